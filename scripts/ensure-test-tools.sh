@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Usage: ensure-test-tools.sh python|node
+# Installs the packages that the tests and linters need in one language, once, and prints their folder.
+set -euo pipefail
+
+python_packages=(pytest==9.0.2 requests==2.32.5 ruff==0.14.10 mypy==1.19.1)
+node_packages=(ajv@8.17.1 axe-core@4.11.0 mutation-testing-report-schema@3.7.1 oxlint@1.35.0 playwright-core@1.57.0)
+
+version=$(cksum <<<"${python_packages[*]} ${node_packages[*]}" | cut -d ' ' -f 1)
+folder=${XDG_CACHE_HOME:-$HOME/.cache}/antigen-dev/$1-$version
+if [[ ! -e $folder/complete ]]; then
+    echo "Installing the $1 packages of the tests into $folder" >&2
+    case $1 in
+    python)
+        python3 -m venv "$folder"
+        "$folder/bin/pip" install --quiet --disable-pip-version-check "${python_packages[@]}" >&2
+        ;;
+    node) npm install --silent --no-audit --no-fund --prefix "$folder" "${node_packages[@]}" >&2 ;;
+    esac
+    touch "$folder/complete"
+fi
+echo "$folder"
