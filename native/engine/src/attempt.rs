@@ -1,0 +1,73 @@
+//! One pass through the loop, as a value, and how two of them compare.
+
+use std::cmp::Ordering;
+
+use crate::{Feedback, Judgement, Stage, Suite, TestCounts};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Attempt {
+    pub number: u32,
+    /// What the author wrote.
+    pub draft: Suite,
+    pub proof: Proof,
+}
+
+/// How far an attempt got.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Proof {
+    Failed(Stage, Feedback),
+    /// It compiles, and the run was not asked to go further.
+    Compiled,
+    /// It passes, and the run was not asked to go further.
+    Passed(TestCounts),
+    Judged(Box<Judgement>),
+}
+
+impl Attempt {
+    pub fn judgement(&self) -> Option<&Judgement> {
+        match &self.proof {
+            Proof::Judged(judgement) => Some(judgement),
+            _ => None,
+        }
+    }
+
+    /// `None` when the attempt meets the goal.
+    pub fn feedback(&self) -> Option<Feedback> {
+        match &self.proof {
+            Proof::Failed(_, feedback) => Some(feedback.clone()),
+            Proof::Judged(judgement) if !judgement.shortfalls.is_empty() => {
+                Some(Feedback::BelowGoal(judgement.clone()))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether a build would stay green with this suite in it.
+    pub fn is_installable(&self) -> bool {
+        !matches!(self.proof, Proof::Failed(..))
+    }
+
+    /// Operations come before the rate: dropping an operation drops its escapes, and is no improvement.
+    pub fn compare(&self, other: &Self) -> Ordering {
+        let rank = |attempt: &Self| {
+            let score = attempt.judgement().map(|judgement| judgement.score).unwrap_or_default();
+            let stage = if let Proof::Failed(stage, _) = attempt.proof { Some(stage) } else { None };
+            let standing = (attempt.feedback().is_none(), attempt.is_installable(), stage);
+            (standing, score.operations.reached, score.faults.rate(), std::cmp::Reverse(score.tests.brittle))
+        };
+        rank(self).partial_cmp(&rank(other)).unwrap_or(Ordering::Equal)
+    }
+
+    /// Whether both were judged, and fell short in just the same ways.
+    pub fn repeats(&self, other: &Self) -> bool {
+        let gaps = |judgement: &Judgement| {
+            let name = |escape: &crate::Escape| {
+                (escape.operation.clone(), escape.status, escape.field.clone(), escape.fault.clone())
+            };
+            let escapes: Vec<_> = judgement.escapes.iter().map(name).collect();
+            let brittle: Vec<_> = judgement.brittle.iter().map(|note| note.test.clone()).collect();
+            (escapes, brittle, judgement.unreached.clone())
+        };
+        self.judgement().zip(other.judgement()).is_some_and(|(one, other)| gaps(one) == gaps(other))
+    }
+}

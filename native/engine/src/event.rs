@@ -1,0 +1,153 @@
+//! Everything that a run has to say. The terminal, the JSON lines and the Gradle plugin all show these.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::{FaultCounts, Feedback, Judgement, OperationCounts, TestCounts};
+
+/// Goes up only when a field is removed or changes its meaning.
+pub const PROTOCOL_VERSION: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event {
+    Started {
+        protocol: u32,
+        version: &'static str,
+        command: &'static str,
+    },
+    Notice {
+        message: String,
+    },
+    Warning {
+        message: String,
+    },
+    ServerReady {
+        base_url: String,
+    },
+    AttemptStarted {
+        attempt: u32,
+        max_attempts: u32,
+    },
+    StageStarted {
+        stage: Stage,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        author: Option<&'static str>,
+    },
+    Progress {
+        done: usize,
+        total: usize,
+        /// Absent until there is enough to go by.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        seconds_left: Option<u64>,
+    },
+    StageFinished {
+        stage: Stage,
+        passed: bool,
+        millis: u64,
+    },
+    /// Follows a stage that failed before the suite could be judged.
+    AttemptFailed {
+        feedback: Feedback,
+    },
+    Judged(Box<Judgement>),
+    /// Follows the last attempt: how the best one fares on the faults that no author is told about.
+    HeldOut {
+        faults: FaultCounts,
+    },
+    Error {
+        message: String,
+        hint: Option<String>,
+    },
+    Finished(Summary),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    Write,
+    Compile,
+    RunClean,
+    Judge,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Success,
+    BelowGoal,
+    Error,
+    Interrupted,
+}
+
+/// How a run ended. A group that does not apply to the command, or was never measured, is left out.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Summary {
+    pub outcome: Outcome,
+    /// One line on why the outcome is not a success.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attempts: Option<u32>,
+    /// The suite that this run installed, relative to the project.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub files: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub operations: Option<OperationCounts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tests: Option<TestCounts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub faults: Option<FaultCounts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub held_out: Option<FaultCounts>,
+}
+
+impl Summary {
+    pub fn new(outcome: Outcome, message: Option<String>) -> Self {
+        Self {
+            outcome,
+            message,
+            attempts: None,
+            files: None,
+            operations: None,
+            tests: None,
+            faults: None,
+            held_out: None,
+        }
+    }
+
+    #[must_use]
+    pub fn scored(self, judgement: &Judgement) -> Self {
+        let score = judgement.score;
+        Self {
+            operations: Some(score.operations),
+            tests: Some(score.tests),
+            faults: Some(score.faults),
+            held_out: judgement.held_out,
+            ..self
+        }
+    }
+}
+
+/// Where events go. Clones share one listener.
+#[derive(Clone)]
+pub struct Events(Arc<dyn Fn(Event) + Send + Sync>);
+
+impl Events {
+    pub fn new(listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        Self(Arc::new(listener))
+    }
+
+    pub fn emit(&self, event: Event) {
+        (self.0)(event);
+    }
+
+    pub fn notice(&self, message: impl Into<String>) {
+        self.emit(Event::Notice { message: message.into() });
+    }
+
+    pub fn warning(&self, message: impl Into<String>) {
+        self.emit(Event::Warning { message: message.into() });
+    }
+}

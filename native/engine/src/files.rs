@@ -1,0 +1,136 @@
+//! File access whose errors name the file.
+
+use std::fs;
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+
+use crate::{Error, Result};
+
+/// Generous for the largest public specs (a few megabytes), and small enough to refuse a wrong file at once.
+const MAX_TEXT_BYTES: u64 = 64 << 20;
+
+/// Reads a text file that a person saved: UTF-8 or UTF-16, with or without a byte order mark, with any line ends.
+/// `what` names its role in errors, such as "spec".
+pub fn read_user_text(path: &Path, what: &str) -> Result<String> {
+    let refuse = |cause: &str, hint: &str| {
+        Error::bad_input(format!("Cannot read the {what} {}: {cause}", path.display())).hint(hint)
+    };
+    let unreadable = |cause: std::io::Error| match cause.kind() {
+        ErrorKind::NotFound => refuse("no such file", "Check the path, or create the file."),
+        _ => refuse(&cause.to_string(), "Check the path and its permissions."),
+    };
+    let metadata = fs::metadata(path).map_err(unreadable)?;
+    if !metadata.is_file() {
+        return Err(refuse("it is not a file", "Give the path of the file itself."));
+    }
+    if metadata.len() > MAX_TEXT_BYTES {
+        return Err(refuse("it is larger than 64 MB", "Check that this is the right file, or split it."));
+    }
+    let text = decode(&fs::read(path).map_err(unreadable)?).map_err(|cause| refuse(&cause, "Save it as UTF-8."))?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+fn decode(bytes: &[u8]) -> Result<String, String> {
+    let unit: fn([u8; 2]) -> u16 = match bytes {
+        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => u16::from_le_bytes,
+        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => u16::from_be_bytes,
+        _ => {
+            return std::str::from_utf8(bytes).map(str::to_owned).map_err(|error| {
+                format!("line {} is not UTF-8 text", bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count())
+            });
+        }
+    };
+    let units: Vec<u16> = bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
+    String::from_utf16(&units).map_err(|_| "it is not valid UTF-16 text".to_owned())
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).map_err(|cause| Error::io("read", path, &cause))
+}
+
+/// Writes through a rename, so a reader sees the old content or the new and never a part. Makes missing folders.
+pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    write_with_mode(path, content.as_ref(), 0o666)
+}
+
+/// Like [`write`], for content that only its owner may read.
+pub fn write_private(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    write_with_mode(path, content.as_ref(), 0o600)
+}
+
+fn write_with_mode(path: &Path, content: &[u8], #[cfg_attr(not(unix), allow(unused))] mode: u32) -> Result<()> {
+    let attempt = || {
+        let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        fs::create_dir_all(folder)?;
+        let builder = &mut tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
+        let mut file = builder.tempfile_in(folder)?;
+        file.write_all(content)?;
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    attempt().map_err(|cause| Error::io("write", path, &cause))
+}
+
+/// Leaves `folder` present and empty.
+pub fn clear(folder: &Path) -> Result<()> {
+    match fs::remove_dir_all(folder) {
+        Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::io("clear", folder, &cause)),
+        _ => fs::create_dir_all(folder).map_err(|cause| Error::io("create", folder, &cause)),
+    }
+}
+
+/// The files at any depth below `folder`, sorted, relative to it, with forward slashes. Links to folders are skipped.
+pub fn list(folder: &Path) -> Result<Vec<String>> {
+    let entries = match fs::read_dir(folder) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        other => other.map_err(|cause| Error::io("list", folder, &cause))?,
+    };
+    let mut names = Vec::new();
+    for entry in entries {
+        let entry = entry.map_err(|cause| Error::io("list", folder, &cause))?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            names.extend(list(&entry.path())?.into_iter().map(|inner| format!("{name}/{inner}")));
+        } else if entry.path().is_file() {
+            names.push(name);
+        }
+    }
+    names.sort();
+    Ok(names)
+}
+
+/// SHA-256, in hexadecimal.
+pub fn digest(content: impl AsRef<[u8]>) -> String {
+    format!("{:x}", Sha256::digest(content))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read_saved(bytes: &[u8]) -> Result<String> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, bytes).unwrap();
+        read_user_text(file.path(), "spec")
+    }
+
+    #[test]
+    fn every_common_encoding_reads_the_same() {
+        for saved in ["a: Zoë\r\nb: 東京\r\n", "\u{feff}a: Zoë\nb: 東京\n"] {
+            let little: Vec<u8> = saved.encode_utf16().flat_map(u16::to_le_bytes).collect();
+            let big: Vec<u8> = saved.encode_utf16().flat_map(u16::to_be_bytes).collect();
+            for bytes in [saved.as_bytes(), &little, &big] {
+                assert_eq!(read_saved(bytes).unwrap(), "a: Zoë\nb: 東京\n");
+            }
+        }
+    }
+
+    #[test]
+    fn a_legacy_encoding_is_refused_with_its_line() {
+        let error = read_saved(b"a: 1\nb: Zo\xeb\n").unwrap_err();
+        assert!(error.message.ends_with("line 2 is not UTF-8 text"), "{error}");
+    }
+}

@@ -1,0 +1,148 @@
+//! What a judge found out about a passing suite.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::TestName;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Judgement {
+    pub score: Score,
+    /// The faults that the run does not gate on, once they have been injected.
+    pub held_out: Option<FaultCounts>,
+    /// How many verdicts were taken from an earlier run.
+    pub reused: usize,
+    /// How it compares with the report that the user gave as a baseline.
+    pub baseline: Option<Comparison>,
+    pub reference: Option<ReferenceCheck>,
+    /// Each way in which the goal is missed, as a sentence. Empty when it is met.
+    pub shortfalls: Vec<String>,
+    /// The faults that escaped or were inconclusive.
+    pub escapes: Vec<Escape>,
+    pub brittle: Vec<TestNote>,
+    /// People's tests that fail on a new field and on nothing else. That may be on purpose.
+    pub strict: Vec<TestNote>,
+    pub set_aside: Vec<TestNote>,
+    /// The tests that made no call that could be seen.
+    pub silent: Vec<TestNote>,
+    /// What could not be given faults, each as a sentence.
+    pub notices: Vec<String>,
+    /// The operations that no test got a 2xx from, as `METHOD /path`.
+    pub unreached: Vec<String>,
+    /// How many fields the spec promises in the replies that were reached, and no reply held.
+    pub unseen_fields: usize,
+    /// Where a clean run showed the subject itself to be wrong, each as a sentence.
+    pub findings: Vec<String>,
+    /// This attempt's `fault_simulation_report.json`, absolute.
+    pub report: PathBuf,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Score {
+    pub operations: OperationCounts,
+    pub tests: TestCounts,
+    pub faults: FaultCounts,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OperationCounts {
+    pub total: usize,
+    pub reached: usize,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TestCounts {
+    pub total: usize,
+    pub set_aside: usize,
+    pub brittle: usize,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FaultCounts {
+    /// Caught, escaped and inconclusive. Excused faults are not part of it.
+    pub total: usize,
+    pub caught: usize,
+    pub escaped: usize,
+    pub inconclusive: usize,
+    pub excused: usize,
+}
+
+impl FaultCounts {
+    /// Zero when there is no fault: having nothing to catch proves nothing.
+    pub fn rate(&self) -> f64 {
+        self.caught as f64 / self.total.max(1) as f64
+    }
+
+    /// The rate as people read it, to one decimal. Only a perfect score reads as 100.0%.
+    pub fn percent(&self) -> String {
+        let ceiling = if self.caught < self.total { 99.9 } else { 100.0 };
+        format!("{:.1}%", (self.rate() * 100.0).min(ceiling))
+    }
+}
+
+/// Each list holds the names of faults.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Comparison {
+    /// Caught now, and not then.
+    pub better: Vec<String>,
+    /// Not caught now, and then caught or unknown.
+    pub worse: Vec<String>,
+    /// Caught then. No test receives their reply any more.
+    pub lost: Vec<String>,
+}
+
+/// How a sample of the verdicts fared when each was reached again the slow way.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ReferenceCheck {
+    pub sampled: usize,
+    pub disagreements: Vec<String>,
+}
+
+/// A fault that no test is known to catch.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Escape {
+    /// `METHOD /path`, with the spec's path.
+    pub operation: String,
+    pub status: u16,
+    /// `address.city`, `items[].price`, `[].price`, `labels.*`, `["geo.lat"]`, or `$` for the whole body.
+    pub field: String,
+    /// The fault's kind, such as `null_field`.
+    pub fault: String,
+    /// The tests that received the faulted reply.
+    pub seen_by: Vec<TestName>,
+    /// Why there is no verdict, where there is none.
+    pub inconclusive: Option<String>,
+}
+
+impl fmt::Display for Escape {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} {}: {} on {}", self.operation, self.status, self.fault, self.field)?;
+        self.inconclusive.as_ref().map_or(Ok(()), |reason| write!(formatter, " (inconclusive: {reason})"))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TestNote {
+    pub test: TestName,
+    pub reason: String,
+}
+
+impl fmt::Display for TestNote {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}: {}", self.test, self.reason)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_perfect_score_reads_as_100_percent() {
+        let percent = |caught, total| FaultCounts { caught, total, ..FaultCounts::default() }.percent();
+        assert_eq!([percent(0, 0), percent(19, 42), percent(9999, 10000)], ["0.0%", "45.2%", "99.9%"]);
+        assert_eq!(percent(7, 7), "100.0%");
+    }
+}

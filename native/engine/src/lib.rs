@@ -1,0 +1,32 @@
+//! The loop that writes, compiles, runs and judges a suite, and the types that every part shares.
+//!
+//! This crate knows no language, provider or build tool. It prints nothing: all it has to say is an [`Event`].
+
+mod attempt;
+mod error;
+mod event;
+mod feedback;
+pub mod files;
+mod generation;
+mod judgement;
+mod manifest;
+mod output_folder;
+mod prover;
+mod roles;
+pub mod runner;
+mod secrets;
+mod suite;
+
+pub use attempt::{Attempt, Proof};
+pub use error::{Error, ErrorKind, Result};
+pub use event::{Event, Events, Outcome, PROTOCOL_VERSION, Stage, Summary};
+pub use feedback::{CompileError, Feedback, TestFailure, TestName};
+pub use generation::{Conclusion, Generation};
+pub use judgement::{
+    Comparison, Escape, FaultCounts, Judgement, OperationCounts, ReferenceCheck, Score, TestCounts, TestNote,
+};
+pub use output_folder::{Contents, OutputFolder};
+pub use prover::Prover;
+pub use roles::{Author, Brief, Judge, Step, Toolchain};
+pub use secrets::Secrets;
+pub use suite::{Layout, Suite};

@@ -1,0 +1,59 @@
+//! The record, kept beside a suite, of which files Antigen wrote and what they held.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result, files};
+
+pub const FILE_NAME: &str = "antigen-manifest.json";
+const VERSION: u32 = 1;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    version: u32,
+    pub author: String,
+    /// The digest of each file as it was written.
+    pub files: BTreeMap<String, String>,
+}
+
+impl Manifest {
+    pub fn new(author: &str) -> Self {
+        Self { version: VERSION, author: author.to_owned(), files: BTreeMap::new() }
+    }
+
+    /// A folder without a manifest holds no file of Antigen's.
+    pub fn read(folder: &Path) -> Result<Self> {
+        let path = folder.join(FILE_NAME);
+        if !path.exists() {
+            return Ok(Self::default());
+        }
+        let damaged = |cause: serde_json::Error| {
+            Error::bad_input(format!("The manifest {} is damaged: {cause}", path.display())).hint(
+                "Restore it from version control. Or delete it: every file in the folder then counts as written by hand.",
+            )
+        };
+        let document: serde_json::Value =
+            serde_json::from_str(&files::read_user_text(&path, "manifest")?).map_err(damaged)?;
+        if let Some(version) = document["version"].as_u64().filter(|&version| version > VERSION.into()) {
+            let message =
+                format!("The manifest {} has version {version}, and this Antigen reads {VERSION}", path.display());
+            return Err(Error::bad_input(message).hint("Upgrade Antigen."));
+        }
+        serde_json::from_value(document).map_err(damaged)
+    }
+
+    pub fn record(&mut self, name: &str, source: &str) {
+        self.files.insert(name.to_owned(), digest(source));
+    }
+
+    pub fn is_untouched(&self, name: &str, source: &str) -> bool {
+        self.files.get(name) == Some(&digest(source))
+    }
+}
+
+/// Git may convert line ends on checkout, which is no edit.
+fn digest(source: &str) -> String {
+    files::digest(source.replace("\r\n", "\n"))
+}

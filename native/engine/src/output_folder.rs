@@ -1,0 +1,199 @@
+//! The suite as it stands in the project: whose each file is, and how a new suite replaces Antigen's own files.
+
+use std::fs;
+use std::path::PathBuf;
+
+use crate::manifest::{self, Manifest};
+use crate::{Error, Layout, Result, Suite, files};
+
+/// Files are staged under this suffix beside their place, so that putting them there cannot run out of space.
+const STAGED_SUFFIX: &str = ".antigen-staged";
+
+pub struct OutputFolder {
+    folder: PathBuf,
+    backup: PathBuf,
+    extension: &'static str,
+    overwrite_edits: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Contents {
+    /// The files that are as Antigen wrote them.
+    pub generated: Suite,
+    /// The files that a person wrote or edited.
+    pub kept: Suite,
+    /// Who wrote the generated files.
+    pub author: String,
+}
+
+impl OutputFolder {
+    /// With `overwrite_edits`, an edit no longer protects a generated file, and a new file replaces any of its name.
+    pub fn new(layout: &Layout, extension: &'static str, overwrite_edits: bool) -> Self {
+        Self { folder: layout.output_folder(), backup: layout.work.join("replaced"), extension, overwrite_edits }
+    }
+
+    pub fn contents(&self) -> Result<Contents> {
+        let manifest = Manifest::read(&self.folder)?;
+        let is_generated = |(name, source): &(String, String)| {
+            manifest.is_untouched(name, source) || (self.overwrite_edits && manifest.files.contains_key(name))
+        };
+        let (generated, kept) = Suite::read(&self.folder, self.extension)?.files.into_iter().partition(is_generated);
+        Ok(Contents { generated: Suite { files: generated }, kept: Suite { files: kept }, author: manifest.author })
+    }
+
+    /// What the folder will hold once `draft` is installed beside the `kept` files.
+    pub fn combine(&self, draft: &Suite, kept: &Suite) -> Suite {
+        if self.overwrite_edits { kept.clone().overlaid_with(draft) } else { draft.clone().overlaid_with(kept) }
+    }
+
+    /// Makes `draft` the generated part of the folder. Returns the names of its files that gave way to a person's.
+    ///
+    /// This never yields, so an interrupt comes before it or after it. Should the machine die between two renames,
+    /// the files that the manifest does not match count as edited, and nothing is lost.
+    pub fn install(&self, draft: &Suite, author: &str) -> Result<Vec<String>> {
+        // Read again: someone may have edited a file while the run was going.
+        let Contents { generated, kept, .. } = self.contents()?;
+        let earlier = Manifest::read(&self.folder)?;
+        let before = generated.clone().overlaid_with(&kept);
+        let after = self.combine(draft, &kept);
+
+        let mut manifest = Manifest::new(author);
+        // An edited file keeps its entry, so undoing the edit hands it back to Antigen.
+        manifest.files.extend(earlier.files.into_iter().filter(|(name, _)| kept.files.contains_key(name)));
+        let mut gave_way = Vec::new();
+        for (name, source) in &draft.files {
+            if after.files[name] != *source {
+                gave_way.push(name.clone());
+            } else if self.overwrite_edits || !kept.files.contains_key(name) {
+                manifest.record(name, source);
+            }
+        }
+
+        let mut changed = after.files.clone();
+        changed.retain(|name, source| before.files.get(name) != Some(source));
+        let removed: Vec<&String> = generated.files.keys().filter(|name| !after.files.contains_key(*name)).collect();
+        self.back_up(changed.keys().chain(removed.iter().copied()).filter(|name| before.files.contains_key(*name)))?;
+        let manifest = serde_json::to_string_pretty(&manifest).unwrap_or_default() + "\n";
+        self.replace(changed.into_iter().chain([(manifest::FILE_NAME.to_owned(), manifest)]).collect())?;
+        for path in removed.into_iter().map(|name| self.folder.join(name)) {
+            fs::remove_file(&path).map_err(|cause| Error::io("remove", &path, &cause))?;
+        }
+        Ok(gave_way)
+    }
+
+    fn back_up<'a>(&self, mut names: impl Iterator<Item = &'a String>) -> Result<()> {
+        names.try_for_each(|name| files::write(&self.backup.join(name), files::read(&self.folder.join(name))?))
+    }
+
+    fn replace(&self, contents: Vec<(String, String)>) -> Result<()> {
+        let staged = |name: &str| self.folder.join(format!("{name}{STAGED_SUFFIX}"));
+        let put_in_place = |name: &str| {
+            let path = self.folder.join(name);
+            fs::rename(staged(name), &path).map_err(|cause| Error::io("write", &path, &cause))
+        };
+        let result = contents
+            .iter()
+            .try_for_each(|(name, content)| files::write(&staged(name), content))
+            .and_then(|()| contents.iter().try_for_each(|(name, _)| put_in_place(name)));
+        if result.is_err() {
+            contents.iter().for_each(|(name, _)| drop(fs::remove_file(staged(name))));
+        }
+        result
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Project {
+        _root: tempfile::TempDir,
+        layout: Layout,
+    }
+
+    impl Project {
+        fn with_installed(files: &[(&str, &str)]) -> Self {
+            let root = tempfile::tempdir().unwrap();
+            let layout = Layout {
+                project: root.path().to_owned(),
+                output: "out".into(),
+                package: "out".into(),
+                work: root.path().join("work"),
+            };
+            let project = Self { _root: root, layout };
+            project.install(files, false);
+            project
+        }
+
+        fn install(&self, files: &[(&str, &str)], overwrite: bool) -> Vec<String> {
+            let suite = files.iter().copied().collect();
+            OutputFolder::new(&self.layout, "java", overwrite).install(&suite, "builtin").unwrap()
+        }
+
+        fn save(&self, name: &str, content: &str) {
+            files::write(&self.layout.output_folder().join(name), content).unwrap();
+        }
+
+        fn assert_holds(&self, files: &[(&str, &str)]) {
+            assert_eq!(Suite::read(&self.layout.output_folder(), "java").unwrap(), files.iter().copied().collect());
+        }
+    }
+
+    #[test]
+    fn a_new_suite_replaces_and_removes_only_untouched_files() {
+        let project = Project::with_installed(&[("A.java", "1"), ("B.java", "1"), ("C.java", "1"), ("D.java", "1")]);
+        project.save("B.java", "edited");
+        project.save("D.java", "edited");
+        project.save("Mine.java", "mine");
+
+        let gave_way = project.install(&[("A.java", "2"), ("B.java", "2"), ("Mine.java", "2")], false);
+
+        assert_eq!(gave_way, ["B.java", "Mine.java"]);
+        project.assert_holds(&[("A.java", "2"), ("B.java", "edited"), ("D.java", "edited"), ("Mine.java", "mine")]);
+    }
+
+    #[test]
+    fn an_edited_file_stays_protected_when_an_author_hands_it_back() {
+        let project = Project::with_installed(&[("A.java", "1")]);
+        project.save("A.java", "edited");
+        project.install(&[("A.java", "edited")], false);
+        project.install(&[("A.java", "2")], false);
+        project.assert_holds(&[("A.java", "edited")]);
+    }
+
+    #[test]
+    fn undoing_an_edit_or_converting_line_ends_leaves_the_file_to_antigen() {
+        let project = Project::with_installed(&[("A.java", "1\n")]);
+        project.save("A.java", "edited");
+        project.install(&[("A.java", "2\n")], false);
+        project.save("A.java", "1\r\n");
+        project.install(&[("A.java", "3\n")], false);
+        project.assert_holds(&[("A.java", "3\n")]);
+    }
+
+    #[test]
+    fn overwriting_backs_up_an_edit_and_spares_files_of_other_names() {
+        let project = Project::with_installed(&[("A.java", "1")]);
+        project.save("A.java", "edited");
+        project.save("Mine.java", "mine");
+        project.install(&[("A.java", "2")], true);
+        project.assert_holds(&[("A.java", "2"), ("Mine.java", "mine")]);
+        assert_eq!(fs::read_to_string(project.layout.work.join("replaced/A.java")).unwrap(), "edited");
+    }
+
+    #[test]
+    fn a_version_1_manifest_opens_and_a_later_one_is_refused() {
+        let project = Project::with_installed(&[]);
+        let contents = || OutputFolder::new(&project.layout, "java", false).contents();
+        let digest_of_1 = "6b86b273ff34fce19d6b804eff5a3f5747ada4eaa22f1d49c01e52ddb7875b4b";
+        project.save("A.java", "1");
+        project.save(
+            manifest::FILE_NAME,
+            &format!(r#"{{"version": 1, "author": "claude", "files": {{"A.java": "{digest_of_1}"}}}}"#),
+        );
+        assert_eq!(contents().unwrap().generated, [("A.java", "1")].into_iter().collect());
+
+        project.save(manifest::FILE_NAME, r#"{"version": 2}"#);
+        assert_eq!(contents().unwrap_err().hint.unwrap(), "Upgrade Antigen.");
+    }
+}

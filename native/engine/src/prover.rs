@@ -1,0 +1,72 @@
+//! The stages after writing, each between its two events. A suite that is already there goes through these alone.
+
+use std::time::Instant;
+
+use crate::{Event, Events, Feedback, Judge, Judgement, Proof, Result, Stage, Step, TestCounts};
+
+/// Each stage gives its product, or the proof that ends the attempt.
+pub struct Prover<'a, J> {
+    pub judge: &'a mut J,
+    pub events: &'a Events,
+}
+
+impl<J> Prover<'_, J> {
+    pub async fn compile<B>(&self, work: impl Future<Output = Result<Step<B>>>) -> Result<Result<B, Proof>> {
+        run_stage(self.events, Stage::Compile, None, work).await
+    }
+
+    pub async fn run_clean<B>(&mut self, build: B) -> Result<Result<(J::Baseline, TestCounts), Proof>>
+    where
+        J: Judge<B>,
+    {
+        run_stage(self.events, Stage::RunClean, None, self.judge.run_clean(build)).await
+    }
+
+    /// Reaching fewer operations than `reached_before` misses the goal, whatever the rate.
+    pub async fn judge<B>(&mut self, baseline: J::Baseline, reached_before: usize) -> Result<Proof>
+    where
+        J: Judge<B>,
+    {
+        let start = start_stage(self.events, Stage::Judge, None);
+        let judged = self.judge.judge(baseline).await.map(|judgement| note_lost_ground(judgement, reached_before));
+        let passed = judged.as_ref().is_ok_and(|judged| judged.shortfalls.is_empty());
+        finish_stage(self.events, Stage::Judge, start, passed);
+        let judgement = Box::new(judged?);
+        self.events.emit(Event::Judged(judgement.clone()));
+        Ok(Proof::Judged(judgement))
+    }
+}
+
+pub(crate) fn note_lost_ground(mut judgement: Judgement, reached_before: usize) -> Judgement {
+    let reached = judgement.score.operations.reached;
+    if reached < reached_before {
+        judgement
+            .shortfalls
+            .push(format!("{reached} operations were reached, and an earlier attempt reached {reached_before}"));
+    }
+    judgement
+}
+
+pub(crate) async fn run_stage<P>(
+    events: &Events,
+    stage: Stage,
+    author: Option<&'static str>,
+    work: impl Future<Output = Result<Step<P>>>,
+) -> Result<Result<P, Proof>> {
+    let start = start_stage(events, stage, author);
+    let step = work.await;
+    finish_stage(events, stage, start, matches!(step, Ok(Ok(_))));
+    Ok(step?.map_err(|feedback: Feedback| {
+        events.emit(Event::AttemptFailed { feedback: feedback.clone() });
+        Proof::Failed(stage, feedback)
+    }))
+}
+
+fn start_stage(events: &Events, stage: Stage, author: Option<&'static str>) -> Instant {
+    events.emit(Event::StageStarted { stage, author });
+    Instant::now()
+}
+
+fn finish_stage(events: &Events, stage: Stage, start: Instant, passed: bool) {
+    events.emit(Event::StageFinished { stage, passed, millis: start.elapsed().as_millis() as u64 });
+}
