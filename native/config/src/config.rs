@@ -1,0 +1,268 @@
+//! The settings of a run: the defaults, then the user's own file, then the project's.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use antigen_api::{Auth, Exclusions};
+use antigen_engine::{Error, Result, files};
+
+use crate::reader::{Environment, Field, Source, home_folder};
+use crate::values::{parse_base_url, parse_duration, parse_output_dir, parse_threshold};
+use crate::{
+    AuthorName, ClaudeConfig, Gate, Invariant, MetatestConfig, ServerConfig, Waiver, auth, invariant, metatest, server,
+    waiver,
+};
+
+const FORMAT_VERSION: u32 = 1;
+
+pub const KEYS: [&str; 16] = [
+    "version",
+    "spec",
+    "outputDir",
+    "maxRetries",
+    "requirements",
+    "promptTemplate",
+    "timeouts",
+    "validation",
+    "author",
+    "baseUrl",
+    "server",
+    "auth",
+    "exclude",
+    "waive",
+    "invariants",
+    "claude",
+];
+pub const TIMEOUT_KEYS: [&str; 4] = ["llm", "build", "test", "metatest"];
+pub const VALIDATION_KEYS: [&str; 6] =
+    ["enabled", "faultDetectionThreshold", "operationsThreshold", "liveFallback", "faults", "heldOut"];
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Config {
+    /// The project's file, if it has one. Absolute, like every path here.
+    pub file: Option<PathBuf>,
+    pub spec: Option<PathBuf>,
+    /// A legal Java package, with slashes.
+    pub output_dir: String,
+    /// Attempts in all, 1 or more.
+    pub max_retries: u32,
+    pub requirements: Vec<String>,
+    pub prompt_template: Option<PathBuf>,
+    pub timeouts: Timeouts,
+    pub validation: Validation,
+    pub author: AuthorName,
+    /// Has no trailing slash. Holds `{port}` only if there is a `server`.
+    pub base_url: Option<String>,
+    pub server: Option<ServerConfig>,
+    pub auth: Auth,
+    pub exclude: Exclusions,
+    pub waive: Vec<Waiver>,
+    /// Those of MetaTest's files too.
+    pub invariants: Vec<Invariant>,
+    pub claude: ClaudeConfig,
+    pub metatest: MetatestConfig,
+    /// What the variables with a credential's name held.
+    pub secrets: Vec<String>,
+    pub notices: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Timeouts {
+    pub llm: Duration,
+    pub build: Duration,
+    pub test: Duration,
+    pub metatest: Duration,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Validation {
+    pub enabled: bool,
+    pub fault_detection_threshold: f64,
+    pub operations_threshold: f64,
+    /// Whether a test that cannot be replayed is judged against the live server.
+    pub live_fallback: bool,
+    pub faults: Gate,
+    /// Whether the faults off the gate are injected too.
+    pub held_out: bool,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        let minutes = |count: u64| Duration::from_secs(60 * count);
+        Self {
+            file: None,
+            spec: None,
+            output_dir: "generated".to_owned(),
+            max_retries: 5,
+            requirements: Vec::new(),
+            prompt_template: None,
+            timeouts: Timeouts { llm: minutes(5), build: minutes(5), test: minutes(10), metatest: minutes(30) },
+            validation: Validation {
+                enabled: true,
+                fault_detection_threshold: 1.0,
+                operations_threshold: 0.5,
+                live_fallback: false,
+                faults: Gate::default(),
+                held_out: true,
+            },
+            author: AuthorName::Auto,
+            base_url: None,
+            server: None,
+            auth: Auth::default(),
+            exclude: Exclusions::default(),
+            waive: Vec::new(),
+            invariants: Vec::new(),
+            claude: ClaudeConfig::default(),
+            metatest: MetatestConfig::default(),
+            secrets: Vec::new(),
+            notices: Vec::new(),
+        }
+    }
+}
+
+impl Config {
+    /// `explicit` is the file that `--config` names, which takes the place of the project's antigen.yml.
+    pub fn load(project: &Path, explicit: Option<&Path>) -> Result<Self> {
+        let environment = |name: &str| std::env::var_os(name).map(|value| value.to_string_lossy().into_owned());
+        Self::load_with(project, explicit, &environment)
+    }
+
+    /// Like [`Self::load`], with the environment variables of the caller's choice.
+    pub fn load_with(project: &Path, explicit: Option<&Path>, environment: Environment) -> Result<Self> {
+        let project = absolute(project)?;
+        let file = match explicit {
+            Some(path) => Some(absolute(path)?),
+            None => {
+                ["antigen.yml", "antigen.yaml"].map(|name| project.join(name)).into_iter().find(|path| is_there(path))
+            }
+        };
+        let mut config = Self { file: file.clone(), ..Self::default() };
+        let mut port_without_server = None;
+        for path in user_file(environment).into_iter().chain(file) {
+            let text = files::read_user_text(&path, "configuration")?;
+            let source = Source::parse(&path, &text, environment)?;
+            let root = source.root().ok_or_else(|| {
+                Error::bad_input(format!("{}:1: the file is empty", path.display()))
+                    .hint("Add a setting, such as `spec: openapi.yaml`, or delete the file.")
+            })?;
+            config.apply(&root)?;
+            if let Some(field) = root.section(&KEYS)?.get("baseUrl")? {
+                let hint = "Add `server:` so that Antigen starts it on a free port, or write the port's number.";
+                port_without_server = Some(field.error("holds {port}, and no `server` is set", hint));
+            }
+            config.secrets.extend(source.into_secrets());
+            config.claude.private_files.push(path);
+        }
+        let wants_port = config.base_url.as_ref().is_some_and(|url| url.contains("{port}"));
+        if let Some(error) = port_without_server.filter(|_| wants_port && config.server.is_none()) {
+            return Err(error);
+        }
+        let metatest = metatest::load(&project, environment)?;
+        config.metatest = metatest.config;
+        config.invariants.extend(metatest.invariants);
+        config.invariants.extend(metatest::load_features(&project, environment)?);
+        config.notices.extend(metatest.notice);
+        config.secrets.extend(metatest.secrets);
+        config.secrets.sort();
+        config.secrets.dedup();
+        Ok(config)
+    }
+
+    fn apply(&mut self, root: &Field) -> Result<()> {
+        // First, so that a newer file is refused for its version and not for one of its new keys.
+        root.lenient_section(&["version"])?.0.read("version", check_version)?;
+        let keys = root.section(&KEYS)?;
+        keys.set(&mut self.spec, "spec", read_spec)?;
+        keys.set(&mut self.output_dir, "outputDir", |field| field.parsed("a Java package", parse_output_dir))?;
+        keys.set(&mut self.max_retries, "maxRetries", |field| {
+            let advice = "Write how many attempts there may be in all, 1 or more.";
+            field.parsed("a number of attempts", |text| parse_count(text).ok_or_else(|| advice.to_owned()))
+        })?;
+        keys.set(&mut self.requirements, "requirements", |field| field.list(Field::text))?;
+        keys.set(&mut self.prompt_template, "promptTemplate", Field::path)?;
+        keys.set(&mut self.author, "author", |field| field.parsed("an author", str::parse::<AuthorName>))?;
+        keys.set(&mut self.base_url, "baseUrl", |field| field.parsed("a base URL", parse_base_url))?;
+        keys.set(&mut self.server, "server", server::read)?;
+        keys.set(&mut self.auth, "auth", auth::read)?;
+        keys.set(&mut self.waive, "waive", |field| field.list(waiver::read))?;
+        keys.set(&mut self.invariants, "invariants", invariant::read_paths)?;
+        keys.read("timeouts", |field| self.timeouts.apply(field))?;
+        keys.read("validation", |field| self.validation.apply(field))?;
+        keys.read("claude", |field| self.claude.apply(field))?;
+        // Exclusions add up: one file must not lift the other's guard by having guards of its own.
+        let rules =
+            keys.read("exclude", |field| field.list(|rule| rule.parsed("an operation", waiver::parse_operation)))?;
+        rules.iter().flatten().try_for_each(|rule| self.exclude.add(rule))
+    }
+}
+
+impl Timeouts {
+    fn apply(&mut self, field: &Field) -> Result<()> {
+        let keys = field.section(&TIMEOUT_KEYS)?;
+        keys.set(&mut self.llm, "llm", read_duration)?;
+        keys.set(&mut self.build, "build", read_duration)?;
+        keys.set(&mut self.test, "test", read_duration)?;
+        keys.set(&mut self.metatest, "metatest", read_duration)
+    }
+}
+
+impl Validation {
+    fn apply(&mut self, field: &Field) -> Result<()> {
+        let keys = field.section(&VALIDATION_KEYS)?;
+        let read_threshold = |field: &Field| field.parsed("a threshold", parse_threshold);
+        keys.set(&mut self.enabled, "enabled", Field::flag)?;
+        keys.set(&mut self.fault_detection_threshold, "faultDetectionThreshold", read_threshold)?;
+        keys.set(&mut self.operations_threshold, "operationsThreshold", read_threshold)?;
+        keys.set(&mut self.held_out, "heldOut", Field::flag)?;
+        keys.set(&mut self.faults, "faults", |field| {
+            let chosen = field.list(|name| name.parsed("a kind of fault", str::parse::<Gate>))?;
+            Ok(Gate::union(&chosen).unwrap_or_default())
+        })?;
+        keys.set(&mut self.live_fallback, "liveFallback", Field::flag)
+    }
+}
+
+pub fn read_duration(field: &Field) -> Result<Duration> {
+    field.parsed("a time limit", |text| parse_duration(text, Duration::from_secs(1)))
+}
+
+fn read_spec(field: &Field) -> Result<PathBuf> {
+    if field.text()?.contains("://") {
+        return Err(field.error("is a URL", "Save the spec as a file in the project, and give that file's path."));
+    }
+    field.path()
+}
+
+/// A whole number above zero, which a tool may have saved as `5.0`.
+fn parse_count(text: &str) -> Option<u32> {
+    let whole = text.split_once('.').filter(|(_, fraction)| fraction.bytes().all(|digit| digit == b'0'));
+    whole.map_or(text, |(whole, _)| whole).parse().ok().filter(|count| *count > 0)
+}
+
+fn check_version(field: &Field) -> Result<()> {
+    let advice = format!("Write `version: {FORMAT_VERSION}`, or leave it out.");
+    match field.parsed("a version of this format", |text| parse_count(text).ok_or(advice))? {
+        FORMAT_VERSION => Ok(()),
+        newer => Err(field.error(
+            format!("is {newer}, and this Antigen reads version {FORMAT_VERSION}"),
+            "Upgrade Antigen to read this file.",
+        )),
+    }
+}
+
+fn user_file(environment: Environment) -> Option<PathBuf> {
+    let chosen = environment("XDG_CONFIG_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    let folder = chosen.or_else(|| Some(home_folder(environment)?.join(".config")))?;
+    Some(folder.join("antigen").join("config.yml")).filter(|path| is_there(path))
+}
+
+/// True for a broken link too, which is a mistake to report and not a file to do without.
+fn is_there(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+fn absolute(path: &Path) -> Result<PathBuf> {
+    std::path::absolute(path).map_err(|cause| {
+        Error::bad_input(format!("Cannot use the path `{}`: {cause}", path.display())).hint("Give a full path.")
+    })
+}

@@ -1,0 +1,29 @@
+//! Reads antigen.yml and the other files that configure a run.
+//!
+//! Every value is checked here, while its file and line are known. No error repeats a credential.
+
+mod auth;
+mod author;
+mod claude;
+mod config;
+mod faults;
+mod invariant;
+mod metatest;
+mod reader;
+mod requirements;
+mod server;
+mod spelling;
+mod values;
+mod waiver;
+mod yaml;
+
+pub use author::AuthorName;
+pub use claude::ClaudeConfig;
+pub use config::{Config, Timeouts, Validation};
+pub use faults::{FaultKind, Gate};
+pub use invariant::{Invariant, Operator, Rule};
+pub use metatest::MetatestConfig;
+pub use requirements::read_requirements_file;
+pub use server::{Launch, ServerConfig};
+pub use values::{parse_base_url, parse_duration, parse_header, parse_threshold};
+pub use waiver::Waiver;

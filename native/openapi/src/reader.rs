@@ -1,0 +1,214 @@
+//! Reads the operations of a document. The differences between Swagger 2.0 and OpenAPI 3 end here.
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use crate::documents::{Documents, Node};
+use crate::schema::{Schema, SchemaTable};
+use crate::{Body, Credential, Location, Operation, Parameter, Response, is_json, parameter_names};
+
+const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
+const JSON: &str = "application/json";
+const FORM: &str = "application/x-www-form-urlencoded";
+const MULTIPART: &str = "multipart/form-data";
+
+pub(crate) fn read(documents: &Documents) -> (Vec<Operation>, Vec<Schema>) {
+    let mut reader = Reader { documents, root: documents.root(), schemas: SchemaTable::new(documents) };
+    let paths = reader.root.get("paths").and_then(|paths| documents.resolve(paths));
+    let mut operations = Vec::new();
+    for (path, entry) in paths.into_iter().flat_map(Node::entries).filter(|(path, _)| !path.starts_with("x-")) {
+        let Some(item) = documents.resolve(entry) else { continue };
+        if !path.starts_with('/') || !item.value.is_object() {
+            documents.warn(entry, path, &format!("Skipped {path}: a path begins with / and holds a map of methods"));
+            continue;
+        }
+        for (method, node) in item.entries().filter(|(key, _)| METHODS.contains(&key.to_lowercase().as_str())) {
+            let method = method.to_uppercase();
+            match documents.resolve(node) {
+                Some(node) if node.value.is_object() => operations.push(reader.operation(method, path, item, node)),
+                _ => documents.warn(entry, path, &format!("Skipped {method} {path}: it is not an operation object")),
+            }
+        }
+    }
+    (operations, reader.schemas.finish())
+}
+
+struct Reader<'a> {
+    documents: &'a Documents,
+    root: Node<'a>,
+    schemas: SchemaTable<'a>,
+}
+
+impl<'a> Reader<'a> {
+    fn operation(&mut self, method: String, path: &str, item: Node<'a>, node: Node<'a>) -> Operation {
+        let mut declared = IndexMap::new();
+        for parameter in item.list("parameters").chain(node.list("parameters")) {
+            let Some(parameter) = self.documents.resolve(parameter) else { continue };
+            match parameter.text("in").zip(parameter.text("name")) {
+                Some(key) => drop(declared.insert(key, parameter)),
+                None => {
+                    let problem = format!("Skipped a parameter of {method} {path}: it needs `name` and `in`");
+                    self.documents.warn(self.root, path, &problem);
+                }
+            }
+        }
+        let declared: Vec<Node<'a>> = declared.into_values().collect();
+        let mut parameters: Vec<Parameter> = declared.iter().filter_map(|&node| self.parameter(node)).collect();
+        for name in parameter_names(path) {
+            if !parameters.iter().any(|known| known.location == Location::Path && known.name == name) {
+                parameters.push(undeclared_path_parameter(name));
+            }
+        }
+        let text = |key| node.text(key).map(str::to_owned);
+        Operation {
+            method,
+            path: path.to_owned(),
+            id: text("operationId"),
+            summary: text("summary"),
+            description: text("description"),
+            tags: node.list("tags").filter_map(|tag| tag.value.as_str().map(str::to_owned)).collect(),
+            parameters,
+            body: self.request_body(node).or_else(|| self.swagger_body(node, &declared)),
+            responses: node.map("responses").filter_map(|(status, node)| self.response(status, node)).collect(),
+            credentials: self.credentials(node),
+        }
+    }
+
+    fn parameter(&mut self, node: Node<'a>) -> Option<Parameter> {
+        let location = match node.text("in")? {
+            "path" => Location::Path,
+            "query" => Location::Query,
+            "header" => Location::Header,
+            "cookie" => Location::Cookie,
+            _ => return None,
+        };
+        let nested = node.get("schema").or_else(|| node.map("content").find_map(|(_, media)| media.get("schema")));
+        let separator = match node.text("collectionFormat").or(node.text("style")) {
+            Some("multi") => None,
+            Some("ssv" | "spaceDelimited") => Some(' '),
+            Some("pipes" | "pipeDelimited") => Some('|'),
+            Some("tsv") => Some('\t'),
+            _ if nested.is_none() || location != Location::Query => Some(','),
+            _ => (node.value.get("explode") == Some(&Value::Bool(false))).then_some(','),
+        };
+        Some(Parameter {
+            name: node.text("name")?.to_owned(),
+            location,
+            description: node.text("description").map(str::to_owned),
+            required: location == Location::Path || node.flag("required"),
+            // Swagger 2.0 writes the schema's keywords on the parameter itself.
+            schema: Some(self.schemas.add(nested.unwrap_or(node))),
+            examples: self.examples(node),
+            separator,
+        })
+    }
+
+    fn request_body(&mut self, operation: Node<'a>) -> Option<Body> {
+        let body = self.documents.resolve(operation.get("requestBody")?)?;
+        let (media_type, media) = body.map("content").min_by_key(|(media_type, _)| preference(media_type))?;
+        Some(Body {
+            media_type: concrete(media_type),
+            required: body.flag("required"),
+            schema: media.get("schema").map(|schema| self.schemas.add(schema)),
+            examples: self.examples(media),
+        })
+    }
+
+    fn swagger_body(&mut self, operation: Node<'a>, parameters: &[Node<'a>]) -> Option<Body> {
+        let placed = |place| parameters.iter().filter(move |parameter| parameter.text("in") == Some(place));
+        let owner = if operation.get("consumes").is_some() { operation } else { self.root };
+        let consumes: Vec<&str> = owner.list("consumes").filter_map(|media_type| media_type.value.as_str()).collect();
+        if let Some(body) = placed("body").next() {
+            let media_type = consumes.iter().min_by_key(|media_type| preference(media_type));
+            return Some(Body {
+                media_type: concrete(media_type.unwrap_or(&JSON)),
+                required: body.flag("required"),
+                schema: body.get("schema").map(|schema| self.schemas.add(schema)),
+                examples: Vec::new(),
+            });
+        }
+        placed("formData").next()?;
+        let name = |field: &Node<'a>| field.text("name").unwrap_or_default().to_owned();
+        let fields = placed("formData").map(|field| (name(field), self.schemas.add(*field))).collect();
+        let required: Vec<String> = placed("formData").filter(|field| field.flag("required")).map(name).collect();
+        let uploads = placed("formData").any(|field| field.text("type") == Some("file")) || consumes == [MULTIPART];
+        Some(Body {
+            media_type: if uploads { MULTIPART } else { FORM }.to_owned(),
+            required: !required.is_empty(),
+            schema: Some(self.schemas.add_object(fields, required)),
+            examples: Vec::new(),
+        })
+    }
+
+    fn response(&mut self, status: &str, node: Node<'a>) -> Option<Response> {
+        if status.starts_with("x-") {
+            return None;
+        }
+        let node = self.documents.resolve(node).unwrap_or(node);
+        let json = node.map("content").filter(|(media_type, _)| is_json(&concrete(media_type)));
+        let media = json.min_by_key(|(media_type, _)| preference(media_type)).map_or(node, |(_, media)| media);
+        Some(Response {
+            status: status.to_uppercase(),
+            description: node.text("description").map(str::to_owned),
+            schema: media.get("schema").map(|schema| self.schemas.add(schema)),
+        })
+    }
+
+    fn examples(&self, node: Node<'a>) -> Vec<Value> {
+        let named = node.map("examples").filter_map(|(_, example)| self.documents.resolve(example)?.get("value"));
+        node.get("example").into_iter().chain(named).map(|example| example.value.clone()).collect()
+    }
+
+    fn credentials(&self, operation: Node<'a>) -> Vec<Credential> {
+        let owner = if operation.get("security").is_some() { operation } else { self.root };
+        if owner.list("security").any(|requirement| requirement.entries().next().is_none()) {
+            return Vec::new();
+        }
+        let components = self.root.get("components").and_then(|components| components.get("securitySchemes"));
+        let schemes = components.or(self.root.get("securityDefinitions"));
+        let scheme = |name| self.documents.resolve(schemes?.get(name)?);
+        let names = owner.list("security").flat_map(Node::entries).map(|(name, _)| name);
+        names.map(|name| scheme(name).map_or(Credential::Other, credential)).collect()
+    }
+}
+
+fn credential(scheme: Node<'_>) -> Credential {
+    let kind = scheme.text("scheme").or(scheme.text("type")).unwrap_or_default();
+    match (kind.to_lowercase().as_str(), scheme.text("in"), scheme.text("name")) {
+        ("bearer" | "oauth2" | "openidconnect", ..) => Credential::Bearer,
+        ("basic", ..) => Credential::Basic,
+        ("apikey", Some("header"), Some(name)) => Credential::Header(name.to_owned()),
+        _ => Credential::Other,
+    }
+}
+
+fn undeclared_path_parameter(name: &str) -> Parameter {
+    let (location, examples) = (Location::Path, Vec::new());
+    Parameter {
+        name: name.to_owned(),
+        location,
+        description: None,
+        required: true,
+        schema: None,
+        examples,
+        separator: Some(','),
+    }
+}
+
+/// Lower is better.
+fn preference(media_type: &str) -> u8 {
+    match media_type {
+        JSON => 0,
+        _ if media_type.contains("json-patch") => 3,
+        _ if is_json(media_type) => 1,
+        "*/*" => 2,
+        FORM => 4,
+        MULTIPART => 5,
+        _ => 6,
+    }
+}
+
+fn concrete(media_type: &str) -> String {
+    let is_open = matches!(media_type, "*/*" | "application/*" | "application/*+json");
+    if is_open { JSON } else { media_type }.to_owned()
+}

@@ -1,0 +1,186 @@
+//! Schemas as a flat table whose entries refer to each other by index, so that a cycle costs nothing.
+
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use crate::documents::{Documents, Node};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct SchemaId(pub(crate) usize);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum JsonType {
+    String,
+    Integer,
+    Number,
+    Boolean,
+    Array,
+    Object,
+}
+
+/// The bounds on a value. Each applies to the types that it makes sense for.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Limits {
+    pub minimum: Option<f64>,
+    pub maximum: Option<f64>,
+    pub above: Option<f64>,
+    pub below: Option<f64>,
+    pub multiple_of: Option<f64>,
+    pub min_length: Option<usize>,
+    pub max_length: Option<usize>,
+    pub min_items: Option<usize>,
+    pub max_items: Option<usize>,
+    pub unique_items: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Schema {
+    /// The name under which references know it.
+    pub name: Option<String>,
+    pub description: Option<String>,
+    pub json_type: Option<JsonType>,
+    pub nullable: bool,
+    pub only_null: bool,
+    pub read_only: bool,
+    pub write_only: bool,
+    pub deprecated: bool,
+    pub format: Option<String>,
+    pub pattern: Option<String>,
+    pub limits: Limits,
+    pub allowed: Vec<Value>,
+    pub default: Option<Value>,
+    pub examples: Vec<Value>,
+    pub properties: IndexMap<String, SchemaId>,
+    pub required: Vec<String>,
+    /// The schema of undeclared keys, where the spec says that there are some.
+    pub additional: Option<SchemaId>,
+    pub closed: bool,
+    pub items: Option<SchemaId>,
+    pub tuple: Vec<SchemaId>,
+    pub all_of: Vec<SchemaId>,
+    /// From `oneOf` and `anyOf`.
+    pub alternatives: Vec<SchemaId>,
+}
+
+pub(crate) struct SchemaTable<'a> {
+    documents: &'a Documents,
+    schemas: Vec<Schema>,
+    ids: HashMap<*const Value, SchemaId>,
+    /// A queue, because chains of references are too long for recursion in large specs.
+    unread: Vec<(SchemaId, Node<'a>)>,
+}
+
+impl<'a> SchemaTable<'a> {
+    pub fn new(documents: &'a Documents) -> Self {
+        Self { documents, schemas: Vec::new(), ids: HashMap::new(), unread: Vec::new() }
+    }
+
+    pub fn add(&mut self, node: Node<'a>) -> SchemaId {
+        *self.ids.entry(node.value).or_insert_with(|| {
+            let id = SchemaId(self.schemas.len());
+            self.schemas.push(Schema::default());
+            self.unread.push((id, node));
+            id
+        })
+    }
+
+    /// An object whose members are given one by one, as Swagger 2.0 gives the fields of a form.
+    pub fn add_object(&mut self, properties: IndexMap<String, SchemaId>, required: Vec<String>) -> SchemaId {
+        self.schemas.push(Schema { json_type: Some(JsonType::Object), properties, required, ..Schema::default() });
+        SchemaId(self.schemas.len() - 1)
+    }
+
+    pub fn finish(mut self) -> Vec<Schema> {
+        while let Some((id, node)) = self.unread.pop() {
+            let schema = self.read(node);
+            self.schemas[id.0] = Schema { name: self.schemas[id.0].name.take(), ..schema };
+        }
+        self.schemas
+    }
+
+    fn read(&mut self, node: Node<'a>) -> Schema {
+        let mut schema = read_keywords(node);
+        schema.all_of.extend(node.text("$ref").and_then(|reference| self.add_target(node, reference)));
+        schema.all_of.extend(node.list("allOf").map(|part| self.add(part)));
+        schema.alternatives.extend(node.list("oneOf").chain(node.list("anyOf")).map(|part| self.add(part)));
+        schema.properties.extend(node.map("properties").map(|(key, member)| (key.to_owned(), self.add(member))));
+        schema.tuple.extend(node.list("prefixItems").chain(node.list("items")).map(|item| self.add(item)));
+        schema.items = node.get("items").filter(|items| items.value.is_object()).map(|items| self.add(items));
+        let additional = node.get("additionalProperties").filter(|node| node.value != &Value::Bool(false));
+        let patterned = node.map("patternProperties").next().map(|(_, member)| member);
+        schema.additional = patterned.or(additional).map(|member| self.add(member));
+        schema
+    }
+
+    fn add_target(&mut self, node: Node<'a>, reference: &str) -> Option<SchemaId> {
+        self.documents.resolve(node)?;
+        let id = self.add(self.documents.follow(node, reference)?);
+        let last = reference.rsplit('/').next().unwrap_or(reference);
+        let name = if reference.contains('#') { last } else { last.split('.').next().unwrap_or(last) };
+        self.schemas[id.0].name.get_or_insert_with(|| name.to_owned());
+        Some(id)
+    }
+}
+
+/// Everything that refers to no other schema.
+fn read_keywords(node: Node<'_>) -> Schema {
+    let text = |key| node.text(key).map(str::to_owned);
+    let values = |key| node.list(key).map(|item| item.value.clone());
+    let value = |key| node.value.get(key).filter(|value| !value.is_null()).cloned();
+    let types: Vec<&str> =
+        node.text("type").into_iter().chain(node.list("type").filter_map(|name| name.value.as_str())).collect();
+    Schema {
+        description: text("description"),
+        json_type: types.iter().find_map(|name| json_type(name)),
+        nullable: node.flag("nullable")
+            || node.flag("x-nullable")
+            || types.contains(&"null")
+            || values("enum").any(|value| value.is_null()),
+        only_null: types == ["null"],
+        read_only: node.flag("readOnly"),
+        write_only: node.flag("writeOnly"),
+        deprecated: node.flag("deprecated"),
+        format: if types == ["file"] { Some("binary".to_owned()) } else { text("format") },
+        pattern: text("pattern"),
+        limits: read_limits(node),
+        allowed: values("enum").filter(|value| !value.is_null()).chain(value("const")).collect(),
+        default: value("default"),
+        examples: value("example").into_iter().chain(value("x-example")).chain(values("examples")).collect(),
+        required: node.list("required").filter_map(|key| key.value.as_str().map(str::to_owned)).collect(),
+        closed: node.value.get("additionalProperties") == Some(&Value::Bool(false)),
+        ..Schema::default()
+    }
+}
+
+fn read_limits(node: Node<'_>) -> Limits {
+    let number = |key| node.value.get(key).and_then(Value::as_f64);
+    let count = |key| node.value.get(key).and_then(Value::as_u64).and_then(|count| usize::try_from(count).ok());
+    // Before OpenAPI 3.1, an exclusive bound is a flag beside the inclusive one.
+    let exclusive = |key, inclusive| if node.flag(key) { number(inclusive) } else { number(key) };
+    Limits {
+        minimum: number("minimum"),
+        maximum: number("maximum"),
+        above: exclusive("exclusiveMinimum", "minimum"),
+        below: exclusive("exclusiveMaximum", "maximum"),
+        multiple_of: number("multipleOf").filter(|step| *step > 0.0),
+        min_length: count("minLength"),
+        max_length: count("maxLength"),
+        min_items: count("minItems"),
+        max_items: count("maxItems"),
+        unique_items: node.flag("uniqueItems"),
+    }
+}
+
+fn json_type(name: &str) -> Option<JsonType> {
+    Some(match name {
+        "string" | "file" => JsonType::String,
+        "integer" => JsonType::Integer,
+        "number" => JsonType::Number,
+        "boolean" => JsonType::Boolean,
+        "array" => JsonType::Array,
+        "object" => JsonType::Object,
+        _ => return None,
+    })
+}

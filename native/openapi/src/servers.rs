@@ -1,0 +1,72 @@
+//! Works out the base URL from the spec's servers and the user's own.
+
+use std::path::Path;
+
+use antigen_api::is_loopback;
+use antigen_engine::{Error, Result};
+use serde_json::Value;
+use url::Url;
+
+pub(crate) fn read(root: &Value) -> Vec<String> {
+    if let Some(servers) = root["servers"].as_array() {
+        return servers.iter().filter_map(with_defaults).collect();
+    }
+    let base_path = format!("/{}", root["basePath"].as_str().unwrap_or_default().trim_start_matches('/'));
+    let Some(host) = root["host"].as_str() else { return vec![base_path] };
+    let schemes = root["schemes"].as_array().map(Vec::as_slice).unwrap_or_default();
+    let is_secure = schemes.contains(&"https".into()) && !schemes.contains(&"http".into());
+    vec![format!("{}://{host}{base_path}", if is_secure { "https" } else { "http" })]
+}
+
+fn with_defaults(server: &Value) -> Option<String> {
+    let mut url = server["url"].as_str()?.to_owned();
+    for (name, variable) in server["variables"].as_object().into_iter().flatten() {
+        let default = &variable["default"];
+        url = url.replace(&format!("{{{name}}}"), &default.as_str().map_or_else(|| default.to_string(), Into::into));
+    }
+    Some(url)
+}
+
+/// `given`, followed by the servers' path unless it has a path of its own.
+pub(crate) fn complete(given: &str, servers: &[String]) -> Result<String> {
+    let given = given.trim();
+    let refuse = |cause: &str| {
+        Error::bad_input(format!("The base URL is not usable: {cause}"))
+            .hint("Write baseUrl or --base-url like http://localhost:8080 or https://staging.example.com/api.")
+    };
+    let url = parse_http(given).ok_or_else(|| refuse(&format!("`{given}` is not an http or https URL")))?;
+    if url.query().is_some() || url.fragment().is_some() {
+        return Err(refuse("it has a query or a fragment, so no path can follow it"));
+    }
+    let server = servers.iter().find(|server| is_local(server)).or(servers.first());
+    let prefix = server.filter(|_| url.path() == "/").map_or("", |server| path_of(server));
+    let separator = if prefix.is_empty() { "" } else { "/" };
+    Ok(format!("{}{separator}{prefix}", given.trim_end_matches('/')))
+}
+
+pub(crate) fn first_loopback(servers: &[String], file: &Path) -> Result<String> {
+    let server = servers.iter().find(|server| is_local(server)).ok_or_else(|| {
+        Error::bad_input(format!("{} names no server on this machine", file.display())).hint(
+            "Give the address of the server to test, as baseUrl in antigen.yml or with --base-url. \
+             Antigen never picks a remote server by itself.",
+        )
+    })?;
+    Ok(server.trim_end_matches('/').to_owned())
+}
+
+fn parse_http(text: &str) -> Option<Url> {
+    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+}
+
+fn is_local(server: &str) -> bool {
+    parse_http(server).is_some_and(|url| is_loopback(&url))
+}
+
+/// Without a slash at either end. Reads the text, since a host that still holds a variable is no valid URL.
+pub(crate) fn path_of(server: &str) -> &str {
+    let path = match server.split_once("//") {
+        Some((_, rest)) => rest.split_once('/').map_or("", |(_, path)| path),
+        None => server.trim_start_matches('.'),
+    };
+    if path.contains('{') { "" } else { path.trim_matches('/') }
+}

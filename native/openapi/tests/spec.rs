@@ -1,0 +1,186 @@
+use std::fs;
+
+use antigen_engine::{ErrorKind, Result};
+use antigen_openapi::{Credential, JsonType, Shape, Spec};
+
+fn load_files(files: &[(&str, &str)]) -> Result<Spec> {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        let file = folder.path().join(name);
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(file, text).unwrap();
+    }
+    Spec::load(&folder.path().join("api.yaml"))
+}
+
+fn load(text: &str) -> Spec {
+    load_files(&[("api.yaml", text)]).unwrap()
+}
+
+/// A spec whose only reply has the schema `A`.
+fn with_schemas(schemas: &str) -> Spec {
+    let reply = "{content: {application/json: {schema: {$ref: '#/components/schemas/A'}}}}";
+    load(&format!(
+        "openapi: 3.1.0\npaths: {{/a: {{get: {{responses: {{200: {reply}}}}}}}}}\ncomponents:\n  schemas:{schemas}"
+    ))
+}
+
+fn reply(spec: &Spec) -> Shape<'_> {
+    spec.response_shape(&spec.operations[0], 200)
+}
+
+#[test]
+fn an_unusable_file_is_refused_with_its_place_and_a_next_step() {
+    let levels = (1..12).map(|level| format!("k{level}: &k{level} [{}]\n", format!("*k{},", level - 1).repeat(9)));
+    let bomb = format!("k0: &k0 [x]\n{}", levels.collect::<String>());
+    let cases = [
+        ("", "api.yaml:1: The spec is empty"),
+        ("# only a comment\n", "api.yaml:1: The spec is empty"),
+        ("openapi: 3.0.0\npaths:\n  /a: b: c\n", "api.yaml:3: Cannot read the spec"),
+        ("{\n\"openapi\": \"3.0.0\"\n\"paths\": {}}", "api.yaml:3: Cannot read the spec"),
+        ("name: shop\n", "api.yaml:1: This is not an OpenAPI file"),
+        ("openapi: 3.0.0\npaths: {}\n", "api.yaml:2: The spec has no operations"),
+        (&bomb, "aliases expand to too much data"),
+        (&"- ".repeat(5000), "nested too deeply"),
+    ];
+    for (text, expected) in cases {
+        let error = load_files(&[("api.yaml", text)]).unwrap_err();
+        assert!(error.message.contains(expected), "{error}");
+        assert!(error.kind == ErrorKind::BadInput && error.hint.is_some());
+    }
+    assert!(load_files(&[]).unwrap_err().message.ends_with("no such file"));
+}
+
+#[test]
+fn broken_parts_are_warnings_and_the_rest_loads() {
+    let spec = load(
+        "openapi: 3.0.0
+paths:
+  /broken: {get: 7}
+  /dangling: {get: {responses: {200: {$ref: '#/nowhere'}}}}
+  /remote: {$ref: 'https://example.invalid/paths.yaml'}
+  /loop: {$ref: '#/paths/~1loop'}",
+    );
+    assert_eq!(spec.operations.len(), 1);
+    let expected = [":3: Skipped GET /broken", ":4: Skipped $ref #/nowhere", "no remote file", "back to itself"];
+    assert_eq!(spec.warnings.len(), expected.len());
+    for (warning, expected) in spec.warnings.iter().zip(expected) {
+        assert!(warning.contains(expected), "{warning}");
+    }
+}
+
+#[test]
+fn references_are_resolved_from_the_file_that_holds_them() {
+    let spec = load_files(&[
+        ("api.yaml", "openapi: 3.0.0\npaths: {/carts: {$ref: 'shop/paths.yaml#/~1carts'}}"),
+        ("shop/paths.yaml", "/carts: {get: {parameters: [{$ref: 'params.yaml#/Sizes'}]}}"),
+        ("shop/params.yaml", "Sizes: {name: sizes, in: query, explode: false, schema: {items: {enum: [on, no]}}}"),
+    ])
+    .unwrap();
+    let sizes = &spec.operations[0].parameters[0];
+    assert_eq!(sizes.separator, Some(','));
+    assert_eq!(spec.shape(sizes.schema).items().allowed_values(), ["on", "no"]);
+}
+
+#[test]
+fn swagger_bodies_forms_and_security_read_like_openapi_3() {
+    let spec = load(
+        "swagger: '2.0'
+securityDefinitions: {key: {type: apiKey, in: header, name: X-Key}}
+security: [{key: []}]
+paths:
+  /a/{id}:
+    put: {parameters: [{in: body, name: b, schema: {required: [n], properties: {n: {type: integer}}}}]}
+    post: {security: [], parameters: [{in: formData, name: photo, type: file}]}",
+    );
+    let [put, post] = &spec.operations[..] else { panic!("two operations") };
+    assert_eq!(spec.shape(put.body.as_ref().unwrap().schema).member("n").json_type(), Some(JsonType::Integer));
+    assert_eq!((&*put.parameters[0].name, &put.credentials[..]), ("id", &[Credential::Header("X-Key".into())][..]));
+    assert_eq!((&*post.body.as_ref().unwrap().media_type, post.credentials.len()), ("multipart/form-data", 0));
+}
+
+#[test]
+fn the_base_path_is_applied_exactly_once() {
+    let spec = load("openapi: 3.0.0\nservers: [{url: /shop/v1}]\npaths: {/a: {get: {}}}");
+    for given in ["http://h:1", "http://h:1/", "http://h:1/shop/v1", "http://h:1/shop/v1/"] {
+        assert_eq!(spec.base_url(Some(given)).unwrap(), "http://h:1/shop/v1");
+    }
+    assert!(spec.base_url(Some("localhost:8080")).is_err());
+}
+
+#[test]
+fn only_a_loopback_server_is_picked_unasked() {
+    let with = |servers| load(&format!("openapi: 3.0.0\nservers: [{servers}]\npaths: {{/a: {{get: {{}}}}}}"));
+    let both = "{url: 'https://example.invalid'}, {url: 'http://localhost:{p}/', variables: {p: {default: 81}}}";
+    assert_eq!(with(both).base_url(None).unwrap(), "http://localhost:81");
+    assert!(with("{url: 'https://example.invalid'}").base_url(None).unwrap_err().hint.unwrap().contains("--base-url"));
+}
+
+#[test]
+fn the_most_literal_template_wins() {
+    let templates = ["/u/{id}", "/u/me", "/u/{id}.{type}", "/u", "/u/", "/"];
+    let paths: String = templates.iter().map(|path| format!("\n  '{path}': {{get: {{}}}}")).collect();
+    let spec = load(&format!("openapi: 3.0.0\npaths:{paths}"));
+    let find = |path| spec.find_operation("GET", path).map(|operation| operation.path.as_str());
+    assert_eq!(["/u/7/", "/u/me", "/u/7.diff", "/u?a=/b", "/u/", ""].map(find), templates.map(Some));
+    assert_eq!(find("/u/7/8"), None);
+}
+
+#[test]
+fn shapes_merge_across_combinators_and_survive_cycles() {
+    let spec = with_schemas(
+        "
+    A:
+      allOf: [{$ref: '#/components/schemas/A'}, {required: [id], properties: {id: {type: integer, readOnly: true}}}]
+      oneOf: [{required: [x, y]}, {required: [x]}]
+      properties:
+        pin: {type: string, writeOnly: true}
+        children: {type: [array, 'null'], items: {$ref: '#/components/schemas/A'}}
+        note: {anyOf: [{type: string, maxLength: 3}, {type: 'null'}]}
+        labels: {additionalProperties: {type: string}}
+        point: {additionalProperties: false}",
+    );
+    let shape = reply(&spec).member("children").items();
+    assert_eq!(shape.declared_keys(), ["children", "note", "labels", "point", "id"]);
+    assert_eq!(shape.writable_keys(), ["pin", "children", "note", "labels", "point"]);
+    assert_eq!(["id", "x", "y"].map(|key| shape.requires(key)), [true, true, false]);
+    assert_eq!(
+        ["id", "children", "note", "other"].map(|key| shape.member(key).forbids_null()),
+        [true, false, false, false]
+    );
+    assert_eq!(shape.member("note").limits().max_length, Some(3));
+    assert!(shape.member("labels").is_data_key("any") && !shape.is_data_key("any"));
+    assert!(shape.member("point").is_closed() && !shape.is_closed());
+    assert!(shape.variant(0).requires("y") && !shape.variant(1).requires("y"));
+}
+
+#[test]
+fn merge_keys_are_applied() {
+    let spec = with_schemas("\n    B: &base {type: string, format: uuid}\n    A: {<<: *base, format: date}");
+    assert_eq!((reply(&spec).json_type(), reply(&spec).format()), (Some(JsonType::String), Some("date")));
+}
+
+#[test]
+fn a_damaged_spec_loads_or_is_refused_with_a_hint() {
+    let whole = "openapi: 3.0.0\npaths:\n  /é/{id}: &p\n    get:\n      parameters: [{$ref: '#/x/0'}]\n      \
+                 responses: {200: {content: {'*/*': {schema: {allOf: [{$ref: '#/x'}]}}}}}\n  /b: *p\nx: [{in: path}]\n";
+    let noise: Vec<char> = "{}[]:,&*#'\"\n -/~é".chars().collect();
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..500 {
+        let mut letters: Vec<char> = whole.chars().collect();
+        for _ in 0..random.usize(1..4) {
+            let place = random.usize(..letters.len());
+            letters[place] = noise[random.usize(..noise.len())];
+        }
+        match load_files(&[("api.yaml", &letters.iter().collect::<String>())]) {
+            Ok(spec) => assert!(spec.find_operation("PUT", "/é/1").is_none() && !reply(&spec).requires("id")),
+            Err(error) => assert!(error.hint.is_some(), "{error}"),
+        }
+    }
+}
+
+#[test]
+fn pasted_json_may_close_left_of_its_key() {
+    let spec = with_schemas("\n    A:\n      example: {\n        \"a\": 1\n    }\n      format: date");
+    assert_eq!((reply(&spec).examples()[0]["a"].as_i64(), reply(&spec).format()), (Some(1), Some("date")));
+}
