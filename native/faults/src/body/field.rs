@@ -1,0 +1,43 @@
+//! The name of a field, which is the same in every run.
+
+use std::fmt;
+
+use super::json::quote;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct FieldPath(pub Vec<Step>);
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Step {
+    Key(String),
+    /// Every key that is data, such as an id or a label's name.
+    DataKeys,
+    /// Every element of a list.
+    Elements,
+}
+
+impl FieldPath {
+    pub fn then(&self, step: Step) -> Self {
+        Self(self.0.iter().cloned().chain([step]).collect())
+    }
+}
+
+impl fmt::Display for FieldPath {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0.is_empty() {
+            return formatter.write_str("$");
+        }
+        let is_plain =
+            |key: &str| !key.is_empty() && key.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+        for (place, step) in self.0.iter().enumerate() {
+            let dot = if place == 0 { "" } else { "." };
+            match step {
+                Step::Key(key) if is_plain(key) => write!(formatter, "{dot}{key}")?,
+                Step::Key(key) => write!(formatter, "[{}]", quote(key))?,
+                Step::DataKeys => write!(formatter, "{dot}*")?,
+                Step::Elements => formatter.write_str("[]")?,
+            }
+        }
+        Ok(())
+    }
+}

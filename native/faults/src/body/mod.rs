@@ -1,0 +1,18 @@
+//! JSON bodies: their fields, and the changes that are made to them.
+
+mod contract;
+mod fault;
+mod field;
+mod harmless;
+pub mod json;
+mod outline;
+mod violation;
+mod wrong;
+
+pub use antigen_config::FaultKind;
+pub use contract::Contract;
+pub use fault::{Fault, wrong_status};
+pub use field::{FieldPath, Step};
+pub use harmless::Harmless;
+pub use outline::{Outline, Site, collect_swapped_keys};
+pub use violation::Violation;

@@ -1,0 +1,193 @@
+//! The loop's judge: the live runs, and then a hearing of what they recorded.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use antigen_engine::runner::{RunEnd, Runner, Selection, TestResult};
+use antigen_engine::{Feedback, Judge, Judgement, Result, Step, TestCounts, TestFailure, TestName, TestNote};
+use antigen_report::Judged;
+use async_trait::async_trait;
+
+use crate::hearing::Hearing;
+use crate::traffic::{Gateway, Recording, Stored};
+use crate::trial::{Lane, Lanes, Session, Stations};
+use crate::{HeldOut, JudgeSettings};
+
+/// A worker takes seconds to warm up, which a small recording would not earn back on many cores.
+const RECORDED_BYTES_PER_LANE: usize = 1000;
+const EXCHANGES_PER_LANE: usize = 4;
+
+pub struct FaultJudge {
+    settings: JudgeSettings,
+    stations: Stations,
+    /// Each with its judgement's report. They are kept until the best is known.
+    hearings: Vec<(std::path::PathBuf, Hearing)>,
+}
+
+pub struct Baseline {
+    pub(crate) runner: Arc<dyn Runner>,
+    pub(crate) recording: Arc<Recording>,
+    /// The second live run, if it has been made already.
+    pub(crate) second: Option<Recording>,
+}
+
+impl FaultJudge {
+    pub fn new(settings: JudgeSettings) -> Result<Self> {
+        let gateway = Gateway::new(settings.target.clone(), settings.spec.clone(), settings.secrets.clone())?;
+        Ok(Self { settings, stations: Stations::new(gateway), hearings: Vec::new() })
+    }
+
+    /// The certificate, in PEM, that tests must trust for their HTTPS to be seen.
+    pub fn authority(&self) -> String {
+        self.stations.gateway().authority.pem()
+    }
+
+    /// Saves both live runs, for shards to judge from.
+    pub async fn record(&mut self, Baseline { runner, recording, second }: Baseline, file: &Path) -> Result<()> {
+        let second = match second {
+            Some(second) => second,
+            None => run_live(self.live_lanes(&*runner).first(), &self.settings).await?.0,
+        };
+        Stored::write(file, runner.digest(), [&recording, &second], &self.settings.secrets)
+    }
+
+    /// Injects one fault, by its name. Returns its verdict, and what each test that was run with it printed.
+    pub async fn replay(&mut self, baseline: Baseline, fault: &str) -> Result<(Judged, Vec<String>)> {
+        let runner = Arc::clone(&baseline.runner);
+        let lanes = Lanes::new(&*runner, &self.stations, 1, self.settings.config.timeouts.metatest);
+        Hearing::open(&lanes, baseline, &self.settings).await?.replay(&lanes, fault, &self.settings).await
+    }
+
+    /// Twice the limit, so that a run's own is the one that ends it.
+    fn live_lanes<'a>(&'a self, runner: &'a dyn Runner) -> Lanes<'a> {
+        Lanes::new(runner, &self.stations, 1, self.settings.test_timeout() * 2)
+    }
+
+    /// A user's test that fails once and then passes is flaky, which is no reason to judge none of the others.
+    async fn run_until_clean(&self, runner: &dyn Runner) -> Result<Step<(Recording, Option<Recording>)>> {
+        let (first, feedback) = run_live(self.live_lanes(runner).first(), &self.settings).await?;
+        match feedback {
+            None => Ok(Ok((first, None))),
+            Some(Feedback::TestFailures(failures))
+                if !self.settings.target.is_fenced && has_own_failures(&first, &failures) =>
+            {
+                let (second, _) = run_live(self.live_lanes(runner).first(), &self.settings).await?;
+                let has_passed = |name: &TestName| {
+                    let mut same = second.nodes.iter().filter(|node| node.test.name == *name).peekable();
+                    same.peek().is_some() && same.all(|node| node.result == Some(TestResult::Passed))
+                };
+                let lasting: Vec<_> = failures.into_iter().filter(|failure| !has_passed(&failure.test)).collect();
+                Ok(if lasting.is_empty() { Ok((first, Some(second))) } else { Err(Feedback::TestFailures(lasting)) })
+            }
+            Some(feedback) => Ok(Err(feedback)),
+        }
+    }
+}
+
+/// As opposed to a refusal that the test took no notice of.
+fn has_own_failures(recording: &Recording, failures: &[TestFailure]) -> bool {
+    let has_failed = |name: &TestName| {
+        recording.nodes.iter().any(|it| it.test.name == *name && matches!(it.result, Some(TestResult::Failed(_))))
+    };
+    failures.iter().all(|failure| has_failed(&failure.test))
+}
+
+fn lane_count(runner: &dyn Runner, recording: &Recording) -> usize {
+    let bytes: usize = recording.exchanges.iter().map(|exchange| exchange.reply.body.len()).sum();
+    let useful = recording.exchanges.len().div_ceil(EXCHANGES_PER_LANE).max(bytes / RECORDED_BYTES_PER_LANE);
+    // Each replay really uses what else the tests connect to, such as a database.
+    if recording.has_side_effects() { 1 } else { runner.workers().min(useful).max(1) }
+}
+
+/// Runs the whole suite against the server.
+pub(crate) async fn run_live(lane: Lane<'_>, settings: &JudgeSettings) -> Result<(Recording, Option<Feedback>)> {
+    let timeout = settings.test_timeout().min(lane.time_left());
+    let (end, session) = lane.run(Selection::Matching(&settings.tests), Session::default, timeout).await?;
+    let Session { recording, mut failures, mut refusals, .. } = session;
+    // An author must write another test. A user's is set aside.
+    for TestNote { test, reason } in recording.obstacles() {
+        failures.retain(|failed| failed.test != test);
+        refusals.extend(settings.target.is_fenced.then_some(TestFailure { test, message: reason, location: None }));
+    }
+    let failures = failures.into_iter().filter(|failed| refusals.iter().all(|refusal| refusal.test != failed.test));
+    let failures = failures.map(|failed| TestFailure {
+        test: failed.test,
+        message: settings.present(&failed.failure.message),
+        location: failed.failure.location,
+    });
+    let failures: Vec<_> = refusals.iter().cloned().chain(failures).collect();
+    let running = Some(recording.running_test()).filter(|test| *test != TestName::default());
+    let place = running.map(|test| format!(" in {test}")).unwrap_or_default();
+    let feedback = match end {
+        RunEnd::TimedOut => {
+            Some(Feedback::Stalled(format!("The tests timed out{place} after {timeout:?} (timeouts.test).")))
+        }
+        RunEnd::Crashed(output) => {
+            Some(Feedback::Stalled(format!("The tests' process ended{place}: {}", settings.present(&output))))
+        }
+        RunEnd::Completed => (!failures.is_empty()).then_some(Feedback::TestFailures(failures)),
+    };
+    Ok((recording, feedback))
+}
+
+#[async_trait]
+impl Judge<Arc<dyn Runner>> for FaultJudge {
+    type Baseline = Baseline;
+
+    async fn run_clean(&mut self, runner: Arc<dyn Runner>) -> Result<Step<(Baseline, TestCounts)>> {
+        self.stations.open(1).await?;
+        let runs = match &self.settings.recording {
+            Some(file) => match Stored::read(file)? {
+                stored if stored.tests == runner.digest() => Ok((stored.first, Some(stored.second))),
+                _ => return Err(Stored::of_other_tests(file)),
+            },
+            None => self.run_until_clean(&*runner).await?,
+        };
+        Ok(runs.and_then(|(recording, second)| match recording.passed_tests().count() {
+            0 if second.is_none() => Err(Feedback::Stalled(match recording.obstacles().next() {
+                Some(obstacle) => format!("No test can be judged. {obstacle}"),
+                None => "No test ran: none was found, or all were skipped.".to_owned(),
+            })),
+            total => Ok((
+                Baseline { runner, recording: Arc::new(recording), second },
+                TestCounts { total, ..TestCounts::default() },
+            )),
+        }))
+    }
+
+    async fn judge(&mut self, baseline: Baseline) -> Result<Judgement> {
+        let (runner, count) = (Arc::clone(&baseline.runner), lane_count(&*baseline.runner, &baseline.recording));
+        self.stations.open(count).await?;
+        let settings = &self.settings;
+        let lanes = &Lanes::new(&*runner, &self.stations, count, settings.config.timeouts.metatest);
+        let mut hearing = Hearing::open(lanes, baseline, settings).await?;
+        hearing.examine(lanes, settings).await?;
+        hearing.inject(lanes, true, settings).await?;
+        if settings.held_out == HeldOut::AtOnce {
+            hearing.inject(lanes, false, settings).await?;
+        }
+        if let Some(sample) = settings.reference {
+            hearing.check_against_reference(lanes, sample, settings).await?;
+        }
+        let judgement = hearing.conclude(settings)?;
+        if settings.held_out == HeldOut::AtTheEnd {
+            self.hearings.push((judgement.report.clone(), hearing));
+        }
+        Ok(judgement)
+    }
+
+    async fn conclude(&mut self, judgement: &Judgement) -> Result<Judgement> {
+        let Some((_, hearing)) = self.hearings.iter_mut().find(|(report, _)| *report == judgement.report) else {
+            return Ok(judgement.clone());
+        };
+        let (runner, settings) = (Arc::clone(&hearing.runner), &self.settings);
+        let lanes = &Lanes::new(
+            &*runner,
+            &self.stations,
+            lane_count(&*runner, &hearing.recording),
+            settings.config.timeouts.metatest,
+        );
+        hearing.inject(lanes, false, settings).await?;
+        hearing.conclude(settings)
+    }
+}

@@ -1,0 +1,20 @@
+//! The judge of API tests. It records a suite once, then replays each test with one fault at a time in its replies.
+//!
+//! `traffic` is the proxy and the recording, `body` the changes to JSON, `plan` the faults that a recording offers,
+//! `replay` the stand-in for the server, and `trial` the runs from which verdicts are drawn.
+
+mod advice;
+mod body;
+mod hearing;
+mod judge;
+mod plan;
+mod replay;
+mod settings;
+mod spelling;
+mod traffic;
+mod trial;
+mod verdict;
+
+pub use judge::{Baseline, FaultJudge};
+pub use settings::{HeldOut, JudgeSettings, ReferenceSample};
+pub use traffic::Target;

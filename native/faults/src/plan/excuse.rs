@@ -1,0 +1,76 @@
+//! A fault is excused when the server really answers that way, so that no right test could reject it.
+
+use std::mem::discriminant;
+
+use super::Sample;
+use crate::body::json::{Document, Value};
+use crate::body::{Fault, FaultKind, Site, Step};
+use crate::traffic::Recording;
+
+/// The clean replies of one class, grouped by the request that they answer.
+pub struct Sightings<'a> {
+    groups: Vec<Vec<&'a Sample<'a>>>,
+}
+
+impl<'a> Sightings<'a> {
+    /// Two steps are the same request if they are equal reads with no write between them.
+    pub fn new(recording: &Recording, samples: &'a [Sample<'a>]) -> Self {
+        let request = |sample: &Sample| &recording.exchanges[sample.exchange].request;
+        let mut groups: Vec<Vec<&Sample>> = Vec::new();
+        for sample in samples {
+            let is_same = |group: &&mut Vec<&Sample>| {
+                let between = &recording.exchanges[group[0].exchange..=sample.exchange];
+                request(group[0]) == request(sample) && between.iter().all(|exchange| exchange.request.only_reads())
+            };
+            match groups.iter_mut().rev().find(is_same) {
+                Some(group) => group.push(sample),
+                None => groups.push(vec![sample]),
+            }
+        }
+        Self { groups }
+    }
+
+    /// Completes "the field …". One request that always has the field is enough for a test to demand it.
+    pub fn excuse(&self, fault: &Fault) -> Option<&'static str> {
+        let reason = match fault.kind {
+            FaultKind::MissingField => "is sometimes absent",
+            FaultKind::NullField | FaultKind::LastElement => "is sometimes null",
+            FaultKind::InvalidValue => "is sometimes of that other type",
+            FaultKind::EmptyList | FaultKind::EmptyString => "is sometimes empty",
+            _ => return None,
+        };
+        let mut offering = self.groups.iter().filter(|group| group.iter().any(|sample| fault.changes(&sample.body)));
+        let is_natural = offering.all(|group| {
+            let bodies = group.iter().flat_map(|sample| [Some(&*sample.body), sample.twin.as_deref()]).flatten();
+            shows_form(fault, &bodies.collect::<Vec<_>>())
+        });
+        is_natural.then_some(reason)
+    }
+}
+
+fn shows_form(fault: &Fault, bodies: &[&Document]) -> bool {
+    // The values behind `*` are different things, so one of them being null says nothing about the others.
+    let is_folded = fault.field.0.contains(&Step::DataKeys);
+    let shown = |forms: Vec<bool>| forms.contains(&true) && !(is_folded && forms.contains(&false));
+    let has = |is_form: &dyn Fn(&Value) -> bool| {
+        bodies.iter().any(|body| shown(fault.sites(body).iter().map(|site| is_form(&site.node.value)).collect()))
+    };
+    match fault.kind {
+        FaultKind::MissingField => bodies.iter().any(|body| shown(absences(fault, body))),
+        FaultKind::NullField | FaultKind::LastElement => has(&|value| matches!(value, Value::Null)),
+        FaultKind::EmptyList => has(&|value| matches!(value, Value::Array(elements) if elements.is_empty())),
+        FaultKind::EmptyString => has(&|value| matches!(value, Value::String(text) if text.is_empty())),
+        FaultKind::InvalidValue => [Value::Number, Value::String(String::new())]
+            .iter()
+            .all(|wrong| has(&|value| discriminant(value) == discriminant(wrong))),
+        _ => false,
+    }
+}
+
+/// For each object that might hold the field, whether it lacks it.
+fn absences(fault: &Fault, body: &Document) -> Vec<bool> {
+    let Some((_, above)) = fault.field.0.split_last() else { return Vec::new() };
+    let holders: Vec<_> = fault.sites(body).iter().filter_map(|site| Some(site.holder?.0.span.start)).collect();
+    let lacks_it = |parent: &Site| holders.binary_search(&parent.node.span.start).is_err();
+    fault.outline.sites(&body.root, above).iter().filter(|parent| parent.node.is_object()).map(lacks_it).collect()
+}

@@ -1,0 +1,103 @@
+use antigen_config::Waiver;
+use hyper::StatusCode;
+
+use super::*;
+use crate::traffic::{OperationName, Reply, Request};
+
+/// Each line is a method, a path, a status and a body.
+fn recording(lines: &[&str]) -> Recording {
+    let mut recording = Recording::default();
+    recording.start(Default::default());
+    for line in lines {
+        let [method, path, status, body] = line.splitn(4, ' ').collect::<Vec<_>>()[..] else { panic!("{line}") };
+        let operation = OperationName { path: "/things".into(), method: method.into(), is_in_spec: true };
+        let status = StatusCode::from_bytes(status.as_bytes()).unwrap();
+        let reply = Reply { status, body: body.to_owned().into(), ..Reply::default() };
+        recording.add(Request { operation, path: path.into(), ..Request::default() }, reply, false);
+    }
+    recording
+}
+
+fn names(plan: &Plan, excused: bool) -> Vec<String> {
+    let faults = plan.faults.iter().filter(|planned| planned.is_gated && planned.excuse.is_some() == excused);
+    faults.map(|planned| format!("{} {}", planned.fault.field, planned.fault.kind.name())).collect()
+}
+
+fn plan(first: &[&str], second: &[&str]) -> Plan {
+    Plan::new(&recording(first), &recording(second), None, &Scope::default(), &|_| true)
+}
+
+#[test]
+fn only_successful_json_replies_offer_faults_on_the_gate() {
+    let lines = [r#"GET /a 404 {"error":1}"#, "DELETE /a 204 ", "GET /b 200 pong", "GET /c 200 42"];
+    let ids: Vec<_> =
+        plan(&lines, &lines).faults.iter().map(|it| (it.fault.id().replace(" /things", ""), it.is_gated)).collect();
+    let held_out =
+        ["DELETE 204 $ wrong_status", "GET 200 $ wrong_status", "GET 404 $ wrong_status"].into_iter().map(String::from);
+    let in_error = ["missing_field", "null_field", "invalid_value"].map(|kind| format!("GET 404 error {kind}"));
+    assert_eq!(ids, held_out.chain(in_error).map(|id| (id, false)).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_form_is_excused_when_the_same_request_shows_it() {
+    let first = [r#"GET /a 200 {"note":"x","list":[{"tax":1},{}]}"#];
+    let second = [r#"GET /a 200 {"note":null,"list":[{"tax":1}]}"#];
+    assert_eq!(names(&plan(&first, &second), true), ["note null_field", "list[].tax missing_field"]);
+}
+
+#[test]
+fn a_form_that_only_another_request_or_another_state_shows_is_no_excuse() {
+    let (full, null) = (r#"GET /a 200 {"note":"x"}"#, r#"GET /a 200 {"note":null}"#);
+    for lines in [&[full, r#"GET /b 200 {"note":null}"#][..], &[null, "PUT /a 204 ", full]] {
+        assert_eq!(names(&plan(lines, lines), true), [""; 0]);
+    }
+    assert_eq!(names(&plan(&[null, full], &[]), true), ["note null_field"]);
+}
+
+#[test]
+fn keys_that_change_between_runs_fold_and_one_null_among_them_excuses_nothing() {
+    let plan = plan(&[r#"GET /a 200 {"ann":1,"bob":null}"#], &[r#"GET /a 200 {"eve":1,"joe":null}"#]);
+    assert_eq!(names(&plan, false), ["* missing_field", "* null_field", "* invalid_value"]);
+}
+
+#[test]
+fn waivers_excuse_and_the_choice_of_kinds_leaves_out() {
+    let mut scope = Scope::default();
+    scope.metatest.fault_types = Some(vec!["null_field".into()]);
+    scope.waivers.push(Waiver {
+        operation: "GET /th*".into(),
+        field: "b".into(),
+        fault: None,
+        reason: "unused".into(),
+    });
+    let plan = Plan::new(&recording(&[r#"GET /a 200 {"a":1,"b":2}"#]), &recording(&[]), None, &scope, &|_| true);
+    assert_eq!((names(&plan, false), names(&plan, true)), (vec!["a null_field".into()], vec!["b null_field".into()]));
+}
+
+#[test]
+fn the_spec_folds_keys_and_tells_findings_and_unseen_fields() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let schema = "{required: [id], properties: {id: {type: string}, labels: {additionalProperties: {type: integer}}, \
+                  parts: {items: {properties: {a: {}, b: {}}}}, absent: {}}}";
+    let text = format!("swagger: '2.0'\npaths: {{/things: {{get: {{responses: {{200: {{schema: {schema}}}}}}}}}}}");
+    std::fs::write(&file, text).unwrap();
+    let first = recording(&[r#"GET /a 200 {"id":"x","labels":{"team":1},"parts":[]}"#]);
+    let second = recording(&[r#"GET /a 200 {"id":null,"labels":{"team":1},"parts":[]}"#]);
+
+    let plan = Plan::new(&first, &second, Some(&Spec::load(file.path()).unwrap()), &Scope::default(), &|_| true);
+
+    assert!(names(&plan, false).contains(&"labels.* null_field".to_owned()));
+    assert_eq!(plan.findings, ["GET /things 200: id is sometimes null, which the spec forbids"]);
+    assert_eq!(plan.unseen_fields(), 3);
+}
+
+#[test]
+fn a_body_past_a_limit_is_named() {
+    let deep = format!("GET /a 200 {}1{}", r#"{"a":"#.repeat(70), "}".repeat(70));
+    let large = format!(r#"PUT /a 200 ["{}"]"#, "x".repeat(MAX_JSON_BYTES));
+    let expected = [
+        "GET /things 200: fields more than 64 levels deep get no faults.",
+        "PUT /things 200: a body over 10 MB gets no faults. Ask for a smaller page.",
+    ];
+    assert_eq!(plan(&[&deep, &large], &[]).notices, expected);
+}

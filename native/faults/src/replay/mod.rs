@@ -1,0 +1,195 @@
+//! Answers a test's requests from the recording, with no server.
+
+mod difference;
+mod echo;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::traffic::{Recording, Reply, Request};
+use difference::{Difference, differences, tree_of};
+use echo::Echo;
+
+/// One exchange that a test is expected to make.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Cue {
+    pub exchange: usize,
+    /// The places in the request where a passing control put values of its own making.
+    pub fresh: HashSet<String>,
+    recorded: Arc<Value>,
+}
+
+impl Cue {
+    pub fn new(recording: &Recording, exchange: usize) -> Self {
+        Self { exchange, fresh: HashSet::new(), recorded: Arc::new(tree_of(&recording.exchanges[exchange].request)) }
+    }
+}
+
+pub struct Replay {
+    recording: Arc<Recording>,
+    cues: Vec<Cue>,
+    /// Places in `cues`, in the order of their first use.
+    used: Vec<usize>,
+    /// Whether the rest of the recording may answer too: alone, a test does the lazy set-up that another did for it.
+    may_borrow: bool,
+    /// Whether the requests must come in the recorded order.
+    is_ordered: bool,
+    echo: Echo,
+}
+
+#[derive(Debug)]
+pub enum Answer {
+    Recorded {
+        exchange: usize,
+        reply: Reply,
+        /// Whether the test has asked more often than it did of the server.
+        is_repeat: bool,
+        /// Whether the request varies in a way that no control has, or the reply may hold a wrong echo.
+        is_novel: bool,
+        /// Whether the recorded reply followed a write that this run has left out.
+        skips_write: bool,
+    },
+    /// The path holds the faulted value, so no server would know it.
+    NotFound,
+    Unrecorded,
+}
+
+/// How well a request fits a cue.
+struct Fit {
+    cue: usize,
+    /// The differences that no earlier fresh value accounts for.
+    unexplained: Vec<Difference>,
+    /// Those of them that no control has shown either.
+    surprises: Vec<Difference>,
+}
+
+impl Replay {
+    pub fn new(recording: Arc<Recording>, cues: Vec<Cue>, may_borrow: bool, is_ordered: bool) -> Self {
+        Self { recording, cues, used: Vec::new(), may_borrow, is_ordered, echo: Echo::default() }
+    }
+
+    /// Until a fault is `delivered`, whatever differs is taken to be fresh. After that, it may be the fault's doing.
+    /// A delivered fault comes with the ways in which its values read in a URL.
+    pub fn answer(&mut self, request: &Request, delivered: Option<&[String]>) -> Answer {
+        let tree = tree_of(request);
+        let is_acceptable = |fit: &Fit| delivered.is_none() || fit.surprises.is_empty();
+        let unused = (0..self.cues.len()).filter(|cue| !self.used.contains(cue));
+        let next = self.best(unused, request, &tree).filter(is_acceptable);
+        let fit = match next {
+            Some(next) if !self.skips_write(next.cue) => Some(next),
+            next => self.repetition(request, &tree).or(next).or_else(|| self.borrow(request, &tree)),
+        };
+        match (fit, delivered) {
+            (Some(fit), _) => self.play(fit),
+            (None, Some(readings)) if self.has_fault_in_path(request, &tree, readings) => Answer::NotFound,
+            (None, _) => Answer::Unrecorded,
+        }
+    }
+
+    pub fn is_ambiguous(&self) -> bool {
+        self.echo.is_ambiguous
+    }
+
+    /// The cues that were used, in that order, with all that they have learned.
+    pub fn into_script(self) -> Vec<Cue> {
+        self.used.iter().map(|&cue| self.cues[cue].clone()).collect()
+    }
+
+    fn play(&mut self, fit: Fit) -> Answer {
+        let skips_write = self.skips_write(fit.cue);
+        let (exchange, is_repeat) = (self.cues[fit.cue].exchange, self.used.contains(&fit.cue));
+        if !is_repeat {
+            self.used.push(fit.cue);
+        }
+        for difference in &fit.unexplained {
+            self.echo.learn(difference);
+            self.cues[fit.cue].fresh.insert(difference.place.clone());
+        }
+        let reply = self.echo.carry_into(&self.recording.exchanges[exchange].reply);
+        Answer::Recorded {
+            exchange,
+            reply,
+            is_repeat,
+            is_novel: !fit.surprises.is_empty() || self.echo.is_ambiguous,
+            skips_write,
+        }
+    }
+
+    /// The first of the cues that fit best.
+    fn best(&self, cues: impl Iterator<Item = usize>, request: &Request, tree: &Value) -> Option<Fit> {
+        let rank = |fit: &Fit| {
+            let misshapen = fit.surprises.iter().filter(|difference| difference.texts.is_none()).count();
+            // Without a spec, a path of other words is most likely another operation.
+            let is_elsewhere = fit.surprises.iter().any(Difference::is_in_path);
+            let is_exact = fit.unexplained.iter().all(|difference| difference.place == "/origin");
+            (is_elsewhere, misshapen, !fit.surprises.is_empty(), !is_exact, !fit.unexplained.is_empty())
+        };
+        cues.filter(|&cue| self.request(cue).may_be_same_operation(request))
+            .map(|cue| self.fit(cue, tree))
+            .min_by_key(rank)
+    }
+
+    fn fit(&self, cue: usize, tree: &Value) -> Fit {
+        let Cue { fresh, recorded, .. } = &self.cues[cue];
+        let mut unexplained = differences(recorded, tree);
+        unexplained.retain(|difference| !self.echo.explains(difference));
+        let is_expected = |difference: &&Difference| fresh.contains(&difference.place) || difference.is_inevitable();
+        let surprises = unexplained.iter().filter(|difference| !is_expected(difference)).cloned().collect();
+        Fit { cue, unexplained, surprises }
+    }
+
+    /// A read that is made again, with no write since, gets the same reply again. That is how tests poll.
+    fn repetition(&self, request: &Request, tree: &Value) -> Option<Fit> {
+        let reads = self.used.iter().rev().copied().take_while(|&cue| self.request(cue).only_reads());
+        self.best(reads, request, tree).filter(|fit| fit.surprises.is_empty())
+    }
+
+    fn borrow(&mut self, request: &Request, tree: &Value) -> Option<Fit> {
+        if !self.may_borrow {
+            return None;
+        }
+        let own = self.cues.len();
+        for (place, exchange) in self.recording.exchanges.iter().enumerate() {
+            if exchange.request.may_be_same_operation(request) && self.cues.iter().all(|cue| cue.exchange != place) {
+                self.cues.push(Cue::new(&self.recording, place));
+            }
+        }
+        let best = self.best(own..self.cues.len(), request, tree);
+        let chosen = best.as_ref().map(|fit| self.cues.swap_remove(fit.cue));
+        self.cues.truncate(own);
+        self.cues.extend(chosen);
+        best.map(|fit| Fit { cue: own, ..fit })
+    }
+
+    fn skips_write(&self, cue: usize) -> bool {
+        // The first control's cues are a guess, and may hold the clean-up of other tests.
+        let overlaps = |cue: usize| self.recording.exchanges[self.cues[cue].exchange].overlaps;
+        let is_skipped_write =
+            |earlier| !self.used.contains(&earlier) && !self.request(earlier).only_reads() && !overlaps(earlier);
+        self.is_ordered && !self.may_borrow && !overlaps(cue) && (0..cue).any(is_skipped_write)
+    }
+
+    fn has_fault_in_path(&self, request: &Request, tree: &Value, readings: &[String]) -> bool {
+        // An empty id at the end makes the path that of the whole collection, which may well exist.
+        if request.path.ends_with('/') && request.operation.is_in_spec {
+            return false;
+        }
+        let is_faulted =
+            |difference: &Difference| difference.texts.as_ref().is_some_and(|(_, new)| readings.contains(new));
+        let mut alike = (0..self.cues.len()).filter(|&cue| self.request(cue).has_same_outline(request));
+        alike.any(|cue| {
+            let mut in_path = self.fit(cue, tree).surprises;
+            in_path.retain(Difference::is_in_path);
+            !in_path.is_empty() && in_path.iter().all(is_faulted)
+        })
+    }
+
+    fn request(&self, cue: usize) -> &Request {
+        &self.recording.exchanges[self.cues[cue].exchange].request
+    }
+}
+
+#[cfg(test)]
+mod tests;

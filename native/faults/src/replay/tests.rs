@@ -1,0 +1,76 @@
+use super::*;
+use crate::traffic::OperationName;
+
+fn request(line: &str) -> Request {
+    let mut words = line.splitn(3, ' ').map(str::to_owned);
+    let (method, path) = (words.next().unwrap(), words.next().unwrap());
+    let operation = OperationName { path: path.clone(), method, is_in_spec: false };
+    Request { operation, path, body: words.next().unwrap_or_default().into(), ..Request::default() }
+}
+
+fn replay_of(exchanges: &[(&str, &str)]) -> Replay {
+    let mut recording = Recording::default();
+    recording.start(Default::default());
+    for (line, body) in exchanges {
+        recording.add(request(line), Reply { body: body.to_string().into(), ..Reply::default() }, false);
+    }
+    let cues = (0..exchanges.len()).map(|exchange| Cue::new(&recording, exchange)).collect();
+    Replay::new(Arc::new(recording), cues, false, true)
+}
+
+fn ask(replay: &mut Replay, line: &str, reading: Option<&str>) -> String {
+    let readings = reading.map(|reading| vec![reading.to_owned()]);
+    match replay.answer(&request(line), readings.as_deref()) {
+        Answer::Recorded { reply, is_novel, skips_write, .. } => {
+            let marks = [if is_novel { " novel" } else { "" }, if skips_write { " skips" } else { "" }];
+            format!("{}{}", String::from_utf8_lossy(&reply.body), marks.concat())
+        }
+        other => format!("{other:?}"),
+    }
+}
+
+const NULL: Option<&str> = Some("null");
+
+#[test]
+fn the_same_read_gets_the_reply_of_its_turn_and_may_be_polled() {
+    let mut replay = replay_of(&[("GET /a/1", "before"), ("PUT /a/1", "put"), ("GET /a/1", "after")]);
+    let replies = ["GET /a/1", "GET /a/1", "PUT /a/1", "GET /a/1", "GET /a/1", "PUT /a/1"];
+    let replies = replies.map(|line| ask(&mut replay, line, None));
+    assert_eq!(replies, ["before", "before", "put", "after", "after", "Unrecorded"]);
+}
+
+#[test]
+fn after_a_fault_only_what_the_control_made_afresh_may_differ() {
+    let recorded = [(r#"POST /a {"name":"n-11111111","owner":7}"#, "n-11111111")];
+    let mut control = replay_of(&recorded);
+    assert_eq!(ask(&mut control, r#"POST /a {"owner":7,"name":"n-22222222"}"#, None), "n-22222222 novel");
+
+    let (recording, script) = (control.recording.clone(), control.into_script());
+    let after_fault = |line| ask(&mut Replay::new(recording.clone(), script.clone(), false, true), line, NULL);
+    assert_eq!(after_fault(r#"POST /a {"name":"n-33333333","owner":7}"#), "n-33333333");
+    assert_eq!(after_fault(r#"POST /a {"name":"n-33333333","owner":null}"#), "Unrecorded");
+    assert_eq!(after_fault(r#"POST /a {"name":null,"owner":7}"#), "Unrecorded");
+}
+
+#[test]
+fn a_faulted_value_in_the_path_is_not_found_and_any_other_is_unrecorded() {
+    let mut replay = replay_of(&[("GET /users/7", "user")]);
+    assert_eq!(ask(&mut replay, "GET /users/null", NULL), "NotFound");
+    assert_eq!(ask(&mut replay, "GET /users/8", NULL), "Unrecorded");
+    assert_eq!(ask(&mut replay, "GET /orders/null", NULL), "Unrecorded");
+    assert_eq!(ask(&mut replay, "GET /users/invalid", Some("invalid")), "NotFound");
+}
+
+#[test]
+fn a_reply_that_followed_a_skipped_write_is_marked() {
+    let mut replay = replay_of(&[("DELETE /a/1", ""), ("GET /a/1", "gone")]);
+    assert_eq!(ask(&mut replay, "GET /a/1", NULL), "gone skips");
+}
+
+#[test]
+fn a_first_control_borrows_the_set_up_that_another_test_did() {
+    let whole = replay_of(&[("POST /other/thing", "thing"), ("POST /login", "token"), ("GET /me", "me")]);
+    let mut replay = Replay::new(whole.recording.clone(), vec![whole.cues[2].clone()], true, true);
+    assert_eq!(["POST /login", "GET /me"].map(|line| ask(&mut replay, line, None)), ["token", "me"]);
+    assert_eq!(replay.into_script().iter().map(|cue| cue.exchange).collect::<Vec<_>>(), [1, 2]);
+}

@@ -1,0 +1,17 @@
+//! The tests' HTTP traffic: the proxy that it passes through, and the record that is kept of it.
+
+mod authority;
+mod credentials;
+mod exchange;
+mod gateway;
+mod proxy;
+mod recording;
+mod stored;
+mod tunnel;
+mod upstream;
+
+pub use exchange::{Exchange, OperationName, Reply, ReplyClass, Request, is_form, media_type};
+pub use gateway::{Gateway, Target};
+pub use proxy::{Forwarded, Listener, Proxy};
+pub use recording::{Node, Recording};
+pub use stored::Stored;

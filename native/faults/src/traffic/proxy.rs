@@ -1,0 +1,197 @@
+//! A loopback HTTP proxy for one worker.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use antigen_engine::runner::Route;
+use antigen_engine::{Error, Result};
+use bytes::Bytes;
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use http_body_util::{BodyExt, Full, Limited};
+use hyper::StatusCode;
+use hyper::body::Incoming;
+use hyper::header::{HeaderValue, LOCATION, UPGRADE};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::TokioIo;
+use tokio::io::{AsyncRead, AsyncWrite, BufReader};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::{JoinHandle, JoinSet};
+use tokio_rustls::LazyConfigAcceptor;
+
+use super::gateway::Entrance;
+use super::upstream::{MAX_BODY_BYTES, NoReply, too_large};
+use super::{Gateway, Reply, Request, tunnel};
+
+/// Decides what a test gets.
+pub trait Listener: Send + Sync + 'static {
+    fn refused(&self, reason: &str);
+
+    /// Something was sent or answered that no recording can hold.
+    fn unrecordable(&self, reason: &str);
+
+    /// `None` sends the request on to the server.
+    fn requested(&self, request: &Request) -> Option<Reply>;
+
+    fn forwarded(&self, request: Request, outcome: Forwarded) -> Reply;
+}
+
+pub struct Forwarded {
+    /// An error if there was no connection.
+    pub reply: Result<Reply>,
+    pub overlaps: bool,
+}
+
+/// Stops when it is dropped.
+pub struct Proxy {
+    pub route: Route,
+    task: JoinHandle<()>,
+}
+
+struct Handler<L> {
+    gateway: Arc<Gateway>,
+    listener: Arc<L>,
+    port: u16,
+    in_flight: AtomicUsize,
+}
+
+/// Counts a request as awaiting its reply, even if its client hangs up.
+struct InFlight<'a>(&'a AtomicUsize);
+
+impl Drop for InFlight<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Ordering::Relaxed);
+    }
+}
+
+impl Proxy {
+    pub async fn start(gateway: Arc<Gateway>, listener: Arc<impl Listener>) -> Result<Self> {
+        let cannot_listen = |cause| {
+            Error::unavailable(format!("Cannot open a port on 127.0.0.1: {cause}"))
+                .hint("Antigen records tests through a local proxy. Allow it to listen on the loopback address.")
+        };
+        let socket = TcpListener::bind(("127.0.0.1", 0)).await.map_err(cannot_listen)?;
+        let port = socket.local_addr().map_err(cannot_listen)?.port();
+        let route = gateway.route(port);
+        let handler = Arc::new(Handler { gateway, listener, port, in_flight: AtomicUsize::new(0) });
+        let task = tokio::spawn(async move {
+            let mut connections = JoinSet::new();
+            while let Ok((stream, _)) = socket.accept().await {
+                connections.spawn(Arc::clone(&handler).receive(stream));
+                while connections.try_join_next().is_some() {}
+            }
+        });
+        Ok(Self { route, task })
+    }
+}
+
+impl Drop for Proxy {
+    fn drop(&mut self) {
+        self.task.abort();
+    }
+}
+
+impl<L: Listener> Handler<L> {
+    async fn receive(self: Arc<Self>, stream: TcpStream) {
+        if let Err(cause) = self.unwrap(stream).await {
+            tracing::debug!("a test's connection broke: {cause}");
+        }
+    }
+
+    async fn unwrap(&self, stream: TcpStream) -> io::Result<()> {
+        stream.set_nodelay(true)?;
+        let mut stream = BufReader::new(stream);
+        let tunnel = tunnel::open(&mut stream).await?;
+        let entrance = Entrance { is_tls: tunnel::starts_tls(&mut stream).await?, tunnel, proxy_port: self.port };
+        if !entrance.is_tls {
+            return self.serve(stream, &entrance).await;
+        }
+        let start = LazyConfigAcceptor::new(Default::default(), stream).await?;
+        let asked =
+            entrance.tunnel.as_deref().and_then(|address| Some(address.rsplit_once(':')?.0.trim_matches(['[', ']'])));
+        let server =
+            self.gateway.authority.server_for(start.client_hello().server_name().or(asked).unwrap_or("localhost"));
+        self.serve(start.into_stream(server.ok_or(io::ErrorKind::InvalidInput)?).await?, &entrance).await
+    }
+
+    async fn serve(&self, stream: impl AsyncRead + AsyncWrite + Unpin, entrance: &Entrance) -> io::Result<()> {
+        let service = service_fn(async |request| match self.answer(request, entrance).await {
+            reply if reply.is_broken => Err("the server gave no reply"),
+            reply => Ok(into_response(reply)),
+        });
+        // A connection that outlived its run would be state that one fault leaves to the next.
+        let mut server = http1::Builder::new();
+        server.keep_alive(false).title_case_headers(true).auto_date_header(false);
+        server.serve_connection(TokioIo::new(stream), service).await.map_err(io::Error::other)
+    }
+
+    async fn answer(&self, request: hyper::Request<Incoming>, entrance: &Entrance) -> Reply {
+        let (head, body) = request.into_parts();
+        let calls_proxy = entrance.calls_proxy(&head);
+        if head.headers.get(UPGRADE).is_some_and(|protocol| protocol.as_bytes().eq_ignore_ascii_case(b"websocket")) {
+            return self.give_up(&format!("{} is a WebSocket", head.uri.path()));
+        }
+        let body = match Limited::new(body, MAX_BODY_BYTES).collect().await {
+            Ok(body) => body.to_bytes(),
+            Err(cause) if cause.is::<hyper::Error>() => return Reply::broken(),
+            Err(_) => return self.give_up(&format!("A request to {} {}", head.uri.path(), too_large())),
+        };
+        let request = match self.gateway.admit(head, body, entrance) {
+            Ok(request) => request,
+            Err(reason) => {
+                self.listener.refused(&reason);
+                return Reply::made_up(StatusCode::FORBIDDEN, &reason);
+            }
+        };
+        let origin = request.origin.clone();
+        let mut reply = match self.listener.requested(&request) {
+            Some(reply) => reply,
+            None => self.forward(request).await,
+        };
+        // A client that takes the proxy for the API would follow a redirect past it.
+        if let Some(location) = reply.headers.get_mut(LOCATION).filter(|_| calls_proxy) {
+            let text = String::from_utf8_lossy(location.as_bytes()).replacen(
+                &origin,
+                &format!("http://127.0.0.1:{}", self.port),
+                1,
+            );
+            *location = HeaderValue::try_from(text).unwrap_or_else(|_| location.clone());
+        }
+        reply
+    }
+
+    async fn forward(&self, request: Request) -> Reply {
+        let (overlaps, _counted) = (self.in_flight.fetch_add(1, Ordering::Relaxed) > 0, InFlight(&self.in_flight));
+        let reply = match self.gateway.upstream.forward(&request).await {
+            Ok(reply) => Ok(reply),
+            Err(NoReply::Broken) => Ok(Reply::broken()),
+            Err(NoReply::ServerDown(error)) => Err(error),
+            Err(NoReply::Unrecordable(how)) => {
+                return self.give_up(&format!("The reply to {} {how}", request.operation));
+            }
+        };
+        self.listener.forwarded(request, Forwarded { reply, overlaps })
+    }
+
+    fn give_up(&self, what: &str) -> Reply {
+        let reason = format!("{what}, which Antigen cannot record.");
+        self.listener.unrecordable(&reason);
+        Reply::made_up(StatusCode::NOT_IMPLEMENTED, &reason)
+    }
+}
+
+fn into_response(reply: Reply) -> hyper::Response<Full<Bytes>> {
+    let zip = || {
+        let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+        encoder.write_all(&reply.body).and_then(|()| encoder.finish()).unwrap_or_default().into()
+    };
+    let mut response = hyper::Response::new(Full::new(if reply.was_gzipped { zip() } else { reply.body }));
+    *response.status_mut() = reply.status;
+    *response.headers_mut() = reply.headers;
+    if let Some(reason) = reply.reason {
+        response.extensions_mut().insert(reason);
+    }
+    response
+}

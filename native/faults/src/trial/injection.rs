@@ -1,0 +1,220 @@
+//! Puts each fault to the tests that received its reply, until one catches it.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Instant;
+
+use antigen_engine::runner::Mode;
+use antigen_engine::{Event, Events, Result, Secrets};
+
+use super::finding::settle;
+use super::{Change, Finding, Lane, Lanes, Memory, Testimony, Witness};
+use crate::plan::Plan;
+use crate::traffic::Recording;
+
+/// The most faults between two controls. It also keeps one large reply from leaving the other lanes idle.
+const BATCH_SIZE: usize = 32;
+/// Before this many are done, their pace says little about the rest.
+const FAULTS_TO_ESTIMATE_BY: usize = 20;
+
+pub struct Injection<'a> {
+    plan: &'a Plan,
+    witnesses: &'a [Witness],
+    memory: &'a Memory,
+    /// For each exchange, the tests that make it, each with how unlikely it is to check that reply.
+    receivers: HashMap<usize, Vec<(Demerit, usize)>>,
+    secrets: &'a Secrets,
+}
+
+/// A test checks the reply to its last call most closely, and a short test is quick to ask.
+type Demerit = (usize, usize);
+
+struct Progress<'a> {
+    done: AtomicUsize,
+    total: usize,
+    start: Instant,
+    events: &'a Events,
+}
+
+impl<'a> Injection<'a> {
+    pub fn new(
+        plan: &'a Plan,
+        recording: &Recording,
+        witnesses: &'a [Witness],
+        memory: &'a Memory,
+        secrets: &'a Secrets,
+    ) -> Self {
+        let mut receivers: HashMap<usize, Vec<_>> = HashMap::new();
+        for (witness, script) in witnesses.iter().map(Witness::exchanges).enumerate() {
+            let mut calls_after = 0;
+            for &exchange in script.iter().rev() {
+                receivers.entry(exchange).or_default().push(((calls_after, script.len()), witness));
+                calls_after += usize::from(recording.exchanges[exchange].request.operation.method != "DELETE");
+            }
+        }
+        Self { plan, witnesses, memory, receivers, secrets }
+    }
+
+    /// Fills in the testimonies on these faults. Those of a test that is set aside, now or earlier, are void: they
+    /// are dropped, and what it caught is put to the others.
+    pub async fn run(
+        &self,
+        lanes: &'a Lanes<'a>,
+        mut open: Vec<usize>,
+        testimonies: &mut [Vec<Testimony>],
+        events: &Events,
+    ) -> Result<()> {
+        while !open.is_empty() {
+            let progress = Progress { done: AtomicUsize::new(0), total: open.len(), start: Instant::now(), events };
+            progress.show(0);
+            let heard = lanes
+                .share(self.batches(&open, lanes.count()), |lane, batch| self.run_batch(lane, batch, &progress))
+                .await?;
+            heard.into_iter().flatten().for_each(|(fault, heard)| testimonies[fault] = heard);
+            let is_void = |testimony: &Testimony| self.witnesses[testimony.witness].unfit().is_some();
+            let is_void_catch = |testimony: &Testimony| is_void(testimony) && testimony.is_catch();
+            open = (0..testimonies.len()).filter(|&fault| testimonies[fault].iter().any(is_void_catch)).collect();
+            testimonies.iter_mut().for_each(|heard| heard.retain(|testimony| !is_void(testimony)));
+        }
+        Ok(())
+    }
+
+    /// One fault on its own, with nothing reused and no short cut. Each testimony comes with what the test printed.
+    pub async fn run_alone(&self, lane: Lane<'_>, fault: usize, mode: Mode) -> Result<Vec<(Testimony, String)>> {
+        let mut heard: Vec<(Testimony, String)> = Vec::new();
+        for witness in self.candidates(fault) {
+            if heard.last().is_none_or(|(last, _)| !last.is_catch()) {
+                let (finding, output) = self.ask(lane.in_mode(mode), witness, fault).await?;
+                heard.push((Testimony { witness, finding, is_reused: false }, output));
+            }
+        }
+        Ok(heard)
+    }
+
+    /// The fit tests that receive the fault, likeliest catcher first.
+    fn candidates(&self, fault: usize) -> Vec<usize> {
+        let exchanges = self.plan.faults[fault].offered_by.iter();
+        let mut ranked: Vec<_> = exchanges.filter_map(|exchange| self.receivers.get(exchange)).flatten().collect();
+        ranked.sort_unstable();
+        let witnesses: indexmap::IndexSet<usize> = ranked.into_iter().map(|(_, witness)| *witness).collect();
+        witnesses.into_iter().filter(|&witness| self.witnesses[witness].unfit().is_none()).collect()
+    }
+
+    fn batches<'f>(&self, open: &'f [usize], lanes: usize) -> Vec<&'f [usize]> {
+        let size = open.len().div_ceil(lanes).min(BATCH_SIZE);
+        let same_reply =
+            |one: &usize, next: &usize| self.plan.faults[*one].fault.reply == self.plan.faults[*next].fault.reply;
+        let mut batches: Vec<_> = open.chunk_by(same_reply).flat_map(|faults| faults.chunks(size)).collect();
+        batches.sort_by_key(|batch| std::cmp::Reverse(batch.len()));
+        batches
+    }
+
+    async fn run_batch(
+        &self,
+        lane: Lane<'_>,
+        batch: &[usize],
+        progress: &Progress<'_>,
+    ) -> Result<Vec<(usize, Vec<Testimony>)>> {
+        let (mut heard, mut catchers) = (Vec::new(), Vec::new());
+        let field = |fault: &usize| &self.plan.faults[*fault].fault.field;
+        for faults in batch.chunk_by(|one, next| field(one) == field(next)) {
+            let first = heard.len();
+            for &fault in faults {
+                heard.push((fault, self.question(lane, fault, &mut catchers).await?));
+                progress.show(progress.done.fetch_add(1, Ordering::Relaxed) + 1);
+            }
+            self.confirm(lane, &mut heard[first..]).await?;
+        }
+        // If an earlier fault had left something behind in this worker, the catchers would now fail with none.
+        for witness in catchers.into_iter().filter(|_| lane.manner().forgets) {
+            self.witnesses[witness].control(lane).await?;
+        }
+        Ok(heard)
+    }
+
+    async fn question(&self, lane: Lane<'_>, fault: usize, catchers: &mut Vec<usize>) -> Result<Vec<Testimony>> {
+        let planned = &self.plan.faults[fault].fault;
+        let known = |witness: usize| self.memory.recall(witness, planned);
+        let mut candidates: Vec<_> =
+            self.candidates(fault).into_iter().map(|witness| (witness, known(witness))).collect();
+        candidates
+            .sort_by_key(|(witness, known)| (!matches!(known, Some(Finding::Caught(_))), !catchers.contains(witness)));
+        let mut testimonies = Vec::new();
+        for (witness, known) in candidates {
+            let is_reused = known.is_some();
+            let finding = match known {
+                Some(finding) => finding,
+                None => self.ask(lane, witness, fault).await?.0,
+            };
+            testimonies.push(Testimony { witness, finding, is_reused });
+            if testimonies.last().is_some_and(Testimony::is_catch) {
+                catchers.extend(Some(witness).filter(|witness| !is_reused && !catchers.contains(witness)));
+                break;
+            }
+        }
+        Ok(testimonies)
+    }
+
+    /// A flaky test fails whatever the fault, so one failure proves nothing. A test that failed on each of a field's
+    /// faults has borne itself out, if its runs share no state. Any other catch must happen again.
+    async fn confirm(&self, lane: Lane<'_>, heard: &mut [(usize, Vec<Testimony>)]) -> Result<()> {
+        let forgets = lane.manner().forgets;
+        let is_consistent = |witness: usize| {
+            let own = || heard.iter().flat_map(|(_, all)| all).filter(|testimony| testimony.witness == witness);
+            forgets && own().count() > 1 && own().all(Testimony::is_catch)
+        };
+        let needs_repeating = |(_, all): &(usize, Vec<Testimony>)| {
+            all.last().is_some_and(|last| last.is_catch() && !last.is_reused && !is_consistent(last.witness))
+        };
+        let doubted: Vec<bool> = heard.iter().map(needs_repeating).collect();
+        for ((fault, testimonies), _) in heard.iter_mut().zip(doubted).filter(|(_, is_doubted)| *is_doubted) {
+            if !forgets {
+                self.confirm_in_clean_worker(lane, *fault, testimonies).await?;
+            } else if let Some(catch) = testimonies.last_mut() {
+                match self.ask(lane, catch.witness, *fault).await?.0 {
+                    Finding::Missed => {
+                        let reason = "It is flaky: it failed on a fault once, and passed the next time";
+                        self.witnesses[catch.witness].set_aside(reason.to_owned());
+                    }
+                    again => catch.finding = again,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Here a failure may be the doing of the fault before. Only one that follows a passing control counts.
+    async fn confirm_in_clean_worker(
+        &self,
+        lane: Lane<'_>,
+        fault: usize,
+        testimonies: &mut Vec<Testimony>,
+    ) -> Result<()> {
+        let suspect = testimonies.pop().map(|catch| catch.witness);
+        let mut waiting = self.candidates(fault);
+        waiting.retain(|&witness| testimonies.iter().all(|heard| heard.witness != witness));
+        waiting.sort_by_key(|&witness| Some(witness) != suspect);
+        for witness in waiting {
+            self.witnesses[witness].cleanse(lane).await?;
+            testimonies.push(Testimony { witness, finding: self.ask(lane, witness, fault).await?.0, is_reused: false });
+            if testimonies.last().is_some_and(Testimony::is_catch) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    async fn ask(&self, lane: Lane<'_>, witness: usize, fault: usize) -> Result<(Finding, String)> {
+        let change = Change::Fault(Arc::clone(&self.plan.faults[fault].fault), Arc::clone(&self.plan.catalog));
+        settle(lane, &self.witnesses[witness], &change, self.secrets).await
+    }
+}
+
+impl Progress<'_> {
+    fn show(&self, done: usize) {
+        let seconds_left = (done >= FAULTS_TO_ESTIMATE_BY.min(self.total / 2).max(1))
+            .then(|| (self.start.elapsed().as_secs_f64() * (self.total - done) as f64 / done as f64).ceil() as u64);
+        self.events.emit(Event::Progress { done, total: self.total, seconds_left });
+    }
+}

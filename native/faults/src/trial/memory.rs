@@ -1,0 +1,141 @@
+//! The findings of earlier runs. One stands while its test, all that the test loads, and the shapes of its replies do.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
+
+use antigen_engine::runner::Runner;
+use antigen_engine::{Result, files};
+use serde::{Deserialize, Serialize};
+
+use super::{Finding, Testimony, Witness};
+use crate::body::json::{Node, Value};
+use crate::body::{Fault, Outline};
+use crate::plan::Plan;
+use crate::traffic::{Recording, media_type};
+
+/// A cache: one of another version is ignored.
+const VERSION: u32 = 1;
+
+#[derive(Default, Serialize, Deserialize)]
+struct File {
+    version: u32,
+    /// By the test's id.
+    tests: BTreeMap<String, Entry>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Entry {
+    /// A digest of all that the findings depend on.
+    key: String,
+    findings: HashMap<String, Finding>,
+}
+
+pub struct Memory {
+    /// By witness. `None` for one whose runs depend on more than is known.
+    entries: Vec<Option<Entry>>,
+    /// Of the tests that are no part of this run.
+    others: BTreeMap<String, Entry>,
+}
+
+impl Memory {
+    /// With no `file`, nothing is recalled.
+    pub fn open(
+        file: Option<&Path>,
+        runner: &dyn Runner,
+        recording: &Recording,
+        plan: &Plan,
+        witnesses: &[Witness],
+    ) -> Self {
+        let stored = file.and_then(|file| serde_json::from_slice::<File>(&std::fs::read(file).ok()?).ok());
+        let mut others = stored.filter(|stored| stored.version == VERSION).unwrap_or_default().tests;
+        let tests: Vec<_> = witnesses.iter().map(|witness| &recording.nodes[witness.node].test).collect();
+        let mut shapes: HashMap<usize, String> = HashMap::new();
+        let has_side_effects = recording.has_side_effects();
+        let entry = |(witness, fingerprint): (&Witness, Option<String>)| {
+            let earlier = others.remove(witness.id());
+            let fingerprint = fingerprint.filter(|_| !witness.is_live && !has_side_effects)?;
+            let shape =
+                |exchange| shapes.entry(exchange).or_insert_with(|| shape_of(exchange, recording, plan)).clone();
+            let mut replies: Vec<String> = witness.exchanges().into_iter().map(shape).collect();
+            // How often a test polls is a matter of chance.
+            replies.dedup();
+            let key =
+                files::digest(format!("{} {fingerprint} {:?} {replies:?}", env!("CARGO_PKG_VERSION"), witness.ids));
+            Some(earlier.filter(|earlier| earlier.key == key).unwrap_or(Entry { key, findings: HashMap::new() }))
+        };
+        Self { entries: witnesses.iter().zip(runner.fingerprints(&tests)).map(entry).collect(), others }
+    }
+
+    pub fn recall(&self, witness: usize, fault: &Fault) -> Option<Finding> {
+        let findings = &self.entries[witness].as_ref()?.findings;
+        if findings.is_empty() { None } else { findings.get(&name_of(fault)).cloned() }
+    }
+
+    pub fn save(
+        &mut self,
+        file: &Path,
+        plan: &Plan,
+        witnesses: &[Witness],
+        testimonies: &[Vec<Testimony>],
+    ) -> Result<()> {
+        for (planned, heard) in plan.faults.iter().zip(testimonies) {
+            for Testimony { witness, finding, .. } in heard.iter().filter(|it| !it.is_reused) {
+                if let (Some(entry), Finding::Caught(_) | Finding::Missed) = (&mut self.entries[*witness], finding) {
+                    entry.findings.insert(name_of(&planned.fault), finding.clone());
+                }
+            }
+        }
+        let fit = witnesses.iter().zip(&self.entries).filter(|(witness, _)| witness.unfit().is_none());
+        let own = fit.filter_map(|(witness, entry)| Some((witness.id(), entry.as_ref()?)));
+        let tests: BTreeMap<&str, &Entry> =
+            self.others.iter().map(|(id, entry)| (id.as_str(), entry)).chain(own).collect();
+        let tests = serde_json::to_string(&tests).unwrap_or_default();
+        files::write(file, format!(r#"{{"version":{VERSION},"tests":{tests}}}"#))
+    }
+}
+
+/// The spec and the invariants decide which value a fault puts in.
+fn name_of(fault: &Fault) -> String {
+    files::digest(format!("{} {:?} {:?}", fault.id(), fault.contract(), fault.violation))[..32].to_owned()
+}
+
+fn shape_of(exchange: usize, recording: &Recording, plan: &Plan) -> String {
+    let (reply, class) = (&recording.exchanges[exchange].reply, &plan.catalog.classes[exchange]);
+    let outline = class.as_ref().and_then(|class| plan.catalog.outlines.get(class));
+    let body = reply
+        .json()
+        .map_or_else(|| reply.body.is_empty().to_string(), |body| shape(&body.root, outline.map(|it| &**it)));
+    files::digest(format!("{class:?} {} {} {body}", reply.status, media_type(&reply.headers)))
+}
+
+/// Keys, types and what is empty. Of a list, whether it has none, one or more, and each shape among its elements.
+fn shape(node: &Node, outline: Option<&Outline>) -> String {
+    match &node.value {
+        Value::Object(members) => {
+            let member = |it: &crate::body::json::Member| {
+                let step = outline.map_or_else(|| it.key.clone(), |outline| format!("{:?}", outline.step_to(&it.key)));
+                (step, shape(&it.node, outline.and_then(|outline| outline.member(&it.key))))
+            };
+            format!(
+                "{{{}}}",
+                members
+                    .iter()
+                    .map(member)
+                    .collect::<BTreeSet<_>>()
+                    .into_iter()
+                    .map(|(key, it)| format!("{key}:{it},"))
+                    .collect::<String>()
+            )
+        }
+        Value::Array(elements) => {
+            let shapes: BTreeSet<String> =
+                elements.iter().map(|it| shape(it, outline.and_then(Outline::elements))).collect();
+            format!("[{}{}]", elements.len().min(2), shapes.into_iter().collect::<String>())
+        }
+        Value::String(text) if text.is_empty() => "e".to_owned(),
+        Value::String(_) => "s".to_owned(),
+        Value::Number => "n".to_owned(),
+        Value::Boolean => "b".to_owned(),
+        Value::Null => "0".to_owned(),
+    }
+}

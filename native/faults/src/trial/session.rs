@@ -1,0 +1,158 @@
+//! One run as the proxy sees it: where replies come from, what is changed in them, and what the tests then did.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use antigen_engine::runner::{Failure, TestEvent, TestResult};
+use antigen_engine::{Error, TestFailure, TestName};
+use hyper::StatusCode;
+
+use crate::body::{Fault, Harmless};
+use crate::plan::Catalog;
+use crate::replay::{Answer, Replay};
+use crate::traffic::{Forwarded, Recording, Reply, Request};
+
+#[derive(Clone, Default)]
+pub enum Change {
+    #[default]
+    None,
+    Fault(Arc<Fault>, Arc<Catalog>),
+    Harmless(Vec<Harmless>, Arc<Catalog>),
+}
+
+/// What has happened so far that bears on the meaning of a failure.
+#[derive(Debug, Clone, Default)]
+pub struct Standing {
+    pub is_delivered: bool,
+    /// Whether the test has varied its requests in a way that no control has.
+    pub is_novel: bool,
+    /// How the run left the recording, after which its replies were not a real server's.
+    pub departure: Option<String>,
+    /// Whether the test has gone on asking for the changed reply, as one does that awaits another.
+    pub has_polled: bool,
+}
+
+pub struct Failed {
+    pub test: TestName,
+    pub failure: Failure,
+    /// As it was when the test threw, before its clean-up.
+    pub standing: Standing,
+}
+
+#[derive(Default)]
+pub struct Session {
+    /// `None` for a live run.
+    pub replay: Option<Replay>,
+    change: Change,
+    pub standing: Standing,
+    standing_at_throw: Option<Standing>,
+    /// Only a live run keeps its exchanges.
+    pub recording: Recording,
+    pub failures: Vec<Failed>,
+    pub refusals: Vec<TestFailure>,
+    /// A server that took no connection. A test may well expect that.
+    pub server_down: Option<Error>,
+    /// When the test last asked again for what it had been told already.
+    pub last_poll: Option<Instant>,
+    pub output: String,
+    /// How the values of the delivered fault read in a URL.
+    readings: Vec<String>,
+}
+
+impl Session {
+    pub fn new(replay: Option<Replay>, change: Change) -> Self {
+        Self { replay, change, ..Self::default() }
+    }
+
+    pub fn observe(&mut self, event: TestEvent) {
+        match event {
+            TestEvent::Started(node) => self.recording.start(node),
+            TestEvent::Failing => {
+                self.standing_at_throw.get_or_insert_with(|| self.standing.clone());
+            }
+            TestEvent::Finished { result, other_socket } => {
+                let standing = self.standing_at_throw.take();
+                if let TestResult::Failed(failure) = &result {
+                    let (test, standing) = (self.recording.running_test(), standing.unwrap_or(self.standing.clone()));
+                    self.failures.push(Failed { test, failure: failure.clone(), standing });
+                }
+                self.recording.finish(result, other_socket);
+            }
+            TestEvent::Output(text) => self.output += &text,
+        }
+    }
+
+    pub fn refused(&mut self, reason: &str) {
+        self.depart(|| "it then called something that is not allowed".to_owned());
+        let refusal = TestFailure { test: self.recording.running_test(), message: reason.to_owned(), location: None };
+        if !self.refusals.contains(&refusal) {
+            self.refusals.push(refusal);
+        }
+    }
+
+    pub fn unrecordable(&mut self, reason: &str) {
+        self.depart(|| "it then sent something that cannot be recorded".to_owned());
+        self.recording.note_obstacle(reason);
+    }
+
+    pub fn requested(&mut self, request: &Request) -> Option<Reply> {
+        let is_faulted = self.standing.is_delivered && matches!(self.change, Change::Fault(..));
+        let operation = &request.operation;
+        Some(match self.replay.as_mut()?.answer(request, is_faulted.then_some(&self.readings)) {
+            Answer::Recorded { exchange, reply, is_repeat, is_novel, skips_write } => {
+                self.standing.is_novel |= is_novel;
+                if is_repeat && is_faulted {
+                    (self.standing.has_polled, self.last_poll) = (true, Some(Instant::now()));
+                }
+                if skips_write && is_faulted {
+                    self.depart(|| format!("it then left out a write that came before its {operation}"));
+                }
+                self.deliver(request, Some(exchange), reply)
+            }
+            Answer::NotFound => Reply::made_up(StatusCode::NOT_FOUND, "Not Found"),
+            Answer::Unrecorded => {
+                self.depart(|| format!("it then sent a {operation} that was never recorded"));
+                // A 5xx that clients retry would only make the run slow.
+                Reply::made_up(StatusCode::NOT_IMPLEMENTED, "Antigen has no recorded reply to this request")
+            }
+        })
+    }
+
+    pub fn forwarded(&mut self, request: Request, Forwarded { reply, overlaps }: Forwarded) -> Reply {
+        let reply = reply.unwrap_or_else(|error| {
+            self.server_down = Some(error);
+            Reply::broken()
+        });
+        let delivered = self.deliver(&request, None, reply.clone());
+        self.recording.add(request, reply, overlaps);
+        delivered
+    }
+
+    /// `recorded` is the exchange that the reply is taken from.
+    fn deliver(&mut self, request: &Request, recorded: Option<usize>, reply: Reply) -> Reply {
+        let class = |catalog: &Catalog| match recorded {
+            Some(exchange) => catalog.classes[exchange].clone(),
+            None => Some(request.class_of(&reply)).filter(|_| !request.is_foreign),
+        };
+        let changed = match &self.change {
+            Change::Fault(fault, catalog) if class(catalog).as_ref() == Some(&fault.reply) => {
+                fault.apply(&reply).map(|faulted| {
+                    self.readings.extend(faulted.readings);
+                    faulted.reply
+                })
+            }
+            Change::Harmless(changes, catalog) if reply.status.is_success() => {
+                let body = class(catalog)
+                    .and_then(|class| Harmless::apply(changes, &reply.json()?, catalog.outlines.get(&class)?));
+                body.map(|body| Reply { body: body.into(), ..reply.clone() })
+            }
+            _ => None,
+        };
+        self.standing.is_delivered |= changed.is_some();
+        changed.unwrap_or(reply)
+    }
+
+    fn depart(&mut self, how: impl FnOnce() -> String) {
+        self.standing.departure.get_or_insert_with(how);
+    }
+}

@@ -1,0 +1,186 @@
+//! A test as it is run on its own, and the control that shows it fit to judge.
+
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
+
+use antigen_engine::runner::{RunEnd, Selection};
+use antigen_engine::{Result, TestName};
+
+use super::{Change, Lane, Session};
+use crate::replay::{Cue, Replay};
+use crate::traffic::Recording;
+
+/// A run may take this long, and a few times what the live run took.
+const BASE_TIMEOUT: Duration = Duration::from_secs(5);
+const TIMEOUT_FACTOR: u32 = 3;
+/// How often a control is tried when it fails for a reason that is not the test's own.
+const CONTROL_TRIES: usize = 3;
+
+pub struct Witness {
+    pub name: TestName,
+    /// Its node in the recording.
+    pub node: usize,
+    recording: Arc<Recording>,
+    /// The test, after those that it needs before it.
+    pub ids: Vec<String>,
+    script: Mutex<Vec<Cue>>,
+    pub is_live: bool,
+    timeout: Duration,
+    unfit: OnceLock<String>,
+}
+
+impl Witness {
+    /// Finds the smallest run in which `test` passes against the recording.
+    pub async fn call(lane: Lane<'_>, recording: &Arc<Recording>, test: usize, may_go_live: bool) -> Result<Self> {
+        let is_ordered = |place: &usize| recording.nodes[*place].test.is_ordered;
+        let ordered = recording.lineage(test).filter(is_ordered).last().unwrap_or(test);
+        let mut witness = Self::within(recording, test, ordered);
+        let Some(mut problem) = witness.rehearse(lane).await? else { return Ok(witness) };
+
+        // Tests lean on those before them without declaring an order, too.
+        let with_class = Self::within(recording, test, recording.class_of(test));
+        if with_class.ids != witness.ids && with_class.rehearse(lane).await?.is_none() {
+            return Ok(with_class);
+        }
+        if may_go_live {
+            witness.is_live = true;
+            let Some(live_problem) = witness.rehearse(lane).await? else { return Ok(witness) };
+            problem = live_problem;
+        }
+        let how = match may_go_live {
+            true => "on its own, even against the live server",
+            false => "against the recording (validation.liveFallback would try the server)",
+        };
+        witness.set_aside(format!("It does not pass {how}: {problem}"));
+        Ok(witness)
+    }
+
+    /// `test`, after the tests that ran before it inside `container`.
+    fn within(recording: &Arc<Recording>, test: usize, container: usize) -> Self {
+        let is_inside = |&place: &usize| recording.lineage(place).any(|above| above == container);
+        let tests: Vec<usize> = recording.passed_tests().filter(|place| *place <= test).filter(is_inside).collect();
+        let involved: HashSet<usize> = tests.iter().flat_map(|&place| recording.lineage(place)).collect();
+        let exchanges = (0..recording.exchanges.len()).filter(|&it| involved.contains(&recording.exchanges[it].owner));
+        // A class's own time is what is left of it after its children's.
+        let own_time = |&place: &usize| {
+            let children = recording.nodes.iter().filter(|node| node.parent == Some(place));
+            recording.nodes[place].elapsed.saturating_sub(children.map(|node| node.elapsed).sum())
+        };
+        Self {
+            name: recording.nodes[test].test.name.clone(),
+            node: test,
+            recording: Arc::clone(recording),
+            ids: tests.iter().map(|&place| recording.nodes[place].test.id.clone()).collect(),
+            script: Mutex::new(exchanges.map(|exchange| Cue::new(recording, exchange)).collect()),
+            is_live: false,
+            timeout: BASE_TIMEOUT + involved.iter().map(own_time).sum::<Duration>() * TIMEOUT_FACTOR,
+            unfit: OnceLock::new(),
+        }
+    }
+
+    /// The first control, which settles the script. Returns what went wrong, if anything did.
+    async fn rehearse(&self, lane: Lane<'_>) -> Result<Option<String>> {
+        let passed = self.run_unchanged(lane, true).await?;
+        Ok(passed.map(|script| script.map(|script| *self.script() = script)).err())
+    }
+
+    /// Runs the test with nothing changed. A test that does not pass is set aside, and its catches with it.
+    pub async fn control(&self, lane: Lane<'_>) -> Result<()> {
+        if let Some(problem) = self.try_control(lane).await? {
+            self.set_aside(format!("It is flaky, or leaves state behind. With no fault, it failed: {problem}"));
+        }
+        Ok(())
+    }
+
+    /// Where classes stay loaded, a fault may leave state behind. This shows that none is left, or starts anew.
+    pub async fn cleanse(&self, lane: Lane<'_>) -> Result<()> {
+        if self.try_control(lane).await?.is_some() {
+            // A test that passes only as a worker's first, say on a database's first id, fails the second of these.
+            self.control(lane).await?;
+            self.control(lane).await?;
+        }
+        Ok(())
+    }
+
+    /// Returns what went wrong, if anything did. The worker is then replaced.
+    async fn try_control(&self, lane: Lane<'_>) -> Result<Option<String>> {
+        let script = match self.run_unchanged(lane, false).await? {
+            Ok(script) => script,
+            Err(problem) => {
+                lane.replace_worker().await;
+                return Ok(Some(problem));
+            }
+        };
+        let mut known = self.script();
+        for cue in script.into_iter().flatten() {
+            let same = known.iter_mut().find(|known| known.exchange == cue.exchange);
+            same.into_iter().for_each(|known| known.fresh.extend(cue.fresh.iter().cloned()));
+        }
+        Ok(None)
+    }
+
+    async fn run_unchanged(&self, lane: Lane<'_>, may_borrow: bool) -> Result<Result<Option<Vec<Cue>>, String>> {
+        let mut tries = 1..CONTROL_TRIES;
+        loop {
+            let (end, session) = self.run_with(lane, Change::None, may_borrow).await?;
+            let is_by_chance = session.replay.as_ref().is_some_and(Replay::is_ambiguous)
+                || session.failures.first().is_some_and(|failed| failed.failure.cause.may_be_chance());
+            match self.problem_in(&end, &session) {
+                None => return Ok(Ok(session.replay.map(Replay::into_script))),
+                Some(_) if is_by_chance && tries.next().is_some() => {}
+                Some(problem) => return Ok(Err(problem)),
+            }
+        }
+    }
+
+    fn problem_in(&self, end: &RunEnd, session: &Session) -> Option<String> {
+        let recording = &session.recording;
+        let has_passed = recording.passed_tests().any(|place| recording.nodes[place].test.id == self.id());
+        match (end, session.failures.first()) {
+            (RunEnd::TimedOut, _) => Some("the run timed out".to_owned()),
+            (RunEnd::Crashed(output), _) => Some(format!("the JVM ended: {output}")),
+            (_, Some(failed)) => Some(failed.failure.message.clone()),
+            _ if !has_passed => Some("it was skipped".to_owned()),
+            _ => None,
+        }
+    }
+
+    pub async fn run(&self, lane: Lane<'_>, change: Change) -> Result<(RunEnd, Session)> {
+        self.run_with(lane, change, false).await
+    }
+
+    async fn run_with(&self, lane: Lane<'_>, change: Change, may_borrow: bool) -> Result<(RunEnd, Session)> {
+        let is_ordered = !lane.manner().is_opaque;
+        let replay = || Replay::new(Arc::clone(&self.recording), self.script().clone(), may_borrow, is_ordered);
+        lane.run(Selection::Ids(&self.ids), || Session::new((!self.is_live).then(replay), change.clone()), self.timeout)
+            .await
+    }
+
+    pub fn id(&self) -> &str {
+        self.ids.last().map_or("", String::as_str)
+    }
+
+    pub fn set_aside(&self, reason: String) {
+        self.unfit.get_or_init(|| reason);
+    }
+
+    /// Why its failures count for nothing.
+    pub fn unfit(&self) -> Option<&str> {
+        self.unfit.get().map(String::as_str)
+    }
+
+    /// The exchanges that a run of it makes, in order.
+    pub fn exchanges(&self) -> Vec<usize> {
+        self.script().iter().map(|cue| cue.exchange).collect()
+    }
+
+    /// Goes up whenever a control shows another value to be made afresh.
+    pub fn fresh_places(&self) -> usize {
+        self.script().iter().map(|cue| cue.fresh.len()).sum()
+    }
+
+    fn script(&self) -> MutexGuard<'_, Vec<Cue>> {
+        self.script.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

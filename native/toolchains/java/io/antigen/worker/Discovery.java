@@ -1,0 +1,100 @@
+package io.antigen.worker;
+
+import java.io.File;
+import java.io.IOException;
+import java.lang.reflect.Modifier;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.platform.engine.FilterResult;
+import org.junit.platform.engine.TestDescriptor;
+import org.junit.platform.engine.UniqueId;
+import org.junit.platform.engine.discovery.DiscoverySelectors;
+import org.junit.platform.engine.support.descriptor.MethodSource;
+import org.junit.platform.launcher.EngineFilter;
+import org.junit.platform.launcher.PostDiscoveryFilter;
+import org.junit.platform.launcher.TagFilter;
+import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
+
+/** Chooses the tests of a run, as the project's build would. */
+final class Discovery {
+    private Discovery() {}
+
+    static LauncherDiscoveryRequestBuilder byIds(List<String> ids) {
+        var request = LauncherDiscoveryRequestBuilder.request();
+        ids.forEach(id -> request.selectors(DiscoverySelectors.selectUniqueId(id)));
+        return request.filters(EngineFilter.includeEngines(UniqueId.parse(ids.get(0)).getEngineId().orElseThrow()));
+    }
+
+    /** JUnit's own scan passes over a class that does not load, and its tests would be missing in silence. */
+    static LauncherDiscoveryRequestBuilder matching(Suite suite, List<String> globs, ClassLoader loader)
+            throws IOException, ClassNotFoundException {
+        var request = LauncherDiscoveryRequestBuilder.request();
+        for (String file : classFiles(suite)) {
+            Class<?> type = Class.forName(file.replaceAll("\\.class$", "").replace('/', '.'), false, loader);
+            if (type.getEnclosingClass() == null || type.isMemberClass() && Modifier.isStatic(type.getModifiers())) {
+                request.selectors(DiscoverySelectors.selectClass(type));
+            }
+        }
+        if (!suite.all("includeTags").isEmpty()) {
+            request.filters(TagFilter.includeTags(suite.all("includeTags")));
+        }
+        if (!suite.all("excludeTags").isEmpty()) {
+            request.filters(TagFilter.excludeTags(suite.all("excludeTags")));
+        }
+        if (!suite.all("includeEngines").isEmpty()) {
+            request.filters(EngineFilter.includeEngines(suite.all("includeEngines")));
+        }
+        if (!suite.all("excludeEngines").isEmpty()) {
+            request.filters(EngineFilter.excludeEngines(suite.all("excludeEngines")));
+        }
+        return request.filters((PostDiscoveryFilter) test -> FilterResult.includedIf(isChosen(test, suite, globs)));
+    }
+
+    private static Set<String> classFiles(Suite suite) throws IOException {
+        Set<String> names = new TreeSet<>();
+        for (String root : suite.all("tests")) {
+            try (Stream<Path> files = Files.walk(Path.of(root))) {
+                files.forEach(file -> names.add(Path.of(root).relativize(file).toString().replace(File.separatorChar, '/')));
+            }
+        }
+        List<String> includes = suite.all("includeClasses");
+        names.removeIf(name -> !name.endsWith(".class")
+                || name.endsWith("-info.class")
+                || !includes.isEmpty() && !matchesFile(includes, name)
+                || matchesFile(suite.all("excludeClasses"), name));
+        return names;
+    }
+
+    /** As Ant does: {@code **} crosses folders, and a pattern that ends in a slash takes all below it. */
+    private static boolean matchesFile(List<String> patterns, String file) {
+        return patterns.stream()
+                .map(pattern -> Pattern.quote(pattern.endsWith("/") ? pattern + "**" : pattern)
+                        .replace("**/", "\\E(.{0,}/){0,1}\\Q")
+                        .replace("**", "\\E.{0,}\\Q")
+                        .replace("*", "\\E[^/]*\\Q")
+                        .replace("?", "\\E[^/]\\Q"))
+                .anyMatch(file::matches);
+    }
+
+    private static boolean isChosen(TestDescriptor test, Suite suite, List<String> globs) {
+        if (!(test.getSource().orElse(null) instanceof MethodSource method)) {
+            return true;
+        }
+        String name = method.getClassName() + "." + method.getMethodName();
+        return Stream.of(globs, suite.all("includeNames"), suite.all("askedNames"))
+                        .allMatch(includes -> includes.isEmpty() || matchesName(includes, name))
+                && !matchesName(suite.all("excludeNames"), name);
+    }
+
+    /** As Gradle's --tests: a glob over a class or a method, with or without the package. */
+    private static boolean matchesName(List<String> globs, String name) {
+        return globs.stream()
+                .map(glob -> "(.*\\.)?" + Pattern.quote(glob).replace("*", "\\E.*\\Q") + "([.$].*)?")
+                .anyMatch(name::matches);
+    }
+}

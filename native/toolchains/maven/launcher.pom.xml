@@ -1,0 +1,8 @@
+<!-- Resolves the parts of JUnit that Surefire would add to a project by itself. -->
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>io.antigen</groupId>
+  <artifactId>launcher</artifactId>
+  <version>1</version>
+  <dependencies><!-- dependencies --></dependencies>
+</project>

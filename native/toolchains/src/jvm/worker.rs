@@ -1,0 +1,114 @@
+//! One running JVM, and the requests that it answers.
+
+use std::collections::HashSet;
+use std::io;
+use std::time::Duration;
+
+use antigen_engine::runner::{Run, Selection, TestEvent};
+use antigen_engine::{CompileError, Error, Result};
+use antigen_process::ProcessTree;
+
+use super::launch::{Host, Launch};
+use crate::channel::{Channel, Invitation};
+
+const BOOT_TIMEOUT: Duration = Duration::from_secs(60);
+
+pub struct Worker {
+    process: ProcessTree,
+    channel: Channel,
+    /// The classes that it has run tests of. The first of each may load libraries, or start a whole application.
+    known_classes: HashSet<String>,
+    /// Whether tests have left so much in it that it should be replaced.
+    pub is_worn: bool,
+}
+
+impl Worker {
+    pub async fn boot(launch: &Launch) -> Result<Self> {
+        let prefers_java = std::env::var("ANTIGEN_WORKER_HOST").is_ok_and(|host| host == "java");
+        let mut cause = String::new();
+        for host in [Host::Jni, Host::Java].into_iter().skip(prefers_java.into()) {
+            let Some((command, _options)) = launch.command(host)? else { continue };
+            match Self::connect(command).await {
+                Ok(worker) => {
+                    tracing::debug!("a worker is up, hosted by {host:?}");
+                    return Ok(worker);
+                }
+                Err(failure) => cause = failure.to_string(),
+            }
+        }
+        Err(Error::unavailable(format!("The test JVM does not start\n{cause}"))
+            .hint("Check the JVM arguments and the working directory of the project's test task."))
+    }
+
+    async fn connect(mut command: tokio::process::Command) -> io::Result<Self> {
+        let invitation = Invitation::give(&mut command).await?;
+        let mut process = ProcessTree::spawn(command)?;
+        tokio::select! {
+            channel = invitation.accept() => {
+                return Ok(Self { process, channel: channel?, known_classes: HashSet::new(), is_worn: false });
+            }
+            _ = process.wait() => {}
+            () = tokio::time::sleep(BOOT_TIMEOUT) => {}
+        }
+        Err(io::Error::other(process.output().await))
+    }
+
+    /// `arguments` are those of `SuiteCompiler.compile`. The errors name files as javac does.
+    pub async fn compile(&mut self, arguments: Vec<String>) -> io::Result<Vec<CompileError>> {
+        self.channel.send(&[vec!["compile".to_owned()], arguments].concat()).await?;
+        let mut errors = Vec::new();
+        while let Ok([_, file, line, message]) = <[String; 4]>::try_from(self.channel.receive().await?) {
+            errors.push(CompileError { file, line: line.parse().unwrap_or(0), message });
+        }
+        Ok(errors)
+    }
+
+    pub async fn rehearse(&mut self) -> io::Result<()> {
+        if self.known_classes.is_empty() {
+            self.channel.send(&["rehearse".to_owned()]).await?;
+            self.channel.receive().await?;
+        }
+        Ok(())
+    }
+
+    pub fn is_warm_for(&self, selection: Selection) -> bool {
+        matches!(selection, Selection::Ids(ids) if ids.iter().all(|id| self.known_classes.contains(class_in(id))))
+    }
+
+    /// `suite` is the file that describes the compiled suite.
+    pub async fn run(
+        &mut self,
+        suite: &str,
+        run: Run<'_>,
+        observer: &mut (dyn FnMut(TestEvent) + Send),
+    ) -> io::Result<()> {
+        let (selection, items) = match run.selection {
+            Selection::Matching(globs) => ("matching", globs),
+            Selection::Ids(ids) => ("ids", ids),
+        };
+        let head = ["run".to_owned(), suite.to_owned(), format!("{:?}", run.mode), run.route.proxy_port.to_string()];
+        let api = run.route.api.as_ref().map(|api| [api.host.clone(), api.port.to_string(), api.base_url.clone()]);
+        self.channel.send(&[&head[..], &api.unwrap_or_default(), &[selection.to_owned()], items].concat()).await?;
+        let known_classes = &mut self.known_classes;
+        let mut observer = |event: TestEvent| {
+            if let TestEvent::Started(node) = &event {
+                known_classes.insert(class_in(&node.id).to_owned());
+            }
+            observer(event);
+        };
+        self.is_worn = !self.channel.follow(&mut observer).await?;
+        Ok(())
+    }
+
+    /// Why a worker that stopped answering did so.
+    pub async fn last_words(mut self) -> String {
+        let status = tokio::time::timeout(Duration::from_secs(1), self.process.wait()).await;
+        let status = status.ok().and_then(Result::ok).map_or("no exit status".to_owned(), |status| status.to_string());
+        format!("{status}\n{}", self.process.output().await).trim().to_owned()
+    }
+}
+
+/// The start of a JUnit id, up to its outermost class: `[engine:junit-jupiter]/[class:UserTest]`.
+fn class_in(id: &str) -> &str {
+    id.match_indices('/').nth(1).map_or(id, |(end, _)| &id[..end])
+}

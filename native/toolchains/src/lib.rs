@@ -1,0 +1,13 @@
+//! Compiles and runs a suite with the project's own tools.
+//!
+//! `build_tool` asks Gradle or Maven once for the project's [`Facts`]. From then on everything happens in `jvm`'s warm
+//! workers. `command` runs the tests of any other language. No code of the user's ever runs in Antigen's own process.
+
+mod build_tool;
+mod channel;
+mod command;
+mod jvm;
+
+pub use build_tool::{BuildTool, Facts, Purpose};
+pub use command::{CommandSettings, TestCommand};
+pub use jvm::{HOST_COMMAND, Jvm, JvmSettings, Library, Modules, WarmUp, check_libraries, host_worker, java_command};
