@@ -1,0 +1,109 @@
+//! An earlier report, against which only what has changed counts.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use antigen_engine::{Comparison, Result};
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+use crate::{Judged, Report, Verdict};
+
+#[derive(Debug, Clone)]
+pub struct Baseline {
+    /// Whether each fault was caught, by its name.
+    caught: IndexMap<String, bool>,
+    /// The faults that were off the gate, whose absence now means nothing.
+    held_out: HashSet<String>,
+    /// False for a `fault_simulation_report.json`, which knows no method or status.
+    has_ids: bool,
+}
+
+#[derive(Deserialize)]
+struct Entry {
+    caught_by_any_test: bool,
+}
+
+type ByName<T> = IndexMap<String, T>;
+
+impl Baseline {
+    pub fn read(path: &Path) -> Result<Self> {
+        Report::read(path).map(|report| Self::of(&report.faults)).or_else(|error| {
+            let paths = std::fs::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+            paths.map(Self::of_simulation_report).ok_or(error)
+        })
+    }
+
+    fn of(faults: &[Judged]) -> Self {
+        let judged = faults.iter().filter(|fault| fault.verdict != Verdict::Excused);
+        Self {
+            caught: judged.map(|fault| (fault.id.clone(), !fault.is_missed())).collect(),
+            held_out: faults.iter().filter(|fault| !fault.gated).map(|fault| fault.id.clone()).collect(),
+            has_ids: true,
+        }
+    }
+
+    fn of_simulation_report(paths: ByName<ByName<ByName<Entry>>>) -> Self {
+        let mut caught = IndexMap::new();
+        for (path, fields) in paths {
+            for (field, kinds) in fields {
+                caught.extend(
+                    kinds.into_iter().map(|(kind, it)| (format!("{path} {field} {kind}"), it.caught_by_any_test)),
+                );
+            }
+        }
+        Self { caught, held_out: HashSet::new(), has_ids: false }
+    }
+
+    pub(crate) fn compare(&self, faults: &[Judged]) -> Comparison {
+        let name =
+            |it: &Judged| if self.has_ids { it.id.clone() } else { format!("{} {} {}", it.path, it.field, it.fault) };
+        let mut is_missed: HashMap<String, bool> = HashMap::new();
+        faults.iter().for_each(|fault| *is_missed.entry(name(fault)).or_default() |= fault.gated && fault.is_missed());
+        let had_escaped = |fault: &Judged| self.caught.get(&name(fault)) == Some(&false);
+        let ids = |keep: &dyn Fn(&Judged) -> bool| {
+            faults.iter().filter(|it| it.gated && keep(it)).map(|it| it.id.clone()).collect()
+        };
+        let is_lost = |(name, caught): &(&String, &bool)| {
+            **caught && !is_missed.contains_key(*name) && !self.held_out.contains(*name)
+        };
+        Comparison {
+            better: ids(&|fault| fault.verdict == Verdict::Caught && had_escaped(fault) && !is_missed[&name(fault)]),
+            worse: ids(&|fault| fault.is_missed() && !had_escaped(fault)),
+            lost: self.caught.iter().filter(is_lost).map(|(name, _)| name.clone()).collect(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn faults(verdicts: &[(&str, Verdict)]) -> Vec<Judged> {
+        verdicts
+            .iter()
+            .map(|&(id, verdict)| Judged { id: id.into(), verdict, gated: true, ..Judged::default() })
+            .collect()
+    }
+
+    #[test]
+    fn only_a_new_miss_is_worse() {
+        use Verdict::*;
+        let then = faults(&[
+            ("old", Escaped),
+            ("fixed", Inconclusive),
+            ("broken", Caught),
+            ("gone", Caught),
+            ("unwaived", Excused),
+        ]);
+        let now = faults(&[
+            ("old", Inconclusive),
+            ("fixed", Caught),
+            ("broken", Inconclusive),
+            ("new", Escaped),
+            ("unwaived", Escaped),
+        ]);
+        let Comparison { better, worse, lost } = Baseline::of(&then).compare(&now);
+        assert_eq!([better.join(" "), worse.join(" "), lost.join(" ")], ["fixed", "broken new unwaived", "gone"]);
+    }
+}

@@ -1,0 +1,102 @@
+//! One fault with its verdict.
+
+use antigen_engine::{Escape, TestName};
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Caught,
+    Escaped,
+    #[default]
+    Inconclusive,
+    Excused,
+}
+
+/// It holds no secret.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Judged {
+    /// `GET /users/{id} 200 address.city null_field`: the same in every run.
+    pub id: String,
+    pub method: String,
+    pub path: String,
+    pub status: u16,
+    pub field: String,
+    pub fault: String,
+    /// Whether it counts towards the detection rate.
+    pub gated: bool,
+    /// `None` where no spec describes the operation.
+    pub spec_forbids: Option<bool>,
+    pub verdict: Verdict,
+    /// Why it is inconclusive or excused.
+    pub reason: Option<String>,
+    /// Whether the verdict was taken from an earlier run.
+    pub reused: bool,
+    /// A RestAssured check that would catch it, where it was not caught.
+    pub assertion: Option<String>,
+    /// The tests that were run with it, up to the first that caught it.
+    pub tests: Vec<Detail>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Detail {
+    pub test: TestName,
+    pub caught: bool,
+    /// The test's failure, or why its run says nothing.
+    pub error: Option<String>,
+    pub location: Option<String>,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Caught => "caught",
+            Self::Escaped => "escaped",
+            Self::Inconclusive => "inconclusive",
+            Self::Excused => "excused",
+        }
+    }
+}
+
+impl Judged {
+    /// Whether it counts against a rate.
+    pub fn is_missed(&self) -> bool {
+        matches!(self.verdict, Verdict::Escaped | Verdict::Inconclusive)
+    }
+
+    pub fn operation(&self) -> String {
+        format!("{} {}", self.method, self.path)
+    }
+
+    /// The operation and the status.
+    pub fn reply(&self) -> String {
+        format!("{} {}", self.operation(), self.status)
+    }
+
+    /// Its kind, without an invariant's name.
+    pub fn kind(&self) -> &str {
+        self.fault.split(':').next().unwrap_or_default()
+    }
+
+    /// What went unnoticed and what to do about it, as a few sentences.
+    pub fn explanation(&self) -> String {
+        let tests: Vec<String> = self.tests.iter().map(|detail| detail.test.to_string()).collect();
+        let outcome = match &self.reason {
+            Some(reason) => format!("has no verdict: {reason}"),
+            None => format!("escaped {}", tests.join(", ")),
+        };
+        let advice = self.assertion.as_ref().map(|assertion| format!(" Add {assertion}")).unwrap_or_default();
+        format!("{} on {} of {} {}.{advice}", self.fault, self.field, self.reply(), outcome.trim_end_matches('.'))
+    }
+
+    pub(crate) fn as_escape(&self) -> Escape {
+        Escape {
+            operation: self.operation(),
+            status: self.status,
+            field: self.field.clone(),
+            fault: self.fault.clone(),
+            seen_by: self.tests.iter().map(|detail| detail.test.clone()).collect(),
+            inconclusive: self.reason.clone(),
+        }
+    }
+}

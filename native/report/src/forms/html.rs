@@ -1,0 +1,179 @@
+//! One page that needs no other file and no script.
+
+use std::collections::HashMap;
+
+use antigen_engine::{Result, TestNote};
+use indexmap::{IndexMap, IndexSet};
+use serde::Serialize;
+
+use super::{by_reply, fill};
+use crate::{Judged, Report, Sample, Verdict};
+
+#[derive(Serialize)]
+struct Page<'a> {
+    rate: String,
+    held_out: Option<String>,
+    score: antigen_engine::Score,
+    reused: usize,
+    shortfalls: &'a [String],
+    columns: Vec<Column<'a>>,
+    replies: Vec<ReplyView<'a>>,
+    lists: Vec<(&'static str, Vec<String>)>,
+}
+
+#[derive(Serialize)]
+struct Column<'a> {
+    kind: &'a str,
+    gated: bool,
+}
+
+#[derive(Serialize)]
+struct ReplyView<'a> {
+    name: &'a str,
+    tally: Tally,
+    cells: Vec<Tally>,
+    lines: Vec<LineView<'a>>,
+}
+
+#[derive(Serialize)]
+struct Tally {
+    caught: usize,
+    total: usize,
+    mark: Mark,
+}
+
+#[derive(Serialize)]
+struct LineView<'a> {
+    text: &'a str,
+    mark: Mark,
+    /// The faults of its field that were not caught.
+    misses: Vec<Miss<'a>>,
+}
+
+#[derive(Serialize)]
+struct Miss<'a> {
+    fault: &'a str,
+    verdict: Verdict,
+    gated: bool,
+    reused: bool,
+    spec_forbids: Option<bool>,
+    reason: Option<&'a str>,
+    assertion: Option<&'a str>,
+    tests: String,
+    command: String,
+}
+
+/// The worst that happened to a group of faults, the best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Mark {
+    None,
+    Guarded,
+    HeldOut,
+    Unknown,
+    Unguarded,
+}
+
+pub fn render(report: &Report, replay_options: &str) -> Result<String> {
+    let faults = by_reply(&report.faults);
+    let mut kinds: Vec<&str> = report.faults.iter().map(Judged::kind).collect::<IndexSet<_>>().into_iter().collect();
+    let is_gated = |kind: &str| report.faults.iter().any(|fault| fault.gated && fault.kind() == kind);
+    kinds.sort_by_cached_key(|kind| (!is_gated(kind), *kind));
+    let replies = report
+        .replies
+        .iter()
+        .filter_map(|sample| Some(reply_view(sample, faults.get(&sample.reply)?, &kinds, replay_options)));
+    let page = Page {
+        rate: report.score.faults.percent(),
+        held_out: report.held_out.map(|counts| counts.percent()),
+        score: report.score,
+        reused: report.reused,
+        shortfalls: &report.shortfalls,
+        columns: kinds.iter().map(|kind| Column { kind, gated: is_gated(kind) }).collect(),
+        replies: replies.collect(),
+        lists: lists(report),
+    };
+    let template =
+        include_str!("../../templates/index.html").replace("/* style */", include_str!("../../templates/style.css"));
+    fill("index.html", &template, &page)
+}
+
+fn reply_view<'a>(sample: &'a Sample, faults: &[&'a Judged], kinds: &[&str], replay_options: &str) -> ReplyView<'a> {
+    let mut by_field: IndexMap<&str, Vec<&Judged>> = IndexMap::new();
+    faults.iter().for_each(|fault| by_field.entry(&fault.field).or_default().push(fault));
+    let line = |text: &'a str, faults: Vec<&'a Judged>| LineView {
+        text,
+        mark: tally(faults.iter().copied()).mark,
+        misses: faults.iter().filter(|it| it.verdict != Verdict::Caught).map(|it| miss(it, replay_options)).collect(),
+    };
+    let mut take = |field: Option<&str>| field.and_then(|field| by_field.swap_remove(field)).unwrap_or_default();
+    let mut lines: Vec<_> = sample.lines.iter().map(|it| line(&it.text, take(it.field.as_deref()))).collect();
+    lines.extend(
+        by_field.into_iter().map(|(field, faults)| line(if field == "$" { "(no JSON body)" } else { field }, faults)),
+    );
+    let cell = |kind: &&str| tally(faults.iter().copied().filter(|fault| fault.kind() == *kind));
+    ReplyView {
+        name: &sample.reply,
+        tally: tally(faults.iter().copied().filter(|fault| fault.gated)),
+        cells: kinds.iter().map(cell).collect(),
+        lines,
+    }
+}
+
+fn tally<'a>(faults: impl Iterator<Item = &'a Judged>) -> Tally {
+    let marks = faults.filter(|fault| fault.verdict != Verdict::Excused).map(|fault| match fault.verdict {
+        Verdict::Caught => Mark::Guarded,
+        _ if !fault.gated => Mark::HeldOut,
+        Verdict::Escaped => Mark::Unguarded,
+        _ => Mark::Unknown,
+    });
+    marks.fold(Tally { caught: 0, total: 0, mark: Mark::None }, |sum, mark| Tally {
+        caught: sum.caught + usize::from(mark == Mark::Guarded),
+        total: sum.total + 1,
+        mark: sum.mark.max(mark),
+    })
+}
+
+fn miss<'a>(fault: &'a Judged, replay_options: &str) -> Miss<'a> {
+    Miss {
+        fault: &fault.fault,
+        verdict: fault.verdict,
+        gated: fault.gated,
+        reused: fault.reused,
+        spec_forbids: fault.spec_forbids,
+        reason: fault.reason.as_deref(),
+        assertion: fault.assertion.as_deref(),
+        tests: fault.tests.iter().map(|detail| detail.test.to_string()).collect::<Vec<_>>().join(", "),
+        command: format!("antigen replay '{}'{replay_options}", fault.id.replace('\'', r"'\''")),
+    }
+}
+
+/// Those that are not empty, each with its heading.
+fn lists(report: &Report) -> Vec<(&'static str, Vec<String>)> {
+    let notes = |notes: &[TestNote]| notes.iter().map(ToString::to_string).collect();
+    let mut statuses: HashMap<&str, Vec<&str>> = HashMap::new();
+    for (operation, status) in report.replies.iter().filter_map(|sample| sample.reply.rsplit_once(' ')) {
+        statuses.entry(operation).or_default().push(status);
+    }
+    let (refused, never): (Vec<&String>, _) =
+        report.unreached.iter().partition(|it| statuses.contains_key(it.as_str()));
+    let baseline = report.baseline.clone().unwrap_or_default();
+    let lists = [
+        ("Worse than the baseline", baseline.worse),
+        ("Better than the baseline", baseline.better),
+        ("Caught in the baseline, and no longer tested", baseline.lost),
+        ("Verdicts that differ in the reference run", report.reference.clone().unwrap_or_default().disagreements),
+        ("Operations never called", never.into_iter().cloned().collect()),
+        (
+            "Operations that never answered with a 2xx",
+            refused.iter().map(|it| format!("{it}: {}", statuses[it.as_str()].join(", "))).collect(),
+        ),
+        ("Findings about the API", report.findings.clone()),
+        ("Not given faults", report.notices.clone()),
+        ("Brittle tests", notes(&report.brittle)),
+        ("Strict tests", notes(&report.strict)),
+        ("Tests set aside", notes(&report.set_aside)),
+        ("Tests that made no call", notes(&report.silent)),
+    ];
+    lists.into_iter().filter(|(_, items)| !items.is_empty()).collect()
+}

@@ -1,0 +1,84 @@
+//! The forms in which a report is written, for people and for other tools.
+
+mod html;
+mod junit;
+mod sarif;
+mod simulation;
+mod stryker;
+mod summary;
+
+use std::fs::OpenOptions;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use antigen_engine::{Error, Result, files};
+use indexmap::IndexMap;
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
+use serde::Serialize;
+
+use crate::{Judged, Place, REPORT_FILE, Report};
+
+const SIMULATION_REPORT: &str = "fault_simulation_report.json";
+
+pub struct Destination<'a> {
+    pub project: &'a Path,
+    /// For all forms but the simulation report.
+    pub folder: &'a Path,
+    /// What an escape is pinned to where no spec describes its operation.
+    pub fallback_place: Place,
+    /// What must follow `antigen replay FAULT` for it to run the same tests.
+    pub replay_options: String,
+}
+
+/// Writes every form, and returns the places of those that people open. A shard's report has no form but its own.
+pub fn publish(report: &Report, destination: &Destination) -> Result<Vec<PathBuf>> {
+    let folder = destination.folder;
+    if let Some(share) = &report.shard {
+        let file = folder.join(share.shard.file_name());
+        return report.write(&file).map(|()| vec![file]);
+    }
+    let (page, full) = (folder.join("index.html"), folder.join(REPORT_FILE));
+    report.write(&full)?;
+    files::write(&page, html::render(report, &destination.replay_options)?)?;
+    files::write(&folder.join("junit.xml"), junit::render(report)?)?;
+    files::write(&folder.join("report.sarif"), format!("{:#}\n", sarif::render(report, &destination.fallback_place)))?;
+    files::write(&folder.join("mutation.json"), stryker::render(report))?;
+    let summary = summary::render(report)?;
+    files::write(&folder.join("summary.md"), &summary)?;
+    if let Some(step) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|it| !it.is_empty()).map(PathBuf::from) {
+        let file = OpenOptions::new().create(true).append(true).open(&step);
+        file.and_then(|mut file| file.write_all(summary.as_bytes()))
+            .map_err(|cause| Error::io("write", &step, &cause))?;
+    }
+    Ok(vec![write_simulation_report(report, destination.project)?, page, full])
+}
+
+pub fn write_simulation_report(report: &Report, folder: &Path) -> Result<PathBuf> {
+    let path = folder.join(SIMULATION_REPORT);
+    files::write(&path, simulation::render(report)).map(|()| path)
+}
+
+fn by_reply<'a>(faults: impl IntoIterator<Item = &'a Judged>) -> IndexMap<String, Vec<&'a Judged>> {
+    let mut replies: IndexMap<String, Vec<&Judged>> = IndexMap::new();
+    faults.into_iter().for_each(|fault| replies.entry(fault.reply()).or_default().push(fault));
+    replies
+}
+
+/// The ending of `name` decides how values are escaped.
+fn fill(name: &str, template: &str, values: &impl Serialize) -> Result<String> {
+    let attempt = || {
+        let mut environment = minijinja::Environment::new();
+        environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
+        environment.add_filter("cell", summary::cell);
+        environment.render_named_str(name, template, Serde(values))
+    };
+    let text = attempt().map_err(|cause| Error::unavailable(format!("Cannot write {name}: {cause}")))?;
+    // XML has no way to spell these.
+    let is_illegal =
+        |letter: char| letter.is_control() && !"\t\n".contains(letter) || "\u{fffe}\u{ffff}".contains(letter);
+    Ok(text.replace(is_illegal, "\u{fffd}") + "\n")
+}
+
+#[cfg(test)]
+mod tests;

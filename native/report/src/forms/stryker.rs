@@ -1,0 +1,92 @@
+//! Stryker's mutation report: each reply is a file, and each fault on the gate a mutant on its field's line.
+
+use std::collections::HashMap;
+
+use indexmap::{IndexMap, IndexSet};
+use serde::Serialize;
+use serde_json::json;
+use serde_json::value::{RawValue, to_raw_value};
+
+use super::by_reply;
+use crate::{Judged, Line, Report, Verdict};
+
+#[derive(Serialize)]
+struct File {
+    language: &'static str,
+    source: String,
+    /// As text, since a tree of each would take many times the memory.
+    mutants: Vec<Box<RawValue>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Document {
+    schema_version: &'static str,
+    thresholds: serde_json::Value,
+    framework: serde_json::Value,
+    files: IndexMap<String, File>,
+    test_files: serde_json::Value,
+}
+
+pub fn render(report: &Report) -> String {
+    let faults = by_reply(report.faults.iter().filter(|fault| fault.gated));
+    let files = report.replies.iter().filter_map(|sample| {
+        // Viewers read slashes as folders.
+        let (method, rest) = sample.reply.split_once(' ')?;
+        let (path, status) = rest.rsplit_once(' ')?;
+        Some((
+            format!("{path}/{method} {status}.json").trim_start_matches('/').to_owned(),
+            file(&sample.lines, faults.get(&sample.reply)?),
+        ))
+    });
+    let tests: IndexSet<_> = report.faults.iter().flat_map(|fault| &fault.tests).map(|detail| &detail.test).collect();
+    let tests: Vec<_> = tests.iter().map(|test| json!({"id": id_of(test), "name": test.to_string()})).collect();
+    let document = Document {
+        schema_version: "2",
+        thresholds: json!({"high": 80, "low": 60}),
+        framework: json!({"name": "Antigen", "version": env!("CARGO_PKG_VERSION")}),
+        files: files.collect(),
+        test_files: json!({"": {"tests": tests}}),
+    };
+    serde_json::to_string(&document).unwrap_or_default()
+}
+
+fn file(lines: &[Line], faults: &[&Judged]) -> File {
+    let places: HashMap<&str, usize> =
+        lines.iter().enumerate().filter_map(|(at, line)| Some((line.field.as_deref()?, at))).collect();
+    let mutant = |fault: &&Judged| {
+        let place = places.get(&*fault.field).copied().unwrap_or(0);
+        let text = lines.get(place).map_or("null", |line| &line.text);
+        let position = |column: usize| json!({"line": place + 1, "column": column + 1});
+        let tests = |caught: bool| {
+            fault.tests.iter().filter(move |it| it.caught || !caught).map(|it| id_of(&it.test)).collect::<Vec<_>>()
+        };
+        let error = fault.tests.last().and_then(|last| last.error.as_deref());
+        to_raw_value(&json!({
+            "id": fault.id,
+            "mutatorName": fault.fault,
+            "location": {"start": position(text.len() - text.trim_start().len()), "end": position(text.encode_utf16().count())},
+            // Stryker counts a time-out as detected and leaves errors out. Only this status keeps the same rate.
+            "status": match fault.verdict {
+                Verdict::Caught => "Killed",
+                Verdict::Escaped => "Survived",
+                Verdict::Inconclusive => "NoCoverage",
+                Verdict::Excused => "Ignored",
+            },
+            "statusReason": fault.reason.as_deref().or(error).unwrap_or_default(),
+            "coveredBy": tests(false),
+            "killedBy": tests(true),
+        }))
+        .ok()
+    };
+    let source = lines.iter().map(|line| &*line.text).collect::<Vec<_>>().join("\n");
+    File {
+        language: "json",
+        source: if lines.is_empty() { "null".to_owned() } else { source },
+        mutants: faults.iter().filter_map(mutant).collect(),
+    }
+}
+
+fn id_of(test: &antigen_engine::TestName) -> String {
+    format!("{}#{}", test.class, test.method)
+}

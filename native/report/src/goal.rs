@@ -1,0 +1,79 @@
+//! What a suite must achieve, and how it falls short.
+
+use antigen_engine::Score;
+
+use crate::{Baseline, Report};
+
+#[derive(Debug, Clone, Default)]
+pub struct Goal {
+    /// The share of faults to catch.
+    pub rate: f64,
+    /// The share of operations to reach.
+    pub operations: f64,
+    pub allows_brittle_tests: bool,
+    /// With one, no new fault may escape, and the rate is free.
+    pub baseline: Option<Baseline>,
+}
+
+impl Goal {
+    pub(crate) fn shortfalls(&self, report: &Report) -> Vec<String> {
+        let Score { operations, tests, faults } = report.score;
+        let percent = |share: f64| format!("{}%", (share * 1e6).round() / 1e4);
+        let mut shortfalls = Vec::new();
+        if operations.reached == 0 {
+            shortfalls.push("No test got a 2xx reply from any operation".to_owned());
+        } else if (operations.reached as f64 / operations.total as f64) < self.operations {
+            let (reached, total, goal) = (operations.reached, operations.total, percent(self.operations));
+            shortfalls.push(format!("{reached} of {total} operations were reached, and the goal is {goal}"));
+        }
+        if faults.total == 0 {
+            shortfalls.push("There was no fault to inject, so the tests are unproven".to_owned());
+        } else if let Some(comparison) = &report.baseline {
+            let count = comparison.worse.len();
+            shortfalls.extend((count > 0).then(|| format!("{count} faults escape that did not in the baseline")));
+        } else if faults.rate() < self.rate {
+            let (rate, goal) = (faults.percent(), percent(self.rate));
+            shortfalls.push(format!("The fault detection rate is {rate}, and the goal is {goal}"));
+        }
+        if tests.brittle > 0 && !self.allows_brittle_tests {
+            shortfalls.push(format!("{} of {} tests are brittle", tests.brittle, tests.total));
+        }
+        if let Some(check) = report.reference.as_ref().filter(|check| !check.disagreements.is_empty()) {
+            let count = check.disagreements.len();
+            shortfalls.push(format!("{count} of {} verdicts differ in the reference run", check.sampled));
+        }
+        shortfalls
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shortfalls(rate: f64, reached: usize, (caught, total): (usize, usize)) -> Vec<String> {
+        let mut score = Score::default();
+        (score.operations.reached, score.operations.total) = (reached, 4);
+        (score.faults.caught, score.faults.total) = (caught, total);
+        Goal { rate, operations: 0.5, ..Goal::default() }.shortfalls(&Report { score, ..Report::default() })
+    }
+
+    #[test]
+    fn a_score_exactly_at_its_thresholds_meets_the_goal() {
+        for caught in 0..=100 {
+            let threshold = format!("{caught}e-2").parse().unwrap();
+            assert_eq!(shortfalls(threshold, 2, (caught, 100)), [""; 0]);
+        }
+        assert_eq!(
+            shortfalls(0.578, 1, (57, 100)),
+            [
+                "1 of 4 operations were reached, and the goal is 50%",
+                "The fault detection rate is 57.0%, and the goal is 57.8%"
+            ]
+        );
+    }
+
+    #[test]
+    fn nothing_to_judge_misses_even_a_goal_of_zero() {
+        assert_eq!(shortfalls(0.0, 0, (0, 0)).len(), 2);
+    }
+}

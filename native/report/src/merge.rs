@@ -1,0 +1,169 @@
+//! Shares of one plan, and joining their reports into the whole.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use antigen_engine::{Error, Result, TestNote, files};
+use serde::{Deserialize, Serialize};
+
+use crate::{Goal, Report, Verdict};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    /// From 1.
+    pub index: usize,
+    pub count: usize,
+}
+
+/// What a shard's report says of itself.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Share {
+    #[serde(flatten)]
+    pub shard: Shard,
+    /// A digest of the tests and of the whole plan.
+    pub plan: String,
+    /// How many faults the whole plan has.
+    pub planned: usize,
+    /// The place in the plan of each fault in the report.
+    pub places: Vec<usize>,
+}
+
+impl Shard {
+    /// Shards take turns.
+    pub fn takes(self, place: usize) -> bool {
+        place % self.count + 1 == self.index
+    }
+
+    pub fn file_name(self) -> String {
+        format!("shard-{}-of-{}.json", self.index, self.count)
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parse = || {
+            text.split_once('/')
+                .and_then(|(index, count)| Some(Self { index: index.parse().ok()?, count: count.parse().ok()? }))
+        };
+        parse()
+            .filter(|shard| (1..=shard.count).contains(&shard.index))
+            .ok_or("Write I/N, with I from 1 to N, such as 2/4.")
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/{}", self.index, self.count)
+    }
+}
+
+struct Part {
+    file: PathBuf,
+    share: Share,
+    report: Report,
+}
+
+/// Each path is a shard's file, or a folder that holds some at any depth.
+pub fn merge(paths: &[PathBuf], goal: &Goal) -> Result<Report> {
+    let mut parts = shard_files(paths)?.into_iter().map(read_part).collect::<Result<Vec<_>>>()?;
+    parts.sort_by_key(|part| part.share.shard.index);
+    check(&parts, paths)?;
+
+    let mut whole = Report { shard: None, faults: Vec::new(), reference: None, ..parts[0].report.clone() };
+    let mut faults = Vec::new();
+    for Part { share, report, .. } in parts {
+        faults.extend(share.places.into_iter().zip(report.faults));
+        add_notes(&mut whole.brittle, report.brittle);
+        add_notes(&mut whole.strict, report.strict);
+        add_notes(&mut whole.set_aside, report.set_aside);
+        if let Some(check) = report.reference {
+            let all = whole.reference.get_or_insert_default();
+            all.sampled += check.sampled;
+            all.disagreements.extend(check.disagreements);
+        }
+    }
+    faults.sort_by_key(|(place, _)| *place);
+    whole.faults = faults.into_iter().map(|(_, fault)| fault).collect();
+    // A test that one shard found unfit has caught nothing in the others.
+    for fault in &mut whole.faults {
+        let is_unfit = |test| whole.set_aside.iter().any(|note| note.test == test);
+        if let Some(catch) = fault.tests.last_mut().filter(|last| last.caught && is_unfit(last.test.clone())) {
+            catch.caught = false;
+            (fault.verdict, fault.reason) =
+                (Verdict::Inconclusive, Some(format!("{} was set aside in another shard", catch.test)));
+        }
+    }
+    whole.settle(goal);
+    Ok(whole)
+}
+
+fn shard_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let is_shard =
+        |name: &&String| name.ends_with(".json") && name.rsplit('/').next().is_some_and(|it| it.starts_with("shard-"));
+    let in_path = |path: &PathBuf| match path.is_dir() {
+        true => Ok(files::list(path)?.iter().filter(is_shard).map(|name| path.join(name)).collect()),
+        false => Ok(vec![path.clone()]),
+    };
+    Ok(paths.iter().map(in_path).collect::<Result<Vec<_>>>()?.concat())
+}
+
+fn read_part(file: PathBuf) -> Result<Part> {
+    let mut report = Report::read(&file)?;
+    let share = report.shard.take().filter(|share| share.places.len() == report.faults.len()).ok_or_else(|| {
+        Error::bad_input(format!("{} is not the report of a shard", file.display()))
+            .hint("Give the shard-I-of-N.json files that `antigen simulate --shard I/N` writes.")
+    })?;
+    Ok(Part { file, share, report })
+}
+
+fn check(parts: &[Part], paths: &[PathBuf]) -> Result<()> {
+    let show = Path::display;
+    let Some(first) = parts.first() else {
+        let places: Vec<String> = paths.iter().map(|path| show(path).to_string()).collect();
+        return Err(Error::bad_input(format!("There is no shard-I-of-N.json in {}", places.join(", ")))
+            .hint("Name the files that `antigen simulate --shard I/N` wrote, or their folder."));
+    };
+    let count = first.share.shard.count;
+    if let Some(other) =
+        parts.iter().find(|part| part.share.plan != first.share.plan || part.share.shard.count != count)
+    {
+        return Err(Error::bad_input(format!(
+            "{} and {} are shards of different runs",
+            show(&first.file),
+            show(&other.file)
+        ))
+        .hint(
+            "Run every shard with the same N, tests, settings and --recording, and leave out files of earlier runs.",
+        ));
+    }
+    if let Some([one, other]) = parts.windows(2).find(|pair| pair[0].share.shard == pair[1].share.shard) {
+        let message = format!("{} and {} are both shard {}", show(&one.file), show(&other.file), one.share.shard);
+        return Err(Error::bad_input(message).hint("Give each shard once."));
+    }
+    if let Some(index) = (1..=count).find(|&index| parts.iter().all(|part| part.share.shard.index != index)) {
+        return Err(Error::bad_input(format!(
+            "Shard {index}/{count} is missing: {} of {count} were given",
+            parts.len()
+        ))
+        .hint("Run it, and give its file too. A part of the faults has no rate."));
+    }
+    let mut places: Vec<usize> = parts.iter().flat_map(|part| part.share.places.iter().copied()).collect();
+    places.sort_unstable();
+    if !places.into_iter().eq(0..first.share.planned) {
+        return Err(Error::bad_input(format!(
+            "The shards do not hold each of the {} faults once",
+            first.share.planned
+        ))
+        .hint("Run them again, and give their files unchanged."));
+    }
+    Ok(())
+}
+
+fn add_notes(notes: &mut Vec<TestNote>, more: Vec<TestNote>) {
+    let new: Vec<TestNote> =
+        more.into_iter().filter(|note| notes.iter().all(|known| known.test != note.test)).collect();
+    notes.extend(new);
+}

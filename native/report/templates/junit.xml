@@ -1,0 +1,16 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<testsuites name="Antigen" tests="{{ faults.total + faults.excused }}" failures="{{ faults.escaped }}" errors="{{ faults.inconclusive }}">
+{% for suite in suites %}
+  <testsuite name="{{ suite.name }}" tests="{{ suite.cases | length }}" failures="{{ suite.failures }}" errors="{{ suite.errors }}" skipped="{{ suite.skipped }}">
+  {% for case in suite.cases %}
+    {% if case.verdict == "caught" %}
+    <testcase classname="{{ suite.name }}" name="{{ case.name }}"/>
+    {% else %}
+    <testcase classname="{{ suite.name }}" name="{{ case.name }}">
+      <{{ {"escaped": "failure", "inconclusive": "error", "excused": "skipped"}[case.verdict] }} message="{{ case.message }}"/>
+    </testcase>
+    {% endif %}
+  {% endfor %}
+  </testsuite>
+{% endfor %}
+</testsuites>
