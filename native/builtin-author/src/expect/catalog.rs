@@ -1,0 +1,314 @@
+//! Splits what replies showed into checks that a schema keeps everywhere and demands that only one test can make.
+
+use std::collections::BTreeMap;
+
+use antigen_openapi::{JsonType, Shape, Spec};
+use serde_json::Value;
+
+use super::{Detail, Form, Path, Rule, Step, promised};
+use crate::call::OperationId;
+use crate::scenario::Scenario;
+use crate::words;
+
+/// An operation and the status of its reply.
+type Answer = (OperationId, u16);
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Check {
+    pub path: Path,
+    pub rule: Rule,
+}
+
+/// What a test knows about a field of its own data beyond the field's schema.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Demand {
+    NonEmpty,
+    NonNull,
+    Present,
+}
+
+#[derive(Debug, Default)]
+pub struct Expectation {
+    pub checks: Vec<Check>,
+    pub demands: Vec<(Demand, Path)>,
+}
+
+pub struct Catalog<'a> {
+    spec: &'a Spec,
+    /// False where there are no replies to go by, only the spec.
+    live: bool,
+    answers: BTreeMap<Answer, Form>,
+    /// Names for the objects that several tests receive and the spec does not name.
+    coined: BTreeMap<Answer, String>,
+    schemas: BTreeMap<String, Schema<'a>>,
+}
+
+struct Schema<'a> {
+    shape: Shape<'a>,
+    form: Form,
+    /// Whether it was seen in a list, where other people's data may turn up.
+    is_listed: bool,
+}
+
+/// A place in a reply, as one set of observations has it.
+#[derive(Clone)]
+struct Place<'f, 'a> {
+    form: &'f Form,
+    shape: Shape<'a>,
+    optional: bool,
+    /// Whether to allow all that the spec allows, seen or not.
+    lenient: bool,
+}
+
+impl<'a> Catalog<'a> {
+    pub fn new(spec: &'a Spec, scenarios: &[&Scenario], live: bool) -> Self {
+        let mut replies: BTreeMap<Answer, Vec<&Value>> = BTreeMap::new();
+        let mut uses: BTreeMap<Answer, usize> = BTreeMap::new();
+        for (round, run) in scenarios.iter().flat_map(|scenario| scenario.runs.iter().enumerate()) {
+            for exchange in &run.exchanges {
+                let answer = (exchange.operation, exchange.status);
+                replies.entry(answer).or_default().extend(&exchange.reply);
+                *uses.entry(answer).or_default() += usize::from(round == 0);
+            }
+        }
+        let mut catalog =
+            Self { spec, live, answers: BTreeMap::new(), coined: BTreeMap::new(), schemas: BTreeMap::new() };
+        if live {
+            let form = |(answer, values): (Answer, _)| {
+                let form = Form::of(values, &catalog.shape(answer));
+                (answer, if answer.1 < 300 { form } else { form.outline(&catalog.shape(answer)) })
+            };
+            let answers: BTreeMap<Answer, Form> = replies.into_iter().map(form).collect();
+            catalog.coin_names(&answers, &uses);
+            for (answer, form) in &answers {
+                catalog.absorb(form, &catalog.shape(*answer), catalog.coined.get(answer).cloned(), false);
+            }
+            catalog.answers = answers;
+        }
+        catalog
+    }
+
+    pub fn shape(&self, (id, status): Answer) -> Shape<'a> {
+        self.spec.response_shape(&self.spec.operations[id], status)
+    }
+
+    fn coin_names(&mut self, answers: &BTreeMap<Answer, Form>, uses: &BTreeMap<Answer, usize>) {
+        let mut groups: BTreeMap<(String, Vec<&String>), Vec<Answer>> = BTreeMap::new();
+        for (&answer, form) in answers {
+            if form.objects == form.seen && form.size() > 2 && schema_name(&self.shape(answer)).is_none() {
+                let operation = &self.spec.operations[answer.0];
+                let subject = words::subject(operation);
+                let lists = form.members.values().any(|member| member.arrays > 0) && form.members.len() <= 3;
+                let name = match operation.method.as_str() {
+                    _ if answer.1 >= 300 => format!("error {}", answer.1),
+                    "DELETE" => format!("deleted {subject}"),
+                    "GET" if lists && !words::ends_in_parameter(&operation.path) => format!("{subject} list"),
+                    _ => subject,
+                };
+                groups.entry((name, form.members.keys().collect())).or_default().push(answer);
+            }
+        }
+        groups.retain(|_, group| group.iter().filter_map(|answer| uses.get(answer)).sum::<usize>() > 1);
+        for (place, ((name, _), group)) in groups.into_iter().enumerate() {
+            // The mark keeps it apart from the spec's names and from its namesakes, and is no part of any Java name.
+            self.coined.extend(group.into_iter().map(|answer| (answer, format!("{name}\0{place}"))));
+        }
+    }
+
+    fn absorb(&mut self, form: &Form, shape: &Shape<'a>, name: Option<String>, mut is_listed: bool) {
+        let mut shape = shape.clone();
+        if let Some(name) = name.or_else(|| schema_name(&shape)).filter(|_| form.objects > 0) {
+            let fresh = || Schema { shape: shape.clone(), form: Form::default(), is_listed };
+            let schema = self.schemas.entry(name).or_insert_with(fresh);
+            schema.form.merge(form);
+            schema.is_listed |= is_listed;
+            (shape, is_listed) = (schema.shape.clone(), schema.is_listed);
+        }
+        for (key, member) in &form.members {
+            self.absorb(member, &shape.member(key), None, is_listed);
+        }
+        form.values.iter().for_each(|values| self.absorb(values, &shape.values(), None, is_listed));
+        form.items.iter().for_each(|items| self.absorb(items, &shape.items(), None, true));
+    }
+
+    /// The checks of each schema, by name.
+    pub fn schemas(&self, answers: impl Iterator<Item = Answer>) -> BTreeMap<String, Vec<Check>> {
+        if !self.live {
+            return promised::schemas(answers.map(|answer| self.shape(answer)));
+        }
+        let checks = |schema: &Schema<'a>| {
+            let mut checks = Vec::new();
+            for (step, child) in schema.place().children() {
+                self.add_checks(&child, None, Path(vec![step]), &mut checks);
+            }
+            checks
+        };
+        self.schemas.iter().map(|(name, schema)| (name.clone(), checks(schema))).collect()
+    }
+
+    /// What every reply of this operation and status keeps.
+    pub fn common(&self, answer: Answer) -> Expectation {
+        let mut checks = Vec::new();
+        match self.answers.get(&answer) {
+            _ if !self.live => checks = promised::checks(&self.shape(answer)),
+            Some(form) if form.seen > 0 => {
+                let place = Place::root(form, self.shape(answer));
+                self.add_checks(&place, self.coined.get(&answer), Path::default(), &mut checks);
+            }
+            _ => {}
+        }
+        Expectation { checks, demands: Vec::new() }
+    }
+
+    /// What the replies to one call of one test keep.
+    pub fn particular(&self, answer: Answer, replies: &[&Value]) -> Expectation {
+        if !self.live || answer.1 >= 300 {
+            return self.common(answer);
+        }
+        self.expect(replies, self.shape(answer), self.coined.get(&answer))
+    }
+
+    pub fn expect(&self, values: &[&Value], shape: Shape<'a>, name: Option<&String>) -> Expectation {
+        let (form, mut expectation) = (Form::of(values.iter().copied(), &shape), Expectation::default());
+        let place = Place::root(&form, shape);
+        self.add_checks(&place, name, Path::default(), &mut expectation.checks);
+        self.add_demands(&place, None, name, &Path::default(), &mut expectation);
+        expectation
+    }
+
+    fn schema_of(&self, place: &Place<'_, 'a>, name: Option<&String>) -> Option<(&String, &Schema<'a>)> {
+        let name = name.cloned().or_else(|| schema_name(&place.shape)).filter(|_| place.form.objects > 0)?;
+        self.schemas.get_key_value(&name)
+    }
+
+    /// Checks `place` and all below it, down to the objects that have a schema of their own.
+    fn add_checks(&self, place: &Place<'_, 'a>, name: Option<&String>, path: Path, checks: &mut Vec<Check>) {
+        let (mut rule, schema) = (place.rule(), self.schema_of(place, name));
+        let below = if rule.needs_guard() { path.then(Step::Guard) } else { path.clone() };
+        let children = place.children();
+        if let Some((name, _)) = schema {
+            rule.detail = Some(Detail::Schema(name.clone()));
+        }
+        // A field that must be there already proves that its holder is an object.
+        let is_implied = schema.is_none()
+            && !rule.needs_guard()
+            && children.iter().any(|(step, child)| matches!(step, Step::Key(_)) && !child.rule().optional);
+        if !is_implied {
+            checks.push(Check { path, rule });
+        }
+        for (step, child) in children.into_iter().filter(|(step, _)| schema.is_none() || *step == Step::Elements) {
+            self.add_checks(&child, None, below.then(step), checks);
+        }
+    }
+
+    /// Adds what `own` keeps and its schema does not check. `shared` is the same place in that schema.
+    fn add_demands(
+        &self,
+        own: &Place<'_, 'a>,
+        shared: Option<&Place<'_, 'a>>,
+        name: Option<&String>,
+        path: &Path,
+        expectation: &mut Expectation,
+    ) {
+        let rule = own.rule();
+        if let Some(shared) = shared {
+            tighten(&rule, &shared.rule(), path, expectation);
+        }
+        let below = if rule.needs_guard() { path.then(Step::Guard) } else { path.clone() };
+        let own = Place { shape: shared.map_or(&own.shape, |shared| &shared.shape).clone(), ..own.clone() };
+        let schema = self.schema_of(&own, name).map(|(_, schema)| schema.place());
+        let own = Place { shape: schema.as_ref().map_or(own.shape, |schema| schema.shape.clone()), ..own };
+        let of_schema = schema.as_ref().map(Place::children);
+        let of_holder = shared.map(Place::children);
+        for (step, child) in own.children() {
+            let known = if step == Step::Elements {
+                &of_holder
+            } else {
+                if schema.is_some() { &of_schema } else { &of_holder }
+            };
+            let counterpart = known.iter().flatten().find(|(other, _)| *other == step).map(|(_, place)| place);
+            if known.is_some() && counterpart.is_none() {
+                self.add_checks(&child, None, below.then(step.clone()), &mut expectation.checks);
+            }
+            self.add_demands(&child, counterpart, None, &below.then(step), expectation);
+        }
+    }
+}
+
+impl Expectation {
+    /// Of a list whose `elements` include the test's own, keeps for that one all that it alone can prove.
+    /// Other people's entries are then held to their schema only.
+    pub fn hand_over(&mut self, elements: &Path, own_entry: &Self) -> Self {
+        let prefix = elements.unguarded();
+        let is_below = |path: &Path, suffix: &Path| path.unguarded() == [&prefix[..], &suffix.unguarded()].concat();
+        let is_checked = |check: &Check| {
+            self.checks.iter().any(|other| is_below(&other.path, &check.path) && other.rule == check.rule)
+        };
+        let checks =
+            own_entry.checks.iter().filter(|check| !check.path.is_root() && !is_checked(check)).cloned().collect();
+        self.demands.retain(|(_, path)| !own_entry.demands.iter().any(|(_, suffix)| is_below(path, suffix)));
+        Self { checks, demands: own_entry.demands.clone() }
+    }
+}
+
+fn tighten(own: &Rule, shared: &Rule, path: &Path, expectation: &mut Expectation) {
+    let is_fuller = own.non_empty && !shared.non_empty && !shared.detail.as_ref().is_some_and(Detail::implies_content);
+    let is_surer = !own.optional && shared.optional;
+    let is_set = !own.nullable && shared.nullable;
+    let is_narrower = !own.types.is_empty() && own.types.len() < shared.types.len();
+    let can_be_empty = |kind: &JsonType| matches!(kind, JsonType::String | JsonType::Array | JsonType::Object);
+    let demand = match (own.optional, own.nullable) {
+        _ if is_narrower => None,
+        _ if !is_fuller && !is_surer && !is_set => return,
+        (false, false) if own.non_empty || !own.types.iter().any(can_be_empty) => Some(Demand::NonEmpty),
+        (false, false) => Some(Demand::NonNull),
+        (false, true) if !is_fuller => Some(Demand::Present),
+        _ => None,
+    };
+    match demand {
+        Some(demand) => expectation.demands.push((demand, path.clone())),
+        None => expectation.checks.push(Check { path: path.clone(), rule: Rule { detail: None, ..own.clone() } }),
+    }
+}
+
+/// The name of an object's schema, if it has fields to check.
+pub(super) fn schema_name(shape: &Shape<'_>) -> Option<String> {
+    shape.name().filter(|_| !shape.declared_keys().is_empty()).map(str::to_owned)
+}
+
+impl<'a> Schema<'a> {
+    fn place(&self) -> Place<'_, 'a> {
+        Place { form: &self.form, shape: self.shape.clone(), optional: false, lenient: self.is_listed }
+    }
+}
+
+impl<'f, 'a> Place<'f, 'a> {
+    fn root(form: &'f Form, shape: Shape<'a>) -> Self {
+        Self { form, shape, optional: false, lenient: false }
+    }
+
+    fn rule(&self) -> Rule {
+        let rule = Rule::observed(self.form, &self.shape);
+        let may_be_empty = self.form.arrays > 0 && self.shape.limits().min_items.unwrap_or(0) == 0;
+        Rule {
+            optional: self.optional,
+            nullable: rule.nullable || self.lenient && self.shape.is_nullable(),
+            non_empty: rule.non_empty && !(self.lenient && may_be_empty),
+            ..rule
+        }
+    }
+
+    fn children(&self) -> Vec<(Step, Self)> {
+        let child = |form, shape, optional| Self { form, shape, optional, lenient: self.lenient };
+        let member = |(key, form): (&str, &'f Form)| {
+            let optional = form.seen < self.form.objects;
+            (Step::Key(key.to_owned()), child(form, self.shape.member(key), optional))
+        };
+        let mut children: Vec<_> = self.form.ordered_members(&self.shape).into_iter().map(member).collect();
+        children
+            .extend(self.form.values.as_deref().map(|form| (Step::Values, child(form, self.shape.values(), false))));
+        children
+            .extend(self.form.items.as_deref().map(|form| (Step::Elements, child(form, self.shape.items(), false))));
+        children
+    }
+}

@@ -1,0 +1,100 @@
+//! Fills the templates.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use antigen_api::Setting;
+use antigen_engine::{Error, Result, Suite};
+use minijinja::syntax::SyntaxConfig;
+use minijinja::{Environment, context};
+use regex::Regex;
+
+use super::syntax::string;
+use crate::BuiltinSettings;
+use crate::call::{Alphabet, FILE_CONTENT, Unique};
+
+const CLASS: &str = include_str!("../../templates/class.java");
+const SUPPORT: [(&str, &str); 7] = [
+    ("ApiClient.java", include_str!("../../templates/ApiClient.java")),
+    ("Fields.java", include_str!("../../templates/Fields.java")),
+    ("Json.java", include_str!("../../templates/Json.java")),
+    ("JsonAssert.java", include_str!("../../templates/JsonAssert.java")),
+    ("Reply.java", include_str!("../../templates/Reply.java")),
+    ("Request.java", include_str!("../../templates/Request.java")),
+    ("TestData.java", include_str!("../../templates/TestData.java")),
+];
+
+/// Names that are called or annotated with. String literals match too, so that nothing in them is taken for a name.
+static NAME: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"|@\w+|[\w.]+\("#).ok());
+
+#[derive(Default)]
+pub struct Method {
+    pub annotations: Vec<String>,
+    pub signature: String,
+    pub lines: Vec<String>,
+}
+
+pub struct Sources<'a> {
+    settings: &'a BuiltinSettings,
+    templates: Environment<'static>,
+    pub suite: Suite,
+}
+
+impl<'a> Sources<'a> {
+    /// Starts with the classes that are the same for every API.
+    pub fn new(settings: &'a BuiltinSettings) -> Result<Self> {
+        let mut templates = Environment::new();
+        let syntax = SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build();
+        templates.set_syntax(syntax.unwrap_or_default());
+        let mut sources = Self { settings, templates, suite: Suite::default() };
+        let base_url = Setting::base_url();
+        let values = context! {
+            package => settings.package.as_str(),
+            base_url => context! { property => string(&base_url.property), variable => string(&base_url.variable) },
+            default_base_url => string(&settings.api.default_base_url),
+            file_content => string(FILE_CONTENT),
+            hex => string(Alphabet::Hex.letters()),
+            unique_length => Unique::LENGTH,
+        };
+        SUPPORT.iter().try_for_each(|(file, template)| sources.render(file, template, values.clone()))?;
+        Ok(sources)
+    }
+
+    /// `role` picks the class's heading in the template.
+    pub fn add_class(&mut self, name: &str, role: &str, methods: Vec<Method>) -> Result<()> {
+        let imports = self.imports(role, &methods);
+        let method = |method: Method| {
+            context! { annotations => method.annotations, signature => method.signature, lines => method.lines }
+        };
+        let methods: Vec<_> = methods.into_iter().map(method).collect();
+        let values = context! { package => self.settings.package.as_str(), name, role, imports, methods };
+        self.render(&format!("{name}.java"), CLASS, values)
+    }
+
+    /// The static imports, and the others.
+    fn imports(&self, role: &str, methods: &[Method]) -> Vec<Vec<String>> {
+        let lines = methods.iter().flat_map(|method| method.annotations.iter().chain(&method.lines));
+        let names = lines.flat_map(|line| NAME.iter().flat_map(|name| name.find_iter(line)));
+        let names = names.map(|name| name.as_str().trim_end_matches('(')).chain((role == "tests").then_some("@Tag"));
+        let import = |name: &str| match name {
+            "object" | "unique" | "random" | "uuid" | "hoursFromNow" | "daysFromNow" => {
+                Some(format!("static {}.TestData.{name}", self.settings.package))
+            }
+            "assertThat" => Some("static org.assertj.core.api.Assertions.assertThat".to_owned()),
+            "List.of" => Some("java.util.List".to_owned()),
+            _ => name.strip_prefix('@').map(|annotation| format!("org.junit.jupiter.api.{annotation}")),
+        };
+        let imports: BTreeSet<String> = names.filter_map(import).collect();
+        <[Vec<String>; 2]>::from(imports.into_iter().partition::<Vec<_>, _>(|import| import.starts_with("static ")))
+            .into()
+    }
+
+    fn render(&mut self, file: &str, template: &str, values: minijinja::Value) -> Result<()> {
+        let source = self.templates.render_str(template, values).map_err(|cause| {
+            Error::unavailable(format!("Cannot write {file}: {cause}"))
+                .hint("This is a bug in Antigen. Please report it.")
+        })?;
+        self.suite.files.insert(file.to_owned(), source);
+        Ok(())
+    }
+}

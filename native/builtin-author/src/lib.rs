@@ -1,0 +1,92 @@
+//! The author that needs no model: it tries the live server and writes what it saw as tests.
+
+mod call;
+mod expect;
+mod explore;
+mod java;
+mod recipes;
+mod report;
+mod request;
+mod scenario;
+mod words;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use antigen_api::Api;
+use antigen_engine::{Author, Brief, Error, Events, Feedback, Result, Secrets, Step, Suite};
+use antigen_openapi::Spec;
+use async_trait::async_trait;
+
+use explore::Knowledge;
+
+pub struct BuiltinSettings {
+    pub spec: Arc<Spec>,
+    pub api: Api,
+    pub package: String,
+    /// False writes tests from the spec alone and calls nothing.
+    pub live: bool,
+    pub requirements: Vec<String>,
+    /// For all its exploring.
+    pub timeout: Duration,
+    pub secrets: Secrets,
+    pub events: Events,
+}
+
+pub struct BuiltinAuthor {
+    settings: Arc<BuiltinSettings>,
+    /// What the last attempt was written from.
+    known: Option<Knowledge>,
+}
+
+/// Stops the exploring thread when the attempt that started it is dropped.
+struct CancelOnDrop(Arc<AtomicBool>);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+impl BuiltinAuthor {
+    pub fn new(settings: BuiltinSettings) -> Self {
+        Self { settings: Arc::new(settings), known: None }
+    }
+}
+
+#[async_trait]
+impl Author for BuiltinAuthor {
+    fn id(&self) -> &'static str {
+        "builtin"
+    }
+
+    fn title(&self) -> &'static str {
+        "the built-in author"
+    }
+
+    async fn write(&mut self, brief: Brief<'_>) -> Result<Step<Suite>> {
+        let (settings, cancel) = (Arc::clone(&self.settings), CancelOnDrop(Arc::default()));
+        let (earlier, cancelled) = (self.known.take().zip(brief.feedback.cloned()), Arc::clone(&cancel.0));
+        let work = tokio::task::spawn_blocking(move || {
+            let mut known = explore::explore(&settings, earlier, cancelled)?;
+            let suite = java::write(&settings, &mut known)?;
+            Ok::<_, Error>((known, suite))
+        });
+        let (known, suite) = work.await.map_err(|cause| {
+            Error::unavailable(format!("The built-in author stopped: {cause}"))
+                .hint("This is a bug in Antigen. Please report it.")
+        })??;
+        if known.scenarios.iter().all(|scenario| scenario.finding.is_some()) {
+            let reasons = report::unreached(&self.settings, &known).join("\n  ");
+            return Ok(Err(Feedback::Stalled(format!(
+                "No operation answered with a 2xx, so there is nothing to test.\n  {reasons}"
+            ))));
+        }
+        if brief.feedback.is_none() {
+            report::announce(&self.settings, &known);
+        }
+        self.known = Some(known);
+        Ok(Ok(suite))
+    }
+}
