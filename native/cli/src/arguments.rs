@@ -1,0 +1,246 @@
+//! The command line. An option that is absent leaves its setting to antigen.yml.
+
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use antigen_config::{AuthorName, Gate, parse_duration, parse_threshold};
+use antigen_report::Shard;
+use antigen_toolchains::HOST_COMMAND;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+#[derive(Parser)]
+#[command(version, about, after_help = include_str!("examples.txt"))]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub global: Global,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Global {
+    /// The project that the tests belong in
+    #[arg(long, global = true, value_name = "DIR", default_value = ".")]
+    pub project: PathBuf,
+    /// Read this file instead of the project's antigen.yml
+    #[arg(short, long, global = true, value_name = "FILE", env = "ANTIGEN_CONFIG")]
+    pub config: Option<PathBuf>,
+    /// With json, each line of the output is one event
+    #[arg(long, global = true, value_enum, default_value_t = Format::Human, env = "ANTIGEN_FORMAT")]
+    pub format: Format,
+    /// List every escape and failure, and log what goes on to stderr
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
+    /// Send the model's requests to this address
+    #[arg(long, global = true, value_name = "URL", env = "ANTIGEN_LLM_BASE_URL", hide_env_values = true)]
+    pub llm_base_url: Option<String>,
+    /// The project's facts, from a build tool that is already running
+    #[arg(long, global = true, hide = true)]
+    pub facts: Option<PathBuf>,
+    /// Stop when standard input closes
+    #[arg(long, global = true, hide = true)]
+    pub watch_stdin: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Human,
+    Json,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Write API tests from a spec, and prove them by injecting faults
+    Generate(Generate),
+    /// Judge the tests that are already there
+    Simulate(Simulate),
+    /// Inject one fault, and show what the tests print
+    Replay(Replay),
+    /// Join the reports of all shards into one, and gate on it
+    Merge(Merge),
+    /// Check that Claude Code can be found and can write a test
+    Debug,
+    /// Start the server of antigen.yml and keep it up until interrupted
+    Serve(Serve),
+    #[command(name = HOST_COMMAND, hide = true)]
+    HostJvm { libjvm: PathBuf, options: PathBuf },
+}
+
+#[derive(Args)]
+pub struct Generate {
+    #[command(flatten)]
+    pub target: Target,
+    #[command(flatten)]
+    pub judging: Judging,
+    /// Who writes the tests: auto, builtin or claude
+    #[arg(long, value_name = "NAME", env = "ANTIGEN_AUTHOR")]
+    pub author: Option<AuthorName>,
+    /// How many attempts there may be in all [default: 5]
+    #[arg(long, value_name = "N", env = "ANTIGEN_MAX_RETRIES")]
+    pub max_retries: Option<NonZeroU32>,
+    /// What else the tests should cover, separated by commas
+    #[arg(long, value_name = "TEXT", value_delimiter = ',')]
+    pub requirements: Vec<String>,
+    /// A file that holds {"requirements": ["…"]}
+    #[arg(long, value_name = "FILE")]
+    pub requirements_file: Option<PathBuf>,
+    /// Write and compile tests from the spec alone, and leave them unproven
+    #[arg(long)]
+    pub no_server: bool,
+    /// Replace generated files even if they were edited
+    #[arg(long)]
+    pub overwrite: bool,
+}
+
+#[derive(Args)]
+pub struct Simulate {
+    #[command(flatten)]
+    pub suite: Existing,
+    /// An earlier report: fail only on faults that did not escape then
+    #[arg(long, value_name = "REPORT", conflicts_with = "shard")]
+    pub baseline: Option<PathBuf>,
+    /// Only run the tests against the server, and save what they receive
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["recording", "shard", "baseline", "reference"])]
+    pub record: Option<PathBuf>,
+    /// Inject this share of the faults, and leave the gate to merge
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+    /// Reach this many verdicts again with a new JVM for each run, and fail if one differs
+    #[arg(long, value_name = "N")]
+    pub reference: Option<NonZeroUsize>,
+    /// Picks the verdicts for --reference
+    #[arg(long, value_name = "N", default_value_t = 1, requires = "reference")]
+    pub seed: u64,
+}
+
+#[derive(Args)]
+pub struct Replay {
+    /// Its name in the report: "GET /users/{id} 200 address.city null_field"
+    pub fault: String,
+    #[command(flatten)]
+    pub suite: Existing,
+}
+
+/// The tests that are already there.
+#[derive(Args)]
+pub struct Existing {
+    #[command(flatten)]
+    pub target: Target,
+    #[command(flatten)]
+    pub judging: Judging,
+    /// Judge only these tests, as in Gradle: UserApiTest, *.creates*
+    #[arg(long, value_name = "PATTERN")]
+    pub tests: Vec<String>,
+    /// Judge from what --record saved, with no server
+    #[arg(long, value_name = "FILE")]
+    pub recording: Option<PathBuf>,
+    /// What runs the tests of another language, such as: -- pytest
+    #[arg(last = true)]
+    pub command: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Merge {
+    /// The shards' files, or folders that hold them [default: the project's reports]
+    pub shards: Vec<PathBuf>,
+    /// The share of faults to catch: 0.9 or 90% [default: 100%]
+    #[arg(long, value_name = "SHARE", value_parser = parse_threshold, env = "ANTIGEN_THRESHOLD")]
+    pub threshold: Option<f64>,
+    /// An earlier report: fail only on faults that did not escape then
+    #[arg(long, value_name = "REPORT")]
+    pub baseline: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Serve {
+    #[command(flatten)]
+    pub target: Target,
+    /// Write the tests' environment variables here, as JSON that only its owner can read
+    #[arg(long, value_name = "FILE")]
+    pub env_file: Option<PathBuf>,
+}
+
+/// The API under test. These are checked later, since clap's errors repeat a value, which may be a credential.
+#[derive(Args, Default)]
+pub struct Target {
+    /// The API's OpenAPI or Swagger file
+    #[arg(long, value_name = "FILE", env = "ANTIGEN_SPEC")]
+    pub spec: Option<PathBuf>,
+    /// A server that is already running; antigen.yml's own is then not started
+    #[arg(long, value_name = "URL", env = "ANTIGEN_BASE_URL", hide_env_values = true)]
+    pub base_url: Option<String>,
+    /// A header for every request; may be repeated
+    #[arg(long = "header", value_name = "NAME: VALUE")]
+    pub headers: Vec<String>,
+    /// Operations never to call, such as "DELETE /admin/*"; may be repeated
+    #[arg(long, value_name = "METHOD /GLOB")]
+    pub exclude: Vec<String>,
+}
+
+#[derive(Args, Default)]
+pub struct Judging {
+    /// The share of faults to catch: 0.9 or 90% [default: 100%]
+    #[arg(long, value_name = "SHARE", value_parser = parse_threshold, env = "ANTIGEN_THRESHOLD")]
+    pub threshold: Option<f64>,
+    /// How many workers run tests at once [default: one for each core; for a command, 1]
+    #[arg(long, value_name = "N", env = "ANTIGEN_JOBS")]
+    pub jobs: Option<NonZeroUsize>,
+    /// The faults that count, separated by commas: kinds, error_body, standard, extended or all [default: standard]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', env = "ANTIGEN_FAULTS")]
+    pub faults: Vec<Gate>,
+    /// Inject only the faults that count
+    #[arg(long)]
+    pub no_held_out: bool,
+    /// Reuse no verdict of an earlier run
+    #[arg(long)]
+    pub fresh: bool,
+    /// The limit for building; a bare number is minutes [default: 5]
+    #[arg(long, value_name = "TIME", value_parser = parse_minutes)]
+    pub timeout_build: Option<Duration>,
+    /// The limit for one run of the tests [default: 10]
+    #[arg(long, value_name = "TIME", value_parser = parse_minutes)]
+    pub timeout_test: Option<Duration>,
+    /// The limit for injecting faults [default: 30]
+    #[arg(long, value_name = "TIME", value_parser = parse_minutes)]
+    pub timeout_metatest: Option<Duration>,
+}
+
+impl Target {
+    /// As they would be typed again, each after a space. Headers are left out, since they hold credentials.
+    pub fn as_options(&self) -> String {
+        let spec = self.spec.iter().map(|spec| format!(" --spec {}", quoted(&spec.to_string_lossy())));
+        spec.chain(self.base_url.iter().map(|url| format!(" --base-url {}", quoted(url)))).collect()
+    }
+}
+
+impl Existing {
+    pub fn as_options(&self) -> String {
+        let words: String = self.command.iter().map(|word| format!(" {}", quoted(word))).collect();
+        format!("{}{}{words}", self.target.as_options(), if words.is_empty() { "" } else { " --" })
+    }
+}
+
+fn quoted(word: &str) -> String {
+    let is_plain = |letter: char| letter.is_alphanumeric() || "-_/.,:=".contains(letter);
+    if word.chars().all(is_plain) { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+impl Command {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Generate(_) => "generate",
+            Self::Simulate(_) => "simulate",
+            Self::Replay(_) => "replay",
+            Self::Merge(_) => "merge",
+            Self::Debug => "debug",
+            Self::Serve(_) => "serve",
+            Self::HostJvm { .. } => HOST_COMMAND,
+        }
+    }
+}
+
+fn parse_minutes(text: &str) -> Result<Duration, String> {
+    parse_duration(text, Duration::from_secs(60))
+}

@@ -1,0 +1,118 @@
+//! Gets the tests that are already there ready to be judged: the part that `simulate` and `replay` share.
+
+use std::sync::Arc;
+
+use antigen_api::Api;
+use antigen_engine::runner::Runner;
+use antigen_engine::{Error, Proof, Prover, Result, TestCounts};
+use antigen_faults::{Baseline, FaultJudge, HeldOut, JudgeSettings, Target};
+use antigen_openapi::Spec;
+use antigen_report::Goal;
+use antigen_toolchains::{CommandSettings, Facts, Library, Modules, Purpose, TestCommand, check_libraries};
+
+use super::Context;
+use crate::arguments::Existing;
+use crate::server;
+use crate::settings::Settings;
+use crate::workspace::{self, Workspace};
+
+pub struct ExistingTests<'a> {
+    pub workspace: Workspace<'a>,
+    options: &'a Existing,
+    spec: Option<Arc<Spec>>,
+    /// `None` where the tests alone know what they call. A spec's own server is only a guess at that.
+    api: Option<Api>,
+}
+
+impl<'a> ExistingTests<'a> {
+    pub async fn find(options: &'a Existing, settings: &'a Settings, context: &'a Context) -> Result<Self> {
+        let (config, spec) = (&settings.config, settings.load_spec(context)?);
+        let api =
+            (config.base_url.is_some() || config.server.is_some()).then(|| server::locate(config, spec.as_deref()));
+        let api = api.transpose()?;
+        let modules =
+            if options.command.is_empty() { modules_with_tests(settings, context).await? } else { Vec::new() };
+        Ok(Self { workspace: Workspace::open(context, settings, modules)?, options, spec, api })
+    }
+
+    pub fn judge_settings(&self, goal: Goal) -> JudgeSettings {
+        let usual = self.workspace.judge_settings(self.api.as_ref(), self.spec.clone(), goal, HeldOut::AtOnce);
+        JudgeSettings {
+            target: Target { is_fenced: false, ..usual.target },
+            tests: self.options.tests.clone(),
+            users_classes: vec!["*".to_owned()],
+            recording: self.options.recording.clone(),
+            ..usual
+        }
+    }
+
+    /// Starts the server, compiles the tests, and runs them clean.
+    pub async fn run_clean(
+        &self,
+        prover: &mut Prover<'_, FaultJudge>,
+    ) -> Result<Result<(Baseline, TestCounts), Proof>> {
+        if !self.options.command.is_empty() {
+            let command = self.command(prover.judge)?;
+            self.start_server().await?;
+            return prover.run_clean(command).await;
+        }
+        let modules = Modules::new(
+            self.workspace.modules.clone(),
+            &self.workspace.jvm_settings(self.api.as_ref(), prover.judge),
+        )?;
+        let work = async {
+            self.start_server().await?;
+            match prover.compile(modules.compile()).await? {
+                Ok(suite) => prover.run_clean(suite).await,
+                Err(failed) => Ok(Err(failed)),
+            }
+        };
+        match modules.warm_up() {
+            Some(warm_up) => warm_up.beside(work).await,
+            None => work.await,
+        }
+    }
+
+    fn command(&self, judge: &FaultJudge) -> Result<Arc<dyn Runner>> {
+        let command = TestCommand::new(CommandSettings {
+            words: self.options.command.clone(),
+            project: self.workspace.layout.project.clone(),
+            work: self.workspace.layout.work.clone(),
+            environment: self.workspace.test_environment(self.api.as_ref()),
+            authority: judge.authority(),
+            // Two runs of an unknown command may well write the same files.
+            workers: self.options.judging.jobs.map_or(1, usize::from),
+        })?;
+        if command.manner().is_opaque && !self.options.tests.is_empty() {
+            return Err(Error::bad_input("--tests cannot choose among the tests of this command")
+                .hint("Give the command its own filter, after --."));
+        }
+        Ok(Arc::new(command))
+    }
+
+    async fn start_server(&self) -> Result<()> {
+        match self.api.as_ref().filter(|_| self.options.recording.is_none()) {
+            Some(api) => self.workspace.start_server(api).await,
+            None => Ok(()),
+        }
+    }
+}
+
+/// One module that JUnit cannot run is no reason to judge none of the others.
+async fn modules_with_tests(settings: &Settings, context: &Context) -> Result<Vec<Facts>> {
+    let (mut modules, mut refusals) = (Vec::new(), Vec::new());
+    for facts in workspace::facts(context, settings, Purpose::Judging).await? {
+        match check_libraries(&facts, &[Library::Platform]) {
+            _ if !facts.has_tests()? => {}
+            Ok(()) => modules.push(facts),
+            Err(error) => refusals.push((facts, error)),
+        }
+    }
+    for (facts, error) in refusals {
+        if modules.is_empty() {
+            return Err(error);
+        }
+        context.events.warning(format!("Skipping {}: {}.", facts.folder().display(), error.message));
+    }
+    Ok(modules)
+}

@@ -1,0 +1,47 @@
+//! The commands. Each returns how the run ended, and says all else through events.
+
+mod debug;
+mod existing;
+mod generate;
+mod merge;
+mod replay;
+mod serve;
+mod simulate;
+
+use antigen_engine::{Error, Events, Feedback, Outcome, Proof, Result, Secrets, Summary};
+
+use crate::arguments::{Command, Global};
+use crate::server::Server;
+
+pub struct Context {
+    pub global: Global,
+    pub events: Events,
+    pub secrets: Secrets,
+    pub server: Server,
+}
+
+pub async fn run(command: Command, context: &Context) -> Result<Summary> {
+    match command {
+        Command::Generate(options) => generate::run(&options, context).await,
+        Command::Simulate(options) => simulate::run(&options, context).await,
+        Command::Replay(options) => replay::run(&options, context).await,
+        Command::Merge(options) => merge::run(&options, context),
+        Command::Serve(options) => serve::run(&options, context).await,
+        Command::Debug => debug::run(context).await,
+        Command::HostJvm { .. } => Err(Error::bad_input("That command is for Antigen's own use")),
+    }
+}
+
+fn summarise(proof: &Proof) -> Summary {
+    let missed = |message: &str| Summary::new(Outcome::BelowGoal, Some(message.to_owned()));
+    let success = Summary::new(Outcome::Success, None);
+    match proof {
+        Proof::Compiled => success,
+        Proof::Passed(tests) => Summary { tests: Some(*tests), ..success },
+        Proof::Judged(judgement) if judgement.shortfalls.is_empty() => success.scored(judgement),
+        Proof::Judged(judgement) => missed(&format!("{}.", judgement.shortfalls.join(". "))).scored(judgement),
+        Proof::Failed(_, Feedback::Stalled(reason)) => missed(reason.lines().next().unwrap_or_default()),
+        Proof::Failed(_, Feedback::CompileErrors(_)) => missed("The tests do not compile."),
+        Proof::Failed(..) => missed("The tests fail with no fault injected."),
+    }
+}

@@ -1,0 +1,86 @@
+//! The `antigen` binary: it reads the command line, runs one command, and ends with a `finished` event.
+
+mod arguments;
+mod author;
+mod commands;
+mod interrupt;
+mod output;
+mod server;
+mod settings;
+mod workspace;
+
+use std::ffi::OsString;
+use std::process::exit;
+
+use antigen_engine::{Error, ErrorKind, Event, Events, Outcome, PROTOCOL_VERSION, Result, Secrets, Summary};
+use clap::Parser;
+
+use arguments::{Arguments, Command, Format};
+use commands::Context;
+use interrupt::Interrupt;
+
+fn main() {
+    let arguments = Arguments::try_parse().unwrap_or_else(|mistake| refuse_usage(&mistake));
+    if let Command::HostJvm { libjvm, options } = &arguments.command {
+        if let Err(cause) = antigen_toolchains::host_worker(libjvm, options) {
+            eprintln!("Cannot host {}: {cause}", libjvm.display());
+        }
+        exit(3);
+    }
+    let secrets = Secrets::default();
+    let events = output::events(arguments.global.format, arguments.global.verbose, &secrets);
+    events.emit(started(arguments.command.name()));
+    let context = Context { global: arguments.global, events, secrets, server: Default::default() };
+    // The workers need the cores, and waking a second thread for each message costs more than the message.
+    match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+        // Exits inside the runtime, whose shutdown would wait for an interrupted author's thread.
+        Ok(runtime) => runtime.block_on(async { finish(run(arguments.command, &context).await, &context.events) }),
+        Err(cause) => finish(Err(Error::unavailable(format!("Cannot start threads: {cause}"))), &context.events),
+    }
+}
+
+async fn run(command: Command, context: &Context) -> Result<Summary> {
+    let mut interrupt = Interrupt::listen(context.global.watch_stdin)?;
+    let result = tokio::select! {
+        // A terminal's Ctrl-C may reach a child too, whose death must not be reported as the cause.
+        biased;
+        () = interrupt.arrival() => Ok(Summary::new(Outcome::Interrupted, Some("Interrupted.".to_owned()))),
+        result = commands::run(command, context) => result,
+    };
+    context.server.stop().await;
+    result
+}
+
+fn started(command: &'static str) -> Event {
+    Event::Started { protocol: PROTOCOL_VERSION, version: env!("CARGO_PKG_VERSION"), command }
+}
+
+fn finish(result: Result<Summary>, events: &Events) -> ! {
+    let (code, summary) = match result {
+        Ok(summary) if summary.outcome == Outcome::Success => (0, summary),
+        Ok(summary) if summary.outcome == Outcome::Interrupted => (130, summary),
+        Ok(summary) => (1, summary),
+        Err(Error { kind, message, hint }) => {
+            let summary = Summary::new(Outcome::Error, message.lines().next().map(str::to_owned));
+            events.emit(Event::Error { message, hint });
+            (if kind == ErrorKind::BadInput { 2 } else { 3 }, summary)
+        }
+    };
+    events.emit(Event::Finished(summary));
+    exit(code)
+}
+
+/// A script that asked for JSON gets its `finished` event even when the rest of the command line is wrong.
+fn refuse_usage(mistake: &clap::Error) -> ! {
+    let words: Vec<OsString> = std::env::args_os().collect();
+    let wants_json = words.iter().any(|word| word == "--format=json")
+        || words.windows(2).any(|pair| pair == ["--format", "json"])
+        || std::env::var_os("ANTIGEN_FORMAT").is_some_and(|format| format == "json");
+    if !wants_json || !mistake.use_stderr() {
+        mistake.exit();
+    }
+    let events = output::events(Format::Json, false, &Secrets::default());
+    events.emit(started(""));
+    let message = mistake.to_string();
+    finish(Err(Error::bad_input(message.trim_start_matches("error: ").trim_end())), &events)
+}

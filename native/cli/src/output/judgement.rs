@@ -1,0 +1,81 @@
+//! A judgement as lines for people: the rate, the figures that stand beside it, and what to fix.
+
+use antigen_engine::{Escape, FaultCounts, Judgement, Score, TestNote};
+use indexmap::IndexMap;
+
+use super::text::{Page, SHORT_LIST};
+
+pub fn describe(judgement: &Judgement, page: &mut Page) {
+    let Score { operations, tests, faults } = judgement.score;
+    page.say(format!("Fault Detection Rate: {}", faults.percent()));
+    page.say(format!(
+        "  Faults:      {} of {} caught, {} escaped, {} inconclusive; {} excused",
+        faults.caught, faults.total, faults.escaped, faults.inconclusive, faults.excused
+    ));
+    let unseen = match judgement.unseen_fields {
+        0 => String::new(),
+        count => format!("; {count} of the spec's fields were in no reply"),
+    };
+    page.say(format!("  Operations:  {} of {} reached{unseen}", operations.reached, operations.total));
+    page.say(format!("  Tests:       {}, {} brittle, {} set aside", tests.total, tests.brittle, tests.set_aside));
+    judgement.held_out.iter().for_each(|faults| page.say(held_out(faults)));
+    if judgement.reused > 0 {
+        page.say(format!("  Reused:      {} verdicts of an earlier run (--fresh reuses none)", judgement.reused));
+    }
+    if let Some(check) = &judgement.reference {
+        page.say(format!(
+            "  Reference:   {} of {} verdicts agree",
+            check.sampled - check.disagreements.len(),
+            check.sampled
+        ));
+        page.list("Verdicts that differ in the reference run", &check.disagreements);
+    }
+
+    let (inconclusive, escaped): (Vec<_>, Vec<_>) = judgement.escapes.iter().partition(|it| it.inconclusive.is_some());
+    if let Some(baseline) = &judgement.baseline {
+        let (better, worse, lost) = (baseline.better.len(), baseline.worse.len(), baseline.lost.len());
+        page.say(format!("  Baseline:    {better} better, {worse} worse, {lost} no longer tested"));
+        page.list("Worse than the baseline", &baseline.worse);
+        page.list("Better than the baseline", &baseline.better);
+        page.list("Caught in the baseline, and no longer tested", &baseline.lost);
+    } else {
+        page.list("Escaped faults", &by_field(&escaped));
+        page.list("Inconclusive faults", &by_field(&inconclusive));
+    }
+    page.list("Brittle tests", &judgement.brittle);
+    page.list("Strict tests", &judgement.strict);
+    page.list("Tests set aside", &judgement.set_aside);
+    page.list("Tests that made no call that Antigen could see", &by_reason(&judgement.silent, page.is_verbose));
+    page.list("Not given faults", &judgement.notices);
+    page.list("Operations not reached", &judgement.unreached);
+    page.list("Findings about the API", &judgement.findings);
+}
+
+pub fn held_out(faults: &FaultCounts) -> String {
+    format!("  Held out:    {}, {} of {} faults off the gate caught", faults.percent(), faults.caught, faults.total)
+}
+
+/// A project may have thousands of unit tests, all silent for the same reason.
+fn by_reason(notes: &[TestNote], is_verbose: bool) -> Vec<String> {
+    let mut reasons: IndexMap<&str, Vec<String>> = IndexMap::new();
+    notes.iter().for_each(|note| reasons.entry(&note.reason).or_default().push(note.test.to_string()));
+    let line = |(reason, tests): (&str, Vec<String>)| {
+        let (shown, rest) = tests.split_at(if is_verbose { tests.len() } else { tests.len().min(SHORT_LIST) });
+        let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+        format!("{}{more}\n{reason}", shown.join(", "))
+    };
+    reasons.into_iter().map(line).collect()
+}
+
+/// One assertion usually catches every kind of fault in a field, so each field gets one line.
+fn by_field(escapes: &[&Escape]) -> Vec<String> {
+    let mut fields: IndexMap<_, Vec<&str>> = IndexMap::new();
+    for Escape { operation, status, field, fault, inconclusive, .. } in escapes {
+        fields.entry((operation, status, field, inconclusive)).or_default().push(fault);
+    }
+    let line = |((operation, status, field, reason), kinds): ((_, _, _, &Option<String>), Vec<&str>)| {
+        let reason = reason.as_ref().map(|reason| format!("\n{reason}")).unwrap_or_default();
+        format!("{operation} {status}  {field}: {}{reason}", kinds.join(", "))
+    };
+    fields.into_iter().map(line).collect()
+}

@@ -1,0 +1,109 @@
+//! Shows events: as text, or as one JSON object a line.
+
+mod judgement;
+mod log;
+mod text;
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use antigen_engine::{Event, Events, Feedback, Secrets};
+
+use crate::arguments::Format;
+
+/// Returns to the start of the line and erases it.
+const ERASE_LINE: &str = "\r\x1b[K";
+/// Where a line cannot be rewritten, progress gets a new one this often.
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(10);
+
+struct Printer {
+    format: Format,
+    is_verbose: bool,
+    /// Whether the terminal's last line is a progress count.
+    shows_progress: bool,
+    last_line: Instant,
+    /// Nothing follows `finished`, not even from a thread that has yet to notice the end.
+    has_finished: bool,
+}
+
+pub fn events(format: Format, is_verbose: bool, secrets: &Secrets) -> Events {
+    if is_verbose {
+        log::to_stderr(secrets.clone());
+    }
+    let printer = Mutex::new(Printer {
+        format,
+        is_verbose,
+        shows_progress: false,
+        last_line: Instant::now(),
+        has_finished: false,
+    });
+    let secrets = secrets.clone();
+    Events::new(move |event| {
+        // A reader that has gone away, such as `head`, must not cost the run its result.
+        let _ = printer.lock().unwrap_or_else(PoisonError::into_inner).print(&masked(event, &secrets));
+    })
+}
+
+impl Printer {
+    fn print(&mut self, event: &Event) -> io::Result<()> {
+        // A hundred steps are as many as anyone can follow.
+        let is_small_step = |done: usize, total: usize| done * 100 / total == (done - 1) * 100 / total && done < total;
+        if self.has_finished
+            || matches!(*event, Event::Progress { done, total, .. } if done > 0 && is_small_step(done, total) && self.last_line.elapsed() < PROGRESS_INTERVAL)
+        {
+            return Ok(());
+        }
+        self.has_finished = matches!(event, Event::Finished(_));
+        let mut lines = text::lines(event, self.is_verbose);
+        if let Event::Progress { done, total, seconds_left } = *event
+            && self.last_line.elapsed() >= PROGRESS_INTERVAL
+        {
+            lines.push(text::progress(done, total, seconds_left));
+        }
+        if !lines.is_empty() {
+            self.last_line = Instant::now();
+        }
+        if self.format == Format::Json {
+            let mut object = serde_json::to_value(event)?;
+            if !lines.is_empty() {
+                object["text"] = lines.into();
+            }
+            return writeln!(io::stdout(), "{object}");
+        }
+        if std::mem::take(&mut self.shows_progress) {
+            write!(io::stderr(), "{ERASE_LINE}")?;
+        }
+        match event {
+            Event::Progress { done, total, seconds_left } if io::stderr().is_terminal() => {
+                self.shows_progress = true;
+                write!(io::stderr(), "{}", text::progress(*done, *total, *seconds_left))
+            }
+            Event::Error { .. } | Event::Warning { .. } => {
+                lines.iter().try_for_each(|line| writeln!(io::stderr(), "{line}"))
+            }
+            _ => lines.iter().try_for_each(|line| writeln!(io::stdout(), "{line}")),
+        }
+    }
+}
+
+/// Free text may quote a server or a tool. A judgement arrives masked.
+fn masked(mut event: Event, secrets: &Secrets) -> Event {
+    let texts: Vec<&mut String> = match &mut event {
+        Event::Notice { message } | Event::Warning { message } => vec![message],
+        Event::Error { message, hint } => [message].into_iter().chain(hint).collect(),
+        Event::Finished(summary) => summary.message.iter_mut().collect(),
+        Event::AttemptFailed { feedback: Feedback::Stalled(reason) } => vec![reason],
+        Event::AttemptFailed { feedback: Feedback::CompileErrors(errors) } => {
+            errors.iter_mut().map(|error| &mut error.message).collect()
+        }
+        Event::AttemptFailed { feedback: Feedback::TestFailures(failures) } => {
+            failures.iter_mut().map(|failure| &mut failure.message).collect()
+        }
+        _ => Vec::new(),
+    };
+    for text in texts {
+        *text = secrets.mask(text);
+    }
+    event
+}

@@ -1,0 +1,103 @@
+//! Events as lines for people. Scripts look for several of these, so their wording stays.
+
+use std::fmt::Display;
+
+use antigen_engine::{Event, Feedback, Outcome, Stage, Summary};
+
+use super::judgement;
+
+/// How many items of a list are shown without --verbose.
+pub const SHORT_LIST: usize = 10;
+
+pub fn lines(event: &Event, is_verbose: bool) -> Vec<String> {
+    let mut page = Page { lines: Vec::new(), is_verbose };
+    match event {
+        Event::Started { .. } | Event::Progress { .. } => {}
+        Event::Notice { message } => page.say(message),
+        Event::Warning { message } => page.say(format!("warning: {message}")),
+        Event::ServerReady { base_url } => page.say(format!("Server: {base_url}")),
+        Event::AttemptStarted { attempt, max_attempts } => {
+            page.say(format!("\n=== Attempt {attempt}/{max_attempts} ==="))
+        }
+        Event::StageStarted { stage, author } => page.say(match stage {
+            Stage::Write => format!("State 1: Generating tests with {}...", author.unwrap_or_default()),
+            Stage::Compile => "State 2: Building project...".to_owned(),
+            Stage::RunClean => "State 3: Running tests (without MetaTest)...".to_owned(),
+            Stage::Judge => "State 4: Running tests with MetaTest fault injection...".to_owned(),
+        }),
+        Event::StageFinished { passed, .. } => page.say(if *passed { "Result: SUCCESS" } else { "Result: FAILED" }),
+        Event::AttemptFailed { feedback: Feedback::Stalled(reason) } => page.say(reason),
+        Event::AttemptFailed { feedback: Feedback::CompileErrors(errors) } => page.list("Compile errors", errors),
+        Event::AttemptFailed { feedback: Feedback::TestFailures(failures) } => page.list("Failing tests", failures),
+        Event::AttemptFailed { feedback: Feedback::BelowGoal(judged) } | Event::Judged(judged) => {
+            judgement::describe(judged, &mut page);
+        }
+        Event::HeldOut { faults } => page.say(judgement::held_out(faults)),
+        Event::Error { message, hint } => {
+            page.say(message);
+            hint.iter().for_each(|hint| page.say(format!("hint: {hint}")));
+        }
+        Event::Finished(summary) => conclude(summary, &mut page),
+    }
+    page.lines
+}
+
+pub fn progress(done: usize, total: usize, seconds_left: Option<u64>) -> String {
+    let left = match seconds_left {
+        None | Some(0) => String::new(),
+        Some(seconds @ ..120) => format!(", about {seconds} s left"),
+        Some(seconds) => format!(", about {} min left", seconds.div_ceil(60)),
+    };
+    format!("  {done}/{total} faults{left}")
+}
+
+fn conclude(summary: &Summary, page: &mut Page) {
+    match summary.outcome {
+        Outcome::Error => return,
+        Outcome::Interrupted => page.say("\n=== INTERRUPTED ==="),
+        Outcome::BelowGoal => page.say(format!("\n=== FAILED ===\n{}", summary.message.as_deref().unwrap_or_default())),
+        Outcome::Success => page.say("\n=== SUCCESS ==="),
+    }
+    let (Some(attempts), Some(files)) = (summary.attempts, &summary.files) else { return };
+    match (summary.outcome, summary.tests) {
+        (Outcome::Success, Some(_)) => page.say(format!("Generated and validated {} test files", files.len())),
+        (Outcome::Success, None) => page.say(format!("Generated {} test files, which are unproven", files.len())),
+        _ => {
+            summary.faults.iter().for_each(|faults| page.say(format!("Kept the best attempt, at {}", faults.percent())))
+        }
+    }
+    page.say(format!("Attempts: {attempts}"));
+    if !files.is_empty() {
+        page.say("\nGenerated files:");
+        files.iter().for_each(|file| page.say(format!("  - {file}")));
+    }
+}
+
+pub struct Page {
+    lines: Vec<String>,
+    pub is_verbose: bool,
+}
+
+impl Page {
+    /// A server's text must not be able to steer the terminal.
+    pub fn say(&mut self, text: impl AsRef<str>) {
+        let harmless = |line: &str| line.replace(|letter: char| letter.is_control() && letter != '\t', "\u{fffd}");
+        self.lines.extend(text.as_ref().lines().map(harmless));
+    }
+
+    pub fn list(&mut self, title: &str, items: &[impl Display]) {
+        if items.is_empty() {
+            return;
+        }
+        let shown = if self.is_verbose { items.len() } else { SHORT_LIST.min(items.len()) };
+        self.say(format!("{title}:"));
+        for item in &items[..shown] {
+            let item = item.to_string();
+            let lines: Vec<&str> = item.lines().filter(|line| !line.trim().is_empty()).collect();
+            self.say(format!("  - {}", lines.join("\n      ")));
+        }
+        if shown < items.len() {
+            self.say(format!("  … and {} more (--verbose lists all)", items.len() - shown));
+        }
+    }
+}

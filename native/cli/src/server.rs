@@ -1,0 +1,172 @@
+//! The server under test: where it is, and starting and stopping it if antigen.yml says how.
+
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use antigen_api::{Api, client, describe_failure};
+use antigen_config::{Config, Launch, ServerConfig};
+use antigen_engine::{Error, Event, Events, Result};
+use antigen_openapi::Spec;
+use antigen_process::ProcessTree;
+use antigen_toolchains::{Facts, java_command};
+use tokio::net::TcpStream;
+use tokio::process::Command;
+use url::Url;
+
+const PORT: &str = "{port}";
+/// Stands in for a free port in what is written into tests, where the spec names none.
+const USUAL_PORT: &str = "8080";
+const POLL_INTERVAL: Duration = Duration::from_millis(25);
+const ANSWER_TIME: Duration = Duration::from_secs(10);
+
+/// The server that this run started. It is kept apart from the command, so that it can stop in peace after Ctrl-C.
+#[derive(Default)]
+pub struct Server(Mutex<Option<ProcessTree>>);
+
+/// Settles the base URL, with a free port if the configuration asks for one.
+pub fn locate(config: &Config, spec: Option<&Spec>) -> Result<Api> {
+    let complete = |given: Option<&str>| match (spec, given) {
+        (Some(spec), _) => spec.base_url(given),
+        (None, Some(given)) => Ok(given.to_owned()),
+        (None, None) => Err(Error::bad_input("The server's address is not known")
+            .hint("Set baseUrl or spec in antigen.yml, or pass --base-url http://localhost:8080.")),
+    };
+    let (base_url, default_base_url) = match config.base_url.as_deref() {
+        Some(open) if open.contains(PORT) => (
+            complete(Some(&open.replace(PORT, &free_port()?.to_string())))?,
+            complete(None).or_else(|_| complete(Some(&open.replace(PORT, USUAL_PORT))))?,
+        ),
+        fixed => (complete(fixed)?, complete(fixed)?),
+    };
+    Ok(Api { base_url, default_base_url, auth: config.auth.clone(), exclusions: config.exclude.clone() })
+}
+
+impl Server {
+    /// Returns once the server answers.
+    pub async fn start(
+        &self,
+        config: &Config,
+        api: &Api,
+        project: &Path,
+        facts: Option<&Facts>,
+        events: &Events,
+    ) -> Result<()> {
+        let url = Url::parse(&api.base_url).map_err(|cause| api.server_down(&cause.to_string()))?;
+        match (&config.server, connect(&url).await) {
+            (None, found) => found.map_err(|cause| api.server_down(&cause))?,
+            (Some(_), Ok(())) => {
+                events.notice(format!("A server is already running at {}, and is used.", api.base_url))
+            }
+            (Some(server), Err(_)) => {
+                let process = launch(server, &url, project, facts).await?;
+                *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(process);
+            }
+        }
+        events.emit(Event::ServerReady { base_url: api.base_url.clone() });
+        Ok(())
+    }
+
+    pub async fn stop(&self) {
+        let process = self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+        if let Some(process) = process {
+            process.stop().await;
+        }
+    }
+}
+
+async fn launch(server: &ServerConfig, url: &Url, project: &Path, facts: Option<&Facts>) -> Result<ProcessTree> {
+    let port = url.port_or_known_default().unwrap_or_default().to_string();
+    let fill = |text: &String| text.replace(PORT, &port);
+    let (mut command, _arguments) = match &server.launch {
+        Launch::MainClass(class) => {
+            let facts = facts.ok_or_else(|| {
+                Error::bad_input(format!("{} has no main code to start `server.mainClass` from", project.display()))
+                    .hint("Point --project at the module that has it, or use `server.command`.")
+            })?;
+            java_command(facts, class).map(|(command, file)| (command, Some(file)))?
+        }
+        Launch::Shell(line) => (shell_command(&fill(line), !server.args.is_empty()), None),
+        Launch::Command(words) => {
+            // A relative program is the project's, wherever Antigen was started.
+            let in_project = Some(project.join(&words[0])).filter(|path| words[0].contains('/') && path.exists());
+            let mut command = Command::new(in_project.unwrap_or_else(|| words[0].clone().into()));
+            command.args(words[1..].iter().map(fill));
+            (command, None)
+        }
+    };
+    command.args(server.args.iter().map(fill)).current_dir(project);
+    command.envs(server.env.iter().map(|(name, value)| (name, fill(value))));
+
+    let failed = |what: String| Error::unavailable(format!("The server {}", what.trim_end()));
+    let mut process = ProcessTree::spawn(command).map_err(|cause| {
+        failed(format!("cannot be started: {cause}")).hint("Check `server.command` in antigen.yml.")
+    })?;
+    let mut last_answer = String::new();
+    let exit_with_failure = async {
+        match process.wait().await {
+            // A launcher may leave the real server running, and exit.
+            Ok(status) if status.success() => std::future::pending().await,
+            ended => ended.map_or_else(|cause| cause.to_string(), |status| status.to_string()),
+        }
+    };
+    let ready = tokio::time::timeout(server.timeout, await_ready(url, server.ready_path.as_deref(), &mut last_answer));
+    let ended = tokio::select! {
+        ready = ready => match ready {
+            Ok(ready) => return ready.map(|()| process),
+            Err(_) => None,
+        },
+        status = exit_with_failure => Some(status),
+    };
+    let (output, timeout) = (process.output().await, server.timeout);
+    Err(match ended {
+        Some(status) => failed(format!("ended before it was ready ({status})\n{output}"))
+            .hint("Check `server` in antigen.yml. The lines above are the server's last."),
+        None => failed(format!("was not ready at {url} within {timeout:?}: {last_answer}\n{output}"))
+            .hint("Check that it listens on baseUrl's port, and `server.readyPath`. Or raise `server.timeout`."),
+    })
+}
+
+fn shell_command(line: &str, has_arguments: bool) -> Command {
+    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
+    match (cfg!(windows), has_arguments) {
+        (true, _) => command.args(["/C", line]),
+        (false, true) => command.args(["-c", &format!("{line} \"$@\""), "sh"]),
+        (false, false) => command.args(["-c", line]),
+    };
+    command
+}
+
+async fn await_ready(url: &Url, path: Option<&str>, last_answer: &mut String) -> Result<()> {
+    let client = client()?;
+    loop {
+        let answer = match path {
+            None => connect(url).await,
+            Some(path) => {
+                let address = format!("{}{path}", url.origin().ascii_serialization());
+                match client.get(address).timeout(ANSWER_TIME).send().await {
+                    Ok(reply) if reply.status().is_server_error() => Err(format!("{path} answers {}", reply.status())),
+                    other => other.map(drop).map_err(|failure| describe_failure(&failure)),
+                }
+            }
+        };
+        let Err(answer) = answer else { return Ok(()) };
+        *last_answer = answer;
+        tokio::time::sleep(POLL_INTERVAL).await;
+    }
+}
+
+async fn connect(url: &Url) -> Result<(), String> {
+    let address = format!("{}:{}", url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default());
+    match tokio::time::timeout(ANSWER_TIME, TcpStream::connect(address)).await {
+        Ok(connected) => connected.map(drop).map_err(|cause| cause.to_string()),
+        Err(_) => Err(format!("no connection within {ANSWER_TIME:?}")),
+    }
+}
+
+fn free_port() -> Result<u16> {
+    let address = std::net::TcpListener::bind(("127.0.0.1", 0)).and_then(|listener| listener.local_addr());
+    address.map(|address| address.port()).map_err(|cause| {
+        Error::unavailable(format!("Cannot find a free port: {cause}")).hint("Write a port's number in baseUrl.")
+    })
+}

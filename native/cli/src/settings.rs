@@ -1,0 +1,135 @@
+//! The settings of one run: the files, with the command line laid over them.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use antigen_config::{Config, Gate, parse_base_url, parse_header, read_requirements_file};
+use antigen_engine::{Error, Layout, Result};
+use antigen_openapi::Spec;
+use antigen_report::{Baseline, Goal};
+
+use crate::arguments::{Generate, Judging, Target};
+use crate::commands::Context;
+
+/// More warnings than this about one spec would bury the run's own output.
+const SPEC_WARNINGS: usize = 10;
+
+pub struct Settings {
+    /// Absolute.
+    pub project: PathBuf,
+    pub config: Config,
+    pub workers: usize,
+    pub is_fresh: bool,
+}
+
+impl Settings {
+    pub fn load(context: &Context, target: &Target, judging: &Judging) -> Result<Self> {
+        let project = locate_project(&context.global.project)?;
+        let config = Config::load(&project, context.global.config.as_deref())?;
+        let workers = judging.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
+        let mut settings = Self { project, config, workers, is_fresh: judging.fresh };
+        settings.aim_at(target)?;
+
+        let Config { timeouts, validation, .. } = &mut settings.config;
+        timeouts.build = judging.timeout_build.unwrap_or(timeouts.build);
+        timeouts.test = judging.timeout_test.unwrap_or(timeouts.test);
+        timeouts.metatest = judging.timeout_metatest.unwrap_or(timeouts.metatest);
+        validation.fault_detection_threshold = judging.threshold.unwrap_or(validation.fault_detection_threshold);
+        validation.faults = Gate::union(&judging.faults).unwrap_or(validation.faults.clone());
+        validation.held_out &= !judging.no_held_out;
+
+        settings.config.auth.register_secrets(&context.secrets);
+        settings.config.secrets.iter().for_each(|secret| context.secrets.add(secret));
+        settings.config.notices.iter().for_each(|notice| context.events.notice(notice));
+        Ok(settings)
+    }
+
+    pub fn for_generating(mut self, options: &Generate) -> Result<Self> {
+        let config = &mut self.config;
+        config.author = options.author.unwrap_or(config.author);
+        config.max_retries = options.max_retries.map_or(config.max_retries, u32::from);
+        let listed = options.requirements.iter().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
+        let filed = options.requirements_file.as_deref().map(read_requirements_file).transpose()?;
+        if !options.requirements.is_empty() || filed.is_some() {
+            config.requirements = listed.chain(filed.unwrap_or_default()).collect();
+        }
+        Ok(self)
+    }
+
+    pub fn load_spec(&self, context: &Context) -> Result<Option<Arc<Spec>>> {
+        let Some(spec) = self.config.spec.as_deref().map(Spec::load).transpose()? else { return Ok(None) };
+        let shown = if context.global.verbose { usize::MAX } else { SPEC_WARNINGS };
+        spec.warnings.iter().take(shown).for_each(|warning| context.events.warning(warning));
+        if spec.warnings.len() > shown {
+            let more = spec.warnings.len() - shown;
+            context.events.warning(format!("The spec has {more} more flaws. --verbose lists them."));
+        }
+        Ok(Some(Arc::new(spec)))
+    }
+
+    /// People's own tests are gated on the rate alone, or on what is new since a baseline.
+    pub fn goal_for_existing_tests(&self, baseline: Option<&Path>) -> Result<Goal> {
+        let (rate, baseline) =
+            (self.config.validation.fault_detection_threshold, baseline.map(Baseline::read).transpose()?);
+        Ok(Goal { rate, operations: 0.0, allows_brittle_tests: true, baseline })
+    }
+
+    pub fn no_spec(&self) -> Error {
+        let cause = match &self.config.file {
+            Some(file) => format!("{} has no `spec` key", file.display()),
+            None => format!("{} has no antigen.yml", self.project.display()),
+        };
+        Error::bad_input(format!("No spec was given: {cause}"))
+            .hint("Write `spec: path/to/openapi.yaml` in antigen.yml, or pass --spec FILE.")
+    }
+
+    /// A file as a code host knows it: from the top of the repository, or else of the project.
+    pub fn name_of(&self, file: &Path) -> String {
+        let top = self.project.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&self.project);
+        let file = file.canonicalize().unwrap_or_else(|_| file.to_owned());
+        file.strip_prefix(top).unwrap_or(&file).to_string_lossy().replace('\\', "/")
+    }
+
+    /// Where generated tests go, given the project's build folder.
+    pub fn layout(&self, build: &Path) -> Layout {
+        Layout {
+            project: self.project.clone(),
+            output: format!("src/test/java/{}", self.config.output_dir),
+            package: self.config.output_dir.replace('/', "."),
+            work: build.join("antigen"),
+        }
+    }
+
+    fn aim_at(&mut self, target: &Target) -> Result<()> {
+        let refuse = |option: &str, advice: String| Error::bad_input(format!("{option} is not usable")).hint(advice);
+        let config = &mut self.config;
+        if let Some(spec) = &target.spec {
+            // Like every path on a command line it starts at the current folder, but one in the project is found too.
+            let in_project = Some(self.project.join(spec)).filter(|path| !spec.exists() && path.exists());
+            config.spec = Some(in_project.unwrap_or_else(|| std::path::absolute(spec).unwrap_or(spec.clone())));
+        }
+        if let Some(url) = target.base_url.as_deref().filter(|url| !url.is_empty()) {
+            let url = parse_base_url(url).map_err(|advice| refuse("--base-url", advice))?;
+            if url.contains("{port}") {
+                return Err(refuse("--base-url", "It names a running server, so write the port's number.".to_owned()));
+            }
+            (config.base_url, config.server) = (Some(url), None);
+        }
+        for (place, header) in target.headers.iter().enumerate() {
+            let (name, value) =
+                parse_header(header).map_err(|advice| refuse(&format!("--header number {}", place + 1), advice))?;
+            config.auth.headers.retain(|known, _| !known.eq_ignore_ascii_case(&name));
+            config.auth.headers.insert(name, value);
+        }
+        target.exclude.iter().try_for_each(|rule| config.exclude.add(rule))
+    }
+}
+
+fn locate_project(given: &Path) -> Result<PathBuf> {
+    // Windows resolves a path to a form that Java's tools do not take.
+    let resolved = if cfg!(windows) { std::path::absolute(given) } else { given.canonicalize() };
+    resolved.ok().filter(|project| project.is_dir()).ok_or_else(|| {
+        Error::bad_input(format!("The project {} is not a folder", given.display()))
+            .hint("Point --project at the folder that holds the project's tests.")
+    })
+}

@@ -1,0 +1,168 @@
+//! A project that one run has to itself, and what its toolchain and judge are set up with.
+
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use antigen_api::Api;
+use antigen_config::Launch;
+use antigen_engine::{Error, Judgement, Layout, Result, Secrets};
+use antigen_faults::{FaultJudge, HeldOut, JudgeSettings, Target};
+use antigen_openapi::Spec;
+use antigen_report::{Destination, Goal, Place, REPORT_FILE, Report};
+use antigen_toolchains::{BuildTool, Facts, JvmSettings, Purpose};
+
+use crate::commands::Context;
+use crate::settings::Settings;
+
+/// What an escape is pinned to where there is no spec: the first of these that the project has.
+const LANDMARKS: [&str; 8] = [
+    "antigen.yml",
+    "build.gradle.kts",
+    "build.gradle",
+    "pom.xml",
+    "package.json",
+    "pyproject.toml",
+    "go.mod",
+    "README.md",
+];
+
+pub struct Workspace<'a> {
+    context: &'a Context,
+    settings: &'a Settings,
+    pub modules: Vec<Facts>,
+    pub layout: Layout,
+    pub reports: PathBuf,
+    _lock: File,
+}
+
+pub async fn facts(context: &Context, settings: &Settings, purpose: Purpose) -> Result<Vec<Facts>> {
+    let modules = match &context.global.facts {
+        Some(file) => vec![Facts::read(file)?],
+        None => BuildTool::ask(&settings.project, purpose, settings.config.timeouts.build, &context.events).await?,
+    };
+    let values = modules.iter().flat_map(|facts| facts.system_properties.iter().chain(&facts.environment));
+    values.for_each(|(name, value)| note_if_secret(name, value, &context.secrets));
+    Ok(modules)
+}
+
+fn note_if_secret(name: &str, value: &str, secrets: &Secrets) {
+    if Secrets::is_sensitive_name(name) && value.len() >= Secrets::MIN_GUESSED_LENGTH && !name.ends_with("SESSION") {
+        secrets.add(value);
+    }
+}
+
+impl<'a> Workspace<'a> {
+    pub fn open(context: &'a Context, settings: &'a Settings, modules: Vec<Facts>) -> Result<Self> {
+        // Tests inherit these, and a failure may quote one.
+        std::env::vars_os().for_each(|(name, value)| {
+            note_if_secret(&name.to_string_lossy(), &value.to_string_lossy(), &context.secrets)
+        });
+        let project = &settings.project;
+        let own = own_module(&modules, project);
+        let build = own.map_or_else(|| BuildTool::usual_build_dir(project), |facts| facts.build_dir.clone());
+        let layout = settings.layout(&build);
+        let is_maven = BuildTool::of(project) == Some(BuildTool::Maven);
+        let reports = if is_maven { build.join("antigen") } else { build.join("reports").join("antigen") };
+        Ok(Self { context, settings, modules, _lock: lock(&layout)?, layout, reports })
+    }
+
+    pub async fn start_server(&self, api: &Api) -> Result<()> {
+        let Settings { config, project, .. } = self.settings;
+        let own = own_module(&self.modules, project);
+        let needs_facts = config.server.as_ref().is_some_and(|server| matches!(server.launch, Launch::MainClass(_)));
+        let asked = if needs_facts && own.is_none() {
+            facts(self.context, self.settings, Purpose::Writing).await?
+        } else {
+            Vec::new()
+        };
+        self.context.server.start(config, api, project, own.or(asked.first()), &self.context.events).await
+    }
+
+    /// The variables from which tests take the base URL and the credentials.
+    pub fn test_environment(&self, api: Option<&Api>) -> Vec<(String, String)> {
+        api.map_or_else(|| self.settings.config.auth.variables(), Api::test_environment)
+    }
+
+    pub fn jvm_settings(&self, api: Option<&Api>, judge: &FaultJudge) -> JvmSettings {
+        JvmSettings {
+            layout: self.layout.clone(),
+            environment: self.test_environment(api),
+            authority: judge.authority(),
+            workers: self.settings.workers,
+            compile_timeout: self.settings.config.timeouts.build,
+        }
+    }
+
+    /// For all the tests of an author. `held_out` is when to inject the faults off the gate, if they are wanted.
+    pub fn judge_settings(
+        &self,
+        api: Option<&Api>,
+        spec: Option<Arc<Spec>>,
+        goal: Goal,
+        held_out: HeldOut,
+    ) -> JudgeSettings {
+        let config = &self.settings.config;
+        JudgeSettings {
+            target: Target {
+                base_url: api.map(|api| api.base_url.clone()),
+                exclusions: config.exclude.clone(),
+                is_fenced: true,
+            },
+            spec_name: spec.as_ref().map(|spec| self.settings.name_of(spec.file())).unwrap_or_default(),
+            spec,
+            config: config.clone(),
+            goal,
+            held_out: if config.validation.held_out { held_out } else { HeldOut::Never },
+            tests: Vec::new(),
+            users_classes: Vec::new(),
+            recording: None,
+            shard: None,
+            reference: None,
+            memory: self.layout.work.join("verdicts.json"),
+            is_fresh: self.settings.is_fresh,
+            secrets: self.context.secrets.clone(),
+            events: self.context.events.clone(),
+        }
+    }
+
+    pub fn publish_judgement(&self, judgement: &Judgement, replay_options: &str) -> Result<()> {
+        self.publish(&Report::read(&judgement.report.with_file_name(REPORT_FILE))?, replay_options).map(drop)
+    }
+
+    /// Returns the place of the first file that it names.
+    pub fn publish(&self, report: &Report, replay_options: &str) -> Result<PathBuf> {
+        let project = &self.layout.project;
+        let landmark = LANDMARKS.iter().map(|name| project.join(name)).find(|file| file.is_file());
+        let file = self.settings.name_of(&landmark.unwrap_or_else(|| project.join(LANDMARKS[0])));
+        let replay_options = self.context.secrets.mask(replay_options);
+        let destination =
+            Destination { project, folder: &self.reports, fallback_place: Place { file, line: 1 }, replay_options };
+        let mut places = antigen_report::publish(report, &destination)?;
+        let shown: Vec<_> =
+            places.iter().map(|place| place.strip_prefix(project).unwrap_or(place).display().to_string()).collect();
+        self.context.events.notice(format!("Reports: {}", shown.join(", ")));
+        Ok(places.swap_remove(0))
+    }
+}
+
+fn own_module<'a>(modules: &'a [Facts], project: &Path) -> Option<&'a Facts> {
+    modules
+        .iter()
+        .find(|facts| facts.folder().canonicalize().is_ok_and(|folder| folder == project) || facts.folder() == project)
+}
+
+/// The system releases it however the process ends.
+fn lock(layout: &Layout) -> Result<File> {
+    let path = layout.work.join("lock");
+    let file = std::fs::create_dir_all(&layout.work).and_then(|()| File::create(&path));
+    let file = file.map_err(|cause| Error::io("create", &path, &cause))?;
+    match file.try_lock() {
+        Err(TryLockError::WouldBlock) => {
+            Err(Error::unavailable(format!("Another run of Antigen is at work in {}", layout.project.display()))
+                .hint("Wait for it to end, or stop it."))
+        }
+        // Some network file systems have no locks, which is no reason to refuse.
+        _ => Ok(file),
+    }
+}

@@ -1,0 +1,15 @@
+//! The binary as users run it: with a real JVM, and a server on the loopback address.
+#![cfg(unix)]
+
+mod bad_input;
+mod builds;
+mod builtin_author;
+mod claude_author;
+mod commands;
+mod extended_faults;
+mod interrupts;
+mod reports;
+mod scale;
+mod suites;
+mod support;
+mod verdicts;

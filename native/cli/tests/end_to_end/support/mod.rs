@@ -1,0 +1,16 @@
+pub mod libraries;
+pub mod project;
+pub mod run;
+#[path = "../../../../model-authors/tests/support/scripted_model.rs"]
+pub mod scripted_model;
+pub mod server;
+
+use std::path::{Path, PathBuf};
+
+pub fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+}
+
+pub fn fixture_text(name: &str) -> String {
+    std::fs::read_to_string(fixture(name)).unwrap()
+}
