@@ -1,0 +1,104 @@
+package io.antigen.gradle
+
+import groovy.json.JsonOutput
+import org.gradle.api.JavaVersion
+import org.gradle.api.Project
+import org.gradle.api.file.ConfigurableFileCollection
+import org.gradle.api.file.DirectoryProperty
+import org.gradle.api.file.FileCollection
+import org.gradle.api.file.RegularFileProperty
+import org.gradle.api.provider.MapProperty
+import org.gradle.api.provider.Property
+import org.gradle.api.tasks.SourceSet
+import org.gradle.api.tasks.SourceSetContainer
+import org.gradle.api.tasks.compile.JavaCompile
+import org.gradle.api.tasks.testing.Test
+import java.util.concurrent.Callable
+
+/** What the binary needs in order to compile and run a project's tests without Gradle. */
+internal abstract class ProjectFacts {
+    abstract val projectDir: DirectoryProperty
+    abstract val buildFile: RegularFileProperty
+    abstract val rootDir: DirectoryProperty
+    abstract val buildDir: DirectoryProperty
+    abstract val release: Property<Int>
+    abstract val compileClasspath: ConfigurableFileCollection
+    abstract val runtimeClasspath: ConfigurableFileCollection
+    abstract val serverClasspath: ConfigurableFileCollection
+    abstract val testSourceDirs: ConfigurableFileCollection
+    abstract val testClasses: ConfigurableFileCollection
+    abstract val filters: MapProperty<String, List<String>>
+
+    /** For judging the tests as the build has compiled them, and would choose among them. */
+    fun addCompiledTests(project: Project, test: Test) {
+        testClasses.from(Callable { test.testClassesDirs })
+        filters.set(project.provider { filtersOf(test) })
+    }
+
+    fun toJson(jvm: TestJvm): String = JsonOutput.toJson(
+        mapOf(
+            "version" to FORMAT_VERSION,
+            "buildFile" to buildFile.get().asFile.path,
+            "rootDir" to rootDir.get().asFile.path,
+            "buildDir" to buildDir.get().asFile.path,
+            "javaHome" to jvm.javaHome.path,
+            "release" to release.orNull,
+            "compileClasspath" to compileClasspath.paths(),
+            "runtimeClasspath" to runtimeClasspath.paths(),
+            "serverClasspath" to serverClasspath.paths(),
+            "testSourceDirs" to testSourceDirs.paths(),
+            "testClasses" to testClasses.paths(),
+            "filters" to filters.get(),
+            "jvmArgs" to jvm.arguments,
+            "systemProperties" to jvm.systemProperties,
+            "environment" to jvm.environment,
+            "workingDir" to jvm.workingDir.path,
+        ),
+    )
+
+    private fun FileCollection.paths() = files.map { it.absolutePath }
+
+    companion object {
+        private const val FORMAT_VERSION = 1
+
+        /** The classpaths leave out the tests' own classes: a suite takes their place. */
+        fun of(project: Project, test: Test): ProjectFacts {
+            val tests = project.testSourceSet
+            val compile = project.tasks.named(tests.compileJavaTaskName, JavaCompile::class.java)
+            return project.objects.newInstance(ProjectFacts::class.java).apply {
+                projectDir.set(project.projectDir)
+                buildFile.set(project.buildFile)
+                rootDir.set(project.rootDir)
+                buildDir.set(project.layout.buildDirectory)
+                release.set(project.provider { releaseOf(compile.get()) })
+                compileClasspath.from(Callable { tests.compileClasspath - tests.output.classesDirs })
+                runtimeClasspath.from(Callable { project.files(test.classpath) - tests.output.classesDirs })
+                serverClasspath.from(Callable { project.mainSourceSet.runtimeClasspath })
+                testSourceDirs.from(tests.java.sourceDirectories)
+            }
+        }
+
+        /**
+         * What builds the files that the facts name. The runtime classpath is listed in parts, because as a whole it
+         * depends on compiling the tests, and a broken suite must not block the task that replaces it.
+         */
+        fun prerequisites(project: Project) = Callable {
+            val tests = project.testSourceSet
+            listOf(
+                project.mainSourceSet.runtimeClasspath,
+                project.configurations.getByName(tests.runtimeClasspathConfigurationName),
+                tests.compileClasspath,
+                tests.java.sourceDirectories,
+                tests.output.dirs,
+                tests.processResourcesTaskName,
+            )
+        }
+
+        private fun releaseOf(compile: JavaCompile): Int =
+            compile.options.release.orNull ?: JavaVersion.toVersion(compile.targetCompatibility).majorVersion.toInt()
+    }
+}
+
+private val Project.sourceSets get() = extensions.getByType(SourceSetContainer::class.java)
+private val Project.mainSourceSet get() = sourceSets.getByName(SourceSet.MAIN_SOURCE_SET_NAME)
+private val Project.testSourceSet get() = sourceSets.getByName(SourceSet.TEST_SOURCE_SET_NAME)

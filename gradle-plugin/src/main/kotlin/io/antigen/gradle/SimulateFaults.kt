@@ -1,0 +1,24 @@
+package io.antigen.gradle
+
+import org.gradle.api.provider.ListProperty
+import org.gradle.api.provider.Property
+import org.gradle.api.tasks.Input
+import org.gradle.api.tasks.Optional
+import org.gradle.api.tasks.UntrackedTask
+import org.gradle.api.tasks.options.Option
+
+/** Judges the tests that the build has compiled. Paths start at the project's folder. */
+@UntrackedTask(because = "The outcome depends on a live server")
+abstract class SimulateFaults : AntigenTask() {
+    @get:Input
+    @get:Option(option = "tests", description = "Judges only these tests, as the test task's option does.")
+    abstract val tests: ListProperty<String>
+
+    @get:Input
+    @get:Optional
+    @get:Option(option = "baseline", description = "An earlier report: fails only on faults that did not escape then.")
+    abstract val baseline: Property<String>
+
+    override fun options() =
+        super.options() + tests.get().map { "--tests=$it" } + listOfNotNull(baseline.orNull?.let { "--baseline=$it" })
+}
