@@ -1,0 +1,8 @@
+pluginManagement {
+    includeBuild("..")
+    repositories {
+        mavenCentral()
+    }
+}
+
+rootProject.name = "shop"

@@ -1,0 +1,8 @@
+package com.example.shop.products;
+
+public enum Category {
+    BOOKS,
+    ELECTRONICS,
+    GARDEN,
+    TOYS
+}

@@ -1,0 +1,3 @@
+package com.example.shop.web;
+
+public record FieldError(String field, String message) {}

@@ -1,0 +1,137 @@
+package generated;
+
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.assertj.core.api.AssertProvider;
+
+/** The values that a path selects in a JSON document. */
+class Json implements AssertProvider<JsonAssert> {
+    /** Stands for a field that is not there, which is not the same as a null one. */
+    static final Object MISSING = new Object();
+
+    private static final Pattern STEP = Pattern.compile("(?<guard>\\?)?\\.?(?:"
+            + "(?<key>[^.\\[?*]+)|\\['(?<quoted>(?:[^']|'')*)']|\\[(?<index>\\d*)]|(?<values>\\*))");
+
+    record Node(String location, Object value) {}
+
+    private final String location;
+    private final List<Node> nodes;
+
+    Json(String location, Object value) {
+        this.location = location;
+        this.nodes = List.of(new Node(location, value));
+    }
+
+    private Json(List<Node> nodes, String location) {
+        this.location = location;
+        this.nodes = nodes;
+    }
+
+    /**
+     * Selects {@code address.city}, {@code items[0]}, every element with {@code items[].price}, every value with
+     * {@code labels.*}, or an unusual key with {@code ['geo.lat']}. {@code owner?.name} skips an absent owner.
+     */
+    Json at(String path) {
+        List<Node> selected = nodes;
+        Matcher step = STEP.matcher(path);
+        for (int start = 0; start < path.length(); start = step.end()) {
+            if (!step.region(start, path.length()).lookingAt()) {
+                throw new IllegalArgumentException("Not a path: " + path);
+            }
+            selected = selected.stream().flatMap(node -> children(node, step).stream()).toList();
+        }
+        return new Json(selected, location + "." + path);
+    }
+
+    /** The first selected value that equals {@code expected}. */
+    Json find(Json expected) {
+        return find("", expected);
+    }
+
+    /** The first selected value that has {@code expected} at {@code path}. */
+    Json find(String path, Json expected) {
+        Object wanted = expected.value();
+        return nodes.stream()
+                .map(node -> new Json(node.location(), node.value()))
+                .filter(candidate -> candidate.at(path).nodes.stream().anyMatch(node -> same(node.value(), wanted)))
+                .findFirst()
+                .orElseThrow(() -> new AssertionError(location + " has no entry with " + path + " = " + wanted));
+    }
+
+    /** The one value that is selected. Fails the test if it is missing or null. */
+    Object value() {
+        if (nodes.size() != 1 || nodes.get(0).value() == null || nodes.get(0).value() == MISSING) {
+            throw new AssertionError(location + " has no value");
+        }
+        return nodes.get(0).value();
+    }
+
+    List<Node> nodes() {
+        return nodes;
+    }
+
+    @Override
+    public JsonAssert assertThat() {
+        return new JsonAssert(this);
+    }
+
+    static boolean same(Object one, Object other) {
+        if (one instanceof Number && other instanceof Number) {
+            return new BigDecimal(one.toString()).compareTo(new BigDecimal(other.toString())) == 0;
+        }
+        return one != null && one != MISSING && one.equals(other);
+    }
+
+    /** Writes maps, lists, selections and plain values as JSON text. */
+    static String write(Object value) {
+        if (value instanceof Json selection) {
+            return write(selection.value());
+        } else if (value instanceof Fields fields) {
+            return write(fields.toMap());
+        } else if (value instanceof Map<?, ?> members) {
+            return members.entrySet().stream()
+                    .map(member -> write(member.getKey()) + ":" + write(member.getValue()))
+                    .collect(Collectors.joining(",", "{", "}"));
+        } else if (value instanceof List<?> items) {
+            return items.stream().map(Json::write).collect(Collectors.joining(",", "[", "]"));
+        } else if (value instanceof String text) {
+            return text.chars().mapToObj(Json::escape).collect(Collectors.joining("", "\"", "\""));
+        }
+        return String.valueOf(value);
+    }
+
+    private static String escape(int character) {
+        boolean isPlain = character >= ' ' && character != '"' && character != '\\';
+        return isPlain ? String.valueOf((char) character) : String.format("\\u%04x", character);
+    }
+
+    private static List<Node> children(Node parent, Matcher step) {
+        String index = step.group("index");
+        String key = step.group("quoted") == null ? step.group("key") : step.group("quoted").replace("''", "'");
+        List<Node> children = new ArrayList<>();
+        if (index != null && parent.value() instanceof List<?> items) {
+            for (Object item : items) {
+                children.add(new Node(parent.location() + "[" + children.size() + "]", item));
+            }
+            if (index.isEmpty()) {
+                return children;
+            } else if (Integer.parseInt(index) < children.size()) {
+                return List.of(children.get(Integer.parseInt(index)));
+            }
+        } else if (index == null && parent.value() instanceof Map<?, ?> members) {
+            if (key != null) {
+                Object member = members.containsKey(key) ? members.get(key) : MISSING;
+                return List.of(new Node(parent.location() + "." + key, member));
+            }
+            members.forEach((name, member) -> children.add(new Node(parent.location() + "." + name, member)));
+            return children;
+        }
+        String location = parent.location() + (key == null ? step.group() : "." + key);
+        return step.group("guard") == null ? List.of(new Node(location, MISSING)) : List.of();
+    }
+}

@@ -1,0 +1,43 @@
+package generated;
+
+import java.security.SecureRandom;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
+import java.util.UUID;
+
+/** Values for requests. The random ones keep each test's data apart from every other run's. */
+final class TestData {
+    static final String SAMPLE_FILE = "Sample content";
+
+    private static final SecureRandom RANDOM = new SecureRandom();
+
+    private TestData() {}
+
+    static Fields object() {
+        return new Fields();
+    }
+
+    static String unique(String prefix) {
+        return prefix + random("0123456789abcdef", 12);
+    }
+
+    static String random(String alphabet, int length) {
+        StringBuilder text = new StringBuilder();
+        RANDOM.ints(length, 0, alphabet.length()).forEach(index -> text.append(alphabet.charAt(index)));
+        return text.toString();
+    }
+
+    static String uuid() {
+        return UUID.randomUUID().toString();
+    }
+
+    static String hoursFromNow(int hours) {
+        return Instant.now().plus(hours, ChronoUnit.HOURS).truncatedTo(ChronoUnit.SECONDS).toString();
+    }
+
+    static String daysFromNow(int days) {
+        return LocalDate.now(ZoneOffset.UTC).plusDays(days).toString();
+    }
+}
