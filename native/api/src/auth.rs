@@ -1,93 +1,120 @@
-//! Credentials, and the names under which tests read them. No test ever holds one as a literal.
+//! The users that tests act as, and their credentials. No test ever holds one as a literal.
 
 use antigen_engine::Secrets;
 use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use indexmap::IndexMap;
-use serde_json::Value;
+
+use crate::{Login, LoginAddress, Setting};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Auth {
+    /// Whom tests act as.
+    pub main: User,
+    /// The first of these must not get at what the main user made.
+    pub others: Vec<User>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct User {
+    /// Empty for the main user, whose settings need no name.
+    pub name: String,
     /// Sent with every request.
     pub headers: IndexMap<String, String>,
+    /// Added to every request's query.
+    pub query: IndexMap<String, String>,
     pub login: Option<Login>,
 }
 
-/// A JSON request whose reply holds the token for all other requests.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Login {
-    pub method: String,
-    /// Follows the base URL.
-    pub path: String,
-    /// Tests read each string value from [`Setting::login_field`].
-    pub body: IndexMap<String, Value>,
-    /// Where the reply holds the token, as keys joined by dots: `data.accessToken`.
-    pub token: String,
-    pub header: String,
-    /// What stands before the token in the header: `Bearer `.
-    pub prefix: String,
-}
-
-/// A value that tests read from a system property, or else from an environment variable.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Setting {
-    pub property: String,
-    pub variable: String,
-}
-
-impl Setting {
-    pub fn base_url() -> Self {
-        Self { property: "api.baseUrl".to_owned(), variable: "API_BASE_URL".to_owned() }
+impl User {
+    pub fn has_credentials(&self) -> bool {
+        self.login.is_some() || !self.query.is_empty() || self.headers.keys().any(|name| !negotiates(name))
     }
 
-    pub fn header(name: &str) -> Self {
-        Self::named("header", name)
+    /// Replaces a header of that name, whatever its case.
+    pub fn set_header(&mut self, name: &str, value: String) {
+        self.headers.retain(|known, _| !known.eq_ignore_ascii_case(name));
+        self.headers.insert(name.to_owned(), value);
     }
 
-    pub fn login_field(name: &str) -> Self {
-        Self::named("login", name)
+    /// `group` is `header`, `query`, `login` or `login.header`.
+    pub fn setting(&self, group: &str, name: &str) -> Setting {
+        Setting::named(&format!("{}{}{group}.{name}", self.name, if self.name.is_empty() { "" } else { "." }))
     }
 
-    fn named(group: &str, name: &str) -> Self {
-        let property = format!("api.{group}.{name}");
-        let shout = |letter: char| if letter.is_ascii_alphanumeric() { letter.to_ascii_uppercase() } else { '_' };
-        Self { variable: property.chars().map(shout).collect(), property }
+    pub fn login_url_setting(&self) -> Setting {
+        self.setting("login", "endpoint.url")
+    }
+
+    fn settings(&self) -> Vec<(Setting, String)> {
+        let of = |group, values: &IndexMap<String, String>| {
+            values.iter().map(|(name, value)| (self.setting(group, name), value.clone())).collect::<Vec<_>>()
+        };
+        let mut settings = [of("header", &self.headers), of("query", &self.query)].concat();
+        if let Some(login) = &self.login {
+            settings.extend(of("login.header", &login.headers));
+            settings.extend(login.texts().into_iter().map(|(name, text)| (self.setting("login", &name), text.into())));
+            if let LoginAddress::Url(url) = &login.address {
+                settings.push((self.login_url_setting(), url.clone()));
+            }
+        }
+        settings
+    }
+
+    fn register_secrets(&self, secrets: &Secrets) {
+        // Masking `X-Tenant: test` would blot that word out of every path and message.
+        let is_secret = |(name, value): &(&String, &String)| {
+            Auth::is_credential_header(name) || (value.len() >= 8 && !negotiates(name))
+        };
+        let headers = self.headers.iter().chain(self.login.iter().flat_map(|login| &login.headers));
+        headers.filter(is_secret).for_each(|(_, value)| Auth::register_header(value, secrets));
+        self.query.values().for_each(|value| secrets.add(value));
+        let texts = self.login.iter().flat_map(Login::texts);
+        texts.filter(|(name, _)| !names_an_account(name)).for_each(|(_, text)| secrets.add(text));
     }
 }
 
 impl Auth {
-    pub fn settings(&self) -> Vec<(Setting, String)> {
-        let headers = self.headers.iter().map(|(name, value)| (Setting::header(name), value.clone()));
-        let login = self.login_strings().map(|(name, value)| (Setting::login_field(name), value.to_owned()));
-        headers.chain(login).collect()
+    pub fn users(&self) -> impl Iterator<Item = &User> {
+        std::iter::once(&self.main).chain(&self.others)
+    }
+
+    /// A credential is the main user's alone. Any other header is for all who lack one of that name.
+    pub fn add_header(&mut self, name: &str, value: &str) {
+        self.main.set_header(name, value.to_owned());
+        let lacks_it = |user: &&mut User| !user.headers.keys().any(|known| known.eq_ignore_ascii_case(name));
+        for user in self.others.iter_mut().filter(lacks_it).filter(|_| !Self::is_credential_header(name)) {
+            user.set_header(name, value.to_owned());
+        }
     }
 
     /// The environment variables from which tests take the credentials.
     pub fn variables(&self) -> Vec<(String, String)> {
-        self.settings().into_iter().map(|(setting, value)| (setting.variable, value)).collect()
+        self.users().flat_map(User::settings).map(|(setting, value)| (setting.variable, value)).collect()
     }
 
     pub fn register_secrets(&self, secrets: &Secrets) {
-        // Masking `X-Tenant: test` would blot that word out of every path and message.
-        let is_secret = |name: &str, value: &str| {
-            let name = name.to_lowercase();
-            let negotiates = name.starts_with("accept") || name.starts_with("content-");
-            Secrets::is_sensitive_name(&name) || name.ends_with("key") || (value.len() >= 8 && !negotiates)
-        };
-        for (_, value) in self.headers.iter().filter(|(name, value)| is_secret(name, value)) {
-            Self::register_header(value, secrets);
-        }
-        for (_, value) in self.login_strings().filter(|(name, _)| !Self::names_an_account(name)) {
-            secrets.add(value);
-        }
+        self.users().for_each(|user| user.register_secrets(secrets));
+    }
+
+    /// The value of an `Authorization` header.
+    pub fn basic(user: &str, password: &str) -> String {
+        format!("Basic {}", STANDARD.encode(format!("{user}:{password}")))
+    }
+
+    fn is_credential_header(name: &str) -> bool {
+        Secrets::is_sensitive_name(name) || name.to_lowercase().ends_with("key")
     }
 
     /// Registers a header's value in each form that a server or a test may echo.
     pub fn register_header(value: &str, secrets: &Secrets) {
         secrets.add(value);
+        let cookies = value.split("; ").filter_map(|cookie| Some(cookie.split_once('=')?.1));
+        cookies.filter(|it| it.len() >= Secrets::MIN_GUESSED_LENGTH).for_each(|cookie| secrets.add(cookie));
         let Some((scheme, credential)) = value.split_once(' ') else { return };
         secrets.add(credential);
         if scheme.eq_ignore_ascii_case("basic")
-            && let Ok(pair) = base64::engine::general_purpose::STANDARD.decode(credential)
+            && let Ok(pair) = STANDARD.decode(credential)
         {
             let pair = String::from_utf8_lossy(&pair);
             secrets.add(&pair);
@@ -97,15 +124,17 @@ impl Auth {
             }
         }
     }
+}
 
-    fn names_an_account(field: &str) -> bool {
-        ["user", "username", "name", "login", "email", "grant_type", "scope"].contains(&field.to_lowercase().as_str())
-    }
+fn negotiates(header: &str) -> bool {
+    ["accept", "content-"].iter().any(|start| header.to_lowercase().starts_with(start))
+}
 
-    fn login_strings(&self) -> impl Iterator<Item = (&str, &str)> {
-        let fields = self.login.iter().flat_map(|login| &login.body);
-        fields.filter_map(|(name, value)| Some((name.as_str(), value.as_str()?)))
-    }
+fn names_an_account(field: &str) -> bool {
+    let names = ["user", "username", "name", "login", "email", "usernameoremail"];
+    let of_oauth = ["grant_type", "scope", "audience", "client_id"];
+    let last = field.rsplit('.').next().unwrap_or(field).to_lowercase();
+    names.contains(&last.as_str()) || of_oauth.contains(&last.as_str())
 }
 
 #[cfg(test)]
@@ -114,7 +143,7 @@ mod tests {
 
     #[test]
     fn a_header_is_read_from_a_variable_named_after_it() {
-        let setting = Setting::header("X-Api-Key");
+        let setting = User::default().setting("header", "X-Api-Key");
         assert_eq!((&*setting.property, &*setting.variable), ("api.header.X-Api-Key", "API_HEADER_X_API_KEY"));
     }
 

@@ -3,15 +3,23 @@
 mod auth;
 mod client;
 mod exclusions;
+mod login;
+mod pace;
+mod setting;
+mod values;
 
-pub use auth::{Auth, Login, Setting};
+pub use auth::{Auth, User};
 pub use client::{blocking_client, client, describe_failure, loopback_client};
 pub use exclusions::{Exclusions, glob_matches};
+pub use login::{Login, LoginAddress, TokenSource, origin_of};
+pub use pace::Pace;
+pub use setting::Setting;
+pub use values::GivenValue;
 
 use antigen_engine::Error;
 use url::Url;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Api {
     /// A request's URL is this, then the spec's path. It has no trailing slash.
     pub base_url: String,
@@ -19,12 +27,28 @@ pub struct Api {
     pub default_base_url: String,
     pub auth: Auth,
     pub exclusions: Exclusions,
+    /// Those for one operation come first.
+    pub values: Vec<GivenValue>,
+    /// Requests a second.
+    pub rate_limit: Option<f64>,
 }
 
 impl Api {
     /// The environment variables from which tests take the base URL and the credentials.
     pub fn test_environment(&self) -> Vec<(String, String)> {
-        [(Setting::base_url().variable, self.base_url.clone())].into_iter().chain(self.auth.variables()).collect()
+        let given = self.values.iter().filter_map(|it| Some((it.setting.clone()?.variable, it.value.as_str()?.into())));
+        let base_url = (Setting::base_url().variable, self.base_url.clone());
+        [base_url].into_iter().chain(self.auth.variables()).chain(given).collect()
+    }
+
+    /// The other servers that the user named for logging in.
+    pub fn login_origins(&self) -> Vec<String> {
+        let logins = self.auth.users().filter_map(|user| user.login.as_ref());
+        logins.map(|login| origin_of(&login.url(&self.base_url))).collect()
+    }
+
+    pub fn is_on_this_machine(&self) -> bool {
+        Url::parse(&self.base_url).is_ok_and(|url| is_loopback(&url))
     }
 
     pub fn server_down(&self, cause: &str) -> Error {

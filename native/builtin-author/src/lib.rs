@@ -1,13 +1,17 @@
 //! The author that needs no model: it tries the live server and writes what it saw as tests.
 
+mod atlas;
 mod call;
 mod expect;
 mod explore;
 mod java;
+mod listing;
 mod recipes;
 mod report;
 mod request;
+mod run;
 mod scenario;
+mod value;
 mod words;
 
 use std::sync::Arc;
@@ -15,11 +19,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use antigen_api::Api;
-use antigen_engine::{Author, Brief, Error, Events, Feedback, Result, Secrets, Step, Suite};
+use antigen_engine::{
+    Author, Brief, Error, Event, Events, Exploration, Feedback, Finding, Result, Secrets, Step, Suite,
+};
 use antigen_openapi::Spec;
 use async_trait::async_trait;
 
 use explore::Knowledge;
+pub use java::split_java;
+pub use report::plan;
 
 pub struct BuiltinSettings {
     pub spec: Arc<Spec>,
@@ -28,8 +36,8 @@ pub struct BuiltinSettings {
     /// False writes tests from the spec alone and calls nothing.
     pub live: bool,
     pub requirements: Vec<String>,
-    /// For all its exploring.
-    pub timeout: Duration,
+    /// For all its exploring. Without one, the limit grows with the spec.
+    pub timeout: Option<Duration>,
     pub secrets: Secrets,
     pub events: Events,
 }
@@ -38,6 +46,7 @@ pub struct BuiltinAuthor {
     settings: Arc<BuiltinSettings>,
     /// What the last attempt was written from.
     known: Option<Knowledge>,
+    told: Exploration,
 }
 
 /// Stops the exploring thread when the attempt that started it is dropped.
@@ -51,7 +60,7 @@ impl Drop for CancelOnDrop {
 
 impl BuiltinAuthor {
     pub fn new(settings: BuiltinSettings) -> Self {
-        Self { settings: Arc::new(settings), known: None }
+        Self { settings: Arc::new(settings), known: None, told: Exploration::default() }
     }
 }
 
@@ -77,16 +86,24 @@ impl Author for BuiltinAuthor {
             Error::unavailable(format!("The built-in author stopped: {cause}"))
                 .hint("This is a bug in Antigen. Please report it.")
         })??;
-        if known.scenarios.iter().all(|scenario| scenario.finding.is_some()) {
-            let reasons = report::unreached(&self.settings, &known).join("\n  ");
-            return Ok(Err(Feedback::Stalled(format!(
-                "No operation answered with a 2xx, so there is nothing to test.\n  {reasons}"
-            ))));
+        let found = report::exploration(&self.settings, &known);
+        // A curl line's random values are no news.
+        let gist =
+            |it: &Exploration| (it.unreached.len(), it.findings.len(), it.spec_gaps.len(), it.unmet_requirements.len());
+        if gist(&found) != gist(&self.told) {
+            self.settings.events.emit(Event::Explored(found.clone()));
         }
-        if brief.feedback.is_none() {
-            report::announce(&self.settings, &known);
+        self.told = found;
+        if !known.scenarios.iter().any(|scenario| scenario.finding.is_none() && scenario.purpose.accepts(200)) {
+            return Ok(Err(Feedback::Stalled(
+                "No operation answered with a 2xx, so there is nothing to test.".to_owned(),
+            )));
         }
         self.known = Some(known);
         Ok(Ok(suite))
+    }
+
+    fn findings(&self) -> Vec<Finding> {
+        self.told.findings.clone()
     }
 }

@@ -1,28 +1,38 @@
 //! What exploring has learned: for each operation that was reached, one call that works.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
-use antigen_openapi::{Operation, Spec};
-use indexmap::IndexSet;
+use antigen_openapi::Spec;
+use indexmap::{IndexMap, IndexSet};
 
-use crate::call::{Call, Exchange, Expr, Link, OperationId, value_at};
+use crate::atlas::Atlas;
+use crate::call::{Call, Expr, Link, OperationId, Part};
+use crate::listing::Listing;
+use crate::run::Exchange;
+use crate::value::{Key, last_name, value_at};
 use crate::words;
 
 #[derive(Default)]
 pub struct Recipes {
-    pub reached: BTreeMap<OperationId, Recipe>,
-    /// For a call that makes something, the call that deletes it.
+    pub atlas: Atlas,
+    /// In the order in which they were reached.
+    pub reached: IndexMap<OperationId, Recipe>,
+    /// For a call that makes or renames something, the call that deletes it.
     pub clean_ups: BTreeMap<OperationId, Call>,
+    /// For a read, where it lists what its set-up made.
+    pub listings: BTreeMap<OperationId, Listing>,
     /// How a test gets a token of its own, where the user configured no credentials.
     pub session: Option<Session>,
-    /// What each maker makes.
-    products: BTreeMap<OperationId, String>,
+    makers: BTreeSet<OperationId>,
+    /// What first filled a path's parameter, by the path up to it and by its name.
+    bindings: HashMap<(String, String), Link>,
 }
 
 pub struct Recipe {
     pub call: Call,
     /// The exchange that proved it.
-    pub sample: Exchange,
+    pub sample: Arc<Exchange>,
 }
 
 pub struct Session {
@@ -32,15 +42,19 @@ pub struct Session {
 }
 
 impl Recipes {
+    pub fn new(spec: &Spec) -> Self {
+        Self { atlas: Atlas::of(spec), ..Self::default() }
+    }
+
     pub fn call(&self, operation: OperationId) -> &Call {
         &self.reached[&operation].call
     }
 
-    /// The calls that come before `call`, each once and after those that it needs itself.
+    /// The calls that come before `call`, each after those that it needs itself.
     pub fn set_up(&self, call: &Call) -> Vec<OperationId> {
         let mut order = IndexSet::new();
         self.add_set_up(call, &mut order);
-        order.into_iter().collect()
+        order.into_iter().chain(call.again).collect()
     }
 
     fn add_set_up(&self, call: &Call, order: &mut IndexSet<OperationId>) {
@@ -57,90 +71,139 @@ impl Recipes {
         self.session.as_ref().is_some_and(|session| session.token.operation == operation)
     }
 
-    /// The calls that bring something into being, each with the noun for it.
-    pub fn makers<'a>(&'a self, spec: &'a Spec) -> impl Iterator<Item = (&'a Operation, &'a Recipe, &'a str)> {
-        self.products.iter().map(|(&id, noun)| (&spec.operations[id], &self.reached[&id], noun.as_str()))
+    /// Whether it brings something into being.
+    pub fn is_maker(&self, operation: OperationId) -> bool {
+        self.makers.contains(&operation)
     }
 
-    /// A maker is a POST, or a PUT that chooses the id or the name itself.
-    pub fn find_makers(&mut self, spec: &Spec) {
-        let makes = |call: &Call, operation: &Operation| match operation.method.as_str() {
-            "POST" | "PUT" if call.path.last().is_some_and(|(_, id)| id.is_fresh()) => true,
-            "POST" => !only_reads(operation) && !words::ends_in_parameter(&operation.path),
-            "PUT" => puts_new_item(spec, call),
-            _ => false,
-        };
-        for (&id, recipe) in &self.reached {
-            if !self.products.contains_key(&id) && makes(&recipe.call, &spec.operations[id]) {
-                self.products.insert(id, words::subject(&spec.operations[id]));
+    /// The calls that make a `noun`, those with a path most like that of `near` first.
+    pub fn makers_of(&self, noun: &str, near: OperationId) -> impl Iterator<Item = &Recipe> + use<'_> {
+        let candidates = self.atlas.about(&["POST", "PUT"], noun, near).into_iter();
+        candidates.filter(|id| self.is_maker(*id)).map(|id| &self.reached[&id])
+    }
+
+    /// What has worked for `{name}` after `parent`, or with no `parent`, anywhere.
+    pub fn binding(&self, parent: Option<&[String]>, name: &str) -> Option<&Link> {
+        self.bindings.get(&(parent.map_or("*".to_owned(), |parent| parent.join("/")), name.to_owned()))
+    }
+
+    pub fn learn(&mut self, spec: &Spec, call: Call, sample: Arc<Exchange>) {
+        let (id, operation) = (call.operation, &spec.operations[call.operation]);
+        for (at, segment) in words::segments(&operation.path).into_iter().enumerate() {
+            for (name, value) in call.path.iter().filter(|(name, _)| segment.contains(&format!("{{{name}}}"))) {
+                let Expr::Link(link) = value else { continue };
+                let parents = [self.atlas.outline(id)[..at].join("/"), "*".to_owned()];
+                for parent in parents.into_iter().filter(|_| !self.atlas.only_reads(link.operation)) {
+                    self.bindings.entry((parent, name.clone())).or_insert_with(|| link.clone());
+                }
             }
+        }
+        self.makers.extend(self.makes(spec, &call).then_some(id));
+        self.reached.insert(id, Recipe { call, sample });
+        let makers = match operation.method.as_str() {
+            "DELETE" => self.makers_of(self.atlas.subject(id), id).map(|maker| maker.call.operation).collect(),
+            _ => Vec::from_iter(self.is_maker(id).then_some(id)),
+        };
+        for maker in makers {
+            self.clean_ups.extend(self.on_product_of(maker, "DELETE").map(|delete| (maker, delete)));
         }
     }
 
-    /// Pairs each maker with the plainest call that deletes things of its kind.
-    pub fn find_clean_ups(&mut self, spec: &Spec) {
-        let all = self.reached.iter().map(|(&id, recipe)| (&spec.operations[id], &recipe.call));
-        let deletes =
-            all.filter(|(operation, _)| operation.method == "DELETE" && words::ends_in_parameter(&operation.path));
-        let deletes: Vec<(String, &Call)> =
-            deletes.map(|(operation, call)| (words::subject(operation), call)).collect();
-        let pair = |(_, recipe, product): (&Operation, &Recipe, &str)| {
-            let calls = deletes
-                .iter()
-                .filter(|(noun, _)| noun == product)
-                .filter_map(|(_, delete)| self.aimed_at(delete, recipe));
-            Some((recipe.call.operation, calls.min_by_key(|call| call.path.len())?))
-        };
-        self.clean_ups = self.makers(spec).filter_map(pair).collect();
+    /// A maker is a POST, or a PUT that chooses the id or the name itself.
+    fn makes(&self, spec: &Spec, call: &Call) -> bool {
+        let operation = &spec.operations[call.operation];
+        match operation.method.as_str() {
+            _ if call.guard.is_some() => false,
+            "POST" | "PUT" if call.path.last().is_some_and(|(_, id)| id.is_fresh()) => true,
+            "POST" => !self.atlas.only_reads(call.operation) && !words::ends_in_parameter(&operation.path),
+            _ => self.puts_new_item(spec, call),
+        }
     }
 
-    /// `delete`, turned from the thing that it was proved on to the one that `maker` makes.
-    fn aimed_at(&self, delete: &Call, maker: &Recipe) -> Option<Call> {
-        let Some((_, Expr::Link(Link { operation: proved_on, owned: true, .. }))) = delete.path.last() else {
+    /// Whether a call puts an item with a new name into a collection, which some APIs do in place of a POST.
+    pub fn puts_new_item(&self, spec: &Spec, call: &Call) -> bool {
+        let (operation, mut members) = (&spec.operations[call.operation], call.body.iter().flat_map(Expr::members));
+        operation.method == "PUT"
+            && !words::ends_in_parameter(&operation.path)
+            && members.any(|(key, value)| words::among(key, "id name key slug") && value.is_fresh())
+            && !self.atlas.on_items_of(self.atlas.outline(call.operation)).is_empty()
+    }
+
+    /// The plainest call of this method on the one thing that `maker` makes.
+    pub fn on_product_of(&self, maker: OperationId, method: &str) -> Option<Call> {
+        let candidates = self.atlas.about(&[method], self.atlas.subject(maker), maker).into_iter();
+        let on_items = candidates.filter(|&id| self.atlas.outline(id).last().is_some_and(|last| last == "{}"));
+        let calls = on_items.filter_map(|id| self.aimed_at(&self.reached.get(&id)?.call, &self.reached[&maker]));
+        calls.min_by_key(|call| call.path.len())
+    }
+
+    /// `call`, turned from the thing that it was proved on to the one that `maker` makes.
+    fn aimed_at(&self, call: &Call, maker: &Recipe) -> Option<Call> {
+        let Some((_, Expr::Link(Link { operation: proved_on, owned: true, .. }))) = call.path.last() else {
             return None;
         };
-        let at_hand = self.set_up(&maker.call);
-        let mut aimed = delete.clone();
+        let (id, at_hand) = (maker.call.operation, self.set_up(&maker.call));
+        let mut aimed = Call { after: Vec::new(), ..call.clone() };
         for (_, value) in &mut aimed.path {
             match value {
                 Expr::Link(link) if link.operation == *proved_on && !at_hand.contains(proved_on) => {
-                    value_at(maker.sample.part(link.part), &link.keys)?;
-                    link.operation = maker.call.operation;
+                    value_at(maker.sample.part(link.part), &link.keys).filter(|value| !value.is_null())?;
+                    link.operation = id;
                 }
                 Expr::Link(link) if !at_hand.contains(&link.operation) => return None,
                 _ => {}
             }
         }
         // An id means the same only among things under the same parents.
-        let is_same_maker = *proved_on == maker.call.operation;
-        let stands_alone = delete.links().iter().all(|link| link.operation == *proved_on) && delete.path.len() > 1;
-        let is_plain = delete.body.is_none() && delete.query.is_empty() && delete.headers.is_empty();
-        (is_plain && (is_same_maker || stands_alone) && aimed.target() == Some(maker.call.operation)).then_some(aimed)
+        let (own, others) = (self.atlas.outline(id), self.atlas.outline(call.operation));
+        let is_same_place = *proved_on == id || others.starts_with(own) && others.len() <= own.len() + 1;
+        let stands_alone = call.links().iter().all(|link| link.operation == *proved_on) && call.path.len() > 1;
+        let is_plain =
+            call.body.is_none() && call.query.is_empty() && call.headers.is_empty() && call.cookies.is_empty();
+        (is_plain && (is_same_place || stands_alone) && aimed.target() == Some(id)).then_some(aimed)
     }
-}
 
-/// Whether an operation changes nothing: a GET, or a search that is sent by POST.
-pub fn only_reads(operation: &Operation) -> bool {
-    if operation.method != "POST" {
-        return matches!(operation.method.as_str(), "GET" | "HEAD" | "OPTIONS" | "QUERY");
+    /// Finds the calls that rename or move a thing, after which it is deleted at another address.
+    pub fn follow_renames(&mut self) {
+        let renamed = |(&id, recipe): (&OperationId, &Recipe)| {
+            let maker =
+                recipe.call.target().filter(|_| !self.atlas.only_reads(id) && !self.is_maker_with_clean_up(id))?;
+            let mut delete = self.clean_ups.get(&maker)?.clone();
+            for (_, value) in &mut delete.path {
+                if let Expr::Link(link) = value
+                    && let Some(new) = self.new_value(link, recipe).filter(|_| link.operation == maker)
+                {
+                    *link = new;
+                }
+            }
+            (delete != self.clean_ups[&maker]).then_some((id, delete))
+        };
+        let found: Vec<_> = self.reached.iter().filter_map(renamed).collect();
+        self.clean_ups.extend(found);
     }
-    let last = words::segments(&operation.path).last().map_or(String::new(), |segment| (*segment).to_owned());
-    let verb = |text: &Option<String>| text.as_deref().and_then(|text| words::split(text).into_iter().next());
-    let verbs = [words::split(&last).into_iter().next(), verb(&operation.id), verb(&operation.summary)];
-    let reading = "find search filter query count list read get paginate lookup history average";
-    // "Get or create" and "mark as read" change things, whatever else they are called.
-    let writes = verbs[1..].iter().flatten().any(|verb| words::among(verb, "create add mark set update"))
-        || operation.id.iter().chain(&operation.summary).any(|text| words::mentions(text, "create delete"));
-    !writes && verbs.iter().flatten().any(|verb| words::among(verb, reading))
-}
 
-/// Whether a call puts an item with a new name into a collection, which some APIs do in place of a POST.
-pub fn puts_new_item(spec: &Spec, call: &Call) -> bool {
-    let (operation, Some(Expr::Object(members))) = (&spec.operations[call.operation], &call.body) else { return false };
-    let outline = words::outline(&operation.path);
-    let is_item = |other: &Operation| words::outline(&other.path).split_last() == Some((&"{}", &outline));
-    operation.method == "PUT"
-        && !words::ends_in_parameter(&operation.path)
-        && members.iter().any(|(key, value)| words::among(key, "id name key slug") && value.is_fresh())
-        && spec.operations.iter().any(is_item)
+    fn is_maker_with_clean_up(&self, id: OperationId) -> bool {
+        self.is_maker(id) && self.clean_ups.contains_key(&id)
+    }
+
+    /// Where a change gives a new value for what `old` reads: in a reply about the same thing, or in what it sent.
+    fn new_value(&self, old: &Link, change: &Recipe) -> Option<Link> {
+        let (name, _) = change.call.path.iter().find(|(_, value)| value.links() == [old])?;
+        let (reply, made) = (change.sample.part(Part::Reply), self.reached[&old.operation].sample.part(Part::Reply));
+        let link = |part, keys| Link { operation: change.call.operation, part, keys, owned: true };
+        let is_same_kind =
+            reply.as_object().zip(made.as_object()).is_some_and(|(one, other)| one.keys().eq(other.keys()));
+        if is_same_kind && old.part == Part::Reply {
+            // A copy of the thing, such as a fork, is a maker's product, and has a clean-up of its own.
+            let has_changed = value_at(reply, &old.keys).is_some_and(|new| *new != change.sample.path[name]);
+            return has_changed.then(|| link(Part::Reply, old.keys.clone()));
+        }
+        let is_last = change.call.path.last().is_some_and(|(last, _)| last == name);
+        let is_new_name = |key: &str| {
+            ["newname".to_owned(), words::squash(&format!("new{}", last_name(&old.keys)))].contains(&words::squash(key))
+        };
+        let (key, _) =
+            change.call.body.iter().flat_map(Expr::members).find(|(key, it)| is_new_name(key) && it.is_fresh())?;
+        is_last.then(|| link(Part::Sent, vec![Key::name(key)]))
+    }
 }

@@ -1,42 +1,104 @@
-//! Tells the user what the suite leaves out, and what is wrong with the API.
+//! Tells the user what would be tested, what the suite leaves out, and what is wrong with the API.
 
-use crate::BuiltinSettings;
-use crate::explore::Knowledge;
+use std::collections::{BTreeMap, BTreeSet};
+
+use antigen_engine::{Exploration, Finding, PlannedOperation, Result, Unreached};
+use antigen_openapi::Spec;
+
+use crate::call::{Call, OperationId};
+use crate::explore::{self, Knowledge, Obstacle};
 use crate::scenario::Purpose;
+use crate::{BuiltinSettings, java};
 
-const OUT_OF_TIME: &str = "the time ran out before it was tried; raise timeouts.llm";
+/// A line names this many of the operations that give one undocumented status.
+const MAX_NAMED: usize = 3;
 
-pub fn announce(settings: &BuiltinSettings, known: &Knowledge) {
-    let say = |heading: String, entries: Vec<String>| {
-        if !entries.is_empty() {
-            settings.events.notice(settings.secrets.mask(&format!("{heading}\n  {}", entries.join("\n  "))));
-        }
-    };
-    let heading = "The built-in author does not act on requirements, so these are unmet. A model author can meet them.";
-    say(heading.to_owned(), settings.requirements.clone());
-    let unreached = unreached(settings, known);
-    say(format!("Operations without a test ({}):", unreached.len()), unreached);
-    let findings = known.scenarios.iter().filter_map(|scenario| {
-        let (finding, (class, method)) = (scenario.finding.as_ref()?, &scenario.name);
-        Some(format!("{} ({class}.{method})\n    {}", finding.summary, finding.curl))
+/// In the order of trying, and then those that are left out. `settings` must not be live.
+pub fn plan(settings: &BuiltinSettings) -> Result<Vec<PlannedOperation>> {
+    let (spec, mut known) = (&settings.spec, explore::foresee(settings)?);
+    java::name_tests(spec, &mut known.scenarios);
+    let mut tests: BTreeMap<OperationId, Vec<String>> = BTreeMap::new();
+    for scenario in &known.scenarios {
+        tests.entry(scenario.call.operation).or_default().push(format!("{}.{}", scenario.name.0, scenario.name.1));
+    }
+    let tried = known.recipes.reached.iter().map(|(id, recipe)| PlannedOperation {
+        operation: spec.operations[*id].to_string(),
+        set_up: set_up(spec, &known, &recipe.call),
+        tests: tests.remove(id).unwrap_or_default(),
+        left_out: None,
     });
-    let findings: Vec<String> = findings.collect();
-    say(format!("Likely bugs in the API, each with a disabled test ({}):", findings.len()), findings);
+    let others = spec.operations.iter().enumerate().filter(|(id, _)| !known.recipes.reached.contains_key(id));
+    let left_out = others.map(|(id, operation)| {
+        let reason = match known.obstacles.get(&id) {
+            _ if settings.api.exclusions.excludes(&operation.method, &operation.path) => "excluded".to_owned(),
+            Some(obstacle) => format!("{}. {}", obstacle.reason, obstacle.remedy),
+            None => "it is the login, which every test calls".to_owned(),
+        };
+        PlannedOperation {
+            operation: operation.to_string(),
+            set_up: Vec::new(),
+            tests: Vec::new(),
+            left_out: Some(reason),
+        }
+    });
+    Ok(tried.chain(left_out).collect())
 }
 
-/// Each operation that is neither excluded nor tested, with the reason.
-pub fn unreached(settings: &BuiltinSettings, known: &Knowledge) -> Vec<String> {
-    let login =
-        settings.api.auth.login.as_ref().and_then(|login| settings.spec.find_operation(&login.method, &login.path));
-    let successes =
-        known.scenarios.iter().filter(|scenario| scenario.purpose == Purpose::Succeeds && scenario.finding.is_none());
-    let tested: std::collections::BTreeSet<_> = successes.map(|scenario| scenario.call.operation).collect();
+pub fn exploration(settings: &BuiltinSettings, known: &Knowledge) -> Exploration {
+    let mask = |text: &String| settings.secrets.mask(text);
+    let findings = known.scenarios.iter().filter_map(|scenario| {
+        let (finding, (class, method)) = (scenario.finding.as_ref()?, &scenario.name);
+        let mut set_up = set_up(&settings.spec, known, &scenario.call);
+        set_up.extend(scenario.follow_up.iter().map(|_| settings.spec.operations[scenario.call.operation].to_string()));
+        Some(Finding {
+            summary: mask(&finding.summary),
+            test: format!("{class}.{method}"),
+            set_up,
+            curl: mask(&finding.curl),
+        })
+    });
+    Exploration {
+        unreached: unreached(settings, known),
+        findings: findings.collect(),
+        spec_gaps: spec_gaps(&settings.spec, known),
+        unmet_requirements: settings.requirements.iter().map(mask).collect(),
+    }
+}
+
+fn set_up(spec: &Spec, known: &Knowledge, call: &Call) -> Vec<String> {
+    known.recipes.set_up(call).into_iter().map(|step| spec.operations[step].to_string()).collect()
+}
+
+/// Each operation that is neither excluded nor tested.
+fn unreached(settings: &BuiltinSettings, known: &Knowledge) -> Vec<Unreached> {
+    let logins = explore::logins(settings);
+    let successes = known.scenarios.iter().filter(|it| it.purpose == Purpose::Succeeds && it.finding.is_none());
+    let tested: BTreeSet<_> = successes.map(|scenario| scenario.call.operation).collect();
     let untested = settings.spec.operations.iter().enumerate().filter(|(id, operation)| {
         !tested.contains(id)
             && !settings.api.exclusions.excludes(&operation.method, &operation.path)
-            && !login.is_some_and(|login| std::ptr::eq(login, *operation))
+            && !logins.iter().any(|login| std::ptr::eq(*login, *operation))
     });
-    untested
-        .map(|(id, operation)| format!("{operation}: {}", known.obstacles.get(&id).map_or(OUT_OF_TIME, String::as_str)))
-        .collect()
+    let describe = |(id, operation): (OperationId, &antigen_openapi::Operation)| {
+        let Obstacle { reason, remedy } = known.obstacles.get(&id).cloned().unwrap_or_else(Obstacle::out_of_time);
+        Unreached { operation: operation.to_string(), reason, remedy }
+    };
+    untested.map(describe).collect()
+}
+
+fn spec_gaps(spec: &Spec, known: &Knowledge) -> Vec<String> {
+    let mut gaps: BTreeMap<u16, BTreeSet<OperationId>> = BTreeMap::new();
+    let runs = known.scenarios.iter().filter(|scenario| scenario.finding.is_none()).flat_map(|it| it.runs.first());
+    for exchange in runs.flat_map(|run| &run.exchanges).filter(|exchange| exchange.status >= 400) {
+        if spec.operations[exchange.operation].response(exchange.status).is_none() {
+            gaps.entry(exchange.status).or_default().insert(exchange.operation);
+        }
+    }
+    let line = |(status, operations): (u16, BTreeSet<OperationId>)| {
+        let mut named: Vec<String> =
+            operations.iter().take(MAX_NAMED).map(|&id| spec.operations[id].to_string()).collect();
+        named.extend((operations.len() > MAX_NAMED).then(|| format!("and {} more", operations.len() - MAX_NAMED)));
+        format!("{status} from {}", named.join(", "))
+    };
+    gaps.into_iter().map(line).collect()
 }

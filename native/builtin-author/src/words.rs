@@ -2,6 +2,9 @@
 
 use antigen_openapi::Operation;
 
+/// The names of the parameter that says how long a page is, squashed.
+pub const PAGE_SIZES: &str = "limit size pagesize perpage maxresults";
+
 /// Splits at punctuation and changes of case, and lowers: `silenceID` gives `silence`, `id`.
 pub fn split(text: &str) -> Vec<String> {
     let letters: Vec<char> = text.chars().filter(|letter| *letter != '\'').collect();
@@ -99,6 +102,15 @@ pub fn ends_in_parameter(path: &str) -> bool {
 
 pub fn is_uuid(text: &str) -> bool {
     text.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && text.bytes().all(|b| b == b'-' || b.is_ascii_hexdigit())
+}
+
+pub fn is_hash(text: &str) -> bool {
+    text.len() >= 16 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// `parent order` and then `order`.
+pub fn endings(noun: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(noun), |rest| Some(rest.split_once(' ')?.1))
 }
 
 /// Whether `text` begins with a date.

@@ -54,6 +54,8 @@ pub enum Format {
 pub enum Command {
     /// Write API tests from a spec, and prove them by injecting faults
     Generate(Generate),
+    /// Show what generate would test, and in what order, without calling the API
+    Plan(Plan),
     /// Judge the tests that are already there
     Simulate(Simulate),
     /// Inject one fault, and show what the tests print
@@ -92,6 +94,12 @@ pub struct Generate {
     /// Replace generated files even if they were edited
     #[arg(long)]
     pub overwrite: bool,
+}
+
+#[derive(Args)]
+pub struct Plan {
+    #[command(flatten)]
+    pub target: Target,
 }
 
 #[derive(Args)]
@@ -165,8 +173,8 @@ pub struct Serve {
 /// The API under test. These are checked later, since clap's errors repeat a value, which may be a credential.
 #[derive(Args, Default)]
 pub struct Target {
-    /// The API's OpenAPI or Swagger file
-    #[arg(long, value_name = "FILE", env = "ANTIGEN_SPEC")]
+    /// The API's OpenAPI or Swagger description
+    #[arg(long, value_name = "FILE|URL", env = "ANTIGEN_SPEC")]
     pub spec: Option<PathBuf>,
     /// A server that is already running; antigen.yml's own is then not started
     #[arg(long, value_name = "URL", env = "ANTIGEN_BASE_URL", hide_env_values = true)]
@@ -231,6 +239,7 @@ impl Command {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Generate(_) => "generate",
+            Self::Plan(_) => "plan",
             Self::Simulate(_) => "simulate",
             Self::Replay(_) => "replay",
             Self::Merge(_) => "merge",

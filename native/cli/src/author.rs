@@ -1,15 +1,19 @@
 //! Chooses who writes the tests.
 
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use antigen_api::Api;
 use antigen_builtin_author::{BuiltinAuthor, BuiltinSettings};
 use antigen_config::{AuthorName, Config};
-use antigen_engine::{Author, Error, Events, Layout, Result};
+use antigen_engine::{Author, Error, Events, Layout, Result, Splitter, files};
 use antigen_model_authors::{ClaudeAuthor, ClaudeCli, ClaudeSettings};
-use antigen_openapi::Spec;
+use antigen_openapi::{Address, Spec};
 
 use crate::commands::Context;
+
+pub const MODEL_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 
 pub enum Choice {
     Builtin,
@@ -44,6 +48,11 @@ impl Choice {
         }
     }
 
+    /// A model edits files in place, and is told which to leave alone.
+    pub fn splitter(&self) -> Option<Splitter> {
+        matches!(self, Self::Builtin).then_some(antigen_builtin_author::split_java)
+    }
+
     pub fn hire(self, context: &Context, config: &Config, subject: Subject) -> Result<Box<dyn Author>> {
         let (secrets, events) = (context.secrets.clone(), context.events.clone());
         let (requirements, timeout) = (config.requirements.clone(), config.timeouts.llm);
@@ -63,15 +72,24 @@ impl Choice {
                 cli,
                 config: config.claude.clone(),
                 layout: layout.clone(),
-                spec: config.spec.clone().unwrap_or_default(),
+                spec: local_file(&spec, layout)?,
                 requirements,
                 prompt_template: config.prompt_template.clone(),
                 api,
-                timeout,
+                timeout: timeout.unwrap_or(MODEL_TIMEOUT),
                 llm_base_url: context.global.llm_base_url.clone(),
                 secrets,
                 events,
             })?),
         })
     }
+}
+
+/// An agent reads the spec from the disk.
+fn local_file(spec: &Spec, layout: &Layout) -> Result<PathBuf> {
+    if let Address::File(file) = &spec.address {
+        return Ok(file.clone());
+    }
+    let copy = layout.work.join("spec.yaml");
+    files::write(&copy, &spec.text).map(|()| copy)
 }

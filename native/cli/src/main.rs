@@ -7,6 +7,7 @@ mod interrupt;
 mod output;
 mod server;
 mod settings;
+mod spec;
 mod workspace;
 
 use std::ffi::OsString;

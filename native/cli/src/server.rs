@@ -1,7 +1,7 @@
 //! The server under test: where it is, and starting and stopping it if antigen.yml says how.
 
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use antigen_api::{Api, client, describe_failure};
@@ -22,27 +22,46 @@ const ANSWER_TIME: Duration = Duration::from_secs(10);
 
 /// The server that this run started. It is kept apart from the command, so that it can stop in peace after Ctrl-C.
 #[derive(Default)]
-pub struct Server(Mutex<Option<ProcessTree>>);
+pub struct Server {
+    process: Mutex<Option<ProcessTree>>,
+    free_port: OnceLock<u16>,
+}
 
-/// Settles the base URL, with a free port if the configuration asks for one.
-pub fn locate(config: &Config, spec: Option<&Spec>) -> Result<Api> {
-    let complete = |given: Option<&str>| match (spec, given) {
-        (Some(spec), _) => spec.base_url(given),
-        (None, Some(given)) => Ok(given.to_owned()),
-        (None, None) => Err(Error::bad_input("The server's address is not known")
-            .hint("Set baseUrl or spec in antigen.yml, or pass --base-url http://localhost:8080.")),
-    };
-    let (base_url, default_base_url) = match config.base_url.as_deref() {
-        Some(open) if open.contains(PORT) => (
-            complete(Some(&open.replace(PORT, &free_port()?.to_string())))?,
-            complete(None).or_else(|_| complete(Some(&open.replace(PORT, USUAL_PORT))))?,
-        ),
-        fixed => (complete(fixed)?, complete(fixed)?),
-    };
-    Ok(Api { base_url, default_base_url, auth: config.auth.clone(), exclusions: config.exclude.clone() })
+pub fn api_at(config: &Config, base_url: String, default_base_url: String) -> Api {
+    let Config { auth, exclude: exclusions, values, rate_limit, .. } = config.clone();
+    Api { base_url, default_base_url, auth, exclusions, values, rate_limit }
 }
 
 impl Server {
+    /// `text` with this run's one free port for each `{port}`.
+    pub fn with_port(&self, text: &str) -> Result<String> {
+        if text.contains(PORT) && self.free_port.get().is_none() {
+            let _ = self.free_port.set(free_port()?);
+        }
+        Ok(text.replace(PORT, &self.free_port.get().copied().unwrap_or_default().to_string()))
+    }
+
+    /// Settles the base URL.
+    pub fn locate(&self, config: &Config, spec: Option<&Spec>) -> Result<Api> {
+        let complete = |given: Option<&str>| match (spec, given) {
+            (Some(spec), _) => spec.base_url(given),
+            (None, Some(given)) => Ok(given.to_owned()),
+            (None, None) => Err(Error::bad_input("The server's address is not known")
+                .hint("Set baseUrl or spec in antigen.yml, or pass --base-url http://localhost:8080.")),
+        };
+        let (base_url, default_base_url) = match config.base_url.as_deref() {
+            Some(open) if open.contains(PORT) => {
+                // A spec that the server itself serves names the port of this run.
+                let picked = self.with_port(&format!(":{PORT}"))?;
+                let of_spec = complete(None).ok().filter(|url| !url.contains(&picked));
+                let usual = of_spec.map_or_else(|| complete(Some(&open.replace(PORT, USUAL_PORT))), Ok)?;
+                (complete(Some(&self.with_port(open)?))?, usual)
+            }
+            fixed => (complete(fixed)?, complete(fixed)?),
+        };
+        Ok(api_at(config, base_url, default_base_url))
+    }
+
     /// Returns once the server answers.
     pub async fn start(
         &self,
@@ -52,23 +71,37 @@ impl Server {
         facts: Option<&Facts>,
         events: &Events,
     ) -> Result<()> {
-        let url = Url::parse(&api.base_url).map_err(|cause| api.server_down(&cause.to_string()))?;
-        match (&config.server, connect(&url).await) {
-            (None, found) => found.map_err(|cause| api.server_down(&cause))?,
-            (Some(_), Ok(())) => {
-                events.notice(format!("A server is already running at {}, and is used.", api.base_url))
-            }
-            (Some(server), Err(_)) => {
-                let process = launch(server, &url, project, facts).await?;
-                *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(process);
-            }
-        }
+        self.launch_if_down(config, api, project, facts, events).await?;
         events.emit(Event::ServerReady { base_url: api.base_url.clone() });
         Ok(())
     }
 
+    pub async fn launch_if_down(
+        &self,
+        config: &Config,
+        api: &Api,
+        project: &Path,
+        facts: Option<&Facts>,
+        events: &Events,
+    ) -> Result<()> {
+        let url = Url::parse(&api.base_url).map_err(|cause| api.server_down(&cause.to_string()))?;
+        let process = || self.process.lock().unwrap_or_else(PoisonError::into_inner);
+        match (&config.server, connect(&url).await) {
+            (None, found) => found.map_err(|cause| api.server_down(&cause))?,
+            (Some(_), Ok(())) if process().is_some() => {}
+            (Some(_), Ok(())) => {
+                events.notice(format!("A server is already running at {}, and is used.", api.base_url))
+            }
+            (Some(server), Err(_)) => {
+                let launched = launch(server, &url, project, facts).await?;
+                *process() = Some(launched);
+            }
+        }
+        Ok(())
+    }
+
     pub async fn stop(&self) {
-        let process = self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let process = self.process.lock().unwrap_or_else(PoisonError::into_inner).take();
         if let Some(process) = process {
             process.stop().await;
         }

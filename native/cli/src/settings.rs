@@ -1,18 +1,14 @@
 //! The settings of one run: the files, with the command line laid over them.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use antigen_config::{Config, Gate, parse_base_url, parse_header, read_requirements_file};
-use antigen_engine::{Error, Layout, Result};
-use antigen_openapi::Spec;
+use antigen_api::origin_of;
+use antigen_config::{Config, Gate, SpecSource, parse_base_url, parse_header, parse_url, read_requirements_file};
+use antigen_engine::{Error, Layout, Result, Secrets};
 use antigen_report::{Baseline, Goal};
 
 use crate::arguments::{Generate, Judging, Target};
 use crate::commands::Context;
-
-/// More warnings than this about one spec would bury the run's own output.
-const SPEC_WARNINGS: usize = 10;
 
 pub struct Settings {
     /// Absolute.
@@ -39,6 +35,8 @@ impl Settings {
         validation.held_out &= !judging.no_held_out;
 
         settings.config.auth.register_secrets(&context.secrets);
+        let given = settings.config.values.iter().filter(|given| Secrets::is_sensitive_name(&given.name));
+        given.filter_map(|given| given.value.as_str()).for_each(|secret| context.secrets.add(secret));
         settings.config.secrets.iter().for_each(|secret| context.secrets.add(secret));
         settings.config.notices.iter().for_each(|notice| context.events.notice(notice));
         Ok(settings)
@@ -54,17 +52,6 @@ impl Settings {
             config.requirements = listed.chain(filed.unwrap_or_default()).collect();
         }
         Ok(self)
-    }
-
-    pub fn load_spec(&self, context: &Context) -> Result<Option<Arc<Spec>>> {
-        let Some(spec) = self.config.spec.as_deref().map(Spec::load).transpose()? else { return Ok(None) };
-        let shown = if context.global.verbose { usize::MAX } else { SPEC_WARNINGS };
-        spec.warnings.iter().take(shown).for_each(|warning| context.events.warning(warning));
-        if spec.warnings.len() > shown {
-            let more = spec.warnings.len() - shown;
-            context.events.warning(format!("The spec has {more} more flaws. --verbose lists them."));
-        }
-        Ok(Some(Arc::new(spec)))
     }
 
     /// People's own tests are gated on the rate alone, or on what is new since a baseline.
@@ -103,23 +90,30 @@ impl Settings {
     fn aim_at(&mut self, target: &Target) -> Result<()> {
         let refuse = |option: &str, advice: String| Error::bad_input(format!("{option} is not usable")).hint(advice);
         let config = &mut self.config;
-        if let Some(spec) = &target.spec {
+        if let Some(url) = target.spec.iter().filter_map(|spec| spec.to_str()).find(|spec| spec.contains("://")) {
+            config.spec = Some(SpecSource::Url(parse_url(url).map_err(|advice| refuse("--spec", advice))?));
+        } else if let Some(spec) = &target.spec {
             // Like every path on a command line it starts at the current folder, but one in the project is found too.
             let in_project = Some(self.project.join(spec)).filter(|path| !spec.exists() && path.exists());
-            config.spec = Some(in_project.unwrap_or_else(|| std::path::absolute(spec).unwrap_or(spec.clone())));
+            let file = in_project.unwrap_or_else(|| std::path::absolute(spec).unwrap_or(spec.clone()));
+            config.spec = Some(SpecSource::File(file));
         }
         if let Some(url) = target.base_url.as_deref().filter(|url| !url.is_empty()) {
             let url = parse_base_url(url).map_err(|advice| refuse("--base-url", advice))?;
             if url.contains("{port}") {
                 return Err(refuse("--base-url", "It names a running server, so write the port's number.".to_owned()));
             }
+            if let Some(SpecSource::Url(spec)) = config.spec.as_mut().filter(|_| config.server.is_some())
+                && let Some((_, path)) = spec.split_once("{port}")
+            {
+                *spec = format!("{}{path}", origin_of(&url));
+            }
             (config.base_url, config.server) = (Some(url), None);
         }
         for (place, header) in target.headers.iter().enumerate() {
             let (name, value) =
                 parse_header(header).map_err(|advice| refuse(&format!("--header number {}", place + 1), advice))?;
-            config.auth.headers.retain(|known, _| !known.eq_ignore_ascii_case(&name));
-            config.auth.headers.insert(name, value);
+            config.auth.add_header(&name, &value);
         }
         target.exclude.iter().try_for_each(|rule| config.exclude.add(rule))
     }

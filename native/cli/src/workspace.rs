@@ -4,11 +4,11 @@ use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use antigen_api::Api;
+use antigen_api::{Api, Setting};
 use antigen_config::Launch;
-use antigen_engine::{Error, Judgement, Layout, Result, Secrets};
+use antigen_engine::{Error, Finding, Judgement, Layout, Result, Secrets};
 use antigen_faults::{FaultJudge, HeldOut, JudgeSettings, Target};
-use antigen_openapi::Spec;
+use antigen_openapi::{Address, Spec};
 use antigen_report::{Destination, Goal, Place, REPORT_FILE, Report};
 use antigen_toolchains::{BuildTool, Facts, JvmSettings, Purpose};
 
@@ -81,7 +81,9 @@ impl<'a> Workspace<'a> {
 
     /// The variables from which tests take the base URL and the credentials.
     pub fn test_environment(&self, api: Option<&Api>) -> Vec<(String, String)> {
-        api.map_or_else(|| self.settings.config.auth.variables(), Api::test_environment)
+        let variables = api.map_or_else(|| self.settings.config.auth.variables(), Api::test_environment);
+        // The proxy keeps to the limit. A test that did so too would wait in every replay.
+        [variables, vec![(Setting::rate_limit().variable, "0".to_owned())]].concat()
     }
 
     pub fn jvm_settings(&self, api: Option<&Api>, judge: &FaultJudge) -> JvmSettings {
@@ -108,8 +110,13 @@ impl<'a> Workspace<'a> {
                 base_url: api.map(|api| api.base_url.clone()),
                 exclusions: config.exclude.clone(),
                 is_fenced: true,
+                login_origins: api.map(Api::login_origins).unwrap_or_default(),
+                rate_limit: config.rate_limit,
             },
-            spec_name: spec.as_ref().map(|spec| self.settings.name_of(spec.file())).unwrap_or_default(),
+            spec_name: match spec.as_ref().map(|spec| &spec.address) {
+                Some(Address::File(file)) => self.settings.name_of(file),
+                other => other.map(ToString::to_string).unwrap_or_default(),
+            },
             spec,
             config: config.clone(),
             goal,
@@ -126,8 +133,11 @@ impl<'a> Workspace<'a> {
         }
     }
 
-    pub fn publish_judgement(&self, judgement: &Judgement, replay_options: &str) -> Result<()> {
-        self.publish(&Report::read(&judgement.report.with_file_name(REPORT_FILE))?, replay_options).map(drop)
+    /// `findings` are the author's.
+    pub fn publish_judgement(&self, judgement: &Judgement, findings: &[Finding], replay_options: &str) -> Result<()> {
+        let mut report = Report::read(&judgement.report.with_file_name(REPORT_FILE))?;
+        report.findings.extend(findings.iter().map(Finding::to_string));
+        self.publish(&report, replay_options).map(drop)
     }
 
     /// Returns the place of the first file that it names.

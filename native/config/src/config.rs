@@ -3,19 +3,19 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use antigen_api::{Auth, Exclusions};
+use antigen_api::{Auth, Exclusions, GivenValue};
 use antigen_engine::{Error, Result, files};
 
 use crate::reader::{Environment, Field, Source, home_folder};
-use crate::values::{parse_base_url, parse_duration, parse_output_dir, parse_threshold};
+use crate::values::{parse_base_url, parse_duration, parse_output_dir, parse_rate, parse_threshold, parse_url};
 use crate::{
-    AuthorName, ClaudeConfig, Gate, Invariant, MetatestConfig, ServerConfig, Waiver, auth, invariant, metatest, server,
-    waiver,
+    AuthorName, ClaudeConfig, Gate, Invariant, MetatestConfig, ServerConfig, Waiver, auth, given, invariant, metatest,
+    server, waiver,
 };
 
 const FORMAT_VERSION: u32 = 1;
 
-pub const KEYS: [&str; 16] = [
+pub const KEYS: [&str; 18] = [
     "version",
     "spec",
     "outputDir",
@@ -28,6 +28,8 @@ pub const KEYS: [&str; 16] = [
     "baseUrl",
     "server",
     "auth",
+    "values",
+    "rateLimit",
     "exclude",
     "waive",
     "invariants",
@@ -41,7 +43,7 @@ pub const VALIDATION_KEYS: [&str; 6] =
 pub struct Config {
     /// The project's file, if it has one. Absolute, like every path here.
     pub file: Option<PathBuf>,
-    pub spec: Option<PathBuf>,
+    pub spec: Option<SpecSource>,
     /// A legal Java package, with slashes.
     pub output_dir: String,
     /// Attempts in all, 1 or more.
@@ -55,6 +57,9 @@ pub struct Config {
     pub base_url: Option<String>,
     pub server: Option<ServerConfig>,
     pub auth: Auth,
+    pub values: Vec<GivenValue>,
+    /// Requests a second.
+    pub rate_limit: Option<f64>,
     pub exclude: Exclusions,
     pub waive: Vec<Waiver>,
     /// Those of MetaTest's files too.
@@ -66,9 +71,17 @@ pub struct Config {
     pub notices: Vec<String>,
 }
 
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum SpecSource {
+    File(PathBuf),
+    /// May hold `{port}`.
+    Url(String),
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Timeouts {
-    pub llm: Duration,
+    /// Without one, each author has its own default.
+    pub llm: Option<Duration>,
     pub build: Duration,
     pub test: Duration,
     pub metatest: Duration,
@@ -96,7 +109,7 @@ impl Default for Config {
             max_retries: 5,
             requirements: Vec::new(),
             prompt_template: None,
-            timeouts: Timeouts { llm: minutes(5), build: minutes(5), test: minutes(10), metatest: minutes(30) },
+            timeouts: Timeouts { llm: None, build: minutes(5), test: minutes(10), metatest: minutes(30) },
             validation: Validation {
                 enabled: true,
                 fault_detection_threshold: 1.0,
@@ -109,6 +122,8 @@ impl Default for Config {
             base_url: None,
             server: None,
             auth: Auth::default(),
+            values: Vec::new(),
+            rate_limit: None,
             exclude: Exclusions::default(),
             waive: Vec::new(),
             invariants: Vec::new(),
@@ -184,6 +199,8 @@ impl Config {
         keys.set(&mut self.base_url, "baseUrl", |field| field.parsed("a base URL", parse_base_url))?;
         keys.set(&mut self.server, "server", server::read)?;
         keys.set(&mut self.auth, "auth", auth::read)?;
+        keys.set(&mut self.values, "values", given::read)?;
+        keys.set(&mut self.rate_limit, "rateLimit", |field| field.parsed("a rate", parse_rate))?;
         keys.set(&mut self.waive, "waive", |field| field.list(waiver::read))?;
         keys.set(&mut self.invariants, "invariants", invariant::read_paths)?;
         keys.read("timeouts", |field| self.timeouts.apply(field))?;
@@ -226,11 +243,11 @@ pub fn read_duration(field: &Field) -> Result<Duration> {
     field.parsed("a time limit", |text| parse_duration(text, Duration::from_secs(1)))
 }
 
-fn read_spec(field: &Field) -> Result<PathBuf> {
+fn read_spec(field: &Field) -> Result<SpecSource> {
     if field.text()?.contains("://") {
-        return Err(field.error("is a URL", "Save the spec as a file in the project, and give that file's path."));
+        return field.parsed("a URL", parse_url).map(SpecSource::Url);
     }
-    field.path()
+    field.path().map(SpecSource::File)
 }
 
 /// A whole number above zero, which a tool may have saved as `5.0`.

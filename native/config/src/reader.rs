@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use antigen_engine::{Error, Result, Secrets};
+use antigen_engine::{Error, Result, Secrets, files};
 
 use crate::spelling;
 use crate::yaml::{self, Node, Value};
@@ -174,6 +174,16 @@ impl<'a> Field<'a> {
             None => self.source.path.parent().unwrap_or(Path::new("")).join(text),
         };
         Ok(path.components().collect())
+    }
+
+    /// Reads the YAML or JSON file that this value names. `what` is its role.
+    pub fn read_file<T>(&self, what: &str, read: impl FnOnce(&Field) -> Result<T>) -> Result<T> {
+        let path = self.path()?;
+        let source = Source::parse(&path, &files::read_user_text(&path, what)?, self.source.environment)?;
+        let empty = || self.error("names an empty file", format!("Check that it is the {what}."));
+        let value = read(&source.root().ok_or_else(empty)?)?;
+        self.source.secrets.borrow_mut().extend(source.into_secrets());
+        Ok(value)
     }
 
     fn shape(&self) -> &'static str {

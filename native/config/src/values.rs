@@ -79,15 +79,34 @@ pub fn check_header_value(value: &str) -> Result<(), String> {
     Err("Keep the header's value to one line of printable ASCII.".to_owned())
 }
 
-/// Checks an address that requests' paths follow, and drops its trailing slash. `{port}` is kept as it is.
-pub fn parse_base_url(text: &str) -> Result<String, String> {
-    let text = text.trim();
+/// Reads `5`, `5/s`, `300/m` or `1000/h`, as requests a second.
+pub fn parse_rate(text: &str) -> Result<f64, String> {
+    let (count, unit) = text.split_once('/').unwrap_or((text, "s"));
+    let period = parse_duration(&format!("1{}", unit.trim()), Duration::from_secs(1)).ok();
+    let rate = decimal(count).zip(period).map(|(count, period)| count / period.as_secs_f64());
+    rate.filter(|rate| *rate >= 0.001)
+        .ok_or_else(|| "Write how many requests may be sent, such as 5/s or 300/m.".into())
+}
+
+/// Checks a web address. `{port}` is kept as it is.
+pub fn parse_url(text: &str) -> Result<String, String> {
+    web_address(text.trim()).map(|_| text.trim().to_owned())
+}
+
+fn web_address(text: &str) -> Result<Url, String> {
     let is_web = ["http://", "https://"].iter().any(|scheme| text.to_lowercase().starts_with(scheme));
     let url = Url::parse(&text.replace("{port}", "1")).ok().filter(|_| is_web && !text.contains(char::is_whitespace));
     let url = url.ok_or("Write the whole address, such as http://localhost:8080.")?;
     if !url.username().is_empty() || url.password().is_some() {
         return Err("Take the user and password out, and send them in an Authorization header.".to_owned());
     }
+    Ok(url)
+}
+
+/// Checks an address that requests' paths follow, and drops its trailing slash.
+pub fn parse_base_url(text: &str) -> Result<String, String> {
+    let text = text.trim();
+    let url = web_address(text)?;
     if url.query().is_some() || url.fragment().is_some() {
         return Err("Remove everything from the ? or # on: each request's path is added to the end.".to_owned());
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::{FaultCounts, Feedback, Judgement, OperationCounts, TestCounts};
+use crate::{Exploration, FaultCounts, Feedback, Judgement, OperationCounts, PlannedOperation, TestCounts};
 
 /// Goes up only when a field is removed or changes its meaning.
 pub const PROTOCOL_VERSION: u32 = 1;
@@ -34,6 +34,11 @@ pub enum Event {
         stage: Stage,
         #[serde(skip_serializing_if = "Option::is_none")]
         author: Option<&'static str>,
+    },
+    /// Within the write stage, whenever it differs from the last one.
+    Explored(Exploration),
+    Planned {
+        operations: Vec<PlannedOperation>,
     },
     Progress {
         done: usize,

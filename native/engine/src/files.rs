@@ -9,14 +9,13 @@ use sha2::{Digest, Sha256};
 use crate::{Error, Result};
 
 /// Generous for the largest public specs (a few megabytes), and small enough to refuse a wrong file at once.
-const MAX_TEXT_BYTES: u64 = 64 << 20;
+pub const MAX_TEXT_BYTES: u64 = 64 << 20;
 
 /// Reads a text file that a person saved: UTF-8 or UTF-16, with or without a byte order mark, with any line ends.
 /// `what` names its role in errors, such as "spec".
 pub fn read_user_text(path: &Path, what: &str) -> Result<String> {
-    let refuse = |cause: &str, hint: &str| {
-        Error::bad_input(format!("Cannot read the {what} {}: {cause}", path.display())).hint(hint)
-    };
+    let name = format!("{what} {}", path.display());
+    let refuse = |cause: &str, hint: &str| refusal(&name, cause, hint);
     let unreadable = |cause: std::io::Error| match cause.kind() {
         ErrorKind::NotFound => refuse("no such file", "Check the path, or create the file."),
         _ => refuse(&cause.to_string(), "Check the path and its permissions."),
@@ -25,11 +24,26 @@ pub fn read_user_text(path: &Path, what: &str) -> Result<String> {
     if !metadata.is_file() {
         return Err(refuse("it is not a file", "Give the path of the file itself."));
     }
-    if metadata.len() > MAX_TEXT_BYTES {
-        return Err(refuse("it is larger than 64 MB", "Check that this is the right file, or split it."));
-    }
-    let text = decode(&fs::read(path).map_err(unreadable)?).map_err(|cause| refuse(&cause, "Save it as UTF-8."))?;
+    check_size(metadata.len(), &name)?;
+    user_text(&fs::read(path).map_err(unreadable)?, &name)
+}
+
+/// Like [`read_user_text`], for bytes from anywhere. `name` is their role and their place.
+pub fn user_text(bytes: &[u8], name: &str) -> Result<String> {
+    check_size(bytes.len() as u64, name)?;
+    let text = decode(bytes).map_err(|cause| refusal(name, &cause, "Save it as UTF-8."))?;
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+fn check_size(bytes: u64, name: &str) -> Result<()> {
+    if bytes > MAX_TEXT_BYTES {
+        return Err(refusal(name, "it is larger than 64 MB", "Check that this is the right file, or split it."));
+    }
+    Ok(())
+}
+
+fn refusal(name: &str, cause: &str, hint: &str) -> Error {
+    Error::bad_input(format!("Cannot read the {name}: {cause}")).hint(hint)
 }
 
 fn decode(bytes: &[u8]) -> Result<String, String> {

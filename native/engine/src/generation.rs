@@ -2,7 +2,8 @@
 
 use crate::prover::{note_lost_ground, run_stage};
 use crate::{
-    Attempt, Author, Brief, Event, Events, Judge, OutputFolder, Proof, Prover, Result, Stage, Suite, Toolchain,
+    Attempt, Author, Brief, Contents, Event, Events, Judge, OutputFolder, Proof, Prover, Result, Stage, Suite,
+    Toolchain,
 };
 
 pub struct Generation<'a, T, J> {
@@ -27,14 +28,15 @@ pub struct Conclusion {
 impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
     pub async fn run(mut self) -> Result<Conclusion> {
         let contents = self.output.contents()?;
-        let mut previous = if contents.author == self.author.id() { contents.generated } else { Suite::default() };
+        let mut previous =
+            if contents.author == self.author.id() { contents.generated.clone() } else { Suite::default() };
         let mut feedback = None;
         let mut earlier: Vec<Attempt> = Vec::new();
         let last = loop {
             let number = earlier.len() as u32 + 1;
             let brief =
                 Brief { attempt: number, previous: &previous, kept: &contents.kept, feedback: feedback.as_ref() };
-            let attempt = self.attempt(brief, &earlier).await?;
+            let attempt = self.attempt(brief, &contents, &earlier).await?;
             feedback = attempt.feedback();
             if feedback.is_none() || number >= self.max_attempts {
                 break attempt;
@@ -61,7 +63,7 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
         Ok(Conclusion { attempts, best, installed })
     }
 
-    async fn attempt(&mut self, brief: Brief<'_>, earlier: &[Attempt]) -> Result<Attempt> {
+    async fn attempt(&mut self, brief: Brief<'_>, contents: &Contents, earlier: &[Attempt]) -> Result<Attempt> {
         let number = brief.attempt;
         self.events.emit(Event::AttemptStarted { attempt: number, max_attempts: self.max_attempts });
         let author = Some(self.author.title());
@@ -69,7 +71,7 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
             Ok(draft) => draft,
             Err(failed) => return Ok(Attempt { number, draft: brief.previous.clone(), proof: failed }),
         };
-        let suite = self.output.combine(&draft, brief.kept);
+        let suite = self.output.combine(&draft, contents);
         let proof = self.prove(number, &suite, most_reached(earlier)).await?;
         Ok(Attempt { number, draft, proof })
     }
@@ -104,7 +106,7 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
     fn install(&self, best: &Attempt) -> Result<Vec<String>> {
         for name in self.output.install(&best.draft, self.author.id())? {
             self.events.warning(format!(
-                "{name} was written or edited by hand, so it stays as it is. --overwrite replaces it."
+                "{name} was written or edited by hand, and those changes stay. --overwrite replaces them."
             ));
         }
         let contents = self.output.contents()?;

@@ -5,11 +5,13 @@
 mod attempt;
 mod error;
 mod event;
+mod exploration;
 mod feedback;
 pub mod files;
 mod generation;
 mod judgement;
 mod manifest;
+mod merge;
 mod output_folder;
 mod prover;
 mod roles;
@@ -20,11 +22,13 @@ mod suite;
 pub use attempt::{Attempt, Proof};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, Events, Outcome, PROTOCOL_VERSION, Stage, Summary};
+pub use exploration::{Exploration, Finding, PlannedOperation, Unreached};
 pub use feedback::{CompileError, Feedback, TestFailure, TestName};
 pub use generation::{Conclusion, Generation};
 pub use judgement::{
     Comparison, Escape, FaultCounts, Judgement, OperationCounts, ReferenceCheck, Score, TestCounts, TestNote,
 };
+pub use merge::{Parts, Splitter};
 pub use output_folder::{Contents, OutputFolder};
 pub use prover::Prover;
 pub use roles::{Author, Brief, Judge, Step, Toolchain};

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::merge::Digests;
 use crate::{Error, Result, files};
 
 pub const FILE_NAME: &str = "antigen-manifest.json";
@@ -16,11 +17,14 @@ pub struct Manifest {
     pub author: String,
     /// The digest of each file as it was written.
     pub files: BTreeMap<String, String>,
+    /// For each file, those of its methods.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub methods: BTreeMap<String, Digests>,
 }
 
 impl Manifest {
     pub fn new(author: &str) -> Self {
-        Self { version: VERSION, author: author.to_owned(), files: BTreeMap::new() }
+        Self { version: VERSION, author: author.to_owned(), ..Self::default() }
     }
 
     /// A folder without a manifest holds no file of Antigen's.
@@ -54,6 +58,6 @@ impl Manifest {
 }
 
 /// Git may convert line ends on checkout, which is no edit.
-fn digest(source: &str) -> String {
+pub fn digest(source: &str) -> String {
     files::digest(source.replace("\r\n", "\n"))
 }

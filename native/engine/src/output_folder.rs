@@ -4,7 +4,8 @@ use std::fs;
 use std::path::PathBuf;
 
 use crate::manifest::{self, Manifest};
-use crate::{Error, Layout, Result, Suite, files};
+use crate::merge::Merger;
+use crate::{Error, Layout, Result, Splitter, Suite, files};
 
 /// Files are staged under this suffix beside their place, so that putting them there cannot run out of space.
 const STAGED_SUFFIX: &str = ".antigen-staged";
@@ -14,6 +15,7 @@ pub struct OutputFolder {
     backup: PathBuf,
     extension: &'static str,
     overwrite_edits: bool,
+    merger: Option<Merger>,
 }
 
 #[derive(Debug, Default)]
@@ -24,12 +26,20 @@ pub struct Contents {
     pub kept: Suite,
     /// Who wrote the generated files.
     pub author: String,
+    manifest: Manifest,
 }
 
 impl OutputFolder {
     /// With `overwrite_edits`, an edit no longer protects a generated file, and a new file replaces any of its name.
     pub fn new(layout: &Layout, extension: &'static str, overwrite_edits: bool) -> Self {
-        Self { folder: layout.output_folder(), backup: layout.work.join("replaced"), extension, overwrite_edits }
+        let (folder, backup) = (layout.output_folder(), layout.work.join("replaced"));
+        Self { folder, backup, extension, overwrite_edits, merger: None }
+    }
+
+    /// For an author who writes every file afresh: an edit then protects only the method that it is in.
+    #[must_use]
+    pub fn merging(self, splitter: Option<Splitter>) -> Self {
+        Self { merger: splitter.map(Merger), ..self }
     }
 
     pub fn contents(&self) -> Result<Contents> {
@@ -38,12 +48,28 @@ impl OutputFolder {
             manifest.is_untouched(name, source) || (self.overwrite_edits && manifest.files.contains_key(name))
         };
         let (generated, kept) = Suite::read(&self.folder, self.extension)?.files.into_iter().partition(is_generated);
-        Ok(Contents { generated: Suite { files: generated }, kept: Suite { files: kept }, author: manifest.author })
+        Ok(Contents {
+            generated: Suite { files: generated },
+            kept: Suite { files: kept },
+            author: manifest.author.clone(),
+            manifest,
+        })
     }
 
-    /// What the folder will hold once `draft` is installed beside the `kept` files.
-    pub fn combine(&self, draft: &Suite, kept: &Suite) -> Suite {
-        if self.overwrite_edits { kept.clone().overlaid_with(draft) } else { draft.clone().overlaid_with(kept) }
+    /// What the folder will hold once `draft` is installed.
+    pub fn combine(&self, draft: &Suite, Contents { generated, kept, manifest, .. }: &Contents) -> Suite {
+        let mut suite =
+            if self.overwrite_edits { kept.clone().overlaid_with(draft) } else { draft.clone().overlaid_with(kept) };
+        let Some(merger) = &self.merger else { return suite };
+        for (name, edited) in kept.files.iter().filter(|_| !self.overwrite_edits) {
+            if let Some(written) = manifest.methods.get(name) {
+                suite
+                    .files
+                    .insert(name.clone(), merger.merge(edited, written, draft.files.get(name).map_or("", |it| it)));
+            }
+        }
+        merger.keep_what_is_called(&mut suite, &generated.clone().overlaid_with(kept), kept);
+        suite
     }
 
     /// Makes `draft` the generated part of the folder. Returns the names of its files that gave way to a person's.
@@ -52,22 +78,31 @@ impl OutputFolder {
     /// the files that the manifest does not match count as edited, and nothing is lost.
     pub fn install(&self, draft: &Suite, author: &str) -> Result<Vec<String>> {
         // Read again: someone may have edited a file while the run was going.
-        let Contents { generated, kept, .. } = self.contents()?;
-        let earlier = Manifest::read(&self.folder)?;
+        let contents = self.contents()?;
+        let after = self.combine(draft, &contents);
+        let Contents { generated, kept, manifest: earlier, .. } = contents;
         let before = generated.clone().overlaid_with(&kept);
-        let after = self.combine(draft, &kept);
 
+        let is_kept =
+            |name: &String| kept.files.contains_key(name) && !(self.overwrite_edits && draft.files.contains_key(name));
         let mut manifest = Manifest::new(author);
-        // An edited file keeps its entry, so undoing the edit hands it back to Antigen.
-        manifest.files.extend(earlier.files.into_iter().filter(|(name, _)| kept.files.contains_key(name)));
-        let mut gave_way = Vec::new();
-        for (name, source) in &draft.files {
-            if after.files[name] != *source {
-                gave_way.push(name.clone());
-            } else if self.overwrite_edits || !kept.files.contains_key(name) {
+        // An edited file keeps its entries, so undoing the edit hands it back to Antigen.
+        manifest.files.extend(earlier.files.into_iter().filter(|(name, _)| is_kept(name)));
+        manifest.methods.extend(earlier.methods.into_iter().filter(|(name, _)| is_kept(name)));
+        for (name, source) in &after.files {
+            let Some(written) = (if is_kept(name) { draft.files.get(name) } else { Some(source) }) else { continue };
+            if !is_kept(name) {
                 manifest.record(name, source);
             }
+            if let Some(merger) = self.merger.as_ref().filter(|_| !is_kept(name) || manifest.methods.contains_key(name))
+            {
+                let (digests, present) = (manifest.methods.entry(name.clone()).or_default(), merger.digests(source));
+                digests.retain(|method, _| present.contains_key(method));
+                digests.extend(merger.digests(written));
+            }
         }
+        let differs = |name: &&String| is_kept(name) && after.files[*name] != draft.files[*name];
+        let gave_way = draft.files.keys().filter(differs).cloned().collect();
 
         let mut changed = after.files.clone();
         changed.retain(|name, source| before.files.get(name) != Some(source));

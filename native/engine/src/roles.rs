@@ -4,7 +4,7 @@
 
 use async_trait::async_trait;
 
-use crate::{Feedback, Judgement, Result, Suite, TestCounts};
+use crate::{Feedback, Finding, Judgement, Result, Suite, TestCounts};
 
 /// A stage's product, or the feedback that ends the attempt. An `Err` around it ends the whole run instead.
 pub type Step<T> = std::result::Result<T, Feedback>;
@@ -31,6 +31,11 @@ pub trait Author: Send {
 
     /// Returns the whole suite. An author never touches the output folder: the loop installs the best attempt.
     async fn write(&mut self, brief: Brief<'_>) -> Result<Step<Suite>>;
+
+    /// The bugs of the subject that it has come upon.
+    fn findings(&self) -> Vec<Finding> {
+        Vec::new()
+    }
 }
 
 #[async_trait]

@@ -2,17 +2,21 @@
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
 
-use antigen_engine::{Error, Result, files};
+use antigen_engine::{Error, Result};
 use indexmap::IndexSet;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
+use crate::Address;
 use crate::yaml::{self, SyntaxError};
 
 /// A longer chain of references that point at references is a loop.
 const MAX_HOPS: usize = 32;
+/// A server can make up files that refer to new files without end.
+const MAX_FILES: usize = 5000;
+/// Finding a warning's line is a pass over the file.
+const MAX_PLACED_WARNINGS: usize = 200;
 
 pub(crate) struct Documents {
     documents: Vec<Document>,
@@ -23,7 +27,7 @@ pub(crate) struct Documents {
 }
 
 struct Document {
-    file: PathBuf,
+    address: Address,
     text: String,
     root: Value,
 }
@@ -36,24 +40,27 @@ pub(crate) struct Node<'a> {
 }
 
 impl Documents {
-    /// Reads `file` and every local file that it refers to.
-    pub fn load(file: &Path) -> Result<Self> {
-        let identity = |file: &Path| file.canonicalize().unwrap_or_else(|_| file.to_owned());
-        let mut documents = vec![Document::read(file)?];
-        let mut known = HashMap::from([(identity(file), Ok(0))]);
+    /// Reads the file at `address` and every file that it refers to.
+    pub fn load(address: &Address, headers: &[(String, String)]) -> Result<Self> {
+        let mut documents = vec![Document::read(address, headers)?];
+        let mut known = HashMap::from([(address.identity(), Ok(0))]);
         let mut links = HashMap::new();
         let mut next = 0;
         while let Some(document) = documents.get(next) {
-            let folder = document.file.parent().unwrap_or(Path::new("")).to_owned();
-            let mut names = IndexSet::new();
+            let (from, mut names) = (document.address.clone(), IndexSet::new());
             collect_file_names(&document.root, &mut names);
             for name in names {
-                let file = folder.join(&*percent_decode_str(&name).decode_utf8_lossy());
-                let link = known.entry(identity(&file)).or_insert_with(|| {
-                    documents.push(Document::read(&file).map_err(|error| error.message)?);
-                    Ok(documents.len() - 1)
+                let link = from.join(&name).and_then(|address| {
+                    let read = || {
+                        if documents.len() >= MAX_FILES {
+                            return Err(format!("the spec has more than {MAX_FILES} files"));
+                        }
+                        documents.push(Document::read(&address, headers).map_err(|error| error.message)?);
+                        Ok(documents.len() - 1)
+                    };
+                    known.entry(address.identity()).or_insert_with(read).clone()
                 });
-                links.insert((next, name), link.clone());
+                links.insert((next, name), link);
             }
             next += 1;
         }
@@ -86,11 +93,7 @@ impl Documents {
 
     fn target(&self, from: usize, reference: &str) -> Result<Node<'_>, String> {
         let (name, pointer) = reference.split_once('#').unwrap_or((reference, ""));
-        let document = match self.links.get(&(from, name.to_owned())) {
-            Some(link) => link.clone()?,
-            None if name.is_empty() => from,
-            None => return Err("Antigen fetches no remote file. Save it beside the spec and refer to that".to_owned()),
-        };
+        let document = self.links.get(&(from, name.to_owned())).cloned().unwrap_or(Ok(from))?;
         let value = self.documents[document].root.pointer(&percent_decode_str(pointer).decode_utf8_lossy());
         value.map(|value| Node { value, document }).ok_or_else(|| "nothing is defined there".to_owned())
     }
@@ -103,29 +106,37 @@ impl Documents {
     }
 
     pub fn place(&self, node: Node<'_>, landmark: &str) -> String {
-        let Document { file, text, .. } = &self.documents[node.document];
+        let Document { address, text, .. } = &self.documents[node.document];
+        if self.reported.borrow().len() > MAX_PLACED_WARNINGS {
+            return address.to_string();
+        }
         let ends_there = |end: usize| text[end..].chars().next().is_none_or(|next| "\"':,} \n".contains(next));
         let start = text.match_indices(landmark).map(|(start, _)| start).find(|at| ends_there(at + landmark.len()));
-        format!("{}:{}", file.display(), text[..start.unwrap_or(0)].matches('\n').count() + 1)
+        format!("{address}:{}", text[..start.unwrap_or(0)].matches('\n').count() + 1)
     }
 
-    pub fn into_warnings(self) -> Vec<String> {
-        self.warnings.into_inner().into_iter().collect()
+    /// The text of the first file, and the warnings.
+    pub fn finish(mut self) -> (String, Vec<String>) {
+        (self.documents.swap_remove(0).text, self.warnings.into_inner().into_iter().collect())
     }
 }
 
 impl Document {
-    fn read(file: &Path) -> Result<Self> {
-        let text = files::read_user_text(file, "spec")?;
+    fn read(address: &Address, headers: &[(String, String)]) -> Result<Self> {
+        let text = address.read(headers)?;
+        if text.trim_start().starts_with('<') {
+            return Err(Error::bad_input(format!("{address}:1: This is HTML or XML, and no spec"))
+                .hint("Name the JSON or YAML that the page shows, such as /v3/api-docs or /openapi.json."));
+        }
         let root = parse(&text).map_err(|SyntaxError { line, cause }| {
-            Error::bad_input(format!("{}:{line}: Cannot read the spec: {cause}", file.display()))
+            Error::bad_input(format!("{address}:{line}: Cannot read the spec: {cause}"))
                 .hint("Correct the YAML or JSON at that line. YAML is indented with spaces, never with tabs.")
         })?;
         if root.is_null() {
-            return Err(Error::bad_input(format!("{}:1: The spec is empty", file.display()))
+            return Err(Error::bad_input(format!("{address}:1: The spec is empty"))
                 .hint("Put the API's Swagger 2.0 or OpenAPI 3 description in it, as YAML or JSON."));
         }
-        Ok(Self { file: file.to_owned(), text, root })
+        Ok(Self { address: address.clone(), text, root })
     }
 }
 
@@ -145,8 +156,7 @@ fn collect_file_names(value: &Value, names: &mut IndexSet<String>) {
         Value::Array(items) => items.iter().for_each(|item| collect_file_names(item, names)),
         Value::Object(members) => {
             let name = members.get("$ref").and_then(Value::as_str).and_then(|reference| reference.split('#').next());
-            let is_remote = |name: &str| name.contains("://") || name.starts_with("//") || name.starts_with("\\\\");
-            names.extend(name.filter(|name| !name.is_empty() && !is_remote(name)).map(str::to_owned));
+            names.extend(name.filter(|name| !name.is_empty()).map(str::to_owned));
             members.values().for_each(|member| collect_file_names(member, names));
         }
         _ => {}

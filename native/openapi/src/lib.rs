@@ -1,8 +1,9 @@
 //! Reads Swagger 2.0 and OpenAPI 3 files into one model.
 //!
 //! Real specs break their own standard, so the reader is lenient: what it cannot use becomes a warning and the rest
-//! goes on. It reads local files only.
+//! goes on.
 
+mod address;
 mod documents;
 mod lines;
 mod operation;
@@ -13,12 +14,13 @@ mod servers;
 mod shape;
 mod yaml;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use antigen_engine::{Error, Result};
 
+pub use address::Address;
 use documents::Documents;
-pub use operation::{Body, Credential, Location, Operation, Parameter, Response, is_json};
+pub use operation::{Body, Credential, Location, Operation, Parameter, Response, ResponseLink, Style, is_json};
 pub use routes::parameter_names;
 pub use schema::{JsonType, Limits, SchemaId};
 pub use shape::Shape;
@@ -29,7 +31,11 @@ pub struct Spec {
     pub operations: Vec<Operation>,
     /// What was skipped, each with its file and line.
     pub warnings: Vec<String>,
-    file: PathBuf,
+    pub address: Address,
+    /// Of the file at that address.
+    pub text: String,
+    /// False for Swagger 2.0, which has no way to say that a value may be null.
+    pub can_say_null: bool,
     /// With their variables filled in. May be relative.
     servers: Vec<String>,
     schemas: Vec<schema::Schema>,
@@ -37,28 +43,35 @@ pub struct Spec {
 
 impl Spec {
     pub fn load(file: &Path) -> Result<Self> {
-        let documents = Documents::load(file)?;
+        Self::read(Address::File(file.to_owned()), &[])
+    }
+
+    /// `headers` are sent for each file on the web. Must be called outside the async runtime.
+    pub fn read(address: Address, headers: &[(String, String)]) -> Result<Self> {
+        let documents = Documents::load(&address, headers)?;
         let root = documents.root();
         if root.get("openapi").or(root.get("swagger")).is_none() {
             let cause = "it has no `openapi` or `swagger` key";
-            return Err(Error::bad_input(format!("{}:1: This is not an OpenAPI file: {cause}", file.display()))
+            return Err(Error::bad_input(format!("{address}:1: This is not an OpenAPI file: {cause}"))
                 .hint("Point `spec` or --spec at the API's Swagger 2.0 or OpenAPI 3 description."));
         }
         let (operations, schemas) = reader::read(&documents);
-        let servers = servers::read(root.value);
-        if operations.is_empty() {
-            let summary = format!("{}: The spec has no operations", documents.place(root, "paths"));
-            let lines: Vec<String> = std::iter::once(summary).chain(documents.into_warnings()).collect();
-            return Err(Error::bad_input(lines.join("\n")).hint("Describe at least one operation under `paths`."));
+        let (servers, can_say_null) = (servers::read(root.value, &address), root.get("swagger").is_none());
+        let nothing =
+            operations.is_empty().then(|| format!("{}: The spec has no operations", documents.place(root, "paths")));
+        let (text, warnings) = documents.finish();
+        if let Some(summary) = nothing {
+            return Err(Error::bad_input([vec![summary], warnings].concat().join("\n"))
+                .hint("Describe at least one operation under `paths`."));
         }
-        Ok(Self { operations, warnings: documents.into_warnings(), file: file.to_owned(), servers, schemas })
+        Ok(Self { operations, warnings, address, text, can_say_null, servers, schemas })
     }
 
     /// The URL that the spec's paths follow, with no trailing slash. Unless `given` names one, it is never remote.
     pub fn base_url(&self, given: Option<&str>) -> Result<String> {
         match given {
             Some(given) => servers::complete(given, &self.servers),
-            None => servers::first_loopback(&self.servers, &self.file),
+            None => servers::first_loopback(&self.servers, &self.address),
         }
     }
 
@@ -70,14 +83,9 @@ impl Spec {
         prefixes
     }
 
-    pub fn file(&self) -> &Path {
-        &self.file
-    }
-
-    /// The line of [`Self::file`] on which each of these operations is described, counted from 1.
-    pub fn lines_of(&self, operations: &[&Operation]) -> Vec<usize> {
-        let text = antigen_engine::files::read_user_text(&self.file, "spec").unwrap_or_default();
-        operations.iter().map(|operation| lines::of_operation(&text, operation)).collect()
+    /// The line of the first file on which an operation is described, counted from 1.
+    pub fn line_of(&self, operation: &Operation) -> usize {
+        lines::of_operation(&self.text, operation)
     }
 
     /// The operation that a request belongs to. Literal segments beat parameters.
@@ -88,6 +96,10 @@ impl Spec {
     /// The schema of the JSON body that `operation` answers `status` with.
     pub fn response_shape<'a>(&'a self, operation: &'a Operation, status: u16) -> Shape<'a> {
         self.shape(operation.response(status).and_then(|response| response.schema))
+    }
+
+    pub fn has_write_only_fields(&self) -> bool {
+        self.schemas.iter().any(|schema| schema.write_only)
     }
 
     pub fn shape(&self, schema: Option<SchemaId>) -> Shape<'_> {

@@ -34,6 +34,20 @@ pub struct Parameter {
     pub examples: Vec<Value>,
     /// What joins the elements of a list. Without one, the parameter is repeated.
     pub separator: Option<char>,
+    pub style: Style,
+}
+
+/// How a parameter is written, apart from what joins its elements.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    Plain,
+    /// `.5`
+    Label,
+    /// `;id=5`
+    Matrix,
+    /// `filter[name]=a`
+    DeepObject,
+    Json,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -60,6 +74,17 @@ pub struct Response {
     pub description: Option<String>,
     /// Of its JSON body.
     pub schema: Option<SchemaId>,
+    pub links: Vec<ResponseLink>,
+}
+
+/// The spec's word that a value of one exchange is a parameter of another operation.
+#[derive(Debug, Clone)]
+pub struct ResponseLink {
+    /// An operation's id, or `METHOD /path`.
+    pub target: String,
+    pub parameter: String,
+    /// Such as `$response.body#/id`.
+    pub expression: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -77,6 +102,20 @@ impl Operation {
     pub fn response(&self, status: u16) -> Option<&Response> {
         let keys = [status.to_string(), format!("{}XX", status / 100), "DEFAULT".to_owned()];
         keys.iter().find_map(|key| self.responses.iter().find(|response| response.status == *key))
+    }
+
+    /// Its path as it is sent, with the `{name}` of each parameter left in.
+    pub fn template(&self) -> String {
+        let path = self.path.split('#').next().unwrap_or_default().to_owned();
+        self.parameters.iter().fold(path, |path, Parameter { name, style, .. }| match style {
+            Style::Label => path.replace(&format!("{{{name}}}"), &format!(".{{{name}}}")),
+            Style::Matrix => path.replace(&format!("{{{name}}}"), &format!(";{name}={{{name}}}")),
+            _ => path,
+        })
+    }
+
+    pub fn parameter(&self, location: Location, name: &str) -> Option<&Parameter> {
+        self.parameters.iter().find(|parameter| parameter.location == location && parameter.name == name)
     }
 
     /// The lowest 2xx status that the spec names, or 200.

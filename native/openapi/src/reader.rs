@@ -1,11 +1,14 @@
 //! Reads the operations of a document. The differences between Swagger 2.0 and OpenAPI 3 end here.
 
 use indexmap::IndexMap;
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use crate::documents::{Documents, Node};
 use crate::schema::{Schema, SchemaTable};
-use crate::{Body, Credential, Location, Operation, Parameter, Response, is_json, parameter_names};
+use crate::{
+    Body, Credential, Location, Operation, Parameter, Response, ResponseLink, Style, is_json, parameter_names,
+};
 
 const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
 const JSON: &str = "application/json";
@@ -22,7 +25,8 @@ pub(crate) fn read(documents: &Documents) -> (Vec<Operation>, Vec<Schema>) {
             documents.warn(entry, path, &format!("Skipped {path}: a path begins with / and holds a map of methods"));
             continue;
         }
-        for (method, node) in item.entries().filter(|(key, _)| METHODS.contains(&key.to_lowercase().as_str())) {
+        let usual = item.entries().filter(|(key, _)| METHODS.contains(&key.to_lowercase().as_str()));
+        for (method, node) in usual.chain(item.map("additionalOperations")) {
             let method = method.to_uppercase();
             match documents.resolve(node) {
                 Some(node) if node.value.is_object() => operations.push(reader.operation(method, path, item, node)),
@@ -100,6 +104,13 @@ impl<'a> Reader<'a> {
             schema: Some(self.schemas.add(nested.unwrap_or(node))),
             examples: self.examples(node),
             separator,
+            style: match node.text("style") {
+                Some("label") => Style::Label,
+                Some("matrix") => Style::Matrix,
+                Some("deepObject") => Style::DeepObject,
+                _ if node.map("content").any(|(media_type, _)| is_json(media_type)) => Style::Json,
+                _ => Style::Plain,
+            },
         })
     }
 
@@ -151,6 +162,7 @@ impl<'a> Reader<'a> {
             status: status.to_uppercase(),
             description: node.text("description").map(str::to_owned),
             schema: media.get("schema").map(|schema| self.schemas.add(schema)),
+            links: node.map("links").filter_map(|(_, link)| self.documents.resolve(link)).flat_map(links).collect(),
         })
     }
 
@@ -170,6 +182,21 @@ impl<'a> Reader<'a> {
         let names = owner.list("security").flat_map(Node::entries).map(|(name, _)| name);
         names.map(|name| scheme(name).map_or(Credential::Other, credential)).collect()
     }
+}
+
+fn links(link: Node<'_>) -> Vec<ResponseLink> {
+    let by_pointer = || {
+        let (path, method) = link.text("operationRef")?.split_once("#/paths/")?.1.rsplit_once('/')?;
+        let path = percent_decode_str(path).decode_utf8_lossy().replace("~1", "/").replace("~0", "~");
+        Some(format!("{} {path}", method.to_uppercase()))
+    };
+    let target = link.text("operationId").map(str::to_owned).or_else(by_pointer);
+    let of_parameter = |(name, value): (&str, Node)| {
+        let name = ["path.", "query.", "header."].iter().find_map(|place| name.strip_prefix(place)).unwrap_or(name);
+        let expression = value.value.as_str()?.trim_matches(['{', '}']).to_owned();
+        Some(ResponseLink { target: target.clone()?, parameter: name.to_owned(), expression })
+    };
+    link.map("parameters").filter_map(of_parameter).collect()
 }
 
 fn credential(scheme: Node<'_>) -> Credential {
@@ -192,6 +219,7 @@ fn undeclared_path_parameter(name: &str) -> Parameter {
         schema: None,
         examples,
         separator: Some(','),
+        style: Style::Plain,
     }
 }
 

@@ -50,6 +50,8 @@ pub(crate) struct Schema {
     pub pattern: Option<String>,
     pub limits: Limits,
     pub allowed: Vec<Value>,
+    /// The value by which a discriminator names the alternative that this field is in.
+    pub tag: Option<Value>,
     pub default: Option<Value>,
     pub examples: Vec<Value>,
     pub properties: IndexMap<String, SchemaId>,
@@ -104,7 +106,12 @@ impl<'a> SchemaTable<'a> {
         let mut schema = read_keywords(node);
         schema.all_of.extend(node.text("$ref").and_then(|reference| self.add_target(node, reference)));
         schema.all_of.extend(node.list("allOf").map(|part| self.add(part)));
-        schema.alternatives.extend(node.list("oneOf").chain(node.list("anyOf")).map(|part| self.add(part)));
+        schema
+            .alternatives
+            .extend(node.list("oneOf").chain(node.list("anyOf")).map(|it| self.add_alternative(node, it)));
+        for (key, member) in node.map("properties").filter(|(_, member)| lacks_item_type(*member)) {
+            self.documents.warn(member, key, &format!("The array {key} has no `items`, so any element will do"));
+        }
         schema.properties.extend(node.map("properties").map(|(key, member)| (key.to_owned(), self.add(member))));
         schema.tuple.extend(node.list("prefixItems").chain(node.list("items")).map(|item| self.add(item)));
         schema.items = node.get("items").filter(|items| items.value.is_object()).map(|items| self.add(items));
@@ -112,6 +119,22 @@ impl<'a> SchemaTable<'a> {
         let patterned = node.map("patternProperties").next().map(|(_, member)| member);
         schema.additional = patterned.or(additional).map(|member| self.add(member));
         schema
+    }
+
+    /// With a discriminator, the alternative also fixes the value of that field.
+    fn add_alternative(&mut self, choice: Node<'a>, alternative: Node<'a>) -> SchemaId {
+        let id = self.add(alternative);
+        let Some((discriminator, reference)) = choice.get("discriminator").zip(alternative.text("$ref")) else {
+            return id;
+        };
+        let Some(key) = discriminator.text("propertyName") else { return id };
+        let name = reference.rsplit('/').next().unwrap_or(reference);
+        let names_it = |(_, target): &(&str, Node)| target.value == reference || target.value == name;
+        let tag = discriminator.map("mapping").find(names_it).map_or(name, |(tag, _)| tag);
+        self.schemas.push(Schema { tag: Some(tag.into()), ..Schema::default() });
+        let properties = IndexMap::from([(key.to_owned(), SchemaId(self.schemas.len() - 1))]);
+        self.schemas.push(Schema { all_of: vec![id], properties, required: vec![key.to_owned()], ..Schema::default() });
+        SchemaId(self.schemas.len() - 1)
     }
 
     fn add_target(&mut self, node: Node<'a>, reference: &str) -> Option<SchemaId> {
@@ -122,6 +145,11 @@ impl<'a> SchemaTable<'a> {
         self.schemas[id.0].name.get_or_insert_with(|| name.to_owned());
         Some(id)
     }
+}
+
+fn lacks_item_type(node: Node<'_>) -> bool {
+    let keys = ["items", "prefixItems", "$ref", "allOf", "oneOf", "anyOf"];
+    node.text("type") == Some("array") && keys.iter().all(|key| node.get(key).is_none())
 }
 
 /// Everything that refers to no other schema.

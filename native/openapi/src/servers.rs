@@ -1,13 +1,22 @@
 //! Works out the base URL from the spec's servers and the user's own.
 
-use std::path::Path;
-
 use antigen_api::is_loopback;
 use antigen_engine::{Error, Result};
 use serde_json::Value;
 use url::Url;
 
-pub(crate) fn read(root: &Value) -> Vec<String> {
+use crate::Address;
+
+/// A spec that a server serves may name that server by a path alone, or not at all.
+pub(crate) fn read(root: &Value, address: &Address) -> Vec<String> {
+    let Address::Web(url) = address else { return declared(root) };
+    let servers = Some(declared(root)).filter(|servers| !servers.is_empty()).unwrap_or_else(|| vec!["/".to_owned()]);
+    let absolute =
+        |server: String| url.join(&server).ok().filter(|_| !server.contains("//")).map_or(server, Into::into);
+    servers.into_iter().map(absolute).collect()
+}
+
+fn declared(root: &Value) -> Vec<String> {
     if let Some(servers) = root["servers"].as_array() {
         return servers.iter().filter_map(with_defaults).collect();
     }
@@ -44,9 +53,9 @@ pub(crate) fn complete(given: &str, servers: &[String]) -> Result<String> {
     Ok(format!("{}{separator}{prefix}", given.trim_end_matches('/')))
 }
 
-pub(crate) fn first_loopback(servers: &[String], file: &Path) -> Result<String> {
+pub(crate) fn first_loopback(servers: &[String], address: &Address) -> Result<String> {
     let server = servers.iter().find(|server| is_local(server)).ok_or_else(|| {
-        Error::bad_input(format!("{} names no server on this machine", file.display())).hint(
+        Error::bad_input(format!("{address} names no server on this machine")).hint(
             "Give the address of the server to test, as baseUrl in antigen.yml or with --base-url. \
              Antigen never picks a remote server by itself.",
         )

@@ -99,11 +99,6 @@ impl<'a> Shape<'a> {
         self.all().any(|schema| schema.properties.contains_key(key))
     }
 
-    /// Whether `key` is data, such as a label's name, and not a field.
-    pub fn is_data_key(&self, key: &str) -> bool {
-        !self.declares(key) && self.has_data_keys()
-    }
-
     pub fn has_data_keys(&self) -> bool {
         self.all().any(|schema| schema.additional.is_some())
     }
@@ -126,9 +121,17 @@ impl<'a> Shape<'a> {
         self.keys_without(|schema| schema.read_only)
     }
 
+    pub fn write_only_keys(&self) -> Vec<&'a str> {
+        self.keys_where(|key| self.member(key).certain().any(|schema| schema.write_only))
+    }
+
     fn keys_without(&self, is_marked: impl Fn(&Schema) -> bool) -> Vec<&'a str> {
+        self.keys_where(|key| !self.member(key).certain().any(&is_marked))
+    }
+
+    pub fn keys_where(&self, holds: impl Fn(&str) -> bool) -> Vec<&'a str> {
         let keys: IndexSet<&str> = self.all().flat_map(|schema| schema.properties.keys()).map(String::as_str).collect();
-        keys.into_iter().filter(|key| !self.member(key).certain().any(&is_marked)).collect()
+        keys.into_iter().filter(|key| holds(key)).collect()
     }
 
     /// Whether the object must hold `key`, whichever alternative it is.
@@ -191,6 +194,11 @@ impl<'a> Shape<'a> {
     /// The values of `enum` or `const`, without null. Empty where any value will do.
     pub fn allowed_values(&self) -> &'a [Value] {
         self.certain().map(|schema| &schema.allowed[..]).find(|values| !values.is_empty()).unwrap_or_default()
+    }
+
+    /// What a discriminator's field must be in the alternative that was chosen.
+    pub fn tag(&self) -> Option<&'a Value> {
+        self.certain().find_map(|schema| schema.tag.as_ref())
     }
 
     pub fn default_value(&self) -> Option<&'a Value> {

@@ -149,7 +149,7 @@ fn shapes_merge_across_combinators_and_survive_cycles() {
         [true, false, false, false]
     );
     assert_eq!(shape.member("note").limits().max_length, Some(3));
-    assert!(shape.member("labels").is_data_key("any") && !shape.is_data_key("any"));
+    assert!(shape.member("labels").has_data_keys() && !shape.has_data_keys());
     assert!(shape.member("point").is_closed() && !shape.is_closed());
     assert!(shape.variant(0).requires("y") && !shape.variant(1).requires("y"));
 }

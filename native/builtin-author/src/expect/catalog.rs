@@ -267,7 +267,9 @@ fn tighten(own: &Rule, shared: &Rule, path: &Path, expectation: &mut Expectation
     };
     match demand {
         Some(demand) => expectation.demands.push((demand, path.clone())),
-        None => expectation.checks.push(Check { path: path.clone(), rule: Rule { detail: None, ..own.clone() } }),
+        None => expectation
+            .checks
+            .push(Check { path: path.clone(), rule: Rule { detail: None, length: (None, None), ..own.clone() } }),
     }
 }
 

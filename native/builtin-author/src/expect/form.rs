@@ -84,11 +84,11 @@ impl Form {
         }
     }
 
-    /// Without the nested objects that the spec does not describe, where an error body repeats the request.
+    /// Without the nested objects in which an error body repeats the request.
     pub fn outline(mut self, shape: &Shape<'_>) -> Self {
         let member = |(key, mut form): (String, Self)| {
             let shape = shape.member(&key);
-            if shape.declared_keys().is_empty() {
+            if shape.declared_keys().is_empty() && words::mentions(&key, "input request body data value ctx received") {
                 (form.members, form.values) = (BTreeMap::new(), None);
             }
             (key, form.outline(&shape))

@@ -1,14 +1,26 @@
 //! Decides what each test asserts. Nothing here knows Java or touches the network.
+//!
+//! A *check* is about a field's form, and holds for anyone's data. A *claim* is about a value in one test.
 
+mod breaks;
 mod catalog;
+mod claim;
+mod constants;
 mod form;
+mod likeness;
+mod lists;
 mod path;
 mod promised;
 mod relations;
 mod rule;
+mod unsteady;
+mod view;
 
+pub use breaks::breaks;
 pub use catalog::{Catalog, Check, Demand, Expectation};
+pub use claim::{Claim, Expected, Source};
 pub use form::Form;
 pub use path::{Path, Step};
-pub use relations::{Entry, Relation, entry_of, relations};
 pub use rule::{Detail, Rule};
+pub use unsteady::Unsteady;
+pub use view::{Entry, View, views};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::call::Key;
+use crate::value::Key;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Path(pub Vec<Step>);

@@ -1,20 +1,22 @@
 //! What a test may demand of one value.
 
-use std::sync::LazyLock;
+use std::cell::RefCell;
+use std::collections::HashMap;
 
 use antigen_openapi::{JsonType, Shape};
 use regex::Regex;
 use serde_json::Value;
 
 use super::Form;
+use crate::value::{instant, same};
 use crate::words;
 
 /// A longer list of allowed values would bury the check that it is part of.
 const MAX_CHOICES: usize = 24;
 
-/// Only what `OffsetDateTime.parse` accepts too.
-static DATE_TIME: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"^\d{4}-(0[1-9]|1[0-2])-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)$").ok());
+/// The formats that are checked by a pattern, with those of the generated `JsonAssert`.
+const EMAIL: &str = r"^\S+@\S+$";
+const URI: &str = r"^[a-zA-Z][a-zA-Z0-9+.-]*:\S*$";
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Rule {
@@ -24,6 +26,8 @@ pub struct Rule {
     pub types: Vec<JsonType>,
     pub non_empty: bool,
     pub detail: Option<Detail>,
+    /// The least and the most characters of a string.
+    pub length: (Option<usize>, Option<usize>),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -32,6 +36,11 @@ pub enum Detail {
     Uuid,
     Date,
     DateTime,
+    Email,
+    Uri,
+    Pattern(String),
+    /// The field must not be there.
+    Absent,
     OneOf(Vec<Value>),
     Range(Option<f64>, Option<f64>),
 }
@@ -48,12 +57,24 @@ impl Rule {
             (JsonType::Array, form.arrays > 0),
             (JsonType::Object, form.objects > 0),
         ];
-        let types: Vec<JsonType> = seen.into_iter().filter_map(|(kind, is_seen)| is_seen.then_some(kind)).collect();
+        let mut types: Vec<JsonType> = seen.into_iter().filter_map(|(kind, is_seen)| is_seen.then_some(kind)).collect();
+        // A wrong type is a bug, so the test must also pass once that is put right.
+        let is_seen =
+            |kind: &JsonType| types.contains(kind) || *kind == JsonType::Integer && types.contains(&JsonType::Number);
+        types
+            .extend(shape.json_type().filter(|kind| shape.variant_count() == 1 && !types.is_empty() && !is_seen(kind)));
         let can_be_emptied = any(Value::is_string) || form.arrays > 0 || form.values.is_some();
         let was_empty = any(|value| value == "") || form.empty_arrays + form.empty_objects > 0;
         let is_kept = |detail: &Detail| form.scalars.iter().all(|value| detail.accepts(value));
         let detail = if let [only] = types[..] { Detail::stated(only, shape).filter(is_kept) } else { None };
-        Self { optional: false, nullable: form.nulls > 0, types, non_empty: can_be_emptied && !was_empty, detail }
+        let (limits, lengths) =
+            (shape.limits(), || form.scalars.iter().filter_map(Value::as_str).map(|it| it.chars().count()));
+        let has_length = types == [JsonType::String] && !matches!(detail, Some(Detail::Uuid | Detail::OneOf(_)));
+        let least = limits.min_length.filter(|&least| has_length && least > 1 && lengths().all(|it| it >= least));
+        let most =
+            limits.max_length.filter(|&most| has_length && most < i32::MAX as usize && lengths().all(|it| it <= most));
+        let (nullable, non_empty) = (form.nulls > 0, can_be_emptied && !was_empty);
+        Self { optional: false, nullable, types, non_empty, detail, length: (least, most) }
     }
 
     pub fn promised(shape: &Shape<'_>) -> Self {
@@ -82,6 +103,11 @@ impl Detail {
             (JsonType::String, Some("uuid")) => Some(Self::Uuid),
             (JsonType::String, Some("date")) => Some(Self::Date),
             (JsonType::String, Some("date-time")) => Some(Self::DateTime),
+            (JsonType::String, Some("email")) => Some(Self::Email),
+            (JsonType::String, Some("uri" | "url")) => Some(Self::Uri),
+            (JsonType::String, _) => {
+                shape.pattern().filter(|it| is_read_alike(it)).map(|it| Self::Pattern(it.to_owned()))
+            }
             (JsonType::Integer | JsonType::Number, _) => match (telling(limits.minimum), telling(limits.maximum)) {
                 (None, None) => None,
                 (minimum, maximum) => Some(Self::Range(minimum, maximum)),
@@ -96,8 +122,12 @@ impl Detail {
             Self::Schema(_) => value.is_object(),
             Self::Uuid => words::is_uuid(text),
             Self::Date => text.len() == "0000-00-00".len() && words::is_time(text),
-            Self::DateTime => DATE_TIME.as_ref().is_some_and(|pattern| pattern.is_match(text)),
-            Self::OneOf(allowed) => allowed.contains(value),
+            Self::DateTime => instant(value).is_some(),
+            Self::Email => is_match(EMAIL, text),
+            Self::Uri => is_match(URI, text),
+            Self::Pattern(pattern) => is_match(pattern, text),
+            Self::Absent => false,
+            Self::OneOf(allowed) => allowed.iter().any(|other| same(other, value)),
             Self::Range(low, high) => value
                 .as_f64()
                 .is_some_and(|number| low.is_none_or(|low| number >= low) && high.is_none_or(|high| number <= high)),
@@ -108,4 +138,19 @@ impl Detail {
     pub fn implies_content(&self) -> bool {
         !matches!(self, Self::Schema(_)) && !self.accepts(&Value::from(""))
     }
+}
+
+/// Whether Java takes a pattern as Rust does. Their rarer syntax differs.
+fn is_read_alike(pattern: &str) -> bool {
+    let rare = ["(?P", "(?i", "[[", "&&", "--", "~~", "\\p", "\\P", "\\u", "\\x", "{,", "[]", "[^]"];
+    pattern.is_ascii() && !rare.iter().any(|piece| pattern.contains(piece)) && Regex::new(pattern).is_ok()
+}
+
+/// A list may hold thousands of values with one pattern.
+fn is_match(pattern: &str, text: &str) -> bool {
+    thread_local!(static COMPILED: RefCell<HashMap<String, Option<Regex>>> = RefCell::default());
+    COMPILED.with_borrow_mut(|compiled| {
+        let regex = compiled.entry(pattern.to_owned()).or_insert_with(|| Regex::new(pattern).ok());
+        regex.as_ref().is_some_and(|regex| regex.is_match(text))
+    })
 }

@@ -1,51 +1,179 @@
 //! Tells a bug of the API from a test that merely did not work out.
 
+use std::collections::BTreeSet;
+
+use antigen_engine::Result;
+use antigen_openapi::Operation;
+
 use super::Explorer;
-use crate::call::{Expr, Part, Run};
-use crate::scenario::{Finding, Purpose, Scenario};
+use crate::call::{Actor, Call};
+use crate::expect::breaks;
+use crate::run::{Exchange, Run};
+use crate::scenario::{Finding, Purpose, Scenario, Shows, Status};
+use crate::words;
+
+/// A summary names this many of a reply's broken fields.
+const MAX_NAMED_BREAKS: usize = 2;
 
 impl Explorer<'_> {
-    /// Notes the operations that fail with a 500 although nothing in the request was guessed.
+    /// No request, however poorly guessed, should get a 5xx.
     pub(super) fn note_crashes(&mut self) {
-        for (call, trial) in std::mem::take(&mut self.refused).into_values() {
-            let mut values = call.path.iter().chain(&call.query).chain(&call.headers);
-            if trial.was_sent && call.body.is_none() && values.all(|(_, value)| matches!(value, Expr::Link(_))) {
-                self.note_finding(&Scenario::new(Purpose::Succeeds, call), &trial.run);
+        for (id, (call, exchange)) in std::mem::take(&mut self.crashes) {
+            let is_noted = |it: &Scenario| {
+                it.call.operation == id
+                    && it.finding.is_some()
+                    && it.runs.iter().flat_map(|run| run.exchanges.last()).any(is_crash)
+            };
+            let is_documented = exchange.status != 500 && is_listed(self.operation(id), exchange.status);
+            if !is_documented && !self.known.scenarios.iter().any(is_noted) {
+                let complaint = format!("answers {}", exchange.status);
+                self.add_finding(
+                    Scenario::new(Purpose::DoesNotCrash, call),
+                    &complaint,
+                    Status::NoServerError,
+                    &exchange,
+                );
             }
         }
     }
-    /// Adds a disabled test if the last exchange of `run`, which `scenario` did not expect, is the API's fault.
-    pub(super) fn note_finding(&mut self, scenario: &Scenario, run: &Run) {
-        let (operation, Some(last)) = (self.operation(scenario.call.operation), run.exchanges.last()) else { return };
-        let status = last.status;
-        let is_documented = |status: &str| operation.responses.iter().any(|response| response.status == status);
-        let refusal = if is_documented("422") && !is_documented("400") { 422 } else { 400 };
-        // A thing that is kept and marked as deleted reads differently than when it was made.
-        let is_untouched = || {
-            let made = scenario.call.target().and_then(|maker| run.success(maker));
-            last.reply.is_some() && made.is_some_and(|made| made.part(Part::Reply) == last.part(Part::Reply))
-        };
-        let (purpose, right_status, complaint) = match (&scenario.purpose, status) {
-            (Purpose::Rejects(breach), 200..300 | 500) => {
-                (scenario.purpose.clone(), refusal, format!("answers {status} to a request {}", breach.wording))
+
+    /// Holds the replies of the tests that work to the spec. A schema's fault is noted where it is first seen.
+    pub(super) fn note_broken_promises(&mut self) {
+        let mut seen = BTreeSet::new();
+        let working = self.known.scenarios.iter().filter(|it| it.finding.is_none() && it.call.guard.is_none());
+        for scenario in working.cloned().collect::<Vec<_>>() {
+            let (operation, exchange) =
+                (self.operation(scenario.call.operation), &scenario.runs[0].exchanges[scenario.place()]);
+            let alone = |purpose| Scenario {
+                changes: scenario.changes.clone(),
+                ..Scenario::new(purpose, scenario.call.clone())
+            };
+            let status = Status::of(operation, exchange.status);
+            if status == Status::Success && scenario.purpose == Purpose::Succeeds {
+                let complaint = format!("answers {}, which the spec does not list", exchange.status);
+                self.add_finding(
+                    alone(Purpose::KeepsStatus),
+                    &complaint,
+                    Status::Exactly(operation.success_status()),
+                    exchange,
+                );
             }
-            (Purpose::Succeeds, 500) if last.operation == scenario.call.operation => {
-                (Purpose::Succeeds, operation.success_status(), format!("answers {status}"))
+            let mut found = breaks(self.spec, exchange);
+            found.retain(|it| seen.insert(it.identity.clone()));
+            if !found.is_empty() {
+                let mut named: Vec<String> = found.iter().take(MAX_NAMED_BREAKS).map(|it| it.wording.clone()).collect();
+                named.extend(
+                    (found.len() > MAX_NAMED_BREAKS).then(|| format!("and {} more", found.len() - MAX_NAMED_BREAKS)),
+                );
+                let complaint = format!("breaks its schema: {}", named.join(", "));
+                let finding = self.add_finding(alone(Purpose::KeepsSchema), &complaint, status, exchange);
+                finding.checks = found.into_iter().map(|it| it.check).collect();
             }
-            (Purpose::UnknownId, 500) => (Purpose::UnknownId, 404, format!("answers {status} to an unknown id")),
-            (Purpose::NoCredentials, 500) => {
-                (Purpose::NoCredentials, 401, format!("answers {status} without credentials"))
-            }
-            (Purpose::Conflicts, 500) => (Purpose::Conflicts, 409, format!("answers {status} when it is repeated")),
-            (Purpose::Succeeds, 200)
-                if operation.method == "DELETE" && last.operation != scenario.call.operation && is_untouched() =>
-            {
-                (Purpose::Removes, 404, "leaves the resource as it was".to_owned())
-            }
-            _ => return,
-        };
-        let finding =
-            Some(Finding { summary: format!("{operation} {complaint}"), right_status, curl: last.curl.clone() });
-        self.known.scenarios.push(Scenario { purpose, finding, runs: vec![run.clone()], ..scenario.clone() });
+        }
     }
+
+    /// Adds a disabled test if the last exchange of `run`, which `scenario` did not expect, is the API's fault.
+    pub(super) fn note_finding(&mut self, scenario: &Scenario, run: &Run) -> Result<()> {
+        let (operation, Some(last)) = (self.operation(scenario.call.operation), run.exchanges.last()) else {
+            return Ok(());
+        };
+        let is_follow_up = run.exchanges.len() > self.known.recipes.set_up(&scenario.call).len() + 1;
+        let verdict = if is_follow_up { missed_effect(scenario, run) } else { self.wrong_answer(scenario, last, run)? };
+        if let Some((purpose, complaint, right)) = verdict {
+            let follow_up = scenario.follow_up.clone().filter(|_| is_follow_up);
+            let disabled = Scenario { purpose, follow_up, runs: vec![run.clone()], ..scenario.clone() };
+            self.add_finding(disabled, &complaint, right, last);
+        } else if is_crash(last) && !is_follow_up && operation.response(last.status).is_none_or(|_| last.status == 500)
+        {
+            self.crashes.entry(last.operation).or_insert_with(|| (scenario.call.clone(), last.clone()));
+        }
+        Ok(())
+    }
+
+    fn wrong_answer(
+        &mut self,
+        scenario: &Scenario,
+        last: &Exchange,
+        run: &Run,
+    ) -> Result<Option<(Purpose, String, Status)>> {
+        let (operation, status) = (self.operation(last.operation), last.status);
+        let listed =
+            |statuses: &[u16]| statuses.iter().copied().find(|&it| is_listed(operation, it)).map(Status::Exactly);
+        let is_crash = status == 500 || status > 500 && !is_listed(operation, status);
+        let is_odd = (400..500).contains(&status)
+            && ![401, 403, 404, 429].contains(&status)
+            && operation.response(status).is_none();
+        let (is_wrong, circumstance, right) = match &scenario.purpose {
+            Purpose::Rejects(breach) => {
+                (last.succeeded() || is_odd, format!("to a request {}", breach.wording), listed(&[400, 422]))
+            }
+            Purpose::UnknownId => {
+                (is_odd && !matches!(status, 400 | 410 | 422), "to an unknown id".into(), Some(Status::Exactly(404)))
+            }
+            Purpose::WrongPassword => (last.succeeded(), "to a wrong password".into(), listed(&[401])),
+            Purpose::NoCredentials => {
+                let is_promised =
+                    !operation.credentials.is_empty() && (operation.method != "GET" || is_listed(operation, 401));
+                (last.succeeded() && is_promised, "without credentials".into(), listed(&[401, 403]))
+            }
+            Purpose::Isolates => {
+                (last.succeeded() && self.is_private(&scenario.call, run)?, "to another user".into(), None)
+            }
+            Purpose::Conflicts => (false, "when it is repeated".into(), listed(&[409])),
+            Purpose::Pages if last.succeeded() => {
+                let entries = self.known.recipes.listings.get(&last.operation).and_then(|it| it.entries(last));
+                let is_ignored = entries.is_some_and(|entries| entries.len() > 1);
+                return Ok(is_ignored
+                    .then(|| (Purpose::Pages, "ignores the size of a page".into(), Status::of(operation, status))));
+            }
+            _ => return Ok(None),
+        };
+        let unlisted = if is_odd { ", which the spec does not list" } else { "" };
+        let complaint = format!("answers {status} {circumstance}{unlisted}");
+        Ok((is_wrong || is_crash).then(|| (scenario.purpose.clone(), complaint, right.unwrap_or(Status::Refusal))))
+    }
+
+    /// Whether another user should have been turned away: not from adding to a thing, nor from reading a public one.
+    fn is_private(&mut self, call: &Call, run: &Run) -> Result<bool> {
+        let operation = self.operation(call.operation);
+        if !words::ends_in_parameter(&operation.path) || operation.method == "POST" {
+            return Ok(false);
+        }
+        if !self.only_reads(call.operation) {
+            return Ok(true);
+        }
+        let anonymous = Call { actor: Actor::Nobody, ..call.clone() };
+        Ok(self.known.recipes.session.is_none()
+            && !self.server.send(&anonymous, &mut run.clone(), &self.known.recipes)?.succeeded())
+    }
+
+    fn add_finding(&mut self, scenario: Scenario, complaint: &str, right: Status, exchange: &Exchange) -> &mut Finding {
+        let summary = self.settings.secrets.mask(&format!("{} {complaint}", self.operation(scenario.call.operation)));
+        let (finding, place) =
+            (Finding { summary, right, checks: Vec::new(), curl: exchange.curl.clone() }, self.known.scenarios.len());
+        self.known.scenarios.push(scenario);
+        self.known.scenarios[place].finding.insert(finding)
+    }
+}
+
+fn missed_effect(scenario: &Scenario, run: &Run) -> Option<(Purpose, String, Status)> {
+    let [.., call, read] = &run.exchanges[..] else { return None };
+    match (&scenario.purpose, scenario.follow_up.as_ref()?.shows) {
+        // A 202 promises the deletion for later.
+        (_, Shows::Deletion) if read.succeeded() && call.status != 202 => {
+            Some((Purpose::Removes, "leaves the resource in place".to_owned(), Status::Exactly(404)))
+        }
+        (Purpose::Filters { parameter, field: Some(_) }, _) if read.succeeded() && read.text == call.text => {
+            Some((scenario.purpose.clone(), format!("ignores the filter {parameter}"), Status::Exactly(read.status)))
+        }
+        _ => None,
+    }
+}
+
+fn is_listed(operation: &Operation, status: u16) -> bool {
+    operation.responses.iter().any(|response| response.status == status.to_string())
+}
+
+fn is_crash(exchange: &std::sync::Arc<Exchange>) -> bool {
+    exchange.status >= 500
 }

@@ -1,43 +1,56 @@
 //! Tries the server: first to find a call that works for each operation, then to watch each test run.
 
+mod account;
+mod connection;
 mod discover;
 mod findings;
 mod imagined;
 mod lists;
 mod observe;
+mod obstacle;
+mod prerequisites;
+mod revise;
 mod server;
 mod session;
 mod set_ups;
+mod sweeps;
+mod wire;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use antigen_engine::{Feedback, Result};
 use antigen_openapi::{Operation, Spec};
 
 use crate::BuiltinSettings;
-use crate::call::{Call, Exchange, Members, OperationId, Run};
+use crate::call::{Call, Members, OperationId};
+use crate::expect::Unsteady;
 use crate::recipes::Recipes;
 use crate::request::Linker;
-use crate::scenario::Scenario;
+use crate::run::{Exchange, Run};
+use crate::scenario::{Proposer, Scenario};
+pub use account::Account;
+pub use obstacle::Obstacle;
 use server::Server;
 use set_ups::Trial;
 
 /// The share of the time limit that finding calls may take. The rest is for watching the tests.
 const DISCOVERY_SHARE: f64 = 0.5;
-const MAX_QUOTED_CHARACTERS: usize = 160;
+const LEAST_TIME: Duration = Duration::from_secs(5 * 60);
+const TIME_PER_OPERATION: Duration = Duration::from_secs(3);
+/// A generous count, for the time that a rate limit adds.
+const REQUESTS_PER_OPERATION: f64 = 200.0;
 
 /// All that is kept from one attempt to the next.
 #[derive(Default)]
 pub struct Knowledge {
     pub recipes: Recipes,
     pub scenarios: Vec<Scenario>,
-    /// Why an operation has no test.
-    pub obstacles: BTreeMap<OperationId, String>,
-    /// The exchanges of the login that the user configured.
-    pub logins: Vec<Exchange>,
+    pub obstacles: BTreeMap<OperationId, Obstacle>,
+    pub unsteady: Unsteady,
+    pub accounts: Vec<Account>,
 }
 
 struct Explorer<'a> {
@@ -46,9 +59,13 @@ struct Explorer<'a> {
     server: Server<'a>,
     known: Knowledge,
     deadline: Instant,
+    /// The operations that are neither excluded nor the configured login.
+    allowed: BTreeSet<OperationId>,
     visited: BTreeSet<OperationId>,
     /// For an operation that was not reached, the call that came closest.
     refused: BTreeMap<OperationId, (Call, Trial)>,
+    /// The first call of each operation that got a 5xx.
+    crashes: BTreeMap<OperationId, (Call, Arc<Exchange>)>,
     /// The ways to fill in its path that each operation has been tried with.
     tried_paths: BTreeMap<OperationId, Vec<Members>>,
     /// Set-ups that have run and that no call has changed since, the oldest first.
@@ -64,69 +81,97 @@ pub fn explore(
     earlier: Option<(Knowledge, Feedback)>,
     cancelled: Arc<AtomicBool>,
 ) -> Result<Knowledge> {
-    let started = Instant::now();
-    let mut explorer = Explorer {
-        settings,
-        spec: &settings.spec,
-        server: Server::connect(settings, cancelled)?,
-        known: Knowledge::default(),
-        deadline: started + settings.timeout,
-        visited: BTreeSet::new(),
-        refused: BTreeMap::new(),
-        tried_paths: BTreeMap::new(),
-        prepared: VecDeque::new(),
-        tried_prerequisites: BTreeSet::new(),
-        untidy: None,
-    };
+    let mut explorer = Explorer::new(settings, cancelled)?;
     if let Some((known, feedback)) = earlier {
         explorer.known = known;
         explorer.revise(&feedback)?;
     } else {
-        explorer.deadline = started + settings.timeout.mul_f64(DISCOVERY_SHARE);
+        let end = explorer.deadline;
+        explorer.deadline -= time_limit(settings).mul_f64(1.0 - DISCOVERY_SHARE);
         explorer.discover()?;
-        explorer.deadline = started + settings.timeout;
+        let was_late = explorer.is_late();
+        explorer.deadline = end;
         explorer.observe_all()?;
+        if was_late || explorer.is_late() {
+            settings.events.warning("The time ran out, so the suite is not all that it could be. Raise timeouts.llm.");
+        }
     }
-    explorer.known.logins = explorer.server.logins;
-    Ok(explorer.known)
+    Ok(Knowledge { accounts: explorer.server.accounts, ..explorer.known })
+}
+
+/// The tests that would be tried, by an imagined server's replies. `settings` must not be live.
+pub fn foresee(settings: &BuiltinSettings) -> Result<Knowledge> {
+    let mut explorer = Explorer::new(settings, Arc::default())?;
+    explorer.discover()?;
+    Ok(Knowledge { scenarios: explorer.proposals(), ..explorer.known })
+}
+
+/// The operations that log a configured user in, which every test reaches.
+pub fn logins(settings: &BuiltinSettings) -> Vec<&Operation> {
+    let (api, spec) = (&settings.api, &settings.spec);
+    let logins = api.auth.users().filter_map(|user| user.login.as_ref());
+    logins
+        .filter_map(|it| spec.find_operation(&it.method, it.url(&api.base_url).strip_prefix(&api.base_url)?))
+        .collect()
+}
+
+fn time_limit(settings: &BuiltinSettings) -> Duration {
+    let pacing =
+        settings.api.rate_limit.map_or(Duration::ZERO, |rate| Duration::from_secs_f64(REQUESTS_PER_OPERATION / rate));
+    let by_size = (TIME_PER_OPERATION + pacing) * settings.spec.operations.len() as u32;
+    settings.timeout.unwrap_or(by_size.max(LEAST_TIME))
 }
 
 impl<'a> Explorer<'a> {
+    fn new(settings: &'a BuiltinSettings, cancelled: Arc<AtomicBool>) -> Result<Self> {
+        let (spec, logins, limit) = (&*settings.spec, logins(settings), time_limit(settings));
+        let is_allowed = |(_, operation): &(usize, &Operation)| {
+            !settings.api.exclusions.excludes(&operation.method, &operation.path)
+                && !logins.iter().any(|login| std::ptr::eq(*login, *operation))
+        };
+        Ok(Self {
+            settings,
+            spec,
+            server: Server::connect(settings, limit, cancelled)?,
+            known: Knowledge { recipes: Recipes::new(spec), ..Knowledge::default() },
+            deadline: Instant::now() + limit,
+            allowed: spec.operations.iter().enumerate().filter(is_allowed).map(|(id, _)| id).collect(),
+            visited: BTreeSet::new(),
+            refused: BTreeMap::new(),
+            crashes: BTreeMap::new(),
+            tried_paths: BTreeMap::new(),
+            prepared: VecDeque::new(),
+            tried_prerequisites: BTreeSet::new(),
+            untidy: None,
+        })
+    }
+
     fn operation(&self, id: OperationId) -> &'a Operation {
         &self.spec.operations[id]
     }
 
-    /// The operations that are not excluded.
-    fn allowed(&self) -> Vec<OperationId> {
-        let exclusions = &self.settings.api.exclusions;
-        let all = self.spec.operations.iter().enumerate();
-        all.filter(|(_, operation)| !exclusions.excludes(&operation.method, &operation.path))
-            .map(|(id, _)| id)
-            .collect()
+    fn only_reads(&self, id: OperationId) -> bool {
+        self.known.recipes.atlas.only_reads(id)
     }
 
     fn is_late(&self) -> bool {
         Instant::now() > self.deadline
     }
 
-    fn linker<'b>(&self, recipes: &'b Recipes, id: OperationId) -> Linker<'b>
-    where
-        'a: 'b,
-    {
-        Linker { spec: self.spec, recipes, auth: &self.settings.api.auth, secrets: &self.settings.secrets, id }
+    fn linker(&self, id: OperationId) -> Linker<'_> {
+        let (api, secrets) = (&self.settings.api, &self.settings.secrets);
+        Linker { spec: self.spec, recipes: &self.known.recipes, api, secrets, id }
     }
 
-    fn note_obstacle(&mut self, id: OperationId, exchange: &Exchange) {
-        let text = self.settings.secrets.mask(&exchange.text);
-        let words: Vec<&str> = text.split(|letter: char| letter.is_whitespace() || letter.is_control()).collect();
-        let words: Vec<&str> = words.into_iter().filter(|word| !word.is_empty()).collect();
-        let quote: String = words.join(" ").chars().take(MAX_QUOTED_CHARACTERS).collect();
-        let reply = if exchange.status == 0 { quote } else { format!("{} {quote}", exchange.status) };
-        let obstacle = if exchange.operation == id {
-            reply
-        } else {
-            format!("its set-up {} gave {reply}", self.operation(exchange.operation))
-        };
-        self.known.obstacles.insert(id, obstacle.trim_end().to_owned());
+    fn proposals(&self) -> Vec<Scenario> {
+        let proposer = Proposer { spec: self.spec, recipes: &self.known.recipes, auth: &self.settings.api.auth };
+        let reached = self.allowed.iter().filter(|id| self.known.recipes.reached.contains_key(*id));
+        reached.flat_map(|&id| proposer.propose(id)).collect()
+    }
+
+    fn note_obstacle(&mut self, call: &Call, exchange: &Exchange) {
+        self.known
+            .obstacles
+            .insert(call.operation, Obstacle::of_reply(self.spec, call, exchange, &self.settings.secrets));
     }
 }

@@ -4,9 +4,11 @@ use antigen_engine::Result;
 use antigen_openapi::{Credential, Operation};
 
 use super::Explorer;
-use crate::call::{Call, Exchange, Expr, Key, Link, OperationId, Part, last_name, leaves};
+use crate::call::{Call, Expr, Link, OperationId, Part};
 use crate::recipes::Session;
 use crate::request::{Draft, Style};
+use crate::run::Exchange;
+use crate::value::{Key, last_name, leaves};
 use crate::words;
 
 /// The keys under which replies hold a token, the surest first.
@@ -15,14 +17,13 @@ const MAX_CANDIDATES: usize = 3;
 
 impl Explorer<'_> {
     pub(super) fn find_session(&mut self) -> Result<()> {
-        let auth = &self.settings.api.auth;
-        if auth.login.is_some() || auth.headers.keys().any(|name| !words::mentions(name, "accept content")) {
+        if self.settings.api.auth.users().any(|user| user.has_credentials()) {
             return Ok(());
         }
-        let with_password = self.allowed().into_iter().filter(|&id| self.takes_password(self.operation(id)));
+        let with_password = self.allowed.iter().copied().filter(|&id| self.takes_password(self.operation(id)));
         let (logins, sign_ups): (Vec<_>, Vec<_>) = with_password.partition(|&id| is_login(self.operation(id)));
         for sign_up in sign_ups.into_iter().take(MAX_CANDIDATES) {
-            self.search(sign_up)?;
+            self.search(&Call { operation: sign_up, ..Call::default() })?;
             let Some(sample) = self.known.recipes.reached.get(&sign_up).map(|recipe| recipe.sample.clone()) else {
                 continue;
             };
@@ -49,7 +50,7 @@ impl Explorer<'_> {
     fn log_in(&mut self, login: OperationId, sign_up: &Exchange) -> Result<bool> {
         // Many login forms call the email address `username`.
         for (style, name_is_email) in [(Style::Minimal, false), (Style::Full, false), (Style::Minimal, true)] {
-            let mut call: Call = Draft::new(&Vec::new(), style, 0).call(&self.linker(&self.known.recipes, login));
+            let mut call: Call = Draft::new(&Vec::new(), style, 0).call(&self.linker(login));
             if let Some(body) = &mut call.body {
                 use_account(body, "", sign_up, name_is_email);
             }

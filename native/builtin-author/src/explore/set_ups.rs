@@ -1,17 +1,19 @@
 //! Runs calls after their set-up, and cleans up. A set-up that a call leaves unchanged serves the next call too.
 
+use std::sync::Arc;
+
 use antigen_engine::Result;
 
 use super::Explorer;
-use crate::call::{Call, Exchange, OperationId, Run};
-use crate::recipes::only_reads;
+use crate::call::{Actor, Call, OperationId};
+use crate::run::{Exchange, Run};
 
 /// How many set-ups stay on the server at once.
 const MAX_PREPARED: usize = 6;
 
 pub(super) struct Trial {
     /// The call's own, or that of the set-up step that failed.
-    pub exchange: Exchange,
+    pub exchange: Arc<Exchange>,
     pub run: Run,
     /// Whether the whole set-up succeeded.
     pub was_sent: bool,
@@ -21,6 +23,13 @@ pub(super) struct Trial {
 
 impl Explorer<'_> {
     pub(super) fn try_call(&mut self, call: &Call) -> Result<Trial> {
+        if let Some(guard) = &call.guard
+            && !self.shows_nothing(guard)?
+        {
+            let text = "the collection is not empty".to_owned();
+            let exchange = Arc::new(Exchange { operation: guard.read.operation, text, ..Exchange::default() });
+            return Ok(Trial { exchange, run: Run::default(), was_sent: false, is_spent: false });
+        }
         let set_up = self.known.recipes.set_up(call);
         let mut run = self.take_prepared(&set_up);
         for &step in &set_up[run.exchanges.len()..] {
@@ -30,12 +39,28 @@ impl Explorer<'_> {
             }
         }
         let before = run.clone();
-        let exchange = self.server.send(call, &mut run, &self.known.recipes)?;
-        let is_spent = !only_reads(self.operation(call.operation)) && !(400..500).contains(&exchange.status);
+        let exchange = self.send_as_its_actor(call, &mut run)?;
+        let is_spent = !self.only_reads(call.operation) && !(400..500).contains(&exchange.status);
         if !is_spent {
             self.keep_prepared(before)?;
         }
         Ok(Trial { exchange, run, was_sent: true, is_spent })
+    }
+
+    /// Where tests sign their users up, a stranger is signed up for this one call.
+    fn send_as_its_actor(&mut self, call: &Call, run: &mut Run) -> Result<Arc<Exchange>> {
+        let recipes = &self.known.recipes;
+        let Some(token) = recipes.session.as_ref().map(|it| &it.token).filter(|_| call.actor == Actor::Stranger) else {
+            return self.server.send(call, run, recipes);
+        };
+        let mut strangers = Run::default();
+        for step in recipes.set_up(&Call { after: vec![token.operation], ..Call::default() }) {
+            self.server.send(recipes.call(step), &mut strangers, recipes)?;
+        }
+        let own = run.token.replace(strangers.resolve(token).cloned().unwrap_or_default());
+        let exchange = self.server.send(call, run, recipes)?;
+        run.token = own;
+        self.clean_up(strangers).map(|()| exchange)
     }
 
     /// Tries a call of which nothing is needed afterwards.
@@ -72,11 +97,15 @@ impl Explorer<'_> {
     }
 
     pub(super) fn clean_up(&mut self, run: Run) -> Result<()> {
+        if !self.settings.live {
+            return Ok(());
+        }
         let recipes = &self.known.recipes;
-        let is_unsettled = |made: &Exchange| {
+        let is_unsettled = |made: &Arc<Exchange>| {
             let operation = &self.spec.operations[made.operation];
             made.succeeded()
-                && matches!(&*operation.method, "POST" | "PUT")
+                && matches!(&*operation.method, "POST" | "PUT" | "PATCH")
+                && !recipes.atlas.only_reads(made.operation)
                 && !recipes.clean_ups.contains_key(&made.operation)
         };
         if let Some(untidy) = self.untidy.as_mut().filter(|_| run.exchanges.iter().any(is_unsettled)) {

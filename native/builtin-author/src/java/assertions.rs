@@ -43,6 +43,9 @@ pub fn checks(variable: &str, checks: &[Check], schemas: &SchemaMethods) -> Vec<
 
 /// None for a rule that anything meets.
 fn rule(mut code: Code, rule: &Rule, schemas: &SchemaMethods) -> Option<Code> {
+    if rule.detail == Some(Detail::Absent) {
+        return Some(code.then("isMissing", []));
+    }
     if rule.types.is_empty() {
         return (!rule.optional).then(|| code.then("isPresent", []));
     }
@@ -56,6 +59,9 @@ fn rule(mut code: Code, rule: &Rule, schemas: &SchemaMethods) -> Option<Code> {
         (Some(Detail::Uuid), _) => code.then("isUuid", []),
         (Some(Detail::Date), _) => code.then("isDate", []),
         (Some(Detail::DateTime), _) => code.then("isDateTime", []),
+        (Some(Detail::Email), _) => code.then("isEmail", []),
+        (Some(Detail::Uri), _) => code.then("isUri", []),
+        (Some(Detail::Pattern(pattern)), _) => code.then("containsPattern", [Code::string(pattern)]),
         (Some(Detail::OneOf(allowed)), _) => code.then("isOneOf", allowed.iter().map(Code::literal)),
         (_, [_]) if schema.is_some() => code,
         (_, [only]) => code.then(&format!("is{}", super::syntax::pascal_case(type_name(*only))), []),
@@ -66,6 +72,9 @@ fn rule(mut code: Code, rule: &Rule, schemas: &SchemaMethods) -> Option<Code> {
     };
     if rule.non_empty && !rule.detail.as_ref().is_some_and(Detail::implies_content) {
         code = code.then("isNotEmpty", []);
+    }
+    for (method, bound) in [("hasLengthAtLeast", rule.length.0), ("hasLengthAtMost", rule.length.1)] {
+        code = bound.iter().fold(code, |code, bound| code.then(method, [Code::Atom(bound.to_string())]));
     }
     if let Some(Detail::Range(minimum, maximum)) = rule.detail {
         for (method, bound) in [("isAtLeast", minimum), ("isAtMost", maximum)] {

@@ -1,20 +1,19 @@
 //! Writes the set-up steps and request bodies that tests share.
 
-use antigen_api::{Login, Setting};
-use serde_json::Value;
-
-use super::requests::{self, Variables, part_of};
+use super::credentials::authenticate;
+use super::requests::{Variables, expecting, part_of};
 use super::source::Method;
-use super::syntax::{Code, Scope, string};
+use super::syntax::{Code, Scope};
 use super::{Writer, assertions};
-use crate::call::{Call, Expr, Key, OperationId, Part};
+use crate::call::{Call, Expr, OperationId, Part};
+use crate::scenario::Status;
 
 pub const SIGN_UP_AND_LOG_IN: &str = "signUpAndLogIn";
 
 impl Writer<'_> {
     pub(super) fn fixture_methods(&self) -> Vec<Method> {
         let steps = self.steps.iter().map(|(&id, name)| self.step(self.known.recipes.call(id), name));
-        self.configured_credentials().into_iter().chain(self.sign_up_and_log_in()).chain(steps).collect()
+        self.credential_methods().into_iter().chain(self.sign_up_and_log_in()).chain(steps).collect()
     }
 
     pub(super) fn body_methods(&self) -> Vec<Method> {
@@ -57,11 +56,12 @@ impl Writer<'_> {
 
     fn step(&self, call: &Call, name: &str) -> Method {
         let (id, mut scope) = (call.operation, Scope::of_variables());
-        let status = self.known.recipes.reached[&id].sample.status;
+        let sample = &self.known.recipes.reached[&id].sample;
+        let status = sample.status;
         let (mut variables, parameters) = self.parameters(&self.arguments(call), &mut scope);
         let reply = self.claim_variable(&mut scope, call, status);
         let request = variables.request(self.operation(id), call, self.valid_body(id, &variables));
-        let request = request.then("expect", [Code::Atom(status.to_string())]);
+        let request = expecting(request, Status::of(self.operation(id), status), sample.is_labelled_json());
         variables.0.insert(id, reply.clone());
         let mut after = self.consequences(id, &variables);
         after.extend(assertions::expectation(&reply, &self.catalog.common((id, status)), &self.schemas));
@@ -85,7 +85,14 @@ impl Writer<'_> {
         }
         if let Some(session) = recipes.session.as_ref().filter(|_| recipes.is_login(id)) {
             let token = part_of(variables.name(id), Part::Reply, &session.token.keys);
-            lines.extend(authenticate(&session.header, &session.prefix, &token));
+            lines.extend(authenticate("authenticate", &session.header, &session.prefix, token, ""));
+            if let Some([sign_up, _]) = self.session_steps() {
+                lines.push(format!(
+                    "renewCredentialsWith(() -> {}({}));",
+                    self.steps[&id],
+                    variables.name(sign_up).flat()
+                ));
+            }
         }
         lines
     }
@@ -107,51 +114,4 @@ impl Writer<'_> {
         ];
         Some(Method { signature: format!("Reply {SIGN_UP_AND_LOG_IN}()"), lines: lines.concat(), ..Method::default() })
     }
-
-    fn configured_credentials(&self) -> Option<Method> {
-        let auth = &self.settings.api.auth;
-        let header = |name: &String| {
-            Code::call("authenticate", [Code::string(name), setting(&Setting::header(name))]).statement("")
-        };
-        let mut lines: Vec<String> = auth.headers.keys().flat_map(header).collect();
-        lines.extend(auth.login.iter().flat_map(|login| self.configured_login(login)));
-        let annotations = vec!["@BeforeEach".to_owned()];
-        (!lines.is_empty()).then(|| Method { annotations, signature: "void useCredentials()".to_owned(), lines })
-    }
-
-    fn configured_login(&self, login: &Login) -> Vec<String> {
-        let field = |body: Code, (name, value): (&String, &Value)| {
-            let value = if value.is_string() {
-                setting(&Setting::login_field(name))
-            } else {
-                Variables::default().value(&Expr::of(value))
-            };
-            body.then("with", [Code::string(name), value])
-        };
-        let body = login.body.iter().fold(Code::call("object", []), field);
-        let status = self.known.logins.first().map_or(200, |exchange| exchange.status);
-        let request = requests::start(&login.method, vec![Code::string(&login.path)]).then("body", [body]);
-        let mut lines = request.then("expect", [Code::Atom(status.to_string())]).statement("Reply login = ");
-        let replies: Vec<&Value> = self.known.logins.iter().flat_map(|exchange| &exchange.reply).collect();
-        if !replies.is_empty() {
-            let expectation = self.catalog.expect(&replies, antigen_openapi::Shape::unknown(), None);
-            lines.extend(assertions::expectation("login", &expectation, &self.schemas));
-        }
-        let keys: Vec<Key> = login.token.split('.').map(|key| Key::Name(key.to_owned())).collect();
-        lines.extend(authenticate(
-            &login.header,
-            &login.prefix,
-            &part_of(Code::Atom("login".to_owned()), Part::Reply, &keys),
-        ));
-        lines
-    }
-}
-
-fn authenticate(header: &str, prefix: &str, token: &Code) -> Vec<String> {
-    let value = Code::Atom(format!("{} + {}.value()", string(prefix), token.flat()));
-    Code::call("authenticate", [Code::string(header), value]).statement("")
-}
-
-fn setting(setting: &Setting) -> Code {
-    Code::call("setting", [Code::string(&setting.property), Code::string(&setting.variable)])
 }

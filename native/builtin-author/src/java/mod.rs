@@ -1,7 +1,10 @@
 //! Writes what exploring learned as JUnit 5, RestAssured and AssertJ source.
 
 mod assertions;
+mod claims;
+mod credentials;
 mod fixtures;
+mod members;
 mod naming;
 mod requests;
 mod source;
@@ -15,11 +18,12 @@ use antigen_openapi::{Operation, Spec};
 
 use crate::BuiltinSettings;
 use crate::call::{Call, Expr, OperationId};
-use crate::expect::{Catalog, Detail, Rule};
+use crate::expect::{Catalog, Detail, Rule, views};
 use crate::explore::Knowledge;
 use crate::scenario::Scenario;
 use crate::words;
 use assertions::SchemaMethods;
+pub use members::split_java;
 use source::{Method, Sources};
 use syntax::Scope;
 
@@ -42,7 +46,7 @@ pub fn write(settings: &BuiltinSettings, known: &mut Knowledge) -> Result<Suite>
     let catalog = Catalog::new(&settings.spec, &observed, settings.live);
     let (spec, schemas, steps, bodies) = (&*settings.spec, BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
     let mut writer = Writer { settings, spec, known, catalog, schemas, steps, bodies };
-    let mut sources = Sources::new(settings)?;
+    let mut sources = Sources::new(settings, known.scenarios.iter().any(|scenario| scenario.call.guard.is_some()))?;
     writer.name_shared_calls();
     for (name, role, methods) in
         [("Schemas", "schemas", writer.schema_methods()), ("Bodies", "bodies", writer.body_methods())]
@@ -53,14 +57,14 @@ pub fn write(settings: &BuiltinSettings, known: &mut Knowledge) -> Result<Suite>
     }
     sources.add_class("ApiFixtures", "fixtures", writer.fixture_methods())?;
     let mut classes: BTreeMap<&str, Vec<Method>> = BTreeMap::new();
-    for scenario in &known.scenarios {
-        classes.entry(&scenario.name.0).or_default().push(writer.test(scenario));
+    for (scenario, views) in known.scenarios.iter().zip(views(settings, known)) {
+        classes.entry(&scenario.name.0).or_default().push(writer.test(scenario, &views));
     }
     classes.into_iter().try_for_each(|(name, tests)| sources.add_class(name, "tests", tests))?;
     Ok(sources.suite)
 }
 
-fn name_tests(spec: &Spec, scenarios: &mut [Scenario]) {
+pub fn name_tests(spec: &Spec, scenarios: &mut [Scenario]) {
     // Keyed without case, since two files may not differ by that alone.
     let mut classes: BTreeMap<String, (String, Scope)> = BTreeMap::new();
     for scenario in scenarios {
@@ -92,7 +96,8 @@ impl<'a> Writer<'a> {
         for id in steps {
             self.steps.insert(id, claim_for(&mut scope, &naming::command(self.operation(id)), self.operation(id)));
         }
-        scenarios.iter().for_each(|scenario| *senders.entry(scenario.call.operation).or_default() += 1);
+        let senders_of_valid_body = scenarios.iter().filter(|scenario| self.starts_from_valid_body(scenario));
+        senders_of_valid_body.for_each(|scenario| *senders.entry(scenario.call.operation).or_default() += 1);
         let mut scope = Scope::of_methods();
         for (id, _) in senders.into_iter().filter(|(_, count)| *count > 1) {
             if matches!(&recipes.call(id).body, Some(Expr::Object(members)) if !members.is_empty()) {
@@ -102,8 +107,18 @@ impl<'a> Writer<'a> {
         }
     }
 
+    fn starts_from_valid_body(&self, scenario: &Scenario) -> bool {
+        let recipe = self.known.recipes.reached.get(&scenario.call.operation);
+        recipe.is_some_and(|recipe| !scenario.changes.is_empty() || recipe.call.body == scenario.call.body)
+    }
+
     fn schema_methods(&mut self) -> Vec<Method> {
-        let runs = self.known.scenarios.iter().flat_map(|scenario| scenario.runs.first());
+        let runs = self
+            .known
+            .scenarios
+            .iter()
+            .filter(|scenario| scenario.finding.is_none())
+            .flat_map(|scenario| scenario.runs.first());
         let answers = runs.flat_map(|run| &run.exchanges).map(|exchange| (exchange.operation, exchange.status));
         let mut schemas = self.catalog.schemas(answers.collect::<BTreeSet<_>>().into_iter());
         let asserts = |rule: &Rule| !rule.types.is_empty() || !rule.optional;
@@ -150,7 +165,7 @@ impl<'a> Writer<'a> {
             "GET" if is_plural => (collection.as_str(), "listing"),
             "GET" => (schema.unwrap_or(&thing).as_str(), "fetched"),
             "DELETE" => ("deleted", "reply"),
-            _ if crate::recipes::only_reads(operation) => ("found", "reply"),
+            _ if self.known.recipes.atlas.only_reads(call.operation) => ("found", "reply"),
             "POST" if is_plural => (thing.as_str(), "created"),
             _ => (schema.unwrap_or(&thing).as_str(), "updated"),
         };

@@ -2,7 +2,7 @@
 
 use antigen_openapi::{Operation, parameter_names};
 
-use crate::recipes::only_reads;
+use crate::atlas::only_reads;
 use crate::scenario::Purpose;
 use crate::words::{self, among};
 
@@ -99,7 +99,17 @@ pub fn behaviour(command: &str, purpose: &Purpose) -> String {
         Purpose::UnknownId => format!("cannot {verb} unknown {rest}"),
         Purpose::NoCredentials => format!("refuses to {command} without credentials"),
         Purpose::Conflicts => format!("refuses to {command} twice"),
+        Purpose::AtLimits { is_upper } => {
+            format!("{} {rest} at {} limits", third_person(verb), if *is_upper { "upper" } else { "lower" })
+        }
+        Purpose::Filters { parameter, .. } => format!("filters {rest} by {parameter}"),
+        Purpose::Pages => format!("pages through {rest}"),
+        Purpose::WrongPassword => format!("refuses to {command} with wrong password"),
+        Purpose::Isolates => format!("another user cannot {command}"),
         Purpose::Removes => format!("{command} removes it"),
+        Purpose::KeepsSchema => format!("{command} keeps to its schema"),
+        Purpose::KeepsStatus => format!("{command} gives documented status"),
+        Purpose::DoesNotCrash => format!("{command} does not crash"),
     }
 }
 

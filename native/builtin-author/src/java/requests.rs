@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use antigen_api::Setting;
 use antigen_openapi::Operation;
 
 use super::assertions::select;
 use super::syntax::{Code, string};
-use crate::call::{Alphabet, Call, Expr, Key, OperationId, Part, Unique, last_name};
+use crate::call::{Actor, Alphabet, Call, Expr, OperationId, Part, Unique};
 use crate::expect::Path;
+use crate::scenario::Status;
+use crate::value::{Key, last_name};
 
 /// The variable that holds the reply of each earlier call.
 #[derive(Default)]
@@ -20,7 +23,9 @@ impl Variables {
 
     pub fn value(&self, expr: &Expr) -> Code {
         match expr {
-            Expr::Literal(value) => Code::literal(value),
+            Expr::Literal(value) | Expr::Given(value, None) => Code::literal(value),
+            Expr::Given(value, Some(name)) if value.is_number() => Code::call("new BigDecimal", [setting(name)]),
+            Expr::Given(_, Some(name)) => setting(name),
             Expr::Unique(unique) => Code::Atom(spell_unique(unique)),
             Expr::Uuid => Code::call("uuid", []),
             Expr::HoursFromNow(hours) => Code::call("hoursFromNow", [Code::Atom(hours.to_string())]),
@@ -31,27 +36,36 @@ impl Variables {
                 object.then("with", [Code::string(key), self.value(value)])
             }),
             Expr::List(items) => Code::call("List.of", items.iter().map(|item| self.value(item))),
+            Expr::Copies(count, item) => {
+                Code::call("Collections.nCopies", [Code::Atom(count.to_string()), self.value(item)])
+            }
+            Expr::Joined(separator, items) => {
+                let items = items.iter().map(|item| self.value(item));
+                Code::call("joined", [Code::string(&separator.to_string())].into_iter().chain(items))
+            }
         }
     }
 
     /// The path's template and the values of its parameters.
     pub fn address(&self, operation: &Operation, call: &Call) -> Vec<Code> {
-        let template = operation.path.split('#').next().unwrap_or_default();
-        [Code::string(template)].into_iter().chain(call.path.iter().map(|(_, value)| self.value(value))).collect()
+        [Code::string(&operation.template())]
+            .into_iter()
+            .chain(call.path.iter().map(|(_, value)| self.value(value)))
+            .collect()
     }
 
     pub fn request(&self, operation: &Operation, call: &Call, body: Option<Code>) -> Code {
         let mut request = start(&operation.method, self.address(operation, call));
-        for (method, parameters) in [("query", &call.query), ("header", &call.headers)] {
+        for (method, parameters) in [("query", &call.query), ("header", &call.headers), ("cookie", &call.cookies)] {
             for (name, value) in parameters {
                 request = request.then(method, [Code::string(name), self.value(value)]);
             }
         }
-        if call.anonymous {
+        if call.actor == Actor::Nobody {
             request = request.then("withoutCredentials", []);
         }
-        if let Some((body, declared)) = body.zip(operation.body.as_ref()) {
-            if declared.media_type != "application/json" {
+        if let Some(body) = body {
+            if let Some(declared) = operation.body.as_ref().filter(|it| it.media_type != "application/json") {
                 request = request.then("contentType", [Code::string(&declared.media_type)]);
             }
             request = request.then("body", [body]);
@@ -67,12 +81,29 @@ pub fn start(method: &str, address: Vec<Code>) -> Code {
     }
 }
 
+/// Sends `request`. Unless `is_json` is false, a body must be labelled as JSON.
+pub fn expecting(request: Code, status: Status, is_json: bool) -> Code {
+    let request = if is_json { request } else { request.then("inAnyMediaType", []) };
+    match status {
+        Status::Exactly(status) => request.then("expect", [Code::Atom(status.to_string())]),
+        Status::Success => request.then("expectSuccess", []),
+        Status::Refusal => request.then("expectRefusal", []),
+        Status::NoServerError => request.then("expectNoServerError", []),
+    }
+}
+
+pub fn setting(setting: &Setting) -> Code {
+    Code::call("setting", [Code::string(&setting.property), Code::string(&setting.variable)])
+}
+
 /// A value of the exchange whose reply is `reply`.
 pub fn part_of(reply: Code, part: Part, keys: &[Key]) -> Code {
     match part {
         Part::Reply => select(reply, &Path::of(keys)),
         Part::Sent => select(Code::Atom(reply.then("sent", []).flat()), &Path::of(keys)),
         Part::Path => Code::Atom(reply.then("pathParameter", [Code::string(last_name(keys))]).flat()),
+        Part::Header => Code::Atom(reply.then("header", [Code::string(last_name(keys))]).flat()),
+        Part::Location => Code::Atom(reply.then("idInLocation", []).flat()),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use antigen_api::Setting;
+use antigen_api::{Pace, Setting};
 use antigen_engine::{Error, Result, Suite};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, context};
@@ -14,11 +14,14 @@ use crate::BuiltinSettings;
 use crate::call::{Alphabet, FILE_CONTENT, Unique};
 
 const CLASS: &str = include_str!("../../templates/class.java");
-const SUPPORT: [(&str, &str); 7] = [
+const SERVER_LOCK: &str = include_str!("../../templates/ServerLock.java");
+const SUPPORT: [(&str, &str); 9] = [
     ("ApiClient.java", include_str!("../../templates/ApiClient.java")),
+    ("Credentials.java", include_str!("../../templates/Credentials.java")),
     ("Fields.java", include_str!("../../templates/Fields.java")),
     ("Json.java", include_str!("../../templates/Json.java")),
     ("JsonAssert.java", include_str!("../../templates/JsonAssert.java")),
+    ("Pace.java", include_str!("../../templates/Pace.java")),
     ("Reply.java", include_str!("../../templates/Reply.java")),
     ("Request.java", include_str!("../../templates/Request.java")),
     ("TestData.java", include_str!("../../templates/TestData.java")),
@@ -41,22 +44,28 @@ pub struct Sources<'a> {
 }
 
 impl<'a> Sources<'a> {
-    /// Starts with the classes that are the same for every API.
-    pub fn new(settings: &'a BuiltinSettings) -> Result<Self> {
+    /// Starts with the classes that are the same for every API. `has_lock` is for a suite with tests that run alone.
+    pub fn new(settings: &'a BuiltinSettings, has_lock: bool) -> Result<Self> {
         let mut templates = Environment::new();
         let syntax = SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build();
         templates.set_syntax(syntax.unwrap_or_default());
         let mut sources = Self { settings, templates, suite: Suite::default() };
-        let base_url = Setting::base_url();
+        let (base_url, rate_limit) = (Setting::base_url(), Setting::rate_limit());
         let values = context! {
             package => settings.package.as_str(),
             base_url => context! { property => string(&base_url.property), variable => string(&base_url.variable) },
             default_base_url => string(&settings.api.default_base_url),
+            rate_limit => context! { property => string(&rate_limit.property), variable => string(&rate_limit.variable) },
+            default_rate_limit => string(&settings.api.rate_limit.unwrap_or(0.0).to_string()),
+            max_retries => Pace::MAX_RETRIES,
+            max_wait_seconds => Pace::MAX_WAIT.as_secs(),
+            has_lock,
             file_content => string(FILE_CONTENT),
             hex => string(Alphabet::Hex.letters()),
             unique_length => Unique::LENGTH,
         };
-        SUPPORT.iter().try_for_each(|(file, template)| sources.render(file, template, values.clone()))?;
+        let mut support = SUPPORT.into_iter().chain(has_lock.then_some(("ServerLock.java", SERVER_LOCK)));
+        support.try_for_each(|(file, template)| sources.render(file, template, values.clone()))?;
         Ok(sources)
     }
 
@@ -77,10 +86,13 @@ impl<'a> Sources<'a> {
         let names = lines.flat_map(|line| NAME.iter().flat_map(|name| name.find_iter(line)));
         let names = names.map(|name| name.as_str().trim_end_matches('(')).chain((role == "tests").then_some("@Tag"));
         let import = |name: &str| match name {
-            "object" | "unique" | "random" | "uuid" | "hoursFromNow" | "daysFromNow" => {
+            "object" | "joined" | "unique" | "random" | "uuid" | "hoursFromNow" | "daysFromNow" => {
                 Some(format!("static {}.TestData.{name}", self.settings.package))
             }
             "assertThat" => Some("static org.assertj.core.api.Assertions.assertThat".to_owned()),
+            "setting" if role == "bodies" => Some(format!("static {}.ApiClient.setting", self.settings.package)),
+            "BigDecimal" => Some("java.math.BigDecimal".to_owned()),
+            "Collections.nCopies" => Some("java.util.Collections".to_owned()),
             "List.of" => Some("java.util.List".to_owned()),
             _ => name.strip_prefix('@').map(|annotation| format!("org.junit.jupiter.api.{annotation}")),
         };

@@ -10,7 +10,7 @@ use crate::words;
 /// The room for a statement: 120 columns, less the indentation of a method's body.
 const WIDTH: usize = 112;
 const CONTINUATION: &str = "        ";
-const MAX_NAME_WORDS: usize = 12;
+const MAX_NAME_WORDS: usize = 16;
 const KEYWORDS: &str = "abstract assert boolean break byte case catch char class const continue default do double else \
     enum extends false final finally float for goto if implements import instanceof int interface long native new null \
     package private protected public return short static strictfp super switch synchronized this throw throws transient \
@@ -18,7 +18,8 @@ const KEYWORDS: &str = "abstract assert boolean break byte case catch char class
 /// The methods that every generated class inherits or imports.
 const TAKEN_METHODS: &str = "clone equals finalize getClass hashCode notify notifyAll toString wait get post put patch \
     delete request authenticate deleteAfterTest cleanUp setting assertThat object unique random uuid hoursFromNow \
-    daysFromNow useCredentials signUpAndLogIn";
+    daysFromNow joined origin authenticateInQuery renewCredentialsWith switchUser useCredentials \
+    useOtherUsersCredentials signUpAndLogIn assumeEmpty runAlone awaitTurn";
 
 pub fn string(text: &str) -> String {
     let mut literal = String::from('"');

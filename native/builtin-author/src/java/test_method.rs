@@ -1,23 +1,26 @@
 //! Writes one scenario as a test: its set-up, the call, and what must hold afterwards.
 
-use antigen_openapi::{Location, Shape};
-use indexmap::IndexMap;
+use antigen_openapi::Shape;
 use serde_json::Value;
 
 use super::Writer;
-use super::assertions::{self, assert_that, select};
+use super::assertions::{self, select};
+use super::claims::{Speller, path};
+use super::credentials::USE_CREDENTIALS;
 use super::fixtures::SIGN_UP_AND_LOG_IN;
-use super::requests::{Variables, part_of};
+use super::requests::{Variables, expecting};
 use super::source::Method;
 use super::syntax::{Code, Scope, string};
-use crate::call::{Call, Exchange, Part, plain_text};
-use crate::expect::{Entry, Expectation, Path, Relation, Step, entry_of, relations};
-use crate::scenario::{Purpose, Scenario};
-use crate::words;
+use crate::call::{Actor, Call, Guard};
+use crate::expect::{Claim, Entry, Expectation, Path, Step, View};
+use crate::run::Exchange;
+use crate::scenario::{Purpose, Scenario, Status};
+use crate::value::last_name;
 
 struct Test<'w, 'a> {
     writer: &'w Writer<'a>,
     scenario: &'w Scenario,
+    views: &'w [View<'w>],
     scope: Scope,
     variables: Variables,
     /// The variable for the reply in each place of the run.
@@ -32,14 +35,17 @@ enum Statement {
 }
 
 impl Writer<'_> {
-    pub(super) fn test(&self, scenario: &Scenario) -> Method {
-        let (scope, variables) = (Scope::of_variables(), Variables::default());
-        let mut test = Test { writer: self, scenario, scope, variables, replies: Vec::new(), statements: Vec::new() };
+    pub(super) fn test(&self, scenario: &Scenario, views: &[View<'_>]) -> Method {
+        let (scope, variables, replies, statements) =
+            (Scope::of_variables(), Variables::default(), Vec::new(), Vec::new());
+        let mut test = Test { writer: self, scenario, views, scope, variables, replies, statements };
+        scenario.call.guard.iter().for_each(|guard| test.guard(guard));
         test.set_up();
-        test.act(&scenario.call, scenario.follow_up.is_none());
-        if let Some(follow_up) = &scenario.follow_up {
-            test.act(follow_up, true);
+        if scenario.call.actor == Actor::Stranger {
+            test.become_stranger();
         }
+        test.act(&scenario.call, scenario.follow_up.is_none());
+        scenario.follow_up.iter().for_each(|follow_up| test.act(&follow_up.call, true));
         let disabled = scenario.finding.iter().map(|finding| format!("@Disabled({})", string(&finding.summary)));
         let annotations = ["@Test".to_owned()].into_iter().chain(disabled).collect();
         Method { annotations, signature: format!("void {}()", scenario.name.1), lines: test.lines() }
@@ -47,11 +53,33 @@ impl Writer<'_> {
 }
 
 impl<'w, 'a> Test<'w, 'a> {
+    fn guard(&mut self, Guard { read, list }: &Guard) {
+        let (operation, sample) =
+            (self.writer.operation(read.operation), &self.writer.known.recipes.reached[&read.operation].sample);
+        let request =
+            self.variables.request(operation, read, read.body.as_ref().map(|body| self.variables.value(body)));
+        let reply = expecting(request, Status::of(operation, sample.status), sample.is_labelled_json());
+        self.add(vec!["runAlone();".to_owned()]);
+        self.add(Code::call("assumeEmpty", [select(reply, &Path::of(list))]).statement(""));
+    }
+
+    fn become_stranger(&mut self) {
+        let log_in = match &self.writer.known.recipes.session {
+            Some(_) if self.writer.session_steps().is_some() => SIGN_UP_AND_LOG_IN,
+            Some(session) => &self.writer.steps[&session.token.operation],
+            None => USE_CREDENTIALS[1],
+        };
+        self.add(vec!["switchUser();".to_owned(), format!("{log_in}();")]);
+    }
+
     fn set_up(&mut self) {
         let (writer, recipes) = (self.writer, &self.writer.known.recipes);
         let set_up = recipes.set_up(&self.scenario.call);
-        let calls =
-            set_up.iter().map(|&id| recipes.call(id)).chain([&self.scenario.call]).chain(&self.scenario.follow_up);
+        let calls = set_up
+            .iter()
+            .map(|&id| recipes.call(id))
+            .chain([&self.scenario.call])
+            .chain(self.scenario.follow_up.iter().map(|it| &it.call));
         let links: Vec<_> = calls.flat_map(Call::links).collect();
         let session = writer.session_steps().filter(|steps| set_up.starts_with(steps));
         let session = session.filter(|[_, login]| links.iter().all(|link| link.operation != *login));
@@ -86,132 +114,113 @@ impl<'w, 'a> Test<'w, 'a> {
 
     fn act(&mut self, call: &Call, is_last: bool) {
         let (writer, scenario, place) = (self.writer, self.scenario, self.replies.len());
-        let exchanges: Vec<&Exchange> = scenario.runs.iter().filter_map(|run| run.exchanges.get(place)).collect();
+        let (operation, is_main) = (writer.operation(call.operation), std::ptr::eq(call, &scenario.call));
+        let exchanges: Vec<&Exchange> =
+            scenario.runs.iter().filter_map(|run| Some(&**run.exchanges.get(place)?)).collect();
+        let finding = scenario.finding.as_ref().filter(|_| is_last);
         let seen = exchanges.first().map_or(0, |exchange| exchange.status);
-        let status = scenario.finding.as_ref().filter(|_| is_last).map_or(seen, |finding| finding.right_status);
-        let mut body = writer.valid_body(call.operation, &self.variables);
-        if let Purpose::Rejects(breach) = &scenario.purpose {
-            body = body.map(|body| match &breach.value {
-                Some(value) => body.then("with", [Code::string(&breach.key), self.variables.value(value)]),
-                None => body.then("without", [Code::string(&breach.key)]),
-            });
-        }
-        let request = self.variables.request(writer.operation(call.operation), call, body);
+        let (status, shown) = match finding.map(|finding| finding.right) {
+            None => (Status::of(operation, seen), seen),
+            Some(right @ Status::Exactly(status)) => (right, status),
+            Some(right @ Status::Success) => (right, operation.success_status()),
+            Some(right) => (right, 400),
+        };
+        let is_json = match writer.settings.live {
+            true => finding.is_some() || exchanges.iter().all(|exchange| exchange.is_labelled_json()),
+            false => seen == 204 || writer.catalog.shape((call.operation, seen)).json_type().is_some(),
+        };
+        let request = expecting(self.variables.request(operation, call, self.body(call, is_main)), status, is_json);
         self.add(vec![String::new()]);
-        let reply = self.declare(call, status, request.then("expect", [Code::Atom(status.to_string())]));
-        if (200..300).contains(&status) {
-            self.add(writer.consequences(call.operation, &self.variables));
-        }
-        if scenario.finding.is_some() {
-            return;
+        let reply = self.declare(call, shown, request);
+        if (200..300).contains(&shown) {
+            let mut own = Variables(self.variables.0.clone());
+            own.0.insert(call.operation, reply.clone());
+            self.add(writer.consequences(call.operation, &own));
         }
         let values: Option<Vec<&Value>> = exchanges.iter().map(|exchange| exchange.reply.as_ref()).collect();
         let mut lines = match values {
-            Some(values) => self.assertions(call, place, status, &values),
-            None if status >= 300 || exchanges.iter().any(|exchange| exchange.text.is_empty()) => Vec::new(),
+            _ if scenario.finding.is_some() => {
+                let checks = finding.map_or(&[][..], |finding| &finding.checks);
+                [assertions::checks(&reply, checks, &writer.schemas), self.claims(place, &mut Expectation::default())]
+                    .concat()
+            }
+            Some(values) => {
+                let mut expectation = writer.catalog.particular((call.operation, seen), &values);
+                let claims = self.claims(place, &mut expectation);
+                [assertions::expectation(&reply, &expectation, &writer.schemas), claims].concat()
+            }
+            None if exchanges.iter().any(|exchange| exchange.text.is_empty()) => Vec::new(),
             None => vec![format!("assertThat({reply}.text()).isNotEmpty();")],
         };
         // A refusal for another reason would have the same status.
         if let Purpose::Rejects(breach) = &scenario.purpose
-            && exchanges.iter().all(|exchange| exchange.text.contains(&breach.key))
+            && let name = last_name(&breach.change.keys)
+            && finding.is_none()
+            && exchanges.iter().all(|exchange| exchange.text.contains(name))
         {
             lines.extend(
-                Code::call(&format!("assertThat({reply}.text()).contains"), [Code::string(&breach.key)]).statement(""),
+                Code::call(&format!("assertThat({reply}.text()).contains"), [Code::string(name)]).statement(""),
             );
         }
-        let is_main_call = std::ptr::eq(call, &scenario.call);
-        self.add(if is_main_call && !lines.is_empty() { [vec![String::new()], lines].concat() } else { lines });
+        self.add(if is_main && !lines.is_empty() { [vec![String::new()], lines].concat() } else { lines });
     }
 
-    fn assertions(&mut self, call: &Call, place: usize, status: u16, values: &[&Value]) -> Vec<String> {
-        let (writer, runs, reply) = (self.writer, &self.scenario.runs, self.replies[place].clone());
-        let mut expectation = writer.catalog.particular((call.operation, status), values);
-        let shape = writer.catalog.shape((call.operation, status));
-        let names_values = writer.settings.live && status < 300 && self.scenario.strikes == 0;
-        let rest = match self.own_entry(call, place).filter(|_| names_values) {
-            Some(entry) => self.entry_assertions(call, place, &entry, &shape, &mut expectation),
-            None if names_values => self.spell(&reply, &relations(runs, place, call, values, Some(&shape))),
-            None => Vec::new(),
-        };
-        [assertions::expectation(&reply, &expectation, &writer.schemas), rest].concat()
+    fn body(&self, call: &Call, is_main: bool) -> Option<Code> {
+        if !is_main || !self.writer.starts_from_valid_body(self.scenario) {
+            return call.body.as_ref().map(|body| self.variables.value(body));
+        }
+        let valid = self.writer.valid_body(call.operation, &self.variables)?;
+        Some(self.scenario.changes.iter().fold(valid, |body, change| match &change.value {
+            Some(value) if change.keys.len() == 1 => {
+                body.then("with", [Code::string(last_name(&change.keys)), self.variables.value(value)])
+            }
+            Some(value) => body.then("replacing", [path(&change.keys), self.variables.value(value)]),
+            None => body.then("without", [path(&change.keys)]),
+        }))
     }
 
-    /// None also where the entry would drop off the page as runs of the suite pile data up.
-    fn own_entry(&self, call: &Call, place: usize) -> Option<Entry<'w>> {
-        let (maker, runs) = (call.lists?, &self.scenario.runs);
-        let entry =
-            entry_of(runs, place, runs.first()?.exchanges.iter().position(|exchange| exchange.operation == maker)?)?;
-        let operation = self.writer.operation(call.operation);
-        let mut parameters = operation.parameters.iter().filter(|parameter| parameter.location == Location::Query);
-        let is_paged = operation.body.is_some()
-            || parameters.any(|parameter| words::mentions(&parameter.name, "page limit size offset cursor"));
-        (entry.leads || !is_paged || self.writer.known.recipes.clean_ups.contains_key(&maker)).then_some(entry)
+    /// Also takes out of the reply's `expectation` what the claims make needless.
+    fn claims(&mut self, place: usize, expectation: &mut Expectation) -> Vec<String> {
+        let mut lines = Vec::new();
+        for view in self.views.iter().filter(|view| view.place == place) {
+            match &view.entry {
+                Some(entry) => lines.extend(self.entry_claims(view, entry, expectation)),
+                None => {
+                    drop_implied(expectation, &view.claims);
+                    lines.extend(self.speller(&self.replies[place], place).claims(&view.claims));
+                }
+            }
+        }
+        lines
     }
 
-    fn entry_assertions(
-        &mut self,
-        call: &Call,
-        place: usize,
-        entry: &Entry<'_>,
-        shape: &Shape<'a>,
-        of_list: &mut Expectation,
-    ) -> Vec<String> {
-        let Relation::Repeats { keys, place: maker, part, source } = &entry.identity else { return Vec::new() };
+    fn speller<'s>(&'s self, variable: &'s str, place: usize) -> Speller<'s> {
+        Speller { variable, reply: &self.replies[place], replies: &self.replies }
+    }
+
+    fn entry_claims(&mut self, view: &View<'_>, entry: &Entry, of_list: &mut Expectation) -> Vec<String> {
+        let (writer, exchange) = (self.writer, &self.scenario.runs[0].exchanges[view.place]);
+        let elements = Path::of(&entry.list).then(Step::Elements);
         let step_into =
             |shape: Shape<'a>, step: &Step| if let Step::Key(key) = step { shape.member(key) } else { shape.items() };
-        let shape = entry.elements.0.iter().fold(shape.clone(), step_into);
-        let expectation =
-            of_list.hand_over(&entry.elements, &self.writer.catalog.expect(&entry.values, shape.clone(), None));
-        let mut relations = relations(&self.scenario.runs, place, call, &entry.values, Some(&shape));
-        relations.retain(|relation| relation.keys() != keys);
+        let shape = elements.0.iter().fold(writer.catalog.shape((exchange.operation, exchange.status)), step_into);
+        let mut expectation = of_list.hand_over(&elements, &writer.catalog.expect(&view.values, shape, None));
+        drop_implied(&mut expectation, &view.claims);
+        // The list's own test checks the entry's fields.
+        if matches!(self.scenario.purpose, Purpose::Filters { .. }) {
+            expectation = Expectation::default();
+        }
         let listed = self.scope.claim(&["listed", "entry"]);
+        let speller = self.speller(&listed, view.place);
         let lines =
-            [assertions::expectation(&listed, &expectation, &self.writer.schemas), self.spell(&listed, &relations)]
-                .concat();
-        let identity = [
-            Code::string(&Path::of(keys).to_string()),
-            part_of(Code::Atom(self.replies[*maker].clone()), *part, source),
-        ];
-        let identity = identity.into_iter().skip(usize::from(keys.is_empty()));
-        let find = select(Code::Atom(self.replies[place].clone()), &entry.elements).then("find", identity);
+            [assertions::expectation(&listed, &expectation, &writer.schemas), speller.claims(&view.claims)].concat();
+        let identity =
+            [path(&entry.keys), speller.expected(&entry.identity)].into_iter().skip(usize::from(entry.keys.is_empty()));
+        let find = select(Code::Atom(self.replies[view.place].clone()), &elements).then("find", identity);
         if lines.is_empty() {
             return Code::call("assertThat", [find]).then("isPresent", []).statement("");
         }
         [find.statement(&format!("Json {listed} = ")), lines].concat()
-    }
-
-    fn spell(&self, variable: &str, relations: &[Relation]) -> Vec<String> {
-        let mut agreements: IndexMap<String, Vec<Code>> = IndexMap::new();
-        let mut lines = Vec::new();
-        for relation in relations {
-            let path = Path::of(relation.keys());
-            let expected = match relation {
-                Relation::Repeats { place, .. } if self.replies[*place].is_empty() => continue,
-                Relation::Repeats { keys, place, part, source } => {
-                    let reply = Code::Atom(self.replies[*place].clone());
-                    if keys == source && *part == Part::Sent && !keys.is_empty() {
-                        agreements
-                            .entry(part_of(reply, *part, &[]).flat())
-                            .or_default()
-                            .push(Code::string(&path.to_string()));
-                        continue;
-                    }
-                    part_of(reply, *part, source)
-                }
-                Relation::Is { value, .. }
-                    if self.writer.settings.secrets.mask(&plain_text(value)) != plain_text(value) =>
-                {
-                    continue;
-                }
-                Relation::Is { value, .. } => Code::literal(value),
-            };
-            lines.extend(assert_that(variable, &path).then("isEqualTo", [expected]).statement(""));
-        }
-        for (source, paths) in agreements {
-            let arguments = [Code::Atom(source)].into_iter().chain(paths);
-            lines.extend(Code::call(&format!("assertThat({variable}).agreesWith"), arguments).statement(""));
-        }
-        lines
     }
 
     /// Declares only the variables that are used.
@@ -229,4 +238,11 @@ impl<'w, 'a> Test<'w, 'a> {
         }
         lines.into_iter().skip_while(String::is_empty).collect()
     }
+}
+
+/// A field whose value is named is there, and is not empty.
+fn drop_implied(expectation: &mut Expectation, claims: &[Claim]) {
+    let is_named =
+        |path: &Path| claims.iter().any(|it| matches!(it, Claim::Equals(keys, _) if Path::of(keys) == *path));
+    expectation.demands.retain(|(_, path)| !is_named(path));
 }

@@ -1,82 +1,230 @@
-//! Ways to break one rule of the spec in a body that is otherwise valid.
+//! Ways to break one rule of the spec in a request that is otherwise valid, and to come as near to that as is allowed.
 
-use antigen_openapi::{JsonType, Shape, Spec, is_json};
+use antigen_openapi::{JsonType, Location, Shape, Spec, is_json};
+use regex::Regex;
 
-use crate::call::{Alphabet, Call, Expr, Unique};
-use crate::recipes::only_reads;
+use super::scalars::is_identity;
+use crate::call::{Call, Expr, Unique};
+use crate::value::{Key, last_name};
 
 /// A longer limit is a column's width, not a rule of the API.
 const MAX_TESTED_LENGTH: usize = 5000;
+const MAX_TESTED_ITEMS: usize = 100;
+const MAX_DEPTH: usize = 3;
+
+/// Puts another value into the valid body, or with none, leaves the field out.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Change {
+    pub keys: Vec<Key>,
+    pub value: Option<Expr>,
+}
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Breach {
-    pub key: String,
-    /// None leaves the field out.
-    pub value: Option<Expr>,
+    pub change: Change,
+    /// Whether the key is a query parameter's.
+    pub is_in_query: bool,
     /// Completes "refuses to create order …".
     pub wording: String,
 }
 
-impl Breach {
-    pub fn applied_to(&self, call: &Call) -> Option<Expr> {
-        let Some(Expr::Object(members)) = &call.body else { return None };
-        let changed = |(key, value): &(String, Expr)| {
-            Some((key.clone(), if *key == self.key { self.value.clone()? } else { value.clone() }))
-        };
-        Some(Expr::Object(members.iter().filter_map(changed).collect()))
+struct Field<'a> {
+    keys: Vec<Key>,
+    shape: Shape<'a>,
+    /// What the valid request has there.
+    sent: Option<&'a Expr>,
+    is_required: bool,
+    is_in_query: bool,
+}
+
+/// Gives the value and the wording, with `{}` for the field.
+type Breaker = fn(&Field<'_>) -> Option<(Option<Expr>, &'static str)>;
+
+const BREAKERS: [Breaker; 9] =
+    [missing, too_long, too_low, not_allowed, wrong_type, malformed, too_high, too_short, too_many];
+
+impl Change {
+    pub fn apply(&self, body: &mut Expr) {
+        change(body, &self.keys, self.value.as_ref());
     }
 }
 
-/// At most one of each kind, so that they do not crowd out the other tests.
-pub fn breaches(spec: &Spec, call: &Call) -> Vec<Breach> {
+fn change(holder: &mut Expr, keys: &[Key], new: Option<&Expr>) {
+    match (holder, keys, new) {
+        (value, [], Some(new)) => *value = new.clone(),
+        (Expr::Object(members), [Key::Name(name)], None) => members.retain(|(key, _)| key != name),
+        (Expr::Object(members), [Key::Name(name), rest @ ..], _) => {
+            members.iter_mut().filter(|(key, _)| key == name).for_each(|(_, member)| change(member, rest, new));
+        }
+        (Expr::List(items), [Key::First, rest @ ..], _) => {
+            items.iter_mut().take(1).for_each(|it| change(it, rest, new))
+        }
+        _ => {}
+    }
+}
+
+/// The first of each kind, then the second of each, and so on: any number from the front is a fair sample.
+pub fn breaches(spec: &Spec, call: &Call, only_reads: bool) -> Vec<Breach> {
     let operation = &spec.operations[call.operation];
-    let (Some(Expr::Object(members)), Some(body)) = (&call.body, &operation.body) else { return Vec::new() };
-    if only_reads(operation) || operation.method == "DELETE" {
-        return Vec::new();
+    let mut fields = if only_reads || operation.method == "DELETE" { Vec::new() } else { body_fields(spec, call) };
+    // A PATCH often borrows the schema of the whole resource.
+    fields.iter_mut().for_each(|field| field.is_required &= operation.method != "PATCH");
+    let is_form = operation.body.as_ref().is_some_and(|body| !is_json(&body.media_type));
+    let parameters = operation.parameters.iter().filter(|it| only_reads && it.location == Location::Query);
+    fields.extend(parameters.map(|parameter| Field {
+        keys: vec![Key::name(&parameter.name)],
+        shape: spec.shape(parameter.schema),
+        sent: None,
+        is_required: parameter.required && call.query.iter().any(|(name, _)| *name == parameter.name),
+        is_in_query: true,
+    }));
+    let mut ranked = Vec::new();
+    for (kind, breaker) in BREAKERS.iter().enumerate() {
+        let applicable = fields.iter().filter(|field| field.shape.variant_count() == 1);
+        let broken = applicable.filter_map(|field| Some((field, breaker(field)?)));
+        let sendable = broken.filter(|(field, (value, _))| {
+            !(is_form || field.is_in_query) || !matches!(value, Some(Expr::List(_) | Expr::Copies(..)))
+        });
+        for (round, (field, (value, wording))) in sendable.enumerate() {
+            let name = field.keys.iter().filter_map(Key::as_name).collect::<Vec<_>>().join(".");
+            let (change, wording) = (Change { keys: field.keys.clone(), value }, wording.replace("{}", &name));
+            ranked.push(((round, kind), Breach { change, is_in_query: field.is_in_query, wording }));
+        }
     }
-    let shape = spec.shape(body.schema);
-    let keys = || members.iter().map(|(key, _)| key.as_str());
-    // A server may fill in a default, and a PATCH often borrows the schema of the whole resource.
-    let is_needed = |key: &&str| shape.requires(key) && shape.member(key).default_value().is_none();
-    let missing = keys().find(is_needed).filter(|_| operation.method != "PATCH");
-    let missing = missing.map(|key| Breach { key: key.to_owned(), value: None, wording: format!("without {key}") });
-    type Breaker = fn(&Shape<'_>) -> Option<(Expr, &'static str)>;
-    let kinds: [Breaker; 4] = [too_long, out_of_range, not_allowed, wrong_type];
-    let kinds = &kinds[..if operation.method == "POST" && is_json(&body.media_type) { 4 } else { 3 }];
-    let invalid = kinds.iter().filter_map(|kind| {
-        keys().filter(|key| shape.member(key).variant_count() == 1).find_map(|key| {
-            let (value, fault) = kind(&shape.member(key))?;
-            Some(Breach { key: key.to_owned(), value: Some(value), wording: fault.replace("{}", key) })
-        })
-    });
-    missing.into_iter().chain(invalid).collect()
+    ranked.sort_by_key(|(rank, _)| *rank);
+    ranked.into_iter().map(|(_, breach)| breach).collect()
 }
 
-fn too_long(shape: &Shape<'_>) -> Option<(Expr, &'static str)> {
-    // With a format or a pattern, the text would break that rule too.
-    let limit = shape.limits().max_length.filter(|_| shape.format().is_none() && shape.pattern().is_none())?;
-    let text = Unique { alphabet: Alphabet::Lower, length: limit.saturating_add(1), ..Unique::new("", "") };
-    (limit <= MAX_TESTED_LENGTH).then_some((Expr::Unique(text), "with too long {}"))
+/// Takes every field that has one to its upper limit, or to its lower one.
+pub fn at_limits(spec: &Spec, call: &Call, is_upper: bool) -> Vec<Change> {
+    let limit = |field: &Field<'_>| {
+        let limits = field.shape.limits();
+        match field.shape.json_type()? {
+            _ if matches!(field.sent, Some(Expr::Link(_) | Expr::Given(..))) || limits.multiple_of.is_some() => None,
+            JsonType::Array if is_upper && !limits.unique_items => copies(field, limits.max_items?),
+            JsonType::Integer | JsonType::Number if is_upper && limits.below.is_none() => number(limits.maximum?),
+            JsonType::Integer | JsonType::Number if !is_upper && limits.above.is_none() => number(limits.minimum?),
+            JsonType::String if is_upper => text(field, limits.max_length?),
+            // Two runs at once could draw the same short name.
+            JsonType::String => {
+                text(field, limits.min_length.filter(|&it| it >= 8 || it > 0 && !is_identity(last_name(&field.keys)))?)
+            }
+            _ => None,
+        }
+    };
+    let fields = body_fields(spec, call).into_iter().filter(|field| field.shape.allowed_values().is_empty());
+    let changes: Vec<Change> =
+        fields.filter_map(|it| Some(Change { value: Some(limit(&it)?), keys: it.keys })).collect();
+    // A list that is replaced has no first element left to change.
+    let is_outermost = |it: &&Change| !changes.iter().any(|other| other != *it && it.keys.starts_with(&other.keys));
+    changes.iter().filter(is_outermost).cloned().collect()
 }
 
-fn out_of_range(shape: &Shape<'_>) -> Option<(Expr, &'static str)> {
-    let limits = shape.limits();
-    let below =
-        limits.above.or(limits.minimum.map(|minimum| minimum - 1.0)).map(|low| (low.floor(), "with {} below minimum"));
-    let above =
-        limits.below.or(limits.maximum.map(|maximum| maximum + 1.0)).map(|high| (high.ceil(), "with {} above maximum"));
-    let (number, wording) = below.into_iter().chain(above).find(|(number, _)| number.abs() < f64::from(i32::MAX))?;
-    Some((Expr::Literal((number as i64).into()), wording))
+fn body_fields<'a>(spec: &'a Spec, call: &'a Call) -> Vec<Field<'a>> {
+    let body = spec.operations[call.operation].body.as_ref();
+    let shape = spec.shape(body.and_then(|body| body.schema));
+    let sent = call.body.as_ref().filter(|body| !body.members().is_empty());
+    let mut fields = vec![Field { keys: Vec::new(), shape, sent, is_required: false, is_in_query: false }];
+    let mut next = 0;
+    while let Some(holder) = fields.get(next).filter(|holder| holder.keys.len() < MAX_DEPTH) {
+        let inner = |key: Key, shape: Shape<'a>, sent, is_required| Field {
+            keys: key.after(&holder.keys),
+            shape,
+            sent: Some(sent),
+            is_required,
+            is_in_query: false,
+        };
+        let found: Vec<Field<'a>> = match holder.sent {
+            Some(Expr::List(items)) => {
+                items.iter().take(1).map(|it| inner(Key::First, holder.shape.items(), it, false)).collect()
+            }
+            // The generated `Fields` reads a dot as a step.
+            Some(Expr::Object(members)) => (members.iter().filter(|(key, _)| !key.contains(['.', '['])))
+                .map(|(key, it)| inner(Key::name(key), holder.shape.member(key), it, holder.shape.requires(key)))
+                .collect(),
+            _ => Vec::new(),
+        };
+        fields.extend(found);
+        next += 1;
+    }
+    fields.split_off(1)
 }
 
-fn not_allowed(shape: &Shape<'_>) -> Option<(Expr, &'static str)> {
-    let (allowed, stranger) = (shape.allowed_values(), "no-such-value");
+fn missing(field: &Field<'_>) -> Option<(Option<Expr>, &'static str)> {
+    // A server may fill in a default.
+    (field.is_required && field.shape.default_value().is_none()).then_some((None, "without {}"))
+}
+
+fn too_long(field: &Field<'_>) -> Option<(Option<Expr>, &'static str)> {
+    Some((Some(text(field, field.shape.limits().max_length?.saturating_add(1))?), "with too long {}"))
+}
+
+fn too_short(field: &Field<'_>) -> Option<(Option<Expr>, &'static str)> {
+    let limits = field.shape.limits();
+    match (limits.min_length.unwrap_or(0), limits.min_items.unwrap_or(0)) {
+        (0, 1) => Some((Some(Expr::List(Vec::new())), "with empty {}")),
+        (0, _) => None,
+        (1, _) => (!field.is_in_query).then(|| (Some(Expr::text("")), "with empty {}")),
+        (least, _) => Some((Some(text(field, least - 1)?), "with too short {}")),
+    }
+}
+
+fn too_many(field: &Field<'_>) -> Option<(Option<Expr>, &'static str)> {
+    let limit = field.shape.limits().max_items.filter(|_| !field.shape.limits().unique_items)?;
+    Some((Some(copies(field, limit.saturating_add(1))?), "with too many {}"))
+}
+
+fn too_low(field: &Field<'_>) -> Option<(Option<Expr>, &'static str)> {
+    let limits = field.shape.limits();
+    Some((Some(number(limits.above.or(limits.minimum.map(|it| it - 1.0))?.floor())?), "with {} below minimum"))
+}
+
+fn too_high(field: &Field<'_>) -> Option<(Option<Expr>, &'static str)> {
+    let limits = field.shape.limits();
+    Some((Some(number(limits.below.or(limits.maximum.map(|it| it + 1.0))?.ceil())?), "with {} above maximum"))
+}
+
+fn not_allowed(field: &Field<'_>) -> Option<(Option<Expr>, &'static str)> {
+    let (allowed, stranger) = (field.shape.allowed_values(), "no-such-value");
     let applies = allowed.first()?.is_string() && allowed.iter().all(|value| value != stranger);
-    applies.then(|| (Expr::text(stranger), "with unknown {}"))
+    applies.then(|| (Some(Expr::text(stranger)), "with unknown {}"))
 }
 
-fn wrong_type(shape: &Shape<'_>) -> Option<(Expr, &'static str)> {
-    // Many servers read a number as a string, so only the other direction is surely wrong.
-    let is_number = matches!(shape.json_type()?, JsonType::Integer | JsonType::Number);
-    is_number.then(|| (Expr::text("not a number"), "with non numeric {}"))
+fn wrong_type(field: &Field<'_>) -> Option<(Option<Expr>, &'static str)> {
+    // Many servers read a number as a string, so only what no one could convert is surely wrong.
+    match field.shape.json_type()? {
+        _ if field.is_in_query && field.shape.limits() == Default::default() => None,
+        JsonType::Integer | JsonType::Number => Some((Some(Expr::text("not a number")), "with non numeric {}")),
+        JsonType::String if field.is_required && field.shape.allowed_values().is_empty() && field.keys.len() == 1 => {
+            Some((Some(Expr::List(vec![Expr::Literal(1.into()), Expr::Literal(2.into())])), "with a list as {}"))
+        }
+        _ => None,
+    }
+}
+
+fn malformed(field: &Field<'_>) -> Option<(Option<Expr>, &'static str)> {
+    let (shape, limits) = (&field.shape, field.shape.limits());
+    let garbage = "?".repeat(
+        limits.min_length.unwrap_or(3).clamp(1, MAX_TESTED_LENGTH).min(limits.max_length.unwrap_or(usize::MAX)),
+    );
+    let has_format = matches!(shape.format(), Some("email" | "uuid" | "date" | "date-time")) && !field.is_in_query;
+    let breaks_pattern = shape.pattern().and_then(|it| Regex::new(it).ok()).is_some_and(|it| !it.is_match(&garbage));
+    (has_format || breaks_pattern).then(|| (Some(Expr::text(&garbage)), "with malformed {}"))
+}
+
+/// None where a text of that length would break a format or a pattern too.
+fn text(field: &Field<'_>, length: usize) -> Option<Expr> {
+    let is_free = matches!(field.shape.format(), None | Some("password")) && field.shape.pattern().is_none();
+    (is_free && length <= MAX_TESTED_LENGTH).then(|| Expr::Unique(Unique::of_length(length)))
+}
+
+/// Code generators give every integer the bounds of its machine type, which say nothing.
+fn number(value: f64) -> Option<Expr> {
+    let literal = if value.fract() == 0.0 { (value as i64).into() } else { value.into() };
+    (value.abs() < f64::from(i32::MAX)).then_some(Expr::Literal(literal))
+}
+
+fn copies(field: &Field<'_>, count: usize) -> Option<Expr> {
+    let Some(Expr::List(items)) = field.sent.filter(|_| (2..=MAX_TESTED_ITEMS).contains(&count)) else { return None };
+    Some(Expr::Copies(count, Box::new(items.first()?.clone())))
 }

@@ -1,12 +1,15 @@
 //! Fills in a request's body and parameters, and repairs them from the server's complaints.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use antigen_openapi::{JsonType, Location, Shape, is_json};
 use serde_json::Value;
 
-use super::Linker;
-use crate::call::{Call, Exchange, Expr, Members, Unique, last_name, leaves};
+use super::complaint::Complaint;
+use super::{Linker, styles};
+use crate::call::{Call, Expr, Members};
+use crate::run::Exchange;
+use crate::value::{last_name, leaves};
 use crate::words;
 
 /// Below this, only required members are filled in, which ends the descent into a recursive schema.
@@ -42,6 +45,8 @@ pub struct Draft<'a> {
     repairs: BTreeMap<String, Repair>,
     /// The keys that the last call could have held.
     offered: BTreeMap<String, Offer>,
+    /// What the server demands and the spec does not declare. With no location, it is a field of the body.
+    undeclared: Vec<(String, Option<Location>)>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -49,8 +54,8 @@ enum Repair {
     Omit,
     /// Send it, with the candidate value of this rank.
     Send(usize),
-    /// Send a value that the server named.
-    Use(String),
+    /// Send a value that the server asked for.
+    Use(Expr),
 }
 
 #[derive(Clone, Copy)]
@@ -71,46 +76,61 @@ struct Pass<'p, 'a> {
 
 impl<'a> Draft<'a> {
     pub fn new(path: &'a Members, style: Style, variant: usize) -> Self {
-        Self { path, style, variant, repairs: BTreeMap::new(), offered: BTreeMap::new() }
+        Self { path, style, variant, repairs: BTreeMap::new(), offered: BTreeMap::new(), undeclared: Vec::new() }
     }
 
     pub fn call(&mut self, linker: &Linker<'_>) -> Call {
         self.offered.clear();
         let path = self.path.clone();
         let mut pass = Pass { linker, draft: self, values: 0, taken: Vec::new() };
-        let (query, headers) = (pass.parameters(Location::Query), pass.parameters(Location::Header));
-        Call { operation: linker.id, path, query, headers, body: pass.body(), ..Call::default() }
+        let [query, headers, cookies] =
+            [Location::Query, Location::Header, Location::Cookie].map(|it| pass.parameters(it));
+        Call { operation: linker.id, path, query, headers, cookies, body: pass.body(), ..Call::default() }
     }
 
     /// Changes the keys that a refusal names. False where it names none that can be changed.
     pub fn repair(&mut self, refusal: &Exchange) -> bool {
-        let complaint = refusal.reply.as_ref().map_or_else(|| refusal.text.clone(), complaint);
-        let tokens = complaint.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter));
-        let tokens: BTreeSet<String> = tokens.map(words::squash).collect();
+        let complaint = Complaint::of(refusal);
         let sent = leaves(&refusal.sent, MAX_OPTIONAL_DEPTH);
         let is_quoted = |key: &str| {
             let mut values =
                 sent.iter().filter(|(keys, _)| last_name(keys) == key).filter_map(|(_, value)| value.as_str());
-            values.any(|value| value.len() >= Unique::LENGTH && complaint.contains(value))
+            values.any(|value| complaint.quotes(value))
         };
         // A 404 is about the path, unless it quotes a value of the body.
-        let is_named = |key: &str| is_quoted(key) || refusal.status != 404 && tokens.contains(&words::squash(key));
+        let is_named = |key: &str| is_quoted(key) || refusal.status != 404 && complaint.names(key);
         let named: Vec<_> = self.offered.iter().filter(|(key, _)| is_named(key)).collect();
         // A complaint about `address.city` names the object too, which is not at fault.
         let names_scalar = named.iter().any(|(_, offer)| offer.is_scalar && offer.sent);
         let before = self.repairs.clone();
         for (key, offer) in named.into_iter().filter(|(_, offer)| offer.is_scalar || !names_scalar) {
+            let demanded = complaint.demand(key).map(Repair::Use).filter(|it| before.get(key) != Some(it));
             let repair = match (before.get(key), offer.sent) {
                 (None, false) => Repair::Send(0),
                 (None, true) if !offer.required => Repair::Omit,
-                (Some(Repair::Omit), _) => Repair::Send(1),
-                (None | Some(Repair::Send(0)), _) => suggestion(&complaint).map_or(Repair::Send(1), Repair::Use),
-                (Some(Repair::Use(_)), _) => Repair::Send(1),
+                (None | Some(Repair::Omit | Repair::Send(0) | Repair::Use(_)), _) => {
+                    demanded.unwrap_or(Repair::Send(1))
+                }
                 (Some(Repair::Send(rank)), _) => Repair::Send(rank + 1),
             };
             self.repairs.insert(key.clone(), repair);
         }
+        if self.repairs == before && matches!(refusal.status, 400 | 422) {
+            self.add_undeclared(&complaint, refusal);
+        }
         self.repairs != before
+    }
+
+    fn add_undeclared(&mut self, complaint: &Complaint, refusal: &Exchange) {
+        for (name, line) in complaint.missing().into_iter().filter(|(name, _)| !self.offered.contains_key(*name)) {
+            let location = match words::split(line) {
+                said if said.iter().any(|word| word == "header") => Some(Location::Header),
+                said if said.iter().any(|word| word == "query") || !refusal.sent.is_object() => Some(Location::Query),
+                _ => None,
+            };
+            self.undeclared.push((name.to_owned(), location));
+            self.repairs.insert(name.to_owned(), Repair::Send(0));
+        }
     }
 }
 
@@ -118,21 +138,31 @@ impl Pass<'_, '_> {
     fn parameters(&mut self, location: Location) -> Members {
         let mut members = Members::new();
         for parameter in self.linker.operation().parameters.iter().filter(|parameter| parameter.location == location) {
-            let name = &parameter.name;
-            let is_set_elsewhere = location == Location::Header && self.linker.sets_header(name);
-            if !is_set_elsewhere && self.offer(name, parameter.required, false, true) {
-                let value = self.value(name, &self.linker.spec.shape(parameter.schema), parameter.examples.first(), 1);
-                // A list of one is written the same in every style.
-                let value = if let Expr::List(items) = value { items.into_iter().next() } else { Some(value) };
-                members.extend(value.map(|value| (name.clone(), value)));
+            let (name, shape) = (&parameter.name, self.linker.spec.shape(parameter.schema));
+            let is_wanted = self.linker.given(name, &shape).is_some();
+            if !self.linker.is_sent_anyway(location, name) && self.offer(name, parameter.required, is_wanted, true) {
+                members.extend(styles::spread(parameter, self.value(name, &shape, parameter.examples.first(), 1)));
             }
         }
-        members
+        [members, self.undeclared(Some(location))].concat()
+    }
+
+    fn undeclared(&mut self, location: Option<Location>) -> Members {
+        let names = self.draft.undeclared.clone().into_iter().filter(|(_, place)| *place == location);
+        let member = |(name, _): (String, _)| {
+            self.offer(&name, true, true, true);
+            let value = self.value(&name, &Shape::unknown(), None, 1);
+            (name, value)
+        };
+        names.map(member).collect()
     }
 
     fn body(&mut self) -> Option<Expr> {
         let operation = self.linker.operation();
-        let body = operation.body.as_ref().filter(|_| !matches!(operation.method.as_str(), "GET" | "HEAD"))?;
+        let Some(body) = operation.body.as_ref().filter(|_| !matches!(operation.method.as_str(), "GET" | "HEAD"))
+        else {
+            return (self.draft.style == Style::Full).then(|| self.unmentioned_body());
+        };
         if !is_json(&body.media_type) && !body.media_type.contains("form") {
             return Some(Expr::File);
         }
@@ -147,6 +177,15 @@ impl Pass<'_, '_> {
         })
     }
 
+    /// For a server that wants a body although the spec has none. `/things/import` takes a list of things.
+    fn unmentioned_body(&mut self) -> Expr {
+        let path = &self.linker.operation().path;
+        let collection =
+            words::segments(path).into_iter().nth_back(1).filter(|_| words::ends_in(path, "import bulk batch"));
+        let list = collection.map(|name| (name.to_owned(), Expr::List(Vec::new())));
+        Expr::Object(list.into_iter().chain(self.undeclared(None)).collect())
+    }
+
     /// Notes that `key` could be sent, and decides whether it is.
     fn offer(&mut self, key: &str, required: bool, wanted: bool, is_scalar: bool) -> bool {
         let sent = required || self.draft.repairs.get(key).map_or(wanted, |repair| *repair != Repair::Omit);
@@ -158,6 +197,9 @@ impl Pass<'_, '_> {
     }
 
     fn value(&mut self, key: &str, shape: &Shape<'_>, example: Option<&Value>, depth: usize) -> Expr {
+        if let Some(given) = self.linker.given(key, shape) {
+            return given;
+        }
         self.values += 1;
         // An example of the whole value already chose among the alternatives.
         let shape =
@@ -183,17 +225,33 @@ impl Pass<'_, '_> {
         for key in keys {
             let member = shape.member(key);
             let shown = example.and_then(|example| example.get(key)).filter(|shown| !shown.is_null());
-            let wanted = if example.is_some() { shown.is_some() } else { self.wants(key, &member, depth) };
+            let is_usual = if example.is_some() { shown.is_some() } else { self.wants(key, &member, depth) };
+            let wanted = is_usual && !self.is_address(key) || self.linker.given(key, &member).is_some();
             let is_scalar = !matches!(member.json_type(), Some(JsonType::Object | JsonType::Array));
             if self.offer(key, shape.requires(key), wanted, is_scalar) {
                 members.push((key.to_owned(), self.value(key, &member, shown, depth + 1)));
             }
         }
+        members.extend(if depth == 0 { self.undeclared(None) } else { Vec::new() });
         let needs_entry = self.draft.style != Style::Minimal && example.is_none() && !shape.is_closed();
         if is_free_form && members.is_empty() && needs_entry {
             members.push(("sample".to_owned(), self.value("sample", &shape.member("sample"), None, depth + 1)));
         }
         Expr::Object(members)
+    }
+
+    /// Whether the path finds the thing by this key. An update that changed it could not be read back.
+    fn is_address(&self, key: &str) -> bool {
+        let link = self.draft.path.last().and_then(|(_, value)| value.links().pop());
+        let is_update =
+            self.linker.operation().method != "POST" && words::ends_in_parameter(&self.linker.operation().path);
+        is_update
+            && key != "id"
+            && link.is_some_and(|link| {
+                last_name(&link.keys) == key
+                    || key == "name"
+                        && link.keys.iter().all(|it| it.as_name().is_some_and(|name| name.ends_with("name")))
+            })
     }
 
     fn wants(&self, key: &str, shape: &Shape<'_>, depth: usize) -> bool {
@@ -205,7 +263,8 @@ impl Pass<'_, '_> {
                 || self.linker.operation().method == "PUT" && self.draft.path.is_empty();
             return is_needed && self.linker.for_key(key, shape, self.draft.path, depth + 1).is_some();
         }
-        let is_wrapper = words::among(key, WRAPPERS) || words::noun(key) == words::subject(self.linker.operation());
+        let is_wrapper =
+            words::among(key, WRAPPERS) || words::noun(key) == self.linker.recipes.atlas.subject(self.linker.id);
         let is_text = matches!(shape.json_type(), Some(JsonType::String | JsonType::Boolean))
             || shape.items().json_type() == Some(JsonType::String);
         let is_descriptive = words::among(&words::squash(key), DESCRIPTIVE) || words::ends_in(key, "init");
@@ -220,8 +279,12 @@ impl Pass<'_, '_> {
         if !tuple.is_empty() {
             return Expr::List(tuple.iter().map(|item| self.value(key, item, None, depth + 1)).collect());
         }
-        let count = limits.min_items.unwrap_or(1).clamp(1, MAX_ITEMS).min(limits.max_items.unwrap_or(MAX_ITEMS));
-        let item = |place| self.value(key, &shape.items(), example.and_then(|example| example.get(place)), depth + 1);
+        let shown = example.and_then(Value::as_array).map_or(0, Vec::len);
+        let count =
+            limits.min_items.unwrap_or(1).max(shown).clamp(1, MAX_ITEMS).min(limits.max_items.unwrap_or(MAX_ITEMS));
+        let (items, allowed) = (shape.items(), shape.items().allowed_values());
+        let item =
+            |place| self.value(key, &items, example.and_then(|it| it.get(place)).or(allowed.get(place)), depth + 1);
         Expr::List((0..count).map(item).collect())
     }
 
@@ -233,9 +296,9 @@ impl Pass<'_, '_> {
             shape.allowed_values().len() > 1 || matches!(shape.json_type(), Some(JsonType::Integer | JsonType::Number));
         let link = linker.for_key(key, shape, self.draft.path, depth);
         let rank = match self.draft.repairs.get(key) {
-            Some(Repair::Use(text)) if linker.secrets.mask(text) == *text => return Expr::text(text),
+            Some(Repair::Use(value)) if !linker.holds_secret(value) => return value.clone(),
             Some(Repair::Send(rank)) => *rank,
-            _ => usize::from(varies && has_choice && link.is_none()),
+            _ => usize::from(varies && has_choice && link.is_none() && shape.tag().is_none()),
         };
         let mut hints =
             if has_choice && style != Style::Linked { Vec::new() } else { linker.hints(key, shape, self.draft.path) };
@@ -252,36 +315,4 @@ impl Pass<'_, '_> {
         self.taken.extend(hints.into_iter().filter(|hint| *hint == value));
         value
     }
-}
-
-/// The words of an error body, less the parts that only repeat the request or frame the message.
-fn complaint(reply: &Value) -> String {
-    let member = |(key, value): (&String, &Value)| match value {
-        _ if words::among(key, "input url instance path timestamp type location code")
-            && !value.is_object()
-            && !value.is_array() =>
-        {
-            None
-        }
-        _ if words::among(key, "input request_body") => None,
-        Value::Array(items) if key == "loc" => Some(items.iter().skip(1).map(complaint).collect::<Vec<_>>().join(" ")),
-        _ if words::among(key, "message msg title detail details description name field status error errors") => {
-            Some(complaint(value))
-        }
-        _ => Some(format!("{key} {}", complaint(value))),
-    };
-    match reply {
-        Value::String(text) => text.clone(),
-        Value::Array(items) => items.iter().map(complaint).collect::<Vec<_>>().join(" "),
-        Value::Object(members) => members.iter().filter_map(member).collect::<Vec<_>>().join(" "),
-        _ => String::new(),
-    }
-}
-
-/// The first of the values that a message such as "must be one of [red, green]" offers.
-fn suggestion(complaint: &str) -> Option<String> {
-    let (_, choices) =
-        ["one of", "allowed values", "should be '"].iter().find_map(|lead| complaint.split_once(lead))?;
-    let mut words = choices.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter));
-    words.find(|word| !word.is_empty() && !words::among(word, "the following values are")).map(str::to_owned)
 }

@@ -5,24 +5,31 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::pattern;
-use crate::call::{Alphabet, Expr, Unique};
+use crate::call::{Expr, Unique};
+use crate::value::is_scalar;
 use crate::words::{self, ends_in, mentions};
 
 /// A reserved name that never resolves, for servers that call the addresses they are given.
 const NOWHERE: &str = "https://example.invalid/";
+/// A PNG of one pixel.
+const PIXEL: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==";
 /// Fewer random characters than this can repeat, and are hard to recognise in a reply.
 const MIN_RANDOM: usize = 8;
 const MAX_PADDING: usize = 2000;
 
 /// Never empty. `examples` come from around the schema: a parameter's, or a member of the whole body's.
 pub fn candidates(key: &str, shape: &Shape<'_>, examples: &[&Value]) -> Vec<Expr> {
-    let given = examples.iter().copied().chain(shape.examples()).chain(shape.default_value());
+    let given =
+        shape.tag().into_iter().chain(examples.iter().copied()).chain(shape.examples()).chain(shape.default_value());
     let given: Vec<&Value> = given.filter(|value| fits_type(value, shape)).collect();
     let literal = |value: &Value| Expr::Literal(value.clone());
     let allowed: Vec<&Value> = shape.allowed_values().iter().filter(|value| is_scalar(value)).collect();
     if !allowed.is_empty() {
         let preferred = given.iter().filter(|value| allowed.contains(value));
         return preferred.chain(&allowed).map(|value| literal(value)).collect();
+    }
+    if let Some(tag) = shape.tag() {
+        return vec![literal(tag)];
     }
     let limits = shape.limits();
     match shape.json_type().or_else(|| given.first().map(|value| type_of(value))) {
@@ -51,8 +58,18 @@ pub fn is_identity(key: &str) -> bool {
     ends_in(key, identities) && !mentions(key, "country currency language locale postal zip")
 }
 
-fn is_scalar(value: &Value) -> bool {
-    value.is_string() || value.is_number() || value.is_boolean()
+/// A value of the right form that is not `known`.
+pub fn other_value(key: &str, shape: &Shape<'_>, known: &Value) -> Option<Expr> {
+    match (known, shape.allowed_values()) {
+        (Value::Bool(flag), _) => Some(Expr::Literal((!flag).into())),
+        (_, []) => unknown_id(key, shape, known),
+        (_, allowed) => allowed.iter().find(|other| *other != known).cloned().map(Expr::Literal),
+    }
+}
+
+/// Any 32 bytes are an Ed25519 key, and no one holds its private half.
+pub fn ssh_key() -> Expr {
+    Expr::Unique(Unique { prefix: "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIA".to_owned(), ..Unique::of_length(42) })
 }
 
 fn type_of(value: &Value) -> JsonType {
@@ -140,7 +157,7 @@ fn free_text(key: &str, limits: &Limits) -> Expr {
     let room = limits.max_length.unwrap_or(usize::MAX);
     let mut prefix = words::split(key).pop().unwrap_or_else(|| "text".to_owned());
     if room <= MIN_RANDOM {
-        let letters = Unique { alphabet: Alphabet::Lower, length: room, ..Unique::new("", "") };
+        let letters = Unique::of_length(room);
         return if is_identity(key) { Expr::Unique(letters) } else { Expr::text(&"examples"[..room]) };
     }
     let length = Unique::LENGTH.min(room - 1);
@@ -168,7 +185,7 @@ fn moment(key: &str, with_time: bool) -> Expr {
     }
 }
 
-fn by_format(format: &str, key: &str) -> Option<Expr> {
+pub fn by_format(format: &str, key: &str) -> Option<Expr> {
     Some(match format {
         "uuid" | "uuid4" | "guid" => Expr::Uuid,
         "email" | "idn-email" => email(),
@@ -208,6 +225,8 @@ fn by_name(key: &str, description: &str) -> Option<Expr> {
         _ if named("uuid guid") => Some(Expr::Uuid),
         _ if named("at timestamp datetime") => Some(moment(key, true)),
         _ if named("date birthday") => Some(moment(key, false)),
+        _ if named("image avatar logo photo picture") && mentions(description, "base64") => Some(Expr::text(PIXEL)),
+        _ if named("key") && mentions(&format!("{key} {description}"), "ssh") => Some(ssh_key()),
         _ if description.to_lowercase().contains("base64") => by_format("byte", key),
         _ if is_identity(key) => None,
         _ => constants.iter().find(|(names, _)| mentions(key, names)).map(|(_, text)| Expr::text(text)),
@@ -219,7 +238,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::call::Run;
+    use crate::run::Run;
 
     /// The first value for each schema, as a test would draw it.
     fn draw(key: &str, schemas: &[Value]) -> Vec<Value> {

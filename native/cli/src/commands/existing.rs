@@ -12,8 +12,8 @@ use antigen_toolchains::{CommandSettings, Facts, Library, Modules, Purpose, Test
 
 use super::Context;
 use crate::arguments::Existing;
-use crate::server;
 use crate::settings::Settings;
+use crate::spec;
 use crate::workspace::{self, Workspace};
 
 pub struct ExistingTests<'a> {
@@ -26,9 +26,12 @@ pub struct ExistingTests<'a> {
 
 impl<'a> ExistingTests<'a> {
     pub async fn find(options: &'a Existing, settings: &'a Settings, context: &'a Context) -> Result<Self> {
-        let (config, spec) = (&settings.config, settings.load_spec(context)?);
-        let api =
-            (config.base_url.is_some() || config.server.is_some()).then(|| server::locate(config, spec.as_deref()));
+        let config = &settings.config;
+        let needs_server = options.recording.is_none();
+        let spec =
+            if needs_server { spec::load(context, settings).await? } else { spec::read(context, settings).await? };
+        let api = (config.base_url.is_some() || config.server.is_some())
+            .then(|| context.server.locate(config, spec.as_deref()));
         let api = api.transpose()?;
         let modules =
             if options.command.is_empty() { modules_with_tests(settings, context).await? } else { Vec::new() };

@@ -10,8 +10,8 @@ use antigen_toolchains::{Jvm, Library, Purpose, check_libraries};
 use super::{Context, summarise};
 use crate::arguments::Generate;
 use crate::author::{Choice, Subject};
-use crate::server;
 use crate::settings::Settings;
+use crate::spec;
 use crate::workspace::{self, Workspace};
 
 /// With no server to call, tests still need some address to fall back on.
@@ -19,13 +19,15 @@ const PLACEHOLDER_URL: &str = "http://localhost:8080";
 
 pub async fn run(options: &Generate, context: &Context) -> Result<Summary> {
     let mut settings = Settings::load(context, &options.target, &options.judging)?.for_generating(options)?;
-    let spec = settings.load_spec(context)?.ok_or_else(|| settings.no_spec())?;
+    let spec =
+        if options.no_server { spec::read(context, &settings).await? } else { spec::load(context, &settings).await? };
+    let spec = spec.ok_or_else(|| settings.no_spec())?;
     if options.no_server && spec.base_url(None).is_err() {
         settings.config.base_url.get_or_insert_with(|| PLACEHOLDER_URL.to_owned());
     }
     let (config, events) = (&settings.config, &context.events);
     let choice = Choice::make(config, events).await?;
-    let api = server::locate(config, Some(&spec))?;
+    let api = context.server.locate(config, Some(&spec))?;
     let modules = workspace::facts(context, &settings, Purpose::Writing).await?;
     let facts = modules.first().cloned().ok_or_else(|| {
         Error::bad_input(format!("{} is no module of its build", settings.project.display()))
@@ -35,7 +37,7 @@ pub async fn run(options: &Generate, context: &Context) -> Result<Summary> {
     let workspace = Workspace::open(context, &settings, modules)?;
     let layout = &workspace.layout;
 
-    let output = &OutputFolder::new(layout, "java", options.overwrite);
+    let output = &OutputFolder::new(layout, "java", options.overwrite).merging(choice.splitter());
     let (rate, operations) = (config.validation.fault_detection_threshold, config.validation.operations_threshold);
     let goal = Goal { rate, operations, ..Goal::default() };
     let judge = &mut FaultJudge::new(JudgeSettings {
@@ -52,12 +54,14 @@ pub async fn run(options: &Generate, context: &Context) -> Result<Summary> {
         if !options.no_server {
             workspace.start_server(&api).await?;
         }
-        Generation { author, toolchain, judge, output, max_attempts, last_stage, events }.run().await
+        Generation { author: &mut *author, toolchain, judge, output, max_attempts, last_stage, events }.run().await
     };
     let conclusion = warm_up.beside(generation).await?;
 
     match &conclusion.best.proof {
-        Proof::Judged(judgement) => workspace.publish_judgement(judgement, &options.target.as_options())?,
+        Proof::Judged(judgement) => {
+            workspace.publish_judgement(judgement, &author.findings(), &options.target.as_options())?
+        }
         Proof::Compiled => events.warning("These tests are unproven: they compile, and have never been run."),
         Proof::Passed(_) => events.warning("These tests are unproven: they pass, and fault injection is turned off."),
         Proof::Failed(..) => events.notice(format!("No attempt passed, so {} is left as it was.", layout.output)),

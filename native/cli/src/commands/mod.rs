@@ -4,6 +4,7 @@ mod debug;
 mod existing;
 mod generate;
 mod merge;
+mod plan;
 mod replay;
 mod serve;
 mod simulate;
@@ -23,6 +24,7 @@ pub struct Context {
 pub async fn run(command: Command, context: &Context) -> Result<Summary> {
     match command {
         Command::Generate(options) => generate::run(&options, context).await,
+        Command::Plan(options) => plan::run(&options, context).await,
         Command::Simulate(options) => simulate::run(&options, context).await,
         Command::Replay(options) => replay::run(&options, context).await,
         Command::Merge(options) => merge::run(&options, context),

@@ -7,14 +7,14 @@ use serde_json::{Map, Value};
 use super::Context;
 use crate::arguments::{Judging, Serve};
 use crate::settings::Settings;
-use crate::{server, workspace};
+use crate::{spec, workspace};
 
 /// Never ends by itself.
 pub async fn run(options: &Serve, context: &Context) -> Result<Summary> {
     let settings = Settings::load(context, &options.target, &Judging::default())?;
     let config = &settings.config;
-    let spec = config.spec.as_deref().map(antigen_openapi::Spec::load).transpose()?;
-    let api = server::locate(config, spec.as_ref())?;
+    let spec = spec::load(context, &settings).await?;
+    let api = context.server.locate(config, spec.as_deref())?;
     if let Some(file) = &options.env_file {
         let variables: Map<_, _> =
             api.test_environment().into_iter().map(|(name, value)| (name, value.into())).collect();

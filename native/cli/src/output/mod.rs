@@ -1,5 +1,6 @@
 //! Shows events: as text, or as one JSON object a line.
 
+mod exploration;
 mod judgement;
 mod log;
 mod text;
@@ -87,7 +88,7 @@ impl Printer {
     }
 }
 
-/// Free text may quote a server or a tool. A judgement arrives masked.
+/// Free text may quote a server or a tool. A judgement and an exploration arrive masked.
 fn masked(mut event: Event, secrets: &Secrets) -> Event {
     let texts: Vec<&mut String> = match &mut event {
         Event::Notice { message } | Event::Warning { message } => vec![message],

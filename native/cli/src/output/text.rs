@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use antigen_engine::{Event, Feedback, Outcome, Stage, Summary};
 
-use super::judgement;
+use super::{exploration, judgement};
 
 /// How many items of a list are shown without --verbose.
 pub const SHORT_LIST: usize = 10;
@@ -25,6 +25,8 @@ pub fn lines(event: &Event, is_verbose: bool) -> Vec<String> {
             Stage::RunClean => "State 3: Running tests (without MetaTest)...".to_owned(),
             Stage::Judge => "State 4: Running tests with MetaTest fault injection...".to_owned(),
         }),
+        Event::Explored(found) => exploration::describe(found, &mut page),
+        Event::Planned { operations } => exploration::describe_plan(operations, &mut page),
         Event::StageFinished { passed, .. } => page.say(if *passed { "Result: SUCCESS" } else { "Result: FAILED" }),
         Event::AttemptFailed { feedback: Feedback::Stalled(reason) } => page.say(reason),
         Event::AttemptFailed { feedback: Feedback::CompileErrors(errors) } => page.list("Compile errors", errors),
@@ -86,10 +88,14 @@ impl Page {
     }
 
     pub fn list(&mut self, title: &str, items: &[impl Display]) {
+        self.list_up_to(if self.is_verbose { usize::MAX } else { SHORT_LIST }, title, items);
+    }
+
+    pub fn list_up_to(&mut self, limit: usize, title: &str, items: &[impl Display]) {
         if items.is_empty() {
             return;
         }
-        let shown = if self.is_verbose { items.len() } else { SHORT_LIST.min(items.len()) };
+        let shown = limit.min(items.len());
         self.say(format!("{title}:"));
         for item in &items[..shown] {
             let item = item.to_string();

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use antigen_openapi::JsonType;
 use hyper::StatusCode;
 use hyper::header::{CONTENT_TYPE, HeaderValue};
 
@@ -129,6 +130,7 @@ impl Fault {
             }
             _ if !is_field => return None,
             (FaultKind::NullField | FaultKind::LastElement, ..) => "null".to_owned(),
+            (FaultKind::InvalidValue, value, _) if would_be_put_right(value, contract) => return None,
             (FaultKind::InvalidValue, Value::String(_), _) => WRONG_NUMBER.to_owned(),
             (FaultKind::InvalidValue, ..) => WRONG_STRING.to_owned(),
             (FaultKind::EmptyString, Value::String(text), _) if !text.is_empty() => "\"\"".to_owned(),
@@ -156,6 +158,14 @@ impl Fault {
         let lists = self.outline.sites(&body.root, &steps[..list]);
         let lasts = lists.iter().filter_map(|site| site.node.elements().get(1..)?.last());
         lasts.flat_map(|last| element.sites(last, &steps[list + 1..])).collect()
+    }
+}
+
+/// Whether the server sends the wrong type, and `invalid_value` would give it the spec's. No right test fails on that.
+fn would_be_put_right(value: &Value, contract: &Contract) -> bool {
+    match (value, contract.json_type) {
+        (Value::String(_), promised) => matches!(promised, Some(JsonType::Integer | JsonType::Number)),
+        (_, promised) => promised == Some(JsonType::String),
     }
 }
 

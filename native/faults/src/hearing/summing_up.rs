@@ -119,15 +119,13 @@ impl Hearing {
         let classes: IndexSet<_> = self.plan.faults.iter().map(|planned| &planned.fault.reply).collect();
         let spec = settings.spec.as_deref();
         let operations: Vec<_> = classes.iter().map(|class| operation_of(&class.operation, spec?)).collect();
-        let described: Vec<_> = operations.iter().flatten().copied().collect();
-        let mut lines = spec.map(|spec| spec.lines_of(&described)).unwrap_or_default().into_iter();
         let samples = classes.into_iter().zip(operations).map(|(class, operation)| {
             let outline = self.plan.catalog.outlines.get(class).filter(|outline| !outline.example.is_empty());
             Sample {
                 reply: settings.secrets.mask(&class.to_string()),
-                place: operation
-                    .and_then(|_| lines.next())
-                    .map(|line| Place { file: settings.spec_name.clone(), line }),
+                place: spec
+                    .zip(operation)
+                    .map(|(spec, it)| Place { file: settings.spec_name.clone(), line: spec.line_of(it) }),
                 lines: outline.map(|outline| sample::lines(outline, &settings.secrets)).unwrap_or_default(),
             }
         });

@@ -25,6 +25,10 @@ pub struct Target {
     pub exclusions: Exclusions,
     /// Whether every other server is refused, as it is for an author's tests.
     pub is_fenced: bool,
+    /// The servers that the user named for logging in, which no fence keeps out.
+    pub login_origins: Vec<String>,
+    /// Requests a second.
+    pub rate_limit: Option<f64>,
 }
 
 /// How a request came to the proxy.
@@ -75,7 +79,7 @@ impl Gateway {
             (None, Some(spec)) => spec.path_prefixes(),
             (None, None) => Vec::new(),
         };
-        let (authority, upstream) = (Authority::new()?, Upstream::new(secrets.clone())?);
+        let (authority, upstream) = (Authority::new()?, Upstream::new(&target, secrets.clone())?);
         Ok(Self { authority, upstream, target, base, prefixes, spec, secrets })
     }
 
@@ -94,7 +98,8 @@ impl Gateway {
         let server = self.server_of(&head, entrance).ok_or("A request that names no server was refused.")?;
         let (origin, is_foreign) =
             (server.origin().ascii_serialization(), self.base.is_some() && !self.is_api(&server));
-        if let Some(api) = self.target.base_url.as_ref().filter(|_| is_foreign && self.target.is_fenced) {
+        let is_barred = is_foreign && self.target.is_fenced && !self.target.login_origins.contains(&origin);
+        if let Some(api) = self.target.base_url.as_ref().filter(|_| is_barred) {
             return Err(format!("A request to {origin} was refused. Tests may call only {api}."));
         }
         let (method, uri) = (&head.method, &head.uri);

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::time::Duration;
 
-use antigen_api::{client, describe_failure, is_loopback, loopback_client, server_down};
+use antigen_api::{Pace, client, describe_failure, is_loopback, loopback_client, server_down};
 use antigen_engine::{Error, Result, Secrets};
 use flate2::read::MultiGzDecoder;
 use hyper::Method;
@@ -11,7 +11,7 @@ use hyper::ext::ReasonPhrase;
 use hyper::header::{self, HeaderMap, HeaderValue};
 use url::Url;
 
-use super::{Reply, Request, credentials, media_type};
+use super::{Reply, Request, Target, credentials, media_type};
 
 /// Every exchange is kept in memory.
 pub const MAX_BODY_BYTES: usize = 64 << 20;
@@ -33,6 +33,9 @@ const HOP_HEADERS: [&str; 9] = [
 pub struct Upstream {
     client: reqwest::Client,
     loopback_client: reqwest::Client,
+    pace: Pace,
+    /// Whether a 429 is waited out here. Recorded, it would make an author's test wait in every replay.
+    waits_out_limits: bool,
     secrets: Secrets,
 }
 
@@ -45,13 +48,14 @@ pub enum NoReply {
 }
 
 impl Upstream {
-    pub fn new(secrets: Secrets) -> Result<Self> {
-        Ok(Self { client: client()?, loopback_client: loopback_client()?, secrets })
+    pub fn new(target: &Target, secrets: Secrets) -> Result<Self> {
+        let (pace, waits_out_limits) = (Pace::new(target.rate_limit), target.is_fenced);
+        Ok(Self { client: client()?, loopback_client: loopback_client()?, pace, waits_out_limits, secrets })
     }
 
     pub async fn forward(&self, request: &Request) -> Result<Reply, NoReply> {
         credentials::learn_from_request(request, &self.secrets);
-        let mut response = self.send(request).await?;
+        let mut response = self.send_in_turn(request).await?;
         let is_stream = media_type(response.headers()).starts_with("text/event-stream");
         let body = match is_stream {
             true => tokio::time::timeout(STREAM_TIME, read_body(&mut response))
@@ -78,6 +82,21 @@ impl Upstream {
         };
         credentials::learn(&reply.headers, &reply.body, &self.secrets);
         Ok(reply)
+    }
+
+    async fn send_in_turn(&self, request: &Request) -> Result<reqwest::Response, NoReply> {
+        let (mut wait, mut retries) = (Duration::ZERO, 0);
+        loop {
+            wait += if request.is_foreign { Duration::ZERO } else { self.pace.book() };
+            if !wait.is_zero() {
+                tokio::time::sleep(wait).await;
+            }
+            let response = self.send(request).await?;
+            match Pace::retry_wait(response.status(), response.headers(), retries).filter(|_| self.waits_out_limits) {
+                Some(asked) => (wait, retries) = (asked, retries + 1),
+                None => return Ok(response),
+            }
+        }
     }
 
     async fn send(&self, request: &Request) -> Result<reqwest::Response, NoReply> {

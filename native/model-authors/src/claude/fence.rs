@@ -74,7 +74,7 @@ pub fn is_withheld(name: &str, value: &str, auth: &Auth, secrets: &Secrets) -> b
     }
     let (value, masked) = (value.trim(), secrets.mask(value.trim()));
     let is_secret = masked != value && (masked.chars().all(|letter| letter == '*') || Secrets::is_sensitive_name(name));
-    let is_part = value.len() >= MIN_TELLING_LENGTH && auth.settings().iter().any(|(_, whole)| whole.contains(value));
+    let is_part = value.len() >= MIN_TELLING_LENGTH && auth.variables().iter().any(|(_, whole)| whole.contains(value));
     is_secret || is_part || starts_with(&["API_HEADER_", "API_LOGIN_", "ANTIGEN_"])
 }
 

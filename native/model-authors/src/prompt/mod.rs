@@ -3,6 +3,7 @@
 //! Secrets are masked in each text that comes from outside, and not in the finished prompt: a password such as
 //! `test` would otherwise take the output folder's path with it.
 
+mod access;
 mod feedback;
 
 use std::path::Path;
@@ -54,10 +55,10 @@ impl Task<'_> {
             "kept": brief.kept.files.keys().collect::<Vec<_>>(),
             "requirements": requirements,
             "feedback": feedback,
-            "base_url": names(&Setting::base_url()),
+            "base_url": access::names(&Setting::base_url()),
             "default_base_url": self.api.default_base_url,
-            "headers": self.headers(),
-            "login": self.login(),
+            "users": self.api.auth.users().map(|user| access::user(user, self.secrets)).collect::<Value>(),
+            "values": self.api.values.iter().map(|value| access::given(value, self.secrets)).collect::<Value>(),
             "excluded": self.api.exclusions.rules().collect::<Vec<_>>(),
         });
         let Some(template) = self.template else { return render("task.md", &facts) };
@@ -68,27 +69,6 @@ impl Task<'_> {
         facts["lacks_requirements"] = (!template.contains(REQUIREMENTS)).into();
         facts["lacks_feedback"] = (!template.contains(FEEDBACK)).into();
         render("custom.md", &facts)
-    }
-
-    fn headers(&self) -> Value {
-        let header = |name: &String| json!({"name": name, "setting": names(&Setting::header(name))});
-        self.api.auth.headers.keys().map(header).collect()
-    }
-
-    fn login(&self) -> Value {
-        let Some(login) = &self.api.auth.login else { return Value::Null };
-        let field = |(name, value): (&String, &Value)| match value {
-            Value::String(_) => json!({"name": name, "setting": names(&Setting::login_field(name))}),
-            literal => json!({"name": name, "literal": self.secrets.mask(&literal.to_string())}),
-        };
-        json!({
-            "method": login.method,
-            "path": self.secrets.mask(&login.path),
-            "token": login.token,
-            "header": login.header,
-            "prefix": login.prefix,
-            "body": login.body.iter().map(field).collect::<Value>(),
-        })
     }
 }
 
@@ -103,10 +83,6 @@ pub fn read_template(path: &Path) -> Result<String> {
 
 pub fn debug_prompt(file: &str, package: &str) -> Result<String> {
     render("debug.md", &json!({"file": file, "package": package}))
-}
-
-fn names(setting: &Setting) -> Value {
-    json!({"property": setting.property, "variable": setting.variable})
 }
 
 /// One pass, so that a placeholder inside a value stays text. Other braces are the user's own and stay too.

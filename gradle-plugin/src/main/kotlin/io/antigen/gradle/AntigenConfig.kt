@@ -14,7 +14,7 @@ internal data class AntigenConfig(val spec: File?, val preparesTests: Boolean) {
     companion object {
         const val FILE_NAME = "antigen.yml"
 
-        private val KEYS_FOR_TESTS = listOf("server", "auth", "baseUrl")
+        private val KEYS_FOR_TESTS = listOf("server", "auth", "baseUrl", "values")
         private val VARIABLE = Regex("""\$\{env:([^}]+)}""")
         private val BLANK = AntigenConfig(spec = null, preparesTests = false)
 
@@ -33,7 +33,7 @@ internal data class AntigenConfig(val spec: File?, val preparesTests: Boolean) {
             val keys = document as? Map<*, *> ?: return MALFORMED
             val spec = (keys["spec"] as? String)?.replace(VARIABLE) { environment(it.groupValues[1]) ?: it.value }
             return AntigenConfig(
-                spec = spec?.let(file::resolveSibling),
+                spec = spec?.takeUnless { "://" in it }?.let(file::resolveSibling),
                 preparesTests = KEYS_FOR_TESTS.any { isSet(keys[it]) },
             )
         }

@@ -1,0 +1,118 @@
+//! The spec's operations by their paths and by what they are about, so that no step has to look through them all.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+
+use antigen_openapi::{Operation, ResponseLink, Spec};
+
+use crate::call::OperationId;
+use crate::words;
+
+/// A word such as `status` is the subject of operations all over a large spec.
+const MAX_NAMESAKES: usize = 12;
+const READING: &str = "find search filter query count list read get paginate lookup history average";
+
+#[derive(Default)]
+pub struct Atlas {
+    entries: Vec<Entry>,
+    by_outline: BTreeMap<String, Vec<OperationId>>,
+    /// By method and noun.
+    by_noun: HashMap<(String, String), Vec<OperationId>>,
+    /// By the operation that a link leads to, each with the one that it starts from.
+    links: HashMap<OperationId, Vec<(OperationId, ResponseLink)>>,
+}
+
+struct Entry {
+    outline: Vec<String>,
+    /// Its subject, and then its reply's schema where that has another name.
+    nouns: Vec<String>,
+    only_reads: bool,
+}
+
+impl Atlas {
+    pub fn of(spec: &Spec) -> Self {
+        let (mut atlas, mut by_name) = (Self::default(), HashMap::new());
+        for (id, operation) in spec.operations.iter().enumerate() {
+            let outline: Vec<String> = words::outline(&operation.path).into_iter().map(str::to_owned).collect();
+            let schema = spec.response_shape(operation, operation.success_status()).name().map(words::noun);
+            let makes_it = operation.method == "POST" && !words::ends_in_parameter(&operation.path);
+            let is_collection = outline.last().is_some_and(|last| words::singular(last) != *last);
+            let mut nouns = vec![words::subject(operation)];
+            nouns.extend(schema.filter(|noun| makes_it && is_collection && *noun != nouns[0]));
+            for noun in &nouns {
+                atlas.by_noun.entry((operation.method.clone(), noun.clone())).or_default().push(id);
+            }
+            atlas.by_outline.entry(outline.join("/")).or_default().push(id);
+            atlas.entries.push(Entry { outline, nouns, only_reads: only_reads(operation) });
+            by_name.extend(operation.id.iter().cloned().chain([operation.to_string()]).map(|name| (name, id)));
+        }
+        for (id, operation) in spec.operations.iter().enumerate() {
+            for link in operation.responses.iter().flat_map(|response| &response.links) {
+                if let Some(&target) = by_name.get(&link.target) {
+                    atlas.links.entry(target).or_default().push((id, link.clone()));
+                }
+            }
+        }
+        atlas
+    }
+
+    pub fn outline(&self, id: OperationId) -> &[String] {
+        &self.entries[id].outline
+    }
+
+    pub fn subject(&self, id: OperationId) -> &str {
+        &self.entries[id].nouns[0]
+    }
+
+    /// Whether an operation changes nothing: a GET, or a search that is sent by POST.
+    pub fn only_reads(&self, id: OperationId) -> bool {
+        self.entries[id].only_reads
+    }
+
+    pub fn at(&self, outline: &[String]) -> &[OperationId] {
+        self.by_outline.get(&outline.join("/")).map_or(&[], Vec::as_slice)
+    }
+
+    /// The operations on one item of the collection at `outline`.
+    pub fn on_items_of(&self, outline: &[String]) -> &[OperationId] {
+        self.at(&[outline, &["{}".to_owned()]].concat())
+    }
+
+    /// The operations whose paths go on from `outline`.
+    pub fn below(&self, outline: &[String]) -> impl Iterator<Item = OperationId> + use<'_> {
+        let prefix = format!("{}/", outline.join("/"));
+        let deeper = self.by_outline.range(prefix.clone()..).take_while(move |(path, _)| path.starts_with(&prefix));
+        deeper.flat_map(|(_, ids)| ids.iter().copied())
+    }
+
+    /// The operations of these methods about `noun`, those with a path most like that of `near` first.
+    pub fn about(&self, methods: &[&str], noun: &str, near: OperationId) -> Vec<OperationId> {
+        let groups = methods.iter().filter_map(|method| self.by_noun.get(&((*method).to_owned(), noun.to_owned())));
+        let mut found: Vec<OperationId> = groups.flatten().copied().collect();
+        found.sort_by_cached_key(|&id| (Reverse(self.shared(id, near)), self.outline(id).len(), id));
+        found.truncate(MAX_NAMESAKES);
+        found
+    }
+
+    /// How many segments two paths begin alike with.
+    pub fn shared(&self, one: OperationId, other: OperationId) -> usize {
+        self.outline(one).iter().zip(self.outline(other)).take_while(|(one, other)| one == other).count()
+    }
+
+    pub fn links_to(&self, id: OperationId) -> &[(OperationId, ResponseLink)] {
+        self.links.get(&id).map_or(&[], Vec::as_slice)
+    }
+}
+
+pub fn only_reads(operation: &Operation) -> bool {
+    if operation.method != "POST" {
+        return matches!(operation.method.as_str(), "GET" | "HEAD" | "OPTIONS" | "QUERY");
+    }
+    let last = words::segments(&operation.path).last().map_or(String::new(), |segment| (*segment).to_owned());
+    let verb = |text: &Option<String>| text.as_deref().and_then(|text| words::split(text).into_iter().next());
+    let verbs = [words::split(&last).into_iter().next(), verb(&operation.id), verb(&operation.summary)];
+    // "Get or create" and "mark as read" change things, whatever else they are called.
+    let writes = verbs[1..].iter().flatten().any(|verb| words::among(verb, "create add mark set update"))
+        || operation.id.iter().chain(&operation.summary).any(|text| words::mentions(text, "create delete"));
+    !writes && verbs.iter().flatten().any(|verb| words::among(verb, READING))
+}

@@ -1,0 +1,162 @@
+//! Finds the entry of a list that a test can speak of, and what holds for the list as a whole.
+
+use antigen_openapi::{Location, Spec};
+use serde_json::Value;
+
+use super::view::{Standing, is_nameable};
+use super::{Claim, Entry, Expected, Source, View};
+use crate::BuiltinSettings;
+use crate::call::{Call, Link, Part};
+use crate::explore::Knowledge;
+use crate::listing::Listing;
+use crate::scenario::{Purpose, Scenario, Shows};
+use crate::value::{Key, lists_in, value_at};
+use crate::words;
+
+/// With their claims about lists, and no others yet.
+pub(super) fn views_of<'r>(settings: &BuiltinSettings, known: &'r Knowledge, scenario: &'r Scenario) -> Vec<View<'r>> {
+    let follow_up = scenario.follow_up.iter().map(|it| (scenario.place() + 1, &it.call, Some(it.shows)));
+    let mut views = Vec::new();
+    for (place, call, shows) in [(scenario.place(), &scenario.call, None)].into_iter().chain(follow_up) {
+        let replies =
+            scenario.runs.iter().map(|run| run.exchanges.get(place).filter(|it| it.succeeded())?.reply.as_ref());
+        let Some(values) = replies.collect::<Option<Vec<_>>>().filter(|it| settings.live && !it.is_empty()) else {
+            continue;
+        };
+        let mut whole = View::new(known, &scenario.runs, place, call, values);
+        let entry = match (known.recipes.listings.get(&call.operation), shows) {
+            (Some(listing), Some(Shows::Absence)) => {
+                whole.claims.extend(whole.source_of(&listing.identity).map(|own| lacks(listing, own)));
+                None
+            }
+            (Some(listing), _) if scenario.purpose == Purpose::Pages => {
+                whole.add_page_claims(listing, shows.is_some());
+                None
+            }
+            _ if scenario.finding.is_some() => None,
+            (Some(listing), _) => whole.own_entry(&settings.spec, listing, scenario),
+            _ => whole.reference_entry(&settings.spec),
+        };
+        whole.enters_lists &= !known.recipes.listings.contains_key(&call.operation);
+        if scenario.purpose == Purpose::Succeeds && scenario.strikes == 0 && shows.is_none() {
+            whole.add_list_claims();
+        }
+        views.extend([whole].into_iter().chain(entry));
+    }
+    views
+}
+
+fn lacks(listing: &Listing, source: Source) -> Claim {
+    Claim::NoneHas(listing.list.clone(), listing.keys.clone(), Expected::At(source))
+}
+
+impl<'r> View<'r> {
+    fn source_of(&self, link: &Link) -> Option<Source> {
+        let place = self.runs[0].exchanges.iter().position(|exchange| exchange.operation == link.operation)?;
+        Some(Source { place, part: link.part, keys: link.keys.clone() })
+    }
+
+    fn lists_at(&self, keys: &[Key]) -> Option<Vec<&'r Vec<Value>>> {
+        self.at(keys)?.into_iter().map(Value::as_array).collect()
+    }
+
+    fn of_entry(&self, entry: Entry, values: Vec<&'r Value>, standing: Standing) -> Self {
+        let mut view =
+            Self { standing, enters_lists: true, ..Self::new(self.known, self.runs, self.place, self.call, values) };
+        view.covered.insert(entry.keys.clone());
+        view.cite(&entry.identity);
+        Self { entry: Some(entry), ..view }
+    }
+
+    /// None also where the entry would drop off the page as runs of the suite pile data up.
+    fn own_entry(&mut self, spec: &Spec, listing: &Listing, scenario: &Scenario) -> Option<Self> {
+        let found = self.runs.iter().map(|run| listing.own_entry(&run.exchanges[self.place], run));
+        let (positions, values): (Vec<usize>, Vec<&Value>) = found.collect::<Option<_>>()?;
+        let own = self.source_of(&listing.identity)?;
+        if let Purpose::Filters { field: Some(field), .. } = &scenario.purpose {
+            let source = Source { place: own.place, part: Part::Reply, keys: field.clone() };
+            let lists = self.lists_at(&listing.list)?.into_iter().zip(self.at_source(&source).unwrap_or_default());
+            let fits: Vec<bool> =
+                lists.map(|(list, own)| list.iter().all(|it| value_at(it, field) == Some(own))).collect();
+            // A text may be searched for, and then others' entries that only hold it turn up too.
+            if !fits.is_empty() && !fits.contains(&false) {
+                self.claims.push(Claim::AllHave(listing.list.clone(), field.clone(), Expected::At(source)));
+            }
+        }
+        let operation = &spec.operations[self.call.operation];
+        let mut parameters = operation.parameters.iter().filter(|parameter| parameter.location == Location::Query);
+        let is_paged =
+            operation.body.is_some() || parameters.any(|it| words::mentions(&it.name, "page limit size offset cursor"));
+        let stays = !is_paged
+            || self.standing == Standing::Own
+            || positions.iter().all(|&position| position == 0)
+            || self.known.recipes.clean_ups.contains_key(&listing.identity.operation);
+        let entry = Entry { list: listing.list.clone(), keys: listing.keys.clone(), identity: Expected::At(own) };
+        stays.then(|| self.of_entry(entry, values, Standing::Own))
+    }
+
+    /// The first entry of a list that no operation changes, such as that of the known licences.
+    fn reference_entry(&mut self, spec: &Spec) -> Option<Self> {
+        if self.standing != Standing::Shared || !is_reference(spec, self.known, self.call) {
+            return None;
+        }
+        self.standing = Standing::Reference;
+        let list = lists_in(self.values[0]).into_iter().find(|list| list.len() < 2 && is_nameable(list))?;
+        let lists = self.lists_at(&list).filter(|lists| lists.windows(2).all(|pair| pair[0] == pair[1]))?;
+        let first = lists[0].first()?;
+        let is_name = |value: &Value| {
+            value.as_str().is_some_and(|it| !it.is_empty() && it.len() < 60 && !words::looks_like_data(it))
+        };
+        let places = [Vec::new()].into_iter().chain(["key", "code", "name", "id"].map(|name| vec![Key::name(name)]));
+        let (keys, name) =
+            places.filter_map(|keys| Some((keys.clone(), value_at(first, &keys).filter(|it| is_name(it))?))).next()?;
+        let entry = Entry { list, keys, identity: Expected::Literal(name.clone()) };
+        Some(self.of_entry(entry, vec![first; lists.len()], Standing::Reference))
+    }
+
+    fn add_page_claims(&mut self, listing: &Listing, is_second: bool) {
+        self.claims.push(Claim::HasSize(listing.list.clone(), 1));
+        // In a list that others add to, an entry may move on to the next page between two reads.
+        let first = Source {
+            place: self.place - 1,
+            part: Part::Reply,
+            keys: [Key::First.after(&listing.list), listing.keys.clone()].concat(),
+        };
+        if is_second
+            && self.standing == Standing::Own
+            && self.at_source(&first).is_some()
+            && !self.agrees(&first.keys, &first)
+        {
+            self.claims.push(lacks(listing, first));
+        }
+    }
+
+    fn add_list_claims(&mut self) {
+        let listed = self.known.recipes.listings.get(&self.call.operation).map(|listing| &listing.list);
+        for keys in lists_in(self.values[0]).into_iter().filter(|keys| keys.is_empty() || Some(keys) == listed) {
+            let Some(lists) = self.lists_at(&keys) else { continue };
+            let is_distinct =
+                |list: &&Vec<Value>| !list.is_empty() && (1..list.len()).all(|at| !list[..at].contains(&list[at]));
+            if self.call.target().is_some() && listed.is_some() && lists.iter().all(|list| list.len() == 1) {
+                self.claims.push(Claim::HasSize(keys, 1));
+            } else if lists.iter().all(is_distinct) && (listed.is_some() || self.standing == Standing::Reference) {
+                self.claims.push(Claim::HasNoDuplicates(keys));
+            }
+        }
+    }
+}
+
+fn is_reference(spec: &Spec, known: &Knowledge, call: &Call) -> bool {
+    let (atlas, id) = (&known.recipes.atlas, call.operation);
+    let outline = atlas.outline(id);
+    let is_written = |other| !atlas.only_reads(other);
+    let near = (outline.len().saturating_sub(1).max(1)..=outline.len()).filter_map(|length| outline.get(..length));
+    let nouns = words::path_nouns(&spec.operations[id].path);
+    spec.operations[id].method == "GET"
+        && !near.flat_map(|path| atlas.at(path)).copied().chain(atlas.below(outline)).any(is_written)
+        && !nouns.iter().flat_map(|noun| atlas.about(&["POST", "PUT", "DELETE"], noun, id)).any(is_written)
+        && !words::mentions(
+            &spec.operations[id].path,
+            "me user profile account stats statistics metrics status health search log logs events",
+        )
+}

@@ -1,0 +1,190 @@
+//! A reply, or one entry of it, as every run of a test saw it, and the claims that hold for it.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+
+use super::{Claim, Expected, Source, lists};
+use crate::BuiltinSettings;
+use crate::call::{Call, OperationId, Part};
+use crate::explore::Knowledge;
+use crate::run::Run;
+use crate::scenario::{Purpose, Scenario};
+use crate::value::{Key, is_scalar, last_name, nodes, same, sole_value_at};
+use crate::words;
+
+const MAX_DEPTH: usize = 5;
+const MIN_TOKEN_LENGTH: usize = 6;
+/// From this many strikes on, a test names no values.
+const VALUELESS_STRIKES: u32 = 2;
+
+/// A field of an operation's reply.
+pub(super) type Field = (OperationId, Vec<Key>);
+
+pub struct View<'r> {
+    pub place: usize,
+    /// None for the whole reply.
+    pub entry: Option<Entry>,
+    /// One for each run.
+    pub values: Vec<&'r Value>,
+    pub claims: Vec<Claim>,
+    pub(super) runs: &'r [Run],
+    pub(super) call: &'r Call,
+    pub(super) known: &'r Knowledge,
+    pub(super) standing: Standing,
+    /// Whether a list of one element will have one whenever the test runs.
+    pub(super) enters_lists: bool,
+    /// The values that its claims are about.
+    pub(super) covered: HashSet<Vec<Key>>,
+    /// The fields of earlier replies that its claims compare with.
+    pub(super) cited: Vec<Field>,
+}
+
+/// The element of a list that a test looks for.
+pub struct Entry {
+    pub list: Vec<Key>,
+    pub keys: Vec<Key>,
+    pub identity: Expected,
+}
+
+/// Whose data a view shows.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Standing {
+    Own,
+    /// Data that no operation changes.
+    Reference,
+    Shared,
+}
+
+/// For each scenario, the views of its call and of its follow-up.
+pub fn views<'r>(settings: &BuiltinSettings, known: &'r Knowledge) -> Vec<Vec<View<'r>>> {
+    let mut all: Vec<Vec<View>> = known.scenarios.iter().map(|it| lists::views_of(settings, known, it)).collect();
+    let names_values = |scenario: &Scenario| scenario.finding.is_none() && scenario.strikes < VALUELESS_STRIKES;
+    let mut explained: HashSet<Field> = HashSet::new();
+    let mut samples: HashMap<OperationId, Vec<&Value>> = HashMap::new();
+    for (scenario, views) in known.scenarios.iter().zip(&mut all).filter(|(scenario, _)| names_values(scenario)) {
+        for view in views.iter_mut().filter(|_| !matches!(scenario.purpose, Purpose::Filters { .. })) {
+            view.add_likenesses();
+            view.add_relations();
+            explained.extend(view.covered.iter().map(|keys| view.field(keys)).chain(view.cited.iter().cloned()));
+        }
+        for step in scenario.runs.iter().flat_map(|run| &run.exchanges[..scenario.place()]) {
+            samples.entry(step.operation).or_default().extend(&step.reply);
+        }
+    }
+    for (scenario, views) in known.scenarios.iter().zip(&mut all).filter(|(scenario, _)| names_values(scenario)) {
+        for view in views.iter_mut().filter(|_| !matches!(scenario.purpose, Purpose::Filters { .. })) {
+            let is_main = scenario.purpose == Purpose::Succeeds && view.place == scenario.place();
+            let others = samples.get(&view.call.operation).filter(|_| is_main && view.entry.is_none());
+            view.add_constants(settings, others.map_or(&[], Vec::as_slice), is_main.then_some(&explained));
+        }
+    }
+    all
+}
+
+impl<'r> View<'r> {
+    pub(super) fn new(
+        known: &'r Knowledge,
+        runs: &'r [Run],
+        place: usize,
+        call: &'r Call,
+        values: Vec<&'r Value>,
+    ) -> Self {
+        let is_own = call.target().is_some() || !known.recipes.atlas.only_reads(call.operation);
+        let standing = if is_own { Standing::Own } else { Standing::Shared };
+        let (claims, covered, cited) = Default::default();
+        Self { place, entry: None, values, claims, runs, call, known, standing, enters_lists: is_own, covered, cited }
+    }
+
+    pub(super) fn field(&self, keys: &[Key]) -> Field {
+        let start = self.entry.iter().flat_map(|entry| Key::First.after(&entry.list));
+        (self.call.operation, start.chain(keys.iter().cloned()).collect())
+    }
+
+    /// The places that every run has, and that a test can name.
+    pub(super) fn nodes(&self) -> Vec<(Vec<Key>, &'r Value)> {
+        let mut found = nodes(self.values[0], MAX_DEPTH);
+        found.retain(|(keys, _)| {
+            (self.enters_lists || !keys.contains(&Key::First)) && is_nameable(keys) && self.at(keys).is_some()
+        });
+        found
+    }
+
+    /// The strings, numbers and booleans that no claim is about yet.
+    pub(super) fn open_scalars(&self) -> Vec<(Vec<Key>, &'r Value)> {
+        let mut found = self.nodes();
+        found.retain(|(keys, value)| {
+            is_scalar(value) && !self.covered.contains(keys) && !self.is_unsteady(last_name(keys))
+        });
+        found
+    }
+
+    pub(super) fn is_unsteady(&self, name: &str) -> bool {
+        self.known.unsteady.holds(self.call.operation, name)
+    }
+
+    /// What each run has there.
+    pub(super) fn at(&self, keys: &[Key]) -> Option<Vec<&'r Value>> {
+        self.values.iter().map(|value| sole_value_at(value, keys)).collect()
+    }
+
+    pub(super) fn at_source(&self, Source { place, part, keys }: &Source) -> Option<Vec<&'r Value>> {
+        self.runs.iter().map(|run| sole_value_at(run.exchanges[*place].part(*part), keys)).collect()
+    }
+
+    pub(super) fn agrees(&self, keys: &[Key], source: &Source) -> bool {
+        let pair = self.at(keys).zip(self.at_source(source));
+        pair.is_some_and(|(own, others)| own.iter().zip(others).all(|(own, other)| is_scalar(own) && same(own, other)))
+    }
+
+    /// Whether a value is one that no other thing has: random, a UUID, or a long text that differs in each run.
+    pub(super) fn is_distinctive(&self, values: &[&Value]) -> bool {
+        let is_token =
+            |value: &Value| value.as_str().is_some_and(|it| it.len() >= MIN_TOKEN_LENGTH && !words::is_time(it));
+        match values {
+            [value, ..] if self.runs[0].is_fresh(value) => true,
+            [one, other, ..] => one != other && is_token(one),
+            _ => false,
+        }
+    }
+
+    /// Whether a place is in something that was there before the test, such as the user that it acts as.
+    pub(super) fn is_in_foreign_object(&self, keys: &[Key]) -> bool {
+        let is_foreign = |holder: &[Key]| {
+            let Some(Value::Object(members)) = sole_value_at(self.values[0], holder) else { return false };
+            let values = |name: &str| self.at(&Key::name(name).after(holder)).unwrap_or_default();
+            let is_lasting = |name| {
+                values(name).windows(2).all(|pair| pair[0] == pair[1]) && members.get(name).is_some_and(is_scalar)
+            };
+            ["id", "uuid", "login", "username"].into_iter().any(is_lasting)
+                && !members.keys().any(|name| self.is_distinctive(&values(name)))
+        };
+        self.standing != Standing::Reference && (0..keys.len()).any(|length| is_foreign(&keys[..length]))
+    }
+
+    pub(super) fn claim(&mut self, keys: Vec<Key>, expected: Expected) {
+        self.cite(&expected);
+        self.covered.insert(keys.clone());
+        self.claims.push(Claim::Equals(keys, expected));
+    }
+
+    pub(super) fn cite(&mut self, expected: &Expected) {
+        match expected {
+            Expected::At(Source { place, part: Part::Reply, keys }) => {
+                self.cited.push((self.runs[0].exchanges[*place].operation, keys.clone()));
+            }
+            Expected::Beside(keys) => self.cited.push(self.field(keys)),
+            _ => {}
+        }
+    }
+
+    /// The places before this one whose replies a test has in a variable, the latest first.
+    pub(super) fn earlier_places(&self) -> impl Iterator<Item = usize> + use<'r> {
+        let (known, run) = (self.known, &self.runs[0]);
+        (0..self.place).rev().filter(move |&place| !known.recipes.is_login(run.exchanges[place].operation))
+    }
+}
+
+pub(super) fn is_nameable(keys: &[Key]) -> bool {
+    keys.iter().filter_map(Key::as_name).all(|name| !words::looks_like_data(name))
+}

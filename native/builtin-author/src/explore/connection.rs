@@ -1,0 +1,109 @@
+//! Gets a request to the server and its reply back, no faster than is allowed.
+
+use std::io::Read;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use antigen_api::{Api, Pace, blocking_client, describe_failure, origin_of, server_down};
+use antigen_engine::{Error, Result};
+use reqwest::Method;
+use reqwest::blocking::{Client, Response};
+use reqwest::header::{DATE, HeaderMap, LOCATION, SET_COOKIE};
+use serde_json::Value;
+use time::OffsetDateTime;
+
+use super::wire::Request;
+use crate::run::Exchange;
+
+/// A call that takes longer, such as a stream or a long poll, has no place in a suite.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
+const MAX_REPLY_BYTES: usize = 8 << 20;
+/// After this many refused connections in a row, the server counts as down.
+const MAX_REFUSED_CONNECTIONS: usize = 3;
+
+pub struct Connection {
+    client: Client,
+    pace: Pace,
+    cancelled: Arc<AtomicBool>,
+    refused: usize,
+    has_answered: bool,
+}
+
+impl Connection {
+    pub fn new(api: &Api, time_limit: Duration, cancelled: Arc<AtomicBool>) -> Result<Self> {
+        let client = blocking_client(REQUEST_TIMEOUT.min(time_limit))?;
+        Ok(Self { client, pace: Pace::new(api.rate_limit), cancelled, refused: 0, has_answered: false })
+    }
+
+    /// Fills in the reply of `exchange`, or status 0 and why there is none.
+    pub fn transmit(&mut self, request: &Request, exchange: &mut Exchange) -> Result<()> {
+        let (mut wait, mut retries) = (Duration::ZERO, 0);
+        let outcome = loop {
+            std::thread::sleep(wait + self.pace.book());
+            if self.cancelled.load(Ordering::Relaxed) {
+                return Err(Error::unavailable("Exploring was interrupted"));
+            }
+            let outcome = self.transmit_once(request);
+            match outcome.as_ref().ok().and_then(|reply| Pace::retry_wait(reply.status(), reply.headers(), retries)) {
+                Some(asked) => (wait, retries) = (asked, retries + 1),
+                None => break outcome,
+            }
+        };
+        (exchange.status, exchange.text) = match outcome {
+            Ok(reply) => {
+                (self.has_answered, self.refused) = (true, 0);
+                note_headers(reply.headers(), exchange);
+                let status = reply.status().as_u16();
+                read_body(reply).map_or_else(|| (0, "the reply did not end".to_owned()), |text| (status, text))
+            }
+            Err((cause, is_refused)) => {
+                self.refused += usize::from(is_refused);
+                if is_refused && (!self.has_answered || self.refused >= MAX_REFUSED_CONNECTIONS) {
+                    return Err(server_down(&origin_of(&request.url), &cause));
+                }
+                (0, cause)
+            }
+        };
+        exchange.reply = serde_json::from_str(&exchange.text).ok();
+        Ok(())
+    }
+
+    /// A failure comes with whether it was one to connect.
+    fn transmit_once(&self, request: &Request) -> Result<Response, (String, bool)> {
+        let method = Method::from_bytes(request.method.as_bytes()).map_err(|cause| (cause.to_string(), false))?;
+        let mut builder = self.client.request(method, &request.url);
+        for (name, value) in &request.headers {
+            builder = builder.header(name, value);
+        }
+        if request.body.is_some() || matches!(request.method.as_str(), "POST" | "PUT" | "PATCH") {
+            let body = request.body.clone().unwrap_or_default();
+            builder = builder.header("Content-Length", body.len()).body(body);
+        }
+        builder.send().map_err(|failure| (describe_failure(&failure), failure.is_connect()))
+    }
+}
+
+/// `set-cookie` becomes all the cookies, as a request would send them back.
+fn note_headers(headers: &HeaderMap, exchange: &mut Exchange) {
+    let text = |name| headers.get(name)?.to_str().ok();
+    let texts = headers.iter().filter_map(|(name, value)| Some((name.as_str(), Value::from(value.to_str().ok()?))));
+    let cookies = headers.get_all(SET_COOKIE).iter().filter_map(|cookie| cookie.to_str().ok()?.split(';').next());
+    exchange.headers = texts.chain([(SET_COOKIE.as_str(), cookies.collect::<Vec<_>>().join("; ").into())]).collect();
+    let segment = text(LOCATION).and_then(|url| url.split(['?', '#']).next()?.trim_end_matches('/').rsplit('/').next());
+    exchange.located = segment.map(|it| percent_encoding::percent_decode_str(it).decode_utf8_lossy()).into();
+    let date = text(DATE).and_then(|date| httpdate::parse_http_date(date).ok());
+    exchange.time = Some(date.map_or_else(OffsetDateTime::now_utc, Into::into));
+}
+
+/// None for a reply that is too long or too slow, as a stream is.
+fn read_body(mut reply: impl Read) -> Option<String> {
+    let (started, mut bytes, mut buffer) = (Instant::now(), Vec::new(), [0; 1 << 14]);
+    while started.elapsed() < REQUEST_TIMEOUT && bytes.len() < MAX_REPLY_BYTES {
+        match reply.read(&mut buffer).ok()? {
+            0 => return Some(String::from_utf8_lossy(&bytes).into_owned()),
+            count => bytes.extend(&buffer[..count]),
+        }
+    }
+    None
+}

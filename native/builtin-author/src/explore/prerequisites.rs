@@ -1,0 +1,77 @@
+//! Tries a refused call again after each other call that changes the same thing: a payment before shipping.
+
+use std::cmp::Reverse;
+
+use antigen_engine::Result;
+
+use super::Explorer;
+use crate::call::{Call, Expr, OperationId};
+use crate::recipes::Recipe;
+use crate::request::is_safe;
+
+const MAX_PREREQUISITES: usize = 6;
+/// In a larger API, too many calls change the same thing to try them for a body that may just be wrong.
+const SMALL_API: usize = 100;
+
+impl Explorer<'_> {
+    pub(super) fn try_prerequisites(&mut self, id: OperationId) -> Result<()> {
+        let Some((call, trial)) = self.refused.get(&id) else { return Ok(()) };
+        let attempts = [self.after_same_path(call), self.after_changes(call, trial.exchange.status)].concat();
+        for call in attempts {
+            let is_new = call.after.last().is_some_and(|&last| self.tried_prerequisites.insert((id, last)));
+            let is_signed_in = call.after.iter().any(|&earlier| self.known.recipes.is_login(earlier));
+            if self.is_late() || !is_new || !is_safe(self.spec, &self.known.recipes, &call, is_signed_in) {
+                continue;
+            }
+            let exchange = self.try_once(&call)?.exchange;
+            if exchange.succeeded() {
+                self.learn(call, exchange);
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// A membership or a star can be read and deleted once it has been put at the same path.
+    fn after_same_path(&self, call: &Call) -> Vec<Call> {
+        let recipes = &self.known.recipes;
+        let others = recipes.atlas.at(recipes.atlas.outline(call.operation)).iter();
+        let puts = others.filter(|&&other| matches!(&*self.operation(other).method, "PUT" | "POST"));
+        let after = |put: &Recipe| {
+            let values = put.call.path.iter().map(|(_, value)| value.clone());
+            let path = call.path.iter().map(|(name, _)| name.clone()).zip(values).collect();
+            let after = [&call.after[..], &[put.call.operation]].concat();
+            put.call.path.iter().all(|(_, value)| Expr::is_repeatable(value)).then(|| Call {
+                path,
+                after,
+                ..call.clone()
+            })
+        };
+        puts.filter_map(|other| recipes.reached.get(other)).filter_map(after).collect()
+    }
+
+    fn after_changes(&self, call: &Call, status: u16) -> Vec<Call> {
+        let (id, recipes, atlas) = (call.operation, &self.known.recipes, &self.known.recipes.atlas);
+        let Some(target) = call.target().or_else(|| Some(call.links().last()?.operation)) else { return Vec::new() };
+        let (set_up, outline) = (recipes.set_up(call), atlas.outline(id));
+        let rank = |(&other, recipe): (&OperationId, &Recipe)| {
+            let shared = atlas.shared(id, other);
+            let is_near = outline.starts_with(atlas.outline(other))
+                || shared + 1 >= outline.len() && outline[..shared].last().is_some_and(|segment| segment != "{}");
+            let is_plausible = matches!(status, 409 | 412 | 423)
+                || matches!(status, 400 | 422) && (is_near || call.body.is_none() || recipes.reached.len() < SMALL_API)
+                || matches!(status, 403..=405 | 500) && is_near;
+            let changes_target = is_plausible
+                && !atlas.only_reads(other)
+                && self.operation(other).method != "DELETE"
+                && !set_up.contains(&other)
+                && recipe.call.links().iter().any(|link| link.operation == target)
+                && !recipes.set_up(&recipe.call).contains(&id);
+            changes_target.then_some((Reverse(shared), other))
+        };
+        let mut candidates: Vec<_> = recipes.reached.iter().filter_map(rank).collect();
+        candidates.sort_unstable();
+        let after = |(_, other)| Call { after: [&call.after[..], &[other]].concat(), ..call.clone() };
+        candidates.into_iter().take(MAX_PREREQUISITES).map(after).collect()
+    }
+}

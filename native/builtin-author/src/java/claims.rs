@@ -1,0 +1,99 @@
+//! Spells a test's claims about values as AssertJ statements.
+
+use indexmap::IndexMap;
+
+use super::assertions::{assert_that, select};
+use super::requests::part_of;
+use super::syntax::Code;
+use crate::call::Part;
+use crate::expect::{Claim, Expected, Path, Source, Step};
+use crate::value::Key;
+
+/// More constants than this read better as one chain.
+const MAX_SEPARATE_CONSTANTS: usize = 4;
+
+pub struct Speller<'a> {
+    /// Holds the value that the claims are about.
+    pub variable: &'a str,
+    /// Holds the reply that it is in.
+    pub reply: &'a str,
+    /// The variable for the reply in each place of the run.
+    pub replies: &'a [String],
+}
+
+impl Speller<'_> {
+    pub fn claims(&self, claims: &[Claim]) -> Vec<String> {
+        let is_constant =
+            |claim: &&Claim| matches!(claim, Claim::Equals(keys, Expected::Literal(_)) if !keys.is_empty());
+        let chains = claims.iter().filter(is_constant).count() > MAX_SEPARATE_CONSTANTS;
+        let subject = format!("assertThat({})", self.variable);
+        let (mut statements, mut constants, mut recent) = (Vec::new(), Vec::new(), Vec::new());
+        let mut agreements: IndexMap<String, Vec<Code>> = IndexMap::new();
+        for claim in claims {
+            match claim {
+                Claim::Equals(keys, Expected::Literal(value)) if chains && !keys.is_empty() => {
+                    constants.push([path(keys), Code::literal(value)]);
+                }
+                Claim::Equals(keys, Expected::At(source))
+                    if *keys == source.keys && !keys.is_empty() && source.part != Part::Path =>
+                {
+                    let whole = self.source(&Source { keys: Vec::new(), ..source.clone() });
+                    agreements.entry(whole.flat()).or_default().push(path(keys));
+                }
+                Claim::IsRecent(keys) => recent.push(path(keys)),
+                _ => statements.push(self.single(claim)),
+            }
+        }
+        let with = |method: &str, first: String, rest: Vec<Code>| {
+            Code::call(&format!("{subject}.{method}"), [Code::Atom(first)].into_iter().chain(rest))
+        };
+        statements.extend(agreements.into_iter().map(|(source, paths)| with("agreesWith", source, paths)));
+        statements
+            .extend((!recent.is_empty()).then(|| with("hasTimesCloseTo", format!("{}.time()", self.reply), recent)));
+        statements.extend(
+            chains.then(|| constants.into_iter().fold(Code::Atom(subject.clone()), |it, pair| it.then("has", pair))),
+        );
+        statements.iter().flat_map(|statement| statement.statement("")).collect()
+    }
+
+    fn single(&self, claim: &Claim) -> Code {
+        let at = |keys: &[Key]| assert_that(self.variable, &Path::of(keys));
+        let in_each = |list: &[Key], keys: &[Key]| {
+            assert_that(self.variable, &Path([Path::of(list).then(Step::Elements).0, Path::of(keys).0].concat()))
+        };
+        match claim {
+            Claim::Equals(keys, expected) => at(keys).then("isEqualTo", [self.expected(expected)]),
+            Claim::EndsWith(keys, expected) => at(keys).then("endsWith", [self.expected(expected)]),
+            Claim::Matches(keys, source, names) if names.is_empty() => at(keys).then("matches", [self.source(source)]),
+            Claim::Matches(keys, source, names) => {
+                let arguments = [self.source(source)].into_iter().chain(names.iter().map(|name| Code::string(name)));
+                Code::call(&format!("{}.matchesExcept", at(keys).flat()), arguments)
+            }
+            Claim::IsRecent(keys) => {
+                at(&[]).then("hasTimesCloseTo", [Code::Atom(format!("{}.time()", self.reply)), path(keys)])
+            }
+            Claim::HasSize(keys, size) => at(keys).then("hasSize", [Code::Atom(size.to_string())]),
+            Claim::HasNoDuplicates(keys) => at(keys).then("hasNoDuplicates", []),
+            Claim::AllHave(list, keys, expected) => in_each(list, keys).then("containsOnly", [self.expected(expected)]),
+            Claim::NoneHas(list, keys, expected) => {
+                in_each(list, keys).then("doesNotContain", [self.expected(expected)])
+            }
+        }
+    }
+
+    pub fn expected(&self, expected: &Expected) -> Code {
+        match expected {
+            Expected::Literal(value) => Code::literal(value),
+            Expected::At(source) => self.source(source),
+            Expected::Beside(keys) => select(Code::Atom(self.variable.to_owned()), &Path::of(keys)),
+        }
+    }
+
+    fn source(&self, Source { place, part, keys }: &Source) -> Code {
+        part_of(Code::Atom(self.replies[*place].clone()), *part, keys)
+    }
+}
+
+pub fn path(keys: &[Key]) -> Code {
+    Code::string(&Path::of(keys).to_string())
+}

@@ -1,0 +1,135 @@
+//! The tests of the suite, as calls, together with what was seen when they ran.
+
+mod lists;
+mod propose;
+
+use antigen_openapi::Operation;
+pub use propose::Proposer;
+
+use crate::call::Call;
+use crate::expect::Check;
+use crate::request::{Breach, Change};
+use crate::run::Run;
+use crate::value::Key;
+
+#[derive(Debug, Clone)]
+pub struct Scenario {
+    pub purpose: Purpose,
+    /// The call under test. Its set-up follows from the recipes.
+    pub call: Call,
+    /// How its body differs from the recipe's.
+    pub changes: Vec<Change>,
+    pub follow_up: Option<FollowUp>,
+    /// Each holds the set-up, the call and the follow-up, in that order.
+    pub runs: Vec<Run>,
+    /// How many attempts it has failed in, or been brittle in.
+    pub strikes: u32,
+    pub finding: Option<Finding>,
+    /// Its class and method, once it has been written.
+    pub name: (String, String),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Purpose {
+    Succeeds,
+    /// Succeeds with every field at its upper limit, or its lower one.
+    AtLimits {
+        is_upper: bool,
+    },
+    /// Lists the test's own thing when this parameter fits it, and not otherwise. `field` is what it compares with.
+    Filters {
+        parameter: String,
+        field: Option<Vec<Key>>,
+    },
+    Pages,
+    Rejects(Breach),
+    WrongPassword,
+    UnknownId,
+    NoCredentials,
+    /// Another user is turned away.
+    Isolates,
+    /// The call is made a second time.
+    Conflicts,
+    /// The rest have a test only as findings.
+    Removes,
+    KeepsSchema,
+    KeepsStatus,
+    DoesNotCrash,
+}
+
+/// A read that shows the call's effect.
+#[derive(Debug, Clone)]
+pub struct FollowUp {
+    pub call: Call,
+    pub shows: Shows,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Shows {
+    /// The thing as it is now.
+    Thing,
+    /// A 404, or the thing in another state.
+    Deletion,
+    /// A list without the test's own thing.
+    Absence,
+    NextPage,
+}
+
+/// A bug of the API. Its test states the right behaviour and is disabled.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Finding {
+    pub summary: String,
+    /// For the test's last call.
+    pub right: Status,
+    /// What the spec says of that call's reply.
+    pub checks: Vec<Check>,
+    pub curl: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Status {
+    Exactly(u16),
+    Success,
+    Refusal,
+    NoServerError,
+}
+
+impl Status {
+    /// What a test demands where the server answers `seen`. It does not insist on a success that the spec lacks.
+    pub fn of(operation: &Operation, seen: u16) -> Self {
+        let promises_another =
+            operation.response(operation.success_status()).is_some() && operation.response(seen).is_none();
+        if (200..300).contains(&seen) && promises_another { Self::Success } else { Self::Exactly(seen) }
+    }
+}
+
+impl Purpose {
+    /// Whether `status` is a right answer. Anything else is no test, and perhaps a bug of the API.
+    pub fn accepts(&self, status: u16) -> bool {
+        match self {
+            Self::Rejects(_) => matches!(status, 400 | 422),
+            Self::WrongPassword => matches!(status, 400 | 401 | 403 | 422),
+            Self::UnknownId => status == 404,
+            Self::NoCredentials => matches!(status, 401 | 403),
+            Self::Isolates => matches!(status, 401 | 403 | 404),
+            Self::Conflicts => status == 409,
+            _ => (200..300).contains(&status),
+        }
+    }
+}
+
+impl Scenario {
+    pub fn new(purpose: Purpose, call: Call) -> Self {
+        let (changes, runs, name) = Default::default();
+        Self { purpose, call, changes, follow_up: None, runs, strikes: 0, finding: None, name }
+    }
+
+    pub fn then(self, call: Call, shows: Shows) -> Self {
+        Self { follow_up: Some(FollowUp { call, shows }), ..self }
+    }
+
+    /// The place in a run of the call under test.
+    pub fn place(&self) -> usize {
+        self.runs.first().map_or(0, |run| run.exchanges.len() - 1 - usize::from(self.follow_up.is_some()))
+    }
+}

@@ -1,0 +1,208 @@
+//! The tests that are worth trying for a reached operation.
+
+use antigen_api::Auth;
+use antigen_openapi::{Location, Operation, Spec};
+
+use super::{Purpose, Scenario, Shows};
+use crate::call::{Actor, Call, Expr, Link, OperationId, Part, Unique};
+use crate::recipes::Recipes;
+use crate::request::{Change, at_limits, breaches, destroys, is_safe, unknown_id};
+use crate::value::Key;
+use crate::words;
+
+/// About how many tests of broken requests a suite gets. A large API has fewer for each operation.
+const BREACHES_IN_ALL: usize = 500;
+const MAX_BREACHES: usize = 20;
+
+pub struct Proposer<'a> {
+    pub spec: &'a Spec,
+    pub recipes: &'a Recipes,
+    pub auth: &'a Auth,
+}
+
+impl Proposer<'_> {
+    /// The first is the one that succeeds.
+    pub fn propose(&self, id: OperationId) -> Vec<Scenario> {
+        let call = self.recipes.call(id);
+        let success = self.with_follow_up(Scenario::new(Purpose::Succeeds, call.clone()));
+        if call.guard.is_some() {
+            return vec![success];
+        }
+        let mut others = self.at_limits(call);
+        others.extend(self.filters(call).into_iter().chain(self.pages(call)).chain(self.rejections(call)));
+        others.extend(self.wrong_password(call).into_iter().chain(self.conflict(call)).chain(self.unknown_id(call)));
+        others.extend(self.without_credentials(call).into_iter().chain(self.as_stranger(call)));
+        others.retain(|scenario| is_safe(self.spec, self.recipes, &scenario.call, self.is_signed_in(call)));
+        [vec![success], others].concat()
+    }
+
+    pub(super) fn operation(&self, call: &Call) -> &Operation {
+        &self.spec.operations[call.operation]
+    }
+
+    fn is_signed_in(&self, call: &Call) -> bool {
+        call.after.iter().any(|&earlier| self.recipes.is_login(earlier))
+    }
+
+    fn with_follow_up(&self, scenario: Scenario) -> Scenario {
+        let (recipes, call) = (self.recipes, &scenario.call.clone());
+        let (id, is_delete) = (call.operation, self.operation(call).method == "DELETE");
+        // A sign-up shows its effect in the login that it makes possible.
+        let login = recipes.session.as_ref().map(|session| recipes.call(session.token.operation));
+        if let Some(login) = login.filter(|login| recipes.set_up(login) == [id]) {
+            return scenario.then(login.clone(), Shows::Thing);
+        }
+        // A read's own test already shows the product of the maker that it was proved on.
+        let product = recipes.is_maker(id).then(|| recipes.on_product_of(id, "GET")).flatten();
+        if let Some(read) = product {
+            return if recipes.call(read.operation).target() == Some(id) {
+                scenario
+            } else {
+                scenario.then(read, Shows::Thing)
+            };
+        }
+        match (self.read_back(call), self.list_back(call)) {
+            (Some(read), _) => scenario.then(read, if is_delete { Shows::Deletion } else { Shows::Thing }),
+            (_, Some(list)) => {
+                scenario.then(list, if destroys(self.operation(call)) { Shows::Absence } else { Shows::Thing })
+            }
+            _ => scenario,
+        }
+    }
+
+    /// The GET of the very thing that `call` changes.
+    fn read_back(&self, call: &Call) -> Option<Call> {
+        let (recipes, operation) = (self.recipes, self.operation(call));
+        let outline = recipes.atlas.outline(call.operation);
+        if recipes.atlas.only_reads(call.operation) || call.target().is_none() {
+            return None;
+        }
+        let is_action = operation.method == "POST" && call.body.is_none() && !words::ends_in_parameter(&operation.path);
+        let place = match operation.method.as_str() {
+            _ if is_action => &outline[..outline.len() - 1],
+            "POST" => return None,
+            "DELETE" if !words::ends_in_parameter(&operation.path) => return None,
+            _ => outline,
+        };
+        let values = |call: &'_ Call| call.path.iter().map(|(_, value)| value.clone()).collect::<Vec<_>>();
+        let at_hand = [recipes.set_up(call), vec![call.operation]].concat();
+        let reads = recipes.atlas.at(place).iter().filter_map(|id| recipes.reached.get(id)).map(|recipe| &recipe.call);
+        let mut reads = reads.filter(|read| self.operation(read).method == "GET" && values(read) == values(call));
+        reads.find(|read| recipes.set_up(read).iter().all(|needed| at_hand.contains(needed))).cloned()
+    }
+
+    /// The list that shows what `call` changes, for a thing that cannot be read alone.
+    fn list_back(&self, call: &Call) -> Option<Call> {
+        let (recipes, outline) = (self.recipes, self.recipes.atlas.outline(call.operation));
+        let parent = outline.split_last().filter(|(last, _)| *last == "{}").map_or(outline, |(_, parent)| parent);
+        let candidates =
+            call.guard.iter().map(|guard| guard.read.operation).chain(recipes.atlas.at(parent).iter().copied());
+        let set_up = recipes.set_up(call);
+        let lists_it = |id: &OperationId| {
+            recipes.listings.contains_key(id)
+                && recipes.set_up(recipes.call(*id)).iter().all(|step| set_up.contains(step))
+        };
+        let is_change = !recipes.atlas.only_reads(call.operation) && !recipes.is_maker(call.operation);
+        candidates.filter(|_| is_change).find(lists_it).map(|id| recipes.call(id).clone())
+    }
+
+    /// The test starts from the valid body, and so needs all of its set-up.
+    fn changed(&self, purpose: Purpose, call: &Call, changes: Vec<Change>) -> Scenario {
+        let mut call = Call { after: self.recipes.set_up(call), ..call.clone() };
+        changes.iter().for_each(|change| call.body.iter_mut().for_each(|body| change.apply(body)));
+        Scenario { changes, ..Scenario::new(purpose, call) }
+    }
+
+    fn at_limits(&self, call: &Call) -> Vec<Scenario> {
+        let scenario =
+            |is_upper| self.changed(Purpose::AtLimits { is_upper }, call, at_limits(self.spec, call, is_upper));
+        let applies =
+            !self.recipes.atlas.only_reads(call.operation) && call.links().iter().all(|link| link.part != Part::Sent);
+        [true, false].into_iter().filter(|_| applies).map(scenario).filter(|it| !it.changes.is_empty()).collect()
+    }
+
+    fn rejections(&self, call: &Call) -> Vec<Scenario> {
+        let all = breaches(self.spec, call, self.recipes.atlas.only_reads(call.operation)).into_iter();
+        // Whole steps, so that one more operation in the spec seldom changes the tests of the others.
+        let count = (BREACHES_IN_ALL / self.spec.operations.len().next_power_of_two()).clamp(1, MAX_BREACHES);
+        let scenario = |breach: crate::request::Breach| {
+            let change = breach.change.clone();
+            if !breach.is_in_query {
+                return self.changed(Purpose::Rejects(breach), call, vec![change]);
+            }
+            let name = crate::value::last_name(&change.keys);
+            let mut call = self.bare(call);
+            call.query.retain(|(other, _)| other != name);
+            call.query.extend(change.value.clone().map(|value| (name.to_owned(), value)));
+            Scenario::new(Purpose::Rejects(breach), call)
+        };
+        all.take(count).map(scenario).collect()
+    }
+
+    /// With no set-up but its login and what it takes values from.
+    fn bare(&self, call: &Call) -> Call {
+        let mut call = call.clone();
+        call.after.retain(|&earlier| self.recipes.is_login(earlier));
+        call
+    }
+
+    fn wrong_password(&self, call: &Call) -> Option<Scenario> {
+        let mut members = call.body.iter().flat_map(Expr::members).filter(|_| self.recipes.is_login(call.operation));
+        let (key, _) = members.find(|(key, value)| words::mentions(key, "password") && !value.links().is_empty())?;
+        let change = Change { keys: vec![Key::name(key)], value: Some(Expr::Unique(Unique::new("Wrong1!", ""))) };
+        Some(self.changed(Purpose::WrongPassword, call, vec![change]))
+    }
+
+    fn conflict(&self, call: &Call) -> Option<Scenario> {
+        let (operation, id) = (self.operation(call), call.operation);
+        let is_documented = operation.responses.iter().any(|response| response.status == "409");
+        let is_json = operation.body.as_ref().is_none_or(|body| antigen_openapi::is_json(&body.media_type));
+        let mut again = Call { after: [self.recipes.set_up(call), vec![id]].concat(), ..call.clone() };
+        if !call.body.iter().all(Expr::is_repeatable) {
+            again.body = Some(Expr::Link(Link { operation: id, part: Part::Sent, keys: Vec::new(), owned: true }));
+        }
+        (operation.method == "POST" && is_documented && is_json && call.path.iter().all(|(_, it)| it.is_repeatable()))
+            .then(|| Scenario::new(Purpose::Conflicts, again))
+    }
+
+    fn unknown_id(&self, call: &Call) -> Option<Scenario> {
+        let operation = self.operation(call);
+        let (name, Expr::Link(_)) = call.path.last()? else { return None };
+        if !matches!(operation.method.as_str(), "GET" | "DELETE") || !words::ends_in_parameter(&operation.path) {
+            return None;
+        }
+        let shape = self.spec.shape(operation.parameter(Location::Path, name)?.schema);
+        let mut unknown = self.bare(call);
+        unknown.path.last_mut()?.1 =
+            unknown_id("unknown", &shape, &self.recipes.reached[&call.operation].sample.path[name])?;
+        // One parent is enough to show how the API answers, and each costs every run of the suite.
+        let is_cheap = self.recipes.set_up(&self.without_login(&unknown)).len()
+            <= usize::from(operation.method == "GET")
+            || self.spec.operations.len() <= BREACHES_IN_ALL / 2;
+        is_cheap.then(|| Scenario::new(Purpose::UnknownId, unknown))
+    }
+
+    fn without_login(&self, call: &Call) -> Call {
+        Call { after: Vec::new(), ..call.clone() }
+    }
+
+    fn without_credentials(&self, call: &Call) -> Option<Scenario> {
+        let applies = (self.auth.main.has_credentials() || self.is_signed_in(call))
+            && (self.operation(call).method == "GET"
+                || self.recipes.is_maker(call.operation) && self.is_protected(call))
+            && call.links().is_empty();
+        applies
+            .then(|| Scenario::new(Purpose::NoCredentials, Call { actor: Actor::Nobody, ..self.without_login(call) }))
+    }
+
+    fn is_protected(&self, call: &Call) -> bool {
+        self.is_signed_in(call) || !self.operation(call).credentials.is_empty()
+    }
+
+    fn as_stranger(&self, call: &Call) -> Option<Scenario> {
+        let has_stranger = !self.auth.others.is_empty() || self.is_signed_in(call);
+        let is_on_own_thing = call.target().is_some() && !self.recipes.is_login(call.operation);
+        (has_stranger && is_on_own_thing)
+            .then(|| Scenario::new(Purpose::Isolates, Call { actor: Actor::Stranger, ..call.clone() }))
+    }
+}
