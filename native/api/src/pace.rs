@@ -13,7 +13,7 @@ pub struct Pace {
 }
 
 impl Pace {
-    /// How often one request is sent again after a 429.
+    /// How often one request is sent again after a 429 or a 503.
     pub const MAX_RETRIES: u32 = 5;
     /// A server that asks for a longer wait is not waited for.
     pub const MAX_WAIT: Duration = Duration::from_secs(60);
@@ -38,8 +38,13 @@ impl Pace {
                 || Some(httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).unwrap_or_default());
             text.trim().parse().ok().map(Duration::from_secs).or_else(until)
         });
-        let is_due = status == StatusCode::TOO_MANY_REQUESTS && retries < Self::MAX_RETRIES;
-        is_due.then(|| asked.unwrap_or(Duration::from_secs(1 << retries))).filter(|wait| *wait <= Self::MAX_WAIT)
+        let usual = match status {
+            StatusCode::TOO_MANY_REQUESTS => Duration::from_secs(1),
+            StatusCode::SERVICE_UNAVAILABLE => Duration::from_millis(50),
+            _ => return None,
+        };
+        let wait = (retries < Self::MAX_RETRIES).then(|| asked.unwrap_or(usual * (1 << retries)));
+        wait.filter(|wait| *wait <= Self::MAX_WAIT)
     }
 }
 

@@ -48,6 +48,7 @@ pub fn singular(word: &str) -> String {
     match word.strip_suffix('s') {
         _ if word.len() < 3 || ends(&["ss", "us", "sis", "series", "news", "alias"]) => word.to_owned(),
         Some(stem) if ends(&["movies", "cookies", "caches"]) => stem.to_owned(),
+        _ if ends(&["lves"]) && !ends(&["valves", "solves"]) => format!("{}f", &word[..word.len() - 3]),
         _ if ends(&["ies"]) => format!("{}y", &word[..word.len() - 3]),
         _ if ends(&["sses", "xes", "ches", "shes", "tuses", "aliases"]) => word[..word.len() - 2].to_owned(),
         stem => stem.unwrap_or(word).to_owned(),

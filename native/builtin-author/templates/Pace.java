@@ -8,7 +8,7 @@ import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.util.function.Supplier;
 
-/** Keeps to the rate limit, and waits out a 429. */
+/** Keeps to the rate limit, and waits out a 429 or a 503. */
 final class Pace {
     private static final int MAX_RETRIES = {{ max_retries }};
     private static final Duration MAX_WAIT = Duration.ofSeconds({{ max_wait_seconds }});
@@ -19,10 +19,12 @@ final class Pace {
         for (int retries = 0; ; retries++) {
             awaitTurn();
             Response response = request.get();
-            if (response.statusCode() != 429 || retries == MAX_RETRIES) {
+            int status = response.statusCode();
+            if (status != 429 && status != 503 || retries == MAX_RETRIES) {
                 return response;
             }
-            Duration wait = askedWait(response.header("Retry-After"), Duration.ofSeconds(1L << retries));
+            Duration usual = Duration.ofMillis((status == 429 ? 1000L : 50L) << retries);
+            Duration wait = askedWait(response.header("Retry-After"), usual);
             if (wait.compareTo(MAX_WAIT) > 0) {
                 return response;
             }
@@ -41,7 +43,8 @@ final class Pace {
 
     /** Tests that run side by side queue here. */
     private static synchronized void awaitTurn() {
-        double perSecond = Double.parseDouble(ApiClient.setting({{ rate_limit.property }}, {{ rate_limit.variable }}, {{ default_rate_limit }}));
+        String limit = ApiClient.setting({{ rate_limit.property }}, {{ rate_limit.variable }}, {{ default_rate_limit }});
+        double perSecond = Double.parseDouble(limit);
         if (perSecond > 0) {
             sleep(Duration.ofMillis((long) Math.ceil(1000 / perSecond)));
         }

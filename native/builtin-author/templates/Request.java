@@ -168,6 +168,8 @@ final class Request {
             request.noContentType();
         } else if (contentType.startsWith("multipart/") && body instanceof Fields form) {
             forEachField(form, (name, value) -> addPart(request, name, value));
+        } else if (contentType.startsWith("application/x-www-form-urlencoded")) {
+            request.contentType(contentType).body(content());
         } else {
             request.contentType(contentType).body(content().getBytes(UTF_8));
         }

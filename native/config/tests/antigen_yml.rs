@@ -2,7 +2,8 @@ mod support;
 
 use std::time::Duration;
 
-use antigen_config::{AuthorName, Config, Launch, ServerConfig, Waiver};
+use antigen_api::TokenSource;
+use antigen_config::{AuthorName, Config, Launch, ServerConfig, SpecSource, Waiver};
 use serde_json::json;
 use support::{Project, SECRET};
 
@@ -59,12 +60,12 @@ fn check_refused(text: &str, expected: &[&str]) {
 fn every_key_is_read() {
     let project = Project::with(&[("antigen.yml", EVERY_KEY)]);
     let config = project.load(None).unwrap();
-    assert_eq!(config.spec, Some(project.path("specs/shop.yaml")));
+    assert_eq!(config.spec, Some(SpecSource::File(project.path("specs/shop.yaml"))));
     assert_eq!(config.prompt_template, Some(project.path("home/prompt.txt")));
     assert_eq!((&*config.output_dir, config.max_retries, config.author), ("com/acme/api", 3, AuthorName::GeminiCli));
     assert_eq!(config.requirements, ["Cover paging", "Refunds: partial too"]);
     let (limits, goal) = (config.timeouts, config.validation);
-    let limits = [limits.llm, limits.build, limits.test, limits.metatest];
+    let limits = [limits.llm.unwrap(), limits.build, limits.test, limits.metatest];
     assert_eq!(limits.map(|limit| limit.as_millis()), [90_000, 3000, 250, 7_200_000]);
     assert_eq!((goal.enabled, goal.live_fallback), (false, true));
     assert_eq!((goal.fault_detection_threshold, goal.operations_threshold), (0.9, 0.25));
@@ -77,12 +78,10 @@ fn every_key_is_read() {
         timeout: Duration::from_secs(60),
     };
     assert_eq!(config.server, Some(server));
-    assert_eq!(config.auth.headers["X-Api-Key"], format!("key {SECRET}"));
-    let login = config.auth.login.unwrap();
-    assert_eq!(
-        [login.method, login.token, login.header, login.prefix],
-        ["POST", "data.jwt", "Authorization", "Token "]
-    );
+    assert_eq!(config.auth.main.headers["X-Api-Key"], format!("key {SECRET}"));
+    let login = config.auth.main.login.unwrap();
+    assert_eq!([login.method, login.carrier, login.prefix], ["POST", "Authorization", "Token "]);
+    assert_eq!(login.token, TokenSource::Body(vec!["data".into(), "jwt".into()]));
     let body =
         json!({"user": "ann", "password": "123456", "days": 7, "zip": "007", "remember": true, "scopes": ["read"]});
     assert_eq!(serde_json::Value::from_iter(login.body), body);
@@ -112,9 +111,9 @@ fn the_project_overrides_the_user_key_by_key_and_exclusions_add_up() {
     let own = "spec: api.yaml\ntimeouts: {test: 3s}\nexclude: [DELETE /b]\nserver: {}\nmaxRetries:\n";
     let project = Project::with(&[(USER_FILE, user), ("ci/other.yml", own), ("antigen.yml", "not: read")]);
     let config = project.load(Some("ci/other.yml")).unwrap();
-    assert_eq!((config.max_retries, config.timeouts.llm.as_secs(), config.timeouts.test.as_secs()), (2, 1, 3));
+    assert_eq!((config.max_retries, config.timeouts.llm.unwrap().as_secs(), config.timeouts.test.as_secs()), (2, 1, 3));
     assert_eq!(config.exclude.rules().collect::<Vec<_>>(), ["DELETE /a", "DELETE /b"]);
-    assert_eq!((config.spec, config.server), (Some(project.path("ci/api.yaml")), None));
+    assert_eq!((config.spec, config.server), (Some(SpecSource::File(project.path("ci/api.yaml"))), None));
     assert_eq!(config.claude.private_files, [project.path(USER_FILE), project.path("ci/other.yml")]);
 }
 
@@ -130,7 +129,7 @@ fn anchors_merges_and_windows_spellings_are_read() {
 #[test]
 fn only_a_quoted_empty_prefix_drops_the_scheme() {
     let prefix =
-        |value: &str| load(&format!("auth: {{login: {{path: /l, prefix: {value}}}}}")).auth.login.unwrap().prefix;
+        |value: &str| load(&format!("auth: {{login: {{path: /l, prefix: {value}}}}}")).auth.main.login.unwrap().prefix;
     assert_eq!([prefix("''"), prefix(""), prefix("sid=")], ["", "Bearer ", "sid="]);
 }
 
@@ -164,7 +163,7 @@ fn a_wrong_value_names_its_line_key_and_cure() {
     check_refused("shiny: 1\nversion: 2", &["`version` is 2", "Upgrade"]);
     check_refused("spec: ${env:MISSING}", &["`spec` needs the environment variable MISSING"]);
     check_refused("spec: ${env:A:-b}", &["malformed"]);
-    check_refused("spec: https://example.com/api.yaml", &["is a URL"]);
+    check_refused("spec: ftp://example.com/api.yaml", &["not a URL"]);
     check_refused("baseUrl: localhost:8080", &["http://localhost:8080"]);
     check_refused("baseUrl: http://localhost:{port}", &["no `server` is set"]);
     check_refused("server: {mainClass: a.B, command: run}", &["has both"]);
@@ -193,7 +192,7 @@ fn no_error_repeats_a_credential() {
         ("auth:\n  headers:\n    A: #SECRET", "has no value"),
         ("auth:\n  headers:\n    A: !SECRET", "as a tag"),
         ("auth:\n  headers:\n    A: *SECRET", "not valid YAML"),
-        ("auth: {login: {path: /l, body: {user: {password: SECRET}}}}", "written into the tests"),
+        ("values: {user: {password: SECRET}}", "written into the tests"),
         ("auth: {token:SECRET}", "space after the colon"),
         ("baseUrl: http://ann:SECRET@localhost", "Authorization header"),
         ("baseUrl: http://localhost?key=SECRET", "Remove everything"),

@@ -7,6 +7,9 @@ use serde_json::Value;
 
 use crate::words;
 
+/// The keys under which an error body repeats the request.
+pub(super) const ECHOES: &str = "input request body data value received";
+
 #[derive(Debug, Clone, Default)]
 pub struct Form {
     pub seen: usize,
@@ -88,7 +91,7 @@ impl Form {
     pub fn outline(mut self, shape: &Shape<'_>) -> Self {
         let member = |(key, mut form): (String, Self)| {
             let shape = shape.member(&key);
-            if shape.declared_keys().is_empty() && words::mentions(&key, "input request body data value ctx received") {
+            if shape.declared_keys().is_empty() && words::mentions(&key, ECHOES) {
                 (form.members, form.values) = (BTreeMap::new(), None);
             }
             (key, form.outline(&shape))

@@ -2,9 +2,12 @@
 
 use serde_json::Value;
 
+use super::form::ECHOES;
 use super::view::is_nameable;
 use super::{Claim, Expected, Source, View};
 use crate::call::Part;
+use crate::explore::Knowledge;
+use crate::scenario::{Purpose, Scenario};
 use crate::value::{Key, is_scalar, last_name, leaves, nodes, plain_text};
 use crate::words;
 
@@ -13,7 +16,26 @@ const MAX_DEPTH: usize = 5;
 const MAX_MOVED_DEPTH: usize = 2;
 const MAX_SOURCES: usize = 2;
 
-impl View<'_> {
+impl<'r> View<'r> {
+    /// A refusal may repeat the body that it refuses, or the field at fault.
+    pub(super) fn of_refusal(known: &'r Knowledge, scenario: &'r Scenario) -> Option<Self> {
+        let (place, Purpose::Rejects(breach)) = (scenario.place(), &scenario.purpose) else { return None };
+        let replies = scenario.runs.iter().map(|run| run.exchanges[place].reply.as_ref());
+        let mut view = Self::new(known, &scenario.runs, place, &scenario.call, replies.collect::<Option<_>>()?);
+        for (keys, _) in view.nodes().into_iter().filter(|(keys, _)| words::mentions(last_name(keys), ECHOES)) {
+            let sources = [Vec::new(), breach.change.keys.clone()].map(|keys| Source { place, part: Part::Sent, keys });
+            let repeats = |source: &Source| {
+                view.at_source(source) == view.at(&keys) && view.at(&keys).is_some_and(|it| !it[0].is_null())
+            };
+            if let Some(source) =
+                sources.into_iter().find(repeats).filter(|_| !view.covered.iter().any(|it| keys.starts_with(it)))
+            {
+                view.claim(keys, Expected::At(source));
+            }
+        }
+        Some(view)
+    }
+
     pub(super) fn add_relations(&mut self) {
         let places = [self.place].into_iter().chain(self.earlier_places());
         let echoes: Vec<_> =

@@ -63,6 +63,10 @@ pub fn views<'r>(settings: &BuiltinSettings, known: &'r Knowledge) -> Vec<Vec<Vi
     let mut explained: HashSet<Field> = HashSet::new();
     let mut samples: HashMap<OperationId, Vec<&Value>> = HashMap::new();
     for (scenario, views) in known.scenarios.iter().zip(&mut all).filter(|(scenario, _)| names_values(scenario)) {
+        if matches!(scenario.purpose, Purpose::Rejects(_)) {
+            views.extend(View::of_refusal(known, scenario));
+            continue;
+        }
         for view in views.iter_mut().filter(|_| !matches!(scenario.purpose, Purpose::Filters { .. })) {
             view.add_likenesses();
             view.add_relations();
@@ -73,7 +77,9 @@ pub fn views<'r>(settings: &BuiltinSettings, known: &'r Knowledge) -> Vec<Vec<Vi
         }
     }
     for (scenario, views) in known.scenarios.iter().zip(&mut all).filter(|(scenario, _)| names_values(scenario)) {
-        for view in views.iter_mut().filter(|_| !matches!(scenario.purpose, Purpose::Filters { .. })) {
+        for view in
+            views.iter_mut().filter(|_| !matches!(scenario.purpose, Purpose::Filters { .. } | Purpose::Rejects(_)))
+        {
             let is_main = scenario.purpose == Purpose::Succeeds && view.place == scenario.place();
             let others = samples.get(&view.call.operation).filter(|_| is_main && view.entry.is_none());
             view.add_constants(settings, others.map_or(&[], Vec::as_slice), is_main.then_some(&explained));
@@ -90,7 +96,9 @@ impl<'r> View<'r> {
         call: &'r Call,
         values: Vec<&'r Value>,
     ) -> Self {
-        let is_own = call.target().is_some() || !known.recipes.atlas.only_reads(call.operation);
+        let is_own = call.target().is_some()
+            || call.query.iter().flat_map(|(_, it)| it.links()).any(|link| link.owned)
+            || !known.recipes.atlas.only_reads(call.operation);
         let standing = if is_own { Standing::Own } else { Standing::Shared };
         let (claims, covered, cited) = Default::default();
         Self { place, entry: None, values, claims, runs, call, known, standing, enters_lists: is_own, covered, cited }

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use antigen_engine::Result;
 use antigen_openapi::Operation;
+use serde_json::Value;
 
 use super::Explorer;
-use crate::call::{Actor, Call};
+use crate::call::{Actor, Call, Expr};
 use crate::expect::breaks;
 use crate::run::{Exchange, Run};
 use crate::scenario::{Finding, Purpose, Scenario, Shows, Status};
@@ -163,11 +164,22 @@ fn missed_effect(scenario: &Scenario, run: &Run) -> Option<(Purpose, String, Sta
         (_, Shows::Deletion) if read.succeeded() && call.status != 202 => {
             Some((Purpose::Removes, "leaves the resource in place".to_owned(), Status::Exactly(404)))
         }
-        (Purpose::Filters { parameter, field: Some(_) }, _) if read.succeeded() && read.text == call.text => {
+        (Purpose::Filters { parameter, field: Some(_) }, _)
+            if read.text == call.text && is_unmistakable(scenario, parameter, run) =>
+        {
             Some((scenario.purpose.clone(), format!("ignores the filter {parameter}"), Status::Exactly(read.status)))
         }
         _ => None,
     }
+}
+
+/// A flag may mean "these too", and a word that the server does not know may mean "any".
+fn is_unmistakable(scenario: &Scenario, parameter: &str, run: &Run) -> bool {
+    let value = |call: &'_ Call| call.query.iter().find(|(name, _)| name == parameter).map(|(_, value)| value.clone());
+    let is_of_enum =
+        matches!(scenario.follow_up.as_ref().and_then(|it| value(&it.call)), Some(Expr::Literal(Value::String(_))));
+    is_of_enum
+        || matches!(value(&scenario.call), Some(Expr::Link(link)) if run.resolve(&link).is_some_and(|it| run.is_distinctive(it)))
 }
 
 fn is_listed(operation: &Operation, status: u16) -> bool {

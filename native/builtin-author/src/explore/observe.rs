@@ -46,8 +46,14 @@ impl Explorer<'_> {
     pub(super) fn observe_each(&mut self, is_chosen: impl Fn(&Scenario) -> bool) -> Result<()> {
         let mut scenarios: Vec<(usize, Scenario)> =
             std::mem::take(&mut self.known.scenarios).into_iter().enumerate().collect();
+        // Should one read leave a mark on what the next shows, another order in each round brings that out.
+        if scenarios.iter().any(|(_, scenario)| scenario.runs.len() % 2 == 1) {
+            scenarios.reverse();
+        }
         // Tests with the same set-up share it until one changes it, so those that do come last.
-        let changes = |scenario: &Scenario| scenario.purpose.accepts(200) && !self.only_reads(scenario.call.operation);
+        let changes = |scenario: &Scenario| {
+            scenario.purpose.accepts(200) && self.operation(scenario.call.operation).method != "GET"
+        };
         scenarios.sort_by_cached_key(|(_, scenario)| (self.known.recipes.set_up(&scenario.call), changes(scenario)));
         let (mut kept, mut guarded, mut last_set_up) = (Vec::new(), Vec::new(), Vec::new());
         for (place, mut scenario) in scenarios {

@@ -40,7 +40,9 @@ impl Explorer<'_> {
         }
         let before = run.clone();
         let exchange = self.send_as_its_actor(call, &mut run)?;
-        let is_spent = !self.only_reads(call.operation) && !(400..500).contains(&exchange.status);
+        // A search that is sent by POST may well leave a mark, such as when the thing was last polled.
+        let is_spent = !matches!(&*self.operation(call.operation).method, "GET" | "HEAD")
+            && !(400..500).contains(&exchange.status);
         if !is_spent {
             self.keep_prepared(before)?;
         }

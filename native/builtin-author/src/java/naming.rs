@@ -93,6 +93,7 @@ pub fn distinctions(operation: &Operation) -> Vec<String> {
 /// The behaviour that a test shows: `creates order`, `refuses to create order without items`.
 pub fn behaviour(command: &str, purpose: &Purpose) -> String {
     let (verb, rest) = command.split_once(' ').unwrap_or((command, ""));
+    let listed = rest.split_once(' ').filter(|(first, _)| among(first, JOINTS)).map_or(rest, |(_, things)| things);
     match purpose {
         Purpose::Succeeds => format!("{} {rest}", third_person(verb)),
         Purpose::Rejects(breach) => format!("refuses to {command} {}", breach.wording),
@@ -102,8 +103,8 @@ pub fn behaviour(command: &str, purpose: &Purpose) -> String {
         Purpose::AtLimits { is_upper } => {
             format!("{} {rest} at {} limits", third_person(verb), if *is_upper { "upper" } else { "lower" })
         }
-        Purpose::Filters { parameter, .. } => format!("filters {rest} by {parameter}"),
-        Purpose::Pages => format!("pages through {rest}"),
+        Purpose::Filters { parameter, .. } => format!("filters {listed} by {parameter}"),
+        Purpose::Pages => format!("pages through {listed}"),
         Purpose::WrongPassword => format!("refuses to {command} with wrong password"),
         Purpose::Isolates => format!("another user cannot {command}"),
         Purpose::Removes => format!("{command} removes it"),

@@ -1,5 +1,6 @@
 //! The values of one exchange that could fill a parameter or a field of a later call.
 
+use antigen_engine::Secrets;
 use antigen_openapi::{JsonType, Shape};
 use serde_json::Value;
 
@@ -100,5 +101,6 @@ fn is_new_token(source: &Recipe, keys: &[Key], value: &Value) -> bool {
             && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter))
     };
     value.as_str().is_some_and(|text| is_token(text) && !source.sample.curl.contains(text))
+        && !Secrets::is_sensitive_name(last_name(keys))
         && !words::ends_in(last_name(keys), "id ids by owner user author parent version")
 }

@@ -45,12 +45,16 @@ impl Proposer<'_> {
     pub(super) fn pages(&self, call: &Call) -> Option<Scenario> {
         let maker = self.recipes.listings.get(&call.operation)?.identity.operation;
         let named = |names| self.open_parameters(call).find(|parameter| among(&squash(&parameter.name), names));
-        let first = Call { again: Some(maker), ..with(call, &named(PAGE_SIZES)?.name, Expr::Literal(1.into())) };
+        let mut first = Call { again: Some(maker), ..with(call, &named(PAGE_SIZES)?.name, Expr::Literal(1.into())) };
         let by_page = named("page pagenumber pageindex").map(|page| {
             let shape = self.spec.shape(page.schema);
             let start = shape.default_value().and_then(Value::as_f64).or(shape.limits().minimum).unwrap_or(1.0);
             (page, start as i64 + 1)
         });
+        // Some servers page only when they are told which page.
+        if let Some((page, second)) = by_page {
+            first = with(&first, &page.name, Expr::Literal((second - 1).into()));
+        }
         let next = by_page.or_else(|| Some((named("offset skip start")?, 1)));
         let scenario = Scenario::new(Purpose::Pages, first.clone());
         Some(match next {

@@ -2,6 +2,8 @@
 
 use serde_json::json;
 
+use crate::support::fixture_text;
+use crate::support::libraries::has_program;
 use crate::support::project::{OUTPUT, Project};
 
 #[test]
@@ -40,10 +42,16 @@ fn a_second_run_writes_the_same_suite_and_spares_an_edit() {
     let first = project.files_in(folder);
     assert!(first["NoteApiTest.java"].starts_with("package com.acme.api;"));
 
-    let edited = format!("{}// Reviewed.\n", first["NoteApiTest.java"]);
+    let edited =
+        first["NoteApiTest.java"].replacen("    @Test\n    void gets", "    // Reviewed.\n    @Test\n    void gets", 1);
     project.write(test, &edited);
-    project.run(&["generate"]).exits(0).says(&["NoteApiTest.java was written or edited by hand"]);
-    assert_eq!(project.read(test), edited);
+    // The operation is gone, so its tests go too, but for the one that someone has made their own.
+    project
+        .run(&["generate", "--no-server", "--exclude", "* /notes/*"])
+        .exits(0)
+        .says(&["NoteApiTest.java was written or edited by hand"]);
+    let merged = project.read(test);
+    assert!(merged.contains("// Reviewed.\n    @Test\n    void gets") && !merged.contains("void deletes"), "{merged}");
 
     project.run(&["generate", "--overwrite"]).exits(0);
     assert_eq!(project.files_in(folder), first);
@@ -53,7 +61,7 @@ fn a_second_run_writes_the_same_suite_and_spares_an_edit() {
 fn a_server_that_refuses_everything_is_no_success() {
     let project = Project::with_spec("author: builtin\nmaxRetries: 1");
     project.server.require_header("Authorization", "never sent");
-    project.run(&["generate"]).exits(1).says(&["No operation answered with a 2xx", "POST /notes: 401"]);
+    project.run(&["generate"]).exits(1).says(&["POST /notes: 401", "under `auth`", "No operation answered with a 2xx"]);
     assert!(!project.path(OUTPUT).exists());
 }
 
@@ -62,4 +70,15 @@ fn without_a_server_it_calls_nothing_and_says_that_the_tests_are_unproven() {
     let project = Project::with_spec("author: builtin");
     project.run(&["generate", "--no-server"]).exits(0).says(&["unproven", "NoteApiTest.java"]);
     assert_eq!(project.server.calls(), [""; 0]);
+}
+
+#[test]
+fn it_writes_into_a_maven_project() {
+    if !has_program("mvn") {
+        return;
+    }
+    let project = Project::with_spec("author: builtin\nvalidation: {enabled: false}");
+    project.write("pom.xml", &fixture_text("generated.pom.xml"));
+    project.run_with_real_tools(&["generate"]).exits(0).says(&["State 3", "SUCCESS", "NoteApiTest.java"]);
+    assert!(project.path("target/antigen").is_dir() && !project.path("build").exists());
 }

@@ -1,6 +1,7 @@
 //! The binary as users run it: with a real JVM, and a server on the loopback address.
 #![cfg(unix)]
 
+mod awkward_api;
 mod bad_input;
 mod builds;
 mod builtin_author;
@@ -8,6 +9,7 @@ mod claude_author;
 mod commands;
 mod extended_faults;
 mod interrupts;
+mod plan;
 mod reports;
 mod scale;
 mod suites;

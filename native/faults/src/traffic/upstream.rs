@@ -34,7 +34,7 @@ pub struct Upstream {
     client: reqwest::Client,
     loopback_client: reqwest::Client,
     pace: Pace,
-    /// Whether a 429 is waited out here. Recorded, it would make an author's test wait in every replay.
+    /// Whether a 429 or a 503 is waited out here. Recorded, it would make an author's test wait in every replay.
     waits_out_limits: bool,
     secrets: Secrets,
 }

@@ -85,7 +85,10 @@ mod tests {
     #[test]
     fn the_apis_credentials_are_withheld_under_any_name_and_claudes_own_are_not() {
         let headers = [("Cookie".to_owned(), "sid=0123456789".to_owned()), ("X-Key".to_owned(), "admin".to_owned())];
-        let (auth, secrets) = (Auth { headers: headers.into(), login: None }, Secrets::default());
+        let (auth, secrets) = (
+            Auth { main: antigen_api::User { headers: headers.into(), ..Default::default() }, others: Vec::new() },
+            Secrets::default(),
+        );
         auth.register_secrets(&secrets);
         secrets.add("model-key");
         let withheld = |(name, value)| is_withheld(name, value, &auth, &secrets);

@@ -1,4 +1,4 @@
-use antigen_api::{Auth, Exclusions, Login};
+use antigen_api::{Auth, Exclusions, Login, LoginAddress, TokenSource, User};
 use antigen_engine::{Escape, FaultCounts, Judgement, Score, Suite, TestFailure, TestName, TestNote};
 
 use super::*;
@@ -7,14 +7,12 @@ const KEY: &str = "k-5ecret-9";
 
 fn prompt(template: Option<&str>, feedback: &[&Feedback]) -> String {
     let login = Login {
-        method: "POST".into(),
-        path: "/login".into(),
         body: [("password".to_owned(), json!("java")), ("days".to_owned(), json!(7))].into(),
-        token: "data.jwt".into(),
-        header: "Authorization".into(),
-        prefix: "Bearer ".into(),
+        token: TokenSource::Body(vec!["data".into(), "jwt".into()]),
+        ..Login::at(LoginAddress::Path("/login".into()))
     };
-    let auth = Auth { headers: [("X-Key".to_owned(), KEY.to_owned())].into(), login: Some(login) };
+    let main = User { headers: [("X-Key".to_owned(), KEY.to_owned())].into(), login: Some(login), ..User::default() };
+    let auth = Auth { main, others: Vec::new() };
     let (secrets, mut exclusions) = (Secrets::default(), Exclusions::default());
     auth.register_secrets(&secrets);
     exclusions.add("DELETE /admin/*").unwrap();
@@ -24,7 +22,7 @@ fn prompt(template: Option<&str>, feedback: &[&Feedback]) -> String {
         spec: Path::new("/shop/api.yaml"),
         requirements: &[format!("Send {KEY} with {{FEEDBACK}} and {{{{ spec }}}}")],
         layout: &Layout { project: "/shop".into(), output, package, work: "/shop/build".into() },
-        api: &Api { base_url, default_base_url, auth, exclusions },
+        api: &Api { base_url, default_base_url, auth, exclusions, ..Api::default() },
         template,
         secrets: &secrets,
     };

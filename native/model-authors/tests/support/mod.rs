@@ -115,7 +115,7 @@ impl Bench {
             spec: self.outside("specs/api.yaml"),
             requirements: vec!["Cover paging".to_owned()],
             prompt_template: template.map(Path::to_owned),
-            api: Api { base_url: url.clone(), default_base_url: url, auth, exclusions },
+            api: Api { base_url: url.clone(), default_base_url: url, auth, exclusions, ..Api::default() },
             timeout: self.timeout,
             llm_base_url: Some(format!("{}/v1/", self.model.url)),
             secrets,

@@ -1,4 +1,5 @@
 pub mod libraries;
+pub mod library;
 pub mod project;
 pub mod run;
 #[path = "../../../../model-authors/tests/support/scripted_model.rs"]

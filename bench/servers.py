@@ -1,0 +1,155 @@
+"""Usage: ./dev bench servers SCRIPT...
+
+Runs the built-in author against real servers, beside Schemathesis. docs/benchmarks.md says what a script must do.
+Set KEEP to a folder to keep the suites and logs there.
+"""
+
+from __future__ import annotations
+
+import fnmatch
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+from tools import ANTIGEN, BENCH, classpath, compile_java, free_port, new_project
+
+# Antigen is done with a small API in seconds, which would be too short a time to judge a fuzzer by.
+LEAST_PEER_SECONDS = 60
+
+
+@dataclass
+class Server:
+    folder: Path
+
+    def lines(self, name: str) -> list[str]:
+        return (self.folder / name).read_text().splitlines()
+
+    @property
+    def base_url(self) -> str:
+        return self.lines("base-url")[0]
+
+    @property
+    def spec(self) -> Path:
+        return self.folder / "openapi.json"
+
+    def excluded(self) -> list[str]:
+        paths = json.loads(self.spec.read_text())["paths"]
+        names = [f"{method.upper()} {path}" for path, item in paths.items() for method in item if method != "parameters"]
+        return [name for name in names if any(fnmatch.fnmatchcase(name, rule) for rule in self.lines("exclude"))]
+
+
+@contextmanager
+def started(script: Path, folder: Path) -> Iterator[Server]:
+    (folder / "ready").unlink(missing_ok=True)
+    with subprocess.Popen([script, str(free_port()), folder]) as process:
+        try:
+            while not (folder / "ready").exists():
+                if process.poll() is not None:
+                    raise SystemExit(f"{script} ended before it was ready.")
+                time.sleep(0.2)
+            yield Server(folder)
+        finally:
+            process.terminate()
+
+
+def generate(server: Server, project: Path, has_passed: Event) -> dict[str, Any]:
+    """The last event, with the seconds that it all took. `has_passed` is set once a suite passes: reach is settled."""
+    options = [f"--header={line}" for line in server.lines("headers")]
+    options += [f"--exclude={line}" for line in server.lines("exclude")]
+    command = [ANTIGEN, "generate", "--format=json", "--author=builtin", f"--project={project}", *options]
+    start, findings, event = time.monotonic(), 0, dict[str, Any]()
+    with (
+        subprocess.Popen([*command, f"--spec={server.spec}", f"--base-url={server.base_url}"], stdout=-1) as run,
+        (project / "antigen.log").open("w", buffering=1) as log,
+    ):
+        for line in run.stdout or []:
+            event = json.loads(line)
+            log.writelines(f"[{time.monotonic() - start:.0f}] {text}\n" for text in event.get("text", []))
+            findings = len(event["findings"]) if event["event"] == "explored" else findings
+            if event.get("stage") == "run_clean" and event.get("passed"):
+                has_passed.set()
+    has_passed.set()
+    return {**event, "seconds": time.monotonic() - start, "findings": findings}
+
+
+def fuzz(script: Path, folder: Path, may_stop: Event, is_ready: Event) -> tuple[int, float]:
+    """How many operations Schemathesis reaches on a server of its own, and in how many seconds."""
+    with started(script, folder) as server, (folder / "schemathesis.log").open("w") as log:
+        reached = folder / "reached"
+        reached.write_text("")
+        command = [os.environ["SCHEMATHESIS"], "run", str(server.spec), f"--url={server.base_url}", "--max-time=36000"]
+        command += ["--continue-on-failure", "--checks=not_a_server_error", "--seed=1"]
+        command += [f"--header={line}" for line in server.lines("headers")]
+        command += [f"--exclude-name={name}" for name in server.excluded()]
+        hooks = {"SCHEMATHESIS_HOOKS": str(BENCH / "author" / "count_reached.py"), "REACHED_FILE": str(reached)}
+        environment = {**os.environ, **hooks, "PYTHONDONTWRITEBYTECODE": "1"}
+        start = time.monotonic()
+        is_ready.set()
+        while not may_stop.is_set() or time.monotonic() - start < LEAST_PEER_SECONDS:
+            with subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log) as run:
+                while run.poll() is None and (not may_stop.is_set() or time.monotonic() - start < LEAST_PEER_SECONDS):
+                    time.sleep(0.5)
+                run.send_signal(signal.SIGKILL)
+        return len(set(reached.read_text().splitlines())), time.monotonic() - start
+
+
+def passes(server: Server, project: Path, libraries: str, number: int) -> bool:
+    """Runs the suite with JUnit alone."""
+    headers = (line.split(": ", 1) for line in server.lines("headers"))
+    variables = {"API_HEADER_" + re.sub(r"\W", "_", name).upper(): value for name, value in headers}
+    command = ["java", "-XX:TieredStopAtLevel=1", "-cp", f"{project / 'classes'}{os.pathsep}{libraries}"]
+    command += ["org.junit.platform.console.ConsoleLauncher", "execute", "--select-package=generated"]
+    with (project / f"run-{number}.log").open("w") as log:
+        environment = {**os.environ, **variables, "API_BASE_URL": server.base_url}
+        run = subprocess.run([*command, "--fail-if-no-tests", "--details=summary"], env=environment, stdout=log)
+    return run.returncode == 0
+
+
+def measure(script: Path, folder: Path, libraries: str) -> None:
+    project, has_passed, peer_is_ready = new_project(folder / "project"), Event(), Event()
+    with ThreadPoolExecutor(2) as pool, started(script, folder / "server") as server:
+        peer = pool.submit(fuzz, script, folder / "peer", has_passed, peer_is_ready)
+        peer.add_done_callback(lambda _: peer_is_ready.set())
+        peer_is_ready.wait()
+        end = generate(server, project, has_passed)
+        if "held_out" not in end:
+            print(f"{script.name}: no suite: {end.get('message')}", flush=True)
+            return
+        (reached, seconds), operations, faults, held = peer.result(), end["operations"], end["faults"], end["held_out"]
+        print(
+            f"{script.name}: {operations['reached']} of {operations['total']} operations (Schemathesis {reached} in "
+            f"{seconds:.0f} s); faults {faults['caught']} of {faults['total']}; held out {held['caught']} of "
+            f"{held['total']}; tests {end['tests']}; {end['findings']} findings; {end['attempts']} attempts; "
+            f"{end['seconds']:.0f} s",
+            flush=True,
+        )
+        compile_java(list(project.glob("src/test/java/generated/*.java")), libraries, project / "classes")
+        with started(script, folder / "fresh") as fresh:
+            *same, other = pool.map(lambda it: passes(it[1], project, libraries, it[0]), enumerate([server] * 5 + [fresh]))
+        print(f"{script.name}: {sum(same)} of 5 runs pass, two at a time; on a fresh server: {other}", flush=True)
+
+
+def main() -> None:
+    if len(sys.argv) < 2:
+        raise SystemExit(__doc__)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(os.environ.get("KEEP", scratch)).resolve()
+        libraries = classpath(new_project(Path(scratch)), "console")
+        for script in (Path(argument).resolve() for argument in sys.argv[1:]):
+            measure(script, folder / script.name, libraries)
+
+
+if __name__ == "__main__":
+    main()
