@@ -10,7 +10,7 @@ import fnmatch
 import json
 import os
 import re
-import signal
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -64,14 +64,18 @@ def started(script: Path, folder: Path) -> Iterator[Server]:
             process.terminate()
 
 
+def generate_command(server: Server, project: Path) -> list[str]:
+    command = [ANTIGEN, "generate", "--format=json", "--author=builtin", f"--project={project}"]
+    command += [f"--spec={server.spec}", f"--base-url={server.base_url}"]
+    command += [f"--header={line}" for line in server.lines("headers")]
+    return command + [f"--exclude={line}" for line in server.lines("exclude")]
+
+
 def generate(server: Server, project: Path, has_passed: Event) -> dict[str, Any]:
     """The last event, with the seconds that it all took. `has_passed` is set once a suite passes: reach is settled."""
-    options = [f"--header={line}" for line in server.lines("headers")]
-    options += [f"--exclude={line}" for line in server.lines("exclude")]
-    command = [ANTIGEN, "generate", "--format=json", "--author=builtin", f"--project={project}", *options]
     start, findings, event = time.monotonic(), 0, dict[str, Any]()
     with (
-        subprocess.Popen([*command, f"--spec={server.spec}", f"--base-url={server.base_url}"], stdout=-1) as run,
+        subprocess.Popen(generate_command(server, project), stdout=subprocess.PIPE) as run,
         (project / "antigen.log").open("w", buffering=1) as log,
     ):
         for line in run.stdout or []:
@@ -101,7 +105,7 @@ def fuzz(script: Path, folder: Path, may_stop: Event, is_ready: Event) -> tuple[
             with subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log) as run:
                 while run.poll() is None and (not may_stop.is_set() or time.monotonic() - start < LEAST_PEER_SECONDS):
                     time.sleep(0.5)
-                run.send_signal(signal.SIGKILL)
+                run.kill()
         return len(set(reached.read_text().splitlines())), time.monotonic() - start
 
 
@@ -115,6 +119,15 @@ def passes(server: Server, project: Path, libraries: str, number: int) -> bool:
         environment = {**os.environ, **variables, "API_BASE_URL": server.base_url}
         run = subprocess.run([*command, "--fail-if-no-tests", "--details=summary"], env=environment, stdout=log)
     return run.returncode == 0
+
+
+def lines_that_change(server: Server, project: Path) -> int:
+    """Writes a first draft again, against the server as all the runs have left it."""
+    draft = project / "build" / "antigen" / "attempts" / "1" / "sources"
+    first = shutil.copytree(draft, project / "first-draft")
+    subprocess.run([*generate_command(server, project), "--max-retries=1", "--timeout-test=1ms"], capture_output=True)
+    difference = subprocess.run(["diff", "-rN", first, draft], capture_output=True, text=True).stdout
+    return sum(line.startswith(("<", ">")) for line in difference.splitlines())
 
 
 def measure(script: Path, folder: Path, libraries: str) -> None:
@@ -139,6 +152,7 @@ def measure(script: Path, folder: Path, libraries: str) -> None:
         with started(script, folder / "fresh") as fresh:
             *same, other = pool.map(lambda it: passes(it[1], project, libraries, it[0]), enumerate([server] * 5 + [fresh]))
         print(f"{script.name}: {sum(same)} of 5 runs pass, two at a time; on a fresh server: {other}", flush=True)
+        print(f"{script.name}: {lines_that_change(server, project)} lines differ in a second draft", flush=True)
 
 
 def main() -> None:

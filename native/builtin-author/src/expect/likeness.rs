@@ -8,7 +8,7 @@ use super::view::is_nameable;
 use super::{Claim, Expected, Source, View};
 use crate::call::Part;
 use crate::request::is_identity;
-use crate::value::{Key, is_scalar, last_name, nodes, same};
+use crate::value::{Key, instant, is_scalar, last_name, nodes, same, value_at};
 use crate::words;
 
 const MAX_SOURCE_DEPTH: usize = 2;
@@ -110,6 +110,7 @@ impl<'r> View<'r> {
             let is_single = |value: &&Value| value.as_array().is_some_and(|items| items.len() == 1);
             let (name, operation) = (last_name(&keys), self.runs[0].exchanges[source.place].operation);
             if self.is_unsteady(name)
+                || pairs().any(|(one, other)| id_of(one).zip(id_of(other)).is_some_and(|(one, other)| one != other))
                 || self.known.unsteady.holds(operation, name)
                 || self.may_move(&[root, &keys].concat(), own[0])
             {
@@ -152,14 +153,25 @@ impl<'r> View<'r> {
         let name = last_name(keys);
         match value {
             // A time that is cut to the second hides a change within that second.
+            Value::String(text) if words::is_time(text) && !text.contains('.') => {
+                let holder = keys.split_last().and_then(|(_, holder)| value_at(self.values[0], holder));
+                let is_birth =
+                    words::mentions(name, "created creation") && holder.is_some_and(|it| id_of(it).is_some());
+                let age = instant(value).zip(self.runs[0].exchanges[self.place].time).map(|(time, now)| now - time);
+                words::mentions(name, MOVING_TIMES) || !is_birth && age.is_none_or(|age| age.whole_hours() == 0)
+            }
             Value::String(text) if words::is_time(text) => {
-                words::mentions(name, MOVING_TIMES) && (!text.contains('.') || self.is_in_foreign_object(keys))
+                words::mentions(name, MOVING_TIMES) && self.is_in_foreign_object(keys)
             }
             Value::Number(_) if words::mentions(name, TALLIES) => self.is_in_foreign_object(keys),
             Value::Number(_) => words::mentions(name, MOVING_NUMBERS),
             _ => false,
         }
     }
+}
+
+fn id_of(object: &Value) -> Option<&Value> {
+    ["id", "uuid", "sha"].into_iter().find_map(|key| object.get(key))
 }
 
 fn members<'v>(objects: &[&'v Value], key: &str) -> Vec<&'v Value> {

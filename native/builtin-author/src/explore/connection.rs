@@ -65,6 +65,10 @@ impl Connection {
                 (0, cause)
             }
         };
+        // Java's client drops the body that a 205 must not have.
+        if exchange.status == 205 {
+            exchange.text.clear();
+        }
         exchange.reply = serde_json::from_str(&exchange.text).ok();
         Ok(())
     }

@@ -86,7 +86,12 @@ impl Explorer<'_> {
             let same_status = |(one, other): (&Arc<Exchange>, &Arc<Exchange>)| one.status == other.status;
             runs.iter().all(|earlier| earlier.exchanges.iter().zip(&run.exchanges).all(same_status))
         };
-        let is_steady = trial.was_sent && repeats(&trial.run, &scenario.runs);
+        // A step of the set-up is written once, with one status.
+        let is_as_usual =
+            |step: &Arc<Exchange>| step.status == self.known.recipes.reached[&step.operation].sample.status;
+        let is_steady = trial.was_sent
+            && trial.run.exchanges.iter().rev().skip(1).all(is_as_usual)
+            && repeats(&trial.run, &scenario.runs);
         let works = is_steady && scenario.purpose.accepts(trial.exchange.status) && self.does_its_job(scenario, &trial);
         if works
             && self.settings.live

@@ -112,10 +112,11 @@ fn spell_unique(unique: &Unique) -> String {
         vec![format!("unique({})", string(&unique.prefix))]
     } else {
         let prefix = (!unique.prefix.is_empty()).then(|| string(&unique.prefix));
-        prefix
-            .into_iter()
-            .chain([format!("random({}, {})", string(unique.alphabet.letters()), unique.length)])
-            .collect()
+        let middle = match unique.alphabet {
+            Alphabet::Lower => format!("letters({})", unique.length),
+            alphabet => format!("random({}, {})", string(alphabet.letters()), unique.length),
+        };
+        prefix.into_iter().chain([middle]).collect()
     };
     terms.extend((!unique.suffix.is_empty()).then(|| string(&unique.suffix)));
     terms.join(" + ")

@@ -62,6 +62,7 @@ impl<'a> Sources<'a> {
             has_lock,
             file_content => string(FILE_CONTENT),
             hex => string(Alphabet::Hex.letters()),
+            letters => string(Alphabet::Lower.letters()),
             unique_length => Unique::LENGTH,
         };
         let mut support = SUPPORT.into_iter().chain(has_lock.then_some(("ServerLock.java", SERVER_LOCK)));
@@ -86,7 +87,7 @@ impl<'a> Sources<'a> {
         let names = lines.flat_map(|line| NAME.iter().flat_map(|name| name.find_iter(line)));
         let names = names.map(|name| name.as_str().trim_end_matches('(')).chain((role == "tests").then_some("@Tag"));
         let import = |name: &str| match name {
-            "object" | "joined" | "unique" | "random" | "uuid" | "hoursFromNow" | "daysFromNow" => {
+            "object" | "joined" | "letters" | "unique" | "random" | "uuid" | "hoursFromNow" | "daysFromNow" => {
                 Some(format!("static {}.TestData.{name}", self.settings.package))
             }
             "assertThat" => Some("static org.assertj.core.api.Assertions.assertThat".to_owned()),

@@ -18,7 +18,7 @@ const KEYWORDS: &str = "abstract assert boolean break byte case catch char class
 /// The methods that every generated class inherits or imports.
 const TAKEN_METHODS: &str = "clone equals finalize getClass hashCode notify notifyAll toString wait get post put patch \
     delete request authenticate deleteAfterTest cleanUp setting assertThat object unique random uuid hoursFromNow \
-    daysFromNow joined origin authenticateInQuery renewCredentialsWith switchUser useCredentials \
+    daysFromNow letters joined origin authenticateInQuery renewCredentialsWith switchUser useCredentials \
     useOtherUsersCredentials signUpAndLogIn assumeEmpty runAlone awaitTurn";
 
 pub fn string(text: &str) -> String {

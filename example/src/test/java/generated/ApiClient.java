@@ -1,7 +1,6 @@
 package generated;
 
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.net.URI;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 
@@ -9,7 +8,7 @@ import org.junit.jupiter.api.AfterEach;
 abstract class ApiClient {
     private final Request.Session session =
             new Request.Session(setting("api.baseUrl", "API_BASE_URL", "http://localhost:8080"));
-    private final Deque<Request> cleanUps = new ArrayDeque<>();
+    private Credentials credentials = new Credentials();
 
     Request get(String path, Object... pathParameters) {
         return request("GET", path, pathParameters);
@@ -32,22 +31,51 @@ abstract class ApiClient {
     }
 
     Request request(String method, String path, Object... pathParameters) {
-        return new Request(session, method, path, List.of(pathParameters));
+        return new Request(session, credentials, method, path, List.of(pathParameters));
     }
 
-    /** Sends this header with all further requests of the test. */
+    /** The base URL without its path. */
+    String origin() {
+        URI base = URI.create(session.baseUrl());
+        return base.getScheme() + "://" + base.getRawAuthority();
+    }
+
+    /** Sends this header with all further requests of the current user. */
     void authenticate(String header, String value) {
-        session.credentials().put(header, value);
+        credentials.headers.put(header, value);
+    }
+
+    void authenticateInQuery(String parameter, String value) {
+        credentials.query.put(parameter, value);
+    }
+
+    /** What to do when the server no longer takes the current user's token. */
+    void renewCredentialsWith(Runnable logIn) {
+        Credentials own = credentials;
+        own.renewal = () -> {
+            Credentials current = credentials;
+            credentials = own;
+            try {
+                logIn.run();
+            } finally {
+                credentials = current;
+            }
+        };
+    }
+
+    /** Goes on as no one. What was made so far is still deleted by whoever made it. */
+    void switchUser() {
+        credentials = new Credentials();
     }
 
     void deleteAfterTest(String path, Object... pathParameters) {
-        cleanUps.push(delete(path, pathParameters));
+        session.cleanUps().push(delete(path, pathParameters));
     }
 
-    /** The status is not checked: the test may have deleted the resource itself. */
+    /** The status is not checked: the thing may be gone with another. */
     @AfterEach
     void cleanUp() {
-        cleanUps.forEach(request -> request.send().asByteArray());
+        List.copyOf(session.cleanUps()).forEach(Request::send);
     }
 
     static String setting(String property, String variable) {
@@ -58,7 +86,7 @@ abstract class ApiClient {
         return value;
     }
 
-    private static String setting(String property, String variable, String fallback) {
+    static String setting(String property, String variable, String fallback) {
         return System.getProperty(property, System.getenv().getOrDefault(variable, fallback));
     }
 }

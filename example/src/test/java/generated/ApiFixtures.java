@@ -12,7 +12,8 @@ abstract class ApiFixtures extends ApiClient {
 
     Reply logIn(Reply user) {
         Reply session = post("/api/v1/auth/login").body(Bodies.toLogIn(user)).expect(200);
-        authenticate("Authorization", "Bearer " + session.at("token").value());
+        authenticate("Authorization", "Bearer " + session.at("token").asText());
+        renewCredentialsWith(() -> logIn(user));
         assertThat(session).conformsTo(Schemas::session);
         return session;
     }

@@ -12,5 +12,6 @@ class HealthApiTest extends ApiFixtures {
         Reply health = get("/api/v1/health").expect(200);
 
         assertThat(health).conformsTo(Schemas::health);
+        assertThat(health.at("status")).isEqualTo("up");
     }
 }

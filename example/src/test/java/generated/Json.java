@@ -1,9 +1,13 @@
 package generated;
 
 import java.math.BigDecimal;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -49,13 +53,13 @@ class Json implements AssertProvider<JsonAssert> {
     }
 
     /** The first selected value that equals {@code expected}. */
-    Json find(Json expected) {
+    Json find(Object expected) {
         return find("", expected);
     }
 
     /** The first selected value that has {@code expected} at {@code path}. */
-    Json find(String path, Json expected) {
-        Object wanted = expected.value();
+    Json find(String path, Object expected) {
+        Object wanted = unwrap(expected);
         return nodes.stream()
                 .map(node -> new Json(node.location(), node.value()))
                 .filter(candidate -> candidate.at(path).nodes.stream().anyMatch(node -> same(node.value(), wanted)))
@@ -71,6 +75,10 @@ class Json implements AssertProvider<JsonAssert> {
         return nodes.get(0).value();
     }
 
+    String asText() {
+        return value().toString();
+    }
+
     List<Node> nodes() {
         return nodes;
     }
@@ -80,11 +88,26 @@ class Json implements AssertProvider<JsonAssert> {
         return new JsonAssert(this);
     }
 
+    /** The value of a selection, or else the thing itself. */
+    static Object unwrap(Object value) {
+        return value instanceof Json selection ? selection.value() : value;
+    }
+
+    /** Numbers and times are the same however they are written. */
     static boolean same(Object one, Object other) {
         if (one instanceof Number && other instanceof Number) {
             return new BigDecimal(one.toString()).compareTo(new BigDecimal(other.toString())) == 0;
         }
-        return one != null && one != MISSING && one.equals(other);
+        return one != null && one != MISSING
+                && (one.equals(other) || instant(one).isPresent() && instant(one).equals(instant(other)));
+    }
+
+    static Optional<Instant> instant(Object value) {
+        try {
+            return Optional.of(OffsetDateTime.parse(String.valueOf(value)).toInstant());
+        } catch (DateTimeParseException malformed) {
+            return Optional.empty();
+        }
     }
 
     /** Writes maps, lists, selections and plain values as JSON text. */

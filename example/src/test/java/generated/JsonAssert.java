@@ -1,12 +1,16 @@
 package generated;
 
 import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.Instant;
 import java.time.LocalDate;
-import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
@@ -15,6 +19,9 @@ import org.assertj.core.api.AbstractAssert;
 /** What {@code assertThat} offers for JSON. Each assertion holds for every selected value. */
 final class JsonAssert extends AbstractAssert<JsonAssert, Json> {
     private static final Pattern UUID = Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
+    private static final Pattern EMAIL = Pattern.compile("\\S+@\\S+");
+    private static final Pattern URI = Pattern.compile("[a-zA-Z][a-zA-Z0-9+.-]*:\\S*");
+    private static final Duration CLOSE = Duration.ofHours(1);
 
     private List<Json.Node> nodes;
 
@@ -40,6 +47,10 @@ final class JsonAssert extends AbstractAssert<JsonAssert, Json> {
 
     JsonAssert isPresent() {
         return is("present", value -> value != Json.MISSING);
+    }
+
+    JsonAssert isMissing() {
+        return is("missing", value -> value == Json.MISSING);
     }
 
     JsonAssert isBoolean() {
@@ -75,11 +86,45 @@ final class JsonAssert extends AbstractAssert<JsonAssert, Json> {
     }
 
     JsonAssert isDateTime() {
-        return isString().is("a date and time", value -> parses(value, OffsetDateTime::parse));
+        return isString().is("a date and time", value -> Json.instant(value).isPresent());
+    }
+
+    JsonAssert isEmail() {
+        return isString().is("an email address", value -> EMAIL.matcher(value.toString()).matches());
+    }
+
+    JsonAssert isUri() {
+        return isString().is("a URI", value -> URI.matcher(value.toString()).matches());
+    }
+
+    JsonAssert containsPattern(String regex) {
+        return isString().is("like " + regex, value -> Pattern.compile(regex).matcher(value.toString()).find());
+    }
+
+    JsonAssert hasLengthAtLeast(int least) {
+        return isString().is("no shorter than " + least, value -> value.toString().codePoints().count() >= least);
+    }
+
+    JsonAssert hasLengthAtMost(int most) {
+        return isString().is("no longer than " + most, value -> value.toString().codePoints().count() <= most);
+    }
+
+    JsonAssert endsWith(Object ending) {
+        String text = Json.unwrap(ending).toString();
+        return isString().is("a text that ends with " + text, value -> value.toString().endsWith(text));
     }
 
     JsonAssert isArray() {
         return is("an array", List.class::isInstance);
+    }
+
+    JsonAssert hasSize(int size) {
+        return isArray().is("of size " + size, value -> ((List<?>) value).size() == size);
+    }
+
+    JsonAssert hasNoDuplicates() {
+        Predicate<List<?>> isDistinct = items -> new HashSet<>(items).size() == items.size();
+        return isArray().is("free of duplicates", value -> isDistinct.test((List<?>) value));
     }
 
     JsonAssert isObject() {
@@ -105,10 +150,42 @@ final class JsonAssert extends AbstractAssert<JsonAssert, Json> {
     /** Takes a string, a number, a boolean, or a selection of one. */
     @Override
     public JsonAssert isEqualTo(Object expected) {
-        Object wanted = expected instanceof Json selection ? selection.value() : expected;
         // A path that selects nothing must not pass.
         actual.value();
+        return containsOnly(expected);
+    }
+
+    JsonAssert containsOnly(Object expected) {
+        Object wanted = Json.unwrap(expected);
         return is(Json.write(wanted), value -> Json.same(wanted, value));
+    }
+
+    JsonAssert doesNotContain(Object unwanted) {
+        Object other = Json.unwrap(unwanted);
+        return is("other than " + Json.write(other), value -> !Json.same(other, value));
+    }
+
+    JsonAssert has(String path, Object expected) {
+        actual.at(path).assertThat().isEqualTo(expected);
+        return this;
+    }
+
+    JsonAssert hasTimesCloseTo(Instant time, String... paths) {
+        Predicate<Instant> isClose = other -> Duration.between(time, other).abs().compareTo(CLOSE) < 0;
+        Predicate<Object> holds = value -> Json.instant(value).filter(isClose).isPresent();
+        return at(paths, path -> actual.at(path).assertThat().is("within an hour of " + time, holds));
+    }
+
+    /** Shows the same thing as {@code source}: the fields that both have are equal, at every depth. */
+    JsonAssert matches(Json source) {
+        return matchesExcept(source);
+    }
+
+    /** Like {@link #matches(Json)}, but fields of these names may differ. */
+    JsonAssert matchesExcept(Json source, String... names) {
+        isObject();
+        nodes.forEach(node -> compare(node.location(), node.value(), source.value(), Set.of(names)));
+        return this;
     }
 
     /** Has the same value as {@code source} at each path. */
@@ -133,6 +210,24 @@ final class JsonAssert extends AbstractAssert<JsonAssert, Json> {
         isObject();
         nodes.forEach(node -> schema.accept(new Json(node.location(), node.value())));
         return this;
+    }
+
+    private void compare(String location, Object value, Object wanted, Set<String> skipped) {
+        if (value instanceof Map<?, ?> own && wanted instanceof Map<?, ?> others) {
+            own.forEach((name, member) -> {
+                if (others.containsKey(name) && !skipped.contains(name)) {
+                    compare(location + "." + name, member, others.get(name), skipped);
+                }
+            });
+        } else if (value instanceof List<?> own && wanted instanceof List<?> others && own.size() == others.size()) {
+            for (int index = 0; index < own.size(); index++) {
+                // A list of plain values may come in any order.
+                Object other = others.contains(own.get(index)) ? own.get(index) : others.get(index);
+                compare(location + "[" + index + "]", own.get(index), other, skipped);
+            }
+        } else if (!Objects.equals(value, wanted) && !Json.same(value, wanted)) {
+            throw failure("Expected %s to be %s, but it was %s", location, Json.write(wanted), Json.write(value));
+        }
     }
 
     private JsonAssert at(String[] paths, Consumer<String> assertion) {

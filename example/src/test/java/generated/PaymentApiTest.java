@@ -3,6 +3,7 @@ package generated;
 import static generated.TestData.uuid;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -17,10 +18,9 @@ class PaymentApiTest extends ApiFixtures {
         Reply payment = post("/api/v1/payments").body(Bodies.toCreatePayment(order)).expect(201);
 
         assertThat(payment).conformsTo(Schemas::payment);
-        assertThat(payment.at("orderId")).isEqualTo(order.at("id"));
         assertThat(payment.at("status")).isEqualTo("CAPTURED");
         assertThat(payment.at("amount.cents")).isEqualTo(4493);
-        assertThat(payment).agreesWith(payment.sent(), "method");
+        assertThat(payment).agreesWith(payment.sent(), "orderId", "method");
     }
 
     @Test
@@ -50,6 +50,32 @@ class PaymentApiTest extends ApiFixtures {
     }
 
     @Test
+    void refusesToCreatePaymentWithAListAsOrderId() {
+        signUpAndLogIn();
+        Reply product = createProduct();
+        Reply order = createOrder(product);
+
+        Reply error = post("/api/v1/payments")
+                .body(Bodies.toCreatePayment(order).with("orderId", List.of(1, 2)))
+                .expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("orderId");
+    }
+
+    @Test
+    void refusesToCreatePaymentWithoutMethod() {
+        signUpAndLogIn();
+        Reply product = createProduct();
+        Reply order = createOrder(product);
+
+        Reply error = post("/api/v1/payments").body(Bodies.toCreatePayment(order).without("method")).expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("method");
+    }
+
+    @Test
     void refusesToCreatePaymentTwice() {
         signUpAndLogIn();
         Reply product = createProduct();
@@ -71,11 +97,60 @@ class PaymentApiTest extends ApiFixtures {
         Reply payments = get("/api/v1/payments").expect(200);
 
         assertThat(payments).conformsTo(Schemas::paymentPage);
+        assertThat(payments.at("items")).hasNoDuplicates();
+        assertThat(payments.at("page")).isEqualTo(1);
         Json listed = payments.at("items[]").find("id", payment.at("id"));
-        assertThat(listed.at("orderId")).isEqualTo(order.at("id"));
-        assertThat(listed.at("status")).isEqualTo("CAPTURED");
-        assertThat(listed.at("amount.cents")).isEqualTo(4493);
-        assertThat(listed).agreesWith(payment.sent(), "method");
+        assertThat(listed).matches(payment);
+    }
+
+    @Test
+    void refusesToListPaymentsWithPageBelowMinimum() {
+        signUpAndLogIn();
+
+        Reply error = get("/api/v1/payments").query("page", 0).expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("page");
+    }
+
+    @Test
+    void refusesToListPaymentsWithNonNumericPage() {
+        signUpAndLogIn();
+
+        Reply error = get("/api/v1/payments").query("page", "not a number").expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("page");
+    }
+
+    @Test
+    void refusesToListPaymentsWithSizeAboveMaximum() {
+        signUpAndLogIn();
+
+        Reply error = get("/api/v1/payments").query("size", 101).expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("size");
+    }
+
+    @Test
+    void refusesToListPaymentsWithSizeBelowMinimum() {
+        signUpAndLogIn();
+
+        Reply error = get("/api/v1/payments").query("size", 0).expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("size");
+    }
+
+    @Test
+    void refusesToListPaymentsWithNonNumericSize() {
+        signUpAndLogIn();
+
+        Reply error = get("/api/v1/payments").query("size", "not a number").expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("size");
     }
 
     @Test
@@ -95,11 +170,7 @@ class PaymentApiTest extends ApiFixtures {
         Reply fetched = get("/api/v1/payments/{paymentId}", payment.at("id")).expect(200);
 
         assertThat(fetched).conformsTo(Schemas::payment);
-        assertThat(fetched.at("orderId")).isEqualTo(order.at("id"));
-        assertThat(fetched.at("id")).isEqualTo(payment.at("id"));
-        assertThat(fetched.at("status")).isEqualTo("CAPTURED");
-        assertThat(fetched.at("amount.cents")).isEqualTo(4493);
-        assertThat(fetched).agreesWith(payment.sent(), "method");
+        assertThat(fetched).matches(payment);
     }
 
     @Test
@@ -107,6 +178,20 @@ class PaymentApiTest extends ApiFixtures {
         signUpAndLogIn();
 
         Reply error = get("/api/v1/payments/{paymentId}", uuid()).expect(404);
+
+        assertThat(error).conformsTo(Schemas::error);
+    }
+
+    @Test
+    void anotherUserCannotGetPayment() {
+        signUpAndLogIn();
+        Reply product = createProduct();
+        Reply order = createOrder(product);
+        Reply payment = createPayment(order);
+        switchUser();
+        signUpAndLogIn();
+
+        Reply error = get("/api/v1/payments/{paymentId}", payment.at("id")).expect(404);
 
         assertThat(error).conformsTo(Schemas::error);
     }
@@ -121,19 +206,12 @@ class PaymentApiTest extends ApiFixtures {
         Reply updated = post("/api/v1/payments/{paymentId}/refund", payment.at("id")).expect(200);
 
         assertThat(updated).conformsTo(Schemas::payment);
-        assertThat(updated.at("orderId")).isEqualTo(order.at("id"));
-        assertThat(updated.at("id")).isEqualTo(payment.at("id"));
+        assertThat(updated).matchesExcept(payment, "status");
         assertThat(updated.at("status")).isEqualTo("REFUNDED");
-        assertThat(updated.at("amount.cents")).isEqualTo(4493);
-        assertThat(updated).agreesWith(payment.sent(), "method");
 
         Reply fetched = get("/api/v1/payments/{paymentId}", payment.at("id")).expect(200);
         assertThat(fetched).conformsTo(Schemas::payment);
-        assertThat(fetched.at("orderId")).isEqualTo(order.at("id"));
-        assertThat(fetched.at("id")).isEqualTo(payment.at("id"));
-        assertThat(fetched.at("status")).isEqualTo("REFUNDED");
-        assertThat(fetched.at("amount.cents")).isEqualTo(4493);
-        assertThat(fetched).agreesWith(payment.sent(), "method");
+        assertThat(fetched).matches(updated);
     }
 
     @Test
@@ -145,6 +223,20 @@ class PaymentApiTest extends ApiFixtures {
         refundPayment(payment);
 
         Reply error = post("/api/v1/payments/{paymentId}/refund", payment.at("id")).expect(409);
+
+        assertThat(error).conformsTo(Schemas::error);
+    }
+
+    @Test
+    void anotherUserCannotRefundPayment() {
+        signUpAndLogIn();
+        Reply product = createProduct();
+        Reply order = createOrder(product);
+        Reply payment = createPayment(order);
+        switchUser();
+        signUpAndLogIn();
+
+        Reply error = post("/api/v1/payments/{paymentId}/refund", payment.at("id")).expect(404);
 
         assertThat(error).conformsTo(Schemas::error);
     }

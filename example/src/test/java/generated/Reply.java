@@ -1,11 +1,19 @@
 package generated;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.time.format.DateTimeFormatter.RFC_1123_DATE_TIME;
+
+import io.restassured.http.Headers;
 import io.restassured.path.json.JsonPath;
 import io.restassured.path.json.config.JsonPathConfig;
 import io.restassured.path.json.config.JsonPathConfig.NumberReturnType;
 import io.restassured.path.json.exception.JsonPathException;
+import java.net.URLDecoder;
+import java.time.Instant;
+import java.time.format.DateTimeParseException;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 
 /** The body of a response, together with the request that led to it. */
 final class Reply extends Json {
@@ -14,13 +22,15 @@ final class Reply extends Json {
     private final String request;
     private final Map<String, Object> pathParameters;
     private final Object sent;
+    private final Headers headers;
     private final String text;
 
-    Reply(String request, Map<String, Object> pathParameters, Object sent, String text) {
+    Reply(String request, Map<String, Object> pathParameters, Object sent, Headers headers, String text) {
         super(request + ": $", parse(text));
         this.request = request;
         this.pathParameters = pathParameters;
         this.sent = sent;
+        this.headers = headers;
         this.text = text;
     }
 
@@ -31,6 +41,33 @@ final class Reply extends Json {
 
     Json pathParameter(String name) {
         return new Json(name + " of " + request, pathParameters.get(name));
+    }
+
+    Json header(String name) {
+        return new Json("the header " + name + " of " + request, headers.getValue(name));
+    }
+
+    /** The last segment of the {@code Location} header. */
+    Json idInLocation() {
+        String segment = header("Location").asText().replaceAll("/*([?#].*)?$", "").replaceAll(".*/", "");
+        return new Json("the Location of " + request, URLDecoder.decode(segment.replace("+", "%2B"), UTF_8));
+    }
+
+    /** The cookies that it sets, as a request sends them back. */
+    Json cookies() {
+        String cookies = headers.getValues("Set-Cookie").stream()
+                .map(cookie -> cookie.split(";")[0])
+                .collect(Collectors.joining("; "));
+        return new Json("the cookies of " + request, cookies.isEmpty() ? MISSING : cookies);
+    }
+
+    /** When it was sent, by the server's clock if that is known. */
+    Instant time() {
+        try {
+            return RFC_1123_DATE_TIME.parse(String.valueOf(headers.getValue("Date")), Instant::from);
+        } catch (DateTimeParseException unknown) {
+            return Instant.now();
+        }
     }
 
     String text() {

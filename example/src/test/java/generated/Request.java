@@ -11,10 +11,16 @@ import io.restassured.config.RestAssuredConfig;
 import io.restassured.response.Response;
 import io.restassured.specification.RequestSpecification;
 import java.net.URLEncoder;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.Deque;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.http.client.HttpClient;
@@ -23,43 +29,49 @@ import org.apache.http.entity.BufferedHttpEntity;
 /** One call to the API. Wherever it takes a value, it also takes a selection from an earlier reply. */
 final class Request {
     private static final Pattern PATH_PARAMETER = Pattern.compile("\\{([^{}]*)}");
+    private static final Pattern JSON = Pattern.compile("(?i)[^;]*[/+]json\\s*(;.*)?");
     private static final int TIMEOUT_MILLIS = 30_000;
 
     /** Where a test's requests go, and what they share. */
-    record Session(String baseUrl, Map<String, String> credentials, RestAssuredConfig config) {
+    record Session(String baseUrl, Deque<Request> cleanUps, RestAssuredConfig config) {
         Session(String baseUrl) {
-            this(baseUrl.replaceAll("/+$", ""), new LinkedHashMap<>(), newConfig());
+            this(baseUrl.replaceAll("/+$", ""), new ArrayDeque<>(), newConfig());
         }
     }
 
-    private final RestAssuredConfig config;
+    record Joined(String separator, List<Object> items) {}
+
+    private final Session session;
     private final String method;
     private final String template;
     private final String url;
     private final Map<String, Object> pathParameters = new LinkedHashMap<>();
-    private final Map<String, Object> query = new LinkedHashMap<>();
+    private final List<String> query = new ArrayList<>();
     private final Map<String, String> headers = new LinkedHashMap<>();
-    private Map<String, String> credentials;
+    private Credentials credentials;
     private String contentType = "application/json";
     private Object body;
+    private boolean wantsJson = true;
 
-    Request(Session session, String method, String template, List<Object> values) {
-        this.config = session.config();
+    Request(Session session, Credentials credentials, String method, String template, List<Object> values) {
+        this.session = session;
+        this.credentials = credentials;
         this.method = method;
         this.template = template;
-        this.credentials = session.credentials();
         Iterator<Object> next = values.iterator();
-        url = session.baseUrl() + PATH_PARAMETER.matcher(template).replaceAll(parameter -> {
-            Object value = plain(next.next());
+        String start = template.startsWith("/") ? session.baseUrl() : "";
+        url = start + PATH_PARAMETER.matcher(template).replaceAll(parameter -> {
+            Object value = Json.unwrap(next.next());
             // An empty segment would turn a call on one resource into a call on all of them.
-            assertThat(value.toString()).as("%s of %s", parameter.group(1), template).doesNotMatch("\\.*");
+            assertThat(text(value)).as("%s of %s", parameter.group(1), template).doesNotMatch("\\.*");
             pathParameters.put(parameter.group(1), value);
-            return encode(value);
+            return encode(text(value));
         });
     }
 
+    /** May be called again with the same name. */
     Request query(String name, Object value) {
-        query.put(name, value);
+        query.add(encode(name) + "=" + encode(value));
         return this;
     }
 
@@ -68,8 +80,18 @@ final class Request {
         return this;
     }
 
+    Request cookie(String name, Object value) {
+        headers.merge("Cookie", name + "=" + text(value), (earlier, added) -> earlier + "; " + added);
+        return this;
+    }
+
+    Request basic(String user, String password) {
+        byte[] pair = (user + ":" + password).getBytes(UTF_8);
+        return header("Authorization", "Basic " + Base64.getEncoder().encodeToString(pair));
+    }
+
     Request withoutCredentials() {
-        credentials = Map.of();
+        credentials = new Credentials();
         return this;
     }
 
@@ -83,33 +105,78 @@ final class Request {
         return this;
     }
 
-    /** Sends the request, and fails the test unless the response has this status. */
-    Reply expect(int status) {
-        Response response = send();
-        String text = new String(response.asByteArray(), UTF_8);
-        assertThat(response.statusCode())
-                .as("status of %s %s, which said %s", method, template, text)
-                .isEqualTo(status);
-        return new Reply(method + " " + template, pathParameters, body, text);
+    /** Lets the response's body be labelled as something other than JSON. */
+    Request inAnyMediaType() {
+        wantsJson = false;
+        return this;
     }
 
+    /** Sends the request, and fails the test unless the response has this status. */
+    Reply expect(int status) {
+        return expectBetween(status, status);
+    }
+
+    Reply expectSuccess() {
+        return expectBetween(200, 299);
+    }
+
+    Reply expectRefusal() {
+        return inAnyMediaType().expectBetween(400, 499);
+    }
+
+    Reply expectNoServerError() {
+        return inAnyMediaType().expectBetween(200, 499);
+    }
+
+    /** A 401 may mean that the token has expired, so the user logs in again and the request gets one more try. */
     Response send() {
+        Response response = Pace.send(this::sendOnce);
+        return response.statusCode() == 401 && credentials.renew() ? Pace.send(this::sendOnce) : response;
+    }
+
+    private Reply expectBetween(int lowest, int highest) {
+        Response response = send();
+        String name = method + " " + template;
+        String text = new String(response.asByteArray(), UTF_8);
+        var status = assertThat(response.statusCode()).as("status of %s, which said %s", name, text);
+        if (lowest == highest) {
+            status.isEqualTo(lowest);
+        } else {
+            status.isBetween(lowest, highest);
+        }
+        if (wantsJson && !text.isEmpty()) {
+            assertThat(response.contentType()).as("media type of %s", name).matches(JSON);
+        }
+        if (method.equals("DELETE") && highest < 300) {
+            session.cleanUps().removeIf(cleanUp -> cleanUp.url.equals(url));
+        }
+        return new Reply(name, pathParameters, body, response.headers(), text);
+    }
+
+    private Response sendOnce() {
+        Map<String, String> allHeaders = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        allHeaders.putAll(headers);
+        credentials.headers.forEach((name, value) -> allHeaders.merge(
+                name, value, (own, users) -> name.equalsIgnoreCase("Cookie") ? own + "; " + users : own));
         RequestSpecification request = RestAssured.given()
-                .config(config)
+                .config(session.config())
                 .urlEncodingEnabled(false)
                 // RestAssured would leave each connection open, until the server has none to spare.
                 .header("Connection", "close")
-                .headers(credentials)
-                .headers(headers);
+                .headers(allHeaders);
         if (body == null) {
             request.noContentType();
         } else if (contentType.startsWith("multipart/") && body instanceof Fields form) {
-            form.toMap().forEach((name, value) -> addPart(request, name, value));
+            forEachField(form, (name, value) -> addPart(request, name, value));
+        } else if (contentType.startsWith("application/x-www-form-urlencoded")) {
+            request.contentType(contentType).body(content());
         } else {
             request.contentType(contentType).body(content().getBytes(UTF_8));
         }
+        List<String> pairs = new ArrayList<>(query);
+        credentials.query.forEach((name, value) -> pairs.add(encode(name) + "=" + encode(value)));
         String separator = url.contains("?") ? "&" : "?";
-        return request.request(method, query.isEmpty() ? url : url + separator + urlEncoded(query));
+        return request.request(method, pairs.isEmpty() ? url : url + separator + String.join("&", pairs));
     }
 
     private static RestAssuredConfig newConfig() {
@@ -136,10 +203,22 @@ final class Request {
     }
 
     private String content() {
-        if (contentType.matches("(?i)[^;]*[/+]json\\s*(;.*)?")) {
+        if (JSON.matcher(contentType).matches()) {
             return Json.write(body);
+        } else if (body instanceof Fields form) {
+            List<String> pairs = new ArrayList<>();
+            forEachField(form, (name, value) -> pairs.add(encode(name) + "=" + encode(value)));
+            return String.join("&", pairs);
         }
-        return body instanceof Fields form ? urlEncoded(form.toMap()) : text(body);
+        return text(body);
+    }
+
+    /** A list is a field that comes more than once. */
+    private static void forEachField(Fields form, BiConsumer<String, Object> action) {
+        form.toMap().forEach((name, value) -> {
+            List<?> values = value instanceof List<?> items ? items : List.of(value);
+            values.forEach(item -> action.accept(name, item));
+        });
     }
 
     private static void addPart(RequestSpecification request, String name, Object value) {
@@ -150,21 +229,15 @@ final class Request {
         }
     }
 
-    private static String urlEncoded(Map<String, Object> fields) {
-        return fields.entrySet().stream()
-                .map(field -> encode(field.getKey()) + "=" + encode(field.getValue()))
-                .collect(Collectors.joining("&"));
-    }
-
     private static String encode(Object value) {
-        return URLEncoder.encode(text(value), UTF_8).replace("+", "%20");
+        String encoded = URLEncoder.encode(text(value), UTF_8).replace("+", "%20");
+        return value instanceof Joined list && list.separator().equals(",") ? encoded.replace("%2C", ",") : encoded;
     }
 
     private static String text(Object value) {
-        return plain(value) instanceof String text ? text : Json.write(value);
-    }
-
-    private static Object plain(Object value) {
-        return value instanceof Json selection ? selection.value() : value;
+        if (value instanceof Joined list) {
+            return list.items().stream().map(Request::text).collect(Collectors.joining(list.separator()));
+        }
+        return Json.unwrap(value) instanceof String text ? text : Json.write(value);
     }
 }

@@ -7,9 +7,9 @@ final class Schemas {
     private Schemas() {}
 
     static void address(Json address) {
-        assertThat(address.at("street")).isString().isNotEmpty();
-        assertThat(address.at("city")).isString().isNotEmpty();
-        assertThat(address.at("country")).isString().isNotEmpty();
+        assertThat(address.at("street")).isString().isNotEmpty().hasLengthAtMost(100);
+        assertThat(address.at("city")).isString().isNotEmpty().hasLengthAtMost(60);
+        assertThat(address.at("country")).containsPattern("^[A-Z]{2}$");
     }
 
     static void error(Json error) {
@@ -68,7 +68,7 @@ final class Schemas {
     }
 
     static void productPage(Json page) {
-        assertThat(page.at("items")).isArray().isNotEmpty();
+        assertThat(page.at("items")).isArray();
         assertThat(page.at("items[]")).conformsTo(Schemas::product);
         assertThat(page.at("page")).isInteger().isAtLeast(1);
         assertThat(page.at("total")).isInteger().isAtLeast(0);
@@ -81,7 +81,7 @@ final class Schemas {
 
     static void user(Json user) {
         assertThat(user.at("id")).isUuid();
-        assertThat(user.at("email")).isString().isNotEmpty();
+        assertThat(user.at("email")).isEmail();
         assertThat(user.at("name")).isString().isNotEmpty();
         assertThat(user.at("address")).conformsTo(Schemas::address);
         assertThat(user.at("createdAt")).isDateTime();

@@ -5,6 +5,7 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.UUID;
 
 /** Values for requests. The random ones keep each test's data apart from every other run's. */
@@ -17,6 +18,11 @@ final class TestData {
 
     static Fields object() {
         return new Fields();
+    }
+
+    /** A list in one parameter, such as {@code sizes=S,M}. */
+    static Request.Joined joined(String separator, Object... items) {
+        return new Request.Joined(separator, List.of(items));
     }
 
     static String unique(String prefix) {

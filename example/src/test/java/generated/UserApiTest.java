@@ -1,9 +1,11 @@
 package generated;
 
+import static generated.TestData.object;
 import static generated.TestData.random;
 import static generated.TestData.uuid;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -16,11 +18,44 @@ class UserApiTest extends ApiFixtures {
 
         assertThat(user).conformsTo(Schemas::user);
         assertThat(user).agreesWith(user.sent(), "email", "name", "address.street", "address.city", "address.country");
+        assertThat(user).hasTimesCloseTo(user.time(), "createdAt");
 
-        Reply session = post("/api/v1/auth/login").body(Bodies.toLogIn(user)).expect(200);
-        authenticate("Authorization", "Bearer " + session.at("token").value());
+        Reply session = post("/api/v1/auth/login")
+                .body(object().with("email", user.sent().at("email")).with("password", user.sent().at("password")))
+                .expect(200);
+        authenticate("Authorization", "Bearer " + session.at("token").asText());
+        renewCredentialsWith(() -> logIn(user));
         assertThat(session).conformsTo(Schemas::session);
         assertThat(session.at("userId")).isEqualTo(user.at("id"));
+    }
+
+    @Test
+    void createsUserAtUpperLimits() {
+        Reply user = post("/api/v1/users")
+                .body(Bodies.toCreateUser()
+                        .with("password", random("abcdefghijklmnopqrstuvwxyz", 72))
+                        .with("name", random("abcdefghijklmnopqrstuvwxyz", 80))
+                        .replacing("address.street", random("abcdefghijklmnopqrstuvwxyz", 100))
+                        .replacing("address.city", random("abcdefghijklmnopqrstuvwxyz", 60)))
+                .expect(201);
+        deleteAfterTest("/api/v1/users/{userId}", user.at("id"));
+
+        assertThat(user).conformsTo(Schemas::user);
+        assertThat(user).agreesWith(user.sent(), "email", "name", "address.street", "address.city", "address.country");
+    }
+
+    @Test
+    void createsUserAtLowerLimits() {
+        Reply user = post("/api/v1/users")
+                .body(Bodies.toCreateUser()
+                        .with("password", random("abcdefghijklmnopqrstuvwxyz", 8))
+                        .replacing("address.street", random("abcdefghijklmnopqrstuvwxyz", 1))
+                        .replacing("address.city", random("abcdefghijklmnopqrstuvwxyz", 1)))
+                .expect(201);
+        deleteAfterTest("/api/v1/users/{userId}", user.at("id"));
+
+        assertThat(user).conformsTo(Schemas::user);
+        assertThat(user).agreesWith(user.sent(), "email", "name", "address.street", "address.city", "address.country");
     }
 
     @Test
@@ -29,6 +64,50 @@ class UserApiTest extends ApiFixtures {
 
         assertThat(error).conformsTo(Schemas::validationError);
         assertThat(error.text()).contains("email");
+    }
+
+    @Test
+    void refusesToCreateUserWithTooLongPassword() {
+        Reply error = post("/api/v1/users")
+                .body(Bodies.toCreateUser().with("password", random("abcdefghijklmnopqrstuvwxyz", 73)))
+                .expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("password");
+    }
+
+    @Test
+    void refusesToCreateUserWithAListAsEmail() {
+        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().with("email", List.of(1, 2))).expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("email");
+    }
+
+    @Test
+    void refusesToCreateUserWithMalformedEmail() {
+        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().with("email", "???")).expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("email");
+    }
+
+    @Test
+    void refusesToCreateUserWithTooShortPassword() {
+        Reply error = post("/api/v1/users")
+                .body(Bodies.toCreateUser().with("password", random("abcdefghijklmnopqrstuvwxyz", 7)))
+                .expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("password");
+    }
+
+    @Test
+    void refusesToCreateUserWithoutPassword() {
+        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().without("password")).expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("password");
     }
 
     @Test
@@ -42,14 +121,158 @@ class UserApiTest extends ApiFixtures {
     }
 
     @Test
+    void refusesToCreateUserWithAListAsPassword() {
+        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().with("password", List.of(1, 2))).expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("password");
+    }
+
+    @Test
+    void refusesToCreateUserWithMalformedAddressCountry() {
+        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().replacing("address.country", "???")).expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("country");
+    }
+
+    @Test
+    void refusesToCreateUserWithEmptyName() {
+        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().with("name", "")).expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("name");
+    }
+
+    @Test
+    void refusesToCreateUserWithoutName() {
+        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().without("name")).expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("name");
+    }
+
+    @Test
+    void refusesToCreateUserWithTooLongAddressStreet() {
+        Reply error = post("/api/v1/users")
+                .body(Bodies.toCreateUser().replacing("address.street", random("abcdefghijklmnopqrstuvwxyz", 101)))
+                .expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("street");
+    }
+
+    @Test
+    void refusesToCreateUserWithAListAsName() {
+        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().with("name", List.of(1, 2))).expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("name");
+    }
+
+    @Test
+    void refusesToCreateUserWithEmptyAddressStreet() {
+        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().replacing("address.street", "")).expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("street");
+    }
+
+    @Test
+    void refusesToCreateUserWithoutAddress() {
+        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().without("address")).expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("address");
+    }
+
+    @Test
+    void refusesToCreateUserTwice() {
+        Reply user = createUser();
+
+        Reply error = post("/api/v1/users").body(user.sent()).expect(409);
+
+        assertThat(error).conformsTo(Schemas::error);
+    }
+
+    @Test
     void listsUsers() {
         Reply user = signUpAndLogIn();
 
         Reply users = get("/api/v1/users").expect(200);
 
         assertThat(users).conformsTo(Schemas::userPage);
+        assertThat(users.at("items")).hasNoDuplicates();
+        assertThat(users.at("page")).isEqualTo(1);
         Json listed = users.at("items[]").find("id", user.at("id"));
-        assertThat(listed).agreesWith(user.sent(), "name");
+        assertThat(listed).matches(user);
+    }
+
+    @Test
+    void pagesThroughUsers() {
+        signUpAndLogIn();
+        signUpAndLogIn();
+
+        Reply users = get("/api/v1/users").query("size", 1).query("page", 1).expect(200);
+
+        assertThat(users).conformsTo(Schemas::userPage);
+        assertThat(users.at("items")).hasSize(1);
+        assertThat(users.at("page")).isEqualTo(1);
+
+        Reply listing = get("/api/v1/users").query("size", 1).query("page", 2).expect(200);
+        assertThat(listing).conformsTo(Schemas::userPage);
+        assertThat(listing.at("items")).hasSize(1);
+        assertThat(listing.at("page")).isEqualTo(2);
+    }
+
+    @Test
+    void refusesToListUsersWithPageBelowMinimum() {
+        signUpAndLogIn();
+
+        Reply error = get("/api/v1/users").query("page", 0).expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("page");
+    }
+
+    @Test
+    void refusesToListUsersWithNonNumericPage() {
+        signUpAndLogIn();
+
+        Reply error = get("/api/v1/users").query("page", "not a number").expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("page");
+    }
+
+    @Test
+    void refusesToListUsersWithSizeAboveMaximum() {
+        signUpAndLogIn();
+
+        Reply error = get("/api/v1/users").query("size", 101).expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("size");
+    }
+
+    @Test
+    void refusesToListUsersWithSizeBelowMinimum() {
+        signUpAndLogIn();
+
+        Reply error = get("/api/v1/users").query("size", 0).expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("size");
+    }
+
+    @Test
+    void refusesToListUsersWithNonNumericSize() {
+        signUpAndLogIn();
+
+        Reply error = get("/api/v1/users").query("size", "not a number").expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("size");
     }
 
     @Test
@@ -66,8 +289,7 @@ class UserApiTest extends ApiFixtures {
         Reply fetched = get("/api/v1/users/{userId}", user.at("id")).expect(200);
 
         assertThat(fetched).conformsTo(Schemas::user);
-        assertThat(fetched.at("id")).isEqualTo(user.at("id"));
-        assertThat(fetched).agreesWith(user.sent(), "name", "address.street", "address.city", "address.country");
+        assertThat(fetched).matches(user);
     }
 
     @Test
@@ -80,19 +302,60 @@ class UserApiTest extends ApiFixtures {
     }
 
     @Test
+    void anotherUserCannotGetUser() {
+        Reply user = signUpAndLogIn();
+        switchUser();
+        signUpAndLogIn();
+
+        Reply error = get("/api/v1/users/{userId}", user.at("id")).expect(403);
+
+        assertThat(error).conformsTo(Schemas::error);
+    }
+
+    @Test
     void updatesUser() {
         Reply user = signUpAndLogIn();
 
         Reply updated = put("/api/v1/users/{userId}", user.at("id")).body(Bodies.toUpdateUser()).expect(200);
 
         assertThat(updated).conformsTo(Schemas::user);
-        assertThat(updated.at("id")).isEqualTo(user.at("id"));
+        assertThat(updated).matchesExcept(user, "city", "name", "street");
         assertThat(updated).agreesWith(updated.sent(), "name", "address.street", "address.city", "address.country");
 
         Reply fetched = get("/api/v1/users/{userId}", user.at("id")).expect(200);
         assertThat(fetched).conformsTo(Schemas::user);
-        assertThat(fetched.at("id")).isEqualTo(user.at("id"));
-        assertThat(fetched).agreesWith(updated.sent(), "name", "address.street", "address.city", "address.country");
+        assertThat(fetched).matches(updated);
+    }
+
+    @Test
+    void updatesUserAtUpperLimits() {
+        Reply user = signUpAndLogIn();
+
+        Reply updated = put("/api/v1/users/{userId}", user.at("id"))
+                .body(Bodies.toUpdateUser()
+                        .with("name", random("abcdefghijklmnopqrstuvwxyz", 80))
+                        .replacing("address.street", random("abcdefghijklmnopqrstuvwxyz", 100))
+                        .replacing("address.city", random("abcdefghijklmnopqrstuvwxyz", 60)))
+                .expect(200);
+
+        assertThat(updated).conformsTo(Schemas::user);
+        assertThat(updated).matchesExcept(user, "city", "name", "street");
+        assertThat(updated).agreesWith(updated.sent(), "name", "address.street", "address.city", "address.country");
+    }
+
+    @Test
+    void updatesUserAtLowerLimits() {
+        Reply user = signUpAndLogIn();
+
+        Reply updated = put("/api/v1/users/{userId}", user.at("id"))
+                .body(Bodies.toUpdateUser()
+                        .replacing("address.street", random("abcdefghijklmnopqrstuvwxyz", 1))
+                        .replacing("address.city", random("abcdefghijklmnopqrstuvwxyz", 1)))
+                .expect(200);
+
+        assertThat(updated).conformsTo(Schemas::user);
+        assertThat(updated).matchesExcept(user, "city", "name", "street");
+        assertThat(updated).agreesWith(updated.sent(), "name", "address.street", "address.city", "address.country");
     }
 
     @Test
@@ -120,9 +383,172 @@ class UserApiTest extends ApiFixtures {
     }
 
     @Test
+    void refusesToUpdateUserWithAListAsName() {
+        Reply user = signUpAndLogIn();
+
+        Reply error = put("/api/v1/users/{userId}", user.at("id"))
+                .body(Bodies.toUpdateUser().with("name", List.of(1, 2)))
+                .expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("name");
+    }
+
+    @Test
+    void refusesToUpdateUserWithMalformedAddressCountry() {
+        Reply user = signUpAndLogIn();
+
+        Reply error = put("/api/v1/users/{userId}", user.at("id"))
+                .body(Bodies.toUpdateUser().replacing("address.country", "???"))
+                .expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("country");
+    }
+
+    @Test
+    void refusesToUpdateUserWithEmptyName() {
+        Reply user = signUpAndLogIn();
+
+        Reply error = put("/api/v1/users/{userId}", user.at("id"))
+                .body(Bodies.toUpdateUser().with("name", ""))
+                .expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("name");
+    }
+
+    @Test
+    void refusesToUpdateUserWithoutAddress() {
+        Reply user = signUpAndLogIn();
+
+        Reply error = put("/api/v1/users/{userId}", user.at("id"))
+                .body(Bodies.toUpdateUser().without("address"))
+                .expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("address");
+    }
+
+    @Test
+    void refusesToUpdateUserWithTooLongAddressStreet() {
+        Reply user = signUpAndLogIn();
+
+        Reply error = put("/api/v1/users/{userId}", user.at("id"))
+                .body(Bodies.toUpdateUser().replacing("address.street", random("abcdefghijklmnopqrstuvwxyz", 101)))
+                .expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("street");
+    }
+
+    @Test
+    void refusesToUpdateUserWithEmptyAddressStreet() {
+        Reply user = signUpAndLogIn();
+
+        Reply error = put("/api/v1/users/{userId}", user.at("id"))
+                .body(Bodies.toUpdateUser().replacing("address.street", ""))
+                .expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("street");
+    }
+
+    @Test
+    void refusesToUpdateUserWithoutAddressStreet() {
+        Reply user = signUpAndLogIn();
+
+        Reply error = put("/api/v1/users/{userId}", user.at("id"))
+                .body(Bodies.toUpdateUser().without("address.street"))
+                .expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("street");
+    }
+
+    @Test
+    void refusesToUpdateUserWithTooLongAddressCity() {
+        Reply user = signUpAndLogIn();
+
+        Reply error = put("/api/v1/users/{userId}", user.at("id"))
+                .body(Bodies.toUpdateUser().replacing("address.city", random("abcdefghijklmnopqrstuvwxyz", 61)))
+                .expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("city");
+    }
+
+    @Test
+    void refusesToUpdateUserWithEmptyAddressCity() {
+        Reply user = signUpAndLogIn();
+
+        Reply error = put("/api/v1/users/{userId}", user.at("id"))
+                .body(Bodies.toUpdateUser().replacing("address.city", ""))
+                .expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("city");
+    }
+
+    @Test
+    void refusesToUpdateUserWithoutAddressCity() {
+        Reply user = signUpAndLogIn();
+
+        Reply error = put("/api/v1/users/{userId}", user.at("id"))
+                .body(Bodies.toUpdateUser().without("address.city"))
+                .expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("city");
+    }
+
+    @Test
+    void refusesToUpdateUserWithoutAddressCountry() {
+        Reply user = signUpAndLogIn();
+
+        Reply error = put("/api/v1/users/{userId}", user.at("id"))
+                .body(Bodies.toUpdateUser().without("address.country"))
+                .expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("country");
+    }
+
+    @Test
+    void anotherUserCannotUpdateUser() {
+        Reply user = signUpAndLogIn();
+        switchUser();
+        signUpAndLogIn();
+
+        Reply error = put("/api/v1/users/{userId}", user.at("id")).body(Bodies.toUpdateUser()).expect(403);
+
+        assertThat(error).conformsTo(Schemas::error);
+    }
+
+    @Test
     void deletesUser() {
         Reply user = signUpAndLogIn();
 
         delete("/api/v1/users/{userId}", user.at("id")).expect(204);
+    }
+
+    @Test
+    void cannotDeleteUnknownUser() {
+        signUpAndLogIn();
+
+        Reply error = delete("/api/v1/users/{userId}", uuid()).expect(404);
+
+        assertThat(error).conformsTo(Schemas::error);
+    }
+
+    @Test
+    void anotherUserCannotDeleteUser() {
+        Reply user = signUpAndLogIn();
+        switchUser();
+        signUpAndLogIn();
+
+        Reply error = delete("/api/v1/users/{userId}", user.at("id")).expect(403);
+
+        assertThat(error).conformsTo(Schemas::error);
     }
 }
