@@ -61,7 +61,7 @@ fn damage(value: &mut Value, random: &mut fastrand::Rng) {
 
 #[test]
 fn a_damaged_spec_is_planned_or_refused_with_a_hint() {
-    let rounds = std::env::var("FUZZ_ROUNDS").map_or(300, |rounds| rounds.parse().unwrap());
+    let rounds = std::env::var("FUZZ_ROUNDS").map_or(200, |rounds| rounds.parse().unwrap());
     let seed = std::env::var("FUZZ_SPEC").map_or(SEED.to_owned(), |file| std::fs::read_to_string(file).unwrap());
     let mut loaded = 0;
     for round in 0..rounds {

@@ -142,6 +142,9 @@ impl Document {
 
 /// Goes by content, since a file's extension is often wrong.
 fn parse(text: &str) -> Result<Value, SyntaxError> {
+    if text.trim_start().starts_with("//") {
+        return Err(SyntaxError { line: 1, cause: "JSON has no comments".to_owned() });
+    }
     if !text.trim_start().starts_with('{') {
         return yaml::parse(text);
     }

@@ -183,8 +183,11 @@ fn read_keywords(node: Node<'_>) -> Schema {
 }
 
 fn read_limits(node: Node<'_>) -> Limits {
-    let number = |key| node.value.get(key).and_then(Value::as_f64);
-    let count = |key| node.value.get(key).and_then(Value::as_u64).and_then(|count| usize::try_from(count).ok());
+    // Some generators write 5 as 5.0 or as "5".
+    let number = |key| {
+        node.value.get(key).and_then(|it| it.as_f64().or_else(|| it.as_str()?.parse().ok())).filter(|it| it.is_finite())
+    };
+    let count = |key| number(key).filter(|count| *count >= 0.0).map(|count| count as usize);
     // Before OpenAPI 3.1, an exclusive bound is a flag beside the inclusive one.
     let exclusive = |key, inclusive| if node.flag(key) { number(inclusive) } else { number(key) };
     Limits {

@@ -38,6 +38,8 @@ fn an_unusable_file_is_refused_with_its_place_and_a_next_step() {
         ("# only a comment\n", "api.yaml:1: The spec is empty"),
         ("openapi: 3.0.0\npaths:\n  /a: b: c\n", "api.yaml:3: Cannot read the spec"),
         ("{\n\"openapi\": \"3.0.0\"\n\"paths\": {}}", "api.yaml:3: Cannot read the spec"),
+        ("// Made by a tool\n{}", "api.yaml:1: Cannot read the spec: JSON has no comments"),
+        ("<!DOCTYPE html>", "api.yaml:1: This is HTML"),
         ("name: shop\n", "api.yaml:1: This is not an OpenAPI file"),
         ("openapi: 3.0.0\npaths: {}\n", "api.yaml:2: The spec has no operations"),
         (&bomb, "aliases expand to too much data"),
@@ -183,4 +185,41 @@ fn a_damaged_spec_loads_or_is_refused_with_a_hint() {
 fn pasted_json_may_close_left_of_its_key() {
     let spec = with_schemas("\n    A:\n      example: {\n        \"a\": 1\n    }\n      format: date");
     assert_eq!((reply(&spec).examples()[0]["a"].as_i64(), reply(&spec).format()), (Some(1), Some("date")));
+}
+
+#[test]
+fn a_limit_may_be_written_with_a_point_or_as_text() {
+    let limits =
+        reply(&with_schemas("\n    A: {maxLength: 9.0, minLength: '2', minimum: '0.5', maximum: NaN}")).limits();
+    assert_eq!(
+        (limits.max_length, limits.min_length, limits.minimum, limits.maximum),
+        (Some(9), Some(2), Some(0.5), None)
+    );
+}
+
+#[test]
+fn an_array_without_items_is_a_warning_at_its_line() {
+    let spec = with_schemas("\n    A:\n      properties:\n        labels: {type: array}");
+    assert!(spec.warnings[0].contains("api.yaml:7: The array labels has no `items`"), "{:?}", spec.warnings);
+}
+
+#[test]
+fn openapi_3_2_methods_and_path_styles_are_read() {
+    let spec = load(
+        "openapi: 3.2.0
+paths:
+  /a/{x}/{y}:
+    parameters: [{name: x, in: path, style: matrix}, {name: y, in: path, style: label}]
+    query: {}
+    additionalOperations: {COPY: {}}",
+    );
+    let sent: Vec<String> = spec.operations.iter().map(|it| format!("{} {}", it.method, it.template())).collect();
+    assert_eq!(sent, ["QUERY /a/;x={x}/.{y}", "COPY /a/;x={x}/.{y}"]);
+}
+
+#[test]
+fn a_file_past_the_limit_is_refused_unread() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    file.as_file().set_len(65 << 20).unwrap();
+    assert!(Spec::load(file.path()).unwrap_err().message.ends_with("larger than 64 MB"));
 }

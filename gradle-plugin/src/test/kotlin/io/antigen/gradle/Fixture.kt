@@ -100,9 +100,11 @@ class Fixture(name: String, parent: File, private val gradleVersion: String) {
         .withGradleVersion(gradleVersion)
         .withTestKitDir(TEST_KIT_DIR)
         .withProjectDir(dir)
-        .withArguments(*arguments, "--configuration-cache", "--warning-mode=fail")
+        .withArguments(*arguments, "--configuration-cache", "--warning-mode=fail", SHORT_LIVED_DAEMON)
 
     private companion object {
+        // The tests are over before the optimising compiler would pay off.
+        const val SHORT_LIVED_DAEMON = "-Dorg.gradle.jvmargs=-Xmx512m -XX:MaxMetaspaceSize=384m -XX:TieredStopAtLevel=1"
         val TEST_KIT_DIR = File(System.getProperty("testkit.dir"))
     }
 }
