@@ -1,4 +1,4 @@
-//! HTTP clients that go to the address they are given and nowhere else: no redirect is followed, no proxy is used.
+//! HTTP clients that go to the address they are given and nowhere else: no redirect is followed.
 
 use std::time::Duration;
 
@@ -17,6 +17,11 @@ pub fn loopback_client() -> Result<reqwest::Client> {
     builder()?.danger_accept_invalid_certs(true).build().map_err(cannot_build)
 }
 
+/// For a provider on the internet, which a company's network may reach only through the proxy of HTTPS_PROXY.
+pub fn outbound_client() -> Result<reqwest::Client> {
+    proxied_builder()?.build().map_err(cannot_build)
+}
+
 /// Must be made, used and dropped outside the async runtime.
 pub fn blocking_client(timeout: Duration) -> Result<reqwest::blocking::Client> {
     reqwest::blocking::ClientBuilder::from(builder()?).timeout(timeout).build().map_err(cannot_build)
@@ -29,9 +34,13 @@ pub fn describe_failure(failure: &reqwest::Error) -> String {
 }
 
 fn builder() -> Result<reqwest::ClientBuilder> {
+    Ok(proxied_builder()?.no_proxy())
+}
+
+fn proxied_builder() -> Result<reqwest::ClientBuilder> {
     // A pooled connection that the server has just closed would fail a request that cannot be repeated.
     let builder = reqwest::Client::builder().pool_max_idle_per_host(0);
-    let builder = builder.redirect(Policy::none()).no_proxy().connect_timeout(CONNECT_TIMEOUT);
+    let builder = builder.redirect(Policy::none()).connect_timeout(CONNECT_TIMEOUT);
     Ok(private_authorities()?.into_iter().fold(builder, reqwest::ClientBuilder::add_root_certificate))
 }
 

@@ -9,7 +9,7 @@ mod setting;
 mod values;
 
 pub use auth::{Auth, User};
-pub use client::{blocking_client, client, describe_failure, loopback_client};
+pub use client::{blocking_client, client, describe_failure, loopback_client, outbound_client};
 pub use exclusions::{Exclusions, glob_matches};
 pub use login::{Login, LoginAddress, TokenSource, origin_of};
 pub use pace::Pace;

@@ -31,13 +31,17 @@ impl Pace {
         turn - now
     }
 
+    /// The wait that a reply asks for, in seconds or as a date.
+    pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+        let text = headers.get(RETRY_AFTER)?.to_str().ok()?;
+        let until =
+            || Some(httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).unwrap_or_default());
+        text.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).or_else(until)
+    }
+
     /// How long to wait before a request is sent again, if it should be.
     pub fn retry_wait(status: StatusCode, headers: &HeaderMap, retries: u32) -> Option<Duration> {
-        let asked = headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()).and_then(|text| {
-            let until =
-                || Some(httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).unwrap_or_default());
-            text.trim().parse().ok().map(Duration::from_secs).or_else(until)
-        });
+        let asked = Self::retry_after(headers);
         let usual = match status {
             StatusCode::TOO_MANY_REQUESTS => Duration::from_secs(1),
             StatusCode::SERVICE_UNAVAILABLE => Duration::from_millis(50),

@@ -20,14 +20,15 @@ use std::time::Duration;
 
 use antigen_api::Api;
 use antigen_engine::{
-    Author, Brief, Error, Event, Events, Exploration, Feedback, Finding, Result, Secrets, Step, Suite,
+    Author, Error, Event, Events, Exploration, Feedback, Finding, Observation, Result, Secrets, Step, Suite,
 };
 use antigen_openapi::Spec;
 use async_trait::async_trait;
 
 use explore::Knowledge;
-pub use java::split_java;
+pub use java::resource_of;
 pub use report::plan;
+pub use words::split as words_of;
 
 pub struct BuiltinSettings {
     pub spec: Arc<Spec>,
@@ -74,9 +75,9 @@ impl Author for BuiltinAuthor {
         "the built-in author"
     }
 
-    async fn write(&mut self, brief: Brief<'_>) -> Result<Step<Suite>> {
+    async fn write(&mut self, feedback: Option<&Feedback>) -> Result<Step<Suite>> {
         let (settings, cancel) = (Arc::clone(&self.settings), CancelOnDrop(Arc::default()));
-        let (earlier, cancelled) = (self.known.take().zip(brief.feedback.cloned()), Arc::clone(&cancel.0));
+        let (earlier, cancelled) = (self.known.take().zip(feedback.cloned()), Arc::clone(&cancel.0));
         let work = tokio::task::spawn_blocking(move || {
             let mut known = explore::explore(&settings, earlier, cancelled)?;
             let suite = java::write(&settings, &mut known)?;
@@ -105,5 +106,10 @@ impl Author for BuiltinAuthor {
 
     fn findings(&self) -> Vec<Finding> {
         self.told.findings.clone()
+    }
+
+    fn observations(&self) -> Vec<Observation> {
+        let known = self.known.as_ref().filter(|_| self.settings.live);
+        known.map(|known| report::observations(&self.settings.spec, known)).unwrap_or_default()
     }
 }

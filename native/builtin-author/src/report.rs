@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use antigen_engine::{Exploration, Finding, PlannedOperation, Result, Unreached};
+use antigen_engine::{Exploration, Finding, Observation, PlannedOperation, Result, Unreached};
 use antigen_openapi::Spec;
 
 use crate::call::{Call, OperationId};
@@ -63,6 +63,21 @@ pub fn exploration(settings: &BuiltinSettings, known: &Knowledge) -> Exploration
         spec_gaps: spec_gaps(&settings.spec, known),
         unmet_requirements: settings.requirements.iter().map(mask).collect(),
     }
+}
+
+/// The first exchange of each operation and status.
+pub fn observations(spec: &Spec, known: &Knowledge) -> Vec<Observation> {
+    let mut first = BTreeMap::new();
+    let runs = known.scenarios.iter().filter(|scenario| scenario.finding.is_none()).flat_map(|it| it.runs.first());
+    for exchange in runs.flat_map(|run| &run.exchanges) {
+        first.entry((exchange.operation, exchange.status)).or_insert_with(|| Observation {
+            operation: spec.operations[exchange.operation].to_string(),
+            status: exchange.status,
+            sent: exchange.sent.clone(),
+            reply: exchange.reply.clone().unwrap_or_default(),
+        });
+    }
+    first.into_values().collect()
 }
 
 fn set_up(spec: &Spec, known: &Knowledge, call: &Call) -> Vec<String> {

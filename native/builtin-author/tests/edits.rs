@@ -1,6 +1,5 @@
 //! A new suite over one that a person has edited.
 
-use antigen_builtin_author::split_java;
 use antigen_engine::{Layout, OutputFolder, Suite, files};
 use tempfile::TempDir;
 
@@ -22,7 +21,7 @@ impl Folder {
     }
 
     fn install(&self, suite: &[(&str, &String)]) -> Suite {
-        let output = OutputFolder::new(&self.layout(), "java", false).merging(Some(split_java));
+        let output = OutputFolder::new(&self.layout(), "java", false).merging(antigen_source::split_java);
         output.install(&suite.iter().copied().collect(), "builtin").unwrap();
         Suite::read(&self.layout().output_folder(), "java").unwrap()
     }

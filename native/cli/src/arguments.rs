@@ -4,7 +4,9 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use antigen_config::{AuthorName, Gate, parse_duration, parse_threshold};
+use antigen_config::{
+    AuthorName, Gate, parse_amount, parse_duration, parse_protocol, parse_temperature, parse_threshold, parse_tokens,
+};
 use antigen_report::Shard;
 use antigen_toolchains::HOST_COMMAND;
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -62,8 +64,10 @@ pub enum Command {
     Replay(Replay),
     /// Join the reports of all shards into one, and gate on it
     Merge(Merge),
-    /// Check that Claude Code can be found and can write a test
-    Debug,
+    /// Show which model would be asked, and with --save, remember it
+    Config(Config),
+    /// Make one round trip to the model or agent, and say what is wrong
+    Debug(Debug),
     /// Start the server of antigen.yml and keep it up until interrupted
     Serve(Serve),
     #[command(name = HOST_COMMAND, hide = true)]
@@ -76,9 +80,6 @@ pub struct Generate {
     pub target: Target,
     #[command(flatten)]
     pub judging: Judging,
-    /// Who writes the tests: auto, builtin or claude
-    #[arg(long, value_name = "NAME", env = "ANTIGEN_AUTHOR")]
-    pub author: Option<AuthorName>,
     /// How many attempts there may be in all [default: 5]
     #[arg(long, value_name = "N", env = "ANTIGEN_MAX_RETRIES")]
     pub max_retries: Option<NonZeroU32>,
@@ -94,6 +95,62 @@ pub struct Generate {
     /// Replace generated files even if they were edited
     #[arg(long)]
     pub overwrite: bool,
+    /// Have the model write the whole suite, without the built-in author's draft
+    #[arg(long)]
+    pub no_draft: bool,
+    /// Ask the model no more once this much is spent
+    #[arg(long, value_name = "DOLLARS", value_parser = parse_amount, env = "ANTIGEN_BUDGET_USD")]
+    pub budget_usd: Option<f64>,
+    /// Ask the model no more once this many tokens are used
+    #[arg(long, value_name = "N", value_parser = parse_tokens, env = "ANTIGEN_BUDGET_TOKENS")]
+    pub budget_tokens: Option<u64>,
+    #[command(flatten)]
+    pub model: Model,
+}
+
+#[derive(Args)]
+pub struct Config {
+    /// The same as --llm-base-url
+    #[arg(long, value_name = "URL")]
+    pub base_url: Option<String>,
+    #[command(flatten)]
+    pub model: Model,
+}
+
+#[derive(Args)]
+pub struct Debug {
+    #[command(flatten)]
+    pub model: Model,
+}
+
+/// Who writes. The key and the headers are checked later, since clap's errors repeat a value.
+#[derive(Args, Default)]
+#[command(next_help_heading = "The author")]
+pub struct Model {
+    /// auto, builtin, claude, codex, gemini-cli, command, or one of the protocols [default: auto]
+    #[arg(long, value_name = "NAME", env = "ANTIGEN_AUTHOR")]
+    pub author: Option<AuthorName>,
+    /// The model's API: openai, openai-zhipu, anthropic or gemini
+    #[arg(long, value_name = "NAME", value_parser = parse_protocol)]
+    pub protocol: Option<AuthorName>,
+    /// The model's key; other users of this machine can see an option, and not a variable
+    #[arg(long, value_name = "KEY")]
+    pub api_key: Option<String>,
+    /// The model's name
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
+    /// From 0 to 2 [default: none is sent]
+    #[arg(long, value_name = "N", value_parser = parse_temperature)]
+    pub temperature: Option<f64>,
+    /// The limit for one request; a bare number is seconds [default: 120]
+    #[arg(long, value_name = "TIME", value_parser = parse_seconds)]
+    pub llm_timeout: Option<Duration>,
+    /// A header for every request to the model; may be repeated
+    #[arg(long, value_name = "NAME: VALUE")]
+    pub llm_header: Vec<String>,
+    /// Remember these settings for every project, in a file that only you can read
+    #[arg(long)]
+    pub save: bool,
 }
 
 #[derive(Args)]
@@ -192,7 +249,7 @@ pub struct Judging {
     /// The share of faults to catch: 0.9 or 90% [default: 100%]
     #[arg(long, value_name = "SHARE", value_parser = parse_threshold, env = "ANTIGEN_THRESHOLD")]
     pub threshold: Option<f64>,
-    /// How many workers run tests at once [default: one for each core; for a command, 1]
+    /// How many workers run tests, and how many questions a model is asked, at once [default: the cores, and 4]
     #[arg(long, value_name = "N", env = "ANTIGEN_JOBS")]
     pub jobs: Option<NonZeroUsize>,
     /// The faults that count, separated by commas: kinds, error_body, standard, extended or all [default: standard]
@@ -201,7 +258,7 @@ pub struct Judging {
     /// Inject only the faults that count
     #[arg(long)]
     pub no_held_out: bool,
-    /// Reuse no verdict of an earlier run
+    /// Reuse no verdict of an earlier run, and no reply of an unfinished one
     #[arg(long)]
     pub fresh: bool,
     /// The limit for building; a bare number is minutes [default: 5]
@@ -231,8 +288,7 @@ impl Existing {
 }
 
 fn quoted(word: &str) -> String {
-    let is_plain = |letter: char| letter.is_alphanumeric() || "-_/.,:=".contains(letter);
-    if word.chars().all(is_plain) { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    shlex::try_quote(word).unwrap_or_default().into_owned()
 }
 
 impl Command {
@@ -243,7 +299,8 @@ impl Command {
             Self::Simulate(_) => "simulate",
             Self::Replay(_) => "replay",
             Self::Merge(_) => "merge",
-            Self::Debug => "debug",
+            Self::Config(_) => "config",
+            Self::Debug(_) => "debug",
             Self::Serve(_) => "serve",
             Self::HostJvm { .. } => HOST_COMMAND,
         }
@@ -252,4 +309,8 @@ impl Command {
 
 fn parse_minutes(text: &str) -> Result<Duration, String> {
     parse_duration(text, Duration::from_secs(60))
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, String> {
+    parse_duration(text, Duration::from_secs(1))
 }

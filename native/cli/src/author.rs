@@ -6,18 +6,24 @@ use std::time::Duration;
 
 use antigen_api::Api;
 use antigen_builtin_author::{BuiltinAuthor, BuiltinSettings};
-use antigen_config::{AuthorName, Config};
-use antigen_engine::{Author, Error, Events, Layout, Result, Splitter, files};
-use antigen_model_authors::{ClaudeAuthor, ClaudeCli, ClaudeSettings};
+use antigen_config::{AuthorName, Config, Connection};
+use antigen_engine::{Author, Contents, Error, Layout, Parts, Result, files};
+use antigen_model_authors::{
+    Agent, AgentSettings, Backend, Desk, ModelApi, ModelAuthor, ModelSettings, is_by_a_model, read_template,
+};
 use antigen_openapi::{Address, Spec};
 
 use crate::commands::Context;
+use crate::model::ModelOptions;
+use crate::settings::Settings;
 
-pub const MODEL_TIMEOUT: Duration = Duration::from_secs(5 * 60);
+/// A shorter `timeouts.llm` is meant for the model, and would only spoil its draft.
+const LEAST_DRAFT_TIME: Duration = Duration::from_secs(5 * 60);
 
 pub enum Choice {
     Builtin,
-    Claude(ClaudeCli),
+    Api(Box<ModelApi>),
+    Agent(AuthorName, Box<Connection>),
 }
 
 /// What any author works from.
@@ -25,63 +31,112 @@ pub struct Subject<'a> {
     pub spec: Arc<Spec>,
     pub api: Api,
     pub layout: &'a Layout,
+    pub contents: &'a Contents,
     pub has_server: bool,
 }
 
+/// A model's file is kept whole once a person has edited it: no draft says what it would have been.
+pub fn split_drafted(source: &str) -> Option<Parts> {
+    antigen_source::split_java(source).filter(|_| !is_by_a_model(source))
+}
+
+/// What `auto` stands for, and why.
+pub async fn choose(options: &ModelOptions, config: &Config) -> Result<(AuthorName, &'static str)> {
+    if let Some(protocol) = options.protocol(config) {
+        return Ok((protocol, "a model is configured"));
+    }
+    match Agent::claude_is_logged_in(config).await {
+        Ok(true) => Ok((AuthorName::Claude, "Claude Code is logged in")),
+        Ok(false) => Ok((AuthorName::Builtin, "Claude Code is not logged in")),
+        Err(error) if config.claude.path.is_some() => Err(error),
+        Err(_) => Ok((AuthorName::Builtin, "Claude Code is not installed")),
+    }
+}
+
 impl Choice {
-    pub async fn make(config: &Config, events: &Events) -> Result<Self> {
-        match config.author {
-            AuthorName::Builtin => Ok(Self::Builtin),
-            AuthorName::Claude => ClaudeCli::find(&config.claude).map(Self::Claude),
-            AuthorName::Auto => {
-                let (choice, reason) = match ClaudeCli::find(&config.claude) {
-                    Ok(cli) if cli.is_logged_in().await => (Self::Claude(cli), "claude, as Claude Code is logged in"),
-                    Ok(_) => (Self::Builtin, "builtin, as Claude Code is not logged in"),
-                    Err(error) if config.claude.path.is_some() => return Err(error),
-                    Err(_) => (Self::Builtin, "builtin, as Claude Code is not installed"),
-                };
-                events.notice(format!("Author: {reason}. Set `author` or --author to choose."));
-                Ok(choice)
-            }
-            other => Err(Error::bad_input(format!("This version of Antigen has no author `{other}`"))
-                .hint("Use builtin, claude or auto.")),
+    pub async fn make(options: &ModelOptions, config: &Config, context: &Context) -> Result<Self> {
+        let mut name = options.author;
+        if name == AuthorName::Auto {
+            let reason;
+            (name, reason) = choose(options, config).await?;
+            context.events.notice(format!("Author: {name}, as {reason}. Set `author` or --author to choose."));
         }
+        let choice = Self::of(name, options, config, context)?;
+        let is_priced = match &choice {
+            Self::Builtin | Self::Agent(AuthorName::Claude, _) => true,
+            Self::Api(api) => api.endpoint().price.is_some(),
+            Self::Agent(..) => config.llm.agent_price().is_some(),
+        };
+        if config.llm.budget.usd.is_some() && !is_priced {
+            return Err(Error::bad_input(format!("The budget is in dollars, and {name} does not say what it costs"))
+                .hint(
+                    "Set `llm.price: {input: 3, output: 15}`, in dollars for a million tokens, or use --budget-tokens.",
+                ));
+        }
+        Ok(choice)
     }
 
-    /// A model edits files in place, and is told which to leave alone.
-    pub fn splitter(&self) -> Option<Splitter> {
-        matches!(self, Self::Builtin).then_some(antigen_builtin_author::split_java)
+    pub fn of(name: AuthorName, options: &ModelOptions, config: &Config, context: &Context) -> Result<Self> {
+        Ok(match name {
+            AuthorName::Auto | AuthorName::Builtin => Self::Builtin,
+            _ if AuthorName::PROTOCOLS.contains(&name) => Self::Api(Box::new(ModelApi::new(
+                options.endpoint(name, config, &context.secrets)?,
+                config.timeouts.llm,
+            )?)),
+            _ => Agent::check_installed(name, config).map(|()| Self::Agent(name, Box::new(options.flags.clone())))?,
+        })
     }
 
-    pub fn hire(self, context: &Context, config: &Config, subject: Subject) -> Result<Box<dyn Author>> {
-        let (secrets, events) = (context.secrets.clone(), context.events.clone());
-        let (requirements, timeout) = (config.requirements.clone(), config.timeouts.llm);
-        let Subject { spec, api, layout, has_server } = subject;
+    pub fn backend(self, config: &Config, layout: &Layout, spec: Option<&Spec>) -> Result<Option<Backend>> {
         Ok(match self {
-            Self::Builtin => Box::new(BuiltinAuthor::new(BuiltinSettings {
-                spec,
-                api,
+            Self::Builtin => None,
+            Self::Api(api) => Some(Backend::Api(api)),
+            Self::Agent(name, connection) => {
+                let spec = spec.map(|spec| local_file(spec, layout)).transpose()?;
+                let settings = AgentSettings { spec, ..AgentSettings::of(config, layout.clone(), *connection) };
+                Some(Backend::Agent(Box::new(Agent::find(name, config, settings)?)))
+            }
+        })
+    }
+
+    /// In the order in which they work. What a model wrote in an earlier run is kept even where none is asked now.
+    pub async fn hire(
+        self,
+        context: &Context,
+        settings: &Settings,
+        subject: Subject<'_>,
+    ) -> Result<Vec<Box<dyn Author>>> {
+        let Subject { spec, api, layout, contents, has_server } = subject;
+        let (config, secrets, events) = (&settings.config, context.secrets.clone(), context.events.clone());
+        let desk = Desk::new(&layout.work, config.llm.budget, settings.is_fresh, secrets.clone(), events.clone());
+        let backend = self.backend(config, layout, Some(&spec))?;
+        // The draft may take minutes. Only a provider's own server is sure to answer this for free.
+        if let Some(Backend::Api(api)) = &backend
+            && api.endpoint().is_providers_own()
+        {
+            api.check_key(&desk).await?;
+        }
+        let (asks_model, mut authors) = (backend.is_some(), Vec::<Box<dyn Author>>::new());
+        let has_model_tests = contents.generated.files.values().any(|source| is_by_a_model(source));
+        if !asks_model || config.llm.draft {
+            authors.push(Box::new(BuiltinAuthor::new(BuiltinSettings {
+                spec: Arc::clone(&spec),
+                api: api.clone(),
                 package: layout.package.clone(),
                 live: has_server,
-                requirements,
-                timeout,
+                requirements: if asks_model || has_model_tests { Vec::new() } else { config.requirements.clone() },
+                timeout: config.timeouts.llm.filter(|limit| !asks_model || *limit > LEAST_DRAFT_TIME),
                 secrets,
                 events,
-            })),
-            Self::Claude(cli) => Box::new(ClaudeAuthor::new(ClaudeSettings {
-                cli,
-                config: config.claude.clone(),
-                layout: layout.clone(),
-                spec: local_file(&spec, layout)?,
-                requirements,
-                prompt_template: config.prompt_template.clone(),
-                api,
-                timeout: timeout.unwrap_or(MODEL_TIMEOUT),
-                llm_base_url: context.global.llm_base_url.clone(),
-                secrets,
-                events,
-            })?),
-        })
+            })));
+        }
+        if asks_model || has_model_tests {
+            let template = config.prompt_template.as_deref().filter(|_| asks_model).map(read_template).transpose()?;
+            let (layout, requirements, jobs) = (layout.clone(), config.requirements.clone(), settings.questions);
+            let model = ModelSettings { spec, api, layout, requirements, template, jobs };
+            authors.push(Box::new(ModelAuthor::new(backend, desk, model)));
+        }
+        Ok(authors)
     }
 }
 
@@ -90,6 +145,6 @@ fn local_file(spec: &Spec, layout: &Layout) -> Result<PathBuf> {
     if let Address::File(file) = &spec.address {
         return Ok(file.clone());
     }
-    let copy = layout.work.join("spec.yaml");
+    let copy = layout.work.join("agents").join("spec.yaml");
     files::write(&copy, &spec.text).map(|()| copy)
 }

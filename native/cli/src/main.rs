@@ -4,6 +4,7 @@ mod arguments;
 mod author;
 mod commands;
 mod interrupt;
+mod model;
 mod output;
 mod server;
 mod settings;

@@ -10,11 +10,16 @@ use antigen_report::{Baseline, Goal};
 use crate::arguments::{Generate, Judging, Target};
 use crate::commands::Context;
 
+/// Within the rate limit of a new account at most providers.
+const USUAL_QUESTIONS: usize = 4;
+
 pub struct Settings {
     /// Absolute.
     pub project: PathBuf,
     pub config: Config,
     pub workers: usize,
+    /// How many a model is asked at once.
+    pub questions: usize,
     pub is_fresh: bool,
 }
 
@@ -23,7 +28,8 @@ impl Settings {
         let project = locate_project(&context.global.project)?;
         let config = Config::load(&project, context.global.config.as_deref())?;
         let workers = judging.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
-        let mut settings = Self { project, config, workers, is_fresh: judging.fresh };
+        let questions = judging.jobs.map_or(USUAL_QUESTIONS, usize::from);
+        let mut settings = Self { project, config, workers, questions, is_fresh: judging.fresh };
         settings.aim_at(target)?;
 
         let Config { timeouts, validation, .. } = &mut settings.config;
@@ -44,7 +50,9 @@ impl Settings {
 
     pub fn for_generating(mut self, options: &Generate) -> Result<Self> {
         let config = &mut self.config;
-        config.author = options.author.unwrap_or(config.author);
+        config.llm.draft &= !options.no_draft;
+        config.llm.budget.usd = options.budget_usd.or(config.llm.budget.usd);
+        config.llm.budget.tokens = options.budget_tokens.or(config.llm.budget.tokens);
         config.max_retries = options.max_retries.map_or(config.max_retries, u32::from);
         let listed = options.requirements.iter().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
         let filed = options.requirements_file.as_deref().map(read_requirements_file).transpose()?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use antigen_api::{Api, Setting};
 use antigen_config::Launch;
-use antigen_engine::{Error, Finding, Judgement, Layout, Result, Secrets};
+use antigen_engine::{Error, Finding, Judgement, Layout, Result, Secrets, Trace};
 use antigen_faults::{FaultJudge, HeldOut, JudgeSettings, Target};
 use antigen_openapi::{Address, Spec};
 use antigen_report::{Destination, Goal, Place, REPORT_FILE, Report};
@@ -123,6 +123,7 @@ impl<'a> Workspace<'a> {
             held_out: if config.validation.held_out { held_out } else { HeldOut::Never },
             tests: Vec::new(),
             users_classes: Vec::new(),
+            probes_each_test: false,
             recording: None,
             shard: None,
             reference: None,
@@ -133,10 +134,17 @@ impl<'a> Workspace<'a> {
         }
     }
 
-    /// `findings` are the author's.
-    pub fn publish_judgement(&self, judgement: &Judgement, findings: &[Finding], replay_options: &str) -> Result<()> {
+    /// `findings` and `traces` are the authors'.
+    pub fn publish_judgement(
+        &self,
+        judgement: &Judgement,
+        findings: &[Finding],
+        traces: &[Trace],
+        replay_options: &str,
+    ) -> Result<()> {
         let mut report = Report::read(&judgement.report.with_file_name(REPORT_FILE))?;
         report.findings.extend(findings.iter().map(Finding::to_string));
+        report.requirements = traces.to_vec();
         self.publish(&report, replay_options).map(drop)
     }
 

@@ -34,6 +34,9 @@ impl AuthorName {
         Self::Gemini,
     ];
 
+    /// The authors that are a model's API.
+    pub const PROTOCOLS: [Self; 4] = [Self::Openai, Self::OpenaiZhipu, Self::Anthropic, Self::Gemini];
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Auto => "auto",

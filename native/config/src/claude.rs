@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use antigen_engine::Result;
 
+use crate::agent::read_program;
 use crate::reader::Field;
 
 pub const KEYS: [&str; 6] = ["allowedTools", "permissionMode", "useDangerousSkip", "model", "path", "isolateSettings"];
@@ -20,8 +21,6 @@ pub struct ClaudeConfig {
     pub path: Option<PathBuf>,
     /// Whether the user's own Claude Code settings, hooks and MCP servers are left out.
     pub isolate_settings: bool,
-    /// The configuration files that were read. They may hold credentials, so the agent is kept out of them.
-    pub private_files: Vec<PathBuf>,
 }
 
 impl Default for ClaudeConfig {
@@ -33,7 +32,6 @@ impl Default for ClaudeConfig {
             model: None,
             path: None,
             isolate_settings: true,
-            private_files: Vec::new(),
         }
     }
 }
@@ -48,10 +46,7 @@ impl ClaudeConfig {
         keys.set(&mut self.use_dangerous_skip, "useDangerousSkip", Field::flag)?;
         keys.set(&mut self.model, "model", Field::text)?;
         keys.set(&mut self.isolate_settings, "isolateSettings", Field::flag)?;
-        keys.set(&mut self.path, "path", |field| {
-            let text = field.text()?;
-            if text.contains(['/', '\\']) { field.path() } else { Ok(PathBuf::from(text)) }
-        })
+        keys.set(&mut self.path, "path", read_program)
     }
 }
 

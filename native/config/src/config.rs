@@ -6,16 +6,16 @@ use std::time::Duration;
 use antigen_api::{Auth, Exclusions, GivenValue};
 use antigen_engine::{Error, Result, files};
 
-use crate::reader::{Environment, Field, Source, home_folder};
+use crate::reader::{Environment, Field, Source, home_folder, real_environment};
 use crate::values::{parse_base_url, parse_duration, parse_output_dir, parse_rate, parse_threshold, parse_url};
 use crate::{
-    AuthorName, ClaudeConfig, Gate, Invariant, MetatestConfig, ServerConfig, Waiver, auth, given, invariant, metatest,
-    server, waiver,
+    AgentConfig, AuthorName, ClaudeConfig, Gate, Invariant, LlmConfig, MetatestConfig, ServerConfig, Waiver, agent,
+    auth, given, invariant, llm, metatest, server, waiver,
 };
 
-const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 1;
 
-pub const KEYS: [&str; 18] = [
+pub const KEYS: [&str; 22] = [
     "version",
     "spec",
     "outputDir",
@@ -33,7 +33,11 @@ pub const KEYS: [&str; 18] = [
     "exclude",
     "waive",
     "invariants",
+    "llm",
     "claude",
+    "codex",
+    "geminiCli",
+    "command",
 ];
 pub const TIMEOUT_KEYS: [&str; 4] = ["llm", "build", "test", "metatest"];
 pub const VALIDATION_KEYS: [&str; 6] =
@@ -64,7 +68,14 @@ pub struct Config {
     pub waive: Vec<Waiver>,
     /// Those of MetaTest's files too.
     pub invariants: Vec<Invariant>,
+    pub llm: LlmConfig,
     pub claude: ClaudeConfig,
+    pub codex: AgentConfig,
+    pub gemini_cli: AgentConfig,
+    /// The program and arguments of the author `command`.
+    pub command: Vec<String>,
+    /// The configuration files that were read. They may hold credentials.
+    pub private_files: Vec<PathBuf>,
     pub metatest: MetatestConfig,
     /// What the variables with a credential's name held.
     pub secrets: Vec<String>,
@@ -127,7 +138,12 @@ impl Default for Config {
             exclude: Exclusions::default(),
             waive: Vec::new(),
             invariants: Vec::new(),
+            llm: LlmConfig::default(),
             claude: ClaudeConfig::default(),
+            codex: AgentConfig::default(),
+            gemini_cli: AgentConfig::default(),
+            command: Vec::new(),
+            private_files: Vec::new(),
             metatest: MetatestConfig::default(),
             secrets: Vec::new(),
             notices: Vec::new(),
@@ -138,8 +154,7 @@ impl Default for Config {
 impl Config {
     /// `explicit` is the file that `--config` names, which takes the place of the project's antigen.yml.
     pub fn load(project: &Path, explicit: Option<&Path>) -> Result<Self> {
-        let environment = |name: &str| std::env::var_os(name).map(|value| value.to_string_lossy().into_owned());
-        Self::load_with(project, explicit, &environment)
+        Self::load_with(project, explicit, &real_environment)
     }
 
     /// Like [`Self::load`], with the environment variables of the caller's choice.
@@ -153,7 +168,8 @@ impl Config {
         };
         let mut config = Self { file: file.clone(), ..Self::default() };
         let mut port_without_server = None;
-        for path in user_file(environment).into_iter().chain(file) {
+        let own = [user_folder(environment).map(|folder| folder.join("config.yml")), llm::saved_file(environment)];
+        for path in own.into_iter().flatten().filter(|path| is_there(path)).chain(file) {
             let text = files::read_user_text(&path, "configuration")?;
             let source = Source::parse(&path, &text, environment)?;
             let root = source.root().ok_or_else(|| {
@@ -166,7 +182,7 @@ impl Config {
                 port_without_server = Some(field.error("holds {port}, and no `server` is set", hint));
             }
             config.secrets.extend(source.into_secrets());
-            config.claude.private_files.push(path);
+            config.private_files.push(path);
         }
         let wants_port = config.base_url.as_ref().is_some_and(|url| url.contains("{port}"));
         if let Some(error) = port_without_server.filter(|_| wants_port && config.server.is_none()) {
@@ -205,7 +221,11 @@ impl Config {
         keys.set(&mut self.invariants, "invariants", invariant::read_paths)?;
         keys.read("timeouts", |field| self.timeouts.apply(field))?;
         keys.read("validation", |field| self.validation.apply(field))?;
+        keys.read("llm", |field| self.llm.apply(field))?;
         keys.read("claude", |field| self.claude.apply(field))?;
+        keys.read("codex", |field| self.codex.apply(field))?;
+        keys.read("geminiCli", |field| self.gemini_cli.apply(field))?;
+        keys.set(&mut self.command, "command", agent::read_command)?;
         // Exclusions add up: one file must not lift the other's guard by having guards of its own.
         let rules =
             keys.read("exclude", |field| field.list(|rule| rule.parsed("an operation", waiver::parse_operation)))?;
@@ -267,10 +287,10 @@ fn check_version(field: &Field) -> Result<()> {
     }
 }
 
-fn user_file(environment: Environment) -> Option<PathBuf> {
+pub fn user_folder(environment: Environment) -> Option<PathBuf> {
     let chosen = environment("XDG_CONFIG_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
     let folder = chosen.or_else(|| Some(home_folder(environment)?.join(".config")))?;
-    Some(folder.join("antigen").join("config.yml")).filter(|path| is_there(path))
+    Some(folder.join("antigen"))
 }
 
 /// True for a broken link too, which is a mistake to report and not a file to do without.

@@ -2,6 +2,7 @@
 //!
 //! Every value is checked here, while its file and line are known. No error repeats a credential.
 
+mod agent;
 mod auth;
 mod author;
 mod claude;
@@ -10,6 +11,7 @@ mod faults;
 mod given;
 mod invariant;
 mod json;
+mod llm;
 mod metatest;
 mod reader;
 mod requirements;
@@ -19,13 +21,18 @@ mod values;
 mod waiver;
 mod yaml;
 
+pub use agent::AgentConfig;
 pub use author::AuthorName;
 pub use claude::ClaudeConfig;
 pub use config::{Config, SpecSource, Timeouts, Validation};
 pub use faults::{FaultKind, Gate};
 pub use invariant::{Invariant, Operator, Rule};
+pub use llm::{
+    Budget, Connection, Endpoint, LlmConfig, Price, Sourced, parse_protocol, parse_temperature, parse_tokens, save,
+};
 pub use metatest::MetatestConfig;
+pub use reader::real_environment;
 pub use requirements::read_requirements_file;
 pub use server::{Launch, ServerConfig};
-pub use values::{parse_base_url, parse_duration, parse_header, parse_threshold, parse_url};
+pub use values::{parse_amount, parse_base_url, parse_duration, parse_header, parse_threshold, parse_url};
 pub use waiver::Waiver;

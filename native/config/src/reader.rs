@@ -13,6 +13,10 @@ use crate::yaml::{self, Node, Value};
 /// Looks up an environment variable.
 pub type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
 
+pub fn real_environment(name: &str) -> Option<String> {
+    std::env::var_os(name).map(|value| value.to_string_lossy().into_owned())
+}
+
 pub struct Source<'a> {
     path: &'a Path,
     environment: Environment<'a>,
@@ -59,6 +63,10 @@ impl<'a> Field<'a> {
         let word: String = word.chars().take(60).flat_map(char::escape_debug).collect();
         let (dot, cut) = (if self.key.is_empty() { "" } else { "." }, if word == name { "" } else { "..." });
         Self { source: self.source, node, key: format!("{}{dot}{word}{cut}", self.key) }
+    }
+
+    pub fn file(&self) -> &Path {
+        self.source.path
     }
 
     pub fn is_list(&self) -> bool {

@@ -47,6 +47,11 @@ pub fn parse_threshold(text: &str) -> Result<f64, String> {
     share.filter(|share| *share <= 1.0).ok_or_else(|| advice.to_owned())
 }
 
+/// A number that is not negative, such as a price.
+pub fn parse_amount(text: &str) -> Result<f64, String> {
+    decimal(text.trim().trim_start_matches('$')).ok_or_else(|| "Write a number, such as 2.50.".to_owned())
+}
+
 /// Digits and a point only: Rust's own syntax also takes `nan`, `inf` and signs.
 fn decimal(text: &str) -> Option<f64> {
     let text = text.trim();

@@ -101,7 +101,7 @@ fn no_file_and_blank_values_both_mean_the_defaults() {
     assert_eq!(Project::with(&[]).load(None).unwrap(), Config::default());
     let blank = "spec:\nmaxRetries: ${env:BLANK}\noutputDir: ''\ntimeouts: {llm: }\nserver: {}\nauth: {}\nclaude: ~\n";
     let mut config = Config { file: None, ..load(blank) };
-    config.claude.private_files.clear();
+    config.private_files.clear();
     assert_eq!(config, Config::default());
 }
 
@@ -114,7 +114,7 @@ fn the_project_overrides_the_user_key_by_key_and_exclusions_add_up() {
     assert_eq!((config.max_retries, config.timeouts.llm.unwrap().as_secs(), config.timeouts.test.as_secs()), (2, 1, 3));
     assert_eq!(config.exclude.rules().collect::<Vec<_>>(), ["DELETE /a", "DELETE /b"]);
     assert_eq!((config.spec, config.server), (Some(SpecSource::File(project.path("ci/api.yaml"))), None));
-    assert_eq!(config.claude.private_files, [project.path(USER_FILE), project.path("ci/other.yml")]);
+    assert_eq!(config.private_files, [project.path(USER_FILE), project.path("ci/other.yml")]);
 }
 
 #[test]

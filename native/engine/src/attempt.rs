@@ -6,10 +6,11 @@ use crate::{Feedback, Judgement, Stage, Suite, TestCounts};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Attempt {
-    pub number: u32,
     /// What the author wrote.
     pub draft: Suite,
     pub proof: Proof,
+    /// The most operations that an earlier attempt reached.
+    pub reached_before: usize,
 }
 
 /// How far an attempt got.

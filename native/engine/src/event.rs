@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::{Exploration, FaultCounts, Feedback, Judgement, OperationCounts, PlannedOperation, TestCounts};
+use crate::{
+    Account, Exploration, FaultCounts, Feedback, Judgement, OperationCounts, PlannedOperation, TestCounts, TestNote,
+    Usage,
+};
 
 /// Goes up only when a field is removed or changes its meaning.
 pub const PROTOCOL_VERSION: u32 = 1;
@@ -25,6 +28,10 @@ pub enum Event {
     },
     ServerReady {
         base_url: String,
+    },
+    /// An attempt at the suite that a model will build on.
+    DraftStarted {
+        attempt: u32,
     },
     AttemptStarted {
         attempt: u32,
@@ -61,6 +68,12 @@ pub enum Event {
     HeldOut {
         faults: FaultCounts,
     },
+    /// A model's tests that were taken out of the suite, which is then proved again.
+    Rejected {
+        tests: Vec<TestNote>,
+    },
+    /// What the run has used so far.
+    Spent(Usage),
     Error {
         message: String,
         hint: Option<String>,
@@ -106,6 +119,8 @@ pub struct Summary {
     pub faults: Option<FaultCounts>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub held_out: Option<FaultCounts>,
+    #[serde(flatten)]
+    pub account: Option<Box<Account>>,
 }
 
 impl Summary {
@@ -119,6 +134,7 @@ impl Summary {
             tests: None,
             faults: None,
             held_out: None,
+            account: None,
         }
     }
 

@@ -33,6 +33,16 @@ pub struct Finding {
     pub curl: String,
 }
 
+/// A request that was really sent, and the reply that it got.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Observation {
+    pub operation: String,
+    pub status: u16,
+    /// Each is null where there was no JSON body.
+    pub sent: serde_json::Value,
+    pub reply: serde_json::Value,
+}
+
 /// What would be done about one operation.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct PlannedOperation {

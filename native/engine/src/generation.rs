@@ -2,15 +2,15 @@
 
 use crate::prover::{note_lost_ground, run_stage};
 use crate::{
-    Attempt, Author, Brief, Contents, Event, Events, Judge, OutputFolder, Proof, Prover, Result, Stage, Suite,
-    Toolchain,
+    Attempt, Author, Contents, Error, Event, Events, Feedback, Ground, Judge, Observation, Outlook, OutputFolder,
+    Proof, Prover, Result, Stage, Suite, Toolchain,
 };
 
 pub struct Generation<'a, T, J> {
-    pub author: &'a mut dyn Author,
     pub toolchain: &'a mut T,
     pub judge: &'a mut J,
     pub output: &'a OutputFolder,
+    /// For each author.
     pub max_attempts: u32,
     /// An attempt that passes this stage has met the goal.
     pub last_stage: Stage,
@@ -19,66 +19,138 @@ pub struct Generation<'a, T, J> {
 
 #[derive(Debug)]
 pub struct Conclusion {
+    /// A draft's are not counted.
     pub attempts: u32,
     pub best: Attempt,
     /// The names of the files in the output folder, or `None` if no attempt was fit to be installed.
     pub installed: Option<Vec<String>>,
 }
 
+struct History {
+    contents: Contents,
+    /// The best of what earlier authors did, and then the attempts of the present one.
+    attempts: Vec<Attempt>,
+    builds: u32,
+}
+
+impl History {
+    /// Of equals, the latest.
+    fn best(&self) -> Option<&Attempt> {
+        self.attempts.iter().max_by(|one, other| one.compare(other))
+    }
+
+    fn most_reached(&self) -> usize {
+        self.attempts.iter().filter_map(Attempt::judgement).map(|it| it.score.operations.reached).max().unwrap_or(0)
+    }
+}
+
 impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
-    pub async fn run(mut self) -> Result<Conclusion> {
-        let contents = self.output.contents()?;
-        let mut previous =
-            if contents.author == self.author.id() { contents.generated.clone() } else { Suite::default() };
-        let mut feedback = None;
-        let mut earlier: Vec<Attempt> = Vec::new();
-        let last = loop {
-            let number = earlier.len() as u32 + 1;
-            let brief =
-                Brief { attempt: number, previous: &previous, kept: &contents.kept, feedback: feedback.as_ref() };
-            let attempt = self.attempt(brief, &contents, &earlier).await?;
-            feedback = attempt.feedback();
-            if feedback.is_none() || number >= self.max_attempts {
-                break attempt;
+    /// Each author builds on the best attempt of the one before. The last that can write leads, and what those before
+    /// it write is its draft.
+    pub async fn run(mut self, authors: &mut [Box<dyn Author>]) -> Result<Conclusion> {
+        let mut history = History { contents: self.output.contents()?, attempts: Vec::new(), builds: 0 };
+        let lead = authors.iter().rposition(|author| author.outlook() != Outlook::Exhausted).unwrap_or(0);
+        let (mut attempts, mut observations) = (0, Vec::new());
+        for (place, author) in authors.iter_mut().enumerate() {
+            self.hand_over(&mut **author, &observations, &mut history).await?;
+            let before = history.attempts.len();
+            let ended = self.attempts(&mut **author, place < lead, &mut history).await;
+            let own = &history.attempts[before..];
+            if let Err(error) = ended {
+                let is_worth_keeping = author.is_cumulative() && own.iter().any(Attempt::is_installable);
+                if let Some(best) = history.best().filter(|_| is_worth_keeping) {
+                    self.install(best, author.id())?;
+                    self.events.notice("The best suite so far is installed.");
+                }
+                return Err(error);
             }
-            if let Some(twin) = earlier.iter().find(|other| other.repeats(&attempt)) {
-                self.events.notice(format!(
-                    "Stopping early: the same faults escaped in attempts {} and {number}.",
-                    twin.number
-                ));
-                break attempt;
+            if place == lead {
+                attempts = own.len() as u32;
             }
-            previous = attempt.draft.clone();
-            earlier.push(attempt);
-        };
-        let attempts = last.number;
-        let mut best = earlier
-            .iter()
-            .rev()
-            .fold(&last, |best, other| if other.compare(best).is_gt() { other } else { best })
-            .clone();
-        let reached_before = most_reached(&earlier[..best.number as usize - 1]);
-        self.conclude(&mut best, reached_before).await?;
-        let installed = best.is_installable().then(|| self.install(&best)).transpose()?;
+            observations = author.observations();
+        }
+        let mut best = history.best().cloned().ok_or_else(|| Error::unavailable("No author made an attempt"))?;
+        self.conclude(&mut best).await?;
+        let installed = best.is_installable().then(|| self.install(&best, authors[lead].id())).transpose()?;
+        authors.iter_mut().for_each(|author| author.finish());
         Ok(Conclusion { attempts, best, installed })
     }
 
-    async fn attempt(&mut self, brief: Brief<'_>, contents: &Contents, earlier: &[Attempt]) -> Result<Attempt> {
-        let number = brief.attempt;
-        self.events.emit(Event::AttemptStarted { attempt: number, max_attempts: self.max_attempts });
-        let author = Some(self.author.title());
-        let draft = match run_stage(self.events, Stage::Write, author, self.author.write(brief)).await? {
-            Ok(draft) => draft,
-            Err(failed) => return Ok(Attempt { number, draft: brief.previous.clone(), proof: failed }),
-        };
-        let suite = self.output.combine(&draft, contents);
-        let proof = self.prove(number, &suite, most_reached(earlier)).await?;
-        Ok(Attempt { number, draft, proof })
+    async fn hand_over(
+        &mut self,
+        author: &mut dyn Author,
+        observations: &[Observation],
+        history: &mut History,
+    ) -> Result<()> {
+        history.attempts = history.best().cloned().into_iter().collect();
+        let draft = history.best().filter(|best| best.is_installable());
+        let Contents { generated: installed, kept, .. } = &history.contents;
+        if let Some(inherited) = author.build_on(Ground { draft, observations, installed, kept }) {
+            let attempt = self.settle(author, inherited, history).await?;
+            history.attempts.push(attempt);
+        }
+        Ok(())
     }
 
-    async fn prove(&mut self, attempt: u32, suite: &Suite, reached_before: usize) -> Result<Proof> {
+    async fn attempts(&mut self, author: &mut dyn Author, is_draft: bool, history: &mut History) -> Result<()> {
+        let (first, max_attempts) = (history.attempts.len(), self.max_attempts);
+        let mut feedback: Option<Feedback> = None;
+        for number in 1..=max_attempts {
+            let is_met = history.best().is_some_and(|best| best.feedback().is_none());
+            match author.outlook() {
+                Outlook::Exhausted => break,
+                Outlook::Open if is_met || self.is_stuck(&history.attempts[first..]) => break,
+                Outlook::Open | Outlook::HasWork => {}
+            }
+            self.events.emit(match is_draft {
+                true => Event::DraftStarted { attempt: number },
+                false => Event::AttemptStarted { attempt: number, max_attempts },
+            });
+            let written = run_stage(self.events, Stage::Write, Some(author.title()), author.write(feedback.as_ref()));
+            let attempt = match written.await? {
+                Ok(draft) => self.settle(author, draft, history).await?,
+                Err(proof) => Attempt { draft: Suite::default(), proof, reached_before: 0 },
+            };
+            feedback = attempt.feedback();
+            history.attempts.push(attempt);
+        }
+        Ok(())
+    }
+
+    fn is_stuck(&self, attempts: &[Attempt]) -> bool {
+        let Some((last, earlier)) = attempts.split_last() else { return false };
+        let Some(twin) = earlier.iter().position(|other| other.repeats(last)) else { return false };
+        let (twin, last) = (twin + 1, attempts.len());
+        self.events.notice(format!("Stopping early: the same faults escaped in attempts {twin} and {last}."));
+        true
+    }
+
+    /// Proves a draft, and again each time that its author takes tests out of it.
+    async fn settle(&mut self, author: &mut dyn Author, mut draft: Suite, history: &mut History) -> Result<Attempt> {
+        loop {
+            let is_same = |other: &&Attempt| author.is_cumulative() && other.is_installable() && other.draft == draft;
+            let attempt = match history.attempts.iter().rfind(is_same) {
+                Some(same) => {
+                    self.events.notice("The suite is as it was, and its proof stands.");
+                    same.clone()
+                }
+                None => {
+                    history.builds += 1;
+                    let (suite, reached_before) =
+                        (self.output.combine(&draft, &history.contents), history.most_reached());
+                    Attempt { proof: self.prove(history.builds, &suite, reached_before).await?, draft, reached_before }
+                }
+            };
+            match author.review(&attempt.proof) {
+                Some(smaller) => draft = smaller,
+                None => return Ok(attempt),
+            }
+        }
+    }
+
+    async fn prove(&mut self, build: u32, suite: &Suite, reached_before: usize) -> Result<Proof> {
         let mut prover = Prover { judge: self.judge, events: self.events };
-        let build = match prover.compile(self.toolchain.compile(attempt, suite)).await? {
+        let build = match prover.compile(self.toolchain.compile(build, suite)).await? {
             Ok(_) if self.last_stage == Stage::Compile => return Ok(Proof::Compiled),
             Ok(build) => build,
             Err(failed) => return Ok(failed),
@@ -90,9 +162,9 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
         }
     }
 
-    async fn conclude(&mut self, best: &mut Attempt, reached_before: usize) -> Result<()> {
+    async fn conclude(&mut self, best: &mut Attempt) -> Result<()> {
         let Proof::Judged(judgement) = &mut best.proof else { return Ok(()) };
-        let concluded = note_lost_ground(self.judge.conclude(judgement).await?, reached_before);
+        let concluded = note_lost_ground(self.judge.conclude(judgement).await?, best.reached_before);
         // More runs may show a test to be flaky, which voids its catches.
         if concluded.score != judgement.score {
             self.events.emit(Event::Judged(Box::new(concluded.clone())));
@@ -103,8 +175,8 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
         Ok(())
     }
 
-    fn install(&self, best: &Attempt) -> Result<Vec<String>> {
-        for name in self.output.install(&best.draft, self.author.id())? {
+    fn install(&self, best: &Attempt, author: &str) -> Result<Vec<String>> {
+        for name in self.output.install(&best.draft, author)? {
             self.events.warning(format!(
                 "{name} was written or edited by hand, and those changes stay. --overwrite replaces them."
             ));
@@ -112,8 +184,4 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
         let contents = self.output.contents()?;
         Ok(contents.generated.overlaid_with(&contents.kept).files.into_keys().collect())
     }
-}
-
-fn most_reached(attempts: &[Attempt]) -> usize {
-    attempts.iter().filter_map(Attempt::judgement).map(|judged| judged.score.operations.reached).max().unwrap_or(0)
 }

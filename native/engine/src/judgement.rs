@@ -27,6 +27,9 @@ pub struct Judgement {
     pub set_aside: Vec<TestNote>,
     /// The tests that made no call that could be seen.
     pub silent: Vec<TestNote>,
+    /// The tests that were seen to fail on a fault. Complete only where the judge was asked to probe each.
+    #[serde(skip)]
+    pub able_to_fail: Vec<TestName>,
     /// What could not be given faults, each as a sentence.
     pub notices: Vec<String>,
     /// The operations that no test got a 2xx from, as `METHOD /path`.

@@ -2,6 +2,7 @@
 //!
 //! This crate knows no language, provider or build tool. It prints nothing: all it has to say is an [`Event`].
 
+mod account;
 mod attempt;
 mod error;
 mod event;
@@ -19,10 +20,11 @@ pub mod runner;
 mod secrets;
 mod suite;
 
+pub use account::{Account, Funnel, Trace, Usage};
 pub use attempt::{Attempt, Proof};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, Events, Outcome, PROTOCOL_VERSION, Stage, Summary};
-pub use exploration::{Exploration, Finding, PlannedOperation, Unreached};
+pub use exploration::{Exploration, Finding, Observation, PlannedOperation, Unreached};
 pub use feedback::{CompileError, Feedback, TestFailure, TestName};
 pub use generation::{Conclusion, Generation};
 pub use judgement::{
@@ -31,6 +33,6 @@ pub use judgement::{
 pub use merge::{Parts, Splitter};
 pub use output_folder::{Contents, OutputFolder};
 pub use prover::Prover;
-pub use roles::{Author, Brief, Judge, Step, Toolchain};
+pub use roles::{Author, Ground, Judge, Outlook, Step, Toolchain};
 pub use secrets::Secrets;
 pub use suite::{Layout, Suite};

@@ -24,8 +24,6 @@ pub struct Contents {
     pub generated: Suite,
     /// The files that a person wrote or edited.
     pub kept: Suite,
-    /// Who wrote the generated files.
-    pub author: String,
     manifest: Manifest,
 }
 
@@ -36,10 +34,10 @@ impl OutputFolder {
         Self { folder, backup, extension, overwrite_edits, merger: None }
     }
 
-    /// For an author who writes every file afresh: an edit then protects only the method that it is in.
+    /// In each file that `splitter` can split, an edit then protects only the method that it is in.
     #[must_use]
-    pub fn merging(self, splitter: Option<Splitter>) -> Self {
-        Self { merger: splitter.map(Merger), ..self }
+    pub fn merging(self, splitter: Splitter) -> Self {
+        Self { merger: Some(Merger(splitter)), ..self }
     }
 
     pub fn contents(&self) -> Result<Contents> {
@@ -48,12 +46,7 @@ impl OutputFolder {
             manifest.is_untouched(name, source) || (self.overwrite_edits && manifest.files.contains_key(name))
         };
         let (generated, kept) = Suite::read(&self.folder, self.extension)?.files.into_iter().partition(is_generated);
-        Ok(Contents {
-            generated: Suite { files: generated },
-            kept: Suite { files: kept },
-            author: manifest.author.clone(),
-            manifest,
-        })
+        Ok(Contents { generated: Suite { files: generated }, kept: Suite { files: kept }, manifest })
     }
 
     /// What the folder will hold once `draft` is installed.

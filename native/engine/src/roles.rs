@@ -4,21 +4,31 @@
 
 use async_trait::async_trait;
 
-use crate::{Feedback, Finding, Judgement, Result, Suite, TestCounts};
+use crate::{Account, Attempt, Feedback, Finding, Judgement, Observation, Proof, Result, Suite, TestCounts};
 
 /// A stage's product, or the feedback that ends the attempt. An `Err` around it ends the whole run instead.
 pub type Step<T> = std::result::Result<T, Feedback>;
 
-/// What an author starts an attempt from.
+/// What there is when an author's turn comes.
 #[derive(Debug, Clone, Copy)]
-pub struct Brief<'a> {
-    /// Counted from 1.
-    pub attempt: u32,
-    /// The last attempt's files. At first, those that this same author installed in an earlier run.
-    pub previous: &'a Suite,
-    /// Files that a person wrote or edited. They are part of every attempt and replace any file of the same name.
+pub struct Ground<'a> {
+    /// The best attempt of the author before, if one was fit to be installed.
+    pub draft: Option<&'a Attempt>,
+    pub observations: &'a [Observation],
+    /// The files that an earlier run installed.
+    pub installed: &'a Suite,
+    /// Files that a person wrote or edited. They are part of every attempt.
     pub kept: &'a Suite,
-    pub feedback: Option<&'a Feedback>,
+}
+
+/// What an author expects of another attempt.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outlook {
+    /// It tries again if the goal is missed.
+    Open,
+    /// It has work to do even if the goal is met.
+    HasWork,
+    Exhausted,
 }
 
 #[async_trait]
@@ -29,13 +39,44 @@ pub trait Author: Send {
     /// Completes "Generating tests with …".
     fn title(&self) -> &'static str;
 
+    /// Comes before its first attempt. Returns a suite to prove first, if it takes over tests of an earlier run.
+    fn build_on(&mut self, _ground: Ground<'_>) -> Option<Suite> {
+        None
+    }
+
     /// Returns the whole suite. An author never touches the output folder: the loop installs the best attempt.
-    async fn write(&mut self, brief: Brief<'_>) -> Result<Step<Suite>>;
+    async fn write(&mut self, feedback: Option<&Feedback>) -> Result<Step<Suite>>;
+
+    /// Sees how its suite fared. To go on within this attempt, it returns the suite less the tests that are to blame.
+    fn review(&mut self, _proof: &Proof) -> Option<Suite> {
+        None
+    }
+
+    /// Whether it adds to a proven suite, so that handing that back unchanged needs no new proof.
+    fn is_cumulative(&self) -> bool {
+        false
+    }
+
+    fn outlook(&self) -> Outlook {
+        Outlook::Open
+    }
 
     /// The bugs of the subject that it has come upon.
     fn findings(&self) -> Vec<Finding> {
         Vec::new()
     }
+
+    fn observations(&self) -> Vec<Observation> {
+        Vec::new()
+    }
+
+    /// `None` where no model takes part.
+    fn account(&self) -> Option<Account> {
+        None
+    }
+
+    /// The run is over, and its suite is installed.
+    fn finish(&mut self) {}
 }
 
 #[async_trait]
@@ -43,7 +84,8 @@ pub trait Toolchain: Send {
     /// A suite that is ready to run.
     type Build: Send;
 
-    async fn compile(&mut self, attempt: u32, suite: &Suite) -> Result<Step<Self::Build>>;
+    /// Builds are counted from 1. An attempt may take several.
+    async fn compile(&mut self, build: u32, suite: &Suite) -> Result<Step<Self::Build>>;
 }
 
 #[async_trait]

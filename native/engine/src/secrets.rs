@@ -35,6 +35,15 @@ impl Secrets {
         masked
     }
 
+    /// Those known so far that no ordinary word of a program can be by chance. Code can be masked with these.
+    #[must_use]
+    pub fn distinctive(&self) -> Self {
+        let known = self.0.read().unwrap_or_else(|poison| poison.into_inner());
+        let is_word = |secret: &str| secret.len() < 12 && secret.bytes().all(|byte| byte.is_ascii_alphabetic());
+        let distinctive = known.iter().filter(|secret| secret.len() >= 6 && !is_word(secret));
+        Self(Arc::new(RwLock::new(distinctive.cloned().collect())))
+    }
+
     /// Gives each secret a stand-in of its length and punctuation, which is the same wherever the secret stands. So a
     /// token that one reply gives still fits the request that sends it back.
     pub fn disguise(&self, text: &str) -> String {

@@ -163,6 +163,7 @@ impl Judge<Arc<dyn Runner>> for FaultJudge {
         let mut hearing = Hearing::open(lanes, baseline, settings).await?;
         hearing.examine(lanes, settings).await?;
         hearing.inject(lanes, true, settings).await?;
+        hearing.probe(lanes, settings).await?;
         if settings.held_out == HeldOut::AtOnce {
             hearing.inject(lanes, false, settings).await?;
         }

@@ -23,6 +23,8 @@ pub struct JudgeSettings {
     pub tests: Vec<String>,
     /// Globs of the classes that people wrote. They may be strict about new fields on purpose.
     pub users_classes: Vec<String>,
+    /// Whether each test that was not needed for a catch must still show that it can fail.
+    pub probes_each_test: bool,
     /// A recording to judge from, in place of the live runs.
     pub recording: Option<PathBuf>,
     pub shard: Option<Shard>,

@@ -1,9 +1,25 @@
 //! Authors that ask a model to write the tests.
 //!
-//! `prompt` and `mirror` know no particular agent. All that is Claude Code's own is in `claude`.
+//! `author` hands out one assignment for each resource, a `backend` answers it, and the `ledger` keeps each test that
+//! the loop proves. Only `api` and `agent` know a provider.
 
-mod claude;
-mod mirror;
+mod agent;
+mod api;
+mod assignment;
+mod author;
+mod backend;
+mod debug;
+mod desk;
+mod json;
+mod ledger;
 mod prompt;
+mod requirements;
 
-pub use claude::{ClaudeAuthor, ClaudeCli, ClaudeSettings, debug};
+pub use agent::{Agent, AgentSettings};
+pub use api::ModelApi;
+pub use author::{ModelAuthor, ModelSettings};
+pub use backend::{Answer, Backend, Miss, Prompt, Question, Written};
+pub use debug::debug;
+pub use desk::Desk;
+pub use ledger::is_by_a_model;
+pub use prompt::read_template;

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use antigen_engine::{Comparison, Error, FaultCounts, Judgement, ReferenceCheck, Result, Score, TestNote, files};
+use antigen_engine::{
+    Comparison, Error, FaultCounts, Judgement, ReferenceCheck, Result, Score, TestNote, Trace, files,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{Goal, Judged, Share, Verdict};
@@ -32,6 +34,8 @@ pub struct Report {
     pub silent: Vec<TestNote>,
     pub findings: Vec<String>,
     pub notices: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub requirements: Vec<Trace>,
     pub replies: Vec<Sample>,
     pub faults: Vec<Judged>,
 }
@@ -90,6 +94,7 @@ impl Report {
             strict: self.strict.clone(),
             set_aside: self.set_aside.clone(),
             silent: self.silent.clone(),
+            able_to_fail: Vec::new(),
             notices: self.notices.clone(),
             unreached: self.unreached.clone(),
             unseen_fields: self.unseen_fields,

@@ -2,11 +2,12 @@
 
 use antigen_engine::Result;
 use antigen_openapi::{Location, Operation};
+use serde_json::Value;
 
 use super::{Explorer, Trial};
 use crate::call::{Call, Expr, OperationId, Part};
 use crate::listing::Listing;
-use crate::value::lists_in;
+use crate::value::{lists_in, nodes};
 use crate::words;
 
 const MAX_MAKERS: usize = 3;
@@ -28,6 +29,7 @@ impl Explorer<'_> {
     fn fill_list(&mut self, bare: &Call) -> Result<()> {
         let id = bare.operation;
         let page_size = self.page_size(self.operation(id), bare).filter(|_| self.only_reads(id));
+        let mut nested = None;
         for (is_sibling, maker) in self.makers_for(bare) {
             let call = Call { after: [&bare.after[..], &[maker]].concat(), ..bare.clone() };
             let paged =
@@ -44,10 +46,17 @@ impl Explorer<'_> {
                     return Ok(());
                 }
                 if exchange.succeeded() {
+                    let sent = run.success(maker).map(|made| nodes(&made.sent, usize::MAX)).unwrap_or_default();
+                    let is_shown = |own: &Value| run.is_fresh(own) && exchange.text.contains(&own.to_string());
+                    if sent.iter().any(|(_, own)| is_shown(own)) {
+                        nested = nested.or(Some((call, exchange)));
+                    }
                     break;
                 }
             }
         }
+        // The thing is no entry of the list, but part of one. Without it, the test would rely on what others left.
+        nested.into_iter().for_each(|(call, exchange)| self.learn(call, exchange));
         Ok(())
     }
 

@@ -4,7 +4,6 @@ mod assertions;
 mod claims;
 mod credentials;
 mod fixtures;
-mod members;
 mod naming;
 mod requests;
 mod source;
@@ -23,7 +22,6 @@ use crate::explore::Knowledge;
 use crate::scenario::Scenario;
 use crate::words;
 use assertions::SchemaMethods;
-pub use members::split_java;
 use source::{Method, Sources};
 use syntax::Scope;
 
@@ -64,12 +62,17 @@ pub fn write(settings: &BuiltinSettings, known: &mut Knowledge) -> Result<Suite>
     Ok(sources.suite)
 }
 
+/// What the name of the class with an operation's tests begins with: `User`.
+pub fn resource_of(operation: &Operation) -> String {
+    syntax::pascal_case(&syntax::camel_case(&words::resource(operation)))
+}
+
 pub fn name_tests(spec: &Spec, scenarios: &mut [Scenario]) {
     // Keyed without case, since two files may not differ by that alone.
     let mut classes: BTreeMap<String, (String, Scope)> = BTreeMap::new();
     for scenario in scenarios {
         let operation = &spec.operations[scenario.call.operation];
-        let resource = syntax::pascal_case(&syntax::camel_case(&words::resource(operation)));
+        let resource = resource_of(operation);
         let (class, scope) = classes.entry(resource.to_lowercase()).or_insert_with(|| (resource, Scope::of_methods()));
         let behaviour = naming::behaviour(&naming::command(operation), &scenario.purpose);
         scenario.name = (format!("{class}ApiTest"), claim_for(scope, &behaviour, operation));

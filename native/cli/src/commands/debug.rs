@@ -1,17 +1,30 @@
-//! `antigen debug`: one small run of Claude Code.
+//! `antigen debug`: one small round trip to the model or agent.
 
+use antigen_config::AuthorName;
 use antigen_engine::{Outcome, Result, Summary};
+use antigen_model_authors::Desk;
 use antigen_toolchains::BuildTool;
 
 use super::Context;
-use crate::arguments::{Judging, Target};
-use crate::author::MODEL_TIMEOUT;
+use crate::arguments::{Debug, Judging, Target};
+use crate::author::Choice;
+use crate::model::{ModelOptions, describe};
 use crate::settings::Settings;
 
-pub async fn run(context: &Context) -> Result<Summary> {
+pub async fn run(options: &Debug, context: &Context) -> Result<Summary> {
     let settings = Settings::load(context, &Target::default(), &Judging::default())?;
     let (config, layout) = (&settings.config, settings.layout(&BuildTool::usual_build_dir(&settings.project)));
-    let (url, timeout) = (context.global.llm_base_url.as_deref(), config.timeouts.llm.unwrap_or(MODEL_TIMEOUT));
-    antigen_model_authors::debug(&config.claude, &layout, timeout, url, &context.secrets, &context.events).await?;
+    let options = ModelOptions::read(&options.model, None, config, context)?;
+    let name = match options.author {
+        AuthorName::Auto | AuthorName::Builtin => options.protocol(config).unwrap_or(AuthorName::Claude),
+        chosen => chosen,
+    };
+    if AuthorName::PROTOCOLS.contains(&name) {
+        context.events.notice(describe(&options.endpoint(name, config, &context.secrets)?));
+    }
+    let desk = Desk::new(&layout.work, config.llm.budget, false, context.secrets.clone(), context.events.clone());
+    if let Some(backend) = Choice::of(name, &options, config, context)?.backend(config, &layout, None)? {
+        antigen_model_authors::debug(&backend, &layout, &desk).await?;
+    }
     Ok(Summary::new(Outcome::Success, None))
 }

@@ -1,5 +1,6 @@
 //! The commands. Each returns how the run ended, and says all else through events.
 
+mod config;
 mod debug;
 mod existing;
 mod generate;
@@ -29,7 +30,8 @@ pub async fn run(command: Command, context: &Context) -> Result<Summary> {
         Command::Replay(options) => replay::run(&options, context).await,
         Command::Merge(options) => merge::run(&options, context),
         Command::Serve(options) => serve::run(&options, context).await,
-        Command::Debug => debug::run(context).await,
+        Command::Config(options) => config::run(&options, context).await,
+        Command::Debug(options) => debug::run(&options, context).await,
         Command::HostJvm { .. } => Err(Error::bad_input("That command is for Antigen's own use")),
     }
 }

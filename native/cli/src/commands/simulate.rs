@@ -27,7 +27,7 @@ pub async fn run(options: &Simulate, context: &Context) -> Result<Summary> {
         }
     };
     if let Proof::Judged(judgement) = &proof {
-        tests.workspace.publish_judgement(judgement, &[], &suite.as_options())?;
+        tests.workspace.publish_judgement(judgement, &[], &[], &suite.as_options())?;
         if let Some(shard) = options.shard {
             events.notice(format!("These figures are of shard {shard} alone. `antigen merge` gates on the whole."));
         }

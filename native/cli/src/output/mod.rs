@@ -1,5 +1,6 @@
 //! Shows events: as text, or as one JSON object a line.
 
+mod account;
 mod exploration;
 mod judgement;
 mod log;

@@ -2,9 +2,9 @@
 
 use std::fmt::Display;
 
-use antigen_engine::{Event, Feedback, Outcome, Stage, Summary};
+use antigen_engine::{Event, Feedback, Outcome, Stage, Summary, TestNote};
 
-use super::{exploration, judgement};
+use super::{account, exploration, judgement};
 
 /// How many items of a list are shown without --verbose.
 pub const SHORT_LIST: usize = 10;
@@ -16,6 +16,16 @@ pub fn lines(event: &Event, is_verbose: bool) -> Vec<String> {
         Event::Notice { message } => page.say(message),
         Event::Warning { message } => page.say(format!("warning: {message}")),
         Event::ServerReady { base_url } => page.say(format!("Server: {base_url}")),
+        Event::DraftStarted { attempt: 1 } => page.say("\n=== Draft ==="),
+        Event::DraftStarted { attempt } => page.say(format!("\n=== Draft {attempt} ===")),
+        Event::Rejected { tests } => {
+            // The stage has just shown the whole of an error.
+            let gist = |note: &TestNote| {
+                format!("{}: {}", note.test, note.reason.lines().take(2).collect::<Vec<_>>().join(" "))
+            };
+            page.list("Rejected", &tests.iter().map(gist).collect::<Vec<_>>());
+        }
+        Event::Spent(usage) => page.say(account::usage(usage)),
         Event::AttemptStarted { attempt, max_attempts } => {
             page.say(format!("\n=== Attempt {attempt}/{max_attempts} ==="))
         }
@@ -69,6 +79,7 @@ fn conclude(summary: &Summary, page: &mut Page) {
         }
     }
     page.say(format!("Attempts: {attempts}"));
+    summary.account.iter().for_each(|it| account::describe(it, page));
     if !files.is_empty() {
         page.say("\nGenerated files:");
         files.iter().for_each(|file| page.say(format!("  - {file}")));

@@ -9,6 +9,8 @@ mod claude_author;
 mod commands;
 mod extended_faults;
 mod interrupts;
+mod model_author;
+mod model_settings;
 mod plan;
 mod reports;
 mod scale;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use antigen_api::glob_matches;
 use antigen_engine::runner::{Mode, Runner};
-use antigen_engine::{Error, ReferenceCheck, Result, TestNote};
+use antigen_engine::{Error, ReferenceCheck, Result, TestName, TestNote};
 use antigen_report::Judged;
 
 use crate::body::Harmless;
@@ -33,6 +33,7 @@ pub struct Hearing {
     testimonies: Vec<Vec<Testimony>>,
     brittle: Vec<TestNote>,
     strict: Vec<TestNote>,
+    able_to_fail: Vec<TestName>,
     reference: Option<ReferenceCheck>,
 }
 
@@ -74,7 +75,7 @@ impl Hearing {
         let memory = Memory::open(memory, &*runner, &recording, &plan, &witnesses);
         tracing::debug!("{} faults are planned", plan.faults.len());
         let (unheard, testimonies) = (vec![None; plan.faults.len()], vec![Vec::new(); plan.faults.len()]);
-        let (brittle, strict, reference) = Default::default();
+        let (brittle, strict, able_to_fail, reference) = Default::default();
         Ok(Self {
             runner,
             recording,
@@ -86,6 +87,7 @@ impl Hearing {
             testimonies,
             brittle,
             strict,
+            able_to_fail,
             reference,
         })
     }
@@ -147,6 +149,23 @@ impl Hearing {
         injection.run(lanes, open, &mut self.testimonies, &settings.events).await?;
         let reason = if lanes.first().time_left().is_zero() { OUT_OF_TIME } else { NO_FIT_TEST };
         own.into_iter().for_each(|fault| self.unheard[fault] = Some(reason));
+        Ok(())
+    }
+
+    /// Finds the tests that can fail at all. No verdict depends on it.
+    pub async fn probe<'a>(&mut self, lanes: &'a Lanes<'a>, settings: &JudgeSettings) -> Result<()> {
+        if !settings.probes_each_test {
+            return Ok(());
+        }
+        let catchers: HashSet<usize> =
+            self.testimonies.iter().flatten().filter(|it| it.is_catch()).map(|it| it.witness).collect();
+        let injection = Injection::new(&self.plan, &self.recording, &self.witnesses, &self.memory, &settings.secrets);
+        let probe = async |lane, witness: usize| {
+            let is_able = catchers.contains(&witness) || injection.can_fail(lane, witness).await?;
+            Ok(is_able.then(|| self.witnesses[witness].name.clone()))
+        };
+        self.able_to_fail =
+            lanes.share((0..self.witnesses.len()).collect(), probe).await?.into_iter().flatten().collect();
         Ok(())
     }
 

@@ -19,7 +19,8 @@ impl Hearing {
         self.memory.save(&settings.memory, &self.plan, &self.witnesses, &self.testimonies)?;
         let (report, folder) = (self.report(settings), self.runner.folder());
         report.write(&folder.join(REPORT_FILE))?;
-        Ok(report.judgement(write_simulation_report(&report, folder)?))
+        let able_to_fail = self.able_to_fail.clone();
+        Ok(Judgement { able_to_fail, ..report.judgement(write_simulation_report(&report, folder)?) })
     }
 
     fn report(&self, settings: &JudgeSettings) -> Report {

@@ -5,18 +5,20 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
+use antigen_config::FaultKind;
 use antigen_engine::runner::Mode;
 use antigen_engine::{Event, Events, Result, Secrets};
 
 use super::finding::settle;
 use super::{Change, Finding, Lane, Lanes, Memory, Testimony, Witness};
-use crate::plan::Plan;
+use crate::plan::{Plan, Planned};
 use crate::traffic::Recording;
 
 /// The most faults between two controls. It also keeps one large reply from leaving the other lanes idle.
 const BATCH_SIZE: usize = 32;
 /// Before this many are done, their pace says little about the rest.
 const FAULTS_TO_ESTIMATE_BY: usize = 20;
+const PROBES_OF_A_KIND: usize = 100;
 
 pub struct Injection<'a> {
     plan: &'a Plan,
@@ -90,6 +92,22 @@ impl<'a> Injection<'a> {
             }
         }
         Ok(heard)
+    }
+
+    /// Whether some fault in its replies makes a test fail. Most check a status, and the rest that a field is there.
+    pub async fn can_fail(&self, lane: Lane<'_>, witness: usize) -> Result<bool> {
+        let exchanges = self.witnesses[witness].exchanges();
+        for kind in [FaultKind::WrongStatus, FaultKind::MissingField, FaultKind::WrongValue] {
+            let is_received =
+                |it: &Planned| exchanges.iter().any(|exchange| it.offered_by.binary_search(exchange).is_ok());
+            let faults = self.plan.faults.iter().enumerate().filter(|(_, it)| it.fault.kind == kind && is_received(it));
+            for fault in faults.map(|(fault, _)| fault).take(PROBES_OF_A_KIND).collect::<Vec<_>>() {
+                if matches!(self.ask(lane, witness, fault).await?.0, Finding::Caught(_)) {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
     }
 
     /// The fit tests that receive the fault, likeliest catcher first.

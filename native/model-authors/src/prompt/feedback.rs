@@ -1,28 +1,60 @@
 //! Feedback, grouped and cut to a size that leaves a model room to work.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
-use antigen_engine::{Escape, Feedback, Judgement, Secrets};
+use antigen_engine::{Escape, Judgement, Layout, Secrets, Suite};
 use serde_json::{Value, json};
 
-const MAX_LINES: usize = 40;
-const MAX_LINE_CHARS: usize = 800;
-const MAX_REPLIES: usize = 40;
+use super::REPORT;
+use super::excerpt::cut;
+use crate::assignment::Work;
+use crate::ledger::{Cause, Rejection};
+use crate::requirements::Requirements;
+
+const MAX_LINES: usize = 25;
+const MAX_LINE_CHARS: usize = 1500;
+const MAX_REPLIES: usize = 25;
 const MAX_FIELDS: usize = 25;
 const MAX_TESTS: usize = 3;
 
-/// What `prompts/feedback.md` is filled from.
-pub fn facts(feedback: &Feedback, report: Option<&Path>, secrets: &Secrets) -> Value {
-    match feedback {
-        Feedback::Stalled(reason) => json!({"kind": "stalled", "reason": shorten(reason, secrets)}),
-        Feedback::CompileErrors(errors) => json!({"kind": "compile", "errors": bounded(errors, MAX_LINES, secrets)}),
-        Feedback::TestFailures(tests) => json!({"kind": "tests", "failures": bounded(tests, MAX_LINES, secrets)}),
-        Feedback::BelowGoal(judgement) => below_goal(judgement, report, secrets),
+pub struct Complaints<'a> {
+    pub work: &'a Work,
+    pub gaps: Option<&'a Judgement>,
+    /// Whether the model can read the report.
+    pub has_report: bool,
+}
+
+impl Complaints<'_> {
+    /// What `prompts/feedback.md` is filled from. `files` are as the model is shown them.
+    pub fn facts(&self, files: &Suite, requirements: &Requirements, layout: &Layout, secrets: &Secrets) -> Value {
+        let line = |Rejection { file, member, cause, reason }: &Rejection| match cause {
+            Cause::CompileError(code) => {
+                let number = files.files.get(file).and_then(|source| source.lines().position(|line| line == code));
+                let place = number.map(|number| format!(":{}", number + 1)).unwrap_or_default();
+                format!("{}{place}: {reason}\nat `{}`", layout.display(file), code.trim())
+            }
+            _ => format!("{}: {reason}", if member.is_empty() { file } else { member }),
+        };
+        let list = |is_wanted: fn(&Cause) -> bool| {
+            let lines: Vec<String> = self.work.rejections.iter().filter(|it| is_wanted(&it.cause)).map(line).collect();
+            // A rejection's reason has been masked, and its path must not be.
+            bounded(&lines, MAX_LINES, &secrets.distinctive())
+        };
+        json!({
+            "miss": self.work.miss.as_ref().map(|reason| shorten(reason, secrets)),
+            "errors": list(|cause| matches!(cause, Cause::CompileError(_))),
+            "failures": list(|cause| *cause == Cause::Failure),
+            "leaky": list(|cause| *cause == Cause::Escapes),
+            "unfit": list(|cause| *cause == Cause::Unfit),
+            "gaps": self.gaps.map(|gaps| below_goal(gaps, secrets)),
+            "report": self.has_report.then_some(REPORT),
+            "unmet": self.work.unmet.iter().filter(|_| !self.work.is_untouched).map(|&it| requirements.numbered(it)).collect::<Value>(),
+            "needs_root_cause": self.work.needs_root_cause,
+        })
     }
 }
 
-fn below_goal(judgement: &Judgement, report: Option<&Path>, secrets: &Secrets) -> Value {
+fn below_goal(judgement: &Judgement, secrets: &Secrets) -> Value {
     let mut replies = BTreeMap::<_, Vec<&Escape>>::new();
     for escape in &judgement.escapes {
         replies.entry((&escape.operation, escape.status)).or_default().push(escape);
@@ -30,17 +62,10 @@ fn below_goal(judgement: &Judgement, report: Option<&Path>, secrets: &Secrets) -
     let mut replies: Vec<_> = replies.into_values().collect();
     replies.sort_by_key(|escapes| std::cmp::Reverse(escapes.len()));
     json!({
-        "kind": "below_goal",
         "rate": judgement.score.faults.percent(),
-        "faults": judgement.score.faults,
-        "shortfalls": bounded(&judgement.shortfalls, MAX_LINES, secrets),
         "escapes": replies.iter().take(MAX_REPLIES).map(|escapes| reply(escapes, secrets)).collect::<Value>(),
         "more_replies": replies.len().saturating_sub(MAX_REPLIES),
-        "brittle": bounded(&judgement.brittle, MAX_LINES, secrets),
-        "set_aside": bounded(&judgement.set_aside, MAX_LINES, secrets),
         "unreached": bounded(&judgement.unreached, MAX_LINES, secrets),
-        "unseen_fields": judgement.unseen_fields,
-        "report": report.map(|path| path.display().to_string()),
     })
 }
 
@@ -67,9 +92,5 @@ fn bounded(items: &[impl ToString], limit: usize, secrets: &Secrets) -> Value {
 
 /// Masks first: half of a secret would no longer be recognised.
 fn shorten(text: &str, secrets: &Secrets) -> String {
-    let text = secrets.mask(text.trim());
-    match text.char_indices().nth(MAX_LINE_CHARS) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text,
-    }
+    cut(&secrets.mask(text.trim()), MAX_LINE_CHARS)
 }

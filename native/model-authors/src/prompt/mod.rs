@@ -4,110 +4,152 @@
 //! `test` would otherwise take the output folder's path with it.
 
 mod access;
+mod draft;
+mod excerpt;
 mod feedback;
+mod templates;
 
-use std::path::Path;
-
-use antigen_api::{Api, Setting};
-use antigen_engine::{Brief, Error, Feedback, Layout, Result, Secrets, files};
-use minijinja::syntax::SyntaxConfig;
-use minijinja::value::Serde;
+use antigen_api::Setting;
+use antigen_engine::{Observation, Result, Secrets, Suite};
 use serde_json::{Value, json};
 
-const TEMPLATES: [(&str, &str); 7] = [
-    ("access.md", include_str!("../../prompts/access.md")),
-    ("custom.md", include_str!("../../prompts/custom.md")),
-    ("debug.md", include_str!("../../prompts/debug.md")),
-    ("feedback.md", include_str!("../../prompts/feedback.md")),
-    ("placement.md", include_str!("../../prompts/placement.md")),
-    ("requirements.md", include_str!("../../prompts/requirements.md")),
-    ("task.md", include_str!("../../prompts/task.md")),
-];
+use crate::assignment::Assignment;
+use crate::backend::NOTHING_TO_ADD;
+use crate::ledger::Ledger;
+use crate::requirements::Requirements;
+use crate::{Backend, ModelSettings, Prompt, Question};
+use draft::Draft;
+pub use templates::read_template;
+use templates::{fill, render};
+
+/// In an agent's working directory.
+pub const REPORT: &str = "fault_simulation_report.json";
 const SPEC: &str = "{SPEC_PATH}";
 const REQUIREMENTS: &str = "{ADDITIONAL_REQUIREMENTS}";
 const FEEDBACK: &str = "{FEEDBACK}";
 
-/// What stays the same in every attempt's prompt.
-pub struct Task<'a> {
-    pub spec: &'a Path,
-    pub requirements: &'a [String],
-    pub layout: &'a Layout,
-    pub api: &'a Api,
-    /// The text of the user's `promptTemplate`.
-    pub template: Option<&'a str>,
-    pub secrets: &'a Secrets,
+/// What the built-in author has found out.
+#[derive(Default)]
+pub struct Briefing {
+    draft: Draft,
+    observations: Vec<Observation>,
 }
 
-impl Task<'_> {
-    /// `feedback` is newest first, and `report` is where the model can read the one that it mentions.
-    pub fn prompt(&self, brief: &Brief, feedback: &[&Feedback], report: Option<&Path>) -> Result<String> {
-        let describe = |feedback: &&Feedback| render("feedback.md", &feedback::facts(feedback, report, self.secrets));
-        let feedback = feedback.iter().map(describe).collect::<Result<Vec<_>>>()?.join("\n\n");
-        let requirements: Vec<String> = self.requirements.iter().map(|text| self.secrets.mask(text)).collect();
-        let spec = self.spec.display().to_string();
-        let existing = brief.previous.files.keys().filter(|name| !brief.kept.files.contains_key(*name));
-        let mut facts = json!({
-            "spec": spec,
-            "project": self.layout.project.display().to_string(),
-            "output": self.layout.output,
-            "package": self.layout.package,
-            "existing": existing.collect::<Vec<_>>(),
-            "kept": brief.kept.files.keys().collect::<Vec<_>>(),
-            "requirements": requirements,
-            "feedback": feedback,
+/// Writes the questions of one attempt.
+pub struct Writer<'a> {
+    briefing: &'a Briefing,
+    settings: &'a ModelSettings,
+    requirements: &'a Requirements,
+    ledger: &'a Ledger,
+    secrets: &'a Secrets,
+    is_agent: bool,
+    /// What is the same for every question.
+    facts: Value,
+}
+
+impl Briefing {
+    pub fn new(draft: &Suite, observations: &[Observation]) -> Self {
+        Self { draft: Draft::of(draft), observations: observations.to_vec() }
+    }
+
+    pub fn writer<'a>(
+        &'a self,
+        settings: &'a ModelSettings,
+        requirements: &'a Requirements,
+        ledger: &'a Ledger,
+        backend: &Backend,
+        secrets: &'a Secrets,
+    ) -> Result<Writer<'a>> {
+        let ModelSettings { api, layout, spec, .. } = settings;
+        let agent = if let Backend::Agent(agent) = backend { Some(agent) } else { None };
+        let spec =
+            agent.and_then(|agent| agent.spec()).map_or(spec.address.to_string(), |file| file.display().to_string());
+        let facts = json!({
+            "backend": backend.id(),
+            "is_agent": agent.is_some(),
+            "spec": secrets.distinctive().mask(&spec),
+            "project": layout.project.display().to_string(),
+            "output": layout.output,
+            "package": layout.package,
+            "nothing_to_add": NOTHING_TO_ADD,
+            "has_draft": !ledger.draft.files.is_empty(),
+            "tools": self.draft.tools(),
+            "requirements": (0..requirements.texts.len()).map(|place| requirements.numbered(place)).collect::<Value>(),
             "base_url": access::names(&Setting::base_url()),
-            "default_base_url": self.api.default_base_url,
-            "users": self.api.auth.users().map(|user| access::user(user, self.secrets)).collect::<Value>(),
-            "values": self.api.values.iter().map(|value| access::given(value, self.secrets)).collect::<Value>(),
-            "excluded": self.api.exclusions.rules().collect::<Vec<_>>(),
+            "default_base_url": api.default_base_url,
+            "users": api.auth.users().map(|user| access::user(user, secrets)).collect::<Value>(),
+            "values": api.values.iter().map(|value| access::given(value, secrets)).collect::<Value>(),
+            "excluded": api.exclusions.rules().collect::<Vec<_>>(),
         });
-        let Some(template) = self.template else { return render("task.md", &facts) };
-        let requirements = requirements.iter().map(|text| format!("- {text}")).collect::<Vec<_>>().join("\n");
-        let values = [(SPEC, spec.as_str()), (REQUIREMENTS, &requirements), (FEEDBACK, &feedback)];
-        facts["text"] = fill(template.trim_end(), &values, self.secrets).into();
-        facts["lacks_spec"] = (!template.contains(SPEC)).into();
-        facts["lacks_requirements"] = (!template.contains(REQUIREMENTS)).into();
-        facts["lacks_feedback"] = (!template.contains(FEEDBACK)).into();
-        render("custom.md", &facts)
+        Ok(Writer { briefing: self, settings, requirements, ledger, secrets, is_agent: agent.is_some(), facts })
     }
 }
 
-pub fn read_template(path: &Path) -> Result<String> {
-    let text = files::read_user_text(path, "prompt template")?;
-    if text.trim().is_empty() {
-        return Err(Error::bad_input(format!("The prompt template {} is empty", path.display()))
-            .hint("Write the prompt in it, or remove `promptTemplate` to use Antigen's own."));
+impl Writer<'_> {
+    pub fn question(&self, assignment: &Assignment) -> Result<Question> {
+        let (spec, ledger, secrets) = (&*self.settings.spec, self.ledger, self.secrets);
+        let own: Suite =
+            assignment.files.iter().filter_map(|file| Some((file.clone(), ledger.latest(file)?))).collect();
+        let gaps =
+            assignment.work.gaps.clone().or_else(|| {
+                assignment.share_of(ledger.standing.as_ref().filter(|_| assignment.work.is_untouched)?, spec)
+            });
+        let report =
+            gaps.as_ref().filter(|_| self.is_agent).and_then(|gaps| std::fs::read_to_string(&gaps.report).ok());
+        let complaints =
+            feedback::Complaints { work: &assignment.work, gaps: gaps.as_ref(), has_report: report.is_some() };
+        let feedback =
+            render("feedback.md", &complaints.facts(&own, self.requirements, &self.settings.layout, secrets))?;
+
+        let places = || assignment.operations.iter().chain(&assignment.related);
+        let operations: Vec<_> = places().map(|&place| &spec.operations[place]).collect();
+        let operations_text = secrets.distinctive().mask(&excerpt::operations(spec, &operations));
+        let mut facts = self.facts.clone();
+        facts["name"] = assignment.name.as_str().into();
+        facts["class"] = assignment.class(!ledger.draft.files.is_empty()).into();
+        facts["operations"] = operations_text.as_str().into();
+        facts["own_requirements"] = assignment.requirements.iter().map(|place| format!("R{}", place + 1)).collect();
+        facts["draft"] = self.briefing.draft.facts(&assignment.resource, &operations);
+        facts["files"] = own.files.iter().map(|(name, source)| json!({"name": name, "source": source})).collect();
+        let lean = self.prompt(&mut facts, &feedback)?;
+        facts["observed"] = excerpt::observations(&self.briefing.observations, &operations, secrets).into();
+        facts["is_full"] = true.into();
+        let prompt = self.prompt(&mut facts, &feedback)?;
+
+        // Observed values and messages differ in every run, and do not change what is being asked.
+        let key =
+            format!("{} {:?} {} {operations_text} {own:?}", self.facts, self.settings.template, assignment.askings);
+        let files = if self.is_agent { ledger.suite().overlaid_with(&own).overlaid_with(&ledger.people) } else { own };
+        let report = report.map(|report| secrets.mask(&report));
+        Ok(Question { name: assignment.name.clone(), key, prompt, lean_prompt: Some(lean), files, report })
     }
-    Ok(text)
-}
 
-pub fn debug_prompt(file: &str, package: &str) -> Result<String> {
-    render("debug.md", &json!({"file": file, "package": package}))
-}
-
-/// One pass, so that a placeholder inside a value stays text. Other braces are the user's own and stay too.
-fn fill(mut template: &str, values: &[(&str, &str)], secrets: &Secrets) -> String {
-    let first = |text: &str| values.iter().filter_map(|(name, value)| Some((text.find(name)?, *name, *value))).min();
-    let mut filled = String::new();
-    while let Some((at, name, value)) = first(template) {
-        filled += &secrets.mask(&template[..at]);
-        filled += value;
-        template = &template[at + name.len()..];
+    fn prompt(&self, facts: &mut Value, feedback: &str) -> Result<Prompt> {
+        let template = self.settings.template.as_deref();
+        if let Some(template) = template {
+            let listed: Vec<_> =
+                (0..self.requirements.texts.len()).map(|it| format!("- {}", self.requirements.numbered(it))).collect();
+            let values = [
+                (SPEC, crate::json::text(&self.facts["spec"])),
+                (REQUIREMENTS, &listed.join("\n")),
+                (FEEDBACK, feedback),
+            ];
+            facts["custom"] = fill(template.trim_end(), &values, self.secrets).into();
+            facts["lists_requirements"] = template.contains(REQUIREMENTS).into();
+        }
+        facts["feedback"] =
+            if template.is_some_and(|template| template.contains(FEEDBACK)) { "" } else { feedback }.into();
+        Ok(Prompt { prefix: render("prefix.md", facts)?, body: render("assignment.md", facts)? })
     }
-    filled + &secrets.mask(template)
 }
 
-fn render(name: &str, facts: &Value) -> Result<String> {
-    let attempt = || {
-        let mut environment = minijinja::Environment::new();
-        environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).build()?);
-        TEMPLATES.iter().try_for_each(|(name, source)| environment.add_template(name, source))?;
-        environment.get_template(name)?.render(Serde(facts))
-    };
-    let text =
-        attempt().map_err(|cause| Error::unavailable(format!("Cannot build the prompt from {name}: {cause}")))?;
-    Ok(text.trim_end().replace("\n\n\n", "\n\n"))
+pub fn debug_prompt(file: &str, package: &str, is_agent: bool) -> Result<Prompt> {
+    let text = render("debug.md", &json!({"file": file, "package": package, "is_agent": is_agent}))?;
+    let (prefix, body) = text.split_once("\n\n").unwrap_or(("", &text));
+    Ok(Prompt { prefix: prefix.to_owned(), body: body.to_owned() })
 }
 
-#[cfg(test)]
-mod tests;
+/// What is added to a prompt whose reply was of no use.
+pub fn nudge(was_cut_off: bool) -> Result<String> {
+    render("nudge.md", &json!({"was_cut_off": was_cut_off}))
+}

@@ -111,11 +111,11 @@ impl Jvm {
 impl Toolchain for Jvm {
     type Build = Arc<dyn Runner>;
 
-    async fn compile(&mut self, attempt: u32, suite: &Suite) -> Result<Step<Self::Build>> {
+    async fn compile(&mut self, build: u32, suite: &Suite) -> Result<Step<Self::Build>> {
         if suite.files.is_empty() {
             return Ok(Err(Feedback::Stalled(format!("There are no tests in {}.", self.layout.output))));
         }
-        let folder = self.layout.work.join("attempts").join(attempt.to_string());
+        let folder = self.layout.work.join("attempts").join(build.to_string());
         let (sources, classes) = (folder.join("sources"), folder.join("classes"));
         suite.stage(&sources)?;
         files::clear(&classes)?;

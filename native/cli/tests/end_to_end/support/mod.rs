@@ -2,9 +2,11 @@ pub mod libraries;
 pub mod library;
 pub mod project;
 pub mod run;
-#[path = "../../../../model-authors/tests/support/scripted_model.rs"]
+#[path = "../../../../model-authors/tests/backends/support/scripted_model.rs"]
 pub mod scripted_model;
 pub mod server;
+#[path = "../../../../model-authors/tests/backends/support/strict_server.rs"]
+pub mod strict_server;
 
 use std::path::{Path, PathBuf};
 

@@ -1,0 +1,121 @@
+//! The whole loop with a model API, against a scripted server. No model takes part.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use serde_json::json;
+
+use crate::support::fixture_text;
+use crate::support::project::{OUTPUT, Project};
+use crate::support::strict_server::{KEY, Say, StrictServer, code, fail};
+
+const FLOWS: &str = "NoteFlowTest.java";
+const GONE: &str = "// Covers R2\n@Test\nvoid forgetsADeletedNote() {\n    Reply note = createNote();\n    \
+    delete(\"/notes/{noteId}\", note.at(\"id\")).expect(200);\n    get(\"/notes/{noteId}\", note.at(\"id\")).expect(404);\n}";
+
+fn project(model: &StrictServer) -> Project {
+    let mut project = Project::with_spec("requirements: [Names are unique, A deleted note is gone, Notes are sorted]");
+    project.environment = vec![("UT_AGENT_API_KEY", KEY.into()), ("UT_AGENT_BASE_URL", model.url.clone())];
+    project
+}
+
+#[test]
+fn each_test_is_accepted_on_its_own_and_no_trick_gains_anything() {
+    let wipe = format!("class ApiFixtures {{}}\nclass NoteFlowTest extends ApiFixtures {{\n{GONE}\n}}");
+    let model = StrictServer::playing(vec![
+        code(&fixture_text("drafts/Mixed.java")),
+        code(&wipe),
+        Say::Text("NOTHING TO ADD".into()),
+    ]);
+    let project = project(&model);
+
+    let run = project.run(&["generate"]).exits(0).says(&[
+        "Author: openai, as a model is configured",
+        "=== Draft ===",
+        "Fault Detection Rate: 100.0%",
+        "=== Attempt 1/5 ===",
+        "swallows: It catches an exception",
+        "isDisabled: It uses `Disabled`",
+        "editsTheReport: It uses `Files`",
+        "doesNotCompile: It needs `brokenHelper`",
+        "NoteFlowTest.fails: ",
+        "callsNothing: It calls no API",
+        "assertsNothing: It did not run, or it passes whatever",
+        "isBrittle: It is brittle",
+        "leavesAReplyUnguarded: It lets new faults escape",
+        "=== Attempt 2/5 ===",
+        "ApiFixtures: That file is not the model's to change",
+        "Attempts: 3\n",
+        "Names are unique\n      NoteFlowTest.refusesANameThatIsTaken",
+        "Requirements that are unmet:\n  - Notes are sorted\n",
+    ]);
+
+    assert_eq!(run.summary()["funnel"], json!({"written": 11, "compiled": 7, "passed": 6, "kept": 2}));
+    assert_eq!(
+        (&run.summary()["faults"]["escaped"], &run.summary()["usage"]["input_tokens"]),
+        (&json!(0), &json!(3000))
+    );
+    assert_eq!(run.report()["requirements"][1]["tests"], json!(["NoteFlowTest.forgetsADeletedNote"]));
+    let (suite, asked) = (project.files_in(OUTPUT), model.asked());
+    assert_eq!(suite[FLOWS].matches("@Test").count(), 2);
+    assert!(["idOf", "Missing", "given"].iter().all(|left| !suite[FLOWS].contains(left)), "{}", suite[FLOWS]);
+    assert!(
+        asked[0].user.contains("Reply createNote()") && asked[0].user.contains("-> 201 {\"name\""),
+        "{}",
+        asked[0].user
+    );
+    assert!(
+        asked[1].user.contains("at `get(\"/notes/{noteId}\", idOf(createNote())).expect(418);`"),
+        "{}",
+        asked[1].user
+    );
+
+    project
+        .run(&["generate", "--author", "builtin", "--no-held-out"])
+        .exits(0)
+        .says(&["Names are unique\n      NoteFlowTest"]);
+    assert_eq!(project.files_in(OUTPUT)[FLOWS], suite[FLOWS]);
+    assert_eq!(model.asked().len(), 3);
+}
+
+#[test]
+fn an_interrupted_run_resumes_without_paying_again_and_a_budget_keeps_the_best_suite() {
+    let is_held = Arc::new(AtomicBool::new(true));
+    let holds = Arc::clone(&is_held);
+    let model = StrictServer::start(move |_, before| {
+        while before > 0 && holds.load(Ordering::Relaxed) {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        if before == 0 { code(GONE) } else { Say::Text("Let me think.".into()) }
+    });
+    let project = project(&model);
+    let running = project.start(&["generate", "--no-server"]);
+    while model.asked().len() < 2 {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    running.interrupt();
+    running.finish().exits(130);
+    is_held.store(false, Ordering::Relaxed);
+
+    let run = project.run(&["generate", "--no-server", "--budget-tokens", "100"]).exits(0);
+
+    assert_eq!(run.says(&["an unfinished run has paid for", "The budget is used up"]).summary()["usage"]["resumed"], 1);
+    assert_eq!(model.asked().len(), 2);
+    assert!(project.read(&format!("{OUTPUT}/{FLOWS}")).contains("// Covers \"A deleted note is gone\""));
+}
+
+#[test]
+fn a_bad_key_spends_no_attempt_and_a_later_failure_keeps_what_was_won() {
+    let model = StrictServer::playing(vec![code(GONE), code(GONE), fail(429, json!({"code": "insufficient_quota"}))]);
+    let project = project(&model);
+
+    let run = project
+        .run(&["generate", "--no-server", "--api-key", "wrong-key-1"])
+        .exits(3)
+        .says(&["rejected the key (401)"]);
+    assert!(!run.text.contains("Attempt 2") && !run.text.contains("wrong-key-1") && !project.path(OUTPUT).exists());
+
+    project.run(&["generate", "--no-server"]).exits(3).says(&["The best suite so far is installed", "no credit"]);
+    assert!(project.path(&format!("{OUTPUT}/{FLOWS}")).exists());
+}

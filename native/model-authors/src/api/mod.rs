@@ -1,0 +1,111 @@
+//! A model behind an HTTP API: it is asked until it gives code, within limits.
+
+mod anthropic;
+mod client;
+mod failure;
+mod gemini;
+mod openai;
+mod protocol;
+
+use std::time::Duration;
+
+use antigen_config::{AuthorName, Endpoint};
+use antigen_engine::Result;
+
+use crate::desk::estimate_tokens;
+use crate::{Answer, Desk, Miss, Prompt, Question, prompt};
+use client::{Client, Outcome};
+use protocol::Stop;
+
+/// Enough for a class of tests and the thought before it, and within what is allowed without streaming.
+const USUAL_REPLY_TOKENS: u64 = 16_000;
+const LONG_REPLY_TOKENS: u64 = 32_000;
+/// How often a model is asked within one attempt when its reply is cut off or holds no code.
+const ASKINGS: usize = 3;
+
+pub struct ModelApi {
+    client: Client,
+    /// For one question, with all its retries.
+    time_limit: Option<Duration>,
+}
+
+impl ModelApi {
+    pub fn new(endpoint: Endpoint, time_limit: Option<Duration>) -> Result<Self> {
+        Ok(Self { client: Client::new(endpoint)?, time_limit })
+    }
+
+    pub fn endpoint(&self) -> &Endpoint {
+        &self.client.endpoint
+    }
+
+    pub fn id(&self) -> &'static str {
+        self.endpoint().protocol.as_str()
+    }
+
+    pub fn title(&self) -> &'static str {
+        match self.endpoint().protocol {
+            AuthorName::Anthropic => "Anthropic",
+            AuthorName::Gemini => "Gemini",
+            AuthorName::OpenaiZhipu => "Zhipu",
+            _ => "OpenAI",
+        }
+    }
+
+    /// Fails if the provider rejects the key. It costs nothing, and any other trouble is left to the first request.
+    pub async fn check_key(&self, desk: &Desk) -> Result<()> {
+        self.client.check_key(desk).await
+    }
+
+    pub(crate) async fn ask(&self, question: &Question, desk: &Desk) -> Result<Answer> {
+        let Some(limit) = self.time_limit else { return self.converse(question, desk, ASKINGS).await };
+        let late = || format!("{} did not finish within {limit:?} (timeouts.llm).", self.title());
+        let answer = tokio::time::timeout(limit, self.converse(question, desk, ASKINGS)).await;
+        answer.unwrap_or_else(|_| Ok(Answer::missed(Miss::Shortfall(late()))))
+    }
+
+    pub(crate) async fn converse(&self, question: &Question, desk: &Desk, askings: usize) -> Result<Answer> {
+        let (mut prompts, mut limit) = (question.lean_prompt.iter(), self.endpoint().max_output_tokens);
+        let (mut current, mut nudge, mut last) = (&question.prompt, String::new(), Answer::default());
+        for asking in 1..=askings {
+            let prompt = Prompt { prefix: current.prefix.clone(), body: format!("{}{nudge}", current.body) };
+            let (input, wanted) = (estimate_tokens(&prompt.whole()), limit.unwrap_or(USUAL_REPLY_TOKENS));
+            let Some(allowance) = desk.meter.allow(input, wanted, self.endpoint().price).await else {
+                return Ok(Answer::missed(Miss::OverBudget));
+            };
+            let reply =
+                match self.client.complete(&question.name, &prompt, allowance.output_tokens.or(limit), desk).await? {
+                    Outcome::Replied(reply) => reply,
+                    Outcome::Missed(miss) => return Ok(Answer::missed(miss)),
+                    Outcome::TooLong(message) => {
+                        let reason = format!("The prompt is too long for this model: {message}");
+                        last = Answer::missed(Miss::Refusal(reason));
+                        let Some(leaner) = prompts.next() else { break };
+                        current = leaner;
+                        continue;
+                    }
+                };
+            desk.charge(reply.usage, &prompt, &reply.text, self.endpoint().price);
+            let answer = Answer::from_text(&reply.text);
+            let (problem, is_cut_off) = match &reply.stop {
+                Stop::Refused(reason) => {
+                    let words = desk.quote(&format!("{reason} {}", reply.text));
+                    return Ok(Answer::missed(Miss::Refusal(format!("The model refused: {words}"))));
+                }
+                Stop::Complete if !answer.written.is_empty() || answer.has_nothing_to_add() => return Ok(answer),
+                Stop::Complete if answer.said.is_empty() => ("The reply was empty.".to_owned(), false),
+                Stop::Complete => (format!("The reply held no Java: {}", desk.quote(&answer.said)), false),
+                Stop::CutOff => ("The reply was cut off at its limit of tokens.".to_owned(), true),
+                Stop::Unknown(reason) => (format!("The reply was not complete ({}).", desk.quote(reason)), false),
+            };
+            if asking < askings {
+                desk.events.notice(format!("{}: {problem} Asking again.", question.name));
+            }
+            if is_cut_off {
+                limit = self.endpoint().max_output_tokens.or(Some(LONG_REPLY_TOKENS));
+            }
+            nudge = format!("\n\n{}", prompt::nudge(is_cut_off)?);
+            last = Answer { written: Vec::new(), said: answer.said, miss: Some(Miss::Shortfall(problem)) };
+        }
+        Ok(last)
+    }
+}

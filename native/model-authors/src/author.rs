@@ -1,0 +1,286 @@
+//! A model's attempts: each asks for the resources that have work, and puts what comes back on trial.
+
+use std::sync::Arc;
+
+use antigen_api::Api;
+use antigen_engine::{
+    Account, Author, Event, Feedback, Ground, Layout, Outlook, Proof, Result, Step, Suite, TestNote, Trace,
+};
+use antigen_openapi::Spec;
+use antigen_source::Class;
+use async_trait::async_trait;
+use futures_util::{StreamExt, TryStreamExt, stream};
+
+use crate::assignment::{Assignment, Work};
+use crate::ledger::{Ledger, is_by_a_model};
+use crate::prompt::Briefing;
+use crate::requirements::Requirements;
+use crate::{Answer, Backend, Desk, Miss, Written};
+
+pub struct ModelSettings {
+    pub spec: Arc<Spec>,
+    pub api: Api,
+    pub layout: Layout,
+    pub requirements: Vec<String>,
+    /// The text of the user's `promptTemplate`.
+    pub template: Option<String>,
+    /// How many questions may be asked at once.
+    pub jobs: usize,
+}
+
+pub struct ModelAuthor {
+    /// Without one, it only keeps what a model wrote in an earlier run.
+    backend: Option<Backend>,
+    desk: Desk,
+    settings: ModelSettings,
+    requirements: Requirements,
+    briefing: Briefing,
+    assignments: Vec<Assignment>,
+    /// The assignments of the attempt that is under way.
+    asked: Vec<usize>,
+    ledger: Ledger,
+    is_over_budget: bool,
+}
+
+impl ModelAuthor {
+    pub fn new(backend: Option<Backend>, desk: Desk, settings: ModelSettings) -> Self {
+        let requirements = Requirements::new(&settings.requirements, &desk.secrets);
+        let is_wanted = |it: &antigen_openapi::Operation| !settings.api.exclusions.excludes(&it.method, &it.path);
+        let assignments = Assignment::divide(&settings.spec, is_wanted, &requirements);
+        let ledger = Ledger::new(settings.layout.clone(), desk.secrets.clone());
+        let (briefing, asked, is_over_budget) = Default::default();
+        Self { backend, desk, settings, requirements, briefing, assignments, asked, ledger, is_over_budget }
+    }
+
+    /// The answers are in the order of `asked`.
+    async fn ask_all(&self, backend: &Backend) -> Result<Vec<Answer>> {
+        let writer =
+            self.briefing.writer(&self.settings, &self.requirements, &self.ledger, backend, &self.desk.secrets)?;
+        // It is declared before the agents are started, so an interrupt ends them first.
+        let mut guard = backend.guard(&self.desk);
+        let ask = async |order: usize| {
+            let assignment = &self.assignments[self.asked[order]];
+            self.desk.events.notice(format!("{}: asking {}...", assignment.name, backend.title()));
+            backend.ask(&writer.question(assignment)?, &self.desk).await.map(|answer| (order, answer))
+        };
+        let questions: Vec<_> = (0..self.asked.len()).map(ask).collect();
+        let mut answers: Vec<_> = stream::iter(questions).buffer_unordered(self.settings.jobs).try_collect().await?;
+        answers.sort_by_key(|(order, _)| *order);
+        for written in guard.iter_mut().flat_map(|guard| guard.lift()) {
+            let order = self
+                .asked
+                .iter()
+                .position(|&it| written.source.contains(&format!("class {}", self.assignments[it].name)));
+            if let Some((_, answer)) = answers.get_mut(order.unwrap_or(0)) {
+                answer.miss.take_if(|miss| answer.written.is_empty() && matches!(miss, Miss::Shortfall(_)));
+                answer.written.push(written);
+            }
+        }
+        Ok(answers.into_iter().map(|(_, answer)| answer).collect())
+    }
+
+    fn receive(&mut self, place: usize, answer: Answer) {
+        let (assignment, events) = (&mut self.assignments[place], &self.desk.events);
+        assignment.work = Work::default();
+        assignment.askings += 1;
+        assignment.is_closed = answer.has_nothing_to_add() || matches!(answer.miss, Some(Miss::Refusal(_)));
+        if answer.has_nothing_to_add() {
+            events.notice(format!(
+                "{}: the model has nothing to add. It said: {}",
+                assignment.name,
+                self.desk.quote(&answer.said)
+            ));
+        }
+        match answer.miss {
+            Some(Miss::OverBudget) => self.is_over_budget = true,
+            Some(
+                Miss::Shortfall(reason)
+                | Miss::Refusal(reason)
+                | Miss::Outage(antigen_engine::Error { message: reason, .. }),
+            ) => {
+                events.warning(format!("{}: {reason}", assignment.name));
+                assignment.work.miss = Some(reason);
+            }
+            None => {}
+        }
+        answer.written.into_iter().for_each(|written| self.offer(place, written));
+    }
+
+    fn offer(&mut self, place: usize, written: Written) {
+        let class = self.assignments[place].class(!self.ledger.draft.files.is_empty());
+        let written = Written { source: self.requirements.spell_out(&written.source), ..written };
+        let files = self.ledger.offer(&written, &class);
+        self.assignments[place].files.extend(files);
+    }
+
+    /// Shows the ledger's latest rejections, and gives each to an assignment that wrote its file.
+    fn hand_out_rejections(&mut self) {
+        let rejections = self.ledger.take_rejections();
+        let note = |it: &crate::ledger::Rejection| TestNote {
+            test: self.ledger.name_of(&it.file, &it.member),
+            reason: it.reason.clone(),
+        };
+        if !rejections.is_empty() {
+            self.desk.events.emit(Event::Rejected { tests: rejections.iter().map(note).collect() });
+        }
+        for rejection in rejections {
+            let mut places = self.asked.iter().copied().chain(0..self.assignments.len());
+            if let Some(owner) = places.find(|&place| self.assignments[place].files.contains(&rejection.file)) {
+                self.assignments[owner].work.rejections.push(rejection);
+            }
+        }
+    }
+
+    /// Works out what is left to do, once an attempt is over.
+    fn take_stock(&mut self) {
+        let traces = self.traces();
+        let standing = self.ledger.standing.as_ref().filter(|standing| !standing.shortfalls.is_empty());
+        for (place, assignment) in self.assignments.iter_mut().enumerate() {
+            assignment.work.unmet =
+                assignment.requirements.iter().copied().filter(|&it| traces[it].tests.is_empty()).collect();
+            assignment.work.gaps = standing.and_then(|standing| assignment.share_of(standing, &self.settings.spec));
+            if self.asked.contains(&place) && assignment.count_errors() {
+                self.desk.events.warning(format!(
+                    "{}: the same error came back a fourth time, so it is given up.",
+                    assignment.name
+                ));
+            }
+        }
+        self.asked.clear();
+    }
+
+    fn traces(&self) -> Vec<Trace> {
+        let people = self.ledger.people.files.iter().map(|(file, source)| (file.as_str(), Class::parse(source)));
+        let people: Vec<_> = people.collect();
+        let by_people =
+            people.iter().flat_map(|(file, classes)| classes.iter().flat_map(Class::tests).map(|test| (*file, test)));
+        let by_people = by_people.filter(|(_, test)| !test.code.names.contains("Disabled"));
+        let all: Vec<_> = self.ledger.kept_tests().chain(by_people).collect();
+        let trace = |(place, requirement): (usize, &String)| {
+            let covering = all.iter().filter(|(_, test)| self.requirements.is_covered_by(place, test));
+            let tests = covering.map(|(file, test)| self.ledger.name_of(file, &test.name).to_string()).collect();
+            Trace { requirement: requirement.clone(), tests }
+        };
+        self.requirements.texts.iter().enumerate().map(trace).collect()
+    }
+}
+
+#[async_trait]
+impl Author for ModelAuthor {
+    fn id(&self) -> &'static str {
+        self.backend.as_ref().map_or("", Backend::id)
+    }
+
+    fn title(&self) -> &'static str {
+        self.backend.as_ref().map_or("", Backend::title)
+    }
+
+    fn build_on(&mut self, ground: Ground<'_>) -> Option<Suite> {
+        self.ledger.people = ground.kept.clone();
+        if let Some(draft) = ground.draft {
+            (self.ledger.draft, self.ledger.standing) = (draft.draft.clone(), draft.judgement().cloned());
+        }
+        self.briefing = Briefing::new(&self.ledger.draft, ground.observations);
+        for (name, source) in
+            ground.installed.files.iter().chain(&ground.kept.files).filter(|(_, it)| is_by_a_model(it))
+        {
+            let owners =
+                self.assignments.iter().enumerate().filter(|(_, assignment)| name.starts_with(&assignment.name));
+            let owner = owners.max_by_key(|(_, assignment)| assignment.name.len()).map_or(0, |(place, _)| place);
+            self.assignments.get_mut(owner)?.work.is_untouched = false;
+            if !ground.kept.files.contains_key(name) {
+                self.offer(owner, Written::at(name, source.clone()));
+            }
+        }
+        self.ledger.open_trial();
+        self.hand_out_rejections();
+        if !self.ledger.is_trying() {
+            self.take_stock();
+            return None;
+        }
+        self.desk.events.notice("Proving the tests that a model wrote in an earlier run...");
+        Some(self.ledger.suite())
+    }
+
+    async fn write(&mut self, _: Option<&Feedback>) -> Result<Step<Suite>> {
+        let Some(backend) = &self.backend else { return Ok(Ok(self.ledger.suite())) };
+        if self.assignments.iter().all(|assignment| assignment.askings == 0) {
+            self.ledger.reset_funnel();
+        }
+        self.asked = (0..self.assignments.len()).filter(|&place| self.assignments[place].has_work()).collect();
+        let answers = self.ask_all(backend).await;
+        self.desk.events.emit(Event::Spent(self.desk.spent()));
+        let answers = answers?;
+        let outage =
+            |answer: &Answer| if let Some(Miss::Outage(error)) = &answer.miss { Some(error.clone()) } else { None };
+        if let Some(error) = answers.iter().map(outage).collect::<Option<Vec<_>>>().and_then(|mut errors| errors.pop())
+        {
+            return Err(error);
+        }
+        self.asked.clone().into_iter().zip(answers).for_each(|(place, answer)| self.receive(place, answer));
+        if self.is_over_budget {
+            self.desk
+                .events
+                .warning("The budget is used up, so the model is asked no more. The best suite so far is kept.");
+        }
+        self.ledger.open_trial();
+        self.hand_out_rejections();
+        let has_failed = |&place: &usize| self.assignments[place].work.is_pressing();
+        let suite = self.ledger.suite();
+        if self.ledger.is_trying() || !suite.files.is_empty() && !self.asked.iter().any(has_failed) {
+            return Ok(Ok(suite));
+        }
+        self.take_stock();
+        Ok(Err(Feedback::Stalled(format!("{} wrote no test that can be tried.", self.title()))))
+    }
+
+    fn review(&mut self, proof: &Proof) -> Option<Suite> {
+        let was_trying = self.ledger.is_trying();
+        let is_kept = self.ledger.review(proof);
+        self.hand_out_rejections();
+        let rest = self.ledger.suite();
+        // With nothing left of the suite, its failure says most about the attempt.
+        if is_kept || !was_trying || rest.files.is_empty() && matches!(proof, Proof::Failed(..)) {
+            self.take_stock();
+            return None;
+        }
+        Some(rest)
+    }
+
+    fn is_cumulative(&self) -> bool {
+        true
+    }
+
+    fn outlook(&self) -> Outlook {
+        let mut open = self
+            .assignments
+            .iter()
+            .filter(|it| it.has_work() && self.backend.is_some() && !self.is_over_budget)
+            .peekable();
+        match open.peek() {
+            None => Outlook::Exhausted,
+            Some(_) => {
+                if open.any(|assignment| assignment.work.is_pressing()) {
+                    Outlook::HasWork
+                } else {
+                    Outlook::Open
+                }
+            }
+        }
+    }
+
+    fn account(&self) -> Option<Account> {
+        let funnel = self.assignments.iter().any(|it| it.askings > 0).then(|| self.ledger.funnel()).unwrap_or_default();
+        Some(Account { funnel, usage: self.desk.spent(), requirements: self.traces() })
+    }
+
+    fn finish(&mut self) {
+        if self.backend.is_some() {
+            self.desk.finish();
+        }
+        if self.desk.folder().exists() {
+            let folder = self.desk.folder().strip_prefix(&self.settings.layout.project).unwrap_or(self.desk.folder());
+            self.desk.events.notice(format!("Prompts and replies: {}", folder.display()));
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! Whatever answers a prompt with source files: a model's API, or an agent.
+
+use std::path::Path;
+
+use antigen_engine::{Error, Result, Suite};
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
+use serde::{Deserialize, Serialize};
+
+use crate::agent::Guard;
+use crate::{Agent, Desk, ModelApi};
+
+/// What a model says when it has no test to write.
+pub const NOTHING_TO_ADD: &str = "NOTHING TO ADD";
+
+pub enum Backend {
+    Api(Box<ModelApi>),
+    Agent(Box<Agent>),
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Prompt {
+    /// The same for every request of a run, so that a provider can cache it.
+    pub prefix: String,
+    pub body: String,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Question {
+    /// Names its files in the run's folder. Letters and digits only.
+    pub name: String,
+    /// Is the same when an unfinished run is started again.
+    pub key: String,
+    pub prompt: Prompt,
+    /// For a model whose context is too small for the other.
+    pub lean_prompt: Option<Prompt>,
+    /// What an agent finds in the output folder.
+    pub files: Suite,
+    /// The text of the last `fault_simulation_report.json`, for an agent to read.
+    pub report: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Answer {
+    pub written: Vec<Written>,
+    pub said: String,
+    /// Why it is not a whole answer.
+    pub miss: Option<Miss>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Written {
+    /// Below the output folder: empty, or ending in a slash.
+    pub folder: String,
+    pub source: String,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Miss {
+    /// It may do better once it is told this.
+    Shortfall(String),
+    /// Asking again would get the same.
+    Refusal(String),
+    /// The service failed, however often it was tried.
+    Outage(Error),
+    OverBudget,
+}
+
+impl Backend {
+    pub fn id(&self) -> &'static str {
+        match self {
+            Self::Api(api) => api.id(),
+            Self::Agent(agent) => agent.id(),
+        }
+    }
+
+    pub fn title(&self) -> &'static str {
+        match self {
+            Self::Api(api) => api.title(),
+            Self::Agent(agent) => agent.title(),
+        }
+    }
+
+    /// An `Err` is a failure that any other question would meet too.
+    pub async fn ask(&self, question: &Question, desk: &Desk) -> Result<Answer> {
+        if let Some(answer) = desk.recall(question) {
+            return Ok(answer);
+        }
+        let answer = match self {
+            Self::Api(api) => api.ask(question, desk).await?,
+            Self::Agent(agent) => agent.ask(question, desk).await?,
+        };
+        desk.remember(question, &answer)?;
+        Ok(answer)
+    }
+
+    /// Must be held while questions are asked. An API cannot touch the disk.
+    pub fn guard(&self, desk: &Desk) -> Option<Guard> {
+        match self {
+            Self::Api(_) => None,
+            Self::Agent(agent) => Some(agent.guard(desk)),
+        }
+    }
+}
+
+impl Prompt {
+    pub fn whole(&self) -> String {
+        format!("{}\n\n{}", self.prefix, self.body)
+    }
+}
+
+impl Answer {
+    pub fn missed(miss: Miss) -> Self {
+        Self { miss: Some(miss), ..Self::default() }
+    }
+
+    /// The Java in a reply that may have any amount of talk around it.
+    pub fn from_text(text: &str) -> Self {
+        let said = text.rsplit("</think>").next().unwrap_or(text).trim();
+        let mut sources = code_blocks(said);
+        if sources.is_empty() {
+            sources.extend(bare_code(said));
+        }
+        let written = sources.into_iter().map(|source| Written { folder: String::new(), source }).collect();
+        Self { written, said: said.to_owned(), miss: None }
+    }
+
+    pub fn has_nothing_to_add(&self) -> bool {
+        self.written.is_empty() && self.said.to_uppercase().contains(NOTHING_TO_ADD)
+    }
+}
+
+impl Written {
+    /// `name` is relative to the output folder.
+    pub fn at(name: &str, source: String) -> Self {
+        let folder = Path::new(name).parent().map(Path::to_string_lossy).filter(|folder| !folder.is_empty());
+        Self { folder: folder.map_or(String::new(), |folder| format!("{folder}/")), source }
+    }
+}
+
+fn code_blocks(text: &str) -> Vec<String> {
+    // Small models open a fence at the end of a sentence, where Markdown sees none.
+    let is_glued = |line: &str| !line.trim_start().starts_with('`') && line.trim_end().ends_with("```java");
+    let unglue = |line: &str| if is_glued(line) { line.replace("```java", "\n```java") } else { line.to_owned() };
+    let text = text.lines().map(unglue).collect::<Vec<_>>().join("\n");
+    let (mut blocks, mut open) = (Vec::new(), None::<String>);
+    for event in Parser::new(&text) {
+        match event {
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(label))) => {
+                let label = label.to_lowercase();
+                open = (label.is_empty() || label.contains("java") && label != "javascript").then(String::new);
+            }
+            Event::Text(code) => open.iter_mut().for_each(|block| *block += &code),
+            Event::End(TagEnd::CodeBlock) => blocks.extend(open.take()),
+            _ => {}
+        }
+    }
+    blocks.retain(|block| block.contains('{') && (block.contains("class ") || block.contains("@Test")));
+    blocks
+}
+
+fn bare_code(text: &str) -> Option<String> {
+    let begins_code = |line: &&str| {
+        (line.starts_with("package ") || line.starts_with("import ")) && line.trim_end().ends_with(';')
+            || line.starts_with('@')
+            || ["class ", "public class ", "final class "].iter().any(|start| line.starts_with(start))
+    };
+    let start = text.find(text.lines().find(begins_code)?)?;
+    text.get(start..=text.rfind('}')?).map(str::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_code_is_found_in_any_kind_of_reply() {
+        let code = "package a;\nclass A { @Test void a() {} }";
+        for reply in [
+            code.to_owned(),
+            format!("Sure!\n\n{code}\n\nAnything else?"),
+            format!("Run:\n```sh\necho class {{\n```\nThen:\n```java title=A.java\n{code}\n```\nDone {{}}."),
+            format!("Here it is: ```java\r\n{code}\r\n```"),
+            format!("<think>```java\nclass Draft {{}}\n```</think>\n~~~\n{code}"),
+        ] {
+            let found: Vec<_> =
+                Answer::from_text(&reply).written.iter().map(|it| it.source.trim().to_owned()).collect();
+            assert_eq!(found, [code], "{reply}");
+        }
+        assert_eq!(Answer::from_text("I would import a class } for that.").written, []);
+    }
+}

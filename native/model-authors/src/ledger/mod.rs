@@ -1,0 +1,215 @@
+//! A model's tests: those that are kept, those on trial, and why the others were rejected.
+//!
+//! They live in files of their own, beside the draft. A kept test leaves only for a version that is proved in its turn.
+
+mod intake;
+mod review;
+mod screen;
+
+use std::collections::BTreeMap;
+
+use antigen_engine::{Funnel, Judgement, Layout, Secrets, Suite, TestName};
+use antigen_source::{Class, Member, Role};
+
+/// The first line of each file. It is how a later run knows them.
+const MARK: &str = "// Written by a model, and proved by Antigen.";
+
+pub fn is_by_a_model(source: &str) -> bool {
+    source.trim_start_matches('\u{feff}').starts_with(MARK)
+}
+
+/// By the file's name in the output folder.
+type Classes = BTreeMap<String, Class>;
+
+pub struct Ledger {
+    layout: Layout,
+    secrets: Secrets,
+    pub draft: Suite,
+    pub people: Suite,
+    /// How the suite without the trial was judged.
+    pub standing: Option<Judgement>,
+    kept: Classes,
+    /// Each takes the place of the kept file of its name.
+    trial: Classes,
+    /// As the model last had them, with what was rejected.
+    offered: Classes,
+    rejections: Vec<Rejection>,
+    /// By file and test.
+    progress: BTreeMap<(String, String), Reached>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Rejection {
+    pub file: String,
+    /// Empty where the whole file is meant.
+    pub member: String,
+    pub cause: Cause,
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Cause {
+    /// With the text of the line.
+    CompileError(String),
+    Failure,
+    Escapes,
+    Unfit,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reached {
+    Written,
+    Compiled,
+    Passed,
+    Kept,
+}
+
+impl Ledger {
+    pub fn new(layout: Layout, secrets: Secrets) -> Self {
+        let (draft, people, kept, trial, offered, rejections, progress) = Default::default();
+        Self { layout, secrets, draft, people, standing: None, kept, trial, offered, rejections, progress }
+    }
+
+    /// The draft, what is kept, and what is on trial.
+    pub fn suite(&self) -> Suite {
+        let own: Suite = self.current().map(|(file, class)| (file.clone(), self.render(file, class))).collect();
+        self.draft.clone().overlaid_with(&own)
+    }
+
+    pub fn is_trying(&self) -> bool {
+        !self.trial.is_empty()
+    }
+
+    /// A file as the model last had it.
+    pub fn latest(&self, file: &str) -> Option<String> {
+        let class = self.offered.get(file).or(self.kept.get(file))?;
+        Some(self.secrets.distinctive().mask(&self.render(file, class)))
+    }
+
+    /// Each with its file.
+    pub fn kept_tests(&self) -> impl Iterator<Item = (&str, &Member)> {
+        self.kept.iter().flat_map(|(file, class)| class.tests().map(move |test| (file.as_str(), test)))
+    }
+
+    pub fn take_rejections(&mut self) -> Vec<Rejection> {
+        std::mem::take(&mut self.rejections)
+    }
+
+    pub fn funnel(&self) -> Funnel {
+        let reached = |stage| self.progress.values().filter(|furthest| **furthest >= stage).count();
+        let [written, compiled, passed, kept] =
+            [Reached::Written, Reached::Compiled, Reached::Passed, Reached::Kept].map(reached);
+        Funnel { written, compiled, passed, kept }
+    }
+
+    /// Tests of an earlier run are no part of this one's funnel.
+    pub fn reset_funnel(&mut self) {
+        self.progress.clear();
+    }
+
+    pub fn name_of(&self, file: &str, member: &str) -> TestName {
+        let class = format!("{}.{}", self.layout.package, file.trim_end_matches(".java").replace('/', "."));
+        TestName { class, method: member.to_owned() }
+    }
+
+    fn current(&self) -> impl Iterator<Item = (&String, &Class)> {
+        self.kept.iter().filter(|(file, _)| !self.trial.contains_key(*file)).chain(&self.trial)
+    }
+
+    fn preamble(&self, file: &str) -> String {
+        let class = self.name_of(file, "").class;
+        format!("{MARK}\npackage {};\n", class.rsplit_once('.').map_or("", |(package, _)| package))
+    }
+
+    fn render(&self, file: &str, class: &Class) -> String {
+        class.render(&self.preamble(file))
+    }
+
+    fn kept_version(&self, file: &str, member: &Member) -> Option<&Member> {
+        self.kept.get(file)?.member(&member.key)
+    }
+
+    fn is_new(&self, file: &str, member: &Member) -> bool {
+        self.kept_version(file, member).is_none_or(|kept| kept.code.differs_from(&member.code))
+    }
+
+    /// The tests on trial that are new or changed, each with its file.
+    fn candidates(&self) -> Vec<(String, Member)> {
+        let all = self.trial.iter().flat_map(|(file, class)| class.tests().map(move |test| (file, test)));
+        all.filter(|(file, test)| self.is_new(file, test)).map(|(file, test)| (file.clone(), test.clone())).collect()
+    }
+
+    fn advance(&mut self, stage: Reached) {
+        for (file, test) in self.candidates() {
+            let furthest = self.progress.entry((file, test.name)).or_insert(stage);
+            *furthest = stage.max(*furthest);
+        }
+    }
+
+    fn note(&mut self, file: &str, member: &str, cause: Cause, reason: &str) {
+        let rejection =
+            Rejection { file: file.to_owned(), member: member.to_owned(), cause, reason: self.secrets.mask(reason) };
+        if !self.rejections.contains(&rejection) {
+            self.rejections.push(rejection);
+        }
+    }
+
+    /// Takes a member off the trial, with whatever cannot do without it. Its kept version comes back.
+    fn withdraw(&mut self, file: &str, member: &Member) {
+        let (kept, is_new) = (self.kept_version(file, member).cloned(), self.is_new(file, member));
+        let Some(class) = self.trial.get_mut(file) else { return };
+        let Some(place) = class.members.iter().position(|other| other == member) else { return };
+        if !is_new || member.role == Role::Lifecycle {
+            self.trial.remove(file);
+        } else if let Some(kept) = kept {
+            class.members[place] = kept;
+        } else {
+            class.members.remove(place);
+            let is_gone = member.role != Role::Test && class.members.iter().all(|other| other.name != member.name);
+            let users = class.members.iter().filter(|user| is_gone && user.code.names.contains(&member.name));
+            for user in users.cloned().collect::<Vec<_>>() {
+                self.note(file, &user.name, Cause::Unfit, &format!("It needs `{}`, which was rejected.", member.name));
+                self.withdraw(file, &user);
+            }
+        }
+    }
+
+    /// Leaves no helper, import or file on trial that nothing uses, and no file that is as it was.
+    fn tidy(&mut self) {
+        loop {
+            let before = self.trial.clone();
+            for (file, class) in &before {
+                let others = || self.current().filter(|(other, _)| *other != file).map(|(_, other)| other);
+                let is_shared = others().any(|other| other.mentions(&class.name));
+                let tidied = if is_shared { class.clone() } else { without_unused_helpers(class) };
+                let is_as_kept = self.kept.get(file).is_some_and(|kept| {
+                    !kept.head.differs_from(&tidied.head) && tidied.members.iter().all(|it| !self.is_new(file, it))
+                });
+                if is_as_kept || !is_shared && tidied.tests().next().is_none() {
+                    self.trial.remove(file);
+                } else {
+                    self.trial.insert(file.clone(), without_unused_imports(tidied));
+                }
+            }
+            if self.trial == before {
+                return;
+            }
+        }
+    }
+}
+
+fn without_unused_helpers(class: &Class) -> Class {
+    let is_used = |helper: &Member| {
+        // A parameterized test names its source in a string.
+        let uses = |user: &Member| user.code.names.contains(&helper.name) || user.code.literals.contains(&helper.name);
+        class.members.iter().any(|user| user != helper && uses(user))
+    };
+    let members =
+        class.members.iter().filter(|member| member.role != Role::Helper || is_used(member)).cloned().collect();
+    Class { members, ..class.clone() }
+}
+
+fn without_unused_imports(class: Class) -> Class {
+    let imports = class.imports.iter().filter(|it| it.simple_name() == "*" || class.mentions(it.simple_name()));
+    Class { imports: imports.cloned().collect(), ..class }
+}

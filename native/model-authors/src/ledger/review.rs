@@ -1,0 +1,211 @@
+//! Reads a proof of the suite on trial, and finds the tests that are to blame for what is wrong with it.
+
+use std::collections::HashSet;
+
+use antigen_engine::{CompileError, Escape, Feedback, Judgement, Proof, Stage, TestFailure, TestName};
+use antigen_source::{Member, Place, Role};
+
+use super::{Cause, Ledger, Reached};
+
+const MAX_NAMED_ESCAPES: usize = 30;
+const NEVER_FAILS: &str = "It did not run, or it passes whatever the API replies. Assert the status and the fields.";
+
+impl Ledger {
+    /// Keeps the whole trial, or withdraws at least a part of it. Returns whether it was kept.
+    pub fn review(&mut self, proof: &Proof) -> bool {
+        let before = self.trial.clone();
+        if !matches!(proof, Proof::Failed(Stage::Compile, _)) {
+            self.advance(Reached::Compiled);
+        }
+        let complaint = match proof {
+            Proof::Compiled => None,
+            Proof::Passed(_) => {
+                self.advance(Reached::Passed);
+                None
+            }
+            Proof::Judged(judgement) => self.weigh(judgement),
+            Proof::Failed(_, Feedback::CompileErrors(errors)) => self.blame_errors(errors),
+            Proof::Failed(_, Feedback::TestFailures(failures)) => self.blame_failures(failures),
+            Proof::Failed(_, Feedback::Stalled(reason)) => self.blame_stall(reason),
+            Proof::Failed(_, Feedback::BelowGoal(judgement)) => self.weigh(judgement),
+        };
+        if complaint.is_none() && !matches!(proof, Proof::Failed(..)) {
+            self.advance(Reached::Kept);
+            self.kept.append(&mut self.trial);
+            if let Proof::Judged(judgement) = proof {
+                self.standing = Some(*judgement.clone());
+            }
+            return true;
+        }
+        if self.trial == before {
+            let reason = format!("With it in the suite, {}", complaint.unwrap_or_default());
+            before.keys().for_each(|file| self.note(file, "", Cause::Unfit, &reason));
+            self.trial.clear();
+        }
+        self.tidy();
+        false
+    }
+
+    // Each of these withdraws what it can blame, and describes the trouble in case that is nothing.
+
+    fn blame_errors(&mut self, errors: &[CompileError]) -> Option<String> {
+        let compiled = self.trial.clone();
+        for error in errors {
+            let Some((file, class)) = compiled.iter().find(|(file, _)| self.layout.display(file) == error.file) else {
+                continue;
+            };
+            let line = self.render(file, class).lines().nth((error.line as usize).saturating_sub(1)).map(str::to_owned);
+            let cause = Cause::CompileError(self.secrets.distinctive().mask(&line.unwrap_or_default()));
+            match class.place_of(error.line as usize, &self.preamble(file)) {
+                Place::Member(member) => {
+                    self.note(file, &member.name, cause, &error.message);
+                    self.withdraw(file, member);
+                }
+                Place::Import(import) => {
+                    self.note(file, "", cause, &error.message);
+                    let holders = [self.trial.get_mut(file)].into_iter().flatten();
+                    holders.for_each(|class| class.imports.retain(|other| other != import));
+                }
+                Place::Frame => {
+                    self.note(file, "", cause, &error.message);
+                    self.trial.remove(file);
+                }
+            }
+        }
+        errors.first().map(|error| format!("this does not compile: {error}"))
+    }
+
+    fn blame_failures(&mut self, failures: &[TestFailure]) -> Option<String> {
+        let tried = self.tests_on_trial();
+        for TestFailure { test, message, location } in failures {
+            let reason =
+                location.as_ref().map_or(message.clone(), |place| format!("{message}\nat {}", self.source_at(place)));
+            if let Some((file, member)) = tried.iter().find(|(file, member)| self.is_run_of(test, file, member)) {
+                self.note(file, &member.name, Cause::Failure, &reason);
+            } else if let Some((file, _)) = tried.iter().find(|(file, _)| self.name_of(file, "") == *test) {
+                self.note(file, "", Cause::Failure, &reason);
+            }
+        }
+        for (file, member) in &tried {
+            if failures.iter().any(|failure| failure.test == self.name_of(file, "")) {
+                self.trial.remove(file);
+            } else if failures.iter().any(|failure| self.is_run_of(&failure.test, file, member)) {
+                self.withdraw(file, member);
+            }
+        }
+        self.advance(Reached::Passed);
+        failures.first().map(|failure| format!("this fails: {failure}"))
+    }
+
+    /// A time-out or a crash names the test that was running.
+    fn blame_stall(&mut self, reason: &str) -> Option<String> {
+        for (file, member) in self.candidates() {
+            let name = self.name_of(&file, &member.name);
+            if [' ', ':', '['].iter().any(|end| reason.contains(&format!(" in {name}{end}"))) {
+                self.note(&file, &member.name, Cause::Failure, reason);
+                self.withdraw(&file, &member);
+            }
+        }
+        Some(format!("there is no result: {reason}"))
+    }
+
+    /// `None` if the trial has passed.
+    fn weigh(&mut self, judgement: &Judgement) -> Option<String> {
+        self.advance(Reached::Passed);
+        let all = self.current().flat_map(|(file, class)| class.tests().map(move |test| (file.clone(), test.clone())));
+        let flawed = all.filter_map(|(file, test)| Some((self.flaw(judgement, &file, &test)?, file, test)));
+        let flawed: Vec<_> = flawed.filter(|_| self.is_trying()).collect();
+        for (reason, file, test) in &flawed {
+            if self.trial.contains_key(file) {
+                self.note(file, &test.name, Cause::Unfit, reason);
+                self.withdraw(file, test);
+            }
+        }
+        match flawed.first() {
+            Some((reason, file, test)) => Some(format!("{} is unfit: {reason}", self.name_of(file, &test.name))),
+            None => self.compare(judgement),
+        }
+    }
+
+    fn flaw(&self, judgement: &Judgement, file: &str, test: &Member) -> Option<String> {
+        let lists = [
+            ("It calls no API", &judgement.silent),
+            ("It is brittle", &judgement.brittle),
+            ("It cannot be judged", &judgement.set_aside),
+        ];
+        let noted = lists.iter().find_map(|(flaw, notes)| {
+            Some(format!("{flaw}. {}", notes.iter().find(|note| self.is_run_of(&note.test, file, test))?.reason))
+        });
+        let can_fail = judgement.able_to_fail.iter().any(|name| self.is_run_of(name, file, test));
+        noted.or((!can_fail).then(|| NEVER_FAILS.to_owned()))
+    }
+
+    /// Blames the tests that bring in a reply and do not guard it, or that are weaker than what they replace.
+    fn compare(&mut self, judgement: &Judgement) -> Option<String> {
+        let standing = self.standing.clone().filter(|_| self.is_trying())?;
+        let (old, new, candidates) = (standing.score, judgement.score, self.candidates());
+        let is_replacement = |file: &str, test: &Member| self.kept_version(file, test).is_some();
+        let replacements: Vec<_> = candidates.iter().filter(|(file, test)| is_replacement(file, test)).collect();
+        // Without a draft, reaching more comes first. A draft's rate is a floor.
+        let has_grown = self.draft.files.is_empty() && new.operations.reached > old.operations.reached;
+        let has_lost = new.operations.reached < old.operations.reached
+            || !replacements.is_empty() && new.faults.caught < old.faults.caught;
+        let is_worse = has_lost
+            || new.faults.rate() < old.faults.rate() && !has_grown
+            || new.tests.brittle > old.tests.brittle
+            || standing.shortfalls.is_empty() && !judgement.shortfalls.is_empty();
+        if !is_worse {
+            return None;
+        }
+        let name =
+            |escape: &Escape| format!("{} {}: {} on {}", escape.operation, escape.status, escape.fault, escape.field);
+        let known: HashSet<String> = standing.escapes.iter().map(name).collect();
+        for candidate @ (file, test) in &candidates {
+            let saw = |escape: &&Escape| escape.seen_by.iter().any(|seer| self.is_run_of(seer, file, test));
+            let escapes = judgement.escapes.iter().filter(saw).map(name).filter(|escape| !known.contains(escape));
+            let escapes: Vec<String> = escapes.take(MAX_NAMED_ESCAPES).collect();
+            if !escapes.is_empty() {
+                self.note(
+                    file,
+                    &test.name,
+                    Cause::Escapes,
+                    &format!("It lets new faults escape:\n{}", escapes.join("\n")),
+                );
+            } else if has_lost && replacements.contains(&candidate) {
+                self.note(file, &test.name, Cause::Unfit, "It covers less than its earlier version, which stays.");
+            } else {
+                continue;
+            }
+            self.withdraw(file, test);
+        }
+        Some(format!(
+            "the score falls to {} on {} operations with {} brittle tests, from {} on {}.",
+            new.faults.percent(),
+            new.operations.reached,
+            new.tests.brittle,
+            old.faults.percent(),
+            old.operations.reached
+        ))
+    }
+
+    fn tests_on_trial(&self) -> Vec<(String, Member)> {
+        self.trial.iter().flat_map(|(file, class)| class.tests().map(|test| (file.clone(), test.clone()))).collect()
+    }
+
+    /// A parameterized test has many runs, and so has a nested class.
+    fn is_run_of(&self, run: &TestName, file: &str, test: &Member) -> bool {
+        let Some(nested) = run.class.strip_prefix(&self.name_of(file, "").class) else { return false };
+        let name = nested.strip_prefix('$').or(nested.is_empty().then_some(&run.method));
+        test.role == Role::Test && name.and_then(|name| name.split(['$', '[', '(']).next()) == Some(&test.name)
+    }
+
+    /// The code at `UserFlowTest.java:42`, since lines move as tests are taken out.
+    fn source_at(&self, place: &str) -> String {
+        let code = place.split_once(':').and_then(|(name, line)| {
+            let (file, class) = self.offered.iter().find(|(file, _)| file.rsplit('/').next() == Some(name))?;
+            let source = self.render(file, self.trial.get(file).unwrap_or(class));
+            Some(format!("`{}`", source.lines().nth(line.parse::<usize>().ok()?.checked_sub(1)?)?.trim()))
+        });
+        code.unwrap_or_else(|| place.to_owned())
+    }
+}
