@@ -71,8 +71,13 @@ impl Import {
         self.path.rsplit('.').next().unwrap_or_default()
     }
 
-    pub fn is_static(&self) -> bool {
-        !self.is_plain
+    /// Whether it may already give the name that `other` would. What a class's `*` holds is not known.
+    pub fn may_bring(&self, other: &Self) -> bool {
+        match self.path.strip_suffix('*') {
+            Some(package) if self.is_plain => other.path.strip_suffix(other.simple_name()) == Some(package),
+            Some(_) => !other.is_plain,
+            None => self.simple_name() == other.simple_name(),
+        }
     }
 
     pub fn line(&self) -> String {

@@ -16,6 +16,8 @@ pub enum Claim {
     IsRecent(Vec<Key>),
     HasSize(Vec<Key>, usize),
     HasNoDuplicates(Vec<Key>),
+    /// A list, and a map of its entries that one of them has filled.
+    OneFills(Vec<Key>, Key),
     /// A list, a place in each of its entries, and what is there.
     AllHave(Vec<Key>, Vec<Key>, Expected),
     NoneHas(Vec<Key>, Vec<Key>, Expected),

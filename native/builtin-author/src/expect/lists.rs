@@ -40,6 +40,7 @@ pub(super) fn views_of<'r>(settings: &BuiltinSettings, known: &'r Knowledge, sce
         whole.enters_lists &= !known.recipes.listings.contains_key(&call.operation);
         if scenario.purpose == Purpose::Succeeds && scenario.strikes == 0 && shows.is_none() {
             whole.add_list_claims();
+            whole.add_filled_maps();
         }
         views.extend([whole].into_iter().chain(entry));
     }
@@ -58,6 +59,23 @@ impl<'r> View<'r> {
 
     fn lists_at(&self, keys: &[Key]) -> Option<Vec<&'r Vec<Value>>> {
         self.at(keys)?.into_iter().map(Value::as_array).collect()
+    }
+
+    /// A list of the test's own may have an entry that came with its parent, and fills a map that the others do not.
+    fn add_filled_maps(&mut self) {
+        for list in lists_in(self.values[0]).into_iter().filter(|_| self.call.target().is_some()) {
+            let runs = self.lists_at(&list).unwrap_or_default();
+            let names =
+                runs.first().and_then(|entries| entries.first()?.as_object()).into_iter().flat_map(|it| it.keys());
+            for name in names.filter(|name| !words::looks_like_data(name)) {
+                let has = |entries: &[Value], is_empty| {
+                    entries.iter().any(|it| it[name].as_object().is_some_and(|map| map.is_empty() == is_empty))
+                };
+                if runs.iter().all(|entries| has(entries, true) && has(entries, false)) {
+                    self.claims.push(Claim::OneFills(list.clone(), Key::name(name)));
+                }
+            }
+        }
     }
 
     fn of_entry(&self, entry: Entry, values: Vec<&'r Value>, standing: Standing) -> Self {

@@ -74,6 +74,10 @@ impl Speller<'_> {
             }
             Claim::HasSize(keys, size) => at(keys).then("hasSize", [Code::Atom(size.to_string())]),
             Claim::HasNoDuplicates(keys) => at(keys).then("hasNoDuplicates", []),
+            Claim::OneFills(list, map) => {
+                let steps = [Path::of(list).then(Step::Elements).0, Path::of(std::slice::from_ref(map)).0].concat();
+                assert_that(self.variable, &Path(steps).then(Step::Values)).then("hasAny", [])
+            }
             Claim::AllHave(list, keys, expected) => in_each(list, keys).then("containsOnly", [self.expected(expected)]),
             Claim::NoneHas(list, keys, expected) => {
                 in_each(list, keys).then("doesNotContain", [self.expected(expected)])

@@ -154,12 +154,9 @@ impl Ledger {
             makers.map(|maker| Import::of(&format!("static {}.{TEST_DATA}.{}", self.layout.package, maker.name)));
         for import in USUAL_IMPORTS.split(", ").map(Import::of).chain(makers) {
             let name = import.simple_name();
-            let may_be_covered = |own: &Import| {
-                own.simple_name() == name || own.simple_name() == "*" && own.is_static() && import.is_static()
-            };
             let is_local = class.members.iter().any(|member| member.name == name)
                 || self.current().any(|(_, other)| other.name == name);
-            if class.mentions(name) && !is_local && !class.imports.iter().any(may_be_covered) {
+            if class.mentions(name) && !is_local && !class.imports.iter().any(|own| own.may_bring(&import)) {
                 class.imports.push(import);
             }
         }

@@ -6,7 +6,7 @@ mod intake;
 mod review;
 mod screen;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use antigen_engine::{Funnel, Judgement, Layout, Secrets, Suite, TestName};
 use antigen_source::{Class, Member, Role};
@@ -34,8 +34,8 @@ pub struct Ledger {
     /// As the model last had them, with what was rejected.
     offered: Classes,
     rejections: Vec<Rejection>,
-    /// By file and test.
-    progress: BTreeMap<(String, String), Reached>,
+    /// Each stage that a test has reached, with the test's file and name. Without a server, one is kept unrun.
+    progress: BTreeSet<(Reached, String, String)>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -96,7 +96,7 @@ impl Ledger {
     }
 
     pub fn funnel(&self) -> Funnel {
-        let reached = |stage| self.progress.values().filter(|furthest| **furthest >= stage).count();
+        let reached = |stage| self.progress.iter().filter(|(reached, ..)| *reached == stage).count();
         let [written, compiled, passed, kept] =
             [Reached::Written, Reached::Compiled, Reached::Passed, Reached::Kept].map(reached);
         Funnel { written, compiled, passed, kept }
@@ -140,10 +140,7 @@ impl Ledger {
     }
 
     fn advance(&mut self, stage: Reached) {
-        for (file, test) in self.candidates() {
-            let furthest = self.progress.entry((file, test.name)).or_insert(stage);
-            *furthest = stage.max(*furthest);
-        }
+        self.progress.extend(self.candidates().into_iter().map(|(file, test)| (stage, file, test.name)));
     }
 
     fn note(&mut self, file: &str, member: &str, cause: Cause, reason: &str) {

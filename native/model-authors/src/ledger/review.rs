@@ -201,7 +201,7 @@ impl Ledger {
 
     /// The code at `UserFlowTest.java:42`, since lines move as tests are taken out.
     fn source_at(&self, place: &str) -> String {
-        let code = place.split_once(':').and_then(|(name, line)| {
+        let code = place.rsplit(" from ").next().unwrap_or(place).split_once(':').and_then(|(name, line)| {
             let (file, class) = self.offered.iter().find(|(file, _)| file.rsplit('/').next() == Some(name))?;
             let source = self.render(file, self.trial.get(file).unwrap_or(class));
             Some(format!("`{}`", source.lines().nth(line.parse::<usize>().ok()?.checked_sub(1)?)?.trim()))

@@ -108,7 +108,7 @@ impl Writer<'_> {
         facts["name"] = assignment.name.as_str().into();
         facts["class"] = assignment.class(!ledger.draft.files.is_empty()).into();
         facts["operations"] = operations_text.as_str().into();
-        facts["own_requirements"] = assignment.requirements.iter().map(|place| format!("R{}", place + 1)).collect();
+        facts["own_requirements"] = assignment.work.unmet.iter().map(|place| format!("R{}", place + 1)).collect();
         facts["draft"] = self.briefing.draft.facts(&assignment.resource, &operations);
         facts["files"] = own.files.iter().map(|(name, source)| json!({"name": name, "source": source})).collect();
         let lean = self.prompt(&mut facts, &feedback)?;

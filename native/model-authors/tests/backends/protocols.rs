@@ -206,7 +206,7 @@ async fn each_providers_own_library_sends_the_same_request_and_reads_the_same_re
         assert_eq!(printed.trim(), answer.said, "{}\n{:?}", String::from_utf8_lossy(&run.stderr), server.asked());
         let gist = |asked: &Asked| {
             let mut body = asked.body.clone();
-            body.as_object_mut().unwrap().retain(|_, value| *value != json!({}));
+            body.as_object_mut().unwrap().retain(|_, value| !value.is_null() && *value != json!({}));
             (asked.path.clone(), body, asked.headers.get("anthropic-version").cloned())
         };
         assert_eq!(gist(&server.asked()[0]), gist(&server.asked()[1]));

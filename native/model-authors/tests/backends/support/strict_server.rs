@@ -137,9 +137,10 @@ fn objection(Asked { path, headers, body, user, .. }: &Asked) -> Option<Say> {
     if !is_let_in {
         return Some(fail(401, json!({"message": format!("Incorrect API key provided: {headers:?}")})));
     }
-    let keys: Vec<&str> = body.as_object().into_iter().flatten().map(|(key, _)| key.as_str()).collect();
+    let keys: Vec<&str> =
+        body.as_object().into_iter().flatten().filter(|(_, it)| !it.is_null()).map(|(key, _)| key.as_str()).collect();
     let turns = body.get("messages").or(body.get("contents")).and_then(Value::as_array);
-    let is_in_order = has("content-type", "application/json")
+    let is_in_order = headers.get("content-type").is_some_and(|sent| sent.starts_with("application/json"))
         && required.iter().all(|key| keys.contains(key))
         && keys.iter().all(|key| required.contains(key) || optional.contains(key))
         && turns.and_then(|turns| turns.last()).is_some_and(|last| last["role"] == "user")
