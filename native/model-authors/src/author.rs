@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use antigen_api::Api;
 use antigen_engine::{
-    Account, Author, Event, Feedback, Ground, Layout, Outlook, Proof, Result, Step, Suite, TestNote, Trace,
+    Account, Author, Error, Event, Feedback, Funnel, Ground, Layout, Outlook, Proof, Result, Step, Suite, TestNote,
+    Trace,
 };
-use antigen_openapi::Spec;
+use antigen_openapi::{Operation, Spec};
 use antigen_source::Class;
 use async_trait::async_trait;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use crate::assignment::{Assignment, Work};
-use crate::ledger::{Ledger, is_by_a_model};
+use crate::ledger::{Ledger, Rejection, is_by_a_model};
 use crate::prompt::Briefing;
 use crate::requirements::Requirements;
 use crate::{Answer, Backend, Desk, Miss, Written};
@@ -45,7 +46,7 @@ pub struct ModelAuthor {
 impl ModelAuthor {
     pub fn new(backend: Option<Backend>, desk: Desk, settings: ModelSettings) -> Self {
         let requirements = Requirements::new(&settings.requirements, &desk.secrets);
-        let is_wanted = |it: &antigen_openapi::Operation| !settings.api.exclusions.excludes(&it.method, &it.path);
+        let is_wanted = |it: &Operation| !settings.api.exclusions.excludes(&it.method, &it.path);
         let assignments = Assignment::divide(&settings.spec, is_wanted, &requirements);
         let ledger = Ledger::new(settings.layout.clone(), desk.secrets.clone());
         let (briefing, asked, is_over_budget) = Default::default();
@@ -93,11 +94,7 @@ impl ModelAuthor {
         }
         match answer.miss {
             Some(Miss::OverBudget) => self.is_over_budget = true,
-            Some(
-                Miss::Shortfall(reason)
-                | Miss::Refusal(reason)
-                | Miss::Outage(antigen_engine::Error { message: reason, .. }),
-            ) => {
+            Some(Miss::Shortfall(reason) | Miss::Refusal(reason) | Miss::Outage(Error { message: reason, .. })) => {
                 events.warning(format!("{}: {reason}", assignment.name));
                 assignment.work.miss = Some(reason);
             }
@@ -116,10 +113,8 @@ impl ModelAuthor {
     /// Shows the ledger's latest rejections, and gives each to an assignment that wrote its file.
     fn hand_out_rejections(&mut self) {
         let rejections = self.ledger.take_rejections();
-        let note = |it: &crate::ledger::Rejection| TestNote {
-            test: self.ledger.name_of(&it.file, &it.member),
-            reason: it.reason.clone(),
-        };
+        let note =
+            |it: &Rejection| TestNote { test: self.ledger.name_of(&it.file, &it.member), reason: it.reason.clone() };
         if !rejections.is_empty() {
             self.desk.events.emit(Event::Rejected { tests: rejections.iter().map(note).collect() });
         }
@@ -147,6 +142,10 @@ impl ModelAuthor {
             }
         }
         self.asked.clear();
+    }
+
+    fn has_asked(&self) -> bool {
+        self.assignments.iter().any(|assignment| assignment.askings > 0)
     }
 
     fn traces(&self) -> Vec<Trace> {
@@ -204,7 +203,7 @@ impl Author for ModelAuthor {
 
     async fn write(&mut self, _: Option<&Feedback>) -> Result<Step<Suite>> {
         let Some(backend) = &self.backend else { return Ok(Ok(self.ledger.suite())) };
-        if self.assignments.iter().all(|assignment| assignment.askings == 0) {
+        if !self.has_asked() {
             self.ledger.reset_funnel();
         }
         self.asked = (0..self.assignments.len()).filter(|&place| self.assignments[place].has_work()).collect();
@@ -270,7 +269,7 @@ impl Author for ModelAuthor {
     }
 
     fn account(&self) -> Option<Account> {
-        let funnel = self.assignments.iter().any(|it| it.askings > 0).then(|| self.ledger.funnel()).unwrap_or_default();
+        let funnel = if self.has_asked() { self.ledger.funnel() } else { Funnel::default() };
         Some(Account { funnel, usage: self.desk.spent(), requirements: self.traces() })
     }
 

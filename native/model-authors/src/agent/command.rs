@@ -6,7 +6,7 @@ use tokio::process::Command;
 use super::dialect::{Dialect, Ending, Exit, Product, Run, Transcript};
 
 static COMMAND: Product = Product {
-    title: "Your command",
+    title: "the command",
     name: "The author's command",
     program: "",
     package: None,

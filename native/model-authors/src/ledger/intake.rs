@@ -40,6 +40,7 @@ impl Ledger {
         let helpers: Vec<_> =
             self.offered.iter().filter(is_wanted).map(|(file, it)| (file.clone(), it.clone())).collect();
         self.trial.extend(helpers);
+        self.has_run_again = false;
         self.advance(Reached::Written);
         let secrets = self.secrets.distinctive();
         for (file, class) in self.trial.clone() {

@@ -34,6 +34,8 @@ pub struct Ledger {
     /// As the model last had them, with what was rejected.
     offered: Classes,
     rejections: Vec<Rejection>,
+    /// Whether this trial has had its one more run for trouble that may be chance.
+    has_run_again: bool,
     /// Each stage that a test has reached, with the test's file and name. Without a server, one is kept unrun.
     progress: BTreeSet<(Reached, String, String)>,
 }
@@ -67,7 +69,19 @@ enum Reached {
 impl Ledger {
     pub fn new(layout: Layout, secrets: Secrets) -> Self {
         let (draft, people, kept, trial, offered, rejections, progress) = Default::default();
-        Self { layout, secrets, draft, people, standing: None, kept, trial, offered, rejections, progress }
+        Self {
+            layout,
+            secrets,
+            draft,
+            people,
+            standing: None,
+            kept,
+            trial,
+            offered,
+            rejections,
+            has_run_again: false,
+            progress,
+        }
     }
 
     /// The draft, what is kept, and what is on trial.

@@ -11,7 +11,7 @@ const MAX_NAMED_ESCAPES: usize = 30;
 const NEVER_FAILS: &str = "It did not run, or it passes whatever the API replies. Assert the status and the fields.";
 
 impl Ledger {
-    /// Keeps the whole trial, or withdraws at least a part of it. Returns whether it was kept.
+    /// Returns whether the trial is kept. If not, a part of it is withdrawn, or it is to be run once more as it is.
     pub fn review(&mut self, proof: &Proof) -> bool {
         let before = self.trial.clone();
         if !matches!(proof, Proof::Failed(Stage::Compile, _)) {
@@ -38,6 +38,10 @@ impl Ledger {
             return true;
         }
         if self.trial == before {
+            // A flaky test of someone else's must not cost the model all of its own.
+            if !matches!(proof, Proof::Failed(Stage::Compile, _)) && !std::mem::replace(&mut self.has_run_again, true) {
+                return false;
+            }
             let reason = format!("With it in the suite, {}", complaint.unwrap_or_default());
             before.keys().for_each(|file| self.note(file, "", Cause::Unfit, &reason));
             self.trial.clear();

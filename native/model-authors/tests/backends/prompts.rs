@@ -140,3 +140,13 @@ async fn a_template_is_filled_once_and_loses_no_fact() {
         assert_eq!(prompt.matches("COMPILATION FAILURE").count(), 1);
     }
 }
+
+#[tokio::test]
+async fn trouble_that_is_no_tests_own_rejects_the_trial_only_if_it_comes_twice() {
+    let (bench, server) = (Bench::new(), StrictServer::start(|asked, _| class_for(asked, "")));
+    let mut author = hire(&bench, &server, settings(&bench, 1));
+    let suite = author.write(None).await.unwrap().unwrap();
+    let trouble = Proof::Failed(Stage::RunClean, Feedback::Stalled("The server fell over.".into()));
+    assert_eq!([author.review(&trouble), author.review(&trouble)], [Some(suite), None]);
+    check_holds(bench.said(), &["AaxApiTest: With it in the suite, there is no result: The server fell over."]);
+}

@@ -158,7 +158,13 @@ fn lists(report: &Report) -> Vec<(&'static str, Vec<String>)> {
     let (refused, never): (Vec<&String>, _) =
         report.unreached.iter().partition(|it| statuses.contains_key(it.as_str()));
     let baseline = report.baseline.clone().unwrap_or_default();
+    let (unmet, met): (Vec<_>, Vec<_>) = report.requirements.iter().partition(|trace| trace.tests.is_empty());
     let lists = [
+        ("Requirements that are unmet", unmet.iter().map(|trace| trace.requirement.clone()).collect()),
+        (
+            "Requirements that are covered",
+            met.iter().map(|it| format!("{}: {}", it.requirement, it.tests.join(", "))).collect(),
+        ),
         ("Worse than the baseline", baseline.worse),
         ("Better than the baseline", baseline.better),
         ("Caught in the baseline, and no longer tested", baseline.lost),
