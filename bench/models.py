@@ -54,8 +54,9 @@ def scripted(reply: Callable[[str, str], str]) -> Iterator[tuple[str, list[tuple
 
 def generate(project: Path, url: str, *options: str) -> Events:
     shutil.rmtree(project / "src" / "test", ignore_errors=True)
+    (project / "build" / "antigen" / "verdicts.json").unlink(missing_ok=True)
     command = [ANTIGEN, "generate", "--format=json", "--author=openai", "--api-key=none", f"--llm-base-url={url}"]
-    run = subprocess.run([*command, "--fresh", f"--project={project}", *options], capture_output=True, text=True)
+    run = subprocess.run([*command, f"--project={project}", *options], capture_output=True, text=True)
     events: Events = [json.loads(line) for line in run.stdout.splitlines()]
     if run.returncode != 0:
         raise SystemExit(f"The run failed: {events[-1]}")

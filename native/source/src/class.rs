@@ -193,14 +193,15 @@ impl Member {
             key,
             role,
             code,
-            signature: signature(node, source).filter(|_| role == Role::Helper),
+            signature: signature(node, source).filter(|_| role == Role::Helper || annotations == ["Override"]),
         }
     }
 }
 
 fn signature(method: Node<'_>, source: &str) -> Option<String> {
-    let parameters = method.child_by_field_name("parameters")?;
-    let words: Vec<&str> = source[method.start_byte()..parameters.end_byte()].split_whitespace().collect();
+    let parameters = method.child_by_field_name("parameters").filter(|_| method.kind() == "method_declaration")?;
+    let words = source[method.start_byte()..parameters.end_byte()].split_whitespace();
+    let words: Vec<&str> = words.filter(|word| !word.starts_with('@') && *word != "public").collect();
     (!words.contains(&"private")).then(|| words.join(" "))
 }
 

@@ -5,11 +5,12 @@ use antigen_source::{Class, Import, Member, Role};
 use super::{Cause, Ledger, Reached, screen};
 use crate::Written;
 
-/// Models often leave these out. The draft's own imports are known too.
+/// Models often leave these out.
 const USUAL_IMPORTS: &str = "org.junit.jupiter.api.Test, org.junit.jupiter.api.Tag, org.junit.jupiter.api.BeforeEach, \
-    org.junit.jupiter.api.AfterEach, java.util.List, java.util.Map, java.util.UUID, \
+    org.junit.jupiter.api.AfterEach, java.util.List, java.util.Map, java.util.UUID, java.util.Set, \
+    java.util.Collections, java.util.ArrayList, java.util.HashMap, java.math.BigDecimal, java.time.Instant, \
     static org.assertj.core.api.Assertions.assertThat, static io.restassured.RestAssured.given";
-/// What is imported to make a test's data. The helpers import much else for their own needs.
+/// The draft's class whose static methods tests import.
 const TEST_DATA: &str = "TestData";
 
 impl Ledger {

@@ -51,14 +51,14 @@ impl Draft {
         json!({
             "helpers": SHARED.iter().filter_map(|name| self.methods(name, |it| used.contains(&it.name))).collect::<Value>(),
             "tests": tests_of(resource).take(MAX_NAMED_TESTS).map(|test| test.name.as_str()).collect::<Value>(),
-            "example": examples.max_by_key(|test| test.code.names.len()).map(|test| &test.code.text),
+            "example": examples.max_by_key(|test| test.code.text.matches(".expect(").count() + test.code.text.matches("assertThat").count()).map(|test| &test.code.text),
         })
     }
 
     /// A method that returns its own class is shown without that type.
     fn methods(&self, class: &str, is_wanted: impl Fn(&Member) -> bool) -> Option<String> {
         let members = self.0.get(class)?.members.iter().filter(|member| is_wanted(member));
-        let signatures = members.filter_map(|member| member.signature.as_deref()).filter(|it| !it.starts_with('@'));
+        let signatures = members.filter_map(|member| member.signature.as_deref());
         let own_type = format!("{class} ");
         let short: Vec<&str> = signatures.map(|it| it.strip_prefix(&own_type).unwrap_or(it)).collect();
         (!short.is_empty()).then(|| format!("{class}: {}", short.join("; ")))
