@@ -116,7 +116,9 @@ def retries(project: Path, broken: int) -> None:
         test = tests.setdefault(resource, re.findall(r"```java\n(.*?)```", prompt, re.DOTALL)[0])
         askings[resource] += 1
         flaws = ["missing();", "assertThat(1).isZero();", ""] if list(tests).index(resource) < broken else [""]
-        return f"class {resource}FlowTest extends ApiFixtures {{\n{test.rstrip()[:-1]}{flaws[askings[resource] - 1]}}}\n}}"
+        return (
+            f"class {resource}FlowTest extends ApiFixtures {{\n{test.rstrip()[:-1]}{flaws[askings[resource] - 1]}}}\n}}"
+        )
 
     with scripted(reply) as (url, prompts):
         end = generate(project, url, "--no-held-out")[-1]

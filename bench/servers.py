@@ -46,7 +46,9 @@ class Server:
 
     def excluded(self) -> list[str]:
         paths = json.loads(self.spec.read_text())["paths"]
-        names = [f"{method.upper()} {path}" for path, item in paths.items() for method in item if method != "parameters"]
+        names = [
+            f"{method.upper()} {path}" for path, item in paths.items() for method in item if method != "parameters"
+        ]
         return [name for name in names if any(fnmatch.fnmatchcase(name, rule) for rule in self.lines("exclude"))]
 
 
@@ -150,7 +152,9 @@ def measure(script: Path, folder: Path, libraries: str) -> None:
         )
         compile_java(list(project.glob("src/test/java/generated/*.java")), libraries, project / "classes")
         with started(script, folder / "fresh") as fresh:
-            *same, other = pool.map(lambda it: passes(it[1], project, libraries, it[0]), enumerate([server] * 5 + [fresh]))
+            *same, other = pool.map(
+                lambda it: passes(it[1], project, libraries, it[0]), enumerate([server] * 5 + [fresh])
+            )
         print(f"{script.name}: {sum(same)} of 5 runs pass, two at a time; on a fresh server: {other}", flush=True)
         print(f"{script.name}: {lines_that_change(server, project)} lines differ in a second draft", flush=True)
 

@@ -25,7 +25,9 @@ def classpath(project: Path, configuration: str) -> str:
 
 
 def compile_java(sources: list[Path], libraries: str, classes: Path) -> None:
-    subprocess.run(["javac", "-g", "-parameters", "-Xlint:none", "-nowarn", "-cp", libraries, "-d", classes, *sources], check=True)
+    subprocess.run(
+        ["javac", "-g", "-parameters", "-Xlint:none", "-nowarn", "-cp", libraries, "-d", classes, *sources], check=True
+    )
 
 
 def free_port() -> int:

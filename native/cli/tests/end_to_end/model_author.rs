@@ -77,6 +77,7 @@ fn each_test_is_accepted_on_its_own_and_no_trick_gains_anything() {
         .says(&["Names are unique\n      NoteFlowTest"]);
     assert_eq!(project.files_in(OUTPUT)[FLOWS], suite[FLOWS]);
     assert_eq!(model.asked().len(), 3);
+    assert!(asked[0].system.contains("; isEqualTo(Object expected);"), "{}", asked[0].system);
 }
 
 #[test]
