@@ -156,6 +156,9 @@ def measure(script: Path, folder: Path, libraries: str) -> None:
                 lambda it: passes(it[1], project, libraries, it[0]), enumerate([server] * 5 + [fresh])
             )
         print(f"{script.name}: {sum(same)} of 5 runs pass, two at a time; on a fresh server: {other}", flush=True)
+        if not all(same):
+            alone = sum(passes(server, project, libraries, number) for number in range(6, 11))
+            print(f"{script.name}: {alone} of 5 runs pass, one after another", flush=True)
         print(f"{script.name}: {lines_that_change(server, project)} lines differ in a second draft", flush=True)
 
 

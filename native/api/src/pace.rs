@@ -44,7 +44,7 @@ impl Pace {
         let asked = Self::retry_after(headers);
         let usual = match status {
             StatusCode::TOO_MANY_REQUESTS => Duration::from_secs(1),
-            StatusCode::SERVICE_UNAVAILABLE => Duration::from_millis(50),
+            StatusCode::SERVICE_UNAVAILABLE => Duration::from_millis(100),
             _ => return None,
         };
         let wait = (retries < Self::MAX_RETRIES).then(|| asked.unwrap_or(usual * (1 << retries)));

@@ -130,7 +130,10 @@ impl View<'_> {
                     || text.contains(":\\")
                     || text.contains("localhost")
                     || text.contains("127.0.0.1");
+                // A server that joins a set may give another order each time that it is started.
+                let is_list = text.contains(',') && text.split(',').all(|item| !item.trim().contains(' '));
                 text.len() <= MAX_TEXT_LENGTH
+                    && !is_list
                     && !is_place
                     && !words::looks_like_data(text)
                     && (text.is_empty() || !self.may_name_the_account(name, text))

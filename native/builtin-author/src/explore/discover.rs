@@ -9,6 +9,7 @@ use super::{Explorer, Obstacle, Trial};
 use crate::call::{Call, OperationId};
 use crate::request::{Draft, Style, is_safe, wanted_nouns};
 use crate::run::Exchange;
+use crate::value::leaves;
 use crate::words;
 
 const MAX_REPAIRS: usize = 8;
@@ -118,6 +119,9 @@ impl Explorer<'_> {
                     frame.after.push(login);
                     status = self.try_style(&frame, style, variant, &mut search)?;
                 }
+                if status == Some(201) && frame.path.is_empty() && style != Style::Full {
+                    self.make_distinct(&frame, &mut search)?;
+                }
                 match status {
                     Some(0 | 200..300 | 401 | 429 | 501) => break 'paths,
                     Some(403..=405) if !matches!(style, Style::Example | Style::Typical | Style::Minimal) => {
@@ -141,6 +145,25 @@ impl Explorer<'_> {
             _ => {}
         }
         Ok(())
+    }
+
+    /// A body with nothing random in it makes the same thing in every test, and two runs at once would collide on it.
+    fn make_distinct(&mut self, frame: &Call, search: &mut Search) -> Result<()> {
+        let is_distinct = |(_, Trial { exchange, run, .. }): &(Call, Trial)| {
+            exchange.status == 201 && leaves(&exchange.sent, usize::MAX).iter().any(|(_, value)| run.is_fresh(value))
+        };
+        if search.closest.as_ref().is_some_and(is_distinct) || self.operation(frame.operation).body.is_none() {
+            return Ok(());
+        }
+        let mut fuller = Search { tried: search.tried.clone(), closest: None };
+        self.try_style(frame, Style::Full, 0, &mut fuller)?;
+        if fuller.closest.as_ref().is_some_and(is_distinct) {
+            std::mem::swap(&mut search.closest, &mut fuller.closest);
+        }
+        fuller
+            .closest
+            .filter(|(_, unused)| unused.exchange.succeeded())
+            .map_or(Ok(()), |(_, unused)| self.finish(&unused))
     }
 
     pub(super) fn learn(&mut self, call: Call, sample: Arc<Exchange>) {
