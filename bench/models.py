@@ -115,10 +115,9 @@ def retries(project: Path, broken: int) -> None:
     def reply(resource: str, prompt: str) -> str:
         test = tests.setdefault(resource, re.findall(r"```java\n(.*?)```", prompt, re.DOTALL)[0])
         askings[resource] += 1
-        flaws = ["missing();", "assertThat(1).isZero();", ""] if list(tests).index(resource) < broken else [""]
-        return (
-            f"class {resource}FlowTest extends ApiFixtures {{\n{test.rstrip()[:-1]}{flaws[askings[resource] - 1]}}}\n}}"
-        )
+        endings = ["missing();", "assertThat(1).isZero();"] if list(tests).index(resource) < broken else []
+        ending = [*endings, "assertThat(1).isOne();"][askings[resource] - 1]
+        return f"class {resource}FlowTest extends ApiFixtures {{\n{test.rstrip()[:-1]}{ending}}}\n}}"
 
     with scripted(reply) as (url, prompts):
         end = generate(project, url, "--no-held-out")[-1]

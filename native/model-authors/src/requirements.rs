@@ -46,6 +46,10 @@ impl Requirements {
     }
 }
 
+pub fn claims_any(test: &Member) -> bool {
+    test.code.comments.iter().any(|comment| comment.contains("Covers \""))
+}
+
 /// Nothing in it can end a comment. Java reads a backslash and a `u` as an escape even there.
 fn quoted(text: &str) -> String {
     let words: Vec<&str> = text.split_whitespace().collect();

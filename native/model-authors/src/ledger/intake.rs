@@ -1,9 +1,12 @@
 //! Puts what a model wrote on trial: in a file of its own, joined with the tests that are kept there.
 
+use std::collections::HashSet;
+
 use antigen_source::{Class, Import, Member, Role};
 
 use super::{Cause, Ledger, Reached, screen};
 use crate::Written;
+use crate::requirements::claims_any;
 
 /// Models often leave these out.
 const USUAL_IMPORTS: &str = "org.junit.jupiter.api.Test, org.junit.jupiter.api.Tag, org.junit.jupiter.api.BeforeEach, \
@@ -56,7 +59,22 @@ impl Ledger {
                 }
             }
         }
+        self.reject_copies();
         self.tidy();
+    }
+
+    /// Weak models hand back the example that they were shown. A copy may still show that a requirement is covered.
+    fn reject_copies(&mut self) {
+        let body =
+            |test: &Member| test.code.text.split_once('{').map(|(_, body)| body.split_whitespace().collect::<String>());
+        let drafted: Vec<Class> = self.draft.files.values().flat_map(|source| Class::parse(source)).collect();
+        let bodies: HashSet<String> = drafted.iter().flat_map(Class::tests).filter_map(body).collect();
+        for (file, test) in self.candidates() {
+            if body(&test).is_some_and(|body| bodies.contains(&body)) && !claims_any(&test) {
+                self.note(&file, &test.name, Cause::Unfit, "It repeats a test that the suite already has.");
+                self.withdraw(&file, &test);
+            }
+        }
     }
 
     fn classes_in(&self, source: &str, assigned: &str) -> Vec<Class> {

@@ -150,3 +150,14 @@ async fn trouble_that_is_no_tests_own_rejects_the_trial_only_if_it_comes_twice()
     assert_eq!([author.review(&trouble), author.review(&trouble)], [Some(suite), None]);
     check_holds(bench.said(), &["AaxApiTest: With it in the suite, there is no result: The server fell over."]);
 }
+
+#[tokio::test]
+async fn a_copy_of_a_drafted_test_is_rejected() {
+    let (bench, server) = (Bench::new(), StrictServer::start(|asked, _| class_for(asked, "get( 1 );")));
+    let mut author = hire(&bench, &server, settings(&bench, 1));
+    let draft = Suite::from_iter([("AaxApiTest.java", "class AaxApiTest { @Test void gets() { get(1); } }")]);
+    let (draft, none) = (Some(&Attempt { draft, proof: Proof::Compiled, reached_before: 0 }), &Suite::default());
+    author.build_on(Ground { draft, observations: &[], installed: none, kept: none });
+    assert!(author.write(None).await.unwrap().is_err());
+    check_holds(bench.said(), &["AaxFlowTest.works: It repeats a test"]);
+}
