@@ -52,6 +52,14 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
         let lead = authors.iter().rposition(|author| author.outlook() != Outlook::Exhausted).unwrap_or(0);
         let (mut attempts, mut observations) = (0, Vec::new());
         for (place, author) in authors.iter_mut().enumerate() {
+            // What keeps a draft from passing, such as a person's broken test, would stop the next author's tests too.
+            if matches!(history.best(), Some(Attempt { proof: Proof::Failed(stage, _), .. }) if *stage != Stage::Write)
+            {
+                if place == lead {
+                    self.events.notice(format!("The draft does not pass, so {} is not asked.", author.title()));
+                }
+                break;
+            }
             self.hand_over(&mut **author, &observations, &mut history).await?;
             let before = history.attempts.len();
             let ended = self.attempts(&mut **author, place < lead, &mut history).await;
@@ -72,7 +80,9 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
         let mut best = history.best().cloned().ok_or_else(|| Error::unavailable("No author made an attempt"))?;
         self.conclude(&mut best).await?;
         let installed = best.is_installable().then(|| self.install(&best, authors[lead].id())).transpose()?;
-        authors.iter_mut().for_each(|author| author.finish());
+        if installed.is_some() || attempts > 0 {
+            authors.iter_mut().for_each(|author| author.finish());
+        }
         Ok(Conclusion { attempts, best, installed })
     }
 

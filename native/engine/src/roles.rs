@@ -75,7 +75,7 @@ pub trait Author: Send {
         None
     }
 
-    /// The run is over, and its suite is installed.
+    /// The run has come to its end, and the next will start anew.
     fn finish(&mut self) {}
 }
 

@@ -117,6 +117,12 @@ impl ModelAuthor {
             |it: &Rejection| TestNote { test: self.ledger.name_of(&it.file, &it.member), reason: it.reason.clone() };
         if !rejections.is_empty() {
             self.desk.events.emit(Event::Rejected { tests: rejections.iter().map(note).collect() });
+            if !self.has_asked() {
+                let backup = self.settings.layout.work.join("replaced");
+                self.desk
+                    .events
+                    .warning(format!("These tests leave the suite. Their files go to {}.", backup.display()));
+            }
         }
         for rejection in rejections {
             let mut places = self.asked.iter().copied().chain(0..self.assignments.len());

@@ -24,7 +24,7 @@ fn project(model: &StrictServer) -> Project {
 fn each_test_is_accepted_on_its_own_and_no_trick_gains_anything() {
     let wipe = format!("class ApiFixtures {{}}\nclass NoteFlowTest extends ApiFixtures {{\n{GONE}\n}}");
     let model = StrictServer::playing(vec![
-        code(&fixture_text("drafts/Mixed.java")),
+        code(&fixture_text("drafts/flawed-reply.txt")),
         code(&wipe),
         Say::Text("NOTHING TO ADD".into()),
     ]);
@@ -119,4 +119,13 @@ fn a_bad_key_spends_no_attempt_and_a_later_failure_keeps_what_was_won() {
 
     project.run(&["generate", "--no-server"]).exits(3).says(&["The best suite so far is installed", "no credit"]);
     assert!(project.path(&format!("{OUTPUT}/{FLOWS}")).exists());
+}
+
+#[test]
+fn no_model_is_paid_to_build_on_a_suite_that_cannot_pass() {
+    let model = StrictServer::playing(vec![code(GONE)]);
+    let project = project(&model);
+    project.write(&format!("{OUTPUT}/MineTest.java"), "class MineTest { int broken = missing(); }");
+    project.run(&["generate", "--no-server", "--max-retries", "1"]).exits(1).says(&["so OpenAI is not asked"]);
+    assert_eq!(model.asked().len(), 0);
 }

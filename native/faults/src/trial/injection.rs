@@ -95,19 +95,20 @@ impl<'a> Injection<'a> {
     }
 
     /// Whether some fault in its replies makes a test fail. Most check a status, and the rest that a field is there.
+    /// One whose replies the user has kept faults out of is given the benefit of the doubt.
     pub async fn can_fail(&self, lane: Lane<'_>, witness: usize) -> Result<bool> {
-        let exchanges = self.witnesses[witness].exchanges();
+        let (exchanges, faults) = (self.witnesses[witness].exchanges(), &self.plan.faults);
+        let is_received = |it: &Planned| exchanges.iter().any(|exchange| it.offered_by.binary_search(exchange).is_ok());
+        let received: Vec<usize> = (0..faults.len()).filter(|&fault| is_received(&faults[fault])).collect();
         for kind in [FaultKind::WrongStatus, FaultKind::MissingField, FaultKind::WrongValue] {
-            let is_received =
-                |it: &Planned| exchanges.iter().any(|exchange| it.offered_by.binary_search(exchange).is_ok());
-            let faults = self.plan.faults.iter().enumerate().filter(|(_, it)| it.fault.kind == kind && is_received(it));
-            for fault in faults.map(|(fault, _)| fault).take(PROBES_OF_A_KIND).collect::<Vec<_>>() {
+            let of_kind = received.iter().filter(|&&fault| faults[fault].fault.kind == kind);
+            for fault in of_kind.take(PROBES_OF_A_KIND).copied().collect::<Vec<_>>() {
                 if matches!(self.ask(lane, witness, fault).await?.0, Finding::Caught(_)) {
                     return Ok(true);
                 }
             }
         }
-        Ok(false)
+        Ok(received.is_empty())
     }
 
     /// The fit tests that receive the fault, likeliest catcher first.
