@@ -20,7 +20,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from threading import Event
 from typing import Any
 
 from tools import ANTIGEN, BENCH, classpath, compile_java, free_port, new_project
@@ -73,9 +72,9 @@ def generate_command(server: Server, project: Path) -> list[str]:
     return command + [f"--exclude={line}" for line in server.lines("exclude")]
 
 
-def generate(server: Server, project: Path, has_passed: Event) -> dict[str, Any]:
-    """The last event, with the seconds that it all took. `has_passed` is set once a suite passes: reach is settled."""
-    start, findings, event = time.monotonic(), 0, dict[str, Any]()
+def generate(server: Server, project: Path) -> dict[str, Any]:
+    """The last event, with the seconds that it all took, and those until a suite passed, which settles its reach."""
+    start, findings, passed_after, event = time.monotonic(), 0, 0.0, dict[str, Any]()
     with (
         subprocess.Popen(generate_command(server, project), stdout=subprocess.PIPE) as run,
         (project / "antigen.log").open("w", buffering=1) as log,
@@ -85,30 +84,25 @@ def generate(server: Server, project: Path, has_passed: Event) -> dict[str, Any]
             log.writelines(f"[{time.monotonic() - start:.0f}] {text}\n" for text in event.get("text", []))
             findings = len(event["findings"]) if event["event"] == "explored" else findings
             if event.get("stage") == "run_clean" and event.get("passed"):
-                has_passed.set()
-    has_passed.set()
-    return {**event, "seconds": time.monotonic() - start, "findings": findings}
+                passed_after = passed_after or time.monotonic() - start
+    return {**event, "seconds": time.monotonic() - start, "passed_after": passed_after, "findings": findings}
 
 
-def fuzz(script: Path, folder: Path, may_stop: Event, is_ready: Event) -> tuple[int, float]:
-    """How many operations Schemathesis reaches on a server of its own, and in how many seconds."""
+def fuzz(script: Path, folder: Path, seconds: float) -> int:
+    """How many operations Schemathesis reaches on a server of its own."""
     with started(script, folder) as server, (folder / "schemathesis.log").open("w") as log:
         reached = folder / "reached"
         reached.write_text("")
-        command = [os.environ["SCHEMATHESIS"], "run", str(server.spec), f"--url={server.base_url}", "--max-time=36000"]
-        command += ["--continue-on-failure", "--checks=not_a_server_error", "--seed=1"]
+        command = [os.environ["SCHEMATHESIS"], "run", str(server.spec), f"--url={server.base_url}"]
+        command += [f"--max-time={seconds:.0f}", "--continue-on-failure", "--checks=not_a_server_error", "--seed=1"]
         command += [f"--header={line}" for line in server.lines("headers")]
         command += [f"--exclude-name={name}" for name in server.excluded()]
         hooks = {"SCHEMATHESIS_HOOKS": str(BENCH / "author" / "count_reached.py"), "REACHED_FILE": str(reached)}
         environment = {**os.environ, **hooks, "PYTHONDONTWRITEBYTECODE": "1"}
-        start = time.monotonic()
-        is_ready.set()
-        while not may_stop.is_set() or time.monotonic() - start < LEAST_PEER_SECONDS:
-            with subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log) as run:
-                while run.poll() is None and (not may_stop.is_set() or time.monotonic() - start < LEAST_PEER_SECONDS):
-                    time.sleep(0.5)
-                run.kill()
-        return len(set(reached.read_text().splitlines())), time.monotonic() - start
+        end = time.monotonic() + seconds
+        while time.monotonic() < end:
+            subprocess.run(command, cwd=folder, env=environment, stdout=log, stderr=log)
+        return len(set(reached.read_text().splitlines()))
 
 
 def passes(server: Server, project: Path, libraries: str, number: int) -> bool:
@@ -133,20 +127,17 @@ def lines_that_change(server: Server, project: Path) -> int:
 
 
 def measure(script: Path, folder: Path, libraries: str) -> None:
-    project, has_passed, peer_is_ready = new_project(folder / "project"), Event(), Event()
+    project = new_project(folder / "project")
     with ThreadPoolExecutor(2) as pool, started(script, folder / "server") as server:
-        peer = pool.submit(fuzz, script, folder / "peer", has_passed, peer_is_ready)
-        peer.add_done_callback(lambda _: peer_is_ready.set())
-        peer_is_ready.wait()
-        end = generate(server, project, has_passed)
+        end = generate(server, project)
         if "held_out" not in end:
             print(f"{script.name}: no suite: {end.get('message')}", flush=True)
             return
-        (reached, seconds), operations, faults, held = peer.result(), end["operations"], end["faults"], end["held_out"]
+        operations, faults, held = end["operations"], end["faults"], end["held_out"]
         print(
-            f"{script.name}: {operations['reached']} of {operations['total']} operations (Schemathesis {reached} in "
-            f"{seconds:.0f} s); faults {faults['caught']} of {faults['total']}; held out {held['caught']} of "
-            f"{held['total']}; tests {end['tests']}; {end['findings']} findings; {end['attempts']} attempts; "
+            f"{script.name}: {operations['reached']} of {operations['total']} operations in "
+            f"{end['passed_after']:.0f} s; faults {faults['caught']} of {faults['total']}; held out {held['caught']} "
+            f"of {held['total']}; tests {end['tests']}; {end['findings']} findings; {end['attempts']} attempts; "
             f"{end['seconds']:.0f} s",
             flush=True,
         )
@@ -160,6 +151,10 @@ def measure(script: Path, folder: Path, libraries: str) -> None:
             alone = sum(passes(server, project, libraries, number) for number in range(6, 11))
             print(f"{script.name}: {alone} of 5 runs pass, one after another", flush=True)
         print(f"{script.name}: {lines_that_change(server, project)} lines differ in a second draft", flush=True)
+    seconds = max(end["passed_after"], LEAST_PEER_SECONDS)
+    print(
+        f"{script.name}: Schemathesis reaches {fuzz(script, folder / 'peer', seconds)} in {seconds:.0f} s", flush=True
+    )
 
 
 def main() -> None:
