@@ -79,6 +79,10 @@ class Json implements AssertProvider<JsonAssert> {
         return value().toString();
     }
 
+    String location() {
+        return location;
+    }
+
     List<Node> nodes() {
         return nodes;
     }

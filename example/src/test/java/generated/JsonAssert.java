@@ -49,6 +49,14 @@ final class JsonAssert extends AbstractAssert<JsonAssert, Json> {
         return is("present", value -> value != Json.MISSING);
     }
 
+    /** The other assertions pass where a path selects nothing. This one does not. */
+    JsonAssert hasAny() {
+        if (actual.nodes().stream().allMatch(node -> node.value() == Json.MISSING)) {
+            throw failure("Expected %s to select a value", actual.location());
+        }
+        return this;
+    }
+
     JsonAssert isMissing() {
         return is("missing", value -> value == Json.MISSING);
     }

@@ -23,7 +23,7 @@ final class Pace {
             if (status != 429 && status != 503 || retries == MAX_RETRIES) {
                 return response;
             }
-            Duration usual = Duration.ofMillis((status == 429 ? 1000L : 50L) << retries);
+            Duration usual = Duration.ofMillis((status == 429 ? 1000L : 100L) << retries);
             Duration wait = askedWait(response.header("Retry-After"), usual);
             if (wait.compareTo(MAX_WAIT) > 0) {
                 return response;

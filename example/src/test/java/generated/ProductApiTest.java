@@ -1,6 +1,6 @@
 package generated;
 
-import static generated.TestData.random;
+import static generated.TestData.letters;
 import static generated.TestData.unique;
 import static generated.TestData.uuid;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -31,7 +31,7 @@ class ProductApiTest extends ApiFixtures {
 
         Reply product = post("/api/v1/products")
                 .body(Bodies.toCreateProduct()
-                        .with("name", random("abcdefghijklmnopqrstuvwxyz", 100))
+                        .with("name", letters(100))
                         .with("priceCents", 1000000)
                         .with("tags", Collections.nCopies(10, unique("tags"))))
                 .expect(201);
@@ -47,9 +47,7 @@ class ProductApiTest extends ApiFixtures {
         signUpAndLogIn();
 
         Reply product = post("/api/v1/products")
-                .body(Bodies.toCreateProduct()
-                        .with("priceCents", 1)
-                        .replacing("tags[0]", random("abcdefghijklmnopqrstuvwxyz", 1)))
+                .body(Bodies.toCreateProduct().with("priceCents", 1).replacing("tags[0]", letters(1)))
                 .expect(201);
         deleteAfterTest("/api/v1/products/{productId}", product.at("id"));
 
@@ -72,9 +70,7 @@ class ProductApiTest extends ApiFixtures {
     void refusesToCreateProductWithTooLongName() {
         signUpAndLogIn();
 
-        Reply error = post("/api/v1/products")
-                .body(Bodies.toCreateProduct().with("name", random("abcdefghijklmnopqrstuvwxyz", 101)))
-                .expect(400);
+        Reply error = post("/api/v1/products").body(Bodies.toCreateProduct().with("name", letters(101))).expect(400);
 
         assertThat(error).conformsTo(Schemas::validationError);
         assertThat(error.text()).contains("name");
@@ -159,7 +155,7 @@ class ProductApiTest extends ApiFixtures {
         signUpAndLogIn();
 
         Reply error = post("/api/v1/products")
-                .body(Bodies.toCreateProduct().replacing("tags[0]", random("abcdefghijklmnopqrstuvwxyz", 31)))
+                .body(Bodies.toCreateProduct().replacing("tags[0]", letters(31)))
                 .expect(400);
 
         assertThat(error).conformsTo(Schemas::validationError);
@@ -353,7 +349,7 @@ class ProductApiTest extends ApiFixtures {
 
         Reply updated = put("/api/v1/products/{productId}", product.at("id"))
                 .body(Bodies.toUpdateProduct()
-                        .with("name", random("abcdefghijklmnopqrstuvwxyz", 100))
+                        .with("name", letters(100))
                         .with("priceCents", 1000000)
                         .with("tags", Collections.nCopies(10, unique("tags"))))
                 .expect(200);
@@ -370,9 +366,7 @@ class ProductApiTest extends ApiFixtures {
         Reply product = createProduct();
 
         Reply updated = put("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toUpdateProduct()
-                        .with("priceCents", 1)
-                        .replacing("tags[0]", random("abcdefghijklmnopqrstuvwxyz", 1)))
+                .body(Bodies.toUpdateProduct().with("priceCents", 1).replacing("tags[0]", letters(1)))
                 .expect(200);
 
         assertThat(updated).conformsTo(Schemas::product);
@@ -400,7 +394,7 @@ class ProductApiTest extends ApiFixtures {
         Reply product = createProduct();
 
         Reply error = put("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toUpdateProduct().with("name", random("abcdefghijklmnopqrstuvwxyz", 101)))
+                .body(Bodies.toUpdateProduct().with("name", letters(101)))
                 .expect(400);
 
         assertThat(error).conformsTo(Schemas::validationError);
@@ -504,7 +498,7 @@ class ProductApiTest extends ApiFixtures {
         Reply product = createProduct();
 
         Reply error = put("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toUpdateProduct().replacing("tags[0]", random("abcdefghijklmnopqrstuvwxyz", 31)))
+                .body(Bodies.toUpdateProduct().replacing("tags[0]", letters(31)))
                 .expect(400);
 
         assertThat(error).conformsTo(Schemas::validationError);

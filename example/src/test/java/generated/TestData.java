@@ -29,6 +29,10 @@ final class TestData {
         return prefix + random("0123456789abcdef", 12);
     }
 
+    static String letters(int length) {
+        return random("abcdefghijklmnopqrstuvwxyz", length);
+    }
+
     static String random(String alphabet, int length) {
         StringBuilder text = new StringBuilder();
         RANDOM.ints(length, 0, alphabet.length()).forEach(index -> text.append(alphabet.charAt(index)));

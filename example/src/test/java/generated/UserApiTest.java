@@ -1,7 +1,7 @@
 package generated;
 
+import static generated.TestData.letters;
 import static generated.TestData.object;
-import static generated.TestData.random;
 import static generated.TestData.uuid;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -33,10 +33,10 @@ class UserApiTest extends ApiFixtures {
     void createsUserAtUpperLimits() {
         Reply user = post("/api/v1/users")
                 .body(Bodies.toCreateUser()
-                        .with("password", random("abcdefghijklmnopqrstuvwxyz", 72))
-                        .with("name", random("abcdefghijklmnopqrstuvwxyz", 80))
-                        .replacing("address.street", random("abcdefghijklmnopqrstuvwxyz", 100))
-                        .replacing("address.city", random("abcdefghijklmnopqrstuvwxyz", 60)))
+                        .with("password", letters(72))
+                        .with("name", letters(80))
+                        .replacing("address.street", letters(100))
+                        .replacing("address.city", letters(60)))
                 .expect(201);
         deleteAfterTest("/api/v1/users/{userId}", user.at("id"));
 
@@ -48,9 +48,9 @@ class UserApiTest extends ApiFixtures {
     void createsUserAtLowerLimits() {
         Reply user = post("/api/v1/users")
                 .body(Bodies.toCreateUser()
-                        .with("password", random("abcdefghijklmnopqrstuvwxyz", 8))
-                        .replacing("address.street", random("abcdefghijklmnopqrstuvwxyz", 1))
-                        .replacing("address.city", random("abcdefghijklmnopqrstuvwxyz", 1)))
+                        .with("password", letters(8))
+                        .replacing("address.street", letters(1))
+                        .replacing("address.city", letters(1)))
                 .expect(201);
         deleteAfterTest("/api/v1/users/{userId}", user.at("id"));
 
@@ -68,9 +68,7 @@ class UserApiTest extends ApiFixtures {
 
     @Test
     void refusesToCreateUserWithTooLongPassword() {
-        Reply error = post("/api/v1/users")
-                .body(Bodies.toCreateUser().with("password", random("abcdefghijklmnopqrstuvwxyz", 73)))
-                .expect(400);
+        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().with("password", letters(73))).expect(400);
 
         assertThat(error).conformsTo(Schemas::validationError);
         assertThat(error.text()).contains("password");
@@ -94,9 +92,7 @@ class UserApiTest extends ApiFixtures {
 
     @Test
     void refusesToCreateUserWithTooShortPassword() {
-        Reply error = post("/api/v1/users")
-                .body(Bodies.toCreateUser().with("password", random("abcdefghijklmnopqrstuvwxyz", 7)))
-                .expect(400);
+        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().with("password", letters(7))).expect(400);
 
         assertThat(error).conformsTo(Schemas::validationError);
         assertThat(error.text()).contains("password");
@@ -112,9 +108,7 @@ class UserApiTest extends ApiFixtures {
 
     @Test
     void refusesToCreateUserWithTooLongName() {
-        Reply error = post("/api/v1/users")
-                .body(Bodies.toCreateUser().with("name", random("abcdefghijklmnopqrstuvwxyz", 81)))
-                .expect(400);
+        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().with("name", letters(81))).expect(400);
 
         assertThat(error).conformsTo(Schemas::validationError);
         assertThat(error.text()).contains("name");
@@ -155,7 +149,7 @@ class UserApiTest extends ApiFixtures {
     @Test
     void refusesToCreateUserWithTooLongAddressStreet() {
         Reply error = post("/api/v1/users")
-                .body(Bodies.toCreateUser().replacing("address.street", random("abcdefghijklmnopqrstuvwxyz", 101)))
+                .body(Bodies.toCreateUser().replacing("address.street", letters(101)))
                 .expect(400);
 
         assertThat(error).conformsTo(Schemas::validationError);
@@ -333,9 +327,9 @@ class UserApiTest extends ApiFixtures {
 
         Reply updated = put("/api/v1/users/{userId}", user.at("id"))
                 .body(Bodies.toUpdateUser()
-                        .with("name", random("abcdefghijklmnopqrstuvwxyz", 80))
-                        .replacing("address.street", random("abcdefghijklmnopqrstuvwxyz", 100))
-                        .replacing("address.city", random("abcdefghijklmnopqrstuvwxyz", 60)))
+                        .with("name", letters(80))
+                        .replacing("address.street", letters(100))
+                        .replacing("address.city", letters(60)))
                 .expect(200);
 
         assertThat(updated).conformsTo(Schemas::user);
@@ -349,8 +343,8 @@ class UserApiTest extends ApiFixtures {
 
         Reply updated = put("/api/v1/users/{userId}", user.at("id"))
                 .body(Bodies.toUpdateUser()
-                        .replacing("address.street", random("abcdefghijklmnopqrstuvwxyz", 1))
-                        .replacing("address.city", random("abcdefghijklmnopqrstuvwxyz", 1)))
+                        .replacing("address.street", letters(1))
+                        .replacing("address.city", letters(1)))
                 .expect(200);
 
         assertThat(updated).conformsTo(Schemas::user);
@@ -375,7 +369,7 @@ class UserApiTest extends ApiFixtures {
         Reply user = signUpAndLogIn();
 
         Reply error = put("/api/v1/users/{userId}", user.at("id"))
-                .body(Bodies.toUpdateUser().with("name", random("abcdefghijklmnopqrstuvwxyz", 81)))
+                .body(Bodies.toUpdateUser().with("name", letters(81)))
                 .expect(400);
 
         assertThat(error).conformsTo(Schemas::validationError);
@@ -435,7 +429,7 @@ class UserApiTest extends ApiFixtures {
         Reply user = signUpAndLogIn();
 
         Reply error = put("/api/v1/users/{userId}", user.at("id"))
-                .body(Bodies.toUpdateUser().replacing("address.street", random("abcdefghijklmnopqrstuvwxyz", 101)))
+                .body(Bodies.toUpdateUser().replacing("address.street", letters(101)))
                 .expect(400);
 
         assertThat(error).conformsTo(Schemas::validationError);
@@ -471,7 +465,7 @@ class UserApiTest extends ApiFixtures {
         Reply user = signUpAndLogIn();
 
         Reply error = put("/api/v1/users/{userId}", user.at("id"))
-                .body(Bodies.toUpdateUser().replacing("address.city", random("abcdefghijklmnopqrstuvwxyz", 61)))
+                .body(Bodies.toUpdateUser().replacing("address.city", letters(61)))
                 .expect(400);
 
         assertThat(error).conformsTo(Schemas::validationError);
