@@ -170,6 +170,7 @@ impl Judge<Arc<dyn Runner>> for FaultJudge {
         if let Some(sample) = settings.reference {
             hearing.check_against_reference(lanes, sample, settings).await?;
         }
+        hearing.retry_void_catches(lanes, settings).await?;
         let judgement = hearing.conclude(settings)?;
         if settings.held_out == HeldOut::AtTheEnd {
             self.hearings.push((judgement.report.clone(), hearing));

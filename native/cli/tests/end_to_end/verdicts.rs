@@ -173,6 +173,15 @@ fn the_reference_run_can_disagree() {
 }
 
 #[test]
+fn a_test_that_is_set_aside_after_the_injection_loses_its_catches() {
+    let project = Project::with_tests(&["OneJvmOnlyTest"]);
+    let run = project.simulate(&["--jobs", "1", "--reference", "1"]);
+
+    assert_eq!(run.tests_listed("set_aside"), set(&["leavesALockFile"]));
+    run.has_verdicts("GET /locked name=inconclusive unused=inconclusive");
+}
+
+#[test]
 fn a_test_that_fails_with_no_fault_stops_the_run_unless_it_then_passes() {
     let project = Project::with_tests(&["UnsteadyTest"]);
     project

@@ -193,6 +193,13 @@ impl Hearing {
         Ok(())
     }
 
+    /// Any run may set a test aside, a probe or a reference run too. What it caught is then put to the others.
+    pub async fn retry_void_catches<'a>(&mut self, lanes: &'a Lanes<'a>, settings: &JudgeSettings) -> Result<()> {
+        let injection = Injection::new(&self.plan, &self.recording, &self.witnesses, &self.memory, &settings.secrets);
+        let reopened = injection.drop_void(&mut self.testimonies);
+        injection.run(lanes, reopened, &mut self.testimonies, &settings.events).await
+    }
+
     pub async fn replay<'a>(
         &self,
         lanes: &'a Lanes<'a>,

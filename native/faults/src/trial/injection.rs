@@ -74,12 +74,18 @@ impl<'a> Injection<'a> {
                 .share(self.batches(&open, lanes.count()), |lane, batch| self.run_batch(lane, batch, &progress))
                 .await?;
             heard.into_iter().flatten().for_each(|(fault, heard)| testimonies[fault] = heard);
-            let is_void = |testimony: &Testimony| self.witnesses[testimony.witness].unfit().is_some();
-            let is_void_catch = |testimony: &Testimony| is_void(testimony) && testimony.is_catch();
-            open = (0..testimonies.len()).filter(|&fault| testimonies[fault].iter().any(is_void_catch)).collect();
-            testimonies.iter_mut().for_each(|heard| heard.retain(|testimony| !is_void(testimony)));
+            open = self.drop_void(testimonies);
         }
         Ok(())
+    }
+
+    /// Drops the testimonies of the tests that are set aside. Returns the faults that have lost their catch.
+    pub fn drop_void(&self, testimonies: &mut [Vec<Testimony>]) -> Vec<usize> {
+        let is_void = |testimony: &Testimony| self.witnesses[testimony.witness].unfit().is_some();
+        let is_void_catch = |testimony: &Testimony| is_void(testimony) && testimony.is_catch();
+        let reopened = (0..testimonies.len()).filter(|&fault| testimonies[fault].iter().any(is_void_catch)).collect();
+        testimonies.iter_mut().for_each(|heard| heard.retain(|testimony| !is_void(testimony)));
+        reopened
     }
 
     /// One fault on its own, with nothing reused and no short cut. Each testimony comes with what the test printed.
