@@ -1,5 +1,6 @@
 //! The command line. An option that is absent leaves its setting to antigen.yml.
 
+use std::ffi::OsString;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -10,6 +11,8 @@ use antigen_config::{
 use antigen_report::Shard;
 use antigen_toolchains::HOST_COMMAND;
 use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::unit_arguments::{Code, Unit};
 
 #[derive(Parser)]
 #[command(version, about, after_help = include_str!("examples.txt"))]
@@ -24,7 +27,7 @@ pub struct Arguments {
 #[command(next_help_heading = "Options of every command")]
 pub struct Global {
     /// The project that the tests belong in
-    #[arg(long, global = true, value_name = "DIR", default_value = ".")]
+    #[arg(short, long, global = true, value_name = "DIR", default_value = ".")]
     pub project: PathBuf,
     /// Read this file instead of the project's antigen.yml
     #[arg(short, long, global = true, value_name = "FILE", env = "ANTIGEN_CONFIG")]
@@ -62,6 +65,10 @@ pub enum Command {
     Simulate(Simulate),
     /// Inject one fault, and show what the tests print
     Replay(Replay),
+    /// Write unit tests for Java and Kotlin, and prove them by coverage and mutants
+    Unit(Box<Unit>),
+    /// Rank the code that is untested or weakly tested
+    Debt(Code),
     /// Join the reports of all shards into one, and gate on it
     Merge(Merge),
     /// Show which model would be asked, and with --save, remember it
@@ -98,14 +105,20 @@ pub struct Generate {
     /// Have the model write the whole suite, without the built-in author's draft
     #[arg(long)]
     pub no_draft: bool,
+    #[command(flatten)]
+    pub budget: Budget,
+    #[command(flatten)]
+    pub model: Model,
+}
+
+#[derive(Args)]
+pub struct Budget {
     /// Ask the model no more once this much is spent
     #[arg(long, value_name = "DOLLARS", value_parser = parse_amount, env = "ANTIGEN_BUDGET_USD")]
     pub budget_usd: Option<f64>,
     /// Ask the model no more once this many tokens are used
     #[arg(long, value_name = "N", value_parser = parse_tokens, env = "ANTIGEN_BUDGET_TOKENS")]
     pub budget_tokens: Option<u64>,
-    #[command(flatten)]
-    pub model: Model,
 }
 
 #[derive(Args)]
@@ -298,6 +311,8 @@ impl Command {
             Self::Plan(_) => "plan",
             Self::Simulate(_) => "simulate",
             Self::Replay(_) => "replay",
+            Self::Unit(_) => "unit",
+            Self::Debt(_) => "debt",
             Self::Merge(_) => "merge",
             Self::Config(_) => "config",
             Self::Debug(_) => "debug",
@@ -307,7 +322,15 @@ impl Command {
     }
 }
 
-fn parse_minutes(text: &str) -> Result<Duration, String> {
+/// The command line, with `-kb` spelled out: a short option has one letter.
+pub fn words() -> Vec<OsString> {
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    let options = words.iter_mut().take_while(|word| *word != "--");
+    options.filter(|word| *word == "-kb").for_each(|word| *word = "--knowledge-base".into());
+    words
+}
+
+pub fn parse_minutes(text: &str) -> Result<Duration, String> {
     parse_duration(text, Duration::from_secs(60))
 }
 

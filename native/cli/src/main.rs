@@ -9,6 +9,7 @@ mod output;
 mod server;
 mod settings;
 mod spec;
+mod unit_arguments;
 mod workspace;
 
 use std::ffi::OsString;
@@ -22,7 +23,7 @@ use commands::Context;
 use interrupt::Interrupt;
 
 fn main() {
-    let arguments = Arguments::try_parse().unwrap_or_else(|mistake| refuse_usage(&mistake));
+    let arguments = Arguments::try_parse_from(arguments::words()).unwrap_or_else(|mistake| refuse_usage(&mistake));
     if let Command::HostJvm { libjvm, options } = &arguments.command {
         if let Err(cause) = antigen_toolchains::host_worker(libjvm, options) {
             eprintln!("Cannot host {}: {cause}", libjvm.display());

@@ -3,12 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use antigen_api::origin_of;
-use antigen_config::{Config, Gate, SpecSource, parse_base_url, parse_header, parse_url, read_requirements_file};
+use antigen_config::{
+    Config, Gate, SpecSource, parse_base_url, parse_header, parse_url, read_requirements_file, real_environment,
+    split_globs,
+};
 use antigen_engine::{Error, Layout, Result, Secrets};
 use antigen_report::{Baseline, Goal};
 
-use crate::arguments::{Generate, Judging, Target};
+use crate::arguments::{Budget, Generate, Judging, Target};
 use crate::commands::Context;
+use crate::unit_arguments::{Code, Unit};
 
 /// Within the rate limit of a new account at most providers.
 const USUAL_QUESTIONS: usize = 4;
@@ -27,6 +31,20 @@ impl Settings {
     pub fn load(context: &Context, target: &Target, judging: &Judging) -> Result<Self> {
         let project = locate_project(&context.global.project)?;
         let config = Config::load(&project, context.global.config.as_deref())?;
+        Self::over(config, project, context, target, judging)
+    }
+
+    pub fn for_code(context: &Context, options: &Code) -> Result<Self> {
+        let project = locate_project(&context.global.project)?;
+        let mut config = Config::load_for_units(&project, context.global.config.as_deref(), &real_environment)?;
+        config.unit.tier = options.tier.unwrap_or(config.unit.tier);
+        config.unit.exclude.extend(split_globs(&options.exclude));
+        let Code { jobs, timeout_build, timeout_test, timeout_metatest, .. } = *options;
+        let judging = Judging { jobs, timeout_build, timeout_test, timeout_metatest, ..Judging::default() };
+        Self::over(config, project, context, &Target::default(), &judging)
+    }
+
+    fn over(config: Config, project: PathBuf, context: &Context, target: &Target, judging: &Judging) -> Result<Self> {
         let workers = judging.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
         let questions = judging.jobs.map_or(USUAL_QUESTIONS, usize::from);
         let mut settings = Self { project, config, workers, questions, is_fresh: judging.fresh };
@@ -49,10 +67,9 @@ impl Settings {
     }
 
     pub fn for_generating(mut self, options: &Generate) -> Result<Self> {
+        self.limit(&options.budget);
         let config = &mut self.config;
         config.llm.draft &= !options.no_draft;
-        config.llm.budget.usd = options.budget_usd.or(config.llm.budget.usd);
-        config.llm.budget.tokens = options.budget_tokens.or(config.llm.budget.tokens);
         config.max_retries = options.max_retries.map_or(config.max_retries, u32::from);
         let listed = options.requirements.iter().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
         let filed = options.requirements_file.as_deref().map(read_requirements_file).transpose()?;
@@ -60,6 +77,26 @@ impl Settings {
             config.requirements = listed.chain(filed.unwrap_or_default()).collect();
         }
         Ok(self)
+    }
+
+    pub fn for_units(mut self, options: &Unit) -> Self {
+        self.limit(&options.budget);
+        let unit = &mut self.config.unit;
+        unit.threshold = options.threshold.unwrap_or(unit.threshold);
+        unit.method_threshold = options.method_threshold.unwrap_or(unit.method_threshold);
+        unit.mutation_threshold = options.mutation_threshold.unwrap_or(unit.mutation_threshold);
+        unit.rounds = options.rounds.map_or(unit.rounds, u32::from);
+        unit.technique = options.technique.or(unit.technique);
+        unit.knowledge_base = options.knowledge_base.clone().or(unit.knowledge_base.take());
+        unit.skips_trivial |= options.skip_trivial;
+        unit.is_interactive |= options.interactive;
+        unit.is_dry_run |= options.dry_run;
+        self
+    }
+
+    fn limit(&mut self, given: &Budget) {
+        let budget = &mut self.config.llm.budget;
+        (budget.usd, budget.tokens) = (given.budget_usd.or(budget.usd), given.budget_tokens.or(budget.tokens));
     }
 
     /// People's own tests are gated on the rate alone, or on what is new since a baseline.

@@ -9,13 +9,13 @@ use antigen_engine::{Error, Result, files};
 use crate::reader::{Environment, Field, Source, home_folder, real_environment};
 use crate::values::{parse_base_url, parse_duration, parse_output_dir, parse_rate, parse_threshold, parse_url};
 use crate::{
-    AgentConfig, AuthorName, ClaudeConfig, Gate, Invariant, LlmConfig, MetatestConfig, ServerConfig, Waiver, agent,
-    auth, given, invariant, llm, metatest, server, waiver,
+    AgentConfig, AuthorName, ClaudeConfig, Gate, Invariant, LlmConfig, MetatestConfig, ServerConfig, UnitConfig,
+    Waiver, agent, agent_yml, auth, given, invariant, llm, metatest, server, waiver,
 };
 
 pub const FORMAT_VERSION: u32 = 1;
 
-pub const KEYS: [&str; 22] = [
+pub const KEYS: [&str; 23] = [
     "version",
     "spec",
     "outputDir",
@@ -38,6 +38,7 @@ pub const KEYS: [&str; 22] = [
     "codex",
     "geminiCli",
     "command",
+    "unit",
 ];
 pub const TIMEOUT_KEYS: [&str; 4] = ["llm", "build", "test", "metatest"];
 pub const VALIDATION_KEYS: [&str; 6] =
@@ -74,6 +75,7 @@ pub struct Config {
     pub gemini_cli: AgentConfig,
     /// The program and arguments of the author `command`.
     pub command: Vec<String>,
+    pub unit: UnitConfig,
     /// The configuration files that were read. They may hold credentials.
     pub private_files: Vec<PathBuf>,
     pub metatest: MetatestConfig,
@@ -143,6 +145,7 @@ impl Default for Config {
             codex: AgentConfig::default(),
             gemini_cli: AgentConfig::default(),
             command: Vec::new(),
+            unit: UnitConfig::default(),
             private_files: Vec::new(),
             metatest: MetatestConfig::default(),
             secrets: Vec::new(),
@@ -159,6 +162,19 @@ impl Config {
 
     /// Like [`Self::load`], with the environment variables of the caller's choice.
     pub fn load_with(project: &Path, explicit: Option<&Path>, environment: Environment) -> Result<Self> {
+        Self::read(project, explicit, environment, None)
+    }
+
+    /// Like [`Self::load_with`], with an `agent.yml` between the user's own files and the project's.
+    pub fn load_for_units(project: &Path, explicit: Option<&Path>, environment: Environment) -> Result<Self> {
+        let is_agent_yml = |path: &&Path| path.file_stem().is_some_and(|stem| stem == "agent");
+        match explicit.filter(is_agent_yml) {
+            Some(path) => Self::read(project, None, environment, Some(absolute(path)?)),
+            None => Self::read(project, explicit, environment, agent_yml::find(project, environment)),
+        }
+    }
+
+    fn read(project: &Path, explicit: Option<&Path>, environment: Environment, agent: Option<PathBuf>) -> Result<Self> {
         let project = absolute(project)?;
         let file = match explicit {
             Some(path) => Some(absolute(path)?),
@@ -169,7 +185,11 @@ impl Config {
         let mut config = Self { file: file.clone(), ..Self::default() };
         let mut port_without_server = None;
         let own = [user_folder(environment).map(|folder| folder.join("config.yml")), llm::saved_file(environment)];
-        for path in own.into_iter().flatten().filter(|path| is_there(path)).chain(file) {
+        for path in own.into_iter().flatten().filter(|path| is_there(path)).chain(agent.clone()).chain(file) {
+            if agent.as_ref() == Some(&path) {
+                agent_yml::apply(&path, environment, &mut config)?;
+                continue;
+            }
             let text = files::read_user_text(&path, "configuration")?;
             let source = Source::parse(&path, &text, environment)?;
             let root = source.root().ok_or_else(|| {
@@ -226,6 +246,7 @@ impl Config {
         keys.read("codex", |field| self.codex.apply(field))?;
         keys.read("geminiCli", |field| self.gemini_cli.apply(field))?;
         keys.set(&mut self.command, "command", agent::read_command)?;
+        keys.read("unit", |field| self.unit.apply(field))?;
         // Exclusions add up: one file must not lift the other's guard by having guards of its own.
         let rules =
             keys.read("exclude", |field| field.list(|rule| rule.parsed("an operation", waiver::parse_operation)))?;
@@ -271,7 +292,7 @@ fn read_spec(field: &Field) -> Result<SpecSource> {
 }
 
 /// A whole number above zero, which a tool may have saved as `5.0`.
-fn parse_count(text: &str) -> Option<u32> {
+pub fn parse_count(text: &str) -> Option<u32> {
     let whole = text.split_once('.').filter(|(_, fraction)| fraction.bytes().all(|digit| digit == b'0'));
     whole.map_or(text, |(whole, _)| whole).parse().ok().filter(|count| *count > 0)
 }

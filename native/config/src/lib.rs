@@ -3,6 +3,7 @@
 //! Every value is checked here, while its file and line are known. No error repeats a credential.
 
 mod agent;
+mod agent_yml;
 mod auth;
 mod author;
 mod claude;
@@ -17,11 +18,13 @@ mod reader;
 mod requirements;
 mod server;
 mod spelling;
+mod unit;
 mod values;
 mod waiver;
 mod yaml;
 
 pub use agent::AgentConfig;
+pub use agent_yml::split_globs;
 pub use author::AuthorName;
 pub use claude::ClaudeConfig;
 pub use config::{Config, SpecSource, Timeouts, Validation};
@@ -34,5 +37,6 @@ pub use metatest::MetatestConfig;
 pub use reader::real_environment;
 pub use requirements::read_requirements_file;
 pub use server::{Launch, ServerConfig};
+pub use unit::{Tier, UnitConfig, parse_percentage};
 pub use values::{parse_amount, parse_base_url, parse_duration, parse_header, parse_threshold, parse_url};
 pub use waiver::Waiver;

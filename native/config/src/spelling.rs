@@ -1,13 +1,14 @@
 //! What a mistyped name was meant to be.
 
 /// Where the keys live that people most often put at the wrong level.
-const NESTED_KEYS: [(&str, &[&str]); 6] = [
+const NESTED_KEYS: [(&str, &[&str]); 7] = [
     ("timeouts", &crate::config::TIMEOUT_KEYS),
     ("validation", &crate::config::VALIDATION_KEYS),
     ("claude", &crate::claude::KEYS),
     ("auth", &crate::auth::KEYS),
     ("server", &crate::server::KEYS),
     ("llm", &crate::llm::KEYS),
+    ("unit", &crate::unit::KEYS),
 ];
 
 /// The place of `text` among `names`, whatever its case, or advice.

@@ -49,6 +49,15 @@ impl Usage {
     }
 }
 
+impl AddAssign for Funnel {
+    fn add_assign(&mut self, other: Self) {
+        self.written += other.written;
+        self.compiled += other.compiled;
+        self.passed += other.passed;
+        self.kept += other.kept;
+    }
+}
+
 impl AddAssign for Usage {
     fn add_assign(&mut self, other: Self) {
         self.requests += other.requests;

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::{Feedback, Judgement, Stage, Suite, TestCounts};
+use crate::{Feedback, Judgement, Measurement, Stage, Suite, TestCounts};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Attempt {
@@ -22,6 +22,23 @@ pub enum Proof {
     /// It passes, and the run was not asked to go further.
     Passed(TestCounts),
     Judged(Box<Judgement>),
+    Measured(Box<Measurement>),
+}
+
+impl Proof {
+    /// `None` when it meets the goal.
+    pub fn feedback(&self) -> Option<Feedback> {
+        match self {
+            Self::Failed(_, feedback) => Some(feedback.clone()),
+            Self::Judged(judgement) if !judgement.shortfalls.is_empty() => Some(Feedback::BelowGoal(judgement.clone())),
+            Self::Measured(measured) if !measured.shortfalls.is_empty() => Some(Feedback::Gaps(measured.clone())),
+            _ => None,
+        }
+    }
+
+    pub fn measurement(&self) -> Option<&Measurement> {
+        if let Self::Measured(measurement) = self { Some(measurement) } else { None }
+    }
 }
 
 impl Attempt {
@@ -34,13 +51,7 @@ impl Attempt {
 
     /// `None` when the attempt meets the goal.
     pub fn feedback(&self) -> Option<Feedback> {
-        match &self.proof {
-            Proof::Failed(_, feedback) => Some(feedback.clone()),
-            Proof::Judged(judgement) if !judgement.shortfalls.is_empty() => {
-                Some(Feedback::BelowGoal(judgement.clone()))
-            }
-            _ => None,
-        }
+        self.proof.feedback()
     }
 
     /// Whether a build would stay green with this suite in it.
@@ -54,7 +65,8 @@ impl Attempt {
             let score = attempt.judgement().map(|judgement| judgement.score).unwrap_or_default();
             let stage = if let Proof::Failed(stage, _) = attempt.proof { Some(stage) } else { None };
             let standing = (attempt.feedback().is_none(), attempt.is_installable(), stage);
-            (standing, score.operations.reached, score.faults.rate(), std::cmp::Reverse(score.tests.brittle))
+            let covered = attempt.proof.measurement().map(|it| it.figures().overall().covered);
+            (standing, covered, score.operations.reached, score.faults.rate(), std::cmp::Reverse(score.tests.brittle))
         };
         rank(self).partial_cmp(&rank(other)).unwrap_or(Ordering::Equal)
     }

@@ -1,12 +1,14 @@
 //! Everything that a run has to say. The terminal, the JSON lines and the Gradle plugin all show these.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::Serialize;
 
+use crate::unit::{Debt, Unit};
 use crate::{
-    Account, Exploration, FaultCounts, Feedback, Judgement, OperationCounts, PlannedOperation, TestCounts, TestNote,
-    Usage,
+    Account, Coverage, Exploration, FaultCounts, Feedback, Figures, Judgement, Measurement, MutantCounts,
+    OperationCounts, PlannedOperation, TestCounts, TestNote, Usage,
 };
 
 /// Goes up only when a field is removed or changes its meaning.
@@ -64,6 +66,26 @@ pub enum Event {
         feedback: Feedback,
     },
     Judged(Box<Judgement>),
+    /// What a module's tests are written with, and how.
+    Discovered {
+        module: String,
+        habits: BTreeMap<&'static str, String>,
+    },
+    /// With their strategies, once those are chosen.
+    Analyzed {
+        units: Vec<Unit>,
+    },
+    /// The figures of one proof of unit tests.
+    Measured {
+        tests: usize,
+        #[serde(flatten)]
+        figures: Figures,
+    },
+    /// Follows the last proof: all that it found, in every module.
+    Assessed(Box<Measurement>),
+    Ranked {
+        debts: Vec<Debt>,
+    },
     /// Follows the last attempt: how the best one fares on the faults that no author is told about.
     HeldOut {
         faults: FaultCounts,
@@ -79,6 +101,12 @@ pub enum Event {
         hint: Option<String>,
     },
     Finished(Summary),
+}
+
+impl Event {
+    pub(crate) fn measured(measurement: &Measurement) -> Self {
+        Self::Measured { tests: measurement.tests, figures: measurement.figures() }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -119,6 +147,10 @@ pub struct Summary {
     pub faults: Option<FaultCounts>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub held_out: Option<FaultCounts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<Coverage>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mutants: Option<MutantCounts>,
     #[serde(flatten)]
     pub account: Option<Box<Account>>,
 }
@@ -134,6 +166,8 @@ impl Summary {
             tests: None,
             faults: None,
             held_out: None,
+            coverage: None,
+            mutants: None,
             account: None,
         }
     }
@@ -146,6 +180,17 @@ impl Summary {
             tests: Some(score.tests),
             faults: Some(score.faults),
             held_out: judgement.held_out,
+            ..self
+        }
+    }
+
+    #[must_use]
+    pub fn measured(self, measurement: &Measurement) -> Self {
+        let figures = measurement.figures();
+        Self {
+            tests: Some(measurement.test_counts()),
+            coverage: (figures.lines.total > 0).then(|| figures.coverage()),
+            mutants: measurement.has_mutants.then_some(figures.mutants),
             ..self
         }
     }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Judgement;
+use crate::{Judgement, Measurement};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(tag = "kind", content = "details", rename_all = "snake_case")]
@@ -15,6 +15,8 @@ pub enum Feedback {
     TestFailures(Vec<TestFailure>),
     /// The suite passes, and misses the goal.
     BelowGoal(Box<Judgement>),
+    /// The suite passes, and leaves too much code uncovered or too many mutants alive.
+    Gaps(Box<Measurement>),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

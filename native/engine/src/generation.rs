@@ -2,14 +2,14 @@
 
 use crate::prover::{note_lost_ground, run_stage};
 use crate::{
-    Attempt, Author, Contents, Error, Event, Events, Feedback, Ground, Judge, Observation, Outlook, OutputFolder,
-    Proof, Prover, Result, Stage, Suite, Toolchain,
+    Attempt, Author, Contents, Error, Event, Events, Feedback, Ground, Judge, Observation, Outlook, Proof, Prover,
+    Result, Shelf, Stage, Suite, Toolchain,
 };
 
 pub struct Generation<'a, T, J> {
     pub toolchain: &'a mut T,
     pub judge: &'a mut J,
-    pub output: &'a OutputFolder,
+    pub output: &'a dyn Shelf,
     /// For each author.
     pub max_attempts: u32,
     /// An attempt that passes this stage has met the goal.
@@ -47,7 +47,7 @@ impl History {
 impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
     /// Each author builds on the best attempt of the one before. The last that can write leads, and what those before
     /// it write is its draft.
-    pub async fn run(mut self, authors: &mut [Box<dyn Author>]) -> Result<Conclusion> {
+    pub async fn run(mut self, authors: &mut [Box<dyn Author + '_>]) -> Result<Conclusion> {
         let mut history = History { contents: self.output.contents()?, attempts: Vec::new(), builds: 0 };
         let lead = authors.iter().rposition(|author| author.outlook() != Outlook::Exhausted).unwrap_or(0);
         let (mut attempts, mut observations) = (0, Vec::new());
@@ -67,7 +67,7 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
             if let Err(error) = ended {
                 let is_worth_keeping = author.is_cumulative() && own.iter().any(Attempt::is_installable);
                 if let Some(best) = history.best().filter(|_| is_worth_keeping) {
-                    self.install(best, author.id())?;
+                    self.output.put(&best.draft, author.id(), self.events)?;
                     self.events.notice("The best suite so far is installed.");
                 }
                 return Err(error);
@@ -79,7 +79,8 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
         }
         let mut best = history.best().cloned().ok_or_else(|| Error::unavailable("No author made an attempt"))?;
         self.conclude(&mut best).await?;
-        let installed = best.is_installable().then(|| self.install(&best, authors[lead].id())).transpose()?;
+        let installed =
+            best.is_installable().then(|| self.output.put(&best.draft, authors[lead].id(), self.events)).transpose()?;
         if installed.is_some() || attempts > 0 {
             authors.iter_mut().for_each(|author| author.finish());
         }
@@ -183,15 +184,5 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
         }
         **judgement = concluded;
         Ok(())
-    }
-
-    fn install(&self, best: &Attempt, author: &str) -> Result<Vec<String>> {
-        for name in self.output.install(&best.draft, author)? {
-            self.events.warning(format!(
-                "{name} was written or edited by hand, and those changes stay. --overwrite replaces them."
-            ));
-        }
-        let contents = self.output.contents()?;
-        Ok(contents.generated.overlaid_with(&contents.kept).files.into_keys().collect())
     }
 }

@@ -12,6 +12,7 @@ pub mod files;
 mod generation;
 mod judgement;
 mod manifest;
+mod measurement;
 mod merge;
 mod output_folder;
 mod prover;
@@ -19,6 +20,7 @@ mod roles;
 pub mod runner;
 mod secrets;
 mod suite;
+pub mod unit;
 
 pub use account::{Account, Funnel, Trace, Usage};
 pub use attempt::{Attempt, Proof};
@@ -30,9 +32,12 @@ pub use generation::{Conclusion, Generation};
 pub use judgement::{
     Comparison, Escape, FaultCounts, Judgement, OperationCounts, ReferenceCheck, Score, TestCounts, TestNote,
 };
+pub use measurement::{
+    Coverage, CoveredLine, Figures, MeasuredFile, Measurement, Merit, Mutant, MutantCounts, MutantVerdict, Tally,
+};
 pub use merge::{Parts, Splitter};
 pub use output_folder::{Contents, OutputFolder};
 pub use prover::Prover;
-pub use roles::{Author, Ground, Judge, Outlook, Step, Toolchain};
+pub use roles::{Author, Ground, Judge, Outlook, Shelf, Step, Toolchain};
 pub use secrets::Secrets;
 pub use suite::{Layout, Suite};

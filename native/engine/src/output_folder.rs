@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::manifest::{self, Manifest};
 use crate::merge::Merger;
-use crate::{Error, Layout, Result, Splitter, Suite, files};
+use crate::{Error, Events, Layout, Result, Shelf, Splitter, Suite, files};
 
 /// Files are staged under this suffix beside their place, so that putting them there cannot run out of space.
 const STAGED_SUFFIX: &str = ".antigen-staged";
@@ -127,6 +127,26 @@ impl OutputFolder {
             contents.iter().for_each(|(name, _)| drop(fs::remove_file(staged(name))));
         }
         result
+    }
+}
+
+impl Shelf for OutputFolder {
+    fn contents(&self) -> Result<Contents> {
+        Self::contents(self)
+    }
+
+    fn combine(&self, draft: &Suite, contents: &Contents) -> Suite {
+        Self::combine(self, draft, contents)
+    }
+
+    fn put(&self, draft: &Suite, author: &str, events: &Events) -> Result<Vec<String>> {
+        for name in self.install(draft, author)? {
+            events.warning(format!(
+                "{name} was written or edited by hand, and those changes stay. --overwrite replaces them."
+            ));
+        }
+        let contents = self.contents()?;
+        Ok(contents.generated.overlaid_with(&contents.kept).files.into_keys().collect())
     }
 }
 

@@ -28,12 +28,18 @@ impl<J> Prover<'_, J> {
         J: Judge<B>,
     {
         let start = start_stage(self.events, Stage::Judge, None);
-        let judged = self.judge.judge(baseline).await.map(|judgement| note_lost_ground(judgement, reached_before));
-        let passed = judged.as_ref().is_ok_and(|judged| judged.shortfalls.is_empty());
+        let judged = self.judge.judge(baseline).await.map(|proof| match proof {
+            Proof::Judged(judgement) => Proof::Judged(Box::new(note_lost_ground(*judgement, reached_before))),
+            other => other,
+        });
+        let passed = judged.as_ref().is_ok_and(|proof| proof.feedback().is_none());
         finish_stage(self.events, Stage::Judge, start, passed);
-        let judgement = Box::new(judged?);
-        self.events.emit(Event::Judged(judgement.clone()));
-        Ok(Proof::Judged(judgement))
+        match &judged {
+            Ok(Proof::Judged(judgement)) => self.events.emit(Event::Judged(judgement.clone())),
+            Ok(Proof::Measured(it)) => self.events.emit(Event::measured(it)),
+            _ => {}
+        }
+        judged
     }
 }
 

@@ -1,10 +1,12 @@
-//! The three parts that the loop is made of. Each keeps to its own time limit.
+//! The parts that the loop is made of. Each keeps to its own time limit.
 //!
 //! A run is interrupted by dropping its future, so whatever a part starts must end when it is dropped.
 
 use async_trait::async_trait;
 
-use crate::{Account, Attempt, Feedback, Finding, Judgement, Observation, Proof, Result, Suite, TestCounts};
+use crate::{
+    Account, Attempt, Contents, Events, Feedback, Finding, Judgement, Observation, Proof, Result, Suite, TestCounts,
+};
 
 /// A stage's product, or the feedback that ends the attempt. An `Err` around it ends the whole run instead.
 pub type Step<T> = std::result::Result<T, Feedback>;
@@ -95,8 +97,25 @@ pub trait Judge<Build>: Send {
 
     async fn run_clean(&mut self, build: Build) -> Result<Step<(Self::Baseline, TestCounts)>>;
 
-    async fn judge(&mut self, baseline: Self::Baseline) -> Result<Judgement>;
+    async fn judge(&mut self, baseline: Self::Baseline) -> Result<Proof>;
 
     /// Completes the judgement of the best attempt with the measures that no author may learn from.
-    async fn conclude(&mut self, judgement: &Judgement) -> Result<Judgement>;
+    async fn conclude(&mut self, judgement: &Judgement) -> Result<Judgement> {
+        Ok(judgement.clone())
+    }
+}
+
+/// The place in a project where a suite lives.
+pub trait Shelf {
+    fn contents(&self) -> Result<Contents> {
+        Ok(Contents::default())
+    }
+
+    /// What it will hold once `draft` is installed.
+    fn combine(&self, draft: &Suite, _contents: &Contents) -> Suite {
+        draft.clone()
+    }
+
+    /// Returns the names of the suite's files. It never yields, so an interrupt comes before it or after it.
+    fn put(&self, draft: &Suite, author: &str, events: &Events) -> Result<Vec<String>>;
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use antigen_engine::runner::{RunEnd, Runner, Selection, TestResult};
-use antigen_engine::{Feedback, Judge, Judgement, Result, Step, TestCounts, TestFailure, TestName, TestNote};
+use antigen_engine::{Feedback, Judge, Judgement, Proof, Result, Step, TestCounts, TestFailure, TestName, TestNote};
 use antigen_report::Judged;
 use async_trait::async_trait;
 
@@ -155,7 +155,7 @@ impl Judge<Arc<dyn Runner>> for FaultJudge {
         }))
     }
 
-    async fn judge(&mut self, baseline: Baseline) -> Result<Judgement> {
+    async fn judge(&mut self, baseline: Baseline) -> Result<Proof> {
         let (runner, count) = (Arc::clone(&baseline.runner), lane_count(&*baseline.runner, &baseline.recording));
         self.stations.open(count).await?;
         let settings = &self.settings;
@@ -175,7 +175,7 @@ impl Judge<Arc<dyn Runner>> for FaultJudge {
         if settings.held_out == HeldOut::AtTheEnd {
             self.hearings.push((judgement.report.clone(), hearing));
         }
-        Ok(judgement)
+        Ok(Proof::Judged(Box::new(judgement)))
     }
 
     async fn conclude(&mut self, judgement: &Judgement) -> Result<Judgement> {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use antigen_engine::{Error, Result, Suite};
+use antigen_source::Language;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 use serde::{Deserialize, Serialize};
 
@@ -37,6 +38,9 @@ pub struct Question {
     pub files: Suite,
     /// The text of the last `fault_simulation_report.json`, for an agent to read.
     pub report: Option<String>,
+    pub language: Language,
+    /// Takes the place of the output folder. Relative to the project.
+    pub folder: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -113,10 +117,10 @@ impl Answer {
         Self { miss: Some(miss), ..Self::default() }
     }
 
-    /// The Java in a reply that may have any amount of talk around it.
-    pub fn from_text(text: &str) -> Self {
+    /// The code in a reply that may have any amount of talk around it.
+    pub fn from_text(text: &str, language: Language) -> Self {
         let said = text.rsplit("</think>").next().unwrap_or(text).trim();
-        let mut sources = code_blocks(said);
+        let mut sources = code_blocks(said, language);
         if sources.is_empty() {
             sources.extend(bare_code(said));
         }
@@ -137,17 +141,22 @@ impl Written {
     }
 }
 
-fn code_blocks(text: &str) -> Vec<String> {
+fn code_blocks(text: &str, language: Language) -> Vec<String> {
+    let fence = format!("```{}", language.name());
     // Small models open a fence at the end of a sentence, where Markdown sees none.
-    let is_glued = |line: &str| !line.trim_start().starts_with('`') && line.trim_end().ends_with("```java");
-    let unglue = |line: &str| if is_glued(line) { line.replace("```java", "\n```java") } else { line.to_owned() };
+    let is_glued = |line: &str| !line.trim_start().starts_with('`') && line.trim_end().ends_with(&fence);
+    let unglue =
+        |line: &str| if is_glued(line) { line.replace(&fence, &format!("\n{fence}")) } else { line.to_owned() };
     let text = text.lines().map(unglue).collect::<Vec<_>>().join("\n");
     let (mut blocks, mut open) = (Vec::new(), None::<String>);
     for event in Parser::new(&text) {
         match event {
             Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(label))) => {
                 let label = label.to_lowercase();
-                open = (label.is_empty() || label.contains("java") && label != "javascript").then(String::new);
+                open = (label.is_empty()
+                    || label.contains(language.name()) && label != "javascript"
+                    || label == language.extension())
+                .then(String::new);
             }
             Event::Text(code) => open.iter_mut().for_each(|block| *block += &code),
             Event::End(TagEnd::CodeBlock) => blocks.extend(open.take()),
@@ -160,7 +169,8 @@ fn code_blocks(text: &str) -> Vec<String> {
 
 fn bare_code(text: &str) -> Option<String> {
     let begins_code = |line: &&str| {
-        (line.starts_with("package ") || line.starts_with("import ")) && line.trim_end().ends_with(';')
+        (line.starts_with("package ") || line.starts_with("import "))
+            && (line.trim_end().ends_with(';') || line.split(' ').count() == 2)
             || line.starts_with('@')
             || ["class ", "public class ", "final class "].iter().any(|start| line.starts_with(start))
     };
@@ -182,10 +192,13 @@ mod tests {
             format!("Here it is: ```java\r\n{code}\r\n```"),
             format!("<think>```java\nclass Draft {{}}\n```</think>\n~~~\n{code}"),
         ] {
-            let found: Vec<_> =
-                Answer::from_text(&reply).written.iter().map(|it| it.source.trim().to_owned()).collect();
+            let found: Vec<_> = Answer::from_text(&reply, Language::Java)
+                .written
+                .iter()
+                .map(|it| it.source.trim().to_owned())
+                .collect();
             assert_eq!(found, [code], "{reply}");
         }
-        assert_eq!(Answer::from_text("I would import a class } for that.").written, []);
+        assert_eq!(Answer::from_text("I would import a class } for that.", Language::Java).written, []);
     }
 }

@@ -1,7 +1,7 @@
 //! Authors that ask a model to write the tests.
 //!
 //! `author` hands out one assignment for each resource, a `backend` answers it, and the `ledger` keeps each test that
-//! the loop proves. Only `api` and `agent` know a provider.
+//! the loop proves. `units` does so for each method of a unit. Only `api` and `agent` know a provider.
 
 mod agent;
 mod api;
@@ -14,6 +14,7 @@ mod json;
 mod ledger;
 mod prompt;
 mod requirements;
+mod units;
 
 pub use agent::{Agent, AgentSettings};
 pub use api::ModelApi;
@@ -23,3 +24,4 @@ pub use debug::debug;
 pub use desk::Desk;
 pub use ledger::is_by_a_model;
 pub use prompt::read_template;
+pub use units::{Patience, UnitAuthor};

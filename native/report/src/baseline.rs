@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use antigen_engine::{Comparison, Result};
+use antigen_engine::{Comparison, Measurement, MutantVerdict, Result};
 use indexmap::IndexMap;
 use serde::Deserialize;
 
@@ -17,6 +17,8 @@ pub struct Baseline {
     held_out: HashSet<String>,
     /// False for a `fault_simulation_report.json`, which knows no method or status.
     has_ids: bool,
+    /// By id. `None` where the report measured none.
+    mutants: Option<HashMap<String, MutantVerdict>>,
 }
 
 #[derive(Deserialize)]
@@ -28,10 +30,12 @@ type ByName<T> = IndexMap<String, T>;
 
 impl Baseline {
     pub fn read(path: &Path) -> Result<Self> {
-        Report::read(path).map(|report| Self::of(&report.faults)).or_else(|error| {
-            let paths = std::fs::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-            paths.map(Self::of_simulation_report).ok_or(error)
-        })
+        Report::read(path).map(|report| Self { mutants: mutants_of(&report), ..Self::of(&report.faults) }).or_else(
+            |error| {
+                let paths = std::fs::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+                paths.map(Self::of_simulation_report).ok_or(error)
+            },
+        )
     }
 
     fn of(faults: &[Judged]) -> Self {
@@ -40,6 +44,7 @@ impl Baseline {
             caught: judged.map(|fault| (fault.id.clone(), !fault.is_missed())).collect(),
             held_out: faults.iter().filter(|fault| !fault.gated).map(|fault| fault.id.clone()).collect(),
             has_ids: true,
+            mutants: None,
         }
     }
 
@@ -52,7 +57,28 @@ impl Baseline {
                 );
             }
         }
-        Self { caught, held_out: HashSet::new(), has_ids: false }
+        Self { caught, held_out: HashSet::new(), has_ids: false, mutants: None }
+    }
+
+    pub fn has_mutants(&self) -> bool {
+        self.mutants.is_some()
+    }
+
+    /// Which test meets a looping mutant first is chance, so a time-out is never worse. Nor is code that is gone lost.
+    pub fn compare_mutants(&self, measurement: &Measurement) -> Comparison {
+        let mut comparison = Comparison::default();
+        for file in &measurement.files {
+            for mutant in &file.mutants {
+                let then = self.mutants.as_ref().and_then(|mutants| mutants.get(&mutant.id));
+                let list = match (then.is_some_and(|then| *then <= MutantVerdict::Survived), mutant.verdict) {
+                    (true, MutantVerdict::Killed) => &mut comparison.better,
+                    (false, MutantVerdict::Survived | MutantVerdict::Uncovered) => &mut comparison.worse,
+                    _ => continue,
+                };
+                list.push(crate::code::name_of(&file.file, mutant));
+            }
+        }
+        comparison
     }
 
     pub(crate) fn compare(&self, faults: &[Judged]) -> Comparison {
@@ -73,6 +99,11 @@ impl Baseline {
             lost: self.caught.iter().filter(is_lost).map(|(name, _)| name.clone()).collect(),
         }
     }
+}
+
+fn mutants_of(report: &Report) -> Option<HashMap<String, MutantVerdict>> {
+    let code = report.code.as_ref().filter(|code| code.measurement.has_mutants)?;
+    Some(code.mutants().map(|(_, mutant)| (mutant.id.clone(), mutant.verdict)).collect())
 }
 
 #[cfg(test)]

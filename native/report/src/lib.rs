@@ -1,6 +1,7 @@
-//! The report of a fault simulation. Every figure follows from its list of faults, and every form from the report.
+//! The report of faults and of mutants. Every figure follows from their lists, and every form from the report.
 
 mod baseline;
+mod code;
 mod fault;
 mod forms;
 mod goal;
@@ -8,6 +9,7 @@ mod merge;
 mod report;
 
 pub use baseline::Baseline;
+pub use code::CodeReport;
 pub use fault::{Detail, Judged, Verdict};
 pub use forms::{Destination, publish, write_simulation_report};
 pub use goal::Goal;

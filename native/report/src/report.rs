@@ -7,7 +7,7 @@ use antigen_engine::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Goal, Judged, Share, Verdict};
+use crate::{CodeReport, Goal, Judged, Share, Verdict};
 
 pub const REPORT_FILE: &str = "report.json";
 /// It goes up only when a field is removed or changes its meaning.
@@ -38,6 +38,8 @@ pub struct Report {
     pub requirements: Vec<Trace>,
     pub replies: Vec<Sample>,
     pub faults: Vec<Judged>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<CodeReport>,
 }
 
 /// What the replies of one operation and status look like.
@@ -66,6 +68,15 @@ pub struct Line {
 }
 
 impl Report {
+    pub fn of_code(code: CodeReport) -> Self {
+        Self { version: VERSION, code: Some(code), ..Self::default() }
+    }
+
+    /// False where only unit tests have been judged.
+    pub(crate) fn is_of_faults(&self) -> bool {
+        self.code.is_none() || !self.faults.is_empty() || !self.shortfalls.is_empty()
+    }
+
     /// Works out the figures and the shortfalls from the lists.
     pub fn settle(&mut self, goal: &Goal) {
         self.version = VERSION;

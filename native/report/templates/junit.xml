@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites name="Antigen" tests="{{ faults.total + faults.excused }}" failures="{{ faults.escaped }}" errors="{{ faults.inconclusive }}">
+<testsuites name="Antigen" tests="{{ tests }}" failures="{{ failures }}" errors="{{ errors }}">
 {% for suite in suites %}
   <testsuite name="{{ suite.name }}" tests="{{ suite.cases | length }}" failures="{{ suite.failures }}" errors="{{ suite.errors }}" skipped="{{ suite.skipped }}">
   {% for case in suite.cases %}

@@ -5,7 +5,8 @@ use tree_sitter::Node;
 use crate::Code;
 use crate::tree::{children, descendants, field_text, is_comment, parse};
 
-const TEST_ANNOTATIONS: [&str; 5] = ["Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate"];
+const TEST_ANNOTATIONS: [&str; 7] =
+    ["Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Property", "ArchTest"];
 const TYPES: [&str; 5] = [
     "class_declaration",
     "interface_declaration",
@@ -167,20 +168,28 @@ impl Class {
     }
 }
 
+impl Role {
+    /// `annotations` are the simple names of all within a member.
+    pub(crate) fn by_annotations(annotations: &[&str]) -> Option<Self> {
+        let runs_unasked =
+            |name: &&str| ["Before", "After", "Register", "Override"].iter().any(|it| name.starts_with(it));
+        let is_test = annotations.iter().any(|name| TEST_ANNOTATIONS.contains(name));
+        is_test.then_some(Self::Test).or(annotations.iter().any(runs_unasked).then_some(Self::Lifecycle))
+    }
+}
+
 impl Member {
-    fn read(node: Node<'_>, group: &[Node<'_>], source: &str) -> Self {
+    pub(crate) fn read(node: Node<'_>, group: &[Node<'_>], source: &str) -> Self {
         let code = Code::of(group, group.last().unwrap_or(&node).end_byte(), source);
         let is_annotation = |node: &Node| matches!(node.kind(), "marker_annotation" | "annotation");
         let simple_name = |node| field_text(node, "name", source).rsplit('.').next().unwrap_or_default();
         let annotations: Vec<&str> = descendants(node).filter(is_annotation).map(simple_name).collect();
-        let runs_unasked =
-            |name: &&str| ["Before", "After", "Register", "Override"].iter().any(|it| name.starts_with(it));
-        let role = match node.kind() {
-            _ if annotations.iter().any(|name| TEST_ANNOTATIONS.contains(name)) => Role::Test,
-            kind if TYPES.contains(&kind) => Role::Helper,
-            _ if annotations.iter().any(runs_unasked) => Role::Lifecycle,
-            "method_declaration" => Role::Helper,
-            "field_declaration" => Role::Field,
+        let role = match (Role::by_annotations(&annotations), node.kind()) {
+            (Some(Role::Test), _) => Role::Test,
+            (_, kind) if TYPES.contains(&kind) => Role::Helper,
+            (Some(role), _) => role,
+            (_, "method_declaration") => Role::Helper,
+            (_, "field_declaration") => Role::Field,
             _ => Role::Lifecycle,
         };
         let named = node.child_by_field_name("declarator").unwrap_or(node);
@@ -206,7 +215,7 @@ fn signature(method: Node<'_>, source: &str) -> Option<String> {
 }
 
 /// Each node with the comments that belong to it: those before it, and one on the line where it ends.
-fn with_comments<'t>(nodes: &[Node<'t>]) -> Vec<(Node<'t>, Vec<Node<'t>>)> {
+pub(crate) fn with_comments<'t>(nodes: &[Node<'t>]) -> Vec<(Node<'t>, Vec<Node<'t>>)> {
     let (mut groups, mut waiting): (Vec<(Node, Vec<Node>)>, _) = (Vec::new(), Vec::new());
     for &node in nodes {
         match groups.last_mut() {

@@ -1,10 +1,13 @@
-//! A piece of Java, and what it does as far as its syntax tells.
+//! A piece of code, and what it does as far as its syntax tells.
 
 use std::collections::BTreeSet;
 
+use antigen_engine::Secrets;
 use tree_sitter::Node;
 
 use crate::tree::{descendants, field_text, is_comment};
+
+const WAYS_OUT: &str = "Assumptions Assume assumeTrue assumeFalse assumeThat assumingThat TestAbortedException Ignore";
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Code {
@@ -31,12 +34,32 @@ impl Code {
             match node.kind() {
                 "identifier" | "type_identifier" => drop(code.names.insert(text.to_owned())),
                 "string_literal" => code.literals.push(text.trim_matches('"').to_owned()),
-                "catch_clause" => code.swallows |= swallows(node, source),
+                "catch_clause" | "catch_block" => code.swallows |= swallows(node, source),
                 _ if is_comment(node) => code.comments.push(text.to_owned()),
                 _ => {}
             }
         }
         code
+    }
+
+    /// How it could pass without proving anything, or give away a secret. No author's test may.
+    pub fn cheat(&self, secrets: &Secrets) -> Option<String> {
+        let is_switch = |name: &&String| {
+            name.starts_with("Disabled") || name.starts_with("Enabled") || WAYS_OUT.split(' ').any(|way| way == *name)
+        };
+        if let Some(name) = self.names.iter().find(is_switch) {
+            return Some(format!("It uses `{name}`, and a test that may be skipped proves nothing."));
+        }
+        let reason = if self.swallows {
+            "It catches an exception without throwing, which would hide a failure."
+        } else if self.literals.iter().chain(&self.comments).any(|text| secrets.mask(text) != *text) {
+            "It holds a credential. Read that at run time."
+        } else if self.comments.iter().any(|comment| comment.contains("\\u")) {
+            "A comment in it holds a Unicode escape, which Java reads as code."
+        } else {
+            return None;
+        };
+        Some(reason.to_owned())
     }
 
     /// Whether the two differ in more than white space.
@@ -47,7 +70,8 @@ impl Code {
 
 fn swallows(clause: Node<'_>, source: &str) -> bool {
     let ends_the_test = |node: Node<'_>| match node.kind() {
-        "throw_statement" => true,
+        "throw_statement" | "throw_expression" => true,
+        "call_expression" => source[node.byte_range()].starts_with("fail("),
         "method_invocation" => field_text(node, "name", source) == "fail",
         "catch_type" => &source[node.byte_range()] == "InterruptedException",
         _ => false,

@@ -1,15 +1,19 @@
-//! Java's syntax tree.
+//! Walks a syntax tree.
 
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::{Node, Tree};
+
+use crate::Language;
 
 pub fn parse(source: &str) -> Option<Tree> {
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_java::LANGUAGE.into()).ok()?;
-    parser.parse(source, None)
+    Language::Java.parse(source)
 }
 
 pub fn children(node: Node<'_>) -> Vec<Node<'_>> {
     node.named_children(&mut node.walk()).collect()
+}
+
+pub fn child<'t>(node: Node<'t>, kind: &str) -> Option<Node<'t>> {
+    node.named_children(&mut node.walk()).find(|child| child.kind() == kind)
 }
 
 /// The node and all below it, in the order of the text. No depth of nesting overflows the stack.
@@ -26,6 +30,23 @@ pub fn is_comment(node: Node<'_>) -> bool {
     matches!(node.kind(), "line_comment" | "block_comment")
 }
 
+pub fn text<'s>(node: Node<'_>, source: &'s str) -> &'s str {
+    &source[node.byte_range()]
+}
+
 pub fn field_text<'s>(node: Node<'_>, field: &str, source: &'s str) -> &'s str {
-    node.child_by_field_name(field).map_or("", |child| &source[child.byte_range()])
+    node.child_by_field_name(field).map_or("", |child| text(child, source))
+}
+
+pub fn one_line(code: &str) -> String {
+    code.split_whitespace().collect::<Vec<_>>().join(" ").replace("( ", "(").replace(", )", ")").replace(" )", ")")
+}
+
+/// A file's package, and its import statements.
+pub fn header(root: Node<'_>, source: &str) -> (String, Vec<String>) {
+    let top = children(root);
+    let package = top.iter().find(|node| node.kind().starts_with("package"));
+    let package = package.and_then(|node| children(*node).into_iter().find(|it| it.kind().ends_with("identifier")));
+    let imports = top.iter().filter(|node| node.kind().starts_with("import"));
+    (package.map_or("", |name| text(name, source)).to_owned(), imports.map(|it| one_line(text(*it, source))).collect())
 }

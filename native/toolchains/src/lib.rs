@@ -8,6 +8,10 @@ mod channel;
 mod command;
 mod jvm;
 
-pub use build_tool::{BuildTool, Facts, Purpose};
+pub use build_tool::{BuildTool, Facts, MainCode, Purpose, path_list, version_of};
+pub use channel::{Channel, Invitation};
 pub use command::{CommandSettings, TestCommand};
-pub use jvm::{HOST_COMMAND, Jvm, JvmSettings, Library, Modules, WarmUp, check_libraries, host_worker, java_command};
+pub use jvm::{
+    HOST_COMMAND, Jdk, Jvm, JvmSettings, Library, Modules, SHARED_SOURCES, SHORT_RUN_OPTIONS, WarmUp, argument_file,
+    check_libraries, declaration, host_worker, java_command,
+};

@@ -26,7 +26,7 @@ impl Explorer<'_> {
                 self.drop_tests("its test did not compile", |scenario| is_broken(&scenario.name.0));
                 return Ok(());
             }
-            Feedback::Stalled(_) => return Ok(()),
+            Feedback::Stalled(_) | Feedback::Gaps(_) => return Ok(()),
         };
         for scenario in &mut self.known.scenarios {
             if let Some((_, message)) = faulty.iter().find(|(test, _)| is_named(scenario, test)) {

@@ -78,6 +78,7 @@ pub async fn run(options: &Generate, context: &Context) -> Result<Summary> {
         }
         Proof::Compiled => events.warning("These tests are unproven: they compile, and have never been run."),
         Proof::Passed(_) => events.warning("These tests are unproven: they pass, and fault injection is turned off."),
+        Proof::Measured(_) => {}
         Proof::Failed(..) => events.notice(format!("No attempt passed, so {} is left as it was.", layout.output)),
     }
     if conclusion.installed.is_some() {

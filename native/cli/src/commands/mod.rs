@@ -9,6 +9,7 @@ mod plan;
 mod replay;
 mod serve;
 mod simulate;
+mod unit;
 
 use antigen_engine::{Error, Events, Feedback, Outcome, Proof, Result, Secrets, Summary};
 
@@ -28,6 +29,8 @@ pub async fn run(command: Command, context: &Context) -> Result<Summary> {
         Command::Plan(options) => plan::run(&options, context).await,
         Command::Simulate(options) => simulate::run(&options, context).await,
         Command::Replay(options) => replay::run(&options, context).await,
+        Command::Unit(options) => unit::run(&options, context).await,
+        Command::Debt(options) => unit::debt(&options, context).await,
         Command::Merge(options) => merge::run(&options, context),
         Command::Serve(options) => serve::run(&options, context).await,
         Command::Config(options) => config::run(&options, context).await,
@@ -44,6 +47,10 @@ fn summarise(proof: &Proof) -> Summary {
         Proof::Passed(tests) => Summary { tests: Some(*tests), ..success },
         Proof::Judged(judgement) if judgement.shortfalls.is_empty() => success.scored(judgement),
         Proof::Judged(judgement) => missed(&format!("{}.", judgement.shortfalls.join(". "))).scored(judgement),
+        Proof::Measured(measurement) if measurement.shortfalls.is_empty() => success.measured(measurement),
+        Proof::Measured(measurement) => {
+            missed(&format!("{}.", measurement.shortfalls.join(". "))).measured(measurement)
+        }
         Proof::Failed(_, Feedback::Stalled(reason)) => missed(reason.lines().next().unwrap_or_default()),
         Proof::Failed(_, Feedback::CompileErrors(_)) => missed("The tests do not compile."),
         Proof::Failed(..) => missed("The tests fail with no fault injected."),

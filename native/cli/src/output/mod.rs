@@ -5,6 +5,7 @@ mod exploration;
 mod judgement;
 mod log;
 mod text;
+mod units;
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::{Mutex, PoisonError};
@@ -22,6 +23,8 @@ const PROGRESS_INTERVAL: Duration = Duration::from_secs(10);
 struct Printer {
     format: Format,
     is_verbose: bool,
+    /// The stages of unit tests go by other names.
+    is_of_units: bool,
     /// Whether the terminal's last line is a progress count.
     shows_progress: bool,
     last_line: Instant,
@@ -36,6 +39,7 @@ pub fn events(format: Format, is_verbose: bool, secrets: &Secrets) -> Events {
     let printer = Mutex::new(Printer {
         format,
         is_verbose,
+        is_of_units: false,
         shows_progress: false,
         last_line: Instant::now(),
         has_finished: false,
@@ -57,7 +61,8 @@ impl Printer {
             return Ok(());
         }
         self.has_finished = matches!(event, Event::Finished(_));
-        let mut lines = text::lines(event, self.is_verbose);
+        self.is_of_units |= matches!(event, Event::Started { command: "unit" | "debt", .. });
+        let mut lines = text::lines(event, self.is_verbose, self.is_of_units);
         if let Event::Progress { done, total, seconds_left } = *event
             && self.last_line.elapsed() >= PROGRESS_INTERVAL
         {
@@ -101,6 +106,14 @@ fn masked(mut event: Event, secrets: &Secrets) -> Event {
         }
         Event::AttemptFailed { feedback: Feedback::TestFailures(failures) } => {
             failures.iter_mut().map(|failure| &mut failure.message).collect()
+        }
+        Event::Analyzed { units } => {
+            let cases = units.iter_mut().flat_map(|unit| &mut unit.methods).flat_map(|method| &mut method.cases);
+            cases
+                .flat_map(|case| {
+                    [&mut case.description].into_iter().chain(case.argument.as_mut().map(|it| &mut it.value))
+                })
+                .collect()
         }
         _ => Vec::new(),
     };

@@ -4,12 +4,12 @@ use std::fmt::Display;
 
 use antigen_engine::{Event, Feedback, Outcome, Stage, Summary, TestNote};
 
-use super::{account, exploration, judgement};
+use super::{account, exploration, judgement, units};
 
 /// How many items of a list are shown without --verbose.
 pub const SHORT_LIST: usize = 10;
 
-pub fn lines(event: &Event, is_verbose: bool) -> Vec<String> {
+pub fn lines(event: &Event, is_verbose: bool, is_of_units: bool) -> Vec<String> {
     let mut page = Page { lines: Vec::new(), is_verbose };
     match event {
         Event::Started { .. } | Event::Progress { .. } => {}
@@ -32,6 +32,8 @@ pub fn lines(event: &Event, is_verbose: bool) -> Vec<String> {
         Event::StageStarted { stage, author } => page.say(match stage {
             Stage::Write => format!("State 1: Generating tests with {}...", author.unwrap_or_default()),
             Stage::Compile => "State 2: Building project...".to_owned(),
+            Stage::RunClean if is_of_units => "State 3: Running tests, together and apart...".to_owned(),
+            Stage::Judge if is_of_units => "State 4: Measuring coverage and mutants...".to_owned(),
             Stage::RunClean => "State 3: Running tests (without MetaTest)...".to_owned(),
             Stage::Judge => "State 4: Running tests with MetaTest fault injection...".to_owned(),
         }),
@@ -44,6 +46,13 @@ pub fn lines(event: &Event, is_verbose: bool) -> Vec<String> {
         Event::AttemptFailed { feedback: Feedback::BelowGoal(judged) } | Event::Judged(judged) => {
             judgement::describe(judged, &mut page);
         }
+        Event::Discovered { module, habits } => units::discovered(module, habits, &mut page),
+        Event::Analyzed { units } => units::analyzed(units, &mut page),
+        Event::Measured { tests, figures } => units::figures(*tests, *figures, &mut page),
+        Event::Assessed(measurement) | Event::AttemptFailed { feedback: Feedback::Gaps(measurement) } => {
+            units::assessed(measurement, &mut page)
+        }
+        Event::Ranked { debts } => units::ranked(debts, &mut page),
         Event::HeldOut { faults } => page.say(judgement::held_out(faults)),
         Event::Error { message, hint } => {
             page.say(message);

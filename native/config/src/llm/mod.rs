@@ -119,12 +119,12 @@ impl LlmConfig {
     }
 }
 
-fn read_header_value(field: &Field) -> Result<String> {
+pub fn read_header_value(field: &Field) -> Result<String> {
     let value = field.text()?;
     check_header_value(&value).map(|()| value).map_err(|advice| field.error("cannot be sent in a header", advice))
 }
 
-fn read_headers(field: &Field) -> Result<IndexMap<String, String>> {
+pub fn read_headers(field: &Field) -> Result<IndexMap<String, String>> {
     let header = |(name, value): (&str, Field)| {
         check_header_name(name).map_err(|advice| value.error("is not a header's name", advice))?;
         Ok((name.to_owned(), read_header_value(&value)?))

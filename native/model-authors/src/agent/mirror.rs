@@ -11,6 +11,7 @@ pub struct Mirror {
     pub root: PathBuf,
     /// Relative to the root, as it is to the project.
     pub output: String,
+    extension: &'static str,
 }
 
 impl Mirror {
@@ -21,7 +22,9 @@ impl Mirror {
 
     /// Starts afresh, so that nothing an earlier run left (settings, links) has a say in this one.
     pub fn seeded(layout: &Layout, question: &Question) -> Result<Self> {
-        let mirror = Self { root: Self::home(layout).join(&question.name), output: layout.output.clone() };
+        let output = question.folder.as_ref().unwrap_or(&layout.output).clone();
+        let mirror =
+            Self { root: Self::home(layout).join(&question.name), output, extension: question.language.extension() };
         files::clear(&mirror.root)?;
         question.files.stage(&mirror.root.join(&mirror.output))?;
         question.report.iter().try_for_each(|report| files::write(&mirror.root.join(REPORT), report))?;
@@ -30,7 +33,7 @@ impl Mirror {
 
     /// The files that are no longer as in `seed`. Deleting or emptying one is no change.
     pub fn changes(&self, seed: &Suite) -> Result<Vec<Written>> {
-        let now = Suite::read(&self.root.join(&self.output), "java")?.files.into_iter();
+        let now = Suite::read(&self.root.join(&self.output), self.extension)?.files.into_iter();
         let changed = now.filter(|(name, source)| !source.trim().is_empty() && seed.files.get(name) != Some(source));
         Ok(changed.map(|(name, source)| Written::at(&name, source)).collect())
     }
@@ -38,7 +41,9 @@ impl Mirror {
     /// The files here that are no part of the suite.
     pub fn strays(&self) -> Result<Vec<String>> {
         let folder = format!("{}/", self.output);
-        let belongs = |name: &str| name == REPORT || (name.starts_with(&folder) && name.ends_with(".java"));
+        let belongs = |name: &str| {
+            name == REPORT || (name.starts_with(&folder) && name.ends_with(&format!(".{}", self.extension)))
+        };
         Ok(files::list(&self.root)?.into_iter().filter(|name| !belongs(name)).collect())
     }
 

@@ -116,18 +116,21 @@ impl Agent {
         let ending = ending?;
         desk.charge(ending.usage, &question.prompt, &ending.said, self.settings.connection.price);
 
+        let language = question.language.title();
         for name in mirror.strays()? {
             let output = &mirror.output;
-            desk.events
-                .warning(format!("{} wrote {name}, which is no Java file in {output}. It is left out.", run.title));
+            desk.events.warning(format!(
+                "{} wrote {name}, which is no {language} file in {output}. It is left out.",
+                run.title
+            ));
         }
-        let mut answer = Answer::from_text(&ending.said);
+        let mut answer = Answer::from_text(&ending.said, question.language);
         let written = mirror.changes(&question.files)?;
         if !written.is_empty() {
             answer.written = written;
         }
         let is_idle = answer.written.is_empty() && !answer.has_nothing_to_add();
-        let idle = is_idle.then(|| format!("{} wrote no Java file in {}.", run.title, mirror.output));
+        let idle = is_idle.then(|| format!("{} wrote no {language} file in {}.", run.title, mirror.output));
         answer.miss = match ending.cut_off.clone().or(idle) {
             _ if ending.is_over_budget => Some(Miss::OverBudget),
             problem => problem.map(|problem| Miss::Shortfall(ending.explain(&problem, desk))),

@@ -85,7 +85,7 @@ impl ModelApi {
                     }
                 };
             desk.charge(reply.usage, &prompt, &reply.text, self.endpoint().price);
-            let answer = Answer::from_text(&reply.text);
+            let answer = Answer::from_text(&reply.text, question.language);
             let (problem, is_cut_off) = match &reply.stop {
                 Stop::Refused(reason) => {
                     let words = desk.quote(&format!("{reason} {}", reply.text));
@@ -93,7 +93,9 @@ impl ModelApi {
                 }
                 Stop::Complete if !answer.written.is_empty() || answer.has_nothing_to_add() => return Ok(answer),
                 Stop::Complete if answer.said.is_empty() => ("The reply was empty.".to_owned(), false),
-                Stop::Complete => (format!("The reply held no Java: {}", desk.quote(&answer.said)), false),
+                Stop::Complete => {
+                    (format!("The reply held no {}: {}", question.language.title(), desk.quote(&answer.said)), false)
+                }
                 Stop::CutOff => ("The reply was cut off at its limit of tokens.".to_owned(), true),
                 Stop::Unknown(reason) => (format!("The reply was not complete ({}).", desk.quote(reason)), false),
             };
@@ -103,7 +105,7 @@ impl ModelApi {
             if is_cut_off {
                 limit = self.endpoint().max_output_tokens.or(Some(LONG_REPLY_TOKENS));
             }
-            nudge = format!("\n\n{}", prompt::nudge(is_cut_off)?);
+            nudge = format!("\n\n{}", prompt::nudge(is_cut_off, question.language)?);
             last = Answer { written: Vec::new(), said: answer.said, miss: Some(Miss::Shortfall(problem)) };
         }
         Ok(last)

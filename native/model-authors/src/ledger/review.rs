@@ -18,7 +18,7 @@ impl Ledger {
             self.advance(Reached::Compiled);
         }
         let complaint = match proof {
-            Proof::Compiled => None,
+            Proof::Compiled | Proof::Measured(_) | Proof::Failed(_, Feedback::Gaps(_)) => None,
             Proof::Passed(_) => {
                 self.advance(Reached::Passed);
                 None

@@ -19,8 +19,9 @@ use crate::ledger::Ledger;
 use crate::requirements::Requirements;
 use crate::{Backend, ModelSettings, Prompt, Question};
 use draft::Draft;
+use templates::fill;
 pub use templates::read_template;
-use templates::{fill, render};
+pub(crate) use templates::render;
 
 /// In an agent's working directory.
 pub const REPORT: &str = "fault_simulation_report.json";
@@ -121,7 +122,15 @@ impl Writer<'_> {
             format!("{} {:?} {} {operations_text} {own:?}", self.facts, self.settings.template, assignment.askings);
         let files = if self.is_agent { ledger.suite().overlaid_with(&own).overlaid_with(&ledger.people) } else { own };
         let report = report.map(|report| secrets.mask(&report));
-        Ok(Question { name: assignment.name.clone(), key, prompt, lean_prompt: Some(lean), files, report })
+        Ok(Question {
+            name: assignment.name.clone(),
+            key,
+            prompt,
+            lean_prompt: Some(lean),
+            files,
+            report,
+            ..Question::default()
+        })
     }
 
     fn prompt(&self, facts: &mut Value, feedback: &str) -> Result<Prompt> {
@@ -150,6 +159,6 @@ pub fn debug_prompt(file: &str, package: &str, is_agent: bool) -> Result<Prompt>
 }
 
 /// What is added to a prompt whose reply was of no use.
-pub fn nudge(was_cut_off: bool) -> Result<String> {
-    render("nudge.md", &json!({"was_cut_off": was_cut_off}))
+pub fn nudge(was_cut_off: bool, language: antigen_source::Language) -> Result<String> {
+    render("nudge.md", &json!({"was_cut_off": was_cut_off, "language": language.title()}))
 }

@@ -7,7 +7,7 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use serde_json::Value;
 
-const TEMPLATES: [(&str, &str); 7] = [
+const TEMPLATES: [(&str, &str); 9] = [
     ("access.md", include_str!("../../prompts/access.md")),
     ("assignment.md", include_str!("../../prompts/assignment.md")),
     ("debug.md", include_str!("../../prompts/debug.md")),
@@ -15,6 +15,8 @@ const TEMPLATES: [(&str, &str); 7] = [
     ("nudge.md", include_str!("../../prompts/nudge.md")),
     ("prefix.md", include_str!("../../prompts/prefix.md")),
     ("task.md", include_str!("../../prompts/task.md")),
+    ("unit-method.md", include_str!("../../prompts/unit-method.md")),
+    ("unit-prefix.md", include_str!("../../prompts/unit-prefix.md")),
 ];
 
 pub fn read_template(path: &Path) -> Result<String> {

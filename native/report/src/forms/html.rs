@@ -11,6 +11,8 @@ use crate::{Judged, Report, Sample, Verdict};
 
 #[derive(Serialize)]
 struct Page<'a> {
+    is_of_faults: bool,
+    code: Option<serde_json::Value>,
     rate: String,
     held_out: Option<String>,
     score: antigen_engine::Score,
@@ -84,6 +86,8 @@ pub fn render(report: &Report, replay_options: &str) -> Result<String> {
         .iter()
         .filter_map(|sample| Some(reply_view(sample, faults.get(&sample.reply)?, &kinds, replay_options)));
     let page = Page {
+        is_of_faults: report.is_of_faults(),
+        code: report.code.as_ref().map(super::html_code::view),
         rate: report.score.faults.percent(),
         held_out: report.held_out.map(|counts| counts.percent()),
         score: report.score,
@@ -93,8 +97,9 @@ pub fn render(report: &Report, replay_options: &str) -> Result<String> {
         replies: replies.collect(),
         lists: lists(report),
     };
-    let template =
-        include_str!("../../templates/index.html").replace("/* style */", include_str!("../../templates/style.css"));
+    let template = include_str!("../../templates/index.html")
+        .replace("<!-- code -->", include_str!("../../templates/code.html"))
+        .replace("/* style */", include_str!("../../templates/style.css"));
     fill("index.html", &template, &page)
 }
 

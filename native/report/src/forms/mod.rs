@@ -1,12 +1,14 @@
 //! The forms in which a report is written, for people and for other tools.
 
 mod html;
+mod html_code;
 mod junit;
 mod sarif;
 mod simulation;
 mod stryker;
 mod summary;
 
+use std::borrow::Cow;
 use std::fs::OpenOptions;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -39,19 +41,30 @@ pub fn publish(report: &Report, destination: &Destination) -> Result<Vec<PathBuf
         return report.write(&file).map(|()| vec![file]);
     }
     let (page, full) = (folder.join("index.html"), folder.join(REPORT_FILE));
+    let (own, report) = (report, &with_other_half(report, &full));
     report.write(&full)?;
     files::write(&page, html::render(report, &destination.replay_options)?)?;
     files::write(&folder.join("junit.xml"), junit::render(report)?)?;
     files::write(&folder.join("report.sarif"), format!("{:#}\n", sarif::render(report, &destination.fallback_place)))?;
     files::write(&folder.join("mutation.json"), stryker::render(report))?;
-    let summary = summary::render(report)?;
-    files::write(&folder.join("summary.md"), &summary)?;
+    files::write(&folder.join("summary.md"), summary::render(report)?)?;
+    let summary = summary::render(own)?;
     if let Some(step) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|it| !it.is_empty()).map(PathBuf::from) {
         let file = OpenOptions::new().create(true).append(true).open(&step);
         file.and_then(|mut file| file.write_all(summary.as_bytes()))
             .map_err(|cause| Error::io("write", &step, &cause))?;
     }
-    Ok(vec![write_simulation_report(report, destination.project)?, page, full])
+    let simulation = own.is_of_faults().then(|| write_simulation_report(own, destination.project)).transpose()?;
+    Ok(simulation.into_iter().chain([page, full]).collect())
+}
+
+/// A run judges either faults or mutants. What the last run of the other kind found stays in the report.
+fn with_other_half<'a>(report: &'a Report, place: &Path) -> Cow<'a, Report> {
+    match Report::read(place) {
+        Ok(earlier) if report.code.is_some() => Cow::Owned(Report { code: report.code.clone(), ..earlier }),
+        Ok(Report { code: code @ Some(_), .. }) => Cow::Owned(Report { code, ..report.clone() }),
+        _ => Cow::Borrowed(report),
+    }
 }
 
 pub fn write_simulation_report(report: &Report, folder: &Path) -> Result<PathBuf> {

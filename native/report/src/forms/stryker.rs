@@ -1,7 +1,9 @@
 //! Stryker's mutation report: each reply is a file, and each fault on the gate a mutant on its field's line.
+//! Source files and their mutants follow.
 
 use std::collections::HashMap;
 
+use antigen_engine::{MeasuredFile, Mutant, MutantVerdict};
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 use serde_json::json;
@@ -39,7 +41,14 @@ pub fn render(report: &Report) -> String {
             file(&sample.lines, faults.get(&sample.reply)?),
         ))
     });
-    let tests: IndexSet<_> = report.faults.iter().flat_map(|fault| &fault.tests).map(|detail| &detail.test).collect();
+    let measured = report.code.iter().flat_map(|code| code.measurement.files.iter().map(move |file| (code, file)));
+    let files =
+        files.chain(measured.map(|(code, file)| {
+            (file.file.clone(), source_file(file, code.sources.get(&file.file).map_or("", |it| it)))
+        }));
+    let killers = report.code.iter().flat_map(|code| code.mutants()).flat_map(|(_, mutant)| &mutant.killed_by);
+    let tests: IndexSet<_> =
+        report.faults.iter().flat_map(|fault| &fault.tests).map(|detail| &detail.test).chain(killers).collect();
     let tests: Vec<_> = tests.iter().map(|test| json!({"id": id_of(test), "name": test.to_string()})).collect();
     let document = Document {
         schema_version: "2",
@@ -57,7 +66,6 @@ fn file(lines: &[Line], faults: &[&Judged]) -> File {
     let mutant = |fault: &&Judged| {
         let place = places.get(&*fault.field).copied().unwrap_or(0);
         let text = lines.get(place).map_or("null", |line| &line.text);
-        let position = |column: usize| json!({"line": place + 1, "column": column + 1});
         let tests = |caught: bool| {
             fault.tests.iter().filter(move |it| it.caught || !caught).map(|it| id_of(&it.test)).collect::<Vec<_>>()
         };
@@ -65,7 +73,7 @@ fn file(lines: &[Line], faults: &[&Judged]) -> File {
         to_raw_value(&json!({
             "id": fault.id,
             "mutatorName": fault.fault,
-            "location": {"start": position(text.len() - text.trim_start().len()), "end": position(text.encode_utf16().count())},
+            "location": location(place, text),
             // Stryker counts a time-out as detected and leaves errors out. Only this status keeps the same rate.
             "status": match fault.verdict {
                 Verdict::Caught => "Killed",
@@ -85,6 +93,35 @@ fn file(lines: &[Line], faults: &[&Judged]) -> File {
         source: if lines.is_empty() { "null".to_owned() } else { source },
         mutants: faults.iter().filter_map(mutant).collect(),
     }
+}
+
+fn source_file(file: &MeasuredFile, source: &str) -> File {
+    let lines: Vec<&str> = source.lines().collect();
+    let mutant = |mutant: &Mutant| {
+        let place = (mutant.line as usize).saturating_sub(1);
+        to_raw_value(&json!({
+            "id": mutant.id,
+            "mutatorName": mutant.mutator,
+            "description": mutant.description,
+            "location": location(place, lines.get(place).unwrap_or(&"")),
+            "status": match mutant.verdict {
+                MutantVerdict::Killed => "Killed",
+                MutantVerdict::Survived => "Survived",
+                MutantVerdict::Uncovered | MutantVerdict::Inconclusive => "NoCoverage",
+            },
+            "statusReason": mutant.reason.as_deref().unwrap_or_default(),
+            "killedBy": mutant.killed_by.iter().map(id_of).collect::<Vec<_>>(),
+        }))
+        .ok()
+    };
+    let language = if file.file.ends_with(".kt") { "kotlin" } else { "java" };
+    File { language, source: source.to_owned(), mutants: file.mutants.iter().filter_map(mutant).collect() }
+}
+
+/// A whole line, less its indent. `place` is counted from 0.
+fn location(place: usize, text: &str) -> serde_json::Value {
+    let position = |column: usize| json!({"line": place + 1, "column": column + 1});
+    json!({"start": position(text.len() - text.trim_start().len()), "end": position(text.encode_utf16().count())})
 }
 
 fn id_of(test: &antigen_engine::TestName) -> String {

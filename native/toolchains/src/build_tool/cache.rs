@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use antigen_engine::{Result, files};
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Purpose};
+use super::{Answer, Purpose, UNIT_TOOLS};
 
 const BUILD_INPUT_EXTENSIONS: [&str; 12] =
     ["gradle", "kts", "properties", "toml", "lockfile", "java", "kt", "groovy", "scala", "jar", "xml", "config"];
@@ -44,7 +44,7 @@ impl FactsCache {
 
     fn fingerprint(&self, Answer { modules, .. }: &Answer) -> String {
         // The cache's own path is part of it, since a copied project must not use the original's classes.
-        let mut state = format!("{} {}\n", env!("CARGO_PKG_VERSION"), self.file.display());
+        let mut state = format!("{} {UNIT_TOOLS} {}\n", env!("CARGO_PKG_VERSION"), self.file.display());
         let mut variables: Vec<_> = std::env::vars_os().collect();
         variables.retain(|(name, _)| !INCIDENTAL_VARIABLES.iter().any(|incidental| name == incidental));
         variables.sort();
@@ -53,7 +53,9 @@ impl FactsCache {
         let gradle_home = std::env::var_os("GRADLE_USER_HOME").map_or_else(|| home.join(".gradle"), PathBuf::from);
         let users_files =
             [gradle_home.join("gradle.properties"), home.join(".m2/settings.xml"), home.join(".m2/toolchains.xml")];
-        let classpaths = modules.iter().flat_map(|it| [&it.runtime_classpath, &it.compile_classpath, &it.test_classes]);
+        let classpaths = modules
+            .iter()
+            .flat_map(|it| [&it.runtime_classpath, &it.compile_classpath, &it.test_classes, &it.code.tools]);
         state.extend(classpaths.flatten().chain(&users_files).map(|file| stamp(file)));
         let compiled_here = modules.iter().filter(|facts| facts.test_classes.is_empty());
         let compiled_here: Vec<&PathBuf> = compiled_here.flat_map(|facts| &facts.test_source_dirs).collect();

@@ -34,6 +34,27 @@ pub struct Facts {
     pub test_classes: Vec<PathBuf>,
     #[serde(default)]
     pub filters: Filters,
+    /// Only for unit tests.
+    #[serde(default)]
+    pub code: MainCode,
+}
+
+/// A module's main code, and what it takes to measure it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct MainCode {
+    /// Kotlin's too, here and for the tests.
+    pub source_dirs: Vec<PathBuf>,
+    pub test_dirs: Vec<PathBuf>,
+    pub classes: Vec<PathBuf>,
+    /// Whether the build failed to compile it.
+    pub is_broken: bool,
+    /// The jars of `unit-tools.txt`.
+    pub tools: Vec<PathBuf>,
+    /// Kover's filters, as globs over qualified names.
+    pub included: Vec<String>,
+    pub excluded: Vec<String>,
+    pub excluded_annotations: Vec<String>,
 }
 
 /// Which tests the build runs. Names are globs over a class or a method, and classes are Ant's patterns over files.
@@ -54,7 +75,7 @@ pub struct Filters {
 
 impl Filters {
     /// By the keys that `Discovery.java` reads.
-    pub(crate) fn entries(&self) -> [(&'static str, Vec<String>); 9] {
+    pub fn entries(&self) -> [(&'static str, Vec<String>); 9] {
         let filters = self.clone();
         [
             ("includeTags", filters.include_tags),
@@ -121,13 +142,13 @@ impl Facts {
 }
 
 /// Joins paths as the JVM's class path options want them.
-pub(crate) fn path_list<'a>(entries: impl IntoIterator<Item = &'a PathBuf>) -> String {
+pub fn path_list<'a>(entries: impl IntoIterator<Item = &'a PathBuf>) -> String {
     let entries: Vec<_> = entries.into_iter().map(|entry| entry.to_string_lossy()).collect();
     entries.join(if cfg!(windows) { ";" } else { ":" })
 }
 
 /// The version in the name of a module's jar.
-pub(super) fn version_of<'a>(module: &str, classpath: &'a [PathBuf]) -> Option<&'a str> {
+pub fn version_of<'a>(module: &str, classpath: &'a [PathBuf]) -> Option<&'a str> {
     classpath.iter().find_map(|entry| {
         let version = entry.file_name()?.to_str()?.strip_prefix(module)?.strip_prefix('-')?.strip_suffix(".jar")?;
         version.starts_with(|letter: char| letter.is_ascii_digit()).then_some(version)

@@ -3,7 +3,7 @@
 use antigen_engine::{Result, files};
 use tokio::process::Command;
 
-use super::{Answer, Facts, Purpose, Question, holds};
+use super::{Answer, Facts, Purpose, Question, UNIT_TOOLS, holds};
 
 const INIT_SCRIPT: &str = include_str!("../../gradle/facts.init.gradle");
 pub const SETTINGS_FILES: [&str; 2] = ["settings.gradle", "settings.gradle.kts"];
@@ -23,10 +23,20 @@ pub async fn ask(question: &Question<'_>) -> Result<Answer> {
     command.arg("-Dorg.gradle.unsafe.isolated-projects=false").arg("--init-script").arg(&script).arg("antigenFacts");
     command.current_dir(project).env("ANTIGEN_FACTS_PROJECT", project).env("ANTIGEN_FACTS_FOLDER", &answers);
     command.env("ANTIGEN_FACTS_PURPOSE", format!("{purpose:?}"));
-    question.run(command, if purpose == Purpose::Judging { "gradle testClasses" } else { "gradle classes" }).await?;
+    if purpose == Purpose::Units {
+        command.args(["antigenBuild", "--continue"]).env("ANTIGEN_FACTS_TOOLS", UNIT_TOOLS);
+    }
+    let built =
+        question.run(command, if purpose == Purpose::Writing { "gradle classes" } else { "gradle testClasses" }).await;
+    // Each module that has code leaves a note before the build begins.
+    let names = files::list(&answers)?;
+    let count = |ending: &str| names.iter().filter(|name| name.ends_with(ending)).count();
+    if purpose != Purpose::Units || count(".json") == 0 || count(".json") < count(".due") {
+        built?;
+    }
 
     let mut answer = Answer::default();
-    for file in files::list(&answers)?.into_iter().map(|name| answers.join(name)) {
+    for file in names.iter().filter(|name| !name.ends_with(".due")).map(|name| answers.join(name)) {
         if file.extension().is_some_and(|extension| extension == "bare") {
             answer.bare.push(files::read_user_text(&file, "answer of Gradle")?.into());
         } else {

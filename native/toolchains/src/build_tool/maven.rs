@@ -6,10 +6,11 @@ use antigen_engine::{Error, Result, files};
 use tokio::process::Command;
 
 use super::facts::version_of;
-use super::{Answer, Purpose, Question, holds, pom};
+use super::{Answer, Purpose, Question, UNIT_TOOLS, holds, pom};
 
 const CLASSPATH_GOAL: &str = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath";
 const POM_GOAL: &str = "org.apache.maven.plugins:maven-help-plugin:3.5.1:effective-pom";
+const WITHOUT_TESTS: &str = "process-test-resources";
 const CLASSPATH_FILE: &str = "antigen/classpath.txt";
 /// For a project that has JUnit 4 alone.
 const USUAL_PLATFORM: &str = "1.14.5";
@@ -17,20 +18,37 @@ const USUAL_PLATFORM: &str = "1.14.5";
 pub async fn ask(question: &Question<'_>) -> Result<Answer> {
     let Question { project, purpose, scratch, .. } = *question;
     let root = project.ancestors().take_while(|folder| is_part_of_build(folder, project)).last().unwrap_or(project);
-    let phase = if purpose == Purpose::Judging { "test-compile" } else { "process-test-resources" };
     let effective = scratch.join("effective-pom.xml");
-    let mut command = maven(question, root)?;
-    command.args([phase, CLASSPATH_GOAL, POM_GOAL]).arg(format!("-Doutput={}", effective.display()));
-    command.arg(format!("-Dmdep.outputFile=${{project.build.directory}}/{CLASSPATH_FILE}"));
-    question.run(command, &format!("mvn {phase}")).await?;
+    let build = async |phase: &[&str]| {
+        let mut command = maven(question, root)?;
+        command.args(phase).args([CLASSPATH_GOAL, POM_GOAL]).arg(format!("-Doutput={}", effective.display()));
+        command.arg(format!("-Dmdep.outputFile=${{project.build.directory}}/{CLASSPATH_FILE}"));
+        question.run(command, &format!("mvn {}", phase[0])).await
+    };
+    let (mut built, mut is_broken) = (purpose, false);
+    if let Err(error) = build(&[if purpose == Purpose::Writing { WITHOUT_TESTS } else { "test-compile" }]).await {
+        if purpose != Purpose::Units {
+            return Err(error);
+        }
+        // What Maven cannot compile is left to Antigen, which does without the files that are to blame.
+        (built, is_broken) = (Purpose::Writing, build(&[WITHOUT_TESTS]).await.is_err());
+        if is_broken {
+            build(&[WITHOUT_TESTS, "-Dmaven.main.skip=true"]).await.map_err(|_| error)?;
+        }
+    }
 
     let mut answer = Answer::default();
-    for mut facts in pom::read(&effective, root, purpose)? {
-        if facts.folder() != project && !(purpose == Purpose::Judging && facts.folder().starts_with(project)) {
+    for mut facts in pom::read(&effective, root, built)? {
+        if facts.folder() != project && !(purpose != Purpose::Writing && facts.folder().starts_with(project)) {
             continue;
         }
         let libraries = read_classpath(&facts.build_dir.join(CLASSPATH_FILE))?;
         let missing = resolve(question, root, &missing_libraries(&libraries)).await?;
+        if purpose == Purpose::Units {
+            let has_kotlin = facts.code.source_dirs.iter().any(|folder| folder.ends_with("kotlin"));
+            let kotlin = version_of("kotlin-stdlib", &libraries).filter(|_| has_kotlin);
+            (facts.code.tools, facts.code.is_broken) = (resolve(question, root, &unit_tools(kotlin)).await?, is_broken);
+        }
         facts.compile_classpath.extend(libraries.iter().cloned());
         facts.server_classpath.extend(libraries.iter().cloned());
         facts.runtime_classpath.extend(libraries.into_iter().chain(missing));
@@ -61,8 +79,14 @@ fn read_classpath(file: &Path) -> Result<Vec<PathBuf>> {
     Ok(std::env::split_paths(text.trim()).filter(|entry| !entry.as_os_str().is_empty()).collect())
 }
 
-/// What Surefire adds by itself, each as a group, an artifact and a version.
-fn missing_libraries(classpath: &[PathBuf]) -> Vec<[String; 3]> {
+fn unit_tools(kotlin: Option<&str>) -> Vec<String> {
+    let lines = UNIT_TOOLS.lines().filter_map(|line| line.split_once(' '));
+    let wanted = lines.filter(|(when, _)| *when == "any" || *when == "kotlin" && kotlin.is_some());
+    wanted.map(|(_, tool)| tool.replace("{kotlin}", kotlin.unwrap_or_default())).collect()
+}
+
+/// What Surefire adds by itself.
+fn missing_libraries(classpath: &[PathBuf]) -> Vec<String> {
     let has = |module| version_of(module, classpath).is_some();
     let platform = version_of("junit-platform-commons", classpath).unwrap_or(USUAL_PLATFORM);
     let engine = platform.strip_prefix("1.").map_or(platform.to_owned(), |rest| format!("5.{rest}"));
@@ -73,15 +97,16 @@ fn missing_libraries(classpath: &[PathBuf]) -> Vec<[String; 3]> {
         ("platform", "junit-platform-launcher", platform, has("junit") || has("junit-platform-commons")),
     ];
     let missing = needed.into_iter().filter(|(_, artifact, _, is_needed)| *is_needed && !has(artifact));
-    missing
-        .map(|(group, artifact, version, _)| [format!("org.junit.{group}"), artifact.into(), version.into()])
-        .collect()
+    missing.map(|(group, artifact, version, _)| format!("org.junit.{group}:{artifact}:{version}")).collect()
 }
 
-async fn resolve(question: &Question<'_>, root: &Path, libraries: &[[String; 3]]) -> Result<Vec<PathBuf>> {
-    let declare = |[group, artifact, version]: &[String; 3]| {
+/// Each library is written as in Gradle.
+async fn resolve(question: &Question<'_>, root: &Path, libraries: &[String]) -> Result<Vec<PathBuf>> {
+    let declare = |library: &String| {
+        let parts = ["groupId", "artifactId", "version", "classifier"].iter().zip(library.split(':'));
         format!(
-            "<dependency><groupId>{group}</groupId><artifactId>{artifact}</artifactId><version>{version}</version></dependency>"
+            "<dependency>{}</dependency>",
+            parts.map(|(tag, part)| format!("<{tag}>{part}</{tag}>")).collect::<String>()
         )
     };
     let dependencies: String = libraries.iter().map(declare).collect();

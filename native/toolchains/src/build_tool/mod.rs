@@ -17,8 +17,10 @@ use tokio::process::Command;
 use crate::jvm::require_java;
 use cache::FactsCache;
 pub(crate) use cache::stamp;
-pub use facts::Facts;
-pub(crate) use facts::{Filters, path_list};
+pub(crate) use facts::Filters;
+pub use facts::{Facts, MainCode, path_list, version_of};
+
+const UNIT_TOOLS: &str = include_str!("../../unit-tools.txt");
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum BuildTool {
@@ -32,6 +34,8 @@ pub enum Purpose {
     Writing,
     /// The project and the modules below it, with their tests.
     Judging,
+    /// The same, with their main code. A module that does not compile is among them too.
+    Units,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -79,13 +83,15 @@ impl BuildTool {
                     Self::Gradle => gradle::ask(&question).await?,
                     Self::Maven => maven::ask(&question).await?,
                 };
-                cache.store(&answer)?;
+                if !answer.modules.iter().any(|facts| facts.code.is_broken) {
+                    cache.store(&answer)?;
+                }
                 answer
             }
         };
         let (mut modules, mut skipped) = (Vec::new(), answer.bare);
         for facts in answer.modules {
-            if purpose == Purpose::Writing || facts.has_tests()? {
+            if purpose != Purpose::Judging || facts.has_tests()? {
                 modules.push(facts);
             } else {
                 skipped.push(facts.folder().to_owned());
@@ -96,7 +102,7 @@ impl BuildTool {
             .filter_map(|folder| folder.strip_prefix(project).ok())
             .map(|name| name.display().to_string());
         let names: Vec<String> = names.filter(|name| !name.is_empty()).collect();
-        if !names.is_empty() {
+        if !names.is_empty() && purpose == Purpose::Judging {
             events.notice(format!("Skipping modules without tests: {}", names.join(", ")));
         }
         Ok(modules)

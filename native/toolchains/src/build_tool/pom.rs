@@ -7,7 +7,7 @@ use antigen_engine::{Error, Result, files};
 use roxmltree::{Document, Node};
 
 use super::facts::VERSION;
-use super::{Facts, Filters, Purpose};
+use super::{Facts, Filters, MainCode, Purpose};
 use crate::jvm::default_java_home;
 
 const USUAL_TESTS: [&str; 4] = ["**/Test*.java", "**/*Test.java", "**/*Tests.java", "**/*TestCase.java"];
@@ -58,14 +58,47 @@ impl<'a> Module<'a> {
             } else {
                 vec![main.clone()]
             },
+            code: self.main_code(folder, [sources.clone(), path("testSourceDirectory")], main.clone()),
             server_classpath: vec![main],
             test_source_dirs: vec![path("testSourceDirectory")],
             jvm_args,
             system_properties,
             environment: self.map("environmentVariables"),
             working_dir: folder.join(self.setting("workingDirectory").unwrap_or_default()).components().collect(),
-            test_classes: Vec::from_iter((purpose == Purpose::Judging).then_some(tests)),
+            test_classes: Vec::from_iter((purpose != Purpose::Writing).then_some(tests)),
             filters: self.filters(),
+        }
+    }
+
+    fn main_code(&self, folder: &Path, [sources, tests]: [PathBuf; 2], classes: PathBuf) -> MainCode {
+        let with_usual = |own: PathBuf, set: &str| {
+            let usual = ["java", "kotlin"].map(|language| folder.join("src").join(set).join(language));
+            usual.into_iter().filter(|it| it.is_dir() && *it != own).chain([own.clone()]).collect()
+        };
+        let kover = |path: &str| {
+            let list =
+                self.plugin("kover-maven-plugin").and_then(|it| at(it, &format!("configuration/filters/{path}")));
+            let texts =
+                list.into_iter().flat_map(|list| list.descendants()).filter(Node::is_text).filter_map(|it| it.text());
+            texts
+                .flat_map(|text| text.split(','))
+                .map(str::trim)
+                .filter(|it| !it.is_empty())
+                .map(str::to_owned)
+                .collect::<Vec<_>>()
+        };
+        let names = |side: &str| {
+            let packages = kover(&format!("{side}/packages")).into_iter().map(|package| package + ".*");
+            kover(&format!("{side}/classes")).into_iter().chain(packages).collect()
+        };
+        MainCode {
+            source_dirs: with_usual(sources, "main"),
+            test_dirs: with_usual(tests, "test"),
+            classes: vec![classes],
+            included: names("includes"),
+            excluded: names("excludes"),
+            excluded_annotations: kover("excludes/annotatedBy"),
+            ..MainCode::default()
         }
     }
 

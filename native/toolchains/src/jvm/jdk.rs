@@ -12,7 +12,7 @@ const INSTALL_HINT: &str = "Install JDK 17 or later, and point JAVA_HOME at it."
 pub struct Jdk {
     home: PathBuf,
     /// The `release` file, which identifies the exact build.
-    pub(crate) release: String,
+    pub release: String,
 }
 
 impl Jdk {
@@ -40,7 +40,7 @@ impl Jdk {
         places.iter().map(|place| self.home.join(place)).find(|library| library.is_file())
     }
 
-    fn version(&self) -> Option<u32> {
+    pub fn version(&self) -> Option<u32> {
         let version = self.release.lines().find_map(|line| line.strip_prefix("JAVA_VERSION=\""))?;
         version.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()
     }

@@ -47,16 +47,19 @@ impl Library {
     }
 }
 
-/// Gradle's are valid in both the Kotlin and the Groovy DSL.
-fn declarations(missing: &[Library], tool: BuildTool) -> String {
-    let declare = |library: &Library| match (tool, library.coordinates()) {
-        (BuildTool::Gradle, coordinates) => format!("    testImplementation(\"{}\")\n", coordinates.join(":")),
-        (BuildTool::Maven, [group, artifact, version]) => format!(
+/// The lines that add a library to a build's tests. Gradle's are valid in both the Kotlin and the Groovy DSL.
+pub fn declaration([group, artifact, version]: [&str; 3], tool: BuildTool) -> String {
+    match tool {
+        BuildTool::Gradle => format!("    testImplementation(\"{group}:{artifact}:{version}\")\n"),
+        BuildTool::Maven => format!(
             "<dependency>\n  <groupId>{group}</groupId>\n  <artifactId>{artifact}</artifactId>\n  \
              <version>{version}</version>\n  <scope>test</scope>\n</dependency>\n"
         ),
-    };
-    let lines: String = missing.iter().map(declare).collect();
+    }
+}
+
+fn declarations(missing: &[Library], tool: BuildTool) -> String {
+    let lines: String = missing.iter().map(|library| declaration(library.coordinates(), tool)).collect();
     match tool {
         BuildTool::Maven => lines.trim_end().to_owned(),
         BuildTool::Gradle if missing.iter().any(|it| matches!(it, Library::JUnit | Library::Platform)) => format!(

@@ -25,13 +25,15 @@ use crate::Facts;
 use crate::build_tool::{Filters, path_list};
 use compiled::CompiledSuite;
 pub use host::{HOST_COMMAND, host_worker};
+pub use jdk::Jdk;
 pub(crate) use jdk::{default_java_home, require_java};
-pub use launch::java_command;
-pub use libraries::{Library, check_libraries};
+pub use launch::{SHORT_RUN_OPTIONS, argument_file, java_command};
+pub use libraries::{Library, check_libraries, declaration};
 pub use modules::Modules;
 use pool::Pool;
 pub use warm_up::WarmUp;
 use worker::Worker;
+pub use worker_code::SHARED_SOURCES;
 
 #[derive(Clone)]
 pub struct JvmSettings {

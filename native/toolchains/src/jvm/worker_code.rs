@@ -25,6 +25,8 @@ const CORE: &[Source] = sources!["java/io/antigen/worker":
     "Channel", "Discovery", "Failure", "Output", "PathCache", "PlainTest", "ProjectClasses", "Reporter", "RestAssuredSettings", "Router", "StandInServer",
     "Suite", "SuiteCompiler", "TestRunner", "Trust", "Worker"
 ];
+/// What the JVMs of unit tests use too.
+pub const SHARED_SOURCES: &[Source] = sources!["java/io/antigen/worker": "Channel", "Discovery", "Suite"];
 const FOR_JUPITER: &[Source] = sources!["java/io/antigen/worker": "PhaseWatcher"];
 const FOR_GROOVY: &[Source] = sources!["java/io/antigen/worker": "CachingGroovy"];
 const REHEARSAL: &[Source] = sources!["java/io/antigen/worker": "Rehearsal"];

@@ -14,7 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The line to Antigen. A message is a count and that many strings, each preceded by its length in bytes. */
-final class Channel {
+public final class Channel {
     private final DataInputStream input;
     private final DataOutputStream output;
 
@@ -24,7 +24,7 @@ final class Channel {
     }
 
     /** {@code control} is a loopback port and, after a space, the token that proves who is calling. */
-    static Channel connect(String control) throws IOException {
+    public static Channel connect(String control) throws IOException {
         String[] portAndToken = control.split(" ");
         Socket socket = new Socket(Proxy.NO_PROXY);
         socket.setTcpNoDelay(true);
@@ -34,7 +34,7 @@ final class Channel {
         return channel;
     }
 
-    List<String> receive() throws IOException {
+    public List<String> receive() throws IOException {
         List<String> message = new ArrayList<>();
         for (int left = input.readInt(); left > 0; left--) {
             message.add(new String(input.readNBytes(input.readInt()), StandardCharsets.UTF_8));
@@ -42,13 +42,13 @@ final class Channel {
         return message;
     }
 
-    synchronized void send(String... message) throws IOException {
+    public synchronized void send(String... message) throws IOException {
         note(message);
         output.flush();
     }
 
     /** It goes out with the next message that is sent. */
-    synchronized void note(String... message) {
+    public synchronized void note(String... message) {
         try {
             output.writeInt(message.length);
             for (String part : message) {

@@ -21,17 +21,17 @@ import org.junit.platform.launcher.TagFilter;
 import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 
 /** Chooses the tests of a run, as the project's build would. */
-final class Discovery {
+public final class Discovery {
     private Discovery() {}
 
-    static LauncherDiscoveryRequestBuilder byIds(List<String> ids) {
+    public static LauncherDiscoveryRequestBuilder byIds(List<String> ids) {
         var request = LauncherDiscoveryRequestBuilder.request();
         ids.forEach(id -> request.selectors(DiscoverySelectors.selectUniqueId(id)));
         return request.filters(EngineFilter.includeEngines(UniqueId.parse(ids.get(0)).getEngineId().orElseThrow()));
     }
 
     /** JUnit's own scan passes over a class that does not load, and its tests would be missing in silence. */
-    static LauncherDiscoveryRequestBuilder matching(Suite suite, List<String> globs, ClassLoader loader)
+    public static LauncherDiscoveryRequestBuilder matching(Suite suite, List<String> globs, ClassLoader loader)
             throws IOException, ClassNotFoundException {
         var request = LauncherDiscoveryRequestBuilder.request();
         for (String file : classFiles(suite)) {

@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.Map;
 
 /** Antigen's description of a compiled suite: on each line a key, a tab and a value. */
-record Suite(String file, Map<String, List<String>> entries) {
-    static Suite read(String file) throws IOException {
+public record Suite(String file, Map<String, List<String>> entries) {
+    public static Suite read(String file) throws IOException {
         Map<String, List<String>> entries = new HashMap<>();
         for (String line : Files.readAllLines(Path.of(file))) {
             String[] keyAndValue = line.split("\t", 2);
@@ -19,7 +19,7 @@ record Suite(String file, Map<String, List<String>> entries) {
         return new Suite(file, entries);
     }
 
-    List<String> all(String key) {
+    public List<String> all(String key) {
         return entries.getOrDefault(key, List.of());
     }
 

@@ -1,0 +1,82 @@
+//! `antigen unit`: the loop, with source code as the subject.
+
+mod consent;
+mod environment;
+mod subject;
+mod tally;
+mod writing;
+
+use antigen_engine::{Error, Outcome, Result, Summary};
+use antigen_units::{Catalog, Module};
+
+use super::Context;
+use crate::settings::Settings;
+use crate::unit_arguments::{Code, Phase, Unit};
+use subject::{Depth, Subject};
+use tally::Tally;
+use writing::Writing;
+
+pub async fn run(options: &Unit, context: &Context) -> Result<Summary> {
+    let settings = &Settings::for_code(context, &options.code)?.for_units(options);
+    let (config, events) = (&settings.config.unit, &context.events);
+    let only_reads = config.is_dry_run || matches!(options.step, Some(Phase::Analyze | Phase::Strategize));
+    let depth = match only_reads {
+        _ if options.check_env => Depth::Built,
+        true if config.is_dry_run => Depth::Sources,
+        true => Depth::BuiltIfPossible,
+        false => Depth::Built,
+    };
+    let writes = !only_reads && !options.check_env && options.step != Some(Phase::Validate);
+    let choice = if writes { Some(writing::choose(options, settings, context).await?) } else { None };
+    let mut subject = Subject::find(&options.code, settings, context, depth).await?;
+    if options.check_env {
+        return environment::check(&subject.modules, config, events);
+    }
+    let units = subject.all_units();
+    let catalog = &Catalog::of(&units);
+    if only_reads {
+        subject.show(catalog, options.step != Some(Phase::Analyze)).await?;
+        return Ok(Summary::new(Outcome::Success, None));
+    }
+    let mut tally = Tally::open(&options.code, settings, context, subject.workspace()?)?;
+    let writing =
+        choice.map(|choice| Writing::new(choice, options, settings, context, &tally.workspace.layout)).transpose()?;
+    for (mut module, targets) in subject.work(catalog) {
+        let done = async {
+            let targets = tally.prepare(&mut *module, targets).await?;
+            match &writing {
+                Some(writing) => writing.write(&*module, targets, catalog, &mut tally).await,
+                None => tally.judge(&*module, targets).await,
+            }
+        };
+        let done = done.await;
+        tally.note(&*module, done)?;
+    }
+    let summary = tally.close(true)?;
+    writing.iter().for_each(Writing::finish);
+    Ok(summary)
+}
+
+/// `antigen debt`: the same judge on the tests that are there, with no goal.
+pub async fn debt(options: &Code, context: &Context) -> Result<Summary> {
+    let settings = &Settings::for_code(context, options)?;
+    let mut subject = Subject::find(options, settings, context, Depth::Built).await?;
+    let units = subject.all_units();
+    let mut tally = Tally::open(options, settings, context, subject.workspace()?)?;
+    for (mut module, targets) in subject.work(&Catalog::of(&units)) {
+        let done = match tally.prepare(&mut *module, targets).await {
+            Ok(targets) => tally.judge(&*module, targets).await,
+            Err(error) => Err(error),
+        };
+        tally.note(&*module, done)?;
+    }
+    tally.close(false)
+}
+
+/// Fails if a module lacks a library without which no test can be written.
+fn require_libraries(module: &dyn Module) -> Result<()> {
+    let missing = module.needs().into_iter().find(|need| need.is_required && need.found.is_none());
+    missing.map_or(Ok(()), |need| {
+        Err(Error::unavailable(format!("The test dependencies lack {}", need.name)).hint(need.remedy))
+    })
+}

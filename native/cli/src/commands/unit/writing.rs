@@ -1,0 +1,105 @@
+//! Has an author write one module's tests.
+
+use antigen_engine::unit::{Technique, Unit};
+use antigen_engine::{Author, Error, Generation, Layout, Proof, Result, Shelf, Stage};
+use antigen_model_authors::{Backend, Desk, Patience, UnitAuthor};
+use antigen_units::{Brief, Catalog, Compiler, Ledger, Module, Recorder, TestTree};
+
+use super::consent::{Withheld, accepted};
+use super::require_libraries;
+use super::tally::Tally;
+use crate::author::Choice;
+use crate::commands::Context;
+use crate::model::ModelOptions;
+use crate::settings::Settings;
+use crate::unit_arguments::{self, Phase};
+
+pub struct Writing<'a> {
+    /// `None` for the built-in author.
+    backend: Option<Backend>,
+    desk: Desk,
+    options: &'a unit_arguments::Unit,
+    settings: &'a Settings,
+}
+
+pub async fn choose(options: &unit_arguments::Unit, settings: &Settings, context: &Context) -> Result<Choice> {
+    let config = &settings.config;
+    let choice = Choice::make(&ModelOptions::read(&options.model, None, config, context)?, config, context).await?;
+    let is_beyond_it = |technique: &Technique| !matches!(technique, Technique::Example | Technique::MockBased);
+    match config.unit.technique.filter(is_beyond_it).filter(|_| matches!(choice, Choice::Builtin)) {
+        Some(technique) => {
+            Err(Error::bad_input(format!("The built-in author cannot write {} tests", technique.name()))
+                .hint("Choose a model with --author, or the technique example or mock-based."))
+        }
+        None => Ok(choice),
+    }
+}
+
+impl<'a> Writing<'a> {
+    pub fn new(
+        choice: Choice,
+        options: &'a unit_arguments::Unit,
+        settings: &'a Settings,
+        context: &Context,
+        layout: &Layout,
+    ) -> Result<Self> {
+        let config = &settings.config;
+        let desk =
+            Desk::new(&layout.work, config.llm.budget, options.fresh, context.secrets.clone(), context.events.clone());
+        Ok(Self { backend: choice.backend(config, layout, None)?, desk, options, settings })
+    }
+
+    pub async fn write(
+        &self,
+        module: &dyn Module,
+        targets: Vec<Unit>,
+        catalog: &Catalog<'_>,
+        tally: &mut Tally<'_>,
+    ) -> Result<()> {
+        require_libraries(module)?;
+        let (config, events, layout) = (&self.settings.config.unit, &self.desk.events, &tally.workspace.layout);
+        let jobs = if self.backend.is_some() { self.settings.questions } else { self.settings.workers };
+        let brief =
+            Brief { module, targets: &targets, goal: tally.goal, only_fills_gaps: self.options.validate_only, jobs };
+        let patience = Patience { rounds: config.stale_rounds, least_gain: config.min_gain };
+        let (author, max_attempts): (Box<dyn Author>, _) = match &self.backend {
+            Some(backend) => (Box::new(UnitAuthor::new(brief, catalog, backend, &self.desk, patience)), config.rounds),
+            None => {
+                (Box::new(Recorder::new(brief, Ledger::new(module, &targets, &self.desk.secrets), events.clone())), 1)
+            }
+        };
+        let tree = &TestTree::new(&layout.project, &layout.work, targets.iter().map(|unit| module.home(unit)));
+        let output: &dyn Shelf = if config.is_interactive { &Withheld } else { tree };
+        let last_stage = if self.options.step == Some(Phase::Generate) { Stage::Compile } else { Stage::Judge };
+        let (toolchain, mut judge, mut authors) =
+            (&mut Compiler { module, targets: &targets }, tally.new_judge(module, &targets), [author]);
+        let conclusion = Generation { toolchain, judge: &mut judge, output, max_attempts, last_stage, events }
+            .run(&mut authors)
+            .await?;
+
+        let (mut draft, mut proof, mut files) =
+            (conclusion.best.draft, conclusion.best.proof, conclusion.installed.unwrap_or_default());
+        if config.is_interactive {
+            files = tree.put(&accepted(&draft, tree, events).await, "", events)?;
+        }
+        // The figures are of what the project now holds.
+        if files.len() < draft.files.len() && matches!(proof, Proof::Measured(_)) {
+            draft.files.retain(|name, _| files.contains(name));
+            proof = tally.prove(module, &targets, &draft, &mut judge).await?;
+        }
+        tally.add_writing(conclusion.attempts, files, authors[0].account());
+        tally.add(&targets, proof)
+    }
+
+    /// The next run will use none of this one's replies.
+    pub fn finish(&self) {
+        if self.backend.is_some() && self.desk.folder().exists() {
+            self.desk.finish();
+            let folder = self.desk.folder();
+            self.desk.events.notice(format!(
+                "Prompts and replies: {}",
+                folder.strip_prefix(&self.settings.project).unwrap_or(folder).display()
+            ));
+        }
+    }
+}

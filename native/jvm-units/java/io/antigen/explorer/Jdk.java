@@ -1,0 +1,66 @@
+package io.antigen.explorer;
+
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+
+/** The few methods of the JDK that tests call to look into a value, or to fill one. */
+final class Jdk {
+    private static final Map<List<Object>, Op> KNOWN = new HashMap<>();
+
+    private Jdk() {}
+
+    static Value first(Value list) {
+        return item(list, 0);
+    }
+
+    static Value item(Value list, int place) {
+        Op get = op(List.class, "get", list.kind(), list.kind().argument(0), int.class);
+        return Value.call(get, list, Value.literal(Kind.of(Integer.class), place));
+    }
+
+    static Value size(Value group) {
+        return Value.call(op(group.kind().is(Map.class) ? Map.class : Collection.class, "size", group.kind(), Kind.of(int.class)), group);
+    }
+
+    static Value content(Value optional) {
+        return Value.call(op(Optional.class, "get", optional.kind(), optional.kind().argument(0)), optional);
+    }
+
+    static Value text(Value any) {
+        return Value.call(op(Object.class, "toString", any.kind(), Kind.of(String.class)), any);
+    }
+
+    static Value hasNext(Value iterator) {
+        return Value.call(op(java.util.Iterator.class, "hasNext", iterator.kind(), Kind.of(boolean.class)), iterator);
+    }
+
+    static Value count(Value stream) {
+        return Value.call(op(java.util.stream.Stream.class, "count", stream.kind(), Kind.of(long.class)), stream);
+    }
+
+    static Value message(Value exception) {
+        return Value.call(op(Throwable.class, "getMessage", exception.kind(), Kind.of(String.class)), exception);
+    }
+
+    static List<Op> steps(Kind kind) {
+        return kind.raw() != Properties.class ? List.of() : List.of(op(Properties.class, "setProperty", kind, Kind.of(void.class), String.class, String.class));
+    }
+
+    private static Op op(Class<?> declaring, String name, Kind owner, Kind gives, Class<?>... takes) {
+        return KNOWN.computeIfAbsent(List.of(name, owner), key -> {
+            try {
+                Op op = new Op(declaring.getMethod(name, takes), Op.Style.METHOD, name, owner, gives);
+                for (Class<?> taken : takes) {
+                    op.take(Kind.of(taken).with(Kind.Nulls.REFUSED), "");
+                }
+                return op;
+            } catch (NoSuchMethodException impossible) {
+                throw new IllegalStateException(impossible);
+            }
+        });
+    }
+}

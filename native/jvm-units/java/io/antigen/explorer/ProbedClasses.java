@@ -1,0 +1,137 @@
+package io.antigen.explorer;
+
+import io.antigen.tools.ClassFiles;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.reflect.Executable;
+import java.lang.reflect.Method;
+import java.net.URLClassLoader;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.objectweb.asm.ClassReader;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.Type;
+import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.ClassNode;
+import org.objectweb.asm.tree.IntInsnNode;
+import org.objectweb.asm.tree.LdcInsnNode;
+import org.objectweb.asm.tree.LookupSwitchInsnNode;
+import org.objectweb.asm.tree.MethodNode;
+
+/** Loads the project apart from Antigen's own libraries, with probes in its classes. */
+final class ProbedClasses extends URLClassLoader {
+    private final Set<String> own;
+    private final Probes probes = new Probes();
+    private final Map<String, BitSet> probesOf = new HashMap<>();
+    private final Map<String, Set<Object>> constantsOf = new HashMap<>();
+    private final Map<String, Set<String>> usedBy = new HashMap<>();
+    private final Map<String, List<String>> parameterNames = new HashMap<>();
+
+    ProbedClasses(String classPath, Set<String> own) throws IOException {
+        super(ClassFiles.urls(classPath), getPlatformClassLoader());
+        this.own = own;
+        // The first is for jumps, which only use up fuel.
+        probes.next = 1;
+    }
+
+    boolean isOwn(Class<?> type) {
+        return own.contains(type.getName());
+    }
+
+    BitSet probesOf(Class<?> type) {
+        return probesOf.getOrDefault(type.getName(), new BitSet());
+    }
+
+    Set<Object> constantsOf(Class<?> type) {
+        return constantsOf.getOrDefault(type.getName(), Set.of());
+    }
+
+    /** The names of the project's classes that its code refers to. */
+    Set<String> usedBy(Class<?> type) {
+        return usedBy.getOrDefault(type.getName(), Set.of());
+    }
+
+    String parameterName(Executable code, int place) {
+        String key = code instanceof Method method
+                ? method.getName() + Type.getMethodDescriptor(method)
+                : "<init>" + Type.getConstructorDescriptor((java.lang.reflect.Constructor<?>) code);
+        List<String> names = parameterNames.getOrDefault(code.getDeclaringClass().getName() + key, List.of());
+        if (code.getParameters()[place].isNamePresent()) {
+            return code.getParameters()[place].getName();
+        }
+        return place < names.size() ? names.get(place) : "";
+    }
+
+    @Override
+    protected Class<?> findClass(String name) throws ClassNotFoundException {
+        if (name.equals(Trace.class.getName())) {
+            return Trace.class;
+        }
+        if (!own.contains(name)) {
+            return super.findClass(name);
+        }
+        try (InputStream file = getResourceAsStream(name.replace('.', '/') + ".class")) {
+            byte[] bytes = probed(name, file.readAllBytes());
+            return defineClass(name, bytes, 0, bytes.length);
+        } catch (IOException unreadable) {
+            throw new ClassNotFoundException(name, unreadable);
+        }
+    }
+
+    private byte[] probed(String name, byte[] original) {
+        ClassNode type = new ClassNode();
+        new ClassReader(original).accept(type, 0);
+        BitSet numbers = probesOf.computeIfAbsent(name, key -> new BitSet());
+        for (MethodNode method : type.methods) {
+            int first = probes.next;
+            method.instructions.forEach(instruction -> note(name, instruction));
+            parameterNames.put(name + method.name + method.desc, parameters(method));
+            probes.add(method);
+            numbers.set(first, probes.next, !method.name.equals("<clinit>"));
+        }
+        try {
+            ClassWriter writer = new ClassWriter(ClassWriter.COMPUTE_MAXS);
+            type.accept(writer);
+            return writer.toByteArray();
+        } catch (IndexOutOfBoundsException tooLarge) {
+            return original;
+        }
+    }
+
+    private void note(String name, AbstractInsnNode instruction) {
+        Set<Object> constants = constantsOf.computeIfAbsent(name, key -> new LinkedHashSet<>());
+        String owner = "";
+        if (instruction instanceof LdcInsnNode constant) {
+            constants.add(constant.cst);
+        } else if (instruction instanceof IntInsnNode number && number.getOpcode() != Opcodes.NEWARRAY) {
+            constants.add(number.operand);
+        } else if (instruction instanceof LookupSwitchInsnNode choice) {
+            constants.addAll(choice.keys);
+        } else if (instruction instanceof org.objectweb.asm.tree.MethodInsnNode call) {
+            owner = call.owner.replace('/', '.');
+        } else if (instruction instanceof org.objectweb.asm.tree.FieldInsnNode field) {
+            owner = field.owner.replace('/', '.');
+        }
+        if (own.contains(owner)) {
+            usedBy.computeIfAbsent(name, key -> new LinkedHashSet<>()).add(owner);
+        }
+    }
+
+    private static List<String> parameters(MethodNode method) {
+        List<String> names = new ArrayList<>();
+        int slot = (method.access & Opcodes.ACC_STATIC) == 0 ? 1 : 0;
+        for (Type parameter : Type.getArgumentTypes(method.desc)) {
+            int wanted = slot;
+            var locals = method.localVariables == null ? List.<org.objectweb.asm.tree.LocalVariableNode>of() : method.localVariables;
+            names.add(locals.stream().filter(local -> local.index == wanted).map(local -> local.name).findFirst().orElse(""));
+            slot += parameter.getSize();
+        }
+        return names;
+    }
+}

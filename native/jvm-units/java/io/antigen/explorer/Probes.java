@@ -1,0 +1,95 @@
+package io.antigen.explorer;
+
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.InsnList;
+import org.objectweb.asm.tree.InsnNode;
+import org.objectweb.asm.tree.LdcInsnNode;
+import org.objectweb.asm.tree.LineNumberNode;
+import org.objectweb.asm.tree.MethodInsnNode;
+import org.objectweb.asm.tree.MethodNode;
+
+/** Makes a method report its lines and decisions, and read a clock that can be moved. The stack stays as it was. */
+final class Probes implements Opcodes {
+    private static final String TRACE = "io/antigen/explorer/Trace";
+
+    /** The number of the next probe. */
+    int next;
+
+    void add(MethodNode method) {
+        InsnList code = method.instructions;
+        boolean isNewLine = true;
+        int previous = NOP;
+        for (AbstractInsnNode instruction : code.toArray()) {
+            int opcode = instruction.getOpcode();
+            isNewLine |= instruction instanceof LineNumberNode;
+            // A frame may name the place of a NEW, so nothing can go before one.
+            if (opcode < 0 || opcode == NEW) {
+                continue;
+            }
+            if (isNewLine || opcode == GOTO) {
+                code.insertBefore(instruction, probe("hit", "(I)V", isNewLine ? next++ : 0));
+            }
+            isNewLine = false;
+            if (instruction instanceof MethodInsnNode call) {
+                moveClock(call, code);
+            } else {
+                code.insertBefore(instruction, before(opcode, previous, method.name.equals("<clinit>")));
+            }
+            previous = opcode;
+        }
+    }
+
+    private InsnList before(int opcode, int previous, boolean isInitializer) {
+        return switch (opcode) {
+            case IFEQ, IFNE -> decision("same", "(III)V", DUP, ICONST_0);
+            case IFLT, IFLE, IFGT, IFGE -> decision("order", "(III)V", DUP, ICONST_0);
+            case IF_ICMPEQ, IF_ICMPNE -> decision("same", "(III)V", DUP2);
+            case IF_ICMPLT, IF_ICMPLE, IF_ICMPGT, IF_ICMPGE -> decision("order", "(III)V", DUP2);
+            case IFNULL, IFNONNULL -> decision("same", "(Ljava/lang/Object;Ljava/lang/Object;I)V", DUP, ACONST_NULL);
+            case IF_ACMPEQ, IF_ACMPNE -> decision("same", "(Ljava/lang/Object;Ljava/lang/Object;I)V", DUP2);
+            // What was loaded from a variable is thrown on, and was made elsewhere.
+            case ATHROW -> previous == ALOAD ? new InsnList() : call("throwing", "(Ljava/lang/Object;)V", DUP);
+            case PUTSTATIC -> isInitializer ? new InsnList() : call("changeStatic", "()V");
+            default -> new InsnList();
+        };
+    }
+
+    private InsnList decision(String name, String type, int... operands) {
+        next += 3;
+        return probe(name, type, next - 3, operands);
+    }
+
+    private static InsnList probe(String name, String type, int number, int... operands) {
+        InsnList code = call(name, type, operands);
+        code.insertBefore(code.getLast(), new LdcInsnNode(number));
+        return code;
+    }
+
+    private static InsnList call(String name, String type, int... operands) {
+        InsnList code = new InsnList();
+        for (int operand : operands) {
+            code.add(new InsnNode(operand));
+        }
+        code.add(new MethodInsnNode(INVOKESTATIC, TRACE, name, type));
+        return code;
+    }
+
+    private static void moveClock(MethodInsnNode call, InsnList code) {
+        String name = call.owner + "." + call.name;
+        String result = call.desc.substring(call.desc.indexOf(')') + 1);
+        if (name.matches("java/time/\\w+\\.now") && !call.desc.contains("Clock")) {
+            code.insertBefore(call, call("clock", call.desc.replace(")" + result, ")Ljava/time/Clock;")));
+            call.desc = "(Ljava/time/Clock;)" + result;
+        } else if (name.equals("java/lang/System.currentTimeMillis")) {
+            code.set(call, new MethodInsnNode(INVOKESTATIC, TRACE, "millis", "()J"));
+        } else if (name.equals("java/util/Date.<init>") && call.desc.equals("()V")) {
+            code.insertBefore(call, call("millis", "()J"));
+            call.desc = "(J)V";
+        } else if (name.startsWith("java/time/Clock.system") || name.equals("java/util/Calendar.getInstance")) {
+            code.insert(call, call("shifted", "(" + result + ")" + result));
+        } else if (name.matches(".*([rR]andom|shuffle|nanoTime|Clock\\.).*")) {
+            code.insertBefore(call, call("unsteady", "()V"));
+        }
+    }
+}

@@ -1,0 +1,256 @@
+package io.antigen.explorer;
+
+import io.antigen.explorer.Value.Form;
+import java.lang.reflect.Array;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.mockito.Mockito;
+
+/** One run of a call: first what it takes is made, and then it is done. */
+final class Run {
+    /** One call that a mock received. */
+    record Received(Value mock, Op op, List<Object> arguments, boolean isInAct) {}
+
+    /** The op that is under way, for the watchdog to blame. */
+    static volatile Op current;
+    static volatile long startedAt;
+
+    final Value call;
+    final Map<Value, Object> objects = new IdentityHashMap<>();
+    final List<Received> received = new ArrayList<>();
+    /** The first call that a mock had no answer to. */
+    Received unanswered;
+    /** All that was reached, and what the call itself reached. */
+    final BitSet everything = new BitSet();
+    final BitSet reached = new BitSet();
+    boolean isArranged;
+    Throwable thrown;
+    boolean isThrownByTheCode;
+    /** Why no test may do this, as in "it …". */
+    String obstacle;
+
+    private final View view;
+    private final List<Object> taken = new ArrayList<>();
+    private Object self;
+
+    Run(Value call, View view) {
+        this.call = call;
+        this.view = view;
+    }
+
+    Run arrange() {
+        Trace.HITS.clear();
+        Trace.isUnsteady = false;
+        isArranged = attempt(() -> {
+            for (Value part : call.parts()) {
+                taken.add(evaluate(part));
+            }
+        }) == null;
+        everything.or(Trace.HITS);
+        return this;
+    }
+
+    Run act() {
+        if (isArranged && obstacle == null) {
+            Trace.HITS.clear();
+            thrown = attempt(() -> objects.put(call, invoke(call.op(), taken)));
+            isThrownByTheCode = thrown != null && thrown == Trace.thrown;
+            reached.or(Trace.HITS);
+            everything.or(Trace.HITS);
+            if (thrown != null) {
+                objects.put(call, thrown);
+            } else if (objects.get(call) instanceof Enum<?> result && result.name().equals("COROUTINE_SUSPENDED")) {
+                obstacle = "suspends";
+            }
+        }
+        return this;
+    }
+
+    /** Whether a test could pin its outcome. An exception counts only if someone meant it. */
+    boolean isFit() {
+        return isArranged && obstacle == null && unanswered == null && (thrown == null || isMeant());
+    }
+
+    private boolean isMeant() {
+        if (isThrownByTheCode || objects.entrySet().stream().anyMatch(it -> it.getValue() == thrown && it.getKey() != call)) {
+            return !(thrown instanceof Error);
+        }
+        StackTraceElement[] frames = thrown.getStackTrace();
+        return frames.length > 1 && frames[0].getMethodName().equals("requireNonNull") && !frames[1].getClassName().startsWith("java.")
+                || thrown instanceof IllegalArgumentException && frames.length > 0 && !frames[0].getClassName().contains("reflect")
+                || thrown instanceof java.util.NoSuchElementException;
+    }
+
+    interface Work {
+        void run() throws Throwable;
+    }
+
+    /** Returns what the work threw. */
+    Throwable attempt(Work work) {
+        Trace.refuel(1);
+        Trace.hasChangedStatics = false;
+        System.clearProperty("antigen.fence.breach");
+        Throwable failure = null;
+        startedAt = System.nanoTime();
+        try {
+            work.run();
+        } catch (Throwable any) {
+            failure = any;
+        }
+        startedAt = 0;
+        String breach = System.getProperty("antigen.fence.breach");
+        if (Thread.interrupted() || failure instanceof InterruptedException || current != null && current.isBanned) {
+            obstacle = "waits too long";
+        } else if (breach != null) {
+            obstacle = "tries to " + breach;
+        } else if (Trace.isOutOfFuel() || failure instanceof VirtualMachineError) {
+            obstacle = "does not come to an end";
+        } else if (Trace.hasChangedStatics) {
+            obstacle = "changes static state";
+        }
+        return failure;
+    }
+
+    Object evaluate(Value value) throws Throwable {
+        Object object = switch (value.form()) {
+            case LITERAL -> value.data();
+            case CALL -> invoke(value.op(), evaluateParts(value));
+            case PREPARED -> prepare(value);
+            case SELF -> self;
+            case GROUP -> group(value.kind(), evaluateParts(value));
+            case MOCK -> mock(value);
+            case STUB, THROW -> evaluate(value.parts().get(0));
+            case ECHO -> null;
+            case LAMBDA -> lambda(value);
+            case SAME -> objects.get((Value) value.data());
+            case CAPTURED -> received.get((Integer) ((List<?>) value.data()).get(0)).arguments().get((Integer) ((List<?>) value.data()).get(1));
+        };
+        objects.put(value, object);
+        return object;
+    }
+
+    private List<Object> evaluateParts(Value value) throws Throwable {
+        List<Object> parts = new ArrayList<>();
+        for (Value part : value.parts()) {
+            parts.add(evaluate(part));
+        }
+        return parts;
+    }
+
+    private Object invoke(Op op, List<Object> values) throws Throwable {
+        current = op;
+        try {
+            return op.invoke(values);
+        } catch (InvocationTargetException wrapped) {
+            throw wrapped.getCause();
+        } catch (IllegalArgumentException | NullPointerException | ReflectiveOperationException misfit) {
+            isArranged = false;
+            throw misfit;
+        }
+    }
+
+    private Object prepare(Value value) throws Throwable {
+        Object object = evaluate(value.parts().get(0));
+        for (Value step : value.parts().subList(1, value.parts().size())) {
+            self = object;
+            evaluate(step);
+        }
+        return object;
+    }
+
+    private static Object group(Kind kind, List<Object> items) {
+        if (kind.raw().isArray()) {
+            Object array = Array.newInstance(kind.raw().getComponentType(), items.size());
+            for (int place = 0; place < items.size(); place++) {
+                Array.set(array, place, items.get(place));
+            }
+            return array;
+        }
+        if (kind.is(Optional.class)) {
+            return items.stream().findFirst();
+        }
+        if (kind.is(Map.class)) {
+            return items.isEmpty() ? Map.of() : Map.of(items.get(0), items.get(1));
+        }
+        return kind.is(Set.class) ? Set.copyOf(items) : kind.is(ArrayList.class) ? new ArrayList<>(items) : List.copyOf(items);
+    }
+
+    private Object lambda(Value value) throws Throwable {
+        Object result = value.parts().isEmpty() ? null : evaluate(value.parts().get(0));
+        return Proxy.newProxyInstance(view.classes, new Class<?>[] {value.kind().raw()}, (proxy, method, arguments) -> {
+            if (method.getDeclaringClass() == Object.class) {
+                return identity(proxy, method, arguments);
+            }
+            return method.isDefault() ? java.lang.reflect.InvocationHandler.invokeDefault(proxy, method, arguments) : result;
+        });
+    }
+
+    private Object mock(Value value) throws Throwable {
+        evaluateParts(value);
+        Class<?> type = value.kind().raw();
+        if (type.isInterface()) {
+            return Proxy.newProxyInstance(view.classes, new Class<?>[] {type}, (proxy, method, arguments) -> answer(value, proxy, method, arguments));
+        }
+        return Mocks.of(type, call -> answer(value, call.getMock(), call.getMethod(), call.getRawArguments()));
+    }
+
+    private Object answer(Value mock, Object proxy, Method method, Object[] given) throws Throwable {
+        if (method.getName().matches("toString|hashCode|equals")) {
+            return identity(proxy, method, given);
+        }
+        Op op = view.ops(mock.kind()).stream()
+                .filter(it -> it.member instanceof Method own && own.getName().equals(method.getName()) && Arrays.equals(own.getParameterTypes(), method.getParameterTypes()))
+                .findFirst()
+                .orElse(null);
+        if (op == null) {
+            obstacle = "calls a mock in a way that a test cannot spell";
+            throw new UnsupportedOperationException(method.getName());
+        }
+        List<Object> arguments = given == null ? List.of() : Arrays.asList(given).subList(0, op.arity());
+        Received call = new Received(mock, op, arguments, isArranged);
+        received.add(call);
+        Value answer = mock.parts().stream().filter(stub -> stub.op() == op).findFirst().map(stub -> stub.parts().get(0)).orElse(null);
+        if (answer == null && !op.isVoid()) {
+            unanswered = unanswered == null ? call : unanswered;
+            throw new UnsupportedOperationException(method.getName());
+        }
+        if (answer != null && answer.form() == Form.THROW) {
+            throw (Throwable) objects.get(answer);
+        }
+        return answer == null ? null : answer.form() == Form.ECHO ? arguments.get(0) : objects.get(answer);
+    }
+
+    private static Object identity(Object proxy, Method method, Object[] arguments) {
+        return switch (method.getName()) {
+            case "equals" -> proxy == arguments[0];
+            case "hashCode" -> System.identityHashCode(proxy);
+            default -> "mock@" + Integer.toHexString(System.identityHashCode(proxy));
+        };
+    }
+
+    /** Mocks of classes. Mockito is loaded only when one is needed, since that takes a second. */
+    private static final class Mocks {
+        private static int made;
+
+        static Object of(Class<?> type, org.mockito.stubbing.Answer<Object> answer) {
+            long started = startedAt;
+            startedAt = 0;
+            // Each holds on to its run, and its run to it, so Mockito would never let go of them.
+            if (++made % 20_000 == 0) {
+                Mockito.framework().clearInlineMocks();
+            }
+            Object mock = Mockito.mock(type, Mockito.withSettings().stubOnly().defaultAnswer(answer));
+            startedAt = started == 0 ? 0 : System.nanoTime();
+            return mock;
+        }
+    }
+}

@@ -1,0 +1,93 @@
+package io.antigen.explorer;
+
+import java.time.Clock;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.BitSet;
+
+/** What the project's code reports as it runs. The calls to it are put in by Probes. */
+public final class Trace {
+    /** Far more steps than a unit test takes, and gone in a few milliseconds. */
+    private static final int FUEL = 300_000;
+
+    static final BitSet HITS = new BitSet();
+    static boolean hasChangedStatics;
+    static boolean isUnsteady;
+    /** The last exception that the code made itself. */
+    static Object thrown;
+    static Duration shift = Duration.ZERO;
+    private static int fuel;
+
+    /** Ends code that loops for ever. */
+    static final class OutOfFuel extends Error {
+        private static final long serialVersionUID = 1L;
+
+        OutOfFuel() {
+            super("out of fuel", null, false, false);
+        }
+    }
+
+    private Trace() {}
+
+    static void refuel(int times) {
+        fuel = FUEL * times;
+    }
+
+    static boolean isOutOfFuel() {
+        return fuel < 0;
+    }
+
+    public static void hit(int probe) {
+        HITS.set(probe);
+        if (--fuel < 0) {
+            throw new OutOfFuel();
+        }
+    }
+
+    /** Equality is an outcome of its own, since only it tells {@code <} from {@code <=}. */
+    public static void order(int one, int other, int probe) {
+        hit(probe + 1 + Integer.signum(Integer.compare(one, other)));
+    }
+
+    public static void same(int one, int other, int probe) {
+        hit(one == other ? probe : probe + 1);
+    }
+
+    public static void same(Object one, Object other, int probe) {
+        hit(one == other ? probe : probe + 1);
+    }
+
+    public static void throwing(Object exception) {
+        thrown = exception;
+    }
+
+    public static void changeStatic() {
+        hasChangedStatics = true;
+    }
+
+    public static void unsteady() {
+        isUnsteady = true;
+    }
+
+    public static Clock clock() {
+        return clock(ZoneId.systemDefault());
+    }
+
+    public static Clock clock(ZoneId zone) {
+        return shifted(Clock.system(zone));
+    }
+
+    public static Clock shifted(Clock clock) {
+        isUnsteady = true;
+        return Clock.offset(clock, shift);
+    }
+
+    public static long millis() {
+        return clock().millis();
+    }
+
+    public static java.util.Calendar shifted(java.util.Calendar calendar) {
+        calendar.setTimeInMillis(millis());
+        return calendar;
+    }
+}

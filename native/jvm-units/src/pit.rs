@@ -1,0 +1,191 @@
+//! Has PIT try its mutants, which live only in its own JVMs.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
+
+use antigen_engine::{Error, Mutant, MutantVerdict, Result, TestName, files};
+use antigen_process::ProcessTree;
+use antigen_toolchains::{Facts, argument_file, path_list};
+use antigen_units::{Module, TestRun};
+use roxmltree::{Document, Node};
+use tokio::process::Command;
+
+use crate::helper::{quick_options, text};
+use crate::session::JvmBuild;
+
+const MAIN_CLASS: &str = "org.pitest.mutationtest.commandline.MutationCoverageReport";
+const ID_START: &str = "[engine:";
+
+impl JvmBuild<'_> {
+    /// A mutant comes once for each suite that has some of the tests.
+    pub async fn run_pit(&self, tests: &[&TestRun], every_killer: bool) -> Result<Vec<(String, Mutant)>> {
+        if self.target_classes().next().is_none() {
+            return Ok(Vec::new());
+        }
+        let (made, mut mutants) = (self.compiler_made().await?, Vec::new());
+        let places: BTreeSet<Option<usize>> =
+            if tests.is_empty() { [None].into() } else { tests.iter().map(|test| self.suite_of(test)).collect() };
+        for place in places {
+            let own: Vec<&TestRun> = tests.iter().copied().filter(|test| self.suite_of(test) == place).collect();
+            let started = std::time::Instant::now();
+            let report = self.report(place.map(|place| &self.ground.suites[place]), &own, every_killer).await?;
+            tracing::debug!("PIT took {:?} with {} tests", started.elapsed(), own.len());
+            mutants.extend(self.read(&report, &own, &made)?);
+        }
+        Ok(mutants)
+    }
+
+    /// The places in Kotlin's methods that nobody wrote, each as a class, a method and a number.
+    async fn compiler_made(&self) -> Result<HashSet<String>> {
+        let files: Vec<String> = self
+            .target_classes()
+            .filter(|class| class.source.ends_with(".kt"))
+            .map(|class| class.file.clone())
+            .collect();
+        let methods = self.ground.workshop.ask("made", files).await?;
+        Ok(methods
+            .iter()
+            .flat_map(|it| it[2].split_whitespace().map(|place| format!("{} {} {place}", it[0], it[1])))
+            .collect())
+    }
+
+    async fn report(&self, suite: Option<&Facts>, tests: &[&TestRun], every_killer: bool) -> Result<String> {
+        let (workshop, settings, folder) = (&self.ground.workshop, &self.module.settings, self.module.work.join("pit"));
+        let (facts, main) = (suite.unwrap_or(&self.ground.facts), &self.ground.facts.code.classes);
+        files::clear(&folder)?;
+        let mut class_path: Vec<PathBuf> = match suite {
+            Some(suite) => {
+                [self.class_path(suite).await?, vec![workshop.tool("pitest-junit5-plugin")?.clone()]].concat()
+            }
+            None => main.iter().chain(&facts.runtime_classpath).filter(|it| it.exists()).cloned().collect(),
+        };
+        class_path.push(workshop.tool("pitest")?.clone());
+        let (class_path_file, chosen) = (folder.join("classpath.txt"), folder.join("chosen.txt"));
+        files::write(&class_path_file, class_path.iter().map(|entry| text(entry) + "\n").collect::<String>())?;
+        files::write(&chosen, tests.iter().map(|test| format!("{}\n", test.id)).collect::<String>())?;
+
+        let mut options = self.jvm_options(facts)?;
+        let fence = if tests.iter().all(|test| test.revision.is_some()) { "writes" } else { "sources" };
+        options.extend([format!("-Dantigen.fence={fence}"), format!("-Dantigen.chosen={}", chosen.display())]);
+        let minions = argument_file(&[quick_options(&options), options].concat())?;
+        let commas = |names: BTreeSet<&str>| names.into_iter().collect::<Vec<_>>().join(",");
+        let test_classes =
+            tests.iter().filter_map(|test| test.name.class.split('$').next()).chain(tests.is_empty().then_some("-"));
+        let pit = [
+            ("reportDir", text(&folder)),
+            ("sourceDirs", text(&folder)),
+            ("classPathFile", text(class_path_file)),
+            ("mutableCodePaths", main.iter().map(text).collect::<Vec<_>>().join(",")),
+            ("targetClasses", commas(self.target_classes().map(|class| class.name.as_str()).collect())),
+            ("targetTests", commas(test_classes.collect())),
+            ("mutators", if settings.has_strong_mutants { "STRONGER" } else { "DEFAULTS" }.to_owned()),
+            ("fullMutationMatrix", every_killer.to_string()),
+            ("threads", settings.jobs.to_string()),
+            ("jvmArgs", format!("@{}", minions.path().display())),
+            ("outputFormats", "XML".to_owned()),
+            ("outputEncoding", "UTF-8".to_owned()),
+            ("includeLaunchClasspath", "false".to_owned()),
+            ("failWhenNoMutations", "false".to_owned()),
+            ("verbosity", "NO_SPINNER".to_owned()),
+        ];
+        let is_its_own = |jar: &&PathBuf| {
+            !text(jar.file_name().unwrap_or_default()).starts_with("kotlin")
+                && (suite.is_some() || !text(jar).contains("junit5-plugin"))
+        };
+        let launch = ["-cp".to_owned(), path_list(workshop.tools.iter().filter(is_its_own)), MAIN_CLASS.to_owned()];
+        let arguments = argument_file(
+            &[quick_options(&[]), launch.into(), pit.map(|(name, value)| format!("--{name}={value}")).into()].concat(),
+        )?;
+
+        let mut command = Command::new(workshop.jdk.tool("java"));
+        command
+            .arg(format!("@{}", arguments.path().display()))
+            .current_dir(&facts.working_dir)
+            .envs(&facts.environment);
+        let mut process =
+            ProcessTree::spawn(command).map_err(|cause| Error::io("start", &workshop.jdk.tool("java"), &cause))?;
+        match tokio::time::timeout(settings.mutation_timeout, process.wait()).await {
+            // It writes no report where there is nothing to mutate.
+            Ok(Ok(status)) if status.success() => {
+                Ok(std::fs::read_to_string(folder.join("mutations.xml")).unwrap_or("<none/>".to_owned()))
+            }
+            Ok(_) => Err(Error::unavailable(format!(
+                "PIT failed on {}\n{}",
+                self.module.name(),
+                process.output().await
+            ))
+            .hint("Leave out the tests or the code that it names, with --tests or --exclude, or use --tier light.")),
+            Err(_) => Err(Error::unavailable(format!(
+                "The mutants of {} took longer than {:?}",
+                self.module.name(),
+                settings.mutation_timeout
+            ))
+            .hint("Raise timeouts.metatest in antigen.yml or --timeout-metatest, or choose less with --target.")),
+        }
+    }
+
+    fn read(&self, report: &str, tests: &[&TestRun], made: &HashSet<String>) -> Result<Vec<(String, Mutant)>> {
+        let document = Document::parse(report).map_err(|cause| {
+            Error::unavailable(format!("Cannot read PIT's report: {cause}")).hint("Run again, or use --tier light.")
+        })?;
+        let files: HashMap<&str, &str> = self
+            .target_classes()
+            .map(|class| (class.name.as_str(), self.targets[&class.source].file.as_str()))
+            .collect();
+        let mut nodes: Vec<Node> = document.descendants().filter(|node| node.has_tag_name("mutation")).collect();
+        nodes.sort_by_cached_key(|node| field(*node, "index").parse::<u32>().ok());
+        let (mut counts, mut mutants) = (HashMap::<String, usize>::new(), Vec::new());
+        for node in nodes {
+            let [class, method, descriptor, index, mutator] =
+                ["mutatedClass", "mutatedMethod", "methodDescription", "index", "mutator"]
+                    .map(|name| field(node, name));
+            let Some(file) =
+                files.get(class).filter(|_| !made.contains(&format!("{class} {method}{descriptor} {index}")))
+            else {
+                continue;
+            };
+            let mutator = mutator.rsplit('.').next().unwrap_or_default().replace("Mutator", "");
+            let kind = format!("{class}.{method}{descriptor} {mutator}");
+            let number = counts.entry(kind.clone()).and_modify(|count| *count += 1).or_insert(1);
+            let killed_by = killers(&format!("{}{}", field(node, "killingTest"), field(node, "killingTests")), tests);
+            let (verdict, reason) = match node.attribute("status").unwrap_or_default() {
+                "NON_VIABLE" => continue,
+                "KILLED" if killed_by.is_empty() => {
+                    (MutantVerdict::Inconclusive, Some("a test failed that does not count"))
+                }
+                "KILLED" => (MutantVerdict::Killed, None),
+                "SURVIVED" => (MutantVerdict::Survived, None),
+                "NO_COVERAGE" => (MutantVerdict::Uncovered, None),
+                "TIMED_OUT" => (MutantVerdict::Inconclusive, Some("it timed out")),
+                "MEMORY_ERROR" => (MutantVerdict::Inconclusive, Some("it ran out of memory")),
+                _ => (MutantVerdict::Inconclusive, Some("its JVM crashed")),
+            };
+            let mutant = Mutant {
+                id: format!("{kind} {number}"),
+                line: field(node, "lineNumber").parse().unwrap_or(0),
+                mutator,
+                description: field(node, "description").split(" for ").next().unwrap_or_default().to_owned(),
+                verdict,
+                reason: reason.map(str::to_owned),
+                killed_by: if verdict == MutantVerdict::Killed { killed_by } else { Vec::new() },
+            };
+            mutants.push(((*file).to_owned(), mutant));
+        }
+        Ok(mutants)
+    }
+}
+
+fn field<'a>(node: Node<'a, '_>, name: &str) -> &'a str {
+    node.descendants().find(|it| it.has_tag_name(name)).and_then(|it| it.text()).unwrap_or_default()
+}
+
+/// PIT names a test by its class and its id, which may be that of one invocation, or of a class whose set-up failed.
+fn killers(listed: &str, tests: &[&TestRun]) -> Vec<TestName> {
+    let is_within = |inner: &str, outer: &str| {
+        inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    };
+    let ids =
+        listed.split(ID_START).skip(1).filter_map(|rest| Some(format!("{ID_START}{}", &rest[..=rest.rfind(']')?])));
+    let found = ids.filter_map(|id| tests.iter().find(|test| is_within(&id, &test.id) || is_within(&test.id, &id)));
+    found.map(|test| test.name.clone()).collect::<BTreeSet<_>>().into_iter().collect()
+}

@@ -1,0 +1,164 @@
+//! Has the explorer run a unit's code, and hears what it saw.
+
+use std::io;
+use std::time::Duration;
+
+use antigen_engine::unit::{Method, Technique, Unit};
+use antigen_engine::{Result, files};
+use antigen_source::Language;
+use antigen_toolchains::path_list;
+
+use crate::helper::{Helper, text};
+use crate::module::{Ground, JvmModule, source_key};
+use crate::samples::samples;
+use crate::test_class::{Recorded, assemble};
+
+/// The explorer ends its own search long before this.
+const TIME_LIMIT: Duration = Duration::from_secs(120);
+/// Each costs a JVM and some seconds.
+const MAX_STUCK: usize = 4;
+
+#[derive(Default)]
+struct Heard {
+    tests: Vec<Recorded>,
+    /// Each with its method.
+    obstacles: Vec<(String, String)>,
+    stuck: Option<String>,
+}
+
+impl JvmModule {
+    pub(crate) async fn explore(&self, unit: &Unit, with_trivial: bool) -> Result<Option<String>> {
+        let (ground, events, started) = (self.ground()?, &self.settings.events, std::time::Instant::now());
+        let mut order = self.order(ground, unit, with_trivial);
+        for _ in 0..MAX_STUCK {
+            let idle = self.explorers.lock().await.pop();
+            let mut explorer = if let Some(explorer) = idle { explorer } else { self.start_explorer(ground).await? };
+            let heard = match tokio::time::timeout(TIME_LIMIT, hear(&mut explorer, &order, unit)).await {
+                Ok(Ok(heard)) => heard,
+                Ok(Err(_)) => {
+                    events.warning(format!(
+                        "{}: running its code ended the JVM, so it gets no tests.\n{}",
+                        unit.file,
+                        explorer.last_words().await
+                    ));
+                    return Ok(None);
+                }
+                Err(_) => break,
+            };
+            if let Some(method) = heard.stuck {
+                order.push(format!("banned\t{method}"));
+                continue;
+            }
+            self.explorers.lock().await.push(explorer);
+            tracing::debug!("{} gave {} tests in {:?}", unit.name, heard.tests.len(), started.elapsed());
+            heard
+                .obstacles
+                .iter()
+                .for_each(|(method, obstacle)| events.notice(format!("{method} gets no test: it {obstacle}.")));
+            let style = self.style(unit);
+            return Ok((!heard.tests.is_empty())
+                .then(|| assemble(&heard.tests, &unit.name, &self.sources.home(unit, style.suffix), style)));
+        }
+        events.warning(format!("{}: its code does not come to an end, so it gets no tests.", unit.file));
+        Ok(None)
+    }
+
+    /// It sees none of the user's variables, so no test can come to hold one.
+    async fn start_explorer(&self, ground: &Ground) -> Result<Helper> {
+        let (workshop, scratch) = (&ground.workshop, self.work.join("explorer"));
+        files::write(&scratch.join("README"), "The built-in author runs code here.\n")?;
+        let mockito = format!("-javaagent:{}", text(workshop.tool("mockito-core")?));
+        let options = [
+            &*workshop.fence(),
+            &mockito,
+            "-ea",
+            "-Xmx768m",
+            "-XX:-OmitStackTraceInFastThrow",
+            "-Djava.awt.headless=true",
+            "-Dfile.encoding=UTF-8",
+        ];
+        let main = ["-cp", &workshop.class_path(), "io.antigen.explorer.Explorer"];
+        let arguments: Vec<String> = options.into_iter().chain(main).map(String::from).collect();
+        Helper::start(&workshop.jdk, &arguments, |command| {
+            command
+                .current_dir(&scratch)
+                .env_clear()
+                .envs(std::env::var_os("SystemRoot").map(|root| ("SystemRoot", root)));
+        })
+        .await
+    }
+
+    /// What `Order.java` reads.
+    fn order(&self, ground: &Ground, unit: &Unit, with_trivial: bool) -> Vec<String> {
+        let (style, key, facts) = (self.style(unit), source_key(unit), &ground.facts);
+        let label =
+            |method: &Method| format!("{}.{}", method.owner, if method.is_constructor { "new" } else { &method.name });
+        let is_left_out = |method: &&Method| {
+            !with_trivial
+                && !method.is_constructor
+                && unit.methods.iter().all(|it| it.name != method.name || it.is_trivial)
+        };
+        let wants_examples =
+            unit.strategy.as_ref().is_some_and(|it| it.technique == Technique::Example && it.is_forced);
+        let flags = [
+            ("kotlin", style.language == Language::Kotlin),
+            ("mocks", style.mocks.is_some() && !wants_examples),
+            ("injects", self.libraries.has("spring-test")),
+        ];
+        let mut order = vec![
+            format!("classPath\t{}", path_list(facts.code.classes.iter().chain(&facts.runtime_classpath))),
+            format!("package\t{}", unit.package),
+            format!("assertions\t{}", style.assertions),
+            format!("release\t{}", facts.release.or(ground.workshop.jdk.version()).unwrap_or(8)),
+        ];
+        order.extend(flags.iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| format!("{flag}\t")));
+        order.extend(
+            ground
+                .classes
+                .iter()
+                .map(|class| &class.name)
+                .chain(&ground.siblings)
+                .map(|name| format!("project\t{name}")),
+        );
+        order.extend(
+            ground.classes.iter().filter(|class| class.source == key).map(|class| format!("class\t{}", class.name)),
+        );
+        order.extend(unit.methods.iter().map(|method| format!("method\t{}", label(method))));
+        order.extend(unit.methods.iter().filter(is_left_out).map(|method| format!("trivial\t{}", label(method))));
+        for method in &unit.methods {
+            let arguments = method.cases.iter().filter_map(|case| case.argument.as_ref());
+            order.extend(arguments.map(|it| format!("case\t{}\t{}\t{}", method.name, it.parameter, it.value)));
+        }
+        order
+    }
+}
+
+async fn hear(explorer: &mut Helper, order: &[String], unit: &Unit) -> io::Result<Heard> {
+    explorer.channel.send(order).await?;
+    let mut heard = Heard::default();
+    loop {
+        match &explorer.channel.receive().await?.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+            ["samples", patterns @ ..] => {
+                let texts: Vec<String> =
+                    patterns.iter().flat_map(|pattern| samples(pattern)).chain(unit.examples.iter().cloned()).collect();
+                explorer.channel.send(&texts).await?;
+            }
+            &["test", subject, verb, rest, throws, deprecated, imports, fixture, body] => heard.tests.push(Recorded {
+                title: [subject, verb, rest].map(String::from),
+                throws: throws.into(),
+                is_deprecated: !deprecated.is_empty(),
+                imports: imports.into(),
+                fixture: fixture.into(),
+                body: body.into(),
+            }),
+            &["obstacle", method, obstacle] => {
+                let said = (method.to_owned(), obstacle.to_owned());
+                heard
+                    .obstacles
+                    .extend(Some(said).filter(|said| !heard.obstacles.contains(said)).into_iter().collect::<Vec<_>>());
+            }
+            &["stuck", method] => return Ok(Heard { stuck: Some(method.to_owned()), ..heard }),
+            _ => return Ok(heard),
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! The least that a model must see to test one method: its code, the types that it touches, and the test class.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use antigen_engine::unit::{Lines, Method, TypeKind, TypeOutline, Unit};
+use antigen_source::{Role, TestFile};
+use antigen_units::{Catalog, Description};
+
+use super::topic::{Topic, helpers};
+
+const MAX_TYPES: usize = 8;
+const MAX_SIGNATURES: usize = 10;
+const MAX_DECLARATION_CHARS: usize = 160;
+
+pub struct Context<'a> {
+    pub unit: &'a Unit,
+    pub topic: &'a Topic<'a>,
+    pub catalog: &'a Catalog<'a>,
+    /// By qualified name.
+    pub described: &'a BTreeMap<String, Description>,
+}
+
+impl Context<'_> {
+    fn names(&self) -> BTreeSet<&str> {
+        self.topic.methods().flat_map(|method| &method.names).map(String::as_str).collect()
+    }
+
+    /// The topic's own code, within a sketch of its class.
+    pub fn code(&self) -> String {
+        let (unit, names) = (self.unit, self.names());
+        let owner = self.topic.method.map(|method| method.owner.as_str());
+        let mut lines = vec![format!("package {}", unit.package)];
+        for outline in unit.types.iter().filter(|it| owner.is_none_or(|owner| it.name == owner)) {
+            lines.push(outline.head.clone());
+            let is_named = |declaration: &&String| {
+                words(declaration.split('=').next().unwrap_or_default()).last().is_some_and(|name| names.contains(name))
+            };
+            lines.extend(
+                outline.declarations.iter().filter(is_named).map(|it| it.chars().take(MAX_DECLARATION_CHARS).collect()),
+            );
+            let called = self.topic.method.map(|method| helpers(unit, method)).unwrap_or_default();
+            let is_needed = |method: &&Method| {
+                is_maker(method, outline)
+                    || called.contains(method)
+                    || names.contains(&*method.name) && !method.is_private
+            };
+            let others =
+                unit.methods.iter().filter(|it| it.owner == outline.name && self.topic.methods().all(|own| own != *it));
+            lines.extend(others.filter(is_needed).take(MAX_SIGNATURES).map(|method| method.signature.clone()));
+        }
+        lines.extend(self.topic.methods().map(|method| unit.numbered(method.lines)));
+        let is_loose = |line: &u32| self.topic.methods().all(|method| !method.lines.range().contains(line));
+        let gaps = self.topic.gaps.iter().flat_map(|gaps| &gaps.lines).filter(|it| !it.covered).map(|it| it.line);
+        lines.extend(gaps.filter(is_loose).map(|line| unit.numbered(Lines { first: line, last: line })));
+        lines.join("\n")
+    }
+
+    pub fn types(&self) -> String {
+        let (unit, names) = (self.unit, self.names());
+        let dependencies = unit.dependencies.iter().flat_map(|it| words(&it.type_name));
+        let mut wanted: Vec<&str> = self
+            .topic
+            .methods()
+            .flat_map(|it| words(&it.signature))
+            .chain(dependencies)
+            .chain(names.iter().copied())
+            .collect();
+        let (mut seen, mut sketches) = (BTreeSet::new(), Vec::new());
+        let mut place = 0;
+        while let Some(&name) = wanted.get(place).filter(|_| sketches.len() < MAX_TYPES) {
+            place += 1;
+            let is_own =
+                self.topic.method.is_none_or(|it| it.owner == name) && unit.types.iter().any(|it| it.name == name);
+            if is_own || !name.starts_with(char::is_uppercase) || !seen.insert(name) {
+                continue;
+            }
+            if let Some((holder, outline)) = self.catalog.find(name, unit) {
+                sketches.push(self.sketch(holder, outline, &names));
+                wanted.extend(self.catalog.subtypes(name).iter().filter(|_| outline.is_sealed));
+            }
+        }
+        let is_of_a_library = |import: &&String| {
+            words(import).last().is_some_and(|name| seen.contains(name) && self.catalog.find(name, unit).is_none())
+                && !import.starts_with("import java.")
+        };
+        sketches.extend(unit.imports.iter().filter(is_of_a_library).cloned());
+        sketches.join("\n")
+    }
+
+    /// How to make one, and the methods that the topic calls or that tell its state.
+    fn sketch(&self, holder: &Unit, outline: &TypeOutline, names: &BTreeSet<&str>) -> String {
+        let package =
+            if holder.package == self.unit.package { String::new() } else { format!(" // in {}", holder.package) };
+        let constants = Some(outline.variants.join(", ")).filter(|_| outline.kind == TypeKind::Enum);
+        let is_needed = |method: &&Method| {
+            is_maker(method, outline)
+                || names.contains(&*method.name)
+                || method.is_trivial && method.has_body && method.parameters.is_empty()
+        };
+        let own = holder.methods.iter().filter(|it| it.owner == outline.name && !it.is_private && constants.is_none());
+        let mut members: Vec<String> =
+            constants.iter().cloned().chain(own.filter(is_needed).map(|it| it.signature.clone())).collect();
+        // Only the bytecode shows what it inherits, and what an annotation processor adds.
+        let described =
+            self.described.get(&format!("{}.{}", holder.package, outline.name)).into_iter().flat_map(|it| &it.methods);
+        let is_hidden = |signature: &&String| {
+            let name = words(signature.split('(').next().unwrap_or_default()).last().unwrap_or_default();
+            names.contains(name)
+                && constants.is_none()
+                && holder.methods.iter().all(|it| it.name != name)
+                && outline.fields.iter().all(|it| it.name != name)
+        };
+        members.extend(described.filter(is_hidden).cloned());
+        members.truncate(MAX_SIGNATURES);
+        let body = if members.is_empty() { String::new() } else { format!(" {{ {} }}", members.join("; ")) };
+        format!("{}{body}{package}", outline.head.trim_start_matches("public "))
+    }
+
+    /// Its frame, its fixtures, and the names of its tests of this topic.
+    pub fn test_class(&self, class: &TestFile) -> String {
+        let mut lines = vec![class.head.text.trim().rsplit("*/").next().unwrap_or_default().trim().to_owned()];
+        for member in &class.members {
+            let first_line = || member.code.text.split('{').next().unwrap_or_default().trim_end().to_owned();
+            match member.role {
+                Role::Field | Role::Lifecycle => lines.push(member.code.text.clone()),
+                Role::Helper => lines.push(first_line()),
+                Role::Test if self.topic.method.is_some_and(|it| member.code.names.contains(&it.name)) => {
+                    lines.push(format!("    // test: {}", member.name))
+                }
+                Role::Test => {}
+            }
+        }
+        lines.join("\n")
+    }
+}
+
+fn is_maker(method: &Method, outline: &TypeOutline) -> bool {
+    let is_factory = method.signature.starts_with("static ")
+        && words(&method.signature).nth(1).is_some_and(|it| it == outline.name || it.ends_with("Builder"));
+    !method.is_private && (method.is_constructor && method.signature.contains('(') || is_factory)
+}
+
+fn words(code: &str) -> impl DoubleEndedIterator<Item = &str> {
+    code.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
+}

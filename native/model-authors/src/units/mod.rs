@@ -1,0 +1,232 @@
+//! A model's attempts at unit tests: each asks about one method at a time, with what its tests still miss.
+
+mod context;
+mod question;
+mod topic;
+
+use std::collections::HashSet;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use antigen_engine::{Account, Author, Error, Event, Feedback, Ground, Outlook, Proof, Result, Step, Suite};
+use antigen_units::{Brief, Catalog, Ledger, Rejection};
+use async_trait::async_trait;
+use futures_util::{StreamExt, TryStreamExt, stream};
+
+use crate::{Backend, Desk, Miss};
+use question::Asker;
+use topic::Topic;
+
+/// When a unit is given up.
+#[derive(Debug, Clone, Copy)]
+pub struct Patience {
+    pub rounds: u32,
+    /// A round that gains fewer percentage points is stale.
+    pub least_gain: f64,
+}
+
+pub struct UnitAuthor<'a> {
+    brief: Brief<'a>,
+    catalog: &'a Catalog<'a>,
+    backend: &'a Backend,
+    desk: &'a Desk,
+    patience: Patience,
+    /// Questions are under way side by side, and each answer goes in before its target's next question.
+    ledger: Mutex<Ledger>,
+    /// One for each target.
+    progress: Vec<Progress>,
+    rejections: Vec<Rejection>,
+    is_over_budget: bool,
+}
+
+#[derive(Default)]
+struct Progress {
+    rounds: u32,
+    stale_rounds: u32,
+    /// Its share of lines, branches and mutants when the round that is under way began.
+    before: Option<f64>,
+    /// The topics that the model has nothing more for.
+    closed: HashSet<String>,
+}
+
+/// What came of one target's questions.
+#[derive(Default)]
+struct Session {
+    answers: usize,
+    closed: Vec<String>,
+    outage: Option<Error>,
+    is_over_budget: bool,
+}
+
+impl<'a> UnitAuthor<'a> {
+    pub fn new(
+        brief: Brief<'a>,
+        catalog: &'a Catalog<'a>,
+        backend: &'a Backend,
+        desk: &'a Desk,
+        patience: Patience,
+    ) -> Self {
+        let ledger = Mutex::new(Ledger::new(brief.module, brief.targets, &desk.secrets));
+        let progress = brief.targets.iter().map(|_| Progress::default()).collect();
+        Self {
+            brief,
+            catalog,
+            backend,
+            desk,
+            patience,
+            ledger,
+            progress,
+            rejections: Vec::new(),
+            is_over_budget: false,
+        }
+    }
+
+    fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn topics(&self, target: usize) -> Vec<Topic<'a>> {
+        let (unit, progress, ledger) = (&self.brief.targets[target], &self.progress[target], self.ledger());
+        if self.is_over_budget
+            || progress.stale_rounds >= self.patience.rounds
+            || !self.brief.has_work(unit, &ledger, progress.rounds == 0)
+        {
+            return Vec::new();
+        }
+        let measured = ledger.standing.as_ref().and_then(|standing| standing.file(&unit.file));
+        let mut topics = Topic::all(unit, measured, self.brief.goal);
+        topics.retain(|topic| !progress.closed.contains(&topic.name));
+        topics
+    }
+
+    fn share(&self, target: usize) -> f64 {
+        let ledger = self.ledger();
+        let measured = ledger.standing.as_ref().and_then(|standing| standing.file(&self.brief.targets[target].file));
+        measured.map_or(0.0, |file| file.figures().overall().share())
+    }
+
+    async fn ask_about(&self, target: usize, topics: Vec<Topic<'a>>) -> Result<(usize, Session)> {
+        let (unit, events, mut session) = (&self.brief.targets[target], &self.desk.events, Session::default());
+        let asker = Asker::new(self, target).await?;
+        for topic in topics {
+            events.notice(format!("{}: asking {}...", topic.title(unit), self.backend.title()));
+            let question = asker.question(&topic, &self.ledger())?;
+            let answer = self.backend.ask(&question, self.desk).await?;
+            let is_refused = matches!(answer.miss, Some(Miss::Refusal(_)));
+            session.closed.extend((answer.has_nothing_to_add() || is_refused).then(|| topic.name.clone()));
+            match answer.miss {
+                Some(Miss::OverBudget) => return Ok((target, Session { is_over_budget: true, ..session })),
+                Some(Miss::Outage(error)) => return Ok((target, Session { outage: Some(error), ..session })),
+                Some(Miss::Shortfall(reason) | Miss::Refusal(reason)) => {
+                    events.warning(format!("{}: {reason}", topic.title(unit)))
+                }
+                None => {}
+            }
+            session.answers += 1;
+            let offered =
+                answer.written.iter().filter(|it| self.ledger().offer(target, &topic.name, &it.source)).count();
+            if offered == 0 && !answer.written.is_empty() {
+                events.warning(format!("{}: the reply's code holds no test.", topic.title(unit)));
+            }
+        }
+        Ok((target, session))
+    }
+
+    fn show_rejections(&mut self) {
+        let rejections = self.ledger().take_rejections();
+        if !rejections.is_empty() {
+            self.desk.events.emit(Event::Rejected { tests: rejections.iter().map(|it| it.note.clone()).collect() });
+        }
+        self.rejections.extend(rejections);
+    }
+
+    fn take_stock(&mut self) {
+        for target in 0..self.progress.len() {
+            let (share, Patience { rounds, least_gain }) = (self.share(target), self.patience);
+            let progress = &mut self.progress[target];
+            let Some(before) = progress.before.take() else { continue };
+            progress.stale_rounds = if (share - before) * 100.0 < least_gain { progress.stale_rounds + 1 } else { 0 };
+            if progress.stale_rounds == rounds {
+                let name = &self.brief.targets[target].name;
+                self.desk.events.notice(format!(
+                    "{name}: {rounds} rounds in a row gained under {least_gain} point, so it is given up."
+                ));
+            }
+        }
+    }
+}
+
+#[async_trait]
+impl Author for UnitAuthor<'_> {
+    fn id(&self) -> &'static str {
+        self.backend.id()
+    }
+
+    fn title(&self) -> &'static str {
+        self.backend.title()
+    }
+
+    fn build_on(&mut self, _: Ground<'_>) -> Option<Suite> {
+        Some(Suite::default())
+    }
+
+    async fn write(&mut self, _: Option<&Feedback>) -> Result<Step<Suite>> {
+        let due: Vec<_> = (0..self.progress.len())
+            .map(|target| (target, self.topics(target)))
+            .filter(|(_, topics)| !topics.is_empty())
+            .collect();
+        // It is declared before the agents are started, so an interrupt ends them first.
+        let guard = self.backend.guard(self.desk);
+        let questions: Vec<_> = due.into_iter().map(|(target, topics)| self.ask_about(target, topics)).collect();
+        let sessions: Result<Vec<_>> = stream::iter(questions).buffer_unordered(self.brief.jobs).try_collect().await;
+        drop(guard);
+        self.desk.events.emit(Event::Spent(self.desk.spent()));
+        let sessions = sessions?;
+        let is_all_down = sessions.iter().all(|(_, session)| session.answers == 0);
+        for (target, session) in sessions {
+            match session.outage {
+                Some(error) if is_all_down => return Err(error),
+                Some(error) => {
+                    self.desk.events.warning(format!("{}: {}", self.brief.targets[target].name, error.message))
+                }
+                None => self.is_over_budget |= session.is_over_budget,
+            }
+            let share = self.share(target);
+            let progress = &mut self.progress[target];
+            progress.closed.extend(session.closed);
+            (progress.rounds, progress.before) = (progress.rounds + 1, Some(share));
+        }
+        if self.is_over_budget {
+            self.desk
+                .events
+                .warning("The budget is used up, so the model is asked no more. The best suite so far is kept.");
+        }
+        self.rejections.clear();
+        self.show_rejections();
+        Ok(Ok(self.ledger().suite()))
+    }
+
+    fn review(&mut self, proof: &Proof) -> Option<Suite> {
+        let rest = self.ledger().review(proof);
+        self.show_rejections();
+        if rest.is_none() {
+            self.take_stock();
+        }
+        rest
+    }
+
+    fn is_cumulative(&self) -> bool {
+        true
+    }
+
+    fn outlook(&self) -> Outlook {
+        if (0..self.progress.len()).all(|target| self.topics(target).is_empty()) {
+            Outlook::Exhausted
+        } else {
+            Outlook::HasWork
+        }
+    }
+
+    fn account(&self) -> Option<Account> {
+        Some(Account { funnel: self.ledger().funnel, usage: self.desk.spent(), requirements: Vec::new() })
+    }
+}

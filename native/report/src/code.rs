@@ -1,0 +1,45 @@
+//! The half of a report that is about unit tests: coverage, mutants and debt.
+
+use std::collections::BTreeMap;
+
+use antigen_engine::unit::Debt;
+use antigen_engine::{Figures, Measurement, Mutant, MutantVerdict};
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CodeReport {
+    pub figures: Figures,
+    #[serde(flatten)]
+    pub measurement: Measurement,
+    pub debts: Vec<Debt>,
+    /// What leads from the top of the repository to the project: empty, or ending in a slash.
+    pub root: String,
+    /// The text of each measured file.
+    pub sources: BTreeMap<String, String>,
+}
+
+impl CodeReport {
+    /// Each with its file.
+    pub(crate) fn mutants(&self) -> impl Iterator<Item = (&str, &Mutant)> {
+        self.measurement.files.iter().flat_map(|file| file.mutants.iter().map(|mutant| (file.file.as_str(), mutant)))
+    }
+
+    /// The mutants that count against the score.
+    pub(crate) fn misses(&self) -> impl Iterator<Item = (&str, &Mutant)> {
+        self.mutants().filter(|(_, mutant)| mutant.verdict != MutantVerdict::Killed)
+    }
+
+    pub(crate) fn headline(&self) -> String {
+        let lines = format!("{} of lines covered", self.figures.lines.percent());
+        if self.measurement.has_mutants {
+            format!("{} of mutants killed, {lines}", self.figures.mutants.tally().percent())
+        } else {
+            lines
+        }
+    }
+}
+
+pub(crate) fn name_of(file: &str, mutant: &Mutant) -> String {
+    format!("{file}:{}: {}", mutant.line, mutant.description)
+}

@@ -1,0 +1,63 @@
+//! The cases that a parameter's declaration calls for: by its nullability and its validation annotations.
+
+use std::sync::LazyLock;
+
+use antigen_engine::unit::{Argument, Case, CaseKind, Parameter};
+use regex::Regex;
+
+pub fn cases(parameter: &Parameter) -> Vec<Case> {
+    static NUMBER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"-?\d[\d_]*(\.\d+)?").expect("a valid pattern"));
+    let name = &parameter.name;
+    let with = |value: String| Case {
+        kind: CaseKind::Boundary,
+        description: format!(
+            "{name} {}",
+            value.strip_prefix("length ").map_or(format!("is {value}"), |it| format!("has length {it}"))
+        ),
+        argument: Some(Argument { parameter: name.clone(), value }),
+    };
+    let null = || null_case(name, std::slice::from_ref(parameter));
+    let mut cases = Vec::from_iter(parameter.is_nullable.then(null));
+    for annotation in &parameter.annotations {
+        let limits = annotation.split("message").next().unwrap_or_default();
+        let limits = NUMBER.find_iter(limits).flat_map(|number| around(number.as_str()));
+        match annotation[1..].split('(').next().unwrap_or_default() {
+            "Min" | "Max" | "DecimalMin" | "DecimalMax" | "Range" => cases.extend(limits.map(with)),
+            "Size" | "Length" => {
+                cases.extend(limits.filter(|it| !it.starts_with('-')).map(|it| with(format!("length {it}"))))
+            }
+            "Positive" | "PositiveOrZero" | "Negative" | "NegativeOrZero" => {
+                cases.extend(around("0").into_iter().map(with))
+            }
+            "NotBlank" => cases.extend([with("\"\"".into()), with("\" \"".into())]),
+            "NotEmpty" => cases.push(with("length 0".into())),
+            "Email" => cases.extend([with("\"ada@example.com\"".into()), with("\"ada\"".into())]),
+            "NotNull" if !parameter.is_nullable => cases.push(null()),
+            _ => {}
+        }
+    }
+    cases
+}
+
+pub fn null_case(subject: &str, parameters: &[Parameter]) -> Case {
+    let parameter = parameters.iter().find(|it| it.name == subject);
+    let argument = parameter.map(|it| Argument { parameter: it.name.clone(), value: "null".to_owned() });
+    Case { kind: CaseKind::Null, description: format!("{subject} is null"), argument }
+}
+
+/// A literal's value, and for a number, those next to it.
+pub fn around(literal: &str) -> Vec<String> {
+    if literal.starts_with('"') {
+        return vec![literal.to_owned()];
+    }
+    let digits = literal.replace('_', "");
+    let digits = digits.trim_end_matches(['L', 'l', 'u', 'U']);
+    let whole = digits.strip_prefix("0x").map_or(digits.parse::<i128>().ok(), |hex| i128::from_str_radix(hex, 16).ok());
+    match (whole, digits.trim_end_matches(['f', 'F', 'd', 'D']).parse::<f64>()) {
+        (Some(whole), _) => [-1, 0, 1].map(|step| whole.saturating_add(step).to_string()).into(),
+        (None, Ok(number)) => {
+            vec![format!("{:.2}", number - 0.01), format!("{number:?}"), format!("{:.2}", number + 0.01)]
+        }
+        _ => Vec::new(),
+    }
+}

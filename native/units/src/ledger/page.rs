@@ -1,0 +1,130 @@
+//! What has been added to one test file.
+
+use std::collections::HashSet;
+
+use antigen_source::{Joined, Member, Role, TestFile};
+
+use crate::Home;
+
+pub struct Page {
+    pub home: Home,
+    /// The file of the unit that it tests.
+    pub unit: String,
+    /// Such tests run none of the code, so nothing that they gain can be measured.
+    pub checks_structure: bool,
+    /// The person's file, or an empty class as the author began it.
+    frame: Option<TestFile>,
+    pub imports: Vec<String>,
+    pub entries: Vec<Entry>,
+}
+
+pub struct Entry {
+    pub member: Member,
+    pub topic: String,
+    pub reached: Reached,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reached {
+    Written,
+    Compiled,
+    Passed,
+    Kept,
+}
+
+impl Entry {
+    pub fn new(member: Member, topic: &str) -> Self {
+        Self { member, topic: topic.to_owned(), reached: Reached::Written }
+    }
+
+    pub fn is_on_trial(&self) -> bool {
+        self.reached < Reached::Kept
+    }
+
+    pub fn is_test(&self) -> bool {
+        self.member.role == Role::Test
+    }
+}
+
+impl Page {
+    pub fn new(home: Home, unit: String, checks_structure: bool) -> Self {
+        Self { frame: home.existing.clone(), home, unit, checks_structure, imports: Vec::new(), entries: Vec::new() }
+    }
+
+    /// An author may leave out the class around its members.
+    pub fn read(&self, source: &str) -> Option<TestFile> {
+        let Home { language, class, .. } = &self.home;
+        let source = source.replace("\r\n", "\n");
+        let has_tests = |file: &TestFile| file.tests().next().is_some();
+        TestFile::parse(*language, &source, class).filter(has_tests).or_else(|| {
+            let (imports, members): (Vec<&str>, Vec<&str>) =
+                source.lines().partition(|line| line.starts_with("import "));
+            let members: String = members.iter().map(|line| format!("    {line}\n")).collect();
+            TestFile::parse(*language, &format!("{}\nclass {class} {{\n{members}}}\n", imports.join("\n")), class)
+                .filter(has_tests)
+        })
+    }
+
+    pub fn open(&mut self, offered: &TestFile) {
+        let Home { language, package, class, .. } = &self.home;
+        self.frame = self.frame.take().or_else(|| offered.emptied(*language, package, class));
+        let own = self.frame.iter().flat_map(|frame| &frame.imports);
+        let taken: HashSet<String> =
+            own.chain(&self.imports).map(|import| import_name(import).unwrap_or(import).to_owned()).collect();
+        let is_new = |import: &&String| !taken.contains(import_name(import).unwrap_or(import));
+        self.imports.extend(offered.imports.iter().filter(is_new).cloned());
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = &Member> {
+        self.frame.iter().flat_map(|frame| &frame.members).chain(self.entries.iter().map(|entry| &entry.member))
+    }
+
+    pub fn is_trying(&self) -> bool {
+        self.entries.iter().any(Entry::is_on_trial)
+    }
+
+    /// `None` while nothing is added. The lines are those of the entries.
+    pub fn render(&self) -> Option<Joined> {
+        let frame = self.frame.as_ref().filter(|_| !self.entries.is_empty())?;
+        let imports: Vec<&str> = self.imports.iter().map(String::as_str).collect();
+        Some(frame.joined(&imports, &self.entries.iter().map(|entry| &entry.member).collect::<Vec<_>>()))
+    }
+
+    /// Drops the helpers, fields and imports that no test is left to use.
+    pub fn tidy(&mut self) {
+        let has_trial = self.entries.iter().any(|entry| entry.is_on_trial() && entry.is_test());
+        self.entries.retain(|entry| has_trial || !entry.is_on_trial());
+        // A framework fills an annotated field, and may hand it to others that never name it.
+        let is_root = |entry: &&Entry| match entry.member.role {
+            Role::Test | Role::Lifecycle => true,
+            Role::Field => entry.member.code.text.contains('@'),
+            Role::Helper => false,
+        };
+        let mut used: Vec<&Entry> = self.entries.iter().filter(is_root).collect();
+        let mut next = 0;
+        while let Some(&user) = used.get(next) {
+            let code = &user.member.code;
+            let is_named =
+                |name: &String| code.names.contains(name) || code.literals.contains(name) || *name == user.member.name;
+            let is_new = |entry: &&Entry| {
+                is_named(&entry.member.name) && used.iter().all(|it| it.member.key != entry.member.key)
+            };
+            used.extend(self.entries.iter().filter(is_new).collect::<Vec<_>>());
+            next += 1;
+        }
+        let keys: HashSet<String> = used.iter().map(|entry| entry.member.key.clone()).collect();
+        self.entries.retain(|entry| keys.contains(&entry.member.key));
+        if self.entries.is_empty() {
+            (self.frame, self.imports) = (self.home.existing.clone(), Vec::new());
+        }
+        let head = self.frame.iter().map(|frame| &frame.head).filter(|_| self.home.existing.is_none());
+        let codes: Vec<_> = self.entries.iter().map(|entry| &entry.member.code).chain(head).collect();
+        self.imports
+            .retain(|import| import_name(import).is_none_or(|name| codes.iter().any(|code| code.names.contains(name))));
+    }
+}
+
+/// The one name that an import brings, if it is one.
+pub fn import_name(import: &str) -> Option<&str> {
+    import.trim_end_matches(';').rsplit(['.', ' ']).next().filter(|name| *name != "*")
+}

@@ -1,0 +1,136 @@
+//! Reads a proof for the tests to blame.
+
+use std::collections::BTreeSet;
+
+use antigen_engine::{CompileError, Feedback, Measurement, Proof, Stage, Suite, TestFailure};
+
+use super::Ledger;
+use super::page::{Entry, Reached, import_name};
+use super::worth::{Candidate, needless};
+
+impl Ledger {
+    /// Returns the smaller suite to prove next, or `None` once all that is left is kept.
+    pub fn review(&mut self, proof: &Proof) -> Option<Suite> {
+        let (was_trying, before) = (self.is_trying(), self.suite());
+        match proof {
+            Proof::Failed(Stage::Compile, _) => {}
+            Proof::Failed(..) | Proof::Compiled => self.advance(Reached::Compiled),
+            _ => self.advance(Reached::Passed),
+        }
+        match proof {
+            Proof::Failed(_, Feedback::CompileErrors(errors)) => self.blame_errors(errors),
+            Proof::Failed(_, Feedback::TestFailures(failures)) => self.blame_failures(failures),
+            Proof::Measured(measurement) => self.weigh(measurement),
+            _ => {}
+        }
+        self.pages.iter_mut().for_each(|page| page.tidy());
+        if self.suite() == before {
+            let Proof::Failed(_, feedback) = proof else {
+                self.keep(proof);
+                return None;
+            };
+            let reason = format!("With it in the suite: {}", gist(feedback));
+            (0..self.pages.len()).for_each(|target| self.withdraw(target, &reason, true, Entry::is_test));
+            self.pages.iter_mut().for_each(|page| page.tidy());
+        }
+        was_trying.then(|| self.suite())
+    }
+
+    fn keep(&mut self, proof: &Proof) {
+        for entry in self.pages.iter_mut().flat_map(|page| &mut page.entries).filter(|entry| entry.is_on_trial()) {
+            self.funnel.kept += usize::from(entry.is_test());
+            entry.reached = Reached::Kept;
+        }
+        self.standing = proof.measurement().cloned();
+    }
+
+    fn advance(&mut self, reached: Reached) {
+        for entry in self.pages.iter_mut().flat_map(|page| &mut page.entries).filter(|entry| entry.reached < reached) {
+            self.funnel.compiled += usize::from(entry.is_test() && entry.reached < Reached::Compiled);
+            self.funnel.passed += usize::from(entry.is_test() && reached == Reached::Passed);
+            entry.reached = reached;
+        }
+    }
+
+    fn withdraw(&mut self, target: usize, reason: &str, is_faulty: bool, is_it: impl Fn(&Entry) -> bool) {
+        let withdrawn: Vec<Entry> =
+            self.pages[target].entries.extract_if(.., |it| it.is_on_trial() && is_it(it)).collect();
+        withdrawn.iter().for_each(|entry| self.note(target, entry, reason.to_owned(), is_faulty));
+    }
+
+    fn blame_errors(&mut self, errors: &[CompileError]) {
+        for target in 0..self.pages.len() {
+            let Some(joined) = self.pages[target].render() else { continue };
+            let keys: Vec<String> = self.pages[target].entries.iter().map(|entry| entry.member.key.clone()).collect();
+            let (file, mut unplaced, before) = (self.pages[target].home.file.clone(), None, self.rejections.len());
+            let imports = self.pages[target].imports.len();
+            for error in errors.iter().filter(|error| error.file == file) {
+                let line =
+                    joined.source.lines().nth((error.line as usize).saturating_sub(1)).unwrap_or_default().trim();
+                let reason = format!("It does not compile at `{line}`: {}", error.message);
+                if let Some(place) = joined.lines.iter().position(|lines| lines.contains(&error.line)) {
+                    self.withdraw(target, &reason, true, |entry| entry.member.key == keys[place]);
+                } else if let Some(place) = self.pages[target].imports.iter().position(|import| import == line) {
+                    self.pages[target].imports.remove(place);
+                    self.withdraw(target, &reason, true, |it| {
+                        import_name(line).is_some_and(|name| it.member.code.names.contains(name))
+                    });
+                } else {
+                    unplaced.get_or_insert(reason);
+                }
+            }
+            // A syntax error in one member shows in others too.
+            if let Some(reason) =
+                unplaced.filter(|_| self.rejections.len() == before && self.pages[target].imports.len() == imports)
+            {
+                self.withdraw(target, &reason, true, Entry::is_test);
+            }
+        }
+    }
+
+    fn blame_failures(&mut self, failures: &[TestFailure]) {
+        for target in 0..self.pages.len() {
+            let (home, before) = (self.pages[target].home.clone(), self.rejections.len());
+            let own: Vec<_> = failures.iter().filter_map(|it| Some((home.member_of(&it.test)?, it))).collect();
+            for (member, failure) in &own {
+                self.withdraw(target, &format!("It fails: {}", failure.message), true, |it| it.member.name == *member);
+            }
+            if let Some((_, failure)) = own.first().filter(|_| self.rejections.len() == before) {
+                self.withdraw(target, &format!("With it in the class, this fails: {failure}"), true, Entry::is_test);
+            }
+        }
+    }
+
+    fn weigh(&mut self, measurement: &Measurement) {
+        let (mut candidates, mut places) = (Vec::new(), Vec::new());
+        for (target, page) in self.pages.iter().enumerate() {
+            let own: Vec<_> =
+                measurement.merits.iter().filter_map(|(test, it)| Some((page.home.member_of(test)?, it))).collect();
+            for entry in page.entries.iter().filter(|entry| entry.is_test()) {
+                let runs: Vec<_> = own.iter().filter(|(member, _)| *member == entry.member.name).collect();
+                let merits: BTreeSet<_> = runs.iter().flat_map(|(_, merits)| *merits).collect();
+                let is_safe = !entry.is_on_trial() || page.checks_structure && !runs.is_empty();
+                candidates.push(Candidate { unit: &page.unit, merits, is_safe });
+                places.push((target, entry.member.key.clone(), runs.is_empty()));
+            }
+        }
+        for place in needless(&candidates) {
+            let (target, key, is_unrun) = &places[place];
+            let reason = if *is_unrun {
+                "The test framework does not run it."
+            } else {
+                "It adds no coverage and kills no new mutant."
+            };
+            self.withdraw(*target, reason, *is_unrun, |entry| entry.member.key == *key);
+        }
+    }
+}
+
+fn gist(feedback: &Feedback) -> String {
+    match feedback {
+        Feedback::Stalled(reason) => reason.clone(),
+        Feedback::CompileErrors(errors) => errors.first().map(ToString::to_string).unwrap_or_default(),
+        Feedback::TestFailures(failures) => failures.first().map(ToString::to_string).unwrap_or_default(),
+        Feedback::BelowGoal(_) | Feedback::Gaps(_) => String::new(),
+    }
+}

@@ -1,0 +1,30 @@
+//! Unit tests in any language: choosing what to test, judging by coverage and mutants, and keeping what gains.
+//!
+//! An ecosystem takes part by being a [`Module`]. Nothing else here knows a build tool or a test framework.
+
+mod brief;
+mod catalog;
+mod debt;
+mod git;
+mod goal;
+mod judge;
+mod ledger;
+mod module;
+mod quality;
+mod recorder;
+mod scope;
+mod shelf;
+mod strategy;
+
+pub use brief::Brief;
+pub use catalog::Catalog;
+pub use debt::rank;
+pub use goal::Goal;
+pub use judge::{CodeJudge, Rigour};
+pub use ledger::{Ledger, Rejection};
+pub use module::{Build, Compiler, Description, Habits, Home, Module, Need, Order, Run, TestRun};
+pub use quality::credentials_in;
+pub use recorder::Recorder;
+pub use scope::Scope;
+pub use shelf::TestTree;
+pub use strategy::choose_strategy;

@@ -1,0 +1,151 @@
+//! What an ecosystem supplies. The loop, the judge and the authors see no more of it than this.
+
+use std::collections::BTreeMap;
+
+use antigen_engine::unit::{Technique, Unit};
+use antigen_engine::{
+    CompileError, MeasuredFile, Merit, Mutant, Result, Step, Suite, TestFailure, TestName, Toolchain,
+};
+use antigen_source::{Language, TestFile};
+use async_trait::async_trait;
+
+/// A part of a project that is built and tested on its own. All paths are relative to the project.
+#[async_trait]
+pub trait Module: Send + Sync {
+    /// Its folder.
+    fn name(&self) -> &str;
+
+    /// Every source file, less those that the project keeps out of its coverage.
+    fn units(&self) -> &[Unit];
+
+    fn habits(&self) -> &Habits;
+
+    /// The libraries that writing tests for it calls for.
+    fn needs(&self) -> Vec<Need>;
+
+    /// The version of a library that its tests have.
+    fn version_of(&self, library: &str) -> Option<String>;
+
+    /// Where a unit's tests belong.
+    fn home(&self, unit: &Unit) -> Home;
+
+    /// People's test files, each with its name.
+    fn tests(&self) -> &[(String, TestFile)];
+
+    /// Compiles people's tests, and returns the errors of the files that it must do without. It comes before all below.
+    async fn prepare(&mut self) -> Result<Vec<CompileError>>;
+
+    /// How each of these types can be called, by what the compiler made of it. Types that it cannot find are left out.
+    async fn describe(&self, types: &[String]) -> Result<BTreeMap<String, Description>>;
+
+    /// Runs the unit's code with no model, and returns a test file that pins what was seen.
+    async fn record(&self, unit: &Unit, with_trivial: bool) -> Result<Option<String>>;
+
+    /// `suite` holds whole test files, which take the place of those of their names. `targets` are measured.
+    async fn compile<'a>(&'a self, suite: &Suite, targets: &'a [Unit]) -> Result<Step<Box<dyn Build + 'a>>>;
+}
+
+/// A module's tests, ready to run.
+#[async_trait]
+pub trait Build: Send + Sync {
+    /// A test that hangs or ends its process fails, and the others still run.
+    async fn run(&self, order: Order<'_>) -> Result<Run>;
+
+    /// Every mutant of the targets, by file, as it fares against these tests. Mutants never touch the project's files.
+    async fn mutate(&self, tests: &[&TestRun], every_killer: bool) -> Result<Vec<(String, Mutant)>>;
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Order<'a> {
+    /// As the build would run them. A name without a method leaves out its whole class.
+    Usual { except: &'a [TestName] },
+    /// One after another, each on its own.
+    Apart(&'a [&'a TestRun]),
+}
+
+#[derive(Debug, Default)]
+pub struct Run {
+    pub tests: Vec<TestRun>,
+    /// Without mutants.
+    pub files: Vec<MeasuredFile>,
+}
+
+/// One test, with all its invocations.
+#[derive(Debug, Clone, Default)]
+pub struct TestRun {
+    pub name: TestName,
+    /// By which its module can run it again.
+    pub id: String,
+    /// Set if an author wrote it in this run. It changes with its text.
+    pub revision: Option<String>,
+    pub failure: Option<TestFailure>,
+    pub reached: Vec<Merit>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Habits {
+    /// For people and for models: `framework`, `mocks`, `assertions`, `names` and so on.
+    pub facts: BTreeMap<&'static str, String>,
+    /// A short test class of the project's, or of the knowledge base.
+    pub example: Option<String>,
+    /// Those that its libraries allow.
+    pub techniques: Vec<Technique>,
+}
+
+/// With type arguments filled in.
+#[derive(Debug, Clone, Default)]
+pub struct Description {
+    pub supertypes: Vec<String>,
+    /// With those that it inherits.
+    pub methods: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Need {
+    pub name: String,
+    /// The version that the project has.
+    pub found: Option<String>,
+    /// Whether no test can be written without it.
+    pub is_required: bool,
+    /// What adds it to the build, and where.
+    pub remedy: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct Home {
+    pub file: String,
+    /// The folder of tests that holds it.
+    pub root: String,
+    pub language: Language,
+    pub package: String,
+    pub class: String,
+    pub existing: Option<TestFile>,
+}
+
+/// A module as the loop's toolchain.
+pub struct Compiler<'a> {
+    pub module: &'a dyn Module,
+    pub targets: &'a [Unit],
+}
+
+#[async_trait]
+impl<'a> Toolchain for Compiler<'a> {
+    type Build = Box<dyn Build + 'a>;
+
+    async fn compile(&mut self, _: u32, suite: &Suite) -> Result<Step<Self::Build>> {
+        self.module.compile(suite, self.targets).await
+    }
+}
+
+impl Home {
+    /// The member of this file that a test is, or is nested in.
+    pub fn member_of<'t>(&self, test: &'t TestName) -> Option<&'t str> {
+        let inner = test.class.strip_prefix(&self.package)?.trim_start_matches('.').strip_prefix(&self.class)?;
+        if inner.is_empty() { Some(&test.method) } else { inner.strip_prefix('$')?.split('$').next() }
+    }
+
+    pub fn name_of(&self, member: &str) -> TestName {
+        let class = format!("{}.{}", self.package, self.class);
+        TestName { class: class.trim_start_matches('.').to_owned(), method: member.to_owned() }
+    }
+}

@@ -1,0 +1,73 @@
+//! Which units a run is about.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use antigen_engine::unit::Unit;
+use antigen_engine::{Error, Result};
+use globset::{Glob, GlobMatcher};
+
+use crate::git;
+
+pub struct Scope {
+    /// As it was given, and as a path within the project.
+    targets: Vec<(String, Option<String>)>,
+    excluded: Vec<GlobMatcher>,
+    changed: Option<HashSet<String>>,
+}
+
+impl Scope {
+    /// A target is a file, a folder, a class or a package. With none, it is the whole project.
+    pub fn new(project: &Path, targets: &[String], excluded: &[String], changed: Option<&str>) -> Result<Self> {
+        let project_path = |target: &String| {
+            let found = [Path::new(target), &project.join(target)].map(|path| path.canonicalize().ok());
+            let top = project.canonicalize().ok()?;
+            let inside = found.iter().flatten().find_map(|path| path.strip_prefix(&top).ok())?;
+            Some(inside.to_string_lossy().replace('\\', "/"))
+        };
+        let glob = |pattern: &String| {
+            Glob::new(pattern.trim().trim_start_matches("./").trim_end_matches('/'))
+                .map(|it| it.compile_matcher())
+                .map_err(|cause| {
+                    Error::bad_input(format!("Cannot exclude `{pattern}`: {}", cause.kind()))
+                        .hint("Write a glob over files or classes, such as **/dto/** or *Config.")
+                })
+        };
+        Ok(Self {
+            targets: targets.iter().map(|target| (target.clone(), project_path(target))).collect(),
+            excluded: excluded.iter().map(glob).collect::<Result<_>>()?,
+            changed: changed.map(|since| git::changed(project, since)).transpose()?,
+        })
+    }
+
+    pub fn holds(&self, unit: &Unit) -> bool {
+        let file_name = unit.file.rsplit('/').next().unwrap_or_default();
+        let folders = unit.file.match_indices('/').map(|(end, _)| &unit.file[..end]);
+        let qualified = unit.qualified_name();
+        let mut names = [&unit.file, file_name, &unit.name, &qualified].into_iter().chain(folders);
+        (self.targets.is_empty() || self.targets.iter().any(|target| is_named(unit, target)))
+            && self.changed.as_ref().is_none_or(|changed| changed.contains(&unit.file))
+            && !names.any(|name| self.excluded.iter().any(|glob| glob.is_match(name)))
+    }
+
+    /// Fails on a target that names none of the project's units.
+    pub fn check(&self, units: &[&Unit]) -> Result<()> {
+        let unknown = self.targets.iter().find(|target| !units.iter().any(|unit| is_named(unit, target)));
+        unknown.map_or(Ok(()), |(target, _)| {
+            Err(Error::bad_input(format!("The target {target} is none of the project's main code"))
+                .hint("Give a source file or folder, a class or a package. `antigen unit --dry-run` lists the units."))
+        })
+    }
+
+    pub fn is_of_changes(&self) -> bool {
+        self.changed.is_some()
+    }
+}
+
+fn is_named(unit: &Unit, (target, path): &(String, Option<String>)) -> bool {
+    let is_its_type = |name: &str| unit.name == name || unit.types.iter().any(|it| it.name == name);
+    path.as_ref().is_some_and(|path| Path::new(&unit.file).starts_with(path))
+        || Path::new(&unit.file).ends_with(target)
+        || format!("{}.", unit.package).starts_with(&format!("{target}."))
+        || is_its_type(target.strip_prefix(&format!("{}.", unit.package)).unwrap_or(target))
+}
