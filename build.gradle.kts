@@ -98,6 +98,7 @@ val workerLibraries = configurations.create("workerLibraries") {
 val fixtureLibraries = configurations.create("fixtureLibraries") {
     attributes.attribute(Usage.USAGE_ATTRIBUTE, objects.named(Usage.JAVA_API))
 }
+val unitTools = configurations.create("unitTools")
 
 dependencies {
     ktlintCli(libs.ktlint)
@@ -110,6 +111,9 @@ dependencies {
     fixtureLibraries(libs.junit.jupiter)
     fixtureLibraries(libs.rest.assured)
     fixtureLibraries(libs.bundles.fixtures)
+    file("native/toolchains/unit-tools.txt").readLines()
+        .filterNot { it.startsWith("#") || "{kotlin}" in it }
+        .forEach { unitTools(it.substringAfter(' ')) }
 }
 
 fun JavaExec.runKtlint(vararg flags: String) {
@@ -150,6 +154,11 @@ val javaLints = listOf(
     },
     registerJavaLint("lintChannels", "native/toolchains/java-base") {
         options.compilerArgs.addAll(listOf("--patch-module", "java.base=${file("native/toolchains/java-base")}"))
+    },
+    registerJavaLint("lintUnits", "native/jvm-units/java") {
+        classpath = unitTools + workerLibraries + files(tasks.named("lintWorker"))
+        options.release = 17
+        options.compilerArgs.add("-Xlint:-classfile")
     },
     registerJavaLint("lintFixtures", "native/cli/tests/fixtures", "bench") {
         classpath = fixtureLibraries

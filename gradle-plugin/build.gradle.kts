@@ -51,6 +51,7 @@ kotlin.compilerOptions {
 
 tasks.processResources {
     from(binaries)
+    from("../native/toolchains/unit-tools.txt") { into("io/antigen/gradle") }
 }
 
 tasks.validatePlugins {

@@ -5,7 +5,6 @@ import java.io.IOException;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
@@ -16,6 +15,7 @@ import org.jacoco.core.internal.analysis.filter.Filters;
 import org.jacoco.core.internal.analysis.filter.IFilter;
 import org.jacoco.core.internal.analysis.filter.IFilterContext;
 import org.jacoco.core.internal.analysis.filter.IFilterOutput;
+import org.jacoco.core.internal.analysis.filter.KotlinSMAP;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
@@ -76,9 +76,9 @@ final class CompilerMade {
             case "getSuperClassName" -> type.superName;
             case "getClassAnnotations" -> annotations;
             case "getSourceFileName" -> type.sourceFile;
-            case "getSourceDebugExtension" -> type.sourceDebug;
             case "getClassAccess" -> type.access;
-            default -> question.getReturnType() == List.class ? new ArrayList<>() : Set.of();
+            case "getKotlinSMAP" -> type.sourceDebug == null ? null : new KotlinSMAP(type.sourceFile, type.sourceDebug);
+            default -> Set.of();
         });
     }
 

@@ -12,6 +12,8 @@ import org.gradle.build.event.BuildEventsListenerRegistry
 import org.gradle.util.GradleVersion
 import javax.inject.Inject
 
+private val TEST_COMPILERS = setOf(JavaPlugin.COMPILE_TEST_JAVA_TASK_NAME, "compileTestKotlin")
+
 /** Registers Antigen's tasks, and gives the project's test tasks the server that antigen.yml describes. */
 abstract class AntigenPlugin @Inject constructor(private val buildEvents: BuildEventsListenerRegistry) :
     Plugin<Project> {
@@ -28,18 +30,30 @@ abstract class AntigenPlugin @Inject constructor(private val buildEvents: BuildE
             command = "simulate",
             description = "Judges the existing API tests by injecting faults into the responses they receive.",
         )
+        val generateUnits = project.registerCommand<GenerateUnitTests>(
+            name = "generateUnitTests",
+            command = "unit",
+            description = "Writes unit tests and proves them by coverage and mutants.",
+        )
+        val debt = project.registerCommand<MeasureCode>(
+            name = "testDebt",
+            command = "debt",
+            description = "Ranks the code that is untested or weakly tested.",
+        )
         simulate.configure { it.mustRunAfter(generate) }
+        generateUnits.configure { it.mustRunAfter(generate) }
 
         project.pluginManager.withPlugin("java") {
             val test = project.tasks.named(JavaPlugin.TEST_TASK_NAME, Test::class.java)
             val judges = listOfNotNull(simulate, project.reportFaultsAfter(test))
-            project.describeTestsTo(test, generate, judges)
+            val writers = listOf(generate, generateUnits)
+            project.describeTestsTo(test, writers, judges + debt)
             project.serveTestTasks()
-            project.tasks.named(JavaPlugin.COMPILE_TEST_JAVA_TASK_NAME) { it.mustRunAfter(generate) }
+            project.tasks.named { it in TEST_COMPILERS }.configureEach { it.mustRunAfter(writers) }
         }
     }
 
-    private inline fun <reified T : AntigenTask> Project.registerCommand(
+    private inline fun <reified T : CommandTask> Project.registerCommand(
         name: String,
         command: String,
         description: String,
@@ -77,17 +91,23 @@ abstract class AntigenPlugin @Inject constructor(private val buildEvents: BuildE
 
     private fun Project.describeTestsTo(
         test: TaskProvider<Test>,
-        generate: TaskProvider<AntigenTask>,
-        judges: List<TaskProvider<SimulateFaults>>,
+        writers: List<TaskProvider<out CommandTask>>,
+        judges: List<TaskProvider<out CommandTask>>,
     ) {
         val launcher = missingJUnitParts(test)
-        for (command in judges + generate) {
+        val tools = unitTools()
+        for (command in judges + writers) {
             command.configure { task ->
                 val facts = ProjectFacts.of(this, test.get())
                 facts.runtimeClasspath.from(launcher)
                 task.facts.set(facts)
                 task.dependsOn(ProjectFacts.prerequisites(this))
-                if (task is SimulateFaults) {
+                if (task is MeasureCode) {
+                    facts.mainCode.set(provider { describeMainCode() })
+                    facts.unitTools.from(tools)
+                    facts.filters.set(provider { filtersOf(test.get()) })
+                }
+                if (command in judges) {
                     facts.addCompiledTests(this, test.get())
                     task.dependsOn(test.get().classpath)
                 }

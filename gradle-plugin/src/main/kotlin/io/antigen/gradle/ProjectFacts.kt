@@ -28,6 +28,8 @@ internal abstract class ProjectFacts {
     abstract val testSourceDirs: ConfigurableFileCollection
     abstract val testClasses: ConfigurableFileCollection
     abstract val filters: MapProperty<String, List<String>>
+    abstract val mainCode: MapProperty<String, List<String>>
+    abstract val unitTools: ConfigurableFileCollection
 
     /** For judging the tests as the build has compiled them, and would choose among them. */
     fun addCompiledTests(project: Project, test: Test) {
@@ -49,6 +51,7 @@ internal abstract class ProjectFacts {
             "testSourceDirs" to testSourceDirs.paths(),
             "testClasses" to testClasses.paths(),
             "filters" to filters.get(),
+            "code" to mainCode.get() + ("tools" to unitTools.paths()),
             "jvmArgs" to jvm.arguments,
             "systemProperties" to jvm.systemProperties,
             "environment" to jvm.environment,
@@ -100,5 +103,5 @@ internal abstract class ProjectFacts {
 }
 
 private val Project.sourceSets get() = extensions.getByType(SourceSetContainer::class.java)
-private val Project.mainSourceSet get() = sourceSets.getByName(SourceSet.MAIN_SOURCE_SET_NAME)
-private val Project.testSourceSet get() = sourceSets.getByName(SourceSet.TEST_SOURCE_SET_NAME)
+internal val Project.mainSourceSet get() = sourceSets.getByName(SourceSet.MAIN_SOURCE_SET_NAME)
+internal val Project.testSourceSet get() = sourceSets.getByName(SourceSet.TEST_SOURCE_SET_NAME)

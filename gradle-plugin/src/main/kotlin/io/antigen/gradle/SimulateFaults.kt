@@ -19,6 +19,5 @@ abstract class SimulateFaults : AntigenTask() {
     @get:Option(option = "baseline", description = "An earlier report: fails only on faults that did not escape then.")
     abstract val baseline: Property<String>
 
-    override fun options() =
-        super.options() + tests.get().map { "--tests=$it" } + listOfNotNull(baseline.orNull?.let { "--baseline=$it" })
+    override fun options() = super.options() + flags("tests", tests) + flag("baseline", baseline)
 }

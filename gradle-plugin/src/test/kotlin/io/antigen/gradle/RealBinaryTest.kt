@@ -111,6 +111,23 @@ class RealBinaryTest {
         assertThat(project.fails("generateAITests").output).contains("antigen.yml", "hint:")
     }
 
+    @OnEachGradle
+    fun `unit tests are written, run by the same build, and leave no debt`(gradle: String) {
+        val project = Fixture("library", tempDir, gradle)
+        project.file("antigen.yml").delete()
+        project.write(
+            "src/main/java/library/Fine.java",
+            "package library; class Fine { static int of(int days) { return days > 14 ? days - 14 : 0; } }",
+        )
+        val scope = arrayOf("--target", "Fine", "--tier", "light")
+
+        val written = project.succeeds("generateUnitTests", *scope, "--author", "builtin", "test", "testDebt", *scope)
+
+        assertThat(written.output).containsSubsequence("FineTest.java", ":test", ":testDebt", "100.0%")
+        assertThat(project.file("build/test-results/test/TEST-library.FineTest.xml"))
+            .content().contains("<testcase", """skipped="0" failures="0" errors="0"""")
+    }
+
     @Test
     fun `cancelling leaves no process and no half-written suite`() {
         val project = Fixture("library", tempDir, NEWEST_GRADLE)
