@@ -54,10 +54,13 @@ impl Author for Recorder<'_> {
 
     fn review(&mut self, proof: &Proof) -> Option<Suite> {
         let rest = self.ledger.review(proof);
-        let faulty = self.ledger.take_rejections().into_iter().filter(|it| it.code.is_some());
-        let tests: Vec<_> = faulty.map(|it| it.note).collect();
-        if !tests.is_empty() {
-            self.events.emit(Event::Rejected { tests });
+        let (faulty, needless): (Vec<_>, Vec<_>) =
+            self.ledger.take_rejections().into_iter().partition(|it| it.code.is_some());
+        if !faulty.is_empty() {
+            self.events.emit(Event::Rejected { tests: faulty.into_iter().map(|it| it.note).collect() });
+        }
+        if !needless.is_empty() {
+            self.events.notice(format!("Tests that add no coverage and no kill are dropped: {}.", needless.len()));
         }
         rest
     }

@@ -16,4 +16,5 @@ mod reports;
 mod scale;
 mod suites;
 mod support;
+mod units;
 mod verdicts;

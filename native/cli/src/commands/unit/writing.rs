@@ -73,6 +73,7 @@ impl<'a> Writing<'a> {
         let last_stage = if self.options.step == Some(Phase::Generate) { Stage::Compile } else { Stage::Judge };
         let (toolchain, mut judge, mut authors) =
             (&mut Compiler { module, targets: &targets }, tally.new_judge(module, &targets), [author]);
+        events.notice("\n=== The tests that are there ===");
         let conclusion = Generation { toolchain, judge: &mut judge, output, max_attempts, last_stage, events }
             .run(&mut authors)
             .await?;

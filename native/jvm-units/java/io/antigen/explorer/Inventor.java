@@ -47,8 +47,14 @@ final class Inventor {
 
     List<Value> remembered(Kind kind) {
         List<Value> values = new ArrayList<>();
-        pool.forEach((type, own) -> values.addAll(kind.raw().isAssignableFrom(type) ? own : List.of()));
+        pool.forEach((type, own) -> values.addAll(fits(type, kind) ? own : List.of()));
         return values;
+    }
+
+    /** A {@code Supplier<Cart>} is no {@code Supplier<String>}. */
+    private static boolean fits(Class<?> type, Kind wanted) {
+        return wanted.raw().isAssignableFrom(type) && (wanted.arguments().isEmpty() || Kind.of(type).supertypes().stream()
+                .noneMatch(it -> it.raw() == wanted.raw() && !it.toString().equals(wanted.toString())));
     }
 
     /** Null if something that it takes cannot be made. */

@@ -4,6 +4,7 @@ import io.antigen.explorer.Value.Form;
 import java.io.ByteArrayOutputStream;
 import java.io.StringWriter;
 import java.lang.reflect.Array;
+import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Iterator;
@@ -104,7 +105,8 @@ final class Observer {
         boolean isOwn = view.classes.isOwn(declaring);
         boolean isGetter = op.style == Op.Style.PROPERTY || op.name.matches("(get|is|has)[A-Z].*|toString|size");
         boolean makesAnother = !Makers.isJdks(op.gives.raw()) && !op.gives.raw().isEnum() && !isGetter;
-        return (op.style == Op.Style.METHOD || op.style == Op.Style.PROPERTY) && op.arity() == 0 && !op.isVoid()
+        boolean isInternal = op.style == Op.Style.PROPERTY && !op.isPublic() && Modifier.isPublic(declaring.getModifiers());
+        return (op.style == Op.Style.METHOD || op.style == Op.Style.PROPERTY) && !isInternal && op.arity() == 0 && !op.isVoid()
                 && !op.isFluent() && !op.isImpure && !op.isBanned && !op.isSuspending && !op.isDeprecated()
                 && !op.name.matches("hashCode|clone|iterator|stream|next.*|read.*|poll|pop")
                 && (isOwn || !Makers.isJdks(declaring) && op.name.matches("get(Body|StatusCode|Status|Entity|Content)"))

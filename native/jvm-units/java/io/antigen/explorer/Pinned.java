@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -93,7 +94,10 @@ final class Pinned {
         }
         List<Value> given = given(run);
         returned = call.op().isVoid() ? null : given.stream().filter(value -> run.objects.get(value) == object).findFirst().orElse(null);
-        isNarrowed &= returned == null;
+        if (returned != null) {
+            isNarrowed = false;
+            result = call.reference();
+        }
         if (!call.op().isVoid() && returned == null) {
             List<Fact> all = after.facts(result);
             List<Fact> news = call.op().isFluent() ? changes(before.facts(call.parts().get(0).reference()), all) : List.of();
@@ -162,7 +166,11 @@ final class Pinned {
                 .thenComparing(fact -> fact.path().replaceAll("\\.get\\d?(?=\\.)", "").split("\\.").length)
                 .thenComparing(fact -> fact.path().endsWith(".toString") && String.valueOf(fact.expected().data()).length() > 40)
                 .thenComparing(fact -> asked.contains(fact.actual().data()));
-        List<Fact> best = new ArrayList<>(all.stream().sorted(worth).limit(limit).toList());
+        List<Fact> best = new ArrayList<>(all.stream().sorted(worth).toList());
+        best.removeIf(fact -> all.size() > 1 && isListOfFields(fact));
+        Set<List<Value>> lists = new HashSet<>();
+        best.removeIf(fact -> !fact.expected().parts().isEmpty() && !lists.add(items(fact.expected())));
+        best.subList(Math.min(limit, best.size()), best.size()).clear();
         // Once some say something, one of those that say "nothing here" is enough.
         while (wantsTelling && best.size() > 3 && Literals.isBlank(best.get(best.size() - 2).expected())) {
             best.remove(best.size() - 1);
@@ -175,6 +183,16 @@ final class Pinned {
                 }
             }
         }
+    }
+
+    /** The same, whether a list or an array holds them. */
+    private static List<Value> items(Value group) {
+        return group.parts().stream().map(item -> new Value(item.form(), null, item.data(), item.parts())).toList();
+    }
+
+    /** Such a text says nothing that the other facts do not. */
+    private static boolean isListOfFields(Fact fact) {
+        return fact.path().endsWith(".toString") && String.valueOf(fact.expected().data()).matches("(?s)\\w+[(\\[{]\\w+=.*");
     }
 
     /** Does it all again at other times, in another zone and language, and drops what then differs. */

@@ -72,8 +72,15 @@ final class Recording {
 
     private boolean isTarget(Op op) {
         return classes.isOwn(op.member.getDeclaringClass()) && !(op.member instanceof Field) && op.style != Op.Style.CONSTANT
-                && !(op.owner.raw().isEnum() && op.name.matches("values|valueOf"))
+                && !Modifier.isAbstract(op.member.getModifiers())
+                && !isCompilerMade(op)
                 && !order.all("trivial").contains(op.label());
+    }
+
+    /** What an enum, a record or a data class has without anyone writing it. */
+    private boolean isCompilerMade(Op op) {
+        return op.owner.raw().isEnum() && op.name.matches("values|valueOf|entries")
+                || op.name.matches("equals|hashCode|toString") && !order.all("method").contains(op.label());
     }
 
     /** The constants of the unit and of the classes that it works with. */

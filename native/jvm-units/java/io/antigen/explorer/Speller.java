@@ -119,7 +119,13 @@ abstract class Speller {
     }
 
     private void writeAct(String act) {
-        String made = test.isNarrowed ? narrowing(test.result.kind().raw(), act) : act;
+        String made = act;
+        if (test.isNarrowed) {
+            String whole = name("result");
+            lines.add(declaration(test.call.kind(), whole, act));
+            pause();
+            made = narrowing(test.result.kind().raw(), whole);
+        }
         if (wanted.contains(test.call) || test.returned != null) {
             boolean isObject = !Makers.isJdks(test.result.kind().raw()) && test.returned == null && !test.call.op().isFluent();
             String name = name(isObject && !names.contains(noun(test.result.kind())) ? noun(test.result.kind()) : "result");
@@ -128,7 +134,9 @@ abstract class Speller {
         } else {
             lines.add(statement(made));
         }
-        pause();
+        if (!test.isNarrowed) {
+            pause();
+        }
     }
 
     private void writeChecks() {

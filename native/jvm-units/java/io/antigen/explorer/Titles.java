@@ -7,6 +7,7 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Names each test for what is called, what comes of it, and what sets it apart from the method's other tests. */
 final class Titles {
@@ -28,11 +29,17 @@ final class Titles {
                 .map(Titles::traits)
                 .toList();
         List<String> traits = new ArrayList<>(traits(test));
+        Class<?> owner = test.call.op().owner.raw();
+        if (all.stream().anyMatch(it -> subject(it.call.op()).equals(subject) && it.call.op().owner.raw() != owner)) {
+            traits.add(0, "for " + owner.getSimpleName());
+        }
         traits.sort(Comparator.comparing(trait -> others.stream().filter(other -> other.contains(trait)).count()));
         boolean isTold = others.isEmpty() || test.thrown != null && !test.facts.isEmpty();
         List<String> endings = new ArrayList<>(isTold || traits.isEmpty() ? List.of("") : List.of());
         traits.stream().limit(1).forEach(trait -> endings.add(trait));
-        traits.stream().skip(1).limit(2).forEach(trait -> endings.add(traits.get(0) + " and " + trait.replaceFirst("^when ", "")));
+        Stream.concat(traits.stream().skip(1).limit(2), overloads(test, subject))
+                .map(trait -> traits.isEmpty() ? trait : traits.get(0) + " and " + trait.replaceFirst("^(when|for) ", ""))
+                .forEach(endings::add);
         for (int number = 2; ; number++) {
             for (String ending : endings) {
                 Title title = new Title(subject, outcome[0], Words.of(outcome[1] + ending));
@@ -46,8 +53,16 @@ final class Titles {
         }
     }
 
+    /** The parameters that another overload lacks. */
+    private Stream<String> overloads(Pinned test, String subject) {
+        List<Op> kin = all.stream().map(it -> it.call.op()).filter(op -> subject(op).equals(subject)).toList();
+        return test.call.op().names.stream()
+                .filter(name -> !name.isEmpty() && kin.stream().anyMatch(op -> !op.names.contains(name)))
+                .map(name -> "when " + name + " is given");
+    }
+
     private static String subject(Op op) {
-        return op.style == Op.Style.CONSTRUCTOR ? "new" + op.name : op.style == Op.Style.ASSIGNMENT ? Words.camel("set " + op.name) : op.name;
+        return op.style == Op.Style.CONSTRUCTOR ? "new " + op.name : op.style == Op.Style.ASSIGNMENT ? Words.camel("set " + op.name) : op.name;
     }
 
     private static String outcome(Pinned test) {
@@ -67,7 +82,8 @@ final class Titles {
         }
         if (first != null && (test.call.op().isVoid() || test.returned != null) && first.actual().data() instanceof Op question) {
             String told = told(first.expected(), "");
-            return question.name.equals("toString") ? "write text" : told.isEmpty() ? "change " + noun(question) : "set " + noun(question) + " to " + told;
+            String noun = question.name.replaceFirst("^(get|is|has)(?=[A-Z])", "");
+            return noun.equals("toString") ? "write text" : told.isEmpty() ? "change " + noun : "set " + noun + " to " + told;
         }
         if (test.call.op().isVoid()) {
             return "complete";

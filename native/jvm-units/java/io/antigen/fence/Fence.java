@@ -18,7 +18,7 @@ public final class Fence {
     /** The first frame that is not the JDK's decides who is asking. These set up tests and mocks. */
     private static final List<String> TOOLS = List.of(
             "io.antigen.", "org.pitest.", "org.jacoco.", "net.bytebuddy.", "org.mockito.", "io.mockk.proxy.");
-    private static final List<String> LOADERS = List.of("jdk.internal.", "java.lang.ClassLoader", "java.net.URLClassLoader");
+    private static final List<String> LOADERS = List.of("jdk.internal.", "java.lang.ClassLoader", "java.net.URLClassLoader", "java.util.ServiceLoader");
     private static final ThreadLocal<Boolean> IS_CHECKING = new ThreadLocal<>();
 
     private Fence() {}
