@@ -16,12 +16,10 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from threading import Thread
 from typing import Any
 
-from tools import ANTIGEN, BENCH, new_project
+from tools import ANTIGEN, BENCH, new_project, scripted_model
 
 SLOW_REPLY_SECONDS = 10
 Events = list[dict[str, Any]]
@@ -32,24 +30,13 @@ def scripted(reply: Callable[[str, str], str]) -> Iterator[tuple[str, list[tuple
     """Its URL, and the resource and the bytes of each prompt. `reply` is given the resource and the prompt."""
     prompts: list[tuple[str, int]] = []
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self) -> None:
-            request = json.loads(self.rfile.read(int(self.headers["content-length"])))
-            prompt = "".join(message["content"] for message in request["messages"])
-            resource = re.findall(r"## Operations of (\w+)", prompt)[0]
-            prompts.append((resource, len(prompt.encode())))
-            choice = {"finish_reason": "stop", "message": {"content": reply(resource, prompt)}}
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(json.dumps({"choices": [choice]}).encode())
+    def note(prompt: str) -> str:
+        resource = re.findall(r"## Operations of (\w+)", prompt)[0]
+        prompts.append((resource, len(prompt.encode())))
+        return reply(resource, prompt)
 
-        def log_message(self, format: str, *args: Any) -> None:
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}", prompts
-        server.shutdown()
+    with scripted_model(note) as url:
+        yield url, prompts
 
 
 def generate(project: Path, url: str, *options: str) -> Events:

@@ -1,12 +1,18 @@
-"""What the benchmarks of the built-in author share: a Gradle project, its classpaths, and a free port."""
+"""What the benchmarks share: a Gradle project, its classpaths, a free port, and a scripted model."""
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
 import socket
 import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
+from typing import Any
 
 BENCH = Path(__file__).resolve().parent
 ANTIGEN = os.environ["ANTIGEN_PREBUILT"]
@@ -34,3 +40,25 @@ def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return int(probe.getsockname()[1])
+
+
+@contextmanager
+def scripted_model(reply: Callable[[str], str]) -> Iterator[str]:
+    """The URL of a server that speaks OpenAI's protocol, and gives each prompt to `reply`."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+            prompt = "\n".join(message["content"] for message in request["messages"])
+            choice = {"finish_reason": "stop", "message": {"content": reply(prompt)}}
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps({"choices": [choice]}).encode())
+
+        def log_message(self, format: str, *args: Any) -> None:
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()

@@ -125,7 +125,7 @@ impl Style {
             ("framework", self.spec.as_ref().map_or(junit, |spec| format!("Kotest, {spec}"))),
             ("assertions", self.assertions.to_owned()),
             ("mocks", self.mocks.map_or_else(|| present(&[("Mockito", "mockito-core")]), str::to_owned)),
-            ("names", format!("Cart{}, {example}", self.suffix)),
+            ("names", format!("like Cart{} and {example}", self.suffix)),
             (
                 "fixtures",
                 fixtures.into_iter().filter(is_used).map(|it| format!("@{it}")).collect::<Vec<_>>().join(", "),

@@ -124,7 +124,7 @@ fn each_trouble_of_a_maven_build_is_named_and_the_rest_goes_on() {
 fn a_dry_run_follows_agent_yml_and_writes_nothing() {
     let project = Project::copy_of("../units/shop");
     project.write("agent.yml", "workflow: {use-lsp: true}\nbatch: {dry-run: true, exclude-patterns: '**/Mailer.java'}");
-    let before = project.files_in("");
+    let before = project.files_in(".");
 
     let run = run(&project, "unit --step strategize").exits(0).says(&[
         "no use for `workflow.use-lsp`",
@@ -134,6 +134,6 @@ fn a_dry_run_follows_agent_yml_and_writes_nothing() {
     ]);
 
     assert!(!run.text.contains("Mailer.java"), "{}", run.text);
-    assert_eq!(project.files_in(""), before);
+    assert_eq!(project.files_in("."), before);
     self::run(&project, "unit -t OrderServise").exits(2).says(&["OrderServise", "OrderService"]);
 }

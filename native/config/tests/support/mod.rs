@@ -21,8 +21,8 @@ impl Project {
         self.0.path().join(name)
     }
 
-    pub fn load(&self, explicit: Option<&str>) -> Result<Config> {
-        let environment = |name: &str| match name {
+    fn variable(&self, name: &str) -> Option<String> {
+        match name {
             "HOME" => Some(self.path("home").display().to_string()),
             "SHOP_TOKEN" => Some(SECRET.to_owned()),
             "THREE" => Some("3".to_owned()),
@@ -30,8 +30,16 @@ impl Project {
             "NESTED" => Some("${env:THREE}".to_owned()),
             "BLANK" => Some(String::new()),
             _ => None,
-        };
-        Config::load_with(self.0.path(), explicit.map(|name| self.path(name)).as_deref(), &environment)
+        }
+    }
+
+    pub fn load(&self, explicit: Option<&str>) -> Result<Config> {
+        Config::load_with(self.0.path(), explicit.map(|name| self.path(name)).as_deref(), &|name| self.variable(name))
+    }
+
+    #[allow(dead_code)]
+    pub fn load_for_units(&self) -> Result<Config> {
+        Config::load_for_units(self.0.path(), None, &|name| self.variable(name))
     }
 
     /// The error's text, with paths relative to the project.

@@ -4,12 +4,14 @@ import io.antigen.explorer.Value.Form;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
 
 /** Makes up values: the usual one of a type, or any. */
 final class Inventor {
@@ -53,8 +55,11 @@ final class Inventor {
 
     /** A {@code Supplier<Cart>} is no {@code Supplier<String>}. */
     private static boolean fits(Class<?> type, Kind wanted) {
-        return wanted.raw().isAssignableFrom(type) && (wanted.arguments().isEmpty() || Kind.of(type).supertypes().stream()
-                .noneMatch(it -> it.raw() == wanted.raw() && !it.toString().equals(wanted.toString())));
+        return wanted.raw().isAssignableFrom(type)
+                && (wanted.arguments().isEmpty()
+                        || Kind.of(type).supertypes().stream()
+                                .noneMatch(it -> it.raw() == wanted.raw()
+                                        && !it.toString().equals(wanted.toString())));
     }
 
     /** Null if something that it takes cannot be made. */
@@ -62,7 +67,8 @@ final class Inventor {
         List<Value> parts = new ArrayList<>();
         for (int place = 0; place < op.takes.size(); place++) {
             Kind kind = op.takes.get(place);
-            Value part = place > 0 || !op.hasReceiver() ? value(kind, op.names.get(place), depth + 1, isUsual)
+            Value part = place > 0 || !op.hasReceiver()
+                    ? value(kind, op.names.get(place), depth + 1, isUsual)
                     : receiver != null ? receiver : real(kind, "", depth + 1, isUsual);
             if (part == null || op.isBanned) {
                 return null;
@@ -81,7 +87,10 @@ final class Inventor {
             return Value.of(Form.MOCK, kind, null);
         }
         Value value = real(kind, name, depth, isUsual);
-        if (value == null && hasMocks && makers.canMock(kind.raw()) && Modifier.isAbstract(kind.raw().getModifiers())) {
+        if (value == null
+                && hasMocks
+                && makers.canMock(kind.raw())
+                && Modifier.isAbstract(kind.raw().getModifiers())) {
             return Value.of(Form.MOCK, kind, null);
         }
         return value != null || kind.nulls() == Kind.Nulls.REFUSED ? value : Value.literal(kind, null);
@@ -94,20 +103,26 @@ final class Inventor {
             return scalars.pick(scalars.pick(List.copyOf(pool.values()))).copy();
         }
         if (type.isAssignableFrom(String.class) || type == Number.class) {
-            type = type == Number.class || type == Object.class && !isUsual && random.nextInt(4) == 0 ? Integer.class : String.class;
+            type = type == Number.class || type == Object.class && !isUsual && random.nextInt(4) == 0
+                    ? Integer.class
+                    : String.class;
         }
         if (Literals.isScalar(type) || Number.class.isAssignableFrom(type) && textual != null) {
             return Value.literal(Kind.of(type), isUsual ? Scalars.usual(type, name) : scalars.any(type, name));
         }
         if (textual != null) {
-            return Value.literal(kind, textual.read().apply(choose(List.of(textual.samples().split(" ")), isUsual)));
+            return Value.literal(
+                    kind, textual.read().apply(choose(List.of(textual.samples().split(" ")), isUsual)));
         }
         if (type.isEnum()) {
-            return type.getEnumConstants().length == 0 ? null : Value.literal(kind, choose(List.of(type.getEnumConstants()), isUsual));
+            return type.getEnumConstants().length == 0
+                    ? null
+                    : Value.literal(kind, choose(List.of(type.getEnumConstants()), isUsual));
         }
         if (type == Class.class) {
             Class<?> wanted = kind.argument(0).raw();
-            return Value.literal(kind, wanted == Object.class ? choose(List.of(String.class, Integer.class), isUsual) : wanted);
+            return Value.literal(
+                    kind, wanted == Object.class ? choose(List.of(String.class, Integer.class), isUsual) : wanted);
         }
         if (depth > MAX_DEPTH) {
             return null;
@@ -119,12 +134,21 @@ final class Inventor {
     }
 
     static boolean isGroup(Class<?> type) {
-        return type.isArray() || List.of(Iterable.class, Collection.class, List.class, ArrayList.class, java.util.Set.class, Map.class, Optional.class).contains(type);
+        return type.isArray()
+                || List.of(
+                                Iterable.class,
+                                Collection.class,
+                                List.class,
+                                ArrayList.class,
+                                Set.class,
+                                Map.class,
+                                Optional.class)
+                        .contains(type);
     }
 
     /** A larger set or map would not have the same order in every run. */
     static int capacity(Kind kind) {
-        return kind.is(Map.class) ? 2 : kind.is(java.util.Set.class) || kind.is(Optional.class) ? 1 : 4;
+        return kind.is(Map.class) ? 2 : kind.is(Set.class) || kind.is(Optional.class) ? 1 : 4;
     }
 
     private Value group(Kind kind, String name, int depth, boolean isUsual) {
@@ -150,10 +174,15 @@ final class Inventor {
 
     /** The one method of the JDK's or Kotlin's own functional interface. */
     static Method abstractMethod(Class<?> type) {
-        if (!type.getName().matches("java\\.util\\.function\\..*|kotlin\\.jvm\\.functions\\..*|java\\.lang\\.Runnable|.*\\.concurrent\\.Callable")) {
+        if (!type.getName()
+                .matches(
+                        "java\\.util\\.function\\..*|kotlin\\.jvm\\.functions\\..*|java\\.lang\\.Runnable|.*\\.concurrent\\.Callable")) {
             return null;
         }
-        return java.util.Arrays.stream(type.getMethods()).filter(method -> Modifier.isAbstract(method.getModifiers())).findFirst().orElse(null);
+        return Arrays.stream(type.getMethods())
+                .filter(method -> Modifier.isAbstract(method.getModifiers()))
+                .findFirst()
+                .orElse(null);
     }
 
     private Value lambda(Kind kind, String name, int depth, boolean isUsual) {
@@ -187,7 +216,9 @@ final class Inventor {
         if (value == null || !op.gives.is(kind.raw())) {
             return value == null ? null : Jdk.first(value);
         }
-        for (Op step : op.style == Op.Style.CONSTRUCTOR && view.classes.isOwn(op.gives.raw()) ? view.ops(op.gives) : List.<Op>of()) {
+        for (Op step : op.style == Op.Style.CONSTRUCTOR && view.classes.isOwn(op.gives.raw())
+                ? view.ops(op.gives)
+                : List.<Op>of()) {
             if (View.isInjected(step) && (canInject || step.style != Op.Style.INJECTION)) {
                 value = then(value, step, depth, isUsual);
             }
@@ -197,9 +228,15 @@ final class Inventor {
 
     /** With one more call on it, if there is one that may change it. */
     Value prepared(Value value, int depth) {
-        List<Op> steps = new ArrayList<>(Makers.isJdks(value.kind().raw()) ? Jdk.steps(value.kind()) : view.ops(value.kind()));
-        steps.removeIf(op -> !op.hasReceiver() || op.style == Op.Style.EXTENSION || op.isSuspending || View.isInjected(op) || !mayChange(op));
-        if (steps.isEmpty() || makers.isCollaborator(value.kind().raw()) && value.has(part -> part.form() == Form.MOCK)) {
+        List<Op> steps =
+                new ArrayList<>(Makers.isJdks(value.kind().raw()) ? Jdk.steps(value.kind()) : view.ops(value.kind()));
+        steps.removeIf(op -> !op.hasReceiver()
+                || op.style == Op.Style.EXTENSION
+                || op.isSuspending
+                || View.isInjected(op)
+                || !mayChange(op));
+        if (steps.isEmpty()
+                || makers.isCollaborator(value.kind().raw()) && value.has(part -> part.form() == Form.MOCK)) {
             return value;
         }
         Op step = scalars.pick(steps);
@@ -208,7 +245,9 @@ final class Inventor {
     }
 
     private static boolean mayChange(Op op) {
-        return op.isVoid() || op.isFluent() || op.style == Op.Style.METHOD && !op.name.matches("(get|is|has|to|compare|equals|contains|size).*");
+        return op.isVoid()
+                || op.isFluent()
+                || op.style == Op.Style.METHOD && !op.name.matches("(get|is|has|to|compare|equals|contains|size).*");
     }
 
     private Value then(Value value, Op op, int depth, boolean isUsual) {
@@ -216,20 +255,25 @@ final class Inventor {
         if (step == null) {
             return value;
         }
-        return value.form() == Form.PREPARED ? value.plus(step) : Value.of(Form.PREPARED, value.kind(), null, value, step);
+        return value.form() == Form.PREPARED
+                ? value.plus(step)
+                : Value.of(Form.PREPARED, value.kind(), null, value, step);
     }
 
     /** What a mock gives when {@code op} is called. */
     Value answer(Op op, boolean isUsual) {
         if (!isUsual && (op.isVoid() || random.nextInt(12) == 0)) {
-            Class<?> type = op.thrown().isEmpty() ? RuntimeException.class : op.thrown().get(0);
+            Class<?> type =
+                    op.thrown().isEmpty() ? RuntimeException.class : op.thrown().get(0);
             Value exception = real(Kind.of(type), "failure", MAX_DEPTH - 1, true);
             return exception == null ? null : Value.of(Form.THROW, op.gives, null, exception);
         }
         if (op.arity() == 1 && op.takes.get(1).raw() == op.gives.raw() && view.classes.isOwn(op.gives.raw())) {
             return Value.of(Form.ECHO, op.gives, null);
         }
-        Kind kind = op.gives.is(Optional.class) || op.gives.is(Collection.class) ? op.gives.with(Kind.Nulls.REFUSED) : op.gives;
+        Kind kind = op.gives.is(Optional.class) || op.gives.is(Collection.class)
+                ? op.gives.with(Kind.Nulls.REFUSED)
+                : op.gives;
         return value(kind, op.name.replaceFirst("^(get|find|load)", ""), 1, isUsual);
     }
 

@@ -5,6 +5,7 @@ import io.antigen.explorer.Value.Form;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -53,11 +54,16 @@ final class JavaSpeller extends Speller {
         Literals.Textual textual = data == null ? null : Literals.textual(data.getClass());
         if (textual != null) {
             String text = "(" + quoted(data.toString(), '"', "") + ")";
-            return textual.factory().equals("new") ? "new " + type(textual.type()) + text : type(textual.type()) + "." + textual.factory() + text;
+            return textual.factory().equals("new")
+                    ? "new " + type(textual.type()) + text
+                    : type(textual.type()) + "." + textual.factory() + text;
         }
         if (data instanceof String text) {
-            boolean isRun = text.length() > 12 && isModern && text.chars().distinct().count() == 1;
-            return isRun ? quoted(text.substring(0, 1), '"', "") + ".repeat(" + text.length() + ")" : quoted(text, '"', "");
+            boolean isRun =
+                    text.length() > 12 && isModern && text.chars().distinct().count() == 1;
+            return isRun
+                    ? quoted(text.substring(0, 1), '"', "") + ".repeat(" + text.length() + ")"
+                    : quoted(text, '"', "");
         }
         if (data instanceof Enum<?> constant) {
             return type(constant.getDeclaringClass()) + "." + constant.name();
@@ -66,7 +72,10 @@ final class JavaSpeller extends Speller {
             return raw(type) + ".class";
         }
         if ((data instanceof Double || data instanceof Float) && !Double.isFinite(((Number) data).doubleValue())) {
-            return data.getClass().getSimpleName() + "." + data.toString().replaceFirst("^-Infinity", "NEGATIVE_INFINITY").replace("Infinity", "POSITIVE_INFINITY");
+            return data.getClass().getSimpleName() + "."
+                    + data.toString()
+                            .replaceFirst("^-Infinity", "NEGATIVE_INFINITY")
+                            .replace("Infinity", "POSITIVE_INFINITY");
         }
         return switch (data == null ? "" : data.getClass().getSimpleName()) {
             case "Character" -> quoted(data.toString(), '\'', "");
@@ -93,9 +102,10 @@ final class JavaSpeller extends Speller {
             made = type(family) + ".of" + listed(items);
         } else if (items.size() > (family == Map.class ? 2 : 1)) {
             made = type(Arrays.class) + ".asList" + listed(items);
-            made = family == Set.class ? "new " + type(java.util.HashSet.class) + "<>(" + made + ")" : made;
+            made = family == Set.class ? "new " + type(HashSet.class) + "<>(" + made + ")" : made;
         } else {
-            String name = (items.isEmpty() ? "empty" : "singleton") + (family == Set.class && !items.isEmpty() ? "" : family.getSimpleName());
+            String name = (items.isEmpty() ? "empty" : "singleton")
+                    + (family == Set.class && !items.isEmpty() ? "" : family.getSimpleName());
             made = type(Collections.class) + "." + name + listed(items);
         }
         return kind.is(ArrayList.class) ? "new " + type(ArrayList.class) + "<>(" + made + ")" : made;
@@ -111,19 +121,38 @@ final class JavaSpeller extends Speller {
             Value part = call.parts().get(place);
             Kind taken = op.takes.get(place);
             boolean isVariadic = op.isVariadic && place == parts.size() - 1;
-            if (isVariadic && part.form() == Form.GROUP && !part.parts().isEmpty() && !isAmbiguous && parts.get(place).endsWith("}")) {
-                arguments.set(place - first, parts.get(place).substring(parts.get(place).indexOf('{') + 1, parts.get(place).length() - 1));
-            } else if (part.isNull() && (isAmbiguous || isVariadic) || isAmbiguous && part.kind().boxed() != taken.boxed()) {
-                arguments.set(place - first, "(" + type(taken) + ") " + (parts.get(place).startsWith("-") ? listed(List.of(parts.get(place))) : parts.get(place)));
+            if (isVariadic
+                    && part.form() == Form.GROUP
+                    && !part.parts().isEmpty()
+                    && !isAmbiguous
+                    && parts.get(place).endsWith("}")) {
+                arguments.set(
+                        place - first,
+                        parts.get(place)
+                                .substring(
+                                        parts.get(place).indexOf('{') + 1,
+                                        parts.get(place).length() - 1));
+            } else if (part.isNull() && (isAmbiguous || isVariadic)
+                    || isAmbiguous && part.kind().boxed() != taken.boxed()) {
+                arguments.set(
+                        place - first,
+                        "(" + type(taken) + ") "
+                                + (parts.get(place).startsWith("-")
+                                        ? listed(List.of(parts.get(place)))
+                                        : parts.get(place)));
             }
         }
         return switch (op.style) {
-            case CONSTRUCTOR -> "new " + type(op.owner.raw()) + (op.owner.raw().getTypeParameters().length > 0 ? "<>" : "") + listed(arguments);
+            case CONSTRUCTOR ->
+                "new " + type(op.owner.raw()) + (op.owner.raw().getTypeParameters().length > 0 ? "<>" : "")
+                        + listed(arguments);
             case CONSTANT -> type(op.owner.raw()) + "." + op.name;
             case STATIC -> type(op.owner.raw()) + "." + op.name + listed(arguments);
             case PROPERTY -> parts.get(0) + "." + op.name;
             case ASSIGNMENT -> parts.get(0) + "." + op.name + " = " + arguments.get(0);
-            case INJECTION -> use("org.springframework.test.util.ReflectionTestUtils") + ".setField" + listed(List.of(parts.get(0), '"' + op.name + '"', arguments.get(0)));
+            case INJECTION ->
+                use("org.springframework.test.util.ReflectionTestUtils") + ".setField"
+                        + listed(List.of(parts.get(0), '"' + op.name + '"', arguments.get(0)));
             default -> parts.get(0) + "." + op.name + listed(arguments);
         };
     }
@@ -134,12 +163,20 @@ final class JavaSpeller extends Speller {
         if (other.member.equals(op.member) || !other.name.equals(op.name) || other.style != op.style) {
             return false;
         }
-        return other.takes.size() != op.takes.size() ? op.isVariadic : IntStream.range(0, op.takes.size()).allMatch(place -> {
-            Value part = call.parts().get(place);
-            Kind taken = other.takes.get(place);
-            return part.isNull() ? !taken.raw().isPrimitive() : taken.boxed().isAssignableFrom(part.kind().boxed()) && !taken.raw().isAssignableFrom(op.takes.get(place).raw())
-                    || taken.raw() == op.takes.get(place).raw() || op.isVariadic && place == op.takes.size() - 1;
-        });
+        return other.takes.size() != op.takes.size()
+                ? op.isVariadic
+                : IntStream.range(0, op.takes.size()).allMatch(place -> {
+                    Value part = call.parts().get(place);
+                    Kind taken = other.takes.get(place);
+                    return part.isNull()
+                            ? !taken.raw().isPrimitive()
+                            : taken.boxed().isAssignableFrom(part.kind().boxed())
+                                            && !taken.raw()
+                                                    .isAssignableFrom(
+                                                            op.takes.get(place).raw())
+                                    || taken.raw() == op.takes.get(place).raw()
+                                    || op.isVariadic && place == op.takes.size() - 1;
+                });
     }
 
     @Override
@@ -170,7 +207,12 @@ final class JavaSpeller extends Speller {
         for (String argument : arguments) {
             Class<?> type = op.takes.get(matchers.size() + 1).raw();
             String any = type.isPrimitive() ? Words.camel("any " + type) : "any";
-            matchers.add(argument == null ? mockito(any) + "()" : hasMatcher && !argument.endsWith(".capture()") ? mockito("eq") + "(" + argument + ")" : argument);
+            matchers.add(
+                    argument == null
+                            ? mockito(any) + "()"
+                            : hasMatcher && !argument.endsWith(".capture()")
+                                    ? mockito("eq") + "(" + argument + ")"
+                                    : argument);
         }
         return "." + op.name + listed(matchers);
     }
@@ -180,49 +222,67 @@ final class JavaSpeller extends Speller {
         if (op.isVoid()) {
             return mockito("doThrow") + "(" + answer + ").when(" + mock + ")" + matchers(op, arguments) + ";";
         }
-        String then = answer == null ? "thenAnswer(call -> call.getArgument(0))" : (throwsIt ? "thenThrow(" : "thenReturn(") + answer + ")";
+        String then = answer == null
+                ? "thenAnswer(call -> call.getArgument(0))"
+                : (throwsIt ? "thenThrow(" : "thenReturn(") + answer + ")";
         return mockito("when") + "(" + mock + matchers(op, arguments) + ")." + then + ";";
     }
 
     @Override
     String verification(String mock, Op op, List<String> arguments, int times) {
-        return mockito("verify") + "(" + mock + (times == 1 ? "" : ", " + mockito("times") + "(" + times + ")") + ")" + matchers(op, arguments) + ";";
+        return mockito("verify") + "(" + mock + (times == 1 ? "" : ", " + mockito("times") + "(" + times + ")") + ")"
+                + matchers(op, arguments) + ";";
     }
 
     @Override
     List<String> captor(Kind kind, String name) {
         String captor = use("org.mockito.ArgumentCaptor");
-        return List.of(captor + "<" + type(kind) + "> " + name + " = " + captor + ".forClass(" + type(kind.raw()) + ".class);", name + ".capture()", name + ".getValue()");
+        return List.of(
+                captor + "<" + type(kind) + "> " + name + " = " + captor + ".forClass(" + type(kind.raw()) + ".class);",
+                name + ".capture()",
+                name + ".getValue()");
     }
 
     @Override
     String equality(Fact fact, String actual, String expected) {
         Value value = fact.expected();
         boolean isFlag = value.data() instanceof Boolean && fact.actual().kind().boxed() == Boolean.class;
-        String word = value.isNull() ? "Null" : isFlag ? Words.camel("x " + expected).substring(1) : "";
+        String word =
+                value.isNull() ? "Null" : isFlag ? Words.camel("x " + expected).substring(1) : "";
         if (hasAssertJ) {
-            boolean isEmpty = Literals.isBlank(value) && (value.form() == Form.GROUP || fact.actual().kind().raw() == String.class);
-            return assertJ("assertThat") + "(" + actual + ")." + (!word.isEmpty() ? "is" + word + "()" : isEmpty ? "isEmpty()" : "isEqualTo(" + expected + ")") + ";";
+            boolean isEmpty = Literals.isBlank(value)
+                    && (value.form() == Form.GROUP || fact.actual().kind().raw() == String.class);
+            return assertJ("assertThat") + "(" + actual + ")."
+                    + (!word.isEmpty() ? "is" + word + "()" : isEmpty ? "isEmpty()" : "isEqualTo(" + expected + ")")
+                    + ";";
         }
         if (!word.isEmpty()) {
             return junit("assert" + word) + "(" + actual + ");";
         }
-        return junit(value.kind().raw().isArray() ? "assertArrayEquals" : "assertEquals") + "(" + expected + ", " + actual + ");";
+        return junit(value.kind().raw().isArray() ? "assertArrayEquals" : "assertEquals") + "(" + expected + ", "
+                + actual + ");";
     }
 
     @Override
     String sameness(String actual, String expected) {
-        return hasAssertJ ? assertJ("assertThat") + "(" + actual + ").isSameAs(" + expected + ");" : junit("assertSame") + "(" + expected + ", " + actual + ");";
+        return hasAssertJ
+                ? assertJ("assertThat") + "(" + actual + ").isSameAs(" + expected + ");"
+                : junit("assertSame") + "(" + expected + ", " + actual + ");";
     }
 
     @Override
     List<String> throwing(Class<?> type, String call, String message) {
         if (hasAssertJ) {
-            return List.of(assertJ("assertThatThrownBy") + "(() -> " + call + ")\n        .isInstanceOf(" + type(type) + ".class)"
-                    + (message == null ? "" : "\n        .hasMessage(" + message + ")") + ";");
+            return List.of(assertJ("assertThatThrownBy") + "(() -> " + call + ")\n        .isInstanceOf(" + type(type)
+                    + ".class)" + (message == null ? "" : "\n        .hasMessage(" + message + ")") + ";");
         }
         String thrown = junit("assertThrows") + "(" + type(type) + ".class, () -> " + call + ");";
-        return message == null ? List.of(thrown) : List.of("Exception thrown = " + thrown, "", junit("assertEquals") + "(" + message + ", thrown.getMessage());");
+        return message == null
+                ? List.of(thrown)
+                : List.of(
+                        "Exception thrown = " + thrown,
+                        "",
+                        junit("assertEquals") + "(" + message + ", thrown.getMessage());");
     }
 
     @Override
@@ -232,6 +292,8 @@ final class JavaSpeller extends Speller {
 
     @Override
     String completing(String call) {
-        return hasAssertJ ? assertJ("assertThatCode") + "(() -> " + call + ").doesNotThrowAnyException();" : junit("assertDoesNotThrow") + "(() -> " + call + ");";
+        return hasAssertJ
+                ? assertJ("assertThatCode") + "(() -> " + call + ").doesNotThrowAnyException();"
+                : junit("assertDoesNotThrow") + "(() -> " + call + ");";
     }
 }

@@ -2,10 +2,12 @@ package io.antigen.explorer;
 
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.stream.Stream;
 
 /** The few methods of the JDK that tests call to look into a value, or to fill one. */
 final class Jdk {
@@ -23,11 +25,14 @@ final class Jdk {
     }
 
     static Value size(Value group) {
-        return Value.call(op(group.kind().is(Map.class) ? Map.class : Collection.class, "size", group.kind(), Kind.of(int.class)), group);
+        return Value.call(
+                op(group.kind().is(Map.class) ? Map.class : Collection.class, "size", group.kind(), Kind.of(int.class)),
+                group);
     }
 
     static Value content(Value optional) {
-        return Value.call(op(Optional.class, "get", optional.kind(), optional.kind().argument(0)), optional);
+        return Value.call(
+                op(Optional.class, "get", optional.kind(), optional.kind().argument(0)), optional);
     }
 
     static Value text(Value any) {
@@ -35,11 +40,11 @@ final class Jdk {
     }
 
     static Value hasNext(Value iterator) {
-        return Value.call(op(java.util.Iterator.class, "hasNext", iterator.kind(), Kind.of(boolean.class)), iterator);
+        return Value.call(op(Iterator.class, "hasNext", iterator.kind(), Kind.of(boolean.class)), iterator);
     }
 
     static Value count(Value stream) {
-        return Value.call(op(java.util.stream.Stream.class, "count", stream.kind(), Kind.of(long.class)), stream);
+        return Value.call(op(Stream.class, "count", stream.kind(), Kind.of(long.class)), stream);
     }
 
     static Value message(Value exception) {
@@ -47,7 +52,9 @@ final class Jdk {
     }
 
     static List<Op> steps(Kind kind) {
-        return kind.raw() != Properties.class ? List.of() : List.of(op(Properties.class, "setProperty", kind, Kind.of(void.class), String.class, String.class));
+        return kind.raw() != Properties.class
+                ? List.of()
+                : List.of(op(Properties.class, "setProperty", kind, Kind.of(void.class), String.class, String.class));
     }
 
     private static Op op(Class<?> declaring, String name, Kind owner, Kind gives, Class<?>... takes) {

@@ -74,7 +74,9 @@ public record Kind(Class<?> raw, List<Kind> arguments, Nulls nulls) {
         }
         if (type instanceof ParameterizedType generic) {
             Type[] given = depth < MAX_DEPTH ? generic.getActualTypeArguments() : new Type[0];
-            Kind[] resolved = Arrays.stream(given).map(it -> resolve(it, depth + 1, looksUp)).toArray(Kind[]::new);
+            Kind[] resolved = Arrays.stream(given)
+                    .map(it -> resolve(it, depth + 1, looksUp))
+                    .toArray(Kind[]::new);
             return of((Class<?>) generic.getRawType(), resolved);
         }
         if (type instanceof GenericArrayType array) {
@@ -82,7 +84,8 @@ public record Kind(Class<?> raw, List<Kind> arguments, Nulls nulls) {
             return of(element.raw.arrayType(), element);
         }
         if (type instanceof WildcardType wildcard) {
-            Type[] bounds = wildcard.getLowerBounds().length > 0 ? wildcard.getLowerBounds() : wildcard.getUpperBounds();
+            Type[] bounds =
+                    wildcard.getLowerBounds().length > 0 ? wildcard.getLowerBounds() : wildcard.getUpperBounds();
             return resolve(bounds[0], depth + 1, looksUp);
         }
         TypeVariable<?> variable = (TypeVariable<?>) type;

@@ -41,12 +41,14 @@ final class KotlinView extends View {
 
     @Override
     boolean sees(Class<?> type) {
-        return super.sees(type) && !(metadataOf(type) instanceof KmClass own && !isVisible(Attributes.getVisibility(own), type));
+        return super.sees(type)
+                && !(metadataOf(type) instanceof KmClass own && !isVisible(Attributes.getVisibility(own), type));
     }
 
     @Override
     boolean isSealed(Class<?> type) {
-        return type.isSealed() || metadataOf(type) instanceof KmClass own && Attributes.getModality(own) == Modality.SEALED;
+        return type.isSealed()
+                || metadataOf(type) instanceof KmClass own && Attributes.getModality(own) == Modality.SEALED;
     }
 
     private boolean isVisible(Visibility visibility, Class<?> type) {
@@ -86,14 +88,16 @@ final class KotlinView extends View {
                 if (member instanceof Method method) {
                     bySignature.put(method.getName() + org.objectweb.asm.Type.getMethodDescriptor(method), method);
                 } else if (member instanceof Constructor<?> constructor) {
-                    bySignature.put("<init>" + org.objectweb.asm.Type.getConstructorDescriptor(constructor), constructor);
+                    bySignature.put(
+                            "<init>" + org.objectweb.asm.Type.getConstructorDescriptor(constructor), constructor);
                 }
             }
             ClassKind kind = container instanceof KmClass own ? Attributes.getKind(own) : null;
             boolean isCompanion = kind == ClassKind.COMPANION_OBJECT;
             if (isCompanion || kind == ClassKind.OBJECT) {
                 for (Field field : (isCompanion ? type.getEnclosingClass() : type).getDeclaredFields()) {
-                    if (field.getName().equals(isCompanion ? type.getSimpleName() : "INSTANCE") && field.trySetAccessible()) {
+                    if (field.getName().equals(isCompanion ? type.getSimpleName() : "INSTANCE")
+                            && field.trySetAccessible()) {
                         holder = field;
                     }
                 }
@@ -105,11 +109,15 @@ final class KotlinView extends View {
             if (Attributes.getKind(own) == ClassKind.OBJECT && holder != null) {
                 ops.add(new Op(holder, Op.Style.CONSTANT, "", owner, owner.with(Kind.Nulls.REFUSED)));
             }
-            boolean canBeMade = Attributes.getKind(own) == ClassKind.CLASS && !Modifier.isAbstract(type.getModifiers()) && !Attributes.isInner(own);
+            boolean canBeMade = Attributes.getKind(own) == ClassKind.CLASS
+                    && !Modifier.isAbstract(type.getModifiers())
+                    && !Attributes.isInner(own);
             for (KmConstructor constructor : canBeMade ? own.getConstructors() : List.<KmConstructor>of()) {
-                Executable code = find(JvmExtensionsKt.getSignature(constructor), Attributes.getVisibility(constructor));
+                Executable code =
+                        find(JvmExtensionsKt.getSignature(constructor), Attributes.getVisibility(constructor));
                 if (code != null) {
-                    Op op = new Op(code, Op.Style.CONSTRUCTOR, type.getSimpleName(), owner, owner.with(Kind.Nulls.REFUSED));
+                    Op op = new Op(
+                            code, Op.Style.CONSTRUCTOR, type.getSimpleName(), owner, owner.with(Kind.Nulls.REFUSED));
                     add(op, code, null, constructor.getValueParameters());
                 }
             }
@@ -122,7 +130,9 @@ final class KotlinView extends View {
             if (!(code instanceof Method method) || isForCompiler || receiver != null && !isFile) {
                 return;
             }
-            Op.Style style = receiver != null ? Op.Style.EXTENSION : isFile ? Op.Style.FUNCTION : holder != null ? Op.Style.STATIC : Op.Style.METHOD;
+            Op.Style style = receiver != null
+                    ? Op.Style.EXTENSION
+                    : isFile ? Op.Style.FUNCTION : holder != null ? Op.Style.STATIC : Op.Style.METHOD;
             Type[] parameters = method.getGenericParameterTypes();
             Type result = Attributes.isSuspend(function)
                     ? ((ParameterizedType) parameters[parameters.length - 1]).getActualTypeArguments()[0]
@@ -138,19 +148,34 @@ final class KotlinView extends View {
                 return;
             }
             Kind kind = kindOf(getter.getGenericReturnType(), property.getReturnType());
-            add(new Op(getter, holder != null ? Op.Style.CONSTANT : Op.Style.PROPERTY, property.getName(), owner, kind), getter, null, List.of());
+            add(
+                    new Op(
+                            getter,
+                            holder != null ? Op.Style.CONSTANT : Op.Style.PROPERTY,
+                            property.getName(),
+                            owner,
+                            kind),
+                    getter,
+                    null,
+                    List.of());
             Executable setter = property.getSetter() == null || holder != null
                     ? null
-                    : find(JvmExtensionsKt.getSetterSignature(property), Attributes.getVisibility(property.getSetter()));
+                    : find(
+                            JvmExtensionsKt.getSetterSignature(property),
+                            Attributes.getVisibility(property.getSetter()));
             if (setter != null) {
                 Member member = Attributes.isLateinit(property) ? fieldOr(setter, property.getName()) : setter;
-                ops.add(new Op(member, Op.Style.ASSIGNMENT, property.getName(), owner, Kind.of(void.class)).take(kind, property.getName()));
+                ops.add(new Op(member, Op.Style.ASSIGNMENT, property.getName(), owner, Kind.of(void.class))
+                        .take(kind, property.getName()));
             }
         }
 
         /** An op that sets a field is done to every object of its class. */
         private Member fieldOr(Executable setter, String name) {
-            return members(type).stream().filter(it -> it instanceof Field && it.getName().equals(name)).findFirst().orElse(setter);
+            return members(type).stream()
+                    .filter(it -> it instanceof Field && it.getName().equals(name))
+                    .findFirst()
+                    .orElse(setter);
         }
 
         private void add(Op op, Executable code, KmType receiver, List<KmValueParameter> parameters) {
@@ -160,21 +185,27 @@ final class KotlinView extends View {
                 op.take(kindOf(code.getGenericParameterTypes()[place++], receiver), "");
             }
             for (KmValueParameter parameter : parameters) {
-                op.take(kindOf(code.getParameters()[place++].getParameterizedType(), parameter.getType()), parameter.getName());
+                op.take(
+                        kindOf(code.getParameters()[place++].getParameterizedType(), parameter.getType()),
+                        parameter.getName());
                 op.isVariadic = parameter.getVarargElementType() != null;
             }
             ops.add(op);
         }
 
         private Executable find(JvmMethodSignature signature, Visibility visibility) {
-            Executable code = signature == null ? null : bySignature.get(signature.getName() + signature.getDescriptor());
+            Executable code =
+                    signature == null ? null : bySignature.get(signature.getName() + signature.getDescriptor());
             return code != null && !code.isSynthetic() && isVisible(visibility, type) ? code : null;
         }
 
         private Kind kindOf(Type java, KmType kotlin) {
-            Kind kind = owner.resolve(java).with(Attributes.isNullable(kotlin) ? Kind.Nulls.ALLOWED : Kind.Nulls.REFUSED);
+            Kind kind =
+                    owner.resolve(java).with(Attributes.isNullable(kotlin) ? Kind.Nulls.ALLOWED : Kind.Nulls.REFUSED);
             String name = kotlin.getClassifier() instanceof KmClassifier.Class named ? named.getName() : "";
-            return name.equals("kotlin/collections/MutableList") ? new Kind(ArrayList.class, kind.arguments(), kind.nulls()) : kind;
+            return name.equals("kotlin/collections/MutableList")
+                    ? new Kind(ArrayList.class, kind.arguments(), kind.nulls())
+                    : kind;
         }
     }
 
@@ -197,7 +228,10 @@ final class KotlinView extends View {
                 if (read instanceof KotlinClassMetadata.Class own) {
                     return Optional.of(own.getKmClass());
                 }
-                return Optional.of(read instanceof KotlinClassMetadata.FileFacade file ? file.getKmPackage() : new kotlin.metadata.KmPackage());
+                return Optional.of(
+                        read instanceof KotlinClassMetadata.FileFacade file
+                                ? file.getKmPackage()
+                                : new kotlin.metadata.KmPackage());
             }
         }
         return Optional.empty();

@@ -28,17 +28,33 @@ final class Literals {
     private static final List<Textual> ALL = List.of(
             new Textual(BigDecimal.class, "new", BigDecimal::new, "19.99"),
             new Textual(BigInteger.class, "new", BigInteger::new, "12"),
-            new Textual(LocalDate.class, "parse", LocalDate::parse, "2024-03-15 2024-03-16 2024-02-29 2000-01-01 2099-12-31"),
+            new Textual(
+                    LocalDate.class,
+                    "parse",
+                    LocalDate::parse,
+                    "2024-03-15 2024-03-16 2024-02-29 2000-01-01 2099-12-31"),
             new Textual(LocalTime.class, "parse", LocalTime::parse, "10:30 00:00 23:59"),
-            new Textual(LocalDateTime.class, "parse", LocalDateTime::parse, "2024-03-15T10:30 2024-03-16T00:00 2099-12-31T23:59"),
-            new Textual(Instant.class, "parse", Instant::parse, "2024-03-15T10:30:00Z 2024-03-16T00:00:00Z 2099-12-31T00:00:00Z"),
+            new Textual(
+                    LocalDateTime.class,
+                    "parse",
+                    LocalDateTime::parse,
+                    "2024-03-15T10:30 2024-03-16T00:00 2099-12-31T23:59"),
+            new Textual(
+                    Instant.class,
+                    "parse",
+                    Instant::parse,
+                    "2024-03-15T10:30:00Z 2024-03-16T00:00:00Z 2099-12-31T00:00:00Z"),
             new Textual(OffsetDateTime.class, "parse", OffsetDateTime::parse, "2024-03-15T10:30Z 2099-12-31T00:00Z"),
             new Textual(ZonedDateTime.class, "parse", ZonedDateTime::parse, "2024-03-15T10:30Z 2099-12-31T00:00Z"),
             new Textual(YearMonth.class, "parse", YearMonth::parse, "2024-03 2024-02 2099-12"),
             new Textual(Duration.class, "parse", Duration::parse, "PT5M PT0S PT48H PT-1S"),
             new Textual(Period.class, "parse", Period::parse, "P3D P0D P1Y"),
             new Textual(ZoneId.class, "of", ZoneId::of, "UTC Asia/Tokyo"),
-            new Textual(UUID.class, "fromString", UUID::fromString, "00000000-0000-0000-0000-000000000001 00000000-0000-0000-0000-000000000002"),
+            new Textual(
+                    UUID.class,
+                    "fromString",
+                    UUID::fromString,
+                    "00000000-0000-0000-0000-000000000001 00000000-0000-0000-0000-000000000002"),
             new Textual(URI.class, "create", URI::create, "https://example.com/a a/b"),
             new Textual(Currency.class, "getInstance", Currency::getInstance, "EUR USD JPY"),
             new Textual(Charset.class, "forName", Charset::forName, "UTF-8 US-ASCII"),
@@ -56,12 +72,20 @@ final class Literals {
     }
 
     static boolean isScalar(Class<?> boxed) {
-        return boxed == String.class || boxed == Boolean.class || boxed == Character.class
-                || Number.class.isAssignableFrom(boxed) && boxed.getPackageName().equals("java.lang") && boxed != Number.class;
+        return boxed == String.class
+                || boxed == Boolean.class
+                || boxed == Character.class
+                || Number.class.isAssignableFrom(boxed)
+                        && boxed.getPackageName().equals("java.lang")
+                        && boxed != Number.class;
     }
 
     static boolean canSpell(Object value) {
-        return value == null || isScalar(value.getClass()) || value instanceof Enum<?> || value instanceof Class<?> || textual(value.getClass()) != null;
+        return value == null
+                || isScalar(value.getClass())
+                || value instanceof Enum<?>
+                || value instanceof Class<?>
+                || textual(value.getClass()) != null;
     }
 
     /** Null if the type cannot hold it. */
@@ -85,7 +109,11 @@ final class Literals {
     /** Whether it is what a field holds that nobody has set. */
     static boolean isBlank(Value value) {
         Object data = value.data();
-        return value.form() == Value.Form.GROUP ? value.parts().isEmpty()
-                : data == null || data.equals(false) || data.equals("") || data instanceof Number number && number.doubleValue() == 0;
+        return value.form() == Value.Form.GROUP
+                ? value.parts().isEmpty()
+                : data == null
+                        || data.equals(false)
+                        || data.equals("")
+                        || data instanceof Number number && number.doubleValue() == 0;
     }
 }

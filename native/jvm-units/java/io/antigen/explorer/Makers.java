@@ -2,6 +2,7 @@ package io.antigen.explorer;
 
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringReader;
 import java.io.StringWriter;
@@ -14,14 +15,18 @@ import java.time.Instant;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.Date;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 
 /** Knows the ways to come by an object of each type, and when to mock it instead. */
 final class Makers {
-    private static final List<String> COMPONENTS = List.of("Service", "Component", "Repository", "Stateless", "ApplicationScoped");
-    private static final String ROLES = ".*(Repository|Service|Client|Gateway|Template|Publisher|Dao|EntityManager|DataSource)";
+    private static final List<String> COMPONENTS =
+            List.of("Service", "Component", "Repository", "Stateless", "ApplicationScoped");
+    private static final String ROLES =
+            ".*(Repository|Service|Client|Gateway|Template|Publisher|Dao|EntityManager|DataSource)";
 
     private final View view;
     private final List<Class<?>> project;
@@ -39,13 +44,20 @@ final class Makers {
                 PrintWriter.class.getConstructor(Writer.class),
                 ByteArrayInputStream.class.getConstructor(byte[].class),
                 ByteArrayOutputStream.class.getConstructor(),
-                java.util.Properties.class.getConstructor(),
-                java.util.Date.class.getConstructor(long.class),
+                Properties.class.getConstructor(),
+                Date.class.getConstructor(long.class),
                 RuntimeException.class.getConstructor(String.class),
-                java.io.IOException.class.getConstructor(String.class),
+                IOException.class.getConstructor(String.class),
                 Clock.class.getMethod("fixed", Instant.class, ZoneId.class))) {
             Kind owner = Kind.of(code.getDeclaringClass());
-            Op op = view.taking(new Op(code, code instanceof Method ? Op.Style.STATIC : Op.Style.CONSTRUCTOR, code.getName(), owner, owner), code);
+            Op op = view.taking(
+                    new Op(
+                            code,
+                            code instanceof Method ? Op.Style.STATIC : Op.Style.CONSTRUCTOR,
+                            code.getName(),
+                            owner,
+                            owner),
+                    code);
             op.takes.replaceAll(kind -> kind.with(Kind.Nulls.REFUSED));
             ofJdk.add(op);
         }
@@ -58,7 +70,8 @@ final class Makers {
 
     private List<Op> find(Kind kind) {
         Class<?> wanted = kind.raw();
-        List<Op> ops = new ArrayList<>(ofJdk.stream().filter(op -> op.gives.is(wanted)).toList());
+        List<Op> ops =
+                new ArrayList<>(ofJdk.stream().filter(op -> op.gives.is(wanted)).toList());
         if (isJdks(wanted)) {
             return ops;
         }
@@ -68,11 +81,14 @@ final class Makers {
             sources.add(0, wanted);
         }
         for (Class<?> source : sources) {
-            boolean isKin = source.getNestHost() == wanted.getNestHost() || wanted.isAssignableFrom(source) || source.getName().endsWith("Builder");
+            boolean isKin = source.getNestHost() == wanted.getNestHost()
+                    || wanted.isAssignableFrom(source)
+                    || source.getName().endsWith("Builder");
             for (Op op : view.ops(source == wanted ? kind : Kind.of(source))) {
                 boolean isSelfMade = op.takes.stream().anyMatch(taken -> taken.raw() == wanted);
                 if (op.gives.is(wanted) && !op.isSuspending && view.sees(op.gives.raw())) {
-                    (isKin || !op.hasReceiver() && !isSelfMade || op.style == Op.Style.EXTENSION ? ops : indirect).add(op);
+                    (isKin || !op.hasReceiver() && !isSelfMade || op.style == Op.Style.EXTENSION ? ops : indirect)
+                            .add(op);
                 } else if (op.gives.raw() == List.class && op.gives.argument(0).is(wanted) && !op.isSuspending) {
                     indirect.add(op);
                 }
@@ -91,20 +107,29 @@ final class Makers {
     }
 
     static boolean isJdks(Class<?> type) {
-        return type.getClassLoader() == null || type.getClassLoader() == ClassLoader.getPlatformClassLoader() || type.getName().startsWith("kotlin.");
+        return type.getClassLoader() == null
+                || type.getClassLoader() == ClassLoader.getPlatformClassLoader()
+                || type.getName().startsWith("kotlin.");
     }
 
     boolean isCollaborator(Class<?> type) {
-        return canMock(type) && (View.isMarked(type, COMPONENTS) || type.getSimpleName().matches(ROLES));
+        return canMock(type)
+                && (View.isMarked(type, COMPONENTS) || type.getSimpleName().matches(ROLES));
     }
 
     boolean canMock(Class<?> type) {
-        return !type.isEnum() && !type.isRecord() && !view.isSealed(type) && view.sees(type)
-                && (!isJdks(type) || type.isInterface() && type.getPackageName().matches("javax?\\.sql|java\\.util\\.concurrent"));
+        return !type.isEnum()
+                && !type.isRecord()
+                && !view.isSealed(type)
+                && view.sees(type)
+                && (!isJdks(type)
+                        || type.isInterface()
+                                && type.getPackageName().matches("javax?\\.sql|java\\.util\\.concurrent"));
     }
 
     /** Whether a mock is the usual thing to give for it. */
     boolean prefersMock(Kind kind) {
-        return isCollaborator(kind.raw()) || canMock(kind.raw()) && Modifier.isAbstract(kind.raw().getModifiers()) && of(kind).isEmpty();
+        return isCollaborator(kind.raw())
+                || canMock(kind.raw()) && Modifier.isAbstract(kind.raw().getModifiers()) && of(kind).isEmpty();
     }
 }

@@ -7,6 +7,7 @@ import java.lang.reflect.Array;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -14,13 +15,15 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Looks into objects for what a test can assert. */
 final class Observer {
     /** {@code path} names what was looked at, from its subject on. */
     record Fact(String path, Value actual, Value expected) {}
 
-    private static final Pattern UNPORTABLE = Pattern.compile("(?s).*(@[0-9a-f]{5,8}\\b|\\$\\$Lambda|\\$Proxy|hashCode).*");
+    private static final Pattern UNPORTABLE =
+            Pattern.compile("(?s).*(@[0-9a-f]{5,8}\\b|\\$\\$Lambda|\\$Proxy|hashCode).*");
     private static final int MAX_DEPTH = 3;
     private static final int MAX_ITEMS = 6;
     private static final int MAX_TEXT_LENGTH = 200;
@@ -52,11 +55,18 @@ final class Observer {
         int calls = run.received.size();
         Throwable failure = run.attempt(() -> {
             seen[0] = run.evaluate(actual);
-            seen[1] = actual.form() == Form.CALL && !Makers.isJdks(actual.op().member.getDeclaringClass()) ? run.evaluate(actual) : seen[0];
+            seen[1] = actual.form() == Form.CALL
+                            && !Makers.isJdks(actual.op().member.getDeclaringClass())
+                    ? run.evaluate(actual)
+                    : seen[0];
         });
         Value expected = failure == null ? spelled(seen[0], actual.kind()) : null;
-        boolean isImpure = run.obstacle != null || run.received.size() > calls || expected != null && !expected.equals(spelled(seen[1], actual.kind()))
-                || seen[0] instanceof Collection<?> one && seen[1] instanceof Collection<?> other && one.size() != other.size();
+        boolean isImpure = run.obstacle != null
+                || run.received.size() > calls
+                || expected != null && !expected.equals(spelled(seen[1], actual.kind()))
+                || seen[0] instanceof Collection<?> one
+                        && seen[1] instanceof Collection<?> other
+                        && one.size() != other.size();
         if (isImpure && actual.form() == Form.CALL) {
             isSpoiled |= !actual.op().isImpure;
             actual.op().isImpure = true;
@@ -65,8 +75,16 @@ final class Observer {
             facts.add(new Fact(path, actual, expected));
         } else if (failure == null && depth < MAX_DEPTH && seen[0] != null) {
             for (Value inner : aspects(actual, seen[0], depth)) {
-                boolean isStep = inner.op().name.equals("get") && Makers.isJdks(inner.op().owner.raw());
-                look(inner, path + "." + inner.op().name + (inner.parts().size() > 1 ? inner.parts().get(1).data() : ""), depth + (isStep ? 0 : 1), facts);
+                boolean isStep = inner.op().name.equals("get")
+                        && Makers.isJdks(inner.op().owner.raw());
+                look(
+                        inner,
+                        path + "." + inner.op().name
+                                + (inner.parts().size() > 1
+                                        ? inner.parts().get(1).data()
+                                        : ""),
+                        depth + (isStep ? 0 : 1),
+                        facts);
             }
         }
     }
@@ -83,12 +101,16 @@ final class Observer {
             }
         } else if (kind.is(Iterator.class) && Makers.isJdks(kind.raw())) {
             aspects.add(Jdk.hasNext(actual));
-        } else if (kind.is(java.util.stream.Stream.class) && depth == 0) {
+        } else if (kind.is(Stream.class) && depth == 0) {
             aspects.add(Jdk.count(actual));
-        } else if (object instanceof CharSequence || object instanceof StringWriter || object instanceof ByteArrayOutputStream) {
+        } else if (object instanceof CharSequence
+                || object instanceof StringWriter
+                || object instanceof ByteArrayOutputStream) {
             aspects.add(Jdk.text(actual));
         } else if (!Makers.isJdks(kind.raw()) && !isMock(object)) {
-            view.ops(kind).stream().filter(op -> isQuestion(op, depth)).forEach(op -> aspects.add(Value.call(op, actual)));
+            view.ops(kind).stream()
+                    .filter(op -> isQuestion(op, depth))
+                    .forEach(op -> aspects.add(Value.call(op, actual)));
             if (kind.is(Throwable.class)) {
                 aspects.add(0, Jdk.message(actual));
             }
@@ -97,7 +119,8 @@ final class Observer {
     }
 
     private boolean isMock(Object object) {
-        return run.objects.entrySet().stream().anyMatch(it -> it.getValue() == object && it.getKey().form() == Form.MOCK);
+        return run.objects.entrySet().stream()
+                .anyMatch(it -> it.getValue() == object && it.getKey().form() == Form.MOCK);
     }
 
     private boolean isQuestion(Op op, int depth) {
@@ -105,9 +128,17 @@ final class Observer {
         boolean isOwn = view.classes.isOwn(declaring);
         boolean isGetter = op.style == Op.Style.PROPERTY || op.name.matches("(get|is|has)[A-Z].*|toString|size");
         boolean makesAnother = !Makers.isJdks(op.gives.raw()) && !op.gives.raw().isEnum() && !isGetter;
-        boolean isInternal = op.style == Op.Style.PROPERTY && !op.isPublic() && Modifier.isPublic(declaring.getModifiers());
-        return (op.style == Op.Style.METHOD || op.style == Op.Style.PROPERTY) && !isInternal && op.arity() == 0 && !op.isVoid()
-                && !op.isFluent() && !op.isImpure && !op.isBanned && !op.isSuspending && !op.isDeprecated()
+        boolean isInternal =
+                op.style == Op.Style.PROPERTY && !op.isPublic() && Modifier.isPublic(declaring.getModifiers());
+        return (op.style == Op.Style.METHOD || op.style == Op.Style.PROPERTY)
+                && !isInternal
+                && op.arity() == 0
+                && !op.isVoid()
+                && !op.isFluent()
+                && !op.isImpure
+                && !op.isBanned
+                && !op.isSuspending
+                && !op.isDeprecated()
                 && !op.name.matches("hashCode|clone|iterator|stream|next.*|read.*|poll|pop")
                 && (isOwn || !Makers.isJdks(declaring) && op.name.matches("get(Body|StatusCode|Status|Entity|Content)"))
                 && (!makesAnother || declaring.isRecord() || depth == 0 && op.name.matches("build|get|create"));
@@ -119,13 +150,20 @@ final class Observer {
             return null;
         }
         if (Literals.canSpell(object)) {
-            Class<?> type = object instanceof Enum<?> constant ? constant.getDeclaringClass() : object instanceof Class<?> named ? named : String.class;
+            Class<?> type = object instanceof Enum<?> constant
+                    ? constant.getDeclaringClass()
+                    : object instanceof Class<?> named ? named : String.class;
             return view.sees(type) ? Value.literal(kind, object) : null;
         }
         List<?> items = items(object, kind);
         if (items == null) {
-            return Makers.isJdks(object.getClass()) ? null : view.ops(Kind.of(object.getClass())).stream()
-                    .filter(op -> op.name.isEmpty()).findFirst().map(Value::call).orElse(null);
+            return Makers.isJdks(object.getClass())
+                    ? null
+                    : view.ops(Kind.of(object.getClass())).stream()
+                            .filter(op -> op.name.isEmpty())
+                            .findFirst()
+                            .map(Value::call)
+                            .orElse(null);
         }
         List<Value> parts = new ArrayList<>();
         for (Object item : items) {
@@ -135,30 +173,40 @@ final class Observer {
             return null;
         }
         if (object instanceof Set<?>) {
-            parts.sort(java.util.Comparator.comparing(part -> String.valueOf(part.data())));
+            parts.sort(Comparator.comparing(part -> String.valueOf(part.data())));
         }
-        Class<?> raw = object instanceof List<?> ? List.class : object instanceof Set<?> ? Set.class : object instanceof Map<?, ?> ? Map.class : kind.raw();
+        Class<?> raw = object instanceof List<?>
+                ? List.class
+                : object instanceof Set<?> ? Set.class : object instanceof Map<?, ?> ? Map.class : kind.raw();
         return new Value(Form.GROUP, new Kind(raw, kind.arguments(), kind.nulls()), null, parts);
     }
 
     private static List<?> items(Object object, Kind kind) {
         if (object.getClass().isArray() && kind.raw().isArray()) {
-            return IntStream.range(0, Math.min(Array.getLength(object), MAX_ITEMS + 1)).mapToObj(place -> Array.get(object, place)).toList();
+            return IntStream.range(0, Math.min(Array.getLength(object), MAX_ITEMS + 1))
+                    .mapToObj(place -> Array.get(object, place))
+                    .toList();
         }
         if (!Makers.isJdks(object.getClass()) || !Makers.isJdks(kind.raw())) {
             return null;
         }
         if (object instanceof Map<?, ?> map && map.size() < 2 && kind.is(Map.class)) {
-            return map.entrySet().stream().flatMap(entry -> java.util.stream.Stream.of(entry.getKey(), entry.getValue())).toList();
+            return map.entrySet().stream()
+                    .flatMap(entry -> Stream.of(entry.getKey(), entry.getValue()))
+                    .toList();
         }
         if (object instanceof Optional<?> optional && kind.is(Optional.class)) {
             return optional.stream().toList();
         }
-        return (object instanceof List<?> || object instanceof Set<?>) && kind.is(Iterable.class) ? new ArrayList<>((Collection<?>) object) : null;
+        return (object instanceof List<?> || object instanceof Set<?>) && kind.is(Iterable.class)
+                ? new ArrayList<>((Collection<?>) object)
+                : null;
     }
 
     private static boolean isUnportable(String text) {
-        return UNPORTABLE.matcher(text).matches() || List.of("user.dir", "user.home", "java.home").stream()
-                .map(System::getProperty).anyMatch(folder -> folder.length() > 1 && text.contains(folder));
+        return UNPORTABLE.matcher(text).matches()
+                || List.of("user.dir", "user.home", "java.home").stream()
+                        .map(System::getProperty)
+                        .anyMatch(folder -> folder.length() > 1 && text.contains(folder));
     }
 }

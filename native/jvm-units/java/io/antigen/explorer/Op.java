@@ -37,14 +37,17 @@ final class Op {
     final Kind owner;
     /** The receiver comes first, if there is one. */
     final List<Kind> takes = new ArrayList<>();
+
     final List<String> names = new ArrayList<>();
     Kind gives;
     /** The Kotlin object that it is called on. */
     Field holder;
+
     boolean isSuspending;
     boolean isVariadic;
     /** It hangs, or it changes what it is asked about. */
     boolean isBanned;
+
     boolean isImpure;
 
     Op(Member member, Style style, String name, Kind owner, Kind gives) {
@@ -66,7 +69,8 @@ final class Op {
     }
 
     boolean hasReceiver() {
-        return !List.of(Style.CONSTRUCTOR, Style.STATIC, Style.CONSTANT, Style.FUNCTION).contains(style);
+        return !List.of(Style.CONSTRUCTOR, Style.STATIC, Style.CONSTANT, Style.FUNCTION)
+                .contains(style);
     }
 
     int arity() {
@@ -122,8 +126,11 @@ final class Op {
     /** One that is never resumed: a call that really suspends is not recorded. */
     private Object continuation() throws ReflectiveOperationException {
         ClassLoader loader = member.getDeclaringClass().getClassLoader();
-        Object context = loader.loadClass("kotlin.coroutines.EmptyCoroutineContext").getField("INSTANCE").get(null);
+        Object context = loader.loadClass("kotlin.coroutines.EmptyCoroutineContext")
+                .getField("INSTANCE")
+                .get(null);
         Class<?>[] types = {loader.loadClass("kotlin.coroutines.Continuation")};
-        return Proxy.newProxyInstance(loader, types, (self, method, arguments) -> method.getName().equals("getContext") ? context : null);
+        return Proxy.newProxyInstance(
+                loader, types, (self, method, arguments) -> method.getName().equals("getContext") ? context : null);
     }
 }

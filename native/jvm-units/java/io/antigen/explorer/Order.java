@@ -5,7 +5,10 @@ import java.util.List;
 /** What Antigen asks for one unit. Each entry is a key, a tab and a value, and a key may come many times. */
 record Order(List<String> entries) {
     List<String> all(String key) {
-        return entries.stream().filter(entry -> entry.startsWith(key + "\t")).map(entry -> entry.substring(key.length() + 1)).toList();
+        return entries.stream()
+                .filter(entry -> entry.startsWith(key + "\t"))
+                .map(entry -> entry.substring(key.length() + 1))
+                .toList();
     }
 
     /** Empty if there is none. */

@@ -2,6 +2,7 @@ package io.antigen.explorer;
 
 import io.antigen.explorer.Observer.Fact;
 import io.antigen.explorer.Value.Form;
+import java.io.OutputStream;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -26,11 +27,13 @@ final class Pinned {
     final Value call;
     /** The call's result, or its exception, as the type that a test sees it as. */
     Value result;
+
     Class<?> thrown;
     /** Whether the result is of a subtype that the test should name. */
     boolean isNarrowed;
     /** What the call was given, and hands back. */
     Value returned;
+
     final List<Fact> facts = new ArrayList<>();
     final List<Interaction> interactions = new ArrayList<>();
 
@@ -61,13 +64,22 @@ final class Pinned {
     }
 
     boolean assertsSomething() {
-        return thrown != null || isNarrowed || returned != null || !facts.isEmpty() || !verified().isEmpty();
+        return thrown != null
+                || isNarrowed
+                || returned != null
+                || !facts.isEmpty()
+                || !verified().isEmpty();
     }
 
     /** The calls that are made for their effect. */
     List<Interaction> verified() {
-        return interactions.stream().filter(it -> it.isInAct && (it.op.isVoid() || it.arguments.stream().anyMatch(Pinned::isCaptured)
-                || it.op.name.matches("(save|send|put|add|update|delete|remove|publish|insert|store|charge).*"))).toList();
+        return interactions.stream()
+                .filter(it -> it.isInAct
+                        && (it.op.isVoid()
+                                || it.arguments.stream().anyMatch(Pinned::isCaptured)
+                                || it.op.name.matches(
+                                        "(save|send|put|add|update|delete|remove|publish|insert|store|charge).*")))
+                .toList();
     }
 
     private static boolean isCaptured(Value argument) {
@@ -80,33 +92,54 @@ final class Pinned {
         Observer before = new Observer(view, new Run(call, view).arrange());
         Object object = run.objects.get(call);
         thrown = run.thrown == null ? null : visible(run.thrown.getClass());
-        isNarrowed = thrown == null && object != null && object.getClass() != call.kind().raw() && view.classes.isOwn(object.getClass())
-                && view.sees(object.getClass()) && object.getClass().getTypeParameters().length == 0 && after.spelled(object, call.kind()) == null;
-        result = Value.of(Form.SAME, thrown != null ? Kind.of(thrown) : isNarrowed ? Kind.of(object.getClass()) : call.kind(), call);
+        isNarrowed = thrown == null
+                && object != null
+                && object.getClass() != call.kind().raw()
+                && view.classes.isOwn(object.getClass())
+                && view.sees(object.getClass())
+                && object.getClass().getTypeParameters().length == 0
+                && after.spelled(object, call.kind()) == null;
+        result = Value.of(
+                Form.SAME,
+                thrown != null ? Kind.of(thrown) : isNarrowed ? Kind.of(object.getClass()) : call.kind(),
+                call);
         noteInteractions(run, after);
         if (thrown != null) {
             Value message = run.isThrownByTheCode ? after.plain(Jdk.message(result)) : null;
-            facts.addAll(message == null || message.isNull() ? List.of() : List.of(new Fact("", Jdk.message(result), message)));
+            facts.addAll(
+                    message == null || message.isNull()
+                            ? List.of()
+                            : List.of(new Fact("", Jdk.message(result), message)));
             return true;
         }
         if (call.op().name.equals("hashCode") && call.parts().size() == 1) {
             return facts.add(new Fact("", result, call.copy()));
         }
         List<Value> given = given(run);
-        returned = call.op().isVoid() ? null : given.stream().filter(value -> run.objects.get(value) == object).findFirst().orElse(null);
+        returned = call.op().isVoid()
+                ? null
+                : given.stream()
+                        .filter(value -> run.objects.get(value) == object)
+                        .findFirst()
+                        .orElse(null);
         if (returned != null) {
             isNarrowed = false;
             result = call.reference();
         }
         if (!call.op().isVoid() && returned == null) {
             List<Fact> all = after.facts(result);
-            List<Fact> news = call.op().isFluent() ? changes(before.facts(call.parts().get(0).reference()), all) : List.of();
+            List<Fact> news = call.op().isFluent()
+                    ? changes(before.facts(call.parts().get(0).reference()), all)
+                    : List.of();
             choose(news.isEmpty() ? all : news, news.isEmpty() ? MAX_OF_RESULT : MAX_OF_CHANGE + 1, news.isEmpty());
         }
         for (Value value : given) {
             choose(changes(before.facts(value.reference()), after.facts(value.reference())), MAX_OF_CHANGE, false);
         }
-        interactions.stream().flatMap(it -> it.arguments.stream()).filter(Pinned::isCaptured).forEach(it -> choose(after.facts(it), MAX_OF_RESULT, true));
+        interactions.stream()
+                .flatMap(it -> it.arguments.stream())
+                .filter(Pinned::isCaptured)
+                .forEach(it -> choose(after.facts(it), MAX_OF_RESULT, true));
         return !after.isSpoiled && !before.isSpoiled;
     }
 
@@ -120,9 +153,14 @@ final class Pinned {
         for (Value.Slot slot : call.slots()) {
             Value value = slot.value();
             Object object = run.objects.get(value);
-            boolean isHandedOver = slot.parent() == call || slot.parent().form() == Form.STUB || slot.parent().form() == Form.GROUP
-                    || object instanceof Appendable || object instanceof java.io.OutputStream;
-            if ((value.form() == Form.CALL || value.form() == Form.PREPARED) && isHandedOver && !Literals.canSpell(object)
+            boolean isHandedOver = slot.parent() == call
+                    || slot.parent().form() == Form.STUB
+                    || slot.parent().form() == Form.GROUP
+                    || object instanceof Appendable
+                    || object instanceof OutputStream;
+            if ((value.form() == Form.CALL || value.form() == Form.PREPARED)
+                    && isHandedOver
+                    && !Literals.canSpell(object)
                     && !(value.form() == Form.CALL && value.op().name.isEmpty())
                     && given.stream().noneMatch(other -> run.objects.get(other) == object)) {
                 given.add(value);
@@ -135,18 +173,30 @@ final class Pinned {
         List<Value> given = given(run);
         for (int number = 0; number < run.received.size(); number++) {
             Run.Received received = run.received.get(number);
-            boolean isOnly = run.received.stream().filter(it -> it.mock() == received.mock() && it.op() == received.op()).count() == 1;
+            boolean isOnly = run.received.stream()
+                            .filter(it -> it.mock() == received.mock() && it.op() == received.op())
+                            .count()
+                    == 1;
             List<Value> arguments = new ArrayList<>();
             for (Object object : received.arguments()) {
                 Kind kind = received.op().takes.get(arguments.size() + 1);
                 Value argument = kind.raw().isArray() ? null : observer.spelled(object, kind);
                 if (argument == null) {
-                    argument = given.stream().filter(value -> run.objects.get(value) == object).findFirst().map(Value::reference).orElse(null);
+                    argument = given.stream()
+                            .filter(value -> run.objects.get(value) == object)
+                            .findFirst()
+                            .map(Value::reference)
+                            .orElse(null);
                 }
                 boolean isResult = run.thrown == null && object == run.objects.get(call);
                 if (argument == null && isResult) {
                     argument = result;
-                } else if (argument == null && isOnly && received.isInAct() && run.thrown == null && view.classes.isOwn(kind.raw()) && kind.arguments().isEmpty()) {
+                } else if (argument == null
+                        && isOnly
+                        && received.isInAct()
+                        && run.thrown == null
+                        && view.classes.isOwn(kind.raw())
+                        && kind.arguments().isEmpty()) {
                     argument = Value.of(Form.CAPTURED, kind, List.of(number, arguments.size()));
                 }
                 arguments.add(argument);
@@ -158,13 +208,17 @@ final class Pinned {
     private static List<Fact> changes(List<Fact> before, List<Fact> after) {
         Map<String, Value> earlier = new HashMap<>();
         before.forEach(fact -> earlier.put(fact.path(), fact.expected()));
-        return after.stream().filter(fact -> !fact.expected().equals(earlier.get(fact.path()))).toList();
+        return after.stream()
+                .filter(fact -> !fact.expected().equals(earlier.get(fact.path())))
+                .toList();
     }
 
     private void choose(List<Fact> all, int limit, boolean wantsTelling) {
         Comparator<Fact> worth = Comparator.comparing((Fact fact) -> wantsTelling && Literals.isBlank(fact.expected()))
-                .thenComparing(fact -> fact.path().replaceAll("\\.get\\d?(?=\\.)", "").split("\\.").length)
-                .thenComparing(fact -> fact.path().endsWith(".toString") && String.valueOf(fact.expected().data()).length() > 40)
+                .thenComparing(
+                        fact -> fact.path().replaceAll("\\.get\\d?(?=\\.)", "").split("\\.").length)
+                .thenComparing(fact -> fact.path().endsWith(".toString")
+                        && String.valueOf(fact.expected().data()).length() > 40)
                 .thenComparing(fact -> asked.contains(fact.actual().data()));
         List<Fact> best = new ArrayList<>(all.stream().sorted(worth).toList());
         best.removeIf(fact -> all.size() > 1 && isListOfFields(fact));
@@ -172,7 +226,9 @@ final class Pinned {
         best.removeIf(fact -> !fact.expected().parts().isEmpty() && !lists.add(items(fact.expected())));
         best.subList(Math.min(limit, best.size()), best.size()).clear();
         // Once some say something, one of those that say "nothing here" is enough.
-        while (wantsTelling && best.size() > 3 && Literals.isBlank(best.get(best.size() - 2).expected())) {
+        while (wantsTelling
+                && best.size() > 3
+                && Literals.isBlank(best.get(best.size() - 2).expected())) {
             best.remove(best.size() - 1);
         }
         for (Fact fact : all) {
@@ -187,12 +243,15 @@ final class Pinned {
 
     /** The same, whether a list or an array holds them. */
     private static List<Value> items(Value group) {
-        return group.parts().stream().map(item -> new Value(item.form(), null, item.data(), item.parts())).toList();
+        return group.parts().stream()
+                .map(item -> new Value(item.form(), null, item.data(), item.parts()))
+                .toList();
     }
 
     /** Such a text says nothing that the other facts do not. */
     private static boolean isListOfFields(Fact fact) {
-        return fact.path().endsWith(".toString") && String.valueOf(fact.expected().data()).matches("(?s)\\w+[(\\[{]\\w+=.*");
+        return fact.path().endsWith(".toString")
+                && String.valueOf(fact.expected().data()).matches("(?s)\\w+[(\\[{]\\w+=.*");
     }
 
     /** Does it all again at other times, in another zone and language, and drops what then differs. */
@@ -218,8 +277,11 @@ final class Pinned {
 
     private boolean holdsIn(Run run) {
         Object object = run.objects.get(call);
-        if (!run.isFit() || (thrown == null ? run.thrown != null : !thrown.isInstance(run.thrown)) || run.received.size() != interactions.size()
-                || isNarrowed && !result.kind().raw().isInstance(object) || returned != null && run.objects.get(returned) != object) {
+        if (!run.isFit()
+                || (thrown == null ? run.thrown != null : !thrown.isInstance(run.thrown))
+                || run.received.size() != interactions.size()
+                || isNarrowed && !result.kind().raw().isInstance(object)
+                || returned != null && run.objects.get(returned) != object) {
             return false;
         }
         Observer observer = new Observer(view, run);
@@ -231,13 +293,18 @@ final class Pinned {
             for (int place = 0; place < arguments.size(); place++) {
                 Value argument = arguments.get(place);
                 boolean isSpelled = argument != null && argument.form() != Form.SAME && !isCaptured(argument);
-                if (isSpelled && !argument.equals(observer.spelled(run.received.get(number).arguments().get(place), argument.kind()))) {
+                if (isSpelled
+                        && !argument.equals(observer.spelled(
+                                run.received.get(number).arguments().get(place), argument.kind()))) {
                     arguments.set(place, null);
                 }
             }
         }
         facts.removeIf(fact -> {
-            Value expected = fact.expected().parts().isEmpty() || fact.expected().form() != Form.CALL ? fact.expected() : observer.plain(fact.expected());
+            Value expected =
+                    fact.expected().parts().isEmpty() || fact.expected().form() != Form.CALL
+                            ? fact.expected()
+                            : observer.plain(fact.expected());
             return expected == null || !expected.equals(observer.plain(fact.actual()));
         });
         return run.obstacle == null;

@@ -3,6 +3,7 @@ package io.antigen.explorer;
 import io.antigen.tools.ClassFiles;
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.reflect.Constructor;
 import java.lang.reflect.Executable;
 import java.lang.reflect.Method;
 import java.net.URLClassLoader;
@@ -60,8 +61,9 @@ final class ProbedClasses extends URLClassLoader {
     String parameterName(Executable code, int place) {
         String key = code instanceof Method method
                 ? method.getName() + Type.getMethodDescriptor(method)
-                : "<init>" + Type.getConstructorDescriptor((java.lang.reflect.Constructor<?>) code);
-        List<String> names = parameterNames.getOrDefault(code.getDeclaringClass().getName() + key, List.of());
+                : "<init>" + Type.getConstructorDescriptor((Constructor<?>) code);
+        List<String> names =
+                parameterNames.getOrDefault(code.getDeclaringClass().getName() + key, List.of());
         if (code.getParameters()[place].isNamePresent()) {
             return code.getParameters()[place].getName();
         }
@@ -128,8 +130,14 @@ final class ProbedClasses extends URLClassLoader {
         int slot = (method.access & Opcodes.ACC_STATIC) == 0 ? 1 : 0;
         for (Type parameter : Type.getArgumentTypes(method.desc)) {
             int wanted = slot;
-            var locals = method.localVariables == null ? List.<org.objectweb.asm.tree.LocalVariableNode>of() : method.localVariables;
-            names.add(locals.stream().filter(local -> local.index == wanted).map(local -> local.name).findFirst().orElse(""));
+            var locals = method.localVariables == null
+                    ? List.<org.objectweb.asm.tree.LocalVariableNode>of()
+                    : method.localVariables;
+            names.add(locals.stream()
+                    .filter(local -> local.index == wanted)
+                    .map(local -> local.name)
+                    .findFirst()
+                    .orElse(""));
             slot += parameter.getSize();
         }
         return names;

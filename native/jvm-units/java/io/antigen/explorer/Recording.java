@@ -38,15 +38,23 @@ final class Recording {
         Thread.currentThread().setContextClassLoader(classes);
         List<Class<?>> project = load(order.all("project"));
         List<Class<?>> own = load(order.all("class"));
-        project.forEach(type -> view.ops(Kind.of(type)).forEach(op -> op.isBanned = order.all("banned").contains(op.label())));
+        project.forEach(type -> view.ops(Kind.of(type))
+                .forEach(op -> op.isBanned = order.all("banned").contains(op.label())));
         Inventor inventor = new Inventor(view, new Makers(view, project), order.has("mocks"), order.has("injects"));
         teach(inventor.scalars, own);
         BitSet probes = new BitSet();
         own.forEach(type -> probes.or(classes.probesOf(type)));
-        List<Op> targets = own.stream().flatMap(type -> view.ops(Kind.of(type)).stream()).filter(this::isTarget).toList();
+        List<Op> targets = own.stream()
+                .flatMap(type -> view.ops(Kind.of(type)).stream())
+                .filter(this::isTarget)
+                .toList();
         if (!targets.isEmpty()) {
             Search search = new Search(inventor, targets, probes);
-            send(pin(search.explore(order.all("case").stream().map(it -> it.split("\t", 3)).toList()), search));
+            send(pin(
+                    search.explore(order.all("case").stream()
+                            .map(it -> it.split("\t", 3))
+                            .toList()),
+                    search));
             search.obstacles.forEach((op, obstacle) -> {
                 if (own.contains(op.member.getDeclaringClass())) {
                     channel.note("obstacle", op.label(), op.isBanned ? "waits too long" : obstacle);
@@ -71,7 +79,9 @@ final class Recording {
     }
 
     private boolean isTarget(Op op) {
-        return classes.isOwn(op.member.getDeclaringClass()) && !(op.member instanceof Field) && op.style != Op.Style.CONSTANT
+        return classes.isOwn(op.member.getDeclaringClass())
+                && !(op.member instanceof Field)
+                && op.style != Op.Style.CONSTANT
                 && !Modifier.isAbstract(op.member.getModifiers())
                 && !isCompilerMade(op)
                 && !order.all("trivial").contains(op.label());
@@ -80,14 +90,17 @@ final class Recording {
     /** What an enum, a record or a data class has without anyone writing it. */
     private boolean isCompilerMade(Op op) {
         return op.owner.raw().isEnum() && op.name.matches("values|valueOf|entries")
-                || op.name.matches("equals|hashCode|toString") && !order.all("method").contains(op.label());
+                || op.name.matches("equals|hashCode|toString")
+                        && !order.all("method").contains(op.label());
     }
 
     /** The constants of the unit and of the classes that it works with. */
     private void teach(Scalars scalars, List<Class<?>> own) throws IOException {
         List<Class<?>> near = new ArrayList<>(own);
         for (int place = 0; place < near.size() && near.size() < own.size() + MAX_NEIGHBOURS; place++) {
-            load(List.copyOf(classes.usedBy(near.get(place)))).stream().filter(type -> !near.contains(type)).forEach(near::add);
+            load(List.copyOf(classes.usedBy(near.get(place)))).stream()
+                    .filter(type -> !near.contains(type))
+                    .forEach(near::add);
         }
         Set<String> patterns = new LinkedHashSet<>();
         for (Class<?> type : near) {
@@ -98,7 +111,8 @@ final class Recording {
             });
             for (Object constant : constants) {
                 scalars.learn(constant);
-                boolean isPattern = constant != null && constant.getClass().getSimpleName().matches("Pattern|Regex");
+                boolean isPattern =
+                        constant != null && constant.getClass().getSimpleName().matches("Pattern|Regex");
                 if (isPattern || constant instanceof String text && text.matches("(?s).*(\\\\[dws]|\\[.+][*+?{]).*")) {
                     patterns.add(constant.toString());
                 }
@@ -113,7 +127,9 @@ final class Recording {
     private static List<Object> statics(Class<?> type) throws IllegalAccessException {
         List<Object> values = new ArrayList<>();
         for (Field field : type.getDeclaredFields()) {
-            if (Modifier.isStatic(field.getModifiers()) && !field.getName().equals("serialVersionUID") && field.trySetAccessible()) {
+            if (Modifier.isStatic(field.getModifiers())
+                    && !field.getName().equals("serialVersionUID")
+                    && field.trySetAccessible()) {
                 values.add(field.get(null));
             }
         }
@@ -131,7 +147,8 @@ final class Recording {
             }
         }
         List<String> methods = order.all("method");
-        tests.sort(Comparator.comparing((Pinned test) -> methods.indexOf(test.call.op().label()))
+        tests.sort(Comparator.comparing(
+                        (Pinned test) -> methods.indexOf(test.call.op().label()))
                 .thenComparing(test -> test.call.op().name)
                 .thenComparing(test -> test.thrown != null)
                 .thenComparing(test -> test.call.cost()));
@@ -142,11 +159,19 @@ final class Recording {
         Titles titles = new Titles(tests);
         Map<String, Class<?>> typesByName = new HashMap<>();
         for (Pinned test : tests) {
-            Speller speller = (isKotlin ? new KotlinSpeller(test, view, order, typesByName) : new JavaSpeller(test, view, order, typesByName)).write();
-            List<Class<?>> checked = speller.used.stream().flatMap(op -> op.thrown().stream())
-                    .filter(type -> !RuntimeException.class.isAssignableFrom(type) && !Error.class.isAssignableFrom(type))
-                    .distinct().toList();
-            String throwsClause = checked.isEmpty() || isKotlin ? "" : checked.size() == 1 ? speller.type(checked.get(0)) : "Exception";
+            Speller speller = (isKotlin
+                            ? new KotlinSpeller(test, view, order, typesByName)
+                            : new JavaSpeller(test, view, order, typesByName))
+                    .write();
+            List<Class<?>> checked = speller.used.stream()
+                    .flatMap(op -> op.thrown().stream())
+                    .filter(type ->
+                            !RuntimeException.class.isAssignableFrom(type) && !Error.class.isAssignableFrom(type))
+                    .distinct()
+                    .toList();
+            String throwsClause = checked.isEmpty() || isKotlin
+                    ? ""
+                    : checked.size() == 1 ? speller.type(checked.get(0)) : "Exception";
             Titles.Title title = titles.of(test);
             channel.note(
                     "test",

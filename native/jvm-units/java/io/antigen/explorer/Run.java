@@ -11,6 +11,7 @@ import java.util.BitSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NoSuchElementException;
 import java.util.Optional;
 import java.util.Set;
 import org.mockito.Mockito;
@@ -22,6 +23,7 @@ final class Run {
 
     /** The op that is under way, for the watchdog to blame. */
     static volatile Op current;
+
     static volatile long startedAt;
 
     final Value call;
@@ -31,6 +33,7 @@ final class Run {
     Received unanswered;
     /** All that was reached, and what the call itself reached. */
     final BitSet everything = new BitSet();
+
     final BitSet reached = new BitSet();
     boolean isArranged;
     Throwable thrown;
@@ -51,10 +54,11 @@ final class Run {
         Trace.HITS.clear();
         Trace.isUnsteady = false;
         isArranged = attempt(() -> {
-            for (Value part : call.parts()) {
-                taken.add(evaluate(part));
-            }
-        }) == null;
+                    for (Value part : call.parts()) {
+                        taken.add(evaluate(part));
+                    }
+                })
+                == null;
         everything.or(Trace.HITS);
         return this;
     }
@@ -68,7 +72,8 @@ final class Run {
             everything.or(Trace.HITS);
             if (thrown != null) {
                 objects.put(call, thrown);
-            } else if (objects.get(call) instanceof Enum<?> result && result.name().equals("COROUTINE_SUSPENDED")) {
+            } else if (objects.get(call) instanceof Enum<?> result
+                    && result.name().equals("COROUTINE_SUSPENDED")) {
                 obstacle = "suspends";
             }
         }
@@ -81,13 +86,18 @@ final class Run {
     }
 
     private boolean isMeant() {
-        if (isThrownByTheCode || objects.entrySet().stream().anyMatch(it -> it.getValue() == thrown && it.getKey() != call)) {
+        if (isThrownByTheCode
+                || objects.entrySet().stream().anyMatch(it -> it.getValue() == thrown && it.getKey() != call)) {
             return !(thrown instanceof Error);
         }
         StackTraceElement[] frames = thrown.getStackTrace();
-        return frames.length > 1 && frames[0].getMethodName().equals("requireNonNull") && !frames[1].getClassName().startsWith("java.")
-                || thrown instanceof IllegalArgumentException && frames.length > 0 && !frames[0].getClassName().contains("reflect")
-                || thrown instanceof java.util.NoSuchElementException;
+        return frames.length > 1
+                        && frames[0].getMethodName().equals("requireNonNull")
+                        && !frames[1].getClassName().startsWith("java.")
+                || thrown instanceof IllegalArgumentException
+                        && frames.length > 0
+                        && !frames[0].getClassName().contains("reflect")
+                || thrown instanceof NoSuchElementException;
     }
 
     interface Work {
@@ -121,19 +131,23 @@ final class Run {
     }
 
     Object evaluate(Value value) throws Throwable {
-        Object object = switch (value.form()) {
-            case LITERAL -> value.data();
-            case CALL -> invoke(value.op(), evaluateParts(value));
-            case PREPARED -> prepare(value);
-            case SELF -> self;
-            case GROUP -> group(value.kind(), evaluateParts(value));
-            case MOCK -> mock(value);
-            case STUB, THROW -> evaluate(value.parts().get(0));
-            case ECHO -> null;
-            case LAMBDA -> lambda(value);
-            case SAME -> objects.get((Value) value.data());
-            case CAPTURED -> received.get((Integer) ((List<?>) value.data()).get(0)).arguments().get((Integer) ((List<?>) value.data()).get(1));
-        };
+        Object object =
+                switch (value.form()) {
+                    case LITERAL -> value.data();
+                    case CALL -> invoke(value.op(), evaluateParts(value));
+                    case PREPARED -> prepare(value);
+                    case SELF -> self;
+                    case GROUP -> group(value.kind(), evaluateParts(value));
+                    case MOCK -> mock(value);
+                    case STUB, THROW -> evaluate(value.parts().get(0));
+                    case ECHO -> null;
+                    case LAMBDA -> lambda(value);
+                    case SAME -> objects.get((Value) value.data());
+                    case CAPTURED ->
+                        received.get((Integer) ((List<?>) value.data()).get(0))
+                                .arguments()
+                                .get((Integer) ((List<?>) value.data()).get(1));
+                };
         objects.put(value, object);
         return object;
     }
@@ -181,7 +195,9 @@ final class Run {
         if (kind.is(Map.class)) {
             return items.isEmpty() ? Map.of() : Map.of(items.get(0), items.get(1));
         }
-        return kind.is(Set.class) ? Set.copyOf(items) : kind.is(ArrayList.class) ? new ArrayList<>(items) : List.copyOf(items);
+        return kind.is(Set.class)
+                ? Set.copyOf(items)
+                : kind.is(ArrayList.class) ? new ArrayList<>(items) : List.copyOf(items);
     }
 
     private Object lambda(Value value) throws Throwable {
@@ -190,7 +206,9 @@ final class Run {
             if (method.getDeclaringClass() == Object.class) {
                 return identity(proxy, method, arguments);
             }
-            return method.isDefault() ? java.lang.reflect.InvocationHandler.invokeDefault(proxy, method, arguments) : result;
+            return method.isDefault()
+                    ? java.lang.reflect.InvocationHandler.invokeDefault(proxy, method, arguments)
+                    : result;
         });
     }
 
@@ -198,7 +216,10 @@ final class Run {
         evaluateParts(value);
         Class<?> type = value.kind().raw();
         if (type.isInterface()) {
-            return Proxy.newProxyInstance(view.classes, new Class<?>[] {type}, (proxy, method, arguments) -> answer(value, proxy, method, arguments));
+            return Proxy.newProxyInstance(
+                    view.classes,
+                    new Class<?>[] {type},
+                    (proxy, method, arguments) -> answer(value, proxy, method, arguments));
         }
         return Mocks.of(type, call -> answer(value, call.getMock(), call.getMethod(), call.getRawArguments()));
     }
@@ -208,17 +229,24 @@ final class Run {
             return identity(proxy, method, given);
         }
         Op op = view.ops(mock.kind()).stream()
-                .filter(it -> it.member instanceof Method own && own.getName().equals(method.getName()) && Arrays.equals(own.getParameterTypes(), method.getParameterTypes()))
+                .filter(it -> it.member instanceof Method own
+                        && own.getName().equals(method.getName())
+                        && Arrays.equals(own.getParameterTypes(), method.getParameterTypes()))
                 .findFirst()
                 .orElse(null);
         if (op == null) {
             obstacle = "calls a mock in a way that a test cannot spell";
             throw new UnsupportedOperationException(method.getName());
         }
-        List<Object> arguments = given == null ? List.of() : Arrays.asList(given).subList(0, op.arity());
+        List<Object> arguments =
+                given == null ? List.of() : Arrays.asList(given).subList(0, op.arity());
         Received call = new Received(mock, op, arguments, isArranged);
         received.add(call);
-        Value answer = mock.parts().stream().filter(stub -> stub.op() == op).findFirst().map(stub -> stub.parts().get(0)).orElse(null);
+        Value answer = mock.parts().stream()
+                .filter(stub -> stub.op() == op)
+                .findFirst()
+                .map(stub -> stub.parts().get(0))
+                .orElse(null);
         if (answer == null && !op.isVoid()) {
             unanswered = unanswered == null ? call : unanswered;
             throw new UnsupportedOperationException(method.getName());

@@ -10,11 +10,39 @@ import java.util.Random;
 final class Scalars {
     /** By a word in a parameter's name. */
     private static final String[][] USUAL_TEXTS = {
-        {"mail", "ada@example.com"}, {"url", "https://example.com"}, {"uri", "https://example.com"},
-        {"version", "1.2.3"}, {"date", "2024-03-15"}, {"phone", "+15550100"}, {"currency", "EUR"}, {"country", "DE"},
-        {"user", "ada"}, {"customer", "ada"}, {"path", "a/b"}, {"description", "some text"}, {"message", "some text"},
+        {"mail", "ada@example.com"},
+        {"url", "https://example.com"},
+        {"uri", "https://example.com"},
+        {"version", "1.2.3"},
+        {"date", "2024-03-15"},
+        {"phone", "+15550100"},
+        {"currency", "EUR"},
+        {"country", "DE"},
+        {"user", "ada"},
+        {"customer", "ada"},
+        {"path", "a/b"},
+        {"description", "some text"},
+        {"message", "some text"},
     };
-    private static final List<String> TEXTS = List.of("", " ", "a", "b", "abc", "A", "1", "0", "42", "1.5", "-1", "a b", "a,b", "true", " a ", "a\nb", "a,b\n1,2\n");
+
+    private static final List<String> TEXTS = List.of(
+            "",
+            " ",
+            "a",
+            "b",
+            "abc",
+            "A",
+            "1",
+            "0",
+            "42",
+            "1.5",
+            "-1",
+            "a b",
+            "a,b",
+            "true",
+            " a ",
+            "a\nb",
+            "a,b\n1,2\n");
     private static final List<Integer> NUMBERS = List.of(0, 1, 2, 3, -1, 5, 10, 100);
     private static final int MAX_TEXT_LENGTH = 48;
     /** A larger one is too often a size to allocate. */
@@ -73,7 +101,8 @@ final class Scalars {
             return boxed == Boolean.class ? (Object) true : (Object) ';';
         }
         int number = 2 + Math.floorMod(name.hashCode(), 7);
-        return Literals.number(boxed, new BigDecimal(boxed == BigDecimal.class ? number + "0.00" : Integer.toString(number)));
+        return Literals.number(
+                boxed, new BigDecimal(boxed == BigDecimal.class ? number + "0.00" : Integer.toString(number)));
     }
 
     Object any(Class<?> boxed, String name) {
@@ -86,11 +115,13 @@ final class Scalars {
         if (boxed == String.class) {
             return random.nextInt(3) == 0 ? changed(text()) : text();
         }
-        BigDecimal base = random.nextInt(3) == 0 || numbers.isEmpty() ? BigDecimal.valueOf(pick(NUMBERS)) : pick(numbers);
+        BigDecimal base =
+                random.nextInt(3) == 0 || numbers.isEmpty() ? BigDecimal.valueOf(pick(NUMBERS)) : pick(numbers);
         if (!nearby.isEmpty() && pick(nearby) instanceof Number other && random.nextBoolean()) {
             base = new BigDecimal(other.toString());
         }
-        Object number = Literals.number(boxed, base.add(BigDecimal.valueOf(random.nextBoolean() ? 0 : random.nextInt(3) - 1)));
+        Object number =
+                Literals.number(boxed, base.add(BigDecimal.valueOf(random.nextBoolean() ? 0 : random.nextInt(3) - 1)));
         return number != null ? number : usual(boxed, name);
     }
 
@@ -113,16 +144,19 @@ final class Scalars {
     String changed(String text) {
         int start = random.nextInt(text.length() + 1);
         int end = Math.min(text.length(), start + 1 + random.nextInt(2));
-        String changed = switch (random.nextInt(8)) {
-            case 0 -> token() + text;
-            case 1 -> text + token();
-            case 2 -> text + token() + text();
-            case 3 -> text.substring(0, start) + token() + text.substring(start);
-            case 4 -> text.substring(0, start) + token() + text.substring(end);
-            case 5 -> text.substring(0, start) + text.substring(end);
-            case 6 -> text.substring(0, start);
-            default -> text.substring(0, start) + text.substring(start).replaceFirst("\\d+", Integer.toString(random.nextInt(4)));
-        };
+        String changed =
+                switch (random.nextInt(8)) {
+                    case 0 -> token() + text;
+                    case 1 -> text + token();
+                    case 2 -> text + token() + text();
+                    case 3 -> text.substring(0, start) + token() + text.substring(start);
+                    case 4 -> text.substring(0, start) + token() + text.substring(end);
+                    case 5 -> text.substring(0, start) + text.substring(end);
+                    case 6 -> text.substring(0, start);
+                    default ->
+                        text.substring(0, start)
+                                + text.substring(start).replaceFirst("\\d+", Integer.toString(random.nextInt(4)));
+                };
         return changed.length() > MAX_TEXT_LENGTH ? text : changed;
     }
 

@@ -7,6 +7,7 @@ import java.util.BitSet;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -19,11 +20,13 @@ final class Search {
     private static final int MAX_RUNS = 120_000;
     /** The counts decide, so that two runs write the same tests. This is for slow code alone. */
     private static final Duration MAX_TIME = Duration.ofSeconds(8);
+
     private static final int MAX_COST = 130;
     private static final int MAX_STUBS = 12;
 
     /** For each op that no call of was fit, why. */
     final Map<Op, String> obstacles = new LinkedHashMap<>();
+
     final Set<Op> throwing = new HashSet<>();
 
     private final Inventor inventor;
@@ -36,9 +39,10 @@ final class Search {
     private final List<Value> onTarget = new ArrayList<>();
     /** A sight is a probe's number, or a kind of outcome of an op. */
     private final Map<Object, Value> witnesses = new LinkedHashMap<>();
+
     private final Set<Value> cases = new LinkedHashSet<>();
     private final Set<Op> fit = new HashSet<>();
-    private final Map<Value, Integer> costs = new java.util.IdentityHashMap<>();
+    private final Map<Value, Integer> costs = new IdentityHashMap<>();
     private int runs;
     private int lastNews;
 
@@ -56,7 +60,9 @@ final class Search {
         for (Op op : targets) {
             Run usual = consider(inventor.call(op, null, 0, true), true);
             for (String[] each : usual == null ? List.<String[]>of() : listed) {
-                Run run = each[0].equals(op.name) ? consider(variations.inCase(usual.call, each[1], each[2]), true) : null;
+                Run run = each[0].equals(op.name)
+                        ? consider(variations.inCase(usual.call, each[1], each[2]), true)
+                        : null;
                 if (run != null && run.isFit()) {
                     cases.add(run.call);
                 }
@@ -68,16 +74,22 @@ final class Search {
             consider(next(helpers), false);
         }
         obstacles.keySet().removeAll(fit);
-        targets.stream().filter(op -> !fit.contains(op)).forEach(op -> obstacles.putIfAbsent(op, "needs something that could not be made"));
+        targets.stream()
+                .filter(op -> !fit.contains(op))
+                .forEach(op -> obstacles.putIfAbsent(op, "needs something that could not be made"));
         return chosen();
     }
 
     /** The ops that make what the targets take. Trying them too fills the pool with objects that differ. */
     private List<Op> helpers() {
         Set<Op> helpers = new LinkedHashSet<>();
-        targets.stream().flatMap(op -> op.takes.stream()).distinct()
+        targets.stream()
+                .flatMap(op -> op.takes.stream())
+                .distinct()
                 .map(kind -> Inventor.isGroup(kind.raw()) ? kind.argument(0) : kind)
-                .filter(kind -> inventor.view.classes.isOwn(kind.raw()) && !kind.raw().isEnum() && !inventor.makers.prefersMock(kind))
+                .filter(kind -> inventor.view.classes.isOwn(kind.raw())
+                        && !kind.raw().isEnum()
+                        && !inventor.makers.prefersMock(kind))
                 .forEach(kind -> helpers.addAll(inventor.makers.of(kind)));
         return List.copyOf(helpers);
     }
@@ -87,10 +99,12 @@ final class Search {
         List<Value> parents = choice < 14 && !onTarget.isEmpty() ? onTarget : promising;
         if (choice < 6 || parents.isEmpty()) {
             inventor.scalars.nearby = List.of();
-            return inventor.call(inventor.scalars.pick(choice == 0 && !helpers.isEmpty() ? helpers : targets), null, 0, false);
+            return inventor.call(
+                    inventor.scalars.pick(choice == 0 && !helpers.isEmpty() ? helpers : targets), null, 0, false);
         }
         // The latest have got furthest.
-        Value call = parents.get(parents.size() - 1 - inventor.random.nextInt(1 + inventor.random.nextInt(parents.size())));
+        Value call =
+                parents.get(parents.size() - 1 - inventor.random.nextInt(1 + inventor.random.nextInt(parents.size())));
         for (int changes = 1 + inventor.random.nextInt(3); changes > 0; changes--) {
             Value changed = variations.any(call);
             call = changed == null ? call : changed;
@@ -99,7 +113,9 @@ final class Search {
     }
 
     private Run consider(Value call, boolean isUsual) {
-        if (call == null || call.cost() > MAX_COST && !isUsual || call.has(it -> it.form() == Form.CALL && it.op().isBanned)) {
+        if (call == null
+                || call.cost() > MAX_COST && !isUsual
+                || call.has(it -> it.form() == Form.CALL && it.op().isBanned)) {
             return null;
         }
         Run run = answered(call, isUsual);
@@ -135,20 +151,29 @@ final class Search {
                 break;
             }
             Value mock = run.unanswered.mock();
-            run = new Run(run.call.replace(mock, mock.plus(Value.of(Form.STUB, op.gives, op, answer))), inventor.view).arrange().act();
+            run = new Run(run.call.replace(mock, mock.plus(Value.of(Form.STUB, op.gives, op, answer))), inventor.view)
+                    .arrange()
+                    .act();
         }
         return run;
     }
 
     private void remember(Run run) {
-        run.call.slots().stream().map(Value.Slot::value)
-                .filter(value -> (value.form() == Form.CALL || value.form() == Form.PREPARED) && run.objects.get(value) != null)
+        run.call.slots().stream()
+                .map(Value.Slot::value)
+                .filter(value ->
+                        (value.form() == Form.CALL || value.form() == Form.PREPARED) && run.objects.get(value) != null)
                 .forEach(inventor::remember);
         Object result = run.thrown == null ? run.objects.get(run.call) : null;
         Op op = run.call.op();
-        if (result instanceof List<?> list && !list.isEmpty() && inventor.makers.of(op.gives.argument(0)).contains(op)) {
+        if (result instanceof List<?> list
+                && !list.isEmpty()
+                && inventor.makers.of(op.gives.argument(0)).contains(op)) {
             inventor.remember(Jdk.first(run.call));
-        } else if (result != null && !Makers.isJdks(op.gives.raw()) && inventor.makers.of(op.gives).contains(op) && !hasInjections(op)) {
+        } else if (result != null
+                && !Makers.isJdks(op.gives.raw())
+                && inventor.makers.of(op.gives).contains(op)
+                && !hasInjections(op)) {
             inventor.remember(run.call);
         }
     }
@@ -200,7 +225,9 @@ final class Search {
                 || result instanceof Collection<?> items && items.isEmpty()
                 || result instanceof Map<?, ?> map && map.isEmpty()
                 || result instanceof Optional<?> optional && optional.isEmpty();
-        return result == null ? "null" : isEmpty ? "empty" : Makers.isJdks(result.getClass()) ? "some" : result.getClass();
+        return result == null
+                ? "null"
+                : isEmpty ? "empty" : Makers.isJdks(result.getClass()) ? "some" : result.getClass();
     }
 
     /** The cases, and then a witness of each sight that is still missing. */
@@ -208,9 +235,14 @@ final class Search {
         Set<Value> chosen = new LinkedHashSet<>(cases);
         Set<Object> shown = new HashSet<>();
         Map<Value, List<Object>> duties = new LinkedHashMap<>();
-        witnesses.forEach((sight, call) -> duties.computeIfAbsent(call, key -> new ArrayList<>()).add(sight));
-        for (Value call : duties.keySet().stream().sorted(Comparator.comparing(this::costOf)).toList()) {
-            List<Object> due = duties.get(call).stream().filter(sight -> !shown.contains(sight)).toList();
+        witnesses.forEach((sight, call) ->
+                duties.computeIfAbsent(call, key -> new ArrayList<>()).add(sight));
+        for (Value call : duties.keySet().stream()
+                .sorted(Comparator.comparing(this::costOf))
+                .toList()) {
+            List<Object> due = duties.get(call).stream()
+                    .filter(sight -> !shown.contains(sight))
+                    .toList();
             if (!due.isEmpty()) {
                 Value plain = plainest(call, due);
                 chosen.add(plain);
@@ -227,7 +259,9 @@ final class Search {
             Value.Slot slot = call.slots().get(place);
             for (Value other : variations.plainer(slot)) {
                 tries++;
-                Run run = new Run(call.replace(slot.value(), other), inventor.view).arrange().act();
+                Run run = new Run(call.replace(slot.value(), other), inventor.view)
+                        .arrange()
+                        .act();
                 if (run.isFit() && sights(run).containsAll(due)) {
                     call = run.call;
                     place--;

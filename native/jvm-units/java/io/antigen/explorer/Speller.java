@@ -8,6 +8,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -20,12 +21,14 @@ import javax.lang.model.SourceVersion;
 /** Writes one test's body: arrange, act, assert. A subclass knows a language and its libraries. */
 abstract class Speller {
     private static final int MAX_INLINE_LENGTH = 50;
-    private static final Set<String> KOTLINS_WORDS = Set.of("object", "in", "is", "as", "fun", "val", "var", "when", "it");
+    private static final Set<String> KOTLINS_WORDS =
+            Set.of("object", "in", "is", "as", "fun", "val", "var", "when", "it");
 
     /** Static ones start with "static ". */
     final Set<String> imports = new TreeSet<>();
     /** Declarations that every test of the class may have in common. */
     final List<String> fixture = new ArrayList<>();
+
     final List<String> lines = new ArrayList<>();
     final Set<Op> used = new LinkedHashSet<>();
 
@@ -83,9 +86,14 @@ abstract class Speller {
     final Speller write() {
         Value call = test.call;
         test.facts.forEach(fact -> want(fact.actual()));
-        test.interactions.stream().flatMap(it -> it.arguments().stream()).filter(it -> it != null).forEach(this::want);
+        test.interactions.stream()
+                .flatMap(it -> it.arguments().stream())
+                .filter(it -> it != null)
+                .forEach(this::want);
         wanted.addAll(test.returned == null ? List.of() : List.of(test.returned));
-        if (call.op().hasReceiver() && call.parts().get(0).form() == Form.CALL && !call.parts().get(0).parts().isEmpty()) {
+        if (call.op().hasReceiver()
+                && call.parts().get(0).form() == Form.CALL
+                && !call.parts().get(0).parts().isEmpty()) {
             wanted.add(call.parts().get(0));
         }
         String act = expression(call);
@@ -93,9 +101,15 @@ abstract class Speller {
             writeStubs(mocks.get(place));
         }
         pause();
-        boolean isInline = test.facts.size() == 1 && test.facts.get(0).actual() == test.result && test.verified().isEmpty() && act.length() < 70;
+        boolean isInline = test.facts.size() == 1
+                && test.facts.get(0).actual() == test.result
+                && test.verified().isEmpty()
+                && act.length() < 70;
         if (test.thrown != null) {
-            lines.addAll(throwing(test.thrown, act, test.facts.isEmpty() ? null : literal(test.facts.get(0).expected())));
+            lines.addAll(throwing(
+                    test.thrown,
+                    act,
+                    test.facts.isEmpty() ? null : literal(test.facts.get(0).expected())));
         } else if (!test.assertsSomething()) {
             lines.add(completing(act));
         } else if (isInline) {
@@ -127,8 +141,11 @@ abstract class Speller {
             made = narrowing(test.result.kind().raw(), whole);
         }
         if (wanted.contains(test.call) || test.returned != null) {
-            boolean isObject = !Makers.isJdks(test.result.kind().raw()) && test.returned == null && !test.call.op().isFluent();
-            String name = name(isObject && !names.contains(noun(test.result.kind())) ? noun(test.result.kind()) : "result");
+            boolean isObject = !Makers.isJdks(test.result.kind().raw())
+                    && test.returned == null
+                    && !test.call.op().isFluent();
+            String name =
+                    name(isObject && !names.contains(noun(test.result.kind())) ? noun(test.result.kind()) : "result");
             lines.add(declaration(test.result.kind(), name, made));
             variables.put(test.call, name);
         } else {
@@ -143,7 +160,7 @@ abstract class Speller {
         if (test.returned != null) {
             lines.add(sameness(variables.get(test.call), variables.get(test.returned)));
         }
-        Map<String, Interaction> once = new java.util.LinkedHashMap<>();
+        Map<String, Interaction> once = new LinkedHashMap<>();
         Map<String, Integer> times = new HashMap<>();
         for (Interaction each : test.interactions) {
             String key = variables.get(each.mock()) + each.op().member + each.arguments();
@@ -154,7 +171,8 @@ abstract class Speller {
         }
         once.forEach((key, each) -> {
             used.add(each.op());
-            lines.add(verification(variables.get(each.mock()), each.op(), map(each.arguments(), this::matched), times.get(key)));
+            lines.add(verification(
+                    variables.get(each.mock()), each.op(), map(each.arguments(), this::matched), times.get(key)));
         });
         for (Fact fact : test.thrown == null ? test.facts : List.<Fact>of()) {
             String expected = expression(fact.expected());
@@ -174,19 +192,25 @@ abstract class Speller {
 
     private void writeStubs(Value mock) {
         for (Value stub : mock.parts()) {
-            List<Interaction> calls = test.interactions.stream().filter(it -> it.mock() == mock && it.op() == stub.op()).toList();
+            List<Interaction> calls = test.interactions.stream()
+                    .filter(it -> it.mock() == mock && it.op() == stub.op())
+                    .toList();
             if (calls.isEmpty()) {
                 continue;
             }
             Value answer = stub.parts().get(0);
             boolean throwsIt = answer.form() == Form.THROW;
-            String given = answer.form() == Form.ECHO ? null : part(throwsIt ? answer.parts().get(0) : answer, "");
+            String given = answer.form() == Form.ECHO
+                    ? null
+                    : part(throwsIt ? answer.parts().get(0) : answer, "");
             List<String> arguments = new ArrayList<>();
             for (Value argument : calls.get(0).arguments()) {
                 int place = arguments.size();
-                boolean isKnown = argument != null && argument.form() != Form.CAPTURED
+                boolean isKnown = argument != null
+                        && argument.form() != Form.CAPTURED
                         && (argument.form() != Form.SAME || variables.containsKey((Value) argument.data()))
-                        && calls.stream().allMatch(it -> argument.equals(it.arguments().get(place)));
+                        && calls.stream()
+                                .allMatch(it -> argument.equals(it.arguments().get(place)));
                 arguments.add(isKnown ? expression(argument) : null);
             }
             used.add(stub.op());
@@ -214,8 +238,13 @@ abstract class Speller {
         String name = name(parameter.length() > 2 ? parameter : noun(value.kind()));
         Value made = isPrepared ? value.parts().get(0) : value;
         boolean isShared = value.form() == Form.MOCK && isOfSubject(value)
-                || value == test.call.parts().get(0) && made.form() == Form.CALL && !isPrepared && made.parts().stream().anyMatch(it -> shared.contains(variables.get(it)))
-                        && made.parts().stream().allMatch(it -> shared.contains(variables.get(it)) || !it.has(inner -> variables.containsKey(inner)));
+                || value == test.call.parts().get(0)
+                        && made.form() == Form.CALL
+                        && !isPrepared
+                        && made.parts().stream().anyMatch(it -> shared.contains(variables.get(it)))
+                        && made.parts().stream()
+                                .allMatch(it -> shared.contains(variables.get(it))
+                                        || !it.has(inner -> variables.containsKey(inner)));
         (isShared ? fixture : lines).add(declaration(value.kind(), name, code));
         shared.addAll(isShared ? Set.of(name) : Set.of());
         variables.put(value, name);
@@ -240,12 +269,16 @@ abstract class Speller {
             case LITERAL -> literal(value);
             case CALL -> {
                 used.add(value.op());
-                value.parts().forEach(part -> parts.add(part(part, value.op().names.get(parts.size()))));
+                value.parts()
+                        .forEach(part -> parts.add(part(part, value.op().names.get(parts.size()))));
                 yield call(value, parts);
             }
             case GROUP -> group(value, map(value.parts(), part -> part(part, "")));
             case MOCK -> mock(value.kind());
-            case LAMBDA -> lambda(Inventor.abstractMethod(value.kind().raw()).getParameterCount(), value.parts().isEmpty() ? null : part(value.parts().get(0), ""));
+            case LAMBDA ->
+                lambda(
+                        Inventor.abstractMethod(value.kind().raw()).getParameterCount(),
+                        value.parts().isEmpty() ? null : part(value.parts().get(0), ""));
             case PREPARED -> part(value, "");
             case SAME -> variables.get((Value) value.data());
             default -> variables.get(value);

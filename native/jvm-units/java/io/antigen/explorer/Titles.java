@@ -3,6 +3,7 @@ package io.antigen.explorer;
 import io.antigen.explorer.Observer.Fact;
 import io.antigen.explorer.Value.Form;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -30,15 +31,19 @@ final class Titles {
                 .toList();
         List<String> traits = new ArrayList<>(traits(test));
         Class<?> owner = test.call.op().owner.raw();
-        if (all.stream().anyMatch(it -> subject(it.call.op()).equals(subject) && it.call.op().owner.raw() != owner)) {
+        if (all.stream()
+                .anyMatch(it -> subject(it.call.op()).equals(subject)
+                        && it.call.op().owner.raw() != owner)) {
             traits.add(0, "for " + owner.getSimpleName());
         }
-        traits.sort(Comparator.comparing(trait -> others.stream().filter(other -> other.contains(trait)).count()));
+        traits.sort(Comparator.comparing(
+                trait -> others.stream().filter(other -> other.contains(trait)).count()));
         boolean isTold = others.isEmpty() || test.thrown != null && !test.facts.isEmpty();
         List<String> endings = new ArrayList<>(isTold || traits.isEmpty() ? List.of("") : List.of());
         traits.stream().limit(1).forEach(trait -> endings.add(trait));
         Stream.concat(traits.stream().skip(1).limit(2), overloads(test, subject))
-                .map(trait -> traits.isEmpty() ? trait : traits.get(0) + " and " + trait.replaceFirst("^(when|for) ", ""))
+                .map(trait ->
+                        traits.isEmpty() ? trait : traits.get(0) + " and " + trait.replaceFirst("^(when|for) ", ""))
                 .forEach(endings::add);
         for (int number = 2; ; number++) {
             for (String ending : endings) {
@@ -55,63 +60,90 @@ final class Titles {
 
     /** The parameters that another overload lacks. */
     private Stream<String> overloads(Pinned test, String subject) {
-        List<Op> kin = all.stream().map(it -> it.call.op()).filter(op -> subject(op).equals(subject)).toList();
+        List<Op> kin = all.stream()
+                .map(it -> it.call.op())
+                .filter(op -> subject(op).equals(subject))
+                .toList();
         return test.call.op().names.stream()
                 .filter(name -> !name.isEmpty() && kin.stream().anyMatch(op -> !op.names.contains(name)))
                 .map(name -> "when " + name + " is given");
     }
 
     private static String subject(Op op) {
-        return op.style == Op.Style.CONSTRUCTOR ? "new " + op.name : op.style == Op.Style.ASSIGNMENT ? Words.camel("set " + op.name) : op.name;
+        return op.style == Op.Style.CONSTRUCTOR
+                ? "new " + op.name
+                : op.style == Op.Style.ASSIGNMENT ? Words.camel("set " + op.name) : op.name;
     }
 
     private static String outcome(Pinned test) {
         Fact first = test.facts.isEmpty() ? null : test.facts.get(0);
         if (test.thrown != null) {
-            String message = first == null ? "" : Words.first(5, ((String) first.expected().data()).replaceAll("\\[.*?]|'.*?'|\".*?\"|:.*", " "));
-            return "throw " + (message.matches("[a-z]+ .*") ? message : Words.of(test.thrown.getSimpleName().replace("Exception", "")));
+            String message = first == null
+                    ? ""
+                    : Words.first(5, ((String) first.expected().data()).replaceAll("\\[.*?]|'.*?'|\".*?\"|:.*", " "));
+            return "throw "
+                    + (message.matches("[a-z]+ .*")
+                            ? message
+                            : Words.of(test.thrown.getSimpleName().replace("Exception", "")));
         }
         if (first != null && first.actual() == test.result) {
-            return test.call.op().name.equals("hashCode") ? "match that of an equal object" : "return " + told(first.expected(), noun(test.call.op()));
+            return test.call.op().name.equals("hashCode")
+                    ? "match that of an equal object"
+                    : "return " + told(first.expected(), noun(test.call.op()));
         }
         if (test.call.op().style == Op.Style.CONSTRUCTOR) {
             return "hold its values";
         }
-        if (!test.verified().isEmpty() && test.call.op().isVoid() && (first == null || first.actual().has(it -> it.form() == Form.CAPTURED))) {
+        if (!test.verified().isEmpty()
+                && test.call.op().isVoid()
+                && (first == null || first.actual().has(it -> it.form() == Form.CAPTURED))) {
             return "call " + test.verified().get(0).op().name;
         }
-        if (first != null && (test.call.op().isVoid() || test.returned != null) && first.actual().data() instanceof Op question) {
+        if (first != null
+                && (test.call.op().isVoid() || test.returned != null)
+                && first.actual().data() instanceof Op question) {
             String told = told(first.expected(), "");
             String noun = question.name.replaceFirst("^(get|is|has)(?=[A-Z])", "");
-            return noun.equals("toString") ? "write text" : told.isEmpty() ? "change " + noun : "set " + noun + " to " + told;
+            return noun.equals("toString")
+                    ? "write text"
+                    : told.isEmpty() ? "change " + noun : "set " + noun + " to " + told;
         }
         if (test.call.op().isVoid()) {
             return "complete";
         }
-        return "return " + (test.returned != null ? "same " : "") + test.result.kind().raw().getSimpleName();
+        return "return " + (test.returned != null ? "same " : "")
+                + test.result.kind().raw().getSimpleName();
     }
 
     private static String noun(Op op) {
         if (op.name.matches("(get|is|has)[A-Z].*") || op.style == Op.Style.PROPERTY) {
             return op.name.replaceFirst("^(get|is|has)(?=[A-Z])", "");
         }
-        return op.gives.raw() == String.class ? "text" : op.gives.is(java.util.Collection.class) || op.gives.raw().isArray() ? "items" : "value";
+        return op.gives.raw() == String.class
+                ? "text"
+                : op.gives.is(Collection.class) || op.gives.raw().isArray() ? "items" : "value";
     }
 
     /** In a word or two, or else {@code otherwise}. */
     private static String told(Value value, String otherwise) {
         Object data = value.data();
         if (value.form() == Form.GROUP || data instanceof String) {
-            return Literals.isBlank(value) ? "empty" : data instanceof String text && text.isBlank() ? "blank" : otherwise;
+            return Literals.isBlank(value)
+                    ? "empty"
+                    : data instanceof String text && text.isBlank() ? "blank" : otherwise;
         }
         if (data instanceof Number number) {
             String digits = number.toString().replaceFirst("\\.0*$", "");
-            return number.doubleValue() == 0 ? "zero" : digits.matches("-?\\d{1,6}") ? digits.replace("-", "minus ") : otherwise;
+            return number.doubleValue() == 0
+                    ? "zero"
+                    : digits.matches("-?\\d{1,6}") ? digits.replace("-", "minus ") : otherwise;
         }
         if (value.form() == Form.CALL && value.op().name.isEmpty()) {
             return value.kind().raw().getSimpleName();
         }
-        return value.isNull() || data instanceof Boolean ? String.valueOf(data) : data instanceof Enum<?> constant ? constant.name() : otherwise;
+        return value.isNull() || data instanceof Boolean
+                ? String.valueOf(data)
+                : data instanceof Enum<?> constant ? constant.name() : otherwise;
     }
 
     /** What can be said of its inputs, the most direct first. */
@@ -122,16 +154,30 @@ final class Titles {
         for (Value.Slot slot : slots) {
             Value value = slot.value();
             boolean isStub = slot.parent().form() == Form.STUB;
-            String told = told(value, value.data() instanceof String text && !text.equals(Scalars.usual(String.class, slot.name())) ? spoken(text) : "");
+            String told = told(
+                    value,
+                    value.data() instanceof String text && !text.equals(Scalars.usual(String.class, slot.name()))
+                            ? spoken(text)
+                            : "");
             if (value.form() == Form.THROW) {
                 traits.add("when " + slot.name() + " fails");
             } else if (value.form() == Form.PREPARED) {
-                value.parts().stream().skip(1).filter(step -> !View.isInjected(step.op())).forEach(step -> traits.add("after " + subject(step.op())));
-            } else if (!told.isEmpty() && !(value.form() == Form.LITERAL && value.data() instanceof Number && value.data().equals(Scalars.usual(value.data().getClass(), slot.name())))) {
-                traits.add(slot.name().isEmpty() ? "for " + told : "when " + slot.name() + (isStub ? " returns " : " is ") + told);
+                value.parts().stream()
+                        .skip(1)
+                        .filter(step -> !View.isInjected(step.op()))
+                        .forEach(step -> traits.add("after " + subject(step.op())));
+            } else if (!told.isEmpty()
+                    && !(value.form() == Form.LITERAL
+                            && value.data() instanceof Number
+                            && value.data().equals(Scalars.usual(value.data().getClass(), slot.name())))) {
+                traits.add(
+                        slot.name().isEmpty()
+                                ? "for " + told
+                                : "when " + slot.name() + (isStub ? " returns " : " is ") + told);
             } else if (value.form() == Form.CALL && value.op().isFluent()) {
                 traits.add("after " + value.op().name);
-            } else if (value.form() == Form.CALL && value.kind().raw() != slot.kind().raw()) {
+            } else if (value.form() == Form.CALL
+                    && value.kind().raw() != slot.kind().raw()) {
                 traits.add("for " + value.kind().raw().getSimpleName());
             }
         }
@@ -140,7 +186,9 @@ final class Titles {
 
     /** Marks that change how a text is read get their names. */
     private static String spoken(String text) {
-        String[][] marks = {{"\n", "multiline"}, {"\"", "quoted"}, {"^", "caret"}, {"~", "tilde"}, {"*", "wildcard"}, {"-", "dashed"}};
+        String[][] marks = {
+            {"\n", "multiline"}, {"\"", "quoted"}, {"^", "caret"}, {"~", "tilde"}, {"*", "wildcard"}, {"-", "dashed"}
+        };
         for (String[] mark : marks) {
             if (text.contains(mark[0])) {
                 return mark[1];

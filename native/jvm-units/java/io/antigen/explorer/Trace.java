@@ -4,6 +4,7 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.util.BitSet;
+import java.util.Calendar;
 
 /** What the project's code reports as it runs. The calls to it are put in by Probes. */
 public final class Trace {
@@ -15,6 +16,7 @@ public final class Trace {
     static boolean isUnsteady;
     /** The last exception that the code made itself. */
     static Object thrown;
+
     static Duration shift = Duration.ZERO;
     private static int fuel;
 
@@ -86,7 +88,7 @@ public final class Trace {
         return clock().millis();
     }
 
-    public static java.util.Calendar shifted(java.util.Calendar calendar) {
+    public static Calendar shifted(Calendar calendar) {
         calendar.setTimeInMillis(millis());
         return calendar;
     }

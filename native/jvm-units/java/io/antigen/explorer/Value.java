@@ -2,6 +2,7 @@ package io.antigen.explorer;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 
 /** A recipe for an object. Exploring evaluates it and the writer spells it, so both do the same. */
@@ -107,13 +108,18 @@ record Value(Form form, Kind kind, Object data, List<Value> parts) {
         for (int place = 0; place < parts.size(); place++) {
             Value part = parts.get(place);
             String own = form == Form.CALL ? op().names.get(place) : form == Form.STUB ? op().name : name;
-            Kind wanted = switch (form) {
-                case CALL -> op().takes.get(place);
-                case STUB -> op().gives;
-                case GROUP -> kind.argument(kind.is(java.util.Map.class) ? place % 2 : 0).with(Kind.Nulls.REFUSED);
-                default -> part.kind.with(Kind.Nulls.REFUSED);
-            };
-            if (part.form != Form.SELF && part.form != Form.STUB && form != Form.THROW && !(form == Form.PREPARED && place > 0)) {
+            Kind wanted =
+                    switch (form) {
+                        case CALL -> op().takes.get(place);
+                        case STUB -> op().gives;
+                        case GROUP ->
+                            kind.argument(kind.is(Map.class) ? place % 2 : 0).with(Kind.Nulls.REFUSED);
+                        default -> part.kind.with(Kind.Nulls.REFUSED);
+                    };
+            if (part.form != Form.SELF
+                    && part.form != Form.STUB
+                    && form != Form.THROW
+                    && !(form == Form.PREPARED && place > 0)) {
                 slots.add(new Slot(part, wanted, own, this));
             }
             part.gather(slots, own);
@@ -126,12 +132,16 @@ record Value(Form form, Kind kind, Object data, List<Value> parts) {
 
     /** How much it asks of a reader. */
     int cost() {
-        int cost = switch (form) {
-            case LITERAL -> data instanceof String text ? 2 + text.length() / 4 + (text.matches("[ -~]*") ? 0 : 2) : data == null ? 5 : 2;
-            case CALL -> (op().isPublic() ? 4 : 8) + (op().isDeprecated() ? 6 : 0);
-            case MOCK, THROW -> 10;
-            default -> 2;
-        };
+        int cost =
+                switch (form) {
+                    case LITERAL ->
+                        data instanceof String text
+                                ? 2 + text.length() / 4 + (text.matches("[ -~]*") ? 0 : 2)
+                                : data == null ? 5 : 2;
+                    case CALL -> (op().isPublic() ? 4 : 8) + (op().isDeprecated() ? 6 : 0);
+                    case MOCK, THROW -> 10;
+                    default -> 2;
+                };
         for (Value part : parts) {
             cost += part.cost();
         }

@@ -24,7 +24,11 @@ final class Variations {
         if (slots.isEmpty()) {
             return null;
         }
-        inventor.scalars.nearby = slots.stream().map(Slot::value).filter(it -> it.form() == Form.LITERAL && !it.isNull()).map(Value::data).toList();
+        inventor.scalars.nearby = slots.stream()
+                .map(Slot::value)
+                .filter(it -> it.form() == Form.LITERAL && !it.isNull())
+                .map(Value::data)
+                .toList();
         Slot slot = inventor.scalars.pick(slots);
         Value other = changed(slot, slots);
         return other == null ? null : call.replace(slot.value(), other);
@@ -34,10 +38,14 @@ final class Variations {
         Value value = slot.value();
         int choice = inventor.random.nextInt(10);
         Value twin = inventor.scalars.pick(all).value();
-        if (choice == 0 && twin != value && isObject(twin) && twin.kind().is(slot.kind().raw())) {
+        if (choice == 0
+                && twin != value
+                && isObject(twin)
+                && twin.kind().is(slot.kind().raw())) {
             return twin.copy();
         }
-        if (slot.parent().form() == Form.STUB && (choice < 4 || value.form() == Form.THROW || value.form() == Form.ECHO)) {
+        if (slot.parent().form() == Form.STUB
+                && (choice < 4 || value.form() == Form.THROW || value.form() == Form.ECHO)) {
             return inventor.answer(slot.parent().op(), false);
         }
         if (value.data() instanceof String text && choice < 7) {
@@ -57,7 +65,9 @@ final class Variations {
 
     private Value failing(Value mock) {
         List<Op> ops = new ArrayList<>(inventor.view.ops(mock.kind()));
-        ops.removeIf(op -> !op.isVoid() || op.style != Op.Style.METHOD || mock.parts().stream().anyMatch(stub -> stub.op() == op));
+        ops.removeIf(op -> !op.isVoid()
+                || op.style != Op.Style.METHOD
+                || mock.parts().stream().anyMatch(stub -> stub.op() == op));
         Op op = ops.isEmpty() ? null : inventor.scalars.pick(ops);
         Value answer = op == null ? null : inventor.answer(op, false);
         return answer == null ? null : mock.plus(Value.of(Form.STUB, op.gives, op, answer));
@@ -65,8 +75,12 @@ final class Variations {
 
     private Value fresh(Slot slot, boolean isUsual) {
         Value parent = slot.parent();
-        boolean isReceiver = parent.parts().get(0) == slot.value() && (parent.form() == Form.PREPARED || parent.form() == Form.CALL && parent.op().hasReceiver());
-        return isReceiver ? inventor.real(slot.kind(), slot.name(), 1, isUsual) : inventor.value(slot.kind(), slot.name(), 1, isUsual);
+        boolean isReceiver = parent.parts().get(0) == slot.value()
+                && (parent.form() == Form.PREPARED
+                        || parent.form() == Form.CALL && parent.op().hasReceiver());
+        return isReceiver
+                ? inventor.real(slot.kind(), slot.name(), 1, isUsual)
+                : inventor.value(slot.kind(), slot.name(), 1, isUsual);
     }
 
     private static boolean isObject(Value value) {
@@ -75,8 +89,13 @@ final class Variations {
 
     /** With the parameter of this name as a case of the analysis spells it. Null if that cannot be done. */
     Value inCase(Value call, String parameter, String spelled) {
-        List<Slot> named = call.slots().stream().filter(slot -> slot.name().equals(parameter) && slot.parent().form() == Form.CALL).toList();
-        Slot slot = named.stream().filter(it -> it.parent() == call).findFirst().orElse(named.isEmpty() ? null : named.get(0));
+        List<Slot> named = call.slots().stream()
+                .filter(slot -> slot.name().equals(parameter) && slot.parent().form() == Form.CALL)
+                .toList();
+        Slot slot = named.stream()
+                .filter(it -> it.parent() == call)
+                .findFirst()
+                .orElse(named.isEmpty() ? null : named.get(0));
         Value value = slot == null ? null : spelled(slot, spelled);
         return value == null ? null : call.replace(slot.value(), value);
     }
@@ -92,7 +111,9 @@ final class Variations {
             for (int left = Inventor.isGroup(kind.raw()) ? length : 0; left > 0; left--) {
                 group = inventor.grown(group, slot.name(), 1, true);
             }
-            return kind.raw() == String.class ? Value.literal(kind, "a".repeat(length)) : Inventor.isGroup(kind.raw()) ? group : null;
+            return kind.raw() == String.class
+                    ? Value.literal(kind, "a".repeat(length))
+                    : Inventor.isGroup(kind.raw()) ? group : null;
         }
         if (spelled.startsWith("\"")) {
             return kind.raw() == String.class ? Value.literal(kind, spelled.substring(1, spelled.length() - 1)) : null;
@@ -117,7 +138,9 @@ final class Variations {
     List<Value> plainer(Slot slot) {
         Value value = slot.value();
         List<Value> others = new ArrayList<>();
-        if (value.form() != Form.MOCK && value.form() != Form.ECHO && !(slot.parent().form() == Form.STUB && slot.parent().op().isVoid())) {
+        if (value.form() != Form.MOCK
+                && value.form() != Form.ECHO
+                && !(slot.parent().form() == Form.STUB && slot.parent().op().isVoid())) {
             Value usual = fresh(slot, true);
             if (usual != null && usual.equals(value) && value.form() == Form.LITERAL) {
                 return others;
@@ -127,7 +150,10 @@ final class Variations {
             }
         }
         if (isObject(value)) {
-            value.slots().stream().map(Slot::value).filter(part -> isObject(part) && part.kind().is(slot.kind().raw())).forEach(others::add);
+            value.slots().stream()
+                    .map(Slot::value)
+                    .filter(part -> isObject(part) && part.kind().is(slot.kind().raw()))
+                    .forEach(others::add);
             inventor.remembered(slot.kind()).stream()
                     .filter(other -> other.cost() < value.cost())
                     .sorted(Comparator.comparing(Value::cost))
@@ -135,9 +161,14 @@ final class Variations {
                     .forEach(other -> others.add(other.copy()));
         }
         int width = value.kind().is(Map.class) && value.form() == Form.GROUP ? 2 : 1;
-        boolean isList = value.form() == Form.PREPARED && value.parts().size() > 2 || value.form() == Form.MOCK || value.form() == Form.GROUP && value.parts().size() > width;
-        for (int place = value.form() == Form.PREPARED ? 1 : 0; isList && place < value.parts().size(); place += width) {
-            if (value.form() != Form.PREPARED || !View.isInjected(value.parts().get(place).op())) {
+        boolean isList = value.form() == Form.PREPARED && value.parts().size() > 2
+                || value.form() == Form.MOCK
+                || value.form() == Form.GROUP && value.parts().size() > width;
+        for (int place = value.form() == Form.PREPARED ? 1 : 0;
+                isList && place < value.parts().size();
+                place += width) {
+            if (value.form() != Form.PREPARED
+                    || !View.isInjected(value.parts().get(place).op())) {
                 others.add(value.minus(place, width));
             }
         }

@@ -18,7 +18,8 @@ import java.util.Set;
 
 /** What a Java test in one package can see of each class. */
 class View {
-    private static final List<String> INJECTED = List.of("Autowired", "Inject", "Resource", "EJB", "PersistenceContext", "Value");
+    private static final List<String> INJECTED =
+            List.of("Autowired", "Inject", "Resource", "EJB", "PersistenceContext", "Value");
 
     final ProbedClasses classes;
     final String home;
@@ -33,13 +34,15 @@ class View {
         if (type.isArray()) {
             return sees(type.getComponentType());
         }
-        return type.getCanonicalName() != null && !type.isSynthetic()
+        return type.getCanonicalName() != null
+                && !type.isSynthetic()
                 && sees(type.getModifiers(), type)
                 && (type.getEnclosingClass() == null || sees(type.getEnclosingClass()));
     }
 
     boolean sees(int modifiers, Class<?> declaring) {
-        return Modifier.isPublic(modifiers) || !Modifier.isPrivate(modifiers) && declaring.getPackageName().equals(home);
+        return Modifier.isPublic(modifiers)
+                || !Modifier.isPrivate(modifiers) && declaring.getPackageName().equals(home);
     }
 
     /** With those that it inherits, less Object's own. The order is the same in every run. */
@@ -56,7 +59,9 @@ class View {
                     for (Op op : declared(type.raw(), key)) {
                         boolean isCallable = type == key || op.hasReceiver() && op.style != Op.Style.EXTENSION;
                         List<?> takes = op.takes.stream().map(Kind::raw).toList();
-                        if (isCallable && op.takes.stream().allMatch(it -> sees(it.raw())) && overridden.add(op.style + op.name + takes)) {
+                        if (isCallable
+                                && op.takes.stream().allMatch(it -> sees(it.raw()))
+                                && overridden.add(op.style + op.name + takes)) {
                             ops.add(op);
                         }
                     }
@@ -75,19 +80,32 @@ class View {
         boolean isInner = type.isMemberClass() && !Modifier.isStatic(type.getModifiers());
         for (Member member : members(type)) {
             boolean isStatic = Modifier.isStatic(member.getModifiers());
-            if (member instanceof Field field && !isStatic && !Modifier.isFinal(field.getModifiers()) && isMarked(field, INJECTED)) {
+            if (member instanceof Field field
+                    && !isStatic
+                    && !Modifier.isFinal(field.getModifiers())
+                    && isMarked(field, INJECTED)) {
                 Op.Style style = sees(field.getModifiers(), type) ? Op.Style.ASSIGNMENT : Op.Style.INJECTION;
                 ops.add(new Op(field, style, field.getName(), owner, Kind.of(void.class))
                         .take(owner.resolve(field.getGenericType()).with(Kind.Nulls.REFUSED), field.getName()));
             } else if (member.isSynthetic() || !sees(member.getModifiers(), type)) {
                 continue;
             } else if (member instanceof Field field && (!isStatic || Modifier.isFinal(field.getModifiers()))) {
-                ops.add(new Op(field, isStatic ? Op.Style.CONSTANT : Op.Style.PROPERTY, field.getName(), owner, owner.resolve(field.getGenericType())));
+                ops.add(new Op(
+                        field,
+                        isStatic ? Op.Style.CONSTANT : Op.Style.PROPERTY,
+                        field.getName(),
+                        owner,
+                        owner.resolve(field.getGenericType())));
             } else if (member instanceof Method method) {
                 Op.Style style = isStatic ? Op.Style.STATIC : Op.Style.METHOD;
-                ops.add(taking(new Op(method, style, method.getName(), owner, owner.resolve(method.getGenericReturnType())), method));
-            } else if (member instanceof Constructor<?> constructor && !isInner && !Modifier.isAbstract(type.getModifiers())) {
-                ops.add(taking(new Op(constructor, Op.Style.CONSTRUCTOR, type.getSimpleName(), owner, owner), constructor));
+                ops.add(taking(
+                        new Op(method, style, method.getName(), owner, owner.resolve(method.getGenericReturnType())),
+                        method));
+            } else if (member instanceof Constructor<?> constructor
+                    && !isInner
+                    && !Modifier.isAbstract(type.getModifiers())) {
+                ops.add(taking(
+                        new Op(constructor, Op.Style.CONSTRUCTOR, type.getSimpleName(), owner, owner), constructor));
             }
         }
         return ops;
@@ -116,11 +134,13 @@ class View {
     }
 
     static boolean isInjected(Op op) {
-        return op.member instanceof Field && op.isVoid() || op.member instanceof Method method && isMarked(method, INJECTED);
+        return op.member instanceof Field && op.isVoid()
+                || op.member instanceof Method method && isMarked(method, INJECTED);
     }
 
     static boolean isMarked(AnnotatedElement element, List<String> names) {
-        return Arrays.stream(element.getAnnotations()).anyMatch(it -> names.contains(it.annotationType().getSimpleName()));
+        return Arrays.stream(element.getAnnotations())
+                .anyMatch(it -> names.contains(it.annotationType().getSimpleName()));
     }
 
     /** Whether all its subtypes are known. */

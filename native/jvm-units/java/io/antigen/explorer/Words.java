@@ -11,7 +11,8 @@ final class Words {
 
     /** In lower case, with single spaces. */
     static String of(String text) {
-        String apart = text.replaceAll("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ").replaceAll("[^A-Za-z0-9]+", " ");
+        String apart = text.replaceAll("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ")
+                .replaceAll("[^A-Za-z0-9]+", " ");
         return apart.trim().toLowerCase(Locale.ROOT);
     }
 
@@ -21,7 +22,11 @@ final class Words {
 
     static String camel(String text) {
         List<String> words = List.of(of(text).split(" "));
-        return words.get(0) + words.stream().skip(1).map(word -> Character.toUpperCase(word.charAt(0)) + word.substring(1)).collect(Collectors.joining());
+        return words.get(0)
+                + words.stream()
+                        .skip(1)
+                        .map(word -> Character.toUpperCase(word.charAt(0)) + word.substring(1))
+                        .collect(Collectors.joining());
     }
 
     static String singular(String name) {

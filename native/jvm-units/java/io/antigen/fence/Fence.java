@@ -16,9 +16,11 @@ import java.util.Set;
  */
 public final class Fence {
     /** The first frame that is not the JDK's decides who is asking. These set up tests and mocks. */
-    private static final List<String> TOOLS = List.of(
-            "io.antigen.", "org.pitest.", "org.jacoco.", "net.bytebuddy.", "org.mockito.", "io.mockk.proxy.");
-    private static final List<String> LOADERS = List.of("jdk.internal.", "java.lang.ClassLoader", "java.net.URLClassLoader", "java.util.ServiceLoader");
+    private static final List<String> TOOLS =
+            List.of("io.antigen.", "org.pitest.", "org.jacoco.", "net.bytebuddy.", "org.mockito.", "io.mockk.proxy.");
+
+    private static final List<String> LOADERS =
+            List.of("jdk.internal.", "java.lang.ClassLoader", "java.net.URLClassLoader", "java.util.ServiceLoader");
     private static final ThreadLocal<Boolean> IS_CHECKING = new ThreadLocal<>();
 
     private Fence() {}
@@ -51,8 +53,10 @@ public final class Fence {
             case "process" -> isLoose ? null : "start a process";
             case "thread" -> mode.equals("all") ? "start a thread" : null;
             case "open" -> breach(mode, isForWriting(arguments[1]) ? "write" : "read", self, arguments);
-            case "read" -> mode.equals("all") && !isBelow(subject, System.getProperty("java.home")) ? "read files" : null;
-            case "temporary" -> written(mode, arguments[2] == null ? System.getProperty("java.io.tmpdir") : arguments[2]);
+            case "read" ->
+                mode.equals("all") && !isBelow(subject, System.getProperty("java.home")) ? "read files" : null;
+            case "temporary" ->
+                written(mode, arguments[2] == null ? System.getProperty("java.io.tmpdir") : arguments[2]);
             case "copy" -> written(mode, arguments[1]);
             case "move" -> {
                 String first = written(mode, subject);
@@ -76,7 +80,8 @@ public final class Fence {
         if (mode.equals("all")) {
             return "write files";
         }
-        boolean isAllowed = isBelow(file, System.getProperty("java.io.tmpdir")) || mode.equals("sources") && !isSource(file);
+        boolean isAllowed =
+                isBelow(file, System.getProperty("java.io.tmpdir")) || mode.equals("sources") && !isSource(file);
         return isAllowed ? null : "change " + file;
     }
 

@@ -14,6 +14,7 @@ import org.junit.platform.launcher.PostDiscoveryFilter;
 public final class Chosen implements PostDiscoveryFilter {
     /** JUnit makes a new filter for each run of each test. */
     private static final Set<UniqueId> TESTS = new HashSet<>();
+
     private static final Set<UniqueId> HOLDERS = new HashSet<>();
 
     static {

@@ -46,7 +46,8 @@ public final class Session {
         }
         if (suite.all("apart").isEmpty()) {
             var request = Discovery.matching(suite, suite.all("globs"), Session.class.getClassLoader());
-            request.filters((PostDiscoveryFilter) test -> FilterResult.includedIf(!isLeftOut(test, suite.all("except"))));
+            request.filters(
+                    (PostDiscoveryFilter) test -> FilterResult.includedIf(!isLeftOut(test, suite.all("except"))));
             launcher.execute(oneAtATime(request), witness);
         }
         witness.dump();
@@ -54,14 +55,16 @@ public final class Session {
 
     /** Coverage can be told apart only if no two tests run at once. */
     private static LauncherDiscoveryRequest oneAtATime(LauncherDiscoveryRequestBuilder request) {
-        return request.configurationParameter("junit.jupiter.execution.parallel.enabled", "false").build();
+        return request.configurationParameter("junit.jupiter.execution.parallel.enabled", "false")
+                .build();
     }
 
     /** A framework that shows its tests only as they run loses a whole class to one of them. */
     private static boolean isLeftOut(TestDescriptor test, List<String> except) {
         if (test.getSource().orElse(null) instanceof MethodSource method) {
-            return except.stream().anyMatch(name -> name.equals(method.getClassName() + "#" + method.getMethodName())
-                    || name.endsWith("#") && (method.getClassName() + "$").startsWith(name.replace('#', '$')));
+            return except.stream()
+                    .anyMatch(name -> name.equals(method.getClassName() + "#" + method.getMethodName())
+                            || name.endsWith("#") && (method.getClassName() + "$").startsWith(name.replace('#', '$')));
         }
         return test.getSource().orElse(null) instanceof ClassSource type
                 && except.stream().anyMatch(name -> name.startsWith(type.getClassName() + "#"));

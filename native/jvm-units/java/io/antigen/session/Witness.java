@@ -59,7 +59,8 @@ final class Witness implements TestExecutionListener {
     @Override
     public void executionFinished(TestIdentifier node, TestExecutionResult result) {
         boolean hasFailed = result.getStatus() == TestExecutionResult.Status.FAILED;
-        String message = hasFailed ? result.getThrowable().map(Witness::describe).orElse("It failed.") : "";
+        String message =
+                hasFailed ? result.getThrowable().map(Witness::describe).orElse("It failed.") : "";
         if (running == null) {
             send("finished", hasFailed ? "failed" : "skipped", message, "");
             return;
@@ -81,7 +82,9 @@ final class Witness implements TestExecutionListener {
     String dump() {
         String name = ProcessHandle.current().pid() + "-" + dumps++;
         try {
-            Object agent = Class.forName("org.jacoco.agent.rt.RT").getMethod("getAgent").invoke(null);
+            Object agent = Class.forName("org.jacoco.agent.rt.RT")
+                    .getMethod("getAgent")
+                    .invoke(null);
             var data = Class.forName("org.jacoco.agent.rt.IAgent").getMethod("getExecutionData", boolean.class);
             Files.write(Path.of(suite.all("coverage").get(0), name), (byte[]) data.invoke(agent, true));
         } catch (IOException | ReflectiveOperationException lost) {
@@ -106,7 +109,9 @@ final class Witness implements TestExecutionListener {
         if (node.getUniqueId().startsWith("[engine:kotest]")) {
             return node.getUniqueIdObject().getLastSegment().getValue();
         }
-        return node.getSource().orElse(null) instanceof MethodSource method ? method.getMethodName() : node.getDisplayName();
+        return node.getSource().orElse(null) instanceof MethodSource method
+                ? method.getMethodName()
+                : node.getDisplayName();
     }
 
     private static String describe(Throwable thrown) {
@@ -116,7 +121,9 @@ final class Witness implements TestExecutionListener {
         }
         String message = root == thrown ? thrown.toString() : thrown + "\nCaused by: " + root;
         // The cut is between words, so it halves no secret.
-        return message.length() <= MAX_MESSAGE_LENGTH ? message : message.substring(0, message.lastIndexOf(' ', MAX_MESSAGE_LENGTH) + 1);
+        return message.length() <= MAX_MESSAGE_LENGTH
+                ? message
+                : message.substring(0, message.lastIndexOf(' ', MAX_MESSAGE_LENGTH) + 1);
     }
 
     private void send(String... message) {

@@ -27,7 +27,9 @@ public final class ClassFiles {
     static void list(List<String> folders, Channel channel) throws IOException {
         for (String folder : folders) {
             try (Stream<Path> files = Files.walk(Path.of(folder))) {
-                for (Path file : files.filter(it -> it.toString().endsWith(".class")).sorted().toList()) {
+                for (Path file : files.filter(it -> it.toString().endsWith(".class"))
+                        .sorted()
+                        .toList()) {
                     ClassNode type = read(file, ClassReader.SKIP_FRAMES);
                     String source = type.name.substring(0, type.name.lastIndexOf('/') + 1) + type.sourceFile;
                     channel.note(type.name.replace('/', '.'), source, file.toString());

@@ -7,6 +7,7 @@ import java.lang.reflect.Proxy;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -27,7 +28,8 @@ import org.objectweb.asm.tree.MethodNode;
 
 /** Finds the instructions that Kotlin's compiler made up. JaCoCo knows most of them, and so both tools agree. */
 final class CompilerMade {
-    private static final Set<String> HELPERS = Set.of("kotlin/jvm/internal/Intrinsics", "kotlin/ResultKt", "kotlin/jvm/internal/InlineMarker");
+    private static final Set<String> HELPERS =
+            Set.of("kotlin/jvm/internal/Intrinsics", "kotlin/ResultKt", "kotlin/jvm/internal/InlineMarker");
 
     private CompilerMade() {}
 
@@ -40,22 +42,28 @@ final class CompilerMade {
                 Set<Integer> made = new TreeSet<>();
                 filters.filter(method, context(type), output(method, made));
                 AbstractInsnNode[] all = method.instructions.toArray();
-                List<AbstractInsnNode> real = Arrays.stream(all).filter(it -> it.getOpcode() >= 0).toList();
-                boolean isUnwritten = Arrays.stream(all).noneMatch(LineNumberNode.class::isInstance) || isPlainGetter(method, real);
+                List<AbstractInsnNode> real =
+                        Arrays.stream(all).filter(it -> it.getOpcode() >= 0).toList();
+                boolean isUnwritten =
+                        Arrays.stream(all).noneMatch(LineNumberNode.class::isInstance) || isPlainGetter(method, real);
                 for (int place = 0; place < real.size(); place++) {
                     if (isUnwritten || isHelperCall(real.get(place)) || place > 0 && isUnit(real.get(place - 1))) {
                         made.add(method.instructions.indexOf(real.get(place)));
                     }
                 }
-                String places = made.stream().map(place -> Integer.toString(place + 1)).collect(Collectors.joining(" "));
+                String places =
+                        made.stream().map(place -> Integer.toString(place + 1)).collect(Collectors.joining(" "));
                 channel.note(type.name.replace('/', '.'), method.name + method.desc, places);
             }
         }
     }
 
     private static boolean isPlainGetter(MethodNode method, List<AbstractInsnNode> code) {
-        return method.name.matches("(get|is).+") && code.size() <= 3 && code.size() >= 2 && code.get(code.size() - 2) instanceof FieldInsnNode field
-                && method.name.toLowerCase(java.util.Locale.ROOT).contains(field.name.toLowerCase(java.util.Locale.ROOT));
+        return method.name.matches("(get|is).+")
+                && code.size() <= 3
+                && code.size() >= 2
+                && code.get(code.size() - 2) instanceof FieldInsnNode field
+                && method.name.toLowerCase(Locale.ROOT).contains(field.name.toLowerCase(Locale.ROOT));
     }
 
     private static boolean isHelperCall(AbstractInsnNode instruction) {
@@ -63,7 +71,8 @@ final class CompilerMade {
     }
 
     private static boolean isUnit(AbstractInsnNode instruction) {
-        return instruction.getOpcode() == Opcodes.GETSTATIC && ((FieldInsnNode) instruction).owner.equals("kotlin/Unit");
+        return instruction.getOpcode() == Opcodes.GETSTATIC
+                && ((FieldInsnNode) instruction).owner.equals("kotlin/Unit");
     }
 
     private static IFilterContext context(ClassNode type) {

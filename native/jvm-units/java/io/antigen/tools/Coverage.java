@@ -40,7 +40,8 @@ final class Coverage {
         for (String file : arguments.subList(1, arguments.size())) {
             analyzer.analyzeAll(new File(file));
         }
-        coverage.getNoMatchClasses().forEach(type -> channel.note("differs", type.getName().replace('/', '.')));
+        coverage.getNoMatchClasses()
+                .forEach(type -> channel.note("differs", type.getName().replace('/', '.')));
         for (ISourceFileCoverage file : coverage.getSourceFiles()) {
             String name = (file.getPackageName().isEmpty() ? "" : file.getPackageName() + "/") + file.getName();
             for (int number = file.getFirstLine(); number > 0 && number <= file.getLastLine(); number++) {

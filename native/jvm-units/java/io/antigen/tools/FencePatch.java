@@ -15,14 +15,16 @@ import org.objectweb.asm.commons.GeneratorAdapter;
 
 /** Writes copies of the JDK's classes that call the fence first, for --patch-module. No JDK has a hook for this. */
 final class FencePatch {
-    private static final String PROVIDER = "open:newByteChannel,newFileChannel,newAsynchronousFileChannel copy:copy "
-            + "move:move,createLink write:createDirectory,createSymbolicLink,implDelete "
-            + "read:checkAccess,readAttributes,readAttributesIfExists,newDirectoryStream,exists,isDirectory,isRegularFile";
+    private static final String PROVIDER = "open:newByteChannel,newFileChannel,newAsynchronousFileChannel copy:copy"
+        + " move:move,createLink write:createDirectory,createSymbolicLink,implDelete "
+        + "read:checkAccess,readAttributes,readAttributesIfExists,newDirectoryStream,exists,isDirectory,isRegularFile";
     /** For each class, its deeds and the methods that do them. */
     private static final Map<String, String> HOOKS = Map.ofEntries(
-            Map.entry("java/io/File", "write:delete,deleteOnExit,mkdir,createNewFile,setLastModified,setReadOnly,"
-                    + "setWritable,setReadable,setExecutable move:renameTo temporary:createTempFile "
-                    + "read:exists,isFile,isDirectory,canRead,canWrite,length,lastModified,normalizedList"),
+            Map.entry(
+                    "java/io/File",
+                    "write:delete,deleteOnExit,mkdir,createNewFile,setLastModified,setReadOnly,"
+                            + "setWritable,setReadable,setExecutable move:renameTo temporary:createTempFile "
+                            + "read:exists,isFile,isDirectory,canRead,canWrite,length,lastModified,normalizedList"),
             Map.entry("java/io/FileInputStream", "read:open"),
             Map.entry("java/io/FileOutputStream", "write:open"),
             Map.entry("java/io/RandomAccessFile", "open:open"),
@@ -69,21 +71,23 @@ final class FencePatch {
                 String deed = deeds.get(name);
                 // The short form of createTempFile calls the one that names the folder.
                 boolean isHooked = deed != null && !(deed.equals("temporary") && !type.contains("File;)"));
-                return !isHooked ? method : new GeneratorAdapter(Opcodes.ASM9, method, access, name, type) {
-                    @Override
-                    public void visitCode() {
-                        super.visitCode();
-                        push(deed);
-                        if ((access & Opcodes.ACC_STATIC) == 0) {
-                            loadThis();
-                        } else {
-                            visitInsn(Opcodes.ACONST_NULL);
-                        }
-                        loadArgArray();
-                        String check = "(Ljava/lang/String;Ljava/lang/Object;[Ljava/lang/Object;)V";
-                        visitMethodInsn(Opcodes.INVOKESTATIC, "io/antigen/fence/Fence", "check", check, false);
-                    }
-                };
+                return !isHooked
+                        ? method
+                        : new GeneratorAdapter(Opcodes.ASM9, method, access, name, type) {
+                            @Override
+                            public void visitCode() {
+                                super.visitCode();
+                                push(deed);
+                                if ((access & Opcodes.ACC_STATIC) == 0) {
+                                    loadThis();
+                                } else {
+                                    visitInsn(Opcodes.ACONST_NULL);
+                                }
+                                loadArgArray();
+                                String check = "(Ljava/lang/String;Ljava/lang/Object;[Ljava/lang/Object;)V";
+                                visitMethodInsn(Opcodes.INVOKESTATIC, "io/antigen/fence/Fence", "check", check, false);
+                            }
+                        };
             }
         };
         original.accept(patcher, ClassReader.EXPAND_FRAMES);
