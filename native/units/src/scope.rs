@@ -9,6 +9,8 @@ use globset::{Glob, GlobMatcher};
 
 use crate::git;
 
+const MAX_TYPOS: usize = 2;
+
 pub struct Scope {
     /// As it was given, and as a path within the project.
     targets: Vec<(String, Option<String>)>,
@@ -54,8 +56,14 @@ impl Scope {
     pub fn check(&self, units: &[&Unit]) -> Result<()> {
         let unknown = self.targets.iter().find(|target| !units.iter().any(|unit| is_named(unit, target)));
         unknown.map_or(Ok(()), |(target, _)| {
-            Err(Error::bad_input(format!("The target {target} is none of the project's main code"))
-                .hint("Give a source file or folder, a class or a package. `antigen unit --dry-run` lists the units."))
+            let stem = Path::new(target).file_stem().unwrap_or_default().to_string_lossy();
+            let near = units.iter().map(|unit| (strsim::osa_distance(&stem, &unit.name), &unit.name)).min();
+            let hint = match near.filter(|(distance, _)| *distance <= MAX_TYPOS) {
+                Some((_, name)) => format!("Did you mean {name}?"),
+                None => "Give a source file or folder, a class or a package. `antigen unit --dry-run` lists the units."
+                    .to_owned(),
+            };
+            Err(Error::bad_input(format!("The target {target} is none of the project's main code")).hint(hint))
         })
     }
 

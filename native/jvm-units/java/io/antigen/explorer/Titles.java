@@ -27,15 +27,9 @@ final class Titles {
         String[] outcome = (outcome(test) + " ").split(" ", 2);
         List<List<String>> others = all.stream()
                 .filter(other -> other != test && subject(other.call.op()).equals(subject))
-                .map(Titles::traits)
+                .map(this::traitsWithOwner)
                 .toList();
-        List<String> traits = new ArrayList<>(traits(test));
-        Class<?> owner = test.call.op().owner.raw();
-        if (all.stream()
-                .anyMatch(it -> subject(it.call.op()).equals(subject)
-                        && it.call.op().owner.raw() != owner)) {
-            traits.add(0, "for " + owner.getSimpleName());
-        }
+        List<String> traits = traitsWithOwner(test);
         traits.sort(Comparator.comparing(
                 trait -> others.stream().filter(other -> other.contains(trait)).count()));
         boolean isTold = others.isEmpty() || test.thrown != null && !test.facts.isEmpty();
@@ -56,6 +50,19 @@ final class Titles {
             endings.clear();
             endings.add(plainest + " case " + number);
         }
+    }
+
+    private List<String> traitsWithOwner(Pinned test) {
+        List<String> traits = new ArrayList<>(traits(test));
+        Op own = test.call.op();
+        boolean isShared = all.stream()
+                .map(it -> it.call.op())
+                .anyMatch(op -> subject(op).equals(subject(own)) && op.owner.raw() != own.owner.raw());
+        // Nobody wrote the class that holds a Kotlin file's functions.
+        if (isShared && !own.owner.raw().getSimpleName().endsWith("Kt")) {
+            traits.add(0, "for " + own.owner.raw().getSimpleName());
+        }
+        return traits;
     }
 
     /** The parameters that another overload lacks. */
