@@ -207,8 +207,8 @@ impl<'a> JvmBuild<'a> {
     }
 
     fn note(&self, message: &[String], running: &mut Vec<TestRun>, told: &mut Vec<Told>) {
-        match &message.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-            &["started", id, class, method] => {
+        match message.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+            ["started", id, class, method] => {
                 let name = TestName { class: class.into(), method: method.into() };
                 let nested = class.split_once('$').map(|(class, inner)| TestName {
                     class: class.into(),
@@ -217,7 +217,7 @@ impl<'a> JvmBuild<'a> {
                 let revision = self.revisions.get(nested.as_ref().unwrap_or(&name)).cloned();
                 running.push(TestRun { name, id: id.into(), revision, ..TestRun::default() });
             }
-            &["finished", result, failure, dump] => match (running.pop(), result) {
+            ["finished", result, failure, dump] => match (running.pop(), result) {
                 (Some(test), "passed") => told.push((test, dump.into())),
                 (Some(test), "failed") => told.push((self.failed(test, failure), dump.into())),
                 _ => {}
