@@ -34,7 +34,9 @@ RUNS = 5
 
 
 def gradle(project: Path, *tasks: str) -> bool:
-    return subprocess.run(["gradle", "--quiet", "--no-daemon", *tasks], cwd=project, capture_output=True).returncode == 0
+    return (
+        subprocess.run(["gradle", "--quiet", "--no-daemon", *tasks], cwd=project, capture_output=True).returncode == 0
+    )
 
 
 def unpack(name: str, folder: Path) -> Path:
@@ -67,7 +69,9 @@ def measure(name: str, folder: Path) -> None:
         raise SystemExit(run.stdout[-3000:])
     own = json.loads((project / "build/reports/antigen/report.json").read_text())["code"]
     classes = len(own["files"])
-    print(f"{name}: {summary['tests']['total']} tests, {classes} classes, {seconds:.0f} s, {seconds / classes:.1f} s each")
+    print(
+        f"{name}: {summary['tests']['total']} tests, {classes} classes, {seconds:.0f} s, {seconds / classes:.1f} s each"
+    )
     print(f"  Antigen: {own['figures']}", flush=True)
 
     passes = sum(gradle(project, "test", "--rerun", "jacocoTestReport") for _ in range(RUNS))
