@@ -31,7 +31,9 @@ pub fn advice_on_key(key: &str, known: &[&str]) -> String {
         if is_among(&crate::config::KEYS) {
             return "It is a top-level key: remove its indentation.".to_owned();
         }
-        if let Some((parent, _)) = NESTED_KEYS.iter().find(|(_, keys)| is_among(keys)) {
+        // Inside a section, a key of that section is likelier meant than one of another.
+        let may_be_misplaced = near.is_none() || known == crate::config::KEYS;
+        if let Some((parent, _)) = NESTED_KEYS.iter().find(|(_, keys)| may_be_misplaced && is_among(keys)) {
             return format!("It belongs under `{parent}:`, indented.");
         }
     }
