@@ -10,6 +10,7 @@ rounds=${1:-3}
 antigen=$ANTIGEN_PREBUILT
 
 project=$(mktemp -d)
+export ANTIGEN_CACHE_DIR=$project/build/cache
 server=
 clean_up() {
     [[ -z $server ]] || { kill "$server" && wait "$server"; } || true
@@ -63,7 +64,7 @@ time_attempts() {
     local generate=("$antigen" generate --project "$project" --base-url "$base_url" --no-held-out "$@") start line marks=()
     # The plugin hands Antigen the classpath. Alone it asks Gradle once and keeps the answer, which `clean` removed.
     "${generate[@]}" --timeout-test 1ms --max-retries 1 >/dev/null 2>&1 || true
-    rm -rf "$project/build/antigen/worker" "$project/build/antigen/verdicts.json"
+    rm -rf "$project/build/antigen/worker" "$ANTIGEN_CACHE_DIR" "$project/build/antigen/verdicts.json"
     start=$(now)
     while IFS= read -r line; do
         echo "$line"

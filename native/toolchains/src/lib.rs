@@ -7,6 +7,7 @@ mod build_tool;
 mod channel;
 mod command;
 mod jvm;
+mod user_cache;
 
 pub use build_tool::{BuildTool, Facts, MainCode, Purpose, path_list, version_of};
 pub use channel::{Channel, Invitation};

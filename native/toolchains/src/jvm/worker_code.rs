@@ -9,8 +9,8 @@ use tokio::process::Command;
 use super::Library;
 use super::jdk::Jdk;
 use super::launch::{SHORT_RUN_OPTIONS, argument_file};
-use crate::Facts;
 use crate::build_tool::path_list;
+use crate::{Facts, user_cache};
 
 /// A file's name and its text.
 type Source = (&'static str, &'static str);
@@ -66,6 +66,10 @@ pub async fn compile(jdk: &Jdk, facts: &Facts, work: &Path) -> Result<PathBuf> {
         return Ok(classes);
     }
     files::clear(&folder)?;
+    let entry = format!("worker-{identity}");
+    if user_cache::restore(&entry, &folder) {
+        return Ok(classes);
+    }
     if has_jupiter {
         files::write(&classes.join(EXTENSION_SERVICE), "io.antigen.worker.PhaseWatcher\n")?;
     }
@@ -88,6 +92,7 @@ pub async fn compile(jdk: &Jdk, facts: &Facts, work: &Path) -> Result<PathBuf> {
     // Tests that use such a client are then named as having made no call.
     about_channels.inspect(|complaint| tracing::debug!("this JDK's channels cannot be routed: {complaint}"));
     files::write(&stamp, identity)?;
+    user_cache::keep(&entry, &folder);
     Ok(classes)
 }
 

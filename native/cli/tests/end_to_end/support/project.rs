@@ -15,6 +15,7 @@ use super::server::Server;
 use super::{fixture, fixture_text};
 
 pub const OUTPUT: &str = "src/test/java/generated";
+const CACHE: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/cache");
 
 pub struct Project {
     root: TempDir,
@@ -111,6 +112,7 @@ impl Project {
         let mut command = Command::new(env!("CARGO_BIN_EXE_antigen"));
         command.args(["--format", "json"]).args(arguments).current_dir(self.folder());
         command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.outside("home"));
+        command.env("ANTIGEN_CACHE_DIR", CACHE);
         command.env("LANG", "C.UTF-8").env("ANTIGEN_JOBS", "2").envs(self.environment.iter().cloned());
         command
     }
@@ -131,6 +133,9 @@ impl Project {
         let mut command = Command::new(env!("CARGO_BIN_EXE_antigen"));
         command.args(["--format", "json"]).args(arguments).current_dir(self.folder()).env("PATH", path_with_tools());
         command.env("XDG_CONFIG_HOME", self.outside("home")).env_remove("GITHUB_STEP_SUMMARY");
+        // These builds are over before the optimising compiler would pay off.
+        command.env("MAVEN_OPTS", "-XX:TieredStopAtLevel=1").env("ANTIGEN_CACHE_DIR", CACHE);
+        command.env("GRADLE_OPTS", "-XX:TieredStopAtLevel=1 \"-Dorg.gradle.jvmargs=-Xmx1g -XX:TieredStopAtLevel=1\"");
         command.env("SERVER_URL", &self.server.url).envs(self.environment.iter().cloned());
         Running::start(command, self.folder()).finish()
     }
