@@ -25,7 +25,7 @@ LIBRARIES = {
     "commons-csv": (
         "org.apache.commons:commons-csv:1.14.1",
         "org.apache.commons.csv",
-        "commons-io:commons-io:2.20.0 commons-codec:commons-codec:1.19.0",
+        "commons-io:commons-io:2.20.0 commons-codec:commons-codec:1.19.0 com.github.spotbugs:spotbugs-annotations:4.9.3",
     ),
     "commons-cli": ("commons-cli:commons-cli:1.10.0", "org.apache.commons.cli", ""),
     "semver4j": ("org.semver4j:semver4j:6.0.0", "org.semver4j", "org.jspecify:jspecify:1.0.0"),
@@ -46,8 +46,8 @@ def unpack(name: str, folder: Path) -> Path:
     shutil.copytree(BENCH / "units", project)
     (project / "settings.gradle").write_text("")
     (project / "gradle.properties").write_text(f"library={library}\ncode={code}\nneeds={needs}\n")
-    if not gradle(project, "unpack"):
-        raise SystemExit(f"Gradle cannot fetch {library}")
+    if not gradle(project, "unpack") or not gradle(project, "classes"):
+        raise SystemExit(f"Gradle cannot fetch or compile {library}")
     return project
 
 
