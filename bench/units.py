@@ -25,7 +25,8 @@ LIBRARIES = {
     "commons-csv": (
         "org.apache.commons:commons-csv:1.14.1",
         "org.apache.commons.csv",
-        "commons-io:commons-io:2.20.0 commons-codec:commons-codec:1.19.0 com.github.spotbugs:spotbugs-annotations:4.9.3",
+        "commons-io:commons-io:2.20.0 commons-codec:commons-codec:1.19.0"
+        " com.github.spotbugs:spotbugs-annotations:4.9.3",
     ),
     "commons-cli": ("commons-cli:commons-cli:1.10.0", "org.apache.commons.cli", ""),
     "semver4j": ("org.semver4j:semver4j:6.0.0", "org.semver4j", "org.jspecify:jspecify:1.0.0"),

@@ -29,6 +29,8 @@ pub struct Prompt {
 pub struct Question {
     /// Names its files in the run's folder. Letters and digits only.
     pub name: String,
+    /// What people are shown, if the name will not do.
+    pub title: Option<String>,
     /// Is the same when an unfinished run is started again.
     pub key: String,
     pub prompt: Prompt,
@@ -41,6 +43,12 @@ pub struct Question {
     pub language: Language,
     /// Takes the place of the output folder. Relative to the project.
     pub folder: Option<String>,
+}
+
+impl Question {
+    pub fn title(&self) -> &str {
+        self.title.as_ref().unwrap_or(&self.name)
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -14,7 +14,7 @@ use super::USUAL_REPLY_TOKENS;
 use super::failure::{Failure, Kind};
 use super::protocol::{Protocol, Quirks, Reply, Target, learn};
 use super::{anthropic::Anthropic, gemini::Gemini, openai::OpenAi};
-use crate::{Desk, Miss, Prompt};
+use crate::{Desk, Miss, Prompt, Question};
 
 const RETRIES: u32 = 4;
 /// A silent server has had the whole time limit each time, and may charge for each.
@@ -79,8 +79,14 @@ impl Client {
         }
     }
 
-    pub async fn complete(&self, name: &str, prompt: &Prompt, limit: Option<u64>, desk: &Desk) -> Result<Outcome> {
-        let (place, mut log, mut retries) = (desk.log_prompt(name, &prompt.whole())?, String::new(), 0);
+    pub async fn complete(
+        &self,
+        question: &Question,
+        prompt: &Prompt,
+        limit: Option<u64>,
+        desk: &Desk,
+    ) -> Result<Outcome> {
+        let (place, mut log, mut retries) = (desk.log_prompt(&question.name, &prompt.whole())?, String::new(), 0);
         loop {
             let target = self.target();
             let limit = limit.map(|limit| limit.min(target.quirks.longest_reply.unwrap_or(limit)));
@@ -113,7 +119,11 @@ impl Client {
                 return Ok(Outcome::Missed(Miss::Outage(self.error(&failure, desk))));
             }
             let summary = self.error(&failure, desk).message;
-            desk.events.warning(format!("{name}: {summary}. Trying again in {:.1} s.", wait.as_secs_f64()));
+            desk.events.warning(format!(
+                "{}: {summary}. Trying again in {:.1} s.",
+                question.title(),
+                wait.as_secs_f64()
+            ));
             tokio::time::sleep(wait).await;
             retries += 1;
         }

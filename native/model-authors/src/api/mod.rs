@@ -72,18 +72,17 @@ impl ModelApi {
             let Some(allowance) = desk.meter.allow(input, wanted, self.endpoint().price).await else {
                 return Ok(Answer::missed(Miss::OverBudget));
             };
-            let reply =
-                match self.client.complete(&question.name, &prompt, allowance.output_tokens.or(limit), desk).await? {
-                    Outcome::Replied(reply) => reply,
-                    Outcome::Missed(miss) => return Ok(Answer::missed(miss)),
-                    Outcome::TooLong(message) => {
-                        let reason = format!("The prompt is too long for this model: {message}");
-                        last = Answer::missed(Miss::Refusal(reason));
-                        let Some(leaner) = prompts.next() else { break };
-                        current = leaner;
-                        continue;
-                    }
-                };
+            let reply = match self.client.complete(question, &prompt, allowance.output_tokens.or(limit), desk).await? {
+                Outcome::Replied(reply) => reply,
+                Outcome::Missed(miss) => return Ok(Answer::missed(miss)),
+                Outcome::TooLong(message) => {
+                    let reason = format!("The prompt is too long for this model: {message}");
+                    last = Answer::missed(Miss::Refusal(reason));
+                    let Some(leaner) = prompts.next() else { break };
+                    current = leaner;
+                    continue;
+                }
+            };
             desk.charge(reply.usage, &prompt, &reply.text, self.endpoint().price);
             let answer = Answer::from_text(&reply.text, question.language);
             let (problem, is_cut_off) = match &reply.stop {
@@ -100,7 +99,7 @@ impl ModelApi {
                 Stop::Unknown(reason) => (format!("The reply was not complete ({}).", desk.quote(reason)), false),
             };
             if asking < askings {
-                desk.events.notice(format!("{}: {problem} Asking again.", question.name));
+                desk.events.notice(format!("{}: {problem} Asking again.", question.title()));
             }
             if is_cut_off {
                 limit = self.endpoint().max_output_tokens.or(Some(LONG_REPLY_TOKENS));

@@ -57,7 +57,7 @@ impl Desk {
     pub(crate) fn recall(&self, question: &Question) -> Option<Answer> {
         let answer = self.journal.recall(&question.key)?;
         self.meter.add(Usage { resumed: 1, ..Usage::default() });
-        self.events.notice(format!("{}: using the reply that an unfinished run has paid for.", question.name));
+        self.events.notice(format!("{}: using the reply that an unfinished run has paid for.", question.title()));
         Some(answer)
     }
 

@@ -123,6 +123,7 @@ impl Writer<'_> {
         let files = if self.is_agent { ledger.suite().overlaid_with(&own).overlaid_with(&ledger.people) } else { own };
         let report = report.map(|report| secrets.mask(&report));
         Ok(Question {
+            title: None,
             name: assignment.name.clone(),
             key,
             prompt,

@@ -78,6 +78,7 @@ impl<'a> Asker<'a> {
         let whole = prompt(habits.example.as_ref())?;
         let seed = class.filter(|_| is_agent).map(|class| (home.file.clone(), class.source));
         Ok(Question {
+            title: Some(topic.title(unit)),
             name: format!(
                 "{}{}{}",
                 unit.name.replace(|it: char| !it.is_ascii_alphanumeric(), ""),
