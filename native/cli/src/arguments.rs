@@ -5,6 +5,7 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use antigen_challenge::JVM_COMMAND;
 use antigen_config::{
     AuthorName, Gate, parse_amount, parse_duration, parse_protocol, parse_temperature, parse_threshold, parse_tokens,
 };
@@ -12,6 +13,8 @@ use antigen_report::Shard;
 use antigen_toolchains::HOST_COMMAND;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use crate::challenge_arguments::Challenge;
+use crate::commands::hook::Moment;
 use crate::unit_arguments::{Code, Unit};
 
 #[derive(Parser)]
@@ -65,10 +68,12 @@ pub enum Command {
     Simulate(Simulate),
     /// Inject one fault, and show what the tests print
     Replay(Replay),
-    /// Write unit tests for Java and Kotlin, and prove them by coverage and mutants
+    /// Write unit tests, and prove them by coverage and mutants
     Unit(Box<Unit>),
     /// Rank the code that is untested or weakly tested
     Debt(Code),
+    /// Try to break an implementation, with tests that are written from its task
+    Challenge(Box<Challenge>),
     /// Join the reports of all shards into one, and gate on it
     Merge(Merge),
     /// Show which model would be asked, and with --save, remember it
@@ -77,6 +82,13 @@ pub enum Command {
     Debug(Debug),
     /// Start the server of antigen.yml and keep it up until interrupted
     Serve(Serve),
+    /// Answer an event of Claude Code, for its plugin
+    Hook {
+        #[arg(value_enum)]
+        moment: Moment,
+    },
+    #[command(name = JVM_COMMAND, hide = true)]
+    ChallengeJvm { exchange: PathBuf },
     #[command(name = HOST_COMMAND, hide = true)]
     HostJvm { libjvm: PathBuf, options: PathBuf },
 }
@@ -137,7 +149,7 @@ pub struct Debug {
 }
 
 /// Who writes. The key and the headers are checked later, since clap's errors repeat a value.
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "The author")]
 pub struct Model {
     /// auto, builtin, claude, codex, gemini-cli, command, or one of the protocols [default: auto]
@@ -313,6 +325,9 @@ impl Command {
             Self::Replay(_) => "replay",
             Self::Unit(_) => "unit",
             Self::Debt(_) => "debt",
+            Self::Challenge(_) => "challenge",
+            Self::Hook { .. } => "hook",
+            Self::ChallengeJvm { .. } => JVM_COMMAND,
             Self::Merge(_) => "merge",
             Self::Config(_) => "config",
             Self::Debug(_) => "debug",
@@ -334,6 +349,6 @@ pub fn parse_minutes(text: &str) -> Result<Duration, String> {
     parse_duration(text, Duration::from_secs(60))
 }
 
-fn parse_seconds(text: &str) -> Result<Duration, String> {
+pub fn parse_seconds(text: &str) -> Result<Duration, String> {
     parse_duration(text, Duration::from_secs(1))
 }

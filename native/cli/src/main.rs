@@ -2,6 +2,7 @@
 
 mod arguments;
 mod author;
+mod challenge_arguments;
 mod commands;
 mod interrupt;
 mod model;
@@ -23,7 +24,7 @@ use commands::Context;
 use interrupt::Interrupt;
 
 fn main() {
-    let arguments = Arguments::try_parse_from(arguments::words()).unwrap_or_else(|mistake| refuse_usage(&mistake));
+    let mut arguments = Arguments::try_parse_from(arguments::words()).unwrap_or_else(|mistake| refuse_usage(&mistake));
     if let Command::HostJvm { libjvm, options } = &arguments.command {
         if let Err(cause) = antigen_toolchains::host_worker(libjvm, options) {
             eprintln!("Cannot host {}: {cause}", libjvm.display());
@@ -31,7 +32,13 @@ fn main() {
         exit(3);
     }
     let secrets = Secrets::default();
-    let events = output::events(arguments.global.format, arguments.global.verbose, &secrets);
+    let events = if matches!(arguments.command, Command::Hook { .. }) {
+        // The agent may have changed its folder since it started.
+        arguments.global.project = std::env::var_os("CLAUDE_PROJECT_DIR").map_or(arguments.global.project, Into::into);
+        output::errors_only()
+    } else {
+        output::events(arguments.global.format, arguments.global.verbose, &secrets)
+    };
     events.emit(started(arguments.command.name()));
     let context = Context { global: arguments.global, events, secrets, server: Default::default() };
     // The workers need the cores, and waking a second thread for each message costs more than the message.

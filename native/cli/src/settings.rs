@@ -67,7 +67,7 @@ impl Settings {
     }
 
     pub fn for_generating(mut self, options: &Generate) -> Result<Self> {
-        self.limit(&options.budget);
+        self = self.with_budget(&options.budget);
         let config = &mut self.config;
         config.llm.draft &= !options.no_draft;
         config.max_retries = options.max_retries.map_or(config.max_retries, u32::from);
@@ -80,7 +80,7 @@ impl Settings {
     }
 
     pub fn for_units(mut self, options: &Unit) -> Self {
-        self.limit(&options.budget);
+        self = self.with_budget(&options.budget);
         let unit = &mut self.config.unit;
         unit.threshold = options.threshold.unwrap_or(unit.threshold);
         unit.method_threshold = options.method_threshold.unwrap_or(unit.method_threshold);
@@ -94,9 +94,10 @@ impl Settings {
         self
     }
 
-    fn limit(&mut self, given: &Budget) {
+    pub fn with_budget(mut self, given: &Budget) -> Self {
         let budget = &mut self.config.llm.budget;
         (budget.usd, budget.tokens) = (given.budget_usd.or(budget.usd), given.budget_tokens.or(budget.tokens));
+        self
     }
 
     /// People's own tests are gated on the rate alone, or on what is new since a baseline.
@@ -104,6 +105,24 @@ impl Settings {
         let (rate, baseline) =
             (self.config.validation.fault_detection_threshold, baseline.map(Baseline::read).transpose()?);
         Ok(Goal { rate, operations: 0.0, allows_brittle_tests: true, baseline })
+    }
+
+    /// With no scratch folder yet, and all of people's tests.
+    pub fn for_modules(&self, context: &Context) -> antigen_units::Settings {
+        let (config, timeouts) = (&self.config.unit, self.config.timeouts);
+        antigen_units::Settings {
+            project: self.project.clone(),
+            work: PathBuf::new(),
+            knowledge_base: config.knowledge_base.clone(),
+            tests: Vec::new(),
+            has_strong_mutants: config.tier == antigen_config::Tier::Thorough,
+            jobs: self.workers,
+            build_timeout: timeouts.build,
+            test_timeout: timeouts.test,
+            mutation_timeout: timeouts.metatest,
+            secrets: context.secrets.clone(),
+            events: context.events.clone(),
+        }
     }
 
     pub fn no_spec(&self) -> Error {

@@ -46,9 +46,17 @@ pub async fn facts(context: &Context, settings: &Settings, purpose: Purpose) -> 
     Ok(modules)
 }
 
-fn note_if_secret(name: &str, value: &str, secrets: &Secrets) {
+pub fn note_if_secret(name: &str, value: &str, secrets: &Secrets) {
     if Secrets::is_sensitive_name(name) && value.len() >= Secrets::MIN_GUESSED_LENGTH && !name.ends_with("SESSION") {
         secrets.add(value);
+    }
+}
+
+pub fn reports_folder(project: &Path, build: &Path) -> PathBuf {
+    if BuildTool::of(project) == Some(BuildTool::Maven) {
+        build.join("antigen")
+    } else {
+        build.join("reports").join("antigen")
     }
 }
 
@@ -62,8 +70,7 @@ impl<'a> Workspace<'a> {
         let own = own_module(&modules, project);
         let build = own.map_or_else(|| BuildTool::usual_build_dir(project), |facts| facts.build_dir.clone());
         let layout = settings.layout(&build);
-        let is_maven = BuildTool::of(project) == Some(BuildTool::Maven);
-        let reports = if is_maven { build.join("antigen") } else { build.join("reports").join("antigen") };
+        let reports = reports_folder(project, &build);
         Ok(Self { context, settings, modules, _lock: lock(&layout)?, layout, reports })
     }
 

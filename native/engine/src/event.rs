@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use crate::challenge::{Challenge, ChallengeCounts};
 use crate::unit::{Debt, Unit};
 use crate::{
     Account, Coverage, Exploration, FaultCounts, Feedback, Figures, Judgement, Measurement, MutantCounts,
@@ -86,6 +87,8 @@ pub enum Event {
     Ranked {
         debts: Vec<Debt>,
     },
+    /// Follows the last attempt of a challenge.
+    Challenged(Box<Challenge>),
     /// Follows the last attempt: how the best one fares on the faults that no author is told about.
     HeldOut {
         faults: FaultCounts,
@@ -151,6 +154,8 @@ pub struct Summary {
     pub coverage: Option<Coverage>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mutants: Option<MutantCounts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub challenge: Option<ChallengeCounts>,
     #[serde(flatten)]
     pub account: Option<Box<Account>>,
 }
@@ -168,6 +173,7 @@ impl Summary {
             held_out: None,
             coverage: None,
             mutants: None,
+            challenge: None,
             account: None,
         }
     }

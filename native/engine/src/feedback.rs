@@ -19,7 +19,7 @@ pub enum Feedback {
     Gaps(Box<Measurement>),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CompileError {
     /// Relative to the project.
     pub file: String,
@@ -38,7 +38,7 @@ pub struct TestFailure {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TestName {
-    /// Fully qualified. Empty for a command that is run as one test.
+    /// Fully qualified, or the path of a test script. Empty for a command that is run as one test.
     pub class: String,
     /// Empty for a class's own set-up or clean-up. An invocation of a template ends in its number: `pages[2]`.
     pub method: String,
@@ -46,9 +46,16 @@ pub struct TestName {
 
 impl fmt::Display for TestName {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.class.rsplit('.').next().unwrap_or_default())?;
-        let dot = if self.class.is_empty() || self.method.is_empty() { "" } else { "." };
-        write!(formatter, "{dot}{}", self.method)
+        let (before, last) = self.class.rsplit_once('.').unwrap_or(("", &self.class));
+        let is_file = !before.is_empty() && last.len() <= 3 && last.chars().all(|it| it.is_ascii_lowercase());
+        let (holder, mark) =
+            if is_file { (self.class.rsplit('/').next().unwrap_or_default(), " > ") } else { (last, ".") };
+        write!(
+            formatter,
+            "{holder}{}{}",
+            if holder.is_empty() || self.method.is_empty() { "" } else { mark },
+            self.method
+        )
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod account;
 mod attempt;
+pub mod challenge;
 mod error;
 mod event;
 mod exploration;

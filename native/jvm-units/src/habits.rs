@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use antigen_engine::unit::Technique;
 use antigen_source::{Language, TestFile};
-use antigen_units::Habits;
+use antigen_units::{Habits, commonest};
 
 use crate::libraries::Libraries;
 
@@ -175,10 +175,4 @@ impl Style {
             lines[lines.len().saturating_sub(EXAMPLE_LINES)..].join("\n")
         ))
     }
-}
-
-fn commonest<T: Ord>(items: impl Iterator<Item = T>) -> Option<T> {
-    let mut counts = BTreeMap::new();
-    items.for_each(|item| *counts.entry(item).or_insert(0) += 1);
-    counts.into_iter().rev().max_by_key(|(_, count)| *count).map(|(item, _)| item)
 }

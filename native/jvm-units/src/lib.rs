@@ -15,4 +15,4 @@ mod sources;
 mod test_class;
 mod workshop;
 
-pub use module::{JvmModule, Settings};
+pub use module::JvmModule;

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use antigen_engine::unit::Unit;
-use antigen_engine::{CompileError, Error, Events, Feedback, Result, Secrets, Step, Suite};
+use antigen_engine::{CompileError, Error, Feedback, Result, Step, Suite};
 use antigen_source::{Language, TestFile};
 use antigen_toolchains::{Facts, MainCode, path_list};
-use antigen_units::{Build, Description, Habits, Home, Module, Need};
+use antigen_units::{Build, Description, Habits, Home, Module, Need, Settings, read_knowledge_base};
 use async_trait::async_trait;
 use tokio::sync::Mutex;
 
@@ -17,25 +16,8 @@ use crate::habits::Style;
 use crate::helper::{Helper, text};
 use crate::libraries::Libraries;
 use crate::session::JvmBuild;
-use crate::sources::{Sources, counts_class, read_knowledge_base, relative, source_files, usual_modules};
+use crate::sources::{Sources, counts_class, relative, source_files, usual_modules};
 use crate::workshop::Workshop;
-
-#[derive(Clone)]
-pub struct Settings {
-    pub project: PathBuf,
-    /// Antigen's scratch folder.
-    pub work: PathBuf,
-    pub knowledge_base: Option<PathBuf>,
-    /// Globs over the names of people's tests. With none, all count.
-    pub tests: Vec<String>,
-    pub has_strong_mutants: bool,
-    pub jobs: usize,
-    pub build_timeout: Duration,
-    pub test_timeout: Duration,
-    pub mutation_timeout: Duration,
-    pub secrets: Secrets,
-    pub events: Events,
-}
 
 pub struct JvmModule {
     name: String,
@@ -123,6 +105,9 @@ impl JvmModule {
 
     fn new(folder: &Path, sources: Sources, libraries: Libraries, settings: &Settings) -> Result<Self> {
         let known = settings.knowledge_base.as_deref().map(read_knowledge_base).transpose()?;
+        let known = known.map(|all| {
+            Vec::from_iter(all.into_iter().filter(|(file, _)| Language::of(file).is_some_and(Language::is_jvm)))
+        });
         let models = known.as_ref().unwrap_or(&sources.tests);
         let styles = [Language::Java, Language::Kotlin].map(|language| Style::learn(language, models, &libraries));
         let is_mostly_kotlin =

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use antigen_engine::unit::Unit;
 use antigen_engine::{
@@ -16,11 +15,6 @@ use tokio::time::Instant;
 
 use crate::helper::{Helper, text};
 use crate::module::{Class, Ground, JvmModule, source_key};
-
-/// A new test that takes longer is no unit test. The first of a run also loads the mocks and the framework.
-const NEW_TEST_LIMIT: Duration = Duration::from_secs(30);
-/// One of people's tests may take this share of the limit for all of them.
-const SHARE_OF_ONE_TEST: u32 = 5;
 
 pub struct JvmBuild<'a> {
     pub module: &'a JvmModule,
@@ -170,10 +164,10 @@ impl<'a> JvmBuild<'a> {
 
     /// Returns whether the run came to its end.
     async fn follow(&self, mut session: Helper, deadline: Instant, told: &mut Vec<Told>) -> Result<bool> {
-        let (mut running, whole) = (Vec::<TestRun>::new(), self.module.settings.test_timeout);
+        let mut running = Vec::<TestRun>::new();
         loop {
             let is_new = running.last().is_some_and(|test| test.revision.is_some());
-            let limit = (whole / SHARE_OF_ONE_TEST).min(if is_new { NEW_TEST_LIMIT } else { whole });
+            let limit = self.module.settings.time_for_a_test(is_new);
             let cause =
                 match tokio::time::timeout_at(deadline.min(Instant::now() + limit), session.channel.receive()).await {
                     Ok(Ok(message)) if message == ["done"] => return Ok(true),
@@ -185,8 +179,9 @@ impl<'a> JvmBuild<'a> {
                     Err(_) if Instant::now() < deadline => format!("It does not end within {limit:?}."),
                     Err(_) => {
                         return Err(Error::unavailable(format!(
-                            "The tests of {} did not finish within {whole:?}",
-                            self.module.name()
+                            "The tests of {} did not finish within {:?}",
+                            self.module.name(),
+                            self.module.settings.test_timeout
                         ))
                         .hint("Raise timeouts.test in antigen.yml or --timeout-test, or choose some with --tests."));
                     }

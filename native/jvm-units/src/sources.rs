@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use antigen_engine::unit::Unit;
-use antigen_engine::{Error, Result, files};
+use antigen_engine::{Result, files};
 use antigen_source::{Language, TestFile, read_unit};
 use antigen_toolchains::MainCode;
 use antigen_units::Home;
@@ -94,20 +94,14 @@ pub fn read_tests(project: &Path, folders: &[PathBuf]) -> Result<Vec<(String, Te
     Ok(source_files(folders)?.into_iter().filter_map(read).collect())
 }
 
-pub fn read_knowledge_base(folder: &Path) -> Result<Vec<(String, TestFile)>> {
-    let mut tests = read_tests(folder, &[folder.to_owned()])?;
-    tests.retain(|(_, test)| test.tests().next().is_some());
-    if tests.is_empty() {
-        return Err(Error::bad_input(format!("The knowledge base {} holds no Java or Kotlin test", folder.display()))
-            .hint("Point --knowledge-base at a folder of tests whose style you want."));
-    }
-    Ok(tests)
-}
-
 pub fn source_files(folders: &[PathBuf]) -> Result<Vec<(PathBuf, Language)>> {
     let mut found = Vec::new();
     for folder in folders {
-        found.extend(files::list(folder)?.iter().filter_map(|name| Some((folder.join(name), Language::of(name)?))));
+        found.extend(
+            files::list(folder)?
+                .iter()
+                .filter_map(|name| Some((folder.join(name), Language::of(name).filter(|it| it.is_jvm())?))),
+        );
     }
     found.sort_by(|one, other| one.0.cmp(&other.0));
     found.dedup();

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use antigen_engine::{Error, Result, Suite};
-use antigen_source::Language;
+use antigen_source::{Language, TestFile};
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 use serde::{Deserialize, Serialize};
 
@@ -41,11 +41,23 @@ pub struct Question {
     /// The text of the last `fault_simulation_report.json`, for an agent to read.
     pub report: Option<String>,
     pub language: Language,
+    /// Those that a reply may be in as well.
+    pub other_languages: Vec<Language>,
     /// Takes the place of the output folder. Relative to the project.
     pub folder: Option<String>,
 }
 
 impl Question {
+    pub(crate) fn languages(&self) -> impl Iterator<Item = Language> {
+        [self.language].into_iter().chain(self.other_languages.iter().copied())
+    }
+
+    /// The code in a reply, in the first of its languages that has any.
+    pub(crate) fn read(&self, reply: &str) -> Answer {
+        let with_code = self.languages().map(|it| Answer::from_text(reply, it)).find(|it| !it.written.is_empty());
+        with_code.unwrap_or_else(|| Answer::from_text(reply, self.language))
+    }
+
     pub fn title(&self) -> &str {
         self.title.as_ref().unwrap_or(&self.name)
     }
@@ -130,7 +142,11 @@ impl Answer {
         let said = text.rsplit("</think>").next().unwrap_or(text).trim();
         let mut sources = code_blocks(said, language);
         if sources.is_empty() {
-            sources.extend(bare_code(said));
+            sources.extend(if language.is_jvm() {
+                bare_code(said)
+            } else {
+                Some(said.to_owned()).filter(|it| is_whole_script(it, language))
+            });
         }
         let written = sources.into_iter().map(|source| Written { folder: String::new(), source }).collect();
         Self { written, said: said.to_owned(), miss: None }
@@ -163,7 +179,8 @@ fn code_blocks(text: &str, language: Language) -> Vec<String> {
                 let label = label.to_lowercase();
                 open = (label.is_empty()
                     || label.contains(language.name()) && label != "javascript"
-                    || label == language.extension())
+                    || language.extensions().contains(&&*label)
+                    || language.is_node() && ["javascript", "typescript", "js", "ts"].contains(&&*label))
                 .then(String::new);
             }
             Event::Text(code) => open.iter_mut().for_each(|block| *block += &code),
@@ -171,8 +188,18 @@ fn code_blocks(text: &str, language: Language) -> Vec<String> {
             _ => {}
         }
     }
-    blocks.retain(|block| block.contains('{') && (block.contains("class ") || block.contains("@Test")));
+    let is_class = |block: &str| block.contains('{') && (block.contains("class ") || block.contains("@Test"));
     blocks
+        .retain(|block| if language.is_jvm() { is_class(block) } else { script_with_tests(block, language).is_some() });
+    blocks
+}
+
+fn script_with_tests(source: &str, language: Language) -> Option<TestFile> {
+    TestFile::parse(language, source, "").filter(|file| file.tests().next().is_some())
+}
+
+fn is_whole_script(text: &str, language: Language) -> bool {
+    script_with_tests(text, language).is_some_and(|file| file.is_sound)
 }
 
 fn bare_code(text: &str) -> Option<String> {

@@ -19,7 +19,7 @@ mod units;
 pub use agent::{Agent, AgentSettings};
 pub use api::ModelApi;
 pub use author::{ModelAuthor, ModelSettings};
-pub use backend::{Answer, Backend, Miss, Prompt, Question, Written};
+pub use backend::{Answer, Backend, Miss, NOTHING_TO_ADD, Prompt, Question, Written};
 pub use debug::debug;
 pub use desk::Desk;
 pub use ledger::is_by_a_model;

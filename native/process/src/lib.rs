@@ -86,6 +86,21 @@ impl Drop for ProcessTree {
     }
 }
 
+/// Of what the process can write: Node and Go reserve far more address space than they use. Only Linux can keep to it.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+pub fn limit_memory(command: &mut Command, megabytes: u64) {
+    // SAFETY: `setrlimit` is async-signal-safe. It fails only where a lower limit already holds.
+    #[cfg(target_os = "linux")]
+    unsafe {
+        let bytes = megabytes.saturating_mul(1 << 20) as libc::rlim_t;
+        command.pre_exec(move || {
+            libc::setrlimit(libc::RLIMIT_DATA, &libc::rlimit { rlim_cur: bytes, rlim_max: bytes });
+            libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+            Ok(())
+        });
+    }
+}
+
 /// Covers the one exit that runs no destructor: being killed. The kernel ties the signal to the spawning thread, so
 /// children are started from the runtime's own threads and never from `spawn_blocking`.
 #[cfg(target_os = "linux")]

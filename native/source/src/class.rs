@@ -2,8 +2,8 @@
 
 use tree_sitter::Node;
 
-use crate::Code;
 use crate::tree::{children, descendants, field_text, is_comment, parse};
+use crate::{Code, Group};
 
 const TEST_ANNOTATIONS: [&str; 7] =
     ["Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Property", "ArchTest"];
@@ -40,6 +40,8 @@ pub struct Member {
     pub code: Code,
     /// How it is called, if it is a method that other classes can call.
     pub signature: Option<String>,
+    /// The groups around it in a script, the outermost first.
+    pub within: Vec<Group>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -179,6 +181,11 @@ impl Role {
 }
 
 impl Member {
+    /// Whether it stands in the last of these groups, at any depth.
+    pub fn is_within(&self, groups: &[Group]) -> bool {
+        self.within.iter().map(|it| &it.title).take(groups.len()).eq(groups.iter().map(|it| &it.title))
+    }
+
     pub(crate) fn read(node: Node<'_>, group: &[Node<'_>], source: &str) -> Self {
         let code = Code::of(group, group.last().unwrap_or(&node).end_byte(), source);
         let is_annotation = |node: &Node| matches!(node.kind(), "marker_annotation" | "annotation");
@@ -203,6 +210,7 @@ impl Member {
             role,
             code,
             signature: signature(node, source).filter(|_| role == Role::Helper || annotations == ["Override"]),
+            within: Vec::new(),
         }
     }
 }

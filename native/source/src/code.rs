@@ -20,6 +20,10 @@ pub struct Code {
     pub literals: Vec<String>,
     /// Whether a `catch` in it lets a failure pass.
     pub swallows: bool,
+    /// What in it would skip a test, where that takes more than a name to tell.
+    pub switch: Option<String>,
+    /// Whether it holds an assertion that could fail, where that takes more than its names to tell.
+    pub asserts: Option<bool>,
 }
 
 impl Code {
@@ -32,8 +36,13 @@ impl Code {
         for node in nodes.iter().flat_map(|node| descendants(*node)).filter(|node| node.start_byte() < end) {
             let text = &source[node.byte_range()];
             match node.kind() {
-                "identifier" | "type_identifier" => drop(code.names.insert(text.to_owned())),
                 "string_literal" => code.literals.push(text.trim_matches('"').to_owned()),
+                "string" | "template_string" | "interpreted_string_literal" | "raw_string_literal" => {
+                    code.literals.push(text.trim_matches(['"', '\'', '`']).to_owned())
+                }
+                kind if kind.ends_with("identifier") && node.child_count() == 0 || kind == "identifier" => {
+                    code.names.insert(text.to_owned());
+                }
                 "catch_clause" | "catch_block" => code.swallows |= swallows(node, source),
                 _ if is_comment(node) => code.comments.push(text.to_owned()),
                 _ => {}
@@ -47,14 +56,15 @@ impl Code {
         let is_switch = |name: &&String| {
             name.starts_with("Disabled") || name.starts_with("Enabled") || WAYS_OUT.split(' ').any(|way| way == *name)
         };
-        if let Some(name) = self.names.iter().find(is_switch) {
+        let is_java = self.asserts.is_none();
+        if let Some(name) = self.switch.as_ref().or(self.names.iter().find(is_switch).filter(|_| is_java)) {
             return Some(format!("It uses `{name}`, and a test that may be skipped proves nothing."));
         }
         let reason = if self.swallows {
             "It catches an exception without throwing, which would hide a failure."
         } else if self.literals.iter().chain(&self.comments).any(|text| secrets.mask(text) != *text) {
             "It holds a credential. Read that at run time."
-        } else if self.comments.iter().any(|comment| comment.contains("\\u")) {
+        } else if is_java && self.comments.iter().any(|comment| comment.contains("\\u")) {
             "A comment in it holds a Unicode escape, which Java reads as code."
         } else {
             return None;

@@ -7,19 +7,28 @@ pub enum Language {
     #[default]
     Java,
     Kotlin,
+    Python,
+    Go,
+    JavaScript,
+    TypeScript,
 }
 
 impl Language {
+    pub const ALL: [Self; 6] = [Self::Java, Self::Kotlin, Self::Python, Self::Go, Self::JavaScript, Self::TypeScript];
+
     pub fn of(file: &str) -> Option<Self> {
-        [Self::Java, Self::Kotlin]
-            .into_iter()
-            .find(|it| file.rsplit_once('.').is_some_and(|(_, end)| end == it.extension()))
+        let (_, end) = file.rsplit_once('.')?;
+        Self::ALL.into_iter().find(|it| it.extensions().contains(&end))
     }
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Java => "java",
             Self::Kotlin => "kotlin",
+            Self::Python => "python",
+            Self::Go => "go",
+            Self::JavaScript => "javascript",
+            Self::TypeScript => "typescript",
         }
     }
 
@@ -27,7 +36,25 @@ impl Language {
         match self {
             Self::Java => "Java",
             Self::Kotlin => "Kotlin",
+            Self::Python => "Python",
+            Self::Go => "Go",
+            Self::JavaScript => "JavaScript",
+            Self::TypeScript => "TypeScript",
         }
+    }
+
+    /// There, a file of tests is a class. Elsewhere it is a script, whose tests stand at its top or in groups.
+    pub fn is_jvm(self) -> bool {
+        matches!(self, Self::Java | Self::Kotlin)
+    }
+
+    pub fn is_node(self) -> bool {
+        matches!(self, Self::JavaScript | Self::TypeScript)
+    }
+
+    /// Whether code in the one can call code in the other.
+    pub fn mixes_with(self, other: Self) -> bool {
+        self == other || self.is_jvm() && other.is_jvm() || self.is_node() && other.is_node()
     }
 
     /// What ends a `package` or an `import`.
@@ -35,20 +62,54 @@ impl Language {
         if self == Self::Java { ";" } else { "" }
     }
 
+    /// What stands between a group's title and that of a test in it.
+    pub fn separator(self) -> &'static str {
+        if self == Self::Python { "::" } else { " > " }
+    }
+
     pub fn extension(self) -> &'static str {
+        self.extensions()[0]
+    }
+
+    pub fn extensions(self) -> &'static [&'static str] {
         match self {
-            Self::Java => "java",
-            Self::Kotlin => "kt",
+            Self::Java => &["java"],
+            Self::Kotlin => &["kt"],
+            Self::Python => &["py"],
+            Self::Go => &["go"],
+            Self::JavaScript => &["js", "mjs", "cjs", "jsx"],
+            Self::TypeScript => &["ts", "mts", "cts", "tsx"],
         }
     }
 
-    pub(crate) fn parse(self, source: &str) -> Option<Tree> {
-        let grammar = match self {
-            Self::Java => tree_sitter_java::LANGUAGE,
-            Self::Kotlin => tree_sitter_kotlin_ng::LANGUAGE,
+    /// The one name that an import brings, if it is one.
+    pub fn imported_name(self, import: &str) -> Option<&str> {
+        let name = match self {
+            Self::Java | Self::Kotlin => import.trim_end_matches(';').rsplit(['.', ' ']).next(),
+            _ => crate::script::imports::name(self, import),
         };
-        let mut parser = Parser::new();
-        parser.set_language(&grammar.into()).ok()?;
-        parser.parse(source, None)
+        name.filter(|name| *name != "*")
+    }
+
+    pub fn parse(self, source: &str) -> Option<Tree> {
+        let parse = |grammar: tree_sitter::Language| {
+            let mut parser = Parser::new();
+            parser.set_language(&grammar).ok()?;
+            parser.parse(source, None)
+        };
+        let with_markup = || parse(tree_sitter_typescript::LANGUAGE_TSX.into());
+        match self {
+            Self::Java => parse(tree_sitter_java::LANGUAGE.into()),
+            Self::Kotlin => parse(tree_sitter_kotlin_ng::LANGUAGE.into()),
+            Self::Python => parse(tree_sitter_python::LANGUAGE.into()),
+            Self::Go => parse(tree_sitter_go::LANGUAGE.into()),
+            Self::JavaScript => with_markup(),
+            // `<T>x` is a cast in the one grammar, and an element in the other.
+            Self::TypeScript => {
+                let is_sound = |tree: &Tree| !tree.root_node().has_error();
+                let plain = parse(tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into())?;
+                if is_sound(&plain) { Some(plain) } else { with_markup().filter(is_sound).or(Some(plain)) }
+            }
+        }
     }
 }

@@ -2,15 +2,18 @@
 
 mod class;
 mod code;
+pub mod go;
 mod language;
 mod parts;
+mod script;
 mod test_file;
-mod tree;
+pub mod tree;
 mod unit;
 
 pub use class::{Class, Import, Member, Place, Role};
 pub use code::Code;
 pub use language::Language;
 pub use parts::split_java;
+pub use script::Group;
 pub use test_file::{Joined, TestFile};
-pub use unit::{cases_of, read_unit};
+pub use unit::{cases_of, read_unit, surroundings};

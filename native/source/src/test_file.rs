@@ -1,16 +1,17 @@
-//! A test class in Java or Kotlin, which new members can join while each byte of its own stays.
+//! A test class, or a test script, which new members can join while each byte of its own stays.
 
 use std::ops::RangeInclusive;
 
 use tree_sitter::Node;
 
 use crate::class::with_comments;
+use crate::script::{self, Script};
 use crate::tree::{child, children, descendants, field_text, header, text};
 use crate::{Code, Language, Member, Role};
 
 const USUAL_INDENT: &str = "    ";
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct TestFile {
     pub package: String,
     /// The class's.
@@ -31,6 +32,8 @@ pub struct TestFile {
     /// The place of the closing brace.
     members_end: usize,
     end: usize,
+    /// Set where the members are a file's, and not a class's.
+    script: Option<Script>,
 }
 
 /// A file with new members.
@@ -38,11 +41,18 @@ pub struct Joined {
     pub source: String,
     /// The lines of each, in the order in which they were given.
     pub lines: Vec<RangeInclusive<u32>>,
+    /// The new imports of a script, each with the lines of the statement that holds it.
+    pub imports: Vec<(RangeInclusive<u32>, String)>,
 }
 
 impl TestFile {
-    /// Reads the class called `name`, or else the first that has tests, or else the first.
+    /// Reads the class called `name`, or else the first that has tests, or else the first. A script is given the name.
     pub fn parse(language: Language, source: &str, name: &str) -> Option<Self> {
+        if !language.is_jvm() {
+            let script::Reading { script, head, imports, members, is_sound } = script::read(language, source)?;
+            let (name, source, script) = (name.to_owned(), source.to_owned(), Some(script));
+            return Some(Self { name, imports, head, members, is_sound, source, script, ..Self::default() });
+        }
         let tree = language.parse(source)?;
         let root = tree.root_node();
         let classes = with_comments(&children(root)).into_iter().filter(|(node, _)| node.kind() == "class_declaration");
@@ -69,8 +79,8 @@ impl TestFile {
         let closing = body.child(body.child_count().checked_sub(1)?).filter(|last| !last.is_missing())?;
         let groups = with_comments(&children(body));
         let read = |(node, group): &(Node, Vec<Node>)| match language {
-            Language::Java => Member::read(*node, group, source),
             Language::Kotlin => kotlin_member(*node, group, spec.is_some(), source),
+            _ => Member::read(*node, group, source),
         };
         let members: Vec<Member> = groups.iter().map(read).collect();
         let leading_fields = groups.iter().zip(&members).take_while(|(_, member)| member.role == Role::Field);
@@ -98,6 +108,7 @@ impl TestFile {
             fields_end,
             members_end: closing.start_byte(),
             end: class.end_byte(),
+            script: None,
         })
     }
 
@@ -105,8 +116,18 @@ impl TestFile {
         self.members.iter().filter(|member| member.role == Role::Test)
     }
 
+    /// The test that a framework reports under this title, which may be one of many that it makes.
+    pub fn test_titled(&self, title: &str) -> Option<&Member> {
+        let by_template = || self.members.get(self.script.as_ref()?.template_of(title)?);
+        self.tests().find(|test| test.name == title).or_else(by_template)
+    }
+
     /// Its class with no member and no import, under another name.
     pub fn emptied(&self, language: Language, package: &str, name: &str) -> Option<Self> {
+        if self.script.is_some() {
+            let head = self.head.text.trim();
+            return Self::parse(language, &if head.is_empty() { String::new() } else { format!("{head}\n") }, name);
+        }
         let package =
             if package.is_empty() { String::new() } else { format!("package {package}{}\n\n", language.terminator()) };
         let head = self.head.text.trim_start().replacen(&format!("class {}", self.name), &format!("class {name}"), 1);
@@ -117,6 +138,9 @@ impl TestFile {
 
     /// Fields go after its first fields, and all else before its closing brace.
     pub fn joined(&self, imports: &[&str], members: &[&Member]) -> Joined {
+        if let Some(script) = &self.script {
+            return script.joined(&self.source, imports, members);
+        }
         let first = self.members.first().map(|member| indent_of(&member.code.text)).filter(|it| !it.is_empty());
         let indent = first.unwrap_or(USUAL_INDENT);
         let line_end = if self.source.contains("\r\n") { "\r\n" } else { "\n" };
@@ -140,7 +164,7 @@ impl TestFile {
         if !members.is_empty() && !self.source[end..self.members_end].contains('\n') {
             source += line_end;
         }
-        Joined { source: source + &self.source[end..], lines }
+        Joined { source: source + &self.source[end..], lines, imports: Vec::new() }
     }
 
     /// The file up to its last import. A new one goes after the last of its kind that sorts before it.
@@ -195,10 +219,11 @@ fn kotlin_member(node: Node, group: &[Node], is_in_spec: bool, source: &str) -> 
         role,
         code,
         signature: None,
+        within: Vec::new(),
     }
 }
 
-fn indent_of(code: &str) -> &str {
+pub(crate) fn indent_of(code: &str) -> &str {
     &code[..code.len() - code.trim_start_matches([' ', '\t']).len()]
 }
 

@@ -27,7 +27,18 @@ pub fn descendants(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 }
 
 pub fn is_comment(node: Node<'_>) -> bool {
-    matches!(node.kind(), "line_comment" | "block_comment")
+    matches!(node.kind(), "line_comment" | "block_comment" | "comment")
+}
+
+pub fn is_function(node: Node<'_>) -> bool {
+    let kinds = ["arrow_function", "func_literal", "method_definition", "function_expression", "function_declaration"];
+    kinds.contains(&node.kind()) || node.kind().starts_with("generator_function")
+}
+
+/// Those of a block, with its comments.
+pub fn statements(block: Node<'_>) -> Vec<Node<'_>> {
+    let unwrap = |node| if Node::kind(&node) == "statement_list" { children(node) } else { vec![node] };
+    children(block).into_iter().flat_map(unwrap).collect()
 }
 
 pub fn text<'s>(node: Node<'_>, source: &'s str) -> &'s str {

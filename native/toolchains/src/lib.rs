@@ -16,3 +16,4 @@ pub use jvm::{
     HOST_COMMAND, Jdk, Jvm, JvmSettings, Library, Modules, SHARED_SOURCES, SHORT_RUN_OPTIONS, WarmUp, argument_file,
     check_libraries, declaration, host_worker, java_command,
 };
+pub use user_cache::cache_folder;

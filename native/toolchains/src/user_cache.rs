@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use antigen_engine::{Result, files};
 
-fn folder() -> Option<PathBuf> {
+pub fn cache_folder() -> Option<PathBuf> {
     let named = |variable| std::env::var_os(variable).map(PathBuf::from).filter(|folder| folder.is_absolute());
     let of_system = || named(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_CACHE_HOME" });
     named("ANTIGEN_CACHE_DIR")
@@ -13,11 +13,11 @@ fn folder() -> Option<PathBuf> {
 
 /// Whether there is such an entry, and it has been copied to `target`.
 pub fn restore(name: &str, target: &Path) -> bool {
-    folder().is_some_and(|cache| cache.join(name).is_dir() && copy(&cache.join(name), target).is_ok())
+    cache_folder().is_some_and(|cache| cache.join(name).is_dir() && copy(&cache.join(name), target).is_ok())
 }
 
 pub fn keep(name: &str, made: &Path) {
-    let Some(cache) = folder().filter(|cache| std::fs::create_dir_all(cache).is_ok()) else { return };
+    let Some(cache) = cache_folder().filter(|cache| std::fs::create_dir_all(cache).is_ok()) else { return };
     // Another run must see all of an entry or none.
     if let Ok(staged) = tempfile::tempdir_in(&cache)
         && copy(made, staged.path()).is_ok()

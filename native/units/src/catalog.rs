@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use antigen_engine::unit::{Argument, Case, CaseKind, TypeKind, TypeOutline, Unit};
+use antigen_source::Language;
 
 pub struct Catalog<'a> {
     /// By simple name.
@@ -25,7 +26,14 @@ impl<'a> Catalog<'a> {
     /// The type that `from` means by this name.
     pub fn find(&self, type_name: &str, from: &Unit) -> Option<(&'a Unit, &'a TypeOutline)> {
         let name = simple_name(type_name);
-        let is_imported = |unit: &Unit| from.imports.iter().any(|it| it.contains(&format!(" {}.", unit.package)));
+        let language = language_of(from);
+        let is_imported = |unit: &Unit| match language.is_jvm() {
+            true => from.imports.iter().any(|it| it.contains(&format!(" {}.", unit.package))),
+            false => {
+                let names = [name, &unit.name, unit.package.rsplit('.').next().unwrap_or_default()];
+                from.imports.iter().filter_map(|it| language.imported_name(it)).any(|it| names.contains(&it))
+            }
+        };
         let is_another = |unit: &Unit| {
             let names_it = |import: &&String| import.trim_end_matches(';').ends_with(&format!(".{name}"));
             from.imports.iter().find(names_it).is_some_and(|import| !import.contains(&format!(" {}.", unit.package)))
@@ -34,6 +42,7 @@ impl<'a> Catalog<'a> {
             .types
             .get(name)?
             .iter()
+            .filter(|(unit, _)| language_of(unit).mixes_with(language))
             .filter(|(unit, _)| !is_another(unit) && (unit.package == from.package || is_imported(unit)));
         visible.min_by_key(|(unit, _)| (unit.file != from.file, unit.package != from.package)).copied()
     }
@@ -73,14 +82,20 @@ impl<'a> Catalog<'a> {
                 let name = &parameter.name;
                 for value in self.variants(outline) {
                     let is_this = |case: &Case| {
-                        case.description.trim_end_matches('`').rsplit(['`', ' ', '.']).next() == Some(&value)
+                        case.description
+                            .trim_end_matches('`')
+                            .rsplit(['`', ' ', '.'])
+                            .next()
+                            .map(|it| it.replace('\'', "\""))
+                            == Some(value.clone())
                     };
                     method.cases.retain(|case| case.kind != CaseKind::Variant || !is_this(case));
                     let (description, argument) =
                         (format!("{name} is {value}"), Argument { parameter: name.clone(), value });
                     cases.push(Case { kind: CaseKind::Variant, description, argument: Some(argument) });
                 }
-                let is_validated = parameter.annotations.iter().any(|it| it.starts_with("@Valid"));
+                let is_validated = parameter.annotations.iter().any(|it| it.starts_with("@Valid"))
+                    || outline.kind == TypeKind::Record && !language_of(unit).is_jvm();
                 let of_fields = outline.fields.iter().filter(|_| is_validated).flat_map(antigen_source::cases_of);
                 cases
                     .extend(of_fields.map(|case| Case { description: format!("{name}.{}", case.description), ..case }));
@@ -89,6 +104,10 @@ impl<'a> Catalog<'a> {
         }
         completed
     }
+}
+
+fn language_of(unit: &Unit) -> Language {
+    Language::of(&unit.file).unwrap_or_default()
 }
 
 fn simple_name(type_name: &str) -> &str {

@@ -12,9 +12,9 @@ pub fn changed(project: &Path, since: &str) -> Result<HashSet<String>> {
         Error::bad_input(format!("Cannot tell what has changed ({since}) in {}: {cause}", project.display()))
             .hint("In a Git repository, give uncommitted, staged, or a branch or commit that has been fetched.")
     };
-    git(project, &["rev-parse", "--git-dir"]).map_err(refuse)?;
-    let diff = |what: &[&str]| git(project, &[&["diff", "--name-only", "--relative", "-z"], what, &["--"]].concat());
-    let untracked = || git(project, &["ls-files", "--others", "--exclude-standard", "-z"]);
+    run(project, &["rev-parse", "--git-dir"]).map_err(refuse)?;
+    let diff = |what: &[&str]| run(project, &[&["diff", "--name-only", "--relative", "-z"], what, &["--"]].concat());
+    let untracked = || run(project, &["ls-files", "--others", "--exclude-standard", "-z"]);
     let lists = match since {
         "staged" => vec![diff(&["--cached"])],
         "uncommitted" => vec![diff(&["--cached"]), diff(&[]), untracked()],
@@ -26,13 +26,14 @@ pub fn changed(project: &Path, since: &str) -> Result<HashSet<String>> {
 
 /// How many commits of the last year changed each file. Empty outside a repository.
 pub fn churn(project: &Path) -> HashMap<String, usize> {
-    let log = git(project, &["log", "--since=1.year", "--format=", "--name-only", "--relative", "-z", "--", "."]);
+    let log = run(project, &["log", "--since=1.year", "--format=", "--name-only", "--relative", "-z", "--", "."]);
     let mut commits = HashMap::new();
     log.unwrap_or_default().into_iter().for_each(|file| *commits.entry(file).or_default() += 1);
     commits
 }
 
-fn git(project: &Path, arguments: &[&str]) -> Result<Vec<String>, String> {
+/// What it prints, split where it puts a zero byte; or the first line of its complaint.
+pub fn run(project: &Path, arguments: &[&str]) -> Result<Vec<String>, String> {
     let output = Command::new("git").args(arguments).current_dir(project).stdin(Stdio::null()).output();
     let output = output.map_err(|cause| format!("git does not start: {cause}"))?;
     if !output.status.success() {

@@ -5,7 +5,7 @@
 mod brief;
 mod catalog;
 mod debt;
-mod git;
+pub mod git;
 mod goal;
 mod judge;
 mod ledger;
@@ -13,8 +13,10 @@ mod module;
 mod quality;
 mod recorder;
 mod scope;
+mod settings;
 mod shelf;
 mod strategy;
+mod style;
 
 pub use brief::Brief;
 pub use catalog::Catalog;
@@ -26,5 +28,7 @@ pub use module::{Build, Compiler, Description, Habits, Home, Module, Need, Order
 pub use quality::credentials_in;
 pub use recorder::Recorder;
 pub use scope::Scope;
+pub use settings::Settings;
 pub use shelf::TestTree;
 pub use strategy::choose_strategy;
+pub use style::{commonest, read_knowledge_base};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use antigen_engine::unit::{Technique, Unit};
 use antigen_engine::{
-    CompileError, MeasuredFile, Merit, Mutant, Result, Step, Suite, TestFailure, TestName, Toolchain,
+    CompileError, Error, MeasuredFile, Merit, Mutant, Result, Step, Suite, TestFailure, TestName, Toolchain,
 };
 use antigen_source::{Language, TestFile};
 use async_trait::async_trait;
@@ -37,6 +37,11 @@ pub trait Module: Send + Sync {
 
     /// How each of these types can be called, by what the compiler made of it. Types that it cannot find are left out.
     async fn describe(&self, types: &[String]) -> Result<BTreeMap<String, Description>>;
+
+    /// Whether [`Self::record`] can write anything.
+    fn can_record(&self) -> bool {
+        true
+    }
 
     /// Runs the unit's code with no model, and returns a test file that pins what was seen.
     async fn record(&self, unit: &Unit, with_trivial: bool) -> Result<Option<String>>;
@@ -134,6 +139,16 @@ impl<'a> Toolchain for Compiler<'a> {
 
     async fn compile(&mut self, _: u32, suite: &Suite) -> Result<Step<Self::Build>> {
         self.module.compile(suite, self.targets).await
+    }
+}
+
+impl Need {
+    /// Fails if no test can be written or run for want of it.
+    pub fn require(&self) -> Result<()> {
+        if self.is_required && self.found.is_none() {
+            return Err(Error::unavailable(format!("The test dependencies lack {}", self.name)).hint(&self.remedy));
+        }
+        Ok(())
     }
 }
 

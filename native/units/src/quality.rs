@@ -30,7 +30,8 @@ pub fn flaws(file: &TestFile) -> Vec<TestNote> {
 }
 
 fn flaw(member: &Member, others: &[&Member]) -> Option<&'static str> {
-    static UNSTEADY: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bThread\.sleep\(|\bMath\.random\(|\bRandom\(\)"));
+    static UNSTEADY: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\b(Thread|time)\.[sS]leep\(|\b(Math|random)\.random\(|\bRandom\(\)"));
     static NAMELESS: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"(?i)^(test|it|case|foo|my_?test|test_?case)?[_ ]?\d*$"));
     if UNSTEADY.is_match(&member.code.text) {
@@ -40,7 +41,8 @@ fn flaw(member: &Member, others: &[&Member]) -> Option<&'static str> {
     } else if !asserts(member, others) {
         Some("It asserts nothing that could fail.")
     } else {
-        NAMELESS.is_match(&member.name).then_some("Its name does not say what it checks.")
+        let own_name = member.name.rsplit("::").next().and_then(|name| name.rsplit(" > ").next());
+        NAMELESS.is_match(own_name.unwrap_or_default()).then_some("Its name does not say what it checks.")
     }
 }
 
@@ -60,17 +62,17 @@ fn asserts(test: &Member, others: &[&Member]) -> bool {
                 && word != "expected"
                 && !word.starts_with("checkout")
         };
-        CALL.find_iter(&text).any(|word| is_assertion(word.as_str()))
+        member.code.asserts.unwrap_or_else(|| CALL.find_iter(&text).any(|word| is_assertion(word.as_str())))
     };
     // JUnit 4 and the property libraries can assert through the test's declaration.
     let declares_it =
         test.code.text.contains("(expected") || ["Property", "ArchTest"].iter().any(|it| test.code.names.contains(*it));
-    declares_it || [test].into_iter().chain(helpers.copied()).any(has_assertion)
+    declares_it && test.code.asserts.is_none() || [test].into_iter().chain(helpers.copied()).any(has_assertion)
 }
 
 /// The texts in its code that look like credentials and are named so.
 pub fn credentials_in(unit: &Unit) -> impl Iterator<Item = &str> {
-    static NAMED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(\w+)(?:: *String)? *= *"([^"\s]+)""#));
+    static NAMED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(\w+)(?:: *[sS]tr\w*)? *:?= *["']([^"'\s]+)["']"#));
     let is_credential = |name: &str, value: &str| {
         let is_mixed = value.contains(char::is_alphabetic) && value.contains(char::is_numeric);
         Secrets::is_sensitive_name(name) && value.len() >= Secrets::MIN_GUESSED_LENGTH && is_mixed

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use antigen_engine::unit::Unit;
-use antigen_engine::{Error, Result};
+use antigen_engine::{Error, Result, files};
+use antigen_source::Language;
 use globset::{Glob, GlobMatcher};
 
 use crate::git;
@@ -65,6 +66,15 @@ impl Scope {
             };
             Err(Error::bad_input(format!("The target {target} is none of the project's main code")).hint(hint))
         })
+    }
+
+    /// Whether its targets are all files or folders with no code for the JVM in them.
+    pub fn is_of_scripts(&self, project: &Path) -> bool {
+        let is_for_jvm = |name: &String| Language::of(name).is_some_and(Language::is_jvm);
+        let has_none = |path: &String| {
+            !is_for_jvm(path) && !files::list(&project.join(path)).unwrap_or_default().iter().any(is_for_jvm)
+        };
+        !self.targets.is_empty() && self.targets.iter().all(|(_, path)| path.as_ref().is_some_and(has_none))
     }
 
     pub fn is_of_changes(&self) -> bool {

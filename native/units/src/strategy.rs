@@ -4,7 +4,21 @@ use antigen_engine::unit::{Layer, Method, Strategy, Technique, TypeKind, Unit};
 
 use crate::{Catalog, Habits};
 
-const SCALARS: [&str; 9] = ["int", "long", "double", "float", "short", "string", "bigdecimal", "biginteger", "char"];
+const SCALARS: [&str; 13] = [
+    "str",
+    "number",
+    "int64",
+    "float64",
+    "int",
+    "long",
+    "double",
+    "float",
+    "short",
+    "string",
+    "bigdecimal",
+    "biginteger",
+    "char",
+];
 
 /// `forced` is the user's choice.
 pub fn choose_strategy(unit: &Unit, catalog: &Catalog, habits: &Habits, forced: Option<Technique>) -> Strategy {

@@ -1,9 +1,11 @@
 //! The commands. Each returns how the run ended, and says all else through events.
 
+mod challenge;
 mod config;
 mod debug;
 mod existing;
 mod generate;
+pub mod hook;
 mod merge;
 mod plan;
 mod replay;
@@ -35,6 +37,17 @@ pub async fn run(command: Command, context: &Context) -> Result<Summary> {
         Command::Serve(options) => serve::run(&options, context).await,
         Command::Config(options) => config::run(&options, context).await,
         Command::Debug(options) => debug::run(&options, context).await,
+        Command::Challenge(options) => challenge::run(&options, context).await,
+        Command::ChallengeJvm { exchange } => antigen_challenge::serve_jvm(&exchange, &context.events)
+            .await
+            .map(|()| Summary::new(Outcome::Success, None)),
+        Command::Hook { moment } => {
+            hook::run(moment, context)
+                .await?
+                .iter()
+                .for_each(|answer| println!("{}", context.secrets.mask(&answer.to_string())));
+            Ok(Summary::new(Outcome::Success, None))
+        }
         Command::HostJvm { .. } => Err(Error::bad_input("That command is for Antigen's own use")),
     }
 }

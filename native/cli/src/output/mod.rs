@@ -1,6 +1,7 @@
 //! Shows events: as text, or as one JSON object a line.
 
 mod account;
+mod challenge;
 mod exploration;
 mod judgement;
 mod log;
@@ -23,8 +24,8 @@ const PROGRESS_INTERVAL: Duration = Duration::from_secs(10);
 struct Printer {
     format: Format,
     is_verbose: bool,
-    /// The stages of unit tests go by other names.
-    is_of_units: bool,
+    /// Each has its own names for the stages.
+    command: &'static str,
     /// Whether the terminal's last line is a progress count.
     shows_progress: bool,
     last_line: Instant,
@@ -39,7 +40,7 @@ pub fn events(format: Format, is_verbose: bool, secrets: &Secrets) -> Events {
     let printer = Mutex::new(Printer {
         format,
         is_verbose,
-        is_of_units: false,
+        command: "",
         shows_progress: false,
         last_line: Instant::now(),
         has_finished: false,
@@ -48,6 +49,15 @@ pub fn events(format: Format, is_verbose: bool, secrets: &Secrets) -> Events {
     Events::new(move |event| {
         // A reader that has gone away, such as `head`, must not cost the run its result.
         let _ = printer.lock().unwrap_or_else(PoisonError::into_inner).print(&masked(event, &secrets));
+    })
+}
+
+/// For a command whose output a program reads.
+pub fn errors_only() -> Events {
+    Events::new(|event| {
+        if matches!(event, Event::Error { .. }) {
+            let _ = writeln!(io::stderr(), "{}", text::lines(&event, false, "").join("\n"));
+        }
     })
 }
 
@@ -61,8 +71,10 @@ impl Printer {
             return Ok(());
         }
         self.has_finished = matches!(event, Event::Finished(_));
-        self.is_of_units |= matches!(event, Event::Started { command: "unit" | "debt", .. });
-        let mut lines = text::lines(event, self.is_verbose, self.is_of_units);
+        if let Event::Started { command, .. } = event {
+            self.command = command;
+        }
+        let mut lines = text::lines(event, self.is_verbose, self.command);
         if let Event::Progress { done, total, seconds_left } = *event
             && self.last_line.elapsed() >= PROGRESS_INTERVAL
         {

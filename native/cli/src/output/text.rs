@@ -4,13 +4,14 @@ use std::fmt::Display;
 
 use antigen_engine::{Event, Feedback, Outcome, Stage, Summary, TestNote};
 
-use super::{account, exploration, judgement, units};
+use super::{account, challenge, exploration, judgement, units};
 
 /// How many items of a list are shown without --verbose.
 pub const SHORT_LIST: usize = 10;
 
-pub fn lines(event: &Event, is_verbose: bool, is_of_units: bool) -> Vec<String> {
+pub fn lines(event: &Event, is_verbose: bool, command: &str) -> Vec<String> {
     let mut page = Page { lines: Vec::new(), is_verbose };
+    let is_of_units = ["unit", "debt"].contains(&command);
     match event {
         Event::Started { .. } | Event::Progress { .. } => {}
         Event::Notice { message } => page.say(message),
@@ -31,6 +32,11 @@ pub fn lines(event: &Event, is_verbose: bool, is_of_units: bool) -> Vec<String> 
         }
         Event::StageStarted { stage, author } => page.say(match stage {
             Stage::Write => format!("State 1: Generating tests with {}...", author.unwrap_or_default()),
+            Stage::Compile if command == "challenge" => "State 2: Copying the project...".to_owned(),
+            Stage::RunClean if command == "challenge" => {
+                "State 3: Binding the tests to the code, and running them...".to_owned()
+            }
+            Stage::Judge if command == "challenge" => "State 4: Scoring the tests that pass...".to_owned(),
             Stage::Compile => "State 2: Building project...".to_owned(),
             Stage::RunClean if is_of_units => "State 3: Running tests, together and apart...".to_owned(),
             Stage::Judge if is_of_units => "State 4: Measuring coverage and mutants...".to_owned(),
@@ -53,6 +59,7 @@ pub fn lines(event: &Event, is_verbose: bool, is_of_units: bool) -> Vec<String> 
             units::assessed(measurement, &mut page)
         }
         Event::Ranked { debts } => units::ranked(debts, &mut page),
+        Event::Challenged(found) => challenge::describe(found, &mut page),
         Event::HeldOut { faults } => page.say(judgement::held_out(faults)),
         Event::Error { message, hint } => {
             page.say(message);

@@ -61,15 +61,19 @@ pub fn assessed(measurement: &Measurement, page: &mut Page) {
         page.say(format!("Baseline: {} better, {} worse", baseline.better.len(), baseline.worse.len()));
         page.list("Worse than the baseline", &baseline.worse);
     } else {
-        let mutants = measurement.files.iter().flat_map(|file| file.mutants.iter().map(move |it| (&file.file, it)));
-        let alive = mutants.filter(|(_, it)| it.verdict == MutantVerdict::Survived);
-        page.list(
-            "Surviving mutants",
-            &alive.map(|(file, it)| format!("{file}:{}: {}", it.line, it.description)).collect::<Vec<_>>(),
-        );
+        survivors(measurement, page);
     }
     page.list("Failing tests, which are set aside", &measurement.set_aside);
     page.list("Tests with flaws", &measurement.flaws);
+}
+
+pub fn survivors(measurement: &Measurement, page: &mut Page) {
+    let mutants = measurement.files.iter().flat_map(|file| file.mutants.iter().map(move |it| (&file.file, it)));
+    let alive = mutants.filter(|(_, it)| it.verdict == MutantVerdict::Survived);
+    page.list(
+        "Surviving mutants",
+        &alive.map(|(file, it)| format!("{file}:{}: {}", it.line, it.description)).collect::<Vec<_>>(),
+    );
 }
 
 pub fn ranked(debts: &[Debt], page: &mut Page) {

@@ -11,7 +11,7 @@ pub struct Mirror {
     pub root: PathBuf,
     /// Relative to the root, as it is to the project.
     pub output: String,
-    extension: &'static str,
+    extensions: Vec<&'static str>,
 }
 
 impl Mirror {
@@ -23,8 +23,11 @@ impl Mirror {
     /// Starts afresh, so that nothing an earlier run left (settings, links) has a say in this one.
     pub fn seeded(layout: &Layout, question: &Question) -> Result<Self> {
         let output = question.folder.as_ref().unwrap_or(&layout.output).clone();
-        let mirror =
-            Self { root: Self::home(layout).join(&question.name), output, extension: question.language.extension() };
+        let mirror = Self {
+            root: Self::home(layout).join(&question.name),
+            output,
+            extensions: question.languages().flat_map(|it| it.extensions()).copied().collect(),
+        };
         files::clear(&mirror.root)?;
         question.files.stage(&mirror.root.join(&mirror.output))?;
         question.report.iter().try_for_each(|report| files::write(&mirror.root.join(REPORT), report))?;
@@ -33,7 +36,8 @@ impl Mirror {
 
     /// The files that are no longer as in `seed`. Deleting or emptying one is no change.
     pub fn changes(&self, seed: &Suite) -> Result<Vec<Written>> {
-        let now = Suite::read(&self.root.join(&self.output), self.extension)?.files.into_iter();
+        let read = self.extensions.iter().map(|extension| Suite::read(&self.root.join(&self.output), extension));
+        let now = read.collect::<Result<Vec<_>>>()?.into_iter().flat_map(|suite| suite.files);
         let changed = now.filter(|(name, source)| !source.trim().is_empty() && seed.files.get(name) != Some(source));
         Ok(changed.map(|(name, source)| Written::at(&name, source)).collect())
     }
@@ -42,7 +46,8 @@ impl Mirror {
     pub fn strays(&self) -> Result<Vec<String>> {
         let folder = format!("{}/", self.output);
         let belongs = |name: &str| {
-            name == REPORT || (name.starts_with(&folder) && name.ends_with(&format!(".{}", self.extension)))
+            name == REPORT
+                || (name.starts_with(&folder) && self.extensions.iter().any(|end| name.ends_with(&format!(".{end}"))))
         };
         Ok(files::list(&self.root)?.into_iter().filter(|name| !belongs(name)).collect())
     }

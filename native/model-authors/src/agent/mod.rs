@@ -11,6 +11,7 @@ mod mirror;
 mod process;
 mod program;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -31,6 +32,8 @@ pub struct Agent {
     dialect: Box<dyn Dialect>,
     program: Program,
     settings: AgentSettings,
+    /// The words that stand before its own command.
+    wrapper: Vec<OsString>,
 }
 
 /// Where an agent works, and what it is told of its model.
@@ -69,7 +72,13 @@ impl Agent {
             _ => (Box::new(claude::Claude(config.claude.clone())), &claude),
         };
         settings.connection.model = settings.connection.model.or(own.model.clone());
-        Ok(Self { name, program: Program::find(dialect.product(), own.path.as_deref())?, dialect, settings })
+        Ok(Self {
+            name,
+            program: Program::find(dialect.product(), own.path.as_deref())?,
+            dialect,
+            settings,
+            wrapper: Vec::new(),
+        })
     }
 
     /// Whether Claude Code has credentials. Only a request can show that they are good.
@@ -92,6 +101,15 @@ impl Agent {
 
     pub fn title(&self) -> &'static str {
         self.dialect.product().title
+    }
+
+    pub fn program(&self) -> &Path {
+        &self.program.path
+    }
+
+    /// `wrapper` is a program that runs the command that follows its own words.
+    pub fn start_through(&mut self, wrapper: Vec<OsString>) {
+        self.wrapper = wrapper;
     }
 
     pub(crate) fn guard(&self, desk: &Desk) -> Guard {
@@ -124,7 +142,7 @@ impl Agent {
                 run.title
             ));
         }
-        let mut answer = Answer::from_text(&ending.said, question.language);
+        let mut answer = question.read(&ending.said);
         let written = mirror.changes(&question.files)?;
         if !written.is_empty() {
             answer.written = written;
@@ -157,6 +175,10 @@ impl Agent {
 
     fn command(&self, run: &Run) -> Result<Command> {
         let mut command = self.program.command();
+        if let Some((wrapper, words)) = self.wrapper.split_first() {
+            let own = std::mem::replace(&mut command, Command::new(wrapper)).into_std();
+            command.args(words).arg(own.get_program()).args(own.get_args());
+        }
         command.current_dir(&run.mirror.root);
         for (name, value) in std::env::vars_os() {
             let (auth, secrets) = (&self.settings.auth, &run.desk.secrets);

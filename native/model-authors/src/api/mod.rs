@@ -84,7 +84,7 @@ impl ModelApi {
                 }
             };
             desk.charge(reply.usage, &prompt, &reply.text, self.endpoint().price);
-            let answer = Answer::from_text(&reply.text, question.language);
+            let answer = question.read(&reply.text);
             let (problem, is_cut_off) = match &reply.stop {
                 Stop::Refused(reason) => {
                     let words = desk.quote(&format!("{reason} {}", reply.text));

@@ -161,5 +161,6 @@ pub fn debug_prompt(file: &str, package: &str, is_agent: bool) -> Result<Prompt>
 
 /// What is added to a prompt whose reply was of no use.
 pub fn nudge(was_cut_off: bool, language: antigen_source::Language) -> Result<String> {
-    render("nudge.md", &json!({"was_cut_off": was_cut_off, "language": language.title()}))
+    let holder = if language.is_jvm() { "class" } else { "test file" };
+    render("nudge.md", &json!({"was_cut_off": was_cut_off, "holder": holder, "language": language.title()}))
 }

@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use antigen_engine::unit::{Lines, Method, TypeKind, TypeOutline, Unit};
-use antigen_source::{Role, TestFile};
+use antigen_source::{Group, Language, Role, TestFile};
 use antigen_units::{Catalog, Description};
 
 use super::topic::{Topic, helpers};
 
 const MAX_TYPES: usize = 8;
+/// Enough to show the shape of a table of cases.
+const MAX_FIXTURE_LINES: usize = 25;
 const MAX_SIGNATURES: usize = 10;
 const MAX_DECLARATION_CHARS: usize = 160;
 
@@ -29,7 +31,7 @@ impl Context<'_> {
     pub fn code(&self) -> String {
         let (unit, names) = (self.unit, self.names());
         let owner = self.topic.method.map(|method| method.owner.as_str());
-        let mut lines = vec![format!("package {}", unit.package)];
+        let mut lines = antigen_source::surroundings(unit, &names);
         for outline in unit.types.iter().filter(|it| owner.is_none_or(|owner| it.name == owner)) {
             lines.push(outline.head.clone());
             let is_named = |declaration: &&String| {
@@ -48,6 +50,10 @@ impl Context<'_> {
                 unit.methods.iter().filter(|it| it.owner == outline.name && self.topic.methods().all(|own| own != *it));
             lines.extend(others.filter(is_needed).take(MAX_SIGNATURES).map(|method| method.signature.clone()));
         }
+        let is_free = |it: &&Method| {
+            it.owner.is_empty() && names.contains(&*it.name) && self.topic.methods().all(|own| own != *it)
+        };
+        lines.extend(unit.methods.iter().filter(is_free).take(MAX_SIGNATURES).map(|it| it.signature.clone()));
         lines.extend(self.topic.methods().map(|method| unit.numbered(method.lines)));
         let is_loose = |line: &u32| self.topic.methods().all(|method| !method.lines.range().contains(line));
         let gaps = self.topic.gaps.iter().flat_map(|gaps| &gaps.lines).filter(|it| !it.covered).map(|it| it.line);
@@ -89,8 +95,9 @@ impl Context<'_> {
 
     /// How to make one, and the methods that the topic calls or that tell its state.
     fn sketch(&self, holder: &Unit, outline: &TypeOutline, names: &BTreeSet<&str>) -> String {
-        let package =
-            if holder.package == self.unit.package { String::new() } else { format!(" // in {}", holder.package) };
+        let is_jvm = Language::of(&holder.file).is_none_or(Language::is_jvm);
+        let (place, own) = if is_jvm { (&holder.package, &self.unit.package) } else { (&holder.file, &self.unit.file) };
+        let package = if place == own { String::new() } else { format!(" // in {place}") };
         let constants = Some(outline.variants.join(", ")).filter(|_| outline.kind == TypeKind::Enum);
         let is_needed = |method: &&Method| {
             is_maker(method, outline)
@@ -100,6 +107,8 @@ impl Context<'_> {
         let own = holder.methods.iter().filter(|it| it.owner == outline.name && !it.is_private && constants.is_none());
         let mut members: Vec<String> =
             constants.iter().cloned().chain(own.filter(is_needed).map(|it| it.signature.clone())).collect();
+        // A script's record is made from its fields, with no constructor to show them.
+        members.extend(outline.declarations.iter().filter(|_| !is_jvm && outline.kind == TypeKind::Record).cloned());
         // Only the bytecode shows what it inherits, and what an annotation processor adds.
         let described =
             self.described.get(&format!("{}.{}", holder.package, outline.name)).into_iter().flat_map(|it| &it.methods);
@@ -119,10 +128,20 @@ impl Context<'_> {
     /// Its frame, its fixtures, and the names of its tests of this topic.
     pub fn test_class(&self, class: &TestFile) -> String {
         let mut lines = vec![class.head.text.trim().rsplit("*/").next().unwrap_or_default().trim().to_owned()];
+        if class.tests().any(|test| test.code.asserts.is_some()) {
+            lines.extend(class.imports.iter().cloned());
+        }
+        let mut open: &[Group] = &[];
         for member in &class.members {
-            let first_line = || member.code.text.split('{').next().unwrap_or_default().trim_end().to_owned();
+            let shared = open.iter().zip(&member.within).take_while(|(one, other)| one.title == other.title).count();
+            lines.extend(member.within[shared..].iter().map(|group| group.head.text.clone()));
+            open = &member.within;
+            let head = member.code.text.split('{').next().unwrap_or_default();
+            let first_line = || head.split(":\n").next().unwrap_or_default().trim_end().to_owned();
             match member.role {
-                Role::Field | Role::Lifecycle => lines.push(member.code.text.clone()),
+                Role::Field | Role::Lifecycle => {
+                    lines.extend(member.code.text.lines().take(MAX_FIXTURE_LINES).map(str::to_owned))
+                }
                 Role::Helper => lines.push(first_line()),
                 Role::Test if self.topic.method.is_some_and(|it| member.code.names.contains(&it.name)) => {
                     lines.push(format!("    // test: {}", member.name))

@@ -53,12 +53,17 @@ impl<'a> Asker<'a> {
             .collect();
         let rejections =
             rejections.iter().filter(|it| it.target == self.target && it.topic == topic.name).take(MAX_REJECTIONS);
+        // An agent writes in a folder of its own, even where the tests lie at the project's top.
+        let folder = if home.root.is_empty() { "tests" } else { &home.root };
+        let file = home.file[home.root.len()..].trim_start_matches('/');
+        let holder = if home.language.is_jvm() { "class" } else { "file" };
         let body = json!({
             "technique": technique.name(),
             "advice": advice(technique),
             "subject": topic.method.map_or("the rest of the code below".to_owned(), |it| format!("`{}`", it.name)),
-            "class": home.class,
-            "file": home.file,
+            "class": if home.language.is_jvm() { &home.class } else { &home.file },
+            "file": format!("{folder}/{file}"),
+            "holder": holder,
             "is_agent": is_agent,
             "language": unit.language,
             "code": context.code(),
@@ -67,7 +72,7 @@ impl<'a> Asker<'a> {
             "lists": [("Cases", json!(cases)), ("Uncovered", json!(gaps.map(uncovered))), ("Mutants that survive", json!(gaps.map(survivors)))],
             "rejections": rejections.map(|it| json!({"note": it.note.to_string(), "code": it.code})).collect::<Vec<_>>(),
         });
-        let prefix = |example: Option<&String>| json!({"habits": habits.facts, "example": example, "is_agent": is_agent, "nothing": NOTHING_TO_ADD});
+        let prefix = |example: Option<&String>| json!({"habits": habits.facts, "example": example, "holder": holder, "is_agent": is_agent, "nothing": NOTHING_TO_ADD});
         let secrets = desk.secrets.distinctive();
         let prompt = |example| -> Result<Prompt> {
             Ok(Prompt {
@@ -76,7 +81,7 @@ impl<'a> Asker<'a> {
             })
         };
         let whole = prompt(habits.example.as_ref())?;
-        let seed = class.filter(|_| is_agent).map(|class| (home.file.clone(), class.source));
+        let seed = class.filter(|_| is_agent).map(|class| (file.to_owned(), class.source));
         Ok(Question {
             title: Some(topic.title(unit)),
             name: format!(
@@ -88,10 +93,11 @@ impl<'a> Asker<'a> {
             key: files::digest(format!("{} {} {}", backend.id(), progress[self.target].rounds, whole.whole())),
             lean_prompt: habits.example.as_ref().map(|_| prompt(None)).transpose()?,
             prompt: whole,
-            files: seed.map(|(file, source)| (file[home.root.len() + 1..].to_owned(), source)).into_iter().collect(),
+            files: seed.into_iter().collect(),
             report: None,
             language: home.language,
-            folder: Some(home.root.clone()),
+            other_languages: Vec::new(),
+            folder: Some(folder.to_owned()),
         })
     }
 }

@@ -114,7 +114,14 @@ fn source_file(file: &MeasuredFile, source: &str) -> File {
         }))
         .ok()
     };
-    let language = if file.file.ends_with(".kt") { "kotlin" } else { "java" };
+    let language = match file.file.rsplit('.').next().unwrap_or_default() {
+        "kt" => "kotlin",
+        "java" => "java",
+        "py" => "python",
+        "go" => "go",
+        "ts" | "mts" | "cts" | "tsx" => "typescript",
+        _ => "javascript",
+    };
     File { language, source: source.to_owned(), mutants: file.mutants.iter().filter_map(mutant).collect() }
 }
 

@@ -2,9 +2,13 @@
 
 mod body;
 mod constraints;
+mod go;
 mod java;
 mod kotlin;
 mod layer;
+mod node;
+mod python;
+mod surroundings;
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -14,15 +18,17 @@ use regex::Regex;
 use tree_sitter::Node;
 
 use crate::Language;
-use crate::tree::{child, descendants, header, is_comment, one_line, text};
+use crate::tree::{child, children, descendants, header, is_comment, one_line, text};
 
 pub use constraints::cases as cases_of;
+pub use surroundings::surroundings;
 
 const MAX_EXAMPLES: usize = 80;
 
 /// Reads what it can of a file with a syntax error. Naming that is left to the compiler.
 pub fn read_unit(file: &str, language: Language, source: &str) -> Unit {
-    let stem = file.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or_default();
+    let stem = file.rsplit('/').next().and_then(|name| name.rsplit_once('.')).map_or("", |(stem, _)| stem);
+    let stem = if language.is_node() { stem } else { stem.split('.').next().unwrap_or_default() };
     let unit = Unit {
         file: file.into(),
         name: stem.into(),
@@ -33,11 +39,21 @@ pub fn read_unit(file: &str, language: Language, source: &str) -> Unit {
     let Some(tree) = language.parse(source) else { return unit };
     let root = tree.root_node();
     let mut reader = Reader { unit, source, constants: constants(root, source) };
-    (reader.unit.package, reader.unit.imports) = header(root, source);
+    if language.is_jvm() {
+        (reader.unit.package, reader.unit.imports) = header(root, source);
+    } else {
+        let imports =
+            children(root).into_iter().filter_map(|it| crate::script::imports::of(language, it, source, true));
+        reader.unit.imports = imports.flatten().collect();
+        reader.unit.package = file.rsplit_once('/').map_or("", |(folder, _)| folder).replace('/', ".");
+    }
     reader.unit.examples = examples(root, source);
     match language {
         Language::Java => java::read(root, &mut reader),
         Language::Kotlin => kotlin::read(root, &mut reader),
+        Language::Python => python::read(root, &mut reader),
+        Language::Go => go::read(root, &mut reader),
+        Language::JavaScript | Language::TypeScript => node::read(root, &mut reader),
     }
     reader.unit.layer = layer::layer_of(&reader.unit);
     reader.unit
@@ -87,6 +103,16 @@ impl Reader<'_> {
         }
     }
 
+    /// Where a name alone marks what is private, tests can call it. It is theirs to call if nothing here does.
+    fn hide_called(&mut self, looks_private: impl Fn(&str) -> bool) {
+        let methods = &mut self.unit.methods;
+        for place in 0..methods.len() {
+            let name = &methods[place].name;
+            methods[place].is_private =
+                looks_private(name) && methods.iter().any(|other| other.name != *name && other.names.contains(name));
+        }
+    }
+
     fn has_modifier(&self, node: Node, word: &str) -> bool {
         let is_it = |modifiers: Node| modifiers.children(&mut modifiers.walk()).any(|it| text(it, self.source) == word);
         child(node, "modifiers").is_some_and(is_it)
@@ -96,7 +122,7 @@ impl Reader<'_> {
     fn annotations(&self, modifiers: Option<Node>) -> Vec<String> {
         static TARGET: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"^@(\w+:)?([a-z]\w*\.)*").expect("a valid pattern"));
-        let found = modifiers.map(crate::tree::children).unwrap_or_default();
+        let found = modifiers.map(children).unwrap_or_default();
         let found = found.into_iter().filter(|it| it.kind().ends_with("annotation"));
         found.map(|it| TARGET.replace(&one_line(text(it, self.source)), "@").into_owned()).collect()
     }
@@ -113,13 +139,15 @@ fn lines_of(node: Node) -> Lines {
 
 fn constants<'s>(root: Node, source: &'s str) -> HashMap<&'s str, &'s str> {
     let constant = |node: Node| {
-        let name =
-            node.child_by_field_name("name").or_else(|| child(child(node, "variable_declaration")?, "identifier"))?;
-        let (name, value) = (text(name, source), *crate::tree::children(node).last()?);
-        (name == name.to_uppercase() && body::is_literal(value)).then(|| (name, text(value, source)))
+        let name = node.child_by_field_name("name").or(node.child_by_field_name("left"));
+        let name = name.or_else(|| child(child(node, "variable_declaration")?, "identifier"))?;
+        let (name, value) = (text(name, source), *children(node).last()?);
+        let value = if value.kind() == "expression_list" { value.named_child(0)? } else { value };
+        let is_constant = name == name.to_uppercase() || node.kind() == "const_spec";
+        (is_constant && body::is_literal(value)).then(|| (name, text(value, source)))
     };
-    let declarations =
-        descendants(root).filter(|it| matches!(it.kind(), "variable_declarator" | "property_declaration"));
+    let declarations = descendants(root)
+        .filter(|it| matches!(it.kind(), "variable_declarator" | "property_declaration" | "assignment" | "const_spec"));
     declarations.filter_map(constant).collect()
 }
 

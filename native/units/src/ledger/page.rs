@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use antigen_source::{Joined, Member, Role, TestFile};
+use antigen_engine::CompileError;
+use antigen_source::{Joined, Language, Member, Role, TestFile};
 
 use crate::Home;
 
@@ -57,6 +58,7 @@ impl Page {
         let source = source.replace("\r\n", "\n");
         let has_tests = |file: &TestFile| file.tests().next().is_some();
         TestFile::parse(*language, &source, class).filter(has_tests).or_else(|| {
+            language.is_jvm().then_some(())?;
             let (imports, members): (Vec<&str>, Vec<&str>) =
                 source.lines().partition(|line| line.starts_with("import "));
             let members: String = members.iter().map(|line| format!("    {line}\n")).collect();
@@ -68,10 +70,14 @@ impl Page {
     pub fn open(&mut self, offered: &TestFile) {
         let Home { language, package, class, .. } = &self.home;
         self.frame = self.frame.take().or_else(|| offered.emptied(*language, package, class));
+        let key = |import: &str| {
+            // `import a.b` and `import a.c` both bring `a`, and each is needed.
+            let is_path = *language == Language::Python && import.starts_with("import ");
+            language.imported_name(import).filter(|_| !is_path).unwrap_or(import).to_owned()
+        };
         let own = self.frame.iter().flat_map(|frame| &frame.imports);
-        let taken: HashSet<String> =
-            own.chain(&self.imports).map(|import| import_name(import).unwrap_or(import).to_owned()).collect();
-        let is_new = |import: &&String| !taken.contains(import_name(import).unwrap_or(import));
+        let taken: HashSet<String> = own.chain(&self.imports).map(|import| key(import)).collect();
+        let is_new = |import: &&String| !taken.contains(&key(import));
         self.imports.extend(offered.imports.iter().filter(is_new).cloned());
     }
 
@@ -90,14 +96,25 @@ impl Page {
         Some(frame.joined(&imports, &self.entries.iter().map(|entry| &entry.member).collect::<Vec<_>>()))
     }
 
+    /// The new imports that an error is about. Of several in one statement, those that it names.
+    pub fn imports_at(&self, joined: &Joined, error: &CompileError) -> Vec<String> {
+        let line = joined.source.lines().nth((error.line as usize).saturating_sub(1)).unwrap_or_default().trim();
+        let held = joined.imports.iter().filter(|(lines, _)| lines.contains(&error.line)).map(|(_, import)| import);
+        let there: Vec<String> = held.chain(self.imports.iter().filter(|import| *import == line)).cloned().collect();
+        let words: Vec<&str> = error.message.split(|letter: char| !letter.is_alphanumeric() && letter != '_').collect();
+        let is_named = |import: &String| self.home.language.imported_name(import).is_some_and(|it| words.contains(&it));
+        if there.iter().any(is_named) { there.into_iter().filter(is_named).collect() } else { there }
+    }
+
     /// Drops the helpers, fields and imports that no test is left to use.
     pub fn tidy(&mut self) {
         let has_trial = self.entries.iter().any(|entry| entry.is_on_trial() && entry.is_test());
         self.entries.retain(|entry| has_trial || !entry.is_on_trial());
         // A framework fills an annotated field, and may hand it to others that never name it.
         let is_root = |entry: &&Entry| match entry.member.role {
-            Role::Test | Role::Lifecycle => true,
-            Role::Field => entry.member.code.text.contains('@'),
+            Role::Test => true,
+            Role::Lifecycle => self.entries.iter().any(|it| it.is_test() && it.member.is_within(&entry.member.within)),
+            Role::Field => self.home.language.is_jvm() && entry.member.code.text.contains('@'),
             Role::Helper => false,
         };
         let mut used: Vec<&Entry> = self.entries.iter().filter(is_root).collect();
@@ -119,12 +136,7 @@ impl Page {
         }
         let head = self.frame.iter().map(|frame| &frame.head).filter(|_| self.home.existing.is_none());
         let codes: Vec<_> = self.entries.iter().map(|entry| &entry.member.code).chain(head).collect();
-        self.imports
-            .retain(|import| import_name(import).is_none_or(|name| codes.iter().any(|code| code.names.contains(name))));
+        let is_used = |name: &str| codes.iter().any(|code| code.names.contains(name));
+        self.imports.retain(|import| self.home.language.imported_name(import).is_none_or(is_used));
     }
-}
-
-/// The one name that an import brings, if it is one.
-pub fn import_name(import: &str) -> Option<&str> {
-    import.trim_end_matches(';').rsplit(['.', ' ']).next().filter(|name| *name != "*")
 }

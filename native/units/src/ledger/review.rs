@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use antigen_engine::{CompileError, Feedback, Measurement, Proof, Stage, Suite, TestFailure};
 
 use super::Ledger;
-use super::page::{Entry, Reached, import_name};
+use super::page::{Entry, Reached};
 use super::worth::{Candidate, needless};
 
 impl Ledger {
@@ -70,12 +70,16 @@ impl Ledger {
                 let reason = format!("It does not compile at `{line}`: {}", error.message);
                 if let Some(place) = joined.lines.iter().position(|lines| lines.contains(&error.line)) {
                     self.withdraw(target, &reason, true, |entry| entry.member.key == keys[place]);
-                } else if let Some(place) = self.pages[target].imports.iter().position(|import| import == line) {
-                    self.pages[target].imports.remove(place);
-                    self.withdraw(target, &reason, true, |it| {
-                        import_name(line).is_some_and(|name| it.member.code.names.contains(name))
-                    });
-                } else {
+                    continue;
+                }
+                let (blamed, language) =
+                    (self.pages[target].imports_at(&joined, error), self.pages[target].home.language);
+                self.pages[target].imports.retain(|import| !blamed.contains(import));
+                let names: Vec<&str> = blamed.iter().filter_map(|import| language.imported_name(import)).collect();
+                self.withdraw(target, &reason, true, |it| {
+                    names.iter().any(|name| it.member.code.names.contains(*name))
+                });
+                if blamed.is_empty() {
                     unplaced.get_or_insert(reason);
                 }
             }

@@ -6,8 +6,8 @@ mod subject;
 mod tally;
 mod writing;
 
-use antigen_engine::{Error, Outcome, Result, Summary};
-use antigen_units::{Catalog, Module};
+use antigen_engine::{Outcome, Result, Summary};
+use antigen_units::{Catalog, Module, Need};
 
 use super::Context;
 use crate::settings::Settings;
@@ -43,10 +43,11 @@ pub async fn run(options: &Unit, context: &Context) -> Result<Summary> {
         choice.map(|choice| Writing::new(choice, options, settings, context, &tally.workspace.layout)).transpose()?;
     for (mut module, targets) in subject.work(catalog) {
         let done = async {
+            let author = writing.as_ref().map(|it| it.for_module(&*module)).transpose()?.flatten();
             let targets = tally.prepare(&mut *module, targets).await?;
-            match &writing {
+            match author {
                 Some(writing) => writing.write(&*module, targets, catalog, &mut tally).await,
-                None => tally.judge(&*module, targets).await,
+                None => tally.validate(&*module, targets).await,
             }
         };
         let done = done.await;
@@ -75,8 +76,5 @@ pub async fn debt(options: &Code, context: &Context) -> Result<Summary> {
 
 /// Fails if a module lacks a library without which no test can be written.
 fn require_libraries(module: &dyn Module) -> Result<()> {
-    let missing = module.needs().into_iter().find(|need| need.is_required && need.found.is_none());
-    missing.map_or(Ok(()), |need| {
-        Err(Error::unavailable(format!("The test dependencies lack {}", need.name)).hint(need.remedy))
-    })
+    module.needs().iter().try_for_each(Need::require)
 }

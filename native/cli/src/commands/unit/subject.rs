@@ -1,6 +1,6 @@
 //! Finds a project's modules, and the units in them that a run is about.
 
-use antigen_config::Tier;
+use antigen_ecosystems::ScriptModule;
 use antigen_engine::unit::Unit;
 use antigen_engine::{Error, Event, Result};
 use antigen_jvm_units::JvmModule;
@@ -34,13 +34,24 @@ impl<'a> Subject<'a> {
         let (project, config) = (&settings.project, &settings.config.unit);
         let changed = options.changed.as_ref().map(|since| since.as_deref().unwrap_or(&config.changed));
         let scope = Scope::new(project, &options.target, &config.exclude, changed)?;
-        let facts = match BuildTool::of(project) {
+        let has_build = BuildTool::of(project).is_some() || context.global.facts.is_some();
+        let mut for_modules = antigen_units::Settings { tests: options.tests.clone(), ..settings.for_modules(context) };
+        let scripts =
+            if has_build && !scope.is_of_scripts(project) { Vec::new() } else { ScriptModule::survey(&for_modules)? };
+        if !scripts.is_empty() {
+            let workspace =
+                (depth == Depth::Built).then(|| Workspace::open(context, settings, Vec::new())).transpose()?;
+            return Self { modules: scripts.into_iter().map(boxed).collect(), scope, settings, context, workspace }
+                .checked();
+        }
+        let facts = match has_build {
             _ if depth == Depth::Sources => Ok(None),
-            None if context.global.facts.is_none() => {
-                Err(Error::bad_input(format!("{} has no build.gradle(.kts) and no pom.xml", project.display()))
-                    .hint("Point --project at a Gradle or Maven project."))
-            }
-            _ => workspace::facts(context, settings, Purpose::Units).await.map(Some),
+            false => Err(Error::bad_input(format!(
+                "{} has no build.gradle(.kts), no pom.xml, and no TypeScript, JavaScript, Go or Python code",
+                project.display()
+            ))
+            .hint("Point --project at the top folder of a project.")),
+            true => workspace::facts(context, settings, Purpose::Units).await.map(Some),
         };
         let facts = match facts {
             Err(error) if depth == Depth::BuiltIfPossible => {
@@ -50,29 +61,15 @@ impl<'a> Subject<'a> {
             facts => facts?,
         };
         let workspace = facts.clone().map(|facts| Workspace::open(context, settings, facts)).transpose()?;
-        let timeouts = settings.config.timeouts;
-        let jvm = antigen_jvm_units::Settings {
-            project: project.clone(),
-            work: workspace.as_ref().map(|it| it.layout.work.join("units")).unwrap_or_default(),
-            knowledge_base: config.knowledge_base.clone(),
-            tests: options.tests.clone(),
-            has_strong_mutants: config.tier == Tier::Thorough,
-            jobs: settings.workers,
-            build_timeout: timeouts.build,
-            test_timeout: timeouts.test,
-            mutation_timeout: timeouts.metatest,
-            secrets: context.secrets.clone(),
-            events: context.events.clone(),
+        for_modules.work = workspace.as_ref().map(|it| it.layout.work.join("units")).unwrap_or_default();
+        let modules = match facts {
+            Some(facts) => JvmModule::open(facts, &for_modules).await?,
+            None => JvmModule::survey(&for_modules)?,
         };
-        let modules =
-            if let Some(facts) = facts { JvmModule::open(facts, &jvm).await? } else { JvmModule::survey(&jvm)? };
-        let modules = modules.into_iter().map(|module| Box::new(module) as Box<dyn Module>).collect();
-        let subject = Self { modules, scope, settings, context, workspace };
-        subject.check()?;
-        Ok(subject)
+        Self { modules: modules.into_iter().map(boxed).collect(), scope, settings, context, workspace }.checked()
     }
 
-    fn check(&self) -> Result<()> {
+    fn checked(self) -> Result<Self> {
         let units: Vec<&Unit> = self.modules.iter().flat_map(|module| module.units()).collect();
         units
             .iter()
@@ -80,16 +77,13 @@ impl<'a> Subject<'a> {
             .for_each(|secret| self.context.secrets.add(secret));
         self.scope.check(&units)?;
         if units.iter().any(|unit| self.scope.holds(unit)) {
-            Ok(())
+            Ok(self)
         } else if self.scope.is_of_changes() {
             self.context.events.notice("No main code has changed.");
-            Ok(())
+            Ok(self)
         } else {
-            Err(Error::bad_input(format!(
-                "{} has no Java or Kotlin main code that is not excluded",
-                self.settings.project.display()
-            ))
-            .hint("Check --project, --exclude, and the filters of the project's Kover."))
+            Err(Error::bad_input(format!("{} has no main code that is not excluded", self.settings.project.display()))
+                .hint("Check --project, --exclude, and the filters of the project's Kover."))
         }
     }
 
@@ -118,7 +112,8 @@ impl<'a> Subject<'a> {
         let events = &self.context.events;
         for (mut module, mut units) in self.work(catalog) {
             events.emit(Event::Discovered { module: module.name().to_owned(), habits: module.habits().facts.clone() });
-            module.prepare().await?.iter().for_each(|error| events.warning(format!("This does not compile: {error}")));
+            let errors = if self.workspace.is_some() { module.prepare().await? } else { Vec::new() };
+            errors.iter().for_each(|error| events.warning(format!("This does not compile: {error}")));
             let described = module.describe(&units.iter().map(Unit::qualified_name).collect::<Vec<_>>()).await?;
             for unit in &mut units {
                 unit.strategy.take_if(|_| !with_strategies);
@@ -133,4 +128,8 @@ impl<'a> Subject<'a> {
         }
         Ok(())
     }
+}
+
+fn boxed(module: impl Module + 'static) -> Box<dyn Module> {
+    Box::new(module)
 }

@@ -97,6 +97,16 @@ impl<'a> Tally<'a> {
         self.add(&targets, proof)
     }
 
+    /// The same, for a verdict. Where no author could have written any, it needs tests.
+    pub async fn validate(&mut self, module: &dyn Module, targets: Vec<Unit>) -> Result<()> {
+        let proof = self.prove(module, &targets, &Suite::default(), &mut self.new_judge(module, &targets)).await?;
+        if !module.can_record() && proof.measurement().is_some_and(|it| it.tests == 0 && it.set_aside.is_empty()) {
+            return Err(Error::unavailable("No test was run, so there is nothing to validate")
+                .hint("Write some with `antigen unit`. `antigen debt` ranks where to begin."));
+        }
+        self.add(&targets, proof)
+    }
+
     pub async fn prove<'t>(
         &self,
         module: &'t dyn Module,

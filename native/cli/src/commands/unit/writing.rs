@@ -49,6 +49,22 @@ impl<'a> Writing<'a> {
         Ok(Self { backend: choice.backend(config, layout, None)?, desk, options, settings })
     }
 
+    /// `None` where there is no author for a module's language, and its tests are only to be validated.
+    pub fn for_module(&self, module: &dyn Module) -> Result<Option<&Self>> {
+        if self.backend.is_some() || module.can_record() {
+            return Ok(Some(self));
+        }
+        let lack = format!("Writing {} tests takes a model, and none is set up", module.habits().facts["language"]);
+        if self.options.validate_only {
+            self.desk.events.notice(format!("{lack}, so no gap is filled."));
+            return Ok(None);
+        }
+        Err(Error::unavailable(lack).hint(
+            "Log in to Claude Code, Codex or Gemini CLI, or name a model with `antigen config`, and \
+             choose it with --author. `antigen debt` and --validate-only need no model.",
+        ))
+    }
+
     pub async fn write(
         &self,
         module: &dyn Module,

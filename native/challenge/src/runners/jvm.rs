@@ -1,0 +1,218 @@
+//! Java and Kotlin. The build is asked about the copy, and a confined Antigen then compiles and runs the tests.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use antigen_engine::{CompileError, Error, Events, Feedback, Result, Secrets, Suite, files};
+use antigen_jvm_units::JvmModule;
+use antigen_toolchains::{BuildTool, Facts, Purpose, declaration, version_of};
+use antigen_units::{Module, Order, TestRun};
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use tokio::process::Command;
+
+use super::{Failure, Kind, Outcome, Runner, Sitting, own_program};
+use crate::Site;
+use crate::outline::Outline;
+use crate::packages::Package;
+use antigen_ecosystems::program::finish;
+
+/// The hidden command that runs [`serve_jvm`].
+pub const JVM_COMMAND: &str = "challenge-jvm";
+/// Each with the jar that shows it to be there, and the import that calls for it.
+const WELL_KNOWN: [(&str, &str, &str); 4] = [
+    ("org.junit.jupiter:junit-jupiter:5.14.5", "junit-jupiter-api", "org.junit.jupiter"),
+    ("org.junit.jupiter:junit-jupiter-params:5.14.5", "junit-jupiter-params", "org.junit.jupiter.params"),
+    ("org.assertj:assertj-core:3.27.7", "assertj-core", "org.assertj"),
+    ("org.jetbrains.kotlin:kotlin-test-junit5:2.0.21", "kotlin-test", "kotlin.test"),
+];
+/// A module gives one test this share of the limit for all.
+const TESTS_A_LIMIT: u32 = 5;
+
+pub struct Jvm<'a> {
+    site: &'a Site,
+    /// Of the module that has the tests. `None` until the build is asked, and after it changes.
+    facts: Option<Facts>,
+    /// What the build lacks even so is not asked for again.
+    added: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Request {
+    facts: Facts,
+    project: PathBuf,
+    file: String,
+    source: String,
+    test_limit: Duration,
+    build_limit: Duration,
+}
+
+impl<'a> Jvm<'a> {
+    pub fn new(site: &'a Site) -> Self {
+        Self { site, facts: None, added: Vec::new() }
+    }
+
+    /// The build must not see the tests: it would stop at the first that does not bind.
+    async fn facts(&mut self, file: &str) -> Result<Facts> {
+        if let Some(facts) = &self.facts {
+            return Ok(facts.clone());
+        }
+        let (site, place) = (self.site, self.site.copy.join(file));
+        let _ = fs::remove_file(&place);
+        if BuildTool::of(&site.copy).is_none() {
+            return Err(Error::bad_input(format!(
+                "{} has no build.gradle(.kts) and no pom.xml",
+                site.settings.project.display()
+            ))
+            .hint("Point --project at the top of a Gradle or Maven build."));
+        }
+        let all =
+            BuildTool::ask(&site.copy, Purpose::Units, site.settings.build_timeout, &site.settings.events).await?;
+        let own =
+            all.into_iter().filter(|it| place.starts_with(it.folder())).max_by_key(|it| it.folder().as_os_str().len());
+        let mut facts = own.ok_or_else(|| {
+            Error::bad_input(format!("No module of the build holds {file}"))
+                .hint("Point --project at the top of the build.")
+        })?;
+        facts.jvm_args.push(format!("-Xmx{}m", site.sandbox.limits.memory_mb));
+        // What the test task sets may come from variables that the user has not named.
+        facts.environment.clear();
+        facts.test_classes.clear();
+        Ok(self.facts.insert(facts).clone())
+    }
+
+    fn command(&self) -> Result<Command> {
+        Ok(self.site.sandbox.command_with_own_limit(own_program()?, &self.site.copy))
+    }
+}
+
+#[async_trait]
+impl Runner for Jvm<'_> {
+    async fn run(&mut self, file: &str, outline: &Outline) -> Result<Sitting> {
+        let (site, facts) = (self.site, self.facts(file).await?);
+        let imports = outline.import_texts().join("\n");
+        let is_lacking = |(name, jar, import): &(&str, &str, &str)| {
+            imports.contains(import)
+                && version_of(jar, &facts.compile_classpath).is_none()
+                && !self.added.iter().any(|it| it == name)
+        };
+        if let Some((coordinates, ..)) = WELL_KNOWN.into_iter().find(is_lacking) {
+            return Ok(Sitting::lacking(coordinates));
+        }
+        let _ = fs::remove_file(site.copy.join(file));
+        let (test_limit, build_limit) = (site.sandbox.limits.time * TESTS_A_LIMIT, site.settings.build_timeout);
+        let (project, source) = (site.copy.clone(), outline.source.clone());
+        let request = Request { facts, project, file: file.to_owned(), source, test_limit, build_limit };
+        let exchange = site.scratch().join("exchange.json");
+        files::write(&exchange, serde_json::to_vec(&request).unwrap_or_default())?;
+        let mut command = self.command()?;
+        command.arg(JVM_COMMAND).arg(&exchange);
+        let ended = finish(command, test_limit + build_limit).await?;
+        serde_json::from_slice(&files::read(&exchange)?).map_err(|_| {
+            Error::unavailable(format!("The tests cannot be run\n{}", ended.output))
+                .hint("Check that the build's own test task runs, or raise --time-limit or --memory-limit.")
+        })
+    }
+
+    fn identify(&self, missing: &str) -> Package {
+        Package { requirement: missing.to_owned(), is_trusted: WELL_KNOWN.iter().any(|(name, ..)| *name == missing) }
+    }
+
+    /// Only the copy's build file changes.
+    async fn install(&mut self, requirement: &str) -> Result<()> {
+        let coordinates = <[&str; 3]>::try_from(requirement.split(':').collect::<Vec<_>>());
+        let (Some(facts), Ok(coordinates)) = (self.facts.take(), coordinates) else { return Ok(()) };
+        self.added.push(requirement.to_owned());
+        let (lines, build) =
+            (declaration(coordinates, facts.tool()), fs::read_to_string(&facts.build_file).unwrap_or_default());
+        let changed = match facts.tool() {
+            BuildTool::Gradle => {
+                let lines = lines.replace("testImplementation(", "add(\"testImplementation\", ");
+                format!(
+                    "{build}\ndependencies {{\n{lines}}}\n{}",
+                    if build.contains("repositories") { "" } else { "repositories { mavenCentral() }\n" }
+                )
+            }
+            BuildTool::Maven => with_dependency(&build, &lines),
+        };
+        files::write(&facts.build_file, changed)
+    }
+
+    async fn antigen(&mut self, _: &str, _: &Outline) -> Result<Command> {
+        let file = self.site.scratch().join("facts.json");
+        files::write(&file, serde_json::to_vec(&self.facts).unwrap_or_default())?;
+        let mut command = self.command()?;
+        command.arg("--facts").arg(file);
+        Ok(command)
+    }
+}
+
+/// Plugins, profiles and the management section have lists of the same name.
+fn with_dependency(pom: &str, dependency: &str) -> String {
+    let others = pattern!(
+        r"(?s)<!--.*?-->|<dependencyManagement>.*?</dependencyManagement>|<build>.*?</build>|<profiles>.*?</profiles>|<dependencies>"
+    );
+    match others.find_iter(pom).find(|it| it.as_str() == "<dependencies>") {
+        Some(list) => format!("{}{dependency}{}", &pom[..list.end()], &pom[list.end()..]),
+        None => pom.replace("</project>", &format!("<dependencies>{dependency}</dependencies></project>")),
+    }
+}
+
+/// Runs within the sandbox. The answer takes the place of the request.
+pub async fn serve_jvm(exchange: &Path, events: &Events) -> Result<()> {
+    let Request { facts, project, file, source, test_limit, build_limit } =
+        serde_json::from_slice(&files::read(exchange)?)
+            .map_err(|cause| Error::bad_input(format!("{} is no request: {cause}", exchange.display())))?;
+    let settings = antigen_units::Settings {
+        project,
+        // Where `debt` looks too, so Antigen's own Java is compiled once.
+        work: facts.build_dir.join("antigen/units"),
+        knowledge_base: None,
+        tests: Vec::new(),
+        has_strong_mutants: false,
+        jobs: 1,
+        build_timeout: build_limit,
+        test_timeout: test_limit,
+        mutation_timeout: test_limit,
+        secrets: Secrets::default(),
+        events: events.clone(),
+    };
+    let mut module = JvmModule::open(vec![facts], &settings).await?.swap_remove(0);
+    let errors = module.prepare().await?;
+    let sitting = if errors.is_empty() {
+        let unbound =
+            |error: CompileError| Failure { line: Some(error.line), ..Failure::new(Kind::Unbound, error.message) };
+        match module.compile(&Suite::from_iter([(file, source)]), &[]).await? {
+            Ok(build) => {
+                Sitting::Ran(build.run(Order::Usual { except: &[] }).await?.tests.into_iter().map(outcome).collect())
+            }
+            Err(Feedback::CompileErrors(errors)) => Sitting::Unloadable(errors.into_iter().map(unbound).collect()),
+            Err(_) => return Err(Error::unavailable("The tests could not be compiled")),
+        }
+    } else {
+        Sitting::Unloadable(errors.iter().map(|error| Failure::new(Kind::Raised, error.to_string())).collect())
+    };
+    files::write(exchange, serde_json::to_vec(&sitting).unwrap_or_default())
+}
+
+/// The compiler has bound every name, so what fails at run time is the code, unless it is JUnit or reflection.
+fn outcome(test: TestRun) -> Outcome {
+    let failure = test.failure.map(|failure| {
+        let message = failure.message;
+        let thrown = message.split([':', '\n']).next().unwrap_or_default();
+        let kind = match thrown {
+            _ if message.starts_with("It does not end") || message.starts_with("It ends its JVM") => Kind::Died,
+            _ if message.starts_with("It tries to") => Kind::Unsure,
+            _ if pattern!(r"Assertion|opentest4j|Comparison").is_match(thrown) => Kind::Check,
+            _ if pattern!(r"^org\.junit\.|NoSuch(Method|Field)|ClassNotFound|NoClassDef|IllegalAccess")
+                .is_match(thrown) =>
+            {
+                Kind::Unbound
+            }
+            _ => Kind::Raised,
+        };
+        Failure::new(kind, message)
+    });
+    Outcome { name: test.name.method, failure }
+}

@@ -1,0 +1,150 @@
+//! pytest, on the project's own interpreter.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use antigen_ecosystems::python::Interpreter;
+use antigen_engine::{Result, files};
+use async_trait::async_trait;
+use tokio::process::Command;
+
+use super::{Failure, Runner, START_TIME, Sitting, own_program, path_with};
+use crate::Site;
+use crate::outline::Outline;
+use crate::packages::Package;
+use antigen_ecosystems::program::finish;
+
+const HOOK: &str = include_str!("../../hooks/antigen_challenge.py");
+const WELL_KNOWN: &str = "pytest pytest-asyncio pytest-timeout hypothesis freezegun time-machine faker httpx requests";
+/// Imports whose package has quite another name.
+const ALIASES: [(&str, &str); 8] = [
+    ("yaml", "pyyaml"),
+    ("bs4", "beautifulsoup4"),
+    ("pil", "pillow"),
+    ("sklearn", "scikit-learn"),
+    ("cv2", "opencv-python"),
+    ("attr", "attrs"),
+    ("psycopg2", "psycopg2-binary"),
+    ("rest-framework", "djangorestframework"),
+];
+
+pub struct Python<'a> {
+    site: &'a Site,
+    interpreter: Interpreter,
+    packages: PathBuf,
+}
+
+impl<'a> Python<'a> {
+    pub fn open(site: &'a Site) -> Result<Self> {
+        files::write(&site.scratch().join("hooks/antigen_challenge.py"), HOOK)?;
+        Ok(Self {
+            site,
+            interpreter: Interpreter::of(&[&site.settings.project])?,
+            packages: site.scratch().join("packages"),
+        })
+    }
+
+    fn command(&self, program: &Path, mut search: Vec<PathBuf>) -> Command {
+        let mut command = self.site.sandbox.command(program, &self.site.copy);
+        let named = self.site.sandbox.limits.variables.iter().filter(|(name, _)| name == "PYTHONPATH");
+        search.extend([self.packages.clone()].into_iter().chain(named.flat_map(|(_, it)| std::env::split_paths(it))));
+        command.env("PYTHONPATH", std::env::join_paths(search).unwrap_or_default());
+        command.env("PATH", path_with(self.interpreter.program.parent().map(Path::to_owned)));
+        // Python would look for the user's packages below the home that the tests do not have.
+        command.env("PYTHONUSERBASE", &self.interpreter.user_base).env("PYTHONUTF8", "1");
+        command
+    }
+}
+
+#[async_trait]
+impl Runner for Python<'_> {
+    async fn run(&mut self, file: &str, _: &Outline) -> Result<Sitting> {
+        let (site, report) = (self.site, self.site.scratch().join("report.json"));
+        let _ = fs::remove_file(&report);
+        // Python takes a file of the same size and second for the one that it has cached.
+        let _ = fs::remove_dir_all(site.copy.join(file).with_file_name("__pycache__"));
+        let search = vec![site.copy.clone(), site.copy.join("src"), site.scratch().join("hooks")];
+        let mut command = self.command(&self.interpreter.program, search);
+        command.args(["-m", "pytest", "-q", "--tb=no", "-p", "antigen_challenge", "-p", "no:cacheprovider"]);
+        // The project's options may ask for plugins, or stop at the first failure.
+        command.args(["-o", "addopts=", "-o", "python_functions=test", "-o", "python_classes=*", "--rootdir=.", file]);
+        let limit = site.sandbox.limits.time;
+        command.env("ANTIGEN_TEST_FILE", file).env("ANTIGEN_REPORT", &report);
+        command.env("ANTIGEN_TIME_LIMIT", limit.as_secs_f64().to_string());
+        // The hook stops a test that hangs in Python. This limit is for a few of those, and for one that hangs in C.
+        let ended = finish(command, limit * 3 + START_TIME).await?;
+        if let Some(sitting) = fs::read(&report).ok().and_then(|it| serde_json::from_slice(&it).ok()) {
+            return Ok(sitting);
+        }
+        match pattern!(r"No module named '?(\w+)").captures(&ended.output) {
+            Some(missing) if &missing[1] == "pytest" => Ok(Sitting::lacking("pytest")),
+            // A conftest.py is the project's, and so is what it imports.
+            Some(missing) => {
+                let failure = Failure::new(super::Kind::Raised, &missing[0]);
+                Ok(Sitting::Unloadable(vec![Failure { missing: Some(missing[1].to_owned()), ..failure }]))
+            }
+            None => Ok(Sitting::Died(Failure::of_death(&ended, site))),
+        }
+    }
+
+    fn identify(&self, missing: &str) -> Package {
+        let name = normal(missing);
+        let alias = ALIASES.iter().find(|(import, _)| *import == name).map(|(_, package)| *package);
+        let spellings =
+            [name.clone(), format!("py{name}"), format!("python-{name}"), alias.unwrap_or(&name).to_owned()];
+        let declared = requirements(&self.site.copy).into_iter().find(|it| spellings.contains(&normal(it)));
+        let is_trusted = declared.is_some() || WELL_KNOWN.split(' ').any(|known| known == name);
+        Package { requirement: declared.unwrap_or(alias.unwrap_or(&name).to_owned()), is_trusted }
+    }
+
+    async fn install(&mut self, requirement: &str) -> Result<()> {
+        self.interpreter.install(&[requirement], &self.packages, self.site.settings.build_timeout).await
+    }
+
+    async fn antigen(&mut self, _: &str, _: &Outline) -> Result<Command> {
+        self.interpreter.measuring_tools(self.site.settings.build_timeout, &self.site.settings.events).await?;
+        Ok(self.command(&own_program()?, Vec::new()))
+    }
+}
+
+/// The name at the start of a requirement, as PyPI compares it.
+fn normal(requirement: &str) -> String {
+    let name = pattern!(r"^[\w.-]*").find(requirement).map_or("", |found| found.as_str());
+    name.to_lowercase().replace(['_', '.'], "-")
+}
+
+/// What the project declares, each as pip takes it.
+fn requirements(project: &Path) -> Vec<String> {
+    let read = |name: &str| fs::read_to_string(project.join(name)).unwrap_or_default();
+    let inner = files::list(&project.join("requirements"))
+        .unwrap_or_default()
+        .into_iter()
+        .map(|it| format!("requirements/{it}"));
+    let top =
+        fs::read_dir(project).into_iter().flatten().flatten().map(|it| it.file_name().to_string_lossy().into_owned());
+    let lists: Vec<String> =
+        top.chain(inner).filter(|it| it.contains("requirements") && it.ends_with(".txt")).map(|it| read(&it)).collect();
+    let lines = lists
+        .iter()
+        .flat_map(|list| list.lines())
+        .filter_map(|line| line.split(['#', '\\']).next()?.split(" --").next());
+    let mut all: Vec<String> = lines.map(|line| line.trim().to_owned()).collect();
+    let script = read("setup.py");
+    for list in pattern!(r"(?:install_requires|tests_require)\s*=\s*\[((?s).*?)\]\s*[,)]").captures_iter(&script) {
+        all.extend(pattern!(r#"["']([^"']+)["']"#).captures_iter(&list[1]).map(|it| it[1].to_owned()));
+    }
+    let manifest: serde_json::Value = toml::from_str(&read("pyproject.toml")).unwrap_or_default();
+    let tables = |value: &serde_json::Value| value.as_object().cloned().unwrap_or_default();
+    let groups = [&manifest["project"]["optional-dependencies"], &manifest["dependency-groups"]].map(tables);
+    let arrays = groups.iter().flat_map(|it| it.values()).chain([&manifest["project"]["dependencies"]]);
+    all.extend(arrays.filter_map(|it| it.as_array()).flatten().filter_map(|it| it.as_str()).map(str::to_owned));
+    let poetry = &manifest["tool"]["poetry"];
+    let of_groups = tables(&poetry["group"]).into_values().flat_map(|group| tables(&group["dependencies"]));
+    // One that Poetry takes from a path or a repository may be a stranger's on PyPI.
+    let of_poetry = tables(&poetry["dependencies"]).into_iter().chain(of_groups);
+    all.extend(
+        of_poetry.filter(|(_, source)| source.is_string() || source["version"].is_string()).map(|(name, _)| name),
+    );
+    all.retain(|requirement| requirement.starts_with(char::is_alphanumeric));
+    all
+}

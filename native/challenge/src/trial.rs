@@ -1,0 +1,233 @@
+//! The judge: it runs the tests, and tells code that is wrong from a test that is broken.
+
+use std::collections::HashSet;
+
+use antigen_engine::{Error, Feedback, Judge, Proof, Result, Step, TestCounts, TestFailure, TestName, files};
+use antigen_source::Language;
+use async_trait::async_trait;
+
+use crate::code::Code;
+use crate::outline::{Outline, Test};
+use crate::runners::{self, Failure, Kind, Runner, Sitting};
+use crate::{Site, defect, mutants, packages, place};
+
+/// Each costs its whole time limit.
+const MAX_DEATHS: usize = 3;
+
+pub struct Trial<'a> {
+    site: &'a Site,
+    runner: Option<Box<dyn Runner + 'a>>,
+    /// Where the tests are, in the copy.
+    file: String,
+    /// Each is settled once.
+    packages: HashSet<String>,
+}
+
+/// Each test with how it failed, if it did; or why none could run.
+type Results = Result<Vec<(Test, Option<Failure>)>, Vec<Failure>>;
+
+impl<'a> Trial<'a> {
+    pub fn new(site: &'a Site) -> Self {
+        Self { site, runner: None, file: String::new(), packages: HashSet::new() }
+    }
+
+    fn code(&self) -> Result<&'a Code> {
+        self.site.code.get().ok_or_else(|| Error::unavailable("The project has not been copied"))
+    }
+
+    /// Installs what is missing, and runs again.
+    async fn sit(&mut self, outline: &Outline) -> Result<Sitting> {
+        let (site, is_bound) = (self.site, refers_to(self.code()?, outline));
+        files::write(&site.copy.join(&self.file), &outline.source)?;
+        let runner = match &mut self.runner {
+            Some(runner) => runner,
+            none => none.insert(runners::open(site, outline).await?),
+        };
+        loop {
+            let mut sitting = runner.run(&self.file, outline).await?;
+            let lacking =
+                sitting.failures().find(|it| it.missing.as_ref().is_some_and(|it| !self.packages.contains(it)));
+            let Some((name, is_by_code)) = lacking.and_then(|it| Some((it.missing.clone()?, it.kind == Kind::Raised)))
+            else {
+                sitting.failures().filter(|it| it.missing.is_some()).for_each(|it| it.kind = Kind::Unbound);
+                return Ok(sitting);
+            };
+            self.packages.insert(name.clone());
+            packages::supply(&name, is_by_code, is_bound, &mut **runner, site).await?;
+        }
+    }
+
+    async fn results(&mut self, outline: &Outline) -> Result<Results> {
+        match self.sit(outline).await? {
+            Sitting::Ran(outcomes) => return Ok(Ok(runners::match_up(outline, outcomes))),
+            Sitting::Unloadable(failures) => return Ok(Err(failures)),
+            Sitting::Died(_) => {}
+        }
+        // The control: a runner that dies with no test to run would make every test look like a finding.
+        if let Sitting::Died(failure) = self.sit(&outline.keeping(|_| false)).await? {
+            return Err(Error::unavailable(format!("The tests cannot be loaded: {}", failure.message))
+                .hint("Check that importing the code does no work, or raise --time-limit or --memory-limit."));
+        }
+        self.site.settings.events.notice("The run did not come to its end, so each test is run on its own.");
+        let (mut results, mut deaths) = (Vec::new(), 0);
+        for test in &outline.tests {
+            if deaths == MAX_DEATHS {
+                let reason = format!("It was not run, as {MAX_DEATHS} tests before it hung or crashed.");
+                results.push((test.clone(), Some(Failure::new(Kind::Unsure, reason))));
+                continue;
+            }
+            let alone = outline.keeping(|other| other.name == test.name);
+            let mut failure = match self.sit(&alone).await? {
+                Sitting::Ran(outcomes) => runners::match_up(&alone, outcomes).pop().and_then(|(_, failure)| failure),
+                Sitting::Unloadable(failures) => {
+                    failures.into_iter().next().map(|it| Failure { kind: Kind::Unsure, ..it })
+                }
+                Sitting::Died(failure) => {
+                    deaths += 1;
+                    Some(failure)
+                }
+            };
+            failure.iter_mut().for_each(|it| it.line = None);
+            results.push((test.clone(), failure));
+        }
+        Ok(Ok(results))
+    }
+
+    /// A failure that does not come again is no finding. One that ran into a limit has cost enough.
+    async fn confirm(&mut self, outline: &Outline, results: &mut [(Test, Option<Failure>)]) -> Result<()> {
+        let is =
+            |failure: &Option<Failure>, kinds: &[Kind]| failure.as_ref().is_some_and(|it| kinds.contains(&it.kind));
+        if !results.iter().any(|(_, failure)| is(failure, &[Kind::Check, Kind::Raised])) {
+            return Ok(());
+        }
+        let is_due =
+            |test: &Test| results.iter().any(|(own, it)| own.name == test.name && !is(it, &[Kind::Died, Kind::Unsure]));
+        let again = self.results(&outline.keeping(is_due)).await?.unwrap_or_default();
+        for (test, failure) in results {
+            let Some((_, second)) = again.iter().find(|(other, _)| other.name == test.name) else { continue };
+            if let (Some(once), None) | (None, Some(once)) = (&*failure, second) {
+                *failure = Some(Failure::new(Kind::Unsure, format!("It failed in one of two runs: {}", once.message)));
+            }
+        }
+        Ok(())
+    }
+
+    /// With no path of the copy, and no secret.
+    fn tidy(&self, text: &str) -> String {
+        let copy = format!("{}{}", self.site.copy.display(), std::path::MAIN_SEPARATOR);
+        self.site.settings.secrets.mask(&text.replace(&format!("file://{copy}"), "").replace(&copy, ""))
+    }
+
+    fn problem(&self, outline: &Outline, test: Option<&Test>, failure: &Failure) -> TestFailure {
+        let test = test.or_else(|| outline.test_at(failure.line?));
+        let of_package =
+            || outline.import_texts().into_iter().find(|it| failure.missing.iter().any(|name| it.contains(name)));
+        let import =
+            failure.line.and_then(|line| outline.import_at(line)).or_else(of_package).filter(|_| test.is_none());
+        TestFailure {
+            test: TestName { class: String::new(), method: test.map(|it| it.name.clone()).unwrap_or_default() },
+            message: self.tidy(&failure.message),
+            location: import.map(str::to_owned),
+        }
+    }
+
+    fn note(&self, outline: &Outline, results: &[(Test, Option<Failure>)], code: &Code) {
+        let mut record = self.site.record();
+        let challenge = &mut record.challenge;
+        for (test, failure) in results {
+            match failure {
+                None => challenge.passed.push(test.name.clone()),
+                Some(failure) if failure.kind == Kind::Unsure => {
+                    let (test, reason) = (test.name.clone(), self.tidy(&failure.message));
+                    challenge.broken.push(antigen_engine::challenge::BrokenTest { test, reason, is_rejected: false });
+                }
+                Some(failure) => {
+                    let mut found = defect::describe(outline, test, failure, code, &self.site.settings.subject);
+                    for text in [&mut found.input, &mut found.expected, &mut found.actual, &mut found.sentence] {
+                        *text = self.tidy(text);
+                    }
+                    challenge.findings.push(found);
+                }
+            }
+        }
+        record.bound = Some(outline.clone());
+    }
+}
+
+/// A test may pass without the code: on a library of the same name, or on a function of its own.
+fn refers_to(code: &Code, outline: &Outline) -> bool {
+    if matches!(outline.language, Language::Go | Language::Java | Language::Kotlin) {
+        return !code.used_by(outline).is_empty();
+    }
+    let source = pattern!(r#"from\s+['"]?([^\s'"]+)|^import\s+([\w.]+)\s*(?:,|as\b|$)|\(['"]([^'"]+)"#);
+    let imports = outline.import_texts();
+    let modules = imports.iter().filter_map(|it| source.captures(it)?.iter().skip(1).flatten().next());
+    let is_own = |module: &str| {
+        let top = module.trim_start_matches(['@', '~', '#', '/']).split(['.', '/']).next().unwrap_or_default();
+        module.starts_with('.') || code.units.iter().any(|unit| unit.file.split(['/', '.']).any(|part| part == top))
+    };
+    let is_run = |file: &str| {
+        file.rsplit('/').next().is_some_and(|name| {
+            outline.source.contains(&format!("{name}\"")) || outline.source.contains(&format!("{name}'"))
+        })
+    };
+    modules.into_iter().any(|module| is_own(module.as_str())) || code.units.iter().any(|unit| is_run(&unit.file))
+}
+
+#[async_trait]
+impl Judge<Outline> for Trial<'_> {
+    /// The tests that pass.
+    type Baseline = Outline;
+
+    async fn run_clean(&mut self, written: Outline) -> Result<Step<(Outline, TestCounts)>> {
+        let (site, code) = (self.site, self.code()?);
+        let (file, outline) = place::place(&written, code, &site.settings.survey);
+        let _ = std::fs::remove_file(site.copy.join(std::mem::replace(&mut self.file, file)));
+        let mut results = match self.results(&outline).await? {
+            Ok(results) => results,
+            Err(failures) if failures.iter().any(|it| it.kind == Kind::Raised) => {
+                let errors = failures.iter().filter(|it| it.kind == Kind::Raised).map(|it| self.tidy(&it.message));
+                site.record().challenge.code_errors = errors.collect();
+                return Ok(Ok((outline.keeping(|_| false), TestCounts::default())));
+            }
+            Err(failures) => {
+                return Ok(Err(Feedback::TestFailures(
+                    failures.iter().map(|it| self.problem(&outline, None, it)).collect(),
+                )));
+            }
+        };
+        let unbound =
+            results.iter().filter_map(|(test, it)| Some((test, it.as_ref().filter(|it| it.kind == Kind::Unbound)?)));
+        let mut problems: Vec<TestFailure> = unbound.map(|(test, it)| self.problem(&outline, Some(test), it)).collect();
+        if problems.is_empty() && !refers_to(code, &outline) {
+            problems.push(self.problem(
+                &outline,
+                None,
+                &Failure::new(Kind::Unbound, "The tests use none of the project's code."),
+            ));
+        }
+        if !problems.is_empty() {
+            return Ok(Err(Feedback::TestFailures(problems)));
+        }
+        self.confirm(&outline, &mut results).await?;
+        self.note(&outline, &results, code);
+        let passing = outline.keeping(|test| results.iter().any(|(own, it)| own.name == test.name && it.is_none()));
+        site.settings.events.notice(format!("{} of {} pass.", passing.tests.len(), results.len()));
+        Ok(Ok((passing, TestCounts { total: results.len(), ..TestCounts::default() })))
+    }
+
+    async fn judge(&mut self, passing: Outline) -> Result<Proof> {
+        let (site, counts) = (self.site, TestCounts { total: passing.tests.len(), ..TestCounts::default() });
+        let code = self.code()?;
+        if let Some(runner) = self.runner.as_mut().filter(|_| site.settings.has_mutants && counts.total > 0) {
+            // What the tests have shown stands, whatever becomes of the score.
+            match mutants::score(site, &mut **runner, &self.file, &passing, code).await {
+                Ok(measurement) => site.record().challenge.measurement = Some(measurement),
+                Err(error) => {
+                    site.settings.events.warning(self.tidy(&format!("The tests are not scored. {}", error.message)))
+                }
+            }
+        }
+        Ok(Proof::Passed(counts))
+    }
+}

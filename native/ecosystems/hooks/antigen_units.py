@@ -1,0 +1,157 @@
+"""Runs pytest as Antigen's plan says, and writes what happens to its journal."""
+
+import json
+import os
+import sqlite3
+import sys
+from collections import defaultdict
+from collections.abc import Generator
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+PLAN = json.loads(Path(os.environ.pop("ANTIGEN_PLAN")).read_text(encoding="utf-8"))
+ROOT = Path(PLAN["root"])
+# It is opened before any test can replace `open`.
+JOURNAL = os.open(PLAN["journal"], os.O_WRONLY | os.O_APPEND)
+LOADED = "loaded"
+
+
+def note(event: str, write: Any = os.write, dumps: Any = json.dumps, **fields: Any) -> None:
+    write(JOURNAL, (dumps({"event": event, **fields}) + "\n").encode())
+
+
+def relative(path: Path) -> str:
+    return Path(os.path.relpath(path, ROOT)).as_posix()
+
+
+def name_of(item: Any) -> tuple[str, str]:
+    """All the cases of a parametrized test are one test."""
+    return relative(item.path), item.nodeid.partition("::")[2].partition("[")[0]
+
+
+class Meter:
+    """Coverage of the targets, with one context for each test."""
+
+    def __init__(self) -> None:
+        import coverage  # type: ignore[import-not-found]
+
+        self.paths = {str(ROOT / file): file for file in PLAN["targets"]}
+        self.data = PLAN["journal"] + ".coverage"
+        self.coverage = coverage.Coverage(data_file=self.data, branch=True)
+        # The project's exclusions hold. What it measures, and where it keeps that, do not.
+        include = [path.replace("[", "?").replace("]", "?") for path in self.paths]
+        options = {"source": None, "source_pkgs": [], "source_dirs": [], "include": include, "omit": [], "patch": []}
+        for key, value in {**options, "parallel": False, "relative_files": False, "dynamic_context": None}.items():
+            self.coverage.set_option(f"run:{key}", value)
+        self.coverage.set_option("run:disable_warnings", ["no-data-collected"])
+        self.coverage.erase()
+        self.coverage.start()
+
+    def report(self, tests: set[tuple[str, str]]) -> None:
+        from coverage.python import PythonFileReporter  # type: ignore[import-not-found]
+
+        self.coverage.stop()
+        self.coverage.save()
+        arcs: dict[tuple[str, str], set[tuple[int, int]]] = defaultdict(set)
+        query = "select path, context, fromno, tono from arc, file, context where file_id = file.id and context_id = context.id"
+        for path, context, start, end in sqlite3.connect(self.data).execute(query) if Path(self.data).exists() else []:
+            arcs[path, context].add((start, end))
+        merits: dict[str, dict[str, list[str]]] = defaultdict(dict)
+        reporters = {path: PythonFileReporter(path, self.coverage) for path in self.paths}
+        for (path, context), seen in arcs.items():
+            if reporter := reporters.get(path):
+                lines = reporter.translate_lines(line for arc in seen for line in arc if line > 0)
+                exits = reporter.exit_counts()
+                branches = [f"{start}>{end}" for start, end in reporter.translate_arcs(seen) if exits.get(start, 0) > 1]
+                merits[context][self.paths[path]] = [*map(str, lines), *branches]
+        loaded = {file for reached in merits.values() for file in reached}
+        note("loaded", merits=merits[""])
+        for file, title in tests:
+            own = merits[json.dumps([file, title])]
+            note("reached", file=file, title=title, merits={it: [LOADED, *own.get(it, [])] for it in loaded})
+        note("measured", files=[self.measured(path, file) for path, file in self.paths.items()])
+
+    def measured(self, path: str, file: str) -> dict[str, Any]:
+        self.coverage.get_data().add_arcs({path: []})
+        _, statements, _, missing, _ = self.coverage.analysis2(path)
+        branches, missed = self.coverage.branch_stats(path), set(missing)
+        lines = [
+            {"line": line, "covered": line not in missed, "branches": {"total": total, "covered": taken}}
+            for line in statements
+            for total, taken in [branches.get(line, (0, 0))]
+        ]
+        return {"file": file, "lines": lines, "mutants": []}
+
+
+def run_tests(meter: Meter | None, ran: set[tuple[str, str]]) -> int:
+    import pytest
+
+    class Plugin:
+        @pytest.hookimpl(trylast=True)
+        def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+            excepted = {tuple(it) for it in PLAN["except"]}
+            items[:] = [item for item in items if name_of(item) not in excepted]
+            if PLAN["only"] is not None:
+                places = {tuple(it): place for place, it in enumerate(PLAN["only"])}
+                items[:] = sorted((it for it in items if name_of(it) in places), key=lambda it: places[name_of(it)])
+
+        def pytest_exception_interact(self, node: Any, call: Any) -> None:
+            if not isinstance(node, pytest.Item):
+                note("failed", file=relative(node.path), title="", text=explain(call.excinfo.value, node.path))
+
+        @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+        def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, None]:
+            file, title = name = name_of(item)
+            ran.add(name)
+            note("started", file=file, title=title)
+            if meter:
+                meter.coverage.switch_context(json.dumps(name))
+            yield
+            if meter:
+                meter.coverage.switch_context("")
+            note("ended")
+
+        @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+        def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, None]:
+            report = (yield).get_result()
+            file, title = name_of(item)
+            if report.failed:
+                case = item.name.partition("[")[2]
+                text = explain(call.excinfo.value, item.path) if call.excinfo else str(report.longrepr)
+                note("failed", file=file, title=title, text=f"[{case} {text}" if case else text)
+            elif report.passed and report.when == "call":
+                note("passed", file=file, title=title)
+
+    arguments = ["-q", "--tb=no", "--continue-on-collection-errors", f"--maxfail={int(PLAN['stopsAtFailure'])}"]
+    arguments += ["-p", "no:randomly", "-o", f"cache_dir={PLAN['journal']}.cache"]
+    for plugin, option in [("pytest_cov", "--no-cov"), ("xdist", "-n0")]:
+        arguments += [option] if find_spec(plugin) else []
+    status = pytest.main([*arguments, *(str(ROOT / file) for file in PLAN["files"])], plugins=[Plugin()])
+    return 0 if status == pytest.ExitCode.NO_TESTS_COLLECTED else int(status)
+
+
+def explain(error: BaseException, path: Path) -> str:
+    """The error, and its innermost line in the test file."""
+    if type(error).__name__ == "CollectError" and error.__cause__:
+        error = error.__cause__
+    line, frame = 0, error.__traceback__
+    while frame:
+        line = frame.tb_lineno if Path(frame.tb_frame.f_code.co_filename) == path else line
+        frame = frame.tb_next
+    return f"{type(error).__name__}: {error}" + (f"\n    at {path.name}:{line}" if line else "")
+
+
+def main() -> int:
+    sys.path[0] = os.getcwd()
+    meter = Meter() if PLAN["targets"] else None
+    ran: set[tuple[str, str]] = set()
+    status = run_tests(meter, ran) if PLAN["files"] else 0
+    if meter:
+        meter.report(ran)
+    note("done")
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,57 @@
+// What every framework's hook shares: Antigen's plan, its journal, and Istanbul's counters.
+const { appendFileSync, readFileSync } = require("node:fs");
+const { inspect } = require("node:util");
+
+const plan = JSON.parse(readFileSync(process.env.ANTIGEN_PLAN, "utf8"));
+const { stringify } = JSON;
+const keyOf = ([file, title]) => `${file}\n${title}`;
+const places = plan.only && new Map(plan.only.map((test, place) => [keyOf(test), place]));
+const excepted = new Set(plan.except.map(keyOf));
+
+function note(event, fields) {
+  if (plan.journal) {
+    appendFileSync(plan.journal, `${stringify({ event, ...fields })}\n`);
+  }
+}
+
+/** Where a test stands in the plan's order. Infinity for one that is not to run. */
+function placeOf(file, title) {
+  const key = keyOf([file, title]);
+  return excepted.has(key) ? Infinity : places ? (places.get(key) ?? Infinity) : 0;
+}
+
+/** What has run since the last call, by file. */
+function takeMerits(scope) {
+  const merits = {};
+  for (const [file, { s, f, b }] of Object.entries(scope.__antigen__ ?? {})) {
+    const names = (merits[file] = ["loaded"]);
+    for (const [prefix, counters] of [["s", s], ["f", f], ...Object.entries(b).map(([id, arms]) => [`b${id}.`, arms])]) {
+      for (const id of Object.keys(counters).filter((key) => counters[key] > 0)) {
+        names.push(prefix + id);
+        counters[id] = 0;
+      }
+    }
+  }
+  return merits;
+}
+
+function noteLoaded(scope) {
+  note("loaded", { merits: takeMerits(scope) });
+}
+
+function start(scope, file, title) {
+  noteLoaded(scope);
+  note("started", { file, title });
+}
+
+function end(scope, file, title) {
+  note("reached", { file, title, merits: takeMerits(scope) });
+  note("ended");
+}
+
+function fail(file, title, error) {
+  const stack = error?.stack ?? inspect(error);
+  note("failed", { file, title, text: stack.includes(error?.message ?? "") ? stack : `${error.message}\n${stack}` });
+}
+
+module.exports = { plan, note, placeOf, noteLoaded, start, end, fail };

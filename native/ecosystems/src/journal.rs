@@ -1,0 +1,138 @@
+//! Follows a run of tests through the file that a hook inside it writes, one event to a line.
+//!
+//! A file outlives a crash, and no test framework captures it.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fs::File;
+use std::io::Read;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use antigen_engine::{Error, MeasuredFile, Merit, Result, TestName, files};
+use serde::Deserialize;
+use serde_json::json;
+use tokio::process::Command;
+
+use crate::copy::Copy;
+use crate::mutation::MUTANT_MEMORY_MB;
+use crate::program::{self, Ended};
+use crate::tools::{Death, Failure, Plan, Sitting, test_name};
+
+const GLANCE: Duration = Duration::from_millis(100);
+
+/// By file.
+type Merits = BTreeMap<String, Vec<String>>;
+
+#[derive(Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+enum Event {
+    Started { file: String, title: String },
+    Ended,
+    Passed { file: String, title: String },
+    Failed { file: String, title: String, text: String },
+    Reached { file: String, title: String, merits: Merits },
+    Loaded { merits: Merits },
+    Measured { files: Vec<MeasuredFile> },
+    Done,
+}
+
+#[derive(Default)]
+pub struct Journal {
+    pub sitting: Sitting,
+    pub is_done: bool,
+    running: Option<TestName>,
+    reached: HashMap<TestName, BTreeSet<Merit>>,
+}
+
+/// Tells the hook what to run. `journal` is where it writes, if anything follows it.
+pub fn brief(command: &mut Command, copy: &Copy, plan: &Plan, journal: Option<&PathBuf>) -> Result<()> {
+    let pair = |test: &TestName| [test.class.clone(), test.method.clone()];
+    let briefing = json!({
+        "root": copy.root,
+        "journal": journal,
+        "files": plan.files,
+        "only": plan.only.as_ref().map(|only| only.iter().map(pair).collect::<Vec<_>>()),
+        "except": plan.except.iter().map(pair).collect::<Vec<_>>(),
+        "targets": plan.targets.iter().map(|unit| &unit.file).collect::<Vec<_>>(),
+        "stopsAtFailure": plan.stops_at_a_failure,
+    });
+    command.env("ANTIGEN_PLAN", copy.beside("plan.json")).env("NO_COLOR", "1").env_remove("FORCE_COLOR");
+    files::write(&copy.beside("plan.json"), briefing.to_string())
+}
+
+impl Journal {
+    /// Ends the run when it has been silent for longer than the plan allows.
+    pub async fn follow(mut command: Command, copy: &Copy, plan: &Plan<'_>) -> Result<(Self, Ended)> {
+        let path = copy.beside("journal");
+        brief(&mut command, copy, plan, Some(&path))?;
+        files::write(&path, "")?;
+        if plan.mutant.is_some() {
+            antigen_process::limit_memory(&mut command, MUTANT_MEMORY_MB);
+        }
+        let mut file = File::open(&path).map_err(|cause| Error::io("read", &path, &cause))?;
+        let (mut tree, mut journal, mut unread, mut heard) =
+            (program::spawn(command)?, Self::default(), Vec::new(), Instant::now());
+        let status = loop {
+            let status = tokio::time::timeout(GLANCE, tree.wait()).await.ok();
+            if file.read_to_end(&mut unread).is_ok_and(|length| length > 0) {
+                heard = Instant::now();
+                let whole = unread.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1);
+                let events =
+                    unread[..whole].split(|byte| *byte == b'\n').filter_map(|it| serde_json::from_slice(it).ok());
+                events.for_each(|event| journal.note(event, copy));
+                unread.drain(..whole);
+            }
+            if status.is_some() || heard.elapsed() > (plan.patience)(journal.running.as_ref()) {
+                break status.and_then(Result::ok);
+            }
+        };
+        Ok((journal, Ended { status, output: copy.tidy(&tree.output().await), printed: String::new() }))
+    }
+
+    pub fn is_in_a_test(&self) -> bool {
+        self.running.is_some()
+    }
+
+    fn note(&mut self, event: Event, copy: &Copy) {
+        let flat = |merits: Merits| {
+            merits
+                .into_iter()
+                .flat_map(|(file, names)| names.into_iter().map(move |name| Merit { file: file.clone(), name }))
+        };
+        match event {
+            Event::Started { file, title } => self.running = Some(test_name(&file, &title)),
+            Event::Ended => self.running = None,
+            Event::Passed { file, title } => _ = self.sitting.outcomes.entry(test_name(&file, &title)).or_default(),
+            Event::Failed { file, title, text } => {
+                self.sitting.fail(test_name(&file, &title), Failure::read(&copy.tidy(&text), &file));
+            }
+            Event::Reached { file, title, merits } => {
+                self.reached.entry(test_name(&file, &title)).or_default().extend(flat(merits))
+            }
+            Event::Loaded { merits } => self.sitting.at_load.extend(flat(merits)),
+            Event::Measured { files } => self.sitting.files = files,
+            Event::Done => self.is_done = true,
+        }
+    }
+
+    /// A run that fails with no test to blame is the fault of the file that its output names.
+    pub fn close(mut self, ended: &Ended, plan: &Plan) -> Sitting {
+        for (test, outcome) in &mut self.sitting.outcomes {
+            outcome.reached = self.reached.remove(test).unwrap_or_default();
+        }
+        let is_explained = ended.is_success() || self.sitting.failed().next().is_some();
+        if self.is_done && is_explained && ended.status.is_some() {
+            return self.sitting;
+        }
+        let is_named =
+            |file: &&String| plan.files.len() == 1 || ended.output.replace('\\', "/").contains(file.as_str());
+        let running = self.running.filter(|_| !self.is_done);
+        let cause = match ended.status {
+            None => format!("It did not end within {:.0?}", (plan.patience)(running.as_ref())),
+            Some(status) if running.is_some() => format!("It ended the process ({status})\n{}", ended.output),
+            Some(_) => ended.output.clone(),
+        };
+        let test = running.or_else(|| plan.files.iter().find(is_named).map(|file| test_name(file, "")));
+        Sitting { death: Some(Death { test, cause, is_timeout: ended.status.is_none() }), ..self.sitting }
+    }
+}

@@ -1,0 +1,32 @@
+//! Unit tests for TypeScript, JavaScript, Go and Python.
+//!
+//! A [`ScriptModule`] is the same for all of them: it runs tests in a copy of the project, and tries each mutant. What
+//! differs is behind `tools::Tools`, which `node`, `go` and `python` implement.
+
+/// A regular expression that is compiled once.
+#[macro_export]
+macro_rules! pattern {
+    ($text:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("a valid pattern"));
+        &*PATTERN
+    }};
+}
+
+pub mod copy;
+mod go;
+mod habits;
+mod homes;
+mod journal;
+mod module;
+mod mutation;
+pub mod node;
+pub mod program;
+pub mod python;
+mod session;
+mod store;
+mod survey;
+mod tools;
+
+pub use module::ScriptModule;
+pub use survey::is_test_file;

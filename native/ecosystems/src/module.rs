@@ -1,0 +1,189 @@
+//! One folder of Node, Go or Python code, as the loop sees it.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::fs;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use antigen_engine::unit::Unit;
+use antigen_engine::{CompileError, Error, Feedback, Merit, Result, Step, Suite, TestName, files};
+use antigen_source::{Language, TestFile};
+use antigen_units::{Build, Description, Habits, Home, Module, Need, Settings, commonest};
+use async_trait::async_trait;
+use globset::{Glob, GlobMatcher};
+use tempfile::TempDir;
+
+use crate::copy::Copy;
+use crate::homes::{self, Homes, Layout};
+use crate::session::Session;
+use crate::survey::{self, Ecosystem, Sources};
+use crate::tools::{Bench, Change, Tools};
+use crate::{go, habits, node, python};
+
+pub struct ScriptModule {
+    pub(crate) bench: Bench,
+    pub(crate) tools: Box<dyn Tools>,
+    sources: Sources,
+    homes: Homes,
+    habits: Habits,
+    /// Globs over the files of people's tests.
+    chosen: Vec<GlobMatcher>,
+    /// Those that nothing runs in now.
+    copies: Mutex<Vec<Copy>>,
+    copies_made: AtomicUsize,
+    memory: Mutex<Memory>,
+    scratch: TempDir,
+}
+
+/// What earlier runs have shown. The main code does not change within a run.
+#[derive(Default)]
+pub(crate) struct Memory {
+    /// The titles that each test has had at run time.
+    pub titles: HashMap<TestName, BTreeSet<String>>,
+    pub at_load: HashSet<Merit>,
+    /// By file.
+    pub changes: HashMap<String, Vec<Change>>,
+}
+
+impl ScriptModule {
+    /// Nothing is started.
+    pub fn survey(settings: &Settings) -> Result<Vec<Self>> {
+        let project = std::path::absolute(&settings.project).unwrap_or(settings.project.clone());
+        let settings = &Settings { project, ..settings.clone() };
+        let module = |((ecosystem, folder), sources)| Self::new(ecosystem, folder, sources, settings);
+        survey::modules(&settings.project).into_iter().map(module).collect()
+    }
+
+    fn new(ecosystem: Ecosystem, folder: String, sources: Sources, settings: &Settings) -> Result<Self> {
+        let scratch = crate::copy::scratch()?;
+        let bench = Bench { settings: settings.clone(), folder: folder.clone(), scratch: scratch.path().to_owned() };
+        let apart = |name: &str| Layout::Apart(format!("{folder}/{name}").trim_start_matches('/').to_owned());
+        let language = commonest(sources.units.iter().filter_map(|it| Some(Language::of(&it.file)?.title())));
+        let mut known = vec![("language", language.unwrap_or_default().to_owned())];
+        let (tools, usual): (Box<dyn Tools>, _) = match ecosystem {
+            Ecosystem::Go => (Box::new(go::Go::new(bench.clone())), (Layout::Beside, "")),
+            Ecosystem::Python => (Box::new(python::Python::new(bench.clone(), &sources.units)), (apart("tests"), "")),
+            Ecosystem::Node => {
+                let node = node::Node::new(bench.clone(), &sources.units, &sources.tests)?;
+                known.extend(node.facts());
+                let layout = if node.finds_tests_anywhere() { Layout::Beside } else { apart("test") };
+                let suffix = if node.version_of("@nestjs/core").is_some() { ".spec" } else { ".test" };
+                (Box::new(node), (layout, suffix))
+            }
+        };
+        let homes = Homes::learn(ecosystem, &folder, &sources.tests, usual);
+        known.push(("files", homes.describe()));
+        let models = settings.knowledge_base.as_deref().map(antigen_units::read_knowledge_base).transpose()?;
+        let models: Vec<_> =
+            models.into_iter().flatten().filter(|(file, _)| Ecosystem::of(file) == Some(ecosystem)).collect();
+        let glob = |pattern: &String| {
+            Glob::new(pattern).map(|it| it.compile_matcher()).map_err(|cause| {
+                Error::bad_input(format!("--tests {pattern} is no glob: {}", cause.kind()))
+                    .hint("Write one such as 'test_cart*'.")
+            })
+        };
+        Ok(Self {
+            habits: habits::learn(ecosystem, &*tools, if models.is_empty() { &sources.tests } else { &models }, &known),
+            chosen: settings.tests.iter().map(glob).collect::<Result<_>>()?,
+            copies: Mutex::default(),
+            copies_made: AtomicUsize::new(0),
+            memory: Mutex::default(),
+            bench,
+            tools,
+            sources,
+            homes,
+            scratch,
+        })
+    }
+
+    pub(crate) fn memory(&self) -> MutexGuard<'_, Memory> {
+        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Whether `--tests` lets this file count.
+    pub(crate) fn counts(&self, file: &str) -> bool {
+        let name = file.rsplit('/').next().unwrap_or(file);
+        let names = [file, name, name.rsplit_once('.').map_or(name, |(stem, _)| stem)];
+        self.chosen.is_empty() || self.chosen.iter().any(|glob| names.iter().any(|name| glob.is_match(name)))
+    }
+
+    /// One that nothing else runs in, until it is given back.
+    pub(crate) fn take_copy(&self) -> Result<Copy> {
+        let idle = self.copies.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        idle.map_or_else(
+            || {
+                let (project, number) =
+                    (&self.bench.settings.project, self.copies_made.fetch_add(1, Ordering::Relaxed));
+                let name = project.canonicalize().ok().and_then(|it| Some(it.file_name()?.to_owned()));
+                Copy::of(project, self.scratch.path().join(number.to_string()).join(name.unwrap_or("project".into())))
+            },
+            Ok,
+        )
+    }
+
+    pub(crate) fn give_back(&self, copy: Copy) {
+        self.copies.lock().unwrap_or_else(PoisonError::into_inner).push(copy);
+    }
+}
+
+#[async_trait]
+impl Module for ScriptModule {
+    fn name(&self) -> &str {
+        if self.bench.folder.is_empty() { "." } else { &self.bench.folder }
+    }
+
+    fn units(&self) -> &[Unit] {
+        &self.sources.units
+    }
+
+    fn habits(&self) -> &Habits {
+        &self.habits
+    }
+
+    fn needs(&self) -> Vec<Need> {
+        self.tools.needs()
+    }
+
+    fn version_of(&self, library: &str) -> Option<String> {
+        self.tools.version_of(library)
+    }
+
+    fn home(&self, unit: &Unit) -> Home {
+        let file = self.homes.file_of(unit, &self.sources.units, &self.sources.tests);
+        let text = fs::read_to_string(self.bench.settings.project.join(&file)).ok();
+        let existing = text.and_then(|text| TestFile::parse(Language::of(&file)?, &text, &file));
+        homes::home(file, existing)
+    }
+
+    fn tests(&self) -> &[(String, TestFile)] {
+        &self.sources.tests
+    }
+
+    async fn prepare(&mut self) -> Result<Vec<CompileError>> {
+        if !self.chosen.is_empty() && !self.sources.tests.iter().any(|(file, _)| self.counts(file)) {
+            return Err(
+                Error::unavailable("--tests matches none of its test files").hint("Give a glob over file names.")
+            );
+        }
+        files::clear(&self.bench.scratch.join("hooks"))?;
+        self.tools.start(&self.sources.units).await
+    }
+
+    async fn describe(&self, _: &[String]) -> Result<BTreeMap<String, Description>> {
+        Ok(BTreeMap::new())
+    }
+
+    fn can_record(&self) -> bool {
+        false
+    }
+
+    async fn record(&self, _: &Unit, _: bool) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    async fn compile<'a>(&'a self, suite: &Suite, targets: &'a [Unit]) -> Result<Step<Box<dyn Build + 'a>>> {
+        let session = Session::new(self, suite, targets);
+        let errors = session.check().await?;
+        Ok(if errors.is_empty() { Ok(Box::new(session)) } else { Err(Feedback::CompileErrors(errors)) })
+    }
+}

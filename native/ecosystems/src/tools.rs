@@ -1,0 +1,233 @@
+//! What an ecosystem's tools are asked, and what they answer. Paths are relative to the project.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use antigen_engine::unit::Unit;
+use antigen_engine::{CompileError, MeasuredFile, Merit, MutantVerdict, Result, TestFailure, TestName};
+use antigen_units::{Need, Settings};
+use async_trait::async_trait;
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+use crate::copy::{Copy, Overlay};
+
+/// The merit of a test that has a file loaded, whether or not it runs any of it.
+pub const LOADED: &str = "loaded";
+const MESSAGE_LINES: usize = 12;
+
+#[async_trait]
+pub trait Tools: Send + Sync {
+    fn needs(&self) -> Vec<Need>;
+
+    fn version_of(&self, library: &str) -> Option<String>;
+
+    /// Comes before all below. Returns the errors of the units that do not compile.
+    async fn start(&mut self, units: &[Unit]) -> Result<Vec<CompileError>>;
+
+    /// What the compiler says of the plan's files. Loading them is left to [`Self::sit`].
+    async fn check(&self, copy: &mut Copy, plan: &Plan<'_>) -> Result<Vec<CompileError>>;
+
+    async fn sit(&self, copy: &mut Copy, plan: &Plan<'_>) -> Result<Sitting>;
+
+    /// Whether the tests of a file are run for these targets.
+    fn serves(&self, _: &str, _: &[Unit]) -> bool {
+        true
+    }
+
+    /// In the order of their files' text.
+    async fn changes(&self, targets: &[Unit]) -> Result<Vec<Change>>;
+
+    /// By each change's key, where a tool has a faster way than one sitting for each.
+    async fn try_all(&self, _: &mut Copy, _: &Plan<'_>) -> Result<Option<HashMap<String, Fate>>> {
+        Ok(None)
+    }
+}
+
+/// Where a module's tools work.
+#[derive(Clone)]
+pub struct Bench {
+    pub settings: Settings,
+    /// The module's folder. Empty for the project's own.
+    pub folder: String,
+    /// Outside the project, whose test runner would otherwise find the copies.
+    pub scratch: PathBuf,
+}
+
+/// A test is named by its file and by the title that its framework gives it.
+#[derive(Clone)]
+pub struct Plan<'a> {
+    /// The text of each test file, with what an author has added. `None` for one that is left out.
+    pub tests: &'a Overlay,
+    /// Those of them that are run.
+    pub files: Vec<String>,
+    /// In their order. `None` is all.
+    pub only: Option<Vec<TestName>>,
+    pub except: Vec<TestName>,
+    pub is_apart: bool,
+    /// The units whose coverage is measured.
+    pub targets: &'a [Unit],
+    pub mutant: Option<&'a Change>,
+    pub stops_at_a_failure: bool,
+    /// How long this test may take, or the framework between two tests.
+    pub patience: &'a (dyn Fn(Option<&TestName>) -> Duration + Sync),
+}
+
+#[derive(Debug, Default)]
+pub struct Sitting {
+    /// A name without a title stands for a file that fails as a whole.
+    pub outcomes: IndexMap<TestName, Outcome>,
+    pub files: Vec<MeasuredFile>,
+    /// What ran outside any test.
+    pub at_load: HashSet<Merit>,
+    /// Set if the run did not come to its end.
+    pub death: Option<Death>,
+}
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub failure: Option<Failure>,
+    pub reached: BTreeSet<Merit>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Failure {
+    pub message: String,
+    /// In its test file.
+    pub line: Option<u32>,
+}
+
+#[derive(Debug)]
+pub struct Death {
+    pub test: Option<TestName>,
+    pub cause: String,
+    pub is_timeout: bool,
+}
+
+/// A mutant that has not been tried.
+#[derive(Debug, Clone, Deserialize)]
+pub struct Change {
+    pub file: String,
+    pub line: u32,
+    pub mutator: String,
+    /// The bytes that it replaces.
+    pub range: Range<usize>,
+    pub replacement: String,
+    /// The merit of the tests that run it. `None` where coverage cannot tell.
+    pub anchor: Option<String>,
+    /// By which its tool knows it.
+    #[serde(default)]
+    pub key: String,
+    /// What turns it on, where all of a file's mutants are compiled into it.
+    #[serde(default)]
+    pub switch: String,
+}
+
+#[derive(Debug)]
+pub struct Fate {
+    pub verdict: MutantVerdict,
+    pub reason: Option<String>,
+    pub killers: Vec<TestName>,
+}
+
+impl Bench {
+    /// The module's folder in the project, or in a copy.
+    pub fn within(&self, top: &Path) -> PathBuf {
+        if self.folder.is_empty() { top.to_owned() } else { top.join(&self.folder) }
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.within(&self.settings.project)
+    }
+}
+
+impl Plan<'_> {
+    pub fn admits(&self, test: &TestName) -> bool {
+        !self.except.contains(test) && self.only.as_ref().is_none_or(|only| only.contains(test))
+    }
+
+    #[must_use]
+    pub fn of_only(&self, tests: Vec<TestName>) -> Self {
+        let files: indexmap::IndexSet<String> = tests.iter().map(|test| test.class.clone()).collect();
+        Self { files: files.into_iter().collect(), only: Some(tests), ..self.clone() }
+    }
+}
+
+impl Sitting {
+    /// The first failure of a test is the one that counts.
+    pub fn fail(&mut self, test: TestName, failure: Failure) {
+        self.outcomes.entry(test).or_default().failure.get_or_insert(failure);
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        for (test, outcome) in other.outcomes {
+            let own = self.outcomes.entry(test).or_default();
+            own.failure = own.failure.take().or(outcome.failure);
+            own.reached.extend(outcome.reached);
+        }
+        self.files.extend(other.files);
+        self.at_load.extend(other.at_load);
+        self.death = self.death.take().or(other.death);
+    }
+
+    pub fn failed(&self) -> impl Iterator<Item = (&TestName, &Failure)> {
+        self.outcomes.iter().filter_map(|(test, outcome)| Some((test, outcome.failure.as_ref()?)))
+    }
+
+    /// Whether a plan has no use for more.
+    pub fn ends(&self, plan: &Plan) -> bool {
+        self.death.is_some() || plan.stops_at_a_failure && self.failed().next().is_some()
+    }
+}
+
+impl Failure {
+    /// From an error with its stack, in any of the languages.
+    pub fn read(text: &str, file: &str) -> Self {
+        let text = pattern!(r"\x1b\[[\d;]*m").replace_all(text, "");
+        let name = file.rsplit('/').next().unwrap_or(file);
+        let line_after =
+            |(at, _): (usize, &str)| pattern!(r"^[:(](\d+)").captures(&text[at + name.len()..])?[1].parse().ok();
+        let is_noise = |line: &&str| pattern!(r"^\s*(at\s|>?\s*\d*\s\||●|$)").is_match(line);
+        let said: Vec<&str> = text.lines().filter(|line| !is_noise(line)).map(str::trim).take(MESSAGE_LINES).collect();
+        Self { message: said.join("\n"), line: text.match_indices(name).find_map(line_after) }
+    }
+
+    pub fn of(&self, test: TestName) -> TestFailure {
+        let name = test.class.rsplit('/').next().unwrap_or_default();
+        TestFailure { location: self.line.map(|line| format!("{name}:{line}")), message: self.message.clone(), test }
+    }
+}
+
+impl Change {
+    pub fn applied_to(&self, source: &str) -> String {
+        [&source[..self.range.start], &self.replacement, &source[self.range.end..]].concat()
+    }
+}
+
+impl Fate {
+    pub fn plain(verdict: MutantVerdict) -> Self {
+        Self { verdict, reason: None, killers: Vec::new() }
+    }
+
+    pub fn inconclusive(reason: &str) -> Self {
+        Self { reason: Some(reason.to_owned()), ..Self::plain(MutantVerdict::Inconclusive) }
+    }
+}
+
+pub fn test_name(file: &str, title: &str) -> TestName {
+    TestName { class: file.to_owned(), method: title.to_owned() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_keeps_its_words_and_its_line_and_drops_the_stack() {
+        let text = "\x1b[31mExpected: 3\x1b[0m\n\nReceived: 4\n  > 7 | expect(a)\n    at add (src/sum.js:2:1)\n    at x (/p/sum.test.js:7:3)";
+        let failure = Failure::read(text, "src/sum.test.js");
+        assert_eq!((failure.message.as_str(), failure.line), ("Expected: 3\nReceived: 4", Some(7)));
+    }
+}

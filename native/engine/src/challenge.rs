@@ -1,0 +1,94 @@
+//! What came of trying to break an implementation.
+
+use serde::Serialize;
+
+use crate::Measurement;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Challenge {
+    pub verdict: Ruling,
+    pub passed: Vec<String>,
+    /// Where the code is wrong.
+    pub findings: Vec<Defect>,
+    /// Why the code does not compile or load.
+    pub code_errors: Vec<String>,
+    /// Tests that say nothing about the code.
+    pub broken: Vec<BrokenTest>,
+    /// How often the tests were bound anew to the code's names.
+    pub repairs: u32,
+    /// The packages that were installed for this run alone.
+    pub installed: Vec<String>,
+    pub confinement: Confinement,
+    /// Of the passing tests, in the functions that they reach.
+    pub measurement: Option<Measurement>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ruling {
+    Cleared,
+    CodeIsWrong,
+    #[default]
+    Inconclusive,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct Defect {
+    pub test: String,
+    pub input: String,
+    pub expected: String,
+    pub actual: String,
+    /// Of the task; or what the tester takes a change to promise.
+    pub sentence: String,
+    /// False where the test cites none, and the sentence is the one that is closest to it.
+    pub is_cited: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct BrokenTest {
+    pub test: String,
+    pub reason: String,
+    /// Whether it broke a rule, and so was never run. Any other leaves a part of the task unchecked.
+    pub is_rejected: bool,
+}
+
+/// The limits that applied, as opposed to those that were asked for.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Confinement {
+    pub seconds_a_test: f64,
+    /// `None` on a system that enforces none.
+    pub memory_mb: Option<u64>,
+    pub bubblewrap: bool,
+    pub why_no_bubblewrap: Option<String>,
+    pub network: bool,
+    /// The names of those that were passed on.
+    pub variables: Vec<String>,
+    /// Whether the tester had no way to read the project.
+    pub tester_is_blind: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub struct ChallengeCounts {
+    pub verdict: Ruling,
+    pub passed: usize,
+    pub findings: usize,
+    pub broken: usize,
+}
+
+impl Challenge {
+    pub fn counts(&self) -> ChallengeCounts {
+        let (passed, broken) = (self.passed.len(), self.broken.len());
+        ChallengeCounts { verdict: self.verdict, passed, findings: self.findings.len(), broken }
+    }
+
+    /// Nothing is cleared by no test, or while a test that is fit to run cannot.
+    pub fn ruling(&self) -> Ruling {
+        if !self.findings.is_empty() || !self.code_errors.is_empty() {
+            Ruling::CodeIsWrong
+        } else if self.passed.is_empty() || self.broken.iter().any(|it| !it.is_rejected) {
+            Ruling::Inconclusive
+        } else {
+            Ruling::Cleared
+        }
+    }
+}
