@@ -1,4 +1,7 @@
-"""Runs pytest as Antigen's plan says, and writes what happens to its journal."""
+"""Runs pytest as Antigen's plan says, and writes what happens to its journal.
+
+With `serve`, it does so in a fork for each line of its input, so that pytest is loaded once for many mutants.
+"""
 
 import json
 import os
@@ -10,7 +13,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-PLAN = json.loads(Path(os.environ.pop("ANTIGEN_PLAN")).read_text(encoding="utf-8"))
+PLAN_FILE = Path(os.environ.pop("ANTIGEN_PLAN"))
+PLAN = json.loads(PLAN_FILE.read_text(encoding="utf-8"))
 ROOT = Path(PLAN["root"])
 # It is opened before any test can replace `open`.
 JOURNAL = os.open(PLAN["journal"], os.O_WRONLY | os.O_APPEND)
@@ -124,7 +128,7 @@ def run_tests(meter: Meter | None, ran: set[tuple[str, str]]) -> int:
                 note("passed", file=file, title=title)
 
     arguments = ["-q", "--tb=no", "--continue-on-collection-errors", f"--maxfail={int(PLAN['stopsAtFailure'])}"]
-    arguments += ["-p", "no:randomly", "-o", f"cache_dir={PLAN['journal']}.cache"]
+    arguments += ["-p", "no:randomly", "-p", "no:unraisableexception", "-o", f"cache_dir={PLAN['journal']}.cache"]
     for plugin, option in [("pytest_cov", "--no-cov"), ("xdist", "-n0")]:
         arguments += [option] if find_spec(plugin) else []
     status = pytest.main([*arguments, *(str(ROOT / file) for file in PLAN["files"])], plugins=[Plugin()])
@@ -153,5 +157,25 @@ def main() -> int:
     return status
 
 
+def serve() -> None:
+    import pytest  # noqa: F401
+
+    while os.read(0, 1):
+        PLAN.update(json.loads(PLAN_FILE.read_text(encoding="utf-8")))
+        if child := os.fork():
+            note("exited", status=os.waitpid(child, 0)[1])
+        else:
+            # Nobody reads what a fork prints, and a full pipe would hold it up.
+            for stream in (0, 1):
+                os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+            os._exit(main())
+
+
 if __name__ == "__main__":
-    sys.exit(main())
+    if sys.argv[1:] == ["serve"]:
+        serve()
+    else:
+        status = main()
+        sys.stdout.flush()
+        # A thread that a test left running must not hold up the end.
+        os._exit(status)

@@ -6,9 +6,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::File;
 use std::io::Read;
 use std::path::PathBuf;
+use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use antigen_engine::{Error, MeasuredFile, Merit, Result, TestName, files};
+use antigen_process::ProcessTree;
 use serde::Deserialize;
 use serde_json::json;
 use tokio::process::Command;
@@ -18,7 +20,7 @@ use crate::mutation::MUTANT_MEMORY_MB;
 use crate::program::{self, Ended};
 use crate::tools::{Death, Failure, Plan, Sitting, test_name};
 
-const GLANCE: Duration = Duration::from_millis(100);
+const GLANCE: Duration = Duration::from_millis(10);
 
 /// By file.
 type Merits = BTreeMap<String, Vec<String>>;
@@ -26,20 +28,45 @@ type Merits = BTreeMap<String, Vec<String>>;
 #[derive(Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 enum Event {
-    Started { file: String, title: String },
+    Started {
+        file: String,
+        title: String,
+    },
     Ended,
-    Passed { file: String, title: String },
-    Failed { file: String, title: String, text: String },
-    Reached { file: String, title: String, merits: Merits },
-    Loaded { merits: Merits },
-    Measured { files: Vec<MeasuredFile> },
+    Passed {
+        file: String,
+        title: String,
+    },
+    Failed {
+        file: String,
+        title: String,
+        text: String,
+    },
+    Reached {
+        file: String,
+        title: String,
+        merits: Merits,
+    },
+    Loaded {
+        merits: Merits,
+    },
+    Measured {
+        files: Vec<MeasuredFile>,
+    },
     Done,
+    /// Of the fork that ran the tests.
+    #[cfg(unix)]
+    Exited {
+        status: i32,
+    },
 }
 
 #[derive(Default)]
 pub struct Journal {
     pub sitting: Sitting,
     pub is_done: bool,
+    /// Set where the process lives on for another run.
+    pub fork_status: Option<ExitStatus>,
     running: Option<TestName>,
     reached: HashMap<TestName, BTreeSet<Merit>>,
 }
@@ -61,17 +88,25 @@ pub fn brief(command: &mut Command, copy: &Copy, plan: &Plan, journal: Option<&P
 }
 
 impl Journal {
-    /// Ends the run when it has been silent for longer than the plan allows.
-    pub async fn follow(mut command: Command, copy: &Copy, plan: &Plan<'_>) -> Result<(Self, Ended)> {
+    /// Empties the journal, and tells the hook what to run.
+    pub fn open(command: &mut Command, copy: &Copy, plan: &Plan) -> Result<File> {
         let path = copy.beside("journal");
-        brief(&mut command, copy, plan, Some(&path))?;
-        files::write(&path, "")?;
+        brief(command, copy, plan, Some(&path))?;
         if plan.mutant.is_some() {
-            antigen_process::limit_memory(&mut command, MUTANT_MEMORY_MB);
+            antigen_process::limit_memory(command, MUTANT_MEMORY_MB);
         }
-        let mut file = File::open(&path).map_err(|cause| Error::io("read", &path, &cause))?;
-        let (mut tree, mut journal, mut unread, mut heard) =
-            (program::spawn(command)?, Self::default(), Vec::new(), Instant::now());
+        // In place, as a process that serves many runs has it open.
+        File::create(&path).and_then(|_| File::open(&path)).map_err(|cause| Error::io("write", &path, &cause))
+    }
+
+    pub async fn run(mut command: Command, copy: &Copy, plan: &Plan<'_>) -> Result<(Self, Ended)> {
+        let file = Self::open(&mut command, copy, plan)?;
+        Ok(Self::follow(file, &mut program::spawn(command)?, copy, plan).await)
+    }
+
+    /// Gives up on a run that has been silent for longer than the plan allows.
+    pub async fn follow(mut file: File, tree: &mut ProcessTree, copy: &Copy, plan: &Plan<'_>) -> (Self, Ended) {
+        let (mut journal, mut unread, mut heard) = (Self::default(), Vec::new(), Instant::now());
         let status = loop {
             let status = tokio::time::timeout(GLANCE, tree.wait()).await.ok();
             if file.read_to_end(&mut unread).is_ok_and(|length| length > 0) {
@@ -82,11 +117,13 @@ impl Journal {
                 events.for_each(|event| journal.note(event, copy));
                 unread.drain(..whole);
             }
-            if status.is_some() || heard.elapsed() > (plan.patience)(journal.running.as_ref()) {
+            if let Some(status) = journal.fork_status {
+                return (journal, Ended { status: Some(status), output: String::new(), printed: String::new() });
+            } else if status.is_some() || heard.elapsed() > (plan.patience)(journal.running.as_ref()) {
                 break status.and_then(Result::ok);
             }
         };
-        Ok((journal, Ended { status, output: copy.tidy(&tree.output().await), printed: String::new() }))
+        (journal, Ended { status, output: copy.tidy(&tree.output().await), printed: String::new() })
     }
 
     pub fn is_in_a_test(&self) -> bool {
@@ -112,6 +149,10 @@ impl Journal {
             Event::Loaded { merits } => self.sitting.at_load.extend(flat(merits)),
             Event::Measured { files } => self.sitting.files = files,
             Event::Done => self.is_done = true,
+            #[cfg(unix)]
+            Event::Exited { status } => {
+                self.fork_status = Some(std::os::unix::process::ExitStatusExt::from_raw(status))
+            }
         }
     }
 

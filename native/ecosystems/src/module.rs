@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use antigen_engine::unit::Unit;
 use antigen_engine::{CompileError, Error, Feedback, Merit, Result, Step, Suite, TestName, files};
@@ -17,7 +17,7 @@ use crate::copy::Copy;
 use crate::homes::{self, Homes, Layout};
 use crate::session::Session;
 use crate::survey::{self, Ecosystem, Sources};
-use crate::tools::{Bench, Change, Tools};
+use crate::tools::{Bench, Change, Tools, lock};
 use crate::{go, habits, node, python};
 
 pub struct ScriptModule {
@@ -97,7 +97,7 @@ impl ScriptModule {
     }
 
     pub(crate) fn memory(&self) -> MutexGuard<'_, Memory> {
-        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.memory)
     }
 
     /// Whether `--tests` lets this file count.
@@ -109,7 +109,7 @@ impl ScriptModule {
 
     /// One that nothing else runs in, until it is given back.
     pub(crate) fn take_copy(&self) -> Result<Copy> {
-        let idle = self.copies.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let idle = lock(&self.copies).pop();
         idle.map_or_else(
             || {
                 let (project, number) =
@@ -122,7 +122,7 @@ impl ScriptModule {
     }
 
     pub(crate) fn give_back(&self, copy: Copy) {
-        self.copies.lock().unwrap_or_else(PoisonError::into_inner).push(copy);
+        lock(&self.copies).push(copy);
     }
 }
 

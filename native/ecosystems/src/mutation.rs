@@ -1,7 +1,7 @@
 //! Tries each mutant against the tests that reach it.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use antigen_engine::unit::Unit;
@@ -10,7 +10,7 @@ use antigen_units::TestRun;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use crate::session::Session;
-use crate::tools::{Change, Fate, LOADED, Plan};
+use crate::tools::{Change, Fate, LOADED, Plan, lock, test_name};
 
 /// A mutant may fill the memory sooner than its time runs out.
 pub const MUTANT_MEMORY_MB: u64 = 4096;
@@ -120,7 +120,7 @@ impl Trial<'_> {
 
     /// A test that needs one that was left out fails with any mutant, and kills none.
     async fn control(&self, tests: Vec<TestName>) -> Result<Control> {
-        let controls = || self.controls.lock().unwrap_or_else(PoisonError::into_inner);
+        let controls = || lock(&self.controls);
         if let Some(known) = controls().get(&tests) {
             return Ok(known.clone());
         }
@@ -153,11 +153,16 @@ impl Trial<'_> {
         while !left.is_empty() && (killers.is_empty() || !self.plan.stops_at_a_failure) {
             let plan = Plan { mutant: Some(change), patience: &patience, ..self.plan.of_only(left.clone()) };
             let sitting = self.session.sit(&plan).await?;
-            killers.extend(sitting.failed().map(|(test, _)| test.clone()).filter(|test| left.contains(test)));
+            // A file that loads without the mutant and raises an error with it fails all its tests.
+            let has_failed =
+                |test: &&TestName| sitting.failed().any(|(it, _)| it == *test || *it == test_name(&test.class, ""));
+            killers.extend(left.iter().filter(has_failed).cloned());
             let last = sitting.death.as_ref().and_then(|death| death.test.clone());
             let is_rest = sitting.death.as_ref().is_some_and(|it| !it.is_timeout)
                 && last.as_ref().is_some_and(|it| left.contains(it));
-            left.retain(|test| !sitting.outcomes.contains_key(test) && Some(test) != last.as_ref());
+            left.retain(|test| {
+                !sitting.outcomes.contains_key(test) && Some(test) != last.as_ref() && !killers.contains(test)
+            });
             has_crashed |= is_rest;
             fate = match &sitting.death {
                 Some(death) if death.is_timeout => Fate::inconclusive("timed out"),

@@ -1,25 +1,28 @@
 //! pytest on the project's own interpreter, coverage.py, and mutmut's mutants.
 
-use std::ffi::OsString;
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use antigen_engine::unit::Unit;
 use antigen_engine::{CompileError, Error, Events, Result, files};
+use antigen_process::ProcessTree;
 use antigen_units::Need;
 use async_trait::async_trait;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
-use tokio::process::Command;
+use tokio::io::AsyncWriteExt;
+use tokio::process::{ChildStdin, Command};
 
 use crate::copy::Copy;
 use crate::journal::Journal;
-use crate::program::{self, capture, finish};
+use crate::program::{self, Ended, capture, finish};
 use crate::store;
 use crate::survey::import_root;
-use crate::tools::{Bench, Change, Plan, Sitting, Tools};
+use crate::tools::{Bench, Change, Plan, Sitting, Tools, lock, texts};
 
 const HOOKS: [(&str, &str); 2] = [
     ("antigen_units.py", include_str!("../hooks/antigen_units.py")),
@@ -47,10 +50,12 @@ pub struct Interpreter {
 
 pub(crate) struct Python {
     bench: Bench,
-    interpreter: std::sync::OnceLock<Result<Interpreter>>,
+    interpreter: OnceLock<Result<Interpreter>>,
     /// Where the code is imported from, within the project.
     roots: Vec<String>,
     measuring: PathBuf,
+    /// The processes that have pytest loaded, by the copy that each works in.
+    servers: Mutex<HashMap<PathBuf, (ProcessTree, ChildStdin)>>,
 }
 
 impl Interpreter {
@@ -106,9 +111,9 @@ impl Interpreter {
 impl Python {
     pub fn new(bench: Bench, units: &[Unit]) -> Self {
         let roots = units.iter().map(|unit| import_root(&bench.settings.project, &bench.folder, &unit.file));
-        let roots: std::collections::BTreeSet<&str> = roots.chain([bench.folder.as_str()]).collect();
+        let roots: BTreeSet<&str> = roots.chain([bench.folder.as_str()]).collect();
         let roots = roots.into_iter().map(str::to_owned).collect();
-        Self { bench, interpreter: std::sync::OnceLock::new(), roots, measuring: PathBuf::new() }
+        Self { bench, interpreter: OnceLock::new(), roots, measuring: PathBuf::new(), servers: Mutex::default() }
     }
 
     fn interpreter(&self) -> Result<&Interpreter> {
@@ -122,8 +127,24 @@ impl Python {
         let search = search.into_iter().chain(std::env::split_paths(&own).filter(|it| it.is_absolute()));
         let mut command = Command::new(&self.interpreter()?.program);
         command.arg(self.bench.scratch.join("hooks").join(name)).env("PYTHONUTF8", "1");
-        command.env("PYTHONPATH", std::env::join_paths(search).unwrap_or(OsString::new()));
+        command.env("PYTHONPATH", std::env::join_paths(search).unwrap_or_default());
         Ok(command)
+    }
+
+    async fn run_in_a_fork(&self, mut command: Command, copy: &Copy, plan: &Plan<'_>) -> Result<(Journal, Ended)> {
+        let file = Journal::open(command.arg("serve"), copy, plan)?;
+        let idle = lock(&self.servers).remove(&copy.root);
+        let started = || ProcessTree::spawn_piped(command).map(|(tree, input, _)| (tree, input));
+        let (mut tree, mut input) = idle
+            .map_or_else(started, Ok)
+            .map_err(|cause| Error::unavailable(format!("Cannot start Python: {cause}")))?;
+        // If it has died, the journal tells.
+        let _ = input.write_all(b"\n").await;
+        let (journal, ended) = Journal::follow(file, &mut tree, copy, plan).await;
+        if journal.fork_status.is_some() {
+            lock(&self.servers).insert(copy.root.clone(), (tree, input));
+        }
+        Ok((journal, ended))
     }
 
     /// `sources` are files, each with its text.
@@ -141,10 +162,6 @@ impl Python {
         serde_json::from_str(&ended.printed)
             .map_err(|cause| Error::unavailable(format!("Cannot read the {question}: {cause}")))
     }
-}
-
-fn texts(units: &[Unit]) -> Vec<(&str, &str)> {
-    units.iter().map(|unit| (unit.file.as_str(), unit.source.as_str())).collect()
 }
 
 #[async_trait]
@@ -191,7 +208,12 @@ impl Tools for Python {
         let roots = self.roots.iter().map(|root| copy.root.join(root));
         let mut command = self.hook("antigen_units.py", roots.chain([self.measuring.join("tests")]))?;
         command.current_dir(self.bench.within(&copy.root)).env("COVERAGE_CORE", "ctrace");
-        let (journal, ended) = Journal::follow(command, copy, plan).await?;
+        command.env_remove("PYTHONDONTWRITEBYTECODE");
+        // Elsewhere there is no fork, or none that system libraries survive.
+        let (journal, ended) = match plan.mutant {
+            Some(_) if cfg!(target_os = "linux") => self.run_in_a_fork(command, copy, plan).await?,
+            _ => Journal::run(command, copy, plan).await?,
+        };
         Ok(journal.close(&ended, plan))
     }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use antigen_engine::unit::Unit;
@@ -214,6 +215,15 @@ impl Fate {
     pub fn inconclusive(reason: &str) -> Self {
         Self { reason: Some(reason.to_owned()), ..Self::plain(MutantVerdict::Inconclusive) }
     }
+}
+
+/// Each file with its text.
+pub fn texts(units: &[Unit]) -> Vec<(&str, &str)> {
+    units.iter().map(|unit| (unit.file.as_str(), unit.source.as_str())).collect()
+}
+
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub fn test_name(file: &str, title: &str) -> TestName {

@@ -7,7 +7,6 @@ use serde_json::json;
 use crate::support::fixture_text;
 use crate::support::libraries::has_program;
 use crate::support::project::Project;
-use crate::support::run::Finished;
 use crate::support::strict_server::{KEY, Say, StrictServer, code};
 
 /// Answers the questions about one method with these drafts in turn, and has nothing for any other.
@@ -22,10 +21,6 @@ fn scripted(project: &mut Project, method: &str, drafts: &[&str]) -> StrictServe
     model
 }
 
-fn run(project: &Project, line: &str) -> Finished {
-    project.run_with_real_tools(&line.split(' ').collect::<Vec<_>>())
-}
-
 #[test]
 fn a_spring_service_by_a_model_that_errs_and_then_by_the_built_in_author() {
     let mut project = Project::copy_of("../units/shop");
@@ -34,7 +29,7 @@ fn a_spring_service_by_a_model_that_errs_and_then_by_the_built_in_author() {
     project.write(test, &own);
     let model = scripted(&mut project, "place", &["order-service-flawed", "order-service-repaired"]);
 
-    let by_model = run(&project, "unit -t OrderService --loop 2").exits(1).says(&[
+    let by_model = project.run_line("unit -t OrderService --loop 2").exits(1).says(&[
         "assertsNothing: It asserts nothing",
         "usesAMadeUpLibrary: It does not compile",
         "expectsTheWrongTotal: It fails",
@@ -50,7 +45,7 @@ fn a_spring_service_by_a_model_that_errs_and_then_by_the_built_in_author() {
         assert!(asked[1].contains(news), "no `{news}` in:\n{}", asked[1]);
     }
 
-    let by_itself = run(&project, "unit --author builtin --exclude **/Mailer.java").exits(0);
+    let by_itself = project.run_line("unit --author builtin --exclude **/Mailer.java").exits(0);
 
     assert_eq!(by_itself.summary()["mutants"]["survived"], 0, "{}", by_itself.text);
     assert!(project.read("src/test/java/shop/OrderServiceTest.java").contains("refusesWhatIsOutOfRange"));
@@ -63,7 +58,7 @@ fn a_spring_service_by_a_model_that_errs_and_then_by_the_built_in_author() {
 
     project.write("baseline.json", &project.read("build/reports/antigen/report.json"));
     std::fs::remove_file(project.path("src/test/java/shop/OrderControllerTest.java")).unwrap();
-    run(&project, "debt -t OrderController --baseline baseline.json").exits(1).says(&[
+    project.run_line("debt -t OrderController --baseline baseline.json").exits(1).says(&[
         "Worse than the baseline",
         "OrderController.java: untested",
         "antigen unit --target src/main/java/shop/OrderController.java",
@@ -78,11 +73,12 @@ fn a_kotlin_module_by_the_built_in_author_and_by_a_model_that_errs() {
     let mut project = Project::copy_of("../units/payments");
     let _model = scripted(&mut project, "take", &["till-flawed"]);
 
-    run(&project, "unit -t Till --tier light --loop 1 --threshold 20")
+    project
+        .run_line("unit -t Till --tier light --loop 1 --threshold 20")
         .says(&["forgets that it suspends: It does not compile", "expects the wrong reason: It fails", "1 kept"])
         .exits(0);
     std::fs::remove_dir_all(project.path("src/test")).unwrap();
-    let recorded = run(&project, "unit --author builtin --mutation-threshold 100").exits(0);
+    let recorded = project.run_line("unit --author builtin --mutation-threshold 100").exits(0);
 
     let files = recorded.report()["code"]["files"].as_array().unwrap();
     assert_eq!(files.len(), 2, "Kover leaves out Wiring");
@@ -104,7 +100,7 @@ fn each_trouble_of_a_maven_build_is_named_and_the_rest_goes_on() {
     project.write("bare/src/main/java/bare/Broken.java", "package bare;\nclass Broken { int x = ; }");
     let pom = project.read("core/pom.xml");
 
-    let run = run(&project, "unit --author builtin --validate-only --timeout-test 40s").exits(1).says(&[
+    let run = project.run_line("unit --author builtin --validate-only --timeout-test 40s").exits(1).says(&[
         "Chores.quit gets no test: it tries to call System.exit",
         "Chores.spin gets no test: it does not come to an end",
         "Chores.wipe gets no test: it tries to write files",
@@ -126,7 +122,7 @@ fn a_dry_run_follows_agent_yml_and_writes_nothing() {
     project.write("agent.yml", "workflow: {use-lsp: true}\nbatch: {dry-run: true, exclude-patterns: '**/Mailer.java'}");
     let before = project.files_in(".");
 
-    let run = run(&project, "unit --step strategize").exits(0).says(&[
+    let run = project.run_line("unit --step strategize").exits(0).says(&[
         "no use for `workflow.use-lsp`",
         "OrderController.java: controller",
         "OrderService.java: service",
@@ -135,5 +131,5 @@ fn a_dry_run_follows_agent_yml_and_writes_nothing() {
 
     assert!(!run.text.contains("Mailer.java"), "{}", run.text);
     assert_eq!(project.files_in("."), before);
-    self::run(&project, "unit -t OrderServise").exits(2).says(&["OrderServise", "OrderService"]);
+    project.run_line("unit -t OrderServise").exits(2).says(&["OrderServise", "OrderService"]);
 }

@@ -8,7 +8,7 @@ mod verbose;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use antigen_engine::unit::Unit;
@@ -23,7 +23,7 @@ use tokio::process::Command;
 use crate::copy::{Copy, Overlay};
 use crate::mutation::MUTANT_MEMORY_MB;
 use crate::program::{self, Ended, capture};
-use crate::tools::{Bench, Change, Death, Failure, Plan, Sitting, Tools, test_name};
+use crate::tools::{Bench, Change, Death, Failure, Plan, Sitting, Tools, lock, test_name};
 use profile::Profile;
 
 pub struct Go {
@@ -120,9 +120,7 @@ impl Go {
     /// Returns the binary, or what the compiler and `go vet` said.
     async fn build(&self, folder: &str, copy: &Copy, plan: &Plan<'_>) -> Result<Result<PathBuf, String>> {
         let (overlay, project) = (self.overlay(folder, plan)?, &self.bench.settings.project);
-        let (key, binaries) = (files::digest(json!(overlay).to_string()), || {
-            self.binaries.lock().unwrap_or_else(PoisonError::into_inner)
-        });
+        let (key, binaries) = (files::digest(json!(overlay).to_string()), || lock(&self.binaries));
         if let Some(known) = binaries().get(&key) {
             return Ok(Ok(known.clone()));
         }
@@ -162,7 +160,10 @@ impl Go {
         let path = match self.build(folder, copy, plan).await? {
             Ok(path) => path,
             Err(cause) => {
-                for error in errors_in(&cause, folder).into_iter().filter(|it| plan.tests.contains_key(&it.file)) {
+                for error in errors_in(&cause, folder)
+                    .into_iter()
+                    .filter(|it| plan.mutant.is_none() && plan.tests.contains_key(&it.file))
+                {
                     let failure =
                         Failure { message: format!("It does not compile: {}", error.message), line: Some(error.line) };
                     sitting.fail(test_name(&error.file, ""), failure);
@@ -202,7 +203,7 @@ impl Go {
         let counted = Profile::take(&profile, folder);
         let reached: BTreeSet<_> = sitting.outcomes.values().flat_map(|outcome| &outcome.reached).collect();
         sitting.files = units.iter().map(|unit| counted.measured(unit, &reached)).collect();
-        self.blocks.lock().unwrap_or_else(PoisonError::into_inner).extend(counted.blocks);
+        lock(&self.blocks).extend(counted.blocks);
         Ok(sitting)
     }
 }
@@ -330,8 +331,7 @@ impl Tools for Go {
     }
 
     async fn changes(&self, targets: &[Unit]) -> Result<Vec<Change>> {
-        let (blocks, is_thorough) =
-            (self.blocks.lock().unwrap_or_else(PoisonError::into_inner), self.bench.settings.has_strong_mutants);
+        let (blocks, is_thorough) = (lock(&self.blocks), self.bench.settings.has_strong_mutants);
         let of = |unit: &Unit| mutators::changes(unit, blocks.get(&unit.file).map_or(&[], Vec::as_slice), is_thorough);
         Ok(targets.iter().filter(|unit| self.compiled.contains(&unit.file)).flat_map(of).collect())
     }

@@ -197,7 +197,7 @@ impl Node {
         let (mut sitting, report) = (Sitting::default(), copy.beside("report.json"));
         for part in parts {
             let _ = fs::remove_file(&report);
-            let (mut journal, ended) = Journal::follow(self.command(copy, &part, &report)?, copy, &part).await?;
+            let (mut journal, ended) = Journal::run(self.command(copy, &part, &report)?, copy, &part).await?;
             if let Some(report) = fs::read(&report).ok().and_then(|it| serde_json::from_slice(&it).ok()) {
                 // Vitest reports even when its worker has died in a test.
                 journal.is_done = !journal.is_in_a_test();

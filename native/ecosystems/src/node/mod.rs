@@ -6,7 +6,7 @@ mod stryker;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use antigen_engine::unit::Unit;
@@ -22,7 +22,7 @@ use tokio::process::Command;
 use crate::copy::Copy;
 use crate::program::{self, capture, finish};
 use crate::store;
-use crate::tools::{Bench, Change, Fate, Plan, Sitting, Tools};
+use crate::tools::{Bench, Change, Fate, Plan, Sitting, Tools, lock, texts};
 use manifest::Script;
 pub use manifest::{Framework, Manifest};
 
@@ -95,10 +95,6 @@ pub async fn measuring_tools(limit: Duration, events: &Events) -> Result<PathBuf
         finish(npm, limit).await?.or_fail("install Istanbul and Stryker with npm").map(drop)
     };
     store::entry(&format!("node-{}", std::env::consts::OS), &PACKAGES, events, fill).await
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Node {
@@ -222,10 +218,6 @@ impl Node {
         let errors: Vec<CompileError> = errors.filter(|it| typed.contains(&&it.file)).collect();
         Ok(if errors.iter().any(is_of_tools) { Vec::new() } else { errors })
     }
-}
-
-fn texts(units: &[Unit]) -> Vec<(&str, &str)> {
-    units.iter().map(|unit| (unit.file.as_str(), unit.source.as_str())).collect()
 }
 
 #[async_trait]

@@ -57,7 +57,8 @@ fn asserts(node: Node, source: &str) -> bool {
                 && (condition.kind() != "comparison_operator" || !children(condition).iter().all(is_constant))
         }),
         "call" | "call_expression" => {
-            let callee = field_text(node, "function", source);
+            let callee = field_text(node, "function", source).replace("['", ".").replace("']", "");
+            let callee = callee.as_str();
             let arguments = node.child_by_field_name("arguments").map(children).unwrap_or_default();
             let is_tester = |it: &Node| text(*it, source) == "t";
             let is_fixed =

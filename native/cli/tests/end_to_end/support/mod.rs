@@ -1,3 +1,4 @@
+pub mod archive;
 pub mod libraries;
 pub mod library;
 pub mod project;

@@ -15,7 +15,7 @@ use super::server::Server;
 use super::{fixture, fixture_text};
 
 pub const OUTPUT: &str = "src/test/java/generated";
-const CACHE: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/cache");
+pub const CACHE: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/cache");
 
 pub struct Project {
     root: TempDir,
@@ -129,7 +129,7 @@ impl Project {
     }
 
     /// With the project's real build tool, and the developer's caches.
-    pub fn run_with_real_tools(&self, arguments: &[&str]) -> Finished {
+    pub fn real_command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_antigen"));
         command.args(["--format", "json"]).args(arguments).current_dir(self.folder()).env("PATH", path_with_tools());
         command.env("XDG_CONFIG_HOME", self.outside("home")).env_remove("GITHUB_STEP_SUMMARY");
@@ -137,7 +137,22 @@ impl Project {
         command.env("MAVEN_OPTS", "-XX:TieredStopAtLevel=1").env("ANTIGEN_CACHE_DIR", CACHE);
         command.env("GRADLE_OPTS", "-XX:TieredStopAtLevel=1 \"-Dorg.gradle.jvmargs=-Xmx1g -XX:TieredStopAtLevel=1\"");
         command.env("SERVER_URL", &self.server.url).envs(self.environment.iter().cloned());
-        Running::start(command, self.folder()).finish()
+        command
+    }
+
+    pub fn run_with_real_tools(&self, arguments: &[&str]) -> Finished {
+        Running::start(self.real_command(arguments), self.folder()).finish()
+    }
+
+    pub fn run_line(&self, line: &str) -> Finished {
+        self.run_with_real_tools(&line.split(' ').collect::<Vec<_>>())
+    }
+
+    /// Makes it a repository with all its files committed.
+    pub fn commit(&self) {
+        for line in ["init -q", "add .", "-c user.name=Ada -c user.email=ada@example.com commit -qm First"] {
+            assert!(Command::new("git").args(line.split(' ')).current_dir(self.folder()).status().unwrap().success());
+        }
     }
 
     /// Judges the faults on the gate alone.
