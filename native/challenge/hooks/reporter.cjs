@@ -2,6 +2,7 @@
 const { writeFileSync } = require("node:fs");
 const { inspect } = require("node:util");
 
+const LINGER_MILLIS = 500;
 const results = [];
 let loadFailure = "";
 
@@ -30,7 +31,13 @@ function fail(fullName, error) {
 
 async function* nodeReporter(events) {
   const titles = [];
+  let open = 0;
   for await (const { type, data } of events) {
+    if (data.nesting === 0) {
+      open += Number(type === "test:enqueue") - Number(type === "test:pass" || type === "test:fail");
+      // A timer that the code leaves running must not hold up the end. Node's own forced exit loses the results.
+      setTimeout(() => open === 0 && (save(), process.exit()), LINGER_MILLIS).unref();
+    }
     if (type === "test:start") {
       titles.splice(data.nesting, Infinity, data.name);
     }

@@ -190,7 +190,7 @@ impl Failure {
         let name = file.rsplit('/').next().unwrap_or(file);
         let line_after =
             |(at, _): (usize, &str)| pattern!(r"^[:(](\d+)").captures(&text[at + name.len()..])?[1].parse().ok();
-        let is_noise = |line: &&str| pattern!(r"^\s*(at\s|>?\s*\d*\s\||●|$)").is_match(line);
+        let is_noise = |line: &&str| pattern!(r"^\s*(at\s|>?\s*\d*\s\||●|[.FEsx]*$)").is_match(line);
         let said: Vec<&str> = text.lines().filter(|line| !is_noise(line)).map(str::trim).take(MESSAGE_LINES).collect();
         Self { message: said.join("\n"), line: text.match_indices(name).find_map(line_after) }
     }

@@ -83,7 +83,10 @@ impl<'a> Jvm<'a> {
     }
 
     fn command(&self) -> Result<Command> {
-        Ok(self.site.sandbox.command_with_own_limit(own_program()?, &self.site.copy))
+        let mut command = self.site.sandbox.command_with_own_limit(own_program()?, &self.site.copy);
+        // A JVM does not heed TMPDIR.
+        command.env("JAVA_TOOL_OPTIONS", format!("\"-Djava.io.tmpdir={}\"", self.site.scratch().join("tmp").display()));
+        Ok(command)
     }
 }
 

@@ -25,8 +25,6 @@ pub struct Node<'a> {
     node: PathBuf,
     /// What the project depends on, each with its range.
     declared: Map<String, Value>,
-    /// Whether a timer that the code leaves running can be kept from holding up the end.
-    can_force_exit: bool,
 }
 
 #[derive(Deserialize)]
@@ -64,19 +62,16 @@ pub fn framework_of(outline: &Outline, survey: &Survey) -> Option<Framework> {
 impl<'a> Node<'a> {
     pub async fn open(site: &'a Site) -> Result<Self> {
         // A version manager's shim is lost without its variables.
-        let asked = [
-            "-p",
-            "`${process.allowedNodeEnvironmentFlags.has('--test-force-exit') || process.versions.node >= '20.14'} ${process.execPath}`",
-        ];
+        let asked = ["-p", "process.execPath"];
         let answer = tool(site, program(&["node"], "Node.js 20 or later")?, &asked, "run node").await?;
-        let (can_force_exit, node) = answer.lines().last().and_then(|it| it.split_once(' ')).unwrap_or(("", "node"));
+        let node = answer.lines().last().unwrap_or("node");
         // One from a workspace or a path may be a stranger's on npm.
         let is_published = |(_, range): &(String, Value)| {
             range.as_str().is_some_and(|it| it.starts_with("npm:") || !it.contains([':', '/']))
         };
         let declared = Manifest::read(&site.copy)?.dependencies().into_iter().filter(is_published).collect();
         files::write(&site.scratch().join("reporter.cjs"), REPORTER)?;
-        Ok(Self { site, node: node.into(), declared, can_force_exit: can_force_exit == "true" })
+        Ok(Self { site, node: node.into(), declared })
     }
 
     fn folder_of(&self, package: &str) -> Option<PathBuf> {
@@ -108,8 +103,7 @@ impl<'a> Node<'a> {
         }
         words.extend(match framework {
             None | Some(Framework::Node | Framework::Tape) => {
-                let own = [format!("--require={reporter}"), "--test-reporter=../reporter.cjs".to_owned()];
-                own.into_iter().chain(self.can_force_exit.then(|| "--test-force-exit".to_owned())).collect()
+                vec![format!("--require={reporter}"), "--test-reporter=../reporter.cjs".to_owned()]
             }
             Some(Framework::Mocha) => {
                 let options = [

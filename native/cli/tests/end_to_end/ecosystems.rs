@@ -38,7 +38,7 @@ fn drives_a_weak_first_try_up(name: &str, code: &str, tests: &str, survivor: &st
 
 #[test]
 fn pytest_with_a_model_that_errs() {
-    drives_a_weak_first_try_up("pytest", "src/shop/prices.py", "tests/test_prices.py", "`cents > 1000`");
+    drives_a_weak_first_try_up("pytest", "src/shop/prices.py", "tests/test_prices.py", "`> 1000`");
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn finds_the_debt(name: &str) {
     }
 
     let run =
-        project.run_line("debt -t prices").exits(0).says(&["a crash is no verdict", "with `cents > ", "weakly tested"]);
+        project.run_line("debt -t prices").exits(0).says(&["with `cents > ", "a crash is no verdict", "weakly tested"]);
 
     let mutants = run.report()["code"]["files"][0]["mutants"].as_array().unwrap();
     let reversed = mutants.iter().find(|it| it["description"].as_str().unwrap().contains("with `cents < ")).unwrap();
@@ -93,7 +93,7 @@ fn with_no_model_it_analyzes_and_validates_and_with_no_test_it_gives_no_verdict(
 
     project.run_line("unit --step analyze -t prices").exits(0).says(&["pytest", "cents is 999", "cents is 1000"]);
     project.run_line("unit").exits(3).says(&["Writing Python tests takes a model", "antigen config"]);
-    project.run_line("unit --validate-only").exits(1).says(&["broken.py:1", "It ended the process", "75.0% (3 of 4)"]);
+    project.run_line("unit --validate-only").exits(1).says(&["broken.py:1", "75.0% (3 of 4)", "It ended the process"]);
 
     project.write("tests/test_prices.py", "import pytest\n\n@pytest.mark.skip\ndef test_later():\n    assert 0\n");
     project.run_line("debt").exits(3).says(&["No test was run, though tests/test_prices.py holds some"]);

@@ -144,7 +144,8 @@ impl Context<'_> {
                 }
                 Role::Helper => lines.push(first_line()),
                 Role::Test if self.topic.method.is_some_and(|it| member.code.names.contains(&it.name)) => {
-                    lines.push(format!("    // test: {}", member.name))
+                    let mark = if self.unit.language == "python" { "#" } else { "//" };
+                    lines.push(format!("    {mark} test: {}", member.name))
                 }
                 Role::Test => {}
             }
