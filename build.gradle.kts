@@ -50,7 +50,7 @@ abstract class CargoBuild : DefaultTask() {
 val cargoBuild = tasks.register<CargoBuild>("cargoBuild") {
     group = "build"
     description = "Builds the antigen binary with Cargo."
-    sources.from("Cargo.toml", "Cargo.lock", "native")
+    sources.from("Cargo.toml", "Cargo.lock", "native", "gradlew", "gradlew.bat", "gradle/wrapper")
     binary = layout.projectDirectory.file("target/release/antigen$exeSuffix")
 }
 
@@ -58,14 +58,22 @@ val prebuilt = providers.gradleProperty("antigen.prebuilt").orElse(providers.env
 val antigenBinary: Provider<RegularFile> =
     if (prebuilt.isPresent) layout.projectDirectory.file(prebuilt) else cargoBuild.flatMap { it.binary }
 
+// A release names a folder that holds one for each platform. Any other build has only this machine's.
+val allBinaries = providers.gradleProperty("antigen.binaries")
+
 val stageBinary = tasks.register<Sync>("stageBinary") {
-    description = "Lays the binary out as the plugin's jar holds it."
+    description = "Lays the binaries out as the plugin's jar holds them."
     val nameInJar = "antigen$exeSuffix"
     // Sync passes over a missing source in silence, which would give a jar without a binary.
-    inputs.file(antigenBinary).withPropertyName("binary")
-    from(antigenBinary) {
-        into("io/antigen/gradle/bin/$hostOs-$hostArch")
-        rename { nameInJar }
+    if (allBinaries.isPresent) {
+        inputs.dir(allBinaries).withPropertyName("binaries")
+        from(allBinaries) { into("io/antigen/gradle/bin") }
+    } else {
+        inputs.file(antigenBinary).withPropertyName("binary")
+        from(antigenBinary) {
+            into("io/antigen/gradle/bin/$hostOs-$hostArch")
+            rename { nameInJar }
+        }
     }
     into(layout.buildDirectory.dir("binaries"))
 }

@@ -43,12 +43,6 @@ def fetch_immer(folder: Path) -> None:
     from_npm("immer@10.1.1", "vitest@4 @vitest/coverage-istanbul@4 @stryker-mutator/vitest-runner@9.6.1", "vitest", folder)
 
 
-def fetch_qs(folder: Path) -> None:
-    helpers = "safer-buffer for-each has-bigints has-override-mistake has-property-descriptors has-proto has-symbols"
-    helpers += " iconv-lite object-inspect mock-property es-value-fixtures"
-    from_npm("qs@6.14.0", f"tape nyc@17 @stryker-mutator/tap-runner@9.6.1 {helpers}", "tape 'test/**/*.js'", folder)
-
-
 def fetch_inflection(folder: Path) -> None:
     shell("python3 -m venv .venv && .venv/bin/pip install pytest coverage==7.18.0 mutmut==3.10.0", folder)
     shell(".venv/bin/pip download --no-deps --no-binary inflection inflection==0.5.1", folder)
@@ -77,11 +71,6 @@ def by_stryker(folder: Path, target: str, coverage: str, runner: dict[str, Any])
 def by_vitest(folder: Path, target: str) -> str:
     coverage = "npx vitest run --coverage.enabled --coverage.provider=istanbul --coverage.reporter=json-summary"
     return by_stryker(folder, target, coverage, {"testRunner": "vitest"})
-
-
-def by_nyc(folder: Path, target: str) -> str:
-    runner = {"testRunner": "tap", "tap": {"testFiles": ["test/parse.js", "test/stringify.js", "test/utils.js"]}}
-    return by_stryker(folder, target, "npx nyc --reporter json-summary tape 'test/**/*.js'", runner)
 
 
 def by_mutmut(folder: Path, target: str) -> str:
@@ -116,7 +105,6 @@ class Library:
 
 LIBRARIES = {
     "immer": Library(fetch_immer, "src/utils/common.ts", "isPlainObject", "", by_vitest),
-    "qs": Library(fetch_qs, "lib/utils.js", "encode", "test/*.js", by_nyc),
     "csv": Library(fetch_csv, "writer.go", "Write", "*_test.go", by_gremlins),
     "inflection": Library(fetch_inflection, "inflection/__init__.py", "ordinal", "test_*.py", by_mutmut),
 }

@@ -26,11 +26,15 @@ dependencies {
 }
 
 gradlePlugin {
+    // The Plugin Portal asks for both. The release workflow knows them.
+    website = providers.gradleProperty("antigen.homepage")
+    vcsUrl = providers.gradleProperty("antigen.homepage")
     plugins.register("antigen") {
         id = "io.antigen"
         implementationClass = "io.antigen.gradle.AntigenPlugin"
         displayName = "Antigen"
         description = "Writes API tests from an OpenAPI file and proves them by corrupting responses."
+        tags = listOf("testing", "test-generation", "openapi", "mutation-testing", "rest-assured")
     }
 }
 
@@ -64,6 +68,18 @@ val testRepository = layout.buildDirectory.dir("test-repository").get().asFile
 publishing.repositories.maven {
     name = "test"
     url = uri(testRepository)
+}
+
+publishing.repositories.maven {
+    name = "dist"
+    url = uri(layout.projectDirectory.dir("../dist/maven"))
+}
+
+publishing.publications.withType<MavenPublication>().configureEach {
+    pom {
+        url = providers.gradleProperty("antigen.homepage")
+        licenses { license { name = "Apache-2.0" } }
+    }
 }
 
 tasks.test {

@@ -5,7 +5,7 @@ set -euo pipefail
 
 python_packages=(pytest==9.0.2 requests==2.32.5 ruff==0.14.10 mypy==1.19.1)
 node_packages=(ajv@8.17.1 axe-core@4.11.0 mutation-testing-report-schema@3.7.1 oxlint@1.35.0 playwright-core@1.57.0)
-node_packages+=(jest@30.5.2 mocha@11.8.0 sinon@22.1.0 tape@5.11.0 ts-jest@29.4.15 typescript@5.9.3 vitest@4.1.12)
+node_packages+=(jest@30.5.2 js-yaml@4.1.0 mocha@11.8.0 sinon@22.1.0 tape@5.11.0 ts-jest@29.4.15 typescript@5.9.3 vitest@4.1.12)
 
 version=$(cksum <<<"${python_packages[*]} ${node_packages[*]}" | cut -d ' ' -f 1)
 folder=${XDG_CACHE_HOME:-$HOME/.cache}/antigen-dev/$1-$version

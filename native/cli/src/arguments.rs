@@ -10,7 +10,7 @@ use antigen_config::{
     AuthorName, Gate, parse_amount, parse_duration, parse_protocol, parse_temperature, parse_threshold, parse_tokens,
 };
 use antigen_report::Shard;
-use antigen_toolchains::HOST_COMMAND;
+use antigen_toolchains::{BuildTool, HOST_COMMAND};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::challenge_arguments::Challenge;
@@ -18,7 +18,7 @@ use crate::commands::hook::Moment;
 use crate::unit_arguments::{Code, Unit};
 
 #[derive(Parser)]
-#[command(version, about, after_help = include_str!("examples.txt"))]
+#[command(version, about)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -60,6 +60,8 @@ pub enum Format {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Write an antigen.yml, and in a folder with no code, a project for the tests
+    Init(Init),
     /// Write API tests from a spec, and prove them by injecting faults
     Generate(Generate),
     /// Show what generate would test, and in what order, without calling the API
@@ -87,10 +89,27 @@ pub enum Command {
         #[arg(value_enum)]
         moment: Moment,
     },
+    /// Print the JSON Schema of antigen.yml
+    Schema,
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
     #[command(name = JVM_COMMAND, hide = true)]
     ChallengeJvm { exchange: PathBuf },
     #[command(name = HOST_COMMAND, hide = true)]
     HostJvm { libjvm: PathBuf, options: PathBuf },
+}
+
+#[derive(Args)]
+pub struct Init {
+    /// The API's OpenAPI or Swagger description [default: the one in the project]
+    #[arg(long, value_name = "FILE|URL")]
+    pub spec: Option<PathBuf>,
+    /// Where the API runs [default: the spec's server, if that is on this machine]
+    #[arg(long, value_name = "URL")]
+    pub base_url: Option<String>,
+    /// gradle or maven, for a new project [default: gradle, unless only Maven is installed]
+    #[arg(long, value_name = "NAME", value_parser = parse_build_tool)]
+    pub build_tool: Option<BuildTool>,
 }
 
 #[derive(Args)]
@@ -319,6 +338,9 @@ fn quoted(word: &str) -> String {
 impl Command {
     pub fn name(&self) -> &'static str {
         match self {
+            Self::Init(_) => "init",
+            Self::Schema => "schema",
+            Self::Completions { .. } => "completions",
             Self::Generate(_) => "generate",
             Self::Plan(_) => "plan",
             Self::Simulate(_) => "simulate",
@@ -343,6 +365,14 @@ pub fn words() -> Vec<OsString> {
     let options = words.iter_mut().take_while(|word| *word != "--");
     options.filter(|word| *word == "-kb").for_each(|word| *word = "--knowledge-base".into());
     words
+}
+
+fn parse_build_tool(text: &str) -> Result<BuildTool, &'static str> {
+    match text.to_lowercase().as_str() {
+        "gradle" => Ok(BuildTool::Gradle),
+        "maven" => Ok(BuildTool::Maven),
+        _ => Err("Write gradle or maven."),
+    }
 }
 
 pub fn parse_minutes(text: &str) -> Result<Duration, String> {

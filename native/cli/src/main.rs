@@ -4,7 +4,10 @@ mod arguments;
 mod author;
 mod challenge_arguments;
 mod commands;
+mod help;
 mod interrupt;
+#[cfg(test)]
+mod manual_check;
 mod model;
 mod output;
 mod server;
@@ -14,22 +17,34 @@ mod unit_arguments;
 mod workspace;
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::process::exit;
 
 use antigen_engine::{Error, ErrorKind, Event, Events, Outcome, PROTOCOL_VERSION, Result, Secrets, Summary};
-use clap::Parser;
+use clap::FromArgMatches;
 
 use arguments::{Arguments, Command, Format};
 use commands::Context;
 use interrupt::Interrupt;
 
 fn main() {
-    let mut arguments = Arguments::try_parse_from(arguments::words()).unwrap_or_else(|mistake| refuse_usage(&mistake));
-    if let Command::HostJvm { libjvm, options } = &arguments.command {
-        if let Err(cause) = antigen_toolchains::host_worker(libjvm, options) {
-            eprintln!("Cannot host {}: {cause}", libjvm.display());
+    let parsed =
+        help::command().try_get_matches_from(arguments::words()).and_then(|it| Arguments::from_arg_matches(&it));
+    let mut arguments = parsed.unwrap_or_else(|mistake| refuse_usage(&mistake));
+    match &arguments.command {
+        Command::HostJvm { libjvm, options } => {
+            if let Err(cause) = antigen_toolchains::host_worker(libjvm, options) {
+                eprintln!("Cannot host {}: {cause}", libjvm.display());
+            }
+            exit(3);
         }
-        exit(3);
+        Command::Schema => print_and_exit(format!("{:#}\n", antigen_config::json_schema()).as_bytes()),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut help::command(), "antigen", &mut script);
+            print_and_exit(&script);
+        }
+        _ => {}
     }
     let secrets = Secrets::default();
     let events = if matches!(arguments.command, Command::Hook { .. }) {
@@ -59,6 +74,10 @@ async fn run(command: Command, context: &Context) -> Result<Summary> {
     };
     context.server.stop().await;
     result
+}
+
+fn print_and_exit(text: &[u8]) -> ! {
+    exit(if std::io::stdout().write_all(text).is_ok() { 0 } else { 3 })
 }
 
 fn started(command: &'static str) -> Event {

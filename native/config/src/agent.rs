@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use antigen_engine::Result;
 
 use crate::reader::Field;
+use crate::schema::{self, names};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct AgentConfig {
@@ -15,7 +16,7 @@ pub struct AgentConfig {
 
 impl AgentConfig {
     pub(crate) fn apply(&mut self, field: &Field) -> Result<()> {
-        let keys = field.section(&["path", "model"])?;
+        let keys = field.section(&names(&schema::AGENT))?;
         keys.set(&mut self.model, "model", Field::text)?;
         keys.set(&mut self.path, "path", read_program)
     }

@@ -6,9 +6,10 @@ use antigen_engine::Result;
 
 use crate::agent::read_program;
 use crate::reader::Field;
+use crate::schema::{self, names};
 
-pub const KEYS: [&str; 6] = ["allowedTools", "permissionMode", "useDangerousSkip", "model", "path", "isolateSettings"];
-const PERMISSION_MODES: [&str; 6] = ["dontAsk", "acceptEdits", "bypassPermissions", "auto", "manual", "plan"];
+pub const KEYS: [&str; 6] = names(&schema::CLAUDE);
+pub const PERMISSION_MODES: [&str; 6] = ["dontAsk", "acceptEdits", "bypassPermissions", "auto", "manual", "plan"];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ClaudeConfig {

@@ -7,6 +7,7 @@ use antigen_api::{Auth, Exclusions, GivenValue};
 use antigen_engine::{Error, Result, files};
 
 use crate::reader::{Environment, Field, Source, home_folder, real_environment};
+use crate::schema::{self, names};
 use crate::values::{parse_base_url, parse_duration, parse_output_dir, parse_rate, parse_threshold, parse_url};
 use crate::{
     AgentConfig, AuthorName, ClaudeConfig, Gate, Invariant, LlmConfig, MetatestConfig, ServerConfig, UnitConfig,
@@ -15,34 +16,9 @@ use crate::{
 
 pub const FORMAT_VERSION: u32 = 1;
 
-pub const KEYS: [&str; 23] = [
-    "version",
-    "spec",
-    "outputDir",
-    "maxRetries",
-    "requirements",
-    "promptTemplate",
-    "timeouts",
-    "validation",
-    "author",
-    "baseUrl",
-    "server",
-    "auth",
-    "values",
-    "rateLimit",
-    "exclude",
-    "waive",
-    "invariants",
-    "llm",
-    "claude",
-    "codex",
-    "geminiCli",
-    "command",
-    "unit",
-];
-pub const TIMEOUT_KEYS: [&str; 4] = ["llm", "build", "test", "metatest"];
-pub const VALIDATION_KEYS: [&str; 6] =
-    ["enabled", "faultDetectionThreshold", "operationsThreshold", "liveFallback", "faults", "heldOut"];
+pub const KEYS: [&str; 23] = names(&schema::TOP);
+pub const TIMEOUT_KEYS: [&str; 4] = names(&schema::TIMEOUTS);
+pub const VALIDATION_KEYS: [&str; 6] = names(&schema::VALIDATION);
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Config {

@@ -16,6 +16,7 @@ mod llm;
 mod metatest;
 mod reader;
 mod requirements;
+mod schema;
 mod server;
 mod spelling;
 mod unit;
@@ -36,6 +37,7 @@ pub use llm::{
 pub use metatest::MetatestConfig;
 pub use reader::real_environment;
 pub use requirements::read_requirements_file;
+pub use schema::json_schema;
 pub use server::{Launch, ServerConfig};
 pub use unit::{Tier, UnitConfig, parse_percentage};
 pub use values::{parse_amount, parse_base_url, parse_duration, parse_header, parse_threshold, parse_url};

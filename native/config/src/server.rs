@@ -6,9 +6,10 @@ use antigen_engine::Result;
 
 use crate::config::read_duration;
 use crate::reader::Field;
+use crate::schema::{self, names};
 use crate::values::{is_java_identifier, parse_url_path};
 
-pub const KEYS: [&str; 6] = ["mainClass", "command", "args", "env", "readyPath", "timeout"];
+pub const KEYS: [&str; 6] = names(&schema::SERVER);
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// `{port}` in the command, the arguments and the environment stands for a free port.

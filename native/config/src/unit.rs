@@ -8,25 +8,11 @@ use antigen_engine::unit::Technique;
 
 use crate::config::parse_count;
 use crate::reader::Field;
+use crate::schema::{self, names};
 use crate::spelling;
 use crate::values::{parse_amount, parse_threshold};
 
-pub const KEYS: [&str; 14] = [
-    "threshold",
-    "methodThreshold",
-    "mutationThreshold",
-    "loop",
-    "staleRounds",
-    "minGain",
-    "skipTrivial",
-    "tier",
-    "technique",
-    "knowledgeBase",
-    "exclude",
-    "changed",
-    "interactive",
-    "dryRun",
-];
+pub const KEYS: [&str; 14] = names(&schema::UNIT);
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct UnitConfig {

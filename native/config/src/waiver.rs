@@ -5,6 +5,7 @@ use antigen_engine::Result;
 
 use crate::FaultKind;
 use crate::reader::Field;
+use crate::schema::{self, names};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Waiver {
@@ -18,7 +19,7 @@ pub struct Waiver {
 }
 
 pub fn read(field: &Field) -> Result<Waiver> {
-    let keys = field.section(&["operation", "field", "fault", "reason"])?;
+    let keys = field.section(&names(&schema::WAIVER))?;
     let read_fault = |fault: &Field| match fault.text()?.as_str() {
         "*" => Ok(None),
         _ => fault.one_of("a kind of fault", &FaultKind::names()).map(Some),

@@ -234,7 +234,7 @@ mod tests {
         for round in 0..400 {
             let (language, source) = [(Python, PYTHON), (JavaScript, script)][round % 2];
             let mut letters: Vec<char> = source.chars().collect();
-            (0..random.usize(1..4)).for_each(|_| drop(letters.remove(random.usize(..letters.len()))));
+            (0..random.usize(1..4)).for_each(|_| _ = letters.remove(random.usize(..letters.len())));
             let outline = Outline::parse(language, &String::from_iter(letters)).unwrap();
             outline.objections(&crate::Subject::Task("é".into()));
             outline.tests.iter().for_each(|test| drop(outline.steps(test, Some(random.u32(..12)), |_| true)));

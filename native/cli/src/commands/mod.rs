@@ -6,6 +6,7 @@ mod debug;
 mod existing;
 mod generate;
 pub mod hook;
+mod init;
 mod merge;
 mod plan;
 mod replay;
@@ -27,6 +28,7 @@ pub struct Context {
 
 pub async fn run(command: Command, context: &Context) -> Result<Summary> {
     match command {
+        Command::Init(options) => init::run(&options, context).await,
         Command::Generate(options) => generate::run(&options, context).await,
         Command::Plan(options) => plan::run(&options, context).await,
         Command::Simulate(options) => simulate::run(&options, context).await,
@@ -48,7 +50,9 @@ pub async fn run(command: Command, context: &Context) -> Result<Summary> {
                 .for_each(|answer| println!("{}", context.secrets.mask(&answer.to_string())));
             Ok(Summary::new(Outcome::Success, None))
         }
-        Command::HostJvm { .. } => Err(Error::bad_input("That command is for Antigen's own use")),
+        Command::Schema | Command::Completions { .. } | Command::HostJvm { .. } => {
+            Err(Error::bad_input("That command has no events"))
+        }
     }
 }
 

@@ -11,6 +11,7 @@ mod claude_plugin;
 mod commands;
 mod ecosystems;
 mod extended_faults;
+mod init;
 mod interrupts;
 mod model_author;
 mod model_settings;

@@ -8,11 +8,11 @@ use serde_json::Value as Json;
 use super::{header_name, no_value, read_headers};
 use crate::json::{is_credential, read_json};
 use crate::reader::Field;
+use crate::schema::{self, names};
 use crate::values::{check_header_value, parse_url, parse_url_path};
 use crate::yaml::Value;
 
-const KEYS: [&str; 10] =
-    ["path", "method", "headers", "body", "form", "token", "tokenHeader", "cookies", "header", "prefix"];
+const KEYS: [&str; 10] = names(&schema::LOGIN);
 
 pub fn read(field: &Field) -> Result<Option<Login>> {
     let keys = field.section(&KEYS)?;
@@ -57,7 +57,7 @@ pub fn read(field: &Field) -> Result<Option<Login>> {
 
 /// The client credentials grant.
 pub fn read_oauth2(field: &Field) -> Result<Login> {
-    let keys = field.section(&["tokenUrl", "clientId", "clientSecret", "scope", "audience"])?;
+    let keys = field.section(&names(&schema::OAUTH2))?;
     let address = read_address(keys.require("tokenUrl", "https://id.example.com/token")?)?;
     let fields = [
         ("grant_type", Some("client_credentials".to_owned())),

@@ -8,17 +8,17 @@ use antigen_engine::{Error, Result};
 use indexmap::IndexMap;
 
 use crate::reader::{Field, Section};
+use crate::schema::{self, names};
 use crate::values::{check_header_name, check_header_value};
 
-pub const KEYS: [&str; 9] = ["headers", "basic", "bearer", "apiKey", "cookies", "login", "oauth2", "users", "file"];
-const USER_KEYS: &[&str] = KEYS.split_at(7).0;
+pub const KEYS: [&str; 9] = names(&schema::AUTH);
 
 pub fn read(field: &Field) -> Result<Auth> {
     let keys = field.section(&KEYS)?;
     let shared = read_user(&keys, User::default())?;
     let mut users = keys.read("file", |file| fuzzing_commons::read(file, &shared))?.unwrap_or_default();
     for (name, entry) in keys.read("users", Field::entries)?.unwrap_or_default() {
-        let user = read_user(&entry.section(USER_KEYS)?, User { name: name.to_owned(), ..shared.clone() })?;
+        let user = read_user(&entry.section(&names(&schema::USER))?, User { name: name.to_owned(), ..shared.clone() })?;
         add_user(&mut users, user, &entry)?;
     }
     let mut users = users.into_iter();
@@ -47,7 +47,7 @@ fn read_user(keys: &Section, mut user: User) -> Result<User> {
             return Err(second.error(format!("cannot stand beside `{one}`"), "Keep one of the two."));
         }
     }
-    if let Some(basic) = keys.read("basic", |field| field.section(&["user", "password"]))? {
+    if let Some(basic) = keys.read("basic", |field| field.section(&names(&schema::BASIC)))? {
         let password = basic.read("password", Field::exact_text)?.unwrap_or_default();
         user.set_header("Authorization", Auth::basic(&basic.require("user", "qa")?.text()?, &password));
     }
@@ -59,7 +59,7 @@ fn read_user(keys: &Section, mut user: User) -> Result<User> {
         check_header_name(name).map_err(|_| cookie.error("is not a cookie's name", "Write the name alone."))?;
         cookies.push(format!("{name}={}", header_value(&cookie)?));
     }
-    if let Some(key) = keys.read("apiKey", |field| field.section(&["name", "in", "value"]))? {
+    if let Some(key) = keys.read("apiKey", |field| field.section(&names(&schema::API_KEY)))? {
         let name = header_name(key.require("name", "X-Api-Key")?)?;
         let value = header_value(key.require("value", "${env:API_KEY}")?)?;
         match key.read("in", |place| place.one_of("a place", &["header", "query", "cookie"]))?.as_deref() {

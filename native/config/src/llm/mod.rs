@@ -11,23 +11,12 @@ use indexmap::IndexMap;
 use crate::AuthorName;
 use crate::config::read_duration;
 use crate::reader::Field;
+use crate::schema::{self, names};
 use crate::values::{check_header_name, check_header_value, parse_amount, parse_url};
 pub use endpoint::{Endpoint, Sourced};
 pub use saved::{save, saved_file};
 
-pub const KEYS: [&str; 11] = [
-    "protocol",
-    "apiKey",
-    "baseUrl",
-    "model",
-    "temperature",
-    "timeout",
-    "headers",
-    "maxOutputTokens",
-    "price",
-    "budget",
-    "draft",
-];
+pub const KEYS: [&str; 11] = names(&schema::LLM);
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct LlmConfig {
@@ -104,14 +93,14 @@ impl LlmConfig {
             headers: keys.read("headers", read_headers)?.unwrap_or_default(),
             max_output_tokens: keys.read("maxOutputTokens", tokens)?,
             price: keys.read("price", |field| {
-                let prices = field.section(&["input", "cachedInput", "output"])?;
+                let prices = field.section(&names(&schema::PRICE))?;
                 let (input, output) =
                     (amount(prices.require("input", "3")?)?, amount(prices.require("output", "15")?)?);
                 Ok(Price { input, cached_input: prices.read("cachedInput", amount)?.unwrap_or(input), output })
             })?,
         });
         keys.read("budget", |field| {
-            let limits = field.section(&["usd", "tokens"])?;
+            let limits = field.section(&names(&schema::BUDGET))?;
             limits.set(&mut self.budget.usd, "usd", amount)?;
             limits.set(&mut self.budget.tokens, "tokens", tokens)
         })?;

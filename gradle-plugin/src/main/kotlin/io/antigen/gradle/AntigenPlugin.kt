@@ -40,13 +40,19 @@ abstract class AntigenPlugin @Inject constructor(private val buildEvents: BuildE
             command = "debt",
             description = "Ranks the code that is untested or weakly tested.",
         )
+        val init = project.registerCommand<InitAntigen>(
+            name = "initAntigen",
+            command = "init",
+            description = "Finds the OpenAPI file and writes a commented antigen.yml.",
+        )
+        generate.configure { it.mustRunAfter(init) }
         simulate.configure { it.mustRunAfter(generate) }
         generateUnits.configure { it.mustRunAfter(generate) }
 
         project.pluginManager.withPlugin("java") {
             val test = project.tasks.named(JavaPlugin.TEST_TASK_NAME, Test::class.java)
             val judges = listOfNotNull(simulate, project.reportFaultsAfter(test))
-            val writers = listOf(generate, generateUnits)
+            val writers = listOf(init, generate, generateUnits)
             project.describeTestsTo(test, writers, judges + debt)
             project.serveTestTasks()
             project.tasks.named { it in TEST_COMPILERS }.configureEach { it.mustRunAfter(writers) }

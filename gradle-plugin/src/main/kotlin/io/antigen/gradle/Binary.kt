@@ -34,7 +34,8 @@ internal class Binary(private val own: Provider<File>, private val unpackDir: Pr
         val resource = "bin/${platform.id}/${platform.executableName}"
         val content = Binary::class.java.getResourceAsStream(resource)?.use { it.readBytes() } ?: throw GradleException(
             "This build of the io.antigen plugin has no binary for ${platform.id}. " +
-                "Build one with `cargo build --release` and name it in the Gradle property $OWN_PROPERTY.",
+                "Build one with `cargo build --release` in a clone of Antigen, and name it " +
+                "in the Gradle property $OWN_PROPERTY.",
         )
         try {
             return Unpacker.unpack(content, unpackDir.get(), platform.executableName)

@@ -1,0 +1,32 @@
+# yaml-language-server: $schema=.antigen.schema.json
+version: 1
+
+# The API's OpenAPI or Swagger description: a file or a URL.
+{{ "spec: " ~ spec if spec else "# spec: openapi.yaml" }}
+
+# Where the API runs. Antigen makes data there, so name a test server and never production.
+{{ "baseUrl: " ~ base_url if base_url else "# baseUrl: http://localhost:8080" }}
+
+# Or have Antigen start it on a free port, which stands for {port} in baseUrl.
+# server:
+#   command: ./start-server.sh
+#   env: {PORT: "{port}"}
+
+# Credentials. Keep them in variables.
+# auth:
+#   {{ auth }}
+
+# Operations never to call.
+# exclude: ["DELETE /admin/*"]
+
+# Who writes the tests: builtin needs no model. auto takes a model if one is set up, or Claude Code if it is logged in.
+author: auto
+
+# The share of injected faults that the tests must catch.
+validation:
+  faultDetectionThreshold: 100%
+
+# The goal of `antigen unit`, in percent.
+# unit:
+#   threshold: 80
+#   mutationThreshold: 70
