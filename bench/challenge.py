@@ -35,7 +35,17 @@ def seconds(url: str, is_side_by_side: bool) -> float:
         project, start = Path(temporary), time.monotonic()
         if not is_side_by_side:
             subprocess.run(CODER, shell=True, cwd=project, check=True)
-        command = [ANTIGEN, "challenge", "--task", TASK, "--no-mutants", "--tester", "ollama/script", "--llm-base-url", url]
+        command = [
+            ANTIGEN,
+            "challenge",
+            "--task",
+            TASK,
+            "--no-mutants",
+            "--tester",
+            "ollama/script",
+            "--llm-base-url",
+            url,
+        ]
         subprocess.run(command + ["--with", CODER] * is_side_by_side, cwd=project, check=True, capture_output=True)
         return time.monotonic() - start
 

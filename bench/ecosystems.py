@@ -40,7 +40,9 @@ def from_npm(package: str, tools: str, script: str, folder: Path) -> None:
 
 
 def fetch_immer(folder: Path) -> None:
-    from_npm("immer@10.1.1", "vitest@4 @vitest/coverage-istanbul@4 @stryker-mutator/vitest-runner@9.6.1", "vitest", folder)
+    from_npm(
+        "immer@10.1.1", "vitest@4 @vitest/coverage-istanbul@4 @stryker-mutator/vitest-runner@9.6.1", "vitest", folder
+    )
 
 
 def fetch_inflection(folder: Path) -> None:

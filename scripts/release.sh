@@ -17,7 +17,7 @@ target_of() {
     case $1 in
     linux-x86_64 | linux-aarch64) echo "${1#*-}-unknown-linux-gnu" ;;
     macos-x86_64 | macos-aarch64) echo "${1#*-}-apple-darwin" ;;
-    windows-x86_64) echo x86_64-pc-windows-gnu ;;
+    windows-x86_64) echo x86_64-pc-windows-gnullvm ;;
     *) echo "error: There is no platform '$1'." >&2 && return 2 ;;
     esac
 }
@@ -33,8 +33,13 @@ set_up_zig() {
     if command -v micromamba >/dev/null; then
         local action=install
         [[ -d $cache/cross-rust ]] || action=create
-        [[ -d $cache/cross-rust/lib/rustlib/$1 ]] ||
-            micromamba "$action" --quiet --yes --prefix "$cache/cross-rust" --channel conda-forge "rust=$rust" "$library=$rust"
+        # conda-forge's library for Windows needs Microsoft's SDK, so this one is built from its sources.
+        if [[ $1 == *windows* ]]; then
+            library='rust-src'
+            export RUSTC_BOOTSTRAP=1 CARGO_UNSTABLE_BUILD_STD=std,panic_unwind
+        fi
+        compgen -G "$cache/cross-rust/conda-meta/$library-$rust-*" >/dev/null ||
+            micromamba "$action" --yes --prefix "$cache/cross-rust" --channel conda-forge "rust=$rust" "$library=$rust" >&2
         PATH=$cache/cross-rust/bin:$PATH
     else
         rustup target add "$1"
@@ -43,8 +48,8 @@ set_up_zig() {
 
 build() {
     local target=$1 options=(--profile dist --locked --package antigen)
-    # cross has no image for macOS.
-    if [[ $target != *darwin ]] && command -v cross >/dev/null && docker info >/dev/null 2>&1; then
+    # cross has no image for the others.
+    if [[ $target == *linux* ]] && command -v cross >/dev/null && docker info >/dev/null 2>&1; then
         cross build "${options[@]}" --target "$target"
     else
         set_up_zig "$target"

@@ -95,7 +95,7 @@ fn finish(result: Result<Summary>, events: &Events) -> ! {
             (if kind == ErrorKind::BadInput { 2 } else { 3 }, summary)
         }
     };
-    events.emit(Event::Finished(summary));
+    events.emit(Event::Finished(Box::new(summary)));
     exit(code)
 }
 

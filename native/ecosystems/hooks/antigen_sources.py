@@ -48,7 +48,9 @@ def mutants(file: str, source: str) -> Iterator[dict[str, Any]]:
         start = place_of(whole, before, mutation.source_span)
         if start is None:
             # A node of several lines is rendered without its indentation, so the whole file must be.
-            start, before, after = difference(whole, module.deep_replace(mutation.original_node, mutation.mutated_node).code)
+            start, before, after = difference(
+                whole, module.deep_replace(mutation.original_node, mutation.mutated_node).code
+            )
         offset = len(source[: lead + start].encode())
         line = whole.count("\n", 0, start) + 1
         yield {

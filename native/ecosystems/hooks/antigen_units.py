@@ -58,7 +58,8 @@ class Meter:
         self.coverage.stop()
         self.coverage.save()
         arcs: dict[tuple[str, str], set[tuple[int, int]]] = defaultdict(set)
-        query = "select path, context, fromno, tono from arc, file, context where file_id = file.id and context_id = context.id"
+        query = "select path, context, fromno, tono from arc, file, context"
+        query += " where file_id = file.id and context_id = context.id"
         for path, context, start, end in sqlite3.connect(self.data).execute(query) if Path(self.data).exists() else []:
             arcs[path, context].add((start, end))
         merits: dict[str, dict[str, list[str]]] = defaultdict(dict)

@@ -103,7 +103,7 @@ pub enum Event {
         message: String,
         hint: Option<String>,
     },
-    Finished(Summary),
+    Finished(Box<Summary>),
 }
 
 impl Event {

@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use antigen_ecosystems::node::results::{Report, TestReport};
 use antigen_engine::{Result, files};
 use antigen_source::Language;
 use async_trait::async_trait;
-use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tokio::process::Command;
 
@@ -25,29 +25,6 @@ pub struct Node<'a> {
     node: PathBuf,
     /// What the project depends on, each with its range.
     declared: Map<String, Value>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Report {
-    test_results: Vec<FileReport>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct FileReport {
-    #[serde(default)]
-    message: String,
-    assertion_results: Vec<TestReport>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct TestReport {
-    full_name: String,
-    status: String,
-    failure_messages: Option<Vec<String>>,
-    compared: Option<(String, String)>,
 }
 
 /// The one that the tests import, else the project's. `None` is Node's own.

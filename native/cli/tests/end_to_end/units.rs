@@ -69,6 +69,7 @@ fn a_spring_service_by_a_model_that_errs_and_then_by_the_built_in_author() {
 }
 
 #[test]
+#[ignore = "starts the Kotlin compiler many times; ./dev test-slow runs it"]
 fn a_kotlin_module_by_the_built_in_author_and_by_a_model_that_errs() {
     let mut project = Project::copy_of("../units/payments");
     let _model = scripted(&mut project, "take", &["till-flawed"]);

@@ -196,8 +196,8 @@ impl Go {
         if plan.is_apart {
             return Ok(sitting);
         }
-        let is_passing = |test: &ginkgo::Test| sitting.outcomes.get(&test.name).is_some_and(|it| it.failure.is_none());
-        let passing: Vec<_> = tests.iter().cloned().filter(is_passing).collect();
+        let is_passing = |test: &&ginkgo::Test| sitting.outcomes.get(&test.name).is_some_and(|it| it.failure.is_none());
+        let passing: Vec<_> = tests.iter().filter(is_passing).cloned().collect();
         sitting.absorb(binary.run(&passing, None, start.elapsed() * 2).await?);
         binary.launch(&["-test.run=^$".to_owned()], Some(&profile), (plan.patience)(None)).await?;
         let counted = Profile::take(&profile, folder);

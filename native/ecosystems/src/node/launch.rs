@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use super::results::Report;
 use antigen_engine::{Result, TestName};
-use serde::Deserialize;
 use serde_json::json;
 use tokio::process::Command;
 
@@ -18,32 +18,6 @@ use crate::tools::{Failure, Plan, Sitting, test_name};
 const HOOK: &str = r#"Function("return process.antigen")()"#;
 const NODE_TEST_NAMES: [&str; 10] =
     ["test", "it", "describe", "suite", "before", "after", "beforeEach", "afterEach", "mock", "snapshot"];
-
-/// As Jest and Vitest write it.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Report {
-    test_results: Vec<FileReport>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct FileReport {
-    name: String,
-    status: String,
-    #[serde(default)]
-    message: String,
-    assertion_results: Vec<TestReport>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct TestReport {
-    ancestor_titles: Vec<String>,
-    title: String,
-    status: String,
-    failure_messages: Option<Vec<String>>,
-}
 
 impl Node {
     /// Such a framework is a library, and each test file a program.

@@ -2,6 +2,7 @@
 
 mod launch;
 mod manifest;
+pub mod results;
 mod stryker;
 
 use std::collections::{HashMap, HashSet};

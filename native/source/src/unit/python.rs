@@ -40,7 +40,7 @@ fn read_function(node: Node, definition: Node, owner: &str, reader: &mut Reader)
     let parameters = list.into_iter().filter_map(|it| parameter(it, "name", "value", source));
     let parameters = parameters.filter(|it| owner.is_empty() || !["self", "cls"].contains(&&*it.name)).collect();
     let mut method = reader.method(node, body, owner, field_text(definition, "name", source), parameters);
-    let head = children(definition).into_iter().filter(|it| !matches!(it.kind(), "block" | "comment")).next_back();
+    let head = children(definition).into_iter().rfind(|it| !matches!(it.kind(), "block" | "comment"));
     method.signature = one_line(&source[node.start_byte()..head.unwrap_or(node).end_byte()]);
     method.is_constructor = method.name == "__init__";
     method.has_body = body.is_some_and(|it| !matches!(text(it, source).lines().last().map(str::trim), Some("...")));

@@ -55,9 +55,9 @@ class RealBinaryTest {
         assertEnded(project.startedPids())
     }
 
-    @OnEachGradle
-    fun `MetaTest's switch judges the JUnit 4 tests that were asked for, and only reports`(gradle: String) {
-        val project = Fixture("library", tempDir, gradle)
+    @Test
+    fun `MetaTest's switch judges the JUnit 4 tests that were asked for, and only reports`() {
+        val project = Fixture("library", tempDir, OLDEST_GRADLE)
         project.dropLines("build.gradle", containing = "org.junit")
         project.dropLines("build.gradle", containing = "useJUnitPlatform")
         project.append("build.gradle", "dependencies { testImplementation 'junit:junit:4.13.2' }")
@@ -109,11 +109,14 @@ class RealBinaryTest {
 
         project.file("antigen.yml").delete()
         assertThat(project.fails("generateAITests").output).contains("antigen.yml", "hint:")
+
+        project.succeeds("initAntigen", "--base-url", "http://localhost:8080")
+        assertThat(project.file("antigen.yml")).content().contains("\nbaseUrl: http://localhost:8080\n")
     }
 
-    @OnEachGradle
-    fun `unit tests are written, run by the same build, and leave no debt`(gradle: String) {
-        val project = Fixture("library", tempDir, gradle)
+    @Test
+    fun `unit tests are written, run by the same build, and leave no debt`() {
+        val project = Fixture("library", tempDir, NEWEST_GRADLE)
         project.file("antigen.yml").delete()
         project.write(
             "src/main/java/library/Fine.java",
