@@ -62,6 +62,16 @@ impl Language {
         if self == Self::Java { ";" } else { "" }
     }
 
+    /// Its word for no value.
+    pub fn nothing(self) -> &'static str {
+        match self {
+            Self::Java | Self::Kotlin => "null",
+            Self::Python => "None",
+            Self::Go => "nil",
+            Self::JavaScript | Self::TypeScript => "null or undefined",
+        }
+    }
+
     /// What stands between a group's title and that of a test in it.
     pub fn separator(self) -> &'static str {
         if self == Self::Python { "::" } else { " > " }

@@ -101,6 +101,9 @@ impl<'a> Catalog<'a> {
                     .extend(of_fields.map(|case| Case { description: format!("{name}.{}", case.description), ..case }));
             }
             method.cases.splice(..0, cases);
+            let nothing = format!(" is {}", language_of(unit).nothing());
+            let nulls = method.cases.iter_mut().filter(|case| case.description.ends_with(" is null"));
+            nulls.for_each(|case| case.description = case.description.replace(" is null", &nothing));
         }
         completed
     }

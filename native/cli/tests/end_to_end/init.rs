@@ -15,7 +15,7 @@ fn the_manuals_first_commands_lead_from_an_empty_folder_to_a_proved_suite() {
     project.write("openapi.yaml", &fixture_text("notes.yaml"));
     let page =
         include_str!("../../../../docs/getting-started.md").replace("http://localhost:8080", &project.server.url);
-    let lines: Vec<&str> = page.lines().filter(|line| line.starts_with("antigen ")).collect();
+    let lines: Vec<&str> = page.lines().filter_map(|line| line.strip_prefix("antigen ")).collect();
     let [init, generate] = lines[..] else { panic!("{lines:?}") };
 
     project.run_line(&format!("{init} --build-tool maven")).exits(0).says(&["Wrote pom.xml", "run `antigen generate`"]);
