@@ -34,6 +34,7 @@ fn it_writes_a_suite_that_catches_every_fault_and_holds_no_secret() {
 }
 
 #[test]
+#[ignore = "slow; ./dev test-slow runs it"]
 fn a_second_run_writes_the_same_suite_and_spares_an_edit() {
     let project = Project::with_spec("author: builtin\noutputDir: com/acme/api\nvalidation: {enabled: false}");
     let (folder, test) = ("src/test/java/com/acme/api", "src/test/java/com/acme/api/NoteApiTest.java");
@@ -73,6 +74,7 @@ fn without_a_server_it_calls_nothing_and_says_that_the_tests_are_unproven() {
 }
 
 #[test]
+#[ignore = "slow; ./dev test-slow runs it"]
 fn it_writes_into_a_maven_project() {
     if !has_program("mvn") {
         return;

@@ -71,6 +71,7 @@ fn finds_the_debt(name: &str) {
 }
 
 #[test]
+#[ignore = "slow; ./dev test-slow runs it"]
 fn jest_with_typescript_and_mocks() {
     finds_the_debt("jest");
 }

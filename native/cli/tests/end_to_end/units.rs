@@ -93,6 +93,7 @@ fn a_kotlin_module_by_the_built_in_author_and_by_a_model_that_errs() {
 }
 
 #[test]
+#[ignore = "slow; ./dev test-slow runs it"]
 fn each_trouble_of_a_maven_build_is_named_and_the_rest_goes_on() {
     if !has_program("mvn") {
         return;

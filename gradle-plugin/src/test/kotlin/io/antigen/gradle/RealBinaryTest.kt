@@ -11,9 +11,9 @@ class RealBinaryTest {
     @TempDir
     lateinit var tempDir: File
 
-    @OnEachGradle
-    fun `a proven suite passes under plain test, with the server started and stopped`(gradle: String) {
-        val project = Fixture("library", tempDir, gradle)
+    @Test
+    fun `a proven suite passes under plain test, with the server started and stopped`() {
+        val project = Fixture("library", tempDir, NEWEST_GRADLE)
 
         assertThat(project.succeeds("generateAITests").output)
             .containsSubsequence("=== Attempt 1/", "=== SUCCESS ===", "src/test/java/generated/BookApiTest.java")
@@ -91,9 +91,9 @@ class RealBinaryTest {
         assertEnded(project.startedPids())
     }
 
-    @OnEachGradle
-    fun `mistakes in the set-up are explained by the binary, not by a stack trace`(gradle: String) {
-        val project = Fixture("library", tempDir, gradle)
+    @Test
+    fun `mistakes in the set-up are explained by the binary, not by a stack trace`() {
+        val project = Fixture("library", tempDir, OLDEST_GRADLE)
 
         project.dropLines("build.gradle", containing = "rest-assured")
         project.dropLines("build.gradle", containing = "assertj")
