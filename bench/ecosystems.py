@@ -108,7 +108,7 @@ class Library:
 LIBRARIES = {
     "immer": Library(fetch_immer, "src/utils/common.ts", "isPlainObject", "", by_vitest),
     "csv": Library(fetch_csv, "writer.go", "Write", "*_test.go", by_gremlins),
-    "inflection": Library(fetch_inflection, "inflection/__init__.py", "ordinal", "test_*.py", by_mutmut),
+    "inflection": Library(fetch_inflection, "inflection/__init__.py", "ordinal", "**/test_inflection.py", by_mutmut),
 }
 
 
