@@ -200,8 +200,7 @@ impl Tools for Python {
         }
         let mut overlay = plan.tests.clone();
         if let Some(change) = plan.mutant {
-            let source = files::read_user_text(&self.bench.settings.project.join(&change.file), "the source file")?;
-            overlay.insert(change.file.clone(), Some(change.applied_to(&source)));
+            overlay.insert(change.file.clone(), Some(self.bench.mutated(change)?));
         }
         copy.show(overlay)?;
         // They come before any installed version of the project.

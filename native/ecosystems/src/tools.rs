@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use antigen_engine::unit::Unit;
-use antigen_engine::{CompileError, MeasuredFile, Merit, MutantVerdict, Result, TestFailure, TestName};
+use antigen_engine::{CompileError, Error, MeasuredFile, Merit, MutantVerdict, Result, TestFailure, TestName};
 use antigen_units::{Need, Settings};
 use async_trait::async_trait;
 use indexmap::IndexMap;
@@ -142,6 +142,13 @@ impl Bench {
     pub fn home(&self) -> PathBuf {
         self.within(&self.settings.project)
     }
+
+    /// A change's file with the change in it. Its range counts the file's own bytes, so none is dropped or converted.
+    pub fn mutated(&self, change: &Change) -> Result<String> {
+        let path = self.settings.project.join(&change.file);
+        let source = std::fs::read_to_string(&path).map_err(|cause| Error::io("read", &path, &cause))?;
+        Ok([&source[..change.range.start], &change.replacement, &source[change.range.end..]].concat())
+    }
 }
 
 impl Plan<'_> {
@@ -198,12 +205,6 @@ impl Failure {
     pub fn of(&self, test: TestName) -> TestFailure {
         let name = test.class.rsplit('/').next().unwrap_or_default();
         TestFailure { location: self.line.map(|line| format!("{name}:{line}")), message: self.message.clone(), test }
-    }
-}
-
-impl Change {
-    pub fn applied_to(&self, source: &str) -> String {
-        [&source[..self.range.start], &self.replacement, &source[self.range.end..]].concat()
     }
 }
 

@@ -102,3 +102,18 @@ fn with_no_model_it_analyzes_and_validates_and_with_no_test_it_gives_no_verdict(
     project.run_line("unit --validate-only").exits(3).says(&["No test was run"]);
     project.run_line("debt -t prices").exits(0).says(&["prices.py: untested"]);
 }
+
+#[test]
+fn a_byte_order_mark_and_windows_line_ends_kill_no_mutant() {
+    let Some(project) = Archive::read("tasks/shipping").project() else { return };
+    project.write("shipping.py", "\u{feff}def fee(cents):\r\n    return 0 if cents >= 5000 else 499\r\n");
+    project.write(
+        "test_shipping.py",
+        "from shipping import fee\n\ndef test_gives_a_fee():\n    assert fee(1) is not None\n",
+    );
+
+    let run = project.run_line("debt").exits(0);
+
+    let mutants = &run.summary()["mutants"];
+    assert!(mutants["total"].as_u64() > Some(0) && mutants["survived"] == mutants["total"], "{}", run.text);
+}

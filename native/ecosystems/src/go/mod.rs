@@ -12,7 +12,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use antigen_engine::unit::Unit;
-use antigen_engine::{CompileError, Error, Result, TestName, files};
+use antigen_engine::{CompileError, Result, TestName, files};
 use antigen_source::{Language, TestFile};
 use antigen_units::Need;
 use async_trait::async_trait;
@@ -110,9 +110,7 @@ impl Go {
         let name = self.packages.get(folder).map_or("main", String::as_str);
         overlay.insert(file_in(folder, "antigen_empty_test.go"), Some(format!("package {name}\n")));
         if let Some(change) = plan.mutant {
-            let source = fs::read_to_string(self.bench.settings.project.join(&change.file));
-            let source = source.map_err(|cause| Error::io("read", Path::new(&change.file), &cause))?;
-            overlay.insert(change.file.clone(), Some(change.applied_to(&source)));
+            overlay.insert(change.file.clone(), Some(self.bench.mutated(change)?));
         }
         Ok(overlay)
     }
