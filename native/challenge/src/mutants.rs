@@ -28,7 +28,7 @@ pub async fn score(
     // The project's own settings may need variables that were not passed on.
     let settings = site.scratch().join("antigen.yml");
     files::write(&settings, "version: 1\n")?;
-    let mut command = runner.antigen(file, passing).await?;
+    let mut command = runner.antigen(passing).await?;
     command.args(["debt", "--format", "json", "--config"]).arg(settings);
     command.args(targets.iter().flat_map(|unit| ["--target", &unit.file]));
     command.envs(antigen_toolchains::cache_folder().map(|folder| ("ANTIGEN_CACHE_DIR", folder)));

@@ -78,8 +78,7 @@ impl Site {
 
     pub fn challenge(&self) -> Challenge {
         let record = self.record();
-        let is_on_jvm =
-            record.written.as_ref().is_some_and(|it| matches!(it.language, Language::Java | Language::Kotlin));
+        let is_on_jvm = record.written.as_ref().is_some_and(|it| it.language.is_jvm());
         let confinement = self.sandbox.confinement(is_on_jvm);
         Challenge { verdict: record.challenge.ruling(), confinement, ..record.challenge.clone() }
     }

@@ -60,10 +60,6 @@ impl Survey {
         } else if languages.is_empty() {
             languages = vec![Language::Python, Language::JavaScript];
         }
-        Self::with(project, languages, &all)
-    }
-
-    pub(crate) fn with(project: &Path, languages: Vec<Language>, all: &[String]) -> Result<Self> {
         let manifest = Manifest::read(project)?;
         let is_kin = |file: &&String| Language::of(file).is_some_and(|it| Language::mixes_with(it, languages[0]));
         let tests = all.iter().filter(is_kin).filter(|file| is_test(project, file) && !file.contains("e2e"));

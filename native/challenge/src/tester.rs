@@ -13,8 +13,6 @@ use crate::prompt::Asking;
 pub struct Model {
     pub backend: Backend,
     pub desk: Desk,
-    /// Completes "Writing tests with …".
-    pub title: &'static str,
 }
 
 pub struct Tester<'a> {
@@ -178,7 +176,7 @@ impl Author for Tester<'_> {
     }
 
     fn title(&self) -> &'static str {
-        self.model.filter(|_| self.given.is_none()).map_or("the given file", |model| model.title)
+        self.model.filter(|_| self.given.is_none()).map_or("the given file", |model| model.backend.title())
     }
 
     async fn write(&mut self, _: Option<&Feedback>) -> Result<Step<Suite>> {

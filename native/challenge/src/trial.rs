@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use antigen_ecosystems::copy::without_folder;
 use antigen_engine::{Error, Feedback, Judge, Proof, Result, Step, TestCounts, TestFailure, TestName, files};
 use antigen_source::Language;
 use async_trait::async_trait;
@@ -114,8 +115,7 @@ impl<'a> Trial<'a> {
 
     /// With no path of the copy, and no secret.
     fn tidy(&self, text: &str) -> String {
-        let copy = format!("{}{}", self.site.copy.display(), std::path::MAIN_SEPARATOR);
-        self.site.settings.secrets.mask(&text.replace(&format!("file://{copy}"), "").replace(&copy, ""))
+        self.site.settings.secrets.mask(&without_folder(text, &self.site.copy))
     }
 
     fn problem(&self, outline: &Outline, test: Option<&Test>, failure: &Failure) -> TestFailure {

@@ -58,9 +58,14 @@ impl Copy {
 
     /// Without the copy's place, which means nothing to a reader.
     pub fn tidy(&self, text: &str) -> String {
-        let root = format!("{}{}", self.root.display(), std::path::MAIN_SEPARATOR);
-        text.replace(&format!("file://{root}"), "").replace(&root, "")
+        without_folder(text, &self.root)
     }
+}
+
+/// `text` with each path and URL below `folder` made relative to it.
+pub fn without_folder(text: &str, folder: &Path) -> String {
+    let start = format!("{}{}", folder.display(), std::path::MAIN_SEPARATOR);
+    text.replace(&format!("file://{start}"), "").replace(&start, "")
 }
 
 /// A folder that goes away with its value. Its path holds no link, as tools report the paths behind links.

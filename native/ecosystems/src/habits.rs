@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use antigen_engine::unit::Technique;
 use antigen_source::{Role, TestFile};
 use antigen_units::Habits;
 
@@ -82,13 +81,7 @@ pub fn learn(
     }
     let facts: BTreeMap<_, _> =
         best.into_iter().map(|(fact, (_, way))| (fact, way.to_owned())).chain(known.iter().cloned()).collect();
-    let by_library = [
-        ("mocks", Technique::MockBased),
-        ("properties", Technique::PropertyBased),
-        ("integration", Technique::Integration),
-    ];
-    let allowed = by_library.into_iter().filter(|(fact, _)| facts.contains_key(fact)).map(|(_, technique)| technique);
-    Habits { techniques: allowed.chain([Technique::Contract]).collect(), example: example(tests), facts }
+    Habits::new(facts, example(tests))
 }
 
 /// The imports and the first short test of the file that has the most tests.

@@ -4,6 +4,7 @@ use antigen_engine::unit::Unit;
 use antigen_source::{Language, TestFile};
 use antigen_units::{Home, commonest};
 
+use crate::paths::file_in;
 use crate::survey::{Ecosystem, TEST_FOLDERS};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,10 +29,6 @@ fn split(file: &str) -> (&str, &str, &str) {
     let (folder, name) = file.rsplit_once('/').unwrap_or(("", file));
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
     (folder, stem, extension)
-}
-
-fn join(folder: &str, name: &str) -> String {
-    [folder, name].join("/").trim_start_matches('/').to_owned()
 }
 
 /// The affixes of a test file, and the name between them.
@@ -105,13 +102,13 @@ impl Homes {
         let name = match self.ecosystem {
             _ if namesakes.len() < 2 || !is_crowded => unit.name.clone(),
             Ecosystem::Python => unit.qualified_name().replace('.', "_"),
-            _ => join(folder.trim_start_matches("src/"), &unit.name).replace('/', "-"),
+            _ => file_in(folder.trim_start_matches("src/"), &unit.name).replace('/', "-"),
         };
         let name = format!("{}{name}{}.{extension}", self.affixes.0, self.affixes.1);
         match &self.layout {
-            Layout::Beside => join(folder, &name),
-            Layout::Below(inner) => join(&join(folder, inner), &name),
-            Layout::Apart(folder) => join(folder, &name),
+            Layout::Beside => file_in(folder, &name),
+            Layout::Below(inner) => file_in(&file_in(folder, inner), &name),
+            Layout::Apart(folder) => file_in(folder, &name),
         }
     }
 }

@@ -21,6 +21,7 @@ mod journal;
 mod module;
 mod mutation;
 pub mod node;
+mod paths;
 pub mod program;
 pub mod python;
 mod session;

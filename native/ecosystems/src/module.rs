@@ -15,6 +15,7 @@ use tempfile::TempDir;
 
 use crate::copy::Copy;
 use crate::homes::{self, Homes, Layout};
+use crate::paths::file_in;
 use crate::session::Session;
 use crate::survey::{self, Ecosystem, Sources};
 use crate::tools::{Bench, Change, Tools, lock};
@@ -57,7 +58,7 @@ impl ScriptModule {
     fn new(ecosystem: Ecosystem, folder: String, sources: Sources, settings: &Settings) -> Result<Self> {
         let scratch = crate::copy::scratch()?;
         let bench = Bench { settings: settings.clone(), folder: folder.clone(), scratch: scratch.path().to_owned() };
-        let apart = |name: &str| Layout::Apart(format!("{folder}/{name}").trim_start_matches('/').to_owned());
+        let apart = |name: &str| Layout::Apart(file_in(&folder, name));
         let language = commonest(sources.units.iter().filter_map(|it| Some(Language::of(&it.file)?.title())));
         let mut known = vec![("language", language.unwrap_or_default().to_owned())];
         let (tools, usual): (Box<dyn Tools>, _) = match ecosystem {

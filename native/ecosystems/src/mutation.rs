@@ -42,8 +42,8 @@ pub async fn try_all(
     deadline: Instant,
 ) -> Result<Vec<(String, Mutant)>> {
     let (module, changes) = (session.module, changes_of(session).await?);
-    let broken: Vec<TestName> = module.memory().titles.keys().filter(|it| it.method.is_empty()).cloned().collect();
-    let (overlay, patience) = (session.overlay(&broken), |test: Option<&TestName>| session.patience(test));
+    let (overlay, patience) =
+        (session.overlay(&session.broken_files()), |test: Option<&TestName>| session.patience(test));
     let plan = Plan { stops_at_a_failure: !every_killer, ..session.plan(&overlay, &patience) };
     let mut known = None;
     if !tests.is_empty() && !changes.is_empty() {

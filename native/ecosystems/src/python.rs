@@ -187,11 +187,7 @@ impl Tools for Python {
     }
 
     async fn check(&self, _: &mut Copy, plan: &Plan<'_>) -> Result<Vec<CompileError>> {
-        self.ask(
-            "errors",
-            plan.files.iter().filter_map(|file| Some((file.as_str(), plan.tests[file].as_deref()?))).collect(),
-        )
-        .await
+        self.ask("errors", plan.texts()).await
     }
 
     async fn sit(&self, copy: &mut Copy, plan: &Plan<'_>) -> Result<Sitting> {

@@ -89,6 +89,11 @@ impl<'a> Session<'a> {
         known.iter().map(|title| test_name(&test.class, title)).collect()
     }
 
+    /// The test files that have failed as a whole.
+    pub fn broken_files(&self) -> Vec<TestName> {
+        self.module.memory().titles.keys().filter(|it| it.method.is_empty()).cloned().collect()
+    }
+
     pub async fn sit(&self, plan: &Plan<'_>) -> Result<Sitting> {
         let mut copy = self.module.take_copy()?;
         let sitting = self.module.tools.sit(&mut copy, plan).await;
@@ -185,7 +190,7 @@ impl Build for Session<'_> {
         let patience = |test: Option<&TestName>| self.patience(test);
         let left_out: Vec<TestName> = match order {
             Order::Usual { except } => except.iter().flat_map(|test| self.titles(test)).collect(),
-            Order::Apart(_) => self.module.memory().titles.keys().filter(|it| it.method.is_empty()).cloned().collect(),
+            Order::Apart(_) => self.broken_files(),
         };
         let tests = self.overlay(&left_out);
         let usual = Plan { targets: self.targets, except: left_out, ..self.plan(&tests, &patience) };

@@ -8,6 +8,7 @@ use antigen_engine::unit::Unit;
 use antigen_source::{Language, TestFile, read_unit};
 
 use crate::node::Manifest;
+use crate::paths::folder_of;
 
 /// What is in these is made by tools, or is someone else's.
 const FOREIGN: [&str; 6] = ["node_modules", "vendor", "testdata", "site-packages", "__pycache__", "__snapshots__"];
@@ -92,10 +93,14 @@ pub fn modules(project: &Path) -> BTreeMap<(Ecosystem, String), Sources> {
         .filter_entry(is_searched)
         .build();
     let (mut claimed, mut stray) = (BTreeMap::<_, Sources>::new(), BTreeMap::<_, Sources>::new());
+    // Finding the module of a folder reads every manifest above it.
+    let mut owners = BTreeMap::new();
     for entry in walk.flatten().filter(|entry| entry.file_type().is_some_and(|it| it.is_file())) {
         let file = entry.path().strip_prefix(project).unwrap_or(entry.path()).to_string_lossy().replace('\\', "/");
         let Some(ecosystem) = Ecosystem::of(&file) else { continue };
-        let (modules, folder) = match ecosystem.module_of(project, &file) {
+        let place = (ecosystem, folder_of(&file).to_owned());
+        let (modules, folder) = match owners.entry(place).or_insert_with(|| ecosystem.module_of(project, &file)).clone()
+        {
             Some(folder) => (&mut claimed, folder),
             None => (&mut stray, String::new()),
         };

@@ -152,6 +152,11 @@ impl Bench {
 }
 
 impl Plan<'_> {
+    /// Each file that is run, with its text.
+    pub fn texts(&self) -> Vec<(&str, &str)> {
+        self.files.iter().filter_map(|file| Some((file.as_str(), self.tests[file].as_deref()?))).collect()
+    }
+
     pub fn admits(&self, test: &TestName) -> bool {
         !self.except.contains(test) && self.only.as_ref().is_none_or(|only| only.contains(test))
     }

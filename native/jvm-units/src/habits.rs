@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use antigen_engine::unit::Technique;
 use antigen_source::{Language, TestFile};
 use antigen_units::{Habits, commonest};
 
@@ -145,19 +144,7 @@ impl Style {
             ("architecture", present(&[("ArchUnit", "archunit")])),
         ];
         let facts: BTreeMap<_, _> = facts.into_iter().filter(|(_, fact)| !fact.is_empty()).collect();
-        let by_library = [
-            ("mocks", Technique::MockBased),
-            ("properties", Technique::PropertyBased),
-            ("integration", Technique::Integration),
-            ("architecture", Technique::Architecture),
-        ];
-        let techniques = by_library
-            .into_iter()
-            .filter(|(fact, _)| facts.contains_key(fact))
-            .map(|(_, it)| it)
-            .chain([Technique::Contract])
-            .collect();
-        Habits { facts, example: self.example(tests), techniques }
+        Habits::new(facts, self.example(tests))
     }
 
     /// The head and first members of the person's class that has the most tests.

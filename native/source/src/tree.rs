@@ -35,6 +35,10 @@ pub fn is_function(node: Node<'_>) -> bool {
     kinds.contains(&node.kind()) || node.kind().starts_with("generator_function")
 }
 
+pub fn decorators(node: Node, source: &str) -> Vec<String> {
+    children(node).into_iter().filter(|it| it.kind() == "decorator").map(|it| one_line(text(it, source))).collect()
+}
+
 /// Those of a block, with its comments.
 pub fn statements(block: Node<'_>) -> Vec<Node<'_>> {
     let unwrap = |node| if Node::kind(&node) == "statement_list" { children(node) } else { vec![node] };

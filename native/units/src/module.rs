@@ -142,6 +142,20 @@ impl<'a> Toolchain for Compiler<'a> {
     }
 }
 
+impl Habits {
+    /// A technique is allowed where the facts name a library for it.
+    pub fn new(facts: BTreeMap<&'static str, String>, example: Option<String>) -> Self {
+        let by_library = [
+            ("mocks", Technique::MockBased),
+            ("properties", Technique::PropertyBased),
+            ("integration", Technique::Integration),
+            ("architecture", Technique::Architecture),
+        ];
+        let allowed = by_library.into_iter().filter(|(fact, _)| facts.contains_key(fact)).map(|(_, it)| it);
+        Self { techniques: allowed.chain([Technique::Contract]).collect(), facts, example }
+    }
+}
+
 impl Need {
     /// Fails if no test can be written or run for want of it.
     pub fn require(&self) -> Result<()> {

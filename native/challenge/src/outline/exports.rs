@@ -9,7 +9,7 @@ use super::is_name;
 
 /// Each with names alone: no value is shown.
 pub fn exports(unit: &Unit) -> Vec<String> {
-    let language = Language::of(&unit.file).filter(|it| matches!(it, Language::JavaScript | Language::TypeScript));
+    let language = Language::of(&unit.file).filter(|it| it.is_node());
     let Some(tree) = language.and_then(|language| language.parse(&unit.source)) else { return Vec::new() };
     let source = &unit.source;
     let describe = |node: Node| match node.kind() {

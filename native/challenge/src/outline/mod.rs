@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use std::ops::{Range, RangeInclusive};
 
 use antigen_source::Language;
-use antigen_source::tree::{children, descendants, field_text, text};
+use antigen_source::tree::{children, descendants, field_text, statements, text};
 use tree_sitter::{Node, Tree};
 
 pub use exports::exports;
@@ -195,10 +195,11 @@ impl Outline {
         let arrow = inner().find(|node| node.kind() == "arrow_function").and_then(|it| it.child_by_field_name("body"));
         let all = match (arrow, block) {
             (Some(body), block) if block.is_none_or(|it| body.start_byte() < it.start_byte()) => vec![body],
-            (_, block) => block.map(children).unwrap_or_default(),
+            (_, block) => block.map(statements).unwrap_or_default(),
         };
-        let flat = all.into_iter().flat_map(|it| if it.kind() == "statement_list" { children(it) } else { vec![it] });
-        flat.filter(|node| !is_comment(*node) && !text(*node, &self.source).starts_with(['"', '\''])).collect()
+        all.into_iter()
+            .filter(|node| !is_comment(*node) && !text(*node, &self.source).starts_with(['"', '\'']))
+            .collect()
     }
 
     fn imports(&self) -> Vec<Node<'_>> {

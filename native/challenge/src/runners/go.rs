@@ -150,7 +150,7 @@ impl Runner for Go<'_> {
         tool(self.site, &self.go, &["get", requirement], &format!("install {requirement}")).await.map(drop)
     }
 
-    async fn antigen(&mut self, _: &str, _: &Outline) -> Result<Command> {
+    async fn antigen(&mut self, _: &Outline) -> Result<Command> {
         let answer = tool(self.site, &self.go, &["env", "GOROOT", "GOMODCACHE"], "ask Go for its folders").await?;
         let (root, modules) = answer.split_once('\n').unwrap_or_default();
         let mut command = self.site.sandbox.command(own_program()?, &self.site.copy);

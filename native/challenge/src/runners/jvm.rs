@@ -142,7 +142,7 @@ impl Runner for Jvm<'_> {
         files::write(&facts.build_file, changed)
     }
 
-    async fn antigen(&mut self, _: &str, _: &Outline) -> Result<Command> {
+    async fn antigen(&mut self, _: &Outline) -> Result<Command> {
         let file = self.site.scratch().join("facts.json");
         files::write(&file, serde_json::to_vec(&self.facts).unwrap_or_default())?;
         let mut command = self.command()?;

@@ -36,7 +36,7 @@ pub trait Runner: Send + Sync {
     async fn install(&mut self, requirement: &str) -> Result<()>;
 
     /// Antigen itself, confined as the tests are, with all that it needs to try mutants on them.
-    async fn antigen(&mut self, file: &str, passing: &Outline) -> Result<Command>;
+    async fn antigen(&mut self, passing: &Outline) -> Result<Command>;
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -282,7 +282,7 @@ impl Runner for Node<'_> {
     }
 
     /// The copy's test script is what tells it the framework.
-    async fn antigen(&mut self, _: &str, passing: &Outline) -> Result<Command> {
+    async fn antigen(&mut self, passing: &Outline) -> Result<Command> {
         let settings = &self.site.settings;
         measuring_tools(settings.build_timeout, &settings.events).await?;
         let script = match framework_of(passing, &settings.survey) {

@@ -101,7 +101,7 @@ impl Runner for Python<'_> {
         self.interpreter.install(&[requirement], &self.packages, self.site.settings.build_timeout).await
     }
 
-    async fn antigen(&mut self, _: &str, _: &Outline) -> Result<Command> {
+    async fn antigen(&mut self, _: &Outline) -> Result<Command> {
         self.interpreter.measuring_tools(self.site.settings.build_timeout, &self.site.settings.events).await?;
         Ok(self.command(&own_program()?, Vec::new()))
     }

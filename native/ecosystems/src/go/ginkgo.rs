@@ -7,7 +7,8 @@ use std::time::Duration;
 use antigen_engine::{Result, TestName};
 use serde::Deserialize;
 
-use super::{Binary, file_in};
+use super::Binary;
+use crate::paths::file_in;
 use crate::program::Ended;
 use crate::tools::{Death, Failure, Sitting, test_name};
 

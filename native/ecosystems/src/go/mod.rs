@@ -22,6 +22,7 @@ use tokio::process::Command;
 
 use crate::copy::{Copy, Overlay};
 use crate::mutation::MUTANT_MEMORY_MB;
+use crate::paths::{file_in, folder_of};
 use crate::program::{self, Ended, capture};
 use crate::tools::{Bench, Change, Death, Failure, Plan, Sitting, Tools, lock, test_name};
 use profile::Profile;
@@ -63,14 +64,6 @@ struct Listed {
 #[serde(rename_all = "PascalCase")]
 struct Trouble {
     err: String,
-}
-
-fn folder_of(file: &str) -> &str {
-    file.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-fn file_in(folder: &str, name: &str) -> String {
-    format!("{folder}/{name}").trim_start_matches('/').to_owned()
 }
 
 /// The compiler names a file by its place in the overlay, or from the folder that it runs in.

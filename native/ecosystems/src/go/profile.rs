@@ -8,7 +8,7 @@ use antigen_engine::unit::Unit;
 use antigen_engine::{CoveredLine, MeasuredFile, Merit};
 use antigen_source::go::{Position, statement_starts};
 
-use super::file_in;
+use crate::paths::file_in;
 use crate::tools::LOADED;
 
 #[derive(Debug, Clone)]

@@ -11,6 +11,7 @@ use tokio::process::Command;
 use super::{Framework, Node};
 use crate::copy::{Copy, Overlay};
 use crate::journal::Journal;
+use crate::paths::file_in;
 use crate::program;
 use crate::tools::{Failure, Plan, Sitting, test_name};
 
@@ -76,9 +77,7 @@ impl Node {
                 ("antigen-tape", format!("module.exports = process.antigen.tape(require(\"tape\"));\n{names}")),
                 ("antigen-reporter", "module.exports = process.antigen.nodeReporter;\n".to_owned()),
             ];
-            let place = |name: &str| {
-                format!("{}/node_modules/{name}/index.js", self.bench.folder).trim_start_matches('/').to_owned()
-            };
+            let place = |name: &str| file_in(&self.bench.folder, &format!("node_modules/{name}/index.js"));
             overlay.extend(stand_ins.map(|(name, text)| (place(name), Some(text))));
         }
         overlay

@@ -251,8 +251,7 @@ impl Tools for Node {
     }
 
     async fn check(&self, copy: &mut Copy, plan: &Plan<'_>) -> Result<Vec<CompileError>> {
-        let sources = plan.files.iter().filter_map(|file| Some((file.as_str(), plan.tests[file].as_deref()?)));
-        let errors: Vec<CompileError> = self.ask("errors", sources.collect()).await?;
+        let errors: Vec<CompileError> = self.ask("errors", plan.texts()).await?;
         if errors.is_empty() { self.check_types(copy, plan).await } else { Ok(errors) }
     }
 

@@ -12,6 +12,7 @@ use super::{Framework, Node};
 use crate::copy::{self, Copy};
 use crate::journal;
 use crate::mutation::OUT_OF_TIME;
+use crate::paths::file_in;
 use crate::program::finish;
 use crate::tools::{Fate, Plan};
 
@@ -146,9 +147,7 @@ impl Node {
     }
 
     fn fates(&self, report: Report, plan: &Plan) -> HashMap<String, Fate> {
-        let whole = |file: &str| {
-            format!("{}/{}", self.bench.folder, file.replace('\\', "/")).trim_start_matches('/').to_owned()
-        };
+        let whole = |file: &str| file_in(&self.bench.folder, &file.replace('\\', "/"));
         // Stryker joins a test's titles with spaces, and Mocha's runner may not know its file.
         let spaced = |title: &str| title.replace(" > ", " ").trim().to_owned();
         let mut by_name: HashMap<String, Vec<&TestName>> = HashMap::new();

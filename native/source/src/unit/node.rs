@@ -5,7 +5,7 @@ use tree_sitter::Node;
 
 use super::Reader;
 use super::constraints::union_variants;
-use crate::tree::{child, children, descendants, field_text, is_function, one_line, text};
+use crate::tree::{child, children, decorators, descendants, field_text, is_function, one_line, text};
 
 const ROUTES: [&str; 6] = ["get", "post", "put", "patch", "delete", "all"];
 
@@ -112,10 +112,6 @@ fn parameter(node: Node, reader: &Reader) -> Option<Parameter> {
         is_nullable: !absent.is_empty() || node.children(&mut node.walk()).any(|it| it.kind() == "?"),
         annotations: decorators(node, source),
     })
-}
-
-fn decorators(node: Node, source: &str) -> Vec<String> {
-    children(node).into_iter().filter(|it| it.kind() == "decorator").map(|it| one_line(text(it, source))).collect()
 }
 
 /// Returns whether it is one.

@@ -5,7 +5,7 @@ use tree_sitter::Node;
 
 use super::Reader;
 use super::constraints::{from_rules, union_variants};
-use crate::tree::{child, children, descendants, field_text, one_line, statements, text};
+use crate::tree::{child, children, decorators, descendants, field_text, one_line, statements, text};
 
 const RECORDS: [&str; 6] = ["dataclass", "define", "BaseModel", "NamedTuple", "TypedDict", "Struct"];
 /// Definitions within these are the module's own.
@@ -28,10 +28,6 @@ pub fn read(root: Node, reader: &mut Reader) {
         }
     }
     reader.hide_called(|name| name.starts_with('_') && !name.ends_with("__"));
-}
-
-fn decorators(node: Node, source: &str) -> Vec<String> {
-    children(node).into_iter().filter(|it| it.kind() == "decorator").map(|it| one_line(text(it, source))).collect()
 }
 
 fn read_function(node: Node, definition: Node, owner: &str, reader: &mut Reader) {

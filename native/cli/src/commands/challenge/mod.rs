@@ -138,7 +138,7 @@ async fn hire(
         )
     })?;
     let desk = Desk::new(&layout.work, config.llm.budget, false, context.secrets.clone(), context.events.clone());
-    Ok(Model { title: backend.title(), backend, desk })
+    Ok(Model { backend, desk })
 }
 
 fn publish(challenge: &Challenge, settings: &Settings, context: &Context) -> Result<()> {
