@@ -102,7 +102,8 @@ impl Auth {
         format!("Basic {}", STANDARD.encode(format!("{user}:{password}")))
     }
 
-    fn is_credential_header(name: &str) -> bool {
+    /// Also of a query parameter.
+    pub fn is_credential_header(name: &str) -> bool {
         Secrets::is_sensitive_name(name) || name.to_lowercase().ends_with("key")
     }
 

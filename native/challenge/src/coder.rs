@@ -1,12 +1,10 @@
 //! Whoever writes the code while the tests are written.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use antigen_engine::{Error, Events, Result};
-use antigen_process::ProcessTree;
-use tokio::process::Command;
+use antigen_process::{ProcessTree, read_line, shell_command};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// Linux starts no program with a variable of 128 kB.
@@ -28,11 +26,7 @@ impl Coder {
     /// `command` runs in the project itself, through the shell and with the user's whole environment.
     pub fn start(command: Option<&str>, signal: Option<Signal>, project: &Path, task: &str) -> Result<Self> {
         let spawn = |line: &str| {
-            let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
-            #[cfg(windows)]
-            command.arg("/C").raw_arg(line);
-            #[cfg(not(windows))]
-            command.args(["-c", line]);
+            let mut command = shell_command(line, &[]);
             command.current_dir(project).envs((task.len() < MAX_VARIABLE_BYTES).then_some(("ANTIGEN_TASK", task)));
             ProcessTree::spawn(command).map_err(|cause| {
                 Error::unavailable(format!("Cannot start the command of --with: {cause}")).hint("Check the PATH.")
@@ -78,14 +72,4 @@ impl Coder {
         output.lines().for_each(|line| events.notice(format!("  coder | {line}")));
         Ok(())
     }
-}
-
-pub async fn says_yes(question: &str) -> bool {
-    let _ = write!(std::io::stderr(), "{question} [y/N] ");
-    read_line().await.is_some_and(|line| ["y", "yes"].contains(&line.trim().to_lowercase().as_str()))
-}
-
-/// On a thread of its own, so that Ctrl-C is still heard.
-async fn read_line() -> Option<String> {
-    tokio::task::spawn_blocking(|| std::io::stdin().lines().next()).await.ok()??.ok()
 }

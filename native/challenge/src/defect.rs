@@ -1,6 +1,7 @@
 //! A failing test, as a report on the code.
 
 use antigen_engine::challenge::Defect;
+use antigen_engine::text::shortened;
 
 use crate::Subject;
 use crate::code::Code;
@@ -19,6 +20,7 @@ pub fn describe(outline: &Outline, test: &Test, failure: &Failure, code: &Code, 
         _ => (check.clone(), failure.message.clone()),
     };
     let case = failure.case.as_ref().map(|case| format!(", with {case}")).unwrap_or_default();
+    let short = |text: &str| shortened(text, MAX_CHARS);
     let cited = test.quote.as_ref().and_then(|quote| subject.cited(quote));
     Defect {
         test: test.name.clone(),
@@ -49,9 +51,4 @@ fn compared(message: &str) -> Option<(String, String)> {
     let groups = forms.iter().find_map(|form| form.captures(message))?;
     let shown = |name: &str| if groups[name].is_empty() { "\"\"".to_owned() } else { groups[name].to_owned() };
     Some((shown("expected"), shown("actual")))
-}
-
-fn short(text: &str) -> String {
-    let kept: String = text.chars().take(MAX_CHARS).collect();
-    if kept.len() < text.len() { kept + "…" } else { kept }
 }

@@ -4,7 +4,7 @@
 //! toolchain, and the [`Trial`] its judge. Only `outline`, `place` and `runners` know a language.
 
 #[macro_use]
-extern crate antigen_ecosystems;
+extern crate antigen_engine;
 
 mod change;
 mod code;

@@ -1,9 +1,10 @@
 //! Which missing packages may be installed. A name that a model made up may be anyone's on a public registry.
 
 use antigen_engine::{Error, Result};
+use antigen_process::says_yes;
 
 use crate::Site;
-use crate::coder::says_yes;
+
 use crate::runners::Runner;
 
 /// A missing import, as its ecosystem's installer would be asked for it.

@@ -99,7 +99,7 @@ impl Sandbox {
         let hidden = PRIVATE.iter().map(|name| home.join(name)).chain((!is_needed).then(|| "/run".into()));
         let path = std::env::var_os("PATH").unwrap_or_default();
         let holds_programs = |folder: &PathBuf| std::env::split_paths(&path).any(|it| it.starts_with(folder));
-        for folder in hidden.filter_map(|it| it.canonicalize().ok()).filter(|it| it.is_dir() && !holds_programs(it)) {
+        for folder in hidden.filter_map(|it| files::resolve(&it).ok()).filter(|it| it.is_dir() && !holds_programs(it)) {
             words.extend(["--tmpfs".into(), folder.into()]);
         }
         words.extend(["--bind".into(), self.scratch.clone().into(), self.scratch.clone().into()]);

@@ -1,6 +1,5 @@
 //! What a project's files tell of its language and its test framework. No source file is quoted.
 
-use std::fs;
 use std::path::Path;
 
 use antigen_ecosystems::copy;
@@ -80,11 +79,12 @@ pub fn is_main_code(project: &Path, file: &str) -> bool {
     Language::of(file).is_some() && (is_in_main_set || !is_apparatus.is_match(file) && !is_test(project, file))
 }
 
-/// A file that holds tests, as opposed to one that they share.
+/// On the JVM, what tests share is compiled with them, and so counts too.
 pub fn is_test(project: &Path, file: &str) -> bool {
-    let is_named =
-        pattern!(r"(^|/)test_[^/]*\.py$|_test\.(py|go)$|[.-](test|spec)\.[cm]?[jt]sx?$|(^|/)src/test/.*\.(java|kt)$");
-    let is_placed = pattern!(r"(^|/)(tests?|__tests__|spec)(/.*)?\.[cm]?[jt]sx?$");
-    let has_tests = |text: String| pattern!(r"(?m)^\s*(describe|it|test)\(").is_match(&text);
-    is_named.is_match(file) || is_placed.is_match(file) && fs::read_to_string(project.join(file)).is_ok_and(has_tests)
+    let is_for_jvm = Language::of(file).is_some_and(Language::is_jvm);
+    if is_for_jvm {
+        pattern!("(^|/)src/test/").is_match(file)
+    } else {
+        antigen_ecosystems::may_hold_tests(project, file)
+    }
 }

@@ -177,7 +177,7 @@ fn refers_to(code: &Code, outline: &Outline) -> bool {
 #[async_trait]
 impl Judge<Outline> for Trial<'_> {
     /// The tests that pass.
-    type Baseline = Outline;
+    type CleanRun = Outline;
 
     async fn run_clean(&mut self, written: Outline) -> Result<Step<(Outline, TestCounts)>> {
         let (site, code) = (self.site, self.code()?);

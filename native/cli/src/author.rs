@@ -9,7 +9,7 @@ use antigen_builtin_author::{BuiltinAuthor, BuiltinSettings};
 use antigen_config::{AuthorName, Config, Connection};
 use antigen_engine::{Author, Contents, Error, Layout, Parts, Result, files};
 use antigen_model_authors::{
-    Agent, AgentSettings, Backend, Desk, ModelApi, ModelAuthor, ModelSettings, is_by_a_model, read_template,
+    Agent, AgentSettings, Backend, ModelApi, ModelAuthor, ModelSettings, is_by_a_model, read_template,
 };
 use antigen_openapi::{Address, Spec};
 
@@ -108,7 +108,7 @@ impl Choice {
     ) -> Result<Vec<Box<dyn Author>>> {
         let Subject { spec, api, layout, contents, has_server } = subject;
         let (config, secrets, events) = (&settings.config, context.secrets.clone(), context.events.clone());
-        let desk = Desk::new(&layout.work, config.llm.budget, settings.is_fresh, secrets.clone(), events.clone());
+        let desk = settings.desk(layout, context);
         let backend = self.backend(config, layout, Some(&spec))?;
         // The draft may take minutes. Only a provider's own server is sure to answer this for free.
         if let Some(Backend::Api(api)) = &backend

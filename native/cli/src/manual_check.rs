@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use antigen_ecosystems::pattern;
-use antigen_engine::files;
+use antigen_engine::{files, pattern};
 use serde_json::Value;
 
 use crate::help;

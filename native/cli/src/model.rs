@@ -1,10 +1,12 @@
 //! The model's settings for one run: the command line, laid over the environment and the files.
 
+use antigen_api::Auth;
 use antigen_config::{AuthorName, Config, Connection, Endpoint, Sourced, parse_header, parse_url, real_environment};
 use antigen_engine::{Error, Result, Secrets};
 
 use crate::arguments::Model;
 use crate::commands::Context;
+use crate::settings::refuse;
 
 pub struct ModelOptions {
     /// `auto` only where neither the options nor the files choose.
@@ -15,7 +17,6 @@ pub struct ModelOptions {
 impl ModelOptions {
     /// Saves them too, if that is asked for. `base_url` takes the place of --llm-base-url.
     pub fn read(options: &Model, base_url: Option<&str>, config: &Config, context: &Context) -> Result<Self> {
-        let refuse = |option: &str, advice: String| Error::bad_input(format!("{option} is not usable")).hint(advice);
         let given = |value: Option<&str>| value.map(str::trim).filter(|value| !value.is_empty()).map(str::to_owned);
         let base_url = given(base_url.or(context.global.llm_base_url.as_deref()));
         let headers =
@@ -87,15 +88,11 @@ pub fn describe(endpoint: &Endpoint) -> String {
 fn register_secrets(connection: &Connection, secrets: &Secrets) {
     connection.api_key.iter().for_each(|key| secrets.add(key));
     connection.base_url.iter().for_each(|url| register_query(url, secrets));
-    let values = connection.headers.iter().filter(|(name, _)| is_credential(name)).map(|(_, value)| value);
-    values.for_each(|value| antigen_api::Auth::register_header(value, secrets));
+    let values = connection.headers.iter().filter(|(name, _)| Auth::is_credential_header(name)).map(|(_, value)| value);
+    values.for_each(|value| Auth::register_header(value, secrets));
 }
 
 fn register_query(url: &str, secrets: &Secrets) {
     let Ok(url) = url::Url::parse(url) else { return };
-    url.query_pairs().filter(|(name, _)| is_credential(name)).for_each(|(_, value)| secrets.add(&value));
-}
-
-fn is_credential(name: &str) -> bool {
-    Secrets::is_sensitive_name(name) || name.to_lowercase().ends_with("key")
+    url.query_pairs().filter(|(name, _)| Auth::is_credential_header(name)).for_each(|(_, value)| secrets.add(&value));
 }

@@ -1,6 +1,6 @@
 //! The server under test: where it is, and starting and stopping it if antigen.yml says how.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use antigen_api::{Api, client, describe_failure};
 use antigen_config::{Config, Launch, ServerConfig};
 use antigen_engine::{Error, Event, Events, Result};
 use antigen_openapi::Spec;
-use antigen_process::ProcessTree;
+use antigen_process::{ProcessTree, shell_command};
 use antigen_toolchains::{Facts, java_command};
 use tokio::net::TcpStream;
 use tokio::process::Command;
@@ -111,25 +111,25 @@ impl Server {
 async fn launch(server: &ServerConfig, url: &Url, project: &Path, facts: Option<&Facts>) -> Result<ProcessTree> {
     let port = url.port_or_known_default().unwrap_or_default().to_string();
     let fill = |text: &String| text.replace(PORT, &port);
-    let (mut command, _arguments) = match &server.launch {
+    let arguments: Vec<String> = server.args.iter().map(fill).collect();
+    let (mut command, _file) = match &server.launch {
         Launch::MainClass(class) => {
             let facts = facts.ok_or_else(|| {
                 Error::bad_input(format!("{} has no main code to start `server.mainClass` from", project.display()))
                     .hint("Point --project at the module that has it, or use `server.command`.")
             })?;
-            java_command(facts, class).map(|(command, file)| (command, Some(file)))?
+            let (mut command, file) = java_command(facts, class)?;
+            command.args(arguments);
+            (command, Some(file))
         }
-        Launch::Shell(line) => (shell_command(&fill(line), !server.args.is_empty()), None),
+        Launch::Shell(line) => (shell_command(&fill(line), &arguments), None),
         Launch::Command(words) => {
-            // A relative program is the project's, wherever Antigen was started.
-            let in_project = Some(project.join(&words[0])).filter(|path| words[0].contains('/') && path.exists());
-            let mut command = Command::new(in_project.unwrap_or_else(|| words[0].clone().into()));
-            command.args(words[1..].iter().map(fill));
+            let mut command = Command::new(locate_program(&words[0], project));
+            command.args(words[1..].iter().map(fill)).args(arguments);
             (command, None)
         }
     };
-    command.args(server.args.iter().map(fill)).current_dir(project);
-    command.envs(server.env.iter().map(|(name, value)| (name, fill(value))));
+    command.current_dir(project).envs(server.env.iter().map(|(name, value)| (name, fill(value))));
 
     let failed = |what: String| Error::unavailable(format!("The server {}", what.trim_end()));
     let mut process = ProcessTree::spawn(command).map_err(|cause| {
@@ -160,14 +160,11 @@ async fn launch(server: &ServerConfig, url: &Url, project: &Path, facts: Option<
     })
 }
 
-fn shell_command(line: &str, has_arguments: bool) -> Command {
-    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
-    match (cfg!(windows), has_arguments) {
-        (true, _) => command.args(["/C", line]),
-        (false, true) => command.args(["-c", &format!("{line} \"$@\""), "sh"]),
-        (false, false) => command.args(["-c", line]),
-    };
-    command
+/// A relative one is the project's, wherever Antigen was started. On Windows, `npm` is `npm.cmd`.
+fn locate_program(name: &str, project: &Path) -> PathBuf {
+    let with_ending = cfg!(windows).then(|| which::which_in(name, std::env::var_os("PATH"), project).ok()).flatten();
+    let in_project = || Some(project.join(name)).filter(|path| name.contains('/') && path.exists());
+    with_ending.or_else(in_project).unwrap_or_else(|| name.into())
 }
 
 async fn await_ready(url: &Url, path: Option<&str>, last_answer: &mut String) -> Result<()> {

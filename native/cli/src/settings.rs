@@ -7,8 +7,10 @@ use antigen_config::{
     Config, Gate, SpecSource, parse_base_url, parse_header, parse_url, read_requirements_file, real_environment,
     split_globs,
 };
-use antigen_engine::{Error, Layout, Result, Secrets};
+use antigen_engine::{Error, Layout, Result, Secrets, files};
+use antigen_model_authors::Desk;
 use antigen_report::{Baseline, Goal};
+use antigen_toolchains::BuildTool;
 
 use crate::arguments::{Budget, Generate, Judging, Target};
 use crate::commands::Context;
@@ -32,6 +34,11 @@ impl Settings {
         let project = locate_project(&context.global.project)?;
         let config = Config::load(&project, context.global.config.as_deref())?;
         Self::over(config, project, context, target, judging)
+    }
+
+    /// For a command that has no options about the API or the judging.
+    pub fn of_files(context: &Context) -> Result<Self> {
+        Self::load(context, &Target::default(), &Judging::default())
     }
 
     pub fn for_code(context: &Context, options: &Code) -> Result<Self> {
@@ -91,6 +98,7 @@ impl Settings {
         unit.skips_trivial |= options.skip_trivial;
         unit.is_interactive |= options.interactive;
         unit.is_dry_run |= options.dry_run;
+        self.is_fresh = options.fresh;
         self
     }
 
@@ -137,8 +145,7 @@ impl Settings {
     /// A file as a code host knows it: from the top of the repository, or else of the project.
     pub fn name_of(&self, file: &Path) -> String {
         let top = self.project.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&self.project);
-        let file = file.canonicalize().unwrap_or_else(|_| file.to_owned());
-        file.strip_prefix(top).unwrap_or(&file).to_string_lossy().replace('\\', "/")
+        files::relative(top, &files::resolve(file).unwrap_or_else(|_| file.to_owned()))
     }
 
     /// Where generated tests go, given the project's build folder.
@@ -151,8 +158,16 @@ impl Settings {
         }
     }
 
+    /// Without asking the build where its folder is.
+    pub fn usual_layout(&self) -> Layout {
+        self.layout(&BuildTool::usual_build_dir(&self.project))
+    }
+
+    pub fn desk(&self, layout: &Layout, context: &Context) -> Desk {
+        Desk::new(&layout.work, self.config.llm.budget, self.is_fresh, context.secrets.clone(), context.events.clone())
+    }
+
     fn aim_at(&mut self, target: &Target) -> Result<()> {
-        let refuse = |option: &str, advice: String| Error::bad_input(format!("{option} is not usable")).hint(advice);
         let config = &mut self.config;
         if let Some(url) = target.spec.iter().filter_map(|spec| spec.to_str()).find(|spec| spec.contains("://")) {
             config.spec = Some(SpecSource::Url(parse_url(url).map_err(|advice| refuse("--spec", advice))?));
@@ -183,10 +198,13 @@ impl Settings {
     }
 }
 
+/// It never repeats the value, which may be a credential.
+pub fn refuse(option: &str, advice: String) -> Error {
+    Error::bad_input(format!("{option} is not usable")).hint(advice)
+}
+
 fn locate_project(given: &Path) -> Result<PathBuf> {
-    // Windows resolves a path to a form that Java's tools do not take.
-    let resolved = if cfg!(windows) { std::path::absolute(given) } else { given.canonicalize() };
-    resolved.ok().filter(|project| project.is_dir()).ok_or_else(|| {
+    files::resolve(given).ok().filter(|project| project.is_dir()).ok_or_else(|| {
         Error::bad_input(format!("The project {} is not a folder", given.display()))
             .hint("Point --project at the folder that holds the project's tests.")
     })

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use antigen_api::{Api, Setting};
 use antigen_config::Launch;
-use antigen_engine::{Error, Finding, Judgement, Layout, Result, Secrets, Trace};
+use antigen_engine::{Error, Finding, Judgement, Layout, Result, Secrets, Trace, files};
 use antigen_faults::{FaultJudge, HeldOut, JudgeSettings, Target};
 use antigen_openapi::{Address, Spec};
 use antigen_report::{Destination, Goal, Place, REPORT_FILE, Report};
@@ -174,7 +174,7 @@ impl<'a> Workspace<'a> {
 fn own_module<'a>(modules: &'a [Facts], project: &Path) -> Option<&'a Facts> {
     modules
         .iter()
-        .find(|facts| facts.folder().canonicalize().is_ok_and(|folder| folder == project) || facts.folder() == project)
+        .find(|facts| files::resolve(facts.folder()).is_ok_and(|folder| folder == project) || facts.folder() == project)
 }
 
 /// The system releases it however the process ends.

@@ -124,7 +124,7 @@ pub const OAUTH2: [Key; 5] = [
 pub const WAIVER: [Key; 4] = [
     Key("operation", Text, "A glob such as GET /users/*"),
     Key("field", Text, "A glob; by default all"),
-    Key("fault", TEXTS, "By default all"),
+    Key("fault", Text, "One kind; by default all"),
     Key("reason", Text, "Why the team accepts it"),
 ];
 pub const LLM: [Key; 11] = [

@@ -7,9 +7,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use antigen_engine::{Error, Result, files};
+use antigen_units::is_made_by_a_tool;
 
-const TOOLS_OWN: &str = ".git .hg .gradle .kotlin .idea .tox .nox .mypy_cache .pytest_cache .ruff_cache __pycache__";
-const BUILD_FILES: [&str; 5] = ["build.gradle", "build.gradle.kts", "settings.gradle.kts", "pom.xml", "Cargo.toml"];
 const MODULES: &str = "node_modules";
 /// More than either is no project, and more likely a home folder.
 const MAX_FILES: usize = 200_000;
@@ -65,13 +64,15 @@ impl Copy {
 /// `text` with each path and URL below `folder` made relative to it.
 pub fn without_folder(text: &str, folder: &Path) -> String {
     let start = format!("{}{}", folder.display(), std::path::MAIN_SEPARATOR);
-    text.replace(&format!("file://{start}"), "").replace(&start, "")
+    let slashed = format!("{}/", files::slashed(folder));
+    let url = format!("file:///{}", slashed.trim_start_matches('/'));
+    text.replace(&url, "").replace(&start, "").replace(&slashed, "")
 }
 
 /// A folder that goes away with its value. Its path holds no link, as tools report the paths behind links.
 pub fn scratch() -> Result<tempfile::TempDir> {
     let temporary = std::env::temp_dir();
-    let temporary = if cfg!(unix) { temporary.canonicalize().unwrap_or(temporary) } else { temporary };
+    let temporary = files::resolve(&temporary).unwrap_or(temporary);
     let made = tempfile::Builder::new().prefix("antigen-").tempdir_in(&temporary);
     made.map_err(|cause| Error::io("write to", &temporary, &cause))
 }
@@ -81,18 +82,14 @@ pub fn files_of(project: &Path) -> Result<Vec<String>> {
     let (mut found, mut waiting) = (Vec::new(), vec![String::new()]);
     while let Some(prefix) = waiting.pop() {
         let folder = project.join(&prefix);
-        let is_module = BUILD_FILES.iter().any(|file| folder.join(file).exists());
+
         // A folder that the user cannot read, such as a container's data, is nothing that tests could use.
         for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
             let (name, Ok(kind)) = (entry.file_name().to_string_lossy().into_owned(), entry.file_type()) else {
                 continue;
             };
             let path = format!("{prefix}{name}");
-            let is_made = TOOLS_OWN.split(' ').any(|it| it == name)
-                || is_module && ["build", "target"].contains(&&*name)
-                || ["build/antigen", "build/reports/antigen"].contains(&&*path)
-                || kind.is_dir() && ["pyvenv.cfg", "conda-meta"].iter().any(|it| entry.path().join(it).exists());
-            if is_made {
+            if is_made_by_a_tool(&entry.path()) || ["build/antigen", "build/reports/antigen"].contains(&&*path) {
                 continue;
             } else if kind.is_dir() && name != MODULES {
                 waiting.push(format!("{path}/"));
@@ -150,7 +147,7 @@ pub(crate) fn link_packages(from: &Path, to: &Path, project: &Path, copy: &Path)
 
 /// A link into the project leads into the copy, so that nothing is written through it.
 fn destination(path: &Path, project: &Path, copy: &Path) -> PathBuf {
-    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let target = files::resolve(path).unwrap_or_else(|_| path.to_owned());
     match target.strip_prefix(project) {
         Ok(inner) if inner.iter().all(|part| part != MODULES) => copy.join(inner),
         _ => target,
@@ -168,8 +165,7 @@ pub(crate) fn link(target: &Path, place: &Path) -> io::Result<()> {
     if !target.is_dir() {
         return fs::copy(target, place).map(drop);
     }
-    let mut junction = std::process::Command::new("cmd");
-    junction.args(["/C", "mklink", "/J"]).args([place, target]).output().map(drop)
+    junction::create(target, place)
 }
 
 fn too_large(project: &Path, limit: &str) -> Error {

@@ -3,15 +3,8 @@
 //! A [`ScriptModule`] is the same for all of them: it runs tests in a copy of the project, and tries each mutant. What
 //! differs is behind `tools::Tools`, which `node`, `go` and `python` implement.
 
-/// A regular expression that is compiled once.
-#[macro_export]
-macro_rules! pattern {
-    ($text:expr) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("a valid pattern"));
-        &*PATTERN
-    }};
-}
+#[macro_use]
+extern crate antigen_engine;
 
 pub mod copy;
 mod go;
@@ -30,4 +23,4 @@ mod survey;
 mod tools;
 
 pub use module::ScriptModule;
-pub use survey::is_test_file;
+pub use survey::may_hold_tests;

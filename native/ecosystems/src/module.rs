@@ -115,7 +115,7 @@ impl ScriptModule {
             || {
                 let (project, number) =
                     (&self.bench.settings.project, self.copies_made.fetch_add(1, Ordering::Relaxed));
-                let name = project.canonicalize().ok().and_then(|it| Some(it.file_name()?.to_owned()));
+                let name = files::resolve(project).ok().and_then(|it| Some(it.file_name()?.to_owned()));
                 Copy::of(project, self.scratch.path().join(number.to_string()).join(name.unwrap_or("project".into())))
             },
             Ok,

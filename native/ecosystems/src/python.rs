@@ -65,7 +65,9 @@ impl Interpreter {
         let environments = own.chain(std::env::var_os("VIRTUAL_ENV").map(PathBuf::from));
         let found =
             environments.flat_map(|it| [it.join("bin/python"), it.join("Scripts/python.exe")]).find(|it| it.is_file());
-        let found = found.map_or_else(|| program::find(&["python3", "python"], "Python 3.10 or later"), Ok)?;
+        // On Windows, `python3` is mostly a stub that opens the app store.
+        let names = if cfg!(windows) { ["python", "python3"] } else { ["python3", "python"] };
+        let found = found.map_or_else(|| program::find(&names, "Python 3.10 or later"), Ok)?;
         // From a folder in which no file of the project can stand in for a module.
         let place = found.parent().unwrap_or(Path::new("."));
         let answer = std::process::Command::new(&found).args(["-c", QUESTION]).current_dir(place).output();

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
+use antigen_engine::files;
 use antigen_engine::unit::Unit;
 use antigen_source::{Language, TestFile, read_unit};
 
@@ -69,8 +70,15 @@ impl Ecosystem {
     }
 }
 
+/// In any language, as opposed to what tests share. One among the tests that does not parse may hold some.
+pub fn may_hold_tests(project: &Path, file: &str) -> bool {
+    let is_placed = file.split('/').any(|folder| TEST_FOLDERS.contains(&folder));
+    let parsed = || TestFile::parse(Language::of(file)?, &fs::read_to_string(project.join(file)).ok()?, "");
+    is_test_file(file) || is_placed && parsed().is_some_and(|it| it.tests().next().is_some() || !it.is_sound)
+}
+
 /// By its name alone.
-pub fn is_test_file(file: &str) -> bool {
+fn is_test_file(file: &str) -> bool {
     let name = file.rsplit('/').next().unwrap_or(file);
     match Ecosystem::of(file) {
         Some(Ecosystem::Go) => name.ends_with("_test.go"),
@@ -83,8 +91,8 @@ pub fn is_test_file(file: &str) -> bool {
 /// By ecosystem and folder. Scripts that no manifest claims make a module only in a project that has no other.
 pub fn modules(project: &Path) -> BTreeMap<(Ecosystem, String), Sources> {
     let is_searched = |entry: &ignore::DirEntry| {
-        let is_environment = ["pyvenv.cfg", "conda-meta"].iter().any(|it| entry.path().join(it).exists());
-        entry.depth() == 0 || !FOREIGN.iter().any(|it| entry.file_name() == *it) && !is_environment
+        entry.depth() == 0
+            || !FOREIGN.iter().any(|it| entry.file_name() == *it) && !antigen_units::is_environment(entry.path())
     };
     let walk = ignore::WalkBuilder::new(project)
         .parents(false)
@@ -96,7 +104,7 @@ pub fn modules(project: &Path) -> BTreeMap<(Ecosystem, String), Sources> {
     // Finding the module of a folder reads every manifest above it.
     let mut owners = BTreeMap::new();
     for entry in walk.flatten().filter(|entry| entry.file_type().is_some_and(|it| it.is_file())) {
-        let file = entry.path().strip_prefix(project).unwrap_or(entry.path()).to_string_lossy().replace('\\', "/");
+        let file = files::relative(project, entry.path());
         let Some(ecosystem) = Ecosystem::of(&file) else { continue };
         let place = (ecosystem, folder_of(&file).to_owned());
         let (modules, folder) = match owners.entry(place).or_insert_with(|| ecosystem.module_of(project, &file)).clone()

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
@@ -114,6 +114,23 @@ pub fn list(folder: &Path) -> Result<Vec<String>> {
     }
     names.sort();
     Ok(names)
+}
+
+/// The absolute path behind any links, in a form that Java's tools take on Windows too.
+pub fn resolve(path: &Path) -> std::io::Result<PathBuf> {
+    let resolved = dunce::canonicalize(path)?;
+    // That of a network drive has no plain form.
+    if resolved.to_string_lossy().starts_with(r"\\?\") { std::path::absolute(path) } else { Ok(resolved) }
+}
+
+/// With forward slashes on every system.
+pub fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace('\\', "/")
+}
+
+/// The name of `file` within `folder`, or its whole path if it is elsewhere.
+pub fn relative(folder: &Path, file: &Path) -> String {
+    slashed(file.strip_prefix(folder).unwrap_or(file))
 }
 
 /// SHA-256, in hexadecimal.

@@ -168,7 +168,7 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
         };
         match prover.run_clean(build).await? {
             Ok((_, tests)) if self.last_stage == Stage::RunClean => Ok(Proof::Passed(tests)),
-            Ok((baseline, _)) => prover.judge(baseline, reached_before).await,
+            Ok((clean_run, _)) => prover.judge(clean_run, reached_before).await,
             Err(failed) => Ok(failed),
         }
     }

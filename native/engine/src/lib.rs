@@ -21,6 +21,7 @@ mod roles;
 pub mod runner;
 mod secrets;
 mod suite;
+pub mod text;
 pub mod unit;
 
 pub use account::{Account, Funnel, Trace, Usage};

@@ -15,7 +15,7 @@ impl<J> Prover<'_, J> {
         run_stage(self.events, Stage::Compile, None, work).await
     }
 
-    pub async fn run_clean<B>(&mut self, build: B) -> Result<Result<(J::Baseline, TestCounts), Proof>>
+    pub async fn run_clean<B>(&mut self, build: B) -> Result<Result<(J::CleanRun, TestCounts), Proof>>
     where
         J: Judge<B>,
     {
@@ -23,12 +23,12 @@ impl<J> Prover<'_, J> {
     }
 
     /// Reaching fewer operations than `reached_before` misses the goal, whatever the rate.
-    pub async fn judge<B>(&mut self, baseline: J::Baseline, reached_before: usize) -> Result<Proof>
+    pub async fn judge<B>(&mut self, clean_run: J::CleanRun, reached_before: usize) -> Result<Proof>
     where
         J: Judge<B>,
     {
         let start = start_stage(self.events, Stage::Judge, None);
-        let judged = self.judge.judge(baseline).await.map(|proof| match proof {
+        let judged = self.judge.judge(clean_run).await.map(|proof| match proof {
             Proof::Judged(judgement) => Proof::Judged(Box::new(note_lost_ground(*judgement, reached_before))),
             other => other,
         });

@@ -93,11 +93,11 @@ pub trait Toolchain: Send {
 #[async_trait]
 pub trait Judge<Build>: Send {
     /// Proof of a passing run, without which nothing can be judged.
-    type Baseline: Send;
+    type CleanRun: Send;
 
-    async fn run_clean(&mut self, build: Build) -> Result<Step<(Self::Baseline, TestCounts)>>;
+    async fn run_clean(&mut self, build: Build) -> Result<Step<(Self::CleanRun, TestCounts)>>;
 
-    async fn judge(&mut self, baseline: Self::Baseline) -> Result<Proof>;
+    async fn judge(&mut self, clean_run: Self::CleanRun) -> Result<Proof>;
 
     /// Completes the judgement of the best attempt with the measures that no author may learn from.
     async fn conclude(&mut self, judgement: &Judgement) -> Result<Judgement> {

@@ -74,6 +74,17 @@ pub enum Selection<'a> {
     Ids(&'a [String]),
 }
 
+impl Selection<'_> {
+    /// As a worker is told it: its kind, and then its items.
+    pub fn words(self) -> Vec<String> {
+        let (kind, items) = match self {
+            Self::Matching(globs) => ("matching", globs),
+            Self::Ids(ids) => ("ids", ids),
+        };
+        [&[kind.to_owned()], items].concat()
+    }
+}
+
 /// Sends the tests' HTTP traffic to a proxy on the loopback address.
 #[derive(Debug, Clone)]
 pub struct Route {

@@ -24,7 +24,7 @@ pub struct FaultJudge {
     hearings: Vec<(std::path::PathBuf, Hearing)>,
 }
 
-pub struct Baseline {
+pub struct CleanRun {
     pub(crate) runner: Arc<dyn Runner>,
     pub(crate) recording: Arc<Recording>,
     /// The second live run, if it has been made already.
@@ -43,7 +43,7 @@ impl FaultJudge {
     }
 
     /// Saves both live runs, for shards to judge from.
-    pub async fn record(&mut self, Baseline { runner, recording, second }: Baseline, file: &Path) -> Result<()> {
+    pub async fn record(&mut self, CleanRun { runner, recording, second }: CleanRun, file: &Path) -> Result<()> {
         let second = match second {
             Some(second) => second,
             None => run_live(self.live_lanes(&*runner).first(), &self.settings).await?.0,
@@ -52,15 +52,15 @@ impl FaultJudge {
     }
 
     /// Injects one fault, by its name. Returns its verdict, and what each test that was run with it printed.
-    pub async fn replay(&mut self, baseline: Baseline, fault: &str) -> Result<(Judged, Vec<String>)> {
-        let runner = Arc::clone(&baseline.runner);
+    pub async fn replay(&mut self, clean_run: CleanRun, fault: &str) -> Result<(Judged, Vec<String>)> {
+        let runner = Arc::clone(&clean_run.runner);
         let lanes = Lanes::new(&*runner, &self.stations, 1, self.settings.config.timeouts.metatest);
-        Hearing::open(&lanes, baseline, &self.settings).await?.replay(&lanes, fault, &self.settings).await
+        Hearing::open(&lanes, clean_run, &self.settings).await?.replay(&lanes, fault, &self.settings).await
     }
 
     /// Twice the limit, so that a run's own is the one that ends it.
     fn live_lanes<'a>(&'a self, runner: &'a dyn Runner) -> Lanes<'a> {
-        Lanes::new(runner, &self.stations, 1, self.settings.test_timeout() * 2)
+        Lanes::new(runner, &self.stations, 1, self.settings.config.timeouts.test * 2)
     }
 
     /// A user's test that fails once and then passes is flaky, which is no reason to judge none of the others.
@@ -101,7 +101,7 @@ fn lane_count(runner: &dyn Runner, recording: &Recording) -> usize {
 
 /// Runs the whole suite against the server.
 pub(crate) async fn run_live(lane: Lane<'_>, settings: &JudgeSettings) -> Result<(Recording, Option<Feedback>)> {
-    let timeout = settings.test_timeout().min(lane.time_left());
+    let timeout = settings.config.timeouts.test.min(lane.time_left());
     let (end, session) = lane.run(Selection::Matching(&settings.tests), Session::default, timeout).await?;
     let Session { recording, mut failures, mut refusals, .. } = session;
     // An author must write another test. A user's is set aside.
@@ -132,9 +132,9 @@ pub(crate) async fn run_live(lane: Lane<'_>, settings: &JudgeSettings) -> Result
 
 #[async_trait]
 impl Judge<Arc<dyn Runner>> for FaultJudge {
-    type Baseline = Baseline;
+    type CleanRun = CleanRun;
 
-    async fn run_clean(&mut self, runner: Arc<dyn Runner>) -> Result<Step<(Baseline, TestCounts)>> {
+    async fn run_clean(&mut self, runner: Arc<dyn Runner>) -> Result<Step<(CleanRun, TestCounts)>> {
         self.stations.open(1).await?;
         let runs = match &self.settings.recording {
             Some(file) => match Stored::read(file)? {
@@ -149,18 +149,18 @@ impl Judge<Arc<dyn Runner>> for FaultJudge {
                 None => "No test ran: none was found, or all were skipped.".to_owned(),
             })),
             total => Ok((
-                Baseline { runner, recording: Arc::new(recording), second },
+                CleanRun { runner, recording: Arc::new(recording), second },
                 TestCounts { total, ..TestCounts::default() },
             )),
         }))
     }
 
-    async fn judge(&mut self, baseline: Baseline) -> Result<Proof> {
-        let (runner, count) = (Arc::clone(&baseline.runner), lane_count(&*baseline.runner, &baseline.recording));
+    async fn judge(&mut self, clean_run: CleanRun) -> Result<Proof> {
+        let (runner, count) = (Arc::clone(&clean_run.runner), lane_count(&*clean_run.runner, &clean_run.recording));
         self.stations.open(count).await?;
         let settings = &self.settings;
         let lanes = &Lanes::new(&*runner, &self.stations, count, settings.config.timeouts.metatest);
-        let mut hearing = Hearing::open(lanes, baseline, settings).await?;
+        let mut hearing = Hearing::open(lanes, clean_run, settings).await?;
         hearing.examine(lanes, settings).await?;
         hearing.inject(lanes, true, settings).await?;
         hearing.probe(lanes, settings).await?;

@@ -11,10 +11,12 @@ mod plan;
 mod replay;
 mod settings;
 mod spelling;
+#[cfg(test)]
+mod tests;
 mod traffic;
 mod trial;
 mod verdict;
 
-pub use judge::{Baseline, FaultJudge};
+pub use judge::{CleanRun, FaultJudge};
 pub use settings::{HeldOut, JudgeSettings, ReferenceSample};
 pub use traffic::Target;

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use antigen_config::Config;
 use antigen_engine::{Events, Secrets};
@@ -54,10 +53,6 @@ pub struct ReferenceSample {
 }
 
 impl JudgeSettings {
-    pub(crate) fn test_timeout(&self) -> Duration {
-        self.config.timeouts.test
-    }
-
     pub(crate) fn present(&self, message: &str) -> String {
         crate::verdict::presentable(message, &self.secrets)
     }

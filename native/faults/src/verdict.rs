@@ -1,11 +1,12 @@
 //! The verdict on one fault, from what each test did about it.
 
 use antigen_engine::Secrets;
+use antigen_engine::text::shortened;
 use antigen_report::{Detail, Judged, Verdict};
 
 use crate::advice;
 use crate::plan::Planned;
-use crate::trial::{Finding, Testimony, Witness};
+use crate::trial::{Reaction, Testimony, Witness};
 
 const MAX_MESSAGE_LETTERS: usize = 1000;
 
@@ -19,15 +20,15 @@ pub fn judge(
 ) -> Judged {
     let detail = |testimony: &Testimony| {
         let test = witnesses[testimony.witness].name.clone();
-        match testimony.finding.clone() {
-            Finding::Caught(failure) => Detail {
+        match testimony.reaction.clone() {
+            Reaction::Caught(failure) => Detail {
                 test: if failure.test.method.is_empty() { test } else { failure.test },
                 caught: true,
                 error: Some(failure.message),
                 location: failure.location,
             },
-            Finding::Missed => Detail { test, caught: false, error: None, location: None },
-            Finding::Inconclusive(reason) => Detail { test, caught: false, error: Some(reason), location: None },
+            Reaction::Missed => Detail { test, caught: false, error: None, location: None },
+            Reaction::Inconclusive(reason) => Detail { test, caught: false, error: Some(reason), location: None },
         }
     };
     let tests: Vec<Detail> = heard.iter().map(detail).collect();
@@ -58,11 +59,6 @@ pub fn judge(
     }
 }
 
-/// Masks first: a cut could leave half a secret, which would no longer be recognised.
 pub fn presentable(message: &str, secrets: &Secrets) -> String {
-    let masked = secrets.mask(message.trim());
-    match masked.char_indices().nth(MAX_MESSAGE_LETTERS) {
-        Some((cut, _)) => format!("{}…", &masked[..cut]),
-        None => masked,
-    }
+    shortened(&secrets.mask(message.trim()), MAX_MESSAGE_LETTERS)
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use antigen_engine::{CompileError, Result, files};
 use antigen_toolchains::{Facts, path_list, version_of};
 
-use crate::helper::text;
+use crate::text;
 use crate::workshop::Workshop;
 
 pub struct Compilation<'a> {

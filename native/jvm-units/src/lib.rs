@@ -4,7 +4,7 @@
 
 mod compile;
 mod habits;
-mod helper;
+
 mod libraries;
 mod module;
 mod pit;
@@ -16,3 +16,8 @@ mod test_class;
 mod workshop;
 
 pub use module::JvmModule;
+
+/// A path as an argument.
+fn text(path: impl AsRef<std::path::Path>) -> String {
+    path.as_ref().to_string_lossy().into_owned()
+}

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use antigen_toolchains::{BuildTool, Facts, declaration, version_of};
+use antigen_toolchains::{BuildTool, Facts, JUNIT, declarations, version_of};
 use antigen_units::Need;
 
 const BUILD_FILES: [&str; 4] = ["build.gradle.kts", "build.gradle", "pom.xml", "gradle/libs.versions.toml"];
@@ -62,19 +62,15 @@ impl Libraries {
     pub fn needs(&self, build_file: &Path, has_java: bool, has_kotlin: bool) -> Vec<Need> {
         let tool = if build_file.ends_with("pom.xml") { BuildTool::Maven } else { BuildTool::Gradle };
         let need = |name: &str, artifact: &str, coordinates, is_required| {
-            let mut lines = declaration(coordinates, tool);
-            if tool == BuildTool::Gradle {
-                let launcher = "    testRuntimeOnly(\"org.junit.platform:junit-platform-launcher\")\n}\ntasks.test { useJUnitPlatform() }";
-                lines = format!("dependencies {{\n{lines}{}", if is_required { launcher } else { "}" });
-            }
-            let remedy = format!("Add these lines to {}:\n\n{}", build_file.display(), lines.trim_end());
+            let remedy =
+                format!("Add these lines to {}:\n\n{}", build_file.display(), declarations(&[coordinates], tool));
             Need { name: name.to_owned(), found: self.version(artifact), is_required, remedy }
         };
-        let junit = ["org.junit.jupiter", "junit-jupiter", "5.14.5"];
+
         let needs = [
             Some(match self.has("kotest-framework-engine") && !has_java {
-                true => need("Kotest", "kotest-framework-engine", junit, true),
-                false => need("JUnit 5", "junit-jupiter-api", junit, true),
+                true => need("Kotest", "kotest-framework-engine", JUNIT, true),
+                false => need("JUnit 5", "junit-jupiter-api", JUNIT, true),
             }),
             has_java.then(|| need("Mockito", "mockito-core", ["org.mockito", "mockito-core", "5.24.0"], false)),
             has_kotlin.then(|| need("MockK", "mockk", ["io.mockk", "mockk-jvm", "1.14.12"], false)),

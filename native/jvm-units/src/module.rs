@@ -3,20 +3,21 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use antigen_engine::files::relative;
 use antigen_engine::unit::Unit;
 use antigen_engine::{CompileError, Error, Feedback, Result, Step, Suite};
 use antigen_source::{Language, TestFile};
-use antigen_toolchains::{Facts, MainCode, path_list};
+use antigen_toolchains::{Child, Facts, MainCode, path_list};
 use antigen_units::{Build, Description, Habits, Home, Module, Need, Settings, read_knowledge_base};
 use async_trait::async_trait;
 use tokio::sync::Mutex;
 
 use crate::compile::Compilation;
 use crate::habits::Style;
-use crate::helper::{Helper, text};
 use crate::libraries::Libraries;
 use crate::session::JvmBuild;
-use crate::sources::{Sources, counts_class, relative, source_files, usual_modules};
+use crate::sources::{Sources, counts_class, source_files, usual_modules};
+use crate::text;
 use crate::workshop::Workshop;
 
 pub struct JvmModule {
@@ -35,7 +36,7 @@ pub struct JvmModule {
     sibling_classes: Vec<PathBuf>,
     errors: Vec<CompileError>,
     ground: Option<Ground>,
-    pub(crate) explorers: Mutex<Vec<Helper>>,
+    pub(crate) explorers: Mutex<Vec<Child>>,
 }
 
 /// What there is once a module is prepared.

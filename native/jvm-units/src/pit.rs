@@ -5,13 +5,12 @@ use std::path::PathBuf;
 
 use antigen_engine::{Error, Mutant, MutantVerdict, Result, TestName, files};
 use antigen_process::ProcessTree;
-use antigen_toolchains::{Facts, argument_file, path_list};
+use antigen_toolchains::{Facts, argument_file, path_list, quick_options};
 use antigen_units::{Module, TestRun};
 use roxmltree::{Document, Node};
-use tokio::process::Command;
 
-use crate::helper::{quick_options, text};
 use crate::session::JvmBuild;
+use crate::text;
 
 const MAIN_CLASS: &str = "org.pitest.mutationtest.commandline.MutationCoverageReport";
 const ID_START: &str = "[engine:";
@@ -92,16 +91,14 @@ impl JvmBuild<'_> {
             !text(jar.file_name().unwrap_or_default()).starts_with("kotlin")
                 && (suite.is_some() || !text(jar).contains("junit5-plugin"))
         };
-        let launch = ["-cp".to_owned(), path_list(workshop.tools.iter().filter(is_its_own)), MAIN_CLASS.to_owned()];
-        let arguments = argument_file(
+        // It reads the file of the class path in the default encoding.
+        let launch = ["-Dfile.encoding=UTF-8", "-cp", &path_list(workshop.tools.iter().filter(is_its_own)), MAIN_CLASS]
+            .map(String::from);
+        let (mut command, _arguments) = workshop.jdk.java(
             &[quick_options(&[]), launch.into(), pit.map(|(name, value)| format!("--{name}={value}")).into()].concat(),
         )?;
 
-        let mut command = Command::new(workshop.jdk.tool("java"));
-        command
-            .arg(format!("@{}", arguments.path().display()))
-            .current_dir(&facts.working_dir)
-            .envs(&facts.environment);
+        command.current_dir(&facts.working_dir).envs(&facts.environment);
         let mut process =
             ProcessTree::spawn(command).map_err(|cause| Error::io("start", &workshop.jdk.tool("java"), &cause))?;
         match tokio::time::timeout(settings.mutation_timeout, process.wait()).await {

@@ -6,12 +6,12 @@ use std::time::Duration;
 use antigen_engine::unit::{Method, Technique, Unit};
 use antigen_engine::{Result, files};
 use antigen_source::Language;
-use antigen_toolchains::path_list;
+use antigen_toolchains::{Child, path_list};
 
-use crate::helper::{Helper, text};
 use crate::module::{Ground, JvmModule, source_key};
 use crate::samples::samples;
 use crate::test_class::{Recorded, assemble};
+use crate::text;
 
 /// The explorer ends its own search long before this.
 const TIME_LIMIT: Duration = Duration::from_secs(120);
@@ -64,7 +64,7 @@ impl JvmModule {
     }
 
     /// It sees none of the user's variables, so no test can come to hold one.
-    async fn start_explorer(&self, ground: &Ground) -> Result<Helper> {
+    async fn start_explorer(&self, ground: &Ground) -> Result<Child> {
         let (workshop, scratch) = (&ground.workshop, self.work.join("explorer"));
         files::write(&scratch.join("README"), "The built-in author runs code here.\n")?;
         let mockito = format!("-javaagent:{}", text(workshop.tool("mockito-core")?));
@@ -79,13 +79,15 @@ impl JvmModule {
         ];
         let main = ["-cp", &workshop.class_path(), "io.antigen.explorer.Explorer"];
         let arguments: Vec<String> = options.into_iter().chain(main).map(String::from).collect();
-        Helper::start(&workshop.jdk, &arguments, |command| {
-            command
-                .current_dir(&scratch)
-                .env_clear()
-                .envs(std::env::var_os("SystemRoot").map(|root| ("SystemRoot", root)));
-        })
-        .await
+        workshop
+            .jdk
+            .start(&arguments, |command| {
+                command
+                    .current_dir(&scratch)
+                    .env_clear()
+                    .envs(std::env::var_os("SystemRoot").map(|root| ("SystemRoot", root)));
+            })
+            .await
     }
 
     /// What `Order.java` reads.
@@ -133,7 +135,7 @@ impl JvmModule {
     }
 }
 
-async fn hear(explorer: &mut Helper, order: &[String], unit: &Unit) -> io::Result<Heard> {
+async fn hear(explorer: &mut Child, order: &[String], unit: &Unit) -> io::Result<Heard> {
     explorer.channel.send(order).await?;
     let mut heard = Heard::default();
     loop {

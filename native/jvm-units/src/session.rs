@@ -8,13 +8,13 @@ use antigen_engine::{
     CoveredLine, Error, MeasuredFile, Merit, Mutant, Result, Suite, Tally, TestFailure, TestName, files,
 };
 use antigen_source::TestFile;
-use antigen_toolchains::{Facts, path_list};
+use antigen_toolchains::{Child, Facts, path_list};
 use antigen_units::{Build, Module, Order, Run, TestRun};
 use async_trait::async_trait;
 use tokio::time::Instant;
 
-use crate::helper::{Helper, text};
 use crate::module::{Class, Ground, JvmModule, source_key};
+use crate::text;
 
 pub struct JvmBuild<'a> {
     pub module: &'a JvmModule,
@@ -142,7 +142,7 @@ impl<'a> JvmBuild<'a> {
                 "io.antigen.session.Session".to_owned(),
                 text(description),
             ]);
-            let session = Helper::start(&self.ground.workshop.jdk, &options, |command| {
+            let session = self.ground.workshop.jdk.start(&options, |command| {
                 command.current_dir(&suite.working_dir).envs(&suite.environment);
             });
             if self.follow(session.await?, deadline, &mut told).await? {
@@ -163,7 +163,7 @@ impl<'a> JvmBuild<'a> {
     }
 
     /// Returns whether the run came to its end.
-    async fn follow(&self, mut session: Helper, deadline: Instant, told: &mut Vec<Told>) -> Result<bool> {
+    async fn follow(&self, mut session: Child, deadline: Instant, told: &mut Vec<Told>) -> Result<bool> {
         let mut running = Vec::<TestRun>::new();
         loop {
             let is_new = running.last().is_some_and(|test| test.revision.is_some());

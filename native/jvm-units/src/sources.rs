@@ -3,8 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use antigen_engine::Result;
+use antigen_engine::files::{self, relative};
 use antigen_engine::unit::Unit;
-use antigen_engine::{Result, files};
 use antigen_source::{Language, TestFile, read_unit};
 use antigen_toolchains::MainCode;
 use antigen_units::Home;
@@ -122,10 +123,6 @@ pub fn usual_modules(folder: &Path) -> Vec<PathBuf> {
     inner.sort();
     let own = folder.join("src/main").is_dir().then(|| folder.to_owned());
     own.into_iter().chain(inner.iter().flat_map(|it| usual_modules(it))).collect()
-}
-
-pub fn relative(project: &Path, file: &Path) -> String {
-    file.strip_prefix(project).unwrap_or(file).to_string_lossy().replace('\\', "/")
 }
 
 /// Whether Kover's filters let a class count.

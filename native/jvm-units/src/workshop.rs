@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use antigen_engine::{Error, Result, files};
-use antigen_process::ProcessTree;
-use antigen_toolchains::{Facts, Jdk, SHARED_SOURCES, SHORT_RUN_OPTIONS, argument_file, path_list, version_of};
+
+use antigen_toolchains::{Child, Facts, Jdk, SHARED_SOURCES, path_list, version_of};
 use include_dir::{Dir, include_dir};
-use tokio::process::Command;
+
 use tokio::sync::Mutex;
 
-use crate::helper::{Helper, text};
+use crate::text;
 
 static JAVA: Dir = include_dir!("$CARGO_MANIFEST_DIR/java/io/antigen");
 const FILTER_SERVICE: &str = "META-INF/services/org.junit.platform.launcher.PostDiscoveryFilter";
@@ -21,7 +21,7 @@ pub struct Workshop {
     /// Holds the compiled Java. Modules with the same JDK and tools share it.
     folder: PathBuf,
     timeout: Duration,
-    helper: Mutex<Option<Helper>>,
+    helper: Mutex<Option<Child>>,
 }
 
 impl Workshop {
@@ -43,17 +43,9 @@ impl Workshop {
         sources.retain(|file| {
             version_of("kotlin-metadata-jvm", &self.tools).is_some() || !file.ends_with("KotlinView.java")
         });
-        let options =
-            ["-nowarn", "-proc:none", "-cp", &path_list(&self.tools), "-d", &text(self.folder.join("classes"))];
-        let arguments = argument_file(&[options.map(String::from).into(), sources].concat())?;
-        let mut command = Command::new(self.jdk.tool("javac"));
-        command
-            .args(SHORT_RUN_OPTIONS.map(|option| format!("-J{option}")))
-            .arg(format!("@{}", arguments.path().display()));
-        let mut javac =
-            ProcessTree::spawn(command).map_err(|cause| Error::io("start", &self.jdk.tool("javac"), &cause))?;
-        if !javac.wait().await.is_ok_and(|status| status.success()) {
-            return Err(unfit(&javac.output().await));
+        let options = ["-cp", &path_list(&self.tools), "-d", &text(self.folder.join("classes"))];
+        if let Some(complaint) = self.jdk.javac(&[options.map(String::from).into(), sources].concat()).await? {
+            return Err(unfit(&complaint));
         }
         self.compile_own(self.write_sources(&["fence"], 0)?, "", &self.folder.join("fence")).await?;
         self.ask("fence", [text(self.folder.join("fence"))]).await?;
@@ -114,10 +106,7 @@ impl Workshop {
         let mut slot = self.helper.lock().await;
         let mut helper = match slot.take() {
             Some(helper) => helper,
-            None => {
-                Helper::start(&self.jdk, &["-cp".into(), self.class_path(), "io.antigen.tools.Tools".into()], |_| {})
-                    .await?
-            }
+            None => self.jdk.start(&["-cp".into(), self.class_path(), "io.antigen.tools.Tools".into()], |_| {}).await?,
         };
         let started = std::time::Instant::now();
         let talk = async {

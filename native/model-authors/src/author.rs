@@ -283,9 +283,6 @@ impl Author for ModelAuthor {
         if self.backend.is_some() {
             self.desk.finish();
         }
-        if self.desk.folder().exists() {
-            let folder = self.desk.folder().strip_prefix(&self.settings.layout.project).unwrap_or(self.desk.folder());
-            self.desk.events.notice(format!("Prompts and replies: {}", folder.display()));
-        }
+        self.desk.name_folder(&self.settings.layout.project);
     }
 }

@@ -1,17 +1,8 @@
 //! The user's requirements, and the comment by which a test says that it covers one.
 
-use std::sync::LazyLock;
-
-use antigen_engine::Secrets;
+use antigen_engine::{Secrets, pattern};
 use antigen_source::Member;
-use regex::{Captures, Regex};
-
-static CLAIM: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(
-        r"(?im)^(\s*(?://|/?\*+)\s*)(?:covers?|requirements?)[: ]+(?:requirements? )?(R\d+(?:[, ]+(?:and )?R\d+)*)",
-    )
-    .ok()
-});
+use regex::Captures;
 
 #[derive(Default)]
 pub struct Requirements {
@@ -37,7 +28,10 @@ impl Requirements {
                 numbers.filter_map(|it| self.texts.get(it.checked_sub(1)?)).map(|it| quoted(it)).collect();
             if known.is_empty() { found[0].to_owned() } else { format!("{}Covers {}", &found[1], known.join(" and ")) }
         };
-        CLAIM.as_ref().map_or(source.to_owned(), |claim| claim.replace_all(source, spelled).into_owned())
+        let claim = pattern!(
+            r"(?im)^(\s*(?://|/?\*+)\s*)(?:covers?|requirements?)[: ]+(?:requirements? )?(R\d+(?:[, ]+(?:and )?R\d+)*)"
+        );
+        claim.replace_all(source, spelled).into_owned()
     }
 
     pub fn is_covered_by(&self, place: usize, test: &Member) -> bool {

@@ -38,7 +38,7 @@ impl Address {
     /// The same for every spelling of one file.
     pub(crate) fn identity(&self) -> Self {
         match self {
-            Self::File(file) => Self::File(file.canonicalize().unwrap_or_else(|_| file.clone())),
+            Self::File(file) => Self::File(files::resolve(file).unwrap_or_else(|_| file.clone())),
             Self::Web(_) => self.clone(),
         }
     }

@@ -1,5 +1,7 @@
-//! Child processes that end together with everything they started.
+//! Child processes that end together with everything they started, and the input of this one.
 
+mod input;
+mod shell;
 mod tail;
 
 use std::io;
@@ -9,6 +11,8 @@ use std::time::Duration;
 use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
 use tokio::process::{ChildStdin, ChildStdout, Command};
 
+pub use input::{read_line, says_yes};
+pub use shell::shell_command;
 use tail::Tail;
 
 /// How long a process that was asked to stop has before it is killed.
@@ -121,9 +125,7 @@ mod tests {
     use super::*;
 
     fn shell(script: &str) -> Command {
-        let mut command = Command::new("sh");
-        command.args(["-c", script]);
-        command
+        shell_command(script, &[])
     }
 
     #[tokio::test]

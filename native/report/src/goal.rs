@@ -1,6 +1,7 @@
 //! What a suite must achieve, and how it falls short.
 
 use antigen_engine::Score;
+use antigen_engine::text::goal_in_percent;
 
 use crate::{Baseline, Report};
 
@@ -18,12 +19,12 @@ pub struct Goal {
 impl Goal {
     pub(crate) fn shortfalls(&self, report: &Report) -> Vec<String> {
         let Score { operations, tests, faults } = report.score;
-        let percent = |share: f64| format!("{}%", (share * 1e6).round() / 1e4);
+
         let mut shortfalls = Vec::new();
         if operations.reached == 0 {
             shortfalls.push("No test got a 2xx reply from any operation".to_owned());
         } else if (operations.reached as f64 / operations.total as f64) < self.operations {
-            let (reached, total, goal) = (operations.reached, operations.total, percent(self.operations));
+            let (reached, total, goal) = (operations.reached, operations.total, goal_in_percent(self.operations));
             shortfalls.push(format!("{reached} of {total} operations were reached, and the goal is {goal}"));
         }
         if faults.total == 0 {
@@ -32,7 +33,7 @@ impl Goal {
             let count = comparison.worse.len();
             shortfalls.extend((count > 0).then(|| format!("{count} faults escape that did not in the baseline")));
         } else if faults.rate() < self.rate {
-            let (rate, goal) = (faults.percent(), percent(self.rate));
+            let (rate, goal) = (faults.percent(), goal_in_percent(self.rate));
             shortfalls.push(format!("The fault detection rate is {rate}, and the goal is {goal}"));
         }
         if tests.brittle > 0 && !self.allows_brittle_tests {

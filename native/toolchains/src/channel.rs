@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use antigen_engine::TestName;
 use antigen_engine::runner::{Failure, FailureCause, Run, TestEvent, TestNode, TestResult};
+use antigen_process::ProcessTree;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::process::Command;
@@ -12,9 +13,37 @@ use tokio::process::Command;
 /// Far above any real message. It keeps a stranger who connects from claiming gigabytes.
 const MAX_PART_BYTES: u32 = 16 << 20;
 
+const BOOT_TIMEOUT: Duration = Duration::from_secs(60);
 const BUSY_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 
 pub struct Channel(BufReader<TcpStream>);
+
+/// A child that has called back.
+pub struct Child {
+    process: ProcessTree,
+    pub channel: Channel,
+}
+
+impl Child {
+    /// The error of one that never calls is what it printed.
+    pub async fn start(mut command: Command) -> io::Result<Self> {
+        let invitation = Invitation::give(&mut command).await?;
+        let mut process = ProcessTree::spawn(command)?;
+        tokio::select! {
+            channel = invitation.accept() => return Ok(Self { process, channel: channel? }),
+            _ = process.wait() => {}
+            () = tokio::time::sleep(BOOT_TIMEOUT) => {}
+        }
+        Err(io::Error::other(process.output().await))
+    }
+
+    /// Why one that stopped answering did so.
+    pub async fn last_words(mut self) -> String {
+        let status = tokio::time::timeout(Duration::from_secs(1), self.process.wait()).await;
+        let status = status.ok().and_then(Result::ok).map_or("no exit status".to_owned(), |status| status.to_string());
+        format!("{status}\n{}", self.process.output().await).trim().to_owned()
+    }
+}
 
 /// A port at which one child may call.
 pub struct Invitation {

@@ -95,7 +95,7 @@ impl TestCommand {
         // With CI set, snapshot tests do not save a faulted reply as the new truth.
         command.envs([("CI", "true"), ("NO_COLOR", "1"), ("npm_config_update_notifier", "false")]);
 
-        let hook = self.folder.join(NODE_HOOK.0).display().to_string().replace('\\', "/");
+        let hook = files::slashed(&self.folder.join(NODE_HOOK.0));
         extend(&mut command, "NODE_OPTIONS", " ", &format!("--require \"{hook}\""));
         let is_replay = matches!(run.selection, Selection::Ids(_));
         extend(&mut command, "GOFLAGS", " ", if is_replay { "-count=1 -p=1 -failfast" } else { "-count=1 -p=1" });
@@ -151,13 +151,10 @@ impl TestCommand {
             channel = invitation.accept() => channel,
             _ = process.wait() => Err(std::io::ErrorKind::UnexpectedEof.into()),
         };
-        let (kind, items) = match run.selection {
-            Selection::Matching(globs) => ("matching", globs),
-            Selection::Ids(ids) => ("ids", ids),
-        };
+
         let followed = async {
             let mut channel = channel?;
-            channel.send(&[&[kind.to_owned()], items].concat()).await?;
+            channel.send(&run.selection.words()).await?;
             channel.follow(observer).await
         };
         if followed.await.is_err() {

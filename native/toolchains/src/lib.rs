@@ -10,10 +10,10 @@ mod jvm;
 mod user_cache;
 
 pub use build_tool::{BuildTool, Facts, MainCode, Purpose, path_list, version_of};
-pub use channel::{Channel, Invitation};
+pub use channel::{Channel, Child};
 pub use command::{CommandSettings, TestCommand};
 pub use jvm::{
-    HOST_COMMAND, Jdk, Jvm, JvmSettings, Library, Modules, SHARED_SOURCES, SHORT_RUN_OPTIONS, WarmUp, argument_file,
-    check_libraries, declaration, host_worker, java_command,
+    HOST_COMMAND, JUNIT, Jdk, Jvm, JvmSettings, Library, Modules, SHARED_SOURCES, WarmUp, argument_file,
+    check_libraries, declaration, declarations, host_worker, java_command, quick_options,
 };
 pub use user_cache::cache_folder;

@@ -1,5 +1,6 @@
 //! What unit tests must achieve, and how they fall short.
 
+use antigen_engine::text::goal_in_percent;
 use antigen_engine::unit::{Method, Unit};
 use antigen_engine::{MeasuredFile, Measurement, Tally};
 
@@ -28,7 +29,7 @@ impl Goal {
                 |(method, lines): (&Method, Tally)| format!("{}.{} ({})", unit.name, method.name, lines.percent());
             methods.extend(self.weak_methods(unit, file).map(named));
         }
-        let percent = |share: f64| format!("{}%", (share * 1e6).round() / 1e4);
+
         let below = |share: f64, kind: &str, names: &[String]| {
             let more = if names.len() > MAX_NAMES {
                 format!(" and {} more {kind}", names.len() - MAX_NAMES)
@@ -36,10 +37,10 @@ impl Goal {
                 String::new()
             };
             let shown = names[..names.len().min(MAX_NAMES)].join(", ");
-            (!names.is_empty()).then(|| format!("Line coverage is below {} in {shown}{more}", percent(share)))
+            (!names.is_empty()).then(|| format!("Line coverage is below {} in {shown}{more}", goal_in_percent(share)))
         };
         let figures = measurement.figures();
-        let (mutants, goal) = (figures.mutants.tally(), percent(self.mutants));
+        let (mutants, goal) = (figures.mutants.tally(), goal_in_percent(self.mutants));
         let shortfalls = [
             (measurement.tests == 0).then(|| "No test ran".to_owned()),
             (figures.lines.total == 0).then(|| "There is no code to measure".to_owned()),

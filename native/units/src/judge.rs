@@ -181,9 +181,9 @@ impl<'a> CodeJudge<'a> {
 
 #[async_trait]
 impl<'a> Judge<Box<dyn Build + 'a>> for CodeJudge<'a> {
-    type Baseline = (Box<dyn Build + 'a>, Run);
+    type CleanRun = (Box<dyn Build + 'a>, Run);
 
-    async fn run_clean(&mut self, build: Box<dyn Build + 'a>) -> Result<Step<(Self::Baseline, TestCounts)>> {
+    async fn run_clean(&mut self, build: Box<dyn Build + 'a>) -> Result<Step<(Self::CleanRun, TestCounts)>> {
         let run = match self.run_green(&*build).await? {
             Ok(run) => run,
             Err(feedback) => return Ok(Err(feedback)),
@@ -194,7 +194,7 @@ impl<'a> Judge<Box<dyn Build + 'a>> for CodeJudge<'a> {
         Ok(if failures.is_empty() { Ok(((build, run), counts)) } else { Err(Feedback::TestFailures(failures)) })
     }
 
-    async fn judge(&mut self, (build, run): Self::Baseline) -> Result<Proof> {
+    async fn judge(&mut self, (build, run): Self::CleanRun) -> Result<Proof> {
         if self.rigour.has_mutants {
             self.try_mutants(&*build, &run).await?;
         }

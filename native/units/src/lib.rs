@@ -2,6 +2,7 @@
 //!
 //! An ecosystem takes part by being a [`Module`]. Nothing else here knows a build tool or a test framework.
 
+mod artifacts;
 mod brief;
 mod catalog;
 mod debt;
@@ -18,6 +19,7 @@ mod shelf;
 mod strategy;
 mod style;
 
+pub use artifacts::{is_environment, is_made_by_a_tool};
 pub use brief::Brief;
 pub use catalog::Catalog;
 pub use debt::rank;
@@ -28,7 +30,7 @@ pub use module::{Build, Compiler, Description, Habits, Home, Module, Need, Order
 pub use quality::credentials_in;
 pub use recorder::Recorder;
 pub use scope::Scope;
-pub use settings::Settings;
+pub use settings::{SHARE_OF_ONE_TEST, Settings};
 pub use shelf::TestTree;
 pub use strategy::choose_strategy;
 pub use style::{commonest, read_knowledge_base};

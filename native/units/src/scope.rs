@@ -23,10 +23,10 @@ impl Scope {
     /// A target is a file, a folder, a class or a package. With none, it is the whole project.
     pub fn new(project: &Path, targets: &[String], excluded: &[String], changed: Option<&str>) -> Result<Self> {
         let project_path = |target: &String| {
-            let found = [Path::new(target), &project.join(target)].map(|path| path.canonicalize().ok());
-            let top = project.canonicalize().ok()?;
+            let found = [Path::new(target), &project.join(target)].map(|path| files::resolve(path).ok());
+            let top = files::resolve(project).ok()?;
             let inside = found.iter().flatten().find_map(|path| path.strip_prefix(&top).ok())?;
-            Some(inside.to_string_lossy().replace('\\', "/"))
+            Some(files::slashed(inside))
         };
         let glob = |pattern: &String| {
             Glob::new(pattern.trim().trim_start_matches("./").trim_end_matches('/'))

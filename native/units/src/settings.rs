@@ -8,7 +8,7 @@ use antigen_engine::{Events, Secrets};
 /// A new test that takes longer is no unit test. The first of a run also loads the mocks and the framework.
 const NEW_TEST_LIMIT: Duration = Duration::from_secs(30);
 /// One of people's tests may take this share of the limit for all of them.
-const SHARE_OF_ONE_TEST: u32 = 5;
+pub const SHARE_OF_ONE_TEST: u32 = 5;
 
 #[derive(Clone)]
 pub struct Settings {

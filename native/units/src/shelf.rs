@@ -44,7 +44,7 @@ impl Shelf for TestTree {
                 continue;
             }
             before.map_or(Ok(()), |before| files::write(&self.work.join("replaced").join(name), before))?;
-            files::write(&path.canonicalize().unwrap_or(path), source)?;
+            files::write(&files::resolve(&path).unwrap_or(path), source)?;
             written.push(name.clone());
         }
         Ok(written)

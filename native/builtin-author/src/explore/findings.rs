@@ -10,7 +10,7 @@ use super::Explorer;
 use crate::call::{Actor, Call, Expr};
 use crate::expect::breaks;
 use crate::run::{Exchange, Run};
-use crate::scenario::{Finding, Purpose, Scenario, Shows, Status};
+use crate::scenario::{Bug, Purpose, Scenario, Shows, Status};
 use crate::words;
 
 /// A summary names this many of a reply's broken fields.
@@ -148,10 +148,10 @@ impl Explorer<'_> {
             && !self.server.send(&anonymous, &mut run.clone(), &self.known.recipes)?.succeeded())
     }
 
-    fn add_finding(&mut self, scenario: Scenario, complaint: &str, right: Status, exchange: &Exchange) -> &mut Finding {
+    fn add_finding(&mut self, scenario: Scenario, complaint: &str, right: Status, exchange: &Exchange) -> &mut Bug {
         let summary = self.settings.secrets.mask(&format!("{} {complaint}", self.operation(scenario.call.operation)));
         let (finding, place) =
-            (Finding { summary, right, checks: Vec::new(), curl: exchange.curl.clone() }, self.known.scenarios.len());
+            (Bug { summary, right, checks: Vec::new(), curl: exchange.curl.clone() }, self.known.scenarios.len());
         self.known.scenarios.push(scenario);
         self.known.scenarios[place].finding.insert(finding)
     }

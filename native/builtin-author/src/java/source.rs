@@ -1,13 +1,11 @@
 //! Fills the templates.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
 use antigen_api::{Pace, Setting};
-use antigen_engine::{Error, Result, Suite};
+use antigen_engine::{Error, Result, Suite, pattern};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, context};
-use regex::Regex;
 
 use super::syntax::string;
 use crate::BuiltinSettings;
@@ -26,9 +24,6 @@ const SUPPORT: [(&str, &str); 9] = [
     ("Request.java", include_str!("../../templates/Request.java")),
     ("TestData.java", include_str!("../../templates/TestData.java")),
 ];
-
-/// Names that are called or annotated with. String literals match too, so that nothing in them is taken for a name.
-static NAME: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"|@\w+|[\w.]+\("#).ok());
 
 #[derive(Default)]
 pub struct Method {
@@ -84,7 +79,8 @@ impl<'a> Sources<'a> {
     /// The static imports, and the others.
     fn imports(&self, role: &str, methods: &[Method]) -> Vec<Vec<String>> {
         let lines = methods.iter().flat_map(|method| method.annotations.iter().chain(&method.lines));
-        let names = lines.flat_map(|line| NAME.iter().flat_map(|name| name.find_iter(line)));
+        // String literals match too, so that nothing in them is taken for a name that is called or annotated with.
+        let names = lines.flat_map(|line| pattern!(r#""(?:[^"\\]|\\.)*"|@\w+|[\w.]+\("#).find_iter(line));
         let names = names.map(|name| name.as_str().trim_end_matches('(')).chain((role == "tests").then_some("@Tag"));
         let import = |name: &str| match name {
             "object" | "joined" | "letters" | "unique" | "random" | "uuid" | "hoursFromNow" | "daysFromNow" => {

@@ -24,7 +24,7 @@ pub struct Scenario {
     pub runs: Vec<Run>,
     /// How many attempts it has failed in, or been brittle in.
     pub strikes: u32,
-    pub finding: Option<Finding>,
+    pub finding: Option<Bug>,
     /// Its class and method, once it has been written.
     pub name: (String, String),
 }
@@ -77,7 +77,7 @@ pub enum Shows {
 
 /// A bug of the API. Its test states the right behaviour and is disabled.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Finding {
+pub struct Bug {
     pub summary: String,
     /// For the test's last call.
     pub right: Status,

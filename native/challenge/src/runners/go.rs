@@ -135,7 +135,7 @@ impl Runner for Go<'_> {
     }
 
     fn identify(&self, missing: &str) -> Package {
-        let is_in = |module: &str| Some(missing) == Some(module) || missing.starts_with(&format!("{module}/"));
+        let is_in = |module: &str| missing == module || missing.starts_with(&format!("{module}/"));
         let manifest = self.manifest();
         let required =
             pattern!(r"(?m)^\s*(?:require\s+)?(\S+) (v\S+)").captures_iter(&manifest).find(|it| is_in(&it[1]));

@@ -7,7 +7,7 @@ use std::time::Duration;
 use antigen_engine::{CompileError, Error, Events, Feedback, Result, Secrets, Suite, files};
 use antigen_jvm_units::JvmModule;
 use antigen_toolchains::{BuildTool, Facts, Purpose, declaration, version_of};
-use antigen_units::{Module, Order, TestRun};
+use antigen_units::{Module, Order, SHARE_OF_ONE_TEST, TestRun};
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use tokio::process::Command;
@@ -27,8 +27,6 @@ const WELL_KNOWN: [(&str, &str, &str); 4] = [
     ("org.assertj:assertj-core:3.27.7", "assertj-core", "org.assertj"),
     ("org.jetbrains.kotlin:kotlin-test-junit5:2.0.21", "kotlin-test", "kotlin.test"),
 ];
-/// A module gives one test this share of the limit for all.
-const TESTS_A_LIMIT: u32 = 5;
 
 pub struct Jvm<'a> {
     site: &'a Site,
@@ -104,7 +102,7 @@ impl Runner for Jvm<'_> {
             return Ok(Sitting::lacking(coordinates));
         }
         let _ = fs::remove_file(site.copy.join(file));
-        let (test_limit, build_limit) = (site.sandbox.limits.time * TESTS_A_LIMIT, site.settings.build_timeout);
+        let (test_limit, build_limit) = (site.sandbox.limits.time * SHARE_OF_ONE_TEST, site.settings.build_timeout);
         let (project, source) = (site.copy.clone(), outline.source.clone());
         let request = Request { facts, project, file: file.to_owned(), source, test_limit, build_limit };
         let exchange = site.scratch().join("exchange.json");

@@ -14,7 +14,7 @@ use super::{Failure, Kind, Outcome, Runner, START_TIME, Sitting, own_program, pa
 use crate::outline::{Outline, words_in};
 use crate::packages::Package;
 use crate::{Site, Survey};
-use antigen_ecosystems::node::{Framework, Manifest, measuring_tools};
+use antigen_ecosystems::node::{Framework, Manifest, measuring_tools, node_program};
 use antigen_ecosystems::program::finish;
 
 const REPORTER: &str = include_str!("../../hooks/reporter.cjs");
@@ -40,7 +40,7 @@ impl<'a> Node<'a> {
     pub async fn open(site: &'a Site) -> Result<Self> {
         // A version manager's shim is lost without its variables.
         let asked = ["-p", "process.execPath"];
-        let answer = tool(site, program(&["node"], "Node.js 20 or later")?, &asked, "run node").await?;
+        let answer = tool(site, node_program()?, &asked, "run node").await?;
         let node = answer.lines().last().unwrap_or("node");
         // One from a workspace or a path may be a stranger's on npm.
         let is_published = |(_, range): &(String, Value)| {
@@ -140,8 +140,7 @@ impl<'a> Node<'a> {
     /// Goes by the words of an error, and by whether its stack passes through the code.
     fn failure(&self, text: &str, file: &str, is_of_loading: bool) -> Failure {
         let text = pattern!(r"\x1b\[[\d;]*m").replace_all(text, "").replace('\\', "/");
-        let copy = format!("{}/", self.site.copy.display()).replace('\\', "/");
-        let text = text.replace(&format!("file://{copy}"), "").replace(&copy, "");
+        let text = antigen_ecosystems::copy::without_folder(&text, &self.site.copy);
         let frames = pattern!(
             r"(?m)^(?:\s*at (?:.*\()?|\s*❯ (?:\S+ )?|SyntaxError: )?([^\s():][^():\n]*\.[cm]?[jt]sx?)(?::|: .*\()(\d+)"
         )

@@ -4,13 +4,13 @@ use antigen_config::AuthorName;
 use antigen_engine::{Outcome, Result, Summary};
 
 use super::Context;
-use crate::arguments::{Config, Judging, Target};
+use crate::arguments::Config;
 use crate::author::choose;
 use crate::model::{ModelOptions, describe};
 use crate::settings::Settings;
 
 pub async fn run(options: &Config, context: &Context) -> Result<Summary> {
-    let (config, events) = (Settings::load(context, &Target::default(), &Judging::default())?.config, &context.events);
+    let (config, events) = (Settings::of_files(context)?.config, &context.events);
     let options = ModelOptions::read(&options.model, options.base_url.as_deref(), &config, context)?;
     events.notice(match options.author {
         AuthorName::Auto => {

@@ -2,18 +2,16 @@
 
 use antigen_config::AuthorName;
 use antigen_engine::{Outcome, Result, Summary};
-use antigen_model_authors::Desk;
-use antigen_toolchains::BuildTool;
 
 use super::Context;
-use crate::arguments::{Debug, Judging, Target};
+use crate::arguments::Debug;
 use crate::author::Choice;
 use crate::model::{ModelOptions, describe};
 use crate::settings::Settings;
 
 pub async fn run(options: &Debug, context: &Context) -> Result<Summary> {
-    let settings = Settings::load(context, &Target::default(), &Judging::default())?;
-    let (config, layout) = (&settings.config, settings.layout(&BuildTool::usual_build_dir(&settings.project)));
+    let settings = Settings::of_files(context)?;
+    let (config, layout) = (&settings.config, settings.usual_layout());
     let options = ModelOptions::read(&options.model, None, config, context)?;
     let name = match options.author {
         AuthorName::Auto | AuthorName::Builtin => options.protocol(config).unwrap_or(AuthorName::Claude),
@@ -22,7 +20,7 @@ pub async fn run(options: &Debug, context: &Context) -> Result<Summary> {
     if AuthorName::PROTOCOLS.contains(&name) {
         context.events.notice(describe(&options.endpoint(name, config, &context.secrets)?));
     }
-    let desk = Desk::new(&layout.work, config.llm.budget, false, context.secrets.clone(), context.events.clone());
+    let desk = settings.desk(&layout, context);
     if let Some(backend) = Choice::of(name, &options, config, context)?.backend(config, &layout, None)? {
         antigen_model_authors::debug(&backend, &layout, &desk).await?;
     }

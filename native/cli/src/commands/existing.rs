@@ -5,7 +5,7 @@ use std::sync::Arc;
 use antigen_api::Api;
 use antigen_engine::runner::Runner;
 use antigen_engine::{Error, Proof, Prover, Result, TestCounts};
-use antigen_faults::{Baseline, FaultJudge, HeldOut, JudgeSettings, Target};
+use antigen_faults::{CleanRun, FaultJudge, HeldOut, JudgeSettings, Target};
 use antigen_openapi::Spec;
 use antigen_report::Goal;
 use antigen_toolchains::{CommandSettings, Facts, Library, Modules, Purpose, TestCommand, check_libraries};
@@ -53,7 +53,7 @@ impl<'a> ExistingTests<'a> {
     pub async fn run_clean(
         &self,
         prover: &mut Prover<'_, FaultJudge>,
-    ) -> Result<Result<(Baseline, TestCounts), Proof>> {
+    ) -> Result<Result<(CleanRun, TestCounts), Proof>> {
         if !self.options.command.is_empty() {
             let command = self.command(prover.judge)?;
             self.start_server().await?;

@@ -18,12 +18,12 @@ pub async fn run(options: &Replay, context: &Context) -> Result<Summary> {
         usual.tests = classes_that_saw(&options.fault, Report::read(&tests.workspace.reports.join(REPORT_FILE)).ok());
     }
     let judge = &mut FaultJudge::new(JudgeSettings { is_fresh: true, ..usual })?;
-    let baseline = match tests.run_clean(&mut Prover { judge, events }).await? {
-        Ok((baseline, _)) => baseline,
+    let clean_run = match tests.run_clean(&mut Prover { judge, events }).await? {
+        Ok((clean_run, _)) => clean_run,
         Err(failed) => return Ok(summarise(&failed)),
     };
 
-    let (fault, outputs) = judge.replay(baseline, &options.fault).await?;
+    let (fault, outputs) = judge.replay(clean_run, &options.fault).await?;
     for (Detail { test, caught, error, location }, output) in fault.tests.iter().zip(outputs) {
         let place = location.as_ref().map(|location| format!(" at {location}")).unwrap_or_default();
         let outcome = match error {

@@ -19,9 +19,9 @@ pub async fn run(options: &Simulate, context: &Context) -> Result<Summary> {
     let mut prover = Prover { judge, events };
     let proof = match (tests.run_clean(&mut prover).await?, &options.record) {
         (Err(failed), _) => failed,
-        (Ok((baseline, _)), None) => prover.judge(baseline, 0).await?,
-        (Ok((baseline, counts)), Some(file)) => {
-            judge.record(baseline, file).await?;
+        (Ok((clean_run, _)), None) => prover.judge(clean_run, 0).await?,
+        (Ok((clean_run, counts)), Some(file)) => {
+            judge.record(clean_run, file).await?;
             events.notice(format!("Recording: {}", file.display()));
             Proof::Passed(counts)
         }

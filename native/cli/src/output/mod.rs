@@ -16,8 +16,8 @@ use antigen_engine::{Event, Events, Feedback, Secrets};
 
 use crate::arguments::Format;
 
-/// Returns to the start of the line and erases it.
-const ERASE_LINE: &str = "\r\x1b[K";
+/// A count of progress is overwritten with this many spaces. Not every console knows the code that erases a line.
+const PROGRESS_WIDTH: usize = 60;
 /// Where a line cannot be rewritten, progress gets a new one this often.
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -91,7 +91,7 @@ impl Printer {
             return writeln!(io::stdout(), "{object}");
         }
         if std::mem::take(&mut self.shows_progress) {
-            write!(io::stderr(), "{ERASE_LINE}")?;
+            write!(io::stderr(), "\r{:PROGRESS_WIDTH$}\r", "")?;
         }
         match event {
             Event::Progress { done, total, seconds_left } if io::stderr().is_terminal() => {

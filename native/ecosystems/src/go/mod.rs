@@ -267,7 +267,7 @@ impl Tools for Go {
         let mut errors = Vec::new();
         for listed in serde_json::Deserializer::from_str(&ended.printed).into_iter::<Listed>().flatten() {
             let Ok(folder) = listed.dir.strip_prefix(&self.bench.settings.project) else { continue };
-            let folder = folder.to_string_lossy().replace('\\', "/");
+            let folder = files::slashed(folder);
             self.compiled.extend(listed.go_files.iter().chain(&listed.cgo_files).map(|name| file_in(&folder, name)));
             if let Some(Trouble { err }) = listed.error.as_ref().or(listed.deps_errors.first()) {
                 let placed = errors_in(err, &folder);

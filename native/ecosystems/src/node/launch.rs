@@ -3,16 +3,16 @@
 use std::fs;
 use std::path::Path;
 
-use super::results::Report;
 use antigen_engine::{Result, TestName};
 use serde_json::json;
 use tokio::process::Command;
 
-use super::{Framework, Node};
+use super::results::Report;
+use super::{Framework, Node, node_program};
 use crate::copy::{Copy, Overlay};
 use crate::journal::Journal;
 use crate::paths::file_in;
-use crate::program;
+
 use crate::tools::{Failure, Plan, Sitting, test_name};
 
 /// It passes any type check, and finds the hook from inside Jest's sandbox too.
@@ -85,7 +85,7 @@ impl Node {
 
     /// Node in the module's folder, with the hook in every process that it starts.
     pub(super) fn node(&self, copy: &Copy) -> Result<Command> {
-        let mut command = Command::new(program::find(&["node"], "Node.js 20 or later")?);
+        let mut command = Command::new(node_program()?);
         let of_script = self.script.variables.iter().find(|(name, _)| name == "NODE_OPTIONS").map(|(_, it)| it.clone());
         let mut options = vec![of_script.or_else(|| std::env::var("NODE_OPTIONS").ok()).unwrap_or_default()];
         options.push(format!(

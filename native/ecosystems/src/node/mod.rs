@@ -142,8 +142,7 @@ impl Node {
     }
 
     async fn ask<T: DeserializeOwned>(&self, question: &str, sources: Vec<(&str, &str)>) -> Result<T> {
-        let (folder, mut command) =
-            (&self.bench.scratch, Command::new(program::find(&["node"], "Node.js 20 or later")?));
+        let (folder, mut command) = (&self.bench.scratch, Command::new(node_program()?));
         let input =
             tempfile::NamedTempFile::new_in(folder).map_err(|it| Error::io("write to", folder, &it))?.into_temp_path();
         files::write(&input, json!(sources).to_string())?;
@@ -200,7 +199,7 @@ impl Node {
             "exclude": ["node_modules", "dist", "build"],
         });
         files::write(&home.join("tsconfig.antigen.json"), settings.to_string())?;
-        let mut command = Command::new(program::find(&["node"], "Node.js 20 or later")?);
+        let mut command = Command::new(node_program()?);
         command
             .arg(typescript.join("bin/tsc"))
             .args(["--pretty", "false", "--project"])
@@ -289,4 +288,8 @@ impl Tools for Node {
     async fn try_all(&self, copy: &mut Copy, plan: &Plan<'_>) -> Result<Option<HashMap<String, Fate>>> {
         if self.runs_files_apart() { Ok(None) } else { self.run_stryker(copy, plan).await.map(Some) }
     }
+}
+
+pub fn node_program() -> Result<PathBuf> {
+    program::find(&["node"], "Node.js 20 or later")
 }

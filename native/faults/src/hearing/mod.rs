@@ -11,7 +11,7 @@ use antigen_engine::{Error, ReferenceCheck, Result, TestName, TestNote};
 use antigen_report::Judged;
 
 use crate::body::Harmless;
-use crate::judge::{Baseline, run_live};
+use crate::judge::{CleanRun, run_live};
 use crate::plan::{Plan, Scope};
 use crate::traffic::Recording;
 use crate::trial::{Injection, Lane, Lanes, Memory, OUT_OF_TIME, Testimony, Witness, find_brittleness};
@@ -45,8 +45,8 @@ enum Opening<Live, Alone> {
 
 impl Hearing {
     /// Makes the second live run and the first controls, side by side, and then the plan.
-    pub async fn open<'a>(lanes: &'a Lanes<'a>, baseline: Baseline, settings: &JudgeSettings) -> Result<Self> {
-        let (Baseline { runner, recording, mut second }, scope) = (baseline, Scope::of(&settings.config));
+    pub async fn open<'a>(lanes: &'a Lanes<'a>, clean_run: CleanRun, settings: &JudgeSettings) -> Result<Self> {
+        let (CleanRun { runner, recording, mut second }, scope) = (clean_run, Scope::of(&settings.config));
         let may_go_live = settings.config.validation.live_fallback && settings.recording.is_none();
         let tests = recording.passed_tests().filter(|&test| !scope.leaves_out(&recording.nodes[test].test.name));
         let jobs = second.is_none().then_some(Opening::Live(())).into_iter().chain(tests.map(Opening::Alone)).collect();

@@ -14,7 +14,7 @@ use crate::trial::Witness;
 use crate::{HeldOut, JudgeSettings};
 
 impl Hearing {
-    /// Writes the reports into the attempt's folder, and keeps the findings for the next run.
+    /// Writes the reports into the attempt's folder, and keeps the reactions for the next run.
     pub fn conclude(&mut self, settings: &JudgeSettings) -> Result<Judgement> {
         self.memory.save(&settings.memory, &self.plan, &self.witnesses, &self.testimonies)?;
         let (report, folder) = (self.report(settings), self.runner.folder());

@@ -1,6 +1,7 @@
 //! A body to show people: every field that was seen, each on a line of its own, and no credential.
 
 use antigen_engine::Secrets;
+use antigen_engine::text::shortened;
 use antigen_report::Line;
 
 use crate::body::json::quote;
@@ -45,7 +46,5 @@ fn shown(example: &str, field: &FieldPath, secrets: &Secrets) -> String {
     }
     // A secret is known by its text, which JSON may spell with escapes.
     let Ok(text) = serde_json::from_str::<String>(example) else { return example.replace(char::is_whitespace, "") };
-    let masked = secrets.mask(&text);
-    let cut = masked.char_indices().nth(MAX_VALUE_LETTERS).map(|(end, _)| format!("{}…", &masked[..end]));
-    quote(&cut.unwrap_or(masked))
+    quote(&shortened(&secrets.mask(&text), MAX_VALUE_LETTERS))
 }

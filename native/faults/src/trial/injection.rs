@@ -9,8 +9,8 @@ use antigen_config::FaultKind;
 use antigen_engine::runner::Mode;
 use antigen_engine::{Event, Events, Result, Secrets};
 
-use super::finding::settle;
-use super::{Change, Finding, Lane, Lanes, Memory, Testimony, Witness};
+use super::reaction::settle;
+use super::{Change, Lane, Lanes, Memory, Reaction, Testimony, Witness};
 use crate::plan::{Plan, Planned};
 use crate::traffic::Recording;
 
@@ -93,8 +93,8 @@ impl<'a> Injection<'a> {
         let mut heard: Vec<(Testimony, String)> = Vec::new();
         for witness in self.candidates(fault) {
             if heard.last().is_none_or(|(last, _)| !last.is_catch()) {
-                let (finding, output) = self.ask(lane.in_mode(mode), witness, fault).await?;
-                heard.push((Testimony { witness, finding, is_reused: false }, output));
+                let (reaction, output) = self.ask(lane.in_mode(mode), witness, fault).await?;
+                heard.push((Testimony { witness, reaction, is_reused: false }, output));
             }
         }
         Ok(heard)
@@ -109,7 +109,7 @@ impl<'a> Injection<'a> {
         for kind in [FaultKind::WrongStatus, FaultKind::MissingField, FaultKind::WrongValue] {
             let of_kind = received.iter().filter(|&&fault| faults[fault].fault.kind == kind);
             for fault in of_kind.take(PROBES_OF_A_KIND).copied().collect::<Vec<_>>() {
-                if matches!(self.ask(lane, witness, fault).await?.0, Finding::Caught(_)) {
+                if matches!(self.ask(lane, witness, fault).await?.0, Reaction::Caught(_)) {
                     return Ok(true);
                 }
             }
@@ -164,15 +164,15 @@ impl<'a> Injection<'a> {
         let mut candidates: Vec<_> =
             self.candidates(fault).into_iter().map(|witness| (witness, known(witness))).collect();
         candidates
-            .sort_by_key(|(witness, known)| (!matches!(known, Some(Finding::Caught(_))), !catchers.contains(witness)));
+            .sort_by_key(|(witness, known)| (!matches!(known, Some(Reaction::Caught(_))), !catchers.contains(witness)));
         let mut testimonies = Vec::new();
         for (witness, known) in candidates {
             let is_reused = known.is_some();
-            let finding = match known {
-                Some(finding) => finding,
+            let reaction = match known {
+                Some(reaction) => reaction,
                 None => self.ask(lane, witness, fault).await?.0,
             };
-            testimonies.push(Testimony { witness, finding, is_reused });
+            testimonies.push(Testimony { witness, reaction, is_reused });
             if testimonies.last().is_some_and(Testimony::is_catch) {
                 catchers.extend(Some(witness).filter(|witness| !is_reused && !catchers.contains(witness)));
                 break;
@@ -198,11 +198,11 @@ impl<'a> Injection<'a> {
                 self.confirm_in_clean_worker(lane, *fault, testimonies).await?;
             } else if let Some(catch) = testimonies.last_mut() {
                 match self.ask(lane, catch.witness, *fault).await?.0 {
-                    Finding::Missed => {
+                    Reaction::Missed => {
                         let reason = "It is flaky: it failed on a fault once, and passed the next time";
                         self.witnesses[catch.witness].set_aside(reason.to_owned());
                     }
-                    again => catch.finding = again,
+                    again => catch.reaction = again,
                 }
             }
         }
@@ -222,7 +222,11 @@ impl<'a> Injection<'a> {
         waiting.sort_by_key(|&witness| Some(witness) != suspect);
         for witness in waiting {
             self.witnesses[witness].cleanse(lane).await?;
-            testimonies.push(Testimony { witness, finding: self.ask(lane, witness, fault).await?.0, is_reused: false });
+            testimonies.push(Testimony {
+                witness,
+                reaction: self.ask(lane, witness, fault).await?.0,
+                is_reused: false,
+            });
             if testimonies.last().is_some_and(Testimony::is_catch) {
                 break;
             }
@@ -230,7 +234,7 @@ impl<'a> Injection<'a> {
         Ok(())
     }
 
-    async fn ask(&self, lane: Lane<'_>, witness: usize, fault: usize) -> Result<(Finding, String)> {
+    async fn ask(&self, lane: Lane<'_>, witness: usize, fault: usize) -> Result<(Reaction, String)> {
         let change = Change::Fault(Arc::clone(&self.plan.faults[fault].fault), Arc::clone(&self.plan.catalog));
         settle(lane, &self.witnesses[witness], &change, self.secrets).await
     }

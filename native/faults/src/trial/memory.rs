@@ -1,4 +1,4 @@
-//! The findings of earlier runs. One stands while its test, all that the test loads, and the shapes of its replies do.
+//! The reactions of earlier runs. One stands while its test, all that the test loads, and the shapes of its replies do.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
@@ -7,7 +7,7 @@ use antigen_engine::runner::Runner;
 use antigen_engine::{Result, files};
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Testimony, Witness};
+use super::{Reaction, Testimony, Witness};
 use crate::body::json::{Node, Value};
 use crate::body::{Fault, Outline};
 use crate::plan::Plan;
@@ -25,9 +25,10 @@ struct File {
 
 #[derive(Default, Serialize, Deserialize)]
 struct Entry {
-    /// A digest of all that the findings depend on.
+    /// A digest of all that the reactions depend on.
     key: String,
-    findings: HashMap<String, Finding>,
+    #[serde(rename = "findings")]
+    reactions: HashMap<String, Reaction>,
 }
 
 pub struct Memory {
@@ -61,14 +62,14 @@ impl Memory {
             replies.dedup();
             let key =
                 files::digest(format!("{} {fingerprint} {:?} {replies:?}", env!("CARGO_PKG_VERSION"), witness.ids));
-            Some(earlier.filter(|earlier| earlier.key == key).unwrap_or(Entry { key, findings: HashMap::new() }))
+            Some(earlier.filter(|earlier| earlier.key == key).unwrap_or(Entry { key, reactions: HashMap::new() }))
         };
         Self { entries: witnesses.iter().zip(runner.fingerprints(&tests)).map(entry).collect(), others }
     }
 
-    pub fn recall(&self, witness: usize, fault: &Fault) -> Option<Finding> {
-        let findings = &self.entries[witness].as_ref()?.findings;
-        if findings.is_empty() { None } else { findings.get(&name_of(fault)).cloned() }
+    pub fn recall(&self, witness: usize, fault: &Fault) -> Option<Reaction> {
+        let reactions = &self.entries[witness].as_ref()?.reactions;
+        if reactions.is_empty() { None } else { reactions.get(&name_of(fault)).cloned() }
     }
 
     pub fn save(
@@ -79,9 +80,9 @@ impl Memory {
         testimonies: &[Vec<Testimony>],
     ) -> Result<()> {
         for (planned, heard) in plan.faults.iter().zip(testimonies) {
-            for Testimony { witness, finding, .. } in heard.iter().filter(|it| !it.is_reused) {
-                if let (Some(entry), Finding::Caught(_) | Finding::Missed) = (&mut self.entries[*witness], finding) {
-                    entry.findings.insert(name_of(&planned.fault), finding.clone());
+            for Testimony { witness, reaction, .. } in heard.iter().filter(|it| !it.is_reused) {
+                if let (Some(entry), Reaction::Caught(_) | Reaction::Missed) = (&mut self.entries[*witness], reaction) {
+                    entry.reactions.insert(name_of(&planned.fault), reaction.clone());
                 }
             }
         }

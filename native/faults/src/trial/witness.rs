@@ -139,7 +139,7 @@ impl Witness {
         let has_passed = recording.passed_tests().any(|place| recording.nodes[place].test.id == self.id());
         match (end, session.failures.first()) {
             (RunEnd::TimedOut, _) => Some("the run timed out".to_owned()),
-            (RunEnd::Crashed(output), _) => Some(format!("the JVM ended: {output}")),
+            (RunEnd::Crashed(output), _) => Some(format!("its process ended: {output}")),
             (_, Some(failed)) => Some(failed.failure.message.clone()),
             _ if !has_passed => Some("it was skipped".to_owned()),
             _ => None,

@@ -9,13 +9,13 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use antigen_engine::{Events, Layout, files};
+use antigen_units::is_made_by_a_tool;
 
 use crate::{Desk, Written};
 
-/// Tools write here at any time.
-const UNWATCHED: [&str; 8] =
-    [".git", ".gradle", ".kotlin", ".idea", "node_modules", ".venv", "__pycache__", ".DS_Store"];
-const BUILD_FILES: [&str; 5] = ["build.gradle", "build.gradle.kts", "pom.xml", "Cargo.toml", "settings.gradle.kts"];
+/// Package managers write here at any time.
+const INSTALLED: [&str; 2] = ["node_modules", ".venv"];
+
 const MAX_FILE_BYTES: u64 = 16 << 20;
 const MAX_TOTAL_BYTES: u64 = 256 << 20;
 
@@ -80,7 +80,7 @@ impl Guard {
             let name = path.strip_prefix(self.layout.output_folder()).ok().filter(|_| metadata.is_file());
             if let Some(name) = name.filter(|name| name.extension().is_some_and(|extension| extension == "java")) {
                 let source = fs::read_to_string(path).unwrap_or_default();
-                meant.push(Written::at(&name.to_string_lossy().replace('\\', "/"), source));
+                meant.push(Written::at(&files::slashed(name), source));
             }
             let (deed, old) = before.get(path).map_or(("made", None), |old| ("changed", Some(old)));
             if metadata.is_dir() {
@@ -202,12 +202,11 @@ fn survey(layout: &Layout) -> BTreeMap<PathBuf, Metadata> {
     while let Some(path) = waiting.pop() {
         let Ok(metadata) = path.symlink_metadata() else { continue };
         if metadata.is_dir() {
-            let is_module = BUILD_FILES.iter().any(|file| path.join(file).exists());
             let is_watched = |entry: &fs::DirEntry| {
-                let name = entry.file_name();
-                let is_output =
-                    is_module && (name == "build" || name == "target") || layout.work.parent() == Some(&entry.path());
-                !is_output && !UNWATCHED.iter().any(|unwatched| name == *unwatched)
+                let path = entry.path();
+                !is_made_by_a_tool(&path)
+                    && !INSTALLED.iter().any(|name| path.ends_with(name))
+                    && layout.work.parent() != Some(&path)
             };
             waiting.extend(fs::read_dir(&path).into_iter().flatten().flatten().filter(is_watched).map(|it| it.path()));
         }

@@ -54,8 +54,8 @@ impl Mirror {
 
     /// A path in the mirror or the project, as people know it.
     pub fn display(&self, path: &str, project: &Path) -> String {
-        let roots = [Some(self.root.clone()), self.root.canonicalize().ok(), Some(project.to_owned())];
+        let roots = [Some(self.root.clone()), files::resolve(&self.root).ok(), Some(project.to_owned())];
         let inside = roots.iter().flatten().find_map(|root| Path::new(path).strip_prefix(root).ok());
-        inside.map_or_else(|| path.to_owned(), |inside| inside.to_string_lossy().replace('\\', "/"))
+        inside.map_or_else(|| path.to_owned(), files::slashed)
     }
 }

@@ -6,7 +6,7 @@ mod meter;
 use std::path::{Path, PathBuf};
 
 use antigen_config::{Budget, Price};
-use antigen_engine::{Events, Result, Secrets, Usage};
+use antigen_engine::{Events, Result, Secrets, Usage, files};
 
 use crate::{Answer, Prompt, Question};
 use journal::Journal;
@@ -32,6 +32,13 @@ impl Desk {
     /// Where this run's prompts and replies are.
     pub fn folder(&self) -> &Path {
         &self.journal.folder
+    }
+
+    /// Tells the user of that folder, if anything was asked.
+    pub fn name_folder(&self, project: &Path) {
+        if self.folder().exists() {
+            self.events.notice(format!("Prompts and replies: {}", files::relative(project, self.folder())));
+        }
     }
 
     pub fn spent(&self) -> Usage {

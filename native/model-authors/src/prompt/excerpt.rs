@@ -1,5 +1,6 @@
 //! A few operations of the spec with only the schemas that they need, and what the server really replied to them.
 
+use antigen_engine::text::shortened;
 use antigen_engine::{Observation, Secrets};
 use antigen_openapi::{JsonType, Operation, Shape, Spec};
 use indexmap::IndexMap;
@@ -197,9 +198,5 @@ fn note(text: Option<&str>, limit: usize) -> String {
 }
 
 fn shorten(text: &str, limit: usize) -> String {
-    cut(&text.split_whitespace().collect::<Vec<_>>().join(" "), limit)
-}
-
-pub fn cut(text: &str, limit: usize) -> String {
-    text.char_indices().nth(limit).map_or(text.to_owned(), |(end, _)| format!("{}...", &text[..end]))
+    shortened(&text.split_whitespace().collect::<Vec<_>>().join(" "), limit)
 }

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use antigen_engine::text::shortened;
 use antigen_engine::{Escape, Judgement, Layout, Secrets, Suite};
 use serde_json::{Value, json};
 
 use super::REPORT;
-use super::excerpt::cut;
+
 use crate::assignment::Work;
 use crate::ledger::{Cause, Rejection};
 use crate::requirements::Requirements;
@@ -92,5 +93,5 @@ fn bounded(items: &[impl ToString], limit: usize, secrets: &Secrets) -> Value {
 
 /// Masks first: half of a secret would no longer be recognised.
 fn shorten(text: &str, secrets: &Secrets) -> String {
-    cut(&secrets.mask(text.trim()), MAX_LINE_CHARS)
+    shortened(&secrets.mask(text.trim()), MAX_LINE_CHARS)
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use antigen_engine::{MutantVerdict, files};
 use indexmap::IndexSet;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use crate::{Place, Report, Verdict};
@@ -52,9 +53,6 @@ fn result(rule: &str, is_sure: bool, text: &str, place: &Place, (scheme, id): (&
 }
 
 fn uri(path: &str) -> String {
-    let spell = |byte: u8| match byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    };
-    path.bytes().map(spell).collect()
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+    utf8_percent_encode(path, ESCAPED).to_string()
 }

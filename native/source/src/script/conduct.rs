@@ -1,31 +1,31 @@
 //! Whether a piece of a test script asserts, skips, or hides a failure.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use antigen_engine::pattern;
 use tree_sitter::Node;
 
 use crate::tree::{children, descendants, field_text, text};
 use crate::{Code, Language};
 
-static SWITCH: LazyLock<Regex> = LazyLock::new(|| {
-    let ways = [
-        r"(pytest\.(mark\.)?|unittest\.|self\.)(skip\w*|xfail|importorskip|expectedFailure)",
-        r"(it|test|describe|context|suite|this|t|ctx)(\.concurrent)?\.(skip|skipIf|runIf|only|todo|failing|fails)",
+fn is_switch_by_name(code: &str) -> bool {
+    let ways = pattern!(concat!(
+        "^(",
+        r"(pytest\.(mark\.)?|unittest\.|self\.)(skip\w*|xfail|importorskip|expectedFailure)|",
+        r"(it|test|describe|context|suite|this|t|ctx)(\.concurrent)?\.(skip|skipIf|runIf|only|todo|failing|fails)|",
         r"[xf](it|test|describe)|[XFP](It|Describe|Context|When|Entry)|Skip|[tb]\.Skip(f|Now)?",
-    ];
-    Regex::new(&format!("^({})$", ways.join("|"))).expect("a valid pattern")
-});
+        ")$"
+    ));
+    ways.is_match(code)
+}
 
-static ASSERTING: LazyLock<Regex> = LazyLock::new(|| {
-    let ways = [
-        r"(^|\.)_?(?i:assert|expect|verify|check)([A-Z_.]|$)|\.should\b",
-        r"^(require\.|Eventually|Consistently|Ω)|(^|\.)(raises|warns|fail)$",
-        r"^(t|s?s?t|tb|t2t)\.(Error|Fatal|Fail|is|ok|not|true|false|throws|doesNot|match|same|\w*[eE]qual)",
+fn is_assertion_by_name(callee: &str) -> bool {
+    let ways = pattern!(concat!(
+        r"(^|\.)_?(?i:assert|expect|verify|check)([A-Z_.]|$)|\.should\b|",
+        r"^(require\.|Eventually|Consistently|Ω)|(^|\.)(raises|warns|fail)$|",
+        r"^(t|s?s?t|tb|t2t)\.(Error|Fatal|Fail|is|ok|not|true|false|throws|doesNot|match|same|\w*[eE]qual)|",
         r"^(\w+Equal|equal|ok|throws|rejects)$",
-    ];
-    Regex::new(&ways.join("|")).expect("a valid pattern")
-});
+    ));
+    ways.is_match(callee)
+}
 
 /// The parts of `node` from `end` on are left out.
 pub fn note(code: &mut Code, language: Language, node: Node, end: usize, source: &str) {
@@ -33,7 +33,7 @@ pub fn note(code: &mut Code, language: Language, node: Node, end: usize, source:
     let is_switch = |it: &Node| {
         let is_name = it.kind() == "identifier" && it.parent().is_some_and(|it| it.kind() == "call_expression");
         let is_path = matches!(it.kind(), "attribute" | "member_expression" | "selector_expression");
-        (is_name || is_path) && SWITCH.is_match(text(*it, source))
+        (is_name || is_path) && is_switch_by_name(text(*it, source))
     };
     let is_handler = |it: &Node| matches!(it.kind(), "except_clause" | "catch_clause");
     let speaks_up = |it: Node| matches!(it.kind(), "raise_statement" | "throw_statement") || asserts(it, source);
@@ -67,7 +67,7 @@ fn asserts(node: Node, source: &str) -> bool {
                 callee.to_lowercase().ends_with("fail") || callee.contains(".Error") || callee.contains(".Fatal");
             // A helper that is handed Go's `t` is there to fail it.
             let hands_over = arguments.iter().any(is_tester) && !callee.contains('.');
-            !callee.contains('(') && (ASSERTING.is_match(callee) && (is_complaint || !is_fixed) || hands_over)
+            !callee.contains('(') && (is_assertion_by_name(callee) && (is_complaint || !is_fixed) || hands_over)
                 || callee.contains(".should.")
         }
         "member_expression" => field_text(node, "property", source) == "should",

@@ -5,8 +5,7 @@ pub mod imports;
 mod joining;
 mod shape;
 
-use std::sync::LazyLock;
-
+use antigen_engine::pattern;
 use regex::Regex;
 use tree_sitter::Node;
 
@@ -141,9 +140,8 @@ impl Script {
 }
 
 fn pattern(title: &str) -> Option<Regex> {
-    static BLANK: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\$\{[^}]*\}|\$[\w.#]+|%[a-zA-Z#$%]").expect("a valid pattern"));
-    let fixed: Vec<String> = BLANK.split(title).map(regex::escape).collect();
+    let blank = pattern!(r"\$\{[^}]*\}|\$[\w.#]+|%[a-zA-Z#$%]");
+    let fixed: Vec<String> = blank.split(title).map(regex::escape).collect();
     Regex::new(&format!("(?s)^{}( > .*)?$", fixed.join(".*"))).ok()
 }
 

@@ -1,12 +1,10 @@
 //! The cases that a parameter's declaration calls for: by its nullability and its validation annotations.
 
-use std::sync::LazyLock;
-
+use antigen_engine::pattern;
 use antigen_engine::unit::{Argument, Case, CaseKind, Parameter};
-use regex::Regex;
 
 pub fn cases(parameter: &Parameter) -> Vec<Case> {
-    static NUMBER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"-?\d[\d_]*(\.\d+)?").expect("a valid pattern"));
+    let numbers = pattern!(r"-?\d[\d_]*(\.\d+)?");
     let name = &parameter.name;
     let with = |value: String| Case {
         kind: CaseKind::Boundary,
@@ -23,7 +21,7 @@ pub fn cases(parameter: &Parameter) -> Vec<Case> {
     );
     for annotation in &parameter.annotations {
         let limits = annotation.split("message").next().unwrap_or_default();
-        let limits = NUMBER.find_iter(limits).flat_map(|number| around(number.as_str()));
+        let limits = numbers.find_iter(limits).flat_map(|number| around(number.as_str()));
         match annotation[1..].split('(').next().unwrap_or_default() {
             "Min" | "Max" | "DecimalMin" | "DecimalMax" | "Range" => cases.extend(limits.map(with)),
             "Size" | "Length" | "MinLength" | "MaxLength" | "ArrayMinSize" | "ArrayMaxSize" => {
@@ -53,15 +51,13 @@ pub fn union_variants(type_name: &str) -> Vec<String> {
 
 /// The rules in a Go struct tag or a pydantic `Field`, as annotations. Go limits a length with the words for a value.
 pub fn from_rules(rules: &str, is_sized: bool) -> Vec<String> {
-    static RULE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\b(min|max|gte?|lte?|ge|le|len)(_length)?=(-?\d[\d_.]*)").expect("a valid pattern")
-    });
+    let rule = pattern!(r"\b(min|max|gte?|lte?|ge|le|len)(_length)?=(-?\d[\d_.]*)");
     let annotation = |rule: regex::Captures| match &rule[1] {
         _ if is_sized || rule.get(2).is_some() => format!("@Size({})", &rule[3]),
         "min" | "gt" | "gte" | "ge" => format!("@Min({})", &rule[3]),
         _ => format!("@Max({})", &rule[3]),
     };
-    RULE.captures_iter(rules).map(annotation).collect()
+    rule.captures_iter(rules).map(annotation).collect()
 }
 
 pub fn null_case(subject: &str, parameters: &[Parameter]) -> Case {

@@ -11,10 +11,9 @@ mod python;
 mod surroundings;
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
 
+use antigen_engine::pattern;
 use antigen_engine::unit::{Lines, Method, Parameter, Unit};
-use regex::Regex;
 use tree_sitter::Node;
 
 use crate::Language;
@@ -120,11 +119,10 @@ impl Reader<'_> {
 
     /// Those among `modifiers`, less Kotlin's `field:` and the like.
     fn annotations(&self, modifiers: Option<Node>) -> Vec<String> {
-        static TARGET: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"^@(\w+:)?([a-z]\w*\.)*").expect("a valid pattern"));
+        let qualifier = pattern!(r"^@(\w+:)?([a-z]\w*\.)*");
         let found = modifiers.map(children).unwrap_or_default();
         let found = found.into_iter().filter(|it| it.kind().ends_with("annotation"));
-        found.map(|it| TARGET.replace(&one_line(text(it, self.source)), "@").into_owned()).collect()
+        found.map(|it| qualifier.replace(&one_line(text(it, self.source)), "@").into_owned()).collect()
     }
 
     /// Up to its body.
@@ -152,14 +150,10 @@ fn constants<'s>(root: Node, source: &'s str) -> HashMap<&'s str, &'s str> {
 }
 
 fn examples(root: Node, source: &str) -> Vec<String> {
-    static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(
-            r#"\{@code "?([^{}"\n]{1,40})"?\}|`([^`\n]{1,40})`|[ (]"([^"\n]{1,40})"|<code>([^<\n]{1,40})</code>"#,
-        )
-        .expect("a valid pattern")
-    });
+    let quotation =
+        pattern!(r#"\{@code "?([^{}"\n]{1,40})"?\}|`([^`\n]{1,40})`|[ (]"([^"\n]{1,40})"|<code>([^<\n]{1,40})</code>"#);
     let comments = descendants(root).filter(|node| is_comment(*node) && node.start_byte() > 0);
-    let quotes = comments.flat_map(|comment| QUOTED.captures_iter(text(comment, source)));
+    let quotes = comments.flat_map(|comment| quotation.captures_iter(text(comment, source)));
     let mut examples: Vec<String> = Vec::new();
     for quote in quotes.filter_map(|groups| groups.iter().skip(1).flatten().next()) {
         if examples.len() < MAX_EXAMPLES && !examples.iter().any(|known| known == quote.as_str()) {

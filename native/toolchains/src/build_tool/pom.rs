@@ -80,12 +80,7 @@ impl<'a> Module<'a> {
                 self.plugin("kover-maven-plugin").and_then(|it| at(it, &format!("configuration/filters/{path}")));
             let texts =
                 list.into_iter().flat_map(|list| list.descendants()).filter(Node::is_text).filter_map(|it| it.text());
-            texts
-                .flat_map(|text| text.split(','))
-                .map(str::trim)
-                .filter(|it| !it.is_empty())
-                .map(str::to_owned)
-                .collect::<Vec<_>>()
+            texts.flat_map(commas).collect::<Vec<_>>()
         };
         let names = |side: &str| {
             let packages = kover(&format!("{side}/packages")).into_iter().map(|package| package + ".*");
@@ -103,9 +98,6 @@ impl<'a> Module<'a> {
     }
 
     fn filters(&self) -> Filters {
-        let commas = |text: &str| {
-            text.split(',').map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned).collect::<Vec<_>>()
-        };
         let patterns = |name| self.items(name).filter_map(|item| item.text()).flat_map(commas).collect::<Vec<_>>();
         let includes =
             Some(patterns("includes")).filter(|it| !it.is_empty()).unwrap_or(USUAL_TESTS.map(String::from).into());
@@ -174,6 +166,10 @@ fn class_pattern(pattern: &str) -> String {
     let stem =
         [".java", ".class", ".kt", ".*"].iter().find_map(|ending| pattern.strip_suffix(ending)).unwrap_or(pattern);
     format!("**/{}.class", stem.trim_start_matches("**/").replace('.', "/")).replace("/**.class", "/**")
+}
+
+fn commas(list: &str) -> Vec<String> {
+    list.split(',').map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned).collect()
 }
 
 /// Splits at white space outside quotes.

@@ -1,9 +1,16 @@
-//! The files of a JDK.
+//! The files of a JDK, and starting its tools.
 
 use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 
-use antigen_engine::{Error, Result};
+use antigen_engine::{Error, Result, files};
+use antigen_process::ProcessTree;
+use tempfile::NamedTempFile;
+use tokio::process::Command;
+
+use super::arguments::{argument_file, private_file, quoted};
+use super::quick_options;
+use crate::Child;
 
 const MINIMUM_VERSION: u32 = 17;
 const INSTALL_HINT: &str = "Install JDK 17 or later, and point JAVA_HOME at it.";
@@ -35,6 +42,31 @@ impl Jdk {
         self.home.join("bin").join(format!("{name}{EXE_SUFFIX}"))
     }
 
+    /// The file holds the arguments, and must exist until the JVM has started.
+    pub fn java(&self, arguments: &[String]) -> Result<(Command, NamedTempFile)> {
+        let (file, mut command) = (argument_file(arguments)?, Command::new(self.tool("java")));
+        command.arg(format!("@{}", file.path().display()));
+        Ok((command, file))
+    }
+
+    /// Starts a short-lived JVM whose main class calls back. `prepare` sets its folder and its environment.
+    pub async fn start(&self, arguments: &[String], prepare: impl FnOnce(&mut Command)) -> Result<Child> {
+        let (mut command, _arguments) = self.java(&[&quick_options(arguments), arguments].concat())?;
+        prepare(&mut command);
+        Child::start(command).await.map_err(|cause| super::does_not_start(&cause.to_string()))
+    }
+
+    /// Compiles Antigen's own Java. Returns the compiler's complaint, if it has one.
+    pub async fn javac(&self, arguments: &[String]) -> Result<Option<String>> {
+        let (file, mut command) = (private_file(quoted(arguments).as_bytes())?, Command::new(self.tool("javac")));
+        // Unlike `java`, it reads the file in its JVM's own encoding.
+        let options = quick_options(&[]).into_iter().chain(["-Dfile.encoding=UTF-8".to_owned()]);
+        command.args(options.map(|option| format!("-J{option}"))).args(["-nowarn", "-proc:none"]);
+        command.arg(format!("@{}", file.path().display()));
+        let mut javac = ProcessTree::spawn(command).map_err(|cause| Error::io("start", &self.tool("javac"), &cause))?;
+        Ok(if javac.wait().await.is_ok_and(|status| status.success()) { None } else { Some(javac.output().await) })
+    }
+
     pub(crate) fn libjvm(&self) -> Option<PathBuf> {
         let places = ["lib/server/libjvm.so", "lib/server/libjvm.dylib", "bin/server/jvm.dll"];
         places.iter().map(|place| self.home.join(place)).find(|library| library.is_file())
@@ -48,7 +80,7 @@ impl Jdk {
 
 /// Checks for the Java that a build tool would start on, to say so more plainly than its script would.
 pub fn require_java() -> Result<()> {
-    let cause = match std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty()).map(PathBuf::from) {
+    let cause = match given_java_home() {
         Some(home) if home.join("bin").join(format!("java{EXE_SUFFIX}")).is_file() => return Ok(()),
         Some(home) => format!("JAVA_HOME is {}, which has no bin/java", home.display()),
         None if which::which("java").is_ok() => return Ok(()),
@@ -59,7 +91,10 @@ pub fn require_java() -> Result<()> {
 
 /// The JDK that Maven's script starts on.
 pub fn default_java_home() -> PathBuf {
-    let given = std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
-    let on_path = || Some(which::which("javac").ok()?.canonicalize().ok()?.parent()?.parent()?.to_owned());
-    given.or_else(on_path).unwrap_or_default()
+    let on_path = || Some(files::resolve(&which::which("javac").ok()?).ok()?.parent()?.parent()?.to_owned());
+    given_java_home().or_else(on_path).unwrap_or_default()
+}
+
+fn given_java_home() -> Option<PathBuf> {
+    std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty()).map(PathBuf::from)
 }

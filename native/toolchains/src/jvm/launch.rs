@@ -1,20 +1,20 @@
 //! How a worker's JVM is started: its options and its host.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use antigen_engine::{Error, Result};
+use antigen_engine::Result;
 use tempfile::NamedTempFile;
 use tokio::process::Command;
 
 use super::HOST_COMMAND;
+use super::arguments::private_file;
 use super::jdk::Jdk;
 use super::worker_code;
 use crate::Facts;
 use crate::build_tool::path_list;
 
 /// A run is over before the optimising compiler or a parallel collector would earn back the cores that they take.
-pub const SHORT_RUN_OPTIONS: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"];
+const SHORT_RUN_OPTIONS: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"];
 /// Loading RestAssured would else verify thousands of classes, and stop for a full collection every few hundred.
 const LOADING_OPTIONS: [&str; 3] =
     ["-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote", "-XX:MetaspaceSize=128m"];
@@ -47,10 +47,7 @@ pub struct Launch {
 impl Launch {
     pub async fn prepare(jdk: &Jdk, facts: &Facts, environment: &[(String, String)], work: &Path) -> Result<Self> {
         let classes = worker_code::compile(jdk, facts, work).await?;
-        let mut options: Vec<String> = SHORT_RUN_OPTIONS.into_iter().chain(LOADING_OPTIONS).map(String::from).collect();
-        if !facts.jvm_args.iter().any(|option| option.starts_with("-XX:+Use") && option.ends_with("GC")) {
-            options.push("-XX:+UseSerialGC".to_owned());
-        }
+        let mut options = [quick_options(&facts.jvm_args), LOADING_OPTIONS.map(String::from).into()].concat();
         if worker_code::routes_channels(facts) {
             options.push("--add-opens=java.base/sun.nio.ch=ALL-UNNAMED".to_owned());
         }
@@ -66,17 +63,14 @@ impl Launch {
     pub fn command(&self, host: Host) -> Result<Option<(Command, NamedTempFile)>> {
         let (mut command, options) = match (host, self.jdk.libjvm(), std::env::current_exe()) {
             (Host::Jni, Some(libjvm), Ok(this_binary)) => {
-                let options = private_file(&serde_json::to_string(&self.options).unwrap_or_default())?;
+                let options = private_file(&serde_json::to_vec(&self.options).unwrap_or_default())?;
                 let mut command = Command::new(this_binary);
                 command.arg(HOST_COMMAND).arg(libjvm).arg(options.path());
                 (command, options)
             }
             (Host::Jni, ..) => return Ok(None),
             (Host::Java, ..) => {
-                let options = argument_file(&self.options)?;
-                let mut command = Command::new(self.jdk.tool("java"));
-                command.arg(format!("@{}", options.path().display())).arg("io.antigen.worker.Worker");
-                (command, options)
+                self.jdk.java(&[&self.options[..], &["io.antigen.worker.Worker".to_owned()]].concat())?
             }
         };
         command.current_dir(&self.working_dir).envs(self.environment.iter().cloned());
@@ -86,24 +80,13 @@ impl Launch {
 
 /// Runs a class of the project's main code. The file must exist until the JVM has started.
 pub fn java_command(facts: &Facts, main_class: &str) -> Result<(Command, NamedTempFile)> {
-    let options = argument_file(&["-cp".to_owned(), path_list(&facts.server_classpath)])?;
-    let mut command = Command::new(Jdk::at(&facts.java_home)?.tool("java"));
-    command.arg(format!("@{}", options.path().display())).arg(main_class);
-    Ok((command, options))
+    Jdk::at(&facts.java_home)?.java(&["-cp".to_owned(), path_list(&facts.server_classpath), main_class.to_owned()])
 }
 
-/// Arguments for a JDK tool, to be passed as `@file`. A command line has a length limit, and anyone can read it.
-pub fn argument_file(arguments: &[String]) -> Result<NamedTempFile> {
-    let quote = |argument: &String| {
-        let escaped = argument.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n").replace('\r', "\\r");
-        format!("\"{escaped}\"\n")
-    };
-    private_file(&arguments.iter().map(quote).collect::<String>())
-}
-
-fn private_file(content: &str) -> Result<NamedTempFile> {
-    let written = NamedTempFile::new().and_then(|mut file| file.write_all(content.as_bytes()).map(|()| file));
-    written.map_err(|cause| Error::io("write a file in", &std::env::temp_dir(), &cause))
+/// For a JVM that lives for seconds. It refuses to start with two collectors, so one among `others` stands.
+pub fn quick_options(others: &[String]) -> Vec<String> {
+    let has_collector = others.iter().any(|option| option.starts_with("-XX:+Use") && option.ends_with("GC"));
+    SHORT_RUN_OPTIONS.into_iter().chain((!has_collector).then_some("-XX:+UseSerialGC")).map(String::from).collect()
 }
 
 fn join_values(arguments: &[String]) -> Vec<String> {

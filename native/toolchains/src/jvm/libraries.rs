@@ -4,6 +4,8 @@ use antigen_engine::{Error, Result};
 
 use crate::{BuildTool, Facts};
 
+pub const JUNIT: [&str; 3] = ["org.junit.jupiter", "junit-jupiter", "5.14.5"];
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Library {
     JUnit,
@@ -40,7 +42,7 @@ impl Library {
 
     fn coordinates(self) -> [&'static str; 3] {
         match self {
-            Self::JUnit | Self::Platform => ["org.junit.jupiter", "junit-jupiter", "5.14.5"],
+            Self::JUnit | Self::Platform => JUNIT,
             Self::RestAssured => ["io.rest-assured", "rest-assured", "5.5.7"],
             Self::AssertJ => ["org.assertj", "assertj-core", "3.27.7"],
         }
@@ -58,11 +60,12 @@ pub fn declaration([group, artifact, version]: [&str; 3], tool: BuildTool) -> St
     }
 }
 
-fn declarations(missing: &[Library], tool: BuildTool) -> String {
-    let lines: String = missing.iter().map(|library| declaration(library.coordinates(), tool)).collect();
+/// All that is to be added to a build file, with what JUnit needs besides.
+pub fn declarations(missing: &[[&str; 3]], tool: BuildTool) -> String {
+    let lines: String = missing.iter().map(|library| declaration(*library, tool)).collect();
     match tool {
         BuildTool::Maven => lines.trim_end().to_owned(),
-        BuildTool::Gradle if missing.iter().any(|it| matches!(it, Library::JUnit | Library::Platform)) => format!(
+        BuildTool::Gradle if missing.contains(&JUNIT) => format!(
             "dependencies {{\n{lines}    testRuntimeOnly(\"org.junit.platform:junit-platform-launcher\")\n}}\n\
              tasks.test {{ useJUnitPlatform() }}"
         ),
@@ -75,6 +78,7 @@ pub fn check_libraries(facts: &Facts, needed: &[Library]) -> Result<()> {
     let missing: Vec<Library> = needed.iter().copied().filter(|library| !library.is_in(facts)).collect();
     if !missing.is_empty() {
         let names: Vec<&str> = missing.iter().map(|library| library.name()).collect();
+        let missing: Vec<_> = missing.iter().map(|library| library.coordinates()).collect();
         return Err(Error::unavailable(format!("The project's test dependencies lack {}", names.join(", ")))
             .hint(format!("Add these lines to {build_file}:\n\n{}", declarations(&missing, facts.tool()))));
     }

@@ -1,5 +1,6 @@
 //! The JVM as the loop's toolchain and as a judge's runner.
 
+mod arguments;
 mod classes;
 mod compiled;
 mod host;
@@ -18,17 +19,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use antigen_engine::runner::{RunEnd, Runner};
-use antigen_engine::{CompileError, Feedback, Layout, Result, Stage, Step, Suite, Toolchain, files};
+use antigen_engine::{CompileError, Error, Feedback, Layout, Result, Stage, Step, Suite, Toolchain, files};
 use async_trait::async_trait;
 
 use crate::Facts;
 use crate::build_tool::{Filters, path_list};
+pub use arguments::argument_file;
 use compiled::CompiledSuite;
 pub use host::{HOST_COMMAND, host_worker};
 pub use jdk::Jdk;
 pub(crate) use jdk::{default_java_home, require_java};
-pub use launch::{SHORT_RUN_OPTIONS, argument_file, java_command};
-pub use libraries::{Library, check_libraries, declaration};
+pub use launch::{java_command, quick_options};
+pub use libraries::{JUNIT, Library, check_libraries, declaration, declarations};
 pub use modules::Modules;
 use pool::Pool;
 pub use warm_up::WarmUp;
@@ -99,8 +101,7 @@ impl Jvm {
     }
 
     fn relocate(&self, mut error: CompileError, sources: &Path) -> CompileError {
-        let relative_to =
-            |folder| Some(Path::new(&error.file).strip_prefix(folder).ok()?.to_string_lossy().replace('\\', "/"));
+        let relative_to = |folder| Path::new(&error.file).strip_prefix(folder).ok().map(files::slashed);
         let staged = relative_to(sources).map(|name| self.layout.display(&name));
         if let Some(file) = staged.or_else(|| relative_to(&self.layout.project)) {
             error.file = file;
@@ -129,4 +130,9 @@ impl Toolchain for Jvm {
         // The build's filters are for its own tests, and may well leave out those tagged `api`.
         Ok(Ok(Arc::new(CompiledSuite::new(&self.pool, folder, &[classes], &Filters::default())?)))
     }
+}
+
+fn does_not_start(cause: &str) -> Error {
+    Error::unavailable(format!("The test JVM does not start\n{cause}"))
+        .hint("Check the JVM arguments and the working directory of the project's test task.")
 }

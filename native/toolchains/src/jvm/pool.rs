@@ -78,7 +78,7 @@ impl Pool {
                 *slot = Some(worker).filter(|worker| !worker.is_worn);
                 Ok(product)
             }
-            Err(_) => Err(RunEnd::Crashed(worker.last_words().await)),
+            Err(_) => Err(RunEnd::Crashed(worker.child.last_words().await)),
         })
     }
 

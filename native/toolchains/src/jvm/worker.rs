@@ -2,20 +2,15 @@
 
 use std::collections::HashSet;
 use std::io;
-use std::time::Duration;
 
 use antigen_engine::runner::{Run, Selection, TestEvent};
-use antigen_engine::{CompileError, Error, Result};
-use antigen_process::ProcessTree;
+use antigen_engine::{CompileError, Result};
 
 use super::launch::{Host, Launch};
-use crate::channel::{Channel, Invitation};
-
-const BOOT_TIMEOUT: Duration = Duration::from_secs(60);
+use crate::channel::Child;
 
 pub struct Worker {
-    process: ProcessTree,
-    channel: Channel,
+    pub child: Child,
     /// The classes that it has run tests of. The first of each may load libraries, or start a whole application.
     known_classes: HashSet<String>,
     /// Whether tests have left so much in it that it should be replaced.
@@ -28,36 +23,22 @@ impl Worker {
         let mut cause = String::new();
         for host in [Host::Jni, Host::Java].into_iter().skip(prefers_java.into()) {
             let Some((command, _options)) = launch.command(host)? else { continue };
-            match Self::connect(command).await {
-                Ok(worker) => {
+            match Child::start(command).await {
+                Ok(child) => {
                     tracing::debug!("a worker is up, hosted by {host:?}");
-                    return Ok(worker);
+                    return Ok(Self { child, known_classes: HashSet::new(), is_worn: false });
                 }
                 Err(failure) => cause = failure.to_string(),
             }
         }
-        Err(Error::unavailable(format!("The test JVM does not start\n{cause}"))
-            .hint("Check the JVM arguments and the working directory of the project's test task."))
-    }
-
-    async fn connect(mut command: tokio::process::Command) -> io::Result<Self> {
-        let invitation = Invitation::give(&mut command).await?;
-        let mut process = ProcessTree::spawn(command)?;
-        tokio::select! {
-            channel = invitation.accept() => {
-                return Ok(Self { process, channel: channel?, known_classes: HashSet::new(), is_worn: false });
-            }
-            _ = process.wait() => {}
-            () = tokio::time::sleep(BOOT_TIMEOUT) => {}
-        }
-        Err(io::Error::other(process.output().await))
+        Err(super::does_not_start(&cause))
     }
 
     /// `arguments` are those of `SuiteCompiler.compile`. The errors name files as javac does.
     pub async fn compile(&mut self, arguments: Vec<String>) -> io::Result<Vec<CompileError>> {
-        self.channel.send(&[vec!["compile".to_owned()], arguments].concat()).await?;
+        self.child.channel.send(&[vec!["compile".to_owned()], arguments].concat()).await?;
         let mut errors = Vec::new();
-        while let Ok([_, file, line, message]) = <[String; 4]>::try_from(self.channel.receive().await?) {
+        while let Ok([_, file, line, message]) = <[String; 4]>::try_from(self.child.channel.receive().await?) {
             errors.push(CompileError { file, line: line.parse().unwrap_or(0), message });
         }
         Ok(errors)
@@ -65,8 +46,8 @@ impl Worker {
 
     pub async fn rehearse(&mut self) -> io::Result<()> {
         if self.known_classes.is_empty() {
-            self.channel.send(&["rehearse".to_owned()]).await?;
-            self.channel.receive().await?;
+            self.child.channel.send(&["rehearse".to_owned()]).await?;
+            self.child.channel.receive().await?;
         }
         Ok(())
     }
@@ -82,13 +63,9 @@ impl Worker {
         run: Run<'_>,
         observer: &mut (dyn FnMut(TestEvent) + Send),
     ) -> io::Result<()> {
-        let (selection, items) = match run.selection {
-            Selection::Matching(globs) => ("matching", globs),
-            Selection::Ids(ids) => ("ids", ids),
-        };
         let head = ["run".to_owned(), suite.to_owned(), format!("{:?}", run.mode), run.route.proxy_port.to_string()];
         let api = run.route.api.as_ref().map(|api| [api.host.clone(), api.port.to_string(), api.base_url.clone()]);
-        self.channel.send(&[&head[..], &api.unwrap_or_default(), &[selection.to_owned()], items].concat()).await?;
+        self.child.channel.send(&[&head[..], &api.unwrap_or_default(), &run.selection.words()].concat()).await?;
         let known_classes = &mut self.known_classes;
         let mut observer = |event: TestEvent| {
             if let TestEvent::Started(node) = &event {
@@ -96,15 +73,8 @@ impl Worker {
             }
             observer(event);
         };
-        self.is_worn = !self.channel.follow(&mut observer).await?;
+        self.is_worn = !self.child.channel.follow(&mut observer).await?;
         Ok(())
-    }
-
-    /// Why a worker that stopped answering did so.
-    pub async fn last_words(mut self) -> String {
-        let status = tokio::time::timeout(Duration::from_secs(1), self.process.wait()).await;
-        let status = status.ok().and_then(Result::ok).map_or("no exit status".to_owned(), |status| status.to_string());
-        format!("{status}\n{}", self.process.output().await).trim().to_owned()
     }
 }
 

@@ -3,12 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use antigen_engine::{Error, Result, files};
-use antigen_process::ProcessTree;
-use tokio::process::Command;
 
 use super::Library;
 use super::jdk::Jdk;
-use super::launch::{SHORT_RUN_OPTIONS, argument_file};
+
 use crate::build_tool::path_list;
 use crate::{Facts, user_cache};
 
@@ -105,16 +103,10 @@ async fn javac(
     classes: &Path,
 ) -> Result<Option<String>> {
     let classes = classes.to_string_lossy();
-    let mut arguments = ["-nowarn", "-proc:none", "-XDstringConcat=inline", option[0], option[1], "-d", &classes]
-        .map(String::from)
-        .to_vec();
+    let mut arguments = ["-XDstringConcat=inline", option[0], option[1], "-d", &classes].map(String::from).to_vec();
     for (name, source) in sources {
         files::write(&folder.join(name), source)?;
         arguments.push(folder.join(name).to_string_lossy().into_owned());
     }
-    let arguments = argument_file(&arguments)?;
-    let mut command = Command::new(jdk.tool("javac"));
-    command.args(SHORT_RUN_OPTIONS.map(|option| format!("-J{option}"))).arg(format!("@{}", arguments.path().display()));
-    let mut javac = ProcessTree::spawn(command).map_err(|cause| Error::io("start", &jdk.tool("javac"), &cause))?;
-    Ok(if javac.wait().await.is_ok_and(|status| status.success()) { None } else { Some(javac.output().await) })
+    jdk.javac(&arguments).await
 }

@@ -9,13 +9,13 @@ use std::path::{Path, PathBuf};
 use antigen_challenge::{Bubblewrap, Coder, Copier, Limits, Model, Signal, Site, Subject, Survey, Tester, Trial};
 use antigen_engine::challenge::{Challenge, Ruling};
 use antigen_engine::{Author, Error, Event, Generation, Layout, Outcome, Proof, Result, Stage, Summary, files};
-use antigen_model_authors::{Backend, Desk};
+use antigen_model_authors::Backend;
 use antigen_source::Language;
 use antigen_toolchains::BuildTool;
 use serde_json::json;
 
 use super::{Context, summarise};
-use crate::arguments::{Judging, Target};
+
 use crate::author::Choice;
 use crate::challenge_arguments::Challenge as Options;
 use crate::model::ModelOptions;
@@ -25,7 +25,7 @@ use crate::settings::Settings;
 const REPORT_VERSION: u32 = 1;
 
 pub async fn run(options: &Options, context: &Context) -> Result<Summary> {
-    let settings = &Settings::load(context, &Target::default(), &Judging::default())?.with_budget(&options.budget);
+    let settings = &Settings::of_files(context)?.with_budget(&options.budget);
     let (project, events) = (&settings.project, &context.events);
     let (subject, given) = (subject(options, project)?, options.tests.as_deref().map(given_tests).transpose()?);
     let survey = Survey::of(project, &subject, options.language.or(given.as_ref().map(|(language, _)| *language)))?;
@@ -43,7 +43,7 @@ pub async fn run(options: &Options, context: &Context) -> Result<Summary> {
         events: events.clone(),
     };
     let (site, office) = (&Site::open(for_site, limits, bubblewrap.clone())?, antigen_ecosystems::copy::scratch()?);
-    let layout = settings.layout(&BuildTool::usual_build_dir(project));
+    let layout = settings.usual_layout();
     let mut model = match given {
         Some(_) if options.tester.is_none() => None,
         _ => Some(hire(options, settings, context, &layout, office.path()).await?),
@@ -137,7 +137,7 @@ async fn hire(
             "Give --tester an agent such as claude, or a model such as anthropic/claude-sonnet-4-5 or ollama/qwen3.",
         )
     })?;
-    let desk = Desk::new(&layout.work, config.llm.budget, false, context.secrets.clone(), context.events.clone());
+    let desk = settings.desk(layout, context);
     Ok(Model { backend, desk })
 }
 

@@ -8,12 +8,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use antigen_engine::{Error, Result, files};
-use antigen_toolchains::BuildTool;
+
 use clap::ValueEnum;
 use serde_json::{Value, json};
 
 use super::Context;
-use crate::arguments::{Judging, Target};
+
 use crate::settings::Settings;
 use trial::{Depth, is_unit_test, problems};
 
@@ -64,15 +64,15 @@ fn listed(problems: &[String]) -> String {
 }
 
 async fn check_edit(event: &Value, context: &Context) -> Result<Option<Value>> {
-    let resolved = |path: &Path| path.canonicalize().ok();
+    let resolved = |path: &Path| files::resolve(path).ok();
     let (project, path) =
         (resolved(&context.global.project), event["tool_input"]["file_path"].as_str().map(PathBuf::from));
     let inner = |(project, path): (PathBuf, PathBuf)| {
-        let file = resolved(&project.join(path))?.strip_prefix(&project).ok()?.to_string_lossy().replace('\\', "/");
+        let file = files::slashed(resolved(&project.join(path))?.strip_prefix(&project).ok()?);
         is_unit_test(&project, &file).then_some(file)
     };
     let Some(file) = project.zip(path).and_then(inner) else { return Ok(None) };
-    let settings = Settings::load(context, &Target::default(), &Judging::default())?;
+    let settings = Settings::of_files(context)?;
     let problems = problems(std::slice::from_ref(&file), Depth::Compile, &settings, context).await?;
     Ok((!problems.is_empty())
         .then(|| context_for("PostToolUse", &format!("Antigen: {file} does not compile.{}", listed(&problems)))))
@@ -87,13 +87,13 @@ async fn check_stop(event: &Value, context: &Context) -> Result<Option<Value>> {
     if tests.is_empty() {
         return Ok(None);
     }
-    let settings = Settings::load(context, &Target::default(), &Judging::default())?;
+    let settings = Settings::of_files(context)?;
     let problems = problems(&tests, Depth::Run, &settings, context).await?;
     if problems.is_empty() {
         return Ok(None);
     }
     // One line for each block since the user last spoke: the state of the changed code at that time.
-    let log = settings.layout(&BuildTool::usual_build_dir(&settings.project)).work.join("blocked");
+    let log = settings.usual_layout().work.join("blocked");
     let earlier =
         if event["stop_hook_active"] == true { fs::read_to_string(&log).unwrap_or_default() } else { String::new() };
     let code = changed.iter().filter(|file| antigen_source::Language::of(file).is_some());

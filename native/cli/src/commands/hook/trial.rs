@@ -6,7 +6,7 @@ use std::path::Path;
 use antigen_ecosystems::ScriptModule;
 use antigen_engine::{Feedback, Result, Suite, files};
 use antigen_jvm_units::JvmModule;
-use antigen_source::{Language, TestFile};
+use antigen_source::Language;
 use antigen_toolchains::Purpose;
 use antigen_units::{Module, Order};
 
@@ -22,12 +22,8 @@ pub enum Depth {
 
 /// API tests need their server, which is `antigen simulate`'s to start.
 pub fn is_unit_test(project: &Path, file: &str) -> bool {
-    let Some(language) = Language::of(file) else { return false };
-    let Ok(source) = fs::read_to_string(project.join(file)) else { return false };
-    let is_placed = file.split('/').any(|folder| ["test", "tests", "__tests__"].contains(&folder));
-    let has_tests =
-        || TestFile::parse(language, &source, "").is_some_and(|it| it.tests().next().is_some() || !it.is_sound);
-    !source.contains("io.restassured") && (antigen_ecosystems::is_test_file(file) || is_placed && has_tests())
+    antigen_ecosystems::may_hold_tests(project, file)
+        && fs::read_to_string(project.join(file)).is_ok_and(|source| !source.contains("io.restassured"))
 }
 
 pub async fn problems(files: &[String], depth: Depth, settings: &Settings, context: &Context) -> Result<Vec<String>> {

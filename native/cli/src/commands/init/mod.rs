@@ -71,7 +71,7 @@ pub async fn run(options: &Init, context: &Context) -> Result<Summary> {
 fn specs_among(project: &Path, names: &[String]) -> Vec<String> {
     let is_spec = |name: &&String| {
         let has_mark = |text: String| {
-            antigen_ecosystems::pattern!(r#"(?m)(^|[{,\s]")\u{feff}?(openapi|swagger)"?\s*:\s*["']?[23]\.\d"#)
+            antigen_engine::pattern!(r#"(?m)(^|[{,\s]")\u{feff}?(openapi|swagger)"?\s*:\s*["']?[23]\.\d"#)
                 .is_match(&text)
         };
         [".yaml", ".yml", ".json"].iter().any(|end| name.ends_with(end))
@@ -85,10 +85,9 @@ fn specs_among(project: &Path, names: &[String]) -> Vec<String> {
 fn config_text(settings: &Settings, spec: Option<&Spec>, base_url: Option<&str>) -> Result<String> {
     let address = settings.config.spec.as_ref().map(|source| match source {
         SpecSource::File(file) => {
-            let file =
-                if cfg!(windows) { std::path::absolute(file) } else { file.canonicalize() }.unwrap_or(file.clone());
+            let file = files::resolve(file).unwrap_or(file.clone());
             let near = pathdiff::diff_paths(&file, &settings.project).filter(|it| !it.starts_with("../.."));
-            near.unwrap_or(file).to_string_lossy().replace('\\', "/")
+            files::slashed(&near.unwrap_or(file))
         }
         SpecSource::Url(url) => url.clone(),
     });

@@ -2,8 +2,8 @@
 
 mod consent;
 mod environment;
+mod reckoning;
 mod subject;
-mod tally;
 mod writing;
 
 use antigen_engine::{Outcome, Result, Summary};
@@ -12,8 +12,8 @@ use antigen_units::{Catalog, Module, Need};
 use super::Context;
 use crate::settings::Settings;
 use crate::unit_arguments::{Code, Phase, Unit};
+use reckoning::Reckoning;
 use subject::{Depth, Subject};
-use tally::Tally;
 use writing::Writing;
 
 pub async fn run(options: &Unit, context: &Context) -> Result<Summary> {
@@ -38,22 +38,23 @@ pub async fn run(options: &Unit, context: &Context) -> Result<Summary> {
         subject.show(catalog, options.step != Some(Phase::Analyze)).await?;
         return Ok(Summary::new(Outcome::Success, None));
     }
-    let mut tally = Tally::open(&options.code, settings, context, subject.workspace()?)?;
-    let writing =
-        choice.map(|choice| Writing::new(choice, options, settings, context, &tally.workspace.layout)).transpose()?;
+    let mut reckoning = Reckoning::open(&options.code, settings, context, subject.workspace()?)?;
+    let writing = choice
+        .map(|choice| Writing::new(choice, options, settings, context, &reckoning.workspace.layout))
+        .transpose()?;
     for (mut module, targets) in subject.work(catalog) {
         let done = async {
             let author = writing.as_ref().map(|it| it.for_module(&*module)).transpose()?.flatten();
-            let targets = tally.prepare(&mut *module, targets).await?;
+            let targets = reckoning.prepare(&mut *module, targets).await?;
             match author {
-                Some(writing) => writing.write(&*module, targets, catalog, &mut tally).await,
-                None => tally.validate(&*module, targets).await,
+                Some(writing) => writing.write(&*module, targets, catalog, &mut reckoning).await,
+                None => reckoning.validate(&*module, targets).await,
             }
         };
         let done = done.await;
-        tally.note(&*module, done)?;
+        reckoning.note(&*module, done)?;
     }
-    let summary = tally.close(true)?;
+    let summary = reckoning.close(true)?;
     writing.iter().for_each(Writing::finish);
     Ok(summary)
 }
@@ -63,15 +64,15 @@ pub async fn debt(options: &Code, context: &Context) -> Result<Summary> {
     let settings = &Settings::for_code(context, options)?;
     let mut subject = Subject::find(options, settings, context, Depth::Built).await?;
     let units = subject.all_units();
-    let mut tally = Tally::open(options, settings, context, subject.workspace()?)?;
+    let mut reckoning = Reckoning::open(options, settings, context, subject.workspace()?)?;
     for (mut module, targets) in subject.work(&Catalog::of(&units)) {
-        let done = match tally.prepare(&mut *module, targets).await {
-            Ok(targets) => tally.judge(&*module, targets).await,
+        let done = match reckoning.prepare(&mut *module, targets).await {
+            Ok(targets) => reckoning.judge(&*module, targets).await,
             Err(error) => Err(error),
         };
-        tally.note(&*module, done)?;
+        reckoning.note(&*module, done)?;
     }
-    tally.close(false)
+    reckoning.close(false)
 }
 
 /// Fails if a module lacks a library without which no test can be written.

@@ -6,8 +6,8 @@ use antigen_model_authors::{Backend, Desk, Patience, UnitAuthor};
 use antigen_units::{Brief, Catalog, Compiler, Ledger, Module, Recorder, TestTree};
 
 use super::consent::{Withheld, accepted};
+use super::reckoning::Reckoning;
 use super::require_libraries;
-use super::tally::Tally;
 use crate::author::Choice;
 use crate::commands::Context;
 use crate::model::ModelOptions;
@@ -43,10 +43,8 @@ impl<'a> Writing<'a> {
         context: &Context,
         layout: &Layout,
     ) -> Result<Self> {
-        let config = &settings.config;
-        let desk =
-            Desk::new(&layout.work, config.llm.budget, options.fresh, context.secrets.clone(), context.events.clone());
-        Ok(Self { backend: choice.backend(config, layout, None)?, desk, options, settings })
+        let desk = settings.desk(layout, context);
+        Ok(Self { backend: choice.backend(&settings.config, layout, None)?, desk, options, settings })
     }
 
     /// `None` where there is no author for a module's language, and its tests are only to be validated.
@@ -70,13 +68,18 @@ impl<'a> Writing<'a> {
         module: &dyn Module,
         targets: Vec<Unit>,
         catalog: &Catalog<'_>,
-        tally: &mut Tally<'_>,
+        reckoning: &mut Reckoning<'_>,
     ) -> Result<()> {
         require_libraries(module)?;
-        let (config, events, layout) = (&self.settings.config.unit, &self.desk.events, &tally.workspace.layout);
+        let (config, events, layout) = (&self.settings.config.unit, &self.desk.events, &reckoning.workspace.layout);
         let jobs = if self.backend.is_some() { self.settings.questions } else { self.settings.workers };
-        let brief =
-            Brief { module, targets: &targets, goal: tally.goal, only_fills_gaps: self.options.validate_only, jobs };
+        let brief = Brief {
+            module,
+            targets: &targets,
+            goal: reckoning.goal,
+            only_fills_gaps: self.options.validate_only,
+            jobs,
+        };
         let patience = Patience { rounds: config.stale_rounds, least_gain: config.min_gain };
         let (author, max_attempts): (Box<dyn Author>, _) = match &self.backend {
             Some(backend) => (Box::new(UnitAuthor::new(brief, catalog, backend, &self.desk, patience)), config.rounds),
@@ -88,7 +91,7 @@ impl<'a> Writing<'a> {
         let output: &dyn Shelf = if config.is_interactive { &Withheld } else { tree };
         let last_stage = if self.options.step == Some(Phase::Generate) { Stage::Compile } else { Stage::Judge };
         let (toolchain, mut judge, mut authors) =
-            (&mut Compiler { module, targets: &targets }, tally.new_judge(module, &targets), [author]);
+            (&mut Compiler { module, targets: &targets }, reckoning.new_judge(module, &targets), [author]);
         events.notice("\n=== The tests that are there ===");
         let conclusion = Generation { toolchain, judge: &mut judge, output, max_attempts, last_stage, events }
             .run(&mut authors)
@@ -102,21 +105,17 @@ impl<'a> Writing<'a> {
         // The figures are of what the project now holds.
         if files.len() < draft.files.len() && matches!(proof, Proof::Measured(_)) {
             draft.files.retain(|name, _| files.contains(name));
-            proof = tally.prove(module, &targets, &draft, &mut judge).await?;
+            proof = reckoning.prove(module, &targets, &draft, &mut judge).await?;
         }
-        tally.add_writing(conclusion.attempts, files, authors[0].account());
-        tally.add(&targets, proof)
+        reckoning.add_writing(conclusion.attempts, files, authors[0].account());
+        reckoning.add(&targets, proof)
     }
 
     /// The next run will use none of this one's replies.
     pub fn finish(&self) {
         if self.backend.is_some() && self.desk.folder().exists() {
             self.desk.finish();
-            let folder = self.desk.folder();
-            self.desk.events.notice(format!(
-                "Prompts and replies: {}",
-                folder.strip_prefix(&self.settings.project).unwrap_or(folder).display()
-            ));
+            self.desk.name_folder(&self.settings.project);
         }
     }
 }

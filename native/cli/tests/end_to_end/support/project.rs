@@ -86,7 +86,7 @@ impl Project {
     }
 
     pub fn outside(&self, name: &str) -> PathBuf {
-        self.root.path().canonicalize().unwrap().join(name)
+        antigen_engine::files::resolve(self.root.path()).unwrap().join(name)
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use antigen_engine::files;
 use serde_json::{Value, json};
 
 use crate::agent::{AgentSettings, Mirror};
@@ -46,14 +47,14 @@ fn rules(tool: &str, path: &Path, glob: &str) -> Vec<String> {
 
 /// Follows links as far as the path exists.
 fn resolve(path: &Path) -> Option<PathBuf> {
-    path.canonicalize().ok().or_else(|| Some(resolve(path.parent()?)?.join(path.file_name()?)))
+    files::resolve(path).ok().or_else(|| Some(resolve(path.parent()?)?.join(path.file_name()?)))
 }
 
 /// An absolute path as a gitignore pattern that matches it alone. `C:\shop` is `/c/shop`.
 fn pattern(path: &Path) -> String {
     let mut text = path.to_string_lossy().into_owned();
     if cfg!(windows) {
-        text = text.trim_start_matches(r"\\?\").replace('\\', "/");
+        text = files::slashed(path);
         if let Some((drive, rest)) = text.split_once(':') {
             text = format!("/{}{rest}", drive.to_lowercase());
         }

@@ -11,7 +11,7 @@ use crate::settings::Settings;
 use crate::unit_arguments::Code;
 use crate::workspace::Workspace;
 
-pub struct Tally<'a> {
+pub struct Reckoning<'a> {
     pub workspace: Workspace<'a>,
     pub goal: Goal,
     settings: &'a Settings,
@@ -27,7 +27,7 @@ pub struct Tally<'a> {
     has_done_any: bool,
 }
 
-impl<'a> Tally<'a> {
+impl<'a> Reckoning<'a> {
     pub fn open(
         options: &Code,
         settings: &'a Settings,
@@ -120,7 +120,7 @@ impl<'a> Tally<'a> {
             Err(failed) => Err(failed),
         };
         match passed {
-            Ok((baseline, _)) => prover.judge(baseline, 0).await,
+            Ok((clean_run, _)) => prover.judge(clean_run, 0).await,
             Err(failed) => Ok(failed),
         }
     }

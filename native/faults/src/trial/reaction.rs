@@ -14,14 +14,14 @@ pub const OUT_OF_TIME: &str = "time ran out (timeouts.metatest)";
 #[derive(Debug, Clone)]
 pub struct Testimony {
     pub witness: usize,
-    pub finding: Finding,
+    pub reaction: Reaction,
     /// Whether it was given in an earlier run.
     pub is_reused: bool,
 }
 
 /// It holds no secret.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Finding {
+pub enum Reaction {
     Caught(TestFailure),
     Missed,
     Inconclusive(String),
@@ -29,7 +29,7 @@ pub enum Finding {
 
 /// How one run with a fault ended.
 enum Outcome {
-    Settled(Finding),
+    Settled(Reaction),
     /// It failed after doing something that its controls did not.
     Doubtful {
         reason: String,
@@ -40,23 +40,28 @@ enum Outcome {
 
 impl Testimony {
     pub fn is_catch(&self) -> bool {
-        matches!(self.finding, Finding::Caught(_))
+        matches!(self.reaction, Reaction::Caught(_))
     }
 }
 
 /// Runs the test with the fault until its outcome is clear. Also returns what the last run printed, if that was kept.
-pub async fn settle(lane: Lane<'_>, witness: &Witness, fault: &Change, secrets: &Secrets) -> Result<(Finding, String)> {
+pub async fn settle(
+    lane: Lane<'_>,
+    witness: &Witness,
+    fault: &Change,
+    secrets: &Secrets,
+) -> Result<(Reaction, String)> {
     let (mut doubt, mut output) = (String::new(), String::new());
     for attempt in 0..TRIES {
         if lane.time_left().is_zero() {
-            return Ok((Finding::Inconclusive(OUT_OF_TIME.to_owned()), output));
+            return Ok((Reaction::Inconclusive(OUT_OF_TIME.to_owned()), output));
         }
         let (end, mut session) = witness.run(lane, fault.clone()).await?;
         output = std::mem::take(&mut session.output);
         match interpret(&end, session, secrets) {
             // What earlier runs had left in the worker may have ended it.
-            Outcome::Settled(Finding::Inconclusive(_)) if attempt == 0 && matches!(end, RunEnd::Crashed(_)) => {}
-            Outcome::Settled(finding) => return Ok((finding, output)),
+            Outcome::Settled(Reaction::Inconclusive(_)) if attempt == 0 && matches!(end, RunEnd::Crashed(_)) => {}
+            Outcome::Settled(reaction) => return Ok((reaction, output)),
             Outcome::FailedWithoutFault(_) if attempt == 0 && !lane.manner().forgets => lane.replace_worker().await,
             Outcome::FailedWithoutFault(message) => {
                 lane.replace_worker().await;
@@ -79,18 +84,18 @@ pub async fn settle(lane: Lane<'_>, witness: &Witness, fault: &Change, secrets: 
             }
         }
     }
-    Ok((Finding::Inconclusive(presentable(&doubt, secrets)), output))
+    Ok((Reaction::Inconclusive(presentable(&doubt, secrets)), output))
 }
 
 fn interpret(end: &RunEnd, session: Session, secrets: &Secrets) -> Outcome {
-    let inconclusive = |reason: &str| Outcome::Settled(Finding::Inconclusive(presentable(reason, secrets)));
+    let inconclusive = |reason: &str| Outcome::Settled(Reaction::Inconclusive(presentable(reason, secrets)));
     let failed = session.failures.into_iter().find(|failed| failed.failure.cause != FailureCause::CleanUp);
     let Some(failed) = failed else {
         return match end {
             RunEnd::TimedOut => inconclusive("the test timed out"),
             RunEnd::Crashed(_) => inconclusive("the test ended its process"),
             RunEnd::Completed if !session.standing.is_delivered => inconclusive("the test did not ask for the reply"),
-            RunEnd::Completed => Outcome::Settled(Finding::Missed),
+            RunEnd::Completed => Outcome::Settled(Reaction::Missed),
         };
     };
     let (standing, failure) = (failed.standing, failed.failure);
@@ -112,6 +117,6 @@ fn interpret(end: &RunEnd, session: Session, secrets: &Secrets) -> Outcome {
         Outcome::FailedWithoutFault(failure.message)
     } else {
         let message = presentable(&failure.message, secrets);
-        Outcome::Settled(Finding::Caught(TestFailure { test: failed.test, message, location: failure.location }))
+        Outcome::Settled(Reaction::Caught(TestFailure { test: failed.test, message, location: failure.location }))
     }
 }

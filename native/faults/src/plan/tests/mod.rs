@@ -1,3 +1,6 @@
+mod schemas;
+mod scope;
+
 use antigen_config::Waiver;
 use hyper::StatusCode;
 
@@ -100,4 +103,64 @@ fn a_body_past_a_limit_is_named() {
         "PUT /things 200: a body over 10 MB gets no faults. Ask for a smaller page.",
     ];
     assert_eq!(plan(&[&deep, &large], &[]).notices, expected);
+}
+
+#[test]
+fn each_standard_fault_is_excused_by_its_own_form_alone() {
+    for (first, second, excused) in [
+        (r#"{"a":[1]}"#, r#"{"a":[]}"#, "a empty_list"),
+        (r#"{"a":[1]}"#, r#"{"a":[2]}"#, ""),
+        (r#"{"a":"x"}"#, r#"{"a":""}"#, "a empty_string"),
+        (r#"{"a":"x"}"#, r#"{"a":"y"}"#, ""),
+        (r#"{"a":"x"}"#, r#"{"a":1}"#, "a invalid_value"),
+        (r#"{"a":"x"}"#, r#"{"a":true}"#, ""),
+        (r#"{"a":1}"#, "{}", "a missing_field"),
+        (r#"{"1":1}"#, r#"{"1":null}"#, "* null_field"),
+    ] {
+        let plan = plan(&[&format!("GET /a 200 {first}")], &[&format!("GET /a 200 {second}")]);
+        assert_eq!(names(&plan, true).join(", "), excused, "{first} {second}");
+    }
+}
+
+#[test]
+fn keys_are_data_only_where_each_run_has_some_that_the_other_lacks() {
+    let fields = |first: &str, second: &str| {
+        let plan = plan(&[&format!("GET /a 200 {first}")], &[&format!("GET /a 200 {second}")]);
+        plan.faults.iter().rfind(|it| it.fault.kind == FaultKind::MissingField).unwrap().fault.field.to_string()
+    };
+    assert_eq!(fields(r#"{"a":1}"#, r#"{"a":1,"b":2}"#), "a");
+    assert_eq!(fields(r#"{"a":1,"b":2}"#, r#"{"a":1}"#), "b");
+    assert_eq!(fields(r#"{"x":{},"in":[{"ann":1}]}"#, r#"{"x":{},"in":[{"bob":1}]}"#), "in[].*");
+    assert_eq!(fields(r#"[{"ann":1},{"ann":1}]"#, r#"[{"bob":1},{"bob":1}]"#), "[].ann");
+}
+
+#[test]
+fn a_segment_that_differs_between_runs_is_a_parameter_unless_both_are_words() {
+    for (first, second, path) in [
+        ("/a/x1", "/a/y2", "/a/{id}"),
+        ("/a/x1", "/a/x1", "/a/x1"),
+        ("/a/on", "/a/o-ff", "/a/on"),
+        ("/a/on", "/a/X", "/a/{id}"),
+    ] {
+        let run = |path: &str| {
+            let mut recording = recording(&[&format!("GET {path} 200 {{}}")]);
+            recording.exchanges[0].request.operation =
+                OperationName { path: path.into(), method: "GET".into(), is_in_spec: false };
+            recording
+        };
+        let plan = Plan::new(&run(first), &run(second), None, &Scope::default(), &|_| true);
+        assert_eq!(plan.faults[0].fault.reply.operation.path, path);
+    }
+}
+
+#[test]
+fn a_body_at_a_limit_or_a_long_text_gets_no_notice() {
+    let deep = format!("GET /a 200 {}1{}", r#"{"a":"#.repeat(64), "}".repeat(64));
+    let long = recording(&[
+        &deep,
+        &format!("PUT /a 200 {}", "x".repeat(MAX_JSON_BYTES + 1)),
+        &format!("POST /a 200 [{}", " ".repeat(MAX_JSON_BYTES - 1)),
+    ]);
+
+    assert_eq!(Plan::new(&long, &recording(&[]), None, &Scope::default(), &|_| true).notices, [""; 0]);
 }
