@@ -77,8 +77,11 @@ impl Replay {
         let is_acceptable = |fit: &Fit| delivered.is_none() || fit.surprises.is_empty();
         let unused = (0..self.cues.len()).filter(|cue| !self.used.contains(cue));
         let next = self.best(unused, request, &tree).filter(is_acceptable);
+        // The very same read again is likelier than a read of another path, whose name would be made afresh.
+        let is_elsewhere = next.as_ref().is_some_and(|fit| fit.surprises.iter().any(Difference::is_in_path));
+        let same_again = || self.repetition(request, &tree).is_some_and(|fit| fit.unexplained.is_empty());
         let fit = match next {
-            Some(next) if !self.skips_write(next.cue) => Some(next),
+            Some(next) if !(self.skips_write(next.cue) || is_elsewhere && same_again()) => Some(next),
             next => self.repetition(request, &tree).or(next).or_else(|| self.borrow(request, &tree)),
         };
         match (fit, delivered) {

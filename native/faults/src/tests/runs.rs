@@ -1,0 +1,222 @@
+//! The ways in which one plan is worked through: again, in shares, later, or the slow way.
+
+use std::sync::Arc;
+
+use antigen_engine::runner::{FailureCause, Mode};
+use antigen_engine::{Event, Judge};
+use antigen_openapi::Spec;
+use antigen_report::{Goal, Report, Verdict};
+
+use super::court::{Court, End, check, counter};
+use super::{asked, notes, only_null, verdicts};
+use crate::{HeldOut, ReferenceSample};
+
+fn checking_id() -> Court {
+    Court::new().replying(r#"{"id":1,"n":2}"#).test("T.it", |it| check(it.has_id()))
+}
+
+#[tokio::test]
+async fn verdicts_are_reused_until_the_test_or_the_shape_of_a_reply_changes() {
+    let mut court = checking_id();
+    let first = court.judge().await;
+    court.log.lock().unwrap().clear();
+    let second = court.clone().replying(r#"{"id":7,"n":8}"#).judge().await;
+    assert_eq!((first.reused, second.reused, verdicts(&second), court.count("T.it")), (0, 6, verdicts(&first), 2));
+
+    assert_eq!(court.judge_with(|settings| settings.is_fresh = true).await.reused, 0);
+    court.version = "2";
+    assert_eq!(court.judge().await.reused, 0);
+    let shapes = [
+        r#"{"id":1,"n":""}"#,
+        r#"{"id":1,"n":"x"}"#,
+        r#"{"id":1,"n":[1]}"#,
+        r#"{"id":1,"n":[1,2]}"#,
+        r#"{"id":1,"n":[1,true]}"#,
+    ];
+    for body in shapes {
+        assert_eq!(court.clone().replying(body).judge().await.reused, 0, "{body}");
+    }
+}
+
+#[tokio::test]
+async fn a_doubt_is_never_reused_and_nor_is_anything_where_tests_touch_a_database() {
+    let hangs = Court::new().test("T.it", |it| if it.has_id() { End::Passes } else { End::Hangs });
+    let connects =
+        checking_id().test("T.other", |it| (it.other_socket.lock().unwrap().replace("db:1".into()), End::Passes).1);
+    for court in [hangs, connects] {
+        assert_eq!((court.judge().await.reused, court.judge().await.reused), (0, 0));
+    }
+}
+
+#[tokio::test]
+async fn a_known_catcher_is_asked_first_and_a_verdict_is_reused_only_as_a_whole() {
+    let court = Court::new().replying(r#"{"id":1,"n":2}"#).test("T.looks", |it| check(it.get("/a").is_object()));
+    court.judge_with(only_null).await;
+    let court = court.test("T.checks", |it| check(it.has_id()));
+
+    let (grown, again) = (court.judge_with(only_null).await, court.judge_with(only_null).await);
+    assert_eq!((&*asked(&grown), grown.reused), ("looks checks, checks looks", 0));
+    assert_eq!((&*asked(&again), again.reused), ("checks, looks checks", 2));
+}
+
+#[tokio::test]
+async fn faults_off_the_gate_are_injected_at_once_or_when_the_loop_is_over() {
+    let court = Court::new().test("T.it", |it| check(it.send("GET /a", "").0 == 200));
+    let at_once = court.judge_with(|settings| settings.held_out = HeldOut::AtOnce).await.held_out.unwrap();
+    assert_eq!((at_once.caught, at_once.total), (1, 3));
+
+    let judge = &mut court.open(|settings| settings.held_out = HeldOut::AtTheEnd).await;
+    let judgement = court.hear(judge).await.unwrap();
+    assert_eq!((judgement.held_out, judge.conclude(&judgement).await.unwrap().held_out), (None, Some(at_once)));
+}
+
+#[tokio::test]
+async fn shards_share_the_fields_and_the_tests_and_merge_into_the_whole() {
+    let brittle = |it: &super::court::Client| check(!it.send("GET /a", "").1.contains('\n'));
+    let court = checking_id().test("T.one", brittle).test("T.two", brittle);
+    let whole = court.judge_with(|settings| settings.is_fresh = true).await;
+    let mut files = Vec::new();
+    for (shard, verdict, brittle) in [("1/2", "caught", "two"), ("2/2", "escaped", "one")] {
+        let report = court.judge_with(|settings| settings.shard = shard.parse().ok()).await;
+        assert_eq!((verdicts(&report), report.shortfalls.len()), ([verdict; 3].join(", "), 0));
+        assert_eq!(report.brittle.iter().map(|it| &it.test.method).collect::<Vec<_>>(), [brittle]);
+        files.push(court.folder.path().join(verdict));
+        report.write(files.last().unwrap()).unwrap();
+    }
+
+    let merged = antigen_report::merge(&files, &Goal::default()).unwrap();
+    assert_eq!((verdicts(&merged), merged.score), (verdicts(&whole), whole.score));
+}
+
+#[tokio::test]
+async fn a_recording_is_judged_with_no_server_and_only_with_its_own_tests() {
+    let mut court = checking_id();
+    let (file, judge) = (court.folder.path().join("recording.json"), &mut court.open(|_| {}).await);
+    let (clean_run, counts) = judge.run_clean(court.runner()).await.unwrap().unwrap();
+    judge.record(clean_run, &file).await.unwrap();
+
+    court = court.serving(|_, _| panic!("the server was called"));
+    let report = court.judge_with(|settings| settings.recording = Some(file.clone())).await;
+    assert_eq!((counts.total, report.score.faults.caught, report.score.faults.total), (1, 3, 6));
+    court.version = "2";
+    let judge = &mut court.open(|settings| settings.recording = Some(file)).await;
+    assert!(judge.run_clean(court.runner()).await.err().unwrap().message.contains("made with other tests"));
+}
+
+#[tokio::test]
+async fn a_verdict_that_differs_the_slow_way_misses_the_goal() {
+    let court =
+        Court::new().replying(r#"{"id":1,"n":2}"#).test("T.it", |it| check(it.has_id() || it.mode == Mode::Reference));
+    let sampling = |size| {
+        court.judge_with(move |settings| {
+            only_null(settings);
+            settings.reference = Some(ReferenceSample { size, seed: 1 });
+        })
+    };
+    let report = sampling(5).await;
+
+    assert_eq!(
+        report.reference.unwrap().disagreements,
+        ["GET /a 200 id null_field: caught, and escaped in the reference run"]
+    );
+    assert_eq!(report.shortfalls.last().unwrap(), "1 of 2 verdicts differ in the reference run");
+    assert_eq!(sampling(1).await.reference.unwrap().sampled, 1);
+}
+
+#[tokio::test]
+async fn one_fault_is_replayed_by_its_name_with_what_the_tests_print() {
+    let court = Court::new().test("T.looks", |it| check(it.get("/a").is_object()));
+    let court = court.test("T.checks", |it| check(it.has_id())).test("T.spare", |it| check(it.has_id()));
+    let replay = async |name: &str| {
+        let judge = &mut court.open(|_| {}).await;
+        let (clean_run, _) = judge.run_clean(court.runner()).await.unwrap().unwrap();
+        judge.replay(clean_run, name).await
+    };
+    let (fault, outputs) = replay("GET /a  200 id null_field").await.unwrap();
+
+    assert_eq!((fault.verdict, outputs.join(", ")), (Verdict::Caught, "T.looks ran, T.checks ran".into()));
+    assert_eq!(
+        replay("GET /a 200 id nul_field").await.unwrap_err().hint.unwrap(),
+        "Did you mean 'GET /a 200 id null_field'?"
+    );
+}
+
+#[tokio::test]
+async fn each_test_is_probed_for_whether_it_can_fail_at_all() {
+    let court = checking_id()
+        .test("T.status", |it| check(it.send("GET /a", "").0 == 200))
+        .test("T.value", |it| check(it.get("/a")["n"].as_u64().is_none_or(|n| n == 2)))
+        .test("T.blind", |it| (it.get("/a"), End::Passes).1)
+        .test("T.idle", |_| End::Passes);
+    for (probes, able) in [(true, "T.it T.status T.value T.idle"), (false, "")] {
+        let judgement = court.hear(&mut court.open(|it| it.probes_each_test = probes).await).await.unwrap();
+        assert_eq!(judgement.able_to_fail.iter().map(ToString::to_string).collect::<Vec<_>>().join(" "), able);
+    }
+}
+
+#[tokio::test]
+async fn what_a_test_caught_goes_to_the_others_when_a_late_run_sets_it_aside() {
+    let court = Court::new().test("T.it", |it| check(it.mode != Mode::Reference && it.has_id()));
+    let court = court.test("T.looks", |it| check(it.get("/a").is_object()));
+    let report = court.judge_with(|settings| settings.reference = Some(ReferenceSample { size: 1, seed: 1 })).await;
+    assert_eq!((&*verdicts(&report), report.set_aside.len()), ("escaped, escaped, escaped", 1));
+}
+
+#[tokio::test]
+async fn workers_share_a_large_reply_unless_their_tests_want_one_port() {
+    let fields: Vec<_> = (0..150).map(|it| format!(r#""field{it}":null"#)).collect();
+    let body = format!(r#"{{"id":1,{}}}"#, fields.join(","));
+    for wants_port in [false, true] {
+        let (body, by_second) = (body.clone(), Arc::new(counter()));
+        let count = Arc::clone(&by_second);
+        let mut court = Court::new().serving(move |_, _| (200, body.clone())).test("T.it", move |it| match it.worker {
+            1 if (count(), wants_port).1 => End::Fails(FailureCause::PortInUse),
+            _ => check(it.has_id()),
+        });
+        court.workers = 2;
+        let report = court.judge().await;
+
+        assert_eq!((report.score.faults.caught, report.score.faults.escaped, &*notes(&report.set_aside)), (3, 150, ""));
+        assert_eq!(by_second() > 2, !wants_port);
+    }
+}
+
+#[tokio::test]
+async fn progress_counts_each_fault_and_guesses_the_rest_from_half_way() {
+    let court = checking_id();
+    court.judge().await;
+    let step = |event: &Event| match event {
+        Event::Progress { done, total, seconds_left } => {
+            Some(format!("{done}/{total}{}", if seconds_left.is_some() { "~" } else { "" }))
+        }
+        _ => None,
+    };
+    assert_eq!(
+        court.events.lock().unwrap().iter().filter_map(step).collect::<Vec<_>>().join(" "),
+        "0/6 1/6 2/6 3/6~ 4/6~ 5/6~ 6/6~"
+    );
+}
+
+#[tokio::test]
+async fn the_spec_names_the_operations_and_those_that_are_not_reached() {
+    let court = Court::new().serving(|line, _| (if line == "GET /c" { 404 } else { 200 }, r#"{"id":1}"#.into()));
+    let court = court.test("T.it", |it| check(it.has_id() && it.get("/c").is_object()));
+    let file = court.folder.path().join("api.yaml");
+    std::fs::write(&file, "swagger: '2.0'\npaths:\n  /a: {get: {}, put: {}}\n  /b: {get: {}}\n  /c: {get: {}}")
+        .unwrap();
+    let Report { score, unreached, replies, .. } = court
+        .judge_with(|settings| {
+            settings.spec = Some(Arc::new(Spec::load(&file).unwrap()));
+            settings.target.exclusions.add("* /b").unwrap();
+        })
+        .await;
+
+    assert_eq!(
+        (score.operations.reached, score.operations.total, unreached.join(", ")),
+        (1, 3, "PUT /a, GET /c".into())
+    );
+    assert_eq!(
+        (&*replies[0].reply, replies[0].place.as_ref().unwrap().line, &*replies[0].lines[1].text),
+        ("GET /a 200", 3, r#"  "id": 1"#)
+    );
+}
