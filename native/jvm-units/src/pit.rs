@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use antigen_engine::{Error, Mutant, MutantVerdict, Result, TestName, files};
 use antigen_process::ProcessTree;
-use antigen_toolchains::{Facts, argument_file, path_list, quick_options};
+use antigen_toolchains::{Facts, argument_file, path_list, quick_options, survives_as_utf8};
 use antigen_units::{Module, TestRun};
 use roxmltree::{Document, Node};
 
@@ -66,6 +66,7 @@ impl JvmBuild<'_> {
         let mut options = self.jvm_options(facts)?;
         let fence = if tests.iter().all(|test| test.revision.is_some()) { "writes" } else { "sources" };
         options.extend([format!("-Dantigen.fence={fence}"), format!("-Dantigen.chosen={}", chosen.display())]);
+        require_readable(class_path.iter().chain([&folder]))?;
         let minions = argument_file(&[quick_options(&options), options].concat())?;
         let commas = |names: BTreeSet<&str>| names.into_iter().collect::<Vec<_>>().join(",");
         let test_classes =
@@ -170,6 +171,13 @@ impl JvmBuild<'_> {
         }
         Ok(mutants)
     }
+}
+
+/// PIT hands its JVMs their paths in UTF-8, and on Windows `java` reads them in the system's code page.
+fn require_readable<'a>(paths: impl Iterator<Item = &'a PathBuf>) -> Result<()> {
+    let Some(path) = paths.map(text).find(|path| !survives_as_utf8(path)) else { return Ok(()) };
+    Err(Error::unavailable(format!("PIT cannot use {path}: on Windows its paths must be ASCII"))
+        .hint("Move that folder, switch Windows' system locale to UTF-8, or use --tier light."))
 }
 
 fn field<'a>(node: Node<'a, '_>, name: &str) -> &'a str {

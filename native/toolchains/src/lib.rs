@@ -14,6 +14,6 @@ pub use channel::{Channel, Child};
 pub use command::{CommandSettings, TestCommand};
 pub use jvm::{
     HOST_COMMAND, JUNIT, Jdk, Jvm, JvmSettings, Library, Modules, SHARED_SOURCES, WarmUp, argument_file,
-    check_libraries, declaration, declarations, host_worker, java_command, quick_options,
+    check_libraries, declaration, declarations, host_worker, java_command, quick_options, survives_as_utf8,
 };
 pub use user_cache::cache_folder;

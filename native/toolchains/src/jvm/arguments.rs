@@ -11,6 +11,11 @@ pub fn argument_file(arguments: &[String]) -> Result<NamedTempFile> {
     private_file(&in_encoding_of_launcher(quoted(arguments)))
 }
 
+/// Whether `java` reads this text back from an argument file that another program wrote in UTF-8.
+pub fn survives_as_utf8(text: &str) -> bool {
+    in_encoding_of_launcher(text.to_owned()) == text.as_bytes()
+}
+
 pub(super) fn quoted(arguments: &[String]) -> String {
     let quote = |argument: &String| {
         let escaped = argument.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n").replace('\r', "\\r");

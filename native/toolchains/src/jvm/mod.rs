@@ -24,7 +24,7 @@ use async_trait::async_trait;
 
 use crate::Facts;
 use crate::build_tool::{Filters, path_list};
-pub use arguments::argument_file;
+pub use arguments::{argument_file, survives_as_utf8};
 use compiled::CompiledSuite;
 pub use host::{HOST_COMMAND, host_worker};
 pub use jdk::Jdk;

@@ -149,6 +149,32 @@ class ScriptedBinaryTest {
         }
     }
 
+    @Test
+    fun `in an isolated subproject, nothing is done until one of its tasks is asked for`() {
+        val project = Fixture("scripted", tempDir, NEWEST_GRADLE)
+        project.append("settings.gradle", "include 'api'")
+        project.append("gradle.properties", "org.gradle.unsafe.isolated-projects=true")
+        project.file("build.gradle").copyTo(project.file("api/build.gradle"))
+        project.append(
+            "api/build.gradle",
+            """
+            tasks.configureEach { println "configured task " + it.name }
+            configurations.configureEach { it.incoming.beforeResolve { println "resolved " + it.name } }
+            """,
+        )
+        project.write("api/antigen.yml", "spec: api-spec.yaml")
+
+        assertThat(project.succeeds(":help").output).doesNotContain("configured task", "resolved ")
+        project.write("api/antigen.yml", "spec: other.yaml")
+        assertThat(project.succeeds(":help").output).contains("Reusing configuration cache")
+        assertThat(project.file("api/pids")).doesNotExist()
+
+        project.behaves(SUCCEED)
+        project.file("behaviour.sh").copyTo(project.file("api/behaviour.sh"))
+        assertThat(project.succeeds(":api:generateAITests").output).contains("configured task", "resolved ")
+        assertThat(project.file("api/arguments")).content().startsWith("generate --project ${project.file("api")} ")
+    }
+
     private fun Fixture.behaves(vararg lines: String) =
         write("behaviour.sh", lines.joinToString("\n", prefix = """echo '{"event":"started","protocol":1}'""" + "\n"))
 
