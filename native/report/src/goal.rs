@@ -49,6 +49,8 @@ impl Goal {
 
 #[cfg(test)]
 mod tests {
+    use antigen_engine::{Comparison, ReferenceCheck};
+
     use super::*;
 
     fn shortfalls(rate: f64, reached: usize, (caught, total): (usize, usize)) -> Vec<String> {
@@ -76,5 +78,24 @@ mod tests {
     #[test]
     fn nothing_to_judge_misses_even_a_goal_of_zero() {
         assert_eq!(shortfalls(0.0, 0, (0, 0)).len(), 2);
+    }
+
+    #[test]
+    fn a_new_escape_a_brittle_test_and_a_differing_verdict_each_miss_the_goal() {
+        let report = |count: usize| {
+            let mut score = Score::default();
+            (score.operations.reached, score.faults.total, score.tests.total, score.tests.brittle) = (1, 9, 5, count);
+            let names = vec![String::new(); count];
+            let baseline = Some(Comparison { worse: names.clone(), ..Comparison::default() });
+            let reference = Some(ReferenceCheck { sampled: 3, disagreements: names });
+            Report { score, baseline, reference, ..Report::default() }
+        };
+        let (escapes, differs) =
+            ("2 faults escape that did not in the baseline", "2 of 3 verdicts differ in the reference run");
+        let goal = Goal { rate: 1.0, ..Goal::default() };
+
+        assert_eq!(goal.shortfalls(&report(0)), [""; 0]);
+        assert_eq!(goal.shortfalls(&report(2)), [escapes, "2 of 5 tests are brittle", differs]);
+        assert_eq!(Goal { allows_brittle_tests: true, ..goal }.shortfalls(&report(2)), [escapes, differs]);
     }
 }

@@ -5,6 +5,7 @@ use std::io::{Read, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use antigen_config::Config;
 use antigen_engine::runner::*;
@@ -37,6 +38,7 @@ pub struct Client {
     pub mode: Mode,
     pub worker: usize,
     pub is_live: bool,
+    pub timeout: Duration,
     /// Lasts as a static field does: for one run, or where classes stay loaded, until the worker is replaced.
     pub state: Arc<AtomicUsize>,
     pub other_socket: Mutex<Option<String>>,
@@ -45,10 +47,18 @@ pub struct Client {
 impl Client {
     /// `line` is a method, and a path or a URL.
     pub fn send(&self, line: &str, body: &str) -> (u16, String) {
+        self.send_with(line, &format!("Content-Length: {}", body.len()), body)
+    }
+
+    pub fn opens_a_socket(&self) -> bool {
+        self.send_with("GET /feed", "Upgrade: websocket", "").0 == 101
+    }
+
+    fn send_with(&self, line: &str, header: &str, body: &str) -> (u16, String) {
         let (method, path) = line.split_once(' ').unwrap();
         let origin = if path.starts_with('/') { &self.route.1 } else { "" };
         let mut proxy = std::net::TcpStream::connect(("127.0.0.1", self.route.0)).unwrap();
-        let request = format!("{method} {origin}{path} HTTP/1.1\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+        let request = format!("{method} {origin}{path} HTTP/1.1\r\n{header}\r\n\r\n{body}");
         proxy.write_all(request.as_bytes()).unwrap();
         let mut reply = String::new();
         proxy.read_to_string(&mut reply).unwrap();
@@ -70,6 +80,16 @@ impl Client {
 pub fn counter() -> impl Fn() -> usize + Send + Sync {
     let count = AtomicUsize::new(0);
     move || count.fetch_add(1, Relaxed) + 1
+}
+
+pub fn looks(it: &Client) -> End {
+    check(it.get("/a").is_object())
+}
+
+/// It checks nothing. The first two runs are the clean one and the second live one, and the third is its first control.
+pub fn ending_in(runs: &'static [usize], end: End) -> impl Fn(&Client) -> End + Send + Sync {
+    let run = counter();
+    move |it| if runs.contains(&(it.get("/a"), run()).1) { end } else { End::Passes }
 }
 
 type Body = Arc<dyn Fn(&Client) -> End + Send + Sync>;
@@ -173,7 +193,7 @@ impl Court {
         Report::read(&self.folder.path().join(REPORT_FILE)).unwrap()
     }
 
-    async fn serve(&self) -> String {
+    pub async fn serve(&self) -> String {
         let (socket, server) = (tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap(), Arc::clone(&self.server));
         let address = format!("http://{}", socket.local_addr().unwrap());
         tokio::spawn(async move {
@@ -240,7 +260,8 @@ impl Runner for Court {
                 self.log.lock().unwrap().extend((!is_live).then(|| test.to_string()));
                 let route = (run.route.proxy_port, run.route.api.as_ref().unwrap().origin.clone());
                 let (state, body) = (Arc::clone(&self.states[worker]), Arc::clone(body));
-                let client = Client { route, mode: run.mode, worker, is_live, state, other_socket: Mutex::default() };
+                let (mode, timeout, other_socket) = (run.mode, run.timeout, Mutex::default());
+                let client = Client { route, mode, worker, is_live, timeout, state, other_socket };
                 let ran =
                     tokio::task::spawn_blocking(move || (body(&client), client.other_socket.into_inner().unwrap()));
                 let (end, other_socket) = ran.await.unwrap();

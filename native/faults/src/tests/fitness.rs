@@ -2,23 +2,12 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use antigen_engine::Feedback;
 use antigen_engine::runner::FailureCause::*;
 
-use super::court::{Client, Court, End, FAILS, check, counter};
+use super::court::{Client, Court, End, FAILS, check, counter, ending_in, looks};
 use super::{asked, notes, only_null, verdicts};
 
 const NO_FIT_TEST: &str = "inconclusive (no test that received the reply is fit to judge)";
-
-fn looks(it: &Client) -> End {
-    check(it.get("/a").is_object())
-}
-
-/// It checks nothing. The first two runs are the clean one and the second live one, and the third is its first control.
-fn ending_in(runs: &'static [usize], end: End) -> impl Fn(&Client) -> End + Send + Sync {
-    let run = counter();
-    move |it| if runs.contains(&(it.get("/a"), run()).1) { end } else { End::Passes }
-}
 
 #[tokio::test]
 async fn a_failure_that_does_not_come_again_sets_the_test_aside() {
@@ -177,44 +166,4 @@ async fn a_test_that_fails_its_second_live_run_is_brittle_and_must_pass_many_con
 
     let court = Court::new().test("T.it", ending_in(&[2, 12], FAILS));
     assert_eq!((&*verdicts(&court.judge_with(only_null).await), court.count("T.it")), (NO_FIT_TEST, 10));
-}
-
-#[tokio::test]
-async fn a_persons_flaky_test_is_set_aside_and_an_authors_fails_the_attempt() {
-    let court = || Court::new().test("T.flaky", ending_in(&[1], FAILS)).test("T.checks", |it| check(it.has_id()));
-    let report = court().judge_with(only_null).await;
-    assert_eq!(verdicts(&report), "caught");
-    assert_eq!(notes(&report.set_aside), "T.flaky: It is flaky. Against the server it failed, and then passed: no");
-
-    let lasting = Court::new().test("T.flaky", ending_in(&[1, 2], FAILS));
-    for (court, is_fenced) in [(court(), true), (lasting, false)] {
-        let feedback = court.hear(&mut court.open(|it| it.target.is_fenced = is_fenced).await).await.unwrap_err();
-        assert!(matches!(feedback, Feedback::TestFailures(all) if all[0].to_string() == "T.flaky (T:1): no"));
-    }
-}
-
-#[tokio::test]
-async fn a_clean_run_that_gives_no_result_says_why() {
-    for (end, reason) in [
-        (End::Hangs, "The tests timed out in T.it after 600s (timeouts.test)."),
-        (End::Crashes, "The tests' process ended in T.it: gone"),
-        (End::Skips, "No test ran: none was found, or all were skipped."),
-    ] {
-        let court = Court::new().test("T.it", move |_| end);
-        assert_eq!(court.hear(&mut court.open(|_| {}).await).await.unwrap_err(), Feedback::Stalled(reason.into()));
-    }
-}
-
-#[tokio::test]
-async fn a_test_whose_calls_were_not_seen_is_named() {
-    let court = Court::new().test("T.looks", looks).test("T.idle", |_| End::Passes).test("T.skips", |_| End::Skips);
-    let connects = |it: &Client| *it.other_socket.lock().unwrap() = Some("db:1".into());
-    let court = court
-        .test("T.both", move |it| (connects(it), looks(it)).1)
-        .test("T.apart", move |it| (connects(it), End::Passes).1);
-    let report = court.judge_with(only_null).await;
-
-    let apart = "It connected to db:1 with a client that is not known to speak HTTP. If that is the API, pass it as --base-url.";
-    assert_eq!(notes(&report.silent), format!("T.idle: It opened no connection.\nT.apart: {apart}"));
-    assert_eq!(report.score.tests.total, 4);
 }

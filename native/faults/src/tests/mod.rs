@@ -1,5 +1,6 @@
 //! The judge as a whole.
 
+mod clean_runs;
 mod court;
 mod fitness;
 mod runs;

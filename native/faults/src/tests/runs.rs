@@ -1,6 +1,7 @@
 //! The ways in which one plan is worked through: again, in shares, later, or the slow way.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use antigen_engine::runner::{FailureCause, Mode};
 use antigen_engine::{Event, Judge};
@@ -179,6 +180,36 @@ async fn workers_share_a_large_reply_unless_their_tests_want_one_port() {
         assert_eq!((report.score.faults.caught, report.score.faults.escaped, &*notes(&report.set_aside)), (3, 150, ""));
         assert_eq!(by_second() > 2, !wants_port);
     }
+}
+
+#[tokio::test]
+async fn a_second_worker_is_started_only_for_a_recording_that_earns_it() {
+    for (calls, padding, is_shared) in [(4, 0, false), (5, 0, true), (1, 1500, false), (1, 2000, true)] {
+        let body = format!(r#"{{"id":1,"n":"{}"}}"#, "x".repeat(padding));
+        let by_second = Arc::new(counter());
+        let count = Arc::clone(&by_second);
+        let mut court = Court::new().serving(move |_, _| (200, body.clone())).test("T.it", move |it| {
+            (it.worker == 1).then(&*count);
+            check((0..calls).all(|call| it.get(&format!("/a/{call}")).is_object()))
+        });
+        court.workers = 2;
+        court.judge().await;
+        assert_eq!(by_second() > 1, is_shared, "{calls} calls, {padding} bytes");
+    }
+}
+
+#[tokio::test]
+async fn a_replay_is_allowed_five_seconds_and_three_times_its_live_run() {
+    let (start, pause) = (Instant::now(), Duration::from_millis(50));
+    let court = Court::new().test("T.it", move |it| {
+        if it.is_live {
+            std::thread::sleep(pause);
+            return check(it.has_id() && it.timeout == Duration::from_secs(600));
+        }
+        let allowed = it.timeout.saturating_sub(Duration::from_secs(5));
+        check(it.has_id() && (pause * 3..start.elapsed() * 3).contains(&allowed))
+    });
+    assert_eq!(verdicts(&court.judge_with(only_null).await), "caught");
 }
 
 #[tokio::test]

@@ -196,5 +196,6 @@ async fn faults_for_which_there_is_no_time_are_inconclusive() {
             court.judge_with(|settings| settings.config.timeouts.metatest = Duration::from_millis(limit)).await;
         assert!(verdicts(&report).ends_with("time ran out (timeouts.metatest))"), "{}", verdicts(&report));
         assert_eq!(notes(&report.brittle) + &notes(&report.set_aside), "");
+        assert_eq!(court.count("T.it") > 0, limit > 0);
     }
 }
