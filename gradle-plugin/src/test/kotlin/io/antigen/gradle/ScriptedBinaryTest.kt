@@ -152,26 +152,31 @@ class ScriptedBinaryTest {
     @Test
     fun `in an isolated subproject, nothing is done until one of its tasks is asked for`() {
         val project = Fixture("scripted", tempDir, NEWEST_GRADLE)
-        project.append("settings.gradle", "include 'api'")
+        project.append("settings.gradle", "include 'api', 'plain'")
         project.append("gradle.properties", "org.gradle.unsafe.isolated-projects=true")
-        project.file("build.gradle").copyTo(project.file("api/build.gradle"))
-        project.append(
-            "api/build.gradle",
+        val watched = project.file("build.gradle").readText() +
             """
-            tasks.configureEach { println "configured task " + it.name }
-            configurations.configureEach { it.incoming.beforeResolve { println "resolved " + it.name } }
-            """,
-        )
+            def label = project.name
+            tasks.configureEach { println label + " configured " + it.name }
+            configurations.configureEach { it.incoming.beforeResolve { println label + " resolved " + it.name } }
+            """
+        project.write("api/build.gradle", watched)
+        project.write("plain/build.gradle", watched.replace("id 'io.antigen'", ""))
         project.write("api/antigen.yml", "spec: api-spec.yaml")
 
-        assertThat(project.succeeds(":help").output).doesNotContain("configured task", "resolved ")
+        val lines = project.succeeds(":help").output.lines()
+        val (with, without) = listOf("api ", "plain ").map { label ->
+            lines.filter { it.startsWith(label) }.map { it.removePrefix(label) }
+        }
+        // Gradle itself configures `clean` in every build.
+        assertThat(with).isEqualTo(without).containsExactly("configured clean")
         project.write("api/antigen.yml", "spec: other.yaml")
         assertThat(project.succeeds(":help").output).contains("Reusing configuration cache")
         assertThat(project.file("api/pids")).doesNotExist()
 
         project.behaves(SUCCEED)
         project.file("behaviour.sh").copyTo(project.file("api/behaviour.sh"))
-        assertThat(project.succeeds(":api:generateAITests").output).contains("configured task", "resolved ")
+        assertThat(project.succeeds(":api:generateAITests").output).contains("api configured test", "api resolved ")
         assertThat(project.file("api/arguments")).content().startsWith("generate --project ${project.file("api")} ")
     }
 
