@@ -97,6 +97,7 @@ impl Fault {
             return violation.edits(body, outline.specimen.as_deref());
         }
         let contract = &outline.contract;
+        // Most fields promise none of these, and a large body is then spared three walks.
         let has_promise = match self.kind {
             FaultKind::OutOfEnum => !contract.allowed.is_empty(),
             FaultKind::OutOfRange => contract.limits != Default::default(),
@@ -287,6 +288,12 @@ mod tests {
         ] {
             assert_eq!(result_of("$ wrong_value", right), wrong);
         }
+    }
+
+    #[test]
+    fn a_wrong_value_is_known_as_it_would_read_in_a_url() {
+        assert_eq!([r#""a b""#, "12345", "false", "[]"].map(readings_of), [&["a b"][..], &["12345"], &["false"], &[]]);
+        assert_eq!(["", "null"].map(readings_of), [ABSENT; 2]);
     }
 
     fn random_value(random: &mut fastrand::Rng, depth: u32) -> serde_json::Value {

@@ -8,7 +8,7 @@ use antigen_engine::{Event, Judge};
 use antigen_openapi::Spec;
 use antigen_report::{Goal, Report, Verdict};
 
-use super::court::{Court, End, check, counter};
+use super::court::{Court, End, check, counter, ending_in};
 use super::{asked, notes, only_null, verdicts};
 use crate::{HeldOut, ReferenceSample};
 
@@ -156,6 +156,15 @@ async fn each_test_is_probed_for_whether_it_can_fail_at_all() {
 }
 
 #[tokio::test]
+async fn the_probes_reach_the_last_value_of_a_wide_reply() {
+    let fields: Vec<_> = (0..40).map(|it| format!(r#""field{it}":2"#)).collect();
+    let court = Court::new().serving(move |_, _| (200, format!("{{{}}}", fields.join(","))));
+    let court = court.test("T.it", |it| check(it.get("/a")["field39"].as_u64().is_none_or(|n| n == 2)));
+    let judgement = court.hear(&mut court.open(|it| it.probes_each_test = true).await).await.unwrap();
+    assert_eq!(judgement.able_to_fail.len(), 1);
+}
+
+#[tokio::test]
 async fn what_a_test_caught_goes_to_the_others_when_a_late_run_sets_it_aside() {
     let court = Court::new().test("T.it", |it| check(it.mode != Mode::Reference && it.has_id()));
     let court = court.test("T.looks", |it| check(it.get("/a").is_object()));
@@ -250,4 +259,33 @@ async fn the_spec_names_the_operations_and_those_that_are_not_reached() {
         (&*replies[0].reply, replies[0].place.as_ref().unwrap().line, &*replies[0].lines[1].text),
         ("GET /a 200", 3, r#"  "id": 1"#)
     );
+}
+
+#[tokio::test]
+async fn the_report_has_the_plans_remarks_and_no_secret() {
+    let deep = format!("{}1{}", r#"{"a":"#.repeat(70), "}".repeat(70));
+    let body = format!(r#"{{"hunter22":[1,null],"deep":{deep}}}"#);
+    let court = Court::new().serving(move |_, _| (200, body.clone()));
+    let court = court.test("T.it", |it| check(it.send("GET /a", "").0 == 200));
+    let court = court.test("Other.crashes", ending_in(&[3], End::Crashes));
+    let file = court.folder.path().join("api.yaml");
+    let schema = "{properties: {hunter22: {items: {type: integer}}, absent: {}}}";
+    std::fs::write(
+        &file,
+        format!("swagger: '2.0'\npaths: {{/a: {{get: {{responses: {{200: {{schema: {schema}}}}}}}}}}}"),
+    )
+    .unwrap();
+    let report = court
+        .judge_with(|settings| {
+            only_null(settings);
+            settings.spec = Some(Arc::new(Spec::load(&file).unwrap()));
+            settings.secrets.add("hunter22");
+            settings.secrets.add("ended: gone");
+        })
+        .await;
+
+    assert_eq!(report.findings, ["GET /a 200: ***[] is sometimes null, which the spec forbids"]);
+    assert_eq!(report.notices, ["GET /a 200: fields more than 64 levels deep get no faults."]);
+    assert_eq!(report.unseen_fields, 1);
+    assert!(notes(&report.set_aside).ends_with("its process ***"), "{}", notes(&report.set_aside));
 }

@@ -30,6 +30,13 @@ async fn a_field_that_is_checked_is_caught_and_any_other_escapes() {
 }
 
 #[tokio::test]
+async fn a_fault_leaves_the_same_field_of_another_reply_alone() {
+    let court = Court::new().test("T.it", |it| check(it.get("/b").is_object() && it.has_id()));
+    let report = court.judge_with(only_null).await;
+    assert_eq!((&*report.faults[1].id, &*verdicts(&report)), ("GET /b 200 id null_field", "caught, escaped"));
+}
+
+#[tokio::test]
 async fn only_a_failure_of_the_tests_own_is_a_catch() {
     let busy = "inconclusive (T.it: the test failed as on a busy machine: no)";
     for (end, verdict) in [
@@ -127,13 +134,16 @@ async fn a_test_that_never_asks_for_the_reply_has_missed_nothing() {
 
 #[tokio::test]
 async fn a_value_that_first_varies_late_is_learnt_from_a_control() {
-    let runs = counter();
-    let court = Court::new().serving(|line, _| (200, if line == "GET /a" { r#"{"id":1}"# } else { "{}" }.into()));
-    let court = court.test("T.it", move |it| {
-        it.send("POST /b", &format!(r#"{{"minute":"at {}"}}"#, runs().max(4)));
-        check(it.has_id())
-    });
-    assert_eq!(verdicts(&court.judge_with(only_null).await), "caught");
+    for is_after_the_fault in [false, true] {
+        let runs = counter();
+        let court = Court::new().serving(|line, _| (200, if line == "GET /a" { r#"{"id":1}"# } else { "{}" }.into()));
+        let court = court.test("T.it", move |it| {
+            let has_id = is_after_the_fault.then(|| it.has_id());
+            it.send("POST /b", &format!(r#"{{"minute":"at {}"}}"#, runs().max(4)));
+            check(has_id.unwrap_or_else(|| it.has_id()))
+        });
+        assert_eq!(verdicts(&court.judge_with(only_null).await), "caught");
+    }
 }
 
 #[tokio::test]

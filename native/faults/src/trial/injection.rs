@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use antigen_config::FaultKind;
 use antigen_engine::runner::Mode;
@@ -242,8 +242,23 @@ impl<'a> Injection<'a> {
 
 impl Progress<'_> {
     fn show(&self, done: usize) {
-        let seconds_left = (done >= FAULTS_TO_ESTIMATE_BY.min(self.total / 2).max(1))
-            .then(|| (self.start.elapsed().as_secs_f64() * (self.total - done) as f64 / done as f64).ceil() as u64);
+        let seconds_left = seconds_left(self.start.elapsed(), done, self.total);
         self.events.emit(Event::Progress { done, total: self.total, seconds_left });
+    }
+}
+
+fn seconds_left(spent: Duration, done: usize, total: usize) -> Option<u64> {
+    (done >= FAULTS_TO_ESTIMATE_BY.min(total / 2).max(1))
+        .then(|| (spent.as_secs_f64() * (total - done) as f64 / done as f64).ceil() as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_rest_is_guessed_at_the_pace_so_far() {
+        let after_ten_seconds = [19, 20, 30, 100].map(|done| seconds_left(Duration::from_secs(10), done, 100));
+        assert_eq!(after_ten_seconds, [None, Some(40), Some(24), Some(0)]);
     }
 }

@@ -164,3 +164,28 @@ fn a_body_at_a_limit_or_a_long_text_gets_no_notice() {
 
     assert_eq!(Plan::new(&long, &recording(&[]), None, &Scope::default(), &|_| true).notices, [""; 0]);
 }
+
+#[test]
+fn an_operation_is_the_specs_only_with_its_method_and_its_path() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "swagger: '2.0'\npaths: {/a: {get: {}, put: {}}, /b: {put: {}}}").unwrap();
+    let spec = Spec::load(file.path()).unwrap();
+    let found = |method: &str, path: &str, is_in_spec| {
+        let name = OperationName { path: path.into(), method: method.into(), is_in_spec };
+        operation_of(&name, &spec).map(ToString::to_string)
+    };
+    assert_eq!(found("PUT", "/b", true).unwrap(), "PUT /b");
+    assert_eq!((found("GET", "/b", true), found("PUT", "/b", false)), (None, None));
+}
+
+#[test]
+fn a_sample_shows_each_field_on_a_line_and_no_credential() {
+    let secrets = antigen_engine::Secrets::default();
+    secrets.add("hunter22");
+    let line = r#"GET /a 200 {"ids":{"17":1},"token":["abc"],"auth":true,"note":"is hunter\u00322"}"#;
+    let plan = plan(&[line], &[]);
+    let lines = sample::lines(plan.catalog.outlines.values().next().unwrap(), &secrets);
+
+    let expected = r#"{|  "ids": {|    "*": 1|  },|  "token": [|    "***"|  ],|  "auth": true,|  "note": "is ***"|}"#;
+    assert_eq!(lines.iter().map(|it| &*it.text).collect::<Vec<_>>().join("|"), expected);
+}

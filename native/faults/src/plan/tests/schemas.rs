@@ -81,6 +81,7 @@ fn a_plausible_value_keeps_to_the_schema_where_one_can() {
         {}                              | "a1-" | wrong_value | "a2-"
         {}                              | "2026-01-15" | wrong_value | "2026-01-16"
         {}                              | [1]   | wrong_value | none
+        {enum: [[1], [2]]}              | [1]   | wrong_value | none
         "#,
     );
 }
@@ -206,4 +207,14 @@ fn each_fault_has_a_check_that_would_catch_it() {
         let planned = plan.faults.iter().find(|it| it.fault.id().ends_with(&format!("200 {fault}"))).unwrap();
         assert_eq!(crate::advice::assertion(&planned.fault), advice);
     }
+}
+
+#[test]
+fn a_form_that_clean_runs_show_is_a_finding_only_where_the_spec_forbids_it() {
+    let findings = |schema: &str| {
+        let responses = format!("{{200: {{schema: {{properties: {{v: {schema}}}}}}}}}");
+        planned(&responses, &[r#"GET /a 200 {"v":1}"#, r#"GET /a 200 {"v":null}"#]).0.findings
+    };
+    assert_eq!(findings("{type: integer}"), ["GET /things 200: v is sometimes null, which the spec forbids"]);
+    assert_eq!(findings("{type: integer, nullable: true}"), [""; 0]);
 }
