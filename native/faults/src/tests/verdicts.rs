@@ -142,7 +142,8 @@ async fn a_value_that_first_varies_late_is_learnt_from_a_control() {
             it.send("POST /b", &format!(r#"{{"minute":"at {}"}}"#, runs().max(4)));
             check(has_id.unwrap_or_else(|| it.has_id()))
         });
-        assert_eq!(verdicts(&court.judge_with(only_null).await), "caught");
+        // One control is enough: it costs two runs more than a plain catch.
+        assert_eq!((&*verdicts(&court.judge_with(only_null).await), court.count("T.it")), ("caught", 7));
     }
 }
 
