@@ -70,6 +70,7 @@ fn javascript_tasks() {
 }
 
 #[test]
+#[ignore = "slow; ./dev test-slow runs it"]
 fn go_tasks() {
     if has_program("go") {
         ["truncate", "pages"].into_iter().for_each(|task| drop(tells_right_from_wrong(task, &["--no-mutants"])));

@@ -42,6 +42,7 @@ fn pytest_with_a_model_that_errs() {
 }
 
 #[test]
+#[ignore = "slow; ./dev test-slow runs it"]
 fn vitest_with_a_model_that_errs() {
     drives_a_weak_first_try_up("vitest", "src/prices.ts", "src/prices.spec.ts", "`cents > 1000`");
 }

@@ -57,6 +57,7 @@ fn https_to_a_server_in_the_tests_own_jvm_is_seen() {
 }
 
 #[test]
+#[ignore = "slow; ./dev test-slow runs it"]
 fn a_spring_application_on_a_random_port_starts_once_and_leaks_no_fault() {
     let remembered = "GET /remembered \
         name=missing_field:escaped,null_field:escaped,invalid_value:caught,empty_string:escaped unused=escaped";
