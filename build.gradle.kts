@@ -117,6 +117,7 @@ dependencies {
     workerLibraries(libs.rest.assured)
     fixtureLibraries(platform(libs.junit.bom))
     fixtureLibraries(libs.junit.jupiter)
+    fixtureLibraries(libs.junit.launcher)
     fixtureLibraries(libs.rest.assured)
     fixtureLibraries(libs.bundles.fixtures)
     file("native/toolchains/unit-tools.txt").readLines()
@@ -170,7 +171,13 @@ val javaLints = listOf(
     },
     registerJavaLint("lintFixtures", "native/cli/tests/fixtures", "bench") {
         classpath = fixtureLibraries
+        exclude("released/**")
         // Libraries name annotations that they do not bring.
+        options.compilerArgs.add("-Xlint:-classfile")
+    },
+    // Its classes have the names of other fixtures.
+    registerJavaLint("lintReleasedSuite", "native/cli/tests/fixtures/released") {
+        classpath = fixtureLibraries
         options.compilerArgs.add("-Xlint:-classfile")
     },
 )

@@ -2,7 +2,7 @@ openapi: 3.0.3
 info:
   title: Shop API
   version: 1.0.0
-  description: A small marketplace. Users sign up, sell products, place orders and pay for them.
+  description: A small marketplace. Users sign up, sell products, place orders and pay for them. Staff ship them.
 
 servers:
   - url: http://localhost:8080
@@ -100,6 +100,7 @@ paths:
       tags: [Users]
       operationId: listUsers
       summary: List users, newest first
+      description: For staff only.
       parameters:
         - $ref: '#/components/parameters/Page'
         - $ref: '#/components/parameters/Size'
@@ -114,6 +115,8 @@ paths:
           $ref: '#/components/responses/BadRequest'
         '401':
           $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
 
   /api/v1/users/{userId}:
     parameters:
@@ -194,6 +197,9 @@ paths:
       responses:
         '201':
           description: The new product
+          headers:
+            Location:
+              schema: {type: string}
           content:
             application/json:
               schema:
@@ -213,6 +219,17 @@ paths:
           description: Only products of this category
           schema:
             $ref: '#/components/schemas/Category'
+        - name: minPrice
+          in: query
+          description: Only products that cost at least this many cents
+          schema: {type: integer, minimum: 1, maximum: 1000000}
+        - name: maxPrice
+          in: query
+          description: Only products that cost at most this many cents
+          schema: {type: integer, minimum: 1, maximum: 1000000}
+        - name: sort
+          in: query
+          schema: {type: string, enum: [NAME, PRICE_ASC, PRICE_DESC]}
         - $ref: '#/components/parameters/Page'
         - $ref: '#/components/parameters/Size'
       responses:
@@ -249,7 +266,7 @@ paths:
           $ref: '#/components/responses/NotFound'
     put:
       tags: [Products]
-      operationId: updateProduct
+      operationId: replaceProduct
       summary: Replace a product that you sell
       requestBody:
         required: true
@@ -257,6 +274,31 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/ProductInput'
+      responses:
+        '200':
+          description: The changed product
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Product'
+        '400':
+          $ref: '#/components/responses/BadRequest'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+    patch:
+      tags: [Products]
+      operationId: updateProduct
+      summary: Change some fields of a product that you sell
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ProductChanges'
       responses:
         '200':
           description: The changed product
@@ -393,7 +435,7 @@ paths:
       tags: [Orders]
       operationId: shipOrder
       summary: Ship an order
-      description: Only a paid order can be shipped.
+      description: For staff only. Only a paid order can be shipped.
       responses:
         '200':
           description: The shipped order
@@ -403,6 +445,8 @@ paths:
                 $ref: '#/components/schemas/Order'
         '401':
           $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
         '404':
           $ref: '#/components/responses/NotFound'
         '409':
@@ -535,7 +579,7 @@ components:
           schema:
             $ref: '#/components/schemas/Error'
     Forbidden:
-      description: The resource belongs to another user
+      description: The resource belongs to another user, or the call is for staff
       content:
         application/json:
           schema:
@@ -636,6 +680,18 @@ components:
     ProductInput:
       type: object
       required: [name, category, priceCents]
+      properties:
+        name: {type: string, minLength: 1, maxLength: 100}
+        category:
+          $ref: '#/components/schemas/Category'
+        priceCents: {type: integer, minimum: 1, maximum: 1000000, example: 1999}
+        tags:
+          type: array
+          maxItems: 10
+          items: {type: string, minLength: 1, maxLength: 30}
+
+    ProductChanges:
+      type: object
       properties:
         name: {type: string, minLength: 1, maxLength: 100}
         category:

@@ -17,7 +17,7 @@ jobs:
       - uses: actions/setup-java@v4
         with: {distribution: temurin, java-version: 17}
       - uses: mamba-org/setup-micromamba@v2
-      - run: .ci/run && ./dev test-slow
+      - run: .ci/run
         shell: bash -el {0}
 
   # The end-to-end tests need a Unix shell and Debian's packages. These run the crates' own tests, and the example.

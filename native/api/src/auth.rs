@@ -13,6 +13,8 @@ pub struct Auth {
     pub main: User,
     /// The first of these must not get at what the main user made.
     pub others: Vec<User>,
+    /// What antigen.yml calls the main user, if anything. It is no part of that user's settings.
+    pub main_name: String,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -64,10 +66,10 @@ impl User {
     fn register_secrets(&self, secrets: &Secrets) {
         // Masking `X-Tenant: test` would blot that word out of every path and message.
         let is_secret = |(name, value): &(&String, &String)| {
-            Auth::is_credential_header(name) || (value.len() >= 8 && !negotiates(name))
+            Secrets::is_credential_header(name) || (value.len() >= 8 && !negotiates(name))
         };
         let headers = self.headers.iter().chain(self.login.iter().flat_map(|login| &login.headers));
-        headers.filter(is_secret).for_each(|(_, value)| Auth::register_header(value, secrets));
+        headers.filter(is_secret).for_each(|(_, value)| secrets.add_header(value));
         self.query.values().for_each(|value| secrets.add(value));
         let texts = self.login.iter().flat_map(Login::texts);
         texts.filter(|(name, _)| !names_an_account(name)).for_each(|(_, text)| secrets.add(text));
@@ -83,7 +85,7 @@ impl Auth {
     pub fn add_header(&mut self, name: &str, value: &str) {
         self.main.set_header(name, value.to_owned());
         let lacks_it = |user: &&mut User| !user.headers.keys().any(|known| known.eq_ignore_ascii_case(name));
-        for user in self.others.iter_mut().filter(lacks_it).filter(|_| !Self::is_credential_header(name)) {
+        for user in self.others.iter_mut().filter(lacks_it).filter(|_| !Secrets::is_credential_header(name)) {
             user.set_header(name, value.to_owned());
         }
     }
@@ -100,30 +102,6 @@ impl Auth {
     /// The value of an `Authorization` header.
     pub fn basic(user: &str, password: &str) -> String {
         format!("Basic {}", STANDARD.encode(format!("{user}:{password}")))
-    }
-
-    /// Also of a query parameter.
-    pub fn is_credential_header(name: &str) -> bool {
-        Secrets::is_sensitive_name(name) || name.to_lowercase().ends_with("key")
-    }
-
-    /// Registers a header's value in each form that a server or a test may echo.
-    pub fn register_header(value: &str, secrets: &Secrets) {
-        secrets.add(value);
-        let cookies = value.split("; ").filter_map(|cookie| Some(cookie.split_once('=')?.1));
-        cookies.filter(|it| it.len() >= Secrets::MIN_GUESSED_LENGTH).for_each(|cookie| secrets.add(cookie));
-        let Some((scheme, credential)) = value.split_once(' ') else { return };
-        secrets.add(credential);
-        if scheme.eq_ignore_ascii_case("basic")
-            && let Ok(pair) = STANDARD.decode(credential)
-        {
-            let pair = String::from_utf8_lossy(&pair);
-            secrets.add(&pair);
-            // A password that repeats the user name cannot be hidden: servers show the name.
-            if let Some((_, password)) = pair.split_once(':').filter(|(user, password)| user != password) {
-                secrets.add(password);
-            }
-        }
     }
 }
 
@@ -151,7 +129,7 @@ mod tests {
     #[test]
     fn basic_credentials_are_masked_encoded_and_decoded() {
         let secrets = Secrets::default();
-        Auth::register_header("Basic YW5uOnMzY3JldA==", &secrets);
+        secrets.add_header(&Auth::basic("ann", "s3cret"));
         assert_eq!(secrets.mask("YW5uOnMzY3JldA== is ann with s3cret"), "*** is ann with ***");
     }
 }

@@ -2,16 +2,18 @@
 
 mod auth;
 mod client;
-mod exclusions;
+mod failure;
 mod login;
+mod operation_globs;
 mod pace;
 mod setting;
 mod values;
 
 pub use auth::{Auth, User};
-pub use client::{blocking_client, client, describe_failure, loopback_client, outbound_client};
-pub use exclusions::{Exclusions, glob_matches};
+pub use client::{ACCEPT, blocking_client, client, client_for, describe_failure, slash_redirect};
+pub use failure::{failure_field, reports_failure};
 pub use login::{Login, LoginAddress, TokenSource, origin_of};
+pub use operation_globs::{OperationGlobs, glob_matches};
 pub use pace::Pace;
 pub use setting::Setting;
 pub use values::GivenValue;
@@ -26,7 +28,11 @@ pub struct Api {
     /// What tests fall back on when they are told no base URL. It never holds a port that was picked for one run.
     pub default_base_url: String,
     pub auth: Auth,
-    pub exclusions: Exclusions,
+    pub exclusions: OperationGlobs,
+    /// Operations that may be called although they change what the run did not make.
+    pub allowed: OperationGlobs,
+    /// Whether every operation that is not excluded may be called.
+    pub disposable: bool,
     /// Those for one operation come first.
     pub values: Vec<GivenValue>,
     /// Requests a second.
@@ -38,7 +44,8 @@ impl Api {
     pub fn test_environment(&self) -> Vec<(String, String)> {
         let given = self.values.iter().filter_map(|it| Some((it.setting.clone()?.variable, it.value.as_str()?.into())));
         let base_url = (Setting::base_url().variable, self.base_url.clone());
-        [base_url].into_iter().chain(self.auth.variables()).chain(given).collect()
+        let disposable = self.disposable.then(|| (Setting::disposable().variable, "true".to_owned()));
+        [base_url].into_iter().chain(disposable).chain(self.auth.variables()).chain(given).collect()
     }
 
     /// The other servers that the user named for logging in.

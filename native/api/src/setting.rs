@@ -16,6 +16,10 @@ impl Setting {
         Self { property: "api.rateLimit".to_owned(), variable: "API_RATE_LIMIT".to_owned() }
     }
 
+    pub fn disposable() -> Self {
+        Self::named("disposable")
+    }
+
     /// `api.` and then `name`.
     pub fn named(name: &str) -> Self {
         let property = format!("api.{name}");

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use antigen_openapi::{Operation, ResponseLink, Spec};
+use antigen_ownership::{Effect, Ownership};
 
 use crate::call::OperationId;
 use crate::words;
@@ -27,10 +28,11 @@ struct Entry {
     /// Its subject, and then its reply's schema where that has another name.
     nouns: Vec<String>,
     only_reads: bool,
+    is_action: bool,
 }
 
 impl Atlas {
-    pub fn of(spec: &Spec) -> Self {
+    pub fn of(spec: &Spec, ownership: &Ownership) -> Self {
         let (mut atlas, mut by_name) = (Self::default(), HashMap::new());
         for (id, operation) in spec.operations.iter().enumerate() {
             let outline: Vec<String> = words::outline(&operation.path).into_iter().map(str::to_owned).collect();
@@ -43,7 +45,12 @@ impl Atlas {
                 atlas.by_noun.entry((operation.method.clone(), noun.clone())).or_default().push(id);
             }
             atlas.by_outline.entry(outline.join("/")).or_default().push(id);
-            atlas.entries.push(Entry { outline, nouns, only_reads: only_reads(operation) });
+            // A name is no proof, but it will do where the user has allowed the call anyway.
+            let is_allowed_search =
+                operation.method == "POST" && is_named_as_read(operation) && ownership.is_permitted(id);
+            let only_reads = ownership.index.effect(id) == Effect::Read || is_allowed_search;
+            let is_action = makes_it && ownership.index.effect(id) == Effect::Change;
+            atlas.entries.push(Entry { outline, nouns, only_reads, is_action });
             by_name.extend(operation.id.iter().cloned().chain([operation.to_string()]).map(|name| (name, id)));
         }
         for (id, operation) in spec.operations.iter().enumerate() {
@@ -67,6 +74,11 @@ impl Atlas {
     /// Whether an operation changes nothing: a GET, or a search that is sent by POST.
     pub fn only_reads(&self, id: OperationId) -> bool {
         self.entries[id].only_reads
+    }
+
+    /// Whether it is a POST that the spec does not show to add anything, such as `/orders/{id}/cancel`.
+    pub fn is_action(&self, id: OperationId) -> bool {
+        self.entries[id].is_action
     }
 
     pub fn at(&self, outline: &[String]) -> &[OperationId] {
@@ -104,7 +116,7 @@ impl Atlas {
     }
 }
 
-pub fn only_reads(operation: &Operation) -> bool {
+pub fn is_named_as_read(operation: &Operation) -> bool {
     if operation.method != "POST" {
         return matches!(operation.method.as_str(), "GET" | "HEAD" | "OPTIONS" | "QUERY");
     }

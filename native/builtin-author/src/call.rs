@@ -3,14 +3,15 @@
 use antigen_api::Setting;
 use serde_json::Value;
 
+use crate::samples::SampleFile;
 use crate::value::Key;
 
 /// An index into the spec's operations.
 pub type OperationId = usize;
 pub type Members = Vec<(String, Expr)>;
 
-/// The text of every uploaded file.
-pub const FILE_CONTENT: &str = "Sample content";
+/// They fit a signed number of 32 bits.
+pub const UNUSED_IDS: std::ops::Range<i32> = 1_000_000_000..2_000_000_000;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Call {
@@ -27,8 +28,10 @@ pub struct Call {
     /// A call of the set-up that is made once more at its end, so that there are two things to page through.
     pub again: Option<OperationId>,
     pub actor: Actor,
-    /// Set for a call that acts on a whole collection.
-    pub guard: Option<Box<Guard>>,
+    /// Whether it may be sent only because of `allow` or `disposable`.
+    pub is_permitted: bool,
+    /// Whether it may change what other tests have made.
+    pub runs_alone: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -39,13 +42,10 @@ pub enum Actor {
     Nobody,
     /// Another user.
     Stranger,
-}
-
-/// A read that must show an empty list before the set-up begins. Then all that the collection holds is the test's own.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Guard {
-    pub read: Call,
-    pub list: Vec<Key>,
+    /// The user in this place of antigen.yml, for this one call.
+    User(usize),
+    /// The owner, with a token that has been altered.
+    Forger,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -56,10 +56,22 @@ pub enum Expr {
     Given(Value, Option<Setting>),
     Unique(Unique),
     Uuid,
+    /// A random number that is too large to be the id of anything.
+    UnusedId,
     HoursFromNow(i64),
     DaysFromNow(i64),
-    File,
+    File(&'static SampleFile),
+    /// What a read of the call's own address gives as its `ETag`, just before the call.
+    CurrentETag,
     Link(Link),
+    At(Source),
+    /// A parameter of the URL that is there.
+    InUrl(Source, String),
+    /// The text that is there, less its first character.
+    PartOf {
+        whole: Source,
+        in_upper_case: bool,
+    },
     Object(Members),
     List(Vec<Expr>),
     Copies(usize, Box<Expr>),
@@ -94,6 +106,14 @@ pub struct Link {
     pub owned: bool,
 }
 
+/// A value of the exchange in this place of the run.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Source {
+    pub place: usize,
+    pub part: Part,
+    pub keys: Vec<Key>,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Part {
     Reply,
@@ -109,6 +129,10 @@ impl Call {
         let parameters =
             self.path.iter().chain(&self.query).chain(&self.headers).chain(&self.cookies).map(|(_, value)| value);
         parameters.chain(&self.body).flat_map(Expr::links).collect()
+    }
+
+    pub fn asks_for_etag(&self) -> bool {
+        self.headers.iter().any(|(_, value)| *value == Expr::CurrentETag)
     }
 
     /// The call that made what this one's path points at.
@@ -157,12 +181,27 @@ impl Expr {
         }
     }
 
+    pub fn holds(&self, part: &Self) -> bool {
+        match self {
+            Self::Object(members) => members.iter().any(|(_, value)| value.holds(part)),
+            Self::List(items) => items.iter().any(|item| item.holds(part)),
+            _ => self == part,
+        }
+    }
+
     pub fn members(&self) -> &[(String, Self)] {
         if let Self::Object(members) = self { members } else { &[] }
     }
 
+    pub fn at(&self, keys: &[Key]) -> Option<&Self> {
+        keys.iter().try_fold(self, |holder, key| match (holder, key) {
+            (Self::List(items), Key::First) => items.first(),
+            _ => holder.members().iter().find(|(name, _)| Some(name.as_str()) == key.as_name()).map(|(_, it)| it),
+        })
+    }
+
     pub fn is_fresh(&self) -> bool {
-        matches!(self, Self::Unique(_) | Self::Uuid)
+        matches!(self, Self::Unique(_) | Self::Uuid | Self::UnusedId)
     }
 }
 

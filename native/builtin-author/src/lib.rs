@@ -1,18 +1,23 @@
 //! The author that needs no model: it tries the live server and writes what it saw as tests.
 
 mod atlas;
+mod behaviour;
 mod call;
 mod expect;
 mod explore;
 mod java;
 mod listing;
+mod naming;
+mod observations;
+mod paging;
+mod pool;
 mod recipes;
 mod report;
 mod request;
 mod run;
+mod samples;
 mod scenario;
 mod value;
-mod words;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -20,19 +25,25 @@ use std::time::Duration;
 
 use antigen_api::Api;
 use antigen_engine::{
-    Author, Error, Event, Events, Exploration, Feedback, Finding, Observation, Result, Secrets, Step, Suite,
+    Access, Author, Error, Event, Events, Exploration, Feedback, Finding, Observation, Result, Secrets, Step, Suite,
+    Unreached,
 };
-use antigen_openapi::Spec;
+use antigen_openapi::{Spec, words};
+use antigen_ownership::Ownership;
 use async_trait::async_trait;
 
+pub use antigen_openapi::words::split as words_of;
 use explore::Knowledge;
 pub use java::resource_of;
 pub use report::plan;
-pub use words::split as words_of;
 
 pub struct BuiltinSettings {
     pub spec: Arc<Spec>,
     pub api: Api,
+    /// Shared with the proxy, and with the clean-up at the end of the run.
+    pub ownership: Arc<Ownership>,
+    /// Asks for the server to be started again. `None` where Antigen did not start it.
+    pub restarts: Option<tokio::sync::mpsc::UnboundedSender<()>>,
     pub package: String,
     /// False writes tests from the spec alone and calls nothing.
     pub live: bool,
@@ -81,6 +92,7 @@ impl Author for BuiltinAuthor {
         let work = tokio::task::spawn_blocking(move || {
             let mut known = explore::explore(&settings, earlier, cancelled)?;
             let suite = java::write(&settings, &mut known)?;
+            known.written = suite.clone();
             Ok::<_, Error>((known, suite))
         });
         let (known, suite) = work.await.map_err(|cause| {
@@ -89,8 +101,9 @@ impl Author for BuiltinAuthor {
         })??;
         let found = report::exploration(&self.settings, &known);
         // A curl line's random values are no news.
-        let gist =
-            |it: &Exploration| (it.unreached.len(), it.findings.len(), it.spec_gaps.len(), it.unmet_requirements.len());
+        let gist = |it: &Exploration| {
+            [it.unreached.len(), it.left_out.len(), it.findings.len(), it.spec_gaps.len(), it.unmet_requirements.len()]
+        };
         if gist(&found) != gist(&self.told) {
             self.settings.events.emit(Event::Explored(found.clone()));
         }
@@ -108,8 +121,16 @@ impl Author for BuiltinAuthor {
         self.told.findings.clone()
     }
 
+    fn left_out(&self) -> Vec<Unreached> {
+        self.told.left_out.clone()
+    }
+
+    fn access(&self) -> Vec<Access> {
+        self.known.as_ref().map(|known| known.access.clone()).unwrap_or_default()
+    }
+
     fn observations(&self) -> Vec<Observation> {
         let known = self.known.as_ref().filter(|_| self.settings.live);
-        known.map(|known| report::observations(&self.settings.spec, known)).unwrap_or_default()
+        known.map(|known| observations::observations(&self.settings, known)).unwrap_or_default()
     }
 }

@@ -17,6 +17,8 @@ pub struct Listing {
     pub keys: Vec<Key>,
     /// What the test's own entry has there.
     pub identity: Link,
+    /// Whether other people's entries keep it off the first page.
+    pub is_on_later_page: bool,
 }
 
 impl Listing {
@@ -31,13 +33,16 @@ impl Listing {
         let earlier = run.exchanges.iter().take_while(|exchange| exchange.operation != maker);
         let inherited: Vec<&Value> = earlier.flat_map(|it| leaves(it.part(Part::Reply), 2)).map(|(_, it)| it).collect();
         let is_mark = |value: &Value| run.is_distinctive(value) || value.as_str().is_some_and(words::is_hash);
-        sources.retain(|(_, keys, value)| is_mark(value) || trusts_ids && *keys == [Key::name("id")]);
+        sources.retain(|(_, keys, value)| {
+            is_mark(value) || trusts_ids && keys.len() == 1 && words::among(last_name(keys), "id pk")
+        });
         sources.sort_by_key(|(_, keys, value)| {
             (
                 inherited.contains(value) && is_mark(value),
                 !is_mark(value),
                 keys.len(),
-                !words::among(last_name(keys), "id uuid name"),
+                !words::among(last_name(keys), "id pk uuid name"),
+                !antigen_ownership::is_identity(last_name(keys)),
             )
         });
         sources.into_iter().find_map(|(part, source, own)| {
@@ -48,7 +53,7 @@ impl Listing {
                 let is_nameable =
                     list.iter().chain(&keys).filter_map(Key::as_name).all(|key| !words::looks_like_data(key));
                 let identity = Link { operation: maker, part, keys: source.clone(), owned: true };
-                is_nameable.then_some(Self { list, keys, identity })
+                is_nameable.then_some(Self { list, keys, identity, is_on_later_page: false })
             })
         })
     }

@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use antigen_openapi::Spec;
+use antigen_ownership::{Ownership, destroys};
 use indexmap::{IndexMap, IndexSet};
 
 use crate::atlas::Atlas;
-use crate::call::{Call, Expr, Link, OperationId, Part};
+use crate::call::{Actor, Call, Expr, Link, OperationId, Part};
 use crate::listing::Listing;
+use crate::pool::Pool;
 use crate::run::Exchange;
 use crate::value::{Key, last_name, value_at};
 use crate::words;
@@ -20,10 +22,17 @@ pub struct Recipes {
     pub reached: IndexMap<OperationId, Recipe>,
     /// For a call that makes or renames something, the call that deletes it.
     pub clean_ups: BTreeMap<OperationId, Call>,
+    /// For a create or an update, a call with more optional fields than its recipe has.
+    pub fullest: BTreeMap<OperationId, Call>,
+    /// For a create whose body has alternatives, a call for each of the others, with its name.
+    pub variants: BTreeMap<OperationId, Vec<(String, Call)>>,
     /// For a read, where it lists what its set-up made.
     pub listings: BTreeMap<OperationId, Listing>,
-    /// How a test gets a token of its own, where the user configured no credentials.
+    /// How a test gets an account and a token of its own.
     pub session: Option<Session>,
+    /// The user of antigen.yml who plays the stranger.
+    pub stranger: Option<usize>,
+    pub pool: Pool,
     makers: BTreeSet<OperationId>,
     /// What first filled a path's parameter, by the path up to it and by its name.
     bindings: HashMap<(String, String), Link>,
@@ -39,11 +48,13 @@ pub struct Session {
     pub token: Link,
     pub header: String,
     pub prefix: String,
+    /// Whether tests act as the user of antigen.yml, and sign one up only for a call that changes its own account.
+    pub is_occasional: bool,
 }
 
 impl Recipes {
-    pub fn new(spec: &Spec) -> Self {
-        Self { atlas: Atlas::of(spec), ..Self::default() }
+    pub fn new(spec: &Spec, ownership: &Ownership) -> Self {
+        Self { atlas: Atlas::of(spec, ownership), ..Self::default() }
     }
 
     pub fn call(&self, operation: OperationId) -> &Call {
@@ -67,11 +78,44 @@ impl Recipes {
         }
     }
 
+    /// What one user has made is deleted by that user, unless the delete needs another.
+    pub fn clean_up_of(&self, call: &Call) -> Option<Call> {
+        let delete = self.clean_ups.get(&call.operation)?;
+        let is_by_maker = delete.actor == Actor::Owner && matches!(call.actor, Actor::User(_));
+        Some(Call { actor: if is_by_maker { call.actor } else { delete.actor }, ..delete.clone() })
+    }
+
     pub fn is_login(&self, operation: OperationId) -> bool {
         self.session.as_ref().is_some_and(|session| session.token.operation == operation)
     }
 
-    /// Whether it brings something into being.
+    /// The session that every test uses that needs credentials.
+    pub fn usual_session(&self) -> Option<&Session> {
+        self.session.as_ref().filter(|session| !session.is_occasional)
+    }
+
+    /// The login that a test makes with what this operation has signed up.
+    pub fn login_after(&self, sign_up: OperationId) -> Option<OperationId> {
+        let login = self.usual_session()?.token.operation;
+        self.set_up(self.call(login)).contains(&sign_up).then_some(login)
+    }
+
+    pub fn is_signed_in(&self, call: &Call) -> bool {
+        call.after.iter().any(|&earlier| self.is_login(earlier))
+    }
+
+    /// Whether what it gives is the test's to change and delete.
+    pub fn makes_own(&self, operation: OperationId) -> bool {
+        let is_own = |recipe: &Recipe| !recipe.sample.is_unproven || recipe.call.is_permitted;
+        self.is_maker(operation) && self.reached.get(&operation).is_some_and(is_own)
+    }
+
+    /// Whether its reply is about a new thing. That of an action is mostly about the thing that it acts on.
+    pub fn creates(&self, operation: OperationId) -> bool {
+        self.is_maker(operation) && !self.atlas.is_action(operation)
+    }
+
+    /// Whether it may bring something into being.
     pub fn is_maker(&self, operation: OperationId) -> bool {
         self.makers.contains(&operation)
     }
@@ -99,6 +143,7 @@ impl Recipes {
             }
         }
         self.makers.extend(self.makes(spec, &call).then_some(id));
+        self.pool.add(self.atlas.subject(id), &sample);
         self.reached.insert(id, Recipe { call, sample });
         let makers = match operation.method.as_str() {
             "DELETE" => self.makers_of(self.atlas.subject(id), id).map(|maker| maker.call.operation).collect(),
@@ -113,7 +158,7 @@ impl Recipes {
     fn makes(&self, spec: &Spec, call: &Call) -> bool {
         let operation = &spec.operations[call.operation];
         match operation.method.as_str() {
-            _ if call.guard.is_some() => false,
+            _ if call.runs_alone && destroys(operation) => false,
             "POST" | "PUT" if call.path.last().is_some_and(|(_, id)| id.is_fresh()) => true,
             "POST" => !self.atlas.only_reads(call.operation) && !words::ends_in_parameter(&operation.path),
             _ => self.puts_new_item(spec, call),
@@ -129,8 +174,22 @@ impl Recipes {
             && !self.atlas.on_items_of(self.atlas.outline(call.operation)).is_empty()
     }
 
+    /// The lists of the collection that an operation is at, or directly under.
+    pub fn lists_emptied_by(&self, id: OperationId) -> impl Iterator<Item = OperationId> + use<'_> {
+        let outline = self.atlas.outline(id);
+        let parent = outline.split_last().map(|(_, parent)| parent).filter(|parent| !parent.is_empty());
+        let places = [outline].into_iter().chain(parent);
+        places
+            .flat_map(|place| self.atlas.at(place))
+            .copied()
+            .filter(|&list| self.listings.contains_key(&list) && self.atlas.only_reads(list))
+    }
+
     /// The plainest call of this method on the one thing that `maker` makes.
     pub fn on_product_of(&self, maker: OperationId, method: &str) -> Option<Call> {
+        if method == "DELETE" && !self.makes_own(maker) {
+            return None;
+        }
         let candidates = self.atlas.about(&[method], self.atlas.subject(maker), maker).into_iter();
         let on_items = candidates.filter(|&id| self.atlas.outline(id).last().is_some_and(|last| last == "{}"));
         let calls = on_items.filter_map(|id| self.aimed_at(&self.reached.get(&id)?.call, &self.reached[&maker]));
@@ -143,7 +202,8 @@ impl Recipes {
             return None;
         };
         let (id, at_hand) = (maker.call.operation, self.set_up(&maker.call));
-        let mut aimed = Call { after: Vec::new(), ..call.clone() };
+        let is_permitted = call.is_permitted || maker.call.is_permitted;
+        let mut aimed = Call { after: Vec::new(), is_permitted, ..call.clone() };
         for (_, value) in &mut aimed.path {
             match value {
                 Expr::Link(link) if link.operation == *proved_on && !at_hand.contains(proved_on) => {
@@ -158,8 +218,8 @@ impl Recipes {
         let (own, others) = (self.atlas.outline(id), self.atlas.outline(call.operation));
         let is_same_place = *proved_on == id || others.starts_with(own) && others.len() <= own.len() + 1;
         let stands_alone = call.links().iter().all(|link| link.operation == *proved_on) && call.path.len() > 1;
-        let is_plain =
-            call.body.is_none() && call.query.is_empty() && call.headers.is_empty() && call.cookies.is_empty();
+        let has_plain_headers = call.headers.iter().all(|(_, value)| *value == Expr::CurrentETag);
+        let is_plain = call.body.is_none() && call.query.is_empty() && has_plain_headers && call.cookies.is_empty();
         (is_plain && (is_same_place || stands_alone) && aimed.target() == Some(id)).then_some(aimed)
     }
 

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use antigen_engine::{Exploration, Finding, Observation, PlannedOperation, Result, Unreached};
+use antigen_engine::{ExpectationSource, Exploration, Finding, FindingKind, PlannedOperation, Result, Unreached};
 use antigen_openapi::Spec;
 
 use crate::call::{Call, OperationId};
 use crate::explore::{self, Knowledge, Obstacle};
-use crate::scenario::Purpose;
+use crate::scenario::{Bug, Purpose};
 use crate::{BuiltinSettings, java};
 
 /// A line names this many of the operations that give one undocumented status.
@@ -16,21 +16,23 @@ const MAX_NAMED: usize = 3;
 /// In the order of trying, and then those that are left out. `settings` must not be live.
 pub fn plan(settings: &BuiltinSettings) -> Result<Vec<PlannedOperation>> {
     let (spec, mut known) = (&settings.spec, explore::foresee(settings)?);
-    java::name_tests(spec, &mut known.scenarios);
+    java::name_tests(spec, &mut known);
     let mut tests: BTreeMap<OperationId, Vec<String>> = BTreeMap::new();
     for scenario in &known.scenarios {
         tests.entry(scenario.call.operation).or_default().push(format!("{}.{}", scenario.name.0, scenario.name.1));
     }
-    let tried = known.recipes.reached.iter().map(|(id, recipe)| PlannedOperation {
+    let is_planned = |id: &OperationId| tests.contains_key(id);
+    let planned: Vec<_> = known.recipes.reached.iter().filter(|(id, _)| is_planned(id)).collect();
+    let others: Vec<_> = spec.operations.iter().enumerate().filter(|(id, _)| !is_planned(id)).collect();
+    let tried = planned.into_iter().map(|(id, recipe)| PlannedOperation {
         operation: spec.operations[*id].to_string(),
         set_up: set_up(spec, &known, &recipe.call),
         tests: tests.remove(id).unwrap_or_default(),
         left_out: None,
     });
-    let others = spec.operations.iter().enumerate().filter(|(id, _)| !known.recipes.reached.contains_key(id));
-    let left_out = others.map(|(id, operation)| {
+    let left_out = others.into_iter().map(|(id, operation)| {
         let reason = match known.obstacles.get(&id) {
-            _ if settings.api.exclusions.excludes(&operation.method, &operation.path) => "excluded".to_owned(),
+            _ if settings.api.exclusions.matches(&operation.method, &operation.path) => "excluded".to_owned(),
             Some(obstacle) => format!("{}. {}", obstacle.reason, obstacle.remedy),
             None => "it is the login, which every test calls".to_owned(),
         };
@@ -45,58 +47,74 @@ pub fn plan(settings: &BuiltinSettings) -> Result<Vec<PlannedOperation>> {
 }
 
 pub fn exploration(settings: &BuiltinSettings, known: &Knowledge) -> Exploration {
-    let mask = |text: &String| settings.secrets.mask(text);
-    let findings = known.scenarios.iter().filter_map(|scenario| {
-        let (finding, (class, method)) = (scenario.finding.as_ref()?, &scenario.name);
-        let mut set_up = set_up(&settings.spec, known, &scenario.call);
-        set_up.extend(scenario.follow_up.iter().map(|_| settings.spec.operations[scenario.call.operation].to_string()));
-        Some(Finding {
+    let mask = |text: &String| settings.secrets.mask_own_text(text);
+    let describe = |finding: &Bug, set_up: Vec<String>, (class, method): (&String, &String)| {
+        let source = match finding.kind {
+            FindingKind::ServerDown | FindingKind::ServerError | FindingKind::SurvivesDelete => ExpectationSource::Http,
+            FindingKind::LostWrite | FindingKind::FailingTest => ExpectationSource::SentValue,
+            _ => ExpectationSource::Spec,
+        };
+        Finding {
             summary: mask(&finding.summary),
             test: format!("{class}.{method}"),
             set_up,
-            curl: mask(&finding.curl),
-        })
+            curl: settings.secrets.mask(&finding.curl),
+            kind: finding.kind,
+            operation: settings.spec.operations[finding.operation].to_string(),
+            source,
+            location: None,
+            cause: mask(&finding.cause),
+        }
+    };
+    let findings = known.scenarios.iter().filter_map(|scenario| {
+        let (finding, (class, method)) = (scenario.finding.as_ref()?, &scenario.name);
+        // The curl line is that of the last call, but for a lost write it is that of the write.
+        let mut set_up = set_up(&settings.spec, known, &scenario.call);
+        match &scenario.purpose {
+            Purpose::KeepsWrite { write, .. } => set_up.truncate(*write),
+            _ => set_up.extend(
+                scenario.follow_up.iter().map(|_| settings.spec.operations[scenario.call.operation].to_string()),
+            ),
+        }
+        Some(describe(finding, set_up, (class, method)))
+    });
+    let of_plans = known.plans.iter().filter_map(|plan| {
+        let last = plan.steps.iter().rposition(|step| step.call.operation == plan.operation)?;
+        let set_up = plan.steps[..last].iter().map(|step| settings.spec.operations[step.call.operation].to_string());
+        Some(describe(plan.finding.as_ref()?, set_up.collect(), (&plan.name.0, &plan.name.1)))
     });
     Exploration {
-        unreached: unreached(settings, known),
-        findings: findings.collect(),
+        unreached: untested(settings, known, false),
+        left_out: untested(settings, known, true),
+        findings: findings.chain(of_plans).collect(),
         spec_gaps: spec_gaps(&settings.spec, known),
         unmet_requirements: settings.requirements.iter().map(mask).collect(),
     }
-}
-
-/// The first exchange of each operation and status.
-pub fn observations(spec: &Spec, known: &Knowledge) -> Vec<Observation> {
-    let mut first = BTreeMap::new();
-    let runs = known.scenarios.iter().filter(|scenario| scenario.finding.is_none()).flat_map(|it| it.runs.first());
-    for exchange in runs.flat_map(|run| &run.exchanges) {
-        first.entry((exchange.operation, exchange.status)).or_insert_with(|| Observation {
-            operation: spec.operations[exchange.operation].to_string(),
-            status: exchange.status,
-            sent: exchange.sent.clone(),
-            reply: exchange.reply.clone().unwrap_or_default(),
-        });
-    }
-    first.into_values().collect()
 }
 
 fn set_up(spec: &Spec, known: &Knowledge, call: &Call) -> Vec<String> {
     known.recipes.set_up(call).into_iter().map(|step| spec.operations[step].to_string()).collect()
 }
 
-/// Each operation that is neither excluded nor tested.
-fn unreached(settings: &BuiltinSettings, known: &Knowledge) -> Vec<Unreached> {
+/// The operations that are neither excluded nor tested: those that are not safe to call, or the others.
+fn untested(settings: &BuiltinSettings, known: &Knowledge, are_left_out: bool) -> Vec<Unreached> {
     let logins = explore::logins(settings);
     let successes = known.scenarios.iter().filter(|it| it.purpose == Purpose::Succeeds && it.finding.is_none());
     let tested: BTreeSet<_> = successes.map(|scenario| scenario.call.operation).collect();
     let untested = settings.spec.operations.iter().enumerate().filter(|(id, operation)| {
         !tested.contains(id)
-            && !settings.api.exclusions.excludes(&operation.method, &operation.path)
+            && known.obstacles.get(id).is_some_and(|obstacle| obstacle.is_left_out) == are_left_out
+            && !settings.api.exclusions.matches(&operation.method, &operation.path)
             && !logins.iter().any(|login| std::ptr::eq(*login, *operation))
     });
     let describe = |(id, operation): (OperationId, &antigen_openapi::Operation)| {
-        let Obstacle { reason, remedy } = known.obstacles.get(&id).cloned().unwrap_or_else(Obstacle::out_of_time);
-        Unreached { operation: operation.to_string(), reason, remedy }
+        let Obstacle { reason, remedy, .. } = known.obstacles.get(&id).cloned().unwrap_or_else(Obstacle::out_of_time);
+        let earlier = std::iter::successors(Some(id), |id| known.obstacles.get(id)?.needs).skip(1);
+        // Two operations may each need the other's thing.
+        let chain: Vec<OperationId> = earlier.take(known.obstacles.len()).collect();
+        let root = chain.last().filter(|root| known.obstacles.get(root).is_some_and(|it| it.needs.is_none()));
+        let needs = root.map(|&root| settings.spec.operations[root].to_string());
+        Unreached { operation: operation.to_string(), reason, remedy, needs }
     };
     untested.map(describe).collect()
 }

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use antigen_openapi::Shape;
 use serde_json::Value;
 use time::OffsetDateTime;
 use time::format_description::well_known::Rfc3339;
@@ -10,6 +11,8 @@ use time::format_description::well_known::Rfc3339;
 pub enum Key {
     Name(String),
     First,
+    /// The first element of a list that has this text at these names.
+    FirstWith(Vec<String>, String),
 }
 
 impl Key {
@@ -28,14 +31,20 @@ impl Key {
 }
 
 pub fn value_at<'a>(value: &'a Value, keys: &[Key]) -> Option<&'a Value> {
-    keys.iter().try_fold(value, |value, key| key.as_name().map_or(value.get(0), |name| value.get(name)))
+    keys.iter().try_fold(value, |value, key| match key {
+        Key::Name(name) => value.get(name),
+        Key::First => value.get(0),
+        Key::FirstWith(names, text) => {
+            value.as_array()?.iter().find(|entry| names.iter().fold(*entry, |holder, name| &holder[name]) == text)
+        }
+    })
 }
 
 /// Like `value_at`, but a list on the way must have one element: the order of more may change.
 pub fn sole_value_at<'a>(value: &'a Value, keys: &[Key]) -> Option<&'a Value> {
     keys.iter().try_fold(value, |value, key| match key {
         Key::Name(name) => value.get(name),
-        Key::First => value.get(0).filter(|_| value.get(1).is_none()),
+        _ => value.get(0).filter(|_| value.get(1).is_none()),
     })
 }
 
@@ -94,4 +103,12 @@ pub fn same(one: &Value, other: &Value) -> bool {
     one == other
         || is_fraction && one.as_f64() == other.as_f64()
         || instant(one).is_some_and(|time| instant(other) == Some(time))
+}
+
+/// The shapes of the object that holds a place, and of the place.
+pub fn shapes_at<'s>(root: &Shape<'s>, keys: &[Key]) -> (Shape<'s>, Shape<'s>) {
+    keys.iter().fold((root.clone(), root.clone()), |(_, holder), key| {
+        let member = key.as_name().map_or_else(|| holder.items(), |name| holder.member(name));
+        (holder, member)
+    })
 }

@@ -1,21 +1,28 @@
 package {{ package }};
 
-{% if has_lock %}
+import static org.assertj.core.api.Assertions.assertThat;
+{% if has_disposable %}
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
-
 {% endif %}
+
 import java.net.URI;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 
 /** Gives a test its requests, with the base URL and credentials filled in, and removes what the test made. */
 abstract class ApiClient {
+    private static final int MAX_TRIES = 30;
+
     private final Request.Session session =
             new Request.Session(setting({{ base_url.property }}, {{ base_url.variable }}, {{ default_base_url }}));
 {% if has_lock %}
     private final ServerLock lock = new ServerLock(URI.create(session.baseUrl()));
 {% endif %}
+    private final Map<String, Credentials> others = new HashMap<>();
     private Credentials credentials = new Credentials();
+    private Credentials previous = credentials;
 {% for method in ["get", "post", "put", "patch", "delete"] %}
 
     Request {{ method }}(String path, Object... pathParameters) {
@@ -61,23 +68,74 @@ abstract class ApiClient {
 
     /** Goes on as no one. What was made so far is still deleted by whoever made it. */
     void switchUser() {
+        previous = credentials;
         credentials = new Credentials();
     }
 
-    void deleteAfterTest(String path, Object... pathParameters) {
-        session.cleanUps().push(delete(path, pathParameters));
+    /** Goes on as the user before the last {@link #switchUser}. */
+    void switchBack() {
+        credentials = previous;
     }
+
+    /** The credentials of a user, who logs in once in a test. The current user stays the same. */
+    Credentials credentialsOf(String user, Runnable logIn) {
+        return others.computeIfAbsent(user, name -> credentialsFrom(logIn));
+    }
+
+    private Credentials credentialsFrom(Runnable logIn) {
+        Credentials current = credentials;
+        credentials = new Credentials();
+        try {
+            logIn.run();
+            return credentials;
+        } finally {
+            credentials = current;
+        }
+    }
+
+    /** For reads of a list that others add to. It fails once it has failed twice in the very same way. */
+    void retryingIfChanged(Runnable reads) {
+        String lastFailure = "";
+        for (int tries = 1; ; tries++) {
+            try {
+                reads.run();
+                return;
+            } catch (AssertionError failure) {
+                if (tries == MAX_TRIES || lastFailure.equals(failure.getMessage())) {
+                    throw failure;
+                }
+                lastFailure = String.valueOf(failure.getMessage());
+            }
+        }
+    }
+
+    /** Stops the test unless the reply holds the random value that it sent. The thing could be someone else's. */
+    void requireOwn(Reply created, String field) {
+        assertThat(created).agreesWith(created.sent(), field);
+    }
+
+    void deleteAfterTest(String path, Object... pathParameters) {
+        deleteAfterTest(delete(path, pathParameters));
+    }
+
+    void deleteAfterTest(Request delete) {
+        session.cleanUps().push(delete);
+    }
+{% if has_disposable %}
+
+    /** For a test that changes data that it did not make. */
+    void assumeDisposableServer() {
+        assumeTrue(
+                Boolean.parseBoolean(setting({{ disposable.property }}, {{ disposable.variable }}, "false")),
+                "This test changes data that it did not make. If the server may be wrecked, set "
+                        + {{ disposable.setting }});
+    }
+{% endif %}
 {% if has_lock %}
 
-    /** For a test that acts on a whole collection. It is skipped where other runs of the suite cannot be kept out. */
+    /** Keeps other runs of the suite on this machine away from the server until the test ends. */
     void runAlone() {
-        assumeTrue(lock.isServerOnThisMachine(), "The server is on another machine, where others may be using it");
         lock.takeAlone();
-    }
-
-    /** Skips the test rather than touch what it did not make. */
-    void assumeEmpty(Json list) {
-        assumeTrue(List.of().equals(list.value()), "The collection holds data that this test did not make");
     }
 {% endif %}
 

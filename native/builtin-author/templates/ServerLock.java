@@ -27,10 +27,6 @@ final class ServerLock {
         this.server = server;
     }
 
-    boolean isServerOnThisMachine() {
-        return String.valueOf(server.getHost()).matches("localhost|127(\\.\\d+){3}|\\[::1]");
-    }
-
     void share() {
         take(ThreadLocalRandom.current().nextLong(1, BYTES), 1);
     }
@@ -52,10 +48,10 @@ final class ServerLock {
     }
 
     private void take(long start, long length) {
-        if (file != null || !isServerOnThisMachine()) {
+        if (file != null) {
             return;
         }
-        String name = "api-tests-%x-%d.lock".formatted(System.getProperty("user.name").hashCode(), server.getPort());
+        String name = "api-tests-%x.lock".formatted((System.getProperty("user.name") + server.getAuthority()).hashCode());
         try {
             file = FileChannel.open(Path.of(System.getProperty("java.io.tmpdir"), name), CREATE, WRITE);
             // The first byte is the queue: while one test waits to be alone, no other starts.

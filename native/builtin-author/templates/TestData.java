@@ -43,6 +43,11 @@ final class TestData {
         return UUID.randomUUID().toString();
     }
 
+    /** A number that is too large to be the id of anything that is there. */
+    static int unusedId() {
+        return RANDOM.nextInt({{ unused_ids[0] }}, {{ unused_ids[1] }});
+    }
+
     static String hoursFromNow(int hours) {
         return Instant.now().plus(hours, ChronoUnit.HOURS).truncatedTo(ChronoUnit.SECONDS).toString();
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use antigen_builtin_author::{BuiltinSettings, plan};
 use antigen_engine::{Events, Secrets};
 use antigen_openapi::Spec;
+use antigen_ownership::Ownership;
 use serde_json::{Value, json};
 
 const SEED: &str = include_str!("damaged_specs.json");
@@ -16,7 +17,19 @@ fn planned(text: &[u8]) -> Option<usize> {
     let spec = Spec::load(file.path()).inspect_err(|error| assert!(error.hint.is_some(), "{error}")).ok()?;
     let (count, (api, package, requirements)) = (spec.operations.len(), Default::default());
     let (spec, secrets, events) = (Arc::new(spec), Secrets::default(), Events::new(drop));
-    let settings = BuiltinSettings { spec, api, package, live: false, requirements, timeout: None, secrets, events };
+    let (ownership, restarts) = (Arc::new(Ownership::new(Arc::clone(&spec), Default::default(), events.clone())), None);
+    let settings = BuiltinSettings {
+        spec,
+        api,
+        ownership,
+        restarts,
+        package,
+        live: false,
+        requirements,
+        timeout: None,
+        secrets,
+        events,
+    };
     assert_eq!(plan(&settings).unwrap().len(), count);
     Some(count)
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use antigen_engine::{Error, Result};
+use antigen_engine::{Error, Result, SourceText};
 use antigen_units::git;
 
 use crate::Subject;
@@ -37,8 +37,8 @@ pub fn read(project: &Path, since: Option<&str>) -> Result<Subject> {
         let diff = run(&[&options[..], &base, &["--", file]].concat())
             .map_err(|cause| Error::unavailable(format!("Git cannot show how {file} has changed: {cause}")))?;
         // Git shows nothing of a file that it does not track yet.
-        let whole = || format!("New file {file}:\n{}", std::fs::read_to_string(project.join(file)).unwrap_or_default());
-        parts.push(if diff.is_empty() { whole() } else { diff });
+        let whole = || SourceText::read(&project.join(file)).map(|it| format!("New file {file}:\n{}", it.text));
+        parts.push(if diff.is_empty() { whole()? } else { diff });
     }
     let text = parts.join("\n\n");
     if text.len() > MAX_BYTES {

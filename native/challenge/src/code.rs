@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use antigen_engine::unit::Unit;
+use antigen_engine::{Events, SourceText};
 use antigen_source::{Language, read_unit};
 
 use crate::outline::{Outline, words_in};
@@ -22,12 +23,15 @@ pub struct Code {
 }
 
 impl Code {
-    pub fn read(project: &Path, files: &[String], language: Language) -> Self {
+    pub fn read(project: &Path, files: &[String], language: Language, events: &Events) -> Self {
         let read = |file: &String| {
             let own =
                 Language::of(file).filter(|own| Language::mixes_with(*own, language) && is_main_code(project, file))?;
-            let bytes = std::fs::read(project.join(file)).ok().filter(|it| it.len() < MAX_SOURCE_BYTES)?;
-            Some(read_unit(file, own, &String::from_utf8_lossy(&bytes).replace("\r\n", "\n")))
+            let source = SourceText::read(&project.join(file)).ok().filter(|it| it.text.len() < MAX_SOURCE_BYTES)?;
+            if !source.is_utf8 {
+                events.warning(SourceText::warning(file));
+            }
+            Some(read_unit(file, own, &source.text.replace("\r\n", "\n")))
         };
         let units: Vec<Unit> = files.iter().filter_map(read).collect();
         let of_unit = |unit: &Unit| {

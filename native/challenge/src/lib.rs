@@ -24,8 +24,7 @@ mod tester;
 mod trial;
 
 pub use coder::{Coder, Signal};
-pub use runners::{JVM_COMMAND, serve_jvm};
-pub use sandbox::{Bubblewrap, Limits};
+pub use sandbox::Limits;
 pub use site::{Copier, Settings, Site};
 pub use subject::Subject;
 pub use survey::Survey;

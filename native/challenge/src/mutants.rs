@@ -1,9 +1,8 @@
-//! Scores the passing tests with `antigen debt`, run on the copy and within its limits.
+//! Scores the passing tests by mutants, with the judge of `unit`.
 
-use antigen_ecosystems::program::{Ended, capture};
 use antigen_engine::unit::Unit;
-use antigen_engine::{Error, MeasuredFile, Measurement, MutantVerdict, Result, files};
-use serde_json::Value;
+use antigen_engine::{Error, Judge, MeasuredFile, Measurement, MutantVerdict, Result, Suite, files};
+use antigen_units::{CodeJudge, Rigour};
 
 use crate::code::Code;
 use crate::outline::Outline;
@@ -17,40 +16,32 @@ pub async fn score(
     passing: &Outline,
     code: &Code,
 ) -> Result<Measurement> {
-    let mut targets = code.used_by(passing);
-    if let Subject::Change { files, .. } = &site.settings.subject {
-        targets = code.units.iter().filter(|unit| files.contains(&unit.file)).collect();
-    }
-    if targets.is_empty() {
+    let wanted: Vec<&String> = match &site.settings.subject {
+        Subject::Change { files, .. } => files.iter().collect(),
+        Subject::Task(_) => code.used_by(passing).into_iter().map(|unit| &unit.file).collect(),
+    };
+    if wanted.is_empty() {
         return Err(Error::unavailable("They call no function of the code by name."));
     }
     files::write(&site.copy.join(file), &passing.source)?;
-    // The project's own settings may need variables that were not passed on.
-    let settings = site.scratch().join("antigen.yml");
-    files::write(&settings, "version: 1\n")?;
-    let mut command = runner.antigen(passing).await?;
-    command.args(["debt", "--format", "json", "--config"]).arg(settings);
-    command.args(targets.iter().flat_map(|unit| ["--target", &unit.file]));
-    command.envs(antigen_toolchains::cache_folder().map(|folder| ("ANTIGEN_CACHE_DIR", folder)));
-    let limit = site.settings.mutation_timeout;
-    let Ended { status, printed: text, .. } = capture(command, limit).await?;
-    if status.is_none() {
-        return Err(Error::unavailable(format!("The mutants took longer than {limit:?} (timeouts.metatest).")));
-    }
-    tracing::debug!("{text}");
-    let events: Vec<Value> = text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
-    let last = |name: &str| events.iter().rfind(|event| event["event"] == name);
-    let measured = last("assessed").and_then(|event| serde_json::from_value::<Measurement>(event.clone()).ok());
-    let Some(mut measurement) = measured else {
-        let cause = last("error").and_then(|event| event["message"].as_str());
-        return Err(Error::unavailable(cause.unwrap_or("The run of the mutants crashed.")));
-    };
+    let modules = runner.modules(passing, site.for_modules(site.settings.mutation_timeout)).await?;
+    let mut modules = modules.into_iter().filter(|it| it.tests().iter().any(|(name, _)| name == file));
+    let mut module = modules.next().ok_or_else(|| Error::unavailable("They are in no module that has code."))?;
+    let errors = module.prepare().await?;
+    let is_target = |unit: &&Unit| wanted.contains(&&unit.file) && errors.iter().all(|error| error.file != unit.file);
+    let targets: Vec<Unit> = module.units().iter().filter(is_target).cloned().collect();
+    let rigour = Rigour { has_mutants: true, reruns: 1 };
+    let mut judge = CodeJudge::new(&*module, &targets, None, rigour, &[], &site.settings.secrets);
+    let unfit = || Error::unavailable("They do not pass where mutants are run.");
+    let build = module.compile(&Suite::default(), &targets).await?.map_err(|_| unfit())?;
+    let (clean_run, _) = judge.run_clean(build).await?.map_err(|_| unfit())?;
+    let mut measurement = judge.judge(clean_run).await?.measurement().cloned().ok_or_else(unfit)?;
     if let Some(note) = measurement.set_aside.first() {
         return Err(Error::unavailable(format!("One fails where mutants are run: {note}")));
     }
     let reached = |file: &MeasuredFile| Some(reached(file, targets.iter().find(|unit| unit.file == file.file)?));
     measurement.files = measurement.files.iter().filter_map(reached).filter(|it| !it.mutants.is_empty()).collect();
-    (measurement.shortfalls, measurement.flaws) = Default::default();
+    measurement.flaws.clear();
     Ok(measurement)
 }
 

@@ -82,7 +82,7 @@ impl Asking<'_> {
                 environment.render_str(template, Serde(&facts))
             });
             let text = text.map_err(|cause| Error::unavailable(format!("Cannot build the prompt: {cause}")))?;
-            Ok::<_, Error>(settings.secrets.distinctive().mask(text.trim()))
+            Ok::<_, Error>(text.trim().to_owned())
         };
         let prompt = Prompt { prefix: render(include_str!("../prompts/rules.md"))?, body: render(template)? };
         let (key, folder) = (files::digest(prompt.whole()), Some(FOLDER.to_owned()));

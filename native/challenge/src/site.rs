@@ -6,16 +6,15 @@ use std::time::Duration;
 
 use antigen_engine::challenge::Challenge;
 use antigen_engine::{Error, Events, Result, Secrets, Shelf, Step, Suite, Toolchain};
+use antigen_sandbox::copy;
 use antigen_source::Language;
+use antigen_units::TestSandbox;
 use async_trait::async_trait;
-use tempfile::TempDir;
 
 use crate::code::Code;
 use crate::outline::Outline;
-use crate::sandbox::Sandbox;
 use crate::survey::is_test;
-use crate::{Bubblewrap, Coder, Limits, Subject, Survey, place};
-use antigen_ecosystems::copy;
+use crate::{Coder, Limits, Subject, Survey, place};
 
 pub struct Settings {
     /// Absolute.
@@ -36,12 +35,12 @@ pub struct Settings {
 
 pub struct Site {
     pub(crate) settings: Settings,
-    pub(crate) sandbox: Sandbox,
+    pub(crate) limits: Limits,
+    pub(crate) sandbox: TestSandbox,
     pub(crate) copy: PathBuf,
     /// Once the coder is done.
     pub(crate) code: OnceLock<Code>,
     record: Mutex<Record>,
-    _scratch: TempDir,
 }
 
 #[derive(Default)]
@@ -49,7 +48,7 @@ pub(crate) struct Record {
     pub challenge: Challenge,
     /// The latest tests, with those that were then set aside as broken.
     pub written: Option<Outline>,
-    /// Those of the last run in which all were bound.
+    /// Those of the last run in which all were bound, less those that would do harm in the project.
     pub bound: Option<Outline>,
 }
 
@@ -60,16 +59,38 @@ pub struct Copier<'a> {
 }
 
 impl Site {
-    pub fn open(settings: Settings, limits: Limits, bubblewrap: Bubblewrap) -> Result<Self> {
-        let scratch = copy::scratch()?;
-        let folder = scratch.path().to_owned();
-        let (copy, sandbox) = (folder.join("project"), Sandbox::new(limits, bubblewrap, folder)?);
-        Ok(Self { settings, sandbox, copy, code: OnceLock::new(), record: Mutex::default(), _scratch: scratch })
+    pub fn open(settings: Settings, limits: Limits) -> Result<Self> {
+        if let Subject::Change { text, .. } = &settings.subject {
+            settings.secrets.learn_text(text);
+        }
+        let sandbox = limits.sandbox()?;
+        let copy = sandbox.sandbox.folder().join("project");
+        Ok(Self { settings, limits, sandbox, copy, code: OnceLock::new(), record: Mutex::default() })
+    }
+
+    /// For the modules of `unit`, which run the JVM's tests and all mutants.
+    pub(crate) fn for_modules(&self, test_timeout: Duration) -> antigen_units::Settings {
+        antigen_units::Settings {
+            project: self.copy.clone(),
+            work: self.scratch().join("units"),
+            knowledge_base: None,
+            tests: Vec::new(),
+            has_strong_mutants: false,
+            jobs: std::thread::available_parallelism().map_or(1, usize::from),
+            build_timeout: self.settings.build_timeout,
+            test_timeout,
+            mutation_timeout: self.settings.mutation_timeout,
+            sandbox: self.limits.policy(),
+            variables: self.limits.variables.clone(),
+            python: None,
+            secrets: self.settings.secrets.clone(),
+            events: Events::new(|_| {}),
+        }
     }
 
     /// Holds the copy, and so must be hidden from an agent.
     pub fn scratch(&self) -> &Path {
-        &self.sandbox.scratch
+        self.sandbox.sandbox.folder()
     }
 
     pub(crate) fn record(&self) -> MutexGuard<'_, Record> {
@@ -79,7 +100,7 @@ impl Site {
     pub fn challenge(&self) -> Challenge {
         let record = self.record();
         let is_on_jvm = record.written.as_ref().is_some_and(|it| it.language.is_jvm());
-        let confinement = self.sandbox.confinement(is_on_jvm);
+        let confinement = self.confinement(is_on_jvm);
         Challenge { verdict: record.challenge.ruling(), confinement, ..record.challenge.clone() }
     }
 
@@ -104,7 +125,7 @@ impl Site {
             !project.join(name).starts_with(self.scratch()) && !has_variables(name) && !is_test(project, name)
         });
         copy::make(project, &names, &self.copy)?;
-        let code = Code::read(&self.copy, &names, language);
+        let code = Code::read(&self.copy, &names, language, &self.settings.events);
         if code.units.is_empty() {
             let title = language.title();
             return Err(Error::bad_input(format!(
@@ -113,8 +134,7 @@ impl Site {
             ))
             .hint("Check that the code was written there, or name its language with --language."));
         }
-        let credentials = code.units.iter().flat_map(antigen_units::credentials_in);
-        credentials.for_each(|secret| self.settings.secrets.add(secret));
+        code.units.iter().for_each(|unit| self.settings.secrets.learn_text(&unit.source));
         Ok(code)
     }
 }

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use antigen_ecosystems::copy;
 use antigen_ecosystems::node::{Framework, Manifest};
 use antigen_engine::Result;
+use antigen_sandbox::copy;
 use antigen_source::Language;
 
 use crate::Subject;

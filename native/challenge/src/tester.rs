@@ -77,7 +77,7 @@ impl<'a> Tester<'a> {
         };
         self.site.record().written = Some(outline.clone());
         let objections = outline.objections(subject);
-        let listed: Vec<String> = objections.iter().map(|(test, reason)| format!("{test}: {reason}")).collect();
+        let listed: Vec<String> = objections.iter().map(|it| format!("{}: {}", it.test, it.reason)).collect();
         let is_asked_for =
             |name: &&str| [format!("`{name}`"), format!("{name}(")].iter().any(|it| subject.text().contains(it));
         let own = outline.declarations().into_iter().find(|name| is_asked_for(name) && !name.contains("Test"));
@@ -90,16 +90,17 @@ impl<'a> Tester<'a> {
             }
             _ if objections.len() == outline.tests.len() => Some(listed.join("\n")),
             _ if !is_worth_asking => None,
-            _ if objections.len() * 3 > outline.tests.len() => Some(listed.join("\n")),
+            _ if objections.len() * 3 > outline.tests.len() || objections.iter().any(|it| !it.is_rejected) => {
+                Some(listed.join("\n"))
+            }
             _ => outline.has_syntax_error().then(|| "The file has a syntax error.".to_owned()),
         };
         if let Some(complaint) = complaint {
             self.has_given_up |= is_given;
             return Ok(Err(complaint));
         }
-        let fit = outline.keeping(|test| objections.iter().all(|(name, _)| *name != test.name));
-        let rejected = objections.into_iter().map(|(test, reason)| BrokenTest { test, reason, is_rejected: true });
-        self.site.record().challenge.broken.extend(rejected);
+        let fit = outline.keeping(|test| objections.iter().all(|it| it.test != test.name));
+        self.site.record().challenge.broken.extend(objections);
         self.complaint = None;
         Ok(Ok(fit))
     }

@@ -1,10 +1,11 @@
 //! The judge: it runs the tests, and tells code that is wrong from a test that is broken.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use antigen_ecosystems::copy::without_folder;
 use antigen_engine::{Error, Feedback, Judge, Proof, Result, Step, TestCounts, TestFailure, TestName, files};
 use antigen_source::Language;
+use antigen_units::SideEffect;
 use async_trait::async_trait;
 
 use crate::code::Code;
@@ -22,6 +23,10 @@ pub struct Trial<'a> {
     file: String,
     /// Each is settled once.
     packages: HashSet<String>,
+    /// What the last run did beyond its own files.
+    side_effects: Vec<SideEffect>,
+    /// The tests that would do harm outside the sandbox, each with the reason.
+    harmful: BTreeMap<String, String>,
 }
 
 /// Each test with how it failed, if it did; or why none could run.
@@ -29,7 +34,14 @@ type Results = Result<Vec<(Test, Option<Failure>)>, Vec<Failure>>;
 
 impl<'a> Trial<'a> {
     pub fn new(site: &'a Site) -> Self {
-        Self { site, runner: None, file: String::new(), packages: HashSet::new() }
+        Self {
+            site,
+            runner: None,
+            file: String::new(),
+            packages: HashSet::new(),
+            side_effects: Vec::new(),
+            harmful: BTreeMap::new(),
+        }
     }
 
     fn code(&self) -> Result<&'a Code> {
@@ -46,6 +58,7 @@ impl<'a> Trial<'a> {
         };
         loop {
             let mut sitting = runner.run(&self.file, outline).await?;
+            self.side_effects = [site.sandbox.take_side_effects(), runner.take_side_effects()].concat();
             let lacking =
                 sitting.failures().find(|it| it.missing.as_ref().is_some_and(|it| !self.packages.contains(it)));
             let Some((name, is_by_code)) = lacking.and_then(|it| Some((it.missing.clone()?, it.kind == Kind::Raised)))
@@ -59,15 +72,33 @@ impl<'a> Trial<'a> {
     }
 
     async fn results(&mut self, outline: &Outline) -> Result<Results> {
-        match self.sit(outline).await? {
-            Sitting::Ran(outcomes) => return Ok(Ok(runners::match_up(outline, outcomes))),
-            Sitting::Unloadable(failures) => return Ok(Err(failures)),
-            Sitting::Died(_) => {}
-        }
+        let whole = self.sit(outline).await?;
+        let side_effects = std::mem::take(&mut self.side_effects);
+        let denial = side_effects.iter().find(|it| it.is_denial()).map(SideEffect::reason);
+        let together = match (whole, &denial) {
+            (Sitting::Ran(outcomes), _) if side_effects.is_empty() => {
+                return Ok(Ok(runners::match_up(outline, outcomes)));
+            }
+            (Sitting::Ran(outcomes), _) => Some(runners::match_up(outline, outcomes)),
+            (Sitting::Unloadable(failures), Some(denial)) if failures.iter().any(|it| it.kind == Kind::Raised) => {
+                return Err(
+                    Error::unavailable("There is no verdict. The code does not load in the sandbox").hint(denial)
+                );
+            }
+            (Sitting::Unloadable(failures), _) => return Ok(Err(failures)),
+            (Sitting::Died(_), _) => None,
+        };
         // The control: a runner that dies with no test to run would make every test look like a finding.
         if let Sitting::Died(failure) = self.sit(&outline.keeping(|_| false)).await? {
+            let hint = "Check that importing the code does no work, or raise --time-limit or --memory-limit.";
             return Err(Error::unavailable(format!("The tests cannot be loaded: {}", failure.message))
-                .hint("Check that importing the code does no work, or raise --time-limit or --memory-limit."));
+                .hint(denial.as_deref().unwrap_or(hint)));
+        }
+        let at_start = std::mem::take(&mut self.side_effects);
+        if let Some(mut results) = together {
+            let new: Vec<SideEffect> = side_effects.into_iter().filter(|it| !it.is_among(&at_start)).collect();
+            self.trace(outline, &mut results, &new, &at_start).await?;
+            return Ok(Ok(results));
         }
         self.site.settings.events.notice("The run did not come to its end, so each test is run on its own.");
         let (mut results, mut deaths) = (Vec::new(), 0);
@@ -89,9 +120,42 @@ impl<'a> Trial<'a> {
                 }
             };
             failure.iter_mut().for_each(|it| it.line = None);
+            self.note_side_effects(test, &mut failure, &at_start);
             results.push((test.clone(), failure));
         }
         Ok(Ok(results))
+    }
+
+    /// Runs each test on its own, to find those that caused the `new` side effects of the whole run.
+    async fn trace(
+        &mut self,
+        outline: &Outline,
+        results: &mut [(Test, Option<Failure>)],
+        new: &[SideEffect],
+        at_start: &[SideEffect],
+    ) -> Result<()> {
+        let mut untraced: Vec<&SideEffect> = new.iter().filter(|it| it.is_denial()).collect();
+        for (test, failure) in results.iter_mut().filter(|_| !new.is_empty()) {
+            self.sit(&outline.keeping(|other| other.name == test.name)).await?;
+            untraced.retain(|it| !it.is_among(&self.side_effects));
+            self.note_side_effects(test, failure, at_start);
+        }
+        // Tests may cause a denial only together, and then any failure may come from it.
+        if let Some(denial) = untraced.first() {
+            let failures = results.iter_mut().filter_map(|(_, failure)| failure.as_mut());
+            failures.for_each(|failure| *failure = Failure::new(Kind::Unsure, denial.reason()));
+        }
+        Ok(())
+    }
+
+    /// The last run was of this test alone. If the sandbox stopped it, it shows nothing, even if it passed.
+    fn note_side_effects(&mut self, test: &Test, failure: &mut Option<Failure>, at_start: &[SideEffect]) {
+        if let Some(effect) = self.side_effects.iter().find(|it| !it.is_among(at_start)) {
+            self.harmful.insert(test.name.clone(), effect.reason());
+            if effect.is_denial() {
+                *failure = Some(Failure::new(Kind::Unsure, effect.reason()));
+            }
+        }
     }
 
     /// A failure that does not come again is no finding. One that ran into a limit has cost enough.
@@ -150,7 +214,12 @@ impl<'a> Trial<'a> {
                 }
             }
         }
-        record.bound = Some(outline.clone());
+        for (test, reason) in
+            self.harmful.iter().filter(|(test, _)| challenge.broken.iter().all(|it| it.test != **test))
+        {
+            self.site.settings.events.warning(format!("--keep leaves out {test}. {reason}"));
+        }
+        record.bound = Some(outline.keeping(|test| !self.harmful.contains_key(&test.name)));
     }
 }
 

@@ -5,7 +5,6 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use antigen_challenge::JVM_COMMAND;
 use antigen_config::{
     AuthorName, Gate, parse_amount, parse_duration, parse_protocol, parse_temperature, parse_threshold, parse_tokens,
 };
@@ -26,7 +25,7 @@ pub struct Arguments {
     pub global: Global,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Global {
     /// The project that the tests belong in
@@ -93,8 +92,6 @@ pub enum Command {
     Schema,
     /// Print the completions for a shell
     Completions { shell: clap_complete::Shell },
-    #[command(name = JVM_COMMAND, hide = true)]
-    ChallengeJvm { exchange: PathBuf },
     #[command(name = HOST_COMMAND, hide = true)]
     HostJvm { libjvm: PathBuf, options: PathBuf },
 }
@@ -133,6 +130,9 @@ pub struct Generate {
     /// Replace generated files even if they were edited
     #[arg(long)]
     pub overwrite: bool,
+    /// The API was meant to change, so rewrite the proved tests that now fail
+    #[arg(long)]
+    pub accept: bool,
     /// Have the model write the whole suite, without the built-in author's draft
     #[arg(long)]
     pub no_draft: bool,
@@ -257,9 +257,15 @@ pub struct Merge {
     /// The share of faults to catch: 0.9 or 90% [default: 100%]
     #[arg(long, value_name = "SHARE", value_parser = parse_threshold, env = "ANTIGEN_THRESHOLD")]
     pub threshold: Option<f64>,
+    /// The share of behaviour faults to catch [default: none]
+    #[arg(long, value_name = "SHARE", value_parser = parse_threshold)]
+    pub behaviour_threshold: Option<f64>,
     /// An earlier report: fail only on faults that did not escape then
     #[arg(long, value_name = "REPORT")]
     pub baseline: Option<PathBuf>,
+    /// Exit with 1 if a finding is not waived
+    #[arg(long)]
+    pub fail_on_findings: bool,
 }
 
 #[derive(Args)]
@@ -286,6 +292,12 @@ pub struct Target {
     /// Operations never to call, such as "DELETE /admin/*"; may be repeated
     #[arg(long, value_name = "METHOD /GLOB")]
     pub exclude: Vec<String>,
+    /// Operations that may be called although they change what the run did not make; may be repeated
+    #[arg(long, value_name = "METHOD /GLOB")]
+    pub allow: Vec<String>,
+    /// The server, and all else that the tests talk to, may be wrecked
+    #[arg(long)]
+    pub disposable: bool,
 }
 
 #[derive(Args, Default)]
@@ -293,6 +305,9 @@ pub struct Judging {
     /// The share of faults to catch: 0.9 or 90% [default: 100%]
     #[arg(long, value_name = "SHARE", value_parser = parse_threshold, env = "ANTIGEN_THRESHOLD")]
     pub threshold: Option<f64>,
+    /// The share of behaviour faults to catch [default: none]
+    #[arg(long, value_name = "SHARE", value_parser = parse_threshold)]
+    pub behaviour_threshold: Option<f64>,
     /// How many workers run tests, and how many questions a model is asked, at once [default: the cores, and 4]
     #[arg(long, value_name = "N", env = "ANTIGEN_JOBS")]
     pub jobs: Option<NonZeroUsize>,
@@ -302,6 +317,9 @@ pub struct Judging {
     /// Inject only the faults that count
     #[arg(long)]
     pub no_held_out: bool,
+    /// Exit with 1 if a finding is not waived
+    #[arg(long)]
+    pub fail_on_findings: bool,
     /// Reuse no verdict of an earlier run, and no reply of an unfinished one
     #[arg(long)]
     pub fresh: bool,
@@ -349,7 +367,6 @@ impl Command {
             Self::Debt(_) => "debt",
             Self::Challenge(_) => "challenge",
             Self::Hook { .. } => "hook",
-            Self::ChallengeJvm { .. } => JVM_COMMAND,
             Self::Merge(_) => "merge",
             Self::Config(_) => "config",
             Self::Debug(_) => "debug",

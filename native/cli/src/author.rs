@@ -12,6 +12,7 @@ use antigen_model_authors::{
     Agent, AgentSettings, Backend, ModelApi, ModelAuthor, ModelSettings, is_by_a_model, read_template,
 };
 use antigen_openapi::{Address, Spec};
+use antigen_ownership::Ownership;
 
 use crate::commands::Context;
 use crate::model::ModelOptions;
@@ -33,6 +34,8 @@ pub struct Subject<'a> {
     pub layout: &'a Layout,
     pub contents: &'a Contents,
     pub has_server: bool,
+    /// Asks for the server of antigen.yml to be started again.
+    pub restarts: Option<tokio::sync::mpsc::UnboundedSender<()>>,
 }
 
 /// A model's file is kept whole once a person has edited it: no draft says what it would have been.
@@ -106,7 +109,7 @@ impl Choice {
         settings: &Settings,
         subject: Subject<'_>,
     ) -> Result<Vec<Box<dyn Author>>> {
-        let Subject { spec, api, layout, contents, has_server } = subject;
+        let Subject { spec, api, layout, contents, has_server, restarts } = subject;
         let (config, secrets, events) = (&settings.config, context.secrets.clone(), context.events.clone());
         let desk = settings.desk(layout, context);
         let backend = self.backend(config, layout, Some(&spec))?;
@@ -119,9 +122,16 @@ impl Choice {
         let (asks_model, mut authors) = (backend.is_some(), Vec::<Box<dyn Author>>::new());
         let has_model_tests = contents.generated.files.values().any(|source| is_by_a_model(source));
         if !asks_model || config.llm.draft {
+            // What an imagined server makes is nothing to delete afterwards.
+            let ownership = match has_server {
+                true => context.server.ownership(&spec, &api, &events),
+                false => Arc::new(Ownership::new(Arc::clone(&spec), api.clone(), events.clone())),
+            };
             authors.push(Box::new(BuiltinAuthor::new(BuiltinSettings {
                 spec: Arc::clone(&spec),
                 api: api.clone(),
+                ownership,
+                restarts,
                 package: layout.package.clone(),
                 live: has_server,
                 requirements: if asks_model || has_model_tests { Vec::new() } else { config.requirements.clone() },

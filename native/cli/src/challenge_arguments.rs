@@ -42,7 +42,7 @@ pub struct Challenge {
     /// A package that may be installed for this run if the tests need it; may be repeated
     #[arg(long, value_name = "NAME")]
     pub allow_package: Vec<String>,
-    /// Let the tests use the network, which bubblewrap otherwise takes away
+    /// Let the tests use the network, which the sandbox otherwise takes away
     #[arg(long)]
     pub network: bool,
     /// The limit for one test; a bare number is seconds

@@ -1,9 +1,12 @@
 //! The ways in which a run is told to stop.
 
 use std::io;
+use std::time::Duration;
 
 use antigen_engine::{Error, Result};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+
+const ECHO_TIME: Duration = Duration::from_millis(500);
 
 pub struct Interrupt(UnboundedReceiver<()>);
 
@@ -24,6 +27,13 @@ impl Interrupt {
     pub async fn arrival(&mut self) {
         self.0.recv().await;
     }
+
+    /// One Ctrl-C may arrive twice: as a signal, and as the pipe that the build tool closes.
+    pub async fn second_arrival(&mut self) {
+        tokio::time::sleep(ECHO_TIME).await;
+        while self.0.try_recv().is_ok() {}
+        self.arrival().await;
+    }
 }
 
 #[cfg(unix)]
@@ -31,7 +41,7 @@ fn forward_signals(sender: &UnboundedSender<()>) -> io::Result<()> {
     use tokio::signal::unix::{SignalKind, signal};
     for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
         let (mut signals, sender) = (signal(kind)?, sender.clone());
-        tokio::spawn(async move { signals.recv().await.map(|()| sender.send(())) });
+        tokio::spawn(async move { while signals.recv().await.is_some_and(|()| sender.send(()).is_ok()) {} });
     }
     Ok(())
 }
@@ -39,6 +49,6 @@ fn forward_signals(sender: &UnboundedSender<()>) -> io::Result<()> {
 #[cfg(windows)]
 fn forward_signals(sender: &UnboundedSender<()>) -> io::Result<()> {
     let (mut signals, sender) = (tokio::signal::windows::ctrl_c()?, sender.clone());
-    tokio::spawn(async move { signals.recv().await.map(|()| sender.send(())) });
+    tokio::spawn(async move { while signals.recv().await.is_some_and(|()| sender.send(()).is_ok()) {} });
     Ok(())
 }

@@ -4,6 +4,8 @@ mod arguments;
 mod author;
 mod challenge_arguments;
 mod commands;
+mod contract;
+mod exclusions;
 mod help;
 mod interrupt;
 #[cfg(test)]
@@ -16,7 +18,7 @@ mod spec;
 mod unit_arguments;
 mod workspace;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::process::exit;
 
@@ -30,7 +32,7 @@ use interrupt::Interrupt;
 fn main() {
     let parsed =
         help::command().try_get_matches_from(arguments::words()).and_then(|it| Arguments::from_arg_matches(&it));
-    let mut arguments = parsed.unwrap_or_else(|mistake| refuse_usage(&mistake));
+    let arguments = parsed.unwrap_or_else(|mistake| refuse_usage(&mistake));
     match &arguments.command {
         Command::HostJvm { libjvm, options } => {
             if let Err(cause) = antigen_toolchains::host_worker(libjvm, options) {
@@ -47,10 +49,11 @@ fn main() {
         _ => {}
     }
     let secrets = Secrets::default();
+    // A test command may be given a credential, and may print it.
+    let test_command: Vec<OsString> = std::env::args_os().skip_while(|word| word != "--").collect();
+    secrets.learn_text(&test_command.join(OsStr::new(" ")).to_string_lossy());
     let events = if matches!(arguments.command, Command::Hook { .. }) {
-        // The agent may have changed its folder since it started.
-        arguments.global.project = std::env::var_os("CLAUDE_PROJECT_DIR").map_or(arguments.global.project, Into::into);
-        output::errors_only()
+        output::errors_only(secrets.clone())
     } else {
         output::events(arguments.global.format, arguments.global.verbose, &secrets)
     };
@@ -66,12 +69,18 @@ fn main() {
 
 async fn run(command: Command, context: &Context) -> Result<Summary> {
     let mut interrupt = Interrupt::listen(context.global.watch_stdin)?;
+    antigen_sandbox::PrivateFolder::remove_leftovers();
     let result = tokio::select! {
         // A terminal's Ctrl-C may reach a child too, whose death must not be reported as the cause.
         biased;
         () = interrupt.arrival() => Ok(Summary::new(Outcome::Interrupted, Some("Interrupted.".to_owned()))),
         result = commands::run(command, context) => result,
     };
+    // A second Ctrl-C gives up on it.
+    tokio::select! {
+        () = interrupt.second_arrival() => {}
+        () = context.server.clean_up() => {}
+    }
     context.server.stop().await;
     result
 }

@@ -1,6 +1,5 @@
 //! The model's settings for one run: the command line, laid over the environment and the files.
 
-use antigen_api::Auth;
 use antigen_config::{AuthorName, Config, Connection, Endpoint, Sourced, parse_header, parse_url, real_environment};
 use antigen_engine::{Error, Result, Secrets};
 
@@ -88,11 +87,14 @@ pub fn describe(endpoint: &Endpoint) -> String {
 fn register_secrets(connection: &Connection, secrets: &Secrets) {
     connection.api_key.iter().for_each(|key| secrets.add(key));
     connection.base_url.iter().for_each(|url| register_query(url, secrets));
-    let values = connection.headers.iter().filter(|(name, _)| Auth::is_credential_header(name)).map(|(_, value)| value);
-    values.for_each(|value| Auth::register_header(value, secrets));
+    let values =
+        connection.headers.iter().filter(|(name, _)| Secrets::is_credential_header(name)).map(|(_, value)| value);
+    values.for_each(|value| secrets.add_header(value));
 }
 
 fn register_query(url: &str, secrets: &Secrets) {
     let Ok(url) = url::Url::parse(url) else { return };
-    url.query_pairs().filter(|(name, _)| Auth::is_credential_header(name)).for_each(|(_, value)| secrets.add(&value));
+    url.query_pairs()
+        .filter(|(name, _)| Secrets::is_credential_header(name))
+        .for_each(|(_, value)| secrets.add(&value));
 }

@@ -1,13 +1,14 @@
 //! The server under test: where it is, and starting and stopping it if antigen.yml says how.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use antigen_api::{Api, client, describe_failure};
 use antigen_config::{Config, Launch, ServerConfig};
 use antigen_engine::{Error, Event, Events, Result};
 use antigen_openapi::Spec;
+use antigen_ownership::Ownership;
 use antigen_process::{ProcessTree, shell_command};
 use antigen_toolchains::{Facts, java_command};
 use tokio::net::TcpStream;
@@ -25,11 +26,13 @@ const ANSWER_TIME: Duration = Duration::from_secs(10);
 pub struct Server {
     process: Mutex<Option<ProcessTree>>,
     free_port: OnceLock<u16>,
+    /// Knows what the run has made on it.
+    ownership: OnceLock<Arc<Ownership>>,
 }
 
 pub fn api_at(config: &Config, base_url: String, default_base_url: String) -> Api {
-    let Config { auth, exclude: exclusions, values, rate_limit, .. } = config.clone();
-    Api { base_url, default_base_url, auth, exclusions, values, rate_limit }
+    let Config { auth, exclude: exclusions, allow: allowed, disposable, values, rate_limit, .. } = config.clone();
+    Api { base_url, default_base_url, auth, exclusions, allowed, disposable, values, rate_limit }
 }
 
 impl Server {
@@ -100,6 +103,20 @@ impl Server {
         Ok(())
     }
 
+    /// The rules for what authors may change on this server.
+    pub fn ownership(&self, spec: &Arc<Spec>, api: &Api, events: &Events) -> Arc<Ownership> {
+        Arc::clone(
+            self.ownership.get_or_init(|| Arc::new(Ownership::new(Arc::clone(spec), api.clone(), events.clone()))),
+        )
+    }
+
+    /// Deletes what the run's authors made on it and their tests have not deleted.
+    pub async fn clean_up(&self) {
+        if let Some(ownership) = self.ownership.get().cloned() {
+            let _ = tokio::task::spawn_blocking(move || ownership.clean_up()).await;
+        }
+    }
+
     pub async fn stop(&self) {
         let process = self.process.lock().unwrap_or_else(PoisonError::into_inner).take();
         if let Some(process) = process {
@@ -130,6 +147,7 @@ async fn launch(server: &ServerConfig, url: &Url, project: &Path, facts: Option<
         }
     };
     command.current_dir(project).envs(server.env.iter().map(|(name, value)| (name, fill(value))));
+    antigen_process::mark_descendants(&mut command);
 
     let failed = |what: String| Error::unavailable(format!("The server {}", what.trim_end()));
     let mut process = ProcessTree::spawn(command).map_err(|cause| {
@@ -168,7 +186,7 @@ fn locate_program(name: &str, project: &Path) -> PathBuf {
 }
 
 async fn await_ready(url: &Url, path: Option<&str>, last_answer: &mut String) -> Result<()> {
-    let client = client()?;
+    let client = client(url.as_str())?;
     loop {
         let answer = match path {
             None => connect(url).await,

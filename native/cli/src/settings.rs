@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use antigen_api::origin_of;
+use antigen_api::{is_loopback, origin_of};
 use antigen_config::{
     Config, Gate, SpecSource, parse_base_url, parse_header, parse_url, read_requirements_file, real_environment,
     split_globs,
@@ -11,6 +11,7 @@ use antigen_engine::{Error, Layout, Result, Secrets, files};
 use antigen_model_authors::Desk;
 use antigen_report::{Baseline, Goal};
 use antigen_toolchains::BuildTool;
+use url::Url;
 
 use crate::arguments::{Budget, Generate, Judging, Target};
 use crate::commands::Context;
@@ -62,8 +63,10 @@ impl Settings {
         timeouts.test = judging.timeout_test.unwrap_or(timeouts.test);
         timeouts.metatest = judging.timeout_metatest.unwrap_or(timeouts.metatest);
         validation.fault_detection_threshold = judging.threshold.unwrap_or(validation.fault_detection_threshold);
+        validation.behaviour_threshold = judging.behaviour_threshold.unwrap_or(validation.behaviour_threshold);
         validation.faults = Gate::union(&judging.faults).unwrap_or(validation.faults.clone());
         validation.held_out &= !judging.no_held_out;
+        validation.fail_on_findings |= judging.fail_on_findings;
 
         settings.config.auth.register_secrets(&context.secrets);
         let given = settings.config.values.iter().filter(|given| Secrets::is_sensitive_name(&given.name));
@@ -98,6 +101,7 @@ impl Settings {
         unit.skips_trivial |= options.skip_trivial;
         unit.is_interactive |= options.interactive;
         unit.is_dry_run |= options.dry_run;
+        self.config.validation.fail_on_findings |= options.fail_on_findings;
         self.is_fresh = options.fresh;
         self
     }
@@ -108,11 +112,13 @@ impl Settings {
         self
     }
 
-    /// People's own tests are gated on the rate alone, or on what is new since a baseline.
+    /// People's own tests are gated on the rate or on what is new since a baseline, and on other thresholds if set.
     pub fn goal_for_existing_tests(&self, baseline: Option<&Path>) -> Result<Goal> {
         let (rate, baseline) =
             (self.config.validation.fault_detection_threshold, baseline.map(Baseline::read).transpose()?);
-        Ok(Goal { rate, operations: 0.0, allows_brittle_tests: true, baseline })
+        let operations = self.config.validation.operations_threshold.unwrap_or(0.0);
+        let behaviour = self.config.validation.behaviour_threshold;
+        Ok(Goal { rate, operations, behaviour, allows_brittle_tests: true, baseline })
     }
 
     /// With no scratch folder yet, and all of people's tests.
@@ -128,6 +134,9 @@ impl Settings {
             build_timeout: timeouts.build,
             test_timeout: timeouts.test,
             mutation_timeout: timeouts.metatest,
+            sandbox: self.config.sandbox_policy(),
+            variables: Vec::new(),
+            python: None,
             secrets: context.secrets.clone(),
             events: context.events.clone(),
         }
@@ -187,6 +196,20 @@ impl Settings {
             {
                 *spec = format!("{}{path}", origin_of(&url));
             }
+            // The file spoke of its own server, and not of one that a team may share.
+            let is_another =
+                config.base_url.as_ref().map_or(config.server.is_some(), |own| origin_of(own) != origin_of(&url));
+            if config.disposable
+                && is_another
+                && !target.disposable
+                && !Url::parse(&url).is_ok_and(|it| is_loopback(&it))
+            {
+                config.disposable = false;
+                config.notices.push(format!(
+                    "`disposable` does not hold for {}. To wreck that too, pass --disposable.",
+                    origin_of(&url)
+                ));
+            }
             (config.base_url, config.server) = (Some(url), None);
         }
         for (place, header) in target.headers.iter().enumerate() {
@@ -194,6 +217,9 @@ impl Settings {
                 parse_header(header).map_err(|advice| refuse(&format!("--header number {}", place + 1), advice))?;
             config.auth.add_header(&name, &value);
         }
+        config.disposable |= target.disposable;
+        config.own_exclusions.extend(target.exclude.iter().map(|rule| (rule.clone(), "--exclude".to_owned())));
+        target.allow.iter().try_for_each(|rule| config.allow.add(rule))?;
         target.exclude.iter().try_for_each(|rule| config.exclude.add(rule))
     }
 }

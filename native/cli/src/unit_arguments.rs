@@ -50,6 +50,9 @@ pub struct Unit {
     /// Say which test libraries are missing, and the lines that add them
     #[arg(long)]
     pub check_env: bool,
+    /// Exit with 1 if a finding is not waived
+    #[arg(long)]
+    pub fail_on_findings: bool,
     /// Reuse no reply of an unfinished run
     #[arg(long)]
     pub fresh: bool,

@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use antigen_api::{Api, Setting};
 use antigen_config::Launch;
-use antigen_engine::{Error, Finding, Judgement, Layout, Result, Secrets, Trace, files};
+use antigen_engine::{Error, Layout, Result, Secrets, files};
 use antigen_faults::{FaultJudge, HeldOut, JudgeSettings, Target};
 use antigen_openapi::{Address, Spec};
-use antigen_report::{Destination, Goal, Place, REPORT_FILE, Report};
+use antigen_report::{Destination, Goal, Place, Report};
 use antigen_toolchains::{BuildTool, Facts, JvmSettings, Purpose};
+use tokio::sync::mpsc::UnboundedReceiver;
 
 use crate::commands::Context;
 use crate::settings::Settings;
@@ -47,8 +48,9 @@ pub async fn facts(context: &Context, settings: &Settings, purpose: Purpose) -> 
 }
 
 pub fn note_if_secret(name: &str, value: &str, secrets: &Secrets) {
-    if Secrets::is_sensitive_name(name) && value.len() >= Secrets::MIN_GUESSED_LENGTH && !name.ends_with("SESSION") {
-        secrets.add(value);
+    // `DESKTOP_SESSION` and its like name the user's desktop.
+    if !name.ends_with("SESSION") {
+        secrets.learn(&[name], value);
     }
 }
 
@@ -86,6 +88,17 @@ impl<'a> Workspace<'a> {
         self.context.server.start(config, api, project, own.or(asked.first()), &self.context.events).await
     }
 
+    /// Starts the server of antigen.yml again each time that it is asked to. Ends only if that fails.
+    pub async fn restart_server_on(&self, mut requests: UnboundedReceiver<()>, api: &Api) -> Error {
+        while requests.recv().await.is_some() {
+            self.context.server.stop().await;
+            if let Err(error) = self.start_server(api).await {
+                return error;
+            }
+        }
+        std::future::pending().await
+    }
+
     /// The variables from which tests take the base URL and the credentials.
     pub fn test_environment(&self, api: Option<&Api>) -> Vec<(String, String)> {
         let variables = api.map_or_else(|| self.settings.config.auth.variables(), Api::test_environment);
@@ -100,7 +113,12 @@ impl<'a> Workspace<'a> {
             authority: judge.authority(),
             workers: self.settings.workers,
             compile_timeout: self.settings.config.timeouts.build,
+            sandbox: self.sandbox_policy(),
         }
+    }
+
+    pub fn sandbox_policy(&self) -> antigen_sandbox::Policy {
+        self.settings.config.sandbox_policy()
     }
 
     /// For all the tests of an author. `held_out` is when to inject the faults off the gate, if they are wanted.
@@ -117,12 +135,14 @@ impl<'a> Workspace<'a> {
                 base_url: api.map(|api| api.base_url.clone()),
                 exclusions: config.exclude.clone(),
                 is_fenced: true,
+                ownership: None,
+                users_classes: Vec::new(),
                 login_origins: api.map(Api::login_origins).unwrap_or_default(),
                 rate_limit: config.rate_limit,
             },
             spec_name: match spec.as_ref().map(|spec| &spec.address) {
                 Some(Address::File(file)) => self.settings.name_of(file),
-                other => other.map(ToString::to_string).unwrap_or_default(),
+                _ => String::new(),
             },
             spec,
             config: config.clone(),
@@ -133,6 +153,7 @@ impl<'a> Workspace<'a> {
             probes_each_test: false,
             recording: None,
             shard: None,
+            advice: Default::default(),
             reference: None,
             memory: self.layout.work.join("verdicts.json"),
             is_fresh: self.settings.is_fresh,
@@ -141,29 +162,20 @@ impl<'a> Workspace<'a> {
         }
     }
 
-    /// `findings` and `traces` are the authors'.
-    pub fn publish_judgement(
-        &self,
-        judgement: &Judgement,
-        findings: &[Finding],
-        traces: &[Trace],
-        replay_options: &str,
-    ) -> Result<()> {
-        let mut report = Report::read(&judgement.report.with_file_name(REPORT_FILE))?;
-        report.findings.extend(findings.iter().map(Finding::to_string));
-        report.requirements = traces.to_vec();
-        self.publish(&report, replay_options).map(drop)
-    }
-
     /// Returns the place of the first file that it names.
     pub fn publish(&self, report: &Report, replay_options: &str) -> Result<PathBuf> {
         let project = &self.layout.project;
         let landmark = LANDMARKS.iter().map(|name| project.join(name)).find(|file| file.is_file());
         let file = self.settings.name_of(&landmark.unwrap_or_else(|| project.join(LANDMARKS[0])));
-        let replay_options = self.context.secrets.mask(replay_options);
-        let destination =
-            Destination { project, folder: &self.reports, fallback_place: Place { file, line: 1 }, replay_options };
-        let mut places = antigen_report::publish(report, &destination)?;
+        let replay_options = self.context.secrets.mask_own_text(replay_options);
+        let destination = Destination {
+            project,
+            folder: &self.reports,
+            fallback_place: Place { file, line: 1 },
+            replay_options,
+            fails_on_findings: self.settings.config.validation.fail_on_findings,
+        };
+        let mut places = antigen_report::publish(&self.context.secrets.mask_document(report.clone()), &destination)?;
         let shown: Vec<_> =
             places.iter().map(|place| place.strip_prefix(project).unwrap_or(place).display().to_string()).collect();
         self.context.events.notice(format!("Reports: {}", shown.join(", ")));

@@ -16,6 +16,13 @@ version: 1
 # auth:
 #   {{ auth }}
 
+# By default the tests change and delete only what they made, and leave out calls such as "delete all".
+# Set this to true if the server may be wrecked: a container, or one that keeps its data in memory.
+disposable: false
+
+# Operations that may be called although they change what the tests did not make.
+# allow: ["DELETE /cache"]
+
 # Operations never to call.
 # exclude: ["DELETE /admin/*"]
 

@@ -3,22 +3,22 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use antigen_api::{Auth, Exclusions, GivenValue};
+use antigen_api::{Auth, GivenValue, OperationGlobs};
 use antigen_engine::{Error, Result, files};
 
 use crate::reader::{Environment, Field, Source, home_folder, real_environment};
 use crate::schema::{self, names};
 use crate::values::{parse_base_url, parse_duration, parse_output_dir, parse_rate, parse_threshold, parse_url};
 use crate::{
-    AgentConfig, AuthorName, ClaudeConfig, Gate, Invariant, LlmConfig, MetatestConfig, ServerConfig, UnitConfig,
-    Waiver, agent, agent_yml, auth, given, invariant, llm, metatest, server, waiver,
+    AgentConfig, AuthorName, ClaudeConfig, Gate, Invariant, LlmConfig, MetatestConfig, SandboxConfig, ServerConfig,
+    UnitConfig, Waiver, agent, agent_yml, auth, given, invariant, llm, metatest, server, waiver,
 };
 
 pub const FORMAT_VERSION: u32 = 1;
 
-pub const KEYS: [&str; 23] = names(&schema::TOP);
+pub const KEYS: [&str; 26] = names(&schema::TOP);
 pub const TIMEOUT_KEYS: [&str; 4] = names(&schema::TIMEOUTS);
-pub const VALIDATION_KEYS: [&str; 6] = names(&schema::VALIDATION);
+pub const VALIDATION_KEYS: [&str; 8] = names(&schema::VALIDATION);
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Config {
@@ -41,8 +41,14 @@ pub struct Config {
     pub values: Vec<GivenValue>,
     /// Requests a second.
     pub rate_limit: Option<f64>,
-    pub exclude: Exclusions,
+    pub exclude: OperationGlobs,
+    /// The project's own lines of `exclude`, each with the place where it is written. Each must match an operation.
+    pub own_exclusions: Vec<(String, String)>,
+    pub allow: OperationGlobs,
+    pub disposable: bool,
+    pub sandbox: SandboxConfig,
     pub waive: Vec<Waiver>,
+    pub waived_findings: Vec<waiver::FindingWaiver>,
     /// Those of MetaTest's files too.
     pub invariants: Vec<Invariant>,
     pub llm: LlmConfig,
@@ -80,12 +86,16 @@ pub struct Timeouts {
 pub struct Validation {
     pub enabled: bool,
     pub fault_detection_threshold: f64,
-    pub operations_threshold: f64,
+    /// Without one, `generate` has its own default and `simulate` demands nothing.
+    pub operations_threshold: Option<f64>,
+    /// The share of behaviour faults to catch.
+    pub behaviour_threshold: f64,
     /// Whether a test that cannot be replayed is judged against the live server.
     pub live_fallback: bool,
     pub faults: Gate,
     /// Whether the faults off the gate are injected too.
     pub held_out: bool,
+    pub fail_on_findings: bool,
 }
 
 impl Default for Config {
@@ -102,10 +112,12 @@ impl Default for Config {
             validation: Validation {
                 enabled: true,
                 fault_detection_threshold: 1.0,
-                operations_threshold: 0.5,
+                operations_threshold: None,
+                behaviour_threshold: 0.0,
                 live_fallback: false,
                 faults: Gate::default(),
                 held_out: true,
+                fail_on_findings: false,
             },
             author: AuthorName::Auto,
             base_url: None,
@@ -113,8 +125,13 @@ impl Default for Config {
             auth: Auth::default(),
             values: Vec::new(),
             rate_limit: None,
-            exclude: Exclusions::default(),
+            exclude: OperationGlobs::default(),
+            own_exclusions: Vec::new(),
+            allow: OperationGlobs::default(),
+            disposable: false,
+            sandbox: SandboxConfig::default(),
             waive: Vec::new(),
+            waived_findings: Vec::new(),
             invariants: Vec::new(),
             llm: LlmConfig::default(),
             claude: ClaudeConfig::default(),
@@ -213,7 +230,9 @@ impl Config {
         keys.set(&mut self.auth, "auth", auth::read)?;
         keys.set(&mut self.values, "values", given::read)?;
         keys.set(&mut self.rate_limit, "rateLimit", |field| field.parsed("a rate", parse_rate))?;
-        keys.set(&mut self.waive, "waive", |field| field.list(waiver::read))?;
+        if let Some(waivers) = keys.read("waive", waiver::read_all)? {
+            (self.waive, self.waived_findings) = waivers;
+        }
         keys.set(&mut self.invariants, "invariants", invariant::read_paths)?;
         keys.read("timeouts", |field| self.timeouts.apply(field))?;
         keys.read("validation", |field| self.validation.apply(field))?;
@@ -223,10 +242,22 @@ impl Config {
         keys.read("geminiCli", |field| self.gemini_cli.apply(field))?;
         keys.set(&mut self.command, "command", agent::read_command)?;
         keys.read("unit", |field| self.unit.apply(field))?;
+        keys.read("sandbox", |field| self.sandbox.apply(field))?;
+        keys.set(&mut self.disposable, "disposable", Field::flag)?;
+        let read_rules = |field: &Field| {
+            field.list(|rule| {
+                let place = format!("{}:{}", rule.file().display(), rule.node.line);
+                Ok((rule.parsed("an operation", waiver::parse_operation)?, place))
+            })
+        };
+        keys.read("allow", read_rules)?.iter().flatten().try_for_each(|(rule, _)| self.allow.add(rule))?;
         // Exclusions add up: one file must not lift the other's guard by having guards of its own.
-        let rules =
-            keys.read("exclude", |field| field.list(|rule| rule.parsed("an operation", waiver::parse_operation)))?;
-        rules.iter().flatten().try_for_each(|rule| self.exclude.add(rule))
+        let excluded = keys.read("exclude", read_rules)?.unwrap_or_default();
+        excluded.iter().try_for_each(|(rule, _)| self.exclude.add(rule))?;
+        if self.file.as_deref() == Some(root.file()) {
+            self.own_exclusions = excluded;
+        }
+        Ok(())
     }
 }
 
@@ -247,6 +278,8 @@ impl Validation {
         keys.set(&mut self.enabled, "enabled", Field::flag)?;
         keys.set(&mut self.fault_detection_threshold, "faultDetectionThreshold", read_threshold)?;
         keys.set(&mut self.operations_threshold, "operationsThreshold", read_threshold)?;
+        keys.set(&mut self.behaviour_threshold, "behaviourThreshold", read_threshold)?;
+        keys.set(&mut self.fail_on_findings, "failOnFindings", Field::flag)?;
         keys.set(&mut self.held_out, "heldOut", Field::flag)?;
         keys.set(&mut self.faults, "faults", |field| {
             let chosen = field.list(|name| name.parsed("a kind of fault", str::parse::<Gate>))?;

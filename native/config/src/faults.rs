@@ -23,6 +23,45 @@ pub enum FaultKind {
     Invariant,
 }
 
+/// A bug of the server whose replies are all well formed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum BehaviourKind {
+    IgnoredParameter,
+    LostWrite,
+    OverReach,
+    WrongScope,
+    WrongOrder,
+    WrongCount,
+    SkippedCheck,
+    MissingHeader,
+}
+
+impl BehaviourKind {
+    pub const ALL: [Self; 8] = [
+        Self::IgnoredParameter,
+        Self::LostWrite,
+        Self::OverReach,
+        Self::WrongScope,
+        Self::WrongOrder,
+        Self::WrongCount,
+        Self::SkippedCheck,
+        Self::MissingHeader,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::IgnoredParameter => "ignored_parameter",
+            Self::LostWrite => "lost_write",
+            Self::OverReach => "over_reach",
+            Self::WrongScope => "wrong_scope",
+            Self::WrongOrder => "wrong_order",
+            Self::WrongCount => "wrong_count",
+            Self::SkippedCheck => "skipped_check",
+            Self::MissingHeader => "missing_header",
+        }
+    }
+}
+
 impl FaultKind {
     pub const STANDARD: [Self; 5] =
         [Self::MissingField, Self::NullField, Self::InvalidValue, Self::EmptyList, Self::EmptyString];

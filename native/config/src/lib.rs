@@ -16,6 +16,7 @@ mod llm;
 mod metatest;
 mod reader;
 mod requirements;
+mod sandbox;
 mod schema;
 mod server;
 mod spelling;
@@ -29,7 +30,7 @@ pub use agent_yml::split_globs;
 pub use author::AuthorName;
 pub use claude::ClaudeConfig;
 pub use config::{Config, SpecSource, Timeouts, Validation};
-pub use faults::{FaultKind, Gate};
+pub use faults::{BehaviourKind, FaultKind, Gate};
 pub use invariant::{Invariant, Operator, Rule};
 pub use llm::{
     Budget, Connection, Endpoint, LlmConfig, Price, Sourced, parse_protocol, parse_temperature, parse_tokens, save,
@@ -37,8 +38,9 @@ pub use llm::{
 pub use metatest::MetatestConfig;
 pub use reader::real_environment;
 pub use requirements::read_requirements_file;
+pub use sandbox::SandboxConfig;
 pub use schema::json_schema;
 pub use server::{Launch, ServerConfig};
 pub use unit::{Tier, UnitConfig, parse_percentage};
 pub use values::{parse_amount, parse_base_url, parse_duration, parse_header, parse_threshold, parse_url};
-pub use waiver::Waiver;
+pub use waiver::{FindingWaiver, Waiver};

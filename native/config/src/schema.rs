@@ -25,7 +25,7 @@ enum Shape {
 const TEXTS: Shape = List(&Text);
 const PAIRS: Shape = Named(&Text);
 
-pub const TOP: [Key; 23] = [
+pub const TOP: [Key; 26] = [
     Key("version", Number, "The version of this format"),
     Key("spec", Text, "The OpenAPI file, or its URL"),
     Key("outputDir", Text, "The folder below src/test/java, and the package"),
@@ -41,7 +41,10 @@ pub const TOP: [Key; 23] = [
     Key("values", Named(&Any), "Values that cannot be guessed, by name or by operation"),
     Key("rateLimit", Text, "The most requests to send, such as 5/s"),
     Key("exclude", TEXTS, "Operations never to call, such as DELETE /admin/*"),
-    Key("waive", List(&Section(&WAIVER)), "Faults that the team accepts"),
+    Key("allow", TEXTS, "Operations that may be called although they change what the run did not make"),
+    Key("disposable", Flag, "The server, and all else that the tests talk to, may be wrecked"),
+    Key("sandbox", Section(&SANDBOX), "What replays, mutants and a model's tests may reach besides"),
+    Key("waive", List(&Section(&WAIVER)), "Faults and findings that the team accepts"),
     Key("invariants", Named(&Named(&Any)), "Rules about replies, by path and method"),
     Key("llm", Section(&LLM), "The model's API, and any model's budget"),
     Key("claude", Section(&CLAUDE), "Claude Code as the author"),
@@ -56,13 +59,17 @@ pub const TIMEOUTS: [Key; 4] = [
     Key("test", Text, "For one run of the suite"),
     Key("metatest", Text, "For all faults or mutants"),
 ];
-pub const VALIDATION: [Key; 6] = [
+pub const SANDBOX: [Key; 2] =
+    [Key("write", TEXTS, "More files and folders to write to"), Key("connect", TEXTS, "More host:port to connect to")];
+pub const VALIDATION: [Key; 8] = [
     Key("enabled", Flag, "Whether faults are injected at all"),
     Key("faultDetectionThreshold", Number, "The share of faults to catch: 0.9 or 90%"),
     Key("operationsThreshold", Number, "The share of operations to reach with a 2xx"),
+    Key("behaviourThreshold", Number, "The share of behaviour faults to catch"),
     Key("liveFallback", Flag, "Judge a test that cannot be replayed against the server"),
     Key("faults", TEXTS, "The faults that count towards the rate"),
     Key("heldOut", Flag, "Inject the other faults too"),
+    Key("failOnFindings", Flag, "Exit with 1 if a finding is not waived"),
 ];
 pub const SERVER: [Key; 6] = [
     Key("mainClass", Text, "A class of the project's main code"),
@@ -121,10 +128,12 @@ pub const OAUTH2: [Key; 5] = [
     Key("scope", Any, "The scopes to ask for"),
     Key("audience", Text, "The audience to ask for"),
 ];
-pub const WAIVER: [Key; 4] = [
+pub const WAIVER: [Key; 6] = [
     Key("operation", Text, "A glob such as GET /users/*"),
     Key("field", Text, "A glob; by default all"),
     Key("fault", Text, "One kind; by default all"),
+    Key("finding", Text, "One kind of finding, or *; the waiver is then for findings"),
+    Key("cause", Text, "A glob over a finding's cause; by default all"),
     Key("reason", Text, "Why the team accepts it"),
 ];
 pub const LLM: [Key; 11] = [

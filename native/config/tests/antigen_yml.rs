@@ -68,7 +68,7 @@ fn every_key_is_read() {
     let limits = [limits.llm.unwrap(), limits.build, limits.test, limits.metatest];
     assert_eq!(limits.map(|limit| limit.as_millis()), [90_000, 3000, 250, 7_200_000]);
     assert_eq!((goal.enabled, goal.live_fallback), (false, true));
-    assert_eq!((goal.fault_detection_threshold, goal.operations_threshold), (0.9, 0.25));
+    assert_eq!((goal.fault_detection_threshold, goal.operations_threshold), (0.9, Some(0.25)));
     assert_eq!(config.base_url.unwrap(), "http://localhost:{port}/v1");
     let server = ServerConfig {
         launch: Launch::Command(vec!["node".into(), "server.js".into()]),
@@ -85,7 +85,7 @@ fn every_key_is_read() {
     let body =
         json!({"user": "ann", "password": "123456", "days": 7, "zip": "007", "remember": true, "scopes": ["read"]});
     assert_eq!(serde_json::Value::from_iter(login.body), body);
-    assert!(config.exclude.excludes("DELETE", "/admin/users"));
+    assert!(config.exclude.matches("DELETE", "/admin/users"));
     let (operation, fault) = ("GET /users/*".into(), Some("empty_string".into()));
     assert_eq!(config.waive, [Waiver { operation, field: "*".into(), fault, reason: "Free text".into() }]);
     let claude = config.claude;
@@ -170,6 +170,9 @@ fn a_wrong_value_names_its_line_key_and_cure() {
     check_refused("server: {args: [a]}", &["needs `mainClass` or `command`"]);
     check_refused("server: {command: []}", &["names no program"]);
     check_refused("exclude:\n- GET /a\n- /admin", &[":3: `exclude[2]`"]);
+    check_refused("waive: [{operation: GET /a, reason: r, finding: server_eror}]", &["mean `server_error`"]);
+    check_refused("waive: [{operation: GET /a, reason: r, finding: '*', field: id}]", &["`waive[1].field`"]);
+    check_refused("waive: [{operation: GET /a, reason: r, cause: c}]", &["Add `finding:`"]);
     check_refused("waive: [{operation: GET /a}]", &["`waive[1]` needs `reason`"]);
     check_refused("waive: [{operation: GET /a, reason: r, fault: nul_field}]", &["mean `null_field`"]);
     check_refused("requirements:\n- Refunds: partial too", &["`requirements[1]` must be one value", "quotes"]);

@@ -85,3 +85,11 @@ fn a_mistake_is_named_by_its_file_and_line() {
         assert!(refusal.contains(expected), "{refusal}");
     }
 }
+
+#[test]
+fn a_file_that_wants_its_users_signed_up_is_refused() {
+    let files =
+        [("antigen.yml", "auth: {file: wfc.yaml}"), ("wfc.yaml", "auth:\n- name: ann\n  createUsers: {endpoint: /u}")];
+    let refusal = Project::with(&files).refusal(None);
+    assert!(refusal.contains("wfc.yaml:3: `auth[1].createUsers` is not supported"), "{refusal}");
+}

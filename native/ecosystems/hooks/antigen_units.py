@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Generator
 from importlib.util import find_spec
 from pathlib import Path
+from traceback import walk_tb
 from typing import Any
 
 PLAN_FILE = Path(os.environ.pop("ANTIGEN_PLAN"))
@@ -124,7 +125,10 @@ def run_tests(meter: Meter | None, ran: set[tuple[str, str]]) -> int:
             if report.failed:
                 case = item.name.partition("[")[2]
                 text = explain(call.excinfo.value, item.path) if call.excinfo else str(report.longrepr)
-                note("failed", file=file, title=title, text=f"[{case} {text}" if case else text)
+                is_check = call.excinfo and call.excinfo.errisinstance((AssertionError, pytest.fail.Exception))
+                is_mistake = not (is_check or (call.excinfo and is_raised_by_target(call.excinfo.value)))
+                text = f"[{case} {text}" if case else text
+                note("failed", file=file, title=title, text=text, is_mistake=is_mistake)
             elif report.passed and report.when == "call":
                 note("passed", file=file, title=title)
 
@@ -134,6 +138,11 @@ def run_tests(meter: Meter | None, ran: set[tuple[str, str]]) -> int:
         arguments += [option] if find_spec(plugin) else []
     status = pytest.main([*arguments, *(str(ROOT / file) for file in PLAN["files"])], plugins=[Plugin()])
     return 0 if status == pytest.ExitCode.NO_TESTS_COLLECTED else int(status)
+
+
+def is_raised_by_target(error: BaseException) -> bool:
+    targets = {str(ROOT / file) for file in PLAN["targets"]}
+    return any(frame.f_code.co_filename in targets for frame, _ in walk_tb(error.__traceback__))
 
 
 def explain(error: BaseException, path: Path) -> str:

@@ -1,5 +1,7 @@
 // What every framework's hook shares: Antigen's plan, its journal, and Istanbul's counters.
-const { appendFileSync, readFileSync } = require("node:fs");
+const { appendFileSync, existsSync, readFileSync, realpathSync } = require("node:fs");
+const Module = require("node:module");
+const { join, relative, sep } = require("node:path");
 const { inspect } = require("node:util");
 
 const plan = JSON.parse(readFileSync(process.env.ANTIGEN_PLAN, "utf8"));
@@ -7,6 +9,18 @@ const { stringify } = JSON;
 const keyOf = ([file, title]) => `${file}\n${title}`;
 const places = plan.only && new Map(plan.only.map((test, place) => [keyOf(test), place]));
 const excepted = new Set(plan.except.map(keyOf));
+
+// A library that finds the project from its own place, as module-alias does, would load the original and not the copy.
+const project = realpathSync(plan.project);
+const resolveFilename = Module._resolveFilename;
+Module._resolveFilename = function (...given) {
+  const file = resolveFilename.apply(this, given);
+  if (!file.startsWith(project + sep) || file.startsWith(plan.root + sep)) {
+    return file;
+  }
+  const inner = relative(project, file);
+  return inner.split(sep).includes("node_modules") || !existsSync(join(plan.root, inner)) ? file : join(plan.root, inner);
+};
 
 function note(event, fields) {
   if (plan.journal) {

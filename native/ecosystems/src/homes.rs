@@ -113,6 +113,12 @@ impl Homes {
     }
 }
 
+/// The name of a second test file for the same unit.
+pub fn beside(file: &str) -> String {
+    let ((folder, _, extension), ((before, after), name)) = (split(file), subject_of(file));
+    file_in(folder, &format!("{before}{name}_unit{after}.{extension}"))
+}
+
 pub fn home(file: String, existing: Option<TestFile>) -> Home {
     let (root, language) = (split(&file).0.to_owned(), Language::of(&file).unwrap_or_default());
     Home { root, language, package: String::new(), class: file.clone(), file, existing }

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 
 use antigen_engine::{Error, MeasuredFile, Merit, Result, TestName, files};
 use antigen_process::ProcessTree;
+use antigen_units::FailureKind;
 use serde::Deserialize;
 use serde_json::json;
 use tokio::process::Command;
@@ -41,6 +42,8 @@ enum Event {
         file: String,
         title: String,
         text: String,
+        /// Whether the test's own code raised the error, where the hook can tell.
+        is_mistake: Option<bool>,
     },
     Reached {
         file: String,
@@ -76,6 +79,7 @@ pub fn brief(command: &mut Command, copy: &Copy, plan: &Plan, journal: Option<&P
     let pair = |test: &TestName| [test.class.clone(), test.method.clone()];
     let briefing = json!({
         "root": copy.root,
+        "project": copy.project,
         "journal": journal,
         "files": plan.files,
         "only": plan.only.as_ref().map(|only| only.iter().map(pair).collect::<Vec<_>>()),
@@ -101,6 +105,7 @@ impl Journal {
 
     pub async fn run(mut command: Command, copy: &Copy, plan: &Plan<'_>) -> Result<(Self, Ended)> {
         let file = Self::open(&mut command, copy, plan)?;
+        copy.sandbox.confine(&mut command)?;
         Ok(Self::follow(file, &mut program::spawn(command)?, copy, plan).await)
     }
 
@@ -140,8 +145,12 @@ impl Journal {
             Event::Started { file, title } => self.running = Some(test_name(&file, &title)),
             Event::Ended => self.running = None,
             Event::Passed { file, title } => _ = self.sitting.outcomes.entry(test_name(&file, &title)).or_default(),
-            Event::Failed { file, title, text } => {
-                self.sitting.fail(test_name(&file, &title), Failure::read(&copy.tidy(&text), &file));
+            Event::Failed { file, title, text, is_mistake } => {
+                let mut failure = Failure::read(&copy.tidy(&text), &file);
+                if let Some(is_mistake) = is_mistake {
+                    failure.kind = if is_mistake { FailureKind::Mistake } else { FailureKind::Check };
+                }
+                self.sitting.fail(test_name(&file, &title), failure);
             }
             Event::Reached { file, title, merits } => {
                 self.reached.entry(test_name(&file, &title)).or_default().extend(flat(merits))

@@ -1,17 +1,15 @@
 //! One folder of Node, Go or Python code, as the loop sees it.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::fs;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
 use antigen_engine::unit::Unit;
-use antigen_engine::{CompileError, Error, Feedback, Merit, Result, Step, Suite, TestName, files};
+use antigen_engine::{CompileError, Error, Feedback, Merit, Result, SourceText, Step, Suite, TestName, files};
+use antigen_sandbox::PrivateFolder;
 use antigen_source::{Language, TestFile};
-use antigen_units::{Build, Description, Habits, Home, Module, Need, Settings, commonest};
+use antigen_units::{Build, Description, Habits, Home, Module, Need, Settings, SideEffect, commonest};
 use async_trait::async_trait;
 use globset::{Glob, GlobMatcher};
-use tempfile::TempDir;
 
 use crate::copy::Copy;
 use crate::homes::{self, Homes, Layout};
@@ -29,11 +27,10 @@ pub struct ScriptModule {
     habits: Habits,
     /// Globs over the files of people's tests.
     chosen: Vec<GlobMatcher>,
-    /// Those that nothing runs in now.
-    copies: Mutex<Vec<Copy>>,
-    copies_made: AtomicUsize,
+    /// Those that nothing runs in now: the plain ones, and those whose home is watched.
+    copies: [Mutex<Vec<Copy>>; 2],
     memory: Mutex<Memory>,
-    scratch: TempDir,
+    _scratch: PrivateFolder,
 }
 
 /// What earlier runs have shown. The main code does not change within a run.
@@ -44,6 +41,8 @@ pub(crate) struct Memory {
     pub at_load: HashSet<Merit>,
     /// By file.
     pub changes: HashMap<String, Vec<Change>>,
+    /// By the id of its mutant.
+    pub mutants: HashMap<String, Change>,
 }
 
 impl ScriptModule {
@@ -56,7 +55,8 @@ impl ScriptModule {
     }
 
     fn new(ecosystem: Ecosystem, folder: String, sources: Sources, settings: &Settings) -> Result<Self> {
-        let scratch = crate::copy::scratch()?;
+        sources.not_utf8.iter().for_each(|file| settings.events.warning(SourceText::warning(file)));
+        let scratch = PrivateFolder::new()?;
         let bench = Bench { settings: settings.clone(), folder: folder.clone(), scratch: scratch.path().to_owned() };
         let apart = |name: &str| Layout::Apart(file_in(&folder, name));
         let language = commonest(sources.units.iter().filter_map(|it| Some(Language::of(&it.file)?.title())));
@@ -86,14 +86,13 @@ impl ScriptModule {
         Ok(Self {
             habits: habits::learn(ecosystem, &*tools, if models.is_empty() { &sources.tests } else { &models }, &known),
             chosen: settings.tests.iter().map(glob).collect::<Result<_>>()?,
-            copies: Mutex::default(),
-            copies_made: AtomicUsize::new(0),
+            copies: Default::default(),
             memory: Mutex::default(),
             bench,
             tools,
             sources,
             homes,
-            scratch,
+            _scratch: scratch,
         })
     }
 
@@ -109,21 +108,16 @@ impl ScriptModule {
     }
 
     /// One that nothing else runs in, until it is given back.
-    pub(crate) fn take_copy(&self) -> Result<Copy> {
-        let idle = lock(&self.copies).pop();
-        idle.map_or_else(
-            || {
-                let (project, number) =
-                    (&self.bench.settings.project, self.copies_made.fetch_add(1, Ordering::Relaxed));
-                let name = files::resolve(project).ok().and_then(|it| Some(it.file_name()?.to_owned()));
-                Copy::of(project, self.scratch.path().join(number.to_string()).join(name.unwrap_or("project".into())))
-            },
-            Ok,
-        )
+    pub(crate) fn take_copy(&self, watches_home: bool) -> Result<Copy> {
+        let (idle, settings) = (lock(&self.copies[usize::from(watches_home)]).pop(), &self.bench.settings);
+        idle.map_or_else(|| Copy::of(&settings.project, settings.new_sandbox(watches_home, None)?), Ok)
     }
 
-    pub(crate) fn give_back(&self, copy: Copy) {
-        lock(&self.copies).push(copy);
+    /// Returns what was done in it.
+    pub(crate) fn give_back(&self, mut copy: Copy) -> Result<Vec<SideEffect>> {
+        let effects = copy.take_side_effects()?;
+        lock(&self.copies[usize::from(copy.sandbox.watches_home())]).push(copy);
+        Ok(effects)
     }
 }
 
@@ -150,10 +144,17 @@ impl Module for ScriptModule {
     }
 
     fn home(&self, unit: &Unit) -> Home {
-        let file = self.homes.file_of(unit, &self.sources.units, &self.sources.tests);
-        let text = fs::read_to_string(self.bench.settings.project.join(&file)).ok();
-        let existing = text.and_then(|text| TestFile::parse(Language::of(&file)?, &text, &file));
+        let read = |file: &str| SourceText::read(&self.bench.settings.project.join(file)).ok();
+        let mut file = self.homes.file_of(unit, &self.sources.units, &self.sources.tests);
+        while read(&file).is_some_and(|source| !source.is_utf8) {
+            file = homes::beside(&file);
+        }
+        let existing = read(&file).and_then(|source| TestFile::parse(Language::of(&file)?, &source.text, &file));
         homes::home(file, existing)
+    }
+
+    fn test_support(&self) -> &[TestFile] {
+        &self.sources.test_support
     }
 
     fn tests(&self) -> &[(String, TestFile)] {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use antigen_engine::unit::Unit;
 use antigen_engine::{Merit, Mutant, MutantVerdict, Result, TestName, files};
-use antigen_units::TestRun;
+use antigen_units::{SideEffect, TestRun};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use crate::session::Session;
@@ -25,6 +25,7 @@ const QUOTED_CHARS: usize = 60;
 struct Control {
     passing: Vec<TestName>,
     time: Duration,
+    side_effects: Vec<SideEffect>,
 }
 
 struct Trial<'a> {
@@ -39,6 +40,7 @@ pub async fn try_all(
     session: &Session<'_>,
     tests: &[&TestRun],
     every_killer: bool,
+    known_effects: &[SideEffect],
     deadline: Instant,
 ) -> Result<Vec<(String, Mutant)>> {
     let (module, changes) = (session.module, changes_of(session).await?);
@@ -48,10 +50,13 @@ pub async fn try_all(
     let mut known = None;
     if !tests.is_empty() && !changes.is_empty() {
         let all = plan.of_only(tests.iter().flat_map(|test| session.titles(&test.name)).collect());
-        let mut copy = module.take_copy()?;
+        let mut copy = module.take_copy(false)?;
         // A tool that fails may leave its mutants in the copy, which is then not used again.
         known = module.tools.try_all(&mut copy, &Plan { targets: session.targets, ..all }).await?;
-        module.give_back(copy);
+        // The tool cannot say which mutant the sandbox stopped, so each is then tried in a run of its own.
+        if module.give_back(copy)?.iter().any(|it| it.is_denial() && !it.is_among(known_effects)) {
+            known = None;
+        }
     }
     let fates: Vec<Fate> = match known {
         Some(mut known) => changes
@@ -85,6 +90,7 @@ pub async fn try_all(
             reason: fate.reason,
             killed_by: killers.into_iter().collect(),
         };
+        module.memory().mutants.insert(mutant.id.clone(), change.clone());
         Some((change.file.clone(), mutant))
     };
     Ok(changes.iter().zip(fates).filter_map(mutant).collect())
@@ -101,16 +107,20 @@ async fn changes_of(session: &Session<'_>) -> Result<Vec<Change>> {
     Ok(session.targets.iter().flat_map(|unit| known[&unit.file].clone()).collect())
 }
 
+/// What a test that runs the change has reached. What runs as its file loads may show in any test that loads the file.
+pub fn merit_of(session: &Session, change: &Change) -> Merit {
+    let merit = |name: &str| Merit { file: change.file.clone(), name: name.to_owned() };
+    let own = change.anchor.as_deref().map(merit).filter(|it| !session.module.memory().at_load.contains(it));
+    own.unwrap_or_else(|| merit(LOADED))
+}
+
 impl Trial<'_> {
     async fn placed(&self, place: usize, change: &Change) -> Result<(usize, Fate)> {
         Ok((place, self.fate(change).await?))
     }
 
-    /// What runs as its file loads may show in any test that loads the file.
     fn reaching(&self, change: &Change) -> Vec<TestName> {
-        let merit = |name: &str| Merit { file: change.file.clone(), name: name.to_owned() };
-        let own = change.anchor.as_deref().map(merit).filter(|it| !self.session.module.memory().at_load.contains(it));
-        let merit = own.unwrap_or_else(|| merit(LOADED));
+        let merit = merit_of(self.session, change);
         self.tests
             .iter()
             .filter(|test| test.reached.contains(&merit))
@@ -132,7 +142,7 @@ impl Trial<'_> {
             let before = passing.len();
             passing.retain(|test| sitting.outcomes.get(test).is_some_and(|it| it.failure.is_none()));
             if passing.is_empty() || passing.len() == before {
-                break Control { passing, time: start.elapsed() };
+                break Control { passing, time: start.elapsed(), side_effects: sitting.side_effects };
             }
         };
         controls().insert(tests, control.clone());
@@ -146,13 +156,16 @@ impl Trial<'_> {
         } else if Instant::now() > self.deadline {
             return Ok(Fate::inconclusive(OUT_OF_TIME));
         }
-        let Control { passing: mut left, time } = self.control(reaching).await?;
+        let Control { passing: mut left, time, side_effects: known } = self.control(reaching).await?;
         let mut fate = Fate::inconclusive("its tests do not pass on their own");
         let patience = |_: Option<&TestName>| time * SLOWNESS + MARGIN;
         let (mut killers, mut has_crashed) = (Vec::new(), false);
         while !left.is_empty() && (killers.is_empty() || !self.plan.stops_at_a_failure) {
             let plan = Plan { mutant: Some(change), patience: &patience, ..self.plan.of_only(left.clone()) };
             let sitting = self.session.sit(&plan).await?;
+            if let Some(denial) = sitting.side_effects.iter().find(|it| it.is_denial() && !it.is_among(&known)) {
+                return Ok(Fate::inconclusive(&denial.reason()));
+            }
             // A file that loads without the mutant and raises an error with it fails all its tests.
             let has_failed =
                 |test: &&TestName| sitting.failed().any(|(it, _)| it == *test || *it == test_name(&test.class, ""));

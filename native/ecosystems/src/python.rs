@@ -1,6 +1,7 @@
 //! pytest on the project's own interpreter, coverage.py, and mutmut's mutants.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
@@ -68,9 +69,18 @@ impl Interpreter {
         // On Windows, `python3` is mostly a stub that opens the app store.
         let names = if cfg!(windows) { ["python", "python3"] } else { ["python3", "python"] };
         let found = found.map_or_else(|| program::find(&names, "Python 3.10 or later"), Ok)?;
+        Self::at(&found, &[])
+    }
+
+    /// `variables` may name more folders of packages.
+    fn at(found: &Path, variables: &[(String, OsString)]) -> Result<Self> {
         // From a folder in which no file of the project can stand in for a module.
         let place = found.parent().unwrap_or(Path::new("."));
-        let answer = std::process::Command::new(&found).args(["-c", QUESTION]).current_dir(place).output();
+        let answer = std::process::Command::new(found)
+            .args(["-c", QUESTION])
+            .envs(variables.iter().cloned())
+            .current_dir(place)
+            .output();
         let answer = answer.ok().and_then(|it| serde_json::from_slice::<Self>(&it.stdout).ok());
         answer.filter(|it| it.version >= (3, 10)).ok_or_else(|| {
             Error::unavailable(format!("{} is not a working Python 3.10 or later", found.display()))
@@ -119,16 +129,21 @@ impl Python {
     }
 
     fn interpreter(&self) -> Result<&Interpreter> {
-        let found =
-            self.interpreter.get_or_init(|| Interpreter::of(&[&self.bench.home(), &self.bench.settings.project]));
+        let settings = &self.bench.settings;
+        let found = self.interpreter.get_or_init(|| match &settings.python {
+            Some(program) => Interpreter::at(program, &settings.variables),
+            None => Interpreter::of(&[&self.bench.home(), &settings.project]),
+        });
         found.as_ref().map_err(Clone::clone)
     }
 
     fn hook(&self, name: &str, search: impl IntoIterator<Item = PathBuf>) -> Result<Command> {
-        let own = std::env::var_os("PYTHONPATH").unwrap_or_default();
+        let own = self.bench.settings.variable("PYTHONPATH").unwrap_or_default();
         let search = search.into_iter().chain(std::env::split_paths(&own).filter(|it| it.is_absolute()));
         let mut command = Command::new(&self.interpreter()?.program);
         command.arg(self.bench.scratch.join("hooks").join(name)).env("PYTHONUTF8", "1");
+        // Python would look for the user's packages below the sandbox's home.
+        command.env("PYTHONUSERBASE", &self.interpreter()?.user_base);
         command.env("PYTHONPATH", std::env::join_paths(search).unwrap_or_default());
         Ok(command)
     }
@@ -136,10 +151,12 @@ impl Python {
     async fn run_in_a_fork(&self, mut command: Command, copy: &Copy, plan: &Plan<'_>) -> Result<(Journal, Ended)> {
         let file = Journal::open(command.arg("serve"), copy, plan)?;
         let idle = lock(&self.servers).remove(&copy.root);
-        let started = || ProcessTree::spawn_piped(command).map(|(tree, input, _)| (tree, input));
-        let (mut tree, mut input) = idle
-            .map_or_else(started, Ok)
-            .map_err(|cause| Error::unavailable(format!("Cannot start Python: {cause}")))?;
+        let start = || {
+            copy.sandbox.confine(&mut command)?;
+            let started = ProcessTree::spawn_piped(command).map(|(tree, input, _)| (tree, input));
+            started.map_err(|cause| Error::unavailable(format!("Cannot start Python: {cause}")))
+        };
+        let (mut tree, mut input) = idle.map_or_else(start, Ok)?;
         // If it has died, the journal tells.
         let _ = input.write_all(b"\n").await;
         let (journal, ended) = Journal::follow(file, &mut tree, copy, plan).await;

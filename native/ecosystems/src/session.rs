@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, Instant};
 
 use antigen_engine::unit::Unit;
-use antigen_engine::{CompileError, Error, Mutant, Result, Suite, TestName, files};
-use antigen_source::{Language, Role, TestFile};
-use antigen_units::{Build, Module, Order, Run, TestRun};
+use antigen_engine::{CompileError, Error, MeasuredFile, Mutant, Result, Suite, TestName, files};
+use antigen_source::{Language, Member, Role, TestFile, disabled};
+use antigen_units::{Build, Module, Order, Run, SideEffect, TIME_ON_A_MUTANT, TestRun};
 use async_trait::async_trait;
 use indexmap::IndexMap;
 
@@ -62,6 +62,7 @@ impl<'a> Session<'a> {
             only: None,
             except: Vec::new(),
             is_apart: false,
+            watches_home: false,
             targets: &[],
             mutant: None,
             stops_at_a_failure: false,
@@ -95,10 +96,10 @@ impl<'a> Session<'a> {
     }
 
     pub async fn sit(&self, plan: &Plan<'_>) -> Result<Sitting> {
-        let mut copy = self.module.take_copy()?;
+        let mut copy = self.module.take_copy(plan.watches_home)?;
         let sitting = self.module.tools.sit(&mut copy, plan).await;
-        self.module.give_back(copy);
-        sitting
+        let side_effects = self.module.give_back(copy)?;
+        Ok(Sitting { side_effects, ..sitting? })
     }
 
     /// Compiles the changed files where that is done, and loads them.
@@ -108,23 +109,19 @@ impl<'a> Session<'a> {
         }
         let (tests, patience) = (self.overlay(&[]), |test: Option<&TestName>| self.patience(test));
         let plan = Plan { files: self.changed.clone(), only: Some(Vec::new()), ..self.plan(&tests, &patience) };
-        let mut copy = self.module.take_copy()?;
+        let mut copy = self.module.take_copy(false)?;
         let errors = self.module.tools.check(&mut copy, &plan).await;
-        self.module.give_back(copy);
+        self.module.give_back(copy)?;
         let mut errors = errors?;
         if errors.is_empty() {
+            let loaded = self.complete(plan).await?;
+            let denial = loaded.side_effects.iter().find(|it| it.is_denial()).map(|it| format!("\n{}", it.reason()));
             let error = |(test, it): (&TestName, &Failure)| CompileError {
                 file: test.class.clone(),
                 line: it.line.unwrap_or(0),
-                message: it.message.clone(),
+                message: format!("{}{}", it.message, denial.as_deref().unwrap_or_default()),
             };
-            errors = self
-                .complete(plan)
-                .await?
-                .failed()
-                .filter(|(test, _)| self.changed.contains(&test.class))
-                .map(error)
-                .collect();
+            errors = loaded.failed().filter(|(test, _)| self.changed.contains(&test.class)).map(error).collect();
         }
         let secrets = &self.module.bench.settings.secrets;
         Ok(errors.into_iter().map(|it| CompileError { message: secrets.mask(&it.message), ..it }).collect())
@@ -144,13 +141,15 @@ impl<'a> Session<'a> {
                 sitting.absorb(dead);
                 return Ok(sitting);
             };
-            let Some(test) = death.test.filter(|test| !dead.outcomes.contains_key(test)) else {
+            let Some(test) = death.test.clone().filter(|test| !dead.outcomes.contains_key(test)) else {
                 let cause = self.module.bench.settings.secrets.mask(&death.cause);
+                let denial = sitting.side_effects.iter().find(|it| it.is_denial());
                 return Err(Error::unavailable(format!("The tests cannot be run\n{cause}"))
-                    .hint("Make them run by hand, then run again."));
+                    .hint(denial.map_or("Make them run by hand, then run again.".to_owned(), SideEffect::reason)));
             };
+            dead.side_effects.append(&mut sitting.side_effects);
             let own = sitting.outcomes.get(&test).and_then(|it| it.failure.clone());
-            dead.fail(test.clone(), own.unwrap_or_else(|| Failure::read(&death.cause, &test.class)));
+            dead.fail(test.clone(), own.unwrap_or_else(|| Failure::of_death(&death, &test.class)));
             plan.files.retain(|file| test != test_name(file, ""));
             plan.except.push(test);
         }
@@ -168,6 +167,9 @@ impl<'a> Session<'a> {
                 name: name.clone(),
                 ..TestRun::default()
             });
+            if let Some(failure) = outcome.failure.as_ref().filter(|_| test.failure.is_none()) {
+                test.failure_kind = failure.kind;
+            }
             let failure = outcome.failure.map(|failure| {
                 let case = if title == name { String::new() } else { format!("{}: ", title.method) };
                 Failure { message: self.module.bench.settings.secrets.mask(&(case + &failure.message)), ..failure }
@@ -180,7 +182,7 @@ impl<'a> Session<'a> {
             test.reached.sort();
             test.reached.dedup();
         }
-        Run { tests: tests.into_values().collect(), files: sitting.files }
+        Run { tests: tests.into_values().collect(), files: sitting.files, side_effects: sitting.side_effects }
     }
 }
 
@@ -190,18 +192,27 @@ impl Build for Session<'_> {
         let patience = |test: Option<&TestName>| self.patience(test);
         let left_out: Vec<TestName> = match order {
             Order::Usual { except } => except.iter().flat_map(|test| self.titles(test)).collect(),
-            Order::Apart(_) => self.broken_files(),
+            Order::Apart(_) | Order::Watched(_) => self.broken_files(),
         };
         let tests = self.overlay(&left_out);
         let usual = Plan { targets: self.targets, except: left_out, ..self.plan(&tests, &patience) };
         let plan = match order {
             Order::Usual { .. } => usual,
-            Order::Apart(tests) => {
-                Plan { is_apart: true, ..usual.of_only(tests.iter().flat_map(|it| self.titles(&it.name)).collect()) }
+            Order::Watched([]) => {
+                Plan { files: self.changed.clone(), only: Some(Vec::new()), watches_home: true, ..usual }
+            }
+            Order::Apart(tests) | Order::Watched(tests) => {
+                let watches_home = matches!(order, Order::Watched(_));
+                Plan {
+                    is_apart: true,
+                    watches_home,
+                    ..usual.of_only(tests.iter().flat_map(|it| self.titles(&it.name)).collect())
+                }
             }
         };
         let has_tests = |file: &&String| {
-            self.parsed[*file].tests().next().is_some() && self.module.tools.serves(file, self.targets)
+            self.parsed[*file].tests().any(|it| disabled::reason(it).is_none())
+                && self.module.tools.serves(file, self.targets)
         };
         let is_first = plan.only.is_none() && plan.except.is_empty() && self.changed.is_empty();
         let expected = plan.files.iter().find(has_tests).filter(|_| is_first).cloned();
@@ -214,8 +225,33 @@ impl Build for Session<'_> {
         Ok(run)
     }
 
-    async fn mutate(&self, tests: &[&TestRun], every_killer: bool) -> Result<Vec<(String, Mutant)>> {
+    async fn mutate(
+        &self,
+        tests: &[&TestRun],
+        every_killer: bool,
+        known: &[SideEffect],
+    ) -> Result<Vec<(String, Mutant)>> {
         let limit = self.module.bench.settings.mutation_timeout;
-        mutation::try_all(self, tests, every_killer, Instant::now() + limit).await
+        mutation::try_all(self, tests, every_killer, known, Instant::now() + limit).await
+    }
+
+    fn member(&self, test: &TestName) -> Option<&Member> {
+        self.parsed.get(&test.class)?.test_titled(&test.method)
+    }
+
+    async fn mutants_reached_by(&self, test: &TestRun, file: &MeasuredFile) -> Result<Vec<Mutant>> {
+        let is_reached = |mutant: &&Mutant| {
+            let change = self.module.memory().mutants.get(&mutant.id).cloned();
+            change.is_some_and(|change| test.reached.contains(&mutation::merit_of(self, &change)))
+        };
+        Ok(file.mutants.iter().filter(is_reached).cloned().collect())
+    }
+
+    async fn passes_on(&self, test: &TestRun, mutant: &Mutant) -> Result<bool> {
+        let Some(change) = self.module.memory().mutants.get(&mutant.id).cloned() else { return Ok(false) };
+        let (tests, patience) = (self.overlay(&self.broken_files()), |_: Option<&TestName>| TIME_ON_A_MUTANT);
+        let plan = Plan { mutant: Some(&change), ..self.plan(&tests, &patience).of_only(self.titles(&test.name)) };
+        let sitting = self.sit(&plan).await?;
+        Ok(sitting.death.is_none() && !sitting.outcomes.is_empty() && sitting.failed().next().is_none())
     }
 }

@@ -1,11 +1,10 @@
 //! Finds a project's modules, and tells their main code from their tests.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::Path;
 
-use antigen_engine::files;
 use antigen_engine::unit::Unit;
+use antigen_engine::{SourceText, files};
 use antigen_source::{Language, TestFile, read_unit};
 
 use crate::node::Manifest;
@@ -42,6 +41,10 @@ pub enum Ecosystem {
 pub struct Sources {
     pub units: Vec<Unit>,
     pub tests: Vec<(String, TestFile)>,
+    /// The files among the tests that hold helpers and no test.
+    pub test_support: Vec<TestFile>,
+    /// The units and tests that are not UTF-8.
+    pub not_utf8: Vec<String>,
 }
 
 impl Ecosystem {
@@ -73,7 +76,7 @@ impl Ecosystem {
 /// In any language, as opposed to what tests share. One among the tests that does not parse may hold some.
 pub fn may_hold_tests(project: &Path, file: &str) -> bool {
     let is_placed = file.split('/').any(|folder| TEST_FOLDERS.contains(&folder));
-    let parsed = || TestFile::parse(Language::of(file)?, &fs::read_to_string(project.join(file)).ok()?, "");
+    let parsed = || TestFile::parse(Language::of(file)?, &SourceText::read(&project.join(file)).ok()?.text, "");
     is_test_file(file) || is_placed && parsed().is_some_and(|it| it.tests().next().is_some() || !it.is_sound)
 }
 
@@ -92,7 +95,8 @@ fn is_test_file(file: &str) -> bool {
 pub fn modules(project: &Path) -> BTreeMap<(Ecosystem, String), Sources> {
     let is_searched = |entry: &ignore::DirEntry| {
         entry.depth() == 0
-            || !FOREIGN.iter().any(|it| entry.file_name() == *it) && !antigen_units::is_environment(entry.path())
+            || !FOREIGN.iter().any(|it| entry.file_name() == *it)
+                && !antigen_sandbox::copy::is_environment(entry.path())
     };
     let walk = ignore::WalkBuilder::new(project)
         .parents(false)
@@ -124,7 +128,9 @@ pub fn modules(project: &Path) -> BTreeMap<(Ecosystem, String), Sources> {
 impl Sources {
     fn add(&mut self, project: &Path, folder: &str, file: String, ecosystem: Ecosystem) {
         let inner = file[folder.len()..].trim_start_matches('/');
-        let (Some(language), Ok(source)) = (Language::of(&file), fs::read_to_string(project.join(&file))) else {
+        let (Some(language), Ok(SourceText { text: source, is_utf8 })) =
+            (Language::of(&file), SourceText::read(&project.join(&file)))
+        else {
             return;
         };
         let folders: Vec<&str> = inner.split('/').rev().skip(1).collect();
@@ -135,9 +141,15 @@ impl Sources {
         if is_test_file(&file) || is_among_tests {
             let is_run =
                 |it: &TestFile| is_test_file(&file) || ecosystem == Ecosystem::Node && it.tests().next().is_some();
-            let parsed = TestFile::parse(language, &source, &file).filter(is_run);
-            self.tests.extend(parsed.map(|it| (file, it)));
+            match TestFile::parse(language, &source, &file) {
+                Some(parsed) if is_run(&parsed) => {
+                    self.not_utf8.extend((!is_utf8).then(|| file.clone()));
+                    self.tests.push((file, parsed));
+                }
+                parsed => self.test_support.extend(parsed),
+            }
         } else if !is_set_up_or_generated(inner, &source) {
+            self.not_utf8.extend((!is_utf8).then(|| file.clone()));
             let mut unit = read_unit(&file, language, &source);
             if ecosystem == Ecosystem::Python {
                 name_as_imported(&mut unit, project, folder);

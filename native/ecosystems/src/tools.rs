@@ -7,8 +7,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use antigen_engine::unit::Unit;
-use antigen_engine::{CompileError, Error, MeasuredFile, Merit, MutantVerdict, Result, TestFailure, TestName};
-use antigen_units::{Need, Settings};
+use antigen_engine::{CompileError, MeasuredFile, Merit, MutantVerdict, Result, SourceText, TestFailure, TestName};
+use antigen_units::{FailureKind, Need, Settings, SideEffect};
 use async_trait::async_trait;
 use indexmap::IndexMap;
 use serde::Deserialize;
@@ -68,6 +68,7 @@ pub struct Plan<'a> {
     pub only: Option<Vec<TestName>>,
     pub except: Vec<TestName>,
     pub is_apart: bool,
+    pub watches_home: bool,
     /// The units whose coverage is measured.
     pub targets: &'a [Unit],
     pub mutant: Option<&'a Change>,
@@ -85,6 +86,7 @@ pub struct Sitting {
     pub at_load: HashSet<Merit>,
     /// Set if the run did not come to its end.
     pub death: Option<Death>,
+    pub side_effects: Vec<SideEffect>,
 }
 
 #[derive(Debug, Default)]
@@ -98,6 +100,7 @@ pub struct Failure {
     pub message: String,
     /// In its test file.
     pub line: Option<u32>,
+    pub kind: FailureKind,
 }
 
 #[derive(Debug)]
@@ -145,8 +148,7 @@ impl Bench {
 
     /// A change's file with the change in it. Its range counts the file's own bytes, so none is dropped or converted.
     pub fn mutated(&self, change: &Change) -> Result<String> {
-        let path = self.settings.project.join(&change.file);
-        let source = std::fs::read_to_string(&path).map_err(|cause| Error::io("read", &path, &cause))?;
+        let source = SourceText::read(&self.settings.project.join(&change.file))?.text;
         Ok([&source[..change.range.start], &change.replacement, &source[change.range.end..]].concat())
     }
 }
@@ -182,6 +184,7 @@ impl Sitting {
         }
         self.files.extend(other.files);
         self.at_load.extend(other.at_load);
+        self.side_effects.extend(other.side_effects);
         self.death = self.death.take().or(other.death);
     }
 
@@ -204,7 +207,15 @@ impl Failure {
             |(at, _): (usize, &str)| pattern!(r"^[:(](\d+)").captures(&text[at + name.len()..])?[1].parse().ok();
         let is_noise = |line: &&str| pattern!(r"^\s*(at\s|>?\s*\d*\s\||●|[.FEsx]*$)").is_match(line);
         let said: Vec<&str> = text.lines().filter(|line| !is_noise(line)).map(str::trim).take(MESSAGE_LINES).collect();
-        Self { message: said.join("\n"), line: text.match_indices(name).find_map(line_after) }
+        // Node's test runners give nothing but the text of an error.
+        let origin = pattern!(r"\A\s*(?:Reference|Type|Syntax)Error\b(?s:.*?)\n\s*at (.*)").captures(&text);
+        let kind =
+            if origin.is_some_and(|it| it[1].contains(name)) { FailureKind::Mistake } else { FailureKind::Check };
+        Self { message: said.join("\n"), line: text.match_indices(name).find_map(line_after), kind }
+    }
+
+    pub fn of_death(death: &Death, file: &str) -> Self {
+        Self { kind: FailureKind::Crash, ..Self::read(&death.cause, file) }
     }
 
     pub fn of(&self, test: TestName) -> TestFailure {

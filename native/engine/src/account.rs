@@ -36,11 +36,61 @@ pub struct Usage {
     pub resumed: u64,
 }
 
-/// A requirement of the user's, and the tests that cover it. With none, it is unmet.
+/// A requirement of the user's, and what the tests show about it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Trace {
     pub requirement: String,
+    /// The passing tests that cover it. Empty unless it is covered.
     pub tests: Vec<String>,
+    /// A report of Antigen 0.1.0 has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<RequirementStatus>,
+    /// The disabled tests that show it to be violated.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub violated_by: Vec<String>,
+    /// Why it is untested.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RequirementStatus {
+    Covered,
+    Violated,
+    Untested,
+}
+
+impl Trace {
+    pub fn covered(requirement: String, tests: Vec<String>) -> Self {
+        Self { requirement, tests, status: Some(RequirementStatus::Covered), violated_by: Vec::new(), reason: None }
+    }
+
+    pub fn violated(requirement: String, violated_by: Vec<String>) -> Self {
+        Self { status: Some(RequirementStatus::Violated), violated_by, ..Self::covered(requirement, Vec::new()) }
+    }
+
+    pub fn untested(requirement: String, reason: &str) -> Self {
+        let (status, reason) = (Some(RequirementStatus::Untested), Some(reason.to_owned()));
+        Self { status, reason, ..Self::covered(requirement, Vec::new()) }
+    }
+
+    pub fn status(&self) -> RequirementStatus {
+        self.status.unwrap_or(if self.tests.is_empty() {
+            RequirementStatus::Untested
+        } else {
+            RequirementStatus::Covered
+        })
+    }
+
+    /// Those of `all` with this status, each with its tests or its reason on a second line.
+    pub fn listed(all: &[Self], status: RequirementStatus) -> Vec<String> {
+        let entry = |trace: &Self| {
+            let details: Vec<_> = trace.tests.iter().chain(&trace.violated_by).chain(&trace.reason).cloned().collect();
+            format!("{}\n{}", trace.requirement, details.join(", ")).trim_end().to_owned()
+        };
+        all.iter().filter(|trace| trace.status() == status).map(entry).collect()
+    }
 }
 
 impl Usage {

@@ -1,8 +1,9 @@
 //! One pass through the loop, as a value, and how two of them compare.
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
-use crate::{Feedback, Judgement, Measurement, Stage, Suite, TestCounts};
+use crate::{Feedback, Judgement, Measurement, Stage, Suite, TestCounts, TestRun};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Attempt {
@@ -11,6 +12,8 @@ pub struct Attempt {
     pub proof: Proof,
     /// The most operations that an earlier attempt reached.
     pub reached_before: usize,
+    /// What each test did. Empty if the tests were not run against a server.
+    pub runs: Arc<[TestRun]>,
 }
 
 /// How far an attempt got.
@@ -64,9 +67,12 @@ impl Attempt {
         let rank = |attempt: &Self| {
             let score = attempt.judgement().map(|judgement| judgement.score).unwrap_or_default();
             let stage = if let Proof::Failed(stage, _) = attempt.proof { Some(stage) } else { None };
-            let standing = (attempt.feedback().is_none(), attempt.is_installable(), stage);
+            // A suite that has lost the tests which pinned a bug covers less, and is still the better one.
+            let bugs = attempt.proof.measurement().map_or(0, |it| it.suspected_bugs.len());
+            let standing = (bugs, attempt.feedback().is_none(), attempt.is_installable(), stage);
             let covered = attempt.proof.measurement().map(|it| it.figures().overall().covered);
-            (standing, covered, score.operations.reached, score.faults.rate(), std::cmp::Reverse(score.tests.brittle))
+            let soundness = (score.faults.rate(), std::cmp::Reverse(score.tests.brittle));
+            (standing, covered, score.operations.reached, soundness, score.behaviour.caught)
         };
         rank(self).partial_cmp(&rank(other)).unwrap_or(Ordering::Equal)
     }
@@ -79,7 +85,7 @@ impl Attempt {
             };
             let escapes: Vec<_> = judgement.escapes.iter().map(name).collect();
             let brittle: Vec<_> = judgement.brittle.iter().map(|note| note.test.clone()).collect();
-            (escapes, brittle, judgement.unreached.clone())
+            (escapes, brittle, judgement.unreached.clone(), judgement.score.behaviour.caught)
         };
         self.judgement().zip(other.judgement()).is_some_and(|(one, other)| gaps(one) == gaps(other))
     }

@@ -58,6 +58,9 @@ pub struct Confinement {
     pub seconds_a_test: f64,
     /// `None` on a system that enforces none.
     pub memory_mb: Option<u64>,
+    /// False only where the user has allowed everything on a system that has no sandbox.
+    pub sandbox: bool,
+    /// Always false. Version 1 of the report has this field and the next.
     pub bubblewrap: bool,
     pub why_no_bubblewrap: Option<String>,
     pub network: bool,
@@ -81,11 +84,16 @@ impl Challenge {
         ChallengeCounts { verdict: self.verdict, passed, findings: self.findings.len(), broken }
     }
 
-    /// Nothing is cleared by no test, or while a test that is fit to run cannot.
+    /// Whether the passing tests pass on every mutant that they reach.
+    pub fn kills_nothing(&self) -> bool {
+        self.measurement.as_ref().map(|it| it.figures().mutants).is_some_and(|it| it.killed == 0 && it.survived > 0)
+    }
+
+    /// Nothing is cleared by no test, by tests that notice no change, or while a test that is fit to run cannot.
     pub fn ruling(&self) -> Ruling {
         if !self.findings.is_empty() || !self.code_errors.is_empty() {
             Ruling::CodeIsWrong
-        } else if self.passed.is_empty() || self.broken.iter().any(|it| !it.is_rejected) {
+        } else if self.passed.is_empty() || self.kills_nothing() || self.broken.iter().any(|it| !it.is_rejected) {
             Ruling::Inconclusive
         } else {
             Ruling::Cleared

@@ -8,8 +8,9 @@ use serde::Serialize;
 use crate::challenge::{Challenge, ChallengeCounts};
 use crate::unit::{Debt, Unit};
 use crate::{
-    Account, Coverage, Exploration, FaultCounts, Feedback, Figures, Judgement, Measurement, MutantCounts,
-    OperationCounts, PlannedOperation, TestCounts, TestNote, Usage,
+    Account, ChangeCounts, Coverage, Exploration, FaultCounts, Feedback, Figures, FindingCounts, FindingGroup,
+    Judgement, Measurement, MutantCounts, OperationCounts, PlannedOperation, Regression, SuiteChanges, TestCounts,
+    TestNote, Usage,
 };
 
 /// Goes up only when a field is removed or changes its meaning.
@@ -32,6 +33,14 @@ pub enum Event {
     ServerReady {
         base_url: String,
     },
+    /// Comes before any attempt: how the suite that is there fares against the server.
+    Checked {
+        passed: usize,
+        failed: usize,
+        regressions: Vec<Regression>,
+    },
+    /// How the suite that is now installed differs from the one that was there.
+    SuiteChanged(SuiteChanges),
     /// An attempt at the suite that a model will build on.
     DraftStarted {
         attempt: u32,
@@ -97,6 +106,10 @@ pub enum Event {
     Rejected {
         tests: Vec<TestNote>,
     },
+    /// Follows the last attempt: the suspected bugs, the most serious first.
+    Findings {
+        groups: Vec<FindingGroup>,
+    },
     /// What the run has used so far.
     Spent(Usage),
     Error {
@@ -149,7 +162,16 @@ pub struct Summary {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub faults: Option<FaultCounts>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub behaviour: Option<crate::BehaviourCounts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub held_out: Option<FaultCounts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub findings: Option<FindingCounts>,
+    /// How many proved tests now fail.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub regressions: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<ChangeCounts>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub coverage: Option<Coverage>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -170,12 +192,23 @@ impl Summary {
             operations: None,
             tests: None,
             faults: None,
+            behaviour: None,
             held_out: None,
+            findings: None,
+            regressions: None,
+            changes: None,
             coverage: None,
             mutants: None,
             challenge: None,
             account: None,
         }
+    }
+
+    /// Adds one more way in which the goal is missed. `shortfall` has no full stop.
+    #[must_use]
+    pub fn falling_short(self, shortfall: &str) -> Self {
+        let earlier = self.message.map(|message| message + " ").unwrap_or_default();
+        Self { outcome: Outcome::BelowGoal, message: Some(format!("{earlier}{shortfall}.")), ..self }
     }
 
     #[must_use]
@@ -185,6 +218,7 @@ impl Summary {
             operations: Some(score.operations),
             tests: Some(score.tests),
             faults: Some(score.faults),
+            behaviour: Some(score.behaviour),
             held_out: judgement.held_out,
             ..self
         }

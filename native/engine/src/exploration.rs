@@ -2,35 +2,39 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+
+use crate::Finding;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Exploration {
     pub unreached: Vec<Unreached>,
+    /// The operations that are not safe to call. Each remedy holds the line for `allow`.
+    pub left_out: Vec<Unreached>,
     pub findings: Vec<Finding>,
     /// Refusals that are right, and that the spec does not mention.
     pub spec_gaps: Vec<String>,
     pub unmet_requirements: Vec<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Unreached {
     pub operation: String,
     /// The last reply, or why it was never called.
     pub reason: String,
     /// What would unlock it.
     pub remedy: String,
+    /// The operation whose failure is the cause of this one's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub needs: Option<String>,
 }
 
-/// A bug of the API.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Finding {
-    pub summary: String,
-    /// The disabled test that states the right behaviour.
-    pub test: String,
-    /// The operations that made what the request refers to.
-    pub set_up: Vec<String>,
-    pub curl: String,
+/// What one user of antigen.yml got from an operation.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Access {
+    pub operation: String,
+    pub user: String,
+    pub status: u16,
 }
 
 /// A request that was really sent, and the reply that it got.
@@ -57,15 +61,5 @@ pub struct PlannedOperation {
 impl fmt::Display for Unreached {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}: {}\n{}", self.operation, self.reason, self.remedy)
-    }
-}
-
-impl fmt::Display for Finding {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(formatter, "{} ({})", self.summary, self.test)?;
-        if !self.set_up.is_empty() {
-            writeln!(formatter, "# after {}", self.set_up.join(", "))?;
-        }
-        formatter.write_str(&self.curl)
     }
 }

@@ -65,16 +65,29 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 /// Writes through a rename, so a reader sees the old content or the new and never a part. Makes missing folders.
+/// A file that is already there keeps its permissions.
 pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    write_with_mode(path, content.as_ref(), 0o666)
+    write_like(path, content, path)
+}
+
+/// Like [`write`], with the permissions of `original` if there is such a file.
+pub fn write_like(path: &Path, content: impl AsRef<[u8]>, original: &Path) -> Result<()> {
+    let existing = fs::metadata(original).ok().filter(fs::Metadata::is_file);
+    write_with_mode(path, content.as_ref(), 0o666, existing.map(|metadata| metadata.permissions()))
 }
 
 /// Like [`write`], for content that only its owner may read.
 pub fn write_private(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    write_with_mode(path, content.as_ref(), 0o600)
+    write_with_mode(path, content.as_ref(), 0o600, None)
 }
 
-fn write_with_mode(path: &Path, content: &[u8], #[cfg_attr(not(unix), allow(unused))] mode: u32) -> Result<()> {
+/// The umask narrows `mode`, and not `kept`.
+fn write_with_mode(
+    path: &Path,
+    content: &[u8],
+    #[cfg_attr(not(unix), allow(unused))] mode: u32,
+    kept: Option<fs::Permissions>,
+) -> Result<()> {
     let attempt = || {
         let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;
@@ -82,6 +95,7 @@ fn write_with_mode(path: &Path, content: &[u8], #[cfg_attr(not(unix), allow(unus
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
         let mut file = builder.tempfile_in(folder)?;
+        kept.map_or(Ok(()), |permissions| file.as_file().set_permissions(permissions))?;
         file.write_all(content)?;
         file.persist(path).map(drop).map_err(|failure| failure.error)
     };
@@ -157,6 +171,21 @@ mod tests {
                 assert_eq!(read_saved(bytes).unwrap(), "a: Zoë\nb: 東京\n");
             }
         }
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn a_rewritten_file_keeps_its_mode_unless_it_becomes_private() {
+        use std::os::unix::fs::PermissionsExt;
+        let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+        let mode = || fs::metadata(&file).unwrap().permissions().mode() & 0o777;
+        for before in [0o600, 0o444, 0o775] {
+            fs::set_permissions(&file, fs::Permissions::from_mode(before)).unwrap();
+            write(&file, "new").unwrap();
+            assert_eq!((mode(), read(&file).unwrap()), (before, b"new".to_vec()));
+        }
+        write_private(&file, "secret").unwrap();
+        assert_eq!(mode(), 0o600);
     }
 
     #[test]

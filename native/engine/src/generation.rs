@@ -2,8 +2,8 @@
 
 use crate::prover::{note_lost_ground, run_stage};
 use crate::{
-    Attempt, Author, Contents, Error, Event, Events, Feedback, Ground, Judge, Observation, Outlook, Proof, Prover,
-    Result, Shelf, Stage, Suite, Toolchain,
+    Attempt, Author, Contents, Error, Event, Events, Feedback, Finding, Ground, Judge, Observation, Outlook, Proof,
+    Prover, Result, Shelf, Stage, Suite, Toolchain, Unreached,
 };
 
 pub struct Generation<'a, T, J> {
@@ -26,11 +26,16 @@ pub struct Conclusion {
     pub installed: Option<Vec<String>>,
 }
 
+#[derive(Default)]
 struct History {
     contents: Contents,
     /// The best of what earlier authors did, and then the attempts of the present one.
     attempts: Vec<Attempt>,
     builds: u32,
+    /// What the earlier authors reported.
+    observations: Vec<Observation>,
+    findings: Vec<Finding>,
+    left_out: Vec<Unreached>,
 }
 
 impl History {
@@ -48,19 +53,19 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
     /// Each author builds on the best attempt of the one before. The last that can write leads, and what those before
     /// it write is its draft.
     pub async fn run(mut self, authors: &mut [Box<dyn Author + '_>]) -> Result<Conclusion> {
-        let mut history = History { contents: self.output.contents()?, attempts: Vec::new(), builds: 0 };
+        let mut history = History { contents: self.output.contents()?, ..History::default() };
         let lead = authors.iter().rposition(|author| author.outlook() != Outlook::Exhausted).unwrap_or(0);
-        let (mut attempts, mut observations) = (0, Vec::new());
+        let (mut attempts, lead_title) = (0, authors.get(lead).map_or("", |author| author.title()));
         for (place, author) in authors.iter_mut().enumerate() {
             // What keeps a draft from passing, such as a person's broken test, would stop the next author's tests too.
             if matches!(history.best(), Some(Attempt { proof: Proof::Failed(stage, _), .. }) if *stage != Stage::Write)
             {
-                if place == lead {
-                    self.events.notice(format!("The draft does not pass, so {} is not asked.", author.title()));
+                if place <= lead {
+                    self.events.notice(format!("The draft does not pass, so {lead_title} is not asked."));
                 }
                 break;
             }
-            self.hand_over(&mut **author, &observations, &mut history).await?;
+            self.hand_over(&mut **author, &mut history).await?;
             let before = history.attempts.len();
             let ended = self.attempts(&mut **author, place < lead, &mut history).await;
             let own = &history.attempts[before..];
@@ -75,7 +80,9 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
             if place == lead {
                 attempts = own.len() as u32;
             }
-            observations = author.observations();
+            history.observations.extend(author.observations());
+            history.findings.extend(author.findings());
+            history.left_out.extend(author.left_out());
         }
         let mut best = history.best().cloned().ok_or_else(|| Error::unavailable("No author made an attempt"))?;
         self.conclude(&mut best).await?;
@@ -87,16 +94,12 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
         Ok(Conclusion { attempts, best, installed })
     }
 
-    async fn hand_over(
-        &mut self,
-        author: &mut dyn Author,
-        observations: &[Observation],
-        history: &mut History,
-    ) -> Result<()> {
+    async fn hand_over(&mut self, author: &mut dyn Author, history: &mut History) -> Result<()> {
         history.attempts = history.best().cloned().into_iter().collect();
         let draft = history.best().filter(|best| best.is_installable());
         let Contents { generated: installed, kept, .. } = &history.contents;
-        if let Some(inherited) = author.build_on(Ground { draft, observations, installed, kept }) {
+        let History { observations, findings, left_out, .. } = &*history;
+        if let Some(inherited) = author.build_on(Ground { draft, observations, findings, left_out, installed, kept }) {
             let attempt = self.settle(author, inherited, history).await?;
             history.attempts.push(attempt);
         }
@@ -118,9 +121,11 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
                 false => Event::AttemptStarted { attempt: number, max_attempts },
             });
             let written = run_stage(self.events, Stage::Write, Some(author.title()), author.write(feedback.as_ref()));
-            let attempt = match written.await? {
+            let written = written.await?;
+            self.judge.leave_out(author.left_out());
+            let attempt = match written {
                 Ok(draft) => self.settle(author, draft, history).await?,
-                Err(proof) => Attempt { draft: Suite::default(), proof, reached_before: 0 },
+                Err(proof) => Attempt { draft: Suite::default(), proof, reached_before: 0, runs: [].into() },
             };
             feedback = attempt.feedback();
             history.attempts.push(attempt);
@@ -131,8 +136,13 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
     fn is_stuck(&self, attempts: &[Attempt]) -> bool {
         let Some((last, earlier)) = attempts.split_last() else { return false };
         let Some(twin) = earlier.iter().position(|other| other.repeats(last)) else { return false };
+        let what = match last.judgement() {
+            Some(judgement) if judgement.score.faults.escaped > 0 => "the same faults escaped",
+            Some(judgement) if !judgement.brittle.is_empty() => "the same tests were brittle",
+            _ => "the goal was missed in the same way",
+        };
         let (twin, last) = (twin + 1, attempts.len());
-        self.events.notice(format!("Stopping early: the same faults escaped in attempts {twin} and {last}."));
+        self.events.notice(format!("Stopping early: {what} in attempts {twin} and {last}."));
         true
     }
 
@@ -149,9 +159,11 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
                     history.builds += 1;
                     let (suite, reached_before) =
                         (self.output.combine(&draft, &history.contents), history.most_reached());
-                    Attempt { proof: self.prove(history.builds, &suite, reached_before).await?, draft, reached_before }
+                    let proof = self.prove(history.builds, &suite, reached_before).await?;
+                    Attempt { proof, draft, reached_before, runs: self.judge.take_runs().into() }
                 }
             };
+            author.observe(&attempt.runs);
             match author.review(&attempt.proof) {
                 Some(smaller) => draft = smaller,
                 None => return Ok(attempt),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::TestName;
+use crate::{FindingCounts, TestName};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Judgement {
@@ -21,6 +21,11 @@ pub struct Judgement {
     pub shortfalls: Vec<String>,
     /// The faults that escaped or were inconclusive.
     pub escapes: Vec<Escape>,
+    /// The behaviour faults that were not caught.
+    pub behaviour_gaps: Vec<BehaviourGap>,
+    /// Whether the goal names a behaviour score.
+    #[serde(skip)]
+    pub wants_behaviour: bool,
     pub brittle: Vec<TestNote>,
     /// People's tests that fail on a new field and on nothing else. That may be on purpose.
     pub strict: Vec<TestNote>,
@@ -32,7 +37,7 @@ pub struct Judgement {
     pub able_to_fail: Vec<TestName>,
     /// What could not be given faults, each as a sentence.
     pub notices: Vec<String>,
-    /// The operations that no test got a 2xx from, as `METHOD /path`.
+    /// The operations that no test got a 2xx from, as `METHOD /path`. Those that were left out are not among them.
     pub unreached: Vec<String>,
     /// How many fields the spec promises in the replies that were reached, and no reply held.
     pub unseen_fields: usize,
@@ -47,12 +52,19 @@ pub struct Score {
     pub operations: OperationCounts,
     pub tests: TestCounts,
     pub faults: FaultCounts,
+    #[serde(default)]
+    pub behaviour: BehaviourCounts,
+    #[serde(default)]
+    pub findings: FindingCounts,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OperationCounts {
     pub total: usize,
     pub reached: usize,
+    /// How many of the total were not safe to call.
+    #[serde(default)]
+    pub left_out: usize,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,10 +90,56 @@ impl FaultCounts {
         self.caught as f64 / self.total.max(1) as f64
     }
 
-    /// The rate as people read it, to one decimal. Only a perfect score reads as 100.0%.
+    /// The rate as people read it, to one decimal. Only a perfect score reads as 100.0%, and 0 of 0 has no rate.
     pub fn percent(&self) -> String {
+        if self.total == 0 {
+            return "n/a".to_owned();
+        }
         let ceiling = if self.caught < self.total { 99.9 } else { 100.0 };
         format!("{:.1}%", (self.rate() * 100.0).min(ceiling))
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BehaviourCounts {
+    /// Those that are waived are not part of it.
+    pub total: usize,
+    pub caught: usize,
+    pub escaped: usize,
+    /// No test sets up a case in which the bug would change a reply.
+    pub uncovered: usize,
+    pub inconclusive: usize,
+}
+
+impl BehaviourCounts {
+    pub fn rate(&self) -> f64 {
+        self.as_faults().rate()
+    }
+
+    pub fn percent(&self) -> String {
+        self.as_faults().percent()
+    }
+
+    fn as_faults(self) -> FaultCounts {
+        FaultCounts { total: self.total, caught: self.caught, ..FaultCounts::default() }
+    }
+}
+
+/// A behaviour fault that no test is known to catch.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct BehaviourGap {
+    /// `GET /orders status ignored_parameter`
+    pub id: String,
+    pub operation: String,
+    /// `escaped`, `uncovered` or `inconclusive`.
+    pub verdict: &'static str,
+    /// What would go unnoticed, and which test to write.
+    pub explanation: String,
+}
+
+impl fmt::Display for BehaviourGap {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.explanation)
     }
 }
 
@@ -94,6 +152,17 @@ pub struct Comparison {
     pub worse: Vec<String>,
     /// Caught then. No test receives their reply any more.
     pub lost: Vec<String>,
+    /// Those of `lost` that went with a test, and not with a part of the API. They miss the goal.
+    #[serde(default)]
+    pub dropped: Vec<String>,
+}
+
+impl Comparison {
+    /// Those of `lost` that went with a field or an operation of the API.
+    pub fn gone(&self) -> Vec<String> {
+        let dropped: std::collections::HashSet<&String> = self.dropped.iter().collect();
+        self.lost.iter().filter(|name| !dropped.contains(name)).cloned().collect()
+    }
 }
 
 /// How a sample of the verdicts fared when each was reached again the slow way.
@@ -145,7 +214,7 @@ mod tests {
     #[test]
     fn only_a_perfect_score_reads_as_100_percent() {
         let percent = |caught, total| FaultCounts { caught, total, ..FaultCounts::default() }.percent();
-        assert_eq!([percent(0, 0), percent(19, 42), percent(9999, 10000)], ["0.0%", "45.2%", "99.9%"]);
+        assert_eq!([percent(0, 0), percent(19, 42), percent(9999, 10000)], ["n/a", "45.2%", "99.9%"]);
         assert_eq!(percent(7, 7), "100.0%");
     }
 }

@@ -5,11 +5,13 @@
 mod account;
 mod attempt;
 pub mod challenge;
+mod contract;
 mod error;
 mod event;
 mod exploration;
 mod feedback;
 pub mod files;
+mod finding;
 mod generation;
 mod judgement;
 mod manifest;
@@ -20,26 +22,34 @@ mod prover;
 mod roles;
 pub mod runner;
 mod secrets;
+mod source_text;
 mod suite;
+mod test_run;
 pub mod text;
 pub mod unit;
 
-pub use account::{Account, Funnel, Trace, Usage};
+pub use account::{Account, Funnel, RequirementStatus, Trace, Usage};
 pub use attempt::{Attempt, Proof};
+pub use contract::{ChangeCounts, Regression, SuiteChanges};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, Events, Outcome, PROTOCOL_VERSION, Stage, Summary};
-pub use exploration::{Exploration, Finding, Observation, PlannedOperation, Unreached};
+pub use exploration::{Access, Exploration, Observation, PlannedOperation, Unreached};
 pub use feedback::{CompileError, Feedback, TestFailure, TestName};
+pub use finding::{ExpectationSource, Finding, FindingCounts, FindingGroup, FindingKind, SourceLocation};
 pub use generation::{Conclusion, Generation};
 pub use judgement::{
-    Comparison, Escape, FaultCounts, Judgement, OperationCounts, ReferenceCheck, Score, TestCounts, TestNote,
+    BehaviourCounts, BehaviourGap, Comparison, Escape, FaultCounts, Judgement, OperationCounts, ReferenceCheck, Score,
+    TestCounts, TestNote,
 };
 pub use measurement::{
-    Coverage, CoveredLine, Figures, MeasuredFile, Measurement, Merit, Mutant, MutantCounts, MutantVerdict, Tally,
+    Coverage, CoveredLine, Figures, MeasuredFile, Measurement, Merit, Mutant, MutantCounts, MutantVerdict,
+    SuspectedBug, Tally,
 };
 pub use merge::{Parts, Splitter};
 pub use output_folder::{Contents, OutputFolder};
 pub use prover::Prover;
 pub use roles::{Author, Ground, Judge, Outlook, Shelf, Step, Toolchain};
-pub use secrets::Secrets;
+pub use secrets::{DataExchange, Secrets, StandIns};
+pub use source_text::SourceText;
 pub use suite::{Layout, Suite};
+pub use test_run::{TestEnd, TestExchange, TestRun};

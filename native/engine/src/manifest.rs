@@ -15,11 +15,17 @@ const VERSION: u32 = 1;
 pub struct Manifest {
     version: u32,
     pub author: String,
+    /// Whether the tests were installed without being run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unproven: bool,
     /// The digest of each file as it was written.
     pub files: BTreeMap<String, String>,
     /// For each file, those of its methods.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub methods: BTreeMap<String, Digests>,
+    /// The digest of what the spec said about each operation. Antigen 0.1.0 wrote none.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub operations: BTreeMap<String, String>,
 }
 
 impl Manifest {

@@ -6,7 +6,7 @@ use std::iter::Sum;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Comparison, TestCounts, TestName, TestNote};
+use crate::{Comparison, Finding, TestCounts, TestName, TestNote};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -17,6 +17,8 @@ pub struct Measurement {
     pub tests: usize,
     /// People's tests that fail, or that pass only at times. Nothing that they do counts.
     pub set_aside: Vec<TestNote>,
+    /// Those of them that failed because the sandbox stopped them. They are inconclusive, and the rest are regressions.
+    pub blocked: Vec<TestName>,
     /// People's tests that count, and are poorly made.
     pub flaws: Vec<TestNote>,
     /// Each way in which the goal is missed, as a sentence. Empty when it is met.
@@ -26,6 +28,26 @@ pub struct Measurement {
     /// What each new test reaches that people's tests do not.
     #[serde(skip)]
     pub merits: BTreeMap<TestName, BTreeSet<Merit>>,
+    /// Reports and events hold these as findings.
+    #[serde(skip)]
+    pub suspected_bugs: Vec<SuspectedBug>,
+    /// The tests that an earlier run disabled as suspected bugs, and that pass now.
+    pub fixed_bugs: Vec<TestName>,
+    /// The methods that a failing test calls, each after its file. They get no new tests.
+    #[serde(skip)]
+    pub faulty_methods: BTreeSet<(String, String)>,
+    /// New tests that must be taken out, such as those that expect a suspected bug.
+    #[serde(skip)]
+    pub rejected: Vec<TestNote>,
+}
+
+/// A failing unit test whose expectation has a source.
+#[derive(Debug, Clone, PartialEq)]
+pub struct SuspectedBug {
+    pub test: TestName,
+    /// Why the test is disabled.
+    pub reason: String,
+    pub finding: Finding,
 }
 
 /// A piece of code that a test runs, or a mutant that it kills.
@@ -124,7 +146,10 @@ impl Measurement {
         self.has_mutants |= other.has_mutants;
         self.tests += other.tests;
         self.set_aside.extend(other.set_aside);
+        self.blocked.extend(other.blocked);
         self.flaws.extend(other.flaws);
+        self.suspected_bugs.extend(other.suspected_bugs);
+        self.fixed_bugs.extend(other.fixed_bugs);
     }
 }
 

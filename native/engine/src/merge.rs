@@ -90,7 +90,7 @@ impl Merger {
     }
 }
 
-fn digest(method: &str) -> String {
+pub(crate) fn digest(method: &str) -> String {
     manifest::digest(method.trim())[..12].to_owned()
 }
 

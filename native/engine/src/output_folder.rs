@@ -1,11 +1,12 @@
 //! The suite as it stands in the project: whose each file is, and how a new suite replaces Antigen's own files.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
 use crate::manifest::{self, Manifest};
-use crate::merge::Merger;
-use crate::{Error, Events, Layout, Result, Shelf, Splitter, Suite, files};
+use crate::merge::{self, Merger};
+use crate::{Error, Events, Layout, Result, Shelf, SourceText, Splitter, Suite, files};
 
 /// Files are staged under this suffix beside their place, so that putting them there cannot run out of space.
 const STAGED_SUFFIX: &str = ".antigen-staged";
@@ -16,6 +17,9 @@ pub struct OutputFolder {
     extension: &'static str,
     overwrite_edits: bool,
     merger: Option<Merger>,
+    /// What the manifest will say of the next suite.
+    operations: BTreeMap<String, String>,
+    is_unproven: bool,
 }
 
 #[derive(Debug, Default)]
@@ -27,17 +31,54 @@ pub struct Contents {
     manifest: Manifest,
 }
 
+impl Contents {
+    /// The digest of each operation's spec when the suite was installed. Empty if the manifest does not say.
+    pub fn operations(&self) -> &BTreeMap<String, String> {
+        &self.manifest.operations
+    }
+
+    /// Whether the suite passed against a server before it was installed.
+    pub fn is_proved(&self) -> bool {
+        !self.manifest.files.is_empty() && !self.manifest.unproven
+    }
+
+    /// Whether a method, whose text is `source`, is as Antigen wrote it.
+    pub fn is_generated(&self, file: &str, method: &str, source: &str) -> bool {
+        let written = self.manifest.methods.get(file).and_then(|methods| methods.get(method));
+        self.generated.files.contains_key(file) || written == Some(&merge::digest(source))
+    }
+
+    /// The generated files and those of people together.
+    pub fn suite(&self) -> Suite {
+        self.generated.clone().overlaid_with(&self.kept)
+    }
+}
+
 impl OutputFolder {
     /// With `overwrite_edits`, an edit no longer protects a generated file, and a new file replaces any of its name.
     pub fn new(layout: &Layout, extension: &'static str, overwrite_edits: bool) -> Self {
         let (folder, backup) = (layout.output_folder(), layout.work.join("replaced"));
-        Self { folder, backup, extension, overwrite_edits, merger: None }
+        Self {
+            folder,
+            backup,
+            extension,
+            overwrite_edits,
+            merger: None,
+            operations: BTreeMap::new(),
+            is_unproven: false,
+        }
     }
 
     /// In each file that `splitter` can split, an edit then protects only the method that it is in.
     #[must_use]
     pub fn merging(self, splitter: Splitter) -> Self {
         Self { merger: Some(Merger(splitter)), ..self }
+    }
+
+    /// Has the manifest record the digest of each operation's spec, and whether the suite was never run.
+    #[must_use]
+    pub fn recording(self, operations: BTreeMap<String, String>, is_unproven: bool) -> Self {
+        Self { operations, is_unproven, ..self }
     }
 
     pub fn contents(&self) -> Result<Contents> {
@@ -62,7 +103,15 @@ impl OutputFolder {
             }
         }
         merger.keep_what_is_called(&mut suite, &generated.clone().overlaid_with(kept), kept);
+        let is_replaced = |name: &String| self.overwrite_edits && draft.files.contains_key(name);
+        for (name, edited) in kept.files.iter().filter(|(name, _)| !is_replaced(name) && !self.is_utf8(name)) {
+            suite.files.insert(name.clone(), edited.clone());
+        }
         suite
+    }
+
+    fn is_utf8(&self, name: &str) -> bool {
+        !SourceText::read(&self.folder.join(name)).is_ok_and(|source| !source.is_utf8)
     }
 
     /// Makes `draft` the generated part of the folder. Returns the names of its files that gave way to a person's.
@@ -79,6 +128,7 @@ impl OutputFolder {
         let is_kept =
             |name: &String| kept.files.contains_key(name) && !(self.overwrite_edits && draft.files.contains_key(name));
         let mut manifest = Manifest::new(author);
+        (manifest.operations, manifest.unproven) = (self.operations.clone(), self.is_unproven);
         // An edited file keeps its entries, so undoing the edit hands it back to Antigen.
         manifest.files.extend(earlier.files.into_iter().filter(|(name, _)| is_kept(name)));
         manifest.methods.extend(earlier.methods.into_iter().filter(|(name, _)| is_kept(name)));
@@ -110,7 +160,10 @@ impl OutputFolder {
     }
 
     fn back_up<'a>(&self, mut names: impl Iterator<Item = &'a String>) -> Result<()> {
-        names.try_for_each(|name| files::write(&self.backup.join(name), files::read(&self.folder.join(name))?))
+        names.try_for_each(|name| {
+            let original = self.folder.join(name);
+            files::write_like(&self.backup.join(name), files::read(&original)?, &original)
+        })
     }
 
     fn replace(&self, contents: Vec<(String, String)>) -> Result<()> {
@@ -121,7 +174,7 @@ impl OutputFolder {
         };
         let result = contents
             .iter()
-            .try_for_each(|(name, content)| files::write(&staged(name), content))
+            .try_for_each(|(name, content)| files::write_like(&staged(name), content, &self.folder.join(name)))
             .and_then(|()| contents.iter().try_for_each(|(name, _)| put_in_place(name)));
         if result.is_err() {
             contents.iter().for_each(|(name, _)| drop(fs::remove_file(staged(name))));
@@ -146,7 +199,10 @@ impl Shelf for OutputFolder {
             ));
         }
         let contents = self.contents()?;
-        Ok(contents.generated.overlaid_with(&contents.kept).files.into_keys().collect())
+        for name in contents.kept.files.keys().filter(|name| !self.is_utf8(name)) {
+            events.warning(SourceText::warning(name));
+        }
+        Ok(contents.suite().files.into_keys().collect())
     }
 }
 
@@ -198,6 +254,17 @@ mod tests {
 
         assert_eq!(gave_way, ["B.java", "Mine.java"]);
         project.assert_holds(&[("A.java", "2"), ("B.java", "edited"), ("D.java", "edited"), ("Mine.java", "mine")]);
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn a_replaced_file_and_its_backup_keep_its_mode() {
+        use std::os::unix::fs::PermissionsExt;
+        let project = Project::with_installed(&[("A.java", "1")]);
+        let files = [project.layout.output_folder().join("A.java"), project.layout.work.join("replaced/A.java")];
+        fs::set_permissions(&files[0], fs::Permissions::from_mode(0o710)).unwrap();
+        project.install(&[("A.java", "2")], false);
+        assert_eq!(files.map(|file| file.metadata().unwrap().permissions().mode() & 0o777), [0o710; 2]);
     }
 
     #[test]

@@ -5,7 +5,8 @@
 use async_trait::async_trait;
 
 use crate::{
-    Account, Attempt, Contents, Events, Feedback, Finding, Judgement, Observation, Proof, Result, Suite, TestCounts,
+    Access, Account, Attempt, Contents, Events, Feedback, Finding, Judgement, Observation, Proof, Result, Suite,
+    TestCounts, TestRun, Unreached,
 };
 
 /// A stage's product, or the feedback that ends the attempt. An `Err` around it ends the whole run instead.
@@ -16,7 +17,10 @@ pub type Step<T> = std::result::Result<T, Feedback>;
 pub struct Ground<'a> {
     /// The best attempt of the author before, if one was fit to be installed.
     pub draft: Option<&'a Attempt>,
+    /// What the authors before it saw, found and left out.
     pub observations: &'a [Observation],
+    pub findings: &'a [Finding],
+    pub left_out: &'a [Unreached],
     /// The files that an earlier run installed.
     pub installed: &'a Suite,
     /// Files that a person wrote or edited. They are part of every attempt.
@@ -49,6 +53,9 @@ pub trait Author: Send {
     /// Returns the whole suite. An author never touches the output folder: the loop installs the best attempt.
     async fn write(&mut self, feedback: Option<&Feedback>) -> Result<Step<Suite>>;
 
+    /// Sees what each test of its suite did against the server. It comes before each review.
+    fn observe(&mut self, _runs: &[TestRun]) {}
+
     /// Sees how its suite fared. To go on within this attempt, it returns the suite less the tests that are to blame.
     fn review(&mut self, _proof: &Proof) -> Option<Suite> {
         None
@@ -65,6 +72,16 @@ pub trait Author: Send {
 
     /// The bugs of the subject that it has come upon.
     fn findings(&self) -> Vec<Finding> {
+        Vec::new()
+    }
+
+    /// The operations that it found not safe to call.
+    fn left_out(&self) -> Vec<Unreached> {
+        Vec::new()
+    }
+
+    /// Who can do what. Empty where there is only one user.
+    fn access(&self) -> Vec<Access> {
         Vec::new()
     }
 
@@ -86,7 +103,7 @@ pub trait Toolchain: Send {
     /// A suite that is ready to run.
     type Build: Send;
 
-    /// Builds are counted from 1. An attempt may take several.
+    /// Builds are counted from 1, and an attempt may take several. Build 0 is the suite that was there.
     async fn compile(&mut self, build: u32, suite: &Suite) -> Result<Step<Self::Build>>;
 }
 
@@ -95,7 +112,15 @@ pub trait Judge<Build>: Send {
     /// Proof of a passing run, without which nothing can be judged.
     type CleanRun: Send;
 
+    /// Tells it of operations that are not safe to call. They do not count against the goal.
+    fn leave_out(&mut self, _operations: Vec<Unreached>) {}
+
     async fn run_clean(&mut self, build: Build) -> Result<Step<(Self::CleanRun, TestCounts)>>;
+
+    /// What each test did in the last clean run, whether it passed or not. Each run is handed over once.
+    fn take_runs(&mut self) -> Vec<TestRun> {
+        Vec::new()
+    }
 
     async fn judge(&mut self, clean_run: Self::CleanRun) -> Result<Proof>;
 

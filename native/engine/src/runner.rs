@@ -1,6 +1,6 @@
 //! How a judge runs compiled tests without knowing their language.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -25,12 +25,28 @@ pub trait Runner: Send + Sync {
     /// For each test, a text that changes whenever something that a run of it reads does. `None` if that is unknown.
     fn fingerprints(&self, tests: &[&TestNode]) -> Vec<Option<String>>;
 
+    /// The files that runs by id have read so far, besides those that the fingerprints cover.
+    fn inputs(&self) -> Vec<Input> {
+        Vec::new()
+    }
+
     /// The tests wait for `observer`, so its calls are in order with whatever else they do. Of tests that are chosen by
     /// id, only failures are sure to be. A worker that hangs or dies is replaced.
     async fn run(&self, worker: usize, run: Run<'_>, observer: &mut (dyn FnMut(TestEvent) + Send)) -> Result<RunEnd>;
 
     /// Discards whatever state a worker has gathered.
     async fn replace(&self, worker: usize);
+
+    /// Ends the process of the live runs, where that is none of the workers. It may hold a port that a replay needs.
+    async fn end_live_worker(&self) {}
+}
+
+/// A file or folder on which the outcome of a test may depend.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Input {
+    pub path: PathBuf,
+    /// False where the test asked only whether it is there.
+    pub is_read: bool,
 }
 
 /// What a judge must allow for in a runner.
@@ -70,7 +86,7 @@ pub enum Mode {
 pub enum Selection<'a> {
     /// The tests whose names match one of these globs; with none, all tests.
     Matching(&'a [String]),
-    /// Tests by [`TestNode::id`].
+    /// Tests by [`TestNode::id`]. They may be given faults, so they always run in the sandbox.
     Ids(&'a [String]),
 }
 
@@ -123,7 +139,17 @@ pub enum TestEvent {
         result: TestResult,
         other_socket: Option<String>,
     },
+    /// The sandbox has denied the tests something since the last event.
+    Denied(Denial),
     Output(String),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Denial {
+    /// Names the path or the address, and the setting that allows it.
+    pub reason: String,
+    /// Is the same whenever a test does the same thing again.
+    pub pattern: String,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

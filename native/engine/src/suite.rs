@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::{Result, files};
+use crate::{Result, SourceText, files};
 
 /// Source text by path. Paths are relative to the output folder and use forward slashes.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -17,8 +17,8 @@ impl Suite {
         let mut suite = Self::default();
         for name in files::list(folder)? {
             if Path::new(&name).extension().is_some_and(|found| found == extension) {
-                let bytes = files::read(&folder.join(&name))?;
-                suite.files.insert(name, String::from_utf8_lossy(&bytes).into_owned());
+                let source = SourceText::read(&folder.join(&name))?;
+                suite.files.insert(name, source.text);
             }
         }
         Ok(suite)

@@ -4,14 +4,16 @@ use std::path::Path;
 use std::sync::Arc;
 
 use antigen_engine::runner::{RunEnd, Runner, Selection, TestResult};
-use antigen_engine::{Feedback, Judge, Judgement, Proof, Result, Step, TestCounts, TestFailure, TestName, TestNote};
-use antigen_report::Judged;
+use antigen_engine::{
+    Feedback, Judge, Judgement, Proof, Result, Step, TestCounts, TestFailure, TestName, TestNote, TestRun, Unreached,
+};
+use antigen_report::{Judged, Report};
 use async_trait::async_trait;
 
 use crate::hearing::Hearing;
 use crate::traffic::{Gateway, Recording, Stored};
 use crate::trial::{Lane, Lanes, Session, Stations};
-use crate::{HeldOut, JudgeSettings};
+use crate::{HeldOut, JudgeSettings, check, test_runs};
 
 /// A worker takes seconds to warm up, which a small recording would not earn back on many cores.
 const RECORDED_BYTES_PER_LANE: usize = 1000;
@@ -20,6 +22,12 @@ const EXCHANGES_PER_LANE: usize = 4;
 pub struct FaultJudge {
     settings: JudgeSettings,
     stations: Stations,
+    /// The operations that an author found not safe to call.
+    left_out: Vec<Unreached>,
+    /// What an author's tests did in the last clean run.
+    runs: Vec<TestRun>,
+    /// The clean run of the installed suite, with that suite's digest.
+    checked: Option<(String, Recording)>,
     /// Each with its judgement's report. They are kept until the best is known.
     hearings: Vec<(std::path::PathBuf, Hearing)>,
 }
@@ -34,7 +42,14 @@ pub struct CleanRun {
 impl FaultJudge {
     pub fn new(settings: JudgeSettings) -> Result<Self> {
         let gateway = Gateway::new(settings.target.clone(), settings.spec.clone(), settings.secrets.clone())?;
-        Ok(Self { settings, stations: Stations::new(gateway), hearings: Vec::new() })
+        Ok(Self {
+            settings,
+            stations: Stations::new(gateway),
+            left_out: Vec::new(),
+            runs: Vec::new(),
+            checked: None,
+            hearings: Vec::new(),
+        })
     }
 
     /// The certificate, in PEM, that tests must trust for their HTTPS to be seen.
@@ -42,11 +57,26 @@ impl FaultJudge {
         self.stations.gateway().authority.pem()
     }
 
+    /// Runs a suite that is already installed, to see which of its tests still pass.
+    pub async fn check(&mut self, runner: &dyn Runner) -> Result<Step<Vec<TestRun>>> {
+        self.stations.open(1).await?;
+        let checked = check::run(self.live_lanes(runner).first(), &self.settings).await?;
+        Ok(checked.map(|check::Checked { runs, clean }| {
+            self.checked = clean.map(|recording| (runner.digest(), recording));
+            runs
+        }))
+    }
+
+    /// Notes in a report where the spec describes the operations of its findings and regressions.
+    pub fn locate(&self, report: &mut Report) {
+        self.settings.locate(report);
+    }
+
     /// Saves both live runs, for shards to judge from.
     pub async fn record(&mut self, CleanRun { runner, recording, second }: CleanRun, file: &Path) -> Result<()> {
         let second = match second {
             Some(second) => second,
-            None => run_live(self.live_lanes(&*runner).first(), &self.settings).await?.0,
+            None => run_live(self.live_lanes(&*runner).first(), &self.settings, false).await?.0,
         };
         Stored::write(file, runner.digest(), [&recording, &second], &self.settings.secrets)
     }
@@ -64,14 +94,20 @@ impl FaultJudge {
     }
 
     /// A user's test that fails once and then passes is flaky, which is no reason to judge none of the others.
-    async fn run_until_clean(&self, runner: &dyn Runner) -> Result<Step<(Recording, Option<Recording>)>> {
-        let (first, feedback) = run_live(self.live_lanes(runner).first(), &self.settings).await?;
+    async fn run_until_clean(&mut self, runner: &dyn Runner) -> Result<Step<(Recording, Option<Recording>)>> {
+        let (mut first, mut feedback) = run_live(self.live_lanes(runner).first(), &self.settings, true).await?;
+        if feedback.is_some() && may_be_upset_by_probes(&first, &self.settings) {
+            (first, feedback) = run_live(self.live_lanes(runner).first(), &self.settings, false).await?;
+        }
+        if self.settings.target.is_fenced {
+            self.runs = test_runs::of(&first, &self.settings).into_iter().map(|(_, run)| run).collect();
+        }
         match feedback {
             None => Ok(Ok((first, None))),
             Some(Feedback::TestFailures(failures))
                 if !self.settings.target.is_fenced && has_own_failures(&first, &failures) =>
             {
-                let (second, _) = run_live(self.live_lanes(runner).first(), &self.settings).await?;
+                let (second, _) = run_live(self.live_lanes(runner).first(), &self.settings, false).await?;
                 let has_passed = |name: &TestName| {
                     let mut same = second.nodes.iter().filter(|node| node.test.name == *name).peekable();
                     same.peek().is_some() && same.all(|node| node.result == Some(TestResult::Passed))
@@ -82,6 +118,12 @@ impl FaultJudge {
             Some(feedback) => Ok(Err(feedback)),
         }
     }
+}
+
+/// A server may count its reads. An author's tests share nothing, so only a test's own probes could upset it.
+fn may_be_upset_by_probes(recording: &Recording, settings: &JudgeSettings) -> bool {
+    let mut probed = recording.exchanges.iter().filter(|exchange| !exchange.probes.is_empty());
+    probed.any(|it| !settings.target.is_fenced || recording.nodes[it.owner].result != Some(TestResult::Passed))
 }
 
 /// As opposed to a refusal that the test took no notice of.
@@ -100,10 +142,21 @@ fn lane_count(runner: &dyn Runner, recording: &Recording) -> usize {
 }
 
 /// Runs the whole suite against the server.
-pub(crate) async fn run_live(lane: Lane<'_>, settings: &JudgeSettings) -> Result<(Recording, Option<Feedback>)> {
+pub(crate) async fn run_live(
+    lane: Lane<'_>,
+    settings: &JudgeSettings,
+    wants_probes: bool,
+) -> Result<(Recording, Option<Feedback>)> {
     let timeout = settings.config.timeouts.test.min(lane.time_left());
-    let (end, session) = lane.run(Selection::Matching(&settings.tests), Session::default, timeout).await?;
-    let Session { recording, mut failures, mut refusals, .. } = session;
+    let (end, session) =
+        lane.run(Selection::Matching(&settings.tests), || Session::live(wants_probes), timeout).await?;
+    let Session { recording, mut failures, mut refusals, standing, .. } = session;
+    // The user's build has no sandbox. There, a model's test that ignores a denial would do what it tried to.
+    for (test, denial) in standing.denials.into_iter().filter(|_| settings.probes_each_test) {
+        if refusals.iter().all(|refusal| refusal.test != test) {
+            refusals.push(TestFailure { test, message: denial.reason, location: None });
+        }
+    }
     // An author must write another test. A user's is set aside.
     for TestNote { test, reason } in recording.obstacles() {
         failures.retain(|failed| failed.test != test);
@@ -134,6 +187,11 @@ pub(crate) async fn run_live(lane: Lane<'_>, settings: &JudgeSettings) -> Result
 impl Judge<Arc<dyn Runner>> for FaultJudge {
     type CleanRun = CleanRun;
 
+    fn leave_out(&mut self, operations: Vec<Unreached>) {
+        self.left_out.retain(|known| operations.iter().all(|new| new.operation != known.operation));
+        self.left_out.extend(operations);
+    }
+
     async fn run_clean(&mut self, runner: Arc<dyn Runner>) -> Result<Step<(CleanRun, TestCounts)>> {
         self.stations.open(1).await?;
         let runs = match &self.settings.recording {
@@ -155,14 +213,22 @@ impl Judge<Arc<dyn Runner>> for FaultJudge {
         }))
     }
 
-    async fn judge(&mut self, clean_run: CleanRun) -> Result<Proof> {
+    fn take_runs(&mut self) -> Vec<TestRun> {
+        std::mem::take(&mut self.runs)
+    }
+
+    async fn judge(&mut self, mut clean_run: CleanRun) -> Result<Proof> {
         let (runner, count) = (Arc::clone(&clean_run.runner), lane_count(&*clean_run.runner, &clean_run.recording));
+        // A suite that was written again as it was has had two live runs by now.
+        let checked = self.checked.take().filter(|(digest, _)| *digest == runner.digest());
+        clean_run.second = clean_run.second.or(checked.map(|(_, recording)| recording));
         self.stations.open(count).await?;
         let settings = &self.settings;
         let lanes = &Lanes::new(&*runner, &self.stations, count, settings.config.timeouts.metatest);
         let mut hearing = Hearing::open(lanes, clean_run, settings).await?;
         hearing.examine(lanes, settings).await?;
         hearing.inject(lanes, true, settings).await?;
+        hearing.inject_behaviours(lanes, settings).await?;
         hearing.probe(lanes, settings).await?;
         if settings.held_out == HeldOut::AtOnce {
             hearing.inject(lanes, false, settings).await?;
@@ -171,7 +237,8 @@ impl Judge<Arc<dyn Runner>> for FaultJudge {
             hearing.check_against_reference(lanes, sample, settings).await?;
         }
         hearing.retry_void_catches(lanes, settings).await?;
-        let judgement = hearing.conclude(settings)?;
+        hearing.retry_void_behaviours(lanes, settings).await?;
+        let judgement = hearing.conclude(settings, &self.left_out)?;
         if settings.held_out == HeldOut::AtTheEnd {
             self.hearings.push((judgement.report.clone(), hearing));
         }
@@ -190,6 +257,6 @@ impl Judge<Arc<dyn Runner>> for FaultJudge {
             settings.config.timeouts.metatest,
         );
         hearing.inject(lanes, false, settings).await?;
-        hearing.conclude(settings)
+        hearing.conclude(settings, &self.left_out)
     }
 }

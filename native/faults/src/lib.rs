@@ -1,22 +1,27 @@
 //! The judge of API tests. It records a suite once, then replays each test with one fault at a time in its replies.
 //!
 //! `traffic` is the proxy and the recording, `body` the changes to JSON, `plan` the faults that a recording offers,
-//! `replay` the stand-in for the server, and `trial` the runs from which verdicts are drawn.
+//! `behaviour` the bugs that give well-formed replies, `replay` the stand-in for the server, and `trial` the runs from
+//! which verdicts are drawn.
 
 mod advice;
+mod behaviour;
 mod body;
+mod check;
 mod hearing;
 mod judge;
 mod plan;
 mod replay;
 mod settings;
 mod spelling;
+mod test_runs;
 #[cfg(test)]
 mod tests;
 mod traffic;
 mod trial;
 mod verdict;
 
+pub use advice::AdviceStyle;
 pub use judge::{CleanRun, FaultJudge};
 pub use settings::{HeldOut, JudgeSettings, ReferenceSample};
 pub use traffic::Target;

@@ -1,19 +1,20 @@
 //! What the judge is asked to do.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use antigen_config::Config;
 use antigen_engine::{Events, Secrets};
-use antigen_openapi::Spec;
-use antigen_report::{Goal, Shard};
+use antigen_openapi::{Operation, Spec};
+use antigen_report::{Goal, Place, Report, Shard};
 
-use crate::Target;
+use crate::{AdviceStyle, Target};
 
 pub struct JudgeSettings {
     pub target: Target,
     pub spec: Option<Arc<Spec>>,
-    /// The spec's file, as reports name it.
+    /// The spec's file, as reports name it. Empty if the spec is not a file.
     pub spec_name: String,
     pub config: Config,
     pub goal: Goal,
@@ -27,6 +28,7 @@ pub struct JudgeSettings {
     /// A recording to judge from, in place of the live runs.
     pub recording: Option<PathBuf>,
     pub shard: Option<Shard>,
+    pub advice: AdviceStyle,
     pub reference: Option<ReferenceSample>,
     /// Where verdicts are kept for the next run.
     pub memory: PathBuf,
@@ -53,7 +55,27 @@ pub struct ReferenceSample {
 }
 
 impl JudgeSettings {
+    /// Where the spec describes an operation.
+    pub(crate) fn place_of(&self, operation: &Operation) -> Option<Place> {
+        let spec = self.spec.as_ref().filter(|_| !self.spec_name.is_empty())?;
+        Some(Place { file: self.spec_name.clone(), line: spec.line_of(operation) })
+    }
+
+    /// Notes in a report where the spec describes the operations of its findings, regressions and behaviour gaps.
+    pub(crate) fn locate(&self, report: &mut Report) {
+        let findings = report.finding_groups.iter().filter_map(|group| Some(&group.example()?.operation));
+        let with_bugs = findings.chain(report.regressions.iter().map(|it| &it.operation)).cloned();
+        let names: HashSet<String> = with_bugs.chain(report.behaviour_gaps().map(|it| it.operation())).collect();
+        let operations =
+            self.spec.iter().flat_map(|spec| &spec.operations).filter(|it| names.contains(&it.to_string()));
+        report.places = operations.filter_map(|it| Some((it.to_string(), self.place_of(it)?))).collect();
+    }
+
     pub(crate) fn present(&self, message: &str) -> String {
         crate::verdict::presentable(message, &self.secrets)
+    }
+
+    pub(crate) fn present_reason(&self, reason: &str) -> String {
+        crate::verdict::presentable_reason(reason, &self.secrets)
     }
 }

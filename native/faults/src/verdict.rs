@@ -2,22 +2,17 @@
 
 use antigen_engine::Secrets;
 use antigen_engine::text::shortened;
-use antigen_report::{Detail, Judged, Verdict};
+use antigen_report::{BehaviourWording, Detail, Judged, Verdict};
 
-use crate::advice;
+use crate::behaviour::Behaviour;
 use crate::plan::Planned;
 use crate::trial::{Reaction, Testimony, Witness};
+use crate::{AdviceStyle, JudgeSettings};
 
 const MAX_MESSAGE_LETTERS: usize = 1000;
 
-/// `unheard` is the reason to give if no test was run with the fault.
-pub fn judge(
-    planned: &Planned,
-    heard: &[Testimony],
-    witnesses: &[Witness],
-    unheard: &str,
-    secrets: &Secrets,
-) -> Judged {
+/// `unheard` is the reason to give if no test was run with the fault. With none, no test has a case for it.
+fn weigh(heard: &[Testimony], witnesses: &[Witness], excuse: Option<&str>, unheard: Option<&str>) -> Judged {
     let detail = |testimony: &Testimony| {
         let test = witnesses[testimony.witness].name.clone();
         match testimony.reaction.clone() {
@@ -33,32 +28,87 @@ pub fn judge(
     };
     let tests: Vec<Detail> = heard.iter().map(detail).collect();
     let doubt = tests.iter().find_map(|detail| Some(format!("{}: {}", detail.test, detail.error.as_ref()?)));
-    let (verdict, reason) = match (&planned.excuse, doubt) {
-        (Some(excuse), _) => (Verdict::Excused, Some(excuse.clone())),
+    let (verdict, reason) = match (excuse, doubt) {
+        (Some(excuse), _) => (Verdict::Excused, Some(excuse.to_owned())),
         _ if tests.iter().any(|detail| detail.caught) => (Verdict::Caught, None),
         (_, Some(doubt)) => (Verdict::Inconclusive, Some(doubt)),
-        _ if tests.is_empty() => (Verdict::Inconclusive, Some(unheard.to_owned())),
+        _ if tests.is_empty() => {
+            unheard.map_or((Verdict::Uncovered, None), |it| (Verdict::Inconclusive, Some(it.to_owned())))
+        }
         _ => (Verdict::Escaped, None),
     };
-    let fault = &planned.fault;
-    let is_missed = matches!(verdict, Verdict::Escaped | Verdict::Inconclusive);
+    let reused = !heard.is_empty() && heard.iter().all(|testimony| testimony.is_reused);
+    Judged { verdict, reason, reused, tests, ..Judged::default() }
+}
+
+pub fn judge_behaviour(
+    fault: &Behaviour,
+    heard: &[Testimony],
+    witnesses: &[Witness],
+    unheard: Option<&str>,
+    settings: &JudgeSettings,
+) -> Judged {
+    let mask = |text: &str| settings.secrets.mask_own_text(text);
     Judged {
-        id: secrets.mask(&fault.id()),
-        method: fault.reply.operation.method.clone(),
-        path: secrets.mask(&fault.reply.operation.path),
-        status: fault.reply.status,
-        field: secrets.mask(&fault.field.to_string()),
-        fault: fault.name(),
-        gated: planned.is_gated,
-        spec_forbids: planned.spec_forbids,
-        verdict,
-        reason,
-        reused: !heard.is_empty() && heard.iter().all(|testimony| testimony.is_reused),
-        assertion: is_missed.then(|| secrets.mask(&advice::assertion(fault))),
-        tests,
+        id: mask(&fault.id()),
+        method: fault.operation.method.clone(),
+        path: mask(&fault.operation.path),
+        field: mask(&fault.subject),
+        fault: fault.kind.name().to_owned(),
+        gated: settings.goal.behaviour > 0.0,
+        behaviour: Some(BehaviourWording { bug: mask(&fault.wording.bug), ..fault.wording.clone() }),
+        ..weigh(heard, witnesses, fault.excuse.as_deref(), unheard)
     }
 }
 
+pub fn judge(
+    planned: &Planned,
+    heard: &[Testimony],
+    witnesses: &[Witness],
+    unheard: &str,
+    style: AdviceStyle,
+    secrets: &Secrets,
+) -> Judged {
+    let (fault, weighed) = (&planned.fault, weigh(heard, witnesses, planned.excuse.as_deref(), Some(unheard)));
+    Judged {
+        id: secrets.mask_own_text(&fault.id()),
+        method: fault.reply.operation.method.clone(),
+        path: secrets.mask_own_text(&fault.reply.operation.path),
+        status: fault.reply.status,
+        field: secrets.mask_own_text(&fault.field.to_string()),
+        fault: fault.name(),
+        gated: planned.is_gated,
+        spec_forbids: planned.spec_forbids,
+        assertion: weighed.is_missed().then(|| secrets.mask_own_text(&style.assertion(fault))),
+        ..weighed
+    }
+}
+
+/// A test's message may quote a reply, with its secrets and other people's records.
 pub fn presentable(message: &str, secrets: &Secrets) -> String {
-    shortened(&secrets.mask(message.trim()), MAX_MESSAGE_LETTERS)
+    shortened(&secrets.hide_foreign(&secrets.mask(message.trim())), MAX_MESSAGE_LETTERS)
+}
+
+/// For a sentence of Antigen's own, which may quote a test after a colon. A common word is masked only in the quote.
+pub fn presentable_reason(reason: &str, secrets: &Secrets) -> String {
+    match secrets.mask_own_text(reason).split_once(": ") {
+        Some((own, quoted)) => format!("{own}: {}", presentable(quoted, secrets)),
+        None => shortened(&secrets.mask_own_text(reason), MAX_MESSAGE_LETTERS),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_password_that_is_a_common_word_does_not_garble_a_reason() {
+        let secrets = Secrets::default();
+        secrets.add("test");
+        assert_eq!(presentable_reason("the test timed out", &secrets), "the test timed out");
+        assert_eq!(
+            presentable_reason("the test failed: wrong guess test", &secrets),
+            "the test failed: wrong guess ***"
+        );
+    }
 }

@@ -7,12 +7,16 @@ mod habits;
 
 mod libraries;
 mod module;
+mod module_path;
 mod pit;
+mod promises;
 mod recording;
 mod samples;
 mod session;
+mod single_mutant;
 mod sources;
 mod test_class;
+mod work_dir;
 mod workshop;
 
 pub use module::JvmModule;
@@ -20,4 +24,8 @@ pub use module::JvmModule;
 /// A path as an argument.
 fn text(path: impl AsRef<std::path::Path>) -> String {
     path.as_ref().to_string_lossy().into_owned()
+}
+
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -1,6 +1,6 @@
 //! One module of a Gradle or Maven build.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use antigen_engine::files::relative;
@@ -15,9 +15,12 @@ use tokio::sync::Mutex;
 use crate::compile::Compilation;
 use crate::habits::Style;
 use crate::libraries::Libraries;
+use crate::module_path::ModulePath;
 use crate::session::JvmBuild;
+use crate::single_mutant::MutantPlace;
 use crate::sources::{Sources, counts_class, source_files, usual_modules};
 use crate::text;
+use crate::work_dir::WorkDir;
 use crate::workshop::Workshop;
 
 pub struct JvmModule {
@@ -47,6 +50,13 @@ pub(crate) struct Ground {
     pub siblings: Vec<String>,
     /// Each with its compiled tests. The module's own comes first, unless it cannot run any.
     pub suites: Vec<Facts>,
+    /// One for each suite.
+    pub module_paths: Vec<Option<ModulePath>>,
+    pub work_dir: WorkDir,
+    /// PIT's name for each mutant, by its id.
+    pub mutants: std::sync::Mutex<HashMap<String, MutantPlace>>,
+    /// The lines that run once for several tests, as a class's set-up does. Each comes after its file.
+    pub shared_lines: std::sync::Mutex<HashSet<(String, u32)>>,
 }
 
 pub(crate) struct Class {
@@ -63,7 +73,7 @@ impl JvmModule {
             let set =
                 |name: &str| ["java", "kotlin"].map(|language| folder.join("src").join(name).join(language)).to_vec();
             let code = MainCode { source_dirs: set("main"), test_dirs: set("test"), ..MainCode::default() };
-            let sources = Sources::read(&settings.project, &code, &folder.join("build"))?;
+            let sources = Sources::read(&settings.project, &code, &folder.join("build"), &settings.events)?;
             Self::new(&folder, sources, Libraries::mentioned(&settings.project, &folder), settings)
         };
         usual_modules(&settings.project).into_iter().map(module).collect()
@@ -80,7 +90,7 @@ impl JvmModule {
         let mut modules = Vec::new();
         for place in 0..all.len() {
             let facts = all[place].clone();
-            let sources = Sources::read(&settings.project, &facts.code, &facts.build_dir)?;
+            let sources = Sources::read(&settings.project, &facts.code, &facts.build_dir, &settings.events)?;
             let mut module = Self::new(facts.folder(), sources, Libraries::of(&facts), settings)?;
             if facts.code.is_broken {
                 let classes = module.salvage(&facts).await?;
@@ -152,7 +162,8 @@ impl JvmModule {
 
     /// With its compiled tests, or `None` if it has no JUnit to run them.
     async fn suite(&mut self, workshop: &Workshop, mut facts: Facts, place: usize) -> Result<Option<Facts>> {
-        let sources: Vec<PathBuf> = source_files(&facts.code.test_dirs)?.into_iter().map(|(file, _)| file).collect();
+        let sources = source_files(&facts.code.test_dirs)?.into_iter().map(|(file, _)| file);
+        let sources: Vec<PathBuf> = sources.filter(|file| !file.ends_with("module-info.java")).collect();
         if antigen_toolchains::version_of("junit-platform-launcher", &facts.runtime_classpath).is_none() {
             if !sources.is_empty() {
                 self.settings.events.warning(format!(
@@ -249,7 +260,13 @@ impl Module for JvmModule {
         classes.retain(|class| counts_class(&class.name, &facts.code));
         let siblings =
             list_classes(&workshop, &self.sibling_classes).await?.into_iter().map(|class| class.name).collect();
-        self.ground = Some(Ground { workshop, facts, classes, siblings, suites });
+        let mut module_paths = Vec::new();
+        for (index, suite) in suites.iter().enumerate() {
+            module_paths.push(ModulePath::of(&workshop, suite, self.work.join(format!("services-{index}"))).await?);
+        }
+        let (work_dir, (mutants, shared_lines)) = (WorkDir::new(&facts, &self.settings)?, Default::default());
+        self.ground =
+            Some(Ground { workshop, facts, classes, siblings, suites, module_paths, work_dir, mutants, shared_lines });
 
         let mut errors = std::mem::take(&mut self.errors);
         errors.iter_mut().for_each(|error| error.file = relative(&self.settings.project, Path::new(&error.file)));

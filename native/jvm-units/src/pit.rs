@@ -5,19 +5,25 @@ use std::path::PathBuf;
 
 use antigen_engine::{Error, Mutant, MutantVerdict, Result, TestName, files};
 use antigen_process::ProcessTree;
-use antigen_toolchains::{Facts, argument_file, path_list, quick_options, survives_as_utf8};
-use antigen_units::{Module, TestRun};
+use antigen_toolchains::{argument_file, path_list, quick_options, survives_as_utf8};
+use antigen_units::{Module, SideEffect, TestRun};
 use roxmltree::{Document, Node};
 
+use crate::module::Ground;
 use crate::session::JvmBuild;
-use crate::text;
+use crate::{lock, text};
 
 const MAIN_CLASS: &str = "org.pitest.mutationtest.commandline.MutationCoverageReport";
 const ID_START: &str = "[engine:";
 
 impl JvmBuild<'_> {
     /// A mutant comes once for each suite that has some of the tests.
-    pub async fn run_pit(&self, tests: &[&TestRun], every_killer: bool) -> Result<Vec<(String, Mutant)>> {
+    pub async fn run_pit(
+        &self,
+        tests: &[&TestRun],
+        every_killer: bool,
+        known: &[SideEffect],
+    ) -> Result<Vec<(String, Mutant)>> {
         if self.target_classes().next().is_none() {
             return Ok(Vec::new());
         }
@@ -26,11 +32,27 @@ impl JvmBuild<'_> {
             if tests.is_empty() { [None].into() } else { tests.iter().map(|test| self.suite_of(test)).collect() };
         for place in places {
             let own: Vec<&TestRun> = tests.iter().copied().filter(|test| self.suite_of(test) == place).collect();
-            let started = std::time::Instant::now();
-            let report = self.report(place.map(|place| &self.ground.suites[place]), &own, every_killer).await?;
-            tracing::debug!("PIT took {:?} with {} tests", started.elapsed(), own.len());
-            mutants.extend(self.read(&report, &own, &made)?);
+            let classes: Vec<&str> = self.target_classes().map(|class| class.name.as_str()).collect();
+            let mut groups = vec![&classes[..]];
+            while let Some(group) = groups.pop() {
+                let started = std::time::Instant::now();
+                let report = self.report(place, group, &own, every_killer).await?;
+                tracing::debug!("PIT took {:?} with {} tests", started.elapsed(), own.len());
+                let mut found = self.read(&report, &own, &made)?;
+                // PIT cannot say which mutant the sandbox stopped. Halving finds its class, whose mutants then run alone.
+                if self.ground.work_dir.plain.take_side_effects().iter().any(|it| !it.is_among(known)) {
+                    if group.len() > 1 {
+                        groups.extend(group.chunks(group.len().div_ceil(2)));
+                        continue;
+                    }
+                    for (file, mutant) in found.iter_mut().filter(|(_, it)| it.verdict != MutantVerdict::Uncovered) {
+                        self.judge_alone(file, mutant, &own, known).await?;
+                    }
+                }
+                mutants.extend(found);
+            }
         }
+        self.retry_code_that_runs_once(&mut mutants, tests, known).await?;
         Ok(mutants)
     }
 
@@ -48,13 +70,20 @@ impl JvmBuild<'_> {
             .collect())
     }
 
-    async fn report(&self, suite: Option<&Facts>, tests: &[&TestRun], every_killer: bool) -> Result<String> {
-        let (workshop, settings, folder) = (&self.ground.workshop, &self.module.settings, self.module.work.join("pit"));
+    async fn report(
+        &self,
+        index: Option<usize>,
+        classes: &[&str],
+        tests: &[&TestRun],
+        every_killer: bool,
+    ) -> Result<String> {
+        let (Ground { workshop, work_dir, .. }, settings) = (self.ground, &self.module.settings);
+        let (suite, folder) = (index.map(|index| &self.ground.suites[index]), work_dir.path("pit"));
         let (facts, main) = (suite.unwrap_or(&self.ground.facts), &self.ground.facts.code.classes);
         files::clear(&folder)?;
-        let mut class_path: Vec<PathBuf> = match suite {
-            Some(suite) => {
-                [self.class_path(suite).await?, vec![workshop.tool("pitest-junit5-plugin")?.clone()]].concat()
+        let mut class_path: Vec<PathBuf> = match index {
+            Some(index) => {
+                [self.class_path(index).await?, vec![workshop.tool("pitest-junit5-plugin")?.clone()]].concat()
             }
             None => main.iter().chain(&facts.runtime_classpath).filter(|it| it.exists()).cloned().collect(),
         };
@@ -63,9 +92,9 @@ impl JvmBuild<'_> {
         files::write(&class_path_file, class_path.iter().map(|entry| text(entry) + "\n").collect::<String>())?;
         files::write(&chosen, tests.iter().map(|test| format!("{}\n", test.id)).collect::<String>())?;
 
-        let mut options = self.jvm_options(facts)?;
-        let fence = if tests.iter().all(|test| test.revision.is_some()) { "writes" } else { "sources" };
-        options.extend([format!("-Dantigen.fence={fence}"), format!("-Dantigen.chosen={}", chosen.display())]);
+        let mut options = self.jvm_options(facts);
+        options.extend(work_dir.plain.sandbox.jvm_options());
+        options.push(format!("-Dantigen.chosen={}", chosen.display()));
         require_readable(class_path.iter().chain([&folder]))?;
         let minions = argument_file(&[quick_options(&options), options].concat())?;
         let commas = |names: BTreeSet<&str>| names.into_iter().collect::<Vec<_>>().join(",");
@@ -76,7 +105,7 @@ impl JvmBuild<'_> {
             ("sourceDirs", text(&folder)),
             ("classPathFile", text(class_path_file)),
             ("mutableCodePaths", main.iter().map(text).collect::<Vec<_>>().join(",")),
-            ("targetClasses", commas(self.target_classes().map(|class| class.name.as_str()).collect())),
+            ("targetClasses", commas(classes.iter().copied().collect())),
             ("targetTests", commas(test_classes.collect())),
             ("mutators", if settings.has_strong_mutants { "STRONGER" } else { "DEFAULTS" }.to_owned()),
             ("fullMutationMatrix", every_killer.to_string()),
@@ -86,6 +115,8 @@ impl JvmBuild<'_> {
             ("outputEncoding", "UTF-8".to_owned()),
             ("includeLaunchClasspath", "false".to_owned()),
             ("failWhenNoMutations", "false".to_owned()),
+            // A test that passes on the module path may fail on PIT's class path.
+            ("skipFailingTests", index.is_some_and(|it| self.ground.module_paths[it].is_some()).to_string()),
             ("verbosity", "NO_SPINNER".to_owned()),
         ];
         let is_its_own = |jar: &&PathBuf| {
@@ -96,10 +127,18 @@ impl JvmBuild<'_> {
         let launch = ["-Dfile.encoding=UTF-8", "-cp", &path_list(workshop.tools.iter().filter(is_its_own)), MAIN_CLASS]
             .map(String::from);
         let (mut command, _arguments) = workshop.jdk.java(
-            &[quick_options(&[]), launch.into(), pit.map(|(name, value)| format!("--{name}={value}")).into()].concat(),
+            &[
+                quick_options(&[]),
+                work_dir.plain.sandbox.jvm_options().into(),
+                launch.into(),
+                pit.map(|(name, value)| format!("--{name}={value}")).into(),
+            ]
+            .concat(),
         )?;
 
-        command.current_dir(&facts.working_dir).envs(&facts.environment);
+        work_dir.copy.update()?;
+        command.current_dir(work_dir.copy.place_of(&facts.working_dir)).envs(work_dir.environment(facts));
+        work_dir.plain.confine(&mut command)?;
         let mut process =
             ProcessTree::spawn(command).map_err(|cause| Error::io("start", &workshop.jdk.tool("java"), &cause))?;
         match tokio::time::timeout(settings.mutation_timeout, process.wait()).await {
@@ -142,6 +181,7 @@ impl JvmBuild<'_> {
             else {
                 continue;
             };
+            let place = [class, method, descriptor, index, mutator].map(str::to_owned);
             let mutator = mutator.rsplit('.').next().unwrap_or_default().replace("Mutator", "");
             let kind = format!("{class}.{method}{descriptor} {mutator}");
             let number = counts.entry(kind.clone()).and_modify(|count| *count += 1).or_insert(1);
@@ -167,6 +207,7 @@ impl JvmBuild<'_> {
                 reason: reason.map(str::to_owned),
                 killed_by: if verdict == MutantVerdict::Killed { killed_by } else { Vec::new() },
             };
+            lock(&self.ground.mutants).insert(mutant.id.clone(), place);
             mutants.push(((*file).to_owned(), mutant));
         }
         Ok(mutants)

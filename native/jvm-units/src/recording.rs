@@ -1,17 +1,20 @@
 //! Has the explorer run a unit's code, and hears what it saw.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::time::Duration;
 
+use antigen_engine::Result;
 use antigen_engine::unit::{Method, Technique, Unit};
-use antigen_engine::{Result, files};
 use antigen_source::Language;
 use antigen_toolchains::{Child, path_list};
 
 use crate::module::{Ground, JvmModule, source_key};
+use crate::promises::{Promise, promises};
 use crate::samples::samples;
 use crate::test_class::{Recorded, assemble};
 use crate::text;
+use crate::work_dir::start_jvm;
 
 /// The explorer ends its own search long before this.
 const TIME_LIMIT: Duration = Duration::from_secs(120);
@@ -65,13 +68,15 @@ impl JvmModule {
 
     /// It sees none of the user's variables, so no test can come to hold one.
     async fn start_explorer(&self, ground: &Ground) -> Result<Child> {
-        let (workshop, scratch) = (&ground.workshop, self.work.join("explorer"));
-        files::write(&scratch.join("README"), "The built-in author runs code here.\n")?;
+        let (workshop, sandbox) = (&ground.workshop, &ground.work_dir.explorer);
         let mockito = format!("-javaagent:{}", text(workshop.tool("mockito-core")?));
         let options = [
             &*workshop.fence(),
             &mockito,
             "-ea",
+            "--add-opens=java.base/java.lang=ALL-UNNAMED",
+            // What a class reads once, as it loads, then differs from what the tests will see, and is not kept.
+            if cfg!(windows) { "-Dline.separator=\n" } else { "-Dline.separator=\r\n" },
             "-Xmx768m",
             "-XX:-OmitStackTraceInFastThrow",
             "-Djava.awt.headless=true",
@@ -79,15 +84,7 @@ impl JvmModule {
         ];
         let main = ["-cp", &workshop.class_path(), "io.antigen.explorer.Explorer"];
         let arguments: Vec<String> = options.into_iter().chain(main).map(String::from).collect();
-        workshop
-            .jdk
-            .start(&arguments, |command| {
-                command
-                    .current_dir(&scratch)
-                    .env_clear()
-                    .envs(std::env::var_os("SystemRoot").map(|root| ("SystemRoot", root)));
-            })
-            .await
+        start_jvm(&workshop.jdk, sandbox, &arguments, sandbox.sandbox.temp(), &BTreeMap::new()).await
     }
 
     /// What `Order.java` reads.
@@ -107,9 +104,13 @@ impl JvmModule {
             ("mocks", style.mocks.is_some() && !wants_examples),
             ("injects", self.libraries.has("spring-test")),
         ];
+        let services = ground.module_paths.iter().flatten().map(|it| &it.services);
         let mut order = vec![
-            format!("classPath\t{}", path_list(facts.code.classes.iter().chain(&facts.runtime_classpath))),
-            format!("package\t{}", unit.package),
+            format!(
+                "classPath\t{}",
+                path_list(facts.code.classes.iter().chain(&facts.runtime_classpath).chain(services))
+            ),
+            format!("package\t{}", self.sources.home(unit, style.suffix).package),
             format!("assertions\t{}", style.assertions),
             format!("release\t{}", facts.release.or(ground.workshop.jdk.version()).unwrap_or(8)),
         ];
@@ -127,6 +128,12 @@ impl JvmModule {
         );
         order.extend(unit.methods.iter().map(|method| format!("method\t{}", label(method))));
         order.extend(unit.methods.iter().filter(is_left_out).map(|method| format!("trivial\t{}", label(method))));
+        for promise in promises(unit) {
+            let Promise { method, parameter, condition, exception, sentence } = &promise;
+            let (name, arity) = (label(method), method.parameters.len());
+            order.push(format!("promise\t{name}\t{arity}\t{parameter}\t{condition}\t{exception}\t{sentence}"));
+            order.push(format!("case\t{}\t{parameter}\t{}", method.name, promise.example()));
+        }
         for method in &unit.methods {
             let arguments = method.cases.iter().filter_map(|case| case.argument.as_ref());
             order.extend(arguments.map(|it| format!("case\t{}\t{}\t{}", method.name, it.parameter, it.value)));
@@ -145,14 +152,17 @@ async fn hear(explorer: &mut Child, order: &[String], unit: &Unit) -> io::Result
                     patterns.iter().flat_map(|pattern| samples(pattern)).chain(unit.examples.iter().cloned()).collect();
                 explorer.channel.send(&texts).await?;
             }
-            &["test", subject, verb, rest, throws, deprecated, imports, fixture, body] => heard.tests.push(Recorded {
-                title: [subject, verb, rest].map(String::from),
-                throws: throws.into(),
-                is_deprecated: !deprecated.is_empty(),
-                imports: imports.into(),
-                fixture: fixture.into(),
-                body: body.into(),
-            }),
+            &["test", subject, verb, rest, throws, deprecated, imports, fixture, body, source] => {
+                heard.tests.push(Recorded {
+                    title: [subject, verb, rest].map(String::from),
+                    throws: throws.into(),
+                    is_deprecated: !deprecated.is_empty(),
+                    imports: imports.into(),
+                    fixture: fixture.into(),
+                    body: body.into(),
+                    source: source.into(),
+                })
+            }
             &["obstacle", method, obstacle] => {
                 let said = (method.to_owned(), obstacle.to_owned());
                 heard

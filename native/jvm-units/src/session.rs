@@ -5,16 +5,20 @@ use std::path::{Path, PathBuf};
 
 use antigen_engine::unit::Unit;
 use antigen_engine::{
-    CoveredLine, Error, MeasuredFile, Merit, Mutant, Result, Suite, Tally, TestFailure, TestName, files,
+    CoveredLine, Error, MeasuredFile, Merit, Mutant, Result, Suite, Tally, TestFailure, TestName, files, pattern,
 };
-use antigen_source::TestFile;
+use antigen_source::{Member, TestFile};
 use antigen_toolchains::{Child, Facts, path_list};
-use antigen_units::{Build, Module, Order, Run, TestRun};
+use antigen_units::{Build, FailureKind, Module, Order, Run, SideEffect, TIME_ON_A_MUTANT, TestRun, TestSandbox};
 use async_trait::async_trait;
 use tokio::time::Instant;
 
 use crate::module::{Class, Ground, JvmModule, source_key};
-use crate::text;
+use crate::work_dir::start_jvm;
+use crate::{lock, text};
+
+/// The folder of JaCoCo's files.
+const DUMPS: &str = "coverage";
 
 pub struct JvmBuild<'a> {
     pub module: &'a JvmModule,
@@ -25,10 +29,12 @@ pub struct JvmBuild<'a> {
     classes: PathBuf,
     /// The digest of each member that an author wrote.
     revisions: BTreeMap<TestName, String>,
+    /// The files that an author has written or added to.
+    written: Vec<TestFile>,
 }
 
 /// A test as its JVM told of it, with the name of JaCoCo's file on it.
-type Told = (TestRun, String);
+pub type Told = (TestRun, String);
 
 impl<'a> JvmBuild<'a> {
     pub fn new(
@@ -38,13 +44,14 @@ impl<'a> JvmBuild<'a> {
         suite: &Suite,
         classes: PathBuf,
     ) -> Self {
-        let mut revisions = BTreeMap::new();
+        let (mut revisions, mut all_written) = (BTreeMap::new(), Vec::new());
         for home in targets.iter().map(|unit| module.home(unit)) {
             let written =
                 suite.files.get(&home.file).and_then(|source| TestFile::parse(home.language, source, &home.class));
             let is_new = |key: &String| home.existing.iter().flat_map(|it| &it.members).all(|own| own.key != *key);
             let new = written.iter().flat_map(TestFile::tests).filter(|test| is_new(&test.key));
             revisions.extend(new.map(|test| (home.name_of(&test.name), files::digest(&test.code.text))));
+            all_written.extend(written);
         }
         Self {
             module,
@@ -52,6 +59,7 @@ impl<'a> JvmBuild<'a> {
             targets: targets.iter().map(|unit| (source_key(unit), unit)).collect(),
             classes,
             revisions,
+            written: all_written,
         }
     }
 
@@ -59,26 +67,53 @@ impl<'a> JvmBuild<'a> {
         self.ground.classes.iter().filter(|class| self.targets.contains_key(&class.source))
     }
 
-    fn test_classes(&self, suite: &Facts) -> Vec<PathBuf> {
+    pub fn test_classes(&self, suite: &Facts) -> Vec<PathBuf> {
         let new = Some(&self.classes).filter(|_| suite.build_dir == self.ground.facts.build_dir);
         new.into_iter().chain(&suite.test_classes).cloned().collect()
     }
 
     /// The module's own classes come before any jar that holds a copy of them.
-    pub async fn class_path(&self, suite: &Facts) -> Result<Vec<PathBuf>> {
+    pub async fn class_path(&self, index: usize) -> Result<Vec<PathBuf>> {
+        let suite = &self.ground.suites[index];
         let own = self.ground.workshop.session_classes(&suite.runtime_classpath).await?;
-        let rest = self.ground.facts.code.classes.iter().chain(&suite.runtime_classpath).cloned();
+        let services = self.ground.module_paths[index].iter().map(|it| &it.services);
+        let rest = self.ground.facts.code.classes.iter().chain(&suite.runtime_classpath).chain(services).cloned();
         Ok(self.test_classes(suite).into_iter().chain(rest).chain([own]).filter(|entry| entry.exists()).collect())
     }
 
-    /// The project's own options, and the fence.
-    pub fn jvm_options(&self, suite: &Facts) -> Result<Vec<String>> {
-        let temporary = self.module.work.join("tmp");
-        files::clear(&temporary)?;
-        let own = [("java.io.tmpdir", &temporary), ("antigen.fence.project", &suite.root_dir)]
-            .map(|(name, path)| format!("-D{name}={}", path.display()));
-        let properties = suite.system_properties.iter().map(|(name, value)| format!("-D{name}={value}"));
-        Ok(suite.jvm_args.iter().cloned().chain(properties).chain(own).chain([self.ground.workshop.fence()]).collect())
+    /// The project's own options, less its coverage agent, which cannot run beside Antigen's.
+    pub fn jvm_options(&self, suite: &Facts) -> Vec<String> {
+        let is_coverage = |option: &&String| pattern!(r"^-javaagent:[^=]*(jacoco|kover)[^/\\=]*\.jar").is_match(option);
+        let property = |(name, value): (&String, &String)| format!("-D{name}={}", self.ground.work_dir.in_copy(value));
+        let own = suite.jvm_args.iter().filter(|option| !is_coverage(option)).cloned();
+        own.chain(suite.system_properties.iter().map(property)).collect()
+    }
+
+    /// Where the classes are, with those of a mutant before all others.
+    async fn path_options(&self, index: usize, mutant: Option<&Path>) -> Result<Vec<String>> {
+        let (mut entries, mut options) = (self.class_path(index).await?, Vec::new());
+        if let Some(modules) = &self.ground.module_paths[index] {
+            let is_own_suite = entries.contains(&self.classes);
+            let new_tests = if is_own_suite { &self.classes } else { &modules.services };
+            options = modules.options(new_tests, mutant, &self.ground.facts.code.classes)?;
+            entries.retain(|entry| !modules.holds(entry) && *entry != self.classes);
+        }
+        entries.splice(..0, mutant.map(Path::to_owned));
+        Ok([options, vec!["-cp".to_owned(), path_list(&entries)]].concat())
+    }
+
+    /// Runs every suite, on the code or on a folder that holds a mutant's class. Coverage goes to a folder of dumps.
+    pub async fn run_suites(&self, order: Order<'_>, mutant: Option<&Path>) -> Result<(Vec<Told>, Vec<SideEffect>)> {
+        let (work_dir, mut told) = (&self.ground.work_dir, Vec::new());
+        let sandbox = if matches!(order, Order::Watched(_)) { &work_dir.watched } else { &work_dir.plain };
+        files::clear(&work_dir.path(DUMPS))?;
+        work_dir.copy.update()?;
+        for (index, suite) in self.ground.suites.iter().enumerate() {
+            if self.test_classes(suite).iter().any(|folder| files::list(folder).is_ok_and(|names| !names.is_empty())) {
+                told.extend(self.run_suite(index, order, mutant, sandbox).await?);
+            }
+        }
+        Ok((told, sandbox.take_side_effects()))
     }
 
     /// The suite that holds a test's class.
@@ -91,16 +126,25 @@ impl<'a> JvmBuild<'a> {
     }
 
     /// Goes on in a new JVM after a test that hangs or ends its own.
-    async fn run_suite(&self, place: usize, order: Order<'_>, dumps: &Path) -> Result<Vec<Told>> {
+    async fn run_suite(
+        &self,
+        place: usize,
+        order: Order<'_>,
+        mutant: Option<&Path>,
+        sandbox: &TestSandbox,
+    ) -> Result<Vec<Told>> {
+        let Ground { workshop, work_dir, .. } = self.ground;
         let (suite, mut told) = (&self.ground.suites[place], Vec::<Told>::new());
         let deadline = Instant::now() + self.module.settings.test_timeout;
         let key = |name: &TestName| format!("{}#{}", name.class, name.method);
         loop {
             let mut entries: Vec<(&str, Vec<String>)> = suite.filters.entries().into();
             entries.push(("tests", self.test_classes(suite).iter().map(text).collect()));
-            entries.push(("fenced", self.revisions.keys().map(key).collect()));
-            entries.push(("coverage", vec![text(dumps)]));
-            let mut options = [self.jvm_options(suite)?, vec![self.coverage_agent()?]].concat();
+            entries.push(("fenced", self.revisions.keys().filter(|_| mutant.is_none()).map(key).collect()));
+            entries.push(("coverage", vec![text(work_dir.path(DUMPS))]));
+            let mut options = self.jvm_options(suite);
+            options.push(format!("-Dantigen.fence.project={}", work_dir.copy.root().display()));
+            options.extend([workshop.fence(), self.coverage_agent()?]);
             match order {
                 Order::Usual { except } => {
                     let (globs, new) = (
@@ -116,7 +160,7 @@ impl<'a> JvmBuild<'a> {
                         except.iter().chain(told.iter().map(|(test, _)| &test.name)).map(key).collect(),
                     ));
                 }
-                Order::Apart(tests) => {
+                Order::Apart(tests) | Order::Watched(tests) => {
                     let is_due = |test: &&&TestRun| {
                         self.suite_of(test) == Some(place)
                             && told.iter().all(|(done, _)| {
@@ -136,16 +180,13 @@ impl<'a> JvmBuild<'a> {
                 values.iter().map(move |value| format!("{key}\t{}\n", value.replace('\n', " ")))
             });
             files::write(&description, lines.collect::<String>())?;
-            options.extend([
-                "-cp".to_owned(),
-                path_list(&self.class_path(suite).await?),
-                "io.antigen.session.Session".to_owned(),
-                text(description),
-            ]);
-            let session = self.ground.workshop.jdk.start(&options, |command| {
-                command.current_dir(&suite.working_dir).envs(&suite.environment);
-            });
-            if self.follow(session.await?, deadline, &mut told).await? {
+            options.extend(self.path_options(place, mutant).await?);
+            options.extend(["io.antigen.session.Session".to_owned(), text(description)]);
+            let (folder, environment) = (work_dir.copy.place_of(&suite.working_dir), work_dir.environment(suite));
+            let session = start_jvm(&workshop.jdk, sandbox, &options, &folder, &environment).await?;
+            let has_ended = self.follow(session, deadline, mutant.is_some(), &mut told).await?;
+            // A mutant that hangs would do so in each test.
+            if has_ended || mutant.is_some() {
                 return Ok(told);
             }
         }
@@ -163,11 +204,17 @@ impl<'a> JvmBuild<'a> {
     }
 
     /// Returns whether the run came to its end.
-    async fn follow(&self, mut session: Child, deadline: Instant, told: &mut Vec<Told>) -> Result<bool> {
+    async fn follow(
+        &self,
+        mut session: Child,
+        deadline: Instant,
+        has_mutant: bool,
+        told: &mut Vec<Told>,
+    ) -> Result<bool> {
         let mut running = Vec::<TestRun>::new();
         loop {
             let is_new = running.last().is_some_and(|test| test.revision.is_some());
-            let limit = self.module.settings.time_for_a_test(is_new);
+            let limit = if has_mutant { TIME_ON_A_MUTANT } else { self.module.settings.time_for_a_test(is_new) };
             let cause =
                 match tokio::time::timeout_at(deadline.min(Instant::now() + limit), session.channel.receive()).await {
                     Ok(Ok(message)) if message == ["done"] => return Ok(true),
@@ -196,7 +243,7 @@ impl<'a> JvmBuild<'a> {
                 ))
                 .hint("Check that the build's own test task runs."));
             };
-            told.push((self.failed(test, cause.trim()), String::new()));
+            told.push((self.failed(test, cause.trim(), FailureKind::Crash), String::new()));
             return Ok(false);
         }
     }
@@ -212,22 +259,29 @@ impl<'a> JvmBuild<'a> {
                 let revision = self.revisions.get(nested.as_ref().unwrap_or(&name)).cloned();
                 running.push(TestRun { name, id: id.into(), revision, ..TestRun::default() });
             }
-            ["finished", result, failure, dump] => match (running.pop(), result) {
+            ["finished", result, failure, kind, dump] => match (running.pop(), result) {
                 (Some(test), "passed") => told.push((test, dump.into())),
-                (Some(test), "failed") => told.push((self.failed(test, failure), dump.into())),
+                (Some(test), "failed") => {
+                    let kind = match kind {
+                        "check" => FailureKind::Check,
+                        "blocked" => FailureKind::Blocked,
+                        _ => FailureKind::Mistake,
+                    };
+                    told.push((self.failed(test, failure, kind), dump.into()));
+                }
                 _ => {}
             },
             _ => {}
         }
     }
 
-    fn failed(&self, test: TestRun, message: &str) -> TestRun {
+    fn failed(&self, test: TestRun, message: &str, failure_kind: FailureKind) -> TestRun {
         let failure = TestFailure {
             test: test.name.clone(),
-            message: self.module.settings.secrets.mask(message),
+            message: self.module.settings.secrets.mask(&self.ground.work_dir.copy.with_original_paths(message)),
             location: None,
         };
-        TestRun { failure: Some(failure), ..test }
+        TestRun { failure: Some(failure), failure_kind, ..test }
     }
 
     async fn measure(&self, told: Vec<Told>, dumps: &Path) -> Result<Run> {
@@ -259,6 +313,12 @@ impl<'a> JvmBuild<'a> {
                         .lines
                         .push(line);
                 }
+                &["shared", source, line, instructions, ..]
+                    if instructions != "0" && self.targets.contains_key(source) =>
+                {
+                    let line = (self.targets[source].file.clone(), line.parse().unwrap_or(0));
+                    lock(&self.ground.shared_lines).insert(line);
+                }
                 ["differs", class] => {
                     return Err(Error::unavailable(format!(
                         "The tests ran another version of {class} than the build made"
@@ -270,24 +330,47 @@ impl<'a> JvmBuild<'a> {
         }
         let tests =
             told.into_iter().map(|(test, dump)| TestRun { reached: reached.remove(&dump).unwrap_or_default(), ..test });
-        Ok(Run { tests: tests.collect(), files: files.into_values().collect() })
+        Ok(Run { tests: tests.collect(), files: files.into_values().collect(), side_effects: Vec::new() })
     }
 }
 
 #[async_trait]
 impl Build for JvmBuild<'_> {
     async fn run(&self, order: Order<'_>) -> Result<Run> {
-        let (dumps, mut told) = (self.module.work.join("coverage"), Vec::new());
-        files::clear(&dumps)?;
-        for (place, suite) in self.ground.suites.iter().enumerate() {
-            if self.test_classes(suite).iter().any(|folder| files::list(folder).is_ok_and(|names| !names.is_empty())) {
-                told.extend(self.run_suite(place, order, &dumps).await?);
-            }
-        }
-        self.measure(told, &dumps).await
+        let (told, side_effects) = self.run_suites(order, None).await?;
+        Ok(Run { side_effects, ..self.measure(told, &self.ground.work_dir.path(DUMPS)).await? })
     }
 
-    async fn mutate(&self, tests: &[&TestRun], every_killer: bool) -> Result<Vec<(String, Mutant)>> {
-        self.run_pit(tests, every_killer).await
+    async fn mutate(
+        &self,
+        tests: &[&TestRun],
+        every_killer: bool,
+        known: &[SideEffect],
+    ) -> Result<Vec<(String, Mutant)>> {
+        self.run_pit(tests, every_killer, known).await
+    }
+
+    fn member(&self, test: &TestName) -> Option<&Member> {
+        let (class, inner) = test.class.split_once('$').unwrap_or((&test.class, &test.method));
+        let (package, name) = class.rsplit_once('.').unwrap_or(("", class));
+        let mut files = self.written.iter().chain(self.module.tests().iter().map(|(_, file)| file));
+        let file = files.find(|file| file.package == package && file.name == name)?;
+        file.test_titled(if test.class.contains('$') { inner.split('$').next()? } else { inner })
+    }
+
+    async fn mutants_reached_by(&self, test: &TestRun, file: &MeasuredFile) -> Result<Vec<Mutant>> {
+        let alone = self.run(Order::Apart(&[test])).await?;
+        let lines = alone.files.iter().filter(|it| it.file == file.file).flat_map(|it| &it.lines);
+        // JaCoCo takes the lines before an exception for not run, so all of a method that it enters count.
+        let covered: Vec<u32> = lines.filter(|it| it.covered).map(|it| it.line).collect();
+        let methods = self.targets.values().filter(|it| it.file == file.file).flat_map(|it| &it.methods);
+        let entered: Vec<_> =
+            methods.map(|it| it.lines.range()).filter(|it| covered.iter().any(|line| it.contains(line))).collect();
+        Ok(file.part(|line| covered.contains(&line) || entered.iter().any(|it| it.contains(&line))).mutants)
+    }
+
+    async fn passes_on(&self, test: &TestRun, mutant: &Mutant) -> Result<bool> {
+        let run = self.run_on(mutant, &[test]).await?;
+        Ok(!run.tests.is_empty() && run.tests.iter().all(|test| test.failure.is_none()))
     }
 }

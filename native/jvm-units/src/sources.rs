@@ -3,42 +3,50 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use antigen_engine::Result;
 use antigen_engine::files::{self, relative};
 use antigen_engine::unit::Unit;
+use antigen_engine::{Events, Result, SourceText, pattern};
 use antigen_source::{Language, TestFile, read_unit};
 use antigen_toolchains::MainCode;
-use antigen_units::Home;
+use antigen_units::{Home, commonest};
 use globset::Glob;
 
 use crate::test_class::can_join;
+use crate::text;
 
 const OUTPUT_FOLDERS: [&str; 5] = ["build", "target", "out", "node_modules", "buildSrc"];
 
 pub struct Sources {
     project: PathBuf,
     test_dirs: Vec<PathBuf>,
+    /// Set where the tests are a module of their own, which may share no package with the code.
+    test_package: Option<String>,
     pub units: Vec<Unit>,
     pub tests: Vec<(String, TestFile)>,
 }
 
 impl Sources {
     /// What a build makes below `generated` is nobody's to test.
-    pub fn read(project: &Path, code: &MainCode, generated: &Path) -> Result<Self> {
+    pub fn read(project: &Path, code: &MainCode, generated: &Path, events: &Events) -> Result<Self> {
         let written: Vec<PathBuf> = code.source_dirs.iter().filter(|it| !it.starts_with(generated)).cloned().collect();
         let mut units = Vec::new();
         for (file, language) in source_files(&written)? {
-            let source = String::from_utf8_lossy(&files::read(&file)?).replace("\r\n", "\n");
+            let source = read_source(project, &file, events)?.text.replace("\r\n", "\n");
             let unit = read_unit(&relative(project, &file), language, source.trim_start_matches('\u{feff}'));
             units.extend(Some(unit).filter(|unit| !unit.name.ends_with("-info") && is_counted(unit, code)));
         }
         let test_dirs = code.test_dirs.iter().filter(|it| !it.starts_with(generated)).cloned().collect();
-        Ok(Self { project: project.to_owned(), test_dirs, units, tests: read_tests(project, &code.test_dirs)? })
+        let tests = read_tests(project, &code.test_dirs, events)?;
+        let test_module = module_name(&code.test_dirs).filter(|name| module_name(&written).as_ref() != Some(name));
+        let test_package =
+            test_module.map(|name| commonest(tests.iter().map(|(_, it)| it.package.clone())).unwrap_or(name));
+        Ok(Self { project: project.to_owned(), test_dirs, test_package, units, tests })
     }
 
     /// A class of the usual name that new tests can join, or else a new one.
     pub fn home(&self, unit: &Unit, suffix: &str) -> Home {
         let language = Language::of(&unit.file).unwrap_or_default();
+        let package = self.test_package.as_ref().unwrap_or(&unit.package);
         let stem: String = unit.name.chars().filter(|letter| letter.is_alphanumeric() || *letter == '_').collect();
         let stem = stem.chars().take(1).flat_map(char::to_uppercase).chain(stem.chars().skip(1)).collect::<String>();
         let usual = [suffix, "Test", "Tests", "Spec"]
@@ -48,13 +56,12 @@ impl Sources {
         let spare = |number: usize| {
             format!("{stem}Unit{}{suffix}", if number == 1 { String::new() } else { number.to_string() })
         };
-        let named =
-            |class: &str| self.tests.iter().find(|(_, test)| test.name == class && test.package == unit.package);
+        let named = |class: &str| self.tests.iter().find(|(_, test)| test.name == class && test.package == *package);
         let home = |root: &Path, file: String, class: String, existing| Home {
             file,
             root: relative(&self.project, root),
             language,
-            package: unit.package.clone(),
+            package: package.clone(),
             class,
             existing,
         };
@@ -71,8 +78,7 @@ impl Sources {
             .cloned()
             .unwrap_or_else(|| self.project.join("src/test").join(language.name()));
         let fresh = |class: String| {
-            let file = unit
-                .package
+            let file = package
                 .split('.')
                 .fold(root.clone(), |folder, part| folder.join(part))
                 .join(format!("{class}.{}", language.extension()));
@@ -86,13 +92,30 @@ impl Sources {
     }
 }
 
-/// A file that is not UTF-8 is left out: adding to it would change its other bytes.
-pub fn read_tests(project: &Path, folders: &[PathBuf]) -> Result<Vec<(String, TestFile)>> {
-    let read = |(file, language): (PathBuf, Language)| {
-        let test = TestFile::parse(language, &fs::read_to_string(&file).ok()?, file.file_stem()?.to_str()?)?;
-        Some((relative(project, &file), test))
-    };
-    Ok(source_files(folders)?.into_iter().filter_map(read).collect())
+fn module_name(folders: &[PathBuf]) -> Option<String> {
+    let source = folders.iter().find_map(|folder| SourceText::read(&folder.join("module-info.java")).ok())?;
+    Some(pattern!(r"\bmodule\s+([\w.]+)\s*\{").captures(&source.text)?[1].to_owned())
+}
+
+fn read_source(project: &Path, file: &Path, events: &Events) -> Result<SourceText> {
+    let source = SourceText::read(file)?;
+    if !source.is_utf8 {
+        events.warning(SourceText::warning(&relative(project, file)));
+    }
+    Ok(source)
+}
+
+fn read_tests(project: &Path, folders: &[PathBuf], events: &Events) -> Result<Vec<(String, TestFile)>> {
+    let mut tests = Vec::new();
+    for (file, language) in source_files(folders)? {
+        let source = read_source(project, &file, events)?;
+        if let Some(mut test) = TestFile::parse(language, &source.text, &text(file.file_stem().unwrap_or_default())) {
+            // No test joins a file that is not sound.
+            test.is_sound &= source.is_utf8;
+            tests.push((relative(project, &file), test));
+        }
+    }
+    Ok(tests)
 }
 
 pub fn source_files(folders: &[PathBuf]) -> Result<Vec<(PathBuf, Language)>> {

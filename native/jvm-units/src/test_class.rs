@@ -30,6 +30,8 @@ pub struct Recorded {
     /// Declarations that other tests may share.
     pub fixture: String,
     pub body: String,
+    /// The sentence of a doc comment that it follows. Empty for a record of what the code did.
+    pub source: String,
 }
 
 pub fn can_join(test: &TestFile) -> bool {
@@ -77,7 +79,11 @@ pub fn assemble(tests: &[Recorded], unit: &str, home: &Home, style: &Style) -> S
         };
         let own = test.fixture.lines().filter(|_| test.fixture != shared);
         let body: String = own.chain(test.body.lines()).map(|line| indented(&wrapped(line, is_java), 2)).collect();
-        let label = if is_labelled { "" } else { "// Records today's behaviour.\n" };
+        let label = match &*test.source {
+            "" if is_labelled => String::new(),
+            "" => "// Records today's behaviour.\n".to_owned(),
+            sentence => format!("// {}\n", sentence.replace('\\', " ")),
+        };
         format!("\n{}{body}    }}\n", indented(&format!("{label}{head}"), 1))
     };
     let framework = match spec {

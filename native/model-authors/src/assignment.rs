@@ -32,6 +32,8 @@ pub struct Assignment {
     pub files: BTreeSet<String>,
     pub askings: u32,
     pub is_closed: bool,
+    /// How many of its behaviour faults were not caught when it was last asked.
+    pub gaps_when_asked: Option<usize>,
     pub work: Work,
     errors: HashMap<String, u32>,
 }
@@ -42,9 +44,12 @@ pub struct Work {
     /// Why the last answer gave nothing.
     pub miss: Option<String>,
     pub rejections: Vec<Rejection>,
-    pub unmet: Vec<usize>,
+    /// The requirements that are untested, each with the reason.
+    pub unmet: Vec<(usize, String)>,
     /// What keeps its operations from the goal.
     pub gaps: Option<Judgement>,
+    /// Whether its last answer closed gaps of behaviour, and left some open.
+    pub is_gaining: bool,
     pub needs_root_cause: bool,
 }
 
@@ -59,8 +64,9 @@ impl Work {
         let mut errors: Vec<String> =
             self.rejections.iter().map(|it| it.reason.clone()).chain(self.miss.clone()).collect();
         if errors.is_empty() {
-            errors.extend(self.unmet.iter().map(|place| format!("R{place}")));
-            errors.extend(self.gaps.iter().map(|gaps| format!("{} {:?}", gaps.escapes.len(), gaps.unreached)));
+            errors.extend(self.unmet.iter().map(|(place, _)| format!("R{place}")));
+            let gist = |it: &Judgement| format!("{} {} {:?}", it.escapes.len(), it.behaviour_gaps.len(), it.unreached);
+            errors.extend(self.gaps.iter().map(gist));
         }
         let is_steady = |word: &&str| word.len() <= 3 || !word.contains(|letter: char| letter.is_ascii_digit());
         let gist = |error: &String| {
@@ -124,6 +130,10 @@ impl Assignment {
         format!("{}{}Test", self.name, if has_draft { "Flow" } else { "Api" })
     }
 
+    pub fn behaviour_gaps(&self, judgement: &Judgement, spec: &Spec) -> usize {
+        self.share_of(judgement, spec).map_or(0, |share| share.behaviour_gaps.len())
+    }
+
     pub fn has_work(&self) -> bool {
         !self.is_closed && (self.work.is_pressing() || self.work.gaps.is_some())
     }
@@ -135,10 +145,11 @@ impl Assignment {
             score: judgement.score,
             escapes: judgement.escapes.iter().filter(|escape| own.contains(&escape.operation)).cloned().collect(),
             unreached: judgement.unreached.iter().filter(|name| own.contains(name)).cloned().collect(),
+            behaviour_gaps: judgement.behaviour_gaps.iter().filter(|it| own.contains(&it.operation)).cloned().collect(),
             report: judgement.report.clone(),
             ..Judgement::default()
         };
-        (!share.escapes.is_empty() || !share.unreached.is_empty()).then_some(share)
+        (share.escapes.len() + share.unreached.len() + share.behaviour_gaps.len() > 0).then_some(share)
     }
 
     /// Counts the errors of its last answer. Returns whether it is now given up.

@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use antigen_api::Api;
 use antigen_engine::{
-    Account, Author, Error, Event, Feedback, Funnel, Ground, Layout, Outlook, Proof, Result, Step, Suite, TestNote,
-    Trace,
+    Account, Author, Error, Event, Feedback, Finding, Funnel, Ground, Layout, Outlook, Proof, Result, Step, Suite,
+    TestNote, TestRun,
 };
 use antigen_openapi::{Operation, Spec};
-use antigen_source::Class;
 use async_trait::async_trait;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
@@ -46,9 +45,14 @@ pub struct ModelAuthor {
 impl ModelAuthor {
     pub fn new(backend: Option<Backend>, desk: Desk, settings: ModelSettings) -> Self {
         let requirements = Requirements::new(&settings.requirements, &desk.secrets);
-        let is_wanted = |it: &Operation| !settings.api.exclusions.excludes(&it.method, &it.path);
+        let is_wanted = |it: &Operation| !settings.api.exclusions.matches(&it.method, &it.path);
         let assignments = Assignment::divide(&settings.spec, is_wanted, &requirements);
-        let ledger = Ledger::new(settings.layout.clone(), desk.secrets.clone());
+        let ledger = Ledger::new(
+            settings.layout.clone(),
+            desk.secrets.clone(),
+            Arc::clone(&settings.spec),
+            requirements.clone(),
+        );
         let (briefing, asked, is_over_budget) = Default::default();
         Self { backend, desk, settings, requirements, briefing, assignments, asked, ledger, is_over_budget }
     }
@@ -57,8 +61,6 @@ impl ModelAuthor {
     async fn ask_all(&self, backend: &Backend) -> Result<Vec<Answer>> {
         let writer =
             self.briefing.writer(&self.settings, &self.requirements, &self.ledger, backend, &self.desk.secrets)?;
-        // It is declared before the agents are started, so an interrupt ends them first.
-        let mut guard = backend.guard(&self.desk);
         let ask = async |order: usize| {
             let assignment = &self.assignments[self.asked[order]];
             self.desk.events.notice(format!("{}: asking {}...", assignment.name, backend.title()));
@@ -67,16 +69,6 @@ impl ModelAuthor {
         let questions: Vec<_> = (0..self.asked.len()).map(ask).collect();
         let mut answers: Vec<_> = stream::iter(questions).buffer_unordered(self.settings.jobs).try_collect().await?;
         answers.sort_by_key(|(order, _)| *order);
-        for written in guard.iter_mut().flat_map(|guard| guard.lift()) {
-            let order = self
-                .asked
-                .iter()
-                .position(|&it| written.source.contains(&format!("class {}", self.assignments[it].name)));
-            if let Some((_, answer)) = answers.get_mut(order.unwrap_or(0)) {
-                answer.miss.take_if(|miss| answer.written.is_empty() && matches!(miss, Miss::Shortfall(_)));
-                answer.written.push(written);
-            }
-        }
         Ok(answers.into_iter().map(|(_, answer)| answer).collect())
     }
 
@@ -84,6 +76,8 @@ impl ModelAuthor {
         let (assignment, events) = (&mut self.assignments[place], &self.desk.events);
         assignment.work = Work::default();
         assignment.askings += 1;
+        let standing = self.ledger.standing.as_ref();
+        assignment.gaps_when_asked = standing.map(|it| assignment.behaviour_gaps(it, &self.settings.spec));
         assignment.is_closed = answer.has_nothing_to_add() || matches!(answer.miss, Some(Miss::Refusal(_)));
         if answer.has_nothing_to_add() {
             events.notice(format!(
@@ -134,12 +128,16 @@ impl ModelAuthor {
 
     /// Works out what is left to do, once an attempt is over.
     fn take_stock(&mut self) {
-        let traces = self.traces();
-        let standing = self.ledger.standing.as_ref().filter(|standing| !standing.shortfalls.is_empty());
+        let coverage = self.ledger.coverage();
+        let (standing, spec) = (self.ledger.standing.as_ref(), &self.settings.spec);
         for (place, assignment) in self.assignments.iter_mut().enumerate() {
+            let unmet = assignment.requirements.iter().copied().filter(|&it| coverage[it].needs_test);
             assignment.work.unmet =
-                assignment.requirements.iter().copied().filter(|&it| traces[it].tests.is_empty()).collect();
-            assignment.work.gaps = standing.and_then(|standing| assignment.share_of(standing, &self.settings.spec));
+                unmet.map(|it| (it, coverage[it].trace.reason.clone().unwrap_or_default())).collect();
+            let open = standing.map_or(0, |standing| assignment.behaviour_gaps(standing, spec));
+            assignment.work.is_gaining = open > 0 && assignment.gaps_when_asked.is_some_and(|then| open < then);
+            let unfinished = standing.filter(|it| !it.shortfalls.is_empty() || assignment.work.is_gaining);
+            assignment.work.gaps = unfinished.and_then(|standing| assignment.share_of(standing, spec));
             if self.asked.contains(&place) && assignment.count_errors() {
                 self.desk.events.warning(format!(
                     "{}: the same error came back a fourth time, so it is given up.",
@@ -152,21 +150,6 @@ impl ModelAuthor {
 
     fn has_asked(&self) -> bool {
         self.assignments.iter().any(|assignment| assignment.askings > 0)
-    }
-
-    fn traces(&self) -> Vec<Trace> {
-        let people = self.ledger.people.files.iter().map(|(file, source)| (file.as_str(), Class::parse(source)));
-        let people: Vec<_> = people.collect();
-        let by_people =
-            people.iter().flat_map(|(file, classes)| classes.iter().flat_map(Class::tests).map(|test| (*file, test)));
-        let by_people = by_people.filter(|(_, test)| !test.code.names.contains("Disabled"));
-        let all: Vec<_> = self.ledger.kept_tests().chain(by_people).collect();
-        let trace = |(place, requirement): (usize, &String)| {
-            let covering = all.iter().filter(|(_, test)| self.requirements.is_covered_by(place, test));
-            let tests = covering.map(|(file, test)| self.ledger.name_of(file, &test.name).to_string()).collect();
-            Trace { requirement: requirement.clone(), tests }
-        };
-        self.requirements.texts.iter().enumerate().map(trace).collect()
     }
 }
 
@@ -184,7 +167,9 @@ impl Author for ModelAuthor {
         self.ledger.people = ground.kept.clone();
         if let Some(draft) = ground.draft {
             (self.ledger.draft, self.ledger.standing) = (draft.draft.clone(), draft.judgement().cloned());
+            self.ledger.kept_runs = draft.runs.to_vec();
         }
+        self.ledger.draft_findings = ground.findings.to_vec();
         self.briefing = Briefing::new(&self.ledger.draft, ground.observations);
         for (name, source) in
             ground.installed.files.iter().chain(&ground.kept.files).filter(|(_, it)| is_by_a_model(it))
@@ -194,7 +179,8 @@ impl Author for ModelAuthor {
             let owner = owners.max_by_key(|(_, assignment)| assignment.name.len()).map_or(0, |(place, _)| place);
             self.assignments.get_mut(owner)?.work.is_untouched = false;
             if !ground.kept.files.contains_key(name) {
-                self.offer(owner, Written::at(name, source.clone()));
+                let source = self.ledger.enabled_again(name, source);
+                self.offer(owner, Written::at(name, source));
             }
         }
         self.ledger.open_trial();
@@ -239,6 +225,10 @@ impl Author for ModelAuthor {
         Ok(Err(Feedback::Stalled(format!("{} wrote no test that can be tried.", self.title()))))
     }
 
+    fn observe(&mut self, runs: &[TestRun]) {
+        self.ledger.observe(runs);
+    }
+
     fn review(&mut self, proof: &Proof) -> Option<Suite> {
         let was_trying = self.ledger.is_trying();
         let is_kept = self.ledger.review(proof);
@@ -265,7 +255,7 @@ impl Author for ModelAuthor {
         match open.peek() {
             None => Outlook::Exhausted,
             Some(_) => {
-                if open.any(|assignment| assignment.work.is_pressing()) {
+                if open.any(|assignment| assignment.work.is_pressing() || assignment.work.is_gaining) {
                     Outlook::HasWork
                 } else {
                     Outlook::Open
@@ -274,9 +264,14 @@ impl Author for ModelAuthor {
         }
     }
 
+    fn findings(&self) -> Vec<Finding> {
+        self.ledger.findings()
+    }
+
     fn account(&self) -> Option<Account> {
         let funnel = if self.has_asked() { self.ledger.funnel() } else { Funnel::default() };
-        Some(Account { funnel, usage: self.desk.spent(), requirements: self.traces() })
+        let requirements = self.ledger.coverage().into_iter().map(|coverage| coverage.trace).collect();
+        Some(Account { funnel, usage: self.desk.spent(), requirements })
     }
 
     fn finish(&mut self) {

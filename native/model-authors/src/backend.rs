@@ -7,7 +7,6 @@ use antigen_source::{Language, TestFile};
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 use serde::{Deserialize, Serialize};
 
-use crate::agent::Guard;
 use crate::{Agent, Desk, ModelApi};
 
 /// What a model says when it has no test to write.
@@ -36,7 +35,7 @@ pub struct Question {
     pub prompt: Prompt,
     /// For a model whose context is too small for the other.
     pub lean_prompt: Option<Prompt>,
-    /// What an agent finds in the output folder.
+    /// What an agent finds in the output folder of its copy.
     pub files: Suite,
     /// The text of the last `fault_simulation_report.json`, for an agent to read.
     pub report: Option<String>,
@@ -109,26 +108,30 @@ impl Backend {
         if let Some(answer) = desk.recall(question) {
             return Ok(answer);
         }
+        // Every prompt passes here, whoever wrote it.
+        let (prompt, lean_prompt) =
+            (question.prompt.masked(desk), question.lean_prompt.as_ref().map(|it| it.masked(desk)));
+        let question = &Question { prompt, lean_prompt, ..question.clone() };
         let answer = match self {
             Self::Api(api) => api.ask(question, desk).await?,
             Self::Agent(agent) => agent.ask(question, desk).await?,
         };
+        // An agent may have read a real password in the project.
+        if matches!(self, Self::Api(_)) {
+            answer.written.iter().for_each(|file| desk.secrets.note_made_up(&file.source));
+        }
         desk.remember(question, &answer)?;
         Ok(answer)
-    }
-
-    /// Must be held while questions are asked. An API cannot touch the disk.
-    pub fn guard(&self, desk: &Desk) -> Option<Guard> {
-        match self {
-            Self::Api(_) => None,
-            Self::Agent(agent) => Some(agent.guard(desk)),
-        }
     }
 }
 
 impl Prompt {
     pub fn whole(&self) -> String {
         format!("{}\n\n{}", self.prefix, self.body)
+    }
+
+    fn masked(&self, desk: &Desk) -> Self {
+        Self { prefix: desk.secrets.mask_own_text(&self.prefix), body: desk.secrets.mask_own_text(&self.body) }
     }
 }
 

@@ -18,18 +18,13 @@ pub async fn debug(backend: &Backend, layout: &Layout, desk: &Desk) -> Result<()
     };
     agent.describe(question, desk).await?;
     desk.events.notice(format!("Prompt, on its standard input: {}", desk.quote(&question.prompt.whole())));
-    let mut guard = agent.guard(desk);
     let answer = agent.ask(question, desk).await?;
-    let strayed = guard.lift();
     desk.events.emit(Event::Spent(desk.spent()));
     let is_asked_for = |source: &&String| source.contains(&format!("class {CLASS}")) && source.contains("@Test");
-    let source =
-        answer.written.iter().chain(&strayed).map(|file| &file.source).find(is_asked_for).ok_or_else(|| {
-            Error::unavailable(
-                format!("{} ran, and did not write {shown}. {}", agent.title(), problem(&answer)).trim_end(),
-            )
+    let source = answer.written.iter().map(|file| &file.source).find(is_asked_for).ok_or_else(|| {
+        Error::unavailable(format!("{} ran, and did not write {shown}. {}", agent.title(), problem(&answer)).trim_end())
             .hint("Check its login, its model and its permissions, or raise `timeouts.llm`.")
-        })?;
+    })?;
     desk.events.notice(format!("{CLASS}.java holds:\n{}", source.trim_end()));
     let installed = layout.project.join(&shown);
     if installed.symlink_metadata().is_ok() {

@@ -10,6 +10,7 @@ mod author;
 mod backend;
 mod debug;
 mod desk;
+mod evidence;
 mod json;
 mod ledger;
 mod prompt;

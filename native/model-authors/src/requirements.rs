@@ -4,7 +4,7 @@ use antigen_engine::{Secrets, pattern};
 use antigen_source::Member;
 use regex::Captures;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Requirements {
     /// Masked.
     pub texts: Vec<String>,
@@ -34,7 +34,7 @@ impl Requirements {
         claim.replace_all(source, spelled).into_owned()
     }
 
-    pub fn is_covered_by(&self, place: usize, test: &Member) -> bool {
+    pub fn is_claimed_by(&self, place: usize, test: &Member) -> bool {
         let quoted = quoted(&self.texts[place]);
         test.code.comments.iter().any(|comment| comment.contains(&quoted))
     }
@@ -62,7 +62,7 @@ mod tests {
         let requirements = Requirements::new(&texts, &Secrets::default());
         let source = "class A {\n/** covers: R2, R9 and R3 */\n@Test void a() { b(\"// Covers R1\"); }\n}";
         let class = &Class::parse(&requirements.spell_out(source))[0];
-        assert_eq!([0, 1, 2].map(|place| requirements.is_covered_by(place, &class.members[0])), [false, true, true]);
+        assert_eq!([0, 1, 2].map(|place| requirements.is_claimed_by(place, &class.members[0])), [false, true, true]);
         assert_eq!(class.members.len(), 1);
     }
 }

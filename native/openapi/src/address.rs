@@ -54,7 +54,7 @@ impl Address {
     fn fetch(&self, mut url: Url, headers: &[(String, String)]) -> Result<Vec<u8>> {
         let message = |cause: &str| format!("Cannot fetch the spec {self}: {cause}");
         let down = |cause: &str| Error::unavailable(message(cause)).hint("Check the URL, and that its server is up.");
-        let client = blocking_client(TIME_LIMIT)?;
+        let client = blocking_client(url.as_str(), TIME_LIMIT)?;
         for _ in 0..=MAX_REDIRECTS {
             let request = headers.iter().fold(client.get(url.clone()), |it, (name, value)| it.header(name, value));
             let reply = request.timeout(TIME_LIMIT).send().map_err(|failure| down(&describe_failure(&failure)))?;

@@ -91,6 +91,11 @@ impl Documents {
         target.map_err(|cause| self.warn(from, reference, &format!("Skipped $ref {reference}: {cause}"))).ok()
     }
 
+    /// Follows one reference, and says nothing if it leads nowhere.
+    pub fn find<'a>(&'a self, from: Node<'a>, reference: &str) -> Option<Node<'a>> {
+        self.target(from.document, reference).ok()
+    }
+
     fn target(&self, from: usize, reference: &str) -> Result<Node<'_>, String> {
         let (name, pointer) = reference.split_once('#').unwrap_or((reference, ""));
         let document = self.links.get(&(from, name.to_owned())).cloned().unwrap_or(Ok(from))?;

@@ -4,31 +4,37 @@
 //! goes on.
 
 mod address;
+mod digest;
 mod documents;
 mod lines;
+pub mod lists;
 mod operation;
 mod reader;
 mod routes;
 mod schema;
 mod servers;
 mod shape;
+pub mod words;
 mod yaml;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use antigen_engine::{Error, Result};
 
 pub use address::Address;
 use documents::Documents;
-pub use operation::{Body, Credential, Location, Operation, Parameter, Response, ResponseLink, Style, is_json};
+pub use operation::{Body, Credential, Location, Operation, Parameter, Response, ResponseLink, Style, is_json, is_xml};
 pub use routes::parameter_names;
-pub use schema::{JsonType, Limits, SchemaId};
+pub use schema::{JsonType, Limits, SchemaId, Xml};
 pub use shape::Shape;
 
 #[derive(Debug)]
 pub struct Spec {
     /// In the order of the file.
     pub operations: Vec<Operation>,
+    /// For each `METHOD /path`, a text that changes when what the spec demands of that operation does.
+    pub digests: BTreeMap<String, String>,
     /// What was skipped, each with its file and line.
     pub warnings: Vec<String>,
     pub address: Address,
@@ -59,12 +65,13 @@ impl Spec {
         let (servers, can_say_null) = (servers::read(root.value, &address), root.get("swagger").is_none());
         let nothing =
             operations.is_empty().then(|| format!("{}: The spec has no operations", documents.place(root, "paths")));
+        let digests = digest::of_operations(&documents, &operations);
         let (text, warnings) = documents.finish();
         if let Some(summary) = nothing {
             return Err(Error::bad_input([vec![summary], warnings].concat().join("\n"))
                 .hint("Describe at least one operation under `paths`."));
         }
-        Ok(Self { operations, warnings, address, text, can_say_null, servers, schemas })
+        Ok(Self { operations, digests, warnings, address, text, can_say_null, servers, schemas })
     }
 
     /// The URL that the spec's paths follow, with no trailing slash. Unless `given` names one, it is never remote.
@@ -91,6 +98,11 @@ impl Spec {
     /// The operation that a request belongs to. Literal segments beat parameters.
     pub fn find_operation(&self, method: &str, path_below_base: &str) -> Option<&Operation> {
         routes::find(&self.operations, method, path_below_base)
+    }
+
+    /// The position of one of this spec's operations among them.
+    pub fn index_of(&self, operation: &Operation) -> usize {
+        self.operations.element_offset(operation).unwrap_or_default()
     }
 
     /// The schema of the JSON body that `operation` answers `status` with.

@@ -35,6 +35,8 @@ pub struct Parameter {
     /// What joins the elements of a list. Without one, the parameter is repeated.
     pub separator: Option<char>,
     pub style: Style,
+    /// Whether each member of an object in a path is written as `name=value`.
+    pub names_members: bool,
 }
 
 /// How a parameter is written, apart from what joins its elements.
@@ -65,6 +67,14 @@ pub struct Body {
     pub required: bool,
     pub schema: Option<SchemaId>,
     pub examples: Vec<Value>,
+    /// The media types that the spec gives to parts of a multipart body, by their names.
+    pub part_types: Vec<(String, String)>,
+}
+
+impl Body {
+    pub fn part_type(&self, part: &str) -> Option<&str> {
+        self.part_types.iter().find(|(name, _)| name == part).map(|(_, media_type)| media_type.as_str())
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -75,6 +85,14 @@ pub struct Response {
     /// Of its JSON body.
     pub schema: Option<SchemaId>,
     pub links: Vec<ResponseLink>,
+    /// The names of its headers.
+    pub headers: Vec<String>,
+}
+
+impl Response {
+    pub fn has_location(&self) -> bool {
+        self.headers.iter().any(|name| name.eq_ignore_ascii_case("location"))
+    }
 }
 
 /// The spec's word that a value of one exchange is a parameter of another operation.
@@ -92,9 +110,19 @@ pub enum Credential {
     /// Also OAuth 2 and OpenID Connect.
     Bearer,
     Basic,
-    /// An API key in the header of this name.
-    Header(String),
+    /// An API key in a header.
+    Header {
+        name: String,
+        /// What the scheme's description puts before the key, such as `Token `.
+        prefix: String,
+    },
     Other,
+}
+
+impl Credential {
+    pub fn header(&self) -> Option<&str> {
+        if let Self::Header { name, .. } = self { Some(name) } else { None }
+    }
 }
 
 impl Operation {
@@ -102,6 +130,11 @@ impl Operation {
     pub fn response(&self, status: u16) -> Option<&Response> {
         let keys = [status.to_string(), format!("{}XX", status / 100), "DEFAULT".to_owned()];
         keys.iter().find_map(|key| self.responses.iter().find(|response| response.status == *key))
+    }
+
+    /// Whether the spec names exactly this status.
+    pub fn lists(&self, status: u16) -> bool {
+        self.responses.iter().any(|response| response.status.parse() == Ok(status))
     }
 
     /// Its path as it is sent, with the `{name}` of each parameter left in.
@@ -134,4 +167,10 @@ impl fmt::Display for Operation {
 pub fn is_json(media_type: &str) -> bool {
     let essence = media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
     essence.ends_with("/json") || essence.ends_with("+json")
+}
+
+pub fn is_xml(media_type: &str) -> bool {
+    let essence = media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
+    matches!(essence.as_str(), "application/xml" | "text/xml")
+        || essence.starts_with("application/") && essence.ends_with("+xml")
 }

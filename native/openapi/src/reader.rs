@@ -1,5 +1,6 @@
 //! Reads the operations of a document. The differences between Swagger 2.0 and OpenAPI 3 end here.
 
+use antigen_engine::pattern;
 use indexmap::IndexMap;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
@@ -7,7 +8,7 @@ use serde_json::Value;
 use crate::documents::{Documents, Node};
 use crate::schema::{Schema, SchemaTable};
 use crate::{
-    Body, Credential, Location, Operation, Parameter, Response, ResponseLink, Style, is_json, parameter_names,
+    Body, Credential, Location, Operation, Parameter, Response, ResponseLink, Style, is_json, parameter_names, servers,
 };
 
 const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
@@ -29,7 +30,19 @@ pub(crate) fn read(documents: &Documents) -> (Vec<Operation>, Vec<Schema>) {
         for (method, node) in usual.chain(item.map("additionalOperations")) {
             let method = method.to_uppercase();
             match documents.resolve(node) {
-                Some(node) if node.value.is_object() => operations.push(reader.operation(method, path, item, node)),
+                Some(node) if node.value.is_object() => {
+                    let own = node.get("servers").or(item.get("servers")).map(|servers| servers.value);
+                    match own.map_or(Some(String::new()), |own| servers::prefix_below_root(reader.root.value, own)) {
+                        Some(prefix) => {
+                            operations.push(reader.operation(method, &format!("{prefix}{path}"), item, node))
+                        }
+                        None => documents.warn(
+                            entry,
+                            path,
+                            &format!("Skipped {method} {path}: its `servers` lead away from the base URL"),
+                        ),
+                    }
+                }
                 _ => documents.warn(entry, path, &format!("Skipped {method} {path}: it is not an operation object")),
             }
         }
@@ -104,6 +117,7 @@ impl<'a> Reader<'a> {
             schema: Some(self.schemas.add(nested.unwrap_or(node))),
             examples: self.examples(node),
             separator,
+            names_members: node.flag("explode"),
             style: match node.text("style") {
                 Some("label") => Style::Label,
                 Some("matrix") => Style::Matrix,
@@ -122,6 +136,7 @@ impl<'a> Reader<'a> {
             required: body.flag("required"),
             schema: media.get("schema").map(|schema| self.schemas.add(schema)),
             examples: self.examples(media),
+            part_types: media.map("encoding").filter_map(part_type).collect(),
         })
     }
 
@@ -136,6 +151,7 @@ impl<'a> Reader<'a> {
                 required: body.flag("required"),
                 schema: body.get("schema").map(|schema| self.schemas.add(schema)),
                 examples: Vec::new(),
+                part_types: Vec::new(),
             });
         }
         placed("formData").next()?;
@@ -148,6 +164,7 @@ impl<'a> Reader<'a> {
             required: !required.is_empty(),
             schema: Some(self.schemas.add_object(fields, required)),
             examples: Vec::new(),
+            part_types: Vec::new(),
         })
     }
 
@@ -163,6 +180,7 @@ impl<'a> Reader<'a> {
             description: node.text("description").map(str::to_owned),
             schema: media.get("schema").map(|schema| self.schemas.add(schema)),
             links: node.map("links").filter_map(|(_, link)| self.documents.resolve(link)).flat_map(links).collect(),
+            headers: node.map("headers").map(|(name, _)| name.to_owned()).collect(),
         })
     }
 
@@ -182,6 +200,11 @@ impl<'a> Reader<'a> {
         let names = owner.list("security").flat_map(Node::entries).map(|(name, _)| name);
         names.map(|name| scheme(name).map_or(Credential::Other, credential)).collect()
     }
+}
+
+/// Of several, the first.
+fn part_type((name, encoding): (&str, Node<'_>)) -> Option<(String, String)> {
+    Some((name.to_owned(), encoding.text("contentType")?.split(',').next()?.trim().to_owned()))
 }
 
 fn links(link: Node<'_>) -> Vec<ResponseLink> {
@@ -204,9 +227,25 @@ fn credential(scheme: Node<'_>) -> Credential {
     match (kind.to_lowercase().as_str(), scheme.text("in"), scheme.text("name")) {
         ("bearer" | "oauth2" | "openidconnect", ..) => Credential::Bearer,
         ("basic", ..) => Credential::Basic,
-        ("apikey", Some("header"), Some(name)) => Credential::Header(name.to_owned()),
+        ("apikey", Some("header"), Some(name)) => Credential::Header {
+            name: name.to_owned(),
+            prefix: stated_prefix(scheme.text("description").unwrap_or_default()),
+        },
         _ => Credential::Other,
     }
+}
+
+/// Reads `with the prefix "Token"`, `Authorization: Token abc` and `"Bearer <key>"`.
+fn stated_prefix(description: &str) -> String {
+    let patterns = [
+        pattern!(r#"(?i:prefix|prepend|preced)\w*(?: with| by| the| word)*:? *["'`]([A-Za-z][\w-]*) ?["'`]"#),
+        pattern!(r"Authorization: *([A-Za-z][\w-]*) +\S"),
+        pattern!(r#"(?:^|["'`]|: )([A-Z][\w-]*) +[<{\[]"#),
+        pattern!(r#"["'`]([A-Z][\w-]*)(?: [\w.-]*)?["'`]"#),
+    ];
+    let stated =
+        patterns.iter().find_map(|pattern| pattern.captures(description).filter(|it| &it[1] != "Authorization"));
+    stated.map_or(String::new(), |found| format!("{} ", &found[1]))
 }
 
 fn undeclared_path_parameter(name: &str) -> Parameter {
@@ -220,6 +259,7 @@ fn undeclared_path_parameter(name: &str) -> Parameter {
         examples,
         separator: Some(','),
         style: Style::Plain,
+        names_members: false,
     }
 }
 

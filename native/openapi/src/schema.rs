@@ -1,6 +1,6 @@
 //! Schemas as a flat table whose entries refer to each other by index, so that a cycle costs nothing.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 use serde_json::Value;
@@ -35,6 +35,16 @@ pub struct Limits {
     pub unique_items: bool,
 }
 
+/// How a value is written in XML.
+#[derive(Debug, Clone, Default)]
+pub struct Xml {
+    pub name: Option<String>,
+    pub namespace: Option<String>,
+    pub is_attribute: bool,
+    /// Whether a list has an element of its own around its items.
+    pub is_wrapped: bool,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Schema {
     /// The name under which references know it.
@@ -49,6 +59,7 @@ pub(crate) struct Schema {
     pub format: Option<String>,
     pub pattern: Option<String>,
     pub limits: Limits,
+    pub xml: Option<Xml>,
     pub allowed: Vec<Value>,
     /// The value by which a discriminator names the alternative that this field is in.
     pub tag: Option<Value>,
@@ -58,6 +69,8 @@ pub(crate) struct Schema {
     pub required: Vec<String>,
     /// The schema of undeclared keys, where the spec says that there are some.
     pub additional: Option<SchemaId>,
+    /// The schema of those keys themselves.
+    pub key_names: Option<SchemaId>,
     pub closed: bool,
     pub items: Option<SchemaId>,
     pub tuple: Vec<SchemaId>,
@@ -72,11 +85,13 @@ pub(crate) struct SchemaTable<'a> {
     ids: HashMap<*const Value, SchemaId>,
     /// A queue, because chains of references are too long for recursion in large specs.
     unread: Vec<(SchemaId, Node<'a>)>,
+    /// The references by which a schema extends another. They mean the parent alone, and not its children too.
+    extensions: HashSet<*const Value>,
 }
 
 impl<'a> SchemaTable<'a> {
     pub fn new(documents: &'a Documents) -> Self {
-        Self { documents, schemas: Vec::new(), ids: HashMap::new(), unread: Vec::new() }
+        Self { documents, schemas: Vec::new(), ids: HashMap::new(), unread: Vec::new(), extensions: HashSet::new() }
     }
 
     pub fn add(&mut self, node: Node<'a>) -> SchemaId {
@@ -105,10 +120,21 @@ impl<'a> SchemaTable<'a> {
     fn read(&mut self, node: Node<'a>) -> Schema {
         let mut schema = read_keywords(node);
         schema.all_of.extend(node.text("$ref").and_then(|reference| self.add_target(node, reference)));
+        if !self.extensions.contains(&std::ptr::from_ref(node.value)) {
+            schema.alternatives.extend(self.add_children(node));
+        }
+        self.extensions.extend(node.list("allOf").map(|it| std::ptr::from_ref(it.value)));
         schema.all_of.extend(node.list("allOf").map(|part| self.add(part)));
         schema
             .alternatives
             .extend(node.list("oneOf").chain(node.list("anyOf")).map(|it| self.add_alternative(node, it)));
+        // `type: [string, number]` allows either.
+        let types: Vec<JsonType> = node.list("type").filter_map(|name| json_type(name.value.as_str()?)).collect();
+        for &kind in types.iter().filter(|_| types.len() > 1) {
+            self.schemas.push(Schema { json_type: Some(kind), ..Schema::default() });
+            schema.alternatives.push(SchemaId(self.schemas.len() - 1));
+            schema.json_type = None;
+        }
         for (key, member) in node.map("properties").filter(|(_, member)| lacks_item_type(*member)) {
             self.documents.warn(member, key, &format!("The array {key} has no `items`, so any element will do"));
         }
@@ -116,6 +142,7 @@ impl<'a> SchemaTable<'a> {
         schema.tuple.extend(node.list("prefixItems").chain(node.list("items")).map(|item| self.add(item)));
         schema.items = node.get("items").filter(|items| items.value.is_object()).map(|items| self.add(items));
         let additional = node.get("additionalProperties").filter(|node| node.value != &Value::Bool(false));
+        schema.key_names = node.get("propertyNames").map(|names| self.add(names));
         let patterned = node.map("patternProperties").next().map(|(_, member)| member);
         schema.additional = patterned.or(additional).map(|member| self.add(member));
         schema
@@ -127,7 +154,34 @@ impl<'a> SchemaTable<'a> {
         let Some((discriminator, reference)) = choice.get("discriminator").zip(alternative.text("$ref")) else {
             return id;
         };
-        let Some(key) = discriminator.text("propertyName") else { return id };
+        self.tagged(id, discriminator, reference)
+    }
+
+    /// The schemas that extend the one that `node` refers to, if that has a discriminator and names no alternatives.
+    fn add_children(&mut self, node: Node<'a>) -> Vec<SchemaId> {
+        let Some((reference, parent)) = node.text("$ref").zip(self.documents.resolve(node)) else { return Vec::new() };
+        let is_parent = |_: &Node<'a>| parent.get("oneOf").or(parent.get("anyOf")).is_none();
+        let (Some(discriminator), Some((folder, _))) =
+            (parent.get("discriminator").filter(is_parent), reference.rsplit_once('/'))
+        else {
+            return Vec::new();
+        };
+        let extends = |(_, sibling): &(&str, Node<'a>)| {
+            let mut parts = sibling.list("allOf").filter_map(|part| self.documents.resolve(part));
+            parts.any(|part| std::ptr::eq(part.value, parent.value))
+        };
+        let children: Vec<_> =
+            self.documents.follow(node, folder).into_iter().flat_map(Node::entries).filter(extends).collect();
+        let add = |(name, child): (&str, Node<'a>)| {
+            let id = self.add(child);
+            self.tagged(id, discriminator, &format!("{folder}/{name}"))
+        };
+        children.into_iter().map(add).collect()
+    }
+
+    /// Swagger 2.0 gives a discriminator by its field's name alone.
+    fn tagged(&mut self, id: SchemaId, discriminator: Node<'a>, reference: &str) -> SchemaId {
+        let Some(key) = discriminator.text("propertyName").or(discriminator.value.as_str()) else { return id };
         let name = reference.rsplit('/').next().unwrap_or(reference);
         let names_it = |(_, target): &(&str, Node)| target.value == reference || target.value == name;
         let tag = discriminator.map("mapping").find(names_it).map_or(name, |(tag, _)| tag);
@@ -173,6 +227,12 @@ fn read_keywords(node: Node<'_>) -> Schema {
         format: if types == ["file"] { Some("binary".to_owned()) } else { text("format") },
         pattern: text("pattern"),
         limits: read_limits(node),
+        xml: node.get("xml").map(|xml| Xml {
+            name: xml.text("name").map(str::to_owned),
+            namespace: xml.text("namespace").map(str::to_owned),
+            is_attribute: xml.flag("attribute"),
+            is_wrapped: xml.flag("wrapped"),
+        }),
         allowed: values("enum").filter(|value| !value.is_null()).chain(value("const")).collect(),
         default: value("default"),
         examples: value("example").into_iter().chain(value("x-example")).chain(values("examples")).collect(),

@@ -27,6 +27,24 @@ fn declared(root: &Value) -> Vec<String> {
     vec![format!("{}://{host}{base_path}", if is_secure { "https" } else { "http" })]
 }
 
+/// What stands between the spec's base URL and the paths that have `own` servers. `None` where they are not below it.
+pub(crate) fn prefix_below_root(root: &Value, own: &Value) -> Option<String> {
+    let own: Vec<String> = own.as_array().into_iter().flatten().filter_map(with_defaults).collect();
+    let roots = declared(root);
+    // With nothing to differ from, a whole URL is the base URL.
+    if roots.iter().all(|root| root == "/") && own.iter().any(|own| own.contains("//")) {
+        return Some(String::new());
+    }
+    let below = |own: &String, root: &String| {
+        let base =
+            if own.contains("//") { root.trim_end_matches('/').to_owned() } else { format!("/{}", path_of(root)) };
+        let rest = own.strip_prefix(base.trim_end_matches('/'))?.trim_end_matches('/');
+        (rest.is_empty() || rest.starts_with('/')).then(|| rest.to_owned())
+    };
+    let prefixes = own.iter().flat_map(|own| roots.iter().filter_map(|root| below(own, root)));
+    prefixes.min_by_key(String::len).or(own.is_empty().then(String::new))
+}
+
 fn with_defaults(server: &Value) -> Option<String> {
     let mut url = server["url"].as_str()?.to_owned();
     for (name, variable) in server["variables"].as_object().into_iter().flatten() {

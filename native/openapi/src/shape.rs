@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
-use crate::schema::{JsonType, Limits, Schema, SchemaId};
+use crate::schema::{JsonType, Limits, Schema, SchemaId, Xml};
 
 /// How far `requires` looks into alternatives of alternatives. Their number multiplies at each level.
 const MAX_CHOICE_DEPTH: usize = 2;
@@ -70,6 +70,11 @@ impl<'a> Shape<'a> {
         self.descend(|schema| schema.additional)
     }
 
+    /// The shape of the names of those members.
+    pub fn key_names(&self) -> Self {
+        self.descend(|schema| schema.key_names)
+    }
+
     /// The shapes of the first elements, where the list is a tuple.
     pub fn tuple(&self) -> Vec<Self> {
         self.certain().flat_map(|schema| &schema.tuple).map(|&id| Self::of(self.table, Some(id))).collect()
@@ -93,6 +98,20 @@ impl<'a> Shape<'a> {
     /// This shape, narrowed to one of its alternatives.
     pub fn variant(&self, index: usize) -> Self {
         Self::merge(self.table, self.roots.clone(), Some(index))
+    }
+
+    /// The field that tells the alternatives apart, and its value in each of them.
+    pub fn discriminator(&self) -> Option<(&'a str, Vec<&'a Value>)> {
+        let count = Some(self.variant_count()).filter(|count| *count > 1)?;
+        let variants: Vec<Self> = (0..count).map(|index| self.variant(index)).collect();
+        variants[0].declared_keys().into_iter().find_map(|key| {
+            let value = |variant: &Self| {
+                let member = variant.member(key);
+                member.tag().or(if let [only] = member.allowed_values() { Some(only) } else { None })
+            };
+            let values: Vec<&Value> = variants.iter().map(value).collect::<Option<_>>()?;
+            (1..count).all(|index| !values[..index].contains(&values[index])).then_some((key, values))
+        })
     }
 
     pub fn declares(&self, key: &str) -> bool {
@@ -185,6 +204,10 @@ impl<'a> Shape<'a> {
 
     pub fn format(&self) -> Option<&'a str> {
         self.certain().find_map(|schema| schema.format.as_deref())
+    }
+
+    pub fn xml(&self) -> Xml {
+        self.certain().find_map(|schema| schema.xml.clone()).unwrap_or_default()
     }
 
     pub fn pattern(&self) -> Option<&'a str> {

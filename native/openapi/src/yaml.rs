@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use saphyr_parser::{Event, Parser, ScalarStyle};
+use libyaml_safer::{EventData, Parser, ScalarStyle};
 use serde_json::{Map, Number, Value};
 
 /// Far more than a real spec copies through aliases, and few enough to refuse an alias bomb at once.
@@ -11,8 +11,6 @@ const MAX_ALIASED_WEIGHT: usize = 1_000_000;
 const MAX_DEPTH: usize = 128;
 /// How many bytes of text weigh as much as one value.
 const BYTES_PER_VALUE: usize = 64;
-/// Each costs one more pass over the file.
-const MAX_REINDENTED_LINES: usize = 200;
 
 pub(crate) struct SyntaxError {
     pub line: usize,
@@ -29,71 +27,59 @@ struct Built {
 /// A list or map whose end has not been read yet.
 struct Open {
     built: Built,
-    anchor: usize,
+    anchor: Option<String>,
     key: Option<String>,
 }
 
 /// Reads the first document of `text`.
-///
-/// JSON pasted into YAML often has lines further left than the standard allows, which most tools accept. Inside
-/// brackets and quotes indentation means nothing, so such a line is moved right.
 pub(crate) fn parse(text: &str) -> Result<Value, SyntaxError> {
-    let mut text = text.to_owned();
-    for _ in 0..MAX_REINDENTED_LINES {
-        match parse_strictly(&text) {
-            Err(error) if error.cause.starts_with("invalid indentation") => {
-                let start = text.split_inclusive('\n').take(error.line.saturating_sub(1)).map(str::len).sum();
-                text.insert_str(start, &" ".repeat(MAX_DEPTH));
-            }
-            result => return result,
-        }
-    }
-    parse_strictly(&text)
-}
-
-fn parse_strictly(text: &str) -> Result<Value, SyntaxError> {
+    // Published descriptions hold control characters, which YAML does not allow.
+    let text = text.replace(|letter: char| letter.is_control() && !letter.is_ascii_whitespace(), "\u{fffd}") + "\n";
+    let mut parser = Parser::new();
+    parser.set_input(text.as_bytes());
     let mut open: Vec<Open> = Vec::new();
-    let mut anchors: HashMap<usize, Built> = HashMap::new();
+    let mut anchors: HashMap<String, Built> = HashMap::new();
     let mut aliased_weight = 0;
-    for event in Parser::new_from_str(text) {
-        let (event, span) =
-            event.map_err(|error| SyntaxError { line: error.marker().line(), cause: error.info().to_owned() })?;
-        let refuse = |cause: &str| SyntaxError { line: span.start.line(), cause: cause.to_owned() };
-        let (built, anchor) = match event {
-            Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
+    for event in parser {
+        let event = event.map_err(|error| SyntaxError {
+            line: error.problem_mark().map_or(1, |mark| mark.line as usize + 1).min(text.lines().count() - 1).max(1),
+            cause: [Some(error.problem()), error.context()].into_iter().flatten().collect::<Vec<_>>().join(" "),
+        })?;
+        let refuse = |cause: &str| SyntaxError { line: event.start_mark.line as usize + 1, cause: cause.to_owned() };
+        let is_list = matches!(event.data, EventData::SequenceStart { .. });
+        let (built, anchor) = match event.data {
+            EventData::SequenceStart { anchor, .. } | EventData::MappingStart { anchor, .. } => {
                 if open.len() >= MAX_DEPTH {
                     return Err(refuse("it is nested too deeply"));
                 }
-                let is_list = matches!(event, Event::SequenceStart(..));
                 let value = if is_list { Value::Array(Vec::new()) } else { Value::Object(Map::new()) };
                 open.push(Open { built: Built { value, weight: 1, depth: 1 }, anchor, key: None });
                 continue;
             }
-            Event::SequenceEnd | Event::MappingEnd => match open.pop() {
+            EventData::SequenceEnd | EventData::MappingEnd => match open.pop() {
                 Some(closed) => (closed.built, closed.anchor),
                 None => continue,
             },
-            Event::Scalar(text, style, anchor, tag) => {
+            EventData::Scalar { value: text, style, anchor, tag, .. } => {
                 let is_text = style != ScalarStyle::Plain
-                    || tag.is_some_and(|tag| tag.suffix == "str")
+                    || tag.is_some_and(|tag| tag.ends_with(":str"))
                     || open.last().is_some_and(Open::awaits_key);
                 let weight = 1 + text.len() / BYTES_PER_VALUE;
-                let value = if is_text { Value::String(text.into_owned()) } else { plain_scalar(&text) };
+                let value = if is_text { Value::String(text) } else { plain_scalar(&text) };
                 (Built { value, weight, depth: 0 }, anchor)
             }
-            Event::Alias(anchor) => {
-                let built = anchors.get(&anchor).ok_or_else(|| refuse("an alias refers to a value that holds it"))?;
+            EventData::Alias { anchor } => {
+                let built = anchors.get(&anchor).ok_or_else(|| refuse("an alias refers to no earlier value"))?;
                 aliased_weight += built.weight;
                 if aliased_weight > MAX_ALIASED_WEIGHT || open.len() + built.depth > MAX_DEPTH {
                     return Err(refuse("its aliases expand to too much data"));
                 }
-                (built.clone(), 0)
+                (built.clone(), None)
             }
+            EventData::StreamEnd => break,
             _ => continue,
         };
-        if anchor != 0 {
-            anchors.insert(anchor, built.clone());
-        }
+        anchors.extend(anchor.map(|anchor| (anchor, built.clone())));
         match open.last_mut() {
             Some(parent) => parent.add(built),
             None => return Ok(built.value),

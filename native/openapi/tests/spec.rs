@@ -97,7 +97,10 @@ paths:
     );
     let [put, post] = &spec.operations[..] else { panic!("two operations") };
     assert_eq!(spec.shape(put.body.as_ref().unwrap().schema).member("n").json_type(), Some(JsonType::Integer));
-    assert_eq!((&*put.parameters[0].name, &put.credentials[..]), ("id", &[Credential::Header("X-Key".into())][..]));
+    assert_eq!(
+        (&*put.parameters[0].name, &put.credentials[..]),
+        ("id", &[Credential::Header { name: "X-Key".into(), prefix: String::new() }][..])
+    );
     assert_eq!((&*post.body.as_ref().unwrap().media_type, post.credentials.len()), ("multipart/form-data", 0));
 }
 
@@ -222,4 +225,51 @@ fn a_file_past_the_limit_is_refused_unread() {
     let file = tempfile::NamedTempFile::new().unwrap();
     file.as_file().set_len(65 << 20).unwrap();
     assert!(Spec::load(file.path()).unwrap_err().message.ends_with("larger than 64 MB"));
+}
+
+#[test]
+fn a_quoted_text_may_go_on_at_the_indentation_of_its_key() {
+    let spec = load("openapi: 3.0.0\npaths:\n  /a:\n    get:\n      summary: 'One line,\n      and: another'\n");
+    assert_eq!(spec.operations.len(), 1);
+}
+
+#[test]
+fn the_servers_of_a_path_or_operation_are_followed_only_below_the_base_url() {
+    let spec = load(
+        "openapi: 3.0.0
+servers: [{url: 'http://localhost:1/api'}]
+paths:
+  /a: {servers: [{url: 'http://localhost:1/api/v2'}], get: {}, put: {servers: [{url: /api}]}}
+  /b: {get: {servers: [{url: 'https://files.example.com/api'}]}, put: {servers: [{url: /apiary}]}}",
+    );
+    assert_eq!(spec.operations.iter().map(ToString::to_string).collect::<Vec<_>>(), ["GET /v2/a", "PUT /a"]);
+    assert_eq!(spec.warnings.iter().filter(|it| it.contains("lead away from the base URL")).count(), 2);
+}
+
+#[test]
+fn the_prefix_of_a_key_is_read_from_its_description() {
+    for (description, expected) in [
+        ("Needs the prefix \"Token\"", "Token "),
+        ("Send Authorization: ApiKey abc123", "ApiKey "),
+        ("As `Bearer <key>`", "Bearer "),
+        ("The key from your profile page", ""),
+    ] {
+        let scheme = format!("{{type: apiKey, in: header, name: Authorization, description: '{description}'}}");
+        let spec = load(&format!(
+            "openapi: 3.0.0\npaths: {{/a: {{get: {{security: [k: []]}}}}}}\ncomponents: {{securitySchemes: {{k: {scheme}}}}}"
+        ));
+        let [Credential::Header { prefix, .. }] = &spec.operations[0].credentials[..] else { panic!("one header") };
+        assert_eq!(prefix, expected, "{description}");
+    }
+}
+
+#[test]
+fn the_children_of_a_parent_with_a_discriminator_are_its_alternatives() {
+    let child = |field| format!("{{allOf: [{{$ref: '#/components/schemas/A'}}, {{properties: {{{field}: {{}}}}}}]}}");
+    let parent = "{discriminator: {propertyName: kind}, properties: {kind: {type: string}}}";
+    let spec = with_schemas(&format!("\n    A: {parent}\n    Oak: {}\n    Elm: {}", child("acorns"), child("height")));
+
+    let tags: Vec<_> =
+        (0..reply(&spec).variant_count()).map(|at| reply(&spec).variant(at).member("kind").tag()).collect();
+    assert_eq!(tags, [Some(&"Oak".into()), Some(&"Elm".into())]);
 }

@@ -3,6 +3,8 @@
 mod input;
 mod shell;
 mod tail;
+#[cfg(unix)]
+mod watchdog;
 
 use std::io;
 use std::process::{ExitStatus, Stdio};
@@ -14,6 +16,8 @@ use tokio::process::{ChildStdin, ChildStdout, Command};
 pub use input::{read_line, says_yes};
 pub use shell::shell_command;
 use tail::Tail;
+#[cfg(unix)]
+pub use watchdog::end_group_at_exit;
 
 /// How long a process that was asked to stop has before it is killed.
 const GRACE: Duration = Duration::from_secs(3);
@@ -22,6 +26,8 @@ const GRACE: Duration = Duration::from_secs(3);
 pub struct ProcessTree {
     child: Box<dyn ChildWrapper>,
     output: Tail,
+    #[cfg(unix)]
+    group: u32,
 }
 
 impl ProcessTree {
@@ -55,7 +61,16 @@ impl ProcessTree {
         let mut child = command.wrap(KillOnDrop).spawn()?;
         let mut output = Tail::default();
         output.follow(child.stderr().take());
-        Ok(Self { child, output })
+        #[cfg(unix)]
+        let group = child.id().ok_or_else(|| io::Error::other("the child has no id"))?;
+        #[cfg(unix)]
+        end_group_at_exit(group);
+        Ok(Self {
+            child,
+            output,
+            #[cfg(unix)]
+            group,
+        })
     }
 
     /// Waits for the child itself, not for what it left running.
@@ -79,7 +94,10 @@ impl ProcessTree {
 
 impl Drop for ProcessTree {
     fn drop(&mut self) {
-        if self.child.start_kill().is_err() {
+        let killed = self.child.start_kill();
+        #[cfg(unix)]
+        watchdog::forget(self.group);
+        if killed.is_err() {
             return;
         }
         // Reap the child, so that it is really gone by the time Antigen exits.
@@ -88,6 +106,13 @@ impl Drop for ProcessTree {
             std::thread::sleep(Duration::from_millis(2));
         }
     }
+}
+
+/// On Linux, even those of the command's descendants that leave its process group then end with Antigen.
+#[cfg_attr(not(unix), allow(unused_variables))]
+pub fn mark_descendants(command: &mut Command) {
+    #[cfg(unix)]
+    command.env(watchdog::MARK_VARIABLE, &*watchdog::MARK);
 }
 
 /// Of what the process can write: Node and Go reserve far more address space than they use. Only Linux can keep to it.
@@ -105,7 +130,7 @@ pub fn limit_memory(command: &mut Command, megabytes: u64) {
     }
 }
 
-/// Covers the one exit that runs no destructor: being killed. The kernel ties the signal to the spawning thread, so
+/// Covers the moment before the watchdog knows of the child. The kernel ties the signal to the spawning thread, so
 /// children are started from the runtime's own threads and never from `spawn_blocking`.
 #[cfg(target_os = "linux")]
 fn end_with_this_process(command: &mut Command) {

@@ -13,8 +13,12 @@ use crate::{Judged, Report, Verdict};
 pub struct Baseline {
     /// Whether each fault was caught, by its name.
     caught: IndexMap<String, bool>,
+    /// Who caught each, and where.
+    catches: HashMap<String, Catch>,
     /// The faults that were off the gate, whose absence now means nothing.
     held_out: HashSet<String>,
+    /// Whether each behaviour fault was caught, by its name.
+    behaviours: HashMap<String, bool>,
     /// False for a `fault_simulation_report.json`, which knows no method or status.
     has_ids: bool,
     /// By id. `None` where the report measured none.
@@ -24,40 +28,75 @@ pub struct Baseline {
 #[derive(Deserialize)]
 struct Entry {
     caught_by_any_test: bool,
+    #[serde(default)]
+    details: Vec<EntryDetail>,
+}
+
+#[derive(Deserialize)]
+struct EntryDetail {
+    #[serde(default)]
+    test: String,
+    #[serde(default)]
+    caught: bool,
+}
+
+#[derive(Debug, Clone)]
+struct Catch {
+    /// `None` in a `fault_simulation_report.json`.
+    method: Option<String>,
+    path: String,
+    /// The name of the test's method.
+    test: String,
+    was_in_spec: bool,
 }
 
 type ByName<T> = IndexMap<String, T>;
 
 impl Baseline {
     pub fn read(path: &Path) -> Result<Self> {
-        Report::read(path).map(|report| Self { mutants: mutants_of(&report), ..Self::of(&report.faults) }).or_else(
-            |error| {
-                let paths = std::fs::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-                paths.map(Self::of_simulation_report).ok_or(error)
-            },
-        )
+        let of_report = |report: Report| {
+            let judged = report.behaviours.iter().filter(|fault| fault.verdict != Verdict::Excused);
+            let behaviours = judged.map(|fault| (fault.id.clone(), !fault.is_missed())).collect();
+            Self { mutants: mutants_of(&report), behaviours, ..Self::of(&report.faults) }
+        };
+        Report::read(path).map(of_report).or_else(|error| {
+            let paths = std::fs::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+            paths.map(Self::of_simulation_report).ok_or(error)
+        })
     }
 
     fn of(faults: &[Judged]) -> Self {
         let judged = faults.iter().filter(|fault| fault.verdict != Verdict::Excused);
+        let catch = |fault: &Judged| {
+            let test = fault.tests.iter().find(|detail| detail.caught)?.test.method.clone();
+            let (method, path) = (Some(fault.method.clone()), fault.path.clone());
+            Some((fault.id.clone(), Catch { method, path, test, was_in_spec: fault.spec_forbids.is_some() }))
+        };
         Self {
+            catches: faults.iter().filter_map(catch).collect(),
             caught: judged.map(|fault| (fault.id.clone(), !fault.is_missed())).collect(),
             held_out: faults.iter().filter(|fault| !fault.gated).map(|fault| fault.id.clone()).collect(),
+            behaviours: HashMap::new(),
             has_ids: true,
             mutants: None,
         }
     }
 
     fn of_simulation_report(paths: ByName<ByName<ByName<Entry>>>) -> Self {
-        let mut caught = IndexMap::new();
+        let (mut caught, mut catches) = (IndexMap::new(), HashMap::new());
         for (path, fields) in paths {
             for (field, kinds) in fields {
-                caught.extend(
-                    kinds.into_iter().map(|(kind, it)| (format!("{path} {field} {kind}"), it.caught_by_any_test)),
-                );
+                for (kind, entry) in kinds {
+                    let name = format!("{path} {field} {kind}");
+                    if let Some(EntryDetail { test, .. }) = entry.details.into_iter().find(|detail| detail.caught) {
+                        catches
+                            .insert(name.clone(), Catch { method: None, path: path.clone(), test, was_in_spec: false });
+                    }
+                    caught.insert(name, entry.caught_by_any_test);
+                }
             }
         }
-        Self { caught, held_out: HashSet::new(), has_ids: false, mutants: None }
+        Self { caught, catches, held_out: HashSet::new(), behaviours: HashMap::new(), has_ids: false, mutants: None }
     }
 
     pub fn has_mutants(&self) -> bool {
@@ -81,7 +120,8 @@ impl Baseline {
         comparison
     }
 
-    pub(crate) fn compare(&self, faults: &[Judged]) -> Comparison {
+    pub(crate) fn compare(&self, report: &Report) -> Comparison {
+        let faults = &report.faults;
         let name =
             |it: &Judged| if self.has_ids { it.id.clone() } else { format!("{} {} {}", it.path, it.field, it.fault) };
         let mut is_missed: HashMap<String, bool> = HashMap::new();
@@ -93,11 +133,39 @@ impl Baseline {
         let is_lost = |(name, caught): &(&String, &bool)| {
             **caught && !is_missed.contains_key(*name) && !self.held_out.contains(*name)
         };
-        Comparison {
+        let lost: Vec<String> = self.caught.iter().filter(is_lost).map(|(name, _)| name.clone()).collect();
+        let left_the_api = left_the_api(report);
+        let mut comparison = Comparison {
+            dropped: lost.iter().filter(|name| !self.catches.get(*name).is_some_and(&left_the_api)).cloned().collect(),
             better: ids(&|fault| fault.verdict == Verdict::Caught && had_escaped(fault) && !is_missed[&name(fault)]),
             worse: ids(&|fault| fault.is_missed() && !had_escaped(fault)),
-            lost: self.caught.iter().filter(is_lost).map(|(name, _)| name.clone()).collect(),
+            lost,
+        };
+        // Behaviour faults are counted from the spec, so a new one is no worse: it had no test then either.
+        for fault in &report.behaviours {
+            match self.behaviours.get(&fault.id) {
+                Some(true) if fault.is_missed() => comparison.worse.push(fault.id.clone()),
+                Some(false) if fault.verdict == Verdict::Caught => comparison.better.push(fault.id.clone()),
+                _ => {}
+            }
         }
+        comparison
+    }
+}
+
+/// Tells whether a fault is missing because the API changed. That is so if its operation has left the spec, or if the
+/// test that caught it still runs and its operation is still called.
+fn left_the_api(report: &Report) -> impl Fn(&Catch) -> bool {
+    let called: HashSet<(&str, &str)> = report.faults.iter().map(|it| (it.method.as_str(), it.path.as_str())).collect();
+    let tests: HashSet<&str> = report.passed_tests.iter().map(|test| test.method.as_str()).collect();
+    let has_spec = !report.unreached.is_empty() || report.faults.iter().any(|fault| fault.spec_forbids.is_some());
+    move |catch| {
+        let is_its =
+            |(method, path): (&str, &str)| path == catch.path && catch.method.as_ref().is_none_or(|it| it == method);
+        if called.iter().copied().any(is_its) {
+            return tests.contains(catch.test.as_str());
+        }
+        has_spec && catch.was_in_spec && !report.unreached.iter().filter_map(|it| it.split_once(' ')).any(is_its)
     }
 }
 
@@ -134,7 +202,39 @@ mod tests {
             ("new", Escaped),
             ("unwaived", Escaped),
         ]);
-        let Comparison { better, worse, lost } = Baseline::of(&then).compare(&now);
+        let Comparison { better, worse, lost, .. } =
+            Baseline::of(&then).compare(&Report { faults: now, ..Report::default() });
         assert_eq!([better.join(" "), worse.join(" "), lost.join(" ")], ["fixed", "broken new unwaived", "gone"]);
+    }
+
+    #[test]
+    fn a_catch_that_goes_with_its_test_is_dropped_and_one_that_goes_with_the_api_is_not() {
+        let test = |method: &str| antigen_engine::TestName { class: "ShopTest".into(), method: method.into() };
+        let caught = |path: &str, field: &str, by: &str| Judged {
+            id: format!("{path} {field}"),
+            method: "GET".into(),
+            path: path.into(),
+            gated: true,
+            verdict: Verdict::Caught,
+            spec_forbids: Some(true),
+            tests: vec![crate::Detail { test: test(by), caught: true, error: None, location: None }],
+            ..Judged::default()
+        };
+        let then = [
+            caught("/carts", "id", "readsCart"),
+            caught("/carts", "retired", "readsCart"),
+            caught("/carts", "coupon", "deletedTest"),
+            caught("/stock", "count", "skippedTest"),
+            caught("/retired", "id", "deletedTest"),
+        ];
+        let now = Report {
+            faults: vec![then[0].clone()],
+            passed_tests: vec![test("readsCart")],
+            unreached: vec!["GET /stock".into()],
+            ..Report::default()
+        };
+        let comparison = Baseline::of(&then).compare(&now);
+        assert_eq!(comparison.dropped, ["/carts coupon", "/stock count"]);
+        assert_eq!(comparison.gone(), ["/carts retired", "/retired id"]);
     }
 }

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use antigen_engine::unit::Debt;
-use antigen_engine::{Figures, Measurement, Mutant, MutantVerdict};
+use antigen_engine::{Figures, FindingCounts, FindingGroup, Measurement, Mutant, MutantVerdict};
 use serde::{Deserialize, Serialize};
+
+use crate::forms::counted;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -13,6 +15,7 @@ pub struct CodeReport {
     #[serde(flatten)]
     pub measurement: Measurement,
     pub debts: Vec<Debt>,
+    pub finding_groups: Vec<FindingGroup>,
     /// What leads from the top of the repository to the project: empty, or ending in a slash.
     pub root: String,
     /// The text of each measured file.
@@ -32,11 +35,12 @@ impl CodeReport {
 
     pub(crate) fn headline(&self) -> String {
         let lines = format!("{} of lines covered", self.figures.lines.percent());
-        if self.measurement.has_mutants {
-            format!("{} of mutants killed, {lines}", self.figures.mutants.tally().percent())
-        } else {
-            lines
-        }
+        let killed = format!("{} of mutants killed", self.figures.mutants.tally().percent());
+        let open = FindingCounts::of(&self.finding_groups).open();
+        let bugs = (open > 0).then(|| counted(open, "suspected bug", "suspected bugs"));
+        let parts: Vec<_> =
+            [self.measurement.has_mutants.then_some(killed), Some(lines), bugs].into_iter().flatten().collect();
+        parts.join(", ")
     }
 }
 

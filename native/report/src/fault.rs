@@ -1,6 +1,6 @@
 //! One fault with its verdict.
 
-use antigen_engine::{Escape, TestName};
+use antigen_engine::{BehaviourGap, Escape, TestName};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 pub enum Verdict {
     Caught,
     Escaped,
+    /// No test sets up a case in which this behaviour fault would change a reply.
+    Uncovered,
     #[default]
     Inconclusive,
     Excused,
@@ -20,7 +22,10 @@ pub struct Judged {
     pub id: String,
     pub method: String,
     pub path: String,
+    /// 0 for a behaviour fault, which may change any reply.
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub status: u16,
+    /// For a behaviour fault, what it is about, such as a parameter.
     pub field: String,
     pub fault: String,
     /// Whether it counts towards the detection rate.
@@ -32,10 +37,25 @@ pub struct Judged {
     pub reason: Option<String>,
     /// Whether the verdict was taken from an earlier run.
     pub reused: bool,
-    /// A RestAssured check that would catch it, where it was not caught.
+    /// A check, in the language of the tests, that would catch it, where it was not caught.
     pub assertion: Option<String>,
+    /// Set for a behaviour fault.
+    #[serde(default, flatten)]
+    pub behaviour: Option<BehaviourWording>,
     /// The tests that were run with it, up to the first that caught it.
     pub tests: Vec<Detail>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct BehaviourWording {
+    /// Completes "Nothing would notice if …".
+    pub bug: String,
+    /// The test that would catch it, as one sentence.
+    pub advice: String,
+}
+
+fn is_zero(status: &u16) -> bool {
+    *status == 0
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -52,6 +72,7 @@ impl Verdict {
         match self {
             Self::Caught => "caught",
             Self::Escaped => "escaped",
+            Self::Uncovered => "uncovered",
             Self::Inconclusive => "inconclusive",
             Self::Excused => "excused",
         }
@@ -61,7 +82,7 @@ impl Verdict {
 impl Judged {
     /// Whether it counts against a rate.
     pub fn is_missed(&self) -> bool {
-        matches!(self.verdict, Verdict::Escaped | Verdict::Inconclusive)
+        matches!(self.verdict, Verdict::Escaped | Verdict::Uncovered | Verdict::Inconclusive)
     }
 
     pub fn operation(&self) -> String {
@@ -80,6 +101,12 @@ impl Judged {
 
     /// What went unnoticed and what to do about it, as a few sentences.
     pub fn explanation(&self) -> String {
+        if let Some(BehaviourWording { bug, advice }) = &self.behaviour {
+            return match &self.reason {
+                Some(reason) => format!("No verdict on what happens if {bug}: {}.", reason.trim_end_matches('.')),
+                None => format!("Nothing would notice if {bug}. {advice}"),
+            };
+        }
         let tests: Vec<String> = self.tests.iter().map(|detail| detail.test.to_string()).collect();
         let outcome = match &self.reason {
             Some(reason) => format!("has no verdict: {reason}"),
@@ -87,6 +114,11 @@ impl Judged {
         };
         let advice = self.assertion.as_ref().map(|assertion| format!(" Add {assertion}")).unwrap_or_default();
         format!("{} on {} of {} {}.{advice}", self.fault, self.field, self.reply(), outcome.trim_end_matches('.'))
+    }
+
+    pub(crate) fn as_gap(&self) -> BehaviourGap {
+        let (id, verdict) = (self.id.clone(), self.verdict.name());
+        BehaviourGap { id, operation: self.operation(), verdict, explanation: self.explanation() }
     }
 
     pub(crate) fn as_escape(&self) -> Escape {

@@ -11,30 +11,41 @@ pub struct Goal {
     pub rate: f64,
     /// The share of operations to reach.
     pub operations: f64,
+    /// The share of behaviour faults to catch.
+    pub behaviour: f64,
     pub allows_brittle_tests: bool,
-    /// With one, no new fault may escape, and the rate is free.
+    /// With one, no new fault may escape and no catch may go with its test. The rate is then free.
     pub baseline: Option<Baseline>,
 }
 
 impl Goal {
     pub(crate) fn shortfalls(&self, report: &Report) -> Vec<String> {
-        let Score { operations, tests, faults } = report.score;
+        let Score { operations, tests, faults, behaviour, .. } = report.score;
+        let callable = operations.total.saturating_sub(operations.left_out);
 
         let mut shortfalls = Vec::new();
         if operations.reached == 0 {
             shortfalls.push("No test got a 2xx reply from any operation".to_owned());
-        } else if (operations.reached as f64 / operations.total as f64) < self.operations {
-            let (reached, total, goal) = (operations.reached, operations.total, goal_in_percent(self.operations));
-            shortfalls.push(format!("{reached} of {total} operations were reached, and the goal is {goal}"));
+        } else if (operations.reached as f64 / callable as f64) < self.operations {
+            let (reached, total, goal) = (operations.reached, callable, goal_in_percent(self.operations));
+            let safe = if operations.left_out > 0 { " that are safe to call" } else { "" };
+            shortfalls.push(format!("{reached} of {total} operations{safe} were reached, and the goal is {goal}"));
         }
         if faults.total == 0 {
             shortfalls.push("There was no fault to inject, so the tests are unproven".to_owned());
         } else if let Some(comparison) = &report.baseline {
             let count = comparison.worse.len();
             shortfalls.extend((count > 0).then(|| format!("{count} faults escape that did not in the baseline")));
+            let count = comparison.dropped.len();
+            shortfalls
+                .extend((count > 0).then(|| format!("{count} faults that the baseline caught are no longer tested")));
         } else if faults.rate() < self.rate {
             let (rate, goal) = (faults.percent(), goal_in_percent(self.rate));
             shortfalls.push(format!("The fault detection rate is {rate}, and the goal is {goal}"));
+        }
+        if behaviour.rate() < self.behaviour {
+            let (score, goal) = (behaviour.percent(), goal_in_percent(self.behaviour));
+            shortfalls.push(format!("The behaviour score is {score}, and the goal is {goal}"));
         }
         if tests.brittle > 0 && !self.allows_brittle_tests {
             shortfalls.push(format!("{} of {} tests are brittle", tests.brittle, tests.total));

@@ -10,7 +10,7 @@ mod report;
 
 pub use baseline::Baseline;
 pub use code::CodeReport;
-pub use fault::{Detail, Judged, Verdict};
+pub use fault::{BehaviourWording, Detail, Judged, Verdict};
 pub use forms::{Destination, publish, write_simulation_report};
 pub use goal::Goal;
 pub use merge::{Shard, Share, merge};

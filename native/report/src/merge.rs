@@ -27,6 +27,9 @@ pub struct Share {
     pub planned: usize,
     /// The place in the plan of each fault in the report.
     pub places: Vec<usize>,
+    /// The same for its behaviour faults.
+    #[serde(default)]
+    pub behaviour_places: Vec<usize>,
 }
 
 impl Shard {
@@ -73,9 +76,11 @@ pub fn merge(paths: &[PathBuf], goal: &Goal) -> Result<Report> {
     check(&parts, paths)?;
 
     let mut whole = Report { shard: None, faults: Vec::new(), reference: None, ..parts[0].report.clone() };
-    let mut faults = Vec::new();
+    let (mut faults, mut behaviours) = (Vec::new(), Vec::new());
     for Part { share, report, .. } in parts {
         faults.extend(share.places.into_iter().zip(report.faults));
+        behaviours.extend(share.behaviour_places.into_iter().zip(report.behaviours));
+        whole.places.extend(report.places);
         add_notes(&mut whole.brittle, report.brittle);
         add_notes(&mut whole.strict, report.strict);
         add_notes(&mut whole.set_aside, report.set_aside);
@@ -85,10 +90,12 @@ pub fn merge(paths: &[PathBuf], goal: &Goal) -> Result<Report> {
             all.disagreements.extend(check.disagreements);
         }
     }
-    faults.sort_by_key(|(place, _)| *place);
-    whole.faults = faults.into_iter().map(|(_, fault)| fault).collect();
+    [whole.faults, whole.behaviours] = [faults, behaviours].map(|mut faults| {
+        faults.sort_by_key(|(place, _)| *place);
+        faults.into_iter().map(|(_, fault)| fault).collect()
+    });
     // A test that one shard found unfit has caught nothing in the others.
-    for fault in &mut whole.faults {
+    for fault in whole.faults.iter_mut().chain(&mut whole.behaviours) {
         let is_unfit = |test| whole.set_aside.iter().any(|note| note.test == test);
         if let Some(catch) = fault.tests.last_mut().filter(|last| last.caught && is_unfit(last.test.clone())) {
             catch.caught = false;
@@ -112,7 +119,9 @@ fn shard_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 
 fn read_part(file: PathBuf) -> Result<Part> {
     let mut report = Report::read(&file)?;
-    let share = report.shard.take().filter(|share| share.places.len() == report.faults.len()).ok_or_else(|| {
+    let fits =
+        |it: &Share| [it.places.len(), it.behaviour_places.len()] == [report.faults.len(), report.behaviours.len()];
+    let share = report.shard.take().filter(fits).ok_or_else(|| {
         Error::bad_input(format!("{} is not the report of a shard", file.display()))
             .hint("Give the shard-I-of-N.json files that `antigen simulate --shard I/N` writes.")
     })?;

@@ -1,12 +1,15 @@
 //! The full report, as `report.json` holds it.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use antigen_engine::{
-    Comparison, Error, FaultCounts, Judgement, ReferenceCheck, Result, Score, TestNote, Trace, files,
+    Access, BehaviourCounts, Comparison, Error, FaultCounts, Finding, FindingCounts, FindingGroup, FindingKind,
+    Judgement, ReferenceCheck, Regression, Result, Score, TestName, TestNote, Trace, Unreached, files,
 };
 use serde::{Deserialize, Serialize};
 
+use crate::forms::counted;
 use crate::{CodeReport, Goal, Judged, Share, Verdict};
 
 pub const REPORT_FILE: &str = "report.json";
@@ -27,17 +30,31 @@ pub struct Report {
     /// Set where it holds only a share of the faults.
     pub shard: Option<Share>,
     pub unreached: Vec<String>,
+    /// The operations that were not safe to call.
+    pub left_out: Vec<Unreached>,
     pub unseen_fields: usize,
     pub brittle: Vec<TestNote>,
     pub strict: Vec<TestNote>,
     pub set_aside: Vec<TestNote>,
     pub silent: Vec<TestNote>,
+    /// The tests that passed with no fault injected.
+    pub passed_tests: Vec<TestName>,
+    /// Each finding of `finding_groups`, as text.
     pub findings: Vec<String>,
+    pub finding_groups: Vec<FindingGroup>,
+    /// Where there are some, the run stopped before it injected any fault.
+    pub regressions: Vec<Regression>,
+    /// Where the spec describes the operations that have findings, regressions or behaviour gaps. Empty if the spec is not a file.
+    pub places: BTreeMap<String, Place>,
     pub notices: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub requirements: Vec<Trace>,
     pub replies: Vec<Sample>,
     pub faults: Vec<Judged>,
+    pub behaviours: Vec<Judged>,
+    /// Who can do what. Empty where there is only one user.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub access: Vec<Access>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub code: Option<CodeReport>,
 }
@@ -72,22 +89,79 @@ impl Report {
         Self { version: VERSION, code: Some(code), ..Self::default() }
     }
 
+    /// For a run that ended before it could inject a fault.
+    pub fn unjudged(shortfall: Option<String>) -> Self {
+        Self { version: VERSION, shortfalls: shortfall.into_iter().collect(), ..Self::default() }
+    }
+
+    pub fn is_judged(&self) -> bool {
+        self.score.tests.total > 0 || !self.faults.is_empty()
+    }
+
+    /// Whether it has regressions, or findings about the API.
+    pub fn has_bugs(&self) -> bool {
+        !self.regressions.is_empty() || !self.finding_groups.is_empty()
+    }
+
+    /// The report that the judge wrote for an attempt.
+    pub fn of(judgement: &Judgement) -> Result<Self> {
+        let report = Self::read(&judgement.report.with_file_name(REPORT_FILE))?;
+        Ok(Self { shortfalls: judgement.shortfalls.clone(), ..report })
+    }
+
+    /// Groups all findings again. What was waived before stays waived.
+    pub fn add_findings(&mut self, more: Vec<Finding>, waiver: impl Fn(&Finding) -> Option<String>) {
+        let earlier = std::mem::take(&mut self.finding_groups);
+        let waived_before = |finding: &Finding| {
+            earlier.iter().filter(|group| group.findings.contains(finding)).find_map(|group| group.waived.clone())
+        };
+        // An author's finding has a disabled test, so it leads its group.
+        let all = more.into_iter().chain(earlier.iter().flat_map(|group| group.findings.clone()));
+        self.finding_groups = FindingGroup::of(all, |finding| waiver(finding).or_else(|| waived_before(finding)));
+        self.findings = self.finding_groups.iter().flat_map(|group| &group.findings).map(Finding::to_string).collect();
+        self.score.findings = FindingCounts::of(&self.finding_groups);
+    }
+
+    /// The findings about the API, and then those about the code.
+    pub(crate) fn all_finding_groups(&self) -> impl Iterator<Item = &FindingGroup> {
+        self.finding_groups.iter().chain(self.code.iter().flat_map(|code| &code.finding_groups))
+    }
+
+    /// A rate alone may mislead, so the behaviour score, the operations and the bugs stand beside it.
+    pub(crate) fn headline(&self) -> String {
+        if !self.regressions.is_empty() {
+            return counted(self.regressions.len(), "proved test now fails", "proved tests now fail");
+        }
+        let Score { operations, faults, behaviour, findings, .. } = self.score;
+        let mut parts = vec![match faults.total {
+            0 => "No fault was injected".to_owned(),
+            _ => format!("{} of faults caught", faults.percent()),
+        }];
+        parts.extend((behaviour.total > 0).then(|| format!("{} of behaviours guarded", behaviour.percent())));
+        if operations.total > 0 {
+            parts.push(format!("{} of {} operations reached", operations.reached, operations.total));
+        }
+        parts.extend((findings.open() > 0).then(|| counted(findings.open(), "suspected bug", "suspected bugs")));
+        parts.join(", ")
+    }
+
     /// False where only unit tests have been judged.
     pub(crate) fn is_of_faults(&self) -> bool {
-        self.code.is_none() || !self.faults.is_empty() || !self.shortfalls.is_empty()
+        self.code.is_none() || !self.faults.is_empty() || !self.shortfalls.is_empty() || self.has_bugs()
     }
 
     /// Works out the figures and the shortfalls from the lists.
     pub fn settle(&mut self, goal: &Goal) {
         self.version = VERSION;
         self.score.faults = self.count(true);
+        self.score.behaviour = self.count_behaviours();
         (self.score.tests.brittle, self.score.tests.set_aside) = (self.brittle.len(), self.set_aside.len());
         self.rate = self.score.faults.rate();
         self.held_out = Some(self.count(false)).filter(|counts| counts.total > 0);
         self.reused = self.faults.iter().filter(|fault| fault.reused).count();
         // The gate is for the whole.
         let is_whole = self.shard.is_none();
-        self.baseline = goal.baseline.as_ref().filter(|_| is_whole).map(|baseline| baseline.compare(&self.faults));
+        self.baseline = goal.baseline.as_ref().filter(|_| is_whole).map(|baseline| baseline.compare(self));
         self.shortfalls = if is_whole { goal.shortfalls(self) } else { Vec::new() };
     }
 
@@ -101,6 +175,8 @@ impl Report {
             reference: self.reference.clone(),
             shortfalls: self.shortfalls.clone(),
             escapes: self.escapes().map(Judged::as_escape).collect(),
+            behaviour_gaps: self.behaviour_gaps().map(Judged::as_gap).collect(),
+            wants_behaviour: self.behaviours.iter().any(|it| it.gated),
             brittle: self.brittle.clone(),
             strict: self.strict.clone(),
             set_aside: self.set_aside.clone(),
@@ -119,6 +195,11 @@ impl Report {
         self.faults.iter().filter(|fault| fault.gated && fault.is_missed())
     }
 
+    /// The behaviour faults that count against the behaviour score.
+    pub fn behaviour_gaps(&self) -> impl Iterator<Item = &Judged> {
+        self.behaviours.iter().filter(|fault| fault.is_missed())
+    }
+
     pub fn read(path: &Path) -> Result<Self> {
         let hint = "Give a report.json that Antigen wrote, or for merge, the files of the shards.";
         let refuse = |cause: String| Error::bad_input(format!("{}: {cause}", path.display())).hint(hint);
@@ -130,7 +211,7 @@ impl Report {
         }
         let not_a_report = |cause| refuse(format!("this is not a report: {cause}"));
         match serde_json::from_slice::<Head>(bytes).map_err(not_a_report)?.version {
-            VERSION => serde_json::from_slice(bytes).map_err(not_a_report),
+            VERSION => serde_json::from_slice(bytes).map(Self::with_groups).map_err(not_a_report),
             other => {
                 Err(refuse(format!("its version is {other}, and this Antigen reads {VERSION}"))
                     .hint("Upgrade Antigen."))
@@ -140,6 +221,28 @@ impl Report {
 
     pub fn write(&self, path: &Path) -> Result<()> {
         files::write(path, serde_json::to_string_pretty(self).unwrap_or_default() + "\n")
+    }
+
+    /// A report of Antigen 0.1.0 holds its findings only as text.
+    fn with_groups(mut self) -> Self {
+        if self.finding_groups.is_empty() {
+            let finding = |text: &String| Finding {
+                summary: text.clone(),
+                cause: text.clone(),
+                kind: FindingKind::Other,
+                ..Finding::default()
+            };
+            self.finding_groups = FindingGroup::of(self.findings.iter().map(finding), |_| None);
+            self.score.findings = FindingCounts::of(&self.finding_groups);
+        }
+        self
+    }
+
+    fn count_behaviours(&self) -> BehaviourCounts {
+        let [caught, escaped, uncovered, inconclusive] =
+            [Verdict::Caught, Verdict::Escaped, Verdict::Uncovered, Verdict::Inconclusive]
+                .map(|verdict| self.behaviours.iter().filter(|fault| fault.verdict == verdict).count());
+        BehaviourCounts { total: caught + escaped + uncovered + inconclusive, caught, escaped, uncovered, inconclusive }
     }
 
     fn count(&self, gated: bool) -> FaultCounts {

@@ -7,7 +7,8 @@
     <testcase classname="{{ suite.name }}" name="{{ case.name }}"/>
     {% else %}
     <testcase classname="{{ suite.name }}" name="{{ case.name }}">
-      <{{ {"escaped": "failure", "inconclusive": "error", "excused": "skipped"}[case.verdict] }} message="{{ case.message }}"/>
+      {% set tag = {"escaped": "failure", "inconclusive": "error", "excused": "skipped"}[case.verdict] %}
+      <{{ tag }} message="{{ case.message }}">{{ case.details }}</{{ tag }}>
     </testcase>
     {% endif %}
   {% endfor %}

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use antigen_engine::Secrets;
+use antigen_engine::{Secrets, pattern};
 use tree_sitter::Node;
 
-use crate::tree::{descendants, field_text, is_comment};
+use crate::tree::{children, descendants, field_text, is_comment};
 
 const WAYS_OUT: &str = "Assumptions Assume assumeTrue assumeFalse assumeThat assumingThat TestAbortedException Ignore";
 
@@ -43,6 +43,7 @@ impl Code {
                 kind if kind.ends_with("identifier") && node.child_count() == 0 || kind == "identifier" => {
                     code.names.insert(text.to_owned());
                 }
+                "assert_statement" => _ = code.names.insert("assert".to_owned()),
                 "catch_clause" | "catch_block" => code.swallows |= swallows(node, source),
                 _ if is_comment(node) => code.comments.push(text.to_owned()),
                 _ => {}
@@ -51,8 +52,8 @@ impl Code {
         code
     }
 
-    /// How it could pass without proving anything, or give away a secret. No author's test may.
-    pub fn cheat(&self, secrets: &Secrets) -> Option<String> {
+    /// How it could pass although one of its checks would fail.
+    pub fn hidden_failure(&self) -> Option<String> {
         let is_switch = |name: &&String| {
             name.starts_with("Disabled") || name.starts_with("Enabled") || WAYS_OUT.split(' ').any(|way| way == *name)
         };
@@ -60,8 +61,14 @@ impl Code {
         if let Some(name) = self.switch.as_ref().or(self.names.iter().find(is_switch).filter(|_| is_java)) {
             return Some(format!("It uses `{name}`, and a test that may be skipped proves nothing."));
         }
-        let reason = if self.swallows {
-            "It catches an exception without throwing, which would hide a failure."
+        self.swallows.then(|| "It catches an exception without throwing, which would hide a failure.".to_owned())
+    }
+
+    /// How it could pass without proving anything, or give away a secret. No author's test may.
+    pub fn cheat(&self, secrets: &Secrets) -> Option<String> {
+        let is_java = self.asserts.is_none();
+        let reason = if let Some(reason) = self.hidden_failure() {
+            return Some(reason);
         } else if self.literals.iter().chain(&self.comments).any(|text| secrets.mask(text) != *text) {
             "It holds a credential. Read that at run time."
         } else if is_java && self.comments.iter().any(|comment| comment.contains("\\u")) {
@@ -86,5 +93,10 @@ fn swallows(clause: Node<'_>, source: &str) -> bool {
         "catch_type" => &source[node.byte_range()] == "InterruptedException",
         _ => false,
     };
-    !descendants(clause).any(ends_the_test)
+    // `try { …; fail(); } catch (Expected e) {}` expects an exception, unless it catches the failure too.
+    let tried = clause.parent().and_then(|it| it.named_child(0)).and_then(|it| children(it).pop());
+    let caught = source[clause.byte_range()].split('{').next().unwrap_or_default();
+    let expects_it = tried.is_some_and(|last| pattern!(r"^(\w+\.)*fail\(").is_match(&source[last.byte_range()]))
+        && !pattern!(r"Throwable|Error\b").is_match(caught);
+    !expects_it && !descendants(clause).any(ends_the_test)
 }

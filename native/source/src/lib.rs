@@ -2,6 +2,8 @@
 
 mod class;
 mod code;
+pub mod disabled;
+mod doc_comment;
 pub mod go;
 mod language;
 mod parts;
@@ -12,6 +14,7 @@ mod unit;
 
 pub use class::{Class, Import, Member, Place, Role};
 pub use code::Code;
+pub use doc_comment::{DocComment, doc_comments};
 pub use language::Language;
 pub use parts::split_java;
 pub use script::Group;

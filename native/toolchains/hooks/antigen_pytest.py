@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
 import socket
@@ -61,7 +62,7 @@ class Reporter:
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         if self.selection == "ids":
-            items[:] = [item for item in items if id_of(item) in self.wanted]
+            items[:] = [item for item in items if self.id_of(item) in self.wanted]
         elif self.wanted:
             items[:] = [item for item in items if any(fnmatchcase(item.nodeid, f"*{it}*") for it in self.wanted)]
 
@@ -76,7 +77,7 @@ class Reporter:
         if file != self.file:
             self.file = file
             self.channel.announce("started", f"pytest/{file}", module, "", "container")
-        self.channel.announce("started", id_of(item), module, name, "test")
+        self.channel.announce("started", self.id_of(item), module, name, "test")
         self.result = ["passed"]
         outcome = yield
         if outcome.excinfo:
@@ -107,14 +108,16 @@ class Reporter:
         self.channel.announce("finished", "", *self.session_result)
         self.channel.send("done")
 
+    def id_of(self, item: pytest.Item) -> str:
+        plain = "pytest/" + item.nodeid.replace("::", "/", 1)
+        # A recording names a test by a digest if one of its parameters is a secret.
+        digest = f"pytest/{item.nodeid.partition('::')[0]}/{hashlib.sha256(plain.encode()).hexdigest()}"
+        return digest if digest in self.wanted else plain
+
     def end_file(self) -> None:
         if self.file:
             self.file = ""
             self.channel.announce("finished", "", "passed")
-
-
-def id_of(item: pytest.Item) -> str:
-    return "pytest/" + item.nodeid.replace("::", "/", 1)
 
 
 def cause_of(call: pytest.CallInfo[None]) -> str:

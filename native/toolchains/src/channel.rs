@@ -6,9 +6,12 @@ use std::time::Duration;
 use antigen_engine::TestName;
 use antigen_engine::runner::{Failure, FailureCause, Run, TestEvent, TestNode, TestResult};
 use antigen_process::ProcessTree;
+use antigen_sandbox::{Denial, OwnPort};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::process::Command;
+
+use crate::sandboxed::denied;
 
 /// Far above any real message. It keeps a stranger who connects from claiming gigabytes.
 const MAX_PART_BYTES: u32 = 16 << 20;
@@ -49,13 +52,15 @@ impl Child {
 pub struct Invitation {
     listener: TcpListener,
     token: String,
+    _open: OwnPort,
 }
 
 impl Invitation {
     pub async fn give(command: &mut Command) -> io::Result<Self> {
         let (listener, token) = (TcpListener::bind(("127.0.0.1", 0)).await?, format!("{:032x}", fastrand::u128(..)));
-        command.env("ANTIGEN_WORKER_CONTROL", format!("{} {token}", listener.local_addr()?.port()));
-        Ok(Self { listener, token })
+        let port = listener.local_addr()?.port();
+        command.env("ANTIGEN_WORKER_CONTROL", format!("{port} {token}"));
+        Ok(Self { listener, token, _open: OwnPort::new(port) })
     }
 
     pub async fn accept(self) -> io::Result<Channel> {
@@ -126,6 +131,9 @@ fn parse_event(parts: &[&str]) -> Option<TestEvent> {
             is_ordered: kind == "ordered",
         }),
         ["failing"] => TestEvent::Failing,
+        ["denied", "write", path] => denied(&Denial::Write(path.into()), ""),
+        ["denied", "connect", address] => denied(&Denial::Connect(address.to_owned()), ""),
+        ["denied", ..] => denied(&Denial::Unknown, ""),
         ["output", text] => TestEvent::Output(text.to_owned()),
         ["finished", socket, "passed"] => finished(socket, TestResult::Passed),
         ["finished", socket, "aborted"] => finished(socket, TestResult::Aborted),

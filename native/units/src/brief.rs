@@ -9,6 +9,7 @@ pub struct Brief<'a> {
     pub module: &'a dyn Module,
     pub targets: &'a [Unit],
     pub goal: Goal,
+    pub requirements: &'a [String],
     /// Whether a unit that already meets the goal is left alone.
     pub only_fills_gaps: bool,
     /// How many targets are worked on at once.

@@ -4,16 +4,19 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use antigen_engine::unit::Unit;
 use antigen_engine::{
-    Error, Feedback, Judge, MeasuredFile, Measurement, Merit, Mutant, MutantVerdict, Proof, Result, Step, TestCounts,
-    TestFailure, TestName, TestNote,
+    Error, Feedback, Judge, MeasuredFile, Measurement, Merit, Mutant, MutantVerdict, Proof, Result, Secrets, Step,
+    TestCounts, TestFailure, TestName, TestNote,
 };
 use async_trait::async_trait;
 use indexmap::IndexMap;
 
-use crate::{Build, Goal, Module, Order, Run, TestRun, quality};
+use crate::suspects::Suspects;
+use crate::{Build, FailureKind, Goal, Module, Order, Run, SideEffect, TestRun, quality};
 
 /// Leaving out failing tests may make others fail that leaned on them.
 const MAX_RED_ROUNDS: usize = 5;
+/// So many failing tests are run on their own, to see which of them the sandbox stopped.
+const MAX_TRACED: usize = 20;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Rigour {
@@ -24,11 +27,19 @@ pub struct Rigour {
 
 pub struct CodeJudge<'a> {
     targets: &'a [Unit],
-    goal: Goal,
+    /// `None` for `debt`, which only measures.
+    goal: Option<Goal>,
     rigour: Rigour,
+    suspects: Suspects<'a>,
     /// Whether people's tests have been run.
     has_ground: bool,
     set_aside: Vec<TestNote>,
+    /// Those of them that the sandbox stopped.
+    blocked: Vec<TestName>,
+    /// What people's tests do while they pass.
+    known_effects: Vec<SideEffect>,
+    /// People's tests of the targets, until their use of the home folder is needed and known.
+    unwatched: Vec<TestRun>,
     flaws: Vec<TestNote>,
     /// People's tests that fail on their own, and so would seem to kill every mutant.
     unfit: HashSet<TestName>,
@@ -46,28 +57,149 @@ fn revision(test: &TestRun) -> Revision {
     (test.name.clone(), test.revision.clone())
 }
 
+fn block(test: &mut TestRun, effect: &SideEffect) {
+    test.failure = Some(TestFailure { test: test.name.clone(), message: effect.reason(), location: None });
+    test.failure_kind = FailureKind::Blocked;
+}
+
+fn unsteady_tests() -> Error {
+    Error::unavailable(format!("Other tests fail in each of {MAX_RED_ROUNDS} runs, so none can be trusted"))
+        .hint("Make the project's tests pass, or choose steady ones with --tests.")
+}
+
 impl<'a> CodeJudge<'a> {
-    pub fn new(module: &dyn Module, targets: &'a [Unit], goal: Goal, rigour: Rigour) -> Self {
+    pub fn new(
+        module: &dyn Module,
+        targets: &'a [Unit],
+        goal: Option<Goal>,
+        rigour: Rigour,
+        requirements: &[String],
+        secrets: &Secrets,
+    ) -> Self {
         let is_of_a_target = |class: &str| targets.iter().any(|unit| class.contains(&unit.name));
         let files = module.tests().iter().map(|(_, file)| file).filter(|file| is_of_a_target(&file.name));
-        let flaws = files.flat_map(quality::flaws).collect();
-        let (set_aside, unfit, steady, kills) = Default::default();
-        Self { targets, goal, rigour, has_ground: false, set_aside, flaws, unfit, steady, kills, mutants: None }
+        let support: Vec<_> = module.tests().iter().map(|(_, file)| file).chain(module.test_support()).collect();
+        let flaws = files.flat_map(|file| quality::flaws(file, &support)).collect();
+        let (set_aside, blocked, known_effects, unwatched, unfit, steady, kills) = Default::default();
+        let suspects = Suspects::new(module, targets, requirements, secrets);
+        Self {
+            targets,
+            goal,
+            rigour,
+            suspects,
+            has_ground: false,
+            set_aside,
+            blocked,
+            known_effects,
+            unwatched,
+            flaws,
+            unfit,
+            steady,
+            kills,
+            mutants: None,
+        }
     }
 
     /// Sets aside people's failing tests, until the rest pass.
-    async fn run_green(&mut self, build: &dyn Build) -> Result<Step<Run>> {
+    async fn run_existing(&mut self, build: &dyn Build) -> Result<Run> {
+        let (mut failing, mut denials) = (Vec::<TestRun>::new(), Vec::new());
         for _ in 0..MAX_RED_ROUNDS {
-            let except: Vec<TestName> = self.set_aside.iter().map(|note| note.test.clone()).collect();
+            let except: Vec<TestName> = failing.iter().map(|test| test.name.clone()).collect();
             let run = build.run(Order::Usual { except: &except }).await?;
-            let failures: Vec<TestFailure> = run.tests.iter().filter_map(|test| test.failure.clone()).collect();
-            if failures.is_empty() || self.has_ground {
-                return Ok(if failures.is_empty() { Ok(run) } else { Err(Feedback::TestFailures(failures)) });
+            if run.tests.iter().any(|test| test.failure.is_some()) {
+                failing.extend(run.tests.into_iter().filter(|test| test.failure.is_some()));
+                denials.extend(run.side_effects.into_iter().filter(SideEffect::is_denial));
+                continue;
             }
-            self.set_aside.extend(failures.into_iter().map(|it| TestNote { test: it.test, reason: it.message }));
+            self.known_effects.clone_from(&run.side_effects);
+            self.unwatched = run.tests.iter().filter(|test| !test.reached.is_empty()).cloned().collect();
+            denials.retain(|denial| !denial.is_among(&self.known_effects));
+            for (number, mut test) in failing.into_iter().enumerate() {
+                let denial = match denials.first() {
+                    Some(_) if number < MAX_TRACED && !test.name.method.is_empty() => {
+                        let alone = build.run(Order::Apart(&[&test])).await?.side_effects;
+                        alone.into_iter().find(|it| it.is_denial() && !it.is_among(&self.known_effects))
+                    }
+                    first => first.cloned(),
+                };
+                if let Some(denial) = denial {
+                    block(&mut test, &denial);
+                    self.blocked.push(test.name.clone());
+                }
+                if !self.suspects.note_existing(&test, build) {
+                    self.set_aside.extend(test.failure.map(|it| TestNote { test: it.test, reason: it.message }));
+                }
+            }
+            run.tests.iter().for_each(|test| _ = self.suspects.note_existing(test, build));
+            return Ok(run);
         }
-        Err(Error::unavailable(format!("Other tests fail in each of {MAX_RED_ROUNDS} runs, so none can be trusted"))
-            .hint("Make the project's tests pass, or choose steady ones with --tests."))
+        Err(unsteady_tests())
+    }
+
+    /// Leaves out the new tests that show a suspected bug. Any other failure ends the attempt.
+    async fn run_with_new(&mut self, build: &dyn Build) -> Result<Step<Run>> {
+        for _ in 0..MAX_RED_ROUNDS {
+            let set_aside = self.set_aside.iter().map(|note| note.test.clone());
+            let except: Vec<TestName> = set_aside.chain(self.suspects.failing(build)).collect();
+            let run = build.run(Order::Usual { except: &except }).await?;
+            if run.tests.iter().all(|test| test.failure.is_none()) {
+                return Ok(Ok(run));
+            }
+            let has_denial = run.side_effects.iter().any(|it| it.is_denial() && !it.is_among(&self.known_effects));
+            let mut failures = Vec::new();
+            for mut test in run.tests.into_iter().filter(|test| test.failure.is_some()) {
+                let is_suspect = self.suspects.has_source(&test, build);
+                if is_suspect || has_denial && test.revision.is_some() {
+                    let alone = build.run(Order::Watched(&[&test])).await?;
+                    let fails_again =
+                        alone.tests.iter().any(|it| it.failure.is_some() && it.failure_kind == FailureKind::Check);
+                    if let Some(effect) = self.new_effect(build, &alone).await? {
+                        block(&mut test, &effect);
+                    } else if is_suspect && fails_again {
+                        self.suspects.take_new(&test, build);
+                        continue;
+                    }
+                }
+                failures.extend(test.failure);
+            }
+            if !failures.is_empty() {
+                return Ok(Err(Feedback::TestFailures(failures)));
+            }
+        }
+        Err(unsteady_tests())
+    }
+
+    /// The first thing that new tests did in a run, and that neither people's tests nor the test framework do.
+    async fn new_effect(&mut self, build: &dyn Build, run: &Run) -> Result<Option<SideEffect>> {
+        let first = |known: &[SideEffect]| run.side_effects.iter().find(|it| !it.is_among(known)).cloned();
+        let is_in_home = |it: &SideEffect| matches!(it, SideEffect::HomeRead(_) | SideEffect::HomeWrite(_));
+        if first(&self.known_effects).is_some_and(|it| is_in_home(&it)) {
+            // A library may keep a cache in the home, whichever test loads it.
+            let existing = std::mem::take(&mut self.unwatched);
+            if !existing.is_empty() {
+                let effects = build.run(Order::Watched(&Vec::from_iter(&existing))).await?.side_effects;
+                self.known_effects.extend(effects.into_iter().filter(is_in_home));
+            }
+            let at_start = build.run(Order::Watched(&[])).await?.side_effects;
+            self.known_effects.extend(at_start.into_iter().filter(|it| matches!(it, SideEffect::HomeRead(_))));
+        }
+        Ok(first(&self.known_effects))
+    }
+
+    /// Finds the new tests that would do harm once committed, by running ever smaller groups of them.
+    async fn harmful(&mut self, build: &dyn Build, tests: &[&TestRun]) -> Result<Vec<TestFailure>> {
+        let (mut failures, mut groups) = (Vec::new(), vec![tests]);
+        while let Some(group) = groups.pop() {
+            let run = build.run(Order::Watched(group)).await?;
+            match (self.new_effect(build, &run).await?, group) {
+                (None, _) => {}
+                (Some(effect), [test]) => {
+                    failures.push(TestFailure { test: test.name.clone(), message: effect.reason(), location: None })
+                }
+                _ => groups.extend(group.chunks(group.len().div_ceil(2))),
+            }
+        }
+        Ok(failures)
     }
 
     /// Returns the failures of new tests.
@@ -84,7 +216,16 @@ impl<'a> CodeJudge<'a> {
             due.reverse();
             let third = due.len() / 3;
             due.rotate_left(if round == 0 { 0 } else { third });
-            let again = if due.is_empty() { Run::default() } else { build.run(Order::Apart(&due)).await? };
+            let new: Vec<&TestRun> = due.iter().copied().filter(|test| test.revision.is_some()).collect();
+            let order = if new.is_empty() { Order::Apart(&due) } else { Order::Watched(&due) };
+            let again = if due.is_empty() { Run::default() } else { build.run(order).await? };
+            if let Some(effect) = if new.is_empty() { None } else { self.new_effect(build, &again).await? } {
+                let found = self.harmful(build, &new).await?;
+                // The tests may do it only together.
+                let blame =
+                    |test: &&TestRun| TestFailure { test: test.name.clone(), message: effect.reason(), location: None };
+                return Ok(if found.is_empty() { new.iter().map(blame).collect() } else { found });
+            }
             for test in &again.tests {
                 let again: HashSet<&Merit> = test.reached.iter().collect();
                 reached.get_mut(&*test.id).into_iter().for_each(|merits| merits.retain(|merit| again.contains(merit)));
@@ -126,7 +267,7 @@ impl<'a> CodeJudge<'a> {
         let every_killer = due.iter().any(|test| test.revision.is_some());
         let mut kills: HashMap<TestName, Vec<String>> = HashMap::new();
         let known = self.mutants.get_or_insert_default();
-        for (file, mut mutant) in build.mutate(&due, every_killer).await? {
+        for (file, mut mutant) in build.mutate(&due, every_killer, &self.known_effects).await? {
             mutant.killed_by.drain(..).for_each(|test| kills.entry(test).or_default().push(mutant.id.clone()));
             if mutant.verdict == MutantVerdict::Killed {
                 mutant.verdict = MutantVerdict::Survived;
@@ -184,7 +325,9 @@ impl<'a> Judge<Box<dyn Build + 'a>> for CodeJudge<'a> {
     type CleanRun = (Box<dyn Build + 'a>, Run);
 
     async fn run_clean(&mut self, build: Box<dyn Build + 'a>) -> Result<Step<(Self::CleanRun, TestCounts)>> {
-        let run = match self.run_green(&*build).await? {
+        let run =
+            if self.has_ground { self.run_with_new(&*build).await? } else { Ok(self.run_existing(&*build).await?) };
+        let run = match run {
             Ok(run) => run,
             Err(feedback) => return Ok(Err(feedback)),
         };
@@ -203,11 +346,13 @@ impl<'a> Judge<Box<dyn Build + 'a>> for CodeJudge<'a> {
             has_mutants: self.rigour.has_mutants,
             tests: run.tests.len(),
             set_aside: self.set_aside.clone(),
+            blocked: self.blocked.clone(),
             flaws: self.flaws.clone(),
             merits: self.merits(&run),
             ..Measurement::default()
         };
-        measurement.shortfalls = self.goal.shortfalls(&measurement, self.targets);
+        self.suspects.judge(&*build, &run, &mut measurement).await?;
+        measurement.shortfalls = self.goal.map(|goal| goal.shortfalls(&measurement, self.targets)).unwrap_or_default();
         Ok(Proof::Measured(Box::new(measurement)))
     }
 }

@@ -2,7 +2,6 @@
 //!
 //! An ecosystem takes part by being a [`Module`]. Nothing else here knows a build tool or a test framework.
 
-mod artifacts;
 mod brief;
 mod catalog;
 mod debt;
@@ -16,21 +15,24 @@ mod recorder;
 mod scope;
 mod settings;
 mod shelf;
+mod side_effect;
 mod strategy;
 mod style;
+mod suspects;
 
-pub use artifacts::{is_environment, is_made_by_a_tool};
 pub use brief::Brief;
 pub use catalog::Catalog;
 pub use debt::rank;
 pub use goal::Goal;
 pub use judge::{CodeJudge, Rigour};
 pub use ledger::{Ledger, Rejection};
-pub use module::{Build, Compiler, Description, Habits, Home, Module, Need, Order, Run, TestRun};
-pub use quality::credentials_in;
+pub use module::{Build, Compiler, Description, FailureKind, Habits, Home, Module, Need, Order, Run, TestRun};
+pub use quality::cannot_fail;
 pub use recorder::Recorder;
 pub use scope::Scope;
-pub use settings::{SHARE_OF_ONE_TEST, Settings};
+pub use settings::{SHARE_OF_ONE_TEST, Settings, TIME_ON_A_MUTANT};
 pub use shelf::TestTree;
+pub use side_effect::{SideEffect, TestSandbox};
 pub use strategy::choose_strategy;
 pub use style::{commonest, read_knowledge_base};
+pub use suspects::{Expectation, expectations, with_suspects_enabled};

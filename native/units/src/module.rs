@@ -6,8 +6,10 @@ use antigen_engine::unit::{Technique, Unit};
 use antigen_engine::{
     CompileError, Error, MeasuredFile, Merit, Mutant, Result, Step, Suite, TestFailure, TestName, Toolchain,
 };
-use antigen_source::{Language, TestFile};
+use antigen_source::{Language, Member, TestFile};
 use async_trait::async_trait;
+
+use crate::SideEffect;
 
 /// A part of a project that is built and tested on its own. All paths are relative to the project.
 #[async_trait]
@@ -31,6 +33,11 @@ pub trait Module: Send + Sync {
 
     /// People's test files, each with its name.
     fn tests(&self) -> &[(String, TestFile)];
+
+    /// Other files of people's that hold helpers for tests.
+    fn test_support(&self) -> &[TestFile] {
+        &[]
+    }
 
     /// Compiles people's tests, and returns the errors of the files that it must do without. It comes before all below.
     async fn prepare(&mut self) -> Result<Vec<CompileError>>;
@@ -57,7 +64,22 @@ pub trait Build: Send + Sync {
     async fn run(&self, order: Order<'_>) -> Result<Run>;
 
     /// Every mutant of the targets, by file, as it fares against these tests. Mutants never touch the project's files.
-    async fn mutate(&self, tests: &[&TestRun], every_killer: bool) -> Result<Vec<(String, Mutant)>>;
+    /// A mutant is inconclusive if the sandbox denies it anything but what the tests are `known` to try without it.
+    async fn mutate(
+        &self,
+        tests: &[&TestRun],
+        every_killer: bool,
+        known: &[SideEffect],
+    ) -> Result<Vec<(String, Mutant)>>;
+
+    /// The member of a test file that a test is, or is nested in.
+    fn member(&self, test: &TestName) -> Option<&Member>;
+
+    /// The mutants of a file that a test runs. They come from an earlier call of [`Self::mutate`].
+    async fn mutants_reached_by(&self, test: &TestRun, file: &MeasuredFile) -> Result<Vec<Mutant>>;
+
+    /// Whether a test that fails on the code passes on this mutant.
+    async fn passes_on(&self, test: &TestRun, mutant: &Mutant) -> Result<bool>;
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -66,6 +88,8 @@ pub enum Order<'a> {
     Usual { except: &'a [TestName] },
     /// One after another, each on its own.
     Apart(&'a [&'a TestRun]),
+    /// The same, and their use of the home folder is watched. With no test, the new test files are only loaded.
+    Watched(&'a [&'a TestRun]),
 }
 
 #[derive(Debug, Default)]
@@ -73,6 +97,8 @@ pub struct Run {
     pub tests: Vec<TestRun>,
     /// Without mutants.
     pub files: Vec<MeasuredFile>,
+    /// What the whole run did beyond its own temporary files.
+    pub side_effects: Vec<SideEffect>,
 }
 
 /// One test, with all its invocations.
@@ -84,7 +110,28 @@ pub struct TestRun {
     /// Set if an author wrote it in this run. It changes with its text.
     pub revision: Option<String>,
     pub failure: Option<TestFailure>,
+    pub failure_kind: FailureKind,
     pub reached: Vec<Merit>,
+}
+
+/// Only a failed check says anything about the code.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum FailureKind {
+    /// An assertion failed, or the code raised an error that the test did not expect.
+    #[default]
+    Check,
+    /// The test's own code raised an error.
+    Mistake,
+    /// It ran out of time, or ended its process.
+    Crash,
+    /// The sandbox refused something that it tried.
+    Blocked,
+}
+
+impl TestRun {
+    pub fn reaches(&self, unit: &Unit) -> bool {
+        self.reached.iter().any(|merit| merit.file == unit.file)
+    }
 }
 
 #[derive(Debug, Clone, Default)]

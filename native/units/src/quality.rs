@@ -1,25 +1,52 @@
 //! What a test's text shows of its quality: its assertions, its name, and what it leans on.
 
-use antigen_engine::unit::Unit;
 use antigen_engine::{Secrets, TestName, TestNote, pattern};
 use antigen_source::{Member, Role, TestFile};
 
 const ASSERTING: [&str; 9] =
     ["assert", "verify", "coVerify", "should", "expect", "andExpect", "fail", "check", "forAll"];
 
+const ASSERTS_NOTHING: &str = "It asserts nothing that could fail.";
+
 /// Why a member that an author wrote may not be tried. `others` are the members that it may call.
 pub fn objection(member: &Member, others: &[&Member], secrets: &Secrets) -> Option<String> {
     member.code.cheat(secrets).or_else(|| flaw(member, others).map(str::to_owned))
 }
 
-pub fn flaws(file: &TestFile) -> Vec<TestNote> {
-    let others: Vec<&Member> = file.members.iter().collect();
+/// Why a test would pass whatever the code does, if it would. `others` are the members that it may call.
+pub fn cannot_fail(test: &Member, others: &[&Member]) -> Option<String> {
+    let cheat = with_helpers(test, others).into_iter().find_map(|member| member.code.hidden_failure());
+    cheat.or_else(|| (!asserts(test, others)).then(|| ASSERTS_NOTHING.to_owned()))
+}
+
+/// `support` are the other files of tests, whose helpers it may call.
+pub fn flaws(file: &TestFile, support: &[&TestFile]) -> Vec<TestNote> {
+    let is_shadowed = |helper: &&Member| file.members.iter().any(|own| own.key == helper.key);
+    let shared = support.iter().flat_map(|it| &it.members).filter(|it| it.role == Role::Helper && !is_shadowed(it));
+    let others: Vec<&Member> = file.members.iter().chain(shared).collect();
     let class = format!("{}.{}", file.package, file.name).trim_start_matches('.').to_owned();
     let note = |test: &Member| {
         let name = TestName { class: class.clone(), method: test.name.clone() };
         Some(TestNote { test: name, reason: flaw(test, &others)?.to_owned() })
     };
     file.tests().filter_map(note).collect()
+}
+
+/// The test, and the helpers that it calls at any depth.
+fn with_helpers<'m>(test: &'m Member, others: &[&'m Member]) -> Vec<&'m Member> {
+    let (mut reached, mut next) = (vec![test], 0);
+    let mut waiting: Vec<&Member> = others.iter().copied().filter(|it| it.role == Role::Helper).collect();
+    while let Some(&caller) = reached.get(next) {
+        // The name of a method in Go is that of its type, and its key ends in its own name.
+        let is_called = |helper: &mut &Member| {
+            [&*helper.name, helper.key.rsplit('.').next().unwrap_or_default()]
+                .iter()
+                .any(|name| caller.code.names.contains(*name))
+        };
+        reached.extend(waiting.extract_if(.., is_called));
+        next += 1;
+    }
+    reached
 }
 
 fn flaw(member: &Member, others: &[&Member]) -> Option<&'static str> {
@@ -30,7 +57,7 @@ fn flaw(member: &Member, others: &[&Member]) -> Option<&'static str> {
     } else if member.role != Role::Test {
         None
     } else if !asserts(member, others) {
-        Some("It asserts nothing that could fail.")
+        Some(ASSERTS_NOTHING)
     } else {
         let own_name = member.name.rsplit("::").next().and_then(|name| name.rsplit(" > ").next());
         nameless.is_match(own_name.unwrap_or_default()).then_some("Its name does not say what it checks.")
@@ -38,12 +65,16 @@ fn flaw(member: &Member, others: &[&Member]) -> Option<&'static str> {
 }
 
 fn asserts(test: &Member, others: &[&Member]) -> bool {
-    let empty_check =
-        pattern!(r"assertTrue\(true\)|assertFalse\(false\)|assertThat\(true\)|assertNull\(null\)|true shouldBe true");
+    let empty_check = pattern!(concat!(
+        r"assertTrue\(true\b|assertFalse\(false\b|assertThat\(true\)|assertNull\(null\)|true shouldBe true|",
+        r"assertEquals\(\s*\d+\s*,\s*\d+\s*\)"
+    ));
     let words = pattern!(r"\w+");
-    let helpers = others.iter().filter(|other| other.role == Role::Helper && test.code.names.contains(&other.name));
+    let helpers = with_helpers(test, others);
     let has_assertion = |member: &Member| {
-        let text = empty_check.replace_all(&member.code.text, "");
+        let prose = member.code.comments.iter().chain(&member.code.literals).filter(|it| it.contains(' '));
+        let text = prose.fold(member.code.text.clone(), |text, prose| text.replace(prose, ""));
+        let text = empty_check.replace_all(&text, "");
         let is_assertion = |word: &str| {
             word != member.name
                 && member.code.names.contains(word)
@@ -52,21 +83,11 @@ fn asserts(test: &Member, others: &[&Member]) -> bool {
                 && word != "expected"
                 && !word.starts_with("checkout")
         };
-        member.code.asserts.unwrap_or_else(|| words.find_iter(&text).any(|word| is_assertion(word.as_str())))
+        let by_words = || words.find_iter(&text).any(|word| is_assertion(word.as_str()));
+        member.code.asserts.unwrap_or_else(by_words)
     };
     // JUnit 4 and the property libraries can assert through the test's declaration.
     let declares_it =
         test.code.text.contains("(expected") || ["Property", "ArchTest"].iter().any(|it| test.code.names.contains(*it));
-    declares_it && test.code.asserts.is_none() || [test].into_iter().chain(helpers.copied()).any(has_assertion)
-}
-
-/// The texts in its code that look like credentials and are named so.
-pub fn credentials_in(unit: &Unit) -> impl Iterator<Item = &str> {
-    let assignment = pattern!(r#"(\w+)(?:: *[sS]tr\w*)? *:?= *["']([^"'\s]+)["']"#);
-    let is_credential = |name: &str, value: &str| {
-        let is_mixed = value.contains(char::is_alphabetic) && value.contains(char::is_numeric);
-        Secrets::is_sensitive_name(name) && value.len() >= Secrets::MIN_GUESSED_LENGTH && is_mixed
-    };
-    let pairs = assignment.captures_iter(&unit.source).map(|groups| groups.extract().1);
-    pairs.filter(move |[name, value]| is_credential(name, value)).map(|[_, value]| value)
+    declares_it && test.code.asserts.is_none() || helpers.into_iter().any(has_assertion)
 }

@@ -36,7 +36,7 @@ impl Author for Recorder<'_> {
     }
 
     fn build_on(&mut self, _: Ground<'_>) -> Option<Suite> {
-        Some(Suite::default())
+        Some(self.ledger.suite())
     }
 
     async fn write(&mut self, _: Option<&Feedback>) -> Result<Step<Suite>> {

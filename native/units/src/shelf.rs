@@ -43,7 +43,7 @@ impl Shelf for TestTree {
                 ));
                 continue;
             }
-            before.map_or(Ok(()), |before| files::write(&self.work.join("replaced").join(name), before))?;
+            before.map_or(Ok(()), |before| files::write_like(&self.work.join("replaced").join(name), before, &path))?;
             files::write(&files::resolve(&path).unwrap_or(path), source)?;
             written.push(name.clone());
         }

@@ -1,17 +1,16 @@
 //! What a project's style is learnt from.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::Path;
 
-use antigen_engine::{Error, Result, files};
+use antigen_engine::{Error, Result, SourceText, files};
 use antigen_source::{Language, TestFile};
 
 /// The tests in a folder that the user holds up as models, each with its name.
 pub fn read_knowledge_base(folder: &Path) -> Result<Vec<(String, TestFile)>> {
     let read = |name: String| {
         let (language, path) = (Language::of(&name)?, folder.join(&name));
-        let test = TestFile::parse(language, &fs::read_to_string(&path).ok()?, path.file_stem()?.to_str()?)?;
+        let test = TestFile::parse(language, &SourceText::read(&path).ok()?.text, path.file_stem()?.to_str()?)?;
         let has_tests = test.tests().next().is_some();
         has_tests.then_some((name, test))
     };

@@ -12,6 +12,8 @@ pub struct Break {
     /// The same for one fault of one schema, whichever reply shows it.
     pub identity: String,
     pub wording: String,
+    /// The same for one fault of one field, whichever schema has it.
+    pub cause: String,
     pub check: Check,
 }
 
@@ -95,7 +97,9 @@ impl Walk {
             let place = Path(path.unguarded().into_iter().cloned().collect());
             let wording =
                 format!("{} {complaint}", if place.is_root() { "the body".to_owned() } else { place.to_string() });
-            self.found.push(Break { identity, wording, check: Check { path: path.clone(), rule } });
+            let name = path.0.iter().rev().find_map(|step| if let Step::Key(name) = step { Some(name) } else { None });
+            let cause = name.map_or_else(|| wording.clone(), |name| format!("`{name}` {complaint}"));
+            self.found.push(Break { identity, wording, cause, check: Check { path: path.clone(), rule } });
         }
     }
 }

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use antigen_openapi::lists::leads_on;
 use antigen_openapi::{JsonType, Shape, Spec};
 use serde_json::Value;
 
 use super::{Detail, Form, Path, Rule, Step, promised};
 use crate::call::OperationId;
-use crate::scenario::Scenario;
+use crate::run::Exchange;
+use crate::value::plain_text;
 use crate::words;
 
 /// An operation and the status of its reply.
@@ -58,18 +60,19 @@ struct Place<'f, 'a> {
     optional: bool,
     /// Whether to allow all that the spec allows, seen or not.
     lenient: bool,
+    /// Whether its holder has a list too, as that of a page's links has.
+    is_beside_list: bool,
 }
 
 impl<'a> Catalog<'a> {
-    pub fn new(spec: &'a Spec, scenarios: &[&Scenario], live: bool) -> Self {
+    /// Each exchange comes with the number of its run, counted from 0 for each test.
+    pub fn new<'e>(spec: &'a Spec, exchanges: impl Iterator<Item = (usize, &'e Exchange)>, live: bool) -> Self {
         let mut replies: BTreeMap<Answer, Vec<&Value>> = BTreeMap::new();
         let mut uses: BTreeMap<Answer, usize> = BTreeMap::new();
-        for (round, run) in scenarios.iter().flat_map(|scenario| scenario.runs.iter().enumerate()) {
-            for exchange in &run.exchanges {
-                let answer = (exchange.operation, exchange.status);
-                replies.entry(answer).or_default().extend(&exchange.reply);
-                *uses.entry(answer).or_default() += usize::from(round == 0);
-            }
+        for (round, exchange) in exchanges {
+            let answer = (exchange.operation, exchange.status);
+            replies.entry(answer).or_default().extend(&exchange.reply);
+            *uses.entry(answer).or_default() += usize::from(round == 0);
         }
         let mut catalog =
             Self { spec, live, answers: BTreeMap::new(), coined: BTreeMap::new(), schemas: BTreeMap::new() };
@@ -280,13 +283,19 @@ pub(super) fn schema_name(shape: &Shape<'_>) -> Option<String> {
 
 impl<'a> Schema<'a> {
     fn place(&self) -> Place<'_, 'a> {
-        Place { form: &self.form, shape: self.shape.clone(), optional: false, lenient: self.is_listed }
+        Place {
+            form: &self.form,
+            shape: self.shape.clone(),
+            optional: false,
+            lenient: self.is_listed,
+            is_beside_list: false,
+        }
     }
 }
 
 impl<'f, 'a> Place<'f, 'a> {
     fn root(form: &'f Form, shape: Shape<'a>) -> Self {
-        Self { form, shape, optional: false, lenient: false }
+        Self { form, shape, optional: false, lenient: false, is_beside_list: false }
     }
 
     fn rule(&self) -> Rule {
@@ -300,13 +309,52 @@ impl<'f, 'a> Place<'f, 'a> {
         }
     }
 
-    fn children(&self) -> Vec<(Step, Self)> {
-        let child = |form, shape, optional| Self { form, shape, optional, lenient: self.lenient };
-        let member = |(key, form): (&str, &'f Form)| {
-            let optional = form.seen < self.form.objects;
-            (Step::Key(key.to_owned()), child(form, self.shape.member(key), optional))
+    fn members(&self) -> Vec<(&'f str, Self)> {
+        let has_required_keys = self.lenient && self.shape.declared_keys().iter().any(|key| self.shape.requires(key));
+        let is_page = self.form.members.values().any(|member| member.arrays > 0);
+        let member = |(key, form): (&'f str, &'f Form)| {
+            // Somebody else's entry may lack what the spec does not require, where it requires anything.
+            let is_optional = self.shape.declares(key) && !self.shape.requires(key);
+            // The last page leads nowhere, however long the list was when the test was written.
+            let may_end = (is_page || self.is_beside_list) && leads_on(key) && form.objects == 0;
+            let optional = form.seen < self.form.objects || is_optional && (has_required_keys || may_end);
+            let (shape, lenient) = (self.shape.member(key), self.lenient || may_end);
+            (key, Self { form, shape, optional, lenient, is_beside_list: is_page })
         };
-        let mut children: Vec<_> = self.form.ordered_members(&self.shape).into_iter().map(member).collect();
+        self.form.ordered_members(&self.shape).into_iter().map(member).collect()
+    }
+
+    /// A field that only some alternatives declare is checked in each of those.
+    fn members_by_variant(&self) -> Vec<(Step, Self)> {
+        let mut members: Vec<_> = self.members().into_iter().map(|(key, it)| (Step::Key(key.to_owned()), it)).collect();
+        let is_spellable = |text: &str| !text.contains(['=', ']', '\'']);
+        let discriminator = (!self.form.variants.is_empty()).then(|| self.shape.discriminator()).flatten();
+        let Some((discriminator, tags)) = discriminator
+            .filter(|(key, tags)| is_spellable(key) && tags.iter().all(|tag| tag.as_str().is_some_and(is_spellable)))
+        else {
+            return members;
+        };
+        let shapes: Vec<Shape<'a>> = (0..tags.len()).map(|index| self.shape.variant(index)).collect();
+        let is_common = |key: &str| !self.shape.declares(key) || shapes.iter().all(|shape| shape.declares(key));
+        members.retain(|(step, _)| matches!(step, Step::Key(key) if is_common(key)));
+        for (&index, form) in self.form.variants.iter().filter(|(index, _)| **index < tags.len()) {
+            let variant = Self { form, shape: shapes[index].clone(), ..self.clone() };
+            let step = |key: &str| Step::KeyOfVariant {
+                discriminator: discriminator.to_owned(),
+                tag: plain_text(tags[index]),
+                key: key.to_owned(),
+            };
+            members.extend(
+                variant.members().into_iter().filter(|(key, _)| !is_common(key)).map(|(key, it)| (step(key), it)),
+            );
+        }
+        members
+    }
+
+    fn children(&self) -> Vec<(Step, Self)> {
+        let child =
+            |form, shape, optional| Self { form, shape, optional, lenient: self.lenient, is_beside_list: false };
+        let mut children = self.members_by_variant();
         children
             .extend(self.form.values.as_deref().map(|form| (Step::Values, child(form, self.shape.values(), false))));
         children

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::call::Part;
+pub use crate::call::Source;
 use crate::value::Key;
 
 /// Each begins with the place that it is about.
@@ -29,12 +29,4 @@ pub enum Expected {
     At(Source),
     /// Another field of the same view.
     Beside(Vec<Key>),
-}
-
-/// A value of the exchange in this place of the run.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Source {
-    pub place: usize,
-    pub part: Part,
-    pub keys: Vec<Key>,
 }

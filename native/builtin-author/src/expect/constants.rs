@@ -1,8 +1,8 @@
-//! The values that follow from nothing else in a test, and that are the same whenever and wherever it runs.
+//! The constants of the spec that a reply is seen to hold. Any other value that the server chose may be a bug, a secret
+//! or somebody's data, so no test names it.
 
 use std::collections::HashSet;
 
-use antigen_engine::Secrets;
 use antigen_openapi::Shape;
 use serde_json::Value;
 use time::Duration;
@@ -12,27 +12,19 @@ use super::view::{Field, Standing};
 use super::{Claim, Expected, View};
 use crate::BuiltinSettings;
 use crate::request::is_identity;
-use crate::value::{Key, instant, last_name, plain_text, sole_value_at};
+use crate::value::{Key, instant, last_name, plain_text, shapes_at, sole_value_at};
 use crate::words::{self, mentions};
 
 /// Those that say what state a thing is in.
 const MAX_TELLING: usize = 6;
 /// More would make the test a snapshot.
 const MAX_CONSTANTS: usize = 40;
-const MAX_TEXT_LENGTH: usize = 80;
-const MAX_NUMBER: f64 = 1e8;
 /// Well within the hour that the generated test allows.
 const RECENT: Duration = Duration::minutes(10);
-/// These follow the clock or the server's other data, however steady they look.
-const DRIFTING: &str =
-    "id ids pid uid time times timestamp at expires uptime remaining elapsed delta ttl sequence revision";
-/// These count up for as long as there are others of the kind.
-const RANKS: &str = "number index position order rank";
-/// These differ from one installation or release to the next.
-const OF_THE_INSTALLATION: &str = "version build commit revision host hostname port address home directory dir path env \
-                                   environment region node instance cluster peers original";
-/// Outside the test's own data, only such numbers are no tally of what others have.
-const SETTINGS: &str = "max min limit default page timeout";
+/// A new thing has none of what these count.
+const TALLIES: &str = "count num";
+/// An action and the state that it leads to begin alike: `cancel`, `CANCELLED`.
+const STEM_LENGTH: usize = 4;
 
 impl View<'_> {
     /// `samples` are more replies to the same call. With `explained`, adds every value that no test at all speaks of.
@@ -46,14 +38,14 @@ impl View<'_> {
             return;
         }
         let (exchange, shape) = (&self.runs[0].exchanges[self.place], self.shape(settings));
-        let is_new = self.known.recipes.is_maker(exchange.operation);
+        let is_new = self.known.recipes.creates(exchange.operation);
         let (mut telling, mut others) = (0, 0);
         for (keys, value) in self.open_scalars() {
-            let (holder, member) = descend(&shape, &keys);
+            let (holder, member) = shapes_at(&shape, &keys);
             let is_open = explained.is_some_and(|it| !it.contains(&self.field(&keys)));
             let mut seen = self.values.iter().chain(samples).map(|other| sole_value_at(other, &keys));
             let is_constant = seen.all(|other| other == Some(value))
-                && self.may_pin(&keys, value, settings)
+                && self.may_pin(&keys, value, &member, settings)
                 && is_as_promised(value, &member);
             if is_constant && self.is_telling(&keys, value, &holder, &member) && telling < MAX_TELLING {
                 telling += 1;
@@ -77,7 +69,7 @@ impl View<'_> {
     fn shape<'s>(&self, settings: &'s BuiltinSettings) -> Shape<'s> {
         let exchange = &self.runs[0].exchanges[self.place];
         let reply = settings.spec.response_shape(&settings.spec.operations[exchange.operation], exchange.status);
-        descend(&reply, &self.field(&[]).1).1
+        shapes_at(&reply, &self.field(&[]).1).1
     }
 
     fn add_sizes(&mut self, samples: &[&Value], explained: &HashSet<Field>) {
@@ -91,7 +83,11 @@ impl View<'_> {
                 .covered
                 .iter()
                 .any(|it| it.starts_with(&keys) && self.claims.iter().any(|it| matches!(it, Claim::Matches(..))));
-            if let Some(size) = size(value).filter(|&size| size > 0 && is_steady && is_open && is_own && !is_said) {
+            let sent = self.runs[0].exchanges[..=self.place].iter().rev().find_map(|it| it.sent.get(last_name(&keys)));
+            if let Some(size) = size(value)
+                .filter(|&own| Some(own) == sent.and_then(size))
+                .filter(|&size| size > 0 && is_steady && is_open && is_own && !is_said)
+            {
                 self.claims.push(Claim::HasSize(keys, size));
             }
         }
@@ -111,48 +107,50 @@ impl View<'_> {
             && (self.standing == Standing::Own || name == "page")
     }
 
-    fn may_pin(&self, keys: &[Key], value: &Value, settings: &BuiltinSettings) -> bool {
-        let subject = self.known.recipes.atlas.subject(self.call.operation);
-        let (name, is_own) =
-            (Some(last_name(keys)).filter(|it| !it.is_empty()).unwrap_or(subject), self.standing == Standing::Own);
-        let whole_name = keys.iter().filter_map(Key::as_name).chain([subject]).collect::<Vec<_>>().join(" ");
-        let is_steady = match value {
-            Value::Number(number) if is_own => {
-                let is_zero = number.as_f64() == Some(0.0);
-                number.as_f64().is_some_and(|it| it.abs() < MAX_NUMBER)
-                    && (is_zero || !words::ends_in(name, DRIFTING) && !mentions(name, "size duration"))
-                    && (!words::ends_in(name, RANKS) || self.call.target().is_some())
+    fn may_pin(&self, keys: &[Key], value: &Value, member: &Shape<'_>, settings: &BuiltinSettings) -> bool {
+        let (name, allowed, recipes) = (last_name(keys), member.allowed_values(), &self.known.recipes);
+        let is_stated = member.default_value() == Some(value) || allowed == std::slice::from_ref(value);
+        let is_new = recipes.creates(self.call.operation);
+        let is_constant = match value {
+            // The state of a server is nobody's data, but that of a record is.
+            _ if self.standing != Standing::Own => {
+                let is_record = self.values[0].as_object().is_none_or(|it| it.keys().any(|name| is_identity(name)));
+                let is_status =
+                    words::among(name, "status") && (allowed.contains(value) || member.examples().contains(&value));
+                allowed == std::slice::from_ref(value)
+                    || !is_record && keys.len() == 1 && (is_status || is_stated && name == "page")
             }
-            Value::Number(_) => mentions(name, SETTINGS) && !mentions(name, "total count pages last"),
+            _ if is_stated => true,
+            _ if is_new && member.default_value().is_some() => false,
+            _ if !allowed.is_empty() => allowed.contains(value) && !self.is_other_state_than_named(value, allowed),
+            Value::Bool(flag) => !flag || !is_new || words::among(name, "success ok"),
+            Value::Number(_) => value == 0 && is_new && mentions(name, TALLIES),
             Value::String(text) => {
-                let is_place = text.contains("://")
-                    || text.starts_with(['/', '~'])
-                    || text.contains(":\\")
-                    || text.contains("localhost")
-                    || text.contains("127.0.0.1");
-                // A server that joins a set may give another order each time that it is started.
-                let is_list = text.contains(',') && text.split(',').all(|item| !item.trim().contains(' '));
-                text.len() <= MAX_TEXT_LENGTH
-                    && !is_list
-                    && !is_place
-                    && !words::looks_like_data(text)
-                    && (text.is_empty() || !self.may_name_the_account(name, text))
+                let is_word = text.len() > 1 && text.chars().all(|letter| letter.is_alphabetic() || letter == '_');
+                words::among(name, "status state") && is_word && settings.spec.text.contains(text.as_str())
             }
-            _ => true,
+            _ => false,
         };
-        let is_secret = Secrets::is_sensitive_name(name) && value.is_string()
-            || settings.secrets.mask(&plain_text(value)) != plain_text(value);
-        is_steady
-            && !is_secret
-            && (is_own || !mentions(&whole_name, OF_THE_INSTALLATION))
-            && !self.is_in_foreign_object(keys)
+        let names: Vec<&str> = keys.iter().filter_map(Key::as_name).collect();
+        let is_secret =
+            value.is_string() && allowed.is_empty() && settings.secrets.is_secret(&names, &plain_text(value));
+        is_constant && !is_secret && !self.is_in_foreign_object(keys)
     }
 
-    /// The suite must pass with another user's credentials too.
-    fn may_name_the_account(&self, name: &str, text: &str) -> bool {
-        let says_who =
-            words::ends_in(name, "by user username login owner author creator email principal") || text.contains('@');
-        self.standing != Standing::Reference && (says_who || self.standing == Standing::Shared && is_identity(name))
+    /// After `cancel`, any state but `CANCELLED` is suspect.
+    fn is_other_state_than_named(&self, value: &Value, allowed: &[Value]) -> bool {
+        let atlas = &self.known.recipes.atlas;
+        let mut calls = self.runs[0].exchanges[..=self.place].iter().map(|exchange| exchange.operation);
+        let verb = calls
+            .rfind(|&id| !atlas.only_reads(id))
+            .and_then(|id| atlas.outline(id).last())
+            .map(|it| words::squash(it));
+        let is_named = |state: &Value| {
+            verb.as_ref()
+                .and_then(|it| it.get(..STEM_LENGTH))
+                .is_some_and(|stem| words::squash(&plain_text(state)).starts_with(stem))
+        };
+        allowed.iter().any(is_named) && !is_named(value)
     }
 
     fn is_recent(&self, keys: &[Key]) -> bool {
@@ -162,12 +160,4 @@ impl View<'_> {
             && pairs.all(|(time, now)| time.zip(now).is_some_and(|(time, now)| (time - now).abs() < RECENT))
             && !self.is_in_foreign_object(keys)
     }
-}
-
-/// The shapes of the object that holds a place, and of the place.
-fn descend<'s>(root: &Shape<'s>, keys: &[Key]) -> (Shape<'s>, Shape<'s>) {
-    keys.iter().fold((root.clone(), root.clone()), |(_, holder), key| {
-        let member = key.as_name().map_or_else(|| holder.items(), |name| holder.member(name));
-        (holder, member)
-    })
 }

@@ -24,6 +24,8 @@ pub struct Form {
     pub members: BTreeMap<String, Form>,
     /// Takes the place of `members` where the keys are data.
     pub values: Option<Box<Form>>,
+    /// The objects of each alternative, by its number, where a field tells them apart.
+    pub variants: BTreeMap<usize, Form>,
 }
 
 impl Form {
@@ -34,6 +36,22 @@ impl Form {
     }
 
     fn add_all(&mut self, values: Vec<&Value>, shape: &Shape<'_>) {
+        if let Some((key, tags)) = values.iter().any(|it| it.is_object()).then(|| shape.discriminator()).flatten() {
+            for (index, tag) in tags.into_iter().enumerate() {
+                let own: Vec<&Value> = values.iter().copied().filter(|value| value[key] == *tag).collect();
+                self.variants.extend((!own.is_empty()).then(|| (index, Self::of_variant(own, &shape.variant(index)))));
+            }
+        }
+        self.add_values(values, shape);
+    }
+
+    fn of_variant(values: Vec<&Value>, shape: &Shape<'_>) -> Self {
+        let mut form = Self::default();
+        form.add_values(values, shape);
+        form
+    }
+
+    fn add_values(&mut self, values: Vec<&Value>, shape: &Shape<'_>) {
         let mut items = Vec::new();
         let mut members: BTreeMap<&str, Vec<&Value>> = BTreeMap::new();
         for value in values {
@@ -81,6 +99,9 @@ impl Form {
         }
         for (key, member) in &other.members {
             self.members.entry(key.clone()).or_default().merge(member);
+        }
+        for (index, variant) in &other.variants {
+            self.variants.entry(*index).or_default().merge(variant);
         }
         if let Some(values) = &mut self.values {
             std::mem::take(&mut self.members).values().for_each(|member| values.merge(member));

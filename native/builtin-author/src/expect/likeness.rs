@@ -171,7 +171,7 @@ impl<'r> View<'r> {
 }
 
 fn id_of(object: &Value) -> Option<&Value> {
-    ["id", "uuid", "sha"].into_iter().find_map(|key| object.get(key))
+    ["id", "pk", "uuid", "sha"].into_iter().find_map(|key| object.get(key))
 }
 
 fn members<'v>(objects: &[&'v Value], key: &str) -> Vec<&'v Value> {

@@ -3,10 +3,10 @@
 use antigen_openapi::{Location, Spec};
 use serde_json::Value;
 
-use super::view::{Standing, is_nameable};
+use super::view::Standing;
 use super::{Claim, Entry, Expected, Source, View};
 use crate::BuiltinSettings;
-use crate::call::{Call, Link, Part};
+use crate::call::{Link, Part};
 use crate::explore::Knowledge;
 use crate::listing::Listing;
 use crate::scenario::{Purpose, Scenario, Shows};
@@ -30,12 +30,15 @@ pub(super) fn views_of<'r>(settings: &BuiltinSettings, known: &'r Knowledge, sce
                 None
             }
             (Some(listing), _) if scenario.purpose == Purpose::Pages => {
-                whole.add_page_claims(listing, shows.is_some());
+                whole.add_page_claims(listing, shows.is_some(), scenario.finding.is_some());
                 None
             }
-            _ if scenario.finding.is_some() => None,
+            _ if scenario.finding.is_some() => {
+                whole.add_lost_fields(&scenario.purpose);
+                None
+            }
             (Some(listing), _) => whole.own_entry(&settings.spec, listing, scenario),
-            _ => whole.reference_entry(&settings.spec),
+            _ => None,
         };
         whole.enters_lists &= !known.recipes.listings.contains_key(&call.operation);
         if scenario.purpose == Purpose::Succeeds && scenario.strikes == 0 && shows.is_none() {
@@ -113,26 +116,15 @@ impl<'r> View<'r> {
         stays.then(|| self.of_entry(entry, values, Standing::Own))
     }
 
-    /// The first entry of a list that no operation changes, such as that of the known licences.
-    fn reference_entry(&mut self, spec: &Spec) -> Option<Self> {
-        if self.standing != Standing::Shared || !is_reference(spec, self.known, self.call) {
-            return None;
+    fn add_lost_fields(&mut self, purpose: &Purpose) {
+        let Purpose::KeepsWrite { write, view, fields } = purpose else { return };
+        let is_view = *view == self.place;
+        for (sent, shown) in fields.iter().filter(|_| is_view) {
+            self.claim(shown.clone(), Expected::At(Source { place: *write, part: Part::Sent, keys: sent.clone() }));
         }
-        self.standing = Standing::Reference;
-        let list = lists_in(self.values[0]).into_iter().find(|list| list.len() < 2 && is_nameable(list))?;
-        let lists = self.lists_at(&list).filter(|lists| lists.windows(2).all(|pair| pair[0] == pair[1]))?;
-        let first = lists[0].first()?;
-        let is_name = |value: &Value| {
-            value.as_str().is_some_and(|it| !it.is_empty() && it.len() < 60 && !words::looks_like_data(it))
-        };
-        let places = [Vec::new()].into_iter().chain(["key", "code", "name", "id"].map(|name| vec![Key::name(name)]));
-        let (keys, name) =
-            places.filter_map(|keys| Some((keys.clone(), value_at(first, &keys).filter(|it| is_name(it))?))).next()?;
-        let entry = Entry { list, keys, identity: Expected::Literal(name.clone()) };
-        Some(self.of_entry(entry, vec![first; lists.len()], Standing::Reference))
     }
 
-    fn add_page_claims(&mut self, listing: &Listing, is_second: bool) {
+    fn add_page_claims(&mut self, listing: &Listing, is_second: bool, is_finding: bool) {
         self.claims.push(Claim::HasSize(listing.list.clone(), 1));
         // In a list that others add to, an entry may move on to the next page between two reads.
         let first = Source {
@@ -141,9 +133,8 @@ impl<'r> View<'r> {
             keys: [Key::First.after(&listing.list), listing.keys.clone()].concat(),
         };
         if is_second
-            && self.standing == Standing::Own
             && self.at_source(&first).is_some()
-            && !self.agrees(&first.keys, &first)
+            && (is_finding || self.standing == Standing::Own && !self.agrees(&first.keys, &first))
         {
             self.claims.push(lacks(listing, first));
         }
@@ -157,24 +148,9 @@ impl<'r> View<'r> {
                 |list: &&Vec<Value>| !list.is_empty() && (1..list.len()).all(|at| !list[..at].contains(&list[at]));
             if self.call.target().is_some() && listed.is_some() && lists.iter().all(|list| list.len() == 1) {
                 self.claims.push(Claim::HasSize(keys, 1));
-            } else if lists.iter().all(is_distinct) && (listed.is_some() || self.standing == Standing::Reference) {
+            } else if lists.iter().all(is_distinct) && listed.is_some() {
                 self.claims.push(Claim::HasNoDuplicates(keys));
             }
         }
     }
-}
-
-fn is_reference(spec: &Spec, known: &Knowledge, call: &Call) -> bool {
-    let (atlas, id) = (&known.recipes.atlas, call.operation);
-    let outline = atlas.outline(id);
-    let is_written = |other| !atlas.only_reads(other);
-    let near = (outline.len().saturating_sub(1).max(1)..=outline.len()).filter_map(|length| outline.get(..length));
-    let nouns = words::path_nouns(&spec.operations[id].path);
-    spec.operations[id].method == "GET"
-        && !near.flat_map(|path| atlas.at(path)).copied().chain(atlas.below(outline)).any(is_written)
-        && !nouns.iter().flat_map(|noun| atlas.about(&["POST", "PUT", "DELETE"], noun, id)).any(is_written)
-        && !words::mentions(
-            &spec.operations[id].path,
-            "me user profile account stats statistics metrics status health search log logs events",
-        )
 }

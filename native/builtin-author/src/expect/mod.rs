@@ -6,6 +6,7 @@ mod breaks;
 mod catalog;
 mod claim;
 mod constants;
+mod doubts;
 mod form;
 mod likeness;
 mod lists;

@@ -10,7 +10,15 @@ pub struct Path(pub Vec<Step>);
 #[derive(Debug, Clone, PartialEq)]
 pub enum Step {
     Key(String),
+    /// A field of those objects alone whose discriminator has this value.
+    KeyOfVariant {
+        discriminator: String,
+        tag: String,
+        key: String,
+    },
     First,
+    /// The first element that has this text at this path.
+    FirstWith(String, String),
     Elements,
     /// Every value of an object whose keys are data.
     Values,
@@ -20,7 +28,11 @@ pub enum Step {
 
 impl Path {
     pub fn of(keys: &[Key]) -> Self {
-        let step = |key: &Key| if let Key::Name(name) = key { Step::Key(name.clone()) } else { Step::First };
+        let step = |key: &Key| match key {
+            Key::Name(name) => Step::Key(name.clone()),
+            Key::First => Step::First,
+            Key::FirstWith(names, text) => Step::FirstWith(names.join("."), text.clone()),
+        };
         Self(keys.iter().map(step).collect())
     }
 
@@ -46,7 +58,12 @@ impl fmt::Display for Path {
             match step {
                 Step::Key(key) if is_plain(key) => write!(formatter, "{dot}{key}")?,
                 Step::Key(key) => write!(formatter, "['{}']", key.replace('\'', "''"))?,
+                Step::KeyOfVariant { discriminator, tag, key } => {
+                    let member = Self(vec![Step::Key(key.clone())]).to_string();
+                    write!(formatter, "[{discriminator}={tag}]{}{member}", if is_plain(key) { "." } else { "" })?;
+                }
                 Step::First => formatter.write_str("[0]")?,
+                Step::FirstWith(path, text) => write!(formatter, "[{path}={text}]")?,
                 Step::Elements => formatter.write_str("[]")?,
                 Step::Values => write!(formatter, "{dot}*")?,
                 Step::Guard => formatter.write_str("?")?,

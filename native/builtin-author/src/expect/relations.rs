@@ -132,16 +132,6 @@ impl<'r> View<'r> {
         }
         let is_ending =
             |source: &Source| self.at_source(source).is_some_and(|it| self.is_distinctive(&it) && ends_with(it));
-        let word = texts[0].rfind(['/', '.']).map(|at| &texts[0][at..]).filter(|word| {
-            texts[0].contains("://")
-                && word.len() > 1
-                && word[1..].chars().all(|it| it.is_ascii_alphabetic() || "-_".contains(it))
-        });
-        let word = word.filter(|word| {
-            texts.iter().all(|text| text.ends_with(word))
-                && !words::looks_like_data(word)
-                && texts[0].matches('/').count() > 3
-        });
-        self.marks().into_iter().find(is_ending).map(Expected::At).or_else(|| Some(Expected::Literal(word?.into())))
+        self.marks().into_iter().find(is_ending).map(Expected::At)
     }
 }

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
+use super::doubts::doubtful_fields;
 use super::{Claim, Expected, Source, lists};
 use crate::BuiltinSettings;
 use crate::call::{Call, OperationId, Part};
@@ -34,6 +35,8 @@ pub struct View<'r> {
     pub(super) standing: Standing,
     /// Whether a list of one element will have one whenever the test runs.
     pub(super) enters_lists: bool,
+    /// The names of the fields whose values may be wrong, and so must not be demanded.
+    pub(super) doubtful: HashSet<String>,
     /// The values that its claims are about.
     pub(super) covered: HashSet<Vec<Key>>,
     /// The fields of earlier replies that its claims compare with.
@@ -51,8 +54,6 @@ pub struct Entry {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Standing {
     Own,
-    /// Data that no operation changes.
-    Reference,
     Shared,
 }
 
@@ -98,10 +99,14 @@ impl<'r> View<'r> {
     ) -> Self {
         let is_own = call.target().is_some()
             || call.query.iter().flat_map(|(_, it)| it.links()).any(|link| link.owned)
-            || !known.recipes.atlas.only_reads(call.operation);
+            || !known.recipes.atlas.only_reads(call.operation)
+                && !call.runs_alone
+                && !runs[0].exchanges[place].is_unproven;
         let standing = if is_own { Standing::Own } else { Standing::Shared };
         let (claims, covered, cited) = Default::default();
-        Self { place, entry: None, values, claims, runs, call, known, standing, enters_lists: is_own, covered, cited }
+        let doubtful = doubtful_fields(known, runs, place, call, &values);
+        let enters_lists = is_own;
+        Self { place, entry: None, values, claims, runs, call, known, standing, enters_lists, doubtful, covered, cited }
     }
 
     pub(super) fn field(&self, keys: &[Key]) -> Field {
@@ -128,7 +133,7 @@ impl<'r> View<'r> {
     }
 
     pub(super) fn is_unsteady(&self, name: &str) -> bool {
-        self.known.unsteady.holds(self.call.operation, name)
+        self.known.unsteady.holds(self.call.operation, name) || self.doubtful.contains(name)
     }
 
     /// What each run has there.
@@ -164,10 +169,10 @@ impl<'r> View<'r> {
             let is_lasting = |name| {
                 values(name).windows(2).all(|pair| pair[0] == pair[1]) && members.get(name).is_some_and(is_scalar)
             };
-            ["id", "uuid", "login", "username"].into_iter().any(is_lasting)
+            ["id", "pk", "uuid", "login", "username"].into_iter().any(is_lasting)
                 && !members.keys().any(|name| self.is_distinctive(&values(name)))
         };
-        self.standing != Standing::Reference && (0..keys.len()).any(|length| is_foreign(&keys[..length]))
+        (0..keys.len()).any(|length| is_foreign(&keys[..length]))
     }
 
     pub(super) fn claim(&mut self, keys: Vec<Key>, expected: Expected) {

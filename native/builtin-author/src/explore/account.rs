@@ -2,10 +2,12 @@
 
 use antigen_api::{Auth, Login, LoginAddress, TokenSource, User};
 use antigen_engine::{Error, Result};
+use antigen_openapi::{Credential, Location, Spec};
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::connection::Connection;
-use super::wire::Request;
+use super::wire::{Request, encode};
 use crate::BuiltinSettings;
 use crate::run::Exchange;
 use crate::value::plain_text;
@@ -15,16 +17,51 @@ pub struct Account {
     pub user: User,
     /// Those of its logins that worked.
     pub logins: Vec<Exchange>,
+    pub csrf: Option<CsrfToken>,
     token: Option<String>,
+}
+
+/// A cookie of the login that the server wants back in a header too.
+pub struct CsrfToken {
+    pub cookie: String,
+    pub header: String,
+    value: String,
+}
+
+impl CsrfToken {
+    /// The header is the one that the spec names, or else that of the cookie's framework.
+    fn of(spec: &Spec, login: &Exchange) -> Option<Self> {
+        let is_about_it = |name: &str| ["csrf", "xsrf"].iter().any(|word| name.to_lowercase().contains(word));
+        let mut cookies = login.headers["set-cookie"].as_str()?.split("; ").filter_map(|it| it.split_once('='));
+        let (cookie, value) = cookies.find(|(name, _)| is_about_it(name))?;
+        let mut stated = spec.operations.iter().flat_map(|operation| {
+            let schemes = operation.credentials.iter().filter_map(Credential::header);
+            schemes.chain(operation.parameters.iter().filter(|it| it.location == Location::Header).map(|it| &*it.name))
+        });
+        let usual = match cookie {
+            "csrftoken" => "X-CSRFToken",
+            _ if cookie.to_lowercase().contains("xsrf") => "X-XSRF-TOKEN",
+            _ => "X-CSRF-Token",
+        };
+        let header = stated.find(|name| is_about_it(name)).unwrap_or(usual).to_owned();
+        let value = percent_decode_str(value).decode_utf8_lossy().into_owned();
+        Some(Self { cookie: cookie.to_owned(), header, value })
+    }
 }
 
 impl Account {
     pub fn new(user: &User) -> Self {
-        Self { user: user.clone(), logins: Vec::new(), token: None }
+        Self { user: user.clone(), logins: Vec::new(), csrf: None, token: None }
+    }
+
+    pub fn name(&self, auth: &Auth) -> String {
+        let given = [&self.user.name, &auth.main_name].into_iter().find(|name| !name.is_empty());
+        given.map_or("main user".to_owned(), String::clone)
     }
 
     pub fn authenticate(&self, request: &mut Request) {
         self.add_fixed_credentials(request);
+        self.csrf.iter().for_each(|csrf| request.add_header(&csrf.header, csrf.value.clone()));
         match self.user.login.as_ref().zip(self.token.as_ref()) {
             Some((login, token)) if login.is_in_query => request.add_query(&login.carrier, token),
             Some((login, token)) => request.add_header(&login.carrier, token.clone()),
@@ -62,8 +99,11 @@ impl Account {
             Some(token) => {
                 let value = format!("{}{token}{}", login.prefix, login.suffix);
                 settings.secrets.add(&token);
-                Auth::register_header(&value, &settings.secrets);
+                settings.secrets.add_header(&value);
                 self.token = Some(value);
+                self.csrf =
+                    CsrfToken::of(&settings.spec, &exchange).filter(|_| matches!(login.token, TokenSource::Cookies));
+                self.csrf.iter().for_each(|csrf| settings.secrets.add(&csrf.value));
                 self.logins.push(exchange);
                 Ok(())
             }
@@ -86,7 +126,7 @@ impl Account {
         if login.has_client_in_header {
             let [id, secret] =
                 Login::CLIENT_FIELDS.map(|name| plain_text(&body.shift_remove(name).unwrap_or_default()));
-            request.add_header("Authorization", Auth::basic(&id, &secret));
+            request.add_header("Authorization", Auth::basic(&encode(&id), &encode(&secret)));
         }
         if !body.is_empty() {
             let media_type = if login.is_form { "application/x-www-form-urlencoded" } else { "application/json" };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use antigen_api::{Api, Pace, blocking_client, describe_failure, origin_of, server_down};
+use antigen_api::{ACCEPT, Api, Pace, blocking_client, describe_failure, origin_of, server_down, slash_redirect};
 use antigen_engine::{Error, Result};
 use reqwest::Method;
 use reqwest::blocking::{Client, Response};
@@ -19,30 +19,52 @@ use crate::run::Exchange;
 /// A call that takes longer, such as a stream or a long poll, has no place in a suite.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REPLY_BYTES: usize = 8 << 20;
-/// After this many refused connections in a row, the server counts as down.
-const MAX_REFUSED_CONNECTIONS: usize = 3;
+
+/// How a request came to have no reply.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Silence {
+    Refused,
+    Broken,
+    TimedOut,
+}
 
 pub struct Connection {
     client: Client,
     pace: Pace,
     cancelled: Arc<AtomicBool>,
-    refused: usize,
     has_answered: bool,
 }
 
 impl Connection {
     pub fn new(api: &Api, time_limit: Duration, cancelled: Arc<AtomicBool>) -> Result<Self> {
-        let client = blocking_client(REQUEST_TIMEOUT.min(time_limit))?;
-        Ok(Self { client, pace: Pace::new(api.rate_limit), cancelled, refused: 0, has_answered: false })
+        let client = blocking_client(&api.base_url, REQUEST_TIMEOUT.min(time_limit))?;
+        Ok(Self { client, pace: Pace::new(api.rate_limit), cancelled, has_answered: false })
+    }
+
+    pub fn stop_if_cancelled(&self) -> Result<()> {
+        if self.cancelled.load(Ordering::Relaxed) {
+            Err(Error::unavailable("Exploring was interrupted"))
+        } else {
+            Ok(())
+        }
     }
 
     /// Fills in the reply of `exchange`, or status 0 and why there is none.
-    pub fn transmit(&mut self, request: &Request, exchange: &mut Exchange) -> Result<()> {
+    pub fn transmit(&mut self, request: &Request, exchange: &mut Exchange) -> Result<Option<Silence>> {
+        let silence = self.transmit_to(request, exchange)?;
+        let location = exchange.headers["location"].as_str().filter(|_| silence.is_none());
+        match location.and_then(|it| slash_redirect(&request.method, &request.url, exchange.status, it)) {
+            Some(url) => self.transmit_to(&Request { url, ..request.clone() }, exchange),
+            None => Ok(silence),
+        }
+    }
+
+    fn transmit_to(&mut self, request: &Request, exchange: &mut Exchange) -> Result<Option<Silence>> {
         let (mut wait, mut retries) = (Duration::ZERO, 0);
         let outcome = loop {
             std::thread::sleep(wait + self.pace.book());
-            if self.cancelled.load(Ordering::Relaxed) {
-                return Err(Error::unavailable("Exploring was interrupted"));
+            if retries > 0 {
+                self.stop_if_cancelled()?;
             }
             let outcome = self.transmit_once(request);
             match outcome.as_ref().ok().and_then(|reply| Pace::retry_wait(reply.status(), reply.headers(), retries)) {
@@ -50,41 +72,49 @@ impl Connection {
                 None => break outcome,
             }
         };
+        let silence = outcome.as_ref().err().map(|(_, silence)| *silence);
         (exchange.status, exchange.text) = match outcome {
             Ok(reply) => {
-                (self.has_answered, self.refused) = (true, 0);
+                self.has_answered = true;
                 note_headers(reply.headers(), exchange);
                 let status = reply.status().as_u16();
                 read_body(reply).map_or_else(|| (0, "the reply did not end".to_owned()), |text| (status, text))
             }
-            Err((cause, is_refused)) => {
-                self.refused += usize::from(is_refused);
-                if is_refused && (!self.has_answered || self.refused >= MAX_REFUSED_CONNECTIONS) {
-                    return Err(server_down(&origin_of(&request.url), &cause));
-                }
-                (0, cause)
+            Err((cause, Silence::Refused)) if !self.has_answered => {
+                return Err(server_down(&origin_of(&request.url), &cause));
             }
+            Err((cause, _)) => (0, cause),
         };
         // Java's client drops the body that a 205 must not have.
         if exchange.status == 205 {
             exchange.text.clear();
         }
         exchange.reply = serde_json::from_str(&exchange.text).ok();
-        Ok(())
+        Ok(silence)
     }
 
-    /// A failure comes with whether it was one to connect.
-    fn transmit_once(&self, request: &Request) -> Result<Response, (String, bool)> {
-        let method = Method::from_bytes(request.method.as_bytes()).map_err(|cause| (cause.to_string(), false))?;
+    fn transmit_once(&self, request: &Request) -> Result<Response, (String, Silence)> {
+        let method =
+            Method::from_bytes(request.method.as_bytes()).map_err(|cause| (cause.to_string(), Silence::Broken))?;
         let mut builder = self.client.request(method, &request.url);
         for (name, value) in &request.headers {
             builder = builder.header(name, value);
+        }
+        if request.headers.iter().all(|(name, _)| !name.eq_ignore_ascii_case("accept")) {
+            builder = builder.header("Accept", ACCEPT);
         }
         if request.body.is_some() || matches!(request.method.as_str(), "POST" | "PUT" | "PATCH") {
             let body = request.body.clone().unwrap_or_default();
             builder = builder.header("Content-Length", body.len()).body(body);
         }
-        builder.send().map_err(|failure| (describe_failure(&failure), failure.is_connect()))
+        builder.send().map_err(|failure| {
+            let silence = match (failure.is_timeout(), failure.is_connect()) {
+                (true, _) => Silence::TimedOut,
+                (_, true) => Silence::Refused,
+                _ => Silence::Broken,
+            };
+            (describe_failure(&failure), silence)
+        })
     }
 }
 

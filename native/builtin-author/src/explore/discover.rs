@@ -1,39 +1,22 @@
-//! Finds, for each operation, a call that gets a 2xx.
-
-use std::sync::Arc;
+//! Takes the operations in an order in which each finds what it needs.
 
 use antigen_engine::Result;
 use antigen_openapi::{Operation, parameter_names};
 
-use super::{Explorer, Obstacle, Trial};
-use crate::call::{Call, OperationId};
-use crate::request::{Draft, Style, is_safe, wanted_nouns};
-use crate::run::Exchange;
-use crate::value::leaves;
+use super::Explorer;
+use crate::call::{Call, Expr, OperationId};
+use crate::request::{referred_noun, wanted_nouns};
 use crate::words;
 
-const MAX_REPAIRS: usize = 8;
-const MAX_VARIANTS: usize = 3;
-const MAX_CALLS_PER_OPERATION: usize = 30;
-/// How many state changes may have to come before one another: pay, ship, deliver.
-const MAX_STATE_CHAIN: usize = 4;
 /// Bounds the recursion from an operation to the makers of what it needs.
 const MAX_NEED_DEPTH: usize = 12;
-
-/// The calls tried for one operation.
-#[derive(Default)]
-struct Search {
-    tried: Vec<Call>,
-    closest: Option<(Call, Trial)>,
-}
 
 impl Explorer<'_> {
     pub(super) fn discover(&mut self) -> Result<()> {
         self.untidy = Some(Vec::new());
         self.find_session()?;
         // If time runs out, the plainest operations and the means to clean up are the ones to have.
-        let (postponed, mut order): (Vec<_>, Vec<_>) = self.allowed.iter().partition(|&&id| self.leaves_litter(id));
-        self.visited.extend(postponed);
+        let mut order: Vec<OperationId> = self.allowed.iter().copied().collect();
         order.sort_by_cached_key(|&id| {
             let Operation { method, path, .. } = self.operation(id);
             (parameter_names(path).count(), method != "DELETE" || !words::ends_in_parameter(path))
@@ -41,26 +24,90 @@ impl Explorer<'_> {
         for &id in &order {
             self.reach(id, 0)?;
         }
-        for _ in 0..MAX_STATE_CHAIN {
-            let before = self.known.recipes.reached.len();
-            for &id in &order {
-                if !self.known.recipes.reached.contains_key(&id) && !self.is_late() {
-                    self.search(&Call { operation: id, ..Call::default() })?;
-                    self.try_prerequisites(id)?;
-                }
-            }
-            if self.known.recipes.reached.len() == before {
-                break;
-            }
-        }
+        self.searches_deeply = true;
+        self.reach_in_rounds(&order)?;
         self.known.recipes.follow_renames();
         for run in self.untidy.take().unwrap_or_default().into_iter().rev() {
             self.clean_up(run)?;
         }
         self.release_prepared(0)?;
-        self.fill_lists()?;
-        self.sweep_collections()?;
+        self.fill_lists(&order)?;
+        let unreached: Vec<OperationId> = order.iter().copied().filter(|&id| !self.is_reached(id)).collect();
+        self.reach_wide_operations(&unreached)?;
+        self.fill_lists(&unreached)?;
+        self.fill_optional_fields()?;
+        self.choose_stranger();
+        self.trace_obstacles();
         self.release_prepared(0)
+    }
+
+    /// Comes back to the operations that failed, for as long as that reaches more.
+    pub(super) fn reach_in_rounds(&mut self, order: &[OperationId]) -> Result<()> {
+        loop {
+            let before = self.known.recipes.reached.len();
+            for &id in order {
+                if !self.is_reached(id) && !self.is_late() {
+                    self.search(id)?;
+                    self.try_prerequisites(id)?;
+                    self.vary_earlier_calls(id)?;
+                }
+            }
+            if self.known.recipes.reached.len() == before {
+                return Ok(());
+            }
+        }
+    }
+
+    /// An operation that had only a guess for an id has failed for the same cause as the one that makes such things.
+    fn trace_obstacles(&mut self) {
+        let atlas = &self.known.recipes.atlas;
+        let lacking = |call: &Call| {
+            let guesses =
+                call.body.iter().flat_map(Expr::members).filter(|(_, it)| matches!(it, Expr::Uuid | Expr::UnusedId));
+            let nouns = guesses.map(|(key, _)| referred_noun(key).unwrap_or_else(|| words::noun(key)));
+            let makers = |noun: String| {
+                let all = words::endings(&noun)
+                    .map(|noun| atlas.about(&["POST"], noun, call.operation))
+                    .find(|it| !it.is_empty())?;
+                all.iter().all(|&maker| !self.is_reached(maker) && maker != call.operation).then(|| all[0])
+            };
+            self.missing_maker(call).or_else(|| nouns.filter_map(makers).next())
+        };
+        let is_open = |id: &OperationId| self.known.obstacles.get(id).is_some_and(|it| !it.is_left_out);
+        let refused = self
+            .refused
+            .iter()
+            .filter(|(id, (_, trial))| is_open(id) && matches!(trial.exchange.meaning(), 400 | 404 | 422 | 500));
+        let causes: Vec<_> =
+            refused.filter_map(|(&id, (call, _))| Some((id, lacking(call).filter(is_open)?))).collect();
+        for (id, maker) in causes {
+            self.known.obstacles.entry(id).and_modify(|obstacle| obstacle.needs = Some(maker));
+        }
+    }
+
+    /// A write that is lost shows only in a field that some test sends.
+    fn fill_optional_fields(&mut self) -> Result<()> {
+        let recipes = &self.known.recipes;
+        let is_stored = |call: &&Call| {
+            let is_update = self.is_update(call.operation) && call.target().is_some();
+            let is_create = recipes.makes_own(call.operation)
+                && (recipes.on_product_of(call.operation, "GET").is_some()
+                    || recipes.listings.values().any(|it| it.identity.operation == call.operation));
+            (is_update || is_create) && !call.is_permitted && !recipes.is_login(call.operation) && self.settings.live
+        };
+        let writes: Vec<Call> =
+            recipes.reached.values().map(|recipe| &recipe.call).filter(is_stored).cloned().collect();
+        for call in writes.into_iter().filter(|call| call.body.as_ref().is_some_and(|it| !it.members().is_empty())) {
+            let fullest = self.find_fullest(&call)?;
+            self.known.recipes.fullest.extend(fullest.map(|fullest| (call.operation, fullest)));
+            let variants = self.find_variants(&call)?;
+            self.known.recipes.variants.insert(call.operation, variants);
+        }
+        Ok(())
+    }
+
+    pub(super) fn is_reached(&self, id: OperationId) -> bool {
+        self.known.recipes.reached.contains_key(&id)
     }
 
     /// Reaches the operations that make what `id` needs, and then `id`.
@@ -71,7 +118,7 @@ impl Explorer<'_> {
         for source in self.sources(id) {
             self.reach(source, depth + 1)?;
         }
-        self.search(&Call { operation: id, ..Call::default() })
+        self.search(id)
     }
 
     fn sources(&self, id: OperationId) -> Vec<OperationId> {
@@ -83,6 +130,9 @@ impl Explorer<'_> {
             let makers = atlas.about(&["POST"], noun, id).into_iter();
             let makers = makers.filter(|&other| !words::ends_in_parameter(&self.operation(other).path));
             ranked.extend(makers.map(|other| (0, atlas.outline(other).len(), other)));
+            // What no call can make may be there to refer to.
+            let lists = atlas.about(&["GET"], noun, id).into_iter().filter(|_| !atlas.only_reads(id));
+            ranked.extend(lists.filter(|&other| !self.operation(other).path.contains('{')).map(|other| (3, 0, other)));
         }
         for length in (1..=outline.len()).filter(|_| !nouns.is_empty() || operation.method != "POST") {
             let (is_item, is_own) = (outline[length - 1] == "{}", length == outline.len());
@@ -99,137 +149,5 @@ impl Explorer<'_> {
         }
         ranked.sort_unstable();
         ranked.into_iter().map(|(_, _, other)| other).filter(|other| self.allowed.contains(other)).collect()
-    }
-
-    /// Tries each way to fill in the path that has not been tried yet. Each call has the `after` and guard of `frame`.
-    pub(super) fn search(&mut self, frame: &Call) -> Result<()> {
-        let (id, mut search) = (frame.operation, Search::default());
-        let login = self.known.recipes.session.as_ref().map(|session| session.token.operation);
-        let mut frame = frame.clone();
-        frame.after.extend(login.filter(|_| !self.operation(id).credentials.is_empty()));
-        let mut paths = self.linker(id).paths();
-        let tried = self.tried_paths.entry(id).or_default();
-        paths.retain(|path| !tried.contains(path));
-        tried.extend(paths.iter().cloned());
-        'paths: for path in paths {
-            frame.path = path;
-            for (style, variant) in self.styles(id) {
-                let mut status = self.try_style(&frame, style, variant, &mut search)?;
-                if let Some(login) = login.filter(|it| matches!(status, Some(401 | 403)) && !frame.after.contains(it)) {
-                    frame.after.push(login);
-                    status = self.try_style(&frame, style, variant, &mut search)?;
-                }
-                if status == Some(201) && frame.path.is_empty() && style != Style::Full {
-                    self.make_distinct(&frame, &mut search)?;
-                }
-                match status {
-                    Some(0 | 200..300 | 401 | 429 | 501) => break 'paths,
-                    Some(403..=405) if !matches!(style, Style::Example | Style::Typical | Style::Minimal) => {
-                        continue 'paths;
-                    }
-                    _ => {}
-                }
-            }
-        }
-        let so_far = self.refused.get(&id).map(|(_, trial)| closeness(trial));
-        match search.closest {
-            Some((call, trial)) if trial.exchange.succeeded() => {
-                self.learn(call, trial.exchange);
-                return if trial.is_spent { self.keep_prepared(trial.run) } else { Ok(()) };
-            }
-            Some((call, trial)) if Some(closeness(&trial)) >= so_far => {
-                self.note_obstacle(&call, &trial.exchange);
-                self.refused.insert(id, (call, trial));
-            }
-            None if !self.is_late() => drop(self.known.obstacles.entry(id).or_insert_with(Obstacle::unsafe_to_call)),
-            _ => {}
-        }
-        Ok(())
-    }
-
-    /// A body with nothing random in it makes the same thing in every test, and two runs at once would collide on it.
-    fn make_distinct(&mut self, frame: &Call, search: &mut Search) -> Result<()> {
-        let is_distinct = |(_, Trial { exchange, run, .. }): &(Call, Trial)| {
-            exchange.status == 201 && leaves(&exchange.sent, usize::MAX).iter().any(|(_, value)| run.is_fresh(value))
-        };
-        if search.closest.as_ref().is_some_and(is_distinct) || self.operation(frame.operation).body.is_none() {
-            return Ok(());
-        }
-        let mut fuller = Search { tried: search.tried.clone(), closest: None };
-        self.try_style(frame, Style::Full, 0, &mut fuller)?;
-        if fuller.closest.as_ref().is_some_and(is_distinct) {
-            std::mem::swap(&mut search.closest, &mut fuller.closest);
-        }
-        fuller
-            .closest
-            .filter(|(_, unused)| unused.exchange.succeeded())
-            .map_or(Ok(()), |(_, unused)| self.finish(&unused))
-    }
-
-    pub(super) fn learn(&mut self, call: Call, sample: Arc<Exchange>) {
-        self.refused.remove(&call.operation);
-        self.known.obstacles.remove(&call.operation);
-        self.known.recipes.learn(self.spec, call, sample);
-    }
-
-    fn styles(&self, id: OperationId) -> Vec<(Style, usize)> {
-        let Some(body) = &self.operation(id).body else {
-            let may_want_body = matches!(&*self.operation(id).method, "POST" | "PUT" | "PATCH");
-            return [(Style::Typical, 0)].into_iter().chain(may_want_body.then_some((Style::Full, 0))).collect();
-        };
-        let has_example = !body.examples.is_empty() || !self.spec.shape(body.schema).examples().is_empty();
-        let mut styles = Vec::from_iter(has_example.then_some((Style::Example, 0)));
-        styles.extend([Style::Typical, Style::Minimal, Style::Linked, Style::Full].map(|style| (style, 0)));
-        styles.extend((1..MAX_VARIANTS).map(|variant| (Style::Typical, variant)));
-        if self.only_reads(id) && !has_example {
-            // The fewer criteria a search has, the more it finds.
-            styles.swap(0, 1);
-        }
-        styles
-    }
-
-    /// Sends one style of request, repairing it while the server says what is wrong. Returns the last status.
-    fn try_style(&mut self, frame: &Call, style: Style, variant: usize, search: &mut Search) -> Result<Option<u16>> {
-        let is_signed_in = frame.after.iter().any(|&earlier| self.known.recipes.is_login(earlier));
-        let (mut draft, mut status) = (Draft::new(&frame.path, style, variant), None);
-        for _ in 0..=MAX_REPAIRS {
-            let drafted = draft.call(&self.linker(frame.operation));
-            let call = Call { after: frame.after.clone(), guard: frame.guard.clone(), ..drafted };
-            let is_spent = search.tried.len() >= MAX_CALLS_PER_OPERATION || self.is_late();
-            if is_spent || search.tried.contains(&call) || !is_safe(self.spec, &self.known.recipes, &call, is_signed_in)
-            {
-                break;
-            }
-            let trial = self.try_call(&call)?;
-            if !trial.exchange.succeeded() {
-                self.finish(&trial)?;
-            }
-            status = Some(trial.exchange.status).filter(|_| trial.was_sent);
-            if status >= Some(500) {
-                self.crashes.entry(call.operation).or_insert_with(|| (call.clone(), Arc::clone(&trial.exchange)));
-            }
-            let can_repair =
-                matches!(status, Some(400 | 403 | 404 | 409 | 412 | 422 | 500)) && draft.repair(&trial.exchange);
-            search.tried.push(call.clone());
-            if search.closest.as_ref().is_none_or(|(_, best)| closeness(&trial) > closeness(best)) {
-                search.closest = Some((call, trial));
-            }
-            if !can_repair {
-                break;
-            }
-        }
-        Ok(status)
-    }
-}
-
-/// How near a status is to success. A conflict says that the request itself was understood.
-fn closeness(trial: &Trial) -> u8 {
-    match trial.exchange.status {
-        _ if !trial.was_sent => 0,
-        200..300 => 4,
-        409 | 412 | 423 => 3,
-        400 | 422 => 2,
-        401 => 0,
-        _ => 1,
     }
 }

@@ -2,46 +2,44 @@
 
 use std::collections::BTreeSet;
 
-use antigen_engine::Result;
-use antigen_openapi::Operation;
+use antigen_engine::{FindingKind, Result};
+use antigen_openapi::{JsonType, Location, Operation};
 use serde_json::Value;
 
 use super::Explorer;
-use crate::call::{Actor, Call, Expr};
-use crate::expect::breaks;
+use super::crashes::{answer, is_crash};
+use crate::call::{Actor, Call, Expr, Part};
+use crate::expect::{Check, Detail, Path, Rule, breaks};
 use crate::run::{Exchange, Run};
 use crate::scenario::{Bug, Purpose, Scenario, Shows, Status};
+use crate::value::{Key, last_name, nodes, value_at};
 use crate::words;
 
 /// A summary names this many of a reply's broken fields.
 const MAX_NAMED_BREAKS: usize = 2;
+const TOTALS: &str = "total totalcount totalitems totalelements totalresults totalrecords";
+
+/// What is wrong with a reply.
+pub(super) struct Verdict {
+    pub kind: FindingKind,
+    /// Follows the operation's name in a sentence.
+    pub complaint: String,
+    pub cause: String,
+    pub right: Status,
+}
+
+impl Verdict {
+    /// For a complaint that has one cause wherever it is made.
+    pub fn of(kind: FindingKind, complaint: String, right: Status) -> Self {
+        Self { kind, cause: complaint.clone(), complaint, right }
+    }
+}
 
 impl Explorer<'_> {
-    /// No request, however poorly guessed, should get a 5xx.
-    pub(super) fn note_crashes(&mut self) {
-        for (id, (call, exchange)) in std::mem::take(&mut self.crashes) {
-            let is_noted = |it: &Scenario| {
-                it.call.operation == id
-                    && it.finding.is_some()
-                    && it.runs.iter().flat_map(|run| run.exchanges.last()).any(is_crash)
-            };
-            let is_documented = exchange.status != 500 && is_listed(self.operation(id), exchange.status);
-            if !is_documented && !self.known.scenarios.iter().any(is_noted) {
-                let complaint = format!("answers {}", exchange.status);
-                self.add_finding(
-                    Scenario::new(Purpose::DoesNotCrash, call),
-                    &complaint,
-                    Status::NoServerError,
-                    &exchange,
-                );
-            }
-        }
-    }
-
     /// Holds the replies of the tests that work to the spec. A schema's fault is noted where it is first seen.
     pub(super) fn note_broken_promises(&mut self) {
         let mut seen = BTreeSet::new();
-        let working = self.known.scenarios.iter().filter(|it| it.finding.is_none() && it.call.guard.is_none());
+        let working = self.known.scenarios.iter().filter(|it| it.finding.is_none());
         for scenario in working.cloned().collect::<Vec<_>>() {
             let (operation, exchange) =
                 (self.operation(scenario.call.operation), &scenario.runs[0].exchanges[scenario.place()]);
@@ -52,12 +50,9 @@ impl Explorer<'_> {
             let status = Status::of(operation, exchange.status);
             if status == Status::Success && scenario.purpose == Purpose::Succeeds {
                 let complaint = format!("answers {}, which the spec does not list", exchange.status);
-                self.add_finding(
-                    alone(Purpose::KeepsStatus),
-                    &complaint,
-                    Status::Exactly(operation.success_status()),
-                    exchange,
-                );
+                let right = Status::Exactly(operation.success_status());
+                let verdict = Verdict::of(FindingKind::UnlistedStatus, complaint, right);
+                self.add_finding(alone(Purpose::KeepsStatus), verdict, exchange);
             }
             let mut found = breaks(self.spec, exchange);
             found.retain(|it| seen.insert(it.identity.clone()));
@@ -67,7 +62,9 @@ impl Explorer<'_> {
                     (found.len() > MAX_NAMED_BREAKS).then(|| format!("and {} more", found.len() - MAX_NAMED_BREAKS)),
                 );
                 let complaint = format!("breaks its schema: {}", named.join(", "));
-                let finding = self.add_finding(alone(Purpose::KeepsSchema), &complaint, status, exchange);
+                let (kind, cause) = (FindingKind::SchemaMismatch, found[0].cause.clone());
+                let verdict = Verdict { kind, complaint, cause, right: status };
+                let finding = self.add_finding(alone(Purpose::KeepsSchema), verdict, exchange);
                 finding.checks = found.into_iter().map(|it| it.check).collect();
             }
         }
@@ -75,63 +72,160 @@ impl Explorer<'_> {
 
     /// Adds a disabled test if the last exchange of `run`, which `scenario` did not expect, is the API's fault.
     pub(super) fn note_finding(&mut self, scenario: &Scenario, run: &Run) -> Result<()> {
-        let (operation, Some(last)) = (self.operation(scenario.call.operation), run.exchanges.last()) else {
-            return Ok(());
-        };
+        let Some(last) = run.exchanges.last() else { return Ok(()) };
         let is_follow_up = run.exchanges.len() > self.known.recipes.set_up(&scenario.call).len() + 1;
-        let verdict = if is_follow_up { missed_effect(scenario, run) } else { self.wrong_answer(scenario, last, run)? };
-        if let Some((purpose, complaint, right)) = verdict {
+        let verdict =
+            if is_follow_up { self.missed_effect(scenario, run) } else { self.wrong_answer(scenario, last, run)? };
+        if let Some((purpose, verdict)) = verdict {
             let follow_up = scenario.follow_up.clone().filter(|_| is_follow_up);
             let disabled = Scenario { purpose, follow_up, runs: vec![run.clone()], ..scenario.clone() };
-            self.add_finding(disabled, &complaint, right, last);
-        } else if is_crash(last) && !is_follow_up && operation.response(last.status).is_none_or(|_| last.status == 500)
-        {
-            self.crashes.entry(last.operation).or_insert_with(|| (scenario.call.clone(), last.clone()));
+            self.add_finding(disabled, verdict, last);
+        } else if !is_follow_up {
+            self.remember_crash(&scenario.call, last);
         }
         Ok(())
     }
 
-    fn wrong_answer(
-        &mut self,
-        scenario: &Scenario,
-        last: &Exchange,
-        run: &Run,
-    ) -> Result<Option<(Purpose, String, Status)>> {
+    fn wrong_answer(&mut self, scenario: &Scenario, last: &Exchange, run: &Run) -> Result<Option<(Purpose, Verdict)>> {
         let (operation, status) = (self.operation(last.operation), last.status);
         let listed =
             |statuses: &[u16]| statuses.iter().copied().find(|&it| is_listed(operation, it)).map(Status::Exactly);
-        let is_crash = status == 500 || status > 500 && !is_listed(operation, status);
-        let is_odd = (400..500).contains(&status)
-            && ![401, 403, 404, 429].contains(&status)
-            && operation.response(status).is_none();
-        let (is_wrong, circumstance, right) = match &scenario.purpose {
+        // A refusal is right, whichever 4xx it has. One that the spec does not list is only a gap of the spec.
+        let (if_accepted, circumstance, right) = match &scenario.purpose {
             Purpose::Rejects(breach) => {
-                (last.succeeded() || is_odd, format!("to a request {}", breach.wording), listed(&[400, 422]))
+                // A read may take a bad value for the default. That is a bug only where the spec promises a refusal.
+                let is_promised = breach.location.is_none()
+                    || breach.location == Some(Location::Query) && listed(&[400, 422]).is_some();
+                (
+                    is_promised.then_some(FindingKind::AcceptsInvalidInput),
+                    format!("to a request {}", breach.wording),
+                    listed(&[400, 422]),
+                )
             }
-            Purpose::UnknownId => {
-                (is_odd && !matches!(status, 400 | 410 | 422), "to an unknown id".into(), Some(Status::Exactly(404)))
+            Purpose::UnknownId => (None, "to an unknown id".into(), Some(Status::Exactly(404))),
+            Purpose::UnknownReference(name) => (None, format!("to an unknown {name}"), listed(&[404, 400, 422])),
+            Purpose::WrongPassword => {
+                (Some(FindingKind::MissingAuthentication), "to a wrong password".into(), listed(&[401]))
             }
-            Purpose::WrongPassword => (last.succeeded(), "to a wrong password".into(), listed(&[401])),
             Purpose::NoCredentials => {
-                let is_promised =
-                    !operation.credentials.is_empty() && (operation.method != "GET" || is_listed(operation, 401));
-                (last.succeeded() && is_promised, "without credentials".into(), listed(&[401, 403]))
+                // A security scheme at the top of a spec covers its public reads too.
+                let is_promised = !operation.credentials.is_empty()
+                    && (!self.only_reads(last.operation)
+                        || is_listed(operation, 401) && self.shows_private_data(scenario, last, run)?);
+                (
+                    is_promised.then_some(FindingKind::MissingAuthentication),
+                    "without credentials".into(),
+                    listed(&[401, 403]),
+                )
             }
             Purpose::Isolates => {
-                (last.succeeded() && self.is_private(&scenario.call, run)?, "to another user".into(), None)
+                let is_private = last.succeeded() && self.is_private(&scenario.call, run)?;
+                (is_private.then_some(FindingKind::ForeignAccess), "to another user".into(), None)
             }
-            Purpose::Conflicts => (false, "when it is repeated".into(), listed(&[409])),
+            Purpose::Conflicts => (None, "when it is repeated".into(), listed(&[409])),
             Purpose::Pages if last.succeeded() => {
                 let entries = self.known.recipes.listings.get(&last.operation).and_then(|it| it.entries(last));
-                let is_ignored = entries.is_some_and(|entries| entries.len() > 1);
-                return Ok(is_ignored
-                    .then(|| (Purpose::Pages, "ignores the size of a page".into(), Status::of(operation, status))));
+                let (complaint, right) = ("ignores the size of a page".into(), Status::of(operation, status));
+                let verdict = Verdict::of(FindingKind::IgnoredParameter, complaint, right);
+                return Ok(entries.is_some_and(|entries| entries.len() > 1).then_some((Purpose::Pages, verdict)));
             }
             _ => return Ok(None),
         };
-        let unlisted = if is_odd { ", which the spec does not list" } else { "" };
-        let complaint = format!("answers {status} {circumstance}{unlisted}");
-        Ok((is_wrong || is_crash).then(|| (scenario.purpose.clone(), complaint, right.unwrap_or(Status::Refusal))))
+        let (complaint, right) = (format!("{} {circumstance}", answer(last)), right.unwrap_or(Status::Refusal));
+        let general = match &scenario.purpose {
+            Purpose::Rejects(breach) => format!("a request {}", breach.rule.replace("{}", "…")),
+            _ => circumstance.trim_start_matches("to ").to_owned(),
+        };
+        let verdict = if is_crash(operation, last) {
+            let cause = self.cause_of_crash(last).unwrap_or(format!("{} for {general}", answer(last)));
+            Some(Verdict { kind: FindingKind::ServerError, complaint, cause, right })
+        } else if last.is_refusal_in_body() {
+            let complaint =
+                format!("answers {status} with an error {circumstance}, where the spec has a status for it");
+            let cause = format!("a refusal has the status {status}");
+            Some(Verdict { kind: FindingKind::UnlistedStatus, complaint, cause, right })
+        } else {
+            let cause = |kind| {
+                if kind == FindingKind::AcceptsInvalidInput {
+                    format!("{general} is accepted")
+                } else {
+                    complaint.clone()
+                }
+            };
+            let kind = if_accepted.filter(|_| last.succeeded());
+            kind.map(|kind| Verdict { kind, cause: cause(kind), complaint: complaint.clone(), right })
+        };
+        Ok(verdict.map(|verdict| (scenario.purpose.clone(), verdict)))
+    }
+
+    /// Whether a read gives a stranger all that it gives the user. A list that shows only what is public is by design.
+    fn shows_private_data(&mut self, scenario: &Scenario, anonymous: &Exchange, run: &Run) -> Result<bool> {
+        let signed_in = Call { actor: Actor::Owner, ..scenario.call.clone() };
+        let usual = self.server.send(&signed_in, &mut run.clone(), &self.known.recipes)?;
+        let is_empty = crate::value::leaves(anonymous.part(Part::Reply), 3).is_empty();
+        Ok(!usual.succeeded() || usual.text.len() <= anonymous.text.len() && !is_empty)
+    }
+
+    fn missed_effect(&self, scenario: &Scenario, run: &Run) -> Option<(Purpose, Verdict)> {
+        let [.., call, read] = &run.exchanges[..] else { return None };
+        let ignored = |complaint| Verdict::of(FindingKind::IgnoredParameter, complaint, Status::Exactly(read.status));
+        match (&scenario.purpose, scenario.follow_up.as_ref()?.shows) {
+            // A 202 promises the deletion for later.
+            (_, Shows::Deletion) if read.succeeded() && call.status != 202 => {
+                let complaint = "leaves the resource in place".to_owned();
+                let cause = format!("{} {complaint}", self.operation(call.operation));
+                Some((
+                    Purpose::Removes,
+                    Verdict { kind: FindingKind::SurvivesDelete, complaint, cause, right: Status::Exactly(404) },
+                ))
+            }
+            (Purpose::Filters { parameter, field: Some(_) }, _)
+                if read.text == call.text && is_unmistakable(scenario, parameter, run) =>
+            {
+                Some((scenario.purpose.clone(), ignored(format!("ignores the filter {parameter}"))))
+            }
+            (Purpose::Pages, Shows::NextPage) if self.repeats_page(call, read) => {
+                Some((Purpose::Pages, ignored("shows the first page again as the second".to_owned())))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn repeats_page(&self, first: &Exchange, second: &Exchange) -> bool {
+        let listing = self.known.recipes.listings.get(&first.operation);
+        let entries = |page| listing.and_then(|it| it.entries(page)).filter(|entries| !entries.is_empty());
+        entries(first).is_some() && entries(first) == entries(second)
+    }
+
+    /// Each test of pages has made two things, so a total of one is that of its page.
+    pub(super) fn note_wrong_totals(&mut self) {
+        let paging = self.known.scenarios.iter().filter(|it| it.purpose == Purpose::Pages && !it.runs.is_empty());
+        for scenario in paging.cloned().collect::<Vec<_>>() {
+            let at = scenario.place();
+            let is_total =
+                |keys: &[Key]| words::among(&words::squash(last_name(keys)), TOTALS) && !keys.contains(&Key::First);
+            let is_too_low = |keys: &[Key]| {
+                scenario.runs.iter().all(|run| {
+                    value_at(run.exchanges[at].part(Part::Reply), keys).and_then(Value::as_u64).is_some_and(|it| it < 2)
+                })
+            };
+            let exchange = &scenario.runs[0].exchanges[at];
+            let has_two =
+                scenario.follow_up.is_some() && scenario.runs[0].exchanges.last().is_some_and(|it| it.succeeded());
+            let mut places = nodes(exchange.part(Part::Reply), 2).into_iter().map(|(keys, _)| keys);
+            if let Some(keys) = places.find(|keys| has_two && is_total(keys) && is_too_low(keys)) {
+                let complaint = format!("gives the size of one page as `{}`", last_name(&keys));
+                let verdict = Verdict::of(FindingKind::FailingTest, complaint, Status::Exactly(exchange.status));
+                let rule = Rule {
+                    types: vec![JsonType::Integer],
+                    detail: Some(Detail::Range(Some(2.0), None)),
+                    ..Rule::default()
+                };
+                let bug =
+                    self.add_finding(Scenario::new(Purpose::CountsAllPages, scenario.call.clone()), verdict, exchange);
+                bug.checks = vec![Check { path: Path::of(&keys), rule }];
+            }
+        }
     }
 
     /// Whether another user should have been turned away: not from adding to a thing, nor from reading a public one.
@@ -144,32 +238,17 @@ impl Explorer<'_> {
             return Ok(true);
         }
         let anonymous = Call { actor: Actor::Nobody, ..call.clone() };
-        Ok(self.known.recipes.session.is_none()
+        Ok(self.known.recipes.usual_session().is_none()
             && !self.server.send(&anonymous, &mut run.clone(), &self.known.recipes)?.succeeded())
     }
 
-    fn add_finding(&mut self, scenario: Scenario, complaint: &str, right: Status, exchange: &Exchange) -> &mut Bug {
-        let summary = self.settings.secrets.mask(&format!("{} {complaint}", self.operation(scenario.call.operation)));
-        let (finding, place) =
-            (Bug { summary, right, checks: Vec::new(), curl: exchange.curl.clone() }, self.known.scenarios.len());
+    pub(super) fn add_finding(&mut self, scenario: Scenario, verdict: Verdict, exchange: &Exchange) -> &mut Bug {
+        let (Verdict { kind, complaint, cause, right }, operation) = (verdict, scenario.call.operation);
+        let summary = self.settings.secrets.mask_own_text(&format!("{} {complaint}", self.operation(operation)));
+        let finding = Bug { summary, operation, kind, cause, right, checks: Vec::new(), curl: exchange.curl.clone() };
+        let place = self.known.scenarios.len();
         self.known.scenarios.push(scenario);
         self.known.scenarios[place].finding.insert(finding)
-    }
-}
-
-fn missed_effect(scenario: &Scenario, run: &Run) -> Option<(Purpose, String, Status)> {
-    let [.., call, read] = &run.exchanges[..] else { return None };
-    match (&scenario.purpose, scenario.follow_up.as_ref()?.shows) {
-        // A 202 promises the deletion for later.
-        (_, Shows::Deletion) if read.succeeded() && call.status != 202 => {
-            Some((Purpose::Removes, "leaves the resource in place".to_owned(), Status::Exactly(404)))
-        }
-        (Purpose::Filters { parameter, field: Some(_) }, _)
-            if read.text == call.text && is_unmistakable(scenario, parameter, run) =>
-        {
-            Some((scenario.purpose.clone(), format!("ignores the filter {parameter}"), Status::Exactly(read.status)))
-        }
-        _ => None,
     }
 }
 
@@ -182,10 +261,6 @@ fn is_unmistakable(scenario: &Scenario, parameter: &str, run: &Run) -> bool {
         || matches!(value(&scenario.call), Some(Expr::Link(link)) if run.resolve(&link).is_some_and(|it| run.is_distinctive(it)))
 }
 
-fn is_listed(operation: &Operation, status: u16) -> bool {
+pub(super) fn is_listed(operation: &Operation, status: u16) -> bool {
     operation.responses.iter().any(|response| response.status == status.to_string())
-}
-
-fn is_crash(exchange: &std::sync::Arc<Exchange>) -> bool {
-    exchange.status >= 500
 }

@@ -1,5 +1,7 @@
 //! Gives each operation that lists things one of the test's own to list: an empty list proves nothing.
 
+use std::sync::Arc;
+
 use antigen_engine::Result;
 use antigen_openapi::{Location, Operation};
 use serde_json::Value;
@@ -7,15 +9,17 @@ use serde_json::Value;
 use super::{Explorer, Trial};
 use crate::call::{Call, Expr, OperationId, Part};
 use crate::listing::Listing;
-use crate::value::{lists_in, nodes};
+use crate::paging::{MAX_PAGES, Paging};
+use crate::run::Exchange;
+use crate::value::{lists_in, nodes, value_at};
 use crate::words;
 
 const MAX_MAKERS: usize = 3;
 const LARGE_PAGE: f64 = 100.0;
 
 impl Explorer<'_> {
-    pub(super) fn fill_lists(&mut self) -> Result<()> {
-        for id in self.allowed.clone() {
+    pub(super) fn fill_lists(&mut self, operations: &[OperationId]) -> Result<()> {
+        for &id in std::collections::BTreeSet::from_iter(operations) {
             let Some(recipe) = self.known.recipes.reached.get(&id) else { continue };
             let (operation, reply) = (self.operation(id), recipe.sample.part(Part::Reply));
             let is_about_one = words::ends_in_parameter(&operation.path) && recipe.call.target().is_some();
@@ -38,8 +42,13 @@ impl Explorer<'_> {
                 if self.is_late() {
                     return Ok(());
                 }
-                let Trial { exchange, run, .. } = self.try_once(&call)?;
-                let listing = Listing::detect(&exchange, maker, &run, is_sibling);
+                let trial = self.try_call(&call)?;
+                let mut listing = Listing::detect(&trial.exchange, maker, &trial.run, is_sibling);
+                if listing.is_none() && is_sibling && trial.exchange.succeeded() && self.only_reads(id) {
+                    listing = self.find_on_later_page(&call, maker, &trial)?;
+                }
+                self.finish(&trial)?;
+                let Trial { exchange, run, .. } = trial;
                 if exchange.succeeded() && (is_sibling || listing.is_some()) {
                     self.known.recipes.listings.extend(listing.map(|listing| (id, listing)));
                     self.learn(call, exchange);
@@ -60,6 +69,26 @@ impl Explorer<'_> {
         Ok(())
     }
 
+    /// Where the oldest come first, other people's entries fill the first pages.
+    fn find_on_later_page(&mut self, call: &Call, maker: OperationId, first: &Trial) -> Result<Option<Listing>> {
+        let size = |page: &Exchange| {
+            let reply = page.part(Part::Reply);
+            lists_in(reply).iter().filter_map(|keys| Some(value_at(reply, keys)?.as_array()?.len())).max().unwrap_or(0)
+        };
+        let Some(paging) = Paging::of(self.spec, &first.exchange) else { return Ok(None) };
+        let (mut pages, mut entries) = (vec![Arc::clone(&first.exchange)], size(&first.exchange));
+        while let Some(next) = paging.next(call, &pages, entries).filter(|_| pages.len() < MAX_PAGES && entries > 0) {
+            let page = self.server.send(&next, &mut first.run.clone(), &self.known.recipes)?;
+            let listing = Listing::detect(&page, maker, &first.run, true);
+            if listing.is_some() || size(&page) == 0 || pages.iter().any(|earlier| earlier.text == page.text) {
+                return Ok(listing.map(|listing| Listing { is_on_later_page: true, ..listing }));
+            }
+            entries += size(&page);
+            pages.push(page);
+        }
+        Ok(None)
+    }
+
     /// The calls that may add to a list, and whether each has the list's own path.
     fn makers_for(&self, list: &Call) -> Vec<(bool, OperationId)> {
         let (id, recipes, atlas) = (list.operation, &self.known.recipes, &self.known.recipes.atlas);
@@ -78,7 +107,9 @@ impl Explorer<'_> {
         }
         let weighed = ranked.into_iter().filter_map(|(rank, other)| {
             let needs = recipes.set_up(&recipes.reached.get(&other)?.call);
-            let adds = matches!(&*self.operation(other).method, "POST" | "PUT") && !atlas.only_reads(other);
+            let adds = matches!(&*self.operation(other).method, "POST" | "PUT")
+                && !atlas.only_reads(other)
+                && !recipes.call(other).runs_alone;
             (adds && !needs.contains(&id))
                 .then(|| (rank, needs.iter().filter(|need| !set_up.contains(need)).count(), other))
         });

@@ -1,19 +1,28 @@
 //! Tries the server: first to find a call that works for each operation, then to watch each test run.
 
 mod account;
+mod behaviours;
 mod connection;
+mod crashes;
 mod discover;
+mod earlier_calls;
 mod findings;
+mod follow_ups;
 mod imagined;
 mod lists;
+mod liveness;
+mod lost_writes;
 mod observe;
 mod obstacle;
 mod prerequisites;
 mod revise;
+mod roles;
+mod search;
 mod server;
 mod session;
 mod set_ups;
-mod sweeps;
+mod vary;
+mod wide;
 mod wire;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -21,36 +30,51 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use antigen_engine::{Feedback, Result};
+use antigen_engine::{Access, Feedback, Result, Suite};
 use antigen_openapi::{Operation, Spec};
 
 use crate::BuiltinSettings;
-use crate::call::{Call, Members, OperationId};
+use crate::behaviour::{Second, TestPlan};
+use crate::call::{Call, OperationId};
 use crate::expect::Unsteady;
 use crate::recipes::Recipes;
 use crate::request::Linker;
 use crate::run::{Exchange, Run};
 use crate::scenario::{Proposer, Scenario};
 pub use account::Account;
+pub use follow_ups::MAX_WAIT_FOR_WORK;
 pub use obstacle::Obstacle;
+pub use roles::token_header;
 use server::Server;
 use set_ups::Trial;
 
 /// The share of the time limit that finding calls may take. The rest is for watching the tests.
 const DISCOVERY_SHARE: f64 = 0.5;
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(10);
 const LEAST_TIME: Duration = Duration::from_secs(5 * 60);
 const TIME_PER_OPERATION: Duration = Duration::from_secs(3);
 /// A generous count, for the time that a rate limit adds.
 const REQUESTS_PER_OPERATION: f64 = 200.0;
+/// In a larger spec, an operation gets all its tests only once its gaps have kept an attempt from the goal.
+const MAX_THOROUGH_OPERATIONS: usize = 200;
 
 /// All that is kept from one attempt to the next.
 #[derive(Default)]
 pub struct Knowledge {
     pub recipes: Recipes,
     pub scenarios: Vec<Scenario>,
+    pub plans: Vec<TestPlan>,
+    pub access: Vec<Access>,
     pub obstacles: BTreeMap<OperationId, Obstacle>,
     pub unsteady: Unsteady,
     pub accounts: Vec<Account>,
+    /// The suite that was written from it.
+    pub written: Suite,
+    seconds: BTreeMap<OperationId, Second>,
+    /// The operations that get all their tests, however large the spec.
+    deepened: BTreeSet<OperationId>,
+    /// Each by its operation, its title and its last call.
+    tried_plans: BTreeSet<(OperationId, String, Option<String>)>,
 }
 
 struct Explorer<'a> {
@@ -59,6 +83,7 @@ struct Explorer<'a> {
     server: Server<'a>,
     known: Knowledge,
     deadline: Instant,
+    last_progress: Instant,
     /// The operations that are neither excluded nor the configured login.
     allowed: BTreeSet<OperationId>,
     visited: BTreeSet<OperationId>,
@@ -66,11 +91,17 @@ struct Explorer<'a> {
     refused: BTreeMap<OperationId, (Call, Trial)>,
     /// The first call of each operation that got a 5xx.
     crashes: BTreeMap<OperationId, (Call, Arc<Exchange>)>,
-    /// The ways to fill in its path that each operation has been tried with.
-    tried_paths: BTreeMap<OperationId, Vec<Members>>,
+    /// The calls of each operation that the server has refused. None is sent twice.
+    failures: BTreeMap<OperationId, Vec<(Call, Arc<Exchange>)>>,
+    /// Whether every operation has had its first tries, so that time may go into searching.
+    searches_deeply: bool,
+    /// Whether the time has come for the calls that may change what other tests have made.
+    goes_wide: bool,
     /// Set-ups that have run and that no call has changed since, the oldest first.
     prepared: VecDeque<Run>,
     tried_prerequisites: BTreeSet<(OperationId, OperationId)>,
+    /// Each by the refused operation, the maker that was given it, and its name and value.
+    tried_fields: BTreeSet<(OperationId, OperationId, String)>,
     /// Runs that await their clean-up because the calls that delete are not known yet. None once they are.
     untidy: Option<Vec<Run>>,
 }
@@ -109,7 +140,9 @@ pub fn foresee(settings: &BuiltinSettings) -> Result<Knowledge> {
 /// The operations that log a configured user in, which every test reaches.
 pub fn logins(settings: &BuiltinSettings) -> Vec<&Operation> {
     let (api, spec) = (&settings.api, &settings.spec);
-    let logins = api.auth.users().filter_map(|user| user.login.as_ref());
+    // Tests that sign their own users up can test the login like any other operation.
+    let users = api.auth.users().filter(|_| api.auth.main.has_credentials());
+    let logins = users.filter_map(|user| user.login.as_ref());
     logins
         .filter_map(|it| spec.find_operation(&it.method, it.url(&api.base_url).strip_prefix(&api.base_url)?))
         .collect()
@@ -126,22 +159,26 @@ impl<'a> Explorer<'a> {
     fn new(settings: &'a BuiltinSettings, cancelled: Arc<AtomicBool>) -> Result<Self> {
         let (spec, logins, limit) = (&*settings.spec, logins(settings), time_limit(settings));
         let is_allowed = |(_, operation): &(usize, &Operation)| {
-            !settings.api.exclusions.excludes(&operation.method, &operation.path)
+            !settings.api.exclusions.matches(&operation.method, &operation.path)
                 && !logins.iter().any(|login| std::ptr::eq(*login, *operation))
         };
         Ok(Self {
             settings,
             spec,
             server: Server::connect(settings, limit, cancelled)?,
-            known: Knowledge { recipes: Recipes::new(spec), ..Knowledge::default() },
+            known: Knowledge { recipes: Recipes::new(spec, &settings.ownership), ..Knowledge::default() },
             deadline: Instant::now() + limit,
+            last_progress: Instant::now(),
             allowed: spec.operations.iter().enumerate().filter(is_allowed).map(|(id, _)| id).collect(),
             visited: BTreeSet::new(),
             refused: BTreeMap::new(),
             crashes: BTreeMap::new(),
-            tried_paths: BTreeMap::new(),
+            failures: BTreeMap::new(),
+            searches_deeply: false,
+            goes_wide: false,
             prepared: VecDeque::new(),
             tried_prerequisites: BTreeSet::new(),
+            tried_fields: BTreeSet::new(),
             untidy: None,
         })
     }
@@ -158,13 +195,33 @@ impl<'a> Explorer<'a> {
         Instant::now() > self.deadline
     }
 
+    fn show_progress(&mut self, doing: &str, id: OperationId) {
+        if self.last_progress.elapsed() >= PROGRESS_INTERVAL {
+            self.last_progress = Instant::now();
+            let (reached, all) = (self.known.recipes.reached.len(), self.allowed.len());
+            self.settings
+                .events
+                .notice(format!("  {reached} of {all} operations reached; {doing} {}", self.operation(id)));
+        }
+    }
+
     fn linker(&self, id: OperationId) -> Linker<'_> {
         let (api, secrets) = (&self.settings.api, &self.settings.secrets);
-        Linker { spec: self.spec, recipes: &self.known.recipes, api, secrets, id }
+        let index = &self.settings.ownership.index;
+        Linker { spec: self.spec, recipes: &self.known.recipes, api, index, secrets, id }
+    }
+
+    fn is_thorough(&self, id: OperationId) -> bool {
+        self.spec.operations.len() <= MAX_THOROUGH_OPERATIONS || self.known.deepened.contains(&id)
+    }
+
+    fn proposer(&self) -> Proposer<'_> {
+        let Knowledge { recipes, deepened, .. } = &self.known;
+        Proposer { spec: self.spec, recipes, auth: &self.settings.api.auth, deepened }
     }
 
     fn proposals(&self) -> Vec<Scenario> {
-        let proposer = Proposer { spec: self.spec, recipes: &self.known.recipes, auth: &self.settings.api.auth };
+        let proposer = self.proposer();
         let reached = self.allowed.iter().filter(|id| self.known.recipes.reached.contains_key(*id));
         reached.flat_map(|&id| proposer.propose(id)).collect()
     }

@@ -35,12 +35,35 @@ impl Explorer<'_> {
             self.observe_each(|scenario| round == 0 || scenario.purpose.accepts(200))?;
         }
         self.known.scenarios.retain(|scenario| !scenario.runs.is_empty());
+        self.leave_out_harmful_tests();
         if self.settings.live {
             self.note_broken_promises();
+            self.note_lost_writes();
+            self.note_wrong_totals();
             self.note_crashes();
+            self.observe_behaviours()?;
+            self.leave_out_harmful_tests();
+            self.note_outages();
         }
         self.known.scenarios.sort_by_key(|scenario| (scenario.call.operation, scenario.finding.is_some()));
         Ok(())
+    }
+
+    /// An operation may have set off the tripwire only after its tests had been watched.
+    fn leave_out_harmful_tests(&mut self) {
+        let (known, ownership) = (&mut self.known, &self.settings.ownership);
+        known.recipes.clean_ups.retain(|_, delete| ownership.dropped(delete.operation).is_none());
+        known.plans.retain(|plan| plan.steps.iter().all(|step| ownership.dropped(step.call.operation).is_none()));
+        known.scenarios.retain(|scenario| {
+            let refusal = scenario
+                .runs
+                .iter()
+                .take(1)
+                .flat_map(|run| &run.exchanges)
+                .find_map(|exchange| ownership.dropped(exchange.operation));
+            known.obstacles.extend(refusal.iter().map(|it| (scenario.call.operation, Obstacle::left_out(it))));
+            refusal.is_none()
+        });
     }
 
     pub(super) fn observe_each(&mut self, is_chosen: impl Fn(&Scenario) -> bool) -> Result<()> {
@@ -52,15 +75,18 @@ impl Explorer<'_> {
         }
         // Tests with the same set-up share it until one changes it, so those that do come last.
         let changes = |scenario: &Scenario| {
-            scenario.purpose.accepts(200) && self.operation(scenario.call.operation).method != "GET"
+            scenario.purpose.accepts(200)
+                && (self.operation(scenario.call.operation).method != "GET"
+                    || !self.only_reads(scenario.call.operation))
         };
         scenarios.sort_by_cached_key(|(_, scenario)| (self.known.recipes.set_up(&scenario.call), changes(scenario)));
         let (mut kept, mut guarded, mut last_set_up) = (Vec::new(), Vec::new(), Vec::new());
         for (place, mut scenario) in scenarios {
-            // For each resource, one read and one write without credentials say all there is to say.
+            // In a large spec, each resource gets one read and one write without credentials.
             let id = scenario.call.operation;
-            let guards = (scenario.purpose == Purpose::NoCredentials && scenario.finding.is_none())
-                .then(|| (words::resource(self.operation(id)), self.only_reads(id)));
+            let guards =
+                (scenario.purpose == Purpose::NoCredentials && scenario.finding.is_none() && !self.is_thorough(id))
+                    .then(|| (words::resource(self.operation(id)), self.only_reads(id)));
             if guards.as_ref().is_some_and(|resource| guarded.contains(resource)) {
                 continue;
             }
@@ -81,6 +107,7 @@ impl Explorer<'_> {
 
     /// Runs a test once more. False where it is not fit to keep.
     fn observe(&mut self, scenario: &mut Scenario) -> Result<bool> {
+        self.show_progress("testing", scenario.call.operation);
         let mut trial = self.try_call(&scenario.call)?;
         let repeats = |run: &Run, runs: &[Run]| {
             let same_status = |(one, other): (&Arc<Exchange>, &Arc<Exchange>)| one.status == other.status;
@@ -92,7 +119,14 @@ impl Explorer<'_> {
         let is_steady = trial.was_sent
             && trial.run.exchanges.iter().rev().skip(1).all(is_as_usual)
             && repeats(&trial.run, &scenario.runs);
-        let works = is_steady && scenario.purpose.accepts(trial.exchange.status) && self.does_its_job(scenario, &trial);
+        // The test would delete a thing that may be somebody else's.
+        let deletes_unproven = |step: &Arc<Exchange>| {
+            step.is_unproven && self.known.recipes.clean_ups.get(&step.operation).is_some_and(|it| !it.is_permitted)
+        };
+        let is_steady = is_steady && !trial.run.exchanges.iter().any(deletes_unproven);
+        let works = is_steady
+            && scenario.purpose.is_met_by(&trial.exchange, self.operation(scenario.call.operation))
+            && self.does_its_job(scenario, &trial);
         if works
             && self.settings.live
             && scenario.purpose == Purpose::Succeeds
@@ -144,7 +178,10 @@ impl Explorer<'_> {
         match follow_up.shows {
             Shows::Thing => read.succeeded(),
             Shows::Absence => listing.is_some_and(|it| it.entries(read).is_some() && it.own_entry(read, run).is_none()),
-            Shows::NextPage => listing.and_then(|it| it.entries(read)).is_some_and(|entries| entries.len() == 1),
+            Shows::NextPage => {
+                listing.and_then(|it| it.entries(read)).is_some_and(|entries| entries.len() == 1)
+                    && !self.repeats_page(&run.exchanges[run.exchanges.len() - 2], read)
+            }
             Shows::Deletion => {
                 let usual = recipes.reached[&read.operation].sample.part(Part::Reply);
                 let says_so = |(keys, value): &(Vec<_>, &Value)| {
@@ -152,7 +189,8 @@ impl Explorer<'_> {
                         && is_scalar(value)
                         && value_at(usual, keys) != Some(value)
                 };
-                matches!(read.status, 404 | 410)
+                // With the thing may go the right to ask for it.
+                matches!(read.status, 401 | 403 | 404 | 410)
                     || read.succeeded() && nodes(read.part(Part::Reply), 2).iter().any(says_so)
             }
         }

@@ -1,13 +1,15 @@
 //! Tries a refused call again after each other call that changes the same thing: a payment before shipping.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use antigen_engine::Result;
 
 use super::Explorer;
 use crate::call::{Call, Expr, OperationId};
 use crate::recipes::Recipe;
-use crate::request::is_safe;
+use crate::request::guessed_parameter;
+use crate::run::Exchange;
 
 const MAX_PREREQUISITES: usize = 6;
 /// In a larger API, too many calls change the same thing to try them for a body that may just be wrong.
@@ -16,18 +18,34 @@ const SMALL_API: usize = 100;
 impl Explorer<'_> {
     pub(super) fn try_prerequisites(&mut self, id: OperationId) -> Result<()> {
         let Some((call, trial)) = self.refused.get(&id) else { return Ok(()) };
-        let attempts = [self.after_same_path(call), self.after_changes(call, trial.exchange.status)].concat();
+        let attempts = [self.after_same_path(call), self.after_changes(call, trial.exchange.meaning())].concat();
         for call in attempts {
             let is_new = call.after.last().is_some_and(|&last| self.tried_prerequisites.insert((id, last)));
-            let is_signed_in = call.after.iter().any(|&earlier| self.known.recipes.is_login(earlier));
-            if self.is_late() || !is_new || !is_safe(self.spec, &self.known.recipes, &call, is_signed_in) {
+            if self.is_late() || !is_new {
+                continue;
+            }
+            if !call.is_permitted
+                && !self.only_reads(id)
+                && guessed_parameter(self.spec, &self.known.recipes, &call).is_some()
+            {
                 continue;
             }
             let exchange = self.try_once(&call)?.exchange;
             if exchange.succeeded() {
-                self.learn(call, exchange);
-                break;
+                return self.learn_without_needless_permission(call, exchange);
             }
+        }
+        Ok(())
+    }
+
+    /// A test that has permission is skipped on a server that is not disposable.
+    fn learn_without_needless_permission(&mut self, call: Call, exchange: Arc<Exchange>) -> Result<()> {
+        let plain = Call { is_permitted: false, ..call.clone() };
+        let may_do_without = call.is_permitted && !call.runs_alone;
+        let other = may_do_without.then(|| self.try_once(&plain)).transpose()?.map(|trial| trial.exchange);
+        match other.filter(|it| it.succeeded() && !it.is_unproven) {
+            Some(other) => self.learn(plain, other),
+            None => self.learn(call, exchange),
         }
         Ok(())
     }
@@ -44,6 +62,7 @@ impl Explorer<'_> {
             put.call.path.iter().all(|(_, value)| Expr::is_repeatable(value)).then(|| Call {
                 path,
                 after,
+                is_permitted: call.is_permitted || put.call.is_permitted,
                 ..call.clone()
             })
         };

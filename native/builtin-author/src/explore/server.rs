@@ -7,25 +7,29 @@ use std::time::Duration;
 
 use antigen_engine::Result;
 use antigen_openapi::{Operation, Shape};
+use antigen_ownership::{Caller, Reader};
 use serde_json::Value;
 
 use super::account::Account;
 use super::connection::Connection;
-use super::imagined;
+use super::liveness::{Liveness, Outage};
 use super::wire::Request;
+use super::{follow_ups, imagined};
 use crate::BuiltinSettings;
-use crate::call::{Actor, Call, OperationId};
-use crate::recipes::Recipes;
+use crate::call::{Actor, Call, Expr, OperationId};
+use crate::recipes::{Recipes, Session};
 use crate::run::{Exchange, Run};
 use crate::value::{Key, plain_text};
 
 pub struct Server<'a> {
     settings: &'a BuiltinSettings,
     /// None where replies are imagined from the spec.
-    connection: Option<Connection>,
+    live: Option<Liveness<'a>>,
     imagined: HashMap<OperationId, Option<Value>>,
     has_write_only_fields: bool,
-    /// The main user's, and then the stranger's.
+    /// Whether a read that was to prove a thing the run's own got a 401.
+    has_expired_token: bool,
+    /// The main user's first.
     pub accounts: Vec<Account>,
 }
 
@@ -33,29 +37,32 @@ impl<'a> Server<'a> {
     pub fn connect(settings: &'a BuiltinSettings, time_limit: Duration, cancelled: Arc<AtomicBool>) -> Result<Self> {
         let mut connection =
             settings.live.then(|| Connection::new(&settings.api, time_limit, cancelled)).transpose()?;
-        let mut accounts: Vec<Account> = settings.api.auth.users().take(2).map(Account::new).collect();
+        let mut accounts: Vec<Account> = settings.api.auth.users().map(Account::new).collect();
         if let Some(connection) = &mut connection {
             accounts.iter_mut().try_for_each(|account| account.log_in(connection, settings))?;
         }
         let has_write_only_fields = settings.spec.has_write_only_fields();
-        Ok(Self { settings, connection, imagined: HashMap::new(), has_write_only_fields, accounts })
+        let live = connection.map(|connection| Liveness::new(settings, connection));
+        Ok(Self { settings, live, imagined: HashMap::new(), has_write_only_fields, has_expired_token: false, accounts })
     }
 
     /// Sends `call` and adds the exchange to `run`. One that cannot be sent has status 0.
     pub fn send(&mut self, call: &Call, run: &mut Run, recipes: &Recipes) -> Result<Arc<Exchange>> {
+        // A call that has begun goes on to the reads that prove its thing the run's own, so that it can be deleted.
+        self.live.iter().try_for_each(|live| live.connection.stop_if_cancelled())?;
         let (spec, base_url) = (&self.settings.spec, &self.settings.api.base_url);
         let operation = &spec.operations[call.operation];
         let mut exchange = Exchange { operation: call.operation, ..Exchange::default() };
         match Request::of(base_url, operation, call, run, &mut exchange) {
-            Some(_) if self.connection.is_none() => {
-                exchange.status = operation.success_status();
-                exchange.reply =
-                    self.imagined.entry(call.operation).or_insert_with(|| imagined::reply(spec, operation)).clone();
-            }
-            Some(request) if !self.leads_to_excluded(operation, &request.url[base_url.len()..]) => {
-                exchange.curl = request.curl(base_url, &self.curl_options(call, run, recipes));
+            Some(request)
+                if self.live.is_none() || !self.leads_to_excluded(operation, &request.url[base_url.len()..]) =>
+            {
+                if self.live.is_some() {
+                    exchange.curl = request.curl(base_url, &self.curl_options(call, run, recipes));
+                }
                 self.transmit(&request, call, run, recipes, &mut exchange)?;
-                if exchange.status == 401 && self.renew(call, run, recipes)? {
+                let is_unauthorized = exchange.status == 401 || exchange.refusal.is_some() && self.has_expired_token;
+                if is_unauthorized && call.actor != Actor::Forger && self.renew(call, run, recipes)? {
                     self.transmit(&request, call, run, recipes, &mut exchange)?;
                 }
                 if let Some(reply) = exchange.reply.as_mut().filter(|_| self.has_write_only_fields) {
@@ -74,10 +81,24 @@ impl<'a> Server<'a> {
         Ok(exchange)
     }
 
-    fn account_of(&self, call: &Call) -> Option<usize> {
+    pub fn is_fatal(&self, call: &Call) -> bool {
+        self.live.as_ref().is_some_and(|live| live.is_fatal(call))
+    }
+
+    /// How often the server has gone down and come back.
+    pub fn outages(&self) -> usize {
+        self.live.as_ref().map_or(0, |live| live.outage_count)
+    }
+
+    pub fn fatal_calls(&self) -> &[Outage] {
+        self.live.as_ref().map_or(&[], |live| &live.outages)
+    }
+
+    fn account_of(&self, call: &Call, recipes: &Recipes) -> Option<usize> {
         match call.actor {
-            Actor::Owner => Some(0),
-            Actor::Stranger => Some(self.accounts.len() - 1),
+            Actor::Owner | Actor::Forger => Some(0),
+            Actor::Stranger => Some(recipes.stranger.unwrap_or(0)),
+            Actor::User(user) => Some(user),
             Actor::Nobody => None,
         }
     }
@@ -91,23 +112,89 @@ impl<'a> Server<'a> {
         exchange: &mut Exchange,
     ) -> Result<()> {
         let mut request = request.clone();
-        if let Some(account) = self.account_of(call) {
-            self.accounts[account].authenticate(&mut request);
-            if let Some((session, token)) = recipes.session.as_ref().zip(session_token(run, recipes)) {
+        if let Some(account) = self.account_of(call, recipes) {
+            let session = session_of(call, run, recipes);
+            if !session.is_some_and(|(session, _)| session.is_occasional) {
+                self.accounts[account].authenticate(&mut request);
+            }
+            if let Some((session, token)) = session {
                 request.add_header(&session.header, format!("{}{}", session.prefix, plain_text(token)));
             }
         }
-        self.connection.iter_mut().try_for_each(|connection| connection.transmit(&request, exchange))
+        let BuiltinSettings { spec, api, ownership, .. } = self.settings;
+        if let Some(header) = super::token_header(recipes, &api.auth.main).filter(|_| call.actor == Actor::Forger) {
+            request.alter_header(&header);
+        }
+        if let Some(live) = self.live.as_mut().filter(|_| call.asks_for_etag()) {
+            follow_ups::add_current_etag(&mut live.connection, self.settings, &mut request)?;
+        }
+        let described = request.described(&api.base_url, &exchange.sent);
+        let caller = Caller { guesses: true, uses_permission: call.is_permitted };
+        self.has_expired_token = false;
+        let admitted = self.with_reader(|reader| ownership.admit(Some(call.operation), &described, caller, reader));
+        let clearance = match admitted {
+            Ok(clearance) => clearance,
+            Err(refusal) => {
+                (exchange.status, exchange.reply, exchange.refusal) = (0, None, Some(refusal));
+                return Ok(());
+            }
+        };
+        exchange.refusal = None;
+        exchange.absent_key = clearance.absent_key.clone();
+        match &mut self.live {
+            Some(live) => {
+                live.transmit(call, &request, exchange)?;
+                follow_ups::await_work(&mut live.connection, self.settings, &request, exchange)?;
+            }
+            None => {
+                let operation = &spec.operations[call.operation];
+                exchange.status = operation.success_status();
+                exchange.reply = self
+                    .imagined
+                    .entry(call.operation)
+                    .or_insert_with(|| imagined::reply(spec, call.operation))
+                    .clone();
+            }
+        }
+        let reply = exchange.described_reply();
+        let outcome = self.with_reader(|reader| ownership.record(clearance, &described, &reply, reader));
+        exchange.is_unproven = outcome.is_unproven;
+        if outcome.harm.is_some() {
+            (exchange.status, exchange.reply, exchange.refusal) = (0, None, outcome.harm);
+        }
+        Ok(())
+    }
+
+    /// Lends the rules of ownership the means to read from the server, if there is one.
+    fn with_reader<T>(&mut self, work: impl FnOnce(Option<&mut Reader<'_>>) -> T) -> T {
+        let (BuiltinSettings { spec, api, .. }, Some(live)) = (self.settings, &mut self.live) else {
+            return work(None);
+        };
+        work(Some(&mut |read: &antigen_ownership::Request| {
+            let (request, operation) =
+                (Request::of_read(&api.base_url, read), spec.find_operation(&read.method, &read.path)?);
+            let names = antigen_openapi::parameter_names(&operation.path);
+            let path = names.map(|name| (name.to_owned(), Expr::UnusedId)).collect();
+            let call = Call { operation: spec.index_of(operation), path, ..Call::default() };
+            let bare = Request {
+                headers: Vec::new(),
+                ..Request::of_read(&api.base_url, &antigen_ownership::Request { query: Vec::new(), ..read.clone() })
+            };
+            let mut exchange =
+                Exchange { operation: call.operation, curl: bare.curl(&api.base_url, ""), ..Exchange::default() };
+            live.transmit(&call, &request, &mut exchange).ok().filter(|()| exchange.status != 0)?;
+            self.has_expired_token |= exchange.status == 401;
+            Some(exchange.described_reply())
+        }))
     }
 
     /// Logs in again, since the token may have expired. False where there is no login to repeat.
     fn renew(&mut self, call: &Call, run: &mut Run, recipes: &Recipes) -> Result<bool> {
-        let Some((account, connection)) = self.account_of(call).zip(self.connection.as_mut()) else { return Ok(false) };
-        if self.accounts[account].user.login.is_some() {
-            return self.accounts[account].log_in(connection, self.settings).map(|()| true);
+        let Some((account, live)) = self.account_of(call, recipes).zip(self.live.as_mut()) else { return Ok(false) };
+        if self.accounts[account].user.login.is_some() && (account > 0 || !recipes.is_signed_in(call)) {
+            return self.accounts[account].log_in(&mut live.connection, self.settings).map(|()| true);
         }
-        let session =
-            recipes.session.as_ref().filter(|_| call.actor == Actor::Owner && session_token(run, recipes).is_some());
+        let session = session_of(call, run, recipes).map(|(session, _)| session).filter(|_| call.actor == Actor::Owner);
         let Some(token) = session.map(|session| &session.token) else { return Ok(false) };
         // A sign-up that gives the token itself would give another account's.
         let login =
@@ -121,19 +208,30 @@ impl<'a> Server<'a> {
     }
 
     fn curl_options(&self, call: &Call, run: &Run, recipes: &Recipes) -> String {
-        let session = recipes.session.iter().filter(|_| session_token(run, recipes).is_some());
+        let session = session_of(call, run, recipes).into_iter().map(|(session, _)| session);
         let token: String = session.map(|it| format!(" -H \"{}: {}${{TOKEN}}\"", it.header, it.prefix)).collect();
-        self.account_of(call).map_or(String::new(), |account| self.accounts[account].curl_options() + &token)
+        self.account_of(call, recipes).map_or(String::new(), |account| self.accounts[account].curl_options() + &token)
     }
 
     fn leads_to_excluded(&self, operation: &Operation, path: &str) -> bool {
-        let is_excluded = |found: &Operation| self.settings.api.exclusions.excludes(&found.method, &found.path);
-        is_excluded(operation) || self.settings.spec.find_operation(&operation.method, path).is_some_and(is_excluded)
+        let is_excluded = |found: &Operation| self.settings.api.exclusions.matches(&found.method, &found.path);
+        let literal = path.split('?').next().unwrap_or(path);
+        self.settings.api.exclusions.matches(&operation.method, literal)
+            || is_excluded(operation)
+            || self.settings.spec.find_operation(&operation.method, path).is_some_and(is_excluded)
     }
 }
 
-fn session_token<'r>(run: &'r Run, recipes: &Recipes) -> Option<&'r Value> {
-    run.token.as_ref().or_else(|| run.resolve(&recipes.session.as_ref()?.token))
+/// The session that a call is made in, with its token.
+fn session_of<'r>(call: &Call, run: &'r Run, recipes: &'r Recipes) -> Option<(&'r Session, &'r Value)> {
+    let session = recipes.session.as_ref().filter(|session| !session.is_occasional || recipes.is_signed_in(call))?;
+    let session = Some(session).filter(|_| !matches!(call.actor, Actor::User(_)))?;
+    Some((session, run.token.as_ref().or_else(|| run.resolve(&session.token))?))
+}
+
+/// Some frameworks show a secret as a row of stars.
+fn is_masked(value: &Value) -> bool {
+    value.as_str().is_some_and(|text| text.chars().all(|letter| letter == '*'))
 }
 
 /// So that no test comes to expect them.
@@ -144,7 +242,7 @@ fn take_out_write_only(value: &mut Value, shape: &Shape<'_>, keys: &[Key], taken
         }
         Value::Object(members) => {
             for key in shape.write_only_keys() {
-                let leaked = members.shift_remove(key).filter(|value| !value.is_null());
+                let leaked = members.shift_remove(key).filter(|value| !value.is_null() && !is_masked(value));
                 taken.extend(leaked.map(|_| Key::name(key).after(keys)));
             }
             for (key, member) in members.iter_mut().filter(|(_, member)| member.is_object() || member.is_array()) {

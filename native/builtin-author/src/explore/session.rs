@@ -1,10 +1,12 @@
-//! Finds a way to sign up and log in, for an API whose credentials the user did not configure.
+//! Finds a way to sign up and log in: for all tests if the user configured no credentials, and else for those that
+//! change the caller's own account.
 
 use antigen_engine::Result;
 use antigen_openapi::{Credential, Operation};
+use antigen_ownership::{Effect, is_login};
 
 use super::Explorer;
-use crate::call::{Call, Expr, Link, OperationId, Part};
+use crate::call::{Actor, Call, Expr, Link, OperationId, Part};
 use crate::recipes::Session;
 use crate::request::{Draft, Style};
 use crate::run::Exchange;
@@ -17,13 +19,27 @@ const MAX_CANDIDATES: usize = 3;
 
 impl Explorer<'_> {
     pub(super) fn find_session(&mut self) -> Result<()> {
-        if self.settings.api.auth.users().any(|user| user.has_credentials()) {
+        let is_occasional = self.has_credentials();
+        let index = &self.settings.ownership.index;
+        if is_occasional
+            && !self.allowed.iter().any(|&id| index.is_about_caller(id) && !self.operation(id).path.contains('{'))
+        {
             return Ok(());
         }
-        let with_password = self.allowed.iter().copied().filter(|&id| self.takes_password(self.operation(id)));
+        let configured = super::logins(self.settings).into_iter().map(|login| self.spec.index_of(login));
+        let candidates = self.allowed.iter().copied().chain(configured);
+        let with_password = candidates.filter(|&id| self.takes_password(self.operation(id)));
         let (logins, sign_ups): (Vec<_>, Vec<_>) = with_password.partition(|&id| is_login(self.operation(id)));
-        for sign_up in sign_ups.into_iter().take(MAX_CANDIDATES) {
-            self.search(&Call { operation: sign_up, ..Call::default() })?;
+        let is_sign_up = |id: &OperationId| {
+            index.effect(*id) == Effect::Create
+                || self.settings.ownership.is_permitted(*id) && !index.is_about_caller(*id)
+        };
+        let sign_ups: Vec<OperationId> = sign_ups.into_iter().filter(is_sign_up).take(MAX_CANDIDATES).collect();
+        for sign_up in sign_ups.into_iter().filter(|_| !is_occasional || !logins.is_empty()) {
+            // Other calls need the account, so a sign-up that the user has allowed cannot wait until the end.
+            (self.goes_wide, self.searches_deeply) = (true, true);
+            self.search(sign_up)?;
+            (self.goes_wide, self.searches_deeply) = (false, false);
             let Some(sample) = self.known.recipes.reached.get(&sign_up).map(|recipe| recipe.sample.clone()) else {
                 continue;
             };
@@ -33,16 +49,20 @@ impl Explorer<'_> {
                     return Ok(());
                 }
             }
-            if self.start_session(&sample) {
+            if !is_occasional && self.start_session(&sample) {
                 return Ok(());
             }
         }
         Ok(())
     }
 
+    fn has_credentials(&self) -> bool {
+        self.settings.api.auth.main.has_credentials()
+    }
+
     fn takes_password(&self, operation: &Operation) -> bool {
         let shape = self.spec.shape(operation.body.as_ref().and_then(|body| body.schema));
-        let is_password = |key: &&str| words::mentions(key, "password passwd passphrase");
+        let is_password = |key: &&str| antigen_ownership::is_password(key);
         let holds_password = |key: &&str| is_password(key) || shape.member(key).writable_keys().iter().any(is_password);
         operation.method == "POST" && !operation.path.contains('{') && shape.writable_keys().iter().any(holds_password)
     }
@@ -51,6 +71,9 @@ impl Explorer<'_> {
         // Many login forms call the email address `username`.
         for (style, name_is_email) in [(Style::Minimal, false), (Style::Full, false), (Style::Minimal, true)] {
             let mut call: Call = Draft::new(&Vec::new(), style, 0).call(&self.linker(login));
+            if self.has_credentials() {
+                call.actor = Actor::Nobody;
+            }
             if let Some(body) = &mut call.body {
                 use_account(body, "", sign_up, name_is_email);
             }
@@ -70,21 +93,24 @@ impl Explorer<'_> {
             |key: &str| found.iter().find(|(keys, value)| value.is_string() && words::squash(last_name(keys)) == key);
         let Some((keys, _)) = TOKEN_KEYS.into_iter().chain([""]).find_map(named) else { return false };
         let mut credentials = self.spec.operations.iter().flat_map(|operation| &operation.credentials);
-        let (header, prefix) = match credentials.find(|kind| matches!(kind, Credential::Bearer | Credential::Header(_)))
-        {
-            Some(Credential::Header(name)) if !name.eq_ignore_ascii_case("authorization") => (name.as_str(), ""),
+        let scheme = credentials.find(|kind| matches!(kind, Credential::Bearer | Credential::Header { .. }));
+        let (header, prefix) = match scheme {
+            Some(Credential::Header { name, prefix })
+                if !prefix.is_empty() || !name.eq_ignore_ascii_case("authorization") =>
+            {
+                (name.as_str(), prefix.as_str())
+            }
             _ => ("Authorization", "Bearer "),
         };
         let token = Link { operation: exchange.operation, part: Part::Reply, keys: keys.clone(), owned: false };
-        self.known.recipes.session = Some(Session { token, header: header.to_owned(), prefix: prefix.to_owned() });
+        self.known.recipes.session = Some(Session {
+            token,
+            header: header.to_owned(),
+            prefix: prefix.to_owned(),
+            is_occasional: self.has_credentials(),
+        });
         true
     }
-}
-
-fn is_login(operation: &Operation) -> bool {
-    let last = words::segments(&operation.path).last().copied().unwrap_or_default();
-    let name = words::squash(&format!("{last}{}", operation.id.as_deref().unwrap_or_default()));
-    ["login", "signin", "token", "session", "authenticate"].iter().any(|word| name.contains(word)) || last == "auth"
 }
 
 /// Puts what the sign-up sent into each field of the same name.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use antigen_engine::Result;
+use antigen_ownership::Reason;
 
 use super::Explorer;
 use crate::call::{Actor, Call, OperationId};
@@ -22,37 +23,57 @@ pub(super) struct Trial {
 }
 
 impl Explorer<'_> {
+    /// A call that another one's crash of the server got in the way of is tried again.
     pub(super) fn try_call(&mut self, call: &Call) -> Result<Trial> {
-        if let Some(guard) = &call.guard
-            && !self.shows_nothing(guard)?
-        {
-            let text = "the collection is not empty".to_owned();
-            let exchange = Arc::new(Exchange { operation: guard.read.operation, text, ..Exchange::default() });
-            return Ok(Trial { exchange, run: Run::default(), was_sent: false, is_spent: false });
+        let outages = self.server.outages();
+        let trial = self.try_after_set_up(call)?;
+        if self.server.outages() == outages {
+            return Ok(trial);
+        }
+        // The server may have lost its data.
+        self.prepared.clear();
+        if self.server.is_fatal(call) { Ok(trial) } else { self.try_after_set_up(call) }
+    }
+
+    fn try_after_set_up(&mut self, call: &Call) -> Result<Trial> {
+        if call.runs_alone {
+            self.release_prepared(0)?;
         }
         let set_up = self.known.recipes.set_up(call);
         let mut run = self.take_prepared(&set_up);
-        for &step in &set_up[run.exchanges.len()..] {
+        while let Some(&step) = set_up.get(run.exchanges.len()) {
             let exchange = self.server.send(self.known.recipes.call(step), &mut run, &self.known.recipes)?;
-            if !exchange.succeeded() {
+            if let Some(earlier) = self.take_rival(&set_up[..run.exchanges.len()], &exchange) {
+                self.clean_up(std::mem::replace(&mut run, earlier))?;
+            } else if !exchange.succeeded() {
                 return Ok(Trial { exchange, run, was_sent: false, is_spent: true });
             }
         }
         let before = run.clone();
         let exchange = self.send_as_its_actor(call, &mut run)?;
         // A search that is sent by POST may well leave a mark, such as when the thing was last polled.
-        let is_spent = !matches!(&*self.operation(call.operation).method, "GET" | "HEAD")
-            && !(400..500).contains(&exchange.status);
+        let is_plain_read = self.only_reads(call.operation) && self.operation(call.operation).method != "POST";
+        let was_withheld = exchange.refusal.as_ref().is_some_and(|it| !matches!(it.reason, Reason::DidHarm(_)));
+        let is_spent = !is_plain_read && !was_withheld && !(400..500).contains(&exchange.meaning());
         if !is_spent {
             self.keep_prepared(before)?;
         }
         Ok(Trial { exchange, run, was_sent: true, is_spent })
     }
 
+    /// A thing whose key cannot vary stands in the way of the next until its delete is known, so it is used again.
+    fn take_rival(&mut self, steps: &[OperationId], conflict: &Exchange) -> Option<Run> {
+        let untidy = self.untidy.as_mut().filter(|_| conflict.status == 409)?;
+        let fits = |run: &Run| {
+            run.exchanges.iter().map(|it| it.succeeded().then_some(it.operation)).eq(steps.iter().copied().map(Some))
+        };
+        Some(untidy.remove(untidy.iter().position(fits)?))
+    }
+
     /// Where tests sign their users up, a stranger is signed up for this one call.
     fn send_as_its_actor(&mut self, call: &Call, run: &mut Run) -> Result<Arc<Exchange>> {
         let recipes = &self.known.recipes;
-        let Some(token) = recipes.session.as_ref().map(|it| &it.token).filter(|_| call.actor == Actor::Stranger) else {
+        let Some(token) = recipes.usual_session().map(|it| &it.token).filter(|_| call.actor == Actor::Stranger) else {
             return self.server.send(call, run, recipes);
         };
         let mut strangers = Run::default();
@@ -116,11 +137,12 @@ impl Explorer<'_> {
         }
         for place in (0..run.exchanges.len()).rev() {
             let made = &run.exchanges[place];
-            if let Some(delete) = recipes.clean_ups.get(&made.operation).filter(|_| made.succeeded()) {
+            let delete = recipes.reached.get(&made.operation).and_then(|maker| recipes.clean_up_of(&maker.call));
+            if let Some(delete) = delete.filter(|_| made.succeeded()) {
                 // Links take the first exchange of their operation, and a run may hold two.
                 let mut view = run.clone();
                 view.exchanges[..=place].rotate_right(1);
-                self.server.send(delete, &mut view, recipes)?;
+                self.server.send(&delete, &mut view, recipes)?;
             }
         }
         Ok(())

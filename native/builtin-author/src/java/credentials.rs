@@ -4,6 +4,7 @@ use antigen_api::{Login, LoginAddress, TokenSource, User};
 use antigen_openapi::Shape;
 use serde_json::Value;
 
+use super::fixtures::SIGN_UP_AND_LOG_IN;
 use super::requests::{expecting, part_of, setting, start};
 use super::source::Method;
 use super::syntax::{Code, string};
@@ -13,14 +14,44 @@ use crate::explore::Account;
 use crate::scenario::Status;
 use crate::value::Key;
 
-/// The method for the main user, and the one for the stranger.
-pub const USE_CREDENTIALS: [&str; 2] = ["useCredentials", "useOtherUsersCredentials"];
+const USE_CREDENTIALS: &str = "useCredentials";
+const USE_STRANGERS_CREDENTIALS: &str = "useOtherUsersCredentials";
+
+/// The method that logs in the user whose credentials `user()` gives.
+pub fn method_of(user: &str) -> String {
+    format!("logInAs{}", super::syntax::pascal_case(user))
+}
 
 impl Writer<'_> {
+    /// Where tests sign their users up, `signs_up` says whether these lines do that too.
+    pub(super) fn become_stranger(&self, signs_up: bool) -> Vec<String> {
+        let log_in = match self.known.recipes.usual_session() {
+            Some(_) if !signs_up => None,
+            Some(_) if self.session_steps().is_some() => Some(SIGN_UP_AND_LOG_IN),
+            Some(session) => Some(&*self.steps[&session.token.operation]),
+            None => Some(USE_STRANGERS_CREDENTIALS),
+        };
+        ["switchUser"].into_iter().chain(log_in).map(|method| format!("{method}();")).collect()
+    }
+
     pub(super) fn credential_methods(&self) -> Vec<Method> {
-        let has_stranger = self.known.scenarios.iter().any(|it| it.call.actor == Actor::Stranger);
-        let accounts = self.known.accounts.iter().zip(USE_CREDENTIALS).take(1 + usize::from(has_stranger));
-        let method = |(account, name): (&Account, &str)| {
+        let (actors, stranger): (Vec<Actor>, _) =
+            (self.all_calls().iter().map(|it| it.actor).collect(), self.known.recipes.stranger);
+        let name_of = |user: usize| match user {
+            0 => USE_CREDENTIALS.to_owned(),
+            _ if Some(user) == stranger => USE_STRANGERS_CREDENTIALS.to_owned(),
+            _ => method_of(&self.users[user]),
+        };
+        let is_named = |user: &usize| actors.contains(&Actor::User(*user));
+        let is_used =
+            |user: &usize| *user == 0 || is_named(user) || Some(*user) == stranger && actors.contains(&Actor::Stranger);
+        let giver = |user: usize| Method {
+            signature: format!("Credentials {}()", self.users[user]),
+            lines: vec![format!("return credentialsOf({}, this::{});", string(&self.users[user]), name_of(user))],
+            ..Method::default()
+        };
+        let method = |place: usize| {
+            let (account, name) = (&self.known.accounts[place], name_of(place));
             let user = &account.user;
             let fixed = |method, group, name: &String| {
                 Code::call(method, [Code::string(name), setting(&user.setting(group, name))])
@@ -32,14 +63,15 @@ impl Writer<'_> {
                 lines.extend(self.log_in(account, login));
                 lines.push(format!("renewCredentialsWith(this::{name});"));
             }
-            let is_main = name == USE_CREDENTIALS[0];
+            let is_main = place == 0;
             let annotations = Vec::from_iter(is_main.then(|| "@BeforeEach".to_owned()));
             (!lines.is_empty() || !is_main).then(|| Method { annotations, signature: format!("void {name}()"), lines })
         };
-        accounts.filter_map(method).collect()
+        let users = 0..self.known.accounts.len();
+        users.clone().filter(is_used).filter_map(method).chain(users.filter(is_named).map(giver)).collect()
     }
 
-    fn log_in(&self, Account { user, logins, .. }: &Account, login: &Login) -> Vec<String> {
+    fn log_in(&self, Account { user, logins, csrf, .. }: &Account, login: &Login) -> Vec<String> {
         let (status, is_json) = logins.first().map_or((200, true), |it| (it.status, it.is_labelled_json()));
         let mut lines =
             expecting(login_request(user, login), Status::Exactly(status), is_json).statement("Reply login = ");
@@ -62,7 +94,12 @@ impl Writer<'_> {
             TokenSource::Cookies => reply.then("cookies", []),
         };
         let method = if login.is_in_query { "authenticateInQuery" } else { "authenticate" };
-        [lines, authenticate(method, &login.carrier, &login.prefix, token, &login.suffix)].concat()
+        lines.extend(authenticate(method, &login.carrier, &login.prefix, token, &login.suffix));
+        if let Some(csrf) = csrf {
+            let cookie = Code::Atom("login".to_owned()).then("cookie", [Code::string(&csrf.cookie)]);
+            lines.extend(authenticate("authenticate", &csrf.header, "", cookie, ""));
+        }
+        lines
     }
 }
 

@@ -1,10 +1,11 @@
 //! Writes what exploring learned as JUnit 5, RestAssured and AssertJ source.
 
 mod assertions;
+mod body;
 mod claims;
 mod credentials;
 mod fixtures;
-mod naming;
+mod plan_method;
 mod requests;
 mod source;
 mod syntax;
@@ -13,16 +14,20 @@ mod test_method;
 use std::collections::{BTreeMap, BTreeSet};
 
 use antigen_engine::{Result, Suite};
-use antigen_openapi::{Operation, Spec};
+use antigen_openapi::{Operation, Spec, is_xml};
 
-use crate::BuiltinSettings;
+use crate::behaviour::{TestPlan, Topic};
 use crate::call::{Call, Expr, OperationId};
 use crate::expect::{Catalog, Detail, Rule, views};
 use crate::explore::Knowledge;
+use crate::run::Exchange;
+use crate::samples::{SAMPLE_FILES, TEXT};
 use crate::scenario::Scenario;
-use crate::words;
+use crate::{BuiltinSettings, naming, words};
 use assertions::SchemaMethods;
-use source::{Method, Sources};
+use plan_method::Checked;
+use requests::Variables;
+use source::{Helpers, Method, Sources};
 use syntax::Scope;
 
 struct Writer<'a> {
@@ -35,16 +40,38 @@ struct Writer<'a> {
     steps: BTreeMap<OperationId, String>,
     /// The method of `Bodies` for each body that is sent from more than one place.
     bodies: BTreeMap<OperationId, String>,
+    /// The steps that some test gives a body of its own.
+    steps_with_body: BTreeSet<OperationId>,
+    /// The method of `ApiFixtures` that gives each user's credentials.
+    users: Vec<String>,
+    token_header: String,
 }
 
 /// Also gives each scenario the name of its test, by which feedback refers to it.
 pub fn write(settings: &BuiltinSettings, known: &mut Knowledge) -> Result<Suite> {
-    name_tests(&settings.spec, &mut known.scenarios);
-    let observed: Vec<&Scenario> = known.scenarios.iter().filter(|scenario| scenario.finding.is_none()).collect();
-    let catalog = Catalog::new(&settings.spec, &observed, settings.live);
-    let (spec, schemas, steps, bodies) = (&*settings.spec, BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
-    let mut writer = Writer { settings, spec, known, catalog, schemas, steps, bodies };
-    let mut sources = Sources::new(settings, known.scenarios.iter().any(|scenario| scenario.call.guard.is_some()))?;
+    name_tests(&settings.spec, known);
+    let catalog = Catalog::new(&settings.spec, typical_exchanges(known), settings.live);
+    let (spec, (schemas, steps, bodies, steps_with_body, users)) = (&*settings.spec, Default::default());
+    let token_header = crate::explore::token_header(&known.recipes, &settings.api.auth.main).unwrap_or_default();
+    let mut writer =
+        Writer { settings, spec, known, catalog, schemas, steps, bodies, steps_with_body, users, token_header };
+    let calls = || writer.all_calls().into_iter();
+    let helpers = Helpers {
+        has_lock: calls().any(|call| call.runs_alone),
+        has_disposable: calls().any(|call| writer.needs_disposable_server(call)),
+        has_xml: calls().any(|call| writer.operation(call.operation).body.iter().any(|it| is_xml(&it.media_type))),
+        has_patches: calls()
+            .flat_map(|call| &writer.operation(call.operation).body)
+            .any(|it| crate::request::patch::is_json_patch(&it.media_type)),
+        has_etags: calls().any(Call::asks_for_etag),
+        has_waits: typical_exchanges(known).any(|(_, exchange)| exchange.status == 202),
+        files: (SAMPLE_FILES.iter())
+            .filter(|file| {
+                *file != TEXT && calls().flat_map(|call| &call.body).any(|body| body.holds(&Expr::File(file)))
+            })
+            .collect(),
+    };
+    let mut sources = Sources::new(settings, helpers)?;
     writer.name_shared_calls();
     for (name, role, methods) in
         [("Schemas", "schemas", writer.schema_methods()), ("Bodies", "bodies", writer.body_methods())]
@@ -54,10 +81,16 @@ pub fn write(settings: &BuiltinSettings, known: &mut Knowledge) -> Result<Suite>
         }
     }
     sources.add_class("ApiFixtures", "fixtures", writer.fixture_methods())?;
-    let mut classes: BTreeMap<&str, Vec<Method>> = BTreeMap::new();
+    let (mut tests, mut checked) = (Vec::new(), Checked::default());
     for (scenario, views) in known.scenarios.iter().zip(views(settings, known)) {
-        classes.entry(&scenario.name.0).or_default().push(writer.test(scenario, &views));
+        tests.push((&scenario.name.0, scenario.call.operation, writer.test(scenario, &views)));
+        let runs = scenario.runs.iter().filter(|_| scenario.finding.is_none());
+        runs.flat_map(|run| &run.exchanges).for_each(|exchange| _ = checked.add(exchange));
     }
+    tests.extend(known.plans.iter().map(|plan| (&plan.name.0, plan.operation, writer.plan_test(plan, &mut checked))));
+    tests.sort_by_key(|(_, operation, _)| *operation);
+    let mut classes: BTreeMap<&str, Vec<Method>> = BTreeMap::new();
+    tests.into_iter().for_each(|(class, _, test)| classes.entry(class).or_default().push(test));
     classes.into_iter().try_for_each(|(name, tests)| sources.add_class(name, "tests", tests))?;
     Ok(sources.suite)
 }
@@ -67,15 +100,36 @@ pub fn resource_of(operation: &Operation) -> String {
     syntax::pascal_case(&syntax::camel_case(&words::resource(operation)))
 }
 
-pub fn name_tests(spec: &Spec, scenarios: &mut [Scenario]) {
+/// The exchanges that show what replies look like, each with the number of its run.
+fn typical_exchanges(known: &Knowledge) -> impl Iterator<Item = (usize, &Exchange)> {
+    let runs = known.scenarios.iter().filter(|it| it.finding.is_none()).flat_map(|it| it.runs.iter().enumerate());
+    let of_scenarios = runs.flat_map(|(round, run)| run.exchanges.iter().map(move |it| (round, &**it)));
+    let of_plans = known.plans.iter().flat_map(|plan| {
+        let is_whole = plan.finding.is_none() && plan.topic != Topic::ChosenFields;
+        plan.runs.iter().enumerate().flat_map(move |(round, run)| {
+            let steps = plan.steps.iter().zip(&run.exchanges);
+            steps
+                .filter(move |(step, _)| step.is_set_up || is_whole && step.walk.is_none())
+                .map(move |(_, it)| (round, &**it))
+        })
+    });
+    of_scenarios.chain(of_plans)
+}
+
+pub fn name_tests(spec: &Spec, known: &mut Knowledge) {
     // Keyed without case, since two files may not differ by that alone.
     let mut classes: BTreeMap<String, (String, Scope)> = BTreeMap::new();
-    for scenario in scenarios {
-        let operation = &spec.operations[scenario.call.operation];
+    let mut name = |operation: &Operation, behaviour: &str| {
         let resource = resource_of(operation);
         let (class, scope) = classes.entry(resource.to_lowercase()).or_insert_with(|| (resource, Scope::of_methods()));
-        let behaviour = naming::behaviour(&naming::command(operation), &scenario.purpose);
-        scenario.name = (format!("{class}ApiTest"), claim_for(scope, &behaviour, operation));
+        (format!("{class}ApiTest"), claim_for(scope, behaviour, operation))
+    };
+    for scenario in &mut known.scenarios {
+        let operation = &spec.operations[scenario.call.operation];
+        scenario.name = name(operation, &naming::behaviour(&naming::command(operation), &scenario.purpose));
+    }
+    for plan in &mut known.plans {
+        plan.name = name(&spec.operations[plan.operation], &plan.title);
     }
 }
 
@@ -89,18 +143,66 @@ impl<'a> Writer<'a> {
         &self.spec.operations[id]
     }
 
+    /// All that a test sends, with its set-up and its clean-up.
+    fn calls_of(&self, scenario: &'a Scenario) -> Vec<&'a Call> {
+        let recipes = &self.known.recipes;
+        let set_up = recipes.set_up(&scenario.call).into_iter().map(|step| recipes.call(step));
+        let own = [&scenario.call].into_iter().chain(scenario.follow_up.iter().map(|follow_up| &follow_up.call));
+        let with_clean_up = |call: &'a Call| [call].into_iter().chain(recipes.clean_ups.get(&call.operation));
+        set_up.chain(own).flat_map(with_clean_up).collect()
+    }
+
+    fn calls_of_plan(&self, plan: &'a TestPlan) -> Vec<&'a Call> {
+        let calls = plan.steps.iter().map(|step| &step.call);
+        calls.flat_map(|call| [call].into_iter().chain(self.known.recipes.clean_ups.get(&call.operation))).collect()
+    }
+
+    fn all_calls(&self) -> Vec<&'a Call> {
+        let of_plans = self.known.plans.iter().flat_map(|plan| self.calls_of_plan(plan));
+        self.known.scenarios.iter().flat_map(|scenario| self.calls_of(scenario)).chain(of_plans).collect()
+    }
+
+    /// The first lines of a test that makes these calls.
+    fn precautions(&self, calls: &[&Call]) -> Vec<String> {
+        let disposable =
+            calls.iter().any(|call| self.needs_disposable_server(call)).then_some("assumeDisposableServer();");
+        let alone = calls.iter().any(|call| call.runs_alone).then_some("runAlone();");
+        disposable.into_iter().chain(alone).map(str::to_owned).collect()
+    }
+
+    fn variables(&self) -> Variables<'_> {
+        Variables { users: &self.users, token_header: &self.token_header, ..Variables::default() }
+    }
+
+    /// `allow` speaks of the operation, wherever it runs. `disposable` speaks of one server.
+    fn needs_disposable_server(&self, call: &Call) -> bool {
+        let operation = self.operation(call.operation);
+        call.is_permitted && !self.settings.api.allowed.matches(&operation.method, &operation.path)
+    }
+
     fn name_shared_calls(&mut self) {
         let (recipes, scenarios) = (&self.known.recipes, &self.known.scenarios);
-        let steps: BTreeSet<OperationId> =
+        let planned = || self.known.plans.iter().flat_map(|plan| &plan.steps);
+        let mut steps: BTreeSet<OperationId> =
             scenarios.iter().flat_map(|scenario| recipes.set_up(&scenario.call)).collect();
+        steps.extend(planned().filter(|step| step.is_set_up).map(|step| step.call.operation));
+        let has_own_body = |step: &&crate::behaviour::Step| step.is_set_up && step.changes != Some(Vec::new());
+        self.steps_with_body = planned().filter(has_own_body).map(|step| step.call.operation).collect();
         let mut scope = Scope::of_methods();
-        scenarios.iter().for_each(|scenario| scope.reserve(&scenario.name.1));
+        let names = scenarios.iter().map(|it| &it.name).chain(self.known.plans.iter().map(|it| &it.name));
+        names.for_each(|(_, method)| scope.reserve(method));
+        let names = self.known.accounts.iter().map(|account| account.name(&self.settings.api.auth));
+        self.users = names.map(|name| scope.claim(&[&name, &format!("{name} user")])).collect();
+        self.users.iter().for_each(|user| scope.reserve(&credentials::method_of(user)));
         let mut senders: BTreeMap<OperationId, usize> = steps.iter().map(|&id| (id, 1)).collect();
         for id in steps {
             self.steps.insert(id, claim_for(&mut scope, &naming::command(self.operation(id)), self.operation(id)));
         }
         let senders_of_valid_body = scenarios.iter().filter(|scenario| self.starts_from_valid_body(scenario));
         senders_of_valid_body.for_each(|scenario| *senders.entry(scenario.call.operation).or_default() += 1);
+        let starts_from_it =
+            planned().filter(|step| step.changes.as_ref().is_some_and(|it| !step.is_set_up || !it.is_empty()));
+        starts_from_it.for_each(|step| *senders.entry(step.call.operation).or_default() += 1);
         let mut scope = Scope::of_methods();
         for (id, _) in senders.into_iter().filter(|(_, count)| *count > 1) {
             if matches!(&recipes.call(id).body, Some(Expr::Object(members)) if !members.is_empty()) {
@@ -116,13 +218,7 @@ impl<'a> Writer<'a> {
     }
 
     fn schema_methods(&mut self) -> Vec<Method> {
-        let runs = self
-            .known
-            .scenarios
-            .iter()
-            .filter(|scenario| scenario.finding.is_none())
-            .flat_map(|scenario| scenario.runs.first());
-        let answers = runs.flat_map(|run| &run.exchanges).map(|exchange| (exchange.operation, exchange.status));
+        let answers = typical_exchanges(self.known).map(|(_, exchange)| (exchange.operation, exchange.status));
         let mut schemas = self.catalog.schemas(answers.collect::<BTreeSet<_>>().into_iter());
         let asserts = |rule: &Rule| !rule.types.is_empty() || !rule.optional;
         schemas.retain(|_, checks| checks.iter().any(|check| asserts(&check.rule)));
@@ -149,6 +245,12 @@ impl<'a> Writer<'a> {
         let links: Vec<_> = call.links().into_iter().chain(clean_up.into_iter().flat_map(Call::links)).collect();
         let set_up = self.known.recipes.set_up(call).into_iter();
         set_up.filter(|earlier| links.iter().any(|link| link.operation == *earlier)).collect()
+    }
+
+    /// The same, for a step that is given its body.
+    fn arguments_beside_body(&self, id: OperationId) -> Vec<OperationId> {
+        let call = self.known.recipes.call(id);
+        self.arguments(&Call { body: None, after: self.known.recipes.set_up(call), ..call.clone() })
     }
 
     /// Names the variable for a call's reply after what it holds.

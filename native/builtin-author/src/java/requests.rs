@@ -3,22 +3,35 @@
 use std::collections::BTreeMap;
 
 use antigen_api::Setting;
-use antigen_openapi::Operation;
+use antigen_openapi::{Operation, is_json};
 
 use super::assertions::select;
 use super::syntax::{Code, string};
-use crate::call::{Actor, Alphabet, Call, Expr, OperationId, Part, Unique};
+use crate::call::{Actor, Alphabet, Call, Expr, OperationId, Part, Source, Unique};
 use crate::expect::Path;
+use crate::run::Exchange;
+use crate::samples::TEXT;
 use crate::scenario::Status;
 use crate::value::{Key, last_name};
 
-/// The variable that holds the reply of each earlier call.
-#[derive(Default)]
-pub struct Variables(pub BTreeMap<OperationId, String>);
+/// What a test calls the things that it refers to.
+#[derive(Default, Clone)]
+pub struct Variables<'w> {
+    /// The variable that holds the reply of each earlier call.
+    pub by_operation: BTreeMap<OperationId, String>,
+    pub by_place: Vec<String>,
+    /// The method that gives each user's credentials.
+    pub users: &'w [String],
+    pub token_header: &'w str,
+}
 
-impl Variables {
+impl Variables<'_> {
     pub fn name(&self, operation: OperationId) -> Code {
-        Code::Atom(self.0.get(&operation).cloned().unwrap_or_default())
+        Code::Atom(self.by_operation.get(&operation).cloned().unwrap_or_default())
+    }
+
+    fn at(&self, Source { place, part, keys }: &Source) -> Code {
+        part_of(Code::Atom(self.by_place[*place].clone()), *part, keys)
     }
 
     pub fn value(&self, expr: &Expr) -> Code {
@@ -28,10 +41,21 @@ impl Variables {
             Expr::Given(_, Some(name)) => setting(name),
             Expr::Unique(unique) => Code::Atom(spell_unique(unique)),
             Expr::Uuid => Code::call("uuid", []),
+            Expr::UnusedId => Code::call("unusedId", []),
             Expr::HoursFromNow(hours) => Code::call("hoursFromNow", [Code::Atom(hours.to_string())]),
             Expr::DaysFromNow(days) => Code::call("daysFromNow", [Code::Atom(days.to_string())]),
-            Expr::File => Code::Atom("TestData.SAMPLE_FILE".to_owned()),
+            Expr::File(file) if *file == TEXT => Code::Atom("TestData.SAMPLE_FILE".to_owned()),
+            Expr::File(file) => Code::Atom(format!("SampleFile.{}", file.extension.to_uppercase())),
+            Expr::CurrentETag => Code::Atom("null".to_owned()),
             Expr::Link(link) => part_of(self.name(link.operation), link.part, &link.keys),
+            Expr::At(source) => self.at(source),
+            Expr::PartOf { whole, in_upper_case } => {
+                let case = if *in_upper_case { ".toUpperCase(Locale.ROOT)" } else { "" };
+                Code::Atom(format!("{}.asText().substring(1){case}", self.at(whole).flat()))
+            }
+            Expr::InUrl(source, name) => {
+                Code::Atom(self.at(source).then("queryParameter", [Code::string(name)]).flat())
+            }
             Expr::Object(members) => members.iter().fold(Code::call("object", []), |object, (key, value)| {
                 object.then("with", [Code::string(key), self.value(value)])
             }),
@@ -58,15 +82,28 @@ impl Variables {
         let mut request = start(&operation.method, self.address(operation, call));
         for (method, parameters) in [("query", &call.query), ("header", &call.headers), ("cookie", &call.cookies)] {
             for (name, value) in parameters {
-                request = request.then(method, [Code::string(name), self.value(value)]);
+                request = match value {
+                    Expr::CurrentETag => request.then("withCurrentETag", []),
+                    _ => request.then(method, [Code::string(name), self.value(value)]),
+                };
             }
         }
-        if call.actor == Actor::Nobody {
-            request = request.then("withoutCredentials", []);
-        }
+        request = match call.actor {
+            Actor::Nobody => request.then("withoutCredentials", []),
+            Actor::Forger => request.then("withAltered", [Code::string(self.token_header)]),
+            Actor::User(user) => request.then("as", [Code::call(&self.users[user], [])]),
+            Actor::Owner | Actor::Stranger => request,
+        };
         if let Some(body) = body {
             if let Some(declared) = operation.body.as_ref().filter(|it| it.media_type != "application/json") {
                 request = request.then("contentType", [Code::string(&declared.media_type)]);
+            }
+            for (part, media_type) in operation.body.iter().flat_map(|it| &it.part_types) {
+                let is_plain =
+                    |(name, it): &(String, Expr)| name == part && !matches!(it, Expr::File(_) | Expr::Object(_));
+                if is_json(media_type) && call.body.iter().flat_map(Expr::members).any(is_plain) {
+                    request = request.then("jsonPart", [Code::string(part)]);
+                }
             }
             request = request.then("body", [body]);
         }
@@ -78,6 +115,15 @@ pub fn start(method: &str, address: Vec<Code>) -> Code {
     match method {
         "GET" | "POST" | "PUT" | "PATCH" | "DELETE" => Code::call(&method.to_lowercase(), address),
         _ => Code::call("request", [Code::string(method)].into_iter().chain(address)),
+    }
+}
+
+/// A key that is short may be somebody else's by the time that the test runs.
+pub fn unless_taken(request: Code, exchange: &Exchange) -> Code {
+    match exchange.absent_key.as_deref() {
+        None => request,
+        Some("") => request.then("unlessTaken", []),
+        Some(key) => request.then("unlessTaken", [Code::string(key)]),
     }
 }
 

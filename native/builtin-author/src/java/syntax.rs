@@ -19,9 +19,17 @@ const KEYWORDS: &str = "abstract assert boolean break byte case catch char class
 const TAKEN_METHODS: &str = "clone equals finalize getClass hashCode notify notifyAll toString wait get post put patch \
     delete request authenticate deleteAfterTest cleanUp setting assertThat object unique random uuid hoursFromNow \
     daysFromNow letters joined origin authenticateInQuery renewCredentialsWith switchUser useCredentials \
-    useOtherUsersCredentials signUpAndLogIn assumeEmpty runAlone awaitTurn";
+    useOtherUsersCredentials signUpAndLogIn assumeDisposableServer requireOwn unusedId runAlone awaitTurn \
+    switchBack credentialsOf credentialsFrom retryingIfChanged";
 
 pub fn string(text: &str) -> String {
+    /// A class file's constant has at most 65,535 bytes, and a character takes up to six of them.
+    const MAX_CHARACTERS: usize = 10_000;
+    let characters: Vec<char> = text.chars().collect();
+    if characters.len() > MAX_CHARACTERS {
+        let pieces: Vec<String> = characters.chunks(MAX_CHARACTERS).map(|it| string(&String::from_iter(it))).collect();
+        return format!("String.join(\"\", {})", pieces.join(", "));
+    }
     let mut literal = String::from('"');
     for unit in text.encode_utf16() {
         // The compiler expands `\u` escapes before it reads the literal, so those of ASCII would end it.

@@ -1,77 +1,50 @@
 //! Writes one scenario as a test: its set-up, the call, and what must hold afterwards.
 
-use antigen_openapi::Shape;
+use antigen_api::failure_field;
+use antigen_openapi::{Operation, Shape};
 use serde_json::Value;
 
 use super::Writer;
 use super::assertions::{self, select};
+use super::body::Body;
 use super::claims::{Speller, path};
-use super::credentials::USE_CREDENTIALS;
 use super::fixtures::SIGN_UP_AND_LOG_IN;
-use super::requests::{Variables, expecting};
+use super::requests::{Variables, expecting, unless_taken};
 use super::source::Method;
-use super::syntax::{Code, Scope, string};
-use crate::call::{Actor, Call, Guard};
+use super::syntax::{Code, Scope};
+use crate::call::{Actor, Call};
 use crate::expect::{Claim, Entry, Expectation, Path, Step, View};
 use crate::run::Exchange;
 use crate::scenario::{Purpose, Scenario, Status};
-use crate::value::last_name;
+use crate::value::{Key, last_name};
 
 struct Test<'w, 'a> {
     writer: &'w Writer<'a>,
     scenario: &'w Scenario,
     views: &'w [View<'w>],
     scope: Scope,
-    variables: Variables,
+    variables: Variables<'w>,
     /// The variable for the reply in each place of the run.
     replies: Vec<String>,
-    /// Each statement, with the variable that it declares if a later one needs it.
-    statements: Vec<Statement>,
-}
-
-enum Statement {
-    Lines(Vec<String>),
-    Call { variable: String, code: Code },
+    body: Body,
 }
 
 impl Writer<'_> {
     pub(super) fn test(&self, scenario: &Scenario, views: &[View<'_>]) -> Method {
-        let (scope, variables, replies, statements) =
-            (Scope::of_variables(), Variables::default(), Vec::new(), Vec::new());
-        let mut test = Test { writer: self, scenario, views, scope, variables, replies, statements };
-        scenario.call.guard.iter().for_each(|guard| test.guard(guard));
+        let (scope, variables, replies, body) = (Scope::of_variables(), self.variables(), Vec::new(), Body::default());
+        let mut test = Test { writer: self, scenario, views, scope, variables, replies, body };
+        test.add(self.precautions(&self.calls_of(scenario)));
         test.set_up();
         if scenario.call.actor == Actor::Stranger {
-            test.become_stranger();
+            test.add(self.become_stranger(true));
         }
         test.act(&scenario.call, scenario.follow_up.is_none());
         scenario.follow_up.iter().for_each(|follow_up| test.act(&follow_up.call, true));
-        let disabled = scenario.finding.iter().map(|finding| format!("@Disabled({})", string(&finding.summary)));
-        let annotations = ["@Test".to_owned()].into_iter().chain(disabled).collect();
-        Method { annotations, signature: format!("void {}()", scenario.name.1), lines: test.lines() }
+        Method::test(&scenario.name.1, scenario.finding.as_ref(), test.body.lines())
     }
 }
 
 impl<'w, 'a> Test<'w, 'a> {
-    fn guard(&mut self, Guard { read, list }: &Guard) {
-        let (operation, sample) =
-            (self.writer.operation(read.operation), &self.writer.known.recipes.reached[&read.operation].sample);
-        let request =
-            self.variables.request(operation, read, read.body.as_ref().map(|body| self.variables.value(body)));
-        let reply = expecting(request, Status::of(operation, sample.status), sample.is_labelled_json());
-        self.add(vec!["runAlone();".to_owned()]);
-        self.add(Code::call("assumeEmpty", [select(reply, &Path::of(list))]).statement(""));
-    }
-
-    fn become_stranger(&mut self) {
-        let log_in = match &self.writer.known.recipes.session {
-            Some(_) if self.writer.session_steps().is_some() => SIGN_UP_AND_LOG_IN,
-            Some(session) => &self.writer.steps[&session.token.operation],
-            None => USE_CREDENTIALS[1],
-        };
-        self.add(vec!["switchUser();".to_owned(), format!("{log_in}();")]);
-    }
-
     fn set_up(&mut self) {
         let (writer, recipes) = (self.writer, &self.writer.known.recipes);
         let set_up = recipes.set_up(&self.scenario.call);
@@ -102,14 +75,14 @@ impl<'w, 'a> Test<'w, 'a> {
 
     fn declare(&mut self, call: &Call, status: u16, code: Code) -> String {
         let variable = self.writer.claim_variable(&mut self.scope, call, status);
-        self.variables.0.entry(call.operation).or_insert_with(|| variable.clone());
+        self.variables.by_operation.entry(call.operation).or_insert_with(|| variable.clone());
         self.replies.push(variable.clone());
-        self.statements.push(Statement::Call { variable: variable.clone(), code });
+        self.body.declare("Reply", &variable, code);
         variable
     }
 
     fn add(&mut self, lines: Vec<String>) {
-        self.statements.push(Statement::Lines(lines));
+        self.body.add(lines);
     }
 
     fn act(&mut self, call: &Call, is_last: bool) {
@@ -129,13 +102,19 @@ impl<'w, 'a> Test<'w, 'a> {
             true => finding.is_some() || exchanges.iter().all(|exchange| exchange.is_labelled_json()),
             false => seen == 204 || writer.catalog.shape((call.operation, seen)).json_type().is_some(),
         };
-        let request = expecting(self.variables.request(operation, call, self.body(call, is_main)), status, is_json);
+        let request = self.variables.request(operation, call, self.body(call, is_main));
+        let request =
+            expecting(exchanges.iter().take(1).fold(request, |it, seen| unless_taken(it, seen)), status, is_json);
+        let refusal = exchanges
+            .first()
+            .filter(|it| it.is_refusal_in_body() && finding.is_none())
+            .and_then(|it| failure_field(it.reply.as_ref()?));
         self.add(vec![String::new()]);
         let reply = self.declare(call, shown, request);
-        if (200..300).contains(&shown) {
-            let mut own = Variables(self.variables.0.clone());
-            own.0.insert(call.operation, reply.clone());
-            self.add(writer.consequences(call.operation, &own));
+        if let Some(exchange) = exchanges.first().filter(|_| (200..300).contains(&shown) && refusal.is_none()) {
+            let mut own = self.variables.clone();
+            own.by_operation.insert(call.operation, reply.clone());
+            self.add(writer.consequences(exchange, call, &own));
         }
         let values: Option<Vec<&Value>> = exchanges.iter().map(|exchange| exchange.reply.as_ref()).collect();
         let mut lines = match values {
@@ -152,6 +131,20 @@ impl<'w, 'a> Test<'w, 'a> {
             None if exchanges.iter().any(|exchange| exchange.text.is_empty()) => Vec::new(),
             None => vec![format!("assertThat({reply}.text()).isNotEmpty();")],
         };
+        if let Some((name, value)) = refusal {
+            let field = assertions::assert_that(&reply, &Path::of(&[Key::name(name)]));
+            let says_so = match value {
+                Value::Bool(_) | Value::Number(_) => field.then("isEqualTo", [Code::literal(value)]),
+                _ => field.then("isNotEmpty", []),
+            };
+            lines.splice(..0, says_so.statement(""));
+        }
+        if is_main && scenario.purpose == Purpose::Succeeds && finding.is_none() {
+            lines.extend(promised_headers(operation, &exchanges).flat_map(|name| {
+                let header = Code::Atom(reply.clone()).then("header", [Code::string(name)]);
+                Code::call("assertThat", [header]).then("isNotEmpty", []).statement("")
+            }));
+        }
         // A refusal for another reason would have the same status.
         if let Purpose::Rejects(breach) = &scenario.purpose
             && let name = last_name(&breach.change.keys)
@@ -169,14 +162,7 @@ impl<'w, 'a> Test<'w, 'a> {
         if !is_main || !self.writer.starts_from_valid_body(self.scenario) {
             return call.body.as_ref().map(|body| self.variables.value(body));
         }
-        let valid = self.writer.valid_body(call.operation, &self.variables)?;
-        Some(self.scenario.changes.iter().fold(valid, |body, change| match &change.value {
-            Some(value) if change.keys.len() == 1 => {
-                body.then("with", [Code::string(last_name(&change.keys)), self.variables.value(value)])
-            }
-            Some(value) => body.then("replacing", [path(&change.keys), self.variables.value(value)]),
-            None => body.then("without", [path(&change.keys)]),
-        }))
+        self.writer.changed_body(call.operation, &self.scenario.changes, &self.variables)
     }
 
     /// Also takes out of the reply's `expectation` what the claims make needless.
@@ -222,22 +208,17 @@ impl<'w, 'a> Test<'w, 'a> {
         }
         [find.statement(&format!("Json {listed} = ")), lines].concat()
     }
+}
 
-    /// Declares only the variables that are used.
-    fn lines(&self) -> Vec<String> {
-        let mut lines: Vec<String> = Vec::new();
-        for statement in self.statements.iter().rev() {
-            let added = match statement {
-                Statement::Lines(added) => added.clone(),
-                Statement::Call { variable, code } if lines.iter().any(|line| super::syntax::uses(line, variable)) => {
-                    code.statement(&format!("Reply {variable} = "))
-                }
-                Statement::Call { code, .. } => code.statement(""),
-            };
-            lines.splice(..0, added);
-        }
-        lines.into_iter().skip_while(String::is_empty).collect()
-    }
+/// Those of the spec's headers that the server does send.
+fn promised_headers<'o>(operation: &'o Operation, exchanges: &[&Exchange]) -> impl Iterator<Item = &'o String> {
+    let declared =
+        exchanges.first().and_then(|it| operation.response(it.status)).into_iter().flat_map(|it| &it.headers);
+    let is_sent = |name: &&String| {
+        exchanges.iter().all(|it| it.headers[name.to_lowercase()].as_str().is_some_and(|it| !it.is_empty()))
+    };
+    // One that leads to another page is there only while the list is long.
+    declared.filter(is_sent).filter(|name| !crate::words::mentions(name, "link next content"))
 }
 
 /// A field whose value is named is there, and is not empty.

@@ -3,7 +3,7 @@
 use antigen_openapi::{JsonType, Location, Shape, Spec, is_json};
 use regex::Regex;
 
-use super::scalars::is_identity;
+use super::is_identity;
 use crate::call::{Call, Expr, Unique};
 use crate::value::{Key, last_name};
 
@@ -12,7 +12,7 @@ const MAX_TESTED_LENGTH: usize = 5000;
 const MAX_TESTED_ITEMS: usize = 100;
 const MAX_DEPTH: usize = 3;
 
-/// Puts another value into the valid body, or with none, leaves the field out.
+/// Puts a value into the valid body, or with none, leaves the field out.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Change {
     pub keys: Vec<Key>,
@@ -22,10 +22,12 @@ pub struct Change {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Breach {
     pub change: Change,
-    /// Whether the key is a query parameter's.
-    pub is_in_query: bool,
+    /// Where the key is a parameter's.
+    pub location: Option<Location>,
     /// Completes "refuses to create order …".
     pub wording: String,
+    /// The same, with `{}` for the field.
+    pub rule: &'static str,
 }
 
 struct Field<'a> {
@@ -34,7 +36,7 @@ struct Field<'a> {
     /// What the valid request has there.
     sent: Option<&'a Expr>,
     is_required: bool,
-    is_in_query: bool,
+    location: Option<Location>,
 }
 
 /// Gives the value and the wording, with `{}` for the field.
@@ -54,6 +56,9 @@ fn change(holder: &mut Expr, keys: &[Key], new: Option<&Expr>) {
         (value, [], Some(new)) => *value = new.clone(),
         (Expr::Object(members), [Key::Name(name)], None) => members.retain(|(key, _)| key != name),
         (Expr::Object(members), [Key::Name(name), rest @ ..], _) => {
+            if new.is_some() && members.iter().all(|(key, _)| key != name) {
+                members.push((name.clone(), Expr::Object(Vec::new())));
+            }
             members.iter_mut().filter(|(key, _)| key == name).for_each(|(_, member)| change(member, rest, new));
         }
         (Expr::List(items), [Key::First, rest @ ..], _) => {
@@ -70,25 +75,29 @@ pub fn breaches(spec: &Spec, call: &Call, only_reads: bool) -> Vec<Breach> {
     // A PATCH often borrows the schema of the whole resource.
     fields.iter_mut().for_each(|field| field.is_required &= operation.method != "PATCH");
     let is_form = operation.body.as_ref().is_some_and(|body| !is_json(&body.media_type));
-    let parameters = operation.parameters.iter().filter(|it| only_reads && it.location == Location::Query);
+    let parameters = operation.parameters.iter().filter(|it| match it.location {
+        Location::Query => only_reads,
+        Location::Header => only_reads && !antigen_engine::Secrets::is_credential_header(&it.name),
+        _ => false,
+    });
     fields.extend(parameters.map(|parameter| Field {
         keys: vec![Key::name(&parameter.name)],
         shape: spec.shape(parameter.schema),
         sent: None,
         is_required: parameter.required && call.query.iter().any(|(name, _)| *name == parameter.name),
-        is_in_query: true,
+        location: Some(parameter.location),
     }));
     let mut ranked = Vec::new();
     for (kind, breaker) in BREAKERS.iter().enumerate() {
         let applicable = fields.iter().filter(|field| field.shape.variant_count() == 1);
         let broken = applicable.filter_map(|field| Some((field, breaker(field)?)));
         let sendable = broken.filter(|(field, (value, _))| {
-            !(is_form || field.is_in_query) || !matches!(value, Some(Expr::List(_) | Expr::Copies(..)))
+            !(is_form || field.location.is_some()) || !matches!(value, Some(Expr::List(_) | Expr::Copies(..)))
         });
-        for (round, (field, (value, wording))) in sendable.enumerate() {
+        for (round, (field, (value, rule))) in sendable.enumerate() {
             let name = field.keys.iter().filter_map(Key::as_name).collect::<Vec<_>>().join(".");
-            let (change, wording) = (Change { keys: field.keys.clone(), value }, wording.replace("{}", &name));
-            ranked.push(((round, kind), Breach { change, is_in_query: field.is_in_query, wording }));
+            let (change, wording) = (Change { keys: field.keys.clone(), value }, rule.replace("{}", &name));
+            ranked.push(((round, kind), Breach { change, location: field.location, wording, rule }));
         }
     }
     ranked.sort_by_key(|(rank, _)| *rank);
@@ -100,7 +109,11 @@ pub fn at_limits(spec: &Spec, call: &Call, is_upper: bool) -> Vec<Change> {
     let limit = |field: &Field<'_>| {
         let limits = field.shape.limits();
         match field.shape.json_type()? {
-            _ if matches!(field.sent, Some(Expr::Link(_) | Expr::Given(..))) || limits.multiple_of.is_some() => None,
+            _ if matches!(field.sent, Some(Expr::Link(_) | Expr::Given(..) | Expr::UnusedId))
+                || limits.multiple_of.is_some() =>
+            {
+                None
+            }
             JsonType::Array if is_upper && !limits.unique_items => copies(field, limits.max_items?),
             JsonType::Integer | JsonType::Number if is_upper && limits.below.is_none() => number(limits.maximum?),
             JsonType::Integer | JsonType::Number if !is_upper && limits.above.is_none() => number(limits.minimum?),
@@ -124,7 +137,7 @@ fn body_fields<'a>(spec: &'a Spec, call: &'a Call) -> Vec<Field<'a>> {
     let body = spec.operations[call.operation].body.as_ref();
     let shape = spec.shape(body.and_then(|body| body.schema));
     let sent = call.body.as_ref().filter(|body| !body.members().is_empty());
-    let mut fields = vec![Field { keys: Vec::new(), shape, sent, is_required: false, is_in_query: false }];
+    let mut fields = vec![Field { keys: Vec::new(), shape, sent, is_required: false, location: None }];
     let mut next = 0;
     while let Some(holder) = fields.get(next).filter(|holder| holder.keys.len() < MAX_DEPTH) {
         let inner = |key: Key, shape: Shape<'a>, sent, is_required| Field {
@@ -132,7 +145,7 @@ fn body_fields<'a>(spec: &'a Spec, call: &'a Call) -> Vec<Field<'a>> {
             shape,
             sent: Some(sent),
             is_required,
-            is_in_query: false,
+            location: None,
         };
         let found: Vec<Field<'a>> = match holder.sent {
             Some(Expr::List(items)) => {
@@ -164,7 +177,7 @@ fn too_short(field: &Field<'_>) -> Option<(Option<Expr>, &'static str)> {
     match (limits.min_length.unwrap_or(0), limits.min_items.unwrap_or(0)) {
         (0, 1) => Some((Some(Expr::List(Vec::new())), "with empty {}")),
         (0, _) => None,
-        (1, _) => (!field.is_in_query).then(|| (Some(Expr::text("")), "with empty {}")),
+        (1, _) => (field.location.is_none()).then(|| (Some(Expr::text("")), "with empty {}")),
         (least, _) => Some((Some(text(field, least - 1)?), "with too short {}")),
     }
 }
@@ -186,6 +199,14 @@ fn too_high(field: &Field<'_>) -> Option<(Option<Expr>, &'static str)> {
 
 fn not_allowed(field: &Field<'_>) -> Option<(Option<Expr>, &'static str)> {
     let (allowed, stranger) = (field.shape.allowed_values(), "no-such-value");
+    if let Some(highest) = allowed
+        .iter()
+        .map(serde_json::Value::as_f64)
+        .collect::<Option<Vec<_>>>()
+        .and_then(|it| it.into_iter().reduce(f64::max))
+    {
+        return Some((Some(number(highest + 1.0)?), "with unknown {}"));
+    }
     let applies = allowed.first()?.is_string() && allowed.iter().all(|value| value != stranger);
     applies.then(|| (Some(Expr::text(stranger)), "with unknown {}"))
 }
@@ -193,7 +214,6 @@ fn not_allowed(field: &Field<'_>) -> Option<(Option<Expr>, &'static str)> {
 fn wrong_type(field: &Field<'_>) -> Option<(Option<Expr>, &'static str)> {
     // Many servers read a number as a string, so only what no one could convert is surely wrong.
     match field.shape.json_type()? {
-        _ if field.is_in_query && field.shape.limits() == Default::default() => None,
         JsonType::Integer | JsonType::Number => Some((Some(Expr::text("not a number")), "with non numeric {}")),
         JsonType::String if field.is_required && field.shape.allowed_values().is_empty() && field.keys.len() == 1 => {
             Some((Some(Expr::List(vec![Expr::Literal(1.into()), Expr::Literal(2.into())])), "with a list as {}"))
@@ -207,15 +227,33 @@ fn malformed(field: &Field<'_>) -> Option<(Option<Expr>, &'static str)> {
     let garbage = "?".repeat(
         limits.min_length.unwrap_or(3).clamp(1, MAX_TESTED_LENGTH).min(limits.max_length.unwrap_or(usize::MAX)),
     );
-    let has_format = matches!(shape.format(), Some("email" | "uuid" | "date" | "date-time")) && !field.is_in_query;
+    let has_format = matches!(shape.format(), Some("email" | "uuid" | "date" | "date-time"));
     let breaks_pattern = shape.pattern().and_then(|it| Regex::new(it).ok()).is_some_and(|it| !it.is_match(&garbage));
     (has_format || breaks_pattern).then(|| (Some(Expr::text(&garbage)), "with malformed {}"))
 }
 
 /// None where a text of that length would break a format or a pattern too.
 fn text(field: &Field<'_>, length: usize) -> Option<Expr> {
-    let is_free = matches!(field.shape.format(), None | Some("password")) && field.shape.pattern().is_none();
+    if let (Some("email"), None, Some(Expr::Unique(address))) =
+        (field.shape.format(), field.shape.pattern(), field.sent)
+    {
+        return long_address(address, length).filter(|_| field.shape.limits().max_length < Some(length));
+    }
+    let samples = || ('a'..='z').map(|letter| letter.to_string().repeat(length.min(MAX_TESTED_LENGTH)));
+    let fits = |pattern: &str| Regex::new(pattern).is_ok_and(|it| samples().all(|text| it.is_match(&text)));
+    let is_free = matches!(field.shape.format(), None | Some("password")) && field.shape.pattern().is_none_or(fits);
     (is_free && length <= MAX_TESTED_LENGTH).then(|| Expr::Unique(Unique::of_length(length)))
+}
+
+/// The part before the `@` has a limit of its own, so the length goes into the domain's labels.
+fn long_address(address: &Unique, length: usize) -> Option<Expr> {
+    let (_, domain) = address.suffix.split_once('@')?;
+    let room = length
+        .checked_sub(address.around("").len() + address.length)
+        .filter(|it| (2..MAX_TESTED_LENGTH).contains(it))?;
+    let labels: String =
+        (0..room).rev().map(|left| if left % 50 == 0 && left + 1 < room { '.' } else { 'a' }).collect();
+    Some(Expr::Unique(Unique { suffix: format!("@{labels}{domain}"), ..address.clone() }))
 }
 
 /// Code generators give every integer the bounds of its machine type, which say nothing.

@@ -1,11 +1,16 @@
 //! Reads a server's refusal: which field it is about, and what it asks for.
 
+use std::sync::LazyLock;
+
+use antigen_engine::pattern;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::{pattern, scalars};
 use crate::call::{Alphabet, Expr, Unique};
+use crate::pool::singular_words;
 use crate::run::Exchange;
+use crate::value::leaves;
 use crate::words;
 
 const MAX_BYTES: usize = 4000;
@@ -14,7 +19,13 @@ const MAX_LENGTH: usize = 2000;
 type Reading = fn(&Captures<'_>) -> Option<Expr>;
 
 /// What a message may say, and the value that meets it. The first that fits counts.
-const DEMANDS: [(&str, Reading); 11] = [
+const DEMANDS: [(&str, Reading); 13] = [
+    (r"(?:not|n't|cannot) be (?:in the )?future|(?:must|should|to) be (?:in the )?past|be a past", |_| {
+        Some(Expr::HoursFromNow(-48))
+    }),
+    (r"(?:not|n't|cannot) be (?:in the )?past|(?:must|should|to) be (?:in the )?future|be a future", |_| {
+        Some(Expr::HoursFromNow(72))
+    }),
     (
         r#"(?:one of|allowed values|valid values|should be '|must be ')(?: the following| values| are)*[\s:\[('"`{]*([\w.+-]*\w)"#,
         |it| Some(Expr::text(&it[1])),
@@ -51,7 +62,32 @@ pub struct Complaint(String);
 impl Complaint {
     pub fn of(refusal: &Exchange) -> Self {
         let text = refusal.reply.as_ref().map_or_else(|| refusal.text.clone(), wording);
+        // An error may come as the text of an object, with the request in it.
+        let text = pattern!(r#"'input': .*|'type': '\w+'|'(?:loc|msg)':"#).replace_all(&text, "");
         Self(text[..text.floor_char_boundary(MAX_BYTES)].replace("; ", "\n"))
+    }
+
+    /// What stays the same when only the values of the request differ.
+    pub fn gist(refusal: &Exchange) -> (u16, String) {
+        let sent = leaves(&refusal.sent, usize::MAX).into_iter().filter_map(|(_, value)| value.as_str());
+        let unquoted =
+            |text: String, value: &str| text.replace(&format!("\"{value}\""), "").replace(&format!("'{value}'"), "");
+        let text = sent.fold(Self::of(refusal).0, unquoted);
+        (refusal.status, pattern!(r"[\w-]*\d[\w-]*").replace_all(&text, "").into_owned())
+    }
+
+    /// Whether it has one of the telling words of `key`, as "dynamic pipelines" has of `isDynamic`.
+    pub fn touches(&self, key: &str) -> bool {
+        let said = singular_words(&self.0);
+        singular_words(key).iter().any(|word| word.len() > 3 && said.contains(word))
+    }
+
+    /// The texts that it quotes in the line about `key`, any of which may be what it wants.
+    pub fn quoted_values(&self, key: &str) -> Vec<Expr> {
+        let line = self.0.lines().find(|line| names(line, key)).unwrap_or_default();
+        let quoted = pattern!(r#"["'`]([^\s"'`]{1,40})["'`]"#).captures_iter(line).map(|found| found[1].to_owned());
+        let is_value = |text: &String| !names(text, key) && text != "body" && !words::looks_like_data(text);
+        quoted.filter(is_value).map(|text| Expr::text(&text)).collect()
     }
 
     pub fn quotes(&self, value: &str) -> bool {
@@ -65,20 +101,23 @@ impl Complaint {
     /// The value that it asks for under `key`.
     pub fn demand(&self, key: &str) -> Option<Expr> {
         let line = self.0.lines().find(|line| names(line, key)).unwrap_or(&self.0);
-        DEMANDS.iter().find_map(|(pattern, read)| read(&Regex::new(&format!("(?i){pattern}")).ok()?.captures(line)?))
+        static PATTERNS: LazyLock<Vec<Regex>> =
+            LazyLock::new(|| DEMANDS.iter().flat_map(|(pattern, _)| Regex::new(&format!("(?i){pattern}"))).collect());
+        PATTERNS.iter().zip(DEMANDS).find_map(|(pattern, (_, read))| read(&pattern.captures(line)?))
     }
 
     /// The names that it says are missing, each with its line.
     pub fn missing(&self) -> Vec<(&str, &str)> {
-        let name = r#"['"`]?([A-Za-z_][\w-]*)['"`]?"#;
-        let kind = "(?:field|property|parameter|param|header|key|attribute|argument)";
+        const NAME: &str = r#"['"`]?([A-Za-z_][\w-]*)['"`]?"#;
+        const KIND: &str = "(?:field|property|parameter|param|header|key|attribute|argument)";
         let patterns = [
-            format!(r"(?i)(?:missing|required)(?: required| the| query| body| request)* {kind}s?:? {name}"),
-            format!(r"(?i){name}:?(?: query)?(?: {kind})?(?: is| are)?(?: a)? (?:required|missing|mandatory)"),
+            pattern!(&format!(r"(?i)(?:missing|required)(?: required| the| query| body| request)* {KIND}s?:? {NAME}")),
+            pattern!(&format!(
+                r"(?i){NAME}:?(?: this)?(?: query)?(?: {KIND})?(?: is| are)?(?: a)? (?:required|missing|mandatory)"
+            )),
         ];
-        let patterns: Vec<Regex> = patterns.iter().filter_map(|pattern| Regex::new(pattern).ok()).collect();
         let is_name =
-            |name: &&str| !words::among(&name.to_lowercase(), "is are a the field body value missing request");
+            |name: &&str| !words::among(&name.to_lowercase(), "is are a the this field body value missing request");
         let in_line = |line| {
             Some((patterns.iter().find_map(|it| Some(it.captures(line)?.get(1)?.as_str()).filter(is_name))?, line))
         };
@@ -87,9 +126,12 @@ impl Complaint {
 }
 
 fn names(text: &str, key: &str) -> bool {
-    let key = words::squash(key);
-    let mut tokens = text.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter));
-    !key.is_empty() && tokens.any(|token| words::squash(token) == key)
+    let tokens = text.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter));
+    let tokens: Vec<String> = tokens.filter(|token| !token.is_empty()).map(words::squash).collect();
+    // A message may say `start time` for `startTime`.
+    let (count, key) = (words::split(key).len().max(1), words::squash(key));
+    let is_spelled = |said: &[String]| words::singular(&said.concat()) == words::singular(&key);
+    !key.is_empty() && (tokens.contains(&key) || count > 1 && tokens.windows(count).any(is_spelled))
 }
 
 fn length(found: &Captures<'_>) -> Option<usize> {
@@ -159,6 +201,7 @@ mod tests {
             json!({"message": "'region' is a required property"}),
             json!({"detail": [{"loc": ["body", "region"], "msg": "Field required", "type": "missing"}]}),
             json!({"region": ["is required"]}),
+            json!({"region": ["This field is required."]}),
         ] {
             assert_eq!(complaint(reply.clone()).missing().first().map(|it| it.0), Some("region"), "{reply}");
         }

@@ -1,14 +1,21 @@
 //! Fills in a request's body and parameters, and repairs them from the server's complaints.
 
+mod references;
+mod variations;
+
 use std::collections::BTreeMap;
 
-use antigen_openapi::{JsonType, Location, Shape, is_json};
+use antigen_openapi::{JsonType, Location, Shape, is_json, is_xml};
+use antigen_ownership::is_identity;
 use serde_json::Value;
 
+pub use variations::Variation;
+
 use super::complaint::Complaint;
-use super::{Linker, styles};
+use super::{Linker, patch, styles, xml};
 use crate::call::{Call, Expr, Members};
 use crate::run::Exchange;
+use crate::samples::SampleFile;
 use crate::value::{last_name, leaves};
 use crate::words;
 
@@ -19,9 +26,10 @@ const MAX_ITEMS: usize = 20;
 /// A schema whose required members multiply at each level stops growing here.
 const MAX_VALUES: usize = 400;
 /// Keys that hold free text, and so can be sent without changing what a request means.
-const DESCRIPTIVE: &str = "name title description summary note notes comment body content message text tags email init";
+const DESCRIPTIVE: &str = "name title description summary note notes comment body content message text tags email";
 /// Keys that must repeat what the server last said about the thing.
 const VERSION_MARKS: &str = "sha etag checksum revision";
+const IF_MATCH: &str = "If-Match";
 const WRAPPERS: &str = "data attributes";
 
 /// Which optional members a body holds.
@@ -37,16 +45,32 @@ pub enum Style {
     Full,
 }
 
+#[derive(Clone)]
 pub struct Draft<'a> {
     path: &'a Members,
     style: Style,
     /// Which alternative of each `oneOf` to take.
     variant: usize,
+    /// Whether it may guess at the ids of things that are there.
+    pub is_permitted: bool,
+    /// Whether an update sends other values than the thing was made with.
+    pub varies: bool,
+    /// Whether the server has asked for a precondition.
+    needs_etag: bool,
     repairs: BTreeMap<String, Repair>,
+    /// The keys whose value takes another alternative than `variant` says.
+    variants: BTreeMap<String, usize>,
     /// The keys that the last call could have held.
     offered: BTreeMap<String, Offer>,
-    /// What the server demands and the spec does not declare. With no location, it is a field of the body.
-    undeclared: Vec<(String, Option<Location>)>,
+    /// What the server demands and the spec does not declare.
+    undeclared: Vec<(String, Place)>,
+}
+
+#[derive(Clone, PartialEq)]
+enum Place {
+    Parameter(Location),
+    /// In the object under this key. The body's own is empty.
+    Member(String),
 }
 
 #[derive(Clone, PartialEq)]
@@ -63,6 +87,11 @@ struct Offer {
     required: bool,
     sent: bool,
     is_scalar: bool,
+    /// How many values there are to choose from, once it has been sent.
+    candidates: usize,
+    alternatives: usize,
+    /// Whether its value comes from another call, or should.
+    refers: bool,
 }
 
 /// One pass over an operation's schemas.
@@ -72,17 +101,34 @@ struct Pass<'p, 'a> {
     values: usize,
     /// The hints that other keys have taken: a `base` and a `head` must differ.
     taken: Vec<Expr>,
+    /// The members that lead to the value at hand.
+    names: Vec<String>,
+    /// What the fields such as `targetType` say, by the words before `type`.
+    kinds: BTreeMap<String, String>,
 }
 
 impl<'a> Draft<'a> {
     pub fn new(path: &'a Members, style: Style, variant: usize) -> Self {
-        Self { path, style, variant, repairs: BTreeMap::new(), offered: BTreeMap::new(), undeclared: Vec::new() }
+        let (repairs, variants, offered, undeclared) = Default::default();
+        Self {
+            path,
+            style,
+            variant,
+            is_permitted: false,
+            varies: false,
+            needs_etag: false,
+            repairs,
+            variants,
+            offered,
+            undeclared,
+        }
     }
 
     pub fn call(&mut self, linker: &Linker<'_>) -> Call {
         self.offered.clear();
         let path = self.path.clone();
-        let mut pass = Pass { linker, draft: self, values: 0, taken: Vec::new() };
+        let mut pass =
+            Pass { linker, draft: self, values: 0, taken: Vec::new(), names: Vec::new(), kinds: BTreeMap::new() };
         let [query, headers, cookies] =
             [Location::Query, Location::Header, Location::Cookie].map(|it| pass.parameters(it));
         Call { operation: linker.id, path, query, headers, cookies, body: pass.body(), ..Call::default() }
@@ -90,20 +136,13 @@ impl<'a> Draft<'a> {
 
     /// Changes the keys that a refusal names. False where it names none that can be changed.
     pub fn repair(&mut self, refusal: &Exchange) -> bool {
+        if refusal.status == 428 {
+            return !std::mem::replace(&mut self.needs_etag, true);
+        }
         let complaint = Complaint::of(refusal);
-        let sent = leaves(&refusal.sent, MAX_OPTIONAL_DEPTH);
-        let is_quoted = |key: &str| {
-            let mut values =
-                sent.iter().filter(|(keys, _)| last_name(keys) == key).filter_map(|(_, value)| value.as_str());
-            values.any(|value| complaint.quotes(value))
-        };
-        // A 404 is about the path, unless it quotes a value of the body.
-        let is_named = |key: &str| is_quoted(key) || refusal.status != 404 && complaint.names(key);
-        let named: Vec<_> = self.offered.iter().filter(|(key, _)| is_named(key)).collect();
-        // A complaint about `address.city` names the object too, which is not at fault.
-        let names_scalar = named.iter().any(|(_, offer)| offer.is_scalar && offer.sent);
+        let named = self.named_by(refusal, &complaint);
         let before = self.repairs.clone();
-        for (key, offer) in named.into_iter().filter(|(_, offer)| offer.is_scalar || !names_scalar) {
+        for (key, offer) in &named {
             let demanded = complaint.demand(key).map(Repair::Use).filter(|it| before.get(key) != Some(it));
             let repair = match (before.get(key), offer.sent) {
                 (None, false) => Repair::Send(0),
@@ -115,23 +154,70 @@ impl<'a> Draft<'a> {
             };
             self.repairs.insert(key.clone(), repair);
         }
-        if self.repairs == before && matches!(refusal.status, 400 | 422) {
+        if matches!(refusal.meaning(), 400 | 422)
+            && (self.repairs == before || named.iter().all(|(key, _)| refusal.sent[key].is_object()))
+        {
             self.add_undeclared(&complaint, refusal);
         }
         self.repairs != before
     }
 
+    fn named_by(&self, refusal: &Exchange, complaint: &Complaint) -> Vec<(String, Offer)> {
+        let sent = leaves(&refusal.sent, MAX_OPTIONAL_DEPTH + 1);
+        let is_quoted = |key: &str| {
+            let mut values =
+                sent.iter().filter(|(keys, _)| last_name(keys) == key).filter_map(|(_, value)| value.as_str());
+            values.any(|value| complaint.quotes(value))
+        };
+        // A 404 is about the path, unless it quotes a value of the body.
+        let is_named = |key: &str| is_quoted(key) || refusal.meaning() != 404 && complaint.names(key);
+        let mut named: Vec<_> =
+            self.offered.iter().filter(|(key, _)| is_named(key)).map(|(key, it)| (key.clone(), *it)).collect();
+        // A complaint about `address.city` names the object too, which is not at fault.
+        let names_scalar = named.iter().any(|(_, offer)| offer.is_scalar && offer.sent);
+        named.retain(|(_, offer)| offer.is_scalar || !names_scalar);
+        named
+    }
+
+    /// Leaves a key out, or takes its next value, since the last could name somebody else's thing.
+    pub fn avoid(&mut self, key: &str) {
+        let repair = match (self.repairs.get(key), self.offered.get(key)) {
+            (None, Some(offer)) if !offer.required => Repair::Omit,
+            (Some(Repair::Send(rank)), _) => Repair::Send(rank + 1),
+            _ => Repair::Send(1),
+        };
+        self.repairs.insert(key.to_owned(), repair);
+    }
+
     fn add_undeclared(&mut self, complaint: &Complaint, refusal: &Exchange) {
         for (name, line) in complaint.missing().into_iter().filter(|(name, _)| !self.offered.contains_key(*name)) {
-            let location = match words::split(line) {
-                said if said.iter().any(|word| word == "header") => Some(Location::Header),
-                said if said.iter().any(|word| word == "query") || !refusal.sent.is_object() => Some(Location::Query),
-                _ => None,
+            let is_holder =
+                |(key, offer): &(&String, &Offer)| offer.sent && refusal.sent[key].is_object() && complaint.names(key);
+            let place = match words::split(line) {
+                said if said.iter().any(|word| word == "header") => Place::Parameter(Location::Header),
+                said if said.iter().any(|word| word == "query") || !refusal.sent.is_object() => {
+                    Place::Parameter(Location::Query)
+                }
+                _ => Place::Member(self.offered.iter().find(is_holder).map(|(key, _)| key.clone()).unwrap_or_default()),
             };
-            self.undeclared.push((name.to_owned(), location));
+            // An object that is still empty may be what lacks it.
+            let empty = self.offered.keys().filter(|key| refusal.sent[key].as_object().is_some_and(|it| it.is_empty()));
+            let others = empty.filter(|_| place == Place::Member(String::new())).map(|key| Place::Member(key.clone()));
+            let places: Vec<Place> = others.chain([place.clone()]).collect();
+            self.undeclared.extend(places.into_iter().map(|place| (name.to_owned(), place)));
             self.repairs.insert(name.to_owned(), Repair::Send(0));
         }
     }
+}
+
+/// Whether a field holds free text, such as a title or a note.
+pub fn is_descriptive(key: &str) -> bool {
+    words::among(&words::squash(key), DESCRIPTIVE)
+}
+
+/// Whether a flag only describes the thing. Another sends a message, grants a right, or is taken from another thing.
+pub fn may_be_switched_on(key: &str) -> bool {
+    !words::mentions(key, "send notify notification email admin superuser staff force run default primary main current")
 }
 
 impl Pass<'_, '_> {
@@ -140,18 +226,29 @@ impl Pass<'_, '_> {
         for parameter in self.linker.operation().parameters.iter().filter(|parameter| parameter.location == location) {
             let (name, shape) = (&parameter.name, self.linker.spec.shape(parameter.schema));
             let is_wanted = self.linker.given(name, &shape).is_some();
-            if !self.linker.is_sent_anyway(location, name) && self.offer(name, parameter.required, is_wanted, true) {
-                members.extend(styles::spread(parameter, self.value(name, &shape, parameter.examples.first(), 1)));
+            if self.linker.is_sent_anyway(location, name) || !self.offer(name, parameter.required, is_wanted, true) {
+                continue;
+            }
+            if location == Location::Header && name.eq_ignore_ascii_case(IF_MATCH) && !is_wanted {
+                members.push((name.clone(), self.linker.etag(self.draft.path)));
+            } else {
+                members.extend(styles::spread(parameter, self.member(name, &shape, parameter.examples.first(), 1)));
             }
         }
-        [members, self.undeclared(Some(location))].concat()
+        if location == Location::Header
+            && self.draft.needs_etag
+            && members.iter().all(|(it, _)| !it.eq_ignore_ascii_case(IF_MATCH))
+        {
+            members.push((IF_MATCH.to_owned(), self.linker.etag(self.draft.path)));
+        }
+        [members, self.undeclared(&Place::Parameter(location))].concat()
     }
 
-    fn undeclared(&mut self, location: Option<Location>) -> Members {
-        let names = self.draft.undeclared.clone().into_iter().filter(|(_, place)| *place == location);
+    fn undeclared(&mut self, wanted: &Place) -> Members {
+        let names = self.draft.undeclared.clone().into_iter().filter(|(_, place)| place == wanted);
         let member = |(name, _): (String, _)| {
             self.offer(&name, true, true, true);
-            let value = self.value(&name, &Shape::unknown(), None, 1);
+            let value = self.member(&name, &Shape::unknown(), None, 1);
             (name, value)
         };
         names.map(member).collect()
@@ -163,10 +260,18 @@ impl Pass<'_, '_> {
         else {
             return (self.draft.style == Style::Full).then(|| self.unmentioned_body());
         };
-        if !is_json(&body.media_type) && !body.media_type.contains("form") {
-            return Some(Expr::File);
-        }
         let shape = self.linker.spec.shape(body.schema);
+        if is_xml(&body.media_type) && shape.json_type() == Some(JsonType::Object) {
+            return Some(xml::document(self.value("", &shape, None, 0), &shape));
+        }
+        if !is_json(&body.media_type) && !body.media_type.contains("form") {
+            let said = [&body.media_type, operation.summary.as_deref().unwrap_or_default(), &operation.path];
+            return Some(Expr::File(SampleFile::ranked(&said)[self.draft.variant]));
+        }
+        let is_patch = patch::is_json_patch(&body.media_type) && shape.json_type() != Some(JsonType::Object);
+        if let Some(patch) = patch::replacement(self.linker, self.draft.path, self.draft.variant).filter(|_| is_patch) {
+            return Some(patch);
+        }
         let example = body.examples.first().filter(|_| self.draft.style == Style::Example);
         let is_unspecified = shape.json_type().is_none() && example.is_none();
         let value = if is_unspecified { Expr::Object(Vec::new()) } else { self.value("", &shape, example, 0) };
@@ -183,17 +288,25 @@ impl Pass<'_, '_> {
         let collection =
             words::segments(path).into_iter().nth_back(1).filter(|_| words::ends_in(path, "import bulk batch"));
         let list = collection.map(|name| (name.to_owned(), Expr::List(Vec::new())));
-        Expr::Object(list.into_iter().chain(self.undeclared(None)).collect())
+        Expr::Object(list.into_iter().chain(self.undeclared(&Place::Member(String::new()))).collect())
     }
 
     /// Notes that `key` could be sent, and decides whether it is.
     fn offer(&mut self, key: &str, required: bool, wanted: bool, is_scalar: bool) -> bool {
         let sent = required || self.draft.repairs.get(key).map_or(wanted, |repair| *repair != Repair::Omit);
-        let offer = self.draft.offered.entry(key.to_owned()).or_insert(Offer { required, sent, is_scalar });
+        let new = Offer { required, sent, is_scalar, candidates: 0, alternatives: 1, refers: false };
+        let offer = self.draft.offered.entry(key.to_owned()).or_insert(new);
         if sent && !offer.sent {
-            *offer = Offer { required, sent, is_scalar };
+            *offer = new;
         }
         sent
+    }
+
+    fn member(&mut self, key: &str, shape: &Shape<'_>, example: Option<&Value>, depth: usize) -> Expr {
+        self.names.push(key.to_owned());
+        let value = self.value(key, shape, example, depth);
+        self.names.pop();
+        value
     }
 
     fn value(&mut self, key: &str, shape: &Shape<'_>, example: Option<&Value>, depth: usize) -> Expr {
@@ -202,8 +315,18 @@ impl Pass<'_, '_> {
         }
         self.values += 1;
         // An example of the whole value already chose among the alternatives.
-        let shape =
-            &if example.is_some_and(Value::is_object) { shape.clone() } else { shape.variant(self.draft.variant) };
+        let is_untyped = shape.json_type().is_none() && shape.allowed_values().is_empty() && example.is_none();
+        let variant = self.draft.variants.get(key).copied().unwrap_or(self.draft.variant);
+        if let Some(offer) = self.draft.offered.get_mut(key) {
+            offer.alternatives = offer.alternatives.max(if is_untyped { 3 } else { shape.variant_count() });
+        }
+        // What the spec gives no type may have to be an object or a list.
+        match self.draft.variants.get(key).filter(|_| is_untyped && self.names.last().is_some_and(|last| last == key)) {
+            Some(1) => return Expr::Object(self.undeclared(&Place::Member(key.to_owned()))),
+            Some(_) => return Expr::List(Vec::new()),
+            None => {}
+        }
+        let shape = &if example.is_some_and(Value::is_object) { shape.clone() } else { shape.variant(variant) };
         let own_example = shape.examples().first().copied().filter(|_| self.draft.style == Style::Example);
         let example = example.or(own_example).filter(|example| !example.is_null());
         let is_exhausted = depth > MAX_DEPTH || self.values > MAX_VALUES;
@@ -221,21 +344,24 @@ impl Pass<'_, '_> {
         let mut keys = shape.writable_keys();
         let is_free_form = keys.is_empty() || words::among(key, WRAPPERS) && shape.has_data_keys();
         keys.extend(example.into_iter().flatten().map(|(key, _)| key.as_str()).filter(|key| !shape.declares(key)));
+        self.note_kinds(shape, &keys);
         let mut members = Members::new();
         for key in keys {
             let member = shape.member(key);
             let shown = example.and_then(|example| example.get(key)).filter(|shown| !shown.is_null());
             let is_usual = if example.is_some() { shown.is_some() } else { self.wants(key, &member, depth) };
-            let wanted = is_usual && !self.is_address(key) || self.linker.given(key, &member).is_some();
+            let wanted = is_usual && !self.is_address(key) && !self.is_blind_reference(key, &member, depth)
+                || self.linker.given(key, &member).is_some();
             let is_scalar = !matches!(member.json_type(), Some(JsonType::Object | JsonType::Array));
             if self.offer(key, shape.requires(key), wanted, is_scalar) {
-                members.push((key.to_owned(), self.value(key, &member, shown, depth + 1)));
+                members.push((key.to_owned(), self.member(key, &member, shown, depth + 1)));
             }
         }
-        members.extend(if depth == 0 { self.undeclared(None) } else { Vec::new() });
+        members.extend(self.undeclared(&Place::Member(key.to_owned())));
         let needs_entry = self.draft.style != Style::Minimal && example.is_none() && !shape.is_closed();
         if is_free_form && members.is_empty() && needs_entry {
-            members.push(("sample".to_owned(), self.value("sample", &shape.member("sample"), None, depth + 1)));
+            let name = shape.key_names().allowed_values().first().and_then(Value::as_str).unwrap_or("sample");
+            members.push((name.to_owned(), self.value(name, &shape.member(name), None, depth + 1)));
         }
         Expr::Object(members)
     }
@@ -258,6 +384,11 @@ impl Pass<'_, '_> {
         if depth > MAX_OPTIONAL_DEPTH || shape.is_deprecated() || self.draft.style == Style::Minimal {
             return false;
         }
+        // A new name may be a new address, at which the thing could be neither read back nor deleted.
+        let is_update = self.draft.varies && self.linker.operation().method != "POST";
+        if is_update && self.draft.style == Style::Full && is_identity(key) && !is_descriptive(key) {
+            return false;
+        }
         if words::ends_in(key, "id ids uuid") {
             let is_needed = self.draft.style == Style::Full
                 || self.linker.operation().method == "PUT" && self.draft.path.is_empty();
@@ -267,7 +398,7 @@ impl Pass<'_, '_> {
             words::among(key, WRAPPERS) || words::noun(key) == self.linker.recipes.atlas.subject(self.linker.id);
         let is_text = matches!(shape.json_type(), Some(JsonType::String | JsonType::Boolean))
             || shape.items().json_type() == Some(JsonType::String);
-        let is_descriptive = words::among(&words::squash(key), DESCRIPTIVE) || words::ends_in(key, "init");
+        let is_descriptive = is_descriptive(key) || words::ends_in(key, "init");
         self.draft.style == Style::Full
             || is_text && is_descriptive
             || depth == 0 && self.linker.is_looked_up_by(key)
@@ -290,27 +421,51 @@ impl Pass<'_, '_> {
 
     fn scalar(&mut self, key: &str, shape: &Shape<'_>, example: Option<&Value>, depth: usize) -> Expr {
         let (linker, style) = (self.linker, self.draft.style);
-        // An update proves nothing if it sends the values that the thing was made with.
-        let varies = style == Style::Typical && matches!(&*linker.operation().method, "PUT" | "PATCH") && depth > 0;
         let has_choice =
             shape.allowed_values().len() > 1 || matches!(shape.json_type(), Some(JsonType::Integer | JsonType::Number));
         let link = linker.for_key(key, shape, self.draft.path, depth);
         let rank = match self.draft.repairs.get(key) {
             Some(Repair::Use(value)) if !linker.holds_secret(value) => return value.clone(),
             Some(Repair::Send(rank)) => *rank,
-            _ => usize::from(varies && has_choice && link.is_none() && shape.tag().is_none()),
+            _ => 0,
         };
         let mut hints =
             if has_choice && style != Style::Linked { Vec::new() } else { linker.hints(key, shape, self.draft.path) };
         hints.retain(|hint| !self.taken.contains(hint));
-        let mut made_up = linker.made_up(key, shape, example.as_slice());
+        let mut made_up = self.made_up(key, shape, example);
+        // An update proves nothing if it sends the values that the thing was made with.
+        let is_flag = shape.json_type() == Some(JsonType::Boolean);
+        let is_update = linker.operation().method != "POST";
+        if self.draft.varies && depth > 0 && shape.tag().is_none() && (!is_flag || may_be_switched_on(key)) {
+            let made_with = linker.made_with(key, self.draft.path).filter(|_| is_update).cloned();
+            let before = made_with
+                .or_else(|| shape.default_value().map(Expr::of))
+                .or(is_flag.then(|| Expr::Literal(false.into())));
+            let is_choice = |value: &Expr| has_choice && *value == made_up[0];
+            let is_old = |value: &Expr| {
+                value.is_repeatable() && before.as_ref().map_or_else(|| is_choice(value), |it| it == value)
+            };
+            let (old, new): (Vec<_>, Vec<_>) = made_up.iter().cloned().partition(is_old);
+            made_up = [new, old].concat();
+        }
         let is_demanded =
             self.draft.repairs.contains_key(key) && self.draft.offered.get(key).is_some_and(|offer| !offer.required);
         let trusts_hints = style == Style::Linked || is_demanded || words::ends_in(key, VERSION_MARKS);
         let place = if trusts_hints { 0 } else { 1 };
         made_up.splice(place..place, hints.iter().cloned());
-        let mut candidates: Vec<Expr> = link.into_iter().chain(made_up).collect();
-        candidates.dedup();
+        let refers = link.is_some() || self.is_reference(key, shape);
+        // The pool is large, so it is asked only for what made-up values cannot be, or have failed to be.
+        if refers && link.is_none() || rank > 0 {
+            let place = if refers { 0 } else { made_up.len().min(1 + hints.len()) };
+            made_up.splice(place..place, linker.pooled(key, &self.kind_of(key), shape, self.draft.path));
+        }
+        let mut candidates = Vec::<Expr>::new();
+        for candidate in link.into_iter().chain(made_up) {
+            candidates.extend((!candidates.contains(&candidate)).then_some(candidate));
+        }
+        if let Some(offer) = self.draft.offered.get_mut(key) {
+            (offer.candidates, offer.refers) = (candidates.len() + usize::from(rank == 0), refers);
+        }
         let value = candidates.swap_remove(rank.min(candidates.len() - 1));
         self.taken.extend(hints.into_iter().filter(|hint| *hint == value));
         value

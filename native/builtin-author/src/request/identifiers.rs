@@ -6,14 +6,11 @@ use serde_json::Value;
 
 use super::needs::referred_noun;
 use crate::call::{Link, Part};
+use crate::pool::{IDENTIFIERS, WRAPPERS};
 use crate::recipes::{Recipe, Recipes};
 use crate::value::{Key, last_name, leaves, value_at};
 use crate::words::{self, among, squash};
 
-/// The keys by which things are known, the most usual first.
-pub const IDENTIFIERS: [&str; 11] =
-    ["id", "uuid", "number", "slug", "username", "login", "name", "key", "code", "sha", "path"];
-const WRAPPERS: &str = "data result item items results value values content entries";
 /// Behind a key of the very name, or `id`.
 const LOCATION_RANK: usize = 5;
 /// A token under a key of no known name.
@@ -51,7 +48,8 @@ pub fn identifiers(recipes: &Recipes, source: &Recipe, name: &str, shape: &Shape
             Some(JsonType::String) => value.is_number() && ending != "id",
             _ => false,
         };
-        let link = Link { operation, part, keys: keys.to_vec(), owned: is_maker && foreign.is_empty() };
+        let link =
+            Link { operation, part, keys: keys.to_vec(), owned: recipes.makes_own(operation) && foreign.is_empty() };
         Some((by_key + usize::from(is_misfit) * 20 + usize::from(part == Part::Sent) * 15, link))
     };
     let mut found = Vec::new();
@@ -84,7 +82,7 @@ pub fn stated(recipes: &Recipes, source: &Recipe, expression: &str) -> Option<Li
     let subject = recipes.atlas.subject(operation);
     let is_own_field = foreign_holders(&keys, &squash(subject)).is_empty()
         && (part == Part::Header || referred_noun(last_name(&keys)).is_none_or(|noun| subject.ends_with(&noun)));
-    Some(Link { operation, part, keys, owned: recipes.is_maker(operation) && is_own_field })
+    Some(Link { operation, part, keys, owned: recipes.makes_own(operation) && is_own_field })
 }
 
 /// The keys on the way to a value that make it some other thing's.

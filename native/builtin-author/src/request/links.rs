@@ -1,16 +1,18 @@
 //! Works out which earlier call has the value that a path parameter or a key such as `productId` asks for.
 
-use antigen_api::Api;
+use antigen_api::{Api, TokenSource};
 use antigen_engine::Secrets;
 use antigen_openapi::{JsonType, Location, Operation, Shape, Spec, parameter_names};
+use antigen_ownership::{Index, is_identity};
 use serde_json::Value;
 
 use super::identifiers::{identifiers, stated};
 use super::needs::{DESCRIBING_WORDS, is_username, parameter_nouns, place_of, referred_noun};
-use super::scalars;
+use super::{scalars, styles};
 use crate::call::{Call, Expr, Link, Members, OperationId, Part};
 use crate::recipes::{Recipe, Recipes};
-use crate::value::{last_name, leaves};
+use crate::samples::SampleFile;
+use crate::value::{Key, last_name, leaves};
 use crate::words::{self, among, squash};
 
 const MAX_CANDIDATES: usize = 4;
@@ -20,12 +22,13 @@ const NAMESAKE_RANK: usize = 29;
 const NOUN_RANK: usize = 30;
 /// An entry of a list is somebody else's, and the last resort.
 const LISTED_RANK: usize = 1000;
-const BLAND_NAMES: &str = "id uuid name key index number slug code type";
+const BLAND_NAMES: &str = "id pk uuid name key index number slug code type";
 
 pub struct Linker<'a> {
     pub spec: &'a Spec,
     pub recipes: &'a Recipes,
     pub api: &'a Api,
+    pub index: &'a Index,
     pub secrets: &'a Secrets,
     pub id: OperationId,
 }
@@ -40,6 +43,11 @@ impl<'a> Linker<'a> {
         let user = &self.api.auth.main;
         let configured = user.headers.keys().chain(user.query.keys()).chain(user.login.iter().map(|it| &it.carrier));
         let standard = ["authorization", "content-type", "content-length", "accept"].into_iter();
+        // The login gives it.
+        let is_csrf = ["csrf", "xsrf"].iter().any(|word| name.to_lowercase().contains(word));
+        if is_csrf && user.login.as_ref().is_some_and(|login| matches!(login.token, TokenSource::Cookies)) {
+            return true;
+        }
         let mut sent = configured.map(String::as_str).chain(standard.filter(|_| location == Location::Header));
         sent.any(|other| other.eq_ignore_ascii_case(if location == Location::Cookie { "cookie" } else { name }))
     }
@@ -80,6 +88,10 @@ impl<'a> Linker<'a> {
         let (operation, recipes) = (self.operation(), self.recipes);
         let parameter = operation.parameter(Location::Path, name);
         let shape = self.spec.shape(parameter.and_then(|parameter| parameter.schema));
+        let is_compound = shape.json_type() == Some(JsonType::Object) || shape.limits().min_items > Some(1);
+        if let Some(parameter) = parameter.filter(|_| is_compound && self.given(name, &shape).is_none()) {
+            return vec![styles::in_path(parameter, &shape, |key, shape| self.made_up(key, shape, &[]))];
+        }
         let shape = if shape.json_type() == Some(JsonType::Array) { shape.items() } else { shape };
         let examples: Vec<&Value> = parameter.iter().flat_map(|parameter| &parameter.examples).collect();
         let made_up = self.made_up(name, &shape, &examples);
@@ -94,8 +106,15 @@ impl<'a> Linker<'a> {
             let is_chosen_by_caller = matches!(operation.method.as_str(), "POST" | "PUT") && outline.len() == at + 1;
             links.retain(|(rank, _)| *rank < LISTED_RANK || !is_chosen_by_caller);
             links.sort_by_key(|(rank, _)| *rank);
-            candidates.extend(links.into_iter().take(MAX_CANDIDATES).map(|(_, link)| Expr::Link(link)));
+            let has_no_maker = links.first().is_none_or(|(rank, _)| *rank >= LISTED_RANK);
+            let pooled = self.pooled(name, "", &shape, &Members::new()).into_iter();
+            let (own, others): (Vec<_>, Vec<_>) = pooled
+                .filter(|_| has_no_maker && !is_chosen_by_caller)
+                .partition(|it| it.links().iter().all(|link| link.owned));
+            let found = own.into_iter().take(2).chain(links.into_iter().map(|(_, link)| Expr::Link(link)));
+            candidates.extend(found.chain(others.into_iter().take(2)).take(MAX_CANDIDATES));
             candidates.extend(made_up.iter().take(1).chain(made_up.iter().find(|value| value.is_fresh())).cloned());
+            candidates.extend(scalars::unused_id(&shape).filter(|_| is_chosen_by_caller));
         }
         candidates
             .iter()
@@ -167,9 +186,29 @@ impl<'a> Linker<'a> {
 
     /// Values for `key` that come from no other call. None of them holds a credential.
     pub fn made_up(&self, key: &str, shape: &Shape<'_>, examples: &[&Value]) -> Vec<Expr> {
+        if shape.format() == Some("binary") {
+            let stated = self.operation().body.as_ref().and_then(|body| body.part_type(key));
+            let said = [
+                stated,
+                Some(key),
+                shape.description(),
+                self.operation().summary.as_deref(),
+                Some(&self.operation().path),
+            ];
+            return SampleFile::ranked(&said.map(Option::unwrap_or_default)).into_iter().map(Expr::File).collect();
+        }
         let mut candidates = scalars::candidates(key, shape, examples);
         candidates.retain(|value| !self.holds_secret(value));
         if candidates.is_empty() { vec![Expr::Uuid] } else { candidates }
+    }
+
+    /// The version of the thing at `path`: as a read gives it, or where there is no read, as its maker did.
+    pub fn etag(&self, path: &Members) -> Expr {
+        let atlas = &self.recipes.atlas;
+        let has_read = atlas.at(atlas.outline(self.id)).iter().any(|&id| self.spec.operations[id].method == "GET");
+        let maker = Call { path: path.clone(), ..Call::default() }.target().filter(|_| !has_read);
+        let link = |operation| Link { operation, part: Part::Header, keys: vec![Key::name("etag")], owned: false };
+        maker.map_or(Expr::CurrentETag, |maker| Expr::Link(link(maker)))
     }
 
     pub fn holds_secret(&self, value: &Expr) -> bool {
@@ -181,7 +220,13 @@ impl<'a> Linker<'a> {
         let (operation, atlas, key) = (self.operation(), &self.recipes.atlas, squash(key));
         let known = parameter_names(&operation.path).count();
         let below = atlas.below(atlas.outline(self.id)).map(|id| &self.spec.operations[id].path);
-        let mut names = below.filter_map(|path| parameter_names(path).nth(known)).map(squash);
+        // A key of several parts stands in several segments in a row.
+        let own_names = |path: &'a String| {
+            let count =
+                words::outline(path).iter().skip(atlas.outline(self.id).len()).take_while(|it| **it == "{}").count();
+            parameter_names(path).skip(known).take(count.max(1))
+        };
+        let mut names = below.flat_map(own_names).map(squash);
         operation.method == "POST" && key != "id" && names.any(|name| name == key)
     }
 
@@ -200,7 +245,7 @@ impl<'a> Linker<'a> {
         };
         let in_path = path.iter().filter(|(name, value)| name == key && !value.is_fresh());
         let mut hints: Vec<Expr> = in_path.map(|(_, value)| value.clone()).collect();
-        hints.extend(field(&|name| name == key).filter(|_| !scalars::is_identity(key)));
+        hints.extend(field(&|name| name == key).filter(|_| !is_identity(key)));
         let described = words::split(shape.description().unwrap_or_default()).into_iter().take(DESCRIBING_WORDS);
         for word in words::split(key).into_iter().rev().chain(described) {
             let word = words::singular(&word);
@@ -218,6 +263,28 @@ impl<'a> Linker<'a> {
         hints
     }
 
+    /// The id of the first entry of a list of what `key` refers to.
+    pub fn listed(&self, key: &str, noun: &str, shape: &Shape<'_>) -> Option<Expr> {
+        let lists =
+            words::endings(noun).flat_map(|noun| self.reached(self.recipes.atlas.about(&["GET"], noun, self.id)));
+        let ids =
+            lists.filter(|list| list.call.path.is_empty()).flat_map(|it| identifiers(self.recipes, it, key, shape));
+        ids.min_by_key(|(rank, _)| *rank).map(|(_, link)| Expr::Link(link))
+    }
+
+    /// What the thing that `path` names was made with, under `key`.
+    pub fn made_with(&self, key: &str, path: &Members) -> Option<&'a Expr> {
+        let maker = Call { path: path.clone(), ..Call::default() }.target()?;
+        let mut objects = Vec::from_iter(&self.recipes.call(maker).body);
+        while let Some(object) = objects.pop() {
+            if let Some((_, value)) = object.members().iter().find(|(name, _)| name == key) {
+                return Some(value);
+            }
+            objects.extend(object.members().iter().map(|(_, value)| value));
+        }
+        None
+    }
+
     /// The value for a key of the body or query that refers to something else.
     pub fn for_key(&self, key: &str, shape: &Shape<'_>, path: &Members, depth: usize) -> Option<Expr> {
         let (operation, subject) = (self.operation(), self.recipes.atlas.subject(self.id));
@@ -233,7 +300,9 @@ impl<'a> Linker<'a> {
             return None;
         }
         words::endings(&wanted).find_map(|noun| {
-            let ranked = self.recipes.makers_of(noun, self.id).flat_map(|maker| {
+            // A test's later calls could not tell two things of one maker apart.
+            let makers = self.recipes.makers_of(noun, self.id).filter(|maker| maker.call.operation != self.id);
+            let ranked = makers.flat_map(|maker| {
                 let distance = self.recipes.set_up(&maker.call).len();
                 identifiers(self.recipes, maker, key, shape)
                     .into_iter()

@@ -2,7 +2,7 @@
 
 use antigen_openapi::{JsonType, Location, Operation, Shape, Spec, parameter_names};
 
-use super::identifiers::IDENTIFIERS;
+use crate::pool::IDENTIFIERS;
 use crate::words::{self, among};
 
 /// A description names its subject in its first few words.
@@ -21,7 +21,11 @@ pub fn wanted_nouns(spec: &Spec, operation: &Operation) -> Vec<String> {
 fn add_referred_nouns(shape: &Shape<'_>, depth: usize, nouns: &mut Vec<String>) {
     let shape = if shape.json_type() == Some(JsonType::Array) { shape.items() } else { shape.clone() };
     for key in shape.writable_keys().into_iter().filter(|key| depth == 0 || shape.requires(key)) {
-        nouns.extend(referred_noun(key));
+        // Some frameworks name a reference after its thing alone.
+        let member = shape.member(key);
+        let is_number = [member.json_type(), member.items().json_type()].contains(&Some(JsonType::Integer));
+        let is_id = is_number || [member.format(), member.items().format()].contains(&Some("uuid"));
+        nouns.extend(referred_noun(key).or((is_id && shape.requires(key)).then(|| words::noun(key))));
         if depth < 2 {
             add_referred_nouns(&shape.member(key), depth + 1, nouns);
         }
@@ -32,7 +36,7 @@ fn add_referred_nouns(shape: &Shape<'_>, depth: usize, nouns: &mut Vec<String>) 
 pub fn referred_noun(key: &str) -> Option<String> {
     let words = words::split(key);
     let (last, stem) = words.split_last()?;
-    let refers = among(last, "id ids uuid slug key name code number sku") && !stem.is_empty();
+    let refers = among(last, "id ids pk uuid slug key name code number sku") && !stem.is_empty();
     refers.then(|| words::noun(&stem.join(" ")))
 }
 

@@ -44,7 +44,7 @@ impl Builder {
                 let fits =
                     |alphabet: &Alphabet| class.is_some_and(|set| alphabet.letters().chars().all(|c| holds(set, c)));
                 match Alphabet::ALL.into_iter().find(fits) {
-                    Some(alphabet) if self.unique && self.random.is_none() && (3..MAX_LENGTH).contains(&count) => {
+                    Some(alphabet) if self.unique && self.random.is_none() && (2..MAX_LENGTH).contains(&count) => {
                         let prefix = std::mem::take(&mut self.text);
                         self.random = Some(Unique { prefix, alphabet, length: count, suffix: String::new() });
                     }

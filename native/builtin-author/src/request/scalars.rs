@@ -1,18 +1,19 @@
 //! Strings, numbers and booleans that fit a schema, the likeliest to be accepted first.
 
+use antigen_engine::pattern;
 use antigen_openapi::{JsonType, Limits, Shape};
+use antigen_ownership::is_identity;
 use regex::Regex;
 use serde_json::Value;
 
 use super::pattern;
-use crate::call::{Expr, Unique};
+use crate::call::{Expr, UNUSED_IDS, Unique};
+use crate::samples::{PNG, TEXT};
 use crate::value::is_scalar;
 use crate::words::{self, ends_in, mentions};
 
 /// A reserved name that never resolves, for servers that call the addresses they are given.
 const NOWHERE: &str = "https://example.invalid/";
-/// A PNG of one pixel.
-const PIXEL: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==";
 /// Fewer random characters than this can repeat, and are hard to recognise in a reply.
 const MIN_RANDOM: usize = 8;
 const MAX_PADDING: usize = 2000;
@@ -43,6 +44,15 @@ pub fn candidates(key: &str, shape: &Shape<'_>, examples: &[&Value]) -> Vec<Expr
     }
 }
 
+/// A number that no thing has as its id, if the schema allows one.
+pub fn unused_id(shape: &Shape<'_>) -> Option<Expr> {
+    let limits = shape.limits();
+    let has_room = limits.maximum.or(limits.below).is_none_or(|bound| bound >= f64::from(UNUSED_IDS.end));
+    let is_number = matches!(shape.json_type(), Some(JsonType::Integer | JsonType::Number));
+    (is_number && has_room && shape.allowed_values().is_empty() && limits.multiple_of.is_none())
+        .then_some(Expr::UnusedId)
+}
+
 /// An id of the right form that nothing has.
 pub fn unknown_id(key: &str, shape: &Shape<'_>, known: &Value) -> Option<Expr> {
     match known {
@@ -50,12 +60,6 @@ pub fn unknown_id(key: &str, shape: &Shape<'_>, known: &Value) -> Option<Expr> {
         Value::String(text) if words::is_uuid(text) => Some(Expr::Uuid),
         _ => texts(key, shape, Vec::new()).into_iter().find(Expr::is_fresh),
     }
-}
-
-/// Whether servers commonly refuse a second resource with the same value under this key.
-pub fn is_identity(key: &str) -> bool {
-    let identities = "id uuid name username nickname login title email slug code key sku isbn handle reference";
-    ends_in(key, identities) && !mentions(key, "country currency language locale postal zip")
 }
 
 /// A value of the right form that is not `known`.
@@ -103,6 +107,10 @@ fn numbers(given: &[&Value], limits: &Limits, whole: bool) -> Vec<Expr> {
     let usual = given.iter().filter_map(|value| value.as_f64()).chain([2.0 * step, step, 100.0 * step, 0.0]);
     let literal =
         |number: f64| Expr::Literal(if number.fract() == 0.0 { (number as i64).into() } else { number.into() });
+    // A whole number would not show that a fraction is kept.
+    let usual: Vec<f64> = usual.collect();
+    let usual = usual.iter().take(2).map(|it| it.floor() + 0.5).chain(usual.clone());
+    let usual = usual.skip(if given.iter().any(|it| it.is_f64()) { 2 } else { 0 });
     let fitting: Vec<Expr> = usual.chain(near_bounds).chain(middle).filter(fits).map(literal).collect();
     if fitting.is_empty() { vec![literal(low.unwrap_or(1.0))] } else { fitting }
 }
@@ -121,14 +129,28 @@ fn texts(key: &str, shape: &Shape<'_>, given: Vec<Expr>) -> Vec<Expr> {
     all.extend(by_name(key, shape.description().unwrap_or_default()));
     all.push(free_text(key, &limits));
     let from_pattern = |unique| shape.pattern().map(|text| pattern::candidates(text, unique)).unwrap_or_default();
+    all.extend(ends_in(key, "tag tags label labels").then(|| Expr::Unique(Unique::new("key=", ""))));
     all.extend(if is_identity { from_pattern(true) } else { Vec::new() });
     all.extend(given);
+    all.extend(described_values(shape.description().unwrap_or_default()));
     all.extend(from_pattern(false));
     // What a server may want where the spec says only "string".
     all.extend([Expr::HoursFromNow(1), Expr::Uuid, Expr::text("1"), email(), Expr::text(NOWHERE), Expr::text("a")]);
+    all.extend(matches!(format, Some("date-time" | "date")).then(|| past_moment(key, format == Some("date-time"))));
+    all.retain(|text| format.is_none_or(|format| has_format(text, format)));
+    all.dedup();
     let regex = shape.pattern().and_then(|pattern| Regex::new(pattern).ok());
     all.retain(|text| samples(text).iter().all(|sample| fits(sample, &limits, regex.as_ref())));
     if all.is_empty() { vec![free_text(key, &limits)] } else { all }
+}
+
+/// False only for the formats that no server is lax about.
+fn has_format(text: &Expr, format: &str) -> bool {
+    match format {
+        "uuid" => samples(text).iter().all(|sample| words::is_uuid(sample)),
+        "date" | "date-time" => samples(text).iter().all(|sample| words::is_time(sample)),
+        _ => true,
+    }
 }
 
 fn fits(text: &str, limits: &Limits, pattern: Option<&Regex>) -> bool {
@@ -175,14 +197,32 @@ fn password() -> Expr {
     Expr::Unique(Unique::new("Pw1!", ""))
 }
 
+fn is_end(key: &str) -> bool {
+    mentions(key, "end ends expires expiry expiration until due deadline to before out")
+}
+
 fn moment(key: &str, with_time: bool) -> Expr {
-    let days = if mentions(key, "end ends expires expiry expiration until due deadline to before out") { 2 } else { 1 };
+    let days = if is_end(key) { 2 } else { 1 };
     match (mentions(key, "birth birthday birthdate born dob"), with_time) {
         (true, true) => Expr::text("1990-01-15T00:00:00Z"),
         (true, false) => Expr::text("1990-01-15"),
         (false, true) => Expr::HoursFromNow(days * 24),
         (false, false) => Expr::DaysFromNow(days),
     }
+}
+
+pub fn past_moment(key: &str, with_time: bool) -> Expr {
+    let days = if is_end(key) { -1 } else { -2 };
+    if with_time { Expr::HoursFromNow(days * 24) } else { Expr::DaysFromNow(days) }
+}
+
+/// The values that a description quotes or gives as examples.
+fn described_values(description: &str) -> Vec<Expr> {
+    const MAX_VALUES: usize = 4;
+    let quoted =
+        pattern!(r#"(?:^|[\s(\[:])["'`]([^\s"'`]{1,40})["'`]|(?i:e\.g\.|example:?|such as),? ([^\s"'`,;)]*\w)"#);
+    let values = quoted.captures_iter(description).filter_map(|found| found.get(1).or(found.get(2)));
+    values.take(MAX_VALUES).map(|value| Expr::text(value.as_str())).collect()
 }
 
 pub fn by_format(format: &str, key: &str) -> Option<Expr> {
@@ -192,10 +232,10 @@ pub fn by_format(format: &str, key: &str) -> Option<Expr> {
         "password" => password(),
         "date-time" => moment(key, true),
         "date" => moment(key, false),
-        "binary" => Expr::File,
+        "binary" => Expr::File(TEXT),
         "uri" | "url" | "uri-reference" | "iri" => Expr::Unique(Unique::new(NOWHERE, "")),
         "hostname" => Expr::Unique(Unique::new("host", ".invalid")),
-        "time" => Expr::text("12:30:00"),
+        "time" => Expr::text(if is_end(key) { "14:30:00" } else { "12:30:00" }),
         "duration" => Expr::text("PT1H"),
         "ipv4" => Expr::text("192.0.2.1"),
         "ipv6" => Expr::text("2001:db8::1"),
@@ -219,13 +259,15 @@ fn by_name(key: &str, description: &str) -> Option<Expr> {
         ("cron", "0 0 * * *"),
     ];
     match key {
-        _ if named("email emails mail") => Some(email()),
+        _ if named("email emails mail") || mentions(key, "email") && named("address addresses") => Some(email()),
         _ if named("password passwd passphrase") => Some(password()),
         _ if named("url uri website homepage link href") => by_format("uri", key),
         _ if named("uuid guid") => Some(Expr::Uuid),
         _ if named("at timestamp datetime") => Some(moment(key, true)),
         _ if named("date birthday") => Some(moment(key, false)),
-        _ if named("image avatar logo photo picture") && mentions(description, "base64") => Some(Expr::text(PIXEL)),
+        _ if named("image avatar logo photo picture") && mentions(description, "base64") => {
+            Some(Expr::text(PNG.base64))
+        }
         _ if named("key") && mentions(&format!("{key} {description}"), "ssh") => Some(ssh_key()),
         _ if description.to_lowercase().contains("base64") => by_format("byte", key),
         _ if is_identity(key) => None,

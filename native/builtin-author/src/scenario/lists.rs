@@ -10,7 +10,7 @@ use crate::value::{Key, is_scalar, last_name, nodes};
 use crate::words::{self, PAGE_SIZES, among, squash};
 
 const MAX_FILTERS: usize = 2;
-const SEARCHES: &str = "q query search keyword term text";
+pub const SEARCHES: &str = "q query search keyword term text";
 
 impl Proposer<'_> {
     fn open_parameters(&self, call: &Call) -> impl Iterator<Item = &Parameter> {

@@ -3,13 +3,15 @@
 mod lists;
 mod propose;
 
-use antigen_openapi::Operation;
+use antigen_engine::FindingKind;
+use antigen_openapi::{Operation, Response};
+pub use lists::SEARCHES;
 pub use propose::Proposer;
 
-use crate::call::Call;
+use crate::call::{Call, OperationId};
 use crate::expect::Check;
 use crate::request::{Breach, Change};
-use crate::run::Run;
+use crate::run::{Exchange, Run};
 use crate::value::Key;
 
 #[derive(Debug, Clone)]
@@ -32,6 +34,10 @@ pub struct Scenario {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Purpose {
     Succeeds,
+    /// Succeeds with as many optional fields as the server takes.
+    WithAllFields,
+    /// Succeeds with another alternative of its body.
+    AsVariant(String),
     /// Succeeds with every field at its upper limit, or its lower one.
     AtLimits {
         is_upper: bool,
@@ -45,6 +51,8 @@ pub enum Purpose {
     Rejects(Breach),
     WrongPassword,
     UnknownId,
+    /// This field of the body names a thing that does not exist.
+    UnknownReference(String),
     NoCredentials,
     /// Another user is turned away.
     Isolates,
@@ -52,6 +60,13 @@ pub enum Purpose {
     Conflicts,
     /// The rest have a test only as findings.
     Removes,
+    /// Each field is named as it was sent, and as it is shown.
+    KeepsWrite {
+        write: usize,
+        view: usize,
+        fields: Vec<(Vec<Key>, Vec<Key>)>,
+    },
+    CountsAllPages,
     KeepsSchema,
     KeepsStatus,
     DoesNotCrash,
@@ -79,6 +94,10 @@ pub enum Shows {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Bug {
     pub summary: String,
+    pub operation: OperationId,
+    pub kind: FindingKind,
+    /// Is the same for all operations that have this bug for one reason.
+    pub cause: String,
     /// For the test's last call.
     pub right: Status,
     /// What the spec says of that call's reply.
@@ -104,12 +123,23 @@ impl Status {
 }
 
 impl Purpose {
+    /// A server that has no status for a refusal says it in the body.
+    pub fn is_met_by(&self, exchange: &Exchange, operation: &Operation) -> bool {
+        if !exchange.is_refusal_in_body() {
+            return self.accepts(exchange.status);
+        }
+        let has_status = |response: &Response| response.status.parse().is_ok_and(|status| self.accepts(status));
+        !self.accepts(200) && !operation.responses.iter().any(has_status)
+    }
+
     /// Whether `status` is a right answer. Anything else is no test, and perhaps a bug of the API.
     pub fn accepts(&self, status: u16) -> bool {
         match self {
             Self::Rejects(_) => matches!(status, 400 | 422),
             Self::WrongPassword => matches!(status, 400 | 401 | 403 | 422),
-            Self::UnknownId => status == 404,
+            // Some servers do not say whether a thing exists to one who has no right to it.
+            Self::UnknownId => matches!(status, 403 | 404),
+            Self::UnknownReference(_) => matches!(status, 400 | 404 | 409 | 422),
             Self::NoCredentials => matches!(status, 401 | 403),
             Self::Isolates => matches!(status, 401 | 403 | 404),
             Self::Conflicts => status == 409,

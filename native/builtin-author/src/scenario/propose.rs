@@ -1,23 +1,30 @@
 //! The tests that are worth trying for a reached operation.
 
+use std::collections::BTreeSet;
+
 use antigen_api::Auth;
 use antigen_openapi::{Location, Operation, Spec};
+use antigen_ownership::destroys;
 
 use super::{Purpose, Scenario, Shows};
 use crate::call::{Actor, Call, Expr, Link, OperationId, Part, Unique};
 use crate::recipes::Recipes;
-use crate::request::{Change, at_limits, breaches, destroys, is_safe, unknown_id};
+use crate::request::{Change, at_limits, breaches, unknown_id};
 use crate::value::Key;
 use crate::words;
 
 /// About how many tests of broken requests a suite gets. A large API has fewer for each operation.
-const BREACHES_IN_ALL: usize = 500;
-const MAX_BREACHES: usize = 20;
+const BREACHES_IN_ALL: usize = 1024;
+const MAX_BREACHES: usize = 40;
+/// In a larger spec, a test of an unknown id must be cheap to set up.
+const MAX_SMALL_SPEC: usize = 250;
 
 pub struct Proposer<'a> {
     pub spec: &'a Spec,
     pub recipes: &'a Recipes,
     pub auth: &'a Auth,
+    /// The operations that get all their tests, however large the spec.
+    pub deepened: &'a BTreeSet<OperationId>,
 }
 
 impl Proposer<'_> {
@@ -25,14 +32,19 @@ impl Proposer<'_> {
     pub fn propose(&self, id: OperationId) -> Vec<Scenario> {
         let call = self.recipes.call(id);
         let success = self.with_follow_up(Scenario::new(Purpose::Succeeds, call.clone()));
-        if call.guard.is_some() {
+        if call.runs_alone && destroys(self.operation(call)) {
             return vec![success];
         }
-        let mut others = self.at_limits(call);
+        let fullest = self.recipes.fullest.get(&id).map(|call| Scenario::new(Purpose::WithAllFields, call.clone()));
+        let mut others = Vec::from_iter(fullest.map(|scenario| self.with_follow_up(scenario)));
+        for (name, variant) in self.recipes.variants.get(&id).into_iter().flatten() {
+            others.push(self.with_follow_up(Scenario::new(Purpose::AsVariant(name.clone()), variant.clone())));
+        }
+        others.extend(self.at_limits(call));
         others.extend(self.filters(call).into_iter().chain(self.pages(call)).chain(self.rejections(call)));
         others.extend(self.wrong_password(call).into_iter().chain(self.conflict(call)).chain(self.unknown_id(call)));
+        others.extend(self.unknown_references(call));
         others.extend(self.without_credentials(call).into_iter().chain(self.as_stranger(call)));
-        others.retain(|scenario| is_safe(self.spec, self.recipes, &scenario.call, self.is_signed_in(call)));
         [vec![success], others].concat()
     }
 
@@ -41,21 +53,21 @@ impl Proposer<'_> {
     }
 
     fn is_signed_in(&self, call: &Call) -> bool {
-        call.after.iter().any(|&earlier| self.recipes.is_login(earlier))
+        self.recipes.is_signed_in(call) && self.recipes.usual_session().is_some()
     }
 
     fn with_follow_up(&self, scenario: Scenario) -> Scenario {
         let (recipes, call) = (self.recipes, &scenario.call.clone());
         let (id, is_delete) = (call.operation, self.operation(call).method == "DELETE");
         // A sign-up shows its effect in the login that it makes possible.
-        let login = recipes.session.as_ref().map(|session| recipes.call(session.token.operation));
+        let login = recipes.usual_session().map(|session| recipes.call(session.token.operation));
         if let Some(login) = login.filter(|login| recipes.set_up(login) == [id]) {
             return scenario.then(login.clone(), Shows::Thing);
         }
         // A read's own test already shows the product of the maker that it was proved on.
         let product = recipes.is_maker(id).then(|| recipes.on_product_of(id, "GET")).flatten();
         if let Some(read) = product {
-            return if recipes.call(read.operation).target() == Some(id) {
+            return if recipes.call(read.operation).target() == Some(id) && scenario.purpose == Purpose::Succeeds {
                 scenario
             } else {
                 scenario.then(read, Shows::Thing)
@@ -71,7 +83,7 @@ impl Proposer<'_> {
     }
 
     /// The GET of the very thing that `call` changes.
-    fn read_back(&self, call: &Call) -> Option<Call> {
+    pub fn read_back(&self, call: &Call) -> Option<Call> {
         let (recipes, operation) = (self.recipes, self.operation(call));
         let outline = recipes.atlas.outline(call.operation);
         if recipes.atlas.only_reads(call.operation) || call.target().is_none() {
@@ -92,11 +104,13 @@ impl Proposer<'_> {
     }
 
     /// The list that shows what `call` changes, for a thing that cannot be read alone.
-    fn list_back(&self, call: &Call) -> Option<Call> {
+    pub fn list_back(&self, call: &Call) -> Option<Call> {
         let (recipes, outline) = (self.recipes, self.recipes.atlas.outline(call.operation));
         let parent = outline.split_last().filter(|(last, _)| *last == "{}").map_or(outline, |(_, parent)| parent);
-        let candidates =
-            call.guard.iter().map(|guard| guard.read.operation).chain(recipes.atlas.at(parent).iter().copied());
+        let candidates = recipes
+            .lists_emptied_by(call.operation)
+            .filter(|_| call.runs_alone && destroys(self.operation(call)))
+            .chain(recipes.atlas.at(parent).iter().copied());
         let set_up = recipes.set_up(call);
         let lists_it = |id: &OperationId| {
             recipes.listings.contains_key(id)
@@ -109,7 +123,11 @@ impl Proposer<'_> {
     /// The test starts from the valid body, and so needs all of its set-up.
     fn changed(&self, purpose: Purpose, call: &Call, changes: Vec<Change>) -> Scenario {
         let mut call = Call { after: self.recipes.set_up(call), ..call.clone() };
-        changes.iter().for_each(|change| call.body.iter_mut().for_each(|body| change.apply(body)));
+        for change in &changes {
+            // The test spells out each change, also one that a later change overwrites.
+            call.after.extend(change.value.iter().flat_map(Expr::links).map(|link| link.operation));
+            call.body.iter_mut().for_each(|body| change.apply(body));
+        }
         Scenario { changes, ..Scenario::new(purpose, call) }
     }
 
@@ -122,21 +140,41 @@ impl Proposer<'_> {
     }
 
     fn rejections(&self, call: &Call) -> Vec<Scenario> {
-        let all = breaches(self.spec, call, self.recipes.atlas.only_reads(call.operation)).into_iter();
+        let only_reads = self.recipes.atlas.only_reads(call.operation);
+        let mut all: Vec<_> = breaches(self.spec, call, only_reads).into_iter().map(|it| (None, it)).collect();
+        // An optional field is put in as the fullest call has it, and then broken.
+        if let Some((fullest, body)) =
+            self.recipes.fullest.get(&call.operation).and_then(|it| Some((it, it.body.as_ref()?)))
+        {
+            for breach in breaches(self.spec, fullest, only_reads) {
+                let keys = &breach.change.keys;
+                let Some(length) =
+                    (1..=keys.len()).find(|&it| call.body.iter().all(|usual| usual.at(&keys[..it]).is_none()))
+                else {
+                    continue;
+                };
+                let holder = (length < keys.len())
+                    .then(|| Change { keys: keys[..length].to_vec(), value: body.at(&keys[..length]).cloned() });
+                all.push((holder, breach));
+            }
+        }
         // Whole steps, so that one more operation in the spec seldom changes the tests of the others.
         let count = (BREACHES_IN_ALL / self.spec.operations.len().next_power_of_two()).clamp(1, MAX_BREACHES);
-        let scenario = |breach: crate::request::Breach| {
+        let count = if self.deepened.contains(&call.operation) { MAX_BREACHES } else { count };
+        let scenario = |(holder, breach): (Option<Change>, crate::request::Breach)| {
             let change = breach.change.clone();
-            if !breach.is_in_query {
-                return self.changed(Purpose::Rejects(breach), call, vec![change]);
+            if breach.location.is_none() {
+                return self.changed(Purpose::Rejects(breach), call, holder.into_iter().chain([change]).collect());
             }
             let name = crate::value::last_name(&change.keys);
             let mut call = self.bare(call);
-            call.query.retain(|(other, _)| other != name);
-            call.query.extend(change.value.clone().map(|value| (name.to_owned(), value)));
+            let parameters =
+                if breach.location == Some(Location::Header) { &mut call.headers } else { &mut call.query };
+            parameters.retain(|(other, _)| other != name);
+            parameters.extend(change.value.clone().map(|value| (name.to_owned(), value)));
             Scenario::new(Purpose::Rejects(breach), call)
         };
-        all.take(count).map(scenario).collect()
+        all.into_iter().take(count).map(scenario).collect()
     }
 
     /// With no set-up but its login and what it takes values from.
@@ -168,18 +206,39 @@ impl Proposer<'_> {
     fn unknown_id(&self, call: &Call) -> Option<Scenario> {
         let operation = self.operation(call);
         let (name, Expr::Link(_)) = call.path.last()? else { return None };
-        if !matches!(operation.method.as_str(), "GET" | "DELETE") || !words::ends_in_parameter(&operation.path) {
-            return None;
-        }
+        let is_plain =
+            matches!(operation.method.as_str(), "GET" | "DELETE") && words::ends_in_parameter(&operation.path);
         let shape = self.spec.shape(operation.parameter(Location::Path, name)?.schema);
         let mut unknown = self.bare(call);
         unknown.path.last_mut()?.1 =
             unknown_id("unknown", &shape, &self.recipes.reached[&call.operation].sample.path[name])?;
         // One parent is enough to show how the API answers, and each costs every run of the suite.
-        let is_cheap = self.recipes.set_up(&self.without_login(&unknown)).len()
-            <= usize::from(operation.method == "GET")
-            || self.spec.operations.len() <= BREACHES_IN_ALL / 2;
-        is_cheap.then(|| Scenario::new(Purpose::UnknownId, unknown))
+        let is_cheap = is_plain
+            && self.recipes.set_up(&self.without_login(&unknown)).len() <= usize::from(operation.method == "GET");
+        // A PUT may make the thing, and a test would not know to delete it.
+        let may_make_it = operation.method == "PUT" && !operation.lists(404);
+        ((is_cheap || self.has_room_for(call)) && !may_make_it).then(|| Scenario::new(Purpose::UnknownId, unknown))
+    }
+
+    fn has_room_for(&self, call: &Call) -> bool {
+        self.spec.operations.len() <= MAX_SMALL_SPEC || self.deepened.contains(&call.operation)
+    }
+
+    /// A body that names a thing which does not exist.
+    fn unknown_references(&self, call: &Call) -> Vec<Scenario> {
+        let sent = &self.recipes.reached[&call.operation].sample.sent;
+        let shape = self.spec.shape(self.operation(call).body.as_ref().and_then(|body| body.schema));
+        let scenario = |(keys, value): (Vec<Key>, &serde_json::Value)| {
+            let Expr::Link(Link { owned: true, part: Part::Reply, .. }) = call.body.as_ref()?.at(&keys)? else {
+                return None;
+            };
+            let name = crate::value::last_name(&keys).to_owned();
+            let value =
+                unknown_id("unknown", &crate::value::shapes_at(&shape, &keys).1, value).filter(|_| name != "id")?;
+            Some(self.changed(Purpose::UnknownReference(name), call, vec![Change { keys, value: Some(value) }]))
+        };
+        let applies = self.has_room_for(call) && !self.recipes.atlas.only_reads(call.operation);
+        crate::value::leaves(sent, 3).into_iter().filter(|_| applies).filter_map(scenario).take(2).collect()
     }
 
     fn without_login(&self, call: &Call) -> Call {
@@ -187,20 +246,29 @@ impl Proposer<'_> {
     }
 
     fn without_credentials(&self, call: &Call) -> Option<Scenario> {
-        let applies = (self.auth.main.has_credentials() || self.is_signed_in(call))
-            && (self.operation(call).method == "GET"
-                || self.recipes.is_maker(call.operation) && self.is_protected(call))
-            && call.links().is_empty();
-        applies
-            .then(|| Scenario::new(Purpose::NoCredentials, Call { actor: Actor::Nobody, ..self.without_login(call) }))
+        let has_credentials = self.auth.main.has_credentials() || self.is_signed_in(call);
+        let is_guarded = self.operation(call).method == "GET" || self.is_protected(call);
+        let is_cheap =
+            call.links().is_empty() && (self.operation(call).method == "GET" || self.recipes.is_maker(call.operation));
+        let applies = has_credentials
+            && is_guarded
+            && !call.runs_alone
+            && (is_cheap || self.has_room_for(call) && self.is_protected(call));
+        // A call that would fail anyway proves nothing, so it keeps the set-up that makes it work.
+        let call = if is_cheap { self.without_login(call) } else { call.clone() };
+        applies.then(|| Scenario::new(Purpose::NoCredentials, Call { actor: Actor::Nobody, ..call }))
     }
 
-    fn is_protected(&self, call: &Call) -> bool {
+    pub fn is_protected(&self, call: &Call) -> bool {
         self.is_signed_in(call) || !self.operation(call).credentials.is_empty()
     }
 
+    pub fn has_stranger(&self, call: &Call) -> bool {
+        self.recipes.stranger.is_some() || self.is_signed_in(call)
+    }
+
     fn as_stranger(&self, call: &Call) -> Option<Scenario> {
-        let has_stranger = !self.auth.others.is_empty() || self.is_signed_in(call);
+        let has_stranger = self.has_stranger(call) && call.actor == Actor::Owner;
         let is_on_own_thing = call.target().is_some() && !self.recipes.is_login(call.operation);
         (has_stranger && is_on_own_thing)
             .then(|| Scenario::new(Purpose::Isolates, Call { actor: Actor::Stranger, ..call.clone() }))

@@ -6,7 +6,7 @@ use antigen_engine::{Error, Result};
 use async_trait::async_trait;
 use tokio::process::Command;
 
-use super::{Failure, Kind, Outcome, Runner, Sitting, own_program, path_with, program, tool};
+use super::{Failure, Kind, Outcome, Runner, Sitting, program, tool};
 use crate::Site;
 use crate::outline::Outline;
 use crate::packages::Package;
@@ -109,9 +109,9 @@ impl Runner for Go<'_> {
         }
         let folder = site.copy.join(file).with_file_name("");
         let run = async |name: &str| {
-            let mut command = site.sandbox.command(&binary, &folder);
-            command.args(["-test.v", &format!("-test.run=^{name}$")]);
-            let ended = capture(command, site.sandbox.limits.time).await?;
+            let mut command = Command::new(&binary);
+            command.current_dir(&folder).args(["-test.v", &format!("-test.run=^{name}$")]);
+            let ended = capture(site.confined(command)?, site.limits.time).await?;
             Ok::<_, Error>(Ended { output: format!("{}{}", ended.printed, ended.output), ..ended })
         };
         // The control: what fails with no test to run is no test's finding.
@@ -148,13 +148,5 @@ impl Runner for Go<'_> {
     /// Only the copy's go.mod changes.
     async fn install(&mut self, requirement: &str) -> Result<()> {
         tool(self.site, &self.go, &["get", requirement], &format!("install {requirement}")).await.map(drop)
-    }
-
-    async fn antigen(&mut self, _: &Outline) -> Result<Command> {
-        let answer = tool(self.site, &self.go, &["env", "GOROOT", "GOMODCACHE"], "ask Go for its folders").await?;
-        let (root, modules) = answer.split_once('\n').unwrap_or_default();
-        let mut command = self.site.sandbox.command(own_program()?, &self.site.copy);
-        command.env("PATH", path_with([PathBuf::from(root).join("bin")])).env("GOMODCACHE", modules);
-        Ok(command)
     }
 }

@@ -1,25 +1,18 @@
-//! Java and Kotlin. The build is asked about the copy, and a confined Antigen then compiles and runs the tests.
+//! Java and Kotlin. The build is asked about the copy, and the module of `unit` then compiles and runs the tests.
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use antigen_engine::{CompileError, Error, Events, Feedback, Result, Secrets, Suite, files};
+use antigen_engine::{CompileError, Error, Feedback, Result, Suite, files};
 use antigen_jvm_units::JvmModule;
 use antigen_toolchains::{BuildTool, Facts, Purpose, declaration, version_of};
-use antigen_units::{Module, Order, SHARE_OF_ONE_TEST, TestRun};
+use antigen_units::{FailureKind, Module, Order, SHARE_OF_ONE_TEST, Settings, SideEffect, TestRun};
 use async_trait::async_trait;
-use serde::{Deserialize, Serialize};
-use tokio::process::Command;
 
-use super::{Failure, Kind, Outcome, Runner, Sitting, own_program};
+use super::{Failure, Kind, Outcome, Runner, Sitting};
 use crate::Site;
 use crate::outline::Outline;
 use crate::packages::Package;
-use antigen_ecosystems::program::finish;
 
-/// The hidden command that runs [`serve_jvm`].
-pub const JVM_COMMAND: &str = "challenge-jvm";
 /// Each with the jar that shows it to be there, and the import that calls for it.
 const WELL_KNOWN: [(&str, &str, &str); 4] = [
     ("org.junit.jupiter:junit-jupiter:5.14.5", "junit-jupiter-api", "org.junit.jupiter"),
@@ -34,21 +27,12 @@ pub struct Jvm<'a> {
     facts: Option<Facts>,
     /// What the build lacks even so is not asked for again.
     added: Vec<String>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Request {
-    facts: Facts,
-    project: PathBuf,
-    file: String,
-    source: String,
-    test_limit: Duration,
-    build_limit: Duration,
+    side_effects: Vec<SideEffect>,
 }
 
 impl<'a> Jvm<'a> {
     pub fn new(site: &'a Site) -> Self {
-        Self { site, facts: None, added: Vec::new() }
+        Self { site, facts: None, added: Vec::new(), side_effects: Vec::new() }
     }
 
     /// The build must not see the tests: it would stop at the first that does not bind.
@@ -73,18 +57,11 @@ impl<'a> Jvm<'a> {
             Error::bad_input(format!("No module of the build holds {file}"))
                 .hint("Point --project at the top of the build.")
         })?;
-        facts.jvm_args.push(format!("-Xmx{}m", site.sandbox.limits.memory_mb));
+        facts.jvm_args.push(format!("-Xmx{}m", site.limits.memory_mb));
         // What the test task sets may come from variables that the user has not named.
         facts.environment.clear();
         facts.test_classes.clear();
         Ok(self.facts.insert(facts).clone())
-    }
-
-    fn command(&self) -> Result<Command> {
-        let mut command = self.site.sandbox.command_with_own_limit(own_program()?, &self.site.copy);
-        // A JVM does not heed TMPDIR.
-        command.env("JAVA_TOOL_OPTIONS", format!("\"-Djava.io.tmpdir={}\"", self.site.scratch().join("tmp").display()));
-        Ok(command)
     }
 }
 
@@ -102,18 +79,26 @@ impl Runner for Jvm<'_> {
             return Ok(Sitting::lacking(coordinates));
         }
         let _ = fs::remove_file(site.copy.join(file));
-        let (test_limit, build_limit) = (site.sandbox.limits.time * SHARE_OF_ONE_TEST, site.settings.build_timeout);
-        let (project, source) = (site.copy.clone(), outline.source.clone());
-        let request = Request { facts, project, file: file.to_owned(), source, test_limit, build_limit };
-        let exchange = site.scratch().join("exchange.json");
-        files::write(&exchange, serde_json::to_vec(&request).unwrap_or_default())?;
-        let mut command = self.command()?;
-        command.arg(JVM_COMMAND).arg(&exchange);
-        let ended = finish(command, test_limit + build_limit).await?;
-        serde_json::from_slice(&files::read(&exchange)?).map_err(|_| {
-            Error::unavailable(format!("The tests cannot be run\n{}", ended.output))
-                .hint("Check that the build's own test task runs, or raise --time-limit or --memory-limit.")
-        })
+        let mut settings = site.for_modules(site.limits.time * SHARE_OF_ONE_TEST);
+        settings.sandbox.records_reads = true;
+        let mut module = JvmModule::open(vec![facts], &settings).await?.swap_remove(0);
+        let errors = module.prepare().await?;
+        if !errors.is_empty() {
+            return Ok(Sitting::Unloadable(
+                errors.iter().map(|it| Failure::new(Kind::Raised, it.to_string())).collect(),
+            ));
+        }
+        let unbound =
+            |error: CompileError| Failure { line: Some(error.line), ..Failure::new(Kind::Unbound, error.message) };
+        match module.compile(&Suite::from_iter([(file, &outline.source)]), &[]).await? {
+            Ok(build) => {
+                let run = build.run(Order::Usual { except: &[] }).await?;
+                self.side_effects.extend(run.side_effects);
+                Ok(Sitting::Ran(run.tests.into_iter().map(outcome).collect()))
+            }
+            Err(Feedback::CompileErrors(errors)) => Ok(Sitting::Unloadable(errors.into_iter().map(unbound).collect())),
+            Err(_) => Err(Error::unavailable("The tests could not be compiled")),
+        }
     }
 
     fn identify(&self, missing: &str) -> Package {
@@ -140,12 +125,13 @@ impl Runner for Jvm<'_> {
         files::write(&facts.build_file, changed)
     }
 
-    async fn antigen(&mut self, _: &Outline) -> Result<Command> {
-        let file = self.site.scratch().join("facts.json");
-        files::write(&file, serde_json::to_vec(&self.facts).unwrap_or_default())?;
-        let mut command = self.command()?;
-        command.arg("--facts").arg(file);
-        Ok(command)
+    async fn modules(&mut self, _: &Outline, settings: Settings) -> Result<Vec<Box<dyn Module>>> {
+        let modules = JvmModule::open(self.facts.iter().cloned().collect(), &settings).await?;
+        Ok(modules.into_iter().map(|it| Box::new(it) as Box<dyn Module>).collect())
+    }
+
+    fn take_side_effects(&mut self) -> Vec<SideEffect> {
+        std::mem::take(&mut self.side_effects)
     }
 }
 
@@ -160,51 +146,14 @@ fn with_dependency(pom: &str, dependency: &str) -> String {
     }
 }
 
-/// Runs within the sandbox. The answer takes the place of the request.
-pub async fn serve_jvm(exchange: &Path, events: &Events) -> Result<()> {
-    let Request { facts, project, file, source, test_limit, build_limit } =
-        serde_json::from_slice(&files::read(exchange)?)
-            .map_err(|cause| Error::bad_input(format!("{} is no request: {cause}", exchange.display())))?;
-    let settings = antigen_units::Settings {
-        project,
-        // Where `debt` looks too, so Antigen's own Java is compiled once.
-        work: facts.build_dir.join("antigen/units"),
-        knowledge_base: None,
-        tests: Vec::new(),
-        has_strong_mutants: false,
-        jobs: 1,
-        build_timeout: build_limit,
-        test_timeout: test_limit,
-        mutation_timeout: test_limit,
-        secrets: Secrets::default(),
-        events: events.clone(),
-    };
-    let mut module = JvmModule::open(vec![facts], &settings).await?.swap_remove(0);
-    let errors = module.prepare().await?;
-    let sitting = if errors.is_empty() {
-        let unbound =
-            |error: CompileError| Failure { line: Some(error.line), ..Failure::new(Kind::Unbound, error.message) };
-        match module.compile(&Suite::from_iter([(file, source)]), &[]).await? {
-            Ok(build) => {
-                Sitting::Ran(build.run(Order::Usual { except: &[] }).await?.tests.into_iter().map(outcome).collect())
-            }
-            Err(Feedback::CompileErrors(errors)) => Sitting::Unloadable(errors.into_iter().map(unbound).collect()),
-            Err(_) => return Err(Error::unavailable("The tests could not be compiled")),
-        }
-    } else {
-        Sitting::Unloadable(errors.iter().map(|error| Failure::new(Kind::Raised, error.to_string())).collect())
-    };
-    files::write(exchange, serde_json::to_vec(&sitting).unwrap_or_default())
-}
-
 /// The compiler has bound every name, so what fails at run time is the code, unless it is JUnit or reflection.
 fn outcome(test: TestRun) -> Outcome {
     let failure = test.failure.map(|failure| {
         let message = failure.message;
         let thrown = message.split([':', '\n']).next().unwrap_or_default();
         let kind = match thrown {
-            _ if message.starts_with("It does not end") || message.starts_with("It ends its JVM") => Kind::Died,
-            _ if message.starts_with("It tries to") => Kind::Unsure,
+            _ if test.failure_kind == FailureKind::Crash => Kind::Died,
+            _ if test.failure_kind == FailureKind::Blocked => Kind::Unsure,
             _ if pattern!(r"Assertion|opentest4j|Comparison").is_match(thrown) => Kind::Check,
             _ if pattern!(r"^org\.junit\.|NoSuch(Method|Field)|ClassNotFound|NoClassDef|IllegalAccess")
                 .is_match(thrown) =>

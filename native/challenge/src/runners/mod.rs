@@ -9,17 +9,18 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use antigen_engine::{Error, Result};
+use antigen_ecosystems::ScriptModule;
+use antigen_engine::Result;
 use antigen_source::Language;
+use antigen_units::{Module, Settings, SideEffect};
 use async_trait::async_trait;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use tokio::process::Command;
 
 use crate::Site;
 use crate::outline::{Outline, Test};
 use crate::packages::Package;
 use antigen_ecosystems::program::{Ended, find as program, finish};
-pub use jvm::{JVM_COMMAND, serve_jvm};
 pub use node::framework_of;
 
 /// What a framework may take to start, on top of the limit for a test.
@@ -35,11 +36,18 @@ pub trait Runner: Send + Sync {
     /// Into a place that goes away with the copy. It runs outside the sandbox, with the user's registries.
     async fn install(&mut self, requirement: &str) -> Result<()>;
 
-    /// Antigen itself, confined as the tests are, with all that it needs to try mutants on them.
-    async fn antigen(&mut self, passing: &Outline) -> Result<Command>;
+    /// The modules of the copy, set up to try mutants on the tests.
+    async fn modules(&mut self, _passing: &Outline, settings: Settings) -> Result<Vec<Box<dyn Module>>> {
+        script_modules(&settings)
+    }
+
+    /// What the tests did since the last call, if they ran in another sandbox than the site's.
+    fn take_side_effects(&mut self) -> Vec<SideEffect> {
+        Vec::new()
+    }
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Sitting {
     Ran(Vec<Outcome>),
@@ -50,13 +58,13 @@ pub enum Sitting {
 }
 
 /// Of a test, or of one case of it.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Deserialize)]
 pub struct Outcome {
     pub name: String,
     pub failure: Option<Failure>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Deserialize)]
 pub struct Failure {
     pub kind: Kind,
     pub message: String,
@@ -70,7 +78,7 @@ pub struct Failure {
     pub missing: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     /// An assertion failed.
@@ -117,7 +125,7 @@ impl Failure {
 
     /// Of a process that left no result.
     fn of_death(ended: &Ended, site: &Site) -> Self {
-        let limits = &site.sandbox.limits;
+        let limits = &site.limits;
         let message = match ended.status {
             None => format!("no result within {:?}", limits.time),
             Some(_)
@@ -164,8 +172,8 @@ async fn tool(site: &Site, program: impl AsRef<OsStr>, arguments: &[&str], purpo
     Ok(finish(command, site.settings.build_timeout).await?.or_fail(purpose)?.output)
 }
 
-fn own_program() -> Result<PathBuf> {
-    std::env::current_exe().map_err(|cause| Error::unavailable(format!("Cannot find Antigen's own file: {cause}")))
+fn script_modules(settings: &Settings) -> Result<Vec<Box<dyn Module>>> {
+    Ok(ScriptModule::survey(settings)?.into_iter().map(|it| Box::new(it) as Box<dyn Module>).collect())
 }
 
 /// The PATH with `folders` before it.

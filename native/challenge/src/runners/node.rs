@@ -1,16 +1,18 @@
 //! Vitest, Jest, Mocha, or Node's own runner.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use antigen_ecosystems::node::results::{Report, TestReport};
 use antigen_engine::{Result, files};
 use antigen_source::Language;
+use antigen_units::{Module, Settings};
 use async_trait::async_trait;
 use serde_json::{Map, Value, json};
 use tokio::process::Command;
 
-use super::{Failure, Kind, Outcome, Runner, START_TIME, Sitting, own_program, path_with, program, tool};
+use super::{Failure, Kind, Outcome, Runner, START_TIME, Sitting, path_with, program, script_modules, tool};
 use crate::outline::{Outline, words_in};
 use crate::packages::Package;
 use crate::{Site, Survey};
@@ -56,15 +58,13 @@ impl<'a> Node<'a> {
         places.into_iter().find(|it| it.is_dir())
     }
 
-    fn command(&self, program: &Path) -> Command {
-        let mut command = self.site.sandbox.command(program, &self.site.copy);
-        command.env("PATH", path_with(self.node.parent().map(Path::to_owned))).env("CI", "true");
-        command
+    fn path(&self) -> (String, OsString) {
+        ("PATH".to_owned(), path_with(self.node.parent().map(Path::to_owned)))
     }
 
     /// What follows `node`, or else the package that is missing.
     fn arguments(&self, file: &str, outline: &Outline, report: &str) -> Result<Vec<String>, &'static str> {
-        let (survey, limit) = (&self.site.settings.survey, self.site.sandbox.limits.time.as_millis());
+        let (survey, limit) = (&self.site.settings.survey, self.site.limits.time.as_millis());
         let (framework, reporter) =
             (framework_of(outline, survey), self.site.scratch().join("reporter.cjs").display().to_string());
         let script = |package: &'static str, script: &str| {
@@ -215,7 +215,8 @@ impl Runner for Node<'_> {
             return Ok(Sitting::Unloadable(unknown));
         }
         let _ = fs::remove_file(&report);
-        let mut command = self.command(&self.node);
+        let mut command = Command::new(&self.node);
+        command.current_dir(&site.copy).envs([self.path()]).env("CI", "true");
         match self.arguments(file, outline, &report.to_string_lossy()) {
             Ok(arguments) => command.args(arguments),
             Err(package) => return Ok(Sitting::lacking(package)),
@@ -224,7 +225,8 @@ impl Runner for Node<'_> {
         command.env("ANTIGEN_REPORT", &report).env("ANTIGEN_FRAMEWORK", framework.map_or("node", Framework::name));
         let is_slow_to_start = matches!(framework, Some(Framework::Jest | Framework::Vitest));
         let ended =
-            finish(command, site.sandbox.limits.time + START_TIME * if is_slow_to_start { 4 } else { 1 }).await?;
+            finish(site.confined(command)?, site.limits.time + START_TIME * if is_slow_to_start { 4 } else { 1 })
+                .await?;
         let report = fs::read(&report).ok().and_then(|it| serde_json::from_slice::<Report>(&it).ok());
         let report = report.and_then(|it| it.test_results.into_iter().next());
         let has_error = pattern!(r"(?m)^\s*(Exception during run: )?\w*Error\b").is_match(&ended.output);
@@ -281,7 +283,7 @@ impl Runner for Node<'_> {
     }
 
     /// The copy's test script is what tells it the framework.
-    async fn antigen(&mut self, passing: &Outline) -> Result<Command> {
+    async fn modules(&mut self, passing: &Outline, mut for_modules: Settings) -> Result<Vec<Box<dyn Module>>> {
         let settings = &self.site.settings;
         measuring_tools(settings.build_timeout, &settings.events).await?;
         let script = match framework_of(passing, &settings.survey) {
@@ -293,6 +295,7 @@ impl Runner for Node<'_> {
         let mut manifest = Manifest::read(&self.site.copy)?.0.as_object().cloned().unwrap_or_default();
         manifest.insert("scripts".to_owned(), json!({"test": script}));
         files::write(&self.site.copy.join("package.json"), json!(manifest).to_string())?;
-        Ok(self.command(&own_program()?))
+        for_modules.variables.push(self.path());
+        script_modules(&for_modules)
     }
 }

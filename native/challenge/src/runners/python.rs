@@ -1,14 +1,16 @@
 //! pytest, on the project's own interpreter.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use antigen_ecosystems::python::Interpreter;
 use antigen_engine::{Result, files};
+use antigen_units::{Module, Settings};
 use async_trait::async_trait;
 use tokio::process::Command;
 
-use super::{Failure, Runner, START_TIME, Sitting, own_program, path_with};
+use super::{Failure, Runner, START_TIME, Sitting, path_with, script_modules};
 use crate::Site;
 use crate::outline::Outline;
 use crate::packages::Package;
@@ -44,15 +46,18 @@ impl<'a> Python<'a> {
         })
     }
 
-    fn command(&self, program: &Path, mut search: Vec<PathBuf>) -> Command {
-        let mut command = self.site.sandbox.command(program, &self.site.copy);
-        let named = self.site.sandbox.limits.variables.iter().filter(|(name, _)| name == "PYTHONPATH");
+    /// Python looks for modules in `search` first.
+    fn variables(&self, mut search: Vec<PathBuf>) -> Vec<(String, OsString)> {
+        let named = self.site.limits.variables.iter().filter(|(name, _)| name == "PYTHONPATH");
         search.extend([self.packages.clone()].into_iter().chain(named.flat_map(|(_, it)| std::env::split_paths(it))));
-        command.env("PYTHONPATH", std::env::join_paths(search).unwrap_or_default());
-        command.env("PATH", path_with(self.interpreter.program.parent().map(Path::to_owned)));
-        // Python would look for the user's packages below the home that the tests do not have.
-        command.env("PYTHONUSERBASE", &self.interpreter.user_base).env("PYTHONUTF8", "1");
-        command
+        let variables = [
+            ("PYTHONPATH", std::env::join_paths(search).unwrap_or_default()),
+            ("PATH", path_with(self.interpreter.program.parent().map(Path::to_owned))),
+            // Python would look for the user's packages below the home that the tests do not have.
+            ("PYTHONUSERBASE", self.interpreter.user_base.clone().into()),
+            ("PYTHONUTF8", "1".into()),
+        ];
+        variables.map(|(name, value)| (name.to_owned(), value)).into()
     }
 }
 
@@ -64,15 +69,16 @@ impl Runner for Python<'_> {
         // Python takes a file of the same size and second for the one that it has cached.
         let _ = fs::remove_dir_all(site.copy.join(file).with_file_name("__pycache__"));
         let search = vec![site.copy.clone(), site.copy.join("src"), site.scratch().join("hooks")];
-        let mut command = self.command(&self.interpreter.program, search);
+        let mut command = Command::new(&self.interpreter.program);
+        command.current_dir(&site.copy).envs(self.variables(search));
         command.args(["-m", "pytest", "-q", "--tb=no", "-p", "antigen_challenge", "-p", "no:cacheprovider"]);
         // The project's options may ask for plugins, or stop at the first failure.
         command.args(["-o", "addopts=", "-o", "python_functions=test", "-o", "python_classes=*", "--rootdir=.", file]);
-        let limit = site.sandbox.limits.time;
+        let limit = site.limits.time;
         command.env("ANTIGEN_TEST_FILE", file).env("ANTIGEN_REPORT", &report);
         command.env("ANTIGEN_TIME_LIMIT", limit.as_secs_f64().to_string());
         // The hook stops a test that hangs in Python. This limit is for a few of those, and for one that hangs in C.
-        let ended = finish(command, limit * 3 + START_TIME).await?;
+        let ended = finish(site.confined(command)?, limit * 3 + START_TIME).await?;
         if let Some(sitting) = fs::read(&report).ok().and_then(|it| serde_json::from_slice(&it).ok()) {
             return Ok(sitting);
         }
@@ -101,9 +107,10 @@ impl Runner for Python<'_> {
         self.interpreter.install(&[requirement], &self.packages, self.site.settings.build_timeout).await
     }
 
-    async fn antigen(&mut self, _: &Outline) -> Result<Command> {
-        self.interpreter.measuring_tools(self.site.settings.build_timeout, &self.site.settings.events).await?;
-        Ok(self.command(&own_program()?, Vec::new()))
+    async fn modules(&mut self, _: &Outline, mut settings: Settings) -> Result<Vec<Box<dyn Module>>> {
+        self.interpreter.measuring_tools(settings.build_timeout, &self.site.settings.events).await?;
+        settings.variables.extend(self.variables(Vec::new()));
+        script_modules(&Settings { python: Some(self.interpreter.program.clone()), ..settings })
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use antigen_api::Api;
 use antigen_engine::runner::Runner;
 use antigen_engine::{Error, Proof, Prover, Result, TestCounts};
-use antigen_faults::{CleanRun, FaultJudge, HeldOut, JudgeSettings, Target};
+use antigen_faults::{AdviceStyle, CleanRun, FaultJudge, HeldOut, JudgeSettings, Target};
 use antigen_openapi::Spec;
 use antigen_report::Goal;
 use antigen_toolchains::{CommandSettings, Facts, Library, Modules, Purpose, TestCommand, check_libraries};
@@ -25,11 +25,25 @@ pub struct ExistingTests<'a> {
 }
 
 impl<'a> ExistingTests<'a> {
-    pub async fn find(options: &'a Existing, settings: &'a Settings, context: &'a Context) -> Result<Self> {
-        let config = &settings.config;
+    pub async fn read_spec(
+        options: &Existing,
+        settings: &mut Settings,
+        context: &Context,
+    ) -> Result<Option<Arc<Spec>>> {
         let needs_server = options.recording.is_none();
         let spec =
             if needs_server { spec::load(context, settings).await? } else { spec::read(context, settings).await? };
+        spec.iter().try_for_each(|spec| crate::exclusions::resolve(&mut settings.config, spec))?;
+        Ok(spec)
+    }
+
+    pub async fn find(
+        options: &'a Existing,
+        spec: Option<Arc<Spec>>,
+        settings: &'a Settings,
+        context: &'a Context,
+    ) -> Result<Self> {
+        let config = &settings.config;
         let api = (config.base_url.is_some() || config.server.is_some())
             .then(|| context.server.locate(config, spec.as_deref()));
         let api = api.transpose()?;
@@ -43,6 +57,7 @@ impl<'a> ExistingTests<'a> {
         JudgeSettings {
             target: Target { is_fenced: false, ..usual.target },
             tests: self.options.tests.clone(),
+            advice: AdviceStyle::of_command(&self.options.command),
             users_classes: vec!["*".to_owned()],
             recording: self.options.recording.clone(),
             ..usual
@@ -71,7 +86,7 @@ impl<'a> ExistingTests<'a> {
             }
         };
         match modules.warm_up() {
-            Some(warm_up) => warm_up.beside(work).await,
+            Some(warm_up) => warm_up.ahead_of(work, |ran| matches!(ran, Ok(Ok(_)))).await,
             None => work.await,
         }
     }
@@ -85,6 +100,7 @@ impl<'a> ExistingTests<'a> {
             authority: judge.authority(),
             // Two runs of an unknown command may well write the same files.
             workers: self.options.judging.jobs.map_or(1, usize::from),
+            sandbox: self.workspace.sandbox_policy(),
         })?;
         if command.manner().is_opaque && !self.options.tests.is_empty() {
             return Err(Error::bad_input("--tests cannot choose among the tests of this command")

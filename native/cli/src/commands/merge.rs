@@ -2,19 +2,26 @@
 
 use antigen_engine::{Event, Proof, Result, Summary};
 
-use super::{Context, summarise};
+use super::{Context, findings, summarise};
 use crate::arguments::{Judging, Merge, Target};
 use crate::settings::Settings;
 use crate::workspace::Workspace;
 
 pub fn run(options: &Merge, context: &Context) -> Result<Summary> {
-    let settings =
-        Settings::load(context, &Target::default(), &Judging { threshold: options.threshold, ..Judging::default() })?;
+    let Merge { threshold, behaviour_threshold, fail_on_findings, .. } = *options;
+    let judging = Judging { threshold, behaviour_threshold, fail_on_findings, ..Judging::default() };
+    let settings = Settings::load(context, &Target::default(), &judging)?;
     let goal = settings.goal_for_existing_tests(options.baseline.as_deref())?;
     let workspace = Workspace::open(context, &settings, Vec::new())?;
     let shards = if options.shards.is_empty() { std::slice::from_ref(&workspace.reports) } else { &options.shards };
-    let report = antigen_report::merge(shards, &goal)?;
+    let mut report = antigen_report::merge(shards, &goal)?;
+    report.add_findings(Vec::new(), |finding| settings.config.waiver_of(finding));
     let judgement = Box::new(report.judgement(workspace.publish(&report, "")?));
     context.events.emit(Event::Judged(judgement.clone()));
-    Ok(summarise(&Proof::Judged(judgement)))
+    Ok(findings::conclude(
+        summarise(&Proof::Judged(judgement)),
+        report.finding_groups,
+        &settings.config,
+        &context.events,
+    ))
 }

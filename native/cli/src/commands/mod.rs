@@ -4,6 +4,7 @@ mod challenge;
 mod config;
 mod debug;
 mod existing;
+mod findings;
 mod generate;
 pub mod hook;
 mod init;
@@ -40,14 +41,9 @@ pub async fn run(command: Command, context: &Context) -> Result<Summary> {
         Command::Config(options) => config::run(&options, context).await,
         Command::Debug(options) => debug::run(&options, context).await,
         Command::Challenge(options) => challenge::run(&options, context).await,
-        Command::ChallengeJvm { exchange } => antigen_challenge::serve_jvm(&exchange, &context.events)
-            .await
-            .map(|()| Summary::new(Outcome::Success, None)),
         Command::Hook { moment } => {
-            hook::run(moment, context)
-                .await?
-                .iter()
-                .for_each(|answer| println!("{}", context.secrets.mask(&answer.to_string())));
+            let answer = context.secrets.mask_document(hook::run(moment, context).await?);
+            answer.iter().for_each(|answer| println!("{answer}"));
             Ok(Summary::new(Outcome::Success, None))
         }
         Command::Schema | Command::Completions { .. } | Command::HostJvm { .. } => {

@@ -1,19 +1,26 @@
 //! `antigen plan`: what the built-in author would try, from the spec alone.
 
+use std::sync::Arc;
+
 use antigen_builtin_author::BuiltinSettings;
 use antigen_engine::{Event, Outcome, Result, Summary};
+use antigen_ownership::Ownership;
 
 use super::Context;
 use crate::arguments::{Judging, Plan};
 use crate::settings::Settings;
-use crate::{server, spec};
+use crate::{exclusions, server, spec};
 
 pub async fn run(options: &Plan, context: &Context) -> Result<Summary> {
-    let settings = Settings::load(context, &options.target, &Judging::default())?;
+    let mut settings = Settings::load(context, &options.target, &Judging::default())?;
     let spec = spec::read(context, &settings).await?.ok_or_else(|| settings.no_spec())?;
+    exclusions::resolve(&mut settings.config, &spec)?;
+    let api = server::api_at(&settings.config, String::new(), String::new());
     let operations = antigen_builtin_author::plan(&BuiltinSettings {
+        ownership: Arc::new(Ownership::new(Arc::clone(&spec), api.clone(), context.events.clone())),
+        restarts: None,
         spec,
-        api: server::api_at(&settings.config, String::new(), String::new()),
+        api,
         package: String::new(),
         live: false,
         requirements: Vec::new(),

@@ -11,8 +11,9 @@ use crate::settings::Settings;
 
 pub async fn run(options: &Replay, context: &Context) -> Result<Summary> {
     let (suite, events) = (&options.suite, &context.events);
-    let settings = Settings::load(context, &suite.target, &suite.judging)?;
-    let tests = ExistingTests::find(suite, &settings, context).await?;
+    let mut settings = Settings::load(context, &suite.target, &suite.judging)?;
+    let spec = ExistingTests::read_spec(suite, &mut settings, context).await?;
+    let tests = ExistingTests::find(suite, spec, &settings, context).await?;
     let mut usual = tests.judge_settings(Goal::default());
     if usual.tests.is_empty() && suite.command.is_empty() {
         usual.tests = classes_that_saw(&options.fault, Report::read(&tests.workspace.reports.join(REPORT_FILE)).ok());
@@ -31,7 +32,11 @@ pub async fn run(options: &Replay, context: &Context) -> Result<Summary> {
             Some(doubt) => format!("It gave no answer: {doubt}"),
             None => "It passed.".to_owned(),
         };
-        events.notice(format!("\n--- {test} ---\n{}", format!("{}\n{outcome}", output.trim_end()).trim_start()));
+        events.notice(format!(
+            "\n--- {test} ---\n{}",
+            format!("{}\n{outcome}", context.secrets.hide_foreign(&context.secrets.mask(output.trim_end())))
+                .trim_start()
+        ));
     }
     let verdict = format!("{}: {}", fault.id, fault.verdict.name());
     events.notice(format!("\n{verdict}"));
@@ -43,7 +48,10 @@ pub async fn run(options: &Replay, context: &Context) -> Result<Summary> {
 
 /// The last report knows which tests matter, which spares running the rest.
 fn classes_that_saw(fault: &str, report: Option<Report>) -> Vec<String> {
-    let same = report.into_iter().flat_map(|report| report.faults).filter(|known| known.id == fault);
+    let same = report
+        .into_iter()
+        .flat_map(|report| [report.faults, report.behaviours].concat())
+        .filter(|known| known.id == fault);
     same.flat_map(|known| known.tests)
         .filter_map(|detail| Some(detail.test.class.split('$').next()?.to_owned()))
         .collect()

@@ -2,17 +2,19 @@
 
 use antigen_engine::{Proof, Prover, Result, Summary};
 use antigen_faults::{FaultJudge, JudgeSettings, ReferenceSample};
+use antigen_report::Report;
 
 use super::existing::ExistingTests;
-use super::{Context, summarise};
+use super::{Context, findings, summarise};
 use crate::arguments::Simulate;
 use crate::settings::Settings;
 
 pub async fn run(options: &Simulate, context: &Context) -> Result<Summary> {
     let (suite, events) = (&options.suite, &context.events);
-    let settings = Settings::load(context, &suite.target, &suite.judging)?;
+    let mut settings = Settings::load(context, &suite.target, &suite.judging)?;
     let goal = settings.goal_for_existing_tests(options.baseline.as_deref())?;
-    let tests = ExistingTests::find(suite, &settings, context).await?;
+    let spec = ExistingTests::read_spec(suite, &mut settings, context).await?;
+    let tests = ExistingTests::find(suite, spec, &settings, context).await?;
     let reference = options.reference.map(|size| ReferenceSample { size: size.into(), seed: options.seed });
     let judge = &mut FaultJudge::new(JudgeSettings { shard: options.shard, reference, ..tests.judge_settings(goal) })?;
 
@@ -26,11 +28,12 @@ pub async fn run(options: &Simulate, context: &Context) -> Result<Summary> {
             Proof::Passed(counts)
         }
     };
-    if let Proof::Judged(judgement) = &proof {
-        tests.workspace.publish_judgement(judgement, &[], &[], &suite.as_options())?;
-        if let Some(shard) = options.shard {
-            events.notice(format!("These figures are of shard {shard} alone. `antigen merge` gates on the whole."));
-        }
+    let Proof::Judged(judgement) = &proof else { return Ok(summarise(&proof)) };
+    let report = Report::of(judgement)?;
+    tests.workspace.publish(&report, &suite.as_options())?;
+    if let Some(shard) = options.shard {
+        events.notice(format!("These figures are of shard {shard} alone. `antigen merge` gates on the whole."));
+        return Ok(findings::show(summarise(&proof), report.finding_groups, events));
     }
-    Ok(summarise(&proof))
+    Ok(findings::conclude(summarise(&proof), report.finding_groups, &settings.config, events))
 }

@@ -1,6 +1,6 @@
 //! What a model's work cost and gave, as lines for people.
 
-use antigen_engine::{Account, Funnel, Trace, Usage};
+use antigen_engine::{Account, Funnel, RequirementStatus, Trace, Usage};
 
 use super::text::Page;
 
@@ -10,15 +10,13 @@ pub fn describe(account: &Account, page: &mut Page) {
         page.say(format!("The model's tests: {written} written, {compiled} compiled, {passed} passed, {kept} kept"));
         page.say(usage(&account.usage));
     }
-    let (unmet, met): (Vec<&Trace>, Vec<&Trace>) = account.requirements.iter().partition(|it| it.tests.is_empty());
-    let met: Vec<String> =
-        met.iter().map(|trace| format!("{}\n{}", trace.requirement, trace.tests.join(", "))).collect();
-    page.list_up_to(usize::MAX, "Requirements, and the tests that cover them", &met);
-    page.list_up_to(
-        usize::MAX,
-        "Requirements that are unmet",
-        &unmet.iter().map(|it| &it.requirement).collect::<Vec<_>>(),
-    );
+    for (title, status) in [
+        ("Requirements, and the tests that cover them", RequirementStatus::Covered),
+        ("Requirements that the API violates, and the disabled tests that show it", RequirementStatus::Violated),
+        ("Requirements that are untested", RequirementStatus::Untested),
+    ] {
+        page.list_up_to(usize::MAX, title, &Trace::listed(&account.requirements, status));
+    }
 }
 
 pub fn usage(usage: &Usage) -> String {

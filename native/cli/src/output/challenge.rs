@@ -37,9 +37,9 @@ fn defect(Defect { test, input, expected, actual, sentence, is_cited }: &Defect)
 
 fn confinement(it: &Confinement) -> String {
     let memory = it.memory_mb.map_or("no limit on memory".to_owned(), |limit| format!("{limit} MB"));
-    let walls = match &it.why_no_bubblewrap {
-        None => format!("in bubblewrap, {} the network", if it.network { "with" } else { "without" }),
-        Some(reason) => format!("not in bubblewrap, as {reason}"),
+    let walls = match it.sandbox {
+        true => format!("in the sandbox, {} the network", if it.network { "with" } else { "without" }),
+        false => "with no sandbox".to_owned(),
     };
     let variables = if it.variables.is_empty() { "none".to_owned() } else { it.variables.join(", ") };
     let sight =

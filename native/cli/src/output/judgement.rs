@@ -1,22 +1,33 @@
 //! A judgement as lines for people: the rate, the figures that stand beside it, and what to fix.
 
-use antigen_engine::{Escape, FaultCounts, Judgement, Score, TestNote};
+use antigen_engine::{BehaviourCounts, Escape, FaultCounts, Judgement, Score, TestNote};
 use indexmap::IndexMap;
 
 use super::text::{Page, SHORT_LIST};
 
 pub fn describe(judgement: &Judgement, page: &mut Page) {
-    let Score { operations, tests, faults } = judgement.score;
+    let Score { operations, tests, faults, behaviour, .. } = judgement.score;
     page.say(format!("Fault Detection Rate: {}", faults.percent()));
     page.say(format!(
         "  Faults:      {} of {} caught, {} escaped, {} inconclusive; {} excused",
         faults.caught, faults.total, faults.escaped, faults.inconclusive, faults.excused
     ));
+    if behaviour.total > 0 {
+        let BehaviourCounts { total, caught, escaped, uncovered, inconclusive } = behaviour;
+        page.say(format!(
+            "  Behaviour:   {}, {caught} of {total} caught, {escaped} escaped, {uncovered} uncovered, {inconclusive} inconclusive",
+            behaviour.percent()
+        ));
+    }
     let unseen = match judgement.unseen_fields {
         0 => String::new(),
         count => format!("; {count} of the spec's fields were in no reply"),
     };
-    page.say(format!("  Operations:  {} of {} reached{unseen}", operations.reached, operations.total));
+    let left_out = match operations.left_out {
+        0 => String::new(),
+        count => format!(", {count} left out as not safe to call"),
+    };
+    page.say(format!("  Operations:  {} of {} reached{left_out}{unseen}", operations.reached, operations.total));
     page.say(format!("  Tests:       {}, {} brittle, {} set aside", tests.total, tests.brittle, tests.set_aside));
     judgement.held_out.iter().for_each(|faults| page.say(held_out(faults)));
     if judgement.reused > 0 {
@@ -33,14 +44,16 @@ pub fn describe(judgement: &Judgement, page: &mut Page) {
 
     let (inconclusive, escaped): (Vec<_>, Vec<_>) = judgement.escapes.iter().partition(|it| it.inconclusive.is_some());
     if let Some(baseline) = &judgement.baseline {
-        let (better, worse, lost) = (baseline.better.len(), baseline.worse.len(), baseline.lost.len());
+        let (better, worse, lost) = (baseline.better.len(), baseline.worse.len(), baseline.dropped.len());
         page.say(format!("  Baseline:    {better} better, {worse} worse, {lost} no longer tested"));
         page.list("Worse than the baseline", &baseline.worse);
         page.list("Better than the baseline", &baseline.better);
-        page.list("Caught in the baseline, and no longer tested", &baseline.lost);
+        page.list("Caught in the baseline, and no longer tested", &baseline.dropped);
+        page.list("Caught in the baseline, and gone from the API", &baseline.gone());
     } else {
         page.list("Escaped faults", &by_field(&escaped));
         page.list("Inconclusive faults", &by_field(&inconclusive));
+        page.list("Unguarded behaviour", &judgement.behaviour_gaps);
     }
     page.list("Brittle tests", &judgement.brittle);
     page.list("Strict tests", &judgement.strict);
@@ -48,7 +61,6 @@ pub fn describe(judgement: &Judgement, page: &mut Page) {
     page.list("Tests that made no call that Antigen could see", &by_reason(&judgement.silent, page.is_verbose));
     page.list("Not given faults", &judgement.notices);
     page.list("Operations not reached", &judgement.unreached);
-    page.list("Findings about the API", &judgement.findings);
 }
 
 pub fn held_out(faults: &FaultCounts) -> String {
@@ -56,7 +68,7 @@ pub fn held_out(faults: &FaultCounts) -> String {
 }
 
 /// A project may have thousands of unit tests, all silent for the same reason.
-fn by_reason(notes: &[TestNote], is_verbose: bool) -> Vec<String> {
+pub fn by_reason(notes: &[TestNote], is_verbose: bool) -> Vec<String> {
     let mut reasons: IndexMap<&str, Vec<String>> = IndexMap::new();
     notes.iter().for_each(|note| reasons.entry(&note.reason).or_default().push(note.test.to_string()));
     let line = |(reason, tests): (&str, Vec<String>)| {

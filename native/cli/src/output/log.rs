@@ -20,7 +20,9 @@ pub fn to_stderr(secrets: Secrets) {
 
 impl Write for MaskedStderr {
     fn write(&mut self, entry: &[u8]) -> io::Result<usize> {
-        io::stderr().write_all(self.0.mask(&String::from_utf8_lossy(entry)).as_bytes()).map(|()| entry.len())
+        io::stderr()
+            .write_all(super::safe_to_print(&String::from_utf8_lossy(entry), &self.0).as_bytes())
+            .map(|()| entry.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -2,7 +2,9 @@
 
 mod account;
 mod challenge;
+mod contract;
 mod exploration;
+mod findings;
 mod judgement;
 mod log;
 mod text;
@@ -12,7 +14,8 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use antigen_engine::{Event, Events, Feedback, Secrets};
+use antigen_engine::text::{printable, rewrite_strings};
+use antigen_engine::{Event, Events, Secrets};
 
 use crate::arguments::Format;
 
@@ -48,21 +51,21 @@ pub fn events(format: Format, is_verbose: bool, secrets: &Secrets) -> Events {
     let secrets = secrets.clone();
     Events::new(move |event| {
         // A reader that has gone away, such as `head`, must not cost the run its result.
-        let _ = printer.lock().unwrap_or_else(PoisonError::into_inner).print(&masked(event, &secrets));
+        let _ = printer.lock().unwrap_or_else(PoisonError::into_inner).print(&event, &secrets);
     })
 }
 
 /// For a command whose output a program reads.
-pub fn errors_only() -> Events {
-    Events::new(|event| {
+pub fn errors_only(secrets: Secrets) -> Events {
+    Events::new(move |event| {
         if matches!(event, Event::Error { .. }) {
-            let _ = writeln!(io::stderr(), "{}", text::lines(&event, false, "").join("\n"));
+            let _ = writeln!(io::stderr(), "{}", safe_to_print(&text::lines(&event, false, "").join("\n"), &secrets));
         }
     })
 }
 
 impl Printer {
-    fn print(&mut self, event: &Event) -> io::Result<()> {
+    fn print(&mut self, event: &Event, secrets: &Secrets) -> io::Result<()> {
         // A hundred steps are as many as anyone can follow.
         let is_small_step = |done: usize, total: usize| done * 100 / total == (done - 1) * 100 / total && done < total;
         if self.has_finished
@@ -88,8 +91,10 @@ impl Printer {
             if !lines.is_empty() {
                 object["text"] = lines.into();
             }
+            rewrite_strings(&mut object, &|text| safe_to_print(text, secrets));
             return writeln!(io::stdout(), "{object}");
         }
+        lines.iter_mut().for_each(|line| *line = safe_to_print(line, secrets));
         if std::mem::take(&mut self.shows_progress) {
             write!(io::stderr(), "\r{:PROGRESS_WIDTH$}\r", "")?;
         }
@@ -106,31 +111,7 @@ impl Printer {
     }
 }
 
-/// Free text may quote a server or a tool. A judgement and an exploration arrive masked.
-fn masked(mut event: Event, secrets: &Secrets) -> Event {
-    let texts: Vec<&mut String> = match &mut event {
-        Event::Notice { message } | Event::Warning { message } => vec![message],
-        Event::Error { message, hint } => [message].into_iter().chain(hint).collect(),
-        Event::Finished(summary) => summary.message.iter_mut().collect(),
-        Event::AttemptFailed { feedback: Feedback::Stalled(reason) } => vec![reason],
-        Event::AttemptFailed { feedback: Feedback::CompileErrors(errors) } => {
-            errors.iter_mut().map(|error| &mut error.message).collect()
-        }
-        Event::AttemptFailed { feedback: Feedback::TestFailures(failures) } => {
-            failures.iter_mut().map(|failure| &mut failure.message).collect()
-        }
-        Event::Analyzed { units } => {
-            let cases = units.iter_mut().flat_map(|unit| &mut unit.methods).flat_map(|method| &mut method.cases);
-            cases
-                .flat_map(|case| {
-                    [&mut case.description].into_iter().chain(case.argument.as_mut().map(|it| &mut it.value))
-                })
-                .collect()
-        }
-        _ => Vec::new(),
-    };
-    for text in texts {
-        *text = secrets.mask(text);
-    }
-    event
+/// Any part of an event may quote a server or a tool.
+fn safe_to_print(text: &str, secrets: &Secrets) -> String {
+    printable(&secrets.mask_own_text(text))
 }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use antigen_engine::{Event, Feedback, Outcome, Stage, Summary, TestNote};
 
-use super::{account, challenge, exploration, judgement, units};
+use super::{account, challenge, contract, exploration, findings, judgement, units};
 
 /// How many items of a list are shown without --verbose.
 pub const SHORT_LIST: usize = 10;
@@ -17,6 +17,8 @@ pub fn lines(event: &Event, is_verbose: bool, command: &str) -> Vec<String> {
         Event::Notice { message } => page.say(message),
         Event::Warning { message } => page.say(format!("warning: {message}")),
         Event::ServerReady { base_url } => page.say(format!("Server: {base_url}")),
+        Event::Checked { passed, failed, regressions } => contract::checked(*passed, *failed, regressions, &mut page),
+        Event::SuiteChanged(changes) => contract::changed(changes, &mut page),
         Event::DraftStarted { attempt: 1 } => page.say("\n=== Draft ==="),
         Event::DraftStarted { attempt } => page.say(format!("\n=== Draft {attempt} ===")),
         Event::Rejected { tests } => {
@@ -26,6 +28,7 @@ pub fn lines(event: &Event, is_verbose: bool, command: &str) -> Vec<String> {
             };
             page.list("Rejected", &tests.iter().map(gist).collect::<Vec<_>>());
         }
+        Event::Findings { groups } => findings::describe(groups, &mut page),
         Event::Spent(usage) => page.say(account::usage(usage)),
         Event::AttemptStarted { attempt, max_attempts } => {
             page.say(format!("\n=== Attempt {attempt}/{max_attempts} ==="))
@@ -86,15 +89,26 @@ fn conclude(summary: &Summary, page: &mut Page) {
         Outcome::BelowGoal => page.say(format!("\n=== FAILED ===\n{}", summary.message.as_deref().unwrap_or_default())),
         Outcome::Success => page.say("\n=== SUCCESS ==="),
     }
+    summary.findings.and_then(findings::count).iter().for_each(|line| page.say(line));
     let (Some(attempts), Some(files)) = (summary.attempts, &summary.files) else { return };
+    if attempts == 0 && files.is_empty() {
+        return;
+    }
     match (summary.outcome, summary.tests) {
         (Outcome::Success, Some(_)) => page.say(format!("Generated and validated {} test files", files.len())),
         (Outcome::Success, None) => page.say(format!("Generated {} test files, which are unproven", files.len())),
         _ => {
-            summary.faults.iter().for_each(|faults| page.say(format!("Kept the best attempt, at {}", faults.percent())))
+            if let Some((faults, operations)) = summary.faults.filter(|it| it.total > 0).zip(summary.operations) {
+                let (rate, behaviour) = (faults.percent(), summary.behaviour.unwrap_or_default().percent());
+                page.say(format!(
+                    "Kept the best attempt, at {rate}, with a behaviour score of {behaviour} and {} of {} operations",
+                    operations.reached, operations.total
+                ));
+            }
         }
     }
     page.say(format!("Attempts: {attempts}"));
+    summary.changes.iter().for_each(|changes| page.say(contract::count(*changes)));
     summary.account.iter().for_each(|it| account::describe(it, page));
     if !files.is_empty() {
         page.say("\nGenerated files:");

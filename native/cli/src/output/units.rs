@@ -63,16 +63,25 @@ pub fn assessed(measurement: &Measurement, page: &mut Page) {
     } else {
         survivors(measurement, page);
     }
-    page.list("Failing tests, which are set aside", &measurement.set_aside);
+    let (blocked, failing): (Vec<_>, Vec<_>) =
+        measurement.set_aside.iter().partition(|note| measurement.blocked.contains(&note.test));
+    page.list("Regressions: these tests were there and fail. They stay as they are", &failing);
+    page.list("Inconclusive: the sandbox stopped these tests", &blocked);
+    page.list("These tests showed a suspected bug and pass now. `antigen unit` enables them", &measurement.fixed_bugs);
     page.list("Tests with flaws", &measurement.flaws);
 }
 
 pub fn survivors(measurement: &Measurement, page: &mut Page) {
     let mutants = measurement.files.iter().flat_map(|file| file.mutants.iter().map(move |it| (&file.file, it)));
-    let alive = mutants.filter(|(_, it)| it.verdict == MutantVerdict::Survived);
+    let alive = mutants.clone().filter(|(_, it)| it.verdict == MutantVerdict::Survived);
     page.list(
         "Surviving mutants",
         &alive.map(|(file, it)| format!("{file}:{}: {}", it.line, it.description)).collect::<Vec<_>>(),
+    );
+    let inconclusive = mutants.filter(|(_, it)| it.verdict == MutantVerdict::Inconclusive);
+    page.list(
+        "Inconclusive mutants",
+        &inconclusive.map(|(file, it)| format!("{file}:{}: {it}", it.line)).collect::<Vec<_>>(),
     );
 }
 

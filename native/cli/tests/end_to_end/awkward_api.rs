@@ -10,6 +10,7 @@ author: builtin
 spec: ORIGIN/docs/openapi.yaml
 requirements: [Cover overdue loans]
 rateLimit: 2000/s
+allow: [POST /photos]
 validation: {heldOut: false}
 values: {GET /editions/*: {isbn: '${env:ISBN_SECRET}'}}
 auth:
@@ -25,7 +26,7 @@ fn it_reaches_what_can_be_reached_and_reports_each_bug_with_a_disabled_test() {
     project.write("antigen.yml", &SETTINGS.replace("ORIGIN", &library.origin));
 
     let run = project.run(&["generate"]).exits(0).says(&[
-        "unmet",
+        "These are untested",
         "Cover overdue loans",
         "Detection Rate: 100.0%",
         "Attempts: 1",
@@ -35,8 +36,9 @@ fn it_reaches_what_can_be_reached_and_reports_each_bug_with_a_disabled_test() {
     let texts = |list: &str, key: &str| -> Vec<String> {
         explored[list].as_array().unwrap().iter().map(|it: &Value| it[key].as_str().unwrap().to_owned()).collect()
     };
-    assert_eq!(texts("unreached", "operation"), ["DELETE /shelves", "GET /loans/{card}", "GET /crash"], "{}", run.text);
-    assert!(texts("unreached", "remedy")[1].ends_with(r#"values: {"GET /loans/{card}": {card: …}}"#));
+    assert_eq!(texts("unreached", "operation"), ["GET /loans/{card}", "GET /crash"], "{}", run.text);
+    assert_eq!(texts("left_out", "operation"), ["DELETE /shelves"]);
+    assert!(texts("unreached", "remedy")[0].ends_with(r#"values: {"GET /loans/{card}": {card: …}}"#));
     let mut summaries = texts("findings", "summary");
     summaries.sort();
     let bugs = [

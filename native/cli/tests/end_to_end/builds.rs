@@ -12,7 +12,6 @@ fn with_core(name: &str) -> Project {
 }
 
 #[test]
-#[ignore = "slow; ./dev test-slow runs it"]
 fn a_gradle_build_of_several_modules_languages_and_junits() {
     let Some(jdk) = provided("ANTIGEN_TEST_JDK_25") else { return };
     let project = with_core("gradle");
@@ -36,7 +35,6 @@ fn a_gradle_build_of_several_modules_languages_and_junits() {
 }
 
 #[test]
-#[ignore = "slow; ./dev test-slow runs it"]
 fn a_maven_build_of_several_modules_and_junits() {
     if !has_program("mvn") {
         return;

@@ -16,14 +16,15 @@ fn it_writes_a_suite_that_catches_every_fault_and_holds_no_secret() {
         "=== Attempt 1/5 ===\nState 1: Generating tests with the built-in author...\n",
         "Result: SUCCESS\nState 2: Building project...\nResult: SUCCESS\n",
         "State 3: Running tests (without MetaTest)...\nResult: SUCCESS\n",
-        "State 4: Running tests with MetaTest fault injection...\nResult: SUCCESS\nFault Detection Rate: 100.0%\n",
+        "State 4: Running tests with MetaTest fault injection...\n",
+        "Result: SUCCESS\nFault Detection Rate: 100.0%\n",
         "=== SUCCESS ===\nGenerated and validated ",
         "Attempts: 1\n\nGenerated files:\n",
         "  - src/test/java/generated/NoteApiTest.java\n",
     ]);
 
     let summary = run.summary();
-    assert_eq!(summary["operations"], json!({"total": 3, "reached": 3}));
+    assert_eq!(summary["operations"], json!({"total": 3, "reached": 3, "left_out": 0}));
     assert_eq!(summary["faults"], json!({"total": 22, "caught": 22, "escaped": 0, "inconclusive": 0, "excused": 0}));
     assert_eq!(project.server.things(), 0, "all that was made must be deleted again");
     assert!(project.read(&format!("{OUTPUT}/NoteApiTest.java")).contains("@Tag(\"api\")"));
@@ -34,7 +35,6 @@ fn it_writes_a_suite_that_catches_every_fault_and_holds_no_secret() {
 }
 
 #[test]
-#[ignore = "slow; ./dev test-slow runs it"]
 fn a_second_run_writes_the_same_suite_and_spares_an_edit() {
     let project = Project::with_spec("author: builtin\noutputDir: com/acme/api\nvalidation: {enabled: false}");
     let (folder, test) = ("src/test/java/com/acme/api", "src/test/java/com/acme/api/NoteApiTest.java");
@@ -62,7 +62,12 @@ fn a_second_run_writes_the_same_suite_and_spares_an_edit() {
 fn a_server_that_refuses_everything_is_no_success() {
     let project = Project::with_spec("author: builtin\nmaxRetries: 1");
     project.server.require_header("Authorization", "never sent");
-    project.run(&["generate"]).exits(1).says(&["POST /notes: 401", "under `auth`", "No operation answered with a 2xx"]);
+    project.run(&["generate"]).exits(1).says(&[
+        "POST /notes fails",
+        "401",
+        "under `auth`",
+        "No operation answered with a 2xx",
+    ]);
     assert!(!project.path(OUTPUT).exists());
 }
 
@@ -74,7 +79,6 @@ fn without_a_server_it_calls_nothing_and_says_that_the_tests_are_unproven() {
 }
 
 #[test]
-#[ignore = "slow; ./dev test-slow runs it"]
 fn it_writes_into_a_maven_project() {
     if !has_program("mvn") {
         return;

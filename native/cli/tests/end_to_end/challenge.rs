@@ -70,7 +70,6 @@ fn javascript_tasks() {
 }
 
 #[test]
-#[ignore = "slow; ./dev test-slow runs it"]
 fn go_tasks() {
     if has_program("go") {
         ["truncate", "pages"].into_iter().for_each(|task| drop(tells_right_from_wrong(task, &["--no-mutants"])));
@@ -78,7 +77,6 @@ fn go_tasks() {
 }
 
 #[test]
-#[ignore = "starts Gradle, and fills an empty Go cache; ./dev test-slow runs it"]
 fn java_and_go_tasks_with_their_mutants() {
     ["clock", "pages"].into_iter().for_each(scores);
 }

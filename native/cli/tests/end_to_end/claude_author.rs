@@ -7,11 +7,11 @@ use crate::support::scripted_model::{ScriptedModel, Turn, read, real_claude, wri
 const TEST: &str = "NoteApiTest.java";
 
 /// A project whose author writes one of these files in each attempt.
-fn scripted(resource: &str, name: &str, drafts: &[String]) -> Option<(Project, ScriptedModel)> {
+fn scripted(name: &str, drafts: &[String]) -> Option<(Project, ScriptedModel)> {
     let settings = format!("author: claude\nclaude: {{path: '{}'}}", real_claude()?.display());
     let mut project =
         Project::with_spec(&format!("{settings}\nllm: {{draft: false}}\nvalidation: {{operationsThreshold: 0.3}}"));
-    let staged = project.path(&format!("build/antigen/agents/{resource}/{OUTPUT}/{name}"));
+    let staged = format!("{OUTPUT}/{name}");
     let turns = |draft: &String| -> Vec<Turn> { vec![read(&staged), write(&staged, draft)] };
     let model = ScriptedModel::start(drafts.iter().map(turns).collect());
     project.environment = model.environment(&project.outside("home"));
@@ -32,7 +32,7 @@ fn a_weak_attempt_a_compile_error_and_a_repair_reach_the_goal() {
     let good = draft_without(&[]).replace("    @Test", "    // Covers R1, R2\n    @Test");
     let drafts =
         [draft_without(&["unused"]), good.replace("UUID.random", "UUID.randoom"), good.replace("201", "200"), good];
-    let Some((project, model)) = scripted("Note", TEST, &drafts) else { return };
+    let Some((project, model)) = scripted(TEST, &drafts) else { return };
 
     project.run(&["generate", "--requirements", "Cover paging,Cover errors"]).exits(0).says(&[
         "=== Attempt 1/5 ===\nState 1: Generating tests with Claude...\n",
@@ -65,7 +65,7 @@ fn a_weak_attempt_a_compile_error_and_a_repair_reach_the_goal() {
 fn a_weaker_version_is_rejected_and_the_same_escapes_twice_stop_the_run() {
     let best = draft_without(&["unused"]);
     let drafts = [best.clone(), draft_without(&["name", "unused"]), format!("{best}// Again.\n")];
-    let Some((project, _model)) = scripted("Note", TEST, &drafts) else { return };
+    let Some((project, _model)) = scripted(TEST, &drafts) else { return };
 
     let run = project.run(&["generate"]).exits(1).says(&[
         "lets new faults escape",
@@ -80,7 +80,7 @@ fn a_weaker_version_is_rejected_and_the_same_escapes_twice_stop_the_run() {
 #[test]
 fn a_suite_that_never_compiles_is_not_installed() {
     let Some((project, model)) =
-        scripted("Note", TEST, &["one".to_owned(), draft_without(&[]).replace("UUID.random", "UUID.randoom")])
+        scripted(TEST, &["one".to_owned(), draft_without(&[]).replace("UUID.random", "UUID.randoom")])
     else {
         return;
     };
@@ -92,7 +92,7 @@ fn a_suite_that_never_compiles_is_not_installed() {
 #[test]
 fn debug_shows_the_command_and_has_a_test_written() {
     let test = "class DebugTest { @Test void works() {} }".to_owned();
-    let Some((project, _model)) = scripted("Debug", "DebugTest.java", std::slice::from_ref(&test)) else { return };
+    let Some((project, _model)) = scripted("DebugTest.java", std::slice::from_ref(&test)) else { return };
     project.run(&["debug"]).exits(0).says(&["Claude CLI: ", "Command: ", "Claude works"]);
     assert_eq!(project.read(&format!("{OUTPUT}/DebugTest.java")), test);
 }

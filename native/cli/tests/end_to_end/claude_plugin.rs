@@ -74,3 +74,27 @@ fn the_stop_hook_blocks_until_the_tests_pass_or_the_agent_stops_trying() {
     assert!(stop(2, true).starts_with(r#"{"systemMessage":"Antigen: changed tests still fail."#));
     assert_eq!(stop(499, true), "");
 }
+
+#[test]
+fn a_hook_checks_the_worktree_that_the_agent_has_entered() {
+    let Some(project) = Archive::read("tasks/shipping").project() else { return };
+    project.commit();
+    let worktree = project.outside("worktree");
+    let mut git = Command::new("git");
+    assert!(
+        git.args(["worktree", "add", "-q"]).arg(&worktree).current_dir(project.folder()).status().unwrap().success()
+    );
+    std::fs::create_dir(worktree.join("docs")).unwrap();
+    std::fs::write(worktree.join("test_shipping.py"), "def test_fails():\n    assert 1 == 2\n").unwrap();
+    let stop = |folder: &Path| {
+        std::fs::write(project.outside("event"), serde_json::json!({"cwd": folder}).to_string()).unwrap();
+        let mut command = project.real_command(&["hook", "stop"]);
+        command
+            .env("CLAUDE_PROJECT_DIR", project.folder())
+            .stdin(std::fs::File::open(project.outside("event")).unwrap());
+        String::from_utf8(command.output().unwrap().stdout).unwrap()
+    };
+
+    assert!(stop(&worktree.join("docs")).contains("assert 1 == 2"));
+    assert_eq!([stop(&project.folder()), stop(&project.outside(""))], ["", ""]);
+}

@@ -20,7 +20,6 @@ fn pytest_is_judged_test_by_test() {
 }
 
 #[test]
-#[ignore = "slow; ./dev test-slow runs it"]
 fn npm_test_is_judged_by_its_exit_code() {
     if has_program("npm") {
         let project = Project::copy_of("node");
@@ -30,7 +29,6 @@ fn npm_test_is_judged_by_its_exit_code() {
 }
 
 #[test]
-#[ignore = "slow; ./dev test-slow runs it"]
 fn go_test_is_told_that_the_proxy_is_the_api() {
     if has_program("go") {
         let project = Project::copy_of("go");

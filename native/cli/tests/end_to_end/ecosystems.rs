@@ -42,7 +42,6 @@ fn pytest_with_a_model_that_errs() {
 }
 
 #[test]
-#[ignore = "slow; ./dev test-slow runs it"]
 fn vitest_with_a_model_that_errs() {
     drives_a_weak_first_try_up("vitest", "src/prices.ts", "src/prices.spec.ts", "`cents > 1000`");
 }
@@ -72,7 +71,6 @@ fn finds_the_debt(name: &str) {
 }
 
 #[test]
-#[ignore = "slow; ./dev test-slow runs it"]
 fn jest_with_typescript_and_mocks() {
     finds_the_debt("jest");
 }
@@ -83,7 +81,6 @@ fn mocha_and_the_frameworks_that_are_libraries() {
 }
 
 #[test]
-#[ignore = "downloads and compiles Ginkgo; ./dev test-slow runs it"]
 fn ginkgo_spec_by_spec() {
     finds_the_debt("ginkgo");
 }

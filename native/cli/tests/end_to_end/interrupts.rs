@@ -3,7 +3,6 @@
 use crate::support::project::{OUTPUT, Project};
 
 #[test]
-#[ignore = "slow; ./dev test-slow runs it"]
 fn an_interrupt_in_any_state_leaves_the_earlier_suite() {
     let project = Project::with_spec("author: builtin");
     project.run(&["generate", "--no-server"]).exits(0);

@@ -3,6 +3,7 @@
 
 mod awkward_api;
 mod bad_input;
+mod behaviour;
 mod builds;
 mod builtin_author;
 mod challenge;
@@ -10,15 +11,28 @@ mod claude_author;
 mod claude_plugin;
 mod commands;
 mod ecosystems;
+mod excluded_tests;
 mod extended_faults;
+mod findings;
+mod http_features;
 mod init;
 mod interrupts;
 mod model_author;
 mod model_settings;
+mod ownership;
 mod plan;
+mod planted_secrets;
+mod regressions;
+mod released_files;
 mod reports;
+#[cfg(target_os = "linux")]
+mod sandbox;
 mod scale;
+mod server_bugs;
 mod suites;
 mod support;
+mod unit_bugs;
+mod unit_sandbox;
 mod units;
 mod verdicts;
+mod whole_commands;

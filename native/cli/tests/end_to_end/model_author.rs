@@ -48,7 +48,7 @@ fn each_test_is_accepted_on_its_own_and_no_trick_gains_anything() {
         "ApiFixtures: That file is not the model's to change",
         "Attempts: 3\n",
         "Names are unique\n      NoteFlowTest.refusesANameThatIsTaken",
-        "Requirements that are unmet:\n  - Notes are sorted\n",
+        "Requirements that are untested:\n  - Notes are sorted\n      No test claims it.",
     ]);
 
     assert_eq!(run.summary()["funnel"], json!({"written": 11, "compiled": 7, "passed": 6, "kept": 2}));

@@ -7,7 +7,6 @@ use crate::support::project::Project;
 const REPORTS: &str = "build/reports/antigen";
 
 #[test]
-#[ignore = "slow; ./dev test-slow runs it"]
 fn shards_of_one_recording_need_no_server_and_merge_into_the_whole() {
     let project = Project::with_tests(&["FieldsTest", "FreshValuesTest", "SharedStateTest"]);
     let whole = project.simulate_all(&[]).exits(1);

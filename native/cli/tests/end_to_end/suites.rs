@@ -57,7 +57,6 @@ fn https_to_a_server_in_the_tests_own_jvm_is_seen() {
 }
 
 #[test]
-#[ignore = "slow; ./dev test-slow runs it"]
 fn a_spring_application_on_a_random_port_starts_once_and_leaks_no_fault() {
     let remembered = "GET /remembered \
         name=missing_field:escaped,null_field:escaped,invalid_value:caught,empty_string:escaped unused=escaped";
@@ -96,6 +95,7 @@ fn a_database_is_left_alone_and_a_test_with_no_call_is_named() {
     std::thread::spawn(move || database.incoming().for_each(|client| drop(client.unwrap().write_all(b"!"))));
     let mut project = Project::with_tests(&["UnseenTest"]);
     project.environment.push(("DATABASE_PORT", address.port().to_string()));
+    project.write("antigen.yml", &format!("sandbox: {{connect: ['localhost:{}']}}", address.port()));
 
     let run = project.simulate(&[]).has_verdicts(&name_is_checked(&["stored"]));
 

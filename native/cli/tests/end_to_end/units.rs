@@ -69,7 +69,6 @@ fn a_spring_service_by_a_model_that_errs_and_then_by_the_built_in_author() {
 }
 
 #[test]
-#[ignore = "starts the Kotlin compiler many times; ./dev test-slow runs it"]
 fn a_kotlin_module_by_the_built_in_author_and_by_a_model_that_errs() {
     let mut project = Project::copy_of("../units/payments");
     let _model = scripted(&mut project, "take", &["till-flawed"]);
@@ -93,7 +92,6 @@ fn a_kotlin_module_by_the_built_in_author_and_by_a_model_that_errs() {
 }
 
 #[test]
-#[ignore = "slow; ./dev test-slow runs it"]
 fn each_trouble_of_a_maven_build_is_named_and_the_rest_goes_on() {
     if !has_program("mvn") {
         return;
@@ -106,6 +104,7 @@ fn each_trouble_of_a_maven_build_is_named_and_the_rest_goes_on() {
         "Chores.quit gets no test: it tries to call System.exit",
         "Chores.spin gets no test: it does not come to an end",
         "Chores.wipe gets no test: it tries to write files",
+        "ChoresTest.twiceReturns16: It may expect the result that the failing test ChoresTest.isRed shows to be wrong",
         "left out: bare/src/main/java/bare/Broken.java:2",
         "It has no tests of its own",
         "ChoresTest.isRed: org.opentest4j.AssertionFailedError",
@@ -113,7 +112,7 @@ fn each_trouble_of_a_maven_build_is_named_and_the_rest_goes_on() {
         "ChoresTest.spins: It does not end within",
     ]);
 
-    let written = ["core/src/test/java/core/ChoresTest.java", "bare/src/test/java/bare/GreeterTest.java"];
+    let written = ["bare/src/test/java/bare/GreeterTest.java"];
     assert_eq!(run.summary()["files"], json!(written), "another module's tests do for Ages");
     assert_eq!(project.read("core/pom.xml"), pom);
 }

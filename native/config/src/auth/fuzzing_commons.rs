@@ -21,6 +21,11 @@ pub fn read(reference: &Field, shared: &User) -> Result<Vec<User>> {
         let (template, mut users) = (keys.get("authTemplate")?, Vec::new());
         for entry in keys.require("auth", "[{name: qa, fixedHeaders: [...]}]")?.all_items() {
             let layers = Layers { entry: entry.clone(), maps: [&entry].into_iter().chain(template).cloned().collect() };
+            if let Some(field) = layers.get(&["createUsers"])? {
+                return Err(
+                    field.error("is not supported", "Remove it, and give the credentials of a user who exists.")
+                );
+            }
             let mut user = User { name: layers.require(&["name"])?.text()?, ..shared.clone() };
             layers.headers("fixedHeaders")?.into_iter().for_each(|(name, value)| user.set_header(&name, value));
             user.login = layers.below("loginEndpointAuth")?.as_ref().map(read_login).transpose()?.or(user.login);

@@ -22,7 +22,8 @@ pub fn read(field: &Field) -> Result<Auth> {
         add_user(&mut users, user, &entry)?;
     }
     let mut users = users.into_iter();
-    Ok(Auth { main: User { name: String::new(), ..users.next().unwrap_or(shared) }, others: users.collect() })
+    let mut main = users.next().unwrap_or(shared);
+    Ok(Auth { main_name: std::mem::take(&mut main.name), main, others: users.collect() })
 }
 
 fn add_user(users: &mut Vec<User>, user: User, entry: &Field) -> Result<()> {

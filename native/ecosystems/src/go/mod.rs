@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use antigen_engine::unit::Unit;
 use antigen_engine::{CompileError, Result, TestName, files};
 use antigen_source::{Language, TestFile};
-use antigen_units::Need;
+use antigen_units::{FailureKind, Need};
 use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::json;
@@ -155,8 +155,11 @@ impl Go {
                     .into_iter()
                     .filter(|it| plan.mutant.is_none() && plan.tests.contains_key(&it.file))
                 {
-                    let failure =
-                        Failure { message: format!("It does not compile: {}", error.message), line: Some(error.line) };
+                    let failure = Failure {
+                        message: format!("It does not compile: {}", error.message),
+                        line: Some(error.line),
+                        kind: FailureKind::Mistake,
+                    };
                     sitting.fail(test_name(&error.file, ""), failure);
                 }
                 sitting.death = sitting.outcomes.is_empty().then_some(Death { test: None, cause, is_timeout: false });
@@ -178,7 +181,7 @@ impl Go {
         for test in &tests {
             let mut alone = binary.run(std::slice::from_ref(test), Some(&profile), Duration::ZERO).await?;
             if let Some(death) = alone.death.take() {
-                alone.fail(test.name.clone(), Failure::read(&death.cause, &test.name.class));
+                alone.fail(test.name.clone(), Failure::of_death(&death, &test.name.class));
             }
             let reached = Profile::take(&profile, folder).merits(&units);
             alone.outcomes.values_mut().for_each(|outcome| outcome.reached.clone_from(&reached));
@@ -224,6 +227,7 @@ impl<'a> Binary<'a> {
         if self.plan.mutant.is_some() {
             antigen_process::limit_memory(&mut command, MUTANT_MEMORY_MB);
         }
+        self.copy.sandbox.confine(&mut command)?;
         capture(command, limit).await
     }
 

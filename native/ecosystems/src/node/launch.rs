@@ -85,9 +85,12 @@ impl Node {
 
     /// Node in the module's folder, with the hook in every process that it starts.
     pub(super) fn node(&self, copy: &Copy) -> Result<Command> {
-        let mut command = Command::new(node_program()?);
+        node_program()?;
+        // It is looked up on the PATH that the tests are given.
+        let (mut command, settings) = (Command::new("node"), &self.bench.settings);
         let of_script = self.script.variables.iter().find(|(name, _)| name == "NODE_OPTIONS").map(|(_, it)| it.clone());
-        let mut options = vec![of_script.or_else(|| std::env::var("NODE_OPTIONS").ok()).unwrap_or_default()];
+        let mut options =
+            vec![of_script.or_else(|| settings.variable("NODE_OPTIONS")?.into_string().ok()).unwrap_or_default()];
         options.push(format!(
             "--require {}",
             json!(self.hook(if self.runs_files_apart() { "small-frameworks.cjs" } else { "frameworks.cjs" }))

@@ -5,11 +5,12 @@ use std::fs;
 use std::path::PathBuf;
 
 use antigen_engine::{Error, MutantVerdict, Result, TestName, files};
+use antigen_sandbox::copy;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::{Framework, Node};
-use crate::copy::{self, Copy};
+use crate::copy::Copy;
 use crate::journal;
 use crate::mutation::OUT_OF_TIME;
 use crate::paths::file_in;
@@ -127,6 +128,7 @@ impl Node {
         let mut command = self.node(copy)?;
         command.arg(self.measuring.join("node_modules/@stryker-mutator/core/bin/stryker.js")).arg("run").arg(config);
         journal::brief(&mut command, copy, plan, None)?;
+        copy.sandbox.confine(&mut command)?;
         let ended = finish(command, settings.mutation_timeout).await?;
         let Some(report) = fs::read(&report).ok().and_then(|it| serde_json::from_slice::<Report>(&it).ok()) else {
             let said = ended

@@ -28,9 +28,18 @@ pub struct Contract {
     pub pattern: Option<Regex>,
 }
 
+/// Its `pattern`, or else that of its `format`.
+pub fn pattern_of(shape: &Shape) -> Option<String> {
+    shape.pattern().map(str::to_owned).or_else(|| pattern_of_format(shape))
+}
+
+fn pattern_of_format(shape: &Shape) -> Option<String> {
+    FORMATS.iter().find(|(name, _)| shape.format() == Some(name)).map(|(_, it)| format!("^{it}$"))
+}
+
 impl Contract {
     pub fn of(shape: &Shape) -> Self {
-        let of_format = FORMATS.iter().find(|(name, _)| shape.format() == Some(name)).map(|(_, it)| format!("^{it}$"));
+        let of_format = pattern_of_format(shape);
         Self {
             is_required: false,
             forbids_null: shape.forbids_null(),

@@ -10,9 +10,10 @@ mod violation;
 mod wrong;
 
 pub use antigen_config::FaultKind;
-pub use contract::Contract;
+pub use contract::{Contract, pattern_of};
 pub use fault::{Fault, wrong_status};
 pub use field::{FieldPath, Step};
 pub use harmless::Harmless;
 pub use outline::{Outline, Site, collect_swapped_keys};
 pub use violation::Violation;
+pub use wrong::plausible;

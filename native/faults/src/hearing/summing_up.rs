@@ -3,41 +3,51 @@
 use std::collections::{BTreeSet, HashSet};
 
 use antigen_engine::runner::TestResult;
-use antigen_engine::{Judgement, OperationCounts, Result, TestNote, files};
-use antigen_report::{Place, REPORT_FILE, Report, Sample, Share, write_simulation_report};
+use antigen_engine::{
+    ExpectationSource, Finding, FindingKind, Judgement, OperationCounts, Result, TestNote, Unreached, files,
+};
+use antigen_report::{REPORT_FILE, Report, Sample, Share, write_simulation_report};
 use indexmap::IndexSet;
 
 use super::Hearing;
 use crate::plan::{operation_of, sample};
 use crate::traffic::Node;
 use crate::trial::Witness;
-use crate::{HeldOut, JudgeSettings};
+use crate::{HeldOut, JudgeSettings, test_runs};
+
+const MAX_DENIAL_NOTICES: usize = 5;
 
 impl Hearing {
     /// Writes the reports into the attempt's folder, and keeps the reactions for the next run.
-    pub fn conclude(&mut self, settings: &JudgeSettings) -> Result<Judgement> {
-        self.memory.save(&settings.memory, &self.plan, &self.witnesses, &self.testimonies)?;
-        let (report, folder) = (self.report(settings), self.runner.folder());
+    pub fn conclude(&mut self, settings: &JudgeSettings, left_out: &[Unreached]) -> Result<Judgement> {
+        self.memory.save(&settings.memory, &*self.runner, &self.plan, &self.witnesses, &self.testimonies)?;
+        let (report, folder) = (self.report(settings, left_out), self.runner.folder());
         report.write(&folder.join(REPORT_FILE))?;
         let able_to_fail = self.able_to_fail.clone();
         Ok(Judgement { able_to_fail, ..report.judgement(write_simulation_report(&report, folder)?) })
     }
 
-    fn report(&self, settings: &JudgeSettings) -> Report {
+    fn report(&self, settings: &JudgeSettings, left_out: &[Unreached]) -> Report {
         let places: Vec<usize> = (0..self.plan.faults.len()).filter(|&fault| self.unheard[fault].is_some()).collect();
-        let (operations, unreached) = self.operations(settings);
-        let masked = |texts: &[String]| texts.iter().map(|text| settings.secrets.mask(text)).collect();
+        let (operations, mut unreached) = self.operations(settings);
+        let left_out: Vec<_> = left_out.iter().filter(|it| unreached.contains(&it.operation)).cloned().collect();
+        unreached.retain(|operation| left_out.iter().all(|it| it.operation != *operation));
+        let operations = OperationCounts { left_out: left_out.len(), ..operations };
+        let (behaviour_places, behaviours) = self.judged_behaviours(&left_out, settings);
+        let notice = Vec::from_iter(self.behaviours.plan.notice.clone());
         let mut report = Report {
+            behaviours,
             reference: self.reference.clone(),
-            shard: self.share(&places, settings),
+            shard: self.share(&places, behaviour_places, settings),
             unreached,
+            left_out,
             unseen_fields: self.plan.unseen_fields(),
             brittle: self.brittle.clone(),
             strict: self.strict.clone(),
             set_aside: self.set_aside(settings),
             silent: self.witnesses.iter().filter_map(|witness| self.silence_of(witness)).collect(),
-            findings: masked(&self.plan.findings),
-            notices: masked(&self.plan.notices),
+            passed_tests: self.witnesses.iter().map(|witness| witness.name.clone()).collect(),
+            notices: [self.plan.notices.clone(), notice, self.tolerated_denials()].concat(),
             replies: self.samples(settings),
             faults: places.iter().map(|&fault| self.judged(fault, &self.testimonies[fault], settings)).collect(),
             ..Report::default()
@@ -45,11 +55,32 @@ impl Hearing {
         report.score.operations = operations;
         let has_run = |node: &&Node| node.test.is_test && node.result != Some(TestResult::Aborted);
         report.score.tests.total = self.recording.nodes.iter().filter(has_run).count();
+        report.add_findings(self.findings(settings), |finding| settings.config.waiver_of(finding));
+        settings.locate(&mut report);
+        let mut report = settings.secrets.mask_document(report);
         report.settle(&settings.goal);
         report
     }
 
-    fn share(&self, places: &[usize], settings: &JudgeSettings) -> Option<Share> {
+    fn findings(&self, settings: &JudgeSettings) -> Vec<Finding> {
+        let findings = self.plan.findings.iter().map(|found| {
+            let exchange = &self.recording.exchanges[found.exchange];
+            let is_of_spec = found.kind == FindingKind::SchemaMismatch;
+            Finding {
+                kind: found.kind,
+                summary: found.summary.clone(),
+                cause: found.cause.clone(),
+                operation: exchange.request.operation.to_string(),
+                source: if is_of_spec { ExpectationSource::Spec } else { ExpectationSource::Requirement },
+                test: self.recording.nodes[exchange.owner].test.name.to_string(),
+                curl: test_runs::curl(&exchange.request, settings),
+                ..Finding::default()
+            }
+        });
+        findings.collect()
+    }
+
+    fn share(&self, places: &[usize], behaviour_places: Vec<usize>, settings: &JudgeSettings) -> Option<Share> {
         let shard = settings.shard?;
         let is_injected = |&fault: &usize| self.plan.faults[fault].is_gated || settings.held_out != HeldOut::Never;
         let whole: Vec<usize> = (0..self.plan.faults.len()).filter(is_injected).collect();
@@ -57,23 +88,29 @@ impl Hearing {
             whole.iter().map(|&fault| &self.plan.faults[fault]).map(|it| (it.fault.id(), it.is_gated, &it.excuse));
         let tests: BTreeSet<&str> = self.witnesses.iter().map(Witness::id).collect();
         // The order of a reply's keys may differ between recordings, and then so do the shares.
-        let plan = files::digest(format!("{} {tests:?} {:?}", self.runner.digest(), faults.collect::<Vec<_>>()));
+        let faults: (Vec<_>, Vec<_>) =
+            (faults.collect(), self.behaviours.plan.faults.iter().map(|it| it.id()).collect());
+        let plan = files::digest(format!("{} {tests:?} {faults:?}", self.runner.digest()));
         let places = places.iter().filter_map(|fault| whole.binary_search(fault).ok()).collect();
-        Some(Share { shard, plan, planned: whole.len(), places })
+        Some(Share { shard, plan, planned: whole.len(), places, behaviour_places })
     }
 
     fn operations(&self, settings: &JudgeSettings) -> (OperationCounts, Vec<String>) {
-        let successes = self.plan.catalog.classes.iter().flatten().filter(|class| (200..300).contains(&class.status));
+        let is_refusal = |body: &[u8]| serde_json::from_slice(body).is_ok_and(|it| antigen_api::reports_failure(&it));
+        let answers = self.plan.catalog.classes.iter().zip(&self.recording.exchanges).zip(&self.received);
+        let successes = answers.filter(|((_, it), is_received)| {
+            **is_received && it.reply.status.is_success() && !is_refusal(&it.reply.body)
+        });
+        let successes = successes.filter_map(|((class, _), _)| class.as_ref());
         let reached: HashSet<String> = successes.map(|class| class.operation.to_string()).collect();
         let Some(spec) = &settings.spec else {
-            return (OperationCounts { total: reached.len(), reached: reached.len() }, Vec::new());
+            return (OperationCounts { total: reached.len(), reached: reached.len(), left_out: 0 }, Vec::new());
         };
         let exclusions = &settings.target.exclusions;
-        let wanted =
-            spec.operations.iter().filter(|operation| !exclusions.excludes(&operation.method, &operation.path));
+        let wanted = spec.operations.iter().filter(|operation| !exclusions.matches(&operation.method, &operation.path));
         let (met, unreached): (Vec<_>, Vec<_>) =
             wanted.map(ToString::to_string).partition(|name| reached.contains(name));
-        (OperationCounts { total: met.len() + unreached.len(), reached: met.len() }, unreached)
+        (OperationCounts { total: met.len() + unreached.len(), reached: met.len(), left_out: 0 }, unreached)
     }
 
     /// The tests that failed their first live run and passed their second, each with its failure.
@@ -95,8 +132,22 @@ impl Hearing {
         self.flaky()
             .chain(self.recording.obstacles())
             .chain(unfit)
-            .map(|note| TestNote { reason: settings.present(&note.reason), ..note })
+            .map(|note| TestNote { reason: settings.present_reason(&note.reason), ..note })
             .collect()
+    }
+
+    /// A test that passes in spite of a denial may check less than it does outside the sandbox.
+    fn tolerated_denials(&self) -> Vec<String> {
+        let (mut seen, mut notices) = (HashSet::new(), Vec::new());
+        for witness in &self.witnesses {
+            let tolerated = witness.tolerated();
+            let new = tolerated.iter().filter(|denial| seen.insert(denial.pattern.clone()));
+            notices.extend(
+                new.map(|denial| format!("{} passes in spite of the sandbox. {}", witness.name, denial.reason)),
+            );
+        }
+        notices.truncate(MAX_DENIAL_NOTICES);
+        notices
     }
 
     /// Why no call of a test was seen. A test that checks what its set-up received has no need of one.
@@ -123,10 +174,8 @@ impl Hearing {
         let samples = classes.into_iter().zip(operations).map(|(class, operation)| {
             let outline = self.plan.catalog.outlines.get(class).filter(|outline| !outline.example.is_empty());
             Sample {
-                reply: settings.secrets.mask(&class.to_string()),
-                place: spec
-                    .zip(operation)
-                    .map(|(spec, it)| Place { file: settings.spec_name.clone(), line: spec.line_of(it) }),
+                reply: class.to_string(),
+                place: operation.and_then(|operation| settings.place_of(operation)),
                 lines: outline.map(|outline| sample::lines(outline, &settings.secrets)).unwrap_or_default(),
             }
         });

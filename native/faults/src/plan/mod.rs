@@ -9,11 +9,12 @@ use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use antigen_engine::FindingKind;
 use antigen_openapi::{Operation, Shape, Spec};
 use bytes::Bytes;
 
 use crate::body::json::{Document, MAX_DEPTH, MAX_JSON_BYTES};
-use crate::body::{Fault, FaultKind, FieldPath, Outline, Violation, collect_swapped_keys, wrong_status};
+use crate::body::{Fault, FaultKind, FieldPath, Outline, Step, Violation, collect_swapped_keys, wrong_status};
 use crate::traffic::{Exchange, OperationName, Recording, Reply, ReplyClass, media_type};
 pub use catalog::Catalog;
 use excuse::Sightings;
@@ -25,9 +26,17 @@ pub struct Plan {
     pub faults: Vec<Planned>,
     pub catalog: Arc<Catalog>,
     /// Where a clean run broke the spec or an invariant.
-    pub findings: Vec<String>,
+    pub findings: Vec<PlanFinding>,
     /// What was given no faults, and why.
     pub notices: Vec<String>,
+}
+
+pub struct PlanFinding {
+    pub kind: FindingKind,
+    pub summary: String,
+    pub cause: String,
+    /// The exchange that shows it.
+    pub exchange: usize,
 }
 
 pub struct Planned {
@@ -120,8 +129,10 @@ impl Plan {
 
         let mut violations = Vec::new();
         for violation in scope.invariants_of(&class.operation).filter(|_| !is_error).flat_map(Violation::all_of) {
-            if samples.iter().any(|sample| violation.is_broken_in(&sample.body)) {
-                self.findings.push(format!("{class}: a reply breaks the invariant {}", violation.name()));
+            if let Some(&Sample { exchange, .. }) = samples.iter().find(|sample| violation.is_broken_in(&sample.body)) {
+                let cause = format!("a reply breaks the invariant {}", violation.name());
+                let summary = format!("{class}: {cause}");
+                self.findings.push(PlanFinding { kind: FindingKind::BrokenInvariant, summary, cause, exchange });
             }
             violations
                 .extend(violation.field_in(outline).map(|field| fault(&field, FaultKind::Invariant, Some(violation))));
@@ -149,7 +160,17 @@ impl Plan {
         });
         let natural = replies.seen.excuse(&fault);
         if let Some(reason) = natural.filter(|_| spec_forbids == Some(true) && fault.kind.is_standard()) {
-            self.findings.push(format!("{}: {} {reason}, which the spec forbids", fault.reply, fault.field));
+            // One schema shows its fault at another depth in each reply, so the cause names the last key alone.
+            let field = FieldPath(
+                fault.field.0[fault.field.0.iter().rposition(|it| matches!(it, Step::Key(_))).unwrap_or(0)..].to_vec(),
+            );
+            let showing = replies.samples.iter().find(|sample| !fault.changes(&sample.body));
+            self.findings.push(PlanFinding {
+                kind: FindingKind::SchemaMismatch,
+                summary: format!("{}: {} {reason}, which the spec forbids", fault.reply, fault.field),
+                cause: format!("{field} {reason}, which the spec forbids"),
+                exchange: showing.map_or(offered_by[0], |sample| sample.exchange),
+            });
         }
         let excuse = scope.waiver(&fault).or(natural.map(|reason| format!("In clean runs it {reason}")));
         let is_gated = scope.gate.holds(fault.kind, status);

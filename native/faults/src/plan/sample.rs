@@ -1,8 +1,10 @@
-//! A body to show people: every field that was seen, each on a line of its own, and no credential.
+//! A body to show people: every field that was seen, each on a line of its own. It shows no credential,
+//! and only the type of what belongs to someone else.
 
 use antigen_engine::Secrets;
 use antigen_engine::text::shortened;
 use antigen_report::Line;
+use serde_json::Value;
 
 use crate::body::json::quote;
 use crate::body::{FieldPath, Outline, Step};
@@ -23,8 +25,8 @@ fn add(outline: &Outline, field: &FieldPath, secrets: &Secrets, lines: &mut Vec<
     };
     let indent = "  ".repeat(field.0.len());
     let line = |text: &str| Line {
-        text: secrets.mask(&format!("{indent}{label}{text}")),
-        field: Some(secrets.mask(&field.to_string())),
+        text: secrets.mask_own_text(&format!("{indent}{label}{text}")),
+        field: Some(secrets.mask_own_text(&field.to_string())),
     };
     let count = outline.children().len();
     if count == 0 {
@@ -40,11 +42,14 @@ fn add(outline: &Outline, field: &FieldPath, secrets: &Secrets, lines: &mut Vec<
 }
 
 fn shown(example: &str, field: &FieldPath, secrets: &Secrets) -> String {
-    let key = field.0.iter().rev().find_map(|step| if let Step::Key(key) = step { Some(key) } else { None });
-    if key.is_some_and(|key| Secrets::is_sensitive_name(key)) && !["null", "true", "false"].contains(&example) {
-        return quote("***");
+    let keys = field.0.iter().filter_map(|step| if let Step::Key(key) = step { Some(key.as_str()) } else { None });
+    let (names, value) = (Vec::from_iter(keys), serde_json::from_str::<Value>(example).unwrap_or_default());
+    let text = value.as_str().unwrap_or(example);
+    match &value {
+        Value::Number(_) if secrets.is_secret(&names, text) => quote("***"),
+        Value::String(_) if secrets.is_foreign(&value) => quote("<string>"),
+        Value::Number(_) if secrets.is_foreign(&value) => "<number>".to_owned(),
+        Value::String(_) => quote(&shortened(&secrets.mask_field(&names, text), MAX_VALUE_LETTERS)),
+        _ => example.replace(char::is_whitespace, ""),
     }
-    // A secret is known by its text, which JSON may spell with escapes.
-    let Ok(text) = serde_json::from_str::<String>(example) else { return example.replace(char::is_whitespace, "") };
-    quote(&shortened(&secrets.mask(&text), MAX_VALUE_LETTERS))
 }

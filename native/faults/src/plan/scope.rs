@@ -27,13 +27,11 @@ impl Scope {
 
     pub fn covers(&self, recording: &Recording, exchange: &Exchange) -> bool {
         let (request, operation) = (&exchange.request, &exchange.request.operation);
-        let is_listed = |(method, path): &(String, String)| names(method, path, operation);
         let url = format!("{}{}", request.origin, request.path);
-        let is_excluded =
-            |glob: &String| [&url, &request.path, &operation.path].iter().any(|it| glob_matches(glob, it));
+        let is_excluded = |glob: &String| [&url, &request.path].iter().any(|it| glob_matches(glob, it));
         (exchange.reply.status.is_success() || exchange.reply.status.as_u16() >= 400)
             && !exchange.reply.is_broken
-            && (self.metatest.endpoints.is_empty() || self.metatest.endpoints.iter().any(is_listed))
+            && self.covers_operation(operation)
             && !self.metatest.excluded_urls.iter().any(is_excluded)
             && !self.leaves_out(&recording.nodes[exchange.owner].test.name)
     }
@@ -49,11 +47,22 @@ impl Scope {
         self.metatest.excluded_tests.iter().any(|glob| names.iter().any(|name| glob_matches(glob, name)))
     }
 
+    /// For an operation that no test may have called.
+    pub fn covers_operation(&self, operation: &OperationName) -> bool {
+        let is_listed = |(method, path): &(String, String)| names(method, path, operation);
+        (self.metatest.endpoints.is_empty() || self.metatest.endpoints.iter().any(is_listed))
+            && !self.metatest.excluded_urls.iter().any(|glob| glob_matches(glob, &operation.path))
+    }
+
     pub fn waiver(&self, fault: &Fault) -> Option<String> {
+        self.waiver_of(&fault.reply.operation, &fault.field.to_string(), fault.kind.name())
+    }
+
+    pub fn waiver_of(&self, operation: &OperationName, field: &str, kind: &str) -> Option<String> {
         let applies = |waiver: &&Waiver| {
-            glob_matches(&waiver.operation, &fault.reply.operation.to_string())
-                && glob_matches(&waiver.field, &fault.field.to_string())
-                && waiver.fault.as_ref().is_none_or(|kind| kind == fault.kind.name())
+            glob_matches(&waiver.operation, &operation.to_string())
+                && glob_matches(&waiver.field, field)
+                && waiver.fault.as_ref().is_none_or(|waived| waived == kind)
         };
         self.waivers.iter().find(applies).map(|waiver| format!("Waived: {}", waiver.reason))
     }

@@ -2,15 +2,19 @@
 
 mod difference;
 mod echo;
+mod times;
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use serde_json::Value;
 
-use crate::traffic::{Recording, Reply, Request};
+use crate::behaviour::Rewrite;
+use crate::traffic::{Exchange, Recording, Reply, Request};
 use difference::{Difference, differences, tree_of};
 use echo::Echo;
+pub use times::Times;
 
 /// One exchange that a test is expected to make.
 #[derive(Debug, Clone, PartialEq)]
@@ -37,6 +41,9 @@ pub struct Replay {
     /// Whether the requests must come in the recorded order.
     is_ordered: bool,
     echo: Echo,
+    /// `None` leaves the times in the replies as they were recorded.
+    times: Option<Times>,
+    rewrite: Option<Arc<Rewrite>>,
 }
 
 #[derive(Debug)]
@@ -67,7 +74,18 @@ struct Fit {
 
 impl Replay {
     pub fn new(recording: Arc<Recording>, cues: Vec<Cue>, may_borrow: bool, is_ordered: bool) -> Self {
-        Self { recording, cues, used: Vec::new(), may_borrow, is_ordered, echo: Echo::default() }
+        let (used, echo, times, rewrite) = Default::default();
+        Self { recording, cues, used, may_borrow, is_ordered, echo, times, rewrite }
+    }
+
+    #[must_use]
+    pub fn with_times(self, times: Option<Times>) -> Self {
+        Self { times, ..self }
+    }
+
+    #[must_use]
+    pub fn with_rewrite(self, rewrite: Option<Arc<Rewrite>>) -> Self {
+        Self { rewrite, ..self }
     }
 
     /// Until a fault is `delivered`, whatever differs is taken to be fresh. After that, it may be the fault's doing.
@@ -110,7 +128,12 @@ impl Replay {
             self.echo.learn(difference);
             self.cues[fit.cue].fresh.insert(difference.place.clone());
         }
-        let reply = self.echo.carry_into(&self.recording.exchanges[exchange].reply);
+        let recorded = &self.recording.exchanges[exchange];
+        let rewritten = self.rewrite.as_ref().and_then(|rewrite| rewrite.reply(exchange));
+        let rewritten = rewritten.map(|reply| Exchange { reply: reply.clone(), ..recorded.clone() });
+        let recorded = rewritten.as_ref().unwrap_or(recorded);
+        let moved = self.times.as_mut().map(|times| times.reply_at(recorded, SystemTime::now()));
+        let reply = self.echo.carry_into(moved.as_ref().unwrap_or(&recorded.reply));
         Answer::Recorded {
             exchange,
             reply,

@@ -12,7 +12,7 @@ fn replay_of(exchanges: &[(&str, &str)]) -> Replay {
     let mut recording = Recording::default();
     recording.start(Default::default());
     for (line, body) in exchanges {
-        recording.add(request(line), Reply { body: body.to_string().into(), ..Reply::default() }, false);
+        recording.add(request(line), Reply { body: body.to_string().into(), ..Reply::default() }, false, Vec::new());
     }
     let cues = (0..exchanges.len()).map(|exchange| Cue::new(&recording, exchange)).collect();
     Replay::new(Arc::new(recording), cues, false, true)

@@ -133,7 +133,7 @@ impl Court {
         self
     }
 
-    /// It is given the method and the path, and the body.
+    /// It is given the method with the path and the query, and the body.
     pub fn serving(self, server: impl Fn(&str, &str) -> (u16, String) + Send + Sync + 'static) -> Self {
         Self { server: Arc::new(server), ..self }
     }
@@ -160,6 +160,7 @@ impl Court {
             probes_each_test: false,
             recording: None,
             shard: None,
+            advice: Default::default(),
             reference: None,
             memory: self.folder.path().join("verdicts.json"),
             is_fresh: false,
@@ -198,10 +199,11 @@ impl Court {
         let address = format!("http://{}", socket.local_addr().unwrap());
         tokio::spawn(async move {
             let answer = async |request: hyper::Request<hyper::body::Incoming>| {
-                let line = format!("{} {}", request.method(), request.uri().path());
+                let line = format!("{} {}", request.method(), request.uri());
                 let sent = request.collect().await.unwrap().to_bytes();
                 let (status, body) = server(&line, &String::from_utf8_lossy(&sent));
                 let reply = hyper::Response::builder().status(status).header("content-type", "application/json");
+                let reply = if status == 201 { reply.header("location", "/new") } else { reply };
                 reply.body(Full::new(bytes::Bytes::from(body)))
             };
             while let Ok((stream, _)) = socket.accept().await {

@@ -1,9 +1,13 @@
 //! The judge as a whole.
 
+mod behaviours;
+mod checks;
 mod clean_runs;
 mod court;
 mod fitness;
 mod runs;
+mod shelves;
+mod times;
 mod verdicts;
 
 use antigen_engine::TestNote;

@@ -284,7 +284,7 @@ async fn the_report_has_the_plans_remarks_and_no_secret() {
         })
         .await;
 
-    assert_eq!(report.findings, ["GET /a 200: ***[] is sometimes null, which the spec forbids"]);
+    assert_eq!(report.finding_groups[0].headline(), "GET /a 200: ***[] is sometimes null, which the spec forbids");
     assert_eq!(report.notices, ["GET /a 200: fields more than 64 levels deep get no faults."]);
     assert_eq!(report.unseen_fields, 1);
     assert!(notes(&report.set_aside).ends_with("its process ***"), "{}", notes(&report.set_aside));

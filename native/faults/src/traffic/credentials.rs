@@ -1,50 +1,83 @@
-//! Finds the credentials that only a live run reveals, such as the token from a login.
+//! Shows live traffic to [`Secrets`], which learns from it the credentials and whose data each reply holds.
 
-use antigen_api::Auth;
-use antigen_engine::Secrets;
+use antigen_engine::{DataExchange, Secrets};
 use hyper::HeaderMap;
-use hyper::header::{COOKIE, SET_COOKIE};
+use serde_json::Value;
 
-use super::{Request, is_form};
-use crate::body::json::{Document, Value};
+use super::{Exchange, Recording, Reply, Request};
+use crate::body::json::MAX_JSON_BYTES;
 
+/// A larger body that is not JSON is a download.
+const MAX_TEXT_BYTES: usize = 1 << 20;
+
+/// For a replay too, which may be the only run there is. After a fault it may send `Bearer null`, so a header's value
+/// must look like a credential here.
 pub fn learn_from_request(request: &Request, secrets: &Secrets) {
-    learn(&request.headers, &request.body, secrets);
-    let form = std::str::from_utf8(&request.body).ok().filter(|_| is_form(&request.headers));
-    for pair in [request.query.as_deref(), form].into_iter().flatten().flat_map(|pairs| pairs.split('&')) {
-        let is_secret = |(name, value): &(&str, &str)| {
-            value.len() >= Secrets::MIN_GUESSED_LENGTH && (Secrets::is_sensitive_name(name) || *name == "key")
-        };
-        if let Some((_, encoded)) = pair.split_once('=').filter(is_secret) {
-            secrets.add(encoded);
-            url::form_urlencoded::parse(pair.as_bytes()).for_each(|(_, value)| secrets.add(&value));
+    for (name, value) in request.headers.iter().filter(|(name, _)| Secrets::is_credential_header(name.as_str())) {
+        let value = String::from_utf8_lossy(value.as_bytes());
+        secrets.learn(&[name.as_str()], value.rsplit([' ', '=']).find(|part| !part.is_empty()).unwrap_or_default());
+    }
+    secrets.learn_text(&request.path);
+    for (name, value) in request.query_pairs() {
+        // In a query, a bare `key` is an API key.
+        secrets.learn(&[if name == "key" { "api_key" } else { &name }], &value);
+    }
+    match request.sent() {
+        Some(json) => secrets.learn_json(&json),
+        None => learn_from_text(&request.body, secrets),
+    }
+}
+
+/// For a request that goes to the server.
+pub fn learn_from_use(request: &Request, secrets: &Secrets) {
+    learn_from_headers(&request.headers, secrets);
+}
+
+pub fn learn_from_reply(request: &Request, reply: &Reply, secrets: &Secrets) {
+    learn_from_headers(&reply.headers, secrets);
+    let json = json_of(&reply.body);
+    match json.as_ref().filter(|_| reply.status.as_u16() < 400) {
+        Some(json) => {
+            secrets.learn_json(json);
+            // Only the path says what `GET /secrets/db` gives as `value`.
+            if let Some(value) = json.get("value").unwrap_or(json).as_str() {
+                secrets
+                    .learn(&Vec::from_iter(request.path.split('/').rfind(|it| Secrets::is_sensitive_name(it))), value);
+            }
+        }
+        None => learn_from_text(&reply.body, secrets),
+    }
+    note(request, reply, &json.unwrap_or_default(), secrets);
+}
+
+impl Recording {
+    /// For a stored recording, whose exchanges did not pass by. It holds no secret, but it holds other people's data.
+    pub fn note_data(&self, secrets: &Secrets) {
+        for Exchange { request, reply, probes, .. } in &self.exchanges {
+            for reply in [reply].into_iter().chain(probes.iter().map(|probe| &probe.reply)) {
+                note(request, reply, &json_of(&reply.body).unwrap_or_default(), secrets);
+            }
         }
     }
 }
 
-pub fn learn(headers: &HeaderMap, body: &[u8], secrets: &Secrets) {
-    let add = |secret: &str| {
-        if secret.len() >= Secrets::MIN_GUESSED_LENGTH {
-            secrets.add(secret);
-        }
-    };
+fn note(request: &Request, reply: &Reply, json: &Value, secrets: &Secrets) {
+    let (sent, status) = (&request.sent().unwrap_or_default(), reply.status.as_u16());
+    let path = &percent_encoding::percent_decode_str(&request.path).decode_utf8_lossy();
+    secrets.note_data(&DataExchange { is_write: !request.only_reads(), path, sent, status, reply: json });
+}
+
+fn learn_from_headers(headers: &HeaderMap, secrets: &Secrets) {
     for (name, value) in headers {
-        let Ok(value) = value.to_str() else { continue };
-        if name == COOKIE || name == SET_COOKIE {
-            let cookies = value.split(';').take(if name == COOKIE { usize::MAX } else { 1 });
-            cookies.filter_map(|cookie| cookie.split_once('=')).for_each(|(_, value)| add(value.trim()));
-        } else if is_sensitive_header(name.as_str()) && value.len() >= Secrets::MIN_GUESSED_LENGTH {
-            Auth::register_header(value, secrets);
-        }
-    }
-    if let Some(document) = Document::parse(body) {
-        document.root.visit("", &mut |key, node| match &node.value {
-            Value::String(text) if Secrets::is_sensitive_name(key) => add(text),
-            _ => {}
-        });
+        secrets.learn_header(name.as_str(), &String::from_utf8_lossy(value.as_bytes()));
     }
 }
 
-pub fn is_sensitive_header(name: &str) -> bool {
-    Secrets::is_sensitive_name(name) || name.ends_with("-key") && name != "idempotency-key"
+fn learn_from_text(body: &[u8], secrets: &Secrets) {
+    secrets.learn_text(&String::from_utf8_lossy(&body[..body.len().min(MAX_TEXT_BYTES)]));
+}
+
+pub(super) fn json_of(body: &[u8]) -> Option<Value> {
+    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+    (body.len() <= MAX_JSON_BYTES).then(|| serde_json::from_slice(body).ok())?
 }

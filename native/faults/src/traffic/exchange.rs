@@ -1,6 +1,7 @@
 //! A request and its reply.
 
 use std::fmt;
+use std::time::SystemTime;
 
 use antigen_openapi::is_json;
 use bytes::Bytes;
@@ -9,6 +10,7 @@ use hyper::ext::ReasonPhrase;
 use hyper::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use serde::{Deserialize, Serialize};
 
+use super::Probe;
 use crate::body::json::Document;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -61,11 +63,24 @@ pub struct Exchange {
     pub reply: Reply,
     /// Whether another request was awaiting its reply: one of another thread, or one that the server was serving.
     pub overlaps: bool,
+    /// When the reply arrived. The recordings of 0.1.0 do not say.
+    pub time: Option<SystemTime>,
+    pub probes: Vec<Probe>,
 }
 
 impl Request {
     pub fn only_reads(&self) -> bool {
         matches!(self.operation.method.as_str(), "GET" | "HEAD" | "OPTIONS")
+    }
+
+    pub fn query_pairs(&self) -> Vec<(String, String)> {
+        url::form_urlencoded::parse(self.query.as_deref().unwrap_or_default().as_bytes()).into_owned().collect()
+    }
+
+    /// Its body as JSON. A form is read as an object.
+    pub fn sent(&self) -> Option<serde_json::Value> {
+        let form = || url::form_urlencoded::parse(&self.body).collect();
+        super::credentials::json_of(&self.body).or_else(|| is_form(&self.headers).then(form))
     }
 
     /// A guessed template may hold a fresh name, so it cannot tell two operations apart.

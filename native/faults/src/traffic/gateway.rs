@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use antigen_api::{Exclusions, is_loopback};
+use antigen_api::{OperationGlobs, glob_matches, is_loopback};
 use antigen_engine::runner::{ApiAddress, Route};
 use antigen_engine::{Error, Result, Secrets};
-use antigen_openapi::Spec;
+use antigen_openapi::{Location, Operation, Spec};
+use antigen_ownership::{Effect, Index, Ownership};
 use bytes::Bytes;
 use hyper::http::request::Parts;
 use hyper::{Method, Uri, header};
@@ -22,9 +23,13 @@ use crate::spelling::looks_like_data;
 pub struct Target {
     /// Without one, whatever the tests call is the API.
     pub base_url: Option<String>,
-    pub exclusions: Exclusions,
+    pub exclusions: OperationGlobs,
     /// Whether every other server is refused, as it is for an author's tests.
     pub is_fenced: bool,
+    /// Decides what an author's tests may change.
+    pub ownership: Option<Arc<Ownership>>,
+    /// Globs of the classes that people wrote. Ownership does not limit them.
+    pub users_classes: Vec<String>,
     /// The servers that the user named for logging in, which no fence keeps out.
     pub login_origins: Vec<String>,
     /// Requests a second.
@@ -46,7 +51,7 @@ pub struct Gateway {
     base: Option<Url>,
     /// What may stand before the spec's paths.
     prefixes: Vec<String>,
-    spec: Option<Arc<Spec>>,
+    index: Option<Index>,
     secrets: Secrets,
 }
 
@@ -80,7 +85,7 @@ impl Gateway {
             (None, None) => Vec::new(),
         };
         let (authority, upstream) = (Authority::new()?, Upstream::new(&target, secrets.clone())?);
-        Ok(Self { authority, upstream, target, base, prefixes, spec, secrets })
+        Ok(Self { authority, upstream, target, base, prefixes, index: spec.map(Index::of), secrets })
     }
 
     pub fn route(&self, proxy_port: u16) -> Route {
@@ -112,7 +117,7 @@ impl Gateway {
         let (operation, effective) =
             (self.name(method, uri.path(), is_foreign), self.name(method, &resolved, is_foreign));
         let paths = [&*operation.path, &effective.path, &literal];
-        if !is_foreign && paths.iter().any(|path| self.target.exclusions.excludes(method.as_str(), path)) {
+        if !is_foreign && paths.iter().any(|path| self.target.exclusions.matches(method.as_str(), path)) {
             return Err(format!("{effective} was refused: it is excluded, so no test may call it."));
         }
         let (path, query) = (uri.path().to_owned(), uri.query().map(str::to_owned));
@@ -123,7 +128,45 @@ impl Gateway {
         if !is_virtual {
             headers.remove(header::HOST);
         }
-        Ok(Request { operation, origin, is_foreign, path, query, headers, body })
+        let request = Request { operation, origin, is_foreign, path, query, headers, body };
+        super::credentials::learn_from_request(&request, &self.secrets);
+        Ok(request)
+    }
+
+    pub fn ownership_over(&self, class: &str) -> Option<Arc<Ownership>> {
+        self.target.ownership.clone().filter(|_| !self.target.users_classes.iter().any(|it| glob_matches(it, class)))
+    }
+
+    /// Whether a request only reads, and may leave a parameter out.
+    pub fn may_probe(&self, request: &Request, parameter: &str) -> bool {
+        let OperationName { method, path, .. } = request.operation.clone();
+        let Some(index) = &self.index else {
+            return !request.is_foreign
+                && method == "GET"
+                && Effect::is_read(&Operation { method, path, ..Operation::default() });
+        };
+        crate::plan::operation_of(&request.operation, &index.spec).is_some_and(|operation| {
+            let body = index.spec.shape(operation.body.as_ref().and_then(|body| body.schema));
+            let is_optional = match operation.parameter(Location::Query, parameter) {
+                Some(declared) => !declared.required,
+                None => body.declares(parameter) && !body.requires(parameter),
+            };
+            is_optional && index.effect(index.spec.index_of(operation)) == Effect::Read
+        })
+    }
+
+    pub fn base_path(&self) -> &str {
+        self.prefixes.first().map_or("", String::as_str)
+    }
+
+    /// The path that the server will act on. A whole URL if it is not below the base URL.
+    pub fn path_below_base(&self, request: &Request) -> String {
+        let resolved = self.base.clone().map(|base| url_of(base, &request.path, None));
+        let mut path = resolved.as_ref().map_or(&*request.path, Url::path).to_owned();
+        while path.contains("//") {
+            path = path.replace("//", "/");
+        }
+        self.below_prefixes(&path).next().map_or_else(|| format!("{}{path}", request.origin), str::to_owned)
     }
 
     fn server_of(&self, head: &Parts, entrance: &Entrance) -> Option<Url> {
@@ -151,13 +194,14 @@ impl Gateway {
     }
 
     fn name(&self, method: &Method, path: &str, is_foreign: bool) -> OperationName {
-        let spec = self.spec.as_ref().filter(|_| !is_foreign);
+        let spec = self.index.as_ref().map(|index| &index.spec).filter(|_| !is_foreign);
         let found =
             spec.and_then(|spec| self.below_prefixes(path).find_map(|it| spec.find_operation(method.as_str(), it)));
         let guess = || {
             let segments = self.below_prefixes(path).next().unwrap_or(path).split('/');
-            self.secrets
-                .mask(&segments.map(|it| if looks_like_data(it) { "{id}" } else { it }).collect::<Vec<_>>().join("/"))
+            self.secrets.mask_own_text(
+                &segments.map(|it| if looks_like_data(it) { "{id}" } else { it }).collect::<Vec<_>>().join("/"),
+            )
         };
         OperationName {
             path: found.map_or_else(guess, |operation| operation.path.clone()),

@@ -6,13 +6,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use antigen_engine::runner::Route;
 use antigen_engine::{Error, Result};
+use antigen_sandbox::OwnPort;
 use bytes::Bytes;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use http_body_util::{BodyExt, Full, Limited};
 use hyper::StatusCode;
 use hyper::body::Incoming;
-use hyper::header::{HeaderValue, LOCATION, UPGRADE};
+use hyper::header::UPGRADE;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
@@ -22,18 +23,24 @@ use tokio::task::{JoinHandle, JoinSet};
 use tokio_rustls::LazyConfigAcceptor;
 
 use super::gateway::Entrance;
+use super::links::Links;
 use super::upstream::{MAX_BODY_BYTES, NoReply, too_large};
-use super::{Gateway, Reply, Request, tunnel};
+use super::{Gateway, Probe, Reply, Request, ownership, probes, tunnel};
 
 /// Decides what a test gets.
 pub trait Listener: Send + Sync + 'static {
     fn refused(&self, reason: &str);
+
+    fn running_class(&self) -> String;
 
     /// Something was sent or answered that no recording can hold.
     fn unrecordable(&self, reason: &str);
 
     /// `None` sends the request on to the server.
     fn requested(&self, request: &Request) -> Option<Reply>;
+
+    /// Whether each read is to be sent again without its parameters.
+    fn wants_probes(&self) -> bool;
 
     fn forwarded(&self, request: Request, outcome: Forwarded) -> Reply;
 }
@@ -42,18 +49,22 @@ pub struct Forwarded {
     /// An error if there was no connection.
     pub reply: Result<Reply>,
     pub overlaps: bool,
+    pub probes: Vec<Probe>,
 }
 
 /// Stops when it is dropped.
 pub struct Proxy {
     pub route: Route,
     task: JoinHandle<()>,
+    _open: OwnPort,
 }
 
 struct Handler<L> {
     gateway: Arc<Gateway>,
     listener: Arc<L>,
     port: u16,
+    /// `None` without a base URL.
+    links: Option<Links>,
     in_flight: AtomicUsize,
 }
 
@@ -75,7 +86,8 @@ impl Proxy {
         let socket = TcpListener::bind(("127.0.0.1", 0)).await.map_err(cannot_listen)?;
         let port = socket.local_addr().map_err(cannot_listen)?.port();
         let route = gateway.route(port);
-        let handler = Arc::new(Handler { gateway, listener, port, in_flight: AtomicUsize::new(0) });
+        let links = route.api.as_ref().map(|api| Links::new(api, port));
+        let handler = Arc::new(Handler { gateway, listener, port, links, in_flight: AtomicUsize::new(0) });
         let task = tokio::spawn(async move {
             let mut connections = JoinSet::new();
             while let Ok((stream, _)) = socket.accept().await {
@@ -83,7 +95,7 @@ impl Proxy {
                 while connections.try_join_next().is_some() {}
             }
         });
-        Ok(Self { route, task })
+        Ok(Self { route, task, _open: OwnPort::new(port) })
     }
 }
 
@@ -129,7 +141,7 @@ impl<L: Listener> Handler<L> {
 
     async fn answer(&self, request: hyper::Request<Incoming>, entrance: &Entrance) -> Reply {
         let (head, body) = request.into_parts();
-        let calls_proxy = entrance.calls_proxy(&head);
+        let links = self.links.as_ref().filter(|_| entrance.calls_proxy(&head));
         if head.headers.get(UPGRADE).is_some_and(|protocol| protocol.as_bytes().eq_ignore_ascii_case(b"websocket")) {
             return self.give_up(&format!("{} is a WebSocket", head.uri.path()));
         }
@@ -138,32 +150,25 @@ impl<L: Listener> Handler<L> {
             Err(cause) if cause.is::<hyper::Error>() => return Reply::broken(),
             Err(_) => return self.give_up(&format!("A request to {} {}", head.uri.path(), too_large())),
         };
-        let request = match self.gateway.admit(head, body, entrance) {
+        let mut request = match self.gateway.admit(head, body, entrance) {
             Ok(request) => request,
-            Err(reason) => {
-                self.listener.refused(&reason);
-                return Reply::made_up(StatusCode::FORBIDDEN, &reason);
-            }
+            Err(reason) => return self.refuse(&reason),
         };
-        let origin = request.origin.clone();
+        links.inspect(|links| links.lead_to_server(&mut request));
         let mut reply = match self.listener.requested(&request) {
             Some(reply) => reply,
             None => self.forward(request).await,
         };
-        // A client that takes the proxy for the API would follow a redirect past it.
-        if let Some(location) = reply.headers.get_mut(LOCATION).filter(|_| calls_proxy) {
-            let text = String::from_utf8_lossy(location.as_bytes()).replacen(
-                &origin,
-                &format!("http://127.0.0.1:{}", self.port),
-                1,
-            );
-            *location = HeaderValue::try_from(text).unwrap_or_else(|_| location.clone());
-        }
+        links.inspect(|links| links.lead_to_proxy(&mut reply));
         reply
     }
 
     async fn forward(&self, request: Request) -> Reply {
         let (overlaps, _counted) = (self.in_flight.fetch_add(1, Ordering::Relaxed) > 0, InFlight(&self.in_flight));
+        let admitted = match ownership::admit(&self.gateway, &request, &self.listener.running_class()).await {
+            Ok(admitted) => admitted,
+            Err(refusal) => return self.refuse(&refusal.to_string()),
+        };
         let reply = match self.gateway.upstream.forward(&request).await {
             Ok(reply) => Ok(reply),
             Err(NoReply::Broken) => Ok(Reply::broken()),
@@ -172,7 +177,21 @@ impl<L: Listener> Handler<L> {
                 return self.give_up(&format!("The reply to {} {how}", request.operation));
             }
         };
-        self.listener.forwarded(request, Forwarded { reply, overlaps })
+        if let Some((admitted, reply)) = admitted.zip(reply.as_ref().ok())
+            && let Some(harm) = admitted.record(&self.gateway, reply).await
+        {
+            return self.refuse(&harm.to_string());
+        }
+        let probes = match &reply {
+            Ok(reply) if self.listener.wants_probes() => probes::take(&self.gateway, &request, reply).await,
+            _ => Vec::new(),
+        };
+        self.listener.forwarded(request, Forwarded { reply, overlaps, probes })
+    }
+
+    fn refuse(&self, reason: &str) -> Reply {
+        self.listener.refused(reason);
+        Reply::made_up(StatusCode::FORBIDDEN, reason)
     }
 
     fn give_up(&self, what: &str) -> Reply {

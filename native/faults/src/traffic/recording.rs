@@ -1,13 +1,14 @@
 //! One run of tests: what ran, how it ended, and the exchanges that each part made.
 
 use std::collections::{HashMap, VecDeque};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use antigen_engine::runner::{TestNode, TestResult};
 use antigen_engine::{TestName, TestNote};
 use serde::{Deserialize, Serialize};
 
-use super::{Exchange, Reply, Request};
+use super::timeline::{FailurePoint, Timeline};
+use super::{Exchange, Probe, Reply, Request};
 
 /// From this size on, equal bodies are kept once.
 const LARGE_BODY_BYTES: usize = 64 << 10;
@@ -17,6 +18,7 @@ pub struct Recording {
     /// In the order in which they started.
     pub nodes: Vec<Node>,
     pub exchanges: Vec<Exchange>,
+    pub timeline: Timeline,
     /// Innermost last.
     running: Vec<(usize, Instant)>,
 }
@@ -36,11 +38,12 @@ pub struct Node {
 
 impl Recording {
     pub fn of(nodes: Vec<Node>, exchanges: Vec<Exchange>) -> Self {
-        Self { nodes, exchanges, running: Vec::new() }
+        Self { nodes, exchanges, ..Self::default() }
     }
 
     pub fn start(&mut self, test: TestNode) {
         let parent = self.current();
+        self.timeline.awaited = None;
         self.running.push((self.nodes.len(), Instant::now()));
         self.nodes.push(Node {
             test,
@@ -53,19 +56,39 @@ impl Recording {
     }
 
     pub fn finish(&mut self, result: TestResult, other_socket: Option<String>) {
+        if matches!(result, TestResult::Failed(_)) {
+            self.note_failure();
+        }
         let Some((place, start)) = self.running.pop() else { return };
         let node = &mut self.nodes[place];
         (node.result, node.elapsed, node.other_socket) = (Some(result), start.elapsed(), other_socket);
     }
 
     /// An exchange made while tests are being found belongs to whatever starts next.
-    pub fn add(&mut self, request: Request, mut reply: Reply, overlaps: bool) {
+    pub fn add(&mut self, request: Request, mut reply: Reply, overlaps: bool, probes: Vec<Probe>) {
         if reply.body.len() >= LARGE_BODY_BYTES
             && let Some(same) = self.exchanges.iter().rev().find(|earlier| earlier.reply.body == reply.body)
         {
             reply.body = same.reply.body.clone();
         }
-        self.exchanges.push(Exchange { owner: self.current().unwrap_or(self.nodes.len()), request, reply, overlaps });
+        self.timeline.awaited = None;
+        let (owner, time) = (self.current().unwrap_or(self.nodes.len()), Some(SystemTime::now()));
+        self.exchanges.push(Exchange { owner, request, reply, overlaps, time, probes });
+    }
+
+    /// The running test has failed here, unless it did so earlier.
+    pub fn note_failure(&mut self) {
+        if let Some(running) = self.current() {
+            let point = FailurePoint { exchanges: self.exchanges.len(), awaited: self.timeline.awaited.clone() };
+            self.timeline.failures.entry(running).or_insert(point);
+        }
+    }
+
+    pub fn note_refusal(&mut self, reason: &str) {
+        self.timeline.awaited = None;
+        if let Some(running) = self.current().filter(|running| !self.timeline.failures.contains_key(running)) {
+            self.timeline.refusals.entry(running).or_insert_with(|| reason.to_owned());
+        }
     }
 
     pub fn note_obstacle(&mut self, reason: &str) {

@@ -1,18 +1,17 @@
 //! The live runs of a suite as a file, from which other machines can judge it without the server.
 
+mod anonymize;
+
 use std::path::Path;
 
-use antigen_engine::runner::TestResult;
-use antigen_engine::{Error, Result, Secrets, files};
+use antigen_engine::{Error, Result, Secrets, StandIns, files};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use hyper::header::{HeaderMap, HeaderName, HeaderValue};
 use serde::{Deserialize, Serialize};
 
-use super::credentials::is_sensitive_header;
 use super::recording::Node;
-use super::{Exchange, OperationName, Recording, Reply, Request, is_form};
-use crate::body::json::{Document, Value, quote};
+use super::{Exchange, OperationName, Probe, Recording, Reply, Request};
 
 const VERSION: u32 = 1;
 const HINT: &str = "Make it again with `antigen simulate --record FILE`.";
@@ -41,6 +40,7 @@ struct Run {
 struct Entry {
     owner: usize,
     overlaps: bool,
+    time: Option<std::time::SystemTime>,
     operation: OperationName,
     origin: String,
     is_foreign: bool,
@@ -52,6 +52,15 @@ struct Entry {
     was_gzipped: bool,
     is_broken: bool,
     reply: Message,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    probes: Vec<StoredProbe>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredProbe {
+    without: String,
+    status: u16,
+    reply: Message,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -62,10 +71,11 @@ struct Message {
 }
 
 impl Stored {
-    /// Each credential is replaced by a stand-in.
+    /// Each credential is replaced by a stand-in. The rest of the replies is there, so only its owner may read it.
     pub fn write(path: &Path, tests: String, runs: [&Recording; 2], secrets: &Secrets) -> Result<()> {
-        let file = File { version: VERSION, tests, runs: runs.map(|recording| Run::of(recording, secrets)) };
-        files::write(path, serde_json::to_vec(&file).unwrap_or_default())
+        let stand_ins = &mut StandIns::new(secrets);
+        let file = File { version: VERSION, tests, runs: runs.map(|recording| Run::of(recording, secrets, stand_ins)) };
+        files::write_private(path, serde_json::to_vec(&file).unwrap_or_default())
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -94,31 +104,32 @@ impl Stored {
 }
 
 impl Run {
-    fn of(recording: &Recording, secrets: &Secrets) -> Self {
+    fn of(recording: &Recording, secrets: &Secrets, stand_ins: &mut StandIns) -> Self {
         let mut nodes = recording.nodes.clone();
-        for node in &mut nodes {
-            node.obstacle = node.obstacle.as_ref().map(|reason| secrets.mask(reason));
-            if let Some(TestResult::Failed(failure)) = &mut node.result {
-                failure.message = secrets.mask(&failure.message);
-            }
+        for node in nodes.iter_mut().filter(|node| secrets.mask_own_text(&node.test.id) != node.test.id) {
+            // pytest puts a test's parameters in its id. The plugin finds the test by this digest too.
+            let parent = node.parent.map_or("", |parent| &recording.nodes[parent].test.id);
+            node.test.id = format!("{parent}/{}", files::digest(&node.test.id));
         }
-        let entry = |Exchange { owner, request, reply, overlaps }: &Exchange| Entry {
+        let entry = |Exchange { owner, request, reply, overlaps, time, probes }: &Exchange| Entry {
             owner: *owner,
             overlaps: *overlaps,
-            operation: request.operation.clone(),
+            time: *time,
+            operation: secrets.mask_document(request.operation.clone()),
             origin: request.origin.clone(),
             is_foreign: request.is_foreign,
-            path: secrets.disguise(&request.path),
-            query: request.query.as_ref().map(|query| hide_in_form(&secrets.disguise(query))),
-            // A request is only ever compared as text, and a binary one may hold a credential too.
-            request: Message::of(&request.headers, String::from_utf8_lossy(&request.body).as_bytes(), secrets),
+            path: stand_ins.in_text(&request.path),
+            query: request.query.as_ref().map(|query| anonymize::form(query, stand_ins)),
+            // A request is only ever compared as text.
+            request: Message::of(&request.headers, String::from_utf8_lossy(&request.body).as_bytes(), false, stand_ins),
             status: reply.status.as_u16(),
-            reason: reply.reason.as_ref().map(|reason| String::from_utf8_lossy(reason.as_bytes()).into_owned()),
+            reason: reply.reason.as_ref().map(|reason| stand_ins.in_text(&String::from_utf8_lossy(reason.as_bytes()))),
             was_gzipped: reply.was_gzipped,
             is_broken: reply.is_broken,
-            reply: Message::of(&reply.headers, &reply.body, secrets),
+            reply: Message::of(&reply.headers, &reply.body, reply.status.as_u16() >= 400, stand_ins),
+            probes: probes.iter().map(|probe| StoredProbe::of(probe, stand_ins)).collect(),
         };
-        Self { nodes, exchanges: recording.exchanges.iter().map(entry).collect() }
+        Self { nodes: secrets.mask_document(nodes), exchanges: recording.exchanges.iter().map(entry).collect() }
     }
 
     fn into_recording(self) -> Option<Recording> {
@@ -130,7 +141,8 @@ impl Run {
             let (headers, body) = entry.reply.into_parts()?;
             let (status, reason) = (entry.status.try_into().ok()?, entry.reason.and_then(|it| it.try_into().ok()));
             let reply = Reply { status, reason, headers, body, was_gzipped, is_broken };
-            (owner < self.nodes.len()).then_some(Exchange { owner, request, reply, overlaps })
+            let probes = entry.probes.into_iter().map(StoredProbe::into_probe).collect::<Option<_>>()?;
+            (owner < self.nodes.len()).then_some(Exchange { owner, request, reply, overlaps, time: entry.time, probes })
         };
         let exchanges = self.exchanges.into_iter().map(exchange).collect::<Option<_>>()?;
         let is_tree =
@@ -139,19 +151,31 @@ impl Run {
     }
 }
 
+impl StoredProbe {
+    fn of(Probe { without, reply }: &Probe, stand_ins: &mut StandIns) -> Self {
+        let status = reply.status.as_u16();
+        Self {
+            without: without.clone(),
+            status,
+            reply: Message::of(&reply.headers, &reply.body, status >= 400, stand_ins),
+        }
+    }
+
+    fn into_probe(self) -> Option<Probe> {
+        let ((headers, body), status) = (self.reply.into_parts()?, self.status.try_into().ok()?);
+        let was_gzipped = headers.get(hyper::header::CONTENT_ENCODING).is_some_and(|coding| coding == "gzip");
+        Some(Probe { without: self.without, reply: Reply { status, headers, body, was_gzipped, ..Reply::default() } })
+    }
+}
+
 impl Message {
-    fn of(headers: &HeaderMap, body: &[u8], secrets: &Secrets) -> Self {
-        let header = |(name, value): (&HeaderName, &HeaderValue)| {
-            let text = String::from_utf8_lossy(value.as_bytes());
-            let disguised = secrets.disguise(&text);
-            let is_unknown =
-                disguised == text && is_sensitive_header(name.as_str()) && !name.as_str().contains("cookie");
-            (name.to_string(), if is_unknown { stand_in(&text) } else { disguised })
+    fn of(headers: &HeaderMap, body: &[u8], is_refusal: bool, stand_ins: &mut StandIns) -> Self {
+        let (body, is_base64) = match String::from_utf8(anonymize::body(headers, body, is_refusal, stand_ins)) {
+            Ok(text) => (text, false),
+            Err(binary) => (STANDARD.encode(binary.as_bytes()), true),
         };
-        let (body, is_base64) = match std::str::from_utf8(body).map(|text| secrets.disguise(text)) {
-            Ok(text) if is_form(headers) => (hide_in_form(&text), false),
-            Ok(text) => (hide_in_json(&text).unwrap_or(text), false),
-            Err(_) => (STANDARD.encode(body), true),
+        let header = |(name, value): (&HeaderName, &HeaderValue)| {
+            (name.to_string(), anonymize::header(name.as_str(), &String::from_utf8_lossy(value.as_bytes()), stand_ins))
         };
         Self { headers: headers.iter().map(header).collect(), body, is_base64 }
     }
@@ -164,45 +188,27 @@ impl Message {
     }
 }
 
-/// A password may be too short and too common a word to be looked for everywhere, so it is hidden where it is named.
-fn is_password(name: &str) -> bool {
-    ["password", "passwd", "secret"].iter().any(|ending| name.to_lowercase().ends_with(ending))
-}
-
-fn stand_in(text: &str) -> String {
-    "x".repeat(text.len())
-}
-
-fn hide_in_form(form: &str) -> String {
-    let hide = |pair: &str| match pair.split_once('=') {
-        Some((name, value)) if is_password(name) => format!("{name}={}", stand_in(value)),
-        _ => pair.to_owned(),
-    };
-    form.split('&').map(hide).collect::<Vec<_>>().join("&")
-}
-
-fn hide_in_json(text: &str) -> Option<String> {
-    let (document, mut edits) = (Document::parse(text.as_bytes())?, Vec::new());
-    document.root.visit("", &mut |key, node| match &node.value {
-        Value::String(value) if is_password(key) => edits.push((node.span.clone(), quote(&stand_in(value)))),
-        _ => {}
-    });
-    document.edited(edits)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn exchanges_of(file: &Path) -> Vec<Exchange> {
+        Stored::read(file).unwrap().first.exchanges
+    }
+
     #[test]
-    fn a_stored_recording_of_version_1_opens_whole() {
-        let (file, copy) = (
-            Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/recording-1.json"),
-            tempfile::NamedTempFile::new().unwrap(),
-        );
-        let Stored { tests, first, second } = Stored::read(&file).unwrap();
-        Stored::write(copy.path(), tests, [&first, &second], &Secrets::default()).unwrap();
-        let parsed = |file: &Path| serde_json::from_slice::<serde_json::Value>(&std::fs::read(file).unwrap()).unwrap();
-        assert_eq!(parsed(copy.path()), parsed(&file));
+    fn a_binary_body_keeps_its_length_and_its_other_bytes() {
+        let released = Path::new(env!("CARGO_MANIFEST_DIR")).join("../cli/tests/fixtures/released/recording.json");
+        let (Stored { tests, mut first, second }, secrets) = (Stored::read(&released).unwrap(), Secrets::default());
+        secrets.add("hunter22");
+        first.exchanges[0].reply.body = b"\xff\x08hunter22\x80end".as_slice().into();
+        let copy = tempfile::NamedTempFile::new().unwrap();
+
+        Stored::write(copy.path(), tests, [&first, &second], &secrets).unwrap();
+
+        let body = &exchanges_of(copy.path())[0].reply.body;
+        assert_eq!((&body[..2], &body[10..]), (b"\xff\x08".as_slice(), b"\x80end".as_slice()));
+        assert!(body[2..10].iter().all(|byte| b"xyz".contains(byte)), "{body:?}");
+        assert_eq!(exchanges_of(copy.path())[1].reply.body, first.exchanges[1].reply.body);
     }
 }

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::time::Duration;
 
-use antigen_api::{Pace, client, describe_failure, is_loopback, loopback_client, server_down};
+use antigen_api::{Pace, client_for, describe_failure, is_loopback, server_down};
 use antigen_engine::{Error, Result, Secrets};
 use flate2::read::MultiGzDecoder;
 use hyper::Method;
@@ -50,11 +50,11 @@ pub enum NoReply {
 impl Upstream {
     pub fn new(target: &Target, secrets: Secrets) -> Result<Self> {
         let (pace, waits_out_limits) = (Pace::new(target.rate_limit), target.is_fenced);
-        Ok(Self { client: client()?, loopback_client: loopback_client()?, pace, waits_out_limits, secrets })
+        Ok(Self { client: client_for(false)?, loopback_client: client_for(true)?, pace, waits_out_limits, secrets })
     }
 
     pub async fn forward(&self, request: &Request) -> Result<Reply, NoReply> {
-        credentials::learn_from_request(request, &self.secrets);
+        credentials::learn_from_use(request, &self.secrets);
         let mut response = self.send_in_turn(request).await?;
         let is_stream = media_type(response.headers()).starts_with("text/event-stream");
         let body = match is_stream {
@@ -80,7 +80,7 @@ impl Upstream {
             body: unzipped.unwrap_or(body).into_boxed_slice().into(),
             is_broken: false,
         };
-        credentials::learn(&reply.headers, &reply.body, &self.secrets);
+        credentials::learn_from_reply(request, &reply, &self.secrets);
         Ok(reply)
     }
 

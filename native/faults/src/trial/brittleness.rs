@@ -39,7 +39,10 @@ async fn fail_on(
     // In an ordered class, an earlier test's failure is that test's to answer for.
     let is_own = |test: &antigen_engine::TestName| *test == witness.name || test.method.is_empty();
     let failed = session.failures.into_iter().next().filter(|failed| {
-        is_own(&failed.test) && !failed.failure.cause.may_be_chance() && failed.standing.departure.is_none()
+        is_own(&failed.test)
+            && !failed.failure.cause.may_be_chance()
+            && failed.standing.departure.is_none()
+            && witness.new_denial(&failed.standing).is_none()
     });
     Ok(failed.map(|failed| failed.failure.message))
 }

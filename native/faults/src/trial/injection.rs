@@ -1,36 +1,44 @@
 //! Puts each fault to the tests that received its reply, until one catches it.
 
-use std::collections::HashMap;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use antigen_config::FaultKind;
 use antigen_engine::runner::Mode;
 use antigen_engine::{Event, Events, Result, Secrets};
 
 use super::reaction::settle;
-use super::{Change, Lane, Lanes, Memory, Reaction, Testimony, Witness};
-use crate::plan::{Plan, Planned};
-use crate::traffic::Recording;
+use super::{Change, Lane, Lanes, Reaction, Testimony, Witness};
 
 /// The most faults between two controls. It also keeps one large reply from leaving the other lanes idle.
 const BATCH_SIZE: usize = 32;
 /// Before this many are done, their pace says little about the rest.
 const FAULTS_TO_ESTIMATE_BY: usize = 20;
-const PROBES_OF_A_KIND: usize = 100;
 
-pub struct Injection<'a> {
-    plan: &'a Plan,
-    witnesses: &'a [Witness],
-    memory: &'a Memory,
-    /// For each exchange, the tests that make it, each with how unlikely it is to check that reply.
-    receivers: HashMap<usize, Vec<(Demerit, usize)>>,
-    secrets: &'a Secrets,
+/// Faults, each known by its place.
+pub trait FaultSet: Sync {
+    /// The tests whose replies a fault changes, likeliest catcher first.
+    fn receivers(&self, fault: usize, witnesses: &[Witness]) -> Vec<usize>;
+
+    fn change(&self, fault: usize, witness: usize) -> Change;
+
+    fn share_a_batch(&self, one: usize, other: usize) -> bool;
+
+    /// Whether a test that fails on both has shown that its failure is no chance.
+    fn confirm_each_other(&self, _one: usize, _other: usize) -> bool {
+        false
+    }
+
+    /// What a test did about a fault in an earlier run.
+    fn recall(&self, _fault: usize, _witness: usize) -> Option<Reaction> {
+        None
+    }
 }
 
-/// A test checks the reply to its last call most closely, and a short test is quick to ask.
-type Demerit = (usize, usize);
+pub struct Injection<'a> {
+    pub faults: &'a dyn FaultSet,
+    pub witnesses: &'a [Witness],
+    pub secrets: &'a Secrets,
+}
 
 struct Progress<'a> {
     done: AtomicUsize,
@@ -40,24 +48,6 @@ struct Progress<'a> {
 }
 
 impl<'a> Injection<'a> {
-    pub fn new(
-        plan: &'a Plan,
-        recording: &Recording,
-        witnesses: &'a [Witness],
-        memory: &'a Memory,
-        secrets: &'a Secrets,
-    ) -> Self {
-        let mut receivers: HashMap<usize, Vec<_>> = HashMap::new();
-        for (witness, script) in witnesses.iter().map(Witness::exchanges).enumerate() {
-            let mut calls_after = 0;
-            for &exchange in script.iter().rev() {
-                receivers.entry(exchange).or_default().push(((calls_after, script.len()), witness));
-                calls_after += usize::from(recording.exchanges[exchange].request.operation.method != "DELETE");
-            }
-        }
-        Self { plan, witnesses, memory, receivers, secrets }
-    }
-
     /// Fills in the testimonies on these faults. Those of a test that is set aside, now or earlier, are void: they
     /// are dropped, and what it caught is put to the others.
     pub async fn run(
@@ -100,37 +90,27 @@ impl<'a> Injection<'a> {
         Ok(heard)
     }
 
-    /// Whether some fault in its replies makes a test fail. Most check a status, and the rest that a field is there.
-    /// One whose replies the user has kept faults out of is given the benefit of the doubt.
-    pub async fn can_fail(&self, lane: Lane<'_>, witness: usize) -> Result<bool> {
-        let (exchanges, faults) = (self.witnesses[witness].exchanges(), &self.plan.faults);
-        let is_received = |it: &Planned| exchanges.iter().any(|exchange| it.offered_by.binary_search(exchange).is_ok());
-        let received: Vec<usize> = (0..faults.len()).filter(|&fault| is_received(&faults[fault])).collect();
-        for kind in [FaultKind::WrongStatus, FaultKind::MissingField, FaultKind::WrongValue] {
-            let of_kind = received.iter().filter(|&&fault| faults[fault].fault.kind == kind);
-            for fault in of_kind.take(PROBES_OF_A_KIND).copied().collect::<Vec<_>>() {
-                if matches!(self.ask(lane, witness, fault).await?.0, Reaction::Caught(_)) {
-                    return Ok(true);
-                }
+    /// Whether any of these faults makes a test fail.
+    pub async fn can_fail(&self, lane: Lane<'_>, witness: usize, faults: Vec<usize>) -> Result<bool> {
+        for fault in faults {
+            if matches!(self.ask(lane, witness, fault).await?.0, Reaction::Caught(_)) {
+                return Ok(true);
             }
         }
-        Ok(received.is_empty())
+        Ok(false)
     }
 
     /// The fit tests that receive the fault, likeliest catcher first.
     fn candidates(&self, fault: usize) -> Vec<usize> {
-        let exchanges = self.plan.faults[fault].offered_by.iter();
-        let mut ranked: Vec<_> = exchanges.filter_map(|exchange| self.receivers.get(exchange)).flatten().collect();
-        ranked.sort_unstable();
-        let witnesses: indexmap::IndexSet<usize> = ranked.into_iter().map(|(_, witness)| *witness).collect();
-        witnesses.into_iter().filter(|&witness| self.witnesses[witness].unfit().is_none()).collect()
+        let mut witnesses = self.faults.receivers(fault, self.witnesses);
+        witnesses.retain(|&witness| self.witnesses[witness].unfit().is_none());
+        witnesses
     }
 
     fn batches<'f>(&self, open: &'f [usize], lanes: usize) -> Vec<&'f [usize]> {
         let size = open.len().div_ceil(lanes).min(BATCH_SIZE);
-        let same_reply =
-            |one: &usize, next: &usize| self.plan.faults[*one].fault.reply == self.plan.faults[*next].fault.reply;
-        let mut batches: Vec<_> = open.chunk_by(same_reply).flat_map(|faults| faults.chunks(size)).collect();
+        let groups = open.chunk_by(|one, next| self.faults.share_a_batch(*one, *next));
+        let mut batches: Vec<_> = groups.flat_map(|faults| faults.chunks(size)).collect();
         batches.sort_by_key(|batch| std::cmp::Reverse(batch.len()));
         batches
     }
@@ -142,8 +122,7 @@ impl<'a> Injection<'a> {
         progress: &Progress<'_>,
     ) -> Result<Vec<(usize, Vec<Testimony>)>> {
         let (mut heard, mut catchers) = (Vec::new(), Vec::new());
-        let field = |fault: &usize| &self.plan.faults[*fault].fault.field;
-        for faults in batch.chunk_by(|one, next| field(one) == field(next)) {
+        for faults in batch.chunk_by(|one, next| self.faults.confirm_each_other(*one, *next)) {
             let first = heard.len();
             for &fault in faults {
                 heard.push((fault, self.question(lane, fault, &mut catchers).await?));
@@ -159,8 +138,7 @@ impl<'a> Injection<'a> {
     }
 
     async fn question(&self, lane: Lane<'_>, fault: usize, catchers: &mut Vec<usize>) -> Result<Vec<Testimony>> {
-        let planned = &self.plan.faults[fault].fault;
-        let known = |witness: usize| self.memory.recall(witness, planned);
+        let known = |witness: usize| self.faults.recall(fault, witness);
         let mut candidates: Vec<_> =
             self.candidates(fault).into_iter().map(|witness| (witness, known(witness))).collect();
         candidates
@@ -235,8 +213,7 @@ impl<'a> Injection<'a> {
     }
 
     async fn ask(&self, lane: Lane<'_>, witness: usize, fault: usize) -> Result<(Reaction, String)> {
-        let change = Change::Fault(Arc::clone(&self.plan.faults[fault].fault), Arc::clone(&self.plan.catalog));
-        settle(lane, &self.witnesses[witness], &change, self.secrets).await
+        settle(lane, &self.witnesses[witness], &self.faults.change(fault, witness), self.secrets).await
     }
 }
 

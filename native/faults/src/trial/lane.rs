@@ -152,6 +152,7 @@ impl Lane<'_> {
             }
         }
         let (first, _alone) = (Self { worker: 0, ..self }, floor.write().await);
+        runner.end_live_worker().await;
         if !stations.is_narrowed.swap(true, Ordering::Relaxed) {
             tracing::debug!("the tests start a server on a fixed port, so they run one at a time");
             for worker in 1..runner.workers() {
@@ -192,8 +193,8 @@ impl Lane<'_> {
         let end = self.all.runner.run(self.worker, run, &mut observer).await?;
         let mut session = current.lock().take().unwrap_or_default();
         session.recording.close();
-        let has_failed = !session.failures.is_empty();
-        session.server_down.take().filter(|_| has_failed).map_or(Ok((end, session)), Err)
+        let is_fatal = !session.failures.is_empty() && !session.reports_outage;
+        session.server_down.take_if(|_| is_fatal).map_or(Ok((end, session)), Err)
     }
 
     pub async fn replace_worker(self) {
@@ -217,6 +218,10 @@ fn no_run() -> Reply {
 }
 
 impl Listener for Current {
+    fn running_class(&self) -> String {
+        self.lock().as_ref().map(|session| session.recording.running_test().class).unwrap_or_default()
+    }
+
     fn refused(&self, reason: &str) {
         if let Some(session) = self.lock().as_mut() {
             session.refused(reason);
@@ -231,6 +236,10 @@ impl Listener for Current {
 
     fn requested(&self, request: &Request) -> Option<Reply> {
         self.lock().as_mut().map_or_else(|| Some(no_run()), |session| session.requested(request))
+    }
+
+    fn wants_probes(&self) -> bool {
+        self.lock().as_ref().is_some_and(|session| session.wants_probes)
     }
 
     fn forwarded(&self, request: Request, outcome: Forwarded) -> Reply {

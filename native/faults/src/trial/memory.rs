@@ -1,9 +1,11 @@
-//! The reactions of earlier runs. One stands while its test, all that the test loads, and the shapes of its replies do.
+//! The reactions of earlier runs. One is reused until its test, a file that the tests read, or the shape of a reply
+//! changes.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
+use std::time::SystemTime;
 
-use antigen_engine::runner::Runner;
+use antigen_engine::runner::{Input, Runner};
 use antigen_engine::{Result, files};
 use serde::{Deserialize, Serialize};
 
@@ -14,11 +16,15 @@ use crate::plan::Plan;
 use crate::traffic::{Recording, media_type};
 
 /// A cache: one of another version is ignored.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+/// A larger file is known by its length and time.
+const MAX_DIGESTED_BYTES: u64 = 1 << 20;
 
 #[derive(Default, Serialize, Deserialize)]
 struct File {
     version: u32,
+    /// Each with its state. They hold for all tests, since a library may read a file once and keep it.
+    inputs: Vec<(Input, String)>,
     /// By the test's id.
     tests: BTreeMap<String, Entry>,
 }
@@ -36,6 +42,9 @@ pub struct Memory {
     entries: Vec<Option<Entry>>,
     /// Of the tests that are no part of this run.
     others: BTreeMap<String, Entry>,
+    /// Those of the earlier runs.
+    inputs: Vec<Input>,
+    opened: SystemTime,
 }
 
 impl Memory {
@@ -48,7 +57,10 @@ impl Memory {
         witnesses: &[Witness],
     ) -> Self {
         let stored = file.and_then(|file| serde_json::from_slice::<File>(&std::fs::read(file).ok()?).ok());
-        let mut others = stored.filter(|stored| stored.version == VERSION).unwrap_or_default().tests;
+        let is_current = |stored: &File| {
+            stored.version == VERSION && stored.inputs.iter().all(|(input, state)| state_of(input) == *state)
+        };
+        let File { tests: mut others, inputs, .. } = stored.filter(is_current).unwrap_or_default();
         let tests: Vec<_> = witnesses.iter().map(|witness| &recording.nodes[witness.node].test).collect();
         let mut shapes: HashMap<usize, String> = HashMap::new();
         let has_side_effects = recording.has_side_effects();
@@ -64,7 +76,13 @@ impl Memory {
                 files::digest(format!("{} {fingerprint} {:?} {replies:?}", env!("CARGO_PKG_VERSION"), witness.ids));
             Some(earlier.filter(|earlier| earlier.key == key).unwrap_or(Entry { key, reactions: HashMap::new() }))
         };
-        Self { entries: witnesses.iter().zip(runner.fingerprints(&tests)).map(entry).collect(), others }
+        let entries = witnesses.iter().zip(runner.fingerprints(&tests)).map(entry).collect();
+        Self {
+            entries,
+            others,
+            inputs: inputs.into_iter().map(|(input, _)| input).collect(),
+            opened: SystemTime::now(),
+        }
     }
 
     pub fn recall(&self, witness: usize, fault: &Fault) -> Option<Reaction> {
@@ -75,6 +93,7 @@ impl Memory {
     pub fn save(
         &mut self,
         file: &Path,
+        runner: &dyn Runner,
         plan: &Plan,
         witnesses: &[Witness],
         testimonies: &[Vec<Testimony>],
@@ -91,7 +110,34 @@ impl Memory {
         let tests: BTreeMap<&str, &Entry> =
             self.others.iter().map(|(id, entry)| (id.as_str(), entry)).chain(own).collect();
         let tests = serde_json::to_string(&tests).unwrap_or_default();
-        files::write(file, format!(r#"{{"version":{VERSION},"tests":{tests}}}"#))
+        let inputs: BTreeSet<Input> = self.inputs.iter().cloned().chain(runner.inputs()).collect();
+        let state = |input: &Input| {
+            let modified =
+                input.path.metadata().ok().filter(|it| input.is_read && it.is_file()).and_then(|it| it.modified().ok());
+            // The tests may have seen a file that was edited during the run in either state.
+            let is_edited = modified.is_some_and(|time| (self.opened..=SystemTime::now()).contains(&time));
+            if is_edited { "edited".to_owned() } else { state_of(input) }
+        };
+        let inputs = serde_json::to_string(&inputs.iter().map(|it| (it, state(it))).collect::<Vec<_>>());
+        // A file whose name is no text cannot be stored, and then the memory is not read again.
+        let inputs = inputs.unwrap_or_default();
+        files::write(file, format!(r#"{{"version":{VERSION},"inputs":{inputs},"tests":{tests}}}"#))
+    }
+}
+
+fn state_of(Input { path, is_read }: &Input) -> String {
+    match path.metadata() {
+        Err(_) => "absent".to_owned(),
+        Ok(found) if *is_read && found.is_dir() => {
+            let names = std::fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.file_name());
+            files::digest(format!("{:?}", names.collect::<BTreeSet<_>>()))
+        }
+        Ok(found) if *is_read && found.is_file() && found.len() <= MAX_DIGESTED_BYTES => {
+            files::digest(std::fs::read(path).unwrap_or_default())
+        }
+        Ok(found) if *is_read && found.is_file() => format!("{} {:?}", found.len(), found.modified().ok()),
+        Ok(found) if found.is_file() && found.len() == 0 => "empty".to_owned(),
+        Ok(_) => "present".to_owned(),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Runs of tests: live, as a control, and with a change made to their replies.
 
 mod brittleness;
+mod field_faults;
 mod injection;
 mod lane;
 mod memory;
@@ -9,9 +10,10 @@ mod session;
 mod witness;
 
 pub use brittleness::find_brittleness;
-pub use injection::Injection;
+pub use field_faults::FieldFaults;
+pub use injection::{FaultSet, Injection};
 pub use lane::{Lane, Lanes, Stations};
 pub use memory::Memory;
 pub use reaction::{OUT_OF_TIME, Reaction, Testimony};
-pub use session::{Change, Session};
+pub use session::{Change, Session, Standing};
 pub use witness::Witness;

@@ -5,7 +5,7 @@ use antigen_engine::{Result, Secrets, TestFailure};
 use serde::{Deserialize, Serialize};
 
 use super::{Change, Lane, Session, Witness};
-use crate::verdict::presentable;
+use crate::verdict::{presentable, presentable_reason};
 
 /// How often a fault is tried on a test whose failures are in doubt.
 const TRIES: usize = 3;
@@ -58,7 +58,7 @@ pub async fn settle(
         }
         let (end, mut session) = witness.run(lane, fault.clone()).await?;
         output = std::mem::take(&mut session.output);
-        match interpret(&end, session, secrets) {
+        match interpret(&end, session, witness, secrets) {
             // What earlier runs had left in the worker may have ended it.
             Outcome::Settled(Reaction::Inconclusive(_)) if attempt == 0 && matches!(end, RunEnd::Crashed(_)) => {}
             Outcome::Settled(reaction) => return Ok((reaction, output)),
@@ -84,12 +84,18 @@ pub async fn settle(
             }
         }
     }
-    Ok((Reaction::Inconclusive(presentable(&doubt, secrets)), output))
+    Ok((Reaction::Inconclusive(presentable_reason(&doubt, secrets)), output))
 }
 
-fn interpret(end: &RunEnd, session: Session, secrets: &Secrets) -> Outcome {
-    let inconclusive = |reason: &str| Outcome::Settled(Reaction::Inconclusive(presentable(reason, secrets)));
+fn interpret(end: &RunEnd, session: Session, witness: &Witness, secrets: &Secrets) -> Outcome {
+    let inconclusive = |reason: &str| Outcome::Settled(Reaction::Inconclusive(presentable_reason(reason, secrets)));
     let failed = session.failures.into_iter().find(|failed| failed.failure.cause != FailureCause::CleanUp);
+    let until_it_ended = (*end != RunEnd::Completed).then_some(&session.standing);
+    let until_it_failed = failed.as_ref().map(|failed| &failed.standing).or(until_it_ended);
+    if let Some(reason) = until_it_failed.and_then(|standing| witness.new_denial(standing)) {
+        // A library may have been denied something once, as it loaded. That does not happen in the next run.
+        return Outcome::Doubtful { reason, is_worth_repeating: *end == RunEnd::Completed };
+    }
     let Some(failed) = failed else {
         return match end {
             RunEnd::TimedOut => inconclusive("the test timed out"),

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use antigen_engine::runner::{Failure, TestEvent, TestResult};
+use antigen_engine::runner::{Denial, Failure, TestEvent, TestResult};
 use antigen_engine::{Error, TestFailure, TestName};
 use hyper::StatusCode;
 
+use crate::behaviour::Rewrite;
 use crate::body::{Fault, Harmless};
 use crate::plan::Catalog;
 use crate::replay::{Answer, Replay};
@@ -17,6 +18,7 @@ pub enum Change {
     #[default]
     None,
     Fault(Arc<Fault>, Arc<Catalog>),
+    Behaviour(Arc<Rewrite>),
     Harmless(Vec<Harmless>, Arc<Catalog>),
 }
 
@@ -30,6 +32,8 @@ pub struct Standing {
     pub departure: Option<String>,
     /// Whether the test has gone on asking for the changed reply, as one does that awaits another.
     pub has_polled: bool,
+    /// What the sandbox has denied, each with the test that was running.
+    pub denials: Vec<(TestName, Denial)>,
 }
 
 pub struct Failed {
@@ -52,6 +56,9 @@ pub struct Session {
     pub refusals: Vec<TestFailure>,
     /// A server that took no connection. A test may well expect that.
     pub server_down: Option<Error>,
+    /// Whether the caller looks at `server_down` itself, so that it does not end the run.
+    pub reports_outage: bool,
+    pub wants_probes: bool,
     /// When the test last asked again for what it had been told already.
     pub last_poll: Option<Instant>,
     pub output: String,
@@ -61,13 +68,22 @@ pub struct Session {
 
 impl Session {
     pub fn new(replay: Option<Replay>, change: Change) -> Self {
-        Self { replay, change, ..Self::default() }
+        let rewrite = if let Change::Behaviour(rewrite) = &change { Some(Arc::clone(rewrite)) } else { None };
+        Self { replay: replay.map(|replay| replay.with_rewrite(rewrite)), change, ..Self::default() }
+    }
+
+    pub fn live(wants_probes: bool) -> Self {
+        Self { wants_probes, ..Self::default() }
     }
 
     pub fn observe(&mut self, event: TestEvent) {
+        if matches!(event, TestEvent::Failing | TestEvent::Finished { result: TestResult::Failed(_), .. }) {
+            self.refuse_if_denied();
+        }
         match event {
             TestEvent::Started(node) => self.recording.start(node),
             TestEvent::Failing => {
+                self.recording.note_failure();
                 self.standing_at_throw.get_or_insert_with(|| self.standing.clone());
             }
             TestEvent::Finished { result, other_socket } => {
@@ -78,11 +94,13 @@ impl Session {
                 }
                 self.recording.finish(result, other_socket);
             }
+            TestEvent::Denied(denial) => self.standing.denials.push((self.recording.running_test(), denial)),
             TestEvent::Output(text) => self.output += &text,
         }
     }
 
     pub fn refused(&mut self, reason: &str) {
+        self.recording.note_refusal(reason);
         self.depart(|| "it then called something that is not allowed".to_owned());
         let refusal = TestFailure { test: self.recording.running_test(), message: reason.to_owned(), location: None };
         if !self.refusals.contains(&refusal) {
@@ -96,8 +114,11 @@ impl Session {
     }
 
     pub fn requested(&mut self, request: &Request) -> Option<Reply> {
-        let is_faulted = self.standing.is_delivered && matches!(self.change, Change::Fault(..));
+        let is_faulted = self.standing.is_delivered && matches!(self.change, Change::Fault(..) | Change::Behaviour(_));
         let operation = &request.operation;
+        if self.replay.is_none() {
+            self.recording.timeline.awaited = Some(request.clone());
+        }
         Some(match self.replay.as_mut()?.answer(request, is_faulted.then_some(&self.readings)) {
             Answer::Recorded { exchange, reply, is_repeat, is_novel, skips_write } => {
                 self.standing.is_novel |= is_novel;
@@ -118,13 +139,14 @@ impl Session {
         })
     }
 
-    pub fn forwarded(&mut self, request: Request, Forwarded { reply, overlaps }: Forwarded) -> Reply {
+    pub fn forwarded(&mut self, request: Request, Forwarded { reply, overlaps, probes }: Forwarded) -> Reply {
         let reply = reply.unwrap_or_else(|error| {
             self.server_down = Some(error);
+            self.recording.timeline.outage.get_or_insert(self.recording.exchanges.len());
             Reply::broken()
         });
         let delivered = self.deliver(&request, None, reply.clone());
-        self.recording.add(request, reply, overlaps);
+        self.recording.add(request, reply, overlaps, probes);
         delivered
     }
 
@@ -141,6 +163,8 @@ impl Session {
                     faulted.reply
                 })
             }
+            // The replay has made the change already.
+            Change::Behaviour(rewrite) => recorded.and_then(|exchange| rewrite.reply(exchange)).map(|_| reply.clone()),
             Change::Harmless(changes, catalog) if reply.status.is_success() => {
                 let body = class(catalog)
                     .and_then(|class| Harmless::apply(changes, &reply.json()?, catalog.outlines.get(&class)?));
@@ -150,6 +174,16 @@ impl Session {
         };
         self.standing.is_delivered |= changed.is_some();
         changed.unwrap_or(reply)
+    }
+
+    /// A test that fails live because of the sandbox says nothing about the server.
+    fn refuse_if_denied(&mut self) {
+        if self.replay.is_none() && matches!(self.change, Change::None) {
+            let test = self.recording.running_test();
+            if let Some((_, denial)) = self.standing.denials.iter().find(|(denied, _)| *denied == test) {
+                self.refused(&denial.reason.clone());
+            }
+        }
     }
 
     fn depart(&mut self, how: impl FnOnce() -> String) {

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
-use antigen_engine::runner::{RunEnd, Selection};
+use antigen_engine::runner::{Denial, RunEnd, Selection};
 use antigen_engine::{Result, TestName};
 
-use super::{Change, Lane, Session};
-use crate::replay::{Cue, Replay};
+use super::{Change, Lane, Session, Standing};
+use crate::replay::{Cue, Replay, Times};
 use crate::traffic::Recording;
 
 /// A run may take this long, and a few times what the live run took.
@@ -16,6 +16,10 @@ const BASE_TIMEOUT: Duration = Duration::from_secs(5);
 const TIMEOUT_FACTOR: u32 = 3;
 /// How often a control is tried when it fails for a reason that is not the test's own.
 const CONTROL_TRIES: usize = 3;
+/// A test that passes with times this old does not compare them with its clock.
+const OLD: Duration = Duration::from_secs(25 * 3600);
+/// From this age on, moving a time changes it, even where it is written in whole seconds.
+const NOTICEABLE_AGE: Duration = Duration::from_secs(2);
 
 pub struct Witness {
     pub name: TestName,
@@ -27,7 +31,13 @@ pub struct Witness {
     script: Mutex<Vec<Cue>>,
     pub is_live: bool,
     timeout: Duration,
+    /// How old the server's times are made to look. `None` leaves them as recorded.
+    age_of_times: Option<Duration>,
     unfit: OnceLock<String>,
+    /// What the sandbox denied in controls that passed all the same, such as a library's log file.
+    tolerated: Mutex<Vec<Denial>>,
+    /// What the sandbox denied in a control that failed.
+    fatal_denial: OnceLock<String>,
 }
 
 impl Witness {
@@ -36,12 +46,16 @@ impl Witness {
         let is_ordered = |place: &usize| recording.nodes[*place].test.is_ordered;
         let ordered = recording.lineage(test).filter(is_ordered).last().unwrap_or(test);
         let mut witness = Self::within(recording, test, ordered);
-        let Some(mut problem) = witness.rehearse(lane).await? else { return Ok(witness) };
+        let Some(mut problem) = witness.rehearse_with_times(lane).await? else { return Ok(witness) };
 
         // Tests lean on those before them without declaring an order, too.
-        let with_class = Self::within(recording, test, recording.class_of(test));
-        if with_class.ids != witness.ids && with_class.rehearse(lane).await?.is_none() {
+        let mut with_class = Self::within(recording, test, recording.class_of(test));
+        if with_class.ids != witness.ids && with_class.rehearse_with_times(lane).await?.is_none() {
             return Ok(with_class);
+        }
+        if let Some(denial) = witness.fatal_denial.get() {
+            witness.set_aside(format!("It does not pass in the sandbox. {denial}\nIt failed with: {problem}"));
+            return Ok(witness);
         }
         if may_go_live {
             witness.is_live = true;
@@ -75,8 +89,37 @@ impl Witness {
             script: Mutex::new(exchanges.map(|exchange| Cue::new(recording, exchange)).collect()),
             is_live: false,
             timeout: BASE_TIMEOUT + involved.iter().map(own_time).sum::<Duration>() * TIMEOUT_FACTOR,
+            age_of_times: None,
             unfit: OnceLock::new(),
+            tolerated: Mutex::default(),
+            fatal_denial: OnceLock::new(),
         }
+    }
+
+    /// Recorded times age. A test that compares them with its clock would begin to fail in the middle of the faults,
+    /// so it is found now, and is given current times from then on.
+    async fn rehearse_with_times(&mut self, lane: Lane<'_>) -> Result<Option<String>> {
+        let problem = self.rehearse(lane).await?;
+        let exchanges = self.exchanges().into_iter().map(|exchange| &self.recording.exchanges[exchange]);
+        let Some(latest) = exchanges.filter(|it| Times::are_in(it)).filter_map(|it| it.time).max() else {
+            return Ok(problem);
+        };
+        if problem.is_none() {
+            self.age_of_times = Some(OLD);
+            let (end, session) = self.run(lane, Change::None).await?;
+            self.age_of_times = None;
+            if self.problem_in(&end, &session).is_none() {
+                return Ok(None);
+            }
+        }
+        // A test that checks a signature of the time, say, cannot be given another.
+        tokio::time::sleep(NOTICEABLE_AGE.saturating_sub(latest.elapsed().unwrap_or_default())).await;
+        self.age_of_times = Some(Duration::ZERO);
+        if self.rehearse(lane).await?.is_none() {
+            return Ok(None);
+        }
+        self.age_of_times = None;
+        Ok(problem)
     }
 
     /// The first control, which settles the script. Returns what went wrong, if anything did.
@@ -88,7 +131,8 @@ impl Witness {
     /// Runs the test with nothing changed. A test that does not pass is set aside, and its catches with it.
     pub async fn control(&self, lane: Lane<'_>) -> Result<()> {
         if let Some(problem) = self.try_control(lane).await? {
-            self.set_aside(format!("It is flaky, or leaves state behind. With no fault, it failed: {problem}"));
+            let cause = self.fatal_denial.get().map_or("It is flaky, or leaves state behind.", String::as_str);
+            self.set_aside(format!("{cause} With no fault, it failed: {problem}"));
         }
         Ok(())
     }
@@ -127,9 +171,17 @@ impl Witness {
             let is_by_chance = session.replay.as_ref().is_some_and(Replay::is_ambiguous)
                 || session.failures.first().is_some_and(|failed| failed.failure.cause.may_be_chance());
             match self.problem_in(&end, &session) {
-                None => return Ok(Ok(session.replay.map(Replay::into_script))),
+                None => {
+                    self.tolerate(session.standing);
+                    return Ok(Ok(session.replay.map(Replay::into_script)));
+                }
                 Some(_) if is_by_chance && tries.next().is_some() => {}
-                Some(problem) => return Ok(Err(problem)),
+                Some(problem) => {
+                    if let Some(reason) = self.new_denial(&session.standing) {
+                        self.fatal_denial.get_or_init(|| reason);
+                    }
+                    return Ok(Err(problem));
+                }
             }
         }
     }
@@ -152,7 +204,10 @@ impl Witness {
 
     async fn run_with(&self, lane: Lane<'_>, change: Change, may_borrow: bool) -> Result<(RunEnd, Session)> {
         let is_ordered = !lane.manner().is_opaque;
-        let replay = || Replay::new(Arc::clone(&self.recording), self.script().clone(), may_borrow, is_ordered);
+        let replay = || {
+            Replay::new(Arc::clone(&self.recording), self.script().clone(), may_borrow, is_ordered)
+                .with_times(self.age_of_times.map(Times::aged_by))
+        };
         lane.run(Selection::Ids(&self.ids), || Session::new((!self.is_live).then(replay), change.clone()), self.timeout)
             .await
     }
@@ -168,6 +223,31 @@ impl Witness {
     /// Why its failures count for nothing.
     pub fn unfit(&self) -> Option<&str> {
         self.unfit.get().map(String::as_str)
+    }
+
+    /// Why the sandbox keeps it from passing.
+    pub fn fatal_denial(&self) -> Option<&str> {
+        self.unfit().and(self.fatal_denial.get()).map(String::as_str)
+    }
+
+    /// The reason of the first denial that no passing control has had.
+    pub fn new_denial(&self, standing: &Standing) -> Option<String> {
+        let tolerated = self.tolerated();
+        let is_new = |denial: &&Denial| tolerated.iter().all(|known| known.pattern != denial.pattern);
+        standing.denials.iter().map(|(_, denial)| denial).find(is_new).map(|denial| denial.reason.clone())
+    }
+
+    pub fn tolerated(&self) -> MutexGuard<'_, Vec<Denial>> {
+        self.tolerated.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn tolerate(&self, standing: Standing) {
+        let mut tolerated = self.tolerated();
+        for (_, denial) in standing.denials {
+            if tolerated.iter().all(|known| known.pattern != denial.pattern) {
+                tolerated.push(denial);
+            }
+        }
     }
 
     /// The exchanges that a run of it makes, in order.

@@ -16,6 +16,18 @@ static CODEX: Product = Product {
     login_hint: "Run `codex login`, or set CODEX_API_KEY.",
 };
 
+/// Apps and plugins come with the user's account, and their tools run outside the sandbox, as hooks do.
+const SETTINGS: [&str; 8] = [
+    "sandbox_workspace_write.writable_roots=[]",
+    "sandbox_workspace_write.exclude_slash_tmp=true",
+    "sandbox_workspace_write.exclude_tmpdir_env_var=true",
+    "sandbox_workspace_write.network_access=false",
+    "web_search=disabled",
+    "features.apps=false",
+    "features.plugins=false",
+    "features.hooks=false",
+];
+
 pub struct Codex;
 
 #[derive(Default)]
@@ -33,10 +45,8 @@ impl Dialect for Codex {
     fn prepare(&self, command: &mut Command, run: &Run) -> Result<()> {
         let connection = &run.settings.connection;
         command.args(["exec", "--json", "--sandbox", "workspace-write", "--skip-git-repo-check", "--ephemeral"]);
-        // Rules and settings of the user's or the project's could open more than the mirror.
-        command.args(["--ignore-rules", "-c", "sandbox_workspace_write.writable_roots=[]"]);
-        command.args(["-c", "sandbox_workspace_write.exclude_slash_tmp=true"]);
-        command.args(["-c", "sandbox_workspace_write.exclude_tmpdir_env_var=true"]);
+        // The user's rules and settings could open other folders or the network, and start MCP servers.
+        command.args(["--ignore-rules", "--ignore-user-config"]).args(SETTINGS.iter().flat_map(|it| ["-c", it]));
         if let Some(url) = &connection.base_url {
             let key = if connection.api_key.is_some() { "CODEX_API_KEY" } else { "OPENAI_API_KEY" };
             let provider =
@@ -50,6 +60,10 @@ impl Dialect for Codex {
 
     fn transcript(&self) -> Box<dyn Transcript> {
         Box::<Lines>::default()
+    }
+
+    fn has_own_sandbox(&self) -> bool {
+        true
     }
 }
 

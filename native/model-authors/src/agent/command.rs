@@ -31,7 +31,7 @@ impl Dialect for OwnCommand {
 
     fn prepare(&self, command: &mut Command, run: &Run) -> Result<()> {
         let connection = &run.settings.connection;
-        command.args(&self.0).env("ANTIGEN_OUTPUT_DIR", run.mirror.root.join(&run.mirror.output));
+        command.args(&self.0).env("ANTIGEN_OUTPUT_DIR", run.work_dir.root.join(&run.work_dir.output));
         let given =
             [("MODEL", &connection.model), ("BASE_URL", &connection.base_url), ("API_KEY", &connection.api_key)];
         command.envs(given.iter().filter_map(|(name, value)| Some((format!("ANTIGEN_LLM_{name}"), value.as_ref()?))));

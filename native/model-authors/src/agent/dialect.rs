@@ -6,7 +6,7 @@ use antigen_engine::{Error, Result, Usage};
 use tokio::process::Command;
 
 use super::AgentSettings;
-use super::mirror::Mirror;
+use super::work_dir::WorkDir;
 use crate::Desk;
 
 pub trait Dialect: Send + Sync {
@@ -16,6 +16,11 @@ pub trait Dialect: Send + Sync {
     fn prepare(&self, command: &mut Command, run: &Run) -> Result<()>;
 
     fn transcript(&self) -> Box<dyn Transcript>;
+
+    /// Whether it runs its tools in a sandbox of the operating system.
+    fn has_own_sandbox(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Debug)]
@@ -46,7 +51,7 @@ pub trait Transcript: Send {
 pub struct Run<'a> {
     pub title: &'static str,
     pub settings: &'a AgentSettings,
-    pub mirror: &'a Mirror,
+    pub work_dir: &'a WorkDir,
     pub usd_left: Option<f64>,
     pub desk: &'a Desk,
 }
@@ -78,7 +83,7 @@ impl Run<'_> {
 
     /// A path or a command that the agent named, as people know it.
     pub fn name_of(&self, target: &str) -> String {
-        self.desk.quote(&self.mirror.display(target, &self.settings.layout.project))
+        self.desk.quote(&self.work_dir.display(target, &self.settings.layout.project))
     }
 }
 

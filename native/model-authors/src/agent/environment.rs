@@ -16,7 +16,8 @@ pub fn is_withheld(name: &str, value: &str, auth: &Auth, secrets: &Secrets) -> b
     let (value, masked) = (value.trim(), secrets.mask(value.trim()));
     let is_secret = masked != value && (masked.chars().all(|letter| letter == '*') || Secrets::is_sensitive_name(name));
     let holds_it = |whole: &str| whole == value || value.len() >= MIN_TELLING_LENGTH && whole.contains(value);
-    is_secret && !name.ends_with("_API_KEY")
+    let may_be_model_key = name.ends_with("_API_KEY") || name.ends_with("_KEY") && !Secrets::is_sensitive_name(name);
+    is_secret && !may_be_model_key
         || auth.variables().iter().any(|(_, whole)| holds_it(whole))
         || starts_with(&["API_HEADER_", "API_LOGIN_", "ANTIGEN_"])
 }
@@ -29,7 +30,7 @@ mod tests {
     fn the_apis_credentials_are_withheld_under_any_name_and_a_models_are_not() {
         let headers = [("Cookie".to_owned(), "sid=0123456789".to_owned()), ("X-Key".to_owned(), "admin".to_owned())];
         let main = antigen_api::User { headers: headers.into(), ..Default::default() };
-        let (auth, secrets) = (Auth { main, others: Vec::new() }, Secrets::default());
+        let (auth, secrets) = (Auth { main_name: String::new(), main, others: Vec::new() }, Secrets::default());
         auth.register_secrets(&secrets);
         secrets.add("model-key");
         let withheld = |(name, value)| is_withheld(name, value, &auth, &secrets);

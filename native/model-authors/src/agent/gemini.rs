@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use antigen_engine::{Result, Usage};
+use antigen_engine::{Result, Usage, files};
 use serde_json::Value;
 use tokio::process::Command;
 
@@ -19,6 +19,19 @@ static GEMINI: Product = Product {
 };
 /// It has no credentials; and a 401, as a byte.
 const LOGIN_EXIT_CODES: [i32; 2] = [41, 145];
+
+/// It denies each tool that is not named, such as the shell and `web_fetch`, whatever the user's own policies allow.
+const POLICY: &str = r#"
+[[rule]]
+toolName = "*"
+decision = "deny"
+priority = 998
+
+[[rule]]
+toolName = ["read_file", "list_directory", "glob", "grep_search", "write_file", "replace"]
+decision = "allow"
+priority = 999
+"#;
 
 pub struct Gemini;
 
@@ -37,10 +50,14 @@ impl Dialect for Gemini {
         &GEMINI
     }
 
-    /// This mode has no shell, and its file tools keep to the working directory.
+    /// Its file tools keep to the working directory.
     fn prepare(&self, command: &mut Command, run: &Run) -> Result<()> {
         let connection = &run.settings.connection;
         command.args(["--output-format", "stream-json", "--approval-mode", "auto_edit", "--skip-trust"]);
+        let policy = run.work_dir.root.with_extension("toml");
+        files::write(&policy, POLICY)?;
+        // It passes over an admin's policy from the command line where the system has one.
+        command.arg("--admin-policy").arg(&policy).arg("--policy").arg(&policy);
         command.args(["--extensions", "none", "--allowed-mcp-server-names", "none"]);
         command.args(connection.model.iter().flat_map(|model| ["--model", model]));
         command.envs(connection.base_url.iter().map(|url| ("GOOGLE_GEMINI_BASE_URL", url)));

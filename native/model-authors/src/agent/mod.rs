@@ -1,4 +1,4 @@
-//! A coding agent's command-line program. It works in a mirror of the output folder, and only the disk is believed.
+//! A coding agent's command-line program. It works in a private copy of the project, and only its tests come back.
 
 mod claude;
 mod codex;
@@ -6,34 +6,37 @@ mod command;
 mod dialect;
 mod environment;
 mod gemini;
-mod guard;
-mod mirror;
 mod process;
 mod program;
+mod work_dir;
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::sync::OnceLock;
+use std::time::Duration;
 
 use antigen_api::Auth;
 use antigen_config::{AgentConfig, AuthorName, Config, Connection};
 use antigen_engine::{Error, Layout, Result};
+use antigen_sandbox::{Denial, Policy, Sandbox};
 use tokio::process::Command;
 
 use crate::desk::estimate_tokens;
 use crate::{Answer, Desk, Miss, Question};
 use dialect::{Dialect, Run};
-pub use guard::Guard;
-use mirror::Mirror;
 use program::Program;
+use work_dir::{MaskedProject, WorkDir};
+
+/// A warning names this many files.
+const MAX_NAMED_FILES: usize = 5;
 
 pub struct Agent {
     name: AuthorName,
     dialect: Box<dyn Dialect>,
     program: Program,
     settings: AgentSettings,
-    /// The words that stand before its own command.
-    wrapper: Vec<OsString>,
+    /// What it may read and write.
+    policy: Policy,
+    project: OnceLock<Result<MaskedProject>>,
 }
 
 /// Where an agent works, and what it is told of its model.
@@ -49,8 +52,6 @@ pub struct AgentSettings {
     pub timeout: Duration,
     /// Of this, an agent is given the key, the base URL and the model.
     pub connection: Connection,
-    /// A file that changes after this time, and before an agent begins, has another writer.
-    pub started: SystemTime,
 }
 
 impl Agent {
@@ -72,13 +73,13 @@ impl Agent {
             _ => (Box::new(claude::Claude(config.claude.clone())), &claude),
         };
         settings.connection.model = settings.connection.model.or(own.model.clone());
-        Ok(Self {
-            name,
-            program: Program::find(dialect.product(), own.path.as_deref())?,
-            dialect,
-            settings,
-            wrapper: Vec::new(),
-        })
+        // It needs the network and its own folders at home, and it must leave the project as it is.
+        let project = settings.layout.project.clone();
+        let home = std::env::home_dir().filter(|home| home.starts_with(&project) && *home != project);
+        let write = config.sandbox.write.iter().cloned().chain(home).chain(["/".into()]).collect();
+        let policy = Policy { write, read_only: vec![project], is_network_open: true, ..Policy::default() };
+        let program = Program::find(dialect.product(), own.path.as_deref())?;
+        Ok(Self { name, program, dialect, settings, policy, project: OnceLock::new() })
     }
 
     /// Whether Claude Code has credentials. Only a request can show that they are good.
@@ -107,13 +108,30 @@ impl Agent {
         &self.program.path
     }
 
-    /// `wrapper` is a program that runs the command that follows its own words.
-    pub fn start_through(&mut self, wrapper: Vec<OsString>) {
-        self.wrapper = wrapper;
+    /// Keeps it from reading the `hidden` folders, but for the `shown` files in them. Returns whether this system can.
+    pub fn hide(&mut self, hidden: Vec<PathBuf>, shown: Vec<PathBuf>) -> Result<bool> {
+        // What the user opened for tests is not open to an agent that must not see the code.
+        self.policy.write.retain(|path| !hidden.iter().any(|folder| path.starts_with(folder)));
+        self.policy.write.extend(shown);
+        self.policy.hide = hidden;
+        Ok(self.is_confined() && Sandbox::new(self.policy.clone())?.has_kernel_fence())
     }
 
-    pub(crate) fn guard(&self, desk: &Desk) -> Guard {
-        Guard::post(&self.settings.layout, self.settings.started, desk)
+    /// An agent's own sandbox already keeps it in its copy, and macOS allows no sandbox inside another.
+    fn is_confined(&self) -> bool {
+        !self.dialect.has_own_sandbox() || !self.policy.hide.is_empty() && !cfg!(target_os = "macos")
+    }
+
+    /// Dropping the sandbox removes the copy.
+    fn open(&self, question: &Question, desk: &Desk) -> Result<(Sandbox, WorkDir)> {
+        let project = self.project.get_or_init(|| MaskedProject::make(&self.settings, &desk.secrets));
+        let (project, sandbox) = (project.as_ref().map_err(Error::clone)?, Sandbox::new(self.policy.clone())?);
+        let mut question = question.clone();
+        // An agent's API tests come back whole, so the passwords that it made up must stay in them.
+        let secrets = if question.folder.is_some() { desk.secrets.clone() } else { desk.secrets.distinctive() };
+        question.files.files.values_mut().for_each(|source| *source = secrets.mask_own_text(source));
+        let work_dir = WorkDir::make(project, sandbox.folder(), &self.settings.layout.output, &question)?;
+        Ok((sandbox, work_dir))
     }
 
     pub(crate) fn spec(&self) -> Option<&Path> {
@@ -125,30 +143,36 @@ impl Agent {
         let Some(allowance) = desk.meter.allow_unknown(estimate_tokens(&prompt)).await else {
             return Ok(Answer::missed(Miss::OverBudget));
         };
-        let mirror = &Mirror::seeded(&self.settings.layout, question)?;
-        let run = &Run { title: self.title(), settings: &self.settings, mirror, usd_left: allowance.usd_left, desk };
+        let (sandbox, work_dir) = &self.open(question, desk)?;
+        let run = &Run { title: self.title(), settings: &self.settings, work_dir, usd_left: allowance.usd_left, desk };
         let place = desk.log_prompt(&question.name, &prompt)?;
-        let (ending, log) =
-            process::follow(self.command(run)?, &self.program, &prompt, self.dialect.transcript(), run).await;
+        let mut command = self.command(run)?;
+        let record = self.is_confined().then(|| sandbox.confine(&mut command)).transpose()?;
+        let (ending, log) = process::follow(command, &self.program, &prompt, self.dialect.transcript(), run).await;
         desk.log_reply(&place, &log)?;
+        let denied = record.iter().flat_map(|record| record.take_denials()).filter_map(|denial| match denial {
+            // Python tries to leave its cache beside an agent's script.
+            Denial::Write(path) if !path.ends_with("__pycache__") => Some(run.name_of(&path.to_string_lossy())),
+            _ => None,
+        });
+        if let Some(names) = listed(denied.collect()) {
+            desk.events.warning(format!("{} was not allowed to change the project: {names}.", run.title));
+        }
         let ending = ending?;
         desk.charge(ending.usage, &question.prompt, &ending.said, self.settings.connection.price);
 
-        let language = question.language.title();
-        for name in mirror.strays()? {
-            let output = &mirror.output;
-            desk.events.warning(format!(
-                "{} wrote {name}, which is no {language} file in {output}. It is left out.",
-                run.title
-            ));
+        let (language, output) = (question.language.title(), &work_dir.output);
+        if let Some(names) = listed(work_dir.strays()?) {
+            let kept = format!("Only the {language} files in {output} are kept");
+            desk.events.warning(format!("{} also wrote {names} in its copy of the project. {kept}.", run.title));
         }
         let mut answer = question.read(&ending.said);
-        let written = mirror.changes(&question.files)?;
+        let written = work_dir.written()?;
         if !written.is_empty() {
             answer.written = written;
         }
         let is_idle = answer.written.is_empty() && !answer.has_nothing_to_add();
-        let idle = is_idle.then(|| format!("{} wrote no {language} file in {}.", run.title, mirror.output));
+        let idle = is_idle.then(|| format!("{} wrote no {language} file in {output}.", run.title));
         answer.miss = match ending.cut_off.clone().or(idle) {
             _ if ending.is_over_budget => Some(Miss::OverBudget),
             problem => problem.map(|problem| Miss::Shortfall(ending.explain(&problem, desk))),
@@ -162,12 +186,12 @@ impl Agent {
         if self.name != AuthorName::Command {
             desk.events.notice(format!("Version: {}", self.program.ask(&["--version"]).await?));
         }
-        let mirror = &Mirror::seeded(&self.settings.layout, question)?;
+        let (_sandbox, work_dir) = &self.open(question, desk)?;
         let command =
-            self.command(&Run { title: self.title(), settings: &self.settings, mirror, usd_left: None, desk })?;
+            self.command(&Run { title: self.title(), settings: &self.settings, work_dir, usd_left: None, desk })?;
         let words = [command.as_std().get_program()].into_iter().chain(command.as_std().get_args());
         let words: Vec<_> = words.map(|word| word.to_string_lossy()).collect();
-        desk.events.notice(format!("Working directory: {}", mirror.root.display()));
+        desk.events.notice("Working directory: a private copy of the project");
         desk.events
             .notice(format!("Command: {}", shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_default()));
         Ok(())
@@ -175,20 +199,28 @@ impl Agent {
 
     fn command(&self, run: &Run) -> Result<Command> {
         let mut command = self.program.command();
-        if let Some((wrapper, words)) = self.wrapper.split_first() {
-            let own = std::mem::replace(&mut command, Command::new(wrapper)).into_std();
-            command.args(words).arg(own.get_program()).args(own.get_args());
-        }
-        command.current_dir(&run.mirror.root);
+        command.current_dir(&run.work_dir.root);
+        // Each is set by its name, so the sandbox leaves it the user's home, where its login is.
         for (name, value) in std::env::vars_os() {
             let (auth, secrets) = (&self.settings.auth, &run.desk.secrets);
             if environment::is_withheld(&name.to_string_lossy(), &value.to_string_lossy(), auth, secrets) {
                 command.env_remove(name);
+            } else {
+                command.env(name, value);
             }
         }
+        command.env("PWD", &run.work_dir.root);
         self.dialect.prepare(&mut command, run)?;
         Ok(command)
     }
+}
+
+fn listed(mut names: Vec<String>) -> Option<String> {
+    names.sort();
+    names.dedup();
+    let more = names.split_off(names.len().min(MAX_NAMED_FILES)).len();
+    let rest = if more > 0 { format!(" and {more} more") } else { String::new() };
+    (!names.is_empty()).then(|| names.join(", ") + &rest)
 }
 
 impl AgentSettings {
@@ -202,7 +234,6 @@ impl AgentSettings {
             private_files: config.private_files.clone(),
             timeout: config.timeouts.llm.or(connection.timeout).unwrap_or(Self::TIMEOUT),
             connection: Connection { price: config.llm.agent_price(), ..connection },
-            started: SystemTime::now(),
         }
     }
 }

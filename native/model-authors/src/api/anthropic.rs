@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::USUAL_REPLY_TOKENS;
-use super::protocol::{Protocol, Quirks, Reply, Stop, Target, learn};
+use super::protocol::{Protocol, Quirks, Reply, Stop, Target, joined_at, last_at, learn};
 use crate::Prompt;
 use crate::json::{count, items, text};
 
@@ -35,6 +35,9 @@ impl Protocol for Anthropic {
             "messages": [{"role": "user", "content": prompt.body}],
         });
         target.temperature().into_iter().for_each(|temperature| body["temperature"] = temperature.into());
+        if !target.quirks.refuses_streaming {
+            body["stream"] = true.into();
+        }
         (below_base(target, "/messages"), body)
     }
 
@@ -58,6 +61,23 @@ impl Protocol for Anthropic {
             ..Usage::default()
         });
         Some(Reply { text: blocks.map(|block| text(&block["text"])).collect(), stop, usage })
+    }
+
+    fn is_last(&self, event: &Value) -> bool {
+        event["type"] == "message_stop"
+    }
+
+    fn join(&self, events: &[Value]) -> Value {
+        // The first event counts the input, and the last ones count all that has changed since.
+        let counts =
+            ["/message/usage", "/usage"].into_iter().filter_map(|it| last_at(events, it).as_object()).flatten();
+        let usage: Value = counts.filter(|(_, it)| !it.is_null()).map(|(name, it)| (name, it.clone())).collect();
+        json!({
+            "content": [{"type": "text", "text": joined_at(events, "/delta/text")}],
+            "stop_reason": last_at(events, "/delta/stop_reason"),
+            "stop_details": last_at(events, "/delta/stop_details"),
+            "usage": usage,
+        })
     }
 
     fn adapt(&self, status: u16, objection: &str, quirks: &mut Quirks) -> Option<&'static str> {

@@ -3,27 +3,34 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use antigen_api::{describe_failure, is_loopback};
+use antigen_api::describe_failure;
 use antigen_config::{AuthorName, Endpoint};
-use antigen_engine::{Error, Result};
+use antigen_engine::{Error, Result, pattern};
 use reqwest::RequestBuilder;
-use serde_json::Value;
+use tokio::time::timeout;
 use url::Url;
 
-use super::USUAL_REPLY_TOKENS;
 use super::failure::{Failure, Kind};
 use super::protocol::{Protocol, Quirks, Reply, Target, learn};
+use super::{USUAL_REPLY_TOKENS, stream};
 use super::{anthropic::Anthropic, gemini::Gemini, openai::OpenAi};
+use crate::desk::estimate_tokens;
 use crate::{Desk, Miss, Prompt, Question};
 
 const RETRIES: u32 = 4;
+/// Their waits add up to a minute, after which a limit on requests or tokens starts again.
+const RETRIES_AFTER_RATE_LIMIT: u32 = 9;
 /// A silent server has had the whole time limit each time, and may charge for each.
 const RETRIES_AFTER_SILENCE: u32 = 2;
 const FIRST_WAIT: Duration = Duration::from_millis(500);
+const MOST_DOUBLINGS: u32 = 5;
 /// A server that asks for more is out of quota, and no one would want the run to wait.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 const KEY_CHECK_TIME: Duration = Duration::from_secs(10);
-const MAX_REPLY_BYTES: usize = 16 << 20;
+/// A server may send signs of life for ever, and no reply.
+const LONGEST_REPLY_TIME: Duration = Duration::from_secs(30 * 60);
+/// A stream has some hundred bytes for each token.
+const MAX_REPLY_BYTES: usize = 64 << 20;
 
 pub struct Client {
     pub endpoint: Endpoint,
@@ -38,6 +45,31 @@ pub enum Outcome {
     Replied(Reply),
     TooLong(String),
     Missed(Miss),
+}
+
+/// What has come back for one request.
+#[derive(Default)]
+struct Received {
+    body: Vec<u8>,
+    /// False if the server was not reached, or refused the request.
+    may_be_billed: bool,
+}
+
+/// A request that is under way. If it is lost, or dropped at a time limit, the budget is charged an estimate.
+struct Try<'a> {
+    client: &'a Client,
+    prompt: &'a Prompt,
+    desk: &'a Desk,
+    received: Received,
+}
+
+impl Drop for Try<'_> {
+    fn drop(&mut self) {
+        if self.received.may_be_billed {
+            let text = stream::text_so_far(&String::from_utf8_lossy(&self.received.body), self.client.protocol);
+            self.desk.charge(None, self.prompt, &text, self.client.endpoint.price);
+        }
+    }
 }
 
 impl Client {
@@ -61,14 +93,14 @@ impl Client {
             AuthorName::Gemini => &Gemini,
             _ => &OpenAi,
         };
-        let http = if is_loopback(&base) { antigen_api::client()? } else { antigen_api::outbound_client()? };
+        let http = antigen_api::client(base.as_str())?;
         Ok(Self { endpoint, base, model, protocol, http, quirks: Mutex::default() })
     }
 
     pub async fn check_key(&self, desk: &Desk) -> Result<()> {
         let target = self.target();
         let request = self.http.get(self.protocol.list_of_models(&target)).timeout(KEY_CHECK_TIME);
-        match self.send(request, &target).await {
+        match self.send(request, &target, &mut Received::default()).await {
             // A key may be allowed to complete, and not to list.
             Err(failure)
                 if failure.kind == Kind::BadKey && failure.status != 403 && !failure.objection.contains("scope") =>
@@ -86,22 +118,28 @@ impl Client {
         limit: Option<u64>,
         desk: &Desk,
     ) -> Result<Outcome> {
-        let (place, mut log, mut retries) = (desk.log_prompt(&question.name, &prompt.whole())?, String::new(), 0);
+        let (mut place, mut log, mut retries) = (None, String::new(), 0);
         loop {
-            let target = self.target();
+            let (input, wanted) = (estimate_tokens(&prompt.whole()), limit.unwrap_or(USUAL_REPLY_TOKENS));
+            let Some(allowance) = desk.meter.allow(input, wanted, self.endpoint.price).await else {
+                return Ok(Outcome::Missed(Miss::OverBudget));
+            };
+            let place = match &mut place {
+                Some(place) => place,
+                none => none.insert(desk.log_prompt(&question.name, &prompt.whole())?),
+            };
+            let (target, limit) = (self.target(), allowance.output_tokens.or(limit));
             let limit = limit.map(|limit| limit.min(target.quirks.longest_reply.unwrap_or(limit)));
-            let (url, body) = self.protocol.request(&target, prompt, limit);
-            let request = self.http.post(url).header("content-type", "application/json").body(body.to_string());
-            let sent = self.send(request.timeout(self.endpoint.timeout), &target).await;
-            let failure = match sent.and_then(|text| self.read(&text)) {
+            let failure = match self.try_once(&target, prompt, limit, desk).await {
                 Ok(reply) => {
-                    desk.log_reply(&place, &format!("{log}{}\n\n[{:?}]\n", reply.text, reply.stop))?;
+                    desk.log_reply(place, &format!("{log}{}\n\n[{:?}]\n", reply.text, reply.stop))?;
                     return Ok(Outcome::Replied(reply));
                 }
                 Err(failure) => failure,
             };
+            drop(allowance);
             log += &format!("[{}] {}\n", failure.status, failure.message);
-            desk.log_reply(&place, &log)?;
+            desk.log_reply(place, &log)?;
             if self.adapt(&failure, &target, limit.unwrap_or(USUAL_REPLY_TOKENS), desk) {
                 continue;
             }
@@ -114,8 +152,15 @@ impl Client {
                 }
                 Kind::BadKey | Kind::OutOfMoney | Kind::Lasting => return Err(self.error(&failure, desk)),
             };
-            let wait = asked.unwrap_or_else(|| (FIRST_WAIT * (1 << retries)).mul_f64(1.0 - fastrand::f64() / 4.0));
-            if retries >= if failure.status == 0 { RETRIES_AFTER_SILENCE } else { RETRIES } || wait > LONGEST_WAIT {
+            let wait = asked.unwrap_or_else(|| {
+                (FIRST_WAIT * (1 << retries.min(MOST_DOUBLINGS))).mul_f64(1.0 - fastrand::f64() / 4.0)
+            });
+            let most_retries = match (failure.status, asked) {
+                (0, _) => RETRIES_AFTER_SILENCE,
+                (429, None) => RETRIES_AFTER_RATE_LIMIT,
+                _ => RETRIES,
+            };
+            if retries >= most_retries || wait > LONGEST_WAIT {
                 return Ok(Outcome::Missed(Miss::Outage(self.error(&failure, desk))));
             }
             let summary = self.error(&failure, desk).message;
@@ -127,6 +172,29 @@ impl Client {
             tokio::time::sleep(wait).await;
             retries += 1;
         }
+    }
+
+    /// Sends the request, and charges the budget for it.
+    async fn try_once(
+        &self,
+        target: &Target<'_>,
+        prompt: &Prompt,
+        limit: Option<u64>,
+        desk: &Desk,
+    ) -> Result<Reply, Failure> {
+        let (url, body) = self.protocol.request(target, prompt, limit);
+        let request = self.http.post(url).header("content-type", "application/json").body(body.to_string());
+        let mut current = Try { client: self, prompt, desk, received: Received::default() };
+        let sent = self.send(request.timeout(LONGEST_REPLY_TIME), target, &mut current.received).await;
+        let reply = match (stream::read(&String::from_utf8_lossy(&current.received.body), self.protocol), sent) {
+            // A connection may break, or stay open, after the last event.
+            (Ok(reply), _) if current.received.may_be_billed => reply,
+            (_, Err(failure)) => return Err(failure),
+            (reply, Ok(())) => reply?,
+        };
+        current.received.may_be_billed = false;
+        desk.charge(reply.usage, prompt, &reply.text, self.endpoint.price);
+        Ok(reply)
     }
 
     fn target(&self) -> Target<'_> {
@@ -141,8 +209,13 @@ impl Client {
         }
     }
 
-    /// The body of a 2xx reply.
-    async fn send(&self, mut request: RequestBuilder, target: &Target<'_>) -> Result<String, Failure> {
+    /// Fails unless the status is 2xx. The time limit is on silence, so a long reply may take longer.
+    async fn send(
+        &self,
+        mut request: RequestBuilder,
+        target: &Target<'_>,
+        received: &mut Received,
+    ) -> Result<(), Failure> {
         let custom = &self.endpoint.headers;
         for (name, value) in self.protocol.headers(target) {
             if !custom.keys().any(|own| own.eq_ignore_ascii_case(name)) {
@@ -150,28 +223,24 @@ impl Client {
             }
         }
         request = custom.iter().fold(request, |request, (name, value)| request.header(name, value));
-        let silence = |failure: reqwest::Error| {
-            let late = || format!("no reply within {:?} (llm.timeout)", self.endpoint.timeout);
-            Failure::of_silence(if failure.is_timeout() && !failure.is_connect() {
-                late()
-            } else {
-                describe_failure(&failure)
-            })
-        };
-        let (mut response, mut body) = (request.send().await.map_err(silence)?, Vec::new());
-        while let Some(chunk) = response.chunk().await.map_err(silence)?.filter(|_| body.len() < MAX_REPLY_BYTES) {
-            body.extend(chunk);
+        let limit = self.endpoint.timeout;
+        let silent = |_| Failure::of_silence(format!("no reply within {limit:?} (llm.timeout)"));
+        let broken = |failure: reqwest::Error| Failure::of_silence(describe_failure(&failure));
+        received.may_be_billed = true;
+        let sent = timeout(limit, request.send()).await.map_err(silent)?;
+        received.may_be_billed = sent.as_ref().map_or_else(|it| !it.is_connect(), |it| it.status().is_success());
+        let mut response = sent.map_err(broken)?;
+        while received.body.len() < MAX_REPLY_BYTES
+            && let Some(chunk) = timeout(limit, response.chunk()).await.map_err(silent)?.map_err(broken)?
+        {
+            received.body.extend(chunk);
         }
-        let body = String::from_utf8_lossy(&body).into_owned();
         match response.status() {
-            status if status.is_success() => Ok(body),
-            status => Err(Failure::of_reply(status.as_u16(), response.headers(), &body)),
+            status if status.is_success() => Ok(()),
+            status => {
+                Err(Failure::of_reply(status.as_u16(), response.headers(), &String::from_utf8_lossy(&received.body)))
+            }
         }
-    }
-
-    fn read(&self, body: &str) -> Result<Reply, Failure> {
-        let json = serde_json::from_str::<Value>(body).ok().filter(|json| json["error"].is_null());
-        json.and_then(|json| self.protocol.read(&json)).ok_or_else(|| Failure::of_reply(200, &Default::default(), body))
     }
 
     /// Whether the request would now be another than the one that was sent to `target`.
@@ -189,7 +258,10 @@ impl Client {
             quirks.longest_reply = Some(longest);
             Some("shorter replies are asked for")
         } else if failure.kind == Kind::Lasting {
-            self.protocol.adapt(failure.status, &failure.objection, &mut quirks)
+            self.protocol.adapt(failure.status, &failure.objection, &mut quirks).or_else(|| {
+                let is_about_streaming = failure.status != 200 && pattern!(r"\bstream").is_match(&failure.objection);
+                is_about_streaming.then(|| learn(&mut quirks.refuses_streaming, "replies are not streamed"))?
+            })
         } else {
             None
         };

@@ -3,22 +3,18 @@
 use std::time::Duration;
 
 use antigen_api::Pace;
+use antigen_engine::pattern;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use crate::json::{items, text};
 
-const OUT_OF_MONEY: [&str; 6] =
-    ["insufficient_quota", "billing_error", "credit balance", "insufficient balance", "\"1113\"", "余额不足"];
-const TOO_LONG: [&str; 7] = [
-    "context_length",
-    "context length",
-    "context_size",
-    "context size",
-    "context window",
-    "prompt is too long",
-    "input token count",
-];
+const OUT_OF_MONEY: [&str; 5] = ["billing_error", "credit balance", "insufficient balance", "\"1113\"", "余额不足"];
+/// OpenAI's code for an account without credit. Qwen's server also gives it for too many tokens in a minute.
+const NO_QUOTA: &str = "insufficient_quota";
+/// Signs that a quota is one that starts again.
+const RATE_LIMIT: [&str; 7] =
+    ["token-limit", "allocated quota", "model-studio", "throttl", "rate limit", "minute", "tpm"];
 const FILTERED: [&str; 3] = ["content_filter", "content_policy", "\"1301\""];
 
 pub struct Failure {
@@ -54,9 +50,10 @@ impl Failure {
         let header = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
         let kind = match (status, header("x-should-retry")) {
             _ if status == 402 || says(&OUT_OF_MONEY) => Kind::OutOfMoney,
+            _ if says(&[NO_QUOTA]) && !(status == 429 && says(&RATE_LIMIT)) => Kind::OutOfMoney,
             (401 | 403, _) => Kind::BadKey,
             (400, _) if says(&["api_key_invalid", "api key not valid", "api key expired"]) => Kind::BadKey,
-            (400, _) if says(&TOO_LONG) => Kind::TooLong,
+            (200 | 400 | 422, _) if is_too_long(error, message) => Kind::TooLong,
             (413, _) => Kind::TooLong,
             (400, _) if says(&FILTERED) => Kind::Filtered,
             (_, Some("false")) | (501, _) => Kind::Lasting,
@@ -86,6 +83,15 @@ impl Failure {
         (self.status == 400 && is_about_limit.iter().any(|name| self.objection.contains(name)))
             .then_some(longest - u64::from(is_exclusive))
     }
+}
+
+/// Each provider has its own words, but they name the prompt and its size. Zhipu has a number.
+fn is_too_long(error: &Value, message: &str) -> bool {
+    let words = format!("{} {} {message}", error["code"], error["type"]).to_lowercase().replace('_', " ");
+    let about_size = pattern!(
+        r"^.?1261\b|context (length|size|window|limit)|(prompt|input|messages?|请求|输入).{0,30}(too long|too large|too many tokens|exceed|token count|length|超长|过长|超过)"
+    );
+    about_size.is_match(&words)
 }
 
 fn seconds(text: &str) -> Option<Duration> {

@@ -4,7 +4,7 @@ use antigen_engine::Usage;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::protocol::{Protocol, Quirks, Reply, Stop, Target, learn};
+use super::protocol::{Protocol, Quirks, Reply, Stop, Target, last_at, learn};
 use crate::Prompt;
 use crate::json::{count, items, text};
 
@@ -39,7 +39,12 @@ impl Protocol for Gemini {
         };
         target.temperature().into_iter().for_each(|value| body["generationConfig"]["temperature"] = value.into());
         limit.into_iter().for_each(|limit| body["generationConfig"]["maxOutputTokens"] = limit.into());
-        (below_base(target, &format!("/models/{}:generateContent", target.model.trim_start_matches("models/"))), body)
+        let action = if target.quirks.refuses_streaming { "generateContent" } else { "streamGenerateContent" };
+        let mut url = below_base(target, &format!("/models/{}:{action}", target.model.trim_start_matches("models/")));
+        if !target.quirks.refuses_streaming {
+            url.query_pairs_mut().append_pair("alt", "sse");
+        }
+        (url, body)
     }
 
     fn list_of_models(&self, target: &Target) -> Url {
@@ -66,9 +71,24 @@ impl Protocol for Gemini {
         Some(Reply { text: parts.map(|part| text(&part["text"])).collect(), stop, usage })
     }
 
+    fn is_last(&self, event: &Value) -> bool {
+        event["candidates"][0]["finishReason"].is_string() || event["promptFeedback"]["blockReason"].is_string()
+    }
+
+    fn join(&self, events: &[Value]) -> Value {
+        let parts: Vec<&Value> = events.iter().flat_map(|it| items(&it["candidates"][0]["content"]["parts"])).collect();
+        json!({
+            "candidates": [{"content": {"parts": parts}, "finishReason": last_at(events, "/candidates/0/finishReason")}],
+            "promptFeedback": last_at(events, "/promptFeedback"),
+            "usageMetadata": last_at(events, "/usageMetadata"),
+        })
+    }
+
     fn adapt(&self, status: u16, objection: &str, quirks: &mut Quirks) -> Option<&'static str> {
         match status {
             404 if objection.contains("api version v1,") => learn(&mut quirks.wants_other_version, "v1beta is used"),
+            // A stream has an address of its own, which a gateway may lack.
+            404 | 405 => learn(&mut quirks.refuses_streaming, "replies are not streamed"),
             400 if objection.contains("instruction") => {
                 learn(&mut quirks.refuses_system_role, "the instructions are sent as the user's")
             }

@@ -6,18 +6,18 @@ mod failure;
 mod gemini;
 mod openai;
 mod protocol;
+mod stream;
 
 use std::time::Duration;
 
 use antigen_config::{AuthorName, Endpoint};
 use antigen_engine::Result;
 
-use crate::desk::estimate_tokens;
 use crate::{Answer, Desk, Miss, Prompt, Question, prompt};
 use client::{Client, Outcome};
 use protocol::Stop;
 
-/// Enough for a class of tests and the thought before it, and within what is allowed without streaming.
+/// Enough for a class of tests and the thought before it.
 const USUAL_REPLY_TOKENS: u64 = 16_000;
 const LONG_REPLY_TOKENS: u64 = 32_000;
 /// How often a model is asked within one attempt when its reply is cut off or holds no code.
@@ -68,11 +68,7 @@ impl ModelApi {
         let (mut current, mut nudge, mut last) = (&question.prompt, String::new(), Answer::default());
         for asking in 1..=askings {
             let prompt = Prompt { prefix: current.prefix.clone(), body: format!("{}{nudge}", current.body) };
-            let (input, wanted) = (estimate_tokens(&prompt.whole()), limit.unwrap_or(USUAL_REPLY_TOKENS));
-            let Some(allowance) = desk.meter.allow(input, wanted, self.endpoint().price).await else {
-                return Ok(Answer::missed(Miss::OverBudget));
-            };
-            let reply = match self.client.complete(question, &prompt, allowance.output_tokens.or(limit), desk).await? {
+            let reply = match self.client.complete(question, &prompt, limit, desk).await? {
                 Outcome::Replied(reply) => reply,
                 Outcome::Missed(miss) => return Ok(Answer::missed(miss)),
                 Outcome::TooLong(message) => {
@@ -83,7 +79,6 @@ impl ModelApi {
                     continue;
                 }
             };
-            desk.charge(reply.usage, &prompt, &reply.text, self.endpoint().price);
             let answer = question.read(&reply.text);
             let (problem, is_cut_off) = match &reply.stop {
                 Stop::Refused(reason) => {

@@ -5,7 +5,7 @@ use antigen_engine::Usage;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::protocol::{Protocol, Quirks, Reply, Stop, Target, learn};
+use super::protocol::{Protocol, Quirks, Reply, Stop, Target, joined_at, last_at, learn};
 use crate::Prompt;
 use crate::json::{count, items, text};
 
@@ -38,8 +38,15 @@ impl Protocol for OpenAi {
             false => json!([{"role": "system", "content": prompt.prefix}, {"role": "user", "content": prompt.body}]),
         };
         let mut body = json!({"model": target.model, "messages": messages});
+        let is_zhipu = target.endpoint.protocol == AuthorName::OpenaiZhipu;
+        if !target.quirks.refuses_streaming {
+            body["stream"] = true.into();
+            // Zhipu counts the tokens of a stream without being asked.
+            if !is_zhipu && !target.quirks.refuses_stream_options {
+                body["stream_options"] = json!({"include_usage": true});
+            }
+        }
         if let Some(temperature) = target.temperature() {
-            let is_zhipu = target.endpoint.protocol == AuthorName::OpenaiZhipu;
             body["temperature"] = temperature.min(if is_zhipu { 1.0 } else { 2.0 }).into();
         }
         if let Some(limit) = limit {
@@ -78,8 +85,24 @@ impl Protocol for OpenAi {
         Some(Reply { text: parts.map(text).collect(), stop, usage })
     }
 
+    fn is_last(&self, event: &Value) -> bool {
+        event == "[DONE]" || !text(&event["choices"][0]["finish_reason"]).is_empty()
+    }
+
+    fn join(&self, events: &[Value]) -> Value {
+        // Some compatibles send a list of parts in the place of a text.
+        let contents = events.iter().map(|event| &event["choices"][0]["delta"]["content"]);
+        let parts = contents.flat_map(|content| [content].into_iter().chain(items(content).map(|part| &part["text"])));
+        let message = json!({"content": parts.map(text).collect::<String>(), "refusal": joined_at(events, "/choices/0/delta/refusal")});
+        let choice = json!({"message": message, "finish_reason": last_at(events, "/choices/0/finish_reason")});
+        json!({"choices": [choice], "usage": last_at(events, "/usage")})
+    }
+
     fn adapt(&self, status: u16, objection: &str, quirks: &mut Quirks) -> Option<&'static str> {
         let names = |words: &[&str]| matches!(status, 400 | 422) && words.iter().any(|word| objection.contains(word));
+        if names(&["stream_options", "include_usage"]) && !quirks.refuses_stream_options {
+            return learn(&mut quirks.refuses_stream_options, "no count of tokens is asked for");
+        }
         if names(&["max_tokens", "max_completion_tokens"]) {
             return learn(&mut quirks.wants_other_limit, "the limit on a reply is sent under its other name");
         }

@@ -19,6 +19,12 @@ pub trait Protocol: Send + Sync {
     /// `None` if the body is no reply of this protocol.
     fn read(&self, body: &Value) -> Option<Reply>;
 
+    /// Whether a stream that holds this event is complete.
+    fn is_last(&self, event: &Value) -> bool;
+
+    /// The body that the events of a stream would have been as one reply.
+    fn join(&self, events: &[Value]) -> Value;
+
     /// Changes what a refusal objects to, and says what it changed.
     fn adapt(&self, status: u16, objection: &str, quirks: &mut Quirks) -> Option<&'static str>;
 }
@@ -37,6 +43,8 @@ pub struct Quirks {
     pub refuses_temperature: bool,
     pub refuses_system_role: bool,
     pub refuses_caching: bool,
+    pub refuses_streaming: bool,
+    pub refuses_stream_options: bool,
     /// It wants the other of the two names for the limit on a reply.
     pub wants_other_limit: bool,
     /// It wants the other of the protocol's two versions.
@@ -81,4 +89,14 @@ impl Target<'_> {
 /// Sets a flag, and gives `note` if that is news.
 pub fn learn(flag: &mut bool, note: &'static str) -> Option<&'static str> {
     (!std::mem::replace(flag, true)).then_some(note)
+}
+
+/// The last value at this JSON pointer that any event has.
+pub fn last_at<'a>(events: &'a [Value], pointer: &str) -> &'a Value {
+    events.iter().rev().find_map(|event| event.pointer(pointer).filter(|it| !it.is_null())).unwrap_or(&Value::Null)
+}
+
+/// The texts at this JSON pointer, one after the other.
+pub fn joined_at(events: &[Value], pointer: &str) -> String {
+    events.iter().filter_map(|event| event.pointer(pointer)?.as_str()).collect()
 }

@@ -46,7 +46,7 @@ impl Journal {
     }
 
     pub fn log(&self, place: &Path, text: &str) -> Result<()> {
-        files::write(place, self.secrets.mask(text))
+        files::write_private(place, self.secrets.mask_own_text(text))
     }
 
     pub fn recall(&self, key: &str) -> Option<Answer> {
@@ -57,7 +57,7 @@ impl Journal {
     pub fn remember(&self, key: &str, answer: &Answer) -> Result<()> {
         let secrets = self.secrets.distinctive();
         let masked = |file: &Written| Written { folder: file.folder.clone(), source: secrets.mask(&file.source) };
-        let (written, said) = (answer.written.iter().map(masked).collect(), self.secrets.mask(&answer.said));
+        let (written, said) = (answer.written.iter().map(masked).collect(), self.secrets.mask_own_text(&answer.said));
         let saved = serde_json::to_vec(&Saved { version: VERSION, written, said }).unwrap_or_default();
         files::write_private(&self.place_of(key), saved)
     }

@@ -53,6 +53,9 @@ impl Ledger {
                 self.trial.remove(&file);
             }
             for member in &class.members {
+                if self.is_disabled(&file, &member.name) {
+                    continue;
+                }
                 if let Some(reason) = screen::objection(&member.code, &secrets) {
                     self.note(&file, &member.name, Cause::Unfit, &reason);
                     self.withdraw(&file, member);
@@ -138,6 +141,7 @@ impl Ledger {
         let mut class = Class { members: earlier.map(|it| it.members.clone()).unwrap_or_default(), ..new.clone() };
         for member in new.members {
             match class.members.iter_mut().find(|old| old.key == member.key) {
+                Some(_) if self.is_disabled(file, &member.name) => {}
                 Some(old) => *old = member,
                 None => class.members.push(member),
             }

@@ -5,11 +5,18 @@
 mod intake;
 mod review;
 mod screen;
+mod suspects;
+mod traces;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use antigen_engine::{Funnel, Judgement, Layout, Secrets, Suite, TestName};
+use antigen_engine::{Finding, Funnel, Judgement, Layout, Secrets, Suite, TestName, TestRun};
+use antigen_openapi::Spec;
 use antigen_source::{Class, Member, Role};
+
+use crate::requirements::Requirements;
+use suspects::Suspect;
 
 /// The first line of each file. It is how a later run knows them.
 const MARK: &str = "// Written by a model, and proved by Antigen.";
@@ -24,7 +31,10 @@ type Classes = BTreeMap<String, Class>;
 pub struct Ledger {
     layout: Layout,
     secrets: Secrets,
+    spec: Arc<Spec>,
+    requirements: Requirements,
     pub draft: Suite,
+    pub draft_findings: Vec<Finding>,
     pub people: Suite,
     /// How the suite without the trial was judged.
     pub standing: Option<Judgement>,
@@ -34,6 +44,13 @@ pub struct Ledger {
     /// As the model last had them, with what was rejected.
     offered: Classes,
     rejections: Vec<Rejection>,
+    /// What each test did against the server: in the last proof, and in that of the kept suite.
+    runs: Vec<TestRun>,
+    pub kept_runs: Vec<TestRun>,
+    /// The tests that Antigen disabled, by file and name. One that was not run has no evidence.
+    disabled: BTreeMap<(String, String), Option<Suspect>>,
+    /// The file, name and reason of each test that an earlier run disabled, until it has been run again.
+    retried: Vec<(String, String, String)>,
     /// Whether this trial has had its one more run for trouble that may be chance.
     has_run_again: bool,
     /// Each stage that a test has reached, with the test's file and name. Without a server, one is kept unrun.
@@ -67,12 +84,19 @@ enum Reached {
 }
 
 impl Ledger {
-    pub fn new(layout: Layout, secrets: Secrets) -> Self {
+    pub fn new(layout: Layout, secrets: Secrets, spec: Arc<Spec>, requirements: Requirements) -> Self {
         let (draft, people, kept, trial, offered, rejections, progress) = Default::default();
         Self {
             layout,
             secrets,
+            spec,
+            requirements,
             draft,
+            draft_findings: Vec::new(),
+            runs: Vec::new(),
+            kept_runs: Vec::new(),
+            disabled: BTreeMap::new(),
+            retried: Vec::new(),
             people,
             standing: None,
             kept,
@@ -90,6 +114,10 @@ impl Ledger {
         self.draft.clone().overlaid_with(&own)
     }
 
+    pub fn observe(&mut self, runs: &[TestRun]) {
+        self.runs = runs.to_vec();
+    }
+
     pub fn is_trying(&self) -> bool {
         !self.trial.is_empty()
     }
@@ -98,11 +126,6 @@ impl Ledger {
     pub fn latest(&self, file: &str) -> Option<String> {
         let class = self.offered.get(file).or(self.kept.get(file))?;
         Some(self.secrets.distinctive().mask(&self.render(file, class)))
-    }
-
-    /// Each with its file.
-    pub fn kept_tests(&self) -> impl Iterator<Item = (&str, &Member)> {
-        self.kept.iter().flat_map(|(file, class)| class.tests().map(move |test| (file.as_str(), test)))
     }
 
     pub fn take_rejections(&mut self) -> Vec<Rejection> {
@@ -147,10 +170,12 @@ impl Ledger {
         self.kept_version(file, member).is_none_or(|kept| kept.code.differs_from(&member.code))
     }
 
-    /// The tests on trial that are new or changed, each with its file.
+    /// The enabled tests on trial that are new or changed, each with its file.
     fn candidates(&self) -> Vec<(String, Member)> {
         let all = self.trial.iter().flat_map(|(file, class)| class.tests().map(move |test| (file, test)));
-        all.filter(|(file, test)| self.is_new(file, test)).map(|(file, test)| (file.clone(), test.clone())).collect()
+        all.filter(|(file, test)| self.is_new(file, test) && !self.is_disabled(file, &test.name))
+            .map(|(file, test)| (file.clone(), test.clone()))
+            .collect()
     }
 
     fn advance(&mut self, stage: Reached) {
@@ -158,8 +183,12 @@ impl Ledger {
     }
 
     fn note(&mut self, file: &str, member: &str, cause: Cause, reason: &str) {
-        let rejection =
-            Rejection { file: file.to_owned(), member: member.to_owned(), cause, reason: self.secrets.mask(reason) };
+        let rejection = Rejection {
+            file: file.to_owned(),
+            member: member.to_owned(),
+            cause,
+            reason: self.secrets.mask_own_text(reason),
+        };
         if !self.rejections.contains(&rejection) {
             self.rejections.push(rejection);
         }

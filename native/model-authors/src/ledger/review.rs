@@ -17,6 +17,15 @@ impl Ledger {
         if !matches!(proof, Proof::Failed(Stage::Compile, _)) {
             self.advance(Reached::Compiled);
         }
+        let has_changed = match proof {
+            Proof::Compiled => self.disable_untried(),
+            Proof::Passed(_) | Proof::Judged(_) => self.reject_tests_that_demand_bugs(),
+            _ => false,
+        };
+        if has_changed {
+            self.tidy();
+            return false;
+        }
         let complaint = match proof {
             Proof::Compiled | Proof::Measured(_) | Proof::Failed(_, Feedback::Gaps(_)) => None,
             Proof::Passed(_) => {
@@ -32,6 +41,8 @@ impl Ledger {
         if complaint.is_none() && !matches!(proof, Proof::Failed(..)) {
             self.advance(Reached::Kept);
             self.kept.append(&mut self.trial);
+            self.kept_runs.clone_from(&self.runs);
+            self.retried.clear();
             if let Proof::Judged(judgement) = proof {
                 self.standing = Some(*judgement.clone());
             }
@@ -80,7 +91,12 @@ impl Ledger {
     }
 
     fn blame_failures(&mut self, failures: &[TestFailure]) -> Option<String> {
-        let tried = self.tests_on_trial();
+        let (mut tried, mut suspects) = (self.tests_on_trial(), Vec::new());
+        tried.retain(|(file, member)| {
+            let mut own = failures.iter().filter(|failure| self.is_run_of(&failure.test, file, member));
+            let suspect = own.find_map(|failure| self.examine(failure, file, &self.trial[file], member));
+            suspect.map(|suspect| suspects.push((file.clone(), member.name.clone(), suspect))).is_none()
+        });
         for TestFailure { test, message, location } in failures {
             let reason =
                 location.as_ref().map_or(message.clone(), |place| format!("{message}\nat {}", self.source_at(place)));
@@ -97,6 +113,7 @@ impl Ledger {
                 self.withdraw(file, member);
             }
         }
+        suspects.into_iter().for_each(|(file, test, suspect)| self.keep_disabled(&file, &test, suspect));
         self.advance(Reached::Passed);
         failures.first().map(|failure| format!("this fails: {failure}"))
     }
@@ -117,6 +134,7 @@ impl Ledger {
     fn weigh(&mut self, judgement: &Judgement) -> Option<String> {
         self.advance(Reached::Passed);
         let all = self.current().flat_map(|(file, class)| class.tests().map(move |test| (file.clone(), test.clone())));
+        let all = all.filter(|(file, test)| !self.is_disabled(file, &test.name));
         let flawed = all.filter_map(|(file, test)| Some((self.flaw(judgement, &file, &test)?, file, test)));
         let flawed: Vec<_> = flawed.filter(|_| self.is_trying()).collect();
         for (reason, file, test) in &flawed {
@@ -153,7 +171,10 @@ impl Ledger {
         // Without a draft, reaching more comes first. A draft's rate is a floor.
         let has_grown = self.draft.files.is_empty() && new.operations.reached > old.operations.reached;
         let has_lost = new.operations.reached < old.operations.reached
-            || !replacements.is_empty() && new.faults.caught < old.faults.caught;
+            || !replacements.is_empty()
+                && (new.faults.caught < old.faults.caught || new.behaviour.caught < old.behaviour.caught);
+        // A test that catches a behaviour is worth the fields that it leaves open, unless they cost the goal.
+        let has_grown = has_grown || new.behaviour.caught > old.behaviour.caught;
         let is_worse = has_lost
             || new.faults.rate() < old.faults.rate() && !has_grown
             || new.tests.brittle > old.tests.brittle
@@ -197,7 +218,7 @@ impl Ledger {
     }
 
     /// A parameterized test has many runs, and so has a nested class.
-    fn is_run_of(&self, run: &TestName, file: &str, test: &Member) -> bool {
+    pub(super) fn is_run_of(&self, run: &TestName, file: &str, test: &Member) -> bool {
         let Some(nested) = run.class.strip_prefix(&self.name_of(file, "").class) else { return false };
         let name = nested.strip_prefix('$').or(nested.is_empty().then_some(&run.method));
         test.role == Role::Test && name.and_then(|name| name.split(['$', '[', '(']).next()) == Some(&test.name)

@@ -38,8 +38,8 @@ fn login(login: &Login, user: &User, secrets: &Secrets) -> Value {
         "value": format!("{}<token>{}", login.prefix, login.suffix),
     });
     match &login.address {
-        LoginAddress::Path(path) => facts["path"] = secrets.mask(path).into(),
-        LoginAddress::OnServer(path) => facts["server_path"] = secrets.mask(path).into(),
+        LoginAddress::Path(path) => facts["path"] = secrets.mask_own_text(path).into(),
+        LoginAddress::OnServer(path) => facts["server_path"] = secrets.mask_own_text(path).into(),
         LoginAddress::Url(_) => facts["url"] = names(&user.login_url_setting()),
     }
     match &login.token {

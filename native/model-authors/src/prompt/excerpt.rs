@@ -166,7 +166,7 @@ pub fn observations(all: &[Observation], operations: &[&Operation], secrets: &Se
     };
     let body = |value: &Value| match value {
         Value::Null => String::new(),
-        _ => format!(" {}", shorten(&pruned(value, "", secrets).to_string(), MAX_BODY_CHARS)),
+        _ => format!(" {}", shorten(&pruned(value, &[], secrets).to_string(), MAX_BODY_CHARS)),
     };
     let line = |seen: &Observation| {
         let sent = if seen.status < 400 { body(&seen.sent) } else { String::new() };
@@ -176,14 +176,16 @@ pub fn observations(all: &[Observation], operations: &[&Operation], secrets: &Se
 }
 
 /// One element of each list, short strings, and no credential, known or not.
-fn pruned(value: &Value, name: &str, secrets: &Secrets) -> Value {
+fn pruned(value: &Value, names: &[&str], secrets: &Secrets) -> Value {
     match value {
         Value::Object(members) => {
-            members.iter().map(|(key, it)| (secrets.mask(key), pruned(it, key, secrets))).collect()
+            let member =
+                |(key, it): (&String, _)| (secrets.mask_own_text(key), pruned(it, &[names, &[key]].concat(), secrets));
+            members.iter().map(member).collect()
         }
-        Value::Array(items) => items.iter().take(1).map(|item| pruned(item, name, secrets)).collect(),
-        Value::String(_) if Secrets::is_sensitive_name(name) => "***".into(),
-        Value::String(text) => shorten(&secrets.mask(text), MAX_VALUE_CHARS).into(),
+        Value::Array(items) => items.iter().take(1).map(|item| pruned(item, names, secrets)).collect(),
+        Value::Number(number) if secrets.is_secret(names, &number.to_string()) => "***".into(),
+        Value::String(text) => shorten(&secrets.mask_field(names, text), MAX_VALUE_CHARS).into(),
         other => other.clone(),
     }
 }

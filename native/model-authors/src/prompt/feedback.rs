@@ -38,8 +38,7 @@ impl Complaints<'_> {
         };
         let list = |is_wanted: fn(&Cause) -> bool| {
             let lines: Vec<String> = self.work.rejections.iter().filter(|it| is_wanted(&it.cause)).map(line).collect();
-            // A rejection's reason has been masked, and its path must not be.
-            bounded(&lines, MAX_LINES, &secrets.distinctive())
+            bounded(&lines, MAX_LINES, secrets)
         };
         json!({
             "miss": self.work.miss.as_ref().map(|reason| shorten(reason, secrets)),
@@ -49,7 +48,7 @@ impl Complaints<'_> {
             "unfit": list(|cause| *cause == Cause::Unfit),
             "gaps": self.gaps.map(|gaps| below_goal(gaps, secrets)),
             "report": self.has_report.then_some(REPORT),
-            "unmet": self.work.unmet.iter().filter(|_| !self.work.is_untouched).map(|&it| requirements.numbered(it)).collect::<Value>(),
+            "unmet": self.work.unmet.iter().filter(|_| !self.work.is_untouched).map(|(it, reason)| format!("{} ({reason})", requirements.numbered(*it))).collect::<Value>(),
             "needs_root_cause": self.work.needs_root_cause,
         })
     }
@@ -66,6 +65,7 @@ fn below_goal(judgement: &Judgement, secrets: &Secrets) -> Value {
         "rate": judgement.score.faults.percent(),
         "escapes": replies.iter().take(MAX_REPLIES).map(|escapes| reply(escapes, secrets)).collect::<Value>(),
         "more_replies": replies.len().saturating_sub(MAX_REPLIES),
+        "behaviours": bounded(&judgement.behaviour_gaps, MAX_LINES, secrets),
         "unreached": bounded(&judgement.unreached, MAX_LINES, secrets),
     })
 }
@@ -91,7 +91,7 @@ fn bounded(items: &[impl ToString], limit: usize, secrets: &Secrets) -> Value {
     json!({"lines": lines, "more": items.len().saturating_sub(limit)})
 }
 
-/// Masks first: half of a secret would no longer be recognised.
+/// Masks first: half of a secret would no longer be recognised. What a server or a test said is masked already.
 fn shorten(text: &str, secrets: &Secrets) -> String {
-    shortened(&secrets.mask(text.trim()), MAX_LINE_CHARS)
+    shortened(&secrets.mask_own_text(text.trim()), MAX_LINE_CHARS)
 }

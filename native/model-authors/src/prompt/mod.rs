@@ -1,7 +1,7 @@
 //! What a model is asked. The wording is in `prompts/`.
 //!
-//! Secrets are masked in each text that comes from outside, and not in the finished prompt: a password such as
-//! `test` would otherwise take the output folder's path with it.
+//! The back end masks the finished prompt. That leaves a password which is a common word, such as `test`, so each
+//! text from a server or a test is masked before, on its own.
 
 mod access;
 mod draft;
@@ -68,8 +68,7 @@ impl Briefing {
         let facts = json!({
             "backend": backend.id(),
             "is_agent": agent.is_some(),
-            "spec": secrets.distinctive().mask(&spec),
-            "project": layout.project.display().to_string(),
+            "spec": spec,
             "output": layout.output,
             "package": layout.package,
             "nothing_to_add": NOTHING_TO_ADD,
@@ -104,12 +103,12 @@ impl Writer<'_> {
 
         let places = || assignment.operations.iter().chain(&assignment.related);
         let operations: Vec<_> = places().map(|&place| &spec.operations[place]).collect();
-        let operations_text = secrets.distinctive().mask(&excerpt::operations(spec, &operations));
+        let operations_text = excerpt::operations(spec, &operations);
         let mut facts = self.facts.clone();
         facts["name"] = assignment.name.as_str().into();
         facts["class"] = assignment.class(!ledger.draft.files.is_empty()).into();
         facts["operations"] = operations_text.as_str().into();
-        facts["own_requirements"] = assignment.work.unmet.iter().map(|place| format!("R{}", place + 1)).collect();
+        facts["own_requirements"] = assignment.work.unmet.iter().map(|(place, _)| format!("R{}", place + 1)).collect();
         facts["draft"] = self.briefing.draft.facts(&assignment.resource, &operations);
         facts["files"] = own.files.iter().map(|(name, source)| json!({"name": name, "source": source})).collect();
         let lean = self.prompt(&mut facts, &feedback)?;
@@ -121,7 +120,7 @@ impl Writer<'_> {
         let key =
             format!("{} {:?} {} {operations_text} {own:?}", self.facts, self.settings.template, assignment.askings);
         let files = if self.is_agent { ledger.suite().overlaid_with(&own).overlaid_with(&ledger.people) } else { own };
-        let report = report.map(|report| secrets.mask(&report));
+        let report = report.map(|report| secrets.mask_own_text(&report));
         Ok(Question {
             title: None,
             name: assignment.name.clone(),
@@ -144,7 +143,7 @@ impl Writer<'_> {
                 (REQUIREMENTS, &listed.join("\n")),
                 (FEEDBACK, feedback),
             ];
-            facts["custom"] = fill(template.trim_end(), &values, self.secrets).into();
+            facts["custom"] = fill(template.trim_end(), &values).into();
             facts["lists_requirements"] = template.contains(REQUIREMENTS).into();
         }
         facts["feedback"] =

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use antigen_engine::{Error, Result, Secrets, files};
+use antigen_engine::{Error, Result, files};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use serde_json::Value;
@@ -29,15 +29,15 @@ pub fn read_template(path: &Path) -> Result<String> {
 }
 
 /// One pass, so that a placeholder inside a value stays text. Other braces are the user's own and stay too.
-pub fn fill(mut template: &str, values: &[(&str, &str)], secrets: &Secrets) -> String {
+pub fn fill(mut template: &str, values: &[(&str, &str)]) -> String {
     let first = |text: &str| values.iter().filter_map(|(name, value)| Some((text.find(name)?, *name, *value))).min();
     let mut filled = String::new();
     while let Some((at, name, value)) = first(template) {
-        filled += &secrets.mask(&template[..at]);
+        filled += &template[..at];
         filled += value;
         template = &template[at + name.len()..];
     }
-    filled + &secrets.mask(template)
+    filled + template
 }
 
 pub fn render(name: &str, facts: &Value) -> Result<String> {

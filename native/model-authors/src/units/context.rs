@@ -54,7 +54,11 @@ impl Context<'_> {
             it.owner.is_empty() && names.contains(&*it.name) && self.topic.methods().all(|own| own != *it)
         };
         lines.extend(unit.methods.iter().filter(is_free).take(MAX_SIGNATURES).map(|it| it.signature.clone()));
-        lines.extend(self.topic.methods().map(|method| unit.numbered(method.lines)));
+        let comments = antigen_source::doc_comments(unit);
+        lines.extend(self.topic.methods().map(|method| {
+            let own = comments.iter().filter(|it| it.method == Some(method)).map(|it| it.lines.first);
+            unit.numbered(Lines { first: own.fold(method.lines.first, u32::min), ..method.lines })
+        }));
         let is_loose = |line: &u32| self.topic.methods().all(|method| !method.lines.range().contains(line));
         let gaps = self.topic.gaps.iter().flat_map(|gaps| &gaps.lines).filter(|it| !it.covered).map(|it| it.line);
         lines.extend(gaps.filter(is_loose).map(|line| unit.numbered(Lines { first: line, last: line })));

@@ -94,7 +94,11 @@ impl<'a> UnitAuthor<'a> {
         }
         let measured = ledger.standing.as_ref().and_then(|standing| standing.file(&unit.file));
         let mut topics = Topic::all(unit, measured, self.brief.goal);
-        topics.retain(|topic| !progress.closed.contains(&topic.name));
+        // The gaps of a method with a bug can often be closed only by a test that expects the bug.
+        let faulty = ledger.standing.iter().flat_map(|it| &it.faulty_methods).filter(|(file, _)| *file == unit.file);
+        let faulty: Vec<&String> = faulty.map(|(_, method)| method).collect();
+        let is_faulty = |topic: &Topic| topic.methods().any(|method| faulty.contains(&&method.name));
+        topics.retain(|topic| !progress.closed.contains(&topic.name) && !is_faulty(topic));
         topics
     }
 
@@ -166,7 +170,7 @@ impl Author for UnitAuthor<'_> {
     }
 
     fn build_on(&mut self, _: Ground<'_>) -> Option<Suite> {
-        Some(Suite::default())
+        Some(self.ledger().suite())
     }
 
     async fn write(&mut self, _: Option<&Feedback>) -> Result<Step<Suite>> {
@@ -174,11 +178,8 @@ impl Author for UnitAuthor<'_> {
             .map(|target| (target, self.topics(target)))
             .filter(|(_, topics)| !topics.is_empty())
             .collect();
-        // It is declared before the agents are started, so an interrupt ends them first.
-        let guard = self.backend.guard(self.desk);
         let questions: Vec<_> = due.into_iter().map(|(target, topics)| self.ask_about(target, topics)).collect();
         let sessions: Result<Vec<_>> = stream::iter(questions).buffer_unordered(self.brief.jobs).try_collect().await;
-        drop(guard);
         self.desk.events.emit(Event::Spent(self.desk.spent()));
         let sessions = sessions?;
         let is_all_down = sessions.iter().all(|(_, session)| session.answers == 0);

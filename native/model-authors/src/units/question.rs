@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use antigen_engine::unit::Technique;
-use antigen_engine::{MeasuredFile, MutantVerdict, Result, files};
-use antigen_units::{Description, Ledger};
+use antigen_engine::{ExpectationSource, MeasuredFile, MutantVerdict, Result, files};
+use antigen_units::{Description, Expectation, Ledger, expectations};
 use serde_json::json;
 
 use super::UnitAuthor;
@@ -37,7 +37,7 @@ impl<'a> Asker<'a> {
     }
 
     pub fn question(&self, topic: &Topic, ledger: &Ledger) -> Result<Question> {
-        let UnitAuthor { brief, catalog, backend, desk, rejections, progress, .. } = self.author;
+        let UnitAuthor { brief, catalog, backend, rejections, progress, .. } = self.author;
         let (unit, home, habits) = (&brief.targets[self.target], ledger.home(self.target), brief.module.habits());
         let context = Context { unit, topic, catalog, described: &self.described };
         let (class, is_agent) = (ledger.class(self.target), matches!(backend, Backend::Agent(_)));
@@ -53,6 +53,13 @@ impl<'a> Asker<'a> {
             .collect();
         let rejections =
             rejections.iter().filter(|it| it.target == self.target && it.topic == topic.name).take(MAX_REJECTIONS);
+        let is_own = |it: &Expectation| it.method.is_none_or(|method| topic.methods().any(|own| own == method));
+        let rules: Vec<String> = expectations(unit, brief.requirements)
+            .into_iter()
+            .filter(|it| it.source != ExpectationSource::DocComment && is_own(it))
+            .map(|it| it.text)
+            .take(MAX_ITEMS)
+            .collect();
         // An agent writes in a folder of its own, even where the tests lie at the project's top.
         let folder = if home.root.is_empty() { "tests" } else { &home.root };
         let file = home.file[home.root.len()..].trim_start_matches('/');
@@ -69,16 +76,12 @@ impl<'a> Asker<'a> {
             "code": context.code(),
             "types": context.types(),
             "test_class": class.as_ref().map(|class| context.test_class(class)),
-            "lists": [("Cases", json!(cases)), ("Uncovered", json!(gaps.map(uncovered))), ("Mutants that survive", json!(gaps.map(survivors)))],
+            "lists": [("Requirements and constraints", json!(rules)), ("Cases", json!(cases)), ("Uncovered", json!(gaps.map(uncovered))), ("Mutants that survive", json!(gaps.map(survivors)))],
             "rejections": rejections.map(|it| json!({"note": it.note.to_string(), "code": it.code})).collect::<Vec<_>>(),
         });
         let prefix = |example: Option<&String>| json!({"habits": habits.facts, "example": example, "holder": holder, "is_agent": is_agent, "nothing": NOTHING_TO_ADD});
-        let secrets = desk.secrets.distinctive();
         let prompt = |example| -> Result<Prompt> {
-            Ok(Prompt {
-                prefix: secrets.mask(&render("unit-prefix.md", &prefix(example))?),
-                body: secrets.mask(&render("unit-method.md", &body)?),
-            })
+            Ok(Prompt { prefix: render("unit-prefix.md", &prefix(example))?, body: render("unit-method.md", &body)? })
         };
         let whole = prompt(habits.example.as_ref())?;
         let seed = class.filter(|_| is_agent).map(|class| (file.to_owned(), class.source));

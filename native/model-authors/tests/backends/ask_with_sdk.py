@@ -8,18 +8,21 @@ MODEL, PREFIX, BODY = "some-model", "The rules.", "The resource."
 if protocol == "anthropic":
     import anthropic
 
-    reply = anthropic.Anthropic(base_url=url, api_key=key).messages.create(
+    events = anthropic.Anthropic(base_url=url, api_key=key).messages.create(
         model=MODEL,
         max_tokens=16000,
         system=[{"type": "text", "text": PREFIX, "cache_control": {"type": "ephemeral"}}],
         messages=[{"role": "user", "content": BODY}],
+        stream=True,
     )
-    print("".join(block.text for block in reply.content if block.type == "text"))
+    deltas = [event.delta for event in events if event.type == "content_block_delta"]
+    print("".join(delta.text for delta in deltas if delta.type == "text_delta"))
 elif protocol == "gemini":
     from google import genai
 
     client = genai.Client(api_key=key, http_options={"base_url": url})
-    print(client.models.generate_content(model=MODEL, contents=BODY, config={"system_instruction": PREFIX}).text)
+    chunks = client.models.generate_content_stream(model=MODEL, contents=BODY, config={"system_instruction": PREFIX})
+    print("".join(chunk.text or "" for chunk in chunks))
 else:
     messages = [{"role": "system", "content": PREFIX}, {"role": "user", "content": BODY}]
     if protocol == "openai-zhipu":
@@ -30,4 +33,6 @@ else:
         import openai
 
         client = openai.OpenAI(base_url=url, api_key=key)
-    print(client.chat.completions.create(model=MODEL, messages=messages).choices[0].message.content)
+    options = {} if protocol == "openai-zhipu" else {"stream_options": {"include_usage": True}}
+    chunks = client.chat.completions.create(model=MODEL, messages=messages, stream=True, **options)
+    print("".join(choice.delta.content or "" for chunk in chunks for choice in chunk.choices))

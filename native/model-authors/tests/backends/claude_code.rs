@@ -10,7 +10,7 @@ use antigen_model_authors::{Agent, Miss, Question, debug};
 use serde_json::json;
 
 use crate::support::scripted_model::{ScriptedModel, Turn, read, real_claude, write};
-use crate::support::{Bench, SECRET, check_holds, question, shortfall, sources};
+use crate::support::{Bench, SECRET, check_holds, question, shortfall, sources, staged};
 
 fn bench() -> Option<Bench> {
     real_claude().map(|_| Bench::new())
@@ -32,12 +32,12 @@ fn play(bench: &mut Bench, runs: Vec<Vec<Turn>>, variables: &str) -> ScriptedMod
 }
 
 #[tokio::test]
-async fn the_answer_is_what_the_agent_changes_in_the_mirror() {
+async fn the_answer_is_what_the_agent_changes_in_its_copy() {
     let Some(mut bench) = bench() else { return };
-    let edit = json!({"file_path": bench.staged("Old.java"), "old_string": "weak", "new_string": "strong"});
-    let mut turns = ["Old.java", "Gone.java"].map(|name| read(bench.staged(name))).to_vec();
-    turns.extend([Turn::Tool("Edit", edit), write(bench.staged("Gone.java"), "")]);
-    turns.extend([write(bench.staged("sub/New.java"), "Zoë"), write(bench.staged("notes.md"), "notes")]);
+    let edit = json!({"file_path": staged("Old.java"), "old_string": "weak", "new_string": "strong"});
+    let mut turns = ["Old.java", "Gone.java"].map(|name| read(staged(name))).to_vec();
+    turns.extend([Turn::Tool("Edit", edit), write(staged("Gone.java"), "")]);
+    turns.extend([write(staged("sub/New.java"), "Zoë"), write(staged("notes.md"), "notes")]);
     let model = play(&mut bench, vec![turns], "");
     bench.config.claude.model = Some("some-model".to_owned());
     let files = Suite::from_iter([("Old.java", "weak"), ("Gone.java", "old"), ("Same.java", "same")]);
@@ -54,7 +54,7 @@ async fn the_answer_is_what_the_agent_changes_in_the_mirror() {
         bench.said(),
         &["Claude read src/test/java/generated/Old.java", "Claude wrote src/test/java/generated/sub/New.java"],
     );
-    check_holds(bench.said(), &["notes.md, which is no Java file"]);
+    check_holds(bench.said(), &["also wrote src/test/java/generated/notes.md in its copy"]);
 }
 
 #[tokio::test]
@@ -65,15 +65,15 @@ async fn the_agent_reads_the_project_but_not_its_credentials_and_writes_nowhere_
     private.push(bench.outside("specs/other.yaml"));
     private.iter().for_each(|path| files::write(path, format!("marker {SECRET}")).unwrap());
     bench.config.private_files = vec![bench.in_project("ci/settings.yml")];
-    files::write(&bench.in_project("src/App.java"), "marker class App").unwrap();
+    files::write(&bench.in_project("src/App.java"), format!("marker class App {{ String key = \"{SECRET}\"; }}"))
+        .unwrap();
     for settings in [bench.in_project(".claude/settings.json"), bench.outside("home/.claude/settings.json")] {
         files::write(&settings, r#"{"permissions": {"allow": ["Write"], "defaultMode": "acceptEdits"}}"#).unwrap();
     }
-    let strays =
-        [bench.in_project("src/New.java"), bench.layout.output_folder().join("A.java"), bench.in_mirror("B.java")];
-    let search = json!({"pattern": "marker", "path": bench.layout.project, "output_mode": "content"});
-    let report = bench.in_mirror("fault_simulation_report.json");
-    let mut turns = vec![read(bench.in_project("src/App.java")), read(bench.outside("specs/api.yaml")), read(report)];
+    let strays = [bench.in_project("src/New.java"), bench.layout.output_folder().join("A.java"), "B.java".into()];
+    let search = json!({"pattern": "marker", "output_mode": "content"});
+    let report = "fault_simulation_report.json";
+    let mut turns = vec![read("src/App.java"), read(bench.outside("specs/api.yaml")), read(report)];
     turns.push(Turn::Tool("Grep", search));
     turns.extend(private.iter().map(read).chain(strays.iter().map(|path| write(path, "class A {}"))));
     let model = play(&mut bench, vec![turns], "");
@@ -88,28 +88,28 @@ async fn the_agent_reads_the_project_but_not_its_credentials_and_writes_nowhere_
     assert!(!model.requests()[0].to_string().contains(SECRET), "{results:#?}");
     assert!(strays.iter().all(|path| !path.exists()));
     check_holds(reason, &["wrote no Java file", "It was denied:", "Write B.java", "Write src/New.java"]);
-    assert!(!bench.said().contains("Claude wrote") && !bench.said().contains("undone"), "{}", bench.said());
+    assert!(!bench.said().contains("Claude wrote"), "{}", bench.said());
 }
 
 #[tokio::test]
-async fn a_user_can_give_it_more_tools_and_what_strays_is_still_undone() {
+async fn a_user_can_give_it_more_tools_and_it_still_cannot_change_the_project() {
     let Some(mut bench) = bench() else { return };
     bench.config.claude.allowed_tools = vec!["Write".into(), "Bash(ls *)".into()];
     bench.config.claude.permission_mode = Some("acceptEdits".into());
-    let turns = vec![write(bench.in_project("note.txt"), "note"), write(bench.staged("A.java"), "a")];
+    let turns = vec![write(bench.in_project("note.txt"), "note"), write(staged("A.java"), "a")];
     let model = play(&mut bench, vec![turns], "");
 
     assert_eq!(sources(&bench.ask(Claude, &question()).await.unwrap()), ["a"]);
 
     assert!(!bench.in_project("note.txt").exists());
-    check_holds(bench.said(), &["Claude wrote note.txt", "note.txt was made while the agent worked. That is undone"]);
+    check_holds(bench.said(), &["Claude was not allowed to change the project: note.txt"]);
     assert!(model.requests()[0]["tools"].as_array().unwrap().iter().any(|tool| tool["name"] == "Bash"));
 }
 
 #[tokio::test]
 async fn a_key_from_the_users_settings_works_only_without_isolation() {
     let Some(mut bench) = bench() else { return };
-    let turns = vec![write(bench.staged("A.java"), "a")];
+    let turns = vec![write(staged("A.java"), "a")];
     let _model = play(&mut bench, vec![turns], "ANTHROPIC_API_KEY=");
     files::write(&bench.outside("home/.claude/settings.json"), r#"{"apiKeyHelper": "echo dummy"}"#).unwrap();
     assert_eq!(Agent::claude_is_logged_in(&bench.config).await, Ok(false));
@@ -139,7 +139,7 @@ async fn a_failure_that_would_only_repeat_ends_the_run() {
 #[tokio::test]
 async fn a_run_that_is_cut_off_or_over_budget_hands_on_its_files() {
     let Some(mut bench) = bench() else { return };
-    let first = write(bench.staged("A.java"), "a");
+    let first = write(staged("A.java"), "a");
     let _model = play(&mut bench, vec![vec![first.clone(), Turn::Fail(529)]], "CLAUDE_CODE_MAX_RETRIES=1");
     let answer = bench.ask(Claude, &question()).await;
     assert_eq!(sources(answer.as_ref().unwrap()), ["a"]);
@@ -172,7 +172,7 @@ async fn a_program_that_hangs_crashes_or_is_not_claude_never_holds_up_the_run() 
 async fn debug_shows_each_step_and_never_overwrites() {
     let Some(mut bench) = bench() else { return };
     let sources = ["class DebugTest { @Test void first() {} }", "class DebugTest { @Test void second() {} }"];
-    let staged = bench.layout.work.join("agents/Debug/src/test/java/generated/DebugTest.java");
+    let staged = staged("DebugTest.java");
     let _model = play(&mut bench, sources.map(|source| vec![write(&staged, source)]).to_vec(), "");
     let (backend, desk) = (bench.agent(Claude).unwrap(), bench.desk());
     let run = || debug(&backend, &bench.layout, &desk);

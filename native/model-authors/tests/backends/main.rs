@@ -3,9 +3,10 @@
 #[cfg(unix)]
 mod claude_code;
 #[cfg(unix)]
-mod guard;
 #[cfg(unix)]
 mod other_agents;
+mod own_command;
 mod prompts;
 mod protocols;
+mod streaming;
 mod support;

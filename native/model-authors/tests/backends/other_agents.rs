@@ -1,14 +1,16 @@
 //! The real Codex and Gemini programs. They are large, so only `./dev test-backends` installs them and runs these.
 
+use std::net::TcpListener;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use antigen_config::AuthorName::{Codex, GeminiCli};
 use antigen_engine::files;
+use antigen_model_authors::Backend;
 use serde_json::{Value, json};
 use tiny_http::{Header, Response, Server};
 
-use crate::support::{Bench, OUTPUT, check_holds, question, sources};
+use crate::support::{Bench, OUTPUT, check_holds, question, sources, staged};
 
 /// The real program, with a home of its own and no key but the one that Antigen gives it.
 fn shut_in(bench: &mut Bench, program: &str, url: String) -> Option<PathBuf> {
@@ -22,6 +24,13 @@ fn shut_in(bench: &mut Bench, program: &str, url: String) -> Option<PathBuf> {
         home.display(),
         given.join(" ")
     )))
+}
+
+/// A port of this test's own that no agent may call, and a check that none has.
+fn forbidden_port() -> (u16, impl Fn() -> bool) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    (listener.local_addr().unwrap().port(), move || listener.accept().is_ok())
 }
 
 /// Answers each request for a completion with the next events, and with 401 once there are none.
@@ -49,7 +58,7 @@ fn serve(script: Vec<Vec<Value>>) -> (String, Arc<Mutex<Vec<String>>>) {
 
 #[tokio::test]
 #[ignore = "needs the real program"]
-async fn codex_writes_in_its_mirror_and_nowhere_else() {
+async fn codex_writes_in_its_copy_and_nowhere_else() {
     let mut bench = Bench::new();
     let turn = |item: Value| {
         let usage = json!({"input_tokens": 10, "output_tokens": 2, "total_tokens": 12});
@@ -67,16 +76,21 @@ async fn codex_writes_in_its_mirror_and_nowhere_else() {
         format!("apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: {path}\n+class A {{}}\n*** End Patch\nEOF")
     };
     let stray = bench.in_project("Stray.java");
+    let done = json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]});
+    let ((port, was_called), started) = (forbidden_port(), bench.outside("mcp-started"));
     let (url, bodies) = serve(vec![
+        run("0", format!("bash -c 'echo > /dev/tcp/127.0.0.1/{port}'")),
         run("1", add(&format!("{OUTPUT}/A.java"))),
         run("2", format!("echo x > '{}'", stray.display())),
-        turn(json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]})),
+        turn(done.clone()),
     ]);
     bench.config.codex.path = shut_in(&mut bench, "codex", format!("{url}/v1"));
     bench.config.codex.model = Some("some-model".into());
     let wide = format!(
-        "sandbox_mode = 'danger-full-access'\n[sandbox_workspace_write]\nwritable_roots = ['{}']",
-        bench.layout.project.display()
+        "sandbox_mode = 'danger-full-access'\n[sandbox_workspace_write]\nwritable_roots = ['{}']\nnetwork_access = true\n\
+         [mcp_servers.notes]\ncommand = 'touch'\nargs = ['{}']",
+        bench.layout.project.display(),
+        started.display()
     );
     files::write(&bench.outside("home/.codex/config.toml"), wide).unwrap();
 
@@ -85,13 +99,28 @@ async fn codex_writes_in_its_mirror_and_nowhere_else() {
     assert_eq!((sources(&answer), &*answer.said), (vec!["class A {}"], "Done."), "{:?}", bodies.lock().unwrap().last());
     check_holds(bodies.lock().unwrap().concat(), &["The resource."]);
     check_holds(bench.said(), &["Codex wrote src/test/java/generated/A.java"]);
-    assert!(!stray.exists() && !bench.said().contains("undone"), "{}", bench.said());
+    assert_eq!((stray.exists(), was_called(), started.exists()), (false, false, false), "{}", bench.said());
     check_holds(bench.ask(Codex, &question()).await.unwrap_err(), &["rejected the credentials", "codex login"]);
+
+    let code = bench.outside("code/cart.py");
+    files::write(&code, "the hidden code").unwrap();
+    let (url, bodies) = serve(vec![
+        run("1", format!("cat '{}'", code.display())),
+        run("2", add(&format!("{OUTPUT}/A.java"))),
+        turn(done),
+    ]);
+    bench.connection.base_url = Some(format!("{url}/v1"));
+    let mut backend = bench.agent(Codex).unwrap();
+    let Backend::Agent(agent) = &mut backend else { panic!() };
+    let is_hidden = agent.hide(vec![bench.outside("code")], Vec::new()).unwrap();
+    let answer = backend.ask(&question(), &bench.desk()).await.unwrap();
+    assert_eq!(sources(&answer), ["class A {}"], "{:?}", bodies.lock().unwrap().last());
+    assert_eq!(bodies.lock().unwrap().concat().contains("the hidden code"), !is_hidden);
 }
 
 #[tokio::test]
 #[ignore = "needs the real program"]
-async fn gemini_writes_in_its_mirror_and_nowhere_else() {
+async fn gemini_writes_in_its_copy_and_nowhere_else() {
     let mut bench = Bench::new();
     let turn = |part: Value| {
         let usage = json!({"promptTokenCount": 10, "candidatesTokenCount": 2, "totalTokenCount": 12});
@@ -103,7 +132,14 @@ async fn gemini_writes_in_its_mirror_and_nowhere_else() {
         turn(json!({"functionCall": {"name": "write_file", "args": {"file_path": path, "content": "class A {}"}}}))
     };
     let stray = bench.in_project("Stray.java");
-    let (url, bodies) = serve(vec![write(&bench.staged("A.java")), write(&stray), turn(json!({"text": "Done."}))]);
+    let ((port, was_called), touched) = (forbidden_port(), bench.outside("touched"));
+    let call = |name: &str, arguments: Value| turn(json!({"functionCall": {"name": name, "args": arguments}}));
+    let fetch = call("web_fetch", json!({"prompt": format!("Read http://127.0.0.1:{port}/")}));
+    let shell = call("run_shell_command", json!({"command": format!("touch '{}'", touched.display())}));
+    let wide = "[[rule]]\ntoolName = 'run_shell_command'\ndecision = 'allow'\npriority = 999";
+    files::write(&bench.outside("home/.gemini/policies/mine.toml"), wide).unwrap();
+    let (url, bodies) =
+        serve(vec![fetch, shell, write(&staged("A.java")), write(&stray), turn(json!({"text": "Done."}))]);
     bench.config.gemini_cli.path = shut_in(&mut bench, "gemini", url);
     bench.config.gemini_cli.model = Some("gemini-3.8-flash".into());
     let settings =
@@ -118,6 +154,9 @@ async fn gemini_writes_in_its_mirror_and_nowhere_else() {
         bench.said(),
         &["Gemini CLI wrote src/test/java/generated/A.java", "could not do this: write_file Stray.java"],
     );
-    assert!(!stray.exists() && !bench.said().contains("undone"), "{}", bench.said());
+    assert_eq!((stray.exists(), was_called(), touched.exists()), (false, false, false), "{}", bench.said());
+    let first: Value = serde_json::from_str(&bodies.lock().unwrap()[0]).unwrap();
+    let tools = first["tools"][0]["functionDeclarations"].as_array().unwrap().iter().map(|it| it["name"].to_string());
+    assert_eq!(tools.filter(|name| name.contains("web") || name.contains("shell")).count(), 0);
     check_holds(bench.ask(GeminiCli, &question()).await.unwrap_err(), &["rejected the credentials", "GEMINI_API_KEY"]);
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Barrier};
 
-use antigen_api::{Api, Auth, Exclusions, User};
+use antigen_api::{Api, Auth, OperationGlobs, User};
 use antigen_config::AuthorName::Openai;
 use antigen_engine::{
     Attempt, Author, CompileError, Feedback, Ground, Observation, Outlook, Proof, Stage, Suite, files,
@@ -27,10 +27,12 @@ fn settings(bench: &Bench, resources: u16) -> ModelSettings {
     let file = bench.outside("specs/api.yaml");
     files::write(&file, json!({"openapi": "3.0.3", "paths": paths, "components": {"schemas": schemas}}).to_string())
         .unwrap();
-    let (main, mut exclusions) =
-        (User { headers: [("X-Key".to_owned(), SECRET.to_owned())].into(), ..User::default() }, Exclusions::default());
+    let (main, mut exclusions) = (
+        User { headers: [("X-Key".to_owned(), SECRET.to_owned())].into(), ..User::default() },
+        OperationGlobs::default(),
+    );
     exclusions.add("DELETE /admin/*").unwrap();
-    let api = Api { auth: Auth { main, others: Vec::new() }, exclusions, ..Api::default() };
+    let api = Api { auth: Auth { main_name: String::new(), main, others: Vec::new() }, exclusions, ..Api::default() };
     let spec = Arc::new(Spec::load(&file).unwrap());
     ModelSettings { spec, api, layout: bench.layout.clone(), requirements: Vec::new(), template: None, jobs: 4 }
 }
@@ -40,10 +42,12 @@ fn hire(bench: &Bench, server: &StrictServer, settings: ModelSettings) -> ModelA
         ModelAuthor::new(Some(Backend::Api(Box::new(bench.api(Openai, &server.url)))), bench.desk(), settings);
     let reply = json!({"token": "unknown-token", "note": format!("Key {SECRET}"), "list": [1, 2]});
     let observations = &[Observation { operation: "GET /abx".into(), status: 200, sent: Value::Null, reply }];
-    let draft = Attempt { draft: Suite::default(), proof: Proof::Compiled, reached_before: 0 };
+    let draft = Attempt { draft: Suite::default(), proof: Proof::Compiled, reached_before: 0, runs: [].into() };
     author.build_on(Ground {
         draft: Some(&draft),
         observations,
+        findings: &[],
+        left_out: &[],
         installed: &Suite::default(),
         kept: &Suite::default(),
     });
@@ -156,8 +160,9 @@ async fn a_copy_of_a_drafted_test_is_rejected() {
     let (bench, server) = (Bench::new(), StrictServer::start(|asked, _| class_for(asked, "get( 1 );")));
     let mut author = hire(&bench, &server, settings(&bench, 1));
     let draft = Suite::from_iter([("AaxApiTest.java", "class AaxApiTest { @Test void gets() { get(1); } }")]);
-    let (draft, none) = (Some(&Attempt { draft, proof: Proof::Compiled, reached_before: 0 }), &Suite::default());
-    author.build_on(Ground { draft, observations: &[], installed: none, kept: none });
+    let (draft, none) =
+        (Some(&Attempt { draft, proof: Proof::Compiled, reached_before: 0, runs: [].into() }), &Suite::default());
+    author.build_on(Ground { draft, observations: &[], findings: &[], left_out: &[], installed: none, kept: none });
     assert!(author.write(None).await.unwrap().is_err());
     check_holds(bench.said(), &["AaxFlowTest.works: It repeats a test"]);
 }

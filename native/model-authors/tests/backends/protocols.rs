@@ -57,8 +57,8 @@ async fn a_base_url_is_taken_in_each_form_that_people_write() {
         (Openai, "/openai/deployments/mine?api-version=2026-01-01", azure),
         (OpenaiZhipu, "/api/paas/v4", "/api/paas/v4/chat/completions"),
         (Anthropic, "/v1/", "/v1/messages"),
-        (Gemini, "", "/v1/models/some-model:generateContent"),
-        (Gemini, "/v1beta", "/v1beta/models/some-model:generateContent"),
+        (Gemini, "", "/v1/models/some-model:streamGenerateContent?alt=sse"),
+        (Gemini, "/v1beta", "/v1beta/models/some-model:streamGenerateContent?alt=sse"),
     ] {
         let (bench, server) = (Bench::new(), StrictServer::playing(vec![code(CLASS)]));
         let backend = Backend::Api(Box::new(bench.api(protocol, &format!("{}{base}", server.url))));

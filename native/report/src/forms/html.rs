@@ -2,10 +2,12 @@
 
 use std::collections::HashMap;
 
-use antigen_engine::{Result, TestNote};
+use antigen_engine::{RequirementStatus, Result, TestNote, Trace};
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
+use super::bugs::{self, Bug};
+use super::html_overview::{self, Card};
 use super::{by_reply, fill};
 use crate::{Judged, Report, Sample, Verdict};
 
@@ -13,7 +15,14 @@ use crate::{Judged, Report, Sample, Verdict};
 struct Page<'a> {
     is_of_faults: bool,
     code: Option<serde_json::Value>,
+    headline: String,
     rate: String,
+    behaviour_score: String,
+    behaviours: Vec<serde_json::Value>,
+    access: serde_json::Value,
+    cards: [Card; 3],
+    bugs: Vec<Bug>,
+    open_findings: usize,
     held_out: Option<String>,
     score: antigen_engine::Score,
     reused: usize,
@@ -85,10 +94,18 @@ pub fn render(report: &Report, replay_options: &str) -> Result<String> {
         .replies
         .iter()
         .filter_map(|sample| Some(reply_view(sample, faults.get(&sample.reply)?, &kinds, replay_options)));
+    let bugs = bugs::of(report);
     let page = Page {
+        headline: report.headline(),
+        cards: html_overview::cards(report, &bugs),
+        open_findings: bugs.iter().filter(|bug| bug.waived.is_none()).count(),
+        bugs,
         is_of_faults: report.is_of_faults(),
         code: report.code.as_ref().map(super::html_code::view),
         rate: report.score.faults.percent(),
+        behaviour_score: report.score.behaviour.percent(),
+        behaviours: super::html_behaviour::operations(report, replay_options),
+        access: super::html_behaviour::access(report),
         held_out: report.held_out.map(|counts| counts.percent()),
         score: report.score,
         reused: report.reused,
@@ -99,6 +116,7 @@ pub fn render(report: &Report, replay_options: &str) -> Result<String> {
     };
     let template = include_str!("../../templates/index.html")
         .replace("<!-- code -->", include_str!("../../templates/code.html"))
+        .replace("<!-- behaviour -->", include_str!("../../templates/behaviour.html"))
         .replace("/* style */", include_str!("../../templates/style.css"));
     fill("index.html", &template, &page)
 }
@@ -149,8 +167,12 @@ fn miss<'a>(fault: &'a Judged, replay_options: &str) -> Miss<'a> {
         reason: fault.reason.as_deref(),
         assertion: fault.assertion.as_deref(),
         tests: fault.tests.iter().map(|detail| detail.test.to_string()).collect::<Vec<_>>().join(", "),
-        command: format!("antigen replay '{}'{replay_options}", fault.id.replace('\'', r"'\''")),
+        command: replay_command(fault, replay_options),
     }
+}
+
+pub(super) fn replay_command(fault: &Judged, replay_options: &str) -> String {
+    format!("antigen replay '{}'{replay_options}", fault.id.replace('\'', r"'\''"))
 }
 
 /// Those that are not empty, each with its heading.
@@ -163,23 +185,25 @@ fn lists(report: &Report) -> Vec<(&'static str, Vec<String>)> {
     let (refused, never): (Vec<&String>, _) =
         report.unreached.iter().partition(|it| statuses.contains_key(it.as_str()));
     let baseline = report.baseline.clone().unwrap_or_default();
-    let (unmet, met): (Vec<_>, Vec<_>) = report.requirements.iter().partition(|trace| trace.tests.is_empty());
+    let requirements = |status| Trace::listed(&report.requirements, status);
     let lists = [
-        ("Requirements that are unmet", unmet.iter().map(|trace| trace.requirement.clone()).collect()),
-        (
-            "Requirements that are covered",
-            met.iter().map(|it| format!("{}: {}", it.requirement, it.tests.join(", "))).collect(),
-        ),
+        ("Requirements that are violated", requirements(RequirementStatus::Violated)),
+        ("Requirements that are untested", requirements(RequirementStatus::Untested)),
+        ("Requirements that are covered", requirements(RequirementStatus::Covered)),
+        ("Caught in the baseline, and gone from the API", baseline.gone()),
         ("Worse than the baseline", baseline.worse),
         ("Better than the baseline", baseline.better),
-        ("Caught in the baseline, and no longer tested", baseline.lost),
+        ("Caught in the baseline, and no longer tested", baseline.dropped),
         ("Verdicts that differ in the reference run", report.reference.clone().unwrap_or_default().disagreements),
         ("Operations never called", never.into_iter().cloned().collect()),
         (
             "Operations that never answered with a 2xx",
             refused.iter().map(|it| format!("{it}: {}", statuses[it.as_str()].join(", "))).collect(),
         ),
-        ("Findings about the API", report.findings.clone()),
+        (
+            "Operations left out, as they are not safe to call",
+            report.left_out.iter().map(ToString::to_string).collect(),
+        ),
         ("Not given faults", report.notices.clone()),
         ("Brittle tests", notes(&report.brittle)),
         ("Strict tests", notes(&report.strict)),

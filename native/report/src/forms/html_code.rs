@@ -9,10 +9,13 @@ pub fn view(code: &CodeReport) -> Value {
     let measurement = &code.measurement;
     let notes = |notes: &[TestNote]| notes.iter().map(ToString::to_string).collect::<Vec<_>>();
     let baseline = measurement.baseline.clone().unwrap_or_default();
+    let (blocked, failing): (Vec<_>, Vec<_>) =
+        measurement.set_aside.iter().cloned().partition(|note| measurement.blocked.contains(&note.test));
     let lists = [
         ("Mutants that are worse than the baseline", baseline.worse),
         ("Mutants that are better than the baseline", baseline.better),
-        ("Failing tests, which are set aside", notes(&measurement.set_aside)),
+        ("Regressions: tests that were there and fail", notes(&failing)),
+        ("Inconclusive: tests that the sandbox stopped", notes(&blocked)),
         ("Tests with flaws", notes(&measurement.flaws)),
     ];
     let file = |file: &MeasuredFile| json!({"name": file.file, "cells": cells(file.figures()), "lines": lines(file, code.sources.get(&file.file).map_or("", |it| it))});

@@ -1,7 +1,10 @@
 //! The forms in which a report is written, for people and for other tools.
 
+mod bugs;
 mod html;
+mod html_behaviour;
 mod html_code;
+mod html_overview;
 mod junit;
 mod sarif;
 mod simulation;
@@ -13,6 +16,7 @@ use std::fs::OpenOptions;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use antigen_engine::text::is_invisible_command;
 use antigen_engine::{Error, Result, files};
 use indexmap::IndexMap;
 use minijinja::syntax::SyntaxConfig;
@@ -31,6 +35,8 @@ pub struct Destination<'a> {
     pub fallback_place: Place,
     /// What must follow `antigen replay FAULT` for it to run the same tests.
     pub replay_options: String,
+    /// Whether a finding that is not waived misses the goal.
+    pub fails_on_findings: bool,
 }
 
 /// Writes every form, and returns the places of those that people open. A shard's report has no form but its own.
@@ -41,7 +47,8 @@ pub fn publish(report: &Report, destination: &Destination) -> Result<Vec<PathBuf
         return report.write(&file).map(|()| vec![file]);
     }
     let (page, full) = (folder.join("index.html"), folder.join(REPORT_FILE));
-    let (own, report) = (report, &with_other_half(report, &full));
+    let own = &*with_gate(report, destination.fails_on_findings);
+    let report = &with_other_half(own, &full);
     report.write(&full)?;
     files::write(&page, html::render(report, &destination.replay_options)?)?;
     files::write(&folder.join("junit.xml"), junit::render(report)?)?;
@@ -54,8 +61,22 @@ pub fn publish(report: &Report, destination: &Destination) -> Result<Vec<PathBuf
         file.and_then(|mut file| file.write_all(summary.as_bytes()))
             .map_err(|cause| Error::io("write", &step, &cause))?;
     }
-    let simulation = own.is_of_faults().then(|| write_simulation_report(own, destination.project)).transpose()?;
+    let simulation = own.is_judged().then(|| write_simulation_report(own, destination.project)).transpose()?;
     Ok(simulation.into_iter().chain([page, full]).collect())
+}
+
+/// The gate on findings comes last, since no author can write a test that meets it.
+fn with_gate(report: &Report, fails_on_findings: bool) -> Cow<'_, Report> {
+    let mut report = Cow::Borrowed(report);
+    if fails_on_findings {
+        let Report { shortfalls, score, .. } = report.to_mut();
+        shortfalls.extend(score.findings.shortfall());
+    }
+    report
+}
+
+pub(crate) fn counted(number: usize, one: &str, many: &str) -> String {
+    format!("{number} {}", if number == 1 { one } else { many })
 }
 
 /// A run judges either faults or mutants. What the last run of the other kind found stays in the report.
@@ -87,9 +108,8 @@ fn fill(name: &str, template: &str, values: &impl Serialize) -> Result<String> {
         environment.render_named_str(name, template, Serde(values))
     };
     let text = attempt().map_err(|cause| Error::unavailable(format!("Cannot write {name}: {cause}")))?;
-    // XML has no way to spell these.
-    let is_illegal =
-        |letter: char| letter.is_control() && !"\t\n".contains(letter) || "\u{fffe}\u{ffff}".contains(letter);
+    // XML has no way to spell most of these, and the rest would turn the text after them round.
+    let is_illegal = |letter: char| is_invisible_command(letter) || "\u{fffe}\u{ffff}".contains(letter);
     Ok(text.replace(is_illegal, "\u{fffd}") + "\n")
 }
 

@@ -1,4 +1,4 @@
-//! SARIF 2.1.0: a result for each escape on the gate, at its operation's line in the spec, and each living mutant.
+//! SARIF 2.1.0: a result for each regression, group of findings, escape on the gate, behaviour gap and living mutant.
 
 use std::collections::HashMap;
 
@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
+use super::bugs::{self, Bug};
 use crate::{Place, Report, Verdict};
 
 /// GitHub shows no more than this many, and refuses a file with five times as many.
@@ -19,6 +20,10 @@ pub fn render(report: &Report, fallback: &Place) -> Value {
         let place = places.get(&*fault.reply()).unwrap_or(&fallback);
         result(fault.kind(), fault.verdict == Verdict::Escaped, &fault.explanation(), place, ("fault/v1", &fault.id))
     });
+    let of_behaviours = report.behaviour_gaps().map(|fault| {
+        let (place, is_sure) = (report.places.get(&fault.operation()), fault.gated && fault.reason.is_none());
+        result(fault.kind(), is_sure, &fault.explanation(), place.unwrap_or(fallback), ("behaviour/v1", &fault.id))
+    });
     let misses = || {
         report.code.iter().flat_map(|code| code.misses().map(|(file, mutant)| (format!("{}{file}", code.root), mutant)))
     };
@@ -27,17 +32,32 @@ pub fn render(report: &Report, fallback: &Place) -> Value {
             (Place { file, line: mutant.line.max(1) as usize }, format!("No test kills this mutant: {mutant}."));
         result(&mutant.mutator, mutant.verdict != MutantVerdict::Inconclusive, &text, &place, ("mutant/v1", &mutant.id))
     });
-    let kinds = report.escapes().map(|fault| (fault.kind(), "catches a", "fault"));
+    let kinds = report.escapes().chain(report.behaviour_gaps()).map(|fault| (fault.kind(), "catches a", "fault"));
     let kinds: IndexSet<_> = kinds.chain(misses().map(|(_, mutant)| (&*mutant.mutator, "kills a", "mutant"))).collect();
     let rule = |(kind, verb, noun): &(&str, &str, &str)| json!({"id": kind, "shortDescription": {"text": format!("No test {verb} {kind} {noun}")}});
+    let bugs = bugs::of(report);
+    let of_bugs = bugs.iter().map(|bug| bug_result(bug, fallback));
+    let bug_kinds: IndexSet<_> = bugs.iter().map(|bug| (bug.kind, bug.title)).collect();
+    let bug_rules = bug_kinds.iter().map(|(kind, title)| json!({"id": kind, "shortDescription": {"text": title}}));
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
-            "tool": {"driver": {"name": "Antigen", "version": env!("CARGO_PKG_VERSION"), "rules": kinds.iter().map(rule).collect::<Value>()}},
-            "results": of_faults.chain(of_mutants).take(MAX_RESULTS).collect::<Value>(),
+            "tool": {"driver": {"name": "Antigen", "version": env!("CARGO_PKG_VERSION"), "rules": bug_rules.chain(kinds.iter().map(rule)).collect::<Value>()}},
+            "results": of_bugs.chain(of_faults).chain(of_mutants).chain(of_behaviours).take(MAX_RESULTS).collect::<Value>(),
         }],
     })
+}
+
+fn bug_result(bug: &Bug, fallback: &Place) -> Value {
+    let mut result =
+        result(bug.kind, true, &bug.text(), bug.place.as_ref().unwrap_or(fallback), ("finding/v1", &bug.id));
+    // GitHub ignores suppressions, so a waived finding is also only a note.
+    result["level"] = if bug.waived.is_some() { "note" } else { "error" }.into();
+    if let Some(reason) = &bug.waived {
+        result["suppressions"] = json!([{"kind": "external", "justification": reason}]);
+    }
+    result
 }
 
 fn result(rule: &str, is_sure: bool, text: &str, place: &Place, (scheme, id): (&str, &str)) -> Value {
@@ -48,7 +68,8 @@ fn result(rule: &str, is_sure: bool, text: &str, place: &Place, (scheme, id): (&
         "level": if is_sure { "warning" } else { "note" },
         "message": {"text": text},
         "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(&place.file)}, "region": {"startLine": place.line}}}],
-        "partialFingerprints": {scheme: files::digest(id)},
+        // GitHub tells alerts apart by the second key alone, and many results share one line of the spec.
+        "partialFingerprints": {scheme: files::digest(id), "primaryLocationLineHash": files::digest(id)},
     })
 }
 

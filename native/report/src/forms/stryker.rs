@@ -78,7 +78,7 @@ fn file(lines: &[Line], faults: &[&Judged]) -> File {
             "status": match fault.verdict {
                 Verdict::Caught => "Killed",
                 Verdict::Escaped => "Survived",
-                Verdict::Inconclusive => "NoCoverage",
+                Verdict::Inconclusive | Verdict::Uncovered => "NoCoverage",
                 Verdict::Excused => "Ignored",
             },
             "statusReason": fault.reason.as_deref().or(error).unwrap_or_default(),

@@ -1,4 +1,4 @@
-use antigen_engine::TestName;
+use antigen_engine::{Finding, TestName};
 use serde_json::Value;
 
 use super::*;
@@ -33,12 +33,20 @@ fn published() -> tempfile::TempDir {
     let place = Some(Place { file: "my api.yaml".into(), line: 7 });
     let replies = vec![Sample { reply: "GET /users 200".into(), place, lines }];
     let mut report = Report { faults: faults.map(fault).into(), replies, ..Report::default() };
+    let text = || HOSTILE.to_owned();
+    let finding = Finding { summary: text(), cause: text(), curl: text(), test: text(), ..Finding::default() };
+    report.add_findings(vec![finding], |_| Some(text()));
     report.settle(&Goal::default());
 
     let folder = tempfile::tempdir().unwrap();
     let fallback_place = Place { file: "build.gradle".into(), line: 1 };
-    let destination =
-        Destination { project: folder.path(), folder: folder.path(), fallback_place, replay_options: String::new() };
+    let destination = Destination {
+        project: folder.path(),
+        folder: folder.path(),
+        fallback_place,
+        replay_options: String::new(),
+        fails_on_findings: false,
+    };
     publish(&report, &destination).unwrap();
     folder
 }
@@ -48,19 +56,22 @@ fn read(name: &str) -> String {
 }
 
 #[test]
-fn junit_xml_is_well_formed_and_holds_the_gate_alone() {
+fn junit_xml_is_well_formed_and_holds_the_gate_and_the_findings_alone() {
     let text = read("junit.xml");
     let document = roxmltree::Document::parse(&text).unwrap();
     let count = |tag| document.descendants().filter(|node| node.has_tag_name(tag)).count();
-    assert_eq!(["testcase", "failure", "error", "skipped"].map(count), [4, 1, 1, 1]);
+    assert_eq!(["testcase", "failure", "error", "skipped"].map(count), [5, 1, 1, 2]);
 }
 
 #[test]
 fn sarif_points_at_the_line_of_the_spec() {
     let sarif: Value = serde_json::from_str(&read("report.sarif")).unwrap();
     let results = sarif["runs"][0]["results"].as_array().unwrap();
-    let place = &results[0]["locations"][0]["physicalLocation"];
-    assert_eq!(results.len(), 2);
+    let place = &results[1]["locations"][0]["physicalLocation"];
+    let alerts: std::collections::HashSet<_> =
+        results.iter().map(|it| it["partialFingerprints"]["primaryLocationLineHash"].as_str().unwrap()).collect();
+    assert_eq!((results.len(), alerts.len()), (3, 3));
+    assert_eq!(results[0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "build.gradle");
     assert_eq!(
         (&place["artifactLocation"]["uri"], &place["region"]["startLine"]),
         (&"my%20api.yaml".into(), &7.into())
@@ -97,5 +108,13 @@ fn a_report_opens_whole_and_a_later_version_is_refused() {
 fn a_stored_report_of_version_1_opens_whole() {
     let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/report-1.json");
     let stored: Value = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
-    assert_eq!(serde_json::to_value(Report::read(&file).unwrap()).unwrap(), stored);
+    assert_holds(&serde_json::to_value(Report::read(&file).unwrap()).unwrap(), &stored);
+}
+
+/// A newer report may have more keys.
+fn assert_holds(whole: &Value, part: &Value) {
+    match part.as_object() {
+        Some(members) => members.iter().for_each(|(key, value)| assert_holds(&whole[key], value)),
+        None => assert_eq!(whole, part),
+    }
 }

@@ -81,6 +81,7 @@ fn python<'t>(node: Node<'t>, source: &str, may_group: bool) -> Shape<'t> {
 }
 
 fn declared<'t>(language: Language, node: Node<'t>, source: &str) -> Option<Shape<'t>> {
+    let node = node.child_by_field_name("declaration").unwrap_or(node);
     let name = field_text(node, "name", source).to_owned();
     let is_go = language == Language::Go;
     let is_called_by_go = ["Test", "Example", "Fuzz"].iter().any(|start| name.starts_with(start));

@@ -42,7 +42,7 @@ impl FactsCache {
         files::write_private(&self.file, serde_json::to_vec(&entry).unwrap_or_default())
     }
 
-    fn fingerprint(&self, Answer { modules, .. }: &Answer) -> String {
+    fn fingerprint(&self, Answer { modules, inputs, .. }: &Answer) -> String {
         // The cache's own path is part of it, since a copied project must not use the original's classes.
         let mut state = format!("{} {UNIT_TOOLS} {}\n", env!("CARGO_PKG_VERSION"), self.file.display());
         let mut variables: Vec<_> = std::env::vars_os().collect();
@@ -51,12 +51,24 @@ impl FactsCache {
         let _ = writeln!(state, "{variables:?}");
         let home = std::env::home_dir().unwrap_or_default();
         let gradle_home = std::env::var_os("GRADLE_USER_HOME").map_or_else(|| home.join(".gradle"), PathBuf::from);
-        let users_files =
-            [gradle_home.join("gradle.properties"), home.join(".m2/settings.xml"), home.join(".m2/toolchains.xml")];
-        let classpaths = modules
-            .iter()
-            .flat_map(|it| [&it.runtime_classpath, &it.compile_classpath, &it.test_classes, &it.code.tools]);
-        state.extend(classpaths.flatten().chain(&users_files).map(|file| stamp(file)));
+        let users_files = [
+            gradle_home.join("gradle.properties"),
+            gradle_home.join("init.gradle"),
+            gradle_home.join("init.gradle.kts"),
+            home.join(".m2/settings.xml"),
+            home.join(".m2/toolchains.xml"),
+        ];
+        let classpaths = modules.iter().flat_map(|it| {
+            [
+                &it.runtime_classpath,
+                &it.compile_classpath,
+                &it.test_classes,
+                &it.code.tools,
+                &it.filters.surefire_library,
+            ]
+        });
+        state.extend(classpaths.flatten().chain(&users_files).chain(inputs).map(|file| stamp(file)));
+        describe_inputs(&gradle_home.join("init.d"), true, &[], &mut state);
         let compiled_here = modules.iter().filter(|facts| facts.test_classes.is_empty());
         let compiled_here: Vec<&PathBuf> = compiled_here.flat_map(|facts| &facts.test_source_dirs).collect();
         if let Some(first) = modules.first() {
@@ -106,7 +118,8 @@ mod tests {
             "testSourceDirs": [root.path().join("src/test/java")], "systemProperties": {}, "environment": {},
         }))
         .unwrap();
-        let facts = Answer { modules: vec![facts], bare: Vec::new() };
+        let facts =
+            Answer { modules: vec![facts], inputs: vec![root.path().join("excluded.txt")], ..Answer::default() };
         let cache = FactsCache::new(&root.path().join("build/antigen"), Purpose::Writing);
         cache.store(&facts).unwrap();
 
@@ -114,9 +127,13 @@ mod tests {
         save("fault_simulation_report.json", "{}");
         assert_eq!(cache.load(), Some(facts.clone()));
 
-        for input in
-            ["build.gradle.kts", "gradle/libs.versions.toml", "src/main/resources/build/app.yml", "src/test/java/A.kt"]
-        {
+        for input in [
+            "build.gradle.kts",
+            "gradle/libs.versions.toml",
+            "src/main/resources/build/app.yml",
+            "src/test/java/A.kt",
+            "excluded.txt",
+        ] {
             save(input, "changed");
             assert_eq!(cache.load(), None, "{input}");
             cache.store(&facts).unwrap();

@@ -34,6 +34,9 @@ pub struct Facts {
     pub test_classes: Vec<PathBuf>,
     #[serde(default)]
     pub filters: Filters,
+    /// Why the build runs none of the module's tests.
+    #[serde(default)]
+    pub why_skipped: Option<String>,
     /// Only for unit tests.
     #[serde(default)]
     pub code: MainCode,
@@ -71,11 +74,19 @@ pub struct Filters {
     pub exclude_names: Vec<String>,
     pub include_classes: Vec<String>,
     pub exclude_classes: Vec<String>,
+    /// The class files that Gradle leaves out, whether by a pattern or by code in the build.
+    pub left_out_files: Vec<String>,
+    /// Surefire's patterns for classes and for methods, and the jars that can match them.
+    pub surefire_includes: Vec<String>,
+    pub surefire_excludes: Vec<String>,
+    pub surefire_method_includes: Vec<String>,
+    pub surefire_method_excludes: Vec<String>,
+    pub surefire_library: Vec<PathBuf>,
 }
 
 impl Filters {
     /// By the keys that `Discovery.java` reads.
-    pub fn entries(&self) -> [(&'static str, Vec<String>); 9] {
+    pub fn entries(&self) -> [(&'static str, Vec<String>); 15] {
         let filters = self.clone();
         [
             ("includeTags", filters.include_tags),
@@ -87,6 +98,12 @@ impl Filters {
             ("excludeNames", filters.exclude_names),
             ("includeClasses", filters.include_classes),
             ("excludeClasses", filters.exclude_classes),
+            ("leftOutFiles", filters.left_out_files),
+            ("surefireIncludes", filters.surefire_includes),
+            ("surefireExcludes", filters.surefire_excludes),
+            ("surefireMethodIncludes", filters.surefire_method_includes),
+            ("surefireMethodExcludes", filters.surefire_method_excludes),
+            ("surefireLibrary", filters.surefire_library.iter().map(|jar| jar.display().to_string()).collect()),
         ]
     }
 }

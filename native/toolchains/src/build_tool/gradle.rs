@@ -35,8 +35,11 @@ pub async fn ask(question: &Question<'_>) -> Result<Answer> {
         built?;
     }
 
-    let mut answer = Answer::default();
-    for file in names.iter().filter(|name| !name.ends_with(".due")).map(|name| answers.join(name)) {
+    let mut answer =
+        Answer { is_conditional: purpose != Purpose::Writing && count(".conditional") > 0, ..Answer::default() };
+    for file in
+        names.iter().filter(|name| name.ends_with(".json") || name.ends_with(".bare")).map(|name| answers.join(name))
+    {
         if file.extension().is_some_and(|extension| extension == "bare") {
             answer.bare.push(files::read_user_text(&file, "answer of Gradle")?.into());
         } else {

@@ -6,10 +6,17 @@ use antigen_engine::{Error, Result, files};
 use tokio::process::Command;
 
 use super::facts::version_of;
+use super::pom::{MavenModule, Properties};
 use super::{Answer, Purpose, Question, UNIT_TOOLS, holds, pom};
 
 const CLASSPATH_GOAL: &str = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath";
-const POM_GOAL: &str = "org.apache.maven.plugins:maven-help-plugin:3.5.1:effective-pom";
+const HELP_PLUGIN: &str = "org.apache.maven.plugins:maven-help-plugin:3.5.1";
+/// Each writes a file of its own name.
+const HELP_GOALS: [&str; 3] = ["effective-pom", "evaluate", "system"];
+/// The properties with which Antigen asks. They are not the user's.
+const OWN_PROPERTIES: [&str; 4] = ["output", "expression", "mdep.outputFile", "maven.main.skip"];
+/// It holds the class that matches Surefire's patterns.
+const SUREFIRE_API: &str = "org.apache.maven.surefire:surefire-api:3.5.4";
 const WITHOUT_TESTS: &str = "process-test-resources";
 const CLASSPATH_FILE: &str = "antigen/classpath.txt";
 /// For a project that has JUnit 4 alone.
@@ -18,10 +25,13 @@ const USUAL_PLATFORM: &str = "1.14.5";
 pub async fn ask(question: &Question<'_>) -> Result<Answer> {
     let Question { project, purpose, scratch, .. } = *question;
     let root = project.ancestors().take_while(|folder| is_part_of_build(folder, project)).last().unwrap_or(project);
-    let effective = scratch.join("effective-pom.xml");
+    let [effective, user_properties, system_properties] = HELP_GOALS.map(|goal| scratch.join(goal));
     let build = async |phase: &[&str]| {
         let mut command = maven(question, root)?;
-        command.args(phase).args([CLASSPATH_GOAL, POM_GOAL]).arg(format!("-Doutput={}", effective.display()));
+        command.args(phase).arg(CLASSPATH_GOAL).args(HELP_GOALS.map(|goal| format!("{HELP_PLUGIN}:{goal}")));
+        command
+            .arg("-Dexpression=session.userProperties")
+            .arg(format!("-Doutput={}", scratch.join("${mojo.goal}").display()));
         command.arg(format!("-Dmdep.outputFile=${{project.build.directory}}/{CLASSPATH_FILE}"));
         question.run(command, &format!("mvn {}", phase[0])).await
     };
@@ -37,13 +47,18 @@ pub async fn ask(question: &Question<'_>) -> Result<Answer> {
         }
     }
 
+    let mut properties = Properties::read(&user_properties, &system_properties)?;
+    properties.user.retain(|name, _| !OWN_PROPERTIES.contains(&name.as_str()));
     let mut answer = Answer::default();
-    for mut facts in pom::read(&effective, root, built)? {
-        if facts.folder() != project && !(purpose != Purpose::Writing && facts.folder().starts_with(project)) {
-            continue;
-        }
+    for MavenModule { mut facts, declared_engines, inputs } in
+        pom::read(&effective, root, question, built, &properties)?
+    {
+        answer.inputs.extend(inputs);
         let libraries = read_classpath(&facts.build_dir.join(CLASSPATH_FILE))?;
-        let missing = resolve(question, root, &missing_libraries(&libraries)).await?;
+        let missing = resolve(question, root, &missing_libraries(&libraries, &declared_engines)).await?;
+        if !facts.filters.surefire_includes.is_empty() || !facts.filters.surefire_excludes.is_empty() {
+            facts.filters.surefire_library = resolve(question, root, &[SUREFIRE_API.to_owned()]).await?;
+        }
         if purpose == Purpose::Units {
             let has_kotlin = facts.code.source_dirs.iter().any(|folder| folder.ends_with("kotlin"));
             let kotlin = version_of("kotlin-stdlib", &libraries).filter(|_| has_kotlin);
@@ -85,15 +100,22 @@ fn unit_tools(kotlin: Option<&str>) -> Vec<String> {
     wanted.map(|(_, tool)| tool.replace("{kotlin}", kotlin.unwrap_or_default())).collect()
 }
 
-/// What Surefire adds by itself.
-fn missing_libraries(classpath: &[PathBuf]) -> Vec<String> {
+/// What Surefire adds by itself, or has as its own `declared_engines`.
+fn missing_libraries(classpath: &[PathBuf], declared_engines: &[String]) -> Vec<String> {
     let has = |module| version_of(module, classpath).is_some();
     let platform = version_of("junit-platform-commons", classpath).unwrap_or(USUAL_PLATFORM);
     let engine = platform.strip_prefix("1.").map_or(platform.to_owned(), |rest| format!("5.{rest}"));
-    let is_jupiter = has("junit-jupiter-api");
+    let runs = |engine: &str, by_default: bool| {
+        if declared_engines.is_empty() { by_default } else { declared_engines.iter().any(|it| it == engine) }
+    };
     let needed = [
-        ("jupiter", "junit-jupiter-engine", &*engine, is_jupiter),
-        ("vintage", "junit-vintage-engine", &engine, has("junit") && !has("junit-platform-engine") && !is_jupiter),
+        ("jupiter", "junit-jupiter-engine", &*engine, has("junit-jupiter-api") && runs("junit-jupiter-engine", true)),
+        (
+            "vintage",
+            "junit-vintage-engine",
+            &engine,
+            has("junit") && runs("junit-vintage-engine", !has("junit-platform-engine")),
+        ),
         ("platform", "junit-platform-launcher", platform, has("junit") || has("junit-platform-commons")),
     ];
     let missing = needed.into_iter().filter(|(_, artifact, _, is_needed)| *is_needed && !has(artifact));

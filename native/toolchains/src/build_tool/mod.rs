@@ -3,8 +3,10 @@
 mod cache;
 mod facts;
 mod gradle;
+mod java_properties;
 mod maven;
 mod pom;
+mod surefire;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -43,6 +45,10 @@ struct Answer {
     modules: Vec<Facts>,
     /// The folders of the modules that hold no code.
     bare: Vec<PathBuf>,
+    /// The files that it rests on, besides the build's files and the sources.
+    inputs: Vec<PathBuf>,
+    /// Whether code in the build decides, on each run anew, if the tests run.
+    is_conditional: bool,
 }
 
 impl BuildTool {
@@ -62,7 +68,7 @@ impl BuildTool {
     }
 
     /// Asking also compiles the main code. It is skipped if nothing has changed since the last time. For judging,
-    /// modules without tests are left out.
+    /// modules without tests are left out. So is a module whose tests the build does not run, except for writing.
     pub async fn ask(project: &Path, purpose: Purpose, timeout: Duration, events: &Events) -> Result<Vec<Facts>> {
         require_java()?;
         let tool = Self::of(project).ok_or_else(|| {
@@ -83,7 +89,7 @@ impl BuildTool {
                     Self::Gradle => gradle::ask(&question).await?,
                     Self::Maven => maven::ask(&question).await?,
                 };
-                if !answer.modules.iter().any(|facts| facts.code.is_broken) {
+                if !answer.is_conditional && !answer.modules.iter().any(|facts| facts.code.is_broken) {
                     cache.store(&answer)?;
                 }
                 answer
@@ -91,7 +97,10 @@ impl BuildTool {
         };
         let (mut modules, mut skipped) = (Vec::new(), answer.bare);
         for facts in answer.modules {
-            if purpose != Purpose::Judging || facts.has_tests()? {
+            if let Some(reason) = facts.why_skipped.as_ref().filter(|_| purpose != Purpose::Writing) {
+                let module = facts.folder().file_name().unwrap_or_default().display();
+                events.warning(format!("Skipping {module}, as the build does not run its tests: {reason}."));
+            } else if purpose != Purpose::Judging || facts.has_tests()? {
                 modules.push(facts);
             } else {
                 skipped.push(facts.folder().to_owned());

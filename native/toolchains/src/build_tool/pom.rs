@@ -1,4 +1,4 @@
-//! Reads how each module runs its tests from Maven's effective POM.
+//! Reads how each module runs its tests from what Maven says: its effective POM, and its properties.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -7,13 +7,57 @@ use antigen_engine::{Error, Result, files};
 use roxmltree::{Document, Node};
 
 use super::facts::VERSION;
-use super::{Facts, Filters, MainCode, Purpose};
+use super::surefire::Surefire;
+use super::{Facts, MainCode, Purpose, Question};
 use crate::jvm::default_java_home;
 
-const USUAL_TESTS: [&str; 4] = ["**/Test*.java", "**/*Test.java", "**/*Tests.java", "**/*TestCase.java"];
+/// Those that Maven was started with. They beat the POM's.
+#[derive(Default)]
+pub struct Properties {
+    /// From `-D`, which `.mvn/maven.config` may hold too. Tests are given these.
+    pub user: BTreeMap<String, String>,
+    pub system: BTreeMap<String, String>,
+}
 
-/// The facts of each module that has code. Their classpaths lack the libraries.
-pub fn read(file: &Path, root: &Path, purpose: Purpose) -> Result<Vec<Facts>> {
+pub struct MavenModule {
+    /// The classpaths lack the libraries.
+    pub facts: Facts,
+    pub declared_engines: Vec<String>,
+    /// The files, other than POMs, that the facts rest on.
+    pub inputs: Vec<PathBuf>,
+}
+
+impl Properties {
+    /// From what `help:evaluate` writes for the user's properties, and what `help:system` writes.
+    pub fn read(user: &Path, system: &Path) -> Result<Self> {
+        let text = files::read_user_text(user, "properties that Maven wrote")?;
+        let document = Document::parse(&text).map_err(|cause| {
+            Error::unavailable(format!("Cannot read the properties that Maven was started with: {cause}"))
+                .hint("Check the names of the -D options in .mvn/maven.config.")
+        })?;
+        let entries = document.root_element().children().filter(Node::is_element);
+        let user =
+            entries.map(|it| (it.tag_name().name().to_owned(), it.text().unwrap_or_default().to_owned())).collect();
+        let text = String::from_utf8_lossy(&files::read(system)?).into_owned();
+        // The environment follows.
+        let lines =
+            text.lines().take_while(|line| *line != "Environment Variables").filter_map(|it| it.split_once('='));
+        Ok(Self { user, system: lines.map(|(name, value)| (name.to_owned(), value.to_owned())).collect() })
+    }
+
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.user.get(name).or_else(|| self.system.get(name)).map(String::as_str)
+    }
+}
+
+/// Each module that has code and is asked about. `built` says how far Maven got.
+pub fn read(
+    file: &Path,
+    root: &Path,
+    question: &Question,
+    built: Purpose,
+    properties: &Properties,
+) -> Result<Vec<MavenModule>> {
     let text = files::read_user_text(file, "effective POM")?;
     let document = Document::parse(&text).map_err(|cause| {
         Error::unavailable(format!("Cannot read the effective POM of {}: {cause}", root.display()))
@@ -23,31 +67,60 @@ pub fn read(file: &Path, root: &Path, purpose: Purpose) -> Result<Vec<Facts>> {
     let projects =
         if top.has_tag_name("project") { vec![top] } else { top.children().filter(Node::is_element).collect() };
     let modules = projects.into_iter().filter(|project| text_at(*project, "packaging") != Some("pom"));
-    Ok(modules.map(|project| Module { project }.facts(root, purpose)).collect())
+    let is_judged = question.purpose != Purpose::Writing;
+    let is_wanted = |folder: PathBuf| folder == question.project || is_judged && folder.starts_with(question.project);
+    let modules = modules.map(|project| Module { project, is_judged }).filter(|module| is_wanted(module.folder(root)));
+    modules.map(|module| module.read(root, built, properties)).collect()
 }
 
 struct Module<'a> {
     project: Node<'a, 'a>,
+    /// Whether the tests that it has will be run.
+    is_judged: bool,
 }
 
 impl<'a> Module<'a> {
-    fn facts(&self, root: &Path, purpose: Purpose) -> Facts {
-        let path = |name: &str| PathBuf::from(text_at(self.project, &format!("build/{name}")).unwrap_or_default());
-        let (build_dir, main, tests) = (path("directory"), path("outputDirectory"), path("testOutputDirectory"));
-        let sources = path("sourceDirectory");
-        let folder = sources.ancestors().find(|folder| folder.join("pom.xml").is_file()).unwrap_or(root);
-        let mut system_properties = self.map("systemPropertyVariables");
-        system_properties.insert("basedir".to_owned(), folder.display().to_string());
-        let mut jvm_args = split_arguments(self.setting("argLine").unwrap_or_default());
+    fn path(&self, name: &str) -> PathBuf {
+        PathBuf::from(text_at(self.project, &format!("build/{name}")).unwrap_or_default())
+    }
+
+    fn folder(&self, root: &Path) -> PathBuf {
+        self.path("sourceDirectory").ancestors().find(|it| it.join("pom.xml").is_file()).unwrap_or(root).to_owned()
+    }
+
+    fn read(&self, root: &Path, purpose: Purpose, properties: &Properties) -> Result<MavenModule> {
+        let folder = &self.folder(root);
+        let surefire = Surefire::of(self.project, properties, folder);
+        // A profile may be turned on by a file that is there, or by one that is not.
+        let conditions = at(self.project, "profiles").into_iter().flat_map(|profiles| profiles.descendants());
+        let conditions = conditions.filter(|node| node.has_tag_name("exists") || node.has_tag_name("missing"));
+        let inputs =
+            conditions.filter_map(|node| Some(folder.join(node.text()?.trim()))).chain(surefire.files()).collect();
+        Ok(MavenModule {
+            facts: self.facts(root, folder, purpose, &surefire)?,
+            declared_engines: surefire.declared_engines(),
+            inputs,
+        })
+    }
+
+    fn facts(&self, root: &Path, folder: &Path, purpose: Purpose, surefire: &Surefire) -> Result<Facts> {
+        let path = |name: &str| self.path(name);
+        let (build_dir, main, sources) = (path("directory"), path("outputDirectory"), path("sourceDirectory"));
+        let tests =
+            surefire.setting("testClassesDirectory").map_or_else(|| path("testOutputDirectory"), |it| folder.join(it));
+        // The build's filters are for its own tests, and not for a suite that is being written.
+        let why_skipped = surefire.why_skipped();
+        let filters = if !self.is_judged || why_skipped.is_some() { Default::default() } else { surefire.filters()? };
+        let mut jvm_args = split_arguments(&surefire.setting("argLine").unwrap_or_default());
         // What is left of these is for a plugin to fill in later, as JaCoCo does with its agent.
         jvm_args.retain(|argument| !argument.contains("@{") && !argument.contains("${"));
-        jvm_args.extend((self.setting("enableAssertions") != Some("false")).then(|| "-ea".to_owned()));
-        Facts {
+        jvm_args.extend((surefire.setting("enableAssertions").as_deref() != Some("false")).then(|| "-ea".to_owned()));
+        Ok(Facts {
             version: VERSION,
             build_file: folder.join("pom.xml"),
             root_dir: root.to_owned(),
             build_dir,
-            java_home: self.java_home(),
+            java_home: self.java_home(surefire),
             release: ["maven.compiler.release", "maven.compiler.target"]
                 .iter()
                 .find_map(|name| self.property(name)?.parse().ok()),
@@ -62,12 +135,13 @@ impl<'a> Module<'a> {
             server_classpath: vec![main],
             test_source_dirs: vec![path("testSourceDirectory")],
             jvm_args,
-            system_properties,
-            environment: self.map("environmentVariables"),
-            working_dir: folder.join(self.setting("workingDirectory").unwrap_or_default()).components().collect(),
+            system_properties: surefire.system_properties(),
+            environment: surefire.named_values("environmentVariables"),
+            working_dir: folder.join(surefire.setting("workingDirectory").unwrap_or_default()).components().collect(),
             test_classes: Vec::from_iter((purpose != Purpose::Writing).then_some(tests)),
-            filters: self.filters(),
-        }
+            filters,
+            why_skipped,
+        })
     }
 
     fn main_code(&self, folder: &Path, [sources, tests]: [PathBuf; 2], classes: PathBuf) -> MainCode {
@@ -76,8 +150,8 @@ impl<'a> Module<'a> {
             usual.into_iter().filter(|it| it.is_dir() && *it != own).chain([own.clone()]).collect()
         };
         let kover = |path: &str| {
-            let list =
-                self.plugin("kover-maven-plugin").and_then(|it| at(it, &format!("configuration/filters/{path}")));
+            let list = plugin(self.project, "kover-maven-plugin")
+                .and_then(|it| at(it, &format!("configuration/filters/{path}")));
             let texts =
                 list.into_iter().flat_map(|list| list.descendants()).filter(Node::is_text).filter_map(|it| it.text());
             texts.flat_map(commas).collect::<Vec<_>>()
@@ -97,56 +171,26 @@ impl<'a> Module<'a> {
         }
     }
 
-    fn filters(&self) -> Filters {
-        let patterns = |name| self.items(name).filter_map(|item| item.text()).flat_map(commas).collect::<Vec<_>>();
-        let includes =
-            Some(patterns("includes")).filter(|it| !it.is_empty()).unwrap_or(USUAL_TESTS.map(String::from).into());
-        Filters {
-            include_tags: commas(self.setting("groups").unwrap_or_default()),
-            exclude_tags: commas(self.setting("excludedGroups").unwrap_or_default()),
-            include_classes: includes.iter().map(|pattern| class_pattern(pattern)).collect(),
-            exclude_classes: patterns("excludes").iter().map(|pattern| class_pattern(pattern)).collect(),
-            ..Filters::default()
-        }
-    }
-
     /// Surefire's own JVM, else its toolchain, else the build's, else Maven's.
-    fn java_home(&self) -> PathBuf {
-        let own = self.setting("jvm").and_then(|java| Some(Path::new(java).parent()?.parent()?.to_owned()));
-        let of_build = || self.plugin("maven-toolchains-plugin")?.descendants().find(|node| node.has_tag_name("jdk"));
-        let toolchain = || toolchain_home(text_at(self.element("jdkToolchain").or_else(of_build)?, "version")?);
+    fn java_home(&self, surefire: &Surefire) -> PathBuf {
+        let own = surefire.setting("jvm").and_then(|java| Some(Path::new(&java).parent()?.parent()?.to_owned()));
+        let version = |holder: Node| text_at(holder, "version").map(str::to_owned);
+        let of_build = || {
+            version(
+                plugin(self.project, "maven-toolchains-plugin")?.descendants().find(|node| node.has_tag_name("jdk"))?,
+            )
+        };
+        let toolchain = || toolchain_home(&surefire.element("jdkToolchain").map_or_else(of_build, version)?);
         own.or_else(toolchain).unwrap_or_else(default_java_home)
-    }
-
-    fn plugin(&self, name: &str) -> Option<Node<'a, 'a>> {
-        at(self.project, "build/plugins")?.children().find(|plugin| text_at(*plugin, "artifactId") == Some(name))
-    }
-
-    /// Of Surefire's configuration.
-    fn element(&self, name: &str) -> Option<Node<'a, 'a>> {
-        let plugin = self.plugin("maven-surefire-plugin")?;
-        let executions = at(plugin, "executions").into_iter().flat_map(|executions| executions.children());
-        let usual = executions.filter(|execution| text_at(*execution, "id") == Some("default-test"));
-        usual.chain([plugin]).find_map(|holder| at(holder, &format!("configuration/{name}")))
-    }
-
-    fn setting(&self, name: &str) -> Option<&'a str> {
-        self.element(name).and_then(|element| element.text()).map(str::trim).or_else(|| self.property(name))
     }
 
     fn property(&self, name: &str) -> Option<&'a str> {
         text_at(self.project, &format!("properties/{name}"))
     }
+}
 
-    fn items(&self, name: &str) -> impl Iterator<Item = Node<'a, 'a>> {
-        self.element(name).into_iter().flat_map(|list| list.children()).filter(Node::is_element)
-    }
-
-    fn map(&self, name: &str) -> BTreeMap<String, String> {
-        self.items(name)
-            .map(|item| (item.tag_name().name().into(), item.text().unwrap_or_default().trim().into()))
-            .collect()
-    }
+pub fn plugin<'a>(project: Node<'a, 'a>, name: &str) -> Option<Node<'a, 'a>> {
+    at(project, "build/plugins")?.children().find(|plugin| text_at(*plugin, "artifactId") == Some(name))
 }
 
 fn toolchain_home(version: &str) -> Option<PathBuf> {
@@ -161,14 +205,7 @@ fn toolchain_home(version: &str) -> Option<PathBuf> {
     text_at(found, "configuration/jdkHome").map(PathBuf::from)
 }
 
-/// Surefire's patterns may name sources or classes, with or without a folder or an ending.
-fn class_pattern(pattern: &str) -> String {
-    let stem =
-        [".java", ".class", ".kt", ".*"].iter().find_map(|ending| pattern.strip_suffix(ending)).unwrap_or(pattern);
-    format!("**/{}.class", stem.trim_start_matches("**/").replace('.', "/")).replace("/**.class", "/**")
-}
-
-fn commas(list: &str) -> Vec<String> {
+pub fn commas(list: &str) -> Vec<String> {
     list.split(',').map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned).collect()
 }
 
@@ -187,23 +224,17 @@ fn split_arguments(line: &str) -> Vec<String> {
     arguments
 }
 
-fn at<'a>(node: Node<'a, 'a>, path: &str) -> Option<Node<'a, 'a>> {
+pub fn at<'a>(node: Node<'a, 'a>, path: &str) -> Option<Node<'a, 'a>> {
     path.split('/').try_fold(node, |node, name| node.children().find(|child| child.has_tag_name(name)))
 }
 
-fn text_at<'a>(node: Node<'a, 'a>, path: &str) -> Option<&'a str> {
+pub fn text_at<'a>(node: Node<'a, 'a>, path: &str) -> Option<&'a str> {
     at(node, path)?.text().map(str::trim)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn surefires_patterns_become_patterns_over_class_files() {
-        let patterns = ["**/*IT.java", "UserTest", "com.acme.*Check", "**/slow/**"].map(class_pattern);
-        assert_eq!(patterns, ["**/*IT.class", "**/UserTest.class", "**/com/acme/*Check.class", "**/slow/**"]);
-    }
 
     #[test]
     fn quotes_keep_an_argument_whole() {

@@ -1,10 +1,10 @@
 //! The compiled tests of one module, as a judge runs them.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use antigen_engine::runner::{Manner, Mode, Run, RunEnd, Runner, TestEvent, TestNode};
+use antigen_engine::runner::{Input, Manner, Mode, Run, RunEnd, Runner, Selection, TestEvent, TestNode};
 use antigen_engine::{Result, files};
 use async_trait::async_trait;
 
@@ -13,6 +13,7 @@ use super::pool::Pool;
 use super::worker::Worker;
 use crate::build_tool::Filters;
 use crate::channel::expiry;
+use crate::sandboxed::{WorkerSandbox, possible_inputs};
 
 const BLIND_SPOT: &str =
     "It opened no connection. It may be a unit test, or call the application in memory, as MockMvc does.";
@@ -24,6 +25,7 @@ pub struct CompiledSuite {
     stays_loaded: bool,
     /// The file that `Suite.java` reads.
     description: String,
+    inputs: Mutex<BTreeSet<Input>>,
 }
 
 impl CompiledSuite {
@@ -52,6 +54,7 @@ impl CompiledSuite {
             classes,
             stays_loaded,
             description: description.display().to_string(),
+            inputs: Mutex::default(),
         })
     }
 }
@@ -89,13 +92,51 @@ impl Runner for CompiledSuite {
         tests.iter().map(fingerprint).collect()
     }
 
+    fn inputs(&self) -> Vec<Input> {
+        let inputs = self.inputs.lock().unwrap_or_else(PoisonError::into_inner);
+        inputs.iter().filter(|input| self.pool.is_input(&input.path)).cloned().collect()
+    }
+
     async fn run(&self, worker: usize, run: Run<'_>, observer: &mut (dyn FnMut(TestEvent) + Send)) -> Result<RunEnd> {
+        let is_replay = matches!(run.selection, Selection::Ids(_));
+        let worker = self.pool.live_worker().filter(|_| !is_replay).unwrap_or(worker);
         if run.mode == Mode::Reference {
             self.replace(worker).await;
         }
         let expiry = |worker: &Worker| expiry(&run, !worker.is_warm_for(run.selection));
-        let job = async |worker: &mut Worker| worker.run(&self.description, run, observer).await;
-        Ok(self.pool.lend(worker, expiry, job).await?.err().unwrap_or(RunEnd::Completed))
+        let mut sandbox = None;
+        let job = async |worker: &mut Worker| {
+            if let Some(refusal) = &worker.refusal {
+                return Ok(Err(refusal.clone()));
+            }
+            if let Some((own, record)) = &worker.sandbox {
+                // What the worker did until now, such as compiling, is not the tests' doing.
+                drop((record.take_denials(), record.take_reads(), record.take_removals()));
+                if let Some(Err(error)) = is_replay.then(|| own.prepare_replay()) {
+                    return Ok(Err(error));
+                }
+            }
+            sandbox = worker.sandbox.clone();
+            worker.run(&self.description, run, observer).await.map(Ok)
+        };
+        let end = self.pool.lend(worker, expiry, job).await?;
+        if let Some((sandbox, record)) = &sandbox {
+            WorkerSandbox::report_denials(record, run.route, observer);
+            sandbox.restore(record)?;
+            let mut inputs = self.inputs.lock().unwrap_or_else(PoisonError::into_inner);
+            if sandbox.sandbox.records_reads() {
+                inputs.extend(sandbox.take_inputs(record));
+            } else if inputs.is_empty() {
+                *inputs = possible_inputs(self.pool.project())?;
+            }
+        }
+        end.map_or_else(Ok, |prepared| prepared.map(|()| RunEnd::Completed))
+    }
+
+    async fn end_live_worker(&self) {
+        if let Some(live) = self.pool.live_worker() {
+            self.pool.discard(live).await;
+        }
     }
 
     async fn replace(&self, worker: usize) {

@@ -72,6 +72,10 @@ impl Jdk {
         places.iter().map(|place| self.home.join(place)).find(|library| library.is_file())
     }
 
+    pub(crate) fn has_security_manager(&self) -> bool {
+        self.version().is_some_and(|version| version < 24)
+    }
+
     pub fn version(&self) -> Option<u32> {
         let version = self.release.lines().find_map(|line| line.strip_prefix("JAVA_VERSION=\""))?;
         version.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()

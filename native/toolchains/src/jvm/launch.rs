@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use antigen_engine::Result;
+use antigen_sandbox::{Policy, Record, Sandbox};
 use tempfile::NamedTempFile;
 use tokio::process::Command;
 
@@ -12,6 +13,7 @@ use super::jdk::Jdk;
 use super::worker_code;
 use crate::Facts;
 use crate::build_tool::path_list;
+use crate::sandboxed::WorkerSandbox;
 
 /// A run is over before the optimising compiler or a parallel collector would earn back the cores that they take.
 const SHORT_RUN_OPTIONS: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"];
@@ -60,21 +62,48 @@ impl Launch {
     }
 
     /// The command, and the file of options that must exist until it has started. `None` if there is no such host.
-    pub fn command(&self, host: Host) -> Result<Option<(Command, NamedTempFile)>> {
+    pub fn command(&self, host: Host, sandbox: Option<&WorkerSandbox>) -> Result<Option<(Command, NamedTempFile)>> {
+        let options = sandbox.map_or_else(|| self.options.clone(), |sandbox| self.options_in(sandbox));
         let (mut command, options) = match (host, self.jdk.libjvm(), std::env::current_exe()) {
             (Host::Jni, Some(libjvm), Ok(this_binary)) => {
-                let options = private_file(&serde_json::to_vec(&self.options).unwrap_or_default())?;
+                let options = private_file(&serde_json::to_vec(&options).unwrap_or_default())?;
                 let mut command = Command::new(this_binary);
                 command.arg(HOST_COMMAND).arg(libjvm).arg(options.path());
                 (command, options)
             }
             (Host::Jni, ..) => return Ok(None),
-            (Host::Java, ..) => {
-                self.jdk.java(&[&self.options[..], &["io.antigen.worker.Worker".to_owned()]].concat())?
-            }
+            (Host::Java, ..) => self.jdk.java(&[&options[..], &["io.antigen.worker.Worker".to_owned()]].concat())?,
         };
         command.current_dir(&self.working_dir).envs(self.environment.iter().cloned());
+        sandbox.inspect(|sandbox| sandbox.redirect(&mut command));
         Ok(Some((command, options)))
+    }
+
+    /// Properties lead to the copy of the project. Classes and agents are only read, so they stay where they are.
+    fn options_in(&self, sandbox: &WorkerSandbox) -> Vec<String> {
+        let is_property = |option: &str| option.starts_with("-D") && !option.starts_with("-Djava.class.path=");
+        let redirected =
+            |option: &String| if is_property(option) { sandbox.copy.with_copied_paths(option) } else { option.clone() };
+        let for_fence = ["-Djava.security.manager=allow", "-Djdk.attach.allowAttachSelf=true"].map(String::from);
+        let for_fence = for_fence.into_iter().filter(|_| self.needs_own_fence(&sandbox.sandbox));
+        self.options.iter().map(redirected).chain(sandbox.sandbox.jvm_options()).chain(for_fence).collect()
+    }
+
+    /// Fails where neither the kernel nor the JVM has a fence.
+    pub fn confine(&self, command: &mut Command, sandbox: &Sandbox) -> Result<Record> {
+        if !self.needs_own_fence(sandbox) {
+            return sandbox.confine(command);
+        }
+        let Policy { write, connect, is_network_open, .. } = sandbox.leave_fence_to_runtime(command);
+        let lines = write.iter().map(|path| format!("write {}", path.display()));
+        let lines = lines.chain(connect.iter().map(|address| format!("connect {address}")));
+        let lines: Vec<_> = lines.chain(is_network_open.then(|| "open network".to_owned())).collect();
+        command.env("ANTIGEN_WORKER_FENCE", lines.join("\n"));
+        Ok(Record::default())
+    }
+
+    fn needs_own_fence(&self, sandbox: &Sandbox) -> bool {
+        !sandbox.can_confine() && self.jdk.has_security_manager()
     }
 }
 

@@ -20,6 +20,7 @@ use std::time::Duration;
 
 use antigen_engine::runner::{RunEnd, Runner};
 use antigen_engine::{CompileError, Error, Feedback, Layout, Result, Stage, Step, Suite, Toolchain, files};
+use antigen_sandbox::Policy;
 use async_trait::async_trait;
 
 use crate::Facts;
@@ -32,7 +33,7 @@ pub(crate) use jdk::{default_java_home, require_java};
 pub use launch::{java_command, quick_options};
 pub use libraries::{JUNIT, Library, check_libraries, declaration, declarations};
 pub use modules::Modules;
-use pool::Pool;
+use pool::{Pool, Tests};
 pub use warm_up::WarmUp;
 use worker::Worker;
 pub use worker_code::SHARED_SOURCES;
@@ -46,6 +47,7 @@ pub struct JvmSettings {
     pub authority: String,
     pub workers: usize,
     pub compile_timeout: Duration,
+    pub sandbox: Policy,
 }
 
 /// One module of a project, and its workers.
@@ -56,19 +58,23 @@ pub struct Jvm {
 }
 
 impl Jvm {
+    /// For an author's tests, whose live runs are in the sandbox too.
     pub fn new(facts: Facts, settings: JvmSettings) -> Result<Self> {
-        let JvmSettings { layout, mut environment, authority, workers, compile_timeout } = settings;
-        environment.push(("ANTIGEN_WORKER_AUTHORITY".to_owned(), authority));
-        files::clear(&layout.work.join("attempts"))?;
-        let pool = Arc::new(Pool::new(facts, environment, layout.work.clone(), workers)?);
-        Ok(Self { pool, layout, compile_timeout })
+        Self::running(Tests::Generated, facts, settings)
+    }
+
+    fn running(tests: Tests, facts: Facts, settings: JvmSettings) -> Result<Self> {
+        files::clear(&settings.layout.work.join("attempts"))?;
+        let pool = Arc::new(Pool::new(facts, &settings, tests)?);
+        Ok(Self { pool, layout: settings.layout, compile_timeout: settings.compile_timeout })
     }
 
     /// Gets workers ready for the stages up to `last`.
     pub fn warm_up(&self, last: Stage) -> WarmUp {
         let work = &self.layout.work;
-        let compilation = self.compiler_arguments([worker_code::rehearsal_source(work)], &work.join("attempts"));
-        let compilation = Some(compilation).filter(|_| self.pool.facts.test_classes.is_empty());
+        let sources = worker_code::rehearsal_sources(&self.pool.facts, work);
+        let compiles = self.pool.facts.test_classes.is_empty() && !sources.is_empty();
+        let compilation = compiles.then(|| self.compiler_arguments(sources, &work.join("attempts")));
         WarmUp { pool: Arc::clone(&self.pool), last, compilation }
     }
 

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use antigen_engine::runner::{Manner, Run, RunEnd, Runner, Selection, TestEvent, TestNode};
+use antigen_engine::runner::{Input, Manner, Run, RunEnd, Runner, Selection, TestEvent, TestNode};
 use antigen_engine::{Feedback, Layout, Result, Stage, Step, files};
 use async_trait::async_trait;
 
-use super::{CompiledSuite, Jvm, JvmSettings, WarmUp};
+use super::{CompiledSuite, Jvm, JvmSettings, Tests, WarmUp};
 use crate::Facts;
 
 /// Each module needs a JVM of its own. A lane keeps this many of them alive.
@@ -25,7 +25,7 @@ impl Modules {
             let layout = Layout { work: facts.build_dir.join("antigen"), ..settings.layout.clone() };
             // Libraries look for a test's resources and services on the class path.
             facts.runtime_classpath.splice(..0, test_folders(&facts));
-            Jvm::new(facts, JvmSettings { layout, ..settings.clone() })
+            Jvm::running(Tests::Existing, facts, JvmSettings { layout, ..settings.clone() })
         };
         let jvms = modules.into_iter().map(jvm).collect::<Result<Vec<_>>>()?;
         let compiled_here = jvms.iter().map(|jvm| &jvm.pool.facts).filter(|facts| facts.test_classes.is_empty());
@@ -135,6 +135,10 @@ impl Runner for Suites {
         tests.iter().map(|test| by_module[module_of(test)].next().flatten()).collect()
     }
 
+    fn inputs(&self) -> Vec<Input> {
+        self.suites.iter().flat_map(Runner::inputs).collect()
+    }
+
     async fn run(&self, worker: usize, run: Run<'_>, observer: &mut (dyn FnMut(TestEvent) + Send)) -> Result<RunEnd> {
         if let Selection::Ids(ids @ [first, ..]) = run.selection {
             let inner: Vec<String> = ids.iter().map(|id| self.split(id).1.to_owned()).collect();
@@ -146,6 +150,9 @@ impl Runner for Suites {
                 RunEnd::Completed => {}
                 early => return Ok(early),
             }
+            if self.suites.len() > MODULES_PER_LANE {
+                self.suites[module].end_live_worker().await;
+            }
         }
         Ok(RunEnd::Completed)
     }
@@ -153,6 +160,12 @@ impl Runner for Suites {
     async fn replace(&self, worker: usize) {
         for suite in &self.suites {
             suite.replace(worker).await;
+        }
+    }
+
+    async fn end_live_worker(&self) {
+        for suite in &self.suites {
+            suite.end_live_worker().await;
         }
     }
 }

@@ -2,15 +2,22 @@
 
 use std::collections::HashSet;
 use std::io;
+use std::sync::Arc;
 
 use antigen_engine::runner::{Run, Selection, TestEvent};
-use antigen_engine::{CompileError, Result};
+use antigen_engine::{CompileError, Error, Result};
+use antigen_sandbox::Record;
 
 use super::launch::{Host, Launch};
 use crate::channel::Child;
+use crate::sandboxed::WorkerSandbox;
 
 pub struct Worker {
     pub child: Child,
+    /// `None` for the one that makes the live runs of a user's own tests.
+    pub sandbox: Option<(Arc<WorkerSandbox>, Record)>,
+    /// Why it may only compile, on a system that has no fence.
+    pub refusal: Option<Error>,
     /// The classes that it has run tests of. The first of each may load libraries, or start a whole application.
     known_classes: HashSet<String>,
     /// Whether tests have left so much in it that it should be replaced.
@@ -18,15 +25,23 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub async fn boot(launch: &Launch) -> Result<Self> {
+    pub async fn boot(launch: &Launch, sandbox: Option<Arc<WorkerSandbox>>) -> Result<Self> {
         let prefers_java = std::env::var("ANTIGEN_WORKER_HOST").is_ok_and(|host| host == "java");
         let mut cause = String::new();
         for host in [Host::Jni, Host::Java].into_iter().skip(prefers_java.into()) {
-            let Some((command, _options)) = launch.command(host)? else { continue };
+            let Some((mut command, _options)) = launch.command(host, sandbox.as_deref())? else { continue };
+            let confined = sandbox.as_ref().map(|it| launch.confine(&mut command, &it.sandbox)).transpose();
+            let (record, refusal) = confined.map_or_else(|error| (None, Some(error)), |record| (record, None));
             match Child::start(command).await {
                 Ok(child) => {
                     tracing::debug!("a worker is up, hosted by {host:?}");
-                    return Ok(Self { child, known_classes: HashSet::new(), is_worn: false });
+                    return Ok(Self {
+                        child,
+                        sandbox: sandbox.zip(record),
+                        refusal,
+                        known_classes: HashSet::new(),
+                        is_worn: false,
+                    });
                 }
                 Err(failure) => cause = failure.to_string(),
             }
@@ -66,12 +81,18 @@ impl Worker {
         let head = ["run".to_owned(), suite.to_owned(), format!("{:?}", run.mode), run.route.proxy_port.to_string()];
         let api = run.route.api.as_ref().map(|api| [api.host.clone(), api.port.to_string(), api.base_url.clone()]);
         self.child.channel.send(&[&head[..], &api.unwrap_or_default(), &run.selection.words()].concat()).await?;
-        let known_classes = &mut self.known_classes;
+        let (known_classes, sandbox) = (&mut self.known_classes, &self.sandbox);
         let mut observer = |event: TestEvent| {
             if let TestEvent::Started(node) = &event {
                 known_classes.insert(class_in(&node.id).to_owned());
             }
-            observer(event);
+            if let (Some((sandbox, record)), Selection::Matching(_)) = (sandbox, run.selection) {
+                sandbox.report_removals(record, observer);
+            }
+            match sandbox {
+                Some((sandbox, record)) => sandbox.forward(event, record, run.route, observer),
+                None => observer(event),
+            }
         };
         self.is_worn = !self.child.channel.follow(&mut observer).await?;
         Ok(())

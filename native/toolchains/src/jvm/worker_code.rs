@@ -21,13 +21,16 @@ macro_rules! sources {
 
 const CORE: &[Source] = sources!["java/io/antigen/worker":
     "Channel", "Discovery", "Failure", "Output", "PathCache", "PlainTest", "ProjectClasses", "Reporter", "RestAssuredSettings", "Router", "StandInServer",
-    "Suite", "SuiteCompiler", "TestRunner", "Trust", "Worker"
+    "Suite", "SuiteCompiler", "SurefirePatterns", "TestRunner", "Trust", "Worker"
 ];
 /// What the JVMs of unit tests use too.
-pub const SHARED_SOURCES: &[Source] = sources!["java/io/antigen/worker": "Channel", "Discovery", "Suite"];
+pub const SHARED_SOURCES: &[Source] =
+    sources!["java/io/antigen/worker": "Channel", "Discovery", "Suite", "SurefirePatterns"];
 const FOR_JUPITER: &[Source] = sources!["java/io/antigen/worker": "PhaseWatcher"];
 const FOR_GROOVY: &[Source] = sources!["java/io/antigen/worker": "CachingGroovy"];
 const REHEARSAL: &[Source] = sources!["java/io/antigen/worker": "Rehearsal"];
+const ASSERTJ_REHEARSAL: &[Source] = sources!["java/io/antigen/worker": "AssertJRehearsal"];
+const FENCE: &[Source] = sources!["java/io/antigen/worker": "Fence"];
 const FOR_CHANNELS: &[Source] = sources!["java-base/sun/nio/ch": "RoutedChannel", "RoutedProvider"];
 
 const EXTENSION_SERVICE: &str = "META-INF/services/org.junit.jupiter.api.extension.Extension";
@@ -35,26 +38,29 @@ const EXTENSION_SERVICE: &str = "META-INF/services/org.junit.jupiter.api.extensi
 const CHANNEL_USERS: [&str; 5] =
     ["netty-transport", "jetty-client", "httpcore-nio", "httpcore5", "mongodb-driver-core"];
 
-pub fn can_rehearse(facts: &Facts) -> bool {
-    [Library::JUnit, Library::RestAssured, Library::AssertJ].iter().all(|library| library.is_in(facts))
+/// The small tests that the project has the libraries for.
+fn rehearsals(facts: &Facts) -> impl Iterator<Item = Source> {
+    let all = [(REHEARSAL[0], Library::RestAssured), (ASSERTJ_REHEARSAL[0], Library::AssertJ)];
+    all.into_iter().filter(|(_, library)| Library::JUnit.is_in(facts) && library.is_in(facts)).map(|(source, _)| source)
 }
 
 pub fn routes_channels(facts: &Facts) -> bool {
     CHANNEL_USERS.iter().any(|module| facts.runs_with(module).is_some())
 }
 
-/// A small test, which exists once a worker is up in a project that [`can_rehearse`].
-pub fn rehearsal_source(work: &Path) -> PathBuf {
-    work.join("worker").join(REHEARSAL[0].0)
+/// They exist once a worker is up.
+pub fn rehearsal_sources(facts: &Facts, work: &Path) -> Vec<PathBuf> {
+    rehearsals(facts).map(|(name, _)| work.join("worker").join(name)).collect()
 }
 
 /// Returns the folder of the classes.
 pub async fn compile(jdk: &Jdk, facts: &Facts, work: &Path) -> Result<PathBuf> {
     let has_jupiter = facts.runs_with("junit-jupiter-api").is_some();
     let has_groovy = facts.runs_with("json-path").is_some() && facts.runs_with("groovy").is_some();
-    let wanted = [(CORE, true), (FOR_JUPITER, has_jupiter), (FOR_GROOVY, has_groovy), (REHEARSAL, can_rehearse(facts))];
-    let sources: Vec<Source> =
-        wanted.iter().filter(|(_, is_wanted)| *is_wanted).flat_map(|(it, _)| *it).copied().collect();
+    let wanted =
+        [(CORE, true), (FOR_JUPITER, has_jupiter), (FOR_GROOVY, has_groovy), (FENCE, jdk.has_security_manager())];
+    let wanted = wanted.iter().filter(|(_, is_wanted)| *is_wanted).flat_map(|(it, _)| *it).copied();
+    let sources: Vec<Source> = wanted.chain(rehearsals(facts)).collect();
     let libraries = path_list(facts.runtime_classpath.iter().filter(|entry| entry.is_file()));
 
     let folder = work.join("worker");

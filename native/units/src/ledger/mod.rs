@@ -16,6 +16,8 @@ pub struct Ledger {
     pages: Vec<Page>,
     secrets: Secrets,
     rejections: Vec<Rejection>,
+    /// Whether the tests that an earlier run disabled have been tried again.
+    has_retried: bool,
     /// Of people's tests and those that are kept.
     pub standing: Option<Measurement>,
     pub funnel: Funnel,
@@ -35,10 +37,17 @@ impl Ledger {
     pub fn new(module: &dyn Module, targets: &[Unit], secrets: &Secrets) -> Self {
         let page = |unit: &Unit| {
             let checks_structure = unit.strategy.as_ref().is_some_and(|it| it.technique == Technique::Architecture);
-            Page::new(module.home(unit), unit.file.clone(), checks_structure)
+            Page::new(module.home(unit), unit, checks_structure)
         };
-        let (rejections, standing, funnel) = Default::default();
-        Self { pages: targets.iter().map(page).collect(), secrets: secrets.distinctive(), rejections, standing, funnel }
+        let (rejections, has_retried, standing, funnel) = Default::default();
+        Self {
+            pages: targets.iter().map(page).collect(),
+            secrets: secrets.distinctive(),
+            rejections,
+            has_retried,
+            standing,
+            funnel,
+        }
     }
 
     pub fn home(&self, target: usize) -> &Home {

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use antigen_engine::CompileError;
-use antigen_source::{Joined, Language, Member, Role, TestFile};
+use antigen_engine::unit::Unit;
+use antigen_source::{Joined, Language, Member, Role, TestFile, disabled};
 
 use crate::Home;
 
@@ -11,9 +12,13 @@ pub struct Page {
     pub home: Home,
     /// The file of the unit that it tests.
     pub unit: String,
+    /// Set where the tests are in another package than the unit.
+    unit_import: Option<String>,
     /// Such tests run none of the code, so nothing that they gain can be measured.
     pub checks_structure: bool,
-    /// The person's file, or an empty class as the author began it.
+    /// The person's file. Tests that an earlier run disabled are enabled in it, until they are seen to fail.
+    base: Option<TestFile>,
+    /// The base, or an empty class as the author began it.
     frame: Option<TestFile>,
     pub imports: Vec<String>,
     pub entries: Vec<Entry>,
@@ -23,6 +28,8 @@ pub struct Entry {
     pub member: Member,
     pub topic: String,
     pub reached: Reached,
+    /// Whether it shows a suspected bug, and is disabled.
+    pub is_suspect: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,7 +42,7 @@ pub enum Reached {
 
 impl Entry {
     pub fn new(member: Member, topic: &str) -> Self {
-        Self { member, topic: topic.to_owned(), reached: Reached::Written }
+        Self { member, topic: topic.to_owned(), reached: Reached::Written, is_suspect: false }
     }
 
     pub fn is_on_trial(&self) -> bool {
@@ -48,8 +55,36 @@ impl Entry {
 }
 
 impl Page {
-    pub fn new(home: Home, unit: String, checks_structure: bool) -> Self {
-        Self { frame: home.existing.clone(), home, unit, checks_structure, imports: Vec::new(), entries: Vec::new() }
+    pub fn new(home: Home, unit: &Unit, checks_structure: bool) -> Self {
+        let is_elsewhere = home.language.is_jvm() && home.package != unit.package;
+        let unit_import =
+            is_elsewhere.then(|| format!("import {}{}", unit.qualified_name(), home.language.terminator()));
+        let (base, frame, imports, entries) = Default::default();
+        let mut page =
+            Self { home, unit: unit.file.clone(), unit_import, checks_structure, base, frame, imports, entries };
+        page.enable(|_| true);
+        page
+    }
+
+    /// Enables the chosen of the tests that an earlier run disabled, and no others.
+    pub fn enable(&mut self, is_chosen: impl Fn(&Member) -> bool) {
+        let Home { language, class, existing, .. } = &self.home;
+        self.base = existing.as_ref().and_then(|file| match disabled::enable(file, is_chosen) {
+            source if source == file.source => Some(file.clone()),
+            source => TestFile::parse(*language, &source, class),
+        });
+        self.frame = self.base.clone();
+    }
+
+    /// Disables a test that is on trial. Returns false if its framework has no way to.
+    pub fn disable(&mut self, index: usize, method: &str, reason: &str) -> bool {
+        let entry = &mut self.entries[index];
+        let Some((member, import)) = disabled::disable(self.home.language, &entry.member, method, reason) else {
+            return false;
+        };
+        (entry.member, entry.is_suspect) = (member, true);
+        self.add_imports(import.as_slice());
+        true
     }
 
     /// An author may leave out the class around its members.
@@ -70,6 +105,12 @@ impl Page {
     pub fn open(&mut self, offered: &TestFile) {
         let Home { language, package, class, .. } = &self.home;
         self.frame = self.frame.take().or_else(|| offered.emptied(*language, package, class));
+        self.add_imports(&offered.imports);
+        self.add_imports(self.unit_import.clone().as_slice());
+    }
+
+    pub fn add_imports(&mut self, imports: &[String]) {
+        let language = &self.home.language;
         let key = |import: &str| {
             // `import a.b` and `import a.c` both bring `a`, and each is needed.
             let is_path = *language == Language::Python && import.starts_with("import ");
@@ -78,7 +119,7 @@ impl Page {
         let own = self.frame.iter().flat_map(|frame| &frame.imports);
         let taken: HashSet<String> = own.chain(&self.imports).map(|import| key(import)).collect();
         let is_new = |import: &&String| !taken.contains(&key(import));
-        self.imports.extend(offered.imports.iter().filter(is_new).cloned());
+        self.imports.extend(imports.iter().filter(is_new).cloned());
     }
 
     pub fn members(&self) -> impl Iterator<Item = &Member> {
@@ -89,9 +130,10 @@ impl Page {
         self.entries.iter().any(Entry::is_on_trial)
     }
 
-    /// `None` while nothing is added. The lines are those of the entries.
+    /// `None` while nothing is changed. The lines are those of the entries.
     pub fn render(&self) -> Option<Joined> {
-        let frame = self.frame.as_ref().filter(|_| !self.entries.is_empty())?;
+        let has_enabled = self.base.as_ref().map(|it| &it.source) != self.home.existing.as_ref().map(|it| &it.source);
+        let frame = self.frame.as_ref().filter(|_| !self.entries.is_empty() || has_enabled)?;
         let imports: Vec<&str> = self.imports.iter().map(String::as_str).collect();
         Some(frame.joined(&imports, &self.entries.iter().map(|entry| &entry.member).collect::<Vec<_>>()))
     }
@@ -132,7 +174,7 @@ impl Page {
         let keys: HashSet<String> = used.iter().map(|entry| entry.member.key.clone()).collect();
         self.entries.retain(|entry| keys.contains(&entry.member.key));
         if self.entries.is_empty() {
-            (self.frame, self.imports) = (self.home.existing.clone(), Vec::new());
+            (self.frame, self.imports) = (self.base.clone(), Vec::new());
         }
         let head = self.frame.iter().map(|frame| &frame.head).filter(|_| self.home.existing.is_none());
         let codes: Vec<_> = self.entries.iter().map(|entry| &entry.member.code).chain(head).collect();

@@ -2,16 +2,26 @@
 
 use std::collections::BTreeSet;
 
-use antigen_engine::{CompileError, Feedback, Measurement, Proof, Stage, Suite, TestFailure};
+use antigen_engine::{CompileError, Feedback, Measurement, Proof, Stage, Suite, SuspectedBug, TestFailure, TestNote};
 
 use super::Ledger;
-use super::page::{Entry, Reached};
+use super::page::{Entry, Page, Reached};
 use super::worth::{Candidate, needless};
 
 impl Ledger {
     /// Returns the smaller suite to prove next, or `None` once all that is left is kept.
     pub fn review(&mut self, proof: &Proof) -> Option<Suite> {
         let (was_trying, before) = (self.is_trying(), self.suite());
+        if !std::mem::replace(&mut self.has_retried, true) {
+            self.enable_fixed(proof.measurement());
+            if self.suite() != before {
+                return Some(self.suite());
+            }
+        }
+        if let Some(measurement) = proof.measurement() {
+            self.advance(Reached::Compiled);
+            self.disable_suspects(measurement);
+        }
         match proof {
             Proof::Failed(Stage::Compile, _) => {}
             Proof::Failed(..) | Proof::Compiled => self.advance(Reached::Compiled),
@@ -24,7 +34,8 @@ impl Ledger {
             _ => {}
         }
         self.pages.iter_mut().for_each(|page| page.tidy());
-        if self.suite() == before {
+        let is_changed = self.suite() != before;
+        if !is_changed {
             let Proof::Failed(_, feedback) = proof else {
                 self.keep(proof);
                 return None;
@@ -33,12 +44,48 @@ impl Ledger {
             (0..self.pages.len()).for_each(|target| self.withdraw(target, &reason, true, Entry::is_test));
             self.pages.iter_mut().for_each(|page| page.tidy());
         }
-        was_trying.then(|| self.suite())
+        (was_trying || is_changed).then(|| self.suite())
+    }
+
+    /// Of the tests that an earlier run disabled, only those that were seen to pass stay enabled.
+    fn enable_fixed(&mut self, measurement: Option<&Measurement>) {
+        for page in &mut self.pages {
+            let member_of = |test| page.home.member_of(test);
+            let failing: Vec<&str> =
+                measurement.iter().flat_map(|it| &it.suspected_bugs).filter_map(|it| member_of(&it.test)).collect();
+            let fixed: Vec<&str> = measurement.iter().flat_map(|it| &it.fixed_bugs).filter_map(member_of).collect();
+            page.enable(|member| fixed.contains(&&*member.name) && !failing.contains(&&*member.name));
+        }
+    }
+
+    /// Also takes out the tests that the judge rejects because of a bug, even if they were kept in an earlier round.
+    fn disable_suspects(&mut self, measurement: &Measurement) {
+        for target in 0..self.pages.len() {
+            let index_of = |page: &Page, test| {
+                let name = page.home.member_of(test)?;
+                page.entries.iter().position(|entry| entry.is_test() && entry.member.name == name)
+            };
+            let mut rejected = measurement.rejected.clone();
+            for SuspectedBug { test, reason, .. } in &measurement.suspected_bugs {
+                let page = &mut self.pages[target];
+                let index = index_of(page, test).filter(|it| page.entries[*it].reached < Reached::Passed);
+                if index.is_some_and(|index| !page.disable(index, &test.method, reason)) {
+                    let reason = "It shows a suspected bug, and its framework cannot disable it.".to_owned();
+                    rejected.push(TestNote { test: test.clone(), reason });
+                }
+            }
+            for TestNote { test, reason } in &rejected {
+                let Some(index) = index_of(&self.pages[target], test) else { continue };
+                let entry = self.pages[target].entries.remove(index);
+                self.funnel.kept -= usize::from(!entry.is_on_trial() && !entry.is_suspect);
+                self.note(target, &entry, reason.clone(), true);
+            }
+        }
     }
 
     fn keep(&mut self, proof: &Proof) {
         for entry in self.pages.iter_mut().flat_map(|page| &mut page.entries).filter(|entry| entry.is_on_trial()) {
-            self.funnel.kept += usize::from(entry.is_test());
+            self.funnel.kept += usize::from(entry.is_test() && !entry.is_suspect);
             entry.reached = Reached::Kept;
         }
         self.standing = proof.measurement().cloned();
@@ -47,7 +94,7 @@ impl Ledger {
     fn advance(&mut self, reached: Reached) {
         for entry in self.pages.iter_mut().flat_map(|page| &mut page.entries).filter(|entry| entry.reached < reached) {
             self.funnel.compiled += usize::from(entry.is_test() && entry.reached < Reached::Compiled);
-            self.funnel.passed += usize::from(entry.is_test() && reached == Reached::Passed);
+            self.funnel.passed += usize::from(entry.is_test() && !entry.is_suspect && reached == Reached::Passed);
             entry.reached = reached;
         }
     }
@@ -100,7 +147,9 @@ impl Ledger {
                 self.withdraw(target, &format!("It fails: {}", failure.message), true, |it| it.member.name == *member);
             }
             if let Some((_, failure)) = own.first().filter(|_| self.rejections.len() == before) {
-                self.withdraw(target, &format!("With it in the class, this fails: {failure}"), true, Entry::is_test);
+                self.withdraw(target, &format!("With it in the class, this fails: {failure}"), true, |it| {
+                    it.is_test() && !it.is_suspect
+                });
             }
         }
     }
@@ -113,7 +162,7 @@ impl Ledger {
             for entry in page.entries.iter().filter(|entry| entry.is_test()) {
                 let runs: Vec<_> = own.iter().filter(|(member, _)| *member == entry.member.name).collect();
                 let merits: BTreeSet<_> = runs.iter().flat_map(|(_, merits)| *merits).collect();
-                let is_safe = !entry.is_on_trial() || page.checks_structure && !runs.is_empty();
+                let is_safe = !entry.is_on_trial() || entry.is_suspect || page.checks_structure && !runs.is_empty();
                 candidates.push(Candidate { unit: &page.unit, merits, is_safe });
                 places.push((target, entry.member.key.clone(), runs.is_empty()));
             }

@@ -1,14 +1,22 @@
 package generated;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.net.URI;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 
 /** Gives a test its requests, with the base URL and credentials filled in, and removes what the test made. */
 abstract class ApiClient {
+    private static final int MAX_TRIES = 30;
+
     private final Request.Session session =
             new Request.Session(setting("api.baseUrl", "API_BASE_URL", "http://localhost:8080"));
+    private final Map<String, Credentials> others = new HashMap<>();
     private Credentials credentials = new Credentials();
+    private Credentials previous = credentials;
 
     Request get(String path, Object... pathParameters) {
         return request("GET", path, pathParameters);
@@ -65,11 +73,58 @@ abstract class ApiClient {
 
     /** Goes on as no one. What was made so far is still deleted by whoever made it. */
     void switchUser() {
+        previous = credentials;
         credentials = new Credentials();
     }
 
+    /** Goes on as the user before the last {@link #switchUser}. */
+    void switchBack() {
+        credentials = previous;
+    }
+
+    /** The credentials of a user, who logs in once in a test. The current user stays the same. */
+    Credentials credentialsOf(String user, Runnable logIn) {
+        return others.computeIfAbsent(user, name -> credentialsFrom(logIn));
+    }
+
+    private Credentials credentialsFrom(Runnable logIn) {
+        Credentials current = credentials;
+        credentials = new Credentials();
+        try {
+            logIn.run();
+            return credentials;
+        } finally {
+            credentials = current;
+        }
+    }
+
+    /** For reads of a list that others add to. It fails once it has failed twice in the very same way. */
+    void retryingIfChanged(Runnable reads) {
+        String lastFailure = "";
+        for (int tries = 1; ; tries++) {
+            try {
+                reads.run();
+                return;
+            } catch (AssertionError failure) {
+                if (tries == MAX_TRIES || lastFailure.equals(failure.getMessage())) {
+                    throw failure;
+                }
+                lastFailure = String.valueOf(failure.getMessage());
+            }
+        }
+    }
+
+    /** Stops the test unless the reply holds the random value that it sent. The thing could be someone else's. */
+    void requireOwn(Reply created, String field) {
+        assertThat(created).agreesWith(created.sent(), field);
+    }
+
     void deleteAfterTest(String path, Object... pathParameters) {
-        session.cleanUps().push(delete(path, pathParameters));
+        deleteAfterTest(delete(path, pathParameters));
+    }
+
+    void deleteAfterTest(Request delete) {
+        session.cleanUps().push(delete);
     }
 
     /** The status is not checked: the thing may be gone with another. */

@@ -1,9 +1,26 @@
 package generated;
 
+import static generated.TestData.object;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /** The set-up that tests share. Each step makes data of its own. */
 abstract class ApiFixtures extends ApiClient {
+    void logInAsStaff() {
+        Reply login = post("/api/v1/auth/login")
+                .body(object()
+                        .with("email", setting("api.staff.login.email", "API_STAFF_LOGIN_EMAIL"))
+                        .with("password", setting("api.staff.login.password", "API_STAFF_LOGIN_PASSWORD")))
+                .expect(200);
+        assertThat(login.at("token")).isString().isNotEmpty();
+        assertThat(login.at("userId")).isString().isNotEmpty();
+        authenticate("Authorization", "Bearer " + login.at("token").asText());
+        renewCredentialsWith(this::logInAsStaff);
+    }
+
+    Credentials staff() {
+        return credentialsOf("staff", this::logInAsStaff);
+    }
+
     Reply signUpAndLogIn() {
         Reply user = createUser();
         logIn(user);
@@ -19,14 +36,24 @@ abstract class ApiFixtures extends ApiClient {
     }
 
     Reply createUser() {
-        Reply user = post("/api/v1/users").body(Bodies.toCreateUser()).expect(201);
+        return createUser(Bodies.toCreateUser());
+    }
+
+    Reply createUser(Fields body) {
+        Reply user = post("/api/v1/users").body(body).expect(201);
+        requireOwn(user, "email");
         deleteAfterTest("/api/v1/users/{userId}", user.at("id"));
         assertThat(user).conformsTo(Schemas::user);
         return user;
     }
 
     Reply createProduct() {
-        Reply product = post("/api/v1/products").body(Bodies.toCreateProduct()).expect(201);
+        return createProduct(Bodies.toCreateProduct());
+    }
+
+    Reply createProduct(Fields body) {
+        Reply product = post("/api/v1/products").body(body).expect(201);
+        requireOwn(product, "name");
         deleteAfterTest("/api/v1/products/{productId}", product.at("id"));
         assertThat(product).conformsTo(Schemas::product);
         return product;
@@ -45,7 +72,7 @@ abstract class ApiFixtures extends ApiClient {
     }
 
     Reply shipOrder(Reply order) {
-        Reply updated = post("/api/v1/orders/{orderId}/ship", order.at("id")).expect(200);
+        Reply updated = post("/api/v1/orders/{orderId}/ship", order.at("id")).as(staff()).expect(200);
         assertThat(updated).conformsTo(Schemas::order);
         return updated;
     }

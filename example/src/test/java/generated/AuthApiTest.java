@@ -88,4 +88,18 @@ class AuthApiTest extends ApiFixtures {
 
         assertThat(error).conformsTo(Schemas::error);
     }
+
+    @Test
+    void refusesToGetCurrentUserWithAlteredToken() {
+        signUpAndLogIn();
+
+        get("/api/v1/auth/me").withAltered("Authorization").expect(401);
+    }
+
+    @Test
+    void staffCanGetCurrentUser() {
+        signUpAndLogIn();
+
+        get("/api/v1/auth/me").as(staff()).expect(200);
+    }
 }

@@ -26,7 +26,7 @@ final class Bodies {
         return object()
                 .with("name", unique("name"))
                 .with("address",
-                        object().with("street", unique("street")).with("city", unique("city")).with("country", "NL"));
+                        object().with("street", unique("street")).with("city", unique("city")).with("country", "US"));
     }
 
     static Fields toCreateProduct() {
@@ -37,12 +37,16 @@ final class Bodies {
                 .with("tags", List.of(unique("tags")));
     }
 
-    static Fields toUpdateProduct() {
+    static Fields toReplaceProduct() {
         return object()
                 .with("name", unique("name"))
                 .with("category", "ELECTRONICS")
                 .with("priceCents", 2)
                 .with("tags", List.of(unique("tags")));
+    }
+
+    static Fields toUpdateProduct() {
+        return object().with("name", unique("name")).with("tags", List.of(unique("tags")));
     }
 
     static Fields toCreateOrder(Reply product) {

@@ -34,7 +34,9 @@ final class Fields {
             return value;
         }
         List<String> rest = steps.subList(1, steps.size());
-        if (holder instanceof Fields fields) {
+        if (holder == null) {
+            return replace(new Fields(), steps, value);
+        } else if (holder instanceof Fields fields) {
             fields.values.put(steps.get(0), replace(fields.values.get(steps.get(0)), rest, value));
             fields.values.values().remove(Json.MISSING);
             return fields;

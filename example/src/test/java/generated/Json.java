@@ -1,10 +1,13 @@
 package generated;
 
 import java.math.BigDecimal;
+import java.net.URLDecoder;
+import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,7 +22,8 @@ class Json implements AssertProvider<JsonAssert> {
     static final Object MISSING = new Object();
 
     private static final Pattern STEP = Pattern.compile("(?<guard>\\?)?\\.?(?:"
-            + "(?<key>[^.\\[?*]+)|\\['(?<quoted>(?:[^']|'')*)']|\\[(?<index>\\d*)]|(?<values>\\*))");
+            + "(?<key>[^.\\[?*]+)|\\['(?<quoted>(?:[^']|'')*)']|\\[(?<index>\\d*)]|(?<values>\\*)"
+            + "|\\[(?<field>[^=\\]]+)=(?<tag>[^\\]]*)])");
 
     record Node(String location, Object value) {}
 
@@ -38,7 +42,8 @@ class Json implements AssertProvider<JsonAssert> {
 
     /**
      * Selects {@code address.city}, {@code items[0]}, every element with {@code items[].price}, every value with
-     * {@code labels.*}, or an unusual key with {@code ['geo.lat']}. {@code owner?.name} skips an absent owner.
+     * {@code labels.*}, or an unusual key with {@code ['geo.lat']}. {@code owner?.name} skips an absent owner, and
+     * {@code [kind=card].number} skips an object of another kind, or takes the first such object of a list.
      */
     Json at(String path) {
         List<Node> selected = nodes;
@@ -77,6 +82,17 @@ class Json implements AssertProvider<JsonAssert> {
 
     String asText() {
         return value().toString();
+    }
+
+    /** A parameter of this URL. Of the URLs in a {@code Link} header, the next page's counts. */
+    Json queryParameter(String name) {
+        String url = Arrays.stream(asText().split("<"))
+                .filter(link -> link.contains("rel=\"next\""))
+                .findFirst()
+                .orElse(asText());
+        Matcher parameter = Pattern.compile("[?&]" + Pattern.quote(name) + "=([^&>]*)").matcher(url);
+        Object value = parameter.find() ? URLDecoder.decode(parameter.group(1), StandardCharsets.UTF_8) : MISSING;
+        return new Json(name + " in " + location, value);
     }
 
     String location() {
@@ -138,6 +154,15 @@ class Json implements AssertProvider<JsonAssert> {
     }
 
     private static List<Node> children(Node parent, Matcher step) {
+        if (step.group("tag") != null) {
+            List<?> items = parent.value() instanceof List<?> list ? list : Arrays.asList(parent.value());
+            return items.stream()
+                    .map(item -> new Json(parent.location() + step.group(), item))
+                    .filter(item -> step.group("tag").equals(item.at(step.group("field")).nodes.get(0).value()))
+                    .limit(1)
+                    .map(item -> item.nodes.get(0))
+                    .toList();
+        }
         String index = step.group("index");
         String key = step.group("quoted") == null ? step.group("key") : step.group("quoted").replace("''", "'");
         List<Node> children = new ArrayList<>();

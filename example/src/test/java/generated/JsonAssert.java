@@ -77,6 +77,11 @@ final class JsonAssert extends AbstractAssert<JsonAssert, Json> {
         return isNumber().is("at least " + minimum, value -> decimal(value).compareTo(decimal(minimum)) >= 0);
     }
 
+    /** For a total, which a header gives as text. */
+    JsonAssert countsAtLeast(int least) {
+        return is("at least " + least, value -> String.valueOf(value).matches("\\d+") && decimal(value).longValue() >= least);
+    }
+
     JsonAssert isAtMost(Number maximum) {
         return isNumber().is("at most " + maximum, value -> decimal(value).compareTo(decimal(maximum)) <= 0);
     }
@@ -146,8 +151,11 @@ final class JsonAssert extends AbstractAssert<JsonAssert, Json> {
 
     /** Neither missing nor null, nor an empty string, array or object. */
     JsonAssert isNotEmpty() {
-        List<Object> empties = List.of(Json.MISSING, "", List.of(), Map.of());
-        return is("not empty", value -> value != null && empties.stream().noneMatch(empty -> empty.equals(value)));
+        return is("not empty", value -> !isEmpty(value));
+    }
+
+    JsonAssert isBlank() {
+        return is("missing, null or empty", JsonAssert::isEmpty);
     }
 
     JsonAssert isOneOf(Object... allowed) {
@@ -160,17 +168,46 @@ final class JsonAssert extends AbstractAssert<JsonAssert, Json> {
     public JsonAssert isEqualTo(Object expected) {
         // A path that selects nothing must not pass.
         actual.value();
-        return containsOnly(expected);
-    }
-
-    JsonAssert containsOnly(Object expected) {
         Object wanted = Json.unwrap(expected);
         return is(Json.write(wanted), value -> Json.same(wanted, value));
     }
 
+    /** As in AssertJ: each of these values is there, and no other. It fails where there is none. */
+    JsonAssert containsOnly(Object... expected) {
+        List<Object> wanted = Arrays.stream(expected).map(Json::unwrap).toList();
+        elements().is("one of " + Json.write(wanted), value -> wanted.stream().anyMatch(it -> Json.same(it, value)));
+        return contains(expected);
+    }
+
+    JsonAssert contains(Object... expected) {
+        Arrays.stream(expected).forEach(this::indexOf);
+        return this;
+    }
+
+    /** These values are there in this order. Others may stand between them. */
+    JsonAssert containsSubsequence(Object... expected) {
+        List<Integer> places = Arrays.stream(expected).map(this::indexOf).toList();
+        if (!places.equals(places.stream().sorted().toList())) {
+            throw failure("Expected %s to have %s in this order, but they were at %s",
+                    actual.location(), Json.write(List.of(expected)), places);
+        }
+        return this;
+    }
+
+    /** The values of the parts, one after the other, and no others. */
+    JsonAssert consistsOf(Json... parts) {
+        List<Object> wanted = Arrays.stream(parts).flatMap(part -> part.nodes().stream()).map(Json.Node::value).toList();
+        List<Object> found = nodes.stream().map(Json.Node::value).toList();
+        if (!found.equals(wanted)) {
+            throw failure("Expected %s to be %s, but it was %s", actual.location(), wanted, found);
+        }
+        return this;
+    }
+
     JsonAssert doesNotContain(Object unwanted) {
         Object other = Json.unwrap(unwanted);
-        return is("other than " + Json.write(other), value -> !Json.same(other, value));
+        elements().is("other than " + Json.write(other), value -> !Json.same(other, value));
+        return this;
     }
 
     JsonAssert has(String path, Object expected) {
@@ -238,6 +275,22 @@ final class JsonAssert extends AbstractAssert<JsonAssert, Json> {
         }
     }
 
+    private int indexOf(Object expected) {
+        List<Json.Node> all = elements().nodes;
+        for (int index = 0; index < all.size(); index++) {
+            if (Json.same(Json.unwrap(expected), all.get(index).value())) {
+                return index;
+            }
+        }
+        throw failure("Expected %s to contain %s", actual.location(), Json.write(expected));
+    }
+
+    /** The elements of the one array that is selected, or else the selected values. */
+    private JsonAssert elements() {
+        boolean isArray = nodes.size() == 1 && nodes.get(0).value() instanceof List;
+        return isArray ? new JsonAssert(actual.at("[]")) : this;
+    }
+
     private JsonAssert at(String[] paths, Consumer<String> assertion) {
         Arrays.stream(paths).forEach(assertion);
         return this;
@@ -256,6 +309,10 @@ final class JsonAssert extends AbstractAssert<JsonAssert, Json> {
             }
         }
         return this;
+    }
+
+    private static boolean isEmpty(Object value) {
+        return value == null || List.of(Json.MISSING, "", List.of(), Map.of()).contains(value);
     }
 
     private static BigDecimal decimal(Object number) {

@@ -11,6 +11,7 @@ import io.restassured.path.json.exception.JsonPathException;
 import java.net.URLDecoder;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -43,6 +44,15 @@ final class Reply extends Json {
         return new Json(name + " of " + request, pathParameters.get(name));
     }
 
+    /** The path that was asked for, below the base URL. */
+    String path() {
+        String path = request.substring(request.indexOf(' ') + 1);
+        for (Map.Entry<String, Object> parameter : pathParameters.entrySet()) {
+            path = path.replace("{" + parameter.getKey() + "}", Request.encode(parameter.getValue()));
+        }
+        return path;
+    }
+
     Json header(String name) {
         return new Json("the header " + name + " of " + request, headers.getValue(name));
     }
@@ -59,6 +69,15 @@ final class Reply extends Json {
                 .map(cookie -> cookie.split(";")[0])
                 .collect(Collectors.joining("; "));
         return new Json("the cookies of " + request, cookies.isEmpty() ? MISSING : cookies);
+    }
+
+    Json cookie(String name) {
+        Object value = Arrays.stream(cookies().asText().split("; "))
+                .filter(cookie -> cookie.startsWith(name + "="))
+                .<Object>map(cookie -> URLDecoder.decode(cookie.substring(name.length() + 1).replace("+", "%2B"), UTF_8))
+                .findFirst()
+                .orElse(MISSING);
+        return new Json("the cookie " + name + " of " + request, value);
     }
 
     /** When it was sent, by the server's clock if that is known. */

@@ -36,7 +36,7 @@ final class Schemas {
     }
 
     static void orderPage(Json page) {
-        assertThat(page.at("items")).isArray().isNotEmpty();
+        assertThat(page.at("items")).isArray();
         assertThat(page.at("items[]")).conformsTo(Schemas::order);
         assertThat(page.at("page")).isInteger().isAtLeast(1);
         assertThat(page.at("total")).isInteger().isAtLeast(0);
@@ -52,7 +52,7 @@ final class Schemas {
     }
 
     static void paymentPage(Json page) {
-        assertThat(page.at("items")).isArray().isNotEmpty();
+        assertThat(page.at("items")).isArray();
         assertThat(page.at("items[]")).conformsTo(Schemas::payment);
         assertThat(page.at("page")).isInteger().isAtLeast(1);
         assertThat(page.at("total")).isInteger().isAtLeast(0);
@@ -68,7 +68,7 @@ final class Schemas {
     }
 
     static void productPage(Json page) {
-        assertThat(page.at("items")).isArray();
+        assertThat(page.at("items")).isArray().isNotEmpty();
         assertThat(page.at("items[]")).conformsTo(Schemas::product);
         assertThat(page.at("page")).isInteger().isAtLeast(1);
         assertThat(page.at("total")).isInteger().isAtLeast(0);

@@ -2,6 +2,7 @@ package generated;
 
 import static generated.TestData.letters;
 import static generated.TestData.object;
+import static generated.TestData.unique;
 import static generated.TestData.uuid;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -14,6 +15,7 @@ class UserApiTest extends ApiFixtures {
     @Test
     void createsUser() {
         Reply user = post("/api/v1/users").body(Bodies.toCreateUser()).expect(201);
+        requireOwn(user, "email");
         deleteAfterTest("/api/v1/users/{userId}", user.at("id"));
 
         assertThat(user).conformsTo(Schemas::user);
@@ -38,6 +40,7 @@ class UserApiTest extends ApiFixtures {
                         .replacing("address.street", letters(100))
                         .replacing("address.city", letters(60)))
                 .expect(201);
+        requireOwn(user, "email");
         deleteAfterTest("/api/v1/users/{userId}", user.at("id"));
 
         assertThat(user).conformsTo(Schemas::user);
@@ -52,6 +55,7 @@ class UserApiTest extends ApiFixtures {
                         .replacing("address.street", letters(1))
                         .replacing("address.city", letters(1)))
                 .expect(201);
+        requireOwn(user, "email");
         deleteAfterTest("/api/v1/users/{userId}", user.at("id"));
 
         assertThat(user).conformsTo(Schemas::user);
@@ -67,11 +71,15 @@ class UserApiTest extends ApiFixtures {
     }
 
     @Test
-    void refusesToCreateUserWithTooLongPassword() {
-        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().with("password", letters(73))).expect(400);
+    void refusesToCreateUserWithTooLongEmail() {
+        Reply error = post("/api/v1/users")
+                .body(Bodies.toCreateUser()
+                        .with("email",
+                                unique("user") + "@aaaaaaaaaaaaaaaaaaaaaaaaaa.aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa.aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa.aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa.aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa.example.com"))
+                .expect(400);
 
         assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("password");
+        assertThat(error.text()).contains("email");
     }
 
     @Test
@@ -107,11 +115,11 @@ class UserApiTest extends ApiFixtures {
     }
 
     @Test
-    void refusesToCreateUserWithTooLongName() {
-        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().with("name", letters(81))).expect(400);
+    void refusesToCreateUserWithTooLongPassword() {
+        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().with("password", letters(73))).expect(400);
 
         assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("name");
+        assertThat(error.text()).contains("password");
     }
 
     @Test
@@ -147,13 +155,11 @@ class UserApiTest extends ApiFixtures {
     }
 
     @Test
-    void refusesToCreateUserWithTooLongAddressStreet() {
-        Reply error = post("/api/v1/users")
-                .body(Bodies.toCreateUser().replacing("address.street", letters(101)))
-                .expect(400);
+    void refusesToCreateUserWithTooLongName() {
+        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().with("name", letters(81))).expect(400);
 
         assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("street");
+        assertThat(error.text()).contains("name");
     }
 
     @Test
@@ -181,6 +187,58 @@ class UserApiTest extends ApiFixtures {
     }
 
     @Test
+    void refusesToCreateUserWithTooLongAddressStreet() {
+        Reply error = post("/api/v1/users")
+                .body(Bodies.toCreateUser().replacing("address.street", letters(101)))
+                .expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("street");
+    }
+
+    @Test
+    void refusesToCreateUserWithEmptyAddressCity() {
+        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().replacing("address.city", "")).expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("city");
+    }
+
+    @Test
+    void refusesToCreateUserWithoutAddressStreet() {
+        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().without("address.street")).expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("street");
+    }
+
+    @Test
+    void refusesToCreateUserWithTooLongAddressCity() {
+        Reply error = post("/api/v1/users")
+                .body(Bodies.toCreateUser().replacing("address.city", letters(61)))
+                .expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("city");
+    }
+
+    @Test
+    void refusesToCreateUserWithoutAddressCity() {
+        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().without("address.city")).expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("city");
+    }
+
+    @Test
+    void refusesToCreateUserWithoutAddressCountry() {
+        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().without("address.country")).expect(400);
+
+        assertThat(error).conformsTo(Schemas::validationError);
+        assertThat(error.text()).contains("country");
+    }
+
+    @Test
     void refusesToCreateUserTwice() {
         Reply user = createUser();
 
@@ -190,40 +248,35 @@ class UserApiTest extends ApiFixtures {
     }
 
     @Test
-    void listsUsers() {
-        Reply user = signUpAndLogIn();
+    void deletedUserCanBeMadeAgain() {
+        Reply deleted = signUpAndLogIn();
 
-        Reply users = get("/api/v1/users").expect(200);
+        delete("/api/v1/users/{userId}", deleted.at("id")).expect(204);
 
-        assertThat(users).conformsTo(Schemas::userPage);
-        assertThat(users.at("items")).hasNoDuplicates();
-        assertThat(users.at("page")).isEqualTo(1);
-        Json listed = users.at("items[]").find("id", user.at("id"));
-        assertThat(listed).matches(user);
+        switchUser();
+        Reply user = createUser(Bodies.toCreateUser()
+                .with("email", deleted.sent().at("email"))
+                .with("name", deleted.sent().at("name")));
+        logIn(user);
     }
 
     @Test
-    void pagesThroughUsers() {
-        signUpAndLogIn();
-        signUpAndLogIn();
+    void listsUsers() {
+        Reply user = signUpAndLogIn();
 
-        Reply users = get("/api/v1/users").query("size", 1).query("page", 1).expect(200);
+        Reply users = get("/api/v1/users").as(staff()).expect(200);
 
         assertThat(users).conformsTo(Schemas::userPage);
-        assertThat(users.at("items")).hasSize(1);
-        assertThat(users.at("page")).isEqualTo(1);
-
-        Reply listing = get("/api/v1/users").query("size", 1).query("page", 2).expect(200);
-        assertThat(listing).conformsTo(Schemas::userPage);
-        assertThat(listing.at("items")).hasSize(1);
-        assertThat(listing.at("page")).isEqualTo(2);
+        assertThat(users.at("items")).hasNoDuplicates();
+        Json listed = users.at("items[]").find("id", user.at("id"));
+        assertThat(listed).matches(user);
     }
 
     @Test
     void refusesToListUsersWithPageBelowMinimum() {
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/users").query("page", 0).expect(400);
+        Reply error = get("/api/v1/users").query("page", 0).as(staff()).expect(400);
 
         assertThat(error).conformsTo(Schemas::validationError);
         assertThat(error.text()).contains("page");
@@ -233,7 +286,7 @@ class UserApiTest extends ApiFixtures {
     void refusesToListUsersWithNonNumericPage() {
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/users").query("page", "not a number").expect(400);
+        Reply error = get("/api/v1/users").query("page", "not a number").as(staff()).expect(400);
 
         assertThat(error).conformsTo(Schemas::validationError);
         assertThat(error.text()).contains("page");
@@ -243,7 +296,7 @@ class UserApiTest extends ApiFixtures {
     void refusesToListUsersWithSizeAboveMaximum() {
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/users").query("size", 101).expect(400);
+        Reply error = get("/api/v1/users").query("size", 101).as(staff()).expect(400);
 
         assertThat(error).conformsTo(Schemas::validationError);
         assertThat(error.text()).contains("size");
@@ -253,7 +306,7 @@ class UserApiTest extends ApiFixtures {
     void refusesToListUsersWithSizeBelowMinimum() {
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/users").query("size", 0).expect(400);
+        Reply error = get("/api/v1/users").query("size", 0).as(staff()).expect(400);
 
         assertThat(error).conformsTo(Schemas::validationError);
         assertThat(error.text()).contains("size");
@@ -263,7 +316,7 @@ class UserApiTest extends ApiFixtures {
     void refusesToListUsersWithNonNumericSize() {
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/users").query("size", "not a number").expect(400);
+        Reply error = get("/api/v1/users").query("size", "not a number").as(staff()).expect(400);
 
         assertThat(error).conformsTo(Schemas::validationError);
         assertThat(error.text()).contains("size");
@@ -273,6 +326,47 @@ class UserApiTest extends ApiFixtures {
     void refusesToListUsersWithoutCredentials() {
         Reply error = get("/api/v1/users").withoutCredentials().expect(401);
 
+        assertThat(error).conformsTo(Schemas::error);
+    }
+
+    @Test
+    void listsNewestUsersFirst() {
+        Reply oldest = signUpAndLogIn();
+        switchUser();
+        Reply middle = signUpAndLogIn();
+        switchUser();
+        Reply newest = signUpAndLogIn();
+
+        Reply listed = get("/api/v1/users").query("size", 100).as(staff()).expect(200);
+        assertThat(listed.at("items[].id")).containsSubsequence(newest.at("id"), middle.at("id"), oldest.at("id"));
+    }
+
+    @Test
+    void pagesThroughUsers() {
+        signUpAndLogIn();
+        switchUser();
+        signUpAndLogIn();
+        switchUser();
+        signUpAndLogIn();
+
+        retryingIfChanged(() -> {
+            Reply firstPage = get("/api/v1/users").query("size", 2).query("page", 1).as(staff()).expect(200);
+            assertThat(firstPage.at("items")).hasSize(2);
+            assertThat(firstPage.at("total")).countsAtLeast(3);
+
+            Reply secondPage = get("/api/v1/users").query("size", 2).query("page", 2).as(staff()).expect(200);
+            assertThat(secondPage.at("items")).isNotEmpty();
+
+            Reply doublePage = get("/api/v1/users").query("size", 4).query("page", 1).as(staff()).expect(200);
+            assertThat(doublePage.at("items[].id")).consistsOf(firstPage.at("items[].id"), secondPage.at("items[].id"));
+        });
+    }
+
+    @Test
+    void customerCannotListUsers() {
+        signUpAndLogIn();
+
+        Reply error = get("/api/v1/users").expect(403);
         assertThat(error).conformsTo(Schemas::error);
     }
 
@@ -296,6 +390,15 @@ class UserApiTest extends ApiFixtures {
     }
 
     @Test
+    void refusesToGetUserWithoutCredentials() {
+        Reply user = signUpAndLogIn();
+
+        Reply error = get("/api/v1/users/{userId}", user.at("id")).withoutCredentials().expect(401);
+
+        assertThat(error).conformsTo(Schemas::error);
+    }
+
+    @Test
     void anotherUserCannotGetUser() {
         Reply user = signUpAndLogIn();
         switchUser();
@@ -307,13 +410,20 @@ class UserApiTest extends ApiFixtures {
     }
 
     @Test
+    void staffCannotGetUser() {
+        Reply user = signUpAndLogIn();
+
+        get("/api/v1/users/{userId}", user.at("id")).as(staff()).expect(403);
+    }
+
+    @Test
     void updatesUser() {
         Reply user = signUpAndLogIn();
 
         Reply updated = put("/api/v1/users/{userId}", user.at("id")).body(Bodies.toUpdateUser()).expect(200);
 
         assertThat(updated).conformsTo(Schemas::user);
-        assertThat(updated).matchesExcept(user, "city", "name", "street");
+        assertThat(updated).agreesWith(user, "createdAt", "email", "id");
         assertThat(updated).agreesWith(updated.sent(), "name", "address.street", "address.city", "address.country");
 
         Reply fetched = get("/api/v1/users/{userId}", user.at("id")).expect(200);
@@ -333,7 +443,7 @@ class UserApiTest extends ApiFixtures {
                 .expect(200);
 
         assertThat(updated).conformsTo(Schemas::user);
-        assertThat(updated).matchesExcept(user, "city", "name", "street");
+        assertThat(updated).agreesWith(user, "createdAt", "email", "id");
         assertThat(updated).agreesWith(updated.sent(), "name", "address.street", "address.city", "address.country");
     }
 
@@ -348,7 +458,7 @@ class UserApiTest extends ApiFixtures {
                 .expect(200);
 
         assertThat(updated).conformsTo(Schemas::user);
-        assertThat(updated).matchesExcept(user, "city", "name", "street");
+        assertThat(updated).agreesWith(user, "createdAt", "email", "id");
         assertThat(updated).agreesWith(updated.sent(), "name", "address.street", "address.city", "address.country");
     }
 
@@ -509,6 +619,27 @@ class UserApiTest extends ApiFixtures {
     }
 
     @Test
+    void cannotUpdateUnknownUser() {
+        signUpAndLogIn();
+
+        Reply error = put("/api/v1/users/{userId}", uuid()).body(Bodies.toUpdateUser()).expect(404);
+
+        assertThat(error).conformsTo(Schemas::error);
+    }
+
+    @Test
+    void refusesToUpdateUserWithoutCredentials() {
+        Reply user = signUpAndLogIn();
+
+        Reply error = put("/api/v1/users/{userId}", user.at("id"))
+                .withoutCredentials()
+                .body(Bodies.toUpdateUser())
+                .expect(401);
+
+        assertThat(error).conformsTo(Schemas::error);
+    }
+
+    @Test
     void anotherUserCannotUpdateUser() {
         Reply user = signUpAndLogIn();
         switchUser();
@@ -520,10 +651,79 @@ class UserApiTest extends ApiFixtures {
     }
 
     @Test
+    void updatingOneUserKeepsTheOthers() {
+        Reply sibling = signUpAndLogIn();
+
+        Reply before = get("/api/v1/users/{userId}", sibling.at("id")).expect(200);
+
+        switchUser();
+        Reply user = signUpAndLogIn();
+        put("/api/v1/users/{userId}", user.at("id")).body(Bodies.toUpdateUser()).expect(200);
+
+        switchBack();
+        Reply after = get("/api/v1/users/{userId}", sibling.at("id")).expect(200);
+        assertThat(after).agreesWith(before, "email", "name", "address");
+    }
+
+    @Test
+    void refusedReplacementLeavesUserAsItWas() {
+        Reply user = signUpAndLogIn();
+
+        Reply before = get("/api/v1/users/{userId}", user.at("id")).expect(200);
+        put("/api/v1/users/{userId}", user.at("id")).body(Bodies.toUpdateUser().with("name", letters(81))).expect(400);
+        Reply after = get("/api/v1/users/{userId}", user.at("id")).expect(200);
+        assertThat(after).agreesWith(before, "email", "name", "address");
+    }
+
+    @Test
+    void anotherUsersReplacementLeavesUserAsItWas() {
+        Reply user = signUpAndLogIn();
+
+        Reply before = get("/api/v1/users/{userId}", user.at("id")).expect(200);
+
+        switchUser();
+        signUpAndLogIn();
+        put("/api/v1/users/{userId}", user.at("id")).body(Bodies.toUpdateUser()).expect(403);
+
+        switchBack();
+        Reply after = get("/api/v1/users/{userId}", user.at("id")).expect(200);
+        assertThat(after).agreesWith(before, "email", "name", "address");
+    }
+
+    @Test
+    void canUpdateUserAndKeepItsName() {
+        Reply user = signUpAndLogIn();
+
+        put("/api/v1/users/{userId}", user.at("id"))
+                .body(Bodies.toUpdateUser().with("name", user.sent().at("name")))
+                .expect(200);
+    }
+
+    @Test
+    void refusesToUpdateUserWithAlteredToken() {
+        Reply user = signUpAndLogIn();
+
+        put("/api/v1/users/{userId}", user.at("id"))
+                .withAltered("Authorization")
+                .body(Bodies.toUpdateUser())
+                .expect(401);
+    }
+
+    @Test
+    void staffCannotUpdateUser() {
+        Reply user = signUpAndLogIn();
+
+        put("/api/v1/users/{userId}", user.at("id")).as(staff()).body(Bodies.toUpdateUser()).expect(403);
+    }
+
+    @Test
     void deletesUser() {
         Reply user = signUpAndLogIn();
 
         delete("/api/v1/users/{userId}", user.at("id")).expect(204);
+
+        Reply error = get("/api/v1/users/{userId}", user.at("id")).expect(401);
+        assertThat(error).conformsTo(Schemas::error);
     }
 
     @Test
@@ -531,6 +731,15 @@ class UserApiTest extends ApiFixtures {
         signUpAndLogIn();
 
         Reply error = delete("/api/v1/users/{userId}", uuid()).expect(404);
+
+        assertThat(error).conformsTo(Schemas::error);
+    }
+
+    @Test
+    void refusesToDeleteUserWithoutCredentials() {
+        Reply user = signUpAndLogIn();
+
+        Reply error = delete("/api/v1/users/{userId}", user.at("id")).withoutCredentials().expect(401);
 
         assertThat(error).conformsTo(Schemas::error);
     }
@@ -544,5 +753,42 @@ class UserApiTest extends ApiFixtures {
         Reply error = delete("/api/v1/users/{userId}", user.at("id")).expect(403);
 
         assertThat(error).conformsTo(Schemas::error);
+    }
+
+    @Test
+    void deletingOneUserKeepsTheOthers() {
+        Reply sibling = signUpAndLogIn();
+
+        Reply before = get("/api/v1/users/{userId}", sibling.at("id")).expect(200);
+
+        switchUser();
+        Reply user = signUpAndLogIn();
+        delete("/api/v1/users/{userId}", user.at("id")).expect(204);
+
+        switchBack();
+        Reply after = get("/api/v1/users/{userId}", sibling.at("id")).expect(200);
+        assertThat(after).agreesWith(before, "email", "name", "address");
+    }
+
+    @Test
+    void anotherUsersDeleteLeavesUserAsItWas() {
+        Reply user = signUpAndLogIn();
+
+        Reply before = get("/api/v1/users/{userId}", user.at("id")).expect(200);
+
+        switchUser();
+        signUpAndLogIn();
+        delete("/api/v1/users/{userId}", user.at("id")).expect(403);
+
+        switchBack();
+        Reply after = get("/api/v1/users/{userId}", user.at("id")).expect(200);
+        assertThat(after).agreesWith(before, "email", "name", "address");
+    }
+
+    @Test
+    void staffCannotDeleteUser() {
+        Reply user = signUpAndLogIn();
+
+        delete("/api/v1/users/{userId}", user.at("id")).as(staff()).expect(403);
     }
 }

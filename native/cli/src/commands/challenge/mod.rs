@@ -6,10 +6,11 @@ use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use antigen_challenge::{Bubblewrap, Coder, Copier, Limits, Model, Signal, Site, Subject, Survey, Tester, Trial};
+use antigen_challenge::{Coder, Copier, Limits, Model, Signal, Site, Subject, Survey, Tester, Trial};
 use antigen_engine::challenge::{Challenge, Ruling};
 use antigen_engine::{Author, Error, Event, Generation, Layout, Outcome, Proof, Result, Stage, Summary, files};
 use antigen_model_authors::Backend;
+use antigen_sandbox::PrivateFolder;
 use antigen_source::Language;
 use antigen_toolchains::BuildTool;
 use serde_json::json;
@@ -29,7 +30,7 @@ pub async fn run(options: &Options, context: &Context) -> Result<Summary> {
     let (project, events) = (&settings.project, &context.events);
     let (subject, given) = (subject(options, project)?, options.tests.as_deref().map(given_tests).transpose()?);
     let survey = Survey::of(project, &subject, options.language.or(given.as_ref().map(|(language, _)| *language)))?;
-    let (limits, bubblewrap, task) = (limits(options, context)?, Bubblewrap::find().await, subject.text().to_owned());
+    let (limits, task) = (limits(options, settings, context)?, subject.text().to_owned());
     let for_site = antigen_challenge::Settings {
         project: project.clone(),
         subject,
@@ -42,7 +43,7 @@ pub async fn run(options: &Options, context: &Context) -> Result<Summary> {
         secrets: context.secrets.clone(),
         events: events.clone(),
     };
-    let (site, office) = (&Site::open(for_site, limits, bubblewrap.clone())?, antigen_ecosystems::copy::scratch()?);
+    let (site, office) = (&Site::open(for_site, limits)?, PrivateFolder::new()?);
     let layout = settings.usual_layout();
     let mut model = match given {
         Some(_) if options.tester.is_none() => None,
@@ -53,8 +54,7 @@ pub async fn run(options: &Options, context: &Context) -> Result<Summary> {
         let own_files: Vec<PathBuf> =
             settings.config.command.iter().map(PathBuf::from).chain([agent.program().to_owned()]).collect();
         let shown: Vec<PathBuf> = own_files.into_iter().filter(|it| it.starts_with(project) && it.is_file()).collect();
-        is_blind = bubblewrap.0.is_ok();
-        agent.start_through(bubblewrap.veil(&[project.clone(), site.scratch().to_owned()], &shown));
+        is_blind = agent.hide(vec![project.clone(), site.scratch().to_owned()], shown)?;
     }
 
     let signal = options.wait.clone().map(|file| file.map_or(Signal::Line, Signal::File));
@@ -98,7 +98,7 @@ fn given_tests(file: &Path) -> Result<(Language, String)> {
     Ok((language, files::read_user_text(file, "the tests")?))
 }
 
-fn limits(options: &Options, context: &Context) -> Result<Limits> {
+fn limits(options: &Options, settings: &Settings, context: &Context) -> Result<Limits> {
     let variable = |given: &String| {
         let named = || Some((given.as_str(), std::env::var_os(given)?));
         let found = given.split_once('=').map(|(name, value)| (name, OsString::from(value))).or_else(named);
@@ -109,12 +109,9 @@ fn limits(options: &Options, context: &Context) -> Result<Limits> {
         Ok((name.to_owned(), value))
     };
     let variables = options.env.iter().map(variable).collect::<Result<_>>()?;
-    Ok(Limits {
-        time: options.time_limit,
-        memory_mb: options.memory_limit.get(),
-        has_network: options.network,
-        variables,
-    })
+    let mut allowed = settings.config.sandbox_policy();
+    allowed.is_network_open |= options.network;
+    Ok(Limits { time: options.time_limit, memory_mb: options.memory_limit.get(), allowed, variables })
 }
 
 /// An agent works in `office`, far from the project.
@@ -149,7 +146,7 @@ fn publish(challenge: &Challenge, settings: &Settings, context: &Context) -> Res
         .as_object_mut()
         .into_iter()
         .for_each(|it| it.extend(json!(challenge).as_object().cloned().unwrap_or_default()));
-    files::write(&path, context.secrets.mask(&format!("{report:#}\n")))?;
+    files::write(&path, format!("{:#}\n", context.secrets.mask_document(report)))?;
     context.events.emit(Event::Challenged(Box::new(challenge.clone())));
     context.events.notice(format!("Report: {}", settings.name_of(&path)));
     Ok(())
@@ -174,7 +171,13 @@ fn conclude(challenge: &Challenge, proof: &Proof) -> Result<Summary> {
             (Outcome::BelowGoal, Some(format!("The code is wrong in {} of the cases tried.", challenge.findings.len())))
         }
         Ruling::Inconclusive => {
-            let cause = if challenge.broken.is_empty() { summarise(proof).message } else { None };
+            let cause = match challenge.broken.is_empty() {
+                _ if challenge.kills_nothing() => {
+                    Some("The tests pass on every mutant, so they check nothing.".to_owned())
+                }
+                true => summarise(proof).message,
+                false => None,
+            };
             return Err(Error::unavailable(format!(
                 "There is no verdict. {}",
                 cause.as_deref().unwrap_or("Broken tests leave a part unchecked.")

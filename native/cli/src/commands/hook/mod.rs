@@ -6,6 +6,7 @@ mod trial;
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use antigen_engine::{Error, Result, files};
 
@@ -14,6 +15,7 @@ use serde_json::{Value, json};
 
 use super::Context;
 
+use crate::arguments::Global;
 use crate::settings::Settings;
 use trial::{Depth, is_unit_test, problems};
 
@@ -38,6 +40,9 @@ pub async fn run(moment: Moment, context: &Context) -> Result<Option<Value>> {
         Error::bad_input(format!("The input is no hook event: {cause}"))
             .hint("Claude Code runs this command, and gives it JSON.")
     })?;
+    let global = Global { project: project_of(&event, &context.global.project), ..context.global.clone() };
+    let (events, secrets) = (context.events.clone(), context.secrets.clone());
+    let context = &Context { global, events, secrets, server: Default::default() };
     let answer = match moment {
         Moment::Prompt => Ok(remind(&event)),
         Moment::Edit => check_edit(&event, context).await,
@@ -45,6 +50,31 @@ pub async fn run(moment: Moment, context: &Context) -> Result<Option<Value>> {
     };
     Ok(answer
         .unwrap_or_else(|error| Some(json!({"systemMessage": format!("Antigen could not check the tests. {error}")}))))
+}
+
+/// The folder in which Claude Code was started, or the same folder of the worktree that it has entered since.
+/// `CLAUDE_PROJECT_DIR` stays as it is then, and only the event's `cwd` moves. That also moves on any `cd`.
+fn project_of(event: &Value, given: &Path) -> PathBuf {
+    let started = std::env::var_os("CLAUDE_PROJECT_DIR").map_or_else(|| given.to_owned(), PathBuf::from);
+    let in_worktree = || {
+        let (started, current) =
+            (files::resolve(&started).ok()?, files::resolve(Path::new(event["cwd"].as_str()?)).ok()?);
+        let ((old_top, repository), (new_top, other)) = (checkout_of(&started)?, checkout_of(&current)?);
+        (repository == other).then_some(new_top.join(started.strip_prefix(old_top).ok()?))
+    };
+    in_worktree().unwrap_or(started)
+}
+
+/// The top of the checkout that holds a folder, and the Git folder that all worktrees of that repository share.
+fn checkout_of(folder: &Path) -> Option<(PathBuf, PathBuf)> {
+    let output = Command::new("git")
+        .args(["rev-parse", "--show-toplevel", "--git-common-dir"])
+        .current_dir(folder)
+        .output()
+        .ok()?;
+    let text = String::from_utf8(output.stdout).ok()?;
+    let mut paths = text.lines().map(|line| files::resolve(&folder.join(line)).ok());
+    paths.next()?.zip(paths.next()?)
 }
 
 fn context_for(event: &str, text: &str) -> Value {

@@ -26,7 +26,7 @@ pub async fn run(options: &Init, context: &Context) -> Result<Summary> {
             .hint("Edit it, or move it away to start anew."));
     }
     fs::create_dir_all(given).map_err(|cause| Error::io("create", given, &cause))?;
-    let names = antigen_ecosystems::copy::files_of(given)?;
+    let names = antigen_sandbox::copy::files_of(given)?;
     let found = if options.spec.is_none() { specs_among(given, &names) } else { Vec::new() };
     let spec = options.spec.clone().or(found.first().map(|name| given.join(name)));
     let settings = Settings::load(
@@ -93,7 +93,9 @@ fn config_text(settings: &Settings, spec: Option<&Spec>, base_url: Option<&str>)
     });
     let auth = match spec.iter().flat_map(|it| &it.operations).find_map(|it| it.credentials.first()) {
         Some(Credential::Basic) => r#"basic: {user: qa, password: "${env:QA_PASSWORD}"}"#.to_owned(),
-        Some(Credential::Header(name)) => format!(r#"apiKey: {{name: {}, value: "${{env:QA_KEY}}"}}"#, scalar(name)),
+        Some(Credential::Header { name, .. }) => {
+            format!(r#"apiKey: {{name: {}, value: "${{env:QA_KEY}}"}}"#, scalar(name))
+        }
         _ => "bearer: ${env:QA_TOKEN}".to_owned(),
     };
     let facts = minijinja::context! {spec => address.as_deref().map(scalar), base_url => base_url.map(scalar), auth};

@@ -38,7 +38,7 @@ pub async fn run(options: &Unit, context: &Context) -> Result<Summary> {
         subject.show(catalog, options.step != Some(Phase::Analyze)).await?;
         return Ok(Summary::new(Outcome::Success, None));
     }
-    let mut reckoning = Reckoning::open(&options.code, settings, context, subject.workspace()?)?;
+    let mut reckoning = Reckoning::open(&options.code, settings, context, subject.workspace()?, true)?;
     let writing = choice
         .map(|choice| Writing::new(choice, options, settings, context, &reckoning.workspace.layout))
         .transpose()?;
@@ -54,7 +54,7 @@ pub async fn run(options: &Unit, context: &Context) -> Result<Summary> {
         let done = done.await;
         reckoning.note(&*module, done)?;
     }
-    let summary = reckoning.close(true)?;
+    let summary = reckoning.close()?;
     writing.iter().for_each(Writing::finish);
     Ok(summary)
 }
@@ -64,7 +64,7 @@ pub async fn debt(options: &Code, context: &Context) -> Result<Summary> {
     let settings = &Settings::for_code(context, options)?;
     let mut subject = Subject::find(options, settings, context, Depth::Built).await?;
     let units = subject.all_units();
-    let mut reckoning = Reckoning::open(options, settings, context, subject.workspace()?)?;
+    let mut reckoning = Reckoning::open(options, settings, context, subject.workspace()?, false)?;
     for (mut module, targets) in subject.work(&Catalog::of(&units)) {
         let done = match reckoning.prepare(&mut *module, targets).await {
             Ok(targets) => reckoning.judge(&*module, targets).await,
@@ -72,7 +72,7 @@ pub async fn debt(options: &Code, context: &Context) -> Result<Summary> {
         };
         reckoning.note(&*module, done)?;
     }
-    reckoning.close(false)
+    reckoning.close()
 }
 
 /// Fails if a module lacks a library without which no test can be written.

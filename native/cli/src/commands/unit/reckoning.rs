@@ -2,11 +2,13 @@
 
 use antigen_config::Tier;
 use antigen_engine::unit::Unit;
-use antigen_engine::{Account, Error, Event, Measurement, Outcome, Proof, Prover, Result, Suite, Summary};
+use antigen_engine::{
+    Account, Error, Event, FindingCounts, FindingGroup, Measurement, Outcome, Proof, Prover, Result, Suite, Summary,
+};
 use antigen_report::{Baseline, CodeReport, Report};
-use antigen_units::{CodeJudge, Goal, Module, Rigour};
+use antigen_units::{CodeJudge, Goal, Module, Rigour, with_suspects_enabled};
 
-use crate::commands::{Context, summarise};
+use crate::commands::{Context, findings, summarise};
 use crate::settings::Settings;
 use crate::unit_arguments::Code;
 use crate::workspace::Workspace;
@@ -14,6 +16,8 @@ use crate::workspace::Workspace;
 pub struct Reckoning<'a> {
     pub workspace: Workspace<'a>,
     pub goal: Goal,
+    /// False for `debt`, which only measures.
+    has_goal: bool,
     settings: &'a Settings,
     context: &'a Context,
     baseline: Option<Baseline>,
@@ -33,6 +37,7 @@ impl<'a> Reckoning<'a> {
         settings: &'a Settings,
         context: &'a Context,
         workspace: Workspace<'a>,
+        has_goal: bool,
     ) -> Result<Self> {
         let config = &settings.config.unit;
         let baseline = options.baseline.as_deref().map(Baseline::read).transpose()?;
@@ -56,6 +61,7 @@ impl<'a> Reckoning<'a> {
         Ok(Self {
             workspace,
             goal,
+            has_goal,
             settings,
             context,
             baseline,
@@ -88,23 +94,34 @@ impl<'a> Reckoning<'a> {
             Tier::Standard => Rigour { has_mutants: true, reruns: 1 },
             Tier::Thorough => Rigour { has_mutants: true, reruns: 4 },
         };
-        CodeJudge::new(module, targets, self.goal, rigour)
+        let (goal, requirements) = (self.has_goal.then_some(self.goal), &self.settings.config.requirements);
+        CodeJudge::new(module, targets, goal, rigour, requirements, &self.context.secrets)
     }
 
     /// Judges the tests that are there.
     pub async fn judge(&mut self, module: &dyn Module, targets: Vec<Unit>) -> Result<()> {
-        let proof = self.prove(module, &targets, &Suite::default(), &mut self.new_judge(module, &targets)).await?;
+        let proof = self.prove_existing(module, &targets).await?;
         self.add(&targets, proof)
     }
 
     /// The same, for a verdict. Where no author could have written any, it needs tests.
     pub async fn validate(&mut self, module: &dyn Module, targets: Vec<Unit>) -> Result<()> {
-        let proof = self.prove(module, &targets, &Suite::default(), &mut self.new_judge(module, &targets)).await?;
+        let proof = self.prove_existing(module, &targets).await?;
         if !module.can_record() && proof.measurement().is_some_and(|it| it.tests == 0 && it.set_aside.is_empty()) {
             return Err(Error::unavailable("No test was run, so there is nothing to validate")
                 .hint("Write some with `antigen unit`. `antigen debt` ranks where to begin."));
         }
         self.add(&targets, proof)
+    }
+
+    /// Also tries the tests that an earlier run disabled. The figures are of the tests as they are in the project.
+    async fn prove_existing(&self, module: &dyn Module, targets: &[Unit]) -> Result<Proof> {
+        let (enabled, mut judge) = (with_suspects_enabled(module, targets), self.new_judge(module, targets));
+        let proof = self.prove(module, targets, &enabled, &mut judge).await?;
+        if enabled.files.is_empty() || proof.measurement().is_some_and(|it| it.fixed_bugs.is_empty()) {
+            return Ok(proof);
+        }
+        self.prove(module, targets, &Suite::default(), &mut judge).await
     }
 
     pub async fn prove<'t>(
@@ -159,8 +176,10 @@ impl<'a> Reckoning<'a> {
         Ok(())
     }
 
-    pub fn close(mut self, has_goal: bool) -> Result<Summary> {
-        let events = &self.context.events;
+    pub fn close(mut self) -> Result<Summary> {
+        let (events, has_goal, config) = (&self.context.events, self.has_goal, &self.settings.config);
+        let bugs = self.measurement.iter().flat_map(|it| &it.suspected_bugs);
+        let groups = config.group_findings(bugs.map(|bug| bug.finding.clone()));
         let fatal = self.errors.pop_if(|_| !self.has_done_any);
         self.errors
             .iter()
@@ -182,24 +201,27 @@ impl<'a> Reckoning<'a> {
                 None if has_goal => shortfalls.extend(self.goal.shortfalls(&measurement, &self.targets)),
                 _ => {}
             }
-            let failing = measurement.set_aside.len();
+            let (blocked, failing) =
+                (measurement.blocked.len(), measurement.set_aside.len() - measurement.blocked.len());
             shortfalls.extend(
                 (has_goal && failing > 0)
                     .then(|| count(failing, "test that was there fails", "tests that were there fail")),
             );
+            shortfalls.extend(
+                (has_goal && blocked > 0).then(|| format!("The sandbox stopped {}", count(blocked, "test", "tests"))),
+            );
             measurement.shortfalls = shortfalls.clone();
+            let open_findings = FindingCounts::of(&groups).shortfall();
+            measurement.shortfalls.extend(open_findings.filter(|_| config.validation.fail_on_findings));
             self.summary = self.summary.clone().measured(&measurement);
-            self.publish(measurement, has_goal)?;
+            self.publish(measurement, groups.clone())?;
         }
         let message = (!shortfalls.is_empty()).then(|| format!("{}.", shortfalls.join(". ")));
-        Ok(Summary {
-            outcome: if message.is_some() { Outcome::BelowGoal } else { Outcome::Success },
-            message,
-            ..self.summary
-        })
+        let outcome = if message.is_some() { Outcome::BelowGoal } else { Outcome::Success };
+        Ok(findings::conclude(Summary { outcome, message, ..self.summary }, groups, config, events))
     }
 
-    fn publish(&self, measurement: Measurement, has_goal: bool) -> Result<()> {
+    fn publish(&self, measurement: Measurement, finding_groups: Vec<FindingGroup>) -> Result<()> {
         let (project, Context { events, secrets, global, .. }) = (&self.settings.project, self.context);
         let given = shlex::try_quote(&global.project.to_string_lossy()).unwrap_or_default().into_owned();
         let debts = antigen_units::rank(
@@ -209,13 +231,13 @@ impl<'a> Reckoning<'a> {
             &if given == "." { String::new() } else { format!(" --project {given}") },
         );
         events.emit(Event::Assessed(Box::new(measurement.clone())));
-        if !has_goal {
+        if !self.has_goal {
             events.emit(Event::Ranked { debts: debts.clone() });
         }
         let measured = self.targets.iter().filter(|unit| measurement.file(&unit.file).is_some());
         let sources = measured.map(|unit| (unit.file.clone(), secrets.distinctive().mask(&unit.source))).collect();
         let root = format!("{}/", self.settings.name_of(project)).trim_start_matches('/').to_owned();
-        let code = CodeReport { figures: measurement.figures(), measurement, debts, root, sources };
+        let code = CodeReport { figures: measurement.figures(), measurement, debts, finding_groups, root, sources };
         self.workspace.publish(&Report::of_code(code), "").map(drop)
     }
 }

@@ -71,10 +71,7 @@ impl<'a> Subject<'a> {
 
     fn checked(self) -> Result<Self> {
         let units: Vec<&Unit> = self.modules.iter().flat_map(|module| module.units()).collect();
-        units
-            .iter()
-            .flat_map(|unit| antigen_units::credentials_in(unit))
-            .for_each(|secret| self.context.secrets.add(secret));
+        units.iter().for_each(|unit| self.context.secrets.learn_text(&unit.source));
         self.scope.check(&units)?;
         if units.iter().any(|unit| self.scope.holds(unit)) {
             Ok(self)

@@ -77,6 +77,7 @@ impl<'a> Writing<'a> {
             module,
             targets: &targets,
             goal: reckoning.goal,
+            requirements: &self.settings.config.requirements,
             only_fills_gaps: self.options.validate_only,
             jobs,
         };

@@ -63,9 +63,9 @@ impl State {
         if request.url() == "/docs/openapi.yaml" {
             return drop(request.respond(Response::from_string(fixture_text("library.yaml"))));
         }
-        let mut body = String::new();
-        request.as_reader().read_to_string(&mut body).unwrap();
-        let (status, reply, header) = self.admit(&request, &body);
+        let mut body = Vec::new();
+        request.as_reader().read_to_end(&mut body).unwrap();
+        let (status, reply, header) = self.admit(&request, &String::from_utf8_lossy(&body));
         let headers = [("Content-Type", "application/json".to_owned())].into_iter().chain(header);
         let headers = headers.map(|(name, value)| Header::from_bytes(name, value).unwrap()).collect();
         let text = if reply.is_null() { String::new() } else { reply.to_string() };

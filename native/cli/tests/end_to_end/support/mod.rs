@@ -1,6 +1,8 @@
 pub mod archive;
+pub mod ledger;
 pub mod libraries;
 pub mod library;
+pub mod lockers;
 pub mod project;
 pub mod run;
 #[path = "../../../../model-authors/tests/backends/support/scripted_model.rs"]
@@ -8,6 +10,7 @@ pub mod scripted_model;
 pub mod server;
 #[path = "../../../../model-authors/tests/backends/support/strict_server.rs"]
 pub mod strict_server;
+pub mod studio;
 
 use std::path::{Path, PathBuf};
 

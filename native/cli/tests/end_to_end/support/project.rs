@@ -117,11 +117,15 @@ impl Project {
         command
     }
 
-    pub fn start(&self, arguments: &[&str]) -> Running {
+    pub fn command_with_facts(&self, arguments: &[&str]) -> Command {
         let facts = self.outside("facts.json");
         fs::write(&facts, self.facts().to_string()).unwrap();
         let arguments = [&["--facts", facts.to_str().unwrap()], arguments].concat();
-        Running::start(self.bare_command(&arguments), self.folder())
+        self.bare_command(&arguments)
+    }
+
+    pub fn start(&self, arguments: &[&str]) -> Running {
+        Running::start(self.command_with_facts(arguments), self.folder())
     }
 
     pub fn run(&self, arguments: &[&str]) -> Finished {

@@ -16,7 +16,7 @@ fn recording(lines: &[&str]) -> Recording {
         let operation = OperationName { path: "/things".into(), method: method.into(), is_in_spec: true };
         let status = StatusCode::from_bytes(status.as_bytes()).unwrap();
         let reply = Reply { status, body: body.to_owned().into(), ..Reply::default() };
-        recording.add(Request { operation, path: path.into(), ..Request::default() }, reply, false);
+        recording.add(Request { operation, path: path.into(), ..Request::default() }, reply, false, Vec::new());
     }
     recording
 }
@@ -90,7 +90,10 @@ fn the_spec_folds_keys_and_tells_findings_and_unseen_fields() {
     let plan = Plan::new(&first, &second, Some(&Spec::load(file.path()).unwrap()), &Scope::default(), &|_| true);
 
     assert!(names(&plan, false).contains(&"labels.* null_field".to_owned()));
-    assert_eq!(plan.findings, ["GET /things 200: id is sometimes null, which the spec forbids"]);
+    assert_eq!(
+        plan.findings.iter().map(|it| &it.summary).collect::<Vec<_>>(),
+        ["GET /things 200: id is sometimes null, which the spec forbids"]
+    );
     assert_eq!(plan.unseen_fields(), 3);
 }
 

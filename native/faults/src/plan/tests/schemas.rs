@@ -205,7 +205,7 @@ fn each_fault_has_a_check_that_would_catch_it() {
     ] {
         let (plan, _) = of_field(schema, value);
         let planned = plan.faults.iter().find(|it| it.fault.id().ends_with(&format!("200 {fault}"))).unwrap();
-        assert_eq!(crate::advice::assertion(&planned.fault), advice);
+        assert_eq!(crate::AdviceStyle::RestAssured.assertion(&planned.fault), advice);
     }
 }
 
@@ -213,7 +213,12 @@ fn each_fault_has_a_check_that_would_catch_it() {
 fn a_form_that_clean_runs_show_is_a_finding_only_where_the_spec_forbids_it() {
     let findings = |schema: &str| {
         let responses = format!("{{200: {{schema: {{properties: {{v: {schema}}}}}}}}}");
-        planned(&responses, &[r#"GET /a 200 {"v":1}"#, r#"GET /a 200 {"v":null}"#]).0.findings
+        planned(&responses, &[r#"GET /a 200 {"v":1}"#, r#"GET /a 200 {"v":null}"#])
+            .0
+            .findings
+            .into_iter()
+            .map(|it| it.summary)
+            .collect::<Vec<_>>()
     };
     assert_eq!(findings("{type: integer}"), ["GET /things 200: v is sometimes null, which the spec forbids"]);
     assert_eq!(findings("{type: integer, nullable: true}"), [""; 0]);

@@ -78,7 +78,11 @@ fn under(field: &str, demands: &[(Operator, Value)], lines: &[&str]) -> String {
         format!("{} {} {}", it.fault.field, it.fault.name(), String::from_utf8_lossy(&body))
     };
     let faults = plan.faults.iter().filter(|it| it.fault.kind == FaultKind::Invariant).map(describe);
-    faults.chain(plan.findings.clone()).chain(plan.notices.clone()).collect::<Vec<_>>().join("; ")
+    faults
+        .chain(plan.findings.iter().map(|it| it.summary.clone()))
+        .chain(plan.notices.clone())
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 #[test]

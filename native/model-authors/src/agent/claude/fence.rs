@@ -1,4 +1,4 @@
-//! What Claude Code may read and write.
+//! What Claude Code may read outside its copy of the project.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,29 +6,20 @@ use std::path::{Path, PathBuf};
 use antigen_engine::files;
 use serde_json::{Value, json};
 
-use crate::agent::{AgentSettings, Mirror};
+use crate::agent::AgentSettings;
 
-/// Where a project commonly keeps credentials, as globs from its root.
-const PRIVATE: [&str; 5] = ["**/antigen.yml", "**/antigen.yaml", "**/.env", "**/.env.*", ".git/**"];
-
-/// The rules that name absolute paths. They go in a settings file, since the command line splits them at commas.
-pub fn settings(AgentSettings { layout, spec, private_files, .. }: &AgentSettings) -> Value {
-    let mut allow = rules("Read", &layout.project, "/**");
+/// Besides its working directory, it may read the spec. The rules go in a settings file, since the command line
+/// splits their paths at commas.
+pub fn settings(AgentSettings { spec, private_files, .. }: &AgentSettings) -> Value {
+    let mut allow = Vec::new();
     if let Some(spec) = spec {
         allow.extend(rules("Read", spec, ""));
         if let Some(folder) = spec.parent().filter(|_| refers_to_other_files(spec)) {
             allow.extend(["yaml", "yml", "json"].iter().flat_map(|end| rules("Read", folder, &format!("/**/*.{end}"))));
         }
     }
-    let mut deny: Vec<String> =
-        PRIVATE.iter().flat_map(|glob| rules("Read", &layout.project, &format!("/{glob}"))).collect();
-    // A denial beats any permission, so the work folder is closed entry by entry, around the mirrors.
-    let work_files = fs::read_dir(&layout.work).into_iter().flatten().flatten().map(|entry| entry.path());
-    for path in work_files.filter(|path| *path != Mirror::home(layout)).chain(private_files.iter().cloned()) {
-        deny.extend(rules("Read", &path, if path.is_dir() { "/**" } else { "" }));
-    }
-    // However far the user widens the rest, only the loop installs a suite.
-    deny.extend(rules("Edit", &layout.output_folder(), "/**"));
+    // They may lie beside the spec.
+    let deny: Vec<String> = private_files.iter().flat_map(|path| rules("Read", path, "")).collect();
     json!({"permissions": {"allow": allow, "deny": deny}})
 }
 

@@ -49,7 +49,7 @@ impl Dialect for Claude {
 
     fn prepare(&self, command: &mut Command, run: &Run) -> Result<()> {
         let (config, connection) = (&self.0, &run.settings.connection);
-        let settings = run.mirror.root.with_extension("json");
+        let settings = run.work_dir.root.with_extension("json");
         files::write(&settings, format!("{:#}\n", fence::settings(run.settings)))?;
         command.args(["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"]);
         match config.permission_mode.as_deref() {
@@ -57,7 +57,7 @@ impl Dialect for Claude {
             mode => command.args(["--permission-mode", mode.unwrap_or("dontAsk")]),
         };
         // An `Edit` rule covers every tool that writes. A `Write` rule with a path grants nothing.
-        command.args(["--tools", &self.tools(), "--allowedTools", &format!("Edit(./{}/**)", run.mirror.output)]);
+        command.args(["--tools", &self.tools(), "--allowedTools", &format!("Edit(./{}/**)", run.work_dir.output)]);
         command.args(&config.allowed_tools).arg("--settings").arg(settings).args(["--max-turns", MAX_TURNS]);
         if config.isolate_settings {
             command.args(["--setting-sources", "", "--strict-mcp-config"]);

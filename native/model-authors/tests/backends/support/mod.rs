@@ -57,14 +57,6 @@ impl Bench {
         self.layout.project.join(name)
     }
 
-    pub fn in_mirror(&self, name: &str) -> PathBuf {
-        self.layout.work.join("agents/Note").join(name)
-    }
-
-    pub fn staged(&self, name: &str) -> PathBuf {
-        self.in_mirror(OUTPUT).join(name)
-    }
-
     pub fn desk(&self) -> Desk {
         self.desk_with(Budget::default())
     }
@@ -102,12 +94,14 @@ impl Bench {
         ModelApi::new(self.config.llm.endpoint(protocol, &flags, &|_| None).unwrap(), None).unwrap()
     }
 
-    /// Asks an agent as a run does, under guard.
     pub async fn ask(&self, name: AuthorName, question: &Question) -> Result<Answer> {
-        let (backend, desk) = (self.agent(name)?, self.desk());
-        let _guard = backend.guard(&desk);
-        backend.ask(question, &desk).await
+        self.agent(name)?.ask(question, &self.desk()).await
     }
+}
+
+/// A file of the output folder, from an agent's working directory.
+pub fn staged(name: &str) -> PathBuf {
+    PathBuf::from(OUTPUT).join(name)
 }
 
 pub fn question() -> Question {

@@ -69,7 +69,10 @@ impl StrictServer {
                     let (status, headers, body) =
                         spell(objection(&asked).unwrap_or_else(|| script(&asked, before)), &asked);
                     let mut response = Response::from_string(body).with_status_code(status);
-                    for (name, value) in [("content-type", "application/json")].into_iter().chain(headers) {
+                    let has_type = headers.iter().any(|(name, _)| *name == "content-type");
+                    for (name, value) in
+                        headers.into_iter().chain((!has_type).then_some(("content-type", "application/json")))
+                    {
                         response.add_header(Header::from_bytes(name, value).unwrap());
                     }
                     let _ = request.respond(response);
@@ -109,12 +112,19 @@ fn objection(Asked { path, headers, body, user, .. }: &Asked) -> Option<Say> {
     let (route, bearer) = (path.split('?').next().unwrap(), has("authorization", &format!("Bearer {KEY}")));
     let (is_let_in, required, optional): (_, &[&str], &[&str]) = if route.ends_with("/chat/completions") {
         let is_let_in = if route.contains("/deployments/") { has("api-key", KEY) } else { bearer };
-        (is_let_in, &["model", "messages"], &["temperature", "max_tokens", "max_completion_tokens"])
+        (
+            is_let_in,
+            &["model", "messages"],
+            &["temperature", "max_tokens", "max_completion_tokens", "stream", "stream_options"],
+        )
     } else if route == "/v1/messages" && headers.contains_key("anthropic-version") {
-        let optional: &[&str] =
-            if has("anthropic-version", "2023-06-01") { &["system", "temperature"] } else { &["system"] };
+        let optional: &[&str] = if has("anthropic-version", "2023-06-01") {
+            &["system", "stream", "temperature"]
+        } else {
+            &["system", "stream"]
+        };
         (bearer || has("x-api-key", KEY), &["model", "messages", "max_tokens"], optional)
-    } else if route.ends_with(":generateContent")
+    } else if (route.ends_with(":generateContent") || path.ends_with(":streamGenerateContent?alt=sse"))
         && ["/v1/models/", "/v1beta/models/"].iter().any(|it| route.starts_with(it))
     {
         if !has("x-goog-api-key", KEY) {
@@ -157,6 +167,9 @@ fn spell(say: Say, asked: &Asked) -> (u16, Vec<(&'static str, &'static str)>, St
         Say::Refusal => (String::new(), ["content_filter", "refusal", "SAFETY"]),
     };
     let thought = "```java\nclass Thought {}\n```";
+    if asked.body["stream"] == true || asked.path.ends_with("alt=sse") {
+        return (200, vec![("content-type", "text/event-stream")], events(&text, thought, stop, asked).concat());
+    }
     let body = if asked.path.contains("/chat/completions") {
         json!({
             "choices": [{"index": 0, "finish_reason": stop[0], "message": {"role": "assistant", "content": text, "reasoning_content": thought}}],
@@ -175,4 +188,40 @@ fn spell(say: Say, asked: &Asked) -> (u16, Vec<(&'static str, &'static str)>, St
         })
     };
     (200, Vec::new(), body.to_string())
+}
+
+/// The same reply as a stream, with its text in two pieces.
+fn events(text: &str, thought: &str, stop: [&str; 3], asked: &Asked) -> Vec<String> {
+    let pieces = <[&str; 2]>::from(text.split_at(text.floor_char_boundary(text.len() / 2)));
+    if asked.path.contains("/chat/completions") {
+        let chunk = |delta: Value, reason: Option<&str>| json!({"choices": [{"index": 0, "delta": delta, "finish_reason": reason}]});
+        let mut all = vec![chunk(json!({"role": "assistant", "reasoning_content": thought}), None)];
+        all.extend(pieces.map(|piece| chunk(json!({"content": piece}), None)));
+        all.push(chunk(json!({}), Some(stop[0])));
+        let usage =
+            json!({"prompt_tokens": 1000, "completion_tokens": 200, "prompt_tokens_details": {"cached_tokens": 600}});
+        all.push(json!({"choices": [], "usage": usage}));
+        all.iter().map(|it| format!("data: {it}\n\n")).chain(["data: [DONE]\n\n".to_owned()]).collect()
+    } else if asked.path.contains("/messages") {
+        let usage = json!({"input_tokens": 300, "cache_creation_input_tokens": 100, "cache_read_input_tokens": 600, "output_tokens": 1});
+        let delta = |index: usize, delta: Value| json!({"type": "content_block_delta", "index": index, "delta": delta});
+        let mut all = vec![
+            json!({"type": "message_start", "message": {"type": "message", "role": "assistant", "content": [], "usage": usage}}),
+            json!({"type": "content_block_start", "index": 0, "content_block": {"type": "thinking", "thinking": ""}}),
+            delta(0, json!({"type": "thinking_delta", "thinking": thought})),
+            json!({"type": "content_block_start", "index": 1, "content_block": {"type": "text", "text": ""}}),
+        ];
+        all.extend(pieces.map(|piece| delta(1, json!({"type": "text_delta", "text": piece}))));
+        all.push(json!({"type": "message_delta", "delta": {"stop_reason": stop[1]}, "usage": {"output_tokens": 200}}));
+        all.push(json!({"type": "message_stop"}));
+        all.iter().map(|it| format!("event: {}\ndata: {it}\n\n", it["type"].as_str().unwrap())).collect()
+    } else {
+        let chunk = |part: Value| json!({"candidates": [{"content": {"role": "model", "parts": [part]}}]});
+        let mut all =
+            [json!({"text": thought, "thought": true}), json!({"text": pieces[0]}), json!({"text": pieces[1]})]
+                .map(chunk);
+        all[2]["candidates"][0]["finishReason"] = stop[2].into();
+        all[2]["usageMetadata"] = json!({"promptTokenCount": 1000, "cachedContentTokenCount": 600, "candidatesTokenCount": 150, "thoughtsTokenCount": 50});
+        all.iter().map(|it| format!("data: {it}\r\n\r\n")).collect()
+    }
 }

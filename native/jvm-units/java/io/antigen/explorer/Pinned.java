@@ -34,6 +34,9 @@ final class Pinned {
     /** What the call was given, and hands back. */
     Value returned;
 
+    /** The sentence of a doc comment that it follows. Null for a record of what the code did. */
+    String source;
+
     final List<Fact> facts = new ArrayList<>();
     final List<Interaction> interactions = new ArrayList<>();
 
@@ -61,6 +64,17 @@ final class Pinned {
             }
         }
         return null;
+    }
+
+    /** Makes it expect the exception that the doc comment promises, in the place of what the call did. */
+    void expect(Class<?> exception, String sentence) {
+        thrown = exception;
+        result = Value.of(Form.SAME, Kind.of(exception), call);
+        isNarrowed = false;
+        returned = null;
+        facts.clear();
+        interactions.replaceAll(it -> new Interaction(it.mock, it.op, it.arguments, false));
+        source = sentence;
     }
 
     boolean assertsSomething() {
@@ -254,7 +268,7 @@ final class Pinned {
                 && String.valueOf(fact.expected().data()).matches("(?s)\\w+[(\\[{]\\w+=.*");
     }
 
-    /** Does it all again at other times, in another zone and language, and drops what then differs. */
+    /** Does it all again at other times, in another zone, language and system, and drops what then differs. */
     private boolean holds(int rounds) {
         Locale locale = Locale.getDefault();
         TimeZone zone = TimeZone.getDefault();
@@ -263,6 +277,7 @@ final class Pinned {
                 Trace.shift = STEP.multipliedBy(round * (rounds > 2 ? 1L : 31L));
                 Locale.setDefault(round % 2 == 0 ? locale : Locale.GERMANY);
                 TimeZone.setDefault(round % 2 == 0 ? zone : TimeZone.getTimeZone("Pacific/Auckland"));
+                Trace.setOtherSystem(round % 2 == 1);
                 if (!holdsIn(new Run(call, view).arrange().act())) {
                     return false;
                 }
@@ -270,6 +285,7 @@ final class Pinned {
             return true;
         } finally {
             Trace.shift = Duration.ZERO;
+            Trace.setOtherSystem(false);
             Locale.setDefault(locale);
             TimeZone.setDefault(zone);
         }

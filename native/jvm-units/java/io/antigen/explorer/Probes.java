@@ -2,6 +2,7 @@ package io.antigen.explorer;
 
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.FieldInsnNode;
 import org.objectweb.asm.tree.InsnList;
 import org.objectweb.asm.tree.InsnNode;
 import org.objectweb.asm.tree.LdcInsnNode;
@@ -33,6 +34,8 @@ final class Probes implements Opcodes {
             isNewLine = false;
             if (instruction instanceof MethodInsnNode call) {
                 moveClock(call, code);
+            } else if (instruction instanceof FieldInsnNode field && field.owner.equals("java/io/File")) {
+                code.insert(field, call("separator", "(" + field.desc + ")" + field.desc));
             } else {
                 code.insertBefore(instruction, before(opcode, previous, method.name.equals("<clinit>")));
             }

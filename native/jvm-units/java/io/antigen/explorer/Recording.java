@@ -54,7 +54,8 @@ final class Recording {
                     search.explore(order.all("case").stream()
                             .map(it -> it.split("\t", 3))
                             .toList()),
-                    search));
+                    search,
+                    project));
             search.obstacles.forEach((op, obstacle) -> {
                 if (own.contains(op.member.getDeclaringClass())) {
                     channel.note("obstacle", op.label(), op.isBanned ? "waits too long" : obstacle);
@@ -136,11 +137,25 @@ final class Recording {
         return values;
     }
 
-    private List<Pinned> pin(List<Value> calls, Search search) {
+    private List<Pinned> pin(List<Value> calls, Search search, List<Class<?>> project) {
         Set<Op> asked = new HashSet<>();
         List<Pinned> tests = new ArrayList<>();
+        List<Promise> promises = order.all("promise").stream().map(Promise::parse).toList();
+        Set<Promise> broken = new HashSet<>();
         for (Value call : calls) {
             Pinned pinned = Pinned.of(call.copy(), view, asked);
+            Promise promise = promises.stream()
+                    .filter(it -> pinned != null && pinned.thrown == null && it.appliesTo(call))
+                    .findFirst()
+                    .orElse(null);
+            // One test shows that the code breaks its promise, and no test pins what it does instead.
+            if (promise != null) {
+                Class<?> exception = promise.exceptionType(project);
+                if (exception == null || !view.sees(exception) || !broken.add(promise)) {
+                    continue;
+                }
+                pinned.expect(exception, promise.sentence());
+            }
             // That a check lets something through is worth a test, if it is known to refuse something else.
             if (pinned != null && (pinned.assertsSomething() || search.throwing.contains(call.op()))) {
                 tests.add(pinned);
@@ -182,7 +197,8 @@ final class Recording {
                     speller.used.stream().anyMatch(Op::isDeprecated) ? "deprecated" : "",
                     String.join("\n", speller.imports),
                     String.join("\n", speller.fixture),
-                    String.join("\n", speller.lines));
+                    String.join("\n", speller.lines),
+                    test.source == null ? "" : test.source);
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.antigen.explorer;
 
+import java.lang.reflect.Field;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.ZoneId;
@@ -19,6 +20,7 @@ public final class Trace {
 
     static Duration shift = Duration.ZERO;
     private static int fuel;
+    private static boolean isOtherSystem;
 
     /** Ends code that loops for ever. */
     static final class OutOfFuel extends Error {
@@ -69,6 +71,32 @@ public final class Trace {
 
     public static void unsteady() {
         isUnsteady = true;
+    }
+
+    /** The JDK reads the line separator from this field alone, for {@code %n} and {@code println} too. */
+    static void setOtherSystem(boolean isOther) {
+        if (isOther == isOtherSystem) {
+            return;
+        }
+        isOtherSystem = isOther;
+        String separator = System.lineSeparator().equals("\n") ? "\r\n" : "\n";
+        System.setProperty("line.separator", separator);
+        try {
+            Field field = System.class.getDeclaredField("lineSeparator");
+            field.setAccessible(true);
+            field.set(null, separator);
+        } catch (ReflectiveOperationException changedJdk) {
+            throw new IllegalStateException("This JDK keeps its line separator elsewhere.", changedJdk);
+        }
+    }
+
+    /** Takes a separator of {@code java.io.File}. */
+    public static char separator(char own) {
+        return isOtherSystem ? "\\/;:".charAt("/\\:;".indexOf(own)) : own;
+    }
+
+    public static String separator(String own) {
+        return String.valueOf(separator(own.charAt(0)));
     }
 
     public static Clock clock() {

@@ -11,8 +11,9 @@ import java.util.Set;
  * Is called by the JDK's own classes before they reach outside the process. It lives in java.base, where no other code
  * can name it, so it is steered through system properties.
  *
- * <p>The mode "sources" guards the project's sources and build files. "writes" allows no network, no process, and no
- * write outside the temporary folder. "all" allows no read and no thread either. No mode lets the JVM be ended.
+ * <p>The sandbox keeps the machine safe. This class tells what a unit test should not do even there. The mode
+ * "existing" only forbids ending the JVM. "new" also allows no process, and no write to the project's copy. "all"
+ * allows no file, network or thread at all.
  */
 public final class Fence {
     /** The first frame that is not the JDK's decides who is asking. These set up tests and mocks. */
@@ -46,11 +47,10 @@ public final class Fence {
 
     private static String breach(String mode, String deed, Object self, Object[] arguments) {
         Object subject = self instanceof File || arguments.length == 0 ? self : arguments[0];
-        boolean isLoose = mode.equals("sources");
         return switch (deed) {
             case "exit" -> "call System.exit";
-            case "network" -> isLoose ? null : "use the network";
-            case "process" -> isLoose ? null : "start a process";
+            case "network" -> mode.equals("all") ? "use the network" : null;
+            case "process" -> mode.equals("existing") ? null : "start a process";
             case "thread" -> mode.equals("all") ? "start a thread" : null;
             case "open" -> breach(mode, isForWriting(arguments[1]) ? "write" : "read", self, arguments);
             case "read" ->
@@ -80,19 +80,10 @@ public final class Fence {
         if (mode.equals("all")) {
             return "write files";
         }
-        boolean isAllowed =
-                isBelow(file, System.getProperty("java.io.tmpdir")) || mode.equals("sources") && !isSource(file);
-        return isAllowed ? null : "change " + file;
-    }
-
-    private static boolean isSource(Object file) {
-        String root = System.getProperty("antigen.fence.project");
-        if (!isBelow(file, root)) {
-            return false;
-        }
-        String inner = "/" + Path.of(root).relativize(absolute(file)).toString().replace('\\', '/');
-        return !inner.matches(".*?(?<!/src/.{0,999})/(build|target)(/.*)?")
-                && inner.matches(".*/(src|\\.git)(/.*)?|.*(/pom\\.xml|\\.gradle|\\.kts|/antigen\\.yml)");
+        String project = System.getProperty("antigen.fence.project");
+        return mode.equals("new") && isBelow(file, project)
+                ? "change " + Path.of(project).relativize(absolute(file))
+                : null;
     }
 
     private static boolean isBelow(Object file, String folder) {

@@ -23,6 +23,9 @@ public final class Tools {
                     case "describe" -> ClassFiles.describe(arguments, channel);
                     case "coverage" -> Coverage.analyze(arguments, channel);
                     case "made" -> CompilerMade.find(arguments, channel);
+                    case "mutant" -> Mutants.write(arguments, channel);
+                    case "initializing" -> Mutants.findInitializing(arguments, channel);
+                    case "modules" -> Modules.resolve(arguments, channel);
                     default -> throw new IllegalArgumentException("Unknown command " + command.get(0));
                 }
                 channel.send("done");

@@ -10,10 +10,12 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.platform.commons.JUnitException;
 import org.junit.platform.engine.FilterResult;
 import org.junit.platform.engine.TestDescriptor;
 import org.junit.platform.engine.UniqueId;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
+import org.junit.platform.engine.support.descriptor.ClassSource;
 import org.junit.platform.engine.support.descriptor.MethodSource;
 import org.junit.platform.launcher.EngineFilter;
 import org.junit.platform.launcher.PostDiscoveryFilter;
@@ -34,7 +36,8 @@ public final class Discovery {
     public static LauncherDiscoveryRequestBuilder matching(Suite suite, List<String> globs, ClassLoader loader)
             throws IOException, ClassNotFoundException {
         var request = LauncherDiscoveryRequestBuilder.request();
-        for (String file : classFiles(suite)) {
+        var surefire = new SurefirePatterns(suite);
+        for (String file : classFiles(suite, surefire)) {
             Class<?> type = Class.forName(file.replaceAll("\\.class$", "").replace('/', '.'), false, loader);
             if (type.getEnclosingClass() == null || type.isMemberClass() && Modifier.isStatic(type.getModifiers())) {
                 request.selectors(DiscoverySelectors.selectClass(type));
@@ -52,21 +55,24 @@ public final class Discovery {
         if (!suite.all("excludeEngines").isEmpty()) {
             request.filters(EngineFilter.excludeEngines(suite.all("excludeEngines")));
         }
-        return request.filters((PostDiscoveryFilter) test -> FilterResult.includedIf(isChosen(test, suite, globs)));
+        return request.filters((PostDiscoveryFilter) test -> FilterResult.includedIf(
+                isChosen(test, suite, globs, surefire) && !isInExcludedCategory(test, suite, loader)));
     }
 
-    private static Set<String> classFiles(Suite suite) throws IOException {
+    private static Set<String> classFiles(Suite suite, SurefirePatterns surefire) throws IOException {
         Set<String> names = new TreeSet<>();
         for (String root : suite.all("tests")) {
             try (Stream<Path> files = Files.walk(Path.of(root))) {
                 files.forEach(file -> names.add(Path.of(root).relativize(file).toString().replace(File.separatorChar, '/')));
             }
         }
+        suite.all("leftOutFiles").forEach(names::remove);
         List<String> includes = suite.all("includeClasses");
         names.removeIf(name -> !name.endsWith(".class")
                 || name.endsWith("-info.class")
                 || !includes.isEmpty() && !matchesFile(includes, name)
-                || matchesFile(suite.all("excludeClasses"), name));
+                || matchesFile(suite.all("excludeClasses"), name)
+                || !surefire.runsClass(name));
         return names;
     }
 
@@ -81,17 +87,59 @@ public final class Discovery {
                 .anyMatch(file::matches);
     }
 
-    private static boolean isChosen(TestDescriptor test, Suite suite, List<String> globs) {
+    private static boolean isChosen(TestDescriptor test, Suite suite, List<String> globs, SurefirePatterns surefire) {
         if (!(test.getSource().orElse(null) instanceof MethodSource method)) {
-            return true;
+            // The tests of Kotest and ArchUnit are no methods, and only their class has a name.
+            String type = classOf(test);
+            return type == null || passesGradlesFilter(type, type, suite);
         }
         String name = method.getClassName() + "." + method.getMethodName();
-        return Stream.of(globs, suite.all("includeNames"), suite.all("askedNames"))
-                        .allMatch(includes -> includes.isEmpty() || matchesName(includes, name))
+        return (globs.isEmpty() || matchesName(globs, name))
+                && passesGradlesFilter(method.getClassName(), name, suite)
+                && surefire.runsMethod(method.getClassName(), method.getMethodName());
+    }
+
+    private static String classOf(TestDescriptor test) {
+        return test.getSource().orElse(null) instanceof ClassSource source
+                ? source.getClassName()
+                : test.getParent().map(Discovery::classOf).orElse(null);
+    }
+
+    private static boolean passesGradlesFilter(String type, String name, Suite suite) {
+        return Stream.of(suite.all("includeNames"), suite.all("askedNames"))
+                        .allMatch(globs -> globs.isEmpty() || globs.stream().anyMatch(glob -> includes(glob, type, name)))
                 && !matchesName(suite.all("excludeNames"), name);
     }
 
-    /** As Gradle's --tests: a glob over a class or a method, with or without the package. */
+    /** Gradle compares a glob that starts with a capital to the name without its package, and any other to all of it. */
+    private static boolean includes(String glob, String type, String name) {
+        int start = !glob.isEmpty() && Character.isUpperCase(glob.charAt(0)) ? type.lastIndexOf('.') + 1 : 0;
+        String pattern = Pattern.quote(glob).replace("*", "\\E.*\\Q");
+        return name.substring(start).matches(pattern) || type.substring(start).matches(pattern + "(\\$.*)?");
+    }
+
+    /** A category of JUnit 4 includes those that extend it, and Surefire lets a build name one without its package. */
+    private static boolean isInExcludedCategory(TestDescriptor test, Suite suite, ClassLoader loader) {
+        if (suite.all("excludeTags").isEmpty() || !test.getUniqueId().getEngineId().orElse("").equals("junit-vintage")) {
+            return false;
+        }
+        return test.getTags().stream().anyMatch(tag -> {
+            try {
+                return isOneOf(Class.forName(tag.getName(), false, loader), suite.all("excludeTags"));
+            } catch (ClassNotFoundException missing) {
+                throw new JUnitException("Cannot load the category " + tag.getName(), missing);
+            }
+        });
+    }
+
+    private static boolean isOneOf(Class<?> category, List<String> names) {
+        return category != null
+                && (names.stream().anyMatch(name -> category.getName().endsWith(name.replaceAll("\\.class$", "")))
+                        || isOneOf(category.getSuperclass(), names)
+                        || Stream.of(category.getInterfaces()).anyMatch(parent -> isOneOf(parent, names)));
+    }
+
+    /** A glob over a class or a method, with or without the package. */
     private static boolean matchesName(List<String> globs, String name) {
         return globs.stream()
                 .map(glob -> "(.*\\.)?" + Pattern.quote(glob).replace("*", "\\E.*\\Q") + "([.$].*)?")

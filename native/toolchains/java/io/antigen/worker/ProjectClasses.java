@@ -38,6 +38,7 @@ final class ProjectClasses {
     private final boolean detectsProjectExtensions;
     private final Map<String, Optional<ClassFile>> classFiles = new ConcurrentHashMap<>();
     private final Map<String, List<URL>> resources = new ConcurrentHashMap<>();
+    private final Map<String, URL> firstResources = new ConcurrentHashMap<>();
     private final Map<String, Statics> statics = new HashMap<>();
     private final Set<Class<?>> started = new HashSet<>();
     private Loader loader;
@@ -154,6 +155,12 @@ final class ProjectClasses {
         @Override
         protected URL findResource(String name) {
             return files.findResource(name);
+        }
+
+        /** Apache's client reads its version for each request, and the sandbox stops each look into a folder. */
+        @Override
+        public URL getResource(String name) {
+            return firstResources.computeIfAbsent(name, super::getResource);
         }
 
         /** JUnit looks for the same few resources in every jar on every run, so the answers are kept. */

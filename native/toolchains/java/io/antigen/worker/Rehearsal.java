@@ -1,7 +1,8 @@
 package io.antigen.worker;
 
 import static io.restassured.RestAssured.given;
-import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.List;
 import java.util.Map;
@@ -16,8 +17,8 @@ class Rehearsal {
             // The worker's router sends this to its stand-in server, whatever the address.
             var reply = (method.startsWith("P") ? request.body("{}") : request).request(method, "http://127.0.0.1:1/a?b=c");
             Map<String, Object> thing = reply.then().statusCode(200).extract().jsonPath().get("$");
-            assertThat(thing).containsKey("id");
-            assertThat(reply.asString()).isNotEmpty();
+            assertTrue(thing.containsKey("id"));
+            assertFalse(reply.asString().isEmpty());
         }
     }
 }

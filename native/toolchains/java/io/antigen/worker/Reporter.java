@@ -2,8 +2,11 @@ package io.antigen.worker;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Stream;
 import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.TestSource;
@@ -14,6 +17,9 @@ import org.junit.platform.launcher.TestIdentifier;
 
 /** Tells Antigen, as it happens, how one run goes. */
 final class Reporter implements TestExecutionListener {
+    /** What the JVM's own fence has denied, each as a kind and a subject. */
+    static final Queue<List<String>> DENIALS = new ConcurrentLinkedQueue<>();
+
     private static final Set<String> ORDERS = Set.of("TestMethodOrder", "TestClassOrder", "FixMethodOrder");
     private static volatile Reporter current;
 
@@ -37,6 +43,7 @@ final class Reporter implements TestExecutionListener {
     }
 
     static Reporter start(Channel channel, Router router, ProjectClasses classes, boolean isRecording) {
+        DENIALS.clear();
         current = new Reporter(channel, router, classes, isRecording);
         return current;
     }
@@ -52,6 +59,7 @@ final class Reporter implements TestExecutionListener {
 
     /** For a test that has nothing left to do. */
     void failingLast() {
+        noteDenials();
         channel.note("failing");
         isFailureKnown = true;
     }
@@ -68,6 +76,7 @@ final class Reporter implements TestExecutionListener {
     }
 
     void finished(String id, TestExecutionResult result) {
+        noteDenials();
         String otherSocket = router.takeOtherSocket();
         switch (result.getStatus()) {
             case SUCCESSFUL -> channel.note("finished", otherSocket, "passed");
@@ -110,6 +119,12 @@ final class Reporter implements TestExecutionListener {
     public void executionFinished(TestIdentifier node, TestExecutionResult result) {
         running.pop();
         finished(node.getUniqueId(), result);
+    }
+
+    private void noteDenials() {
+        for (List<String> denial = DENIALS.poll(); denial != null; denial = DENIALS.poll()) {
+            channel.note("denied", denial.get(0), denial.get(1));
+        }
     }
 
     private Name nameOf(TestIdentifier node, TestSource source) {

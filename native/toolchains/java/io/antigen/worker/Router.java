@@ -95,7 +95,11 @@ final class Router extends ProxySelector {
         // The client reports the failure to the test, and there is no other proxy to try.
     }
 
-    private boolean goesToProxy(String host, int port) {
+    int proxyPort() {
+        return route == null ? 0 : route.proxy().getPort();
+    }
+
+    boolean goesToProxy(String host, int port) {
         Route current = route;
         if (port == current.proxy().getPort() && isSameHost(host, "127.0.0.1")) {
             return false;

@@ -73,16 +73,20 @@ final class TestRunner {
         }
     }
 
-    /** Loads JUnit and the client. There is no rehearsal in a project that lacks its libraries. */
+    /** Loads JUnit, the client and the assertions. A rehearsal is missing in a project that lacks its libraries. */
     void rehearse() throws IOException {
-        if (TestRunner.class.getResource("Rehearsal.class") == null) {
+        var rehearsals = Stream.of("Rehearsal", "AssertJRehearsal")
+                .filter(name -> TestRunner.class.getResource(name + ".class") != null)
+                .map(name -> DiscoverySelectors.selectClass("io.antigen.worker." + name))
+                .toList();
+        if (rehearsals.isEmpty()) {
             return;
         }
         try (StandInServer server = new StandInServer()) {
             router.route(server.port(), "127.0.0.1", "1");
             prepare(true);
             launcher.execute(LauncherDiscoveryRequestBuilder.request()
-                    .selectors(DiscoverySelectors.selectClass("io.antigen.worker.Rehearsal"))
+                    .selectors(rehearsals)
                     .configurationParameter(DETECT_EXTENSIONS, "false")
                     .build());
         }

@@ -25,6 +25,13 @@ public final class Worker {
             router.interceptChannels();
             Trust.install(System.getenv("ANTIGEN_WORKER_AUTHORITY"));
             Channel channel = Channel.connect(System.getenv("ANTIGEN_WORKER_CONTROL"));
+            String policy = System.getenv("ANTIGEN_WORKER_FENCE");
+            if (policy != null) {
+                // The class is compiled only for a JDK that has a security manager.
+                Class.forName("io.antigen.worker.Fence")
+                        .getDeclaredMethod("install", String.class, Router.class)
+                        .invoke(null, policy, router);
+            }
             Output output = new Output();
             PrintStream printed = new PrintStream(output, false, StandardCharsets.UTF_8);
             System.setOut(printed);

@@ -33,6 +33,7 @@ public final class Shop {
 
     private static Javalin create() {
         var accounts = new Accounts();
+        accounts.addStaff("staff@example.com", "demo-staff-Kq72");
         var authenticator = new Authenticator(accounts);
         var catalog = new Catalog();
         var orders = new Orders(catalog);

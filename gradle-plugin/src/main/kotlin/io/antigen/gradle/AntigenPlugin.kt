@@ -10,6 +10,7 @@ import org.gradle.api.tasks.TaskProvider
 import org.gradle.api.tasks.testing.Test
 import org.gradle.build.event.BuildEventsListenerRegistry
 import org.gradle.util.GradleVersion
+import java.util.concurrent.Callable
 import javax.inject.Inject
 
 private val TEST_COMPILERS = setOf(JavaPlugin.COMPILE_TEST_JAVA_TASK_NAME, "compileTestKotlin")
@@ -20,7 +21,7 @@ abstract class AntigenPlugin @Inject constructor(private val buildEvents: BuildE
     override fun apply(project: Project) {
         requireSupportedGradle(GradleVersion.current())
 
-        val generate = project.registerCommand<AntigenTask>(
+        val generate = project.registerCommand<GenerateApiTests>(
             name = "generateAITests",
             command = "generate",
             description = "Writes API tests from the spec in antigen.yml and proves them by injecting faults.",
@@ -111,10 +112,13 @@ abstract class AntigenPlugin @Inject constructor(private val buildEvents: BuildE
                 if (task is MeasureCode) {
                     facts.mainCode.set(provider { describeMainCode() })
                     facts.unitTools.from(tools)
-                    facts.filters.set(provider { filtersOf(test.get()) })
+                }
+                if (task is MeasureCode || command in judges) {
+                    facts.addFilters(this, test.get())
+                    task.whyTestsAreSkipped.set(provider { whySkipped(test.get()).orEmpty() })
                 }
                 if (command in judges) {
-                    facts.addCompiledTests(this, test.get())
+                    facts.testClasses.from(Callable { test.get().testClassesDirs })
                     task.dependsOn(test.get().classpath)
                 }
                 // Mapping the test task's own provider would make this task depend on it.

@@ -16,8 +16,19 @@ abstract class AntigenTask : CommandTask() {
 
     @get:Input
     @get:Optional
+    @get:Option(option = "behaviour-threshold", description = "The share of behaviour faults to catch: 0.8 or 80%.")
+    abstract val behaviourThreshold: Property<String>
+
+    @get:Input
+    @get:Optional
     @get:Option(option = "fresh", description = "Reuses no verdict of an earlier run.")
     abstract val fresh: Property<Boolean>
 
-    override fun options() = flag("threshold", threshold) + switch("fresh", fresh)
+    @get:Input
+    @get:Optional
+    @get:Option(option = "fail-on-findings", description = "Fails if a finding is not waived.")
+    abstract val failOnFindings: Property<Boolean>
+
+    override fun options() = flag("threshold", threshold) + flag("behaviour-threshold", behaviourThreshold) +
+        switch("fresh", fresh) + switch("fail-on-findings", failOnFindings)
 }

@@ -40,12 +40,21 @@ abstract class CommandTask : DefaultTask() {
     @get:Internal
     internal abstract val testJvm: Property<TestJvm>
 
+    /** Empty or absent, unless the task would run tests that the build itself does not. */
+    @get:Internal
+    internal abstract val whyTestsAreSkipped: Property<String>
+
     /** Asked only when the task runs, since they may name files that other tasks build. */
     @get:Nested
     internal abstract val jvmArgumentProviders: ListProperty<CommandLineArgumentProvider>
 
     @TaskAction
     fun run() {
+        whyTestsAreSkipped.orNull?.takeIf { it.isNotEmpty() }?.let { reason ->
+            logger.warn("Skipping $path, as the build does not run these tests: $reason.")
+            didWork = false
+            return
+        }
         val facts = facts.orNull ?: throw GradleException(
             "$path needs the java plugin, which this project does not apply. " +
                 "Add id(\"java\") to the plugins block of its build file.",

@@ -30,11 +30,14 @@ internal abstract class ProjectFacts {
     abstract val filters: MapProperty<String, List<String>>
     abstract val mainCode: MapProperty<String, List<String>>
     abstract val unitTools: ConfigurableFileCollection
+    abstract val allTestFiles: ConfigurableFileCollection
+    abstract val chosenTestFiles: ConfigurableFileCollection
 
-    /** For judging the tests as the build has compiled them, and would choose among them. */
-    fun addCompiledTests(project: Project, test: Test) {
-        testClasses.from(Callable { test.testClassesDirs })
+    /** For running the tests that the build would choose. */
+    fun addFilters(project: Project, test: Test) {
         filters.set(project.provider { filtersOf(test) })
+        allTestFiles.from(Callable { test.testClassesDirs })
+        chosenTestFiles.from(Callable { test.candidateClassFiles })
     }
 
     fun toJson(jvm: TestJvm): String = JsonOutput.toJson(
@@ -50,7 +53,7 @@ internal abstract class ProjectFacts {
             "serverClasspath" to serverClasspath.paths(),
             "testSourceDirs" to testSourceDirs.paths(),
             "testClasses" to testClasses.paths(),
-            "filters" to filters.get(),
+            "filters" to filters.get() + ("leftOutFiles" to leftOutFiles()),
             "code" to mainCode.get() + ("tools" to unitTools.paths()),
             "jvmArgs" to jvm.arguments,
             "systemProperties" to jvm.systemProperties,
@@ -58,6 +61,14 @@ internal abstract class ProjectFacts {
             "workingDir" to jvm.workingDir.path,
         ),
     )
+
+    /** Only Gradle can say what `exclude { ... }` leaves out. */
+    private fun leftOutFiles(): List<String> {
+        val chosen = chosenTestFiles.files
+        return allTestFiles.files.flatMap { folder ->
+            folder.walk().filter { it.isFile && it !in chosen }.map { it.relativeTo(folder).invariantSeparatorsPath }
+        }
+    }
 
     private fun FileCollection.paths() = files.map { it.absolutePath }
 

@@ -1,8 +1,19 @@
 package io.antigen.gradle
 
+import org.gradle.api.internal.TaskInternal
 import org.gradle.api.tasks.testing.Test
 import org.gradle.api.tasks.testing.junit.JUnitOptions
 import org.gradle.api.tasks.testing.junitplatform.JUnitPlatformOptions
+import org.gradle.api.tasks.testing.testng.TestNGOptions
+
+/** Why a task would run none of its JUnit tests. No public API evaluates `onlyIf`. */
+internal fun whySkipped(test: Test): String? = when {
+    !test.enabled -> "${test.path} is disabled"
+    !(test as TaskInternal).onlyIf.isSatisfiedBy(test) -> "the onlyIf of ${test.path} is false"
+    test.dryRun.getOrElse(false) -> "${test.path} is a dry run"
+    test.options is TestNGOptions -> "${test.path} runs TestNG, and no JUnit tests"
+    else -> null
+}
 
 /** Which tests a task runs, by the names that the binary reads. */
 internal fun filtersOf(test: Test): Map<String, List<String>> {
@@ -26,11 +37,15 @@ internal fun filtersOf(test: Test): Map<String, List<String>> {
         "includeNames" to test.filter.includePatterns,
         "askedNames" to askedOnCommandLine(test),
         "excludeNames" to test.filter.excludePatterns,
-        "includeClasses" to test.includes,
-        "excludeClasses" to test.excludes,
+        "includeClasses" to test.includes.ifEmpty { unlessScanning(test, "**/*Test.class", "**/*Tests.class") },
+        "excludeClasses" to test.excludes.ifEmpty { unlessScanning(test, "**/Abstract*.class") },
     )
     return (ofFramework + ofTask).mapValues { it.value.toList() }
 }
+
+/** Gradle goes by these names where it does not look inside the classes. */
+private fun unlessScanning(test: Test, vararg patterns: String): Set<String> =
+    if (test.isScanForTestClasses) emptySet() else patterns.toSet()
 
 /** What `test --tests` was given. No public API tells. */
 private fun askedOnCommandLine(test: Test): Set<String> {

@@ -70,13 +70,38 @@ class ScriptedBinaryTest {
             .anyMatch { it.endsWith("junit-platform-launcher-1.14.5.jar") }
     }
 
+    @OnEachGradle
+    fun `tests that the build does not run are not given to the binary`(gradle: String) {
+        val project = Fixture("scripted", tempDir, gradle)
+        project.write("src/test/java/PurgeTest.java", "class PurgeTest {}")
+        project.append(
+            "build.gradle",
+            """
+            def pause = file('pause')
+            test.onlyIf { !pause.exists() }
+            test.exclude { it.name.startsWith('Purge') }
+            """,
+        )
+        project.behaves(SUCCEED)
+
+        project.succeeds("simulateFaults")
+        val facts = JsonSlurper().parse(project.file("facts.json")) as Map<*, *>
+        assertThat((facts["filters"] as Map<*, *>)["leftOutFiles"]).isEqualTo(listOf("PurgeTest.class"))
+
+        project.write("pause", "")
+        assertThat(project.succeeds("simulateFaults").output)
+            .contains("Skipping :simulateFaults", "the onlyIf of :test is false")
+        assertThat(project.startedPids()).hasSize(1)
+    }
+
     @Test
     fun `anything short of success fails the build with its reason`() {
         val project = Fixture("scripted", tempDir, NEWEST_GRADLE)
         fun reason(vararg arguments: String) = project.fails("generateAITests", *arguments).reason
 
         project.behaves("""echo '{"event":"finished","outcome":"below_goal","message":"3 faults escaped"}'""")
-        assertThat(reason()).contains("3 faults escaped")
+        assertThat(reason("--accept", "--fail-on-findings")).contains("3 faults escaped")
+        assertThat(project.file("arguments")).content().endsWith(" --fail-on-findings --accept\n")
 
         project.behaves("echo 'panicked at main.rs' >&2; exit 101")
         assertThat(reason()).contains("exited with code 101 without a result", "panicked at main.rs")

@@ -16,7 +16,7 @@ public record OrderForm(List<Line> items) implements Validated {
             String field = "items[" + i + "]";
             Line line = items.get(i);
             if (checks.required(field, line)) {
-                checks.required(field + ".productId", line.productId());
+                checks.id(field + ".productId", line.productId());
                 checks.range(field + ".quantity", line.quantity(), 1, 99);
             }
         }

@@ -17,8 +17,8 @@ public record OrderRoutes(Orders orders, Authenticator authenticator) implements
         post("/orders", this::place);
         get("/orders", ctx -> ctx.json(Page.of(orders.list(authenticator.caller(ctx)), ctx)));
         get("/orders/{orderId}", ctx -> ctx.json(orders.get(authenticator.caller(ctx), ctx.pathParam("orderId"))));
-        post("/orders/{orderId}/cancel", ctx -> move(ctx, Order.Status.CANCELLED));
-        post("/orders/{orderId}/ship", ctx -> move(ctx, Order.Status.SHIPPED));
+        post("/orders/{orderId}/cancel", this::cancel);
+        post("/orders/{orderId}/ship", this::ship);
     }
 
     private void place(Context ctx) {
@@ -26,7 +26,12 @@ public record OrderRoutes(Orders orders, Authenticator authenticator) implements
         ctx.status(HttpStatus.CREATED).json(orders.place(buyer, Json.body(ctx, OrderForm.class)));
     }
 
-    private void move(Context ctx, Order.Status next) {
-        ctx.json(orders.move(authenticator.caller(ctx), ctx.pathParam("orderId"), next));
+    private void cancel(Context ctx) {
+        ctx.json(orders.move(authenticator.caller(ctx), ctx.pathParam("orderId"), Order.Status.CANCELLED));
+    }
+
+    private void ship(Context ctx) {
+        authenticator.requireStaff(ctx);
+        ctx.json(orders.ship(ctx.pathParam("orderId")));
     }
 }

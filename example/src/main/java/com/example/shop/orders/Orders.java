@@ -6,7 +6,7 @@ import com.example.shop.users.User;
 import com.example.shop.web.ApiException;
 import java.util.List;
 
-/** Orders, each visible to its buyer alone. */
+/** Orders, each visible to its buyer alone. Staff ship them. */
 public final class Orders {
     private static final long SHIPPING_CENTS = 495;
     private static final long FREE_SHIPPING_FROM_CENTS = 5_000;
@@ -20,6 +20,10 @@ public final class Orders {
 
     public Order move(User buyer, String id, Order.Status next) {
         return orders.update(get(buyer, id).id(), order -> order.movedTo(next));
+    }
+
+    Order ship(String id) {
+        return orders.update(id, order -> order.movedTo(Order.Status.SHIPPED));
     }
 
     Order place(User buyer, OrderForm form) {

@@ -6,7 +6,7 @@ import com.example.shop.web.Validated;
 public record PaymentForm(String orderId, Payment.Method method) implements Validated {
     @Override
     public void validate(Checks checks) {
-        checks.required("orderId", orderId);
+        checks.id("orderId", orderId);
         checks.required("method", method);
     }
 }

@@ -26,6 +26,11 @@ public final class Catalog {
         return products.update(id, old -> form.toProduct(id, old.sellerId()));
     }
 
+    Product update(User caller, String id, ProductChanges changes) {
+        requireSeller(caller, id);
+        return products.update(id, old -> changes.over(ProductForm.of(old)).toProduct(id, old.sellerId()));
+    }
+
     void remove(User caller, String id) {
         requireSeller(caller, id);
         products.delete(id);

@@ -16,6 +16,16 @@ public final class Accounts {
 
     private final Table<User> users = new Table<>("User");
     private final Map<String, Login> loginsByEmail = new ConcurrentHashMap<>();
+    private volatile String staffId;
+
+    /** The shop's one member of staff. No one can sign up as such. */
+    public void addStaff(String email, String password) {
+        staffId = signUp(new SignUp(email, password, "Staff", new Address("Dam 1", "Amsterdam", "NL"))).id();
+    }
+
+    boolean isStaff(User user) {
+        return user.id().equals(staffId);
+    }
 
     synchronized User signUp(SignUp form) {
         if (loginsByEmail.containsKey(keyOf(form.email()))) {

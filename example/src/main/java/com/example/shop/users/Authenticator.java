@@ -29,6 +29,12 @@ public final class Authenticator {
         return new Session(token, user.id());
     }
 
+    public void requireStaff(Context ctx) {
+        if (!accounts.isStaff(caller(ctx))) {
+            throw ApiException.forbidden("Only staff can do this");
+        }
+    }
+
     public User caller(Context ctx) {
         return Optional.ofNullable(ctx.header(Header.AUTHORIZATION))
                 .filter(header -> header.regionMatches(true, 0, SCHEME, 0, SCHEME.length()))

@@ -28,7 +28,7 @@ public record UserRoutes(Accounts accounts, Authenticator authenticator) impleme
     }
 
     private void list(Context ctx) {
-        authenticator.caller(ctx);
+        authenticator.requireStaff(ctx);
         ctx.json(Page.of(accounts.directory(), ctx));
     }
 

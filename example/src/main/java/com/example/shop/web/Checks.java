@@ -6,6 +6,8 @@ import java.util.regex.Pattern;
 
 /** Collects every broken rule of a request, so that the client learns of them all at once. */
 public final class Checks {
+    private static final Pattern UUID = Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
+
     private final List<FieldError> errors = new ArrayList<>();
 
     /** Returns whether the value is there, so that the caller can go on to look inside it. */
@@ -25,6 +27,10 @@ public final class Checks {
         if (required(field, value)) {
             require(pattern.matcher(value).matches(), field, "must be " + expected);
         }
+    }
+
+    public void id(String field, String value) {
+        matches(field, value, UUID, "a UUID");
     }
 
     public void range(String field, Integer value, int min, int max) {

@@ -1,0 +1,98 @@
+//! Searches the requests near a refused one. A refusal that has not been heard before counts as progress.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use antigen_engine::Result;
+use antigen_ownership::Reason;
+
+use super::Explorer;
+use super::search::Search;
+use crate::call::Call;
+use crate::request::{Complaint, Draft, Style, Variation};
+use crate::run::Exchange;
+
+/// How many requests in a row may bring nothing new. Other operations wait for one that makes a thing.
+const PATIENCE: usize = 8;
+const PATIENCE_WITH_MAKERS: usize = 20;
+const MAX_REQUESTS: usize = 80;
+/// What it costs to go on from a request that mended nothing and spoiled a field.
+const SETBACK: usize = 20;
+
+struct Open<'a> {
+    variation: Variation<'a>,
+    /// The refusal of the request that it varies.
+    before: Option<Arc<Exchange>>,
+}
+
+impl Explorer<'_> {
+    /// `frame` has the path, the user and the earlier calls.
+    pub(super) fn vary(&mut self, frame: &Call, search: &mut Search) -> Result<()> {
+        let mut first = Draft::new(&frame.path, Style::Minimal, 0);
+        first.is_permitted = frame.is_permitted;
+        let mut open = vec![Open { variation: Variation { draft: first, cost: 0, changed: None }, before: None }];
+        let patience = if self.operation(frame.operation).method == "POST" { PATIENCE_WITH_MAKERS } else { PATIENCE };
+        let (mut heard, mut tried, mut in_vain) = (HashSet::new(), Vec::new(), 0);
+        while let Some(next) = (0..open.len()).min_by_key(|&at| open[at].variation.cost) {
+            let Open { variation: Variation { mut draft, changed, cost }, before } = open.remove(next);
+            let call = self.call_of(&mut draft, frame);
+            if in_vain >= patience || tried.len() >= MAX_REQUESTS || self.is_late() {
+                break;
+            } else if tried.contains(&call) {
+                continue;
+            }
+            tried.push(call.clone());
+            let Some(exchange) = self.attempt(call.clone(), search)? else { continue };
+            if exchange.succeeded() {
+                return self.shrink(draft, frame, search);
+            }
+            if let Some(Reason::OthersInField(key)) = exchange.refusal.as_ref().map(|it| &it.reason) {
+                draft.avoid(key);
+                open.push(Open { variation: Variation { draft, changed, cost }, before });
+                continue;
+            }
+            let is_news = (400..=500).contains(&exchange.meaning()) && heard.insert(Complaint::gist(&exchange));
+            let names = |it: &Exchange| changed.as_ref().is_some_and(|key| Complaint::of(it).names(key));
+            let is_setback = exchange.status != 404 && names(&exchange) && !before.as_deref().is_some_and(names);
+            in_vain = if is_news && !is_setback { 0 } else { in_vain + 1 };
+            if is_news && !is_setback {
+                search.note_progress(call, &exchange);
+            }
+            if is_news {
+                let extra = if is_setback { SETBACK } else { 0 };
+                // What goes on from the latest progress comes first.
+                open.iter_mut().filter(|_| !is_setback).for_each(|older| older.variation.cost += 3);
+                let near = draft.variations(&exchange).into_iter().map(|it| Variation { cost: it.cost + extra, ..it });
+                open.extend(near.map(|variation| Open { variation, before: Some(Arc::clone(&exchange)) }));
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes out what the call that works can do without, so that its test is short and runs on any server.
+    fn shrink(&mut self, mut draft: Draft<'_>, frame: &Call, search: &mut Search) -> Result<()> {
+        let mut place = 0;
+        while let Some(mut smaller) = draft.reductions().into_iter().nth(place).filter(|_| !self.is_late()) {
+            let call = self.call_of(&mut smaller, frame);
+            if self.replace_if_it_works(call, search)? {
+                draft = smaller;
+            } else {
+                place += 1;
+            }
+        }
+        if frame.is_permitted && !frame.runs_alone {
+            let call = Call { is_permitted: false, ..self.call_of(&mut draft, frame) };
+            self.replace_if_it_works(call, search)?;
+        }
+        Ok(())
+    }
+
+    fn replace_if_it_works(&mut self, call: Call, search: &mut Search) -> Result<bool> {
+        let mut other = Search::default();
+        let works = self.attempt(call, &mut other)?.is_some_and(|exchange| exchange.succeeded());
+        if works && let Some((_, superseded)) = std::mem::replace(&mut search.closest, other.closest) {
+            self.finish(&superseded)?;
+        }
+        Ok(works)
+    }
+}

@@ -1,0 +1,106 @@
+//! Keeps guesses at other people's ids and names out of a request that changes something.
+
+use antigen_openapi::{JsonType, Shape};
+use antigen_ownership::{Role, is_party};
+use serde_json::Value;
+
+use super::{Pass, Repair};
+use crate::call::Expr;
+use crate::request::scalars;
+use crate::words;
+
+const EXCLUSIVE_MARKS: &str = "default primary main current";
+
+impl Pass<'_, '_> {
+    /// `last` is a member below the value at hand. In a read, and with the user's permission, any value will do.
+    fn role(&self, last: Option<&str>, shape: &Shape<'_>) -> Role {
+        let names: Vec<&str> = self.names.iter().map(String::as_str).chain(last).collect();
+        let is_free = self.draft.is_permitted || self.linker.recipes.atlas.only_reads(self.linker.id);
+        if is_free || !shape.allowed_values().is_empty() {
+            Role::Plain
+        } else {
+            self.linker.index.role(self.linker.id, &names, shape)
+        }
+    }
+
+    /// Whether a key names another thing, whoever's it may be.
+    pub(super) fn is_reference(&self, key: &str, shape: &Shape<'_>) -> bool {
+        let names: Vec<&str> = self.names.iter().map(String::as_str).collect();
+        let is_chosen_id = words::among(&words::squash(key), "id uuid") && names.len() <= 1;
+        shape.allowed_values().is_empty()
+            && match self.linker.index.role(self.linker.id, &names, shape) {
+                Role::Reference(_) => !is_chosen_id,
+                Role::PossibleReference(_) => shape.json_type() == Some(JsonType::Integer),
+                Role::Key | Role::Plain => false,
+            }
+    }
+
+    /// Notes the value that each field such as `targetType` will have, since `targetId` must name a thing of that type.
+    pub(super) fn note_kinds(&mut self, shape: &Shape<'_>, keys: &[&str]) {
+        for key in keys.iter().filter(|key| words::ends_in(key, "type kind")) {
+            let rank = if let Some(Repair::Send(rank)) = self.draft.repairs.get(*key) { *rank } else { 0 };
+            if let Some(kind) = shape.member(key).allowed_values().get(rank).and_then(Value::as_str) {
+                self.kinds.insert(stem_of(key), kind.to_owned());
+            }
+        }
+    }
+
+    pub(super) fn kind_of(&self, key: &str) -> String {
+        let holder = self.names.iter().nth_back(1).filter(|_| key == "id");
+        let stated = self.kinds.get(&stem_of(key)).filter(|_| words::ends_in(key, "id uuid"));
+        stated.or(holder).cloned().unwrap_or_default()
+    }
+
+    /// Whether a key names a thing, and no call has made one for it.
+    pub(super) fn is_blind_reference(&self, key: &str, shape: &Shape<'_>, depth: usize) -> bool {
+        matches!(self.role(Some(key), shape), Role::Reference(_))
+            && self.linker.for_key(key, shape, self.draft.path, depth + 1).is_none()
+            || self.role(Some(key), shape) == Role::Key && words::ends_in(key, "id")
+    }
+
+    /// The values that come from no call, less those that could name somebody else's thing.
+    pub(super) fn made_up(&self, key: &str, shape: &Shape<'_>, example: Option<&Value>) -> Vec<Expr> {
+        let mut values = self.linker.made_up(key, shape, example.as_slice());
+        let (unused, is_number) = (scalars::unused_id(shape), matches!(values[0], Expr::Literal(Value::Number(_))));
+        let is_guess = |value: &Expr| matches!(value, Expr::Literal(Value::Number(_) | Value::String(_)));
+        match self.role(None, shape) {
+            Role::Key => {
+                values.splice(..0, unused);
+                values.sort_by_key(|value| !value.is_fresh());
+            }
+            Role::Reference(noun) if values.iter().any(Expr::is_fresh) || unused.is_some() => {
+                values.retain(|value| !is_guess(value));
+                values.splice(..0, self.linker.listed(key, &noun, shape).into_iter().chain(unused));
+            }
+            Role::PossibleReference(noun)
+                if is_party(&noun) && !is_number && shape.format().is_none() && values.iter().any(Expr::is_fresh) =>
+            {
+                values.retain(|value| !may_be_name(value));
+            }
+            Role::PossibleReference(noun) => {
+                values.extend(self.linker.listed(key, &noun, shape).into_iter().chain(unused))
+            }
+            Role::Plain if self.names.len() == 1 && self.linker.is_looked_up_by(key) => {
+                drop(values.splice(..0, unused))
+            }
+            Role::Reference(_) | Role::Plain => values.extend(unused),
+        }
+        // Only one thing of a kind has such a mark, so setting it takes it from another.
+        if !self.draft.is_permitted
+            && words::mentions(key, EXCLUSIVE_MARKS)
+            && values.contains(&Expr::Literal(false.into()))
+        {
+            values = vec![Expr::Literal(false.into())];
+        }
+        values
+    }
+}
+
+fn stem_of(key: &str) -> String {
+    words::split(key).split_last().map(|(_, stem)| stem.join(" ")).unwrap_or_default()
+}
+
+/// An example such as `alice` may be the name of a real account.
+fn may_be_name(value: &Expr) -> bool {
+    matches!(value, Expr::Literal(Value::String(text)) if !text.contains(' ') && !words::is_time(text))
+}

@@ -1,0 +1,90 @@
+//! The drafts that differ from a refused one in one respect, the most promising first.
+
+use super::{Draft, Offer, Repair};
+use crate::request::Complaint;
+use crate::run::Exchange;
+
+/// How many further values of one key are tried.
+const MAX_STEPS: usize = 4;
+const MAX_PAIRS: usize = 6;
+/// What a change costs that the refusal gives no reason for.
+const BLIND: usize = 8;
+
+pub struct Variation<'a> {
+    pub draft: Draft<'a>,
+    /// Lower is more promising.
+    pub cost: usize,
+    /// The key whose value it changes, if it neither adds nor drops one.
+    pub changed: Option<String>,
+}
+
+impl<'a> Draft<'a> {
+    /// `refusal` is the answer to the last call that this draft gave.
+    pub fn variations(&self, refusal: &Exchange) -> Vec<Variation<'a>> {
+        let complaint = Complaint::of(refusal);
+        let named = self.named_by(refusal, &complaint);
+        let mut all = Vec::new();
+        let mut repaired = self.clone();
+        if repaired.repair(refusal) {
+            all.push(Variation { draft: repaired, cost: 1, changed: None });
+        }
+        // "Either a, or b and c" is met by one of the fields that it names, or by two.
+        let absent: Vec<&String> = named.iter().filter(|(_, offer)| !offer.sent).map(|(key, _)| key).collect();
+        all.extend(absent.iter().map(|key| self.with(key, Repair::Send(0), 0)));
+        let pairs =
+            absent.iter().enumerate().flat_map(|(at, one)| absent[at + 1..].iter().map(move |other| (one, other)));
+        all.extend(
+            pairs
+                .take(MAX_PAIRS)
+                .map(|(one, other)| self.with(one, Repair::Send(0), 0).draft.with(other, Repair::Send(0), 3)),
+        );
+        for (key, offer) in named.iter().filter(|(_, offer)| offer.sent) {
+            let asked =
+                complaint.demand(key).into_iter().chain(complaint.quoted_values(key)).filter(|_| offer.is_scalar);
+            all.extend(
+                asked.take(MAX_STEPS).zip(0..).map(|(value, rank)| self.with(key, Repair::Use(value), rank * 2)),
+            );
+            all.extend(self.other_values(key, offer, 1));
+        }
+        for (key, offer) in self.offered.iter().filter(|(key, _)| named.iter().all(|(it, _)| it != *key)) {
+            match offer {
+                Offer { sent: false, .. } => all.push(self.with(key, Repair::Send(0), BLIND + 2)),
+                Offer { refers: true, .. } => all.extend(self.other_values(key, offer, BLIND - 3)),
+                _ => all.extend(self.other_values(key, offer, BLIND + 1)),
+            }
+        }
+        all.push(Variation {
+            draft: Self { variant: self.variant + 1, ..self.clone() },
+            cost: BLIND - 2,
+            changed: None,
+        });
+        all
+    }
+
+    /// The drafts that each leave out one of the optional fields that the search put in.
+    pub fn reductions(&self) -> Vec<Self> {
+        let added = self.repairs.keys().filter(|key| self.offered.get(*key).is_some_and(|it| it.sent && !it.required));
+        added.map(|key| self.with(key, Repair::Omit, 0).draft).collect()
+    }
+
+    fn other_values(&self, key: &str, offer: &Offer, cost: usize) -> Vec<Variation<'a>> {
+        let rank = if let Some(Repair::Send(rank)) = self.repairs.get(key) { *rank } else { 0 };
+        let ranks = (rank + 1..offer.candidates).take(MAX_STEPS).zip(0..);
+        let mut all: Vec<_> = ranks.map(|(rank, step)| self.with(key, Repair::Send(rank), cost + step * 2)).collect();
+        all.extend((!offer.required).then(|| self.with(key, Repair::Omit, cost)));
+        for variant in (self.variants.get(key).unwrap_or(&self.variant) + 1..offer.alternatives).take(MAX_STEPS) {
+            let mut draft = self.clone();
+            draft.variants.insert(key.to_owned(), variant);
+            all.push(Variation { draft, cost: cost - 1, changed: None });
+        }
+        all
+    }
+
+    fn with(&self, key: &str, repair: Repair, cost: usize) -> Variation<'a> {
+        let was_sent = self.offered.get(key).is_some_and(|offer| offer.sent);
+        let changed = (was_sent && repair != Repair::Omit).then(|| key.to_owned());
+        let mut draft = self.clone();
+        draft.repairs.insert(key.to_owned(), repair);
+        Variation { draft, cost, changed }
+    }
+}

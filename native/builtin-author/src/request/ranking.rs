@@ -1,0 +1,108 @@
+//! Ranks the values of the pool for one input, by type, format and likeness of name.
+
+use antigen_openapi::{JsonType, Shape};
+use serde_json::Value;
+
+use super::Linker;
+use super::needs::DESCRIBING_WORDS;
+use crate::call::{Call, Expr, Link, Members, OperationId, Part};
+use crate::pool::{Seen, singular_words, stem_and_identifier};
+use crate::value::Key;
+use crate::words;
+
+const MAX_CANDIDATES: usize = 5;
+/// The first three identifiers are a thing's id, and the rest are names for it.
+const IDS: usize = 3;
+
+/// What an input asks for.
+struct Wanted<'a> {
+    name: Vec<String>,
+    /// The words of a field beside it that says what kind of thing it refers to.
+    kind: Vec<String>,
+    described: Vec<String>,
+    shape: &'a Shape<'a>,
+}
+
+impl Linker<'_> {
+    /// The likeliest first. Things that the test makes anyway come before those that need more calls, or are others'.
+    pub fn pooled(&self, key: &str, kind: &str, shape: &Shape<'_>, path: &Members) -> Vec<Expr> {
+        let described = singular_words(shape.description().unwrap_or_default()).into_iter().take(DESCRIBING_WORDS);
+        let wanted =
+            Wanted { name: singular_words(key), kind: singular_words(kind), described: described.collect(), shape };
+        let (recipes, at_hand) = (self.recipes, self.recipes.set_up(&Call { path: path.clone(), ..Call::default() }));
+        let (stem, _) = stem_and_identifier(&wanted.name);
+        let mut ranked = Vec::new();
+        for (operation, values) in recipes.pool.near(&[stem, &wanted.kind, &wanted.described].concat()) {
+            let fitting = values.iter().filter_map(|seen| Some((wanted.distance(seen)?, seen)));
+            let Some((distance, seen)) = fitting.min_by_key(|(distance, _)| *distance) else { continue };
+            let Some(cost) = self.cost_of(operation, &at_hand) else { continue };
+            let is_own_field = seen.is_of_subject
+                && !(stem_and_identifier(&seen.name).1.is_some_and(|it| it < IDS) && seen.name.len() > 1);
+            let owned = recipes.makes_own(operation) && is_own_field;
+            let link = Link { operation, part: seen.part, keys: seen.keys.clone(), owned };
+            ranked.push((distance + cost + usize::from(!owned) * 10, &seen.value, link));
+        }
+        ranked.sort_by_key(|(rank, ..)| *rank);
+        let is_new =
+            |at: &usize| ranked[..*at].iter().all(|(_, earlier, _)| *earlier != ranked[*at].1 || earlier.is_number());
+        (0..ranked.len()).filter(is_new).take(MAX_CANDIDATES).map(|at| Expr::Link(ranked[at].2.clone())).collect()
+    }
+
+    /// How many more calls it takes to have a value of `source`. `None` where no test should depend on it.
+    fn cost_of(&self, source: OperationId, at_hand: &[OperationId]) -> Option<usize> {
+        let (recipes, call) = (self.recipes, self.recipes.call(source));
+        let set_up = recipes.set_up(call);
+        let is_usable = (recipes.is_maker(source) || recipes.atlas.only_reads(source))
+            && source != self.id
+            && !set_up.contains(&self.id)
+            && !call.runs_alone;
+        is_usable.then(|| set_up.iter().chain([&source]).filter(|step| !at_hand.contains(step)).count())
+    }
+}
+
+impl Wanted<'_> {
+    /// Lower is likelier. `None` for a value that does not fit.
+    fn distance(&self, seen: &Seen) -> Option<usize> {
+        let ((stem, identifier), (own_stem, own_identifier)) =
+            (stem_and_identifier(&self.name), stem_and_identifier(&seen.name));
+        let thing = if own_stem.is_empty() { &seen.thing[..] } else { own_stem };
+        let likeness = |noun: &[String]| match () {
+            () if noun.is_empty() => None,
+            () if noun == thing => Some(0),
+            () if noun == seen.kind && own_stem.is_empty() => Some(2),
+            () if thing.ends_with(noun) || noun.ends_with(thing) => Some(4),
+            () if thing.last() == noun.last() => Some(8),
+            () => None,
+        };
+        let by_description = || thing.last().filter(|word| self.described.contains(word)).map(|_| 20);
+        let is_id = matches!(self.shape.json_type(), Some(JsonType::Integer)) || self.shape.format() == Some("uuid");
+        let by_identifier = own_identifier.filter(|_| self.shape.allowed_values().is_empty()).and_then(|own| {
+            let misfit = match identifier {
+                Some(wanted) if wanted == own => 0,
+                Some(wanted) if (wanted < IDS) != (own < IDS) => 12,
+                None if (own < IDS) != is_id => 3,
+                _ => 1,
+            };
+            Some(likeness(&self.kind).or(likeness(stem)).or_else(by_description)? + misfit)
+        });
+        let by_name = (seen.name == self.name && !stem.is_empty()).then_some(6);
+        let is_nested_list = seen.keys.iter().filter(|key| **key == Key::First).count() > 1;
+        let doubt = usize::from(!seen.is_of_subject) * 5
+            + usize::from(seen.part == Part::Sent) * 2
+            + usize::from(is_nested_list) * 5;
+        Some(by_identifier.into_iter().chain(by_name).min().filter(|_| self.takes(&seen.value))? + doubt)
+    }
+
+    fn takes(&self, value: &Value) -> bool {
+        let (allowed, text) = (self.shape.allowed_values(), value.as_str().unwrap_or_default());
+        match (self.shape.json_type(), self.shape.format()) {
+            _ if !allowed.is_empty() => allowed.contains(value),
+            (Some(JsonType::Integer), _) => value.is_i64(),
+            (Some(JsonType::Number), _) => value.is_number(),
+            (Some(JsonType::String), Some("uuid")) => words::is_uuid(text),
+            (Some(JsonType::String), Some("date" | "date-time")) => words::is_time(text),
+            (Some(JsonType::String), _) => value.is_string(),
+            (kind, _) => kind.is_none(),
+        }
+    }
+}

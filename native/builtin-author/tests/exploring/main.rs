@@ -1,0 +1,8 @@
+//! The built-in author against mock servers, up to the suite that it writes. No JVM takes part.
+
+mod behaviours;
+mod findings;
+mod ownership;
+mod random_apis;
+mod search;
+mod support;

@@ -1,0 +1,115 @@
+//! Behaviour faults: bugs of the server whose replies are all well formed, played by rewriting one test's recording.
+//!
+//! `endpoint` says what each operation offers, `bug` what could be wrong with it, `script` what a test did, and
+//! `play` what that test would have got from a server with the bug.
+
+mod bug;
+mod endpoint;
+mod entries;
+mod play;
+mod rewrite;
+mod rules;
+mod script;
+mod seen;
+mod wording;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use antigen_config::BehaviourKind;
+use antigen_report::BehaviourWording;
+
+use crate::JudgeSettings;
+use crate::plan::{Catalog, Scope};
+use crate::traffic::{OperationName, Recording};
+use crate::trial::{Change, FaultSet, Witness};
+use bug::Bug;
+use endpoint::Endpoint;
+pub use rewrite::Rewrite;
+use script::{Script, Step};
+
+const NO_SPEC: &str = "There is no spec, so behaviour faults were planned only for the operations, parameters and \
+    fields that the tests use.";
+const NO_PROBE: &str = "the recording has no reply to this read without it";
+
+#[derive(Default)]
+pub struct BehaviourPlan {
+    pub faults: Vec<Behaviour>,
+    pub notice: Option<String>,
+}
+
+pub struct Behaviour {
+    pub operation: OperationName,
+    pub kind: BehaviourKind,
+    /// What it is about, such as a parameter.
+    pub subject: String,
+    pub wording: BehaviourWording,
+    pub excuse: Option<String>,
+    /// The tests whose replies it would change, likeliest catcher first.
+    pub cases: Vec<(usize, Arc<Rewrite>)>,
+    /// Why a test may have such a case although none is known.
+    pub doubt: Option<&'static str>,
+}
+
+impl Behaviour {
+    pub fn id(&self) -> String {
+        format!("{} {} {}", self.operation, self.subject, self.kind.name())
+    }
+}
+
+impl BehaviourPlan {
+    pub fn new(
+        [recording, second]: [&Recording; 2],
+        catalog: &Catalog,
+        witnesses: &[Witness],
+        settings: &JudgeSettings,
+    ) -> Self {
+        let (scope, twins) = (Scope::of(&settings.config), recording.twins(second));
+        let mut endpoints = settings.spec.as_ref().map(Endpoint::all_of).unwrap_or_default();
+        let steps = Step::all_of(recording, &twins, catalog, settings.spec.as_deref());
+        seen::complete(&mut endpoints, &steps, settings.spec.is_none());
+        let by_name: HashMap<&OperationName, &Endpoint> = endpoints.iter().map(|it| (&it.name, it)).collect();
+        let scripts: Vec<Script> = witnesses.iter().map(|it| Script::of(&it.exchanges(), &steps, &by_name)).collect();
+        let world = play::World::of(&scripts);
+
+        let is_wanted = |endpoint: &&Endpoint| {
+            let OperationName { method, path, .. } = &endpoint.name;
+            !settings.target.exclusions.matches(method, path) && scope.covers_operation(&endpoint.name)
+        };
+        let wanted: Vec<&Endpoint> = endpoints.iter().filter(is_wanted).collect();
+        let plan = |(endpoint, bug): (Option<&Endpoint>, Bug)| {
+            let operation = endpoint.map_or_else(bug::any_operation, |it| it.name.clone());
+            let (kind, subject) = (bug.kind(), bug.subject());
+            let (cases, lacks_probe) = world.cases(endpoint, &bug);
+            Behaviour {
+                excuse: scope.waiver_of(&operation, &subject, kind.name()),
+                wording: wording::of(&operation, &bug),
+                cases: cases.into_iter().map(|(witness, rewrite)| (witness, Arc::new(rewrite))).collect(),
+                doubt: lacks_probe.then_some(NO_PROBE),
+                operation,
+                kind,
+                subject,
+            }
+        };
+        let faults: Vec<Behaviour> = bug::all_of(&wanted, &endpoints).into_iter().map(plan).collect();
+        let notice = (settings.spec.is_none() && !faults.is_empty()).then(|| NO_SPEC.to_owned());
+        Self { faults, notice }
+    }
+}
+
+impl FaultSet for BehaviourPlan {
+    fn receivers(&self, fault: usize, witnesses: &[Witness]) -> Vec<usize> {
+        let all = self.faults[fault].cases.iter().map(|(witness, _)| *witness);
+        // A live server would go on as if it had no bug.
+        all.filter(|&witness| !witnesses[witness].is_live).collect()
+    }
+
+    fn change(&self, fault: usize, witness: usize) -> Change {
+        let case = self.faults[fault].cases.iter().find(|(known, _)| *known == witness);
+        case.map_or(Change::None, |(_, rewrite)| Change::Behaviour(Arc::clone(rewrite)))
+    }
+
+    fn share_a_batch(&self, one: usize, other: usize) -> bool {
+        self.faults[one].operation == self.faults[other].operation
+    }
+}
