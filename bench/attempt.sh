@@ -53,7 +53,8 @@ time_gradle() {
     start=$(now)
     for tasks in "clean compileTestJava" "test --rerun --tests generated.*" "test --rerun --tests generated.*"; do
         read -ra words <<<"$tasks"
-        API_BASE_URL=$base_url "$project/gradlew" --project-dir "$project" --no-daemon --console=plain "${words[@]}" \
+        API_BASE_URL=$base_url API_STAFF_LOGIN_EMAIL=staff@example.com API_STAFF_LOGIN_PASSWORD=demo-staff-Kq72 \
+            "$project/gradlew" --project-dir "$project" --no-daemon --console=plain "${words[@]}" \
             >"$project/gradle.log" 2>&1 || fail "gradle $tasks failed." "$project/gradle.log"
     done
     echo $(($(now) - start))

@@ -21,6 +21,7 @@ from pathlib import Path
 SOURCES = Path(__file__).parent / "faults"
 ANTIGEN = os.environ["ANTIGEN_PREBUILT"]
 ROUNDS = int(os.environ.get("ROUNDS", "3"))
+BODIES = os.environ.get("BODIES", "tree paths plain").split()
 # Each test's reply offers 32 standard faults.
 TESTS = 32
 TESTS_PER_CLASS = 8
@@ -74,8 +75,8 @@ class Project:
             finally:
                 server.terminate()
 
-    def inject(self, *options: str) -> Injection:
-        command = [ANTIGEN, "simulate", "--format", "json", "--no-held-out", "--base-url", self.base_url, *options]
+    def inject(self, *options: str, program: str = ANTIGEN) -> Injection:
+        command = [program, "simulate", "--format", "json", "--no-held-out", "--base-url", self.base_url, *options]
         result = Injection()
         start = (0.0, 0.0)
         with subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, text=True) as antigen:
@@ -109,7 +110,7 @@ class Project:
 
 def family(pid: int) -> list[int]:
     children = [child for task in Path(f"/proc/{pid}/task").glob("*/children") for child in read(task).split()]
-    return [pid, *map(int, children)]
+    return [pid, *(descendant for child in children for descendant in family(int(child)))]
 
 
 def read(file: Path) -> str:
@@ -137,7 +138,7 @@ def things(count: int) -> list[str]:
 def speed(project: Project) -> None:
     """One worker beside one loop, since two busy cores may slow each other down."""
     print("CPU time a fault, in ms   faults   bare loop   Antigen   ratio")
-    for body in os.environ.get("BODIES", "tree paths plain").split():
+    for body in BODIES:
         project.write_suite(body, things(TESTS))
         own, floor = [], []
         with project.served(0):

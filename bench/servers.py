@@ -52,9 +52,9 @@ class Server:
 
 
 @contextmanager
-def started(script: Path, folder: Path) -> Iterator[Server]:
+def started(script: Path, folder: Path, port: int | None = None) -> Iterator[Server]:
     (folder / "ready").unlink(missing_ok=True)
-    with subprocess.Popen([script, str(free_port()), folder]) as process:
+    with subprocess.Popen([script, str(port or free_port()), folder]) as process:
         try:
             while not (folder / "ready").exists():
                 if process.poll() is not None:
@@ -66,7 +66,7 @@ def started(script: Path, folder: Path) -> Iterator[Server]:
 
 
 def generate_command(server: Server, project: Path) -> list[str]:
-    command = [ANTIGEN, "generate", "--format=json", "--author=builtin", f"--project={project}"]
+    command = [ANTIGEN, "generate", "--format=json", "--author=builtin", "--disposable", f"--project={project}"]
     command += [f"--spec={server.spec}", f"--base-url={server.base_url}"]
     command += [f"--header={line}" for line in server.lines("headers")]
     return command + [f"--exclude={line}" for line in server.lines("exclude")]
@@ -105,14 +105,19 @@ def fuzz(script: Path, folder: Path, seconds: float) -> int:
         return len(set(reached.read_text().splitlines()))
 
 
-def passes(server: Server, project: Path, libraries: str, number: int) -> bool:
-    """Runs the suite with JUnit alone."""
+def variables_of(server: Server) -> dict[str, str]:
+    """The environment in which a generated suite runs against it."""
     headers = (line.split(": ", 1) for line in server.lines("headers"))
     variables = {"API_HEADER_" + re.sub(r"\W", "_", name).upper(): value for name, value in headers}
+    return {**os.environ, **variables, "API_BASE_URL": server.base_url, "API_DISPOSABLE": "true"}
+
+
+def passes(server: Server, project: Path, libraries: str, number: int) -> bool:
+    """Runs the suite with JUnit alone."""
     command = ["java", "-XX:TieredStopAtLevel=1", "-cp", f"{project / 'classes'}{os.pathsep}{libraries}"]
     command += ["org.junit.platform.console.ConsoleLauncher", "execute", "--select-package=generated"]
     with (project / f"run-{number}.log").open("w") as log:
-        environment = {**os.environ, **variables, "API_BASE_URL": server.base_url}
+        environment = variables_of(server)
         run = subprocess.run([*command, "--fail-if-no-tests", "--details=summary"], env=environment, stdout=log)
     return run.returncode == 0
 
@@ -121,7 +126,9 @@ def lines_that_change(server: Server, project: Path) -> int:
     """Writes a first draft again, against the server as all the runs have left it."""
     draft = project / "build" / "antigen" / "attempts" / "1" / "sources"
     first = shutil.copytree(draft, project / "first-draft")
-    subprocess.run([*generate_command(server, project), "--max-retries=1", "--timeout-test=1ms"], capture_output=True)
+    # The time-out ends the run after the draft, and `--accept` lets it get past the check for regressions.
+    options = ["--max-retries=1", "--timeout-test=1ms", "--accept"]
+    subprocess.run([*generate_command(server, project), *options], capture_output=True)
     difference = subprocess.run(["diff", "-rN", first, draft], capture_output=True, text=True).stdout
     return sum(line.startswith(("<", ">")) for line in difference.splitlines())
 

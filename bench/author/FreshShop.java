@@ -15,6 +15,8 @@ public final class FreshShop implements TestInstancePreConstructCallback, AfterE
         create.setAccessible(true);
         server = create.invoke(null);
         server.getClass().getMethod("start", String.class, int.class).invoke(server, "127.0.0.1", 0);
+        System.setProperty("api.staff.login.email", "staff@example.com");
+        System.setProperty("api.staff.login.password", "demo-staff-Kq72");
         System.setProperty("api.baseUrl", "http://127.0.0.1:" + server.getClass().getMethod("port").invoke(server));
     }
 
