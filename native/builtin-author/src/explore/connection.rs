@@ -51,7 +51,10 @@ impl Connection {
 
     /// Fills in the reply of `exchange`, or status 0 and why there is none.
     pub fn transmit(&mut self, request: &Request, exchange: &mut Exchange) -> Result<Option<Silence>> {
+        let started = Instant::now();
         let silence = self.transmit_to(request, exchange)?;
+        let path = request.url.split('?').next().unwrap_or_default();
+        tracing::debug!("{} {path}: {} in {} ms", request.method, exchange.status, started.elapsed().as_millis());
         let location = exchange.headers["location"].as_str().filter(|_| silence.is_none());
         match location.and_then(|it| slash_redirect(&request.method, &request.url, exchange.status, it)) {
             Some(url) => self.transmit_to(&Request { url, ..request.clone() }, exchange),

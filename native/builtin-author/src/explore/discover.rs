@@ -24,8 +24,10 @@ impl Explorer<'_> {
         for &id in &order {
             self.reach(id, 0)?;
         }
+        tracing::debug!("each operation has had its first tries");
         self.searches_deeply = true;
         self.reach_in_rounds(&order)?;
+        tracing::debug!("the search is done");
         self.known.recipes.follow_renames();
         for run in self.untidy.take().unwrap_or_default().into_iter().rev() {
             self.clean_up(run)?;
@@ -35,6 +37,7 @@ impl Explorer<'_> {
         let unreached: Vec<OperationId> = order.iter().copied().filter(|&id| !self.is_reached(id)).collect();
         self.reach_wide_operations(&unreached)?;
         self.fill_lists(&unreached)?;
+        tracing::debug!("the lists are filled, and the permitted calls are tried");
         self.fill_optional_fields()?;
         self.choose_stranger();
         self.trace_obstacles();

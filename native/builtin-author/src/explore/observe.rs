@@ -31,6 +31,7 @@ impl Explorer<'_> {
             self.known.scenarios.iter_mut().for_each(|scenario| scenario.follow_up = None);
         }
         for round in 0..if self.settings.live { ROUNDS } else { 1 } {
+            tracing::debug!("round {} of {} tests", round + 1, self.known.scenarios.len());
             // A refusal has no values to tell apart.
             self.observe_each(|scenario| round == 0 || scenario.purpose.accepts(200))?;
         }
@@ -41,6 +42,7 @@ impl Explorer<'_> {
             self.note_lost_writes();
             self.note_wrong_totals();
             self.note_crashes();
+            tracing::debug!("the tests of behaviour are next");
             self.observe_behaviours()?;
             self.leave_out_harmful_tests();
             self.note_outages();
