@@ -1,8 +1,10 @@
 //! A request as a recipe. Exploring evaluates it and the Java writer spells it, so both send the same thing.
 
 use antigen_api::Setting;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::request::Change;
 use crate::samples::SampleFile;
 use crate::value::Key;
 
@@ -13,7 +15,7 @@ pub type Members = Vec<(String, Expr)>;
 /// They fit a signed number of 32 bits.
 pub const UNUSED_IDS: std::ops::Range<i32> = 1_000_000_000..2_000_000_000;
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Call {
     pub operation: OperationId,
     /// In the order of the path's template.
@@ -25,6 +27,8 @@ pub struct Call {
     pub body: Option<Expr>,
     /// Calls that must come first although this one takes no value from them: a login, a payment before shipping.
     pub after: Vec<OperationId>,
+    /// What the calls of its set-up must send beyond their recipes.
+    pub earlier_fields: Vec<EarlierField>,
     /// A call of the set-up that is made once more at its end, so that there are two things to page through.
     pub again: Option<OperationId>,
     pub actor: Actor,
@@ -34,7 +38,15 @@ pub struct Call {
     pub runs_alone: bool,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+/// An optional field of one call, without which a later call fails.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct EarlierField {
+    pub operation: OperationId,
+    pub key: String,
+    pub value: Expr,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub enum Actor {
     /// Who made the set-up.
     #[default]
@@ -48,12 +60,12 @@ pub enum Actor {
     Forger,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Expr {
     /// A string, number or boolean.
     Literal(Value),
     /// From antigen.yml. With a setting, tests read it from there.
-    Given(Value, Option<Setting>),
+    Given(Value, #[serde(skip)] Option<Setting>),
     Unique(Unique),
     Uuid,
     /// A random number that is too large to be the id of anything.
@@ -80,7 +92,7 @@ pub enum Expr {
 }
 
 /// Text with a random middle.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Unique {
     pub prefix: String,
     pub alphabet: Alphabet,
@@ -88,7 +100,7 @@ pub struct Unique {
     pub suffix: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Alphabet {
     Hex,
     Lower,
@@ -97,7 +109,7 @@ pub enum Alphabet {
 }
 
 /// A value from an earlier exchange of the same test.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Link {
     pub operation: OperationId,
     pub part: Part,
@@ -107,14 +119,14 @@ pub struct Link {
 }
 
 /// A value of the exchange in this place of the run.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Source {
     pub place: usize,
     pub part: Part,
     pub keys: Vec<Key>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Part {
     Reply,
     Sent,
@@ -131,6 +143,20 @@ impl Call {
         parameters.chain(&self.body).flat_map(Expr::links).collect()
     }
 
+    /// The values of its parameters and its body, with objects and lists taken apart.
+    pub fn scalars_mut(&mut self) -> Vec<&mut Expr> {
+        let parameters = [&mut self.path, &mut self.query, &mut self.headers, &mut self.cookies].into_iter().flatten();
+        let earlier = self.earlier_fields.iter_mut().map(|field| &mut field.value);
+        parameters.map(|(_, value)| value).chain(&mut self.body).chain(earlier).flat_map(Expr::scalars_mut).collect()
+    }
+
+    /// The call with these changes to its body.
+    pub fn changed(&self, changes: &[Change]) -> Self {
+        let mut call = self.clone();
+        changes.iter().for_each(|change| call.body.iter_mut().for_each(|body| change.apply(body)));
+        call
+    }
+
     pub fn asks_for_etag(&self) -> bool {
         self.headers.iter().any(|(_, value)| *value == Expr::CurrentETag)
     }
@@ -138,6 +164,12 @@ impl Call {
     /// The call that made what this one's path points at.
     pub fn target(&self) -> Option<OperationId> {
         self.path.iter().rev().flat_map(|(_, value)| value.links()).find(|link| link.owned).map(|link| link.operation)
+    }
+}
+
+impl EarlierField {
+    pub fn change(&self) -> Change {
+        Change { keys: vec![Key::name(&self.key)], value: Some(self.value.clone()) }
     }
 }
 
@@ -178,6 +210,15 @@ impl Expr {
             Self::List(items) | Self::Joined(_, items) => items.iter().flat_map(Self::links).collect(),
             Self::Copies(_, item) => item.links(),
             _ => Vec::new(),
+        }
+    }
+
+    fn scalars_mut(&mut self) -> Vec<&mut Self> {
+        match self {
+            Self::Object(members) => members.iter_mut().flat_map(|(_, value)| value.scalars_mut()).collect(),
+            Self::List(items) | Self::Joined(_, items) => items.iter_mut().flat_map(Self::scalars_mut).collect(),
+            Self::Copies(_, item) => item.scalars_mut(),
+            _ => vec![self],
         }
     }
 

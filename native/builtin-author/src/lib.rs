@@ -19,6 +19,7 @@ mod samples;
 mod scenario;
 mod value;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -26,7 +27,7 @@ use std::time::Duration;
 use antigen_api::Api;
 use antigen_engine::{
     Access, Author, Error, Event, Events, Exploration, Feedback, Finding, Observation, Result, Secrets, Step, Suite,
-    Unreached,
+    TestEnd, TestRun, Unreached, ValueSource,
 };
 use antigen_openapi::{Spec, words};
 use antigen_ownership::Ownership;
@@ -50,12 +51,17 @@ pub struct BuiltinSettings {
     pub requirements: Vec<String>,
     /// For all its exploring. Without one, the limit grows with the spec.
     pub timeout: Option<Duration>,
+    /// For one run of the suite.
+    pub test_time: Duration,
+    /// The file in which a search leaves what it found for the next run.
+    pub search_cache: Option<PathBuf>,
     pub secrets: Secrets,
     pub events: Events,
 }
 
 pub struct BuiltinAuthor {
     settings: Arc<BuiltinSettings>,
+    value_source: Option<Box<dyn ValueSource>>,
     /// What the last attempt was written from.
     known: Option<Knowledge>,
     told: Exploration,
@@ -72,7 +78,13 @@ impl Drop for CancelOnDrop {
 
 impl BuiltinAuthor {
     pub fn new(settings: BuiltinSettings) -> Self {
-        Self { settings: Arc::new(settings), known: None, told: Exploration::default() }
+        Self { settings: Arc::new(settings), value_source: None, known: None, told: Exploration::default() }
+    }
+
+    /// It asks `source` about the requests that it cannot get to work.
+    #[must_use]
+    pub fn asking(self, source: Box<dyn ValueSource>) -> Self {
+        Self { value_source: Some(source), ..self }
     }
 }
 
@@ -89,12 +101,17 @@ impl Author for BuiltinAuthor {
     async fn write(&mut self, feedback: Option<&Feedback>) -> Result<Step<Suite>> {
         let (settings, cancel) = (Arc::clone(&self.settings), CancelOnDrop(Arc::default()));
         let (earlier, cancelled) = (self.known.take().zip(feedback.cloned()), Arc::clone(&cancel.0));
+        let (value_requests, mut questions) = tokio::sync::mpsc::unbounded_channel();
+        let value_requests = (self.value_source.is_some() && settings.live).then_some(value_requests);
         let work = tokio::task::spawn_blocking(move || {
-            let mut known = explore::explore(&settings, earlier, cancelled)?;
+            let mut known = explore::explore(&settings, earlier, value_requests, cancelled)?;
             let suite = java::write(&settings, &mut known)?;
             known.written = suite.clone();
             Ok::<_, Error>((known, suite))
         });
+        while let (Some((refused, answer)), Some(source)) = (questions.recv().await, &self.value_source) {
+            let _ = answer.send(source.suggest(&refused).await?);
+        }
         let (known, suite) = work.await.map_err(|cause| {
             Error::unavailable(format!("The built-in author stopped: {cause}"))
                 .hint("This is a bug in Antigen. Please report it.")
@@ -115,6 +132,12 @@ impl Author for BuiltinAuthor {
         }
         self.known = Some(known);
         Ok(Ok(suite))
+    }
+
+    fn observe(&mut self, runs: &[TestRun]) {
+        if let Some(known) = &mut self.known {
+            known.last_run = runs.iter().map(|run| (run.test.clone(), run.end == TestEnd::Passed)).collect();
+        }
     }
 
     fn findings(&self) -> Vec<Finding> {

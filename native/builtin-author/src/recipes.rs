@@ -8,9 +8,10 @@ use antigen_ownership::{Ownership, destroys};
 use indexmap::{IndexMap, IndexSet};
 
 use crate::atlas::Atlas;
-use crate::call::{Actor, Call, Expr, Link, OperationId, Part};
+use crate::call::{Actor, Call, EarlierField, Expr, Link, OperationId, Part};
 use crate::listing::Listing;
 use crate::pool::Pool;
+use crate::request::Change;
 use crate::run::Exchange;
 use crate::value::{Key, last_name, value_at};
 use crate::words;
@@ -76,6 +77,21 @@ impl Recipes {
                 order.insert(earlier);
             }
         }
+    }
+
+    /// The optional fields that `call`, or a step of its set-up, needs of that set-up.
+    pub fn earlier_fields(&self, call: &Call) -> Vec<EarlierField> {
+        let set_up = self.set_up(call);
+        let all = set_up.iter().map(|&step| self.call(step)).chain([call]).flat_map(|it| &it.earlier_fields);
+        let mut fields: Vec<_> = all.filter(|field| set_up.contains(&field.operation)).cloned().collect();
+        fields.sort_by_key(|field| (field.operation, field.key.clone()));
+        fields.dedup_by_key(|field| (field.operation, field.key.clone()));
+        fields
+    }
+
+    /// How the body of one step of its set-up differs from that step's recipe.
+    pub fn changes_in_set_up(&self, call: &Call, step: OperationId) -> Vec<Change> {
+        self.earlier_fields(call).iter().filter(|field| field.operation == step).map(EarlierField::change).collect()
     }
 
     /// What one user has made is deleted by that user, unless the delete needs another.

@@ -9,7 +9,7 @@ use serde_json::Value;
 use time::format_description::well_known::Rfc3339;
 use time::{Duration, OffsetDateTime};
 
-use crate::call::{Alphabet, Expr, Link, Members, OperationId, Part, Source, UNUSED_IDS};
+use crate::call::{Alphabet, EarlierField, Expr, Link, Members, OperationId, Part, Source, UNUSED_IDS};
 use crate::value::{Key, plain_text, value_at};
 use crate::words;
 
@@ -38,6 +38,8 @@ pub struct Exchange {
     pub text: String,
     /// By the server's clock, where it tells.
     pub time: Option<OffsetDateTime>,
+    /// How long the server took.
+    pub duration: std::time::Duration,
     /// The request as a shell command, with variables for its credentials.
     pub curl: String,
     /// Whether the server closed the connection without a reply, and went on serving.
@@ -59,6 +61,8 @@ pub struct Run {
     pub exchanges: Vec<Arc<Exchange>>,
     /// The random texts that it made up.
     pub fresh: Vec<String>,
+    /// What its set-up sent beyond the recipes.
+    pub earlier_fields: Vec<EarlierField>,
     /// Takes the place of the token that its own login gave.
     pub token: Option<Value>,
     /// Without these, a link means its operation's first success.

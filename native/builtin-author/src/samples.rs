@@ -2,6 +2,8 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
 use crate::words;
@@ -54,6 +56,19 @@ pub const SAMPLE_FILES: [SampleFile; 7] = [
     SampleFile { extension: "csv", media_type: "text/csv", words: "csv", base64: "bmFtZQpzYW1wbGUK" },
     SampleFile { extension: "json", media_type: "application/json", words: "json", base64: "e30=" },
 ];
+
+impl Serialize for SampleFile {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.extension)
+    }
+}
+
+impl<'de> Deserialize<'de> for &'static SampleFile {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let extension = String::deserialize(deserializer)?;
+        SAMPLE_FILES.iter().find(|file| file.extension == extension).ok_or_else(|| D::Error::custom("no such sample"))
+    }
+}
 
 impl SampleFile {
     /// All of them. Those that the first of `texts` speaks of come first, then those of the next.

@@ -27,6 +27,8 @@ fn planned(text: &[u8]) -> Option<usize> {
         live: false,
         requirements,
         timeout: None,
+        test_time: std::time::Duration::MAX,
+        search_cache: None,
         secrets,
         events,
     };

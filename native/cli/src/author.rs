@@ -9,7 +9,7 @@ use antigen_builtin_author::{BuiltinAuthor, BuiltinSettings};
 use antigen_config::{AuthorName, Config, Connection};
 use antigen_engine::{Author, Contents, Error, Layout, Parts, Result, files};
 use antigen_model_authors::{
-    Agent, AgentSettings, Backend, ModelApi, ModelAuthor, ModelSettings, is_by_a_model, read_template,
+    Agent, AgentSettings, Backend, ModelApi, ModelAuthor, ModelSettings, ModelValues, is_by_a_model, read_template,
 };
 use antigen_openapi::{Address, Spec};
 use antigen_ownership::Ownership;
@@ -111,10 +111,10 @@ impl Choice {
     ) -> Result<Vec<Box<dyn Author>>> {
         let Subject { spec, api, layout, contents, has_server, restarts } = subject;
         let (config, secrets, events) = (&settings.config, context.secrets.clone(), context.events.clone());
-        let desk = settings.desk(layout, context);
-        let backend = self.backend(config, layout, Some(&spec))?;
+        let desk = Arc::new(settings.desk(layout, context));
+        let backend = self.backend(config, layout, Some(&spec))?.map(Arc::new);
         // The draft may take minutes. Only a provider's own server is sure to answer this for free.
-        if let Some(Backend::Api(api)) = &backend
+        if let Some(Backend::Api(api)) = backend.as_deref()
             && api.endpoint().is_providers_own()
         {
             api.check_key(&desk).await?;
@@ -127,7 +127,11 @@ impl Choice {
                 true => context.server.ownership(&spec, &api, &events),
                 false => Arc::new(Ownership::new(Arc::clone(&spec), api.clone(), events.clone())),
             };
-            authors.push(Box::new(BuiltinAuthor::new(BuiltinSettings {
+            let search_cache = layout.work.join("search.json");
+            if settings.is_fresh {
+                let _ = std::fs::remove_file(&search_cache);
+            }
+            let author = BuiltinAuthor::new(BuiltinSettings {
                 spec: Arc::clone(&spec),
                 api: api.clone(),
                 ownership,
@@ -136,9 +140,16 @@ impl Choice {
                 live: has_server,
                 requirements: if asks_model || has_model_tests { Vec::new() } else { config.requirements.clone() },
                 timeout: config.timeouts.llm.filter(|limit| !asks_model || *limit > LEAST_DRAFT_TIME),
+                test_time: config.timeouts.test,
+                search_cache: has_server.then_some(search_cache),
                 secrets,
                 events,
-            })));
+            });
+            let values = |backend| ModelValues { backend, desk: Arc::clone(&desk), spec: Arc::clone(&spec) };
+            authors.push(Box::new(match backend.clone() {
+                Some(backend) => author.asking(Box::new(values(backend))),
+                None => author,
+            }));
         }
         if asks_model || has_model_tests {
             let template = config.prompt_template.as_deref().filter(|_| asks_model).map(read_template).transpose()?;

@@ -47,6 +47,21 @@ pub struct Observation {
     pub reply: serde_json::Value,
 }
 
+/// A request that the server refuses, whatever the author has tried. It holds no secret and no value of a reply.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct RefusedRequest {
+    pub operation: String,
+    /// By name.
+    pub parameters: serde_json::Value,
+    /// Null where it has none.
+    pub body: serde_json::Value,
+    pub status: u16,
+    pub reply: String,
+}
+
+/// By operation, the `parameters` and the fields of the `body` to change.
+pub type Suggestions = serde_json::Map<String, serde_json::Value>;
+
 /// What would be done about one operation.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct PlannedOperation {

@@ -33,7 +33,7 @@ pub use attempt::{Attempt, Proof};
 pub use contract::{ChangeCounts, Regression, SuiteChanges};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, Events, Outcome, PROTOCOL_VERSION, Stage, Summary};
-pub use exploration::{Access, Exploration, Observation, PlannedOperation, Unreached};
+pub use exploration::{Access, Exploration, Observation, PlannedOperation, RefusedRequest, Suggestions, Unreached};
 pub use feedback::{CompileError, Feedback, TestFailure, TestName};
 pub use finding::{ExpectationSource, Finding, FindingCounts, FindingGroup, FindingKind, SourceLocation};
 pub use generation::{Conclusion, Generation};
@@ -48,7 +48,7 @@ pub use measurement::{
 pub use merge::{Parts, Splitter};
 pub use output_folder::{Contents, OutputFolder};
 pub use prover::Prover;
-pub use roles::{Author, Ground, Judge, Outlook, Shelf, Step, Toolchain};
+pub use roles::{Author, Ground, Judge, Outlook, Shelf, Step, Toolchain, ValueSource};
 pub use secrets::{DataExchange, Secrets, StandIns};
 pub use source_text::SourceText;
 pub use suite::{Layout, Suite};

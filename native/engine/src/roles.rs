@@ -5,8 +5,8 @@
 use async_trait::async_trait;
 
 use crate::{
-    Access, Account, Attempt, Contents, Events, Feedback, Finding, Judgement, Observation, Proof, Result, Suite,
-    TestCounts, TestRun, Unreached,
+    Access, Account, Attempt, Contents, Events, Feedback, Finding, Judgement, Observation, Proof, RefusedRequest,
+    Result, Suggestions, Suite, TestCounts, TestRun, Unreached,
 };
 
 /// A stage's product, or the feedback that ends the attempt. An `Err` around it ends the whole run instead.
@@ -96,6 +96,12 @@ pub trait Author: Send {
 
     /// The run has come to its end, and the next will start anew.
     fn finish(&mut self) {}
+}
+
+/// Knows values that a server may take. The author that asks must try them before it relies on them.
+#[async_trait]
+pub trait ValueSource: Send + Sync {
+    async fn suggest(&self, refused: &[RefusedRequest]) -> Result<Suggestions>;
 }
 
 #[async_trait]

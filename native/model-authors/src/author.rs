@@ -30,8 +30,8 @@ pub struct ModelSettings {
 
 pub struct ModelAuthor {
     /// Without one, it only keeps what a model wrote in an earlier run.
-    backend: Option<Backend>,
-    desk: Desk,
+    backend: Option<Arc<Backend>>,
+    desk: Arc<Desk>,
     settings: ModelSettings,
     requirements: Requirements,
     briefing: Briefing,
@@ -43,7 +43,7 @@ pub struct ModelAuthor {
 }
 
 impl ModelAuthor {
-    pub fn new(backend: Option<Backend>, desk: Desk, settings: ModelSettings) -> Self {
+    pub fn new(backend: Option<Arc<Backend>>, desk: Arc<Desk>, settings: ModelSettings) -> Self {
         let requirements = Requirements::new(&settings.requirements, &desk.secrets);
         let is_wanted = |it: &Operation| !settings.api.exclusions.matches(&it.method, &it.path);
         let assignments = Assignment::divide(&settings.spec, is_wanted, &requirements);
@@ -156,11 +156,11 @@ impl ModelAuthor {
 #[async_trait]
 impl Author for ModelAuthor {
     fn id(&self) -> &'static str {
-        self.backend.as_ref().map_or("", Backend::id)
+        self.backend.as_deref().map_or("", Backend::id)
     }
 
     fn title(&self) -> &'static str {
-        self.backend.as_ref().map_or("", Backend::title)
+        self.backend.as_deref().map_or("", Backend::title)
     }
 
     fn build_on(&mut self, ground: Ground<'_>) -> Option<Suite> {

@@ -44,6 +44,8 @@ pub struct Question {
     pub other_languages: Vec<Language>,
     /// Takes the place of the output folder. Relative to the project.
     pub folder: Option<String>,
+    /// Whether the answer is what the model says, and no source file.
+    pub wants_text: bool,
 }
 
 impl Question {
@@ -55,6 +57,10 @@ impl Question {
     pub(crate) fn read(&self, reply: &str) -> Answer {
         let with_code = self.languages().map(|it| Answer::from_text(reply, it)).find(|it| !it.written.is_empty());
         with_code.unwrap_or_else(|| Answer::from_text(reply, self.language))
+    }
+
+    pub(crate) fn is_answered_by(&self, answer: &Answer) -> bool {
+        !answer.written.is_empty() || answer.has_nothing_to_add() || self.wants_text
     }
 
     pub fn title(&self) -> &str {

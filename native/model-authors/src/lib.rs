@@ -16,6 +16,7 @@ mod ledger;
 mod prompt;
 mod requirements;
 mod units;
+mod values;
 
 pub use agent::{Agent, AgentSettings};
 pub use api::ModelApi;
@@ -26,3 +27,4 @@ pub use desk::Desk;
 pub use ledger::is_by_a_model;
 pub use prompt::read_template;
 pub use units::{Patience, UnitAuthor};
+pub use values::ModelValues;

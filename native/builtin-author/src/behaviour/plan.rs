@@ -100,6 +100,16 @@ impl Expect {
     }
 }
 
+impl Step {
+    /// Does nothing if the step has a value of its own for that field.
+    fn add(&mut self, change: Change) {
+        if self.call.body.iter().all(|body| body.at(&change.keys).is_none()) {
+            self.call = self.call.changed(std::slice::from_ref(&change));
+            self.changes.iter_mut().for_each(|changes| changes.push(change.clone()));
+        }
+    }
+}
+
 impl TestPlan {
     #[must_use]
     pub fn suspecting(self, kind: FindingKind, complaint: &str) -> Self {
@@ -145,7 +155,7 @@ impl<'a> Steps<'a> {
 
     /// Runs a recipe once more. Later calls take their values from this step.
     pub fn make(&mut self, maker: OperationId, label: &str, changes: Vec<Change>) -> usize {
-        let call = changed(self.recipes.call(maker), &changes);
+        let call = self.recipes.call(maker).changed(&changes);
         if self.bindings.contains_key(&maker) && self.seconds.get(&maker) == Some(&Second::OwnReferences) {
             let in_body = call.body.iter().flat_map(Expr::links).map(|link| link.operation);
             let in_path: Vec<OperationId> =
@@ -175,7 +185,7 @@ impl<'a> Steps<'a> {
     pub fn send_changed(&mut self, call: &Call, label: &str, changes: Vec<Change>) -> usize {
         // The body that it starts from may take values that the changed one does not.
         self.prepare(call);
-        let place = self.send(&changed(call, &changes), label);
+        let place = self.send(&call.changed(&changes), label);
         self.last().changes = Some(changes);
         place
     }
@@ -247,13 +257,13 @@ impl<'a> Steps<'a> {
 
     pub fn finish(self, operation: OperationId, topic: Topic, title: String) -> TestPlan {
         let (suspicion, is_guess, runs, finding, name) = Default::default();
-        let Self { all: steps, retries_from, .. } = self;
+        let Self { all: mut steps, retries_from, .. } = self;
+        for field in steps.iter().flat_map(|step| step.call.earlier_fields.clone()).collect::<Vec<_>>() {
+            steps
+                .iter_mut()
+                .filter(|step| step.call.operation == field.operation)
+                .for_each(|it| it.add(field.change()));
+        }
         TestPlan { operation, topic, title, steps, retries_from, suspicion, is_guess, runs, finding, name }
     }
-}
-
-pub fn changed(call: &Call, changes: &[Change]) -> Call {
-    let mut call = call.clone();
-    changes.iter().for_each(|change| call.body.iter_mut().for_each(|body| change.apply(body)));
-    call
 }

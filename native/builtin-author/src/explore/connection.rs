@@ -53,8 +53,9 @@ impl Connection {
     pub fn transmit(&mut self, request: &Request, exchange: &mut Exchange) -> Result<Option<Silence>> {
         let started = Instant::now();
         let silence = self.transmit_to(request, exchange)?;
+        exchange.duration = started.elapsed();
         let path = request.url.split('?').next().unwrap_or_default();
-        tracing::debug!("{} {path}: {} in {} ms", request.method, exchange.status, started.elapsed().as_millis());
+        tracing::debug!("{} {path}: {} in {} ms", request.method, exchange.status, exchange.duration.as_millis());
         let location = exchange.headers["location"].as_str().filter(|_| silence.is_none());
         match location.and_then(|it| slash_redirect(&request.method, &request.url, exchange.status, it)) {
             Some(url) => self.transmit_to(&Request { url, ..request.clone() }, exchange),

@@ -58,8 +58,9 @@ impl Explorer<'_> {
     }
 
     pub(super) fn remember_crash(&mut self, call: &crate::call::Call, exchange: &Arc<Exchange>) {
-        if is_crash(self.operation(call.operation), exchange) {
-            self.crashes.entry(call.operation).or_insert_with(|| (call.clone(), Arc::clone(exchange)));
+        if is_crash(self.operation(call.operation), exchange) && !self.crashes.contains_key(&call.operation) {
+            self.crashes.insert(call.operation, (call.clone(), Arc::clone(exchange)));
+            self.cache.note_call(call, self.goes_wide);
         }
     }
 

@@ -1,9 +1,12 @@
 //! Takes the operations in an order in which each finds what it needs.
 
+use std::collections::BTreeSet;
+
 use antigen_engine::Result;
 use antigen_openapi::{Operation, parameter_names};
 
 use super::Explorer;
+use super::search_cache::SearchCache;
 use crate::call::{Call, Expr, OperationId};
 use crate::request::{referred_noun, wanted_nouns};
 use crate::words;
@@ -15,6 +18,10 @@ impl Explorer<'_> {
     pub(super) fn discover(&mut self) -> Result<()> {
         self.untidy = Some(Vec::new());
         self.find_session()?;
+        // Each run finds its session anew.
+        let earlier = SearchCache::read(self.settings);
+        self.cache.calls.clear();
+        self.repeat_calls(&earlier)?;
         // If time runs out, the plainest operations and the means to clean up are the ones to have.
         let mut order: Vec<OperationId> = self.allowed.iter().copied().collect();
         order.sort_by_cached_key(|&id| {
@@ -26,7 +33,10 @@ impl Explorer<'_> {
         }
         tracing::debug!("each operation has had its first tries");
         self.searches_deeply = true;
-        self.reach_in_rounds(&order)?;
+        let exhausted = self.find_exhausted(&earlier)?;
+        self.reach_in_rounds(&order, &exhausted)?;
+        self.ask_for_values(&order, &if earlier.has_asked_model { exhausted.clone() } else { BTreeSet::new() })?;
+        self.cache.has_asked_model = self.value_requests.is_some() || earlier.has_asked_model && !exhausted.is_empty();
         tracing::debug!("the search is done");
         self.known.recipes.follow_renames();
         for run in self.untidy.take().unwrap_or_default().into_iter().rev() {
@@ -35,7 +45,8 @@ impl Explorer<'_> {
         self.release_prepared(0)?;
         self.fill_lists(&order)?;
         let unreached: Vec<OperationId> = order.iter().copied().filter(|&id| !self.is_reached(id)).collect();
-        self.reach_wide_operations(&unreached)?;
+        self.reach_wide_operations(&unreached, &earlier)?;
+        self.save_search(!self.is_late())?;
         self.fill_lists(&unreached)?;
         tracing::debug!("the lists are filled, and the permitted calls are tried");
         self.fill_optional_fields()?;
@@ -44,11 +55,12 @@ impl Explorer<'_> {
         self.release_prepared(0)
     }
 
-    /// Comes back to the operations that failed, for as long as that reaches more.
-    pub(super) fn reach_in_rounds(&mut self, order: &[OperationId]) -> Result<()> {
+    /// Comes back to the operations that failed, for as long as that reaches more. The first round skips `exhausted`.
+    pub(super) fn reach_in_rounds(&mut self, order: &[OperationId], exhausted: &BTreeSet<OperationId>) -> Result<()> {
+        let at_first = self.known.recipes.reached.len();
         loop {
             let before = self.known.recipes.reached.len();
-            for &id in order {
+            for &id in order.iter().filter(|id| before > at_first || !exhausted.contains(id)) {
                 if !self.is_reached(id) && !self.is_late() {
                     self.search(id)?;
                     self.try_prerequisites(id)?;

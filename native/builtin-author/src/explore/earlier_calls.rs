@@ -1,91 +1,166 @@
-//! Gives a refused call's set-up one more optional field: a snapshot may need a name before it can be shared.
+//! Gives a refused call's set-up more optional fields: a snapshot may need a name before it can be shared.
+//!
+//! Only the tests of that call send them, since such a field can make its maker much slower.
+
+use std::cmp::Reverse;
 
 use antigen_engine::Result;
 
-use super::Explorer;
 use super::search::Search;
-use crate::call::{Call, Expr, Members, OperationId};
-use crate::request::{Complaint, Draft, Style};
+use super::{Explorer, Trial};
+use crate::call::{Call, EarlierField, Expr, Members, OperationId};
+use crate::request::{Complaint, Draft, Style, may_be_switched_on};
 use crate::run::Exchange;
 
 /// Of the fields that the refusal does not speak of, only those of the thing itself are tried.
 const MAX_BLIND_TRIES: usize = 3;
 const MAX_TRIES: usize = 6;
+const MAX_HELPFUL_TRIES: usize = 3;
 
 impl Explorer<'_> {
-    /// The maker keeps the field in every test, since an operation has one recipe.
-    pub(super) fn vary_earlier_calls(&mut self, id: OperationId) -> Result<()> {
-        let Some((call, trial)) = self.refused.get(&id).filter(|(_, trial)| trial.was_sent) else { return Ok(()) };
-        let (call, refusal) = (call.clone(), trial.exchange.clone());
-        if !matches!(refusal.meaning(), 400 | 403 | 409 | 412 | 422 | 423) || self.missing_maker(&call).is_some() {
+    /// Tries the fields that have helped other calls, and then all the flags of the set-up at once.
+    pub(super) fn try_fuller_set_ups(&mut self, paths: &[Members], search: &mut Search) -> Result<()> {
+        let Some((call, trial)) = search.closest.as_ref() else { return Ok(()) };
+        let call = call.clone();
+        if !self.may_lack_state(&call, trial) {
             return Ok(());
         }
-        for (maker, member) in self.fields_to_add(&call, &refusal) {
-            if self.is_late() || !self.tried_fields.insert((id, maker, format!("{member:?}"))) {
-                continue;
+        let (makers, sent) = (self.makers_in_set_up(&call), self.known.recipes.earlier_fields(&call));
+        let is_new = |field: &EarlierField| makers.contains(&field.operation) && !sent.contains(field);
+        let mut helpful = self.helpful_fields.clone();
+        helpful.retain(|(fields, _)| fields.iter().all(is_new));
+        helpful.sort_by_key(|(_, uses)| Reverse(*uses));
+        for (rank, (fields, _)) in helpful.into_iter().take(MAX_HELPFUL_TRIES).enumerate() {
+            let (fuller, mut other) = (with_fields(&call, fields), Search::default());
+            match rank {
+                0 => self.try_paths(&fuller, paths, &mut other)?,
+                _ => drop(self.attempt(fuller, &mut other)?),
             }
-            let plain = self.known.recipes.call(maker).clone();
-            let members = [plain.body.as_ref().map_or(&[][..], Expr::members), &[member]].concat();
-            let richer = Call { body: Some(Expr::Object(members)), ..plain.clone() };
-            self.replace_recipe(richer.clone())?;
-            let (earlier, mut search) = (self.failures.remove(&id), Search::default());
-            self.attempt(call.clone(), &mut search)?;
-            if let Some((call, trial)) = search.closest.filter(|(_, trial)| trial.exchange.succeeded()) {
-                self.finish(&trial)?;
-                trial
-                    .run
-                    .exchanges
-                    .iter()
-                    .filter(|it| it.operation == maker)
-                    .take(1)
-                    .for_each(|made| self.learn(richer.clone(), made.clone()));
-                self.learn(call, trial.exchange);
+            // The search goes on with the likeliest fields, and a call that works without them loses them later.
+            if rank == 0 || other.has_succeeded() {
+                search.take_unless_worse(other);
+            }
+            if search.has_succeeded() {
                 return Ok(());
             }
-            self.failures.insert(id, earlier.unwrap_or_default());
-            self.replace_recipe(plain)?;
+        }
+        let Some((call, _)) = search.closest.as_ref() else { return Ok(()) };
+        let is_flag = |it: &EarlierField| it.value == Expr::Literal(true.into()) && may_be_switched_on(&it.key);
+        let flags: Vec<_> = self.unsent_fields(call).into_iter().filter(is_flag).collect();
+        if !flags.is_empty() {
+            let mut other = Search::default();
+            self.attempt(with_fields(call, flags), &mut other)?;
+            if other.has_succeeded() {
+                search.take_unless_worse(other);
+            }
         }
         Ok(())
     }
 
-    fn replace_recipe(&mut self, call: Call) -> Result<()> {
-        self.release_prepared(0)?;
-        let id = call.operation;
-        self.known.recipes.reached[&id].call = call;
+    /// Tries one field at a time, first those that the refusal speaks of.
+    pub(super) fn vary_earlier_calls(&mut self, id: OperationId) -> Result<()> {
+        let refused = self.refused.get(&id).filter(|(call, trial)| self.may_lack_state(call, trial));
+        let Some((call, trial)) = refused.filter(|(_, it)| !matches!(it.exchange.status, 404 | 405 | 500)) else {
+            return Ok(());
+        };
+        let (call, mut search) = (call.clone(), Search::default());
+        for field in self.fields_to_add(&call, &trial.exchange) {
+            if !self.is_late() && !search.has_succeeded() {
+                self.attempt(with_fields(&call, vec![field]), &mut search)?;
+            }
+        }
+        self.accept_if_it_works(search)
+    }
+
+    /// Leaves a call that works with only the earlier fields that it needs.
+    pub(super) fn drop_needless_fields(&mut self, search: &mut Search) -> Result<()> {
+        let Some((call, _)) = search.closest.as_ref().filter(|_| search.has_succeeded()) else { return Ok(()) };
+        let mut call = call.clone();
+        for field in call.earlier_fields.clone().into_iter().rev() {
+            let mut smaller = call.clone();
+            smaller.earlier_fields.retain(|other| *other != field);
+            let is_same_set_up =
+                self.known.recipes.earlier_fields(&smaller) == self.known.recipes.earlier_fields(&call);
+            if is_same_set_up {
+                search.closest.iter_mut().for_each(|(closest, _)| closest.clone_from(&smaller));
+            }
+            if is_same_set_up || !self.is_late() && self.replace_if_it_works(smaller.clone(), search)? {
+                call = smaller;
+            }
+        }
         Ok(())
     }
 
-    fn fields_to_add(&self, call: &Call, refusal: &Exchange) -> Vec<(OperationId, (String, Expr))> {
-        let (recipes, complaint) = (&self.known.recipes, Complaint::of(refusal));
-        let makers = recipes
-            .set_up(call)
-            .into_iter()
-            .rev()
-            .filter(|&maker| recipes.makes_own(maker) && !recipes.is_login(maker));
-        let all = makers
-            .flat_map(|maker| self.unsent_fields(recipes.call(maker)).into_iter().map(move |field| (maker, field)));
-        let (mut named, others): (Vec<_>, Vec<_>) = all.partition(|(_, (key, _))| complaint.touches(key));
-        let is_telling = |(maker, (_, value)): &(OperationId, (String, Expr))| {
-            Some(*maker) == call.target() && call.body.is_none() && !value.is_fresh()
-        };
+    /// Notes what has helped `call`. A field without which a thing cannot even be read or deleted goes into its recipe.
+    pub(super) fn settle_earlier_fields(&mut self, call: &mut Call, trial: &Trial) -> Result<()> {
+        let (recipes, id) = (&self.known.recipes, call.operation);
+        let session = recipes.session.as_ref().map(|it| Call { after: vec![it.token.operation], ..Call::default() });
+        let session_steps = session.map(|call| recipes.set_up(&call)).unwrap_or_default();
+        let is_on_item = recipes.atlas.outline(id).last().is_some_and(|last| last == "{}")
+            && matches!(&*self.operation(id).method, "GET" | "DELETE");
+        let owner =
+            call.target().filter(|&maker| is_on_item && recipes.atlas.subject(maker) == recipes.atlas.subject(id));
+        let is_for_all = |it: &mut EarlierField| Some(it.operation) == owner || session_steps.contains(&it.operation);
+        for field in call.earlier_fields.extract_if(.., is_for_all).collect::<Vec<_>>() {
+            self.release_prepared(0)?;
+            let fuller = self.known.recipes.call(field.operation).changed(&[field.change()]);
+            if let Some(made) = trial.run.exchanges.iter().find(|it| it.operation == field.operation) {
+                self.learn(fuller, made.clone());
+            }
+        }
+        match self.helpful_fields.iter_mut().find(|(fields, _)| *fields == call.earlier_fields) {
+            Some((_, uses)) => *uses += 1,
+            None if call.earlier_fields.is_empty() => {}
+            None => self.helpful_fields.push((call.earlier_fields.clone(), 1)),
+        }
+        Ok(())
+    }
+
+    fn may_lack_state(&self, call: &Call, trial: &Trial) -> bool {
+        trial.was_sent
+            && matches!(trial.exchange.meaning(), 400 | 403..=405 | 409 | 412 | 422 | 423 | 500)
+            && self.missing_maker(call).is_none()
+            && !self.is_late()
+    }
+
+    /// The latest first.
+    fn makers_in_set_up(&self, call: &Call) -> Vec<OperationId> {
+        let recipes = &self.known.recipes;
+        let steps = recipes.set_up(call).into_iter().rev();
+        steps.filter(|&step| recipes.makes_own(step) && !recipes.is_login(step)).collect()
+    }
+
+    fn fields_to_add(&self, call: &Call, refusal: &Exchange) -> Vec<EarlierField> {
+        let complaint = Complaint::of(refusal);
+        let (mut named, others): (Vec<_>, Vec<_>) =
+            self.unsent_fields(call).into_iter().partition(|field| complaint.touches(&field.key));
+        let is_telling =
+            |it: &EarlierField| Some(it.operation) == call.target() && call.body.is_none() && !it.value.is_fresh();
         named.extend(others.into_iter().filter(is_telling).take(MAX_BLIND_TRIES));
         named.truncate(MAX_TRIES);
         named
     }
 
-    /// Those that need no other call, each with a value that it would not have anyway.
-    fn unsent_fields(&self, maker: &Call) -> Members {
-        let Some(Expr::Object(sent)) = &maker.body else { return Vec::new() };
-        let mut fields = Members::new();
-        for variant in 0..2 {
-            let mut draft = Draft::new(&maker.path, Style::Full, variant);
-            draft.varies = true;
-            let body = draft.call(&self.linker(maker.operation)).body;
-            for field in body.iter().flat_map(Expr::members) {
-                let is_new = sent.iter().all(|(key, _)| *key != field.0) && fields.iter().all(|known| known != field);
-                fields.extend((is_new && field.1.links().is_empty()).then(|| field.clone()));
+    /// Those of its set-up that need no other call, each with a value that it would not have anyway.
+    fn unsent_fields(&self, call: &Call) -> Vec<EarlierField> {
+        let (recipes, mut fields) = (&self.known.recipes, Vec::new());
+        for operation in self.makers_in_set_up(call) {
+            let maker = recipes.call(operation).changed(&recipes.changes_in_set_up(call, operation));
+            let Some(Expr::Object(sent)) = &maker.body else { continue };
+            for variant in 0..2 {
+                let mut draft = Draft::new(&maker.path, Style::Full, variant);
+                draft.varies = true;
+                for (key, value) in draft.call(&self.linker(operation)).body.iter().flat_map(Expr::members) {
+                    let field = EarlierField { operation, key: key.clone(), value: value.clone() };
+                    let is_new = sent.iter().all(|(other, _)| other != key) && !fields.contains(&field);
+                    fields.extend((is_new && value.links().is_empty()).then_some(field));
+                }
             }
         }
         fields
     }
+}
+
+fn with_fields(call: &Call, fields: Vec<EarlierField>) -> Call {
+    Call { earlier_fields: [call.earlier_fields.clone(), fields].concat(), ..call.clone() }
 }

@@ -15,12 +15,16 @@ mod lost_writes;
 mod observe;
 mod obstacle;
 mod prerequisites;
+mod resume;
 mod revise;
 mod roles;
 mod search;
+mod search_cache;
 mod server;
 mod session;
 mod set_ups;
+mod suggestions;
+mod time_limit;
 mod vary;
 mod wide;
 mod wire;
@@ -30,12 +34,12 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use antigen_engine::{Access, Feedback, Result, Suite};
+use antigen_engine::{Access, Feedback, Result, Suite, TestName};
 use antigen_openapi::{Operation, Spec};
 
 use crate::BuiltinSettings;
 use crate::behaviour::{Second, TestPlan};
-use crate::call::{Call, OperationId};
+use crate::call::{Call, EarlierField, OperationId};
 use crate::expect::Unsteady;
 use crate::recipes::Recipes;
 use crate::request::Linker;
@@ -45,8 +49,10 @@ pub use account::Account;
 pub use follow_ups::MAX_WAIT_FOR_WORK;
 pub use obstacle::Obstacle;
 pub use roles::token_header;
+use search_cache::SearchCache;
 use server::Server;
 use set_ups::Trial;
+pub use suggestions::ValueRequests;
 
 /// The share of the time limit that finding calls may take. The rest is for watching the tests.
 const DISCOVERY_SHARE: f64 = 0.5;
@@ -70,6 +76,8 @@ pub struct Knowledge {
     pub accounts: Vec<Account>,
     /// The suite that was written from it.
     pub written: Suite,
+    /// The tests of that suite that its last run began, in their order, each with whether it passed.
+    pub last_run: Vec<(TestName, bool)>,
     seconds: BTreeMap<OperationId, Second>,
     /// The operations that get all their tests, however large the spec.
     deepened: BTreeSet<OperationId>,
@@ -97,11 +105,17 @@ struct Explorer<'a> {
     searches_deeply: bool,
     /// Whether the time has come for the calls that may change what other tests have made.
     goes_wide: bool,
+    /// Whether tests were left out so that each operation could get its first.
+    has_skipped_tests: bool,
     /// Set-ups that have run and that no call has changed since, the oldest first.
     prepared: VecDeque<Run>,
     tried_prerequisites: BTreeSet<(OperationId, OperationId)>,
-    /// Each by the refused operation, the maker that was given it, and its name and value.
-    tried_fields: BTreeSet<(OperationId, OperationId, String)>,
+    /// The earlier fields that have made calls work, and how many.
+    helpful_fields: Vec<(Vec<EarlierField>, usize)>,
+    /// What the next run starts from.
+    cache: SearchCache,
+    /// `None` where there is no model to ask.
+    value_requests: Option<ValueRequests>,
     /// Runs that await their clean-up because the calls that delete are not known yet. None once they are.
     untidy: Option<Vec<Run>>,
 }
@@ -110,20 +124,22 @@ struct Explorer<'a> {
 pub fn explore(
     settings: &BuiltinSettings,
     earlier: Option<(Knowledge, Feedback)>,
+    value_requests: Option<ValueRequests>,
     cancelled: Arc<AtomicBool>,
 ) -> Result<Knowledge> {
-    let mut explorer = Explorer::new(settings, cancelled)?;
+    let mut explorer = Explorer::new(settings, value_requests, cancelled)?;
     if let Some((known, feedback)) = earlier {
         explorer.known = known;
         explorer.revise(&feedback)?;
     } else {
-        let end = explorer.deadline;
-        explorer.deadline -= time_limit(settings).mul_f64(1.0 - DISCOVERY_SHARE);
+        let for_watching = time_limit(settings).mul_f64(1.0 - DISCOVERY_SHARE);
+        explorer.deadline -= for_watching;
         explorer.discover()?;
         let was_late = explorer.is_late();
-        explorer.deadline = end;
+        explorer.deadline += for_watching;
         explorer.observe_all()?;
-        if was_late || explorer.is_late() {
+        explorer.fit_into_test_time();
+        if was_late || explorer.is_late() || explorer.has_skipped_tests {
             settings.events.warning("The time ran out, so the suite is not all that it could be. Raise timeouts.llm.");
         }
     }
@@ -132,7 +148,7 @@ pub fn explore(
 
 /// The tests that would be tried, by an imagined server's replies. `settings` must not be live.
 pub fn foresee(settings: &BuiltinSettings) -> Result<Knowledge> {
-    let mut explorer = Explorer::new(settings, Arc::default())?;
+    let mut explorer = Explorer::new(settings, None, Arc::default())?;
     explorer.discover()?;
     Ok(Knowledge { scenarios: explorer.proposals(), ..explorer.known })
 }
@@ -156,7 +172,11 @@ fn time_limit(settings: &BuiltinSettings) -> Duration {
 }
 
 impl<'a> Explorer<'a> {
-    fn new(settings: &'a BuiltinSettings, cancelled: Arc<AtomicBool>) -> Result<Self> {
+    fn new(
+        settings: &'a BuiltinSettings,
+        value_requests: Option<ValueRequests>,
+        cancelled: Arc<AtomicBool>,
+    ) -> Result<Self> {
         let (spec, logins, limit) = (&*settings.spec, logins(settings), time_limit(settings));
         let is_allowed = |(_, operation): &(usize, &Operation)| {
             !settings.api.exclusions.matches(&operation.method, &operation.path)
@@ -176,9 +196,12 @@ impl<'a> Explorer<'a> {
             failures: BTreeMap::new(),
             searches_deeply: false,
             goes_wide: false,
+            has_skipped_tests: false,
             prepared: VecDeque::new(),
             tried_prerequisites: BTreeSet::new(),
-            tried_fields: BTreeSet::new(),
+            helpful_fields: Vec::new(),
+            cache: SearchCache::default(),
+            value_requests,
             untidy: None,
         })
     }

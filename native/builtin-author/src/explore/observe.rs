@@ -1,6 +1,7 @@
 //! Runs each test as it will be written, more than once, and keeps those that behave the same every time.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use antigen_engine::Result;
 use antigen_openapi::Shape;
@@ -18,6 +19,8 @@ use crate::words;
 pub(super) const ROUNDS: usize = 2;
 /// A read is cheap, so it is repeated to show up the values that change by themselves.
 const REREADS: usize = 3;
+/// Later tests have longer set-ups than those that have been timed.
+const TIME_MARGIN: u32 = 2;
 /// A reply with more fields than this is a document, such as the API's own spec, and no one would read its test.
 const MAX_FIELDS: usize = 1500;
 /// The fields by which a thing that is kept says that it is deleted.
@@ -81,7 +84,13 @@ impl Explorer<'_> {
                 && (self.operation(scenario.call.operation).method != "GET"
                     || !self.only_reads(scenario.call.operation))
         };
-        scenarios.sort_by_cached_key(|(_, scenario)| (self.known.recipes.set_up(&scenario.call), changes(scenario)));
+        scenarios.sort_by_cached_key(|(_, scenario)| {
+            let fields = self.known.recipes.earlier_fields(&scenario.call).into_iter().map(|it| (it.operation, it.key));
+            (self.known.recipes.set_up(&scenario.call), fields.collect::<Vec<_>>(), changes(scenario))
+        });
+        let is_first = |scenario: &Scenario| scenario.purpose == Purpose::Succeeds && scenario.runs.is_empty();
+        let (mut firsts_left, mut firsts_done) = (scenarios.iter().filter(|(_, it)| is_first(it)).count() as u32, 0);
+        let mut time_on_firsts = Duration::ZERO;
         let (mut kept, mut guarded, mut last_set_up) = (Vec::new(), Vec::new(), Vec::new());
         for (place, mut scenario) in scenarios {
             // In a large spec, each resource gets one read and one write without credentials.
@@ -97,7 +106,18 @@ impl Explorer<'_> {
             if !set_up.starts_with(&std::mem::replace(&mut last_set_up, set_up.clone())) {
                 self.release_prepared(0)?;
             }
-            if self.is_late() || scenario.finding.is_some() || !is_chosen(&scenario) || self.observe(&mut scenario)? {
+            // When time is short, it goes to the operations that have no test yet.
+            let (started, was_first) = (Instant::now(), is_first(&scenario));
+            let needed = time_on_firsts.checked_div(firsts_done).unwrap_or_default() * firsts_left * TIME_MARGIN;
+            let is_skipped = self.is_late() || !was_first && started + needed > self.deadline;
+            self.has_skipped_tests |= is_skipped;
+            let is_fit =
+                is_skipped || scenario.finding.is_some() || !is_chosen(&scenario) || self.observe(&mut scenario)?;
+            if was_first {
+                (firsts_left, firsts_done, time_on_firsts) =
+                    (firsts_left - 1, firsts_done + 1, time_on_firsts + started.elapsed());
+            }
+            if is_fit {
                 guarded.extend(guards);
                 kept.push((place, scenario));
             }

@@ -1,15 +1,14 @@
 //! Tries a refused call again after each other call that changes the same thing: a payment before shipping.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
 
 use antigen_engine::Result;
 
 use super::Explorer;
+use super::search::Search;
 use crate::call::{Call, Expr, OperationId};
 use crate::recipes::Recipe;
 use crate::request::guessed_parameter;
-use crate::run::Exchange;
 
 const MAX_PREREQUISITES: usize = 6;
 /// In a larger API, too many calls change the same thing to try them for a body that may just be wrong.
@@ -30,22 +29,11 @@ impl Explorer<'_> {
             {
                 continue;
             }
-            let exchange = self.try_once(&call)?.exchange;
-            if exchange.succeeded() {
-                return self.learn_without_needless_permission(call, exchange);
+            let mut search = Search::default();
+            self.attempt(call, &mut search)?;
+            if search.has_succeeded() {
+                return self.accept_if_it_works(search);
             }
-        }
-        Ok(())
-    }
-
-    /// A test that has permission is skipped on a server that is not disposable.
-    fn learn_without_needless_permission(&mut self, call: Call, exchange: Arc<Exchange>) -> Result<()> {
-        let plain = Call { is_permitted: false, ..call.clone() };
-        let may_do_without = call.is_permitted && !call.runs_alone;
-        let other = may_do_without.then(|| self.try_once(&plain)).transpose()?.map(|trial| trial.exchange);
-        match other.filter(|it| it.succeeded() && !it.is_unproven) {
-            Some(other) => self.learn(plain, other),
-            None => self.learn(call, exchange),
         }
         Ok(())
     }

@@ -28,7 +28,11 @@ impl Explorer<'_> {
                 self.known.plans.retain(|plan| !broken.contains(&plan.name));
                 return Ok(());
             }
-            Feedback::Stalled(_) | Feedback::Gaps(_) => return Ok(()),
+            Feedback::Stalled(_) => {
+                self.shorten_after_stall();
+                return Ok(());
+            }
+            Feedback::Gaps(_) => return Ok(()),
         };
         for scenario in &mut self.known.scenarios {
             if let Some((_, message)) = faulty.iter().find(|(test, _)| is_named(scenario, test)) {
@@ -86,7 +90,7 @@ impl Explorer<'_> {
         self.plan_for(&open)
     }
 
-    fn drop_tests(&mut self, reason: &str, is_dropped: impl Fn(&Scenario) -> bool) {
+    pub(super) fn drop_tests(&mut self, reason: &str, is_dropped: impl Fn(&Scenario) -> bool) {
         for dropped in self.known.scenarios.extract_if(.., |scenario| is_dropped(scenario)) {
             if dropped.purpose == Purpose::Succeeds {
                 self.known.obstacles.insert(dropped.call.operation, Obstacle::unreliable(reason));
@@ -99,6 +103,6 @@ fn is_named(scenario: &Scenario, test: &TestName) -> bool {
     has_name(&scenario.name, test)
 }
 
-fn has_name((class, method): &(String, String), test: &TestName) -> bool {
+pub(super) fn has_name((class, method): &(String, String), test: &TestName) -> bool {
     test.method == *method && test.class.rsplit('.').next() == Some(class)
 }

@@ -51,7 +51,14 @@ impl Search {
         }
     }
 
-    fn has_succeeded(&self) -> bool {
+    pub fn take_unless_worse(&mut self, other: Self) {
+        let rank = |search: &Self| search.closest.as_ref().map(|(_, trial)| closeness(trial));
+        if rank(&other) >= rank(self) {
+            self.closest = other.closest;
+        }
+    }
+
+    pub fn has_succeeded(&self) -> bool {
         self.closest.as_ref().is_some_and(|(_, trial)| trial.exchange.succeeded())
     }
 }
@@ -84,12 +91,12 @@ impl Explorer<'_> {
             search.refusal = None;
             self.try_paths(&frame, &paths, &mut search)?;
         }
+        self.try_fuller_set_ups(&paths, &mut search)?;
         if let Some(frame) = self.frame_to_vary(&search) {
             self.vary(&frame, &mut search)?;
         }
-        if search.has_succeeded() && search.closest.as_ref().is_some_and(|(call, _)| call.runs_alone) {
-            self.check_still_logged_in(id)?;
-        }
+        self.drop_needless_fields(&mut search)?;
+        self.check_login_after(&search)?;
         self.conclude(id, search)
     }
 
@@ -133,7 +140,7 @@ impl Explorer<'_> {
         }
     }
 
-    fn try_paths(&mut self, frame: &Call, paths: &[Members], search: &mut Search) -> Result<()> {
+    pub(super) fn try_paths(&mut self, frame: &Call, paths: &[Members], search: &mut Search) -> Result<()> {
         let login = self.known.recipes.usual_session().map(|session| session.token.operation);
         search.sent = 0;
         let mut frame = frame.clone();
@@ -169,7 +176,7 @@ impl Explorer<'_> {
     }
 
     /// Even on a disposable server, a test that deletes what it did not make would fail once that is used up.
-    fn forbidden_guess(&self, call: &Call) -> Option<String> {
+    pub(super) fn forbidden_guess(&self, call: &Call) -> Option<String> {
         let operation = self.operation(call.operation);
         let is_named = self.settings.api.allowed.matches(&operation.method, &operation.path);
         let uses_up = operation.method == "DELETE" && words::ends_in_parameter(&operation.path) && !is_named;
@@ -179,12 +186,14 @@ impl Explorer<'_> {
         (!is_free).then(|| guessed.to_owned())
     }
 
-    fn conclude(&mut self, id: OperationId, search: Search) -> Result<()> {
+    pub(super) fn conclude(&mut self, id: OperationId, search: Search) -> Result<()> {
         let so_far = self.refused.get(&id).map(|(_, trial)| closeness(trial));
         let is_harmful = |refusal: &Refusal| matches!(refusal.reason, Reason::DidHarm(_));
         match (search.closest, search.refusal) {
             (Some((mut call, trial)), _) if trial.exchange.succeeded() => {
+                self.cache.note_call(&call, self.goes_wide);
                 let trial = self.prove_new(&mut call, trial)?;
+                self.settle_earlier_fields(&mut call, &trial)?;
                 self.learn(call, trial.exchange);
                 return if trial.is_spent { self.keep_prepared(trial.run) } else { Ok(()) };
             }
@@ -207,6 +216,19 @@ impl Explorer<'_> {
             _ => {}
         }
         Ok(())
+    }
+
+    /// Ends a search that began with a refused call. It keeps no more permission and set-up than it needs.
+    pub(super) fn accept_if_it_works(&mut self, mut search: Search) -> Result<()> {
+        self.drop_needless_fields(&mut search)?;
+        let Some((call, _)) = search.closest.as_ref().filter(|_| search.has_succeeded()) else { return Ok(()) };
+        let (id, plain) = (call.operation, Call { is_permitted: false, ..call.clone() });
+        // A test that has permission is skipped on a server that is not disposable.
+        if call.is_permitted && !call.runs_alone {
+            self.replace_if_it_works(plain, &mut search)?;
+        }
+        self.check_login_after(&search)?;
+        self.conclude(id, search)
     }
 
     /// An operation counts as left out only if it is not safe. One whose thing could not be made is not reached.
@@ -363,8 +385,8 @@ impl Explorer<'_> {
     }
 
     pub(super) fn call_of(&self, draft: &mut Draft<'_>, frame: &Call) -> Call {
-        let Call { after, actor, is_permitted, runs_alone, .. } = frame.clone();
-        Call { after, actor, is_permitted, runs_alone, ..draft.call(&self.linker(frame.operation)) }
+        let Call { after, earlier_fields, actor, is_permitted, runs_alone, .. } = frame.clone();
+        Call { after, earlier_fields, actor, is_permitted, runs_alone, ..draft.call(&self.linker(frame.operation)) }
     }
 
     /// Sends a call, unless the server has refused it before. `None` where its set-up failed.

@@ -6,7 +6,7 @@ use antigen_engine::Result;
 use antigen_ownership::Reason;
 
 use super::Explorer;
-use crate::call::{Actor, Call, OperationId};
+use crate::call::{Actor, Call, EarlierField, OperationId};
 use crate::run::{Exchange, Run};
 
 /// How many set-ups stay on the server at once.
@@ -39,11 +39,14 @@ impl Explorer<'_> {
         if call.runs_alone {
             self.release_prepared(0)?;
         }
-        let set_up = self.known.recipes.set_up(call);
-        let mut run = self.take_prepared(&set_up);
+        let (set_up, fields) = (self.known.recipes.set_up(call), self.known.recipes.earlier_fields(call));
+        let mut run = self.take_prepared(&set_up, &fields);
         while let Some(&step) = set_up.get(run.exchanges.len()) {
-            let exchange = self.server.send(self.known.recipes.call(step), &mut run, &self.known.recipes)?;
-            if let Some(earlier) = self.take_rival(&set_up[..run.exchanges.len()], &exchange) {
+            let recipes = &self.known.recipes;
+            let sent = recipes.call(step).changed(&recipes.changes_in_set_up(call, step));
+            let exchange = self.server.send(&sent, &mut run, recipes)?;
+            run.earlier_fields = fields_sent_in(&run, &fields);
+            if let Some(earlier) = self.take_rival(&run, &exchange) {
                 self.clean_up(std::mem::replace(&mut run, earlier))?;
             } else if !exchange.succeeded() {
                 return Ok(Trial { exchange, run, was_sent: false, is_spent: true });
@@ -62,10 +65,11 @@ impl Explorer<'_> {
     }
 
     /// A thing whose key cannot vary stands in the way of the next until its delete is known, so it is used again.
-    fn take_rival(&mut self, steps: &[OperationId], conflict: &Exchange) -> Option<Run> {
+    fn take_rival(&mut self, failed: &Run, conflict: &Exchange) -> Option<Run> {
         let untidy = self.untidy.as_mut().filter(|_| conflict.status == 409)?;
         let fits = |run: &Run| {
-            run.exchanges.iter().map(|it| it.succeeded().then_some(it.operation)).eq(steps.iter().copied().map(Some))
+            let done = run.exchanges.iter().map(|it| it.succeeded().then_some(it.operation));
+            done.eq(failed.exchanges.iter().map(|it| Some(it.operation))) && run.earlier_fields == failed.earlier_fields
         };
         Some(untidy.remove(untidy.iter().position(fits)?))
     }
@@ -98,10 +102,11 @@ impl Explorer<'_> {
     }
 
     /// The longest prepared run that `set_up` begins with.
-    fn take_prepared(&mut self, set_up: &[OperationId]) -> Run {
+    fn take_prepared(&mut self, set_up: &[OperationId], fields: &[EarlierField]) -> Run {
         let fits = |run: &Run| {
             run.exchanges.len() <= set_up.len()
                 && run.exchanges.iter().zip(set_up).all(|(done, step)| done.operation == *step)
+                && run.earlier_fields == fields_sent_in(run, fields)
         };
         let fitting = self.prepared.iter().enumerate().filter(|(_, run)| fits(run));
         let longest = fitting.max_by_key(|(_, run)| run.exchanges.len()).map(|(place, _)| place);
@@ -147,4 +152,9 @@ impl Explorer<'_> {
         }
         Ok(())
     }
+}
+
+fn fields_sent_in(run: &Run, fields: &[EarlierField]) -> Vec<EarlierField> {
+    let is_sent = |field: &&EarlierField| run.exchanges.iter().any(|it| it.operation == field.operation);
+    fields.iter().filter(is_sent).cloned().collect()
 }

@@ -87,7 +87,7 @@ impl Explorer<'_> {
         Ok(())
     }
 
-    fn replace_if_it_works(&mut self, call: Call, search: &mut Search) -> Result<bool> {
+    pub(super) fn replace_if_it_works(&mut self, call: Call, search: &mut Search) -> Result<bool> {
         let mut other = Search::default();
         let works = self.attempt(call, &mut other)?.is_some_and(|exchange| exchange.succeeded());
         if works && let Some((_, superseded)) = std::mem::replace(&mut search.closest, other.closest) {

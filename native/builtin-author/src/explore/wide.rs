@@ -6,16 +6,20 @@ use antigen_engine::{Error, Result};
 use antigen_ownership::destroys;
 
 use super::Explorer;
+use super::search::Search;
+use super::search_cache::SearchCache;
 use crate::call::{Call, OperationId};
 use crate::run::Run;
 
 impl Explorer<'_> {
-    pub(super) fn reach_wide_operations(&mut self, order: &[OperationId]) -> Result<()> {
+    pub(super) fn reach_wide_operations(&mut self, order: &[OperationId], earlier: &SearchCache) -> Result<()> {
         let is_open = |id: &OperationId| self.settings.ownership.is_permitted(*id) && !self.is_reached(*id);
         let mut open: Vec<OperationId> = order.iter().copied().filter(is_open).collect();
         open.sort_by_key(|&id| destroys(self.operation(id)));
         self.goes_wide = true;
-        self.reach_in_rounds(&open)
+        self.repeat_calls(earlier)?;
+        let exhausted = self.find_exhausted(earlier)?;
+        self.reach_in_rounds(&open, &exhausted)
     }
 
     /// The frame for an operation's calls. One that empties a collection first puts something into it.
@@ -30,7 +34,9 @@ impl Explorer<'_> {
     }
 
     /// Nothing can be tested once a call has taken the user's account with it.
-    pub(super) fn check_still_logged_in(&mut self, culprit: OperationId) -> Result<()> {
+    pub(super) fn check_login_after(&mut self, search: &Search) -> Result<()> {
+        let wide = search.closest.as_ref().filter(|(call, _)| call.runs_alone && search.has_succeeded());
+        let Some(culprit) = wide.map(|(call, _)| call.operation) else { return Ok(()) };
         let recipes = &self.known.recipes;
         let is_plain_read = |call: &&Call| recipes.atlas.only_reads(call.operation) && recipes.set_up(call).is_empty();
         let mut reads = recipes.reached.values().map(|recipe| &recipe.call).filter(is_plain_read);

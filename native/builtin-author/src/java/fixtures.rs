@@ -51,6 +51,15 @@ impl Writer<'_> {
         }))
     }
 
+    /// Runs a step of the set-up, with these changes to its body.
+    pub(super) fn step_call(&self, id: OperationId, changes: &[Change], variables: &Variables) -> Code {
+        let (arguments, body) = match changes {
+            [] => (self.arguments(self.known.recipes.call(id)), None),
+            _ => (self.arguments_beside_body(id), self.changed_body(id, changes, variables)),
+        };
+        Code::call(&self.steps[&id], arguments.into_iter().map(|it| variables.name(it)).chain(body))
+    }
+
     fn sources_of(&self, body: &Expr) -> Vec<OperationId> {
         let sources: indexmap::IndexSet<OperationId> = body.links().iter().map(|link| link.operation).collect();
         sources.into_iter().collect()

@@ -188,6 +188,8 @@ impl<'a> Writer<'a> {
         steps.extend(planned().filter(|step| step.is_set_up).map(|step| step.call.operation));
         let has_own_body = |step: &&crate::behaviour::Step| step.is_set_up && step.changes != Some(Vec::new());
         self.steps_with_body = planned().filter(has_own_body).map(|step| step.call.operation).collect();
+        let with_fields = scenarios.iter().flat_map(|scenario| recipes.earlier_fields(&scenario.call));
+        self.steps_with_body.extend(with_fields.map(|field| field.operation));
         let mut scope = Scope::of_methods();
         let names = scenarios.iter().map(|it| &it.name).chain(self.known.plans.iter().map(|it| &it.name));
         names.for_each(|(_, method)| scope.reserve(method));
@@ -198,6 +200,7 @@ impl<'a> Writer<'a> {
         for id in steps {
             self.steps.insert(id, claim_for(&mut scope, &naming::command(self.operation(id)), self.operation(id)));
         }
+        self.steps_with_body.iter().for_each(|&id| *senders.entry(id).or_default() += 1);
         let senders_of_valid_body = scenarios.iter().filter(|scenario| self.starts_from_valid_body(scenario));
         senders_of_valid_body.for_each(|scenario| *senders.entry(scenario.call.operation).or_default() += 1);
         let starts_from_it =

@@ -140,14 +140,7 @@ impl PlanTest<'_, '_> {
         let code = match step.changes.as_deref().unwrap_or_default() {
             _ if place > 0 && is_session_at(place - 1) => return,
             _ if is_session_at(place) => Code::call(SIGN_UP_AND_LOG_IN, []),
-            [] => Code::call(
-                &writer.steps[&id],
-                writer.arguments(writer.known.recipes.call(id)).into_iter().map(|it| variables.name(it)),
-            ),
-            changes => {
-                let arguments = writer.arguments_beside_body(id).into_iter().map(|it| variables.name(it));
-                Code::call(&writer.steps[&id], arguments.chain(writer.changed_body(id, changes, &variables)))
-            }
+            changes => writer.step_call(id, changes, &variables),
         };
         self.body.declare("Reply", variable, code);
     }

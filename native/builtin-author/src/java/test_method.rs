@@ -64,10 +64,7 @@ impl<'w, 'a> Test<'w, 'a> {
             }
             let code = match session {
                 Some([sign_up, _]) if sign_up == id => Code::call(SIGN_UP_AND_LOG_IN, []),
-                _ => Code::call(
-                    &writer.steps[&id],
-                    writer.arguments(&recipe.call).into_iter().map(|id| self.variables.name(id)),
-                ),
+                _ => writer.step_call(id, &recipes.changes_in_set_up(&self.scenario.call, id), &self.variables),
             };
             self.declare(&recipe.call, recipe.sample.status, code);
         }

@@ -398,9 +398,8 @@ impl Pass<'_, '_> {
             words::among(key, WRAPPERS) || words::noun(key) == self.linker.recipes.atlas.subject(self.linker.id);
         let is_text = matches!(shape.json_type(), Some(JsonType::String | JsonType::Boolean))
             || shape.items().json_type() == Some(JsonType::String);
-        let is_descriptive = is_descriptive(key) || words::ends_in(key, "init");
         self.draft.style == Style::Full
-            || is_text && is_descriptive
+            || is_text && is_descriptive(key)
             || depth == 0 && self.linker.is_looked_up_by(key)
             || depth == 0 && (is_wrapper || shape.format() == Some("binary") || is_text && !shape.examples().is_empty())
     }

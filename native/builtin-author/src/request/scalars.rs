@@ -36,7 +36,7 @@ pub fn candidates(key: &str, shape: &Shape<'_>, examples: &[&Value]) -> Vec<Expr
     match shape.json_type().or_else(|| given.first().map(|value| type_of(value))) {
         Some(JsonType::Boolean) => {
             let usual = given.first().and_then(|value| value.as_bool());
-            let first = usual.unwrap_or_else(|| mentions(key, "active enabled init available"));
+            let first = usual.unwrap_or_else(|| mentions(key, "active enabled available"));
             vec![Expr::Literal(first.into()), Expr::Literal((!first).into())]
         }
         Some(kind @ (JsonType::Integer | JsonType::Number)) => numbers(&given, &limits, kind == JsonType::Integer),

@@ -154,7 +154,8 @@ impl Scenario {
         Self { purpose, call, changes, follow_up: None, runs, strikes: 0, finding: None, name }
     }
 
-    pub fn then(self, call: Call, shows: Shows) -> Self {
+    pub fn then(mut self, call: Call, shows: Shows) -> Self {
+        self.call.earlier_fields.extend(call.earlier_fields.iter().cloned());
         Self { follow_up: Some(FollowUp { call, shows }), ..self }
     }
 

@@ -187,6 +187,8 @@ pub fn write(spec: &Value, api: Api) -> Written {
         live: true,
         requirements: Vec::new(),
         timeout: None,
+        test_time: std::time::Duration::MAX,
+        search_cache: None,
         secrets: Secrets::default(),
         events,
     });

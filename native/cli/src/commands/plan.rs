@@ -25,6 +25,8 @@ pub async fn run(options: &Plan, context: &Context) -> Result<Summary> {
         live: false,
         requirements: Vec::new(),
         timeout: None,
+        test_time: std::time::Duration::MAX,
+        search_cache: None,
         secrets: context.secrets.clone(),
         events: context.events.clone(),
     })?;

@@ -171,7 +171,7 @@ impl Agent {
         if !written.is_empty() {
             answer.written = written;
         }
-        let is_idle = answer.written.is_empty() && !answer.has_nothing_to_add();
+        let is_idle = !question.is_answered_by(&answer);
         let idle = is_idle.then(|| format!("{} wrote no {language} file in {output}.", run.title));
         answer.miss = match ending.cut_off.clone().or(idle) {
             _ if ending.is_over_budget => Some(Miss::OverBudget),

@@ -57,9 +57,10 @@ impl ModelApi {
     }
 
     pub(crate) async fn ask(&self, question: &Question, desk: &Desk) -> Result<Answer> {
-        let Some(limit) = self.time_limit else { return self.converse(question, desk, ASKINGS).await };
+        let askings = if question.wants_text { 1 } else { ASKINGS };
+        let Some(limit) = self.time_limit else { return self.converse(question, desk, askings).await };
         let late = || format!("{} did not finish within {limit:?} (timeouts.llm).", self.title());
-        let answer = tokio::time::timeout(limit, self.converse(question, desk, ASKINGS)).await;
+        let answer = tokio::time::timeout(limit, self.converse(question, desk, askings)).await;
         answer.unwrap_or_else(|_| Ok(Answer::missed(Miss::Shortfall(late()))))
     }
 
@@ -85,7 +86,7 @@ impl ModelApi {
                     let words = desk.quote(&format!("{reason} {}", reply.text));
                     return Ok(Answer::missed(Miss::Refusal(format!("The model refused: {words}"))));
                 }
-                Stop::Complete if !answer.written.is_empty() || answer.has_nothing_to_add() => return Ok(answer),
+                Stop::Complete if question.is_answered_by(&answer) => return Ok(answer),
                 Stop::Complete if answer.said.is_empty() => ("The reply was empty.".to_owned(), false),
                 Stop::Complete => {
                     (format!("The reply held no {}: {}", question.language.title(), desk.quote(&answer.said)), false)

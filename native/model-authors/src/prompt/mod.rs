@@ -5,7 +5,7 @@
 
 mod access;
 mod draft;
-mod excerpt;
+pub(crate) mod excerpt;
 mod feedback;
 mod templates;
 

@@ -7,7 +7,7 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use serde_json::Value;
 
-const TEMPLATES: [(&str, &str); 9] = [
+const TEMPLATES: [(&str, &str); 10] = [
     ("access.md", include_str!("../../prompts/access.md")),
     ("assignment.md", include_str!("../../prompts/assignment.md")),
     ("debug.md", include_str!("../../prompts/debug.md")),
@@ -17,6 +17,7 @@ const TEMPLATES: [(&str, &str); 9] = [
     ("task.md", include_str!("../../prompts/task.md")),
     ("unit-method.md", include_str!("../../prompts/unit-method.md")),
     ("unit-prefix.md", include_str!("../../prompts/unit-prefix.md")),
+    ("values.md", include_str!("../../prompts/values.md")),
 ];
 
 pub fn read_template(path: &Path) -> Result<String> {

@@ -86,6 +86,7 @@ impl<'a> Asker<'a> {
         let whole = prompt(habits.example.as_ref())?;
         let seed = class.filter(|_| is_agent).map(|class| (file.to_owned(), class.source));
         Ok(Question {
+            wants_text: false,
             title: Some(topic.title(unit)),
             name: format!(
                 "{}{}{}",

@@ -38,8 +38,11 @@ fn settings(bench: &Bench, resources: u16) -> ModelSettings {
 }
 
 fn hire(bench: &Bench, server: &StrictServer, settings: ModelSettings) -> ModelAuthor {
-    let mut author =
-        ModelAuthor::new(Some(Backend::Api(Box::new(bench.api(Openai, &server.url)))), bench.desk(), settings);
+    let mut author = ModelAuthor::new(
+        Some(Backend::Api(Box::new(bench.api(Openai, &server.url))).into()),
+        bench.desk().into(),
+        settings,
+    );
     let reply = json!({"token": "unknown-token", "note": format!("Key {SECRET}"), "list": [1, 2]});
     let observations = &[Observation { operation: "GET /abx".into(), status: 200, sent: Value::Null, reply }];
     let draft = Attempt { draft: Suite::default(), proof: Proof::Compiled, reached_before: 0, runs: [].into() };

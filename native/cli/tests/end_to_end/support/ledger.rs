@@ -79,6 +79,8 @@ impl Ledger {
             live: true,
             requirements: Vec::new(),
             timeout: None,
+            test_time: std::time::Duration::MAX,
+            search_cache: None,
             secrets: Secrets::default(),
             events,
         });

@@ -1,6 +1,7 @@
 //! Replies from a server whose delete or action does nothing, or whose delete takes too much.
 
 use antigen_openapi::words;
+use antigen_ownership::is_identity;
 use hyper::StatusCode;
 use serde_json::Value;
 
@@ -30,14 +31,16 @@ impl<'s> Play<'_, 's> {
                 });
             }
         }
-        // Where the spec speaks of conflicts, the very same thing cannot be made while the first is there.
+        // Where the spec speaks of conflicts, a thing of the same name cannot be made while the first is there.
         let first = self.script.maker_of(&thing.address, delete);
-        let again = self.script.after(delete).find(brings_it_back_or_takes_more).filter(|again| {
+        let is_in_conflict = |again: &Call| {
             again.endpoint.role == Role::Create
                 && again.endpoint.refusals.contains(&StatusCode::CONFLICT.as_u16())
-                && first.is_some_and(|first| first.user == again.user && first.step.sent == again.step.sent)
-        });
-        again.iter().for_each(|again| self.rewrite.replace(again, Reply::made_up(StatusCode::CONFLICT, "")));
+                && first.is_some_and(|it| it.user == again.user && have_same_identity(&it.step.sent, &again.step.sent))
+        };
+        if let Some(again) = self.script.after(delete).find(brings_it_back_or_takes_more).filter(is_in_conflict) {
+            self.rewrite.replace(&again, Reply::made_up(StatusCode::CONFLICT, ""));
+        }
         // A thing may stay, and only be marked as deleted.
         self.show_earlier_state(&thing)
     }
@@ -112,4 +115,11 @@ impl<'s> Play<'_, 's> {
         };
         self.script.after(self.call).filter(|it| it.is_read() && it.succeeded()).filter_map(read).collect()
     }
+}
+
+/// Whether two bodies agree on every field that a server may demand to be unique. With no such field, on all.
+fn have_same_identity(one: &Value, other: &Value) -> bool {
+    let members = [one, other].into_iter().filter_map(Value::as_object).flat_map(|body| body.keys());
+    let names: Vec<&String> = members.filter(|name| is_identity(name)).collect();
+    if names.is_empty() { one == other } else { names.iter().all(|name| one[name] == other[name]) }
 }
