@@ -39,7 +39,9 @@ impl Atlas {
             let schema = spec.response_shape(operation, operation.success_status()).name().map(words::noun);
             let makes_it = operation.method == "POST" && !words::ends_in_parameter(&operation.path);
             let is_collection = outline.last().is_some_and(|last| words::singular(last) != *last);
-            let mut nouns = vec![words::subject(operation)];
+            let adds = ownership.index.effect(id) == Effect::Create || operation.success_status() == 201;
+            let filled = (makes_it && adds && !is_collection).then(|| filled_collection(spec, &outline)).flatten();
+            let mut nouns = vec![filled.map_or_else(|| words::subject(operation), words::noun)];
             nouns.extend(schema.filter(|noun| makes_it && is_collection && *noun != nouns[0]));
             for noun in &nouns {
                 atlas.by_noun.entry((operation.method.clone(), noun.clone())).or_default().push(id);
@@ -114,6 +116,17 @@ impl Atlas {
     pub fn links_to(&self, id: OperationId) -> &[(OperationId, ResponseLink)] {
         self.links.get(&id).map_or(&[], Vec::as_slice)
     }
+}
+
+/// `POST /reports/upload` makes a report, if reports have ids and there is no `POST /reports`.
+fn filled_collection<'o>(spec: &Spec, outline: &'o [String]) -> Option<&'o str> {
+    let [.., collection, _] = outline else { return None };
+    let parent = &outline[..outline.len() - 1];
+    let mut near = spec.operations.iter().map(|other| (other, words::outline(&other.path)));
+    let has_items =
+        near.clone().any(|(_, it)| it.split_last().is_some_and(|(last, rest)| *last == "{}" && rest == parent));
+    (collection != "{}" && has_items && !near.any(|(other, it)| other.method == "POST" && it == parent))
+        .then_some(collection)
 }
 
 pub fn is_named_as_read(operation: &Operation) -> bool {

@@ -95,6 +95,10 @@ impl<'a> Planner<'a> {
                 if list.is_own { Test::Equals(count) } else { Test::AtLeast(MADE as i64) },
             );
         }
+        let sample = &self.recipes.reached[&list.call.operation].sample;
+        for (_, keys) in cursors(self.spec, sample).into_iter().filter(|(part, _)| *part == Part::Reply) {
+            steps.assert(Weight::Optional, Selection::reply(first, &keys), Test::IsNotEmpty);
+        }
         let (position, value) = match next {
             Next::Unknown => {
                 return Some(steps.finish(

@@ -31,7 +31,7 @@ impl<'a> Planner<'a> {
         let (id, method) = (call.operation, self.operation(call).method.as_str());
         if self.recipes.creates(id) && self.recipes.makes_own(id) {
             let plans = [self.defaults(id), self.location(id), self.shows_in_parent(id)];
-            return plans.map(Vec::from_iter).into();
+            return plans.map(Vec::from_iter).into_iter().chain(self.deletes_of_other_forms(id)).collect();
         }
         let Some(edit) = self.edit(call).filter(|_| matches!(method, "PUT" | "PATCH" | "DELETE")) else {
             return vec![Vec::from_iter(self.sibling_stays_listed(call))];
@@ -83,6 +83,28 @@ impl<'a> Planner<'a> {
             Topic::Other,
             format!("location leads to new {}", naming::thing(self.operation(&recipe.call))),
         ))
+    }
+
+    /// A delete that answers with the thing gives each form of it a reply of its own, which no clean-up checks.
+    fn deletes_of_other_forms(&self, maker: OperationId) -> Vec<Alternatives> {
+        let shows_thing = |delete: &&Call| {
+            let [made, deleted] =
+                [maker, delete.operation].map(|it| self.recipes.reached[&it].sample.part(Part::Reply));
+            made.as_object().zip(deleted.as_object()).is_some_and(|(made, deleted)| made.keys().eq(deleted.keys()))
+        };
+        let Some(delete) = self.recipes.clean_ups.get(&maker).filter(shows_thing) else { return Vec::new() };
+        let variants =
+            self.recipes.variants.get(&maker).into_iter().flatten().map(|(name, it)| (format!("as {name}"), it));
+        let fullest = self.recipes.fullest.get(&maker).map(|call| ("with all fields".to_owned(), call));
+        let plan = |(form, call): (String, &Call)| {
+            let mut steps = self.steps();
+            let made = steps.send(call, "");
+            steps.bind(maker, made);
+            steps.send(&Call { after: Vec::from_iter(self.recipes.login_after(maker)), ..delete.clone() }, "");
+            let title = format!("deletes {} {form}", naming::thing(self.operation(call)));
+            vec![steps.finish(delete.operation, Topic::Other, title)]
+        };
+        variants.chain(fullest).map(plan).collect()
     }
 
     /// A parent may count its children, or sum them up.

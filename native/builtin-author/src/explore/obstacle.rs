@@ -1,12 +1,14 @@
 //! Why an operation has no test, and what would unlock it.
 
-use antigen_engine::Secrets;
+use antigen_engine::{Secrets, pattern};
 use antigen_openapi::Spec;
 use antigen_ownership::Refusal;
+use serde_json::Value;
 
 use crate::call::{Call, Expr, OperationId};
 use crate::request::Complaint;
 use crate::run::Exchange;
+use crate::value::plain_text;
 
 const MAX_BLAMED: usize = 3;
 const MAX_QUOTED_CHARACTERS: usize = 160;
@@ -52,7 +54,7 @@ impl Obstacle {
             return Self { reason: if is_own { refusal.cause() } else { reason }, ..Self::left_out(refusal) };
         }
         secrets.learn_text(&exchange.text);
-        let text = secrets.mask(&exchange.text);
+        let text = message_of(&secrets.mask(&exchange.text));
         let words =
             text.split(|letter: char| letter.is_whitespace() || letter.is_control()).filter(|it| !it.is_empty());
         let quote: String = words.collect::<Vec<_>>().join(" ").chars().take(MAX_QUOTED_CHARACTERS).collect();
@@ -66,6 +68,26 @@ impl Obstacle {
         }
         Self::new(reply, remedy(spec, call, exchange))
     }
+}
+
+/// A long reply may begin with ids and codes, so only its sentences are quoted. Of a page, its title is.
+fn message_of(text: &str) -> String {
+    fn sentences(key: &str, value: &Value) -> Vec<String> {
+        match value {
+            Value::Object(members) => {
+                members.iter().filter(|(key, _)| *key != "input").flat_map(|(key, it)| sentences(key, it)).collect()
+            }
+            Value::Array(items) if key == "loc" => vec![items.iter().map(plain_text).collect::<Vec<_>>().join(".")],
+            Value::Array(items) => items.iter().flat_map(|item| sentences(key, item)).collect(),
+            Value::String(text) if text.contains(' ') => vec![format!("{key}: {text}")],
+            _ => Vec::new(),
+        }
+    }
+    let reply = serde_json::from_str::<Value>(text).ok();
+    let of_json = reply.map(|reply| sentences("error", &reply).join("; ")).filter(|it| !it.is_empty());
+    let of_page = || Some(pattern!("(?is)<title>(.*?)</title>").captures(text)?[1].to_owned());
+    let message = of_json.or_else(of_page).filter(|_| text.len() > MAX_QUOTED_CHARACTERS);
+    message.unwrap_or_else(|| text.to_owned())
 }
 
 fn remedy(spec: &Spec, call: &Call, refusal: &Exchange) -> String {
@@ -92,6 +114,7 @@ fn remedy(spec: &Spec, call: &Call, refusal: &Exchange) -> String {
         400 | 404 | 409 | 422 if !unused.is_empty() => give("something that the tests may use", &unused),
         400 | 404 | 409 | 422 if !blamed.is_empty() => give("values that the server takes", &blamed),
         400 | 422 => give("values that the server takes", &["FIELD"]),
+        404 if call.body.iter().any(|body| !body.members().is_empty()) => give("something that exists", &["FIELD"]),
         404 | 405 | 501 if call.path.is_empty() => {
             "This server does not offer it. Turn it on, or exclude it.".to_owned()
         }

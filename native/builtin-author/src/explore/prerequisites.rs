@@ -64,6 +64,7 @@ impl Explorer<'_> {
         let rank = |(&other, recipe): (&OperationId, &Recipe)| {
             let shared = atlas.shared(id, other);
             let is_near = outline.starts_with(atlas.outline(other))
+                || atlas.subject(other) == atlas.subject(id)
                 || shared + 1 >= outline.len() && outline[..shared].last().is_some_and(|segment| segment != "{}");
             let is_plausible = matches!(status, 409 | 412 | 423)
                 || matches!(status, 400 | 422) && (is_near || call.body.is_none() || recipes.reached.len() < SMALL_API)

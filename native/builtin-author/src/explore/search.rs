@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use antigen_engine::Result;
+use antigen_openapi::{Location, Parameter};
 use antigen_ownership::{Effect, Reason, Refusal};
 
 use super::{Explorer, Obstacle, Trial};
@@ -96,6 +97,7 @@ impl Explorer<'_> {
             self.vary(&frame, &mut search)?;
         }
         self.drop_needless_fields(&mut search)?;
+        self.ask_for_reply(&mut search)?;
         self.check_login_after(&search)?;
         self.conclude(id, search)
     }
@@ -105,7 +107,11 @@ impl Explorer<'_> {
         let (call, trial) = search.closest.as_ref().filter(|(_, trial)| self.searches_deeply && trial.was_sent)?;
         let id = call.operation;
         let is_permitted = call.is_permitted || self.settings.ownership.is_permitted(id) && !self.only_reads(id);
-        let has_inputs = call.body.is_some() || trial.exchange.meaning() != 404;
+        let is_optional = |it: &Parameter| it.location == Location::Query && !it.required;
+        let may_lack_parameter = self.operation(id).parameters.iter().any(is_optional)
+            && guessed_parameter(self.spec, &self.known.recipes, call).is_none()
+            && call.path.iter().all(|(_, value)| !value.is_fresh());
+        let has_inputs = call.body.is_some() || trial.exchange.meaning() != 404 || may_lack_parameter;
         (matches!(trial.exchange.meaning(), 400 | 404 | 409 | 415 | 422 | 500)
             && has_inputs
             && self.missing_maker(call).is_none())

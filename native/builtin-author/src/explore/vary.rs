@@ -4,17 +4,20 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use antigen_engine::Result;
-use antigen_ownership::Reason;
+use antigen_openapi::{JsonType, Location, Parameter};
+use antigen_ownership::{Effect, Reason};
 
-use super::Explorer;
 use super::search::Search;
-use crate::call::Call;
-use crate::request::{Complaint, Draft, Style, Variation};
+use super::{Explorer, Trial};
+use crate::call::{Call, Expr, Part};
+use crate::request::{Complaint, Draft, Style, Variation, may_be_switched_on};
 use crate::run::Exchange;
+use crate::value::leaves;
 
 /// How many requests in a row may bring nothing new. Other operations wait for one that makes a thing.
 const PATIENCE: usize = 8;
 const PATIENCE_WITH_MAKERS: usize = 20;
+const MAX_FLAGS: usize = 3;
 const MAX_REQUESTS: usize = 80;
 /// What it costs to go on from a request that mended nothing and spoiled a field.
 const SETBACK: usize = 20;
@@ -64,6 +67,38 @@ impl Explorer<'_> {
                 open.iter_mut().filter(|_| !is_setback).for_each(|older| older.variation.cost += 3);
                 let near = draft.variations(&exchange).into_iter().map(|it| Variation { cost: it.cost + extra, ..it });
                 open.extend(near.map(|variation| Open { variation, before: Some(Arc::clone(&exchange)) }));
+            }
+        }
+        Ok(())
+    }
+
+    /// A create may give the reply of its spec only when a flag asks for it, and later calls need the id in that reply.
+    pub(super) fn ask_for_reply(&mut self, search: &mut Search) -> Result<()> {
+        let is_mute =
+            |trial: &Trial| trial.exchange.succeeded() && leaves(trial.exchange.part(Part::Reply), 2).is_empty();
+        let Some((call, trial)) = search.closest.as_ref().filter(|(_, trial)| is_mute(trial)) else { return Ok(()) };
+        let (call, operation) = (call.clone(), self.operation(call.operation));
+        let promises_fields = !self.spec.response_shape(operation, trial.exchange.status).declared_keys().is_empty();
+        let is_flag = |it: &&Parameter| {
+            it.location == Location::Query
+                && self.spec.shape(it.schema).json_type() == Some(JsonType::Boolean)
+                && may_be_switched_on(&it.name)
+                && call.query.iter().all(|(name, _)| *name != it.name)
+        };
+        let is_create = self.settings.ownership.index.effect(call.operation) == Effect::Create;
+        let flags: Vec<_> =
+            operation.parameters.iter().filter(|_| is_create && promises_fields).filter(is_flag).collect();
+        for flag in flags.into_iter().take(MAX_FLAGS) {
+            let (mut asking, mut other) = (call.clone(), Search::default());
+            asking.query.push((flag.name.clone(), Expr::Literal(true.into())));
+            self.attempt(asking, &mut other)?;
+            let has_reply = other.has_succeeded() && other.closest.iter().all(|(_, trial)| !is_mute(trial));
+            if has_reply {
+                std::mem::swap(&mut search.closest, &mut other.closest);
+            }
+            other.closest.iter().filter(|_| other.has_succeeded()).try_for_each(|(_, unused)| self.finish(unused))?;
+            if has_reply {
+                break;
             }
         }
         Ok(())

@@ -12,11 +12,12 @@ use super::fixtures::SIGN_UP_AND_LOG_IN;
 use super::requests::{Variables, expecting, unless_taken};
 use super::source::Method;
 use super::syntax::{Code, Scope};
-use crate::call::{Actor, Call};
+use crate::call::{Actor, Call, Part};
 use crate::expect::{Claim, Entry, Expectation, Path, Step, View};
+use crate::paging::cursors;
 use crate::run::Exchange;
 use crate::scenario::{Purpose, Scenario, Status};
-use crate::value::{Key, last_name};
+use crate::value::{Key, last_name, value_at};
 
 struct Test<'w, 'a> {
     writer: &'w Writer<'a>,
@@ -142,6 +143,11 @@ impl<'w, 'a> Test<'w, 'a> {
                 Code::call("assertThat", [header]).then("isNotEmpty", []).statement("")
             }));
         }
+        if is_main && scenario.purpose == Purpose::Pages && finding.is_none() {
+            for keys in self.next_page_fields(&exchanges) {
+                lines.extend(assertions::assert_that(&reply, &Path::of(&keys)).then("isNotEmpty", []).statement(""));
+            }
+        }
         // A refusal for another reason would have the same status.
         if let Purpose::Rejects(breach) = &scenario.purpose
             && let name = last_name(&breach.change.keys)
@@ -153,6 +159,18 @@ impl<'w, 'a> Test<'w, 'a> {
             );
         }
         self.add(if is_main && !lines.is_empty() { [vec![String::new()], lines].concat() } else { lines });
+    }
+
+    /// The fields that lead on from a page of one entry. The test has made two, so there is a next page on any server.
+    fn next_page_fields(&self, pages: &[&Exchange]) -> Vec<Vec<Key>> {
+        let maker = self.scenario.call.again.map(|maker| self.writer.known.recipes.call(maker));
+        let makes_two = maker.is_some_and(|it| it.body.iter().any(|body| !body.is_repeatable()));
+        let places =
+            pages.first().filter(|_| makes_two).map(|page| cursors(self.writer.spec, page)).unwrap_or_default();
+        let is_filled = |keys: &Vec<Key>| {
+            pages.iter().all(|it| value_at(it.part(Part::Reply), keys).is_some_and(|it| !it.is_null() && it != ""))
+        };
+        places.into_iter().filter_map(|(part, keys)| (part == Part::Reply).then_some(keys)).filter(is_filled).collect()
     }
 
     fn body(&self, call: &Call, is_main: bool) -> Option<Code> {

@@ -169,8 +169,9 @@ impl<'a> Draft<'a> {
                 sent.iter().filter(|(keys, _)| last_name(keys) == key).filter_map(|(_, value)| value.as_str());
             values.any(|value| complaint.quotes(value))
         };
-        // A 404 is about the path, unless it quotes a value of the body.
-        let is_named = |key: &str| is_quoted(key) || refusal.meaning() != 404 && complaint.names(key);
+        // A 404 is about the path, unless it quotes a value of the body, or there is no thing in the path to miss.
+        let may_name_keys = refusal.meaning() != 404 || self.path.is_empty();
+        let is_named = |key: &str| is_quoted(key) || may_name_keys && complaint.names(key);
         let mut named: Vec<_> =
             self.offered.iter().filter(|(key, _)| is_named(key)).map(|(key, it)| (key.clone(), *it)).collect();
         // A complaint about `address.city` names the object too, which is not at fault.

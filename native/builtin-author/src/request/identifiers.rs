@@ -44,6 +44,7 @@ pub fn identifiers(recipes: &Recipes, source: &Recipe, name: &str, shape: &Shape
         let is_digits = part == Part::Location && value.as_str().is_some_and(|text| text.parse::<u64>().is_ok());
         let is_misfit = match shape.json_type() {
             Some(JsonType::Integer | JsonType::Number) if !value.is_number() && !is_digits => return None,
+            Some(JsonType::Boolean) => return None,
             _ if shape.format() == Some("uuid") && !value.as_str().is_some_and(words::is_uuid) => return None,
             Some(JsonType::String) => value.is_number() && ending != "id",
             _ => false,
