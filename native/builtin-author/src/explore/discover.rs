@@ -60,6 +60,10 @@ impl Explorer<'_> {
         let at_first = self.known.recipes.reached.len();
         loop {
             let before = self.known.recipes.reached.len();
+            // A call whose set-up met a conflict has not been refused.
+            for (id, failures) in &mut self.failures {
+                failures.retain(|(_, exchange)| exchange.operation == *id || exchange.status != 409);
+            }
             for &id in order.iter().filter(|id| before > at_first || !exhausted.contains(id)) {
                 if !self.is_reached(id) && !self.is_late() {
                     self.search(id)?;

@@ -1,6 +1,7 @@
 //! Runs calls after their set-up, and cleans up. A set-up that a call leaves unchanged serves the next call too.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use antigen_engine::Result;
 use antigen_ownership::Reason;
@@ -44,7 +45,13 @@ impl Explorer<'_> {
         while let Some(&step) = set_up.get(run.exchanges.len()) {
             let recipes = &self.known.recipes;
             let sent = recipes.call(step).changed(&recipes.changes_in_set_up(call, step));
-            let exchange = self.server.send(&sent, &mut run, recipes)?;
+            let mut exchange = self.server.send(&sent, &mut run, recipes)?;
+            // A time may be a thing's key, and two things of one second get the same.
+            if exchange.status == 409 && sent.holds_time() {
+                std::thread::sleep(Duration::from_secs(1));
+                run.exchanges.pop();
+                exchange = self.server.send(&sent, &mut run, recipes)?;
+            }
             run.earlier_fields = fields_sent_in(&run, &fields);
             if let Some(earlier) = self.take_rival(&run, &exchange) {
                 self.clean_up(std::mem::replace(&mut run, earlier))?;

@@ -29,6 +29,8 @@ const MAX_VALUES: usize = 400;
 const DESCRIPTIVE: &str = "name title description summary note notes comment body content message text tags email";
 /// Keys that must repeat what the server last said about the thing.
 const VERSION_MARKS: &str = "sha etag checksum revision";
+/// Moves every made-up time before now, and keeps their order.
+const DAYS_BACK: i64 = 4;
 const IF_MATCH: &str = "If-Match";
 const WRAPPERS: &str = "data attributes";
 
@@ -55,6 +57,8 @@ pub struct Draft<'a> {
     pub is_permitted: bool,
     /// Whether an update sends other values than the thing was made with.
     pub varies: bool,
+    /// Whether its times lie before now.
+    is_in_past: bool,
     /// Whether the server has asked for a precondition.
     needs_etag: bool,
     repairs: BTreeMap<String, Repair>,
@@ -116,6 +120,7 @@ impl<'a> Draft<'a> {
             variant,
             is_permitted: false,
             varies: false,
+            is_in_past: false,
             needs_etag: false,
             repairs,
             variants,
@@ -468,6 +473,10 @@ impl Pass<'_, '_> {
         }
         let value = candidates.swap_remove(rank.min(candidates.len() - 1));
         self.taken.extend(hints.into_iter().filter(|hint| *hint == value));
-        value
+        match value {
+            Expr::HoursFromNow(hours @ 1..) if self.draft.is_in_past => Expr::HoursFromNow(hours - DAYS_BACK * 24),
+            Expr::DaysFromNow(days @ 1..) if self.draft.is_in_past => Expr::DaysFromNow(days - DAYS_BACK),
+            _ => value,
+        }
     }
 }

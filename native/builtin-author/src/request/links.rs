@@ -73,15 +73,30 @@ impl<'a> Linker<'a> {
             let candidates = self.for_parameter(name);
             let extend = |(cost, path): &(usize, Members)| {
                 let with = |(rank, value): (usize, &Expr)| {
-                    (cost + rank, [&path[..], &[(name.to_owned(), value.clone())]].concat())
+                    (cost + rank, [&self.parents_of(value, path)[..], &[(name.to_owned(), value.clone())]].concat())
                 };
                 candidates.iter().enumerate().map(with).collect::<Vec<_>>()
             };
             paths = paths.iter().flat_map(extend).collect();
             paths.sort_by_key(|(cost, _)| *cost);
-            paths.truncate(MAX_PATHS);
+            let is_new = |at: &usize| paths[..*at].iter().all(|(_, earlier)| *earlier != paths[*at].1);
+            paths = (0..paths.len()).filter(is_new).take(MAX_PATHS).map(|at| paths[at].clone()).collect();
         }
         paths.into_iter().map(|(_, path)| path).collect()
+    }
+
+    /// A thing is found only under the parents that it was made or listed under.
+    fn parents_of(&self, thing: &Expr, parents: &Members) -> Members {
+        let (atlas, mut parents) = (&self.recipes.atlas, parents.clone());
+        let Expr::Link(Link { operation: source, .. }) = *thing else { return parents };
+        let shared = &words::segments(&self.operation().path)[..atlas.shared(self.id, source)];
+        let count = shared.iter().flat_map(|segment| parameter_names(segment)).count();
+        for ((_, own), (_, proved)) in parents.iter_mut().zip(&self.recipes.call(source).path).take(count) {
+            if proved.is_repeatable() && !matches!(own, Expr::Given(..)) {
+                own.clone_from(proved);
+            }
+        }
+        parents
     }
 
     fn for_parameter(&self, name: &str) -> Vec<Expr> {
@@ -101,6 +116,11 @@ impl<'a> Linker<'a> {
             candidates.extend(made_up.into_iter().take(2));
         } else if let Some(proved) = recipes.binding(Some(&outline[..at]), name) {
             candidates.push(Expr::Link(proved.clone()));
+            // One operation may want the name where the others take the id.
+            let maker = recipes.reached.get(&proved.operation).filter(|_| outline.len() == at + 1);
+            let others = maker.into_iter().flat_map(|maker| identifiers(recipes, maker, "name", &shape));
+            let others = others.filter(|(_, link)| link.owned && last_name(&link.keys) != last_name(&proved.keys));
+            candidates.extend(others.min_by_key(|(rank, _)| *rank).map(|(_, link)| Expr::Link(link)));
         } else {
             let mut links = self.ranked_links(name, &shape, &outline[..at]);
             let is_chosen_by_caller = matches!(operation.method.as_str(), "POST" | "PUT") && outline.len() == at + 1;
@@ -243,7 +263,10 @@ impl<'a> Linker<'a> {
                 Some(Expr::Link(Link { operation, part: Part::Reply, keys, owned: false }))
             })
         };
-        let in_path = path.iter().filter(|(name, value)| name == key && !value.is_fresh());
+        let is_address = |value: &Expr| {
+            self.operation().method != "POST" && value.links().iter().any(|link| last_name(&link.keys) == key)
+        };
+        let in_path = path.iter().rev().filter(|(name, value)| (name == key || is_address(value)) && !value.is_fresh());
         let mut hints: Vec<Expr> = in_path.map(|(_, value)| value.clone()).collect();
         hints.extend(field(&|name| name == key).filter(|_| !is_identity(key)));
         let described = words::split(shape.description().unwrap_or_default()).into_iter().take(DESCRIBING_WORDS);

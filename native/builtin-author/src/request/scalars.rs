@@ -7,7 +7,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::pattern;
-use crate::call::{Expr, UNUSED_IDS, Unique};
+use crate::call::{Alphabet, Expr, UNUSED_IDS, Unique};
 use crate::samples::{PNG, TEXT};
 use crate::value::is_scalar;
 use crate::words::{self, ends_in, mentions};
@@ -128,11 +128,13 @@ fn texts(key: &str, shape: &Shape<'_>, given: Vec<Expr>) -> Vec<Expr> {
     }
     all.extend(by_name(key, shape.description().unwrap_or_default()));
     all.push(free_text(key, &limits));
+    let described = described_values(shape.description().unwrap_or_default());
+    all.extend(given.iter().chain(&described).filter(|_| is_identity).filter_map(unique_like));
     let from_pattern = |unique| shape.pattern().map(|text| pattern::candidates(text, unique)).unwrap_or_default();
     all.extend(ends_in(key, "tag tags label labels").then(|| Expr::Unique(Unique::new("key=", ""))));
     all.extend(if is_identity { from_pattern(true) } else { Vec::new() });
     all.extend(given);
-    all.extend(described_values(shape.description().unwrap_or_default()));
+    all.extend(described);
     all.extend(from_pattern(false));
     // What a server may want where the spec says only "string".
     all.extend([Expr::HoursFromNow(1), Expr::Uuid, Expr::text("1"), email(), Expr::text(NOWHERE), Expr::text("a")]);
@@ -188,6 +190,22 @@ fn free_text(key: &str, limits: &Limits) -> Expr {
     Expr::Unique(Unique { length, ..Unique::new(&prefix, &"x".repeat(padding)) })
 }
 
+/// A name of the example's form that no one has: `….example.org.` for `example.org.`, and `AB-…` for `AB-12`.
+fn unique_like(example: &Expr) -> Option<Expr> {
+    let Expr::Literal(Value::String(text)) = example else { return None };
+    if text.contains(['@', ' ']) || !text.contains(|letter: char| !letter.is_alphanumeric()) {
+        return None;
+    }
+    if pattern!(r"^([a-z0-9-]+\.)+[a-z]{2,}\.?$").is_match(text) {
+        return Some(Expr::Unique(Unique { suffix: format!(".{text}"), ..Unique::of_length(Unique::LENGTH) }));
+    }
+    let last = pattern!("[A-Za-z0-9]+").find_iter(text).last()?;
+    let fits = |alphabet: &Alphabet| last.as_str().chars().all(|it| it == '0' || alphabet.letters().contains(it));
+    let alphabet = [Alphabet::Digits, Alphabet::Upper].into_iter().find(fits).unwrap_or(Alphabet::Lower);
+    let (prefix, suffix) = (&text[..last.start()], &text[last.end()..]);
+    Some(Expr::Unique(Unique { alphabet, length: last.len().max(MIN_RANDOM), ..Unique::new(prefix, suffix) }))
+}
+
 fn email() -> Expr {
     Expr::Unique(Unique::new("user", "@example.com"))
 }
@@ -219,8 +237,9 @@ pub fn past_moment(key: &str, with_time: bool) -> Expr {
 /// The values that a description quotes or gives as examples.
 fn described_values(description: &str) -> Vec<Expr> {
     const MAX_VALUES: usize = 4;
-    let quoted =
-        pattern!(r#"(?:^|[\s(\[:])["'`]([^\s"'`]{1,40})["'`]|(?i:e\.g\.|example:?|such as),? ([^\s"'`,;)]*\w)"#);
+    let quoted = pattern!(
+        r#"(?:^|[\s(\[:])["'`“‘]([^\s"'`”’]{1,40})["'`”’]|(?i:e\.g\.|example:?|such as),? ([^\s"'`“‘,;)]*\w)"#
+    );
     let values = quoted.captures_iter(description).filter_map(|found| found.get(1).or(found.get(2)));
     values.take(MAX_VALUES).map(|value| Expr::text(value.as_str())).collect()
 }

@@ -53,6 +53,9 @@ impl<'a> Draft<'a> {
                 _ => all.extend(self.other_values(key, offer, BLIND + 1)),
             }
         }
+        // A range of times works only as a whole, and a refusal may name none of its fields.
+        let cost = if ["future", "past"].iter().any(|word| complaint.touches(word)) { 0 } else { BLIND - 2 };
+        all.push(Variation { draft: Self { is_in_past: true, ..self.clone() }, cost, changed: None });
         all.push(Variation {
             draft: Self { variant: self.variant + 1, ..self.clone() },
             cost: BLIND - 2,
