@@ -2,7 +2,10 @@
 
 mod behaviours;
 mod findings;
+mod next_run;
 mod ownership;
 mod random_apis;
 mod search;
+mod suggestions;
 mod support;
+mod time_limits;

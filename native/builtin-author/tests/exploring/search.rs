@@ -5,27 +5,7 @@ use serde_json::{Value, json};
 use time::OffsetDateTime;
 use time::format_description::well_known::Rfc3339;
 
-use crate::support::{Answer, Call, Mock, Written, bad, missing, spec, write};
-
-fn refuse(why: &str) -> Answer {
-    (400, json!({"error": why}))
-}
-
-/// Stores the body under a new value of `key`.
-fn store(things: &mut Vec<Value>, call: &Call, key: &str) -> Answer {
-    let mut thing = call.body.clone();
-    thing[key] = (100 + things.len()).into();
-    things.push(thing.clone());
-    (201, thing)
-}
-
-fn find(things: &[Value], key: &str, wanted: &str) -> Option<Value> {
-    things.iter().find(|it| it[key].as_u64().is_some_and(|id| wanted.parse() == Ok(id))).cloned()
-}
-
-fn unreached(written: &Written) -> Vec<&str> {
-    written.unreached.iter().chain(&written.left_out).map(|it| it.operation.as_str()).collect()
-}
+use crate::support::{Mock, bad, find, missing, refuse, spec, store, unreached, write};
 
 #[test]
 fn an_id_may_have_another_name_in_the_reply_than_in_the_path() {
@@ -118,7 +98,169 @@ fn an_earlier_call_gets_the_field_that_a_later_one_needs() {
         "POST /essays/{id}/submit": {"200": essay},
     });
 
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0]);
+    assert!(written.test("submitsEssay").contains(r#".with("wordLimit""#));
+    assert!(!written.test("getsEssay").contains(r#".with("wordLimit""#));
+}
+
+#[test]
+fn a_flag_of_the_set_up_is_sent_only_by_the_tests_that_need_it() {
+    let mock = Mock::start(Vec::new(), |things, call| match call.route() {
+        ("POST", _) if !call.body["name"].is_string() => bad(),
+        ("POST", path) if path.len() == 1 => store(things, call, "id"),
+        (method, path) => match (find(things, "id", path[1]), path.get(3)) {
+            (None, _) => missing(),
+            (Some(garden), _) if path.len() == 2 => (200, garden),
+            (Some(garden), _) if garden["withSoil"] != true => missing(),
+            _ if method == "POST" => store(things, call, "id"),
+            (_, plant) => find(things, "id", plant.unwrap()).map_or(missing(), |plant| (200, plant)),
+        },
+    });
+    let thing = json!({"id": 1, "name": ""});
+    let operations = json!({
+        "POST /gardens": {"in": {"name!": "", "isWalled": true, "withSoil": true}, "201": thing},
+        "GET /gardens/{id}": {"200": thing},
+        "POST /gardens/{id}/plants": {"in": {"name!": ""}, "201": thing},
+        "GET /gardens/{id}/plants/{plantId}": {"200": thing},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0]);
+    let flags =
+        |test| ["isWalled", "withSoil"].map(|flag| written.test(test).contains(&format!(".with(\"{flag}\", true)")));
+    assert_eq!(["getsGarden", "createsPlant", "getsPlant"].map(flags), [[false, false], [false, true], [false, true]]);
+}
+
+#[test]
+fn a_thing_may_be_made_below_a_verb_and_give_its_id_only_when_a_flag_asks() {
+    let mock = Mock::start(Vec::new(), |maps, call| match call.route() {
+        ("POST", _) if !call.body["title"].is_string() => bad(),
+        ("POST", _) => {
+            let (_, map) = store(maps, call, "map_id");
+            (200, if call.query.get("wait").is_some_and(|it| it == "true") { map } else { Value::Null })
+        }
+        (_, path) => find(maps, "map_id", path[1]).map_or(missing(), |map| (200, map)),
+    });
+    let map = json!({"map_id": 1, "title": ""});
+    let operations = json!({
+        "POST /maps/upload": {"in": {"title!": ""}, "query": {"pretty": true, "wait": true}, "200": map},
+        "GET /maps/{id}": {"200": map},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0]);
+    assert!(!written.suite.contains("pretty"), "{}", written.suite);
+}
+
+#[test]
+fn a_read_that_gives_404_may_lack_an_optional_parameter() {
+    let mock = Mock::start(Vec::new(), |herds, call| match call.route() {
+        ("POST", _) if call.body["name"].is_string() => store(herds, call, "id"),
+        ("POST", _) => bad(),
+        _ => match call.query.get("herd").and_then(|id| find(herds, "id", id)) {
+            Some(_) => (200, json!({"count": 0})),
+            None => (404, json!({"error": "Name a herd"})),
+        },
+    });
+    let operations = json!({
+        "POST /herds": {"in": {"name!": ""}, "201": {"id": 1, "name": ""}},
+        "GET /census": {"query": {"herd": 1}, "200": {"count": 1}},
+    });
+
     assert_eq!(unreached(&write(&spec(&operations), mock.api())), [""; 0]);
+}
+
+#[test]
+fn a_name_takes_the_form_of_its_example_and_is_still_unique() {
+    for (example, form) in [("“farm.test.”", r"^\w+\.farm\.test\.$"), ("'LOT-17'", r"^LOT-\d+$"), ("`a/b`", r"^a/\w+$")]
+    {
+        let form = regex::Regex::new(form).unwrap();
+        let mock = Mock::start(Vec::new(), move |lots: &mut Vec<Value>, call| match call.body["name"].as_str() {
+            Some(name) if lots.iter().any(|it| it["name"] == name) => (409, json!({"error": "taken"})),
+            Some(name) if form.is_match(name) => store(lots, call, "id"),
+            _ => refuse("name is malformed"),
+        });
+        let name = json!({"type": "string", "description": format!("Its name (e.g. {example})")});
+
+        let written = write(&spec(&json!({"POST /lots": {"in": {"name!": name}, "201": {"id": 1}}})), mock.api());
+
+        assert_eq!(unreached(&written), [""; 0], "{example}");
+    }
+}
+
+#[test]
+fn a_range_of_times_moves_to_the_past_as_a_whole() {
+    let mock = Mock::start(Vec::new(), |audits, call| {
+        match ["from", "until"].map(|key| OffsetDateTime::parse(call.body[key].as_str()?, &Rfc3339).ok()) {
+            [Some(from), Some(until)] if from < until && until < OffsetDateTime::now_utc() => store(audits, call, "id"),
+            _ => refuse("That cannot be done"),
+        }
+    });
+    let time = json!({"type": "string", "format": "date-time"});
+    let operations = json!({"POST /audits": {"in": {"name!": "", "from!": time, "until!": time}, "201": {"id": 1}}});
+
+    assert_eq!(unreached(&write(&spec(&operations), mock.api())), [""; 0]);
+}
+
+#[test]
+fn one_operation_may_want_the_name_where_others_take_the_id_and_an_update_may_repeat_it() {
+    let mock = Mock::start(Vec::new(), |bins: &mut Vec<Value>, call| {
+        let with = |key: &str| bins.iter().find(|it| call.path.get(1).is_some_and(|value| it[key] == **value)).cloned();
+        match call.route() {
+            ("POST", _) if call.body["name"].is_string() => {
+                bins.push(json!({"id": format!("b{}", bins.len()), "name": call.body["name"]}));
+                (201, bins[bins.len() - 1].clone())
+            }
+            ("POST", _) => bad(),
+            ("GET", _) => with("id").map_or(missing(), |bin| (200, bin)),
+            _ => match with("name") {
+                Some(bin) if bin["name"] != call.body["name"] => refuse("name differs from that of the address"),
+                bin => bin.map_or(missing(), |bin| (200, bin)),
+            },
+        }
+    });
+    let bin = json!({"id": "", "name": ""});
+    let operations = json!({
+        "POST /bins": {"in": {"name!": ""}, "201": bin},
+        "GET /bins/{id}": {"id": "", "200": bin},
+        "PATCH /bins/{id}": {"id": "", "in": {"name!": ""}, "200": bin},
+    });
+
+    assert_eq!(unreached(&write(&spec(&operations), mock.api())), [""; 0]);
+}
+
+#[test]
+fn a_thing_is_asked_for_only_under_the_parent_that_lists_it() {
+    let mock = Mock::start((), |(), call| match call.route().1[..] {
+        ["lines"] => (200, json!([{"slug": "north"}])),
+        ["lines", "north", "stops"] => (200, json!([{"code": "n1"}])),
+        _ => missing(),
+    });
+    let operations = json!({
+        "GET /lines": {"200": [{"slug": ""}]},
+        "GET /lines/{slug}/stops": {"id": "", "200": [{"code": ""}]},
+        "GET /lines/{slug}/stops/{code}/board": {"id": "", "200": {"open": true}},
+    });
+
+    write(&spec(&operations), mock.api());
+
+    let calls = mock.calls.lock().unwrap();
+    let of_stop: std::collections::BTreeSet<_> = calls.iter().filter(|it| it.contains("/n1/")).collect();
+    assert_eq!(Vec::from_iter(of_stop), ["GET /lines/north/stops/n1/board"]);
+}
+
+#[test]
+fn a_long_refusal_is_quoted_by_its_sentences() {
+    let reply = json!({"trace": "f".repeat(200), "errors": {"depth": ["The river is too shallow."]}});
+    let mock = Mock::start((), move |(), _| (400, reply.clone()));
+
+    let written = write(&spec(&json!({"POST /dams": {"in": {"name!": ""}, "201": {"id": 1}}})), mock.api());
+
+    assert_eq!(written.unreached[0].reason, "400 depth: The river is too shallow.");
 }
 
 #[test]

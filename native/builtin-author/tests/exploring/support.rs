@@ -1,11 +1,16 @@
 //! A mock server, a spec builder, and one run of the author.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use antigen_api::Api;
 use antigen_builtin_author::{BuiltinAuthor, BuiltinSettings};
-use antigen_engine::{Access, Author, Event, Events, Finding, Observation, Secrets, Unreached};
+use antigen_engine::{
+    Access, Author, Event, Events, Feedback, Finding, Observation, Secrets, TestEnd, TestName, TestRun, Unreached,
+    ValueSource,
+};
 use antigen_openapi::Spec;
 use antigen_ownership::Ownership;
 use serde_json::{Map, Value, json};
@@ -26,6 +31,26 @@ pub fn missing() -> Answer {
 
 pub fn bad() -> Answer {
     (400, json!({"error": "bad request"}))
+}
+
+pub fn refuse(why: &str) -> Answer {
+    (400, json!({"error": why}))
+}
+
+/// Stores the body under a new value of `key`.
+pub fn store(things: &mut Vec<Value>, call: &Call, key: &str) -> Answer {
+    let mut thing = call.body.clone();
+    thing[key] = (100 + things.len()).into();
+    things.push(thing.clone());
+    (201, thing)
+}
+
+pub fn find(things: &[Value], key: &str, wanted: &str) -> Option<Value> {
+    things.iter().find(|it| it[key].as_u64().is_some_and(|id| wanted.parse() == Ok(id))).cloned()
+}
+
+pub fn unreached(written: &Written) -> Vec<&str> {
+    written.unreached.iter().chain(&written.left_out).map(|it| it.operation.as_str()).collect()
 }
 
 pub struct Mock<S> {
@@ -169,7 +194,21 @@ impl Written {
     }
 }
 
+/// What a run may have beyond a spec and a server.
+#[derive(Default)]
+pub struct Options {
+    pub search_cache: Option<PathBuf>,
+    pub value_source: Option<Box<dyn ValueSource>>,
+    pub test_time: Option<Duration>,
+    /// With these tests begun, and all but the last passed, the suite's run ends early, and the author writes again.
+    pub stalled_run: Vec<&'static str>,
+}
+
 pub fn write(spec: &Value, api: Api) -> Written {
+    write_with(spec, api, Options::default())
+}
+
+pub fn write_with(spec: &Value, api: Api, options: Options) -> Written {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, spec.to_string()).unwrap();
     let (spec, heard) = (Arc::new(Spec::load(file.path()).unwrap()), Arc::new(Mutex::new(Vec::new())));
@@ -187,12 +226,25 @@ pub fn write(spec: &Value, api: Api) -> Written {
         live: true,
         requirements: Vec::new(),
         timeout: None,
-        test_time: std::time::Duration::MAX,
-        search_cache: None,
+        test_time: options.test_time.unwrap_or(Duration::MAX),
+        search_cache: options.search_cache,
         secrets: Secrets::default(),
         events,
     });
-    let suite = tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(author.write(None)).unwrap();
+    if let Some(source) = options.value_source {
+        author = author.asking(source);
+    }
+    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    let mut suite = runtime.block_on(author.write(None)).unwrap();
+    if let Some(last) = options.stalled_run.last() {
+        let run = |name: &&str| {
+            let (class, method) = name.split_once('.').unwrap();
+            let end = if name == last { TestEnd::Unknown } else { TestEnd::Passed };
+            TestRun { test: TestName { class: class.into(), method: method.into() }, end, exchanges: Vec::new() }
+        };
+        author.observe(&options.stalled_run.iter().map(run).collect::<Vec<_>>());
+        suite = runtime.block_on(author.write(Some(&Feedback::Stalled(String::new())))).unwrap();
+    }
     ownership.clean_up();
     let own = suite.into_iter().flat_map(|it| it.files).filter(|(name, _)| {
         ["Test.java", "Fixtures.java", "Bodies.java", "Schemas.java"].iter().any(|end| name.ends_with(end))
