@@ -50,7 +50,7 @@ impl Explorer<'_> {
         if !flags.is_empty() {
             let mut other = Search::default();
             self.attempt(with_fields(call, flags), &mut other)?;
-            if other.has_succeeded() {
+            if other.has_succeeded() || other.is_refused_as_invalid() && !search.is_refused_as_invalid() {
                 search.take_unless_worse(other);
             }
         }

@@ -52,11 +52,16 @@ impl Search {
         }
     }
 
+    /// After a fuller set-up, a conflict that has turned into a complaint about the request is progress too.
     pub fn take_unless_worse(&mut self, other: Self) {
         let rank = |search: &Self| search.closest.as_ref().map(|(_, trial)| closeness(trial));
-        if rank(&other) >= rank(self) {
+        if rank(&other) >= rank(self) || other.is_refused_as_invalid() {
             self.closest = other.closest;
         }
+    }
+
+    pub fn is_refused_as_invalid(&self) -> bool {
+        self.closest.as_ref().is_some_and(|(_, it)| it.was_sent && matches!(it.exchange.meaning(), 400 | 422))
     }
 
     pub fn has_succeeded(&self) -> bool {

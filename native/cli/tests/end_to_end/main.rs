@@ -14,6 +14,7 @@ mod ecosystems;
 mod excluded_tests;
 mod extended_faults;
 mod findings;
+mod first_contact;
 mod http_features;
 mod init;
 mod interrupts;

@@ -51,7 +51,7 @@ impl<'c> Shelf<'c> {
 type Test = fn(Shelf) -> bool;
 
 /// The first three check forms and statuses alone.
-const TESTS: [(&str, Test); 23] = [
+const TESTS: [(&str, Test); 25] = [
     ("T.listsSomething", |it| {
         it.fill().get("?genre=poem&sort=title&limit=2&offset=0").1["items"][0]["title"].is_string()
     }),
@@ -101,6 +101,14 @@ const TESTS: [(&str, Test); 23] = [
     ("T.addsADeletedBookAgain", |it| {
         it.ann("DELETE", &it.add("a", "poem"), json!({}));
         it.ann("POST", "", json!({"title": "a", "genre": "poem"})).0 == 201
+    }),
+    ("T.usesADeletedTitleAgain", |it| {
+        it.ann("DELETE", &it.add("a", "poem"), json!({}));
+        it.ann("POST", "", json!({"title": "a", "genre": "play"})).0 == 201
+    }),
+    ("T.addsAnotherBookAfterADelete", |it| {
+        it.ann("DELETE", &it.add("a", "poem"), json!({}));
+        it.ann("POST", "", json!({"title": "b", "genre": "poem"})).0 == 201
     }),
     ("T.emptiesTheShelf", |it| it.fill().ann("DELETE", "", json!({})).0 == 204 && it.titles("").is_empty()),
     ("T.lends", |it| {
