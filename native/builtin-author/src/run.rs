@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use antigen_api::reports_failure;
-use antigen_ownership::Refusal;
+use antigen_ownership::{Reason, Refusal};
 use serde_json::Value;
 use time::format_description::well_known::Rfc3339;
 use time::{Duration, OffsetDateTime};
@@ -77,6 +77,11 @@ impl Exchange {
     /// The status, but 400 for a 2xx whose body says that the call failed.
     pub fn meaning(&self) -> u16 {
         if self.is_refusal_in_body() { 400 } else { self.status }
+    }
+
+    /// Whether the rules of ownership kept it from being sent.
+    pub fn was_withheld(&self) -> bool {
+        self.refusal.as_ref().is_some_and(|it| !matches!(it.reason, Reason::DidHarm(_)))
     }
 
     pub fn is_refusal_in_body(&self) -> bool {

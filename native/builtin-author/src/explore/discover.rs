@@ -1,6 +1,7 @@
 //! Takes the operations in an order in which each finds what it needs.
 
 use std::collections::BTreeSet;
+use std::time::Instant;
 
 use antigen_engine::Result;
 use antigen_openapi::{Operation, parameter_names};
@@ -13,6 +14,8 @@ use crate::words;
 
 /// Bounds the recursion from an operation to the makers of what it needs.
 const MAX_NEED_DEPTH: usize = 12;
+/// Of the time that the first tries leave. The rest is for filling lists, and for the calls that come last.
+const SEARCH_SHARE: f64 = 0.6;
 
 impl Explorer<'_> {
     pub(super) fn discover(&mut self) -> Result<()> {
@@ -33,11 +36,15 @@ impl Explorer<'_> {
         }
         tracing::debug!("each operation has had its first tries");
         self.searches_deeply = true;
+        let reserve = self.deadline.saturating_duration_since(Instant::now()).mul_f64(1.0 - SEARCH_SHARE);
+        self.deadline -= reserve;
         let exhausted = self.find_exhausted(&earlier)?;
         self.reach_in_rounds(&order, &exhausted)?;
         self.ask_for_values(&order, &if earlier.has_asked_model { exhausted.clone() } else { BTreeSet::new() })?;
         self.cache.has_asked_model = self.value_requests.is_some() || earlier.has_asked_model && !exhausted.is_empty();
         tracing::debug!("the search is done");
+        self.was_short_of_time |= self.is_late();
+        self.deadline += reserve;
         self.known.recipes.follow_renames();
         for run in self.untidy.take().unwrap_or_default().into_iter().rev() {
             self.clean_up(run)?;
@@ -46,7 +53,7 @@ impl Explorer<'_> {
         self.fill_lists(&order)?;
         let unreached: Vec<OperationId> = order.iter().copied().filter(|&id| !self.is_reached(id)).collect();
         self.reach_wide_operations(&unreached, &earlier)?;
-        self.save_search(!self.is_late())?;
+        self.save_search(!self.is_late() && !self.was_short_of_time)?;
         self.fill_lists(&unreached)?;
         tracing::debug!("the lists are filled, and the permitted calls are tried");
         self.fill_optional_fields()?;

@@ -23,6 +23,7 @@ mod search_cache;
 mod server;
 mod session;
 mod set_ups;
+mod shared_set_ups;
 mod suggestions;
 mod time_limit;
 mod vary;
@@ -105,10 +106,12 @@ struct Explorer<'a> {
     searches_deeply: bool,
     /// Whether the time has come for the calls that may change what other tests have made.
     goes_wide: bool,
-    /// Whether tests were left out so that each operation could get its first.
-    has_skipped_tests: bool,
+    /// Whether a stage was cut short, to leave time for the next.
+    was_short_of_time: bool,
     /// Set-ups that have run and that no call has changed since, the oldest first.
     prepared: VecDeque<Run>,
+    /// Those that a search adds to, one for each choice of earlier fields.
+    shared_set_ups: Vec<Run>,
     tried_prerequisites: BTreeSet<(OperationId, OperationId)>,
     /// The earlier fields that have made calls work, and how many.
     helpful_fields: Vec<(Vec<EarlierField>, usize)>,
@@ -139,7 +142,7 @@ pub fn explore(
         explorer.deadline += for_watching;
         explorer.observe_all()?;
         explorer.fit_into_test_time();
-        if was_late || explorer.is_late() || explorer.has_skipped_tests {
+        if was_late || explorer.is_late() || explorer.was_short_of_time {
             settings.events.warning("The time ran out, so the suite is not all that it could be. Raise timeouts.llm.");
         }
     }
@@ -196,8 +199,9 @@ impl<'a> Explorer<'a> {
             failures: BTreeMap::new(),
             searches_deeply: false,
             goes_wide: false,
-            has_skipped_tests: false,
+            was_short_of_time: false,
             prepared: VecDeque::new(),
+            shared_set_ups: Vec::new(),
             tried_prerequisites: BTreeSet::new(),
             helpful_fields: Vec::new(),
             cache: SearchCache::default(),

@@ -110,7 +110,7 @@ impl Explorer<'_> {
             let (started, was_first) = (Instant::now(), is_first(&scenario));
             let needed = time_on_firsts.checked_div(firsts_done).unwrap_or_default() * firsts_left * TIME_MARGIN;
             let is_skipped = self.is_late() || !was_first && started + needed > self.deadline;
-            self.has_skipped_tests |= is_skipped;
+            self.was_short_of_time |= is_skipped;
             let is_fit =
                 is_skipped || scenario.finding.is_some() || !is_chosen(&scenario) || self.observe(&mut scenario)?;
             if was_first {

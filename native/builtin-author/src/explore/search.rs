@@ -413,7 +413,7 @@ impl Explorer<'_> {
                 is_spent: false,
             },
             None => {
-                let trial = self.try_call(&call)?;
+                let trial = self.try_in_search(&call)?;
                 if !trial.exchange.succeeded() {
                     self.finish(&trial)?;
                 }

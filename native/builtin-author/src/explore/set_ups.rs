@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use antigen_engine::Result;
-use antigen_ownership::Reason;
 
 use super::Explorer;
 use crate::call::{Actor, Call, EarlierField, OperationId};
@@ -33,6 +32,7 @@ impl Explorer<'_> {
         }
         // The server may have lost its data.
         self.prepared.clear();
+        self.shared_set_ups.clear();
         if self.server.is_fatal(call) { Ok(trial) } else { self.try_after_set_up(call) }
     }
 
@@ -63,8 +63,7 @@ impl Explorer<'_> {
         let exchange = self.send_as_its_actor(call, &mut run)?;
         // A search that is sent by POST may well leave a mark, such as when the thing was last polled.
         let is_plain_read = self.only_reads(call.operation) && self.operation(call.operation).method != "POST";
-        let was_withheld = exchange.refusal.as_ref().is_some_and(|it| !matches!(it.reason, Reason::DidHarm(_)));
-        let is_spent = !is_plain_read && !was_withheld && !(400..500).contains(&exchange.meaning());
+        let is_spent = !is_plain_read && !exchange.was_withheld() && !(400..500).contains(&exchange.meaning());
         if !is_spent {
             self.keep_prepared(before)?;
         }
@@ -127,7 +126,8 @@ impl Explorer<'_> {
 
     /// Cleans up all but the `kept` newest set-ups.
     pub(super) fn release_prepared(&mut self, kept: usize) -> Result<()> {
-        let surplus: Vec<Run> = self.prepared.drain(..self.prepared.len().saturating_sub(kept)).collect();
+        let mut surplus: Vec<Run> = self.prepared.drain(..self.prepared.len().saturating_sub(kept)).collect();
+        surplus.extend(self.shared_set_ups.drain(..self.shared_set_ups.len().saturating_sub(kept)));
         surplus.into_iter().try_for_each(|run| self.clean_up(run))
     }
 

@@ -405,7 +405,7 @@ impl Pass<'_, '_> {
         let is_text = matches!(shape.json_type(), Some(JsonType::String | JsonType::Boolean))
             || shape.items().json_type() == Some(JsonType::String);
         self.draft.style == Style::Full
-            || is_text && is_descriptive(key)
+            || is_text && shape.json_type() != Some(JsonType::Boolean) && is_descriptive(key)
             || depth == 0 && self.linker.is_looked_up_by(key)
             || depth == 0 && (is_wrapper || shape.format() == Some("binary") || is_text && !shape.examples().is_empty())
     }

@@ -254,6 +254,29 @@ fn a_thing_is_asked_for_only_under_the_parent_that_lists_it() {
 }
 
 #[test]
+fn a_search_does_not_make_a_new_set_up_for_each_value_that_it_tries() {
+    let mock = Mock::start(Vec::new(), |things, call| match call.route() {
+        ("POST", path) if path[0] == "tours" => {
+            refuse(&format!("not with {:?}", call.body.as_object().map(|it| it.keys().collect::<Vec<_>>())))
+        }
+        _ if call.body["name"].is_string() => store(things, call, "id"),
+        _ => bad(),
+    });
+    let thing = json!({"in": {"name!": ""}, "201": {"id": 1, "name": ""}});
+    let sent = json!({"name!": "", "aleId": 1, "bandId": 1, "coachId": 1, "driverId": 1, "venueId!": 1});
+    let mut operations = json!({"POST /tours": {"in": sent, "201": {"id": 1}}});
+    ["ales", "bands", "coaches", "drivers", "venues"]
+        .iter()
+        .for_each(|it| operations[format!("POST /{it}")] = thing.clone());
+
+    write(&spec(&operations), mock.api());
+
+    let count = |line: &str| mock.calls.lock().unwrap().iter().filter(|it| *it == line).count();
+    let (tours, venues) = (count("POST /tours"), count("POST /venues"));
+    assert!(tours > 2 * venues, "{tours} tours, {venues} venues");
+}
+
+#[test]
 fn a_long_refusal_is_quoted_by_its_sentences() {
     let reply = json!({"trace": "f".repeat(200), "errors": {"depth": ["The river is too shallow."]}});
     let mock = Mock::start((), move |(), _| (400, reply.clone()));
