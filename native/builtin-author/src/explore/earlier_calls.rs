@@ -8,9 +8,11 @@ use antigen_engine::Result;
 
 use super::search::Search;
 use super::{Explorer, Trial};
-use crate::call::{Call, EarlierField, Expr, Members, OperationId};
+use crate::call::{Call, EarlierField, Expr, Members, OperationId, Part};
+use crate::pool::singular_words;
 use crate::request::{Complaint, Draft, Style, may_be_switched_on};
 use crate::run::Exchange;
+use crate::value::{lists_in, value_at};
 
 /// Of the fields that the refusal does not speak of, only those of the thing itself are tried.
 const MAX_BLIND_TRIES: usize = 3;
@@ -70,6 +72,30 @@ impl Explorer<'_> {
             }
         }
         self.accept_if_it_works(search)
+    }
+
+    /// A list that no call adds to may be filled as its parent is made: an order's `lines` are those that it was sent.
+    pub(super) fn fill_from_parent(&mut self, search: &mut Search) -> Result<()> {
+        let Some((call, _)) = search.closest.as_ref().filter(|(_, it)| shows_empty_list(&it.exchange)) else {
+            return Ok(());
+        };
+        let (call, atlas) = (call.clone(), &self.known.recipes.atlas);
+        let has_maker = atlas.at(atlas.outline(call.operation)).iter().any(|&it| self.operation(it).method == "POST");
+        if has_maker || !self.only_reads(call.operation) {
+            return Ok(());
+        }
+        let noun = singular_words(atlas.subject(call.operation));
+        let mut fields = self.unsent_fields(&call);
+        fields.retain(|it| Some(it.operation) == call.target() && singular_words(&it.key).ends_with(&noun));
+        for field in fields.into_iter().take(MAX_BLIND_TRIES) {
+            let mut other = Search::default();
+            self.attempt(with_fields(&call, vec![field]), &mut other)?;
+            if other.has_succeeded() && other.closest.iter().all(|(_, it)| !shows_empty_list(&it.exchange)) {
+                search.take_unless_worse(other);
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// Leaves a call that works with only the earlier fields that it needs.
@@ -163,4 +189,10 @@ impl Explorer<'_> {
 
 fn with_fields(call: &Call, fields: Vec<EarlierField>) -> Call {
     Call { earlier_fields: [call.earlier_fields.clone(), fields].concat(), ..call.clone() }
+}
+
+fn shows_empty_list(read: &Exchange) -> bool {
+    let reply = read.part(Part::Reply);
+    let lists: Vec<_> = lists_in(reply).iter().filter_map(|keys| value_at(reply, keys)?.as_array()).collect();
+    read.succeeded() && !lists.is_empty() && lists.iter().all(|list| list.is_empty())
 }

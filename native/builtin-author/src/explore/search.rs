@@ -103,6 +103,7 @@ impl Explorer<'_> {
         }
         self.drop_needless_fields(&mut search)?;
         self.ask_for_reply(&mut search)?;
+        self.fill_from_parent(&mut search)?;
         self.check_login_after(&search)?;
         self.conclude(id, search)
     }

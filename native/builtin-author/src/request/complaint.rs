@@ -103,7 +103,9 @@ impl Complaint {
         let line = self.0.lines().find(|line| names(line, key)).unwrap_or(&self.0);
         static PATTERNS: LazyLock<Vec<Regex>> =
             LazyLock::new(|| DEMANDS.iter().flat_map(|(pattern, _)| Regex::new(&format!("(?i){pattern}"))).collect());
-        PATTERNS.iter().zip(DEMANDS).find_map(|(pattern, (_, read))| read(&pattern.captures(line)?))
+        let demanded = PATTERNS.iter().zip(DEMANDS).find_map(|(pattern, (_, read))| read(&pattern.captures(line)?));
+        // What the key itself speaks of has been tried already.
+        demanded.or_else(|| scalars::constant_named_in(line).filter(|_| scalars::constant_named_in(key).is_none()))
     }
 
     /// The names that it says are missing, each with its line.
@@ -186,6 +188,7 @@ mod tests {
             ("must be exactly 6 digits", "^\"[0-9]{6}\"$"),
             ("must be between 10 and 20", "^10$"),
             ("must be greater than 100", "^101$"),
+            ("is no ISO 4217 currency", "^\"USD\"$"),
             ("is not an ISO 8601 time", "^\"20.*Z\"$"),
         ] {
             let errors = json!({"errors": [{"field": "other", "message": "must be one of no"}, {"field": "x", "message": message}]});

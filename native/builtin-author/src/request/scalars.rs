@@ -266,17 +266,6 @@ pub fn by_format(format: &str, key: &str) -> Option<Expr> {
 
 fn by_name(key: &str, description: &str) -> Option<Expr> {
     let named = |list| ends_in(key, list);
-    let constants = [
-        ("color colour", "#00aabb"),
-        ("country", "US"),
-        ("currency", "USD"),
-        ("language locale lang", "en"),
-        ("timezone tz", "UTC"),
-        ("phone telephone mobile", "2025550123"),
-        ("zip zipcode postcode postal", "12345"),
-        ("version", "1.0.0"),
-        ("cron", "0 0 * * *"),
-    ];
     match key {
         _ if named("email emails mail") || mentions(key, "email") && named("address addresses") => Some(email()),
         _ if named("password passwd passphrase") => Some(password()),
@@ -290,8 +279,24 @@ fn by_name(key: &str, description: &str) -> Option<Expr> {
         _ if named("key") && mentions(&format!("{key} {description}"), "ssh") => Some(ssh_key()),
         _ if description.to_lowercase().contains("base64") => by_format("byte", key),
         _ if is_identity(key) => None,
-        _ => constants.iter().find(|(names, _)| mentions(key, names)).map(|(_, text)| Expr::text(text)),
+        _ => constant_named_in(key),
     }
+}
+
+/// A value of the kind that a key or a refusal speaks of.
+pub fn constant_named_in(text: &str) -> Option<Expr> {
+    let constants = [
+        ("color colour", "#00aabb"),
+        ("country", "US"),
+        ("currency", "USD"),
+        ("language locale lang", "en"),
+        ("timezone tz", "UTC"),
+        ("phone telephone mobile", "2025550123"),
+        ("zip zipcode postcode postal", "12345"),
+        ("version", "1.0.0"),
+        ("cron", "0 0 * * *"),
+    ];
+    constants.iter().find(|(names, _)| mentions(text, names)).map(|(_, value)| Expr::text(value))
 }
 
 #[cfg(test)]

@@ -135,6 +135,30 @@ fn a_flag_of_the_set_up_is_sent_only_by_the_tests_that_need_it() {
 }
 
 #[test]
+fn a_thing_that_no_call_makes_may_come_with_its_parent() {
+    let mock = Mock::start(Vec::new(), |ships, call| match call.route() {
+        ("POST", _) if call.body["name"].is_string() => store(ships, call, "id"),
+        ("POST", _) => bad(),
+        (_, path) => {
+            let ship = find(ships, "id", path[1]).unwrap_or_default();
+            let mast = ship["firstMast"].as_str().map(|name| json!({"id": 7000, "name": name}));
+            match path.get(3) {
+                None => (200, Vec::from_iter(mast).into()),
+                Some(id) => mast.filter(|_| *id == "7000").map_or(missing(), |mast| (200, mast)),
+            }
+        }
+    });
+    let thing = json!({"id": 1, "name": ""});
+    let operations = json!({
+        "POST /ships": {"in": {"name!": "", "firstMast": ""}, "201": thing},
+        "GET /ships/{id}/masts": {"200": [thing]},
+        "GET /ships/{id}/masts/{mastId}": {"200": thing},
+    });
+
+    assert!(write(&spec(&operations), mock.api()).test("getsMast").contains("firstMast"));
+}
+
+#[test]
 fn a_thing_may_be_made_below_a_verb_and_give_its_id_only_when_a_flag_asks() {
     let mock = Mock::start(Vec::new(), |maps, call| match call.route() {
         ("POST", _) if !call.body["title"].is_string() => bad(),
