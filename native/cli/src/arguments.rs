@@ -320,7 +320,7 @@ pub struct Judging {
     /// Exit with 1 if a finding is not waived
     #[arg(long)]
     pub fail_on_findings: bool,
-    /// Reuse no verdict of an earlier run, and no reply of an unfinished one
+    /// Reuse no verdict or search of an earlier run, and no reply of an unfinished one
     #[arg(long)]
     pub fresh: bool,
     /// The limit for building; a bare number is minutes [default: 5]

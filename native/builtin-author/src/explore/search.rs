@@ -385,6 +385,10 @@ impl Explorer<'_> {
             status = exchange.as_ref().map(|it| it.meaning());
             search.tried.push(call);
             (search.sent, repairs) = (search.sent + 1, repairs + 1);
+            if matches!(status, Some(200..300)) && repairs > 2 && form.style != Style::Full {
+                self.shrink(draft, frame, search)?;
+                break;
+            }
             let is_mendable = matches!(status, Some(400 | 403 | 404 | 409 | 412 | 415 | 422 | 428 | 500));
             let Some(refusal) = exchange.filter(|_| is_mendable) else { break };
             let count = search.heard.entry(Complaint::gist(&refusal)).and_modify(|count| *count += 1).or_insert(1);

@@ -46,8 +46,8 @@ impl Explorer<'_> {
             let recipes = &self.known.recipes;
             let sent = recipes.call(step).changed(&recipes.changes_in_set_up(call, step));
             let mut exchange = self.server.send(&sent, &mut run, recipes)?;
-            // A time may be a thing's key, and two things of one second get the same.
-            if exchange.status == 409 && sent.holds_time() {
+            // A time may be a thing's key, and the last such thing stays until its delete is known.
+            if exchange.status == 409 && self.untidy.is_some() && sent.holds_time() {
                 std::thread::sleep(Duration::from_secs(1));
                 run.exchanges.pop();
                 exchange = self.server.send(&sent, &mut run, recipes)?;

@@ -105,7 +105,7 @@ impl Explorer<'_> {
     }
 
     /// Takes out what the call that works can do without, so that its test is short and runs on any server.
-    fn shrink(&mut self, mut draft: Draft<'_>, frame: &Call, search: &mut Search) -> Result<()> {
+    pub(super) fn shrink(&mut self, mut draft: Draft<'_>, frame: &Call, search: &mut Search) -> Result<()> {
         let mut place = 0;
         while let Some(mut smaller) = draft.reductions().into_iter().nth(place).filter(|_| !self.is_late()) {
             let call = self.call_of(&mut smaller, frame);

@@ -301,6 +301,22 @@ fn a_search_does_not_make_a_new_set_up_for_each_value_that_it_tries() {
 }
 
 #[test]
+fn a_value_that_the_search_changed_in_vain_is_changed_back() {
+    let mock = Mock::start(Vec::new(), |looms, call| match call.body["name"].as_str() {
+        _ if !call.body["weft"].is_null() => store(looms, call, "id"),
+        Some(name) if name.starts_with("name") => refuse("no loom of that name can be set up"),
+        _ => refuse("give it a weft"),
+    });
+    // Only a search near the refusals sends a field that is deprecated.
+    let weft = json!({"type": "integer", "deprecated": true});
+    let operations = json!({"POST /looms": {"in": {"name!": "", "weft": weft}, "201": {"id": 1}}});
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert!(written.suite.contains(r#".with("name", unique("name"))"#), "{}", written.suite);
+}
+
+#[test]
 fn a_long_refusal_is_quoted_by_its_sentences() {
     let reply = json!({"trace": "f".repeat(200), "errors": {"depth": ["The river is too shallow."]}});
     let mock = Mock::start((), move |(), _| (400, reply.clone()));

@@ -6,11 +6,13 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.format.DateTimeParseException;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
@@ -233,9 +235,13 @@ final class JsonAssert extends AbstractAssert<JsonAssert, Json> {
         return this;
     }
 
-    /** Has the same value as {@code source} at each path. */
+    /** Has the same value as {@code source} at each path. A list may come in any order. */
     JsonAssert agreesWith(Json source, String... paths) {
-        return at(paths, path -> actual.at(path).assertThat().isEqualTo(source.at(path)));
+        return at(paths, path -> {
+            Object wanted = source.at(path).value();
+            actual.at(path).assertThat().hasAny()
+                    .is(Json.write(wanted), value -> Json.same(inOrder(wanted), inOrder(value)));
+        });
     }
 
     /** The fields may be null. */
@@ -309,6 +315,17 @@ final class JsonAssert extends AbstractAssert<JsonAssert, Json> {
             }
         }
         return this;
+    }
+
+    private static Object inOrder(Object value) {
+        if (value instanceof Map<?, ?> members) {
+            Map<Object, Object> sorted = new TreeMap<>();
+            members.forEach((name, member) -> sorted.put(name, inOrder(member)));
+            return sorted;
+        }
+        return value instanceof List<?> items
+                ? items.stream().map(JsonAssert::inOrder).sorted(Comparator.comparing(String::valueOf)).toList()
+                : value;
     }
 
     private static boolean isEmpty(Object value) {

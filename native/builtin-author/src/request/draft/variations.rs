@@ -64,10 +64,12 @@ impl<'a> Draft<'a> {
         all
     }
 
-    /// The drafts that each leave out one of the optional fields that the search put in.
+    /// The drafts that each leave out one field that the search put in, or give one its first value back.
     pub fn reductions(&self) -> Vec<Self> {
         let added = self.repairs.keys().filter(|key| self.offered.get(*key).is_some_and(|it| it.sent && !it.required));
-        added.map(|key| self.with(key, Repair::Omit, 0).draft).collect()
+        let changed = self.repairs.iter().filter(|(_, repair)| matches!(repair, Repair::Send(1..) | Repair::Use(_)));
+        let undone = added.map(|key| (key, Repair::Omit)).chain(changed.map(|(key, _)| (key, Repair::Send(0))));
+        undone.map(|(key, repair)| self.with(key, repair, 0).draft).collect()
     }
 
     fn other_values(&self, key: &str, offer: &Offer, cost: usize) -> Vec<Variation<'a>> {
