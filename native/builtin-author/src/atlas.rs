@@ -1,7 +1,7 @@
 //! The spec's operations by their paths and by what they are about, so that no step has to look through them all.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use antigen_openapi::{Operation, ResponseLink, Spec};
 use antigen_ownership::{Effect, Ownership};
@@ -25,7 +25,7 @@ pub struct Atlas {
 
 struct Entry {
     outline: Vec<String>,
-    /// Its subject, and then its reply's schema where that has another name.
+    /// Its subject, and then another name for what it may make.
     nouns: Vec<String>,
     only_reads: bool,
     is_action: bool,
@@ -34,15 +34,21 @@ struct Entry {
 impl Atlas {
     pub fn of(spec: &Spec, ownership: &Ownership) -> Self {
         let (mut atlas, mut by_name) = (Self::default(), HashMap::new());
+        let kinds = kinds_with_ids(spec);
         for (id, operation) in spec.operations.iter().enumerate() {
             let outline: Vec<String> = words::outline(&operation.path).into_iter().map(str::to_owned).collect();
             let schema = spec.response_shape(operation, operation.success_status()).name().map(words::noun);
             let makes_it = operation.method == "POST" && !words::ends_in_parameter(&operation.path);
             let is_collection = outline.last().is_some_and(|last| words::singular(last) != *last);
             let adds = ownership.index.effect(id) == Effect::Create || operation.success_status() == 201;
-            let filled = (makes_it && adds && !is_collection).then(|| filled_collection(spec, &outline)).flatten();
-            let mut nouns = vec![filled.map_or_else(|| words::subject(operation), words::noun)];
-            nouns.extend(schema.filter(|noun| makes_it && is_collection && *noun != nouns[0]));
+            let filled = (makes_it && !is_collection).then(|| filled_collection(spec, &outline)).flatten();
+            let mut nouns = vec![filled.filter(|_| adds).map_or_else(|| words::subject(operation), words::noun)];
+            let other = match () {
+                () if is_collection => schema,
+                () if filled.is_some() => filled.map(words::noun),
+                () => schema.iter().chain(&operation.summary).filter(|_| adds).find_map(|it| kind_in(it, &kinds)),
+            };
+            nouns.extend(other.filter(|noun| makes_it && *noun != nouns[0]));
             for noun in &nouns {
                 atlas.by_noun.entry((operation.method.clone(), noun.clone())).or_default().push(id);
             }
@@ -116,6 +122,22 @@ impl Atlas {
     pub fn links_to(&self, id: OperationId) -> &[(OperationId, ResponseLink)] {
         self.links.get(&id).map_or(&[], Vec::as_slice)
     }
+}
+
+/// The nouns that stand before a parameter in some path.
+fn kinds_with_ids(spec: &Spec) -> HashSet<String> {
+    let of_path = |operation: &Operation| {
+        let outline = words::outline(&operation.path);
+        outline.windows(2).filter(|pair| pair[1] == "{}").map(|pair| words::noun(pair[0])).collect::<Vec<_>>()
+    };
+    spec.operations.iter().flat_map(of_path).collect()
+}
+
+/// The first and longest of `kinds` in a text: `POST /auth/register` makes a user if its reply is a `UserRead`.
+fn kind_in(text: &str, kinds: &HashSet<String>) -> Option<String> {
+    let said = words::split(text);
+    let mut spans = (0..said.len()).flat_map(|start| (start + 1..=said.len()).rev().map(move |end| start..end));
+    spans.find_map(|span| Some(words::noun(&said[span].join(" "))).filter(|it| !it.is_empty() && kinds.contains(it)))
 }
 
 /// `POST /reports/upload` makes a report, if reports have ids and there is no `POST /reports`.

@@ -152,9 +152,13 @@ impl Recipes {
         for (at, segment) in words::segments(&operation.path).into_iter().enumerate() {
             for (name, value) in call.path.iter().filter(|(name, _)| segment.contains(&format!("{{{name}}}"))) {
                 let Expr::Link(link) = value else { continue };
-                let parents = [self.atlas.outline(id)[..at].join("/"), "*".to_owned()];
-                for parent in parents.into_iter().filter(|_| !self.atlas.only_reads(link.operation)) {
-                    self.bindings.entry((parent, name.clone())).or_insert_with(|| link.clone());
+                let is_listed = self.atlas.only_reads(link.operation);
+                let own_parent = (!is_listed).then(|| self.atlas.outline(id)[..at].join("/"));
+                for parent in own_parent.into_iter().chain(["*".to_owned()]) {
+                    let known = self.bindings.entry((parent, name.clone())).or_insert_with(|| link.clone());
+                    if !is_listed && self.atlas.only_reads(known.operation) {
+                        known.clone_from(link);
+                    }
                 }
             }
         }

@@ -57,6 +57,8 @@ pub(crate) struct Schema {
     pub write_only: bool,
     pub deprecated: bool,
     pub format: Option<String>,
+    /// What a string holds, such as `image/png`.
+    pub media_type: Option<String>,
     pub pattern: Option<String>,
     pub limits: Limits,
     pub xml: Option<Xml>,
@@ -224,7 +226,9 @@ fn read_keywords(node: Node<'_>) -> Schema {
         read_only: node.flag("readOnly"),
         write_only: node.flag("writeOnly"),
         deprecated: node.flag("deprecated"),
-        format: if types == ["file"] { Some("binary".to_owned()) } else { text("format") },
+        format: if types == ["file"] { Some("binary") } else { node.text("format").or(content_format(node)) }
+            .map(str::to_owned),
+        media_type: text("contentMediaType"),
         pattern: text("pattern"),
         limits: read_limits(node),
         xml: node.get("xml").map(|xml| Xml {
@@ -239,6 +243,16 @@ fn read_keywords(node: Node<'_>) -> Schema {
         required: node.list("required").filter_map(|key| key.value.as_str().map(str::to_owned)).collect(),
         closed: node.value.get("additionalProperties") == Some(&Value::Bool(false)),
         ..Schema::default()
+    }
+}
+
+/// OpenAPI 3.1 says with these two keywords what 3.0 says with the formats `byte` and `binary`.
+fn content_format(node: Node<'_>) -> Option<&'static str> {
+    match (node.text("contentEncoding"), node.text("contentMediaType")) {
+        (Some("base64"), _) => Some("byte"),
+        (None, Some(media_type)) if crate::is_json(media_type) => Some("json"),
+        (None, Some(media_type)) if !media_type.starts_with("text/") => Some("binary"),
+        _ => None,
     }
 }
 

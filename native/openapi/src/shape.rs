@@ -206,6 +206,10 @@ impl<'a> Shape<'a> {
         self.certain().find_map(|schema| schema.format.as_deref())
     }
 
+    pub fn media_type(&self) -> Option<&'a str> {
+        self.certain().find_map(|schema| schema.media_type.as_deref())
+    }
+
     pub fn xml(&self) -> Xml {
         self.certain().find_map(|schema| schema.xml.clone()).unwrap_or_default()
     }

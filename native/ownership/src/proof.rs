@@ -95,7 +95,12 @@ impl Check<'_> {
                 && things.all[known].id() == thing.id()
                 && !things.all[known].is_deleted
         };
-        if !thing.id().is_some_and(|id| things.named(id).iter().any(is_same)) {
+        let Some(known) = thing.id().and_then(|id| things.named(id).into_iter().find(is_same)) else {
+            return things.add(thing);
+        };
+        // The server has given the id of a thing that went with its parent to a new one, which has other names.
+        if thing.identifiers.iter().any(|it| !things.all[known].identifiers.contains(it)) {
+            things.all[known].is_deleted = true;
             things.add(thing);
         }
     }

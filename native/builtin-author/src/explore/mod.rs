@@ -235,7 +235,15 @@ impl<'a> Explorer<'a> {
     fn linker(&self, id: OperationId) -> Linker<'_> {
         let (api, secrets) = (&self.settings.api, &self.settings.secrets);
         let index = &self.settings.ownership.index;
-        Linker { spec: self.spec, recipes: &self.known.recipes, api, index, secrets, id }
+        Linker {
+            spec: self.spec,
+            recipes: &self.known.recipes,
+            api,
+            index,
+            secrets,
+            id,
+            searches_deeply: self.searches_deeply,
+        }
     }
 
     fn is_thorough(&self, id: OperationId) -> bool {

@@ -11,7 +11,7 @@ use super::{Explorer, Obstacle, Trial};
 use crate::call::{Actor, Call, Expr, Members, OperationId};
 use crate::request::{Complaint, Draft, Style, guessed_parameter};
 use crate::run::{Exchange, Run};
-use crate::value::leaves;
+use crate::value::{last_name, leaves, nodes, value_at};
 use crate::words;
 
 const MAX_REPAIRS: usize = 8;
@@ -19,6 +19,7 @@ const MAX_REPAIRS: usize = 8;
 const MAX_REPEATS: usize = 3;
 /// A request that the rules of ownership refuse costs no call, so there may be more of them.
 const MAX_AVOIDED: usize = 24;
+const MAX_BLAMED_DEPTH: usize = 3;
 const MAX_VARIANTS: usize = 3;
 const MAX_TESTED_VARIANTS: usize = 8;
 const MAX_CALLS_PER_OPERATION: usize = 30;
@@ -47,7 +48,9 @@ impl Search {
     /// Of two refusals of one rank, the later one says what is still wrong.
     pub fn note_progress(&mut self, call: Call, refusal: &Arc<Exchange>) {
         let trial = Trial { exchange: Arc::clone(refusal), run: Run::default(), was_sent: true, is_spent: false };
-        if self.closest.as_ref().is_none_or(|(_, best)| closeness(&trial) >= closeness(best)) {
+        let is_as_close =
+            |(_, best): &(Call, Trial)| closeness(&trial) >= closeness(best) && !blames_addition(&trial, best);
+        if self.closest.as_ref().is_none_or(is_as_close) {
             self.closest = Some((call, trial));
         }
     }
@@ -295,7 +298,7 @@ impl Explorer<'_> {
 
     /// The call with as many of its optional fields as the server takes, if that is more than its recipe has.
     pub(super) fn find_fullest(&mut self, recipe: &Call) -> Result<Option<Call>> {
-        let size = |sent: &serde_json::Value| crate::value::nodes(sent, usize::MAX).len();
+        let size = |sent: &serde_json::Value| nodes(sent, usize::MAX).len();
         // A value that the field would have anyway cannot show that it was stored.
         for varies in [true, false] {
             if let Some((call, made)) = self.find_other(recipe, Form { style: Style::Full, variant: 0, varies })? {
@@ -435,11 +438,26 @@ impl Explorer<'_> {
             return Ok(exchange);
         }
         exchange.iter().for_each(|exchange| self.remember_crash(&call, exchange));
-        if search.closest.as_ref().is_none_or(|(_, best)| closeness(&trial) > closeness(best)) {
+        let is_closer = |(other, best): &(Call, Trial)| {
+            closeness(&trial) > closeness(best) && !(other.path == call.path && blames_addition(&trial, best))
+        };
+        if search.closest.as_ref().is_none_or(is_closer) {
             search.closest = Some((call, trial));
         }
         Ok(exchange)
     }
+}
+
+/// A refusal of a field that was added on a guess hides why the request without it fails.
+fn blames_addition(trial: &Trial, earlier: &Trial) -> bool {
+    let (refusal, before) = (&trial.exchange, &earlier.exchange);
+    if !trial.was_sent || !earlier.was_sent || !matches!(refusal.meaning(), 400 | 422) {
+        return false;
+    }
+    let (complaint, earlier_complaint) = (Complaint::of(refusal), Complaint::of(before));
+    let mut added =
+        nodes(&refusal.sent, MAX_BLAMED_DEPTH).into_iter().filter(|(keys, _)| value_at(&before.sent, keys).is_none());
+    added.any(|(keys, _)| complaint.names(last_name(&keys)) && !earlier_complaint.names(last_name(&keys)))
 }
 
 /// How near a status is to success. A conflict says that the request itself was understood.

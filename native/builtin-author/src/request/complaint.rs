@@ -19,7 +19,7 @@ const MAX_LENGTH: usize = 2000;
 type Reading = fn(&Captures<'_>) -> Option<Expr>;
 
 /// What a message may say, and the value that meets it. The first that fits counts.
-const DEMANDS: [(&str, Reading); 13] = [
+const DEMANDS: [(&str, Reading); 14] = [
     (r"(?:not|n't|cannot) be (?:in the )?future|(?:must|should|to) be (?:in the )?past|be a past", |_| {
         Some(Expr::HoursFromNow(-48))
     }),
@@ -32,6 +32,7 @@ const DEMANDS: [(&str, Reading); 13] = [
     ),
     (r"(\^\S+\$)", |it| pattern::candidates(&it[1], true).into_iter().next()),
     (r#"(?:start|begin)s? with[\s:'"`]+([\w.:/+#-]+)"#, |it| Some(Expr::Unique(Unique::new(&it[1], "")))),
+    (r"absolute path", |_| Some(Expr::Unique(Unique::new("/tmp/", "")))),
     (r#"ends? with[\s:'"`]+([\w.@/-]*\w)"#, |it| Some(Expr::Unique(Unique::new("a", &it[1])))),
     (r"(\d+) digits", |it| Some(Expr::Unique(Unique { alphabet: Alphabet::Digits, ..Unique::of_length(length(it)?) }))),
     (r"(?:shorter|less|fewer) than (\d+) char", |it| {
@@ -188,6 +189,8 @@ mod tests {
             ("must be exactly 6 digits", "^\"[0-9]{6}\"$"),
             ("must be between 10 and 20", "^10$"),
             ("must be greater than 100", "^101$"),
+            ("must be an absolute path", "^\"/"),
+            ("holds no valid JSON", "^\"\\{\\}\"$"),
             ("is no ISO 4217 currency", "^\"USD\"$"),
             ("is not an ISO 8601 time", "^\"20.*Z\"$"),
         ] {

@@ -12,7 +12,8 @@ use serde_json::Value;
 pub use variations::Variation;
 
 use super::complaint::Complaint;
-use super::{Linker, patch, styles, xml};
+use super::parents::with_shared_parents;
+use super::{Linker, patch, referred_noun, styles, xml};
 use crate::call::{Call, Expr, Members};
 use crate::run::Exchange;
 use crate::samples::SampleFile;
@@ -59,6 +60,8 @@ pub struct Draft<'a> {
     pub varies: bool,
     /// Whether its times lie before now.
     is_in_past: bool,
+    /// Whether it refers to the same parents as the things that it refers to.
+    shares_parents: bool,
     /// Whether the server has asked for a precondition.
     needs_etag: bool,
     repairs: BTreeMap<String, Repair>,
@@ -107,6 +110,8 @@ struct Pass<'p, 'a> {
     taken: Vec<Expr>,
     /// The members that lead to the value at hand.
     names: Vec<String>,
+    /// Whether that value is an element of a list.
+    is_in_list: bool,
     /// What the fields such as `targetType` say, by the words before `type`.
     kinds: BTreeMap<String, String>,
 }
@@ -121,6 +126,7 @@ impl<'a> Draft<'a> {
             is_permitted: false,
             varies: false,
             is_in_past: false,
+            shares_parents: false,
             needs_etag: false,
             repairs,
             variants,
@@ -132,11 +138,12 @@ impl<'a> Draft<'a> {
     pub fn call(&mut self, linker: &Linker<'_>) -> Call {
         self.offered.clear();
         let path = self.path.clone();
-        let mut pass =
-            Pass { linker, draft: self, values: 0, taken: Vec::new(), names: Vec::new(), kinds: BTreeMap::new() };
+        let (taken, names, kinds) = Default::default();
+        let mut pass = Pass { linker, draft: self, values: 0, taken, names, is_in_list: false, kinds };
         let [query, headers, cookies] =
             [Location::Query, Location::Header, Location::Cookie].map(|it| pass.parameters(it));
-        Call { operation: linker.id, path, query, headers, cookies, body: pass.body(), ..Call::default() }
+        let call = Call { operation: linker.id, path, query, headers, cookies, body: pass.body(), ..Call::default() };
+        if self.shares_parents { with_shared_parents(linker.recipes, call) } else { call }
     }
 
     /// Changes the keys that a refusal names. False where it names none that can be changed.
@@ -310,7 +317,9 @@ impl Pass<'_, '_> {
 
     fn member(&mut self, key: &str, shape: &Shape<'_>, example: Option<&Value>, depth: usize) -> Expr {
         self.names.push(key.to_owned());
+        let was_in_list = std::mem::take(&mut self.is_in_list);
         let value = self.value(key, shape, example, depth);
+        self.is_in_list = was_in_list;
         self.names.pop();
         value
     }
@@ -419,15 +428,21 @@ impl Pass<'_, '_> {
         let count =
             limits.min_items.unwrap_or(1).max(shown).clamp(1, MAX_ITEMS).min(limits.max_items.unwrap_or(MAX_ITEMS));
         let (items, allowed) = (shape.items(), shape.items().allowed_values());
+        let was_in_list = std::mem::replace(&mut self.is_in_list, true);
         let item =
             |place| self.value(key, &items, example.and_then(|it| it.get(place)).or(allowed.get(place)), depth + 1);
-        Expr::List((0..count).map(item).collect())
+        let list = Expr::List((0..count).map(item).collect());
+        self.is_in_list = was_in_list;
+        list
     }
 
     fn scalar(&mut self, key: &str, shape: &Shape<'_>, example: Option<&Value>, depth: usize) -> Expr {
         let (linker, style) = (self.linker, self.draft.style);
         let has_choice =
             shape.allowed_values().len() > 1 || matches!(shape.json_type(), Some(JsonType::Integer | JsonType::Number));
+        let is_id = shape.json_type() == Some(JsonType::Integer) || shape.format() == Some("uuid");
+        // A list that is the whole body or a whole parameter has no name to go by.
+        let is_bare_id = is_id && self.is_in_list && self.names.len() <= 1 && referred_noun(key).is_none();
         let link = linker.for_key(key, shape, self.draft.path, depth);
         let rank = match self.draft.repairs.get(key) {
             Some(Repair::Use(value)) if !linker.holds_secret(value) => return value.clone(),
@@ -460,9 +475,11 @@ impl Pass<'_, '_> {
         made_up.splice(place..place, hints.iter().cloned());
         let refers = link.is_some() || self.is_reference(key, shape);
         // The pool is large, so it is asked only for what made-up values cannot be, or have failed to be.
+        let refers = refers || is_bare_id && linker.subject_id(shape).is_some();
         if refers && link.is_none() || rank > 0 {
             let place = if refers { 0 } else { made_up.len().min(1 + hints.len()) };
-            made_up.splice(place..place, linker.pooled(key, &self.kind_of(key), shape, self.draft.path));
+            let pooled = linker.pooled(key, &self.kind_of(key), shape, self.draft.path);
+            made_up.splice(place..place, pooled.into_iter().chain(linker.subject_id(shape).filter(|_| refers)));
         }
         let mut candidates = Vec::<Expr>::new();
         for candidate in link.into_iter().chain(made_up) {

@@ -3,11 +3,12 @@
 use antigen_api::{Api, TokenSource};
 use antigen_engine::Secrets;
 use antigen_openapi::{JsonType, Location, Operation, Shape, Spec, parameter_names};
-use antigen_ownership::{Index, is_identity};
+use antigen_ownership::{Effect, Index, is_identity};
 use serde_json::Value;
 
 use super::identifiers::{identifiers, stated};
 use super::needs::{DESCRIBING_WORDS, is_username, parameter_nouns, place_of, referred_noun};
+use super::parents::with_shared_parents;
 use super::{scalars, styles};
 use crate::call::{Call, Expr, Link, Members, OperationId, Part};
 use crate::recipes::{Recipe, Recipes};
@@ -22,7 +23,7 @@ const NAMESAKE_RANK: usize = 29;
 const NOUN_RANK: usize = 30;
 /// An entry of a list is somebody else's, and the last resort.
 const LISTED_RANK: usize = 1000;
-const BLAND_NAMES: &str = "id pk uuid name key index number slug code type";
+pub(super) const BLAND_NAMES: &str = "id pk uuid name key index number slug code type";
 
 pub struct Linker<'a> {
     pub spec: &'a Spec,
@@ -31,6 +32,8 @@ pub struct Linker<'a> {
     pub index: &'a Index,
     pub secrets: &'a Secrets,
     pub id: OperationId,
+    /// Whether there is time for the less likely values, too.
+    pub searches_deeply: bool,
 }
 
 impl<'a> Linker<'a> {
@@ -82,7 +85,11 @@ impl<'a> Linker<'a> {
             let is_new = |at: &usize| paths[..*at].iter().all(|(_, earlier)| *earlier != paths[*at].1);
             paths = (0..paths.len()).filter(is_new).take(MAX_PATHS).map(|at| paths[at].clone()).collect();
         }
-        paths.into_iter().map(|(_, path)| path).collect()
+        let with_shared = |(_, path): (usize, Members)| {
+            let shared = with_shared_parents(self.recipes, Call { path: path.clone(), ..Call::default() }).path;
+            [Some(shared).filter(|shared| *shared != path && self.searches_deeply), Some(path)]
+        };
+        paths.into_iter().flat_map(with_shared).flatten().collect()
     }
 
     /// A thing is found only under the parents that it was made or listed under.
@@ -129,10 +136,20 @@ impl<'a> Linker<'a> {
             let has_no_maker = links.first().is_none_or(|(rank, _)| *rank >= LISTED_RANK);
             let pooled = self.pooled(name, "", &shape, &Members::new()).into_iter();
             let (own, others): (Vec<_>, Vec<_>) = pooled
-                .filter(|_| has_no_maker && !is_chosen_by_caller)
+                .filter(|_| (has_no_maker || self.searches_deeply) && !is_chosen_by_caller)
                 .partition(|it| it.links().iter().all(|link| link.owned));
-            let found = own.into_iter().take(2).chain(links.into_iter().map(|(_, link)| Expr::Link(link)));
-            candidates.extend(found.chain(others.into_iter().take(2)).take(MAX_CANDIDATES));
+            let (own, others): (Vec<_>, Vec<_>) =
+                (own.into_iter().take(2).collect(), others.into_iter().take(2).collect());
+            let ranked = links.iter().map(|(_, link)| Expr::Link(link.clone()));
+            let found = own.iter().filter(|_| has_no_maker).cloned().chain(ranked).chain(others.clone());
+            candidates.extend(found.take(MAX_CANDIDATES));
+            if self.searches_deeply {
+                // The likeliest may all be from one call, and that the wrong one.
+                let is_first_of_source =
+                    |at: &usize| links[..*at].iter().all(|(_, it)| it.operation != links[*at].1.operation);
+                let firsts = (0..links.len()).filter(is_first_of_source).map(|at| Expr::Link(links[at].1.clone()));
+                candidates.extend(firsts.take(MAX_CANDIDATES).chain(own).chain(others));
+            }
             candidates.extend(made_up.iter().take(1).chain(made_up.iter().find(|value| value.is_fresh())).cloned());
             candidates.extend(scalars::unused_id(&shape).filter(|_| is_chosen_by_caller));
         }
@@ -172,7 +189,8 @@ impl<'a> Linker<'a> {
             elsewhere.extend(recipes.makers_of(noun, self.id).flat_map(|maker| ranked(maker, key, rank * NOUN_RANK)));
         }
         let namesake = recipes.binding(None, name).filter(|_| !among(&squash(name), BLAND_NAMES));
-        elsewhere.extend(namesake.map(|link| (NAMESAKE_RANK, link.clone())));
+        let rank = |link: &Link| if atlas.only_reads(link.operation) { LISTED_RANK } else { NAMESAKE_RANK };
+        elsewhere.extend(namesake.map(|link| (rank(link), link.clone())));
         // A name that was chosen in another path means nothing in this one, if this one can make its own.
         let makes_its_own =
             atlas.on_items_of(parent).iter().any(|&id| matches!(&*self.spec.operations[id].method, "PUT" | "POST"));
@@ -207,7 +225,7 @@ impl<'a> Linker<'a> {
     /// Values for `key` that come from no other call. None of them holds a credential.
     pub fn made_up(&self, key: &str, shape: &Shape<'_>, examples: &[&Value]) -> Vec<Expr> {
         if shape.format() == Some("binary") {
-            let stated = self.operation().body.as_ref().and_then(|body| body.part_type(key));
+            let stated = self.operation().body.as_ref().and_then(|body| body.part_type(key)).or(shape.media_type());
             let said = [
                 stated,
                 Some(key),
@@ -308,15 +326,41 @@ impl<'a> Linker<'a> {
         None
     }
 
+    fn adds(&self) -> bool {
+        self.index.effect(self.id) == Effect::Create
+    }
+
+    /// The id of a thing that the path speaks of and does not name: `POST /orders/archive` takes those of orders.
+    pub fn subject_id(&self, shape: &Shape<'_>) -> Option<Expr> {
+        let (recipes, atlas) = (self.recipes, &self.recipes.atlas);
+        let outline = atlas.outline(self.id);
+        let lengths = (1..=outline.len()).rev().take_while(|&length| outline[length - 1] != "{}" && !self.adds());
+        let sources = lengths.flat_map(|length| {
+            let makers = recipes.makers_of(&words::noun(&outline[length - 1]), self.id);
+            // An entry of a list may be somebody else's, so it is only read.
+            let lists = atlas.at(&outline[..length]).iter().copied();
+            let lists = lists.filter(|&list| atlas.only_reads(list) && atlas.only_reads(self.id));
+            makers.filter(|maker| recipes.creates(maker.call.operation)).chain(self.reached(lists))
+        });
+        let mut usable = sources.filter(|source| self.cost_of(source.call.operation, &[]).is_some());
+        let best =
+            usable.find_map(|it| identifiers(recipes, it, "id", shape).into_iter().min_by_key(|(rank, _)| *rank));
+        best.map(|(_, link)| Expr::Link(link))
+    }
+
     /// The value for a key of the body or query that refers to something else.
     pub fn for_key(&self, key: &str, shape: &Shape<'_>, path: &Members, depth: usize) -> Option<Expr> {
         let (operation, subject) = (self.operation(), self.recipes.atlas.subject(self.id));
+        let is_bare_id = among(&squash(key), "id ids uuid uuids pk pks") && depth <= 2 && !self.adds();
         let is_own_id = key == "id" && depth <= 1 && operation.method != "POST";
         if is_own_id && let Some((_, id @ Expr::Link(_))) = path.last() {
             return Some(id.clone());
         }
         if let Some(link) = self.stated(key) {
             return Some(link);
+        }
+        if let Some(id) = self.subject_id(shape).filter(|_| is_bare_id && (depth <= 1 || key.ends_with('s'))) {
+            return Some(id);
         }
         let wanted = if is_own_id { subject.to_owned() } else { referred_noun(key)? };
         if operation.method == "POST" && wanted == subject || !shape.allowed_values().is_empty() {

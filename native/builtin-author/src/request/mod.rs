@@ -6,6 +6,7 @@ mod draft;
 mod identifiers;
 mod links;
 mod needs;
+mod parents;
 pub mod patch;
 mod pattern;
 mod ranking;

@@ -32,10 +32,10 @@ fn add_referred_nouns(shape: &Shape<'_>, depth: usize, nouns: &mut Vec<String>) 
     }
 }
 
-/// `productId` refers to a product.
+/// `productId` and `productNameOrId` refer to a product.
 pub fn referred_noun(key: &str) -> Option<String> {
     let words = words::split(key);
-    let (last, stem) = words.split_last()?;
+    let (last, stem) = words.split(|word| word == "or").next()?.split_last()?;
     let refers = among(last, "id ids pk uuid slug key name code number sku") && !stem.is_empty();
     refers.then(|| words::noun(&stem.join(" ")))
 }
@@ -56,7 +56,9 @@ pub fn parameter_nouns(operation: &Operation, name: &str) -> Vec<String> {
         noun.starts_with("by ") || IDENTIFIERS.contains(&noun) && noun != "key" || noun == words::noun(name)
     };
     let by_path = literals.find(|noun| !says_how(noun));
-    by_description.into_iter().chain([by_name]).chain(by_path).filter(|noun| !noun.is_empty()).collect()
+    // `{orderItemLinkId}` may name what `/order_items` makes.
+    let shortened = by_name.rsplit_once(' ').map(|(start, _)| start.to_owned()).filter(|start| start.contains(' '));
+    by_description.into_iter().chain([by_name]).chain(by_path).chain(shortened).filter(|it| !it.is_empty()).collect()
 }
 
 /// A parameter such as `{assignee}` may be a user's name by its description alone.

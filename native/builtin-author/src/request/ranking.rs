@@ -49,7 +49,7 @@ impl Linker<'_> {
     }
 
     /// How many more calls it takes to have a value of `source`. `None` where no test should depend on it.
-    fn cost_of(&self, source: OperationId, at_hand: &[OperationId]) -> Option<usize> {
+    pub(super) fn cost_of(&self, source: OperationId, at_hand: &[OperationId]) -> Option<usize> {
         let (recipes, call) = (self.recipes, self.recipes.call(source));
         let set_up = recipes.set_up(call);
         let is_usable = (recipes.is_maker(source) || recipes.atlas.only_reads(source))

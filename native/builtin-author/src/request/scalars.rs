@@ -259,6 +259,7 @@ pub fn by_format(format: &str, key: &str) -> Option<Expr> {
         "ipv4" => Expr::text("192.0.2.1"),
         "ipv6" => Expr::text("2001:db8::1"),
         "byte" | "base64" => Expr::text("c2FtcGxl"),
+        "json" => Expr::text("{}"),
         "int32" | "int64" | "uint64" | "decimal" => Expr::text("2"),
         _ => return None,
     })
@@ -279,6 +280,7 @@ fn by_name(key: &str, description: &str) -> Option<Expr> {
         _ if named("key") && mentions(&format!("{key} {description}"), "ssh") => Some(ssh_key()),
         _ if description.to_lowercase().contains("base64") => by_format("byte", key),
         _ if is_identity(key) => None,
+        _ if mentions(key, "json") || mentions(description, "json") => by_format("json", key),
         _ => constant_named_in(key),
     }
 }
@@ -295,6 +297,8 @@ pub fn constant_named_in(text: &str) -> Option<Expr> {
         ("zip zipcode postcode postal", "12345"),
         ("version", "1.0.0"),
         ("cron", "0 0 * * *"),
+        ("rrule", "FREQ=DAILY"),
+        ("json", "{}"),
     ];
     constants.iter().find(|(names, _)| mentions(text, names)).map(|(_, value)| Expr::text(value))
 }

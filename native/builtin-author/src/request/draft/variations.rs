@@ -14,7 +14,7 @@ pub struct Variation<'a> {
     pub draft: Draft<'a>,
     /// Lower is more promising.
     pub cost: usize,
-    /// The key whose value it changes, if it neither adds nor drops one.
+    /// The key that it adds, or whose value it changes.
     pub changed: Option<String>,
 }
 
@@ -53,6 +53,7 @@ impl<'a> Draft<'a> {
                 _ => all.extend(self.other_values(key, offer, BLIND + 1)),
             }
         }
+        all.push(Variation { draft: Self { shares_parents: true, ..self.clone() }, cost: 1, changed: None });
         // A range of times works only as a whole, and a refusal may name none of its fields.
         let cost = if ["future", "past"].iter().any(|word| complaint.touches(word)) { 0 } else { BLIND - 2 };
         all.push(Variation { draft: Self { is_in_past: true, ..self.clone() }, cost, changed: None });
@@ -86,8 +87,7 @@ impl<'a> Draft<'a> {
     }
 
     fn with(&self, key: &str, repair: Repair, cost: usize) -> Variation<'a> {
-        let was_sent = self.offered.get(key).is_some_and(|offer| offer.sent);
-        let changed = (was_sent && repair != Repair::Omit).then(|| key.to_owned());
+        let changed = (repair != Repair::Omit).then(|| key.to_owned());
         let mut draft = self.clone();
         draft.repairs.insert(key.to_owned(), repair);
         Variation { draft, cost, changed }

@@ -1,0 +1,34 @@
+//! Keeps a request and the things that it refers to under one parent: a step and its run belong to the same project.
+
+use super::links::BLAND_NAMES;
+use super::referred_noun;
+use crate::call::{Call, Expr, Link};
+use crate::recipes::Recipes;
+use crate::words;
+
+/// Where two calls can make such a parent, `call` takes the one that its set-up has used.
+pub fn with_shared_parents(recipes: &Recipes, mut call: Call) -> Call {
+    let mut used: Vec<(String, &Link)> = Vec::new();
+    for step in recipes.set_up(&call).into_iter().rev().map(|step| recipes.call(step)) {
+        for (name, value) in step.path.iter().chain(step.body.iter().flat_map(Expr::members)) {
+            if let (Some(kind), Expr::Link(link)) = (kind_named(name), value) {
+                used.push((kind, link));
+            }
+        }
+    }
+    let in_body = match &mut call.body {
+        Some(Expr::Object(members)) => &mut members[..],
+        _ => &mut [],
+    };
+    for (name, value) in call.path.iter_mut().chain(&mut call.query).chain(in_body) {
+        let (Some(kind), Expr::Link(own)) = (kind_named(name), value) else { continue };
+        if let Some((_, link)) = used.iter().find(|(other, link)| *other == kind && link.operation != own.operation) {
+            own.clone_from(link);
+        }
+    }
+    call
+}
+
+fn kind_named(name: &str) -> Option<String> {
+    referred_noun(name).or_else(|| Some(words::noun(name))).filter(|kind| !words::among(kind, BLAND_NAMES))
+}
