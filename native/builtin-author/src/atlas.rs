@@ -16,6 +16,7 @@ const READING: &str = "find search filter query count list read get paginate loo
 #[derive(Default)]
 pub struct Atlas {
     entries: Vec<Entry>,
+    kinds: HashSet<String>,
     by_outline: BTreeMap<String, Vec<OperationId>>,
     /// By method and noun.
     by_noun: HashMap<(String, String), Vec<OperationId>>,
@@ -33,8 +34,7 @@ struct Entry {
 
 impl Atlas {
     pub fn of(spec: &Spec, ownership: &Ownership) -> Self {
-        let (mut atlas, mut by_name) = (Self::default(), HashMap::new());
-        let kinds = kinds_with_ids(spec);
+        let (mut atlas, mut by_name) = (Self { kinds: kinds_with_ids(spec), ..Self::default() }, HashMap::new());
         for (id, operation) in spec.operations.iter().enumerate() {
             let outline: Vec<String> = words::outline(&operation.path).into_iter().map(str::to_owned).collect();
             let schema = spec.response_shape(operation, operation.success_status()).name().map(words::noun);
@@ -46,7 +46,7 @@ impl Atlas {
             let other = match () {
                 () if is_collection => schema,
                 () if filled.is_some() => filled.map(words::noun),
-                () => schema.iter().chain(&operation.summary).filter(|_| adds).find_map(|it| kind_in(it, &kinds)),
+                () => schema.iter().chain(&operation.summary).filter(|_| adds).find_map(|it| kind_in(it, &atlas.kinds)),
             };
             nouns.extend(other.filter(|noun| makes_it && *noun != nouns[0]));
             for noun in &nouns {
@@ -77,6 +77,11 @@ impl Atlas {
 
     pub fn subject(&self, id: OperationId) -> &str {
         &self.entries[id].nouns[0]
+    }
+
+    /// Whether each has addresses of its own, as a task group and a group may have.
+    pub fn are_different_kinds(&self, one: &str, other: &str) -> bool {
+        one != other && self.kinds.contains(one) && self.kinds.contains(other)
     }
 
     /// Whether an operation changes nothing: a GET, or a search that is sent by POST.

@@ -50,15 +50,23 @@ pub fn parameter_nouns(operation: &Operation, name: &str) -> Vec<String> {
     let by_name = referred_noun(name).unwrap_or_else(|| words::noun(name.strip_suffix("name").unwrap_or(name)));
     let by_description = is_username(operation, name).then(|| "user".to_owned());
     let parent = words::outline(&operation.path).into_iter().take(place_of(operation, name));
-    let mut literals = parent.rev().filter(|segment| *segment != "{}").map(words::noun);
+    let literals = parent.rev().filter(|segment| *segment != "{}").map(words::noun);
     // In `/flows/name/{name}` and `/users/by-email/{email}`, the last literal only says how to look.
     let says_how = |noun: &str| {
         noun.starts_with("by ") || IDENTIFIERS.contains(&noun) && noun != "key" || noun == words::noun(name)
     };
-    let by_path = literals.find(|noun| !says_how(noun));
+    // In `/chats/shared/{id}`, the last literal only says which of them.
+    let by_path = literals.filter(|noun| !says_how(noun)).take(1 + usize::from(is_after_adjective(operation, name)));
     // `{orderItemLinkId}` may name what `/order_items` makes.
     let shortened = by_name.rsplit_once(' ').map(|(start, _)| start.to_owned()).filter(|start| start.contains(' '));
     by_description.into_iter().chain([by_name]).chain(by_path).chain(shortened).filter(|it| !it.is_empty()).collect()
+}
+
+/// Whether a parameter stands after a collection and one more word that is no plural.
+fn is_after_adjective(operation: &Operation, name: &str) -> bool {
+    let is_plural = |segment: &str| words::singular(segment) != segment;
+    let outline = words::outline(&operation.path);
+    matches!(outline[..place_of(operation, name)], [.., first, last] if is_plural(first) && !is_plural(last) && last != "{}")
 }
 
 /// A parameter such as `{assignee}` may be a user's name by its description alone.

@@ -33,7 +33,14 @@ impl Linker<'_> {
         let (stem, _) = stem_and_identifier(&wanted.name);
         let mut ranked = Vec::new();
         for (operation, values) in recipes.pool.near(&[stem, &wanted.kind, &wanted.described].concat()) {
+            // A small id of another kind of thing may work by chance, so it waits until the right kind has failed.
+            let is_other_kind = |seen: &Seen| {
+                !self.searches_deeply
+                    && stem_and_identifier(&seen.name).0.is_empty()
+                    && recipes.atlas.are_different_kinds(&stem.join(" "), &seen.thing.join(" "))
+            };
             let fitting = values.iter().filter_map(|seen| Some((wanted.distance(seen)?, seen)));
+            let fitting = fitting.filter(|(_, seen)| !is_other_kind(seen));
             let Some((distance, seen)) = fitting.min_by_key(|(distance, _)| *distance) else { continue };
             let Some(cost) = self.cost_of(operation, &at_hand) else { continue };
             let is_own_field = seen.is_of_subject

@@ -5,6 +5,7 @@ mod findings;
 mod next_run;
 mod ownership;
 mod random_apis;
+mod references;
 mod search;
 mod suggestions;
 mod support;

@@ -455,3 +455,36 @@ fn a_patch_is_told_from_a_put_of_the_same_name_by_its_method_and_a_list_is_plura
         assert!(written.test(name).contains(call), "{name}");
     }
 }
+
+#[test]
+fn the_quoted_refusal_is_not_about_a_field_that_was_added_on_a_guess() {
+    let mock = Mock::start((), |(), call| match call.body["pennant"] {
+        Value::Null => (404, json!({"error": "the harbour is unknown"})),
+        _ => (422, json!({"error": "pennant is no good"})),
+    });
+    let operations = json!({"POST /moorings": {"in": {"name!": "", "pennant": 1}, "201": {"id": 1}}});
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert!(written.unreached[0].reason.contains("the harbour is unknown"), "{:?}", written.unreached);
+}
+
+#[test]
+fn a_string_holds_the_file_or_the_json_that_its_media_type_names() {
+    let mock = Mock::start(Vec::new(), |scans, call| match call.route() {
+        (_, path) if path == ["layouts"] && call.body["grid"] != "{}" => bad(),
+        _ => store(scans, call, "id"),
+    });
+    let holding = |media_type| json!({"type": "string", "contentMediaType": media_type});
+    let mut spec = spec(&json!({
+        "POST /layouts": {"in": {"name!": "", "grid!": holding("application/json")}, "201": {"id": 1}},
+        "POST /scans": {"in": {"page!": holding("application/pdf")}, "201": {"id": 1}},
+    }));
+    let content = &mut spec["paths"]["/scans"]["post"]["requestBody"]["content"];
+    *content = json!({"multipart/form-data": content["application/json"]});
+
+    let written = write(&spec, Api { disposable: true, ..mock.api() });
+
+    assert_eq!(unreached(&written), [""; 0]);
+    assert!(written.suite.contains("PDF"), "{}", written.suite);
+}
