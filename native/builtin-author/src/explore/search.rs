@@ -100,6 +100,7 @@ impl Explorer<'_> {
             search.refusal = None;
             self.try_paths(&frame, &paths, &mut search)?;
         }
+        self.try_proved_bodies(&mut search)?;
         self.try_fuller_set_ups(&paths, &mut search)?;
         if let Some(frame) = self.frame_to_vary(&search) {
             self.vary(&frame, &mut search)?;

@@ -10,7 +10,7 @@ use antigen_ownership::{Effect, Reason};
 use super::search::Search;
 use super::{Explorer, Trial};
 use crate::call::{Call, Expr, Part};
-use crate::request::{Complaint, Draft, Style, Variation, may_be_switched_on};
+use crate::request::{Complaint, Draft, Style, Variation, may_be_switched_on, with_shared_parents};
 use crate::run::Exchange;
 use crate::value::leaves;
 
@@ -18,6 +18,7 @@ use crate::value::leaves;
 const PATIENCE: usize = 8;
 const PATIENCE_WITH_MAKERS: usize = 20;
 const MAX_FLAGS: usize = 3;
+const MAX_PROVED_BODIES: usize = 2;
 const MAX_REQUESTS: usize = 80;
 /// What it costs to go on from a request that mended nothing and spoiled a field.
 const SETBACK: usize = 20;
@@ -67,6 +68,29 @@ impl Explorer<'_> {
                 open.iter_mut().filter(|_| !is_setback).for_each(|older| older.variation.cost += 3);
                 let near = draft.variations(&exchange).into_iter().map(|it| Variation { cost: it.cost + extra, ..it });
                 open.extend(near.map(|variation| Open { variation, before: Some(Arc::clone(&exchange)) }));
+            }
+        }
+        Ok(())
+    }
+
+    /// A body that has worked for another operation of the same schema may work here, as at an older address.
+    pub(super) fn try_proved_bodies(&mut self, search: &mut Search) -> Result<()> {
+        let refused = search.closest.as_ref().filter(|(_, trial)| trial.was_sent && !trial.exchange.succeeded());
+        let Some(call) = refused.map(|(call, _)| call.clone()) else { return Ok(()) };
+        let schema_of = |id| self.spec.shape(self.operation(id).body.as_ref()?.schema).name();
+        let (recipes, schema) = (&self.known.recipes, schema_of(call.operation));
+        let proved = recipes.reached.values().map(|recipe| &recipe.call);
+        let others = proved.filter(|it| schema.is_some() && schema_of(it.operation) == schema && !it.runs_alone);
+        // A body that needed permission may hold a guess at somebody's id.
+        let is_permitted = |other: &Call| call.is_permitted || other.is_permitted;
+        let others = others.filter(|it| !is_permitted(it) || self.settings.ownership.is_permitted(call.operation));
+        let with_body =
+            |other: &Call| Call { body: other.body.clone(), is_permitted: is_permitted(other), ..call.clone() };
+        let calls: Vec<_> =
+            others.take(MAX_PROVED_BODIES).map(|it| with_shared_parents(recipes, with_body(it))).collect();
+        for call in calls {
+            if !search.has_succeeded() && !self.is_late() {
+                self.attempt(call, search)?;
             }
         }
         Ok(())

@@ -21,5 +21,6 @@ pub use complaint::Complaint;
 pub use draft::{Draft, Style, Variation, is_descriptive, may_be_switched_on};
 pub use links::Linker;
 pub use needs::{referred_noun, wanted_nouns};
+pub use parents::with_shared_parents;
 pub use safety::guessed_parameter;
 pub use scalars::{other_value, unknown_id};

@@ -488,3 +488,20 @@ fn a_string_holds_the_file_or_the_json_that_its_media_type_names() {
     assert_eq!(unreached(&written), [""; 0]);
     assert!(written.suite.contains("PDF"), "{}", written.suite);
 }
+
+#[test]
+fn a_body_that_works_at_one_address_is_tried_at_another_of_the_same_schema() {
+    let mock = Mock::start(Vec::new(), |inks, call| match call.route() {
+        _ if call.body["name"].is_string() && call.body["base"] == "gall" => store(inks, call, "id"),
+        (_, path) if path == ["inks"] => refuse("base must be 'gall'"),
+        _ => bad(),
+    });
+    let create = json!({"in": {"name!": "", "base!": ""}, "201": {"id": 1}});
+    let mut spec = spec(&json!({"POST /inks": create, "POST /old/inks": create}));
+    for path in ["/inks", "/old/inks"] {
+        let own = &mut spec["paths"][path]["post"]["requestBody"]["content"]["application/json"]["schema"];
+        spec["components"]["schemas"]["Ink"] = std::mem::replace(own, json!({"$ref": "#/components/schemas/Ink"}));
+    }
+
+    assert_eq!(unreached(&write(&spec, mock.api())), [""; 0]);
+}
