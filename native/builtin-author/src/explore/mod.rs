@@ -15,6 +15,7 @@ mod lost_writes;
 mod observe;
 mod obstacle;
 mod prerequisites;
+mod repeatable;
 mod resume;
 mod revise;
 mod roles;

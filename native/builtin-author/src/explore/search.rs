@@ -196,7 +196,10 @@ impl Explorer<'_> {
         let operation = self.operation(call.operation);
         let is_named = self.settings.api.allowed.matches(&operation.method, &operation.path);
         let uses_up = operation.method == "DELETE" && words::ends_in_parameter(&operation.path) && !is_named;
-        let guessed = guessed_parameter(self.spec, &self.known.recipes, call)?;
+        // An own thing's reply may show one that it only refers to.
+        let is_shown_only = |(_, id): &&(String, Expr)| uses_up && call.target().is_none() && !id.links().is_empty();
+        let shown = call.path.last().filter(is_shown_only).map(|(name, _)| name.as_str());
+        let guessed = guessed_parameter(self.spec, &self.known.recipes, call).or(shown)?;
         let is_last = call.path.last().is_some_and(|(name, _)| name == guessed) && call.target().is_none();
         let is_free = self.only_reads(call.operation) || call.is_permitted && !(uses_up && is_last);
         (!is_free).then(|| guessed.to_owned())
@@ -207,6 +210,7 @@ impl Explorer<'_> {
         let is_harmful = |refusal: &Refusal| matches!(refusal.reason, Reason::DidHarm(_));
         match (search.closest, search.refusal) {
             (Some((mut call, trial)), _) if trial.exchange.succeeded() => {
+                let trial = self.make_repeatable(&mut call, trial)?;
                 self.cache.note_call(&call, self.goes_wide);
                 let trial = self.prove_new(&mut call, trial)?;
                 self.settle_earlier_fields(&mut call, &trial)?;

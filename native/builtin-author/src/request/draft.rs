@@ -99,6 +99,7 @@ struct Offer {
     alternatives: usize,
     /// Whether its value comes from another call, or should.
     refers: bool,
+    is_file: bool,
 }
 
 /// One pass over an operation's schemas.
@@ -307,7 +308,7 @@ impl Pass<'_, '_> {
     /// Notes that `key` could be sent, and decides whether it is.
     fn offer(&mut self, key: &str, required: bool, wanted: bool, is_scalar: bool) -> bool {
         let sent = required || self.draft.repairs.get(key).map_or(wanted, |repair| *repair != Repair::Omit);
-        let new = Offer { required, sent, is_scalar, candidates: 0, alternatives: 1, refers: false };
+        let new = Offer { required, sent, is_scalar, candidates: 0, alternatives: 1, refers: false, is_file: false };
         let offer = self.draft.offered.entry(key.to_owned()).or_insert(new);
         if sent && !offer.sent {
             *offer = new;
@@ -404,6 +405,11 @@ impl Pass<'_, '_> {
         if is_update && self.draft.style == Style::Full && is_identity(key) && !is_descriptive(key) {
             return false;
         }
+        // The server may need a thing that came with it, and find it by its name.
+        let is_of_others = self.draft.path.last().is_some_and(|(_, id)| id.links().iter().any(|link| !link.owned));
+        if self.linker.operation().method != "POST" && is_of_others && is_identity(key) {
+            return false;
+        }
         if words::ends_in(key, "id ids uuid") {
             let is_needed = self.draft.style == Style::Full
                 || self.linker.operation().method == "PUT" && self.draft.path.is_empty();
@@ -487,6 +493,7 @@ impl Pass<'_, '_> {
         }
         if let Some(offer) = self.draft.offered.get_mut(key) {
             (offer.candidates, offer.refers) = (candidates.len() + usize::from(rank == 0), refers);
+            offer.is_file = shape.format() == Some("binary");
         }
         let value = candidates.swap_remove(rank.min(candidates.len() - 1));
         self.taken.extend(hints.into_iter().filter(|hint| *hint == value));

@@ -23,4 +23,4 @@ pub use links::Linker;
 pub use needs::{referred_noun, wanted_nouns};
 pub use parents::with_shared_parents;
 pub use safety::guessed_parameter;
-pub use scalars::{other_value, unknown_id};
+pub use scalars::{other_value, unique_variant, unknown_id};

@@ -206,6 +206,20 @@ fn unique_like(example: &Expr) -> Option<Expr> {
     Some(Expr::Unique(Unique { alphabet, length: last.len().max(MIN_RANDOM), ..Unique::new(prefix, suffix) }))
 }
 
+/// A text of the same form as `fixed` that differs each time, if the schema allows one.
+pub fn unique_variant(fixed: &str, shape: &Shape<'_>) -> Option<Expr> {
+    let is_number = fixed.len() >= MIN_RANDOM && fixed.bytes().all(|byte| byte.is_ascii_digit());
+    let unique = match fixed.split_at_checked(fixed.len().saturating_sub(MIN_RANDOM)).filter(|_| is_number) {
+        Some((start, _)) => {
+            Expr::Unique(Unique { alphabet: Alphabet::Digits, length: MIN_RANDOM, ..Unique::new(start, "") })
+        }
+        None => unique_like(&Expr::text(fixed)).unwrap_or_else(|| Expr::Unique(Unique::new(fixed, ""))),
+    };
+    let regex = shape.pattern().and_then(|pattern| Regex::new(pattern).ok());
+    let is_free = shape.allowed_values().is_empty() && shape.tag().is_none() && shape.format().is_none();
+    (is_free && samples(&unique).iter().all(|sample| fits(sample, &shape.limits(), regex.as_ref()))).then_some(unique)
+}
+
 fn email() -> Expr {
     Expr::Unique(Unique::new("user", "@example.com"))
 }

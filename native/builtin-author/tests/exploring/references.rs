@@ -142,3 +142,25 @@ fn a_thing_that_gets_the_id_of_a_vanished_one_is_known_by_its_own_name() {
 
     assert_eq!(unreached(&write(&spec(&operations), mock.api())), [""; 0]);
 }
+
+#[test]
+fn a_thing_that_an_own_one_only_refers_to_is_not_used_up() {
+    let mock = Mock::start(Vec::new(), |sleds, call| match call.route() {
+        ("POST", _) if call.body["name"].is_string() => {
+            let (status, mut sled) = store(sleds, call, "id");
+            sled["dogs"] = json!([{"id": 7}]);
+            (status, sled)
+        }
+        ("DELETE", path) if path[1] == "7" => (204, Value::Null),
+        _ => bad(),
+    });
+    let operations = json!({
+        "POST /sleds": {"in": {"name!": ""}, "201": {"id": 1, "name": "", "dogs": [{"id": 1}]}},
+        "DELETE /dogs/{dogId}": {"204": null},
+    });
+
+    let written = write(&spec(&operations), Api { disposable: true, ..mock.api() });
+
+    assert_eq!(unreached(&written), ["DELETE /dogs/{dogId}"]);
+    assert!(!mock.was_called("DELETE /dogs/7"));
+}

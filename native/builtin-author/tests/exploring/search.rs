@@ -505,3 +505,38 @@ fn a_body_that_works_at_one_address_is_tried_at_another_of_the_same_schema() {
 
     assert_eq!(unreached(&write(&spec, mock.api())), [""; 0]);
 }
+
+#[test]
+fn a_fixed_value_that_must_be_unique_is_drawn_anew_each_time() {
+    let mock = Mock::start(Vec::<Value>::new(), |pagers, call| match &call.body["phone"] {
+        phone if !call.body["name"].is_string() || phone.as_str().is_none_or(|it| it.parse::<u64>().is_err()) => bad(),
+        phone if pagers.iter().any(|it| it["phone"] == *phone) => refuse("we have that one"),
+        _ => store(pagers, call, "id"),
+    });
+    let operations = json!({"POST /pagers": {"in": {"name!": "", "country!": "", "phone!": ""}, "201": {"id": 1}}});
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0]);
+    assert!(written.suite.contains(r#".with("country", "US")"#), "{}", written.suite);
+}
+
+#[test]
+fn a_thing_that_came_with_the_server_keeps_its_name() {
+    let mock = Mock::start(json!({"id": 7, "name": "default", "note": ""}), |preset, call| match call.route() {
+        ("GET", path) if path.len() == 1 => (200, json!([preset])),
+        (_, path) if path[1] != "7" => missing(),
+        _ => {
+            let texts = call.body.as_object().into_iter().flatten().filter(|(_, value)| value.is_string());
+            texts.for_each(|(key, value)| preset[key] = value.clone());
+            (200, preset.clone())
+        }
+    });
+    let preset = json!({"id": 1, "name": "", "note": ""});
+    let operations = json!({"GET /presets": {"200": [preset]}, "PATCH /presets/{id}": {"in": {"name": "", "note": ""}, "200": preset}});
+
+    let written = write(&spec(&operations), Api { disposable: true, ..mock.api() });
+
+    assert_eq!(unreached(&written), [""; 0]);
+    assert_eq!(mock.state.lock().unwrap()["name"], "default");
+}

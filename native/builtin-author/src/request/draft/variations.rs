@@ -75,8 +75,11 @@ impl<'a> Draft<'a> {
 
     fn other_values(&self, key: &str, offer: &Offer, cost: usize) -> Vec<Variation<'a>> {
         let rank = if let Some(Repair::Send(rank)) = self.repairs.get(key) { *rank } else { 0 };
-        let ranks = (rank + 1..offer.candidates).take(MAX_STEPS).zip(0..);
-        let mut all: Vec<_> = ranks.map(|(rank, step)| self.with(key, Repair::Send(rank), cost + step * 2)).collect();
+        // Only trying tells which kinds of file a server takes.
+        let (steps, step_cost) = if offer.is_file { (usize::MAX, 0) } else { (MAX_STEPS, 2) };
+        let ranks = (rank + 1..offer.candidates).take(steps).zip(0..);
+        let mut all: Vec<_> =
+            ranks.map(|(rank, step)| self.with(key, Repair::Send(rank), cost + step * step_cost)).collect();
         all.extend((!offer.required).then(|| self.with(key, Repair::Omit, cost)));
         for variant in (self.variants.get(key).unwrap_or(&self.variant) + 1..offer.alternatives).take(MAX_STEPS) {
             let mut draft = self.clone();
