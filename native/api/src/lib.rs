@@ -5,7 +5,7 @@ mod client;
 mod failure;
 mod login;
 mod operation_globs;
-mod pace;
+mod rate_limiter;
 mod setting;
 mod values;
 
@@ -14,7 +14,7 @@ pub use client::{ACCEPT, blocking_client, client, client_for, describe_failure, 
 pub use failure::{failure_field, reports_failure};
 pub use login::{Login, LoginAddress, TokenSource, origin_of};
 pub use operation_globs::{OperationGlobs, glob_matches};
-pub use pace::Pace;
+pub use rate_limiter::RateLimiter;
 pub use setting::Setting;
 pub use values::GivenValue;
 

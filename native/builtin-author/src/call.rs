@@ -1,4 +1,4 @@
-//! A request as a recipe. Exploring evaluates it and the Java writer spells it, so both send the same thing.
+//! A request as a template. Exploring evaluates it and the Java writer renders it, so both send the same thing.
 
 use antigen_api::Setting;
 use serde::{Deserialize, Serialize};
@@ -27,7 +27,7 @@ pub struct Call {
     pub body: Option<Expr>,
     /// Calls that must come first although this one takes no value from them: a login, a payment before shipping.
     pub after: Vec<OperationId>,
-    /// What the calls of its set-up must send beyond their recipes.
+    /// What the calls of its set-up must send beyond their templates.
     pub earlier_fields: Vec<EarlierField>,
     /// A call of the set-up that is made once more at its end, so that there are two things to page through.
     pub again: Option<OperationId>,

@@ -1,6 +1,5 @@
 //! The author that needs no model: it tries the live server and writes what it saw as tests.
 
-mod atlas;
 mod behaviour;
 mod call;
 mod expect;
@@ -9,11 +8,12 @@ mod java;
 mod listing;
 mod naming;
 mod observations;
+mod operation_index;
 mod paging;
 mod pool;
-mod recipes;
 mod report;
 mod request;
+mod request_templates;
 mod run;
 mod samples;
 mod scenario;

@@ -2,7 +2,7 @@
 
 use antigen_openapi::{Operation, parameter_names};
 
-use crate::atlas::is_named_as_read;
+use crate::operation_index::is_named_as_read;
 use crate::scenario::Purpose;
 use crate::words::{self, among};
 
@@ -99,7 +99,7 @@ pub fn behaviour(command: &str, purpose: &Purpose) -> String {
     match purpose {
         Purpose::Succeeds => format!("{} {rest}", third_person(verb)),
         Purpose::WithAllFields => format!("{} {rest} with all fields", third_person(verb)),
-        Purpose::Rejects(breach) => format!("refuses to {command} {}", breach.wording),
+        Purpose::Rejects(invalid_input) => format!("refuses to {command} {}", invalid_input.wording),
         Purpose::UnknownId => format!("cannot {verb} unknown {rest}"),
         Purpose::UnknownReference(name) => format!("refuses to {command} with unknown {name}"),
         Purpose::AsVariant(name) => format!("{} {rest} as {name}", third_person(verb)),

@@ -19,7 +19,7 @@ pub fn observations(settings: &BuiltinSettings, known: &Knowledge) -> Vec<Observ
             |path: String, (name, value): (&String, &Value)| path.replace(&format!("{{{name}}}"), &plain_text(value));
         let path =
             exchange.path.as_object().into_iter().flatten().fold(spec.operations[exchange.operation].template(), fill);
-        let is_write = !known.recipes.atlas.only_reads(exchange.operation) && !exchange.is_unproven;
+        let is_write = !known.templates.operation_index.only_reads(exchange.operation) && !exchange.is_unproven;
         let (sent, reply) = (&exchange.sent, exchange.reply.as_ref().unwrap_or(&Value::Null));
         secrets.learn_json(reply);
         secrets.note_data(&DataExchange { is_write, path: &path, sent, status: exchange.meaning(), reply });

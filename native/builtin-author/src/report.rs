@@ -22,11 +22,11 @@ pub fn plan(settings: &BuiltinSettings) -> Result<Vec<PlannedOperation>> {
         tests.entry(scenario.call.operation).or_default().push(format!("{}.{}", scenario.name.0, scenario.name.1));
     }
     let is_planned = |id: &OperationId| tests.contains_key(id);
-    let planned: Vec<_> = known.recipes.reached.iter().filter(|(id, _)| is_planned(id)).collect();
+    let planned: Vec<_> = known.templates.reached.iter().filter(|(id, _)| is_planned(id)).collect();
     let others: Vec<_> = spec.operations.iter().enumerate().filter(|(id, _)| !is_planned(id)).collect();
-    let tried = planned.into_iter().map(|(id, recipe)| PlannedOperation {
+    let tried = planned.into_iter().map(|(id, template)| PlannedOperation {
         operation: spec.operations[*id].to_string(),
-        set_up: set_up(spec, &known, &recipe.call),
+        set_up: set_up(spec, &known, &template.call),
         tests: tests.remove(id).unwrap_or_default(),
         left_out: None,
     });
@@ -93,7 +93,7 @@ pub fn exploration(settings: &BuiltinSettings, known: &Knowledge) -> Exploration
 }
 
 fn set_up(spec: &Spec, known: &Knowledge, call: &Call) -> Vec<String> {
-    known.recipes.set_up(call).into_iter().map(|step| spec.operations[step].to_string()).collect()
+    known.templates.set_up(call).into_iter().map(|step| spec.operations[step].to_string()).collect()
 }
 
 /// The operations that are neither excluded nor tested: those that are not safe to call, or the others.

@@ -1,4 +1,4 @@
-//! The exchanges of one test, and the values that a recipe takes in them.
+//! The exchanges of one test, and the values that a template takes in them.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -61,7 +61,7 @@ pub struct Run {
     pub exchanges: Vec<Arc<Exchange>>,
     /// The random texts that it made up.
     pub fresh: Vec<String>,
-    /// What its set-up sent beyond the recipes.
+    /// What its set-up sent beyond the templates.
     pub earlier_fields: Vec<EarlierField>,
     /// Takes the place of the token that its own login gave.
     pub token: Option<Value>,

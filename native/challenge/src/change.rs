@@ -6,7 +6,7 @@ use antigen_engine::{Error, Result, SourceText};
 use antigen_units::git;
 
 use crate::Subject;
-use crate::survey::is_main_code;
+use crate::discovery::is_main_code;
 
 /// About 50,000 tokens.
 const MAX_BYTES: usize = 150_000;

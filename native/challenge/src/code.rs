@@ -7,8 +7,8 @@ use antigen_engine::unit::Unit;
 use antigen_engine::{Events, SourceText};
 use antigen_source::{Language, read_unit};
 
+use crate::discovery::is_main_code;
 use crate::outline::{Outline, words_in};
-use crate::survey::is_main_code;
 
 const MAX_SIGNATURE_BYTES: usize = 24_000;
 /// A larger file was made by a tool.

@@ -2,36 +2,36 @@
 
 use antigen_engine::unit::Unit;
 use antigen_engine::{Error, Judge, MeasuredFile, Measurement, MutantVerdict, Result, Suite, files};
-use antigen_units::{CodeJudge, Rigour};
+use antigen_units::{CodeJudge, JudgeOptions};
 
 use crate::code::Code;
 use crate::outline::Outline;
 use crate::runners::Runner;
-use crate::{Site, Subject};
+use crate::{ChallengeWorkspace, Subject};
 
 pub async fn score(
-    site: &Site,
+    workspace: &ChallengeWorkspace,
     runner: &mut dyn Runner,
     file: &str,
     passing: &Outline,
     code: &Code,
 ) -> Result<Measurement> {
-    let wanted: Vec<&String> = match &site.settings.subject {
+    let wanted: Vec<&String> = match &workspace.settings.subject {
         Subject::Change { files, .. } => files.iter().collect(),
         Subject::Task(_) => code.used_by(passing).into_iter().map(|unit| &unit.file).collect(),
     };
     if wanted.is_empty() {
         return Err(Error::unavailable("They call no function of the code by name."));
     }
-    files::write(&site.copy.join(file), &passing.source)?;
-    let modules = runner.modules(passing, site.for_modules(site.settings.mutation_timeout)).await?;
+    files::write(&workspace.copy.join(file), &passing.source)?;
+    let modules = runner.modules(passing, workspace.for_modules(workspace.settings.mutation_timeout)).await?;
     let mut modules = modules.into_iter().filter(|it| it.tests().iter().any(|(name, _)| name == file));
     let mut module = modules.next().ok_or_else(|| Error::unavailable("They are in no module that has code."))?;
     let errors = module.prepare().await?;
     let is_target = |unit: &&Unit| wanted.contains(&&unit.file) && errors.iter().all(|error| error.file != unit.file);
     let targets: Vec<Unit> = module.units().iter().filter(is_target).cloned().collect();
-    let rigour = Rigour { has_mutants: true, reruns: 1 };
-    let mut judge = CodeJudge::new(&*module, &targets, None, rigour, &[], &site.settings.secrets);
+    let judge_options = JudgeOptions { has_mutants: true, reruns: 1 };
+    let mut judge = CodeJudge::new(&*module, &targets, None, judge_options, &[], &workspace.settings.secrets);
     let unfit = || Error::unavailable("They do not pass where mutants are run.");
     let build = module.compile(&Suite::default(), &targets).await?.map_err(|_| unfit())?;
     let (clean_run, _) = judge.run_clean(build).await?.map_err(|_| unfit())?;

@@ -3,7 +3,7 @@
 use antigen_engine::{Error, Result};
 use antigen_process::says_yes;
 
-use crate::Site;
+use crate::ChallengeWorkspace;
 
 use crate::runners::Runner;
 
@@ -15,8 +15,14 @@ pub struct Package {
 }
 
 /// `is_bound` is whether the tests have found the code. Until then, an unknown import is their guess at its name.
-pub async fn supply(name: &str, is_by_code: bool, is_bound: bool, runner: &mut dyn Runner, site: &Site) -> Result<()> {
-    let settings = &site.settings;
+pub async fn supply(
+    name: &str,
+    is_by_code: bool,
+    is_bound: bool,
+    runner: &mut dyn Runner,
+    workspace: &ChallengeWorkspace,
+) -> Result<()> {
+    let settings = &workspace.settings;
     let Package { requirement, is_trusted } = runner.identify(name);
     let is_allowed = settings.allowed_packages.iter().any(|it| it == name || *it == requirement);
     let is_name = pattern!(r"^[\w@][\w./-]*$").is_match(name);
@@ -27,7 +33,7 @@ pub async fn supply(name: &str, is_by_code: bool, is_bound: bool, runner: &mut d
     if is_name && (is_trusted || is_allowed) || may_be_package && settings.is_interactive && says_yes(&question).await {
         settings.events.notice(format!("Installing {requirement} for this run..."));
         runner.install(&requirement).await?;
-        site.record().challenge.installed.push(requirement);
+        workspace.record().challenge.installed.push(requirement);
     } else if is_by_code {
         return Err(Error::unavailable(unknown.trim_end_matches('.'))
             .hint(format!("Declare it among the project's dependencies, or if you trust it, pass {hint}.")));

@@ -2,26 +2,26 @@
 
 use antigen_source::Language;
 
-use crate::Survey;
+use crate::Discovery;
 use crate::code::Code;
 use crate::outline::Outline;
 use crate::runners::framework_of;
 use antigen_ecosystems::node::Framework;
 
 /// As far as it can be told before there is code. Go and the JVM put a test by its package.
-pub fn folder_of(language: Language, survey: &Survey) -> &str {
+pub fn folder_of(language: Language, discovery: &Discovery) -> &str {
     let is_near = |file: &&str| Language::of(file).is_some_and(|own| Language::mixes_with(own, language));
     match language {
         Language::Go | Language::Java | Language::Kotlin => "",
-        _ => survey.neighbour.as_deref().filter(is_near).and_then(|it| it.rsplit_once('/')).map_or("", |it| it.0),
+        _ => discovery.neighbour.as_deref().filter(is_near).and_then(|it| it.rsplit_once('/')).map_or("", |it| it.0),
     }
 }
 
 /// The file, and the tests with the package of the code that they use.
-pub fn place(outline: &Outline, code: &Code, survey: &Survey) -> (String, Outline) {
+pub fn place(outline: &Outline, code: &Code, discovery: &Discovery) -> (String, Outline) {
     let used = code.used_by(outline);
     let Some(unit) = used.first().copied().or(code.units.first()) else { return (String::new(), outline.clone()) };
-    let (language, folder) = (outline.language, folder_of(outline.language, survey));
+    let (language, folder) = (outline.language, folder_of(outline.language, discovery));
     let stem = pattern!(r"\W+").replace_all(unit.name.trim_matches('_'), "_");
     let (beside, _) = unit.file.rsplit_once('/').unwrap_or_default();
     let in_package = |package: &str| {
@@ -50,20 +50,21 @@ pub fn place(outline: &Outline, code: &Code, survey: &Survey) -> (String, Outlin
             (format!("{}/{class}.{}", folder.trim_end_matches('/'), language.extension()), in_package(&unit.package))
         }
         Language::JavaScript | Language::TypeScript => {
-            let kind = if survey.neighbour.as_ref().is_some_and(|it| it.contains(".spec.")) { "spec" } else { "test" };
-            (format!("{folder}/{stem}.challenge.{kind}.{}", script_extension(outline, survey)), outline.clone())
+            let kind =
+                if discovery.neighbour.as_ref().is_some_and(|it| it.contains(".spec.")) { "spec" } else { "test" };
+            (format!("{folder}/{stem}.challenge.{kind}.{}", script_extension(outline, discovery)), outline.clone())
         }
     };
     (file.trim_start_matches('/').to_owned(), outline)
 }
 
 /// Node itself goes by the extension. Jest and Vitest rewrite either kind of import.
-fn script_extension(outline: &Outline, survey: &Survey) -> &'static str {
+fn script_extension(outline: &Outline, discovery: &Discovery) -> &'static str {
     let is_module = outline.import_texts().iter().any(|import| import.starts_with("import"));
-    match framework_of(outline, survey) {
+    match framework_of(outline, discovery) {
         _ if outline.language == Language::TypeScript => "ts",
         Some(Framework::Jest | Framework::Vitest) => "js",
-        _ if is_module == survey.has_modules => "js",
+        _ if is_module == discovery.has_modules => "js",
         _ if is_module => "mjs",
         _ => "cjs",
     }

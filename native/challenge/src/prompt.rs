@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::code::Code;
 use crate::outline::Outline;
 use crate::place::folder_of;
-use crate::{Site, Subject};
+use crate::{ChallengeWorkspace, Subject};
 
 /// Where an agent writes, in a folder that holds nothing else.
 const FOLDER: &str = "out";
@@ -18,34 +18,34 @@ const MAX_PROBLEMS: usize = 20;
 /// The rest of a message is a stack, or a quote of the code.
 const MESSAGE_LINES: usize = 3;
 
-pub struct Asking<'a> {
-    pub site: &'a Site,
+pub struct PromptBuilder<'a> {
+    pub workspace: &'a ChallengeWorkspace,
     pub is_agent: bool,
     /// What was wrong with the last reply.
     pub complaint: Option<&'a str>,
 }
 
-impl Asking<'_> {
+impl PromptBuilder<'_> {
     pub fn for_tests(&self) -> Result<Question> {
-        let survey = &self.site.settings.survey;
+        let discovery = &self.workspace.settings.discovery;
         let way = |language: &Language| {
-            let framework = survey.framework.map(|it| it.name());
+            let framework = discovery.framework.map(|it| it.name());
             json!({
                 "language": language.name(), "title": language.title(), "file": agent_file(*language),
-                "folder": folder_of(*language, survey), "framework": framework,
-                "has_modules": survey.has_modules || framework == Some("vitest") || *language == Language::TypeScript,
+                "folder": folder_of(*language, discovery), "framework": framework,
+                "has_modules": discovery.has_modules || framework == Some("vitest") || *language == Language::TypeScript,
             })
         };
-        let ways: Vec<Value> = survey.languages.iter().map(way).collect();
+        let ways: Vec<Value> = discovery.languages.iter().map(way).collect();
         let question = self.question("Tests", include_str!("../prompts/write.md"), json!({"ways": ways}))?;
         let kin = [Language::JavaScript, Language::TypeScript];
-        let takes_scripts = survey.languages.iter().any(|it| kin.contains(it));
-        let others = survey.languages[1..].iter().copied().chain(kin.into_iter().filter(|_| takes_scripts));
-        Ok(Question { language: survey.languages[0], other_languages: others.collect(), ..question })
+        let takes_scripts = discovery.languages.iter().any(|it| kin.contains(it));
+        let others = discovery.languages[1..].iter().copied().chain(kin.into_iter().filter(|_| takes_scripts));
+        Ok(Question { language: discovery.languages[0], other_languages: others.collect(), ..question })
     }
 
     pub fn for_repair(&self, outline: &Outline, problems: &[TestFailure], code: &Code) -> Result<Question> {
-        let settings = &self.site.settings;
+        let settings = &self.workspace.settings;
         let describe = |problem: &TestFailure| {
             let message = code.blotted(&problem.message);
             let lines = message.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("at "));
@@ -54,7 +54,7 @@ impl Asking<'_> {
         };
         let (language, file) = (outline.language, agent_file(outline.language));
         let facts = json!({
-            "language": language.name(), "file": file, "folder": folder_of(language, &settings.survey),
+            "language": language.name(), "file": file, "folder": folder_of(language, &settings.discovery),
             "source": outline.source.trim_end(), "signatures": code.signatures(outline, settings.subject.text()),
             "problems": problems.iter().take(MAX_PROBLEMS).map(describe).collect::<Vec<_>>(),
         });
@@ -63,7 +63,7 @@ impl Asking<'_> {
     }
 
     fn question(&self, name: &str, template: &str, mut facts: Value) -> Result<Question> {
-        let settings = &self.site.settings;
+        let settings = &self.workspace.settings;
         let is_task = matches!(settings.subject, Subject::Task(_));
         for (key, value) in [
             ("is_task", json!(is_task)),

@@ -10,7 +10,7 @@ use antigen_sandbox::{Policy, Variables};
 use antigen_units::TestSandbox;
 use tokio::process::Command;
 
-use crate::Site;
+use crate::ChallengeWorkspace;
 
 /// The folders of the home that hold credentials.
 const PRIVATE: [&str; 8] = [".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".config", ".claude"];
@@ -40,7 +40,7 @@ impl Limits {
     }
 }
 
-impl Site {
+impl ChallengeWorkspace {
     /// Makes a program start in the sandbox, within the limit on memory.
     pub(crate) fn confined(&self, mut command: Command) -> Result<Command> {
         antigen_process::limit_memory(&mut command, self.limits.memory_mb);

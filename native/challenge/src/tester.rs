@@ -1,22 +1,22 @@
 //! The author: it writes tests from the subject alone, and repairs those that do not bind.
 
 use antigen_engine::challenge::BrokenTest;
-use antigen_engine::{Author, Error, Event, Feedback, Outlook, Proof, Result, Step, Suite, TestFailure};
-use antigen_model_authors::{Answer, Backend, Desk, Miss, Question};
+use antigen_engine::{AttemptResult, Author, AuthorStatus, Error, Event, Feedback, Result, Step, Suite, TestFailure};
+use antigen_model_authors::{Answer, Backend, ModelContext, ModelError, Question};
 use antigen_source::Language;
 use async_trait::async_trait;
 
-use crate::Site;
+use crate::ChallengeWorkspace;
 use crate::outline::Outline;
-use crate::prompt::Asking;
+use crate::prompt::PromptBuilder;
 
 pub struct Model {
     pub backend: Backend,
-    pub desk: Desk,
+    pub model_context: ModelContext,
 }
 
 pub struct Tester<'a> {
-    site: &'a Site,
+    workspace: &'a ChallengeWorkspace,
     /// With none, the given tests are run as they are.
     model: Option<&'a Model>,
     given: Option<Outline>,
@@ -32,50 +32,66 @@ pub struct Tester<'a> {
 }
 
 impl<'a> Tester<'a> {
-    pub fn new(site: &'a Site, model: Option<&'a Model>, given: Option<(Language, &str)>, attempts: u32) -> Self {
+    pub fn new(
+        workspace: &'a ChallengeWorkspace,
+        model: Option<&'a Model>,
+        given: Option<(Language, &str)>,
+        attempts: u32,
+    ) -> Self {
         let given = given.and_then(|(language, source)| Outline::parse(language, source));
         let (tests, problems, complaint, lost_imports) = Default::default();
         let has_given_up = false;
-        Self { site, model, given, attempts_left: attempts, tests, problems, complaint, lost_imports, has_given_up }
+        Self {
+            workspace,
+            model,
+            given,
+            attempts_left: attempts,
+            tests,
+            problems,
+            complaint,
+            lost_imports,
+            has_given_up,
+        }
     }
 
     fn can_ask(&self) -> bool {
         self.model.is_some() && self.attempts_left > 0 && !self.has_given_up
     }
 
-    fn asking(&self) -> Asking<'_> {
+    fn prompt_builder(&self) -> PromptBuilder<'_> {
         let is_agent = self.model.is_some_and(|model| matches!(model.backend, Backend::Agent(_)));
-        Asking { site: self.site, is_agent, complaint: self.complaint.as_deref() }
+        PromptBuilder { workspace: self.workspace, is_agent, complaint: self.complaint.as_deref() }
     }
 
     /// The tests in the reply, or why there are none.
     async fn ask(&mut self, question: Question) -> Result<Result<Outline, String>> {
-        let Model { backend, desk, .. } = self.model.ok_or_else(|| Error::unavailable("There is no tester to ask"))?;
+        let Model { backend, model_context, .. } =
+            self.model.ok_or_else(|| Error::unavailable("There is no tester to ask"))?;
         // No guard is posted: an agent works far from the project, and a guard would undo what the coder writes.
-        let answer = backend.ask(&question, desk).await?;
-        desk.events.emit(Event::Spent(desk.spent()));
-        self.has_given_up |=
-            answer.has_nothing_to_add() || matches!(answer.miss, Some(Miss::Refusal(_) | Miss::OverBudget));
-        Ok(match answer.miss {
-            Some(Miss::Outage(error)) if self.tests.is_none() => return Err(error),
-            Some(Miss::Outage(error)) => Err(error.message),
-            Some(Miss::OverBudget) => Err("The budget is used up.".to_owned()),
-            Some(Miss::Shortfall(reason) | Miss::Refusal(reason)) => Err(reason),
+        let answer = backend.ask(&question, model_context).await?;
+        model_context.events.emit(Event::Spent(model_context.spent()));
+        self.has_given_up |= answer.has_nothing_to_add()
+            || matches!(answer.model_error, Some(ModelError::Refusal(_) | ModelError::OverBudget));
+        Ok(match answer.model_error {
+            Some(ModelError::Outage(error)) if self.tests.is_none() => return Err(error),
+            Some(ModelError::Outage(error)) => Err(error.message),
+            Some(ModelError::OverBudget) => Err("The budget is used up.".to_owned()),
+            Some(ModelError::Shortfall(reason) | ModelError::Refusal(reason)) => Err(reason),
             None if answer.has_nothing_to_add() => Err("The tester has nothing to add.".to_owned()),
             None => read_tests(&answer, &question).ok_or_else(|| "The reply holds no test function.".to_owned()),
         })
     }
 
     async fn draft(&mut self) -> Result<Result<Outline, String>> {
-        let (subject, is_given) = (&self.site.settings.subject, self.given.is_some());
+        let (subject, is_given) = (&self.workspace.settings.subject, self.given.is_some());
         let outline = match self.given.take() {
             Some(given) => given,
-            None => match self.ask(self.asking().for_tests()?).await? {
+            None => match self.ask(self.prompt_builder().for_tests()?).await? {
                 Ok(outline) => outline,
                 Err(reason) => return Ok(Err(reason)),
             },
         };
-        self.site.record().written = Some(outline.clone());
+        self.workspace.record().written = Some(outline.clone());
         let objections = outline.objections(subject);
         let listed: Vec<String> = objections.iter().map(|it| format!("{}: {}", it.test, it.reason)).collect();
         let is_asked_for =
@@ -100,14 +116,14 @@ impl<'a> Tester<'a> {
             return Ok(Err(complaint));
         }
         let fit = outline.keeping(|test| objections.iter().all(|it| it.test != test.name));
-        self.site.record().challenge.broken.extend(objections);
+        self.workspace.record().challenge.broken.extend(objections);
         self.complaint = None;
         Ok(Ok(fit))
     }
 
     async fn repair(&mut self, old: &Outline) -> Result<Result<Outline, String>> {
-        let code = self.site.code.get().ok_or_else(|| Error::unavailable("There is no code to bind to"))?;
-        let new = match self.ask(self.asking().for_repair(old, &self.problems, code)?).await? {
+        let code = self.workspace.code.get().ok_or_else(|| Error::unavailable("There is no code to bind to"))?;
+        let new = match self.ask(self.prompt_builder().for_repair(old, &self.problems, code)?).await? {
             Ok(new) => new,
             Err(reason) => return Ok(Err(reason)),
         };
@@ -120,9 +136,9 @@ impl<'a> Tester<'a> {
             self.has_given_up |= self.complaint.is_none();
             return Ok(Err(self.complaint.take().unwrap_or("The tester repaired nothing.".to_owned())));
         }
-        self.complaint.iter().for_each(|complaint| self.site.settings.events.notice(complaint));
+        self.complaint.iter().for_each(|complaint| self.workspace.settings.events.notice(complaint));
         repair.dropped.iter().for_each(|test| self.set_aside(test, "The tester dropped it, and did not repair it."));
-        let mut record = self.site.record();
+        let mut record = self.workspace.record();
         (record.challenge.repairs, record.written) = (record.challenge.repairs + 1, Some(repair.outline.clone()));
         Ok(Ok(repair.outline))
     }
@@ -130,7 +146,7 @@ impl<'a> Tester<'a> {
     fn set_aside(&self, test: &str, reason: &str) {
         let causes = self.lost_imports.iter().map(String::as_str).chain([reason]);
         let reason = causes.collect::<Vec<_>>().join("\n");
-        self.site.record().challenge.broken.push(BrokenTest { test: test.to_owned(), reason, is_rejected: false });
+        self.workspace.record().challenge.broken.push(BrokenTest { test: test.to_owned(), reason, is_rejected: false });
     }
 
     /// Takes out what is to blame for the problems. A helper never goes alone: a test without its set-up would blame the code.
@@ -190,7 +206,10 @@ impl Author for Tester<'_> {
             Ok(tests) => Ok(self.put_in_play(tests)),
             Err(reason) if self.tests.is_some() && !self.can_ask() => match self.retreat() {
                 Some(rest) => {
-                    self.site.settings.events.notice(format!("{reason} Going on without the tests that are broken."));
+                    self.workspace
+                        .settings
+                        .events
+                        .notice(format!("{reason} Going on without the tests that are broken."));
                     Ok(rest)
                 }
                 None => Err(Feedback::Stalled(reason)),
@@ -202,17 +221,17 @@ impl Author for Tester<'_> {
         })
     }
 
-    fn review(&mut self, proof: &Proof) -> Option<Suite> {
-        let Proof::Failed(_, Feedback::TestFailures(problems)) = proof else { return None };
+    fn review(&mut self, result: &AttemptResult) -> Option<Suite> {
+        let AttemptResult::Failed(_, Feedback::TestFailures(problems)) = result else { return None };
         self.problems = problems.clone();
         if self.can_ask() { None } else { self.retreat() }
     }
 
-    fn outlook(&self) -> Outlook {
-        if self.given.is_some() || self.can_ask() { Outlook::Open } else { Outlook::Exhausted }
+    fn status(&self) -> AuthorStatus {
+        if self.given.is_some() || self.can_ask() { AuthorStatus::Open } else { AuthorStatus::Exhausted }
     }
 
     fn finish(&mut self) {
-        self.model.iter().for_each(|model| model.desk.finish());
+        self.model.iter().for_each(|model| model.model_context.finish());
     }
 }

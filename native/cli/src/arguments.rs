@@ -13,7 +13,7 @@ use antigen_toolchains::{BuildTool, HOST_COMMAND};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::challenge_arguments::Challenge;
-use crate::commands::hook::Moment;
+use crate::commands::hook::HookEvent;
 use crate::unit_arguments::{Code, Unit};
 
 #[derive(Parser)]
@@ -86,7 +86,7 @@ pub enum Command {
     /// Answer an event of Claude Code, for its plugin
     Hook {
         #[arg(value_enum)]
-        moment: Moment,
+        moment: HookEvent,
     },
     /// Print the JSON Schema of antigen.yml
     Schema,

@@ -111,18 +111,18 @@ impl Choice {
     ) -> Result<Vec<Box<dyn Author>>> {
         let Subject { spec, api, layout, contents, has_server, restarts } = subject;
         let (config, secrets, events) = (&settings.config, context.secrets.clone(), context.events.clone());
-        let desk = Arc::new(settings.desk(layout, context));
+        let model_context = Arc::new(settings.model_context(layout, context));
         let backend = self.backend(config, layout, Some(&spec))?.map(Arc::new);
         // The draft may take minutes. Only a provider's own server is sure to answer this for free.
         if let Some(Backend::Api(api)) = backend.as_deref()
             && api.endpoint().is_providers_own()
         {
-            api.check_key(&desk).await?;
+            api.check_key(&model_context).await?;
         }
         let (asks_model, mut authors) = (backend.is_some(), Vec::<Box<dyn Author>>::new());
         let has_model_tests = contents.generated.files.values().any(|source| is_by_a_model(source));
         if !asks_model || config.llm.draft {
-            // What an imagined server makes is nothing to delete afterwards.
+            // What a stub server makes is nothing to delete afterwards.
             let ownership = match has_server {
                 true => context.server.ownership(&spec, &api, &events),
                 false => Arc::new(Ownership::new(Arc::clone(&spec), api.clone(), events.clone())),
@@ -145,7 +145,8 @@ impl Choice {
                 secrets,
                 events,
             });
-            let values = |backend| ModelValues { backend, desk: Arc::clone(&desk), spec: Arc::clone(&spec) };
+            let values =
+                |backend| ModelValues { backend, model_context: Arc::clone(&model_context), spec: Arc::clone(&spec) };
             authors.push(Box::new(match backend.clone() {
                 Some(backend) => author.asking(Box::new(values(backend))),
                 None => author,
@@ -155,7 +156,7 @@ impl Choice {
             let template = config.prompt_template.as_deref().filter(|_| asks_model).map(read_template).transpose()?;
             let (layout, requirements, jobs) = (layout.clone(), config.requirements.clone(), settings.questions);
             let model = ModelSettings { spec, api, layout, requirements, template, jobs };
-            authors.push(Box::new(ModelAuthor::new(backend, desk, model)));
+            authors.push(Box::new(ModelAuthor::new(backend, model_context, model)));
         }
         Ok(authors)
     }

@@ -8,7 +8,7 @@ use antigen_config::{
     split_globs,
 };
 use antigen_engine::{Error, Layout, Result, Secrets, files};
-use antigen_model_authors::Desk;
+use antigen_model_authors::ModelContext;
 use antigen_report::{Baseline, Goal};
 use antigen_toolchains::BuildTool;
 use url::Url;
@@ -172,8 +172,14 @@ impl Settings {
         self.layout(&BuildTool::usual_build_dir(&self.project))
     }
 
-    pub fn desk(&self, layout: &Layout, context: &Context) -> Desk {
-        Desk::new(&layout.work, self.config.llm.budget, self.is_fresh, context.secrets.clone(), context.events.clone())
+    pub fn model_context(&self, layout: &Layout, context: &Context) -> ModelContext {
+        ModelContext::new(
+            &layout.work,
+            self.config.llm.budget,
+            self.is_fresh,
+            context.secrets.clone(),
+            context.events.clone(),
+        )
     }
 
     fn aim_at(&mut self, target: &Target) -> Result<()> {

@@ -155,7 +155,7 @@ impl<'a> Workspace<'a> {
             shard: None,
             advice: Default::default(),
             reference: None,
-            memory: self.layout.work.join("verdicts.json"),
+            result_cache: self.layout.work.join("verdicts.json"),
             is_fresh: self.settings.is_fresh,
             secrets: self.context.secrets.clone(),
             events: self.context.events.clone(),

@@ -63,19 +63,20 @@ class Meter:
         query += " where file_id = file.id and context_id = context.id"
         for path, context, start, end in sqlite3.connect(self.data).execute(query) if Path(self.data).exists() else []:
             arcs[path, context].add((start, end))
-        merits: dict[str, dict[str, list[str]]] = defaultdict(dict)
+        coverage_items: dict[str, dict[str, list[str]]] = defaultdict(dict)
         reporters = {path: PythonFileReporter(path, self.coverage) for path in self.paths}
         for (path, context), seen in arcs.items():
             if reporter := reporters.get(path):
                 lines = reporter.translate_lines(line for arc in seen for line in arc if line > 0)
                 exits = reporter.exit_counts()
                 branches = [f"{start}>{end}" for start, end in reporter.translate_arcs(seen) if exits.get(start, 0) > 1]
-                merits[context][self.paths[path]] = [*map(str, lines), *branches]
-        loaded = {file for reached in merits.values() for file in reached}
-        note("loaded", merits=merits[""])
+                coverage_items[context][self.paths[path]] = [*map(str, lines), *branches]
+        loaded = {file for reached in coverage_items.values() for file in reached}
+        note("loaded", coverage_items=coverage_items[""])
         for file, title in tests:
-            own = merits[json.dumps([file, title])]
-            note("reached", file=file, title=title, merits={it: [LOADED, *own.get(it, [])] for it in loaded})
+            own = coverage_items[json.dumps([file, title])]
+            reached = {it: [LOADED, *own.get(it, [])] for it in loaded}
+            note("reached", file=file, title=title, coverage_items=reached)
         note("measured", files=[self.measured(path, file) for path, file in self.paths.items()])
 
     def measured(self, path: str, file: str) -> dict[str, Any]:

@@ -35,10 +35,10 @@ function placeOf(file, title) {
 }
 
 /** What has run since the last call, by file. */
-function takeMerits(scope) {
-  const merits = {};
+function takeCoverageItems(scope) {
+  const items = {};
   for (const [file, { s, f, b }] of Object.entries(scope.__antigen__ ?? {})) {
-    const names = (merits[file] = ["loaded"]);
+    const names = (items[file] = ["loaded"]);
     for (const [prefix, counters] of [["s", s], ["f", f], ...Object.entries(b).map(([id, arms]) => [`b${id}.`, arms])]) {
       for (const id of Object.keys(counters).filter((key) => counters[key] > 0)) {
         names.push(prefix + id);
@@ -46,11 +46,11 @@ function takeMerits(scope) {
       }
     }
   }
-  return merits;
+  return items;
 }
 
 function noteLoaded(scope) {
-  note("loaded", { merits: takeMerits(scope) });
+  note("loaded", { coverage_items: takeCoverageItems(scope) });
 }
 
 function start(scope, file, title) {
@@ -59,7 +59,7 @@ function start(scope, file, title) {
 }
 
 function end(scope, file, title) {
-  note("reached", { file, title, merits: takeMerits(scope) });
+  note("reached", { file, title, coverage_items: takeCoverageItems(scope) });
   note("ended");
 }
 

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
-use antigen_engine::{Error, MeasuredFile, Merit, Result, TestName, files};
+use antigen_engine::{CoverageItem, Error, MeasuredFile, Result, TestName, files};
 use antigen_process::ProcessTree;
 use antigen_units::FailureKind;
 use serde::Deserialize;
@@ -19,12 +19,12 @@ use tokio::process::Command;
 use crate::copy::Copy;
 use crate::mutation::MUTANT_MEMORY_MB;
 use crate::program::{self, Ended};
-use crate::tools::{Death, Failure, Plan, Sitting, test_name};
+use crate::tools::{EarlyExit, Failure, Plan, SuiteRun, test_name};
 
 const GLANCE: Duration = Duration::from_millis(10);
 
 /// By file.
-type Merits = BTreeMap<String, Vec<String>>;
+type CoverageItems = BTreeMap<String, Vec<String>>;
 
 #[derive(Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
@@ -48,10 +48,10 @@ enum Event {
     Reached {
         file: String,
         title: String,
-        merits: Merits,
+        coverage_items: CoverageItems,
     },
     Loaded {
-        merits: Merits,
+        coverage_items: CoverageItems,
     },
     Measured {
         files: Vec<MeasuredFile>,
@@ -66,12 +66,12 @@ enum Event {
 
 #[derive(Default)]
 pub struct Journal {
-    pub sitting: Sitting,
+    pub suite_run: SuiteRun,
     pub is_done: bool,
     /// Set where the process lives on for another run.
     pub fork_status: Option<ExitStatus>,
     running: Option<TestName>,
-    reached: HashMap<TestName, BTreeSet<Merit>>,
+    reached: HashMap<TestName, BTreeSet<CoverageItem>>,
 }
 
 /// Tells the hook what to run. `journal` is where it writes, if anything follows it.
@@ -111,11 +111,11 @@ impl Journal {
 
     /// Gives up on a run that has been silent for longer than the plan allows.
     pub async fn follow(mut file: File, tree: &mut ProcessTree, copy: &Copy, plan: &Plan<'_>) -> (Self, Ended) {
-        let (mut journal, mut unread, mut heard) = (Self::default(), Vec::new(), Instant::now());
+        let (mut journal, mut unread, mut last_output) = (Self::default(), Vec::new(), Instant::now());
         let status = loop {
             let status = tokio::time::timeout(GLANCE, tree.wait()).await.ok();
             if file.read_to_end(&mut unread).is_ok_and(|length| length > 0) {
-                heard = Instant::now();
+                last_output = Instant::now();
                 let whole = unread.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1);
                 let events =
                     unread[..whole].split(|byte| *byte == b'\n').filter_map(|it| serde_json::from_slice(it).ok());
@@ -124,7 +124,7 @@ impl Journal {
             }
             if let Some(status) = journal.fork_status {
                 return (journal, Ended { status: Some(status), output: String::new(), printed: String::new() });
-            } else if status.is_some() || heard.elapsed() > (plan.patience)(journal.running.as_ref()) {
+            } else if status.is_some() || last_output.elapsed() > (plan.patience)(journal.running.as_ref()) {
                 break status.and_then(Result::ok);
             }
         };
@@ -136,27 +136,27 @@ impl Journal {
     }
 
     fn note(&mut self, event: Event, copy: &Copy) {
-        let flat = |merits: Merits| {
-            merits
+        let flat = |coverage_items: CoverageItems| {
+            coverage_items
                 .into_iter()
-                .flat_map(|(file, names)| names.into_iter().map(move |name| Merit { file: file.clone(), name }))
+                .flat_map(|(file, names)| names.into_iter().map(move |name| CoverageItem { file: file.clone(), name }))
         };
         match event {
             Event::Started { file, title } => self.running = Some(test_name(&file, &title)),
             Event::Ended => self.running = None,
-            Event::Passed { file, title } => _ = self.sitting.outcomes.entry(test_name(&file, &title)).or_default(),
+            Event::Passed { file, title } => _ = self.suite_run.outcomes.entry(test_name(&file, &title)).or_default(),
             Event::Failed { file, title, text, is_mistake } => {
                 let mut failure = Failure::read(&copy.tidy(&text), &file);
                 if let Some(is_mistake) = is_mistake {
                     failure.kind = if is_mistake { FailureKind::Mistake } else { FailureKind::Check };
                 }
-                self.sitting.fail(test_name(&file, &title), failure);
+                self.suite_run.fail(test_name(&file, &title), failure);
             }
-            Event::Reached { file, title, merits } => {
-                self.reached.entry(test_name(&file, &title)).or_default().extend(flat(merits))
+            Event::Reached { file, title, coverage_items } => {
+                self.reached.entry(test_name(&file, &title)).or_default().extend(flat(coverage_items))
             }
-            Event::Loaded { merits } => self.sitting.at_load.extend(flat(merits)),
-            Event::Measured { files } => self.sitting.files = files,
+            Event::Loaded { coverage_items } => self.suite_run.at_load.extend(flat(coverage_items)),
+            Event::Measured { files } => self.suite_run.files = files,
             Event::Done => self.is_done = true,
             #[cfg(unix)]
             Event::Exited { status } => {
@@ -166,13 +166,13 @@ impl Journal {
     }
 
     /// A run that fails with no test to blame is the fault of the file that its output names.
-    pub fn close(mut self, ended: &Ended, plan: &Plan) -> Sitting {
-        for (test, outcome) in &mut self.sitting.outcomes {
+    pub fn close(mut self, ended: &Ended, plan: &Plan) -> SuiteRun {
+        for (test, outcome) in &mut self.suite_run.outcomes {
             outcome.reached = self.reached.remove(test).unwrap_or_default();
         }
-        let is_explained = ended.is_success() || self.sitting.failed().next().is_some();
+        let is_explained = ended.is_success() || self.suite_run.failed().next().is_some();
         if self.is_done && is_explained && ended.status.is_some() {
-            return self.sitting;
+            return self.suite_run;
         }
         let is_named =
             |file: &&String| plan.files.len() == 1 || ended.output.replace('\\', "/").contains(file.as_str());
@@ -183,6 +183,6 @@ impl Journal {
             Some(_) => ended.output.clone(),
         };
         let test = running.or_else(|| plan.files.iter().find(is_named).map(|file| test_name(file, "")));
-        Sitting { death: Some(Death { test, cause, is_timeout: ended.status.is_none() }), ..self.sitting }
+        SuiteRun { early_exit: Some(EarlyExit { test, cause, is_timeout: ended.status.is_none() }), ..self.suite_run }
     }
 }

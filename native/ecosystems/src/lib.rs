@@ -6,10 +6,10 @@
 #[macro_use]
 extern crate antigen_engine;
 
+mod conventions;
 pub mod copy;
+mod discovery;
 mod go;
-mod habits;
-mod homes;
 mod journal;
 mod module;
 mod mutation;
@@ -19,8 +19,8 @@ pub mod program;
 pub mod python;
 mod session;
 mod store;
-mod survey;
+mod test_locations;
 mod tools;
 
+pub use discovery::may_hold_tests;
 pub use module::ScriptModule;
-pub use survey::may_hold_tests;

@@ -4,76 +4,81 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard};
 
 use antigen_engine::unit::Unit;
-use antigen_engine::{CompileError, Error, Feedback, Merit, Result, SourceText, Step, Suite, TestName, files};
+use antigen_engine::{CompileError, CoverageItem, Error, Feedback, Result, SourceText, Step, Suite, TestName, files};
 use antigen_sandbox::PrivateFolder;
 use antigen_source::{Language, TestFile};
-use antigen_units::{Build, Description, Habits, Home, Module, Need, Settings, SideEffect, commonest};
+use antigen_units::{
+    Build, Conventions, Dependency, Description, Module, Settings, SideEffect, TestLocation, commonest,
+};
 use async_trait::async_trait;
 use globset::{Glob, GlobMatcher};
 
 use crate::copy::Copy;
-use crate::homes::{self, Homes, Layout};
+use crate::discovery::{self, Ecosystem, Sources};
 use crate::paths::file_in;
 use crate::session::Session;
-use crate::survey::{self, Ecosystem, Sources};
-use crate::tools::{Bench, Change, Tools, lock};
-use crate::{go, habits, node, python};
+use crate::test_locations::{self, Layout, TestLocations};
+use crate::tools::{PendingMutant, Tools, WorkDir, lock};
+use crate::{conventions, go, node, python};
 
 pub struct ScriptModule {
-    pub(crate) bench: Bench,
+    pub(crate) work_dir: WorkDir,
     pub(crate) tools: Box<dyn Tools>,
     sources: Sources,
-    homes: Homes,
-    habits: Habits,
+    test_locations: TestLocations,
+    conventions: Conventions,
     /// Globs over the files of people's tests.
     chosen: Vec<GlobMatcher>,
     /// Those that nothing runs in now: the plain ones, and those whose home is watched.
     copies: [Mutex<Vec<Copy>>; 2],
-    memory: Mutex<Memory>,
+    run_cache: Mutex<RunCache>,
     _scratch: PrivateFolder,
 }
 
 /// What earlier runs have shown. The main code does not change within a run.
 #[derive(Default)]
-pub(crate) struct Memory {
+pub(crate) struct RunCache {
     /// The titles that each test has had at run time.
     pub titles: HashMap<TestName, BTreeSet<String>>,
-    pub at_load: HashSet<Merit>,
+    pub at_load: HashSet<CoverageItem>,
     /// By file.
-    pub changes: HashMap<String, Vec<Change>>,
+    pub changes: HashMap<String, Vec<PendingMutant>>,
     /// By the id of its mutant.
-    pub mutants: HashMap<String, Change>,
+    pub mutants: HashMap<String, PendingMutant>,
 }
 
 impl ScriptModule {
     /// Nothing is started.
-    pub fn survey(settings: &Settings) -> Result<Vec<Self>> {
+    pub fn discovery(settings: &Settings) -> Result<Vec<Self>> {
         let project = std::path::absolute(&settings.project).unwrap_or(settings.project.clone());
         let settings = &Settings { project, ..settings.clone() };
         let module = |((ecosystem, folder), sources)| Self::new(ecosystem, folder, sources, settings);
-        survey::modules(&settings.project).into_iter().map(module).collect()
+        discovery::modules(&settings.project).into_iter().map(module).collect()
     }
 
     fn new(ecosystem: Ecosystem, folder: String, sources: Sources, settings: &Settings) -> Result<Self> {
         sources.not_utf8.iter().for_each(|file| settings.events.warning(SourceText::warning(file)));
         let scratch = PrivateFolder::new()?;
-        let bench = Bench { settings: settings.clone(), folder: folder.clone(), scratch: scratch.path().to_owned() };
+        let work_dir =
+            WorkDir { settings: settings.clone(), folder: folder.clone(), scratch: scratch.path().to_owned() };
         let apart = |name: &str| Layout::Apart(file_in(&folder, name));
         let language = commonest(sources.units.iter().filter_map(|it| Some(Language::of(&it.file)?.title())));
         let mut known = vec![("language", language.unwrap_or_default().to_owned())];
         let (tools, usual): (Box<dyn Tools>, _) = match ecosystem {
-            Ecosystem::Go => (Box::new(go::Go::new(bench.clone())), (Layout::Beside, "")),
-            Ecosystem::Python => (Box::new(python::Python::new(bench.clone(), &sources.units)), (apart("tests"), "")),
+            Ecosystem::Go => (Box::new(go::Go::new(work_dir.clone())), (Layout::Beside, "")),
+            Ecosystem::Python => {
+                (Box::new(python::Python::new(work_dir.clone(), &sources.units)), (apart("tests"), ""))
+            }
             Ecosystem::Node => {
-                let node = node::Node::new(bench.clone(), &sources.units, &sources.tests)?;
+                let node = node::Node::new(work_dir.clone(), &sources.units, &sources.tests)?;
                 known.extend(node.facts());
                 let layout = if node.finds_tests_anywhere() { Layout::Beside } else { apart("test") };
                 let suffix = if node.version_of("@nestjs/core").is_some() { ".spec" } else { ".test" };
                 (Box::new(node), (layout, suffix))
             }
         };
-        let homes = Homes::learn(ecosystem, &folder, &sources.tests, usual);
-        known.push(("files", homes.describe()));
+        let test_locations = TestLocations::learn(ecosystem, &folder, &sources.tests, usual);
+        known.push(("files", test_locations.describe()));
         let models = settings.knowledge_base.as_deref().map(antigen_units::read_knowledge_base).transpose()?;
         let models: Vec<_> =
             models.into_iter().flatten().filter(|(file, _)| Ecosystem::of(file) == Some(ecosystem)).collect();
@@ -84,20 +89,25 @@ impl ScriptModule {
             })
         };
         Ok(Self {
-            habits: habits::learn(ecosystem, &*tools, if models.is_empty() { &sources.tests } else { &models }, &known),
+            conventions: conventions::learn(
+                ecosystem,
+                &*tools,
+                if models.is_empty() { &sources.tests } else { &models },
+                &known,
+            ),
             chosen: settings.tests.iter().map(glob).collect::<Result<_>>()?,
             copies: Default::default(),
-            memory: Mutex::default(),
-            bench,
+            run_cache: Mutex::default(),
+            work_dir,
             tools,
             sources,
-            homes,
+            test_locations,
             _scratch: scratch,
         })
     }
 
-    pub(crate) fn memory(&self) -> MutexGuard<'_, Memory> {
-        lock(&self.memory)
+    pub(crate) fn run_cache(&self) -> MutexGuard<'_, RunCache> {
+        lock(&self.run_cache)
     }
 
     /// Whether `--tests` lets this file count.
@@ -109,7 +119,7 @@ impl ScriptModule {
 
     /// One that nothing else runs in, until it is given back.
     pub(crate) fn take_copy(&self, watches_home: bool) -> Result<Copy> {
-        let (idle, settings) = (lock(&self.copies[usize::from(watches_home)]).pop(), &self.bench.settings);
+        let (idle, settings) = (lock(&self.copies[usize::from(watches_home)]).pop(), &self.work_dir.settings);
         idle.map_or_else(|| Copy::of(&settings.project, settings.new_sandbox(watches_home, None)?), Ok)
     }
 
@@ -124,18 +134,18 @@ impl ScriptModule {
 #[async_trait]
 impl Module for ScriptModule {
     fn name(&self) -> &str {
-        if self.bench.folder.is_empty() { "." } else { &self.bench.folder }
+        if self.work_dir.folder.is_empty() { "." } else { &self.work_dir.folder }
     }
 
     fn units(&self) -> &[Unit] {
         &self.sources.units
     }
 
-    fn habits(&self) -> &Habits {
-        &self.habits
+    fn conventions(&self) -> &Conventions {
+        &self.conventions
     }
 
-    fn needs(&self) -> Vec<Need> {
+    fn needs(&self) -> Vec<Dependency> {
         self.tools.needs()
     }
 
@@ -143,14 +153,14 @@ impl Module for ScriptModule {
         self.tools.version_of(library)
     }
 
-    fn home(&self, unit: &Unit) -> Home {
-        let read = |file: &str| SourceText::read(&self.bench.settings.project.join(file)).ok();
-        let mut file = self.homes.file_of(unit, &self.sources.units, &self.sources.tests);
+    fn test_location(&self, unit: &Unit) -> TestLocation {
+        let read = |file: &str| SourceText::read(&self.work_dir.settings.project.join(file)).ok();
+        let mut file = self.test_locations.file_of(unit, &self.sources.units, &self.sources.tests);
         while read(&file).is_some_and(|source| !source.is_utf8) {
-            file = homes::beside(&file);
+            file = test_locations::beside(&file);
         }
         let existing = read(&file).and_then(|source| TestFile::parse(Language::of(&file)?, &source.text, &file));
-        homes::home(file, existing)
+        test_locations::test_location(file, existing)
     }
 
     fn test_support(&self) -> &[TestFile] {
@@ -167,7 +177,7 @@ impl Module for ScriptModule {
                 Error::unavailable("--tests matches none of its test files").hint("Give a glob over file names.")
             );
         }
-        files::clear(&self.bench.scratch.join("hooks"))?;
+        files::clear(&self.work_dir.scratch.join("hooks"))?;
         self.tools.start(&self.sources.units).await
     }
 

@@ -5,12 +5,12 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use antigen_engine::unit::Unit;
-use antigen_engine::{Merit, Mutant, MutantVerdict, Result, TestName, files};
+use antigen_engine::{CoverageItem, Mutant, MutantVerdict, Result, TestName, files};
 use antigen_units::{SideEffect, TestRun};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use crate::session::Session;
-use crate::tools::{Change, Fate, LOADED, Plan, lock, test_name};
+use crate::tools::{LOADED, MutantResult, PendingMutant, Plan, lock, test_name};
 
 /// A mutant may fill the memory sooner than its time runs out.
 pub const MUTANT_MEMORY_MB: u64 = 4096;
@@ -28,7 +28,7 @@ struct Control {
     side_effects: Vec<SideEffect>,
 }
 
-struct Trial<'a> {
+struct MutantRunner<'a> {
     session: &'a Session<'a>,
     plan: Plan<'a>,
     tests: &'a [&'a TestRun],
@@ -58,72 +58,73 @@ pub async fn try_all(
             known = None;
         }
     }
-    let fates: Vec<Fate> = match known {
+    let mutant_results: Vec<MutantResult> = match known {
         Some(mut known) => changes
             .iter()
-            .map(|it| known.remove(&it.key).unwrap_or(Fate::inconclusive("its tool did not try it")))
+            .map(|it| known.remove(&it.key).unwrap_or(MutantResult::inconclusive("its tool did not try it")))
             .collect(),
         None => {
-            let trial = Trial { session, plan, tests, deadline, controls: Mutex::default() };
-            let tries: Vec<_> = changes.iter().enumerate().map(|(place, change)| trial.placed(place, change)).collect();
-            let mut fates: Vec<_> =
-                stream::iter(tries).buffer_unordered(module.bench.settings.jobs).try_collect().await?;
-            fates.sort_by_key(|(place, _)| *place);
-            fates.into_iter().map(|(_, fate)| fate).collect()
+            let runner = MutantRunner { session, plan, tests, deadline, controls: Mutex::default() };
+            let tries: Vec<_> =
+                changes.iter().enumerate().map(|(place, change)| runner.placed(place, change)).collect();
+            let mut mutant_results: Vec<_> =
+                stream::iter(tries).buffer_unordered(module.work_dir.settings.jobs).try_collect().await?;
+            mutant_results.sort_by_key(|(place, _)| *place);
+            mutant_results.into_iter().map(|(_, mutant_result)| mutant_result).collect()
         }
     };
     let mut twins = HashMap::new();
-    let mutant = |(change, fate): (&Change, Fate)| {
+    let mutant = |(change, mutant_result): (&PendingMutant, MutantResult)| {
         let unit = session.targets.iter().find(|unit| unit.file == change.file)?;
-        let killers: BTreeSet<TestName> = fate.killers.iter().map(|test| session.declared(test)).collect();
+        let killers: BTreeSet<TestName> = mutant_result.killers.iter().map(|test| session.declared(test)).collect();
         let mutant = Mutant {
             id: identify(change, unit, &mut twins),
             line: change.line,
             mutator: change.mutator.clone(),
             description: module
-                .bench
+                .work_dir
                 .settings
                 .secrets
                 .distinctive()
                 .mask(&describe(&unit.source[change.range.clone()], &change.replacement)),
-            verdict: fate.verdict,
-            reason: fate.reason,
+            verdict: mutant_result.verdict,
+            reason: mutant_result.reason,
             killed_by: killers.into_iter().collect(),
         };
-        module.memory().mutants.insert(mutant.id.clone(), change.clone());
+        module.run_cache().mutants.insert(mutant.id.clone(), change.clone());
         Some((change.file.clone(), mutant))
     };
-    Ok(changes.iter().zip(fates).filter_map(mutant).collect())
+    Ok(changes.iter().zip(mutant_results).filter_map(mutant).collect())
 }
 
-async fn changes_of(session: &Session<'_>) -> Result<Vec<Change>> {
+async fn changes_of(session: &Session<'_>) -> Result<Vec<PendingMutant>> {
     let module = session.module;
     let new: Vec<Unit> =
-        session.targets.iter().filter(|it| !module.memory().changes.contains_key(&it.file)).cloned().collect();
+        session.targets.iter().filter(|it| !module.run_cache().changes.contains_key(&it.file)).cloned().collect();
     let listed = if new.is_empty() { Vec::new() } else { module.tools.changes(&new).await? };
-    let known = &mut module.memory().changes;
+    let known = &mut module.run_cache().changes;
     known.extend(new.into_iter().map(|unit| (unit.file, Vec::new())));
     listed.into_iter().for_each(|change| known.entry(change.file.clone()).or_default().push(change));
     Ok(session.targets.iter().flat_map(|unit| known[&unit.file].clone()).collect())
 }
 
 /// What a test that runs the change has reached. What runs as its file loads may show in any test that loads the file.
-pub fn merit_of(session: &Session, change: &Change) -> Merit {
-    let merit = |name: &str| Merit { file: change.file.clone(), name: name.to_owned() };
-    let own = change.anchor.as_deref().map(merit).filter(|it| !session.module.memory().at_load.contains(it));
-    own.unwrap_or_else(|| merit(LOADED))
+pub fn coverage_item_of(session: &Session, change: &PendingMutant) -> CoverageItem {
+    let coverage_item = |name: &str| CoverageItem { file: change.file.clone(), name: name.to_owned() };
+    let own = change.anchor.as_deref().map(coverage_item).filter(|it| !session.module.run_cache().at_load.contains(it));
+    own.unwrap_or_else(|| coverage_item(LOADED))
 }
 
-impl Trial<'_> {
-    async fn placed(&self, place: usize, change: &Change) -> Result<(usize, Fate)> {
-        Ok((place, self.fate(change).await?))
+impl MutantRunner<'_> {
+    async fn placed(&self, place: usize, change: &PendingMutant) -> Result<(usize, MutantResult)> {
+        Ok((place, self.mutant_result(change).await?))
     }
 
-    fn reaching(&self, change: &Change) -> Vec<TestName> {
-        let merit = merit_of(self.session, change);
+    fn reaching(&self, change: &PendingMutant) -> Vec<TestName> {
+        let coverage_item = coverage_item_of(self.session, change);
         self.tests
             .iter()
-            .filter(|test| test.reached.contains(&merit))
+            .filter(|test| test.reached.contains(&coverage_item))
             .flat_map(|test| self.session.titles(&test.name))
             .collect()
     }
@@ -137,62 +138,66 @@ impl Trial<'_> {
         let mut passing = tests.clone();
         let control = loop {
             let start = Instant::now();
-            let sitting =
+            let suite_run =
                 self.session.sit(&Plan { stops_at_a_failure: false, ..self.plan.of_only(passing.clone()) }).await?;
             let before = passing.len();
-            passing.retain(|test| sitting.outcomes.get(test).is_some_and(|it| it.failure.is_none()));
+            passing.retain(|test| suite_run.outcomes.get(test).is_some_and(|it| it.failure.is_none()));
             if passing.is_empty() || passing.len() == before {
-                break Control { passing, time: start.elapsed(), side_effects: sitting.side_effects };
+                break Control { passing, time: start.elapsed(), side_effects: suite_run.side_effects };
             }
         };
         controls().insert(tests, control.clone());
         Ok(control)
     }
 
-    async fn fate(&self, change: &Change) -> Result<Fate> {
+    async fn mutant_result(&self, change: &PendingMutant) -> Result<MutantResult> {
         let reaching = self.reaching(change);
         if reaching.is_empty() {
-            return Ok(Fate::plain(MutantVerdict::Uncovered));
+            return Ok(MutantResult::plain(MutantVerdict::Uncovered));
         } else if Instant::now() > self.deadline {
-            return Ok(Fate::inconclusive(OUT_OF_TIME));
+            return Ok(MutantResult::inconclusive(OUT_OF_TIME));
         }
         let Control { passing: mut left, time, side_effects: known } = self.control(reaching).await?;
-        let mut fate = Fate::inconclusive("its tests do not pass on their own");
+        let mut mutant_result = MutantResult::inconclusive("its tests do not pass on their own");
         let patience = |_: Option<&TestName>| time * SLOWNESS + MARGIN;
         let (mut killers, mut has_crashed) = (Vec::new(), false);
         while !left.is_empty() && (killers.is_empty() || !self.plan.stops_at_a_failure) {
             let plan = Plan { mutant: Some(change), patience: &patience, ..self.plan.of_only(left.clone()) };
-            let sitting = self.session.sit(&plan).await?;
-            if let Some(denial) = sitting.side_effects.iter().find(|it| it.is_denial() && !it.is_among(&known)) {
-                return Ok(Fate::inconclusive(&denial.reason()));
+            let suite_run = self.session.sit(&plan).await?;
+            if let Some(denial) = suite_run.side_effects.iter().find(|it| it.is_denial() && !it.is_among(&known)) {
+                return Ok(MutantResult::inconclusive(&denial.reason()));
             }
             // A file that loads without the mutant and raises an error with it fails all its tests.
             let has_failed =
-                |test: &&TestName| sitting.failed().any(|(it, _)| it == *test || *it == test_name(&test.class, ""));
+                |test: &&TestName| suite_run.failed().any(|(it, _)| it == *test || *it == test_name(&test.class, ""));
             killers.extend(left.iter().filter(has_failed).cloned());
-            let last = sitting.death.as_ref().and_then(|death| death.test.clone());
-            let is_rest = sitting.death.as_ref().is_some_and(|it| !it.is_timeout)
+            let last = suite_run.early_exit.as_ref().and_then(|early_exit| early_exit.test.clone());
+            let is_rest = suite_run.early_exit.as_ref().is_some_and(|it| !it.is_timeout)
                 && last.as_ref().is_some_and(|it| left.contains(it));
             left.retain(|test| {
-                !sitting.outcomes.contains_key(test) && Some(test) != last.as_ref() && !killers.contains(test)
+                !suite_run.outcomes.contains_key(test) && Some(test) != last.as_ref() && !killers.contains(test)
             });
             has_crashed |= is_rest;
-            fate = match &sitting.death {
-                Some(death) if death.is_timeout => Fate::inconclusive("timed out"),
-                _ if has_crashed => Fate::inconclusive("it ended the process"),
-                None if left.is_empty() => Fate::plain(MutantVerdict::Survived),
-                _ => Fate::inconclusive("the code does not compile or load with it"),
+            mutant_result = match &suite_run.early_exit {
+                Some(early_exit) if early_exit.is_timeout => MutantResult::inconclusive("timed out"),
+                _ if has_crashed => MutantResult::inconclusive("it ended the process"),
+                None if left.is_empty() => MutantResult::plain(MutantVerdict::Survived),
+                _ => MutantResult::inconclusive("the code does not compile or load with it"),
             };
             if !is_rest {
                 break;
             }
         }
-        Ok(if killers.is_empty() { fate } else { Fate { verdict: MutantVerdict::Killed, reason: None, killers } })
+        Ok(if killers.is_empty() {
+            mutant_result
+        } else {
+            MutantResult { verdict: MutantVerdict::Killed, reason: None, killers }
+        })
     }
 }
 
 /// By its method and its text, and by its place among those that are the same in both.
-fn identify(change: &Change, unit: &Unit, twins: &mut HashMap<String, usize>) -> String {
+fn identify(change: &PendingMutant, unit: &Unit, twins: &mut HashMap<String, usize>) -> String {
     let method = unit.methods.iter().rfind(|it| it.lines.range().contains(&change.line));
     let (owner, name) = method.map_or(("", ""), |it| (&it.owner, &it.name));
     let key = [&change.file, owner, name, &change.mutator, &unit.source[change.range.clone()], &change.replacement]

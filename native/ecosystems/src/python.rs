@@ -10,7 +10,7 @@ use std::time::Duration;
 use antigen_engine::unit::Unit;
 use antigen_engine::{CompileError, Error, Events, Result, files};
 use antigen_process::ProcessTree;
-use antigen_units::Need;
+use antigen_units::Dependency;
 use async_trait::async_trait;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -19,11 +19,11 @@ use tokio::io::AsyncWriteExt;
 use tokio::process::{ChildStdin, Command};
 
 use crate::copy::Copy;
+use crate::discovery::import_root;
 use crate::journal::Journal;
 use crate::program::{self, Ended, capture, finish};
 use crate::store;
-use crate::survey::import_root;
-use crate::tools::{Bench, Change, Plan, Sitting, Tools, lock, texts};
+use crate::tools::{PendingMutant, Plan, SuiteRun, Tools, WorkDir, lock, texts};
 
 const HOOKS: [(&str, &str); 2] = [
     ("antigen_units.py", include_str!("../hooks/antigen_units.py")),
@@ -50,7 +50,7 @@ pub struct Interpreter {
 }
 
 pub(crate) struct Python {
-    bench: Bench,
+    work_dir: WorkDir,
     interpreter: OnceLock<Result<Interpreter>>,
     /// Where the code is imported from, within the project.
     roots: Vec<String>,
@@ -121,27 +121,27 @@ impl Interpreter {
 }
 
 impl Python {
-    pub fn new(bench: Bench, units: &[Unit]) -> Self {
-        let roots = units.iter().map(|unit| import_root(&bench.settings.project, &bench.folder, &unit.file));
-        let roots: BTreeSet<&str> = roots.chain([bench.folder.as_str()]).collect();
+    pub fn new(work_dir: WorkDir, units: &[Unit]) -> Self {
+        let roots = units.iter().map(|unit| import_root(&work_dir.settings.project, &work_dir.folder, &unit.file));
+        let roots: BTreeSet<&str> = roots.chain([work_dir.folder.as_str()]).collect();
         let roots = roots.into_iter().map(str::to_owned).collect();
-        Self { bench, interpreter: OnceLock::new(), roots, measuring: PathBuf::new(), servers: Mutex::default() }
+        Self { work_dir, interpreter: OnceLock::new(), roots, measuring: PathBuf::new(), servers: Mutex::default() }
     }
 
     fn interpreter(&self) -> Result<&Interpreter> {
-        let settings = &self.bench.settings;
+        let settings = &self.work_dir.settings;
         let found = self.interpreter.get_or_init(|| match &settings.python {
             Some(program) => Interpreter::at(program, &settings.variables),
-            None => Interpreter::of(&[&self.bench.home(), &settings.project]),
+            None => Interpreter::of(&[&self.work_dir.module_folder(), &settings.project]),
         });
         found.as_ref().map_err(Clone::clone)
     }
 
     fn hook(&self, name: &str, search: impl IntoIterator<Item = PathBuf>) -> Result<Command> {
-        let own = self.bench.settings.variable("PYTHONPATH").unwrap_or_default();
+        let own = self.work_dir.settings.variable("PYTHONPATH").unwrap_or_default();
         let search = search.into_iter().chain(std::env::split_paths(&own).filter(|it| it.is_absolute()));
         let mut command = Command::new(&self.interpreter()?.program);
-        command.arg(self.bench.scratch.join("hooks").join(name)).env("PYTHONUTF8", "1");
+        command.arg(self.work_dir.scratch.join("hooks").join(name)).env("PYTHONUTF8", "1");
         // Python would look for the user's packages below the sandbox's home.
         command.env("PYTHONUSERBASE", &self.interpreter()?.user_base);
         command.env("PYTHONPATH", std::env::join_paths(search).unwrap_or_default());
@@ -168,14 +168,14 @@ impl Python {
 
     /// `sources` are files, each with its text.
     async fn ask<T: DeserializeOwned>(&self, question: &str, sources: Vec<(&str, &str)>) -> Result<T> {
-        let folder =
-            tempfile::tempdir_in(&self.bench.scratch).map_err(|it| Error::io("write to", &self.bench.scratch, &it))?;
+        let folder = tempfile::tempdir_in(&self.work_dir.scratch)
+            .map_err(|it| Error::io("write to", &self.work_dir.scratch, &it))?;
         files::write(&folder.path().join("sources.json"), json!(sources).to_string())?;
         // mutmut refuses to start without one.
         let _ = fs::create_dir(folder.path().join("src"));
         let mut command = self.hook("antigen_sources.py", [self.measuring.join("sources")])?;
         command.args([question, "sources.json"]).current_dir(folder.path());
-        let ended = capture(command, self.bench.settings.build_timeout)
+        let ended = capture(command, self.work_dir.settings.build_timeout)
             .await?
             .or_fail(&format!("list the {question} of the code"))?;
         serde_json::from_str(&ended.printed)
@@ -185,12 +185,12 @@ impl Python {
 
 #[async_trait]
 impl Tools for Python {
-    fn needs(&self) -> Vec<Need> {
+    fn needs(&self) -> Vec<Dependency> {
         let remedy = match self.interpreter() {
             Ok(found) => format!("Run: {} -m pip install pytest", found.program.display()),
             Err(error) => format!("{}. Install Python and pytest.", error.message),
         };
-        vec![Need { name: "pytest".to_owned(), found: self.version_of("pytest"), is_required: true, remedy }]
+        vec![Dependency { name: "pytest".to_owned(), found: self.version_of("pytest"), is_required: true, remedy }]
     }
 
     fn version_of(&self, library: &str) -> Option<String> {
@@ -199,9 +199,11 @@ impl Tools for Python {
     }
 
     async fn start(&mut self, units: &[Unit]) -> Result<Vec<CompileError>> {
-        let settings = &self.bench.settings;
+        let settings = &self.work_dir.settings;
         self.measuring = self.interpreter()?.measuring_tools(settings.build_timeout, &settings.events).await?;
-        HOOKS.iter().try_for_each(|(name, text)| files::write(&self.bench.scratch.join("hooks").join(name), text))?;
+        HOOKS
+            .iter()
+            .try_for_each(|(name, text)| files::write(&self.work_dir.scratch.join("hooks").join(name), text))?;
         self.ask("errors", texts(units)).await
     }
 
@@ -209,19 +211,19 @@ impl Tools for Python {
         self.ask("errors", plan.texts()).await
     }
 
-    async fn sit(&self, copy: &mut Copy, plan: &Plan<'_>) -> Result<Sitting> {
+    async fn sit(&self, copy: &mut Copy, plan: &Plan<'_>) -> Result<SuiteRun> {
         if !plan.files.is_empty() {
-            self.needs().iter().try_for_each(Need::require)?;
+            self.needs().iter().try_for_each(Dependency::require)?;
         }
         let mut overlay = plan.tests.clone();
         if let Some(change) = plan.mutant {
-            overlay.insert(change.file.clone(), Some(self.bench.mutated(change)?));
+            overlay.insert(change.file.clone(), Some(self.work_dir.mutated(change)?));
         }
         copy.show(overlay)?;
         // They come before any installed version of the project.
         let roots = self.roots.iter().map(|root| copy.root.join(root));
         let mut command = self.hook("antigen_units.py", roots.chain([self.measuring.join("tests")]))?;
-        command.current_dir(self.bench.within(&copy.root)).env("COVERAGE_CORE", "ctrace");
+        command.current_dir(self.work_dir.within(&copy.root)).env("COVERAGE_CORE", "ctrace");
         command.env_remove("PYTHONDONTWRITEBYTECODE");
         // Elsewhere there is no fork, or none that system libraries survive.
         let (journal, ended) = match plan.mutant {
@@ -231,7 +233,7 @@ impl Tools for Python {
         Ok(journal.close(&ended, plan))
     }
 
-    async fn changes(&self, targets: &[Unit]) -> Result<Vec<Change>> {
+    async fn changes(&self, targets: &[Unit]) -> Result<Vec<PendingMutant>> {
         self.ask("mutants", texts(targets)).await
     }
 }

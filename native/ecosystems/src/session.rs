@@ -11,7 +11,7 @@ use async_trait::async_trait;
 use indexmap::IndexMap;
 
 use crate::copy::Overlay;
-use crate::tools::{Failure, Plan, Sitting, test_name};
+use crate::tools::{Failure, Plan, SuiteRun, test_name};
 use crate::{ScriptModule, mutation};
 
 pub struct Session<'a> {
@@ -72,7 +72,7 @@ impl<'a> Session<'a> {
 
     pub fn patience(&self, test: Option<&TestName>) -> Duration {
         self.module
-            .bench
+            .work_dir
             .settings
             .time_for_a_test(test.is_some_and(|it| self.revisions.contains_key(&self.declared(it))))
     }
@@ -86,20 +86,20 @@ impl<'a> Session<'a> {
     /// The reverse of [`Self::declared`].
     pub fn titles(&self, test: &TestName) -> Vec<TestName> {
         let known =
-            self.module.memory().titles.get(test).cloned().unwrap_or_else(|| BTreeSet::from([test.method.clone()]));
+            self.module.run_cache().titles.get(test).cloned().unwrap_or_else(|| BTreeSet::from([test.method.clone()]));
         known.iter().map(|title| test_name(&test.class, title)).collect()
     }
 
     /// The test files that have failed as a whole.
     pub fn broken_files(&self) -> Vec<TestName> {
-        self.module.memory().titles.keys().filter(|it| it.method.is_empty()).cloned().collect()
+        self.module.run_cache().titles.keys().filter(|it| it.method.is_empty()).cloned().collect()
     }
 
-    pub async fn sit(&self, plan: &Plan<'_>) -> Result<Sitting> {
+    pub async fn sit(&self, plan: &Plan<'_>) -> Result<SuiteRun> {
         let mut copy = self.module.take_copy(plan.watches_home)?;
-        let sitting = self.module.tools.sit(&mut copy, plan).await;
+        let suite_run = self.module.tools.sit(&mut copy, plan).await;
         let side_effects = self.module.give_back(copy)?;
-        Ok(Sitting { side_effects, ..sitting? })
+        Ok(SuiteRun { side_effects, ..suite_run? })
     }
 
     /// Compiles the changed files where that is done, and loads them.
@@ -123,44 +123,45 @@ impl<'a> Session<'a> {
             };
             errors = loaded.failed().filter(|(test, _)| self.changed.contains(&test.class)).map(error).collect();
         }
-        let secrets = &self.module.bench.settings.secrets;
+        let secrets = &self.module.work_dir.settings.secrets;
         Ok(errors.into_iter().map(|it| CompileError { message: secrets.mask(&it.message), ..it }).collect())
     }
 
     /// What ends a run early fails, and the rest is run again without it.
-    async fn complete(&self, mut plan: Plan<'_>) -> Result<Sitting> {
-        let (mut dead, limit, start) = (Sitting::default(), self.module.bench.settings.test_timeout, Instant::now());
+    async fn complete(&self, mut plan: Plan<'_>) -> Result<SuiteRun> {
+        let (mut dead, limit, start) =
+            (SuiteRun::default(), self.module.work_dir.settings.test_timeout, Instant::now());
         let too_slow = || {
             Error::unavailable(format!("The tests took longer than {limit:?}"))
                 .hint("Choose fewer with --tests, or raise timeouts.test in antigen.yml.")
         };
         loop {
             let left = limit.saturating_sub(start.elapsed());
-            let mut sitting = tokio::time::timeout(left, self.sit(&plan)).await.map_err(|_| too_slow())??;
-            let Some(death) = sitting.death.take() else {
-                sitting.absorb(dead);
-                return Ok(sitting);
+            let mut suite_run = tokio::time::timeout(left, self.sit(&plan)).await.map_err(|_| too_slow())??;
+            let Some(early_exit) = suite_run.early_exit.take() else {
+                suite_run.absorb(dead);
+                return Ok(suite_run);
             };
-            let Some(test) = death.test.clone().filter(|test| !dead.outcomes.contains_key(test)) else {
-                let cause = self.module.bench.settings.secrets.mask(&death.cause);
-                let denial = sitting.side_effects.iter().find(|it| it.is_denial());
+            let Some(test) = early_exit.test.clone().filter(|test| !dead.outcomes.contains_key(test)) else {
+                let cause = self.module.work_dir.settings.secrets.mask(&early_exit.cause);
+                let denial = suite_run.side_effects.iter().find(|it| it.is_denial());
                 return Err(Error::unavailable(format!("The tests cannot be run\n{cause}"))
                     .hint(denial.map_or("Make them run by hand, then run again.".to_owned(), SideEffect::reason)));
             };
-            dead.side_effects.append(&mut sitting.side_effects);
-            let own = sitting.outcomes.get(&test).and_then(|it| it.failure.clone());
-            dead.fail(test.clone(), own.unwrap_or_else(|| Failure::of_death(&death, &test.class)));
+            dead.side_effects.append(&mut suite_run.side_effects);
+            let own = suite_run.outcomes.get(&test).and_then(|it| it.failure.clone());
+            dead.fail(test.clone(), own.unwrap_or_else(|| Failure::of_early_exit(&early_exit, &test.class)));
             plan.files.retain(|file| test != test_name(file, ""));
             plan.except.push(test);
         }
     }
 
-    fn gather(&self, sitting: Sitting) -> Run {
-        let (mut tests, mut memory) = (IndexMap::<TestName, TestRun>::new(), self.module.memory());
-        memory.at_load.extend(sitting.at_load);
-        for (title, outcome) in sitting.outcomes {
+    fn gather(&self, suite_run: SuiteRun) -> Run {
+        let (mut tests, mut run_cache) = (IndexMap::<TestName, TestRun>::new(), self.module.run_cache());
+        run_cache.at_load.extend(suite_run.at_load);
+        for (title, outcome) in suite_run.outcomes {
             let name = self.declared(&title);
-            memory.titles.entry(name.clone()).or_default().insert(title.method.clone());
+            run_cache.titles.entry(name.clone()).or_default().insert(title.method.clone());
             let test = tests.entry(name.clone()).or_insert_with(|| TestRun {
                 id: format!("{}::{}", name.class, name.method),
                 revision: self.revisions.get(&name).cloned(),
@@ -172,7 +173,7 @@ impl<'a> Session<'a> {
             }
             let failure = outcome.failure.map(|failure| {
                 let case = if title == name { String::new() } else { format!("{}: ", title.method) };
-                Failure { message: self.module.bench.settings.secrets.mask(&(case + &failure.message)), ..failure }
+                Failure { message: self.module.work_dir.settings.secrets.mask(&(case + &failure.message)), ..failure }
                     .of(name)
             });
             test.failure = test.failure.take().or(failure);
@@ -182,7 +183,7 @@ impl<'a> Session<'a> {
             test.reached.sort();
             test.reached.dedup();
         }
-        Run { tests: tests.into_values().collect(), files: sitting.files, side_effects: sitting.side_effects }
+        Run { tests: tests.into_values().collect(), files: suite_run.files, side_effects: suite_run.side_effects }
     }
 }
 
@@ -231,7 +232,7 @@ impl Build for Session<'_> {
         every_killer: bool,
         known: &[SideEffect],
     ) -> Result<Vec<(String, Mutant)>> {
-        let limit = self.module.bench.settings.mutation_timeout;
+        let limit = self.module.work_dir.settings.mutation_timeout;
         mutation::try_all(self, tests, every_killer, known, Instant::now() + limit).await
     }
 
@@ -241,17 +242,17 @@ impl Build for Session<'_> {
 
     async fn mutants_reached_by(&self, test: &TestRun, file: &MeasuredFile) -> Result<Vec<Mutant>> {
         let is_reached = |mutant: &&Mutant| {
-            let change = self.module.memory().mutants.get(&mutant.id).cloned();
-            change.is_some_and(|change| test.reached.contains(&mutation::merit_of(self, &change)))
+            let change = self.module.run_cache().mutants.get(&mutant.id).cloned();
+            change.is_some_and(|change| test.reached.contains(&mutation::coverage_item_of(self, &change)))
         };
         Ok(file.mutants.iter().filter(is_reached).cloned().collect())
     }
 
     async fn passes_on(&self, test: &TestRun, mutant: &Mutant) -> Result<bool> {
-        let Some(change) = self.module.memory().mutants.get(&mutant.id).cloned() else { return Ok(false) };
+        let Some(change) = self.module.run_cache().mutants.get(&mutant.id).cloned() else { return Ok(false) };
         let (tests, patience) = (self.overlay(&self.broken_files()), |_: Option<&TestName>| TIME_ON_A_MUTANT);
         let plan = Plan { mutant: Some(&change), ..self.plan(&tests, &patience).of_only(self.titles(&test.name)) };
-        let sitting = self.sit(&plan).await?;
-        Ok(sitting.death.is_none() && !sitting.outcomes.is_empty() && sitting.failed().next().is_none())
+        let suite_run = self.sit(&plan).await?;
+        Ok(suite_run.early_exit.is_none() && !suite_run.outcomes.is_empty() && suite_run.failed().next().is_none())
     }
 }

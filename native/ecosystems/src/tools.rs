@@ -7,21 +7,23 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use antigen_engine::unit::Unit;
-use antigen_engine::{CompileError, MeasuredFile, Merit, MutantVerdict, Result, SourceText, TestFailure, TestName};
-use antigen_units::{FailureKind, Need, Settings, SideEffect};
+use antigen_engine::{
+    CompileError, CoverageItem, MeasuredFile, MutantVerdict, Result, SourceText, TestFailure, TestName,
+};
+use antigen_units::{Dependency, FailureKind, Settings, SideEffect};
 use async_trait::async_trait;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
 use crate::copy::{Copy, Overlay};
 
-/// The merit of a test that has a file loaded, whether or not it runs any of it.
+/// The coverage item of a test that loads a file, whether or not it runs any of it.
 pub const LOADED: &str = "loaded";
 const MESSAGE_LINES: usize = 12;
 
 #[async_trait]
 pub trait Tools: Send + Sync {
-    fn needs(&self) -> Vec<Need>;
+    fn needs(&self) -> Vec<Dependency>;
 
     fn version_of(&self, library: &str) -> Option<String>;
 
@@ -31,7 +33,7 @@ pub trait Tools: Send + Sync {
     /// What the compiler says of the plan's files. Loading them is left to [`Self::sit`].
     async fn check(&self, copy: &mut Copy, plan: &Plan<'_>) -> Result<Vec<CompileError>>;
 
-    async fn sit(&self, copy: &mut Copy, plan: &Plan<'_>) -> Result<Sitting>;
+    async fn sit(&self, copy: &mut Copy, plan: &Plan<'_>) -> Result<SuiteRun>;
 
     /// Whether the tests of a file are run for these targets.
     fn serves(&self, _: &str, _: &[Unit]) -> bool {
@@ -39,17 +41,17 @@ pub trait Tools: Send + Sync {
     }
 
     /// In the order of their files' text.
-    async fn changes(&self, targets: &[Unit]) -> Result<Vec<Change>>;
+    async fn changes(&self, targets: &[Unit]) -> Result<Vec<PendingMutant>>;
 
-    /// By each change's key, where a tool has a faster way than one sitting for each.
-    async fn try_all(&self, _: &mut Copy, _: &Plan<'_>) -> Result<Option<HashMap<String, Fate>>> {
+    /// By each mutant's key, where a tool has a faster way than one run of the suite for each.
+    async fn try_all(&self, _: &mut Copy, _: &Plan<'_>) -> Result<Option<HashMap<String, MutantResult>>> {
         Ok(None)
     }
 }
 
 /// Where a module's tools work.
 #[derive(Clone)]
-pub struct Bench {
+pub struct WorkDir {
     pub settings: Settings,
     /// The module's folder. Empty for the project's own.
     pub folder: String,
@@ -71,28 +73,28 @@ pub struct Plan<'a> {
     pub watches_home: bool,
     /// The units whose coverage is measured.
     pub targets: &'a [Unit],
-    pub mutant: Option<&'a Change>,
+    pub mutant: Option<&'a PendingMutant>,
     pub stops_at_a_failure: bool,
     /// How long this test may take, or the framework between two tests.
     pub patience: &'a (dyn Fn(Option<&TestName>) -> Duration + Sync),
 }
 
 #[derive(Debug, Default)]
-pub struct Sitting {
+pub struct SuiteRun {
     /// A name without a title stands for a file that fails as a whole.
     pub outcomes: IndexMap<TestName, Outcome>,
     pub files: Vec<MeasuredFile>,
     /// What ran outside any test.
-    pub at_load: HashSet<Merit>,
+    pub at_load: HashSet<CoverageItem>,
     /// Set if the run did not come to its end.
-    pub death: Option<Death>,
+    pub early_exit: Option<EarlyExit>,
     pub side_effects: Vec<SideEffect>,
 }
 
 #[derive(Debug, Default)]
 pub struct Outcome {
     pub failure: Option<Failure>,
-    pub reached: BTreeSet<Merit>,
+    pub reached: BTreeSet<CoverageItem>,
 }
 
 #[derive(Debug, Clone)]
@@ -104,7 +106,7 @@ pub struct Failure {
 }
 
 #[derive(Debug)]
-pub struct Death {
+pub struct EarlyExit {
     pub test: Option<TestName>,
     pub cause: String,
     pub is_timeout: bool,
@@ -112,14 +114,14 @@ pub struct Death {
 
 /// A mutant that has not been tried.
 #[derive(Debug, Clone, Deserialize)]
-pub struct Change {
+pub struct PendingMutant {
     pub file: String,
     pub line: u32,
     pub mutator: String,
     /// The bytes that it replaces.
     pub range: Range<usize>,
     pub replacement: String,
-    /// The merit of the tests that run it. `None` where coverage cannot tell.
+    /// The coverage item of the tests that run it. `None` where coverage cannot tell.
     pub anchor: Option<String>,
     /// By which its tool knows it.
     #[serde(default)]
@@ -130,24 +132,24 @@ pub struct Change {
 }
 
 #[derive(Debug)]
-pub struct Fate {
+pub struct MutantResult {
     pub verdict: MutantVerdict,
     pub reason: Option<String>,
     pub killers: Vec<TestName>,
 }
 
-impl Bench {
+impl WorkDir {
     /// The module's folder in the project, or in a copy.
     pub fn within(&self, top: &Path) -> PathBuf {
         if self.folder.is_empty() { top.to_owned() } else { top.join(&self.folder) }
     }
 
-    pub fn home(&self) -> PathBuf {
+    pub fn module_folder(&self) -> PathBuf {
         self.within(&self.settings.project)
     }
 
     /// A change's file with the change in it. Its range counts the file's own bytes, so none is dropped or converted.
-    pub fn mutated(&self, change: &Change) -> Result<String> {
+    pub fn mutated(&self, change: &PendingMutant) -> Result<String> {
         let source = SourceText::read(&self.settings.project.join(&change.file))?.text;
         Ok([&source[..change.range.start], &change.replacement, &source[change.range.end..]].concat())
     }
@@ -170,7 +172,7 @@ impl Plan<'_> {
     }
 }
 
-impl Sitting {
+impl SuiteRun {
     /// The first failure of a test is the one that counts.
     pub fn fail(&mut self, test: TestName, failure: Failure) {
         self.outcomes.entry(test).or_default().failure.get_or_insert(failure);
@@ -185,7 +187,7 @@ impl Sitting {
         self.files.extend(other.files);
         self.at_load.extend(other.at_load);
         self.side_effects.extend(other.side_effects);
-        self.death = self.death.take().or(other.death);
+        self.early_exit = self.early_exit.take().or(other.early_exit);
     }
 
     pub fn failed(&self) -> impl Iterator<Item = (&TestName, &Failure)> {
@@ -194,14 +196,14 @@ impl Sitting {
 
     /// Whether a plan has no use for more.
     pub fn ends(&self, plan: &Plan) -> bool {
-        self.death.is_some() || plan.stops_at_a_failure && self.failed().next().is_some()
+        self.early_exit.is_some() || plan.stops_at_a_failure && self.failed().next().is_some()
     }
 }
 
 impl Failure {
     /// From an error with its stack, in any of the languages.
     pub fn read(text: &str, file: &str) -> Self {
-        let text = pattern!(r"\x1b\[[\d;]*m").replace_all(text, "");
+        let text = antigen_engine::text::without_colours(text);
         let name = file.rsplit('/').next().unwrap_or(file);
         let line_after =
             |(at, _): (usize, &str)| pattern!(r"^[:(](\d+)").captures(&text[at + name.len()..])?[1].parse().ok();
@@ -214,8 +216,8 @@ impl Failure {
         Self { message: said.join("\n"), line: text.match_indices(name).find_map(line_after), kind }
     }
 
-    pub fn of_death(death: &Death, file: &str) -> Self {
-        Self { kind: FailureKind::Crash, ..Self::read(&death.cause, file) }
+    pub fn of_early_exit(early_exit: &EarlyExit, file: &str) -> Self {
+        Self { kind: FailureKind::Crash, ..Self::read(&early_exit.cause, file) }
     }
 
     pub fn of(&self, test: TestName) -> TestFailure {
@@ -224,7 +226,7 @@ impl Failure {
     }
 }
 
-impl Fate {
+impl MutantResult {
     pub fn plain(verdict: MutantVerdict) -> Self {
         Self { verdict, reason: None, killers: Vec::new() }
     }

@@ -9,7 +9,7 @@ use crate::{Feedback, Judgement, Measurement, Stage, Suite, TestCounts, TestRun}
 pub struct Attempt {
     /// What the author wrote.
     pub draft: Suite,
-    pub proof: Proof,
+    pub result: AttemptResult,
     /// The most operations that an earlier attempt reached.
     pub reached_before: usize,
     /// What each test did. Empty if the tests were not run against a server.
@@ -18,7 +18,7 @@ pub struct Attempt {
 
 /// How far an attempt got.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Proof {
+pub enum AttemptResult {
     Failed(Stage, Feedback),
     /// It compiles, and the run was not asked to go further.
     Compiled,
@@ -28,7 +28,7 @@ pub enum Proof {
     Measured(Box<Measurement>),
 }
 
-impl Proof {
+impl AttemptResult {
     /// `None` when it meets the goal.
     pub fn feedback(&self) -> Option<Feedback> {
         match self {
@@ -46,33 +46,33 @@ impl Proof {
 
 impl Attempt {
     pub fn judgement(&self) -> Option<&Judgement> {
-        match &self.proof {
-            Proof::Judged(judgement) => Some(judgement),
+        match &self.result {
+            AttemptResult::Judged(judgement) => Some(judgement),
             _ => None,
         }
     }
 
     /// `None` when the attempt meets the goal.
     pub fn feedback(&self) -> Option<Feedback> {
-        self.proof.feedback()
+        self.result.feedback()
     }
 
     /// Whether a build would stay green with this suite in it.
     pub fn is_installable(&self) -> bool {
-        !matches!(self.proof, Proof::Failed(..))
+        !matches!(self.result, AttemptResult::Failed(..))
     }
 
     /// Operations come before the rate: dropping an operation drops its escapes, and is no improvement.
     pub fn compare(&self, other: &Self) -> Ordering {
         let rank = |attempt: &Self| {
             let score = attempt.judgement().map(|judgement| judgement.score).unwrap_or_default();
-            let stage = if let Proof::Failed(stage, _) = attempt.proof { Some(stage) } else { None };
+            let stage = if let AttemptResult::Failed(stage, _) = attempt.result { Some(stage) } else { None };
             // A suite that has lost the tests which pinned a bug covers less, and is still the better one.
-            let bugs = attempt.proof.measurement().map_or(0, |it| it.suspected_bugs.len());
-            let standing = (bugs, attempt.feedback().is_none(), attempt.is_installable(), stage);
-            let covered = attempt.proof.measurement().map(|it| it.figures().overall().covered);
+            let bugs = attempt.result.measurement().map_or(0, |it| it.suspected_bugs.len());
+            let rank = (bugs, attempt.feedback().is_none(), attempt.is_installable(), stage);
+            let covered = attempt.result.measurement().map(|it| it.figures().overall().covered);
             let soundness = (score.faults.rate(), std::cmp::Reverse(score.tests.brittle));
-            (standing, covered, score.operations.reached, soundness, score.behaviour.caught)
+            (rank, covered, score.operations.reached, soundness, score.behaviour.caught)
         };
         rank(self).partial_cmp(&rank(other)).unwrap_or(Ordering::Equal)
     }

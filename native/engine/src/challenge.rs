@@ -6,7 +6,7 @@ use crate::Measurement;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Challenge {
-    pub verdict: Ruling,
+    pub verdict: ChallengeVerdict,
     pub passed: Vec<String>,
     /// Where the code is wrong.
     pub findings: Vec<Defect>,
@@ -25,7 +25,7 @@ pub struct Challenge {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Ruling {
+pub enum ChallengeVerdict {
     Cleared,
     CodeIsWrong,
     #[default]
@@ -72,7 +72,7 @@ pub struct Confinement {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 pub struct ChallengeCounts {
-    pub verdict: Ruling,
+    pub verdict: ChallengeVerdict,
     pub passed: usize,
     pub findings: usize,
     pub broken: usize,
@@ -90,13 +90,13 @@ impl Challenge {
     }
 
     /// Nothing is cleared by no test, by tests that notice no change, or while a test that is fit to run cannot.
-    pub fn ruling(&self) -> Ruling {
+    pub fn ruling(&self) -> ChallengeVerdict {
         if !self.findings.is_empty() || !self.code_errors.is_empty() {
-            Ruling::CodeIsWrong
+            ChallengeVerdict::CodeIsWrong
         } else if self.passed.is_empty() || self.kills_nothing() || self.broken.iter().any(|it| !it.is_rejected) {
-            Ruling::Inconclusive
+            ChallengeVerdict::Inconclusive
         } else {
-            Ruling::Cleared
+            ChallengeVerdict::Cleared
         }
     }
 }

@@ -79,19 +79,20 @@ pub enum Event {
     /// What a module's tests are written with, and how.
     Discovered {
         module: String,
-        habits: BTreeMap<&'static str, String>,
+        #[serde(rename = "habits")]
+        conventions: BTreeMap<&'static str, String>,
     },
     /// With their strategies, once those are chosen.
     Analyzed {
         units: Vec<Unit>,
     },
-    /// The figures of one proof of unit tests.
+    /// The figures of one measurement of unit tests.
     Measured {
         tests: usize,
         #[serde(flatten)]
         figures: Figures,
     },
-    /// Follows the last proof: all that it found, in every module.
+    /// Follows the last measurement: all that it found, in every module.
     Assessed(Box<Measurement>),
     Ranked {
         debts: Vec<Debt>,

@@ -5,13 +5,14 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
+use walkdir::WalkDir;
 
 use crate::{Error, Result};
 
 /// Generous for the largest public specs (a few megabytes), and small enough to refuse a wrong file at once.
 pub const MAX_TEXT_BYTES: u64 = 64 << 20;
 
-/// Reads a text file that a person saved: UTF-8 or UTF-16, with or without a byte order mark, with any line ends.
+/// Reads a text file that a person saved: UTF-8, or UTF-16 with a byte order mark, with any line ends.
 /// `what` names its role in errors, such as "spec".
 pub fn read_user_text(path: &Path, what: &str) -> Result<String> {
     let name = format!("{what} {}", path.display());
@@ -31,7 +32,12 @@ pub fn read_user_text(path: &Path, what: &str) -> Result<String> {
 /// Like [`read_user_text`], for bytes from anywhere. `name` is their role and their place.
 pub fn user_text(bytes: &[u8], name: &str) -> Result<String> {
     check_size(bytes.len() as u64, name)?;
-    let text = decode(bytes).map_err(|cause| refusal(name, &cause, "Save it as UTF-8."))?;
+    // A byte order mark overrides the encoding.
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed {
+        let line = text.split('\u{fffd}').next().unwrap_or_default().split('\n').count();
+        return Err(refusal(name, &format!("line {line} is not {} text", encoding.name()), "Save it as UTF-8."));
+    }
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
@@ -44,20 +50,6 @@ fn check_size(bytes: u64, name: &str) -> Result<()> {
 
 fn refusal(name: &str, cause: &str, hint: &str) -> Error {
     Error::bad_input(format!("Cannot read the {name}: {cause}")).hint(hint)
-}
-
-fn decode(bytes: &[u8]) -> Result<String, String> {
-    let unit: fn([u8; 2]) -> u16 = match bytes {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => u16::from_be_bytes,
-        _ => {
-            return std::str::from_utf8(bytes).map(str::to_owned).map_err(|error| {
-                format!("line {} is not UTF-8 text", bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count())
-            });
-        }
-    };
-    let units: Vec<u16> = bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
-    String::from_utf16(&units).map_err(|_| "it is not valid UTF-16 text".to_owned())
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
@@ -112,19 +104,14 @@ pub fn clear(folder: &Path) -> Result<()> {
 
 /// The files at any depth below `folder`, sorted, relative to it, with forward slashes. Links to folders are skipped.
 pub fn list(folder: &Path) -> Result<Vec<String>> {
-    let entries = match fs::read_dir(folder) {
-        Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        other => other.map_err(|cause| Error::io("list", folder, &cause))?,
-    };
+    if !folder.exists() {
+        return Ok(Vec::new());
+    }
     let mut names = Vec::new();
-    for entry in entries {
-        let entry = entry.map_err(|cause| Error::io("list", folder, &cause))?;
-        let name = entry.file_name().to_string_lossy().into_owned();
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            names.extend(list(&entry.path())?.into_iter().map(|inner| format!("{name}/{inner}")));
-        } else if entry.path().is_file() {
-            names.push(name);
-        }
+    for entry in WalkDir::new(folder).min_depth(1) {
+        let entry = entry.map_err(|cause| Error::io("list", folder, &cause.into()))?;
+        let parts = entry.path().strip_prefix(folder).into_iter().flatten().map(|part| part.to_string_lossy());
+        names.extend(entry.path().is_file().then(|| parts.collect::<Vec<_>>().join("/")));
     }
     names.sort();
     Ok(names)
@@ -164,12 +151,11 @@ mod tests {
 
     #[test]
     fn every_common_encoding_reads_the_same() {
-        for saved in ["a: Zoë\r\nb: 東京\r\n", "\u{feff}a: Zoë\nb: 東京\n"] {
-            let little: Vec<u8> = saved.encode_utf16().flat_map(u16::to_le_bytes).collect();
-            let big: Vec<u8> = saved.encode_utf16().flat_map(u16::to_be_bytes).collect();
-            for bytes in [saved.as_bytes(), &little, &big] {
-                assert_eq!(read_saved(bytes).unwrap(), "a: Zoë\nb: 東京\n");
-            }
+        let marked = "\u{feff}a: Zoë\r\nb: 東京\r\n";
+        let little: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let big: Vec<u8> = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        for bytes in ["a: Zoë\rb: 東京\n".as_bytes(), marked.as_bytes(), &little, &big] {
+            assert_eq!(read_saved(bytes).unwrap(), "a: Zoë\nb: 東京\n");
         }
     }
 

@@ -1,15 +1,15 @@
 //! The loop: write, compile, run clean, judge, feed back.
 
-use crate::prover::{note_lost_ground, run_stage};
+use crate::stages::{note_lower_score, run_stage};
 use crate::{
-    Attempt, Author, Contents, Error, Event, Events, Feedback, Finding, Ground, Judge, Observation, Outlook, Proof,
-    Prover, Result, Shelf, Stage, Suite, Toolchain, Unreached,
+    Attempt, AttemptResult, Author, AuthorInput, AuthorStatus, Contents, Error, Event, Events, Feedback, Finding,
+    Judge, Observation, Result, Stage, Stages, Suite, SuiteStore, Toolchain, Unreached,
 };
 
 pub struct Generation<'a, T, J> {
     pub toolchain: &'a mut T,
     pub judge: &'a mut J,
-    pub output: &'a dyn Shelf,
+    pub output: &'a dyn SuiteStore,
     /// For each author.
     pub max_attempts: u32,
     /// An attempt that passes this stage has met the goal.
@@ -54,11 +54,11 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
     /// it write is its draft.
     pub async fn run(mut self, authors: &mut [Box<dyn Author + '_>]) -> Result<Conclusion> {
         let mut history = History { contents: self.output.contents()?, ..History::default() };
-        let lead = authors.iter().rposition(|author| author.outlook() != Outlook::Exhausted).unwrap_or(0);
+        let lead = authors.iter().rposition(|author| author.status() != AuthorStatus::Exhausted).unwrap_or(0);
         let (mut attempts, lead_title) = (0, authors.get(lead).map_or("", |author| author.title()));
         for (place, author) in authors.iter_mut().enumerate() {
             // What keeps a draft from passing, such as a person's broken test, would stop the next author's tests too.
-            if matches!(history.best(), Some(Attempt { proof: Proof::Failed(stage, _), .. }) if *stage != Stage::Write)
+            if matches!(history.best(), Some(Attempt { result: AttemptResult::Failed(stage, _), .. }) if *stage != Stage::Write)
             {
                 if place <= lead {
                     self.events.notice(format!("The draft does not pass, so {lead_title} is not asked."));
@@ -99,7 +99,9 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
         let draft = history.best().filter(|best| best.is_installable());
         let Contents { generated: installed, kept, .. } = &history.contents;
         let History { observations, findings, left_out, .. } = &*history;
-        if let Some(inherited) = author.build_on(Ground { draft, observations, findings, left_out, installed, kept }) {
+        if let Some(inherited) =
+            author.build_on(AuthorInput { draft, observations, findings, left_out, installed, kept })
+        {
             let attempt = self.settle(author, inherited, history).await?;
             history.attempts.push(attempt);
         }
@@ -111,10 +113,10 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
         let mut feedback: Option<Feedback> = None;
         for number in 1..=max_attempts {
             let is_met = history.best().is_some_and(|best| best.feedback().is_none());
-            match author.outlook() {
-                Outlook::Exhausted => break,
-                Outlook::Open if is_met || self.is_stuck(&history.attempts[first..]) => break,
-                Outlook::Open | Outlook::HasWork => {}
+            match author.status() {
+                AuthorStatus::Exhausted => break,
+                AuthorStatus::Open if is_met || self.is_stuck(&history.attempts[first..]) => break,
+                AuthorStatus::Open | AuthorStatus::HasWork => {}
             }
             self.events.emit(match is_draft {
                 true => Event::DraftStarted { attempt: number },
@@ -125,7 +127,7 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
             self.judge.leave_out(author.left_out());
             let attempt = match written {
                 Ok(draft) => self.settle(author, draft, history).await?,
-                Err(proof) => Attempt { draft: Suite::default(), proof, reached_before: 0, runs: [].into() },
+                Err(result) => Attempt { draft: Suite::default(), result, reached_before: 0, runs: [].into() },
             };
             feedback = attempt.feedback();
             history.attempts.push(attempt);
@@ -159,35 +161,35 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
                     history.builds += 1;
                     let (suite, reached_before) =
                         (self.output.combine(&draft, &history.contents), history.most_reached());
-                    let proof = self.prove(history.builds, &suite, reached_before).await?;
-                    Attempt { proof, draft, reached_before, runs: self.judge.take_runs().into() }
+                    let result = self.prove(history.builds, &suite, reached_before).await?;
+                    Attempt { result, draft, reached_before, runs: self.judge.take_runs().into() }
                 }
             };
             author.observe(&attempt.runs);
-            match author.review(&attempt.proof) {
+            match author.review(&attempt.result) {
                 Some(smaller) => draft = smaller,
                 None => return Ok(attempt),
             }
         }
     }
 
-    async fn prove(&mut self, build: u32, suite: &Suite, reached_before: usize) -> Result<Proof> {
-        let mut prover = Prover { judge: self.judge, events: self.events };
-        let build = match prover.compile(self.toolchain.compile(build, suite)).await? {
-            Ok(_) if self.last_stage == Stage::Compile => return Ok(Proof::Compiled),
+    async fn prove(&mut self, build: u32, suite: &Suite, reached_before: usize) -> Result<AttemptResult> {
+        let mut stages = Stages { judge: self.judge, events: self.events };
+        let build = match stages.compile(self.toolchain.compile(build, suite)).await? {
+            Ok(_) if self.last_stage == Stage::Compile => return Ok(AttemptResult::Compiled),
             Ok(build) => build,
             Err(failed) => return Ok(failed),
         };
-        match prover.run_clean(build).await? {
-            Ok((_, tests)) if self.last_stage == Stage::RunClean => Ok(Proof::Passed(tests)),
-            Ok((clean_run, _)) => prover.judge(clean_run, reached_before).await,
+        match stages.run_clean(build).await? {
+            Ok((_, tests)) if self.last_stage == Stage::RunClean => Ok(AttemptResult::Passed(tests)),
+            Ok((clean_run, _)) => stages.judge(clean_run, reached_before).await,
             Err(failed) => Ok(failed),
         }
     }
 
     async fn conclude(&mut self, best: &mut Attempt) -> Result<()> {
-        let Proof::Judged(judgement) = &mut best.proof else { return Ok(()) };
-        let concluded = note_lost_ground(self.judge.conclude(judgement).await?, best.reached_before);
+        let AttemptResult::Judged(judgement) = &mut best.result else { return Ok(()) };
+        let concluded = note_lower_score(self.judge.conclude(judgement).await?, best.reached_before);
         // More runs may show a test to be flaky, which voids its catches.
         if concluded.score != judgement.score {
             self.events.emit(Event::Judged(Box::new(concluded.clone())));

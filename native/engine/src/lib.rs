@@ -18,18 +18,18 @@ mod manifest;
 mod measurement;
 mod merge;
 mod output_folder;
-mod prover;
 mod roles;
 pub mod runner;
 mod secrets;
 mod source_text;
+mod stages;
 mod suite;
 mod test_run;
 pub mod text;
 pub mod unit;
 
 pub use account::{Account, Funnel, RequirementStatus, Trace, Usage};
-pub use attempt::{Attempt, Proof};
+pub use attempt::{Attempt, AttemptResult};
 pub use contract::{ChangeCounts, Regression, SuiteChanges};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, Events, Outcome, PROTOCOL_VERSION, Stage, Summary};
@@ -42,14 +42,14 @@ pub use judgement::{
     TestCounts, TestNote,
 };
 pub use measurement::{
-    Coverage, CoveredLine, Figures, MeasuredFile, Measurement, Merit, Mutant, MutantCounts, MutantVerdict,
+    Coverage, CoverageItem, CoveredLine, Figures, MeasuredFile, Measurement, Mutant, MutantCounts, MutantVerdict,
     SuspectedBug, Tally,
 };
 pub use merge::{Parts, Splitter};
 pub use output_folder::{Contents, OutputFolder};
-pub use prover::Prover;
-pub use roles::{Author, Ground, Judge, Outlook, Shelf, Step, Toolchain, ValueSource};
+pub use roles::{Author, AuthorInput, AuthorStatus, Judge, Step, SuiteStore, Toolchain, ValueSource};
 pub use secrets::{DataExchange, Secrets, StandIns};
 pub use source_text::SourceText;
+pub use stages::Stages;
 pub use suite::{Layout, Suite};
 pub use test_run::{TestEnd, TestExchange, TestRun};

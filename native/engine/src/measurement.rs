@@ -27,7 +27,7 @@ pub struct Measurement {
     pub baseline: Option<Comparison>,
     /// What each new test reaches that people's tests do not.
     #[serde(skip)]
-    pub merits: BTreeMap<TestName, BTreeSet<Merit>>,
+    pub coverage_items: BTreeMap<TestName, BTreeSet<CoverageItem>>,
     /// Reports and events hold these as findings.
     #[serde(skip)]
     pub suspected_bugs: Vec<SuspectedBug>,
@@ -52,7 +52,7 @@ pub struct SuspectedBug {
 
 /// A piece of code that a test runs, or a mutant that it kills.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Merit {
+pub struct CoverageItem {
     pub file: String,
     pub name: String,
 }

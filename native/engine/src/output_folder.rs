@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use crate::manifest::{self, Manifest};
 use crate::merge::{self, Merger};
-use crate::{Error, Events, Layout, Result, Shelf, SourceText, Splitter, Suite, files};
+use crate::{Error, Events, Layout, Result, SourceText, Splitter, Suite, SuiteStore, files};
 
 /// Files are staged under this suffix beside their place, so that putting them there cannot run out of space.
 const STAGED_SUFFIX: &str = ".antigen-staged";
@@ -183,7 +183,7 @@ impl OutputFolder {
     }
 }
 
-impl Shelf for OutputFolder {
+impl SuiteStore for OutputFolder {
     fn contents(&self) -> Result<Contents> {
         Self::contents(self)
     }

@@ -5,16 +5,16 @@
 use async_trait::async_trait;
 
 use crate::{
-    Access, Account, Attempt, Contents, Events, Feedback, Finding, Judgement, Observation, Proof, RefusedRequest,
-    Result, Suggestions, Suite, TestCounts, TestRun, Unreached,
+    Access, Account, Attempt, AttemptResult, Contents, Events, Feedback, Finding, Judgement, Observation,
+    RefusedRequest, Result, Suggestions, Suite, TestCounts, TestRun, Unreached,
 };
 
 /// A stage's product, or the feedback that ends the attempt. An `Err` around it ends the whole run instead.
 pub type Step<T> = std::result::Result<T, Feedback>;
 
-/// What there is when an author's turn comes.
+/// An author's input.
 #[derive(Debug, Clone, Copy)]
-pub struct Ground<'a> {
+pub struct AuthorInput<'a> {
     /// The best attempt of the author before, if one was fit to be installed.
     pub draft: Option<&'a Attempt>,
     /// What the authors before it saw, found and left out.
@@ -29,7 +29,7 @@ pub struct Ground<'a> {
 
 /// What an author expects of another attempt.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Outlook {
+pub enum AuthorStatus {
     /// It tries again if the goal is missed.
     Open,
     /// It has work to do even if the goal is met.
@@ -46,7 +46,7 @@ pub trait Author: Send {
     fn title(&self) -> &'static str;
 
     /// Comes before its first attempt. Returns a suite to prove first, if it takes over tests of an earlier run.
-    fn build_on(&mut self, _ground: Ground<'_>) -> Option<Suite> {
+    fn build_on(&mut self, _input: AuthorInput<'_>) -> Option<Suite> {
         None
     }
 
@@ -57,17 +57,17 @@ pub trait Author: Send {
     fn observe(&mut self, _runs: &[TestRun]) {}
 
     /// Sees how its suite fared. To go on within this attempt, it returns the suite less the tests that are to blame.
-    fn review(&mut self, _proof: &Proof) -> Option<Suite> {
+    fn review(&mut self, _result: &AttemptResult) -> Option<Suite> {
         None
     }
 
-    /// Whether it adds to a proven suite, so that handing that back unchanged needs no new proof.
+    /// Whether it adds to a proven suite, so that handing that back unchanged needs no new run.
     fn is_cumulative(&self) -> bool {
         false
     }
 
-    fn outlook(&self) -> Outlook {
-        Outlook::Open
+    fn status(&self) -> AuthorStatus {
+        AuthorStatus::Open
     }
 
     /// The bugs of the subject that it has come upon.
@@ -128,7 +128,7 @@ pub trait Judge<Build>: Send {
         Vec::new()
     }
 
-    async fn judge(&mut self, clean_run: Self::CleanRun) -> Result<Proof>;
+    async fn judge(&mut self, clean_run: Self::CleanRun) -> Result<AttemptResult>;
 
     /// Completes the judgement of the best attempt with the measures that no author may learn from.
     async fn conclude(&mut self, judgement: &Judgement) -> Result<Judgement> {
@@ -137,7 +137,7 @@ pub trait Judge<Build>: Send {
 }
 
 /// The place in a project where a suite lives.
-pub trait Shelf {
+pub trait SuiteStore {
     fn contents(&self) -> Result<Contents> {
         Ok(Contents::default())
     }

@@ -17,7 +17,7 @@ pub trait Runner: Send + Sync {
     /// Where this attempt's files go.
     fn folder(&self) -> &Path;
 
-    fn manner(&self) -> Manner;
+    fn capabilities(&self) -> Capabilities;
 
     /// Is the same on any machine for the same tests.
     fn digest(&self) -> String;
@@ -49,9 +49,9 @@ pub struct Input {
     pub is_read: bool,
 }
 
-/// What a judge must allow for in a runner.
+/// What a runner can and cannot do.
 #[derive(Debug, Clone, Copy)]
-pub struct Manner {
+pub struct Capabilities {
     /// Whether each run starts from test code that holds no state.
     pub forgets: bool,
     /// Whether it runs its tests as one, in any order, and goes on after a failure.

@@ -27,6 +27,11 @@ pub fn goal_in_percent(share: f64) -> String {
     format!("{}%", (share * 1e6).round() / 1e4)
 }
 
+/// A tool's output without its colours.
+pub fn without_colours(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
+}
+
 /// The text with nothing in it that a terminal or a CI system would take for a command.
 pub fn printable(text: &str) -> String {
     let plain = pattern!(r"\x1b\[[0-9;]*m|\r(\n)").replace_all(text, "$1").replace(is_invisible_command, "\u{fffd}");

@@ -4,8 +4,8 @@ use antigen_api::server_down;
 use antigen_engine::runner::{RunEnd, Selection};
 use antigen_engine::{Feedback, Result, Step, TestEnd, TestRun};
 
+use crate::execution::{Session, Worker};
 use crate::traffic::{Exchange, Recording};
-use crate::trial::{Lane, Session};
 use crate::{JudgeSettings, test_runs};
 
 /// A gateway gives these when the server behind it is down.
@@ -18,14 +18,14 @@ pub struct Checked {
 }
 
 /// A test that fails is run again, and counts as passed if it then passes. Fails if the server is down.
-pub async fn run(lane: Lane<'_>, settings: &JudgeSettings) -> Result<Step<Checked>> {
+pub async fn run(worker: Worker<'_>, settings: &JudgeSettings) -> Result<Step<Checked>> {
     let timeout = settings.config.timeouts.test;
     let new_session = || {
         let mut session = Session::default();
         session.reports_outage = true;
         session
     };
-    let (end, mut session) = lane.run(Selection::Matching(&settings.tests), new_session, timeout).await?;
+    let (end, mut session) = worker.run(Selection::Matching(&settings.tests), new_session, timeout).await?;
     if end == RunEnd::TimedOut {
         session.recording.note_failure();
     }
@@ -48,7 +48,7 @@ pub async fn run(lane: Lane<'_>, settings: &JudgeSettings) -> Result<Step<Checke
         return Ok(Err(Feedback::Stalled(format!("The tests' process ended: {}", settings.present(&output)))));
     }
     if !failed.is_empty() && !was_stopped {
-        let (_, second) = lane.run(Selection::Ids(&failed), new_session, timeout).await?;
+        let (_, second) = worker.run(Selection::Ids(&failed), new_session, timeout).await?;
         let again = test_runs::of(&second.recording, settings);
         for (id, second_run) in again.into_iter().filter(|(_, run)| run.end == TestEnd::Passed) {
             if let Some((_, run)) = runs.iter_mut().find(|(known, run)| *known == id && run.has_failed()) {

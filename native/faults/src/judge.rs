@@ -1,27 +1,28 @@
-//! The loop's judge: the live runs, and then a hearing of what they recorded.
+//! The loop's judge: the live runs, and then a fault run on what they recorded.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use antigen_engine::runner::{RunEnd, Runner, Selection, TestResult};
 use antigen_engine::{
-    Feedback, Judge, Judgement, Proof, Result, Step, TestCounts, TestFailure, TestName, TestNote, TestRun, Unreached,
+    AttemptResult, Feedback, Judge, Judgement, Result, Step, TestCounts, TestFailure, TestName, TestNote, TestRun,
+    Unreached,
 };
 use antigen_report::{Judged, Report};
 use async_trait::async_trait;
 
-use crate::hearing::Hearing;
+use crate::execution::{Session, Worker, WorkerProxies, Workers};
+use crate::fault_run::FaultRun;
 use crate::traffic::{Gateway, Recording, Stored};
-use crate::trial::{Lane, Lanes, Session, Stations};
 use crate::{HeldOut, JudgeSettings, check, test_runs};
 
 /// A worker takes seconds to warm up, which a small recording would not earn back on many cores.
-const RECORDED_BYTES_PER_LANE: usize = 1000;
-const EXCHANGES_PER_LANE: usize = 4;
+const RECORDED_BYTES_PER_WORKER: usize = 1000;
+const EXCHANGES_PER_WORKER: usize = 4;
 
 pub struct FaultJudge {
     settings: JudgeSettings,
-    stations: Stations,
+    proxies: WorkerProxies,
     /// The operations that an author found not safe to call.
     left_out: Vec<Unreached>,
     /// What an author's tests did in the last clean run.
@@ -29,7 +30,7 @@ pub struct FaultJudge {
     /// The clean run of the installed suite, with that suite's digest.
     checked: Option<(String, Recording)>,
     /// Each with its judgement's report. They are kept until the best is known.
-    hearings: Vec<(std::path::PathBuf, Hearing)>,
+    fault_runs: Vec<(std::path::PathBuf, FaultRun)>,
 }
 
 pub struct CleanRun {
@@ -44,23 +45,23 @@ impl FaultJudge {
         let gateway = Gateway::new(settings.target.clone(), settings.spec.clone(), settings.secrets.clone())?;
         Ok(Self {
             settings,
-            stations: Stations::new(gateway),
+            proxies: WorkerProxies::new(gateway),
             left_out: Vec::new(),
             runs: Vec::new(),
             checked: None,
-            hearings: Vec::new(),
+            fault_runs: Vec::new(),
         })
     }
 
     /// The certificate, in PEM, that tests must trust for their HTTPS to be seen.
     pub fn authority(&self) -> String {
-        self.stations.gateway().authority.pem()
+        self.proxies.gateway().authority.pem()
     }
 
     /// Runs a suite that is already installed, to see which of its tests still pass.
     pub async fn check(&mut self, runner: &dyn Runner) -> Result<Step<Vec<TestRun>>> {
-        self.stations.open(1).await?;
-        let checked = check::run(self.live_lanes(runner).first(), &self.settings).await?;
+        self.proxies.open(1).await?;
+        let checked = check::run(self.live_workers(runner).first(), &self.settings).await?;
         Ok(checked.map(|check::Checked { runs, clean }| {
             self.checked = clean.map(|recording| (runner.digest(), recording));
             runs
@@ -76,7 +77,7 @@ impl FaultJudge {
     pub async fn record(&mut self, CleanRun { runner, recording, second }: CleanRun, file: &Path) -> Result<()> {
         let second = match second {
             Some(second) => second,
-            None => run_live(self.live_lanes(&*runner).first(), &self.settings, false).await?.0,
+            None => run_live(self.live_workers(&*runner).first(), &self.settings, false).await?.0,
         };
         Stored::write(file, runner.digest(), [&recording, &second], &self.settings.secrets)
     }
@@ -84,20 +85,20 @@ impl FaultJudge {
     /// Injects one fault, by its name. Returns its verdict, and what each test that was run with it printed.
     pub async fn replay(&mut self, clean_run: CleanRun, fault: &str) -> Result<(Judged, Vec<String>)> {
         let runner = Arc::clone(&clean_run.runner);
-        let lanes = Lanes::new(&*runner, &self.stations, 1, self.settings.config.timeouts.metatest);
-        Hearing::open(&lanes, clean_run, &self.settings).await?.replay(&lanes, fault, &self.settings).await
+        let workers = Workers::new(&*runner, &self.proxies, 1, self.settings.config.timeouts.metatest);
+        FaultRun::open(&workers, clean_run, &self.settings).await?.replay(&workers, fault, &self.settings).await
     }
 
     /// Twice the limit, so that a run's own is the one that ends it.
-    fn live_lanes<'a>(&'a self, runner: &'a dyn Runner) -> Lanes<'a> {
-        Lanes::new(runner, &self.stations, 1, self.settings.config.timeouts.test * 2)
+    fn live_workers<'a>(&'a self, runner: &'a dyn Runner) -> Workers<'a> {
+        Workers::new(runner, &self.proxies, 1, self.settings.config.timeouts.test * 2)
     }
 
     /// A user's test that fails once and then passes is flaky, which is no reason to judge none of the others.
     async fn run_until_clean(&mut self, runner: &dyn Runner) -> Result<Step<(Recording, Option<Recording>)>> {
-        let (mut first, mut feedback) = run_live(self.live_lanes(runner).first(), &self.settings, true).await?;
+        let (mut first, mut feedback) = run_live(self.live_workers(runner).first(), &self.settings, true).await?;
         if feedback.is_some() && may_be_upset_by_probes(&first, &self.settings) {
-            (first, feedback) = run_live(self.live_lanes(runner).first(), &self.settings, false).await?;
+            (first, feedback) = run_live(self.live_workers(runner).first(), &self.settings, false).await?;
         }
         if self.settings.target.is_fenced {
             self.runs = test_runs::of(&first, &self.settings).into_iter().map(|(_, run)| run).collect();
@@ -107,7 +108,7 @@ impl FaultJudge {
             Some(Feedback::TestFailures(failures))
                 if !self.settings.target.is_fenced && has_own_failures(&first, &failures) =>
             {
-                let (second, _) = run_live(self.live_lanes(runner).first(), &self.settings, false).await?;
+                let (second, _) = run_live(self.live_workers(runner).first(), &self.settings, false).await?;
                 let has_passed = |name: &TestName| {
                     let mut same = second.nodes.iter().filter(|node| node.test.name == *name).peekable();
                     same.peek().is_some() && same.all(|node| node.result == Some(TestResult::Passed))
@@ -134,25 +135,25 @@ fn has_own_failures(recording: &Recording, failures: &[TestFailure]) -> bool {
     failures.iter().all(|failure| has_failed(&failure.test))
 }
 
-fn lane_count(runner: &dyn Runner, recording: &Recording) -> usize {
+fn worker_count(runner: &dyn Runner, recording: &Recording) -> usize {
     let bytes: usize = recording.exchanges.iter().map(|exchange| exchange.reply.body.len()).sum();
-    let useful = recording.exchanges.len().div_ceil(EXCHANGES_PER_LANE).max(bytes / RECORDED_BYTES_PER_LANE);
+    let useful = recording.exchanges.len().div_ceil(EXCHANGES_PER_WORKER).max(bytes / RECORDED_BYTES_PER_WORKER);
     // Each replay really uses what else the tests connect to, such as a database.
     if recording.has_side_effects() { 1 } else { runner.workers().min(useful).max(1) }
 }
 
 /// Runs the whole suite against the server.
 pub(crate) async fn run_live(
-    lane: Lane<'_>,
+    worker: Worker<'_>,
     settings: &JudgeSettings,
     wants_probes: bool,
 ) -> Result<(Recording, Option<Feedback>)> {
-    let timeout = settings.config.timeouts.test.min(lane.time_left());
+    let timeout = settings.config.timeouts.test.min(worker.time_left());
     let (end, session) =
-        lane.run(Selection::Matching(&settings.tests), || Session::live(wants_probes), timeout).await?;
-    let Session { recording, mut failures, mut refusals, standing, .. } = session;
+        worker.run(Selection::Matching(&settings.tests), || Session::live(wants_probes), timeout).await?;
+    let Session { recording, mut failures, mut refusals, run_state, .. } = session;
     // The user's build has no sandbox. There, a model's test that ignores a denial would do what it tried to.
-    for (test, denial) in standing.denials.into_iter().filter(|_| settings.probes_each_test) {
+    for (test, denial) in run_state.denials.into_iter().filter(|_| settings.probes_each_test) {
         if refusals.iter().all(|refusal| refusal.test != test) {
             refusals.push(TestFailure { test, message: denial.reason, location: None });
         }
@@ -193,7 +194,7 @@ impl Judge<Arc<dyn Runner>> for FaultJudge {
     }
 
     async fn run_clean(&mut self, runner: Arc<dyn Runner>) -> Result<Step<(CleanRun, TestCounts)>> {
-        self.stations.open(1).await?;
+        self.proxies.open(1).await?;
         let runs = match &self.settings.recording {
             Some(file) => match Stored::read(file)? {
                 stored if stored.tests == runner.digest() => Ok((stored.first, Some(stored.second))),
@@ -217,46 +218,46 @@ impl Judge<Arc<dyn Runner>> for FaultJudge {
         std::mem::take(&mut self.runs)
     }
 
-    async fn judge(&mut self, mut clean_run: CleanRun) -> Result<Proof> {
-        let (runner, count) = (Arc::clone(&clean_run.runner), lane_count(&*clean_run.runner, &clean_run.recording));
+    async fn judge(&mut self, mut clean_run: CleanRun) -> Result<AttemptResult> {
+        let (runner, count) = (Arc::clone(&clean_run.runner), worker_count(&*clean_run.runner, &clean_run.recording));
         // A suite that was written again as it was has had two live runs by now.
         let checked = self.checked.take().filter(|(digest, _)| *digest == runner.digest());
         clean_run.second = clean_run.second.or(checked.map(|(_, recording)| recording));
-        self.stations.open(count).await?;
+        self.proxies.open(count).await?;
         let settings = &self.settings;
-        let lanes = &Lanes::new(&*runner, &self.stations, count, settings.config.timeouts.metatest);
-        let mut hearing = Hearing::open(lanes, clean_run, settings).await?;
-        hearing.examine(lanes, settings).await?;
-        hearing.inject(lanes, true, settings).await?;
-        hearing.inject_behaviours(lanes, settings).await?;
-        hearing.probe(lanes, settings).await?;
+        let workers = &Workers::new(&*runner, &self.proxies, count, settings.config.timeouts.metatest);
+        let mut fault_run = FaultRun::open(workers, clean_run, settings).await?;
+        fault_run.examine(workers, settings).await?;
+        fault_run.inject(workers, true, settings).await?;
+        fault_run.inject_behaviours(workers, settings).await?;
+        fault_run.probe(workers, settings).await?;
         if settings.held_out == HeldOut::AtOnce {
-            hearing.inject(lanes, false, settings).await?;
+            fault_run.inject(workers, false, settings).await?;
         }
         if let Some(sample) = settings.reference {
-            hearing.check_against_reference(lanes, sample, settings).await?;
+            fault_run.check_against_reference(workers, sample, settings).await?;
         }
-        hearing.retry_void_catches(lanes, settings).await?;
-        hearing.retry_void_behaviours(lanes, settings).await?;
-        let judgement = hearing.conclude(settings, &self.left_out)?;
+        fault_run.retry_void_catches(workers, settings).await?;
+        fault_run.retry_void_behaviours(workers, settings).await?;
+        let judgement = fault_run.conclude(settings, &self.left_out)?;
         if settings.held_out == HeldOut::AtTheEnd {
-            self.hearings.push((judgement.report.clone(), hearing));
+            self.fault_runs.push((judgement.report.clone(), fault_run));
         }
-        Ok(Proof::Judged(Box::new(judgement)))
+        Ok(AttemptResult::Judged(Box::new(judgement)))
     }
 
     async fn conclude(&mut self, judgement: &Judgement) -> Result<Judgement> {
-        let Some((_, hearing)) = self.hearings.iter_mut().find(|(report, _)| *report == judgement.report) else {
+        let Some((_, fault_run)) = self.fault_runs.iter_mut().find(|(report, _)| *report == judgement.report) else {
             return Ok(judgement.clone());
         };
-        let (runner, settings) = (Arc::clone(&hearing.runner), &self.settings);
-        let lanes = &Lanes::new(
+        let (runner, settings) = (Arc::clone(&fault_run.runner), &self.settings);
+        let workers = &Workers::new(
             &*runner,
-            &self.stations,
-            lane_count(&*runner, &hearing.recording),
+            &self.proxies,
+            worker_count(&*runner, &fault_run.recording),
             settings.config.timeouts.metatest,
         );
-        hearing.inject(lanes, false, settings).await?;
-        hearing.conclude(settings, &self.left_out)
+        fault_run.inject(workers, false, settings).await?;
+        fault_run.conclude(settings, &self.left_out)
     }
 }

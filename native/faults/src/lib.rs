@@ -1,14 +1,15 @@
 //! The judge of API tests. It records a suite once, then replays each test with one fault at a time in its replies.
 //!
 //! `traffic` is the proxy and the recording, `body` the changes to JSON, `plan` the faults that a recording offers,
-//! `behaviour` the bugs that give well-formed replies, `replay` the stand-in for the server, and `trial` the runs from
+//! `behaviour` the bugs that give well-formed replies, `replay` the stand-in for the server, and `execution` the runs from
 //! which verdicts are drawn.
 
 mod advice;
 mod behaviour;
 mod body;
 mod check;
-mod hearing;
+mod execution;
+mod fault_run;
 mod judge;
 mod plan;
 mod replay;
@@ -18,7 +19,6 @@ mod test_runs;
 #[cfg(test)]
 mod tests;
 mod traffic;
-mod trial;
 mod verdict;
 
 pub use advice::AdviceStyle;

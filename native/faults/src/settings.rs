@@ -31,7 +31,7 @@ pub struct JudgeSettings {
     pub advice: AdviceStyle,
     pub reference: Option<ReferenceSample>,
     /// Where verdicts are kept for the next run.
-    pub memory: PathBuf,
+    pub result_cache: PathBuf,
     /// Whether those that are there are ignored.
     pub is_fresh: bool,
     pub secrets: Secrets,

@@ -5,47 +5,52 @@ use antigen_engine::text::shortened;
 use antigen_report::{BehaviourWording, Detail, Judged, Verdict};
 
 use crate::behaviour::Behaviour;
+use crate::execution::{TestCase, TestOutcome, TestResult};
 use crate::plan::Planned;
-use crate::trial::{Reaction, Testimony, Witness};
 use crate::{AdviceStyle, JudgeSettings};
 
 const MAX_MESSAGE_LETTERS: usize = 1000;
 
-/// `unheard` is the reason to give if no test was run with the fault. With none, no test has a case for it.
-fn weigh(heard: &[Testimony], witnesses: &[Witness], excuse: Option<&str>, unheard: Option<&str>) -> Judged {
-    let detail = |testimony: &Testimony| {
-        let test = witnesses[testimony.witness].name.clone();
-        match testimony.reaction.clone() {
-            Reaction::Caught(failure) => Detail {
+/// `skip_reason` is the reason to give if no test was run with the fault. With none, no test has a case for it.
+fn verdict_of(
+    results: &[TestResult],
+    test_cases: &[TestCase],
+    excuse: Option<&str>,
+    skip_reason: Option<&str>,
+) -> Judged {
+    let detail = |test_result: &TestResult| {
+        let test = test_cases[test_result.test_case].name.clone();
+        match test_result.outcome.clone() {
+            TestOutcome::Caught(failure) => Detail {
                 test: if failure.test.method.is_empty() { test } else { failure.test },
                 caught: true,
                 error: Some(failure.message),
                 location: failure.location,
             },
-            Reaction::Missed => Detail { test, caught: false, error: None, location: None },
-            Reaction::Inconclusive(reason) => Detail { test, caught: false, error: Some(reason), location: None },
+            TestOutcome::Missed => Detail { test, caught: false, error: None, location: None },
+            TestOutcome::Inconclusive(reason) => Detail { test, caught: false, error: Some(reason), location: None },
         }
     };
-    let tests: Vec<Detail> = heard.iter().map(detail).collect();
+    let tests: Vec<Detail> = results.iter().map(detail).collect();
     let doubt = tests.iter().find_map(|detail| Some(format!("{}: {}", detail.test, detail.error.as_ref()?)));
     let (verdict, reason) = match (excuse, doubt) {
         (Some(excuse), _) => (Verdict::Excused, Some(excuse.to_owned())),
         _ if tests.iter().any(|detail| detail.caught) => (Verdict::Caught, None),
         (_, Some(doubt)) => (Verdict::Inconclusive, Some(doubt)),
         _ if tests.is_empty() => {
-            unheard.map_or((Verdict::Uncovered, None), |it| (Verdict::Inconclusive, Some(it.to_owned())))
+            skip_reason.map_or((Verdict::Uncovered, None), |it| (Verdict::Inconclusive, Some(it.to_owned())))
         }
         _ => (Verdict::Escaped, None),
     };
-    let reused = !heard.is_empty() && heard.iter().all(|testimony| testimony.is_reused);
+    let reused = !results.is_empty() && results.iter().all(|test_result| test_result.is_reused);
     Judged { verdict, reason, reused, tests, ..Judged::default() }
 }
 
 pub fn judge_behaviour(
     fault: &Behaviour,
-    heard: &[Testimony],
-    witnesses: &[Witness],
-    unheard: Option<&str>,
+    results: &[TestResult],
+    test_cases: &[TestCase],
+    skip_reason: Option<&str>,
     settings: &JudgeSettings,
 ) -> Judged {
     let mask = |text: &str| settings.secrets.mask_own_text(text);
@@ -57,19 +62,20 @@ pub fn judge_behaviour(
         fault: fault.kind.name().to_owned(),
         gated: settings.goal.behaviour > 0.0,
         behaviour: Some(BehaviourWording { bug: mask(&fault.wording.bug), ..fault.wording.clone() }),
-        ..weigh(heard, witnesses, fault.excuse.as_deref(), unheard)
+        ..verdict_of(results, test_cases, fault.excuse.as_deref(), skip_reason)
     }
 }
 
 pub fn judge(
     planned: &Planned,
-    heard: &[Testimony],
-    witnesses: &[Witness],
-    unheard: &str,
+    results: &[TestResult],
+    test_cases: &[TestCase],
+    skip_reason: &str,
     style: AdviceStyle,
     secrets: &Secrets,
 ) -> Judged {
-    let (fault, weighed) = (&planned.fault, weigh(heard, witnesses, planned.excuse.as_deref(), Some(unheard)));
+    let (fault, judged) =
+        (&planned.fault, verdict_of(results, test_cases, planned.excuse.as_deref(), Some(skip_reason)));
     Judged {
         id: secrets.mask_own_text(&fault.id()),
         method: fault.reply.operation.method.clone(),
@@ -79,8 +85,8 @@ pub fn judge(
         fault: fault.name(),
         gated: planned.is_gated,
         spec_forbids: planned.spec_forbids,
-        assertion: weighed.is_missed().then(|| secrets.mask_own_text(&style.assertion(fault))),
-        ..weighed
+        assertion: judged.is_missed().then(|| secrets.mask_own_text(&style.assertion(fault))),
+        ..judged
     }
 }
 

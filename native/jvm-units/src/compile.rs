@@ -6,10 +6,10 @@ use antigen_engine::{CompileError, Result, files};
 use antigen_toolchains::{Facts, path_list, version_of};
 
 use crate::text;
-use crate::workshop::Workshop;
+use crate::tool_jvm::ToolJvm;
 
 pub struct Compilation<'a> {
-    pub workshop: &'a Workshop,
+    pub tool_jvm: &'a ToolJvm,
     pub facts: &'a Facts,
     /// What comes before the module's libraries.
     pub uses: &'a [PathBuf],
@@ -28,13 +28,13 @@ impl Compilation<'_> {
         let mut errors = Vec::new();
         if ending(".kt").next().is_some() {
             errors = self
-                .workshop
+                .tool_jvm
                 .ask("kotlin", self.kotlin_options(&class_path).into_iter().chain(sources.iter().map(text)))
                 .await?;
         }
         if errors.is_empty() && ending(".java").next().is_some() {
             errors =
-                self.workshop.ask("java", self.java_options(&class_path).into_iter().chain(ending(".java"))).await?;
+                self.tool_jvm.ask("java", self.java_options(&class_path).into_iter().chain(ending(".java"))).await?;
         }
         let errors = errors.into_iter().filter_map(|error| <[String; 3]>::try_from(error).ok());
         Ok(errors
@@ -58,7 +58,7 @@ impl Compilation<'_> {
     }
 
     fn java_options(&self, class_path: &str) -> Vec<String> {
-        let jdk = self.workshop.jdk.version();
+        let jdk = self.tool_jvm.jdk.version();
         let mut options =
             ["-g", "-parameters", "-nowarn", "-implicit:none", "-cp", class_path, "-d", &text(self.classes)]
                 .map(String::from)
@@ -77,7 +77,7 @@ impl Compilation<'_> {
         let target = self
             .facts
             .release
-            .or(self.workshop.jdk.version())
+            .or(self.tool_jvm.jdk.version())
             .filter(|it| *it > 8)
             .map_or("1.8".to_owned(), |it| it.to_string());
         let friends = format!("-Xfriend-paths={}", self.uses.iter().map(text).collect::<Vec<_>>().join(","));

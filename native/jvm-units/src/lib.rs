@@ -3,7 +3,7 @@
 //! The Java that does this is in `java/`. None of the project's code runs in Antigen's own process.
 
 mod compile;
-mod habits;
+mod conventions;
 
 mod libraries;
 mod module;
@@ -16,8 +16,8 @@ mod session;
 mod single_mutant;
 mod sources;
 mod test_class;
+mod tool_jvm;
 mod work_dir;
-mod workshop;
 
 pub use module::JvmModule;
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use antigen_toolchains::{BuildTool, Facts, JUNIT, declarations, version_of};
-use antigen_units::Need;
+use antigen_units::Dependency;
 
 const BUILD_FILES: [&str; 4] = ["build.gradle.kts", "build.gradle", "pom.xml", "gradle/libs.versions.toml"];
 /// What a build file may say that brings each of these.
@@ -59,12 +59,12 @@ impl Libraries {
         self.version(name).is_some()
     }
 
-    pub fn needs(&self, build_file: &Path, has_java: bool, has_kotlin: bool) -> Vec<Need> {
+    pub fn needs(&self, build_file: &Path, has_java: bool, has_kotlin: bool) -> Vec<Dependency> {
         let tool = if build_file.ends_with("pom.xml") { BuildTool::Maven } else { BuildTool::Gradle };
         let need = |name: &str, artifact: &str, coordinates, is_required| {
             let remedy =
                 format!("Add these lines to {}:\n\n{}", build_file.display(), declarations(&[coordinates], tool));
-            Need { name: name.to_owned(), found: self.version(artifact), is_required, remedy }
+            Dependency { name: name.to_owned(), found: self.version(artifact), is_required, remedy }
         };
 
         let needs = [

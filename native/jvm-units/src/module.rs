@@ -8,20 +8,20 @@ use antigen_engine::unit::Unit;
 use antigen_engine::{CompileError, Error, Feedback, Result, Step, Suite};
 use antigen_source::{Language, TestFile};
 use antigen_toolchains::{Child, Facts, MainCode, path_list};
-use antigen_units::{Build, Description, Habits, Home, Module, Need, Settings, read_knowledge_base};
+use antigen_units::{Build, Conventions, Dependency, Description, Module, Settings, TestLocation, read_knowledge_base};
 use async_trait::async_trait;
 use tokio::sync::Mutex;
 
 use crate::compile::Compilation;
-use crate::habits::Style;
+use crate::conventions::Style;
 use crate::libraries::Libraries;
 use crate::module_path::ModulePath;
 use crate::session::JvmBuild;
 use crate::single_mutant::MutantPlace;
 use crate::sources::{Sources, counts_class, source_files, usual_modules};
 use crate::text;
+use crate::tool_jvm::ToolJvm;
 use crate::work_dir::WorkDir;
-use crate::workshop::Workshop;
 
 pub struct JvmModule {
     name: String,
@@ -32,19 +32,19 @@ pub struct JvmModule {
     pub(crate) libraries: Libraries,
     /// Java's, then Kotlin's.
     styles: [Style; 2],
-    habits: Habits,
+    conventions: Conventions,
     /// Its own, then those of the modules that hold nothing but tests of it. Empty if the build was not asked.
     facts: Vec<Facts>,
     /// The class folders of the modules that it uses.
     sibling_classes: Vec<PathBuf>,
     errors: Vec<CompileError>,
-    ground: Option<Ground>,
+    prepared: Option<PreparedModule>,
     pub(crate) explorers: Mutex<Vec<Child>>,
 }
 
-/// What there is once a module is prepared.
-pub(crate) struct Ground {
-    pub workshop: Workshop,
+/// What preparing a module has produced.
+pub(crate) struct PreparedModule {
+    pub tool_jvm: ToolJvm,
     pub facts: Facts,
     pub classes: Vec<Class>,
     pub siblings: Vec<String>,
@@ -68,7 +68,7 @@ pub(crate) struct Class {
 
 impl JvmModule {
     /// From the folders alone. It can be analyzed, and no more.
-    pub fn survey(settings: &Settings) -> Result<Vec<Self>> {
+    pub fn discovery(settings: &Settings) -> Result<Vec<Self>> {
         let module = |folder: PathBuf| {
             let set =
                 |name: &str| ["java", "kotlin"].map(|language| folder.join("src").join(name).join(language)).to_vec();
@@ -128,32 +128,32 @@ impl JvmModule {
             work: settings.work.join("modules").join(name.replace(['/', '.'], "_")),
             name,
             settings: settings.clone(),
-            habits: styles[usize::from(is_mostly_kotlin)].habits(models, &libraries),
+            conventions: styles[usize::from(is_mostly_kotlin)].conventions(models, &libraries),
             styles,
             sources,
             libraries,
             facts: Vec::new(),
             sibling_classes: Vec::new(),
             errors: Vec::new(),
-            ground: None,
+            prepared: None,
             explorers: Mutex::default(),
         })
     }
 
     async fn salvage(&mut self, facts: &Facts) -> Result<PathBuf> {
-        let (workshop, classes) =
-            (Workshop::open(facts, &self.settings.work, self.settings.build_timeout).await?, self.work.join("main"));
+        let (tool_jvm, classes) =
+            (ToolJvm::open(facts, &self.settings.work, self.settings.build_timeout).await?, self.work.join("main"));
         let mut facts = facts.clone();
         // They are stale.
         facts.compile_classpath.retain(|entry| !facts.code.classes.contains(entry));
         let sources = source_files(&facts.code.source_dirs)?.into_iter().map(|(file, _)| file).collect();
         self.errors =
-            Compilation { workshop: &workshop, facts: &facts, uses: &[], classes: &classes }.salvage(sources).await?;
+            Compilation { tool_jvm: &tool_jvm, facts: &facts, uses: &[], classes: &classes }.salvage(sources).await?;
         Ok(classes)
     }
 
-    pub(crate) fn ground(&self) -> Result<&Ground> {
-        self.ground.as_ref().ok_or_else(|| Error::unavailable(format!("The module {} has not been built", self.name)))
+    pub(crate) fn prepared(&self) -> Result<&PreparedModule> {
+        self.prepared.as_ref().ok_or_else(|| Error::unavailable(format!("The module {} has not been built", self.name)))
     }
 
     pub(crate) fn style(&self, unit: &Unit) -> &Style {
@@ -161,7 +161,7 @@ impl JvmModule {
     }
 
     /// With its compiled tests, or `None` if it has no JUnit to run them.
-    async fn suite(&mut self, workshop: &Workshop, mut facts: Facts, place: usize) -> Result<Option<Facts>> {
+    async fn suite(&mut self, tool_jvm: &ToolJvm, mut facts: Facts, place: usize) -> Result<Option<Facts>> {
         let sources = source_files(&facts.code.test_dirs)?.into_iter().map(|(file, _)| file);
         let sources: Vec<PathBuf> = sources.filter(|file| !file.ends_with("module-info.java")).collect();
         if antigen_toolchains::version_of("junit-platform-launcher", &facts.runtime_classpath).is_none() {
@@ -176,7 +176,7 @@ impl JvmModule {
         if facts.test_classes.is_empty() {
             let classes = self.work.join(format!("tests-{place}"));
             self.errors.extend(
-                Compilation { workshop, facts: &facts, uses: &facts.code.classes, classes: &classes }
+                Compilation { tool_jvm, facts: &facts, uses: &facts.code.classes, classes: &classes }
                     .salvage(sources)
                     .await?,
             );
@@ -205,8 +205,8 @@ pub(crate) fn source_key(unit: &Unit) -> String {
     format!("{}/{file}", unit.package.replace('.', "/")).trim_start_matches('/').to_owned()
 }
 
-async fn list_classes(workshop: &Workshop, folders: &[PathBuf]) -> Result<Vec<Class>> {
-    let listed = workshop.ask("classes", folders.iter().filter(|it| it.is_dir()).map(text)).await?;
+async fn list_classes(tool_jvm: &ToolJvm, folders: &[PathBuf]) -> Result<Vec<Class>> {
+    let listed = tool_jvm.ask("classes", folders.iter().filter(|it| it.is_dir()).map(text)).await?;
     let listed = listed.into_iter().filter_map(|message| <[String; 3]>::try_from(message).ok());
     Ok(listed
         .map(|[name, source, file]| Class { name, source, file })
@@ -224,11 +224,11 @@ impl Module for JvmModule {
         &self.sources.units
     }
 
-    fn habits(&self) -> &Habits {
-        &self.habits
+    fn conventions(&self) -> &Conventions {
+        &self.conventions
     }
 
-    fn needs(&self) -> Vec<Need> {
+    fn needs(&self) -> Vec<Dependency> {
         let has = |language: &str| self.sources.units.iter().any(|unit| unit.language == language);
         let build_file = self
             .facts
@@ -241,8 +241,8 @@ impl Module for JvmModule {
         self.libraries.version(library)
     }
 
-    fn home(&self, unit: &Unit) -> Home {
-        self.sources.home(unit, self.style(unit).suffix)
+    fn test_location(&self, unit: &Unit) -> TestLocation {
+        self.sources.test_location(unit, self.style(unit).suffix)
     }
 
     fn tests(&self) -> &[(String, TestFile)] {
@@ -251,22 +251,31 @@ impl Module for JvmModule {
 
     async fn prepare(&mut self) -> Result<Vec<CompileError>> {
         let Some(facts) = self.facts.first().cloned() else { return Ok(Vec::new()) };
-        let workshop = Workshop::open(&facts, &self.settings.work, self.settings.build_timeout).await?;
+        let tool_jvm = ToolJvm::open(&facts, &self.settings.work, self.settings.build_timeout).await?;
         let mut suites = Vec::new();
         for (place, other) in self.facts.clone().into_iter().enumerate() {
-            suites.extend(self.suite(&workshop, other, place).await?);
+            suites.extend(self.suite(&tool_jvm, other, place).await?);
         }
-        let mut classes = list_classes(&workshop, &facts.code.classes).await?;
+        let mut classes = list_classes(&tool_jvm, &facts.code.classes).await?;
         classes.retain(|class| counts_class(&class.name, &facts.code));
         let siblings =
-            list_classes(&workshop, &self.sibling_classes).await?.into_iter().map(|class| class.name).collect();
+            list_classes(&tool_jvm, &self.sibling_classes).await?.into_iter().map(|class| class.name).collect();
         let mut module_paths = Vec::new();
         for (index, suite) in suites.iter().enumerate() {
-            module_paths.push(ModulePath::of(&workshop, suite, self.work.join(format!("services-{index}"))).await?);
+            module_paths.push(ModulePath::of(&tool_jvm, suite, self.work.join(format!("services-{index}"))).await?);
         }
         let (work_dir, (mutants, shared_lines)) = (WorkDir::new(&facts, &self.settings)?, Default::default());
-        self.ground =
-            Some(Ground { workshop, facts, classes, siblings, suites, module_paths, work_dir, mutants, shared_lines });
+        self.prepared = Some(PreparedModule {
+            tool_jvm,
+            facts,
+            classes,
+            siblings,
+            suites,
+            module_paths,
+            work_dir,
+            mutants,
+            shared_lines,
+        });
 
         let mut errors = std::mem::take(&mut self.errors);
         errors.iter_mut().for_each(|error| error.file = relative(&self.settings.project, Path::new(&error.file)));
@@ -278,9 +287,9 @@ impl Module for JvmModule {
 
     async fn describe(&self, types: &[String]) -> Result<BTreeMap<String, Description>> {
         let mut described: BTreeMap<String, Description> = BTreeMap::new();
-        let Some(Ground { workshop, facts, .. }) = &self.ground else { return Ok(described) };
+        let Some(PreparedModule { tool_jvm, facts, .. }) = &self.prepared else { return Ok(described) };
         let class_path = path_list(facts.code.classes.iter().chain(&facts.compile_classpath));
-        for message in workshop.ask("describe", [class_path].into_iter().chain(types.iter().cloned())).await? {
+        for message in tool_jvm.ask("describe", [class_path].into_iter().chain(types.iter().cloned())).await? {
             match &message[..] {
                 [name, kind, text] if kind == "supertype" => {
                     described.entry(name.clone()).or_default().supertypes.push(text.clone())
@@ -300,20 +309,20 @@ impl Module for JvmModule {
 
     async fn compile<'a>(&'a self, suite: &Suite, targets: &'a [Unit]) -> Result<Step<Box<dyn Build + 'a>>> {
         self.explorers.lock().await.clear();
-        let (ground, staged, classes) = (self.ground()?, self.work.join("staged"), self.work.join("classes"));
+        let (prepared, staged, classes) = (self.prepared()?, self.work.join("staged"), self.work.join("classes"));
         suite.stage(&staged)?;
-        let own = ground.suites.first().filter(|suite| suite.build_dir == ground.facts.build_dir);
+        let own = prepared.suites.first().filter(|suite| suite.build_dir == prepared.facts.build_dir);
         let uses: Vec<PathBuf> =
-            own.iter().flat_map(|it| &it.test_classes).chain(&ground.facts.code.classes).cloned().collect();
+            own.iter().flat_map(|it| &it.test_classes).chain(&prepared.facts.code.classes).cloned().collect();
         let sources: Vec<PathBuf> = suite.files.keys().map(|name| staged.join(name)).collect();
         let mut errors =
-            Compilation { workshop: &ground.workshop, facts: &ground.facts, uses: &uses, classes: &classes }
+            Compilation { tool_jvm: &prepared.tool_jvm, facts: &prepared.facts, uses: &uses, classes: &classes }
                 .run(&sources)
                 .await?;
         errors.iter_mut().for_each(|error| error.file = relative(&staged, Path::new(&error.file)));
         if !errors.is_empty() {
             return Ok(Err(Feedback::CompileErrors(errors)));
         }
-        Ok(Ok(Box::new(JvmBuild::new(self, ground, targets, suite, classes))))
+        Ok(Ok(Box::new(JvmBuild::new(self, prepared, targets, suite, classes))))
     }
 }

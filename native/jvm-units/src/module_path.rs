@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use antigen_engine::{Result, files};
 use antigen_toolchains::{BuildTool, Facts, path_list};
 
-use crate::workshop::Workshop;
+use crate::tool_jvm::ToolJvm;
 
 const DESCRIPTOR: &str = "module-info.class";
 
@@ -23,7 +23,7 @@ pub struct ModulePath {
 impl ModulePath {
     /// `None` where the build runs the tests on the class path, or gives the JVM module options of its own.
     /// Gradle uses modules if the tests declare one. Surefire also does if only the main code declares one.
-    pub async fn of(workshop: &Workshop, suite: &Facts, services: PathBuf) -> Result<Option<Self>> {
+    pub async fn of(tool_jvm: &ToolJvm, suite: &Facts, services: PathBuf) -> Result<Option<Self>> {
         let is_module = |folder: &&PathBuf| folder.join(DESCRIPTOR).is_file();
         let main = suite.code.classes.iter().filter(|_| suite.tool() == BuildTool::Maven);
         let has_own_options =
@@ -36,7 +36,7 @@ impl ModulePath {
         let all =
             [root].into_iter().chain(&suite.code.classes).chain(&suite.runtime_classpath).filter(|it| it.exists());
         let (mut modules, mut providers) = (Vec::new(), BTreeMap::<String, String>::new());
-        for message in workshop.ask("modules", [path_list(all)]).await? {
+        for message in tool_jvm.ask("modules", [path_list(all)]).await? {
             match <[String; 3]>::try_from(message) {
                 Ok([kind, name, place]) if kind == "module" => modules.push((name, PathBuf::from(place))),
                 Ok([_, service, classes]) => providers.entry(service).or_default().extend([&classes, "\n"]),

@@ -9,7 +9,7 @@ use antigen_toolchains::{argument_file, path_list, quick_options, survives_as_ut
 use antigen_units::{Module, SideEffect, TestRun};
 use roxmltree::{Document, Node};
 
-use crate::module::Ground;
+use crate::module::PreparedModule;
 use crate::session::JvmBuild;
 use crate::{lock, text};
 
@@ -40,7 +40,7 @@ impl JvmBuild<'_> {
                 tracing::debug!("PIT took {:?} with {} tests", started.elapsed(), own.len());
                 let mut found = self.read(&report, &own, &made)?;
                 // PIT cannot say which mutant the sandbox stopped. Halving finds its class, whose mutants then run alone.
-                if self.ground.work_dir.plain.take_side_effects().iter().any(|it| !it.is_among(known)) {
+                if self.prepared.work_dir.plain.take_side_effects().iter().any(|it| !it.is_among(known)) {
                     if group.len() > 1 {
                         groups.extend(group.chunks(group.len().div_ceil(2)));
                         continue;
@@ -63,7 +63,7 @@ impl JvmBuild<'_> {
             .filter(|class| class.source.ends_with(".kt"))
             .map(|class| class.file.clone())
             .collect();
-        let methods = self.ground.workshop.ask("made", files).await?;
+        let methods = self.prepared.tool_jvm.ask("made", files).await?;
         Ok(methods
             .iter()
             .flat_map(|it| it[2].split_whitespace().map(|place| format!("{} {} {place}", it[0], it[1])))
@@ -77,17 +77,17 @@ impl JvmBuild<'_> {
         tests: &[&TestRun],
         every_killer: bool,
     ) -> Result<String> {
-        let (Ground { workshop, work_dir, .. }, settings) = (self.ground, &self.module.settings);
-        let (suite, folder) = (index.map(|index| &self.ground.suites[index]), work_dir.path("pit"));
-        let (facts, main) = (suite.unwrap_or(&self.ground.facts), &self.ground.facts.code.classes);
+        let (PreparedModule { tool_jvm, work_dir, .. }, settings) = (self.prepared, &self.module.settings);
+        let (suite, folder) = (index.map(|index| &self.prepared.suites[index]), work_dir.path("pit"));
+        let (facts, main) = (suite.unwrap_or(&self.prepared.facts), &self.prepared.facts.code.classes);
         files::clear(&folder)?;
         let mut class_path: Vec<PathBuf> = match index {
             Some(index) => {
-                [self.class_path(index).await?, vec![workshop.tool("pitest-junit5-plugin")?.clone()]].concat()
+                [self.class_path(index).await?, vec![tool_jvm.tool("pitest-junit5-plugin")?.clone()]].concat()
             }
             None => main.iter().chain(&facts.runtime_classpath).filter(|it| it.exists()).cloned().collect(),
         };
-        class_path.push(workshop.tool("pitest")?.clone());
+        class_path.push(tool_jvm.tool("pitest")?.clone());
         let (class_path_file, chosen) = (folder.join("classpath.txt"), folder.join("chosen.txt"));
         files::write(&class_path_file, class_path.iter().map(|entry| text(entry) + "\n").collect::<String>())?;
         files::write(&chosen, tests.iter().map(|test| format!("{}\n", test.id)).collect::<String>())?;
@@ -116,7 +116,7 @@ impl JvmBuild<'_> {
             ("includeLaunchClasspath", "false".to_owned()),
             ("failWhenNoMutations", "false".to_owned()),
             // A test that passes on the module path may fail on PIT's class path.
-            ("skipFailingTests", index.is_some_and(|it| self.ground.module_paths[it].is_some()).to_string()),
+            ("skipFailingTests", index.is_some_and(|it| self.prepared.module_paths[it].is_some()).to_string()),
             ("verbosity", "NO_SPINNER".to_owned()),
         ];
         let is_its_own = |jar: &&PathBuf| {
@@ -124,9 +124,9 @@ impl JvmBuild<'_> {
                 && (suite.is_some() || !text(jar).contains("junit5-plugin"))
         };
         // It reads the file of the class path in the default encoding.
-        let launch = ["-Dfile.encoding=UTF-8", "-cp", &path_list(workshop.tools.iter().filter(is_its_own)), MAIN_CLASS]
+        let launch = ["-Dfile.encoding=UTF-8", "-cp", &path_list(tool_jvm.tools.iter().filter(is_its_own)), MAIN_CLASS]
             .map(String::from);
-        let (mut command, _arguments) = workshop.jdk.java(
+        let (mut command, _arguments) = tool_jvm.jdk.java(
             &[
                 quick_options(&[]),
                 work_dir.plain.sandbox.jvm_options().into(),
@@ -140,7 +140,7 @@ impl JvmBuild<'_> {
         command.current_dir(work_dir.copy.place_of(&facts.working_dir)).envs(work_dir.environment(facts));
         work_dir.plain.confine(&mut command)?;
         let mut process =
-            ProcessTree::spawn(command).map_err(|cause| Error::io("start", &workshop.jdk.tool("java"), &cause))?;
+            ProcessTree::spawn(command).map_err(|cause| Error::io("start", &tool_jvm.jdk.tool("java"), &cause))?;
         match tokio::time::timeout(settings.mutation_timeout, process.wait()).await {
             // It writes no report where there is nothing to mutate.
             Ok(Ok(status)) if status.success() => {
@@ -207,7 +207,7 @@ impl JvmBuild<'_> {
                 reason: reason.map(str::to_owned),
                 killed_by: if verdict == MutantVerdict::Killed { killed_by } else { Vec::new() },
             };
-            lock(&self.ground.mutants).insert(mutant.id.clone(), place);
+            lock(&self.prepared.mutants).insert(mutant.id.clone(), place);
             mutants.push(((*file).to_owned(), mutant));
         }
         Ok(mutants)

@@ -1,4 +1,4 @@
-//! Has the explorer run a unit's code, and hears what it saw.
+//! Runs the explorer on a unit's code, and reads its results.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -9,7 +9,7 @@ use antigen_engine::unit::{Method, Technique, Unit};
 use antigen_source::Language;
 use antigen_toolchains::{Child, path_list};
 
-use crate::module::{Ground, JvmModule, source_key};
+use crate::module::{JvmModule, PreparedModule, source_key};
 use crate::promises::{Promise, promises};
 use crate::samples::samples;
 use crate::test_class::{Recorded, assemble};
@@ -22,7 +22,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(120);
 const MAX_STUCK: usize = 4;
 
 #[derive(Default)]
-struct Heard {
+struct ExplorerResults {
     tests: Vec<Recorded>,
     /// Each with its method.
     obstacles: Vec<(String, String)>,
@@ -31,13 +31,13 @@ struct Heard {
 
 impl JvmModule {
     pub(crate) async fn explore(&self, unit: &Unit, with_trivial: bool) -> Result<Option<String>> {
-        let (ground, events, started) = (self.ground()?, &self.settings.events, std::time::Instant::now());
-        let mut order = self.order(ground, unit, with_trivial);
+        let (prepared, events, started) = (self.prepared()?, &self.settings.events, std::time::Instant::now());
+        let mut order = self.order(prepared, unit, with_trivial);
         for _ in 0..MAX_STUCK {
             let idle = self.explorers.lock().await.pop();
-            let mut explorer = if let Some(explorer) = idle { explorer } else { self.start_explorer(ground).await? };
-            let heard = match tokio::time::timeout(TIME_LIMIT, hear(&mut explorer, &order, unit)).await {
-                Ok(Ok(heard)) => heard,
+            let mut explorer = if let Some(explorer) = idle { explorer } else { self.start_explorer(prepared).await? };
+            let results = match tokio::time::timeout(TIME_LIMIT, hear(&mut explorer, &order, unit)).await {
+                Ok(Ok(results)) => results,
                 Ok(Err(_)) => {
                     events.warning(format!(
                         "{}: running its code ended the JVM, so it gets no tests.\n{}",
@@ -48,30 +48,31 @@ impl JvmModule {
                 }
                 Err(_) => break,
             };
-            if let Some(method) = heard.stuck {
+            if let Some(method) = results.stuck {
                 order.push(format!("banned\t{method}"));
                 continue;
             }
             self.explorers.lock().await.push(explorer);
-            tracing::debug!("{} gave {} tests in {:?}", unit.name, heard.tests.len(), started.elapsed());
-            heard
+            tracing::debug!("{} gave {} tests in {:?}", unit.name, results.tests.len(), started.elapsed());
+            results
                 .obstacles
                 .iter()
                 .for_each(|(method, obstacle)| events.notice(format!("{method} gets no test: it {obstacle}.")));
             let style = self.style(unit);
-            return Ok((!heard.tests.is_empty())
-                .then(|| assemble(&heard.tests, &unit.name, &self.sources.home(unit, style.suffix), style)));
+            return Ok((!results.tests.is_empty()).then(|| {
+                assemble(&results.tests, &unit.name, &self.sources.test_location(unit, style.suffix), style)
+            }));
         }
         events.warning(format!("{}: its code does not come to an end, so it gets no tests.", unit.file));
         Ok(None)
     }
 
     /// It sees none of the user's variables, so no test can come to hold one.
-    async fn start_explorer(&self, ground: &Ground) -> Result<Child> {
-        let (workshop, sandbox) = (&ground.workshop, &ground.work_dir.explorer);
-        let mockito = format!("-javaagent:{}", text(workshop.tool("mockito-core")?));
+    async fn start_explorer(&self, prepared: &PreparedModule) -> Result<Child> {
+        let (tool_jvm, sandbox) = (&prepared.tool_jvm, &prepared.work_dir.explorer);
+        let mockito = format!("-javaagent:{}", text(tool_jvm.tool("mockito-core")?));
         let options = [
-            &*workshop.fence(),
+            &*tool_jvm.fence(),
             &mockito,
             "-ea",
             "--add-opens=java.base/java.lang=ALL-UNNAMED",
@@ -82,14 +83,14 @@ impl JvmModule {
             "-Djava.awt.headless=true",
             "-Dfile.encoding=UTF-8",
         ];
-        let main = ["-cp", &workshop.class_path(), "io.antigen.explorer.Explorer"];
+        let main = ["-cp", &tool_jvm.class_path(), "io.antigen.explorer.Explorer"];
         let arguments: Vec<String> = options.into_iter().chain(main).map(String::from).collect();
-        start_jvm(&workshop.jdk, sandbox, &arguments, sandbox.sandbox.temp(), &BTreeMap::new()).await
+        start_jvm(&tool_jvm.jdk, sandbox, &arguments, sandbox.sandbox.temp(), &BTreeMap::new()).await
     }
 
     /// What `Order.java` reads.
-    fn order(&self, ground: &Ground, unit: &Unit, with_trivial: bool) -> Vec<String> {
-        let (style, key, facts) = (self.style(unit), source_key(unit), &ground.facts);
+    fn order(&self, prepared: &PreparedModule, unit: &Unit, with_trivial: bool) -> Vec<String> {
+        let (style, key, facts) = (self.style(unit), source_key(unit), &prepared.facts);
         let label =
             |method: &Method| format!("{}.{}", method.owner, if method.is_constructor { "new" } else { &method.name });
         let is_left_out = |method: &&Method| {
@@ -104,27 +105,27 @@ impl JvmModule {
             ("mocks", style.mocks.is_some() && !wants_examples),
             ("injects", self.libraries.has("spring-test")),
         ];
-        let services = ground.module_paths.iter().flatten().map(|it| &it.services);
+        let services = prepared.module_paths.iter().flatten().map(|it| &it.services);
         let mut order = vec![
             format!(
                 "classPath\t{}",
                 path_list(facts.code.classes.iter().chain(&facts.runtime_classpath).chain(services))
             ),
-            format!("package\t{}", self.sources.home(unit, style.suffix).package),
+            format!("package\t{}", self.sources.test_location(unit, style.suffix).package),
             format!("assertions\t{}", style.assertions),
-            format!("release\t{}", facts.release.or(ground.workshop.jdk.version()).unwrap_or(8)),
+            format!("release\t{}", facts.release.or(prepared.tool_jvm.jdk.version()).unwrap_or(8)),
         ];
         order.extend(flags.iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| format!("{flag}\t")));
         order.extend(
-            ground
+            prepared
                 .classes
                 .iter()
                 .map(|class| &class.name)
-                .chain(&ground.siblings)
+                .chain(&prepared.siblings)
                 .map(|name| format!("project\t{name}")),
         );
         order.extend(
-            ground.classes.iter().filter(|class| class.source == key).map(|class| format!("class\t{}", class.name)),
+            prepared.classes.iter().filter(|class| class.source == key).map(|class| format!("class\t{}", class.name)),
         );
         order.extend(unit.methods.iter().map(|method| format!("method\t{}", label(method))));
         order.extend(unit.methods.iter().filter(is_left_out).map(|method| format!("trivial\t{}", label(method))));
@@ -142,9 +143,9 @@ impl JvmModule {
     }
 }
 
-async fn hear(explorer: &mut Child, order: &[String], unit: &Unit) -> io::Result<Heard> {
+async fn hear(explorer: &mut Child, order: &[String], unit: &Unit) -> io::Result<ExplorerResults> {
     explorer.channel.send(order).await?;
-    let mut heard = Heard::default();
+    let mut results = ExplorerResults::default();
     loop {
         match &explorer.channel.receive().await?.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             ["samples", patterns @ ..] => {
@@ -153,7 +154,7 @@ async fn hear(explorer: &mut Child, order: &[String], unit: &Unit) -> io::Result
                 explorer.channel.send(&texts).await?;
             }
             &["test", subject, verb, rest, throws, deprecated, imports, fixture, body, source] => {
-                heard.tests.push(Recorded {
+                results.tests.push(Recorded {
                     title: [subject, verb, rest].map(String::from),
                     throws: throws.into(),
                     is_deprecated: !deprecated.is_empty(),
@@ -165,12 +166,12 @@ async fn hear(explorer: &mut Child, order: &[String], unit: &Unit) -> io::Result
             }
             &["obstacle", method, obstacle] => {
                 let said = (method.to_owned(), obstacle.to_owned());
-                heard
-                    .obstacles
-                    .extend(Some(said).filter(|said| !heard.obstacles.contains(said)).into_iter().collect::<Vec<_>>());
+                results.obstacles.extend(
+                    Some(said).filter(|said| !results.obstacles.contains(said)).into_iter().collect::<Vec<_>>(),
+                );
             }
-            &["stuck", method] => return Ok(Heard { stuck: Some(method.to_owned()), ..heard }),
-            _ => return Ok(heard),
+            &["stuck", method] => return Ok(ExplorerResults { stuck: Some(method.to_owned()), ..results }),
+            _ => return Ok(results),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use antigen_engine::unit::Unit;
 use antigen_engine::{
-    CoveredLine, Error, MeasuredFile, Merit, Mutant, Result, Suite, Tally, TestFailure, TestName, files, pattern,
+    CoverageItem, CoveredLine, Error, MeasuredFile, Mutant, Result, Suite, Tally, TestFailure, TestName, files, pattern,
 };
 use antigen_source::{Member, TestFile};
 use antigen_toolchains::{Child, Facts, path_list};
@@ -13,7 +13,7 @@ use antigen_units::{Build, FailureKind, Module, Order, Run, SideEffect, TIME_ON_
 use async_trait::async_trait;
 use tokio::time::Instant;
 
-use crate::module::{Class, Ground, JvmModule, source_key};
+use crate::module::{Class, JvmModule, PreparedModule, source_key};
 use crate::work_dir::start_jvm;
 use crate::{lock, text};
 
@@ -22,7 +22,7 @@ const DUMPS: &str = "coverage";
 
 pub struct JvmBuild<'a> {
     pub module: &'a JvmModule,
-    pub ground: &'a Ground,
+    pub prepared: &'a PreparedModule,
     /// By their source keys.
     pub targets: BTreeMap<String, &'a Unit>,
     /// Of the files that an author has written or added to.
@@ -33,29 +33,32 @@ pub struct JvmBuild<'a> {
     written: Vec<TestFile>,
 }
 
-/// A test as its JVM told of it, with the name of JaCoCo's file on it.
-pub type Told = (TestRun, String);
+/// A test's result, with the name of its JaCoCo file.
+pub type TestResult = (TestRun, String);
 
 impl<'a> JvmBuild<'a> {
     pub fn new(
         module: &'a JvmModule,
-        ground: &'a Ground,
+        prepared: &'a PreparedModule,
         targets: &'a [Unit],
         suite: &Suite,
         classes: PathBuf,
     ) -> Self {
         let (mut revisions, mut all_written) = (BTreeMap::new(), Vec::new());
-        for home in targets.iter().map(|unit| module.home(unit)) {
-            let written =
-                suite.files.get(&home.file).and_then(|source| TestFile::parse(home.language, source, &home.class));
-            let is_new = |key: &String| home.existing.iter().flat_map(|it| &it.members).all(|own| own.key != *key);
+        for test_location in targets.iter().map(|unit| module.test_location(unit)) {
+            let written = suite
+                .files
+                .get(&test_location.file)
+                .and_then(|source| TestFile::parse(test_location.language, source, &test_location.class));
+            let is_new =
+                |key: &String| test_location.existing.iter().flat_map(|it| &it.members).all(|own| own.key != *key);
             let new = written.iter().flat_map(TestFile::tests).filter(|test| is_new(&test.key));
-            revisions.extend(new.map(|test| (home.name_of(&test.name), files::digest(&test.code.text))));
+            revisions.extend(new.map(|test| (test_location.name_of(&test.name), files::digest(&test.code.text))));
             all_written.extend(written);
         }
         Self {
             module,
-            ground,
+            prepared,
             targets: targets.iter().map(|unit| (source_key(unit), unit)).collect(),
             classes,
             revisions,
@@ -64,27 +67,28 @@ impl<'a> JvmBuild<'a> {
     }
 
     pub fn target_classes(&self) -> impl Iterator<Item = &'a Class> {
-        self.ground.classes.iter().filter(|class| self.targets.contains_key(&class.source))
+        self.prepared.classes.iter().filter(|class| self.targets.contains_key(&class.source))
     }
 
     pub fn test_classes(&self, suite: &Facts) -> Vec<PathBuf> {
-        let new = Some(&self.classes).filter(|_| suite.build_dir == self.ground.facts.build_dir);
+        let new = Some(&self.classes).filter(|_| suite.build_dir == self.prepared.facts.build_dir);
         new.into_iter().chain(&suite.test_classes).cloned().collect()
     }
 
     /// The module's own classes come before any jar that holds a copy of them.
     pub async fn class_path(&self, index: usize) -> Result<Vec<PathBuf>> {
-        let suite = &self.ground.suites[index];
-        let own = self.ground.workshop.session_classes(&suite.runtime_classpath).await?;
-        let services = self.ground.module_paths[index].iter().map(|it| &it.services);
-        let rest = self.ground.facts.code.classes.iter().chain(&suite.runtime_classpath).chain(services).cloned();
+        let suite = &self.prepared.suites[index];
+        let own = self.prepared.tool_jvm.session_classes(&suite.runtime_classpath).await?;
+        let services = self.prepared.module_paths[index].iter().map(|it| &it.services);
+        let rest = self.prepared.facts.code.classes.iter().chain(&suite.runtime_classpath).chain(services).cloned();
         Ok(self.test_classes(suite).into_iter().chain(rest).chain([own]).filter(|entry| entry.exists()).collect())
     }
 
     /// The project's own options, less its coverage agent, which cannot run beside Antigen's.
     pub fn jvm_options(&self, suite: &Facts) -> Vec<String> {
         let is_coverage = |option: &&String| pattern!(r"^-javaagent:[^=]*(jacoco|kover)[^/\\=]*\.jar").is_match(option);
-        let property = |(name, value): (&String, &String)| format!("-D{name}={}", self.ground.work_dir.in_copy(value));
+        let property =
+            |(name, value): (&String, &String)| format!("-D{name}={}", self.prepared.work_dir.in_copy(value));
         let own = suite.jvm_args.iter().filter(|option| !is_coverage(option)).cloned();
         own.chain(suite.system_properties.iter().map(property)).collect()
     }
@@ -92,10 +96,10 @@ impl<'a> JvmBuild<'a> {
     /// Where the classes are, with those of a mutant before all others.
     async fn path_options(&self, index: usize, mutant: Option<&Path>) -> Result<Vec<String>> {
         let (mut entries, mut options) = (self.class_path(index).await?, Vec::new());
-        if let Some(modules) = &self.ground.module_paths[index] {
+        if let Some(modules) = &self.prepared.module_paths[index] {
             let is_own_suite = entries.contains(&self.classes);
             let new_tests = if is_own_suite { &self.classes } else { &modules.services };
-            options = modules.options(new_tests, mutant, &self.ground.facts.code.classes)?;
+            options = modules.options(new_tests, mutant, &self.prepared.facts.code.classes)?;
             entries.retain(|entry| !modules.holds(entry) && *entry != self.classes);
         }
         entries.splice(..0, mutant.map(Path::to_owned));
@@ -103,23 +107,27 @@ impl<'a> JvmBuild<'a> {
     }
 
     /// Runs every suite, on the code or on a folder that holds a mutant's class. Coverage goes to a folder of dumps.
-    pub async fn run_suites(&self, order: Order<'_>, mutant: Option<&Path>) -> Result<(Vec<Told>, Vec<SideEffect>)> {
-        let (work_dir, mut told) = (&self.ground.work_dir, Vec::new());
+    pub async fn run_suites(
+        &self,
+        order: Order<'_>,
+        mutant: Option<&Path>,
+    ) -> Result<(Vec<TestResult>, Vec<SideEffect>)> {
+        let (work_dir, mut results) = (&self.prepared.work_dir, Vec::new());
         let sandbox = if matches!(order, Order::Watched(_)) { &work_dir.watched } else { &work_dir.plain };
         files::clear(&work_dir.path(DUMPS))?;
         work_dir.copy.update()?;
-        for (index, suite) in self.ground.suites.iter().enumerate() {
+        for (index, suite) in self.prepared.suites.iter().enumerate() {
             if self.test_classes(suite).iter().any(|folder| files::list(folder).is_ok_and(|names| !names.is_empty())) {
-                told.extend(self.run_suite(index, order, mutant, sandbox).await?);
+                results.extend(self.run_suite(index, order, mutant, sandbox).await?);
             }
         }
-        Ok((told, sandbox.take_side_effects()))
+        Ok((results, sandbox.take_side_effects()))
     }
 
     /// The suite that holds a test's class.
     pub fn suite_of(&self, test: &TestRun) -> Option<usize> {
         let file = format!("{}.class", test.name.class.replace('.', "/"));
-        self.ground
+        self.prepared
             .suites
             .iter()
             .position(|suite| self.test_classes(suite).iter().any(|folder| folder.join(&file).is_file()))
@@ -132,9 +140,9 @@ impl<'a> JvmBuild<'a> {
         order: Order<'_>,
         mutant: Option<&Path>,
         sandbox: &TestSandbox,
-    ) -> Result<Vec<Told>> {
-        let Ground { workshop, work_dir, .. } = self.ground;
-        let (suite, mut told) = (&self.ground.suites[place], Vec::<Told>::new());
+    ) -> Result<Vec<TestResult>> {
+        let PreparedModule { tool_jvm, work_dir, .. } = self.prepared;
+        let (suite, mut results) = (&self.prepared.suites[place], Vec::<TestResult>::new());
         let deadline = Instant::now() + self.module.settings.test_timeout;
         let key = |name: &TestName| format!("{}#{}", name.class, name.method);
         loop {
@@ -144,7 +152,7 @@ impl<'a> JvmBuild<'a> {
             entries.push(("coverage", vec![text(work_dir.path(DUMPS))]));
             let mut options = self.jvm_options(suite);
             options.push(format!("-Dantigen.fence.project={}", work_dir.copy.root().display()));
-            options.extend([workshop.fence(), self.coverage_agent()?]);
+            options.extend([tool_jvm.fence(), self.coverage_agent()?]);
             match order {
                 Order::Usual { except } => {
                     let (globs, new) = (
@@ -157,20 +165,20 @@ impl<'a> JvmBuild<'a> {
                     ));
                     entries.push((
                         "except",
-                        except.iter().chain(told.iter().map(|(test, _)| &test.name)).map(key).collect(),
+                        except.iter().chain(results.iter().map(|(test, _)| &test.name)).map(key).collect(),
                     ));
                 }
                 Order::Apart(tests) | Order::Watched(tests) => {
                     let is_due = |test: &&&TestRun| {
                         self.suite_of(test) == Some(place)
-                            && told.iter().all(|(done, _)| {
+                            && results.iter().all(|(done, _)| {
                                 done.id != test.id
                                     && !(done.name.method.is_empty() && done.name.class == test.name.class)
                             })
                     };
                     let ids: Vec<String> = tests.iter().filter(is_due).map(|test| test.id.clone()).collect();
                     if ids.is_empty() {
-                        return Ok(told);
+                        return Ok(results);
                     }
                     entries.push(("apart", ids));
                 }
@@ -183,11 +191,11 @@ impl<'a> JvmBuild<'a> {
             options.extend(self.path_options(place, mutant).await?);
             options.extend(["io.antigen.session.Session".to_owned(), text(description)]);
             let (folder, environment) = (work_dir.copy.place_of(&suite.working_dir), work_dir.environment(suite));
-            let session = start_jvm(&workshop.jdk, sandbox, &options, &folder, &environment).await?;
-            let has_ended = self.follow(session, deadline, mutant.is_some(), &mut told).await?;
+            let session = start_jvm(&tool_jvm.jdk, sandbox, &options, &folder, &environment).await?;
+            let has_ended = self.follow(session, deadline, mutant.is_some(), &mut results).await?;
             // A mutant that hangs would do so in each test.
             if has_ended || mutant.is_some() {
-                return Ok(told);
+                return Ok(results);
             }
         }
     }
@@ -198,7 +206,7 @@ impl<'a> JvmBuild<'a> {
             self.target_classes().map(pattern).chain(["-".to_owned()]).collect::<BTreeSet<_>>().into_iter().collect();
         Ok(format!(
             "-javaagent:{}=output=none,includes={}",
-            text(self.ground.workshop.tool("org.jacoco.agent")?),
+            text(self.prepared.tool_jvm.tool("org.jacoco.agent")?),
             includes.join(":")
         ))
     }
@@ -209,7 +217,7 @@ impl<'a> JvmBuild<'a> {
         mut session: Child,
         deadline: Instant,
         has_mutant: bool,
-        told: &mut Vec<Told>,
+        results: &mut Vec<TestResult>,
     ) -> Result<bool> {
         let mut running = Vec::<TestRun>::new();
         loop {
@@ -219,7 +227,7 @@ impl<'a> JvmBuild<'a> {
                 match tokio::time::timeout_at(deadline.min(Instant::now() + limit), session.channel.receive()).await {
                     Ok(Ok(message)) if message == ["done"] => return Ok(true),
                     Ok(Ok(message)) => {
-                        self.note(&message, &mut running, told);
+                        self.note(&message, &mut running, results);
                         continue;
                     }
                     Ok(Err(_)) => format!("It ends its JVM. {}", session.last_words().await),
@@ -235,7 +243,7 @@ impl<'a> JvmBuild<'a> {
                 };
             let blamed = running
                 .pop()
-                .filter(|test| !test.name.class.is_empty() && told.iter().all(|(done, _)| done.name != test.name));
+                .filter(|test| !test.name.class.is_empty() && results.iter().all(|(done, _)| done.name != test.name));
             let Some(test) = blamed else {
                 return Err(Error::unavailable(format!(
                     "The tests of {} cannot be started\n{cause}",
@@ -243,12 +251,12 @@ impl<'a> JvmBuild<'a> {
                 ))
                 .hint("Check that the build's own test task runs."));
             };
-            told.push((self.failed(test, cause.trim(), FailureKind::Crash), String::new()));
+            results.push((self.failed(test, cause.trim(), FailureKind::Crash), String::new()));
             return Ok(false);
         }
     }
 
-    fn note(&self, message: &[String], running: &mut Vec<TestRun>, told: &mut Vec<Told>) {
+    fn note(&self, message: &[String], running: &mut Vec<TestRun>, results: &mut Vec<TestResult>) {
         match message.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             ["started", id, class, method] => {
                 let name = TestName { class: class.into(), method: method.into() };
@@ -260,14 +268,14 @@ impl<'a> JvmBuild<'a> {
                 running.push(TestRun { name, id: id.into(), revision, ..TestRun::default() });
             }
             ["finished", result, failure, kind, dump] => match (running.pop(), result) {
-                (Some(test), "passed") => told.push((test, dump.into())),
+                (Some(test), "passed") => results.push((test, dump.into())),
                 (Some(test), "failed") => {
                     let kind = match kind {
                         "check" => FailureKind::Check,
                         "blocked" => FailureKind::Blocked,
                         _ => FailureKind::Mistake,
                     };
-                    told.push((self.failed(test, failure, kind), dump.into()));
+                    results.push((self.failed(test, failure, kind), dump.into()));
                 }
                 _ => {}
             },
@@ -278,27 +286,29 @@ impl<'a> JvmBuild<'a> {
     fn failed(&self, test: TestRun, message: &str, failure_kind: FailureKind) -> TestRun {
         let failure = TestFailure {
             test: test.name.clone(),
-            message: self.module.settings.secrets.mask(&self.ground.work_dir.copy.with_original_paths(message)),
+            message: self.module.settings.secrets.mask(&self.prepared.work_dir.copy.with_original_paths(message)),
             location: None,
         };
         TestRun { failure: Some(failure), failure_kind, ..test }
     }
 
-    async fn measure(&self, told: Vec<Told>, dumps: &Path) -> Result<Run> {
+    async fn measure(&self, results: Vec<TestResult>, dumps: &Path) -> Result<Run> {
         let sources: HashMap<&str, &str> = self
             .target_classes()
             .map(|class| (class.name.as_str(), self.targets[&class.source].file.as_str()))
             .collect();
         let mut files: BTreeMap<&str, MeasuredFile> = BTreeMap::new();
-        let mut reached: HashMap<String, Vec<Merit>> = HashMap::new();
+        let mut reached: HashMap<String, Vec<CoverageItem>> = HashMap::new();
         let arguments: Vec<String> =
             [text(dumps)].into_iter().chain(self.target_classes().map(|class| class.file.clone())).collect();
-        for message in self.ground.workshop.ask("coverage", arguments).await? {
+        for message in self.prepared.tool_jvm.ask("coverage", arguments).await? {
             match &message.iter().map(String::as_str).collect::<Vec<_>>()[..] {
                 &["probes", dump, class, probes] if sources.contains_key(class) => {
-                    let merit =
-                        |probe: &str| Merit { file: sources[class].to_owned(), name: format!("{class} {probe}") };
-                    reached.entry(dump.to_owned()).or_default().extend(probes.split_whitespace().map(merit));
+                    let coverage_item = |probe: &str| CoverageItem {
+                        file: sources[class].to_owned(),
+                        name: format!("{class} {probe}"),
+                    };
+                    reached.entry(dump.to_owned()).or_default().extend(probes.split_whitespace().map(coverage_item));
                 }
                 &["line", source, line, instructions, covered, total] if self.targets.contains_key(source) => {
                     let (file, count) = (&self.targets[source].file, |text: &str| text.parse().unwrap_or(0));
@@ -317,7 +327,7 @@ impl<'a> JvmBuild<'a> {
                     if instructions != "0" && self.targets.contains_key(source) =>
                 {
                     let line = (self.targets[source].file.clone(), line.parse().unwrap_or(0));
-                    lock(&self.ground.shared_lines).insert(line);
+                    lock(&self.prepared.shared_lines).insert(line);
                 }
                 ["differs", class] => {
                     return Err(Error::unavailable(format!(
@@ -328,8 +338,9 @@ impl<'a> JvmBuild<'a> {
                 _ => {}
             }
         }
-        let tests =
-            told.into_iter().map(|(test, dump)| TestRun { reached: reached.remove(&dump).unwrap_or_default(), ..test });
+        let tests = results
+            .into_iter()
+            .map(|(test, dump)| TestRun { reached: reached.remove(&dump).unwrap_or_default(), ..test });
         Ok(Run { tests: tests.collect(), files: files.into_values().collect(), side_effects: Vec::new() })
     }
 }
@@ -337,8 +348,8 @@ impl<'a> JvmBuild<'a> {
 #[async_trait]
 impl Build for JvmBuild<'_> {
     async fn run(&self, order: Order<'_>) -> Result<Run> {
-        let (told, side_effects) = self.run_suites(order, None).await?;
-        Ok(Run { side_effects, ..self.measure(told, &self.ground.work_dir.path(DUMPS)).await? })
+        let (results, side_effects) = self.run_suites(order, None).await?;
+        Ok(Run { side_effects, ..self.measure(results, &self.prepared.work_dir.path(DUMPS)).await? })
     }
 
     async fn mutate(

@@ -15,15 +15,16 @@ pub type MutantPlace = [String; 5];
 impl JvmBuild<'_> {
     /// The run holds no coverage. It holds no test if the mutant cannot be made.
     pub async fn run_on(&self, mutant: &Mutant, tests: &[&TestRun]) -> Result<Run> {
-        let (facts, folder) = (&self.ground.facts, self.module.work.join("mutant"));
-        let Some(place) = lock(&self.ground.mutants).get(&mutant.id).cloned() else { return Ok(Run::default()) };
+        let (facts, folder) = (&self.prepared.facts, self.module.work.join("mutant"));
+        let Some(place) = lock(&self.prepared.mutants).get(&mutant.id).cloned() else { return Ok(Run::default()) };
         files::clear(&folder)?;
         let class_path = path_list(facts.code.classes.iter().chain(&facts.runtime_classpath));
-        if self.ground.workshop.ask("mutant", [class_path, text(&folder)].into_iter().chain(place)).await?.is_empty() {
+        if self.prepared.tool_jvm.ask("mutant", [class_path, text(&folder)].into_iter().chain(place)).await?.is_empty()
+        {
             return Ok(Run::default());
         }
-        let (told, side_effects) = self.run_suites(Order::Apart(tests), Some(&folder)).await?;
-        Ok(Run { tests: told.into_iter().map(|(test, _)| test).collect(), files: Vec::new(), side_effects })
+        let (results, side_effects) = self.run_suites(Order::Apart(tests), Some(&folder)).await?;
+        Ok(Run { tests: results.into_iter().map(|(test, _)| test).collect(), files: Vec::new(), side_effects })
     }
 
     /// Replaces the verdict of a mutant in `file` with that of a new JVM.
@@ -36,7 +37,7 @@ impl JvmBuild<'_> {
     ) -> Result<()> {
         let is_chosen = |test: &&TestRun| match mutant.verdict {
             MutantVerdict::Killed => mutant.killed_by.contains(&test.name),
-            _ => test.reached.iter().any(|merit| merit.file == file),
+            _ => test.reached.iter().any(|coverage_item| coverage_item.file == file),
         };
         let tests: Vec<&TestRun> = tests.iter().copied().filter(is_chosen).collect();
         if tests.is_empty() {
@@ -72,14 +73,14 @@ impl JvmBuild<'_> {
         tests: &[&TestRun],
         known: &[SideEffect],
     ) -> Result<()> {
-        let tests_classes = self.ground.suites.iter().flat_map(|suite| self.test_classes(suite));
-        let folders = self.ground.facts.code.classes.iter().cloned().chain(tests_classes).filter(|it| it.is_dir());
+        let tests_classes = self.prepared.suites.iter().flat_map(|suite| self.test_classes(suite));
+        let folders = self.prepared.facts.code.classes.iter().cloned().chain(tests_classes).filter(|it| it.is_dir());
         let folders: Vec<String> = folders.map(text).collect();
         let initializing: HashSet<String> =
-            self.ground.workshop.ask("initializing", folders).await?.concat().into_iter().collect();
+            self.prepared.tool_jvm.ask("initializing", folders).await?.concat().into_iter().collect();
         for (file, mutant) in mutants.iter_mut().filter(|(_, it)| it.verdict == MutantVerdict::Survived) {
-            let method = lock(&self.ground.mutants).get(&mutant.id).map(|it| format!("{} {}{}", it[0], it[1], it[2]));
-            let is_shared = lock(&self.ground.shared_lines).contains(&(file.clone(), mutant.line));
+            let method = lock(&self.prepared.mutants).get(&mutant.id).map(|it| format!("{} {}{}", it[0], it[1], it[2]));
+            let is_shared = lock(&self.prepared.shared_lines).contains(&(file.clone(), mutant.line));
             if is_shared || method.is_some_and(|it| initializing.contains(&it)) {
                 self.judge_alone(file, mutant, tests, known).await?;
             }

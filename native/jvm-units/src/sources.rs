@@ -8,7 +8,7 @@ use antigen_engine::unit::Unit;
 use antigen_engine::{Events, Result, SourceText, pattern};
 use antigen_source::{Language, TestFile, read_unit};
 use antigen_toolchains::MainCode;
-use antigen_units::{Home, commonest};
+use antigen_units::{TestLocation, commonest};
 use globset::Glob;
 
 use crate::test_class::can_join;
@@ -44,7 +44,7 @@ impl Sources {
     }
 
     /// A class of the usual name that new tests can join, or else a new one.
-    pub fn home(&self, unit: &Unit, suffix: &str) -> Home {
+    pub fn test_location(&self, unit: &Unit, suffix: &str) -> TestLocation {
         let language = Language::of(&unit.file).unwrap_or_default();
         let package = self.test_package.as_ref().unwrap_or(&unit.package);
         let stem: String = unit.name.chars().filter(|letter| letter.is_alphanumeric() || *letter == '_').collect();
@@ -57,7 +57,7 @@ impl Sources {
             format!("{stem}Unit{}{suffix}", if number == 1 { String::new() } else { number.to_string() })
         };
         let named = |class: &str| self.tests.iter().find(|(_, test)| test.name == class && test.package == *package);
-        let home = |root: &Path, file: String, class: String, existing| Home {
+        let test_location = |root: &Path, file: String, class: String, existing| TestLocation {
             file,
             root: relative(&self.project, root),
             language,
@@ -69,7 +69,7 @@ impl Sources {
             let (file, test) =
                 named(&class).filter(|(file, test)| Language::of(file) == Some(language) && can_join(test))?;
             let root = self.test_dirs.iter().find(|root| self.project.join(file).starts_with(root))?;
-            Some(home(root, file.clone(), class, Some(test.clone())))
+            Some(test_location(root, file.clone(), class, Some(test.clone())))
         };
         let own_roots = self.test_dirs.iter().filter(|root| root.ends_with(language.name()));
         let root = own_roots
@@ -83,7 +83,7 @@ impl Sources {
                 .fold(root.clone(), |folder, part| folder.join(part))
                 .join(format!("{class}.{}", language.extension()));
             (named(&class).is_none() && file.symlink_metadata().is_err())
-                .then(|| home(&root, relative(&self.project, &file), class, None))
+                .then(|| test_location(&root, relative(&self.project, &file), class, None))
         };
         let mut spares = (1..).filter_map(|number| joined(spare(number)).or_else(|| fresh(spare(number))));
         let found =

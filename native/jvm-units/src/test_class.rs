@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use antigen_source::{Language, TestFile};
-use antigen_units::Home;
+use antigen_units::TestLocation;
 
-use crate::habits::{Naming, Style};
+use crate::conventions::{Naming, Style};
 
 pub const LABEL: &str = "Records of today's behaviour";
 const MAX_WIDTH: usize = 120;
@@ -46,9 +46,9 @@ pub fn can_join(test: &TestFile) -> bool {
         && test.spec.as_ref().is_none_or(|spec| SPECS.iter().any(|(name, ..)| name == spec))
 }
 
-pub fn assemble(tests: &[Recorded], unit: &str, home: &Home, style: &Style) -> String {
-    let is_java = home.language == Language::Java;
-    let spec = home.existing.as_ref().map_or(style.spec.as_ref(), |existing| existing.spec.as_ref());
+pub fn assemble(tests: &[Recorded], unit: &str, test_location: &TestLocation, style: &Style) -> String {
+    let is_java = test_location.language == Language::Java;
+    let spec = test_location.existing.as_ref().map_or(style.spec.as_ref(), |existing| existing.spec.as_ref());
     let spec = spec.map(|spec| SPECS.into_iter().find(|(name, ..)| name == spec).unwrap_or(SPECS[0]));
     let style = &Style { spec: spec.map(|(name, ..)| name.to_owned()), ..style.clone() };
     let field = |line: &str| format!("private {}{line}", if is_java { "final " } else { "" });
@@ -57,12 +57,12 @@ pub fn assemble(tests: &[Recorded], unit: &str, home: &Home, style: &Style) -> S
         let holds = |existing: &TestFile| {
             fixture.lines().all(|line| existing.members.iter().any(|it| it.code.text.trim() == field(line)))
         };
-        spec.is_none() && home.existing.as_ref().is_none_or(holds)
+        spec.is_none() && test_location.existing.as_ref().is_none_or(holds)
     };
     let fixtures = tests.iter().map(|test| test.fixture.as_str()).filter(|it| !it.is_empty()).filter(is_free);
     let shared =
         fixtures.max_by_key(|fixture| tests.iter().filter(|test| test.fixture == *fixture).count()).unwrap_or_default();
-    let is_labelled = home.existing.as_ref().is_none_or(|existing| existing.head.text.contains(LABEL));
+    let is_labelled = test_location.existing.as_ref().is_none_or(|existing| existing.head.text.contains(LABEL));
 
     let method = |test: &Recorded| {
         let name = title(style, &[&test.title[0], &test.title[1], &test.title[2]]);
@@ -93,12 +93,12 @@ pub fn assemble(tests: &[Recorded], unit: &str, home: &Home, style: &Style) -> S
     };
     let imports: BTreeSet<&str> = tests.iter().flat_map(|test| test.imports.lines()).chain([&*framework]).collect();
     let imports: String =
-        imports.iter().map(|import| format!("import {import}{}\n", home.language.terminator())).collect();
+        imports.iter().map(|import| format!("import {import}{}\n", test_location.language.terminator())).collect();
     let (opening, closing) = spec.map_or((" {".to_owned(), "}"), |(name, ..)| (format!(" : {name}({{"), "})"));
     let fields: String = shared.lines().map(|line| indented(&wrapped(&field(line), is_java), 1)).collect();
     format!(
         "{imports}\n/** {LABEL}: Antigen ran {unit} and wrote down what it did, right or wrong. */\nclass {}{opening}\n{fields}{}{closing}\n",
-        home.class,
+        test_location.class,
         tests.iter().map(method).collect::<String>()
     )
 }

@@ -7,7 +7,7 @@ use antigen_engine::Judgement;
 use antigen_openapi::{Operation, Spec};
 use indexmap::IndexMap;
 
-use crate::ledger::Rejection;
+use crate::candidates::Rejection;
 use crate::requirements::Requirements;
 
 /// A resource with more is split, so that no prompt grows with the spec.
@@ -42,7 +42,7 @@ pub struct Assignment {
 pub struct Work {
     pub is_untouched: bool,
     /// Why the last answer gave nothing.
-    pub miss: Option<String>,
+    pub model_error: Option<String>,
     pub rejections: Vec<Rejection>,
     /// The requirements that are untested, each with the reason.
     pub unmet: Vec<(usize, String)>,
@@ -56,13 +56,13 @@ pub struct Work {
 impl Work {
     /// Whether there is any, even with the goal met.
     pub fn is_pressing(&self) -> bool {
-        self.is_untouched || self.miss.is_some() || !self.rejections.is_empty() || !self.unmet.is_empty()
+        self.is_untouched || self.model_error.is_some() || !self.rejections.is_empty() || !self.unmet.is_empty()
     }
 
     /// What went wrong, without the values that differ from run to run. A test's error explains all else.
     fn errors(&self) -> BTreeSet<String> {
         let mut errors: Vec<String> =
-            self.rejections.iter().map(|it| it.reason.clone()).chain(self.miss.clone()).collect();
+            self.rejections.iter().map(|it| it.reason.clone()).chain(self.model_error.clone()).collect();
         if errors.is_empty() {
             errors.extend(self.unmet.iter().map(|(place, _)| format!("R{place}")));
             let gist = |it: &Judgement| format!("{} {} {:?}", it.escapes.len(), it.behaviour_gaps.len(), it.unreached);

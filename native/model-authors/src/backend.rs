@@ -7,7 +7,7 @@ use antigen_source::{Language, TestFile};
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 use serde::{Deserialize, Serialize};
 
-use crate::{Agent, Desk, ModelApi};
+use crate::{Agent, ModelApi, ModelContext};
 
 /// What a model says when it has no test to write.
 pub const NOTHING_TO_ADD: &str = "NOTHING TO ADD";
@@ -73,7 +73,7 @@ pub struct Answer {
     pub written: Vec<Written>,
     pub said: String,
     /// Why it is not a whole answer.
-    pub miss: Option<Miss>,
+    pub model_error: Option<ModelError>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -84,7 +84,7 @@ pub struct Written {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Miss {
+pub enum ModelError {
     /// It may do better once it is told this.
     Shortfall(String),
     /// Asking again would get the same.
@@ -110,23 +110,23 @@ impl Backend {
     }
 
     /// An `Err` is a failure that any other question would meet too.
-    pub async fn ask(&self, question: &Question, desk: &Desk) -> Result<Answer> {
-        if let Some(answer) = desk.recall(question) {
+    pub async fn ask(&self, question: &Question, model_context: &ModelContext) -> Result<Answer> {
+        if let Some(answer) = model_context.recall(question) {
             return Ok(answer);
         }
         // Every prompt passes here, whoever wrote it.
         let (prompt, lean_prompt) =
-            (question.prompt.masked(desk), question.lean_prompt.as_ref().map(|it| it.masked(desk)));
+            (question.prompt.masked(model_context), question.lean_prompt.as_ref().map(|it| it.masked(model_context)));
         let question = &Question { prompt, lean_prompt, ..question.clone() };
         let answer = match self {
-            Self::Api(api) => api.ask(question, desk).await?,
-            Self::Agent(agent) => agent.ask(question, desk).await?,
+            Self::Api(api) => api.ask(question, model_context).await?,
+            Self::Agent(agent) => agent.ask(question, model_context).await?,
         };
         // An agent may have read a real password in the project.
         if matches!(self, Self::Api(_)) {
-            answer.written.iter().for_each(|file| desk.secrets.note_made_up(&file.source));
+            answer.written.iter().for_each(|file| model_context.secrets.note_made_up(&file.source));
         }
-        desk.remember(question, &answer)?;
+        model_context.remember(question, &answer)?;
         Ok(answer)
     }
 }
@@ -136,14 +136,17 @@ impl Prompt {
         format!("{}\n\n{}", self.prefix, self.body)
     }
 
-    fn masked(&self, desk: &Desk) -> Self {
-        Self { prefix: desk.secrets.mask_own_text(&self.prefix), body: desk.secrets.mask_own_text(&self.body) }
+    fn masked(&self, model_context: &ModelContext) -> Self {
+        Self {
+            prefix: model_context.secrets.mask_own_text(&self.prefix),
+            body: model_context.secrets.mask_own_text(&self.body),
+        }
     }
 }
 
 impl Answer {
-    pub fn missed(miss: Miss) -> Self {
-        Self { miss: Some(miss), ..Self::default() }
+    pub fn missed(model_error: ModelError) -> Self {
+        Self { model_error: Some(model_error), ..Self::default() }
     }
 
     /// The code in a reply that may have any amount of talk around it.
@@ -158,7 +161,7 @@ impl Answer {
             });
         }
         let written = sources.into_iter().map(|source| Written { folder: String::new(), source }).collect();
-        Self { written, said: said.to_owned(), miss: None }
+        Self { written, said: said.to_owned(), model_error: None }
     }
 
     pub fn has_nothing_to_add(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Authors that ask a model to write the tests.
 //!
-//! `author` hands out one assignment for each resource, a `backend` answers it, and the `ledger` keeps each test that
+//! `author` hands out one assignment for each resource, a `backend` answers it, and the `candidates` keeps each test that
 //! the loop proves. `units` does so for each method of a unit. Only `api` and `agent` know a provider.
 
 mod agent;
@@ -8,11 +8,11 @@ mod api;
 mod assignment;
 mod author;
 mod backend;
+mod candidates;
 mod debug;
-mod desk;
 mod evidence;
 mod json;
-mod ledger;
+mod model_context;
 mod prompt;
 mod requirements;
 mod units;
@@ -21,10 +21,10 @@ mod values;
 pub use agent::{Agent, AgentSettings};
 pub use api::ModelApi;
 pub use author::{ModelAuthor, ModelSettings};
-pub use backend::{Answer, Backend, Miss, NOTHING_TO_ADD, Prompt, Question, Written};
+pub use backend::{Answer, Backend, ModelError, NOTHING_TO_ADD, Prompt, Question, Written};
+pub use candidates::is_by_a_model;
 pub use debug::debug;
-pub use desk::Desk;
-pub use ledger::is_by_a_model;
+pub use model_context::ModelContext;
 pub use prompt::read_template;
-pub use units::{Patience, UnitAuthor};
+pub use units::{RetryLimits, UnitAuthor};
 pub use values::ModelValues;

@@ -8,11 +8,11 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 
 use crate::prompt::{excerpt, render};
-use crate::{Backend, Desk, Miss, Prompt, Question};
+use crate::{Backend, ModelContext, ModelError, Prompt, Question};
 
 pub struct ModelValues {
     pub backend: Arc<Backend>,
-    pub desk: Arc<Desk>,
+    pub model_context: Arc<ModelContext>,
     pub spec: Arc<Spec>,
 }
 
@@ -20,7 +20,7 @@ pub struct ModelValues {
 impl ValueSource for ModelValues {
     async fn suggest(&self, refused: &[RefusedRequest]) -> Result<Suggestions> {
         let names: Vec<&str> = refused.iter().map(|request| request.operation.as_str()).collect();
-        self.desk.events.notice(format!("  Asking {} for values: {}", self.backend.title(), names.join(", ")));
+        self.model_context.events.notice(format!("  Asking {} for values: {}", self.backend.title(), names.join(", ")));
         let operations: Vec<_> = self.spec.operations.iter().filter(|it| names.contains(&&*it.to_string())).collect();
         let requests = refused.iter().map(|it| {
             let (parameters, body, reply) = (it.parameters.to_string(), it.body.to_string(), json!(it.reply).to_string());
@@ -36,11 +36,14 @@ impl ValueSource for ModelValues {
             wants_text: true,
             ..Question::default()
         };
-        let answer = self.backend.ask(&question, &self.desk).await?;
-        if let Some(Miss::Shortfall(reason) | Miss::Refusal(reason) | Miss::Outage(Error { message: reason, .. })) =
-            &answer.miss
+        let answer = self.backend.ask(&question, &self.model_context).await?;
+        if let Some(
+            ModelError::Shortfall(reason)
+            | ModelError::Refusal(reason)
+            | ModelError::Outage(Error { message: reason, .. }),
+        ) = &answer.model_error
         {
-            self.desk.events.warning(format!("Values: {reason}"));
+            self.model_context.events.warning(format!("Values: {reason}"));
         }
         Ok(suggestions_in(&answer.said, &names))
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use antigen_api::{Pace, blocking_client};
+use antigen_api::{RateLimiter, blocking_client};
 use antigen_openapi::{parameter_names, words};
 use percent_encoding::utf8_percent_encode;
 
@@ -28,12 +28,12 @@ impl Ownership {
             std::thread::sleep(Duration::from_millis(10));
         }
         let Ok(client) = blocking_client(&self.api.base_url, REQUEST_TIME) else { return };
-        let (pace, mut is_down) = (Pace::new(self.api.rate_limit), false);
+        let (rate_limiter, mut is_down) = (RateLimiter::new(self.api.rate_limit), false);
         self.delete_own_things(&mut |request: &Request| {
             if is_down || started.elapsed() > ALL_TIME {
                 return None;
             }
-            std::thread::sleep(pace.book());
+            std::thread::sleep(rate_limiter.book());
             let call = client.request(request.method.parse().ok()?, request.url(&self.api.base_url));
             let sent = request.headers.iter().fold(call, |call, (name, value)| call.header(name, value)).send();
             is_down = sent.is_err();

@@ -56,9 +56,9 @@ impl Check<'_> {
             thing.nouns.truncate(usize::from(!thing.nouns.iter().any(|noun| is_party(noun))));
         }
         let was_absent = thing.holder.is_some() || self.effect() != Effect::Create || clearance.absent_key.is_some();
-        let is_imagined = self.reader.is_none() && (reply.status == 201 || self.has_made_up_value());
+        let is_stubbed = self.reader.is_none() && (reply.status == 201 || self.has_made_up_value());
         let is_proved = was_absent
-            || is_imagined
+            || is_stubbed
             || id.is_empty()
             || self.carries_made_up_value(&thing, reply)
             || self.follows_own_thing(&id, reply)

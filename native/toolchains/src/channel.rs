@@ -30,10 +30,10 @@ pub struct Child {
 impl Child {
     /// The error of one that never calls is what it printed.
     pub async fn start(mut command: Command) -> io::Result<Self> {
-        let invitation = Invitation::give(&mut command).await?;
+        let channel_listener = ChannelListener::give(&mut command).await?;
         let mut process = ProcessTree::spawn(command)?;
         tokio::select! {
-            channel = invitation.accept() => return Ok(Self { process, channel: channel? }),
+            channel = channel_listener.accept() => return Ok(Self { process, channel: channel? }),
             _ = process.wait() => {}
             () = tokio::time::sleep(BOOT_TIMEOUT) => {}
         }
@@ -49,13 +49,13 @@ impl Child {
 }
 
 /// A port at which one child may call.
-pub struct Invitation {
+pub struct ChannelListener {
     listener: TcpListener,
     token: String,
     _open: OwnPort,
 }
 
-impl Invitation {
+impl ChannelListener {
     pub async fn give(command: &mut Command) -> io::Result<Self> {
         let (listener, token) = (TcpListener::bind(("127.0.0.1", 0)).await?, format!("{:032x}", fastrand::u128(..)));
         let port = listener.local_addr()?.port();

@@ -32,7 +32,7 @@ pub fn churn(project: &Path) -> HashMap<String, usize> {
     commits
 }
 
-/// What it prints, split where it puts a zero byte; or the first line of its complaint.
+/// What it prints, split where it puts a zero byte; or the first line of its error.
 pub fn run(project: &Path, arguments: &[&str]) -> Result<Vec<String>, String> {
     let output = Command::new("git").args(arguments).current_dir(project).stdin(Stdio::null()).output();
     let output = output.map_err(|cause| format!("git does not start: {cause}"))?;

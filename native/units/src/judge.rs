@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use antigen_engine::unit::Unit;
 use antigen_engine::{
-    Error, Feedback, Judge, MeasuredFile, Measurement, Merit, Mutant, MutantVerdict, Proof, Result, Secrets, Step,
-    TestCounts, TestFailure, TestName, TestNote,
+    AttemptResult, CoverageItem, Error, Feedback, Judge, MeasuredFile, Measurement, Mutant, MutantVerdict, Result,
+    Secrets, Step, TestCounts, TestFailure, TestName, TestNote,
 };
 use async_trait::async_trait;
 use indexmap::IndexMap;
@@ -19,7 +19,7 @@ const MAX_RED_ROUNDS: usize = 5;
 const MAX_TRACED: usize = 20;
 
 #[derive(Debug, Clone, Copy)]
-pub struct Rigour {
+pub struct JudgeOptions {
     pub has_mutants: bool,
     /// How often each test is run again, on its own and in another order.
     pub reruns: usize,
@@ -29,10 +29,10 @@ pub struct CodeJudge<'a> {
     targets: &'a [Unit],
     /// `None` for `debt`, which only measures.
     goal: Option<Goal>,
-    rigour: Rigour,
+    judge_options: JudgeOptions,
     suspects: Suspects<'a>,
     /// Whether people's tests have been run.
-    has_ground: bool,
+    has_input: bool,
     set_aside: Vec<TestNote>,
     /// Those of them that the sandbox stopped.
     blocked: Vec<TestName>,
@@ -43,8 +43,8 @@ pub struct CodeJudge<'a> {
     flaws: Vec<TestNote>,
     /// People's tests that fail on their own, and so would seem to kill every mutant.
     unfit: HashSet<TestName>,
-    /// What each test reached in every order. The set-up of a class falls to whichever test is first, and is no merit.
-    steady: HashMap<Revision, BTreeSet<Merit>>,
+    /// What each test reached in every order. The set-up of a class falls to whichever test is first, and does not count for it.
+    steady: HashMap<Revision, BTreeSet<CoverageItem>>,
     /// The mutants that each test was seen to kill. The code does not change within a run, so these stand.
     kills: HashMap<Revision, Vec<String>>,
     /// By id, each with its file and the strongest verdict short of a kill.
@@ -62,7 +62,7 @@ fn block(test: &mut TestRun, effect: &SideEffect) {
     test.failure_kind = FailureKind::Blocked;
 }
 
-fn unsteady_tests() -> Error {
+fn flaky_tests() -> Error {
     Error::unavailable(format!("Other tests fail in each of {MAX_RED_ROUNDS} runs, so none can be trusted"))
         .hint("Make the project's tests pass, or choose steady ones with --tests.")
 }
@@ -72,7 +72,7 @@ impl<'a> CodeJudge<'a> {
         module: &dyn Module,
         targets: &'a [Unit],
         goal: Option<Goal>,
-        rigour: Rigour,
+        judge_options: JudgeOptions,
         requirements: &[String],
         secrets: &Secrets,
     ) -> Self {
@@ -85,9 +85,9 @@ impl<'a> CodeJudge<'a> {
         Self {
             targets,
             goal,
-            rigour,
+            judge_options,
             suspects,
-            has_ground: false,
+            has_input: false,
             set_aside,
             blocked,
             known_effects,
@@ -133,7 +133,7 @@ impl<'a> CodeJudge<'a> {
             run.tests.iter().for_each(|test| _ = self.suspects.note_existing(test, build));
             return Ok(run);
         }
-        Err(unsteady_tests())
+        Err(flaky_tests())
     }
 
     /// Leaves out the new tests that show a suspected bug. Any other failure ends the attempt.
@@ -166,7 +166,7 @@ impl<'a> CodeJudge<'a> {
                 return Ok(Err(Feedback::TestFailures(failures)));
             }
         }
-        Err(unsteady_tests())
+        Err(flaky_tests())
     }
 
     /// The first thing that new tests did in a run, and that neither people's tests nor the test framework do.
@@ -205,14 +205,14 @@ impl<'a> CodeJudge<'a> {
     /// Returns the failures of new tests.
     async fn run_apart(&mut self, build: &dyn Build, run: &Run) -> Result<Vec<TestFailure>> {
         let is_due = |test: &&TestRun| {
-            (test.revision.is_some() || self.rigour.has_mutants && !test.reached.is_empty())
+            (test.revision.is_some() || self.judge_options.has_mutants && !test.reached.is_empty())
                 && !self.steady.contains_key(&revision(test))
         };
         let mut due: Vec<&TestRun> = run.tests.iter().filter(is_due).collect();
         let mut failures: Vec<TestFailure> = Vec::new();
-        let mut reached: HashMap<&str, BTreeSet<Merit>> =
+        let mut reached: HashMap<&str, BTreeSet<CoverageItem>> =
             due.iter().map(|it| (&*it.id, it.reached.iter().cloned().collect())).collect();
-        for round in 0..self.rigour.reruns {
+        for round in 0..self.judge_options.reruns {
             due.reverse();
             let third = due.len() / 3;
             due.rotate_left(if round == 0 { 0 } else { third });
@@ -227,8 +227,11 @@ impl<'a> CodeJudge<'a> {
                 return Ok(if found.is_empty() { new.iter().map(blame).collect() } else { found });
             }
             for test in &again.tests {
-                let again: HashSet<&Merit> = test.reached.iter().collect();
-                reached.get_mut(&*test.id).into_iter().for_each(|merits| merits.retain(|merit| again.contains(merit)));
+                let again: HashSet<&CoverageItem> = test.reached.iter().collect();
+                reached
+                    .get_mut(&*test.id)
+                    .into_iter()
+                    .for_each(|coverage_items| coverage_items.retain(|coverage_item| again.contains(coverage_item)));
             }
             for failure in again.tests.into_iter().filter_map(|test| test.failure) {
                 let is_it = |test: &&TestRun| {
@@ -284,8 +287,9 @@ impl<'a> CodeJudge<'a> {
         self.kills.get(&revision(test)).map_or(&[], Vec::as_slice)
     }
 
-    fn merits(&self, run: &Run) -> BTreeMap<TestName, BTreeSet<Merit>> {
-        let kill = |id: &String| Some(Merit { file: self.mutants.as_ref()?.get(id)?.0.clone(), name: id.clone() });
+    fn coverage_items(&self, run: &Run) -> BTreeMap<TestName, BTreeSet<CoverageItem>> {
+        let kill =
+            |id: &String| Some(CoverageItem { file: self.mutants.as_ref()?.get(id)?.0.clone(), name: id.clone() });
         let reached = |test: &TestRun| match self.steady.get(&revision(test)).filter(|_| test.revision.is_some()) {
             Some(steady) => steady.iter().cloned().collect(),
             None => test.reached.clone(),
@@ -294,8 +298,8 @@ impl<'a> CodeJudge<'a> {
             reached(test).into_iter().chain(self.kills_of(test).iter().filter_map(kill)).collect::<BTreeSet<_>>()
         };
         let (new, people): (Vec<&TestRun>, _) = run.tests.iter().partition(|test| test.revision.is_some());
-        let ground: BTreeSet<Merit> = people.into_iter().flat_map(all).collect();
-        new.into_iter().map(|test| (test.name.clone(), &all(test) - &ground)).collect()
+        let input: BTreeSet<CoverageItem> = people.into_iter().flat_map(all).collect();
+        new.into_iter().map(|test| (test.name.clone(), &all(test) - &input)).collect()
     }
 
     /// With the verdicts that the tests of this run give.
@@ -326,33 +330,33 @@ impl<'a> Judge<Box<dyn Build + 'a>> for CodeJudge<'a> {
 
     async fn run_clean(&mut self, build: Box<dyn Build + 'a>) -> Result<Step<(Self::CleanRun, TestCounts)>> {
         let run =
-            if self.has_ground { self.run_with_new(&*build).await? } else { Ok(self.run_existing(&*build).await?) };
+            if self.has_input { self.run_with_new(&*build).await? } else { Ok(self.run_existing(&*build).await?) };
         let run = match run {
             Ok(run) => run,
             Err(feedback) => return Ok(Err(feedback)),
         };
-        self.has_ground = true;
+        self.has_input = true;
         let failures = self.run_apart(&*build, &run).await?;
         let counts = TestCounts { total: run.tests.len(), set_aside: self.set_aside.len(), brittle: 0 };
         Ok(if failures.is_empty() { Ok(((build, run), counts)) } else { Err(Feedback::TestFailures(failures)) })
     }
 
-    async fn judge(&mut self, (build, run): Self::CleanRun) -> Result<Proof> {
-        if self.rigour.has_mutants {
+    async fn judge(&mut self, (build, run): Self::CleanRun) -> Result<AttemptResult> {
+        if self.judge_options.has_mutants {
             self.try_mutants(&*build, &run).await?;
         }
         let mut measurement = Measurement {
             files: self.with_mutants(&run),
-            has_mutants: self.rigour.has_mutants,
+            has_mutants: self.judge_options.has_mutants,
             tests: run.tests.len(),
             set_aside: self.set_aside.clone(),
             blocked: self.blocked.clone(),
             flaws: self.flaws.clone(),
-            merits: self.merits(&run),
+            coverage_items: self.coverage_items(&run),
             ..Measurement::default()
         };
         self.suspects.judge(&*build, &run, &mut measurement).await?;
         measurement.shortfalls = self.goal.map(|goal| goal.shortfalls(&measurement, self.targets)).unwrap_or_default();
-        Ok(Proof::Measured(Box::new(measurement)))
+        Ok(AttemptResult::Measured(Box::new(measurement)))
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use antigen_engine::unit::{Technique, Unit};
 use antigen_engine::{
-    CompileError, Error, MeasuredFile, Merit, Mutant, Result, Step, Suite, TestFailure, TestName, Toolchain,
+    CompileError, CoverageItem, Error, MeasuredFile, Mutant, Result, Step, Suite, TestFailure, TestName, Toolchain,
 };
 use antigen_source::{Language, Member, TestFile};
 use async_trait::async_trait;
@@ -20,16 +20,16 @@ pub trait Module: Send + Sync {
     /// Every source file, less those that the project keeps out of its coverage.
     fn units(&self) -> &[Unit];
 
-    fn habits(&self) -> &Habits;
+    fn conventions(&self) -> &Conventions;
 
     /// The libraries that writing tests for it calls for.
-    fn needs(&self) -> Vec<Need>;
+    fn needs(&self) -> Vec<Dependency>;
 
     /// The version of a library that its tests have.
     fn version_of(&self, library: &str) -> Option<String>;
 
     /// Where a unit's tests belong.
-    fn home(&self, unit: &Unit) -> Home;
+    fn test_location(&self, unit: &Unit) -> TestLocation;
 
     /// People's test files, each with its name.
     fn tests(&self) -> &[(String, TestFile)];
@@ -111,7 +111,7 @@ pub struct TestRun {
     pub revision: Option<String>,
     pub failure: Option<TestFailure>,
     pub failure_kind: FailureKind,
-    pub reached: Vec<Merit>,
+    pub reached: Vec<CoverageItem>,
 }
 
 /// Only a failed check says anything about the code.
@@ -130,12 +130,12 @@ pub enum FailureKind {
 
 impl TestRun {
     pub fn reaches(&self, unit: &Unit) -> bool {
-        self.reached.iter().any(|merit| merit.file == unit.file)
+        self.reached.iter().any(|coverage_item| coverage_item.file == unit.file)
     }
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Habits {
+pub struct Conventions {
     /// For people and for models: `framework`, `mocks`, `assertions`, `names` and so on.
     pub facts: BTreeMap<&'static str, String>,
     /// A short test class of the project's, or of the knowledge base.
@@ -153,7 +153,7 @@ pub struct Description {
 }
 
 #[derive(Debug, Clone)]
-pub struct Need {
+pub struct Dependency {
     pub name: String,
     /// The version that the project has.
     pub found: Option<String>,
@@ -164,7 +164,7 @@ pub struct Need {
 }
 
 #[derive(Debug, Clone)]
-pub struct Home {
+pub struct TestLocation {
     pub file: String,
     /// The folder of tests that holds it.
     pub root: String,
@@ -189,7 +189,7 @@ impl<'a> Toolchain for Compiler<'a> {
     }
 }
 
-impl Habits {
+impl Conventions {
     /// A technique is allowed where the facts name a library for it.
     pub fn new(facts: BTreeMap<&'static str, String>, example: Option<String>) -> Self {
         let by_library = [
@@ -203,7 +203,7 @@ impl Habits {
     }
 }
 
-impl Need {
+impl Dependency {
     /// Fails if no test can be written or run for want of it.
     pub fn require(&self) -> Result<()> {
         if self.is_required && self.found.is_none() {
@@ -213,7 +213,7 @@ impl Need {
     }
 }
 
-impl Home {
+impl TestLocation {
     /// The member of this file that a test is, or is nested in.
     pub fn member_of<'t>(&self, test: &'t TestName) -> Option<&'t str> {
         let inner = test.class.strip_prefix(&self.package)?.trim_start_matches('.').strip_prefix(&self.class)?;

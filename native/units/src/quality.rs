@@ -50,9 +50,9 @@ fn with_helpers<'m>(test: &'m Member, others: &[&'m Member]) -> Vec<&'m Member> 
 }
 
 fn flaw(member: &Member, others: &[&Member]) -> Option<&'static str> {
-    let unsteady = pattern!(r"\b(Thread|time)\.[sS]leep\(|\b(Math|random)\.random\(|\bRandom\(\)");
+    let flaky = pattern!(r"\b(Thread|time)\.[sS]leep\(|\b(Math|random)\.random\(|\bRandom\(\)");
     let nameless = pattern!(r"(?i)^(test|it|case|foo|my_?test|test_?case)?[_ ]?\d*$");
-    if unsteady.is_match(&member.code.text) {
+    if flaky.is_match(&member.code.text) {
         Some("It sleeps, or draws random numbers with no seed, so it may not pass every time.")
     } else if member.role != Role::Test {
         None

@@ -1,27 +1,28 @@
 //! The built-in author of unit tests. Its module runs the code, and it keeps those records that gain something.
 
 use antigen_engine::unit::Unit;
-use antigen_engine::{Author, Event, Events, Feedback, Ground, Outlook, Proof, Result, Step, Suite};
+use antigen_engine::{AttemptResult, Author, AuthorInput, AuthorStatus, Event, Events, Feedback, Result, Step, Suite};
 use async_trait::async_trait;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
-use crate::{Brief, Ledger};
+use crate::{Candidates, Task};
 
 pub struct Recorder<'a> {
-    brief: Brief<'a>,
-    ledger: Ledger,
+    task: Task<'a>,
+    candidates: Candidates,
     events: Events,
     has_written: bool,
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(brief: Brief<'a>, ledger: Ledger, events: Events) -> Self {
-        Self { brief, ledger, events, has_written: false }
+    pub fn new(task: Task<'a>, candidates: Candidates, events: Events) -> Self {
+        Self { task, candidates, events, has_written: false }
     }
 
     fn due(&self) -> Vec<(usize, &'a Unit)> {
-        let has_work = |(_, unit): &(usize, &Unit)| !self.has_written && self.brief.has_work(unit, &self.ledger, true);
-        self.brief.targets.iter().enumerate().filter(has_work).collect()
+        let has_work =
+            |(_, unit): &(usize, &Unit)| !self.has_written && self.task.has_work(unit, &self.candidates, true);
+        self.task.targets.iter().enumerate().filter(has_work).collect()
     }
 }
 
@@ -35,27 +36,27 @@ impl Author for Recorder<'_> {
         "the built-in author"
     }
 
-    fn build_on(&mut self, _: Ground<'_>) -> Option<Suite> {
-        Some(self.ledger.suite())
+    fn build_on(&mut self, _: AuthorInput<'_>) -> Option<Suite> {
+        Some(self.candidates.suite())
     }
 
     async fn write(&mut self, _: Option<&Feedback>) -> Result<Step<Suite>> {
-        let (due, Brief { module, goal, jobs, .. }) = (self.due(), self.brief);
+        let (due, Task { module, goal, jobs, .. }) = (self.due(), self.task);
         self.has_written = true;
         let record =
             async |(target, unit): (usize, &Unit)| Ok((target, module.record(unit, !goal.skips_trivial).await?));
         let records: Vec<_> = due.into_iter().map(record).collect();
         let records: Result<Vec<_>> = stream::iter(records).buffer_unordered(jobs).try_collect().await;
         for (target, source) in records? {
-            self.ledger.offer(target, "", &source.unwrap_or_default());
+            self.candidates.offer(target, "", &source.unwrap_or_default());
         }
-        Ok(Ok(self.ledger.suite()))
+        Ok(Ok(self.candidates.suite()))
     }
 
-    fn review(&mut self, proof: &Proof) -> Option<Suite> {
-        let rest = self.ledger.review(proof);
+    fn review(&mut self, result: &AttemptResult) -> Option<Suite> {
+        let rest = self.candidates.review(result);
         let (faulty, needless): (Vec<_>, Vec<_>) =
-            self.ledger.take_rejections().into_iter().partition(|it| it.code.is_some());
+            self.candidates.take_rejections().into_iter().partition(|it| it.code.is_some());
         if !faulty.is_empty() {
             self.events.emit(Event::Rejected { tests: faulty.into_iter().map(|it| it.note).collect() });
         }
@@ -69,7 +70,7 @@ impl Author for Recorder<'_> {
         true
     }
 
-    fn outlook(&self) -> Outlook {
-        if self.due().is_empty() { Outlook::Exhausted } else { Outlook::HasWork }
+    fn status(&self) -> AuthorStatus {
+        if self.due().is_empty() { AuthorStatus::Exhausted } else { AuthorStatus::HasWork }
     }
 }

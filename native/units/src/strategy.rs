@@ -2,7 +2,7 @@
 
 use antigen_engine::unit::{Layer, Method, Strategy, Technique, TypeKind, Unit};
 
-use crate::{Catalog, Habits};
+use crate::{Catalog, Conventions};
 
 const SCALARS: [&str; 13] = [
     "str",
@@ -21,7 +21,12 @@ const SCALARS: [&str; 13] = [
 ];
 
 /// `forced` is the user's choice.
-pub fn choose_strategy(unit: &Unit, catalog: &Catalog, habits: &Habits, forced: Option<Technique>) -> Strategy {
+pub fn choose_strategy(
+    unit: &Unit,
+    catalog: &Catalog,
+    conventions: &Conventions,
+    forced: Option<Technique>,
+) -> Strategy {
     let strategy = |technique, reason: String| Strategy { technique, reason, is_forced: forced.is_some() };
     if let Some(technique) = forced {
         return strategy(technique, "it was asked for".to_owned());
@@ -55,7 +60,7 @@ pub fn choose_strategy(unit: &Unit, catalog: &Catalog, habits: &Habits, forced: 
     ];
     let mut lacking = String::new();
     for (_, technique, reason) in suitable.into_iter().filter(|(applies, ..)| *applies) {
-        if habits.techniques.contains(&technique) {
+        if conventions.techniques.contains(&technique) {
             return strategy(technique, reason + &lacking);
         }
         lacking += &format!("; {} tests would suit it, and the project has no library for them", technique.name());

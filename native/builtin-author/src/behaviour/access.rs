@@ -11,11 +11,12 @@ impl Planner<'_> {
     pub fn altered_tokens(&self) -> Vec<TestPlan> {
         let guarded = self.scenarios.iter().filter(|it| it.purpose == Purpose::NoCredentials && it.finding.is_none());
         let calls = guarded
-            .map(|it| self.recipes.call(it.call.operation))
+            .map(|it| self.templates.call(it.call.operation))
             .filter(|it| it.actor == Actor::Owner && !it.runs_alone);
         let plan = |only_reads: bool| {
-            let alike = calls.clone().filter(|it| self.recipes.atlas.only_reads(it.operation) == only_reads);
-            let call = alike.min_by_key(|it| self.recipes.set_up(it).len())?;
+            let alike =
+                calls.clone().filter(|it| self.templates.operation_index.only_reads(it.operation) == only_reads);
+            let call = alike.min_by_key(|it| self.templates.set_up(it).len())?;
             let mut steps = self.steps();
             steps.send(&Call { actor: Actor::Forger, ..call.clone() }, "");
             steps.insist_on(Expect::OneOf(&[401, 403]));
@@ -31,7 +32,7 @@ impl Planner<'_> {
 
     /// The operation's usual call, as another user makes it. Its title follows from what the server answers.
     pub fn as_user(&self, id: OperationId, actor: Actor) -> TestPlan {
-        let (mut steps, call) = (self.steps(), self.recipes.call(id));
+        let (mut steps, call) = (self.steps(), self.templates.call(id));
         steps.send(&Call { actor, ..call.clone() }, "");
         steps.expect(Expect::AsSeen);
         steps.finish(id, Topic::Other, self.command(call))

@@ -30,35 +30,35 @@ impl<'a> Planner<'a> {
                 && self.is_action(other)
                 && !other.runs_alone
         };
-        let others: Vec<&Call> = self.recipes.reached.values().map(|it| &it.call).filter(on_same_thing).collect();
+        let others: Vec<&Call> = self.templates.reached.values().map(|it| &it.call).filter(on_same_thing).collect();
         let undo = others.iter().copied().find(|other| self.undoes(other, call));
         let is_shown = self.succeeding(call.operation, &Purpose::Succeeds).is_some_and(|it| it.follow_up.is_some());
         let reads = if is_shown && undo.is_none() { Vec::new() } else { self.reads_of_state(call) };
         let mut plans = vec![reads.iter().map(|read| self.changes_state(call, undo, read)).collect()];
         if self.operation(call).method == "POST" {
             plans.extend([self.twice(call), self.too_early(call)].map(Vec::from_iter));
-            let needed = self.recipes.set_up(call);
+            let needed = self.templates.set_up(call);
             let earlier = others
                 .iter()
-                .filter(|it| !needed.contains(&it.operation) && !self.recipes.set_up(it).contains(&call.operation));
+                .filter(|it| !needed.contains(&it.operation) && !self.templates.set_up(it).contains(&call.operation));
             plans.extend(self.at_most(FEW_STATES, earlier.take(3).map(|it| vec![self.too_late(call, it)])));
         }
         plans
     }
 
     fn is_action(&self, call: &Call) -> bool {
-        let (operation, atlas) = (self.operation(call), &self.recipes.atlas);
+        let (operation, operation_index) = (self.operation(call), &self.templates.operation_index);
         let is_switch = matches!(&*operation.method, "PUT" | "DELETE") && operation.body.is_none();
         let is_delete_of_thing =
-            operation.method == "DELETE" && self.recipes.clean_ups.values().any(|it| it.operation == call.operation);
-        let empties_list = self.recipes.listings.contains_key(&call.operation);
-        atlas.is_action(call.operation) && !atlas.only_reads(call.operation)
+            operation.method == "DELETE" && self.templates.clean_ups.values().any(|it| it.operation == call.operation);
+        let empties_list = self.templates.listings.contains_key(&call.operation);
+        operation_index.is_action(call.operation) && !operation_index.only_reads(call.operation)
             || is_switch && !is_delete_of_thing && !empties_list
     }
 
     fn undoes(&self, undo: &Call, action: &Call) -> bool {
         let [undo, action] =
-            [undo, action].map(|it| (self.recipes.atlas.outline(it.operation), &self.operation(it).method));
+            [undo, action].map(|it| (self.templates.operation_index.outline(it.operation), &self.operation(it).method));
         let [after, verb] = [undo.0, action.0].map(|it| it.last().map_or(String::new(), |last| words::squash(last)));
         undo.0 == action.0 && undo.1 == "DELETE"
             || ["un", "de"].iter().any(|prefix| after.strip_prefix(prefix) == Some(&verb))
@@ -67,17 +67,17 @@ impl<'a> Planner<'a> {
 
     /// The reads at its own path, and at that of its thing.
     fn reads_of_state(&self, call: &Call) -> Vec<Call> {
-        let outline = self.recipes.atlas.outline(call.operation);
+        let outline = self.templates.operation_index.outline(call.operation);
         let thing = outline.iter().rposition(|it| it == "{}").map(|last| &outline[..=last]).filter(|it| *it != outline);
-        let ids = [outline].into_iter().chain(thing).flat_map(|place| self.recipes.atlas.at(place));
+        let ids = [outline].into_iter().chain(thing).flat_map(|place| self.templates.operation_index.at(place));
         let reads = ids
-            .filter_map(|id| self.recipes.reached.get(id))
+            .filter_map(|id| self.templates.reached.get(id))
             .map(|it| &it.call)
             .filter(|it| self.operation(it).method == "GET");
         let of_same_thing = |read: &Call| {
             let path =
                 read.path.iter().zip(&call.path).map(|((name, _), (_, value))| (name.clone(), value.clone())).collect();
-            let after = read.after.iter().copied().filter(|&it| self.recipes.is_login(it)).collect();
+            let after = read.after.iter().copied().filter(|&it| self.templates.is_login(it)).collect();
             Call { path, after, ..read.clone() }
         };
         reads.map(of_same_thing).filter(|read| read.path.iter().all(|(_, it)| it.is_repeatable())).collect()
@@ -115,8 +115,8 @@ impl<'a> Planner<'a> {
     /// Without the step that it was found to need, such as a payment before shipping.
     fn too_early(&self, call: &Call) -> Option<TestPlan> {
         let (after, skipped): (Vec<OperationId>, Vec<OperationId>) =
-            call.after.iter().partition(|&&it| self.recipes.is_login(it));
-        let when = format!("before {}", self.doing(self.recipes.call(*skipped.last()?)));
+            call.after.iter().partition(|&&it| self.templates.is_login(it));
+        let when = format!("before {}", self.doing(self.templates.call(*skipped.last()?)));
         Some(self.refused(self.steps(), &Call { after, ..call.clone() }, &when))
     }
 

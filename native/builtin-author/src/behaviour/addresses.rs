@@ -52,7 +52,7 @@ impl Planner<'_> {
     fn unused(&self, call: &Call, place: usize) -> Option<Expr> {
         let (name, _) = call.path.get(place)?;
         let shape = self.spec.shape(self.operation(call).parameter(Location::Path, name)?.schema);
-        unknown_id("unknown", &shape, &self.recipes.reached[&call.operation].sample.path[name])
+        unknown_id("unknown", &shape, &self.templates.reached[&call.operation].sample.path[name])
     }
 
     fn with_id(call: &Call, place: usize, id: Expr) -> Call {
@@ -80,14 +80,17 @@ impl Planner<'_> {
     /// Where a parent can be made again at the same address, its old children must not come back with it.
     fn gone_with_parent(&self, read: &Call) -> Option<TestPlan> {
         let parent = self.parent_of(read).filter(|_| self.is_thorough)?;
-        let (delete, mut steps) = (self.recipes.clean_ups.get(&parent)?, self.steps());
+        let (delete, mut steps) = (self.templates.clean_ups.get(&parent)?, self.steps());
         steps.prepare(read);
         steps.send(delete, "");
-        let put = self.recipes.atlas.at(self.recipes.atlas.outline(delete.operation)).iter().find(|&&id| {
-            let operation = &self.spec.operations[id];
-            operation.method == "PUT" && operation.lists(201) && self.recipes.reached.contains_key(&id)
-        });
-        let again = put.map(|&id| self.recipes.call(id)).filter(|it| it.target() == Some(parent));
+        let put =
+            self.templates.operation_index.at(self.templates.operation_index.outline(delete.operation)).iter().find(
+                |&&id| {
+                    let operation = &self.spec.operations[id];
+                    operation.method == "PUT" && operation.lists(201) && self.templates.reached.contains_key(&id)
+                },
+            );
+        let again = put.map(|&id| self.templates.call(id)).filter(|it| it.target() == Some(parent));
         again.iter().for_each(|call| _ = steps.send(call, ""));
         steps.send(read, "");
         steps.expect(GONE);

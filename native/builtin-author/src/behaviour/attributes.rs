@@ -25,7 +25,7 @@ pub struct Attribute<'a> {
 
 impl<'a> Planner<'a> {
     pub(super) fn attributes(&self, write: OperationId) -> Vec<Attribute<'a>> {
-        let call = self.recipes.fullest.get(&write).unwrap_or(self.recipes.call(write));
+        let call = self.templates.fullest.get(&write).unwrap_or(self.templates.call(write));
         let is_json = self.operation(call).body.as_ref().is_none_or(|it| antigen_openapi::is_json(&it.media_type));
         let (body, shape) = (call.body.iter().flat_map(Expr::members), self.body_shape(call));
         let of = |holder: &Shape<'a>, keys: &[Key], (key, value): &(String, Expr)| Attribute {
@@ -56,23 +56,23 @@ impl<'a> Planner<'a> {
         self.spec.shape(self.operation(call).body.as_ref().and_then(|body| body.schema))
     }
 
-    /// What turns a write's recipe into one that sets all its fields.
+    /// What turns a write's template into one that sets all its fields.
     pub(super) fn all_fields(&self, write: OperationId) -> Vec<Change> {
-        let usual = self.recipes.call(write).body.as_ref();
+        let usual = self.templates.call(write).body.as_ref();
         let others = self.attributes(write).into_iter().filter(|it| usual.and_then(|body| body.at(&it.keys)).is_none());
         others.map(|it| it.set(it.value.clone())).collect()
     }
 
-    /// What makes a maker's recipe set the fields that an update sends.
+    /// What makes a maker's template set the fields that an update sends.
     pub(super) fn fields_of(&self, maker: OperationId, update: &Call) -> Vec<Change> {
         let mut changes = self.all_fields(maker);
         changes.retain(|change| update.body.iter().any(|body| body.at(&change.keys).is_some()));
         changes
     }
 
-    /// Gives a field this value, unless the recipe does.
+    /// Gives a field this value, unless the template does.
     pub(super) fn setting(&self, maker: OperationId, attribute: &Attribute<'_>, value: Expr) -> Vec<Change> {
-        let usual = self.recipes.call(maker).body.as_ref().and_then(|body| body.at(&attribute.keys));
+        let usual = self.templates.call(maker).body.as_ref().and_then(|body| body.at(&attribute.keys));
         Vec::from_iter((usual != Some(&value)).then(|| attribute.set(value)))
     }
 }

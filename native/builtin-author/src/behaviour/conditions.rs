@@ -33,15 +33,20 @@ impl<'a> Planner<'a> {
     }
 
     fn tagged(&self, call: &Call) -> Option<Tagged> {
-        let (recipes, atlas) = (self.recipes, &self.recipes.atlas);
+        let (templates, operation_index) = (self.templates, &self.templates.operation_index);
         let values = |call: &Call| call.path.iter().map(|(_, value)| value.clone()).collect::<Vec<_>>();
-        let here = || atlas.at(atlas.outline(call.operation)).iter().filter_map(|id| recipes.reached.get(id));
+        let here = || {
+            operation_index
+                .at(operation_index.outline(call.operation))
+                .iter()
+                .filter_map(|id| templates.reached.get(id))
+        };
         let at_same_address = |method: &str| {
             here().find(|it| self.operation(&it.call).method == method && values(&it.call) == values(call))
         };
         let read =
             at_same_address("GET").filter(|it| it.sample.headers["etag"].is_string() && it.call.target().is_some())?;
-        let change = match recipes.listings.get(&read.call.operation) {
+        let change = match templates.listings.get(&read.call.operation) {
             Some(listing) => Some(listing.identity.operation).filter(|it| self.seconds.contains_key(it))?,
             None => at_same_address("PATCH").or(at_same_address("PUT"))?.call.operation,
         };
@@ -95,7 +100,7 @@ impl<'a> Planner<'a> {
         };
         // The first entry of a shared list may be anyone's, and look different tomorrow.
         let applies = self.operation(call).method == "GET"
-            && self.recipes.atlas.only_reads(call.operation)
+            && self.templates.operation_index.only_reads(call.operation)
             && call.target().is_some();
         self.parameters(call).into_iter().filter(|it| applies && is_flag(it)).map(plan).collect()
     }

@@ -56,7 +56,7 @@ struct Filter<'p, 'a> {
 
 impl<'a> Filter<'_, 'a> {
     fn meaning(&self) -> Meaning {
-        let (name, subject) = (self.parameter.name(), self.planner.recipes.atlas.subject(self.list.maker));
+        let (name, subject) = (self.parameter.name(), self.planner.templates.operation_index.subject(self.list.maker));
         let mut field = words::split(&name);
         let own = subject.split(' ').count();
         if field.len() > own && words::noun(&field[..own].join(" ")) == subject {
@@ -149,12 +149,13 @@ impl<'a> Filter<'_, 'a> {
 
     /// By a state that only an action or an update leads to.
     fn by_action(&self, keys: &[Key], usual: &Value) -> Option<TestPlan> {
-        let recipes = self.planner.recipes;
-        let (&action, state) = recipes.reached.iter().find_map(|(id, recipe)| {
-            let state = value_at(recipe.sample.part(Part::Reply), keys).filter(|it| *it != usual && !it.is_null())?;
+        let templates = self.planner.templates;
+        let (&action, state) = templates.reached.iter().find_map(|(id, template)| {
+            let state = value_at(template.sample.part(Part::Reply), keys).filter(|it| *it != usual && !it.is_null())?;
             let is_state = state.is_boolean() || self.parameter.item().allowed_values().contains(state);
-            let changes_it = recipe.call.target() == Some(self.list.maker) && !recipes.atlas.only_reads(*id);
-            (is_state && changes_it && !recipes.creates(*id) && !recipe.call.runs_alone).then_some((id, state))
+            let changes_it =
+                template.call.target() == Some(self.list.maker) && !templates.operation_index.only_reads(*id);
+            (is_state && changes_it && !templates.creates(*id) && !template.call.runs_alone).then_some((id, state))
         })?;
         let mut steps = self.planner.steps();
         let [fit, decoy] = self.make_two(|_, label| steps.make(self.list.maker, label, Vec::new()));
@@ -164,7 +165,7 @@ impl<'a> Filter<'_, 'a> {
         // No other test lists a thing in this state.
         let (last, made) = (
             plan.steps.iter_mut().find(|step| !step.assertions.is_empty())?,
-            recipes.reached[&self.list.maker].sample.part(Part::Reply),
+            templates.reached[&self.list.maker].sample.part(Part::Reply),
         );
         let entry = self.list.entry_of(fit, last.assertions[0].selection.clone());
         for (keys, value) in self
@@ -238,8 +239,8 @@ impl<'a> Filter<'_, 'a> {
             steps.assert(Weight::Optional, total, Test::Equals(count));
         }
         // A server that cuts the page first and filters it then would give none.
-        let is_choice =
-            !self.parameter.item().allowed_values().is_empty() && self.planner.recipes.atlas.only_reads(call.operation);
+        let is_choice = !self.parameter.item().allowed_values().is_empty()
+            && self.planner.templates.operation_index.only_reads(call.operation);
         if let Some(size) = list.parameter(ListParameter::PageSize).filter(|_| is_choice) {
             let page = steps.send(&size.set(&call, Expr::Literal(1.into())), "short page");
             steps.assert(Weight::Optional, Selection::reply(page, &list.listing.list), Test::HasSize(1));

@@ -44,13 +44,13 @@ pub struct Parameter<'a> {
 
 impl<'a> Planner<'a> {
     pub(super) fn list(&self, call: &Call) -> Option<List<'a>> {
-        let (listing, operation) = (self.recipes.listings.get(&call.operation)?, self.operation(call));
+        let (listing, operation) = (self.templates.listings.get(&call.operation)?, self.operation(call));
         let maker = listing.identity.operation;
-        let has_own_user = self.recipes.usual_session().is_some() && lists::is_of_callers_things(operation);
+        let has_own_user = self.templates.usual_session().is_some() && lists::is_of_callers_things(operation);
         let is_nested =
-            call.target().is_some_and(|parent| self.recipes.set_up(self.recipes.call(maker)).contains(&parent));
+            call.target().is_some_and(|parent| self.templates.set_up(self.templates.call(maker)).contains(&parent));
         // A delete of what a filter finds is safe to try only among the test's own things.
-        let is_safe = self.recipes.atlas.only_reads(call.operation) || is_nested;
+        let is_safe = self.templates.operation_index.only_reads(call.operation) || is_nested;
         (self.seconds.contains_key(&maker) && is_safe).then(|| List {
             call: Call { after: call.after.iter().copied().filter(|&it| it != maker).collect(), ..call.clone() },
             listing,
@@ -59,7 +59,7 @@ impl<'a> Planner<'a> {
             noun: naming::listed(&self.command(call)).to_owned(),
             is_own: is_nested || has_own_user,
             order: lists::promised_order(operation),
-            paging: Paging::of(self.spec, &self.recipes.reached[&call.operation].sample),
+            paging: Paging::of(self.spec, &self.templates.reached[&call.operation].sample),
         })
     }
 
@@ -111,7 +111,7 @@ impl<'a> Planner<'a> {
 
     /// The values at the top of a maker's reply, or of its wrapper.
     pub(super) fn shown_by(&self, maker: OperationId) -> Vec<(Vec<Key>, &'a Value)> {
-        let mut found = nodes(self.recipes.reached[&maker].sample.part(Part::Reply), 2);
+        let mut found = nodes(self.templates.reached[&maker].sample.part(Part::Reply), 2);
         found.retain(|(keys, value)| is_scalar(value) && (keys.len() == 1 || keys.first() == Some(&Key::name("data"))));
         found
     }

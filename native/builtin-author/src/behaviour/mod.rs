@@ -26,7 +26,7 @@ pub use plan::{Expect, Step, Switch, TestPlan, Topic, Walk};
 
 use crate::call::{Call, OperationId};
 use crate::naming;
-use crate::recipes::Recipes;
+use crate::request_templates::RequestTemplates;
 use crate::scenario::{Proposer, Purpose, Scenario};
 use plan::Steps;
 
@@ -44,7 +44,7 @@ pub enum Second {
 pub struct Planner<'a> {
     pub proposer: Proposer<'a>,
     pub spec: &'a Spec,
-    pub recipes: &'a Recipes,
+    pub templates: &'a RequestTemplates,
     /// The simpler tests that work.
     pub scenarios: &'a [Scenario],
     /// By maker. One that is not here makes no second thing.
@@ -55,7 +55,7 @@ pub struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     pub fn plans(&self, id: OperationId) -> Vec<Alternatives> {
-        let call = self.recipes.call(id);
+        let call = self.templates.call(id);
         if call.runs_alone || self.succeeding(id, &Purpose::Succeeds).is_none() {
             return Vec::new();
         }
@@ -82,7 +82,7 @@ impl<'a> Planner<'a> {
     }
 
     fn steps(&self) -> Steps<'a> {
-        Steps::new(self.recipes, self.seconds)
+        Steps::new(self.templates, self.seconds)
     }
 
     fn operation(&self, call: &Call) -> &'a Operation {

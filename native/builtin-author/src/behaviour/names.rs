@@ -14,7 +14,7 @@ impl<'a> Planner<'a> {
     pub(super) fn names(&self, call: &Call) -> Vec<Alternatives> {
         let (id, method) = (call.operation, self.operation(call).method.as_str());
         match call.target() {
-            _ if self.recipes.creates(id) => vec![
+            _ if self.templates.creates(id) => vec![
                 self.unique_fields(id).iter().filter_map(|name| self.taken_on_create(id, name)).collect(),
                 Vec::from_iter(self.free_after_delete(id)),
             ],
@@ -28,8 +28,8 @@ impl<'a> Planner<'a> {
 
     /// The fields that may be such a name. None unless a second thing of that name, should one be made, can be deleted.
     fn unique_fields(&self, maker: OperationId) -> Vec<Attribute<'a>> {
-        let is_usual = |it: &Attribute| self.recipes.call(maker).body.iter().any(|body| body.at(&it.keys).is_some());
-        let can_be_undone = self.recipes.clean_ups.contains_key(&maker) && self.seconds.contains_key(&maker);
+        let is_usual = |it: &Attribute| self.templates.call(maker).body.iter().any(|body| body.at(&it.keys).is_some());
+        let can_be_undone = self.templates.clean_ups.contains_key(&maker) && self.seconds.contains_key(&maker);
         let mut names = self.attributes(maker);
         names.retain(|it| can_be_undone && it.is_unique_text() && is_identity(it.name()) && is_usual(it));
         names
@@ -46,7 +46,7 @@ impl<'a> Planner<'a> {
     }
 
     fn taken_on_create(&self, maker: OperationId, name: &Attribute<'_>) -> Option<TestPlan> {
-        let (call, mut steps) = (self.recipes.call(maker), self.steps());
+        let (call, mut steps) = (self.templates.call(maker), self.steps());
         let first = steps.make(maker, "first", Vec::new());
         steps.send_changed(call, "", vec![name.set(at(first, Part::Sent, &name.keys))]);
         steps.expect(Expect::CONFLICT);
@@ -57,8 +57,8 @@ impl<'a> Planner<'a> {
     fn free_after_delete(&self, maker: OperationId) -> Option<TestPlan> {
         let (names, mut steps) = (self.unique_fields(maker), self.steps());
         let first = steps.make(maker, "deleted", Vec::new());
-        let after = Vec::from_iter(self.recipes.login_after(maker));
-        steps.send(&Call { after, ..self.recipes.clean_ups.get(&maker)?.clone() }, "");
+        let after = Vec::from_iter(self.templates.login_after(maker));
+        steps.send(&Call { after, ..self.templates.clean_ups.get(&maker)?.clone() }, "");
         steps.make(maker, "", names.iter().map(|name| name.set(at(first, Part::Sent, &name.keys))).collect());
         let title = format!("deleted {} can be made again", naming::thing(&self.spec.operations[maker]));
         (self.is_thorough && self.has_conflicts(maker) && !names.is_empty())

@@ -22,7 +22,7 @@ const FALLING_SPELLINGS: [&str; 4] = ["-{}", "{},desc", "{}:desc", "{} desc"];
 
 impl<'a> Planner<'a> {
     pub(super) fn orders(&self, list: &List<'a>) -> Vec<Alternatives> {
-        if !self.recipes.atlas.only_reads(list.call.operation) {
+        if !self.templates.operation_index.only_reads(list.call.operation) {
             return Vec::new();
         }
         let mut attributes = self.attributes(list.maker);
@@ -128,7 +128,7 @@ impl<'a> Planner<'a> {
     ) -> TestPlan {
         let (mut steps, ladder) = (self.steps(), by.and_then(|it| Some((it, it.ladder()?))));
         // A sort by another random text would come out right one time in six, so that one rises as they are made.
-        let usual = self.recipes.call(list.maker).body.as_ref();
+        let usual = self.templates.call(list.maker).body.as_ref();
         let is_rival = |it: &Attribute| {
             it.is_unique_text()
                 && by.is_some_and(|by| by.is_unique_text() && by.keys != it.keys)

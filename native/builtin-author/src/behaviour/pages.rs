@@ -32,7 +32,7 @@ impl<'a> Planner<'a> {
         if list.parameter(ListParameter::PageSize).is_none() {
             return Vec::new();
         }
-        if !self.recipes.atlas.only_reads(list.call.operation) {
+        if !self.templates.operation_index.only_reads(list.call.operation) {
             return vec![Vec::from_iter(self.paging(list, &Next::Unknown))];
         }
         let by_page = list.first_page().map(|first| vec![Next::Number(ListParameter::PageNumber, first + 1)]);
@@ -60,7 +60,7 @@ impl<'a> Planner<'a> {
     }
 
     fn cursors(&self, list: &List<'a>) -> Vec<Next> {
-        let sample = &self.recipes.reached[&list.call.operation].sample;
+        let sample = &self.templates.reached[&list.call.operation].sample;
         let forms = |(part, keys): (Part, Vec<Key>)| {
             // A list that had no second page has not shown which form it uses.
             let seen = value_at(sample.part(part), &keys).and_then(Value::as_str).filter(|it| !it.is_empty());
@@ -95,7 +95,7 @@ impl<'a> Planner<'a> {
                 if list.is_own { Test::Equals(count) } else { Test::AtLeast(MADE as i64) },
             );
         }
-        let sample = &self.recipes.reached[&list.call.operation].sample;
+        let sample = &self.templates.reached[&list.call.operation].sample;
         for (_, keys) in cursors(self.spec, sample).into_iter().filter(|(part, _)| *part == Part::Reply) {
             steps.assert(Weight::Optional, Selection::reply(first, &keys), Test::IsNotEmpty);
         }
@@ -137,7 +137,7 @@ impl<'a> Planner<'a> {
     }
 
     pub(super) fn totals(&self, list: &List<'a>, place: usize) -> Vec<Selection> {
-        let sample = &self.recipes.reached[&list.call.operation].sample;
+        let sample = &self.templates.reached[&list.call.operation].sample;
         let counts =
             |keys: &[Key]| !keys.contains(&Key::First) && (is_total(last_name(keys)) || last_name(keys) == "count");
         let of = |part| {

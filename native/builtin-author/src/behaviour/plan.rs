@@ -7,8 +7,8 @@ use antigen_engine::FindingKind;
 use super::{Assertion, Second, Selection, Test, Weight};
 use crate::call::{Actor, Call, Expr, OperationId, Part, Source};
 use crate::paging::Paging;
-use crate::recipes::Recipes;
 use crate::request::Change;
+use crate::request_templates::RequestTemplates;
 use crate::run::{Bindings, Run};
 use crate::scenario::Bug;
 use crate::value::Key;
@@ -22,7 +22,7 @@ pub struct TestPlan {
     pub steps: Vec<Step>,
     /// From this step on it reads a list that others may change meanwhile, and so tries again if it fails.
     pub retries_from: Option<usize>,
-    /// The kind of bug and the complaint, should a decisive step or assertion fail.
+    /// The kind of bug and its description, should a decisive step or assertion fail.
     pub suspicion: Option<(FindingKind, String)>,
     /// Whether it could hold by chance, and so is watched more often.
     pub is_guess: bool,
@@ -46,9 +46,9 @@ pub enum Topic {
 #[derive(Debug, Clone)]
 pub struct Step {
     pub call: Call,
-    /// Whether it is the operation's recipe, which tests share.
+    /// Whether it is the operation's template, which tests share.
     pub is_set_up: bool,
-    /// How its body differs from the recipe's. `None` where it does not start from that.
+    /// How its body differs from the template's. `None` where it does not start from that.
     pub changes: Option<Vec<Change>>,
     pub bindings: Bindings,
     /// The words for its reply. Empty where those of the operation will do.
@@ -112,14 +112,14 @@ impl Step {
 
 impl TestPlan {
     #[must_use]
-    pub fn suspecting(self, kind: FindingKind, complaint: &str) -> Self {
-        Self { suspicion: Some((kind, complaint.to_owned())), ..self }
+    pub fn suspecting(self, kind: FindingKind, problem: &str) -> Self {
+        Self { suspicion: Some((kind, problem.to_owned())), ..self }
     }
 }
 
 #[derive(Clone)]
 pub struct Steps<'a> {
-    recipes: &'a Recipes,
+    templates: &'a RequestTemplates,
     seconds: &'a BTreeMap<OperationId, Second>,
     all: Vec<Step>,
     bindings: Bindings,
@@ -134,9 +134,9 @@ pub fn at(place: usize, part: Part, keys: &[Key]) -> Expr {
 }
 
 impl<'a> Steps<'a> {
-    pub fn new(recipes: &'a Recipes, seconds: &'a BTreeMap<OperationId, Second>) -> Self {
+    pub fn new(templates: &'a RequestTemplates, seconds: &'a BTreeMap<OperationId, Second>) -> Self {
         let (all, bindings, switch, owners, retries_from) = Default::default();
-        Self { recipes, seconds, all, bindings, switch, owners, retries_from }
+        Self { templates, seconds, all, bindings, switch, owners, retries_from }
     }
 
     pub fn next_place(&self) -> usize {
@@ -145,17 +145,17 @@ impl<'a> Steps<'a> {
 
     /// Adds what a call needs and no step has made yet.
     pub fn prepare(&mut self, call: &Call) {
-        for id in self.recipes.set_up(call) {
+        for id in self.templates.set_up(call) {
             if !self.bindings.contains_key(&id) {
-                self.add(self.recipes.call(id).clone(), "", Some(Vec::new())).is_set_up = true;
+                self.add(self.templates.call(id).clone(), "", Some(Vec::new())).is_set_up = true;
                 self.bind(id, self.all.len() - 1);
             }
         }
     }
 
-    /// Runs a recipe once more. Later calls take their values from this step.
+    /// Runs a template once more. Later calls take their values from this step.
     pub fn make(&mut self, maker: OperationId, label: &str, changes: Vec<Change>) -> usize {
-        let call = self.recipes.call(maker).changed(&changes);
+        let call = self.templates.call(maker).changed(&changes);
         if self.bindings.contains_key(&maker) && self.seconds.get(&maker) == Some(&Second::OwnReferences) {
             let in_body = call.body.iter().flat_map(Expr::links).map(|link| link.operation);
             let in_path: Vec<OperationId> =
@@ -163,7 +163,7 @@ impl<'a> Steps<'a> {
             in_body.filter(|it| !in_path.contains(it)).for_each(|it| self.forget(it));
         }
         // Only its own user can delete an account, so each is made by a new user, who then logs in.
-        let login = self.recipes.login_after(maker);
+        let login = self.templates.login_after(maker);
         if login.is_some() && self.bindings.contains_key(&maker) {
             self.switch = Some(Switch::ToStranger);
         }
@@ -176,7 +176,7 @@ impl<'a> Steps<'a> {
 
     /// Sends a call that the test spells out.
     pub fn send(&mut self, call: &Call, label: &str) -> usize {
-        let is_usual = self.recipes.reached.get(&call.operation).is_some_and(|it| it.call.body == call.body);
+        let is_usual = self.templates.reached.get(&call.operation).is_some_and(|it| it.call.body == call.body);
         self.prepare(call);
         self.add(call.clone(), label, is_usual.then(Vec::new));
         self.all.len() - 1
@@ -191,7 +191,7 @@ impl<'a> Steps<'a> {
     }
 
     fn add(&mut self, mut call: Call, label: &str, changes: Option<Vec<Change>>) -> &mut Step {
-        if self.owners.is_some() && call.actor == Actor::Owner && self.recipes.usual_session().is_none() {
+        if self.owners.is_some() && call.actor == Actor::Owner && self.templates.usual_session().is_none() {
             call.actor = Actor::Stranger;
         }
         self.all.push(Step {
@@ -244,9 +244,9 @@ impl<'a> Steps<'a> {
     /// Where tests sign their users up, the stranger is signed up now.
     pub fn become_stranger(&mut self) {
         (self.switch, self.owners) = (Some(Switch::ToStranger), Some(self.bindings.clone()));
-        if let Some(login) = self.recipes.usual_session().map(|session| session.token.operation) {
+        if let Some(login) = self.templates.usual_session().map(|session| session.token.operation) {
             let signed_in = Call { after: vec![login], ..Call::default() };
-            self.recipes.set_up(&signed_in).into_iter().for_each(|step| self.forget(step));
+            self.templates.set_up(&signed_in).into_iter().for_each(|step| self.forget(step));
             self.prepare(&signed_in);
         }
     }

@@ -10,7 +10,7 @@ use crate::naming;
 
 impl<'a> Planner<'a> {
     pub(super) fn list_scopes(&self, list: &List<'a>) -> Vec<Alternatives> {
-        let only_reads = self.recipes.atlas.only_reads(list.call.operation);
+        let only_reads = self.templates.operation_index.only_reads(list.call.operation);
         [self.other_parents_entry(list), self.other_users_entry(list).filter(|_| only_reads)].map(Vec::from_iter).into()
     }
 
@@ -20,7 +20,7 @@ impl<'a> Planner<'a> {
 
     /// Whether the test can go on as another user, and then as the first again.
     pub(super) fn can_switch_user(&self, call: &Call) -> bool {
-        let has_own_login = self.recipes.is_signed_in(call) && self.recipes.usual_session().is_none();
+        let has_own_login = self.templates.is_signed_in(call) && self.templates.usual_session().is_none();
         self.proposer.has_stranger(call) && !has_own_login && call.actor == Actor::Owner
     }
 
@@ -38,11 +38,11 @@ impl<'a> Planner<'a> {
         let plan =
             steps.finish(list.call.operation, Topic::Other, format!("{verb} only {} of its own {parent}", list.noun));
         // Each parent may count its children from one, so only a random name proves a mix-up.
-        let made = &self.recipes.reached[&list.maker].sample;
+        let made = &self.templates.reached[&list.maker].sample;
         let is_proof = crate::value::value_at(made.part(list.listing.identity.part), &list.listing.identity.keys)
             .is_some_and(|it| it.as_str().is_some_and(|it| it.len() >= 8));
-        let is_its_collection =
-            self.recipes.atlas.outline(list.maker) == self.recipes.atlas.outline(list.call.operation);
+        let is_its_collection = self.templates.operation_index.outline(list.maker)
+            == self.templates.operation_index.outline(list.call.operation);
         Some(match is_proof && is_its_collection {
             true => plan.suspecting(FindingKind::IgnoredParameter, &format!("{verb} what belongs to another {parent}")),
             false => plan,

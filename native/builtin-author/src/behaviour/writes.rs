@@ -24,12 +24,12 @@ pub(super) struct Edit<'p, 'a> {
 impl<'a> Planner<'a> {
     pub(super) fn edit<'p>(&'p self, call: &'p Call) -> Option<Edit<'p, 'a>> {
         let (maker, read) = (call.target()?, self.proposer.read_back(call)?);
-        (!self.recipes.listings.contains_key(&read.operation)).then_some(Edit { planner: self, call, maker, read })
+        (!self.templates.listings.contains_key(&read.operation)).then_some(Edit { planner: self, call, maker, read })
     }
 
     pub(super) fn writes(&self, call: &Call) -> Vec<Alternatives> {
         let (id, method) = (call.operation, self.operation(call).method.as_str());
-        if self.recipes.creates(id) && self.recipes.makes_own(id) {
+        if self.templates.creates(id) && self.templates.makes_own(id) {
             let plans = [self.defaults(id), self.location(id), self.shows_in_parent(id)];
             return plans.map(Vec::from_iter).into_iter().chain(self.deletes_of_other_forms(id)).collect();
         }
@@ -47,13 +47,13 @@ impl<'a> Planner<'a> {
 
     /// Where the sample of a read shows a field.
     pub(super) fn place_in(&self, read: OperationId, attribute: &Attribute<'_>) -> Vec<Key> {
-        let (reply, mut places) = (self.recipes.reached[&read].sample.part(Part::Reply), attribute.places());
+        let (reply, mut places) = (self.templates.reached[&read].sample.part(Part::Reply), attribute.places());
         places.sort_by_key(|keys| value_at(reply, keys).is_none());
         places.swap_remove(0)
     }
 
     fn defaults(&self, maker: OperationId) -> Option<TestPlan> {
-        let (read, usual) = (self.recipes.on_product_of(maker, "GET")?, self.recipes.call(maker));
+        let (read, usual) = (self.templates.on_product_of(maker, "GET")?, self.templates.call(maker));
         let mut optional = self.attributes(maker);
         optional.retain(|it| !it.is_required && it.shape.default_value().is_some_and(is_scalar));
         let is_sent = |it: &&Attribute| usual.body.iter().any(|body| body.at(&it.keys).is_some());
@@ -73,15 +73,15 @@ impl<'a> Planner<'a> {
     }
 
     fn location(&self, maker: OperationId) -> Option<TestPlan> {
-        let (recipe, read) = (&self.recipes.reached[&maker], self.recipes.on_product_of(maker, "GET")?);
-        recipe.sample.headers.get("location")?;
+        let (template, read) = (&self.templates.reached[&maker], self.templates.on_product_of(maker, "GET")?);
+        template.sample.headers.get("location")?;
         let mut steps = self.steps();
         let (made, fetched) = (steps.make(maker, "", Vec::new()), steps.send(&read, ""));
         steps.assert(Weight::Needed, Selection::header(made, "location"), Test::LeadsTo(fetched));
         Some(steps.finish(
             maker,
             Topic::Other,
-            format!("location leads to new {}", naming::thing(self.operation(&recipe.call))),
+            format!("location leads to new {}", naming::thing(self.operation(&template.call))),
         ))
     }
 
@@ -89,18 +89,18 @@ impl<'a> Planner<'a> {
     fn deletes_of_other_forms(&self, maker: OperationId) -> Vec<Alternatives> {
         let shows_thing = |delete: &&Call| {
             let [made, deleted] =
-                [maker, delete.operation].map(|it| self.recipes.reached[&it].sample.part(Part::Reply));
+                [maker, delete.operation].map(|it| self.templates.reached[&it].sample.part(Part::Reply));
             made.as_object().zip(deleted.as_object()).is_some_and(|(made, deleted)| made.keys().eq(deleted.keys()))
         };
-        let Some(delete) = self.recipes.clean_ups.get(&maker).filter(shows_thing) else { return Vec::new() };
+        let Some(delete) = self.templates.clean_ups.get(&maker).filter(shows_thing) else { return Vec::new() };
         let variants =
-            self.recipes.variants.get(&maker).into_iter().flatten().map(|(name, it)| (format!("as {name}"), it));
-        let fullest = self.recipes.fullest.get(&maker).map(|call| ("with all fields".to_owned(), call));
+            self.templates.variants.get(&maker).into_iter().flatten().map(|(name, it)| (format!("as {name}"), it));
+        let fullest = self.templates.fullest.get(&maker).map(|call| ("with all fields".to_owned(), call));
         let plan = |(form, call): (String, &Call)| {
             let mut steps = self.steps();
             let made = steps.send(call, "");
             steps.bind(maker, made);
-            steps.send(&Call { after: Vec::from_iter(self.recipes.login_after(maker)), ..delete.clone() }, "");
+            steps.send(&Call { after: Vec::from_iter(self.templates.login_after(maker)), ..delete.clone() }, "");
             let title = format!("deletes {} {form}", naming::thing(self.operation(call)));
             vec![steps.finish(delete.operation, Topic::Other, title)]
         };
@@ -109,9 +109,9 @@ impl<'a> Planner<'a> {
 
     /// A parent may count its children, or sum them up.
     fn shows_in_parent(&self, maker: OperationId) -> Option<TestPlan> {
-        let (call, delete) = (self.recipes.call(maker), self.recipes.clean_ups.get(&maker)?);
+        let (call, delete) = (self.templates.call(maker), self.templates.clean_ups.get(&maker)?);
         let parent = call.target().filter(|_| self.is_thorough)?;
-        let plan = self.changes_state(call, Some(delete), &self.recipes.on_product_of(parent, "GET")?);
+        let plan = self.changes_state(call, Some(delete), &self.templates.on_product_of(parent, "GET")?);
         let [child, parent] = [maker, parent].map(|it| naming::thing(&self.spec.operations[it]));
         Some(TestPlan { title: format!("{parent} shows that {child} is added and deleted"), ..plan })
     }
@@ -168,7 +168,7 @@ impl<'a> Edit<'_, 'a> {
     }
 
     fn sibling_stays(&self) -> Option<TestPlan> {
-        let (planner, recipes) = (self.planner, self.planner.recipes);
+        let (planner, templates) = (self.planner, self.planner.templates);
         let names_it = self.call.path.last()?.1.links().iter().any(|link| link.operation == self.maker);
         if !names_it
             || !words::ends_in_parameter(&planner.operation(self.call).path)
@@ -177,7 +177,7 @@ impl<'a> Edit<'_, 'a> {
             return None;
         }
         // Only its own user can read an account.
-        let is_account = recipes.login_after(self.maker).is_some();
+        let is_account = templates.login_after(self.maker).is_some();
         // A field that the sibling lacks could not show the update's value.
         let fields = if self.is_delete() { Vec::new() } else { planner.fields_of(self.maker, self.call) };
         let mut steps = planner.steps();
@@ -204,9 +204,9 @@ impl<'a> Edit<'_, 'a> {
             false => _ = steps.bind(self.maker, sibling),
         }
         self.assert_unchanged(&mut steps, before);
-        let (verb, complaint) = if self.is_delete() { ("deleting", "deletes") } else { ("updating", "changes") };
+        let (verb, problem) = if self.is_delete() { ("deleting", "deletes") } else { ("updating", "changes") };
         let plan = self.finish(steps, format!("{verb} one {} keeps the others", self.thing()));
-        Some(plan.suspecting(FindingKind::FailingTest, &format!("{complaint} other things than the one that it names")))
+        Some(plan.suspecting(FindingKind::FailingTest, &format!("{problem} other things than the one that it names")))
     }
 
     /// Two tests, so that each field is left out of one.
@@ -246,10 +246,10 @@ impl<'a> Edit<'_, 'a> {
             |change: &&Change| change.value.is_some() && self.call.body.iter().any(|it| it.at(&change.keys).is_some());
         let rejections =
             self.planner.scenarios_of(self.call.operation).filter(|it| matches!(it.purpose, Purpose::Rejects(_)));
-        let breach =
+        let invalid_input =
             rejections.flat_map(|it| &it.changes).min_by_key(|it| (it.value.is_none(), !is_on_usual_field(it)))?;
         let (mut steps, before) = self.begin("", self.planner.fields_of(self.maker, self.call));
-        steps.send_changed(self.call, "", vec![breach.clone()]);
+        steps.send_changed(self.call, "", vec![invalid_input.clone()]);
         steps.expect(Expect::INVALID);
         self.assert_unchanged(&mut steps, before);
         let plan = self.finish(steps, format!("refused {} leaves {} as it was", self.noun_of_call(), self.thing()));

@@ -7,8 +7,8 @@ use antigen_openapi::Shape;
 use serde_json::Value;
 use time::Duration;
 
-use super::breaks::is_as_promised;
-use super::view::{Field, Standing};
+use super::view::{DataOwner, Field};
+use super::violations::is_as_promised;
 use super::{Claim, Expected, View};
 use crate::BuiltinSettings;
 use crate::request::is_identity;
@@ -38,7 +38,7 @@ impl View<'_> {
             return;
         }
         let (exchange, shape) = (&self.runs[0].exchanges[self.place], self.shape(settings));
-        let is_new = self.known.recipes.creates(exchange.operation);
+        let is_new = self.known.templates.creates(exchange.operation);
         let (mut telling, mut others) = (0, 0);
         for (keys, value) in self.open_scalars() {
             let (holder, member) = shapes_at(&shape, &keys);
@@ -61,7 +61,7 @@ impl View<'_> {
                 self.claims.push(Claim::EndsWith(keys, ending));
             }
         }
-        if let Some(explained) = explained.filter(|_| self.standing == Standing::Own && self.enters_lists) {
+        if let Some(explained) = explained.filter(|_| self.data_owner == DataOwner::Own && self.enters_lists) {
             self.add_sizes(samples, explained);
         }
     }
@@ -78,7 +78,7 @@ impl View<'_> {
             let is_steady =
                 self.values.iter().chain(samples).all(|it| sole_value_at(it, &keys).and_then(size) == size(value));
             let is_open = !self.covered.contains(&keys) && !explained.contains(&self.field(&keys));
-            let is_own = !self.is_unsteady(last_name(&keys)) && !self.is_in_foreign_object(&keys);
+            let is_own = !self.is_volatile(last_name(&keys)) && !self.is_in_foreign_object(&keys);
             let is_said = self
                 .covered
                 .iter()
@@ -104,16 +104,16 @@ impl View<'_> {
         says_much
             && keys.len() <= 2
             && !keys.contains(&Key::First)
-            && (self.standing == Standing::Own || name == "page")
+            && (self.data_owner == DataOwner::Own || name == "page")
     }
 
     fn may_pin(&self, keys: &[Key], value: &Value, member: &Shape<'_>, settings: &BuiltinSettings) -> bool {
-        let (name, allowed, recipes) = (last_name(keys), member.allowed_values(), &self.known.recipes);
+        let (name, allowed, templates) = (last_name(keys), member.allowed_values(), &self.known.templates);
         let is_stated = member.default_value() == Some(value) || allowed == std::slice::from_ref(value);
-        let is_new = recipes.creates(self.call.operation);
+        let is_new = templates.creates(self.call.operation);
         let is_constant = match value {
             // The state of a server is nobody's data, but that of a record is.
-            _ if self.standing != Standing::Own => {
+            _ if self.data_owner != DataOwner::Own => {
                 let is_record = self.values[0].as_object().is_none_or(|it| it.keys().any(|name| is_identity(name)));
                 let is_status =
                     words::among(name, "status") && (allowed.contains(value) || member.examples().contains(&value));
@@ -139,11 +139,11 @@ impl View<'_> {
 
     /// After `cancel`, any state but `CANCELLED` is suspect.
     fn is_other_state_than_named(&self, value: &Value, allowed: &[Value]) -> bool {
-        let atlas = &self.known.recipes.atlas;
+        let operation_index = &self.known.templates.operation_index;
         let mut calls = self.runs[0].exchanges[..=self.place].iter().map(|exchange| exchange.operation);
         let verb = calls
-            .rfind(|&id| !atlas.only_reads(id))
-            .and_then(|id| atlas.outline(id).last())
+            .rfind(|&id| !operation_index.only_reads(id))
+            .and_then(|id| operation_index.outline(id).last())
             .map(|it| words::squash(it));
         let is_named = |state: &Value| {
             verb.as_ref()
@@ -156,7 +156,7 @@ impl View<'_> {
     fn is_recent(&self, keys: &[Key]) -> bool {
         let times = self.at(keys).unwrap_or_default().into_iter().map(instant);
         let mut pairs = times.zip(self.runs.iter().map(|run| run.exchanges[self.place].time));
-        self.standing == Standing::Own
+        self.data_owner == DataOwner::Own
             && pairs.all(|(time, now)| time.zip(now).is_some_and(|(time, now)| (time - now).abs() < RECENT))
             && !self.is_in_foreign_object(keys)
     }

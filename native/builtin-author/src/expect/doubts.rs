@@ -25,14 +25,16 @@ pub(super) fn doubtful_fields(
     call: &Call,
     values: &[&Value],
 ) -> HashSet<String> {
-    let (recipes, run) = (&known.recipes, &runs[0]);
-    let listed = recipes.listings.get(&call.operation).map(|listing| listing.identity.operation);
-    let maker = if recipes.creates(call.operation) { Some(call.operation) } else { listed.or(call.target()) };
-    let writes = run.exchanges[..=place].iter().filter(|it| !recipes.atlas.only_reads(it.operation));
-    let (made, changes): (Vec<_>, Vec<_>) = writes.partition(|it| recipes.creates(it.operation));
+    let (templates, run) = (&known.templates, &runs[0]);
+    let listed = templates.listings.get(&call.operation).map(|listing| listing.identity.operation);
+    let maker = if templates.creates(call.operation) { Some(call.operation) } else { listed.or(call.target()) };
+    let writes = run.exchanges[..=place].iter().filter(|it| !templates.operation_index.only_reads(it.operation));
+    let (made, changes): (Vec<_>, Vec<_>) = writes.partition(|it| templates.creates(it.operation));
     let made = made.into_iter().rfind(|it| Some(it.operation) == maker);
-    let changes: Vec<_> =
-        changes.into_iter().filter(|it| !recipes.is_login(it.operation) && !recipes.creates(call.operation)).collect();
+    let changes: Vec<_> = changes
+        .into_iter()
+        .filter(|it| !templates.is_login(it.operation) && !templates.creates(call.operation))
+        .collect();
 
     let (shown, mut doubtful, mut settled) = (nodes(values[0], MAX_DEPTH), HashSet::new(), HashSet::new());
     for write in changes.iter().rev().chain(&made) {
@@ -56,7 +58,8 @@ pub(super) fn doubtful_fields(
             .sent
             .as_object()
             .is_none_or(|sent| !sent.keys().any(|name| shown.iter().any(|(keys, _)| last_name(keys) == name)));
-        let verb = known.recipes.atlas.outline(change.operation).last().map(|segment| words::squash(segment));
+        let verb =
+            known.templates.operation_index.outline(change.operation).last().map(|segment| words::squash(segment));
         let names = left_unchanged(made, change, &shown, is_action, verb.as_deref().unwrap_or_default());
         doubtful.extend(names.map(str::to_owned));
     }

@@ -43,13 +43,13 @@ impl<'r> View<'r> {
                 continue;
             };
             if found.agreeing.len() > 1 {
-                self.claim_likeness(&keys, source, found);
+                self.claim_consistency(&keys, source, found);
                 matched.push(keys);
             }
         }
     }
 
-    fn claim_likeness(&mut self, keys: &[Key], source: &Source, Comparison { agreeing, exceptions }: Comparison) {
+    fn claim_consistency(&mut self, keys: &[Key], source: &Source, Comparison { agreeing, exceptions }: Comparison) {
         let is_short = exceptions.len() <= MAX_EXCEPTIONS.min(agreeing.len()) || agreeing.len() > MAX_EXCEPTIONS;
         for rest in &agreeing {
             let (own, other) =
@@ -70,7 +70,7 @@ impl<'r> View<'r> {
         let mut objects = Vec::new();
         for place in self.earlier_places() {
             let exchange = &self.runs[0].exchanges[place];
-            let may_enter_lists = !self.known.recipes.atlas.only_reads(exchange.operation);
+            let may_enter_lists = !self.known.templates.operation_index.only_reads(exchange.operation);
             for (keys, _) in
                 nodes(exchange.part(Part::Reply), MAX_SOURCE_DEPTH).into_iter().filter(|(_, it)| it.is_object())
             {
@@ -109,9 +109,9 @@ impl<'r> View<'r> {
                 |value: &&Value| value.as_object().is_some_and(|it| it.keys().all(|key| !words::looks_like_data(key)));
             let is_single = |value: &&Value| value.as_array().is_some_and(|items| items.len() == 1);
             let (name, operation) = (last_name(&keys), self.runs[0].exchanges[source.place].operation);
-            if self.is_unsteady(name)
+            if self.is_volatile(name)
                 || pairs().any(|(one, other)| id_of(one).zip(id_of(other)).is_some_and(|(one, other)| one != other))
-                || self.known.unsteady.holds(operation, name)
+                || self.known.volatile.holds(operation, name)
                 || self.may_move(&[root, &keys].concat(), own[0])
             {
                 found.exceptions.insert(name.to_owned());

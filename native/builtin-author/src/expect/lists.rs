@@ -3,13 +3,13 @@
 use antigen_openapi::{Location, Spec};
 use serde_json::Value;
 
-use super::view::Standing;
+use super::view::DataOwner;
 use super::{Claim, Entry, Expected, Source, View};
 use crate::BuiltinSettings;
 use crate::call::{Link, Part};
 use crate::explore::Knowledge;
 use crate::listing::Listing;
-use crate::scenario::{Purpose, Scenario, Shows};
+use crate::scenario::{ExpectedEffect, Purpose, Scenario};
 use crate::value::{Key, lists_in, value_at};
 use crate::words;
 
@@ -24,8 +24,8 @@ pub(super) fn views_of<'r>(settings: &BuiltinSettings, known: &'r Knowledge, sce
             continue;
         };
         let mut whole = View::new(known, &scenario.runs, place, call, values);
-        let entry = match (known.recipes.listings.get(&call.operation), shows) {
-            (Some(listing), Some(Shows::Absence)) => {
+        let entry = match (known.templates.listings.get(&call.operation), shows) {
+            (Some(listing), Some(ExpectedEffect::Absence)) => {
                 whole.claims.extend(whole.source_of(&listing.identity).map(|own| lacks(listing, own)));
                 None
             }
@@ -40,7 +40,7 @@ pub(super) fn views_of<'r>(settings: &BuiltinSettings, known: &'r Knowledge, sce
             (Some(listing), _) => whole.own_entry(&settings.spec, listing, scenario),
             _ => None,
         };
-        whole.enters_lists &= !known.recipes.listings.contains_key(&call.operation);
+        whole.enters_lists &= !known.templates.listings.contains_key(&call.operation);
         if scenario.purpose == Purpose::Succeeds && scenario.strikes == 0 && shows.is_none() {
             whole.add_list_claims();
             whole.add_filled_maps();
@@ -81,9 +81,9 @@ impl<'r> View<'r> {
         }
     }
 
-    fn of_entry(&self, entry: Entry, values: Vec<&'r Value>, standing: Standing) -> Self {
+    fn of_entry(&self, entry: Entry, values: Vec<&'r Value>, data_owner: DataOwner) -> Self {
         let mut view =
-            Self { standing, enters_lists: true, ..Self::new(self.known, self.runs, self.place, self.call, values) };
+            Self { data_owner, enters_lists: true, ..Self::new(self.known, self.runs, self.place, self.call, values) };
         view.covered.insert(entry.keys.clone());
         view.cite(&entry.identity);
         Self { entry: Some(entry), ..view }
@@ -109,11 +109,11 @@ impl<'r> View<'r> {
         let is_paged =
             operation.body.is_some() || parameters.any(|it| words::mentions(&it.name, "page limit size offset cursor"));
         let stays = !is_paged
-            || self.standing == Standing::Own
+            || self.data_owner == DataOwner::Own
             || positions.iter().all(|&position| position == 0)
-            || self.known.recipes.clean_ups.contains_key(&listing.identity.operation);
+            || self.known.templates.clean_ups.contains_key(&listing.identity.operation);
         let entry = Entry { list: listing.list.clone(), keys: listing.keys.clone(), identity: Expected::At(own) };
-        stays.then(|| self.of_entry(entry, values, Standing::Own))
+        stays.then(|| self.of_entry(entry, values, DataOwner::Own))
     }
 
     fn add_lost_fields(&mut self, purpose: &Purpose) {
@@ -134,14 +134,14 @@ impl<'r> View<'r> {
         };
         if is_second
             && self.at_source(&first).is_some()
-            && (is_finding || self.standing == Standing::Own && !self.agrees(&first.keys, &first))
+            && (is_finding || self.data_owner == DataOwner::Own && !self.agrees(&first.keys, &first))
         {
             self.claims.push(lacks(listing, first));
         }
     }
 
     fn add_list_claims(&mut self) {
-        let listed = self.known.recipes.listings.get(&self.call.operation).map(|listing| &listing.list);
+        let listed = self.known.templates.listings.get(&self.call.operation).map(|listing| &listing.list);
         for keys in lists_in(self.values[0]).into_iter().filter(|keys| keys.is_empty() || Some(keys) == listed) {
             let Some(lists) = self.lists_at(&keys) else { continue };
             let is_distinct =

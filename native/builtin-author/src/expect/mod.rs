@@ -2,7 +2,6 @@
 //!
 //! A *check* is about a field's form, and holds for anyone's data. A *claim* is about a value in one test.
 
-mod breaks;
 mod catalog;
 mod claim;
 mod constants;
@@ -14,14 +13,15 @@ mod path;
 mod promised;
 mod relations;
 mod rule;
-mod unsteady;
 mod view;
+mod violations;
+mod volatile;
 
-pub use breaks::breaks;
 pub use catalog::{Catalog, Check, Demand, Expectation};
 pub use claim::{Claim, Expected, Source};
 pub use form::Form;
 pub use path::{Path, Step};
 pub use rule::{Detail, Rule};
-pub use unsteady::Unsteady;
 pub use view::{Entry, View, views};
+pub use violations::violations;
+pub use volatile::VolatileFields;

@@ -19,11 +19,12 @@ const MAX_SOURCES: usize = 2;
 impl<'r> View<'r> {
     /// A refusal may repeat the body that it refuses, or the field at fault.
     pub(super) fn of_refusal(known: &'r Knowledge, scenario: &'r Scenario) -> Option<Self> {
-        let (place, Purpose::Rejects(breach)) = (scenario.place(), &scenario.purpose) else { return None };
+        let (place, Purpose::Rejects(invalid_input)) = (scenario.place(), &scenario.purpose) else { return None };
         let replies = scenario.runs.iter().map(|run| run.exchanges[place].reply.as_ref());
         let mut view = Self::new(known, &scenario.runs, place, &scenario.call, replies.collect::<Option<_>>()?);
         for (keys, _) in view.nodes().into_iter().filter(|(keys, _)| words::mentions(last_name(keys), ECHOES)) {
-            let sources = [Vec::new(), breach.change.keys.clone()].map(|keys| Source { place, part: Part::Sent, keys });
+            let sources =
+                [Vec::new(), invalid_input.change.keys.clone()].map(|keys| Source { place, part: Part::Sent, keys });
             let repeats = |source: &Source| {
                 view.at_source(source) == view.at(&keys) && view.at(&keys).is_some_and(|it| !it[0].is_null())
             };
@@ -71,7 +72,7 @@ impl<'r> View<'r> {
                     && (run.is_distinctive(value) || !source.keys.is_empty() && keys.ends_with(&source.keys))
             };
             let places = own.iter().map(|(keys, _)| keys).filter(|keys| **keys == source.keys || is_moved(keys));
-            let agreeing = places.filter(|keys| self.agrees(keys, &source) && !self.is_unsteady(last_name(keys)));
+            let agreeing = places.filter(|keys| self.agrees(keys, &source) && !self.is_volatile(last_name(keys)));
             let Some(keys) = agreeing.min_by_key(|keys| **keys != source.keys) else { continue };
             is_same_thing |= run.is_fresh(value) && keys.ends_with(&source.keys) && keys.len() <= source.keys.len() + 1;
             is_same_thing |= run.is_distinctive(value) && *keys == source.keys;
@@ -97,14 +98,15 @@ impl<'r> View<'r> {
     fn may_refer(&self, keys: &[Key], source: &Source) -> bool {
         let Some(values) = self.at_source(source) else { return false };
         let (name, other) = (words::squash(last_name(keys)), words::squash(last_name(&source.keys)));
-        let subject = words::squash(self.known.recipes.atlas.subject(self.runs[0].exchanges[source.place].operation));
+        let subject =
+            words::squash(self.known.templates.operation_index.subject(self.runs[0].exchanges[source.place].operation));
         let is_asked_for = self.call.path.last().and_then(|(_, value)| value.links().pop()).is_some_and(|link| {
             link.operation == self.runs[0].exchanges[source.place].operation
                 && link.part == source.part
                 && link.keys == source.keys
         });
         let is_item = self.entry.is_none()
-            && self.known.recipes.atlas.outline(self.call.operation).last().is_some_and(|it| it == "{}");
+            && self.known.templates.operation_index.outline(self.call.operation).last().is_some_and(|it| it == "{}");
         let is_foreign_key = source.keys.len() == 1
             && (other == "id" && name == format!("{subject}id")
                 || name == other && name.len() > 2 && name.ends_with("id"));

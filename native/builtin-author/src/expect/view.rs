@@ -32,7 +32,7 @@ pub struct View<'r> {
     pub(super) runs: &'r [Run],
     pub(super) call: &'r Call,
     pub(super) known: &'r Knowledge,
-    pub(super) standing: Standing,
+    pub(super) data_owner: DataOwner,
     /// Whether a list of one element will have one whenever the test runs.
     pub(super) enters_lists: bool,
     /// The names of the fields whose values may be wrong, and so must not be demanded.
@@ -52,7 +52,7 @@ pub struct Entry {
 
 /// Whose data a view shows.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Standing {
+pub(super) enum DataOwner {
     Own,
     Shared,
 }
@@ -99,14 +99,27 @@ impl<'r> View<'r> {
     ) -> Self {
         let is_own = call.target().is_some()
             || call.query.iter().flat_map(|(_, it)| it.links()).any(|link| link.owned)
-            || !known.recipes.atlas.only_reads(call.operation)
+            || !known.templates.operation_index.only_reads(call.operation)
                 && !call.runs_alone
                 && !runs[0].exchanges[place].is_unproven;
-        let standing = if is_own { Standing::Own } else { Standing::Shared };
+        let data_owner = if is_own { DataOwner::Own } else { DataOwner::Shared };
         let (claims, covered, cited) = Default::default();
         let doubtful = doubtful_fields(known, runs, place, call, &values);
         let enters_lists = is_own;
-        Self { place, entry: None, values, claims, runs, call, known, standing, enters_lists, doubtful, covered, cited }
+        Self {
+            place,
+            entry: None,
+            values,
+            claims,
+            runs,
+            call,
+            known,
+            data_owner,
+            enters_lists,
+            doubtful,
+            covered,
+            cited,
+        }
     }
 
     pub(super) fn field(&self, keys: &[Key]) -> Field {
@@ -127,13 +140,13 @@ impl<'r> View<'r> {
     pub(super) fn open_scalars(&self) -> Vec<(Vec<Key>, &'r Value)> {
         let mut found = self.nodes();
         found.retain(|(keys, value)| {
-            is_scalar(value) && !self.covered.contains(keys) && !self.is_unsteady(last_name(keys))
+            is_scalar(value) && !self.covered.contains(keys) && !self.is_volatile(last_name(keys))
         });
         found
     }
 
-    pub(super) fn is_unsteady(&self, name: &str) -> bool {
-        self.known.unsteady.holds(self.call.operation, name) || self.doubtful.contains(name)
+    pub(super) fn is_volatile(&self, name: &str) -> bool {
+        self.known.volatile.holds(self.call.operation, name) || self.doubtful.contains(name)
     }
 
     /// What each run has there.
@@ -194,7 +207,7 @@ impl<'r> View<'r> {
     /// The places before this one whose replies a test has in a variable, the latest first.
     pub(super) fn earlier_places(&self) -> impl Iterator<Item = usize> + use<'r> {
         let (known, run) = (self.known, &self.runs[0]);
-        (0..self.place).rev().filter(move |&place| !known.recipes.is_login(run.exchanges[place].operation))
+        (0..self.place).rev().filter(move |&place| !known.templates.is_login(run.exchanges[place].operation))
     }
 }
 

@@ -30,8 +30,8 @@ pub(super) enum Outcome {
 
 impl Explorer<'_> {
     pub(super) fn planner<'p>(&'p self, seconds: &'p BTreeMap<OperationId, Second>, is_thorough: bool) -> Planner<'p> {
-        let (recipes, scenarios) = (&self.known.recipes, &self.known.scenarios[..]);
-        Planner { proposer: self.proposer(), spec: self.spec, recipes, scenarios, seconds, is_thorough }
+        let (templates, scenarios) = (&self.known.templates, &self.known.scenarios[..]);
+        Planner { proposer: self.proposer(), spec: self.spec, templates, scenarios, seconds, is_thorough }
     }
 
     pub(super) fn observe_behaviours(&mut self) -> Result<()> {
@@ -53,7 +53,7 @@ impl Explorer<'_> {
         };
         for id in self.allowed.iter().filter(is_open).copied().collect::<Vec<_>>() {
             let Some(path) = self.linker(id).paths().into_iter().next().filter(|_| !self.is_late()) else { continue };
-            let login = self.known.recipes.usual_session().map(|session| session.token.operation);
+            let login = self.known.templates.usual_session().map(|session| session.token.operation);
             let frame = Call { operation: id, after: Vec::from_iter(login), ..Call::default() };
             let call = self.call_of(&mut Draft::new(&path, Style::Minimal, 0), &frame);
             for alternatives in self.planner(&self.known.seconds, self.is_thorough(id)).absences(&call) {
@@ -94,17 +94,17 @@ impl Explorer<'_> {
     }
 
     fn find_seconds(&mut self) -> Result<()> {
-        let recipes = &self.known.recipes;
+        let templates = &self.known.templates;
         let has_test = |id: &OperationId| {
             self.known.scenarios.iter().any(|it| it.call.operation == *id && it.purpose == Purpose::Succeeds)
         };
-        let makers = recipes
+        let makers = templates
             .reached
             .keys()
             .copied()
-            .filter(|&id| recipes.creates(id) && recipes.makes_own(id) && !recipes.call(id).runs_alone);
+            .filter(|&id| templates.creates(id) && templates.makes_own(id) && !templates.call(id).runs_alone);
         for maker in makers.filter(has_test).collect::<Vec<_>>() {
-            let refers = self.known.recipes.call(maker).body.iter().any(|body| !body.links().is_empty());
+            let refers = self.known.templates.call(maker).body.iter().any(|body| !body.links().is_empty());
             for way in [Second::SameSetUp].into_iter().chain(refers.then_some(Second::OwnReferences)) {
                 let mut plan = self.planner(&BTreeMap::from([(maker, way)]), false).two_of(maker);
                 if !self.is_late() && self.run_plan(&mut plan)? == Outcome::Holds && !self.made_the_same_twice(&plan) {
@@ -118,7 +118,7 @@ impl Explorer<'_> {
 
     /// Some creates give back the thing that is there, such as a user's one draft.
     fn made_the_same_twice(&self, plan: &TestPlan) -> bool {
-        let Some(read) = self.known.recipes.on_product_of(plan.operation, "GET") else { return false };
+        let Some(read) = self.known.templates.on_product_of(plan.operation, "GET") else { return false };
         let ids: Vec<_> = read.path.last().into_iter().flat_map(|(_, id)| id.links()).collect();
         let made: Vec<_> = plan.runs[0].exchanges.iter().filter(|it| it.operation == plan.operation).collect();
         let ([id], [first, second]) = (&ids[..], &made[..]) else { return false };
@@ -145,8 +145,8 @@ impl Explorer<'_> {
     }
 
     fn as_finding(&self, mut plan: TestPlan, place: usize) -> Option<TestPlan> {
-        let ((kind, complaint), operation) = (plan.suspicion.clone()?, self.operation(plan.operation));
-        let is_same = |bug: &Bug| bug.operation == plan.operation && bug.summary.ends_with(&complaint);
+        let ((kind, problem), operation) = (plan.suspicion.clone()?, self.operation(plan.operation));
+        let is_same = |bug: &Bug| bug.operation == plan.operation && bug.summary.ends_with(&problem);
         if self.known.plans.iter().flat_map(|it| &it.finding).any(is_same) {
             return None;
         }
@@ -159,7 +159,7 @@ impl Explorer<'_> {
             Expect::Success => Status::Success,
             _ => Status::Refusal,
         };
-        let summary = self.settings.secrets.mask_own_text(&format!("{operation} {complaint}"));
+        let summary = self.settings.secrets.mask_own_text(&format!("{operation} {problem}"));
         let curl = exchanges.iter().rfind(|it| it.operation == plan.operation)?.curl.clone();
         let finding =
             Bug { cause: summary.clone(), summary, operation: plan.operation, kind, right, checks: Vec::new(), curl };
@@ -192,7 +192,7 @@ impl Explorer<'_> {
             (run.bindings, run.token) = (Some(step.bindings.clone()), None);
             let exchange = match &step.walk {
                 Some(walk) => self.walk(&step.call, walk, &mut run)?,
-                None => self.server.send(&step.call, &mut run, &self.known.recipes)?,
+                None => self.server.send(&step.call, &mut run, &self.known.templates)?,
             };
             let is_steady = plan
                 .runs
@@ -211,11 +211,11 @@ impl Explorer<'_> {
     }
 
     fn judge_step(&self, step: &mut Step, place: usize, exchange: &Exchange, run: &Run) -> Outcome {
-        let recipes = &self.known.recipes;
+        let templates = &self.known.templates;
         // The test would delete a thing that may be somebody else's.
         let is_doubtful =
-            exchange.is_unproven && recipes.clean_ups.get(&exchange.operation).is_some_and(|it| !it.is_permitted);
-        let is_as_usual = !step.is_set_up || exchange.status == recipes.reached[&exchange.operation].sample.status;
+            exchange.is_unproven && templates.clean_ups.get(&exchange.operation).is_some_and(|it| !it.is_permitted);
+        let is_as_usual = !step.is_set_up || exchange.status == templates.reached[&exchange.operation].sample.status;
         if is_doubtful || !is_as_usual || exchange.is_refusal_in_body() {
             return Outcome::Unfit;
         }
@@ -226,7 +226,7 @@ impl Explorer<'_> {
         step.assertions.retain_mut(|it| it.fit_to(run));
         for assertion in &mut step.assertions {
             if let Test::Keeps(_, fields) = &mut assertion.test {
-                fields.retain(|keys| !self.known.unsteady.holds(exchange.operation, crate::value::last_name(keys)));
+                fields.retain(|keys| !self.known.volatile.holds(exchange.operation, crate::value::last_name(keys)));
             }
         }
         match step.assertions.iter().find(|it| !it.holds(run)).map(|it| it.weight) {
@@ -243,7 +243,7 @@ impl Explorer<'_> {
         let wanted: Vec<Option<Value>> = walk.wanted.iter().map(|it| run.evaluate(it)).collect();
         let mut pages = Vec::new();
         while let Some(call) = walk.paging.next(call, &pages, entries.len()).filter(|_| pages.len() < MAX_PAGES) {
-            let exchange = self.server.send(&call, &mut run.clone(), &self.known.recipes)?;
+            let exchange = self.server.send(&call, &mut run.clone(), &self.known.templates)?;
             pages.push(Arc::clone(&exchange));
             let Some(found) = value_at(exchange.part(Part::Reply), &walk.list)
                 .and_then(Value::as_array)
@@ -265,7 +265,7 @@ impl Explorer<'_> {
     }
 
     fn clean_up_after(&mut self, plan: &TestPlan, run: &Run) -> Result<()> {
-        let recipes = &self.known.recipes;
+        let templates = &self.known.templates;
         let deleted = |delete: &Call, view: &mut Run| {
             let path = view.evaluate_members(&delete.path);
             run.exchanges
@@ -273,11 +273,11 @@ impl Explorer<'_> {
                 .any(|it| it.operation == delete.operation && it.succeeded() && Some(&it.path) == path.as_ref())
         };
         for (place, (step, made)) in plan.steps.iter().zip(&run.exchanges).enumerate().rev() {
-            let Some(delete) = recipes.clean_up_of(&step.call).filter(|_| made.succeeded()) else { continue };
+            let Some(delete) = templates.clean_up_of(&step.call).filter(|_| made.succeeded()) else { continue };
             let mut bindings = step.bindings.clone();
             // An account is deleted with the token that a later step got for it.
             let is_its_login = |(_, it): &(usize, &Step)| {
-                recipes.is_login(it.call.operation) && it.bindings.get(&made.operation) == Some(&place)
+                templates.is_login(it.call.operation) && it.bindings.get(&made.operation) == Some(&place)
             };
             let login = plan.steps.iter().enumerate().take(run.exchanges.len()).find(is_its_login);
             bindings.extend([(made.operation, place)].into_iter().chain(login.map(|(at, it)| (it.call.operation, at))));
@@ -288,7 +288,7 @@ impl Explorer<'_> {
                 } else {
                     delete.actor
                 };
-                self.server.send(&Call { actor, ..delete }, &mut view, recipes)?;
+                self.server.send(&Call { actor, ..delete }, &mut view, templates)?;
             }
         }
         Ok(())

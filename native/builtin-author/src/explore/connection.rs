@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use antigen_api::{ACCEPT, Api, Pace, blocking_client, describe_failure, origin_of, server_down, slash_redirect};
+use antigen_api::{
+    ACCEPT, Api, RateLimiter, blocking_client, describe_failure, origin_of, server_down, slash_redirect,
+};
 use antigen_engine::{Error, Result};
 use reqwest::Method;
 use reqwest::blocking::{Client, Response};
@@ -30,7 +32,7 @@ pub enum Silence {
 
 pub struct Connection {
     client: Client,
-    pace: Pace,
+    rate_limiter: RateLimiter,
     cancelled: Arc<AtomicBool>,
     has_answered: bool,
 }
@@ -38,7 +40,7 @@ pub struct Connection {
 impl Connection {
     pub fn new(api: &Api, time_limit: Duration, cancelled: Arc<AtomicBool>) -> Result<Self> {
         let client = blocking_client(&api.base_url, REQUEST_TIMEOUT.min(time_limit))?;
-        Ok(Self { client, pace: Pace::new(api.rate_limit), cancelled, has_answered: false })
+        Ok(Self { client, rate_limiter: RateLimiter::new(api.rate_limit), cancelled, has_answered: false })
     }
 
     pub fn stop_if_cancelled(&self) -> Result<()> {
@@ -66,12 +68,16 @@ impl Connection {
     fn transmit_to(&mut self, request: &Request, exchange: &mut Exchange) -> Result<Option<Silence>> {
         let (mut wait, mut retries) = (Duration::ZERO, 0);
         let outcome = loop {
-            std::thread::sleep(wait + self.pace.book());
+            std::thread::sleep(wait + self.rate_limiter.book());
             if retries > 0 {
                 self.stop_if_cancelled()?;
             }
             let outcome = self.transmit_once(request);
-            match outcome.as_ref().ok().and_then(|reply| Pace::retry_wait(reply.status(), reply.headers(), retries)) {
+            match outcome
+                .as_ref()
+                .ok()
+                .and_then(|reply| RateLimiter::retry_wait(reply.status(), reply.headers(), retries))
+            {
                 Some(asked) => (wait, retries) = (asked, retries + 1),
                 None => break outcome,
             }

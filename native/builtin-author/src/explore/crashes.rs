@@ -24,9 +24,9 @@ impl Explorer<'_> {
                 it.finding.as_ref().is_some_and(|bug| bug.operation == id && bug.kind == FindingKind::ServerError)
             };
             if is_crash(self.operation(id), &exchange) && !self.known.scenarios.iter().any(is_noted) {
-                let (complaint, kind) = (answer(&exchange), FindingKind::ServerError);
-                let cause = self.cause_of_crash(&exchange).unwrap_or(format!("{} {complaint}", self.operation(id)));
-                let verdict = Verdict { kind, complaint, cause, right: Status::NoServerError };
+                let (problem, kind) = (answer(&exchange), FindingKind::ServerError);
+                let cause = self.cause_of_crash(&exchange).unwrap_or(format!("{} {problem}", self.operation(id)));
+                let verdict = Verdict { kind, problem, cause, right: Status::NoServerError };
                 self.add_finding(Scenario::new(Purpose::DoesNotCrash, call), verdict, &exchange);
             }
         }
@@ -36,22 +36,22 @@ impl Explorer<'_> {
     pub(super) fn note_outages(&mut self) {
         let outages = self.server.fatal_calls().iter().map(|it| (it.call.clone(), it.exchange.clone(), it.hangs));
         for (call, exchange, hangs) in outages.collect::<Vec<_>>() {
-            let (recipes, id) = (&self.known.recipes, call.operation);
+            let (templates, id) = (&self.known.templates, call.operation);
             self.known.scenarios.retain(|scenario| {
-                let set_up = recipes.set_up(&scenario.call).into_iter().map(|step| recipes.call(step));
+                let set_up = templates.set_up(&scenario.call).into_iter().map(|step| templates.call(step));
                 let follow_up = scenario.follow_up.iter().map(|it| &it.call);
                 !set_up.chain([&scenario.call]).chain(follow_up).any(|sent| *sent == call)
             });
-            let complaint = if hangs { "makes the server hang" } else { "takes the server down" }.to_owned();
+            let problem = if hangs { "makes the server hang" } else { "takes the server down" }.to_owned();
             self.known
                 .obstacles
-                .insert(id, Obstacle::new(format!("it {complaint}"), "Put that bug of the server right."));
+                .insert(id, Obstacle::new(format!("it {problem}"), "Put that bug of the server right."));
             let is_noted = |it: &Scenario| {
                 it.finding.as_ref().is_some_and(|bug| bug.operation == id && bug.kind == FindingKind::ServerDown)
             };
             if !self.known.scenarios.iter().any(is_noted) {
-                let (kind, cause) = (FindingKind::ServerDown, format!("{} {complaint}", self.operation(id)));
-                let verdict = Verdict { kind, complaint, cause, right: Status::NoServerError };
+                let (kind, cause) = (FindingKind::ServerDown, format!("{} {problem}", self.operation(id)));
+                let verdict = Verdict { kind, problem, cause, right: Status::NoServerError };
                 self.add_finding(Scenario::new(Purpose::DoesNotCrash, call), verdict, &exchange);
             }
         }

@@ -45,7 +45,7 @@ impl Explorer<'_> {
         tracing::debug!("the search is done");
         self.was_short_of_time |= self.is_late();
         self.deadline += reserve;
-        self.known.recipes.follow_renames();
+        self.known.templates.follow_renames();
         for run in self.untidy.take().unwrap_or_default().into_iter().rev() {
             self.clean_up(run)?;
         }
@@ -64,9 +64,9 @@ impl Explorer<'_> {
 
     /// Comes back to the operations that failed, for as long as that reaches more. The first round skips `exhausted`.
     pub(super) fn reach_in_rounds(&mut self, order: &[OperationId], exhausted: &BTreeSet<OperationId>) -> Result<()> {
-        let at_first = self.known.recipes.reached.len();
+        let at_first = self.known.templates.reached.len();
         loop {
-            let before = self.known.recipes.reached.len();
+            let before = self.known.templates.reached.len();
             // A call whose set-up met a conflict has not been refused.
             for (id, failures) in &mut self.failures {
                 failures.retain(|(_, exchange)| exchange.operation == *id || exchange.status != 409);
@@ -78,7 +78,7 @@ impl Explorer<'_> {
                     self.vary_earlier_calls(id)?;
                 }
             }
-            if self.known.recipes.reached.len() == before {
+            if self.known.templates.reached.len() == before {
                 return Ok(());
             }
         }
@@ -86,14 +86,14 @@ impl Explorer<'_> {
 
     /// An operation that had only a guess for an id has failed for the same cause as the one that makes such things.
     fn trace_obstacles(&mut self) {
-        let atlas = &self.known.recipes.atlas;
+        let operation_index = &self.known.templates.operation_index;
         let lacking = |call: &Call| {
             let guesses =
                 call.body.iter().flat_map(Expr::members).filter(|(_, it)| matches!(it, Expr::Uuid | Expr::UnusedId));
             let nouns = guesses.map(|(key, _)| referred_noun(key).unwrap_or_else(|| words::noun(key)));
             let makers = |noun: String| {
                 let all = words::endings(&noun)
-                    .map(|noun| atlas.about(&["POST"], noun, call.operation))
+                    .map(|noun| operation_index.about(&["POST"], noun, call.operation))
                     .find(|it| !it.is_empty())?;
                 all.iter().all(|&maker| !self.is_reached(maker) && maker != call.operation).then(|| all[0])
             };
@@ -113,27 +113,27 @@ impl Explorer<'_> {
 
     /// A write that is lost shows only in a field that some test sends.
     fn fill_optional_fields(&mut self) -> Result<()> {
-        let recipes = &self.known.recipes;
+        let templates = &self.known.templates;
         let is_stored = |call: &&Call| {
             let is_update = self.is_update(call.operation) && call.target().is_some();
-            let is_create = recipes.makes_own(call.operation)
-                && (recipes.on_product_of(call.operation, "GET").is_some()
-                    || recipes.listings.values().any(|it| it.identity.operation == call.operation));
-            (is_update || is_create) && !call.is_permitted && !recipes.is_login(call.operation) && self.settings.live
+            let is_create = templates.makes_own(call.operation)
+                && (templates.on_product_of(call.operation, "GET").is_some()
+                    || templates.listings.values().any(|it| it.identity.operation == call.operation));
+            (is_update || is_create) && !call.is_permitted && !templates.is_login(call.operation) && self.settings.live
         };
         let writes: Vec<Call> =
-            recipes.reached.values().map(|recipe| &recipe.call).filter(is_stored).cloned().collect();
+            templates.reached.values().map(|template| &template.call).filter(is_stored).cloned().collect();
         for call in writes.into_iter().filter(|call| call.body.as_ref().is_some_and(|it| !it.members().is_empty())) {
             let fullest = self.find_fullest(&call)?;
-            self.known.recipes.fullest.extend(fullest.map(|fullest| (call.operation, fullest)));
+            self.known.templates.fullest.extend(fullest.map(|fullest| (call.operation, fullest)));
             let variants = self.find_variants(&call)?;
-            self.known.recipes.variants.insert(call.operation, variants);
+            self.known.templates.variants.insert(call.operation, variants);
         }
         Ok(())
     }
 
     pub(super) fn is_reached(&self, id: OperationId) -> bool {
-        self.known.recipes.reached.contains_key(&id)
+        self.known.templates.reached.contains_key(&id)
     }
 
     /// Reaches the operations that make what `id` needs, and then `id`.
@@ -148,16 +148,17 @@ impl Explorer<'_> {
     }
 
     fn sources(&self, id: OperationId) -> Vec<OperationId> {
-        let (operation, atlas) = (self.operation(id), &self.known.recipes.atlas);
-        let (nouns, outline) = (wanted_nouns(self.spec, operation), atlas.outline(id));
-        let stated = atlas.links_to(id).iter().map(|(source, _)| *source);
+        let (operation, operation_index) = (self.operation(id), &self.known.templates.operation_index);
+        let (nouns, outline) = (wanted_nouns(self.spec, operation), operation_index.outline(id));
+        let stated = operation_index.links_to(id).iter().map(|(source, _)| *source);
         let mut ranked: Vec<_> = stated.map(|other| (0, 0, other)).collect();
         for noun in nouns.iter().flat_map(|noun| words::endings(noun)) {
-            let makers = atlas.about(&["POST"], noun, id).into_iter();
+            let makers = operation_index.about(&["POST"], noun, id).into_iter();
             let makers = makers.filter(|&other| !words::ends_in_parameter(&self.operation(other).path));
-            ranked.extend(makers.map(|other| (0, atlas.outline(other).len(), other)));
+            ranked.extend(makers.map(|other| (0, operation_index.outline(other).len(), other)));
             // What no call can make may be there to refer to.
-            let lists = atlas.about(&["GET"], noun, id).into_iter().filter(|_| !atlas.only_reads(id));
+            let lists =
+                operation_index.about(&["GET"], noun, id).into_iter().filter(|_| !operation_index.only_reads(id));
             ranked.extend(lists.filter(|&other| !self.operation(other).path.contains('{')).map(|other| (3, 0, other)));
         }
         for length in (1..=outline.len()).filter(|_| !nouns.is_empty() || operation.method != "POST") {
@@ -171,7 +172,7 @@ impl Explorer<'_> {
                 ("GET", false) if is_parent => Some((3, length, other)),
                 _ => None,
             };
-            ranked.extend(atlas.at(&outline[..length]).iter().filter_map(rank));
+            ranked.extend(operation_index.at(&outline[..length]).iter().filter_map(rank));
         }
         ranked.sort_unstable();
         ranked.into_iter().map(|(_, _, other)| other).filter(|other| self.allowed.contains(other)).collect()

@@ -10,7 +10,7 @@ use super::search::Search;
 use super::{Explorer, Trial};
 use crate::call::{Call, EarlierField, Expr, Members, OperationId, Part};
 use crate::pool::singular_words;
-use crate::request::{Complaint, Draft, Style, may_be_switched_on};
+use crate::request::{Draft, Style, ValidationError, may_be_switched_on};
 use crate::run::Exchange;
 use crate::value::{lists_in, value_at};
 
@@ -27,7 +27,7 @@ impl Explorer<'_> {
         if !self.may_lack_state(&call, trial) {
             return Ok(());
         }
-        let (makers, sent) = (self.makers_in_set_up(&call), self.known.recipes.earlier_fields(&call));
+        let (makers, sent) = (self.makers_in_set_up(&call), self.known.templates.earlier_fields(&call));
         let is_new = |field: &EarlierField| makers.contains(&field.operation) && !sent.contains(field);
         let mut helpful = self.helpful_fields.clone();
         helpful.retain(|(fields, _)| fields.iter().all(is_new));
@@ -79,12 +79,15 @@ impl Explorer<'_> {
         let Some((call, _)) = search.closest.as_ref().filter(|(_, it)| shows_empty_list(&it.exchange)) else {
             return Ok(());
         };
-        let (call, atlas) = (call.clone(), &self.known.recipes.atlas);
-        let has_maker = atlas.at(atlas.outline(call.operation)).iter().any(|&it| self.operation(it).method == "POST");
+        let (call, operation_index) = (call.clone(), &self.known.templates.operation_index);
+        let has_maker = operation_index
+            .at(operation_index.outline(call.operation))
+            .iter()
+            .any(|&it| self.operation(it).method == "POST");
         if has_maker || !self.only_reads(call.operation) {
             return Ok(());
         }
-        let noun = singular_words(atlas.subject(call.operation));
+        let noun = singular_words(operation_index.subject(call.operation));
         let mut fields = self.unsent_fields(&call);
         fields.retain(|it| Some(it.operation) == call.target() && singular_words(&it.key).ends_with(&noun));
         for field in fields.into_iter().take(MAX_BLIND_TRIES) {
@@ -106,7 +109,7 @@ impl Explorer<'_> {
             let mut smaller = call.clone();
             smaller.earlier_fields.retain(|other| *other != field);
             let is_same_set_up =
-                self.known.recipes.earlier_fields(&smaller) == self.known.recipes.earlier_fields(&call);
+                self.known.templates.earlier_fields(&smaller) == self.known.templates.earlier_fields(&call);
             if is_same_set_up {
                 search.closest.iter_mut().for_each(|(closest, _)| closest.clone_from(&smaller));
             }
@@ -117,19 +120,20 @@ impl Explorer<'_> {
         Ok(())
     }
 
-    /// Notes what has helped `call`. A field without which a thing cannot even be read or deleted goes into its recipe.
+    /// Notes what has helped `call`. A field without which a thing cannot even be read or deleted goes into its template.
     pub(super) fn settle_earlier_fields(&mut self, call: &mut Call, trial: &Trial) -> Result<()> {
-        let (recipes, id) = (&self.known.recipes, call.operation);
-        let session = recipes.session.as_ref().map(|it| Call { after: vec![it.token.operation], ..Call::default() });
-        let session_steps = session.map(|call| recipes.set_up(&call)).unwrap_or_default();
-        let is_on_item = recipes.atlas.outline(id).last().is_some_and(|last| last == "{}")
+        let (templates, id) = (&self.known.templates, call.operation);
+        let session = templates.session.as_ref().map(|it| Call { after: vec![it.token.operation], ..Call::default() });
+        let session_steps = session.map(|call| templates.set_up(&call)).unwrap_or_default();
+        let is_on_item = templates.operation_index.outline(id).last().is_some_and(|last| last == "{}")
             && matches!(&*self.operation(id).method, "GET" | "DELETE");
-        let owner =
-            call.target().filter(|&maker| is_on_item && recipes.atlas.subject(maker) == recipes.atlas.subject(id));
+        let owner = call.target().filter(|&maker| {
+            is_on_item && templates.operation_index.subject(maker) == templates.operation_index.subject(id)
+        });
         let is_for_all = |it: &mut EarlierField| Some(it.operation) == owner || session_steps.contains(&it.operation);
         for field in call.earlier_fields.extract_if(.., is_for_all).collect::<Vec<_>>() {
             self.release_prepared(0)?;
-            let fuller = self.known.recipes.call(field.operation).changed(&[field.change()]);
+            let fuller = self.known.templates.call(field.operation).changed(&[field.change()]);
             if let Some(made) = trial.run.exchanges.iter().find(|it| it.operation == field.operation) {
                 self.learn(fuller, made.clone());
             }
@@ -151,15 +155,15 @@ impl Explorer<'_> {
 
     /// The latest first.
     fn makers_in_set_up(&self, call: &Call) -> Vec<OperationId> {
-        let recipes = &self.known.recipes;
-        let steps = recipes.set_up(call).into_iter().rev();
-        steps.filter(|&step| recipes.makes_own(step) && !recipes.is_login(step)).collect()
+        let templates = &self.known.templates;
+        let steps = templates.set_up(call).into_iter().rev();
+        steps.filter(|&step| templates.makes_own(step) && !templates.is_login(step)).collect()
     }
 
     fn fields_to_add(&self, call: &Call, refusal: &Exchange) -> Vec<EarlierField> {
-        let complaint = Complaint::of(refusal);
+        let validation_error = ValidationError::of(refusal);
         let (mut named, others): (Vec<_>, Vec<_>) =
-            self.unsent_fields(call).into_iter().partition(|field| complaint.touches(&field.key));
+            self.unsent_fields(call).into_iter().partition(|field| validation_error.touches(&field.key));
         let is_telling =
             |it: &EarlierField| Some(it.operation) == call.target() && call.body.is_none() && !it.value.is_fresh();
         named.extend(others.into_iter().filter(is_telling).take(MAX_BLIND_TRIES));
@@ -169,9 +173,9 @@ impl Explorer<'_> {
 
     /// Those of its set-up that need no other call, each with a value that it would not have anyway.
     fn unsent_fields(&self, call: &Call) -> Vec<EarlierField> {
-        let (recipes, mut fields) = (&self.known.recipes, Vec::new());
+        let (templates, mut fields) = (&self.known.templates, Vec::new());
         for operation in self.makers_in_set_up(call) {
-            let maker = recipes.call(operation).changed(&recipes.changes_in_set_up(call, operation));
+            let maker = templates.call(operation).changed(&templates.changes_in_set_up(call, operation));
             let Some(Expr::Object(sent)) = &maker.body else { continue };
             for variant in 0..2 {
                 let mut draft = Draft::new(&maker.path, Style::Full, variant);

@@ -9,9 +9,9 @@ use serde_json::Value;
 use super::Explorer;
 use super::crashes::{answer, is_crash};
 use crate::call::{Actor, Call, Expr, Part};
-use crate::expect::{Check, Detail, Path, Rule, breaks};
+use crate::expect::{Check, Detail, Path, Rule, violations};
 use crate::run::{Exchange, Run};
-use crate::scenario::{Bug, Purpose, Scenario, Shows, Status};
+use crate::scenario::{Bug, ExpectedEffect, Purpose, Scenario, Status};
 use crate::value::{Key, last_name, nodes, value_at};
 use crate::words;
 
@@ -23,15 +23,15 @@ const TOTALS: &str = "total totalcount totalitems totalelements totalresults tot
 pub(super) struct Verdict {
     pub kind: FindingKind,
     /// Follows the operation's name in a sentence.
-    pub complaint: String,
+    pub problem: String,
     pub cause: String,
     pub right: Status,
 }
 
 impl Verdict {
-    /// For a complaint that has one cause wherever it is made.
-    pub fn of(kind: FindingKind, complaint: String, right: Status) -> Self {
-        Self { kind, cause: complaint.clone(), complaint, right }
+    /// For a problem that has one cause wherever it is made.
+    pub fn of(kind: FindingKind, problem: String, right: Status) -> Self {
+        Self { kind, cause: problem.clone(), problem, right }
     }
 }
 
@@ -49,21 +49,21 @@ impl Explorer<'_> {
             };
             let status = Status::of(operation, exchange.status);
             if status == Status::Success && scenario.purpose == Purpose::Succeeds {
-                let complaint = format!("answers {}, which the spec does not list", exchange.status);
+                let problem = format!("answers {}, which the spec does not list", exchange.status);
                 let right = Status::Exactly(operation.success_status());
-                let verdict = Verdict::of(FindingKind::UnlistedStatus, complaint, right);
+                let verdict = Verdict::of(FindingKind::UnlistedStatus, problem, right);
                 self.add_finding(alone(Purpose::KeepsStatus), verdict, exchange);
             }
-            let mut found = breaks(self.spec, exchange);
+            let mut found = violations(self.spec, exchange);
             found.retain(|it| seen.insert(it.identity.clone()));
             if !found.is_empty() {
                 let mut named: Vec<String> = found.iter().take(MAX_NAMED_BREAKS).map(|it| it.wording.clone()).collect();
                 named.extend(
                     (found.len() > MAX_NAMED_BREAKS).then(|| format!("and {} more", found.len() - MAX_NAMED_BREAKS)),
                 );
-                let complaint = format!("breaks its schema: {}", named.join(", "));
+                let problem = format!("breaks its schema: {}", named.join(", "));
                 let (kind, cause) = (FindingKind::SchemaMismatch, found[0].cause.clone());
-                let verdict = Verdict { kind, complaint, cause, right: status };
+                let verdict = Verdict { kind, problem, cause, right: status };
                 let finding = self.add_finding(alone(Purpose::KeepsSchema), verdict, exchange);
                 finding.checks = found.into_iter().map(|it| it.check).collect();
             }
@@ -73,7 +73,7 @@ impl Explorer<'_> {
     /// Adds a disabled test if the last exchange of `run`, which `scenario` did not expect, is the API's fault.
     pub(super) fn note_finding(&mut self, scenario: &Scenario, run: &Run) -> Result<()> {
         let Some(last) = run.exchanges.last() else { return Ok(()) };
-        let is_follow_up = run.exchanges.len() > self.known.recipes.set_up(&scenario.call).len() + 1;
+        let is_follow_up = run.exchanges.len() > self.known.templates.set_up(&scenario.call).len() + 1;
         let verdict =
             if is_follow_up { self.missed_effect(scenario, run) } else { self.wrong_answer(scenario, last, run)? };
         if let Some((purpose, verdict)) = verdict {
@@ -92,13 +92,13 @@ impl Explorer<'_> {
             |statuses: &[u16]| statuses.iter().copied().find(|&it| is_listed(operation, it)).map(Status::Exactly);
         // A refusal is right, whichever 4xx it has. One that the spec does not list is only a gap of the spec.
         let (if_accepted, circumstance, right) = match &scenario.purpose {
-            Purpose::Rejects(breach) => {
+            Purpose::Rejects(invalid_input) => {
                 // A read may take a bad value for the default. That is a bug only where the spec promises a refusal.
-                let is_promised = breach.location.is_none()
-                    || breach.location == Some(Location::Query) && listed(&[400, 422]).is_some();
+                let is_promised = invalid_input.location.is_none()
+                    || invalid_input.location == Some(Location::Query) && listed(&[400, 422]).is_some();
                 (
                     is_promised.then_some(FindingKind::AcceptsInvalidInput),
-                    format!("to a request {}", breach.wording),
+                    format!("to a request {}", invalid_input.wording),
                     listed(&[400, 422]),
                 )
             }
@@ -124,36 +124,35 @@ impl Explorer<'_> {
             }
             Purpose::Conflicts => (None, "when it is repeated".into(), listed(&[409])),
             Purpose::Pages if last.succeeded() => {
-                let entries = self.known.recipes.listings.get(&last.operation).and_then(|it| it.entries(last));
-                let (complaint, right) = ("ignores the size of a page".into(), Status::of(operation, status));
-                let verdict = Verdict::of(FindingKind::IgnoredParameter, complaint, right);
+                let entries = self.known.templates.listings.get(&last.operation).and_then(|it| it.entries(last));
+                let (problem, right) = ("ignores the size of a page".into(), Status::of(operation, status));
+                let verdict = Verdict::of(FindingKind::IgnoredParameter, problem, right);
                 return Ok(entries.is_some_and(|entries| entries.len() > 1).then_some((Purpose::Pages, verdict)));
             }
             _ => return Ok(None),
         };
-        let (complaint, right) = (format!("{} {circumstance}", answer(last)), right.unwrap_or(Status::Refusal));
+        let (problem, right) = (format!("{} {circumstance}", answer(last)), right.unwrap_or(Status::Refusal));
         let general = match &scenario.purpose {
-            Purpose::Rejects(breach) => format!("a request {}", breach.rule.replace("{}", "…")),
+            Purpose::Rejects(invalid_input) => format!("a request {}", invalid_input.rule.replace("{}", "…")),
             _ => circumstance.trim_start_matches("to ").to_owned(),
         };
         let verdict = if is_crash(operation, last) {
             let cause = self.cause_of_crash(last).unwrap_or(format!("{} for {general}", answer(last)));
-            Some(Verdict { kind: FindingKind::ServerError, complaint, cause, right })
+            Some(Verdict { kind: FindingKind::ServerError, problem, cause, right })
         } else if last.is_refusal_in_body() {
-            let complaint =
-                format!("answers {status} with an error {circumstance}, where the spec has a status for it");
+            let problem = format!("answers {status} with an error {circumstance}, where the spec has a status for it");
             let cause = format!("a refusal has the status {status}");
-            Some(Verdict { kind: FindingKind::UnlistedStatus, complaint, cause, right })
+            Some(Verdict { kind: FindingKind::UnlistedStatus, problem, cause, right })
         } else {
             let cause = |kind| {
                 if kind == FindingKind::AcceptsInvalidInput {
                     format!("{general} is accepted")
                 } else {
-                    complaint.clone()
+                    problem.clone()
                 }
             };
             let kind = if_accepted.filter(|_| last.succeeded());
-            kind.map(|kind| Verdict { kind, cause: cause(kind), complaint: complaint.clone(), right })
+            kind.map(|kind| Verdict { kind, cause: cause(kind), problem: problem.clone(), right })
         };
         Ok(verdict.map(|verdict| (scenario.purpose.clone(), verdict)))
     }
@@ -161,22 +160,22 @@ impl Explorer<'_> {
     /// Whether a read gives a stranger all that it gives the user. A list that shows only what is public is by design.
     fn shows_private_data(&mut self, scenario: &Scenario, anonymous: &Exchange, run: &Run) -> Result<bool> {
         let signed_in = Call { actor: Actor::Owner, ..scenario.call.clone() };
-        let usual = self.server.send(&signed_in, &mut run.clone(), &self.known.recipes)?;
+        let usual = self.server.send(&signed_in, &mut run.clone(), &self.known.templates)?;
         let is_empty = crate::value::leaves(anonymous.part(Part::Reply), 3).is_empty();
         Ok(!usual.succeeded() || usual.text.len() <= anonymous.text.len() && !is_empty)
     }
 
     fn missed_effect(&self, scenario: &Scenario, run: &Run) -> Option<(Purpose, Verdict)> {
         let [.., call, read] = &run.exchanges[..] else { return None };
-        let ignored = |complaint| Verdict::of(FindingKind::IgnoredParameter, complaint, Status::Exactly(read.status));
+        let ignored = |problem| Verdict::of(FindingKind::IgnoredParameter, problem, Status::Exactly(read.status));
         match (&scenario.purpose, scenario.follow_up.as_ref()?.shows) {
             // A 202 promises the deletion for later.
-            (_, Shows::Deletion) if read.succeeded() && call.status != 202 => {
-                let complaint = "leaves the resource in place".to_owned();
-                let cause = format!("{} {complaint}", self.operation(call.operation));
+            (_, ExpectedEffect::Deletion) if read.succeeded() && call.status != 202 => {
+                let problem = "leaves the resource in place".to_owned();
+                let cause = format!("{} {problem}", self.operation(call.operation));
                 Some((
                     Purpose::Removes,
-                    Verdict { kind: FindingKind::SurvivesDelete, complaint, cause, right: Status::Exactly(404) },
+                    Verdict { kind: FindingKind::SurvivesDelete, problem, cause, right: Status::Exactly(404) },
                 ))
             }
             (Purpose::Filters { parameter, field: Some(_) }, _)
@@ -184,7 +183,7 @@ impl Explorer<'_> {
             {
                 Some((scenario.purpose.clone(), ignored(format!("ignores the filter {parameter}"))))
             }
-            (Purpose::Pages, Shows::NextPage) if self.repeats_page(call, read) => {
+            (Purpose::Pages, ExpectedEffect::NextPage) if self.repeats_page(call, read) => {
                 Some((Purpose::Pages, ignored("shows the first page again as the second".to_owned())))
             }
             _ => None,
@@ -192,7 +191,7 @@ impl Explorer<'_> {
     }
 
     pub(super) fn repeats_page(&self, first: &Exchange, second: &Exchange) -> bool {
-        let listing = self.known.recipes.listings.get(&first.operation);
+        let listing = self.known.templates.listings.get(&first.operation);
         let entries = |page| listing.and_then(|it| it.entries(page)).filter(|entries| !entries.is_empty());
         entries(first).is_some() && entries(first) == entries(second)
     }
@@ -214,8 +213,8 @@ impl Explorer<'_> {
                 scenario.follow_up.is_some() && scenario.runs[0].exchanges.last().is_some_and(|it| it.succeeded());
             let mut places = nodes(exchange.part(Part::Reply), 2).into_iter().map(|(keys, _)| keys);
             if let Some(keys) = places.find(|keys| has_two && is_total(keys) && is_too_low(keys)) {
-                let complaint = format!("gives the size of one page as `{}`", last_name(&keys));
-                let verdict = Verdict::of(FindingKind::FailingTest, complaint, Status::Exactly(exchange.status));
+                let problem = format!("gives the size of one page as `{}`", last_name(&keys));
+                let verdict = Verdict::of(FindingKind::FailingTest, problem, Status::Exactly(exchange.status));
                 let rule = Rule {
                     types: vec![JsonType::Integer],
                     detail: Some(Detail::Range(Some(2.0), None)),
@@ -238,13 +237,13 @@ impl Explorer<'_> {
             return Ok(true);
         }
         let anonymous = Call { actor: Actor::Nobody, ..call.clone() };
-        Ok(self.known.recipes.usual_session().is_none()
-            && !self.server.send(&anonymous, &mut run.clone(), &self.known.recipes)?.succeeded())
+        Ok(self.known.templates.usual_session().is_none()
+            && !self.server.send(&anonymous, &mut run.clone(), &self.known.templates)?.succeeded())
     }
 
     pub(super) fn add_finding(&mut self, scenario: Scenario, verdict: Verdict, exchange: &Exchange) -> &mut Bug {
-        let (Verdict { kind, complaint, cause, right }, operation) = (verdict, scenario.call.operation);
-        let summary = self.settings.secrets.mask_own_text(&format!("{} {complaint}", self.operation(operation)));
+        let (Verdict { kind, problem, cause, right }, operation) = (verdict, scenario.call.operation);
+        let summary = self.settings.secrets.mask_own_text(&format!("{} {problem}", self.operation(operation)));
         let finding = Bug { summary, operation, kind, cause, right, checks: Vec::new(), curl: exchange.curl.clone() };
         let place = self.known.scenarios.len();
         self.known.scenarios.push(scenario);

@@ -20,11 +20,11 @@ const LARGE_PAGE: f64 = 100.0;
 impl Explorer<'_> {
     pub(super) fn fill_lists(&mut self, operations: &[OperationId]) -> Result<()> {
         for &id in std::collections::BTreeSet::from_iter(operations) {
-            let Some(recipe) = self.known.recipes.reached.get(&id) else { continue };
-            let (operation, reply) = (self.operation(id), recipe.sample.part(Part::Reply));
-            let is_about_one = words::ends_in_parameter(&operation.path) && recipe.call.target().is_some();
+            let Some(template) = self.known.templates.reached.get(&id) else { continue };
+            let (operation, reply) = (self.operation(id), template.sample.part(Part::Reply));
+            let is_about_one = words::ends_in_parameter(&operation.path) && template.call.target().is_some();
             if (self.only_reads(id) || operation.method == "DELETE") && !is_about_one && !lists_in(reply).is_empty() {
-                self.fill_list(&recipe.call.clone())?;
+                self.fill_list(&template.call.clone())?;
             }
         }
         Ok(())
@@ -50,7 +50,7 @@ impl Explorer<'_> {
                 self.finish(&trial)?;
                 let Trial { exchange, run, .. } = trial;
                 if exchange.succeeded() && (is_sibling || listing.is_some()) {
-                    self.known.recipes.listings.extend(listing.map(|listing| (id, listing)));
+                    self.known.templates.listings.extend(listing.map(|listing| (id, listing)));
                     self.learn(call, exchange);
                     return Ok(());
                 }
@@ -78,7 +78,7 @@ impl Explorer<'_> {
         let Some(paging) = Paging::of(self.spec, &first.exchange) else { return Ok(None) };
         let (mut pages, mut entries) = (vec![Arc::clone(&first.exchange)], size(&first.exchange));
         while let Some(next) = paging.next(call, &pages, entries).filter(|_| pages.len() < MAX_PAGES && entries > 0) {
-            let page = self.server.send(&next, &mut first.run.clone(), &self.known.recipes)?;
+            let page = self.server.send(&next, &mut first.run.clone(), &self.known.templates)?;
             let listing = Listing::detect(&page, maker, &first.run, true);
             if listing.is_some() || size(&page) == 0 || pages.iter().any(|earlier| earlier.text == page.text) {
                 return Ok(listing.map(|listing| Listing { is_on_later_page: true, ..listing }));
@@ -91,25 +91,27 @@ impl Explorer<'_> {
 
     /// The calls that may add to a list, and whether each has the list's own path.
     fn makers_for(&self, list: &Call) -> Vec<(bool, OperationId)> {
-        let (id, recipes, atlas) = (list.operation, &self.known.recipes, &self.known.recipes.atlas);
-        let (outline, set_up) = (atlas.outline(id), recipes.set_up(list));
-        let siblings = atlas.at(outline).iter().filter(|&&other| self.operation(other).method == "POST");
+        let (id, templates, operation_index) =
+            (list.operation, &self.known.templates, &self.known.templates.operation_index);
+        let (outline, set_up) = (operation_index.outline(id), templates.set_up(list));
+        let siblings = operation_index.at(outline).iter().filter(|&&other| self.operation(other).method == "POST");
         let mut ranked: Vec<(usize, OperationId)> = siblings.map(|&other| (0, other)).collect();
-        let is_child =
-            |other: &OperationId| atlas.outline(*other)[outline.len()..].iter().all(|segment| segment == "{}");
-        ranked.extend(atlas.below(outline).filter(is_child).map(|other| (1, other)));
+        let is_child = |other: &OperationId| {
+            operation_index.outline(*other)[outline.len()..].iter().all(|segment| segment == "{}")
+        };
+        ranked.extend(operation_index.below(outline).filter(is_child).map(|other| (1, other)));
         let operation = self.operation(id);
         let shape = self.spec.response_shape(operation, operation.success_status());
         let by_path = words::path_nouns(&operation.path).into_iter().rev().take(2);
         for (noun, rank) in by_path.chain(shape.items().name().map(words::noun)).zip(2..) {
-            let makers = atlas.about(&["POST"], &noun, id).into_iter();
+            let makers = operation_index.about(&["POST"], &noun, id).into_iter();
             ranked.extend(makers.filter(|other| rank != 3 || !set_up.contains(other)).map(|other| (rank, other)));
         }
         let weighed = ranked.into_iter().filter_map(|(rank, other)| {
-            let needs = recipes.set_up(&recipes.reached.get(&other)?.call);
+            let needs = templates.set_up(&templates.reached.get(&other)?.call);
             let adds = matches!(&*self.operation(other).method, "POST" | "PUT")
-                && !atlas.only_reads(other)
-                && !recipes.call(other).runs_alone;
+                && !operation_index.only_reads(other)
+                && !templates.call(other).runs_alone;
             (adds && !needs.contains(&id))
                 .then(|| (rank, needs.iter().filter(|need| !set_up.contains(need)).count(), other))
         });

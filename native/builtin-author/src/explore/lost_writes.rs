@@ -11,7 +11,7 @@ use super::findings::Verdict;
 use crate::call::{OperationId, Part};
 use crate::request::is_descriptive;
 use crate::run::{Exchange, Run};
-use crate::scenario::{Purpose, Scenario, Shows, Status};
+use crate::scenario::{ExpectedEffect, Purpose, Scenario, Status};
 use crate::value::{Key, is_scalar, last_name, nodes, plain_text, same, shapes_at, sole_value_at};
 use crate::words;
 
@@ -55,7 +55,10 @@ impl Explorer<'_> {
         let scenarios: Vec<Scenario> = self.known.scenarios.iter().filter(is_plain).cloned().collect();
         let pairs: Vec<Pair<'_>> = scenarios.iter().filter_map(|scenario| self.pair_of(scenario)).collect();
         let name_of = |pair: &Pair<'_>, (sent, _): &Field| {
-            (self.known.recipes.atlas.subject(pair.exchanges().0.operation).to_owned(), last_name(sent).to_owned())
+            (
+                self.known.templates.operation_index.subject(pair.exchanges().0.operation).to_owned(),
+                last_name(sent).to_owned(),
+            )
         };
         let stored = pairs
             .iter()
@@ -93,17 +96,17 @@ impl Explorer<'_> {
 
     /// A read after the write is the better evidence, since a reply may only repeat the request.
     fn pair_of<'s>(&self, scenario: &'s Scenario) -> Option<Pair<'s>> {
-        let (recipes, at, id) = (&self.known.recipes, scenario.place(), scenario.call.operation);
+        let (templates, at, id) = (&self.known.templates, scenario.place(), scenario.call.operation);
         if self.only_reads(id) {
             let made = scenario.runs.first()?.exchanges.get(at.checked_sub(1)?)?.operation;
-            let reads_it = recipes.on_product_of(made, "GET").is_some_and(|read| read.operation == id);
-            return (recipes.creates(made) && reads_it).then_some(Pair { scenario, write: at - 1, view: at });
+            let reads_it = templates.on_product_of(made, "GET").is_some_and(|read| read.operation == id);
+            return (templates.creates(made) && reads_it).then_some(Pair { scenario, write: at - 1, view: at });
         }
-        let is_read_of_one = |read: OperationId| self.only_reads(read) && !recipes.listings.contains_key(&read);
+        let is_read_of_one = |read: OperationId| self.only_reads(read) && !templates.listings.contains_key(&read);
         let is_read_back =
-            scenario.follow_up.iter().any(|it| it.shows == Shows::Thing && is_read_of_one(it.call.operation));
-        let is_read_elsewhere = !is_read_back && recipes.creates(id) && recipes.on_product_of(id, "GET").is_some();
-        let stores = (self.is_update(id) || recipes.creates(id)) && !scenario.runs.is_empty();
+            scenario.follow_up.iter().any(|it| it.shows == ExpectedEffect::Thing && is_read_of_one(it.call.operation));
+        let is_read_elsewhere = !is_read_back && templates.creates(id) && templates.on_product_of(id, "GET").is_some();
+        let stores = (self.is_update(id) || templates.creates(id)) && !scenario.runs.is_empty();
         (stores && !is_read_elsewhere).then_some(Pair { scenario, write: at, view: at + usize::from(is_read_back) })
     }
 
@@ -122,7 +125,7 @@ impl Explorer<'_> {
         (is_required || is_descriptive(name) || is_stored_elsewhere && is_plain && !sent.contains(&Key::First))
             && !is_servers
             && !Secrets::is_sensitive_name(name)
-            && !self.known.unsteady.holds(view.operation, name)
+            && !self.known.volatile.holds(view.operation, name)
             && write.status != 202
     }
 
@@ -134,7 +137,7 @@ impl Explorer<'_> {
         let is_declared = holder.declared_keys().contains(&last_name(shown)) || shown.last() == Some(&Key::First);
         let was_echoed = sole_value_at(write.part(Part::Reply), shown).is_some_and(|echo| same(echo, value));
         let is_blank = |value: &Value| value.is_null() || value == "" || value == false || value == 0;
-        let is_update = pair.write == pair.scenario.place() && !self.known.recipes.creates(write.operation);
+        let is_update = pair.write == pair.scenario.place() && !self.known.templates.creates(write.operation);
         let made = pair.scenario.call.target().filter(|_| is_update).and_then(|maker| run.success(maker));
         match sole_value_at(view.part(Part::Reply), shown) {
             Some(now) if same(now, value) || plain_text(now) == plain_text(value) => false,

@@ -8,7 +8,6 @@ mod discover;
 mod earlier_calls;
 mod findings;
 mod follow_ups;
-mod imagined;
 mod lists;
 mod liveness;
 mod lost_writes;
@@ -25,6 +24,7 @@ mod server;
 mod session;
 mod set_ups;
 mod shared_set_ups;
+mod stub;
 mod suggestions;
 mod time_limit;
 mod vary;
@@ -42,9 +42,9 @@ use antigen_openapi::{Operation, Spec};
 use crate::BuiltinSettings;
 use crate::behaviour::{Second, TestPlan};
 use crate::call::{Call, EarlierField, OperationId};
-use crate::expect::Unsteady;
-use crate::recipes::Recipes;
+use crate::expect::VolatileFields;
 use crate::request::Linker;
+use crate::request_templates::RequestTemplates;
 use crate::run::{Exchange, Run};
 use crate::scenario::{Proposer, Scenario};
 pub use account::Account;
@@ -69,12 +69,12 @@ const MAX_THOROUGH_OPERATIONS: usize = 200;
 /// All that is kept from one attempt to the next.
 #[derive(Default)]
 pub struct Knowledge {
-    pub recipes: Recipes,
+    pub templates: RequestTemplates,
     pub scenarios: Vec<Scenario>,
     pub plans: Vec<TestPlan>,
     pub access: Vec<Access>,
     pub obstacles: BTreeMap<OperationId, Obstacle>,
-    pub unsteady: Unsteady,
+    pub volatile: VolatileFields,
     pub accounts: Vec<Account>,
     /// The suite that was written from it.
     pub written: Suite,
@@ -150,7 +150,7 @@ pub fn explore(
     Ok(Knowledge { accounts: explorer.server.accounts, ..explorer.known })
 }
 
-/// The tests that would be tried, by an imagined server's replies. `settings` must not be live.
+/// The tests that would be tried, by a stub server's replies. `settings` must not be live.
 pub fn foresee(settings: &BuiltinSettings) -> Result<Knowledge> {
     let mut explorer = Explorer::new(settings, None, Arc::default())?;
     explorer.discover()?;
@@ -190,7 +190,7 @@ impl<'a> Explorer<'a> {
             settings,
             spec,
             server: Server::connect(settings, limit, cancelled)?,
-            known: Knowledge { recipes: Recipes::new(spec, &settings.ownership), ..Knowledge::default() },
+            known: Knowledge { templates: RequestTemplates::new(spec, &settings.ownership), ..Knowledge::default() },
             deadline: Instant::now() + limit,
             last_progress: Instant::now(),
             allowed: spec.operations.iter().enumerate().filter(is_allowed).map(|(id, _)| id).collect(),
@@ -216,7 +216,7 @@ impl<'a> Explorer<'a> {
     }
 
     fn only_reads(&self, id: OperationId) -> bool {
-        self.known.recipes.atlas.only_reads(id)
+        self.known.templates.operation_index.only_reads(id)
     }
 
     fn is_late(&self) -> bool {
@@ -226,7 +226,7 @@ impl<'a> Explorer<'a> {
     fn show_progress(&mut self, doing: &str, id: OperationId) {
         if self.last_progress.elapsed() >= PROGRESS_INTERVAL {
             self.last_progress = Instant::now();
-            let (reached, all) = (self.known.recipes.reached.len(), self.allowed.len());
+            let (reached, all) = (self.known.templates.reached.len(), self.allowed.len());
             self.settings
                 .events
                 .notice(format!("  {reached} of {all} operations reached; {doing} {}", self.operation(id)));
@@ -238,7 +238,7 @@ impl<'a> Explorer<'a> {
         let index = &self.settings.ownership.index;
         Linker {
             spec: self.spec,
-            recipes: &self.known.recipes,
+            templates: &self.known.templates,
             api,
             index,
             secrets,
@@ -252,13 +252,13 @@ impl<'a> Explorer<'a> {
     }
 
     fn proposer(&self) -> Proposer<'_> {
-        let Knowledge { recipes, deepened, .. } = &self.known;
-        Proposer { spec: self.spec, recipes, auth: &self.settings.api.auth, deepened }
+        let Knowledge { templates, deepened, .. } = &self.known;
+        Proposer { spec: self.spec, templates, auth: &self.settings.api.auth, deepened }
     }
 
     fn proposals(&self) -> Vec<Scenario> {
         let proposer = self.proposer();
-        let reached = self.allowed.iter().filter(|id| self.known.recipes.reached.contains_key(*id));
+        let reached = self.allowed.iter().filter(|id| self.known.templates.reached.contains_key(*id));
         reached.flat_map(|&id| proposer.propose(id)).collect()
     }
 

@@ -11,7 +11,7 @@ use super::{Explorer, Obstacle, Trial};
 use crate::call::{Call, Part};
 use crate::expect::Form;
 use crate::run::{Exchange, Run};
-use crate::scenario::{FollowUp, Purpose, Scenario, Shows};
+use crate::scenario::{ExpectedEffect, FollowUp, Purpose, Scenario};
 use crate::value::{is_scalar, last_name, nodes, value_at};
 use crate::words;
 
@@ -57,7 +57,7 @@ impl Explorer<'_> {
     /// An operation may have set off the tripwire only after its tests had been watched.
     fn leave_out_harmful_tests(&mut self) {
         let (known, ownership) = (&mut self.known, &self.settings.ownership);
-        known.recipes.clean_ups.retain(|_, delete| ownership.dropped(delete.operation).is_none());
+        known.templates.clean_ups.retain(|_, delete| ownership.dropped(delete.operation).is_none());
         known.plans.retain(|plan| plan.steps.iter().all(|step| ownership.dropped(step.call.operation).is_none()));
         known.scenarios.retain(|scenario| {
             let refusal = scenario
@@ -85,8 +85,9 @@ impl Explorer<'_> {
                     || !self.only_reads(scenario.call.operation))
         };
         scenarios.sort_by_cached_key(|(_, scenario)| {
-            let fields = self.known.recipes.earlier_fields(&scenario.call).into_iter().map(|it| (it.operation, it.key));
-            (self.known.recipes.set_up(&scenario.call), fields.collect::<Vec<_>>(), changes(scenario))
+            let fields =
+                self.known.templates.earlier_fields(&scenario.call).into_iter().map(|it| (it.operation, it.key));
+            (self.known.templates.set_up(&scenario.call), fields.collect::<Vec<_>>(), changes(scenario))
         });
         let is_first = |scenario: &Scenario| scenario.purpose == Purpose::Succeeds && scenario.runs.is_empty();
         let (mut firsts_left, mut firsts_done) = (scenarios.iter().filter(|(_, it)| is_first(it)).count() as u32, 0);
@@ -102,7 +103,7 @@ impl Explorer<'_> {
                 continue;
             }
             // A list must not seem to be filled by what another test's set-up made.
-            let set_up = self.known.recipes.set_up(&scenario.call);
+            let set_up = self.known.templates.set_up(&scenario.call);
             if !set_up.starts_with(&std::mem::replace(&mut last_set_up, set_up.clone())) {
                 self.release_prepared(0)?;
             }
@@ -137,13 +138,13 @@ impl Explorer<'_> {
         };
         // A step of the set-up is written once, with one status.
         let is_as_usual =
-            |step: &Arc<Exchange>| step.status == self.known.recipes.reached[&step.operation].sample.status;
+            |step: &Arc<Exchange>| step.status == self.known.templates.reached[&step.operation].sample.status;
         let is_steady = trial.was_sent
             && trial.run.exchanges.iter().rev().skip(1).all(is_as_usual)
             && repeats(&trial.run, &scenario.runs);
         // The test would delete a thing that may be somebody else's.
         let deletes_unproven = |step: &Arc<Exchange>| {
-            step.is_unproven && self.known.recipes.clean_ups.get(&step.operation).is_some_and(|it| !it.is_permitted)
+            step.is_unproven && self.known.templates.clean_ups.get(&step.operation).is_some_and(|it| !it.is_permitted)
         };
         let is_steady = is_steady && !trial.run.exchanges.iter().any(deletes_unproven);
         let works = is_steady
@@ -158,7 +159,7 @@ impl Explorer<'_> {
         }
         let mut keeps_follow_up = true;
         if let Some(follow_up) = scenario.follow_up.as_ref().filter(|_| works) {
-            let reply = self.server.send(&follow_up.call, &mut trial.run, &self.known.recipes)?;
+            let reply = self.server.send(&follow_up.call, &mut trial.run, &self.known.templates)?;
             keeps_follow_up = self.shows_effect(follow_up, &reply, &trial.run) && repeats(&trial.run, &scenario.runs);
         }
         if trial.was_sent && !(works && keeps_follow_up) {
@@ -186,7 +187,7 @@ impl Explorer<'_> {
     }
 
     fn does_its_job(&self, scenario: &Scenario, Trial { exchange, run, .. }: &Trial) -> bool {
-        let listing = self.known.recipes.listings.get(&exchange.operation);
+        let listing = self.known.templates.listings.get(&exchange.operation);
         match scenario.purpose {
             Purpose::Filters { .. } => listing.is_some_and(|it| it.own_entry(exchange, run).is_some()),
             Purpose::Pages => listing.and_then(|it| it.entries(exchange)).is_some_and(|entries| entries.len() == 1),
@@ -195,17 +196,19 @@ impl Explorer<'_> {
     }
 
     fn shows_effect(&self, follow_up: &FollowUp, read: &Exchange, run: &Run) -> bool {
-        let recipes = &self.known.recipes;
-        let listing = recipes.listings.get(&read.operation).filter(|_| read.succeeded());
+        let templates = &self.known.templates;
+        let listing = templates.listings.get(&read.operation).filter(|_| read.succeeded());
         match follow_up.shows {
-            Shows::Thing => read.succeeded(),
-            Shows::Absence => listing.is_some_and(|it| it.entries(read).is_some() && it.own_entry(read, run).is_none()),
-            Shows::NextPage => {
+            ExpectedEffect::Thing => read.succeeded(),
+            ExpectedEffect::Absence => {
+                listing.is_some_and(|it| it.entries(read).is_some() && it.own_entry(read, run).is_none())
+            }
+            ExpectedEffect::NextPage => {
                 listing.and_then(|it| it.entries(read)).is_some_and(|entries| entries.len() == 1)
                     && !self.repeats_page(&run.exchanges[run.exchanges.len() - 2], read)
             }
-            Shows::Deletion => {
-                let usual = recipes.reached[&read.operation].sample.part(Part::Reply);
+            ExpectedEffect::Deletion => {
+                let usual = templates.reached[&read.operation].sample.part(Part::Reply);
                 let says_so = |(keys, value): &(Vec<_>, &Value)| {
                     words::mentions(last_name(keys), DELETION_MARKS)
                         && is_scalar(value)
@@ -222,13 +225,13 @@ impl Explorer<'_> {
     fn note_what_changes(&mut self, read: &Call, Trial { exchange, run, .. }: &Trial, rereads: usize) -> Result<()> {
         let reply = exchange.part(Part::Reply);
         for _ in 0..rereads {
-            let again = self.server.send(read, &mut run.clone(), &self.known.recipes)?;
-            self.known.unsteady.compare_reads(read.operation, reply, again.part(Part::Reply));
+            let again = self.server.send(read, &mut run.clone(), &self.known.templates)?;
+            self.known.volatile.compare_reads(read.operation, reply, again.part(Part::Reply));
         }
         if let [.., made, _] = &run.exchanges[..]
             && read.target() == Some(made.operation)
         {
-            self.known.unsteady.compare_with_new(made.part(Part::Reply), reply);
+            self.known.volatile.compare_with_new(made.part(Part::Reply), reply);
         }
         Ok(())
     }

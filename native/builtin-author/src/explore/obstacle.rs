@@ -6,7 +6,7 @@ use antigen_ownership::Refusal;
 use serde_json::Value;
 
 use crate::call::{Call, Expr, OperationId};
-use crate::request::Complaint;
+use crate::request::ValidationError;
 use crate::run::Exchange;
 use crate::value::plain_text;
 
@@ -91,11 +91,13 @@ fn message_of(text: &str) -> String {
 }
 
 fn remedy(spec: &Spec, call: &Call, refusal: &Exchange) -> String {
-    let (operation, status, complaint) = (&spec.operations[call.operation], refusal.meaning(), Complaint::of(refusal));
+    let (operation, status, validation_error) =
+        (&spec.operations[call.operation], refusal.meaning(), ValidationError::of(refusal));
     let body = spec.shape(operation.body.as_ref().and_then(|body| body.schema));
     let inputs = body.writable_keys().into_iter().chain(operation.parameters.iter().map(|it| it.name.as_str()));
-    let is_blamed =
-        |key: &&str| complaint.names(key) || refusal.sent[key].as_str().is_some_and(|it| complaint.quotes(it));
+    let is_blamed = |key: &&str| {
+        validation_error.names(key) || refusal.sent[key].as_str().is_some_and(|it| validation_error.quotes(it))
+    };
     let blamed: Vec<&str> = inputs.filter(is_blamed).take(MAX_BLAMED).collect();
     let guessed = call.path.iter().filter(|(_, value)| !matches!(value, Expr::Link(_) | Expr::Given(..)));
     let guessed: Vec<&str> = guessed.map(|(name, _)| name.as_str()).collect();

@@ -6,7 +6,7 @@ use antigen_ownership::Effect;
 use super::search::Search;
 use super::{Explorer, Trial};
 use crate::call::{Call, Expr};
-use crate::request::{Change, Complaint, unique_variant};
+use crate::request::{Change, ValidationError, unique_variant};
 use crate::value::{last_name, leaves};
 
 const MAX_FIELDS: usize = 4;
@@ -24,8 +24,8 @@ impl Explorer<'_> {
         if !second.was_sent || !matches!(second.exchange.meaning(), 400 | 409 | 422 | 500) {
             return Ok(first);
         }
-        let complaint = Complaint::of(&second.exchange);
-        changes.sort_by_key(|change| !complaint.names(last_name(&change.keys)));
+        let validation_error = ValidationError::of(&second.exchange);
+        changes.sort_by_key(|change| !validation_error.names(last_name(&change.keys)));
         for change in changes.into_iter().take(MAX_FIELDS) {
             let mut search = Search::default();
             self.attempt(call.changed(&[change]), &mut search)?;

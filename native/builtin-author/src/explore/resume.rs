@@ -8,7 +8,7 @@ use super::Explorer;
 use super::search::Search;
 use super::search_cache::SearchCache;
 use crate::call::{Call, OperationId};
-use crate::request::Complaint;
+use crate::request::ValidationError;
 use crate::run::Exchange;
 
 impl Explorer<'_> {
@@ -71,5 +71,5 @@ impl Explorer<'_> {
 }
 
 fn digest_of(refusal: &Exchange) -> String {
-    files::digest(format!("{:?}", Complaint::gist(refusal)))
+    files::digest(format!("{:?}", ValidationError::gist(refusal)))
 }

@@ -36,7 +36,7 @@ impl Explorer<'_> {
         };
         for scenario in &mut self.known.scenarios {
             if let Some((_, message)) = faulty.iter().find(|(test, _)| is_named(scenario, test)) {
-                let is_explained = self.known.unsteady.learn_from_failure(message);
+                let is_explained = self.known.volatile.learn_from_failure(message);
                 scenario.strikes = (scenario.strikes + 1).max(if is_explained { 1 } else { 2 });
             }
         }

@@ -9,7 +9,7 @@ use antigen_ownership::{Effect, Reason, Refusal};
 
 use super::{Explorer, Obstacle, Trial};
 use crate::call::{Actor, Call, Expr, Members, OperationId};
-use crate::request::{Complaint, Draft, Style, guessed_parameter};
+use crate::request::{Draft, Style, ValidationError, guessed_parameter};
 use crate::run::{Exchange, Run};
 use crate::value::{last_name, leaves, nodes, value_at};
 use crate::words;
@@ -55,7 +55,7 @@ impl Search {
         }
     }
 
-    /// After a fuller set-up, a conflict that has turned into a complaint about the request is progress too.
+    /// After a fuller set-up, a conflict that has turned into a validation error is progress too.
     pub fn take_unless_worse(&mut self, other: Self) {
         let rank = |search: &Self| search.closest.as_ref().map(|(_, trial)| closeness(trial));
         if rank(&other) >= rank(self) || other.is_refused_as_invalid() {
@@ -77,12 +77,12 @@ impl Explorer<'_> {
     pub(super) fn search(&mut self, id: OperationId) -> Result<()> {
         self.show_progress("trying", id);
         let (mut search, mut frame) = (Search::default(), Call { operation: id, ..Call::default() });
-        let login = self.known.recipes.usual_session().map(|session| session.token.operation);
+        let login = self.known.templates.usual_session().map(|session| session.token.operation);
         frame.after.extend(login.filter(|_| !self.operation(id).credentials.is_empty()));
         let paths = self.linker(id).paths();
 
         self.try_paths(&frame, &paths, &mut search)?;
-        let own_login = self.known.recipes.session.as_ref().map(|session| session.token.operation);
+        let own_login = self.known.templates.session.as_ref().map(|session| session.token.operation);
         let needs_account = self.settings.ownership.index.is_about_caller(id) && search.refusal.is_some();
         if let Some(login) =
             own_login.filter(|it| needs_account && !frame.after.contains(it) && !search.has_succeeded())
@@ -119,7 +119,7 @@ impl Explorer<'_> {
         let is_permitted = call.is_permitted || self.settings.ownership.is_permitted(id) && !self.only_reads(id);
         let is_optional = |it: &Parameter| it.location == Location::Query && !it.required;
         let may_lack_parameter = self.operation(id).parameters.iter().any(is_optional)
-            && guessed_parameter(self.spec, &self.known.recipes, call).is_none()
+            && guessed_parameter(self.spec, &self.known.templates, call).is_none()
             && call.path.iter().all(|(_, value)| !value.is_fresh());
         let has_inputs = call.body.is_some() || trial.exchange.meaning() != 404 || may_lack_parameter;
         (matches!(trial.exchange.meaning(), 400 | 404 | 409 | 415 | 422 | 500)
@@ -130,11 +130,11 @@ impl Explorer<'_> {
 
     /// The operation that should have made what the path only guesses at.
     pub(super) fn missing_maker(&self, call: &Call) -> Option<OperationId> {
-        let (atlas, index) = (&self.known.recipes.atlas, &self.settings.ownership.index);
-        let outline = atlas.outline(call.operation);
+        let (operation_index, index) = (&self.known.templates.operation_index, &self.settings.ownership.index);
+        let outline = operation_index.outline(call.operation);
         let collections = (0..outline.len()).filter(|&length| outline[length] == "{}").zip(&call.path);
         let guessed = collections.filter(|(_, (_, value))| !matches!(value, Expr::Link(_) | Expr::Given(..)));
-        let mut makers = guessed.flat_map(|(length, _)| atlas.at(&outline[..length])).copied();
+        let mut makers = guessed.flat_map(|(length, _)| operation_index.at(&outline[..length])).copied();
         makers.find(|&maker| {
             self.operation(maker).method == "POST" && index.effect(maker) != Effect::Read && !self.is_reached(maker)
         })
@@ -157,7 +157,7 @@ impl Explorer<'_> {
     }
 
     pub(super) fn try_paths(&mut self, frame: &Call, paths: &[Members], search: &mut Search) -> Result<()> {
-        let login = self.known.recipes.usual_session().map(|session| session.token.operation);
+        let login = self.known.templates.usual_session().map(|session| session.token.operation);
         search.sent = 0;
         let mut frame = frame.clone();
         'paths: for path in paths {
@@ -199,7 +199,7 @@ impl Explorer<'_> {
         // An own thing's reply may show one that it only refers to.
         let is_shown_only = |(_, id): &&(String, Expr)| uses_up && call.target().is_none() && !id.links().is_empty();
         let shown = call.path.last().filter(is_shown_only).map(|(name, _)| name.as_str());
-        let guessed = guessed_parameter(self.spec, &self.known.recipes, call).or(shown)?;
+        let guessed = guessed_parameter(self.spec, &self.known.templates, call).or(shown)?;
         let is_last = call.path.last().is_some_and(|(name, _)| name == guessed) && call.target().is_none();
         let is_free = self.only_reads(call.operation) || call.is_permitted && !(uses_up && is_last);
         (!is_free).then(|| guessed.to_owned())
@@ -253,10 +253,10 @@ impl Explorer<'_> {
 
     /// An operation counts as left out only if it is not safe. One whose thing could not be made is not reached.
     fn obstacle_of(&self, id: OperationId, refusal: &Refusal) -> Obstacle {
-        let (atlas, ownership) = (&self.known.recipes.atlas, &self.settings.ownership);
-        let outline = atlas.outline(id);
+        let (operation_index, ownership) = (&self.known.templates.operation_index, &self.settings.ownership);
+        let outline = operation_index.outline(id);
         let collections = (1..outline.len()).filter(|&length| outline[length] == "{}");
-        let mut makers = collections.flat_map(|length| atlas.at(&outline[..length]));
+        let mut makers = collections.flat_map(|length| operation_index.at(&outline[..length]));
         let has_failed = |maker: &&OperationId| {
             ownership.index.effect(**maker) == Effect::Create
                 && self.known.obstacles.get(maker).is_some_and(|it| !it.is_left_out)
@@ -301,13 +301,13 @@ impl Explorer<'_> {
             .map_or(Ok(()), |(_, unused)| self.finish(&unused))
     }
 
-    /// The call with as many of its optional fields as the server takes, if that is more than its recipe has.
-    pub(super) fn find_fullest(&mut self, recipe: &Call) -> Result<Option<Call>> {
+    /// The call with as many of its optional fields as the server takes, if that is more than its template has.
+    pub(super) fn find_fullest(&mut self, template: &Call) -> Result<Option<Call>> {
         let size = |sent: &serde_json::Value| nodes(sent, usize::MAX).len();
         // A value that the field would have anyway cannot show that it was stored.
         for varies in [true, false] {
-            if let Some((call, made)) = self.find_other(recipe, Form { style: Style::Full, variant: 0, varies })? {
-                return Ok((size(&made.sent) > size(&self.known.recipes.reached[&recipe.operation].sample.sent))
+            if let Some((call, made)) = self.find_other(template, Form { style: Style::Full, variant: 0, varies })? {
+                return Ok((size(&made.sent) > size(&self.known.templates.reached[&template.operation].sample.sent))
                     .then_some(call));
             }
         }
@@ -315,23 +315,23 @@ impl Explorer<'_> {
     }
 
     /// A call for each other alternative of the body, with the name of that alternative.
-    pub(super) fn find_variants(&mut self, recipe: &Call) -> Result<Vec<(String, Call)>> {
-        let shape = self.spec.shape(self.operation(recipe.operation).body.as_ref().and_then(|body| body.schema));
+    pub(super) fn find_variants(&mut self, template: &Call) -> Result<Vec<(String, Call)>> {
+        let shape = self.spec.shape(self.operation(template.operation).body.as_ref().and_then(|body| body.schema));
         let (count, mut found) = (shape.variant_count(), Vec::new());
         for variant in (0..count.min(MAX_TESTED_VARIANTS)).filter(|_| count > 1) {
             let own = shape.variant(variant);
             let tag = own.writable_keys().into_iter().find_map(|key| own.member(key).tag());
             let name = tag.map_or(format!("variant {}", variant + 1), crate::value::plain_text);
-            let other = self.find_other(recipe, Form { style: Style::Typical, variant, varies: false })?;
+            let other = self.find_other(template, Form { style: Style::Typical, variant, varies: false })?;
             found.extend(other.map(|(call, _)| (name, call)));
         }
         Ok(found)
     }
 
-    /// A call of this form that works, and is not the recipe.
-    fn find_other(&mut self, recipe: &Call, form: Form) -> Result<Option<(Call, Arc<Exchange>)>> {
-        let mut search = Search { tried: vec![recipe.clone()], ..Search::default() };
-        self.try_form(recipe, form, &mut search)?;
+    /// A call of this form that works, and is not the template.
+    fn find_other(&mut self, template: &Call, form: Form) -> Result<Option<(Call, Arc<Exchange>)>> {
+        let mut search = Search { tried: vec![template.clone()], ..Search::default() };
+        self.try_form(template, form, &mut search)?;
         let Some((call, trial)) = search.closest.filter(|(_, trial)| trial.exchange.succeeded()) else {
             return Ok(None);
         };
@@ -342,7 +342,7 @@ impl Explorer<'_> {
     pub(super) fn learn(&mut self, call: Call, sample: Arc<Exchange>) {
         self.refused.remove(&call.operation);
         self.known.obstacles.remove(&call.operation);
-        self.known.recipes.learn(self.spec, call, sample);
+        self.known.templates.learn(self.spec, call, sample);
     }
 
     pub(super) fn is_update(&self, id: OperationId) -> bool {
@@ -399,7 +399,8 @@ impl Explorer<'_> {
             }
             let is_mendable = matches!(status, Some(400 | 403 | 404 | 409 | 412 | 415 | 422 | 428 | 500));
             let Some(refusal) = exchange.filter(|_| is_mendable) else { break };
-            let count = search.heard.entry(Complaint::gist(&refusal)).and_modify(|count| *count += 1).or_insert(1);
+            let count =
+                search.heard.entry(ValidationError::gist(&refusal)).and_modify(|count| *count += 1).or_insert(1);
             if *count > MAX_REPEATS || !draft.repair(&refusal) {
                 break;
             }
@@ -459,10 +460,10 @@ fn blames_addition(trial: &Trial, earlier: &Trial) -> bool {
     if !trial.was_sent || !earlier.was_sent || !matches!(refusal.meaning(), 400 | 422) {
         return false;
     }
-    let (complaint, earlier_complaint) = (Complaint::of(refusal), Complaint::of(before));
+    let (validation_error, earlier_error) = (ValidationError::of(refusal), ValidationError::of(before));
     let mut added =
         nodes(&refusal.sent, MAX_BLAMED_DEPTH).into_iter().filter(|(keys, _)| value_at(&before.sent, keys).is_none());
-    added.any(|(keys, _)| complaint.names(last_name(&keys)) && !earlier_complaint.names(last_name(&keys)))
+    added.any(|(keys, _)| validation_error.names(last_name(&keys)) && !earlier_error.names(last_name(&keys)))
 }
 
 /// How near a status is to success. A conflict says that the request itself was understood.

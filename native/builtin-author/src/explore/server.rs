@@ -1,4 +1,4 @@
-//! Sends calls as the right user, to the live server or to an imagined one.
+//! Sends calls as the right user, to the live server or to a stub.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -14,18 +14,18 @@ use super::account::Account;
 use super::connection::Connection;
 use super::liveness::{Liveness, Outage};
 use super::wire::Request;
-use super::{follow_ups, imagined};
+use super::{follow_ups, stub};
 use crate::BuiltinSettings;
 use crate::call::{Actor, Call, Expr, OperationId};
-use crate::recipes::{Recipes, Session};
+use crate::request_templates::{RequestTemplates, Session};
 use crate::run::{Exchange, Run};
 use crate::value::{Key, plain_text};
 
 pub struct Server<'a> {
     settings: &'a BuiltinSettings,
-    /// None where replies are imagined from the spec.
+    /// None where replies are made up from the spec.
     live: Option<Liveness<'a>>,
-    imagined: HashMap<OperationId, Option<Value>>,
+    stub: HashMap<OperationId, Option<Value>>,
     has_write_only_fields: bool,
     /// Whether a read that was to prove a thing the run's own got a 401.
     has_expired_token: bool,
@@ -43,11 +43,11 @@ impl<'a> Server<'a> {
         }
         let has_write_only_fields = settings.spec.has_write_only_fields();
         let live = connection.map(|connection| Liveness::new(settings, connection));
-        Ok(Self { settings, live, imagined: HashMap::new(), has_write_only_fields, has_expired_token: false, accounts })
+        Ok(Self { settings, live, stub: HashMap::new(), has_write_only_fields, has_expired_token: false, accounts })
     }
 
     /// Sends `call` and adds the exchange to `run`. One that cannot be sent has status 0.
-    pub fn send(&mut self, call: &Call, run: &mut Run, recipes: &Recipes) -> Result<Arc<Exchange>> {
+    pub fn send(&mut self, call: &Call, run: &mut Run, templates: &RequestTemplates) -> Result<Arc<Exchange>> {
         // A call that has begun goes on to the reads that prove its thing the run's own, so that it can be deleted.
         self.live.iter().try_for_each(|live| live.connection.stop_if_cancelled())?;
         let (spec, base_url) = (&self.settings.spec, &self.settings.api.base_url);
@@ -58,12 +58,12 @@ impl<'a> Server<'a> {
                 if self.live.is_none() || !self.leads_to_excluded(operation, &request.url[base_url.len()..]) =>
             {
                 if self.live.is_some() {
-                    exchange.curl = request.curl(base_url, &self.curl_options(call, run, recipes));
+                    exchange.curl = request.curl(base_url, &self.curl_options(call, run, templates));
                 }
-                self.transmit(&request, call, run, recipes, &mut exchange)?;
+                self.transmit(&request, call, run, templates, &mut exchange)?;
                 let is_unauthorized = exchange.status == 401 || exchange.refusal.is_some() && self.has_expired_token;
-                if is_unauthorized && call.actor != Actor::Forger && self.renew(call, run, recipes)? {
-                    self.transmit(&request, call, run, recipes, &mut exchange)?;
+                if is_unauthorized && call.actor != Actor::Forger && self.renew(call, run, templates)? {
+                    self.transmit(&request, call, run, templates, &mut exchange)?;
                 }
                 if let Some(reply) = exchange.reply.as_mut().filter(|_| self.has_write_only_fields) {
                     take_out_write_only(
@@ -94,10 +94,10 @@ impl<'a> Server<'a> {
         self.live.as_ref().map_or(&[], |live| &live.outages)
     }
 
-    fn account_of(&self, call: &Call, recipes: &Recipes) -> Option<usize> {
+    fn account_of(&self, call: &Call, templates: &RequestTemplates) -> Option<usize> {
         match call.actor {
             Actor::Owner | Actor::Forger => Some(0),
-            Actor::Stranger => Some(recipes.stranger.unwrap_or(0)),
+            Actor::Stranger => Some(templates.stranger.unwrap_or(0)),
             Actor::User(user) => Some(user),
             Actor::Nobody => None,
         }
@@ -108,12 +108,12 @@ impl<'a> Server<'a> {
         request: &Request,
         call: &Call,
         run: &Run,
-        recipes: &Recipes,
+        templates: &RequestTemplates,
         exchange: &mut Exchange,
     ) -> Result<()> {
         let mut request = request.clone();
-        if let Some(account) = self.account_of(call, recipes) {
-            let session = session_of(call, run, recipes);
+        if let Some(account) = self.account_of(call, templates) {
+            let session = session_of(call, run, templates);
             if !session.is_some_and(|(session, _)| session.is_occasional) {
                 self.accounts[account].authenticate(&mut request);
             }
@@ -122,7 +122,7 @@ impl<'a> Server<'a> {
             }
         }
         let BuiltinSettings { spec, api, ownership, .. } = self.settings;
-        if let Some(header) = super::token_header(recipes, &api.auth.main).filter(|_| call.actor == Actor::Forger) {
+        if let Some(header) = super::token_header(templates, &api.auth.main).filter(|_| call.actor == Actor::Forger) {
             request.alter_header(&header);
         }
         if let Some(live) = self.live.as_mut().filter(|_| call.asks_for_etag()) {
@@ -149,11 +149,8 @@ impl<'a> Server<'a> {
             None => {
                 let operation = &spec.operations[call.operation];
                 exchange.status = operation.success_status();
-                exchange.reply = self
-                    .imagined
-                    .entry(call.operation)
-                    .or_insert_with(|| imagined::reply(spec, call.operation))
-                    .clone();
+                exchange.reply =
+                    self.stub.entry(call.operation).or_insert_with(|| stub::reply(spec, call.operation)).clone();
             }
         }
         let reply = exchange.described_reply();
@@ -189,28 +186,29 @@ impl<'a> Server<'a> {
     }
 
     /// Logs in again, since the token may have expired. False where there is no login to repeat.
-    fn renew(&mut self, call: &Call, run: &mut Run, recipes: &Recipes) -> Result<bool> {
-        let Some((account, live)) = self.account_of(call, recipes).zip(self.live.as_mut()) else { return Ok(false) };
-        if self.accounts[account].user.login.is_some() && (account > 0 || !recipes.is_signed_in(call)) {
+    fn renew(&mut self, call: &Call, run: &mut Run, templates: &RequestTemplates) -> Result<bool> {
+        let Some((account, live)) = self.account_of(call, templates).zip(self.live.as_mut()) else { return Ok(false) };
+        if self.accounts[account].user.login.is_some() && (account > 0 || !templates.is_signed_in(call)) {
             return self.accounts[account].log_in(&mut live.connection, self.settings).map(|()| true);
         }
-        let session = session_of(call, run, recipes).map(|(session, _)| session).filter(|_| call.actor == Actor::Owner);
+        let session =
+            session_of(call, run, templates).map(|(session, _)| session).filter(|_| call.actor == Actor::Owner);
         let Some(token) = session.map(|session| &session.token) else { return Ok(false) };
         // A sign-up that gives the token itself would give another account's.
         let login =
-            recipes.reached.get(&token.operation).map(|recipe| &recipe.call).filter(|it| !it.links().is_empty());
+            templates.reached.get(&token.operation).map(|template| &template.call).filter(|it| !it.links().is_empty());
         let Some(login) = login else { return Ok(false) };
         let mut again = run.clone();
         again.exchanges.retain(|exchange| exchange.operation != token.operation);
-        self.send(&Call { actor: Actor::Nobody, ..login.clone() }, &mut again, recipes)?;
+        self.send(&Call { actor: Actor::Nobody, ..login.clone() }, &mut again, templates)?;
         run.token = again.resolve(token).cloned();
         Ok(run.token.is_some())
     }
 
-    fn curl_options(&self, call: &Call, run: &Run, recipes: &Recipes) -> String {
-        let session = session_of(call, run, recipes).into_iter().map(|(session, _)| session);
+    fn curl_options(&self, call: &Call, run: &Run, templates: &RequestTemplates) -> String {
+        let session = session_of(call, run, templates).into_iter().map(|(session, _)| session);
         let token: String = session.map(|it| format!(" -H \"{}: {}${{TOKEN}}\"", it.header, it.prefix)).collect();
-        self.account_of(call, recipes).map_or(String::new(), |account| self.accounts[account].curl_options() + &token)
+        self.account_of(call, templates).map_or(String::new(), |account| self.accounts[account].curl_options() + &token)
     }
 
     fn leads_to_excluded(&self, operation: &Operation, path: &str) -> bool {
@@ -223,8 +221,9 @@ impl<'a> Server<'a> {
 }
 
 /// The session that a call is made in, with its token.
-fn session_of<'r>(call: &Call, run: &'r Run, recipes: &'r Recipes) -> Option<(&'r Session, &'r Value)> {
-    let session = recipes.session.as_ref().filter(|session| !session.is_occasional || recipes.is_signed_in(call))?;
+fn session_of<'r>(call: &Call, run: &'r Run, templates: &'r RequestTemplates) -> Option<(&'r Session, &'r Value)> {
+    let session =
+        templates.session.as_ref().filter(|session| !session.is_occasional || templates.is_signed_in(call))?;
     let session = Some(session).filter(|_| !matches!(call.actor, Actor::User(_)))?;
     Some((session, run.token.as_ref().or_else(|| run.resolve(&session.token))?))
 }

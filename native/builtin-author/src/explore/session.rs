@@ -7,8 +7,8 @@ use antigen_ownership::{Effect, is_login};
 
 use super::Explorer;
 use crate::call::{Actor, Call, Expr, Link, OperationId, Part};
-use crate::recipes::Session;
 use crate::request::{Draft, Style};
+use crate::request_templates::Session;
 use crate::run::Exchange;
 use crate::value::{Key, last_name, leaves};
 use crate::words;
@@ -40,7 +40,8 @@ impl Explorer<'_> {
             (self.goes_wide, self.searches_deeply) = (true, true);
             self.search(sign_up)?;
             (self.goes_wide, self.searches_deeply) = (false, false);
-            let Some(sample) = self.known.recipes.reached.get(&sign_up).map(|recipe| recipe.sample.clone()) else {
+            let Some(sample) = self.known.templates.reached.get(&sign_up).map(|template| template.sample.clone())
+            else {
                 continue;
             };
             self.visited.insert(sign_up);
@@ -103,7 +104,7 @@ impl Explorer<'_> {
             _ => ("Authorization", "Bearer "),
         };
         let token = Link { operation: exchange.operation, part: Part::Reply, keys: keys.clone(), owned: false };
-        self.known.recipes.session = Some(Session {
+        self.known.templates.session = Some(Session {
             token,
             header: header.to_owned(),
             prefix: prefix.to_owned(),

@@ -40,17 +40,17 @@ impl Explorer<'_> {
         if call.runs_alone {
             self.release_prepared(0)?;
         }
-        let (set_up, fields) = (self.known.recipes.set_up(call), self.known.recipes.earlier_fields(call));
+        let (set_up, fields) = (self.known.templates.set_up(call), self.known.templates.earlier_fields(call));
         let mut run = self.take_prepared(&set_up, &fields);
         while let Some(&step) = set_up.get(run.exchanges.len()) {
-            let recipes = &self.known.recipes;
-            let sent = recipes.call(step).changed(&recipes.changes_in_set_up(call, step));
-            let mut exchange = self.server.send(&sent, &mut run, recipes)?;
+            let templates = &self.known.templates;
+            let sent = templates.call(step).changed(&templates.changes_in_set_up(call, step));
+            let mut exchange = self.server.send(&sent, &mut run, templates)?;
             // A time may be a thing's key, and the last such thing stays until its delete is known.
             if exchange.status == 409 && self.untidy.is_some() && sent.holds_time() {
                 std::thread::sleep(Duration::from_secs(1));
                 run.exchanges.pop();
-                exchange = self.server.send(&sent, &mut run, recipes)?;
+                exchange = self.server.send(&sent, &mut run, templates)?;
             }
             run.earlier_fields = fields_sent_in(&run, &fields);
             if let Some(earlier) = self.take_rival(&run, &exchange) {
@@ -82,16 +82,17 @@ impl Explorer<'_> {
 
     /// Where tests sign their users up, a stranger is signed up for this one call.
     fn send_as_its_actor(&mut self, call: &Call, run: &mut Run) -> Result<Arc<Exchange>> {
-        let recipes = &self.known.recipes;
-        let Some(token) = recipes.usual_session().map(|it| &it.token).filter(|_| call.actor == Actor::Stranger) else {
-            return self.server.send(call, run, recipes);
+        let templates = &self.known.templates;
+        let Some(token) = templates.usual_session().map(|it| &it.token).filter(|_| call.actor == Actor::Stranger)
+        else {
+            return self.server.send(call, run, templates);
         };
         let mut strangers = Run::default();
-        for step in recipes.set_up(&Call { after: vec![token.operation], ..Call::default() }) {
-            self.server.send(recipes.call(step), &mut strangers, recipes)?;
+        for step in templates.set_up(&Call { after: vec![token.operation], ..Call::default() }) {
+            self.server.send(templates.call(step), &mut strangers, templates)?;
         }
         let own = run.token.replace(strangers.resolve(token).cloned().unwrap_or_default());
-        let exchange = self.server.send(call, run, recipes)?;
+        let exchange = self.server.send(call, run, templates)?;
         run.token = own;
         self.clean_up(strangers).map(|()| exchange)
     }
@@ -135,13 +136,13 @@ impl Explorer<'_> {
         if !self.settings.live {
             return Ok(());
         }
-        let recipes = &self.known.recipes;
+        let templates = &self.known.templates;
         let is_unsettled = |made: &Arc<Exchange>| {
             let operation = &self.spec.operations[made.operation];
             made.succeeded()
                 && matches!(&*operation.method, "POST" | "PUT" | "PATCH")
-                && !recipes.atlas.only_reads(made.operation)
-                && !recipes.clean_ups.contains_key(&made.operation)
+                && !templates.operation_index.only_reads(made.operation)
+                && !templates.clean_ups.contains_key(&made.operation)
         };
         if let Some(untidy) = self.untidy.as_mut().filter(|_| run.exchanges.iter().any(is_unsettled)) {
             untidy.push(run);
@@ -149,12 +150,12 @@ impl Explorer<'_> {
         }
         for place in (0..run.exchanges.len()).rev() {
             let made = &run.exchanges[place];
-            let delete = recipes.reached.get(&made.operation).and_then(|maker| recipes.clean_up_of(&maker.call));
+            let delete = templates.reached.get(&made.operation).and_then(|maker| templates.clean_up_of(&maker.call));
             if let Some(delete) = delete.filter(|_| made.succeeded()) {
                 // Links take the first exchange of their operation, and a run may hold two.
                 let mut view = run.clone();
                 view.exchanges[..=place].rotate_right(1);
-                self.server.send(&delete, &mut view, recipes)?;
+                self.server.send(&delete, &mut view, templates)?;
             }
         }
         Ok(())

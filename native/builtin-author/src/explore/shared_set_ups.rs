@@ -12,7 +12,7 @@ impl Explorer<'_> {
         let outages = self.server.outages();
         let Some(shared) = self.shared_set_up(call)? else { return self.try_call(call) };
         let mut run = shared.clone();
-        let exchange = self.server.send(call, &mut run, &self.known.recipes)?;
+        let exchange = self.server.send(call, &mut run, &self.known.templates)?;
         let is_known_crash = exchange.status == 500 && self.crashes.contains_key(&call.operation);
         let is_refused = matches!(exchange.meaning(), 400 | 404 | 422) || is_known_crash || exchange.was_withheld();
         let trial = Trial { exchange, run, was_sent: true, is_spent: !is_refused };
@@ -39,9 +39,9 @@ impl Explorer<'_> {
 
     /// A run that has all the steps of the call's set-up, and perhaps more. `None` where more could change the answer.
     fn shared_set_up(&mut self, call: &Call) -> Result<Option<Run>> {
-        let recipes = &self.known.recipes;
-        let (set_up, fields) = (recipes.set_up(call), recipes.earlier_fields(call));
-        let only_adds = |&step: &usize| recipes.creates(step) || recipes.atlas.only_reads(step);
+        let templates = &self.known.templates;
+        let (set_up, fields) = (templates.set_up(call), templates.earlier_fields(call));
+        let only_adds = |&step: &usize| templates.creates(step) || templates.operation_index.only_reads(step);
         let is_plain =
             call.actor == Actor::Owner && !call.runs_alone && self.operation(call.operation).method != "DELETE";
         if !self.searches_deeply || !is_plain || set_up.len() < 2 || !set_up.iter().all(only_adds) {
@@ -51,8 +51,8 @@ impl Explorer<'_> {
         let mut run =
             known.map_or(Run { earlier_fields: fields, ..Run::default() }, |at| self.shared_set_ups.remove(at));
         for step in set_up {
-            let sent = recipes.call(step).changed(&recipes.changes_in_set_up(call, step));
-            if run.success(step).is_none() && !self.server.send(&sent, &mut run, recipes)?.succeeded() {
+            let sent = templates.call(step).changed(&templates.changes_in_set_up(call, step));
+            if run.success(step).is_none() && !self.server.send(&sent, &mut run, templates)?.succeeded() {
                 run.exchanges.pop();
                 return self.clean_up(run).map(|()| None);
             }

@@ -12,7 +12,7 @@ use tokio::sync::{mpsc, oneshot};
 use super::Explorer;
 use super::search::Search;
 use crate::call::{Call, Expr, Members, OperationId};
-use crate::request::{Complaint, guessed_parameter};
+use crate::request::{ValidationError, guessed_parameter};
 use crate::run::{Exchange, Run};
 
 /// A second round is about the refusals that the first has led to.
@@ -29,19 +29,21 @@ impl Explorer<'_> {
         let mut asked = BTreeSet::new();
         for _ in 0..MAX_ROUNDS {
             let mut open: Vec<OperationId> = order.iter().copied().filter(|id| !settled.contains(id)).collect();
-            open.retain(|&id| self.lacks_values(id).is_some_and(|it| !asked.contains(&(id, Complaint::gist(it)))));
+            open.retain(|&id| {
+                self.lacks_values(id).is_some_and(|it| !asked.contains(&(id, ValidationError::gist(it))))
+            });
             // Other operations may be waiting for what a POST makes.
             open.sort_by_key(|&id| self.operation(id).method != "POST");
             open.truncate(MAX_REQUESTS_PER_QUESTION);
-            asked.extend(open.iter().map(|id| (*id, Complaint::gist(&self.refused[id].1.exchange))));
-            let before = self.known.recipes.reached.len();
+            asked.extend(open.iter().map(|id| (*id, ValidationError::gist(&self.refused[id].1.exchange))));
+            let before = self.known.templates.reached.len();
             let Some(suggestions) = self.ask(&open) else { break };
             for id in open {
                 if let Some(values) = suggestions.get(&self.operation(id).to_string()) {
                     self.try_suggestion(id, values)?;
                 }
             }
-            if self.known.recipes.reached.len() > before {
+            if self.known.templates.reached.len() > before {
                 self.reach_in_rounds(order, &BTreeSet::new())?;
             }
         }
@@ -53,7 +55,7 @@ impl Explorer<'_> {
         let (call, trial) = self.refused.get(&id).filter(|(_, trial)| trial.was_sent)?;
         let has_inputs = match trial.exchange.meaning() {
             400 | 422 | 500 => call.body.is_some() || !self.operation(id).parameters.is_empty(),
-            404 => call.body.is_some() || guessed_parameter(self.spec, &self.known.recipes, call).is_some(),
+            404 => call.body.is_some() || guessed_parameter(self.spec, &self.known.templates, call).is_some(),
             _ => false,
         };
         let is_open = self.known.obstacles.get(&id).is_some_and(|obstacle| !obstacle.is_left_out);

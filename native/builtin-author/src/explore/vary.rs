@@ -10,7 +10,7 @@ use antigen_ownership::{Effect, Reason};
 use super::search::Search;
 use super::{Explorer, Trial};
 use crate::call::{Call, Expr, Part};
-use crate::request::{Complaint, Draft, Style, Variation, may_be_switched_on, with_shared_parents};
+use crate::request::{Draft, Style, ValidationError, Variation, may_be_switched_on, with_shared_parents};
 use crate::run::Exchange;
 use crate::value::leaves;
 
@@ -55,8 +55,8 @@ impl Explorer<'_> {
                 open.push(Open { variation: Variation { draft, changed, cost }, before });
                 continue;
             }
-            let is_news = (400..=500).contains(&exchange.meaning()) && heard.insert(Complaint::gist(&exchange));
-            let names = |it: &Exchange| changed.as_ref().is_some_and(|key| Complaint::of(it).names(key));
+            let is_news = (400..=500).contains(&exchange.meaning()) && heard.insert(ValidationError::gist(&exchange));
+            let names = |it: &Exchange| changed.as_ref().is_some_and(|key| ValidationError::of(it).names(key));
             let is_setback = exchange.status != 404 && names(&exchange) && !before.as_deref().is_some_and(names);
             in_vain = if is_news && !is_setback { 0 } else { in_vain + 1 };
             if is_news && !is_setback {
@@ -78,8 +78,8 @@ impl Explorer<'_> {
         let refused = search.closest.as_ref().filter(|(_, trial)| trial.was_sent && !trial.exchange.succeeded());
         let Some(call) = refused.map(|(call, _)| call.clone()) else { return Ok(()) };
         let schema_of = |id| self.spec.shape(self.operation(id).body.as_ref()?.schema).name();
-        let (recipes, schema) = (&self.known.recipes, schema_of(call.operation));
-        let proved = recipes.reached.values().map(|recipe| &recipe.call);
+        let (templates, schema) = (&self.known.templates, schema_of(call.operation));
+        let proved = templates.reached.values().map(|template| &template.call);
         let others = proved.filter(|it| schema.is_some() && schema_of(it.operation) == schema && !it.runs_alone);
         // A body that needed permission may hold a guess at somebody's id.
         let is_permitted = |other: &Call| call.is_permitted || other.is_permitted;
@@ -87,7 +87,7 @@ impl Explorer<'_> {
         let with_body =
             |other: &Call| Call { body: other.body.clone(), is_permitted: is_permitted(other), ..call.clone() };
         let calls: Vec<_> =
-            others.take(MAX_PROVED_BODIES).map(|it| with_shared_parents(recipes, with_body(it))).collect();
+            others.take(MAX_PROVED_BODIES).map(|it| with_shared_parents(templates, with_body(it))).collect();
         for call in calls {
             if !search.has_succeeded() && !self.is_late() {
                 self.attempt(call, search)?;

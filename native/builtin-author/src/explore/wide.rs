@@ -24,11 +24,12 @@ impl Explorer<'_> {
 
     /// The frame for an operation's calls. One that empties a collection first puts something into it.
     pub(super) fn wide_frame(&self, frame: &Call) -> Call {
-        let recipes = &self.known.recipes;
-        let lists = recipes.lists_emptied_by(frame.operation).filter(|_| destroys(self.operation(frame.operation)));
-        let mut makers = lists.map(|list| recipes.listings[&list].identity.operation);
-        let maker = makers
-            .find(|maker| recipes.clean_ups.contains_key(maker) && !self.operation(frame.operation).path.contains('{'));
+        let templates = &self.known.templates;
+        let lists = templates.lists_emptied_by(frame.operation).filter(|_| destroys(self.operation(frame.operation)));
+        let mut makers = lists.map(|list| templates.listings[&list].identity.operation);
+        let maker = makers.find(|maker| {
+            templates.clean_ups.contains_key(maker) && !self.operation(frame.operation).path.contains('{')
+        });
         let after = frame.after.iter().copied().chain(maker).collect();
         Call { after, is_permitted: true, runs_alone: true, ..frame.clone() }
     }
@@ -37,15 +38,16 @@ impl Explorer<'_> {
     pub(super) fn check_login_after(&mut self, search: &Search) -> Result<()> {
         let wide = search.closest.as_ref().filter(|(call, _)| call.runs_alone && search.has_succeeded());
         let Some(culprit) = wide.map(|(call, _)| call.operation) else { return Ok(()) };
-        let recipes = &self.known.recipes;
-        let is_plain_read = |call: &&Call| recipes.atlas.only_reads(call.operation) && recipes.set_up(call).is_empty();
-        let mut reads = recipes.reached.values().map(|recipe| &recipe.call).filter(is_plain_read);
+        let templates = &self.known.templates;
+        let is_plain_read =
+            |call: &&Call| templates.operation_index.only_reads(call.operation) && templates.set_up(call).is_empty();
+        let mut reads = templates.reached.values().map(|template| &template.call).filter(is_plain_read);
         let Some(read) =
             reads.clone().find(|it| !self.operation(it.operation).credentials.is_empty()).or_else(|| reads.next_back())
         else {
             return Ok(());
         };
-        if self.server.send(read, &mut Run::default(), recipes)?.status != 401 {
+        if self.server.send(read, &mut Run::default(), templates)?.status != 401 {
             return Ok(());
         }
         let culprit = self.operation(culprit);

@@ -1,4 +1,4 @@
-//! Spells checks and relations as AssertJ statements.
+//! Renders checks and relations as AssertJ statements.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! Spells a test's claims about values as AssertJ statements.
+//! Renders a test's claims about values as AssertJ statements.
 
 use indexmap::IndexMap;
 
@@ -12,7 +12,7 @@ use crate::value::Key;
 /// More constants than this read better as one chain.
 const MAX_SEPARATE_CONSTANTS: usize = 4;
 
-pub struct Speller<'a> {
+pub struct Renderer<'a> {
     /// Holds the value that the claims are about.
     pub variable: &'a str,
     /// Holds the reply that it is in.
@@ -21,7 +21,7 @@ pub struct Speller<'a> {
     pub replies: &'a [String],
 }
 
-impl Speller<'_> {
+impl Renderer<'_> {
     pub fn claims(&self, claims: &[Claim]) -> Vec<String> {
         let is_constant =
             |claim: &&Claim| matches!(claim, Claim::Equals(keys, Expected::Literal(_)) if !keys.is_empty());

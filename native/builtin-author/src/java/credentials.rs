@@ -25,7 +25,7 @@ pub fn method_of(user: &str) -> String {
 impl Writer<'_> {
     /// Where tests sign their users up, `signs_up` says whether these lines do that too.
     pub(super) fn become_stranger(&self, signs_up: bool) -> Vec<String> {
-        let log_in = match self.known.recipes.usual_session() {
+        let log_in = match self.known.templates.usual_session() {
             Some(_) if !signs_up => None,
             Some(_) if self.session_steps().is_some() => Some(SIGN_UP_AND_LOG_IN),
             Some(session) => Some(&*self.steps[&session.token.operation]),
@@ -36,7 +36,7 @@ impl Writer<'_> {
 
     pub(super) fn credential_methods(&self) -> Vec<Method> {
         let (actors, stranger): (Vec<Actor>, _) =
-            (self.all_calls().iter().map(|it| it.actor).collect(), self.known.recipes.stranger);
+            (self.all_calls().iter().map(|it| it.actor).collect(), self.known.templates.stranger);
         let name_of = |user: usize| match user {
             0 => USE_CREDENTIALS.to_owned(),
             _ if Some(user) == stranger => USE_STRANGERS_CREDENTIALS.to_owned(),

@@ -22,7 +22,7 @@ impl Writer<'_> {
 
     pub(super) fn body_methods(&self) -> Vec<Method> {
         let method = |(&id, name): (&OperationId, &String)| {
-            let body = self.known.recipes.call(id).body.as_ref()?;
+            let body = self.known.templates.call(id).body.as_ref()?;
             let (variables, parameters) = self.parameters(&self.sources_of(body), &mut Scope::of_variables());
             let lines = variables.value(body).statement("return ");
             Some(Method { signature: format!("static Fields {name}({parameters})"), lines, ..Method::default() })
@@ -30,9 +30,9 @@ impl Writer<'_> {
         self.bodies.iter().filter_map(method).collect()
     }
 
-    /// The body of the operation's recipe.
+    /// The body of the operation's template.
     pub(super) fn valid_body(&self, id: OperationId, variables: &Variables) -> Option<Code> {
-        let body = self.known.recipes.reached.get(&id)?.call.body.as_ref()?;
+        let body = self.known.templates.reached.get(&id)?.call.body.as_ref()?;
         Some(self.bodies.get(&id).map_or_else(
             || variables.value(body),
             |name| {
@@ -54,7 +54,7 @@ impl Writer<'_> {
     /// Runs a step of the set-up, with these changes to its body.
     pub(super) fn step_call(&self, id: OperationId, changes: &[Change], variables: &Variables) -> Code {
         let (arguments, body) = match changes {
-            [] => (self.arguments(self.known.recipes.call(id)), None),
+            [] => (self.arguments(self.known.templates.call(id)), None),
             _ => (self.arguments_beside_body(id), self.changed_body(id, changes, variables)),
         };
         Code::call(&self.steps[&id], arguments.into_iter().map(|it| variables.name(it)).chain(body))
@@ -68,8 +68,8 @@ impl Writer<'_> {
     fn parameters(&self, sources: &[OperationId], scope: &mut Scope) -> (Variables<'_>, String) {
         let mut variables = self.variables();
         let declare = |&id: &OperationId| {
-            let recipe = &self.known.recipes.reached[&id];
-            let name = self.claim_variable(scope, &recipe.call, recipe.sample.status);
+            let template = &self.known.templates.reached[&id];
+            let name = self.claim_variable(scope, &template.call, template.sample.status);
             variables.by_operation.insert(id, name.clone());
             format!("Reply {name}")
         };
@@ -79,7 +79,7 @@ impl Writer<'_> {
 
     /// A step that some test gives a body of its own has a second method for that.
     fn step_methods(&self, id: OperationId, name: &str) -> Vec<Method> {
-        let call = self.known.recipes.call(id);
+        let call = self.known.templates.call(id);
         if !self.steps_with_body.contains(&id) {
             return vec![self.step(call, name, false)];
         }
@@ -94,7 +94,7 @@ impl Writer<'_> {
 
     fn step(&self, call: &Call, name: &str, takes_body: bool) -> Method {
         let (id, mut scope) = (call.operation, Scope::of_variables());
-        let sample = &self.known.recipes.reached[&id].sample;
+        let sample = &self.known.templates.reached[&id].sample;
         let status = sample.status;
         let given = takes_body.then(|| scope.claim(&["body"]));
         let arguments = if takes_body { self.arguments_beside_body(id) } else { self.arguments(call) };
@@ -122,12 +122,12 @@ impl Writer<'_> {
 
     /// What follows a call that succeeded: its clean-up is booked, and its token is used from then on.
     pub(super) fn consequences(&self, exchange: &Exchange, call: &Call, variables: &Variables) -> Vec<String> {
-        let (id, recipes) = (call.operation, &self.known.recipes);
+        let (id, templates) = (call.operation, &self.known.templates);
         let mut lines = Vec::new();
         if let Some(keys) = self.proof_of_ownership(exchange, call) {
             lines.extend(Code::call("requireOwn", [variables.name(id), path(&keys)]).statement(""));
         }
-        if let Some(delete) = recipes.clean_up_of(call) {
+        if let Some(delete) = templates.clean_up_of(call) {
             let operation = self.operation(delete.operation);
             let arguments = match matches!(delete.actor, Actor::User(_)) || delete.asks_for_etag() {
                 true => vec![variables.request(operation, &delete, None)],
@@ -135,7 +135,7 @@ impl Writer<'_> {
             };
             lines.extend(Code::call("deleteAfterTest", arguments).statement(""));
         }
-        if let Some(session) = recipes.session.as_ref().filter(|_| recipes.is_login(id)) {
+        if let Some(session) = templates.session.as_ref().filter(|_| templates.is_login(id)) {
             let token = part_of(variables.name(id), Part::Reply, &session.token.keys);
             lines.extend(session.is_occasional.then(|| "switchUser();".to_owned()));
             lines.extend(authenticate("authenticate", &session.header, &session.prefix, token, ""));
@@ -152,10 +152,10 @@ impl Writer<'_> {
 
     /// A field with a random value that comes back. A server that answers with another's thing would not have it.
     fn proof_of_ownership(&self, exchange: &Exchange, call: &Call) -> Option<Vec<Key>> {
-        let (recipes, body) = (&self.known.recipes, call.body.as_ref()?);
+        let (templates, body) = (&self.known.templates, call.body.as_ref()?);
         // What is made below the test's own thing is its own in any case.
-        if !recipes.creates(call.operation)
-            || !recipes.clean_ups.contains_key(&call.operation)
+        if !templates.creates(call.operation)
+            || !templates.clean_ups.contains_key(&call.operation)
             || call.target().is_some()
         {
             return None;
@@ -179,8 +179,8 @@ impl Writer<'_> {
 
     /// The sign-up and the login, where a test can run the two as one step.
     pub(super) fn session_steps(&self) -> Option<[OperationId; 2]> {
-        let login = self.known.recipes.session.as_ref()?.token.operation;
-        let [sign_up] = self.known.recipes.set_up(self.known.recipes.call(login))[..] else { return None };
+        let login = self.known.templates.session.as_ref()?.token.operation;
+        let [sign_up] = self.known.templates.set_up(self.known.templates.call(login))[..] else { return None };
         self.steps.contains_key(&login).then_some([sign_up, login])
     }
 

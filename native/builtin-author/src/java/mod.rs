@@ -52,7 +52,7 @@ pub fn write(settings: &BuiltinSettings, known: &mut Knowledge) -> Result<Suite>
     name_tests(&settings.spec, known);
     let catalog = Catalog::new(&settings.spec, typical_exchanges(known), settings.live);
     let (spec, (schemas, steps, bodies, steps_with_body, users)) = (&*settings.spec, Default::default());
-    let token_header = crate::explore::token_header(&known.recipes, &settings.api.auth.main).unwrap_or_default();
+    let token_header = crate::explore::token_header(&known.templates, &settings.api.auth.main).unwrap_or_default();
     let mut writer =
         Writer { settings, spec, known, catalog, schemas, steps, bodies, steps_with_body, users, token_header };
     let calls = || writer.all_calls().into_iter();
@@ -145,16 +145,16 @@ impl<'a> Writer<'a> {
 
     /// All that a test sends, with its set-up and its clean-up.
     fn calls_of(&self, scenario: &'a Scenario) -> Vec<&'a Call> {
-        let recipes = &self.known.recipes;
-        let set_up = recipes.set_up(&scenario.call).into_iter().map(|step| recipes.call(step));
+        let templates = &self.known.templates;
+        let set_up = templates.set_up(&scenario.call).into_iter().map(|step| templates.call(step));
         let own = [&scenario.call].into_iter().chain(scenario.follow_up.iter().map(|follow_up| &follow_up.call));
-        let with_clean_up = |call: &'a Call| [call].into_iter().chain(recipes.clean_ups.get(&call.operation));
+        let with_clean_up = |call: &'a Call| [call].into_iter().chain(templates.clean_ups.get(&call.operation));
         set_up.chain(own).flat_map(with_clean_up).collect()
     }
 
     fn calls_of_plan(&self, plan: &'a TestPlan) -> Vec<&'a Call> {
         let calls = plan.steps.iter().map(|step| &step.call);
-        calls.flat_map(|call| [call].into_iter().chain(self.known.recipes.clean_ups.get(&call.operation))).collect()
+        calls.flat_map(|call| [call].into_iter().chain(self.known.templates.clean_ups.get(&call.operation))).collect()
     }
 
     fn all_calls(&self) -> Vec<&'a Call> {
@@ -181,14 +181,14 @@ impl<'a> Writer<'a> {
     }
 
     fn name_shared_calls(&mut self) {
-        let (recipes, scenarios) = (&self.known.recipes, &self.known.scenarios);
+        let (templates, scenarios) = (&self.known.templates, &self.known.scenarios);
         let planned = || self.known.plans.iter().flat_map(|plan| &plan.steps);
         let mut steps: BTreeSet<OperationId> =
-            scenarios.iter().flat_map(|scenario| recipes.set_up(&scenario.call)).collect();
+            scenarios.iter().flat_map(|scenario| templates.set_up(&scenario.call)).collect();
         steps.extend(planned().filter(|step| step.is_set_up).map(|step| step.call.operation));
         let has_own_body = |step: &&crate::behaviour::Step| step.is_set_up && step.changes != Some(Vec::new());
         self.steps_with_body = planned().filter(has_own_body).map(|step| step.call.operation).collect();
-        let with_fields = scenarios.iter().flat_map(|scenario| recipes.earlier_fields(&scenario.call));
+        let with_fields = scenarios.iter().flat_map(|scenario| templates.earlier_fields(&scenario.call));
         self.steps_with_body.extend(with_fields.map(|field| field.operation));
         let mut scope = Scope::of_methods();
         let names = scenarios.iter().map(|it| &it.name).chain(self.known.plans.iter().map(|it| &it.name));
@@ -208,7 +208,7 @@ impl<'a> Writer<'a> {
         starts_from_it.for_each(|step| *senders.entry(step.call.operation).or_default() += 1);
         let mut scope = Scope::of_methods();
         for (id, _) in senders.into_iter().filter(|(_, count)| *count > 1) {
-            if matches!(&recipes.call(id).body, Some(Expr::Object(members)) if !members.is_empty()) {
+            if matches!(&templates.call(id).body, Some(Expr::Object(members)) if !members.is_empty()) {
                 let phrase = format!("to {}", naming::command(self.operation(id)));
                 self.bodies.insert(id, claim_for(&mut scope, &phrase, self.operation(id)));
             }
@@ -216,8 +216,8 @@ impl<'a> Writer<'a> {
     }
 
     fn starts_from_valid_body(&self, scenario: &Scenario) -> bool {
-        let recipe = self.known.recipes.reached.get(&scenario.call.operation);
-        recipe.is_some_and(|recipe| !scenario.changes.is_empty() || recipe.call.body == scenario.call.body)
+        let template = self.known.templates.reached.get(&scenario.call.operation);
+        template.is_some_and(|template| !scenario.changes.is_empty() || template.call.body == scenario.call.body)
     }
 
     fn schema_methods(&mut self) -> Vec<Method> {
@@ -244,16 +244,16 @@ impl<'a> Writer<'a> {
 
     /// The calls whose replies a step takes as arguments, in the order in which they are made.
     fn arguments(&self, call: &Call) -> Vec<OperationId> {
-        let clean_up = self.known.recipes.clean_ups.get(&call.operation);
+        let clean_up = self.known.templates.clean_ups.get(&call.operation);
         let links: Vec<_> = call.links().into_iter().chain(clean_up.into_iter().flat_map(Call::links)).collect();
-        let set_up = self.known.recipes.set_up(call).into_iter();
+        let set_up = self.known.templates.set_up(call).into_iter();
         set_up.filter(|earlier| links.iter().any(|link| link.operation == *earlier)).collect()
     }
 
     /// The same, for a step that is given its body.
     fn arguments_beside_body(&self, id: OperationId) -> Vec<OperationId> {
-        let call = self.known.recipes.call(id);
-        self.arguments(&Call { body: None, after: self.known.recipes.set_up(call), ..call.clone() })
+        let call = self.known.templates.call(id);
+        self.arguments(&Call { body: None, after: self.known.templates.set_up(call), ..call.clone() })
     }
 
     /// Names the variable for a call's reply after what it holds.
@@ -269,11 +269,11 @@ impl<'a> Writer<'a> {
         let is_plural = words::singular(&collection) != collection && !words::ends_in_parameter(&operation.path);
         let (noun, state) = match operation.method.as_str() {
             _ if status >= 300 => ("error", "refusal"),
-            _ if self.known.recipes.is_login(call.operation) => ("session", "login"),
+            _ if self.known.templates.is_login(call.operation) => ("session", "login"),
             "GET" if is_plural => (collection.as_str(), "listing"),
             "GET" => (schema.unwrap_or(&thing).as_str(), "fetched"),
             "DELETE" => ("deleted", "reply"),
-            _ if self.known.recipes.atlas.only_reads(call.operation) => ("found", "reply"),
+            _ if self.known.templates.operation_index.only_reads(call.operation) => ("found", "reply"),
             "POST" if is_plural => (thing.as_str(), "created"),
             _ => (schema.unwrap_or(&thing).as_str(), "updated"),
         };

@@ -181,7 +181,7 @@ impl PlanTest<'_, '_> {
         if let Some(replies) =
             replies.filter(|_| plan.finding.is_none() && plan.topic != Topic::ChosenFields && checked.add(seen))
         {
-            let is_shared = writer.known.recipes.listings.contains_key(&call.operation) && call.target().is_none();
+            let is_shared = writer.known.templates.listings.contains_key(&call.operation) && call.target().is_none();
             let answer = (call.operation, seen.status);
             let expectation =
                 if is_shared { writer.catalog.common(answer) } else { writer.catalog.particular(answer, &replies) };

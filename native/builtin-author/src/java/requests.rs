@@ -1,4 +1,4 @@
-//! Spells calls and their values as Java expressions.
+//! Renders calls and their values as Java expressions.
 
 use std::collections::BTreeMap;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use antigen_api::{ACCEPT, Pace, Setting};
+use antigen_api::{ACCEPT, RateLimiter, Setting};
 use antigen_engine::{Error, Result, Suite, pattern};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, context};
@@ -82,8 +82,8 @@ impl<'a> Sources<'a> {
             default_base_url => string(&settings.api.default_base_url),
             rate_limit => context! { property => string(&rate_limit.property), variable => string(&rate_limit.variable) },
             default_rate_limit => string(&settings.api.rate_limit.unwrap_or(0.0).to_string()),
-            max_retries => Pace::MAX_RETRIES,
-            max_wait_seconds => Pace::MAX_WAIT.as_secs(),
+            max_retries => RateLimiter::MAX_RETRIES,
+            max_wait_seconds => RateLimiter::MAX_WAIT.as_secs(),
             has_lock,
             has_disposable,
             disposable => context! {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Writer;
 use super::assertions::{self, select};
 use super::body::Body;
-use super::claims::{Speller, path};
+use super::claims::{Renderer, path};
 use super::fixtures::SIGN_UP_AND_LOG_IN;
 use super::requests::{Variables, expecting, unless_taken};
 use super::source::Method;
@@ -47,27 +47,27 @@ impl Writer<'_> {
 
 impl<'w, 'a> Test<'w, 'a> {
     fn set_up(&mut self) {
-        let (writer, recipes) = (self.writer, &self.writer.known.recipes);
-        let set_up = recipes.set_up(&self.scenario.call);
+        let (writer, templates) = (self.writer, &self.writer.known.templates);
+        let set_up = templates.set_up(&self.scenario.call);
         let calls = set_up
             .iter()
-            .map(|&id| recipes.call(id))
+            .map(|&id| templates.call(id))
             .chain([&self.scenario.call])
             .chain(self.scenario.follow_up.iter().map(|it| &it.call));
         let links: Vec<_> = calls.flat_map(Call::links).collect();
         let session = writer.session_steps().filter(|steps| set_up.starts_with(steps));
         let session = session.filter(|[_, login]| links.iter().all(|link| link.operation != *login));
         for &id in &set_up {
-            let recipe = &recipes.reached[&id];
+            let template = &templates.reached[&id];
             if session.is_some_and(|[_, login]| login == id) {
                 self.replies.push(String::new());
                 continue;
             }
             let code = match session {
                 Some([sign_up, _]) if sign_up == id => Code::call(SIGN_UP_AND_LOG_IN, []),
-                _ => writer.step_call(id, &recipes.changes_in_set_up(&self.scenario.call, id), &self.variables),
+                _ => writer.step_call(id, &templates.changes_in_set_up(&self.scenario.call, id), &self.variables),
             };
-            self.declare(&recipe.call, recipe.sample.status, code);
+            self.declare(&template.call, template.sample.status, code);
         }
     }
 
@@ -149,8 +149,8 @@ impl<'w, 'a> Test<'w, 'a> {
             }
         }
         // A refusal for another reason would have the same status.
-        if let Purpose::Rejects(breach) = &scenario.purpose
-            && let name = last_name(&breach.change.keys)
+        if let Purpose::Rejects(invalid_input) = &scenario.purpose
+            && let name = last_name(&invalid_input.change.keys)
             && finding.is_none()
             && exchanges.iter().all(|exchange| exchange.text.contains(name))
         {
@@ -163,7 +163,7 @@ impl<'w, 'a> Test<'w, 'a> {
 
     /// The fields that lead on from a page of one entry. The test has made two, so there is a next page on any server.
     fn next_page_fields(&self, pages: &[&Exchange]) -> Vec<Vec<Key>> {
-        let maker = self.scenario.call.again.map(|maker| self.writer.known.recipes.call(maker));
+        let maker = self.scenario.call.again.map(|maker| self.writer.known.templates.call(maker));
         let makes_two = maker.is_some_and(|it| it.body.iter().any(|body| !body.is_repeatable()));
         let places =
             pages.first().filter(|_| makes_two).map(|page| cursors(self.writer.spec, page)).unwrap_or_default();
@@ -188,15 +188,15 @@ impl<'w, 'a> Test<'w, 'a> {
                 Some(entry) => lines.extend(self.entry_claims(view, entry, expectation)),
                 None => {
                     drop_implied(expectation, &view.claims);
-                    lines.extend(self.speller(&self.replies[place], place).claims(&view.claims));
+                    lines.extend(self.renderer(&self.replies[place], place).claims(&view.claims));
                 }
             }
         }
         lines
     }
 
-    fn speller<'s>(&'s self, variable: &'s str, place: usize) -> Speller<'s> {
-        Speller { variable, reply: &self.replies[place], replies: &self.replies }
+    fn renderer<'s>(&'s self, variable: &'s str, place: usize) -> Renderer<'s> {
+        Renderer { variable, reply: &self.replies[place], replies: &self.replies }
     }
 
     fn entry_claims(&mut self, view: &View<'_>, entry: &Entry, of_list: &mut Expectation) -> Vec<String> {
@@ -212,11 +212,12 @@ impl<'w, 'a> Test<'w, 'a> {
             expectation = Expectation::default();
         }
         let listed = self.scope.claim(&["listed", "entry"]);
-        let speller = self.speller(&listed, view.place);
+        let renderer = self.renderer(&listed, view.place);
         let lines =
-            [assertions::expectation(&listed, &expectation, &writer.schemas), speller.claims(&view.claims)].concat();
-        let identity =
-            [path(&entry.keys), speller.expected(&entry.identity)].into_iter().skip(usize::from(entry.keys.is_empty()));
+            [assertions::expectation(&listed, &expectation, &writer.schemas), renderer.claims(&view.claims)].concat();
+        let identity = [path(&entry.keys), renderer.expected(&entry.identity)]
+            .into_iter()
+            .skip(usize::from(entry.keys.is_empty()));
         let find = select(Code::Atom(self.replies[view.place].clone()), &elements).then("find", identity);
         if lines.is_empty() {
             return Code::call("assertThat", [find]).then("isPresent", []).statement("");

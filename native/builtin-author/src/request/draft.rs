@@ -1,4 +1,4 @@
-//! Fills in a request's body and parameters, and repairs them from the server's complaints.
+//! Fills in a request's body and parameters, and repairs them from the server's validation errors.
 
 mod references;
 mod variations;
@@ -11,8 +11,8 @@ use serde_json::Value;
 
 pub use variations::Variation;
 
-use super::complaint::Complaint;
 use super::parents::with_shared_parents;
+use super::validation_error::ValidationError;
 use super::{Linker, patch, referred_noun, styles, xml};
 use crate::call::{Call, Expr, Members};
 use crate::run::Exchange;
@@ -144,7 +144,7 @@ impl<'a> Draft<'a> {
         let [query, headers, cookies] =
             [Location::Query, Location::Header, Location::Cookie].map(|it| pass.parameters(it));
         let call = Call { operation: linker.id, path, query, headers, cookies, body: pass.body(), ..Call::default() };
-        if self.shares_parents { with_shared_parents(linker.recipes, call) } else { call }
+        if self.shares_parents { with_shared_parents(linker.templates, call) } else { call }
     }
 
     /// Changes the keys that a refusal names. False where it names none that can be changed.
@@ -152,11 +152,11 @@ impl<'a> Draft<'a> {
         if refusal.status == 428 {
             return !std::mem::replace(&mut self.needs_etag, true);
         }
-        let complaint = Complaint::of(refusal);
-        let named = self.named_by(refusal, &complaint);
+        let validation_error = ValidationError::of(refusal);
+        let named = self.named_by(refusal, &validation_error);
         let before = self.repairs.clone();
         for (key, offer) in &named {
-            let demanded = complaint.demand(key).map(Repair::Use).filter(|it| before.get(key) != Some(it));
+            let demanded = validation_error.demand(key).map(Repair::Use).filter(|it| before.get(key) != Some(it));
             let repair = match (before.get(key), offer.sent) {
                 (None, false) => Repair::Send(0),
                 (None, true) if !offer.required => Repair::Omit,
@@ -170,24 +170,24 @@ impl<'a> Draft<'a> {
         if matches!(refusal.meaning(), 400 | 422)
             && (self.repairs == before || named.iter().all(|(key, _)| refusal.sent[key].is_object()))
         {
-            self.add_undeclared(&complaint, refusal);
+            self.add_undeclared(&validation_error, refusal);
         }
         self.repairs != before
     }
 
-    fn named_by(&self, refusal: &Exchange, complaint: &Complaint) -> Vec<(String, Offer)> {
+    fn named_by(&self, refusal: &Exchange, validation_error: &ValidationError) -> Vec<(String, Offer)> {
         let sent = leaves(&refusal.sent, MAX_OPTIONAL_DEPTH + 1);
         let is_quoted = |key: &str| {
             let mut values =
                 sent.iter().filter(|(keys, _)| last_name(keys) == key).filter_map(|(_, value)| value.as_str());
-            values.any(|value| complaint.quotes(value))
+            values.any(|value| validation_error.quotes(value))
         };
         // A 404 is about the path, unless it quotes a value of the body, or there is no thing in the path to miss.
         let may_name_keys = refusal.meaning() != 404 || self.path.is_empty();
-        let is_named = |key: &str| is_quoted(key) || may_name_keys && complaint.names(key);
+        let is_named = |key: &str| is_quoted(key) || may_name_keys && validation_error.names(key);
         let mut named: Vec<_> =
             self.offered.iter().filter(|(key, _)| is_named(key)).map(|(key, it)| (key.clone(), *it)).collect();
-        // A complaint about `address.city` names the object too, which is not at fault.
+        // An error about `address.city` names the object too, which is not at fault.
         let names_scalar = named.iter().any(|(_, offer)| offer.is_scalar && offer.sent);
         named.retain(|(_, offer)| offer.is_scalar || !names_scalar);
         named
@@ -203,10 +203,12 @@ impl<'a> Draft<'a> {
         self.repairs.insert(key.to_owned(), repair);
     }
 
-    fn add_undeclared(&mut self, complaint: &Complaint, refusal: &Exchange) {
-        for (name, line) in complaint.missing().into_iter().filter(|(name, _)| !self.offered.contains_key(*name)) {
-            let is_holder =
-                |(key, offer): &(&String, &Offer)| offer.sent && refusal.sent[key].is_object() && complaint.names(key);
+    fn add_undeclared(&mut self, validation_error: &ValidationError, refusal: &Exchange) {
+        for (name, line) in validation_error.missing().into_iter().filter(|(name, _)| !self.offered.contains_key(*name))
+        {
+            let is_holder = |(key, offer): &(&String, &Offer)| {
+                offer.sent && refusal.sent[key].is_object() && validation_error.names(key)
+            };
             let place = match words::split(line) {
                 said if said.iter().any(|word| word == "header") => Place::Parameter(Location::Header),
                 said if said.iter().any(|word| word == "query") || !refusal.sent.is_object() => {
@@ -415,8 +417,8 @@ impl Pass<'_, '_> {
                 || self.linker.operation().method == "PUT" && self.draft.path.is_empty();
             return is_needed && self.linker.for_key(key, shape, self.draft.path, depth + 1).is_some();
         }
-        let is_wrapper =
-            words::among(key, WRAPPERS) || words::noun(key) == self.linker.recipes.atlas.subject(self.linker.id);
+        let is_wrapper = words::among(key, WRAPPERS)
+            || words::noun(key) == self.linker.templates.operation_index.subject(self.linker.id);
         let is_text = matches!(shape.json_type(), Some(JsonType::String | JsonType::Boolean))
             || shape.items().json_type() == Some(JsonType::String);
         self.draft.style == Style::Full

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::needs::referred_noun;
 use crate::call::{Link, Part};
 use crate::pool::{IDENTIFIERS, WRAPPERS};
-use crate::recipes::{Recipe, Recipes};
+use crate::request_templates::{RequestTemplate, RequestTemplates};
 use crate::value::{Key, last_name, leaves, value_at};
 use crate::words::{self, among, squash};
 
@@ -17,10 +17,15 @@ const LOCATION_RANK: usize = 5;
 const UNNAMED_RANK: usize = 24;
 
 /// Each with a rank. Lower is likelier.
-pub fn identifiers(recipes: &Recipes, source: &Recipe, name: &str, shape: &Shape<'_>) -> Vec<(usize, Link)> {
+pub fn identifiers(
+    templates: &RequestTemplates,
+    source: &RequestTemplate,
+    name: &str,
+    shape: &Shape<'_>,
+) -> Vec<(usize, Link)> {
     let operation = source.call.operation;
     let (kind, wanted, is_maker) =
-        (squash(recipes.atlas.subject(operation)), squash(name), recipes.is_maker(operation));
+        (squash(templates.operation_index.subject(operation)), squash(name), templates.is_maker(operation));
     let ending = words::split(name).pop().map(|word| words::singular(&word)).unwrap_or_default();
     let rank = |part: Part, keys: &[Key], value: &Value| {
         let (key, foreign) = (squash(last_name(keys)), foreign_holders(keys, &kind));
@@ -50,7 +55,7 @@ pub fn identifiers(recipes: &Recipes, source: &Recipe, name: &str, shape: &Shape
             _ => false,
         };
         let link =
-            Link { operation, part, keys: keys.to_vec(), owned: recipes.makes_own(operation) && foreign.is_empty() };
+            Link { operation, part, keys: keys.to_vec(), owned: templates.makes_own(operation) && foreign.is_empty() };
         Some((by_key + usize::from(is_misfit) * 20 + usize::from(part == Part::Sent) * 15, link))
     };
     let mut found = Vec::new();
@@ -61,7 +66,7 @@ pub fn identifiers(recipes: &Recipes, source: &Recipe, name: &str, shape: &Shape
 }
 
 /// What an expression of the spec's `links` reads, if the source's exchange has it.
-pub fn stated(recipes: &Recipes, source: &Recipe, expression: &str) -> Option<Link> {
+pub fn stated(templates: &RequestTemplates, source: &RequestTemplate, expression: &str) -> Option<Link> {
     let operation = source.call.operation;
     let key = |name: &str| if name == "0" { Key::First } else { Key::Name(name.replace("~1", "/").replace("~0", "~")) };
     let (part, keys): (Part, Vec<Key>) = match expression.split_once('#') {
@@ -80,10 +85,10 @@ pub fn stated(recipes: &Recipes, source: &Recipe, expression: &str) -> Option<Li
     }
     value_at(source.sample.part(part), &keys).filter(|value| !value.is_null())?;
     // A link from a new order may as well lead to its customer, who is not the test's to change.
-    let subject = recipes.atlas.subject(operation);
+    let subject = templates.operation_index.subject(operation);
     let is_own_field = foreign_holders(&keys, &squash(subject)).is_empty()
         && (part == Part::Header || referred_noun(last_name(&keys)).is_none_or(|noun| subject.ends_with(&noun)));
-    Some(Link { operation, part, keys, owned: recipes.makes_own(operation) && is_own_field })
+    Some(Link { operation, part, keys, owned: templates.makes_own(operation) && is_own_field })
 }
 
 /// The keys on the way to a value that make it some other thing's.
@@ -93,7 +98,7 @@ fn foreign_holders(keys: &[Key], kind: &str) -> Vec<String> {
 }
 
 /// Whether the server made a value up for the new thing, going by its look.
-fn is_new_token(source: &Recipe, keys: &[Key], value: &Value) -> bool {
+fn is_new_token(source: &RequestTemplate, keys: &[Key], value: &Value) -> bool {
     let is_token = |text: &str| {
         text.contains(|letter: char| letter.is_ascii_digit())
             && !words::is_time(text)

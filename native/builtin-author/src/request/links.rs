@@ -11,7 +11,7 @@ use super::needs::{DESCRIBING_WORDS, is_username, parameter_nouns, place_of, ref
 use super::parents::with_shared_parents;
 use super::{scalars, styles};
 use crate::call::{Call, Expr, Link, Members, OperationId, Part};
-use crate::recipes::{Recipe, Recipes};
+use crate::request_templates::{RequestTemplate, RequestTemplates};
 use crate::samples::SampleFile;
 use crate::value::{Key, last_name, leaves};
 use crate::words::{self, among, squash};
@@ -27,7 +27,7 @@ pub(super) const BLAND_NAMES: &str = "id pk uuid name key index number slug code
 
 pub struct Linker<'a> {
     pub spec: &'a Spec,
-    pub recipes: &'a Recipes,
+    pub templates: &'a RequestTemplates,
     pub api: &'a Api,
     pub index: &'a Index,
     pub secrets: &'a Secrets,
@@ -86,7 +86,7 @@ impl<'a> Linker<'a> {
             paths = (0..paths.len()).filter(is_new).take(MAX_PATHS).map(|at| paths[at].clone()).collect();
         }
         let with_shared = |(_, path): (usize, Members)| {
-            let shared = with_shared_parents(self.recipes, Call { path: path.clone(), ..Call::default() }).path;
+            let shared = with_shared_parents(self.templates, Call { path: path.clone(), ..Call::default() }).path;
             [Some(shared).filter(|shared| *shared != path && self.searches_deeply), Some(path)]
         };
         paths.into_iter().flat_map(with_shared).flatten().collect()
@@ -94,11 +94,11 @@ impl<'a> Linker<'a> {
 
     /// A thing is found only under the parents that it was made or listed under.
     fn parents_of(&self, thing: &Expr, parents: &Members) -> Members {
-        let (atlas, mut parents) = (&self.recipes.atlas, parents.clone());
+        let (operation_index, mut parents) = (&self.templates.operation_index, parents.clone());
         let Expr::Link(Link { operation: source, .. }) = *thing else { return parents };
-        let shared = &words::segments(&self.operation().path)[..atlas.shared(self.id, source)];
+        let shared = &words::segments(&self.operation().path)[..operation_index.shared(self.id, source)];
         let count = shared.iter().flat_map(|segment| parameter_names(segment)).count();
-        for ((_, own), (_, proved)) in parents.iter_mut().zip(&self.recipes.call(source).path).take(count) {
+        for ((_, own), (_, proved)) in parents.iter_mut().zip(&self.templates.call(source).path).take(count) {
             if proved.is_repeatable() && !matches!(own, Expr::Given(..)) {
                 own.clone_from(proved);
             }
@@ -107,7 +107,7 @@ impl<'a> Linker<'a> {
     }
 
     fn for_parameter(&self, name: &str) -> Vec<Expr> {
-        let (operation, recipes) = (self.operation(), self.recipes);
+        let (operation, templates) = (self.operation(), self.templates);
         let parameter = operation.parameter(Location::Path, name);
         let shape = self.spec.shape(parameter.and_then(|parameter| parameter.schema));
         let is_compound = shape.json_type() == Some(JsonType::Object) || shape.limits().min_items > Some(1);
@@ -118,14 +118,14 @@ impl<'a> Linker<'a> {
         let examples: Vec<&Value> = parameter.iter().flat_map(|parameter| &parameter.examples).collect();
         let made_up = self.made_up(name, &shape, &examples);
         let mut candidates = Vec::from_iter(self.given(name, &shape).into_iter().chain(self.stated(name)));
-        let (outline, at) = (recipes.atlas.outline(self.id), place_of(operation, name));
+        let (outline, at) = (templates.operation_index.outline(self.id), place_of(operation, name));
         if !shape.allowed_values().is_empty() {
             candidates.extend(made_up.into_iter().take(2));
-        } else if let Some(proved) = recipes.binding(Some(&outline[..at]), name) {
+        } else if let Some(proved) = templates.binding(Some(&outline[..at]), name) {
             candidates.push(Expr::Link(proved.clone()));
             // One operation may want the name where the others take the id.
-            let maker = recipes.reached.get(&proved.operation).filter(|_| outline.len() == at + 1);
-            let others = maker.into_iter().flat_map(|maker| identifiers(recipes, maker, "name", &shape));
+            let maker = templates.reached.get(&proved.operation).filter(|_| outline.len() == at + 1);
+            let others = maker.into_iter().flat_map(|maker| identifiers(templates, maker, "name", &shape));
             let others = others.filter(|(_, link)| link.owned && last_name(&link.keys) != last_name(&proved.keys));
             candidates.extend(others.min_by_key(|(rank, _)| *rank).map(|(_, link)| Expr::Link(link)));
         } else {
@@ -163,41 +163,47 @@ impl<'a> Linker<'a> {
 
     /// What the spec's own `links` say.
     fn stated(&self, name: &str) -> Option<Expr> {
-        let links = self.recipes.atlas.links_to(self.id).iter().filter(|(_, link)| link.parameter == name);
+        let links = self.templates.operation_index.links_to(self.id).iter().filter(|(_, link)| link.parameter == name);
         let found =
-            links.filter_map(|(from, it)| stated(self.recipes, self.recipes.reached.get(from)?, &it.expression));
+            links.filter_map(|(from, it)| stated(self.templates, self.templates.reached.get(from)?, &it.expression));
         found.min_by_key(|link| !link.owned).map(Expr::Link)
     }
 
-    fn reached(&self, ids: impl IntoIterator<Item = OperationId>) -> Vec<&'a Recipe> {
-        ids.into_iter().filter_map(|id| self.recipes.reached.get(&id)).collect()
+    fn reached(&self, ids: impl IntoIterator<Item = OperationId>) -> Vec<&'a RequestTemplate> {
+        ids.into_iter().filter_map(|id| self.templates.reached.get(&id)).collect()
     }
 
     fn ranked_links(&self, name: &str, shape: &Shape<'_>, parent: &[String]) -> Vec<(usize, Link)> {
-        let (recipes, atlas) = (self.recipes, &self.recipes.atlas);
-        let ranked = |source: &Recipe, key: &str, base: usize| {
-            let distance = base + recipes.set_up(&source.call).len() * 3 + atlas.outline(source.call.operation).len();
-            identifiers(recipes, source, key, shape).into_iter().map(move |(rank, link)| (distance + rank, link))
+        let (templates, operation_index) = (self.templates, &self.templates.operation_index);
+        let ranked = |source: &RequestTemplate, key: &str, base: usize| {
+            let distance =
+                base + templates.set_up(&source.call).len() * 3 + operation_index.outline(source.call.operation).len();
+            identifiers(templates, source, key, shape).into_iter().map(move |(rank, link)| (distance + rank, link))
         };
         let mut links = Vec::new();
-        let is_maker = |recipe: &&Recipe| recipes.is_maker(recipe.call.operation);
-        let own_place = self.reached(atlas.at(parent).iter().chain(atlas.on_items_of(parent)).copied());
+        let is_maker = |template: &&RequestTemplate| templates.is_maker(template.call.operation);
+        let own_place =
+            self.reached(operation_index.at(parent).iter().chain(operation_index.on_items_of(parent)).copied());
         links.extend(own_place.iter().copied().filter(is_maker).flat_map(|maker| ranked(maker, name, 0)));
         let key = if is_username(self.operation(), name) { "username" } else { name };
         let mut elsewhere = Vec::new();
         for (noun, rank) in parameter_nouns(self.operation(), name).iter().zip(1..) {
-            elsewhere.extend(recipes.makers_of(noun, self.id).flat_map(|maker| ranked(maker, key, rank * NOUN_RANK)));
+            elsewhere.extend(templates.makers_of(noun, self.id).flat_map(|maker| ranked(maker, key, rank * NOUN_RANK)));
         }
-        let namesake = recipes.binding(None, name).filter(|_| !among(&squash(name), BLAND_NAMES));
-        let rank = |link: &Link| if atlas.only_reads(link.operation) { LISTED_RANK } else { NAMESAKE_RANK };
+        let namesake = templates.binding(None, name).filter(|_| !among(&squash(name), BLAND_NAMES));
+        let rank = |link: &Link| if operation_index.only_reads(link.operation) { LISTED_RANK } else { NAMESAKE_RANK };
         elsewhere.extend(namesake.map(|link| (rank(link), link.clone())));
         // A name that was chosen in another path means nothing in this one, if this one can make its own.
-        let makes_its_own =
-            atlas.on_items_of(parent).iter().any(|&id| matches!(&*self.spec.operations[id].method, "PUT" | "POST"));
+        let makes_its_own = operation_index
+            .on_items_of(parent)
+            .iter()
+            .any(|&id| matches!(&*self.spec.operations[id].method, "PUT" | "POST"));
         links.extend(elsewhere.into_iter().filter(|(_, link)| link.part != Part::Path || !makes_its_own));
-        let lists = self.reached(atlas.at(parent).iter().copied()).into_iter();
+        let lists = self.reached(operation_index.at(parent).iter().copied()).into_iter();
         links.extend(
-            lists.filter(|it| atlas.only_reads(it.call.operation)).flat_map(|list| ranked(list, name, LISTED_RANK)),
+            lists
+                .filter(|it| operation_index.only_reads(it.call.operation))
+                .flat_map(|list| ranked(list, name, LISTED_RANK)),
         );
         if links.is_empty() {
             links.extend(self.nearby(name, parent).into_iter().flat_map(|source| ranked(source, name, LISTED_RANK)));
@@ -206,20 +212,20 @@ impl<'a> Linker<'a> {
     }
 
     /// The calls under the same parent that may know `name`: they have a field of that name, or are about the same.
-    fn nearby(&self, name: &str, parent: &[String]) -> Vec<&'a Recipe> {
-        let (atlas, wanted) = (&self.recipes.atlas, squash(name));
+    fn nearby(&self, name: &str, parent: &[String]) -> Vec<&'a RequestTemplate> {
+        let (operation_index, wanted) = (&self.templates.operation_index, squash(name));
         let Some(scope) = parent.iter().rposition(|segment| segment == "{}").map(|last| last + 1) else {
             return Vec::new();
         };
-        let knows_it = |source: &&Recipe| {
+        let knows_it = |source: &&RequestTemplate| {
             let id = source.call.operation;
             let has_field =
                 || leaves(source.sample.part(Part::Reply), 2).iter().any(|(it, _)| squash(last_name(it)) == wanted);
-            !atlas.outline(id)[scope..].iter().any(|segment| segment == "{}")
+            !operation_index.outline(id)[scope..].iter().any(|segment| segment == "{}")
                 && !among(&wanted, BLAND_NAMES)
-                && (self.recipes.is_maker(id) && atlas.shared(id, self.id) > scope || has_field())
+                && (self.templates.is_maker(id) && operation_index.shared(id, self.id) > scope || has_field())
         };
-        self.reached(atlas.below(&parent[..scope])).into_iter().filter(knows_it).collect()
+        self.reached(operation_index.below(&parent[..scope])).into_iter().filter(knows_it).collect()
     }
 
     /// Values for `key` that come from no other call. None of them holds a credential.
@@ -242,8 +248,11 @@ impl<'a> Linker<'a> {
 
     /// The version of the thing at `path`: as a read gives it, or where there is no read, as its maker did.
     pub fn etag(&self, path: &Members) -> Expr {
-        let atlas = &self.recipes.atlas;
-        let has_read = atlas.at(atlas.outline(self.id)).iter().any(|&id| self.spec.operations[id].method == "GET");
+        let operation_index = &self.templates.operation_index;
+        let has_read = operation_index
+            .at(operation_index.outline(self.id))
+            .iter()
+            .any(|&id| self.spec.operations[id].method == "GET");
         let maker = Call { path: path.clone(), ..Call::default() }.target().filter(|_| !has_read);
         let link = |operation| Link { operation, part: Part::Header, keys: vec![Key::name("etag")], owned: false };
         maker.map_or(Expr::CurrentETag, |maker| Expr::Link(link(maker)))
@@ -255,13 +264,16 @@ impl<'a> Linker<'a> {
 
     /// Whether some path below this operation's has a parameter that `key` would supply, as `tag` does for `/{tag}`.
     pub fn is_looked_up_by(&self, key: &str) -> bool {
-        let (operation, atlas, key) = (self.operation(), &self.recipes.atlas, squash(key));
+        let (operation, operation_index, key) = (self.operation(), &self.templates.operation_index, squash(key));
         let known = parameter_names(&operation.path).count();
-        let below = atlas.below(atlas.outline(self.id)).map(|id| &self.spec.operations[id].path);
+        let below = operation_index.below(operation_index.outline(self.id)).map(|id| &self.spec.operations[id].path);
         // A key of several parts stands in several segments in a row.
         let own_names = |path: &'a String| {
-            let count =
-                words::outline(path).iter().skip(atlas.outline(self.id).len()).take_while(|it| **it == "{}").count();
+            let count = words::outline(path)
+                .iter()
+                .skip(operation_index.outline(self.id).len())
+                .take_while(|it| **it == "{}")
+                .count();
             parameter_names(path).skip(known).take(count.max(1))
         };
         let mut names = below.flat_map(own_names).map(squash);
@@ -270,11 +282,11 @@ impl<'a> Linker<'a> {
 
     /// Less certain values for `key`: what the path or its set-up has under that name, or a thing that it describes.
     pub fn hints(&self, key: &str, shape: &Shape<'_>, path: &Members) -> Vec<Expr> {
-        let recipes = self.recipes;
-        let set_up = recipes.set_up(&Call { path: path.clone(), ..Call::default() });
+        let templates = self.templates;
+        let set_up = templates.set_up(&Call { path: path.clone(), ..Call::default() });
         let field = |fits: &dyn Fn(&str) -> bool| {
             set_up.iter().rev().find_map(|&operation| {
-                let found = leaves(recipes.reached[&operation].sample.part(Part::Reply), 2);
+                let found = leaves(templates.reached[&operation].sample.part(Part::Reply), 2);
                 let is_text = matches!(shape.json_type(), Some(JsonType::String) | None);
                 let (keys, _) =
                     found.into_iter().find(|(keys, value)| fits(last_name(keys)) && value.is_string() == is_text)?;
@@ -291,10 +303,11 @@ impl<'a> Linker<'a> {
         for word in words::split(key).into_iter().rev().chain(described) {
             let word = words::singular(&word);
             let noun = if among(&word, "username login owner") { "user" } else { &word };
-            let makers = recipes.makers_of(noun, self.id).filter(|_| noun != recipes.atlas.subject(self.id));
-            let makers = makers.filter(|maker| recipes.set_up(&maker.call).iter().all(|step| set_up.contains(step)));
+            let makers =
+                templates.makers_of(noun, self.id).filter(|_| noun != templates.operation_index.subject(self.id));
+            let makers = makers.filter(|maker| templates.set_up(&maker.call).iter().all(|step| set_up.contains(step)));
             let wanted = if shape.json_type() == Some(JsonType::String) { "name" } else { "id" };
-            let links = makers.flat_map(|maker| identifiers(recipes, maker, wanted, shape));
+            let links = makers.flat_map(|maker| identifiers(templates, maker, wanted, shape));
             if let Some((_, link)) = links.min_by_key(|(rank, _)| *rank) {
                 hints.push(Expr::Link(link));
                 hints.extend(field(&|name| words::ends_in(name, noun)));
@@ -306,17 +319,17 @@ impl<'a> Linker<'a> {
 
     /// The id of the first entry of a list of what `key` refers to.
     pub fn listed(&self, key: &str, noun: &str, shape: &Shape<'_>) -> Option<Expr> {
-        let lists =
-            words::endings(noun).flat_map(|noun| self.reached(self.recipes.atlas.about(&["GET"], noun, self.id)));
+        let lists = words::endings(noun)
+            .flat_map(|noun| self.reached(self.templates.operation_index.about(&["GET"], noun, self.id)));
         let ids =
-            lists.filter(|list| list.call.path.is_empty()).flat_map(|it| identifiers(self.recipes, it, key, shape));
+            lists.filter(|list| list.call.path.is_empty()).flat_map(|it| identifiers(self.templates, it, key, shape));
         ids.min_by_key(|(rank, _)| *rank).map(|(_, link)| Expr::Link(link))
     }
 
     /// What the thing that `path` names was made with, under `key`.
     pub fn made_with(&self, key: &str, path: &Members) -> Option<&'a Expr> {
         let maker = Call { path: path.clone(), ..Call::default() }.target()?;
-        let mut objects = Vec::from_iter(&self.recipes.call(maker).body);
+        let mut objects = Vec::from_iter(&self.templates.call(maker).body);
         while let Some(object) = objects.pop() {
             if let Some((_, value)) = object.members().iter().find(|(name, _)| name == key) {
                 return Some(value);
@@ -332,25 +345,25 @@ impl<'a> Linker<'a> {
 
     /// The id of a thing that the path speaks of and does not name: `POST /orders/archive` takes those of orders.
     pub fn subject_id(&self, shape: &Shape<'_>) -> Option<Expr> {
-        let (recipes, atlas) = (self.recipes, &self.recipes.atlas);
-        let outline = atlas.outline(self.id);
+        let (templates, operation_index) = (self.templates, &self.templates.operation_index);
+        let outline = operation_index.outline(self.id);
         let lengths = (1..=outline.len()).rev().take_while(|&length| outline[length - 1] != "{}" && !self.adds());
         let sources = lengths.flat_map(|length| {
-            let makers = recipes.makers_of(&words::noun(&outline[length - 1]), self.id);
+            let makers = templates.makers_of(&words::noun(&outline[length - 1]), self.id);
             // An entry of a list may be somebody else's, so it is only read.
-            let lists = atlas.at(&outline[..length]).iter().copied();
-            let lists = lists.filter(|&list| atlas.only_reads(list) && atlas.only_reads(self.id));
-            makers.filter(|maker| recipes.creates(maker.call.operation)).chain(self.reached(lists))
+            let lists = operation_index.at(&outline[..length]).iter().copied();
+            let lists = lists.filter(|&list| operation_index.only_reads(list) && operation_index.only_reads(self.id));
+            makers.filter(|maker| templates.creates(maker.call.operation)).chain(self.reached(lists))
         });
         let mut usable = sources.filter(|source| self.cost_of(source.call.operation, &[]).is_some());
         let best =
-            usable.find_map(|it| identifiers(recipes, it, "id", shape).into_iter().min_by_key(|(rank, _)| *rank));
+            usable.find_map(|it| identifiers(templates, it, "id", shape).into_iter().min_by_key(|(rank, _)| *rank));
         best.map(|(_, link)| Expr::Link(link))
     }
 
     /// The value for a key of the body or query that refers to something else.
     pub fn for_key(&self, key: &str, shape: &Shape<'_>, path: &Members, depth: usize) -> Option<Expr> {
-        let (operation, subject) = (self.operation(), self.recipes.atlas.subject(self.id));
+        let (operation, subject) = (self.operation(), self.templates.operation_index.subject(self.id));
         let is_bare_id = among(&squash(key), "id ids uuid uuids pk pks") && depth <= 2 && !self.adds();
         let is_own_id = key == "id" && depth <= 1 && operation.method != "POST";
         if is_own_id && let Some((_, id @ Expr::Link(_))) = path.last() {
@@ -368,10 +381,10 @@ impl<'a> Linker<'a> {
         }
         words::endings(&wanted).find_map(|noun| {
             // A test's later calls could not tell two things of one maker apart.
-            let makers = self.recipes.makers_of(noun, self.id).filter(|maker| maker.call.operation != self.id);
+            let makers = self.templates.makers_of(noun, self.id).filter(|maker| maker.call.operation != self.id);
             let ranked = makers.flat_map(|maker| {
-                let distance = self.recipes.set_up(&maker.call).len();
-                identifiers(self.recipes, maker, key, shape)
+                let distance = self.templates.set_up(&maker.call).len();
+                identifiers(self.templates, maker, key, shape)
                     .into_iter()
                     .map(move |(rank, link)| ((distance, rank), link))
             });

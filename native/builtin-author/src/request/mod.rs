@@ -1,9 +1,8 @@
 //! Makes up requests from the spec and from what earlier calls returned. Nothing here touches the network.
 
-mod breach;
-mod complaint;
 mod draft;
 mod identifiers;
+mod invalid_input;
 mod links;
 mod needs;
 mod parents;
@@ -13,14 +12,15 @@ mod ranking;
 mod safety;
 mod scalars;
 mod styles;
+mod validation_error;
 pub mod xml;
 
 pub use antigen_ownership::is_identity;
-pub use breach::{Breach, Change, at_limits, breaches};
-pub use complaint::Complaint;
 pub use draft::{Draft, Style, Variation, is_descriptive, may_be_switched_on};
+pub use invalid_input::{Change, InvalidInput, at_limits, invalid_inputs};
 pub use links::Linker;
 pub use needs::{referred_noun, wanted_nouns};
 pub use parents::with_shared_parents;
 pub use safety::guessed_parameter;
 pub use scalars::{other_value, unique_variant, unknown_id};
+pub use validation_error::ValidationError;

@@ -3,13 +3,13 @@
 use super::links::BLAND_NAMES;
 use super::referred_noun;
 use crate::call::{Call, Expr, Link};
-use crate::recipes::Recipes;
+use crate::request_templates::RequestTemplates;
 use crate::words;
 
 /// Where two calls can make such a parent, `call` takes the one that its set-up has used.
-pub fn with_shared_parents(recipes: &Recipes, mut call: Call) -> Call {
+pub fn with_shared_parents(templates: &RequestTemplates, mut call: Call) -> Call {
     let mut used: Vec<(String, &Link)> = Vec::new();
-    for step in recipes.set_up(&call).into_iter().rev().map(|step| recipes.call(step)) {
+    for step in templates.set_up(&call).into_iter().rev().map(|step| templates.call(step)) {
         for (name, value) in step.path.iter().chain(step.body.iter().flat_map(Expr::members)) {
             if let (Some(kind), Expr::Link(link)) = (kind_named(name), value) {
                 used.push((kind, link));

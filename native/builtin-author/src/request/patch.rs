@@ -12,7 +12,7 @@ pub fn is_json_patch(media_type: &str) -> bool {
 
 /// The fields that the thing was made with are sure to be there. Free text is the likeliest to be open to change.
 pub fn replacement(linker: &Linker<'_>, path: &Members, rank: usize) -> Option<Expr> {
-    let maker = linker.recipes.call(Call { path: path.clone(), ..Call::default() }.target()?);
+    let maker = linker.templates.call(Call { path: path.clone(), ..Call::default() }.target()?);
     let mut fields: Vec<_> = maker.body.as_ref()?.members().iter().filter(|(_, it)| it.links().is_empty()).collect();
     fields.sort_by_key(|(key, value)| (!value.is_fresh(), is_identity(key), !is_descriptive(key)));
     let (key, value) = fields.get(rank)?;

@@ -29,15 +29,16 @@ impl Linker<'_> {
         let described = singular_words(shape.description().unwrap_or_default()).into_iter().take(DESCRIBING_WORDS);
         let wanted =
             Wanted { name: singular_words(key), kind: singular_words(kind), described: described.collect(), shape };
-        let (recipes, at_hand) = (self.recipes, self.recipes.set_up(&Call { path: path.clone(), ..Call::default() }));
+        let (templates, at_hand) =
+            (self.templates, self.templates.set_up(&Call { path: path.clone(), ..Call::default() }));
         let (stem, _) = stem_and_identifier(&wanted.name);
         let mut ranked = Vec::new();
-        for (operation, values) in recipes.pool.near(&[stem, &wanted.kind, &wanted.described].concat()) {
+        for (operation, values) in templates.pool.near(&[stem, &wanted.kind, &wanted.described].concat()) {
             // A small id of another kind of thing may work by chance, so it waits until the right kind has failed.
             let is_other_kind = |seen: &Seen| {
                 !self.searches_deeply
                     && stem_and_identifier(&seen.name).0.is_empty()
-                    && recipes.atlas.are_different_kinds(&stem.join(" "), &seen.thing.join(" "))
+                    && templates.operation_index.are_different_kinds(&stem.join(" "), &seen.thing.join(" "))
             };
             let fitting = values.iter().filter_map(|seen| Some((wanted.distance(seen)?, seen)));
             let fitting = fitting.filter(|(_, seen)| !is_other_kind(seen));
@@ -45,7 +46,7 @@ impl Linker<'_> {
             let Some(cost) = self.cost_of(operation, &at_hand) else { continue };
             let is_own_field = seen.is_of_subject
                 && !(stem_and_identifier(&seen.name).1.is_some_and(|it| it < IDS) && seen.name.len() > 1);
-            let owned = recipes.makes_own(operation) && is_own_field;
+            let owned = templates.makes_own(operation) && is_own_field;
             let link = Link { operation, part: seen.part, keys: seen.keys.clone(), owned };
             ranked.push((distance + cost + usize::from(!owned) * 10, &seen.value, link));
         }
@@ -57,9 +58,9 @@ impl Linker<'_> {
 
     /// How many more calls it takes to have a value of `source`. `None` where no test should depend on it.
     pub(super) fn cost_of(&self, source: OperationId, at_hand: &[OperationId]) -> Option<usize> {
-        let (recipes, call) = (self.recipes, self.recipes.call(source));
-        let set_up = recipes.set_up(call);
-        let is_usable = (recipes.is_maker(source) || recipes.atlas.only_reads(source))
+        let (templates, call) = (self.templates, self.templates.call(source));
+        let set_up = templates.set_up(call);
+        let is_usable = (templates.is_maker(source) || templates.operation_index.only_reads(source))
             && source != self.id
             && !set_up.contains(&self.id)
             && !call.runs_alone;

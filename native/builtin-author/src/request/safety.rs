@@ -5,13 +5,13 @@
 use antigen_openapi::{Location, Spec};
 
 use crate::call::{Call, Expr, OperationId};
-use crate::recipes::Recipes;
+use crate::request_templates::RequestTemplates;
 use crate::words;
 
 /// The parameter that is filled by a guess, or from a list that holds other people's things.
-pub fn guessed_parameter<'c>(spec: &Spec, recipes: &Recipes, call: &'c Call) -> Option<&'c str> {
+pub fn guessed_parameter<'c>(spec: &Spec, templates: &RequestTemplates, call: &'c Call) -> Option<&'c str> {
     let operation = &spec.operations[call.operation];
-    let is_about_own = |source: OperationId| recipes.makes_own(source) || recipes.call(source).target().is_some();
+    let is_about_own = |source: OperationId| templates.makes_own(source) || templates.call(source).target().is_some();
     let chooses_key = words::ends_in_parameter(&operation.path);
     let adds = operation.method == "POST" && !chooses_key || call.path.last().is_some_and(|(_, it)| it.is_fresh());
     let mut is_below_own = false;

@@ -3,7 +3,7 @@
 use antigen_openapi::{Location, Parameter};
 use serde_json::Value;
 
-use super::{Proposer, Purpose, Scenario, Shows};
+use super::{ExpectedEffect, Proposer, Purpose, Scenario};
 use crate::call::{Call, Expr, Link, Part};
 use crate::request::other_value;
 use crate::value::{Key, is_scalar, last_name, nodes};
@@ -19,9 +19,9 @@ impl Proposer<'_> {
     }
 
     pub(super) fn filters(&self, call: &Call) -> Vec<Scenario> {
-        let Some(listing) = self.recipes.listings.get(&call.operation) else { return Vec::new() };
+        let Some(listing) = self.templates.listings.get(&call.operation) else { return Vec::new() };
         let maker = listing.identity.operation;
-        let made = nodes(self.recipes.reached[&maker].sample.part(Part::Reply), 2);
+        let made = nodes(self.templates.reached[&maker].sample.part(Part::Reply), 2);
         let scenario = |parameter: &Parameter| {
             let (name, shape) = (squash(&parameter.name), self.spec.shape(parameter.schema));
             let is_own_field = |keys: &[Key]| keys.len() == 1 || keys.first() == Some(&Key::name("data"));
@@ -37,13 +37,13 @@ impl Proposer<'_> {
             let other = with(call, &parameter.name, other_value("unknown", &shape, value)?);
             let field = field.map(|(keys, _)| vec![Key::name(last_name(keys))]);
             let purpose = Purpose::Filters { parameter: parameter.name.clone(), field };
-            Some(Scenario::new(purpose, with(call, &parameter.name, own)).then(other, Shows::Absence))
+            Some(Scenario::new(purpose, with(call, &parameter.name, own)).then(other, ExpectedEffect::Absence))
         };
         self.open_parameters(call).filter_map(scenario).take(MAX_FILTERS).collect()
     }
 
     pub(super) fn pages(&self, call: &Call) -> Option<Scenario> {
-        let maker = self.recipes.listings.get(&call.operation)?.identity.operation;
+        let maker = self.templates.listings.get(&call.operation)?.identity.operation;
         let named = |names| self.open_parameters(call).find(|parameter| among(&squash(&parameter.name), names));
         let mut first = Call { again: Some(maker), ..with(call, &named(PAGE_SIZES)?.name, Expr::Literal(1.into())) };
         let by_page = named("page pagenumber pageindex").map(|page| {
@@ -59,7 +59,7 @@ impl Proposer<'_> {
         let scenario = Scenario::new(Purpose::Pages, first.clone());
         Some(match next {
             Some((parameter, number)) => {
-                scenario.then(with(&first, &parameter.name, Expr::Literal(number.into())), Shows::NextPage)
+                scenario.then(with(&first, &parameter.name, Expr::Literal(number.into())), ExpectedEffect::NextPage)
             }
             None => scenario,
         })

@@ -10,16 +10,16 @@ pub use propose::Proposer;
 
 use crate::call::{Call, OperationId};
 use crate::expect::Check;
-use crate::request::{Breach, Change};
+use crate::request::{Change, InvalidInput};
 use crate::run::{Exchange, Run};
 use crate::value::Key;
 
 #[derive(Debug, Clone)]
 pub struct Scenario {
     pub purpose: Purpose,
-    /// The call under test. Its set-up follows from the recipes.
+    /// The call under test. Its set-up follows from the templates.
     pub call: Call,
-    /// How its body differs from the recipe's.
+    /// How its body differs from the template's.
     pub changes: Vec<Change>,
     pub follow_up: Option<FollowUp>,
     /// Each holds the set-up, the call and the follow-up, in that order.
@@ -48,7 +48,7 @@ pub enum Purpose {
         field: Option<Vec<Key>>,
     },
     Pages,
-    Rejects(Breach),
+    Rejects(InvalidInput),
     WrongPassword,
     UnknownId,
     /// This field of the body names a thing that does not exist.
@@ -76,11 +76,11 @@ pub enum Purpose {
 #[derive(Debug, Clone)]
 pub struct FollowUp {
     pub call: Call,
-    pub shows: Shows,
+    pub shows: ExpectedEffect,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Shows {
+pub enum ExpectedEffect {
     /// The thing as it is now.
     Thing,
     /// A 404, or the thing in another state.
@@ -154,7 +154,7 @@ impl Scenario {
         Self { purpose, call, changes, follow_up: None, runs, strikes: 0, finding: None, name }
     }
 
-    pub fn then(mut self, call: Call, shows: Shows) -> Self {
+    pub fn then(mut self, call: Call, shows: ExpectedEffect) -> Self {
         self.call.earlier_fields.extend(call.earlier_fields.iter().cloned());
         Self { follow_up: Some(FollowUp { call, shows }), ..self }
     }

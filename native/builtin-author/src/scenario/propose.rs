@@ -6,22 +6,22 @@ use antigen_api::Auth;
 use antigen_openapi::{Location, Operation, Spec};
 use antigen_ownership::destroys;
 
-use super::{Purpose, Scenario, Shows};
+use super::{ExpectedEffect, Purpose, Scenario};
 use crate::call::{Actor, Call, Expr, Link, OperationId, Part, Unique};
-use crate::recipes::Recipes;
-use crate::request::{Change, at_limits, breaches, unknown_id};
+use crate::request::{Change, at_limits, invalid_inputs, unknown_id};
+use crate::request_templates::RequestTemplates;
 use crate::value::Key;
 use crate::words;
 
 /// About how many tests of broken requests a suite gets. A large API has fewer for each operation.
-const BREACHES_IN_ALL: usize = 1024;
-const MAX_BREACHES: usize = 40;
+const INVALID_INPUTS_IN_ALL: usize = 1024;
+const MAX_INVALID_INPUTS: usize = 40;
 /// In a larger spec, a test of an unknown id must be cheap to set up.
 const MAX_SMALL_SPEC: usize = 250;
 
 pub struct Proposer<'a> {
     pub spec: &'a Spec,
-    pub recipes: &'a Recipes,
+    pub templates: &'a RequestTemplates,
     pub auth: &'a Auth,
     /// The operations that get all their tests, however large the spec.
     pub deepened: &'a BTreeSet<OperationId>,
@@ -30,14 +30,14 @@ pub struct Proposer<'a> {
 impl Proposer<'_> {
     /// The first is the one that succeeds.
     pub fn propose(&self, id: OperationId) -> Vec<Scenario> {
-        let call = self.recipes.call(id);
+        let call = self.templates.call(id);
         let success = self.with_follow_up(Scenario::new(Purpose::Succeeds, call.clone()));
         if call.runs_alone && destroys(self.operation(call)) {
             return vec![success];
         }
-        let fullest = self.recipes.fullest.get(&id).map(|call| Scenario::new(Purpose::WithAllFields, call.clone()));
+        let fullest = self.templates.fullest.get(&id).map(|call| Scenario::new(Purpose::WithAllFields, call.clone()));
         let mut others = Vec::from_iter(fullest.map(|scenario| self.with_follow_up(scenario)));
-        for (name, variant) in self.recipes.variants.get(&id).into_iter().flatten() {
+        for (name, variant) in self.templates.variants.get(&id).into_iter().flatten() {
             others.push(self.with_follow_up(Scenario::new(Purpose::AsVariant(name.clone()), variant.clone())));
         }
         others.extend(self.at_limits(call));
@@ -53,40 +53,43 @@ impl Proposer<'_> {
     }
 
     fn is_signed_in(&self, call: &Call) -> bool {
-        self.recipes.is_signed_in(call) && self.recipes.usual_session().is_some()
+        self.templates.is_signed_in(call) && self.templates.usual_session().is_some()
     }
 
     fn with_follow_up(&self, scenario: Scenario) -> Scenario {
-        let (recipes, call) = (self.recipes, &scenario.call.clone());
+        let (templates, call) = (self.templates, &scenario.call.clone());
         let (id, is_delete) = (call.operation, self.operation(call).method == "DELETE");
         // A sign-up shows its effect in the login that it makes possible.
-        let login = recipes.usual_session().map(|session| recipes.call(session.token.operation));
-        if let Some(login) = login.filter(|login| recipes.set_up(login) == [id]) {
-            return scenario.then(login.clone(), Shows::Thing);
+        let login = templates.usual_session().map(|session| templates.call(session.token.operation));
+        if let Some(login) = login.filter(|login| templates.set_up(login) == [id]) {
+            return scenario.then(login.clone(), ExpectedEffect::Thing);
         }
         // A read's own test already shows the product of the maker that it was proved on.
-        let product = recipes.is_maker(id).then(|| recipes.on_product_of(id, "GET")).flatten();
+        let product = templates.is_maker(id).then(|| templates.on_product_of(id, "GET")).flatten();
         if let Some(read) = product {
-            return if recipes.call(read.operation).target() == Some(id) && scenario.purpose == Purpose::Succeeds {
+            return if templates.call(read.operation).target() == Some(id) && scenario.purpose == Purpose::Succeeds {
                 scenario
             } else {
-                scenario.then(read, Shows::Thing)
+                scenario.then(read, ExpectedEffect::Thing)
             };
         }
         match (self.read_back(call), self.list_back(call)) {
-            (Some(read), _) => scenario.then(read, if is_delete { Shows::Deletion } else { Shows::Thing }),
-            (_, Some(list)) => {
-                scenario.then(list, if destroys(self.operation(call)) { Shows::Absence } else { Shows::Thing })
+            (Some(read), _) => {
+                scenario.then(read, if is_delete { ExpectedEffect::Deletion } else { ExpectedEffect::Thing })
             }
+            (_, Some(list)) => scenario.then(
+                list,
+                if destroys(self.operation(call)) { ExpectedEffect::Absence } else { ExpectedEffect::Thing },
+            ),
             _ => scenario,
         }
     }
 
     /// The GET of the very thing that `call` changes.
     pub fn read_back(&self, call: &Call) -> Option<Call> {
-        let (recipes, operation) = (self.recipes, self.operation(call));
-        let outline = recipes.atlas.outline(call.operation);
-        if recipes.atlas.only_reads(call.operation) || call.target().is_none() {
+        let (templates, operation) = (self.templates, self.operation(call));
+        let outline = templates.operation_index.outline(call.operation);
+        if templates.operation_index.only_reads(call.operation) || call.target().is_none() {
             return None;
         }
         let is_action = operation.method == "POST" && call.body.is_none() && !words::ends_in_parameter(&operation.path);
@@ -97,32 +100,37 @@ impl Proposer<'_> {
             _ => outline,
         };
         let values = |call: &'_ Call| call.path.iter().map(|(_, value)| value.clone()).collect::<Vec<_>>();
-        let at_hand = [recipes.set_up(call), vec![call.operation]].concat();
-        let reads = recipes.atlas.at(place).iter().filter_map(|id| recipes.reached.get(id)).map(|recipe| &recipe.call);
+        let at_hand = [templates.set_up(call), vec![call.operation]].concat();
+        let reads = templates
+            .operation_index
+            .at(place)
+            .iter()
+            .filter_map(|id| templates.reached.get(id))
+            .map(|template| &template.call);
         let mut reads = reads.filter(|read| self.operation(read).method == "GET" && values(read) == values(call));
-        reads.find(|read| recipes.set_up(read).iter().all(|needed| at_hand.contains(needed))).cloned()
+        reads.find(|read| templates.set_up(read).iter().all(|needed| at_hand.contains(needed))).cloned()
     }
 
     /// The list that shows what `call` changes, for a thing that cannot be read alone.
     pub fn list_back(&self, call: &Call) -> Option<Call> {
-        let (recipes, outline) = (self.recipes, self.recipes.atlas.outline(call.operation));
+        let (templates, outline) = (self.templates, self.templates.operation_index.outline(call.operation));
         let parent = outline.split_last().filter(|(last, _)| *last == "{}").map_or(outline, |(_, parent)| parent);
-        let candidates = recipes
+        let candidates = templates
             .lists_emptied_by(call.operation)
             .filter(|_| call.runs_alone && destroys(self.operation(call)))
-            .chain(recipes.atlas.at(parent).iter().copied());
-        let set_up = recipes.set_up(call);
+            .chain(templates.operation_index.at(parent).iter().copied());
+        let set_up = templates.set_up(call);
         let lists_it = |id: &OperationId| {
-            recipes.listings.contains_key(id)
-                && recipes.set_up(recipes.call(*id)).iter().all(|step| set_up.contains(step))
+            templates.listings.contains_key(id)
+                && templates.set_up(templates.call(*id)).iter().all(|step| set_up.contains(step))
         };
-        let is_change = !recipes.atlas.only_reads(call.operation) && !recipes.is_maker(call.operation);
-        candidates.filter(|_| is_change).find(lists_it).map(|id| recipes.call(id).clone())
+        let is_change = !templates.operation_index.only_reads(call.operation) && !templates.is_maker(call.operation);
+        candidates.filter(|_| is_change).find(lists_it).map(|id| templates.call(id).clone())
     }
 
     /// The test starts from the valid body, and so needs all of its set-up.
     fn changed(&self, purpose: Purpose, call: &Call, changes: Vec<Change>) -> Scenario {
-        let mut call = Call { after: self.recipes.set_up(call), ..call.clone() };
+        let mut call = Call { after: self.templates.set_up(call), ..call.clone() };
         for change in &changes {
             // The test spells out each change, also one that a later change overwrites.
             call.after.extend(change.value.iter().flat_map(Expr::links).map(|link| link.operation));
@@ -134,20 +142,20 @@ impl Proposer<'_> {
     fn at_limits(&self, call: &Call) -> Vec<Scenario> {
         let scenario =
             |is_upper| self.changed(Purpose::AtLimits { is_upper }, call, at_limits(self.spec, call, is_upper));
-        let applies =
-            !self.recipes.atlas.only_reads(call.operation) && call.links().iter().all(|link| link.part != Part::Sent);
+        let applies = !self.templates.operation_index.only_reads(call.operation)
+            && call.links().iter().all(|link| link.part != Part::Sent);
         [true, false].into_iter().filter(|_| applies).map(scenario).filter(|it| !it.changes.is_empty()).collect()
     }
 
     fn rejections(&self, call: &Call) -> Vec<Scenario> {
-        let only_reads = self.recipes.atlas.only_reads(call.operation);
-        let mut all: Vec<_> = breaches(self.spec, call, only_reads).into_iter().map(|it| (None, it)).collect();
+        let only_reads = self.templates.operation_index.only_reads(call.operation);
+        let mut all: Vec<_> = invalid_inputs(self.spec, call, only_reads).into_iter().map(|it| (None, it)).collect();
         // An optional field is put in as the fullest call has it, and then broken.
         if let Some((fullest, body)) =
-            self.recipes.fullest.get(&call.operation).and_then(|it| Some((it, it.body.as_ref()?)))
+            self.templates.fullest.get(&call.operation).and_then(|it| Some((it, it.body.as_ref()?)))
         {
-            for breach in breaches(self.spec, fullest, only_reads) {
-                let keys = &breach.change.keys;
+            for invalid_input in invalid_inputs(self.spec, fullest, only_reads) {
+                let keys = &invalid_input.change.keys;
                 let Some(length) =
                     (1..=keys.len()).find(|&it| call.body.iter().all(|usual| usual.at(&keys[..it]).is_none()))
                 else {
@@ -155,24 +163,29 @@ impl Proposer<'_> {
                 };
                 let holder = (length < keys.len())
                     .then(|| Change { keys: keys[..length].to_vec(), value: body.at(&keys[..length]).cloned() });
-                all.push((holder, breach));
+                all.push((holder, invalid_input));
             }
         }
         // Whole steps, so that one more operation in the spec seldom changes the tests of the others.
-        let count = (BREACHES_IN_ALL / self.spec.operations.len().next_power_of_two()).clamp(1, MAX_BREACHES);
-        let count = if self.deepened.contains(&call.operation) { MAX_BREACHES } else { count };
-        let scenario = |(holder, breach): (Option<Change>, crate::request::Breach)| {
-            let change = breach.change.clone();
-            if breach.location.is_none() {
-                return self.changed(Purpose::Rejects(breach), call, holder.into_iter().chain([change]).collect());
+        let count =
+            (INVALID_INPUTS_IN_ALL / self.spec.operations.len().next_power_of_two()).clamp(1, MAX_INVALID_INPUTS);
+        let count = if self.deepened.contains(&call.operation) { MAX_INVALID_INPUTS } else { count };
+        let scenario = |(holder, invalid_input): (Option<Change>, crate::request::InvalidInput)| {
+            let change = invalid_input.change.clone();
+            if invalid_input.location.is_none() {
+                return self.changed(
+                    Purpose::Rejects(invalid_input),
+                    call,
+                    holder.into_iter().chain([change]).collect(),
+                );
             }
             let name = crate::value::last_name(&change.keys);
             let mut call = self.bare(call);
             let parameters =
-                if breach.location == Some(Location::Header) { &mut call.headers } else { &mut call.query };
+                if invalid_input.location == Some(Location::Header) { &mut call.headers } else { &mut call.query };
             parameters.retain(|(other, _)| other != name);
             parameters.extend(change.value.clone().map(|value| (name.to_owned(), value)));
-            Scenario::new(Purpose::Rejects(breach), call)
+            Scenario::new(Purpose::Rejects(invalid_input), call)
         };
         all.into_iter().take(count).map(scenario).collect()
     }
@@ -180,12 +193,12 @@ impl Proposer<'_> {
     /// With no set-up but its login and what it takes values from.
     fn bare(&self, call: &Call) -> Call {
         let mut call = call.clone();
-        call.after.retain(|&earlier| self.recipes.is_login(earlier));
+        call.after.retain(|&earlier| self.templates.is_login(earlier));
         call
     }
 
     fn wrong_password(&self, call: &Call) -> Option<Scenario> {
-        let mut members = call.body.iter().flat_map(Expr::members).filter(|_| self.recipes.is_login(call.operation));
+        let mut members = call.body.iter().flat_map(Expr::members).filter(|_| self.templates.is_login(call.operation));
         let (key, _) = members.find(|(key, value)| words::mentions(key, "password") && !value.links().is_empty())?;
         let change = Change { keys: vec![Key::name(key)], value: Some(Expr::Unique(Unique::new("Wrong1!", ""))) };
         Some(self.changed(Purpose::WrongPassword, call, vec![change]))
@@ -195,7 +208,7 @@ impl Proposer<'_> {
         let (operation, id) = (self.operation(call), call.operation);
         let is_documented = operation.responses.iter().any(|response| response.status == "409");
         let is_json = operation.body.as_ref().is_none_or(|body| antigen_openapi::is_json(&body.media_type));
-        let mut again = Call { after: [self.recipes.set_up(call), vec![id]].concat(), ..call.clone() };
+        let mut again = Call { after: [self.templates.set_up(call), vec![id]].concat(), ..call.clone() };
         if !call.body.iter().all(Expr::is_repeatable) {
             again.body = Some(Expr::Link(Link { operation: id, part: Part::Sent, keys: Vec::new(), owned: true }));
         }
@@ -211,10 +224,10 @@ impl Proposer<'_> {
         let shape = self.spec.shape(operation.parameter(Location::Path, name)?.schema);
         let mut unknown = self.bare(call);
         unknown.path.last_mut()?.1 =
-            unknown_id("unknown", &shape, &self.recipes.reached[&call.operation].sample.path[name])?;
+            unknown_id("unknown", &shape, &self.templates.reached[&call.operation].sample.path[name])?;
         // One parent is enough to show how the API answers, and each costs every run of the suite.
         let is_cheap = is_plain
-            && self.recipes.set_up(&self.without_login(&unknown)).len() <= usize::from(operation.method == "GET");
+            && self.templates.set_up(&self.without_login(&unknown)).len() <= usize::from(operation.method == "GET");
         // A PUT may make the thing, and a test would not know to delete it.
         let may_make_it = operation.method == "PUT" && !operation.lists(404);
         ((is_cheap || self.has_room_for(call)) && !may_make_it).then(|| Scenario::new(Purpose::UnknownId, unknown))
@@ -226,7 +239,7 @@ impl Proposer<'_> {
 
     /// A body that names a thing which does not exist.
     fn unknown_references(&self, call: &Call) -> Vec<Scenario> {
-        let sent = &self.recipes.reached[&call.operation].sample.sent;
+        let sent = &self.templates.reached[&call.operation].sample.sent;
         let shape = self.spec.shape(self.operation(call).body.as_ref().and_then(|body| body.schema));
         let scenario = |(keys, value): (Vec<Key>, &serde_json::Value)| {
             let Expr::Link(Link { owned: true, part: Part::Reply, .. }) = call.body.as_ref()?.at(&keys)? else {
@@ -237,7 +250,7 @@ impl Proposer<'_> {
                 unknown_id("unknown", &crate::value::shapes_at(&shape, &keys).1, value).filter(|_| name != "id")?;
             Some(self.changed(Purpose::UnknownReference(name), call, vec![Change { keys, value: Some(value) }]))
         };
-        let applies = self.has_room_for(call) && !self.recipes.atlas.only_reads(call.operation);
+        let applies = self.has_room_for(call) && !self.templates.operation_index.only_reads(call.operation);
         crate::value::leaves(sent, 3).into_iter().filter(|_| applies).filter_map(scenario).take(2).collect()
     }
 
@@ -248,8 +261,8 @@ impl Proposer<'_> {
     fn without_credentials(&self, call: &Call) -> Option<Scenario> {
         let has_credentials = self.auth.main.has_credentials() || self.is_signed_in(call);
         let is_guarded = self.operation(call).method == "GET" || self.is_protected(call);
-        let is_cheap =
-            call.links().is_empty() && (self.operation(call).method == "GET" || self.recipes.is_maker(call.operation));
+        let is_cheap = call.links().is_empty()
+            && (self.operation(call).method == "GET" || self.templates.is_maker(call.operation));
         let applies = has_credentials
             && is_guarded
             && !call.runs_alone
@@ -264,12 +277,12 @@ impl Proposer<'_> {
     }
 
     pub fn has_stranger(&self, call: &Call) -> bool {
-        self.recipes.stranger.is_some() || self.is_signed_in(call)
+        self.templates.stranger.is_some() || self.is_signed_in(call)
     }
 
     fn as_stranger(&self, call: &Call) -> Option<Scenario> {
         let has_stranger = self.has_stranger(call) && call.actor == Actor::Owner;
-        let is_on_own_thing = call.target().is_some() && !self.recipes.is_login(call.operation);
+        let is_on_own_thing = call.target().is_some() && !self.templates.is_login(call.operation);
         (has_stranger && is_on_own_thing)
             .then(|| Scenario::new(Purpose::Isolates, Call { actor: Actor::Stranger, ..call.clone() }))
     }

@@ -2,7 +2,7 @@
 
 mod expectation;
 mod exports;
-mod screen;
+mod lint;
 
 use std::collections::HashSet;
 use std::ops::{Range, RangeInclusive};
@@ -150,7 +150,7 @@ impl Outline {
     /// What a test does on its way to `line`, and the statement there. With no line, all of its checks stand for that.
     pub fn steps(&self, test: &Test, line: Option<u32>, is_of_code: impl Fn(&str) -> bool) -> (String, String) {
         let statements = self.statements(test);
-        let checks = |node: &Node| screen::asserts(text(*node, &self.source));
+        let checks = |node: &Node| lint::asserts(text(*node, &self.source));
         let place = line.and_then(|line| statements.iter().position(|node| lines_of(*node).contains(&line)));
         let (mut input, mut checked) = (Vec::<String>::new(), Vec::new());
         for (index, statement) in statements.iter().enumerate() {

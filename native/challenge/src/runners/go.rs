@@ -6,8 +6,8 @@ use antigen_engine::{Error, Result};
 use async_trait::async_trait;
 use tokio::process::Command;
 
-use super::{Failure, Kind, Outcome, Runner, Sitting, program, tool};
-use crate::Site;
+use super::{Failure, Kind, Outcome, Runner, SuiteRun, program, tool};
+use crate::ChallengeWorkspace;
 use crate::outline::Outline;
 use crate::packages::Package;
 use antigen_ecosystems::program::{Ended, capture};
@@ -21,24 +21,26 @@ const WELL_KNOWN: [&str; 5] = [
 ];
 
 pub struct Go<'a> {
-    site: &'a Site,
+    workspace: &'a ChallengeWorkspace,
     go: PathBuf,
 }
 
 impl<'a> Go<'a> {
-    pub async fn open(site: &'a Site) -> Result<Self> {
+    pub async fn open(workspace: &'a ChallengeWorkspace) -> Result<Self> {
         let go = program(&["go"], "Go")?;
-        if !site.copy.join("go.mod").exists() {
-            tool(site, &go, &["mod", "init", "challenge"], "make a Go module of the copy").await?;
+        if !workspace.copy.join("go.mod").exists() {
+            tool(workspace, &go, &["mod", "init", "challenge"], "make a Go module of the copy").await?;
         }
-        Ok(Self { site, go })
+        Ok(Self { workspace, go })
     }
 
     /// Compiling runs none of the code, so it may use the user's caches.
     async fn compile(&self, file: &str, binary: &str) -> Result<Vec<Failure>> {
         let folder = format!("./{}", file.rsplit_once('/').map_or("", |(folder, _)| folder));
         let options = ["test", "-c", "-vet=off", "-trimpath", "-gcflags=-e", "-o", binary, &folder];
-        let Err(error) = tool(self.site, &self.go, &options, "compile the tests").await else { return Ok(Vec::new()) };
+        let Err(error) = tool(self.workspace, &self.go, &options, "compile the tests").await else {
+            return Ok(Vec::new());
+        };
         let errors = pattern!(r"(?m)^(?:\./)?(\S+\.go):(\d+)(?::\d+)?: (.*(?:\n\t.*)*)").captures_iter(&error.message);
         let failure = |groups: regex::Captures| {
             let (whole, [name, line, message]) = groups.extract();
@@ -61,7 +63,7 @@ impl<'a> Go<'a> {
             .map(|it| (it[1].to_owned(), it[2].to_owned()));
         let places: Vec<(String, String)> = places.collect();
         let line = places.iter().find(|(own, _)| own.ends_with(name)).and_then(|(_, line)| line.parse().ok());
-        let units = self.site.code.get().into_iter().flat_map(|code| &code.units);
+        let units = self.workspace.code.get().into_iter().flat_map(|code| &code.units);
         let module = self.module();
         let in_code = places.iter().find_map(|(own, line)| {
             Some(format!("{}:{line}", units.clone().find(|unit| *own == format!("{module}/{}", unit.file))?.file))
@@ -79,16 +81,16 @@ impl<'a> Go<'a> {
             }
             (_, Some(crash), None) if crash.starts_with("panic") => Failure::new(Kind::Unbound, crash),
             _ if log.contains("--- FAIL") => Failure::new(Kind::Check, "the check failed"),
-            _ => Failure::of_death(
+            _ => Failure::of_crash(
                 &Ended { printed: String::new(), status: ended.status, output: log.to_owned() },
-                self.site,
+                self.workspace,
             ),
         };
         Failure { line, case, ..failure }
     }
 
     fn manifest(&self) -> String {
-        std::fs::read_to_string(self.site.copy.join("go.mod")).unwrap_or_default()
+        std::fs::read_to_string(self.workspace.copy.join("go.mod")).unwrap_or_default()
     }
 
     fn module(&self) -> String {
@@ -101,17 +103,17 @@ impl<'a> Go<'a> {
 
 #[async_trait]
 impl Runner for Go<'_> {
-    async fn run(&mut self, file: &str, outline: &Outline) -> Result<Sitting> {
-        let (site, binary) = (self.site, self.site.scratch().join("tests.exe"));
+    async fn run(&mut self, file: &str, outline: &Outline) -> Result<SuiteRun> {
+        let (workspace, binary) = (self.workspace, self.workspace.scratch().join("tests.exe"));
         let failures = self.compile(file, &binary.to_string_lossy()).await?;
         if !failures.is_empty() {
-            return Ok(Sitting::Unloadable(failures));
+            return Ok(SuiteRun::Unloadable(failures));
         }
-        let folder = site.copy.join(file).with_file_name("");
+        let folder = workspace.copy.join(file).with_file_name("");
         let run = async |name: &str| {
             let mut command = Command::new(&binary);
             command.current_dir(&folder).args(["-test.v", &format!("-test.run=^{name}$")]);
-            let ended = capture(site.confined(command)?, site.limits.time).await?;
+            let ended = capture(workspace.confined(command)?, workspace.limits.time).await?;
             Ok::<_, Error>(Ended { output: format!("{}{}", ended.printed, ended.output), ..ended })
         };
         // The control: what fails with no test to run is no test's finding.
@@ -119,7 +121,7 @@ impl Runner for Go<'_> {
         if !control.is_success() {
             let failure = self.failure(&control, &control.output, file);
             return match failure.kind {
-                Kind::Raised | Kind::Unbound => Ok(Sitting::Unloadable(vec![failure])),
+                Kind::Raised | Kind::Unbound => Ok(SuiteRun::Unloadable(vec![failure])),
                 _ => Err(Error::unavailable(format!("The tests cannot be started: {}", failure.message))
                     .hint("Raise --time-limit or --memory-limit.")),
             };
@@ -131,7 +133,7 @@ impl Runner for Go<'_> {
             let failure = (!ended.is_success()).then(|| self.failure(&ended, &ended.output, file));
             outcomes.extend(has_run.then(|| Outcome { name: test.name.clone(), failure }));
         }
-        Ok(Sitting::Ran(outcomes))
+        Ok(SuiteRun::Ran(outcomes))
     }
 
     fn identify(&self, missing: &str) -> Package {
@@ -147,6 +149,6 @@ impl Runner for Go<'_> {
 
     /// Only the copy's go.mod changes.
     async fn install(&mut self, requirement: &str) -> Result<()> {
-        tool(self.site, &self.go, &["get", requirement], &format!("install {requirement}")).await.map(drop)
+        tool(self.workspace, &self.go, &["get", requirement], &format!("install {requirement}")).await.map(drop)
     }
 }

@@ -8,8 +8,8 @@ use antigen_toolchains::{BuildTool, Facts, Purpose, declaration, version_of};
 use antigen_units::{FailureKind, Module, Order, SHARE_OF_ONE_TEST, Settings, SideEffect, TestRun};
 use async_trait::async_trait;
 
-use super::{Failure, Kind, Outcome, Runner, Sitting};
-use crate::Site;
+use super::{Failure, Kind, Outcome, Runner, SuiteRun};
+use crate::ChallengeWorkspace;
 use crate::outline::Outline;
 use crate::packages::Package;
 
@@ -22,7 +22,7 @@ const WELL_KNOWN: [(&str, &str, &str); 4] = [
 ];
 
 pub struct Jvm<'a> {
-    site: &'a Site,
+    workspace: &'a ChallengeWorkspace,
     /// Of the module that has the tests. `None` until the build is asked, and after it changes.
     facts: Option<Facts>,
     /// What the build lacks even so is not asked for again.
@@ -31,8 +31,8 @@ pub struct Jvm<'a> {
 }
 
 impl<'a> Jvm<'a> {
-    pub fn new(site: &'a Site) -> Self {
-        Self { site, facts: None, added: Vec::new(), side_effects: Vec::new() }
+    pub fn new(workspace: &'a ChallengeWorkspace) -> Self {
+        Self { workspace, facts: None, added: Vec::new(), side_effects: Vec::new() }
     }
 
     /// The build must not see the tests: it would stop at the first that does not bind.
@@ -40,24 +40,29 @@ impl<'a> Jvm<'a> {
         if let Some(facts) = &self.facts {
             return Ok(facts.clone());
         }
-        let (site, place) = (self.site, self.site.copy.join(file));
+        let (workspace, place) = (self.workspace, self.workspace.copy.join(file));
         let _ = fs::remove_file(&place);
-        if BuildTool::of(&site.copy).is_none() {
+        if BuildTool::of(&workspace.copy).is_none() {
             return Err(Error::bad_input(format!(
                 "{} has no build.gradle(.kts) and no pom.xml",
-                site.settings.project.display()
+                workspace.settings.project.display()
             ))
             .hint("Point --project at the top of a Gradle or Maven build."));
         }
-        let all =
-            BuildTool::ask(&site.copy, Purpose::Units, site.settings.build_timeout, &site.settings.events).await?;
+        let all = BuildTool::ask(
+            &workspace.copy,
+            Purpose::Units,
+            workspace.settings.build_timeout,
+            &workspace.settings.events,
+        )
+        .await?;
         let own =
             all.into_iter().filter(|it| place.starts_with(it.folder())).max_by_key(|it| it.folder().as_os_str().len());
         let mut facts = own.ok_or_else(|| {
             Error::bad_input(format!("No module of the build holds {file}"))
                 .hint("Point --project at the top of the build.")
         })?;
-        facts.jvm_args.push(format!("-Xmx{}m", site.limits.memory_mb));
+        facts.jvm_args.push(format!("-Xmx{}m", workspace.limits.memory_mb));
         // What the test task sets may come from variables that the user has not named.
         facts.environment.clear();
         facts.test_classes.clear();
@@ -67,8 +72,8 @@ impl<'a> Jvm<'a> {
 
 #[async_trait]
 impl Runner for Jvm<'_> {
-    async fn run(&mut self, file: &str, outline: &Outline) -> Result<Sitting> {
-        let (site, facts) = (self.site, self.facts(file).await?);
+    async fn run(&mut self, file: &str, outline: &Outline) -> Result<SuiteRun> {
+        let (workspace, facts) = (self.workspace, self.facts(file).await?);
         let imports = outline.import_texts().join("\n");
         let is_lacking = |(name, jar, import): &(&str, &str, &str)| {
             imports.contains(import)
@@ -76,15 +81,15 @@ impl Runner for Jvm<'_> {
                 && !self.added.iter().any(|it| it == name)
         };
         if let Some((coordinates, ..)) = WELL_KNOWN.into_iter().find(is_lacking) {
-            return Ok(Sitting::lacking(coordinates));
+            return Ok(SuiteRun::lacking(coordinates));
         }
-        let _ = fs::remove_file(site.copy.join(file));
-        let mut settings = site.for_modules(site.limits.time * SHARE_OF_ONE_TEST);
+        let _ = fs::remove_file(workspace.copy.join(file));
+        let mut settings = workspace.for_modules(workspace.limits.time * SHARE_OF_ONE_TEST);
         settings.sandbox.records_reads = true;
         let mut module = JvmModule::open(vec![facts], &settings).await?.swap_remove(0);
         let errors = module.prepare().await?;
         if !errors.is_empty() {
-            return Ok(Sitting::Unloadable(
+            return Ok(SuiteRun::Unloadable(
                 errors.iter().map(|it| Failure::new(Kind::Raised, it.to_string())).collect(),
             ));
         }
@@ -94,9 +99,9 @@ impl Runner for Jvm<'_> {
             Ok(build) => {
                 let run = build.run(Order::Usual { except: &[] }).await?;
                 self.side_effects.extend(run.side_effects);
-                Ok(Sitting::Ran(run.tests.into_iter().map(outcome).collect()))
+                Ok(SuiteRun::Ran(run.tests.into_iter().map(outcome).collect()))
             }
-            Err(Feedback::CompileErrors(errors)) => Ok(Sitting::Unloadable(errors.into_iter().map(unbound).collect())),
+            Err(Feedback::CompileErrors(errors)) => Ok(SuiteRun::Unloadable(errors.into_iter().map(unbound).collect())),
             Err(_) => Err(Error::unavailable("The tests could not be compiled")),
         }
     }

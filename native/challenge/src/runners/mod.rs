@@ -17,7 +17,7 @@ use async_trait::async_trait;
 use serde::Deserialize;
 use tokio::process::Command;
 
-use crate::Site;
+use crate::ChallengeWorkspace;
 use crate::outline::{Outline, Test};
 use crate::packages::Package;
 use antigen_ecosystems::program::{Ended, find as program, finish};
@@ -29,7 +29,7 @@ const START_TIME: Duration = Duration::from_secs(5);
 #[async_trait]
 pub trait Runner: Send + Sync {
     /// `file` holds `outline`, and is relative to the copy.
-    async fn run(&mut self, file: &str, outline: &Outline) -> Result<Sitting>;
+    async fn run(&mut self, file: &str, outline: &Outline) -> Result<SuiteRun>;
 
     fn identify(&self, missing: &str) -> Package;
 
@@ -41,7 +41,7 @@ pub trait Runner: Send + Sync {
         script_modules(&settings)
     }
 
-    /// What the tests did since the last call, if they ran in another sandbox than the site's.
+    /// What the tests did since the last call, if they ran in another sandbox than the workspace's.
     fn take_side_effects(&mut self) -> Vec<SideEffect> {
         Vec::new()
     }
@@ -49,7 +49,7 @@ pub trait Runner: Send + Sync {
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Sitting {
+pub enum SuiteRun {
     Ran(Vec<Outcome>),
     /// It does not compile or load. A failure of the kind `Raised` is the code's.
     Unloadable(Vec<Failure>),
@@ -93,16 +93,16 @@ pub enum Kind {
     Unsure,
 }
 
-pub async fn open<'a>(site: &'a Site, outline: &Outline) -> Result<Box<dyn Runner + 'a>> {
+pub async fn open<'a>(workspace: &'a ChallengeWorkspace, outline: &Outline) -> Result<Box<dyn Runner + 'a>> {
     Ok(match outline.language {
-        Language::Python => Box::new(python::Python::open(site)?),
-        Language::JavaScript | Language::TypeScript => Box::new(node::Node::open(site).await?),
-        Language::Go => Box::new(go::Go::open(site).await?),
-        Language::Java | Language::Kotlin => Box::new(jvm::Jvm::new(site)),
+        Language::Python => Box::new(python::Python::open(workspace)?),
+        Language::JavaScript | Language::TypeScript => Box::new(node::Node::open(workspace).await?),
+        Language::Go => Box::new(go::Go::open(workspace).await?),
+        Language::Java | Language::Kotlin => Box::new(jvm::Jvm::new(workspace)),
     })
 }
 
-impl Sitting {
+impl SuiteRun {
     pub fn failures(&mut self) -> impl Iterator<Item = &mut Failure> {
         let all: Vec<&mut Failure> = match self {
             Self::Ran(outcomes) => outcomes.iter_mut().filter_map(|it| it.failure.as_mut()).collect(),
@@ -124,8 +124,8 @@ impl Failure {
     }
 
     /// Of a process that left no result.
-    fn of_death(ended: &Ended, site: &Site) -> Self {
-        let limits = &site.limits;
+    fn of_crash(ended: &Ended, workspace: &ChallengeWorkspace) -> Self {
+        let limits = &workspace.limits;
         let message = match ended.status {
             None => format!("no result within {:?}", limits.time),
             Some(_)
@@ -166,14 +166,19 @@ pub fn match_up(outline: &Outline, outcomes: Vec<Outcome>) -> Vec<(Test, Option<
 }
 
 /// Runs one of the user's own tools, with their environment. Returns what it printed.
-async fn tool(site: &Site, program: impl AsRef<OsStr>, arguments: &[&str], purpose: &str) -> Result<String> {
+async fn tool(
+    workspace: &ChallengeWorkspace,
+    program: impl AsRef<OsStr>,
+    arguments: &[&str],
+    purpose: &str,
+) -> Result<String> {
     let mut command = Command::new(program);
-    command.args(arguments).current_dir(&site.copy);
-    Ok(finish(command, site.settings.build_timeout).await?.or_fail(purpose)?.output)
+    command.args(arguments).current_dir(&workspace.copy);
+    Ok(finish(command, workspace.settings.build_timeout).await?.or_fail(purpose)?.output)
 }
 
 fn script_modules(settings: &Settings) -> Result<Vec<Box<dyn Module>>> {
-    Ok(ScriptModule::survey(settings)?.into_iter().map(|it| Box::new(it) as Box<dyn Module>).collect())
+    Ok(ScriptModule::discovery(settings)?.into_iter().map(|it| Box::new(it) as Box<dyn Module>).collect())
 }
 
 /// The PATH with `folders` before it.

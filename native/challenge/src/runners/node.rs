@@ -12,10 +12,10 @@ use async_trait::async_trait;
 use serde_json::{Map, Value, json};
 use tokio::process::Command;
 
-use super::{Failure, Kind, Outcome, Runner, START_TIME, Sitting, path_with, program, script_modules, tool};
+use super::{Failure, Kind, Outcome, Runner, START_TIME, SuiteRun, path_with, program, script_modules, tool};
 use crate::outline::{Outline, words_in};
 use crate::packages::Package;
-use crate::{Site, Survey};
+use crate::{ChallengeWorkspace, Discovery};
 use antigen_ecosystems::node::{Framework, Manifest, measuring_tools, node_program};
 use antigen_ecosystems::program::finish;
 
@@ -23,38 +23,38 @@ const REPORTER: &str = include_str!("../../hooks/reporter.cjs");
 const WELL_KNOWN: &str = "jest @jest/globals vitest mocha chai expect fast-check supertest tsx";
 
 pub struct Node<'a> {
-    site: &'a Site,
+    workspace: &'a ChallengeWorkspace,
     node: PathBuf,
     /// What the project depends on, each with its range.
     declared: Map<String, Value>,
 }
 
 /// The one that the tests import, else the project's. `None` is Node's own.
-pub fn framework_of(outline: &Outline, survey: &Survey) -> Option<Framework> {
+pub fn framework_of(outline: &Outline, discovery: &Discovery) -> Option<Framework> {
     let imports = outline.import_texts().join("\n");
     let named = Framework::imported_by(&imports).filter(|it| *it != Framework::Tape);
     let has_global_expect = outline.names().contains("expect") && !outline.imported_words().contains("expect");
-    let unnamed = survey.framework.or(has_global_expect.then_some(Framework::Vitest));
+    let unnamed = discovery.framework.or(has_global_expect.then_some(Framework::Vitest));
     named.or(unnamed).filter(|_| !imports.contains("node:test"))
 }
 
 impl<'a> Node<'a> {
-    pub async fn open(site: &'a Site) -> Result<Self> {
+    pub async fn open(workspace: &'a ChallengeWorkspace) -> Result<Self> {
         // A version manager's shim is lost without its variables.
         let asked = ["-p", "process.execPath"];
-        let answer = tool(site, node_program()?, &asked, "run node").await?;
+        let answer = tool(workspace, node_program()?, &asked, "run node").await?;
         let node = answer.lines().last().unwrap_or("node");
         // One from a workspace or a path may be a stranger's on npm.
         let is_published = |(_, range): &(String, Value)| {
             range.as_str().is_some_and(|it| it.starts_with("npm:") || !it.contains([':', '/']))
         };
-        let declared = Manifest::read(&site.copy)?.dependencies().into_iter().filter(is_published).collect();
-        files::write(&site.scratch().join("reporter.cjs"), REPORTER)?;
-        Ok(Self { site, node: node.into(), declared })
+        let declared = Manifest::read(&workspace.copy)?.dependencies().into_iter().filter(is_published).collect();
+        files::write(&workspace.scratch().join("reporter.cjs"), REPORTER)?;
+        Ok(Self { workspace, node: node.into(), declared })
     }
 
     fn folder_of(&self, package: &str) -> Option<PathBuf> {
-        let places = [&self.site.copy, self.site.scratch()].map(|it| it.join("node_modules").join(package));
+        let places = [&self.workspace.copy, self.workspace.scratch()].map(|it| it.join("node_modules").join(package));
         places.into_iter().find(|it| it.is_dir())
     }
 
@@ -64,13 +64,13 @@ impl<'a> Node<'a> {
 
     /// What follows `node`, or else the package that is missing.
     fn arguments(&self, file: &str, outline: &Outline, report: &str) -> Result<Vec<String>, &'static str> {
-        let (survey, limit) = (&self.site.settings.survey, self.site.limits.time.as_millis());
+        let (discovery, limit) = (&self.workspace.settings.discovery, self.workspace.limits.time.as_millis());
         let (framework, reporter) =
-            (framework_of(outline, survey), self.site.scratch().join("reporter.cjs").display().to_string());
+            (framework_of(outline, discovery), self.workspace.scratch().join("reporter.cjs").display().to_string());
         let script = |package: &'static str, script: &str| {
             Ok::<_, &'static str>(self.folder_of(package).ok_or(package)?.join(script).display().to_string())
         };
-        let has_types = self.site.code.get().is_some_and(|code| {
+        let has_types = self.workspace.code.get().is_some_and(|code| {
             code.used_by(outline).iter().any(|it| Language::of(&it.file) == Some(Language::TypeScript))
         });
         let mut words: Vec<String> = Vec::new();
@@ -92,7 +92,7 @@ impl<'a> Node<'a> {
                 [script("mocha", "bin/_mocha")?].into_iter().chain(options).collect()
             }
             Some(Framework::Jest) => {
-                let modules = survey.has_modules.then(|| "--experimental-vm-modules".to_owned());
+                let modules = discovery.has_modules.then(|| "--experimental-vm-modules".to_owned());
                 let options = "--json --runInBand --forceExit --coverage=false --bail=0 --no-watchman"
                     .split(' ')
                     .map(String::from);
@@ -113,7 +113,7 @@ impl<'a> Node<'a> {
     /// `require` gives `undefined` for a name that is not there, and a test that expects any error would pass on it.
     fn unknown_names(&self, outline: &Outline) -> Vec<Failure> {
         let is_known = |name: &str| {
-            self.site
+            self.workspace
                 .code
                 .get()
                 .is_some_and(|code| code.units.iter().any(|it| words_in(&it.source).any(|own| own == name)))
@@ -139,8 +139,8 @@ impl<'a> Node<'a> {
 
     /// Goes by the words of an error, and by whether its stack passes through the code.
     fn failure(&self, text: &str, file: &str, is_of_loading: bool) -> Failure {
-        let text = pattern!(r"\x1b\[[\d;]*m").replace_all(text, "").replace('\\', "/");
-        let text = antigen_ecosystems::copy::without_folder(&text, &self.site.copy);
+        let text = antigen_engine::text::without_colours(text).replace('\\', "/");
+        let text = antigen_ecosystems::copy::without_folder(&text, &self.workspace.copy);
         let frames = pattern!(
             r"(?m)^(?:\s*at (?:.*\()?|\s*❯ (?:\S+ )?|SyntaxError: )?([^\s():][^():\n]*\.[cm]?[jt]sx?)(?::|: .*\()(\d+)"
         )
@@ -148,7 +148,7 @@ impl<'a> Node<'a> {
         let frames: Vec<(&str, u32)> =
             frames.filter_map(|it| Some((it.get(1)?.as_str(), it[2].parse().ok()?))).collect();
         let is_code =
-            |name: &str| self.site.code.get().is_some_and(|code| code.units.iter().any(|unit| unit.file == name));
+            |name: &str| self.workspace.code.get().is_some_and(|code| code.units.iter().any(|unit| unit.file == name));
         let in_code = frames.iter().find(|(name, _)| is_code(name));
         let message = gist(&text, is_of_loading);
         let missing =
@@ -189,7 +189,7 @@ impl<'a> Node<'a> {
         let package = missing.and_then(|it| pattern!(r"^(@[\w.-]+/)?\w[\w.-]*").find(it.get(1)?.as_str()));
         let package = package
             .map(|it| it.as_str().to_owned())
-            .filter(|it| !self.site.copy.join(it).exists() && Language::of(it).is_none());
+            .filter(|it| !self.workspace.copy.join(it).exists() && Language::of(it).is_none());
         Failure {
             line: frames.iter().rfind(|(name, _)| *name == file).map(|(_, line)| *line),
             missing: package,
@@ -209,24 +209,27 @@ fn gist(text: &str, is_of_loading: bool) -> String {
 
 #[async_trait]
 impl Runner for Node<'_> {
-    async fn run(&mut self, file: &str, outline: &Outline) -> Result<Sitting> {
-        let (site, report, unknown) = (self.site, self.site.scratch().join("report.json"), self.unknown_names(outline));
+    async fn run(&mut self, file: &str, outline: &Outline) -> Result<SuiteRun> {
+        let (workspace, report, unknown) =
+            (self.workspace, self.workspace.scratch().join("report.json"), self.unknown_names(outline));
         if !unknown.is_empty() {
-            return Ok(Sitting::Unloadable(unknown));
+            return Ok(SuiteRun::Unloadable(unknown));
         }
         let _ = fs::remove_file(&report);
         let mut command = Command::new(&self.node);
-        command.current_dir(&site.copy).envs([self.path()]).env("CI", "true");
+        command.current_dir(&workspace.copy).envs([self.path()]).env("CI", "true");
         match self.arguments(file, outline, &report.to_string_lossy()) {
             Ok(arguments) => command.args(arguments),
-            Err(package) => return Ok(Sitting::lacking(package)),
+            Err(package) => return Ok(SuiteRun::lacking(package)),
         };
-        let framework = framework_of(outline, &site.settings.survey);
+        let framework = framework_of(outline, &workspace.settings.discovery);
         command.env("ANTIGEN_REPORT", &report).env("ANTIGEN_FRAMEWORK", framework.map_or("node", Framework::name));
         let is_slow_to_start = matches!(framework, Some(Framework::Jest | Framework::Vitest));
-        let ended =
-            finish(site.confined(command)?, site.limits.time + START_TIME * if is_slow_to_start { 4 } else { 1 })
-                .await?;
+        let ended = finish(
+            workspace.confined(command)?,
+            workspace.limits.time + START_TIME * if is_slow_to_start { 4 } else { 1 },
+        )
+        .await?;
         let report = fs::read(&report).ok().and_then(|it| serde_json::from_slice::<Report>(&it).ok());
         let report = report.and_then(|it| it.test_results.into_iter().next());
         let has_error = pattern!(r"(?m)^\s*(Exception during run: )?\w*Error\b").is_match(&ended.output);
@@ -239,19 +242,23 @@ impl Runner for Node<'_> {
         };
         Ok(match report {
             Some(report) if report.assertion_results.iter().any(|it| it.status != "pending") => {
-                Sitting::Ran(report.assertion_results.into_iter().filter_map(outcome).collect())
+                SuiteRun::Ran(report.assertion_results.into_iter().filter_map(outcome).collect())
             }
-            _ if outline.tests.is_empty() && (ended.is_success() || report.is_some()) => Sitting::Ran(Vec::new()),
+            _ if outline.tests.is_empty() && (ended.is_success() || report.is_some()) => SuiteRun::Ran(Vec::new()),
             Some(report) if !report.message.is_empty() => {
-                Sitting::Unloadable(vec![self.failure(&report.message, file, true)])
+                SuiteRun::Unloadable(vec![self.failure(&report.message, file, true)])
             }
             _ if ended.status.is_some_and(|it| it.code() == Some(1))
                 && has_error
                 && !ended.output.contains("Worker") =>
             {
-                Sitting::Unloadable(vec![self.failure(&ended.output.replace("Exception during run: ", ""), file, true)])
+                SuiteRun::Unloadable(vec![self.failure(
+                    &ended.output.replace("Exception during run: ", ""),
+                    file,
+                    true,
+                )])
             }
-            _ => Sitting::Died(Failure::of_death(&ended, site)),
+            _ => SuiteRun::Died(Failure::of_crash(&ended, workspace)),
         })
     }
 
@@ -262,14 +269,14 @@ impl Runner for Node<'_> {
 
     /// Node looks in the folder above the copy too. If one of the project's own is missing, so are the others.
     async fn install(&mut self, requirement: &str) -> Result<()> {
-        let scratch = self.site.scratch();
+        let scratch = self.workspace.scratch();
         let mut wanted = Manifest::read(scratch)?.dependencies();
         if self.declared.contains_key(requirement) {
             wanted.extend(self.declared.clone().into_iter().filter(|(name, _)| self.folder_of(name).is_none()));
         }
         wanted.entry(requirement).or_insert(json!("*"));
         files::write(&scratch.join("package.json"), json!({"private": true, "dependencies": wanted}).to_string())?;
-        let _ = fs::copy(self.site.copy.join(".npmrc"), scratch.join(".npmrc"));
+        let _ = fs::copy(self.workspace.copy.join(".npmrc"), scratch.join(".npmrc"));
         let options = [
             "install",
             "--ignore-scripts",
@@ -279,22 +286,22 @@ impl Runner for Node<'_> {
             "--prefix",
             &scratch.to_string_lossy(),
         ];
-        tool(self.site, program(&["npm"], "npm")?, &options, &format!("install {requirement}")).await.map(drop)
+        tool(self.workspace, program(&["npm"], "npm")?, &options, &format!("install {requirement}")).await.map(drop)
     }
 
     /// The copy's test script is what tells it the framework.
     async fn modules(&mut self, passing: &Outline, mut for_modules: Settings) -> Result<Vec<Box<dyn Module>>> {
-        let settings = &self.site.settings;
+        let settings = &self.workspace.settings;
         measuring_tools(settings.build_timeout, &settings.events).await?;
-        let script = match framework_of(passing, &settings.survey) {
+        let script = match framework_of(passing, &settings.discovery) {
             Some(Framework::Vitest) => "vitest --globals",
-            Some(Framework::Jest) if settings.survey.has_modules => "node --experimental-vm-modules jest",
+            Some(Framework::Jest) if settings.discovery.has_modules => "node --experimental-vm-modules jest",
             Some(other) => other.name(),
             None => "node --globals --test",
         };
-        let mut manifest = Manifest::read(&self.site.copy)?.0.as_object().cloned().unwrap_or_default();
+        let mut manifest = Manifest::read(&self.workspace.copy)?.0.as_object().cloned().unwrap_or_default();
         manifest.insert("scripts".to_owned(), json!({"test": script}));
-        files::write(&self.site.copy.join("package.json"), json!(manifest).to_string())?;
+        files::write(&self.workspace.copy.join("package.json"), json!(manifest).to_string())?;
         for_modules.variables.push(self.path());
         script_modules(&for_modules)
     }

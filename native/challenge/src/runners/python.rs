@@ -10,8 +10,8 @@ use antigen_units::{Module, Settings};
 use async_trait::async_trait;
 use tokio::process::Command;
 
-use super::{Failure, Runner, START_TIME, Sitting, path_with, script_modules};
-use crate::Site;
+use super::{Failure, Runner, START_TIME, SuiteRun, path_with, script_modules};
+use crate::ChallengeWorkspace;
 use crate::outline::Outline;
 use crate::packages::Package;
 use antigen_ecosystems::program::finish;
@@ -31,24 +31,24 @@ const ALIASES: [(&str, &str); 8] = [
 ];
 
 pub struct Python<'a> {
-    site: &'a Site,
+    workspace: &'a ChallengeWorkspace,
     interpreter: Interpreter,
     packages: PathBuf,
 }
 
 impl<'a> Python<'a> {
-    pub fn open(site: &'a Site) -> Result<Self> {
-        files::write(&site.scratch().join("hooks/antigen_challenge.py"), HOOK)?;
+    pub fn open(workspace: &'a ChallengeWorkspace) -> Result<Self> {
+        files::write(&workspace.scratch().join("hooks/antigen_challenge.py"), HOOK)?;
         Ok(Self {
-            site,
-            interpreter: Interpreter::of(&[&site.settings.project])?,
-            packages: site.scratch().join("packages"),
+            workspace,
+            interpreter: Interpreter::of(&[&workspace.settings.project])?,
+            packages: workspace.scratch().join("packages"),
         })
     }
 
     /// Python looks for modules in `search` first.
     fn variables(&self, mut search: Vec<PathBuf>) -> Vec<(String, OsString)> {
-        let named = self.site.limits.variables.iter().filter(|(name, _)| name == "PYTHONPATH");
+        let named = self.workspace.limits.variables.iter().filter(|(name, _)| name == "PYTHONPATH");
         search.extend([self.packages.clone()].into_iter().chain(named.flat_map(|(_, it)| std::env::split_paths(it))));
         let variables = [
             ("PYTHONPATH", std::env::join_paths(search).unwrap_or_default()),
@@ -63,33 +63,33 @@ impl<'a> Python<'a> {
 
 #[async_trait]
 impl Runner for Python<'_> {
-    async fn run(&mut self, file: &str, _: &Outline) -> Result<Sitting> {
-        let (site, report) = (self.site, self.site.scratch().join("report.json"));
+    async fn run(&mut self, file: &str, _: &Outline) -> Result<SuiteRun> {
+        let (workspace, report) = (self.workspace, self.workspace.scratch().join("report.json"));
         let _ = fs::remove_file(&report);
         // Python takes a file of the same size and second for the one that it has cached.
-        let _ = fs::remove_dir_all(site.copy.join(file).with_file_name("__pycache__"));
-        let search = vec![site.copy.clone(), site.copy.join("src"), site.scratch().join("hooks")];
+        let _ = fs::remove_dir_all(workspace.copy.join(file).with_file_name("__pycache__"));
+        let search = vec![workspace.copy.clone(), workspace.copy.join("src"), workspace.scratch().join("hooks")];
         let mut command = Command::new(&self.interpreter.program);
-        command.current_dir(&site.copy).envs(self.variables(search));
+        command.current_dir(&workspace.copy).envs(self.variables(search));
         command.args(["-m", "pytest", "-q", "--tb=no", "-p", "antigen_challenge", "-p", "no:cacheprovider"]);
         // The project's options may ask for plugins, or stop at the first failure.
         command.args(["-o", "addopts=", "-o", "python_functions=test", "-o", "python_classes=*", "--rootdir=.", file]);
-        let limit = site.limits.time;
+        let limit = workspace.limits.time;
         command.env("ANTIGEN_TEST_FILE", file).env("ANTIGEN_REPORT", &report);
         command.env("ANTIGEN_TIME_LIMIT", limit.as_secs_f64().to_string());
         // The hook stops a test that hangs in Python. This limit is for a few of those, and for one that hangs in C.
-        let ended = finish(site.confined(command)?, limit * 3 + START_TIME).await?;
-        if let Some(sitting) = fs::read(&report).ok().and_then(|it| serde_json::from_slice(&it).ok()) {
-            return Ok(sitting);
+        let ended = finish(workspace.confined(command)?, limit * 3 + START_TIME).await?;
+        if let Some(suite_run) = fs::read(&report).ok().and_then(|it| serde_json::from_slice(&it).ok()) {
+            return Ok(suite_run);
         }
         match pattern!(r"No module named '?(\w+)").captures(&ended.output) {
-            Some(missing) if &missing[1] == "pytest" => Ok(Sitting::lacking("pytest")),
+            Some(missing) if &missing[1] == "pytest" => Ok(SuiteRun::lacking("pytest")),
             // A conftest.py is the project's, and so is what it imports.
             Some(missing) => {
                 let failure = Failure::new(super::Kind::Raised, &missing[0]);
-                Ok(Sitting::Unloadable(vec![Failure { missing: Some(missing[1].to_owned()), ..failure }]))
+                Ok(SuiteRun::Unloadable(vec![Failure { missing: Some(missing[1].to_owned()), ..failure }]))
             }
-            None => Ok(Sitting::Died(Failure::of_death(&ended, site))),
+            None => Ok(SuiteRun::Died(Failure::of_crash(&ended, workspace))),
         }
     }
 
@@ -98,17 +98,17 @@ impl Runner for Python<'_> {
         let alias = ALIASES.iter().find(|(import, _)| *import == name).map(|(_, package)| *package);
         let spellings =
             [name.clone(), format!("py{name}"), format!("python-{name}"), alias.unwrap_or(&name).to_owned()];
-        let declared = requirements(&self.site.copy).into_iter().find(|it| spellings.contains(&normal(it)));
+        let declared = requirements(&self.workspace.copy).into_iter().find(|it| spellings.contains(&normal(it)));
         let is_trusted = declared.is_some() || WELL_KNOWN.split(' ').any(|known| known == name);
         Package { requirement: declared.unwrap_or(alias.unwrap_or(&name).to_owned()), is_trusted }
     }
 
     async fn install(&mut self, requirement: &str) -> Result<()> {
-        self.interpreter.install(&[requirement], &self.packages, self.site.settings.build_timeout).await
+        self.interpreter.install(&[requirement], &self.packages, self.workspace.settings.build_timeout).await
     }
 
     async fn modules(&mut self, _: &Outline, mut settings: Settings) -> Result<Vec<Box<dyn Module>>> {
-        self.interpreter.measuring_tools(settings.build_timeout, &self.site.settings.events).await?;
+        self.interpreter.measuring_tools(settings.build_timeout, &self.workspace.settings.events).await?;
         settings.variables.extend(self.variables(Vec::new()));
         script_modules(&Settings { python: Some(self.interpreter.program.clone()), ..settings })
     }

@@ -20,9 +20,9 @@ pub async fn run(options: &Debug, context: &Context) -> Result<Summary> {
     if AuthorName::PROTOCOLS.contains(&name) {
         context.events.notice(describe(&options.endpoint(name, config, &context.secrets)?));
     }
-    let desk = settings.desk(&layout, context);
+    let model_context = settings.model_context(&layout, context);
     if let Some(backend) = Choice::of(name, &options, config, context)?.backend(config, &layout, None)? {
-        antigen_model_authors::debug(&backend, &layout, &desk).await?;
+        antigen_model_authors::debug(&backend, &layout, &model_context).await?;
     }
     Ok(Summary::new(Outcome::Success, None))
 }

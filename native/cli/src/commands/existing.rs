@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use antigen_api::Api;
 use antigen_engine::runner::Runner;
-use antigen_engine::{Error, Proof, Prover, Result, TestCounts};
+use antigen_engine::{AttemptResult, Error, Result, Stages, TestCounts};
 use antigen_faults::{AdviceStyle, CleanRun, FaultJudge, HeldOut, JudgeSettings, Target};
 use antigen_openapi::Spec;
 use antigen_report::Goal;
@@ -67,21 +67,21 @@ impl<'a> ExistingTests<'a> {
     /// Starts the server, compiles the tests, and runs them clean.
     pub async fn run_clean(
         &self,
-        prover: &mut Prover<'_, FaultJudge>,
-    ) -> Result<Result<(CleanRun, TestCounts), Proof>> {
+        stages: &mut Stages<'_, FaultJudge>,
+    ) -> Result<Result<(CleanRun, TestCounts), AttemptResult>> {
         if !self.options.command.is_empty() {
-            let command = self.command(prover.judge)?;
+            let command = self.command(stages.judge)?;
             self.start_server().await?;
-            return prover.run_clean(command).await;
+            return stages.run_clean(command).await;
         }
         let modules = Modules::new(
             self.workspace.modules.clone(),
-            &self.workspace.jvm_settings(self.api.as_ref(), prover.judge),
+            &self.workspace.jvm_settings(self.api.as_ref(), stages.judge),
         )?;
         let work = async {
             self.start_server().await?;
-            match prover.compile(modules.compile()).await? {
-                Ok(suite) => prover.run_clean(suite).await,
+            match stages.compile(modules.compile()).await? {
+                Ok(suite) => stages.run_clean(suite).await,
                 Err(failed) => Ok(Err(failed)),
             }
         };
@@ -102,7 +102,7 @@ impl<'a> ExistingTests<'a> {
             workers: self.options.judging.jobs.map_or(1, usize::from),
             sandbox: self.workspace.sandbox_policy(),
         })?;
-        if command.manner().is_opaque && !self.options.tests.is_empty() {
+        if command.capabilities().is_opaque && !self.options.tests.is_empty() {
             return Err(Error::bad_input("--tests cannot choose among the tests of this command")
                 .hint("Give the command its own filter, after --."));
         }

@@ -3,8 +3,8 @@
 use antigen_api::Api;
 use antigen_config::Config;
 use antigen_engine::{
-    Author, Error, Event, Events, Generation, Layout, Outcome, OutputFolder, Proof, Result, Stage, Suite, Summary,
-    Trace,
+    AttemptResult, Author, Error, Event, Events, Generation, Layout, Outcome, OutputFolder, Result, Stage, Suite,
+    Summary, Trace,
 };
 use antigen_faults::{FaultJudge, HeldOut, JudgeSettings, Target};
 use antigen_model_authors::is_by_a_model;
@@ -123,9 +123,9 @@ pub async fn run(options: &Generate, context: &Context) -> Result<Summary> {
         };
 
         let account = authors.iter().find_map(|author| author.account()).map(Box::new);
-        let result = summarise(&conclusion.best.proof);
-        let mut report = match &conclusion.best.proof {
-            Proof::Judged(judgement) => Report::of(judgement)?,
+        let result = summarise(&conclusion.best.result);
+        let mut report = match &conclusion.best.result {
+            AttemptResult::Judged(judgement) => Report::of(judgement)?,
             unjudged => {
                 say_why_unjudged(unjudged, layout, events);
                 Report::unjudged(result.message.as_deref().map(|message| message.trim_end_matches('.').to_owned()))
@@ -163,12 +163,16 @@ pub async fn run(options: &Generate, context: &Context) -> Result<Summary> {
     }
 }
 
-fn say_why_unjudged(proof: &Proof, layout: &Layout, events: &Events) {
-    match proof {
-        Proof::Compiled => events.warning("These tests are unproven: they compile, and have never been run."),
-        Proof::Passed(_) => events.warning("These tests are unproven: they pass, and fault injection is turned off."),
-        Proof::Failed(..) => events.notice(format!("No attempt passed, so {} is left as it was.", layout.output)),
-        Proof::Judged(_) | Proof::Measured(_) => {}
+fn say_why_unjudged(result: &AttemptResult, layout: &Layout, events: &Events) {
+    match result {
+        AttemptResult::Compiled => events.warning("These tests are unproven: they compile, and have never been run."),
+        AttemptResult::Passed(_) => {
+            events.warning("These tests are unproven: they pass, and fault injection is turned off.")
+        }
+        AttemptResult::Failed(..) => {
+            events.notice(format!("No attempt passed, so {} is left as it was.", layout.output))
+        }
+        AttemptResult::Judged(_) | AttemptResult::Measured(_) => {}
     }
 }
 

@@ -1,6 +1,6 @@
 //! `antigen merge`: the report of a whole run, from those of its shards.
 
-use antigen_engine::{Event, Proof, Result, Summary};
+use antigen_engine::{AttemptResult, Event, Result, Summary};
 
 use super::{Context, findings, summarise};
 use crate::arguments::{Judging, Merge, Target};
@@ -19,7 +19,7 @@ pub fn run(options: &Merge, context: &Context) -> Result<Summary> {
     let judgement = Box::new(report.judgement(workspace.publish(&report, "")?));
     context.events.emit(Event::Judged(judgement.clone()));
     Ok(findings::conclude(
-        summarise(&Proof::Judged(judgement)),
+        summarise(&AttemptResult::Judged(judgement)),
         report.finding_groups,
         &settings.config,
         &context.events,

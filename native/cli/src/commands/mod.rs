@@ -15,7 +15,7 @@ mod serve;
 mod simulate;
 mod unit;
 
-use antigen_engine::{Error, Events, Feedback, Outcome, Proof, Result, Secrets, Summary};
+use antigen_engine::{AttemptResult, Error, Events, Feedback, Outcome, Result, Secrets, Summary};
 
 use crate::arguments::{Command, Global};
 use crate::server::Server;
@@ -52,20 +52,20 @@ pub async fn run(command: Command, context: &Context) -> Result<Summary> {
     }
 }
 
-fn summarise(proof: &Proof) -> Summary {
+fn summarise(result: &AttemptResult) -> Summary {
     let missed = |message: &str| Summary::new(Outcome::BelowGoal, Some(message.to_owned()));
     let success = Summary::new(Outcome::Success, None);
-    match proof {
-        Proof::Compiled => success,
-        Proof::Passed(tests) => Summary { tests: Some(*tests), ..success },
-        Proof::Judged(judgement) if judgement.shortfalls.is_empty() => success.scored(judgement),
-        Proof::Judged(judgement) => missed(&format!("{}.", judgement.shortfalls.join(". "))).scored(judgement),
-        Proof::Measured(measurement) if measurement.shortfalls.is_empty() => success.measured(measurement),
-        Proof::Measured(measurement) => {
+    match result {
+        AttemptResult::Compiled => success,
+        AttemptResult::Passed(tests) => Summary { tests: Some(*tests), ..success },
+        AttemptResult::Judged(judgement) if judgement.shortfalls.is_empty() => success.scored(judgement),
+        AttemptResult::Judged(judgement) => missed(&format!("{}.", judgement.shortfalls.join(". "))).scored(judgement),
+        AttemptResult::Measured(measurement) if measurement.shortfalls.is_empty() => success.measured(measurement),
+        AttemptResult::Measured(measurement) => {
             missed(&format!("{}.", measurement.shortfalls.join(". "))).measured(measurement)
         }
-        Proof::Failed(_, Feedback::Stalled(reason)) => missed(reason.lines().next().unwrap_or_default()),
-        Proof::Failed(_, Feedback::CompileErrors(_)) => missed("The tests do not compile."),
-        Proof::Failed(..) => missed("The tests fail with no fault injected."),
+        AttemptResult::Failed(_, Feedback::Stalled(reason)) => missed(reason.lines().next().unwrap_or_default()),
+        AttemptResult::Failed(_, Feedback::CompileErrors(_)) => missed("The tests do not compile."),
+        AttemptResult::Failed(..) => missed("The tests fail with no fault injected."),
     }
 }

@@ -1,6 +1,6 @@
 //! `antigen replay`: one fault, with what the tests print.
 
-use antigen_engine::{Outcome, Prover, Result, Summary};
+use antigen_engine::{Outcome, Result, Stages, Summary};
 use antigen_faults::{FaultJudge, JudgeSettings};
 use antigen_report::{Detail, Goal, REPORT_FILE, Report, Verdict};
 
@@ -19,7 +19,7 @@ pub async fn run(options: &Replay, context: &Context) -> Result<Summary> {
         usual.tests = classes_that_saw(&options.fault, Report::read(&tests.workspace.reports.join(REPORT_FILE)).ok());
     }
     let judge = &mut FaultJudge::new(JudgeSettings { is_fresh: true, ..usual })?;
-    let clean_run = match tests.run_clean(&mut Prover { judge, events }).await? {
+    let clean_run = match tests.run_clean(&mut Stages { judge, events }).await? {
         Ok((clean_run, _)) => clean_run,
         Err(failed) => return Ok(summarise(&failed)),
     };

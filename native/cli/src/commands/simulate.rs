@@ -1,6 +1,6 @@
 //! `antigen simulate`: the loop's stages after writing, on the tests that are there.
 
-use antigen_engine::{Proof, Prover, Result, Summary};
+use antigen_engine::{AttemptResult, Result, Stages, Summary};
 use antigen_faults::{FaultJudge, JudgeSettings, ReferenceSample};
 use antigen_report::Report;
 
@@ -18,22 +18,22 @@ pub async fn run(options: &Simulate, context: &Context) -> Result<Summary> {
     let reference = options.reference.map(|size| ReferenceSample { size: size.into(), seed: options.seed });
     let judge = &mut FaultJudge::new(JudgeSettings { shard: options.shard, reference, ..tests.judge_settings(goal) })?;
 
-    let mut prover = Prover { judge, events };
-    let proof = match (tests.run_clean(&mut prover).await?, &options.record) {
+    let mut stages = Stages { judge, events };
+    let result = match (tests.run_clean(&mut stages).await?, &options.record) {
         (Err(failed), _) => failed,
-        (Ok((clean_run, _)), None) => prover.judge(clean_run, 0).await?,
+        (Ok((clean_run, _)), None) => stages.judge(clean_run, 0).await?,
         (Ok((clean_run, counts)), Some(file)) => {
             judge.record(clean_run, file).await?;
             events.notice(format!("Recording: {}", file.display()));
-            Proof::Passed(counts)
+            AttemptResult::Passed(counts)
         }
     };
-    let Proof::Judged(judgement) = &proof else { return Ok(summarise(&proof)) };
+    let AttemptResult::Judged(judgement) = &result else { return Ok(summarise(&result)) };
     let report = Report::of(judgement)?;
     tests.workspace.publish(&report, &suite.as_options())?;
     if let Some(shard) = options.shard {
         events.notice(format!("These figures are of shard {shard} alone. `antigen merge` gates on the whole."));
-        return Ok(findings::show(summarise(&proof), report.finding_groups, events));
+        return Ok(findings::show(summarise(&result), report.finding_groups, events));
     }
-    Ok(findings::conclude(summarise(&proof), report.finding_groups, &settings.config, events))
+    Ok(findings::conclude(summarise(&result), report.finding_groups, &settings.config, events))
 }

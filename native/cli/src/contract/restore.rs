@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use antigen_engine::{
-    Attempt, Author, Events, Feedback, Ground, Outlook, Result, Step, Suite, TestEnd, TestName, TestRun,
+    Attempt, Author, AuthorInput, AuthorStatus, Events, Feedback, Result, Step, Suite, TestEnd, TestName, TestRun,
 };
 use antigen_model_authors::is_by_a_model;
 use antigen_source::{Class, Member, Role};
@@ -28,24 +28,24 @@ impl Author for Restorer<'_> {
         "the suite that was there"
     }
 
-    fn build_on(&mut self, ground: Ground<'_>) -> Option<Suite> {
-        let attempt = ground.draft?;
-        let lost = self.contract.lost_tests(attempt, &ground);
+    fn build_on(&mut self, input: AuthorInput<'_>) -> Option<Suite> {
+        let attempt = input.draft?;
+        let lost = self.contract.lost_tests(attempt, &input);
         if lost.is_empty() {
             return None;
         }
         let count = lost.len();
         self.events
             .notice(format!("Proved tests that still pass were not written again ({count}). Putting them back..."));
-        Some(restored(&attempt.draft, &lost, &self.contract.suite, ground.installed))
+        Some(restored(&attempt.draft, &lost, &self.contract.suite, input.installed))
     }
 
     async fn write(&mut self, _: Option<&Feedback>) -> Result<Step<Suite>> {
         Ok(Err(Feedback::Stalled("There is nothing to write.".to_owned())))
     }
 
-    fn outlook(&self) -> Outlook {
-        Outlook::Exhausted
+    fn status(&self) -> AuthorStatus {
+        AuthorStatus::Exhausted
     }
 }
 
@@ -56,7 +56,7 @@ fn calls_of(run: &TestRun) -> BTreeSet<(&str, Option<u16>)> {
 
 impl Contract<'_> {
     /// A test is not lost if it was only renamed, or if there is a reason to drop it. A model's author keeps its own.
-    fn lost_tests(&self, attempt: &Attempt, ground: &Ground<'_>) -> Vec<&SourceTest> {
+    fn lost_tests(&self, attempt: &Attempt, input: &AuthorInput<'_>) -> Vec<&SourceTest> {
         let written = tests_in(&attempt.draft, self.layout);
         let reached: BTreeSet<_> = attempt.runs.iter().flat_map(calls_of).collect();
         let mut newcomers = BTreeMap::<_, usize>::new();
@@ -67,8 +67,8 @@ impl Contract<'_> {
         let disabled = self.tests.iter().filter(|(_, test)| test.is_disabled() && self.knows_earlier_spec());
         let known: BTreeSet<String> = disabled.map(|(name, _)| name.to_string()).collect();
         let suspected =
-            ground.findings.iter().filter(|it| !known.contains(&it.test)).map(|finding| finding.operation.as_str());
-        let barred: BTreeSet<&str> = suspected.chain(ground.left_out.iter().map(|it| it.operation.as_str())).collect();
+            input.findings.iter().filter(|it| !known.contains(&it.test)).map(|finding| finding.operation.as_str());
+        let barred: BTreeSet<&str> = suspected.chain(input.left_out.iter().map(|it| it.operation.as_str())).collect();
 
         let mut is_lost = |name: &TestName, test: &SourceTest| {
             let Some(run) = self.run_of(name).filter(|run| run.end == TestEnd::Passed) else { return false };

@@ -3,8 +3,8 @@
 use std::sync::{Arc, Mutex};
 
 use antigen_engine::{
-    Author, Event, Events, Feedback, Finding, Generation, Judge, Judgement, OutputFolder, Proof, Result, Stage, Step,
-    TestCounts, TestExchange, Toolchain,
+    AttemptResult, Author, Event, Events, Feedback, Finding, Generation, Judge, Judgement, OutputFolder, Result, Stage,
+    Step, TestCounts, TestExchange, Toolchain,
 };
 use async_trait::async_trait;
 
@@ -139,8 +139,11 @@ impl Judge<Suite> for FakeJudge<'_> {
     }
 
     /// It never meets the goal, and lets no fault escape.
-    async fn judge(&mut self, (): ()) -> Result<Proof> {
-        Ok(Proof::Judged(Box::new(Judgement { shortfalls: vec!["Too few operations".into()], ..Judgement::default() })))
+    async fn judge(&mut self, (): ()) -> Result<AttemptResult> {
+        Ok(AttemptResult::Judged(Box::new(Judgement {
+            shortfalls: vec!["Too few operations".into()],
+            ..Judgement::default()
+        })))
     }
 }
 

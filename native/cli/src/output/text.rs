@@ -55,7 +55,7 @@ pub fn lines(event: &Event, is_verbose: bool, command: &str) -> Vec<String> {
         Event::AttemptFailed { feedback: Feedback::BelowGoal(judged) } | Event::Judged(judged) => {
             judgement::describe(judged, &mut page);
         }
-        Event::Discovered { module, habits } => units::discovered(module, habits, &mut page),
+        Event::Discovered { module, conventions } => units::discovered(module, conventions, &mut page),
         Event::Analyzed { units } => units::analyzed(units, &mut page),
         Event::Measured { tests, figures } => units::figures(*tests, *figures, &mut page),
         Event::Assessed(measurement) | Event::AttemptFailed { feedback: Feedback::Gaps(measurement) } => {

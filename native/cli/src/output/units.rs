@@ -10,9 +10,9 @@ use super::text::Page;
 /// `debt` is read for its list, so it shows more than the usual few.
 const SHOWN_DEBTS: usize = 25;
 
-pub fn discovered(module: &str, habits: &BTreeMap<&str, String>, page: &mut Page) {
+pub fn discovered(module: &str, conventions: &BTreeMap<&str, String>, page: &mut Page) {
     page.say(format!("\n=== Module {module} ==="));
-    for (name, fact) in habits {
+    for (name, fact) in conventions {
         page.say(format!("  {:14}{fact}", format!("{}:", name.replace('_', " "))));
     }
 }

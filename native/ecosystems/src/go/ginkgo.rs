@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::Binary;
 use crate::paths::file_in;
 use crate::program::Ended;
-use crate::tools::{Death, Failure, Sitting, test_name};
+use crate::tools::{EarlyExit, Failure, SuiteRun, test_name};
 
 #[derive(Debug, Clone)]
 pub struct Test {
@@ -33,12 +33,12 @@ struct Spec {
     leaf_node_text: String,
     leaf_node_location: Location,
     state: String,
-    failure: Option<Trouble>,
+    failure: Option<GoError>,
 }
 
 #[derive(Deserialize, Default)]
 #[serde(rename_all = "PascalCase", default)]
-struct Trouble {
+struct GoError {
     message: String,
     forwarded_panic: String,
     location: Location,
@@ -103,13 +103,13 @@ impl Binary<'_> {
         Ok((reports.into_iter().flat_map(|it| it.spec_reports.unwrap_or_default()).collect(), ended))
     }
 
-    pub(super) async fn run_specs(&self, tests: &[&Test], profile: Option<&Path>, limit: Duration) -> Result<Sitting> {
+    pub(super) async fn run_specs(&self, tests: &[&Test], profile: Option<&Path>, limit: Duration) -> Result<SuiteRun> {
         let focus = |test: &&Test| {
             let name = regex::escape(test.name.class.rsplit('/').next().unwrap_or_default());
             format!(r"-ginkgo.focus-file=(^|[/\\]){name}$:{}", test.spec.unwrap_or(0))
         };
         let (specs, ended) = self.report(tests.iter().map(focus).collect(), profile, limit).await?;
-        let mut sitting = Sitting::default();
+        let mut suite_run = SuiteRun::default();
         for spec in &specs {
             // A suite's own set-up fails all its specs.
             let own = tests.iter().filter(|test| spec.leaf_node_type != "It" || test.name == spec.name(self.folder));
@@ -120,10 +120,10 @@ impl Binary<'_> {
                             "{} {}\n at {}:{}",
                             it.message, it.forwarded_panic, it.location.file_name, it.location.line_number
                         );
-                        sitting.fail(test.name.clone(), Failure::read(&text, &test.name.class));
+                        suite_run.fail(test.name.clone(), Failure::read(&text, &test.name.class));
                     }
                     _ if spec.state == "passed" && spec.leaf_node_type == "It" => {
-                        _ = sitting.outcomes.entry(test.name.clone()).or_default()
+                        _ = suite_run.outcomes.entry(test.name.clone()).or_default()
                     }
                     _ => {}
                 }
@@ -132,8 +132,8 @@ impl Binary<'_> {
         if specs.is_empty() {
             let cause =
                 if ended.status.is_none() { format!("It did not end within {limit:.0?}") } else { ended.output };
-            sitting.death = Some(Death { test: None, cause, is_timeout: ended.status.is_none() });
+            suite_run.early_exit = Some(EarlyExit { test: None, cause, is_timeout: ended.status.is_none() });
         }
-        Ok(sitting)
+        Ok(suite_run)
     }
 }

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use antigen_engine::unit::Unit;
 use antigen_engine::{CompileError, Result, TestName, files};
 use antigen_source::{Language, TestFile};
-use antigen_units::{FailureKind, Need};
+use antigen_units::{Dependency, FailureKind};
 use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::json;
@@ -24,11 +24,11 @@ use crate::copy::{Copy, Overlay};
 use crate::mutation::MUTANT_MEMORY_MB;
 use crate::paths::{file_in, folder_of};
 use crate::program::{self, Ended, capture};
-use crate::tools::{Bench, Change, Death, Failure, Plan, Sitting, Tools, lock, test_name};
+use crate::tools::{EarlyExit, Failure, PendingMutant, Plan, SuiteRun, Tools, WorkDir, lock, test_name};
 use profile::Profile;
 
 pub struct Go {
-    bench: Bench,
+    work_dir: WorkDir,
     /// Each package's name by its folder.
     packages: HashMap<String, String>,
     /// The files that are compiled on this platform.
@@ -56,13 +56,13 @@ struct Listed {
     name: String,
     go_files: Vec<String>,
     cgo_files: Vec<String>,
-    error: Option<Trouble>,
-    deps_errors: Vec<Trouble>,
+    error: Option<GoError>,
+    deps_errors: Vec<GoError>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Trouble {
+struct GoError {
     err: String,
 }
 
@@ -80,9 +80,9 @@ fn errors_in(output: &str, folder: &str) -> Vec<CompileError> {
 }
 
 impl Go {
-    pub fn new(bench: Bench) -> Self {
+    pub fn new(work_dir: WorkDir) -> Self {
         let (packages, compiled, binaries, blocks) = Default::default();
-        Self { bench, packages, compiled, binaries, blocks }
+        Self { work_dir, packages, compiled, binaries, blocks }
     }
 
     fn command(&self, folder: &Path) -> Result<Command> {
@@ -103,14 +103,14 @@ impl Go {
         let name = self.packages.get(folder).map_or("main", String::as_str);
         overlay.insert(file_in(folder, "antigen_empty_test.go"), Some(format!("package {name}\n")));
         if let Some(change) = plan.mutant {
-            overlay.insert(change.file.clone(), Some(self.bench.mutated(change)?));
+            overlay.insert(change.file.clone(), Some(self.work_dir.mutated(change)?));
         }
         Ok(overlay)
     }
 
     /// Returns the binary, or what the compiler and `go vet` said.
     async fn build(&self, folder: &str, copy: &Copy, plan: &Plan<'_>) -> Result<Result<PathBuf, String>> {
-        let (overlay, project) = (self.overlay(folder, plan)?, &self.bench.settings.project);
+        let (overlay, project) = (self.overlay(folder, plan)?, &self.work_dir.settings.project);
         let (key, binaries) = (files::digest(json!(overlay).to_string()), || lock(&self.binaries));
         if let Some(known) = binaries().get(&key) {
             return Ok(Ok(known.clone()));
@@ -134,7 +134,7 @@ impl Go {
         } else {
             ["-covermode=set", "-gcflags=-e"]
         });
-        let ended = program::finish(command, self.bench.settings.build_timeout).await?;
+        let ended = program::finish(command, self.work_dir.settings.build_timeout).await?;
         if !ended.is_success() {
             return if ended.status.is_some() {
                 Ok(Err(ended.output))
@@ -146,8 +146,8 @@ impl Go {
         Ok(Ok(binary))
     }
 
-    async fn sit_package(&self, folder: &str, copy: &Copy, plan: &Plan<'_>) -> Result<Sitting> {
-        let mut sitting = Sitting::default();
+    async fn sit_package(&self, folder: &str, copy: &Copy, plan: &Plan<'_>) -> Result<SuiteRun> {
+        let mut suite_run = SuiteRun::default();
         let path = match self.build(folder, copy, plan).await? {
             Ok(path) => path,
             Err(cause) => {
@@ -160,10 +160,11 @@ impl Go {
                         line: Some(error.line),
                         kind: FailureKind::Mistake,
                     };
-                    sitting.fail(test_name(&error.file, ""), failure);
+                    suite_run.fail(test_name(&error.file, ""), failure);
                 }
-                sitting.death = sitting.outcomes.is_empty().then_some(Death { test: None, cause, is_timeout: false });
-                return Ok(sitting);
+                suite_run.early_exit =
+                    suite_run.outcomes.is_empty().then_some(EarlyExit { test: None, cause, is_timeout: false });
+                return Ok(suite_run);
             }
         };
         let binary = Binary::new(path, folder, copy, plan);
@@ -180,25 +181,26 @@ impl Go {
         let (profile, start) = (copy.beside("profile"), Instant::now());
         for test in &tests {
             let mut alone = binary.run(std::slice::from_ref(test), Some(&profile), Duration::ZERO).await?;
-            if let Some(death) = alone.death.take() {
-                alone.fail(test.name.clone(), Failure::of_death(&death, &test.name.class));
+            if let Some(early_exit) = alone.early_exit.take() {
+                alone.fail(test.name.clone(), Failure::of_early_exit(&early_exit, &test.name.class));
             }
-            let reached = Profile::take(&profile, folder).merits(&units);
+            let reached = Profile::take(&profile, folder).coverage_items(&units);
             alone.outcomes.values_mut().for_each(|outcome| outcome.reached.clone_from(&reached));
-            sitting.absorb(alone);
+            suite_run.absorb(alone);
         }
         if plan.is_apart {
-            return Ok(sitting);
+            return Ok(suite_run);
         }
-        let is_passing = |test: &&ginkgo::Test| sitting.outcomes.get(&test.name).is_some_and(|it| it.failure.is_none());
+        let is_passing =
+            |test: &&ginkgo::Test| suite_run.outcomes.get(&test.name).is_some_and(|it| it.failure.is_none());
         let passing: Vec<_> = tests.iter().filter(is_passing).cloned().collect();
-        sitting.absorb(binary.run(&passing, None, start.elapsed() * 2).await?);
+        suite_run.absorb(binary.run(&passing, None, start.elapsed() * 2).await?);
         binary.launch(&["-test.run=^$".to_owned()], Some(&profile), (plan.patience)(None)).await?;
         let counted = Profile::take(&profile, folder);
-        let reached: BTreeSet<_> = sitting.outcomes.values().flat_map(|outcome| &outcome.reached).collect();
-        sitting.files = units.iter().map(|unit| counted.measured(unit, &reached)).collect();
+        let reached: BTreeSet<_> = suite_run.outcomes.values().flat_map(|outcome| &outcome.reached).collect();
+        suite_run.files = units.iter().map(|unit| counted.measured(unit, &reached)).collect();
         lock(&self.blocks).extend(counted.blocks);
-        Ok(sitting)
+        Ok(suite_run)
     }
 }
 
@@ -232,48 +234,53 @@ impl<'a> Binary<'a> {
     }
 
     /// In one process, and Ginkgo's specs in another. `more` is added to the time that one test may take.
-    async fn run(&self, tests: &[ginkgo::Test], profile: Option<&Path>, more: Duration) -> Result<Sitting> {
+    async fn run(&self, tests: &[ginkgo::Test], profile: Option<&Path>, more: Duration) -> Result<SuiteRun> {
         let limit = tests.iter().map(|test| (self.plan.patience)(Some(&test.name))).max().unwrap_or_default() + more;
         let (specs, functions): (Vec<_>, Vec<_>) = tests.iter().partition(|test| test.spec.is_some());
-        let mut sitting = Sitting::default();
+        let mut suite_run = SuiteRun::default();
         if !functions.is_empty() {
             let names: Vec<&str> = functions.iter().map(|test| test.name.method.as_str()).collect();
             let ended = self.launch(&[format!("-test.run=^({})$", names.join("|"))], profile, limit).await?;
-            sitting = verbose::read(&ended, &self.functions, limit);
+            suite_run = verbose::read(&ended, &self.functions, limit);
         }
-        if !specs.is_empty() && !sitting.ends(self.plan) {
-            sitting.absorb(self.run_specs(&specs, profile, limit).await?);
+        if !specs.is_empty() && !suite_run.ends(self.plan) {
+            suite_run.absorb(self.run_specs(&specs, profile, limit).await?);
         }
-        Ok(sitting)
+        Ok(suite_run)
     }
 }
 
 #[async_trait]
 impl Tools for Go {
-    fn needs(&self) -> Vec<Need> {
+    fn needs(&self) -> Vec<Dependency> {
         let printed = std::process::Command::new("go").args(["env", "GOVERSION"]).output().ok();
         let found = printed.map(|it| String::from_utf8_lossy(&it.stdout).trim().trim_start_matches("go").to_owned());
-        vec![Need { name: "Go".to_owned(), found, is_required: true, remedy: "Install Go 1.20 or later.".to_owned() }]
+        vec![Dependency {
+            name: "Go".to_owned(),
+            found,
+            is_required: true,
+            remedy: "Install Go 1.20 or later.".to_owned(),
+        }]
     }
 
     fn version_of(&self, library: &str) -> Option<String> {
-        let manifest = fs::read_to_string(self.bench.home().join("go.mod")).ok()?;
+        let manifest = fs::read_to_string(self.work_dir.module_folder().join("go.mod")).ok()?;
         let line = manifest.lines().find(|line| line.contains(library) && !line.contains("// indirect"))?;
         line.split_whitespace().find_map(|word| word.strip_prefix('v')).map(str::to_owned)
     }
 
     async fn start(&mut self, units: &[Unit]) -> Result<Vec<CompileError>> {
-        let mut command = self.command(&self.bench.home())?;
+        let mut command = self.command(&self.work_dir.module_folder())?;
         command.args(["list", "-e", "-export", "-json=Dir,Name,GoFiles,CgoFiles,Error,DepsErrors", "./..."]);
-        let ended = capture(command, self.bench.settings.build_timeout)
+        let ended = capture(command, self.work_dir.settings.build_timeout)
             .await?
             .or_fail("list the packages with `go list ./...`")?;
         let mut errors = Vec::new();
         for listed in serde_json::Deserializer::from_str(&ended.printed).into_iter::<Listed>().flatten() {
-            let Ok(folder) = listed.dir.strip_prefix(&self.bench.settings.project) else { continue };
+            let Ok(folder) = listed.dir.strip_prefix(&self.work_dir.settings.project) else { continue };
             let folder = files::slashed(folder);
             self.compiled.extend(listed.go_files.iter().chain(&listed.cgo_files).map(|name| file_in(&folder, name)));
-            if let Some(Trouble { err }) = listed.error.as_ref().or(listed.deps_errors.first()) {
+            if let Some(GoError { err }) = listed.error.as_ref().or(listed.deps_errors.first()) {
                 let placed = errors_in(err, &folder);
                 errors.extend(units.iter().filter(|unit| folder_of(&unit.file) == folder).map(|unit| {
                     let of_package = CompileError {
@@ -310,23 +317,23 @@ impl Tools for Go {
         targets.iter().any(|unit| folder_of(&unit.file) == folder_of(test_file))
     }
 
-    async fn sit(&self, copy: &mut Copy, plan: &Plan<'_>) -> Result<Sitting> {
+    async fn sit(&self, copy: &mut Copy, plan: &Plan<'_>) -> Result<SuiteRun> {
         let files = if plan.targets.is_empty() {
             plan.files.iter().collect()
         } else {
             plan.targets.iter().map(|it| &it.file).collect::<Vec<_>>()
         };
-        let mut sitting = Sitting::default();
+        let mut suite_run = SuiteRun::default();
         for folder in files.into_iter().map(|file| folder_of(file)).collect::<BTreeSet<_>>() {
-            if self.packages.contains_key(folder) && !sitting.ends(plan) {
-                sitting.absorb(self.sit_package(folder, copy, plan).await?);
+            if self.packages.contains_key(folder) && !suite_run.ends(plan) {
+                suite_run.absorb(self.sit_package(folder, copy, plan).await?);
             }
         }
-        Ok(sitting)
+        Ok(suite_run)
     }
 
-    async fn changes(&self, targets: &[Unit]) -> Result<Vec<Change>> {
-        let (blocks, is_thorough) = (lock(&self.blocks), self.bench.settings.has_strong_mutants);
+    async fn changes(&self, targets: &[Unit]) -> Result<Vec<PendingMutant>> {
+        let (blocks, is_thorough) = (lock(&self.blocks), self.work_dir.settings.has_strong_mutants);
         let of = |unit: &Unit| mutators::changes(unit, blocks.get(&unit.file).map_or(&[], Vec::as_slice), is_thorough);
         Ok(targets.iter().filter(|unit| self.compiled.contains(&unit.file)).flat_map(of).collect())
     }

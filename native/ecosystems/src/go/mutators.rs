@@ -4,7 +4,7 @@ use antigen_engine::unit::Unit;
 use antigen_source::go::{Operator, operators};
 
 use super::profile::Block;
-use crate::tools::Change;
+use crate::tools::PendingMutant;
 
 /// Each with its swaps, as operators and their replacements in turn.
 const USUAL: [(&str, &str); 5] = [
@@ -21,7 +21,7 @@ const THOROUGH: [(&str, &str); 4] = [
     ("INVERT_LOOPCTRL", "break continue continue break"),
 ];
 
-pub fn changes(unit: &Unit, blocks: &[Block], is_thorough: bool) -> Vec<Change> {
+pub fn changes(unit: &Unit, blocks: &[Block], is_thorough: bool) -> Vec<PendingMutant> {
     let mut changes = Vec::new();
     for operator in operators(&unit.source) {
         for (mutator, swaps) in USUAL.iter().chain(THOROUGH.iter().filter(|_| is_thorough)) {
@@ -33,7 +33,7 @@ pub fn changes(unit: &Unit, blocks: &[Block], is_thorough: bool) -> Vec<Change> 
             );
             // `a--1` and `a/*p` are other tokens than were meant.
             let gap = if after.starts_with(['-', '+', '*', '&']) { " " } else { "" };
-            changes.push(Change {
+            changes.push(PendingMutant {
                 file: unit.file.clone(),
                 line: operator.position.0,
                 mutator: (*mutator).to_owned(),

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use antigen_engine::unit::Unit;
-use antigen_engine::{CoveredLine, MeasuredFile, Merit};
+use antigen_engine::{CoverageItem, CoveredLine, MeasuredFile};
 use antigen_source::go::{Position, statement_starts};
 
 use crate::paths::file_in;
@@ -52,21 +52,21 @@ impl Profile {
         self.blocks.get(&unit.file).into_iter().flatten()
     }
 
-    pub fn merits(&self, units: &[&Unit]) -> BTreeSet<Merit> {
+    pub fn coverage_items(&self, units: &[&Unit]) -> BTreeSet<CoverageItem> {
         let of = |unit: &&Unit| {
             let names = self.of(unit).filter(|block| block.has_run).map(Block::name).chain([LOADED.to_owned()]);
-            names.map(|name| Merit { file: unit.file.clone(), name }).collect::<Vec<_>>()
+            names.map(|name| CoverageItem { file: unit.file.clone(), name }).collect::<Vec<_>>()
         };
         units.iter().flat_map(of).collect()
     }
 
     /// A line is one on which a statement starts. It is covered if all of them have run.
-    pub fn measured(&self, unit: &Unit, reached: &BTreeSet<&Merit>) -> MeasuredFile {
+    pub fn measured(&self, unit: &Unit, reached: &BTreeSet<&CoverageItem>) -> MeasuredFile {
         let mut lines = BTreeMap::new();
         for start in statement_starts(&unit.source) {
             if let Some(block) = self.of(unit).filter(|block| block.holds(start)).last() {
                 *lines.entry(start.0).or_insert(true) &=
-                    reached.contains(&Merit { file: unit.file.clone(), name: block.name() });
+                    reached.contains(&CoverageItem { file: unit.file.clone(), name: block.name() });
             }
         }
         let lines = lines.into_iter().map(|(line, covered)| CoveredLine { line, covered, ..CoveredLine::default() });

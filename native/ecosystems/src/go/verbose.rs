@@ -6,12 +6,12 @@ use std::time::Duration;
 use antigen_engine::TestName;
 
 use crate::program::Ended;
-use crate::tools::{Death, Failure, Sitting};
+use crate::tools::{EarlyExit, Failure, SuiteRun};
 
 const MARK: char = '\x16';
 
-pub fn read(ended: &Ended, functions: &BTreeMap<String, TestName>, limit: Duration) -> Sitting {
-    let (mut sitting, mut said) = (Sitting::default(), HashMap::<&str, String>::new());
+pub fn read(ended: &Ended, functions: &BTreeMap<String, TestName>, limit: Duration) -> SuiteRun {
+    let (mut suite_run, mut said) = (SuiteRun::default(), HashMap::<&str, String>::new());
     let (mut current, mut open, mut failed, mut is_done) = ("", Vec::new(), Vec::new(), false);
     for piece in ended.printed.split(MARK).skip(1) {
         let (line, rest) = piece.split_once('\n').unwrap_or((piece, ""));
@@ -24,7 +24,7 @@ pub fn read(ended: &Ended, functions: &BTreeMap<String, TestName>, limit: Durati
             "PASS" | "FAIL" | "SKIP" if whole == function => {
                 open.retain(|it| *it != function);
                 failed.extend((action == "FAIL").then_some(function));
-                sitting.outcomes.extend(
+                suite_run.outcomes.extend(
                     functions.get(function).filter(|_| action != "SKIP").map(|it| (it.clone(), Default::default())),
                 );
             }
@@ -37,7 +37,7 @@ pub fn read(ended: &Ended, functions: &BTreeMap<String, TestName>, limit: Durati
         let panic =
             ended.output.lines().find(|line| line.starts_with("panic: ")).filter(|_| !is_done && function == current);
         let text = format!("{}{}", said[function], panic.unwrap_or_default());
-        sitting.fail(test.clone(), Failure::read(&text, &test.class));
+        suite_run.fail(test.clone(), Failure::read(&text, &test.class));
     }
     if !is_done || ended.status.is_none() {
         let cause = match ended.status {
@@ -45,9 +45,10 @@ pub fn read(ended: &Ended, functions: &BTreeMap<String, TestName>, limit: Durati
             Some(status) => format!("It ended the process ({status})\n{}", ended.output),
         };
         let last = if open.is_empty() || failed.contains(&current) { current } else { open[open.len() - 1] };
-        sitting.death = Some(Death { test: functions.get(last).cloned(), cause, is_timeout: ended.status.is_none() });
+        suite_run.early_exit =
+            Some(EarlyExit { test: functions.get(last).cloned(), cause, is_timeout: ended.status.is_none() });
     }
-    sitting
+    suite_run
 }
 
 #[cfg(test)]
@@ -61,11 +62,11 @@ mod tests {
             \x16--- FAIL: TestAdd/zero (0s)\n\x16--- FAIL: TestAdd (0s)\n\x16=== RUN   TestWait\n";
         let functions = ["TestAdd", "TestWait"].map(|it| (it.to_owned(), test_name("a_test.go", it))).into();
         let ended = Ended { status: None, output: String::new(), printed: printed.to_owned() };
-        let sitting = read(&ended, &functions, Duration::from_secs(3));
+        let suite_run = read(&ended, &functions, Duration::from_secs(3));
 
         let failed: Vec<_> =
-            sitting.failed().map(|(test, it)| (&*test.method, it.line, it.message.lines().next())).collect();
+            suite_run.failed().map(|(test, it)| (&*test.method, it.line, it.message.lines().next())).collect();
         assert_eq!(failed, [("TestAdd", Some(9), Some("zero: a_test.go:9: got 1"))]);
-        assert_eq!(sitting.death.unwrap().test.unwrap().method, "TestWait");
+        assert_eq!(suite_run.early_exit.unwrap().test.unwrap().method, "TestWait");
     }
 }

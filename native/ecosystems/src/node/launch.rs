@@ -13,7 +13,7 @@ use crate::copy::{Copy, Overlay};
 use crate::journal::Journal;
 use crate::paths::file_in;
 
-use crate::tools::{Failure, Plan, Sitting, test_name};
+use crate::tools::{Failure, Plan, SuiteRun, test_name};
 
 /// It passes any type check, and finds the hook from inside Jest's sandbox too.
 const HOOK: &str = r#"Function("return process.antigen")()"#;
@@ -28,7 +28,7 @@ impl Node {
 
     /// Whether the project has TypeScript and nothing that loads it.
     pub(super) fn lacks_a_loader(&self) -> bool {
-        let has_settings = fs::read_dir(self.bench.home())
+        let has_settings = fs::read_dir(self.work_dir.module_folder())
             .into_iter()
             .flatten()
             .flatten()
@@ -77,7 +77,7 @@ impl Node {
                 ("antigen-tape", format!("module.exports = process.antigen.tape(require(\"tape\"));\n{names}")),
                 ("antigen-reporter", "module.exports = process.antigen.nodeReporter;\n".to_owned()),
             ];
-            let place = |name: &str| file_in(&self.bench.folder, &format!("node_modules/{name}/index.js"));
+            let place = |name: &str| file_in(&self.work_dir.folder, &format!("node_modules/{name}/index.js"));
             overlay.extend(stand_ins.map(|(name, text)| (place(name), Some(text))));
         }
         overlay
@@ -87,7 +87,7 @@ impl Node {
     pub(super) fn node(&self, copy: &Copy) -> Result<Command> {
         node_program()?;
         // It is looked up on the PATH that the tests are given.
-        let (mut command, settings) = (Command::new("node"), &self.bench.settings);
+        let (mut command, settings) = (Command::new("node"), &self.work_dir.settings);
         let of_script = self.script.variables.iter().find(|(name, _)| name == "NODE_OPTIONS").map(|(_, it)| it.clone());
         let mut options =
             vec![of_script.or_else(|| settings.variable("NODE_OPTIONS")?.into_string().ok()).unwrap_or_default()];
@@ -101,7 +101,7 @@ impl Node {
             options.extend(self.script.values(&["--loader"]).map(|it| format!("--loader={it}")));
             options.extend(self.lacks_a_loader().then(|| "--import=tsx".to_owned()));
         }
-        command.current_dir(self.bench.within(&copy.root)).envs(self.script.variables.iter().cloned());
+        command.current_dir(self.work_dir.within(&copy.root)).envs(self.script.variables.iter().cloned());
         // With CI set, no framework writes a snapshot and passes on it.
         command.env("NODE_OPTIONS", options.join(" ").trim()).env("CI", "true").env_remove("NODE_TEST_CONTEXT");
         Ok(command)
@@ -159,7 +159,7 @@ impl Node {
         Ok(command)
     }
 
-    pub(super) async fn launch(&self, copy: &Copy, plan: &Plan<'_>) -> Result<Sitting> {
+    pub(super) async fn launch(&self, copy: &Copy, plan: &Plan<'_>) -> Result<SuiteRun> {
         let of_file = |file: &String| Plan { files: vec![file.clone()], ..plan.clone() };
         let parts: Vec<Plan> = match &plan.only {
             _ if !self.runs_files_apart() => vec![plan.clone()],
@@ -170,25 +170,25 @@ impl Node {
                 .collect(),
             _ => plan.files.iter().map(of_file).collect(),
         };
-        let (mut sitting, report) = (Sitting::default(), copy.beside("report.json"));
+        let (mut suite_run, report) = (SuiteRun::default(), copy.beside("report.json"));
         for part in parts {
             let _ = fs::remove_file(&report);
             let (mut journal, ended) = Journal::run(self.command(copy, &part, &report)?, copy, &part).await?;
             if let Some(report) = fs::read(&report).ok().and_then(|it| serde_json::from_slice(&it).ok()) {
                 // Vitest reports even when its worker has died in a test.
                 journal.is_done = !journal.is_in_a_test();
-                add(report, copy, &mut journal.sitting);
+                add(report, copy, &mut journal.suite_run);
             }
-            sitting.absorb(journal.close(&ended, &part));
-            if sitting.ends(plan) {
+            suite_run.absorb(journal.close(&ended, &part));
+            if suite_run.ends(plan) {
                 break;
             }
         }
-        Ok(sitting)
+        Ok(suite_run)
     }
 }
 
-fn add(report: Report, copy: &Copy, sitting: &mut Sitting) {
+fn add(report: Report, copy: &Copy, suite_run: &mut SuiteRun) {
     for results in report.test_results {
         let file = copy.tidy(&results.name.replace('/', std::path::MAIN_SEPARATOR_STR)).replace('\\', "/");
         let failure = |text: &str| Failure::read(&copy.tidy(text), &file);
@@ -197,13 +197,13 @@ fn add(report: Report, copy: &Copy, sitting: &mut Sitting) {
             && !has_failure
             && !pattern!("No test (suite )?found|must contain at least one test").is_match(&results.message)
         {
-            sitting.fail(test_name(&file, ""), failure(&results.message));
+            suite_run.fail(test_name(&file, ""), failure(&results.message));
         }
         for test in results.assertion_results {
             let name: TestName = test_name(&file, &[test.ancestor_titles, vec![test.title]].concat().join(" > "));
             match test.status.as_str() {
-                "passed" => _ = sitting.outcomes.entry(name).or_default(),
-                "failed" => sitting.fail(name, failure(&test.failure_messages.unwrap_or_default().join("\n"))),
+                "passed" => _ = suite_run.outcomes.entry(name).or_default(),
+                "failed" => suite_run.fail(name, failure(&test.failure_messages.unwrap_or_default().join("\n"))),
                 _ => {}
             }
         }

@@ -11,9 +11,9 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use antigen_engine::unit::Unit;
-use antigen_engine::{CompileError, CoveredLine, Error, Events, MeasuredFile, Merit, Result, Tally, files};
+use antigen_engine::{CompileError, CoverageItem, CoveredLine, Error, Events, MeasuredFile, Result, Tally, files};
 use antigen_source::{Language, TestFile};
-use antigen_units::{Need, commonest};
+use antigen_units::{Dependency, commonest};
 use async_trait::async_trait;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -23,7 +23,7 @@ use tokio::process::Command;
 use crate::copy::Copy;
 use crate::program::{self, capture, finish};
 use crate::store;
-use crate::tools::{Bench, Change, Fate, Plan, Sitting, Tools, lock, texts};
+use crate::tools::{MutantResult, PendingMutant, Plan, SuiteRun, Tools, WorkDir, lock, texts};
 use manifest::Script;
 pub use manifest::{Framework, Manifest};
 
@@ -43,7 +43,7 @@ const PACKAGES: [&str; 5] = [
 ];
 
 pub(crate) struct Node {
-    bench: Bench,
+    work_dir: WorkDir,
     manifest: Manifest,
     framework: Framework,
     script: Script,
@@ -75,7 +75,7 @@ struct CountedLine {
 struct Switched {
     file: String,
     code: String,
-    changes: Vec<Change>,
+    changes: Vec<PendingMutant>,
 }
 
 /// Returns the folder that they are in.
@@ -99,8 +99,8 @@ pub async fn measuring_tools(limit: Duration, events: &Events) -> Result<PathBuf
 }
 
 impl Node {
-    pub fn new(bench: Bench, units: &[Unit], tests: &[(String, TestFile)]) -> Result<Self> {
-        let manifest = Manifest::read(&bench.home())?;
+    pub fn new(work_dir: WorkDir, units: &[Unit], tests: &[(String, TestFile)]) -> Result<Self> {
+        let manifest = Manifest::read(&work_dir.module_folder())?;
         let imported =
             || commonest(tests.iter().filter_map(|(_, it)| Some(Framework::imported_by(&it.source)?.name())));
         let imported = || Framework::imported_by(&format!("'{}", imported()?));
@@ -112,7 +112,7 @@ impl Node {
             || framework == Framework::Vitest
             || units.iter().any(|it| imports(&it.source));
         let (script, (measuring, counted, switched)) = (manifest.script(framework), Default::default());
-        Ok(Self { bench, manifest, framework, script, has_modules, has_types, measuring, counted, switched })
+        Ok(Self { work_dir, manifest, framework, script, has_modules, has_types, measuring, counted, switched })
     }
 
     pub fn facts(&self) -> [(&'static str, String); 2] {
@@ -134,20 +134,24 @@ impl Node {
     }
 
     fn package(&self, name: &str) -> Option<PathBuf> {
-        self.bench.home().ancestors().map(|folder| folder.join("node_modules").join(name)).find(|it| it.is_dir())
+        self.work_dir
+            .module_folder()
+            .ancestors()
+            .map(|folder| folder.join("node_modules").join(name))
+            .find(|it| it.is_dir())
     }
 
     fn hook(&self, name: &str) -> PathBuf {
-        self.bench.scratch.join("hooks").join(name)
+        self.work_dir.scratch.join("hooks").join(name)
     }
 
     async fn ask<T: DeserializeOwned>(&self, question: &str, sources: Vec<(&str, &str)>) -> Result<T> {
-        let (folder, mut command) = (&self.bench.scratch, Command::new(node_program()?));
+        let (folder, mut command) = (&self.work_dir.scratch, Command::new(node_program()?));
         let input =
             tempfile::NamedTempFile::new_in(folder).map_err(|it| Error::io("write to", folder, &it))?.into_temp_path();
         files::write(&input, json!(sources).to_string())?;
         command.arg(self.hook("sources.mjs")).arg(question).arg(&input).arg(&self.measuring).current_dir(folder);
-        let ended = capture(command, self.bench.settings.build_timeout)
+        let ended = capture(command, self.work_dir.settings.build_timeout)
             .await?
             .or_fail(&format!("list the {question} of the code"))?;
         serde_json::from_str(&ended.printed)
@@ -165,8 +169,9 @@ impl Node {
     }
 
     /// As Istanbul counts: a line is covered if any statement that starts on it has run.
-    fn measured(&self, unit: &Unit, reached: &HashSet<&Merit>) -> MeasuredFile {
-        let has_run = |name: &&String| reached.contains(&Merit { file: unit.file.clone(), name: (*name).clone() });
+    fn measured(&self, unit: &Unit, reached: &HashSet<&CoverageItem>) -> MeasuredFile {
+        let has_run =
+            |name: &&String| reached.contains(&CoverageItem { file: unit.file.clone(), name: (*name).clone() });
         let line = |it: &CountedLine| CoveredLine {
             line: it.line,
             covered: it.statements.iter().any(|name| has_run(&name)),
@@ -178,11 +183,11 @@ impl Node {
 
     /// With the project's own settings, whether or not they include its tests. Errors elsewhere are not the author's.
     async fn check_types(&self, copy: &mut Copy, plan: &Plan<'_>) -> Result<Vec<CompileError>> {
-        let home = self.bench.within(&copy.root);
+        let module_folder = self.work_dir.within(&copy.root);
         let typed: Vec<&String> =
             plan.files.iter().filter(|it| Language::of(it) == Some(Language::TypeScript)).collect();
         let Some(typescript) =
-            self.package("typescript").filter(|_| !typed.is_empty() && home.join("tsconfig.json").is_file())
+            self.package("typescript").filter(|_| !typed.is_empty() && module_folder.join("tsconfig.json").is_file())
         else {
             return Ok(Vec::new());
         };
@@ -198,14 +203,14 @@ impl Node {
             "include": ["**/*.d.ts"],
             "exclude": ["node_modules", "dist", "build"],
         });
-        files::write(&home.join("tsconfig.antigen.json"), settings.to_string())?;
+        files::write(&module_folder.join("tsconfig.antigen.json"), settings.to_string())?;
         let mut command = Command::new(node_program()?);
         command
             .arg(typescript.join("bin/tsc"))
             .args(["--pretty", "false", "--project"])
-            .arg(home.join("tsconfig.antigen.json"));
+            .arg(module_folder.join("tsconfig.antigen.json"));
         command.current_dir(&copy.root);
-        let printed = capture(command, self.bench.settings.build_timeout).await?.printed;
+        let printed = capture(command, self.work_dir.settings.build_timeout).await?.printed;
         let found = pattern!(r"(?m)^(.+)\((\d+),\d+\): error (TS\d+: .*(?:\n .*)*)").captures_iter(&printed);
         let errors = found.map(|it| CompileError {
             file: it[1].to_owned(),
@@ -222,13 +227,13 @@ impl Node {
 
 #[async_trait]
 impl Tools for Node {
-    fn needs(&self) -> Vec<Need> {
+    fn needs(&self) -> Vec<Dependency> {
         let need = |name: &str| {
             let remedy = match self.manifest.dependencies().contains_key(name) {
-                true => format!("Run `npm install` in {}.", self.bench.home().display()),
-                false => format!("Run `npm install --save-dev {name}` in {}.", self.bench.home().display()),
+                true => format!("Run `npm install` in {}.", self.work_dir.module_folder().display()),
+                false => format!("Run `npm install --save-dev {name}` in {}.", self.work_dir.module_folder().display()),
             };
-            Need { name: name.to_owned(), found: self.version_of(name), is_required: true, remedy }
+            Dependency { name: name.to_owned(), found: self.version_of(name), is_required: true, remedy }
         };
         let framework = (self.framework != Framework::Node).then(|| self.framework.name());
         framework.into_iter().chain(self.lacks_a_loader().then_some("tsx")).map(need).collect()
@@ -244,7 +249,7 @@ impl Tools for Node {
     }
 
     async fn start(&mut self, units: &[Unit]) -> Result<Vec<CompileError>> {
-        self.measuring = measuring_tools(self.bench.settings.build_timeout, &self.bench.settings.events).await?;
+        self.measuring = measuring_tools(self.work_dir.settings.build_timeout, &self.work_dir.settings.events).await?;
         HOOKS.iter().try_for_each(|(name, text)| files::write(&self.hook(name), text))?;
         self.ask("errors", texts(units)).await
     }
@@ -254,11 +259,11 @@ impl Tools for Node {
         if errors.is_empty() { self.check_types(copy, plan).await } else { Ok(errors) }
     }
 
-    async fn sit(&self, copy: &mut Copy, plan: &Plan<'_>) -> Result<Sitting> {
+    async fn sit(&self, copy: &mut Copy, plan: &Plan<'_>) -> Result<SuiteRun> {
         self.count(plan.targets).await?;
-        let mut sitting = Sitting::default();
+        let mut suite_run = SuiteRun::default();
         if !plan.files.is_empty() {
-            self.needs().iter().try_for_each(Need::require)?;
+            self.needs().iter().try_for_each(Dependency::require)?;
             let mut overlay = self.hooked(plan);
             overlay.extend(
                 plan.targets
@@ -269,14 +274,14 @@ impl Tools for Node {
                 plan.mutant.map(|change| (change.file.clone(), lock(&self.switched).get(&change.file).cloned())),
             );
             copy.show(overlay)?;
-            sitting = self.launch(copy, plan).await?;
+            suite_run = self.launch(copy, plan).await?;
         }
-        let reached = sitting.outcomes.values().flat_map(|it| &it.reached).chain(&sitting.at_load).collect();
-        sitting.files = plan.targets.iter().map(|unit| self.measured(unit, &reached)).collect();
-        Ok(sitting)
+        let reached = suite_run.outcomes.values().flat_map(|it| &it.reached).chain(&suite_run.at_load).collect();
+        suite_run.files = plan.targets.iter().map(|unit| self.measured(unit, &reached)).collect();
+        Ok(suite_run)
     }
 
-    async fn changes(&self, targets: &[Unit]) -> Result<Vec<Change>> {
+    async fn changes(&self, targets: &[Unit]) -> Result<Vec<PendingMutant>> {
         let mut changes = Vec::new();
         for switched in self.ask::<Vec<Switched>>("mutants", texts(targets)).await? {
             lock(&self.switched).insert(switched.file, switched.code);
@@ -285,7 +290,7 @@ impl Tools for Node {
         Ok(changes)
     }
 
-    async fn try_all(&self, copy: &mut Copy, plan: &Plan<'_>) -> Result<Option<HashMap<String, Fate>>> {
+    async fn try_all(&self, copy: &mut Copy, plan: &Plan<'_>) -> Result<Option<HashMap<String, MutantResult>>> {
         if self.runs_files_apart() { Ok(None) } else { self.run_stryker(copy, plan).await.map(Some) }
     }
 }

@@ -15,7 +15,7 @@ use crate::journal;
 use crate::mutation::OUT_OF_TIME;
 use crate::paths::file_in;
 use crate::program::finish;
-use crate::tools::{Fate, Plan};
+use crate::tools::{MutantResult, Plan};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -67,7 +67,7 @@ struct Test {
 impl Node {
     /// A runner imports its framework, so it is copied to where the project's own is the nearest.
     fn runner(&self) -> Result<PathBuf> {
-        let (name, shelf) = (self.framework.name(), self.bench.scratch.join("stryker/node_modules"));
+        let (name, shelf) = (self.framework.name(), self.work_dir.scratch.join("stryker/node_modules"));
         let (installed, runner) = (self.measuring.join("node_modules"), format!("@stryker-mutator/{name}-runner"));
         if !shelf.is_dir() {
             for file in files::list(&installed.join(&runner))? {
@@ -81,13 +81,13 @@ impl Node {
         Ok(shelf.join(runner).join("dist/src/index.js"))
     }
 
-    pub(super) async fn run_stryker(&self, copy: &mut Copy, plan: &Plan<'_>) -> Result<HashMap<String, Fate>> {
-        let settings = &self.bench.settings;
+    pub(super) async fn run_stryker(&self, copy: &mut Copy, plan: &Plan<'_>) -> Result<HashMap<String, MutantResult>> {
+        let settings = &self.work_dir.settings;
         // Stryker runs every test file that it finds.
         let mut overlay = self.hooked(plan);
         overlay.iter_mut().filter(|(file, _)| !plan.files.contains(file)).for_each(|(_, text)| *text = None);
         copy.show(overlay)?;
-        let inner = |file: &str| file[self.bench.folder.len()..].trim_start_matches('/').to_owned();
+        let inner = |file: &str| file[self.work_dir.folder.len()..].trim_start_matches('/').to_owned();
         let glob = |file: &str| pattern!(r"[\[\](){}*?!+@]").replace_all(&inner(file), "[$0]").into_owned();
         let (config, report) = (copy.beside("stryker.json"), copy.beside("mutation.json"));
         let own_config = self.script.values(&["--config", "-c"]).next();
@@ -145,11 +145,11 @@ impl Node {
             return Err(Error::unavailable(format!("Stryker could not try the mutants\n{cause}"))
                 .hint("Choose fewer files with --target, or measure coverage alone with --tier light."));
         };
-        Ok(self.fates(report, plan))
+        Ok(self.mutant_results(report, plan))
     }
 
-    fn fates(&self, report: Report, plan: &Plan) -> HashMap<String, Fate> {
-        let whole = |file: &str| file_in(&self.bench.folder, &file.replace('\\', "/"));
+    fn mutant_results(&self, report: Report, plan: &Plan) -> HashMap<String, MutantResult> {
+        let whole = |file: &str| file_in(&self.work_dir.folder, &file.replace('\\', "/"));
         // Stryker joins a test's titles with spaces, and Mocha's runner may not know its file.
         let spaced = |title: &str| title.replace(" > ", " ").trim().to_owned();
         let mut by_name: HashMap<String, Vec<&TestName>> = HashMap::new();
@@ -164,26 +164,28 @@ impl Node {
                 named.filter(|it| file.is_empty() || it.class == whole(file)).map(|it| (*it).clone()).collect(),
             );
         }
-        let mut fates = HashMap::new();
+        let mut mutant_results = HashMap::new();
         for (file, mutant) in
             report.files.iter().flat_map(|(file, it)| it.mutants.iter().map(move |mutant| (file, mutant)))
         {
             let killers: Vec<TestName> =
                 mutant.killed_by.iter().filter_map(|id| tests.get(id.as_str())).flatten().cloned().collect();
-            let fate = match mutant.status.as_str() {
-                "Killed" if !killers.is_empty() => Fate { verdict: MutantVerdict::Killed, reason: None, killers },
-                "Survived" => Fate::plain(MutantVerdict::Survived),
-                "NoCoverage" => Fate::plain(MutantVerdict::Uncovered),
-                "Timeout" => Fate::inconclusive("timed out"),
-                _ => Fate::inconclusive("it broke the run outside any test"),
+            let mutant_result = match mutant.status.as_str() {
+                "Killed" if !killers.is_empty() => {
+                    MutantResult { verdict: MutantVerdict::Killed, reason: None, killers }
+                }
+                "Survived" => MutantResult::plain(MutantVerdict::Survived),
+                "NoCoverage" => MutantResult::plain(MutantVerdict::Uncovered),
+                "Timeout" => MutantResult::inconclusive("timed out"),
+                _ => MutantResult::inconclusive("it broke the run outside any test"),
             };
             let Span { start, end } = &mutant.location;
             let place = format!("{}:{}-{}:{}", start.line, start.column, end.line, end.column);
-            fates.insert(
+            mutant_results.insert(
                 [&whole(file), &place, &mutant.mutator_name, &mutant.replacement].map(String::as_str).join(" "),
-                fate,
+                mutant_result,
             );
         }
-        fates
+        mutant_results
     }
 }

@@ -20,9 +20,9 @@ use antigen_config::BehaviourKind;
 use antigen_report::BehaviourWording;
 
 use crate::JudgeSettings;
+use crate::execution::{Change, FaultSet, TestCase};
 use crate::plan::{Catalog, Scope};
 use crate::traffic::{OperationName, Recording};
-use crate::trial::{Change, FaultSet, Witness};
 use bug::Bug;
 use endpoint::Endpoint;
 pub use rewrite::Rewrite;
@@ -61,7 +61,7 @@ impl BehaviourPlan {
     pub fn new(
         [recording, second]: [&Recording; 2],
         catalog: &Catalog,
-        witnesses: &[Witness],
+        test_cases: &[TestCase],
         settings: &JudgeSettings,
     ) -> Self {
         let (scope, twins) = (Scope::of(&settings.config), recording.twins(second));
@@ -69,7 +69,7 @@ impl BehaviourPlan {
         let steps = Step::all_of(recording, &twins, catalog, settings.spec.as_deref());
         seen::complete(&mut endpoints, &steps, settings.spec.is_none());
         let by_name: HashMap<&OperationName, &Endpoint> = endpoints.iter().map(|it| (&it.name, it)).collect();
-        let scripts: Vec<Script> = witnesses.iter().map(|it| Script::of(&it.exchanges(), &steps, &by_name)).collect();
+        let scripts: Vec<Script> = test_cases.iter().map(|it| Script::of(&it.exchanges(), &steps, &by_name)).collect();
         let world = play::World::of(&scripts);
 
         let is_wanted = |endpoint: &&Endpoint| {
@@ -84,7 +84,7 @@ impl BehaviourPlan {
             Behaviour {
                 excuse: scope.waiver_of(&operation, &subject, kind.name()),
                 wording: wording::of(&operation, &bug),
-                cases: cases.into_iter().map(|(witness, rewrite)| (witness, Arc::new(rewrite))).collect(),
+                cases: cases.into_iter().map(|(test_case, rewrite)| (test_case, Arc::new(rewrite))).collect(),
                 doubt: lacks_probe.then_some(NO_PROBE),
                 operation,
                 kind,
@@ -98,14 +98,14 @@ impl BehaviourPlan {
 }
 
 impl FaultSet for BehaviourPlan {
-    fn receivers(&self, fault: usize, witnesses: &[Witness]) -> Vec<usize> {
-        let all = self.faults[fault].cases.iter().map(|(witness, _)| *witness);
+    fn receivers(&self, fault: usize, test_cases: &[TestCase]) -> Vec<usize> {
+        let all = self.faults[fault].cases.iter().map(|(test_case, _)| *test_case);
         // A live server would go on as if it had no bug.
-        all.filter(|&witness| !witnesses[witness].is_live).collect()
+        all.filter(|&test_case| !test_cases[test_case].is_live).collect()
     }
 
-    fn change(&self, fault: usize, witness: usize) -> Change {
-        let case = self.faults[fault].cases.iter().find(|(known, _)| *known == witness);
+    fn change(&self, fault: usize, test_case: usize) -> Change {
+        let case = self.faults[fault].cases.iter().find(|(known, _)| *known == test_case);
         case.map_or(Change::None, |(_, rewrite)| Change::Behaviour(Arc::clone(rewrite)))
     }
 

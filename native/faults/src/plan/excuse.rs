@@ -8,11 +8,11 @@ use crate::body::{Fault, FaultKind, Site, Step};
 use crate::traffic::Recording;
 
 /// The clean replies of one class, grouped by the request that they answer.
-pub struct Sightings<'a> {
+pub struct CleanReplies<'a> {
     groups: Vec<Vec<&'a Sample<'a>>>,
 }
 
-impl<'a> Sightings<'a> {
+impl<'a> CleanReplies<'a> {
     /// Two steps are the same request if they are equal reads with no write between them.
     pub fn new(recording: &Recording, samples: &'a [Sample<'a>]) -> Self {
         let request = |sample: &Sample| &recording.exchanges[sample.exchange].request;

@@ -17,7 +17,7 @@ use crate::body::json::{Document, MAX_DEPTH, MAX_JSON_BYTES};
 use crate::body::{Fault, FaultKind, FieldPath, Outline, Step, Violation, collect_swapped_keys, wrong_status};
 use crate::traffic::{Exchange, OperationName, Recording, Reply, ReplyClass, media_type};
 pub use catalog::Catalog;
-use excuse::Sightings;
+use excuse::CleanReplies;
 pub use scope::Scope;
 
 #[derive(Default)]
@@ -62,7 +62,7 @@ struct Replies<'a> {
     class: ReplyClass,
     exchanges: Vec<usize>,
     samples: &'a [Sample<'a>],
-    seen: Sightings<'a>,
+    seen: CleanReplies<'a>,
     outline: Arc<Outline>,
     operation: Option<&'a Operation>,
 }
@@ -90,7 +90,7 @@ impl Plan {
             let shape =
                 spec.zip(operation).map_or_else(Shape::unknown, |(spec, it)| spec.response_shape(it, class.status));
             let outline = Arc::new(outline_of(&samples, &shape));
-            let seen = Sightings::new(recording, &samples);
+            let seen = CleanReplies::new(recording, &samples);
             let replies = Replies { class, exchanges, samples: &samples, seen, outline, operation };
             plan.add(&replies, recording, scope);
             plan.note_limits(&replies, recording);

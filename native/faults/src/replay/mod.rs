@@ -1,7 +1,7 @@
 //! Answers a test's requests from the recording, with no server.
 
 mod difference;
-mod echo;
+mod substitutions;
 mod times;
 
 use std::collections::HashSet;
@@ -13,19 +13,19 @@ use serde_json::Value;
 use crate::behaviour::Rewrite;
 use crate::traffic::{Exchange, Recording, Reply, Request};
 use difference::{Difference, differences, tree_of};
-use echo::Echo;
+use substitutions::Substitutions;
 pub use times::Times;
 
 /// One exchange that a test is expected to make.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Cue {
+pub struct ExpectedExchange {
     pub exchange: usize,
     /// The places in the request where a passing control put values of its own making.
     pub fresh: HashSet<String>,
     recorded: Arc<Value>,
 }
 
-impl Cue {
+impl ExpectedExchange {
     pub fn new(recording: &Recording, exchange: usize) -> Self {
         Self { exchange, fresh: HashSet::new(), recorded: Arc::new(tree_of(&recording.exchanges[exchange].request)) }
     }
@@ -33,14 +33,14 @@ impl Cue {
 
 pub struct Replay {
     recording: Arc<Recording>,
-    cues: Vec<Cue>,
-    /// Places in `cues`, in the order of their first use.
+    expected_exchanges: Vec<ExpectedExchange>,
+    /// Places in `expected_exchanges`, in the order of their first use.
     used: Vec<usize>,
     /// Whether the rest of the recording may answer too: alone, a test does the lazy set-up that another did for it.
     may_borrow: bool,
     /// Whether the requests must come in the recorded order.
     is_ordered: bool,
-    echo: Echo,
+    substitutions: Substitutions,
     /// `None` leaves the times in the replies as they were recorded.
     times: Option<Times>,
     rewrite: Option<Arc<Rewrite>>,
@@ -53,7 +53,7 @@ pub enum Answer {
         reply: Reply,
         /// Whether the test has asked more often than it did of the server.
         is_repeat: bool,
-        /// Whether the request varies in a way that no control has, or the reply may hold a wrong echo.
+        /// Whether the request varies in a way that no control has, or the reply may hold a value that was wrongly substituted.
         is_novel: bool,
         /// Whether the recorded reply followed a write that this run has left out.
         skips_write: bool,
@@ -63,9 +63,9 @@ pub enum Answer {
     Unrecorded,
 }
 
-/// How well a request fits a cue.
+/// How well a request fits an expected exchange.
 struct Fit {
-    cue: usize,
+    expected: usize,
     /// The differences that no earlier fresh value accounts for.
     unexplained: Vec<Difference>,
     /// Those of them that no control has shown either.
@@ -73,9 +73,14 @@ struct Fit {
 }
 
 impl Replay {
-    pub fn new(recording: Arc<Recording>, cues: Vec<Cue>, may_borrow: bool, is_ordered: bool) -> Self {
-        let (used, echo, times, rewrite) = Default::default();
-        Self { recording, cues, used, may_borrow, is_ordered, echo, times, rewrite }
+    pub fn new(
+        recording: Arc<Recording>,
+        expected_exchanges: Vec<ExpectedExchange>,
+        may_borrow: bool,
+        is_ordered: bool,
+    ) -> Self {
+        let (used, substitutions, times, rewrite) = Default::default();
+        Self { recording, expected_exchanges, used, may_borrow, is_ordered, substitutions, times, rewrite }
     }
 
     #[must_use]
@@ -93,13 +98,13 @@ impl Replay {
     pub fn answer(&mut self, request: &Request, delivered: Option<&[String]>) -> Answer {
         let tree = tree_of(request);
         let is_acceptable = |fit: &Fit| delivered.is_none() || fit.surprises.is_empty();
-        let unused = (0..self.cues.len()).filter(|cue| !self.used.contains(cue));
+        let unused = (0..self.expected_exchanges.len()).filter(|expected| !self.used.contains(expected));
         let next = self.best(unused, request, &tree).filter(is_acceptable);
         // The very same read again is likelier than a read of another path, whose name would be made afresh.
         let is_elsewhere = next.as_ref().is_some_and(|fit| fit.surprises.iter().any(Difference::is_in_path));
         let same_again = || self.repetition(request, &tree).is_some_and(|fit| fit.unexplained.is_empty());
         let fit = match next {
-            Some(next) if !(self.skips_write(next.cue) || is_elsewhere && same_again()) => Some(next),
+            Some(next) if !(self.skips_write(next.expected) || is_elsewhere && same_again()) => Some(next),
             next => self.repetition(request, &tree).or(next).or_else(|| self.borrow(request, &tree)),
         };
         match (fit, delivered) {
@@ -110,41 +115,41 @@ impl Replay {
     }
 
     pub fn is_ambiguous(&self) -> bool {
-        self.echo.is_ambiguous
+        self.substitutions.is_ambiguous
     }
 
-    /// The cues that were used, in that order, with all that they have learned.
-    pub fn into_script(self) -> Vec<Cue> {
-        self.used.iter().map(|&cue| self.cues[cue].clone()).collect()
+    /// The expected exchanges that were used, in that order, with all that they have learned.
+    pub fn into_script(self) -> Vec<ExpectedExchange> {
+        self.used.iter().map(|&expected| self.expected_exchanges[expected].clone()).collect()
     }
 
     fn play(&mut self, fit: Fit) -> Answer {
-        let skips_write = self.skips_write(fit.cue);
-        let (exchange, is_repeat) = (self.cues[fit.cue].exchange, self.used.contains(&fit.cue));
+        let skips_write = self.skips_write(fit.expected);
+        let (exchange, is_repeat) = (self.expected_exchanges[fit.expected].exchange, self.used.contains(&fit.expected));
         if !is_repeat {
-            self.used.push(fit.cue);
+            self.used.push(fit.expected);
         }
         for difference in &fit.unexplained {
-            self.echo.learn(difference);
-            self.cues[fit.cue].fresh.insert(difference.place.clone());
+            self.substitutions.learn(difference);
+            self.expected_exchanges[fit.expected].fresh.insert(difference.place.clone());
         }
         let recorded = &self.recording.exchanges[exchange];
         let rewritten = self.rewrite.as_ref().and_then(|rewrite| rewrite.reply(exchange));
         let rewritten = rewritten.map(|reply| Exchange { reply: reply.clone(), ..recorded.clone() });
         let recorded = rewritten.as_ref().unwrap_or(recorded);
         let moved = self.times.as_mut().map(|times| times.reply_at(recorded, SystemTime::now()));
-        let reply = self.echo.carry_into(moved.as_ref().unwrap_or(&recorded.reply));
+        let reply = self.substitutions.carry_into(moved.as_ref().unwrap_or(&recorded.reply));
         Answer::Recorded {
             exchange,
             reply,
             is_repeat,
-            is_novel: !fit.surprises.is_empty() || self.echo.is_ambiguous,
+            is_novel: !fit.surprises.is_empty() || self.substitutions.is_ambiguous,
             skips_write,
         }
     }
 
-    /// The first of the cues that fit best.
-    fn best(&self, cues: impl Iterator<Item = usize>, request: &Request, tree: &Value) -> Option<Fit> {
+    /// The first of the expected exchanges that fit best.
+    fn best(&self, expected_exchanges: impl Iterator<Item = usize>, request: &Request, tree: &Value) -> Option<Fit> {
         let rank = |fit: &Fit| {
             let misshapen = fit.surprises.iter().filter(|difference| difference.texts.is_none()).count();
             // Without a spec, a path of other words is most likely another operation.
@@ -152,23 +157,24 @@ impl Replay {
             let is_exact = fit.unexplained.iter().all(|difference| difference.place == "/origin");
             (is_elsewhere, misshapen, !fit.surprises.is_empty(), !is_exact, !fit.unexplained.is_empty())
         };
-        cues.filter(|&cue| self.request(cue).may_be_same_operation(request))
-            .map(|cue| self.fit(cue, tree))
+        expected_exchanges
+            .filter(|&expected| self.request(expected).may_be_same_operation(request))
+            .map(|expected| self.fit(expected, tree))
             .min_by_key(rank)
     }
 
-    fn fit(&self, cue: usize, tree: &Value) -> Fit {
-        let Cue { fresh, recorded, .. } = &self.cues[cue];
+    fn fit(&self, expected: usize, tree: &Value) -> Fit {
+        let ExpectedExchange { fresh, recorded, .. } = &self.expected_exchanges[expected];
         let mut unexplained = differences(recorded, tree);
-        unexplained.retain(|difference| !self.echo.explains(difference));
+        unexplained.retain(|difference| !self.substitutions.explains(difference));
         let is_expected = |difference: &&Difference| fresh.contains(&difference.place) || difference.is_inevitable();
         let surprises = unexplained.iter().filter(|difference| !is_expected(difference)).cloned().collect();
-        Fit { cue, unexplained, surprises }
+        Fit { expected, unexplained, surprises }
     }
 
     /// A read that is made again, with no write since, gets the same reply again. That is how tests poll.
     fn repetition(&self, request: &Request, tree: &Value) -> Option<Fit> {
-        let reads = self.used.iter().rev().copied().take_while(|&cue| self.request(cue).only_reads());
+        let reads = self.used.iter().rev().copied().take_while(|&expected| self.request(expected).only_reads());
         self.best(reads, request, tree).filter(|fit| fit.surprises.is_empty())
     }
 
@@ -176,25 +182,27 @@ impl Replay {
         if !self.may_borrow {
             return None;
         }
-        let own = self.cues.len();
+        let own = self.expected_exchanges.len();
         for (place, exchange) in self.recording.exchanges.iter().enumerate() {
-            if exchange.request.may_be_same_operation(request) && self.cues.iter().all(|cue| cue.exchange != place) {
-                self.cues.push(Cue::new(&self.recording, place));
+            if exchange.request.may_be_same_operation(request)
+                && self.expected_exchanges.iter().all(|expected| expected.exchange != place)
+            {
+                self.expected_exchanges.push(ExpectedExchange::new(&self.recording, place));
             }
         }
-        let best = self.best(own..self.cues.len(), request, tree);
-        let chosen = best.as_ref().map(|fit| self.cues.swap_remove(fit.cue));
-        self.cues.truncate(own);
-        self.cues.extend(chosen);
-        best.map(|fit| Fit { cue: own, ..fit })
+        let best = self.best(own..self.expected_exchanges.len(), request, tree);
+        let chosen = best.as_ref().map(|fit| self.expected_exchanges.swap_remove(fit.expected));
+        self.expected_exchanges.truncate(own);
+        self.expected_exchanges.extend(chosen);
+        best.map(|fit| Fit { expected: own, ..fit })
     }
 
-    fn skips_write(&self, cue: usize) -> bool {
-        // The first control's cues are a guess, and may hold the clean-up of other tests.
-        let overlaps = |cue: usize| self.recording.exchanges[self.cues[cue].exchange].overlaps;
+    fn skips_write(&self, expected: usize) -> bool {
+        // The first control's expected exchanges are a guess, and may hold the clean-up of other tests.
+        let overlaps = |expected: usize| self.recording.exchanges[self.expected_exchanges[expected].exchange].overlaps;
         let is_skipped_write =
             |earlier| !self.used.contains(&earlier) && !self.request(earlier).only_reads() && !overlaps(earlier);
-        self.is_ordered && !self.may_borrow && !overlaps(cue) && (0..cue).any(is_skipped_write)
+        self.is_ordered && !self.may_borrow && !overlaps(expected) && (0..expected).any(is_skipped_write)
     }
 
     fn has_fault_in_path(&self, request: &Request, tree: &Value, readings: &[String]) -> bool {
@@ -204,16 +212,17 @@ impl Replay {
         }
         let is_faulted =
             |difference: &Difference| difference.texts.as_ref().is_some_and(|(_, new)| readings.contains(new));
-        let mut alike = (0..self.cues.len()).filter(|&cue| self.request(cue).has_same_outline(request));
-        alike.any(|cue| {
-            let mut in_path = self.fit(cue, tree).surprises;
+        let mut alike =
+            (0..self.expected_exchanges.len()).filter(|&expected| self.request(expected).has_same_outline(request));
+        alike.any(|expected| {
+            let mut in_path = self.fit(expected, tree).surprises;
             in_path.retain(Difference::is_in_path);
             !in_path.is_empty() && in_path.iter().all(is_faulted)
         })
     }
 
-    fn request(&self, cue: usize) -> &Request {
-        &self.recording.exchanges[self.cues[cue].exchange].request
+    fn request(&self, expected: usize) -> &Request {
+        &self.recording.exchanges[self.expected_exchanges[expected].exchange].request
     }
 }
 

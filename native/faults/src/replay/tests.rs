@@ -14,8 +14,8 @@ fn replay_of(exchanges: &[(&str, &str)]) -> Replay {
     for (line, body) in exchanges {
         recording.add(request(line), Reply { body: body.to_string().into(), ..Reply::default() }, false, Vec::new());
     }
-    let cues = (0..exchanges.len()).map(|exchange| Cue::new(&recording, exchange)).collect();
-    Replay::new(Arc::new(recording), cues, false, true)
+    let expected_exchanges = (0..exchanges.len()).map(|exchange| ExpectedExchange::new(&recording, exchange)).collect();
+    Replay::new(Arc::new(recording), expected_exchanges, false, true)
 }
 
 fn ask(replay: &mut Replay, line: &str, reading: Option<&str>) -> String {
@@ -70,7 +70,7 @@ fn a_reply_that_followed_a_skipped_write_is_marked() {
 #[test]
 fn a_first_control_borrows_the_set_up_that_another_test_did() {
     let whole = replay_of(&[("POST /other/thing", "thing"), ("POST /login", "token"), ("GET /me", "me")]);
-    let mut replay = Replay::new(whole.recording.clone(), vec![whole.cues[2].clone()], true, true);
+    let mut replay = Replay::new(whole.recording.clone(), vec![whole.expected_exchanges[2].clone()], true, true);
     assert_eq!(["POST /login", "GET /me"].map(|line| ask(&mut replay, line, None)), ["token", "me"]);
-    assert_eq!(replay.into_script().iter().map(|cue| cue.exchange).collect::<Vec<_>>(), [1, 2]);
+    assert_eq!(replay.into_script().iter().map(|expected| expected.exchange).collect::<Vec<_>>(), [1, 2]);
 }

@@ -7,7 +7,7 @@ use antigen_openapi::Spec;
 use antigen_report::{Judged, Report, Shard, Verdict};
 use serde_json::{Value, json};
 
-use super::court::{Client, Court, check, counter};
+use super::harness::{Client, Harness, check, counter};
 use super::shelves::{BUGS, SPEC, Shelves};
 use crate::JudgeSettings;
 
@@ -122,14 +122,17 @@ const TESTS: [(&str, Test); 25] = [
     }),
 ];
 
-fn court(bug: &'static str, tests: &[(&'static str, Test)]) -> Court {
+fn harness(bug: &'static str, tests: &[(&'static str, Test)]) -> Harness {
     let server = Mutex::new(Shelves::default());
     server.lock().unwrap().bug = bug;
-    let court = Court::new().serving(move |line, sent| {
+    let harness = Harness::new().serving(move |line, sent| {
         let (status, reply) = server.lock().unwrap().answer(line, sent);
         (status, if reply.is_null() { String::new() } else { reply.to_string() })
     });
-    tests.iter().copied().fold(court, |court, (name, test)| court.test(name, move |it| check(test(Shelf::new(it)))))
+    tests
+        .iter()
+        .copied()
+        .fold(harness, |harness, (name, test)| harness.test(name, move |it| check(test(Shelf::new(it)))))
 }
 
 /// With the spec, and with no field faults but a few.
@@ -149,9 +152,9 @@ fn fault<'r>(report: &'r Report, bug: &str) -> &'r Judged {
 async fn a_test_catches_a_replayed_fault_just_where_it_fails_on_the_real_bug() {
     let mut wrong = Vec::new();
     for test in TESTS {
-        let report = court("", &[test]).judge_with(with_spec).await;
+        let report = harness("", &[test]).judge_with(with_spec).await;
         for bug in BUGS {
-            let buggy = court(bug, &[test]);
+            let buggy = harness(bug, &[test]);
             let fails = buggy.open(with_spec).await.run_clean(buggy.runner()).await.unwrap().is_err();
             let verdict = fault(&report, bug).verdict;
             if fails != (verdict == Verdict::Caught) || verdict == Verdict::Inconclusive {
@@ -165,7 +168,7 @@ async fn a_test_catches_a_replayed_fault_just_where_it_fails_on_the_real_bug() {
 #[tokio::test]
 async fn a_suite_that_checks_only_forms_scores_low_and_is_told_which_tests_to_write() {
     let (weak, strong) =
-        (court("", &TESTS[..3]).judge_with(with_spec).await, court("", &TESTS).judge_with(with_spec).await);
+        (harness("", &TESTS[..3]).judge_with(with_spec).await, harness("", &TESTS).judge_with(with_spec).await);
 
     assert!(BUGS.iter().all(|bug| fault(&strong, bug).verdict == Verdict::Caught));
     assert_eq!((weak.score.behaviour.caught, weak.score.behaviour.total), (1, strong.score.behaviour.total));
@@ -182,13 +185,13 @@ async fn a_suite_that_checks_only_forms_scores_low_and_is_told_which_tests_to_wr
 #[tokio::test]
 async fn a_filter_that_every_entry_fits_is_uncovered() {
     let test: Test = |it| !it.add("a", "poem").is_empty() && it.titles("?genre=poem") == "a";
-    assert_eq!(fault(&court("", &[("T.it", test)]).judge_with(with_spec).await, BUGS[0]).verdict, Verdict::Uncovered);
+    assert_eq!(fault(&harness("", &[("T.it", test)]).judge_with(with_spec).await, BUGS[0]).verdict, Verdict::Uncovered);
 }
 
 #[tokio::test]
 async fn the_score_gates_only_when_asked_and_leaves_out_what_is_waived() {
     let judge = async |threshold, waiver: &'static str| {
-        let court = court("", &TESTS[3..4]);
+        let harness = harness("", &TESTS[3..4]);
         let adjust = |it: &mut JudgeSettings| {
             with_spec(it);
             (it.goal.rate, it.goal.behaviour) = (0.0, threshold);
@@ -196,7 +199,7 @@ async fn the_score_gates_only_when_asked_and_leaves_out_what_is_waived() {
                 ("*".into(), "*".into(), Some(waiver.into()), "We accept it".into());
             it.config.waive.push(antigen_config::Waiver { operation, field, fault, reason });
         };
-        court.judge_with(adjust).await
+        harness.judge_with(adjust).await
     };
     let (free, gated) = (judge(0.0, "null_field").await, judge(0.5, "skipped_check").await);
 
@@ -208,19 +211,19 @@ async fn the_score_gates_only_when_asked_and_leaves_out_what_is_waived() {
 
 #[tokio::test]
 async fn shards_of_a_stored_recording_come_to_the_same_score_with_no_server() {
-    let court = court("", &TESTS[3..8]);
-    let (file, whole) = (court.folder.path().join("recording.json"), court.judge_with(with_spec).await);
-    let mut judge = court.open(with_spec).await;
-    let (clean_run, _) = judge.run_clean(court.runner()).await.unwrap().unwrap();
+    let harness = harness("", &TESTS[3..8]);
+    let (file, whole) = (harness.folder.path().join("recording.json"), harness.judge_with(with_spec).await);
+    let mut judge = harness.open(with_spec).await;
+    let (clean_run, _) = judge.run_clean(harness.runner()).await.unwrap().unwrap();
     judge.record(clean_run, &file).await.unwrap();
 
-    let (offline, mut shards) = (court.clone().serving(|line, _| panic!("{line} reached the server")), Vec::new());
+    let (offline, mut shards) = (harness.clone().serving(|line, _| panic!("{line} reached the server")), Vec::new());
     for shard in ["1/2", "2/2"] {
         let adjust = |it: &mut JudgeSettings| {
             with_spec(it);
             (it.recording, it.shard) = (Some(file.clone()), Some(shard.parse::<Shard>().unwrap()));
         };
-        shards.push(court.folder.path().join(shard.replace('/', "-of-")));
+        shards.push(harness.folder.path().join(shard.replace('/', "-of-")));
         offline.judge_with(adjust).await.write(&shards[shards.len() - 1]).unwrap();
     }
 
@@ -232,16 +235,16 @@ async fn shards_of_a_stored_recording_come_to_the_same_score_with_no_server() {
 
 #[tokio::test]
 async fn one_fault_is_replayed_by_its_id() {
-    let court = court("", &TESTS[3..5]);
-    let mut judge = court.open(with_spec).await;
-    let (clean_run, _) = judge.run_clean(court.runner()).await.unwrap().unwrap();
+    let harness = harness("", &TESTS[3..5]);
+    let mut judge = harness.open(with_spec).await;
+    let (clean_run, _) = judge.run_clean(harness.runner()).await.unwrap().unwrap();
     let (judged, outputs) = judge.replay(clean_run, "GET /shelves/{shelf}/books sort=title wrong_order").await.unwrap();
     assert_eq!((judged.verdict, outputs), (Verdict::Caught, vec!["T.sorts ran".to_owned()]));
 }
 
 #[tokio::test]
 async fn without_a_spec_the_traffic_stands_in_and_the_report_says_so() {
-    let report = court("", &TESTS[3..4]).judge().await;
+    let report = harness("", &TESTS[3..4]).judge().await;
     let filter = report.behaviours.iter().find(|it| it.id == "GET /shelves/{id}/books genre ignored_parameter");
     assert_eq!(filter.unwrap().verdict, Verdict::Caught);
     assert!(report.notices[0].starts_with("There is no spec"), "{:?}", report.notices);
@@ -253,9 +256,10 @@ async fn a_parameter_that_holds_a_call_back_is_never_dropped_and_neither_is_one_
         ["GET /jobs?dry_run=true", "GET /jobs/reset?only=mine", "DELETE /jobs?only=mine", "GET /jobs?api_key=k"];
     let seen = Arc::new(Mutex::new(Vec::new()));
     let log = Arc::clone(&seen);
-    let court = Court::new().serving(move |line, _| (log.lock().unwrap().push(line.to_owned()), (200, "[]".into())).1);
+    let harness =
+        Harness::new().serving(move |line, _| (log.lock().unwrap().push(line.to_owned()), (200, "[]".into())).1);
 
-    court.test("T.it", move |it| check(lines.iter().all(|line| it.send(line, "").0 == 200))).judge().await;
+    harness.test("T.it", move |it| check(lines.iter().all(|line| it.send(line, "").0 == 200))).judge().await;
 
     assert_eq!(*seen.lock().unwrap(), [lines, lines].concat());
 }
@@ -263,12 +267,12 @@ async fn a_parameter_that_holds_a_call_back_is_never_dropped_and_neither_is_one_
 #[tokio::test]
 async fn a_suite_that_counts_its_reads_is_recorded_again_without_probes() {
     let views = counter();
-    let court = Court::new().serving(move |_, _| (200, json!({"views": views()}).to_string())).test("T.it", |it| {
+    let harness = Harness::new().serving(move |_, _| (200, json!({"views": views()}).to_string())).test("T.it", |it| {
         let [first, second] = [0, 1].map(|_| it.get("/page?lang=en")["views"].as_u64());
         check(first.map(|it| it + 1) == second)
     });
 
-    let report = court.judge().await;
+    let report = harness.judge().await;
 
     assert_eq!((report.set_aside.len(), report.behaviours[0].verdict), (0, Verdict::Inconclusive));
 }

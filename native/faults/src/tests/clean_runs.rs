@@ -2,32 +2,32 @@
 
 use antigen_engine::Feedback;
 
-use super::court::{Client, Court, End, FAILS, check, counter, ending_in, looks};
+use super::harness::{Client, End, FAILS, Harness, check, counter, ending_in, looks};
 use super::{notes, only_null, verdicts};
 
 const WEB_SOCKET: &str = "T.streams: /feed is a WebSocket, which Antigen cannot record.";
 
-async fn failures(court: Court, is_fenced: bool) -> Vec<String> {
-    let judge = &mut court
+async fn failures(harness: Harness, is_fenced: bool) -> Vec<String> {
+    let judge = &mut harness
         .open(|settings| {
             settings.target.is_fenced = is_fenced;
             settings.target.exclusions.add("DELETE *").unwrap();
         })
         .await;
-    let Err(Feedback::TestFailures(all)) = court.hear(judge).await else { panic!("no test failed") };
+    let Err(Feedback::TestFailures(all)) = harness.hear(judge).await else { panic!("no test failed") };
     all.iter().map(ToString::to_string).collect()
 }
 
 #[tokio::test]
 async fn a_persons_flaky_test_is_set_aside_and_an_authors_fails_the_attempt() {
-    let court = || Court::new().test("T.flaky", ending_in(&[1], FAILS)).test("T.checks", |it| check(it.has_id()));
-    let report = court().judge_with(only_null).await;
+    let harness = || Harness::new().test("T.flaky", ending_in(&[1], FAILS)).test("T.checks", |it| check(it.has_id()));
+    let report = harness().judge_with(only_null).await;
     assert_eq!(verdicts(&report), "caught");
     assert_eq!(notes(&report.set_aside), "T.flaky: It is flaky. Against the server it failed, and then passed: no");
 
-    let lasting = Court::new().test("T.flaky", ending_in(&[1, 2], FAILS));
-    for (court, is_fenced) in [(court(), true), (lasting, false)] {
-        let feedback = court.hear(&mut court.open(|it| it.target.is_fenced = is_fenced).await).await.unwrap_err();
+    let lasting = Harness::new().test("T.flaky", ending_in(&[1, 2], FAILS));
+    for (harness, is_fenced) in [(harness(), true), (lasting, false)] {
+        let feedback = harness.hear(&mut harness.open(|it| it.target.is_fenced = is_fenced).await).await.unwrap_err();
         assert!(matches!(feedback, Feedback::TestFailures(all) if all[0].to_string() == "T.flaky (T:1): no"));
     }
 }
@@ -39,19 +39,19 @@ async fn a_clean_run_that_gives_no_result_says_why() {
         (End::Crashes, "The tests' process ended in T.it: gone"),
         (End::Skips, "No test ran: none was found, or all were skipped."),
     ] {
-        let court = Court::new().test("T.it", move |_| end);
-        assert_eq!(court.hear(&mut court.open(|_| {}).await).await.unwrap_err(), Feedback::Stalled(reason.into()));
+        let harness = Harness::new().test("T.it", move |_| end);
+        assert_eq!(harness.hear(&mut harness.open(|_| {}).await).await.unwrap_err(), Feedback::Stalled(reason.into()));
     }
 }
 
 #[tokio::test]
 async fn a_test_whose_calls_were_not_seen_is_named() {
-    let court = Court::new().test("T.looks", looks).test("T.idle", |_| End::Passes).test("T.skips", |_| End::Skips);
+    let harness = Harness::new().test("T.looks", looks).test("T.idle", |_| End::Passes).test("T.skips", |_| End::Skips);
     let connects = |it: &Client| *it.other_socket.lock().unwrap() = Some("db:1".into());
-    let court = court
+    let harness = harness
         .test("T.both", move |it| (connects(it), looks(it)).1)
         .test("T.apart", move |it| (connects(it), End::Passes).1);
-    let report = court.judge_with(only_null).await;
+    let report = harness.judge_with(only_null).await;
 
     let apart = "It connected to db:1 with a client that is not known to speak HTTP. If that is the API, pass it as --base-url.";
     assert_eq!(notes(&report.silent), format!("T.idle: It opened no connection.\nT.apart: {apart}"));
@@ -60,17 +60,17 @@ async fn a_test_whose_calls_were_not_seen_is_named() {
 
 #[tokio::test]
 async fn a_test_that_calls_only_another_server_is_named() {
-    let other = Court::new().serve().await;
+    let other = Harness::new().serve().await;
     let line = format!("GET {other}/a");
-    let court = Court::new().test("T.looks", looks).test("T.away", move |it| check(it.send(&line, "").0 == 200));
+    let harness = Harness::new().test("T.looks", looks).test("T.away", move |it| check(it.send(&line, "").0 == 200));
 
-    let report = court.judge_with(only_null).await;
+    let report = harness.judge_with(only_null).await;
     assert_eq!(notes(&report.silent), format!("T.away: It called only {other}, which is not the base URL."));
 }
 
 #[tokio::test]
 async fn a_suite_of_one_flaky_test_is_still_reported() {
-    let report = Court::new().test("T.flaky", ending_in(&[1], FAILS)).judge().await;
+    let report = Harness::new().test("T.flaky", ending_in(&[1], FAILS)).judge().await;
     assert_eq!((report.set_aside.len(), report.score.faults.caught), (1, 0));
 }
 
@@ -78,17 +78,17 @@ async fn a_suite_of_one_flaky_test_is_still_reported() {
 async fn a_refused_call_is_not_forgiven_as_flakiness() {
     let runs = counter();
     let deletes_once = move |it: &Client| check(runs() > 1 || it.send("DELETE /a", "").0 > 0);
-    let court = Court::new().test("T.flaky", ending_in(&[1], FAILS)).test("T.deletes", deletes_once);
+    let harness = Harness::new().test("T.flaky", ending_in(&[1], FAILS)).test("T.deletes", deletes_once);
 
     assert_eq!(
-        failures(court, false).await,
+        failures(harness, false).await,
         ["T.deletes: DELETE /a was refused: it is excluded, so no test may call it.", "T.flaky (T:1): no"]
     );
 }
 
 #[tokio::test]
 async fn what_cannot_be_recorded_sets_a_persons_test_aside_and_fails_an_authors() {
-    let streams = || Court::new().test("T.streams", |it| check(it.opens_a_socket()));
+    let streams = || Harness::new().test("T.streams", |it| check(it.opens_a_socket()));
     let report = streams().test("T.looks", looks).judge_with(only_null).await;
     assert_eq!((&*notes(&report.set_aside), &*verdicts(&report)), (WEB_SOCKET, "escaped"));
 
@@ -101,5 +101,5 @@ async fn what_cannot_be_recorded_sets_a_persons_test_aside_and_fails_an_authors(
 
 #[tokio::test]
 async fn the_authority_for_https_is_a_certificate() {
-    assert!(Court::new().open(|_| {}).await.authority().starts_with("-----BEGIN CERTIFICATE-----"));
+    assert!(Harness::new().open(|_| {}).await.authority().starts_with("-----BEGIN CERTIFICATE-----"));
 }

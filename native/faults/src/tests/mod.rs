@@ -3,8 +3,8 @@
 mod behaviours;
 mod checks;
 mod clean_runs;
-mod court;
 mod fitness;
+mod harness;
 mod runs;
 mod shelves;
 mod times;

@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use super::court::{Court, check};
+use super::harness::{Harness, check};
 
 fn now() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap().as_millis() as u64
@@ -14,7 +14,7 @@ async fn a_time_is_current_for_a_test_that_compares_it_with_its_clock_and_as_rec
         let at = now();
         (200, format!(r#"{{"at":{at},"check":"c{}"}}"#, at % 9973))
     };
-    let court = Court::new()
+    let harness = Harness::new()
         .serving(reply)
         .test("Clock.isCurrent", |it| {
             let (before, reply) = (now(), it.get("/current"));
@@ -26,7 +26,7 @@ async fn a_time_is_current_for_a_test_that_compares_it_with_its_clock_and_as_rec
             check(reply["at"].as_u64().is_some_and(|at| reply["check"] == format!("c{}", at % 9973)))
         });
 
-    let report = court.judge().await;
+    let report = harness.judge().await;
 
     assert_eq!(report.set_aside, []);
     for fault in &report.faults {

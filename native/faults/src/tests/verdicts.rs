@@ -4,19 +4,19 @@ use std::time::Duration;
 
 use antigen_engine::runner::FailureCause::*;
 
-use super::court::{Client, Court, End, FAILS, check, counter};
+use super::harness::{Client, End, FAILS, Harness, check, counter};
 use super::{asked, notes, only_null, verdicts};
 
 /// The verdict on a test that goes on like this once it has received a null.
 async fn after_a_null(rest: impl Fn(&Client) -> End + Send + Sync + 'static) -> String {
-    let court = Court::new().test("T.it", move |it| if it.has_id() { End::Passes } else { rest(it) });
-    verdicts(&court.judge_with(only_null).await)
+    let harness = Harness::new().test("T.it", move |it| if it.has_id() { End::Passes } else { rest(it) });
+    verdicts(&harness.judge_with(only_null).await)
 }
 
 #[tokio::test]
 async fn a_field_that_is_checked_is_caught_and_any_other_escapes() {
-    let court = Court::new().replying(r#"{"id":1,"n":2}"#).test("T.it", |it| check(it.has_id()));
-    let report = court.judge().await;
+    let harness = Harness::new().replying(r#"{"id":1,"n":2}"#).test("T.it", |it| check(it.has_id()));
+    let report = harness.judge().await;
 
     assert_eq!(verdicts(&report), "caught, caught, caught, escaped, escaped, escaped");
     let (caught, escaped) = (&report.faults[1], &report.faults[4]);
@@ -26,13 +26,13 @@ async fn a_field_that_is_checked_is_caught_and_any_other_escapes() {
     assert_eq!(report.shortfalls, ["The fault detection rate is 50.0%, and the goal is 100%"]);
     assert_eq!((report.score.operations.reached, report.score.tests.total, report.held_out), (1, 1, None));
     // Two controls, the harmless changes, and each fault once: a field's faults bear each other out.
-    assert_eq!(court.count("T.it"), 9);
+    assert_eq!(harness.count("T.it"), 9);
 }
 
 #[tokio::test]
 async fn a_fault_leaves_the_same_field_of_another_reply_alone() {
-    let court = Court::new().test("T.it", |it| check(it.get("/b").is_object() && it.has_id()));
-    let report = court.judge_with(only_null).await;
+    let harness = Harness::new().test("T.it", |it| check(it.get("/b").is_object() && it.has_id()));
+    let report = harness.judge_with(only_null).await;
     assert_eq!((&*report.faults[1].id, &*verdicts(&report)), ("GET /b 200 id null_field", "caught, escaped"));
 }
 
@@ -72,13 +72,13 @@ async fn a_test_that_polls_until_it_gives_up_has_caught_the_fault() {
 
 #[tokio::test]
 async fn asking_twice_before_the_fault_is_no_polling() {
-    let court = Court::new().serving(|line, _| (200, if line == "GET /a" { r#"{"id":1}"# } else { "{}" }.into()));
-    let court = court.test("T.it", |it| {
+    let harness = Harness::new().serving(|line, _| (200, if line == "GET /a" { r#"{"id":1}"# } else { "{}" }.into()));
+    let harness = harness.test("T.it", |it| {
         (0..if it.is_live { 1 } else { 2 }).for_each(|_| drop(it.get("/b")));
         if it.has_id() { End::Passes } else { End::Fails(TimeLimit) }
     });
     assert_eq!(
-        verdicts(&court.judge_with(only_null).await),
+        verdicts(&harness.judge_with(only_null).await),
         "inconclusive (T.it: the test failed as on a busy machine: no)"
     );
 }
@@ -91,20 +91,21 @@ async fn a_failure_on_a_reply_that_no_server_gave_is_no_catch() {
         "inconclusive (T.it: the test accepted the reply; it then sent a POST /a that was never recorded)"
     );
 
-    let court = Court::new().test("T.it", move |it| if it.has_id() { End::Passes } else { strays("DELETE /a")(it) });
-    let excluding = court.judge_with(|settings| {
+    let harness =
+        Harness::new().test("T.it", move |it| if it.has_id() { End::Passes } else { strays("DELETE /a")(it) });
+    let excluding = harness.judge_with(|settings| {
         only_null(settings);
         settings.target.exclusions.add("DELETE *").unwrap();
     });
     assert!(verdicts(&excluding.await).ends_with("it then called something that is not allowed)"));
     // It is not repeated, as no control showed anything new.
-    assert_eq!(court.count("T.it"), 4);
+    assert_eq!(harness.count("T.it"), 4);
 }
 
 #[tokio::test]
 async fn a_failure_after_a_write_that_the_fault_made_it_skip_is_no_catch() {
-    let court = Court::new().serving(|line, _| (200, if line == "GET /a" { r#"{"id":1}"# } else { "{}" }.into()));
-    let court = court.test("T.it", |it| {
+    let harness = Harness::new().serving(|line, _| (200, if line == "GET /a" { r#"{"id":1}"# } else { "{}" }.into()));
+    let harness = harness.test("T.it", |it| {
         let has_id = it.has_id();
         if has_id {
             it.send("PUT /b/c", "");
@@ -112,64 +113,71 @@ async fn a_failure_after_a_write_that_the_fault_made_it_skip_is_no_catch() {
         it.get("/b/c");
         check(has_id)
     });
-    assert!(verdicts(&court.judge_with(only_null).await).ends_with("left out a write that came before its GET /b/c)"));
+    assert!(
+        verdicts(&harness.judge_with(only_null).await).ends_with("left out a write that came before its GET /b/c)")
+    );
 }
 
 #[tokio::test]
 async fn a_faulted_id_in_a_path_finds_nothing_as_on_a_real_server() {
-    let court = Court::new().serving(|line, _| (200, if line == "GET /a" { r#"{"id":1}"# } else { "{}" }.into()));
-    let court = court.test("T.it", |it| {
+    let harness = Harness::new().serving(|line, _| (200, if line == "GET /a" { r#"{"id":1}"# } else { "{}" }.into()));
+    let harness = harness.test("T.it", |it| {
         let id = it.get("/a")["id"].to_string().replace('"', "");
         check(it.send(&format!("GET /a/{id}"), "").0 == 200)
     });
-    assert_eq!(verdicts(&court.judge().await), "caught, caught, caught");
+    assert_eq!(verdicts(&harness.judge().await), "caught, caught, caught");
 }
 
 #[tokio::test]
 async fn a_test_that_never_asks_for_the_reply_has_missed_nothing() {
     let runs = counter();
-    let court = Court::new().test("T.it", move |it| check(runs() > 4 || it.has_id()));
-    assert_eq!(verdicts(&court.judge_with(only_null).await), "inconclusive (T.it: the test did not ask for the reply)");
+    let harness = Harness::new().test("T.it", move |it| check(runs() > 4 || it.has_id()));
+    assert_eq!(
+        verdicts(&harness.judge_with(only_null).await),
+        "inconclusive (T.it: the test did not ask for the reply)"
+    );
 }
 
 #[tokio::test]
 async fn a_value_that_first_varies_late_is_learnt_from_a_control() {
     for is_after_the_fault in [false, true] {
         let runs = counter();
-        let court = Court::new().serving(|line, _| (200, if line == "GET /a" { r#"{"id":1}"# } else { "{}" }.into()));
-        let court = court.test("T.it", move |it| {
+        let harness =
+            Harness::new().serving(|line, _| (200, if line == "GET /a" { r#"{"id":1}"# } else { "{}" }.into()));
+        let harness = harness.test("T.it", move |it| {
             let has_id = is_after_the_fault.then(|| it.has_id());
             it.send("POST /b", &format!(r#"{{"minute":"at {}"}}"#, runs().max(4)));
             check(has_id.unwrap_or_else(|| it.has_id()))
         });
         // One control is enough: it costs two runs more than a plain catch.
-        assert_eq!((&*verdicts(&court.judge_with(only_null).await), court.count("T.it")), ("caught", 7));
+        assert_eq!((&*verdicts(&harness.judge_with(only_null).await), harness.count("T.it")), ("caught", 7));
     }
 }
 
 #[tokio::test]
 async fn a_test_that_varies_anew_each_time_has_no_verdict() {
     let runs = counter();
-    let court = Court::new().serving(|line, _| (200, if line == "GET /a" { r#"{"id":1}"# } else { "{}" }.into()));
-    let court = court.test("T.it", move |it| {
+    let harness = Harness::new().serving(|line, _| (200, if line == "GET /a" { r#"{"id":1}"# } else { "{}" }.into()));
+    let harness = harness.test("T.it", move |it| {
         let run = runs();
         let values: Vec<_> = (0..12).map(|place| usize::from(run > 4 && place == run)).collect();
         it.send("POST /b", &format!("{values:?}"));
         check(it.has_id())
     });
-    let verdict = verdicts(&court.judge_with(only_null).await);
+    let verdict = verdicts(&harness.judge_with(only_null).await);
     assert_eq!(verdict, "inconclusive (T.it: the test's own values vary too much to replay)");
 }
 
 #[tokio::test]
 async fn the_likeliest_catcher_is_asked_first_and_no_one_after_a_catch() {
-    let court = Court::new().serving(|line, _| (200, if line == "GET /a" { r#"{"id":1,"n":2}"# } else { "{}" }.into()));
-    let court = court
+    let harness =
+        Harness::new().serving(|line, _| (200, if line == "GET /a" { r#"{"id":1,"n":2}"# } else { "{}" }.into()));
+    let harness = harness
         .test("T.goesOn", |it| check(it.has_id() && it.send("POST /b", "").0 == 200))
         .test("T.cleansUp", |it| check(it.get("/a").is_object() && it.send("DELETE /b", "").0 == 200))
         .test("T.looks", |it| check(it.get("/a").is_object()))
         .test("T.longest", |it| check(it.has_id() && it.get("/b").is_object() && it.get("/b").is_object()));
-    let report = court.judge_with(only_null).await;
+    let report = harness.judge_with(only_null).await;
 
     assert_eq!(verdicts(&report), "caught, escaped");
     assert_eq!(asked(&report), "looks cleansUp goesOn, goesOn looks cleansUp longest");
@@ -178,7 +186,7 @@ async fn the_likeliest_catcher_is_asked_first_and_no_one_after_a_catch() {
 #[tokio::test]
 async fn one_catch_outweighs_a_doubt_and_one_doubt_a_miss() {
     let hangs = |it: &Client| if it.has_id() { End::Passes } else { End::Hangs };
-    let doubted = Court::new().test("T.looks", |it| check(it.get("/a").is_object())).test("T.hangs", hangs);
+    let doubted = Harness::new().test("T.looks", |it| check(it.get("/a").is_object())).test("T.hangs", hangs);
     assert_eq!(verdicts(&doubted.judge_with(only_null).await), "inconclusive (T.hangs: the test timed out)");
     assert!(doubted.report().faults[0].assertion.is_some());
     assert_eq!(verdicts(&doubted.test("T.checks", |it| check(it.has_id())).judge_with(only_null).await), "caught");
@@ -187,9 +195,9 @@ async fn one_catch_outweighs_a_doubt_and_one_doubt_a_miss() {
 #[tokio::test]
 async fn an_excused_fault_is_put_to_no_test() {
     let calls = counter();
-    let court =
-        Court::new().serving(move |_, _| (200, if calls() == 1 { r#"{"id":1}"# } else { r#"{"id":null}"# }.into()));
-    let report = court.test("T.it", |it| check(it.get("/a").is_object())).judge_with(only_null).await;
+    let harness =
+        Harness::new().serving(move |_, _| (200, if calls() == 1 { r#"{"id":1}"# } else { r#"{"id":null}"# }.into()));
+    let report = harness.test("T.it", |it| check(it.get("/a").is_object())).judge_with(only_null).await;
 
     assert_eq!((&*verdicts(&report), &*asked(&report)), ("excused (In clean runs it is sometimes null)", ""));
     assert_eq!((&report.faults[0].assertion, report.faults[0].reused), (&None, false));
@@ -197,16 +205,16 @@ async fn an_excused_fault_is_put_to_no_test() {
 
 #[tokio::test]
 async fn faults_for_which_there_is_no_time_are_inconclusive() {
-    let court = Court::new().test("T.it", |it| {
+    let harness = Harness::new().test("T.it", |it| {
         let has_id = it.has_id();
         std::thread::sleep(Duration::from_millis(if has_id { 0 } else { 400 }));
         check(has_id)
     });
     for limit in [0, 300] {
         let report =
-            court.judge_with(|settings| settings.config.timeouts.metatest = Duration::from_millis(limit)).await;
+            harness.judge_with(|settings| settings.config.timeouts.metatest = Duration::from_millis(limit)).await;
         assert!(verdicts(&report).ends_with("time ran out (timeouts.metatest))"), "{}", verdicts(&report));
         assert_eq!(notes(&report.brittle) + &notes(&report.set_aside), "");
-        assert_eq!(court.count("T.it") > 0, limit > 0);
+        assert_eq!(harness.count("T.it") > 0, limit > 0);
     }
 }

@@ -37,7 +37,7 @@ pub struct Target {
 }
 
 /// How a request came to the proxy.
-pub struct Entrance {
+pub struct ProxyMode {
     /// The `host:port` that its connection was opened to.
     pub tunnel: Option<String>,
     pub is_tls: bool,
@@ -55,7 +55,7 @@ pub struct Gateway {
     secrets: Secrets,
 }
 
-impl Entrance {
+impl ProxyMode {
     /// Whether the test takes the proxy for the API.
     pub fn calls_proxy(&self, head: &Parts) -> bool {
         self.named(head).is_some_and(|url| is_loopback(&url) && url.port() == Some(self.proxy_port))
@@ -99,8 +99,8 @@ impl Gateway {
     }
 
     /// The request, or why it may not be sent.
-    pub fn admit(&self, head: Parts, body: Bytes, entrance: &Entrance) -> Result<Request, String> {
-        let server = self.server_of(&head, entrance).ok_or("A request that names no server was refused.")?;
+    pub fn admit(&self, head: Parts, body: Bytes, proxy_mode: &ProxyMode) -> Result<Request, String> {
+        let server = self.server_of(&head, proxy_mode).ok_or("A request that names no server was refused.")?;
         let (origin, is_foreign) =
             (server.origin().ascii_serialization(), self.base.is_some() && !self.is_api(&server));
         let is_barred = is_foreign && self.target.is_fenced && !self.target.login_origins.contains(&origin);
@@ -121,9 +121,9 @@ impl Gateway {
             return Err(format!("{effective} was refused: it is excluded, so no test may call it."));
         }
         let (path, query) = (uri.path().to_owned(), uri.query().map(str::to_owned));
-        let in_header = head.headers.get(header::HOST).and_then(|host| entrance.url(uri, host.to_str().ok()?));
+        let in_header = head.headers.get(header::HOST).and_then(|host| proxy_mode.url(uri, host.to_str().ok()?));
         let is_virtual =
-            in_header.is_some_and(|named| named.origin() != server.origin()) && !entrance.calls_proxy(&head);
+            in_header.is_some_and(|named| named.origin() != server.origin()) && !proxy_mode.calls_proxy(&head);
         let mut headers = end_to_end(head.headers);
         if !is_virtual {
             headers.remove(header::HOST);
@@ -169,18 +169,18 @@ impl Gateway {
         self.below_prefixes(&path).next().map_or_else(|| format!("{}{path}", request.origin), str::to_owned)
     }
 
-    fn server_of(&self, head: &Parts, entrance: &Entrance) -> Option<Url> {
-        if entrance.calls_proxy(head) {
+    fn server_of(&self, head: &Parts, proxy_mode: &ProxyMode) -> Option<Url> {
+        if proxy_mode.calls_proxy(head) {
             return self.base.clone();
         }
-        let tunnel = entrance.tunnel.as_deref().and_then(|address| entrance.url(&head.uri, address));
+        let tunnel = proxy_mode.tunnel.as_deref().and_then(|address| proxy_mode.url(&head.uri, address));
         // A tunnel may give the number that a name resolved to, and certificates and virtual hosts go by the name.
         let is_name_of = |named: &Url, tunnel: &Url| {
             named.port_or_known_default() == tunnel.port_or_known_default()
                 && tunnel.domain().is_none()
                 && (is_loopback(named) == is_loopback(tunnel) || self.is_api(named))
         };
-        match (entrance.named(head), tunnel) {
+        match (proxy_mode.named(head), tunnel) {
             (Some(named), Some(tunnel)) => Some(if is_name_of(&named, &tunnel) { named } else { tunnel }),
             (named, tunnel) => named.or(tunnel),
         }
@@ -225,11 +225,11 @@ mod tests {
             Target { base_url: Some("http://localhost:8080/v1".to_owned()), is_fenced, ..Target::default() };
         target.exclusions.add("DELETE /admin/*").unwrap();
         let head = hyper::Request::builder().method(method).uri(uri).header("Host", "localhost:8080");
-        let entrance = Entrance { tunnel: tunnel.map(String::from), is_tls: false, proxy_port: 9000 };
+        let proxy_mode = ProxyMode { tunnel: tunnel.map(String::from), is_tls: false, proxy_port: 9000 };
         Gateway::new(target, None, Secrets::default()).unwrap().admit(
             head.body(()).unwrap().into_parts().0,
             Bytes::new(),
-            &entrance,
+            &proxy_mode,
         )
     }
 

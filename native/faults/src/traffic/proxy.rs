@@ -22,7 +22,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{JoinHandle, JoinSet};
 use tokio_rustls::LazyConfigAcceptor;
 
-use super::gateway::Entrance;
+use super::gateway::ProxyMode;
 use super::links::Links;
 use super::upstream::{MAX_BODY_BYTES, NoReply, too_large};
 use super::{Gateway, Probe, Reply, Request, ownership, probes, tunnel};
@@ -116,20 +116,20 @@ impl<L: Listener> Handler<L> {
         stream.set_nodelay(true)?;
         let mut stream = BufReader::new(stream);
         let tunnel = tunnel::open(&mut stream).await?;
-        let entrance = Entrance { is_tls: tunnel::starts_tls(&mut stream).await?, tunnel, proxy_port: self.port };
-        if !entrance.is_tls {
-            return self.serve(stream, &entrance).await;
+        let proxy_mode = ProxyMode { is_tls: tunnel::starts_tls(&mut stream).await?, tunnel, proxy_port: self.port };
+        if !proxy_mode.is_tls {
+            return self.serve(stream, &proxy_mode).await;
         }
         let start = LazyConfigAcceptor::new(Default::default(), stream).await?;
         let asked =
-            entrance.tunnel.as_deref().and_then(|address| Some(address.rsplit_once(':')?.0.trim_matches(['[', ']'])));
+            proxy_mode.tunnel.as_deref().and_then(|address| Some(address.rsplit_once(':')?.0.trim_matches(['[', ']'])));
         let server =
             self.gateway.authority.server_for(start.client_hello().server_name().or(asked).unwrap_or("localhost"));
-        self.serve(start.into_stream(server.ok_or(io::ErrorKind::InvalidInput)?).await?, &entrance).await
+        self.serve(start.into_stream(server.ok_or(io::ErrorKind::InvalidInput)?).await?, &proxy_mode).await
     }
 
-    async fn serve(&self, stream: impl AsyncRead + AsyncWrite + Unpin, entrance: &Entrance) -> io::Result<()> {
-        let service = service_fn(async |request| match self.answer(request, entrance).await {
+    async fn serve(&self, stream: impl AsyncRead + AsyncWrite + Unpin, proxy_mode: &ProxyMode) -> io::Result<()> {
+        let service = service_fn(async |request| match self.answer(request, proxy_mode).await {
             reply if reply.is_broken => Err("the server gave no reply"),
             reply => Ok(into_response(reply)),
         });
@@ -139,9 +139,9 @@ impl<L: Listener> Handler<L> {
         server.serve_connection(TokioIo::new(stream), service).await.map_err(io::Error::other)
     }
 
-    async fn answer(&self, request: hyper::Request<Incoming>, entrance: &Entrance) -> Reply {
+    async fn answer(&self, request: hyper::Request<Incoming>, proxy_mode: &ProxyMode) -> Reply {
         let (head, body) = request.into_parts();
-        let links = self.links.as_ref().filter(|_| entrance.calls_proxy(&head));
+        let links = self.links.as_ref().filter(|_| proxy_mode.calls_proxy(&head));
         if head.headers.get(UPGRADE).is_some_and(|protocol| protocol.as_bytes().eq_ignore_ascii_case(b"websocket")) {
             return self.give_up(&format!("{} is a WebSocket", head.uri.path()));
         }
@@ -150,7 +150,7 @@ impl<L: Listener> Handler<L> {
             Err(cause) if cause.is::<hyper::Error>() => return Reply::broken(),
             Err(_) => return self.give_up(&format!("A request to {} {}", head.uri.path(), too_large())),
         };
-        let mut request = match self.gateway.admit(head, body, entrance) {
+        let mut request = match self.gateway.admit(head, body, proxy_mode) {
             Ok(request) => request,
             Err(reason) => return self.refuse(&reason),
         };

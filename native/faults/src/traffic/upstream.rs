@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::time::Duration;
 
-use antigen_api::{Pace, client_for, describe_failure, is_loopback, server_down};
+use antigen_api::{RateLimiter, client_for, describe_failure, is_loopback, server_down};
 use antigen_engine::{Error, Result, Secrets};
 use flate2::read::MultiGzDecoder;
 use hyper::Method;
@@ -33,7 +33,7 @@ const HOP_HEADERS: [&str; 9] = [
 pub struct Upstream {
     client: reqwest::Client,
     loopback_client: reqwest::Client,
-    pace: Pace,
+    rate_limiter: RateLimiter,
     /// Whether a 429 or a 503 is waited out here. Recorded, it would make an author's test wait in every replay.
     waits_out_limits: bool,
     secrets: Secrets,
@@ -49,8 +49,14 @@ pub enum NoReply {
 
 impl Upstream {
     pub fn new(target: &Target, secrets: Secrets) -> Result<Self> {
-        let (pace, waits_out_limits) = (Pace::new(target.rate_limit), target.is_fenced);
-        Ok(Self { client: client_for(false)?, loopback_client: client_for(true)?, pace, waits_out_limits, secrets })
+        let (rate_limiter, waits_out_limits) = (RateLimiter::new(target.rate_limit), target.is_fenced);
+        Ok(Self {
+            client: client_for(false)?,
+            loopback_client: client_for(true)?,
+            rate_limiter,
+            waits_out_limits,
+            secrets,
+        })
     }
 
     pub async fn forward(&self, request: &Request) -> Result<Reply, NoReply> {
@@ -87,12 +93,14 @@ impl Upstream {
     async fn send_in_turn(&self, request: &Request) -> Result<reqwest::Response, NoReply> {
         let (mut wait, mut retries) = (Duration::ZERO, 0);
         loop {
-            wait += if request.is_foreign { Duration::ZERO } else { self.pace.book() };
+            wait += if request.is_foreign { Duration::ZERO } else { self.rate_limiter.book() };
             if !wait.is_zero() {
                 tokio::time::sleep(wait).await;
             }
             let response = self.send(request).await?;
-            match Pace::retry_wait(response.status(), response.headers(), retries).filter(|_| self.waits_out_limits) {
+            match RateLimiter::retry_wait(response.status(), response.headers(), retries)
+                .filter(|_| self.waits_out_limits)
+            {
                 Some(asked) => (wait, retries) = (asked, retries + 1),
                 None => return Ok(response),
             }

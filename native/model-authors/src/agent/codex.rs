@@ -4,7 +4,7 @@ use antigen_engine::{Result, Usage};
 use serde_json::{Value, json};
 use tokio::process::Command;
 
-use super::dialect::{Dialect, Ending, Exit, Product, Run, Transcript};
+use super::adapter::{AgentAdapter, Ending, Exit, Product, Run, Transcript};
 use crate::json::{count, items, text};
 
 static CODEX: Product = Product {
@@ -37,7 +37,7 @@ struct Lines {
     last: Option<Value>,
 }
 
-impl Dialect for Codex {
+impl AgentAdapter for Codex {
     fn product(&self) -> &'static Product {
         &CODEX
     }
@@ -98,7 +98,7 @@ impl Transcript for Lines {
                 Err(CODEX.refusal_to_start(exit))
             };
         };
-        let (failure, usage) = (run.desk.quote(text(&last["error"]["message"])), &last["usage"]);
+        let (failure, usage) = (run.model_context.quote(text(&last["error"]["message"])), &last["usage"]);
         if failure.contains("401") || failure.contains("Missing environment variable") {
             return Err(CODEX.bad_credentials(&failure));
         }

@@ -3,7 +3,7 @@
 use antigen_engine::{Error, Result};
 use tokio::process::Command;
 
-use super::dialect::{Dialect, Ending, Exit, Product, Run, Transcript};
+use super::adapter::{AgentAdapter, Ending, Exit, Product, Run, Transcript};
 
 static COMMAND: Product = Product {
     title: "the command",
@@ -24,7 +24,7 @@ pub struct OwnCommand(pub Vec<String>);
 #[derive(Default)]
 struct Lines(Vec<String>);
 
-impl Dialect for OwnCommand {
+impl AgentAdapter for OwnCommand {
     fn product(&self) -> &'static Product {
         &COMMAND
     }
@@ -46,7 +46,7 @@ impl Dialect for OwnCommand {
 impl Transcript for Lines {
     fn follow(&mut self, line: &str, run: &Run) -> Result<()> {
         if self.0.len() < SHOWN_LINES && !line.trim().is_empty() {
-            run.desk.events.notice(format!("  | {}", run.desk.quote(line)));
+            run.model_context.events.notice(format!("  | {}", run.model_context.quote(line)));
         }
         self.0.push(line.to_owned());
         Ok(())

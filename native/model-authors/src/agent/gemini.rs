@@ -6,7 +6,7 @@ use antigen_engine::{Result, Usage, files};
 use serde_json::Value;
 use tokio::process::Command;
 
-use super::dialect::{Dialect, Ending, Exit, Product, Run, Transcript};
+use super::adapter::{AgentAdapter, Ending, Exit, Product, Run, Transcript};
 use crate::json::{count, text};
 
 static GEMINI: Product = Product {
@@ -45,7 +45,7 @@ struct Lines {
     result: Option<Value>,
 }
 
-impl Dialect for Gemini {
+impl AgentAdapter for Gemini {
     fn product(&self) -> &'static Product {
         &GEMINI
     }
@@ -87,7 +87,7 @@ impl Transcript for Lines {
             "tool_result" => match self.pending.remove(id) {
                 Some((tool, target)) if event["status"] != "success" => {
                     let action = format!("{tool} {}", run.name_of(&target));
-                    run.desk.events.warning(format!("Gemini CLI could not do this: {action}"));
+                    run.model_context.events.warning(format!("Gemini CLI could not do this: {action}"));
                     self.denied.insert(action);
                 }
                 Some((tool, target)) => {
@@ -107,10 +107,10 @@ impl Transcript for Lines {
 
     fn ending(&mut self, exit: &Exit, run: &Run) -> Result<Ending> {
         let result = self.result.take().unwrap_or_default();
-        let (failure, stats) = (run.desk.quote(text(&result["error"]["message"])), &result["stats"]);
+        let (failure, stats) = (run.model_context.quote(text(&result["error"]["message"])), &result["stats"]);
         let is_about_key = ["401", "API key not valid", "API_KEY_INVALID"].iter().any(|sign| failure.contains(sign));
         if is_about_key || exit.code.is_some_and(|code| LOGIN_EXIT_CODES.contains(&code)) {
-            return Err(GEMINI.bad_credentials(&run.desk.quote(if failure.is_empty() {
+            return Err(GEMINI.bad_credentials(&run.model_context.quote(if failure.is_empty() {
                 &exit.complaint
             } else {
                 &failure

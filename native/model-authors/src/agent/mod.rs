@@ -1,9 +1,9 @@
 //! A coding agent's command-line program. It works in a private copy of the project, and only its tests come back.
 
+mod adapter;
 mod claude;
 mod codex;
 mod command;
-mod dialect;
 mod environment;
 mod gemini;
 mod process;
@@ -20,9 +20,9 @@ use antigen_engine::{Error, Layout, Result};
 use antigen_sandbox::{Denial, Policy, Sandbox};
 use tokio::process::Command;
 
-use crate::desk::estimate_tokens;
-use crate::{Answer, Desk, Miss, Question};
-use dialect::{Dialect, Run};
+use crate::model_context::estimate_tokens;
+use crate::{Answer, ModelContext, ModelError, Question};
+use adapter::{AgentAdapter, Run};
 use program::Program;
 use work_dir::{MaskedProject, WorkDir};
 
@@ -31,7 +31,7 @@ const MAX_NAMED_FILES: usize = 5;
 
 pub struct Agent {
     name: AuthorName,
-    dialect: Box<dyn Dialect>,
+    adapter: Box<dyn AgentAdapter>,
     program: Program,
     settings: AgentSettings,
     /// What it may read and write.
@@ -57,7 +57,7 @@ pub struct AgentSettings {
 impl Agent {
     pub fn find(name: AuthorName, config: &Config, mut settings: AgentSettings) -> Result<Self> {
         let claude = AgentConfig { path: config.claude.path.clone(), model: config.claude.model.clone() };
-        let (dialect, own): (Box<dyn Dialect>, _) = match name {
+        let (adapter, own): (Box<dyn AgentAdapter>, _) = match name {
             AuthorName::Codex => (Box::new(codex::Codex), &config.codex),
             AuthorName::GeminiCli => (Box::new(gemini::Gemini), &config.gemini_cli),
             AuthorName::Command => {
@@ -78,15 +78,15 @@ impl Agent {
         let home = std::env::home_dir().filter(|home| home.starts_with(&project) && *home != project);
         let write = config.sandbox.write.iter().cloned().chain(home).chain(["/".into()]).collect();
         let policy = Policy { write, read_only: vec![project], is_network_open: true, ..Policy::default() };
-        let program = Program::find(dialect.product(), own.path.as_deref())?;
-        Ok(Self { name, program, dialect, settings, policy, project: OnceLock::new() })
+        let program = Program::find(adapter.product(), own.path.as_deref())?;
+        Ok(Self { name, program, adapter, settings, policy, project: OnceLock::new() })
     }
 
     /// Whether Claude Code has credentials. Only a request can show that they are good.
     pub async fn claude_is_logged_in(config: &Config) -> Result<bool> {
-        let dialect = claude::Claude(config.claude.clone());
-        let program = Program::find(dialect.product(), config.claude.path.as_deref())?;
-        Ok(program.ask(&dialect.login_check()).await.is_ok())
+        let adapter = claude::Claude(config.claude.clone());
+        let program = Program::find(adapter.product(), config.claude.path.as_deref())?;
+        Ok(program.ask(&adapter.login_check()).await.is_ok())
     }
 
     /// Fails as [`Self::find`] would, before there is a place to work in.
@@ -101,7 +101,7 @@ impl Agent {
     }
 
     pub fn title(&self) -> &'static str {
-        self.dialect.product().title
+        self.adapter.product().title
     }
 
     pub fn program(&self) -> &Path {
@@ -119,16 +119,17 @@ impl Agent {
 
     /// An agent's own sandbox already keeps it in its copy, and macOS allows no sandbox inside another.
     fn is_confined(&self) -> bool {
-        !self.dialect.has_own_sandbox() || !self.policy.hide.is_empty() && !cfg!(target_os = "macos")
+        !self.adapter.has_own_sandbox() || !self.policy.hide.is_empty() && !cfg!(target_os = "macos")
     }
 
     /// Dropping the sandbox removes the copy.
-    fn open(&self, question: &Question, desk: &Desk) -> Result<(Sandbox, WorkDir)> {
-        let project = self.project.get_or_init(|| MaskedProject::make(&self.settings, &desk.secrets));
+    fn open(&self, question: &Question, model_context: &ModelContext) -> Result<(Sandbox, WorkDir)> {
+        let project = self.project.get_or_init(|| MaskedProject::make(&self.settings, &model_context.secrets));
         let (project, sandbox) = (project.as_ref().map_err(Error::clone)?, Sandbox::new(self.policy.clone())?);
         let mut question = question.clone();
         // An agent's API tests come back whole, so the passwords that it made up must stay in them.
-        let secrets = if question.folder.is_some() { desk.secrets.clone() } else { desk.secrets.distinctive() };
+        let secrets =
+            if question.folder.is_some() { model_context.secrets.clone() } else { model_context.secrets.distinctive() };
         question.files.files.values_mut().for_each(|source| *source = secrets.mask_own_text(source));
         let work_dir = WorkDir::make(project, sandbox.folder(), &self.settings.layout.output, &question)?;
         Ok((sandbox, work_dir))
@@ -138,33 +139,41 @@ impl Agent {
         self.settings.spec.as_deref()
     }
 
-    pub(crate) async fn ask(&self, question: &Question, desk: &Desk) -> Result<Answer> {
+    pub(crate) async fn ask(&self, question: &Question, model_context: &ModelContext) -> Result<Answer> {
         let prompt = question.prompt.whole();
-        let Some(allowance) = desk.meter.allow_unknown(estimate_tokens(&prompt)).await else {
-            return Ok(Answer::missed(Miss::OverBudget));
+        let Some(reservation) = model_context.budget_tracker.allow_unknown(estimate_tokens(&prompt)).await else {
+            return Ok(Answer::missed(ModelError::OverBudget));
         };
-        let (sandbox, work_dir) = &self.open(question, desk)?;
-        let run = &Run { title: self.title(), settings: &self.settings, work_dir, usd_left: allowance.usd_left, desk };
-        let place = desk.log_prompt(&question.name, &prompt)?;
+        let (sandbox, work_dir) = &self.open(question, model_context)?;
+        let run = &Run {
+            title: self.title(),
+            settings: &self.settings,
+            work_dir,
+            usd_left: reservation.usd_left,
+            model_context,
+        };
+        let place = model_context.log_prompt(&question.name, &prompt)?;
         let mut command = self.command(run)?;
         let record = self.is_confined().then(|| sandbox.confine(&mut command)).transpose()?;
-        let (ending, log) = process::follow(command, &self.program, &prompt, self.dialect.transcript(), run).await;
-        desk.log_reply(&place, &log)?;
+        let (ending, log) = process::follow(command, &self.program, &prompt, self.adapter.transcript(), run).await;
+        model_context.log_reply(&place, &log)?;
         let denied = record.iter().flat_map(|record| record.take_denials()).filter_map(|denial| match denial {
             // Python tries to leave its cache beside an agent's script.
             Denial::Write(path) if !path.ends_with("__pycache__") => Some(run.name_of(&path.to_string_lossy())),
             _ => None,
         });
         if let Some(names) = listed(denied.collect()) {
-            desk.events.warning(format!("{} was not allowed to change the project: {names}.", run.title));
+            model_context.events.warning(format!("{} was not allowed to change the project: {names}.", run.title));
         }
         let ending = ending?;
-        desk.charge(ending.usage, &question.prompt, &ending.said, self.settings.connection.price);
+        model_context.charge(ending.usage, &question.prompt, &ending.said, self.settings.connection.price);
 
         let (language, output) = (question.language.title(), &work_dir.output);
         if let Some(names) = listed(work_dir.strays()?) {
             let kept = format!("Only the {language} files in {output} are kept");
-            desk.events.warning(format!("{} also wrote {names} in its copy of the project. {kept}.", run.title));
+            model_context
+                .events
+                .warning(format!("{} also wrote {names} in its copy of the project. {kept}.", run.title));
         }
         let mut answer = question.read(&ending.said);
         let written = work_dir.written()?;
@@ -173,26 +182,32 @@ impl Agent {
         }
         let is_idle = !question.is_answered_by(&answer);
         let idle = is_idle.then(|| format!("{} wrote no {language} file in {output}.", run.title));
-        answer.miss = match ending.cut_off.clone().or(idle) {
-            _ if ending.is_over_budget => Some(Miss::OverBudget),
-            problem => problem.map(|problem| Miss::Shortfall(ending.explain(&problem, desk))),
+        answer.model_error = match ending.cut_off.clone().or(idle) {
+            _ if ending.is_over_budget => Some(ModelError::OverBudget),
+            problem => problem.map(|problem| ModelError::Shortfall(ending.explain(&problem, model_context))),
         };
         Ok(answer)
     }
 
     /// The program, its version and its command, for people.
-    pub(crate) async fn describe(&self, question: &Question, desk: &Desk) -> Result<()> {
-        desk.events.notice(format!("{}: {}", self.dialect.product().name, self.program.path.display()));
+    pub(crate) async fn describe(&self, question: &Question, model_context: &ModelContext) -> Result<()> {
+        model_context.events.notice(format!("{}: {}", self.adapter.product().name, self.program.path.display()));
         if self.name != AuthorName::Command {
-            desk.events.notice(format!("Version: {}", self.program.ask(&["--version"]).await?));
+            model_context.events.notice(format!("Version: {}", self.program.ask(&["--version"]).await?));
         }
-        let (_sandbox, work_dir) = &self.open(question, desk)?;
-        let command =
-            self.command(&Run { title: self.title(), settings: &self.settings, work_dir, usd_left: None, desk })?;
+        let (_sandbox, work_dir) = &self.open(question, model_context)?;
+        let command = self.command(&Run {
+            title: self.title(),
+            settings: &self.settings,
+            work_dir,
+            usd_left: None,
+            model_context,
+        })?;
         let words = [command.as_std().get_program()].into_iter().chain(command.as_std().get_args());
         let words: Vec<_> = words.map(|word| word.to_string_lossy()).collect();
-        desk.events.notice("Working directory: a private copy of the project");
-        desk.events
+        model_context.events.notice("Working directory: a private copy of the project");
+        model_context
+            .events
             .notice(format!("Command: {}", shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_default()));
         Ok(())
     }
@@ -202,7 +217,7 @@ impl Agent {
         command.current_dir(&run.work_dir.root);
         // Each is set by its name, so the sandbox leaves it the user's home, where its login is.
         for (name, value) in std::env::vars_os() {
-            let (auth, secrets) = (&self.settings.auth, &run.desk.secrets);
+            let (auth, secrets) = (&self.settings.auth, &run.model_context.secrets);
             if environment::is_withheld(&name.to_string_lossy(), &value.to_string_lossy(), auth, secrets) {
                 command.env_remove(name);
             } else {
@@ -210,7 +225,7 @@ impl Agent {
             }
         }
         command.env("PWD", &run.work_dir.root);
-        self.dialect.prepare(&mut command, run)?;
+        self.adapter.prepare(&mut command, run)?;
         Ok(command)
     }
 }

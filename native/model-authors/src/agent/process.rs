@@ -7,7 +7,7 @@ use antigen_process::ProcessTree;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::Command;
 
-use super::dialect::{Ending, Exit, Run, Transcript};
+use super::adapter::{Ending, Exit, Run, Transcript};
 use super::program::Program;
 
 /// How long its output is still read after it has exited, and how long it has to exit after its last word.
@@ -61,7 +61,7 @@ pub async fn follow(
         }
         Ok(false) => {
             let status = tokio::time::timeout(LINGER, tree.wait()).await.ok().and_then(Result::ok);
-            let complaint = run.desk.secrets.mask(&tree.output().await);
+            let complaint = run.model_context.secrets.mask(&tree.output().await);
             log += &complaint;
             let code = status.and_then(|status| status.code());
             let status = status.map_or_else(|| "its output closed".to_owned(), |status| status.to_string());

@@ -9,7 +9,7 @@ use antigen_process::ProcessTree;
 use serde_json::Value;
 use tokio::process::Command;
 
-use super::dialect::Product;
+use super::adapter::Product;
 
 /// An answer takes about a second, but the first start of so large a program can wait on a virus scanner.
 const QUESTION_TIME: Duration = Duration::from_secs(40);

@@ -14,8 +14,8 @@ use super::failure::{Failure, Kind};
 use super::protocol::{Protocol, Quirks, Reply, Target, learn};
 use super::{USUAL_REPLY_TOKENS, stream};
 use super::{anthropic::Anthropic, gemini::Gemini, openai::OpenAi};
-use crate::desk::estimate_tokens;
-use crate::{Desk, Miss, Prompt, Question};
+use crate::model_context::estimate_tokens;
+use crate::{ModelContext, ModelError, Prompt, Question};
 
 const RETRIES: u32 = 4;
 /// Their waits add up to a minute, after which a limit on requests or tokens starts again.
@@ -44,7 +44,7 @@ pub struct Client {
 pub enum Outcome {
     Replied(Reply),
     TooLong(String),
-    Missed(Miss),
+    Missed(ModelError),
 }
 
 /// What has come back for one request.
@@ -59,7 +59,7 @@ struct Received {
 struct Try<'a> {
     client: &'a Client,
     prompt: &'a Prompt,
-    desk: &'a Desk,
+    model_context: &'a ModelContext,
     received: Received,
 }
 
@@ -67,7 +67,7 @@ impl Drop for Try<'_> {
     fn drop(&mut self) {
         if self.received.may_be_billed {
             let text = stream::text_so_far(&String::from_utf8_lossy(&self.received.body), self.client.protocol);
-            self.desk.charge(None, self.prompt, &text, self.client.endpoint.price);
+            self.model_context.charge(None, self.prompt, &text, self.client.endpoint.price);
         }
     }
 }
@@ -97,7 +97,7 @@ impl Client {
         Ok(Self { endpoint, base, model, protocol, http, quirks: Mutex::default() })
     }
 
-    pub async fn check_key(&self, desk: &Desk) -> Result<()> {
+    pub async fn check_key(&self, model_context: &ModelContext) -> Result<()> {
         let target = self.target();
         let request = self.http.get(self.protocol.list_of_models(&target)).timeout(KEY_CHECK_TIME);
         match self.send(request, &target, &mut Received::default()).await {
@@ -105,7 +105,7 @@ impl Client {
             Err(failure)
                 if failure.kind == Kind::BadKey && failure.status != 403 && !failure.objection.contains("scope") =>
             {
-                Err(self.error(&failure, desk))
+                Err(self.error(&failure, model_context))
             }
             _ => Ok(()),
         }
@@ -116,41 +116,41 @@ impl Client {
         question: &Question,
         prompt: &Prompt,
         limit: Option<u64>,
-        desk: &Desk,
+        model_context: &ModelContext,
     ) -> Result<Outcome> {
         let (mut place, mut log, mut retries) = (None, String::new(), 0);
         loop {
             let (input, wanted) = (estimate_tokens(&prompt.whole()), limit.unwrap_or(USUAL_REPLY_TOKENS));
-            let Some(allowance) = desk.meter.allow(input, wanted, self.endpoint.price).await else {
-                return Ok(Outcome::Missed(Miss::OverBudget));
+            let Some(reservation) = model_context.budget_tracker.allow(input, wanted, self.endpoint.price).await else {
+                return Ok(Outcome::Missed(ModelError::OverBudget));
             };
             let place = match &mut place {
                 Some(place) => place,
-                none => none.insert(desk.log_prompt(&question.name, &prompt.whole())?),
+                none => none.insert(model_context.log_prompt(&question.name, &prompt.whole())?),
             };
-            let (target, limit) = (self.target(), allowance.output_tokens.or(limit));
+            let (target, limit) = (self.target(), reservation.output_tokens.or(limit));
             let limit = limit.map(|limit| limit.min(target.quirks.longest_reply.unwrap_or(limit)));
-            let failure = match self.try_once(&target, prompt, limit, desk).await {
+            let failure = match self.try_once(&target, prompt, limit, model_context).await {
                 Ok(reply) => {
-                    desk.log_reply(place, &format!("{log}{}\n\n[{:?}]\n", reply.text, reply.stop))?;
+                    model_context.log_reply(place, &format!("{log}{}\n\n[{:?}]\n", reply.text, reply.stop))?;
                     return Ok(Outcome::Replied(reply));
                 }
                 Err(failure) => failure,
             };
-            drop(allowance);
+            drop(reservation);
             log += &format!("[{}] {}\n", failure.status, failure.message);
-            desk.log_reply(place, &log)?;
-            if self.adapt(&failure, &target, limit.unwrap_or(USUAL_REPLY_TOKENS), desk) {
+            model_context.log_reply(place, &log)?;
+            if self.adapt(&failure, &target, limit.unwrap_or(USUAL_REPLY_TOKENS), model_context) {
                 continue;
             }
             let asked = match failure.kind {
                 Kind::Passing(asked) => asked,
-                Kind::TooLong => return Ok(Outcome::TooLong(desk.quote(&failure.message))),
+                Kind::TooLong => return Ok(Outcome::TooLong(model_context.quote(&failure.message))),
                 Kind::Filtered => {
-                    let reason = format!("The provider refused the prompt: {}", desk.quote(&failure.message));
-                    return Ok(Outcome::Missed(Miss::Refusal(reason)));
+                    let reason = format!("The provider refused the prompt: {}", model_context.quote(&failure.message));
+                    return Ok(Outcome::Missed(ModelError::Refusal(reason)));
                 }
-                Kind::BadKey | Kind::OutOfMoney | Kind::Lasting => return Err(self.error(&failure, desk)),
+                Kind::BadKey | Kind::OutOfMoney | Kind::Lasting => return Err(self.error(&failure, model_context)),
             };
             let wait = asked.unwrap_or_else(|| {
                 (FIRST_WAIT * (1 << retries.min(MOST_DOUBLINGS))).mul_f64(1.0 - fastrand::f64() / 4.0)
@@ -161,10 +161,10 @@ impl Client {
                 _ => RETRIES,
             };
             if retries >= most_retries || wait > LONGEST_WAIT {
-                return Ok(Outcome::Missed(Miss::Outage(self.error(&failure, desk))));
+                return Ok(Outcome::Missed(ModelError::Outage(self.error(&failure, model_context))));
             }
-            let summary = self.error(&failure, desk).message;
-            desk.events.warning(format!(
+            let summary = self.error(&failure, model_context).message;
+            model_context.events.warning(format!(
                 "{}: {summary}. Trying again in {:.1} s.",
                 question.title(),
                 wait.as_secs_f64()
@@ -180,11 +180,11 @@ impl Client {
         target: &Target<'_>,
         prompt: &Prompt,
         limit: Option<u64>,
-        desk: &Desk,
+        model_context: &ModelContext,
     ) -> Result<Reply, Failure> {
         let (url, body) = self.protocol.request(target, prompt, limit);
         let request = self.http.post(url).header("content-type", "application/json").body(body.to_string());
-        let mut current = Try { client: self, prompt, desk, received: Received::default() };
+        let mut current = Try { client: self, prompt, model_context, received: Received::default() };
         let sent = self.send(request.timeout(LONGEST_REPLY_TIME), target, &mut current.received).await;
         let reply = match (stream::read(&String::from_utf8_lossy(&current.received.body), self.protocol), sent) {
             // A connection may break, or stay open, after the last event.
@@ -193,7 +193,7 @@ impl Client {
             (reply, Ok(())) => reply?,
         };
         current.received.may_be_billed = false;
-        desk.charge(reply.usage, prompt, &reply.text, self.endpoint.price);
+        model_context.charge(reply.usage, prompt, &reply.text, self.endpoint.price);
         Ok(reply)
     }
 
@@ -244,7 +244,7 @@ impl Client {
     }
 
     /// Whether the request would now be another than the one that was sent to `target`.
-    fn adapt(&self, failure: &Failure, target: &Target, limit: u64, desk: &Desk) -> bool {
+    fn adapt(&self, failure: &Failure, target: &Target, limit: u64, model_context: &ModelContext) -> bool {
         let mut quirks = self.quirks.lock().unwrap_or_else(PoisonError::into_inner);
         let is_refusal = matches!(failure.kind, Kind::Lasting | Kind::TooLong);
         if *quirks != target.quirks {
@@ -265,14 +265,14 @@ impl Client {
         } else {
             None
         };
-        let objection = desk.quote(&failure.message);
-        note.inspect(|note| desk.events.notice(format!("From now on {note}, as the server said: {objection}")))
+        let objection = model_context.quote(&failure.message);
+        note.inspect(|note| model_context.events.notice(format!("From now on {note}, as the server said: {objection}")))
             .is_some()
     }
 
-    fn error(&self, failure: &Failure, desk: &Desk) -> Error {
+    fn error(&self, failure: &Failure, model_context: &ModelContext) -> Error {
         let server = format!("The model's server at {}", self.base.origin().ascii_serialization());
-        let (status, words) = (failure.status, desk.quote(&failure.message));
+        let (status, words) = (failure.status, model_context.quote(&failure.message));
         let words = words.trim_end_matches('.');
         let origin = self.endpoint.api_key.as_ref().and_then(|key| key.origin.as_deref());
         let (what, hint) = match (failure.kind, status) {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use antigen_api::Pace;
+use antigen_api::RateLimiter;
 use antigen_engine::pattern;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
@@ -61,7 +61,7 @@ impl Failure {
                 let millis = header("retry-after-ms").and_then(|millis| seconds(millis).map(|wait| wait / 1000));
                 let in_body =
                     || items(&error["details"]).find_map(|it| seconds(text(&it["retryDelay"]).strip_suffix('s')?));
-                Kind::Passing(millis.or_else(|| Pace::retry_after(headers)).or_else(in_body))
+                Kind::Passing(millis.or_else(|| RateLimiter::retry_after(headers)).or_else(in_body))
             }
             (200, _) if json.get("error").is_some() => Kind::Passing(None),
             _ => Kind::Lasting,

@@ -13,7 +13,7 @@ use std::time::Duration;
 use antigen_config::{AuthorName, Endpoint};
 use antigen_engine::Result;
 
-use crate::{Answer, Desk, Miss, Prompt, Question, prompt};
+use crate::{Answer, ModelContext, ModelError, Prompt, Question, prompt};
 use client::{Client, Outcome};
 use protocol::Stop;
 
@@ -52,29 +52,34 @@ impl ModelApi {
     }
 
     /// Fails if the provider rejects the key. It costs nothing, and any other trouble is left to the first request.
-    pub async fn check_key(&self, desk: &Desk) -> Result<()> {
-        self.client.check_key(desk).await
+    pub async fn check_key(&self, model_context: &ModelContext) -> Result<()> {
+        self.client.check_key(model_context).await
     }
 
-    pub(crate) async fn ask(&self, question: &Question, desk: &Desk) -> Result<Answer> {
+    pub(crate) async fn ask(&self, question: &Question, model_context: &ModelContext) -> Result<Answer> {
         let askings = if question.wants_text { 1 } else { ASKINGS };
-        let Some(limit) = self.time_limit else { return self.converse(question, desk, askings).await };
+        let Some(limit) = self.time_limit else { return self.converse(question, model_context, askings).await };
         let late = || format!("{} did not finish within {limit:?} (timeouts.llm).", self.title());
-        let answer = tokio::time::timeout(limit, self.converse(question, desk, askings)).await;
-        answer.unwrap_or_else(|_| Ok(Answer::missed(Miss::Shortfall(late()))))
+        let answer = tokio::time::timeout(limit, self.converse(question, model_context, askings)).await;
+        answer.unwrap_or_else(|_| Ok(Answer::missed(ModelError::Shortfall(late()))))
     }
 
-    pub(crate) async fn converse(&self, question: &Question, desk: &Desk, askings: usize) -> Result<Answer> {
+    pub(crate) async fn converse(
+        &self,
+        question: &Question,
+        model_context: &ModelContext,
+        askings: usize,
+    ) -> Result<Answer> {
         let (mut prompts, mut limit) = (question.lean_prompt.iter(), self.endpoint().max_output_tokens);
         let (mut current, mut nudge, mut last) = (&question.prompt, String::new(), Answer::default());
         for asking in 1..=askings {
             let prompt = Prompt { prefix: current.prefix.clone(), body: format!("{}{nudge}", current.body) };
-            let reply = match self.client.complete(question, &prompt, limit, desk).await? {
+            let reply = match self.client.complete(question, &prompt, limit, model_context).await? {
                 Outcome::Replied(reply) => reply,
-                Outcome::Missed(miss) => return Ok(Answer::missed(miss)),
+                Outcome::Missed(model_error) => return Ok(Answer::missed(model_error)),
                 Outcome::TooLong(message) => {
                     let reason = format!("The prompt is too long for this model: {message}");
-                    last = Answer::missed(Miss::Refusal(reason));
+                    last = Answer::missed(ModelError::Refusal(reason));
                     let Some(leaner) = prompts.next() else { break };
                     current = leaner;
                     continue;
@@ -83,25 +88,28 @@ impl ModelApi {
             let answer = question.read(&reply.text);
             let (problem, is_cut_off) = match &reply.stop {
                 Stop::Refused(reason) => {
-                    let words = desk.quote(&format!("{reason} {}", reply.text));
-                    return Ok(Answer::missed(Miss::Refusal(format!("The model refused: {words}"))));
+                    let words = model_context.quote(&format!("{reason} {}", reply.text));
+                    return Ok(Answer::missed(ModelError::Refusal(format!("The model refused: {words}"))));
                 }
                 Stop::Complete if question.is_answered_by(&answer) => return Ok(answer),
                 Stop::Complete if answer.said.is_empty() => ("The reply was empty.".to_owned(), false),
-                Stop::Complete => {
-                    (format!("The reply held no {}: {}", question.language.title(), desk.quote(&answer.said)), false)
-                }
+                Stop::Complete => (
+                    format!("The reply held no {}: {}", question.language.title(), model_context.quote(&answer.said)),
+                    false,
+                ),
                 Stop::CutOff => ("The reply was cut off at its limit of tokens.".to_owned(), true),
-                Stop::Unknown(reason) => (format!("The reply was not complete ({}).", desk.quote(reason)), false),
+                Stop::Unknown(reason) => {
+                    (format!("The reply was not complete ({}).", model_context.quote(reason)), false)
+                }
             };
             if asking < askings {
-                desk.events.notice(format!("{}: {problem} Asking again.", question.title()));
+                model_context.events.notice(format!("{}: {problem} Asking again.", question.title()));
             }
             if is_cut_off {
                 limit = self.endpoint().max_output_tokens.or(Some(LONG_REPLY_TOKENS));
             }
             nudge = format!("\n\n{}", prompt::nudge(is_cut_off, question.language)?);
-            last = Answer { written: Vec::new(), said: answer.said, miss: Some(Miss::Shortfall(problem)) };
+            last = Answer { written: Vec::new(), said: answer.said, model_error: Some(ModelError::Shortfall(problem)) };
         }
         Ok(last)
     }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::REPORT;
 
 use crate::assignment::Work;
-use crate::ledger::{Cause, Rejection};
+use crate::candidates::{Cause, Rejection};
 use crate::requirements::Requirements;
 
 const MAX_LINES: usize = 25;
@@ -41,7 +41,7 @@ impl Complaints<'_> {
             bounded(&lines, MAX_LINES, secrets)
         };
         json!({
-            "miss": self.work.miss.as_ref().map(|reason| shorten(reason, secrets)),
+            "miss": self.work.model_error.as_ref().map(|reason| shorten(reason, secrets)),
             "errors": list(|cause| matches!(cause, Cause::CompileError(_))),
             "failures": list(|cause| *cause == Cause::Failure),
             "leaky": list(|cause| *cause == Cause::Escapes),

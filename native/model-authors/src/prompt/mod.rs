@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use crate::assignment::Assignment;
 use crate::backend::NOTHING_TO_ADD;
-use crate::ledger::Ledger;
+use crate::candidates::Candidates;
 use crate::requirements::Requirements;
 use crate::{Backend, ModelSettings, Prompt, Question};
 use draft::Draft;
@@ -31,24 +31,24 @@ const FEEDBACK: &str = "{FEEDBACK}";
 
 /// What the built-in author has found out.
 #[derive(Default)]
-pub struct Briefing {
+pub struct PromptContext {
     draft: Draft,
     observations: Vec<Observation>,
 }
 
 /// Writes the questions of one attempt.
 pub struct Writer<'a> {
-    briefing: &'a Briefing,
+    prompt_context: &'a PromptContext,
     settings: &'a ModelSettings,
     requirements: &'a Requirements,
-    ledger: &'a Ledger,
+    candidates: &'a Candidates,
     secrets: &'a Secrets,
     is_agent: bool,
     /// What is the same for every question.
     facts: Value,
 }
 
-impl Briefing {
+impl PromptContext {
     pub fn new(draft: &Suite, observations: &[Observation]) -> Self {
         Self { draft: Draft::of(draft), observations: observations.to_vec() }
     }
@@ -57,7 +57,7 @@ impl Briefing {
         &'a self,
         settings: &'a ModelSettings,
         requirements: &'a Requirements,
-        ledger: &'a Ledger,
+        candidates: &'a Candidates,
         backend: &Backend,
         secrets: &'a Secrets,
     ) -> Result<Writer<'a>> {
@@ -72,7 +72,7 @@ impl Briefing {
             "output": layout.output,
             "package": layout.package,
             "nothing_to_add": NOTHING_TO_ADD,
-            "has_draft": !ledger.draft.files.is_empty(),
+            "has_draft": !candidates.draft.files.is_empty(),
             "tools": self.draft.tools(),
             "requirements": (0..requirements.texts.len()).map(|place| requirements.numbered(place)).collect::<Value>(),
             "base_url": access::names(&Setting::base_url()),
@@ -81,18 +81,26 @@ impl Briefing {
             "values": api.values.iter().map(|value| access::given(value, secrets)).collect::<Value>(),
             "excluded": api.exclusions.rules().collect::<Vec<_>>(),
         });
-        Ok(Writer { briefing: self, settings, requirements, ledger, secrets, is_agent: agent.is_some(), facts })
+        Ok(Writer {
+            prompt_context: self,
+            settings,
+            requirements,
+            candidates,
+            secrets,
+            is_agent: agent.is_some(),
+            facts,
+        })
     }
 }
 
 impl Writer<'_> {
     pub fn question(&self, assignment: &Assignment) -> Result<Question> {
-        let (spec, ledger, secrets) = (&*self.settings.spec, self.ledger, self.secrets);
+        let (spec, candidates, secrets) = (&*self.settings.spec, self.candidates, self.secrets);
         let own: Suite =
-            assignment.files.iter().filter_map(|file| Some((file.clone(), ledger.latest(file)?))).collect();
+            assignment.files.iter().filter_map(|file| Some((file.clone(), candidates.latest(file)?))).collect();
         let gaps =
             assignment.work.gaps.clone().or_else(|| {
-                assignment.share_of(ledger.standing.as_ref().filter(|_| assignment.work.is_untouched)?, spec)
+                assignment.share_of(candidates.best.as_ref().filter(|_| assignment.work.is_untouched)?, spec)
             });
         let report =
             gaps.as_ref().filter(|_| self.is_agent).and_then(|gaps| std::fs::read_to_string(&gaps.report).ok());
@@ -106,20 +114,21 @@ impl Writer<'_> {
         let operations_text = excerpt::operations(spec, &operations);
         let mut facts = self.facts.clone();
         facts["name"] = assignment.name.as_str().into();
-        facts["class"] = assignment.class(!ledger.draft.files.is_empty()).into();
+        facts["class"] = assignment.class(!candidates.draft.files.is_empty()).into();
         facts["operations"] = operations_text.as_str().into();
         facts["own_requirements"] = assignment.work.unmet.iter().map(|(place, _)| format!("R{}", place + 1)).collect();
-        facts["draft"] = self.briefing.draft.facts(&assignment.resource, &operations);
+        facts["draft"] = self.prompt_context.draft.facts(&assignment.resource, &operations);
         facts["files"] = own.files.iter().map(|(name, source)| json!({"name": name, "source": source})).collect();
         let lean = self.prompt(&mut facts, &feedback)?;
-        facts["observed"] = excerpt::observations(&self.briefing.observations, &operations, secrets).into();
+        facts["observed"] = excerpt::observations(&self.prompt_context.observations, &operations, secrets).into();
         facts["is_full"] = true.into();
         let prompt = self.prompt(&mut facts, &feedback)?;
 
         // Observed values and messages differ in every run, and do not change what is being asked.
         let key =
             format!("{} {:?} {} {operations_text} {own:?}", self.facts, self.settings.template, assignment.askings);
-        let files = if self.is_agent { ledger.suite().overlaid_with(&own).overlaid_with(&ledger.people) } else { own };
+        let files =
+            if self.is_agent { candidates.suite().overlaid_with(&own).overlaid_with(&candidates.people) } else { own };
         let report = report.map(|report| secrets.mask_own_text(&report));
         Ok(Question {
             title: None,

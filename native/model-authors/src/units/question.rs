@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use antigen_engine::unit::Technique;
 use antigen_engine::{ExpectationSource, MeasuredFile, MutantVerdict, Result, files};
-use antigen_units::{Description, Expectation, Ledger, expectations};
+use antigen_units::{Candidates, Description, Expectation, expectations};
 use serde_json::json;
 
 use super::UnitAuthor;
@@ -25,7 +25,7 @@ pub struct Asker<'a> {
 
 impl<'a> Asker<'a> {
     pub async fn new(author: &'a UnitAuthor<'a>, target: usize) -> Result<Self> {
-        let unit = &author.brief.targets[target];
+        let unit = &author.task.targets[target];
         let names =
             unit.methods.iter().flat_map(|it| &it.names).chain(unit.dependencies.iter().map(|it| &it.type_name));
         let found = names.filter_map(|name| author.catalog.find(name, unit));
@@ -33,14 +33,15 @@ impl<'a> Asker<'a> {
             found.map(|(holder, outline)| format!("{}.{}", holder.package, outline.name)).collect();
         types.sort();
         types.dedup();
-        Ok(Self { author, target, described: author.brief.module.describe(&types).await? })
+        Ok(Self { author, target, described: author.task.module.describe(&types).await? })
     }
 
-    pub fn question(&self, topic: &Topic, ledger: &Ledger) -> Result<Question> {
-        let UnitAuthor { brief, catalog, backend, rejections, progress, .. } = self.author;
-        let (unit, home, habits) = (&brief.targets[self.target], ledger.home(self.target), brief.module.habits());
+    pub fn question(&self, topic: &Topic, candidates: &Candidates) -> Result<Question> {
+        let UnitAuthor { task, catalog, backend, rejections, progress, .. } = self.author;
+        let (unit, test_location, conventions) =
+            (&task.targets[self.target], candidates.test_location(self.target), task.module.conventions());
         let context = Context { unit, topic, catalog, described: &self.described };
-        let (class, is_agent) = (ledger.class(self.target), matches!(backend, Backend::Agent(_)));
+        let (class, is_agent) = (candidates.class(self.target), matches!(backend, Backend::Agent(_)));
         let technique = unit.strategy.as_ref().map_or(Technique::Example, |it| it.technique);
         let gaps = topic.gaps.as_ref().filter(|gaps| gaps.figures().lines.covered > 0);
         // Once some of it runs, the gaps say more than the cases do.
@@ -54,21 +55,21 @@ impl<'a> Asker<'a> {
         let rejections =
             rejections.iter().filter(|it| it.target == self.target && it.topic == topic.name).take(MAX_REJECTIONS);
         let is_own = |it: &Expectation| it.method.is_none_or(|method| topic.methods().any(|own| own == method));
-        let rules: Vec<String> = expectations(unit, brief.requirements)
+        let rules: Vec<String> = expectations(unit, task.requirements)
             .into_iter()
             .filter(|it| it.source != ExpectationSource::DocComment && is_own(it))
             .map(|it| it.text)
             .take(MAX_ITEMS)
             .collect();
         // An agent writes in a folder of its own, even where the tests lie at the project's top.
-        let folder = if home.root.is_empty() { "tests" } else { &home.root };
-        let file = home.file[home.root.len()..].trim_start_matches('/');
-        let holder = if home.language.is_jvm() { "class" } else { "file" };
+        let folder = if test_location.root.is_empty() { "tests" } else { &test_location.root };
+        let file = test_location.file[test_location.root.len()..].trim_start_matches('/');
+        let holder = if test_location.language.is_jvm() { "class" } else { "file" };
         let body = json!({
             "technique": technique.name(),
             "advice": advice(technique),
             "subject": topic.method.map_or("the rest of the code below".to_owned(), |it| format!("`{}`", it.name)),
-            "class": if home.language.is_jvm() { &home.class } else { &home.file },
+            "class": if test_location.language.is_jvm() { &test_location.class } else { &test_location.file },
             "file": format!("{folder}/{file}"),
             "holder": holder,
             "is_agent": is_agent,
@@ -79,11 +80,11 @@ impl<'a> Asker<'a> {
             "lists": [("Requirements and constraints", json!(rules)), ("Cases", json!(cases)), ("Uncovered", json!(gaps.map(uncovered))), ("Mutants that survive", json!(gaps.map(survivors)))],
             "rejections": rejections.map(|it| json!({"note": it.note.to_string(), "code": it.code})).collect::<Vec<_>>(),
         });
-        let prefix = |example: Option<&String>| json!({"habits": habits.facts, "example": example, "holder": holder, "is_agent": is_agent, "nothing": NOTHING_TO_ADD});
+        let prefix = |example: Option<&String>| json!({"habits": conventions.facts, "example": example, "holder": holder, "is_agent": is_agent, "nothing": NOTHING_TO_ADD});
         let prompt = |example| -> Result<Prompt> {
             Ok(Prompt { prefix: render("unit-prefix.md", &prefix(example))?, body: render("unit-method.md", &body)? })
         };
-        let whole = prompt(habits.example.as_ref())?;
+        let whole = prompt(conventions.example.as_ref())?;
         let seed = class.filter(|_| is_agent).map(|class| (file.to_owned(), class.source));
         Ok(Question {
             wants_text: false,
@@ -95,11 +96,11 @@ impl<'a> Asker<'a> {
                 topic.name
             ),
             key: files::digest(format!("{} {} {}", backend.id(), progress[self.target].rounds, whole.whole())),
-            lean_prompt: habits.example.as_ref().map(|_| prompt(None)).transpose()?,
+            lean_prompt: conventions.example.as_ref().map(|_| prompt(None)).transpose()?,
             prompt: whole,
             files: seed.into_iter().collect(),
             report: None,
-            language: home.language,
+            language: test_location.language,
             other_languages: Vec::new(),
             folder: Some(folder.to_owned()),
         })

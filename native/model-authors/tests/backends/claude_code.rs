@@ -6,7 +6,7 @@ use std::time::Duration;
 use antigen_config::AuthorName::Claude;
 use antigen_config::Budget;
 use antigen_engine::{ErrorKind, Suite, files};
-use antigen_model_authors::{Agent, Miss, Question, debug};
+use antigen_model_authors::{Agent, ModelError, Question, debug};
 use serde_json::json;
 
 use crate::support::scripted_model::{ScriptedModel, Turn, read, real_claude, write};
@@ -146,9 +146,9 @@ async fn a_run_that_is_cut_off_or_over_budget_hands_on_its_files() {
     check_holds(shortfall(answer), &["stopped before it finished", "529"]);
 
     let _model = play(&mut bench, vec![vec![first; 50]], "");
-    let desk = bench.desk_with(Budget { usd: Some(0.0001), tokens: None });
-    let answer = bench.agent(Claude).unwrap().ask(&question(), &desk).await.unwrap();
-    assert_eq!((sources(&answer), answer.miss.clone()), (vec!["a"], Some(Miss::OverBudget)));
+    let model_context = bench.model_context_with(Budget { usd: Some(0.0001), tokens: None });
+    let answer = bench.agent(Claude).unwrap().ask(&question(), &model_context).await.unwrap();
+    assert_eq!((sources(&answer), answer.model_error.clone()), (vec!["a"], Some(ModelError::OverBudget)));
 }
 
 #[tokio::test]
@@ -174,8 +174,8 @@ async fn debug_shows_each_step_and_never_overwrites() {
     let sources = ["class DebugTest { @Test void first() {} }", "class DebugTest { @Test void second() {} }"];
     let staged = staged("DebugTest.java");
     let _model = play(&mut bench, sources.map(|source| vec![write(&staged, source)]).to_vec(), "");
-    let (backend, desk) = (bench.agent(Claude).unwrap(), bench.desk());
-    let run = || debug(&backend, &bench.layout, &desk);
+    let (backend, model_context) = (bench.agent(Claude).unwrap(), bench.model_context());
+    let run = || debug(&backend, &bench.layout, &model_context);
     run().await.unwrap();
     check_holds(bench.said(), &["(Claude Code)", "--allowedTools 'Edit(./src/test/java/generated/**)'", "can delete"]);
     run().await.unwrap();

@@ -113,7 +113,7 @@ async fn codex_writes_in_its_copy_and_nowhere_else() {
     let mut backend = bench.agent(Codex).unwrap();
     let Backend::Agent(agent) = &mut backend else { panic!() };
     let is_hidden = agent.hide(vec![bench.outside("code")], Vec::new()).unwrap();
-    let answer = backend.ask(&question(), &bench.desk()).await.unwrap();
+    let answer = backend.ask(&question(), &bench.model_context()).await.unwrap();
     assert_eq!(sources(&answer), ["class A {}"], "{:?}", bodies.lock().unwrap().last());
     assert_eq!(bodies.lock().unwrap().concat().contains("the hidden code"), !is_hidden);
 }

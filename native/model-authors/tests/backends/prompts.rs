@@ -1,11 +1,11 @@
-//! What a model is asked, and when it is asked no more. The proofs are made up; the loop's own tests have real ones.
+//! What a model is asked, and when it is asked no more. The results are made up; the loop's own tests have real ones.
 
 use std::sync::{Arc, Barrier};
 
 use antigen_api::{Api, Auth, OperationGlobs, User};
 use antigen_config::AuthorName::Openai;
 use antigen_engine::{
-    Attempt, Author, CompileError, Feedback, Ground, Observation, Outlook, Proof, Stage, Suite, files,
+    Attempt, AttemptResult, Author, AuthorInput, AuthorStatus, CompileError, Feedback, Observation, Stage, Suite, files,
 };
 use antigen_model_authors::{Backend, ModelAuthor, ModelSettings};
 use antigen_openapi::Spec;
@@ -40,13 +40,14 @@ fn settings(bench: &Bench, resources: u16) -> ModelSettings {
 fn hire(bench: &Bench, server: &StrictServer, settings: ModelSettings) -> ModelAuthor {
     let mut author = ModelAuthor::new(
         Some(Backend::Api(Box::new(bench.api(Openai, &server.url))).into()),
-        bench.desk().into(),
+        bench.model_context().into(),
         settings,
     );
     let reply = json!({"token": "unknown-token", "note": format!("Key {SECRET}"), "list": [1, 2]});
     let observations = &[Observation { operation: "GET /abx".into(), status: 200, sent: Value::Null, reply }];
-    let draft = Attempt { draft: Suite::default(), proof: Proof::Compiled, reached_before: 0, runs: [].into() };
-    author.build_on(Ground {
+    let draft =
+        Attempt { draft: Suite::default(), result: AttemptResult::Compiled, reached_before: 0, runs: [].into() };
+    author.build_on(AuthorInput {
         draft: Some(&draft),
         observations,
         findings: &[],
@@ -74,9 +75,9 @@ async fn attempt(author: &mut ModelAuthor, bench: &Bench) {
         };
         let errors: Vec<_> = lines.filter(|(_, (text, _))| text.contains("broken(")).map(error).collect();
         next = author.review(&if errors.is_empty() {
-            Proof::Compiled
+            AttemptResult::Compiled
         } else {
-            Proof::Failed(Stage::Compile, Feedback::CompileErrors(errors))
+            AttemptResult::Failed(Stage::Compile, Feedback::CompileErrors(errors))
         });
     }
 }
@@ -89,7 +90,7 @@ async fn a_resources_prompt_is_the_same_in_a_spec_100_times_as_large() {
         let mut author = hire(&bench, &server, settings(&bench, resources));
         attempt(&mut author, &bench).await;
         let asked = server.asked();
-        assert_eq!((asked.len(), author.outlook()), (resources.into(), Outlook::Exhausted));
+        assert_eq!((asked.len(), author.status()), (resources.into(), AuthorStatus::Exhausted));
         assert!(asked.iter().all(|it| it.system == asked[0].system));
         prompts.extend(asked.into_iter().filter(|it| it.user.contains("GET /abx")).map(|it| it.system + &it.user));
     }
@@ -116,7 +117,7 @@ async fn only_the_broken_file_is_sent_again_then_its_root_cause_is_asked_for_and
     let server =
         StrictServer::start(|asked, _| class_for(asked, if asked.user.contains("/abx") { "broken();" } else { "" }));
     let mut author = hire(&bench, &server, settings(&bench, 3));
-    while author.outlook() == Outlook::HasWork {
+    while author.status() == AuthorStatus::HasWork {
         attempt(&mut author, &bench).await;
     }
     let retries = &server.asked()[3..];
@@ -153,7 +154,7 @@ async fn trouble_that_is_no_tests_own_rejects_the_trial_only_if_it_comes_twice()
     let (bench, server) = (Bench::new(), StrictServer::start(|asked, _| class_for(asked, "")));
     let mut author = hire(&bench, &server, settings(&bench, 1));
     let suite = author.write(None).await.unwrap().unwrap();
-    let trouble = Proof::Failed(Stage::RunClean, Feedback::Stalled("The server fell over.".into()));
+    let trouble = AttemptResult::Failed(Stage::RunClean, Feedback::Stalled("The server fell over.".into()));
     assert_eq!([author.review(&trouble), author.review(&trouble)], [Some(suite), None]);
     check_holds(bench.said(), &["AaxApiTest: With it in the suite, there is no result: The server fell over."]);
 }
@@ -163,9 +164,18 @@ async fn a_copy_of_a_drafted_test_is_rejected() {
     let (bench, server) = (Bench::new(), StrictServer::start(|asked, _| class_for(asked, "get( 1 );")));
     let mut author = hire(&bench, &server, settings(&bench, 1));
     let draft = Suite::from_iter([("AaxApiTest.java", "class AaxApiTest { @Test void gets() { get(1); } }")]);
-    let (draft, none) =
-        (Some(&Attempt { draft, proof: Proof::Compiled, reached_before: 0, runs: [].into() }), &Suite::default());
-    author.build_on(Ground { draft, observations: &[], findings: &[], left_out: &[], installed: none, kept: none });
+    let (draft, none) = (
+        Some(&Attempt { draft, result: AttemptResult::Compiled, reached_before: 0, runs: [].into() }),
+        &Suite::default(),
+    );
+    author.build_on(AuthorInput {
+        draft,
+        observations: &[],
+        findings: &[],
+        left_out: &[],
+        installed: none,
+        kept: none,
+    });
     assert!(author.write(None).await.unwrap().is_err());
     check_holds(bench.said(), &["AaxFlowTest.works: It repeats a test"]);
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use antigen_config::AuthorName::{self, Anthropic, Gemini, Openai, OpenaiZhipu};
 use antigen_config::{Budget, Price};
 use antigen_engine::{Result, files};
-use antigen_model_authors::{Answer, Backend, Miss, Question};
+use antigen_model_authors::{Answer, Backend, ModelError, Question};
 use serde_json::{Value, json};
 
 use crate::support::strict_server::{Asked, KEY, Say, StrictServer, code, fail};
@@ -19,7 +19,7 @@ async fn ask(bench: &Bench, protocol: AuthorName, script: Vec<Say>) -> (Result<A
         lean_prompt: Some(antigen_model_authors::Prompt { prefix: "Lean.".into(), body: "Lean.".into() }),
         ..question()
     };
-    (Backend::Api(Box::new(bench.api(protocol, &server.url))).ask(&lean, &bench.desk()).await, server.asked())
+    (Backend::Api(Box::new(bench.api(protocol, &server.url))).ask(&lean, &bench.model_context()).await, server.asked())
 }
 
 #[tokio::test]
@@ -28,15 +28,16 @@ async fn each_protocol_gives_the_code_and_counts_its_tokens_and_cost() {
         let (mut bench, server) = (Bench::new(), StrictServer::playing(vec![code(&format!("{CLASS} // {SECRET}"))]));
         bench.connection.price = Some(Price { input: 10.0, cached_input: 1.0, output: 100.0 });
         bench.connection.headers = [("X-Team".to_owned(), "qa".to_owned())].into();
-        let desk = bench.desk();
+        let model_context = bench.model_context();
 
-        let answer = Backend::Api(Box::new(bench.api(protocol, &server.url))).ask(&question(), &desk).await.unwrap();
+        let answer =
+            Backend::Api(Box::new(bench.api(protocol, &server.url))).ask(&question(), &model_context).await.unwrap();
 
         assert!(matches!(sources(&answer)[..], [only] if only.starts_with(CLASS)), "{answer:?}");
         let [asked] = &server.asked()[..] else { panic!("{protocol}") };
         assert_eq!([&asked.system, &asked.user, &asked.headers["x-team"]], ["The rules.", "The resource.", "qa"]);
         assert!(!asked.body.to_string().contains("temperature"));
-        let spent = desk.spent();
+        let spent = model_context.spent();
         assert_eq!((spent.input_tokens, spent.cached_tokens, spent.output_tokens), (1000, 600, 200));
         assert!((spent.cost_usd.unwrap() - 0.0246).abs() < 1e-9);
         let kept = files::list(&bench.layout.work).unwrap();
@@ -62,7 +63,7 @@ async fn a_base_url_is_taken_in_each_form_that_people_write() {
     ] {
         let (bench, server) = (Bench::new(), StrictServer::playing(vec![code(CLASS)]));
         let backend = Backend::Api(Box::new(bench.api(protocol, &format!("{}{base}", server.url))));
-        assert_eq!(sources(&backend.ask(&question(), &bench.desk()).await.unwrap()), [CLASS]);
+        assert_eq!(sources(&backend.ask(&question(), &bench.model_context()).await.unwrap()), [CLASS]);
         assert_eq!(server.asked()[0].path, path);
     }
 }
@@ -81,14 +82,14 @@ async fn a_bad_key_or_an_empty_account_fails_on_the_first_request() {
         assert_eq!(asked.len(), 1);
     }
     let server = StrictServer::playing(vec![]);
-    assert_eq!(bench.api(Openai, &server.url).check_key(&bench.desk()).await, Ok(()));
+    assert_eq!(bench.api(Openai, &server.url).check_key(&bench.model_context()).await, Ok(()));
     bench.connection.api_key = Some(SECRET.into());
     for protocol in AuthorName::PROTOCOLS {
         let (answer, asked) = ask(&bench, protocol, vec![]).await;
         let error = answer.unwrap_err().to_string();
         assert!(error.contains("rejected the key") && !error.contains(SECRET) && asked.len() == 1, "{error}");
         check_holds(
-            bench.api(protocol, &server.url).check_key(&bench.desk()).await.unwrap_err(),
+            bench.api(protocol, &server.url).check_key(&bench.model_context()).await.unwrap_err(),
             &["rejected the key"],
         );
     }
@@ -117,7 +118,7 @@ async fn passing_trouble_is_waited_out_as_asked_and_not_for_ever() {
     for (say, requests, hint) in [(fail(503, json!("Down")), 5, "Run again later"), (delayed("3600s"), 1, "in 3600 s")]
     {
         let (answer, asked) = ask(&bench, Openai, vec![say]).await;
-        let Some(Miss::Outage(error)) = answer.unwrap().miss else { panic!("{hint}") };
+        let Some(ModelError::Outage(error)) = answer.unwrap().model_error else { panic!("{hint}") };
         check_holds(error, &[hint]);
         assert_eq!(asked.len(), requests);
     }
@@ -132,7 +133,10 @@ async fn a_server_that_never_answers_is_an_outage() {
     let (mut bench, silent) = (Bench::new(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
     bench.connection.timeout = Some(Duration::from_millis(50));
     let backend = Backend::Api(Box::new(bench.api(Openai, &format!("http://{}", silent.local_addr().unwrap()))));
-    let Some(Miss::Outage(error)) = backend.ask(&question(), &bench.desk()).await.unwrap().miss else { panic!() };
+    let Some(ModelError::Outage(error)) = backend.ask(&question(), &bench.model_context()).await.unwrap().model_error
+    else {
+        panic!()
+    };
     check_holds(error, &["no reply within 50ms (llm.timeout)"]);
 }
 
@@ -175,7 +179,7 @@ async fn a_cut_off_empty_or_chatty_reply_is_asked_for_again_and_a_refusal_is_not
         check_holds(shortfall(answer), &["cut off"]);
 
         let (answer, asked) = ask(&bench, protocol, vec![Say::Refusal]).await;
-        assert!(matches!(answer.unwrap().miss, Some(Miss::Refusal(_))) && asked.len() == 1);
+        assert!(matches!(answer.unwrap().model_error, Some(ModelError::Refusal(_))) && asked.len() == 1);
     }
     let too_long = fail(400, json!({"code": 400, "type": "exceed_context_size_error", "message": "Too long"}));
     let (answer, asked) = ask(&bench, Openai, vec![too_long, code(CLASS)]).await;
@@ -185,9 +189,10 @@ async fn a_cut_off_empty_or_chatty_reply_is_asked_for_again_and_a_refusal_is_not
 #[tokio::test]
 async fn a_budget_limits_the_reply_and_then_stops_the_asking() {
     let (bench, server) = (Bench::new(), StrictServer::playing(vec![Say::Text("Gladly!".into())]));
-    let desk = bench.desk_with(Budget { usd: None, tokens: Some(1500) });
-    let answer = Backend::Api(Box::new(bench.api(Anthropic, &server.url))).ask(&question(), &desk).await.unwrap();
-    assert_eq!(answer.miss, Some(Miss::OverBudget));
+    let model_context = bench.model_context_with(Budget { usd: None, tokens: Some(1500) });
+    let answer =
+        Backend::Api(Box::new(bench.api(Anthropic, &server.url))).ask(&question(), &model_context).await.unwrap();
+    assert_eq!(answer.model_error, Some(ModelError::OverBudget));
     assert_eq!(server.asked().iter().map(|it| it.body["max_tokens"].clone()).collect::<Value>(), json!([1491]));
 }
 
@@ -197,7 +202,8 @@ async fn each_providers_own_library_sends_the_same_request_and_reads_the_same_re
     for (protocol, base) in [(Openai, "/v1"), (OpenaiZhipu, "/api/paas/v4"), (Anthropic, ""), (Gemini, "")] {
         let (bench, server) = (Bench::new(), StrictServer::playing(vec![code(CLASS)]));
         let url = format!("{}{base}", server.url);
-        let answer = Backend::Api(Box::new(bench.api(protocol, &url))).ask(&question(), &bench.desk()).await.unwrap();
+        let answer =
+            Backend::Api(Box::new(bench.api(protocol, &url))).ask(&question(), &bench.model_context()).await.unwrap();
         let mut python = std::process::Command::new(std::env::var_os("ANTIGEN_TEST_SDK_PYTHON").unwrap());
         let run =
             python.env_clear().args(["tests/backends/ask_with_sdk.py", protocol.as_str(), &url, KEY]).output().unwrap();

@@ -8,7 +8,7 @@ use std::process::ExitStatus;
 
 use antigen_api::Setting;
 use antigen_engine::runner::{
-    Failure, FailureCause, Manner, Mode, Run, RunEnd, Runner, Selection, TestEvent, TestNode, TestResult,
+    Capabilities, Failure, FailureCause, Mode, Run, RunEnd, Runner, Selection, TestEvent, TestNode, TestResult,
 };
 use antigen_engine::{Error, Result, TestName, files};
 use antigen_process::ProcessTree;
@@ -17,7 +17,7 @@ use async_trait::async_trait;
 use tokio::process::Command;
 use tokio::sync::OnceCell;
 
-use crate::channel::{Invitation, expiry};
+use crate::channel::{ChannelListener, expiry};
 use crate::sandboxed::WorkerSandbox;
 use clean_up::CleanUpHooks;
 
@@ -167,13 +167,13 @@ impl TestCommand {
         run: &Run<'_>,
         observer: &mut (dyn FnMut(TestEvent) + Send),
     ) -> Result<RunEnd> {
-        let invitation = Invitation::give(&mut command)
+        let channel_listener = ChannelListener::give(&mut command)
             .await
             .map_err(|cause| Error::io("open a port for", &self.program, &cause))?;
         let mut process = self.start(command)?;
         let channel = tokio::select! {
             biased;
-            channel = invitation.accept() => channel,
+            channel = channel_listener.accept() => channel,
             _ = process.wait() => Err(std::io::ErrorKind::UnexpectedEof.into()),
         };
 
@@ -222,8 +222,8 @@ impl Runner for TestCommand {
         &self.folder
     }
 
-    fn manner(&self) -> Manner {
-        Manner { forgets: true, is_opaque: !self.is_pytest, blind_spot: BLIND_SPOT }
+    fn capabilities(&self) -> Capabilities {
+        Capabilities { forgets: true, is_opaque: !self.is_pytest, blind_spot: BLIND_SPOT }
     }
 
     fn digest(&self) -> String {

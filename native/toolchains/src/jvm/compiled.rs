@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use antigen_engine::runner::{Input, Manner, Mode, Run, RunEnd, Runner, Selection, TestEvent, TestNode};
+use antigen_engine::runner::{Capabilities, Input, Mode, Run, RunEnd, Runner, Selection, TestEvent, TestNode};
 use antigen_engine::{Result, files};
 use async_trait::async_trait;
 
@@ -69,8 +69,8 @@ impl Runner for CompiledSuite {
         &self.folder
     }
 
-    fn manner(&self) -> Manner {
-        Manner { forgets: !self.stays_loaded, is_opaque: false, blind_spot: BLIND_SPOT }
+    fn capabilities(&self) -> Capabilities {
+        Capabilities { forgets: !self.stays_loaded, is_opaque: false, blind_spot: BLIND_SPOT }
     }
 
     fn digest(&self) -> String {

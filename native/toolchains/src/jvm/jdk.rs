@@ -56,7 +56,7 @@ impl Jdk {
         Child::start(command).await.map_err(|cause| super::does_not_start(&cause.to_string()))
     }
 
-    /// Compiles Antigen's own Java. Returns the compiler's complaint, if it has one.
+    /// Compiles Antigen's own Java. Returns the compiler's error, if it has one.
     pub async fn javac(&self, arguments: &[String]) -> Result<Option<String>> {
         let (file, mut command) = (private_file(quoted(arguments).as_bytes())?, Command::new(self.tool("javac")));
         // Unlike `java`, it reads the file in its JVM's own encoding.

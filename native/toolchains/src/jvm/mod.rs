@@ -72,7 +72,7 @@ impl Jvm {
     /// Gets workers ready for the stages up to `last`.
     pub fn warm_up(&self, last: Stage) -> WarmUp {
         let work = &self.layout.work;
-        let sources = worker_code::rehearsal_sources(&self.pool.facts, work);
+        let sources = worker_code::warm_up_sources(&self.pool.facts, work);
         let compiles = self.pool.facts.test_classes.is_empty() && !sources.is_empty();
         let compilation = compiles.then(|| self.compiler_arguments(sources, &work.join("attempts")));
         WarmUp { pool: Arc::clone(&self.pool), last, compilation }

@@ -3,15 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use antigen_engine::runner::{Input, Manner, Run, RunEnd, Runner, Selection, TestEvent, TestNode};
+use antigen_engine::runner::{Capabilities, Input, Run, RunEnd, Runner, Selection, TestEvent, TestNode};
 use antigen_engine::{Feedback, Layout, Result, Stage, Step, files};
 use async_trait::async_trait;
 
 use super::{CompiledSuite, Jvm, JvmSettings, Tests, WarmUp};
 use crate::Facts;
 
-/// Each module needs a JVM of its own. A lane keeps this many of them alive.
-const MODULES_PER_LANE: usize = 2;
+/// Each module needs a JVM of its own. One parallel job keeps this many of them alive.
+const MODULES_PER_WORKER: usize = 2;
 
 pub struct Modules {
     jvms: Vec<Jvm>,
@@ -70,7 +70,7 @@ fn test_folders(facts: &Facts) -> Vec<PathBuf> {
 struct Suites {
     suites: Vec<CompiledSuite>,
     folder: PathBuf,
-    /// For each lane, the modules that have a worker there, the one used longest ago first.
+    /// For each parallel job, the modules that have a worker there, the one used longest ago first.
     alive: Mutex<Vec<Vec<usize>>>,
 }
 
@@ -91,7 +91,7 @@ impl Suites {
             let alive = &mut self.alive.lock().unwrap_or_else(PoisonError::into_inner)[worker];
             alive.retain(|&other| other != module);
             alive.push(module);
-            (alive.len() > MODULES_PER_LANE).then(|| alive.remove(0))
+            (alive.len() > MODULES_PER_WORKER).then(|| alive.remove(0))
         };
         if let Some(stalest) = stalest {
             self.suites[stalest].replace(worker).await;
@@ -116,8 +116,11 @@ impl Runner for Suites {
         &self.folder
     }
 
-    fn manner(&self) -> Manner {
-        Manner { forgets: self.suites.iter().all(|suite| suite.manner().forgets), ..self.suites[0].manner() }
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            forgets: self.suites.iter().all(|suite| suite.capabilities().forgets),
+            ..self.suites[0].capabilities()
+        }
     }
 
     fn digest(&self) -> String {
@@ -150,7 +153,7 @@ impl Runner for Suites {
                 RunEnd::Completed => {}
                 early => return Ok(early),
             }
-            if self.suites.len() > MODULES_PER_LANE {
+            if self.suites.len() > MODULES_PER_WORKER {
                 self.suites[module].end_live_worker().await;
             }
         }

@@ -18,7 +18,7 @@ const MAX_WORKERS: usize = 8;
 pub struct WarmUp {
     pub(crate) pool: Arc<Pool>,
     pub(crate) last: Stage,
-    /// The arguments with which to compile the rehearsals. `None` if there are none, or the build compiles the tests.
+    /// The arguments with which to compile the warm-up tests. `None` if there are none, or the build compiles the tests.
     pub(crate) compilation: Option<Vec<String>>,
 }
 

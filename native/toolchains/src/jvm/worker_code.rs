@@ -28,8 +28,8 @@ pub const SHARED_SOURCES: &[Source] =
     sources!["java/io/antigen/worker": "Channel", "Discovery", "Suite", "SurefirePatterns"];
 const FOR_JUPITER: &[Source] = sources!["java/io/antigen/worker": "PhaseWatcher"];
 const FOR_GROOVY: &[Source] = sources!["java/io/antigen/worker": "CachingGroovy"];
-const REHEARSAL: &[Source] = sources!["java/io/antigen/worker": "Rehearsal"];
-const ASSERTJ_REHEARSAL: &[Source] = sources!["java/io/antigen/worker": "AssertJRehearsal"];
+const WARM_UP_TEST: &[Source] = sources!["java/io/antigen/worker": "WarmUpTest"];
+const ASSERTJ_WARM_UP_TEST: &[Source] = sources!["java/io/antigen/worker": "AssertJWarmUpTest"];
 const FENCE: &[Source] = sources!["java/io/antigen/worker": "Fence"];
 const FOR_CHANNELS: &[Source] = sources!["java-base/sun/nio/ch": "RoutedChannel", "RoutedProvider"];
 
@@ -39,8 +39,8 @@ const CHANNEL_USERS: [&str; 5] =
     ["netty-transport", "jetty-client", "httpcore-nio", "httpcore5", "mongodb-driver-core"];
 
 /// The small tests that the project has the libraries for.
-fn rehearsals(facts: &Facts) -> impl Iterator<Item = Source> {
-    let all = [(REHEARSAL[0], Library::RestAssured), (ASSERTJ_REHEARSAL[0], Library::AssertJ)];
+fn warm_up_tests(facts: &Facts) -> impl Iterator<Item = Source> {
+    let all = [(WARM_UP_TEST[0], Library::RestAssured), (ASSERTJ_WARM_UP_TEST[0], Library::AssertJ)];
     all.into_iter().filter(|(_, library)| Library::JUnit.is_in(facts) && library.is_in(facts)).map(|(source, _)| source)
 }
 
@@ -49,8 +49,8 @@ pub fn routes_channels(facts: &Facts) -> bool {
 }
 
 /// They exist once a worker is up.
-pub fn rehearsal_sources(facts: &Facts, work: &Path) -> Vec<PathBuf> {
-    rehearsals(facts).map(|(name, _)| work.join("worker").join(name)).collect()
+pub fn warm_up_sources(facts: &Facts, work: &Path) -> Vec<PathBuf> {
+    warm_up_tests(facts).map(|(name, _)| work.join("worker").join(name)).collect()
 }
 
 /// Returns the folder of the classes.
@@ -60,7 +60,7 @@ pub async fn compile(jdk: &Jdk, facts: &Facts, work: &Path) -> Result<PathBuf> {
     let wanted =
         [(CORE, true), (FOR_JUPITER, has_jupiter), (FOR_GROOVY, has_groovy), (FENCE, jdk.has_security_manager())];
     let wanted = wanted.iter().filter(|(_, is_wanted)| *is_wanted).flat_map(|(it, _)| *it).copied();
-    let sources: Vec<Source> = wanted.chain(rehearsals(facts)).collect();
+    let sources: Vec<Source> = wanted.chain(warm_up_tests(facts)).collect();
     let libraries = path_list(facts.runtime_classpath.iter().filter(|entry| entry.is_file()));
 
     let folder = work.join("worker");
@@ -100,7 +100,7 @@ pub async fn compile(jdk: &Jdk, facts: &Facts, work: &Path) -> Result<PathBuf> {
     Ok(classes)
 }
 
-/// Returns the compiler's complaint, if it has one.
+/// Returns the compiler's error, if it has one.
 async fn javac(
     jdk: &Jdk,
     sources: &[Source],

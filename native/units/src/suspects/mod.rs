@@ -12,7 +12,7 @@ use antigen_engine::{
 };
 use antigen_source::{Member, disabled};
 
-use crate::{Build, FailureKind, Home, Module, Run, TestRun};
+use crate::{Build, FailureKind, Module, Run, TestLocation, TestRun};
 use expectation::{Evidence, calls};
 pub use expectation::{Expectation, expectations};
 use inputs::has_same_input;
@@ -26,7 +26,7 @@ const MAX_FAILURE_CHARS: usize = 200;
 pub(crate) struct Suspects<'a> {
     /// Each target, with what it is said to do.
     units: Vec<(&'a Unit, Vec<Expectation<'a>>)>,
-    homes: Vec<Home>,
+    test_locations: Vec<TestLocation>,
     secrets: Secrets,
     suspects: Vec<Suspect<'a>>,
     /// The tests that an earlier run disabled, and that pass now.
@@ -56,18 +56,19 @@ enum Origin {
 
 /// The targets' test files in which an earlier run disabled a test, with those tests enabled.
 pub fn with_suspects_enabled(module: &dyn Module, targets: &[Unit]) -> Suite {
-    let enabled = |home: Home| {
-        let existing = home.existing?;
-        Some((home.file, disabled::enable(&existing, |_| true))).filter(|(_, source)| *source != existing.source)
+    let enabled = |test_location: TestLocation| {
+        let existing = test_location.existing?;
+        Some((test_location.file, disabled::enable(&existing, |_| true)))
+            .filter(|(_, source)| *source != existing.source)
     };
-    targets.iter().filter_map(|unit| enabled(module.home(unit))).collect()
+    targets.iter().filter_map(|unit| enabled(module.test_location(unit))).collect()
 }
 
 impl<'a> Suspects<'a> {
     pub fn new(module: &dyn Module, targets: &'a [Unit], requirements: &[String], secrets: &Secrets) -> Self {
         Self {
             units: targets.iter().map(|unit| (unit, expectations(unit, requirements))).collect(),
-            homes: targets.iter().map(|unit| module.home(unit)).collect(),
+            test_locations: targets.iter().map(|unit| module.test_location(unit)).collect(),
             secrets: secrets.distinctive(),
             suspects: Vec::new(),
             fixed: Vec::new(),
@@ -84,9 +85,9 @@ impl<'a> Suspects<'a> {
 
     /// Takes note of a test that was there. Returns whether an earlier run disabled it.
     pub fn note_existing(&mut self, test: &TestRun, build: &dyn Build) -> bool {
-        let disabled = self.homes.iter().zip(&self.units).find_map(|(home, (unit, _))| {
-            let name = home.member_of(&test.name)?;
-            Some((*unit, disabled::reason(home.existing.as_ref()?.tests().find(|it| it.name == name)?)?))
+        let disabled = self.test_locations.iter().zip(&self.units).find_map(|(test_location, (unit, _))| {
+            let name = test_location.member_of(&test.name)?;
+            Some((*unit, disabled::reason(test_location.existing.as_ref()?.tests().find(|it| it.name == name)?)?))
         });
         let (is_disabled, Some(member)) = (disabled.is_some(), build.member(&test.name)) else { return false };
         match (disabled, &test.failure) {

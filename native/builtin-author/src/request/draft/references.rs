@@ -15,7 +15,7 @@ impl Pass<'_, '_> {
     /// `last` is a member below the value at hand. In a read, and with the user's permission, any value will do.
     fn role(&self, last: Option<&str>, shape: &Shape<'_>) -> Role {
         let names: Vec<&str> = self.names.iter().map(String::as_str).chain(last).collect();
-        let is_free = self.draft.is_permitted || self.linker.recipes.atlas.only_reads(self.linker.id);
+        let is_free = self.draft.is_permitted || self.linker.templates.operation_index.only_reads(self.linker.id);
         if is_free || !shape.allowed_values().is_empty() {
             Role::Plain
         } else {

@@ -1,7 +1,7 @@
 //! The drafts that differ from a refused one in one respect, the most promising first.
 
 use super::{Draft, Offer, Repair};
-use crate::request::Complaint;
+use crate::request::ValidationError;
 use crate::run::Exchange;
 
 /// How many further values of one key are tried.
@@ -21,8 +21,8 @@ pub struct Variation<'a> {
 impl<'a> Draft<'a> {
     /// `refusal` is the answer to the last call that this draft gave.
     pub fn variations(&self, refusal: &Exchange) -> Vec<Variation<'a>> {
-        let complaint = Complaint::of(refusal);
-        let named = self.named_by(refusal, &complaint);
+        let validation_error = ValidationError::of(refusal);
+        let named = self.named_by(refusal, &validation_error);
         let mut all = Vec::new();
         let mut repaired = self.clone();
         if repaired.repair(refusal) {
@@ -39,8 +39,11 @@ impl<'a> Draft<'a> {
                 .map(|(one, other)| self.with(one, Repair::Send(0), 0).draft.with(other, Repair::Send(0), 3)),
         );
         for (key, offer) in named.iter().filter(|(_, offer)| offer.sent) {
-            let asked =
-                complaint.demand(key).into_iter().chain(complaint.quoted_values(key)).filter(|_| offer.is_scalar);
+            let asked = validation_error
+                .demand(key)
+                .into_iter()
+                .chain(validation_error.quoted_values(key))
+                .filter(|_| offer.is_scalar);
             all.extend(
                 asked.take(MAX_STEPS).zip(0..).map(|(value, rank)| self.with(key, Repair::Use(value), rank * 2)),
             );
@@ -55,7 +58,7 @@ impl<'a> Draft<'a> {
         }
         all.push(Variation { draft: Self { shares_parents: true, ..self.clone() }, cost: 1, changed: None });
         // A range of times works only as a whole, and a refusal may name none of its fields.
-        let cost = if ["future", "past"].iter().any(|word| complaint.touches(word)) { 0 } else { BLIND - 2 };
+        let cost = if ["future", "past"].iter().any(|word| validation_error.touches(word)) { 0 } else { BLIND - 2 };
         all.push(Variation { draft: Self { is_in_past: true, ..self.clone() }, cost, changed: None });
         all.push(Variation {
             draft: Self { variant: self.variant + 1, ..self.clone() },

@@ -6,9 +6,11 @@ use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use antigen_challenge::{Coder, Copier, Limits, Model, Signal, Site, Subject, Survey, Tester, Trial};
-use antigen_engine::challenge::{Challenge, Ruling};
-use antigen_engine::{Author, Error, Event, Generation, Layout, Outcome, Proof, Result, Stage, Summary, files};
+use antigen_challenge::{
+    ChallengeJudge, ChallengeWorkspace, Coder, Copier, Discovery, Limits, Model, Signal, Subject, Tester,
+};
+use antigen_engine::challenge::{Challenge, ChallengeVerdict};
+use antigen_engine::{AttemptResult, Author, Error, Event, Generation, Layout, Outcome, Result, Stage, Summary, files};
 use antigen_model_authors::Backend;
 use antigen_sandbox::PrivateFolder;
 use antigen_source::Language;
@@ -29,12 +31,13 @@ pub async fn run(options: &Options, context: &Context) -> Result<Summary> {
     let settings = &Settings::of_files(context)?.with_budget(&options.budget);
     let (project, events) = (&settings.project, &context.events);
     let (subject, given) = (subject(options, project)?, options.tests.as_deref().map(given_tests).transpose()?);
-    let survey = Survey::of(project, &subject, options.language.or(given.as_ref().map(|(language, _)| *language)))?;
+    let discovery =
+        Discovery::of(project, &subject, options.language.or(given.as_ref().map(|(language, _)| *language)))?;
     let (limits, task) = (limits(options, settings, context)?, subject.text().to_owned());
-    let for_site = antigen_challenge::Settings {
+    let for_workspace = antigen_challenge::Settings {
         project: project.clone(),
         subject,
-        survey,
+        discovery,
         allowed_packages: options.allow_package.clone(),
         is_interactive: std::io::stdin().is_terminal() && std::io::stderr().is_terminal(),
         has_mutants: !options.no_mutants,
@@ -43,7 +46,7 @@ pub async fn run(options: &Options, context: &Context) -> Result<Summary> {
         secrets: context.secrets.clone(),
         events: events.clone(),
     };
-    let (site, office) = (&Site::open(for_site, limits)?, PrivateFolder::new()?);
+    let (challenge_workspace, office) = (&ChallengeWorkspace::open(for_workspace, limits)?, PrivateFolder::new()?);
     let layout = settings.usual_layout();
     let mut model = match given {
         Some(_) if options.tester.is_none() => None,
@@ -54,19 +57,24 @@ pub async fn run(options: &Options, context: &Context) -> Result<Summary> {
         let own_files: Vec<PathBuf> =
             settings.config.command.iter().map(PathBuf::from).chain([agent.program().to_owned()]).collect();
         let shown: Vec<PathBuf> = own_files.into_iter().filter(|it| it.starts_with(project) && it.is_file()).collect();
-        is_blind = agent.hide(vec![project.clone(), site.scratch().to_owned()], shown)?;
+        is_blind = agent.hide(vec![project.clone(), challenge_workspace.scratch().to_owned()], shown)?;
     }
 
     let signal = options.wait.clone().map(|file| file.map_or(Signal::Line, Signal::File));
     let mut coder = Coder::start(options.with.as_deref(), signal, project, &task)?;
     let (max_attempts, given) =
         (options.max_retries.get(), given.as_ref().map(|(language, source)| (*language, source.as_str())));
-    let mut authors: [Box<dyn Author>; 1] = [Box::new(Tester::new(site, model.as_ref(), given, max_attempts))];
-    let (toolchain, judge) = (&mut Copier { site, coder: &mut coder }, &mut Trial::new(site));
-    let concluded = Generation { toolchain, judge, output: site, max_attempts, last_stage: Stage::Judge, events }
-        .run(&mut authors)
-        .await;
-    if let Some((extension, source)) = site.written() {
+    let mut authors: [Box<dyn Author>; 1] =
+        [Box::new(Tester::new(challenge_workspace, model.as_ref(), given, max_attempts))];
+    let (toolchain, judge) = (
+        &mut Copier { workspace: challenge_workspace, coder: &mut coder },
+        &mut ChallengeJudge::new(challenge_workspace),
+    );
+    let concluded =
+        Generation { toolchain, judge, output: challenge_workspace, max_attempts, last_stage: Stage::Judge, events }
+            .run(&mut authors)
+            .await;
+    if let Some((extension, source)) = challenge_workspace.written() {
         let saved = layout.work.join(format!("challenge.{extension}"));
         files::write(&saved, source)?;
         events.notice(format!("The tests are saved in {}. --tests runs them again.", settings.name_of(&saved)));
@@ -74,12 +82,16 @@ pub async fn run(options: &Options, context: &Context) -> Result<Summary> {
     let coded = coder.finish_command(events).await;
     let conclusion = concluded.and_then(|conclusion| coded.map(|()| conclusion))?;
 
-    let mut challenge = site.challenge();
+    let mut challenge = challenge_workspace.challenge();
     challenge.confinement.tester_is_blind = is_blind;
     publish(&challenge, settings, context)?;
-    let kept = site.bound().filter(|_| options.keep).map(|(file, source)| keep(project, &file, &source)).transpose()?;
+    let kept = challenge_workspace
+        .bound()
+        .filter(|_| options.keep)
+        .map(|(file, source)| keep(project, &file, &source))
+        .transpose()?;
     kept.iter().for_each(|file| events.notice(format!("The tests are now in {file}.")));
-    conclude(&challenge, &conclusion.best.proof)
+    conclude(&challenge, &conclusion.best.result)
 }
 
 fn subject(options: &Options, project: &Path) -> Result<Subject> {
@@ -134,8 +146,8 @@ async fn hire(
             "Give --tester an agent such as claude, or a model such as anthropic/claude-sonnet-4-5 or ollama/qwen3.",
         )
     })?;
-    let desk = settings.desk(layout, context);
-    Ok(Model { backend, desk })
+    let model_context = settings.model_context(layout, context);
+    Ok(Model { backend, model_context })
 }
 
 fn publish(challenge: &Challenge, settings: &Settings, context: &Context) -> Result<()> {
@@ -161,21 +173,21 @@ fn keep(project: &Path, file: &str, source: &str) -> Result<String> {
     files::write(&path, source).map(|()| file.to_owned())
 }
 
-fn conclude(challenge: &Challenge, proof: &Proof) -> Result<Summary> {
+fn conclude(challenge: &Challenge, result: &AttemptResult) -> Result<Summary> {
     let (outcome, message) = match challenge.verdict {
-        Ruling::Cleared => (Outcome::Success, None),
-        Ruling::CodeIsWrong if challenge.findings.is_empty() => {
+        ChallengeVerdict::Cleared => (Outcome::Success, None),
+        ChallengeVerdict::CodeIsWrong if challenge.findings.is_empty() => {
             (Outcome::BelowGoal, Some("The code does not compile or load.".to_owned()))
         }
-        Ruling::CodeIsWrong => {
+        ChallengeVerdict::CodeIsWrong => {
             (Outcome::BelowGoal, Some(format!("The code is wrong in {} of the cases tried.", challenge.findings.len())))
         }
-        Ruling::Inconclusive => {
+        ChallengeVerdict::Inconclusive => {
             let cause = match challenge.broken.is_empty() {
                 _ if challenge.kills_nothing() => {
                     Some("The tests pass on every mutant, so they check nothing.".to_owned())
                 }
-                true => summarise(proof).message,
+                true => summarise(result).message,
                 false => None,
             };
             return Err(Error::unavailable(format!(

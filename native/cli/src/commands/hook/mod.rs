@@ -26,7 +26,7 @@ const REMINDER: &str =
     "For tests, coverage or test debt, use the skill antigen:tests. Antigen proves what tests catch.";
 
 #[derive(Clone, Copy, ValueEnum)]
-pub enum Moment {
+pub enum HookEvent {
     /// After a file is written: compile it if it is a test
     Edit,
     /// Before the agent stops: block while changed tests fail
@@ -35,7 +35,7 @@ pub enum Moment {
     Prompt,
 }
 
-pub async fn run(moment: Moment, context: &Context) -> Result<Option<Value>> {
+pub async fn run(moment: HookEvent, context: &Context) -> Result<Option<Value>> {
     let event: Value = serde_json::from_reader(std::io::stdin()).map_err(|cause| {
         Error::bad_input(format!("The input is no hook event: {cause}"))
             .hint("Claude Code runs this command, and gives it JSON.")
@@ -44,9 +44,9 @@ pub async fn run(moment: Moment, context: &Context) -> Result<Option<Value>> {
     let (events, secrets) = (context.events.clone(), context.secrets.clone());
     let context = &Context { global, events, secrets, server: Default::default() };
     let answer = match moment {
-        Moment::Prompt => Ok(remind(&event)),
-        Moment::Edit => check_edit(&event, context).await,
-        Moment::Stop => check_stop(&event, context).await,
+        HookEvent::Prompt => Ok(remind(&event)),
+        HookEvent::Edit => check_edit(&event, context).await,
+        HookEvent::Stop => check_stop(&event, context).await,
     };
     Ok(answer
         .unwrap_or_else(|error| Some(json!({"systemMessage": format!("Antigen could not check the tests. {error}")}))))

@@ -32,7 +32,7 @@ pub async fn problems(files: &[String], depth: Depth, settings: &Settings, conte
     let (mut problems, mut for_modules) = (Vec::new(), settings.for_modules(context));
     if !scripts.is_empty() {
         for_modules.tests = scripts.iter().map(|file| file.replace(['[', ']', '{', '}'], "?")).collect();
-        for module in ScriptModule::survey(&for_modules)? {
+        for module in ScriptModule::discovery(&for_modules)? {
             problems.extend(try_module(module, files, depth, &settings.project).await?);
         }
     }

@@ -1,13 +1,13 @@
 //! `--interactive`: nothing is written until the user has seen it.
 
-use antigen_engine::{Events, Result, Shelf, Suite};
+use antigen_engine::{Events, Result, Suite, SuiteStore};
 use antigen_process::says_yes;
 use antigen_units::TestTree;
 
 /// Stands in for the project while the loop runs.
-pub struct Withheld;
+pub struct DryRunStore;
 
-impl Shelf for Withheld {
+impl SuiteStore for DryRunStore {
     fn put(&self, _: &Suite, _: &str, _: &Events) -> Result<Vec<String>> {
         Ok(Vec::new())
     }

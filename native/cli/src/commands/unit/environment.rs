@@ -7,7 +7,10 @@ use antigen_units::Module;
 pub fn check(modules: &[Box<dyn Module>], config: &UnitConfig, events: &Events) -> Result<Summary> {
     let mut lacks = Vec::new();
     for module in modules.iter().filter(|module| !module.units().is_empty()) {
-        events.emit(Event::Discovered { module: module.name().to_owned(), habits: module.habits().facts.clone() });
+        events.emit(Event::Discovered {
+            module: module.name().to_owned(),
+            conventions: module.conventions().facts.clone(),
+        });
         for need in module.needs() {
             let (name, remedy) = (need.name, need.remedy);
             events.notice(match need.found {

@@ -2,17 +2,17 @@
 
 mod consent;
 mod environment;
-mod reckoning;
+mod run_summary;
 mod subject;
 mod writing;
 
 use antigen_engine::{Outcome, Result, Summary};
-use antigen_units::{Catalog, Module, Need};
+use antigen_units::{Catalog, Dependency, Module};
 
 use super::Context;
 use crate::settings::Settings;
 use crate::unit_arguments::{Code, Phase, Unit};
-use reckoning::Reckoning;
+use run_summary::RunSummary;
 use subject::{Depth, Subject};
 use writing::Writing;
 
@@ -38,23 +38,23 @@ pub async fn run(options: &Unit, context: &Context) -> Result<Summary> {
         subject.show(catalog, options.step != Some(Phase::Analyze)).await?;
         return Ok(Summary::new(Outcome::Success, None));
     }
-    let mut reckoning = Reckoning::open(&options.code, settings, context, subject.workspace()?, true)?;
+    let mut run_summary = RunSummary::open(&options.code, settings, context, subject.workspace()?, true)?;
     let writing = choice
-        .map(|choice| Writing::new(choice, options, settings, context, &reckoning.workspace.layout))
+        .map(|choice| Writing::new(choice, options, settings, context, &run_summary.workspace.layout))
         .transpose()?;
     for (mut module, targets) in subject.work(catalog) {
         let done = async {
             let author = writing.as_ref().map(|it| it.for_module(&*module)).transpose()?.flatten();
-            let targets = reckoning.prepare(&mut *module, targets).await?;
+            let targets = run_summary.prepare(&mut *module, targets).await?;
             match author {
-                Some(writing) => writing.write(&*module, targets, catalog, &mut reckoning).await,
-                None => reckoning.validate(&*module, targets).await,
+                Some(writing) => writing.write(&*module, targets, catalog, &mut run_summary).await,
+                None => run_summary.validate(&*module, targets).await,
             }
         };
         let done = done.await;
-        reckoning.note(&*module, done)?;
+        run_summary.note(&*module, done)?;
     }
-    let summary = reckoning.close()?;
+    let summary = run_summary.close()?;
     writing.iter().for_each(Writing::finish);
     Ok(summary)
 }
@@ -64,18 +64,18 @@ pub async fn debt(options: &Code, context: &Context) -> Result<Summary> {
     let settings = &Settings::for_code(context, options)?;
     let mut subject = Subject::find(options, settings, context, Depth::Built).await?;
     let units = subject.all_units();
-    let mut reckoning = Reckoning::open(options, settings, context, subject.workspace()?, false)?;
+    let mut run_summary = RunSummary::open(options, settings, context, subject.workspace()?, false)?;
     for (mut module, targets) in subject.work(&Catalog::of(&units)) {
-        let done = match reckoning.prepare(&mut *module, targets).await {
-            Ok(targets) => reckoning.judge(&*module, targets).await,
+        let done = match run_summary.prepare(&mut *module, targets).await {
+            Ok(targets) => run_summary.judge(&*module, targets).await,
             Err(error) => Err(error),
         };
-        reckoning.note(&*module, done)?;
+        run_summary.note(&*module, done)?;
     }
-    reckoning.close()
+    run_summary.close()
 }
 
 /// Fails if a module lacks a library without which no test can be written.
 fn require_libraries(module: &dyn Module) -> Result<()> {
-    module.needs().iter().try_for_each(Need::require)
+    module.needs().iter().try_for_each(Dependency::require)
 }

@@ -36,8 +36,11 @@ impl<'a> Subject<'a> {
         let scope = Scope::new(project, &options.target, &config.exclude, changed)?;
         let has_build = BuildTool::of(project).is_some() || context.global.facts.is_some();
         let mut for_modules = antigen_units::Settings { tests: options.tests.clone(), ..settings.for_modules(context) };
-        let scripts =
-            if has_build && !scope.is_of_scripts(project) { Vec::new() } else { ScriptModule::survey(&for_modules)? };
+        let scripts = if has_build && !scope.is_of_scripts(project) {
+            Vec::new()
+        } else {
+            ScriptModule::discovery(&for_modules)?
+        };
         if !scripts.is_empty() {
             let workspace =
                 (depth == Depth::Built).then(|| Workspace::open(context, settings, Vec::new())).transpose()?;
@@ -64,7 +67,7 @@ impl<'a> Subject<'a> {
         for_modules.work = workspace.as_ref().map(|it| it.layout.work.join("units")).unwrap_or_default();
         let modules = match facts {
             Some(facts) => JvmModule::open(facts, &for_modules).await?,
-            None => JvmModule::survey(&for_modules)?,
+            None => JvmModule::discovery(&for_modules)?,
         };
         Self { modules: modules.into_iter().map(boxed).collect(), scope, settings, context, workspace }.checked()
     }
@@ -96,7 +99,12 @@ impl<'a> Subject<'a> {
     pub fn work(&mut self, catalog: &Catalog) -> Vec<(Box<dyn Module>, Vec<Unit>)> {
         let with_targets = |module: Box<dyn Module>| {
             let planned = |unit: &Unit| Unit {
-                strategy: Some(choose_strategy(unit, catalog, module.habits(), self.settings.config.unit.technique)),
+                strategy: Some(choose_strategy(
+                    unit,
+                    catalog,
+                    module.conventions(),
+                    self.settings.config.unit.technique,
+                )),
                 ..catalog.completed(unit)
             };
             let targets: Vec<Unit> = module.units().iter().filter(|unit| self.scope.holds(unit)).map(planned).collect();
@@ -108,7 +116,10 @@ impl<'a> Subject<'a> {
     pub async fn show(&mut self, catalog: &Catalog<'_>, with_strategies: bool) -> Result<()> {
         let events = &self.context.events;
         for (mut module, mut units) in self.work(catalog) {
-            events.emit(Event::Discovered { module: module.name().to_owned(), habits: module.habits().facts.clone() });
+            events.emit(Event::Discovered {
+                module: module.name().to_owned(),
+                conventions: module.conventions().facts.clone(),
+            });
             let errors = if self.workspace.is_some() { module.prepare().await? } else { Vec::new() };
             errors.iter().for_each(|error| events.warning(format!("This does not compile: {error}")));
             let described = module.describe(&units.iter().map(Unit::qualified_name).collect::<Vec<_>>()).await?;

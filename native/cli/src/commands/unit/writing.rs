@@ -1,13 +1,13 @@
 //! Has an author write one module's tests.
 
 use antigen_engine::unit::{Technique, Unit};
-use antigen_engine::{Author, Error, Generation, Layout, Proof, Result, Shelf, Stage};
-use antigen_model_authors::{Backend, Desk, Patience, UnitAuthor};
-use antigen_units::{Brief, Catalog, Compiler, Ledger, Module, Recorder, TestTree};
+use antigen_engine::{AttemptResult, Author, Error, Generation, Layout, Result, Stage, SuiteStore};
+use antigen_model_authors::{Backend, ModelContext, RetryLimits, UnitAuthor};
+use antigen_units::{Candidates, Catalog, Compiler, Module, Recorder, Task, TestTree};
 
-use super::consent::{Withheld, accepted};
-use super::reckoning::Reckoning;
+use super::consent::{DryRunStore, accepted};
 use super::require_libraries;
+use super::run_summary::RunSummary;
 use crate::author::Choice;
 use crate::commands::Context;
 use crate::model::ModelOptions;
@@ -17,7 +17,7 @@ use crate::unit_arguments::{self, Phase};
 pub struct Writing<'a> {
     /// `None` for the built-in author.
     backend: Option<Backend>,
-    desk: Desk,
+    model_context: ModelContext,
     options: &'a unit_arguments::Unit,
     settings: &'a Settings,
 }
@@ -43,8 +43,8 @@ impl<'a> Writing<'a> {
         context: &Context,
         layout: &Layout,
     ) -> Result<Self> {
-        let desk = settings.desk(layout, context);
-        Ok(Self { backend: choice.backend(&settings.config, layout, None)?, desk, options, settings })
+        let model_context = settings.model_context(layout, context);
+        Ok(Self { backend: choice.backend(&settings.config, layout, None)?, model_context, options, settings })
     }
 
     /// `None` where there is no author for a module's language, and its tests are only to be validated.
@@ -52,9 +52,10 @@ impl<'a> Writing<'a> {
         if self.backend.is_some() || module.can_record() {
             return Ok(Some(self));
         }
-        let lack = format!("Writing {} tests takes a model, and none is set up", module.habits().facts["language"]);
+        let lack =
+            format!("Writing {} tests takes a model, and none is set up", module.conventions().facts["language"]);
         if self.options.validate_only {
-            self.desk.events.notice(format!("{lack}, so no gap is filled."));
+            self.model_context.events.notice(format!("{lack}, so no gap is filled."));
             return Ok(None);
         }
         Err(Error::unavailable(lack).hint(
@@ -68,55 +69,63 @@ impl<'a> Writing<'a> {
         module: &dyn Module,
         targets: Vec<Unit>,
         catalog: &Catalog<'_>,
-        reckoning: &mut Reckoning<'_>,
+        run_summary: &mut RunSummary<'_>,
     ) -> Result<()> {
         require_libraries(module)?;
-        let (config, events, layout) = (&self.settings.config.unit, &self.desk.events, &reckoning.workspace.layout);
+        let (config, events, layout) =
+            (&self.settings.config.unit, &self.model_context.events, &run_summary.workspace.layout);
         let jobs = if self.backend.is_some() { self.settings.questions } else { self.settings.workers };
-        let brief = Brief {
+        let task = Task {
             module,
             targets: &targets,
-            goal: reckoning.goal,
+            goal: run_summary.goal,
             requirements: &self.settings.config.requirements,
             only_fills_gaps: self.options.validate_only,
             jobs,
         };
-        let patience = Patience { rounds: config.stale_rounds, least_gain: config.min_gain };
+        let retry_limits = RetryLimits { rounds: config.stale_rounds, least_gain: config.min_gain };
         let (author, max_attempts): (Box<dyn Author>, _) = match &self.backend {
-            Some(backend) => (Box::new(UnitAuthor::new(brief, catalog, backend, &self.desk, patience)), config.rounds),
-            None => {
-                (Box::new(Recorder::new(brief, Ledger::new(module, &targets, &self.desk.secrets), events.clone())), 1)
+            Some(backend) => {
+                (Box::new(UnitAuthor::new(task, catalog, backend, &self.model_context, retry_limits)), config.rounds)
             }
+            None => (
+                Box::new(Recorder::new(
+                    task,
+                    Candidates::new(module, &targets, &self.model_context.secrets),
+                    events.clone(),
+                )),
+                1,
+            ),
         };
-        let tree = &TestTree::new(&layout.project, &layout.work, targets.iter().map(|unit| module.home(unit)));
-        let output: &dyn Shelf = if config.is_interactive { &Withheld } else { tree };
+        let tree = &TestTree::new(&layout.project, &layout.work, targets.iter().map(|unit| module.test_location(unit)));
+        let output: &dyn SuiteStore = if config.is_interactive { &DryRunStore } else { tree };
         let last_stage = if self.options.step == Some(Phase::Generate) { Stage::Compile } else { Stage::Judge };
         let (toolchain, mut judge, mut authors) =
-            (&mut Compiler { module, targets: &targets }, reckoning.new_judge(module, &targets), [author]);
+            (&mut Compiler { module, targets: &targets }, run_summary.new_judge(module, &targets), [author]);
         events.notice("\n=== The tests that are there ===");
         let conclusion = Generation { toolchain, judge: &mut judge, output, max_attempts, last_stage, events }
             .run(&mut authors)
             .await?;
 
-        let (mut draft, mut proof, mut files) =
-            (conclusion.best.draft, conclusion.best.proof, conclusion.installed.unwrap_or_default());
+        let (mut draft, mut result, mut files) =
+            (conclusion.best.draft, conclusion.best.result, conclusion.installed.unwrap_or_default());
         if config.is_interactive {
             files = tree.put(&accepted(&draft, tree, events).await, "", events)?;
         }
         // The figures are of what the project now holds.
-        if files.len() < draft.files.len() && matches!(proof, Proof::Measured(_)) {
+        if files.len() < draft.files.len() && matches!(result, AttemptResult::Measured(_)) {
             draft.files.retain(|name, _| files.contains(name));
-            proof = reckoning.prove(module, &targets, &draft, &mut judge).await?;
+            result = run_summary.prove(module, &targets, &draft, &mut judge).await?;
         }
-        reckoning.add_writing(conclusion.attempts, files, authors[0].account());
-        reckoning.add(&targets, proof)
+        run_summary.add_writing(conclusion.attempts, files, authors[0].account());
+        run_summary.add(&targets, result)
     }
 
     /// The next run will use none of this one's replies.
     pub fn finish(&self) {
-        if self.backend.is_some() && self.desk.folder().exists() {
-            self.desk.finish();
-            self.desk.name_folder(&self.settings.project);
+        if self.backend.is_some() && self.model_context.folder().exists() {
+            self.model_context.finish();
+            self.model_context.name_folder(&self.settings.project);
         }
     }
 }

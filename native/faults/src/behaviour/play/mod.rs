@@ -16,7 +16,7 @@ use super::endpoint::Endpoint;
 use super::script::{Call, Script};
 use crate::traffic::{OperationName, Reply};
 
-/// All the scripts of a suite, by witness.
+/// All the scripts of a suite, by test case.
 pub struct World<'s> {
     scripts: &'s [Script<'s>],
     callers: HashMap<&'s OperationName, BTreeSet<usize>>,
@@ -38,10 +38,10 @@ impl<'s> World<'s> {
     pub fn of(scripts: &'s [Script<'s>]) -> Self {
         let (callers, successes, users) = Default::default();
         let mut world = Self { scripts, callers, successes, users };
-        for (witness, call) in
+        for (test_case, call) in
             scripts.iter().enumerate().flat_map(|(place, it)| it.0.iter().map(move |call| (place, call)))
         {
-            world.callers.entry(call.step.operation).or_default().insert(witness);
+            world.callers.entry(call.step.operation).or_default().insert(test_case);
             if call.succeeded() {
                 world.successes.entry(call.step.operation).or_insert(&call.step.recorded.reply);
                 world.users.extend(call.endpoint.is_protected.then_some(call.step.user.as_str()));
@@ -52,13 +52,13 @@ impl<'s> World<'s> {
 
     /// The tests whose replies the bug changes, likeliest catcher first, and whether a missing probe may hide one.
     pub fn cases(&self, endpoint: Option<&Endpoint>, bug: &Bug) -> (Vec<(usize, Rewrite)>, bool) {
-        let witnesses: Vec<usize> = match endpoint {
+        let test_cases: Vec<usize> = match endpoint {
             Some(endpoint) => self.callers.get(&endpoint.name).into_iter().flatten().copied().collect(),
             None => (0..self.scripts.len()).collect(),
         };
         let (mut cases, mut lacks_probe) = (Vec::new(), false);
-        for witness in witnesses {
-            let (script, mut rewrite) = (&self.scripts[witness], Rewrite::default());
+        for test_case in test_cases {
+            let (script, mut rewrite) = (&self.scripts[test_case], Rewrite::default());
             for &call in script.0.iter().filter(|call| endpoint.is_none_or(|it| it.name == *call.operation)) {
                 lacks_probe |= matches!(bug, Bug::IgnoresParameter(name) if lists::lacks_probe(call, name));
                 Play { world: self, script, call, rewrite: &mut rewrite }.bug(bug);
@@ -66,11 +66,11 @@ impl<'s> World<'s> {
             // A test checks the reply to its last call most closely, and a short test is quick to ask.
             if let Some(last) = rewrite.last_exchange() {
                 let later = script.0.iter().filter(|call| call.exchange > last && call.operation.method != "DELETE");
-                cases.push(((later.count(), script.0.len()), witness, rewrite));
+                cases.push(((later.count(), script.0.len()), test_case, rewrite));
             }
         }
-        cases.sort_by_key(|(demerit, witness, _)| (*demerit, *witness));
-        (cases.into_iter().map(|(_, witness, rewrite)| (witness, rewrite)).collect(), lacks_probe)
+        cases.sort_by_key(|(cost, test_case, _)| (*cost, *test_case));
+        (cases.into_iter().map(|(_, test_case, rewrite)| (test_case, rewrite)).collect(), lacks_probe)
     }
 }
 

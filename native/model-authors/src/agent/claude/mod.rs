@@ -7,7 +7,7 @@ use antigen_config::ClaudeConfig;
 use antigen_engine::{Result, files};
 use tokio::process::Command;
 
-use super::dialect::{Dialect, Product, Run, Transcript};
+use super::adapter::{AgentAdapter, Product, Run, Transcript};
 
 pub static CLAUDE: Product = Product {
     title: "Claude",
@@ -42,7 +42,7 @@ impl Claude {
     }
 }
 
-impl Dialect for Claude {
+impl AgentAdapter for Claude {
     fn product(&self) -> &'static Product {
         &CLAUDE
     }

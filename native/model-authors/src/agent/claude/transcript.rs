@@ -6,7 +6,7 @@ use antigen_engine::{Error, Result, Usage};
 use serde_json::Value;
 
 use super::CLAUDE;
-use crate::agent::dialect::{Ending, Exit, Run, Transcript};
+use crate::agent::adapter::{Ending, Exit, Run, Transcript};
 use crate::json::{count, items, text};
 
 #[derive(Default)]
@@ -69,7 +69,7 @@ impl Lines {
     }
 
     fn retry(&mut self, status: Option<u64>, run: &Run) -> Result<()> {
-        let (is_repeat, events) = (self.retries.contains(&status), &run.desk.events);
+        let (is_repeat, events) = (self.retries.contains(&status), &run.model_context.events);
         self.retries.push(status);
         match status {
             // The CLI would go on for minutes. One more try is let through, in case it has just renewed its token.
@@ -93,7 +93,7 @@ fn read_result(result: &Value, run: &Run) -> Result<Ending> {
         Some(status @ (400 | 402 | 404)) if !lower.contains("too long") => {
             return Err(Error::unavailable(format!(
                 "Claude's API refused the request ({status}): {}",
-                run.desk.quote(&said)
+                run.model_context.quote(&said)
             ))
             .hint("Check `claude.model`, --llm-base-url and the account's balance."));
         }
@@ -118,7 +118,7 @@ fn read_result(result: &Value, run: &Run) -> Result<Ending> {
             ..Usage::default()
         }),
     };
-    ending.denied.iter().for_each(|action| run.desk.events.warning(format!("Claude was denied: {action}")));
+    ending.denied.iter().for_each(|action| run.model_context.events.warning(format!("Claude was denied: {action}")));
     Ok(ending)
 }
 

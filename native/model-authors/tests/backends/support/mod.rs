@@ -9,7 +9,9 @@ use std::sync::{Arc, Mutex};
 
 use antigen_config::{AuthorName, Budget, Config, Connection};
 use antigen_engine::{Event, Events, Layout, Result, Secrets, files};
-use antigen_model_authors::{Agent, AgentSettings, Answer, Backend, Desk, Miss, ModelApi, Prompt, Question};
+use antigen_model_authors::{
+    Agent, AgentSettings, Answer, Backend, ModelApi, ModelContext, ModelError, Prompt, Question,
+};
 use strict_server::KEY;
 use tempfile::TempDir;
 
@@ -57,14 +59,14 @@ impl Bench {
         self.layout.project.join(name)
     }
 
-    pub fn desk(&self) -> Desk {
-        self.desk_with(Budget::default())
+    pub fn model_context(&self) -> ModelContext {
+        self.model_context_with(Budget::default())
     }
 
-    pub fn desk_with(&self, budget: Budget) -> Desk {
+    pub fn model_context_with(&self, budget: Budget) -> ModelContext {
         let (secrets, events) = (Secrets::default(), Arc::clone(&self.events));
         [SECRET, KEY].iter().for_each(|secret| secrets.add(secret));
-        Desk::new(
+        ModelContext::new(
             &self.layout.work,
             budget,
             true,
@@ -95,7 +97,7 @@ impl Bench {
     }
 
     pub async fn ask(&self, name: AuthorName, question: &Question) -> Result<Answer> {
-        self.agent(name)?.ask(question, &self.desk()).await
+        self.agent(name)?.ask(question, &self.model_context()).await
     }
 }
 
@@ -115,8 +117,8 @@ pub fn sources(answer: &Answer) -> Vec<&str> {
 
 #[track_caller]
 pub fn shortfall(answer: Result<Answer>) -> String {
-    match answer.unwrap().miss {
-        Some(Miss::Shortfall(reason)) => reason,
+    match answer.unwrap().model_error {
+        Some(ModelError::Shortfall(reason)) => reason,
         other => panic!("no shortfall: {other:?}"),
     }
 }

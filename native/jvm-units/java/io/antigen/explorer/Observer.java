@@ -56,7 +56,7 @@ final class Observer {
         Throwable failure = run.attempt(() -> {
             seen[0] = run.evaluate(actual);
             seen[1] = actual.form() == Form.CALL
-                            && !Makers.isJdks(actual.op().member.getDeclaringClass())
+                            && !Factories.isJdks(actual.op().member.getDeclaringClass())
                     ? run.evaluate(actual)
                     : seen[0];
         });
@@ -76,7 +76,7 @@ final class Observer {
         } else if (failure == null && depth < MAX_DEPTH && seen[0] != null) {
             for (Value inner : aspects(actual, seen[0], depth)) {
                 boolean isStep = inner.op().name.equals("get")
-                        && Makers.isJdks(inner.op().owner.raw());
+                        && Factories.isJdks(inner.op().owner.raw());
                 look(
                         inner,
                         path + "." + inner.op().name
@@ -99,7 +99,7 @@ final class Observer {
             for (int place = 0; kind.is(List.class) && place < Math.min(((List<?>) object).size(), 2); place++) {
                 aspects.add(Jdk.item(actual, place));
             }
-        } else if (kind.is(Iterator.class) && Makers.isJdks(kind.raw())) {
+        } else if (kind.is(Iterator.class) && Factories.isJdks(kind.raw())) {
             aspects.add(Jdk.hasNext(actual));
         } else if (kind.is(Stream.class) && depth == 0) {
             aspects.add(Jdk.count(actual));
@@ -107,7 +107,7 @@ final class Observer {
                 || object instanceof StringWriter
                 || object instanceof ByteArrayOutputStream) {
             aspects.add(Jdk.text(actual));
-        } else if (!Makers.isJdks(kind.raw()) && !isMock(object)) {
+        } else if (!Factories.isJdks(kind.raw()) && !isMock(object)) {
             view.ops(kind).stream()
                     .filter(op -> isQuestion(op, depth))
                     .forEach(op -> aspects.add(Value.call(op, actual)));
@@ -127,7 +127,7 @@ final class Observer {
         Class<?> declaring = op.member.getDeclaringClass();
         boolean isOwn = view.classes.isOwn(declaring);
         boolean isGetter = op.style == Op.Style.PROPERTY || op.name.matches("(get|is|has)[A-Z].*|toString|size");
-        boolean makesAnother = !Makers.isJdks(op.gives.raw()) && !op.gives.raw().isEnum() && !isGetter;
+        boolean makesAnother = !Factories.isJdks(op.gives.raw()) && !op.gives.raw().isEnum() && !isGetter;
         boolean isInternal =
                 op.style == Op.Style.PROPERTY && !op.isPublic() && Modifier.isPublic(declaring.getModifiers());
         return (op.style == Op.Style.METHOD || op.style == Op.Style.PROPERTY)
@@ -140,7 +140,7 @@ final class Observer {
                 && !op.isSuspending
                 && !op.isDeprecated()
                 && !op.name.matches("hashCode|clone|iterator|stream|next.*|read.*|poll|pop")
-                && (isOwn || !Makers.isJdks(declaring) && op.name.matches("get(Body|StatusCode|Status|Entity|Content)"))
+                && (isOwn || !Factories.isJdks(declaring) && op.name.matches("get(Body|StatusCode|Status|Entity|Content)"))
                 && (!makesAnother || declaring.isRecord() || depth == 0 && op.name.matches("build|get|create"));
     }
 
@@ -157,7 +157,7 @@ final class Observer {
         }
         List<?> items = items(object, kind);
         if (items == null) {
-            return Makers.isJdks(object.getClass())
+            return Factories.isJdks(object.getClass())
                     ? null
                     : view.ops(Kind.of(object.getClass())).stream()
                             .filter(op -> op.name.isEmpty())
@@ -187,7 +187,7 @@ final class Observer {
                     .mapToObj(place -> Array.get(object, place))
                     .toList();
         }
-        if (!Makers.isJdks(object.getClass()) || !Makers.isJdks(kind.raw())) {
+        if (!Factories.isJdks(object.getClass()) || !Factories.isJdks(kind.raw())) {
             return null;
         }
         if (object instanceof Map<?, ?> map && map.size() < 2 && kind.is(Map.class)) {

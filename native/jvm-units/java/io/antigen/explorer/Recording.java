@@ -40,8 +40,8 @@ final class Recording {
         List<Class<?>> own = load(order.all("class"));
         project.forEach(type -> view.ops(Kind.of(type))
                 .forEach(op -> op.isBanned = order.all("banned").contains(op.label())));
-        Inventor inventor = new Inventor(view, new Makers(view, project), order.has("mocks"), order.has("injects"));
-        teach(inventor.scalars, own);
+        ValueGenerator generator = new ValueGenerator(view, new Factories(view, project), order.has("mocks"), order.has("injects"));
+        teach(generator.scalars, own);
         BitSet probes = new BitSet();
         own.forEach(type -> probes.or(classes.probesOf(type)));
         List<Op> targets = own.stream()
@@ -49,7 +49,7 @@ final class Recording {
                 .filter(this::isTarget)
                 .toList();
         if (!targets.isEmpty()) {
-            Search search = new Search(inventor, targets, probes);
+            Search search = new Search(generator, targets, probes);
             send(pin(
                     search.explore(order.all("case").stream()
                             .map(it -> it.split("\t", 3))
@@ -137,13 +137,13 @@ final class Recording {
         return values;
     }
 
-    private List<Pinned> pin(List<Value> calls, Search search, List<Class<?>> project) {
+    private List<RegressionCase> pin(List<Value> calls, Search search, List<Class<?>> project) {
         Set<Op> asked = new HashSet<>();
-        List<Pinned> tests = new ArrayList<>();
+        List<RegressionCase> tests = new ArrayList<>();
         List<Promise> promises = order.all("promise").stream().map(Promise::parse).toList();
         Set<Promise> broken = new HashSet<>();
         for (Value call : calls) {
-            Pinned pinned = Pinned.of(call.copy(), view, asked);
+            RegressionCase pinned = RegressionCase.of(call.copy(), view, asked);
             Promise promise = promises.stream()
                     .filter(it -> pinned != null && pinned.thrown == null && it.appliesTo(call))
                     .findFirst()
@@ -163,22 +163,22 @@ final class Recording {
         }
         List<String> methods = order.all("method");
         tests.sort(Comparator.comparing(
-                        (Pinned test) -> methods.indexOf(test.call.op().label()))
+                        (RegressionCase test) -> methods.indexOf(test.call.op().label()))
                 .thenComparing(test -> test.call.op().name)
                 .thenComparing(test -> test.thrown != null)
                 .thenComparing(test -> test.call.cost()));
         return tests;
     }
 
-    private void send(List<Pinned> tests) {
+    private void send(List<RegressionCase> tests) {
         Titles titles = new Titles(tests);
         Map<String, Class<?>> typesByName = new HashMap<>();
-        for (Pinned test : tests) {
-            Speller speller = (isKotlin
-                            ? new KotlinSpeller(test, view, order, typesByName)
-                            : new JavaSpeller(test, view, order, typesByName))
+        for (RegressionCase test : tests) {
+            Renderer renderer = (isKotlin
+                            ? new KotlinRenderer(test, view, order, typesByName)
+                            : new JavaRenderer(test, view, order, typesByName))
                     .write();
-            List<Class<?>> checked = speller.used.stream()
+            List<Class<?>> checked = renderer.used.stream()
                     .flatMap(op -> op.thrown().stream())
                     .filter(type ->
                             !RuntimeException.class.isAssignableFrom(type) && !Error.class.isAssignableFrom(type))
@@ -186,7 +186,7 @@ final class Recording {
                     .toList();
             String throwsClause = checked.isEmpty() || isKotlin
                     ? ""
-                    : checked.size() == 1 ? speller.type(checked.get(0)) : "Exception";
+                    : checked.size() == 1 ? renderer.type(checked.get(0)) : "Exception";
             Titles.Title title = titles.of(test);
             channel.note(
                     "test",
@@ -194,10 +194,10 @@ final class Recording {
                     title.verb(),
                     title.rest(),
                     throwsClause,
-                    speller.used.stream().anyMatch(Op::isDeprecated) ? "deprecated" : "",
-                    String.join("\n", speller.imports),
-                    String.join("\n", speller.fixture),
-                    String.join("\n", speller.lines),
+                    renderer.used.stream().anyMatch(Op::isDeprecated) ? "deprecated" : "",
+                    String.join("\n", renderer.imports),
+                    String.join("\n", renderer.fixture),
+                    String.join("\n", renderer.lines),
                     test.source == null ? "" : test.source);
         }
     }

@@ -29,7 +29,7 @@ final class Search {
 
     final Set<Op> throwing = new HashSet<>();
 
-    private final Inventor inventor;
+    private final ValueGenerator generator;
     private final Variations variations;
     private final List<Op> targets;
     private final BitSet own;
@@ -46,9 +46,9 @@ final class Search {
     private int runs;
     private int lastNews;
 
-    Search(Inventor inventor, List<Op> targets, BitSet own) {
-        this.inventor = inventor;
-        this.variations = new Variations(inventor);
+    Search(ValueGenerator generator, List<Op> targets, BitSet own) {
+        this.generator = generator;
+        this.variations = new Variations(generator);
         this.targets = targets;
         this.own = own;
     }
@@ -58,7 +58,7 @@ final class Search {
         List<Op> helpers = helpers();
         long end = System.nanoTime() + MAX_TIME.toNanos();
         for (Op op : targets) {
-            Run usual = consider(inventor.call(op, null, 0, true), true);
+            Run usual = consider(generator.call(op, null, 0, true), true);
             for (String[] each : usual == null ? List.<String[]>of() : listed) {
                 Run run = each[0].equals(op.name)
                         ? consider(variations.inCase(usual.call, each[1], each[2]), true)
@@ -86,26 +86,26 @@ final class Search {
         targets.stream()
                 .flatMap(op -> op.takes.stream())
                 .distinct()
-                .map(kind -> Inventor.isGroup(kind.raw()) ? kind.argument(0) : kind)
-                .filter(kind -> inventor.view.classes.isOwn(kind.raw())
+                .map(kind -> ValueGenerator.isGroup(kind.raw()) ? kind.argument(0) : kind)
+                .filter(kind -> generator.view.classes.isOwn(kind.raw())
                         && !kind.raw().isEnum()
-                        && !inventor.makers.prefersMock(kind))
-                .forEach(kind -> helpers.addAll(inventor.makers.of(kind)));
+                        && !generator.makers.prefersMock(kind))
+                .forEach(kind -> helpers.addAll(generator.makers.of(kind)));
         return List.copyOf(helpers);
     }
 
     private Value next(List<Op> helpers) {
-        int choice = inventor.random.nextInt(20);
+        int choice = generator.random.nextInt(20);
         List<Value> parents = choice < 14 && !onTarget.isEmpty() ? onTarget : promising;
         if (choice < 6 || parents.isEmpty()) {
-            inventor.scalars.nearby = List.of();
-            return inventor.call(
-                    inventor.scalars.pick(choice == 0 && !helpers.isEmpty() ? helpers : targets), null, 0, false);
+            generator.scalars.nearby = List.of();
+            return generator.call(
+                    generator.scalars.pick(choice == 0 && !helpers.isEmpty() ? helpers : targets), null, 0, false);
         }
         // The latest have got furthest.
         Value call =
-                parents.get(parents.size() - 1 - inventor.random.nextInt(1 + inventor.random.nextInt(parents.size())));
-        for (int changes = 1 + inventor.random.nextInt(3); changes > 0; changes--) {
+                parents.get(parents.size() - 1 - generator.random.nextInt(1 + generator.random.nextInt(parents.size())));
+        for (int changes = 1 + generator.random.nextInt(3); changes > 0; changes--) {
             Value changed = variations.any(call);
             call = changed == null ? call : changed;
         }
@@ -143,15 +143,15 @@ final class Search {
 
     /** Runs it again for each answer that a mock turns out to need. */
     private Run answered(Value first, boolean isUsual) {
-        Run run = new Run(first, inventor.view).arrange().act();
+        Run run = new Run(first, generator.view).arrange().act();
         for (int stubs = 0; run.unanswered != null && stubs < MAX_STUBS; stubs++) {
             Op op = run.unanswered.op();
-            Value answer = inventor.answer(op, isUsual || inventor.random.nextBoolean());
+            Value answer = generator.answer(op, isUsual || generator.random.nextBoolean());
             if (answer == null) {
                 break;
             }
             Value mock = run.unanswered.mock();
-            run = new Run(run.call.replace(mock, mock.plus(Value.of(Form.STUB, op.gives, op, answer))), inventor.view)
+            run = new Run(run.call.replace(mock, mock.plus(Value.of(Form.STUB, op.gives, op, answer))), generator.view)
                     .arrange()
                     .act();
         }
@@ -163,23 +163,23 @@ final class Search {
                 .map(Value.Slot::value)
                 .filter(value ->
                         (value.form() == Form.CALL || value.form() == Form.PREPARED) && run.objects.get(value) != null)
-                .forEach(inventor::remember);
+                .forEach(generator::remember);
         Object result = run.thrown == null ? run.objects.get(run.call) : null;
         Op op = run.call.op();
         if (result instanceof List<?> list
                 && !list.isEmpty()
-                && inventor.makers.of(op.gives.argument(0)).contains(op)) {
-            inventor.remember(Jdk.first(run.call));
+                && generator.makers.of(op.gives.argument(0)).contains(op)) {
+            generator.remember(Jdk.first(run.call));
         } else if (result != null
-                && !Makers.isJdks(op.gives.raw())
-                && inventor.makers.of(op.gives).contains(op)
+                && !Factories.isJdks(op.gives.raw())
+                && generator.makers.of(op.gives).contains(op)
                 && !hasInjections(op)) {
-            inventor.remember(run.call);
+            generator.remember(run.call);
         }
     }
 
     private boolean hasInjections(Op op) {
-        return inventor.view.ops(op.gives).stream().anyMatch(View::isInjected);
+        return generator.view.ops(op.gives).stream().anyMatch(View::isInjected);
     }
 
     /** Returns whether it shows something that no call did before. */
@@ -227,10 +227,10 @@ final class Search {
                 || result instanceof Optional<?> optional && optional.isEmpty();
         return result == null
                 ? "null"
-                : isEmpty ? "empty" : Makers.isJdks(result.getClass()) ? "some" : result.getClass();
+                : isEmpty ? "empty" : Factories.isJdks(result.getClass()) ? "some" : result.getClass();
     }
 
-    /** The cases, and then a witness of each sight that is still missing. */
+    /** The cases, and then one case for each outcome that is still missing. */
     private List<Value> chosen() {
         Set<Value> chosen = new LinkedHashSet<>(cases);
         Set<Object> shown = new HashSet<>();
@@ -246,7 +246,7 @@ final class Search {
             if (!due.isEmpty()) {
                 Value plain = plainest(call, due);
                 chosen.add(plain);
-                shown.addAll(sights(new Run(plain, inventor.view).arrange().act()));
+                shown.addAll(sights(new Run(plain, generator.view).arrange().act()));
             }
         }
         return List.copyOf(chosen);
@@ -259,7 +259,7 @@ final class Search {
             Value.Slot slot = call.slots().get(place);
             for (Value other : variations.plainer(slot)) {
                 tries++;
-                Run run = new Run(call.replace(slot.value(), other), inventor.view)
+                Run run = new Run(call.replace(slot.value(), other), generator.view)
                         .arrange()
                         .act();
                 if (run.isFit() && sights(run).containsAll(due)) {

@@ -15,14 +15,14 @@ final class Titles {
     /** The verb is in its plain form. All but the subject are words. */
     record Title(String subject, String verb, String rest) {}
 
-    private final List<Pinned> all;
+    private final List<RegressionCase> all;
     private final Set<Title> taken = new HashSet<>();
 
-    Titles(List<Pinned> all) {
+    Titles(List<RegressionCase> all) {
         this.all = all;
     }
 
-    Title of(Pinned test) {
+    Title of(RegressionCase test) {
         String subject = subject(test.call.op());
         String[] outcome = (outcome(test) + " ").split(" ", 2);
         List<List<String>> others = all.stream()
@@ -52,7 +52,7 @@ final class Titles {
         }
     }
 
-    private List<String> traitsWithOwner(Pinned test) {
+    private List<String> traitsWithOwner(RegressionCase test) {
         List<String> traits = new ArrayList<>(traits(test));
         Op own = test.call.op();
         boolean isShared = all.stream()
@@ -66,7 +66,7 @@ final class Titles {
     }
 
     /** The parameters that another overload lacks. */
-    private Stream<String> overloads(Pinned test, String subject) {
+    private Stream<String> overloads(RegressionCase test, String subject) {
         List<Op> kin = all.stream()
                 .map(it -> it.call.op())
                 .filter(op -> subject(op).equals(subject))
@@ -82,7 +82,7 @@ final class Titles {
                 : op.style == Op.Style.ASSIGNMENT ? Words.camel("set " + op.name) : op.name;
     }
 
-    private static String outcome(Pinned test) {
+    private static String outcome(RegressionCase test) {
         Fact first = test.facts.isEmpty() ? null : test.facts.get(0);
         if (test.thrown != null) {
             String message = first == null
@@ -154,7 +154,7 @@ final class Titles {
     }
 
     /** What can be said of its inputs, the most direct first. */
-    private static List<String> traits(Pinned test) {
+    private static List<String> traits(RegressionCase test) {
         List<String> traits = new ArrayList<>();
         List<Value.Slot> slots = new ArrayList<>(test.call.slots());
         slots.sort(Comparator.comparing(slot -> slot.parent() != test.call));

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 
-/** A recipe for an object. Exploring evaluates it and the writer spells it, so both do the same. */
+/** How to build an object. Exploring evaluates it and the renderer writes it, so both do the same. */
 record Value(Form form, Kind kind, Object data, List<Value> parts) {
     enum Form {
         /** The data is the object, or null. */

@@ -12,10 +12,10 @@ import java.util.Map;
 final class Variations {
     private static final int MAX_CASE_LENGTH = 300;
 
-    private final Inventor inventor;
+    private final ValueGenerator generator;
 
-    Variations(Inventor inventor) {
-        this.inventor = inventor;
+    Variations(ValueGenerator generator) {
+        this.generator = generator;
     }
 
     /** Null if this try came to nothing. */
@@ -24,20 +24,20 @@ final class Variations {
         if (slots.isEmpty()) {
             return null;
         }
-        inventor.scalars.nearby = slots.stream()
+        generator.scalars.nearby = slots.stream()
                 .map(Slot::value)
                 .filter(it -> it.form() == Form.LITERAL && !it.isNull())
                 .map(Value::data)
                 .toList();
-        Slot slot = inventor.scalars.pick(slots);
+        Slot slot = generator.scalars.pick(slots);
         Value other = changed(slot, slots);
         return other == null ? null : call.replace(slot.value(), other);
     }
 
     private Value changed(Slot slot, List<Slot> all) {
         Value value = slot.value();
-        int choice = inventor.random.nextInt(10);
-        Value twin = inventor.scalars.pick(all).value();
+        int choice = generator.random.nextInt(10);
+        Value twin = generator.scalars.pick(all).value();
         if (choice == 0
                 && twin != value
                 && isObject(twin)
@@ -46,30 +46,30 @@ final class Variations {
         }
         if (slot.parent().form() == Form.STUB
                 && (choice < 4 || value.form() == Form.THROW || value.form() == Form.ECHO)) {
-            return inventor.answer(slot.parent().op(), false);
+            return generator.answer(slot.parent().op(), false);
         }
         if (value.data() instanceof String text && choice < 7) {
-            return Value.literal(value.kind(), inventor.scalars.changed(text));
+            return Value.literal(value.kind(), generator.scalars.changed(text));
         }
         if (value.form() == Form.GROUP && choice < 7) {
-            return inventor.grown(value, slot.name(), 2, false);
+            return generator.grown(value, slot.name(), 2, false);
         }
         if (value.form() == Form.MOCK) {
             return failing(value);
         }
         if (isObject(value) && choice < 7) {
-            return inventor.prepared(value, 2);
+            return generator.prepared(value, 2);
         }
         return fresh(slot, false);
     }
 
     private Value failing(Value mock) {
-        List<Op> ops = new ArrayList<>(inventor.view.ops(mock.kind()));
+        List<Op> ops = new ArrayList<>(generator.view.ops(mock.kind()));
         ops.removeIf(op -> !op.isVoid()
                 || op.style != Op.Style.METHOD
                 || mock.parts().stream().anyMatch(stub -> stub.op() == op));
-        Op op = ops.isEmpty() ? null : inventor.scalars.pick(ops);
-        Value answer = op == null ? null : inventor.answer(op, false);
+        Op op = ops.isEmpty() ? null : generator.scalars.pick(ops);
+        Value answer = op == null ? null : generator.answer(op, false);
         return answer == null ? null : mock.plus(Value.of(Form.STUB, op.gives, op, answer));
     }
 
@@ -79,8 +79,8 @@ final class Variations {
                 && (parent.form() == Form.PREPARED
                         || parent.form() == Form.CALL && parent.op().hasReceiver());
         return isReceiver
-                ? inventor.real(slot.kind(), slot.name(), 1, isUsual)
-                : inventor.value(slot.kind(), slot.name(), 1, isUsual);
+                ? generator.real(slot.kind(), slot.name(), 1, isUsual)
+                : generator.value(slot.kind(), slot.name(), 1, isUsual);
     }
 
     private static boolean isObject(Value value) {
@@ -108,12 +108,12 @@ final class Variations {
         if (spelled.matches("length \\d{1,3}") && Integer.parseInt(spelled.substring(7)) <= MAX_CASE_LENGTH) {
             int length = Integer.parseInt(spelled.substring(7));
             Value group = Value.of(Form.GROUP, kind, null);
-            for (int left = Inventor.isGroup(kind.raw()) ? length : 0; left > 0; left--) {
-                group = inventor.grown(group, slot.name(), 1, true);
+            for (int left = ValueGenerator.isGroup(kind.raw()) ? length : 0; left > 0; left--) {
+                group = generator.grown(group, slot.name(), 1, true);
             }
             return kind.raw() == String.class
                     ? Value.literal(kind, "a".repeat(length))
-                    : Inventor.isGroup(kind.raw()) ? group : null;
+                    : ValueGenerator.isGroup(kind.raw()) ? group : null;
         }
         if (spelled.startsWith("\"")) {
             return kind.raw() == String.class ? Value.literal(kind, spelled.substring(1, spelled.length() - 1)) : null;
@@ -127,10 +127,10 @@ final class Variations {
                 return Value.literal(kind, constant);
             }
         }
-        return inventor.makers.of(kind).stream()
+        return generator.makers.of(kind).stream()
                 .filter(op -> op.gives.raw().getSimpleName().equals(spelled))
                 .findFirst()
-                .map(op -> inventor.make(op, kind, 1, true))
+                .map(op -> generator.make(op, kind, 1, true))
                 .orElse(null);
     }
 
@@ -154,7 +154,7 @@ final class Variations {
                     .map(Slot::value)
                     .filter(part -> isObject(part) && part.kind().is(slot.kind().raw()))
                     .forEach(others::add);
-            inventor.remembered(slot.kind()).stream()
+            generator.remembered(slot.kind()).stream()
                     .filter(other -> other.cost() < value.cost())
                     .sorted(Comparator.comparing(Value::cost))
                     .limit(3)

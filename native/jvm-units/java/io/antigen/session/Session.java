@@ -40,17 +40,17 @@ public final class Session {
 
     private static void run(Suite suite, Channel channel) throws IOException, ClassNotFoundException {
         Launcher launcher = LauncherFactory.create();
-        Witness witness = new Witness(suite, channel);
+        TestListener listener = new TestListener(suite, channel);
         for (String id : suite.all("apart")) {
-            launcher.execute(oneAtATime(Discovery.byIds(List.of(id))), witness);
+            launcher.execute(oneAtATime(Discovery.byIds(List.of(id))), listener);
         }
         if (suite.all("apart").isEmpty()) {
             var request = Discovery.matching(suite, suite.all("globs"), Session.class.getClassLoader());
             request.filters(
                     (PostDiscoveryFilter) test -> FilterResult.includedIf(!isLeftOut(test, suite.all("except"))));
-            launcher.execute(oneAtATime(request), witness);
+            launcher.execute(oneAtATime(request), listener);
         }
-        witness.dump();
+        listener.dump();
     }
 
     /** Coverage can be told apart only if no two tests run at once. */

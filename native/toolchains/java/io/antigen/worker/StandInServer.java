@@ -5,7 +5,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 
-/** Answers the rehearsal, so that none of its requests leaves this JVM. */
+/** Answers the warm-up test, so that none of its requests leaves this JVM. */
 final class StandInServer implements AutoCloseable {
     private static final byte[] REPLY = "{\"id\":1,\"tags\":[\"a\"],\"price\":1.5}".getBytes(StandardCharsets.UTF_8);
 

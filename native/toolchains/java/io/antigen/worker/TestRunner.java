@@ -73,20 +73,20 @@ final class TestRunner {
         }
     }
 
-    /** Loads JUnit, the client and the assertions. A rehearsal is missing in a project that lacks its libraries. */
+    /** Loads JUnit, the client and the assertions. A warm-up test is missing in a project that lacks its libraries. */
     void rehearse() throws IOException {
-        var rehearsals = Stream.of("Rehearsal", "AssertJRehearsal")
+        var warmUpTests = Stream.of("WarmUpTest", "AssertJWarmUpTest")
                 .filter(name -> TestRunner.class.getResource(name + ".class") != null)
                 .map(name -> DiscoverySelectors.selectClass("io.antigen.worker." + name))
                 .toList();
-        if (rehearsals.isEmpty()) {
+        if (warmUpTests.isEmpty()) {
             return;
         }
         try (StandInServer server = new StandInServer()) {
             router.route(server.port(), "127.0.0.1", "1");
             prepare(true);
             launcher.execute(LauncherDiscoveryRequestBuilder.request()
-                    .selectors(rehearsals)
+                    .selectors(warmUpTests)
                     .configurationParameter(DETECT_EXTENSIONS, "false")
                     .build());
         }

@@ -1,0 +1,294 @@
+//! What exploring has learned: for each operation that was reached, one call that works.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use antigen_openapi::Spec;
+use antigen_ownership::{Ownership, destroys};
+use indexmap::{IndexMap, IndexSet};
+
+use crate::call::{Actor, Call, EarlierField, Expr, Link, OperationId, Part};
+use crate::listing::Listing;
+use crate::operation_index::OperationIndex;
+use crate::pool::Pool;
+use crate::request::Change;
+use crate::run::Exchange;
+use crate::value::{Key, last_name, value_at};
+use crate::words;
+
+#[derive(Default)]
+pub struct RequestTemplates {
+    pub operation_index: OperationIndex,
+    /// In the order in which they were reached.
+    pub reached: IndexMap<OperationId, RequestTemplate>,
+    /// For a call that makes or renames something, the call that deletes it.
+    pub clean_ups: BTreeMap<OperationId, Call>,
+    /// For a create or an update, a call with more optional fields than its template has.
+    pub fullest: BTreeMap<OperationId, Call>,
+    /// For a create whose body has alternatives, a call for each of the others, with its name.
+    pub variants: BTreeMap<OperationId, Vec<(String, Call)>>,
+    /// For a read, where it lists what its set-up made.
+    pub listings: BTreeMap<OperationId, Listing>,
+    /// How a test gets an account and a token of its own.
+    pub session: Option<Session>,
+    /// The user of antigen.yml who plays the stranger.
+    pub stranger: Option<usize>,
+    pub pool: Pool,
+    makers: BTreeSet<OperationId>,
+    /// What first filled a path's parameter, by the path up to it and by its name.
+    bindings: HashMap<(String, String), Link>,
+}
+
+pub struct RequestTemplate {
+    pub call: Call,
+    /// The exchange that proved it.
+    pub sample: Arc<Exchange>,
+}
+
+pub struct Session {
+    pub token: Link,
+    pub header: String,
+    pub prefix: String,
+    /// Whether tests act as the user of antigen.yml, and sign one up only for a call that changes its own account.
+    pub is_occasional: bool,
+}
+
+impl RequestTemplates {
+    pub fn new(spec: &Spec, ownership: &Ownership) -> Self {
+        Self { operation_index: OperationIndex::of(spec, ownership), ..Self::default() }
+    }
+
+    pub fn call(&self, operation: OperationId) -> &Call {
+        &self.reached[&operation].call
+    }
+
+    /// The calls that come before `call`, each after those that it needs itself.
+    pub fn set_up(&self, call: &Call) -> Vec<OperationId> {
+        let mut order = IndexSet::new();
+        self.add_set_up(call, &mut order);
+        order.into_iter().chain(call.again).collect()
+    }
+
+    fn add_set_up(&self, call: &Call, order: &mut IndexSet<OperationId>) {
+        let (login, others): (Vec<_>, Vec<_>) = call.after.iter().partition(|&&earlier| self.is_login(earlier));
+        for earlier in login.into_iter().chain(call.links().iter().map(|link| link.operation)).chain(others) {
+            if !order.contains(&earlier) {
+                self.add_set_up(self.call(earlier), order);
+                order.insert(earlier);
+            }
+        }
+    }
+
+    /// The optional fields that `call`, or a step of its set-up, needs of that set-up.
+    pub fn earlier_fields(&self, call: &Call) -> Vec<EarlierField> {
+        let set_up = self.set_up(call);
+        let all = set_up.iter().map(|&step| self.call(step)).chain([call]).flat_map(|it| &it.earlier_fields);
+        let mut fields: Vec<_> = all.filter(|field| set_up.contains(&field.operation)).cloned().collect();
+        fields.sort_by_key(|field| (field.operation, field.key.clone()));
+        fields.dedup_by_key(|field| (field.operation, field.key.clone()));
+        fields
+    }
+
+    /// How the body of one step of its set-up differs from that step's template.
+    pub fn changes_in_set_up(&self, call: &Call, step: OperationId) -> Vec<Change> {
+        self.earlier_fields(call).iter().filter(|field| field.operation == step).map(EarlierField::change).collect()
+    }
+
+    /// What one user has made is deleted by that user, unless the delete needs another.
+    pub fn clean_up_of(&self, call: &Call) -> Option<Call> {
+        let delete = self.clean_ups.get(&call.operation)?;
+        let is_by_maker = delete.actor == Actor::Owner && matches!(call.actor, Actor::User(_));
+        Some(Call { actor: if is_by_maker { call.actor } else { delete.actor }, ..delete.clone() })
+    }
+
+    pub fn is_login(&self, operation: OperationId) -> bool {
+        self.session.as_ref().is_some_and(|session| session.token.operation == operation)
+    }
+
+    /// The session that every test uses that needs credentials.
+    pub fn usual_session(&self) -> Option<&Session> {
+        self.session.as_ref().filter(|session| !session.is_occasional)
+    }
+
+    /// The login that a test makes with what this operation has signed up.
+    pub fn login_after(&self, sign_up: OperationId) -> Option<OperationId> {
+        let login = self.usual_session()?.token.operation;
+        self.set_up(self.call(login)).contains(&sign_up).then_some(login)
+    }
+
+    pub fn is_signed_in(&self, call: &Call) -> bool {
+        call.after.iter().any(|&earlier| self.is_login(earlier))
+    }
+
+    /// Whether what it gives is the test's to change and delete.
+    pub fn makes_own(&self, operation: OperationId) -> bool {
+        let is_own = |template: &RequestTemplate| !template.sample.is_unproven || template.call.is_permitted;
+        self.is_maker(operation) && self.reached.get(&operation).is_some_and(is_own)
+    }
+
+    /// Whether its reply is about a new thing. That of an action is mostly about the thing that it acts on.
+    pub fn creates(&self, operation: OperationId) -> bool {
+        self.is_maker(operation) && !self.operation_index.is_action(operation)
+    }
+
+    /// Whether it may bring something into being.
+    pub fn is_maker(&self, operation: OperationId) -> bool {
+        self.makers.contains(&operation)
+    }
+
+    /// The calls that make a `noun`, those with a path most like that of `near` first.
+    pub fn makers_of(&self, noun: &str, near: OperationId) -> impl Iterator<Item = &RequestTemplate> + use<'_> {
+        let candidates = self.operation_index.about(&["POST", "PUT"], noun, near).into_iter();
+        candidates.filter(|id| self.is_maker(*id)).map(|id| &self.reached[&id])
+    }
+
+    /// What has worked for `{name}` after `parent`, or with no `parent`, anywhere.
+    pub fn binding(&self, parent: Option<&[String]>, name: &str) -> Option<&Link> {
+        self.bindings.get(&(parent.map_or("*".to_owned(), |parent| parent.join("/")), name.to_owned()))
+    }
+
+    pub fn learn(&mut self, spec: &Spec, call: Call, sample: Arc<Exchange>) {
+        let (id, operation) = (call.operation, &spec.operations[call.operation]);
+        for (at, segment) in words::segments(&operation.path).into_iter().enumerate() {
+            for (name, value) in call.path.iter().filter(|(name, _)| segment.contains(&format!("{{{name}}}"))) {
+                let Expr::Link(link) = value else { continue };
+                let is_listed = self.operation_index.only_reads(link.operation);
+                let own_parent = (!is_listed).then(|| self.operation_index.outline(id)[..at].join("/"));
+                for parent in own_parent.into_iter().chain(["*".to_owned()]) {
+                    let known = self.bindings.entry((parent, name.clone())).or_insert_with(|| link.clone());
+                    if !is_listed && self.operation_index.only_reads(known.operation) {
+                        known.clone_from(link);
+                    }
+                }
+            }
+        }
+        self.makers.extend(self.makes(spec, &call).then_some(id));
+        self.pool.add(self.operation_index.subject(id), &sample);
+        self.reached.insert(id, RequestTemplate { call, sample });
+        let makers = match operation.method.as_str() {
+            "DELETE" => {
+                self.makers_of(self.operation_index.subject(id), id).map(|maker| maker.call.operation).collect()
+            }
+            _ => Vec::from_iter(self.is_maker(id).then_some(id)),
+        };
+        for maker in makers {
+            self.clean_ups.extend(self.on_product_of(maker, "DELETE").map(|delete| (maker, delete)));
+        }
+    }
+
+    /// A maker is a POST, or a PUT that chooses the id or the name itself.
+    fn makes(&self, spec: &Spec, call: &Call) -> bool {
+        let operation = &spec.operations[call.operation];
+        match operation.method.as_str() {
+            _ if call.runs_alone && destroys(operation) => false,
+            "POST" | "PUT" if call.path.last().is_some_and(|(_, id)| id.is_fresh()) => true,
+            "POST" => !self.operation_index.only_reads(call.operation) && !words::ends_in_parameter(&operation.path),
+            _ => self.puts_new_item(spec, call),
+        }
+    }
+
+    /// Whether a call puts an item with a new name into a collection, which some APIs do in place of a POST.
+    pub fn puts_new_item(&self, spec: &Spec, call: &Call) -> bool {
+        let (operation, mut members) = (&spec.operations[call.operation], call.body.iter().flat_map(Expr::members));
+        operation.method == "PUT"
+            && !words::ends_in_parameter(&operation.path)
+            && members.any(|(key, value)| words::among(key, "id name key slug") && value.is_fresh())
+            && !self.operation_index.on_items_of(self.operation_index.outline(call.operation)).is_empty()
+    }
+
+    /// The lists of the collection that an operation is at, or directly under.
+    pub fn lists_emptied_by(&self, id: OperationId) -> impl Iterator<Item = OperationId> + use<'_> {
+        let outline = self.operation_index.outline(id);
+        let parent = outline.split_last().map(|(_, parent)| parent).filter(|parent| !parent.is_empty());
+        let places = [outline].into_iter().chain(parent);
+        places
+            .flat_map(|place| self.operation_index.at(place))
+            .copied()
+            .filter(|&list| self.listings.contains_key(&list) && self.operation_index.only_reads(list))
+    }
+
+    /// The plainest call of this method on the one thing that `maker` makes.
+    pub fn on_product_of(&self, maker: OperationId, method: &str) -> Option<Call> {
+        if method == "DELETE" && !self.makes_own(maker) {
+            return None;
+        }
+        let candidates = self.operation_index.about(&[method], self.operation_index.subject(maker), maker).into_iter();
+        let on_items =
+            candidates.filter(|&id| self.operation_index.outline(id).last().is_some_and(|last| last == "{}"));
+        let calls = on_items.filter_map(|id| self.aimed_at(&self.reached.get(&id)?.call, &self.reached[&maker]));
+        calls.min_by_key(|call| call.path.len())
+    }
+
+    /// `call`, turned from the thing that it was proved on to the one that `maker` makes.
+    fn aimed_at(&self, call: &Call, maker: &RequestTemplate) -> Option<Call> {
+        let Some((_, Expr::Link(Link { operation: proved_on, owned: true, .. }))) = call.path.last() else {
+            return None;
+        };
+        let (id, at_hand) = (maker.call.operation, self.set_up(&maker.call));
+        let is_permitted = call.is_permitted || maker.call.is_permitted;
+        let mut aimed = Call { after: Vec::new(), is_permitted, ..call.clone() };
+        for (_, value) in &mut aimed.path {
+            match value {
+                Expr::Link(link) if link.operation == *proved_on && !at_hand.contains(proved_on) => {
+                    value_at(maker.sample.part(link.part), &link.keys).filter(|value| !value.is_null())?;
+                    link.operation = id;
+                }
+                Expr::Link(link) if !at_hand.contains(&link.operation) => return None,
+                _ => {}
+            }
+        }
+        // An id means the same only among things under the same parents.
+        let (own, others) = (self.operation_index.outline(id), self.operation_index.outline(call.operation));
+        let is_same_place = *proved_on == id || others.starts_with(own) && others.len() <= own.len() + 1;
+        let stands_alone = call.links().iter().all(|link| link.operation == *proved_on) && call.path.len() > 1;
+        let has_plain_headers = call.headers.iter().all(|(_, value)| *value == Expr::CurrentETag);
+        let is_plain = call.body.is_none() && call.query.is_empty() && has_plain_headers && call.cookies.is_empty();
+        (is_plain && (is_same_place || stands_alone) && aimed.target() == Some(id)).then_some(aimed)
+    }
+
+    /// Finds the calls that rename or move a thing, after which it is deleted at another address.
+    pub fn follow_renames(&mut self) {
+        let renamed = |(&id, template): (&OperationId, &RequestTemplate)| {
+            let maker = template
+                .call
+                .target()
+                .filter(|_| !self.operation_index.only_reads(id) && !self.is_maker_with_clean_up(id))?;
+            let mut delete = self.clean_ups.get(&maker)?.clone();
+            for (_, value) in &mut delete.path {
+                if let Expr::Link(link) = value
+                    && let Some(new) = self.new_value(link, template).filter(|_| link.operation == maker)
+                {
+                    *link = new;
+                }
+            }
+            (delete != self.clean_ups[&maker]).then_some((id, delete))
+        };
+        let found: Vec<_> = self.reached.iter().filter_map(renamed).collect();
+        self.clean_ups.extend(found);
+    }
+
+    fn is_maker_with_clean_up(&self, id: OperationId) -> bool {
+        self.is_maker(id) && self.clean_ups.contains_key(&id)
+    }
+
+    /// Where a change gives a new value for what `old` reads: in a reply about the same thing, or in what it sent.
+    fn new_value(&self, old: &Link, change: &RequestTemplate) -> Option<Link> {
+        let (name, _) = change.call.path.iter().find(|(_, value)| value.links() == [old])?;
+        let (reply, made) = (change.sample.part(Part::Reply), self.reached[&old.operation].sample.part(Part::Reply));
+        let link = |part, keys| Link { operation: change.call.operation, part, keys, owned: true };
+        let is_same_kind =
+            reply.as_object().zip(made.as_object()).is_some_and(|(one, other)| one.keys().eq(other.keys()));
+        if is_same_kind && old.part == Part::Reply {
+            // A copy of the thing, such as a fork, is a maker's product, and has a clean-up of its own.
+            let has_changed = value_at(reply, &old.keys).is_some_and(|new| *new != change.sample.path[name]);
+            return has_changed.then(|| link(Part::Reply, old.keys.clone()));
+        }
+        let is_last = change.call.path.last().is_some_and(|(last, _)| last == name);
+        let is_new_name = |key: &str| {
+            ["newname".to_owned(), words::squash(&format!("new{}", last_name(&old.keys)))].contains(&words::squash(key))
+        };
+        let (key, _) =
+            change.call.body.iter().flat_map(Expr::members).find(|(key, it)| is_new_name(key) && it.is_fresh())?;
+        is_last.then(|| link(Part::Sent, vec![Key::name(key)]))
+    }
+}

@@ -1,0 +1,328 @@
+package io.antigen.explorer;
+
+import io.antigen.explorer.Observer.Fact;
+import io.antigen.explorer.Value.Form;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TimeZone;
+
+/** A call, and what a test can rely on it to do. */
+final class RegressionCase {
+    /** A call that a mock received. An argument is null where any will do. */
+    record Interaction(Value mock, Op op, List<Value> arguments, boolean isInAct) {}
+
+    private static final int MAX_OF_RESULT = 6;
+    private static final int MAX_OF_CHANGE = 3;
+    /** Odd steps, so that the hour, the weekday, the month and the year all change. */
+    private static final Duration STEP = Duration.ofDays(128).plusHours(7).plusMinutes(11);
+
+    final Value call;
+    /** The call's result, or its exception, as the type that a test sees it as. */
+    Value result;
+
+    Class<?> thrown;
+    /** Whether the result is of a subtype that the test should name. */
+    boolean isNarrowed;
+    /** What the call was given, and hands back. */
+    Value returned;
+
+    /** The sentence of a doc comment that it follows. Null for a record of what the code did. */
+    String source;
+
+    final List<Fact> facts = new ArrayList<>();
+    final List<Interaction> interactions = new ArrayList<>();
+
+    private final View view;
+    /** The questions that earlier tests have had a telling answer to. */
+    private final Set<Op> asked;
+
+    private RegressionCase(Value call, View view, Set<Op> asked) {
+        this.call = call;
+        this.view = view;
+        this.asked = asked;
+    }
+
+    /** Null if the call does not do the same each time. */
+    static RegressionCase of(Value call, View view, Set<Op> asked) {
+        for (int attempt = 0; attempt < 20; attempt++) {
+            RegressionCase pinned = new RegressionCase(call, view, asked);
+            Run run = new Run(call, view).arrange().act();
+            boolean isUnsteady = Trace.isUnsteady;
+            if (!run.isFit()) {
+                return null;
+            }
+            if (pinned.observe(run)) {
+                return pinned.holds(isUnsteady || Trace.isUnsteady ? 30 : 2) ? pinned : null;
+            }
+        }
+        return null;
+    }
+
+    /** Makes it expect the exception that the doc comment promises, in the place of what the call did. */
+    void expect(Class<?> exception, String sentence) {
+        thrown = exception;
+        result = Value.of(Form.SAME, Kind.of(exception), call);
+        isNarrowed = false;
+        returned = null;
+        facts.clear();
+        interactions.replaceAll(it -> new Interaction(it.mock, it.op, it.arguments, false));
+        source = sentence;
+    }
+
+    boolean assertsSomething() {
+        return thrown != null
+                || isNarrowed
+                || returned != null
+                || !facts.isEmpty()
+                || !verified().isEmpty();
+    }
+
+    /** The calls that are made for their effect. */
+    List<Interaction> verified() {
+        return interactions.stream()
+                .filter(it -> it.isInAct
+                        && (it.op.isVoid()
+                                || it.arguments.stream().anyMatch(RegressionCase::isCaptured)
+                                || it.op.name.matches(
+                                        "(save|send|put|add|update|delete|remove|publish|insert|store|charge).*")))
+                .toList();
+    }
+
+    private static boolean isCaptured(Value argument) {
+        return argument != null && argument.form() == Form.CAPTURED;
+    }
+
+    /** Returns false if it must be done again. */
+    private boolean observe(Run run) {
+        Observer after = new Observer(view, run);
+        Observer before = new Observer(view, new Run(call, view).arrange());
+        Object object = run.objects.get(call);
+        thrown = run.thrown == null ? null : visible(run.thrown.getClass());
+        isNarrowed = thrown == null
+                && object != null
+                && object.getClass() != call.kind().raw()
+                && view.classes.isOwn(object.getClass())
+                && view.sees(object.getClass())
+                && object.getClass().getTypeParameters().length == 0
+                && after.spelled(object, call.kind()) == null;
+        result = Value.of(
+                Form.SAME,
+                thrown != null ? Kind.of(thrown) : isNarrowed ? Kind.of(object.getClass()) : call.kind(),
+                call);
+        noteInteractions(run, after);
+        if (thrown != null) {
+            Value message = run.isThrownByTheCode ? after.plain(Jdk.message(result)) : null;
+            facts.addAll(
+                    message == null || message.isNull()
+                            ? List.of()
+                            : List.of(new Fact("", Jdk.message(result), message)));
+            return true;
+        }
+        if (call.op().name.equals("hashCode") && call.parts().size() == 1) {
+            return facts.add(new Fact("", result, call.copy()));
+        }
+        List<Value> given = given(run);
+        returned = call.op().isVoid()
+                ? null
+                : given.stream()
+                        .filter(value -> run.objects.get(value) == object)
+                        .findFirst()
+                        .orElse(null);
+        if (returned != null) {
+            isNarrowed = false;
+            result = call.reference();
+        }
+        if (!call.op().isVoid() && returned == null) {
+            List<Fact> all = after.facts(result);
+            List<Fact> news = call.op().isFluent()
+                    ? changes(before.facts(call.parts().get(0).reference()), all)
+                    : List.of();
+            choose(news.isEmpty() ? all : news, news.isEmpty() ? MAX_OF_RESULT : MAX_OF_CHANGE + 1, news.isEmpty());
+        }
+        for (Value value : given) {
+            choose(changes(before.facts(value.reference()), after.facts(value.reference())), MAX_OF_CHANGE, false);
+        }
+        interactions.stream()
+                .flatMap(it -> it.arguments.stream())
+                .filter(RegressionCase::isCaptured)
+                .forEach(it -> choose(after.facts(it), MAX_OF_RESULT, true));
+        return !after.isSpoiled && !before.isSpoiled;
+    }
+
+    private Class<?> visible(Class<?> type) {
+        return view.sees(type) ? type : visible(type.getSuperclass());
+    }
+
+    /** The objects that the call could change, each once. */
+    private List<Value> given(Run run) {
+        List<Value> given = new ArrayList<>();
+        for (Value.Slot slot : call.slots()) {
+            Value value = slot.value();
+            Object object = run.objects.get(value);
+            boolean isHandedOver = slot.parent() == call
+                    || slot.parent().form() == Form.STUB
+                    || slot.parent().form() == Form.GROUP
+                    || object instanceof Appendable
+                    || object instanceof OutputStream;
+            if ((value.form() == Form.CALL || value.form() == Form.PREPARED)
+                    && isHandedOver
+                    && !Literals.canSpell(object)
+                    && !(value.form() == Form.CALL && value.op().name.isEmpty())
+                    && given.stream().noneMatch(other -> run.objects.get(other) == object)) {
+                given.add(value);
+            }
+        }
+        return given;
+    }
+
+    private void noteInteractions(Run run, Observer observer) {
+        List<Value> given = given(run);
+        for (int number = 0; number < run.received.size(); number++) {
+            Run.Received received = run.received.get(number);
+            boolean isOnly = run.received.stream()
+                            .filter(it -> it.mock() == received.mock() && it.op() == received.op())
+                            .count()
+                    == 1;
+            List<Value> arguments = new ArrayList<>();
+            for (Object object : received.arguments()) {
+                Kind kind = received.op().takes.get(arguments.size() + 1);
+                Value argument = kind.raw().isArray() ? null : observer.spelled(object, kind);
+                if (argument == null) {
+                    argument = given.stream()
+                            .filter(value -> run.objects.get(value) == object)
+                            .findFirst()
+                            .map(Value::reference)
+                            .orElse(null);
+                }
+                boolean isResult = run.thrown == null && object == run.objects.get(call);
+                if (argument == null && isResult) {
+                    argument = result;
+                } else if (argument == null
+                        && isOnly
+                        && received.isInAct()
+                        && run.thrown == null
+                        && view.classes.isOwn(kind.raw())
+                        && kind.arguments().isEmpty()) {
+                    argument = Value.of(Form.CAPTURED, kind, List.of(number, arguments.size()));
+                }
+                arguments.add(argument);
+            }
+            interactions.add(new Interaction(received.mock(), received.op(), arguments, received.isInAct()));
+        }
+    }
+
+    private static List<Fact> changes(List<Fact> before, List<Fact> after) {
+        Map<String, Value> earlier = new HashMap<>();
+        before.forEach(fact -> earlier.put(fact.path(), fact.expected()));
+        return after.stream()
+                .filter(fact -> !fact.expected().equals(earlier.get(fact.path())))
+                .toList();
+    }
+
+    private void choose(List<Fact> all, int limit, boolean wantsTelling) {
+        Comparator<Fact> worth = Comparator.comparing((Fact fact) -> wantsTelling && Literals.isBlank(fact.expected()))
+                .thenComparing(
+                        fact -> fact.path().replaceAll("\\.get\\d?(?=\\.)", "").split("\\.").length)
+                .thenComparing(fact -> fact.path().endsWith(".toString")
+                        && String.valueOf(fact.expected().data()).length() > 40)
+                .thenComparing(fact -> asked.contains(fact.actual().data()));
+        List<Fact> best = new ArrayList<>(all.stream().sorted(worth).toList());
+        best.removeIf(fact -> all.size() > 1 && isListOfFields(fact));
+        Set<List<Value>> lists = new HashSet<>();
+        best.removeIf(fact -> !fact.expected().parts().isEmpty() && !lists.add(items(fact.expected())));
+        best.subList(Math.min(limit, best.size()), best.size()).clear();
+        // Once some say something, one of those that say "nothing here" is enough.
+        while (wantsTelling
+                && best.size() > 3
+                && Literals.isBlank(best.get(best.size() - 2).expected())) {
+            best.remove(best.size() - 1);
+        }
+        for (Fact fact : all) {
+            if (best.stream().anyMatch(chosen -> chosen == fact)) {
+                facts.add(fact);
+                if (fact.actual().data() instanceof Op op && !Literals.isBlank(fact.expected())) {
+                    asked.add(op);
+                }
+            }
+        }
+    }
+
+    /** The same, whether a list or an array holds them. */
+    private static List<Value> items(Value group) {
+        return group.parts().stream()
+                .map(item -> new Value(item.form(), null, item.data(), item.parts()))
+                .toList();
+    }
+
+    /** Such a text says nothing that the other facts do not. */
+    private static boolean isListOfFields(Fact fact) {
+        return fact.path().endsWith(".toString")
+                && String.valueOf(fact.expected().data()).matches("(?s)\\w+[(\\[{]\\w+=.*");
+    }
+
+    /** Does it all again at other times, in another zone, language and system, and drops what then differs. */
+    private boolean holds(int rounds) {
+        Locale locale = Locale.getDefault();
+        TimeZone zone = TimeZone.getDefault();
+        try {
+            for (int round = 0; round < rounds; round++) {
+                Trace.shift = STEP.multipliedBy(round * (rounds > 2 ? 1L : 31L));
+                Locale.setDefault(round % 2 == 0 ? locale : Locale.GERMANY);
+                TimeZone.setDefault(round % 2 == 0 ? zone : TimeZone.getTimeZone("Pacific/Auckland"));
+                Trace.setOtherSystem(round % 2 == 1);
+                if (!holdsIn(new Run(call, view).arrange().act())) {
+                    return false;
+                }
+            }
+            return true;
+        } finally {
+            Trace.shift = Duration.ZERO;
+            Trace.setOtherSystem(false);
+            Locale.setDefault(locale);
+            TimeZone.setDefault(zone);
+        }
+    }
+
+    private boolean holdsIn(Run run) {
+        Object object = run.objects.get(call);
+        if (!run.isFit()
+                || (thrown == null ? run.thrown != null : !thrown.isInstance(run.thrown))
+                || run.received.size() != interactions.size()
+                || isNarrowed && !result.kind().raw().isInstance(object)
+                || returned != null && run.objects.get(returned) != object) {
+            return false;
+        }
+        Observer observer = new Observer(view, run);
+        for (int number = 0; number < interactions.size(); number++) {
+            List<Value> arguments = interactions.get(number).arguments;
+            if (run.received.get(number).op() != interactions.get(number).op) {
+                return false;
+            }
+            for (int place = 0; place < arguments.size(); place++) {
+                Value argument = arguments.get(place);
+                boolean isSpelled = argument != null && argument.form() != Form.SAME && !isCaptured(argument);
+                if (isSpelled
+                        && !argument.equals(observer.spelled(
+                                run.received.get(number).arguments().get(place), argument.kind()))) {
+                    arguments.set(place, null);
+                }
+            }
+        }
+        facts.removeIf(fact -> {
+            Value expected =
+                    fact.expected().parts().isEmpty() || fact.expected().form() != Form.CALL
+                            ? fact.expected()
+                            : observer.plain(fact.expected());
+            return expected == null || !expected.equals(observer.plain(fact.actual()));
+        });
+        return run.obstacle == null;
+    }
+}

@@ -1,0 +1,345 @@
+package io.antigen.explorer;
+
+import io.antigen.explorer.Observer.Fact;
+import io.antigen.explorer.RegressionCase.Interaction;
+import io.antigen.explorer.Value.Form;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import javax.lang.model.SourceVersion;
+
+/** Writes one test's body: arrange, act, assert. A subclass knows a language and its libraries. */
+abstract class Renderer {
+    private static final int MAX_INLINE_LENGTH = 50;
+    private static final Set<String> KOTLINS_WORDS =
+            Set.of("object", "in", "is", "as", "fun", "val", "var", "when", "it");
+
+    /** Static ones start with "static ". */
+    final Set<String> imports = new TreeSet<>();
+    /** Declarations that every test of the class may have in common. */
+    final List<String> fixture = new ArrayList<>();
+
+    final List<String> lines = new ArrayList<>();
+    final Set<Op> used = new LinkedHashSet<>();
+
+    final View view;
+    final Order order;
+    private final RegressionCase test;
+    private final Map<String, Class<?>> typesByName;
+    private final Map<Value, String> variables = new IdentityHashMap<>();
+    private final Set<Value> wanted = Collections.newSetFromMap(new IdentityHashMap<>());
+    private final Set<String> names = new HashSet<>();
+    private final Set<String> shared = new HashSet<>();
+    private final List<Value> mocks = new ArrayList<>();
+
+    /** {@code typesByName} is shared by a class's tests, so that one simple name means one type. */
+    Renderer(RegressionCase test, View view, Order order, Map<String, Class<?>> typesByName) {
+        this.test = test;
+        this.view = view;
+        this.order = order;
+        this.typesByName = typesByName;
+    }
+
+    abstract String literal(Value value);
+
+    abstract String group(Value group, List<String> items);
+
+    abstract String call(Value call, List<String> parts);
+
+    abstract String lambda(int parameters, String result);
+
+    abstract String mock(Kind kind);
+
+    abstract String declaration(Kind kind, String name, String value);
+
+    abstract String statement(String expression);
+
+    /** An answer of null hands back the argument. Among the arguments, null is any. */
+    abstract String stub(String mock, Op op, List<String> arguments, String answer, boolean throwsIt);
+
+    abstract String verification(String mock, Op op, List<String> arguments, int times);
+
+    /** Returns the declaration, what captures the argument, and what reads it. */
+    abstract List<String> captor(Kind kind, String name);
+
+    abstract String equality(Fact fact, String actual, String expected);
+
+    abstract String sameness(String actual, String expected);
+
+    /** An expression that gives the exception, or with {@code message}, a whole statement. */
+    abstract List<String> throwing(Class<?> type, String call, String message);
+
+    abstract String narrowing(Class<?> type, String call);
+
+    abstract String completing(String call);
+
+    final Renderer write() {
+        Value call = test.call;
+        test.facts.forEach(fact -> want(fact.actual()));
+        test.interactions.stream()
+                .flatMap(it -> it.arguments().stream())
+                .filter(it -> it != null)
+                .forEach(this::want);
+        wanted.addAll(test.returned == null ? List.of() : List.of(test.returned));
+        if (call.op().hasReceiver()
+                && call.parts().get(0).form() == Form.CALL
+                && !call.parts().get(0).parts().isEmpty()) {
+            wanted.add(call.parts().get(0));
+        }
+        String act = expression(call);
+        for (int place = 0; place < mocks.size(); place++) {
+            writeStubs(mocks.get(place));
+        }
+        pause();
+        boolean isInline = test.facts.size() == 1
+                && test.facts.get(0).actual() == test.result
+                && test.verified().isEmpty()
+                && act.length() < 70;
+        if (test.thrown != null) {
+            lines.addAll(throwing(
+                    test.thrown,
+                    act,
+                    test.facts.isEmpty() ? null : literal(test.facts.get(0).expected())));
+        } else if (!test.assertsSomething()) {
+            lines.add(completing(act));
+        } else if (isInline) {
+            variables.put(call, act);
+        } else {
+            writeAct(act);
+        }
+        writeChecks();
+        lines.removeIf(line -> line == null);
+        while (lines.get(lines.size() - 1).isEmpty()) {
+            lines.remove(lines.size() - 1);
+        }
+        return this;
+    }
+
+    private void want(Value value) {
+        if (value.form() == Form.SAME) {
+            wanted.add((Value) value.data());
+        }
+        value.parts().forEach(this::want);
+    }
+
+    private void writeAct(String act) {
+        String made = act;
+        if (test.isNarrowed) {
+            String whole = name("result");
+            lines.add(declaration(test.call.kind(), whole, act));
+            pause();
+            made = narrowing(test.result.kind().raw(), whole);
+        }
+        if (wanted.contains(test.call) || test.returned != null) {
+            boolean isObject = !Factories.isJdks(test.result.kind().raw())
+                    && test.returned == null
+                    && !test.call.op().isFluent();
+            String name =
+                    name(isObject && !names.contains(noun(test.result.kind())) ? noun(test.result.kind()) : "result");
+            lines.add(declaration(test.result.kind(), name, made));
+            variables.put(test.call, name);
+        } else {
+            lines.add(statement(made));
+        }
+        if (!test.isNarrowed) {
+            pause();
+        }
+    }
+
+    private void writeChecks() {
+        if (test.returned != null) {
+            lines.add(sameness(variables.get(test.call), variables.get(test.returned)));
+        }
+        Map<String, Interaction> once = new LinkedHashMap<>();
+        Map<String, Integer> times = new HashMap<>();
+        for (Interaction each : test.interactions) {
+            String key = variables.get(each.mock()) + each.op().member + each.arguments();
+            times.merge(key, 1, Integer::sum);
+            if (test.verified().contains(each)) {
+                once.putIfAbsent(key, each);
+            }
+        }
+        once.forEach((key, each) -> {
+            used.add(each.op());
+            lines.add(verification(
+                    variables.get(each.mock()), each.op(), map(each.arguments(), this::matched), times.get(key)));
+        });
+        for (Fact fact : test.thrown == null ? test.facts : List.<Fact>of()) {
+            String expected = expression(fact.expected());
+            lines.add(equality(fact, expression(fact.actual()), expected));
+        }
+    }
+
+    private String matched(Value argument) {
+        if (argument == null || argument.form() != Form.CAPTURED) {
+            return argument == null ? null : expression(argument);
+        }
+        List<String> captor = captor(argument.kind(), name(noun(argument.kind()) + "Captor"));
+        lines.add(captor.get(0));
+        variables.put(argument, captor.get(2));
+        return captor.get(1);
+    }
+
+    private void writeStubs(Value mock) {
+        for (Value stub : mock.parts()) {
+            List<Interaction> calls = test.interactions.stream()
+                    .filter(it -> it.mock() == mock && it.op() == stub.op())
+                    .toList();
+            if (calls.isEmpty()) {
+                continue;
+            }
+            Value answer = stub.parts().get(0);
+            boolean throwsIt = answer.form() == Form.THROW;
+            String given = answer.form() == Form.ECHO
+                    ? null
+                    : part(throwsIt ? answer.parts().get(0) : answer, "");
+            List<String> arguments = new ArrayList<>();
+            for (Value argument : calls.get(0).arguments()) {
+                int place = arguments.size();
+                boolean isKnown = argument != null
+                        && argument.form() != Form.CAPTURED
+                        && (argument.form() != Form.SAME || variables.containsKey((Value) argument.data()))
+                        && calls.stream()
+                                .allMatch(it -> argument.equals(it.arguments().get(place)));
+                arguments.add(isKnown ? expression(argument) : null);
+            }
+            used.add(stub.op());
+            lines.add(stub(variables.get(mock), stub.op(), arguments, given, throwsIt));
+        }
+    }
+
+    private void pause() {
+        if (!lines.isEmpty()) {
+            lines.add("");
+        }
+    }
+
+    /** Gives it a variable if it needs one, or reads better so. */
+    private String part(Value value, String parameter) {
+        if (value.form() == Form.SELF || value.form() == Form.SAME || value.form() == Form.CAPTURED) {
+            return expression(value);
+        }
+        boolean isPrepared = value.form() == Form.PREPARED;
+        String code = isPrepared ? expression(value.parts().get(0)) : expression(value);
+        boolean isLong = code.length() > MAX_INLINE_LENGTH && !parameter.isEmpty() && value.form() == Form.CALL;
+        if (!isPrepared && !isLong && !wanted.contains(value) && value.form() != Form.MOCK) {
+            return code;
+        }
+        String name = name(parameter.length() > 2 ? parameter : noun(value.kind()));
+        Value made = isPrepared ? value.parts().get(0) : value;
+        boolean isShared = value.form() == Form.MOCK && isOfSubject(value)
+                || value == test.call.parts().get(0)
+                        && made.form() == Form.CALL
+                        && !isPrepared
+                        && made.parts().stream().anyMatch(it -> shared.contains(variables.get(it)))
+                        && made.parts().stream()
+                                .allMatch(it -> shared.contains(variables.get(it))
+                                        || !it.has(inner -> variables.containsKey(inner)));
+        (isShared ? fixture : lines).add(declaration(value.kind(), name, code));
+        shared.addAll(isShared ? Set.of(name) : Set.of());
+        variables.put(value, name);
+        variables.put(made, name);
+        if (value.form() == Form.MOCK) {
+            mocks.add(value);
+        }
+        for (Value step : isPrepared ? value.parts().subList(1, value.parts().size()) : List.<Value>of()) {
+            variables.put(step.parts().get(0), name);
+            lines.add(statement(expression(step)));
+        }
+        return name;
+    }
+
+    private boolean isOfSubject(Value mock) {
+        return test.call.op().hasReceiver() && test.call.parts().get(0).has(part -> part == mock);
+    }
+
+    private String expression(Value value) {
+        List<String> parts = new ArrayList<>();
+        return switch (value.form()) {
+            case LITERAL -> literal(value);
+            case CALL -> {
+                used.add(value.op());
+                value.parts()
+                        .forEach(part -> parts.add(part(part, value.op().names.get(parts.size()))));
+                yield call(value, parts);
+            }
+            case GROUP -> group(value, map(value.parts(), part -> part(part, "")));
+            case MOCK -> mock(value.kind());
+            case LAMBDA ->
+                lambda(
+                        ValueGenerator.abstractMethod(value.kind().raw()).getParameterCount(),
+                        value.parts().isEmpty() ? null : part(value.parts().get(0), ""));
+            case PREPARED -> part(value, "");
+            case SAME -> variables.get((Value) value.data());
+            default -> variables.get(value);
+        };
+    }
+
+    private static String noun(Kind kind) {
+        String words = Words.of(kind.raw().getSimpleName());
+        return Words.camel(words.length() > 14 ? words.substring(words.lastIndexOf(' ') + 1) : words);
+    }
+
+    private String name(String wish) {
+        String stem = SourceVersion.isName(wish) && !KOTLINS_WORDS.contains(wish) ? wish : Words.camel("a " + wish);
+        String name = stem;
+        for (int number = 2; !names.add(name); number++) {
+            name = number == 2 ? Words.camel("other " + stem) : stem + number;
+        }
+        return name;
+    }
+
+    /** Imports it, unless its simple name is taken. */
+    final String type(Class<?> type) {
+        if (type.isPrimitive()) {
+            return type.getName();
+        }
+        if (type.getEnclosingClass() != null) {
+            return type(type.getEnclosingClass()) + "." + type.getSimpleName();
+        }
+        if (typesByName.computeIfAbsent(type.getSimpleName(), name -> type) != type) {
+            return type.getName();
+        }
+        if (!type.getPackageName().equals(view.home) && !type.getPackageName().equals("java.lang")) {
+            imports.add(type.getName());
+        }
+        return type.getSimpleName();
+    }
+
+    /** Imports it, and returns its last name. */
+    final String use(String imported) {
+        imports.add(imported);
+        return imported.substring(imported.lastIndexOf('.') + 1);
+    }
+
+    static <T> List<String> map(List<T> items, Function<T, String> spell) {
+        return items.stream().map(spell).collect(Collectors.toList());
+    }
+
+    static String listed(List<String> items) {
+        return "(" + String.join(", ", items) + ")";
+    }
+
+    static String quoted(String text, char quote, String alsoEscaped) {
+        StringBuilder quoted = new StringBuilder().append(quote);
+        for (char letter : text.toCharArray()) {
+            int place = "\n\r\t\b".indexOf(letter);
+            if (place >= 0 || letter == quote || letter == '\\' || alsoEscaped.indexOf(letter) >= 0) {
+                quoted.append('\\').append(place >= 0 ? "nrtb".charAt(place) : letter);
+            } else {
+                quoted.append(letter < ' ' || letter > '~' ? String.format("\\u%04x", (int) letter) : letter);
+            }
+        }
+        return quoted.append(quote).toString();
+    }
+}
