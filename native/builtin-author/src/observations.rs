@@ -22,7 +22,8 @@ pub fn observations(settings: &BuiltinSettings, known: &Knowledge) -> Vec<Observ
         let is_write = !known.templates.operation_index.only_reads(exchange.operation) && !exchange.is_unproven;
         let (sent, reply) = (&exchange.sent, exchange.reply.as_ref().unwrap_or(&Value::Null));
         secrets.learn_json(reply);
-        secrets.note_data(&DataExchange { is_write, path: &path, sent, status: exchange.meaning(), reply });
+        let template = &spec.operations[exchange.operation].path;
+        secrets.note_data(&DataExchange { is_write, path: &path, template, sent, status: exchange.meaning(), reply });
         first.entry((exchange.operation, exchange.status)).or_insert(exchange);
     }
     let observation = |exchange: &std::sync::Arc<crate::run::Exchange>| Observation {

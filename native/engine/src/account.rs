@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
-pub struct Account {
+pub struct AuthorSummary {
     pub funnel: Funnel,
     pub usage: Usage,
     pub requirements: Vec<Trace>,

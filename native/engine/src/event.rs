@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::challenge::{Challenge, ChallengeCounts};
 use crate::unit::{Debt, Unit};
 use crate::{
-    Account, ChangeCounts, Coverage, Exploration, FaultCounts, Feedback, Figures, FindingCounts, FindingGroup,
+    AuthorSummary, ChangeCounts, Coverage, Exploration, FaultCounts, Feedback, Figures, FindingCounts, FindingGroup,
     Judgement, Measurement, MutantCounts, OperationCounts, PlannedOperation, Regression, SuiteChanges, TestCounts,
     TestNote, Usage,
 };
@@ -180,7 +180,7 @@ pub struct Summary {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub challenge: Option<ChallengeCounts>,
     #[serde(flatten)]
-    pub account: Option<Box<Account>>,
+    pub account: Option<Box<AuthorSummary>>,
 }
 
 impl Summary {

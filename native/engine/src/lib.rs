@@ -28,7 +28,7 @@ mod test_run;
 pub mod text;
 pub mod unit;
 
-pub use account::{Account, Funnel, RequirementStatus, Trace, Usage};
+pub use account::{AuthorSummary, Funnel, RequirementStatus, Trace, Usage};
 pub use attempt::{Attempt, AttemptResult};
 pub use contract::{ChangeCounts, Regression, SuiteChanges};
 pub use error::{Error, ErrorKind, Result};

@@ -5,7 +5,7 @@
 use async_trait::async_trait;
 
 use crate::{
-    Access, Account, Attempt, AttemptResult, Contents, Events, Feedback, Finding, Judgement, Observation,
+    Access, Attempt, AttemptResult, AuthorSummary, Contents, Events, Feedback, Finding, Judgement, Observation,
     RefusedRequest, Result, Suggestions, Suite, TestCounts, TestRun, Unreached,
 };
 
@@ -90,7 +90,7 @@ pub trait Author: Send {
     }
 
     /// `None` where no model takes part.
-    fn account(&self) -> Option<Account> {
+    fn account(&self) -> Option<AuthorSummary> {
         None
     }
 

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use antigen_api::Api;
 use antigen_engine::{
-    Account, AttemptResult, Author, AuthorInput, AuthorStatus, Error, Event, Feedback, Finding, Funnel, Layout, Result,
-    Step, Suite, TestNote, TestRun,
+    AttemptResult, Author, AuthorInput, AuthorStatus, AuthorSummary, Error, Event, Feedback, Finding, Funnel, Layout,
+    Result, Step, Suite, TestNote, TestRun,
 };
 use antigen_openapi::{Operation, Spec};
 use async_trait::async_trait;
@@ -290,10 +290,10 @@ impl Author for ModelAuthor {
         self.candidates.findings()
     }
 
-    fn account(&self) -> Option<Account> {
+    fn account(&self) -> Option<AuthorSummary> {
         let funnel = if self.has_asked() { self.candidates.funnel() } else { Funnel::default() };
         let requirements = self.candidates.coverage().into_iter().map(|coverage| coverage.trace).collect();
-        Some(Account { funnel, usage: self.model_context.spent(), requirements })
+        Some(AuthorSummary { funnel, usage: self.model_context.spent(), requirements })
     }
 
     fn finish(&mut self) {

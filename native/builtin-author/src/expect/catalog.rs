@@ -6,7 +6,7 @@ use antigen_openapi::lists::leads_on;
 use antigen_openapi::{JsonType, Shape, Spec};
 use serde_json::Value;
 
-use super::{Detail, Form, Path, Rule, Step, promised};
+use super::{Detail, ObservedSchema, Path, Rule, Step, promised};
 use crate::call::OperationId;
 use crate::run::Exchange;
 use crate::value::plain_text;
@@ -23,7 +23,7 @@ pub struct Check {
 
 /// What a test knows about a field of its own data beyond the field's schema.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Demand {
+pub enum PresenceCheck {
     NonEmpty,
     NonNull,
     Present,
@@ -32,14 +32,14 @@ pub enum Demand {
 #[derive(Debug, Default)]
 pub struct Expectation {
     pub checks: Vec<Check>,
-    pub demands: Vec<(Demand, Path)>,
+    pub demands: Vec<(PresenceCheck, Path)>,
 }
 
 pub struct Catalog<'a> {
     spec: &'a Spec,
     /// False where there are no replies to go by, only the spec.
     live: bool,
-    answers: BTreeMap<Answer, Form>,
+    answers: BTreeMap<Answer, ObservedSchema>,
     /// Names for the objects that several tests receive and the spec does not name.
     coined: BTreeMap<Answer, String>,
     schemas: BTreeMap<String, Schema<'a>>,
@@ -47,7 +47,7 @@ pub struct Catalog<'a> {
 
 struct Schema<'a> {
     shape: Shape<'a>,
-    form: Form,
+    form: ObservedSchema,
     /// Whether it was seen in a list, where other people's data may turn up.
     is_listed: bool,
 }
@@ -55,7 +55,7 @@ struct Schema<'a> {
 /// A place in a reply, as one set of observations has it.
 #[derive(Clone)]
 struct Place<'f, 'a> {
-    form: &'f Form,
+    form: &'f ObservedSchema,
     shape: Shape<'a>,
     optional: bool,
     /// Whether to allow all that the spec allows, seen or not.
@@ -78,10 +78,10 @@ impl<'a> Catalog<'a> {
             Self { spec, live, answers: BTreeMap::new(), coined: BTreeMap::new(), schemas: BTreeMap::new() };
         if live {
             let form = |(answer, values): (Answer, _)| {
-                let form = Form::of(values, &catalog.shape(answer));
+                let form = ObservedSchema::of(values, &catalog.shape(answer));
                 (answer, if answer.1 < 300 { form } else { form.outline(&catalog.shape(answer)) })
             };
-            let answers: BTreeMap<Answer, Form> = replies.into_iter().map(form).collect();
+            let answers: BTreeMap<Answer, ObservedSchema> = replies.into_iter().map(form).collect();
             catalog.coin_names(&answers, &uses);
             for (answer, form) in &answers {
                 catalog.absorb(form, &catalog.shape(*answer), catalog.coined.get(answer).cloned(), false);
@@ -95,7 +95,7 @@ impl<'a> Catalog<'a> {
         self.spec.response_shape(&self.spec.operations[id], status)
     }
 
-    fn coin_names(&mut self, answers: &BTreeMap<Answer, Form>, uses: &BTreeMap<Answer, usize>) {
+    fn coin_names(&mut self, answers: &BTreeMap<Answer, ObservedSchema>, uses: &BTreeMap<Answer, usize>) {
         let mut groups: BTreeMap<(String, Vec<&String>), Vec<Answer>> = BTreeMap::new();
         for (&answer, form) in answers {
             if form.objects == form.seen && form.size() > 2 && schema_name(&self.shape(answer)).is_none() {
@@ -118,10 +118,10 @@ impl<'a> Catalog<'a> {
         }
     }
 
-    fn absorb(&mut self, form: &Form, shape: &Shape<'a>, name: Option<String>, mut is_listed: bool) {
+    fn absorb(&mut self, form: &ObservedSchema, shape: &Shape<'a>, name: Option<String>, mut is_listed: bool) {
         let mut shape = shape.clone();
         if let Some(name) = name.or_else(|| schema_name(&shape)).filter(|_| form.objects > 0) {
-            let fresh = || Schema { shape: shape.clone(), form: Form::default(), is_listed };
+            let fresh = || Schema { shape: shape.clone(), form: ObservedSchema::default(), is_listed };
             let schema = self.schemas.entry(name).or_insert_with(fresh);
             schema.form.merge(form);
             schema.is_listed |= is_listed;
@@ -172,7 +172,7 @@ impl<'a> Catalog<'a> {
     }
 
     pub fn expect(&self, values: &[&Value], shape: Shape<'a>, name: Option<&String>) -> Expectation {
-        let (form, mut expectation) = (Form::of(values.iter().copied(), &shape), Expectation::default());
+        let (form, mut expectation) = (ObservedSchema::of(values.iter().copied(), &shape), Expectation::default());
         let place = Place::root(&form, shape);
         self.add_checks(&place, name, Path::default(), &mut expectation.checks);
         self.add_demands(&place, None, name, &Path::default(), &mut expectation);
@@ -263,9 +263,9 @@ fn tighten(own: &Rule, shared: &Rule, path: &Path, expectation: &mut Expectation
     let demand = match (own.optional, own.nullable) {
         _ if is_narrower => None,
         _ if !is_fuller && !is_surer && !is_set => return,
-        (false, false) if own.non_empty || !own.types.iter().any(can_be_empty) => Some(Demand::NonEmpty),
-        (false, false) => Some(Demand::NonNull),
-        (false, true) if !is_fuller => Some(Demand::Present),
+        (false, false) if own.non_empty || !own.types.iter().any(can_be_empty) => Some(PresenceCheck::NonEmpty),
+        (false, false) => Some(PresenceCheck::NonNull),
+        (false, true) if !is_fuller => Some(PresenceCheck::Present),
         _ => None,
     };
     match demand {
@@ -294,7 +294,7 @@ impl<'a> Schema<'a> {
 }
 
 impl<'f, 'a> Place<'f, 'a> {
-    fn root(form: &'f Form, shape: Shape<'a>) -> Self {
+    fn root(form: &'f ObservedSchema, shape: Shape<'a>) -> Self {
         Self { form, shape, optional: false, lenient: false, is_beside_list: false }
     }
 
@@ -312,7 +312,7 @@ impl<'f, 'a> Place<'f, 'a> {
     fn members(&self) -> Vec<(&'f str, Self)> {
         let has_required_keys = self.lenient && self.shape.declared_keys().iter().any(|key| self.shape.requires(key));
         let is_page = self.form.members.values().any(|member| member.arrays > 0);
-        let member = |(key, form): (&'f str, &'f Form)| {
+        let member = |(key, form): (&'f str, &'f ObservedSchema)| {
             // Somebody else's entry may lack what the spec does not require, where it requires anything.
             let is_optional = self.shape.declares(key) && !self.shape.requires(key);
             // The last page leads nowhere, however long the list was when the test was written.

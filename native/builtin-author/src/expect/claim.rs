@@ -7,7 +7,7 @@ use crate::value::Key;
 
 /// Each begins with the place that it is about.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Claim {
+pub enum ValueCheck {
     Equals(Vec<Key>, Expected),
     EndsWith(Vec<Key>, Expected),
     /// The same thing as at the source: all fields that both have agree, apart from those of these names.

@@ -9,7 +9,7 @@ use time::Duration;
 
 use super::view::{DataOwner, Field};
 use super::violations::is_as_promised;
-use super::{Claim, Expected, View};
+use super::{Expected, ValueCheck, View};
 use crate::BuiltinSettings;
 use crate::request::is_identity;
 use crate::value::{Key, instant, last_name, plain_text, shapes_at, sole_value_at};
@@ -54,11 +54,11 @@ impl View<'_> {
                 others += 1;
                 self.claim(keys, Expected::Literal(value.clone()));
             } else if (is_open || is_new && explained.is_some() && keys.len() == 1) && self.is_recent(&keys) {
-                self.claims.push(Claim::IsRecent(keys));
+                self.claims.push(ValueCheck::IsRecent(keys));
             } else if let Some(ending) =
                 Some(&keys).filter(|_| is_open && !self.is_in_foreign_object(&keys)).and_then(|it| self.ending_of(it))
             {
-                self.claims.push(Claim::EndsWith(keys, ending));
+                self.claims.push(ValueCheck::EndsWith(keys, ending));
             }
         }
         if let Some(explained) = explained.filter(|_| self.data_owner == DataOwner::Own && self.enters_lists) {
@@ -82,13 +82,13 @@ impl View<'_> {
             let is_said = self
                 .covered
                 .iter()
-                .any(|it| it.starts_with(&keys) && self.claims.iter().any(|it| matches!(it, Claim::Matches(..))));
+                .any(|it| it.starts_with(&keys) && self.claims.iter().any(|it| matches!(it, ValueCheck::Matches(..))));
             let sent = self.runs[0].exchanges[..=self.place].iter().rev().find_map(|it| it.sent.get(last_name(&keys)));
             if let Some(size) = size(value)
                 .filter(|&own| Some(own) == sent.and_then(size))
                 .filter(|&size| size > 0 && is_steady && is_open && is_own && !is_said)
             {
-                self.claims.push(Claim::HasSize(keys, size));
+                self.claims.push(ValueCheck::HasSize(keys, size));
             }
         }
     }

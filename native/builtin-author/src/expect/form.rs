@@ -11,7 +11,7 @@ use crate::words;
 pub(super) const ECHOES: &str = "input request body data value received";
 
 #[derive(Debug, Clone, Default)]
-pub struct Form {
+pub struct ObservedSchema {
     pub seen: usize,
     pub nulls: usize,
     /// The strings, numbers and booleans.
@@ -20,15 +20,15 @@ pub struct Form {
     pub objects: usize,
     pub empty_arrays: usize,
     pub empty_objects: usize,
-    pub items: Option<Box<Form>>,
-    pub members: BTreeMap<String, Form>,
+    pub items: Option<Box<ObservedSchema>>,
+    pub members: BTreeMap<String, ObservedSchema>,
     /// Takes the place of `members` where the keys are data.
-    pub values: Option<Box<Form>>,
+    pub values: Option<Box<ObservedSchema>>,
     /// The objects of each alternative, by its number, where a field tells them apart.
-    pub variants: BTreeMap<usize, Form>,
+    pub variants: BTreeMap<usize, ObservedSchema>,
 }
 
-impl Form {
+impl ObservedSchema {
     pub fn of<'v>(values: impl IntoIterator<Item = &'v Value>, shape: &Shape<'_>) -> Self {
         let mut form = Self::default();
         form.add_all(values.into_iter().collect(), shape);

@@ -4,7 +4,7 @@ use antigen_openapi::{Location, Spec};
 use serde_json::Value;
 
 use super::view::DataOwner;
-use super::{Claim, Entry, Expected, Source, View};
+use super::{Entry, Expected, Source, ValueCheck, View};
 use crate::BuiltinSettings;
 use crate::call::{Link, Part};
 use crate::explore::Knowledge;
@@ -50,8 +50,8 @@ pub(super) fn views_of<'r>(settings: &BuiltinSettings, known: &'r Knowledge, sce
     views
 }
 
-fn lacks(listing: &Listing, source: Source) -> Claim {
-    Claim::NoneHas(listing.list.clone(), listing.keys.clone(), Expected::At(source))
+fn lacks(listing: &Listing, source: Source) -> ValueCheck {
+    ValueCheck::NoneHas(listing.list.clone(), listing.keys.clone(), Expected::At(source))
 }
 
 impl<'r> View<'r> {
@@ -75,7 +75,7 @@ impl<'r> View<'r> {
                     entries.iter().any(|it| it[name].as_object().is_some_and(|map| map.is_empty() == is_empty))
                 };
                 if runs.iter().all(|entries| has(entries, true) && has(entries, false)) {
-                    self.claims.push(Claim::OneFills(list.clone(), Key::name(name)));
+                    self.claims.push(ValueCheck::OneFills(list.clone(), Key::name(name)));
                 }
             }
         }
@@ -101,7 +101,7 @@ impl<'r> View<'r> {
                 lists.map(|(list, own)| list.iter().all(|it| value_at(it, field) == Some(own))).collect();
             // A text may be searched for, and then others' entries that only hold it turn up too.
             if !fits.is_empty() && !fits.contains(&false) {
-                self.claims.push(Claim::AllHave(listing.list.clone(), field.clone(), Expected::At(source)));
+                self.claims.push(ValueCheck::AllHave(listing.list.clone(), field.clone(), Expected::At(source)));
             }
         }
         let operation = &spec.operations[self.call.operation];
@@ -125,7 +125,7 @@ impl<'r> View<'r> {
     }
 
     fn add_page_claims(&mut self, listing: &Listing, is_second: bool, is_finding: bool) {
-        self.claims.push(Claim::HasSize(listing.list.clone(), 1));
+        self.claims.push(ValueCheck::HasSize(listing.list.clone(), 1));
         // In a list that others add to, an entry may move on to the next page between two reads.
         let first = Source {
             place: self.place - 1,
@@ -147,9 +147,9 @@ impl<'r> View<'r> {
             let is_distinct =
                 |list: &&Vec<Value>| !list.is_empty() && (1..list.len()).all(|at| !list[..at].contains(&list[at]));
             if self.call.target().is_some() && listed.is_some() && lists.iter().all(|list| list.len() == 1) {
-                self.claims.push(Claim::HasSize(keys, 1));
+                self.claims.push(ValueCheck::HasSize(keys, 1));
             } else if lists.iter().all(is_distinct) && listed.is_some() {
-                self.claims.push(Claim::HasNoDuplicates(keys));
+                self.claims.push(ValueCheck::HasNoDuplicates(keys));
             }
         }
     }

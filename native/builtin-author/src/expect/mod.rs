@@ -4,10 +4,10 @@
 
 mod catalog;
 mod claim;
+mod consistency;
 mod constants;
 mod doubts;
 mod form;
-mod likeness;
 mod lists;
 mod path;
 mod promised;
@@ -17,9 +17,9 @@ mod view;
 mod violations;
 mod volatile;
 
-pub use catalog::{Catalog, Check, Demand, Expectation};
-pub use claim::{Claim, Expected, Source};
-pub use form::Form;
+pub use catalog::{Catalog, Check, Expectation, PresenceCheck};
+pub use claim::{Expected, Source, ValueCheck};
+pub use form::ObservedSchema;
 pub use path::{Path, Step};
 pub use rule::{Detail, Rule};
 pub use view::{Entry, View, views};

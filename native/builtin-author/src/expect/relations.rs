@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::form::ECHOES;
 use super::view::is_nameable;
-use super::{Claim, Expected, Source, View};
+use super::{Expected, Source, ValueCheck, View};
 use crate::call::Part;
 use crate::explore::Knowledge;
 use crate::scenario::{Purpose, Scenario};
@@ -42,8 +42,8 @@ impl<'r> View<'r> {
         let echoes: Vec<_> =
             places.map(|place| self.echoes(place)).filter(|it| !it.is_empty()).take(MAX_SOURCES).collect();
         for (keys, source) in echoes.into_iter().flatten() {
-            // What the call itself sent is worth saying, even where a likeness implies it.
-            let is_said = self.claims.iter().any(|claim| matches!(claim, Claim::Equals(said, _) if *said == keys));
+            // What the call itself sent is worth saying, even where a comparison of two replies implies it.
+            let is_said = self.claims.iter().any(|claim| matches!(claim, ValueCheck::Equals(said, _) if *said == keys));
             if !is_said && (source.place == self.place || !self.covered.contains(&keys)) {
                 self.claim(keys, Expected::At(source));
             }

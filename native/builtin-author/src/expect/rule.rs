@@ -7,7 +7,7 @@ use antigen_openapi::{JsonType, Shape};
 use regex::Regex;
 use serde_json::Value;
 
-use super::Form;
+use super::ObservedSchema;
 use crate::value::{instant, same};
 use crate::words;
 
@@ -47,7 +47,7 @@ pub enum Detail {
 
 impl Rule {
     /// As strict as all that was seen allows. Of the spec's constraints, it has those that the server keeps.
-    pub fn observed(form: &Form, shape: &Shape<'_>) -> Self {
+    pub fn observed(form: &ObservedSchema, shape: &Shape<'_>) -> Self {
         let any = |test: fn(&Value) -> bool| form.scalars.iter().any(test);
         let is_whole = shape.json_type() == Some(JsonType::Integer) && !any(Value::is_f64);
         let seen = [

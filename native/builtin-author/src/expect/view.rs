@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::doubts::doubtful_fields;
-use super::{Claim, Expected, Source, lists};
+use super::{Expected, Source, ValueCheck, lists};
 use crate::BuiltinSettings;
 use crate::call::{Call, OperationId, Part};
 use crate::explore::Knowledge;
@@ -28,7 +28,7 @@ pub struct View<'r> {
     pub entry: Option<Entry>,
     /// One for each run.
     pub values: Vec<&'r Value>,
-    pub claims: Vec<Claim>,
+    pub claims: Vec<ValueCheck>,
     pub(super) runs: &'r [Run],
     pub(super) call: &'r Call,
     pub(super) known: &'r Knowledge,
@@ -69,7 +69,7 @@ pub fn views<'r>(settings: &BuiltinSettings, known: &'r Knowledge) -> Vec<Vec<Vi
             continue;
         }
         for view in views.iter_mut().filter(|_| !matches!(scenario.purpose, Purpose::Filters { .. })) {
-            view.add_likenesses();
+            view.add_consistency_checks();
             view.add_relations();
             explained.extend(view.covered.iter().map(|keys| view.field(keys)).chain(view.cited.iter().cloned()));
         }
@@ -165,8 +165,10 @@ impl<'r> View<'r> {
 
     /// Whether a value is one that no other thing has: random, a UUID, or a long text that differs in each run.
     pub(super) fn is_distinctive(&self, values: &[&Value]) -> bool {
-        let is_token =
-            |value: &Value| value.as_str().is_some_and(|it| it.len() >= MIN_TOKEN_LENGTH && !words::is_time(it));
+        // Two things that are made in one second have the same time, however it is written.
+        let is_token = |value: &Value| {
+            value.as_str().is_some_and(|it| it.len() >= MIN_TOKEN_LENGTH && !words::is_time(it) && !it.contains(' '))
+        };
         match values {
             [value, ..] if self.runs[0].is_fresh(value) => true,
             [one, other, ..] => one != other && is_token(one),
@@ -191,7 +193,7 @@ impl<'r> View<'r> {
     pub(super) fn claim(&mut self, keys: Vec<Key>, expected: Expected) {
         self.cite(&expected);
         self.covered.insert(keys.clone());
-        self.claims.push(Claim::Equals(keys, expected));
+        self.claims.push(ValueCheck::Equals(keys, expected));
     }
 
     pub(super) fn cite(&mut self, expected: &Expected) {

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::{Explorer, Obstacle, Trial};
 use crate::call::{Call, Part};
-use crate::expect::Form;
+use crate::expect::ObservedSchema;
 use crate::run::{Exchange, Run};
 use crate::scenario::{ExpectedEffect, FollowUp, Purpose, Scenario};
 use crate::value::{is_scalar, last_name, nodes, value_at};
@@ -167,7 +167,8 @@ impl Explorer<'_> {
         }
         self.finish(&trial)?;
         let Trial { exchange, mut run, .. } = trial;
-        let is_document = self.settings.live && Form::of(&exchange.reply, &Shape::unknown()).size() > MAX_FIELDS;
+        let is_document =
+            self.settings.live && ObservedSchema::of(&exchange.reply, &Shape::unknown()).size() > MAX_FIELDS;
         if !works || is_document || !keeps_follow_up && matches!(scenario.purpose, Purpose::Filters { .. }) {
             if scenario.purpose == Purpose::Succeeds && is_document {
                 let reason = format!("its reply has more than {MAX_FIELDS} fields to check");

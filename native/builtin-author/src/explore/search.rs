@@ -38,7 +38,7 @@ pub(super) struct Search {
 
 /// One way to fill in a body.
 #[derive(Clone, Copy)]
-struct Form {
+struct BodyForm {
     style: Style,
     variant: usize,
     varies: bool,
@@ -291,7 +291,7 @@ impl Explorer<'_> {
             return Ok(());
         }
         let mut fuller = Search { tried: search.tried.clone(), ..Search::default() };
-        self.try_form(frame, Form { style: Style::Full, variant: 0, varies: false }, &mut fuller)?;
+        self.try_form(frame, BodyForm { style: Style::Full, variant: 0, varies: false }, &mut fuller)?;
         if fuller.closest.as_ref().is_some_and(is_distinct) {
             std::mem::swap(&mut search.closest, &mut fuller.closest);
         }
@@ -306,7 +306,9 @@ impl Explorer<'_> {
         let size = |sent: &serde_json::Value| nodes(sent, usize::MAX).len();
         // A value that the field would have anyway cannot show that it was stored.
         for varies in [true, false] {
-            if let Some((call, made)) = self.find_other(template, Form { style: Style::Full, variant: 0, varies })? {
+            if let Some((call, made)) =
+                self.find_other(template, BodyForm { style: Style::Full, variant: 0, varies })?
+            {
                 return Ok((size(&made.sent) > size(&self.known.templates.reached[&template.operation].sample.sent))
                     .then_some(call));
             }
@@ -322,14 +324,14 @@ impl Explorer<'_> {
             let own = shape.variant(variant);
             let tag = own.writable_keys().into_iter().find_map(|key| own.member(key).tag());
             let name = tag.map_or(format!("variant {}", variant + 1), crate::value::plain_text);
-            let other = self.find_other(template, Form { style: Style::Typical, variant, varies: false })?;
+            let other = self.find_other(template, BodyForm { style: Style::Typical, variant, varies: false })?;
             found.extend(other.map(|(call, _)| (name, call)));
         }
         Ok(found)
     }
 
     /// A call of this form that works, and is not the template.
-    fn find_other(&mut self, template: &Call, form: Form) -> Result<Option<(Call, Arc<Exchange>)>> {
+    fn find_other(&mut self, template: &Call, form: BodyForm) -> Result<Option<(Call, Arc<Exchange>)>> {
         let mut search = Search { tried: vec![template.clone()], ..Search::default() };
         self.try_form(template, form, &mut search)?;
         let Some((call, trial)) = search.closest.filter(|(_, trial)| trial.exchange.succeeded()) else {
@@ -349,8 +351,8 @@ impl Explorer<'_> {
         matches!(&*self.operation(id).method, "PUT" | "PATCH")
     }
 
-    fn forms(&self, id: OperationId) -> Vec<Form> {
-        let form = |style| Form { style, variant: 0, varies: false };
+    fn forms(&self, id: OperationId) -> Vec<BodyForm> {
+        let form = |style| BodyForm { style, variant: 0, varies: false };
         let Some(body) = &self.operation(id).body else {
             let may_want_body = matches!(&*self.operation(id).method, "POST" | "PUT" | "PATCH");
             return [form(Style::Typical)].into_iter().chain(may_want_body.then_some(form(Style::Full))).collect();
@@ -358,19 +360,19 @@ impl Explorer<'_> {
         let has_example = !body.examples.is_empty() || !self.spec.shape(body.schema).examples().is_empty();
         let mut forms = Vec::from_iter(has_example.then_some(form(Style::Example)));
         forms.extend([Style::Typical, Style::Minimal, Style::Linked, Style::Full].map(form));
-        forms.extend((1..MAX_VARIANTS).map(|variant| Form { variant, ..form(Style::Typical) }));
+        forms.extend((1..MAX_VARIANTS).map(|variant| BodyForm { variant, ..form(Style::Typical) }));
         if self.only_reads(id) && !has_example {
             // The fewer criteria a search has, the more it finds.
             forms.swap(0, 1);
         }
         if self.is_update(id) {
-            forms.insert(0, Form { varies: true, ..forms[0] });
+            forms.insert(0, BodyForm { varies: true, ..forms[0] });
         }
         forms
     }
 
     /// Sends one form of request, repairing it while the server says what is wrong. Returns the last status.
-    fn try_form(&mut self, frame: &Call, form: Form, search: &mut Search) -> Result<Option<u16>> {
+    fn try_form(&mut self, frame: &Call, form: BodyForm, search: &mut Search) -> Result<Option<u16>> {
         let mut draft = Draft::new(&frame.path, form.style, form.variant);
         (draft.is_permitted, draft.varies) = (frame.is_permitted, form.varies);
         let (mut status, mut repairs, mut avoided) = (None, 0, 0);

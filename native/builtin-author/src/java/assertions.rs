@@ -6,7 +6,7 @@ use antigen_openapi::JsonType;
 use serde_json::Value;
 
 use super::syntax::Code;
-use crate::expect::{Check, Demand, Detail, Expectation, Path, Rule};
+use crate::expect::{Check, Detail, Expectation, Path, PresenceCheck, Rule};
 
 /// The method of `Schemas` for each schema.
 pub type SchemaMethods = BTreeMap<String, String>;
@@ -22,9 +22,9 @@ pub fn assert_that(variable: &str, path: &Path) -> Code {
 pub fn expectation(variable: &str, expectation: &Expectation, schemas: &SchemaMethods) -> Vec<String> {
     let mut lines = checks(variable, &expectation.checks, schemas);
     let methods = [
-        (Demand::NonEmpty, "hasNonEmptyFields"),
-        (Demand::NonNull, "hasNonNullFields"),
-        (Demand::Present, "hasFields"),
+        (PresenceCheck::NonEmpty, "hasNonEmptyFields"),
+        (PresenceCheck::NonNull, "hasNonNullFields"),
+        (PresenceCheck::Present, "hasFields"),
     ];
     for (demand, method) in methods {
         let paths = expectation.demands.iter().filter(|(other, _)| *other == demand);

@@ -6,7 +6,7 @@ use super::assertions::{assert_that, select};
 use super::requests::part_of;
 use super::syntax::Code;
 use crate::call::Part;
-use crate::expect::{Claim, Expected, Path, Source, Step};
+use crate::expect::{Expected, Path, Source, Step, ValueCheck};
 use crate::value::Key;
 
 /// More constants than this read better as one chain.
@@ -22,25 +22,25 @@ pub struct Renderer<'a> {
 }
 
 impl Renderer<'_> {
-    pub fn claims(&self, claims: &[Claim]) -> Vec<String> {
+    pub fn claims(&self, claims: &[ValueCheck]) -> Vec<String> {
         let is_constant =
-            |claim: &&Claim| matches!(claim, Claim::Equals(keys, Expected::Literal(_)) if !keys.is_empty());
+            |claim: &&ValueCheck| matches!(claim, ValueCheck::Equals(keys, Expected::Literal(_)) if !keys.is_empty());
         let chains = claims.iter().filter(is_constant).count() > MAX_SEPARATE_CONSTANTS;
         let subject = format!("assertThat({})", self.variable);
         let (mut statements, mut constants, mut recent) = (Vec::new(), Vec::new(), Vec::new());
         let mut agreements: IndexMap<String, Vec<Code>> = IndexMap::new();
         for claim in claims {
             match claim {
-                Claim::Equals(keys, Expected::Literal(value)) if chains && !keys.is_empty() => {
+                ValueCheck::Equals(keys, Expected::Literal(value)) if chains && !keys.is_empty() => {
                     constants.push([path(keys), Code::literal(value)]);
                 }
-                Claim::Equals(keys, Expected::At(source))
+                ValueCheck::Equals(keys, Expected::At(source))
                     if *keys == source.keys && !keys.is_empty() && source.part != Part::Path =>
                 {
                     let whole = self.source(&Source { keys: Vec::new(), ..source.clone() });
                     agreements.entry(whole.flat()).or_default().push(path(keys));
                 }
-                Claim::IsRecent(keys) => recent.push(path(keys)),
+                ValueCheck::IsRecent(keys) => recent.push(path(keys)),
                 _ => statements.push(self.single(claim)),
             }
         }
@@ -56,30 +56,34 @@ impl Renderer<'_> {
         statements.iter().flat_map(|statement| statement.statement("")).collect()
     }
 
-    fn single(&self, claim: &Claim) -> Code {
+    fn single(&self, claim: &ValueCheck) -> Code {
         let at = |keys: &[Key]| assert_that(self.variable, &Path::of(keys));
         let in_each = |list: &[Key], keys: &[Key]| {
             assert_that(self.variable, &Path([Path::of(list).then(Step::Elements).0, Path::of(keys).0].concat()))
         };
         match claim {
-            Claim::Equals(keys, expected) => at(keys).then("isEqualTo", [self.expected(expected)]),
-            Claim::EndsWith(keys, expected) => at(keys).then("endsWith", [self.expected(expected)]),
-            Claim::Matches(keys, source, names) if names.is_empty() => at(keys).then("matches", [self.source(source)]),
-            Claim::Matches(keys, source, names) => {
+            ValueCheck::Equals(keys, expected) => at(keys).then("isEqualTo", [self.expected(expected)]),
+            ValueCheck::EndsWith(keys, expected) => at(keys).then("endsWith", [self.expected(expected)]),
+            ValueCheck::Matches(keys, source, names) if names.is_empty() => {
+                at(keys).then("matches", [self.source(source)])
+            }
+            ValueCheck::Matches(keys, source, names) => {
                 let arguments = [self.source(source)].into_iter().chain(names.iter().map(|name| Code::string(name)));
                 Code::call(&format!("{}.matchesExcept", at(keys).flat()), arguments)
             }
-            Claim::IsRecent(keys) => {
+            ValueCheck::IsRecent(keys) => {
                 at(&[]).then("hasTimesCloseTo", [Code::Atom(format!("{}.time()", self.reply)), path(keys)])
             }
-            Claim::HasSize(keys, size) => at(keys).then("hasSize", [Code::Atom(size.to_string())]),
-            Claim::HasNoDuplicates(keys) => at(keys).then("hasNoDuplicates", []),
-            Claim::OneFills(list, map) => {
+            ValueCheck::HasSize(keys, size) => at(keys).then("hasSize", [Code::Atom(size.to_string())]),
+            ValueCheck::HasNoDuplicates(keys) => at(keys).then("hasNoDuplicates", []),
+            ValueCheck::OneFills(list, map) => {
                 let steps = [Path::of(list).then(Step::Elements).0, Path::of(std::slice::from_ref(map)).0].concat();
                 assert_that(self.variable, &Path(steps).then(Step::Values)).then("hasAny", [])
             }
-            Claim::AllHave(list, keys, expected) => in_each(list, keys).then("containsOnly", [self.expected(expected)]),
-            Claim::NoneHas(list, keys, expected) => {
+            ValueCheck::AllHave(list, keys, expected) => {
+                in_each(list, keys).then("containsOnly", [self.expected(expected)])
+            }
+            ValueCheck::NoneHas(list, keys, expected) => {
                 in_each(list, keys).then("doesNotContain", [self.expected(expected)])
             }
         }

@@ -13,7 +13,7 @@ use super::requests::{Variables, expecting, unless_taken};
 use super::source::Method;
 use super::syntax::{Code, Scope};
 use crate::call::{Actor, Call, Part};
-use crate::expect::{Claim, Entry, Expectation, Path, Step, View};
+use crate::expect::{Entry, Expectation, Path, Step, ValueCheck, View};
 use crate::paging::cursors;
 use crate::run::Exchange;
 use crate::scenario::{Purpose, Scenario, Status};
@@ -238,8 +238,8 @@ fn promised_headers<'o>(operation: &'o Operation, exchanges: &[&Exchange]) -> im
 }
 
 /// A field whose value is named is there, and is not empty.
-fn drop_implied(expectation: &mut Expectation, claims: &[Claim]) {
+fn drop_implied(expectation: &mut Expectation, claims: &[ValueCheck]) {
     let is_named =
-        |path: &Path| claims.iter().any(|it| matches!(it, Claim::Equals(keys, _) if Path::of(keys) == *path));
+        |path: &Path| claims.iter().any(|it| matches!(it, ValueCheck::Equals(keys, _) if Path::of(keys) == *path));
     expectation.demands.retain(|(_, path)| !is_named(path));
 }

@@ -13,7 +13,7 @@ use super::{scalars, styles};
 use crate::call::{Call, Expr, Link, Members, OperationId, Part};
 use crate::request_templates::{RequestTemplate, RequestTemplates};
 use crate::samples::SampleFile;
-use crate::value::{Key, last_name, leaves};
+use crate::value::{Key, last_name, leaves, value_at};
 use crate::words::{self, among, squash};
 
 const MAX_CANDIDATES: usize = 4;
@@ -78,7 +78,10 @@ impl<'a> Linker<'a> {
                 let with = |(rank, value): (usize, &Expr)| {
                     (cost + rank, [&self.parents_of(value, path)[..], &[(name.to_owned(), value.clone())]].concat())
                 };
-                candidates.iter().enumerate().map(with).collect::<Vec<_>>()
+                // A parent's small id is also that of its first part, but only by chance.
+                let is_taken = |value: &Expr| self.is_number(value) && path.iter().any(|(_, earlier)| earlier == value);
+                let free = candidates.iter().filter(|value| candidates.len() == 1 || !is_taken(value));
+                free.enumerate().map(with).collect::<Vec<_>>()
             };
             paths = paths.iter().flat_map(extend).collect();
             paths.sort_by_key(|(cost, _)| *cost);
@@ -90,6 +93,11 @@ impl<'a> Linker<'a> {
             [Some(shared).filter(|shared| *shared != path && self.searches_deeply), Some(path)]
         };
         paths.into_iter().flat_map(with_shared).flatten().collect()
+    }
+
+    fn is_number(&self, value: &Expr) -> bool {
+        let Expr::Link(Link { operation, part, keys, .. }) = value else { return false };
+        value_at(self.templates.reached[operation].sample.part(*part), keys).is_some_and(Value::is_number)
     }
 
     /// A thing is found only under the parents that it was made or listed under.

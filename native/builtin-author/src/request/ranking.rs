@@ -34,9 +34,9 @@ impl Linker<'_> {
         let (stem, _) = stem_and_identifier(&wanted.name);
         let mut ranked = Vec::new();
         for (operation, values) in templates.pool.near(&[stem, &wanted.kind, &wanted.described].concat()) {
-            // A small id of another kind of thing may work by chance, so it waits until the right kind has failed.
+            // A small id of another kind of thing would work only by chance.
             let is_other_kind = |seen: &Seen| {
-                !self.searches_deeply
+                seen.value.is_number()
                     && stem_and_identifier(&seen.name).0.is_empty()
                     && templates.operation_index.are_different_kinds(&stem.join(" "), &seen.thing.join(" "))
             };

@@ -164,3 +164,20 @@ fn a_thing_that_an_own_one_only_refers_to_is_not_used_up() {
     assert_eq!(unreached(&written), ["DELETE /dogs/{dogId}"]);
     assert!(!mock.was_called("DELETE /dogs/7"));
 }
+
+#[test]
+fn a_parents_id_is_not_taken_for_that_of_its_part() {
+    let mock = Mock::start(Vec::new(), |operas, call| match call.route() {
+        ("POST", _) if call.body["name"].is_string() => store(operas, call, "id"),
+        ("GET", path) if path[1] == path[3] => find(operas, "id", path[1]).map_or(missing(), |opera| (200, opera)),
+        _ => missing(),
+    });
+    let thing = json!({"id": 1, "name": ""});
+    let id = json!({"type": "integer", "description": "An opera, or its act"});
+    let operations = json!({
+        "POST /operas": {"in": {"name!": ""}, "201": thing},
+        "GET /operas/{operaId}/acts/{actId}": {"id": id, "200": thing},
+    });
+
+    assert_eq!(unreached(&write(&spec(&operations), mock.api())), ["GET /operas/{operaId}/acts/{actId}"]);
+}

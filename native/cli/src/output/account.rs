@@ -1,10 +1,10 @@
 //! What a model's work cost and gave, as lines for people.
 
-use antigen_engine::{Account, Funnel, RequirementStatus, Trace, Usage};
+use antigen_engine::{AuthorSummary, Funnel, RequirementStatus, Trace, Usage};
 
 use super::text::Page;
 
-pub fn describe(account: &Account, page: &mut Page) {
+pub fn describe(account: &AuthorSummary, page: &mut Page) {
     let Funnel { written, compiled, passed, kept } = account.funnel;
     if account.usage != Usage::default() {
         page.say(format!("The model's tests: {written} written, {compiled} compiled, {passed} passed, {kept} kept"));

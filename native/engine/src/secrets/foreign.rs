@@ -14,6 +14,8 @@ const MIN_NUMBER_LENGTH: usize = 5;
 pub struct DataExchange<'a> {
     pub is_write: bool,
     pub path: &'a str,
+    /// The path as the spec has it. Its words are public, even where a reply holds them too.
+    pub template: &'a str,
     pub sent: &'a Value,
     pub status: u16,
     pub reply: &'a Value,
@@ -30,7 +32,8 @@ pub struct ForeignData {
 }
 
 impl ForeignData {
-    pub fn note(&mut self, &DataExchange { is_write, path, sent, status, reply }: &DataExchange<'_>) {
+    pub fn note(&mut self, &DataExchange { is_write, path, template, sent, status, reply }: &DataExchange<'_>) {
+        template.split('/').for_each(|segment| self.add_own(segment.to_owned()));
         let path = path.trim_end_matches('/');
         // A test may send back what it has read, which does not make it the run's own.
         let made_up: HashSet<String> = leaves(sent).filter(|text| !self.foreign.contains(text)).collect();

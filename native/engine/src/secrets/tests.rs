@@ -212,7 +212,7 @@ fn a_stand_in_is_the_same_wherever_its_secret_stands() {
 fn only_the_records_that_the_run_did_not_make_are_hidden() {
     let secrets = Secrets::default();
     let note = |is_write, path, sent: Value, status, reply: Value| {
-        secrets.note_data(&DataExchange { is_write, path, sent: &sent, status, reply: &reply });
+        secrets.note_data(&DataExchange { is_write, path, template: "/staff", sent: &sent, status, reply: &reply });
     };
     let (theirs, owner) =
         (json!({"id": 1, "name": "Mara Voss", "pay": 81500}), json!({"id": 3, "mail": "bo@firm.test"}));
@@ -220,10 +220,13 @@ fn only_the_records_that_the_run_did_not_make_are_hidden() {
     note(true, "/staff", json!({"name": "Made Up"}), 201, json!({"id": 2, "name": "Made Up", "boss": owner}));
     note(false, "/staff/2", Value::Null, 200, json!({"id": 2, "state": "HIRED"}));
     note(true, "/staff/search", json!({"text": "a"}), 200, json!({"hits": [{"name": "Ida Berg"}]}));
+    note(false, "/staff/tables", Value::Null, 200, json!(["staff"]));
     note(true, "/staff/1", theirs, 422, json!({"error": "Too high"}));
 
     assert_eq!(
-        secrets.hide_foreign(r#"Mara Voss, 81500, bo@firm.test, "Ida\u0020Berg"; Made Up, HIRED, Too high, line 1"#),
-        r#"[hidden], [hidden], [hidden], "[hidden]"; Made Up, HIRED, Too high, line 1"#
+        secrets.hide_foreign(
+            r#"Mara Voss, 81500, bo@firm.test, "Ida\u0020Berg"; Made Up, HIRED, Too high, /staff, line 1"#
+        ),
+        r#"[hidden], [hidden], [hidden], "[hidden]"; Made Up, HIRED, Too high, /staff, line 1"#
     );
 }

@@ -64,7 +64,8 @@ impl Recording {
 fn note(request: &Request, reply: &Reply, json: &Value, secrets: &Secrets) {
     let (sent, status) = (&request.sent().unwrap_or_default(), reply.status.as_u16());
     let path = &percent_encoding::percent_decode_str(&request.path).decode_utf8_lossy();
-    secrets.note_data(&DataExchange { is_write: !request.only_reads(), path, sent, status, reply: json });
+    let template = if request.operation.is_in_spec { &request.operation.path } else { "" };
+    secrets.note_data(&DataExchange { is_write: !request.only_reads(), path, template, sent, status, reply: json });
 }
 
 fn learn_from_headers(headers: &HeaderMap, secrets: &Secrets) {

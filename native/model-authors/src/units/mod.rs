@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use antigen_engine::{
-    Account, AttemptResult, Author, AuthorInput, AuthorStatus, Error, Event, Feedback, Result, Step, Suite,
+    AttemptResult, Author, AuthorInput, AuthorStatus, AuthorSummary, Error, Event, Feedback, Result, Step, Suite,
 };
 use antigen_units::{Candidates, Catalog, Rejection, Task};
 use async_trait::async_trait;
@@ -231,7 +231,11 @@ impl Author for UnitAuthor<'_> {
         }
     }
 
-    fn account(&self) -> Option<Account> {
-        Some(Account { funnel: self.candidates().funnel, usage: self.model_context.spent(), requirements: Vec::new() })
+    fn account(&self) -> Option<AuthorSummary> {
+        Some(AuthorSummary {
+            funnel: self.candidates().funnel,
+            usage: self.model_context.spent(),
+            requirements: Vec::new(),
+        })
     }
 }

@@ -3,8 +3,8 @@
 use antigen_config::Tier;
 use antigen_engine::unit::Unit;
 use antigen_engine::{
-    Account, AttemptResult, Error, Event, FindingCounts, FindingGroup, Measurement, Outcome, Result, Stages, Suite,
-    Summary,
+    AttemptResult, AuthorSummary, Error, Event, FindingCounts, FindingGroup, Measurement, Outcome, Result, Stages,
+    Suite, Summary,
 };
 use antigen_report::{Baseline, CodeReport, Report};
 use antigen_units::{CodeJudge, Goal, JudgeOptions, Module, with_suspects_enabled};
@@ -160,7 +160,7 @@ impl<'a> RunSummary<'a> {
         Ok(())
     }
 
-    pub fn add_writing(&mut self, attempts: u32, files: Vec<String>, account: Option<Account>) {
+    pub fn add_writing(&mut self, attempts: u32, files: Vec<String>, account: Option<AuthorSummary>) {
         self.summary.attempts = self.summary.attempts.max(Some(attempts));
         self.summary.files.get_or_insert_default().extend(files);
         // The usage is that of the whole run so far.

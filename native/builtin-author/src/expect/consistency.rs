@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::view::is_nameable;
-use super::{Claim, Expected, Source, View};
+use super::{Expected, Source, ValueCheck, View};
 use crate::call::Part;
 use crate::request::is_identity;
 use crate::value::{Key, instant, is_scalar, last_name, nodes, same, value_at};
@@ -29,7 +29,7 @@ struct Comparison {
 }
 
 impl<'r> View<'r> {
-    pub(super) fn add_likenesses(&mut self) {
+    pub(super) fn add_consistency_checks(&mut self) {
         let sources = self.earlier_objects();
         let mut matched: Vec<Vec<Key>> = Vec::new();
         for (keys, _) in self.nodes().into_iter().filter(|(_, value)| value.is_object()) {
@@ -62,7 +62,7 @@ impl<'r> View<'r> {
             }
         }
         if is_short {
-            self.claims.push(Claim::Matches(keys.to_vec(), source.clone(), exceptions.into_iter().collect()));
+            self.claims.push(ValueCheck::Matches(keys.to_vec(), source.clone(), exceptions.into_iter().collect()));
         }
     }
 
