@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::call::OperationId;
+use crate::call::{OperationId, Part};
 use crate::request::is_identity;
+use crate::run::Run;
 use crate::value::{last_name, nodes, same, value_at};
 
 const MAX_DEPTH: usize = 5;
@@ -14,11 +15,25 @@ const MAX_DEPTH: usize = 5;
 pub struct VolatileFields {
     anywhere: BTreeSet<String>,
     in_replies: BTreeSet<(OperationId, String)>,
+    /// Those that differ between two runs of one test. They hold still within a test, but are no constants.
+    between_runs: BTreeSet<(OperationId, String)>,
 }
 
 impl VolatileFields {
     pub fn holds(&self, operation: OperationId, name: &str) -> bool {
         self.anywhere.contains(name) || self.in_replies.contains(&(operation, name.to_owned()))
+    }
+
+    pub fn differs_between_runs(&self, operation: OperationId, name: &str) -> bool {
+        self.between_runs.contains(&(operation, name.to_owned()))
+    }
+
+    /// A value that the server draws, such as a colour, may be the same twice in one test by chance, but not in all.
+    pub fn compare_runs(&mut self, one: &Run, other: &Run) {
+        for (one, other) in one.exchanges.iter().zip(&other.exchanges) {
+            let names = differences(one.part(Part::Reply), other.part(Part::Reply)).map(|(name, _)| name);
+            self.between_runs.extend(names.map(|name| (one.operation, name)));
+        }
     }
 
     /// Two replies to the same read.

@@ -183,6 +183,7 @@ impl Explorer<'_> {
             let length = run.exchanges.len() - 1;
             scenario.runs.iter_mut().chain([&mut run]).for_each(|run| run.exchanges.truncate(length));
         }
+        scenario.runs.iter().for_each(|earlier| self.known.volatile.compare_runs(earlier, &run));
         scenario.runs.push(run);
         Ok(true)
     }

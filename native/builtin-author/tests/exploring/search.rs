@@ -540,3 +540,25 @@ fn a_thing_that_came_with_the_server_keeps_its_name() {
     assert_eq!(unreached(&written), [""; 0]);
     assert_eq!(mock.state.lock().unwrap()["name"], "default");
 }
+
+#[test]
+fn a_choice_that_the_server_draws_is_not_pinned_where_it_came_twice() {
+    // Only a flag with the longest name is always red.
+    let mock = Mock::start(Vec::new(), |flags, call| match (call.route(), call.body["name"].as_str()) {
+        (("POST", _), Some(name)) if name.len() <= 40 => {
+            let colour =
+                if name.len() == 40 { "red" } else { ["red", "green", "blue", "white", "black"][flags.len() % 5] };
+            let (status, mut flag) = store(flags, call, "id");
+            flag["colour"] = colour.into();
+            (status, flag)
+        }
+        _ => bad(),
+    });
+    let colour = json!({"type": "string", "enum": ["red", "green", "blue", "white", "black"]});
+    let name = json!({"type": "string", "maxLength": 40});
+    let operations = json!({"POST /flags": {"in": {"name!": name}, "201": {"id": 1, "name": "", "colour": colour}}});
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert!(!written.test("createsFlagAtUpperLimits").contains("\"red\""), "{}", written.suite);
+}
