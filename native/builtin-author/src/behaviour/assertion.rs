@@ -142,7 +142,7 @@ impl Assertion {
         }
         let Test::Keeps(before, fields) = &mut self.test else { return true };
         let before = run.exchanges[*before].part(Part::Reply);
-        fields.retain(|keys| value_at(before, keys).is_some_and(|old| !old.is_null()));
+        fields.retain(|keys| value_at(before, keys).is_some_and(|old| !old.is_null() && !embeds_record(old)));
         !fields.is_empty()
     }
 
@@ -211,4 +211,9 @@ impl Assertion {
             nodes(runs[0].exchanges[place].part(Part::Reply), 2).into_iter().filter_map(new_state).collect();
         (!found.is_empty()).then_some(found)
     }
+}
+
+/// A reference may be shown with the whole of its parent, whose counters and times change in the background.
+fn embeds_record(value: &Value) -> bool {
+    value.as_object().is_some_and(|members| members.values().any(|member| !member["id"].is_null()))
 }

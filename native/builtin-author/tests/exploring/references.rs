@@ -181,3 +181,38 @@ fn a_parents_id_is_not_taken_for_that_of_its_part() {
 
     assert_eq!(unreached(&write(&spec(&operations), mock.api())), ["GET /operas/{operaId}/acts/{actId}"]);
 }
+
+#[test]
+fn a_field_that_is_shown_with_a_whole_other_record_is_not_compared() {
+    let mock = Mock::start(Vec::<Value>::new(), |canoes, call| match call.route() {
+        ("POST", _) if call.body["name"].is_string() && call.body["berth"].is_string() => {
+            let (status, mut canoe) = store(canoes, call, "id");
+            canoe["berth"] = json!({"label": call.body["berth"], "lake": {"id": 5, "depth": 9}});
+            canoes.last_mut().unwrap().clone_from(&canoe);
+            (status, canoe)
+        }
+        ("POST", _) => bad(),
+        (method, path) => match canoes.iter_mut().find(|it| it["id"].as_u64() == path[1].parse().ok()) {
+            Some(canoe) if method == "PATCH" && call.body["name"].is_string() => {
+                canoe["name"] = call.body["name"].clone();
+                (200, canoe.clone())
+            }
+            Some(canoe) => (200, canoe.clone()),
+            None => missing(),
+        },
+    });
+    let canoe = json!({"id": 1, "name": "", "berth": {"label": "", "lake": {"id": 1, "depth": 1}}});
+    let operations = json!({
+        "POST /canoes": {"in": {"name!": "", "berth!": ""}, "201": canoe},
+        "GET /canoes/{id}": {"200": canoe},
+        "PATCH /canoes/{id}": {"in": {"name": ""}, "200": canoe},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert!(
+        written.test("updatingOneCanoeKeepsTheOthers").contains(r#"agreesWith(before, "name")"#),
+        "{}",
+        written.suite
+    );
+}
