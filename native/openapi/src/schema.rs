@@ -20,6 +20,20 @@ pub enum JsonType {
     Object,
 }
 
+impl JsonType {
+    /// `1.0` is an integer.
+    pub fn accepts(self, value: &Value) -> bool {
+        match self {
+            Self::String => value.is_string(),
+            Self::Integer => value.as_f64().is_some_and(|number| number.fract() == 0.0),
+            Self::Number => value.is_number(),
+            Self::Boolean => value.is_boolean(),
+            Self::Array => value.is_array(),
+            Self::Object => value.is_object(),
+        }
+    }
+}
+
 /// The bounds on a value. Each applies to the types that it makes sense for.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Limits {

@@ -1,6 +1,6 @@
 //! Where a reply breaks its schema, each with the check that states what the spec says.
 
-use antigen_openapi::{JsonType, Shape, Spec};
+use antigen_openapi::{Shape, Spec};
 use serde_json::Value;
 
 use super::{Check, Detail, Path, Rule, Step};
@@ -44,16 +44,8 @@ pub(super) fn is_as_promised(value: &Value, shape: &Shape<'_>) -> bool {
 
 fn flaw(value: &Value, shape: &Shape<'_>) -> Option<&'static str> {
     let promised = shape.json_type().filter(|_| shape.variant_count() == 1)?;
-    let fits = match promised {
-        JsonType::String => value.is_string(),
-        JsonType::Integer => value.as_f64().is_some_and(|number| number.fract() == 0.0),
-        JsonType::Number => value.is_number(),
-        JsonType::Boolean => value.is_boolean(),
-        JsonType::Array => value.is_array(),
-        JsonType::Object => value.is_object(),
-    };
     match Detail::stated(promised, shape).filter(|detail| !detail.accepts(value)) {
-        _ if !fits => Some("has the wrong type"),
+        _ if !promised.accepts(value) => Some("has the wrong type"),
         Some(Detail::OneOf(_)) => Some("is not in its enum"),
         Some(Detail::Range(..)) => Some("is out of range"),
         other => other.map(|_| "is malformed"),

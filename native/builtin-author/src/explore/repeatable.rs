@@ -7,7 +7,7 @@ use super::search::Search;
 use super::{Explorer, Trial};
 use crate::call::{Call, Expr};
 use crate::request::{Change, ValidationError, unique_variant};
-use crate::value::{last_name, leaves};
+use crate::value::{last_name, leaves, shapes_at};
 
 const MAX_FIELDS: usize = 4;
 const MAX_DEPTH: usize = 3;
@@ -15,8 +15,12 @@ const MAX_DEPTH: usize = 3;
 impl Explorer<'_> {
     /// `first` has made a thing, which is still there.
     pub(super) fn make_repeatable(&mut self, call: &mut Call, first: Trial) -> Result<Trial> {
+        let is_create = self.settings.ownership.index.effect(call.operation) == Effect::Create;
+        if !is_create || !self.settings.live || self.is_late() {
+            return Ok(first);
+        }
         let mut changes = self.unique_changes(call, &first);
-        if changes.is_empty() || !self.settings.live || self.is_late() {
+        if changes.is_empty() {
             return Ok(first);
         }
         let second = self.try_call(call)?;
@@ -39,11 +43,10 @@ impl Explorer<'_> {
 
     /// One for each fixed text of a create that the spec leaves free.
     fn unique_changes(&self, call: &Call, Trial { exchange, .. }: &Trial) -> Vec<Change> {
-        let is_create = self.settings.ownership.index.effect(call.operation) == Effect::Create;
         let shape = self.spec.shape(self.operation(call.operation).body.as_ref().and_then(|body| body.schema));
-        let texts = leaves(&exchange.sent, MAX_DEPTH).into_iter().filter(|_| is_create).filter_map(|(keys, _)| {
-            let names = keys.iter().map(|key| key.as_name()).collect::<Option<Vec<_>>>()?;
-            let field = names.into_iter().fold(shape.clone(), |holder, name| holder.member(name));
+        let fields = leaves(&exchange.sent, MAX_DEPTH).into_iter().map(|(keys, _)| keys);
+        let texts = fields.filter(|keys| keys.iter().all(|key| key.as_name().is_some())).filter_map(|keys| {
+            let (_, field) = shapes_at(&shape, &keys);
             let Expr::Literal(fixed) = call.body.as_ref()?.at(&keys)? else { return None };
             Some(Change { value: Some(unique_variant(fixed.as_str()?, &field)?), keys })
         });

@@ -482,12 +482,13 @@ impl Pass<'_, '_> {
         let place = if trusts_hints { 0 } else { 1 };
         made_up.splice(place..place, hints.iter().cloned());
         let refers = link.is_some() || self.is_reference(key, shape);
+        let subject_id = (refers || is_bare_id).then(|| linker.subject_id(shape)).flatten();
+        let refers = refers || subject_id.is_some();
         // The pool is large, so it is asked only for what made-up values cannot be, or have failed to be.
-        let refers = refers || is_bare_id && linker.subject_id(shape).is_some();
         if refers && link.is_none() || rank > 0 {
             let place = if refers { 0 } else { made_up.len().min(1 + hints.len()) };
             let pooled = linker.pooled(key, &self.kind_of(key), shape, self.draft.path);
-            made_up.splice(place..place, pooled.into_iter().chain(linker.subject_id(shape).filter(|_| refers)));
+            made_up.splice(place..place, pooled.into_iter().chain(subject_id));
         }
         let mut candidates = Vec::<Expr>::new();
         for candidate in link.into_iter().chain(made_up) {

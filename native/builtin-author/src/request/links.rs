@@ -88,11 +88,15 @@ impl<'a> Linker<'a> {
             let is_new = |at: &usize| paths[..*at].iter().all(|(_, earlier)| *earlier != paths[*at].1);
             paths = (0..paths.len()).filter(is_new).take(MAX_PATHS).map(|at| paths[at].clone()).collect();
         }
-        let with_shared = |(_, path): (usize, Members)| {
-            let shared = with_shared_parents(self.templates, Call { path: path.clone(), ..Call::default() }).path;
-            [Some(shared).filter(|shared| *shared != path && self.searches_deeply), Some(path)]
-        };
-        paths.into_iter().flat_map(with_shared).flatten().collect()
+        let mut all = Vec::new();
+        for (_, path) in paths {
+            if self.searches_deeply {
+                let shared = with_shared_parents(self.templates, Call { path: path.clone(), ..Call::default() }).path;
+                all.extend((shared != path).then_some(shared));
+            }
+            all.push(path);
+        }
+        all
     }
 
     fn is_number(&self, value: &Expr) -> bool {
@@ -347,15 +351,14 @@ impl<'a> Linker<'a> {
         None
     }
 
-    fn adds(&self) -> bool {
-        self.index.effect(self.id) == Effect::Create
-    }
-
     /// The id of a thing that the path speaks of and does not name: `POST /orders/archive` takes those of orders.
     pub fn subject_id(&self, shape: &Shape<'_>) -> Option<Expr> {
+        if self.index.effect(self.id) == Effect::Create {
+            return None;
+        }
         let (templates, operation_index) = (self.templates, &self.templates.operation_index);
         let outline = operation_index.outline(self.id);
-        let lengths = (1..=outline.len()).rev().take_while(|&length| outline[length - 1] != "{}" && !self.adds());
+        let lengths = (1..=outline.len()).rev().take_while(|&length| outline[length - 1] != "{}");
         let sources = lengths.flat_map(|length| {
             let makers = templates.makers_of(&words::noun(&outline[length - 1]), self.id);
             // An entry of a list may be somebody else's, so it is only read.
@@ -372,7 +375,8 @@ impl<'a> Linker<'a> {
     /// The value for a key of the body or query that refers to something else.
     pub fn for_key(&self, key: &str, shape: &Shape<'_>, path: &Members, depth: usize) -> Option<Expr> {
         let (operation, subject) = (self.operation(), self.templates.operation_index.subject(self.id));
-        let is_bare_id = among(&squash(key), "id ids uuid uuids pk pks") && depth <= 2 && !self.adds();
+        let is_bare_id =
+            among(&squash(key), "id ids uuid uuids pk pks") && (depth <= 1 || depth == 2 && key.ends_with('s'));
         let is_own_id = key == "id" && depth <= 1 && operation.method != "POST";
         if is_own_id && let Some((_, id @ Expr::Link(_))) = path.last() {
             return Some(id.clone());
@@ -380,7 +384,7 @@ impl<'a> Linker<'a> {
         if let Some(link) = self.stated(key) {
             return Some(link);
         }
-        if let Some(id) = self.subject_id(shape).filter(|_| is_bare_id && (depth <= 1 || key.ends_with('s'))) {
+        if is_bare_id && let Some(id) = self.subject_id(shape) {
             return Some(id);
         }
         let wanted = if is_own_id { subject.to_owned() } else { referred_noun(key)? };

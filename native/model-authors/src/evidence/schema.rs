@@ -1,6 +1,6 @@
 //! Where a body certainly breaks its schema. A value that has several alternatives is not looked into.
 
-use antigen_openapi::{JsonType, Shape, Spec};
+use antigen_openapi::{Shape, Spec};
 use serde_json::Value;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,14 +44,6 @@ fn fault_of(spec: &Spec, shape: &Shape, value: &Value) -> Option<&'static str> {
     if value.is_null() {
         return (spec.can_say_null && shape.forbids_null()).then_some("is null");
     }
-    let has_type = |wanted| match wanted {
-        JsonType::String => value.is_string(),
-        JsonType::Integer => value.as_f64().is_some_and(|number| number.fract() == 0.0),
-        JsonType::Number => value.is_number(),
-        JsonType::Boolean => value.is_boolean(),
-        JsonType::Array => value.is_array(),
-        JsonType::Object => value.is_object(),
-    };
     let (limits, allowed) = (shape.limits(), shape.allowed_values());
     let is_outside = |size: usize, least: Option<usize>, most: Option<usize>| {
         least.is_some_and(|least| size < least) || most.is_some_and(|most| size > most)
@@ -67,7 +59,7 @@ fn fault_of(spec: &Spec, shape: &Shape, value: &Value) -> Option<&'static str> {
         }
         _ => false,
     };
-    if !shape.json_type().is_none_or(has_type) {
+    if !shape.json_type().is_none_or(|wanted| wanted.accepts(value)) {
         Some("has the wrong type")
     } else if !allowed.is_empty() && !allowed.iter().any(|it| is_same(it, value)) {
         Some("is not one of the listed values")
