@@ -30,6 +30,7 @@ mod reports;
 mod sandbox;
 mod scale;
 mod server_bugs;
+mod snapshots;
 mod suites;
 mod support;
 mod unit_bugs;

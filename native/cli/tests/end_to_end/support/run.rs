@@ -42,7 +42,9 @@ impl Running {
     pub fn finish(mut self) -> Finished {
         while self.next().is_some() {}
         let code = self.child.wait().unwrap().code().unwrap();
-        let lines = self.events.iter().filter_map(|event| event["text"].as_array()).flatten();
+        // Whether a line of progress is printed depends on the machine's speed.
+        let steady = self.events.iter().filter(|event| event["event"] != "progress");
+        let lines = steady.filter_map(|event| event["text"].as_array()).flatten();
         let text = lines.map(|line| format!("{}\n", line.as_str().unwrap())).collect();
         assert_eq!(self.events[0]["protocol"], 1, "{text}");
         assert_eq!(self.events.last().unwrap()["event"], "finished", "{text}");
