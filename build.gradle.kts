@@ -120,7 +120,7 @@ dependencies {
     fixtureLibraries(libs.junit.launcher)
     fixtureLibraries(libs.rest.assured)
     fixtureLibraries(libs.bundles.fixtures)
-    file("native/toolchains/unit-tools.txt").readLines()
+    file("native/languages/jvm/unit-tools.txt").readLines()
         .filterNot { it.startsWith("#") || "{kotlin}" in it }
         .forEach { unitTools(it.substringAfter(' ')) }
 }
@@ -157,14 +157,14 @@ fun registerJavaLint(name: String, vararg folders: String, configure: JavaCompil
     }
 
 val javaLints = listOf(
-    registerJavaLint("lintWorker", "native/toolchains/java") {
+    registerJavaLint("lintWorker", "native/languages/jvm/java") {
         classpath = workerLibraries
         options.release = 17
     },
-    registerJavaLint("lintChannels", "native/toolchains/java-base") {
-        options.compilerArgs.addAll(listOf("--patch-module", "java.base=${file("native/toolchains/java-base")}"))
+    registerJavaLint("lintChannels", "native/languages/jvm/java-base") {
+        options.compilerArgs.addAll(listOf("--patch-module", "java.base=${file("native/languages/jvm/java-base")}"))
     },
-    registerJavaLint("lintUnits", "native/jvm-units/java") {
+    registerJavaLint("lintUnits", "native/languages/jvm/java-units") {
         classpath = unitTools + workerLibraries + files(tasks.named("lintWorker"))
         options.release = 17
         options.compilerArgs.add("-Xlint:-classfile")

@@ -55,7 +55,7 @@ kotlin.compilerOptions {
 
 tasks.processResources {
     from(binaries)
-    from("../native/toolchains/unit-tools.txt") { into("io/antigen/gradle") }
+    from("../native/languages/jvm/unit-tools.txt") { into("io/antigen/gradle") }
 }
 
 tasks.validatePlugins {

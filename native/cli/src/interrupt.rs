@@ -3,7 +3,7 @@
 use std::io;
 use std::time::Duration;
 
-use antigen_engine::{Error, Result};
+use antigen_base::{Error, Result};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 const ECHO_TIME: Duration = Duration::from_millis(500);

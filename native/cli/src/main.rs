@@ -1,32 +1,23 @@
 //! The `antigen` binary: it reads the command line, runs one command, and ends with a `finished` event.
 
 mod arguments;
-mod author;
-mod challenge_arguments;
-mod commands;
-mod contract;
-mod exclusions;
 mod help;
 mod interrupt;
 #[cfg(test)]
 mod manual_check;
-mod model;
 mod output;
-mod server;
-mod settings;
-mod spec;
-mod unit_arguments;
-mod workspace;
 
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::process::exit;
 
-use antigen_engine::{Error, ErrorKind, Event, Events, Outcome, PROTOCOL_VERSION, Result, Secrets, Summary};
+use antigen_base::{Error, ErrorKind, Result, Secrets};
+use antigen_commands::options::Format;
+use antigen_commands::{self as commands, Context};
+use antigen_events::{Event, Events, Outcome, PROTOCOL_VERSION, Summary};
 use clap::FromArgMatches;
 
-use arguments::{Arguments, Command, Format};
-use commands::Context;
+use arguments::{Arguments, Command};
 use interrupt::Interrupt;
 
 fn main() {
@@ -35,7 +26,7 @@ fn main() {
     let arguments = parsed.unwrap_or_else(|mistake| refuse_usage(&mistake));
     match &arguments.command {
         Command::HostJvm { libjvm, options } => {
-            if let Err(cause) = antigen_toolchains::host_worker(libjvm, options) {
+            if let Err(cause) = antigen_jvm::host_worker(libjvm, options) {
                 eprintln!("Cannot host {}: {cause}", libjvm.display());
             }
             exit(3);
@@ -74,7 +65,7 @@ async fn run(command: Command, context: &Context) -> Result<Summary> {
         // A terminal's Ctrl-C may reach a child too, whose death must not be reported as the cause.
         biased;
         () = interrupt.arrival() => Ok(Summary::new(Outcome::Interrupted, Some("Interrupted.".to_owned()))),
-        result = commands::run(command, context) => result,
+        result = dispatch(command, context) => result,
     };
     // A second Ctrl-C gives up on it.
     tokio::select! {
@@ -83,6 +74,31 @@ async fn run(command: Command, context: &Context) -> Result<Summary> {
     }
     context.server.stop().await;
     result
+}
+
+async fn dispatch(command: Command, context: &Context) -> Result<Summary> {
+    match command {
+        Command::Init(options) => commands::init::run(&options, context).await,
+        Command::Generate(options) => commands::generate::run(&options, context).await,
+        Command::Plan(options) => commands::plan::run(&options, context).await,
+        Command::Simulate(options) => commands::simulate::run(&options, context).await,
+        Command::Replay(options) => commands::replay::run(&options, context).await,
+        Command::Unit(options) => commands::unit::run(&options, context).await,
+        Command::Debt(options) => commands::unit::debt(&options, context).await,
+        Command::Merge(options) => commands::merge::run(&options, context),
+        Command::Serve(options) => commands::serve::run(&options, context).await,
+        Command::Config(options) => commands::config::run(&options, context).await,
+        Command::Debug(options) => commands::debug::run(&options, context).await,
+        Command::Challenge(options) => commands::challenge::run(&options, context).await,
+        Command::Hook { event } => {
+            let answer = context.secrets.mask_document(commands::hook::run(event, context).await?);
+            answer.iter().for_each(|answer| println!("{answer}"));
+            Ok(Summary::new(Outcome::Success, None))
+        }
+        Command::Schema | Command::Completions { .. } | Command::HostJvm { .. } => {
+            Err(Error::bad_input("That command has no events"))
+        }
+    }
 }
 
 fn print_and_exit(text: &[u8]) -> ! {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use antigen_engine::{files, pattern};
+use antigen_base::{files, pattern};
 use serde_json::Value;
 
 use crate::help;
@@ -82,7 +82,7 @@ fn the_reference_has_every_key_of_the_configuration_and_every_event() {
         [""; 0]
     );
 
-    let source = std::fs::read_to_string(top().join("native/engine/src/event.rs")).unwrap();
+    let source = std::fs::read_to_string(top().join("native/events/src/event.rs")).unwrap();
     let variants = source.split("pub enum Event {").nth(1).unwrap().split("\n}").next().unwrap();
     let documented: BTreeSet<String> = words_of(&["events-and-reports"]).iter().map(|it| it.replace('_', "")).collect();
     let events: Vec<String> =

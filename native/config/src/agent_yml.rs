@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use antigen_engine::{Result, files};
+use antigen_base::{Result, files};
 
 use crate::config::read_duration;
 use crate::llm::{read_header_value, read_headers};

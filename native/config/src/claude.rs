@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use antigen_engine::Result;
+use antigen_base::Result;
 
 use crate::agent::read_program;
 use crate::reader::Field;

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use antigen_api::{Auth, GivenValue, OperationGlobs};
-use antigen_engine::{Error, Result, files};
+use antigen_api_client::{Auth, GivenValue, OperationGlobs};
+use antigen_base::{Error, Result, files};
 
 use crate::reader::{Environment, Field, Source, home_folder, real_environment};
 use crate::schema::{self, names};

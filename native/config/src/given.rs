@@ -1,7 +1,7 @@
 //! The `values:` block.
 
-use antigen_api::{GivenValue, Setting};
-use antigen_engine::Result;
+use antigen_api_client::{GivenValue, Setting};
+use antigen_base::Result;
 
 use crate::json::{is_credential, read_json};
 use crate::reader::Field;

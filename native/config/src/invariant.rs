@@ -1,6 +1,6 @@
 //! The user's rules about replies, in the language that MetaTest had.
 
-use antigen_engine::Result;
+use antigen_base::Result;
 use serde_json::Value as Json;
 
 use crate::reader::Field;

@@ -1,6 +1,6 @@
 //! Values of the user's that are sent as JSON.
 
-use antigen_engine::{Result, Secrets};
+use antigen_base::{Result, Secrets};
 use serde_json::Value as Json;
 
 use crate::reader::Field;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use antigen_engine::{Result, files};
+use antigen_base::{Result, files};
 
 use crate::reader::{Environment, Field, Section, Source};
 use crate::waiver::parse_operation;

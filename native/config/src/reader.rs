@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use antigen_engine::{Error, Result, Secrets, files};
+use antigen_base::{Error, Result, Secrets, files};
 
 use crate::spelling;
 use crate::yaml::{self, Node, Value};

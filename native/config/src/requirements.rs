@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use antigen_engine::{Error, Result, files};
+use antigen_base::{Error, Result, files};
 use serde::Deserialize;
 
 const HINT: &str = r#"Write it as {"requirements": ["Cover paging", "Reject a negative price"]}."#;

@@ -1,10 +1,10 @@
 //! Every key of antigen.yml. The readers accept these and no others, and the JSON Schema is made from them.
 
-use antigen_engine::unit::Technique;
+use Shape::{Any, Choice, Flag, List, Named, Number, Section, Text};
+use antigen_events::unit::Technique;
 use serde_json::{Map, Value, json};
 
 use crate::AuthorName;
-use Shape::{Any, Choice, Flag, List, Named, Number, Section, Text};
 
 /// Its name, what it holds, and what an editor shows for it.
 pub struct Key(&'static str, Shape, &'static str);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use antigen_engine::Result;
+use antigen_base::Result;
 
 use crate::config::read_duration;
 use crate::reader::Field;

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use antigen_engine::Result;
-use antigen_engine::unit::Technique;
+use antigen_base::Result;
+use antigen_events::unit::Technique;
 
 use crate::config::parse_count;
 use crate::reader::Field;

@@ -1,7 +1,8 @@
 //! The `waive:` list: faults and findings that a team accepts, each with its reason.
 
-use antigen_api::{OperationGlobs, glob_matches};
-use antigen_engine::{Finding, FindingGroup, FindingKind, Result};
+use antigen_api_client::{OperationGlobs, glob_matches};
+use antigen_base::Result;
+use antigen_events::{Finding, FindingGroup, FindingKind};
 
 use crate::reader::Field;
 use crate::schema::{self, names};

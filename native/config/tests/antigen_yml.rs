@@ -2,7 +2,7 @@ mod support;
 
 use std::time::Duration;
 
-use antigen_api::TokenSource;
+use antigen_api_client::TokenSource;
 use antigen_config::{AuthorName, Config, Launch, ServerConfig, SpecSource, Waiver};
 use serde_json::json;
 use support::{Project, SECRET};

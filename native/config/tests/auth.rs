@@ -1,7 +1,7 @@
 #[allow(dead_code)]
 mod support;
 
-use antigen_api::{Auth, LoginAddress, TokenSource};
+use antigen_api_client::{Auth, LoginAddress, TokenSource};
 use support::{Project, SECRET};
 
 fn load(auth: &str, file: &str) -> Auth {

@@ -1,6 +1,6 @@
 use antigen_config::{AuthorName, Config, Connection};
 
-fn load(text: &str) -> antigen_engine::Result<Config> {
+fn load(text: &str) -> antigen_base::Result<Config> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("agent.py"), "").unwrap();
     std::fs::write(folder.path().join("antigen.yml"), text).unwrap();

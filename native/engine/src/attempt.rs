@@ -1,16 +1,17 @@
-//! One pass through the loop, as a value, and how two of them compare.
+//! One pass through the loop, and how two of them compare.
 
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use crate::{Feedback, Judgement, Measurement, Stage, Suite, TestCounts, TestRun};
+use antigen_base::Suite;
+use antigen_events::{Feedback, Outcome, Score, Stage, Summary, TestCounts, TestRun};
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Attempt {
+pub struct Attempt<S> {
     /// What the author wrote.
     pub draft: Suite,
-    pub result: AttemptResult,
-    /// The most operations that an earlier attempt reached.
+    pub result: AttemptResult<S>,
+    /// The greatest reach of an earlier attempt.
     pub reached_before: usize,
     /// What each test did. Empty if the tests were not run against a server.
     pub runs: Arc<[TestRun]>,
@@ -18,75 +19,57 @@ pub struct Attempt {
 
 /// How far an attempt got.
 #[derive(Debug, Clone, PartialEq)]
-pub enum AttemptResult {
+pub enum AttemptResult<S> {
     Failed(Stage, Feedback),
     /// It compiles, and the run was not asked to go further.
     Compiled,
     /// It passes, and the run was not asked to go further.
     Passed(TestCounts),
-    Judged(Box<Judgement>),
-    Measured(Box<Measurement>),
+    Scored(Box<S>),
 }
 
-impl AttemptResult {
-    /// `None` when it meets the goal.
-    pub fn feedback(&self) -> Option<Feedback> {
+impl<S: Score> AttemptResult<S> {
+    pub fn score(&self) -> Option<&S> {
+        if let Self::Scored(score) = self { Some(score) } else { None }
+    }
+
+    pub fn failed_stage(&self) -> Option<Stage> {
+        if let Self::Failed(stage, _) = self { Some(*stage) } else { None }
+    }
+
+    pub fn meets_goal(&self) -> bool {
+        self.failed_stage().is_none() && self.score().is_none_or(|score| score.shortfalls().is_empty())
+    }
+
+    /// How a run ends that has this result.
+    pub fn summary(&self) -> Summary {
+        let missed = |message: &str| Summary::new(Outcome::BelowGoal, Some(message.to_owned()));
+        let success = Summary::new(Outcome::Success, None);
         match self {
-            Self::Failed(_, feedback) => Some(feedback.clone()),
-            Self::Judged(judgement) if !judgement.shortfalls.is_empty() => Some(Feedback::BelowGoal(judgement.clone())),
-            Self::Measured(measured) if !measured.shortfalls.is_empty() => Some(Feedback::Gaps(measured.clone())),
-            _ => None,
+            Self::Compiled => success,
+            Self::Passed(tests) => Summary { tests: Some(*tests), ..success },
+            Self::Scored(score) => {
+                score.add_to(score.shortfalls().iter().fold(success, |it, why| it.falling_short(why)))
+            }
+            Self::Failed(_, Feedback::Stalled(reason)) => missed(reason.lines().next().unwrap_or_default()),
+            Self::Failed(_, Feedback::CompileErrors(_)) => missed("The tests do not compile."),
+            Self::Failed(_, Feedback::TestFailures(_)) => missed("The tests fail with no fault injected."),
         }
-    }
-
-    pub fn measurement(&self) -> Option<&Measurement> {
-        if let Self::Measured(measurement) = self { Some(measurement) } else { None }
     }
 }
 
-impl Attempt {
-    pub fn judgement(&self) -> Option<&Judgement> {
-        match &self.result {
-            AttemptResult::Judged(judgement) => Some(judgement),
-            _ => None,
-        }
-    }
-
-    /// `None` when the attempt meets the goal.
-    pub fn feedback(&self) -> Option<Feedback> {
-        self.result.feedback()
-    }
-
+impl<S: Score> Attempt<S> {
     /// Whether a build would stay green with this suite in it.
     pub fn is_installable(&self) -> bool {
-        !matches!(self.result, AttemptResult::Failed(..))
+        self.result.failed_stage().is_none()
     }
 
-    /// Operations come before the rate: dropping an operation drops its escapes, and is no improvement.
     pub fn compare(&self, other: &Self) -> Ordering {
-        let rank = |attempt: &Self| {
-            let score = attempt.judgement().map(|judgement| judgement.score).unwrap_or_default();
-            let stage = if let AttemptResult::Failed(stage, _) = attempt.result { Some(stage) } else { None };
-            // A suite that has lost the tests which pinned a bug covers less, and is still the better one.
-            let bugs = attempt.result.measurement().map_or(0, |it| it.suspected_bugs.len());
-            let rank = (bugs, attempt.feedback().is_none(), attempt.is_installable(), stage);
-            let covered = attempt.result.measurement().map(|it| it.figures().overall().covered);
-            let soundness = (score.faults.rate(), std::cmp::Reverse(score.tests.brittle));
-            (rank, covered, score.operations.reached, soundness, score.behaviour.caught)
+        let rank = |Self { result, .. }: &Self| {
+            let (score, failed) = (result.score(), result.failed_stage());
+            (score.map_or(0, S::suspected_bugs), result.meets_goal(), failed.is_none(), failed, score.is_some())
         };
-        rank(self).partial_cmp(&rank(other)).unwrap_or(Ordering::Equal)
-    }
-
-    /// Whether both were judged, and fell short in just the same ways.
-    pub fn repeats(&self, other: &Self) -> bool {
-        let gaps = |judgement: &Judgement| {
-            let name = |escape: &crate::Escape| {
-                (escape.operation.clone(), escape.status, escape.field.clone(), escape.fault.clone())
-            };
-            let escapes: Vec<_> = judgement.escapes.iter().map(name).collect();
-            let brittle: Vec<_> = judgement.brittle.iter().map(|note| note.test.clone()).collect();
-            (escapes, brittle, judgement.unreached.clone(), judgement.score.behaviour.caught)
-        };
-        self.judgement().zip(other.judgement()).is_some_and(|(one, other)| gaps(one) == gaps(other))
+        let scores = self.result.score().zip(other.result.score());
+        rank(self).cmp(&rank(other)).then_with(|| scores.map_or(Ordering::Equal, |(one, other)| one.compare(other)))
     }
 }

@@ -1,9 +1,11 @@
 //! The loop: write, compile, run clean, judge, feed back.
 
-use crate::stages::{note_lower_score, run_stage};
+use antigen_base::{Error, Result, Suite};
+use antigen_events::{Event, Events, Finding, Observation, Score, Stage, Unreached};
+
+use crate::stages::run_stage;
 use crate::{
-    Attempt, AttemptResult, Author, AuthorInput, AuthorStatus, Contents, Error, Event, Events, Feedback, Finding,
-    Judge, Observation, Result, Stage, Stages, Suite, SuiteStore, Toolchain, Unreached,
+    Attempt, AttemptResult, Author, AuthorInput, AuthorStatus, Installed, Judge, Stages, SuiteStore, Toolchain,
 };
 
 pub struct Generation<'a, T, J> {
@@ -18,19 +20,18 @@ pub struct Generation<'a, T, J> {
 }
 
 #[derive(Debug)]
-pub struct Conclusion {
+pub struct Conclusion<S> {
     /// A draft's are not counted.
     pub attempts: u32,
-    pub best: Attempt,
+    pub best: Attempt<S>,
     /// The names of the files in the output folder, or `None` if no attempt was fit to be installed.
     pub installed: Option<Vec<String>>,
 }
 
-#[derive(Default)]
-struct History {
-    contents: Contents,
+struct History<S> {
+    installed: Installed,
     /// The best of what earlier authors did, and then the attempts of the present one.
-    attempts: Vec<Attempt>,
+    attempts: Vec<Attempt<S>>,
     builds: u32,
     /// What the earlier authors reported.
     observations: Vec<Observation>,
@@ -38,28 +39,29 @@ struct History {
     left_out: Vec<Unreached>,
 }
 
-impl History {
+impl<S: Score> History<S> {
     /// Of equals, the latest.
-    fn best(&self) -> Option<&Attempt> {
+    fn best(&self) -> Option<&Attempt<S>> {
         self.attempts.iter().max_by(|one, other| one.compare(other))
     }
 
     fn most_reached(&self) -> usize {
-        self.attempts.iter().filter_map(Attempt::judgement).map(|it| it.score.operations.reached).max().unwrap_or(0)
+        self.attempts.iter().filter_map(|attempt| attempt.result.score()).map(S::reach).max().unwrap_or(0)
     }
 }
 
-impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
-    /// Each author builds on the best attempt of the one before. The last that can write leads, and what those before
-    /// it write is its draft.
-    pub async fn run(mut self, authors: &mut [Box<dyn Author + '_>]) -> Result<Conclusion> {
-        let mut history = History { contents: self.output.contents()?, ..History::default() };
+impl<S: Score, T: Toolchain, J: Judge<T::Build, Score = S>> Generation<'_, T, J> {
+    /// Each author builds on the best attempt of the one before. Earlier authors write a draft for the last one that can
+    /// write.
+    pub async fn run(mut self, authors: &mut [Box<dyn Author<S> + '_>]) -> Result<Conclusion<S>> {
+        let (attempts, builds, observations, findings, left_out) = Default::default();
+        let mut history =
+            History { installed: self.output.installed()?, attempts, builds, observations, findings, left_out };
         let lead = authors.iter().rposition(|author| author.status() != AuthorStatus::Exhausted).unwrap_or(0);
         let (mut attempts, lead_title) = (0, authors.get(lead).map_or("", |author| author.title()));
         for (place, author) in authors.iter_mut().enumerate() {
             // What keeps a draft from passing, such as a person's broken test, would stop the next author's tests too.
-            if matches!(history.best(), Some(Attempt { result: AttemptResult::Failed(stage, _), .. }) if *stage != Stage::Write)
-            {
+            if history.best().and_then(|best| best.result.failed_stage()).is_some_and(|stage| stage != Stage::Write) {
                 if place <= lead {
                     self.events.notice(format!("The draft does not pass, so {lead_title} is not asked."));
                 }
@@ -94,10 +96,10 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
         Ok(Conclusion { attempts, best, installed })
     }
 
-    async fn hand_over(&mut self, author: &mut dyn Author, history: &mut History) -> Result<()> {
+    async fn hand_over(&mut self, author: &mut dyn Author<S>, history: &mut History<S>) -> Result<()> {
         history.attempts = history.best().cloned().into_iter().collect();
         let draft = history.best().filter(|best| best.is_installable());
-        let Contents { generated: installed, kept, .. } = &history.contents;
+        let Installed { generated: installed, kept } = &history.installed;
         let History { observations, findings, left_out, .. } = &*history;
         if let Some(inherited) =
             author.build_on(AuthorInput { draft, observations, findings, left_out, installed, kept })
@@ -108,11 +110,11 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
         Ok(())
     }
 
-    async fn attempts(&mut self, author: &mut dyn Author, is_draft: bool, history: &mut History) -> Result<()> {
+    async fn attempts(&mut self, author: &mut dyn Author<S>, is_draft: bool, history: &mut History<S>) -> Result<()> {
         let (first, max_attempts) = (history.attempts.len(), self.max_attempts);
-        let mut feedback: Option<Feedback> = None;
+
         for number in 1..=max_attempts {
-            let is_met = history.best().is_some_and(|best| best.feedback().is_none());
+            let is_met = history.best().is_some_and(|best| best.result.meets_goal());
             match author.status() {
                 AuthorStatus::Exhausted => break,
                 AuthorStatus::Open if is_met || self.is_stuck(&history.attempts[first..]) => break,
@@ -122,36 +124,40 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
                 true => Event::DraftStarted { attempt: number },
                 false => Event::AttemptStarted { attempt: number, max_attempts },
             });
-            let written = run_stage(self.events, Stage::Write, Some(author.title()), author.write(feedback.as_ref()));
-            let written = written.await?;
+            let last = history.attempts[first..].last().map(|last| &last.result).filter(|last| !last.meets_goal());
+            let written = run_stage(self.events, Stage::Write, Some(author.title()), author.write(last)).await?;
             self.judge.leave_out(author.left_out());
             let attempt = match written {
                 Ok(draft) => self.settle(author, draft, history).await?,
                 Err(result) => Attempt { draft: Suite::default(), result, reached_before: 0, runs: [].into() },
             };
-            feedback = attempt.feedback();
+
             history.attempts.push(attempt);
         }
         Ok(())
     }
 
-    fn is_stuck(&self, attempts: &[Attempt]) -> bool {
+    fn is_stuck(&self, attempts: &[Attempt<S>]) -> bool {
         let Some((last, earlier)) = attempts.split_last() else { return false };
-        let Some(twin) = earlier.iter().position(|other| other.repeats(last)) else { return false };
-        let what = match last.judgement() {
-            Some(judgement) if judgement.score.faults.escaped > 0 => "the same faults escaped",
-            Some(judgement) if !judgement.brittle.is_empty() => "the same tests were brittle",
-            _ => "the goal was missed in the same way",
+        let same = |(other, number): (&Attempt<S>, usize)| {
+            Some((last.result.score()?.same_shortfall(other.result.score()?)?, number))
         };
-        let (twin, last) = (twin + 1, attempts.len());
+        let Some((what, twin)) = earlier.iter().zip(1..).find_map(same) else { return false };
+        let last = attempts.len();
         self.events.notice(format!("Stopping early: {what} in attempts {twin} and {last}."));
         true
     }
 
     /// Proves a draft, and again each time that its author takes tests out of it.
-    async fn settle(&mut self, author: &mut dyn Author, mut draft: Suite, history: &mut History) -> Result<Attempt> {
+    async fn settle(
+        &mut self,
+        author: &mut dyn Author<S>,
+        mut draft: Suite,
+        history: &mut History<S>,
+    ) -> Result<Attempt<S>> {
         loop {
-            let is_same = |other: &&Attempt| author.is_cumulative() && other.is_installable() && other.draft == draft;
+            let is_same =
+                |other: &&Attempt<S>| author.is_cumulative() && other.is_installable() && other.draft == draft;
             let attempt = match history.attempts.iter().rfind(is_same) {
                 Some(same) => {
                     self.events.notice("The suite is as it was, and its proof stands.");
@@ -159,9 +165,10 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
                 }
                 None => {
                     history.builds += 1;
-                    let (suite, reached_before) =
-                        (self.output.combine(&draft, &history.contents), history.most_reached());
-                    let result = self.prove(history.builds, &suite, reached_before).await?;
+                    let (suite, reached_before) = (self.output.combined_with(&draft)?, history.most_reached());
+                    let mut stages = Stages { judge: self.judge, events: self.events };
+                    let compilation = self.toolchain.compile(history.builds, &suite);
+                    let result = stages.prove(compilation, self.last_stage, reached_before).await?;
                     Attempt { result, draft, reached_before, runs: self.judge.take_runs().into() }
                 }
             };
@@ -173,30 +180,12 @@ impl<T: Toolchain, J: Judge<T::Build>> Generation<'_, T, J> {
         }
     }
 
-    async fn prove(&mut self, build: u32, suite: &Suite, reached_before: usize) -> Result<AttemptResult> {
-        let mut stages = Stages { judge: self.judge, events: self.events };
-        let build = match stages.compile(self.toolchain.compile(build, suite)).await? {
-            Ok(_) if self.last_stage == Stage::Compile => return Ok(AttemptResult::Compiled),
-            Ok(build) => build,
-            Err(failed) => return Ok(failed),
-        };
-        match stages.run_clean(build).await? {
-            Ok((_, tests)) if self.last_stage == Stage::RunClean => Ok(AttemptResult::Passed(tests)),
-            Ok((clean_run, _)) => stages.judge(clean_run, reached_before).await,
-            Err(failed) => Ok(failed),
-        }
-    }
-
-    async fn conclude(&mut self, best: &mut Attempt) -> Result<()> {
-        let AttemptResult::Judged(judgement) = &mut best.result else { return Ok(()) };
-        let concluded = note_lower_score(self.judge.conclude(judgement).await?, best.reached_before);
-        // More runs may show a test to be flaky, which voids its catches.
-        if concluded.score != judgement.score {
-            self.events.emit(Event::Judged(Box::new(concluded.clone())));
-        } else if let Some(faults) = concluded.held_out {
-            self.events.emit(Event::HeldOut { faults });
-        }
-        **judgement = concluded;
+    async fn conclude(&mut self, best: &mut Attempt<S>) -> Result<()> {
+        let AttemptResult::Scored(score) = &mut best.result else { return Ok(()) };
+        let mut concluded = self.judge.conclude(score).await?;
+        concluded.require_reach(best.reached_before);
+        concluded.final_event(score).into_iter().for_each(|event| self.events.emit(event));
+        **score = concluded;
         Ok(())
     }
 }

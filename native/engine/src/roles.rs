@@ -2,21 +2,20 @@
 //!
 //! A run is interrupted by dropping its future, so whatever a part starts must end when it is dropped.
 
+use antigen_base::{Result, Suite};
+use antigen_events::{
+    Access, AuthorSummary, Events, Finding, Observation, RefusedRequest, Score, Step, Suggestions, TestCounts, TestRun,
+    Unreached,
+};
 use async_trait::async_trait;
 
-use crate::{
-    Access, Attempt, AttemptResult, AuthorSummary, Contents, Events, Feedback, Finding, Judgement, Observation,
-    RefusedRequest, Result, Suggestions, Suite, TestCounts, TestRun, Unreached,
-};
-
-/// A stage's product, or the feedback that ends the attempt. An `Err` around it ends the whole run instead.
-pub type Step<T> = std::result::Result<T, Feedback>;
+use crate::{Attempt, AttemptResult};
 
 /// An author's input.
-#[derive(Debug, Clone, Copy)]
-pub struct AuthorInput<'a> {
+#[derive(Debug)]
+pub struct AuthorInput<'a, S> {
     /// The best attempt of the author before, if one was fit to be installed.
-    pub draft: Option<&'a Attempt>,
+    pub draft: Option<&'a Attempt<S>>,
     /// What the authors before it saw, found and left out.
     pub observations: &'a [Observation],
     pub findings: &'a [Finding],
@@ -38,7 +37,7 @@ pub enum AuthorStatus {
 }
 
 #[async_trait]
-pub trait Author: Send {
+pub trait Author<S: Score>: Send {
     /// As in antigen.yml: `builtin`, `claude`.
     fn id(&self) -> &'static str;
 
@@ -46,18 +45,19 @@ pub trait Author: Send {
     fn title(&self) -> &'static str;
 
     /// Comes before its first attempt. Returns a suite to prove first, if it takes over tests of an earlier run.
-    fn build_on(&mut self, _input: AuthorInput<'_>) -> Option<Suite> {
+    fn build_on(&mut self, _input: AuthorInput<'_, S>) -> Option<Suite> {
         None
     }
 
+    /// `last` is the result of its last attempt, if that missed the goal.
     /// Returns the whole suite. An author never touches the output folder: the loop installs the best attempt.
-    async fn write(&mut self, feedback: Option<&Feedback>) -> Result<Step<Suite>>;
+    async fn write(&mut self, last: Option<&AttemptResult<S>>) -> Result<Step<Suite>>;
 
     /// Sees what each test of its suite did against the server. It comes before each review.
     fn observe(&mut self, _runs: &[TestRun]) {}
 
     /// Sees how its suite fared. To go on within this attempt, it returns the suite less the tests that are to blame.
-    fn review(&mut self, _result: &AttemptResult) -> Option<Suite> {
+    fn review(&mut self, _result: &AttemptResult<S>) -> Option<Suite> {
         None
     }
 
@@ -115,6 +115,7 @@ pub trait Toolchain: Send {
 
 #[async_trait]
 pub trait Judge<Build>: Send {
+    type Score: Score;
     /// Proof of a passing run, without which nothing can be judged.
     type CleanRun: Send;
 
@@ -128,23 +129,32 @@ pub trait Judge<Build>: Send {
         Vec::new()
     }
 
-    async fn judge(&mut self, clean_run: Self::CleanRun) -> Result<AttemptResult>;
+    async fn judge(&mut self, clean_run: Self::CleanRun) -> Result<AttemptResult<Self::Score>>;
 
-    /// Completes the judgement of the best attempt with the measures that no author may learn from.
-    async fn conclude(&mut self, judgement: &Judgement) -> Result<Judgement> {
-        Ok(judgement.clone())
+    /// Completes the score of the best attempt with the measures that no author may learn from.
+    async fn conclude(&mut self, score: &Self::Score) -> Result<Self::Score> {
+        Ok(score.clone())
     }
+}
+
+/// The suite that a project has before a run.
+#[derive(Debug, Default)]
+pub struct Installed {
+    /// The files that are as Antigen wrote them.
+    pub generated: Suite,
+    /// The files that a person wrote or edited.
+    pub kept: Suite,
 }
 
 /// The place in a project where a suite lives.
 pub trait SuiteStore {
-    fn contents(&self) -> Result<Contents> {
-        Ok(Contents::default())
+    fn installed(&self) -> Result<Installed> {
+        Ok(Installed::default())
     }
 
     /// What it will hold once `draft` is installed.
-    fn combine(&self, draft: &Suite, _contents: &Contents) -> Suite {
-        draft.clone()
+    fn combined_with(&self, draft: &Suite) -> Result<Suite> {
+        Ok(draft.clone())
     }
 
     /// Returns the names of the suite's files. It never yields, so an interrupt comes before it or after it.

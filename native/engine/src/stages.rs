@@ -2,65 +2,78 @@
 
 use std::time::Instant;
 
-use crate::{AttemptResult, Event, Events, Feedback, Judge, Judgement, Result, Stage, Step, TestCounts};
+use antigen_base::Result;
+use antigen_events::{Event, Events, Feedback, Score, Stage, Step, TestCounts};
 
-/// Each stage gives its product, or the result that ends the attempt.
+use crate::{AttemptResult, Judge};
+
 pub struct Stages<'a, J> {
     pub judge: &'a mut J,
     pub events: &'a Events,
 }
 
+/// The product of a stage, or the result that ends the attempt.
+type Passed<P, S> = Result<Result<P, AttemptResult<S>>>;
+
 impl<J> Stages<'_, J> {
-    pub async fn compile<B>(&self, work: impl Future<Output = Result<Step<B>>>) -> Result<Result<B, AttemptResult>> {
+    pub async fn compile<B>(&self, work: impl Future<Output = Result<Step<B>>>) -> Passed<B, J::Score>
+    where
+        J: Judge<B>,
+    {
         run_stage(self.events, Stage::Compile, None, work).await
     }
 
-    pub async fn run_clean<B>(&mut self, build: B) -> Result<Result<(J::CleanRun, TestCounts), AttemptResult>>
+    pub async fn run_clean<B>(&mut self, build: B) -> Passed<(J::CleanRun, TestCounts), J::Score>
     where
         J: Judge<B>,
     {
         run_stage(self.events, Stage::RunClean, None, self.judge.run_clean(build)).await
     }
 
-    /// Reaching fewer operations than `reached_before` misses the goal, whatever the rate.
-    pub async fn judge<B>(&mut self, clean_run: J::CleanRun, reached_before: usize) -> Result<AttemptResult>
+    /// Reaching less than `reached_before` misses the goal, whatever else the score says.
+    pub async fn judge<B>(&mut self, clean_run: J::CleanRun, reached_before: usize) -> Result<AttemptResult<J::Score>>
     where
         J: Judge<B>,
     {
         let start = start_stage(self.events, Stage::Judge, None);
-        let judged = self.judge.judge(clean_run).await.map(|result| match result {
-            AttemptResult::Judged(judgement) => {
-                AttemptResult::Judged(Box::new(note_lower_score(*judgement, reached_before)))
-            }
-            other => other,
-        });
-        let passed = judged.as_ref().is_ok_and(|result| result.feedback().is_none());
-        finish_stage(self.events, Stage::Judge, start, passed);
-        match &judged {
-            Ok(AttemptResult::Judged(judgement)) => self.events.emit(Event::Judged(judgement.clone())),
-            Ok(AttemptResult::Measured(it)) => self.events.emit(Event::measured(it)),
-            _ => {}
+        let mut judged = self.judge.judge(clean_run).await;
+        if let Ok(AttemptResult::Scored(score)) = &mut judged {
+            score.require_reach(reached_before);
         }
+        finish_stage(self.events, Stage::Judge, start, judged.as_ref().is_ok_and(AttemptResult::meets_goal));
+        judged.iter().filter_map(AttemptResult::score).for_each(|score| self.events.emit(score.event()));
         judged
     }
-}
 
-pub(crate) fn note_lower_score(mut judgement: Judgement, reached_before: usize) -> Judgement {
-    let reached = judgement.score.operations.reached;
-    if reached < reached_before {
-        judgement
-            .shortfalls
-            .push(format!("{reached} operations were reached, and an earlier attempt reached {reached_before}"));
+    /// Takes a suite through all the stages up to `last`.
+    pub async fn prove<B>(
+        &mut self,
+        compilation: impl Future<Output = Result<Step<B>>>,
+        last: Stage,
+        reached_before: usize,
+    ) -> Result<AttemptResult<J::Score>>
+    where
+        J: Judge<B>,
+    {
+        let build = match self.compile(compilation).await? {
+            Ok(_) if last == Stage::Compile => return Ok(AttemptResult::Compiled),
+            Ok(build) => build,
+            Err(failed) => return Ok(failed),
+        };
+        match self.run_clean(build).await? {
+            Ok((_, tests)) if last == Stage::RunClean => Ok(AttemptResult::Passed(tests)),
+            Ok((clean_run, _)) => self.judge(clean_run, reached_before).await,
+            Err(failed) => Ok(failed),
+        }
     }
-    judgement
 }
 
-pub(crate) async fn run_stage<P>(
+pub(crate) async fn run_stage<P, S>(
     events: &Events,
     stage: Stage,
     author: Option<&'static str>,
     work: impl Future<Output = Result<Step<P>>>,
-) -> Result<Result<P, AttemptResult>> {
+) -> Passed<P, S> {
     let start = start_stage(events, stage, author);
     let step = work.await;
     finish_stage(events, stage, start, matches!(step, Ok(Ok(_))));

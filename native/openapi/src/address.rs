@@ -5,8 +5,8 @@ use std::io::Read;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use antigen_api::{blocking_client, describe_failure};
-use antigen_engine::{Error, Result, files};
+use antigen_api_client::{blocking_client, describe_failure};
+use antigen_base::{Error, Result, files};
 use percent_encoding::percent_decode_str;
 use url::Url;
 

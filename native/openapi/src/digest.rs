@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use antigen_engine::files;
+use antigen_base::files;
 use serde_json::Value;
 
 use crate::Operation;

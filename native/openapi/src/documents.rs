@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
-use antigen_engine::{Error, Result};
+use antigen_base::{Error, Result};
 use indexmap::IndexSet;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;

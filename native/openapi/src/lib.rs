@@ -20,7 +20,7 @@ mod yaml;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use antigen_engine::{Error, Result};
+use antigen_base::{Error, Result};
 
 pub use address::Address;
 use documents::Documents;

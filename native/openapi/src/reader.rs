@@ -1,6 +1,6 @@
 //! Reads the operations of a document. The differences between Swagger 2.0 and OpenAPI 3 end here.
 
-use antigen_engine::pattern;
+use antigen_base::pattern;
 use indexmap::IndexMap;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;

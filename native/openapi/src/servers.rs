@@ -1,7 +1,7 @@
 //! Works out the base URL from the spec's servers and the user's own.
 
-use antigen_api::is_loopback;
-use antigen_engine::{Error, Result};
+use antigen_api_client::is_loopback;
+use antigen_base::{Error, Result};
 use serde_json::Value;
 use url::Url;
 

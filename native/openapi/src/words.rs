@@ -131,6 +131,26 @@ pub fn looks_like_data(key: &str) -> bool {
     is_number || is_address || is_time(key) || key.split(|letter: char| !letter.is_ascii_hexdigit()).any(is_random)
 }
 
+const MAX_NAME_WORDS: usize = 16;
+
+pub fn pascal_case(text: &str) -> String {
+    let capitalise = |word: String| word[..1].to_uppercase() + &word[1..];
+    split(text).into_iter().take(MAX_NAME_WORDS).map(capitalise).collect()
+}
+
+pub fn camel_case(text: &str) -> String {
+    let name = pascal_case(text);
+    match name.chars().next() {
+        Some(first) if first.is_ascii_alphabetic() => name[..1].to_lowercase() + &name[1..],
+        _ => format!("the{name}"),
+    }
+}
+
+/// What the name of the class with an operation's tests begins with: `User`.
+pub fn resource_name(operation: &Operation) -> String {
+    pascal_case(&camel_case(&resource(operation)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,6 +1,6 @@
 use std::fs;
 
-use antigen_engine::{ErrorKind, Result};
+use antigen_base::{ErrorKind, Result};
 use antigen_openapi::{Credential, JsonType, Shape, Spec};
 
 fn load_files(files: &[(&str, &str)]) -> Result<Spec> {

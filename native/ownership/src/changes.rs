@@ -1,6 +1,6 @@
 //! Keeps track of what later calls do to the run's own things: deleting them, renaming them, showing their parts.
 
-use antigen_engine::Secrets;
+use antigen_base::Secrets;
 use antigen_openapi::words;
 use serde_json::Value;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use antigen_api::{RateLimiter, blocking_client};
+use antigen_api_client::{RateLimiter, blocking_client};
 use antigen_openapi::{parameter_names, words};
 use percent_encoding::utf8_percent_encode;
 

@@ -21,8 +21,8 @@ mod wording;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use antigen_api::Api;
-use antigen_engine::Events;
+use antigen_api_client::Api;
+use antigen_events::Events;
 use antigen_openapi::Spec;
 
 pub use effect::Effect;

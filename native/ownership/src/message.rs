@@ -1,6 +1,6 @@
 //! A request and its reply, as far as the rules look at them.
 
-use antigen_api::{Api, reports_failure};
+use antigen_api_client::{Api, reports_failure};
 use serde_json::Value;
 
 /// Sends a request that changes nothing. `None` if no reply came.

@@ -1,6 +1,8 @@
 //! Child processes that end together with everything they started, and the input of this one.
 
+pub mod git;
 mod input;
+pub mod program;
 mod shell;
 mod tail;
 #[cfg(unix)]

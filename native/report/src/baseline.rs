@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use antigen_engine::{Comparison, Measurement, MutantVerdict, Result};
+use antigen_base::Result;
+use antigen_events::{Comparison, Measurement, MutantVerdict};
 use indexmap::IndexMap;
 use serde::Deserialize;
 
@@ -209,7 +210,7 @@ mod tests {
 
     #[test]
     fn a_catch_that_goes_with_its_test_is_dropped_and_one_that_goes_with_the_api_is_not() {
-        let test = |method: &str| antigen_engine::TestName { class: "ShopTest".into(), method: method.into() };
+        let test = |method: &str| antigen_events::TestName { class: "ShopTest".into(), method: method.into() };
         let caught = |path: &str, field: &str, by: &str| Judged {
             id: format!("{path} {field}"),
             method: "GET".into(),

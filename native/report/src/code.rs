@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use antigen_engine::unit::Debt;
-use antigen_engine::{Figures, FindingCounts, FindingGroup, Measurement, Mutant, MutantVerdict};
+use antigen_events::unit::Debt;
+use antigen_events::{Figures, FindingCounts, FindingGroup, Measurement, Mutant, MutantVerdict};
 use serde::{Deserialize, Serialize};
 
 use crate::forms::counted;

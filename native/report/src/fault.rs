@@ -1,6 +1,6 @@
 //! One fault with its verdict.
 
-use antigen_engine::{BehaviourGap, Escape, TestName};
+use antigen_events::{BehaviourGap, Escape, TestName};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! What a suite must achieve, and how it falls short.
 
-use antigen_engine::Score;
-use antigen_engine::text::goal_in_percent;
+use antigen_base::text::goal_in_percent;
+use antigen_events::FaultScore;
 
 use crate::{Baseline, Report};
 
@@ -20,7 +20,7 @@ pub struct Goal {
 
 impl Goal {
     pub(crate) fn shortfalls(&self, report: &Report) -> Vec<String> {
-        let Score { operations, tests, faults, behaviour, .. } = report.score;
+        let FaultScore { operations, tests, faults, behaviour, .. } = report.score;
         let callable = operations.total.saturating_sub(operations.left_out);
 
         let mut shortfalls = Vec::new();
@@ -60,12 +60,12 @@ impl Goal {
 
 #[cfg(test)]
 mod tests {
-    use antigen_engine::{Comparison, ReferenceCheck};
+    use antigen_events::{Comparison, ReferenceCheck};
 
     use super::*;
 
     fn shortfalls(rate: f64, reached: usize, (caught, total): (usize, usize)) -> Vec<String> {
-        let mut score = Score::default();
+        let mut score = FaultScore::default();
         (score.operations.reached, score.operations.total) = (reached, 4);
         (score.faults.caught, score.faults.total) = (caught, total);
         Goal { rate, operations: 0.5, ..Goal::default() }.shortfalls(&Report { score, ..Report::default() })
@@ -94,7 +94,7 @@ mod tests {
     #[test]
     fn a_new_escape_a_brittle_test_and_a_differing_verdict_each_miss_the_goal() {
         let report = |count: usize| {
-            let mut score = Score::default();
+            let mut score = FaultScore::default();
             (score.operations.reached, score.faults.total, score.tests.total, score.tests.brittle) = (1, 9, 5, count);
             let names = vec![String::new(); count];
             let baseline = Some(Comparison { worse: names.clone(), ..Comparison::default() });

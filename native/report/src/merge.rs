@@ -4,7 +4,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use antigen_engine::{Error, Result, TestNote, files};
+use antigen_base::{Error, Result, files};
+use antigen_events::TestNote;
 use serde::{Deserialize, Serialize};
 
 use crate::{Goal, Report, Verdict};

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use antigen_engine::{
-    Access, BehaviourCounts, Comparison, Error, FaultCounts, Finding, FindingCounts, FindingGroup, FindingKind,
-    Judgement, ReferenceCheck, Regression, Result, Score, TestName, TestNote, Trace, Unreached, files,
+use antigen_base::{Error, Result, files};
+use antigen_events::{
+    Access, BehaviourCounts, Comparison, FaultCounts, FaultScore, Finding, FindingCounts, FindingGroup, FindingKind,
+    Judgement, ReferenceCheck, Regression, TestName, TestNote, Trace, Unreached,
 };
 use serde::{Deserialize, Serialize};
 
@@ -21,7 +22,7 @@ const VERSION: u32 = 1;
 pub struct Report {
     pub version: u32,
     pub rate: f64,
-    pub score: Score,
+    pub score: FaultScore,
     pub held_out: Option<FaultCounts>,
     pub reused: usize,
     pub shortfalls: Vec<String>,
@@ -132,7 +133,7 @@ impl Report {
         if !self.regressions.is_empty() {
             return counted(self.regressions.len(), "proved test now fails", "proved tests now fail");
         }
-        let Score { operations, faults, behaviour, findings, .. } = self.score;
+        let FaultScore { operations, faults, behaviour, findings, .. } = self.score;
         let mut parts = vec![match faults.total {
             0 => "No fault was injected".to_owned(),
             _ => format!("{} of faults caught", faults.percent()),

@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use antigen_engine::{Result, files};
+use antigen_base::{Result, files};
 use tokio::process::Command;
 
 /// Programs need these to start. None is a secret.

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use antigen_engine::{Error, Result, files};
+use antigen_base::{Error, Result, files};
 
 const PREFIX: &str = "antigen-run-";
 /// The system releases the lock on this file however the run ends.

@@ -16,7 +16,7 @@ mod record;
 
 use std::path::{Path, PathBuf};
 
-use antigen_engine::{Error, Result};
+use antigen_base::{Error, Result};
 use tokio::process::Command;
 
 use environment::Environment;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use antigen_engine::files;
+use antigen_base::files;
 
 use crate::Variables;
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use antigen_engine::pattern;
+use antigen_base::pattern;
 
 /// A loop may be denied without end, and the first few say enough.
 #[cfg(any(target_os = "linux", target_os = "macos"))]

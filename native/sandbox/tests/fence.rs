@@ -8,7 +8,7 @@ use std::os::unix::net::UnixListener;
 use std::path::Path;
 use std::time::Duration;
 
-use antigen_engine::files;
+use antigen_base::files;
 use antigen_process::ProcessTree;
 use antigen_sandbox::{Denial, OwnPort, Policy, PrivateFolder, Reading, Record, Sandbox, Variables};
 use tokio::process::Command;

@@ -1,6 +1,6 @@
 //! What came of a challenge, as lines for people.
 
-use antigen_engine::challenge::{Challenge, Confinement, Defect};
+use antigen_events::challenge::{Challenge, Confinement, Defect};
 
 use super::text::Page;
 use super::units;

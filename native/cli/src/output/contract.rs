@@ -1,6 +1,6 @@
 //! Regressions and changes to the suite, as lines for people.
 
-use antigen_engine::{ChangeCounts, Regression, SuiteChanges};
+use antigen_events::{ChangeCounts, Regression, SuiteChanges};
 use indexmap::IndexMap;
 
 use super::judgement::by_reason;

@@ -1,6 +1,6 @@
 //! What the built-in author plans, and what it found, as lines for people.
 
-use antigen_engine::{Exploration, PlannedOperation, Unreached};
+use antigen_events::{Exploration, PlannedOperation, Unreached};
 
 use super::text::Page;
 

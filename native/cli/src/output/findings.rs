@@ -1,6 +1,6 @@
 //! Findings as lines for people: one entry for each cause, the most serious first.
 
-use antigen_engine::{FindingCounts, FindingGroup};
+use antigen_events::{FindingCounts, FindingGroup};
 
 use super::text::Page;
 

@@ -1,12 +1,12 @@
 //! A judgement as lines for people: the rate, the figures that stand beside it, and what to fix.
 
-use antigen_engine::{BehaviourCounts, Escape, FaultCounts, Judgement, Score, TestNote};
+use antigen_events::{BehaviourCounts, Escape, FaultCounts, FaultScore, Judgement, TestNote};
 use indexmap::IndexMap;
 
 use super::text::{Page, SHORT_LIST};
 
 pub fn describe(judgement: &Judgement, page: &mut Page) {
-    let Score { operations, tests, faults, behaviour, .. } = judgement.score;
+    let FaultScore { operations, tests, faults, behaviour, .. } = judgement.score;
     page.say(format!("Fault Detection Rate: {}", faults.percent()));
     page.say(format!(
         "  Faults:      {} of {} caught, {} escaped, {} inconclusive; {} excused",

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use antigen_engine::Secrets;
+use antigen_base::Secrets;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::time::Uptime;

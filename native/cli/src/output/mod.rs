@@ -1,6 +1,5 @@
 //! Shows events: as text, or as one JSON object a line.
 
-mod account;
 mod challenge;
 mod contract;
 mod exploration;
@@ -9,15 +8,16 @@ mod judgement;
 mod log;
 mod text;
 mod units;
+mod usage;
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use antigen_engine::text::{printable, rewrite_strings};
-use antigen_engine::{Event, Events, Secrets};
-
-use crate::arguments::Format;
+use antigen_base::Secrets;
+use antigen_base::text::{printable, rewrite_strings};
+use antigen_commands::options::Format;
+use antigen_events::{Event, Events};
 
 /// A count of progress is overwritten with this many spaces. Not every console knows the code that erases a line.
 const PROGRESS_WIDTH: usize = 60;

@@ -2,9 +2,9 @@
 
 use std::fmt::Display;
 
-use antigen_engine::{Event, Feedback, Outcome, Stage, Summary, TestNote};
+use antigen_events::{Event, Feedback, Outcome, Stage, Summary, TestNote};
 
-use super::{account, challenge, contract, exploration, findings, judgement, units};
+use super::{challenge, contract, exploration, findings, judgement, units, usage};
 
 /// How many items of a list are shown without --verbose.
 pub const SHORT_LIST: usize = 10;
@@ -29,7 +29,7 @@ pub fn lines(event: &Event, is_verbose: bool, command: &str) -> Vec<String> {
             page.list("Rejected", &tests.iter().map(gist).collect::<Vec<_>>());
         }
         Event::Findings { groups } => findings::describe(groups, &mut page),
-        Event::Spent(usage) => page.say(account::usage(usage)),
+        Event::Spent(usage) => page.say(usage::usage(usage)),
         Event::AttemptStarted { attempt, max_attempts } => {
             page.say(format!("\n=== Attempt {attempt}/{max_attempts} ==="))
         }
@@ -52,15 +52,13 @@ pub fn lines(event: &Event, is_verbose: bool, command: &str) -> Vec<String> {
         Event::AttemptFailed { feedback: Feedback::Stalled(reason) } => page.say(reason),
         Event::AttemptFailed { feedback: Feedback::CompileErrors(errors) } => page.list("Compile errors", errors),
         Event::AttemptFailed { feedback: Feedback::TestFailures(failures) } => page.list("Failing tests", failures),
-        Event::AttemptFailed { feedback: Feedback::BelowGoal(judged) } | Event::Judged(judged) => {
+        Event::Judged(judged) => {
             judgement::describe(judged, &mut page);
         }
         Event::Discovered { module, conventions } => units::discovered(module, conventions, &mut page),
         Event::Analyzed { units } => units::analyzed(units, &mut page),
         Event::Measured { tests, figures } => units::figures(*tests, *figures, &mut page),
-        Event::Assessed(measurement) | Event::AttemptFailed { feedback: Feedback::Gaps(measurement) } => {
-            units::assessed(measurement, &mut page)
-        }
+        Event::Assessed(measurement) => units::assessed(measurement, &mut page),
         Event::Ranked { debts } => units::ranked(debts, &mut page),
         Event::Challenged(found) => challenge::describe(found, &mut page),
         Event::HeldOut { faults } => page.say(judgement::held_out(faults)),
@@ -109,7 +107,7 @@ fn conclude(summary: &Summary, page: &mut Page) {
     }
     page.say(format!("Attempts: {attempts}"));
     summary.changes.iter().for_each(|changes| page.say(contract::count(*changes)));
-    summary.account.iter().for_each(|it| account::describe(it, page));
+    summary.account.iter().for_each(|it| usage::describe(it, page));
     if !files.is_empty() {
         page.say("\nGenerated files:");
         files.iter().for_each(|file| page.say(format!("  - {file}")));

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use antigen_engine::unit::{Debt, Unit};
-use antigen_engine::{Figures, MeasuredFile, Measurement, MutantVerdict, Tally};
+use antigen_events::unit::{Debt, Unit};
+use antigen_events::{Figures, MeasuredFile, Measurement, MutantVerdict, Tally};
 
 use super::text::Page;
 

@@ -28,7 +28,7 @@ fn it_validates_installs_from_the_repository_and_each_hook_fires() {
     };
     // This installs the measuring tools, which takes settings that the CLI is not given.
     project.run_line("debt --tier light").exits(0);
-    let repository = antigen_engine::files::resolve(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")).unwrap();
+    let repository = antigen_base::files::resolve(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")).unwrap();
     for folder in [repository.clone(), repository.join("claude-plugin")] {
         run(&["plugin", "validate", "--strict", folder.to_str().unwrap()]);
     }

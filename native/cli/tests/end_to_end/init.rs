@@ -44,7 +44,7 @@ fn the_schema_accepts_what_init_writes_with_its_comments_switched_on_and_refuses
     project.write("main.py", "print()");
     project.run_line("init").exits(0).says(&["antigen debt"]);
     let config =
-        antigen_engine::pattern!(r"(?m)^# (\s*[a-z]\w*:)").replace_all(&project.read("antigen.yml"), "$1").into_owned();
+        antigen_base::pattern!(r"(?m)^# (\s*[a-z]\w*:)").replace_all(&project.read("antigen.yml"), "$1").into_owned();
     let check =
         "const check = new (require('ajv'))({allowUnionTypes: true}).compile(require('./.antigen.schema.json'));
         process.exit(check(require('js-yaml').load(process.argv[1])) ? 0 : 7)";

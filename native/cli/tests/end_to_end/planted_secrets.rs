@@ -6,8 +6,8 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 
-use antigen_engine::files;
-use antigen_engine::text::is_invisible_command;
+use antigen_base::files;
+use antigen_base::text::is_invisible_command;
 use serde_json::{Value, json};
 use tiny_http::{Header, Response, Server};
 

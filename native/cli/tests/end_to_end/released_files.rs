@@ -1,6 +1,6 @@
 //! What users stored with the first release still opens whole, and what their scripts read is still there.
 
-use antigen_engine::files;
+use antigen_base::files;
 use antigen_report::Report;
 use serde_json::Value;
 

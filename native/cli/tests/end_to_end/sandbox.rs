@@ -35,7 +35,7 @@ fn wait_until(what: &str, is_done: impl Fn() -> bool) {
 /// Its tests act on a folder and a port outside the project when they get an empty name.
 fn careless_project() -> (Project, TcpListener) {
     let (mut project, database) = (Project::with_tests(&["CarelessTest"]), TcpListener::bind("127.0.0.1:0").unwrap());
-    antigen_engine::files::write(&project.outside("archive/minutes.txt"), "kept").unwrap();
+    antigen_base::files::write(&project.outside("archive/minutes.txt"), "kept").unwrap();
     project.write("exports/colleague.csv", "kept");
     project.write("build/generated/expected.txt", "Zoë 東京");
     project.environment.push(("ARCHIVE", project.outside("archive").display().to_string()));

@@ -10,7 +10,7 @@ use crate::support::run::Finished;
 /// The project knows a folder outside itself, which holds a ledger.
 fn beside_a_ledger(name: &str) -> Option<Project> {
     let mut project = Archive::read(&format!("scripts/{name}")).project()?;
-    antigen_engine::files::write(&project.outside("shared/ledger.txt"), "kept").unwrap();
+    antigen_base::files::write(&project.outside("shared/ledger.txt"), "kept").unwrap();
     let paths = [("SHARED", project.outside("shared")), ("PROJECT", project.folder())];
     project.environment.extend(paths.map(|(name, path)| (name, path.display().to_string())));
     Some(project)

@@ -1,7 +1,7 @@
 //! Auth files in the format of Web Fuzzing Commons, with both its older and its newer keys for a token.
 
-use antigen_api::{Login, LoginAddress, TokenSource, User};
-use antigen_engine::{Error, Result};
+use antigen_api_client::{Login, LoginAddress, TokenSource, User};
+use antigen_base::{Error, Result};
 use indexmap::IndexMap;
 use serde_json::Value as Json;
 

@@ -1,7 +1,7 @@
 //! `auth.login` and `auth.oauth2`.
 
-use antigen_api::{Login, LoginAddress, TokenSource};
-use antigen_engine::Result;
+use antigen_api_client::{Login, LoginAddress, TokenSource};
+use antigen_base::Result;
 use indexmap::IndexMap;
 use serde_json::Value as Json;
 

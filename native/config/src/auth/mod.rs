@@ -3,8 +3,8 @@
 mod fuzzing_commons;
 mod login;
 
-use antigen_api::{Auth, User};
-use antigen_engine::{Error, Result};
+use antigen_api_client::{Auth, User};
+use antigen_base::{Error, Result};
 use indexmap::IndexMap;
 
 use crate::reader::{Field, Section};

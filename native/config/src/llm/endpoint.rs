@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use antigen_engine::{Error, Result};
+use antigen_base::{Error, Result};
 use indexmap::IndexMap;
 
 use super::{Connection, LlmConfig, Price};

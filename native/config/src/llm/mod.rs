@@ -5,7 +5,8 @@ mod saved;
 
 use std::time::Duration;
 
-use antigen_engine::{Result, Usage};
+use antigen_base::Result;
+use antigen_events::Usage;
 use indexmap::IndexMap;
 
 use crate::AuthorName;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use antigen_engine::{Error, Result, files};
+use antigen_base::{Error, Result, files};
 use serde_json::{Value, json};
 
 use super::Connection;

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use antigen_base::{ErrorKind, Result, files};
 use antigen_config::Config;
-use antigen_engine::{ErrorKind, Result, files};
 use tempfile::TempDir;
 
 pub const SECRET: &str = "hunter2-secret";

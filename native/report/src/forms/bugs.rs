@@ -1,6 +1,6 @@
 //! Regressions and findings in one shape, for every form that shows them.
 
-use antigen_engine::{FindingGroup, Regression};
+use antigen_events::{FindingGroup, Regression};
 use indexmap::IndexSet;
 use serde::Serialize;
 

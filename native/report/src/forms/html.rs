@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use antigen_engine::{RequirementStatus, Result, TestNote, Trace};
+use antigen_base::Result;
+use antigen_events::{RequirementStatus, TestNote, Trace};
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
@@ -24,7 +25,7 @@ struct Page<'a> {
     bugs: Vec<Bug>,
     open_findings: usize,
     held_out: Option<String>,
-    score: antigen_engine::Score,
+    score: antigen_events::FaultScore,
     reused: usize,
     shortfalls: &'a [String],
     columns: Vec<Column<'a>>,

@@ -1,6 +1,6 @@
 //! What the page shows of unit tests.
 
-use antigen_engine::{Figures, MeasuredFile, MutantVerdict, Tally, TestNote};
+use antigen_events::{Figures, MeasuredFile, MutantVerdict, Tally, TestNote};
 use serde_json::{Value, json};
 
 use crate::CodeReport;

@@ -1,6 +1,6 @@
 //! The first screen of the page: what is broken, what is unguarded and what was not reached.
 
-use antigen_engine::MutantVerdict;
+use antigen_events::MutantVerdict;
 use indexmap::IndexMap;
 use serde::Serialize;
 
@@ -96,7 +96,7 @@ fn unreached(report: &Report) -> Card {
 }
 
 fn of_code(code: &CodeReport) -> [Card; 2] {
-    let card = |title, words: [&str; 3], count_in: &dyn Fn(&antigen_engine::MeasuredFile) -> usize| {
+    let card = |title, words: [&str; 3], count_in: &dyn Fn(&antigen_events::MeasuredFile) -> usize| {
         let mut files: Vec<_> = code.measurement.files.iter().map(|file| (count_in(file), &file.file)).collect();
         files.retain(|(count, _)| *count > 0);
         files.sort_by_key(|(count, _)| std::cmp::Reverse(*count));

@@ -1,7 +1,8 @@
 //! JUnit XML: a suite for each reply and source file, and a test for each fault on the gate and each mutant.
 //! Regressions and findings come first, as one more suite. Behaviour faults have a suite too.
 
-use antigen_engine::{Mutant, MutantVerdict, Result};
+use antigen_base::Result;
+use antigen_events::{Mutant, MutantVerdict};
 use serde::Serialize;
 
 use super::{bugs, by_reply, fill};

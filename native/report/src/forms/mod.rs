@@ -16,8 +16,8 @@ use std::fs::OpenOptions;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use antigen_engine::text::is_invisible_command;
-use antigen_engine::{Error, Result, files};
+use antigen_base::text::is_invisible_command;
+use antigen_base::{Error, Result, files};
 use indexmap::IndexMap;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;

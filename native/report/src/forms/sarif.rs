@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use antigen_engine::{MutantVerdict, files};
+use antigen_base::files;
+use antigen_events::MutantVerdict;
 use indexmap::IndexSet;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};

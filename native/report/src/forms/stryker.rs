@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use antigen_engine::{MeasuredFile, Mutant, MutantVerdict};
+use antigen_events::{MeasuredFile, Mutant, MutantVerdict};
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 use serde_json::json;
@@ -131,6 +131,6 @@ fn location(place: usize, text: &str) -> serde_json::Value {
     json!({"start": position(text.len() - text.trim_start().len()), "end": position(text.encode_utf16().count())})
 }
 
-fn id_of(test: &antigen_engine::TestName) -> String {
+fn id_of(test: &antigen_events::TestName) -> String {
     format!("{}#{}", test.class, test.method)
 }

@@ -1,6 +1,6 @@
 //! A short page of Markdown, for a GitHub step's summary.
 
-use antigen_engine::Result;
+use antigen_base::Result;
 use indexmap::IndexMap;
 use serde_json::json;
 

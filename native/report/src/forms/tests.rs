@@ -1,4 +1,4 @@
-use antigen_engine::{Finding, TestName};
+use antigen_events::{Finding, TestName};
 use serde_json::Value;
 
 use super::*;

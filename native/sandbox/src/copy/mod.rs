@@ -3,11 +3,10 @@
 mod artifacts;
 mod project;
 
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use antigen_engine::{Error, Result, files};
+use antigen_base::{Error, Result, files};
 
 pub use artifacts::{is_environment, is_made_by_a_tool};
 pub use project::ProjectCopy;

@@ -4,7 +4,7 @@ use std::fs::{self, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use antigen_engine::{Error, Result, files};
+use antigen_base::{Error, Result, files};
 
 use super::{MAX_FILES, MODULES, destination, is_environment, is_made_by_a_tool, link, link_packages, too_large};
 use crate::policy::behind_links;

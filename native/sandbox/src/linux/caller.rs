@@ -1,12 +1,11 @@
 //! A thread whose call is stopped: its memory, its descriptors, and the files that its arguments name.
 
 use std::ffi::OsString;
-use std::fs;
-use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use antigen_engine::files;
+use antigen_base::files;
 
 use super::calls::FileArgument;
 use super::checked;

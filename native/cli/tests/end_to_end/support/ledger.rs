@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use antigen_api::Api;
-use antigen_builtin_author::{BuiltinAuthor, BuiltinSettings};
-use antigen_engine::{Author, Events, Secrets, Suite};
+use antigen_api_author::{BuiltinAuthor, BuiltinSettings};
+use antigen_api_client::Api;
+use antigen_base::{Secrets, Suite};
+use antigen_engine::Author;
+use antigen_events::Events;
 use antigen_openapi::Spec;
 use antigen_ownership::Ownership;
 use serde_json::{Value, json};

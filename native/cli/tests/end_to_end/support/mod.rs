@@ -5,10 +5,10 @@ pub mod library;
 pub mod lockers;
 pub mod project;
 pub mod run;
-#[path = "../../../../model-authors/tests/backends/support/scripted_model.rs"]
+#[path = "../../../../authors/llm/tests/backends/support/scripted_model.rs"]
 pub mod scripted_model;
 pub mod server;
-#[path = "../../../../model-authors/tests/backends/support/strict_server.rs"]
+#[path = "../../../../authors/llm/tests/backends/support/strict_server.rs"]
 pub mod strict_server;
 pub mod studio;
 

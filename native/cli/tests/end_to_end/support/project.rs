@@ -5,7 +5,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use antigen_engine::files;
+use antigen_base::files;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -86,7 +86,7 @@ impl Project {
     }
 
     pub fn outside(&self, name: &str) -> PathBuf {
-        antigen_engine::files::resolve(self.root.path()).unwrap().join(name)
+        antigen_base::files::resolve(self.root.path()).unwrap().join(name)
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -1,0 +1,287 @@
+//! A request as a template. Exploring evaluates it and the Java writer renders it, so both send the same thing.
+
+use antigen_api_client::Setting;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::request::Change;
+use crate::samples::SampleFile;
+use crate::value::Key;
+
+/// An index into the spec's operations.
+pub type OperationId = usize;
+pub type Members = Vec<(String, Expr)>;
+
+/// They fit a signed number of 32 bits.
+pub const UNUSED_IDS: std::ops::Range<i32> = 1_000_000_000..2_000_000_000;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    pub operation: OperationId,
+    /// In the order of the path's template.
+    pub path: Members,
+    /// A name may come more than once.
+    pub query: Members,
+    pub headers: Members,
+    pub cookies: Members,
+    pub body: Option<Expr>,
+    /// Calls that must come first although this one takes no value from them: a login, a payment before shipping.
+    pub after: Vec<OperationId>,
+    /// What the calls of its set-up must send beyond their templates.
+    pub earlier_fields: Vec<EarlierField>,
+    /// A call of the set-up that is made once more at its end, so that there are two things to page through.
+    pub again: Option<OperationId>,
+    pub actor: Actor,
+    /// Whether it may be sent only because of `allow` or `disposable`.
+    pub is_permitted: bool,
+    /// Whether it may change what other tests have made.
+    pub runs_alone: bool,
+}
+
+/// An optional field of one call, without which a later call fails.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct EarlierField {
+    pub operation: OperationId,
+    pub key: String,
+    pub value: Expr,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub enum Actor {
+    /// Who made the set-up.
+    #[default]
+    Owner,
+    Nobody,
+    /// Another user.
+    Stranger,
+    /// The user in this place of antigen.yml, for this one call.
+    User(usize),
+    /// The owner, with a token that has been altered.
+    Forger,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Expr {
+    /// A string, number or boolean.
+    Literal(Value),
+    /// From antigen.yml. With a setting, tests read it from there.
+    Given(Value, #[serde(skip)] Option<Setting>),
+    Unique(Unique),
+    Uuid,
+    /// A random number that is too large to be the id of anything.
+    UnusedId,
+    HoursFromNow(i64),
+    DaysFromNow(i64),
+    File(&'static SampleFile),
+    /// What a read of the call's own address gives as its `ETag`, just before the call.
+    CurrentETag,
+    Link(Link),
+    At(Source),
+    /// A parameter of the URL that is there.
+    InUrl(Source, String),
+    /// The text that is there, less its first character.
+    PartOf {
+        whole: Source,
+        in_upper_case: bool,
+    },
+    Object(Members),
+    List(Vec<Expr>),
+    Copies(usize, Box<Expr>),
+    /// A parameter's elements, with a separator that is not escaped.
+    Joined(char, Vec<Expr>),
+}
+
+/// Text with a random middle.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Unique {
+    pub prefix: String,
+    pub alphabet: Alphabet,
+    pub length: usize,
+    pub suffix: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Alphabet {
+    Hex,
+    Lower,
+    Upper,
+    Digits,
+}
+
+/// A value from an earlier exchange of the same test.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Link {
+    pub operation: OperationId,
+    pub part: Part,
+    pub keys: Vec<Key>,
+    /// Whether it names something that the test made.
+    pub owned: bool,
+}
+
+/// A value of the exchange in this place of the run.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Source {
+    pub place: usize,
+    pub part: Part,
+    pub keys: Vec<Key>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Part {
+    Reply,
+    Sent,
+    Path,
+    Header,
+    /// The last segment of the `Location` header.
+    Location,
+}
+
+impl Call {
+    pub fn links(&self) -> Vec<&Link> {
+        let parameters =
+            self.path.iter().chain(&self.query).chain(&self.headers).chain(&self.cookies).map(|(_, value)| value);
+        parameters.chain(&self.body).flat_map(Expr::links).collect()
+    }
+
+    /// The values of its parameters and its body, with objects and lists taken apart.
+    pub fn scalars_mut(&mut self) -> Vec<&mut Expr> {
+        let parameters = [&mut self.path, &mut self.query, &mut self.headers, &mut self.cookies].into_iter().flatten();
+        let earlier = self.earlier_fields.iter_mut().map(|field| &mut field.value);
+        parameters.map(|(_, value)| value).chain(&mut self.body).chain(earlier).flat_map(Expr::scalars_mut).collect()
+    }
+
+    /// The call with these changes to its body.
+    pub fn changed(&self, changes: &[Change]) -> Self {
+        let mut call = self.clone();
+        changes.iter().for_each(|change| call.body.iter_mut().for_each(|body| change.apply(body)));
+        call
+    }
+
+    pub fn holds_time(&self) -> bool {
+        self.body.iter().flat_map(Expr::members).any(|(_, value)| matches!(value, Expr::HoursFromNow(_)))
+    }
+
+    pub fn asks_for_etag(&self) -> bool {
+        self.headers.iter().any(|(_, value)| *value == Expr::CurrentETag)
+    }
+
+    /// The call that made what this one's path points at.
+    pub fn target(&self) -> Option<OperationId> {
+        self.path.iter().rev().flat_map(|(_, value)| value.links()).find(|link| link.owned).map(|link| link.operation)
+    }
+}
+
+impl EarlierField {
+    pub fn change(&self) -> Change {
+        Change { keys: vec![Key::name(&self.key)], value: Some(self.value.clone()) }
+    }
+}
+
+impl Expr {
+    pub fn text(text: &str) -> Self {
+        Self::Literal(text.into())
+    }
+
+    /// `value` as it is, less its nulls.
+    pub fn of(value: &Value) -> Self {
+        let is_set = |value: &&Value| !value.is_null();
+        match value {
+            Value::Object(members) => Self::Object(
+                members
+                    .iter()
+                    .filter(|(_, value)| is_set(value))
+                    .map(|(key, value)| (key.clone(), Self::of(value)))
+                    .collect(),
+            ),
+            Value::Array(items) => Self::List(items.iter().filter(is_set).map(Self::of).collect()),
+            _ => Self::Literal(value.clone()),
+        }
+    }
+
+    /// Whether it gives the same value each time that it is evaluated in a test.
+    pub fn is_repeatable(&self) -> bool {
+        match self {
+            Self::Object(members) => members.iter().all(|(_, value)| value.is_repeatable()),
+            Self::List(items) | Self::Joined(_, items) => items.iter().all(Self::is_repeatable),
+            _ => !self.is_fresh(),
+        }
+    }
+
+    pub fn links(&self) -> Vec<&Link> {
+        match self {
+            Self::Link(link) => vec![link],
+            Self::Object(members) => members.iter().flat_map(|(_, value)| value.links()).collect(),
+            Self::List(items) | Self::Joined(_, items) => items.iter().flat_map(Self::links).collect(),
+            Self::Copies(_, item) => item.links(),
+            _ => Vec::new(),
+        }
+    }
+
+    fn scalars_mut(&mut self) -> Vec<&mut Self> {
+        match self {
+            Self::Object(members) => members.iter_mut().flat_map(|(_, value)| value.scalars_mut()).collect(),
+            Self::List(items) | Self::Joined(_, items) => items.iter_mut().flat_map(Self::scalars_mut).collect(),
+            Self::Copies(_, item) => item.scalars_mut(),
+            _ => vec![self],
+        }
+    }
+
+    pub fn holds(&self, part: &Self) -> bool {
+        match self {
+            Self::Object(members) => members.iter().any(|(_, value)| value.holds(part)),
+            Self::List(items) => items.iter().any(|item| item.holds(part)),
+            _ => self == part,
+        }
+    }
+
+    pub fn members(&self) -> &[(String, Self)] {
+        if let Self::Object(members) = self { members } else { &[] }
+    }
+
+    pub fn at(&self, keys: &[Key]) -> Option<&Self> {
+        keys.iter().try_fold(self, |holder, key| match (holder, key) {
+            (Self::List(items), Key::First) => items.first(),
+            _ => holder.members().iter().find(|(name, _)| Some(name.as_str()) == key.as_name()).map(|(_, it)| it),
+        })
+    }
+
+    pub fn is_fresh(&self) -> bool {
+        matches!(self, Self::Unique(_) | Self::Uuid | Self::UnusedId)
+    }
+}
+
+impl Unique {
+    /// 48 bits: no two tests meet by chance.
+    pub const LENGTH: usize = 12;
+
+    pub fn new(prefix: &str, suffix: &str) -> Self {
+        Self { prefix: prefix.to_owned(), alphabet: Alphabet::Hex, length: Self::LENGTH, suffix: suffix.to_owned() }
+    }
+
+    /// Letters alone.
+    pub fn of_length(length: usize) -> Self {
+        Self { alphabet: Alphabet::Lower, length, ..Self::new("", "") }
+    }
+
+    pub fn around(&self, middle: &str) -> String {
+        format!("{}{middle}{}", self.prefix, self.suffix)
+    }
+}
+
+impl Alphabet {
+    pub const ALL: [Self; 4] = [Self::Hex, Self::Lower, Self::Upper, Self::Digits];
+
+    pub fn letters(self) -> &'static str {
+        match self {
+            Self::Hex => "0123456789abcdef",
+            Self::Lower => "abcdefghijklmnopqrstuvwxyz",
+            Self::Upper => "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
+            Self::Digits => "123456789",
+        }
+    }
+
+    pub fn draw(self, length: usize) -> String {
+        let letters = self.letters().as_bytes();
+        (0..length).map(|_| char::from(letters[fastrand::usize(..letters.len())])).collect()
+    }
+}

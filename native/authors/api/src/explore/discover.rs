@@ -1,0 +1,180 @@
+//! Takes the operations in an order in which each finds what it needs.
+
+use std::collections::BTreeSet;
+use std::time::Instant;
+
+use antigen_base::Result;
+use antigen_openapi::{Operation, parameter_names};
+
+use super::Explorer;
+use super::search_cache::SearchCache;
+use crate::call::{Call, Expr, OperationId};
+use crate::request::{referred_noun, wanted_nouns};
+use crate::words;
+
+/// Bounds the recursion from an operation to the makers of what it needs.
+const MAX_NEED_DEPTH: usize = 12;
+/// Of the time that the first tries leave. The rest is for filling lists, and for the calls that come last.
+const SEARCH_SHARE: f64 = 0.6;
+
+impl Explorer<'_> {
+    pub(super) fn discover(&mut self) -> Result<()> {
+        self.untidy = Some(Vec::new());
+        self.find_session()?;
+        // Each run finds its session anew.
+        let earlier = SearchCache::read(self.settings);
+        self.cache.calls.clear();
+        self.repeat_calls(&earlier)?;
+        // If time runs out, the plainest operations and the means to clean up are the ones to have.
+        let mut order: Vec<OperationId> = self.allowed.iter().copied().collect();
+        order.sort_by_cached_key(|&id| {
+            let Operation { method, path, .. } = self.operation(id);
+            (parameter_names(path).count(), method != "DELETE" || !words::ends_in_parameter(path))
+        });
+        for &id in &order {
+            self.reach(id, 0)?;
+        }
+        tracing::debug!("each operation has had its first tries");
+        self.searches_deeply = true;
+        let reserve = self.deadline.saturating_duration_since(Instant::now()).mul_f64(1.0 - SEARCH_SHARE);
+        self.deadline -= reserve;
+        let exhausted = self.find_exhausted(&earlier)?;
+        self.reach_in_rounds(&order, &exhausted)?;
+        self.ask_for_values(&order, &if earlier.has_asked_model { exhausted.clone() } else { BTreeSet::new() })?;
+        self.cache.has_asked_model = self.value_requests.is_some() || earlier.has_asked_model && !exhausted.is_empty();
+        tracing::debug!("the search is done");
+        self.was_short_of_time |= self.is_late();
+        self.deadline += reserve;
+        self.known.templates.follow_renames();
+        for run in self.untidy.take().unwrap_or_default().into_iter().rev() {
+            self.clean_up(run)?;
+        }
+        self.release_prepared(0)?;
+        self.fill_lists(&order)?;
+        let unreached: Vec<OperationId> = order.iter().copied().filter(|&id| !self.is_reached(id)).collect();
+        self.reach_wide_operations(&unreached, &earlier)?;
+        self.save_search(!self.is_late() && !self.was_short_of_time)?;
+        self.fill_lists(&unreached)?;
+        tracing::debug!("the lists are filled, and the permitted calls are tried");
+        self.fill_optional_fields()?;
+        self.choose_stranger();
+        self.trace_obstacles();
+        self.release_prepared(0)
+    }
+
+    /// Comes back to the operations that failed, for as long as that reaches more. The first round skips `exhausted`.
+    pub(super) fn reach_in_rounds(&mut self, order: &[OperationId], exhausted: &BTreeSet<OperationId>) -> Result<()> {
+        let at_first = self.known.templates.reached.len();
+        loop {
+            let before = self.known.templates.reached.len();
+            // A call whose set-up met a conflict has not been refused.
+            for (id, failures) in &mut self.failures {
+                failures.retain(|(_, exchange)| exchange.operation == *id || exchange.status != 409);
+            }
+            for &id in order.iter().filter(|id| before > at_first || !exhausted.contains(id)) {
+                if !self.is_reached(id) && !self.is_late() {
+                    self.search(id)?;
+                    self.try_prerequisites(id)?;
+                    self.vary_earlier_calls(id)?;
+                }
+            }
+            if self.known.templates.reached.len() == before {
+                return Ok(());
+            }
+        }
+    }
+
+    /// An operation that had only a guess for an id has failed for the same cause as the one that makes such things.
+    fn trace_obstacles(&mut self) {
+        let operation_index = &self.known.templates.operation_index;
+        let lacking = |call: &Call| {
+            let guesses =
+                call.body.iter().flat_map(Expr::members).filter(|(_, it)| matches!(it, Expr::Uuid | Expr::UnusedId));
+            let nouns = guesses.map(|(key, _)| referred_noun(key).unwrap_or_else(|| words::noun(key)));
+            let makers = |noun: String| {
+                let all = words::endings(&noun)
+                    .map(|noun| operation_index.about(&["POST"], noun, call.operation))
+                    .find(|it| !it.is_empty())?;
+                all.iter().all(|&maker| !self.is_reached(maker) && maker != call.operation).then(|| all[0])
+            };
+            self.missing_maker(call).or_else(|| nouns.filter_map(makers).next())
+        };
+        let is_open = |id: &OperationId| self.known.obstacles.get(id).is_some_and(|it| !it.is_left_out);
+        let refused = self
+            .refused
+            .iter()
+            .filter(|(id, (_, trial))| is_open(id) && matches!(trial.exchange.meaning(), 400 | 404 | 422 | 500));
+        let causes: Vec<_> =
+            refused.filter_map(|(&id, (call, _))| Some((id, lacking(call).filter(is_open)?))).collect();
+        for (id, maker) in causes {
+            self.known.obstacles.entry(id).and_modify(|obstacle| obstacle.needs = Some(maker));
+        }
+    }
+
+    /// A write that is lost shows only in a field that some test sends.
+    fn fill_optional_fields(&mut self) -> Result<()> {
+        let templates = &self.known.templates;
+        let is_stored = |call: &&Call| {
+            let is_update = self.is_update(call.operation) && call.target().is_some();
+            let is_create = templates.makes_own(call.operation)
+                && (templates.on_product_of(call.operation, "GET").is_some()
+                    || templates.listings.values().any(|it| it.identity.operation == call.operation));
+            (is_update || is_create) && !call.is_permitted && !templates.is_login(call.operation) && self.settings.live
+        };
+        let writes: Vec<Call> =
+            templates.reached.values().map(|template| &template.call).filter(is_stored).cloned().collect();
+        for call in writes.into_iter().filter(|call| call.body.as_ref().is_some_and(|it| !it.members().is_empty())) {
+            let fullest = self.find_fullest(&call)?;
+            self.known.templates.fullest.extend(fullest.map(|fullest| (call.operation, fullest)));
+            let variants = self.find_variants(&call)?;
+            self.known.templates.variants.insert(call.operation, variants);
+        }
+        Ok(())
+    }
+
+    pub(super) fn is_reached(&self, id: OperationId) -> bool {
+        self.known.templates.reached.contains_key(&id)
+    }
+
+    /// Reaches the operations that make what `id` needs, and then `id`.
+    fn reach(&mut self, id: OperationId, depth: usize) -> Result<()> {
+        if depth > MAX_NEED_DEPTH || self.is_late() || !self.visited.insert(id) {
+            return Ok(());
+        }
+        for source in self.sources(id) {
+            self.reach(source, depth + 1)?;
+        }
+        self.search(id)
+    }
+
+    fn sources(&self, id: OperationId) -> Vec<OperationId> {
+        let (operation, operation_index) = (self.operation(id), &self.known.templates.operation_index);
+        let (nouns, outline) = (wanted_nouns(self.spec, operation), operation_index.outline(id));
+        let stated = operation_index.links_to(id).iter().map(|(source, _)| *source);
+        let mut ranked: Vec<_> = stated.map(|other| (0, 0, other)).collect();
+        for noun in nouns.iter().flat_map(|noun| words::endings(noun)) {
+            let makers = operation_index.about(&["POST"], noun, id).into_iter();
+            let makers = makers.filter(|&other| !words::ends_in_parameter(&self.operation(other).path));
+            ranked.extend(makers.map(|other| (0, operation_index.outline(other).len(), other)));
+            // What no call can make may be there to refer to.
+            let lists =
+                operation_index.about(&["GET"], noun, id).into_iter().filter(|_| !operation_index.only_reads(id));
+            ranked.extend(lists.filter(|&other| !self.operation(other).path.contains('{')).map(|other| (3, 0, other)));
+        }
+        for length in (1..=outline.len()).filter(|_| !nouns.is_empty() || operation.method != "POST") {
+            let (is_item, is_own) = (outline[length - 1] == "{}", length == outline.len());
+            let is_parent = outline.get(length).is_some_and(|next| next == "{}");
+            let rank = |&other: &OperationId| match (self.operation(other).method.as_str(), is_item) {
+                ("POST", false) if is_parent || is_own => Some((0, length, other)),
+                ("POST", true) => Some((1, length, other)),
+                ("PUT", false) if is_parent => Some((2, length, other)),
+                ("PUT", true) if operation.method != "POST" || !is_own => Some((2, length, other)),
+                ("GET", false) if is_parent => Some((3, length, other)),
+                _ => None,
+            };
+            ranked.extend(operation_index.at(&outline[..length]).iter().filter_map(rank));
+        }
+        ranked.sort_unstable();
+        ranked.into_iter().map(|(_, _, other)| other).filter(|other| self.allowed.contains(other)).collect()
+    }
+}

@@ -1,0 +1,202 @@
+//! Gives a refused call's set-up more optional fields: a snapshot may need a name before it can be shared.
+//!
+//! Only the tests of that call send them, since such a field can make its maker much slower.
+
+use std::cmp::Reverse;
+
+use antigen_base::Result;
+
+use super::search::Search;
+use super::{Explorer, Trial};
+use crate::call::{Call, EarlierField, Expr, Members, OperationId, Part};
+use crate::pool::singular_words;
+use crate::request::{Draft, Style, ValidationError, may_be_switched_on};
+use crate::run::Exchange;
+use crate::value::{lists_in, value_at};
+
+/// Of the fields that the refusal does not speak of, only those of the thing itself are tried.
+const MAX_BLIND_TRIES: usize = 3;
+const MAX_TRIES: usize = 6;
+const MAX_HELPFUL_TRIES: usize = 3;
+
+impl Explorer<'_> {
+    /// Tries the fields that have helped other calls, and then all the flags of the set-up at once.
+    pub(super) fn try_fuller_set_ups(&mut self, paths: &[Members], search: &mut Search) -> Result<()> {
+        let Some((call, trial)) = search.closest.as_ref() else { return Ok(()) };
+        let call = call.clone();
+        if !self.may_lack_state(&call, trial) {
+            return Ok(());
+        }
+        let (makers, sent) = (self.makers_in_set_up(&call), self.known.templates.earlier_fields(&call));
+        let is_new = |field: &EarlierField| makers.contains(&field.operation) && !sent.contains(field);
+        let mut helpful = self.helpful_fields.clone();
+        helpful.retain(|(fields, _)| fields.iter().all(is_new));
+        helpful.sort_by_key(|(_, uses)| Reverse(*uses));
+        for (rank, (fields, _)) in helpful.into_iter().take(MAX_HELPFUL_TRIES).enumerate() {
+            let (fuller, mut other) = (with_fields(&call, fields), Search::default());
+            match rank {
+                0 => self.try_paths(&fuller, paths, &mut other)?,
+                _ => drop(self.attempt(fuller, &mut other)?),
+            }
+            // The search goes on with the likeliest fields, and a call that works without them loses them later.
+            if rank == 0 || other.has_succeeded() {
+                search.take_unless_worse(other);
+            }
+            if search.has_succeeded() {
+                return Ok(());
+            }
+        }
+        let Some((call, _)) = search.closest.as_ref() else { return Ok(()) };
+        let is_flag = |it: &EarlierField| it.value == Expr::Literal(true.into()) && may_be_switched_on(&it.key);
+        let flags: Vec<_> = self.unsent_fields(call).into_iter().filter(is_flag).collect();
+        if !flags.is_empty() {
+            let mut other = Search::default();
+            self.attempt(with_fields(call, flags), &mut other)?;
+            if other.has_succeeded() || other.is_refused_as_invalid() && !search.is_refused_as_invalid() {
+                search.take_unless_worse(other);
+            }
+        }
+        Ok(())
+    }
+
+    /// Tries one field at a time, first those that the refusal speaks of.
+    pub(super) fn vary_earlier_calls(&mut self, id: OperationId) -> Result<()> {
+        let refused = self.refused.get(&id).filter(|(call, trial)| self.may_lack_state(call, trial));
+        let Some((call, trial)) = refused.filter(|(_, it)| !matches!(it.exchange.status, 404 | 405 | 500)) else {
+            return Ok(());
+        };
+        let (call, mut search) = (call.clone(), Search::default());
+        for field in self.fields_to_add(&call, &trial.exchange) {
+            if !self.is_late() && !search.has_succeeded() {
+                self.attempt(with_fields(&call, vec![field]), &mut search)?;
+            }
+        }
+        self.accept_if_it_works(search)
+    }
+
+    /// A list that no call adds to may be filled as its parent is made: an order's `lines` are those that it was sent.
+    pub(super) fn fill_from_parent(&mut self, search: &mut Search) -> Result<()> {
+        let Some((call, _)) = search.closest.as_ref().filter(|(_, it)| shows_empty_list(&it.exchange)) else {
+            return Ok(());
+        };
+        let (call, operation_index) = (call.clone(), &self.known.templates.operation_index);
+        let has_maker = operation_index
+            .at(operation_index.outline(call.operation))
+            .iter()
+            .any(|&it| self.operation(it).method == "POST");
+        if has_maker || !self.only_reads(call.operation) {
+            return Ok(());
+        }
+        let noun = singular_words(operation_index.subject(call.operation));
+        let mut fields = self.unsent_fields(&call);
+        fields.retain(|it| Some(it.operation) == call.target() && singular_words(&it.key).ends_with(&noun));
+        for field in fields.into_iter().take(MAX_BLIND_TRIES) {
+            let mut other = Search::default();
+            self.attempt(with_fields(&call, vec![field]), &mut other)?;
+            if other.has_succeeded() && other.closest.iter().all(|(_, it)| !shows_empty_list(&it.exchange)) {
+                search.take_unless_worse(other);
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Leaves a call that works with only the earlier fields that it needs.
+    pub(super) fn drop_needless_fields(&mut self, search: &mut Search) -> Result<()> {
+        let Some((call, _)) = search.closest.as_ref().filter(|_| search.has_succeeded()) else { return Ok(()) };
+        let mut call = call.clone();
+        for field in call.earlier_fields.clone().into_iter().rev() {
+            let mut smaller = call.clone();
+            smaller.earlier_fields.retain(|other| *other != field);
+            let is_same_set_up =
+                self.known.templates.earlier_fields(&smaller) == self.known.templates.earlier_fields(&call);
+            if is_same_set_up {
+                search.closest.iter_mut().for_each(|(closest, _)| closest.clone_from(&smaller));
+            }
+            if is_same_set_up || !self.is_late() && self.replace_if_it_works(smaller.clone(), search)? {
+                call = smaller;
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes what has helped `call`. A field without which a thing cannot even be read or deleted goes into its template.
+    pub(super) fn settle_earlier_fields(&mut self, call: &mut Call, trial: &Trial) -> Result<()> {
+        let (templates, id) = (&self.known.templates, call.operation);
+        let session = templates.session.as_ref().map(|it| Call { after: vec![it.token.operation], ..Call::default() });
+        let session_steps = session.map(|call| templates.set_up(&call)).unwrap_or_default();
+        let is_on_item = templates.operation_index.outline(id).last().is_some_and(|last| last == "{}")
+            && matches!(&*self.operation(id).method, "GET" | "DELETE");
+        let owner = call.target().filter(|&maker| {
+            is_on_item && templates.operation_index.subject(maker) == templates.operation_index.subject(id)
+        });
+        let is_for_all = |it: &mut EarlierField| Some(it.operation) == owner || session_steps.contains(&it.operation);
+        for field in call.earlier_fields.extract_if(.., is_for_all).collect::<Vec<_>>() {
+            self.release_prepared(0)?;
+            let fuller = self.known.templates.call(field.operation).changed(&[field.change()]);
+            if let Some(made) = trial.run.exchanges.iter().find(|it| it.operation == field.operation) {
+                self.learn(fuller, made.clone());
+            }
+        }
+        match self.helpful_fields.iter_mut().find(|(fields, _)| *fields == call.earlier_fields) {
+            Some((_, uses)) => *uses += 1,
+            None if call.earlier_fields.is_empty() => {}
+            None => self.helpful_fields.push((call.earlier_fields.clone(), 1)),
+        }
+        Ok(())
+    }
+
+    fn may_lack_state(&self, call: &Call, trial: &Trial) -> bool {
+        trial.was_sent
+            && matches!(trial.exchange.meaning(), 400 | 403..=405 | 409 | 412 | 422 | 423 | 500)
+            && self.missing_maker(call).is_none()
+            && !self.is_late()
+    }
+
+    /// The latest first.
+    fn makers_in_set_up(&self, call: &Call) -> Vec<OperationId> {
+        let templates = &self.known.templates;
+        let steps = templates.set_up(call).into_iter().rev();
+        steps.filter(|&step| templates.makes_own(step) && !templates.is_login(step)).collect()
+    }
+
+    fn fields_to_add(&self, call: &Call, refusal: &Exchange) -> Vec<EarlierField> {
+        let validation_error = ValidationError::of(refusal);
+        let (mut named, others): (Vec<_>, Vec<_>) =
+            self.unsent_fields(call).into_iter().partition(|field| validation_error.touches(&field.key));
+        let is_telling =
+            |it: &EarlierField| Some(it.operation) == call.target() && call.body.is_none() && !it.value.is_fresh();
+        named.extend(others.into_iter().filter(is_telling).take(MAX_BLIND_TRIES));
+        named.truncate(MAX_TRIES);
+        named
+    }
+
+    /// Those of its set-up that need no other call, each with a value that it would not have anyway.
+    fn unsent_fields(&self, call: &Call) -> Vec<EarlierField> {
+        let (templates, mut fields) = (&self.known.templates, Vec::new());
+        for operation in self.makers_in_set_up(call) {
+            let maker = templates.call(operation).changed(&templates.changes_in_set_up(call, operation));
+            let Some(Expr::Object(sent)) = &maker.body else { continue };
+            for variant in 0..2 {
+                let mut draft = Draft::new(&maker.path, Style::Full, variant);
+                draft.varies = true;
+                for (key, value) in draft.call(&self.linker(operation)).body.iter().flat_map(Expr::members) {
+                    let field = EarlierField { operation, key: key.clone(), value: value.clone() };
+                    let is_new = sent.iter().all(|(other, _)| other != key) && !fields.contains(&field);
+                    fields.extend((is_new && value.links().is_empty()).then_some(field));
+                }
+            }
+        }
+        fields
+    }
+}
+
+fn with_fields(call: &Call, fields: Vec<EarlierField>) -> Call {
+    Call { earlier_fields: [call.earlier_fields.clone(), fields].concat(), ..call.clone() }
+}
+
+fn shows_empty_list(read: &Exchange) -> bool {
+    let reply = read.part(Part::Reply);
+    let lists: Vec<_> = lists_in(reply).iter().filter_map(|keys| value_at(reply, keys)?.as_array()).collect();
+    read.succeeded() && !lists.is_empty() && lists.iter().all(|list| list.is_empty())
+}

@@ -1,0 +1,141 @@
+//! Gives each operation that lists things one of the test's own to list: an empty list proves nothing.
+
+use std::sync::Arc;
+
+use antigen_base::Result;
+use antigen_openapi::{Location, Operation};
+use serde_json::Value;
+
+use super::{Explorer, Trial};
+use crate::call::{Call, Expr, OperationId, Part};
+use crate::listing::Listing;
+use crate::paging::{MAX_PAGES, Paging};
+use crate::run::Exchange;
+use crate::value::{lists_in, nodes, value_at};
+use crate::words;
+
+const MAX_MAKERS: usize = 3;
+const LARGE_PAGE: f64 = 100.0;
+
+impl Explorer<'_> {
+    pub(super) fn fill_lists(&mut self, operations: &[OperationId]) -> Result<()> {
+        for &id in std::collections::BTreeSet::from_iter(operations) {
+            let Some(template) = self.known.templates.reached.get(&id) else { continue };
+            let (operation, reply) = (self.operation(id), template.sample.part(Part::Reply));
+            let is_about_one = words::ends_in_parameter(&operation.path) && template.call.target().is_some();
+            if (self.only_reads(id) || operation.method == "DELETE") && !is_about_one && !lists_in(reply).is_empty() {
+                self.fill_list(&template.call.clone())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn fill_list(&mut self, bare: &Call) -> Result<()> {
+        let id = bare.operation;
+        let page_size = self.page_size(self.operation(id), bare).filter(|_| self.only_reads(id));
+        let mut nested = None;
+        for (is_sibling, maker) in self.makers_for(bare) {
+            let call = Call { after: [&bare.after[..], &[maker]].concat(), ..bare.clone() };
+            let paged =
+                page_size.clone().map(|size| Call { query: [&call.query[..], &[size]].concat(), ..call.clone() });
+            for call in paged.into_iter().chain([call]) {
+                if self.is_late() {
+                    return Ok(());
+                }
+                let trial = self.try_call(&call)?;
+                let mut listing = Listing::detect(&trial.exchange, maker, &trial.run, is_sibling);
+                if listing.is_none() && is_sibling && trial.exchange.succeeded() && self.only_reads(id) {
+                    listing = self.find_on_later_page(&call, maker, &trial)?;
+                }
+                self.finish(&trial)?;
+                let Trial { exchange, run, .. } = trial;
+                if exchange.succeeded() && (is_sibling || listing.is_some()) {
+                    self.known.templates.listings.extend(listing.map(|listing| (id, listing)));
+                    self.learn(call, exchange);
+                    return Ok(());
+                }
+                if exchange.succeeded() {
+                    let sent = run.success(maker).map(|made| nodes(&made.sent, usize::MAX)).unwrap_or_default();
+                    let is_shown = |own: &Value| run.is_fresh(own) && exchange.text.contains(&own.to_string());
+                    if sent.iter().any(|(_, own)| is_shown(own)) {
+                        nested = nested.or(Some((call, exchange)));
+                    }
+                    break;
+                }
+            }
+        }
+        // The thing is no entry of the list, but part of one. Without it, the test would rely on what others left.
+        nested.into_iter().for_each(|(call, exchange)| self.learn(call, exchange));
+        Ok(())
+    }
+
+    /// Where the oldest come first, other people's entries fill the first pages.
+    fn find_on_later_page(&mut self, call: &Call, maker: OperationId, first: &Trial) -> Result<Option<Listing>> {
+        let size = |page: &Exchange| {
+            let reply = page.part(Part::Reply);
+            lists_in(reply).iter().filter_map(|keys| Some(value_at(reply, keys)?.as_array()?.len())).max().unwrap_or(0)
+        };
+        let Some(paging) = Paging::of(self.spec, &first.exchange) else { return Ok(None) };
+        let (mut pages, mut entries) = (vec![Arc::clone(&first.exchange)], size(&first.exchange));
+        while let Some(next) = paging.next(call, &pages, entries).filter(|_| pages.len() < MAX_PAGES && entries > 0) {
+            let page = self.server.send(&next, &mut first.run.clone(), &self.known.templates)?;
+            let listing = Listing::detect(&page, maker, &first.run, true);
+            if listing.is_some() || size(&page) == 0 || pages.iter().any(|earlier| earlier.text == page.text) {
+                return Ok(listing.map(|listing| Listing { is_on_later_page: true, ..listing }));
+            }
+            entries += size(&page);
+            pages.push(page);
+        }
+        Ok(None)
+    }
+
+    /// The calls that may add to a list, and whether each has the list's own path.
+    fn makers_for(&self, list: &Call) -> Vec<(bool, OperationId)> {
+        let (id, templates, operation_index) =
+            (list.operation, &self.known.templates, &self.known.templates.operation_index);
+        let (outline, set_up) = (operation_index.outline(id), templates.set_up(list));
+        let siblings = operation_index.at(outline).iter().filter(|&&other| self.operation(other).method == "POST");
+        let mut ranked: Vec<(usize, OperationId)> = siblings.map(|&other| (0, other)).collect();
+        let is_child = |other: &OperationId| {
+            operation_index.outline(*other)[outline.len()..].iter().all(|segment| segment == "{}")
+        };
+        ranked.extend(operation_index.below(outline).filter(is_child).map(|other| (1, other)));
+        let operation = self.operation(id);
+        let shape = self.spec.response_shape(operation, operation.success_status());
+        let by_path = words::path_nouns(&operation.path).into_iter().rev().take(2);
+        for (noun, rank) in by_path.chain(shape.items().name().map(words::noun)).zip(2..) {
+            let makers = operation_index.about(&["POST"], &noun, id).into_iter();
+            ranked.extend(makers.filter(|other| rank != 3 || !set_up.contains(other)).map(|other| (rank, other)));
+        }
+        let weighed = ranked.into_iter().filter_map(|(rank, other)| {
+            let needs = templates.set_up(&templates.reached.get(&other)?.call);
+            let adds = matches!(&*self.operation(other).method, "POST" | "PUT")
+                && !operation_index.only_reads(other)
+                && !templates.call(other).runs_alone;
+            (adds && !needs.contains(&id))
+                .then(|| (rank, needs.iter().filter(|need| !set_up.contains(need)).count(), other))
+        });
+        let mut weighed: Vec<_> = weighed.collect();
+        weighed.sort_unstable();
+        let mut makers: Vec<(bool, OperationId)> = Vec::new();
+        for (rank, _, other) in weighed {
+            makers.extend(makers.iter().all(|(_, known)| *known != other).then_some((rank == 0, other)));
+        }
+        makers.truncate(MAX_MAKERS);
+        makers
+    }
+
+    /// Asks for a large page, so that the test's own entry stays on it as data piles up.
+    fn page_size(&self, operation: &Operation, call: &Call) -> Option<(String, Expr)> {
+        let is_newest_first =
+            operation.summary.iter().chain(&operation.description).any(|it| words::mentions(it, "newest"));
+        let parameter =
+            operation.parameters.iter().filter(|_| !is_newest_first && call.target().is_none()).find(|parameter| {
+                parameter.location == Location::Query
+                    && words::among(&words::squash(&parameter.name), words::PAGE_SIZES)
+                    && call.query.iter().all(|(name, _)| *name != parameter.name)
+            })?;
+        let size = self.spec.shape(parameter.schema).limits().maximum.unwrap_or(LARGE_PAGE).min(LARGE_PAGE * 10.0);
+        Some((parameter.name.clone(), Expr::Literal((size as i64).into())))
+    }
+}

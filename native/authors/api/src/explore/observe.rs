@@ -1,0 +1,240 @@
+//! Runs each test as it will be written, more than once, and keeps those that behave the same every time.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use antigen_base::Result;
+use antigen_openapi::Shape;
+use serde_json::Value;
+
+use super::{Explorer, Obstacle, Trial};
+use crate::call::{Call, Part};
+use crate::expect::ObservedSchema;
+use crate::run::{Exchange, Run};
+use crate::scenario::{ExpectedEffect, FollowUp, Purpose, Scenario};
+use crate::value::{is_scalar, last_name, nodes, value_at};
+use crate::words;
+
+/// The first round leaves behind whatever cannot be deleted, and the second sees lists with that in them.
+pub(super) const ROUNDS: usize = 2;
+/// A read is cheap, so it is repeated to show up the values that change by themselves.
+const REREADS: usize = 3;
+/// Later tests have longer set-ups than those that have been timed.
+const TIME_MARGIN: u32 = 2;
+/// A reply with more fields than this is a document, such as the API's own spec, and no one would read its test.
+const MAX_FIELDS: usize = 1500;
+/// The fields by which a thing that is kept says that it is deleted.
+const DELETION_MARKS: &str = "status state deleted removed archived active enabled disabled trashed";
+
+impl Explorer<'_> {
+    pub(super) fn observe_all(&mut self) -> Result<()> {
+        self.known.scenarios = self.proposals();
+        if !self.settings.live {
+            self.known.scenarios.retain(|scenario| scenario.purpose == Purpose::Succeeds);
+            self.known.scenarios.iter_mut().for_each(|scenario| scenario.follow_up = None);
+        }
+        for round in 0..if self.settings.live { ROUNDS } else { 1 } {
+            tracing::debug!("round {} of {} tests", round + 1, self.known.scenarios.len());
+            // A refusal has no values to tell apart.
+            self.observe_each(|scenario| round == 0 || scenario.purpose.accepts(200))?;
+        }
+        self.known.scenarios.retain(|scenario| !scenario.runs.is_empty());
+        self.leave_out_harmful_tests();
+        if self.settings.live {
+            self.note_broken_promises();
+            self.note_lost_writes();
+            self.note_wrong_totals();
+            self.note_crashes();
+            tracing::debug!("the tests of behaviour are next");
+            self.observe_behaviours()?;
+            self.leave_out_harmful_tests();
+            self.note_outages();
+        }
+        self.known.scenarios.sort_by_key(|scenario| (scenario.call.operation, scenario.finding.is_some()));
+        Ok(())
+    }
+
+    /// An operation may have set off the tripwire only after its tests had been watched.
+    fn leave_out_harmful_tests(&mut self) {
+        let (known, ownership) = (&mut self.known, &self.settings.ownership);
+        known.templates.clean_ups.retain(|_, delete| ownership.dropped(delete.operation).is_none());
+        known.plans.retain(|plan| plan.steps.iter().all(|step| ownership.dropped(step.call.operation).is_none()));
+        known.scenarios.retain(|scenario| {
+            let refusal = scenario
+                .runs
+                .iter()
+                .take(1)
+                .flat_map(|run| &run.exchanges)
+                .find_map(|exchange| ownership.dropped(exchange.operation));
+            known.obstacles.extend(refusal.iter().map(|it| (scenario.call.operation, Obstacle::left_out(it))));
+            refusal.is_none()
+        });
+    }
+
+    pub(super) fn observe_each(&mut self, is_chosen: impl Fn(&Scenario) -> bool) -> Result<()> {
+        let mut scenarios: Vec<(usize, Scenario)> =
+            std::mem::take(&mut self.known.scenarios).into_iter().enumerate().collect();
+        // Should one read leave a mark on what the next shows, another order in each round brings that out.
+        if scenarios.iter().any(|(_, scenario)| scenario.runs.len() % 2 == 1) {
+            scenarios.reverse();
+        }
+        // Tests with the same set-up share it until one changes it, so those that do come last.
+        let changes = |scenario: &Scenario| {
+            scenario.purpose.accepts(200)
+                && (self.operation(scenario.call.operation).method != "GET"
+                    || !self.only_reads(scenario.call.operation))
+        };
+        scenarios.sort_by_cached_key(|(_, scenario)| {
+            let fields =
+                self.known.templates.earlier_fields(&scenario.call).into_iter().map(|it| (it.operation, it.key));
+            (self.known.templates.set_up(&scenario.call), fields.collect::<Vec<_>>(), changes(scenario))
+        });
+        let is_first = |scenario: &Scenario| scenario.purpose == Purpose::Succeeds && scenario.runs.is_empty();
+        let (mut firsts_left, mut firsts_done) = (scenarios.iter().filter(|(_, it)| is_first(it)).count() as u32, 0);
+        let mut time_on_firsts = Duration::ZERO;
+        let (mut kept, mut guarded, mut last_set_up) = (Vec::new(), Vec::new(), Vec::new());
+        for (place, mut scenario) in scenarios {
+            // In a large spec, each resource gets one read and one write without credentials.
+            let id = scenario.call.operation;
+            let guards =
+                (scenario.purpose == Purpose::NoCredentials && scenario.finding.is_none() && !self.is_thorough(id))
+                    .then(|| (words::resource(self.operation(id)), self.only_reads(id)));
+            if guards.as_ref().is_some_and(|resource| guarded.contains(resource)) {
+                continue;
+            }
+            // A list must not seem to be filled by what another test's set-up made.
+            let set_up = self.known.templates.set_up(&scenario.call);
+            if !set_up.starts_with(&std::mem::replace(&mut last_set_up, set_up.clone())) {
+                self.release_prepared(0)?;
+            }
+            // When time is short, it goes to the operations that have no test yet.
+            let (started, was_first) = (Instant::now(), is_first(&scenario));
+            let needed = time_on_firsts.checked_div(firsts_done).unwrap_or_default() * firsts_left * TIME_MARGIN;
+            let is_skipped = self.is_late() || !was_first && started + needed > self.deadline;
+            self.was_short_of_time |= is_skipped;
+            let is_fit =
+                is_skipped || scenario.finding.is_some() || !is_chosen(&scenario) || self.observe(&mut scenario)?;
+            if was_first {
+                (firsts_left, firsts_done, time_on_firsts) =
+                    (firsts_left - 1, firsts_done + 1, time_on_firsts + started.elapsed());
+            }
+            if is_fit {
+                guarded.extend(guards);
+                kept.push((place, scenario));
+            }
+        }
+        kept.sort_by_key(|(place, _)| *place);
+        self.known.scenarios.splice(..0, kept.into_iter().map(|(_, scenario)| scenario));
+        self.release_prepared(0)
+    }
+
+    /// Runs a test once more. False where it is not fit to keep.
+    fn observe(&mut self, scenario: &mut Scenario) -> Result<bool> {
+        self.show_progress("testing", scenario.call.operation);
+        let mut trial = self.try_call(&scenario.call)?;
+        let repeats = |run: &Run, runs: &[Run]| {
+            let same_status = |(one, other): (&Arc<Exchange>, &Arc<Exchange>)| one.status == other.status;
+            runs.iter().all(|earlier| earlier.exchanges.iter().zip(&run.exchanges).all(same_status))
+        };
+        // A step of the set-up is written once, with one status.
+        let is_as_usual =
+            |step: &Arc<Exchange>| step.status == self.known.templates.reached[&step.operation].sample.status;
+        let is_steady = trial.was_sent
+            && trial.run.exchanges.iter().rev().skip(1).all(is_as_usual)
+            && repeats(&trial.run, &scenario.runs);
+        // The test would delete a thing that may be somebody else's.
+        let deletes_unproven = |step: &Arc<Exchange>| {
+            step.is_unproven && self.known.templates.clean_ups.get(&step.operation).is_some_and(|it| !it.is_permitted)
+        };
+        let is_steady = is_steady && !trial.run.exchanges.iter().any(deletes_unproven);
+        let works = is_steady
+            && scenario.purpose.is_met_by(&trial.exchange, self.operation(scenario.call.operation))
+            && self.does_its_job(scenario, &trial);
+        if works
+            && self.settings.live
+            && scenario.purpose == Purpose::Succeeds
+            && self.only_reads(scenario.call.operation)
+        {
+            self.note_what_changes(&scenario.call, &trial, if scenario.runs.is_empty() { REREADS } else { 0 })?;
+        }
+        let mut keeps_follow_up = true;
+        if let Some(follow_up) = scenario.follow_up.as_ref().filter(|_| works) {
+            let reply = self.server.send(&follow_up.call, &mut trial.run, &self.known.templates)?;
+            keeps_follow_up = self.shows_effect(follow_up, &reply, &trial.run) && repeats(&trial.run, &scenario.runs);
+        }
+        if trial.was_sent && !(works && keeps_follow_up) {
+            self.note_finding(scenario, &trial.run)?;
+        }
+        self.finish(&trial)?;
+        let Trial { exchange, mut run, .. } = trial;
+        let is_document =
+            self.settings.live && ObservedSchema::of(&exchange.reply, &Shape::unknown()).size() > MAX_FIELDS;
+        if !works || is_document || !keeps_follow_up && matches!(scenario.purpose, Purpose::Filters { .. }) {
+            if scenario.purpose == Purpose::Succeeds && is_document {
+                let reason = format!("its reply has more than {MAX_FIELDS} fields to check");
+                self.known.obstacles.insert(scenario.call.operation, Obstacle::unreliable(&reason));
+            } else if scenario.purpose == Purpose::Succeeds {
+                self.note_obstacle(&scenario.call, &exchange);
+            }
+            return Ok(false);
+        }
+        if !keeps_follow_up {
+            scenario.follow_up = None;
+            let length = run.exchanges.len() - 1;
+            scenario.runs.iter_mut().chain([&mut run]).for_each(|run| run.exchanges.truncate(length));
+        }
+        scenario.runs.iter().for_each(|earlier| self.known.volatile.compare_runs(earlier, &run));
+        scenario.runs.push(run);
+        Ok(true)
+    }
+
+    fn does_its_job(&self, scenario: &Scenario, Trial { exchange, run, .. }: &Trial) -> bool {
+        let listing = self.known.templates.listings.get(&exchange.operation);
+        match scenario.purpose {
+            Purpose::Filters { .. } => listing.is_some_and(|it| it.own_entry(exchange, run).is_some()),
+            Purpose::Pages => listing.and_then(|it| it.entries(exchange)).is_some_and(|entries| entries.len() == 1),
+            _ => true,
+        }
+    }
+
+    fn shows_effect(&self, follow_up: &FollowUp, read: &Exchange, run: &Run) -> bool {
+        let templates = &self.known.templates;
+        let listing = templates.listings.get(&read.operation).filter(|_| read.succeeded());
+        match follow_up.shows {
+            ExpectedEffect::Thing => read.succeeded(),
+            ExpectedEffect::Absence => {
+                listing.is_some_and(|it| it.entries(read).is_some() && it.own_entry(read, run).is_none())
+            }
+            ExpectedEffect::NextPage => {
+                listing.and_then(|it| it.entries(read)).is_some_and(|entries| entries.len() == 1)
+                    && !self.repeats_page(&run.exchanges[run.exchanges.len() - 2], read)
+            }
+            ExpectedEffect::Deletion => {
+                let usual = templates.reached[&read.operation].sample.part(Part::Reply);
+                let says_so = |(keys, value): &(Vec<_>, &Value)| {
+                    words::mentions(last_name(keys), DELETION_MARKS)
+                        && is_scalar(value)
+                        && value_at(usual, keys) != Some(value)
+                };
+                // With the thing may go the right to ask for it.
+                matches!(read.status, 401 | 403 | 404 | 410)
+                    || read.succeeded() && nodes(read.part(Part::Reply), 2).iter().any(says_so)
+            }
+        }
+    }
+
+    /// Compares a read with itself, and with the reply that made the thing if nothing has happened since.
+    fn note_what_changes(&mut self, read: &Call, Trial { exchange, run, .. }: &Trial, rereads: usize) -> Result<()> {
+        let reply = exchange.part(Part::Reply);
+        for _ in 0..rereads {
+            let again = self.server.send(read, &mut run.clone(), &self.known.templates)?;
+            self.known.volatile.compare_reads(read.operation, reply, again.part(Part::Reply));
+        }
+        if let [.., made, _] = &run.exchanges[..]
+            && read.target() == Some(made.operation)
+        {
+            self.known.volatile.compare_with_new(made.part(Part::Reply), reply);
+        }
+        Ok(())
+    }
+}

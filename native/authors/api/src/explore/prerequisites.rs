@@ -1,0 +1,87 @@
+//! Tries a refused call again after each other call that changes the same thing: a payment before shipping.
+
+use std::cmp::Reverse;
+
+use antigen_base::Result;
+
+use super::Explorer;
+use super::search::Search;
+use crate::call::{Call, Expr, OperationId};
+use crate::request::guessed_parameter;
+use crate::request_templates::RequestTemplate;
+
+const MAX_PREREQUISITES: usize = 6;
+/// In a larger API, too many calls change the same thing to try them for a body that may just be wrong.
+const SMALL_API: usize = 100;
+
+impl Explorer<'_> {
+    pub(super) fn try_prerequisites(&mut self, id: OperationId) -> Result<()> {
+        let Some((call, trial)) = self.refused.get(&id) else { return Ok(()) };
+        let attempts = [self.after_same_path(call), self.after_changes(call, trial.exchange.meaning())].concat();
+        for call in attempts {
+            let is_new = call.after.last().is_some_and(|&last| self.tried_prerequisites.insert((id, last)));
+            if self.is_late() || !is_new {
+                continue;
+            }
+            if !call.is_permitted
+                && !self.only_reads(id)
+                && guessed_parameter(self.spec, &self.known.templates, &call).is_some()
+            {
+                continue;
+            }
+            let mut search = Search::default();
+            self.attempt(call, &mut search)?;
+            if search.has_succeeded() {
+                return self.accept_if_it_works(search);
+            }
+        }
+        Ok(())
+    }
+
+    /// A membership or a star can be read and deleted once it has been put at the same path.
+    fn after_same_path(&self, call: &Call) -> Vec<Call> {
+        let templates = &self.known.templates;
+        let others = templates.operation_index.at(templates.operation_index.outline(call.operation)).iter();
+        let puts = others.filter(|&&other| matches!(&*self.operation(other).method, "PUT" | "POST"));
+        let after = |put: &RequestTemplate| {
+            let values = put.call.path.iter().map(|(_, value)| value.clone());
+            let path = call.path.iter().map(|(name, _)| name.clone()).zip(values).collect();
+            let after = [&call.after[..], &[put.call.operation]].concat();
+            put.call.path.iter().all(|(_, value)| Expr::is_repeatable(value)).then(|| Call {
+                path,
+                after,
+                is_permitted: call.is_permitted || put.call.is_permitted,
+                ..call.clone()
+            })
+        };
+        puts.filter_map(|other| templates.reached.get(other)).filter_map(after).collect()
+    }
+
+    fn after_changes(&self, call: &Call, status: u16) -> Vec<Call> {
+        let (id, templates, operation_index) =
+            (call.operation, &self.known.templates, &self.known.templates.operation_index);
+        let Some(target) = call.target().or_else(|| Some(call.links().last()?.operation)) else { return Vec::new() };
+        let (set_up, outline) = (templates.set_up(call), operation_index.outline(id));
+        let rank = |(&other, template): (&OperationId, &RequestTemplate)| {
+            let shared = operation_index.shared(id, other);
+            let is_near = outline.starts_with(operation_index.outline(other))
+                || operation_index.subject(other) == operation_index.subject(id)
+                || shared + 1 >= outline.len() && outline[..shared].last().is_some_and(|segment| segment != "{}");
+            let is_plausible = matches!(status, 409 | 412 | 423)
+                || matches!(status, 400 | 422)
+                    && (is_near || call.body.is_none() || templates.reached.len() < SMALL_API)
+                || matches!(status, 403..=405 | 500) && is_near;
+            let changes_target = is_plausible
+                && !operation_index.only_reads(other)
+                && self.operation(other).method != "DELETE"
+                && !set_up.contains(&other)
+                && template.call.links().iter().any(|link| link.operation == target)
+                && !templates.set_up(&template.call).contains(&id);
+            changes_target.then_some((Reverse(shared), other))
+        };
+        let mut candidates: Vec<_> = templates.reached.iter().filter_map(rank).collect();
+        candidates.sort_unstable();
+        let after = |(_, other)| Call { after: [&call.after[..], &[other]].concat(), ..call.clone() };
+        candidates.into_iter().take(MAX_PREREQUISITES).map(after).collect()
+    }
+}

@@ -1,0 +1,55 @@
+//! Makes sure that a create works a second time. A fixed value, such as a phone number, may have to be unique.
+
+use antigen_base::Result;
+use antigen_ownership::Effect;
+
+use super::search::Search;
+use super::{Explorer, Trial};
+use crate::call::{Call, Expr};
+use crate::request::{Change, ValidationError, unique_variant};
+use crate::value::{last_name, leaves, shapes_at};
+
+const MAX_FIELDS: usize = 4;
+const MAX_DEPTH: usize = 3;
+
+impl Explorer<'_> {
+    /// `first` has made a thing, which is still there.
+    pub(super) fn make_repeatable(&mut self, call: &mut Call, first: Trial) -> Result<Trial> {
+        let is_create = self.settings.ownership.index.effect(call.operation) == Effect::Create;
+        if !is_create || !self.settings.live || self.is_late() {
+            return Ok(first);
+        }
+        let mut changes = self.unique_changes(call, &first);
+        if changes.is_empty() {
+            return Ok(first);
+        }
+        let second = self.try_call(call)?;
+        self.finish(&second)?;
+        if !second.was_sent || !matches!(second.exchange.meaning(), 400 | 409 | 422 | 500) {
+            return Ok(first);
+        }
+        let validation_error = ValidationError::of(&second.exchange);
+        changes.sort_by_key(|change| !validation_error.names(last_name(&change.keys)));
+        for change in changes.into_iter().take(MAX_FIELDS) {
+            let mut search = Search::default();
+            self.attempt(call.changed(&[change]), &mut search)?;
+            if let Some((unique, trial)) = search.closest.filter(|(_, trial)| trial.exchange.succeeded()) {
+                *call = unique;
+                return self.finish(&first).map(|()| trial);
+            }
+        }
+        Ok(first)
+    }
+
+    /// One for each fixed text of a create that the spec leaves free.
+    fn unique_changes(&self, call: &Call, Trial { exchange, .. }: &Trial) -> Vec<Change> {
+        let shape = self.spec.shape(self.operation(call.operation).body.as_ref().and_then(|body| body.schema));
+        let fields = leaves(&exchange.sent, MAX_DEPTH).into_iter().map(|(keys, _)| keys);
+        let texts = fields.filter(|keys| keys.iter().all(|key| key.as_name().is_some())).filter_map(|keys| {
+            let (_, field) = shapes_at(&shape, &keys);
+            let Expr::Literal(fixed) = call.body.as_ref()?.at(&keys)? else { return None };
+            Some(Change { value: Some(unique_variant(fixed.as_str()?, &field)?), keys })
+        });
+        texts.collect()
+    }
+}

@@ -1,0 +1,481 @@
+//! Finds a call of one operation that gets a 2xx.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use antigen_base::Result;
+use antigen_openapi::{Location, Parameter};
+use antigen_ownership::{Effect, Reason, Refusal};
+
+use super::{Explorer, Obstacle, Trial};
+use crate::call::{Actor, Call, Expr, Members, OperationId};
+use crate::request::{Draft, Style, ValidationError, guessed_parameter};
+use crate::run::{Exchange, Run};
+use crate::value::{last_name, leaves, nodes, value_at};
+use crate::words;
+
+const MAX_REPAIRS: usize = 8;
+/// Repairs that bring the same refusal this often are left to the search that comes later.
+const MAX_REPEATS: usize = 3;
+/// A request that the rules of ownership refuse costs no call, so there may be more of them.
+const MAX_AVOIDED: usize = 24;
+const MAX_BLAMED_DEPTH: usize = 3;
+const MAX_VARIANTS: usize = 3;
+const MAX_TESTED_VARIANTS: usize = 8;
+const MAX_CALLS_PER_OPERATION: usize = 30;
+
+/// The calls tried for one operation.
+#[derive(Default)]
+pub(super) struct Search {
+    tried: Vec<Call>,
+    sent: usize,
+    /// How often each refusal has come.
+    heard: HashMap<(u16, String), usize>,
+    pub closest: Option<(Call, Trial)>,
+    /// Why the first call that was not sent was refused.
+    refusal: Option<Refusal>,
+}
+
+/// One way to fill in a body.
+#[derive(Clone, Copy)]
+struct BodyForm {
+    style: Style,
+    variant: usize,
+    varies: bool,
+}
+
+impl Search {
+    /// Of two refusals of one rank, the later one says what is still wrong.
+    pub fn note_progress(&mut self, call: Call, refusal: &Arc<Exchange>) {
+        let trial = Trial { exchange: Arc::clone(refusal), run: Run::default(), was_sent: true, is_spent: false };
+        let is_as_close =
+            |(_, best): &(Call, Trial)| closeness(&trial) >= closeness(best) && !blames_addition(&trial, best);
+        if self.closest.as_ref().is_none_or(is_as_close) {
+            self.closest = Some((call, trial));
+        }
+    }
+
+    /// After a fuller set-up, a conflict that has turned into a validation error is progress too.
+    pub fn take_unless_worse(&mut self, other: Self) {
+        let rank = |search: &Self| search.closest.as_ref().map(|(_, trial)| closeness(trial));
+        if rank(&other) >= rank(self) || other.is_refused_as_invalid() {
+            self.closest = other.closest;
+        }
+    }
+
+    pub fn is_refused_as_invalid(&self) -> bool {
+        self.closest.as_ref().is_some_and(|(_, it)| it.was_sent && matches!(it.exchange.meaning(), 400 | 422))
+    }
+
+    pub fn has_succeeded(&self) -> bool {
+        self.closest.as_ref().is_some_and(|(_, trial)| trial.exchange.succeeded())
+    }
+}
+
+impl Explorer<'_> {
+    /// Tries each way to fill in the path. Calls that need no permission come first.
+    pub(super) fn search(&mut self, id: OperationId) -> Result<()> {
+        self.show_progress("trying", id);
+        let (mut search, mut frame) = (Search::default(), Call { operation: id, ..Call::default() });
+        let login = self.known.templates.usual_session().map(|session| session.token.operation);
+        frame.after.extend(login.filter(|_| !self.operation(id).credentials.is_empty()));
+        let paths = self.linker(id).paths();
+
+        self.try_paths(&frame, &paths, &mut search)?;
+        let own_login = self.known.templates.session.as_ref().map(|session| session.token.operation);
+        let needs_account = self.settings.ownership.index.is_about_caller(id) && search.refusal.is_some();
+        if let Some(login) =
+            own_login.filter(|it| needs_account && !frame.after.contains(it) && !search.has_succeeded())
+        {
+            self.try_paths(&Call { after: vec![login], ..frame.clone() }, &paths, &mut search)?;
+        }
+        // Another user of antigen.yml may have the right. That user's own account is never the run's to change.
+        for user in (1..self.server.accounts.len()).filter(|_| !self.settings.ownership.index.is_about_caller(id)) {
+            let forbidden = search.closest.as_ref().filter(|(_, trial)| trial.was_sent && trial.exchange.status == 403);
+            if let Some(after) = forbidden.map(|(call, _)| call.after.clone()) {
+                self.try_paths(&Call { after, actor: Actor::User(user), ..frame.clone() }, &paths, &mut search)?;
+            }
+        }
+        if let Some(frame) = self.permitted_frame(&frame, &search) {
+            search.refusal = None;
+            self.try_paths(&frame, &paths, &mut search)?;
+        }
+        self.try_proved_bodies(&mut search)?;
+        self.try_fuller_set_ups(&paths, &mut search)?;
+        if let Some(frame) = self.frame_to_vary(&search) {
+            self.vary(&frame, &mut search)?;
+        }
+        self.drop_needless_fields(&mut search)?;
+        self.ask_for_reply(&mut search)?;
+        self.fill_from_parent(&mut search)?;
+        self.check_login_after(&search)?;
+        self.conclude(id, search)
+    }
+
+    /// The closest call, if another body or query could mend it.
+    fn frame_to_vary(&self, search: &Search) -> Option<Call> {
+        let (call, trial) = search.closest.as_ref().filter(|(_, trial)| self.searches_deeply && trial.was_sent)?;
+        let id = call.operation;
+        let is_permitted = call.is_permitted || self.settings.ownership.is_permitted(id) && !self.only_reads(id);
+        let is_optional = |it: &Parameter| it.location == Location::Query && !it.required;
+        let may_lack_parameter = self.operation(id).parameters.iter().any(is_optional)
+            && guessed_parameter(self.spec, &self.known.templates, call).is_none()
+            && call.path.iter().all(|(_, value)| !value.is_fresh());
+        let has_inputs = call.body.is_some() || trial.exchange.meaning() != 404 || may_lack_parameter;
+        (matches!(trial.exchange.meaning(), 400 | 404 | 409 | 415 | 422 | 500)
+            && has_inputs
+            && self.missing_maker(call).is_none())
+        .then(|| Call { is_permitted, ..call.clone() })
+    }
+
+    /// The operation that should have made what the path only guesses at.
+    pub(super) fn missing_maker(&self, call: &Call) -> Option<OperationId> {
+        let (operation_index, index) = (&self.known.templates.operation_index, &self.settings.ownership.index);
+        let outline = operation_index.outline(call.operation);
+        let collections = (0..outline.len()).filter(|&length| outline[length] == "{}").zip(&call.path);
+        let guessed = collections.filter(|(_, (_, value))| !matches!(value, Expr::Link(_) | Expr::Given(..)));
+        let mut makers = guessed.flat_map(|(length, _)| operation_index.at(&outline[..length])).copied();
+        makers.find(|&maker| {
+            self.operation(maker).method == "POST" && index.effect(maker) != Effect::Read && !self.is_reached(maker)
+        })
+    }
+
+    /// The frame for another search, if `allow` or `disposable` lets in what the last one had to leave out.
+    fn permitted_frame(&self, frame: &Call, search: &Search) -> Option<Call> {
+        let (id, ownership) = (frame.operation, &self.settings.ownership);
+        if search.has_succeeded() || !ownership.is_permitted(id) {
+            return None;
+        }
+        let is_narrow = self.only_reads(id) || ownership.index.effect(id) == Effect::Create;
+        match search.refusal.as_ref().map(|refusal| &refusal.reason) {
+            Some(Reason::NoOwnTarget | Reason::OthersInPath(_)) if !is_narrow => {
+                self.goes_wide.then(|| self.wide_frame(frame))
+            }
+            None if search.closest.is_none() || self.only_reads(id) => None,
+            _ => Some(Call { is_permitted: true, ..frame.clone() }),
+        }
+    }
+
+    pub(super) fn try_paths(&mut self, frame: &Call, paths: &[Members], search: &mut Search) -> Result<()> {
+        let login = self.known.templates.usual_session().map(|session| session.token.operation);
+        search.sent = 0;
+        let mut frame = frame.clone();
+        'paths: for path in paths {
+            frame.path = path.clone();
+            if let Some(name) = self.forbidden_guess(&frame) {
+                let (operation, reason) = (self.operation(frame.operation).to_string(), Reason::OthersInPath(name));
+                search.refusal.get_or_insert(Refusal { operation, reason });
+                continue;
+            }
+            // No body mends a path to a thing that is not there.
+            let is_blind = self.missing_maker(&frame).is_some();
+            for form in self.forms(frame.operation).into_iter().take(if is_blind { 2 } else { usize::MAX }) {
+                let mut status = self.try_form(&frame, form, search)?;
+                if let Some(login) = login.filter(|it| matches!(status, Some(401 | 403)) && !frame.after.contains(it)) {
+                    frame.after.push(login);
+                    status = self.try_form(&frame, form, search)?;
+                }
+                if status == Some(201) && frame.path.is_empty() && form.style != Style::Full {
+                    self.make_distinct(&frame, search)?;
+                }
+                match status {
+                    Some(0 | 200..300 | 401 | 429 | 501) => break 'paths,
+                    Some(404) if is_blind => continue 'paths,
+                    Some(403..=405) if !matches!(form.style, Style::Example | Style::Typical | Style::Minimal) => {
+                        continue 'paths;
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Even on a disposable server, a test that deletes what it did not make would fail once that is used up.
+    pub(super) fn forbidden_guess(&self, call: &Call) -> Option<String> {
+        let operation = self.operation(call.operation);
+        let is_named = self.settings.api.allowed.matches(&operation.method, &operation.path);
+        let uses_up = operation.method == "DELETE" && words::ends_in_parameter(&operation.path) && !is_named;
+        // An own thing's reply may show one that it only refers to.
+        let is_shown_only = |(_, id): &&(String, Expr)| uses_up && call.target().is_none() && !id.links().is_empty();
+        let shown = call.path.last().filter(is_shown_only).map(|(name, _)| name.as_str());
+        let guessed = guessed_parameter(self.spec, &self.known.templates, call).or(shown)?;
+        let is_last = call.path.last().is_some_and(|(name, _)| name == guessed) && call.target().is_none();
+        let is_free = self.only_reads(call.operation) || call.is_permitted && !(uses_up && is_last);
+        (!is_free).then(|| guessed.to_owned())
+    }
+
+    pub(super) fn conclude(&mut self, id: OperationId, search: Search) -> Result<()> {
+        let so_far = self.refused.get(&id).map(|(_, trial)| closeness(trial));
+        let is_harmful = |refusal: &Refusal| matches!(refusal.reason, Reason::DidHarm(_));
+        match (search.closest, search.refusal) {
+            (Some((mut call, trial)), _) if trial.exchange.succeeded() => {
+                let trial = self.make_repeatable(&mut call, trial)?;
+                self.cache.note_call(&call, self.goes_wide);
+                let trial = self.prove_new(&mut call, trial)?;
+                self.settle_earlier_fields(&mut call, &trial)?;
+                self.learn(call, trial.exchange);
+                return if trial.is_spent { self.keep_prepared(trial.run) } else { Ok(()) };
+            }
+            (_, Some(refusal)) if is_harmful(&refusal) => {
+                drop(self.known.obstacles.insert(id, Obstacle::left_out(&refusal)))
+            }
+            (Some((call, trial)), refusal) if Some(closeness(&trial)) >= so_far => {
+                // A server that knows none of the unused ids leaves only those of other people's things.
+                let lacks_id = refusal.filter(|it| matches!(it.reason, Reason::OthersInField(_)));
+                match lacks_id.filter(|_| !self.settings.ownership.is_permitted(id)) {
+                    Some(refusal) => drop(self.known.obstacles.insert(id, Obstacle::left_out(&refusal))),
+                    None => self.note_obstacle(&call, &trial.exchange),
+                }
+                self.refused.insert(id, (call, trial));
+            }
+            (None, Some(refusal)) if so_far.is_none() => {
+                let obstacle = self.obstacle_of(id, &refusal);
+                self.known.obstacles.insert(id, obstacle);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Ends a search that began with a refused call. It keeps no more permission and set-up than it needs.
+    pub(super) fn accept_if_it_works(&mut self, mut search: Search) -> Result<()> {
+        self.drop_needless_fields(&mut search)?;
+        let Some((call, _)) = search.closest.as_ref().filter(|_| search.has_succeeded()) else { return Ok(()) };
+        let (id, plain) = (call.operation, Call { is_permitted: false, ..call.clone() });
+        // A test that has permission is skipped on a server that is not disposable.
+        if call.is_permitted && !call.runs_alone {
+            self.replace_if_it_works(plain, &mut search)?;
+        }
+        self.check_login_after(&search)?;
+        self.conclude(id, search)
+    }
+
+    /// An operation counts as left out only if it is not safe. One whose thing could not be made is not reached.
+    fn obstacle_of(&self, id: OperationId, refusal: &Refusal) -> Obstacle {
+        let (operation_index, ownership) = (&self.known.templates.operation_index, &self.settings.ownership);
+        let outline = operation_index.outline(id);
+        let collections = (1..outline.len()).filter(|&length| outline[length] == "{}");
+        let mut makers = collections.flat_map(|length| operation_index.at(&outline[..length]));
+        let has_failed = |maker: &&OperationId| {
+            ownership.index.effect(**maker) == Effect::Create
+                && self.known.obstacles.get(maker).is_some_and(|it| !it.is_left_out)
+        };
+        match makers.find(has_failed).filter(|_| matches!(refusal.reason, Reason::OthersInPath(_))) {
+            Some(&maker) => Obstacle::lacks_maker(self.spec, maker),
+            None if ownership.is_permitted(id) && refusal.reason != Reason::LocksOut => {
+                Obstacle::unreliable("no call makes a thing for it to act on")
+            }
+            None => Obstacle::left_out(refusal),
+        }
+    }
+
+    /// A call with nothing random in it is made again: if it then gives another thing, both are new.
+    fn prove_new(&mut self, call: &mut Call, first: Trial) -> Result<Trial> {
+        if !first.exchange.is_unproven || call.is_permitted {
+            return Ok(first);
+        }
+        let second = self.try_call(call)?;
+        let is_proved = second.exchange.succeeded() && !second.exchange.is_unproven;
+        call.is_permitted = !is_proved && self.settings.ownership.is_permitted(call.operation);
+        let (kept, spare) = if is_proved { (second, first) } else { (first, second) };
+        self.finish(&spare).map(|()| kept)
+    }
+
+    /// A body with nothing random in it makes the same thing in every test, and two runs at once would collide on it.
+    fn make_distinct(&mut self, frame: &Call, search: &mut Search) -> Result<()> {
+        let is_distinct = |(_, Trial { exchange, run, .. }): &(Call, Trial)| {
+            exchange.status == 201 && leaves(&exchange.sent, usize::MAX).iter().any(|(_, value)| run.is_fresh(value))
+        };
+        if search.closest.as_ref().is_some_and(is_distinct) || self.operation(frame.operation).body.is_none() {
+            return Ok(());
+        }
+        let mut fuller = Search { tried: search.tried.clone(), ..Search::default() };
+        self.try_form(frame, BodyForm { style: Style::Full, variant: 0, varies: false }, &mut fuller)?;
+        if fuller.closest.as_ref().is_some_and(is_distinct) {
+            std::mem::swap(&mut search.closest, &mut fuller.closest);
+        }
+        fuller
+            .closest
+            .filter(|(_, unused)| unused.exchange.succeeded())
+            .map_or(Ok(()), |(_, unused)| self.finish(&unused))
+    }
+
+    /// The call with as many of its optional fields as the server takes, if that is more than its template has.
+    pub(super) fn find_fullest(&mut self, template: &Call) -> Result<Option<Call>> {
+        let size = |sent: &serde_json::Value| nodes(sent, usize::MAX).len();
+        // A value that the field would have anyway cannot show that it was stored.
+        for varies in [true, false] {
+            if let Some((call, made)) =
+                self.find_other(template, BodyForm { style: Style::Full, variant: 0, varies })?
+            {
+                return Ok((size(&made.sent) > size(&self.known.templates.reached[&template.operation].sample.sent))
+                    .then_some(call));
+            }
+        }
+        Ok(None)
+    }
+
+    /// A call for each other alternative of the body, with the name of that alternative.
+    pub(super) fn find_variants(&mut self, template: &Call) -> Result<Vec<(String, Call)>> {
+        let shape = self.spec.shape(self.operation(template.operation).body.as_ref().and_then(|body| body.schema));
+        let (count, mut found) = (shape.variant_count(), Vec::new());
+        for variant in (0..count.min(MAX_TESTED_VARIANTS)).filter(|_| count > 1) {
+            let own = shape.variant(variant);
+            let tag = own.writable_keys().into_iter().find_map(|key| own.member(key).tag());
+            let name = tag.map_or(format!("variant {}", variant + 1), crate::value::plain_text);
+            let other = self.find_other(template, BodyForm { style: Style::Typical, variant, varies: false })?;
+            found.extend(other.map(|(call, _)| (name, call)));
+        }
+        Ok(found)
+    }
+
+    /// A call of this form that works, and is not the template.
+    fn find_other(&mut self, template: &Call, form: BodyForm) -> Result<Option<(Call, Arc<Exchange>)>> {
+        let mut search = Search { tried: vec![template.clone()], ..Search::default() };
+        self.try_form(template, form, &mut search)?;
+        let Some((call, trial)) = search.closest.filter(|(_, trial)| trial.exchange.succeeded()) else {
+            return Ok(None);
+        };
+        self.finish(&trial)?;
+        Ok(Some((call, trial.exchange)))
+    }
+
+    pub(super) fn learn(&mut self, call: Call, sample: Arc<Exchange>) {
+        self.refused.remove(&call.operation);
+        self.known.obstacles.remove(&call.operation);
+        self.known.templates.learn(self.spec, call, sample);
+    }
+
+    pub(super) fn is_update(&self, id: OperationId) -> bool {
+        matches!(&*self.operation(id).method, "PUT" | "PATCH")
+    }
+
+    fn forms(&self, id: OperationId) -> Vec<BodyForm> {
+        let form = |style| BodyForm { style, variant: 0, varies: false };
+        let Some(body) = &self.operation(id).body else {
+            let may_want_body = matches!(&*self.operation(id).method, "POST" | "PUT" | "PATCH");
+            return [form(Style::Typical)].into_iter().chain(may_want_body.then_some(form(Style::Full))).collect();
+        };
+        let has_example = !body.examples.is_empty() || !self.spec.shape(body.schema).examples().is_empty();
+        let mut forms = Vec::from_iter(has_example.then_some(form(Style::Example)));
+        forms.extend([Style::Typical, Style::Minimal, Style::Linked, Style::Full].map(form));
+        forms.extend((1..MAX_VARIANTS).map(|variant| BodyForm { variant, ..form(Style::Typical) }));
+        if self.only_reads(id) && !has_example {
+            // The fewer criteria a search has, the more it finds.
+            forms.swap(0, 1);
+        }
+        if self.is_update(id) {
+            forms.insert(0, BodyForm { varies: true, ..forms[0] });
+        }
+        forms
+    }
+
+    /// Sends one form of request, repairing it while the server says what is wrong. Returns the last status.
+    fn try_form(&mut self, frame: &Call, form: BodyForm, search: &mut Search) -> Result<Option<u16>> {
+        let mut draft = Draft::new(&frame.path, form.style, form.variant);
+        (draft.is_permitted, draft.varies) = (frame.is_permitted, form.varies);
+        let (mut status, mut repairs, mut avoided) = (None, 0, 0);
+        while repairs <= MAX_REPAIRS
+            && avoided < MAX_AVOIDED
+            && search.sent < MAX_CALLS_PER_OPERATION
+            && !self.is_late()
+        {
+            let call = self.call_of(&mut draft, frame);
+            if search.tried.contains(&call) {
+                break;
+            }
+            let exchange = self.attempt(call.clone(), search)?;
+            if let Some(refusal) = exchange.as_ref().and_then(|it| it.refusal.as_ref()) {
+                let Reason::OthersInField(key) = &refusal.reason else { break };
+                draft.avoid(key);
+                avoided += 1;
+                continue;
+            }
+            status = exchange.as_ref().map(|it| it.meaning());
+            search.tried.push(call);
+            (search.sent, repairs) = (search.sent + 1, repairs + 1);
+            if matches!(status, Some(200..300)) && repairs > 2 && form.style != Style::Full {
+                self.shrink(draft, frame, search)?;
+                break;
+            }
+            let is_mendable = matches!(status, Some(400 | 403 | 404 | 409 | 412 | 415 | 422 | 428 | 500));
+            let Some(refusal) = exchange.filter(|_| is_mendable) else { break };
+            let count =
+                search.heard.entry(ValidationError::gist(&refusal)).and_modify(|count| *count += 1).or_insert(1);
+            if *count > MAX_REPEATS || !draft.repair(&refusal) {
+                break;
+            }
+        }
+        // A request that ended the server is not sent again, but another may work.
+        Ok(status.filter(|_| !search.tried.last().is_some_and(|call| self.server.is_fatal(call))))
+    }
+
+    pub(super) fn call_of(&self, draft: &mut Draft<'_>, frame: &Call) -> Call {
+        let Call { after, earlier_fields, actor, is_permitted, runs_alone, .. } = frame.clone();
+        Call { after, earlier_fields, actor, is_permitted, runs_alone, ..draft.call(&self.linker(frame.operation)) }
+    }
+
+    /// Sends a call, unless the server has refused it before. `None` where its set-up failed.
+    pub(super) fn attempt(&mut self, call: Call, search: &mut Search) -> Result<Option<Arc<Exchange>>> {
+        // Permission changes what may be sent, and not what the server says to it.
+        let plain = Call { is_permitted: false, ..call.clone() };
+        let earlier = self.failures.get(&call.operation).into_iter().flatten().find(|(failed, _)| *failed == plain);
+        let trial = match earlier {
+            Some((_, exchange)) => Trial {
+                exchange: Arc::clone(exchange),
+                run: Run::default(),
+                was_sent: exchange.operation == call.operation,
+                is_spent: false,
+            },
+            None => {
+                let trial = self.try_in_search(&call)?;
+                if !trial.exchange.succeeded() {
+                    self.finish(&trial)?;
+                }
+                if !trial.exchange.succeeded() && trial.exchange.refusal.is_none() {
+                    self.failures.entry(call.operation).or_default().push((plain, Arc::clone(&trial.exchange)));
+                }
+                trial
+            }
+        };
+        let exchange = trial.was_sent.then(|| Arc::clone(&trial.exchange));
+        if let Some(refusal) = exchange.as_ref().and_then(|it| it.refusal.clone()) {
+            let did_harm = matches!(refusal.reason, Reason::DidHarm(_));
+            search.refusal = search.refusal.take().filter(|_| !did_harm).or(Some(refusal));
+            return Ok(exchange);
+        }
+        exchange.iter().for_each(|exchange| self.remember_crash(&call, exchange));
+        let is_closer = |(other, best): &(Call, Trial)| {
+            closeness(&trial) > closeness(best) && !(other.path == call.path && blames_addition(&trial, best))
+        };
+        if search.closest.as_ref().is_none_or(is_closer) {
+            search.closest = Some((call, trial));
+        }
+        Ok(exchange)
+    }
+}
+
+/// A refusal of a field that was added on a guess hides why the request without it fails.
+fn blames_addition(trial: &Trial, earlier: &Trial) -> bool {
+    let (refusal, before) = (&trial.exchange, &earlier.exchange);
+    if !trial.was_sent || !earlier.was_sent || !matches!(refusal.meaning(), 400 | 422) {
+        return false;
+    }
+    let (validation_error, earlier_error) = (ValidationError::of(refusal), ValidationError::of(before));
+    let mut added =
+        nodes(&refusal.sent, MAX_BLAMED_DEPTH).into_iter().filter(|(keys, _)| value_at(&before.sent, keys).is_none());
+    added.any(|(keys, _)| validation_error.names(last_name(&keys)) && !earlier_error.names(last_name(&keys)))
+}
+
+/// How near a status is to success. A conflict says that the request itself was understood.
+fn closeness(trial: &Trial) -> u8 {
+    match trial.exchange.meaning() {
+        _ if !trial.was_sent => 0,
+        200..300 => 4,
+        409 | 412 | 423 => 3,
+        400 | 422 => 2,
+        401 => 0,
+        _ => 1,
+    }
+}

@@ -1,0 +1,62 @@
+//! Lets the requests of a search share one set-up that grows, since most are refused and leave it as it was.
+
+use antigen_base::Result;
+
+use super::{Explorer, Trial};
+use crate::call::{Actor, Call};
+use crate::run::Run;
+
+impl Explorer<'_> {
+    /// Only a refusal of the request itself counts there. Any other answer is sought again after the call's own set-up.
+    pub(super) fn try_in_search(&mut self, call: &Call) -> Result<Trial> {
+        let outages = self.server.outages();
+        let Some(shared) = self.shared_set_up(call)? else { return self.try_call(call) };
+        let mut run = shared.clone();
+        let exchange = self.server.send(call, &mut run, &self.known.templates)?;
+        let is_known_crash = exchange.status == 500 && self.crashes.contains_key(&call.operation);
+        let is_refused = matches!(exchange.meaning(), 400 | 404 | 422) || is_known_crash || exchange.was_withheld();
+        let trial = Trial { exchange, run, was_sent: true, is_spent: !is_refused };
+        if is_refused {
+            self.shared_set_ups.push(shared);
+            return Ok(trial);
+        }
+        self.finish(&trial)?;
+        if self.server.outages() > outages {
+            self.prepared.clear();
+            self.shared_set_ups.clear();
+        }
+        if trial.exchange.refusal.is_some() || self.server.is_fatal(call) {
+            return Ok(Trial { is_spent: false, ..trial });
+        }
+        let own = self.try_call(call)?;
+        // What the first call made may be in the way of the second.
+        if trial.exchange.succeeded() && own.exchange.status == 409 {
+            self.finish(&own)?;
+            return Ok(Trial { is_spent: false, ..trial });
+        }
+        Ok(own)
+    }
+
+    /// A run that has all the steps of the call's set-up, and perhaps more. `None` where more could change the answer.
+    fn shared_set_up(&mut self, call: &Call) -> Result<Option<Run>> {
+        let templates = &self.known.templates;
+        let (set_up, fields) = (templates.set_up(call), templates.earlier_fields(call));
+        let only_adds = |&step: &usize| templates.creates(step) || templates.operation_index.only_reads(step);
+        let is_plain =
+            call.actor == Actor::Owner && !call.runs_alone && self.operation(call.operation).method != "DELETE";
+        if !self.searches_deeply || !is_plain || set_up.len() < 2 || !set_up.iter().all(only_adds) {
+            return Ok(None);
+        }
+        let known = self.shared_set_ups.iter().position(|run| run.earlier_fields == fields);
+        let mut run =
+            known.map_or(Run { earlier_fields: fields, ..Run::default() }, |at| self.shared_set_ups.remove(at));
+        for step in set_up {
+            let sent = templates.call(step).changed(&templates.changes_in_set_up(call, step));
+            if run.success(step).is_none() && !self.server.send(&sent, &mut run, templates)?.succeeded() {
+                run.exchanges.pop();
+                return self.clean_up(run).map(|()| None);
+            }
+        }
+        Ok(Some(run))
+    }
+}

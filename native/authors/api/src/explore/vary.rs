@@ -1,0 +1,157 @@
+//! Searches the requests near a refused one. A refusal that has not been heard before counts as progress.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use antigen_base::Result;
+use antigen_openapi::{JsonType, Location, Parameter};
+use antigen_ownership::{Effect, Reason};
+
+use super::search::Search;
+use super::{Explorer, Trial};
+use crate::call::{Call, Expr, Part};
+use crate::request::{Draft, Style, ValidationError, Variation, may_be_switched_on, with_shared_parents};
+use crate::run::Exchange;
+use crate::value::leaves;
+
+/// How many requests in a row may bring nothing new. Other operations wait for one that makes a thing.
+const PATIENCE: usize = 8;
+const PATIENCE_WITH_MAKERS: usize = 20;
+const MAX_FLAGS: usize = 3;
+const MAX_PROVED_BODIES: usize = 2;
+const MAX_REQUESTS: usize = 80;
+/// What it costs to go on from a request that mended nothing and spoiled a field.
+const SETBACK: usize = 20;
+
+struct Open<'a> {
+    variation: Variation<'a>,
+    /// The refusal of the request that it varies.
+    before: Option<Arc<Exchange>>,
+}
+
+impl Explorer<'_> {
+    /// `frame` has the path, the user and the earlier calls.
+    pub(super) fn vary(&mut self, frame: &Call, search: &mut Search) -> Result<()> {
+        let mut first = Draft::new(&frame.path, Style::Minimal, 0);
+        first.is_permitted = frame.is_permitted;
+        let mut open = vec![Open { variation: Variation { draft: first, cost: 0, changed: None }, before: None }];
+        let patience = if self.operation(frame.operation).method == "POST" { PATIENCE_WITH_MAKERS } else { PATIENCE };
+        let (mut heard, mut tried, mut in_vain) = (HashSet::new(), Vec::new(), 0);
+        while let Some(next) = (0..open.len()).min_by_key(|&at| open[at].variation.cost) {
+            let Open { variation: Variation { mut draft, changed, cost }, before } = open.remove(next);
+            let call = self.call_of(&mut draft, frame);
+            if in_vain >= patience || tried.len() >= MAX_REQUESTS || self.is_late() {
+                break;
+            } else if tried.contains(&call) {
+                continue;
+            }
+            tried.push(call.clone());
+            let Some(exchange) = self.attempt(call.clone(), search)? else { continue };
+            if exchange.succeeded() {
+                return self.shrink(draft, frame, search);
+            }
+            if let Some(Reason::OthersInField(key)) = exchange.refusal.as_ref().map(|it| &it.reason) {
+                draft.avoid(key);
+                open.push(Open { variation: Variation { draft, changed, cost }, before });
+                continue;
+            }
+            let is_news = (400..=500).contains(&exchange.meaning()) && heard.insert(ValidationError::gist(&exchange));
+            let names = |it: &Exchange| changed.as_ref().is_some_and(|key| ValidationError::of(it).names(key));
+            let is_setback = exchange.status != 404 && names(&exchange) && !before.as_deref().is_some_and(names);
+            in_vain = if is_news && !is_setback { 0 } else { in_vain + 1 };
+            if is_news && !is_setback {
+                search.note_progress(call, &exchange);
+            }
+            if is_news {
+                let extra = if is_setback { SETBACK } else { 0 };
+                // What goes on from the latest progress comes first.
+                open.iter_mut().filter(|_| !is_setback).for_each(|older| older.variation.cost += 3);
+                let near = draft.variations(&exchange).into_iter().map(|it| Variation { cost: it.cost + extra, ..it });
+                open.extend(near.map(|variation| Open { variation, before: Some(Arc::clone(&exchange)) }));
+            }
+        }
+        Ok(())
+    }
+
+    /// A body that has worked for another operation of the same schema may work here, as at an older address.
+    pub(super) fn try_proved_bodies(&mut self, search: &mut Search) -> Result<()> {
+        let refused = search.closest.as_ref().filter(|(_, trial)| trial.was_sent && !trial.exchange.succeeded());
+        let Some(call) = refused.map(|(call, _)| call.clone()) else { return Ok(()) };
+        let schema_of = |id| self.spec.shape(self.operation(id).body.as_ref()?.schema).name();
+        let (templates, schema) = (&self.known.templates, schema_of(call.operation));
+        let proved = templates.reached.values().map(|template| &template.call);
+        let others = proved.filter(|it| schema.is_some() && schema_of(it.operation) == schema && !it.runs_alone);
+        // A body that needed permission may hold a guess at somebody's id.
+        let is_permitted = |other: &Call| call.is_permitted || other.is_permitted;
+        let others = others.filter(|it| !is_permitted(it) || self.settings.ownership.is_permitted(call.operation));
+        let with_body =
+            |other: &Call| Call { body: other.body.clone(), is_permitted: is_permitted(other), ..call.clone() };
+        let calls: Vec<_> =
+            others.take(MAX_PROVED_BODIES).map(|it| with_shared_parents(templates, with_body(it))).collect();
+        for call in calls {
+            if !search.has_succeeded() && !self.is_late() {
+                self.attempt(call, search)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A create may give the reply of its spec only when a flag asks for it, and later calls need the id in that reply.
+    pub(super) fn ask_for_reply(&mut self, search: &mut Search) -> Result<()> {
+        let is_mute =
+            |trial: &Trial| trial.exchange.succeeded() && leaves(trial.exchange.part(Part::Reply), 2).is_empty();
+        let Some((call, trial)) = search.closest.as_ref().filter(|(_, trial)| is_mute(trial)) else { return Ok(()) };
+        let (call, operation) = (call.clone(), self.operation(call.operation));
+        let promises_fields = !self.spec.response_shape(operation, trial.exchange.status).declared_keys().is_empty();
+        let is_flag = |it: &&Parameter| {
+            it.location == Location::Query
+                && self.spec.shape(it.schema).json_type() == Some(JsonType::Boolean)
+                && may_be_switched_on(&it.name)
+                && call.query.iter().all(|(name, _)| *name != it.name)
+        };
+        let is_create = self.settings.ownership.index.effect(call.operation) == Effect::Create;
+        let flags: Vec<_> =
+            operation.parameters.iter().filter(|_| is_create && promises_fields).filter(is_flag).collect();
+        for flag in flags.into_iter().take(MAX_FLAGS) {
+            let (mut asking, mut other) = (call.clone(), Search::default());
+            asking.query.push((flag.name.clone(), Expr::Literal(true.into())));
+            self.attempt(asking, &mut other)?;
+            let has_reply = other.has_succeeded() && other.closest.iter().all(|(_, trial)| !is_mute(trial));
+            if has_reply {
+                std::mem::swap(&mut search.closest, &mut other.closest);
+            }
+            other.closest.iter().filter(|_| other.has_succeeded()).try_for_each(|(_, unused)| self.finish(unused))?;
+            if has_reply {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes out what the call that works can do without, so that its test is short and runs on any server.
+    pub(super) fn shrink(&mut self, mut draft: Draft<'_>, frame: &Call, search: &mut Search) -> Result<()> {
+        let mut place = 0;
+        while let Some(mut smaller) = draft.reductions().into_iter().nth(place).filter(|_| !self.is_late()) {
+            let call = self.call_of(&mut smaller, frame);
+            if self.replace_if_it_works(call, search)? {
+                draft = smaller;
+            } else {
+                place += 1;
+            }
+        }
+        if frame.is_permitted && !frame.runs_alone {
+            let call = Call { is_permitted: false, ..self.call_of(&mut draft, frame) };
+            self.replace_if_it_works(call, search)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn replace_if_it_works(&mut self, call: Call, search: &mut Search) -> Result<bool> {
+        let mut other = Search::default();
+        let works = self.attempt(call, &mut other)?.is_some_and(|exchange| exchange.succeeded());
+        if works && let Some((_, superseded)) = std::mem::replace(&mut search.closest, other.closest) {
+            self.finish(&superseded)?;
+        }
+        Ok(works)
+    }
+}

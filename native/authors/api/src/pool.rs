@@ -1,0 +1,119 @@
+//! Every value that a call which works has sent or got, with where it came from.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use antigen_base::Secrets;
+use serde_json::Value;
+
+use crate::call::{OperationId, Part};
+use crate::run::Exchange;
+use crate::value::{Key, last_name, leaves, lists_in, value_at};
+use crate::words;
+
+const MAX_DEPTH: usize = 4;
+const MAX_KINDS: usize = 12;
+/// A longer text is prose, and names nothing.
+const MAX_LENGTH: usize = 200;
+/// The keys by which things are known, the most usual first.
+pub const IDENTIFIERS: [&str; 12] =
+    ["id", "pk", "uuid", "number", "slug", "username", "login", "name", "key", "code", "sha", "path"];
+/// Keys that frame a thing or a list, and name neither.
+pub const WRAPPERS: &str = "data result item items results value values content entries";
+
+#[derive(Default)]
+pub struct Pool {
+    by_operation: BTreeMap<OperationId, Vec<Seen>>,
+    /// The operations that have a value with this word in its name, or in that of its thing.
+    by_word: HashMap<String, BTreeSet<OperationId>>,
+}
+
+pub struct Seen {
+    pub part: Part,
+    pub keys: Vec<Key>,
+    pub value: Value,
+    /// The words of its key, in the singular.
+    pub name: Vec<String>,
+    /// The words for the thing that it belongs to.
+    pub thing: Vec<String>,
+    /// What that thing's `type` or `kind` says that it is, where it is picked from a list by that.
+    pub kind: Vec<String>,
+    /// Whether that thing is the one that the operation is about.
+    pub is_of_subject: bool,
+}
+
+pub fn singular_words(text: &str) -> Vec<String> {
+    words::split(text).iter().map(|word| words::singular(word)).collect()
+}
+
+/// The words of a key that say what it refers to, and the one that says by what: `owner` and `id` in `ownerId`.
+pub fn stem_and_identifier(name: &[String]) -> (&[String], Option<usize>) {
+    let rank = name.last().and_then(|last| IDENTIFIERS.iter().position(|known| known == last));
+    (&name[..name.len() - usize::from(rank.is_some())], rank)
+}
+
+impl Pool {
+    pub fn add(&mut self, subject: &str, exchange: &Exchange) {
+        let reply = exchange.part(Part::Reply);
+        let mut all = [(Part::Reply, reply), (Part::Sent, &exchange.sent)]
+            .map(|(part, value)| values_of(subject, part, &[], value))
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>();
+        for list in lists_in(reply) {
+            let entries = value_at(reply, &list).and_then(Value::as_array).into_iter().flatten();
+            let mut kinds = BTreeSet::new();
+            for (entry, (names, kind)) in entries.filter_map(|entry| Some((entry, kind_of(entry)?))) {
+                if kinds.len() < MAX_KINDS && kinds.insert(kind) {
+                    let place = Key::FirstWith(names, kind.to_owned()).after(&list);
+                    let kind = singular_words(kind);
+                    let values = values_of(subject, Part::Reply, &place, entry).into_iter();
+                    all.extend(values.filter(|it| it.is_of_subject).map(|it| Seen { kind: kind.clone(), ..it }));
+                }
+            }
+        }
+        for word in all.iter().flat_map(|seen| seen.name.iter().chain(&seen.thing).chain(&seen.kind)) {
+            self.by_word.entry(word.clone()).or_default().insert(exchange.operation);
+        }
+        self.by_operation.insert(exchange.operation, all);
+    }
+
+    /// The values of the operations that have one of these words anywhere.
+    pub fn near(&self, said: &[String]) -> impl Iterator<Item = (OperationId, &[Seen])> + use<'_> {
+        let operations: BTreeSet<_> = said.iter().filter_map(|word| self.by_word.get(word)).flatten().collect();
+        operations.into_iter().map(|&operation| (operation, &self.by_operation[&operation][..]))
+    }
+}
+
+/// The field that says what sort of thing an entry is, and what it says.
+fn kind_of(entry: &Value) -> Option<(Vec<String>, &str)> {
+    let is_word = |text: &str| {
+        text.chars().all(|it| it.is_ascii_alphanumeric() || "_-".contains(it)) && !words::looks_like_data(text)
+    };
+    leaves(entry, 2).into_iter().find_map(|(keys, value)| {
+        let names: Vec<String> =
+            keys.iter().map(|key| key.as_name().filter(|it| is_word(it)).map(str::to_owned)).collect::<Option<_>>()?;
+        value
+            .as_str()
+            .filter(|kind| is_word(kind) && words::among(last_name(&keys), "type kind"))
+            .map(|kind| (names, kind))
+    })
+}
+
+/// The values in `holder`, which is at `place`.
+fn values_of(subject: &str, part: Part, place: &[Key], holder: &Value) -> Vec<Seen> {
+    let is_usable = |(keys, value): &(Vec<Key>, &Value)| {
+        value.as_str().is_none_or(|text| text.len() <= MAX_LENGTH)
+            && !Secrets::is_sensitive_name(last_name(keys))
+            && keys.iter().filter_map(Key::as_name).all(|key| !words::looks_like_data(key))
+    };
+    let seen = |(keys, value): (Vec<Key>, &Value)| {
+        let (name, keys) = (singular_words(last_name(&keys)), [place, &keys].concat());
+        let mut holders = keys.iter().filter_map(Key::as_name).rev().skip(1);
+        let holder = holders.find(|key| !words::among(key, WRAPPERS) && words::noun(key) != subject);
+        let (thing, is_of_subject) = (singular_words(holder.unwrap_or(subject)), holder.is_none());
+        // A list of bare texts is one of names.
+        let name = if name.is_empty() { vec!["name".to_owned()] } else { name };
+        Seen { part, keys, value: value.clone(), name, thing, kind: Vec::new(), is_of_subject }
+    };
+    leaves(holder, MAX_DEPTH).into_iter().filter(is_usable).map(seen).collect()
+}

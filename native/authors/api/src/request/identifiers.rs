@@ -1,0 +1,110 @@
+//! The values of one exchange that could fill a parameter or a field of a later call.
+
+use antigen_base::Secrets;
+use antigen_openapi::{JsonType, Shape};
+use serde_json::Value;
+
+use super::needs::referred_noun;
+use crate::call::{Link, Part};
+use crate::pool::{IDENTIFIERS, WRAPPERS};
+use crate::request_templates::{RequestTemplate, RequestTemplates};
+use crate::value::{Key, last_name, leaves, value_at};
+use crate::words::{self, among, squash};
+
+/// Behind a key of the very name, or `id`.
+const LOCATION_RANK: usize = 5;
+/// A token under a key of no known name.
+const UNNAMED_RANK: usize = 24;
+
+/// Each with a rank. Lower is likelier.
+pub fn identifiers(
+    templates: &RequestTemplates,
+    source: &RequestTemplate,
+    name: &str,
+    shape: &Shape<'_>,
+) -> Vec<(usize, Link)> {
+    let operation = source.call.operation;
+    let (kind, wanted, is_maker) =
+        (squash(templates.operation_index.subject(operation)), squash(name), templates.is_maker(operation));
+    let ending = words::split(name).pop().map(|word| words::singular(&word)).unwrap_or_default();
+    let rank = |part: Part, keys: &[Key], value: &Value| {
+        let (key, foreign) = (squash(last_name(keys)), foreign_holders(keys, &kind));
+        let bare = key.strip_prefix(&kind).filter(|rest| !rest.is_empty()).unwrap_or(&key);
+        let usual = IDENTIFIERS.iter().position(|identifier| *identifier == bare);
+        let is_token = || part == Part::Reply && is_maker && is_new_token(source, keys, value);
+        let by_key = match &foreign[..] {
+            _ if part == Part::Location => Some(LOCATION_RANK),
+            [] if part == Part::Path => {
+                source.call.path.last().filter(|(last, id)| id.is_fresh() && squash(last) == key).map(|_| 0)
+            }
+            [] if key == wanted => Some(0),
+            [] if bare == ending || key.is_empty() || key == format!("{wanted}name") => Some(1),
+            [] if ending == "name" && (key.ends_with("name") || key == "title") && !key.starts_with("full") => Some(3),
+            [] if wanted == "index" && bare == "number" => Some(2),
+            [] => usual.map(|rank| rank + 4).or_else(|| is_token().then_some(UNNAMED_RANK)),
+            // `{owner}` is the name of the reply's `owner`.
+            [holder] if *holder == wanted => usual.map(|rank| rank / 4),
+            _ => None,
+        }?;
+        let is_digits = part == Part::Location && value.as_str().is_some_and(|text| text.parse::<u64>().is_ok());
+        let is_misfit = match shape.json_type() {
+            Some(JsonType::Integer | JsonType::Number) if !value.is_number() && !is_digits => return None,
+            Some(JsonType::Boolean) => return None,
+            _ if shape.format() == Some("uuid") && !value.as_str().is_some_and(words::is_uuid) => return None,
+            Some(JsonType::String) => value.is_number() && ending != "id",
+            _ => false,
+        };
+        let link =
+            Link { operation, part, keys: keys.to_vec(), owned: templates.makes_own(operation) && foreign.is_empty() };
+        Some((by_key + usize::from(is_misfit) * 20 + usize::from(part == Part::Sent) * 15, link))
+    };
+    let mut found = Vec::new();
+    for part in [Part::Reply, Part::Location, Part::Sent, Part::Path].into_iter().take(if is_maker { 4 } else { 1 }) {
+        found.extend(leaves(source.sample.part(part), 3).iter().filter_map(|(keys, value)| rank(part, keys, value)));
+    }
+    found
+}
+
+/// What an expression of the spec's `links` reads, if the source's exchange has it.
+pub fn stated(templates: &RequestTemplates, source: &RequestTemplate, expression: &str) -> Option<Link> {
+    let operation = source.call.operation;
+    let key = |name: &str| if name == "0" { Key::First } else { Key::Name(name.replace("~1", "/").replace("~0", "~")) };
+    let (part, keys): (Part, Vec<Key>) = match expression.split_once('#') {
+        Some(("$response.body", pointer)) => (Part::Reply, pointer.split('/').skip(1).map(key).collect()),
+        Some(("$request.body", pointer)) => (Part::Sent, pointer.split('/').skip(1).map(key).collect()),
+        _ => match expression.strip_prefix("$response.header.") {
+            Some(name) if name.eq_ignore_ascii_case("location") => (Part::Location, Vec::new()),
+            Some(name) => (Part::Header, vec![Key::Name(name.to_lowercase())]),
+            None => (Part::Path, vec![Key::name(expression.strip_prefix("$request.path.")?)]),
+        },
+    };
+    if let Some((_, value)) = source.call.path.iter().find(|(name, _)| part == Part::Path && name == last_name(&keys))
+        && !value.is_fresh()
+    {
+        return value.links().pop().cloned();
+    }
+    value_at(source.sample.part(part), &keys).filter(|value| !value.is_null())?;
+    // A link from a new order may as well lead to its customer, who is not the test's to change.
+    let subject = templates.operation_index.subject(operation);
+    let is_own_field = foreign_holders(&keys, &squash(subject)).is_empty()
+        && (part == Part::Header || referred_noun(last_name(&keys)).is_none_or(|noun| subject.ends_with(&noun)));
+    Some(Link { operation, part, keys, owned: templates.makes_own(operation) && is_own_field })
+}
+
+/// The keys on the way to a value that make it some other thing's.
+fn foreign_holders(keys: &[Key], kind: &str) -> Vec<String> {
+    let holders = keys[..keys.len().saturating_sub(1)].iter().filter_map(Key::as_name).map(squash);
+    holders.filter(|key| !among(key, WRAPPERS) && words::singular(key) != kind).collect()
+}
+
+/// Whether the server made a value up for the new thing, going by its look.
+fn is_new_token(source: &RequestTemplate, keys: &[Key], value: &Value) -> bool {
+    let is_token = |text: &str| {
+        text.contains(|letter: char| letter.is_ascii_digit())
+            && !words::is_time(text)
+            && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter))
+    };
+    value.as_str().is_some_and(|text| is_token(text) && !source.sample.curl.contains(text))
+        && !Secrets::is_sensitive_name(last_name(keys))
+        && !words::ends_in(last_name(keys), "id ids by owner user author parent version")
+}

@@ -1,0 +1,215 @@
+//! Reads a server's refusal: which field it is about, and what it asks for.
+
+use std::sync::LazyLock;
+
+use antigen_base::pattern;
+use regex::{Captures, Regex};
+use serde_json::Value;
+
+use super::{pattern, scalars};
+use crate::call::{Alphabet, Expr, Unique};
+use crate::pool::singular_words;
+use crate::run::Exchange;
+use crate::value::leaves;
+use crate::words;
+
+const MAX_BYTES: usize = 4000;
+const MAX_LENGTH: usize = 2000;
+
+type Reading = fn(&Captures<'_>) -> Option<Expr>;
+
+/// What a message may say, and the value that meets it. The first that fits counts.
+const DEMANDS: [(&str, Reading); 14] = [
+    (r"(?:not|n't|cannot) be (?:in the )?future|(?:must|should|to) be (?:in the )?past|be a past", |_| {
+        Some(Expr::HoursFromNow(-48))
+    }),
+    (r"(?:not|n't|cannot) be (?:in the )?past|(?:must|should|to) be (?:in the )?future|be a future", |_| {
+        Some(Expr::HoursFromNow(72))
+    }),
+    (
+        r#"(?:one of|allowed values|valid values|should be '|must be ')(?: the following| values| are)*[\s:\[('"`{]*([\w.+-]*\w)"#,
+        |it| Some(Expr::text(&it[1])),
+    ),
+    (r"(\^\S+\$)", |it| pattern::candidates(&it[1], true).into_iter().next()),
+    (r#"(?:start|begin)s? with[\s:'"`]+([\w.:/+#-]+)"#, |it| Some(Expr::Unique(Unique::new(&it[1], "")))),
+    (r"absolute path", |_| Some(Expr::Unique(Unique::new("/tmp/", "")))),
+    (r#"ends? with[\s:'"`]+([\w.@/-]*\w)"#, |it| Some(Expr::Unique(Unique::new("a", &it[1])))),
+    (r"(\d+) digits", |it| Some(Expr::Unique(Unique { alphabet: Alphabet::Digits, ..Unique::of_length(length(it)?) }))),
+    (r"(?:shorter|less|fewer) than (\d+) char", |it| {
+        Some(Expr::Unique(Unique::of_length(length(it)?.checked_sub(1)?)))
+    }),
+    (r"(\d+) char", |it| Some(Expr::Unique(Unique::of_length(length(it)?)))),
+    (r"(?:between|at least|at most|or equal to|>=|<=|minimum|maximum|multiple of)(?: of| is)?:? (-?\d+)", |it| {
+        number(it, 0)
+    }),
+    (r"(?:greater than|more than|above|>) (-?\d+)", |it| number(it, 1)),
+    (r"(?:less than|below|<) (-?\d+)", |it| number(it, -1)),
+    (
+        r"\b(e-?mail address|uuid|url|date-time|iso.?8601|rfc.?3339|date|ssh|key format|base64|integer|boolean)\b",
+        |it| match words::squash(&it[1]).as_str() {
+            "emailaddress" => scalars::by_format("email", ""),
+            "datetime" | "iso8601" | "rfc3339" => scalars::by_format("date-time", ""),
+            "ssh" | "keyformat" => Some(scalars::ssh_key()),
+            "integer" => Some(Expr::Literal(2.into())),
+            "boolean" => Some(Expr::Literal(true.into())),
+            format => scalars::by_format(format, ""),
+        },
+    ),
+];
+
+/// One line for each thing that the server objects to.
+pub struct ValidationError(String);
+
+impl ValidationError {
+    pub fn of(refusal: &Exchange) -> Self {
+        let text = refusal.reply.as_ref().map_or_else(|| refusal.text.clone(), wording);
+        // An error may come as the text of an object, with the request in it.
+        let text = pattern!(r#"'input': .*|'type': '\w+'|'(?:loc|msg)':"#).replace_all(&text, "");
+        Self(text[..text.floor_char_boundary(MAX_BYTES)].replace("; ", "\n"))
+    }
+
+    /// What stays the same when only the values of the request differ.
+    pub fn gist(refusal: &Exchange) -> (u16, String) {
+        let sent = leaves(&refusal.sent, usize::MAX).into_iter().filter_map(|(_, value)| value.as_str());
+        let unquoted =
+            |text: String, value: &str| text.replace(&format!("\"{value}\""), "").replace(&format!("'{value}'"), "");
+        let text = sent.fold(Self::of(refusal).0, unquoted);
+        (refusal.status, pattern!(r"[\w-]*\d[\w-]*").replace_all(&text, "").into_owned())
+    }
+
+    /// Whether it has one of the telling words of `key`, as "dynamic pipelines" has of `isDynamic`.
+    pub fn touches(&self, key: &str) -> bool {
+        let said = singular_words(&self.0);
+        singular_words(key).iter().any(|word| word.len() > 3 && said.contains(word))
+    }
+
+    /// The texts that it quotes in the line about `key`, any of which may be what it wants.
+    pub fn quoted_values(&self, key: &str) -> Vec<Expr> {
+        let line = self.0.lines().find(|line| names(line, key)).unwrap_or_default();
+        let quoted = pattern!(r#"["'`]([^\s"'`]{1,40})["'`]"#).captures_iter(line).map(|found| found[1].to_owned());
+        let is_value = |text: &String| !names(text, key) && text != "body" && !words::looks_like_data(text);
+        quoted.filter(is_value).map(|text| Expr::text(&text)).collect()
+    }
+
+    pub fn quotes(&self, value: &str) -> bool {
+        value.len() >= Unique::LENGTH && self.0.contains(value)
+    }
+
+    pub fn names(&self, key: &str) -> bool {
+        names(&self.0, key)
+    }
+
+    /// The value that it asks for under `key`.
+    pub fn demand(&self, key: &str) -> Option<Expr> {
+        let line = self.0.lines().find(|line| names(line, key)).unwrap_or(&self.0);
+        static PATTERNS: LazyLock<Vec<Regex>> =
+            LazyLock::new(|| DEMANDS.iter().flat_map(|(pattern, _)| Regex::new(&format!("(?i){pattern}"))).collect());
+        let demanded = PATTERNS.iter().zip(DEMANDS).find_map(|(pattern, (_, read))| read(&pattern.captures(line)?));
+        // What the key itself speaks of has been tried already.
+        demanded.or_else(|| scalars::constant_named_in(line).filter(|_| scalars::constant_named_in(key).is_none()))
+    }
+
+    /// The names that it says are missing, each with its line.
+    pub fn missing(&self) -> Vec<(&str, &str)> {
+        const NAME: &str = r#"['"`]?([A-Za-z_][\w-]*)['"`]?"#;
+        const KIND: &str = "(?:field|property|parameter|param|header|key|attribute|argument)";
+        let patterns = [
+            pattern!(&format!(r"(?i)(?:missing|required)(?: required| the| query| body| request)* {KIND}s?:? {NAME}")),
+            pattern!(&format!(
+                r"(?i){NAME}:?(?: this)?(?: query)?(?: {KIND})?(?: is| are)?(?: a)? (?:required|missing|mandatory)"
+            )),
+        ];
+        let is_name =
+            |name: &&str| !words::among(&name.to_lowercase(), "is are a the this field body value missing request");
+        let in_line = |line| {
+            Some((patterns.iter().find_map(|it| Some(it.captures(line)?.get(1)?.as_str()).filter(is_name))?, line))
+        };
+        self.0.lines().filter_map(in_line).collect()
+    }
+}
+
+fn names(text: &str, key: &str) -> bool {
+    let tokens = text.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter));
+    let tokens: Vec<String> = tokens.filter(|token| !token.is_empty()).map(words::squash).collect();
+    // A message may say `start time` for `startTime`.
+    let (count, key) = (words::split(key).len().max(1), words::squash(key));
+    let is_spelled = |said: &[String]| words::singular(&said.concat()) == words::singular(&key);
+    !key.is_empty() && (tokens.contains(&key) || count > 1 && tokens.windows(count).any(is_spelled))
+}
+
+fn length(found: &Captures<'_>) -> Option<usize> {
+    found[1].parse().ok().filter(|length| (1..=MAX_LENGTH).contains(length))
+}
+
+fn number(found: &Captures<'_>, step: i64) -> Option<Expr> {
+    Some(Expr::Literal(found[1].parse::<i64>().ok()?.checked_add(step)?.into()))
+}
+
+/// The words of an error body, less the parts that only repeat the request or frame the message.
+fn wording(reply: &Value) -> String {
+    let member = |(key, value): (&String, &Value)| match value {
+        _ if words::among(key, "input request_body") => None,
+        Value::String(_) if words::among(key, "url instance path timestamp type location code") => None,
+        Value::Array(items) if key == "loc" => Some(items.iter().skip(1).map(wording).collect::<Vec<_>>().join(" ")),
+        Value::Array(items) if items.iter().all(Value::is_string) && !words::among(key, "errors message details") => {
+            Some(format!("\n{key} {}\n", items.iter().map(wording).collect::<Vec<_>>().join(" ")))
+        }
+        Value::Array(_) => Some(format!("\n{}\n", wording(value))),
+        _ if words::among(key, "message msg title detail details description name field status error errors") => {
+            Some(wording(value))
+        }
+        _ => Some(format!("{key} {}", wording(value))),
+    };
+    match reply {
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(wording).collect::<Vec<_>>().join("\n"),
+        Value::Object(members) => members.iter().filter_map(member).collect::<Vec<_>>().join(" "),
+        _ => String::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::run::Run;
+
+    fn validation_error(reply: Value) -> ValidationError {
+        ValidationError::of(&Exchange { reply: Some(reply), ..Exchange::default() })
+    }
+
+    #[test]
+    fn each_kind_of_demand_gives_a_value_that_meets_it() {
+        for (message, met) in [
+            ("must be one of [red, green]", "^\"red\"$"),
+            ("must match \"^AB-[0-9]{4}$\"", "^\"AB-[0-9]{4}\"$"),
+            ("must start with 'sku_'", "^\"sku_"),
+            ("must have at least 20 characters", "^\".{20}\"$"),
+            ("must be exactly 6 digits", "^\"[0-9]{6}\"$"),
+            ("must be between 10 and 20", "^10$"),
+            ("must be greater than 100", "^101$"),
+            ("must be an absolute path", "^\"/"),
+            ("holds no valid JSON", "^\"\\{\\}\"$"),
+            ("is no ISO 4217 currency", "^\"USD\"$"),
+            ("is not an ISO 8601 time", "^\"20.*Z\"$"),
+        ] {
+            let errors = json!({"errors": [{"field": "other", "message": "must be one of no"}, {"field": "x", "message": message}]});
+            let value = Run::default().evaluate(&validation_error(errors).demand("x").unwrap()).unwrap().to_string();
+            assert!(Regex::new(met).unwrap().is_match(&value), "{value} for {message}");
+        }
+    }
+
+    #[test]
+    fn a_missing_name_is_found_however_it_is_worded() {
+        for reply in [
+            json!({"error": "Missing required field: region"}),
+            json!({"message": "'region' is a required property"}),
+            json!({"detail": [{"loc": ["body", "region"], "msg": "Field required", "type": "missing"}]}),
+            json!({"region": ["is required"]}),
+            json!({"region": ["This field is required."]}),
+        ] {
+            assert_eq!(validation_error(reply.clone()).missing().first().map(|it| it.0), Some("region"), "{reply}");
+        }
+    }
+}

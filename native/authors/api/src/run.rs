@@ -1,0 +1,193 @@
+//! The exchanges of one test, and the values that a template takes in them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use antigen_api_client::reports_failure;
+use antigen_ownership::{Reason, Refusal};
+use serde_json::Value;
+use time::format_description::well_known::Rfc3339;
+use time::{Duration, OffsetDateTime};
+
+use crate::call::{Alphabet, EarlierField, Expr, Link, Members, OperationId, Part, Source, UNUSED_IDS};
+use crate::value::{Key, plain_text, value_at};
+use crate::words;
+
+/// Sent where there is nothing to read an `ETag` from.
+const NO_ETAG: &str = "\"none\"";
+
+#[derive(Debug, Clone, Default)]
+pub struct Exchange {
+    pub operation: OperationId,
+    /// The path's parameters, by name.
+    pub path: Value,
+    /// The path with them filled in.
+    pub address: String,
+    pub sent: Value,
+    /// 0 where no reply came.
+    pub status: u16,
+    /// The reply's, by their names in lower case.
+    pub headers: Value,
+    /// The last segment of the reply's `Location`.
+    pub located: Value,
+    /// The reply, where it is JSON.
+    pub reply: Option<Value>,
+    /// The fields that the spec keeps out of replies, which were taken out of this one.
+    pub leaked: Vec<Vec<Key>>,
+    /// The reply as it came, or why none did.
+    pub text: String,
+    /// By the server's clock, where it tells.
+    pub time: Option<OffsetDateTime>,
+    /// How long the server took.
+    pub duration: std::time::Duration,
+    /// The request as a shell command, with variables for its credentials.
+    pub curl: String,
+    /// Whether the server closed the connection without a reply, and went on serving.
+    pub was_dropped: bool,
+    /// Why it was not sent, or what it did to other people's data.
+    pub refusal: Option<Refusal>,
+    /// Whether it was meant to add a thing, and the thing in its reply may have been there before.
+    pub is_unproven: bool,
+    /// The key that must be read and found absent first: a field of the body, or if empty, the end of the path.
+    pub absent_key: Option<String>,
+}
+
+/// For each operation, the place in a run of the exchange that links to it mean.
+pub type Bindings = BTreeMap<OperationId, usize>;
+
+/// The exchanges of one test, so far.
+#[derive(Debug, Clone, Default)]
+pub struct Run {
+    pub exchanges: Vec<Arc<Exchange>>,
+    /// The random texts that it made up.
+    pub fresh: Vec<String>,
+    /// What its set-up sent beyond the templates.
+    pub earlier_fields: Vec<EarlierField>,
+    /// Takes the place of the token that its own login gave.
+    pub token: Option<Value>,
+    /// Without these, a link means its operation's first success.
+    pub bindings: Option<Bindings>,
+}
+
+impl Exchange {
+    pub fn succeeded(&self) -> bool {
+        (200..300).contains(&self.meaning())
+    }
+
+    /// The status, but 400 for a 2xx whose body says that the call failed.
+    pub fn meaning(&self) -> u16 {
+        if self.is_refusal_in_body() { 400 } else { self.status }
+    }
+
+    /// Whether the rules of ownership kept it from being sent.
+    pub fn was_withheld(&self) -> bool {
+        self.refusal.as_ref().is_some_and(|it| !matches!(it.reason, Reason::DidHarm(_)))
+    }
+
+    pub fn is_refusal_in_body(&self) -> bool {
+        (200..300).contains(&self.status) && self.reply.as_ref().is_some_and(reports_failure)
+    }
+
+    /// As the rules of ownership read it.
+    pub fn described_reply(&self) -> antigen_ownership::Reply {
+        let cookies = self.headers["set-cookie"].as_str().unwrap_or_default().split("; ");
+        antigen_ownership::Reply {
+            status: self.status,
+            location: self.headers["location"].as_str().map(str::to_owned),
+            cookies: cookies.filter_map(|cookie| Some(cookie.split_once('=')?.1.to_owned())).collect(),
+            body: self.reply.clone().unwrap_or_default(),
+        }
+    }
+
+    pub fn part(&self, part: Part) -> &Value {
+        match part {
+            Part::Reply => self.reply.as_ref().unwrap_or(&Value::Null),
+            Part::Sent => &self.sent,
+            Part::Path => &self.path,
+            Part::Header => &self.headers,
+            Part::Location => &self.located,
+        }
+    }
+
+    /// Whether it has no body, or one that is labelled as JSON.
+    pub fn is_labelled_json(&self) -> bool {
+        self.text.is_empty() || self.headers["content-type"].as_str().is_some_and(antigen_openapi::is_json)
+    }
+}
+
+impl Run {
+    pub fn success(&self, operation: OperationId) -> Option<&Exchange> {
+        if let Some(bindings) = &self.bindings {
+            return self.exchanges.get(*bindings.get(&operation)?).map(Arc::as_ref).filter(|it| it.succeeded());
+        }
+        self.exchanges.iter().map(Arc::as_ref).find(|exchange| exchange.operation == operation && exchange.succeeded())
+    }
+
+    fn at(&self, Source { place, part, keys }: &Source) -> Option<&Value> {
+        value_at(self.exchanges.get(*place)?.part(*part), keys).filter(|value| !value.is_null())
+    }
+
+    pub fn resolve(&self, link: &Link) -> Option<&Value> {
+        value_at(self.success(link.operation)?.part(link.part), &link.keys).filter(|value| !value.is_null())
+    }
+
+    /// Whether no other test's data can hold this value.
+    pub fn is_distinctive(&self, value: &Value) -> bool {
+        value.as_str().is_some_and(words::is_uuid) || self.is_fresh(value)
+    }
+
+    /// Whether it holds a random text of this run that is too long to turn up by chance.
+    pub fn is_fresh(&self, value: &Value) -> bool {
+        value.as_str().is_some_and(|text| self.fresh.iter().any(|fresh| fresh.len() >= 8 && text.contains(fresh)))
+    }
+
+    /// None where a link leads to nothing.
+    pub fn evaluate(&mut self, expr: &Expr) -> Option<Value> {
+        Some(match expr {
+            Expr::Literal(value) | Expr::Given(value, _) => value.clone(),
+            Expr::Unique(unique) => {
+                let middle = unique.alphabet.draw(unique.length);
+                self.fresh.push(middle.clone());
+                unique.around(&middle).into()
+            }
+            Expr::Uuid => {
+                let hex = |length| Alphabet::Hex.draw(length);
+                format!("{}-{}-4{}-8{}-{}", hex(8), hex(4), hex(3), hex(3), hex(12)).into()
+            }
+            Expr::UnusedId => fastrand::i32(UNUSED_IDS).into(),
+            Expr::HoursFromNow(hours) => from_now(Duration::hours(*hours))?.into(),
+            Expr::DaysFromNow(days) => from_now(Duration::days(*days))?[..10].into(),
+            Expr::File(file) => file.value(),
+            Expr::CurrentETag => NO_ETAG.into(),
+            Expr::Link(link) => self.resolve(link)?.clone(),
+            Expr::At(source) => self.at(source)?.clone(),
+            Expr::PartOf { whole, in_upper_case } => {
+                let part = self.at(whole)?.as_str()?.get(1..)?;
+                if *in_upper_case { part.to_ascii_uppercase().into() } else { part.into() }
+            }
+            Expr::InUrl(source, name) => parameter_in(self.at(source)?.as_str()?, name)?.into(),
+            Expr::Object(members) => self.evaluate_members(members)?,
+            Expr::List(items) => items.iter().map(|item| self.evaluate(item)).collect::<Option<_>>()?,
+            Expr::Copies(count, item) => vec![self.evaluate(item)?; *count].into(),
+            Expr::Joined(separator, items) => {
+                let texts = items.iter().map(|item| Some(plain_text(&self.evaluate(item)?)));
+                texts.collect::<Option<Vec<_>>>()?.join(&separator.to_string()).into()
+            }
+        })
+    }
+
+    pub fn evaluate_members(&mut self, members: &Members) -> Option<Value> {
+        members.iter().map(|(key, value)| Some((key.clone(), self.evaluate(value)?))).collect()
+    }
+}
+
+/// As the generated `Json.queryParameter`. Of the URLs in a `Link` header, the next page's counts.
+pub fn parameter_in(urls: &str, name: &str) -> Option<String> {
+    let url = urls.split('<').find(|link| link.contains("rel=\"next\"")).unwrap_or(urls);
+    let query = url.split_once('?')?.1.split('>').next()?;
+    url::form_urlencoded::parse(query.as_bytes()).find(|(known, _)| known == name).map(|(_, value)| value.into_owned())
+}
+
+fn from_now(offset: Duration) -> Option<String> {
+    (OffsetDateTime::now_utc() + offset).replace_nanosecond(0).ok()?.format(&Rfc3339).ok()
+}

@@ -1,0 +1,218 @@
+//! Ids whose names do not say which call makes them.
+
+use antigen_api_client::Api;
+use serde_json::{Value, json};
+
+use crate::support::{Mock, bad, find, missing, refuse, spec, store, unreached, write};
+
+#[test]
+fn a_maker_is_known_by_its_title_where_its_path_names_nothing() {
+    let mock = Mock::start(Vec::new(), |divers, call| match call.route() {
+        ("POST", _) if call.body["name"].is_string() => store(divers, call, "id"),
+        ("POST", _) => bad(),
+        (_, path) => find(divers, "id", path[1]).map_or(missing(), |diver| (200, diver)),
+    });
+    let diver = json!({"id": 1, "name": ""});
+    let operations = json!({
+        "POST /desk/add": {"in": {"name!": ""}, "200": diver, "summary": "Add a diver"},
+        "GET /divers/{id}": {"200": diver},
+    });
+
+    assert_eq!(unreached(&write(&spec(&operations), mock.api())), [""; 0]);
+}
+
+#[test]
+fn a_maker_may_end_in_any_verb_and_an_id_may_follow_an_adjective() {
+    let mock = Mock::start(Vec::new(), |things, call| match call.route() {
+        ("POST", _) if call.body["name"].is_string() => store(things, call, "id"),
+        ("POST", _) => bad(),
+        (_, path) => find(things, "id", path[path.len() - 1]).map_or(missing(), |thing| (200, thing)),
+    });
+    let thing = json!({"id": 1, "name": ""});
+    let operations = json!({
+        "POST /boards": {"in": {"name!": ""}, "201": thing},
+        "GET /boards/{id}": {"200": thing},
+        "GET /boards/public/{id}": {"200": thing},
+        "POST /boards/{id}/memos/pin": {"in": {"name!": ""}, "200": thing},
+        "GET /boards/{id}/memos/{memoId}": {"200": thing},
+    });
+
+    assert_eq!(unreached(&write(&spec(&operations), mock.api())), [""; 0]);
+}
+
+#[test]
+fn a_bare_id_or_list_of_ids_names_what_the_path_speaks_of() {
+    let mock = Mock::start(Vec::new(), |kegs, call| {
+        let id = [&call.body["id"], &call.body["ids"][0], &call.body[0]].into_iter().find(|id| id.is_number());
+        match (call.route(), id) {
+            (("POST", path), _) if path.len() == 1 && call.body["name"].is_string() => store(kegs, call, "id"),
+            (("GET", path), _) => find(kegs, "id", path[1]).map_or(missing(), |keg| (200, keg)),
+            (_, Some(id)) => find(kegs, "id", &id.to_string()).map_or(missing(), |keg| (200, keg)),
+            _ => bad(),
+        }
+    });
+    let keg = json!({"id": 1, "name": ""});
+    let operations = json!({
+        "POST /kegs": {"in": {"name!": ""}, "201": keg},
+        "GET /kegs/{id}": {"200": keg},
+        "POST /kegs/tap": {"in": {"id!": 1}, "200": keg},
+        "POST /kegs/chill": {"in": {"ids!": [1]}, "200": keg},
+        "POST /kegs/rinse": {"in": [1], "200": keg},
+    });
+
+    let written = write(&spec(&operations), Api { disposable: true, ..mock.api() });
+
+    assert_eq!(unreached(&written), [""; 0]);
+}
+
+#[test]
+fn a_thing_gets_the_parent_of_the_thing_that_it_refers_to() {
+    let mock = Mock::start(Vec::new(), |things, call| {
+        let known = |id: &Value| find(things, "id", &id.to_string());
+        match call.route() {
+            ("GET", path) => find(things, "id", path[1]).map_or(missing(), |thing| (200, thing)),
+            _ if !call.body["name"].is_string() => bad(),
+            (_, path) if path == ["fields"] && known(&call.body["farmId"]).is_none_or(|it| it["isLeased"] != true) => {
+                refuse("farmId is not leased")
+            }
+            (_, path)
+                if path == ["crops"]
+                    && known(&call.body["fieldId"]).is_none_or(|it| it["farmId"] != call.body["farmId"]) =>
+            {
+                refuse("that is on another estate")
+            }
+            (_, path) => {
+                let (status, thing) = store(things, call, "id");
+                things.last_mut().unwrap()["isLeased"] = (path[0] == "leased").into();
+                (status, thing)
+            }
+        }
+    });
+    let thing = json!({"id": 1, "name": ""});
+    let operations = json!({
+        "POST /farms": {"in": {"name!": ""}, "201": thing},
+        "POST /leased/farms": {"in": {"name!": ""}, "201": thing},
+        "POST /fields": {"in": {"name!": "", "farmId!": 1}, "201": thing},
+        "POST /crops": {"in": {"name!": "", "farmId!": 1, "fieldId!": 1}, "201": thing},
+    });
+
+    let written = write(&spec(&operations), Api { disposable: true, ..mock.api() });
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}
+
+#[test]
+fn an_id_of_another_kind_is_not_used_where_it_would_work_by_chance() {
+    let mock = Mock::start(Vec::new(), |groups, call| match call.route() {
+        ("POST", _) if call.body["name"].is_string() => store(groups, call, "id"),
+        ("POST", _) => bad(),
+        (_, path) if path == ["tide-groups"] => (200, json!([{"id": 7, "depth": 3}])),
+        (_, path) if path[0] == "tide-groups" => (200, json!({"id": path[1].parse::<u64>().ok(), "depth": 3})),
+        (_, path) => find(groups, "id", path[1]).map_or(missing(), |group| (200, group)),
+    });
+    let (group, tides) = (json!({"id": 1, "name": ""}), json!({"id": 1, "depth": 1}));
+    let operations = json!({
+        "POST /groups": {"in": {"name!": ""}, "201": group},
+        "GET /groups/{id}": {"200": group},
+        "GET /tide-groups": {"200": [tides]},
+        "GET /tide-groups/{tideGroupId}": {"200": tides},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert!(written.test("getsTideGroup").contains("tideGroups.at("), "{}", written.test("getsTideGroup"));
+}
+
+#[test]
+fn a_thing_that_gets_the_id_of_a_vanished_one_is_known_by_its_own_name() {
+    let mock = Mock::start(Value::Null, |only, call| match call.route() {
+        ("POST", path) if path.len() == 1 && call.body["slug"].is_string() => {
+            *only = json!({"id": 1, "slug": call.body["slug"]});
+            (201, only.clone())
+        }
+        ("POST", path) if path.len() == 1 => bad(),
+        (_, path) if only["slug"] == path[1] => (200, only.clone()),
+        _ => missing(),
+    });
+    let poster = json!({"id": 1, "slug": ""});
+    let operations = json!({
+        "POST /posters": {"in": {"slug!": ""}, "201": poster},
+        "POST /posters/{slug}/print": {"id": "", "200": poster},
+    });
+
+    assert_eq!(unreached(&write(&spec(&operations), mock.api())), [""; 0]);
+}
+
+#[test]
+fn a_thing_that_an_own_one_only_refers_to_is_not_used_up() {
+    let mock = Mock::start(Vec::new(), |sleds, call| match call.route() {
+        ("POST", _) if call.body["name"].is_string() => {
+            let (status, mut sled) = store(sleds, call, "id");
+            sled["dogs"] = json!([{"id": 7}]);
+            (status, sled)
+        }
+        ("DELETE", path) if path[1] == "7" => (204, Value::Null),
+        _ => bad(),
+    });
+    let operations = json!({
+        "POST /sleds": {"in": {"name!": ""}, "201": {"id": 1, "name": "", "dogs": [{"id": 1}]}},
+        "DELETE /dogs/{dogId}": {"204": null},
+    });
+
+    let written = write(&spec(&operations), Api { disposable: true, ..mock.api() });
+
+    assert_eq!(unreached(&written), ["DELETE /dogs/{dogId}"]);
+    assert!(!mock.was_called("DELETE /dogs/7"));
+}
+
+#[test]
+fn a_parents_id_is_not_taken_for_that_of_its_part() {
+    let mock = Mock::start(Vec::new(), |operas, call| match call.route() {
+        ("POST", _) if call.body["name"].is_string() => store(operas, call, "id"),
+        ("GET", path) if path[1] == path[3] => find(operas, "id", path[1]).map_or(missing(), |opera| (200, opera)),
+        _ => missing(),
+    });
+    let thing = json!({"id": 1, "name": ""});
+    let id = json!({"type": "integer", "description": "An opera, or its act"});
+    let operations = json!({
+        "POST /operas": {"in": {"name!": ""}, "201": thing},
+        "GET /operas/{operaId}/acts/{actId}": {"id": id, "200": thing},
+    });
+
+    assert_eq!(unreached(&write(&spec(&operations), mock.api())), ["GET /operas/{operaId}/acts/{actId}"]);
+}
+
+#[test]
+fn a_field_that_is_shown_with_a_whole_other_record_is_not_compared() {
+    let mock = Mock::start(Vec::<Value>::new(), |canoes, call| match call.route() {
+        ("POST", _) if call.body["name"].is_string() && call.body["berth"].is_string() => {
+            let (status, mut canoe) = store(canoes, call, "id");
+            canoe["berth"] = json!({"label": call.body["berth"], "lake": {"id": 5, "depth": 9}});
+            canoes.last_mut().unwrap().clone_from(&canoe);
+            (status, canoe)
+        }
+        ("POST", _) => bad(),
+        (method, path) => match canoes.iter_mut().find(|it| it["id"].as_u64() == path[1].parse().ok()) {
+            Some(canoe) if method == "PATCH" && call.body["name"].is_string() => {
+                canoe["name"] = call.body["name"].clone();
+                (200, canoe.clone())
+            }
+            Some(canoe) => (200, canoe.clone()),
+            None => missing(),
+        },
+    });
+    let canoe = json!({"id": 1, "name": "", "berth": {"label": "", "lake": {"id": 1, "depth": 1}}});
+    let operations = json!({
+        "POST /canoes": {"in": {"name!": "", "berth!": ""}, "201": canoe},
+        "GET /canoes/{id}": {"200": canoe},
+        "PATCH /canoes/{id}": {"in": {"name": ""}, "200": canoe},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert!(
+        written.test("updatingOneCanoeKeepsTheOthers").contains(r#"agreesWith(before, "name")"#),
+        "{}",
+        written.suite
+    );
+}

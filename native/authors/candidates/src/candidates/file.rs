@@ -1,0 +1,194 @@
+//! What has been added to one test file.
+
+use std::collections::HashSet;
+
+use antigen_events::CompileError;
+use antigen_events::unit::Unit;
+use antigen_runner::units::TestLocation;
+use antigen_syntax::{Joined, Language, Member, Role, TestFile, disabled};
+
+pub struct CandidateFile {
+    pub test_location: TestLocation,
+    /// The file of the unit that it tests.
+    pub unit: String,
+    /// Set where the tests are in another package than the unit.
+    unit_import: Option<String>,
+    /// Such tests run none of the code, so nothing that they gain can be measured.
+    pub checks_structure: bool,
+    /// The person's file. Tests that an earlier run disabled are enabled in it, until they are seen to fail.
+    base: Option<TestFile>,
+    /// The base, or an empty class as the author began it.
+    frame: Option<TestFile>,
+    pub imports: Vec<String>,
+    pub entries: Vec<Entry>,
+}
+
+pub struct Entry {
+    pub member: Member,
+    pub topic: String,
+    pub reached: Reached,
+    /// Whether it shows a suspected bug, and is disabled.
+    pub is_suspect: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reached {
+    Written,
+    Compiled,
+    Passed,
+    Kept,
+}
+
+impl Entry {
+    pub fn new(member: Member, topic: &str) -> Self {
+        Self { member, topic: topic.to_owned(), reached: Reached::Written, is_suspect: false }
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.reached < Reached::Kept
+    }
+
+    pub fn is_test(&self) -> bool {
+        self.member.role == Role::Test
+    }
+}
+
+impl CandidateFile {
+    pub fn new(test_location: TestLocation, unit: &Unit, checks_structure: bool) -> Self {
+        let is_elsewhere = test_location.language.is_jvm() && test_location.package != unit.package;
+        let unit_import =
+            is_elsewhere.then(|| format!("import {}{}", unit.qualified_name(), test_location.language.terminator()));
+        let (base, frame, imports, entries) = Default::default();
+        let mut candidate_file = Self {
+            test_location,
+            unit: unit.file.clone(),
+            unit_import,
+            checks_structure,
+            base,
+            frame,
+            imports,
+            entries,
+        };
+        candidate_file.enable(|_| true);
+        candidate_file
+    }
+
+    /// Enables the chosen of the tests that an earlier run disabled, and no others.
+    pub fn enable(&mut self, is_chosen: impl Fn(&Member) -> bool) {
+        let TestLocation { language, class, existing, .. } = &self.test_location;
+        self.base = existing.as_ref().and_then(|file| match disabled::enable(file, is_chosen) {
+            source if source == file.source => Some(file.clone()),
+            source => TestFile::parse(*language, &source, class),
+        });
+        self.frame = self.base.clone();
+    }
+
+    /// Disables a test that is pending. Returns false if its framework has no way to.
+    pub fn disable(&mut self, index: usize, method: &str, reason: &str) -> bool {
+        let entry = &mut self.entries[index];
+        let Some((member, import)) = disabled::disable(self.test_location.language, &entry.member, method, reason)
+        else {
+            return false;
+        };
+        (entry.member, entry.is_suspect) = (member, true);
+        self.add_imports(import.as_slice());
+        true
+    }
+
+    /// An author may leave out the class around its members.
+    pub fn read(&self, source: &str) -> Option<TestFile> {
+        let TestLocation { language, class, .. } = &self.test_location;
+        let source = source.replace("\r\n", "\n");
+        let has_tests = |file: &TestFile| file.tests().next().is_some();
+        TestFile::parse(*language, &source, class).filter(has_tests).or_else(|| {
+            language.is_jvm().then_some(())?;
+            let (imports, members): (Vec<&str>, Vec<&str>) =
+                source.lines().partition(|line| line.starts_with("import "));
+            let members: String = members.iter().map(|line| format!("    {line}\n")).collect();
+            TestFile::parse(*language, &format!("{}\nclass {class} {{\n{members}}}\n", imports.join("\n")), class)
+                .filter(has_tests)
+        })
+    }
+
+    pub fn open(&mut self, offered: &TestFile) {
+        let TestLocation { language, package, class, .. } = &self.test_location;
+        self.frame = self.frame.take().or_else(|| offered.emptied(*language, package, class));
+        self.add_imports(&offered.imports);
+        self.add_imports(self.unit_import.clone().as_slice());
+    }
+
+    pub fn add_imports(&mut self, imports: &[String]) {
+        let language = &self.test_location.language;
+        let key = |import: &str| {
+            // `import a.b` and `import a.c` both bring `a`, and each is needed.
+            let is_path = *language == Language::Python && import.starts_with("import ");
+            language.imported_name(import).filter(|_| !is_path).unwrap_or(import).to_owned()
+        };
+        let own = self.frame.iter().flat_map(|frame| &frame.imports);
+        let taken: HashSet<String> = own.chain(&self.imports).map(|import| key(import)).collect();
+        let is_new = |import: &&String| !taken.contains(&key(import));
+        self.imports.extend(imports.iter().filter(is_new).cloned());
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = &Member> {
+        self.frame.iter().flat_map(|frame| &frame.members).chain(self.entries.iter().map(|entry| &entry.member))
+    }
+
+    pub fn is_trying(&self) -> bool {
+        self.entries.iter().any(Entry::is_pending)
+    }
+
+    /// `None` while nothing is changed. The lines are those of the entries.
+    pub fn render(&self) -> Option<Joined> {
+        let has_enabled =
+            self.base.as_ref().map(|it| &it.source) != self.test_location.existing.as_ref().map(|it| &it.source);
+        let frame = self.frame.as_ref().filter(|_| !self.entries.is_empty() || has_enabled)?;
+        let imports: Vec<&str> = self.imports.iter().map(String::as_str).collect();
+        Some(frame.joined(&imports, &self.entries.iter().map(|entry| &entry.member).collect::<Vec<_>>()))
+    }
+
+    /// The new imports that an error is about. Of several in one statement, those that it names.
+    pub fn imports_at(&self, joined: &Joined, error: &CompileError) -> Vec<String> {
+        let line = joined.source.lines().nth((error.line as usize).saturating_sub(1)).unwrap_or_default().trim();
+        let held = joined.imports.iter().filter(|(lines, _)| lines.contains(&error.line)).map(|(_, import)| import);
+        let there: Vec<String> = held.chain(self.imports.iter().filter(|import| *import == line)).cloned().collect();
+        let words: Vec<&str> = error.message.split(|letter: char| !letter.is_alphanumeric() && letter != '_').collect();
+        let is_named =
+            |import: &String| self.test_location.language.imported_name(import).is_some_and(|it| words.contains(&it));
+        if there.iter().any(is_named) { there.into_iter().filter(is_named).collect() } else { there }
+    }
+
+    /// Drops the helpers, fields and imports that no test is left to use.
+    pub fn tidy(&mut self) {
+        let has_pending = self.entries.iter().any(|entry| entry.is_pending() && entry.is_test());
+        self.entries.retain(|entry| has_pending || !entry.is_pending());
+        // A framework fills an annotated field, and may hand it to others that never name it.
+        let is_root = |entry: &&Entry| match entry.member.role {
+            Role::Test => true,
+            Role::Lifecycle => self.entries.iter().any(|it| it.is_test() && it.member.is_within(&entry.member.within)),
+            Role::Field => self.test_location.language.is_jvm() && entry.member.code.text.contains('@'),
+            Role::Helper => false,
+        };
+        let mut used: Vec<&Entry> = self.entries.iter().filter(is_root).collect();
+        let mut next = 0;
+        while let Some(&user) = used.get(next) {
+            let code = &user.member.code;
+            let is_named =
+                |name: &String| code.names.contains(name) || code.literals.contains(name) || *name == user.member.name;
+            let is_new = |entry: &&Entry| {
+                is_named(&entry.member.name) && used.iter().all(|it| it.member.key != entry.member.key)
+            };
+            used.extend(self.entries.iter().filter(is_new).collect::<Vec<_>>());
+            next += 1;
+        }
+        let keys: HashSet<String> = used.iter().map(|entry| entry.member.key.clone()).collect();
+        self.entries.retain(|entry| keys.contains(&entry.member.key));
+        if self.entries.is_empty() {
+            (self.frame, self.imports) = (self.base.clone(), Vec::new());
+        }
+        let head = self.frame.iter().map(|frame| &frame.head).filter(|_| self.test_location.existing.is_none());
+        let codes: Vec<_> = self.entries.iter().map(|entry| &entry.member.code).chain(head).collect();
+        let is_used = |name: &str| codes.iter().any(|code| code.names.contains(name));
+        self.imports.retain(|import| self.test_location.language.imported_name(import).is_none_or(is_used));
+    }
+}

@@ -1,0 +1,78 @@
+//! The built-in author of unit tests. Its module runs the code, and it keeps those records that gain something.
+
+use antigen_base::{Result, Suite};
+use antigen_engine::{AttemptResult, Author, AuthorInput, AuthorStatus};
+use antigen_events::unit::Unit;
+use antigen_events::{Event, Events, Measurement, Step};
+use async_trait::async_trait;
+use futures_util::{StreamExt, TryStreamExt, stream};
+
+use crate::{Candidates, Task};
+
+pub struct Recorder<'a> {
+    task: Task<'a>,
+    candidates: Candidates,
+    events: Events,
+    has_written: bool,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(task: Task<'a>, candidates: Candidates, events: Events) -> Self {
+        Self { task, candidates, events, has_written: false }
+    }
+
+    fn due(&self) -> Vec<(usize, &'a Unit)> {
+        let has_work =
+            |(_, unit): &(usize, &Unit)| !self.has_written && self.task.has_work(unit, &self.candidates, true);
+        self.task.targets.iter().enumerate().filter(has_work).collect()
+    }
+}
+
+#[async_trait]
+impl Author<Measurement> for Recorder<'_> {
+    fn id(&self) -> &'static str {
+        "builtin"
+    }
+
+    fn title(&self) -> &'static str {
+        "the built-in author"
+    }
+
+    fn build_on(&mut self, _: AuthorInput<'_, Measurement>) -> Option<Suite> {
+        Some(self.candidates.suite())
+    }
+
+    async fn write(&mut self, _: Option<&AttemptResult<Measurement>>) -> Result<Step<Suite>> {
+        let (due, Task { module, goal, jobs, .. }) = (self.due(), self.task);
+        self.has_written = true;
+        let record =
+            async |(target, unit): (usize, &Unit)| Ok((target, module.record(unit, !goal.skips_trivial).await?));
+        let records: Vec<_> = due.into_iter().map(record).collect();
+        let records: Result<Vec<_>> = stream::iter(records).buffer_unordered(jobs).try_collect().await;
+        for (target, source) in records? {
+            self.candidates.offer(target, "", &source.unwrap_or_default());
+        }
+        Ok(Ok(self.candidates.suite()))
+    }
+
+    fn review(&mut self, result: &AttemptResult<Measurement>) -> Option<Suite> {
+        let rest = self.candidates.review(result);
+        let (faulty, needless): (Vec<_>, Vec<_>) =
+            self.candidates.take_rejections().into_iter().partition(|it| it.code.is_some());
+        if !faulty.is_empty() {
+            self.events.emit(Event::Rejected { tests: faulty.into_iter().map(|it| it.note).collect() });
+        }
+        if !needless.is_empty() {
+            self.events.notice(format!("Tests that add no coverage and no kill are dropped: {}.", needless.len()));
+        }
+        rest
+    }
+
+    fn is_cumulative(&self) -> bool {
+        true
+    }
+
+    fn status(&self) -> AuthorStatus {
+        if self.due().is_empty() { AuthorStatus::Exhausted } else { AuthorStatus::HasWork }
+    }
+}

@@ -1,0 +1,256 @@
+//! A model's tests: those that are kept, those that are pending, and why the others were rejected.
+//!
+//! They live in files of their own, beside the draft. A kept test leaves only for a version that is proved in its turn.
+
+mod intake;
+mod lint;
+mod review;
+mod suspects;
+mod traces;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use antigen_base::{Layout, Secrets, Suite};
+use antigen_events::{Finding, Funnel, Judgement, TestName, TestRun};
+use antigen_openapi::Spec;
+use antigen_syntax::{Class, Member, Role};
+
+use crate::requirements::Requirements;
+use suspects::Suspect;
+
+/// The first line of each file. It is how a later run knows them.
+const MARK: &str = "// Written by a model, and proved by Antigen.";
+
+pub fn is_by_a_model(source: &str) -> bool {
+    source.trim_start_matches('\u{feff}').starts_with(MARK)
+}
+
+/// By the file's name in the output folder.
+type Classes = BTreeMap<String, Class>;
+
+pub struct Candidates {
+    layout: Layout,
+    secrets: Secrets,
+    spec: Arc<Spec>,
+    requirements: Requirements,
+    pub draft: Suite,
+    pub draft_findings: Vec<Finding>,
+    pub people: Suite,
+    /// How the suite without the trial was judged.
+    pub best: Option<Judgement>,
+    kept: Classes,
+    /// Each takes the place of the kept file of its name.
+    pending: Classes,
+    /// As the model last had them, with what was rejected.
+    offered: Classes,
+    rejections: Vec<Rejection>,
+    /// What each test did against the server: in the last attempt, and in that of the kept suite.
+    runs: Vec<TestRun>,
+    pub kept_runs: Vec<TestRun>,
+    /// The tests that Antigen disabled, by file and name. One that was not run has no evidence.
+    disabled: BTreeMap<(String, String), Option<Suspect>>,
+    /// The file, name and reason of each test that an earlier run disabled, until it has been run again.
+    retried: Vec<(String, String, String)>,
+    /// Whether this trial has had its one more run for trouble that may be chance.
+    has_run_again: bool,
+    /// Each stage that a test has reached, with the test's file and name. Without a server, one is kept unrun.
+    progress: BTreeSet<(Reached, String, String)>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Rejection {
+    pub file: String,
+    /// Empty where the whole file is meant.
+    pub member: String,
+    pub cause: Cause,
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Cause {
+    /// With the text of the line.
+    CompileError(String),
+    Failure,
+    Escapes,
+    Unfit,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reached {
+    Written,
+    Compiled,
+    Passed,
+    Kept,
+}
+
+impl Candidates {
+    pub fn new(layout: Layout, secrets: Secrets, spec: Arc<Spec>, requirements: Requirements) -> Self {
+        let (draft, people, kept, pending, offered, rejections, progress) = Default::default();
+        Self {
+            layout,
+            secrets,
+            spec,
+            requirements,
+            draft,
+            draft_findings: Vec::new(),
+            runs: Vec::new(),
+            kept_runs: Vec::new(),
+            disabled: BTreeMap::new(),
+            retried: Vec::new(),
+            people,
+            best: None,
+            kept,
+            pending,
+            offered,
+            rejections,
+            has_run_again: false,
+            progress,
+        }
+    }
+
+    /// The draft, what is kept, and what is pending.
+    pub fn suite(&self) -> Suite {
+        let own: Suite = self.current().map(|(file, class)| (file.clone(), self.render(file, class))).collect();
+        self.draft.clone().overlaid_with(&own)
+    }
+
+    pub fn observe(&mut self, runs: &[TestRun]) {
+        self.runs = runs.to_vec();
+    }
+
+    pub fn is_trying(&self) -> bool {
+        !self.pending.is_empty()
+    }
+
+    /// A file as the model last had it.
+    pub fn latest(&self, file: &str) -> Option<String> {
+        let class = self.offered.get(file).or(self.kept.get(file))?;
+        Some(self.secrets.distinctive().mask(&self.render(file, class)))
+    }
+
+    pub fn take_rejections(&mut self) -> Vec<Rejection> {
+        std::mem::take(&mut self.rejections)
+    }
+
+    pub fn funnel(&self) -> Funnel {
+        let reached = |stage| self.progress.iter().filter(|(reached, ..)| *reached == stage).count();
+        let [written, compiled, passed, kept] =
+            [Reached::Written, Reached::Compiled, Reached::Passed, Reached::Kept].map(reached);
+        Funnel { written, compiled, passed, kept }
+    }
+
+    /// Tests of an earlier run are no part of this one's funnel.
+    pub fn reset_funnel(&mut self) {
+        self.progress.clear();
+    }
+
+    pub fn name_of(&self, file: &str, member: &str) -> TestName {
+        let class = format!("{}.{}", self.layout.package, file.trim_end_matches(".java").replace('/', "."));
+        TestName { class, method: member.to_owned() }
+    }
+
+    fn current(&self) -> impl Iterator<Item = (&String, &Class)> {
+        self.kept.iter().filter(|(file, _)| !self.pending.contains_key(*file)).chain(&self.pending)
+    }
+
+    fn preamble(&self, file: &str) -> String {
+        let class = self.name_of(file, "").class;
+        format!("{MARK}\npackage {};\n", class.rsplit_once('.').map_or("", |(package, _)| package))
+    }
+
+    fn render(&self, file: &str, class: &Class) -> String {
+        class.render(&self.preamble(file))
+    }
+
+    fn kept_version(&self, file: &str, member: &Member) -> Option<&Member> {
+        self.kept.get(file)?.member(&member.key)
+    }
+
+    fn is_new(&self, file: &str, member: &Member) -> bool {
+        self.kept_version(file, member).is_none_or(|kept| kept.code.differs_from(&member.code))
+    }
+
+    /// The enabled pending tests that are new or changed, each with its file.
+    fn candidates(&self) -> Vec<(String, Member)> {
+        let all = self.pending.iter().flat_map(|(file, class)| class.tests().map(move |test| (file, test)));
+        all.filter(|(file, test)| self.is_new(file, test) && !self.is_disabled(file, &test.name))
+            .map(|(file, test)| (file.clone(), test.clone()))
+            .collect()
+    }
+
+    fn advance(&mut self, stage: Reached) {
+        self.progress.extend(self.candidates().into_iter().map(|(file, test)| (stage, file, test.name)));
+    }
+
+    fn note(&mut self, file: &str, member: &str, cause: Cause, reason: &str) {
+        let rejection = Rejection {
+            file: file.to_owned(),
+            member: member.to_owned(),
+            cause,
+            reason: self.secrets.mask_own_text(reason),
+        };
+        if !self.rejections.contains(&rejection) {
+            self.rejections.push(rejection);
+        }
+    }
+
+    /// Takes a member off the trial, with whatever cannot do without it. Its kept version comes back.
+    fn withdraw(&mut self, file: &str, member: &Member) {
+        let (kept, is_new) = (self.kept_version(file, member).cloned(), self.is_new(file, member));
+        let Some(class) = self.pending.get_mut(file) else { return };
+        let Some(place) = class.members.iter().position(|other| other == member) else { return };
+        if !is_new || member.role == Role::Lifecycle {
+            self.pending.remove(file);
+        } else if let Some(kept) = kept {
+            class.members[place] = kept;
+        } else {
+            class.members.remove(place);
+            let is_gone = member.role != Role::Test && class.members.iter().all(|other| other.name != member.name);
+            let users = class.members.iter().filter(|user| is_gone && user.code.names.contains(&member.name));
+            for user in users.cloned().collect::<Vec<_>>() {
+                self.note(file, &user.name, Cause::Unfit, &format!("It needs `{}`, which was rejected.", member.name));
+                self.withdraw(file, &user);
+            }
+        }
+    }
+
+    /// Leaves no helper, import or pending file that nothing uses, and no file that is as it was.
+    fn tidy(&mut self) {
+        loop {
+            let before = self.pending.clone();
+            for (file, class) in &before {
+                let others = || self.current().filter(|(other, _)| *other != file).map(|(_, other)| other);
+                let is_shared = others().any(|other| other.mentions(&class.name));
+                let tidied = if is_shared { class.clone() } else { without_unused_helpers(class) };
+                let is_as_kept = self.kept.get(file).is_some_and(|kept| {
+                    !kept.head.differs_from(&tidied.head) && tidied.members.iter().all(|it| !self.is_new(file, it))
+                });
+                if is_as_kept || !is_shared && tidied.tests().next().is_none() {
+                    self.pending.remove(file);
+                } else {
+                    self.pending.insert(file.clone(), without_unused_imports(tidied));
+                }
+            }
+            if self.pending == before {
+                return;
+            }
+        }
+    }
+}
+
+fn without_unused_helpers(class: &Class) -> Class {
+    let is_used = |helper: &Member| {
+        // A parameterized test names its source in a string.
+        let uses = |user: &Member| user.code.names.contains(&helper.name) || user.code.literals.contains(&helper.name);
+        class.members.iter().any(|user| user != helper && uses(user))
+    };
+    let members =
+        class.members.iter().filter(|member| member.role != Role::Helper || is_used(member)).cloned().collect();
+    Class { members, ..class.clone() }
+}
+
+fn without_unused_imports(class: Class) -> Class {
+    let imports = class.imports.iter().filter(|it| it.simple_name() == "*" || class.mentions(it.simple_name()));
+    Class { imports: imports.cloned().collect(), ..class }
+}

@@ -1,0 +1,238 @@
+//! Reads the result of the suite with its pending tests, and finds the tests that are to blame for what is wrong with it.
+
+use std::collections::HashSet;
+
+use antigen_engine::AttemptResult;
+use antigen_events::{CompileError, Escape, Feedback, Judgement, Stage, TestFailure, TestName};
+use antigen_syntax::{Member, Place, Role};
+
+use super::{Candidates, Cause, Reached};
+
+const MAX_NAMED_ESCAPES: usize = 30;
+const NEVER_FAILS: &str = "It did not run, or it passes whatever the API replies. Assert the status and the fields.";
+
+impl Candidates {
+    /// Returns whether the trial is kept. If not, a part of it is withdrawn, or it is to be run once more as it is.
+    pub fn review(&mut self, result: &AttemptResult<Judgement>) -> bool {
+        let before = self.pending.clone();
+        if !matches!(result, AttemptResult::Failed(Stage::Compile, _)) {
+            self.advance(Reached::Compiled);
+        }
+        let has_changed = match result {
+            AttemptResult::Compiled => self.disable_untried(),
+            AttemptResult::Passed(_) | AttemptResult::Scored(_) => self.reject_tests_that_demand_bugs(),
+            _ => false,
+        };
+        if has_changed {
+            self.tidy();
+            return false;
+        }
+        let complaint = match result {
+            AttemptResult::Compiled => None,
+            AttemptResult::Passed(_) => {
+                self.advance(Reached::Passed);
+                None
+            }
+            AttemptResult::Scored(judgement) => self.weigh(judgement),
+            AttemptResult::Failed(_, Feedback::CompileErrors(errors)) => self.blame_errors(errors),
+            AttemptResult::Failed(_, Feedback::TestFailures(failures)) => self.blame_failures(failures),
+            AttemptResult::Failed(_, Feedback::Stalled(reason)) => self.blame_stall(reason),
+        };
+        if complaint.is_none() && !matches!(result, AttemptResult::Failed(..)) {
+            self.advance(Reached::Kept);
+            self.kept.append(&mut self.pending);
+            self.kept_runs.clone_from(&self.runs);
+            self.retried.clear();
+            if let AttemptResult::Scored(judgement) = result {
+                self.best = Some(*judgement.clone());
+            }
+            return true;
+        }
+        if self.pending == before {
+            // A flaky test of someone else's must not cost the model all of its own.
+            if !matches!(result, AttemptResult::Failed(Stage::Compile, _))
+                && !std::mem::replace(&mut self.has_run_again, true)
+            {
+                return false;
+            }
+            let reason = format!("With it in the suite, {}", complaint.unwrap_or_default());
+            before.keys().for_each(|file| self.note(file, "", Cause::Unfit, &reason));
+            self.pending.clear();
+        }
+        self.tidy();
+        false
+    }
+
+    // Each of these withdraws what it can blame, and describes the trouble in case that is nothing.
+
+    fn blame_errors(&mut self, errors: &[CompileError]) -> Option<String> {
+        let compiled = self.pending.clone();
+        for error in errors {
+            let Some((file, class)) = compiled.iter().find(|(file, _)| self.layout.display(file) == error.file) else {
+                continue;
+            };
+            let line = self.render(file, class).lines().nth((error.line as usize).saturating_sub(1)).map(str::to_owned);
+            let cause = Cause::CompileError(self.secrets.distinctive().mask(&line.unwrap_or_default()));
+            match class.place_of(error.line as usize, &self.preamble(file)) {
+                Place::Member(member) => {
+                    self.note(file, &member.name, cause, &error.message);
+                    self.withdraw(file, member);
+                }
+                Place::Import(import) => {
+                    self.note(file, "", cause, &error.message);
+                    let holders = [self.pending.get_mut(file)].into_iter().flatten();
+                    holders.for_each(|class| class.imports.retain(|other| other != import));
+                }
+                Place::Frame => {
+                    self.note(file, "", cause, &error.message);
+                    self.pending.remove(file);
+                }
+            }
+        }
+        errors.first().map(|error| format!("this does not compile: {error}"))
+    }
+
+    fn blame_failures(&mut self, failures: &[TestFailure]) -> Option<String> {
+        let (mut tried, mut suspects) = (self.pending_tests(), Vec::new());
+        tried.retain(|(file, member)| {
+            let mut own = failures.iter().filter(|failure| self.is_run_of(&failure.test, file, member));
+            let suspect = own.find_map(|failure| self.examine(failure, file, &self.pending[file], member));
+            suspect.map(|suspect| suspects.push((file.clone(), member.name.clone(), suspect))).is_none()
+        });
+        for TestFailure { test, message, location } in failures {
+            let reason =
+                location.as_ref().map_or(message.clone(), |place| format!("{message}\nat {}", self.source_at(place)));
+            if let Some((file, member)) = tried.iter().find(|(file, member)| self.is_run_of(test, file, member)) {
+                self.note(file, &member.name, Cause::Failure, &reason);
+            } else if let Some((file, _)) = tried.iter().find(|(file, _)| self.name_of(file, "") == *test) {
+                self.note(file, "", Cause::Failure, &reason);
+            }
+        }
+        for (file, member) in &tried {
+            if failures.iter().any(|failure| failure.test == self.name_of(file, "")) {
+                self.pending.remove(file);
+            } else if failures.iter().any(|failure| self.is_run_of(&failure.test, file, member)) {
+                self.withdraw(file, member);
+            }
+        }
+        suspects.into_iter().for_each(|(file, test, suspect)| self.keep_disabled(&file, &test, suspect));
+        self.advance(Reached::Passed);
+        failures.first().map(|failure| format!("this fails: {failure}"))
+    }
+
+    /// A time-out or a crash names the test that was running.
+    fn blame_stall(&mut self, reason: &str) -> Option<String> {
+        for (file, member) in self.candidates() {
+            let name = self.name_of(&file, &member.name);
+            if [' ', ':', '['].iter().any(|end| reason.contains(&format!(" in {name}{end}"))) {
+                self.note(&file, &member.name, Cause::Failure, reason);
+                self.withdraw(&file, &member);
+            }
+        }
+        Some(format!("there is no result: {reason}"))
+    }
+
+    /// `None` if the trial has passed.
+    fn weigh(&mut self, judgement: &Judgement) -> Option<String> {
+        self.advance(Reached::Passed);
+        let all = self.current().flat_map(|(file, class)| class.tests().map(move |test| (file.clone(), test.clone())));
+        let all = all.filter(|(file, test)| !self.is_disabled(file, &test.name));
+        let flawed = all.filter_map(|(file, test)| Some((self.flaw(judgement, &file, &test)?, file, test)));
+        let flawed: Vec<_> = flawed.filter(|_| self.is_trying()).collect();
+        for (reason, file, test) in &flawed {
+            if self.pending.contains_key(file) {
+                self.note(file, &test.name, Cause::Unfit, reason);
+                self.withdraw(file, test);
+            }
+        }
+        match flawed.first() {
+            Some((reason, file, test)) => Some(format!("{} is unfit: {reason}", self.name_of(file, &test.name))),
+            None => self.compare(judgement),
+        }
+    }
+
+    fn flaw(&self, judgement: &Judgement, file: &str, test: &Member) -> Option<String> {
+        let lists = [
+            ("It calls no API", &judgement.silent),
+            ("It is brittle", &judgement.brittle),
+            ("It cannot be judged", &judgement.set_aside),
+        ];
+        let noted = lists.iter().find_map(|(flaw, notes)| {
+            Some(format!("{flaw}. {}", notes.iter().find(|note| self.is_run_of(&note.test, file, test))?.reason))
+        });
+        let can_fail = judgement.able_to_fail.iter().any(|name| self.is_run_of(name, file, test));
+        noted.or((!can_fail).then(|| NEVER_FAILS.to_owned()))
+    }
+
+    /// Blames the tests that bring in a reply and do not guard it, or that are weaker than what they replace.
+    fn compare(&mut self, judgement: &Judgement) -> Option<String> {
+        let best = self.best.clone().filter(|_| self.is_trying())?;
+        let (old, new, candidates) = (best.score, judgement.score, self.candidates());
+        let is_replacement = |file: &str, test: &Member| self.kept_version(file, test).is_some();
+        let replacements: Vec<_> = candidates.iter().filter(|(file, test)| is_replacement(file, test)).collect();
+        // Without a draft, reaching more comes first. A draft's rate is a floor.
+        let has_grown = self.draft.files.is_empty() && new.operations.reached > old.operations.reached;
+        let has_lost = new.operations.reached < old.operations.reached
+            || !replacements.is_empty()
+                && (new.faults.caught < old.faults.caught || new.behaviour.caught < old.behaviour.caught);
+        // A test that catches a behaviour is worth the fields that it leaves open, unless they cost the goal.
+        let has_grown = has_grown || new.behaviour.caught > old.behaviour.caught;
+        let is_worse = has_lost
+            || new.faults.rate() < old.faults.rate() && !has_grown
+            || new.tests.brittle > old.tests.brittle
+            || best.shortfalls.is_empty() && !judgement.shortfalls.is_empty();
+        if !is_worse {
+            return None;
+        }
+        let name =
+            |escape: &Escape| format!("{} {}: {} on {}", escape.operation, escape.status, escape.fault, escape.field);
+        let known: HashSet<String> = best.escapes.iter().map(name).collect();
+        for candidate @ (file, test) in &candidates {
+            let saw = |escape: &&Escape| escape.seen_by.iter().any(|seer| self.is_run_of(seer, file, test));
+            let escapes = judgement.escapes.iter().filter(saw).map(name).filter(|escape| !known.contains(escape));
+            let escapes: Vec<String> = escapes.take(MAX_NAMED_ESCAPES).collect();
+            if !escapes.is_empty() {
+                self.note(
+                    file,
+                    &test.name,
+                    Cause::Escapes,
+                    &format!("It lets new faults escape:\n{}", escapes.join("\n")),
+                );
+            } else if has_lost && replacements.contains(&candidate) {
+                self.note(file, &test.name, Cause::Unfit, "It covers less than its earlier version, which stays.");
+            } else {
+                continue;
+            }
+            self.withdraw(file, test);
+        }
+        Some(format!(
+            "the score falls to {} on {} operations with {} brittle tests, from {} on {}.",
+            new.faults.percent(),
+            new.operations.reached,
+            new.tests.brittle,
+            old.faults.percent(),
+            old.operations.reached
+        ))
+    }
+
+    fn pending_tests(&self) -> Vec<(String, Member)> {
+        self.pending.iter().flat_map(|(file, class)| class.tests().map(|test| (file.clone(), test.clone()))).collect()
+    }
+
+    /// A parameterized test has many runs, and so has a nested class.
+    pub(super) fn is_run_of(&self, run: &TestName, file: &str, test: &Member) -> bool {
+        let Some(nested) = run.class.strip_prefix(&self.name_of(file, "").class) else { return false };
+        let name = nested.strip_prefix('$').or(nested.is_empty().then_some(&run.method));
+        test.role == Role::Test && name.and_then(|name| name.split(['$', '[', '(']).next()) == Some(&test.name)
+    }
+
+    /// The code at `UserFlowTest.java:42`, since lines move as tests are taken out.
+    fn source_at(&self, place: &str) -> String {
+        let code = place.rsplit(" from ").next().unwrap_or(place).split_once(':').and_then(|(name, line)| {
+            let (file, class) = self.offered.iter().find(|(file, _)| file.rsplit('/').next() == Some(name))?;
+            let source = self.render(file, self.pending.get(file).unwrap_or(class));
+            Some(format!("`{}`", source.lines().nth(line.parse::<usize>().ok()?.checked_sub(1)?)?.trim()))
+        });
+        code.unwrap_or_else(|| place.to_owned())
+    }
+}

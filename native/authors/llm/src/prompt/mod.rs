@@ -1,0 +1,175 @@
+//! What a model is asked. The wording is in `prompts/`.
+//!
+//! The back end masks the finished prompt. That leaves a password which is a common word, such as `test`, so each
+//! text from a server or a test is masked before, on its own.
+
+mod access;
+mod draft;
+pub(crate) mod excerpt;
+mod feedback;
+mod templates;
+
+use antigen_api_client::Setting;
+use antigen_base::{Result, Secrets, Suite};
+use antigen_events::Observation;
+use serde_json::{Value, json};
+
+use crate::assignment::Assignment;
+use crate::backend::NOTHING_TO_ADD;
+use crate::candidates::Candidates;
+use crate::requirements::Requirements;
+use crate::{Backend, ModelSettings, Prompt, Question};
+use draft::Draft;
+use templates::fill;
+pub use templates::read_template;
+pub(crate) use templates::render;
+
+/// In an agent's working directory.
+pub const REPORT: &str = "fault_simulation_report.json";
+const SPEC: &str = "{SPEC_PATH}";
+const REQUIREMENTS: &str = "{ADDITIONAL_REQUIREMENTS}";
+const FEEDBACK: &str = "{FEEDBACK}";
+
+/// What the built-in author has found out.
+#[derive(Default)]
+pub struct PromptContext {
+    draft: Draft,
+    observations: Vec<Observation>,
+}
+
+/// Writes the questions of one attempt.
+pub struct Writer<'a> {
+    prompt_context: &'a PromptContext,
+    settings: &'a ModelSettings,
+    requirements: &'a Requirements,
+    candidates: &'a Candidates,
+    secrets: &'a Secrets,
+    is_agent: bool,
+    /// What is the same for every question.
+    facts: Value,
+}
+
+impl PromptContext {
+    pub fn new(draft: &Suite, observations: &[Observation]) -> Self {
+        Self { draft: Draft::of(draft), observations: observations.to_vec() }
+    }
+
+    pub fn writer<'a>(
+        &'a self,
+        settings: &'a ModelSettings,
+        requirements: &'a Requirements,
+        candidates: &'a Candidates,
+        backend: &Backend,
+        secrets: &'a Secrets,
+    ) -> Result<Writer<'a>> {
+        let ModelSettings { api, layout, spec, .. } = settings;
+        let agent = if let Backend::Agent(agent) = backend { Some(agent) } else { None };
+        let spec =
+            agent.and_then(|agent| agent.spec()).map_or(spec.address.to_string(), |file| file.display().to_string());
+        let facts = json!({
+            "backend": backend.id(),
+            "is_agent": agent.is_some(),
+            "spec": spec,
+            "output": layout.output,
+            "package": layout.package,
+            "nothing_to_add": NOTHING_TO_ADD,
+            "has_draft": !candidates.draft.files.is_empty(),
+            "tools": self.draft.tools(),
+            "requirements": (0..requirements.texts.len()).map(|place| requirements.numbered(place)).collect::<Value>(),
+            "base_url": access::names(&Setting::base_url()),
+            "default_base_url": api.default_base_url,
+            "users": api.auth.users().map(|user| access::user(user, secrets)).collect::<Value>(),
+            "values": api.values.iter().map(|value| access::given(value, secrets)).collect::<Value>(),
+            "excluded": api.exclusions.rules().collect::<Vec<_>>(),
+        });
+        Ok(Writer {
+            prompt_context: self,
+            settings,
+            requirements,
+            candidates,
+            secrets,
+            is_agent: agent.is_some(),
+            facts,
+        })
+    }
+}
+
+impl Writer<'_> {
+    pub fn question(&self, assignment: &Assignment) -> Result<Question> {
+        let (spec, candidates, secrets) = (&*self.settings.spec, self.candidates, self.secrets);
+        let own: Suite =
+            assignment.files.iter().filter_map(|file| Some((file.clone(), candidates.latest(file)?))).collect();
+        let gaps =
+            assignment.work.gaps.clone().or_else(|| {
+                assignment.share_of(candidates.best.as_ref().filter(|_| assignment.work.is_untouched)?, spec)
+            });
+        let report =
+            gaps.as_ref().filter(|_| self.is_agent).and_then(|gaps| std::fs::read_to_string(&gaps.report).ok());
+        let complaints =
+            feedback::Complaints { work: &assignment.work, gaps: gaps.as_ref(), has_report: report.is_some() };
+        let feedback =
+            render("feedback.md", &complaints.facts(&own, self.requirements, &self.settings.layout, secrets))?;
+
+        let places = || assignment.operations.iter().chain(&assignment.related);
+        let operations: Vec<_> = places().map(|&place| &spec.operations[place]).collect();
+        let operations_text = excerpt::operations(spec, &operations);
+        let mut facts = self.facts.clone();
+        facts["name"] = assignment.name.as_str().into();
+        facts["class"] = assignment.class(!candidates.draft.files.is_empty()).into();
+        facts["operations"] = operations_text.as_str().into();
+        facts["own_requirements"] = assignment.work.unmet.iter().map(|(place, _)| format!("R{}", place + 1)).collect();
+        facts["draft"] = self.prompt_context.draft.facts(&assignment.resource, &operations);
+        facts["files"] = own.files.iter().map(|(name, source)| json!({"name": name, "source": source})).collect();
+        let lean = self.prompt(&mut facts, &feedback)?;
+        facts["observed"] = excerpt::observations(&self.prompt_context.observations, &operations, secrets).into();
+        facts["is_full"] = true.into();
+        let prompt = self.prompt(&mut facts, &feedback)?;
+
+        // Observed values and messages differ in every run, and do not change what is being asked.
+        let key =
+            format!("{} {:?} {} {operations_text} {own:?}", self.facts, self.settings.template, assignment.askings);
+        let files =
+            if self.is_agent { candidates.suite().overlaid_with(&own).overlaid_with(&candidates.people) } else { own };
+        let report = report.map(|report| secrets.mask_own_text(&report));
+        Ok(Question {
+            title: None,
+            name: assignment.name.clone(),
+            key,
+            prompt,
+            lean_prompt: Some(lean),
+            files,
+            report,
+            ..Question::default()
+        })
+    }
+
+    fn prompt(&self, facts: &mut Value, feedback: &str) -> Result<Prompt> {
+        let template = self.settings.template.as_deref();
+        if let Some(template) = template {
+            let listed: Vec<_> =
+                (0..self.requirements.texts.len()).map(|it| format!("- {}", self.requirements.numbered(it))).collect();
+            let values = [
+                (SPEC, crate::json::text(&self.facts["spec"])),
+                (REQUIREMENTS, &listed.join("\n")),
+                (FEEDBACK, feedback),
+            ];
+            facts["custom"] = fill(template.trim_end(), &values).into();
+            facts["lists_requirements"] = template.contains(REQUIREMENTS).into();
+        }
+        facts["feedback"] =
+            if template.is_some_and(|template| template.contains(FEEDBACK)) { "" } else { feedback }.into();
+        Ok(Prompt { prefix: render("prefix.md", facts)?, body: render("assignment.md", facts)? })
+    }
+}
+
+pub fn debug_prompt(file: &str, package: &str, is_agent: bool) -> Result<Prompt> {
+    let text = render("debug.md", &json!({"file": file, "package": package, "is_agent": is_agent}))?;
+    let (prefix, body) = text.split_once("\n\n").unwrap_or(("", &text));
+    Ok(Prompt { prefix: prefix.to_owned(), body: body.to_owned() })
+}
+
+/// What is added to a prompt whose reply was of no use.
+pub fn nudge(was_cut_off: bool, language: antigen_syntax::Language) -> Result<String> {
+    let holder = if language.is_jvm() { "class" } else { "test file" };
+    render("nudge.md", &json!({"was_cut_off": was_cut_off, "holder": holder, "language": language.title()}))
+}

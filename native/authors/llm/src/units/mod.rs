@@ -1,0 +1,242 @@
+//! A model's attempts at unit tests: each asks about one method at a time, with what its tests still miss.
+
+mod context;
+mod question;
+mod topic;
+
+use std::collections::HashSet;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use antigen_base::{Error, Result, Suite};
+use antigen_candidates::{Candidates, Rejection, Task};
+use antigen_engine::{AttemptResult, Author, AuthorInput, AuthorStatus};
+use antigen_events::{AuthorSummary, Event, Measurement, Step};
+use antigen_syntax::Catalog;
+use async_trait::async_trait;
+use futures_util::{StreamExt, TryStreamExt, stream};
+
+use crate::{Backend, ModelContext, ModelError};
+use question::Asker;
+use topic::Topic;
+
+/// When a unit is given up.
+#[derive(Debug, Clone, Copy)]
+pub struct RetryLimits {
+    pub rounds: u32,
+    /// A round that gains fewer percentage points is stale.
+    pub least_gain: f64,
+}
+
+pub struct UnitAuthor<'a> {
+    task: Task<'a>,
+    catalog: &'a Catalog<'a>,
+    backend: &'a Backend,
+    model_context: &'a ModelContext,
+    retry_limits: RetryLimits,
+    /// Questions are under way side by side, and each answer goes in before its target's next question.
+    candidates: Mutex<Candidates>,
+    /// One for each target.
+    progress: Vec<Progress>,
+    rejections: Vec<Rejection>,
+    is_over_budget: bool,
+}
+
+#[derive(Default)]
+struct Progress {
+    rounds: u32,
+    stale_rounds: u32,
+    /// Its share of lines, branches and mutants when the round that is under way began.
+    before: Option<f64>,
+    /// The topics that the model has nothing more for.
+    closed: HashSet<String>,
+}
+
+/// What came of one target's questions.
+#[derive(Default)]
+struct Session {
+    answers: usize,
+    closed: Vec<String>,
+    outage: Option<Error>,
+    is_over_budget: bool,
+}
+
+impl<'a> UnitAuthor<'a> {
+    pub fn new(
+        task: Task<'a>,
+        catalog: &'a Catalog<'a>,
+        backend: &'a Backend,
+        model_context: &'a ModelContext,
+        retry_limits: RetryLimits,
+    ) -> Self {
+        let candidates = Mutex::new(Candidates::new(task.module, task.targets, &model_context.secrets));
+        let progress = task.targets.iter().map(|_| Progress::default()).collect();
+        Self {
+            task,
+            catalog,
+            backend,
+            model_context,
+            retry_limits,
+            candidates,
+            progress,
+            rejections: Vec::new(),
+            is_over_budget: false,
+        }
+    }
+
+    fn candidates(&self) -> MutexGuard<'_, Candidates> {
+        self.candidates.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn topics(&self, target: usize) -> Vec<Topic<'a>> {
+        let (unit, progress, candidates) = (&self.task.targets[target], &self.progress[target], self.candidates());
+        if self.is_over_budget
+            || progress.stale_rounds >= self.retry_limits.rounds
+            || !self.task.has_work(unit, &candidates, progress.rounds == 0)
+        {
+            return Vec::new();
+        }
+        let measured = candidates.best.as_ref().and_then(|best| best.file(&unit.file));
+        let mut topics = Topic::all(unit, measured, self.task.goal);
+        // The gaps of a method with a bug can often be closed only by a test that expects the bug.
+        let faulty = candidates.best.iter().flat_map(|it| &it.faulty_methods).filter(|(file, _)| *file == unit.file);
+        let faulty: Vec<&String> = faulty.map(|(_, method)| method).collect();
+        let is_faulty = |topic: &Topic| topic.methods().any(|method| faulty.contains(&&method.name));
+        topics.retain(|topic| !progress.closed.contains(&topic.name) && !is_faulty(topic));
+        topics
+    }
+
+    fn share(&self, target: usize) -> f64 {
+        let candidates = self.candidates();
+        let measured = candidates.best.as_ref().and_then(|best| best.file(&self.task.targets[target].file));
+        measured.map_or(0.0, |file| file.figures().overall().share())
+    }
+
+    async fn ask_about(&self, target: usize, topics: Vec<Topic<'a>>) -> Result<(usize, Session)> {
+        let (unit, events, mut session) = (&self.task.targets[target], &self.model_context.events, Session::default());
+        let asker = Asker::new(self, target).await?;
+        for topic in topics {
+            events.notice(format!("{}: asking {}...", topic.title(unit), self.backend.title()));
+            let question = asker.question(&topic, &self.candidates())?;
+            let answer = self.backend.ask(&question, self.model_context).await?;
+            let is_refused = matches!(answer.model_error, Some(ModelError::Refusal(_)));
+            session.closed.extend((answer.has_nothing_to_add() || is_refused).then(|| topic.name.clone()));
+            match answer.model_error {
+                Some(ModelError::OverBudget) => return Ok((target, Session { is_over_budget: true, ..session })),
+                Some(ModelError::Outage(error)) => return Ok((target, Session { outage: Some(error), ..session })),
+                Some(ModelError::Shortfall(reason) | ModelError::Refusal(reason)) => {
+                    events.warning(format!("{}: {reason}", topic.title(unit)))
+                }
+                None => {}
+            }
+            session.answers += 1;
+            let offered =
+                answer.written.iter().filter(|it| self.candidates().offer(target, &topic.name, &it.source)).count();
+            if offered == 0 && !answer.written.is_empty() {
+                events.warning(format!("{}: the reply's code holds no test.", topic.title(unit)));
+            }
+        }
+        Ok((target, session))
+    }
+
+    fn show_rejections(&mut self) {
+        let rejections = self.candidates().take_rejections();
+        if !rejections.is_empty() {
+            self.model_context
+                .events
+                .emit(Event::Rejected { tests: rejections.iter().map(|it| it.note.clone()).collect() });
+        }
+        self.rejections.extend(rejections);
+    }
+
+    fn take_stock(&mut self) {
+        for target in 0..self.progress.len() {
+            let (share, RetryLimits { rounds, least_gain }) = (self.share(target), self.retry_limits);
+            let progress = &mut self.progress[target];
+            let Some(before) = progress.before.take() else { continue };
+            progress.stale_rounds = if (share - before) * 100.0 < least_gain { progress.stale_rounds + 1 } else { 0 };
+            if progress.stale_rounds == rounds {
+                let name = &self.task.targets[target].name;
+                self.model_context.events.notice(format!(
+                    "{name}: {rounds} rounds in a row gained under {least_gain} point, so it is given up."
+                ));
+            }
+        }
+    }
+}
+
+#[async_trait]
+impl Author<Measurement> for UnitAuthor<'_> {
+    fn id(&self) -> &'static str {
+        self.backend.id()
+    }
+
+    fn title(&self) -> &'static str {
+        self.backend.title()
+    }
+
+    fn build_on(&mut self, _: AuthorInput<'_, Measurement>) -> Option<Suite> {
+        Some(self.candidates().suite())
+    }
+
+    async fn write(&mut self, _: Option<&AttemptResult<Measurement>>) -> Result<Step<Suite>> {
+        let due: Vec<_> = (0..self.progress.len())
+            .map(|target| (target, self.topics(target)))
+            .filter(|(_, topics)| !topics.is_empty())
+            .collect();
+        let questions: Vec<_> = due.into_iter().map(|(target, topics)| self.ask_about(target, topics)).collect();
+        let sessions: Result<Vec<_>> = stream::iter(questions).buffer_unordered(self.task.jobs).try_collect().await;
+        self.model_context.events.emit(Event::Spent(self.model_context.spent()));
+        let sessions = sessions?;
+        let is_all_down = sessions.iter().all(|(_, session)| session.answers == 0);
+        for (target, session) in sessions {
+            match session.outage {
+                Some(error) if is_all_down => return Err(error),
+                Some(error) => {
+                    self.model_context.events.warning(format!("{}: {}", self.task.targets[target].name, error.message))
+                }
+                None => self.is_over_budget |= session.is_over_budget,
+            }
+            let share = self.share(target);
+            let progress = &mut self.progress[target];
+            progress.closed.extend(session.closed);
+            (progress.rounds, progress.before) = (progress.rounds + 1, Some(share));
+        }
+        if self.is_over_budget {
+            self.model_context
+                .events
+                .warning("The budget is used up, so the model is asked no more. The best suite so far is kept.");
+        }
+        self.rejections.clear();
+        self.show_rejections();
+        Ok(Ok(self.candidates().suite()))
+    }
+
+    fn review(&mut self, result: &AttemptResult<Measurement>) -> Option<Suite> {
+        let rest = self.candidates().review(result);
+        self.show_rejections();
+        if rest.is_none() {
+            self.take_stock();
+        }
+        rest
+    }
+
+    fn is_cumulative(&self) -> bool {
+        true
+    }
+
+    fn status(&self) -> AuthorStatus {
+        if (0..self.progress.len()).all(|target| self.topics(target).is_empty()) {
+            AuthorStatus::Exhausted
+        } else {
+            AuthorStatus::HasWork
+        }
+    }
+
+    fn account(&self) -> Option<AuthorSummary> {
+        Some(AuthorSummary {
+            funnel: self.candidates().funnel,
+            usage: self.model_context.spent(),
+            requirements: Vec::new(),
+        })
+    }
+}

@@ -1,0 +1,137 @@
+//! Puts back the proved tests that still pass, and that the built-in author did not get to write again.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use antigen_base::{Result, Suite};
+use antigen_engine::{Attempt, AttemptResult, Author, AuthorInput, AuthorStatus};
+use antigen_events::{Events, Feedback, Judgement, Step, TestEnd, TestName, TestRun};
+use antigen_llm_author::is_by_a_model;
+use antigen_syntax::{Class, Member, Role};
+use async_trait::async_trait;
+
+use super::Contract;
+use super::tests_in::{SourceTest, tests_in};
+
+/// It takes its turn after the built-in author, so the loop proves the restored suite like any other.
+pub struct Restorer<'a> {
+    pub contract: &'a Contract<'a>,
+    pub events: Events,
+}
+
+#[async_trait]
+impl Author<Judgement> for Restorer<'_> {
+    fn id(&self) -> &'static str {
+        "builtin"
+    }
+
+    fn title(&self) -> &'static str {
+        "the suite that was there"
+    }
+
+    fn build_on(&mut self, input: AuthorInput<'_, Judgement>) -> Option<Suite> {
+        let attempt = input.draft?;
+        let lost = self.contract.lost_tests(attempt, &input);
+        if lost.is_empty() {
+            return None;
+        }
+        let count = lost.len();
+        self.events
+            .notice(format!("Proved tests that still pass were not written again ({count}). Putting them back..."));
+        Some(restored(&attempt.draft, &lost, &self.contract.suite, input.installed))
+    }
+
+    async fn write(&mut self, _: Option<&AttemptResult<Judgement>>) -> Result<Step<Suite>> {
+        Ok(Err(Feedback::Stalled("There is nothing to write.".to_owned())))
+    }
+
+    fn status(&self) -> AuthorStatus {
+        AuthorStatus::Exhausted
+    }
+}
+
+/// The operations that a test calls, each with the status that it gets.
+fn calls_of(run: &TestRun) -> BTreeSet<(&str, Option<u16>)> {
+    run.exchanges.iter().map(|exchange| (exchange.operation.as_str(), exchange.status)).collect()
+}
+
+impl Contract<'_> {
+    /// A test is not lost if it was only renamed, or if there is a reason to drop it. A model's author keeps its own.
+    fn lost_tests(&self, attempt: &Attempt<Judgement>, input: &AuthorInput<'_, Judgement>) -> Vec<&SourceTest> {
+        let written = tests_in(&attempt.draft, self.layout);
+        let reached: BTreeSet<_> = attempt.runs.iter().flat_map(calls_of).collect();
+        let mut newcomers = BTreeMap::<_, usize>::new();
+        for run in attempt.runs.iter().filter(|run| !self.tests.contains_key(&run.test)) {
+            *newcomers.entry(calls_of(run)).or_default() += 1;
+        }
+        // The tests that were proved beside a bug's disabled test do not demand that bug.
+        let disabled = self.tests.iter().filter(|(_, test)| test.is_disabled() && self.knows_earlier_spec());
+        let known: BTreeSet<String> = disabled.map(|(name, _)| name.to_string()).collect();
+        let suspected =
+            input.findings.iter().filter(|it| !known.contains(&it.test)).map(|finding| finding.operation.as_str());
+        let barred: BTreeSet<&str> = suspected.chain(input.left_out.iter().map(|it| it.operation.as_str())).collect();
+
+        let mut is_lost = |name: &TestName, test: &SourceTest| {
+            let Some(run) = self.run_of(name).filter(|run| run.end == TestEnd::Passed) else { return false };
+            let calls = calls_of(run);
+            if written.contains_key(name) || !self.is_generated(name) || is_by_a_model(&self.suite.files[&test.file]) {
+                return false;
+            }
+            if let Some(count) = newcomers.get_mut(&calls).filter(|count| **count > 0) {
+                *count -= 1;
+                return false;
+            }
+            // A test of an operation with a new bug may demand that bug, and one of a changed operation is out of date.
+            let is_current = |(operation, _): &(&str, _)| !barred.contains(operation) && !self.has_new_spec(operation);
+            // Antigen 0.1.0 chose and named its tests differently. Only what they alone reach is worth keeping.
+            let is_needed = self.knows_earlier_spec() || !calls.is_subset(&reached);
+            calls.iter().all(is_current) && is_needed
+        };
+        self.tests.iter().filter(|(name, test)| is_lost(name, test)).map(|(_, test)| test).collect()
+    }
+}
+
+/// `draft` with the `lost` tests of `earlier`, and with the helpers in `generated` that they need and it lacks.
+fn restored(draft: &Suite, lost: &[&SourceTest], earlier: &Suite, generated: &Suite) -> Suite {
+    let (mut suite, mut used) = (draft.clone(), BTreeSet::new());
+    for test in lost {
+        used.extend(add_member(&mut suite, &test.file, &earlier.files[&test.file], &test.member));
+    }
+    let classes: Vec<_> =
+        generated.files.iter().filter_map(|(file, source)| Some((file, first_class(source)?))).collect();
+    loop {
+        let before = suite.clone();
+        for (file, class) in &classes {
+            let source = &generated.files[*file];
+            if let Some(present) = suite.files.get(*file).and_then(|source| first_class(source)) {
+                let is_missing = |member: &&Member| present.members.iter().all(|other| other.name != member.name);
+                let helpers = class.members.iter().filter(|it| it.role != Role::Test && used.contains(&it.name));
+                for helper in helpers.filter(is_missing).collect::<Vec<_>>() {
+                    used.extend(add_member(&mut suite, file, source, helper));
+                }
+            } else if used.contains(&class.name) && class.tests().next().is_none() {
+                used.extend(class.members.iter().flat_map(|it| &it.code.names).chain(&class.head.names).cloned());
+                suite.files.insert((*file).clone(), source.clone());
+            }
+        }
+        if suite == before {
+            return suite;
+        }
+    }
+}
+
+/// Copies a member of the class in `origin` into the suite's file, and returns the names that it uses.
+fn add_member(suite: &mut Suite, file: &str, origin: &str, member: &Member) -> BTreeSet<String> {
+    let Some(old) = first_class(origin) else { return BTreeSet::new() };
+    let present = suite.files.get(file).and_then(|source| first_class(source));
+    let mut class = present.unwrap_or(Class { imports: Vec::new(), members: Vec::new(), ..old.clone() });
+    class.members.push(member.clone());
+    let imports: Vec<_> = old.imports.into_iter().filter(|import| class.mentions(import.simple_name())).collect();
+    class.imports.extend(imports);
+    let package = origin.lines().find(|line| line.starts_with("package ")).unwrap_or_default();
+    suite.files.insert(file.to_owned(), class.render(&format!("{package}\n")));
+    &member.code.names | &class.head.names
+}
+
+fn first_class(source: &str) -> Option<Class> {
+    Class::parse(source).into_iter().next()
+}

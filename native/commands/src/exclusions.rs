@@ -1,0 +1,41 @@
+//! Holds `exclude` and `allow` to the spec, before any call.
+
+use antigen_api_client::OperationGlobs;
+use antigen_base::{Error, Result};
+use antigen_config::Config;
+use antigen_openapi::Spec;
+use url::Url;
+
+/// Lets a rule begin with the base path, and refuses one of the project's exclusions that then matches nothing: with a
+/// typo in it, the operation that it was meant for would be called.
+pub fn resolve(config: &mut Config, spec: &Spec) -> Result<()> {
+    let base_url = spec.base_url(config.base_url.as_deref().map(|url| url.replace("{port}", "80")).as_deref());
+    let own_path = base_url.ok().and_then(|url| Some(Url::parse(&url).ok()?.path().trim_end_matches('/').to_owned()));
+    let prefixes: Vec<String> = spec.path_prefixes().into_iter().chain(own_path).filter(|it| !it.is_empty()).collect();
+    let widen = |globs: &mut OperationGlobs| prefixes.iter().for_each(|prefix| globs.add_without_prefix(prefix));
+    widen(&mut config.exclude);
+    widen(&mut config.allow);
+
+    let mut mistakes = Vec::new();
+    for (rule, place) in &config.own_exclusions {
+        let mut globs = OperationGlobs::default();
+        globs.add(rule)?;
+        widen(&mut globs);
+        // A rule may also name one thing, as `DELETE /users/1` does.
+        let names_one = |rule: String| {
+            rule.split_once(' ')
+                .is_some_and(|(method, path)| !path.contains(['*', '{']) && spec.find_operation(method, path).is_some())
+        };
+        if !spec.operations.iter().any(|it| globs.matches(&it.method, &it.path)) && !globs.rules().any(names_one) {
+            let names = spec.operations.iter().map(ToString::to_string);
+            let nearest = names.min_by_key(|name| strsim::damerau_levenshtein(name, rule)).unwrap_or_default();
+            mistakes.push(format!("{place}: `{rule}` excludes no operation of the spec. The nearest is {nearest}"));
+        }
+    }
+    if mistakes.is_empty() {
+        return Ok(());
+    }
+    Err(Error::bad_input(mistakes.join("\n")).hint(
+        "Correct the line or delete it. Write a path as the spec has it, with its {parameters}; /admin/* is all below /admin.",
+    ))
+}

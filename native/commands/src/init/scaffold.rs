@@ -1,0 +1,30 @@
+//! The files of a project that holds nothing but API tests.
+
+use antigen_jvm::BuildTool;
+
+const GRADLE: [(&str, &[u8]); 7] = [
+    ("settings.gradle.kts", b"rootProject.name = \"api-tests\"\n"),
+    ("build.gradle.kts", include_bytes!("../../templates/build.gradle.kts")),
+    (".gitignore", b".gradle/\nbuild/\n"),
+    ("gradlew", include_bytes!("../../../../gradlew")),
+    ("gradlew.bat", include_bytes!("../../../../gradlew.bat")),
+    ("gradle/wrapper/gradle-wrapper.jar", include_bytes!("../../../../gradle/wrapper/gradle-wrapper.jar")),
+    (
+        "gradle/wrapper/gradle-wrapper.properties",
+        include_bytes!("../../../../gradle/wrapper/gradle-wrapper.properties"),
+    ),
+];
+const MAVEN: [(&str, &[u8]); 2] =
+    [("pom.xml", include_bytes!("../../templates/pom.xml")), (".gitignore", b"target/\n")];
+
+/// Gradle's wrapper needs only Java. Who has Maven and no Gradle will rather have Maven.
+pub fn usual_tool() -> BuildTool {
+    if which::which("mvn").is_ok() && which::which("gradle").is_err() { BuildTool::Maven } else { BuildTool::Gradle }
+}
+
+pub fn files_for(tool: BuildTool) -> &'static [(&'static str, &'static [u8])] {
+    match tool {
+        BuildTool::Gradle => &GRADLE,
+        BuildTool::Maven => &MAVEN,
+    }
+}

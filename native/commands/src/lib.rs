@@ -1,0 +1,30 @@
+//! The commands. Only they join languages, judges and authors. Each returns how the run ended, and reports all else
+//! through events.
+
+mod author;
+pub mod challenge;
+pub mod config;
+mod context;
+mod contract;
+pub mod debug;
+mod exclusions;
+mod existing;
+mod findings;
+pub mod generate;
+pub mod hook;
+pub mod init;
+pub mod merge;
+mod model;
+pub mod options;
+mod output_folder;
+pub mod plan;
+pub mod replay;
+pub mod serve;
+mod server;
+mod settings;
+pub mod simulate;
+mod spec;
+pub mod unit;
+mod workspace;
+
+pub use context::Context;

@@ -1,0 +1,43 @@
+//! Which missing packages may be installed. A name that a model made up may be anyone's on a public registry.
+
+use antigen_base::{Error, Result, pattern};
+use antigen_process::says_yes;
+
+use crate::ChallengeWorkspace;
+use crate::runners::Runner;
+
+/// A missing import, as its ecosystem's installer would be asked for it.
+pub struct Package {
+    pub requirement: String,
+    /// Whether it is a well-known test package, or one that the project declares.
+    pub is_trusted: bool,
+}
+
+/// `is_bound` is whether the tests have found the code. Until then, an unknown import is their guess at its name.
+pub async fn supply(
+    name: &str,
+    is_by_code: bool,
+    is_bound: bool,
+    runner: &mut dyn Runner,
+    workspace: &ChallengeWorkspace,
+) -> Result<()> {
+    let settings = &workspace.settings;
+    let Package { requirement, is_trusted } = runner.identify(name);
+    let is_allowed = settings.allowed_packages.iter().any(|it| it == name || *it == requirement);
+    let is_name = pattern!(r"^[\w@][\w./-]*$").is_match(name);
+    let (who, hint) = (if is_by_code { "The code needs" } else { "The tests need" }, format!("--allow-package {name}"));
+    let unknown = format!("{who} {name}, which is no well-known test package and not the project's own.");
+    let may_be_package = is_name && (is_by_code || is_bound);
+    let question = format!("{unknown} Install it for this run?");
+    if is_name && (is_trusted || is_allowed) || may_be_package && settings.is_interactive && says_yes(&question).await {
+        settings.events.notice(format!("Installing {requirement} for this run..."));
+        runner.install(&requirement).await?;
+        workspace.record().challenge.installed.push(requirement);
+    } else if is_by_code {
+        return Err(Error::unavailable(unknown.trim_end_matches('.'))
+            .hint(format!("Declare it among the project's dependencies, or if you trust it, pass {hint}.")));
+    } else if may_be_package {
+        settings.events.warning(format!("{unknown} It is not installed. If you trust it, pass {hint}."));
+    }
+    Ok(())
+}

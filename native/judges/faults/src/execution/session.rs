@@ -1,0 +1,194 @@
+//! One run as the proxy sees it: where replies come from, what is changed in them, and what the tests then did.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use antigen_base::Error;
+use antigen_events::{TestFailure, TestName};
+use antigen_runner::{Denial, Failure, TestEvent, TestResult};
+use hyper::StatusCode;
+
+use crate::behaviour::Rewrite;
+use crate::body::{Fault, Harmless};
+use crate::plan::Catalog;
+use crate::replay::{Answer, Replay};
+use crate::traffic::{Forwarded, Recording, Reply, Request};
+
+#[derive(Clone, Default)]
+pub enum Change {
+    #[default]
+    None,
+    Fault(Arc<Fault>, Arc<Catalog>),
+    Behaviour(Arc<Rewrite>),
+    Harmless(Vec<Harmless>, Arc<Catalog>),
+}
+
+/// What has happened so far that bears on the meaning of a failure.
+#[derive(Debug, Clone, Default)]
+pub struct RunState {
+    pub is_delivered: bool,
+    /// Whether the test has varied its requests in a way that no control has.
+    pub is_novel: bool,
+    /// How the run left the recording, after which its replies were not a real server's.
+    pub departure: Option<String>,
+    /// Whether the test has gone on asking for the changed reply, as one does that awaits another.
+    pub has_polled: bool,
+    /// What the sandbox has denied, each with the test that was running.
+    pub denials: Vec<(TestName, Denial)>,
+}
+
+pub struct Failed {
+    pub test: TestName,
+    pub failure: Failure,
+    /// As it was when the test threw, before its clean-up.
+    pub run_state: RunState,
+}
+
+#[derive(Default)]
+pub struct Session {
+    /// `None` for a live run.
+    pub replay: Option<Replay>,
+    change: Change,
+    pub run_state: RunState,
+    run_state_at_throw: Option<RunState>,
+    /// Only a live run keeps its exchanges.
+    pub recording: Recording,
+    pub failures: Vec<Failed>,
+    pub refusals: Vec<TestFailure>,
+    /// A server that took no connection. A test may well expect that.
+    pub server_down: Option<Error>,
+    /// Whether the caller looks at `server_down` itself, so that it does not end the run.
+    pub reports_outage: bool,
+    pub wants_probes: bool,
+    /// When the test last asked again for what it had been told already.
+    pub last_poll: Option<Instant>,
+    pub output: String,
+    /// How the values of the delivered fault read in a URL.
+    readings: Vec<String>,
+}
+
+impl Session {
+    pub fn new(replay: Option<Replay>, change: Change) -> Self {
+        let rewrite = if let Change::Behaviour(rewrite) = &change { Some(Arc::clone(rewrite)) } else { None };
+        Self { replay: replay.map(|replay| replay.with_rewrite(rewrite)), change, ..Self::default() }
+    }
+
+    pub fn live(wants_probes: bool) -> Self {
+        Self { wants_probes, ..Self::default() }
+    }
+
+    pub fn observe(&mut self, event: TestEvent) {
+        if matches!(event, TestEvent::Failing | TestEvent::Finished { result: TestResult::Failed(_), .. }) {
+            self.refuse_if_denied();
+        }
+        match event {
+            TestEvent::Started(node) => self.recording.start(node),
+            TestEvent::Failing => {
+                self.recording.note_failure();
+                self.run_state_at_throw.get_or_insert_with(|| self.run_state.clone());
+            }
+            TestEvent::Finished { result, other_socket } => {
+                let run_state = self.run_state_at_throw.take();
+                if let TestResult::Failed(failure) = &result {
+                    let (test, run_state) =
+                        (self.recording.running_test(), run_state.unwrap_or(self.run_state.clone()));
+                    self.failures.push(Failed { test, failure: failure.clone(), run_state });
+                }
+                self.recording.finish(result, other_socket);
+            }
+            TestEvent::Denied(denial) => self.run_state.denials.push((self.recording.running_test(), denial)),
+            TestEvent::Output(text) => self.output += &text,
+        }
+    }
+
+    pub fn refused(&mut self, reason: &str) {
+        self.recording.note_refusal(reason);
+        self.depart(|| "it then called something that is not allowed".to_owned());
+        let refusal = TestFailure { test: self.recording.running_test(), message: reason.to_owned(), location: None };
+        if !self.refusals.contains(&refusal) {
+            self.refusals.push(refusal);
+        }
+    }
+
+    pub fn unrecordable(&mut self, reason: &str) {
+        self.depart(|| "it then sent something that cannot be recorded".to_owned());
+        self.recording.note_obstacle(reason);
+    }
+
+    pub fn requested(&mut self, request: &Request) -> Option<Reply> {
+        let is_faulted = self.run_state.is_delivered && matches!(self.change, Change::Fault(..) | Change::Behaviour(_));
+        let operation = &request.operation;
+        if self.replay.is_none() {
+            self.recording.timeline.awaited = Some(request.clone());
+        }
+        Some(match self.replay.as_mut()?.answer(request, is_faulted.then_some(&self.readings)) {
+            Answer::Recorded { exchange, reply, is_repeat, is_novel, skips_write } => {
+                self.run_state.is_novel |= is_novel;
+                if is_repeat && is_faulted {
+                    (self.run_state.has_polled, self.last_poll) = (true, Some(Instant::now()));
+                }
+                if skips_write && is_faulted {
+                    self.depart(|| format!("it then left out a write that came before its {operation}"));
+                }
+                self.deliver(request, Some(exchange), reply)
+            }
+            Answer::NotFound => Reply::made_up(StatusCode::NOT_FOUND, "Not Found"),
+            Answer::Unrecorded => {
+                self.depart(|| format!("it then sent a {operation} that was never recorded"));
+                // A 5xx that clients retry would only make the run slow.
+                Reply::made_up(StatusCode::NOT_IMPLEMENTED, "Antigen has no recorded reply to this request")
+            }
+        })
+    }
+
+    pub fn forwarded(&mut self, request: Request, Forwarded { reply, overlaps, probes }: Forwarded) -> Reply {
+        let reply = reply.unwrap_or_else(|error| {
+            self.server_down = Some(error);
+            self.recording.timeline.outage.get_or_insert(self.recording.exchanges.len());
+            Reply::broken()
+        });
+        let delivered = self.deliver(&request, None, reply.clone());
+        self.recording.add(request, reply, overlaps, probes);
+        delivered
+    }
+
+    /// `recorded` is the exchange that the reply is taken from.
+    fn deliver(&mut self, request: &Request, recorded: Option<usize>, reply: Reply) -> Reply {
+        let class = |catalog: &Catalog| match recorded {
+            Some(exchange) => catalog.classes[exchange].clone(),
+            None => Some(request.class_of(&reply)).filter(|_| !request.is_foreign),
+        };
+        let changed = match &self.change {
+            Change::Fault(fault, catalog) if class(catalog).as_ref() == Some(&fault.reply) => {
+                fault.apply(&reply).map(|faulted| {
+                    self.readings.extend(faulted.readings);
+                    faulted.reply
+                })
+            }
+            // The replay has made the change already.
+            Change::Behaviour(rewrite) => recorded.and_then(|exchange| rewrite.reply(exchange)).map(|_| reply.clone()),
+            Change::Harmless(changes, catalog) if reply.status.is_success() => {
+                let body = class(catalog)
+                    .and_then(|class| Harmless::apply(changes, &reply.json()?, catalog.outlines.get(&class)?));
+                body.map(|body| Reply { body: body.into(), ..reply.clone() })
+            }
+            _ => None,
+        };
+        self.run_state.is_delivered |= changed.is_some();
+        changed.unwrap_or(reply)
+    }
+
+    /// A test that fails live because of the sandbox says nothing about the server.
+    fn refuse_if_denied(&mut self) {
+        if self.replay.is_none() && matches!(self.change, Change::None) {
+            let test = self.recording.running_test();
+            if let Some((_, denial)) = self.run_state.denials.iter().find(|(denied, _)| *denied == test) {
+                self.refused(&denial.reason.clone());
+            }
+        }
+    }
+
+    fn depart(&mut self, how: impl FnOnce() -> String) {
+        self.run_state.departure.get_or_insert_with(how);
+    }
+}

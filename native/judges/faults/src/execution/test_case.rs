@@ -1,0 +1,272 @@
+//! A test as it is run on its own, and the control that shows it fit to judge.
+
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
+
+use antigen_base::Result;
+use antigen_events::TestName;
+use antigen_runner::{Denial, RunEnd, Selection};
+
+use super::{Change, RunState, Session, Worker};
+use crate::replay::{ExpectedExchange, Replay, Times};
+use crate::traffic::Recording;
+
+/// A run may take this long, and a few times what the live run took.
+const BASE_TIMEOUT: Duration = Duration::from_secs(5);
+const TIMEOUT_FACTOR: u32 = 3;
+/// How often a control is tried when it fails for a reason that is not the test's own.
+const CONTROL_TRIES: usize = 3;
+/// A test that passes with times this old does not compare them with its clock.
+const OLD: Duration = Duration::from_secs(25 * 3600);
+/// From this age on, moving a time changes it, even where it is written in whole seconds.
+const NOTICEABLE_AGE: Duration = Duration::from_secs(2);
+
+pub struct TestCase {
+    pub name: TestName,
+    /// Its node in the recording.
+    pub node: usize,
+    recording: Arc<Recording>,
+    /// The test, after those that it needs before it.
+    pub ids: Vec<String>,
+    script: Mutex<Vec<ExpectedExchange>>,
+    pub is_live: bool,
+    timeout: Duration,
+    /// How old the server's times are made to look. `None` leaves them as recorded.
+    age_of_times: Option<Duration>,
+    unfit: OnceLock<String>,
+    /// What the sandbox denied in controls that passed all the same, such as a library's log file.
+    tolerated: Mutex<Vec<Denial>>,
+    /// What the sandbox denied in a control that failed.
+    fatal_denial: OnceLock<String>,
+}
+
+impl TestCase {
+    /// Finds the smallest run in which `test` passes against the recording.
+    pub async fn call(worker: Worker<'_>, recording: &Arc<Recording>, test: usize, may_go_live: bool) -> Result<Self> {
+        let is_ordered = |place: &usize| recording.nodes[*place].test.is_ordered;
+        let ordered = recording.lineage(test).filter(is_ordered).last().unwrap_or(test);
+        let mut test_case = Self::within(recording, test, ordered);
+        let Some(mut problem) = test_case.rehearse_with_times(worker).await? else { return Ok(test_case) };
+
+        // Tests lean on those before them without declaring an order, too.
+        let mut with_class = Self::within(recording, test, recording.class_of(test));
+        if with_class.ids != test_case.ids && with_class.rehearse_with_times(worker).await?.is_none() {
+            return Ok(with_class);
+        }
+        if let Some(denial) = test_case.fatal_denial.get() {
+            test_case.set_aside(format!("It does not pass in the sandbox. {denial}\nIt failed with: {problem}"));
+            return Ok(test_case);
+        }
+        if may_go_live {
+            test_case.is_live = true;
+            let Some(live_problem) = test_case.rehearse(worker).await? else { return Ok(test_case) };
+            problem = live_problem;
+        }
+        let how = match may_go_live {
+            true => "on its own, even against the live server",
+            false => "against the recording (validation.liveFallback would try the server)",
+        };
+        test_case.set_aside(format!("It does not pass {how}: {problem}"));
+        Ok(test_case)
+    }
+
+    /// `test`, after the tests that ran before it inside `container`.
+    fn within(recording: &Arc<Recording>, test: usize, container: usize) -> Self {
+        let is_inside = |&place: &usize| recording.lineage(place).any(|above| above == container);
+        let tests: Vec<usize> = recording.passed_tests().filter(|place| *place <= test).filter(is_inside).collect();
+        let involved: HashSet<usize> = tests.iter().flat_map(|&place| recording.lineage(place)).collect();
+        let exchanges = (0..recording.exchanges.len()).filter(|&it| involved.contains(&recording.exchanges[it].owner));
+        // A class's own time is what is left of it after its children's.
+        let own_time = |&place: &usize| {
+            let children = recording.nodes.iter().filter(|node| node.parent == Some(place));
+            recording.nodes[place].elapsed.saturating_sub(children.map(|node| node.elapsed).sum())
+        };
+        Self {
+            name: recording.nodes[test].test.name.clone(),
+            node: test,
+            recording: Arc::clone(recording),
+            ids: tests.iter().map(|&place| recording.nodes[place].test.id.clone()).collect(),
+            script: Mutex::new(exchanges.map(|exchange| ExpectedExchange::new(recording, exchange)).collect()),
+            is_live: false,
+            timeout: BASE_TIMEOUT + involved.iter().map(own_time).sum::<Duration>() * TIMEOUT_FACTOR,
+            age_of_times: None,
+            unfit: OnceLock::new(),
+            tolerated: Mutex::default(),
+            fatal_denial: OnceLock::new(),
+        }
+    }
+
+    /// Recorded times age. A test that compares them with its clock would begin to fail in the middle of the faults,
+    /// so it is found now, and is given current times from then on.
+    async fn rehearse_with_times(&mut self, worker: Worker<'_>) -> Result<Option<String>> {
+        let problem = self.rehearse(worker).await?;
+        let exchanges = self.exchanges().into_iter().map(|exchange| &self.recording.exchanges[exchange]);
+        let Some(latest) = exchanges.filter(|it| Times::are_in(it)).filter_map(|it| it.time).max() else {
+            return Ok(problem);
+        };
+        if problem.is_none() {
+            self.age_of_times = Some(OLD);
+            let (end, session) = self.run(worker, Change::None).await?;
+            self.age_of_times = None;
+            if self.problem_in(&end, &session).is_none() {
+                return Ok(None);
+            }
+        }
+        // A test that checks a signature of the time, say, cannot be given another.
+        tokio::time::sleep(NOTICEABLE_AGE.saturating_sub(latest.elapsed().unwrap_or_default())).await;
+        self.age_of_times = Some(Duration::ZERO);
+        if self.rehearse(worker).await?.is_none() {
+            return Ok(None);
+        }
+        self.age_of_times = None;
+        Ok(problem)
+    }
+
+    /// The first control, which settles the script. Returns what went wrong, if anything did.
+    async fn rehearse(&self, worker: Worker<'_>) -> Result<Option<String>> {
+        let passed = self.run_unchanged(worker, true).await?;
+        Ok(passed.map(|script| script.map(|script| *self.script() = script)).err())
+    }
+
+    /// Runs the test with nothing changed. A test that does not pass is set aside, and its catches with it.
+    pub async fn control(&self, worker: Worker<'_>) -> Result<()> {
+        if let Some(problem) = self.try_control(worker).await? {
+            let cause = self.fatal_denial.get().map_or("It is flaky, or leaves state behind.", String::as_str);
+            self.set_aside(format!("{cause} With no fault, it failed: {problem}"));
+        }
+        Ok(())
+    }
+
+    /// Where classes stay loaded, a fault may leave state behind. This shows that none is left, or starts anew.
+    pub async fn cleanse(&self, worker: Worker<'_>) -> Result<()> {
+        if self.try_control(worker).await?.is_some() {
+            // A test that passes only as a worker's first, say on a database's first id, fails the second of these.
+            self.control(worker).await?;
+            self.control(worker).await?;
+        }
+        Ok(())
+    }
+
+    /// Returns what went wrong, if anything did. The worker is then replaced.
+    async fn try_control(&self, worker: Worker<'_>) -> Result<Option<String>> {
+        let script = match self.run_unchanged(worker, false).await? {
+            Ok(script) => script,
+            Err(problem) => {
+                worker.replace_worker().await;
+                return Ok(Some(problem));
+            }
+        };
+        let mut known = self.script();
+        for expected in script.into_iter().flatten() {
+            let same = known.iter_mut().find(|known| known.exchange == expected.exchange);
+            same.into_iter().for_each(|known| known.fresh.extend(expected.fresh.iter().cloned()));
+        }
+        Ok(None)
+    }
+
+    async fn run_unchanged(
+        &self,
+        worker: Worker<'_>,
+        may_borrow: bool,
+    ) -> Result<Result<Option<Vec<ExpectedExchange>>, String>> {
+        let mut tries = 1..CONTROL_TRIES;
+        loop {
+            let (end, session) = self.run_with(worker, Change::None, may_borrow).await?;
+            let is_by_chance = session.replay.as_ref().is_some_and(Replay::is_ambiguous)
+                || session.failures.first().is_some_and(|failed| failed.failure.cause.may_be_chance());
+            match self.problem_in(&end, &session) {
+                None => {
+                    self.tolerate(session.run_state);
+                    return Ok(Ok(session.replay.map(Replay::into_script)));
+                }
+                Some(_) if is_by_chance && tries.next().is_some() => {}
+                Some(problem) => {
+                    if let Some(reason) = self.new_denial(&session.run_state) {
+                        self.fatal_denial.get_or_init(|| reason);
+                    }
+                    return Ok(Err(problem));
+                }
+            }
+        }
+    }
+
+    fn problem_in(&self, end: &RunEnd, session: &Session) -> Option<String> {
+        let recording = &session.recording;
+        let has_passed = recording.passed_tests().any(|place| recording.nodes[place].test.id == self.id());
+        match (end, session.failures.first()) {
+            (RunEnd::TimedOut, _) => Some("the run timed out".to_owned()),
+            (RunEnd::Crashed(output), _) => Some(format!("its process ended: {output}")),
+            (_, Some(failed)) => Some(failed.failure.message.clone()),
+            _ if !has_passed => Some("it was skipped".to_owned()),
+            _ => None,
+        }
+    }
+
+    pub async fn run(&self, worker: Worker<'_>, change: Change) -> Result<(RunEnd, Session)> {
+        self.run_with(worker, change, false).await
+    }
+
+    async fn run_with(&self, worker: Worker<'_>, change: Change, may_borrow: bool) -> Result<(RunEnd, Session)> {
+        let is_ordered = !worker.capabilities().is_opaque;
+        let replay = || {
+            Replay::new(Arc::clone(&self.recording), self.script().clone(), may_borrow, is_ordered)
+                .with_times(self.age_of_times.map(Times::aged_by))
+        };
+        worker
+            .run(Selection::Ids(&self.ids), || Session::new((!self.is_live).then(replay), change.clone()), self.timeout)
+            .await
+    }
+
+    pub fn id(&self) -> &str {
+        self.ids.last().map_or("", String::as_str)
+    }
+
+    pub fn set_aside(&self, reason: String) {
+        self.unfit.get_or_init(|| reason);
+    }
+
+    /// Why its failures count for nothing.
+    pub fn unfit(&self) -> Option<&str> {
+        self.unfit.get().map(String::as_str)
+    }
+
+    /// Why the sandbox keeps it from passing.
+    pub fn fatal_denial(&self) -> Option<&str> {
+        self.unfit().and(self.fatal_denial.get()).map(String::as_str)
+    }
+
+    /// The reason of the first denial that no passing control has had.
+    pub fn new_denial(&self, run_state: &RunState) -> Option<String> {
+        let tolerated = self.tolerated();
+        let is_new = |denial: &&Denial| tolerated.iter().all(|known| known.pattern != denial.pattern);
+        run_state.denials.iter().map(|(_, denial)| denial).find(is_new).map(|denial| denial.reason.clone())
+    }
+
+    pub fn tolerated(&self) -> MutexGuard<'_, Vec<Denial>> {
+        self.tolerated.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn tolerate(&self, run_state: RunState) {
+        let mut tolerated = self.tolerated();
+        for (_, denial) in run_state.denials {
+            if tolerated.iter().all(|known| known.pattern != denial.pattern) {
+                tolerated.push(denial);
+            }
+        }
+    }
+
+    /// The exchanges that a run of it makes, in order.
+    pub fn exchanges(&self) -> Vec<usize> {
+        self.script().iter().map(|expected| expected.exchange).collect()
+    }
+
+    /// Goes up whenever a control shows another value to be made afresh.
+    pub fn fresh_places(&self) -> usize {
+        self.script().iter().map(|expected| expected.fresh.len()).sum()
+    }
+
+    fn script(&self) -> MutexGuard<'_, Vec<ExpectedExchange>> {
+        self.script.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,263 @@
+//! The loop's judge: the live runs, and then a fault run on what they recorded.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use antigen_base::Result;
+use antigen_engine::{AttemptResult, Judge};
+use antigen_events::{Feedback, Judgement, Step, TestCounts, TestFailure, TestName, TestNote, TestRun, Unreached};
+use antigen_report::{Judged, Report};
+use antigen_runner::{RunEnd, Runner, Selection, TestResult};
+use async_trait::async_trait;
+
+use crate::execution::{Session, Worker, WorkerProxies, Workers};
+use crate::fault_run::FaultRun;
+use crate::traffic::{Gateway, Recording, Stored};
+use crate::{HeldOut, JudgeSettings, check, test_runs};
+
+/// A worker takes seconds to warm up, which a small recording would not earn back on many cores.
+const RECORDED_BYTES_PER_WORKER: usize = 1000;
+const EXCHANGES_PER_WORKER: usize = 4;
+
+pub struct FaultJudge {
+    settings: JudgeSettings,
+    proxies: WorkerProxies,
+    /// The operations that an author found not safe to call.
+    left_out: Vec<Unreached>,
+    /// What an author's tests did in the last clean run.
+    runs: Vec<TestRun>,
+    /// The clean run of the installed suite, with that suite's digest.
+    checked: Option<(String, Recording)>,
+    /// Each with its judgement's report. They are kept until the best is known.
+    fault_runs: Vec<(std::path::PathBuf, FaultRun)>,
+}
+
+pub struct CleanRun {
+    pub(crate) runner: Arc<dyn Runner>,
+    pub(crate) recording: Arc<Recording>,
+    /// The second live run, if it has been made already.
+    pub(crate) second: Option<Recording>,
+}
+
+impl FaultJudge {
+    pub fn new(settings: JudgeSettings) -> Result<Self> {
+        let gateway = Gateway::new(settings.target.clone(), settings.spec.clone(), settings.secrets.clone())?;
+        Ok(Self {
+            settings,
+            proxies: WorkerProxies::new(gateway),
+            left_out: Vec::new(),
+            runs: Vec::new(),
+            checked: None,
+            fault_runs: Vec::new(),
+        })
+    }
+
+    /// The certificate, in PEM, that tests must trust for their HTTPS to be seen.
+    pub fn authority(&self) -> String {
+        self.proxies.gateway().authority.pem()
+    }
+
+    /// Runs a suite that is already installed, to see which of its tests still pass.
+    pub async fn check(&mut self, runner: &dyn Runner) -> Result<Step<Vec<TestRun>>> {
+        self.proxies.open(1).await?;
+        let checked = check::run(self.live_workers(runner).first(), &self.settings).await?;
+        Ok(checked.map(|check::Checked { runs, clean }| {
+            self.checked = clean.map(|recording| (runner.digest(), recording));
+            runs
+        }))
+    }
+
+    /// Notes in a report where the spec describes the operations of its findings and regressions.
+    pub fn locate(&self, report: &mut Report) {
+        self.settings.locate(report);
+    }
+
+    /// Saves both live runs, for shards to judge from.
+    pub async fn record(&mut self, CleanRun { runner, recording, second }: CleanRun, file: &Path) -> Result<()> {
+        let second = match second {
+            Some(second) => second,
+            None => run_live(self.live_workers(&*runner).first(), &self.settings, false).await?.0,
+        };
+        Stored::write(file, runner.digest(), [&recording, &second], &self.settings.secrets)
+    }
+
+    /// Injects one fault, by its name. Returns its verdict, and what each test that was run with it printed.
+    pub async fn replay(&mut self, clean_run: CleanRun, fault: &str) -> Result<(Judged, Vec<String>)> {
+        let runner = Arc::clone(&clean_run.runner);
+        let workers = Workers::new(&*runner, &self.proxies, 1, self.settings.config.timeouts.metatest);
+        FaultRun::open(&workers, clean_run, &self.settings).await?.replay(&workers, fault, &self.settings).await
+    }
+
+    /// Twice the limit, so that a run's own is the one that ends it.
+    fn live_workers<'a>(&'a self, runner: &'a dyn Runner) -> Workers<'a> {
+        Workers::new(runner, &self.proxies, 1, self.settings.config.timeouts.test * 2)
+    }
+
+    /// A user's test that fails once and then passes is flaky, which is no reason to judge none of the others.
+    async fn run_until_clean(&mut self, runner: &dyn Runner) -> Result<Step<(Recording, Option<Recording>)>> {
+        let (mut first, mut feedback) = run_live(self.live_workers(runner).first(), &self.settings, true).await?;
+        if feedback.is_some() && may_be_upset_by_probes(&first, &self.settings) {
+            (first, feedback) = run_live(self.live_workers(runner).first(), &self.settings, false).await?;
+        }
+        if self.settings.target.is_fenced {
+            self.runs = test_runs::of(&first, &self.settings).into_iter().map(|(_, run)| run).collect();
+        }
+        match feedback {
+            None => Ok(Ok((first, None))),
+            Some(Feedback::TestFailures(failures))
+                if !self.settings.target.is_fenced && has_own_failures(&first, &failures) =>
+            {
+                let (second, _) = run_live(self.live_workers(runner).first(), &self.settings, false).await?;
+                let has_passed = |name: &TestName| {
+                    let mut same = second.nodes.iter().filter(|node| node.test.name == *name).peekable();
+                    same.peek().is_some() && same.all(|node| node.result == Some(TestResult::Passed))
+                };
+                let lasting: Vec<_> = failures.into_iter().filter(|failure| !has_passed(&failure.test)).collect();
+                Ok(if lasting.is_empty() { Ok((first, Some(second))) } else { Err(Feedback::TestFailures(lasting)) })
+            }
+            Some(feedback) => Ok(Err(feedback)),
+        }
+    }
+}
+
+/// A server may count its reads. An author's tests share nothing, so only a test's own probes could upset it.
+fn may_be_upset_by_probes(recording: &Recording, settings: &JudgeSettings) -> bool {
+    let mut probed = recording.exchanges.iter().filter(|exchange| !exchange.probes.is_empty());
+    probed.any(|it| !settings.target.is_fenced || recording.nodes[it.owner].result != Some(TestResult::Passed))
+}
+
+/// As opposed to a refusal that the test took no notice of.
+fn has_own_failures(recording: &Recording, failures: &[TestFailure]) -> bool {
+    let has_failed = |name: &TestName| {
+        recording.nodes.iter().any(|it| it.test.name == *name && matches!(it.result, Some(TestResult::Failed(_))))
+    };
+    failures.iter().all(|failure| has_failed(&failure.test))
+}
+
+fn worker_count(runner: &dyn Runner, recording: &Recording) -> usize {
+    let bytes: usize = recording.exchanges.iter().map(|exchange| exchange.reply.body.len()).sum();
+    let useful = recording.exchanges.len().div_ceil(EXCHANGES_PER_WORKER).max(bytes / RECORDED_BYTES_PER_WORKER);
+    // Each replay really uses what else the tests connect to, such as a database.
+    if recording.has_side_effects() { 1 } else { runner.workers().min(useful).max(1) }
+}
+
+/// Runs the whole suite against the server.
+pub(crate) async fn run_live(
+    worker: Worker<'_>,
+    settings: &JudgeSettings,
+    wants_probes: bool,
+) -> Result<(Recording, Option<Feedback>)> {
+    let timeout = settings.config.timeouts.test.min(worker.time_left());
+    let (end, session) =
+        worker.run(Selection::Matching(&settings.tests), || Session::live(wants_probes), timeout).await?;
+    let Session { recording, mut failures, mut refusals, run_state, .. } = session;
+    // The user's build has no sandbox. There, a model's test that ignores a denial would do what it tried to.
+    for (test, denial) in run_state.denials.into_iter().filter(|_| settings.probes_each_test) {
+        if refusals.iter().all(|refusal| refusal.test != test) {
+            refusals.push(TestFailure { test, message: denial.reason, location: None });
+        }
+    }
+    // An author must write another test. A user's is set aside.
+    for TestNote { test, reason } in recording.obstacles() {
+        failures.retain(|failed| failed.test != test);
+        refusals.extend(settings.target.is_fenced.then_some(TestFailure { test, message: reason, location: None }));
+    }
+    let failures = failures.into_iter().filter(|failed| refusals.iter().all(|refusal| refusal.test != failed.test));
+    let failures = failures.map(|failed| TestFailure {
+        test: failed.test,
+        message: settings.present(&failed.failure.message),
+        location: failed.failure.location,
+    });
+    let failures: Vec<_> = refusals.iter().cloned().chain(failures).collect();
+    let running = Some(recording.running_test()).filter(|test| *test != TestName::default());
+    let place = running.map(|test| format!(" in {test}")).unwrap_or_default();
+    let feedback = match end {
+        RunEnd::TimedOut => {
+            Some(Feedback::Stalled(format!("The tests timed out{place} after {timeout:?} (timeouts.test).")))
+        }
+        RunEnd::Crashed(output) => {
+            Some(Feedback::Stalled(format!("The tests' process ended{place}: {}", settings.present(&output))))
+        }
+        RunEnd::Completed => (!failures.is_empty()).then_some(Feedback::TestFailures(failures)),
+    };
+    Ok((recording, feedback))
+}
+
+#[async_trait]
+impl Judge<Arc<dyn Runner>> for FaultJudge {
+    type Score = Judgement;
+    type CleanRun = CleanRun;
+
+    fn leave_out(&mut self, operations: Vec<Unreached>) {
+        self.left_out.retain(|known| operations.iter().all(|new| new.operation != known.operation));
+        self.left_out.extend(operations);
+    }
+
+    async fn run_clean(&mut self, runner: Arc<dyn Runner>) -> Result<Step<(CleanRun, TestCounts)>> {
+        self.proxies.open(1).await?;
+        let runs = match &self.settings.recording {
+            Some(file) => match Stored::read(file)? {
+                stored if stored.tests == runner.digest() => Ok((stored.first, Some(stored.second))),
+                _ => return Err(Stored::of_other_tests(file)),
+            },
+            None => self.run_until_clean(&*runner).await?,
+        };
+        Ok(runs.and_then(|(recording, second)| match recording.passed_tests().count() {
+            0 if second.is_none() => Err(Feedback::Stalled(match recording.obstacles().next() {
+                Some(obstacle) => format!("No test can be judged. {obstacle}"),
+                None => "No test ran: none was found, or all were skipped.".to_owned(),
+            })),
+            total => Ok((
+                CleanRun { runner, recording: Arc::new(recording), second },
+                TestCounts { total, ..TestCounts::default() },
+            )),
+        }))
+    }
+
+    fn take_runs(&mut self) -> Vec<TestRun> {
+        std::mem::take(&mut self.runs)
+    }
+
+    async fn judge(&mut self, mut clean_run: CleanRun) -> Result<AttemptResult<Judgement>> {
+        let (runner, count) = (Arc::clone(&clean_run.runner), worker_count(&*clean_run.runner, &clean_run.recording));
+        // A suite that was written again as it was has had two live runs by now.
+        let checked = self.checked.take().filter(|(digest, _)| *digest == runner.digest());
+        clean_run.second = clean_run.second.or(checked.map(|(_, recording)| recording));
+        self.proxies.open(count).await?;
+        let settings = &self.settings;
+        let workers = &Workers::new(&*runner, &self.proxies, count, settings.config.timeouts.metatest);
+        let mut fault_run = FaultRun::open(workers, clean_run, settings).await?;
+        fault_run.examine(workers, settings).await?;
+        fault_run.inject(workers, true, settings).await?;
+        fault_run.inject_behaviours(workers, settings).await?;
+        fault_run.probe(workers, settings).await?;
+        if settings.held_out == HeldOut::AtOnce {
+            fault_run.inject(workers, false, settings).await?;
+        }
+        if let Some(sample) = settings.reference {
+            fault_run.check_against_reference(workers, sample, settings).await?;
+        }
+        fault_run.retry_void_catches(workers, settings).await?;
+        fault_run.retry_void_behaviours(workers, settings).await?;
+        let judgement = fault_run.conclude(settings, &self.left_out)?;
+        if settings.held_out == HeldOut::AtTheEnd {
+            self.fault_runs.push((judgement.report.clone(), fault_run));
+        }
+        Ok(AttemptResult::Scored(Box::new(judgement)))
+    }
+
+    async fn conclude(&mut self, judgement: &Judgement) -> Result<Judgement> {
+        let Some((_, fault_run)) = self.fault_runs.iter_mut().find(|(report, _)| *report == judgement.report) else {
+            return Ok(judgement.clone());
+        };
+        let (runner, settings) = (Arc::clone(&fault_run.runner), &self.settings);
+        let workers = &Workers::new(
+            &*runner,
+            &self.proxies,
+            worker_count(&*runner, &fault_run.recording),
+            settings.config.timeouts.metatest,
+        );
+        fault_run.inject(workers, false, settings).await?;
+        fault_run.conclude(settings, &self.left_out)
+    }
+}

@@ -1,0 +1,82 @@
+//! What the judge is asked to do.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use antigen_base::Secrets;
+use antigen_config::Config;
+use antigen_events::Events;
+use antigen_openapi::{Operation, Spec};
+use antigen_report::{Goal, Place, Report, Shard};
+
+use crate::{AdviceStyle, Target};
+
+pub struct JudgeSettings {
+    pub target: Target,
+    pub spec: Option<Arc<Spec>>,
+    /// The spec's file, as reports name it. Empty if the spec is not a file.
+    pub spec_name: String,
+    pub config: Config,
+    pub goal: Goal,
+    pub held_out: HeldOut,
+    /// Globs of the tests to run. Empty means all.
+    pub tests: Vec<String>,
+    /// Globs of the classes that people wrote. They may be strict about new fields on purpose.
+    pub users_classes: Vec<String>,
+    /// Whether each test that was not needed for a catch must still show that it can fail.
+    pub probes_each_test: bool,
+    /// A recording to judge from, in place of the live runs.
+    pub recording: Option<PathBuf>,
+    pub shard: Option<Shard>,
+    pub advice: AdviceStyle,
+    pub reference: Option<ReferenceSample>,
+    /// Where verdicts are kept for the next run.
+    pub result_cache: PathBuf,
+    /// Whether those that are there are ignored.
+    pub is_fresh: bool,
+    pub secrets: Secrets,
+    pub events: Events,
+}
+
+/// When the faults off the gate are injected.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum HeldOut {
+    Never,
+    AtOnce,
+    /// When the loop is over, so that no author learns of them.
+    AtTheEnd,
+}
+
+/// The verdicts to reach again the slow way.
+#[derive(Debug, Clone, Copy)]
+pub struct ReferenceSample {
+    pub size: usize,
+    pub seed: u64,
+}
+
+impl JudgeSettings {
+    /// Where the spec describes an operation.
+    pub(crate) fn place_of(&self, operation: &Operation) -> Option<Place> {
+        let spec = self.spec.as_ref().filter(|_| !self.spec_name.is_empty())?;
+        Some(Place { file: self.spec_name.clone(), line: spec.line_of(operation) })
+    }
+
+    /// Notes in a report where the spec describes the operations of its findings, regressions and behaviour gaps.
+    pub(crate) fn locate(&self, report: &mut Report) {
+        let findings = report.finding_groups.iter().filter_map(|group| Some(&group.example()?.operation));
+        let with_bugs = findings.chain(report.regressions.iter().map(|it| &it.operation)).cloned();
+        let names: HashSet<String> = with_bugs.chain(report.behaviour_gaps().map(|it| it.operation())).collect();
+        let operations =
+            self.spec.iter().flat_map(|spec| &spec.operations).filter(|it| names.contains(&it.to_string()));
+        report.places = operations.filter_map(|it| Some((it.to_string(), self.place_of(it)?))).collect();
+    }
+
+    pub(crate) fn present(&self, message: &str) -> String {
+        crate::verdict::presentable(message, &self.secrets)
+    }
+
+    pub(crate) fn present_reason(&self, reason: &str) -> String {
+        crate::verdict::presentable_reason(reason, &self.secrets)
+    }
+}

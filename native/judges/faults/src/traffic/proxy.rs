@@ -1,0 +1,216 @@
+//! A loopback HTTP proxy for one worker.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use antigen_base::{Error, Result};
+use antigen_runner::Route;
+use antigen_sandbox::OwnPort;
+use bytes::Bytes;
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use http_body_util::{BodyExt, Full, Limited};
+use hyper::StatusCode;
+use hyper::body::Incoming;
+use hyper::header::UPGRADE;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::TokioIo;
+use tokio::io::{AsyncRead, AsyncWrite, BufReader};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::{JoinHandle, JoinSet};
+use tokio_rustls::LazyConfigAcceptor;
+
+use super::gateway::ProxyMode;
+use super::links::Links;
+use super::upstream::{MAX_BODY_BYTES, NoReply, too_large};
+use super::{Gateway, Probe, Reply, Request, ownership, probes, tunnel};
+
+/// Decides what a test gets.
+pub trait Listener: Send + Sync + 'static {
+    fn refused(&self, reason: &str);
+
+    fn running_class(&self) -> String;
+
+    /// Something was sent or answered that no recording can hold.
+    fn unrecordable(&self, reason: &str);
+
+    /// `None` sends the request on to the server.
+    fn requested(&self, request: &Request) -> Option<Reply>;
+
+    /// Whether each read is to be sent again without its parameters.
+    fn wants_probes(&self) -> bool;
+
+    fn forwarded(&self, request: Request, outcome: Forwarded) -> Reply;
+}
+
+pub struct Forwarded {
+    /// An error if there was no connection.
+    pub reply: Result<Reply>,
+    pub overlaps: bool,
+    pub probes: Vec<Probe>,
+}
+
+/// Stops when it is dropped.
+pub struct Proxy {
+    pub route: Route,
+    task: JoinHandle<()>,
+    _open: OwnPort,
+}
+
+struct Handler<L> {
+    gateway: Arc<Gateway>,
+    listener: Arc<L>,
+    port: u16,
+    /// `None` without a base URL.
+    links: Option<Links>,
+    in_flight: AtomicUsize,
+}
+
+/// Counts a request as awaiting its reply, even if its client hangs up.
+struct InFlight<'a>(&'a AtomicUsize);
+
+impl Drop for InFlight<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Ordering::Relaxed);
+    }
+}
+
+impl Proxy {
+    pub async fn start(gateway: Arc<Gateway>, listener: Arc<impl Listener>) -> Result<Self> {
+        let cannot_listen = |cause| {
+            Error::unavailable(format!("Cannot open a port on 127.0.0.1: {cause}"))
+                .hint("Antigen records tests through a local proxy. Allow it to listen on the loopback address.")
+        };
+        let socket = TcpListener::bind(("127.0.0.1", 0)).await.map_err(cannot_listen)?;
+        let port = socket.local_addr().map_err(cannot_listen)?.port();
+        let route = gateway.route(port);
+        let links = route.api.as_ref().map(|api| Links::new(api, port));
+        let handler = Arc::new(Handler { gateway, listener, port, links, in_flight: AtomicUsize::new(0) });
+        let task = tokio::spawn(async move {
+            let mut connections = JoinSet::new();
+            while let Ok((stream, _)) = socket.accept().await {
+                connections.spawn(Arc::clone(&handler).receive(stream));
+                while connections.try_join_next().is_some() {}
+            }
+        });
+        Ok(Self { route, task, _open: OwnPort::new(port) })
+    }
+}
+
+impl Drop for Proxy {
+    fn drop(&mut self) {
+        self.task.abort();
+    }
+}
+
+impl<L: Listener> Handler<L> {
+    async fn receive(self: Arc<Self>, stream: TcpStream) {
+        if let Err(cause) = self.unwrap(stream).await {
+            tracing::debug!("a test's connection broke: {cause}");
+        }
+    }
+
+    async fn unwrap(&self, stream: TcpStream) -> io::Result<()> {
+        stream.set_nodelay(true)?;
+        let mut stream = BufReader::new(stream);
+        let tunnel = tunnel::open(&mut stream).await?;
+        let proxy_mode = ProxyMode { is_tls: tunnel::starts_tls(&mut stream).await?, tunnel, proxy_port: self.port };
+        if !proxy_mode.is_tls {
+            return self.serve(stream, &proxy_mode).await;
+        }
+        let start = LazyConfigAcceptor::new(Default::default(), stream).await?;
+        let asked =
+            proxy_mode.tunnel.as_deref().and_then(|address| Some(address.rsplit_once(':')?.0.trim_matches(['[', ']'])));
+        let server =
+            self.gateway.authority.server_for(start.client_hello().server_name().or(asked).unwrap_or("localhost"));
+        self.serve(start.into_stream(server.ok_or(io::ErrorKind::InvalidInput)?).await?, &proxy_mode).await
+    }
+
+    async fn serve(&self, stream: impl AsyncRead + AsyncWrite + Unpin, proxy_mode: &ProxyMode) -> io::Result<()> {
+        let service = service_fn(async |request| match self.answer(request, proxy_mode).await {
+            reply if reply.is_broken => Err("the server gave no reply"),
+            reply => Ok(into_response(reply)),
+        });
+        // A connection that outlived its run would be state that one fault leaves to the next.
+        let mut server = http1::Builder::new();
+        server.keep_alive(false).title_case_headers(true).auto_date_header(false);
+        server.serve_connection(TokioIo::new(stream), service).await.map_err(io::Error::other)
+    }
+
+    async fn answer(&self, request: hyper::Request<Incoming>, proxy_mode: &ProxyMode) -> Reply {
+        let (head, body) = request.into_parts();
+        let links = self.links.as_ref().filter(|_| proxy_mode.calls_proxy(&head));
+        if head.headers.get(UPGRADE).is_some_and(|protocol| protocol.as_bytes().eq_ignore_ascii_case(b"websocket")) {
+            return self.give_up(&format!("{} is a WebSocket", head.uri.path()));
+        }
+        let body = match Limited::new(body, MAX_BODY_BYTES).collect().await {
+            Ok(body) => body.to_bytes(),
+            Err(cause) if cause.is::<hyper::Error>() => return Reply::broken(),
+            Err(_) => return self.give_up(&format!("A request to {} {}", head.uri.path(), too_large())),
+        };
+        let mut request = match self.gateway.admit(head, body, proxy_mode) {
+            Ok(request) => request,
+            Err(reason) => return self.refuse(&reason),
+        };
+        links.inspect(|links| links.lead_to_server(&mut request));
+        let mut reply = match self.listener.requested(&request) {
+            Some(reply) => reply,
+            None => self.forward(request).await,
+        };
+        links.inspect(|links| links.lead_to_proxy(&mut reply));
+        reply
+    }
+
+    async fn forward(&self, request: Request) -> Reply {
+        let (overlaps, _counted) = (self.in_flight.fetch_add(1, Ordering::Relaxed) > 0, InFlight(&self.in_flight));
+        let admitted = match ownership::admit(&self.gateway, &request, &self.listener.running_class()).await {
+            Ok(admitted) => admitted,
+            Err(refusal) => return self.refuse(&refusal.to_string()),
+        };
+        let reply = match self.gateway.upstream.forward(&request).await {
+            Ok(reply) => Ok(reply),
+            Err(NoReply::Broken) => Ok(Reply::broken()),
+            Err(NoReply::ServerDown(error)) => Err(error),
+            Err(NoReply::Unrecordable(how)) => {
+                return self.give_up(&format!("The reply to {} {how}", request.operation));
+            }
+        };
+        if let Some((admitted, reply)) = admitted.zip(reply.as_ref().ok())
+            && let Some(harm) = admitted.record(&self.gateway, reply).await
+        {
+            return self.refuse(&harm.to_string());
+        }
+        let probes = match &reply {
+            Ok(reply) if self.listener.wants_probes() => probes::take(&self.gateway, &request, reply).await,
+            _ => Vec::new(),
+        };
+        self.listener.forwarded(request, Forwarded { reply, overlaps, probes })
+    }
+
+    fn refuse(&self, reason: &str) -> Reply {
+        self.listener.refused(reason);
+        Reply::made_up(StatusCode::FORBIDDEN, reason)
+    }
+
+    fn give_up(&self, what: &str) -> Reply {
+        let reason = format!("{what}, which Antigen cannot record.");
+        self.listener.unrecordable(&reason);
+        Reply::made_up(StatusCode::NOT_IMPLEMENTED, &reason)
+    }
+}
+
+fn into_response(reply: Reply) -> hyper::Response<Full<Bytes>> {
+    let zip = || {
+        let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+        encoder.write_all(&reply.body).and_then(|()| encoder.finish()).unwrap_or_default().into()
+    };
+    let mut response = hyper::Response::new(Full::new(if reply.was_gzipped { zip() } else { reply.body }));
+    *response.status_mut() = reply.status;
+    *response.headers_mut() = reply.headers;
+    if let Some(reason) = reply.reason {
+        response.extensions_mut().insert(reason);
+    }
+    response
+}

@@ -1,0 +1,381 @@
+//! Judges a suite by coverage, mutants and quality. The first suite that it sees is people's tests alone.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use antigen_base::{Error, Result, Secrets, Suite};
+use antigen_engine::{AttemptResult, Judge, Toolchain};
+use antigen_events::unit::Unit;
+use antigen_events::{
+    CoverageItem, Feedback, MeasuredFile, Measurement, Mutant, MutantVerdict, Step, TestCounts, TestFailure, TestName,
+    TestNote,
+};
+use antigen_runner::units::{Build, FailureKind, Goal, Module, Order, Run, SideEffect, TestRun};
+use antigen_syntax::lint;
+use async_trait::async_trait;
+use indexmap::IndexMap;
+
+use crate::suspects::Suspects;
+
+/// Leaving out failing tests may make others fail that leaned on them.
+const MAX_RED_ROUNDS: usize = 5;
+/// So many failing tests are run on their own, to see which of them the sandbox stopped.
+const MAX_TRACED: usize = 20;
+
+#[derive(Debug, Clone, Copy)]
+pub struct JudgeOptions {
+    pub has_mutants: bool,
+    /// How often each test is run again, on its own and in another order.
+    pub reruns: usize,
+}
+
+pub struct CodeJudge<'a> {
+    targets: &'a [Unit],
+    /// `None` for `debt`, which only measures.
+    goal: Option<Goal>,
+    judge_options: JudgeOptions,
+    suspects: Suspects<'a>,
+    /// Whether people's tests have been run.
+    has_input: bool,
+    set_aside: Vec<TestNote>,
+    /// Those of them that the sandbox stopped.
+    blocked: Vec<TestName>,
+    /// What people's tests do while they pass.
+    known_effects: Vec<SideEffect>,
+    /// People's tests of the targets, until their use of the home folder is needed and known.
+    unwatched: Vec<TestRun>,
+    flaws: Vec<TestNote>,
+    /// People's tests that fail on their own, and so would seem to kill every mutant.
+    unfit: HashSet<TestName>,
+    /// What each test reached in every order. The set-up of a class falls to whichever test is first, and does not count for it.
+    steady: HashMap<Revision, BTreeSet<CoverageItem>>,
+    /// The mutants that each test was seen to kill. The code does not change within a run, so these stand.
+    kills: HashMap<Revision, Vec<String>>,
+    /// By id, each with its file and the strongest verdict short of a kill.
+    mutants: Option<IndexMap<String, (String, Mutant)>>,
+}
+
+type Revision = (TestName, Option<String>);
+
+fn revision(test: &TestRun) -> Revision {
+    (test.name.clone(), test.revision.clone())
+}
+
+fn block(test: &mut TestRun, effect: &SideEffect) {
+    test.failure = Some(TestFailure { test: test.name.clone(), message: effect.reason(), location: None });
+    test.failure_kind = FailureKind::Blocked;
+}
+
+fn flaky_tests() -> Error {
+    Error::unavailable(format!("Other tests fail in each of {MAX_RED_ROUNDS} runs, so none can be trusted"))
+        .hint("Make the project's tests pass, or choose steady ones with --tests.")
+}
+
+impl<'a> CodeJudge<'a> {
+    pub fn new(
+        module: &dyn Module,
+        targets: &'a [Unit],
+        goal: Option<Goal>,
+        judge_options: JudgeOptions,
+        requirements: &[String],
+        secrets: &Secrets,
+    ) -> Self {
+        let is_of_a_target = |class: &str| targets.iter().any(|unit| class.contains(&unit.name));
+        let files = module.tests().iter().map(|(_, file)| file).filter(|file| is_of_a_target(&file.name));
+        let support: Vec<_> = module.tests().iter().map(|(_, file)| file).chain(module.test_support()).collect();
+        let flaws = files.flat_map(|file| lint::flaws(file, &support)).collect();
+        let (set_aside, blocked, known_effects, unwatched, unfit, steady, kills) = Default::default();
+        let suspects = Suspects::new(module, targets, requirements, secrets);
+        Self {
+            targets,
+            goal,
+            judge_options,
+            suspects,
+            has_input: false,
+            set_aside,
+            blocked,
+            known_effects,
+            unwatched,
+            flaws,
+            unfit,
+            steady,
+            kills,
+            mutants: None,
+        }
+    }
+
+    /// Sets aside people's failing tests, until the rest pass.
+    async fn run_existing(&mut self, build: &dyn Build) -> Result<Run> {
+        let (mut failing, mut denials) = (Vec::<TestRun>::new(), Vec::new());
+        for _ in 0..MAX_RED_ROUNDS {
+            let except: Vec<TestName> = failing.iter().map(|test| test.name.clone()).collect();
+            let run = build.run(Order::Usual { except: &except }).await?;
+            if run.tests.iter().any(|test| test.failure.is_some()) {
+                failing.extend(run.tests.into_iter().filter(|test| test.failure.is_some()));
+                denials.extend(run.side_effects.into_iter().filter(SideEffect::is_denial));
+                continue;
+            }
+            self.known_effects.clone_from(&run.side_effects);
+            self.unwatched = run.tests.iter().filter(|test| !test.reached.is_empty()).cloned().collect();
+            denials.retain(|denial| !denial.is_among(&self.known_effects));
+            for (number, mut test) in failing.into_iter().enumerate() {
+                let denial = match denials.first() {
+                    Some(_) if number < MAX_TRACED && !test.name.method.is_empty() => {
+                        let alone = build.run(Order::Apart(&[&test])).await?.side_effects;
+                        alone.into_iter().find(|it| it.is_denial() && !it.is_among(&self.known_effects))
+                    }
+                    first => first.cloned(),
+                };
+                if let Some(denial) = denial {
+                    block(&mut test, &denial);
+                    self.blocked.push(test.name.clone());
+                }
+                if !self.suspects.note_existing(&test, build) {
+                    self.set_aside.extend(test.failure.map(|it| TestNote { test: it.test, reason: it.message }));
+                }
+            }
+            run.tests.iter().for_each(|test| _ = self.suspects.note_existing(test, build));
+            return Ok(run);
+        }
+        Err(flaky_tests())
+    }
+
+    /// Leaves out the new tests that show a suspected bug. Any other failure ends the attempt.
+    async fn run_with_new(&mut self, build: &dyn Build) -> Result<Step<Run>> {
+        for _ in 0..MAX_RED_ROUNDS {
+            let set_aside = self.set_aside.iter().map(|note| note.test.clone());
+            let except: Vec<TestName> = set_aside.chain(self.suspects.failing(build)).collect();
+            let run = build.run(Order::Usual { except: &except }).await?;
+            if run.tests.iter().all(|test| test.failure.is_none()) {
+                return Ok(Ok(run));
+            }
+            let has_denial = run.side_effects.iter().any(|it| it.is_denial() && !it.is_among(&self.known_effects));
+            let mut failures = Vec::new();
+            for mut test in run.tests.into_iter().filter(|test| test.failure.is_some()) {
+                let is_suspect = self.suspects.has_source(&test, build);
+                if is_suspect || has_denial && test.revision.is_some() {
+                    let alone = build.run(Order::Watched(&[&test])).await?;
+                    let fails_again =
+                        alone.tests.iter().any(|it| it.failure.is_some() && it.failure_kind == FailureKind::Check);
+                    if let Some(effect) = self.new_effect(build, &alone).await? {
+                        block(&mut test, &effect);
+                    } else if is_suspect && fails_again {
+                        self.suspects.take_new(&test, build);
+                        continue;
+                    }
+                }
+                failures.extend(test.failure);
+            }
+            if !failures.is_empty() {
+                return Ok(Err(Feedback::TestFailures(failures)));
+            }
+        }
+        Err(flaky_tests())
+    }
+
+    /// The first thing that new tests did in a run, and that neither people's tests nor the test framework do.
+    async fn new_effect(&mut self, build: &dyn Build, run: &Run) -> Result<Option<SideEffect>> {
+        let first = |known: &[SideEffect]| run.side_effects.iter().find(|it| !it.is_among(known)).cloned();
+        let is_in_home = |it: &SideEffect| matches!(it, SideEffect::HomeRead(_) | SideEffect::HomeWrite(_));
+        if first(&self.known_effects).is_some_and(|it| is_in_home(&it)) {
+            // A library may keep a cache in the home, whichever test loads it.
+            let existing = std::mem::take(&mut self.unwatched);
+            if !existing.is_empty() {
+                let effects = build.run(Order::Watched(&Vec::from_iter(&existing))).await?.side_effects;
+                self.known_effects.extend(effects.into_iter().filter(is_in_home));
+            }
+            let at_start = build.run(Order::Watched(&[])).await?.side_effects;
+            self.known_effects.extend(at_start.into_iter().filter(|it| matches!(it, SideEffect::HomeRead(_))));
+        }
+        Ok(first(&self.known_effects))
+    }
+
+    /// Finds the new tests that would do harm once committed, by running ever smaller groups of them.
+    async fn harmful(&mut self, build: &dyn Build, tests: &[&TestRun]) -> Result<Vec<TestFailure>> {
+        let (mut failures, mut groups) = (Vec::new(), vec![tests]);
+        while let Some(group) = groups.pop() {
+            let run = build.run(Order::Watched(group)).await?;
+            match (self.new_effect(build, &run).await?, group) {
+                (None, _) => {}
+                (Some(effect), [test]) => {
+                    failures.push(TestFailure { test: test.name.clone(), message: effect.reason(), location: None })
+                }
+                _ => groups.extend(group.chunks(group.len().div_ceil(2))),
+            }
+        }
+        Ok(failures)
+    }
+
+    /// Returns the failures of new tests.
+    async fn run_apart(&mut self, build: &dyn Build, run: &Run) -> Result<Vec<TestFailure>> {
+        let is_due = |test: &&TestRun| {
+            (test.revision.is_some() || self.judge_options.has_mutants && !test.reached.is_empty())
+                && !self.steady.contains_key(&revision(test))
+        };
+        let mut due: Vec<&TestRun> = run.tests.iter().filter(is_due).collect();
+        let mut failures: Vec<TestFailure> = Vec::new();
+        let mut reached: HashMap<&str, BTreeSet<CoverageItem>> =
+            due.iter().map(|it| (&*it.id, it.reached.iter().cloned().collect())).collect();
+        for round in 0..self.judge_options.reruns {
+            due.reverse();
+            let third = due.len() / 3;
+            due.rotate_left(if round == 0 { 0 } else { third });
+            let new: Vec<&TestRun> = due.iter().copied().filter(|test| test.revision.is_some()).collect();
+            let order = if new.is_empty() { Order::Apart(&due) } else { Order::Watched(&due) };
+            let again = if due.is_empty() { Run::default() } else { build.run(order).await? };
+            if let Some(effect) = if new.is_empty() { None } else { self.new_effect(build, &again).await? } {
+                let found = self.harmful(build, &new).await?;
+                // The tests may do it only together.
+                let blame =
+                    |test: &&TestRun| TestFailure { test: test.name.clone(), message: effect.reason(), location: None };
+                return Ok(if found.is_empty() { new.iter().map(blame).collect() } else { found });
+            }
+            for test in &again.tests {
+                let again: HashSet<&CoverageItem> = test.reached.iter().collect();
+                reached
+                    .get_mut(&*test.id)
+                    .into_iter()
+                    .for_each(|coverage_items| coverage_items.retain(|coverage_item| again.contains(coverage_item)));
+            }
+            for failure in again.tests.into_iter().filter_map(|test| test.failure) {
+                let is_it = |test: &&TestRun| {
+                    test.name == failure.test || failure.test.method.is_empty() && test.name.class == failure.test.class
+                };
+                let message = format!("It fails when it is run again, on its own: {}", failure.message);
+                for test in due.extract_if(.., |test| is_it(test)) {
+                    if test.revision.is_some() {
+                        failures.push(TestFailure {
+                            test: test.name.clone(),
+                            message: message.clone(),
+                            location: None,
+                        });
+                    } else if self.unfit.insert(test.name.clone()) {
+                        self.flaws.push(TestNote {
+                            test: test.name.clone(),
+                            reason: format!("It is given no mutants. {message}"),
+                        });
+                    }
+                }
+            }
+        }
+        self.steady.extend(due.into_iter().map(|test| (revision(test), reached.remove(&*test.id).unwrap_or_default())));
+        Ok(failures)
+    }
+
+    async fn try_mutants(&mut self, build: &dyn Build, run: &Run) -> Result<()> {
+        let is_due = |test: &&TestRun| {
+            !test.reached.is_empty() && !self.unfit.contains(&test.name) && !self.kills.contains_key(&revision(test))
+        };
+        let due: Vec<&TestRun> = run.tests.iter().filter(is_due).collect();
+        if due.is_empty() && self.mutants.is_some() {
+            return Ok(());
+        }
+        // Which new test is worth keeping shows only in all that each one kills.
+        let every_killer = due.iter().any(|test| test.revision.is_some());
+        let mut kills: HashMap<TestName, Vec<String>> = HashMap::new();
+        let known = self.mutants.get_or_insert_default();
+        for (file, mut mutant) in build.mutate(&due, every_killer, &self.known_effects).await? {
+            mutant.killed_by.drain(..).for_each(|test| kills.entry(test).or_default().push(mutant.id.clone()));
+            if mutant.verdict == MutantVerdict::Killed {
+                mutant.verdict = MutantVerdict::Survived;
+            }
+            if known.get(&mutant.id).is_none_or(|(_, earlier)| earlier.verdict < mutant.verdict) {
+                known.insert(mutant.id.clone(), (file, mutant));
+            }
+        }
+        self.kills.extend(due.into_iter().map(|test| (revision(test), kills.remove(&test.name).unwrap_or_default())));
+        Ok(())
+    }
+
+    fn kills_of(&self, test: &TestRun) -> &[String] {
+        self.kills.get(&revision(test)).map_or(&[], Vec::as_slice)
+    }
+
+    fn coverage_items(&self, run: &Run) -> BTreeMap<TestName, BTreeSet<CoverageItem>> {
+        let kill =
+            |id: &String| Some(CoverageItem { file: self.mutants.as_ref()?.get(id)?.0.clone(), name: id.clone() });
+        let reached = |test: &TestRun| match self.steady.get(&revision(test)).filter(|_| test.revision.is_some()) {
+            Some(steady) => steady.iter().cloned().collect(),
+            None => test.reached.clone(),
+        };
+        let all = |test: &TestRun| {
+            reached(test).into_iter().chain(self.kills_of(test).iter().filter_map(kill)).collect::<BTreeSet<_>>()
+        };
+        let (new, people): (Vec<&TestRun>, _) = run.tests.iter().partition(|test| test.revision.is_some());
+        let input: BTreeSet<CoverageItem> = people.into_iter().flat_map(all).collect();
+        new.into_iter().map(|test| (test.name.clone(), &all(test) - &input)).collect()
+    }
+
+    /// With the verdicts that the tests of this run give.
+    fn with_mutants(&self, run: &Run) -> Vec<MeasuredFile> {
+        let mut killers: HashMap<&str, Vec<TestName>> = HashMap::new();
+        for test in &run.tests {
+            self.kills_of(test).iter().for_each(|id| killers.entry(id).or_default().push(test.name.clone()));
+        }
+        let mut files: IndexMap<&str, MeasuredFile> =
+            run.files.iter().map(|it| (it.file.as_str(), it.clone())).collect();
+        for (name, mutant) in self.mutants.iter().flat_map(IndexMap::values) {
+            let Some(file) = files.get_mut(name.as_str()) else { continue };
+            file.mutants.push(match killers.remove(mutant.id.as_str()) {
+                Some(killed_by) => Mutant { verdict: MutantVerdict::Killed, reason: None, killed_by, ..mutant.clone() },
+                None => mutant.clone(),
+            });
+        }
+        files
+            .values_mut()
+            .for_each(|file| file.mutants.sort_by(|one, other| (one.line, &one.id).cmp(&(other.line, &other.id))));
+        files.into_values().collect()
+    }
+}
+
+#[async_trait]
+impl<'a> Judge<Box<dyn Build + 'a>> for CodeJudge<'a> {
+    type Score = Measurement;
+    type CleanRun = (Box<dyn Build + 'a>, Run);
+
+    async fn run_clean(&mut self, build: Box<dyn Build + 'a>) -> Result<Step<(Self::CleanRun, TestCounts)>> {
+        let run =
+            if self.has_input { self.run_with_new(&*build).await? } else { Ok(self.run_existing(&*build).await?) };
+        let run = match run {
+            Ok(run) => run,
+            Err(feedback) => return Ok(Err(feedback)),
+        };
+        self.has_input = true;
+        let failures = self.run_apart(&*build, &run).await?;
+        let counts = TestCounts { total: run.tests.len(), set_aside: self.set_aside.len(), brittle: 0 };
+        Ok(if failures.is_empty() { Ok(((build, run), counts)) } else { Err(Feedback::TestFailures(failures)) })
+    }
+
+    async fn judge(&mut self, (build, run): Self::CleanRun) -> Result<AttemptResult<Measurement>> {
+        if self.judge_options.has_mutants {
+            self.try_mutants(&*build, &run).await?;
+        }
+        let mut measurement = Measurement {
+            files: self.with_mutants(&run),
+            has_mutants: self.judge_options.has_mutants,
+            tests: run.tests.len(),
+            set_aside: self.set_aside.clone(),
+            blocked: self.blocked.clone(),
+            flaws: self.flaws.clone(),
+            coverage_items: self.coverage_items(&run),
+            ..Measurement::default()
+        };
+        self.suspects.judge(&*build, &run, &mut measurement).await?;
+        measurement.shortfalls = self.goal.map(|goal| goal.shortfalls(&measurement, self.targets)).unwrap_or_default();
+        Ok(AttemptResult::Scored(Box::new(measurement)))
+    }
+}
+
+/// A module as the loop's toolchain.
+pub struct Compiler<'a> {
+    pub module: &'a dyn Module,
+    pub targets: &'a [Unit],
+}
+
+#[async_trait]
+impl<'a> Toolchain for Compiler<'a> {
+    type Build = Box<dyn Build + 'a>;
+
+    async fn compile(&mut self, _: u32, suite: &Suite) -> Result<Step<Self::Build>> {
+        self.module.compile(suite, self.targets).await
+    }
+}

@@ -1,0 +1,243 @@
+//! Reads how each module runs its tests from what Maven says: its effective POM, and its properties.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use antigen_base::{Error, Result, files};
+use roxmltree::{Document, Node};
+
+use super::facts::VERSION;
+use super::surefire::Surefire;
+use super::{Facts, MainCode, Purpose, Question};
+use crate::workers::default_java_home;
+
+/// Those that Maven was started with. They beat the POM's.
+#[derive(Default)]
+pub struct Properties {
+    /// From `-D`, which `.mvn/maven.config` may hold too. Tests are given these.
+    pub user: BTreeMap<String, String>,
+    pub system: BTreeMap<String, String>,
+}
+
+pub struct MavenModule {
+    /// The classpaths lack the libraries.
+    pub facts: Facts,
+    pub declared_engines: Vec<String>,
+    /// The files, other than POMs, that the facts rest on.
+    pub inputs: Vec<PathBuf>,
+}
+
+impl Properties {
+    /// From what `help:evaluate` writes for the user's properties, and what `help:system` writes.
+    pub fn read(user: &Path, system: &Path) -> Result<Self> {
+        let text = files::read_user_text(user, "properties that Maven wrote")?;
+        let document = Document::parse(&text).map_err(|cause| {
+            Error::unavailable(format!("Cannot read the properties that Maven was started with: {cause}"))
+                .hint("Check the names of the -D options in .mvn/maven.config.")
+        })?;
+        let entries = document.root_element().children().filter(Node::is_element);
+        let user =
+            entries.map(|it| (it.tag_name().name().to_owned(), it.text().unwrap_or_default().to_owned())).collect();
+        let text = String::from_utf8_lossy(&files::read(system)?).into_owned();
+        // The environment follows.
+        let lines =
+            text.lines().take_while(|line| *line != "Environment Variables").filter_map(|it| it.split_once('='));
+        Ok(Self { user, system: lines.map(|(name, value)| (name.to_owned(), value.to_owned())).collect() })
+    }
+
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.user.get(name).or_else(|| self.system.get(name)).map(String::as_str)
+    }
+}
+
+/// Each module that has code and is asked about. `built` says how far Maven got.
+pub fn read(
+    file: &Path,
+    root: &Path,
+    question: &Question,
+    built: Purpose,
+    properties: &Properties,
+) -> Result<Vec<MavenModule>> {
+    let text = files::read_user_text(file, "effective POM")?;
+    let document = Document::parse(&text).map_err(|cause| {
+        Error::unavailable(format!("Cannot read the effective POM of {}: {cause}", root.display()))
+            .hint("Check what `mvn help:effective-pom` prints there.")
+    })?;
+    let top = document.root_element();
+    let projects =
+        if top.has_tag_name("project") { vec![top] } else { top.children().filter(Node::is_element).collect() };
+    let modules = projects.into_iter().filter(|project| text_at(*project, "packaging") != Some("pom"));
+    let is_judged = question.purpose != Purpose::Writing;
+    let is_wanted = |folder: PathBuf| folder == question.project || is_judged && folder.starts_with(question.project);
+    let modules = modules.map(|project| Module { project, is_judged }).filter(|module| is_wanted(module.folder(root)));
+    modules.map(|module| module.read(root, built, properties)).collect()
+}
+
+struct Module<'a> {
+    project: Node<'a, 'a>,
+    /// Whether the tests that it has will be run.
+    is_judged: bool,
+}
+
+impl<'a> Module<'a> {
+    fn path(&self, name: &str) -> PathBuf {
+        PathBuf::from(text_at(self.project, &format!("build/{name}")).unwrap_or_default())
+    }
+
+    fn folder(&self, root: &Path) -> PathBuf {
+        self.path("sourceDirectory").ancestors().find(|it| it.join("pom.xml").is_file()).unwrap_or(root).to_owned()
+    }
+
+    fn read(&self, root: &Path, purpose: Purpose, properties: &Properties) -> Result<MavenModule> {
+        let folder = &self.folder(root);
+        let surefire = Surefire::of(self.project, properties, folder);
+        // A profile may be turned on by a file that is there, or by one that is not.
+        let conditions = at(self.project, "profiles").into_iter().flat_map(|profiles| profiles.descendants());
+        let conditions = conditions.filter(|node| node.has_tag_name("exists") || node.has_tag_name("missing"));
+        let inputs =
+            conditions.filter_map(|node| Some(folder.join(node.text()?.trim()))).chain(surefire.files()).collect();
+        Ok(MavenModule {
+            facts: self.facts(root, folder, purpose, &surefire)?,
+            declared_engines: surefire.declared_engines(),
+            inputs,
+        })
+    }
+
+    fn facts(&self, root: &Path, folder: &Path, purpose: Purpose, surefire: &Surefire) -> Result<Facts> {
+        let path = |name: &str| self.path(name);
+        let (build_dir, main, sources) = (path("directory"), path("outputDirectory"), path("sourceDirectory"));
+        let tests =
+            surefire.setting("testClassesDirectory").map_or_else(|| path("testOutputDirectory"), |it| folder.join(it));
+        // The build's filters are for its own tests, and not for a suite that is being written.
+        let why_skipped = surefire.why_skipped();
+        let filters = if !self.is_judged || why_skipped.is_some() { Default::default() } else { surefire.filters()? };
+        let mut jvm_args = split_arguments(&surefire.setting("argLine").unwrap_or_default());
+        // What is left of these is for a plugin to fill in later, as JaCoCo does with its agent.
+        jvm_args.retain(|argument| !argument.contains("@{") && !argument.contains("${"));
+        jvm_args.extend((surefire.setting("enableAssertions").as_deref() != Some("false")).then(|| "-ea".to_owned()));
+        Ok(Facts {
+            version: VERSION,
+            build_file: folder.join("pom.xml"),
+            root_dir: root.to_owned(),
+            build_dir,
+            java_home: self.java_home(surefire),
+            release: ["maven.compiler.release", "maven.compiler.target"]
+                .iter()
+                .find_map(|name| self.property(name)?.parse().ok()),
+            compile_classpath: vec![main.clone()],
+            // Maven keeps the tests' resources with their classes.
+            runtime_classpath: if purpose == Purpose::Writing {
+                vec![tests.clone(), main.clone()]
+            } else {
+                vec![main.clone()]
+            },
+            code: self.main_code(folder, [sources.clone(), path("testSourceDirectory")], main.clone()),
+            server_classpath: vec![main],
+            test_source_dirs: vec![path("testSourceDirectory")],
+            jvm_args,
+            system_properties: surefire.system_properties(),
+            environment: surefire.named_values("environmentVariables"),
+            working_dir: folder.join(surefire.setting("workingDirectory").unwrap_or_default()).components().collect(),
+            test_classes: Vec::from_iter((purpose != Purpose::Writing).then_some(tests)),
+            filters,
+            why_skipped,
+        })
+    }
+
+    fn main_code(&self, folder: &Path, [sources, tests]: [PathBuf; 2], classes: PathBuf) -> MainCode {
+        let with_usual = |own: PathBuf, set: &str| {
+            let usual = ["java", "kotlin"].map(|language| folder.join("src").join(set).join(language));
+            usual.into_iter().filter(|it| it.is_dir() && *it != own).chain([own.clone()]).collect()
+        };
+        let kover = |path: &str| {
+            let list = plugin(self.project, "kover-maven-plugin")
+                .and_then(|it| at(it, &format!("configuration/filters/{path}")));
+            let texts =
+                list.into_iter().flat_map(|list| list.descendants()).filter(Node::is_text).filter_map(|it| it.text());
+            texts.flat_map(commas).collect::<Vec<_>>()
+        };
+        let names = |side: &str| {
+            let packages = kover(&format!("{side}/packages")).into_iter().map(|package| package + ".*");
+            kover(&format!("{side}/classes")).into_iter().chain(packages).collect()
+        };
+        MainCode {
+            source_dirs: with_usual(sources, "main"),
+            test_dirs: with_usual(tests, "test"),
+            classes: vec![classes],
+            included: names("includes"),
+            excluded: names("excludes"),
+            excluded_annotations: kover("excludes/annotatedBy"),
+            ..MainCode::default()
+        }
+    }
+
+    /// Surefire's own JVM, else its toolchain, else the build's, else Maven's.
+    fn java_home(&self, surefire: &Surefire) -> PathBuf {
+        let own = surefire.setting("jvm").and_then(|java| Some(Path::new(&java).parent()?.parent()?.to_owned()));
+        let version = |holder: Node| text_at(holder, "version").map(str::to_owned);
+        let of_build = || {
+            version(
+                plugin(self.project, "maven-toolchains-plugin")?.descendants().find(|node| node.has_tag_name("jdk"))?,
+            )
+        };
+        let toolchain = || toolchain_home(&surefire.element("jdkToolchain").map_or_else(of_build, version)?);
+        own.or_else(toolchain).unwrap_or_else(default_java_home)
+    }
+
+    fn property(&self, name: &str) -> Option<&'a str> {
+        text_at(self.project, &format!("properties/{name}"))
+    }
+}
+
+pub fn plugin<'a>(project: Node<'a, 'a>, name: &str) -> Option<Node<'a, 'a>> {
+    at(project, "build/plugins")?.children().find(|plugin| text_at(*plugin, "artifactId") == Some(name))
+}
+
+fn toolchain_home(version: &str) -> Option<PathBuf> {
+    let text = std::fs::read_to_string(std::env::home_dir()?.join(".m2").join("toolchains.xml")).ok()?;
+    let document = Document::parse(&text).ok()?;
+    // Of a range such as `[17,)`, the lowest.
+    let major = |version: &str| {
+        version.trim_start_matches('[').split(|it: char| !it.is_ascii_digit()).next().map(str::to_owned)
+    };
+    let mut toolchains = document.root_element().children();
+    let found = toolchains.find(|it| text_at(*it, "provides/version").is_some_and(|it| major(it) == major(version)))?;
+    text_at(found, "configuration/jdkHome").map(PathBuf::from)
+}
+
+pub fn commas(list: &str) -> Vec<String> {
+    list.split(',').map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned).collect()
+}
+
+/// Splits at white space outside quotes.
+fn split_arguments(line: &str) -> Vec<String> {
+    let (mut arguments, mut quote) = (vec![String::new()], None);
+    for letter in line.chars() {
+        match (quote, letter, arguments.last_mut()) {
+            (None, '"' | '\'', _) => quote = Some(letter),
+            (Some(open), ..) if open == letter => quote = None,
+            (None, ..) if letter.is_whitespace() => arguments.push(String::new()),
+            (.., last) => last.into_iter().for_each(|argument| argument.push(letter)),
+        }
+    }
+    arguments.retain(|argument| !argument.is_empty());
+    arguments
+}
+
+pub fn at<'a>(node: Node<'a, 'a>, path: &str) -> Option<Node<'a, 'a>> {
+    path.split('/').try_fold(node, |node, name| node.children().find(|child| child.has_tag_name(name)))
+}
+
+pub fn text_at<'a>(node: Node<'a, 'a>, path: &str) -> Option<&'a str> {
+    at(node, path)?.text().map(str::trim)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quotes_keep_an_argument_whole() {
+        assert_eq!(split_arguments(" -Xmx1g\n -Dname=\"a b\" '-Dc=\"' "), ["-Xmx1g", "-Dname=a b", "-Dc=\""]);
+    }
+}

@@ -1,0 +1,203 @@
+//! Which tests Surefire runs in a module, and with which properties.
+//!
+//! Maven gives the configuration, with its profiles and `-D` options. The patterns are passed on as they are written,
+//! and Surefire's own matcher reads them.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use antigen_base::text::Captures;
+use antigen_base::{Error, Result, files, pattern};
+use roxmltree::Node;
+
+use super::pom::{Properties, at, commas, plugin, text_at};
+use super::{Filters, java_properties};
+
+const USUAL_TESTS: [&str; 4] = ["**/Test*.class", "**/*Test.class", "**/*Tests.class", "**/*TestCase.class"];
+const NESTED_CLASSES: &str = "**/*$*";
+/// The phases that `mvn test` passes through, and in which compiled tests may be there.
+const TEST_PHASES: [&str; 3] = ["test-compile", "process-test-classes", "test"];
+/// Each parameter that turns the tests off, with the property that sets it.
+const SKIPS: [(&str, &str); 3] =
+    [("skip", "maven.test.skip"), ("skipTests", "skipTests"), ("skipExec", "maven.test.skip.exec")];
+
+/// One execution of the plugin.
+pub struct Surefire<'a> {
+    project: Node<'a, 'a>,
+    execution: Option<Node<'a, 'a>>,
+    properties: &'a Properties,
+    folder: &'a Path,
+}
+
+impl<'a> Surefire<'a> {
+    /// The first execution that `mvn test` runs, or else the usual one.
+    pub fn of(project: Node<'a, 'a>, properties: &'a Properties, folder: &'a Path) -> Self {
+        let executions = plugin(project, "maven-surefire-plugin").and_then(|it| at(it, "executions"));
+        let with = |execution| Self { project, execution, properties, folder };
+        let mut all: Vec<Node> = executions.iter().flat_map(Node::children).filter(Node::is_element).collect();
+        all.sort_by_key(|execution| text_at(*execution, "id") != Some("default-test"));
+        let running = all.iter().map(|it| with(Some(*it))).find(|it| it.why_skipped().is_none());
+        running.unwrap_or_else(|| with(all.first().copied()))
+    }
+
+    /// Why `mvn test` runs no test through it.
+    pub fn why_skipped(&self) -> Option<String> {
+        let is_bound = |execution: Node| {
+            let has_goal =
+                at(execution, "goals").is_some_and(|it| it.children().any(|goal| goal.text() == Some("test")));
+            has_goal && TEST_PHASES.contains(&text_at(execution, "phase").unwrap_or("test"))
+        };
+        let is_on = |(name, property): &&(&str, &str)| {
+            self.value(name, property).is_some_and(|it| it.eq_ignore_ascii_case("true"))
+        };
+        match SKIPS.iter().find(is_on) {
+            Some((name, _)) => Some(format!("Surefire's `{name}` is true")),
+            None => (!self.execution.is_some_and(is_bound)).then(|| "Surefire has no part in `mvn test`".to_owned()),
+        }
+    }
+
+    pub fn filters(&self) -> Result<Filters> {
+        let mut filters = Filters {
+            include_tags: self.list("groups", "groups")?,
+            exclude_tags: self.list("excludedGroups", "excludedGroups")?,
+            include_engines: self.list("includeJUnit5Engines", "surefire.includeJUnit5Engines")?,
+            exclude_engines: self.list("excludeJUnit5Engines", "surefire.excludeJUnit5Engines")?,
+            ..Filters::default()
+        };
+        let mut groups = filters.include_tags.iter().chain(&filters.exclude_tags);
+        if let Some(group) = groups.find(|group| pattern!(r"[*%]|\b(?i:and|or|not)\s").is_match(group)) {
+            return Err(self.not_understood("groups", group));
+        }
+        let chosen = self.list("test", "test")?;
+        // `test` takes the place of all other patterns. Only it and the files may name methods.
+        let [includes, excludes, method_includes, method_excludes] = match chosen.is_empty() {
+            true => [
+                self.list("includes", "surefire.includes")?,
+                self.list("excludes", "surefire.excludes")?,
+                self.lines_of("includesFile")?,
+                self.lines_of("excludesFile")?,
+            ],
+            false => [Vec::new(), Vec::new(), chosen.clone(), Vec::new()],
+        };
+        let (includes, excludes) =
+            ([includes, method_includes.clone()].concat(), [excludes, method_excludes.clone()].concat());
+        if includes.is_empty() {
+            filters.include_classes = USUAL_TESTS.map(String::from).into();
+        }
+        if excludes.is_empty() && chosen.is_empty() {
+            filters.exclude_classes = vec![NESTED_CLASSES.to_owned()];
+        }
+        Ok(Filters {
+            surefire_includes: includes,
+            surefire_excludes: excludes,
+            surefire_method_includes: method_includes,
+            surefire_method_excludes: method_excludes,
+            ..filters
+        })
+    }
+
+    /// Each source beats those before it. JUnit also reads its configuration parameters from system properties.
+    pub fn system_properties(&self) -> BTreeMap<String, String> {
+        let mut all = self.named_values("systemProperties");
+        // Surefire only warns of a file that is not there, and reads one as Latin-1.
+        if let Some(bytes) = self.file("systemPropertiesFile").and_then(|file| std::fs::read(file).ok()) {
+            all.extend(java_properties::parse(&bytes.into_iter().map(char::from).collect::<String>()));
+        }
+        all.extend(self.named_values("systemPropertyVariables"));
+        all.extend(self.properties.user.clone());
+        all.extend(
+            self.named_values("properties")
+                .get("configurationParameters")
+                .into_iter()
+                .flat_map(|it| java_properties::parse(it)),
+        );
+        all.insert("basedir".to_owned(), self.folder.display().to_string());
+        all
+    }
+
+    /// The files that its answers rest on.
+    pub fn files(&self) -> Vec<PathBuf> {
+        ["includesFile", "excludesFile", "systemPropertiesFile"].iter().filter_map(|name| self.file(name)).collect()
+    }
+
+    /// The JUnit engines among the plugin's own dependencies. Surefire adds none to those.
+    pub fn declared_engines(&self) -> Vec<String> {
+        let dependencies = plugin(self.project, "maven-surefire-plugin").and_then(|it| at(it, "dependencies"));
+        let names = dependencies.iter().flat_map(Node::children).filter_map(|it| text_at(it, "artifactId"));
+        let names = names.map(|name| if name == "junit-jupiter" { "junit-jupiter-engine" } else { name });
+        names.filter(|name| name.ends_with("-engine")).map(str::to_owned).collect()
+    }
+
+    pub fn element(&self, name: &str) -> Option<Node<'a, 'a>> {
+        at(self.execution?, &format!("configuration/{name}"))
+    }
+
+    /// A parameter that a property of the same name sets too.
+    pub fn setting(&self, name: &str) -> Option<String> {
+        self.value(name, name)
+    }
+
+    /// Of a parameter that is written as `<name>value</name>` or as `<property>` with a name and a value.
+    pub fn named_values(&self, name: &str) -> BTreeMap<String, String> {
+        let entry = |item: Node| match text_at(item, "name") {
+            Some(name) => (name.to_owned(), self.filled(text_at(item, "value").unwrap_or_default())),
+            None => (item.tag_name().name().to_owned(), self.filled(item.text().unwrap_or_default().trim())),
+        };
+        self.element(name).iter().flat_map(Node::children).filter(Node::is_element).map(entry).collect()
+    }
+
+    /// The configuration beats the property.
+    fn value(&self, name: &str, property: &str) -> Option<String> {
+        let own = self.element(name).and_then(|element| element.text()).map(str::trim).filter(|it| !it.is_empty());
+        // Maven takes a parameter that is only an unknown property as not set.
+        let own = own.map(|text| self.filled(text)).filter(|text| !pattern!(r"^\$\{[^}]*\}$").is_match(text));
+        own.or_else(|| self.property(property).map(|text| self.filled(text)))
+    }
+
+    fn property(&self, name: &str) -> Option<&str> {
+        self.properties.get(name).or_else(|| text_at(self.project, &format!("properties/{name}")))
+    }
+
+    /// Fills in the properties that plugins have set since Maven read the POM.
+    fn filled(&self, text: &str) -> String {
+        let value = |groups: &Captures<'_>| self.property(&groups[1]).unwrap_or(&groups[0]).to_owned();
+        pattern!(r"\$\{([^}]+)\}").replace_all(text, value).into_owned()
+    }
+
+    fn list(&self, name: &str, property: &str) -> Result<Vec<String>> {
+        let items = self.element(name).into_iter().flat_map(|list| list.children()).filter(Node::is_element);
+        let items: Vec<String> = items.filter_map(|item| Some(self.filled(item.text()?))).collect();
+        self.checked(name, if items.is_empty() { Vec::from_iter(self.value(name, property)) } else { items })
+    }
+
+    fn file(&self, name: &str) -> Option<PathBuf> {
+        self.value(name, &format!("surefire.{name}")).filter(|it| !it.is_empty()).map(|file| self.folder.join(file))
+    }
+
+    fn lines_of(&self, name: &str) -> Result<Vec<String>> {
+        let text =
+            self.file(name).map(|file| files::read_user_text(&file, &format!("{name} of Surefire"))).transpose()?;
+        let lines = text.iter().flat_map(|text| text.lines()).filter(|line| !line.trim_start().starts_with('#'));
+        self.checked(name, lines.map(str::to_owned).collect())
+    }
+
+    /// To pass over a pattern would be to run tests that the build may leave out.
+    fn checked(&self, name: &str, lists: Vec<String>) -> Result<Vec<String>> {
+        let patterns: Vec<String> = lists.iter().flat_map(|list| list.lines()).flat_map(commas).collect();
+        let is_unknown = |text: &&String| {
+            let kind = pattern!(r"^!?\s*%(\w*)\[").captures(text).map(|groups| groups.extract::<1>().1[0]);
+            pattern!(r"[$@]\{").is_match(text)
+                || kind.is_some_and(|kind| !["regex", "ant"].contains(&kind) || !text.ends_with(']'))
+        };
+        match patterns.iter().find(is_unknown) {
+            Some(unknown) => Err(self.not_understood(name, unknown)),
+            None => Ok(patterns),
+        }
+    }
+
+    fn not_understood(&self, name: &str, text: &str) -> Error {
+        let pom = self.folder.join("pom.xml");
+        Error::bad_input(format!("{}: Antigen does not understand `{text}` in Surefire's `{name}`, so it runs no test", pom.display()))
+            .hint("Give each property in it a value. Write a test's name as a glob or as %regex[...], and a group by its whole name.")
+    }
+}

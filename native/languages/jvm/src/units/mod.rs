@@ -1,0 +1,31 @@
+//! Unit tests for Java and Kotlin: JUnit runs them, JaCoCo and PIT judge them, and the explorer records them.
+//!
+//! The Java that does this is in `java-units/`. None of the project's code runs in Antigen's own process.
+
+mod compile;
+mod conventions;
+
+mod libraries;
+mod module;
+mod module_path;
+mod pit;
+mod promises;
+mod recording;
+mod samples;
+mod session;
+mod single_mutant;
+mod sources;
+mod test_class;
+mod tool_jvm;
+mod work_dir;
+
+pub use module::JvmModule;
+
+/// A path as an argument.
+fn text(path: impl AsRef<std::path::Path>) -> String {
+    path.as_ref().to_string_lossy().into_owned()
+}
+
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,332 @@
+//! One module of a Gradle or Maven build.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use antigen_base::files::relative;
+use antigen_base::{Error, Result, Suite};
+use antigen_events::unit::Unit;
+use antigen_events::{CompileError, Feedback, Step};
+use antigen_runner::Child;
+use antigen_runner::units::{
+    Build, Conventions, Dependency, Description, Module, Settings, TestLocation, read_knowledge_base,
+};
+use antigen_syntax::{Language, TestFile};
+use async_trait::async_trait;
+use tokio::sync::Mutex;
+
+use crate::units::compile::Compilation;
+use crate::units::conventions::Style;
+use crate::units::libraries::Libraries;
+use crate::units::module_path::ModulePath;
+use crate::units::session::JvmBuild;
+use crate::units::single_mutant::MutantPlace;
+use crate::units::sources::{Sources, counts_class, source_files, usual_modules};
+use crate::units::text;
+use crate::units::tool_jvm::ToolJvm;
+use crate::units::work_dir::WorkDir;
+use crate::{Facts, MainCode, path_list};
+
+pub struct JvmModule {
+    name: String,
+    pub(crate) settings: Settings,
+    /// Its own part of the scratch folder.
+    pub(crate) work: PathBuf,
+    pub(crate) sources: Sources,
+    pub(crate) libraries: Libraries,
+    /// Java's, then Kotlin's.
+    styles: [Style; 2],
+    conventions: Conventions,
+    /// Its own, then those of the modules that hold nothing but tests of it. Empty if the build was not asked.
+    facts: Vec<Facts>,
+    /// The class folders of the modules that it uses.
+    sibling_classes: Vec<PathBuf>,
+    errors: Vec<CompileError>,
+    prepared: Option<PreparedModule>,
+    pub(crate) explorers: Mutex<Vec<Child>>,
+}
+
+/// What preparing a module has produced.
+pub(crate) struct PreparedModule {
+    pub tool_jvm: ToolJvm,
+    pub facts: Facts,
+    pub classes: Vec<Class>,
+    pub siblings: Vec<String>,
+    /// Each with its compiled tests. The module's own comes first, unless it cannot run any.
+    pub suites: Vec<Facts>,
+    /// One for each suite.
+    pub module_paths: Vec<Option<ModulePath>>,
+    pub work_dir: WorkDir,
+    /// PIT's name for each mutant, by its id.
+    pub mutants: std::sync::Mutex<HashMap<String, MutantPlace>>,
+    /// The lines that run once for several tests, as a class's set-up does. Each comes after its file.
+    pub shared_lines: std::sync::Mutex<HashSet<(String, u32)>>,
+}
+
+pub(crate) struct Class {
+    pub name: String,
+    /// As [`source_key`].
+    pub source: String,
+    pub file: String,
+}
+
+impl JvmModule {
+    /// From the folders alone. It can be analyzed, and no more.
+    pub fn discovery(settings: &Settings) -> Result<Vec<Self>> {
+        let module = |folder: PathBuf| {
+            let set =
+                |name: &str| ["java", "kotlin"].map(|language| folder.join("src").join(name).join(language)).to_vec();
+            let code = MainCode { source_dirs: set("main"), test_dirs: set("test"), ..MainCode::default() };
+            let sources = Sources::read(&settings.project, &code, &folder.join("build"), &settings.events)?;
+            Self::new(&folder, sources, Libraries::mentioned(&settings.project, &folder), settings)
+        };
+        usual_modules(&settings.project).into_iter().map(module).collect()
+    }
+
+    /// The main code that the build could not compile is compiled here, less the files that are to blame.
+    pub async fn open(mut all: Vec<Facts>, settings: &Settings) -> Result<Vec<Self>> {
+        let uses = |user: &Facts, used: &Facts| {
+            user.build_dir != used.build_dir && user.runtime_classpath.iter().any(|it| it.starts_with(&used.build_dir))
+        };
+        let order = all.clone();
+        // One that uses another uses all that that one does, and so comes after it.
+        all.sort_by_key(|facts| order.iter().filter(|other| uses(facts, other)).count());
+        let mut modules = Vec::new();
+        for place in 0..all.len() {
+            let facts = all[place].clone();
+            let sources = Sources::read(&settings.project, &facts.code, &facts.build_dir, &settings.events)?;
+            let mut module = Self::new(facts.folder(), sources, Libraries::of(&facts), settings)?;
+            if facts.code.is_broken {
+                let classes = module.salvage(&facts).await?;
+                all.iter_mut().for_each(|other| substitute(other, &facts, &classes));
+                all[place].code.classes = vec![classes];
+            }
+            modules.push(module);
+        }
+        let is_bare: Vec<bool> = modules.iter().map(|module| module.sources.units.is_empty()).collect();
+        for (module, own) in modules.iter_mut().zip(&all) {
+            let is_used_by = |user: &Facts, used: &Facts| {
+                uses(user, used)
+                    || user.build_dir != used.build_dir
+                        && used.code.classes.iter().any(|it| user.runtime_classpath.contains(it))
+            };
+            let testers = all.iter().zip(&is_bare).filter(|(other, is_bare)| **is_bare && is_used_by(other, own));
+            module.facts = [own].into_iter().chain(testers.map(|(other, _)| other)).cloned().collect();
+            module.sibling_classes =
+                all.iter().filter(|other| is_used_by(own, other)).flat_map(|it| it.code.classes.clone()).collect();
+        }
+        Ok(modules)
+    }
+
+    fn new(folder: &Path, sources: Sources, libraries: Libraries, settings: &Settings) -> Result<Self> {
+        let known = settings.knowledge_base.as_deref().map(read_knowledge_base).transpose()?;
+        let known = known.map(|all| {
+            Vec::from_iter(all.into_iter().filter(|(file, _)| Language::of(file).is_some_and(Language::is_jvm)))
+        });
+        let models = known.as_ref().unwrap_or(&sources.tests);
+        let styles = [Language::Java, Language::Kotlin].map(|language| Style::learn(language, models, &libraries));
+        let is_mostly_kotlin =
+            sources.units.iter().filter(|it| it.language == "kotlin").count() * 2 > sources.units.len();
+        let name = Some(relative(&settings.project, folder)).filter(|it| !it.is_empty()).unwrap_or(".".to_owned());
+        Ok(Self {
+            work: settings.work.join("modules").join(name.replace(['/', '.'], "_")),
+            name,
+            settings: settings.clone(),
+            conventions: styles[usize::from(is_mostly_kotlin)].conventions(models, &libraries),
+            styles,
+            sources,
+            libraries,
+            facts: Vec::new(),
+            sibling_classes: Vec::new(),
+            errors: Vec::new(),
+            prepared: None,
+            explorers: Mutex::default(),
+        })
+    }
+
+    async fn salvage(&mut self, facts: &Facts) -> Result<PathBuf> {
+        let (tool_jvm, classes) =
+            (ToolJvm::open(facts, &self.settings.work, self.settings.build_timeout).await?, self.work.join("main"));
+        let mut facts = facts.clone();
+        // They are stale.
+        facts.compile_classpath.retain(|entry| !facts.code.classes.contains(entry));
+        let sources = source_files(&facts.code.source_dirs)?.into_iter().map(|(file, _)| file).collect();
+        self.errors =
+            Compilation { tool_jvm: &tool_jvm, facts: &facts, uses: &[], classes: &classes }.salvage(sources).await?;
+        Ok(classes)
+    }
+
+    pub(crate) fn prepared(&self) -> Result<&PreparedModule> {
+        self.prepared.as_ref().ok_or_else(|| Error::unavailable(format!("The module {} has not been built", self.name)))
+    }
+
+    pub(crate) fn style(&self, unit: &Unit) -> &Style {
+        &self.styles[usize::from(unit.language == "kotlin")]
+    }
+
+    /// With its compiled tests, or `None` if it has no JUnit to run them.
+    async fn suite(&mut self, tool_jvm: &ToolJvm, mut facts: Facts, place: usize) -> Result<Option<Facts>> {
+        let sources = source_files(&facts.code.test_dirs)?.into_iter().map(|(file, _)| file);
+        let sources: Vec<PathBuf> = sources.filter(|file| !file.ends_with("module-info.java")).collect();
+        if crate::version_of("junit-platform-launcher", &facts.runtime_classpath).is_none() {
+            if !sources.is_empty() {
+                self.settings.events.warning(format!(
+                    "The tests in {} do not run on JUnit, and do not count.",
+                    facts.folder().display()
+                ));
+            }
+            return Ok(None);
+        }
+        if facts.test_classes.is_empty() {
+            let classes = self.work.join(format!("tests-{place}"));
+            self.errors.extend(
+                Compilation { tool_jvm, facts: &facts, uses: &facts.code.classes, classes: &classes }
+                    .salvage(sources)
+                    .await?,
+            );
+            facts.test_classes = vec![classes];
+        }
+        facts.test_classes.retain(|folder| folder.is_dir());
+        Ok(Some(facts))
+    }
+}
+
+/// Puts the classes that were salvaged of `broken` in place of what its build should have made.
+fn substitute(facts: &mut Facts, broken: &Facts, classes: &Path) {
+    let is_stale = |entry: &PathBuf| {
+        broken.code.classes.contains(entry)
+            || entry.starts_with(&broken.build_dir) && entry.extension().is_some_and(|it| it == "jar")
+    };
+    for entry in facts.compile_classpath.iter_mut().chain(&mut facts.runtime_classpath).filter(|entry| is_stale(entry))
+    {
+        *entry = classes.to_owned();
+    }
+}
+
+/// How a class file names its source: by its package, which in Kotlin need not be its folder.
+pub(crate) fn source_key(unit: &Unit) -> String {
+    let file = unit.file.rsplit('/').next().unwrap_or_default();
+    format!("{}/{file}", unit.package.replace('.', "/")).trim_start_matches('/').to_owned()
+}
+
+async fn list_classes(tool_jvm: &ToolJvm, folders: &[PathBuf]) -> Result<Vec<Class>> {
+    let listed = tool_jvm.ask("classes", folders.iter().filter(|it| it.is_dir()).map(text)).await?;
+    let listed = listed.into_iter().filter_map(|message| <[String; 3]>::try_from(message).ok());
+    Ok(listed
+        .map(|[name, source, file]| Class { name, source, file })
+        .filter(|it| !it.name.ends_with("-info"))
+        .collect())
+}
+
+#[async_trait]
+impl Module for JvmModule {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn units(&self) -> &[Unit] {
+        &self.sources.units
+    }
+
+    fn conventions(&self) -> &Conventions {
+        &self.conventions
+    }
+
+    fn needs(&self) -> Vec<Dependency> {
+        let has = |language: &str| self.sources.units.iter().any(|unit| unit.language == language);
+        let build_file = self
+            .facts
+            .first()
+            .map_or("the build file".to_owned(), |facts| relative(&self.settings.project, &facts.build_file));
+        self.libraries.needs(Path::new(&build_file), has("java"), has("kotlin"))
+    }
+
+    fn version_of(&self, library: &str) -> Option<String> {
+        self.libraries.version(library)
+    }
+
+    fn test_location(&self, unit: &Unit) -> TestLocation {
+        self.sources.test_location(unit, self.style(unit).suffix)
+    }
+
+    fn tests(&self) -> &[(String, TestFile)] {
+        &self.sources.tests
+    }
+
+    async fn prepare(&mut self) -> Result<Vec<CompileError>> {
+        let Some(facts) = self.facts.first().cloned() else { return Ok(Vec::new()) };
+        let tool_jvm = ToolJvm::open(&facts, &self.settings.work, self.settings.build_timeout).await?;
+        let mut suites = Vec::new();
+        for (place, other) in self.facts.clone().into_iter().enumerate() {
+            suites.extend(self.suite(&tool_jvm, other, place).await?);
+        }
+        let mut classes = list_classes(&tool_jvm, &facts.code.classes).await?;
+        classes.retain(|class| counts_class(&class.name, &facts.code));
+        let siblings =
+            list_classes(&tool_jvm, &self.sibling_classes).await?.into_iter().map(|class| class.name).collect();
+        let mut module_paths = Vec::new();
+        for (index, suite) in suites.iter().enumerate() {
+            module_paths.push(ModulePath::of(&tool_jvm, suite, self.work.join(format!("services-{index}"))).await?);
+        }
+        let (work_dir, (mutants, shared_lines)) = (WorkDir::new(&facts, &self.settings)?, Default::default());
+        self.prepared = Some(PreparedModule {
+            tool_jvm,
+            facts,
+            classes,
+            siblings,
+            suites,
+            module_paths,
+            work_dir,
+            mutants,
+            shared_lines,
+        });
+
+        let mut errors = std::mem::take(&mut self.errors);
+        errors.iter_mut().for_each(|error| error.file = relative(&self.settings.project, Path::new(&error.file)));
+        for (file, test) in &mut self.sources.tests {
+            test.is_sound &= errors.iter().all(|error| error.file != *file);
+        }
+        Ok(errors)
+    }
+
+    async fn describe(&self, types: &[String]) -> Result<BTreeMap<String, Description>> {
+        let mut described: BTreeMap<String, Description> = BTreeMap::new();
+        let Some(PreparedModule { tool_jvm, facts, .. }) = &self.prepared else { return Ok(described) };
+        let class_path = path_list(facts.code.classes.iter().chain(&facts.compile_classpath));
+        for message in tool_jvm.ask("describe", [class_path].into_iter().chain(types.iter().cloned())).await? {
+            match &message[..] {
+                [name, kind, text] if kind == "supertype" => {
+                    described.entry(name.clone()).or_default().supertypes.push(text.clone())
+                }
+                [name, kind, text] if kind == "method" => {
+                    described.entry(name.clone()).or_default().methods.push(text.clone())
+                }
+                _ => {}
+            }
+        }
+        Ok(described)
+    }
+
+    async fn record(&self, unit: &Unit, with_trivial: bool) -> Result<Option<String>> {
+        self.explore(unit, with_trivial).await
+    }
+
+    async fn compile<'a>(&'a self, suite: &Suite, targets: &'a [Unit]) -> Result<Step<Box<dyn Build + 'a>>> {
+        self.explorers.lock().await.clear();
+        let (prepared, staged, classes) = (self.prepared()?, self.work.join("staged"), self.work.join("classes"));
+        suite.stage(&staged)?;
+        let own = prepared.suites.first().filter(|suite| suite.build_dir == prepared.facts.build_dir);
+        let uses: Vec<PathBuf> =
+            own.iter().flat_map(|it| &it.test_classes).chain(&prepared.facts.code.classes).cloned().collect();
+        let sources: Vec<PathBuf> = suite.files.keys().map(|name| staged.join(name)).collect();
+        let mut errors =
+            Compilation { tool_jvm: &prepared.tool_jvm, facts: &prepared.facts, uses: &uses, classes: &classes }
+                .run(&sources)
+                .await?;
+        errors.iter_mut().for_each(|error| error.file = relative(&staged, Path::new(&error.file)));
+        if !errors.is_empty() {
+            return Ok(Err(Feedback::CompileErrors(errors)));
+        }
+        Ok(Ok(Box::new(JvmBuild::new(self, prepared, targets, suite, classes))))
+    }
+}

@@ -1,0 +1,175 @@
+//! The tests that a project already has, in all its modules, as one suite.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use antigen_base::{Layout, Result, files};
+use antigen_events::{Feedback, Stage, Step};
+use antigen_runner::{Capabilities, Input, Run, RunEnd, Runner, Selection, TestEvent, TestNode};
+use async_trait::async_trait;
+
+use super::{CompiledSuite, Jvm, JvmSettings, Tests, WarmUp};
+use crate::Facts;
+
+/// Each module needs a JVM of its own. One parallel job keeps this many of them alive.
+const MODULES_PER_WORKER: usize = 2;
+
+pub struct Modules {
+    jvms: Vec<Jvm>,
+    folder: PathBuf,
+}
+
+impl Modules {
+    /// Each module must have tests.
+    pub fn new(modules: Vec<Facts>, settings: &JvmSettings) -> Result<Self> {
+        let jvm = |mut facts: Facts| {
+            let layout = Layout { work: facts.build_dir.join("antigen"), ..settings.layout.clone() };
+            // Libraries look for a test's resources and services on the class path.
+            facts.runtime_classpath.splice(..0, test_folders(&facts));
+            Jvm::running(Tests::Existing, facts, JvmSettings { layout, ..settings.clone() })
+        };
+        let jvms = modules.into_iter().map(jvm).collect::<Result<Vec<_>>>()?;
+        let compiled_here = jvms.iter().map(|jvm| &jvm.pool.facts).filter(|facts| facts.test_classes.is_empty());
+        // A JVM drops a folder from its class path if it is not there at the start.
+        compiled_here.flat_map(test_folders).try_for_each(|folder| files::clear(&folder))?;
+        Ok(Self { jvms, folder: settings.layout.work.join("attempts").join("1") })
+    }
+
+    /// Of the module that runs first.
+    pub fn warm_up(&self) -> Option<WarmUp> {
+        self.jvms.first().map(|jvm| jvm.warm_up(Stage::Judge))
+    }
+
+    /// Compiles those tests that the build has not.
+    pub async fn compile(&self) -> Result<Step<Arc<dyn Runner>>> {
+        let mut suites = Vec::new();
+        for jvm in &self.jvms {
+            let (facts, folder) = (&jvm.pool.facts, jvm.layout.work.join("attempts").join("1"));
+            let tests = test_folders(facts);
+            if facts.test_classes.is_empty()
+                && let Err(feedback) = jvm.run_compiler(facts.java_tests()?, &tests[0], &folder).await?
+            {
+                return Ok(Err(feedback));
+            }
+            suites.push(CompiledSuite::new(&jvm.pool, folder, &tests, &facts.filters)?);
+        }
+        let Some(workers) = suites.first().map(Runner::workers) else {
+            return Ok(Err(Feedback::Stalled("There are no tests in this project.".to_owned())));
+        };
+        Ok(Ok(Arc::new(Suites { suites, folder: self.folder.clone(), alive: Mutex::new(vec![Vec::new(); workers]) })))
+    }
+}
+
+fn test_folders(facts: &Facts) -> Vec<PathBuf> {
+    if facts.test_classes.is_empty() {
+        return vec![facts.build_dir.join("antigen").join("attempts").join("1").join("classes")];
+    }
+    facts.test_classes.iter().filter(|folder| folder.is_dir()).cloned().collect()
+}
+
+/// A test's id is its module's place, a slash, and its id in the module.
+struct Suites {
+    suites: Vec<CompiledSuite>,
+    folder: PathBuf,
+    /// For each parallel job, the modules that have a worker there, the one used longest ago first.
+    alive: Mutex<Vec<Vec<usize>>>,
+}
+
+impl Suites {
+    fn split<'a>(&self, id: &'a str) -> (usize, &'a str) {
+        let (module, inner) = id.split_once('/').unwrap_or_default();
+        (module.parse().unwrap_or(0).min(self.suites.len() - 1), inner)
+    }
+
+    async fn run_module(
+        &self,
+        module: usize,
+        worker: usize,
+        run: Run<'_>,
+        observer: &mut (dyn FnMut(TestEvent) + Send),
+    ) -> Result<RunEnd> {
+        let stalest = {
+            let alive = &mut self.alive.lock().unwrap_or_else(PoisonError::into_inner)[worker];
+            alive.retain(|&other| other != module);
+            alive.push(module);
+            (alive.len() > MODULES_PER_WORKER).then(|| alive.remove(0))
+        };
+        if let Some(stalest) = stalest {
+            self.suites[stalest].replace(worker).await;
+        }
+        let mut observer = |event| match event {
+            TestEvent::Started(node) => {
+                observer(TestEvent::Started(TestNode { id: format!("{module}/{}", node.id), ..node }))
+            }
+            other => observer(other),
+        };
+        self.suites[module].run(worker, run, &mut observer).await
+    }
+}
+
+#[async_trait]
+impl Runner for Suites {
+    fn workers(&self) -> usize {
+        self.suites[0].workers()
+    }
+
+    fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            forgets: self.suites.iter().all(|suite| suite.capabilities().forgets),
+            ..self.suites[0].capabilities()
+        }
+    }
+
+    fn digest(&self) -> String {
+        files::digest(self.suites.iter().map(Runner::digest).collect::<String>())
+    }
+
+    fn fingerprints(&self, tests: &[&TestNode]) -> Vec<Option<String>> {
+        let module_of = |test: &TestNode| self.split(&test.id).0;
+        let of_module = |(module, suite): (usize, &CompiledSuite)| {
+            suite
+                .fingerprints(&tests.iter().copied().filter(|test| module_of(test) == module).collect::<Vec<_>>())
+                .into_iter()
+        };
+        let mut by_module: Vec<_> = self.suites.iter().enumerate().map(of_module).collect();
+        tests.iter().map(|test| by_module[module_of(test)].next().flatten()).collect()
+    }
+
+    fn inputs(&self) -> Vec<Input> {
+        self.suites.iter().flat_map(Runner::inputs).collect()
+    }
+
+    async fn run(&self, worker: usize, run: Run<'_>, observer: &mut (dyn FnMut(TestEvent) + Send)) -> Result<RunEnd> {
+        if let Selection::Ids(ids @ [first, ..]) = run.selection {
+            let inner: Vec<String> = ids.iter().map(|id| self.split(id).1.to_owned()).collect();
+            let run = Run { selection: Selection::Ids(&inner), ..run };
+            return self.run_module(self.split(first).0, worker, run, observer).await;
+        }
+        for module in 0..self.suites.len() {
+            match self.run_module(module, worker, run, observer).await? {
+                RunEnd::Completed => {}
+                early => return Ok(early),
+            }
+            if self.suites.len() > MODULES_PER_WORKER {
+                self.suites[module].end_live_worker().await;
+            }
+        }
+        Ok(RunEnd::Completed)
+    }
+
+    async fn replace(&self, worker: usize) {
+        for suite in &self.suites {
+            suite.replace(worker).await;
+        }
+    }
+
+    async fn end_live_worker(&self) {
+        for suite in &self.suites {
+            suite.end_live_worker().await;
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! One folder of Node, Go or Python code, as the loop sees it.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::{Mutex, MutexGuard};
+
+use antigen_base::paths::file_in;
+use antigen_base::{Error, Result, SourceText, Suite, files};
+use antigen_events::unit::Unit;
+use antigen_events::{CompileError, CoverageItem, Feedback, Step, TestName};
+use antigen_runner::units::{
+    Build, Conventions, Dependency, Description, Module, Settings, SideEffect, TestLocation, commonest,
+};
+use antigen_sandbox::PrivateFolder;
+use antigen_syntax::{Language, TestFile};
+use async_trait::async_trait;
+use globset::{Glob, GlobMatcher};
+
+use crate::copy::Copy;
+use crate::discovery::{self, Ecosystem, Sources};
+use crate::session::Session;
+use crate::test_locations::{self, Layout, TestLocations};
+use crate::tools::{PendingMutant, Tools, WorkDir, lock};
+use crate::{conventions, go, node, python};
+
+pub struct ScriptModule {
+    pub(crate) work_dir: WorkDir,
+    pub(crate) tools: Box<dyn Tools>,
+    sources: Sources,
+    test_locations: TestLocations,
+    conventions: Conventions,
+    /// Globs over the files of people's tests.
+    chosen: Vec<GlobMatcher>,
+    /// Those that nothing runs in now: the plain ones, and those whose home is watched.
+    copies: [Mutex<Vec<Copy>>; 2],
+    run_cache: Mutex<RunCache>,
+    _scratch: PrivateFolder,
+}
+
+/// What earlier runs have shown. The main code does not change within a run.
+#[derive(Default)]
+pub(crate) struct RunCache {
+    /// The titles that each test has had at run time.
+    pub titles: HashMap<TestName, BTreeSet<String>>,
+    pub at_load: HashSet<CoverageItem>,
+    /// By file.
+    pub changes: HashMap<String, Vec<PendingMutant>>,
+    /// By the id of its mutant.
+    pub mutants: HashMap<String, PendingMutant>,
+}
+
+impl ScriptModule {
+    /// Nothing is started.
+    pub fn discovery(settings: &Settings) -> Result<Vec<Self>> {
+        let project = std::path::absolute(&settings.project).unwrap_or(settings.project.clone());
+        let settings = &Settings { project, ..settings.clone() };
+        let module = |((ecosystem, folder), sources)| Self::new(ecosystem, folder, sources, settings);
+        discovery::modules(&settings.project).into_iter().map(module).collect()
+    }
+
+    fn new(ecosystem: Ecosystem, folder: String, sources: Sources, settings: &Settings) -> Result<Self> {
+        sources.not_utf8.iter().for_each(|file| settings.events.warning(SourceText::warning(file)));
+        let scratch = PrivateFolder::new()?;
+        let work_dir =
+            WorkDir { settings: settings.clone(), folder: folder.clone(), scratch: scratch.path().to_owned() };
+        let apart = |name: &str| Layout::Apart(file_in(&folder, name));
+        let language = commonest(sources.units.iter().filter_map(|it| Some(Language::of(&it.file)?.title())));
+        let mut known = vec![("language", language.unwrap_or_default().to_owned())];
+        let (tools, usual): (Box<dyn Tools>, _) = match ecosystem {
+            Ecosystem::Go => (Box::new(go::Go::new(work_dir.clone())), (Layout::Beside, "")),
+            Ecosystem::Python => {
+                (Box::new(python::Python::new(work_dir.clone(), &sources.units)), (apart("tests"), ""))
+            }
+            Ecosystem::Node => {
+                let node = node::Node::new(work_dir.clone(), &sources.units, &sources.tests)?;
+                known.extend(node.facts());
+                let layout = if node.finds_tests_anywhere() { Layout::Beside } else { apart("test") };
+                let suffix = if node.version_of("@nestjs/core").is_some() { ".spec" } else { ".test" };
+                (Box::new(node), (layout, suffix))
+            }
+        };
+        let test_locations = TestLocations::learn(ecosystem, &folder, &sources.tests, usual);
+        known.push(("files", test_locations.describe()));
+        let models = settings.knowledge_base.as_deref().map(antigen_runner::units::read_knowledge_base).transpose()?;
+        let models: Vec<_> =
+            models.into_iter().flatten().filter(|(file, _)| Ecosystem::of(file) == Some(ecosystem)).collect();
+        let glob = |pattern: &String| {
+            Glob::new(pattern).map(|it| it.compile_matcher()).map_err(|cause| {
+                Error::bad_input(format!("--tests {pattern} is no glob: {}", cause.kind()))
+                    .hint("Write one such as 'test_cart*'.")
+            })
+        };
+        Ok(Self {
+            conventions: conventions::learn(
+                ecosystem,
+                &*tools,
+                if models.is_empty() { &sources.tests } else { &models },
+                &known,
+            ),
+            chosen: settings.tests.iter().map(glob).collect::<Result<_>>()?,
+            copies: Default::default(),
+            run_cache: Mutex::default(),
+            work_dir,
+            tools,
+            sources,
+            test_locations,
+            _scratch: scratch,
+        })
+    }
+
+    pub(crate) fn run_cache(&self) -> MutexGuard<'_, RunCache> {
+        lock(&self.run_cache)
+    }
+
+    /// Whether `--tests` lets this file count.
+    pub(crate) fn counts(&self, file: &str) -> bool {
+        let name = file.rsplit('/').next().unwrap_or(file);
+        let names = [file, name, name.rsplit_once('.').map_or(name, |(stem, _)| stem)];
+        self.chosen.is_empty() || self.chosen.iter().any(|glob| names.iter().any(|name| glob.is_match(name)))
+    }
+
+    /// One that nothing else runs in, until it is given back.
+    pub(crate) fn take_copy(&self, watches_home: bool) -> Result<Copy> {
+        let (idle, settings) = (lock(&self.copies[usize::from(watches_home)]).pop(), &self.work_dir.settings);
+        idle.map_or_else(|| Copy::of(&settings.project, settings.new_sandbox(watches_home, None)?), Ok)
+    }
+
+    /// Returns what was done in it.
+    pub(crate) fn give_back(&self, mut copy: Copy) -> Result<Vec<SideEffect>> {
+        let effects = copy.take_side_effects()?;
+        lock(&self.copies[usize::from(copy.sandbox.watches_home())]).push(copy);
+        Ok(effects)
+    }
+}
+
+#[async_trait]
+impl Module for ScriptModule {
+    fn name(&self) -> &str {
+        if self.work_dir.folder.is_empty() { "." } else { &self.work_dir.folder }
+    }
+
+    fn units(&self) -> &[Unit] {
+        &self.sources.units
+    }
+
+    fn conventions(&self) -> &Conventions {
+        &self.conventions
+    }
+
+    fn needs(&self) -> Vec<Dependency> {
+        self.tools.needs()
+    }
+
+    fn version_of(&self, library: &str) -> Option<String> {
+        self.tools.version_of(library)
+    }
+
+    fn test_location(&self, unit: &Unit) -> TestLocation {
+        let read = |file: &str| SourceText::read(&self.work_dir.settings.project.join(file)).ok();
+        let mut file = self.test_locations.file_of(unit, &self.sources.units, &self.sources.tests);
+        while read(&file).is_some_and(|source| !source.is_utf8) {
+            file = test_locations::beside(&file);
+        }
+        let existing = read(&file).and_then(|source| TestFile::parse(Language::of(&file)?, &source.text, &file));
+        test_locations::test_location(file, existing)
+    }
+
+    fn test_support(&self) -> &[TestFile] {
+        &self.sources.test_support
+    }
+
+    fn tests(&self) -> &[(String, TestFile)] {
+        &self.sources.tests
+    }
+
+    async fn prepare(&mut self) -> Result<Vec<CompileError>> {
+        if !self.chosen.is_empty() && !self.sources.tests.iter().any(|(file, _)| self.counts(file)) {
+            return Err(
+                Error::unavailable("--tests matches none of its test files").hint("Give a glob over file names.")
+            );
+        }
+        files::clear(&self.work_dir.scratch.join("hooks"))?;
+        self.tools.start(&self.sources.units).await
+    }
+
+    async fn describe(&self, _: &[String]) -> Result<BTreeMap<String, Description>> {
+        Ok(BTreeMap::new())
+    }
+
+    fn can_record(&self) -> bool {
+        false
+    }
+
+    async fn record(&self, _: &Unit, _: bool) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    async fn compile<'a>(&'a self, suite: &Suite, targets: &'a [Unit]) -> Result<Step<Box<dyn Build + 'a>>> {
+        let session = Session::new(self, suite, targets);
+        let errors = session.check().await?;
+        Ok(if errors.is_empty() { Ok(Box::new(session)) } else { Err(Feedback::CompileErrors(errors)) })
+    }
+}

@@ -1,0 +1,19 @@
+//! How judges and authors run tests without knowing their language. Each crate in `languages` implements this.
+//!
+//! No code of the user's runs in Antigen's own process. Only the live runs of the user's own API tests run outside the
+//! sandbox.
+
+mod channel;
+mod command;
+mod runner;
+pub mod units;
+pub mod user_cache;
+mod worker_sandbox;
+
+pub use channel::{Channel, Child, expiry};
+pub use command::{CommandSettings, TestCommand};
+pub use runner::{
+    ApiAddress, Capabilities, Denial, Failure, FailureCause, Input, Mode, Route, Run, RunEnd, Runner, Selection,
+    TestEvent, TestNode, TestResult,
+};
+pub use worker_sandbox::{WorkerSandbox, possible_inputs};

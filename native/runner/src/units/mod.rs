@@ -1,0 +1,13 @@
+//! Unit tests: what a language supplies, so that they can be written, run and measured.
+
+mod goal;
+mod module;
+mod settings;
+mod side_effect;
+mod style;
+
+pub use goal::Goal;
+pub use module::{Build, Conventions, Dependency, Description, FailureKind, Module, Order, Run, TestLocation, TestRun};
+pub use settings::{SHARE_OF_ONE_TEST, Settings, TIME_ON_A_MUTANT};
+pub use side_effect::{SideEffect, TestSandbox};
+pub use style::{commonest, read_knowledge_base};

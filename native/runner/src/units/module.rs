@@ -1,0 +1,211 @@
+//! What an ecosystem supplies. The loop, the judge and the authors see no more of it than this.
+
+use std::collections::BTreeMap;
+
+use antigen_base::{Error, Result, Suite};
+use antigen_events::unit::{Technique, Unit};
+use antigen_events::{CompileError, CoverageItem, MeasuredFile, Mutant, Step, TestFailure, TestName};
+use antigen_syntax::{Language, Member, TestFile};
+use async_trait::async_trait;
+
+use crate::units::SideEffect;
+
+/// A part of a project that is built and tested on its own. All paths are relative to the project.
+#[async_trait]
+pub trait Module: Send + Sync {
+    /// Its folder.
+    fn name(&self) -> &str;
+
+    /// Every source file, less those that the project keeps out of its coverage.
+    fn units(&self) -> &[Unit];
+
+    fn conventions(&self) -> &Conventions;
+
+    /// The libraries that writing tests for it calls for.
+    fn needs(&self) -> Vec<Dependency>;
+
+    /// The version of a library that its tests have.
+    fn version_of(&self, library: &str) -> Option<String>;
+
+    /// Where a unit's tests belong.
+    fn test_location(&self, unit: &Unit) -> TestLocation;
+
+    /// People's test files, each with its name.
+    fn tests(&self) -> &[(String, TestFile)];
+
+    /// Other files of people's that hold helpers for tests.
+    fn test_support(&self) -> &[TestFile] {
+        &[]
+    }
+
+    /// Compiles people's tests, and returns the errors of the files that it must do without. It comes before all below.
+    async fn prepare(&mut self) -> Result<Vec<CompileError>>;
+
+    /// How each of these types can be called, by what the compiler made of it. Types that it cannot find are left out.
+    async fn describe(&self, types: &[String]) -> Result<BTreeMap<String, Description>>;
+
+    /// Whether [`Self::record`] can write anything.
+    fn can_record(&self) -> bool {
+        true
+    }
+
+    /// Runs the unit's code with no model, and returns a test file that pins what was seen.
+    async fn record(&self, unit: &Unit, with_trivial: bool) -> Result<Option<String>>;
+
+    /// `suite` holds whole test files, which take the place of those of their names. `targets` are measured.
+    async fn compile<'a>(&'a self, suite: &Suite, targets: &'a [Unit]) -> Result<Step<Box<dyn Build + 'a>>>;
+}
+
+/// A module's tests, ready to run.
+#[async_trait]
+pub trait Build: Send + Sync {
+    /// A test that hangs or ends its process fails, and the others still run.
+    async fn run(&self, order: Order<'_>) -> Result<Run>;
+
+    /// Every mutant of the targets, by file, as it fares against these tests. Mutants never touch the project's files.
+    /// A mutant is inconclusive if the sandbox denies it anything but what the tests are `known` to try without it.
+    async fn mutate(
+        &self,
+        tests: &[&TestRun],
+        every_killer: bool,
+        known: &[SideEffect],
+    ) -> Result<Vec<(String, Mutant)>>;
+
+    /// The member of a test file that a test is, or is nested in.
+    fn member(&self, test: &TestName) -> Option<&Member>;
+
+    /// The mutants of a file that a test runs. They come from an earlier call of [`Self::mutate`].
+    async fn mutants_reached_by(&self, test: &TestRun, file: &MeasuredFile) -> Result<Vec<Mutant>>;
+
+    /// Whether a test that fails on the code passes on this mutant.
+    async fn passes_on(&self, test: &TestRun, mutant: &Mutant) -> Result<bool>;
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Order<'a> {
+    /// As the build would run them. A name without a method leaves out its whole class.
+    Usual { except: &'a [TestName] },
+    /// One after another, each on its own.
+    Apart(&'a [&'a TestRun]),
+    /// The same, and their use of the home folder is watched. With no test, the new test files are only loaded.
+    Watched(&'a [&'a TestRun]),
+}
+
+#[derive(Debug, Default)]
+pub struct Run {
+    pub tests: Vec<TestRun>,
+    /// Without mutants.
+    pub files: Vec<MeasuredFile>,
+    /// What the whole run did beyond its own temporary files.
+    pub side_effects: Vec<SideEffect>,
+}
+
+/// One test, with all its invocations.
+#[derive(Debug, Clone, Default)]
+pub struct TestRun {
+    pub name: TestName,
+    /// By which its module can run it again.
+    pub id: String,
+    /// Set if an author wrote it in this run. It changes with its text.
+    pub revision: Option<String>,
+    pub failure: Option<TestFailure>,
+    pub failure_kind: FailureKind,
+    pub reached: Vec<CoverageItem>,
+}
+
+/// Only a failed check says anything about the code.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum FailureKind {
+    /// An assertion failed, or the code raised an error that the test did not expect.
+    #[default]
+    Check,
+    /// The test's own code raised an error.
+    Mistake,
+    /// It ran out of time, or ended its process.
+    Crash,
+    /// The sandbox refused something that it tried.
+    Blocked,
+}
+
+impl TestRun {
+    pub fn reaches(&self, unit: &Unit) -> bool {
+        self.reached.iter().any(|coverage_item| coverage_item.file == unit.file)
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Conventions {
+    /// For people and for models: `framework`, `mocks`, `assertions`, `names` and so on.
+    pub facts: BTreeMap<&'static str, String>,
+    /// A short test class of the project's, or of the knowledge base.
+    pub example: Option<String>,
+    /// Those that its libraries allow.
+    pub techniques: Vec<Technique>,
+}
+
+/// With type arguments filled in.
+#[derive(Debug, Clone, Default)]
+pub struct Description {
+    pub supertypes: Vec<String>,
+    /// With those that it inherits.
+    pub methods: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Dependency {
+    pub name: String,
+    /// The version that the project has.
+    pub found: Option<String>,
+    /// Whether no test can be written without it.
+    pub is_required: bool,
+    /// What adds it to the build, and where.
+    pub remedy: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct TestLocation {
+    pub file: String,
+    /// The folder of tests that holds it.
+    pub root: String,
+    pub language: Language,
+    pub package: String,
+    pub class: String,
+    pub existing: Option<TestFile>,
+}
+
+impl Conventions {
+    /// A technique is allowed where the facts name a library for it.
+    pub fn new(facts: BTreeMap<&'static str, String>, example: Option<String>) -> Self {
+        let by_library = [
+            ("mocks", Technique::MockBased),
+            ("properties", Technique::PropertyBased),
+            ("integration", Technique::Integration),
+            ("architecture", Technique::Architecture),
+        ];
+        let allowed = by_library.into_iter().filter(|(fact, _)| facts.contains_key(fact)).map(|(_, it)| it);
+        Self { techniques: allowed.chain([Technique::Contract]).collect(), facts, example }
+    }
+}
+
+impl Dependency {
+    /// Fails if no test can be written or run for want of it.
+    pub fn require(&self) -> Result<()> {
+        if self.is_required && self.found.is_none() {
+            return Err(Error::unavailable(format!("The test dependencies lack {}", self.name)).hint(&self.remedy));
+        }
+        Ok(())
+    }
+}
+
+impl TestLocation {
+    /// The member of this file that a test is, or is nested in.
+    pub fn member_of<'t>(&self, test: &'t TestName) -> Option<&'t str> {
+        let inner = test.class.strip_prefix(&self.package)?.trim_start_matches('.').strip_prefix(&self.class)?;
+        if inner.is_empty() { Some(&test.method) } else { inner.strip_prefix('$')?.split('$').next() }
+    }
+
+    pub fn name_of(&self, member: &str) -> TestName {
+        let class = format!("{}.{}", self.package, self.class);
+        TestName { class: class.trim_start_matches('.').to_owned(), method: member.to_owned() }
+    }
+}

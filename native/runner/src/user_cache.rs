@@ -1,0 +1,31 @@
+//! What is slow to make and the same in every project. A cache that cannot be used only costs time.
+
+use std::path::{Path, PathBuf};
+
+use antigen_base::{Result, files};
+
+pub fn cache_folder() -> Option<PathBuf> {
+    let named = |variable| std::env::var_os(variable).map(PathBuf::from).filter(|folder| folder.is_absolute());
+    let of_system = || named(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_CACHE_HOME" });
+    named("ANTIGEN_CACHE_DIR")
+        .or_else(|| Some(of_system().or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("antigen")))
+}
+
+/// Whether there is such an entry, and it has been copied to `target`.
+pub fn restore(name: &str, target: &Path) -> bool {
+    cache_folder().is_some_and(|cache| cache.join(name).is_dir() && copy(&cache.join(name), target).is_ok())
+}
+
+pub fn keep(name: &str, made: &Path) {
+    let Some(cache) = cache_folder().filter(|cache| std::fs::create_dir_all(cache).is_ok()) else { return };
+    // Another run must see all of an entry or none.
+    if let Ok(staged) = tempfile::tempdir_in(&cache)
+        && copy(made, staged.path()).is_ok()
+    {
+        let _ = std::fs::rename(staged.path(), cache.join(name));
+    }
+}
+
+fn copy(from: &Path, to: &Path) -> Result<()> {
+    files::list(from)?.iter().try_for_each(|name| files::write(&to.join(name), files::read(&from.join(name))?))
+}

@@ -1,0 +1,29 @@
+//! Reads and rearranges source files by their syntax tree.
+
+mod catalog;
+mod class;
+mod code;
+pub mod disabled;
+mod doc_comment;
+mod expectation;
+pub mod go;
+mod language;
+pub mod lint;
+mod merge;
+mod parts;
+mod script;
+mod test_file;
+pub mod tree;
+mod unit;
+
+pub use catalog::Catalog;
+pub use class::{Class, Import, Member, Place, Role};
+pub use code::Code;
+pub use doc_comment::{DocComment, doc_comments};
+pub use expectation::{Evidence, Expectation, calls, expectations};
+pub use language::Language;
+pub use merge::{Digests, Merger, Parts, Splitter, method_digest};
+pub use parts::split_java;
+pub use script::Group;
+pub use test_file::{Joined, TestFile};
+pub use unit::{cases_of, read_unit, surroundings};

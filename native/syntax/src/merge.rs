@@ -1,0 +1,99 @@
+//! Brings a new draft into files that a person has edited, one method at a time.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
+
+use antigen_base::{Suite, files};
+
+/// Finds the parts of a source file. `None` if it is not well formed.
+pub type Splitter = fn(&str) -> Option<Parts>;
+
+#[derive(Debug, Default)]
+pub struct Parts {
+    /// Whole lines, in order.
+    pub imports: Vec<Range<usize>>,
+    /// Where a first import would go.
+    pub imports_start: usize,
+    /// By name and in order. Each is whole lines, from the end of what stands before it.
+    pub methods: Vec<(String, Range<usize>)>,
+    /// Where a last method would go.
+    pub methods_end: usize,
+}
+
+/// The digest of each method, by name.
+pub type Digests = BTreeMap<String, String>;
+
+pub struct Merger(pub Splitter);
+
+impl Merger {
+    pub fn digests(&self, source: &str) -> Digests {
+        self.methods(source).into_iter().map(|(name, text)| (name, method_digest(text))).collect()
+    }
+
+    fn methods<'s>(&self, source: &'s str) -> Vec<(String, &'s str)> {
+        self.0(source).unwrap_or_default().methods.into_iter().map(|(name, range)| (name, &source[range])).collect()
+    }
+
+    /// `edited`, with the methods that are still as `written` brought up to `draft`. A deleted one stays deleted.
+    pub fn merge(&self, edited: &str, written: &Digests, draft: &str) -> String {
+        let source = edited.replace("\r\n", "\n");
+        let Some(parts) = self.0(&source) else { return edited.to_owned() };
+        let drafted = self.methods(draft);
+        let mut merged = source.clone();
+        for (name, range) in parts.methods.iter().rev() {
+            let old = &source[range.clone()];
+            if written.get(name) == Some(&method_digest(old)) {
+                let new = drafted.iter().find(|(other, _)| other == name);
+                merged.replace_range(
+                    range.clone(),
+                    &new.map_or(String::new(), |(_, new)| old.replace(old.trim(), new.trim())),
+                );
+            }
+        }
+        let is_new = |name: &String| !written.contains_key(name) && parts.methods.iter().all(|(own, _)| own != name);
+        let added: Vec<&str> = drafted.iter().filter(|(name, _)| is_new(name)).map(|(_, text)| *text).collect();
+        if merged == source && added.is_empty() {
+            return edited.to_owned();
+        }
+        let merged = self.extended(&merged, &added, draft);
+        if edited.contains("\r\n") { merged.replace('\n', "\r\n") } else { merged }
+    }
+
+    /// Puts back each method of `earlier` that `suite` has lost and that its files named in `people` still call.
+    pub fn keep_what_is_called(&self, suite: &mut Suite, earlier: &Suite, people: &Suite) {
+        let mut called: HashSet<String> = people.files.keys().flat_map(|name| words(&suite.files[name])).collect();
+        let mut lost = Vec::new();
+        for (file, source) in earlier.files.iter().filter(|_| !called.is_empty()) {
+            let present = suite.files.get(file).map(|source| self.digests(source)).unwrap_or_default();
+            let methods = self.methods(source).into_iter().filter(|(name, _)| !present.contains_key(name));
+            lost.extend(methods.map(|(name, text)| (file, name, text)));
+        }
+        while let Some(place) = lost.iter().position(|(_, name, _)| called.contains(name)) {
+            let (file, _, text) = lost.remove(place);
+            called.extend(words(text));
+            let (old, has_file) = (&earlier.files[file], suite.files.contains_key(file));
+            let holder = if has_file { suite.files[file].clone() } else { self.merge(old, &self.digests(old), "") };
+            suite.files.insert(file.clone(), self.extended(&holder, &[text], old));
+        }
+    }
+
+    /// `source` with more methods, and the imports of the file that they come from.
+    fn extended(&self, source: &str, methods: &[&str], origin: &str) -> String {
+        let Some(parts) = self.0(source) else { return source.to_owned() };
+        let mut extended = source.to_owned();
+        let spaced = methods.iter().map(|text| format!("\n{}", text.trim_start_matches(['\r', '\n'])));
+        extended.insert_str(parts.methods_end, &spaced.collect::<String>());
+        let imports = self.0(origin).unwrap_or_default().imports.into_iter().map(|range| &origin[range]);
+        let missing: String = imports.filter(|import| !source.contains(import.trim())).collect();
+        extended.insert_str(parts.imports.last().map_or(parts.imports_start, |last| last.end), &missing);
+        extended
+    }
+}
+
+pub fn method_digest(method: &str) -> String {
+    files::text_digest(method.trim())[..12].to_owned()
+}
+
+fn words(source: &str) -> impl Iterator<Item = String> {
+    source.split(|letter: char| !letter.is_alphanumeric() && letter != '_').map(str::to_owned)
+}
