@@ -1,8 +1,9 @@
 //! Obeys the configured rate limit, and the server's own.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant, SystemTime};
 
+use antigen_base::lock;
 use reqwest::StatusCode;
 use reqwest::header::{HeaderMap, RETRY_AFTER};
 
@@ -25,7 +26,7 @@ impl RateLimiter {
 
     /// Books the next request's turn, and says how long it is until then.
     pub fn book(&self) -> Duration {
-        let (mut next_turn, now) = (self.next_turn.lock().unwrap_or_else(PoisonError::into_inner), Instant::now());
+        let (mut next_turn, now) = (lock(&self.next_turn), Instant::now());
         let turn = now.max(*next_turn);
         *next_turn = turn + self.interval;
         turn - now

@@ -13,6 +13,7 @@ mod findings;
 pub mod generate;
 pub mod hook;
 pub mod init;
+mod languages;
 pub mod merge;
 mod model;
 pub mod options;

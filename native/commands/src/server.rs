@@ -1,11 +1,11 @@
 //! The server under test: where it is, and starting and stopping it if antigen.yml says how.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use antigen_api_client::{Api, client, describe_failure};
-use antigen_base::{Error, Result};
+use antigen_base::{Error, Result, lock};
 use antigen_config::{Config, Launch, ServerConfig};
 use antigen_events::{Event, Events};
 use antigen_jvm::{Facts, java_command};
@@ -89,7 +89,7 @@ impl Server {
         events: &Events,
     ) -> Result<()> {
         let url = Url::parse(&api.base_url).map_err(|cause| api.server_down(&cause.to_string()))?;
-        let process = || self.process.lock().unwrap_or_else(PoisonError::into_inner);
+        let process = || lock(&self.process);
         match (&config.server, connect(&url).await) {
             (None, found) => found.map_err(|cause| api.server_down(&cause))?,
             (Some(_), Ok(())) if process().is_some() => {}
@@ -119,7 +119,7 @@ impl Server {
     }
 
     pub async fn stop(&self) {
-        let process = self.process.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let process = lock(&self.process).take();
         if let Some(process) = process {
             process.stop().await;
         }

@@ -124,20 +124,19 @@ impl Settings {
     pub fn for_modules(&self, context: &Context) -> antigen_runner::units::Settings {
         let (config, timeouts) = (&self.config.unit, self.config.timeouts);
         antigen_runner::units::Settings {
-            project: self.project.clone(),
-            work: PathBuf::new(),
             knowledge_base: config.knowledge_base.clone(),
-            tests: Vec::new(),
+
             has_strong_mutants: config.tier == antigen_config::Tier::Thorough,
             jobs: self.workers,
             build_timeout: timeouts.build,
             test_timeout: timeouts.test,
             mutation_timeout: timeouts.metatest,
             sandbox: self.config.sandbox_policy(),
-            variables: Vec::new(),
-            python: None,
-            secrets: context.secrets.clone(),
-            events: context.events.clone(),
+            ..antigen_runner::units::Settings::new(
+                self.project.clone(),
+                context.secrets.clone(),
+                context.events.clone(),
+            )
         }
     }
 

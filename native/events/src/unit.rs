@@ -183,6 +183,11 @@ impl Unit {
         if self.package.is_empty() { self.name.clone() } else { format!("{}.{}", self.package, self.name) }
     }
 
+    /// Its name as a part of a test file's name.
+    pub fn file_stem(&self) -> String {
+        antigen_base::pattern!(r"\W+").replace_all(self.name.trim_matches('_'), "_").into_owned()
+    }
+
     pub fn main_type(&self) -> Option<&TypeOutline> {
         self.types.iter().find(|it| it.name == self.name)
     }

@@ -19,9 +19,10 @@ mod values;
 mod wording;
 
 use std::collections::{BTreeMap, HashSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use antigen_api_client::Api;
+use antigen_base::lock;
 use antigen_events::Events;
 use antigen_openapi::Spec;
 
@@ -204,7 +205,7 @@ impl Ownership {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 }
 

@@ -1,9 +1,10 @@
 //! The end of a child's output, held in memory: a log file would keep whatever secrets the child printed.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use antigen_base::lock;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::task::JoinSet;
 
@@ -25,7 +26,7 @@ impl Tail {
         self.readers.spawn(async move {
             let mut chunk = [0; 4096];
             while let Ok(length @ 1..) = stream.read(&mut chunk).await {
-                let mut bytes = bytes.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut bytes = lock(&bytes);
                 bytes.extend(&chunk[..length]);
                 let excess = bytes.len().saturating_sub(KEPT_BYTES);
                 bytes.drain(..excess);
@@ -36,7 +37,7 @@ impl Tail {
     pub async fn text(&mut self) -> String {
         let drained = async { while self.readers.join_next().await.is_some() {} };
         let _ = tokio::time::timeout(DRAIN_TIME, drained).await;
-        let mut bytes = self.bytes.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut bytes = lock(&self.bytes);
         let text = String::from_utf8_lossy(bytes.make_contiguous());
         let lines: Vec<&str> = text.trim().lines().collect();
         lines[lines.len().saturating_sub(SHOWN_LINES)..].join("\n")

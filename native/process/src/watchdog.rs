@@ -6,8 +6,10 @@
 use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::process::{ChildStdin, Command, Stdio};
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex};
 use std::time::SystemTime;
+
+use antigen_base::lock;
 
 /// A daemon leaves its process group, but keeps its variables. Only Linux shows those, in `/proc`.
 const SCRIPT: &str = r#"
@@ -43,7 +45,7 @@ pub fn forget(group: u32) {
 }
 
 fn update(change: impl FnOnce(&mut Vec<u32>)) {
-    let Watchdog { pipe, groups } = &mut *WATCHDOG.lock().unwrap_or_else(PoisonError::into_inner);
+    let Watchdog { pipe, groups } = &mut *lock(&WATCHDOG);
     change(groups);
     let line = groups.iter().map(|group| format!("-{group}")).collect::<Vec<_>>().join(" ") + "\n";
     if let Some(pipe) = pipe {

@@ -5,6 +5,7 @@
 
 mod channel;
 mod command;
+mod language;
 mod runner;
 pub mod units;
 pub mod user_cache;
@@ -12,6 +13,7 @@ mod worker_sandbox;
 
 pub use channel::{Channel, Child, expiry};
 pub use command::{CommandSettings, TestCommand};
+pub use language::{ChallengeProject, ChallengeSetup, LanguageSupport, Package, TestStyle, path_variable_for};
 pub use runner::{
     ApiAddress, Capabilities, Denial, Failure, FailureCause, Input, Mode, Route, Run, RunEnd, Runner, Selection,
     TestEvent, TestNode, TestResult,

@@ -40,7 +40,7 @@ impl Fence {
     }
 
     pub fn apply(&self, command: &mut Command, record: &Record) -> io::Result<()> {
-        let mut records = RECORDS.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut records = lock(&RECORDS);
         let profile = profile(&self.policy, &others_ports()?, &format!("{}{}", tag(), records.len()));
         records.push(record.clone());
         let own = std::mem::replace(command, Command::new(SANDBOX_EXEC)).into_std();
@@ -123,7 +123,7 @@ fn follow_log() -> io::Result<()> {
     lines.next().ok_or(io::ErrorKind::UnexpectedEof)??;
     std::thread::Builder::new().spawn(move || {
         for (index, denial) in lines.map_while(Result::ok).filter_map(|line| denial_in(&line)) {
-            RECORDS.lock().unwrap_or_else(PoisonError::into_inner).get(index).inspect(|record| record.deny(denial));
+            lock(&RECORDS).get(index).inspect(|record| record.deny(denial));
         }
         log.wait()
     })?;

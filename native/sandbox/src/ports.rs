@@ -1,6 +1,8 @@
 //! The loopback ports on which Antigen itself waits for sandboxed programs.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
+
+use antigen_base::lock;
 
 static OPEN: Mutex<Vec<u16>> = Mutex::new(Vec::new());
 
@@ -24,5 +26,5 @@ impl Drop for OwnPort {
 }
 
 pub(crate) fn open() -> MutexGuard<'static, Vec<u16>> {
-    OPEN.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&OPEN)
 }

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
-use antigen_base::pattern;
+use antigen_base::{lock, pattern};
 
 /// A loop may be denied without end, and the first few say enough.
 #[cfg(any(target_os = "linux", target_os = "macos"))]
@@ -115,6 +115,6 @@ impl Record {
     }
 
     fn entries(&self) -> MutexGuard<'_, Entries> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }

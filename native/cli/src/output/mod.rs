@@ -11,7 +11,7 @@ mod units;
 mod usage;
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use antigen_base::Secrets;
@@ -51,7 +51,7 @@ pub fn events(format: Format, is_verbose: bool, secrets: &Secrets) -> Events {
     let secrets = secrets.clone();
     Events::new(move |event| {
         // A reader that has gone away, such as `head`, must not cost the run its result.
-        let _ = printer.lock().unwrap_or_else(PoisonError::into_inner).print(&event, &secrets);
+        let _ = antigen_base::lock(&printer).print(&event, &secrets);
     })
 }
 

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 
 use antigen_base::{Error, Layout, Result, files};
 use antigen_challenge::{
-    ChallengeJudge, ChallengeWorkspace, Coder, Copier, Discovery, Limits, Model, Signal, Subject, Tester,
+    ChallengeJudge, ChallengeWorkspace, Coder, Copier, Discovery, Limits, Model, Signal, Subject, Supported, Tester,
+    read_change,
 };
 use antigen_engine::{AttemptResult, Author, Generation};
 use antigen_events::challenge::{Challenge, ChallengeVerdict};
@@ -32,8 +33,12 @@ pub async fn run(options: &Options, context: &Context) -> Result<Summary> {
     let settings = &Settings::of_files(context)?.with_budget(&options.budget);
     let (project, events) = (&settings.project, &context.events);
     let (subject, given) = (subject(options, project)?, options.tests.as_deref().map(given_tests).transpose()?);
-    let discovery =
-        Discovery::of(project, &subject, options.language.or(given.as_ref().map(|(language, _)| *language)))?;
+    let discovery = Discovery::of(
+        project,
+        &subject,
+        options.language.or(given.as_ref().map(|(language, _)| *language)),
+        Supported(crate::languages::ALL),
+    )?;
     let (limits, task) = (limits(options, settings, context)?, subject.text().to_owned());
     let for_workspace = antigen_challenge::Settings {
         project: project.clone(),
@@ -99,7 +104,7 @@ fn subject(options: &Options, project: &Path) -> Result<Subject> {
     match (&options.task, &options.task_file) {
         (Some(text), _) => Subject::task(text, "--task"),
         (_, Some(file)) => Subject::task(&files::read_user_text(file, "the task")?, &file.display().to_string()),
-        _ => Subject::change(project, options.diff.clone().flatten().as_deref()),
+        _ => read_change(project, options.diff.clone().flatten().as_deref(), Supported(crate::languages::ALL)),
     }
 }
 

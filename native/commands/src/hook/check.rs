@@ -8,7 +8,7 @@ use antigen_events::Feedback;
 use antigen_jvm::{JvmModule, Purpose};
 use antigen_runner::units::{Module, Order};
 use antigen_scripts::ScriptModule;
-use antigen_syntax::Language;
+use antigen_syntax::{Language, TestFile};
 
 use crate::Context;
 use crate::settings::Settings;
@@ -22,8 +22,16 @@ pub enum Depth {
 
 /// API tests need their server, which is `antigen simulate`'s to start.
 pub fn is_unit_test(project: &Path, file: &str) -> bool {
-    antigen_scripts::may_hold_tests(project, file)
-        && fs::read_to_string(project.join(file)).is_ok_and(|source| !source.contains("io.restassured"))
+    let Some((language, source)) = Language::of(file).zip(fs::read_to_string(project.join(file)).ok()) else {
+        return false;
+    };
+    let has_tests =
+        || TestFile::parse(language, &source, "").is_some_and(|it| it.tests().next().is_some() || !it.is_sound);
+    let mut folders = Path::new(file).ancestors().map(|folder| project.join(folder));
+    crate::languages::ALL.iter().any(|it| it.knows(language) && it.holds_tests(project, file))
+        && (!language.is_jvm() || has_tests())
+        && !source.contains("io.restassured")
+        && !folders.any(|folder| folder.join(crate::output_folder::MANIFEST_FILE).is_file())
 }
 
 pub async fn problems(files: &[String], depth: Depth, settings: &Settings, context: &Context) -> Result<Vec<String>> {
@@ -32,7 +40,7 @@ pub async fn problems(files: &[String], depth: Depth, settings: &Settings, conte
     let (mut problems, mut for_modules) = (Vec::new(), settings.for_modules(context));
     if !scripts.is_empty() {
         for_modules.tests = scripts.iter().map(|file| file.replace(['[', ']', '{', '}'], "?")).collect();
-        for module in ScriptModule::discovery(&for_modules)? {
+        for module in ScriptModule::discover(crate::languages::SCRIPTS, &for_modules)? {
             problems.extend(try_module(module, files, depth, &settings.project).await?);
         }
     }
@@ -49,7 +57,12 @@ pub async fn problems(files: &[String], depth: Depth, settings: &Settings, conte
     Ok(problems)
 }
 
-async fn try_module(mut module: impl Module, names: &[String], depth: Depth, project: &Path) -> Result<Vec<String>> {
+async fn try_module(
+    mut module: Box<dyn Module>,
+    names: &[String],
+    depth: Depth,
+    project: &Path,
+) -> Result<Vec<String>> {
     let own = names.iter().filter(|name| module.tests().iter().any(|(file, _)| file == *name));
     let read = |name: &String| Ok((name.clone(), files::read_user_text(&project.join(name), "the test")?));
     let suite: Suite = own.map(read).collect::<Result<_>>()?;
@@ -60,7 +73,7 @@ async fn try_module(mut module: impl Module, names: &[String], depth: Depth, pro
     Ok(match module.compile(&suite, &[]).await? {
         Ok(build) if depth == Depth::Run => {
             let run = build.run(Order::Usual { except: &[] }).await?;
-            run.tests.iter().filter_map(|test| Some(test.failure.as_ref()?.to_string())).collect()
+            run.tests.iter().filter_map(|test| Some(test.test_failure()?.to_string())).collect()
         }
         Err(Feedback::CompileErrors(errors)) => errors.iter().map(ToString::to_string).collect(),
         _ => Vec::new(),

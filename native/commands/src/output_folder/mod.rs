@@ -13,6 +13,7 @@ use antigen_engine::{Installed, SuiteStore};
 use antigen_events::Events;
 use antigen_syntax::{Merger, Splitter, method_digest};
 
+pub use manifest::FILE_NAME as MANIFEST_FILE;
 use manifest::Manifest;
 
 /// Files are staged under this suffix beside their place, so that putting them there cannot run out of space.

@@ -43,13 +43,12 @@ impl<'a> Subject<'a> {
         let scripts = if has_build && !scope.is_of_scripts(project) {
             Vec::new()
         } else {
-            ScriptModule::discovery(&for_modules)?
+            ScriptModule::discover(crate::languages::SCRIPTS, &for_modules)?
         };
         if !scripts.is_empty() {
             let workspace =
                 (depth == Depth::Built).then(|| Workspace::open(context, settings, Vec::new())).transpose()?;
-            return Self { modules: scripts.into_iter().map(boxed).collect(), scope, settings, context, workspace }
-                .checked();
+            return Self { modules: scripts, scope, settings, context, workspace }.checked();
         }
         let facts = match has_build {
             _ if depth == Depth::Sources => Ok(None),
@@ -71,9 +70,9 @@ impl<'a> Subject<'a> {
         for_modules.work = workspace.as_ref().map(|it| it.layout.work.join("units")).unwrap_or_default();
         let modules = match facts {
             Some(facts) => JvmModule::open(facts, &for_modules).await?,
-            None => JvmModule::discovery(&for_modules)?,
+            None => JvmModule::discover(&for_modules)?,
         };
-        Self { modules: modules.into_iter().map(boxed).collect(), scope, settings, context, workspace }.checked()
+        Self { modules, scope, settings, context, workspace }.checked()
     }
 
     fn checked(self) -> Result<Self> {
@@ -140,8 +139,4 @@ impl<'a> Subject<'a> {
         }
         Ok(())
     }
-}
-
-fn boxed(module: impl Module + 'static) -> Box<dyn Module> {
-    Box::new(module)
 }

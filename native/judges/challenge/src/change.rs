@@ -6,7 +6,7 @@ use antigen_base::{Error, Result, SourceText};
 use antigen_process::git;
 
 use crate::Subject;
-use crate::discovery::is_main_code;
+use crate::discovery::Supported;
 
 /// About 50,000 tokens.
 const MAX_BYTES: usize = 150_000;
@@ -14,9 +14,10 @@ const MAX_BYTES: usize = 150_000;
 const EMPTY_TREE: &str = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 
 /// Only main code is shown: other files may hold credentials, and its own tests would be copied from.
-pub fn read(project: &Path, since: Option<&str>) -> Result<Subject> {
+/// With no `since`, the change is what is not committed.
+pub fn read_change(project: &Path, since: Option<&str>, supported: Supported) -> Result<Subject> {
     let mut files = Vec::from_iter(git::changed(project, since.unwrap_or("uncommitted"))?);
-    files.retain(|file| is_main_code(project, file));
+    files.retain(|file| supported.is_main_code(project, file));
     files.sort();
     if files.is_empty() {
         let when = since.map_or("since the last commit".to_owned(), |since| format!("({since})"));

@@ -8,8 +8,8 @@ use antigen_events::Events;
 use antigen_events::unit::Unit;
 use antigen_syntax::{Language, read_unit};
 
-use crate::discovery::is_main_code;
-use crate::outline::{Outline, words_in};
+use crate::discovery::Supported;
+use antigen_syntax::{Outline, words_in};
 
 const MAX_SIGNATURE_BYTES: usize = 24_000;
 /// A larger file was made by a tool.
@@ -24,10 +24,10 @@ pub struct Code {
 }
 
 impl Code {
-    pub fn read(project: &Path, files: &[String], language: Language, events: &Events) -> Self {
+    pub fn read(project: &Path, files: &[String], language: Language, supported: Supported, events: &Events) -> Self {
         let read = |file: &String| {
-            let own =
-                Language::of(file).filter(|own| Language::mixes_with(*own, language) && is_main_code(project, file))?;
+            let own = Language::of(file)
+                .filter(|own| Language::mixes_with(*own, language) && supported.is_main_code(project, file))?;
             let source = SourceText::read(&project.join(file)).ok().filter(|it| it.text.len() < MAX_SOURCE_BYTES)?;
             if !source.is_utf8 {
                 events.warning(SourceText::warning(file));
@@ -54,6 +54,21 @@ impl Code {
         let mut units: Vec<&Unit> = self.units.iter().filter(|unit| closeness(unit) > 0).collect();
         units.sort_by_cached_key(|unit| std::cmp::Reverse(closeness(unit)));
         units
+    }
+
+    /// A test may pass without the code: on a library of the same name, or on a function of its own.
+    pub fn is_used_by(&self, outline: &Outline) -> bool {
+        let Some(modules) = outline.imported_modules() else { return !self.used_by(outline).is_empty() };
+        let is_own = |module: &str| {
+            let top = module.trim_start_matches(['@', '~', '#', '/']).split(['.', '/']).next().unwrap_or_default();
+            module.starts_with('.') || self.units.iter().any(|unit| unit.file.split(['/', '.']).any(|part| part == top))
+        };
+        let is_run = |unit: &Unit| {
+            ['"', '\'']
+                .iter()
+                .any(|quote| outline.source.contains(&format!("{}{quote}", antigen_base::paths::name_of(&unit.file))))
+        };
+        modules.into_iter().any(is_own) || self.units.iter().any(is_run)
     }
 
     pub fn has_function(&self, name: &str) -> bool {
@@ -112,6 +127,6 @@ fn signatures_of(unit: &Unit) -> String {
     let is_foreign = |owner: &str| !owner.is_empty() && unit.types.iter().all(|it| it.name != owner);
     let foreign = unit.methods.iter().filter(|it| !it.is_private && is_foreign(&it.owner));
     lines.extend(foreign.map(|it| format!("  {}", it.signature)));
-    lines.extend(crate::outline::exports(unit).into_iter().map(|export| format!("  {export}")));
+    lines.extend(antigen_syntax::exports(unit).into_iter().map(|export| format!("  {export}")));
     lines.join("\n") + "\n\n"
 }

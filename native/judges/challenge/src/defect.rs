@@ -6,18 +6,20 @@ use antigen_events::challenge::Defect;
 
 use crate::Subject;
 use crate::code::Code;
-use crate::outline::{Outline, Test};
-use crate::runners::{Failure, Kind};
+use antigen_runner::units::{Failure, FailureKind};
+use antigen_syntax::{Outline, OutlineTest};
 
 const MAX_CHARS: usize = 600;
 
-pub fn describe(outline: &Outline, test: &Test, failure: &Failure, code: &Code, subject: &Subject) -> Defect {
+pub fn describe(outline: &Outline, test: &OutlineTest, failure: &Failure, code: &Code, subject: &Subject) -> Defect {
     let imported = outline.imported_words();
     let (steps, check) = outline.steps(test, failure.line, |name| code.names.contains(name) || imported.contains(name));
     let compared = failure.compared.clone().or_else(|| compared(&failure.message));
     let (expected, actual) = match (failure.kind, compared) {
-        (Kind::Check, Some(values)) => values,
-        (Kind::Raised, _) => (check.clone(), format!("raised {}", failure.message)),
+        (FailureKind::Check, Some(values)) => values,
+        (FailureKind::Raised, _) => {
+            (check.clone(), format!("raised {}", failure.raised.as_ref().unwrap_or(&failure.message)))
+        }
         _ => (check.clone(), failure.message.clone()),
     };
     let case = failure.case.as_ref().map(|case| format!(", with {case}")).unwrap_or_default();

@@ -7,13 +7,14 @@ use antigen_events::{MeasuredFile, Measurement, MutantVerdict};
 use antigen_mutation::{CodeJudge, JudgeOptions};
 
 use crate::code::Code;
-use crate::outline::Outline;
-use crate::runners::Runner;
+use crate::runs::module_of;
 use crate::{ChallengeWorkspace, Subject};
+use antigen_runner::ChallengeSetup;
+use antigen_syntax::Outline;
 
 pub async fn score(
     workspace: &ChallengeWorkspace,
-    runner: &mut dyn Runner,
+    setup: &mut dyn ChallengeSetup,
     file: &str,
     passing: &Outline,
     code: &Code,
@@ -26,9 +27,7 @@ pub async fn score(
         return Err(Error::unavailable("They call no function of the code by name."));
     }
     files::write(&workspace.copy.join(file), &passing.source)?;
-    let modules = runner.modules(passing, workspace.for_modules(workspace.settings.mutation_timeout)).await?;
-    let mut modules = modules.into_iter().filter(|it| it.tests().iter().any(|(name, _)| name == file));
-    let mut module = modules.next().ok_or_else(|| Error::unavailable("They are in no module that has code."))?;
+    let mut module = module_of(file, setup.modules(passing, workspace.for_modules()).await?)?;
     let errors = module.prepare().await?;
     let is_target = |unit: &&Unit| wanted.contains(&&unit.file) && errors.iter().all(|error| error.file != unit.file);
     let targets: Vec<Unit> = module.units().iter().filter(is_target).cloned().collect();

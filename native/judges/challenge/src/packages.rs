@@ -4,25 +4,18 @@ use antigen_base::{Error, Result, pattern};
 use antigen_process::says_yes;
 
 use crate::ChallengeWorkspace;
-use crate::runners::Runner;
-
-/// A missing import, as its ecosystem's installer would be asked for it.
-pub struct Package {
-    pub requirement: String,
-    /// Whether it is a well-known test package, or one that the project declares.
-    pub is_trusted: bool,
-}
+use antigen_runner::{ChallengeSetup, Package};
 
 /// `is_bound` is whether the tests have found the code. Until then, an unknown import is their guess at its name.
 pub async fn supply(
     name: &str,
     is_by_code: bool,
     is_bound: bool,
-    runner: &mut dyn Runner,
+    setup: &mut dyn ChallengeSetup,
     workspace: &ChallengeWorkspace,
 ) -> Result<()> {
     let settings = &workspace.settings;
-    let Package { requirement, is_trusted } = runner.identify(name);
+    let Package { requirement, is_trusted } = setup.identify(name);
     let is_allowed = settings.allowed_packages.iter().any(|it| it == name || *it == requirement);
     let is_name = pattern!(r"^[\w@][\w./-]*$").is_match(name);
     let (who, hint) = (if is_by_code { "The code needs" } else { "The tests need" }, format!("--allow-package {name}"));
@@ -31,7 +24,7 @@ pub async fn supply(
     let question = format!("{unknown} Install it for this run?");
     if is_name && (is_trusted || is_allowed) || may_be_package && settings.is_interactive && says_yes(&question).await {
         settings.events.notice(format!("Installing {requirement} for this run..."));
-        runner.install(&requirement).await?;
+        setup.install(&requirement).await?;
         workspace.record().challenge.installed.push(requirement);
     } else if is_by_code {
         return Err(Error::unavailable(unknown.trim_end_matches('.'))

@@ -3,14 +3,13 @@
 use antigen_base::{Error, Result, Suite, files};
 use antigen_events::TestFailure;
 use antigen_llm_author::{NOTHING_TO_ADD, Prompt, Question};
-use antigen_syntax::Language;
+use antigen_runner::TestStyle;
+use antigen_syntax::{Language, Outline};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use serde_json::{Value, json};
 
 use crate::code::Code;
-use crate::outline::Outline;
-use crate::place::folder_of;
 use crate::{ChallengeWorkspace, Subject};
 
 /// Where an agent writes, in a folder that holds nothing else.
@@ -30,11 +29,11 @@ impl PromptBuilder<'_> {
     pub fn for_tests(&self) -> Result<Question> {
         let discovery = &self.workspace.settings.discovery;
         let way = |language: &Language| {
-            let framework = discovery.framework.map(|it| it.name());
+            let TestStyle { framework, has_modules, .. } = *discovery.support(*language).1;
             json!({
                 "language": language.name(), "title": language.title(), "file": agent_file(*language),
-                "folder": folder_of(*language, discovery), "framework": framework,
-                "has_modules": discovery.has_modules || framework == Some("vitest") || *language == Language::TypeScript,
+                "folder": discovery.test_folder(*language), "framework": framework,
+                "has_modules": has_modules || framework == Some("vitest") || *language == Language::TypeScript,
             })
         };
         let ways: Vec<Value> = discovery.languages.iter().map(way).collect();
@@ -55,7 +54,7 @@ impl PromptBuilder<'_> {
         };
         let (language, file) = (outline.language, agent_file(outline.language));
         let facts = json!({
-            "language": language.name(), "file": file, "folder": folder_of(language, &settings.discovery),
+            "language": language.name(), "file": file, "folder": settings.discovery.test_folder(language),
             "source": outline.source.trim_end(), "signatures": code.signatures(outline, settings.subject.text()),
             "problems": problems.iter().take(MAX_PROBLEMS).map(describe).collect::<Vec<_>>(),
         });

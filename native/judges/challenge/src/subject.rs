@@ -1,7 +1,6 @@
 //! What the tests are written from, and which of its sentences stands behind a test.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use antigen_base::{Error, Result, pattern};
 
@@ -26,11 +25,6 @@ impl Subject {
                 .hint("Challenge one part of it at a time."));
         }
         Ok(Self::Task(text.trim().to_owned()))
-    }
-
-    /// With no `since`, what is not committed.
-    pub fn change(project: &Path, since: Option<&str>) -> Result<Self> {
-        crate::change::read(project, since)
     }
 
     pub fn text(&self) -> &str {

@@ -9,8 +9,8 @@ use antigen_syntax::Language;
 use async_trait::async_trait;
 
 use crate::ChallengeWorkspace;
-use crate::outline::Outline;
 use crate::prompt::PromptBuilder;
+use antigen_syntax::Outline;
 
 pub struct Model {
     pub backend: Backend,
@@ -94,7 +94,7 @@ impl<'a> Tester<'a> {
             },
         };
         self.workspace.record().written = Some(outline.clone());
-        let objections = outline.objections(subject);
+        let objections = crate::objections::objections(&outline, subject);
         let listed: Vec<String> = objections.iter().map(|it| format!("{}: {}", it.test, it.reason)).collect();
         let is_asked_for =
             |name: &&str| [format!("`{name}`"), format!("{name}(")].iter().any(|it| subject.text().contains(it));

@@ -1,22 +1,20 @@
-//! What the tester, the copier and the trial of one run share.
+//! What the tester, the copier and the judge of one run share.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
-use antigen_base::{Error, Result, Secrets, Suite, pattern};
+use antigen_base::{Error, Result, Secrets, Suite, lock, pattern};
 use antigen_engine::{SuiteStore, Toolchain};
 use antigen_events::challenge::Challenge;
 use antigen_events::{Events, Step};
-use antigen_runner::units::TestSandbox;
-use antigen_sandbox::copy;
-use antigen_syntax::Language;
+use antigen_runner::{ChallengeProject, ChallengeSetup};
+use antigen_sandbox::{Sandbox, copy};
+use antigen_syntax::{Language, Outline};
 use async_trait::async_trait;
 
 use crate::code::Code;
-use crate::discovery::is_test;
-use crate::outline::Outline;
-use crate::{Coder, Discovery, Limits, Subject, place};
+use crate::{Coder, Discovery, Limits, Subject};
 
 pub struct Settings {
     /// Absolute.
@@ -38,7 +36,7 @@ pub struct Settings {
 pub struct ChallengeWorkspace {
     pub(crate) settings: Settings,
     pub(crate) limits: Limits,
-    pub(crate) sandbox: TestSandbox,
+    sandbox: Sandbox,
     pub(crate) copy: PathBuf,
     /// Once the coder is done.
     pub(crate) code: OnceLock<Code>,
@@ -65,44 +63,39 @@ impl ChallengeWorkspace {
         if let Subject::Change { text, .. } = &settings.subject {
             settings.secrets.learn_text(text);
         }
-        let sandbox = limits.sandbox()?;
-        let copy = sandbox.sandbox.folder().join("project");
+        let sandbox = Sandbox::new(limits.policy())?;
+        let copy = sandbox.folder().join("project");
         Ok(Self { settings, limits, sandbox, copy, code: OnceLock::new(), record: Mutex::default() })
     }
 
-    /// For the modules of `unit`, which run the JVM's tests and all mutants.
-    pub(crate) fn for_modules(&self, test_timeout: Duration) -> antigen_runner::units::Settings {
+    /// For the modules that run the tests and their mutants.
+    pub(crate) fn for_modules(&self) -> antigen_runner::units::Settings {
         antigen_runner::units::Settings {
-            project: self.copy.clone(),
             work: self.scratch().join("units"),
-            knowledge_base: None,
-            tests: Vec::new(),
-            has_strong_mutants: false,
+
             jobs: std::thread::available_parallelism().map_or(1, usize::from),
             build_timeout: self.settings.build_timeout,
-            test_timeout,
+            test_timeout: self.settings.mutation_timeout,
             mutation_timeout: self.settings.mutation_timeout,
             sandbox: self.limits.policy(),
             variables: self.limits.variables.clone(),
-            python: None,
-            secrets: self.settings.secrets.clone(),
-            events: Events::new(|_| {}),
+            ..antigen_runner::units::Settings::new(self.copy.clone(), self.settings.secrets.clone(), Events::new(drop))
         }
     }
 
     /// Holds the copy, and so must be hidden from an agent.
     pub fn scratch(&self) -> &Path {
-        self.sandbox.sandbox.folder()
+        self.sandbox.folder()
     }
 
     pub(crate) fn record(&self) -> MutexGuard<'_, Record> {
-        self.record.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.record)
     }
 
     pub fn challenge(&self) -> Challenge {
         let record = self.record();
         let is_on_jvm = record.written.as_ref().is_some_and(|it| it.language.is_jvm());
-        let confinement = self.confinement(is_on_jvm);
+        let confinement = self.limits.confinement(self.sandbox.has_kernel_fence(), is_on_jvm);
         Challenge { verdict: record.challenge.ruling(), confinement, ..record.challenge.clone() }
     }
 
@@ -113,21 +106,42 @@ impl ChallengeWorkspace {
 
     /// The tests that ran, passing or not, with their place in the project.
     pub fn bound(&self) -> Option<(String, String)> {
-        let (file, outline) = place::place(self.record().bound.as_ref()?, self.code.get()?, &self.settings.discovery);
+        let (file, outline) = self.placed(self.record().bound.as_ref()?, self.code.get()?);
         Some((file, outline.source))
     }
 
+    /// The file for the tests, and the tests in the package of the code that they use.
+    pub(crate) fn placed(&self, outline: &Outline, code: &Code) -> (String, Outline) {
+        let (support, style) = self.settings.discovery.support(outline.language);
+        let unit = code.used_by(outline).first().copied().or(code.units.first());
+        unit.map_or_else(|| (String::new(), outline.clone()), |unit| support.challenge_file(outline, unit, style))
+    }
+
+    pub(crate) async fn set_up(&self, language: Language) -> Result<Box<dyn ChallengeSetup>> {
+        let (support, style) = self.settings.discovery.support(language);
+        let project = ChallengeProject {
+            original: self.settings.project.clone(),
+            copy: self.copy.clone(),
+            scratch: self.scratch().to_owned(),
+            style: style.clone(),
+            memory_mb: self.limits.memory_mb,
+            build_timeout: self.settings.build_timeout,
+            events: self.settings.events.clone(),
+        };
+        support.open_challenge(project).await
+    }
+
     fn take_code(&self, language: Language) -> Result<Code> {
-        let project = &self.settings.project;
+        let (project, supported) = (&self.settings.project, self.settings.discovery.supported);
         let mut names = copy::files_of(project)?;
         // A `.env` holds variables that the user has not named. The project's own tests must neither count nor keep the
         // new ones from compiling.
         let has_variables = |name: &str| pattern!(r"(^|/)\.env(\.|$)").is_match(name);
         names.retain(|name| {
-            !project.join(name).starts_with(self.scratch()) && !has_variables(name) && !is_test(project, name)
+            !project.join(name).starts_with(self.scratch()) && !has_variables(name) && !supported.is_test(project, name)
         });
         copy::make(project, &names, &self.copy)?;
-        let code = Code::read(&self.copy, &names, language, &self.settings.events);
+        let code = Code::read(&self.copy, &names, language, supported, &self.settings.events);
         if code.units.is_empty() {
             let title = language.title();
             return Err(Error::bad_input(format!(

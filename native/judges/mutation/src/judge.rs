@@ -9,7 +9,7 @@ use antigen_events::{
     CoverageItem, Feedback, MeasuredFile, Measurement, Mutant, MutantVerdict, Step, TestCounts, TestFailure, TestName,
     TestNote,
 };
-use antigen_runner::units::{Build, FailureKind, Goal, Module, Order, Run, SideEffect, TestRun};
+use antigen_runner::units::{Build, Failure, FailureKind, Goal, Module, Order, Run, SideEffect, TestRun};
 use antigen_syntax::lint;
 use async_trait::async_trait;
 use indexmap::IndexMap;
@@ -61,8 +61,7 @@ fn revision(test: &TestRun) -> Revision {
 }
 
 fn block(test: &mut TestRun, effect: &SideEffect) {
-    test.failure = Some(TestFailure { test: test.name.clone(), message: effect.reason(), location: None });
-    test.failure_kind = FailureKind::Blocked;
+    test.failure = Some(Failure::new(FailureKind::Blocked, effect.reason()));
 }
 
 fn flaky_tests() -> Error {
@@ -130,7 +129,7 @@ impl<'a> CodeJudge<'a> {
                     self.blocked.push(test.name.clone());
                 }
                 if !self.suspects.note_existing(&test, build) {
-                    self.set_aside.extend(test.failure.map(|it| TestNote { test: it.test, reason: it.message }));
+                    self.set_aside.extend(test.failure.map(|it| TestNote { test: test.name, reason: it.message }));
                 }
             }
             run.tests.iter().for_each(|test| _ = self.suspects.note_existing(test, build));
@@ -154,8 +153,7 @@ impl<'a> CodeJudge<'a> {
                 let is_suspect = self.suspects.has_source(&test, build);
                 if is_suspect || has_denial && test.revision.is_some() {
                     let alone = build.run(Order::Watched(&[&test])).await?;
-                    let fails_again =
-                        alone.tests.iter().any(|it| it.failure.is_some() && it.failure_kind == FailureKind::Check);
+                    let fails_again = alone.tests.iter().any(TestRun::has_wrong_result);
                     if let Some(effect) = self.new_effect(build, &alone).await? {
                         block(&mut test, &effect);
                     } else if is_suspect && fails_again {
@@ -163,7 +161,7 @@ impl<'a> CodeJudge<'a> {
                         continue;
                     }
                 }
-                failures.extend(test.failure);
+                failures.extend(test.test_failure());
             }
             if !failures.is_empty() {
                 return Ok(Err(Feedback::TestFailures(failures)));
@@ -236,7 +234,7 @@ impl<'a> CodeJudge<'a> {
                     .into_iter()
                     .for_each(|coverage_items| coverage_items.retain(|coverage_item| again.contains(coverage_item)));
             }
-            for failure in again.tests.into_iter().filter_map(|test| test.failure) {
+            for failure in again.tests.iter().filter_map(TestRun::test_failure) {
                 let is_it = |test: &&TestRun| {
                     test.name == failure.test || failure.test.method.is_empty() && test.name.class == failure.test.class
                 };

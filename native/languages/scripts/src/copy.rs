@@ -81,16 +81,8 @@ impl Copy {
 
     /// Without the copy's place, which means nothing to a reader.
     pub fn tidy(&self, text: &str) -> String {
-        without_folder(text, &self.root)
+        antigen_base::paths::without_folder(text, &self.root)
     }
-}
-
-/// `text` with each path and URL below `folder` made relative to it.
-pub fn without_folder(text: &str, folder: &Path) -> String {
-    let start = format!("{}{}", folder.display(), std::path::MAIN_SEPARATOR);
-    let slashed = format!("{}/", files::slashed(folder));
-    let url = format!("file:///{}", slashed.trim_start_matches('/'));
-    text.replace(&url, "").replace(&start, "").replace(&slashed, "")
 }
 
 /// `None` for anything but a plain file.

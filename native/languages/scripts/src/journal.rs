@@ -13,14 +13,13 @@ use antigen_base::{Error, Result, files};
 use antigen_events::{CoverageItem, MeasuredFile, TestName};
 use antigen_process::ProcessTree;
 use antigen_process::program::{self, Ended};
-use antigen_runner::units::FailureKind;
+use antigen_runner::units::Failure;
 use serde::Deserialize;
 use serde_json::json;
 use tokio::process::Command;
 
 use crate::copy::Copy;
-use crate::mutation::MUTANT_MEMORY_MB;
-use crate::tools::{EarlyExit, Failure, Plan, SuiteRun, test_name};
+use crate::tools::{EarlyExit, Plan, SuiteRun, test_name};
 
 const GLANCE: Duration = Duration::from_millis(10);
 
@@ -42,9 +41,9 @@ enum Event {
     Failed {
         file: String,
         title: String,
-        text: String,
-        /// Whether the test's own code raised the error, where the hook can tell.
-        is_mistake: Option<bool>,
+
+        #[serde(flatten)]
+        failure: Failure,
     },
     Reached {
         file: String,
@@ -76,7 +75,7 @@ pub struct Journal {
 }
 
 /// Tells the hook what to run. `journal` is where it writes, if anything follows it.
-pub fn brief(command: &mut Command, copy: &Copy, plan: &Plan, journal: Option<&PathBuf>) -> Result<()> {
+pub fn write_plan(command: &mut Command, copy: &Copy, plan: &Plan, journal: Option<&PathBuf>) -> Result<()> {
     let pair = |test: &TestName| [test.class.clone(), test.method.clone()];
     let briefing = json!({
         "root": copy.root,
@@ -86,7 +85,9 @@ pub fn brief(command: &mut Command, copy: &Copy, plan: &Plan, journal: Option<&P
         "only": plan.only.as_ref().map(|only| only.iter().map(pair).collect::<Vec<_>>()),
         "except": plan.except.iter().map(pair).collect::<Vec<_>>(),
         "targets": plan.targets.iter().map(|unit| &unit.file).collect::<Vec<_>>(),
+        "code": plan.code.iter().map(|unit| &unit.file).collect::<Vec<_>>(),
         "stopsAtFailure": plan.stops_at_a_failure,
+        "challengeSeconds": plan.settings.challenge.map(|limits| limits.time.as_secs_f64()),
     });
     command.env("ANTIGEN_PLAN", copy.beside("plan.json")).env("NO_COLOR", "1").env_remove("FORCE_COLOR");
     files::write(&copy.beside("plan.json"), briefing.to_string())
@@ -96,10 +97,8 @@ impl Journal {
     /// Empties the journal, and tells the hook what to run.
     pub fn open(command: &mut Command, copy: &Copy, plan: &Plan) -> Result<File> {
         let path = copy.beside("journal");
-        brief(command, copy, plan, Some(&path))?;
-        if plan.mutant.is_some() {
-            antigen_process::limit_memory(command, MUTANT_MEMORY_MB);
-        }
+        write_plan(command, copy, plan, Some(&path))?;
+        plan.memory_mb().into_iter().for_each(|limit| antigen_process::limit_memory(command, limit));
         // In place, as a process that serves many runs has it open.
         File::create(&path).and_then(|_| File::open(&path)).map_err(|cause| Error::io("write", &path, &cause))
     }
@@ -146,11 +145,8 @@ impl Journal {
             Event::Started { file, title } => self.running = Some(test_name(&file, &title)),
             Event::Ended => self.running = None,
             Event::Passed { file, title } => _ = self.suite_run.outcomes.entry(test_name(&file, &title)).or_default(),
-            Event::Failed { file, title, text, is_mistake } => {
-                let mut failure = Failure::read(&copy.tidy(&text), &file);
-                if let Some(is_mistake) = is_mistake {
-                    failure.kind = if is_mistake { FailureKind::Mistake } else { FailureKind::Check };
-                }
+            Event::Failed { file, title, failure } => {
+                let failure = Failure { message: copy.tidy(&failure.message), ..failure };
                 self.suite_run.fail(test_name(&file, &title), failure);
             }
             Event::Reached { file, title, coverage_items } => {

@@ -1,21 +1,23 @@
-//! Unit tests for TypeScript, JavaScript, Go and Python.
+//! What the unit tests of Node, Python and Go have in common.
 //!
-//! A [`ScriptModule`] is the same for all of them: it runs tests in a copy of the project, and tries each mutant. What
-//! differs is behind `tools::Tools`, which `node`, `go` and `python` implement.
+//! A [`ScriptModule`] runs tests in a copy of the project, and tries each mutant. A language takes part by implementing
+//! [`ScriptLanguage`] and [`Tools`].
 
 mod conventions;
-pub mod copy;
+mod copy;
 mod discovery;
-mod go;
 mod journal;
+mod language;
 mod module;
 mod mutation;
-pub mod node;
-pub mod python;
 mod session;
-mod store;
 mod test_locations;
 mod tools;
 
+pub use copy::{Copy, Overlay};
 pub use discovery::may_hold_tests;
+pub use journal::{Journal, write_plan};
+pub use language::{Convention, Layout, Opened, ScriptLanguage, TestFileRules};
 pub use module::ScriptModule;
+pub use mutation::OUT_OF_TIME;
+pub use tools::{EarlyExit, LOADED, MutantResult, PendingMutant, Plan, SuiteRun, Tools, WorkDir, test_name, texts};

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard};
 
-use antigen_base::paths::file_in;
-use antigen_base::{Error, Result, SourceText, Suite, files};
+use antigen_base::{Error, Result, SourceText, Suite, files, lock};
 use antigen_events::unit::Unit;
 use antigen_events::{CompileError, CoverageItem, Feedback, Step, TestName};
 use antigen_runner::units::{
@@ -15,12 +14,13 @@ use antigen_syntax::{Language, TestFile};
 use async_trait::async_trait;
 use globset::{Glob, GlobMatcher};
 
+use crate::conventions;
 use crate::copy::Copy;
-use crate::discovery::{self, Ecosystem, Sources};
+use crate::discovery::{self, Sources};
+use crate::language::{Opened, ScriptLanguage};
 use crate::session::Session;
-use crate::test_locations::{self, Layout, TestLocations};
-use crate::tools::{PendingMutant, Tools, WorkDir, lock};
-use crate::{conventions, go, node, python};
+use crate::test_locations::{self, TestLocations};
+use crate::tools::{PendingMutant, Tools, WorkDir};
 
 pub struct ScriptModule {
     pub(crate) work_dir: WorkDir,
@@ -50,39 +50,33 @@ pub(crate) struct RunCache {
 
 impl ScriptModule {
     /// Nothing is started.
-    pub fn discovery(settings: &Settings) -> Result<Vec<Self>> {
+    pub fn discover(languages: &[&dyn ScriptLanguage], settings: &Settings) -> Result<Vec<Box<dyn Module>>> {
         let project = std::path::absolute(&settings.project).unwrap_or(settings.project.clone());
         let settings = &Settings { project, ..settings.clone() };
-        let module = |((ecosystem, folder), sources)| Self::new(ecosystem, folder, sources, settings);
-        discovery::modules(&settings.project).into_iter().map(module).collect()
+        let open = |((index, folder), sources): ((usize, _), _)| {
+            Ok(Box::new(Self::new(languages[index], folder, sources, settings)?) as Box<dyn Module>)
+        };
+        discovery::modules(&settings.project, languages).into_iter().map(open).collect()
     }
 
-    fn new(ecosystem: Ecosystem, folder: String, sources: Sources, settings: &Settings) -> Result<Self> {
+    fn new(support: &dyn ScriptLanguage, folder: String, mut sources: Sources, settings: &Settings) -> Result<Self> {
         sources.not_utf8.iter().for_each(|file| settings.events.warning(SourceText::warning(file)));
         let scratch = PrivateFolder::new()?;
         let work_dir =
             WorkDir { settings: settings.clone(), folder: folder.clone(), scratch: scratch.path().to_owned() };
-        let apart = |name: &str| Layout::Apart(file_in(&folder, name));
         let language = commonest(sources.units.iter().filter_map(|it| Some(Language::of(&it.file)?.title())));
-        let mut known = vec![("language", language.unwrap_or_default().to_owned())];
-        let (tools, usual): (Box<dyn Tools>, _) = match ecosystem {
-            Ecosystem::Go => (Box::new(go::Go::new(work_dir.clone())), (Layout::Beside, "")),
-            Ecosystem::Python => {
-                (Box::new(python::Python::new(work_dir.clone(), &sources.units)), (apart("tests"), ""))
-            }
-            Ecosystem::Node => {
-                let node = node::Node::new(work_dir.clone(), &sources.units, &sources.tests)?;
-                known.extend(node.facts());
-                let layout = if node.finds_tests_anywhere() { Layout::Beside } else { apart("test") };
-                let suffix = if node.version_of("@nestjs/core").is_some() { ".spec" } else { ".test" };
-                (Box::new(node), (layout, suffix))
-            }
-        };
-        let test_locations = TestLocations::learn(ecosystem, &folder, &sources.tests, usual);
+        let Opened { tools, layout, affixes, facts: mut known } =
+            support.open(work_dir.clone(), &mut sources.units, &sources.tests)?;
+        let test_locations =
+            TestLocations::learn(support.test_file_rules(), &folder, &sources.tests, (layout, affixes));
+        known.push(("language", language.unwrap_or_default().to_owned()));
         known.push(("files", test_locations.describe()));
         let models = settings.knowledge_base.as_deref().map(antigen_runner::units::read_knowledge_base).transpose()?;
-        let models: Vec<_> =
-            models.into_iter().flatten().filter(|(file, _)| Ecosystem::of(file) == Some(ecosystem)).collect();
+        let models: Vec<_> = models
+            .into_iter()
+            .flatten()
+            .filter(|(file, _)| Language::of(file).is_some_and(|it| support.knows(it)))
+            .collect();
         let glob = |pattern: &String| {
             Glob::new(pattern).map(|it| it.compile_matcher()).map_err(|cause| {
                 Error::bad_input(format!("--tests {pattern} is no glob: {}", cause.kind()))
@@ -91,7 +85,7 @@ impl ScriptModule {
         };
         Ok(Self {
             conventions: conventions::learn(
-                ecosystem,
+                support.conventions(),
                 &*tools,
                 if models.is_empty() { &sources.tests } else { &models },
                 &known,

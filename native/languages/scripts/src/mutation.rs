@@ -11,10 +11,9 @@ use antigen_runner::units::{SideEffect, TestRun};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use crate::session::Session;
-use crate::tools::{LOADED, MutantResult, PendingMutant, Plan, lock, test_name};
+use crate::tools::{LOADED, MutantResult, PendingMutant, Plan, test_name};
+use antigen_base::lock;
 
-/// A mutant may fill the memory sooner than its time runs out.
-pub const MUTANT_MEMORY_MB: u64 = 4096;
 pub const OUT_OF_TIME: &str = "not tried within timeouts.metatest";
 /// A mutant has this many times what its tests take without it, and the margin.
 const SLOWNESS: u32 = 3;
@@ -139,8 +138,10 @@ impl MutantRunner<'_> {
         let mut passing = tests.clone();
         let control = loop {
             let start = Instant::now();
-            let suite_run =
-                self.session.sit(&Plan { stops_at_a_failure: false, ..self.plan.of_only(passing.clone()) }).await?;
+            let suite_run = self
+                .session
+                .run_plan(&Plan { stops_at_a_failure: false, ..self.plan.of_only(passing.clone()) })
+                .await?;
             let before = passing.len();
             passing.retain(|test| suite_run.outcomes.get(test).is_some_and(|it| it.failure.is_none()));
             if passing.is_empty() || passing.len() == before {
@@ -164,7 +165,7 @@ impl MutantRunner<'_> {
         let (mut killers, mut has_crashed) = (Vec::new(), false);
         while !left.is_empty() && (killers.is_empty() || !self.plan.stops_at_a_failure) {
             let plan = Plan { mutant: Some(change), patience: &patience, ..self.plan.of_only(left.clone()) };
-            let suite_run = self.session.sit(&plan).await?;
+            let suite_run = self.session.run_plan(&plan).await?;
             if let Some(denial) = suite_run.side_effects.iter().find(|it| it.is_denial() && !it.is_among(&known)) {
                 return Ok(MutantResult::inconclusive(&denial.reason()));
             }

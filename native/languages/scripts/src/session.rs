@@ -12,8 +12,9 @@ use async_trait::async_trait;
 use indexmap::IndexMap;
 
 use crate::copy::Overlay;
-use crate::tools::{Failure, Plan, SuiteRun, test_name};
+use crate::tools::{Plan, SuiteRun, test_name};
 use crate::{ScriptModule, mutation};
+use antigen_runner::units::Failure;
 
 pub struct Session<'a> {
     pub module: &'a ScriptModule,
@@ -65,17 +66,19 @@ impl<'a> Session<'a> {
             is_apart: false,
             watches_home: false,
             targets: &[],
+            code: if self.targets.is_empty() { self.module.units() } else { self.targets },
             mutant: None,
             stops_at_a_failure: false,
+            settings: &self.module.work_dir.settings,
             patience,
         }
     }
 
     pub fn patience(&self, test: Option<&TestName>) -> Duration {
-        self.module
-            .work_dir
-            .settings
-            .time_for_a_test(test.is_some_and(|it| self.revisions.contains_key(&self.declared(it))))
+        let settings = &self.module.work_dir.settings;
+        test.map_or(settings.time_to_start(), |it| {
+            settings.time_for_a_test(self.revisions.contains_key(&self.declared(it)))
+        })
     }
 
     /// The test in the source that makes the one of this title.
@@ -96,9 +99,9 @@ impl<'a> Session<'a> {
         self.module.run_cache().titles.keys().filter(|it| it.method.is_empty()).cloned().collect()
     }
 
-    pub async fn sit(&self, plan: &Plan<'_>) -> Result<SuiteRun> {
+    pub async fn run_plan(&self, plan: &Plan<'_>) -> Result<SuiteRun> {
         let mut copy = self.module.take_copy(plan.watches_home)?;
-        let suite_run = self.module.tools.sit(&mut copy, plan).await;
+        let suite_run = self.module.tools.run_plan(&mut copy, plan).await;
         let side_effects = self.module.give_back(copy)?;
         Ok(SuiteRun { side_effects, ..suite_run? })
     }
@@ -114,7 +117,8 @@ impl<'a> Session<'a> {
         let errors = self.module.tools.check(&mut copy, &plan).await;
         self.module.give_back(copy)?;
         let mut errors = errors?;
-        if errors.is_empty() {
+        // `challenge` needs to know whose fault it is that a file does not load, and a run tells that.
+        if errors.is_empty() && plan.settings.challenge.is_none() {
             let loaded = self.complete(plan).await?;
             let denial = loaded.side_effects.iter().find(|it| it.is_denial()).map(|it| format!("\n{}", it.reason()));
             let error = |(test, it): (&TestName, &Failure)| CompileError {
@@ -138,7 +142,7 @@ impl<'a> Session<'a> {
         };
         loop {
             let left = limit.saturating_sub(start.elapsed());
-            let mut suite_run = tokio::time::timeout(left, self.sit(&plan)).await.map_err(|_| too_slow())??;
+            let mut suite_run = tokio::time::timeout(left, self.run_plan(&plan)).await.map_err(|_| too_slow())??;
             let Some(early_exit) = suite_run.early_exit.take() else {
                 suite_run.absorb(dead);
                 return Ok(suite_run);
@@ -151,7 +155,7 @@ impl<'a> Session<'a> {
             };
             dead.side_effects.append(&mut suite_run.side_effects);
             let own = suite_run.outcomes.get(&test).and_then(|it| it.failure.clone());
-            dead.fail(test.clone(), own.unwrap_or_else(|| Failure::of_early_exit(&early_exit, &test.class)));
+            dead.fail(test.clone(), own.unwrap_or_else(|| early_exit.failure(&test.class)));
             plan.files.retain(|file| test != test_name(file, ""));
             plan.except.push(test);
         }
@@ -169,13 +173,9 @@ impl<'a> Session<'a> {
                 name: name.clone(),
                 ..TestRun::default()
             });
-            if let Some(failure) = outcome.failure.as_ref().filter(|_| test.failure.is_none()) {
-                test.failure_kind = failure.kind;
-            }
             let failure = outcome.failure.map(|failure| {
                 let case = if title == name { String::new() } else { format!("{}: ", title.method) };
                 Failure { message: self.module.work_dir.settings.secrets.mask(&(case + &failure.message)), ..failure }
-                    .of(name)
             });
             test.failure = test.failure.take().or(failure);
             test.reached.extend(outcome.reached);
@@ -253,7 +253,7 @@ impl Build for Session<'_> {
         let Some(change) = self.module.run_cache().mutants.get(&mutant.id).cloned() else { return Ok(false) };
         let (tests, patience) = (self.overlay(&self.broken_files()), |_: Option<&TestName>| TIME_ON_A_MUTANT);
         let plan = Plan { mutant: Some(&change), ..self.plan(&tests, &patience).of_only(self.titles(&test.name)) };
-        let suite_run = self.sit(&plan).await?;
+        let suite_run = self.run_plan(&plan).await?;
         Ok(suite_run.early_exit.is_none() && !suite_run.outcomes.is_empty() && suite_run.failed().next().is_none())
     }
 }

@@ -5,19 +5,11 @@ use antigen_events::unit::Unit;
 use antigen_runner::units::{TestLocation, commonest};
 use antigen_syntax::{Language, TestFile};
 
-use crate::discovery::{Ecosystem, TEST_FOLDERS};
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Layout {
-    Beside,
-    /// In a folder of this name next to the code.
-    Below(String),
-    /// In one folder of the module.
-    Apart(String),
-}
+use crate::discovery::TEST_FOLDERS;
+use crate::language::{Layout, TestFileRules};
 
 pub struct TestLocations {
-    ecosystem: Ecosystem,
+    rules: TestFileRules,
     layout: Layout,
     /// What stands before and after a unit's name in that of its test file.
     affixes: (&'static str, &'static str),
@@ -43,10 +35,10 @@ fn subject_of(file: &str) -> ((&'static str, &'static str), &str) {
 impl TestLocations {
     /// `usual` is for a module that has no tests to learn from.
     pub fn learn(
-        ecosystem: Ecosystem,
+        rules: TestFileRules,
         folder: &str,
         tests: &[(String, TestFile)],
-        usual: (Layout, &'static str),
+        usual: (Layout, (&'static str, &'static str)),
     ) -> Self {
         let layout_of = |file: &str| {
             let inner: Vec<&str> = split(file).0[folder.len()..].split('/').filter(|it| !it.is_empty()).collect();
@@ -56,20 +48,12 @@ impl TestLocations {
                 None => Layout::Beside,
             }
         };
-        let (layout, affixes) = match ecosystem {
-            Ecosystem::Go => (Layout::Beside, ("", "_test")),
-            _ => {
-                let of_python = (ecosystem == Ecosystem::Python).then_some(("test_", ""));
-                let learnt = tests
-                    .iter()
-                    .map(|(file, _)| subject_of(file).0)
-                    .filter(|it| of_python.is_none() || *it != ("", ""));
-                let layout = commonest(tests.iter().map(|(file, _)| layout_of(file))).unwrap_or(usual.0);
-                let learnt = commonest(learnt).filter(|it| layout != Layout::Beside || *it != ("", ""));
-                (layout, learnt.or(of_python).unwrap_or(("", usual.1)))
-            }
-        };
-        Self { ecosystem, layout, affixes }
+        let tests = if rules.are_beside_code { &[] } else { tests };
+        let layout = commonest(tests.iter().map(|(file, _)| layout_of(file))).unwrap_or(usual.0);
+        let learnt =
+            tests.iter().map(|(file, _)| subject_of(file).0).filter(|it| rules.have_any_name || *it != ("", ""));
+        let learnt = commonest(learnt).filter(|it| layout != Layout::Beside || *it != ("", ""));
+        Self { rules, layout, affixes: learnt.unwrap_or(usual.1) }
     }
 
     pub fn describe(&self) -> String {
@@ -91,18 +75,17 @@ impl TestLocations {
         };
         let is_its = |test: &&String| {
             subject_of(test).1 == unit.name
-                && (self.ecosystem != Ecosystem::Go || split(test).0 == folder)
+                && (!self.rules.are_beside_code || split(test).0 == folder)
                 && namesakes.iter().all(|other| other.file == unit.file || likeness(other, test) < likeness(unit, test))
         };
         if let Some(file) = tests.iter().map(|(file, _)| file).filter(is_its).max_by_key(|it| likeness(unit, it)) {
             return file.clone();
         }
-        // pytest cannot load two files of one name, wherever they are.
-        let is_crowded = matches!(self.layout, Layout::Apart(_)) || self.ecosystem == Ecosystem::Python;
-        let name = match self.ecosystem {
-            _ if namesakes.len() < 2 || !is_crowded => unit.name.clone(),
-            Ecosystem::Python => unit.qualified_name().replace('.', "_"),
-            _ => file_in(folder.trim_start_matches("src/"), &unit.name).replace('/', "-"),
+        let name = match self.layout {
+            _ if namesakes.len() < 2 => unit.name.clone(),
+            _ if self.rules.need_unique_names => unit.qualified_name().replace('.', "_"),
+            Layout::Apart(_) => file_in(folder.trim_start_matches("src/"), &unit.name).replace('/', "-"),
+            _ => unit.name.clone(),
         };
         let name = format!("{}{name}{}.{extension}", self.affixes.0, self.affixes.1);
         match &self.layout {
@@ -133,8 +116,13 @@ mod tests {
     fn test_locations(units: &[&str], tests: &[&str]) -> Vec<String> {
         let units: Vec<Unit> = units.iter().map(|file| read_unit(file, Language::of(file).unwrap(), "")).collect();
         let tests: Vec<(String, TestFile)> = tests.iter().map(|file| (file.to_string(), TestFile::default())).collect();
-        let usual = (Layout::Apart("tests".into()), ".test");
-        let test_locations = TestLocations::learn(Ecosystem::of(&units[0].file).unwrap(), "", &tests, usual);
+        let (usual, apart) = (TestFileRules::default(), Layout::Apart("tests".into()));
+        let (rules, usual) = match Language::of(&units[0].file).unwrap() {
+            Language::Go => (TestFileRules { are_beside_code: true, ..usual }, (Layout::Beside, ("", "_test"))),
+            Language::Python => (TestFileRules { need_unique_names: true, ..usual }, (apart, ("test_", ""))),
+            _ => (TestFileRules { have_any_name: true, ..usual }, (apart, ("", ".test"))),
+        };
+        let test_locations = TestLocations::learn(rules, "", &tests, usual);
         units.iter().map(|unit| test_locations.file_of(unit, &units, &tests)).collect()
     }
 

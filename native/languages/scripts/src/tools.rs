@@ -3,13 +3,12 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use antigen_base::{Result, SourceText, pattern};
+use antigen_base::{Result, SourceText};
 use antigen_events::unit::Unit;
-use antigen_events::{CompileError, CoverageItem, MeasuredFile, MutantVerdict, TestFailure, TestName};
-use antigen_runner::units::{Dependency, FailureKind, Settings, SideEffect};
+use antigen_events::{CompileError, CoverageItem, MeasuredFile, MutantVerdict, TestName};
+use antigen_runner::units::{Dependency, Failure, FailureKind, Settings, SideEffect};
 use async_trait::async_trait;
 use indexmap::IndexMap;
 use serde::Deserialize;
@@ -18,7 +17,9 @@ use crate::copy::{Copy, Overlay};
 
 /// The coverage item of a test that loads a file, whether or not it runs any of it.
 pub const LOADED: &str = "loaded";
-const MESSAGE_LINES: usize = 12;
+
+/// A mutant may fill the memory sooner than its time runs out.
+const MUTANT_MEMORY_MB: u64 = 4096;
 
 #[async_trait]
 pub trait Tools: Send + Sync {
@@ -29,10 +30,10 @@ pub trait Tools: Send + Sync {
     /// Comes before all below. Returns the errors of the units that do not compile.
     async fn start(&mut self, units: &[Unit]) -> Result<Vec<CompileError>>;
 
-    /// What the compiler says of the plan's files. Loading them is left to [`Self::sit`].
+    /// What the compiler says of the plan's files. Loading them is left to [`Self::run_plan`].
     async fn check(&self, copy: &mut Copy, plan: &Plan<'_>) -> Result<Vec<CompileError>>;
 
-    async fn sit(&self, copy: &mut Copy, plan: &Plan<'_>) -> Result<SuiteRun>;
+    async fn run_plan(&self, copy: &mut Copy, plan: &Plan<'_>) -> Result<SuiteRun>;
 
     /// Whether the tests of a file are run for these targets.
     fn serves(&self, _: &str, _: &[Unit]) -> bool {
@@ -72,8 +73,11 @@ pub struct Plan<'a> {
     pub watches_home: bool,
     /// The units whose coverage is measured.
     pub targets: &'a [Unit],
+    /// An error that passes through one of these is the code's, and not the test's.
+    pub code: &'a [Unit],
     pub mutant: Option<&'a PendingMutant>,
     pub stops_at_a_failure: bool,
+    pub settings: &'a Settings,
     /// How long this test may take, or the framework between two tests.
     pub patience: &'a (dyn Fn(Option<&TestName>) -> Duration + Sync),
 }
@@ -94,14 +98,6 @@ pub struct SuiteRun {
 pub struct Outcome {
     pub failure: Option<Failure>,
     pub reached: BTreeSet<CoverageItem>,
-}
-
-#[derive(Debug, Clone)]
-pub struct Failure {
-    pub message: String,
-    /// In its test file.
-    pub line: Option<u32>,
-    pub kind: FailureKind,
 }
 
 #[derive(Debug)]
@@ -160,6 +156,11 @@ impl Plan<'_> {
         self.files.iter().filter_map(|file| Some((file.as_str(), self.tests[file].as_deref()?))).collect()
     }
 
+    /// The limit on the memory of the process that runs the tests.
+    pub fn memory_mb(&self) -> Option<u64> {
+        self.settings.challenge.map(|limits| limits.memory_mb).or(self.mutant.map(|_| MUTANT_MEMORY_MB))
+    }
+
     pub fn admits(&self, test: &TestName) -> bool {
         !self.except.contains(test) && self.only.as_ref().is_none_or(|only| only.contains(test))
     }
@@ -199,29 +200,10 @@ impl SuiteRun {
     }
 }
 
-impl Failure {
-    /// From an error with its stack, in any of the languages.
-    pub fn read(text: &str, file: &str) -> Self {
-        let text = antigen_base::text::without_colours(text);
-        let name = file.rsplit('/').next().unwrap_or(file);
-        let line_after =
-            |(at, _): (usize, &str)| pattern!(r"^[:(](\d+)").captures(&text[at + name.len()..])?[1].parse().ok();
-        let is_noise = |line: &&str| pattern!(r"^\s*(at\s|>?\s*\d*\s\||●|[.FEsx]*$)").is_match(line);
-        let said: Vec<&str> = text.lines().filter(|line| !is_noise(line)).map(str::trim).take(MESSAGE_LINES).collect();
-        // Node's test runners give nothing but the text of an error.
-        let origin = pattern!(r"\A\s*(?:Reference|Type|Syntax)Error\b(?s:.*?)\n\s*at (.*)").captures(&text);
-        let kind =
-            if origin.is_some_and(|it| it[1].contains(name)) { FailureKind::Mistake } else { FailureKind::Check };
-        Self { message: said.join("\n"), line: text.match_indices(name).find_map(line_after), kind }
-    }
-
-    pub fn of_early_exit(early_exit: &EarlyExit, file: &str) -> Self {
-        Self { kind: FailureKind::Crash, ..Self::read(&early_exit.cause, file) }
-    }
-
-    pub fn of(&self, test: TestName) -> TestFailure {
-        let name = test.class.rsplit('/').next().unwrap_or_default();
-        TestFailure { location: self.line.map(|line| format!("{name}:{line}")), message: self.message.clone(), test }
+impl EarlyExit {
+    pub fn failure(&self, file: &str) -> Failure {
+        let kind = if self.is_timeout { FailureKind::TimedOut } else { FailureKind::Crash };
+        Failure::read(kind, &self.cause, file)
     }
 }
 
@@ -240,22 +222,6 @@ pub fn texts(units: &[Unit]) -> Vec<(&str, &str)> {
     units.iter().map(|unit| (unit.file.as_str(), unit.source.as_str())).collect()
 }
 
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 pub fn test_name(file: &str, title: &str) -> TestName {
     TestName { class: file.to_owned(), method: title.to_owned() }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_failure_keeps_its_words_and_its_line_and_drops_the_stack() {
-        let text = "\x1b[31mExpected: 3\x1b[0m\n\nReceived: 4\n  > 7 | expect(a)\n    at add (src/sum.js:2:1)\n    at x (/p/sum.test.js:7:3)";
-        let failure = Failure::read(text, "src/sum.test.js");
-        assert_eq!((failure.message.as_str(), failure.line), ("Expected: 3\nReceived: 4", Some(7)));
-    }
 }

@@ -1,13 +1,15 @@
 //! Unit tests: what a language supplies, so that they can be written, run and measured.
 
+mod failure;
 mod goal;
 mod module;
 mod settings;
 mod side_effect;
 mod style;
 
+pub use failure::{Failure, FailureKind};
 pub use goal::Goal;
-pub use module::{Build, Conventions, Dependency, Description, FailureKind, Module, Order, Run, TestLocation, TestRun};
-pub use settings::{SHARE_OF_ONE_TEST, Settings, TIME_ON_A_MUTANT};
+pub use module::{Build, Conventions, Dependency, Description, Module, Order, Run, TestLocation, TestRun};
+pub use settings::{ChallengeLimits, Settings, TIME_ON_A_MUTANT};
 pub use side_effect::{SideEffect, TestSandbox};
 pub use style::{commonest, read_knowledge_base};

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::units::{Failure, FailureKind};
 use antigen_base::{Error, Result, Suite};
 use antigen_events::unit::{Technique, Unit};
 use antigen_events::{CompileError, CoverageItem, MeasuredFile, Mutant, Step, TestFailure, TestName};
@@ -108,26 +109,26 @@ pub struct TestRun {
     pub id: String,
     /// Set if an author wrote it in this run. It changes with its text.
     pub revision: Option<String>,
-    pub failure: Option<TestFailure>,
-    pub failure_kind: FailureKind,
+    pub failure: Option<Failure>,
     pub reached: Vec<CoverageItem>,
 }
 
-/// Only a failed check says anything about the code.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum FailureKind {
-    /// An assertion failed, or the code raised an error that the test did not expect.
-    #[default]
-    Check,
-    /// The test's own code raised an error.
-    Mistake,
-    /// It ran out of time, or ended its process.
-    Crash,
-    /// The sandbox refused something that it tried.
-    Blocked,
-}
-
 impl TestRun {
+    pub fn failure_kind(&self) -> Option<FailureKind> {
+        self.failure.as_ref().map(|failure| failure.kind)
+    }
+
+    pub fn has_wrong_result(&self) -> bool {
+        self.failure_kind().is_some_and(FailureKind::is_wrong_result)
+    }
+
+    /// Its failure, as events and authors are told it.
+    pub fn test_failure(&self) -> Option<TestFailure> {
+        let (failure, file) = (self.failure.as_ref()?, self.name.class.rsplit('/').next().unwrap_or_default());
+        let location = failure.line.map(|line| format!("{file}:{line}"));
+        Some(TestFailure { test: self.name.clone(), message: failure.message.clone(), location })
+    }
+
     pub fn reaches(&self, unit: &Unit) -> bool {
         self.reached.iter().any(|coverage_item| coverage_item.file == unit.file)
     }

@@ -15,7 +15,7 @@ const NEW_TEST_LIMIT: Duration = Duration::from_secs(30);
 /// How long a failing test may take on a mutant that might make it pass. A mutant may loop for ever.
 pub const TIME_ON_A_MUTANT: Duration = Duration::from_secs(15);
 /// One of people's tests may take this share of the limit for all of them.
-pub const SHARE_OF_ONE_TEST: u32 = 5;
+const SHARE_OF_ONE_TEST: u32 = 5;
 
 #[derive(Clone)]
 pub struct Settings {
@@ -36,11 +36,43 @@ pub struct Settings {
     pub variables: Vec<(String, OsString)>,
     /// The interpreter to use, in the place of the one that would be found.
     pub python: Option<PathBuf>,
+    /// Set while `challenge` runs its tests. They are then run as they are, and nothing is measured.
+    pub challenge: Option<ChallengeLimits>,
     pub secrets: Secrets,
     pub events: Events,
 }
 
+#[derive(Debug, Clone, Copy)]
+pub struct ChallengeLimits {
+    /// For one test.
+    pub time: Duration,
+    pub memory_mb: u64,
+}
+
 impl Settings {
+    /// With all of people's tests, one job, the strictest sandbox, and a minute for each limit.
+    pub fn new(project: PathBuf, secrets: Secrets, events: Events) -> Self {
+        let (work, knowledge_base, tests, sandbox, variables, python, challenge) = Default::default();
+        let minute = Duration::from_secs(60);
+        Self {
+            project,
+            work,
+            knowledge_base,
+            tests,
+            has_strong_mutants: false,
+            jobs: 1,
+            build_timeout: minute,
+            test_timeout: minute,
+            mutation_timeout: minute,
+            sandbox,
+            variables,
+            python,
+            challenge,
+            secrets,
+            events,
+        }
+    }
+
     /// `watches_home` is for new tests, and slows each read of a file. `folder` can be written too.
     pub fn new_sandbox(&self, watches_home: bool, folder: Option<PathBuf>) -> Result<TestSandbox> {
         let mut policy = Policy { records_reads: watches_home || self.sandbox.records_reads, ..self.sandbox.clone() };
@@ -55,6 +87,13 @@ impl Settings {
     }
 
     pub fn time_for_a_test(&self, is_new: bool) -> Duration {
-        (self.test_timeout / SHARE_OF_ONE_TEST).min(if is_new { NEW_TEST_LIMIT } else { self.test_timeout })
+        let usual =
+            (self.test_timeout / SHARE_OF_ONE_TEST).min(if is_new { NEW_TEST_LIMIT } else { self.test_timeout });
+        self.challenge.map_or(usual, |limits| limits.time)
+    }
+
+    /// How long a test framework may take to start, and between two tests.
+    pub fn time_to_start(&self) -> Duration {
+        self.time_for_a_test(false) + self.challenge.map_or(Duration::ZERO, |_| NEW_TEST_LIMIT)
     }
 }

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::SystemTime;
 
-use antigen_base::{Result, files};
+use antigen_base::{Result, files, lock};
 use antigen_sandbox::{Denial, Policy, Record, Sandbox};
 use tokio::process::Command;
 
@@ -90,17 +90,17 @@ impl TestSandbox {
             }
         }
         let record = self.sandbox.confine(command)?;
-        self.records.lock().unwrap_or_else(PoisonError::into_inner).push(record);
+        lock(&self.records).push(record);
         Ok(())
     }
 
     /// What its programs did since the last call. Denials come first.
     pub fn take_side_effects(&self) -> Vec<SideEffect> {
-        let records = self.records.lock().unwrap_or_else(PoisonError::into_inner);
+        let records = lock(&self.records);
         let mut effects: Vec<_> = records.iter().flat_map(Record::take_denials).map(SideEffect::Denied).collect();
         effects.retain(|effect| !effect.is_of_jvm_tools());
         let Some(known) = &self.home else { return effects };
-        let (home, mut known) = (self.sandbox.home(), known.lock().unwrap_or_else(PoisonError::into_inner));
+        let (home, mut known) = (self.sandbox.home(), lock(known));
         let now = entries_below(home);
         let inner = |path: &Path| path.strip_prefix(home).ok().map(Path::to_owned);
         let changed = now.keys().rev().chain(known.keys()).filter(|path| now.get(*path) != known.get(*path));

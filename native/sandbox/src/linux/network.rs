@@ -9,7 +9,9 @@ use std::net::{IpAddr, SocketAddr, ToSocketAddrs, UdpSocket};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
+
+use antigen_base::lock;
 
 use super::caller::Caller;
 use super::calls::SocketCall;
@@ -201,8 +203,4 @@ impl OwnSockets {
         lock(&self.inodes).insert(caller.descriptor(0).metadata()?.ino());
         Ok(())
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

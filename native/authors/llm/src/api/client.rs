@@ -1,10 +1,10 @@
 //! One completion: it is sent again while the trouble may pass, and changed where the server objects to a parameter.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use antigen_api_client::describe_failure;
-use antigen_base::{Error, Result, pattern};
+use antigen_base::{Error, Result, lock, pattern};
 use antigen_config::{AuthorName, Endpoint};
 use reqwest::RequestBuilder;
 use tokio::time::timeout;
@@ -200,8 +200,7 @@ impl Client {
     }
 
     fn target(&self) -> Target<'_> {
-        let (key, quirks) =
-            (self.endpoint.api_key.as_ref(), *self.quirks.lock().unwrap_or_else(PoisonError::into_inner));
+        let (key, quirks) = (self.endpoint.api_key.as_ref(), *lock(&self.quirks));
         Target {
             endpoint: &self.endpoint,
             base: &self.base,
@@ -247,7 +246,7 @@ impl Client {
 
     /// Whether the request would now be another than the one that was sent to `target`.
     fn adapt(&self, failure: &Failure, target: &Target, limit: u64, model_context: &ModelContext) -> bool {
-        let mut quirks = self.quirks.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut quirks = lock(&self.quirks);
         let is_refusal = matches!(failure.kind, Kind::Lasting | Kind::TooLong);
         if *quirks != target.quirks {
             return is_refusal;

@@ -5,9 +5,9 @@
 
 use std::collections::BTreeSet;
 
-use antigen_api_author::words_of;
 use antigen_base::pattern;
 use antigen_events::TestExchange;
+use antigen_openapi::words;
 use antigen_openapi::{Operation, Shape, Spec};
 use serde_json::Value;
 
@@ -129,7 +129,7 @@ impl<'a> Requirement<'a> {
     }
 
     fn names_field(&self, field: &str) -> bool {
-        words_of(field).first().is_some_and(|word| self.stems.contains(&stem(word)))
+        words::split(field).first().is_some_and(|word| self.stems.contains(&stem(word)))
     }
 
     /// A refusal must be about a field that the requirement names, and else an assertion must.
@@ -189,7 +189,7 @@ fn path_stems(operation: &Operation) -> Stems {
 }
 
 fn stems(text: &str) -> Stems {
-    words_of(text).iter().filter(|word| word.len() > 2).map(|word| stem(word)).collect()
+    words::split(text).iter().filter(|word| word.len() > 2).map(|word| stem(word)).collect()
 }
 
 /// One spelling for `cancel`, `cancels` and `cancelled`.

@@ -1,7 +1,8 @@
 //! Counts tokens and money, and lets no request start that the budget cannot pay for.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
+use antigen_base::lock;
 use antigen_config::{Budget, Price};
 use antigen_events::Usage;
 use tokio::sync::Notify;
@@ -90,7 +91,7 @@ impl BudgetTracker {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 }
 

@@ -5,9 +5,9 @@ mod question;
 mod topic;
 
 use std::collections::HashSet;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
-use antigen_base::{Error, Result, Suite};
+use antigen_base::{Error, Result, Suite, lock};
 use antigen_candidates::{Candidates, Rejection, Task};
 use antigen_engine::{AttemptResult, Author, AuthorInput, AuthorStatus};
 use antigen_events::{AuthorSummary, Event, Measurement, Step};
@@ -84,7 +84,7 @@ impl<'a> UnitAuthor<'a> {
     }
 
     fn candidates(&self) -> MutexGuard<'_, Candidates> {
-        self.candidates.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.candidates)
     }
 
     fn topics(&self, target: usize) -> Vec<Topic<'a>> {

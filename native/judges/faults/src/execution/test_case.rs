@@ -1,10 +1,10 @@
 //! A test as it is run on its own, and the control that shows it fit to judge.
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
-use antigen_base::Result;
+use antigen_base::{Result, lock};
 use antigen_events::TestName;
 use antigen_runner::{Denial, RunEnd, Selection};
 
@@ -244,7 +244,7 @@ impl TestCase {
     }
 
     pub fn tolerated(&self) -> MutexGuard<'_, Vec<Denial>> {
-        self.tolerated.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.tolerated)
     }
 
     fn tolerate(&self, run_state: RunState) {
@@ -267,6 +267,6 @@ impl TestCase {
     }
 
     fn script(&self) -> MutexGuard<'_, Vec<ExpectedExchange>> {
-        self.script.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.script)
     }
 }

@@ -1,10 +1,10 @@
 //! A worker with a proxy of its own, so that each request belongs to one run.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use antigen_base::Result;
+use antigen_base::{Result, lock};
 use antigen_runner::{Capabilities, FailureCause, Mode, Run, RunEnd, Runner, Selection};
 use futures_util::future::try_join_all;
 use tokio::sync::RwLock;
@@ -105,7 +105,7 @@ impl<'a> Workers<'a> {
         F: Future<Output = Result<R>>,
     {
         let queue = Mutex::new(jobs.into_iter().enumerate());
-        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let next = || lock(&queue).next();
         let (next, work) = (&next, &work);
         let workers = (0..self.count()).map(|index| async move {
             let mut results = Vec::new();
@@ -210,7 +210,7 @@ impl Worker<'_> {
 
 impl Current {
     fn lock(&self) -> MutexGuard<'_, Option<Session>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

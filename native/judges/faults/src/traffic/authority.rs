@@ -1,9 +1,9 @@
 //! A certificate authority that lasts for one run. Its key is never written anywhere.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use antigen_base::{Error, Result};
+use antigen_base::{Error, Result, lock};
 use rcgen::{
     BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa, KeyPair,
     KeyUsagePurpose,
@@ -37,7 +37,7 @@ impl Authority {
 
     /// What the proxy needs in order to pass for `host`.
     pub fn server_for(&self, host: &str) -> Option<Arc<ServerConfig>> {
-        let mut known = self.by_host.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = lock(&self.by_host);
         if !known.contains_key(host) {
             known.insert(host.to_owned(), Arc::new(self.issue(host)?));
         }

@@ -90,9 +90,9 @@ impl<'a> Suspects<'a> {
         let (is_disabled, Some(member)) = (disabled.is_some(), build.member(&test.name)) else { return false };
         match (disabled, &test.failure) {
             (Some(_), None) if !self.fixed.contains(&test.name) => self.fixed.push(test.name.clone()),
-            (Some(_), Some(_)) if test.failure_kind == FailureKind::Blocked => return false,
+            (Some(_), Some(_)) if test.failure_kind() == Some(FailureKind::Blocked) => return false,
             (Some((unit, reason)), Some(_)) => self.add(test, member, unit, Origin::Disabled { reason }),
-            (None, Some(_)) if test.failure_kind == FailureKind::Check => {
+            (None, Some(_)) if test.has_wrong_result() => {
                 let units: Vec<&Unit> = self.units.iter().map(|(unit, _)| *unit).collect();
                 let tested = units.into_iter().filter(|unit| test.reaches(unit) && !called(unit, member).is_empty());
                 tested.for_each(|unit| self.add(test, member, unit, Origin::Regression));
@@ -104,8 +104,7 @@ impl<'a> Suspects<'a> {
 
     /// Whether it is a new test whose check fails, and whose expectation has a source.
     pub fn has_source(&self, test: &TestRun, build: &dyn Build) -> bool {
-        let member =
-            build.member(&test.name).filter(|_| test.revision.is_some() && test.failure_kind == FailureKind::Check);
+        let member = build.member(&test.name).filter(|_| test.revision.is_some() && test.has_wrong_result());
         member.is_some_and(|member| self.source_of(test, member).is_some())
     }
 

@@ -11,6 +11,7 @@ mod surefire;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use antigen_base::paths::holds;
 use antigen_base::{Error, Result};
 use antigen_events::Events;
 use antigen_process::ProcessTree;
@@ -156,8 +157,4 @@ impl Question<'_> {
                 .hint("Raise timeouts.build in antigen.yml, or --timeout-build.")),
         }
     }
-}
-
-fn holds(folder: &Path, names: &[&str]) -> bool {
-    names.iter().any(|name| folder.join(name).is_file())
 }

@@ -72,19 +72,23 @@ pub(crate) struct Class {
 
 impl JvmModule {
     /// From the folders alone. It can be analyzed, and no more.
-    pub fn discovery(settings: &Settings) -> Result<Vec<Self>> {
+    pub fn discover(settings: &Settings) -> Result<Vec<Box<dyn Module>>> {
         let module = |folder: PathBuf| {
             let set =
                 |name: &str| ["java", "kotlin"].map(|language| folder.join("src").join(name).join(language)).to_vec();
             let code = MainCode { source_dirs: set("main"), test_dirs: set("test"), ..MainCode::default() };
             let sources = Sources::read(&settings.project, &code, &folder.join("build"), &settings.events)?;
-            Self::new(&folder, sources, Libraries::mentioned(&settings.project, &folder), settings)
+            Self::new(&folder, sources, Libraries::mentioned(&settings.project, &folder), settings).map(Self::boxed)
         };
         usual_modules(&settings.project).into_iter().map(module).collect()
     }
 
+    fn boxed(self) -> Box<dyn Module> {
+        Box::new(self)
+    }
+
     /// The main code that the build could not compile is compiled here, less the files that are to blame.
-    pub async fn open(mut all: Vec<Facts>, settings: &Settings) -> Result<Vec<Self>> {
+    pub async fn open(mut all: Vec<Facts>, settings: &Settings) -> Result<Vec<Box<dyn Module>>> {
         let uses = |user: &Facts, used: &Facts| {
             user.build_dir != used.build_dir && user.runtime_classpath.iter().any(|it| it.starts_with(&used.build_dir))
         };
@@ -115,7 +119,7 @@ impl JvmModule {
             module.sibling_classes =
                 all.iter().filter(|other| is_used_by(own, other)).flat_map(|it| it.code.classes.clone()).collect();
         }
-        Ok(modules)
+        Ok(modules.into_iter().map(Self::boxed).collect())
     }
 
     fn new(folder: &Path, sources: Sources, libraries: Libraries, settings: &Settings) -> Result<Self> {

@@ -11,8 +11,9 @@ use roxmltree::{Document, Node};
 
 use crate::units::module::PreparedModule;
 use crate::units::session::JvmBuild;
-use crate::units::{lock, text};
+use crate::units::text;
 use crate::{argument_file, path_list, quick_options, survives_as_utf8};
+use antigen_base::lock;
 
 const MAIN_CLASS: &str = "org.pitest.mutationtest.commandline.MutationCoverageReport";
 const ID_START: &str = "[engine:";

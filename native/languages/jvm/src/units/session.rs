@@ -3,20 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use antigen_base::{Error, Result, Suite, files, pattern};
+use antigen_base::{Error, Result, Suite, files, lock, pattern};
 use antigen_events::unit::Unit;
-use antigen_events::{CoverageItem, CoveredLine, MeasuredFile, Mutant, Tally, TestFailure, TestName};
+use antigen_events::{CoverageItem, CoveredLine, MeasuredFile, Mutant, Tally, TestName};
 use antigen_runner::Child;
 use antigen_runner::units::{
-    Build, FailureKind, Module, Order, Run, SideEffect, TIME_ON_A_MUTANT, TestRun, TestSandbox,
+    Build, Failure, FailureKind, Module, Order, Run, SideEffect, TIME_ON_A_MUTANT, TestRun, TestSandbox,
 };
 use antigen_syntax::{Member, TestFile};
 use async_trait::async_trait;
 use tokio::time::Instant;
 
 use crate::units::module::{Class, JvmModule, PreparedModule, source_key};
+use crate::units::text;
 use crate::units::work_dir::start_jvm;
-use crate::units::{lock, text};
 use crate::{Facts, path_list};
 
 /// The folder of JaCoCo's files.
@@ -224,7 +224,13 @@ impl<'a> JvmBuild<'a> {
         let mut running = Vec::<TestRun>::new();
         loop {
             let is_new = running.last().is_some_and(|test| test.revision.is_some());
-            let limit = if has_mutant { TIME_ON_A_MUTANT } else { self.module.settings.time_for_a_test(is_new) };
+            let limit = if has_mutant {
+                TIME_ON_A_MUTANT
+            } else if running.iter().any(|test| !test.name.method.is_empty()) {
+                self.module.settings.time_for_a_test(is_new)
+            } else {
+                self.module.settings.time_to_start()
+            };
             let cause =
                 match tokio::time::timeout_at(deadline.min(Instant::now() + limit), session.channel.receive()).await {
                     Ok(Ok(message)) if message == ["done"] => return Ok(true),
@@ -274,6 +280,11 @@ impl<'a> JvmBuild<'a> {
                 (Some(test), "failed") => {
                     let kind = match kind {
                         "check" => FailureKind::Check,
+                        // The set-up of a class says nothing about one behaviour of the code.
+                        "raised" if test.name.method.is_empty() => FailureKind::Unclear,
+                        "raised" => FailureKind::Raised,
+                        // A test of `challenge` has no mocks, so a null that it trips over came from the code.
+                        "null" if self.module.settings.challenge.is_some() => FailureKind::Raised,
                         "blocked" => FailureKind::Blocked,
                         _ => FailureKind::Mistake,
                     };
@@ -286,12 +297,8 @@ impl<'a> JvmBuild<'a> {
     }
 
     fn failed(&self, test: TestRun, message: &str, failure_kind: FailureKind) -> TestRun {
-        let failure = TestFailure {
-            test: test.name.clone(),
-            message: self.module.settings.secrets.mask(&self.prepared.work_dir.copy.with_original_paths(message)),
-            location: None,
-        };
-        TestRun { failure: Some(failure), failure_kind, ..test }
+        let message = self.module.settings.secrets.mask(&self.prepared.work_dir.copy.with_original_paths(message));
+        TestRun { failure: Some(Failure::new(failure_kind, message)), ..test }
     }
 
     async fn measure(&self, results: Vec<TestResult>, dumps: &Path) -> Result<Run> {

@@ -8,7 +8,8 @@ use antigen_runner::units::{FailureKind, Order, Run, SideEffect, TestRun};
 
 use crate::path_list;
 use crate::units::session::JvmBuild;
-use crate::units::{lock, text};
+use crate::units::text;
+use antigen_base::lock;
 
 /// A mutant's class, method, descriptor, index and mutator, as PIT's report has them.
 pub type MutantPlace = [String; 5];
@@ -46,7 +47,8 @@ impl JvmBuild<'_> {
         }
         let run = self.run_on(mutant, &tests).await?;
         let failed = || run.tests.iter().filter(|test| test.failure.is_some());
-        let is_verdict = |test: &&TestRun| matches!(test.failure_kind, FailureKind::Check | FailureKind::Mistake);
+        let is_verdict =
+            |test: &&TestRun| !matches!(test.failure_kind(), Some(FailureKind::Crash | FailureKind::Blocked));
         // A class whose set-up fails stands for all its tests.
         let fails = |test: &&&TestRun| {
             failed()

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use antigen_base::{Result, files};
+use antigen_base::{Result, files, lock};
 use antigen_runner::{
     Capabilities, Input, Mode, Run, RunEnd, Runner, Selection, TestEvent, TestNode, WorkerSandbox, expiry,
     possible_inputs,
@@ -94,7 +94,7 @@ impl Runner for CompiledSuite {
     }
 
     fn inputs(&self) -> Vec<Input> {
-        let inputs = self.inputs.lock().unwrap_or_else(PoisonError::into_inner);
+        let inputs = lock(&self.inputs);
         inputs.iter().filter(|input| self.pool.is_input(&input.path)).cloned().collect()
     }
 
@@ -124,7 +124,7 @@ impl Runner for CompiledSuite {
         if let Some((sandbox, record)) = &sandbox {
             WorkerSandbox::report_denials(record, run.route, observer);
             sandbox.restore(record)?;
-            let mut inputs = self.inputs.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut inputs = lock(&self.inputs);
             if sandbox.sandbox.records_reads() {
                 inputs.extend(sandbox.take_inputs(record));
             } else if inputs.is_empty() {

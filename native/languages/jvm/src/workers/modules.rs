@@ -1,9 +1,9 @@
 //! The tests that a project already has, in all its modules, as one suite.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use antigen_base::{Layout, Result, files};
+use antigen_base::{Layout, Result, files, lock};
 use antigen_events::{Feedback, Stage, Step};
 use antigen_runner::{Capabilities, Input, Run, RunEnd, Runner, Selection, TestEvent, TestNode};
 use async_trait::async_trait;
@@ -89,7 +89,7 @@ impl Suites {
         observer: &mut (dyn FnMut(TestEvent) + Send),
     ) -> Result<RunEnd> {
         let stalest = {
-            let alive = &mut self.alive.lock().unwrap_or_else(PoisonError::into_inner)[worker];
+            let alive = &mut lock(&self.alive)[worker];
             alive.retain(|&other| other != module);
             alive.push(module);
             (alive.len() > MODULES_PER_WORKER).then(|| alive.remove(0))

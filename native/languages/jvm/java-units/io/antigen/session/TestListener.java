@@ -149,7 +149,10 @@ final class TestListener implements TestExecutionListener {
         boolean isOwn = (origin + "$").startsWith(testClass.replaceFirst("\\$.*", "") + "$");
         boolean isOfLibrary = Stream.of(origin, thrown.getClass().getName())
                 .anyMatch(name -> name.matches("(org\\.junit|org\\.mockito|io\\.mockk)\\..*"));
-        return isOwn || isOfLibrary || thrown instanceof LinkageError ? "mistake" : "check";
+        if (isOwn && thrown instanceof NullPointerException) {
+            return "null";
+        }
+        return isOwn || isOfLibrary || thrown instanceof LinkageError ? "mistake" : "raised";
     }
 
     private static boolean isHolder(TestIdentifier node) {
