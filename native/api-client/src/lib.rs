@@ -13,7 +13,7 @@ pub use auth::{Auth, User};
 pub use client::{ACCEPT, blocking_client, client, client_for, describe_failure, slash_redirect};
 pub use failure::{failure_field, reports_failure};
 pub use login::{Login, LoginAddress, TokenSource, origin_of};
-pub use operation_globs::{OperationGlobs, glob_matches};
+pub use operation_globs::OperationGlobs;
 pub use rate_limiter::RateLimiter;
 pub use setting::Setting;
 pub use values::GivenValue;

@@ -1,5 +1,6 @@
 //! The operations that `exclude` or `allow` names.
 
+use antigen_base::glob_matches;
 use antigen_base::{Error, Result};
 
 const METHODS: [&str; 9] = ["GET", "PUT", "POST", "DELETE", "OPTIONS", "HEAD", "PATCH", "TRACE", "QUERY"];
@@ -47,18 +48,6 @@ fn is_method(word: &str) -> bool {
     word == "*" || METHODS.contains(&word.to_uppercase().as_str())
 }
 
-/// Whether all of `text` matches. Only `*` is special, and it crosses slashes: a glob library would read the braces
-/// of `{userId}` as a choice.
-pub fn glob_matches(pattern: &str, text: &str) -> bool {
-    let Some((head, rest)) = pattern.split_once('*') else { return pattern == text };
-    let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = text.strip_prefix(head).and_then(|text| text.strip_suffix(tail));
-    let skip_past = |text: &'_ str, piece: &str| text.find(piece).map(|start| start + piece.len());
-    between.is_some_and(|text| {
-        middle.split('*').try_fold(0, |at, piece| Some(at + skip_past(&text[at..], piece)?)).is_some()
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -74,12 +63,6 @@ mod tests {
         assert!(exclusions.matches("PATCH", "/users/{name}"));
         assert!(!exclusions.matches("GET", "/admin/users"));
         assert!(!exclusions.matches("PATCH", "/users/{name}/keys"));
-    }
-
-    #[test]
-    fn the_ends_of_a_glob_do_not_overlap() {
-        assert!(!glob_matches("/a*a", "/a"));
-        assert!(glob_matches("/a*a", "/aa"));
     }
 
     #[test]

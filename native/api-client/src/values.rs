@@ -1,8 +1,9 @@
 //! The user's own values, for what cannot be guessed.
 
+use antigen_base::glob_matches;
 use serde_json::Value;
 
-use crate::{Setting, glob_matches};
+use crate::Setting;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct GivenValue {

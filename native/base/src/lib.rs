@@ -1,14 +1,18 @@
-//! What every crate needs in the same form: errors, files, secrets and text.
+//! What every crate needs in the same form: errors, files, globs, secrets, text and YAML.
 
 mod error;
 pub mod files;
+mod globs;
 pub mod paths;
+pub mod pattern_text;
 mod secrets;
 mod source_text;
 mod suite;
 pub mod text;
+pub mod yaml;
 
 pub use error::{Error, ErrorKind, Result};
+pub use globs::{FileGlob, glob_matches};
 pub use secrets::{DataExchange, Secrets, StandIns};
 pub use source_text::SourceText;
 pub use suite::{Layout, Suite};

@@ -51,7 +51,7 @@ pub fn apply(path: &Path, environment: Environment, config: &mut Config) -> Resu
         })?;
         match keys.read("llm", |field| connection(&section(field, &LLM_KEYS, unused)?, path)) {
             // The file is shared by a team, and one who has no key can still use the built-in author.
-            Err(error) if error.message.ends_with("which is not set") => {
+            Err(error) if source.lacks_variable.get() => {
                 config.notices.push(format!("{}, so `llm` is not used.", error.message))
             }
             read => config.llm.files.extend(read?),

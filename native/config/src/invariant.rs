@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 
 use crate::reader::Field;
 use crate::waiver::parse_operation;
-use crate::yaml::Value;
+use antigen_base::yaml::Value;
 
 /// MetaTest took a `quantifier` and did nothing with it.
 const OTHER_KEYS: [&str; 6] = ["name", "description", "quantifier", "field", "if", "then"];

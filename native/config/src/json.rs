@@ -4,7 +4,7 @@ use antigen_base::{Result, Secrets};
 use serde_json::Value as Json;
 
 use crate::reader::Field;
-use crate::yaml::Value;
+use antigen_base::yaml::Value;
 
 /// Whether a value comes from a variable, or has a credential's name.
 pub fn is_credential(name: &str, field: &Field) -> bool {

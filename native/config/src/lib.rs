@@ -14,6 +14,7 @@ mod invariant;
 mod json;
 mod llm;
 mod metatest;
+mod placeholders;
 mod reader;
 mod requirements;
 mod sandbox;
@@ -23,7 +24,6 @@ mod spelling;
 mod unit;
 mod values;
 mod waiver;
-mod yaml;
 
 pub use agent::AgentConfig;
 pub use agent_yml::split_globs;

@@ -1,14 +1,14 @@
 //! Typed access to a YAML file. A value knows its file, line and key, and so every error does.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use antigen_base::{Error, Result, Secrets, files};
 
-use crate::spelling;
-use crate::yaml::{self, Node, Value};
+use crate::{placeholders, spelling};
+use antigen_base::yaml::{self, Node, Value};
 
 /// Looks up an environment variable.
 pub type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
@@ -22,14 +22,17 @@ pub struct Source<'a> {
     environment: Environment<'a>,
     root: Option<Node>,
     secrets: RefCell<Vec<String>>,
+    /// Whether a value has named a variable that is not set.
+    pub lacks_variable: Cell<bool>,
 }
 
 impl<'a> Source<'a> {
     pub fn parse(path: &'a Path, text: &str, environment: Environment<'a>) -> Result<Self> {
-        let root = yaml::parse(text).map_err(|error| {
+        let options = yaml::Options { is_strict: true, map_text: placeholders::restore_braces };
+        let root = yaml::parse(&placeholders::hide_braces(text), options).map_err(|error| {
             Error::bad_input(format!("{}:{}: {}", path.display(), error.line, error.cause)).hint(error.hint)
         })?;
-        Ok(Self { path, environment, root, secrets: RefCell::default() })
+        Ok(Self { path, environment, root, secrets: RefCell::default(), lacks_variable: Cell::default() })
     }
 
     pub fn root(&self) -> Option<Field<'_>> {
@@ -226,6 +229,7 @@ impl<'a> Field<'a> {
 
     fn variable(&self, name: &str) -> Result<String> {
         let value = (self.source.environment)(name).ok_or_else(|| {
+            self.source.lacks_variable.set(true);
             self.error(
                 format!("needs the environment variable {name}, which is not set"),
                 format!("Set {name}, or write the value in its place."),

@@ -1,7 +1,8 @@
 //! The `waive:` list: faults and findings that a team accepts, each with its reason.
 
-use antigen_api_client::{OperationGlobs, glob_matches};
+use antigen_api_client::OperationGlobs;
 use antigen_base::Result;
+use antigen_base::glob_matches;
 use antigen_events::{Finding, FindingGroup, FindingKind};
 
 use crate::reader::Field;

@@ -206,9 +206,12 @@ fn no_error_repeats_a_credential() {
 
 #[test]
 fn endless_nesting_and_multiplying_aliases_are_refused() {
-    check_refused(&"- ".repeat(50_000), &["far too much"]);
+    check_refused(&"- ".repeat(50_000), &["nested too deeply"]);
     let level = |level: usize| format!("a{level}: &a{level} [{}]\n", format!("*a{}, ", level - 1).repeat(9));
-    check_refused(&format!("a0: &a0 x\n{}", (1..30).map(level).collect::<String>()), &["far too much"]);
+    check_refused(
+        &format!("a0: &a0 x\n{}", (1..30).map(level).collect::<String>()),
+        &["aliases expand to too much data"],
+    );
 }
 
 #[test]

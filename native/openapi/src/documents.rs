@@ -9,7 +9,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use crate::Address;
-use crate::yaml::{self, SyntaxError};
+use antigen_base::yaml::{self, SyntaxError};
 
 /// A longer chain of references that point at references is a loop.
 const MAX_HOPS: usize = 32;
@@ -133,7 +133,7 @@ impl Document {
             return Err(Error::bad_input(format!("{address}:1: This is HTML or XML, and no spec"))
                 .hint("Name the JSON or YAML that the page shows, such as /v3/api-docs or /openapi.json."));
         }
-        let root = parse(&text).map_err(|SyntaxError { line, cause }| {
+        let root = parse(&text).map_err(|SyntaxError { line, cause, .. }| {
             Error::bad_input(format!("{address}:{line}: Cannot read the spec: {cause}"))
                 .hint("Correct the YAML or JSON at that line. YAML is indented with spaces, never with tabs.")
         })?;
@@ -148,14 +148,14 @@ impl Document {
 /// Goes by content, since a file's extension is often wrong.
 fn parse(text: &str) -> Result<Value, SyntaxError> {
     if text.trim_start().starts_with("//") {
-        return Err(SyntaxError { line: 1, cause: "JSON has no comments".to_owned() });
+        return Err(SyntaxError { line: 1, cause: "JSON has no comments".to_owned(), hint: "Remove them." });
     }
     if !text.trim_start().starts_with('{') {
-        return yaml::parse(text);
+        return parse_yaml(text);
     }
     serde_json::from_str(text).or_else(|error| {
         let cause = error.to_string().split(" at line ").next().unwrap_or_default().to_owned();
-        yaml::parse(text).map_err(|_| SyntaxError { line: error.line(), cause })
+        parse_yaml(text).map_err(|as_yaml| SyntaxError { line: error.line(), cause, ..as_yaml })
     })
 }
 
@@ -198,4 +198,9 @@ impl<'a> Node<'a> {
     pub fn entries(self) -> impl Iterator<Item = (&'a str, Self)> + use<'a> {
         self.value.as_object().into_iter().flatten().map(move |(key, value)| (key.as_str(), Self { value, ..self }))
     }
+}
+
+fn parse_yaml(text: &str) -> Result<Value, SyntaxError> {
+    let root = yaml::parse(text, yaml::Options { is_strict: false, map_text: std::convert::identity })?;
+    Ok(root.map(|root| root.to_json()).unwrap_or_default())
 }

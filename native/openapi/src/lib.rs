@@ -15,7 +15,6 @@ mod schema;
 mod servers;
 mod shape;
 pub mod words;
-mod yaml;
 
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 
 use antigen_base::{Error, Result, files};
 use antigen_events::Events;
+use etcetera::BaseStrategy;
 
 pub fn cache_folder() -> Option<PathBuf> {
-    let named = |variable| std::env::var_os(variable).map(PathBuf::from).filter(|folder| folder.is_absolute());
-    let of_system = || named(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_CACHE_HOME" });
-    named("ANTIGEN_CACHE_DIR")
-        .or_else(|| Some(of_system().or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("antigen")))
+    let named = std::env::var_os("ANTIGEN_CACHE_DIR").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    named.or_else(|| Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("antigen")))
 }
 
 /// Whether there is such an entry, and it has been copied to `target`.

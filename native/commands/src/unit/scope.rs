@@ -3,18 +3,18 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use antigen_base::FileGlob;
 use antigen_base::{Error, Result, files};
 use antigen_events::unit::Unit;
 use antigen_process::git;
 use antigen_syntax::Language;
-use globset::{Glob, GlobMatcher};
 
 const MAX_TYPOS: usize = 2;
 
 pub struct Scope {
     /// As it was given, and as a path within the project.
     targets: Vec<(String, Option<String>)>,
-    excluded: Vec<GlobMatcher>,
+    excluded: Vec<FileGlob>,
     changed: Option<HashSet<String>>,
 }
 
@@ -27,14 +27,7 @@ impl Scope {
             let inside = found.iter().flatten().find_map(|path| path.strip_prefix(&top).ok())?;
             Some(files::slashed(inside))
         };
-        let glob = |pattern: &String| {
-            Glob::new(pattern.trim().trim_start_matches("./").trim_end_matches('/'))
-                .map(|it| it.compile_matcher())
-                .map_err(|cause| {
-                    Error::bad_input(format!("Cannot exclude `{pattern}`: {}", cause.kind()))
-                        .hint("Write a glob over files or classes, such as **/dto/** or *Config.")
-                })
-        };
+        let glob = |pattern: &String| FileGlob::new(pattern.trim().trim_start_matches("./").trim_end_matches('/'));
         Ok(Self {
             targets: targets.iter().map(|target| (target.clone(), project_path(target))).collect(),
             excluded: excluded.iter().map(glob).collect::<Result<_>>()?,

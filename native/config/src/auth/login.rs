@@ -10,7 +10,7 @@ use crate::json::{is_credential, read_json};
 use crate::reader::Field;
 use crate::schema::{self, names};
 use crate::values::{check_header_value, parse_url, parse_url_path};
-use crate::yaml::Value;
+use antigen_base::yaml::Value;
 
 const KEYS: [&str; 10] = names(&schema::LOGIN);
 

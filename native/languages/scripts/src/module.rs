@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard};
 
+use antigen_base::FileGlob;
 use antigen_base::{Error, Result, SourceText, Suite, files, lock};
 use antigen_events::unit::Unit;
 use antigen_events::{CompileError, CoverageItem, Feedback, Step, TestName};
@@ -12,7 +13,6 @@ use antigen_runner::units::{
 use antigen_sandbox::PrivateFolder;
 use antigen_syntax::{Language, TestFile};
 use async_trait::async_trait;
-use globset::{Glob, GlobMatcher};
 
 use crate::conventions;
 use crate::copy::Copy;
@@ -29,7 +29,7 @@ pub struct ScriptModule {
     test_locations: TestLocations,
     conventions: Conventions,
     /// Globs over the files of people's tests.
-    chosen: Vec<GlobMatcher>,
+    chosen: Vec<FileGlob>,
     /// Those that nothing runs in now: the plain ones, and those whose home is watched.
     copies: [Mutex<Vec<Copy>>; 2],
     run_cache: Mutex<RunCache>,
@@ -77,12 +77,7 @@ impl ScriptModule {
             .flatten()
             .filter(|(file, _)| Language::of(file).is_some_and(|it| support.knows(it)))
             .collect();
-        let glob = |pattern: &String| {
-            Glob::new(pattern).map(|it| it.compile_matcher()).map_err(|cause| {
-                Error::bad_input(format!("--tests {pattern} is no glob: {}", cause.kind()))
-                    .hint("Write one such as 'test_cart*'.")
-            })
-        };
+        let glob = |pattern: &String| FileGlob::new(pattern);
         Ok(Self {
             conventions: conventions::learn(
                 support.conventions(),

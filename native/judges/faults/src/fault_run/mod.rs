@@ -3,10 +3,10 @@
 mod behaviours;
 mod summary;
 
+use antigen_base::glob_matches;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use antigen_api_client::glob_matches;
 use antigen_base::{Error, Result};
 use antigen_events::{ReferenceCheck, TestName, TestNote};
 use antigen_report::Judged;

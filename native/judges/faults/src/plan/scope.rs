@@ -1,6 +1,6 @@
 //! What the user has added to the judging, and left out of it.
 
-use antigen_api_client::glob_matches;
+use antigen_base::glob_matches;
 use antigen_config::{Config, Gate, Invariant, MetatestConfig, Waiver};
 use antigen_events::TestName;
 

@@ -1,8 +1,9 @@
 //! The one way from a test to the server: which requests may pass, and what they are called.
 
+use antigen_base::glob_matches;
 use std::sync::Arc;
 
-use antigen_api_client::{OperationGlobs, glob_matches, is_loopback};
+use antigen_api_client::{OperationGlobs, is_loopback};
 use antigen_base::{Error, Result, Secrets};
 use antigen_openapi::{Location, Operation, Spec};
 use antigen_ownership::{Effect, Index, Ownership};

@@ -3,13 +3,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use antigen_base::FileGlob;
 use antigen_base::files::{self, relative};
 use antigen_base::{Result, SourceText, pattern};
 use antigen_events::Events;
 use antigen_events::unit::Unit;
 use antigen_runner::units::{TestLocation, commonest};
 use antigen_syntax::{Language, TestFile, read_unit};
-use globset::Glob;
 
 use crate::MainCode;
 use crate::units::test_class::can_join;
@@ -170,5 +170,5 @@ fn is_counted(unit: &Unit, code: &MainCode) -> bool {
 }
 
 fn matches_any(globs: &[String], name: &str) -> bool {
-    globs.iter().filter_map(|glob| Glob::new(glob).ok()).any(|glob| glob.compile_matcher().is_match(name))
+    globs.iter().filter_map(|glob| FileGlob::new(glob).ok()).any(|glob| glob.is_match(name))
 }
