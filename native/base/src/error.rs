@@ -9,7 +9,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Error {
     pub kind: ErrorKind,
-    /// Names the file, the place and the cause. The first line stands alone as a summary.
+    /// Names the file, the location and the cause. The first line stands alone as a summary.
     pub message: String,
     pub hint: Option<String>,
 }

@@ -29,7 +29,7 @@ pub fn read_user_text(path: &Path, what: &str) -> Result<String> {
     user_text(&fs::read(path).map_err(unreadable)?, &name)
 }
 
-/// Like [`read_user_text`], for bytes from anywhere. `name` is their role and their place.
+/// Like [`read_user_text`], for bytes from anywhere. `name` is their role and their path.
 pub fn user_text(bytes: &[u8], name: &str) -> Result<String> {
     check_size(bytes.len() as u64, name)?;
     // A byte order mark overrides the encoding.

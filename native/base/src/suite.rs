@@ -1,4 +1,4 @@
-//! A suite as a value, and the place in the project where it lives.
+//! A suite as a value, and the path in the project where it lives.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

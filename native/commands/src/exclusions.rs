@@ -17,7 +17,7 @@ pub fn resolve(config: &mut Config, spec: &Spec) -> Result<()> {
     widen(&mut config.allow);
 
     let mut mistakes = Vec::new();
-    for (rule, place) in &config.own_exclusions {
+    for (rule, location) in &config.own_exclusions {
         let mut globs = OperationGlobs::default();
         globs.add(rule)?;
         widen(&mut globs);
@@ -29,7 +29,7 @@ pub fn resolve(config: &mut Config, spec: &Spec) -> Result<()> {
         if !spec.operations.iter().any(|it| globs.matches(&it.method, &it.path)) && !globs.rules().any(names_one) {
             let names = spec.operations.iter().map(ToString::to_string);
             let nearest = names.min_by_key(|name| strsim::damerau_levenshtein(name, rule)).unwrap_or_default();
-            mistakes.push(format!("{place}: `{rule}` excludes no operation of the spec. The nearest is {nearest}"));
+            mistakes.push(format!("{location}: `{rule}` excludes no operation of the spec. The nearest is {nearest}"));
         }
     }
     if mistakes.is_empty() {

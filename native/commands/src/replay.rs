@@ -28,9 +28,9 @@ pub async fn run(options: &Replay, context: &Context) -> Result<Summary> {
 
     let (fault, outputs) = judge.replay(clean_run, &options.fault).await?;
     for (Detail { test, caught, error, location }, output) in fault.tests.iter().zip(outputs) {
-        let place = location.as_ref().map(|location| format!(" at {location}")).unwrap_or_default();
+        let path = location.as_ref().map(|location| format!(" at {location}")).unwrap_or_default();
         let outcome = match error {
-            Some(error) if *caught => format!("It failed{place}: {error}"),
+            Some(error) if *caught => format!("It failed{path}: {error}"),
             Some(doubt) => format!("It gave no answer: {doubt}"),
             None => "It passed.".to_owned(),
         };

@@ -216,9 +216,9 @@ impl Settings {
             }
             (config.base_url, config.server) = (Some(url), None);
         }
-        for (place, header) in target.headers.iter().enumerate() {
+        for (index, header) in target.headers.iter().enumerate() {
             let (name, value) =
-                parse_header(header).map_err(|advice| refuse(&format!("--header number {}", place + 1), advice))?;
+                parse_header(header).map_err(|advice| refuse(&format!("--header number {}", index + 1), advice))?;
             config.auth.add_header(&name, &value);
         }
         config.disposable |= target.disposable;

@@ -10,7 +10,7 @@ use antigen_config::Launch;
 use antigen_faults::{FaultJudge, HeldOut, JudgeSettings, Target};
 use antigen_jvm::{BuildTool, Facts, JvmSettings, Purpose};
 use antigen_openapi::{Address, Spec};
-use antigen_report::{Destination, Goal, Place, Report};
+use antigen_report::{Destination, Goal, Report, SourceLine};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use crate::Context;
@@ -162,7 +162,7 @@ impl<'a> Workspace<'a> {
         }
     }
 
-    /// Returns the place of the first file that it names.
+    /// Returns the path of the first file that it names.
     pub fn publish(&self, report: &Report, replay_options: &str) -> Result<PathBuf> {
         let project = &self.layout.project;
         let landmark = LANDMARKS.iter().map(|name| project.join(name)).find(|file| file.is_file());
@@ -171,15 +171,15 @@ impl<'a> Workspace<'a> {
         let destination = Destination {
             project,
             folder: &self.reports,
-            fallback_place: Place { file, line: 1 },
+            fallback_location: SourceLine { file, line: 1 },
             replay_options,
             fails_on_findings: self.settings.config.validation.fail_on_findings,
         };
-        let mut places = antigen_report::publish(&self.context.secrets.mask_document(report.clone()), &destination)?;
+        let mut paths = antigen_report::publish(&self.context.secrets.mask_document(report.clone()), &destination)?;
         let shown: Vec<_> =
-            places.iter().map(|place| place.strip_prefix(project).unwrap_or(place).display().to_string()).collect();
+            paths.iter().map(|path| path.strip_prefix(project).unwrap_or(path).display().to_string()).collect();
         self.context.events.notice(format!("Reports: {}", shown.join(", ")));
-        Ok(places.swap_remove(0))
+        Ok(paths.swap_remove(0))
     }
 }
 

@@ -57,7 +57,7 @@ impl FromStr for AuthorName {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        spelling::choose(text.trim(), &Self::ALL.map(Self::as_str)).map(|place| Self::ALL[place])
+        spelling::choose(text.trim(), &Self::ALL.map(Self::as_str)).map(|index| Self::ALL[index])
     }
 }
 

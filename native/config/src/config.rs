@@ -42,7 +42,7 @@ pub struct Config {
     /// Requests a second.
     pub rate_limit: Option<f64>,
     pub exclude: OperationGlobs,
-    /// The project's own lines of `exclude`, each with the place where it is written. Each must match an operation.
+    /// The project's own lines of `exclude`, each with the path where it is written. Each must match an operation.
     pub own_exclusions: Vec<(String, String)>,
     pub allow: OperationGlobs,
     pub disposable: bool,
@@ -246,8 +246,8 @@ impl Config {
         keys.set(&mut self.disposable, "disposable", Field::flag)?;
         let read_rules = |field: &Field| {
             field.list(|rule| {
-                let place = format!("{}:{}", rule.file().display(), rule.node.line);
-                Ok((rule.parsed("an operation", waiver::parse_operation)?, place))
+                let location = format!("{}:{}", rule.file().display(), rule.node.line);
+                Ok((rule.parsed("an operation", waiver::parse_operation)?, location))
             })
         };
         keys.read("allow", read_rules)?.iter().flatten().try_for_each(|(rule, _)| self.allow.add(rule))?;

@@ -39,8 +39,8 @@ pub struct Loaded {
 }
 
 pub fn load(project: &Path, environment: Environment) -> Result<Loaded> {
-    for place in PLACES {
-        let path = project.join(place);
+    for location in PLACES {
+        let path = project.join(location);
         // The name is a common one, so a file that cannot be read is only an error if it is plainly MetaTest's.
         let text = match files::read_user_text(&path, "MetaTest configuration") {
             Ok(text) => text,
@@ -61,7 +61,7 @@ pub fn load(project: &Path, environment: Environment) -> Result<Loaded> {
         let mut reading = Reading::default();
         reading.file(&root)?;
         let ignored = reading.ignored.join(", ");
-        let notice = (!ignored.is_empty()).then(|| format!("{place}: Antigen does not act on {ignored}"));
+        let notice = (!ignored.is_empty()).then(|| format!("{location}: Antigen does not act on {ignored}"));
         return Ok(Loaded {
             config: reading.config,
             invariants: reading.invariants,

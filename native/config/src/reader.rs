@@ -121,7 +121,7 @@ impl<'a> Field<'a> {
     /// Every item of a list, counted from 1 in errors. Any other value is a list of one.
     pub fn all_items(&self) -> Vec<Self> {
         let Value::List(items) = &*self.node.value else { return vec![self.clone()] };
-        let item = |(node, place)| Self { source: self.source, node, key: format!("{}[{place}]", self.key) };
+        let item = |(node, location)| Self { source: self.source, node, key: format!("{}[{location}]", self.key) };
         items.iter().zip(1..).map(item).collect()
     }
 
@@ -172,7 +172,7 @@ impl<'a> Field<'a> {
     }
 
     pub fn one_of(&self, what: &str, names: &[&str]) -> Result<String> {
-        self.parsed(what, |text| spelling::choose(text, names).map(|place| names[place].to_owned()))
+        self.parsed(what, |text| spelling::choose(text, names).map(|index| names[index].to_owned()))
     }
 
     /// A path, from the folder of the file that names it.

@@ -11,7 +11,7 @@ const NESTED_KEYS: [(&str, &[&str]); 7] = [
     ("unit", &crate::unit::KEYS),
 ];
 
-/// The place of `text` among `names`, whatever its case, or advice.
+/// The index of `text` among `names`, whatever its case, or advice.
 pub fn choose(text: &str, names: &[&str]) -> Result<usize, String> {
     names.iter().position(|name| name.eq_ignore_ascii_case(text)).ok_or_else(|| match nearest(text, names) {
         Some(name) => format!("Did you mean `{name}`? The choices are {}.", names.join(", ")),

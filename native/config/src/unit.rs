@@ -91,8 +91,8 @@ impl FromStr for Tier {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let place = spelling::choose(text.trim(), &["light", "standard", "thorough"])?;
-        Ok([Self::Light, Self::Standard, Self::Thorough][place])
+        let index = spelling::choose(text.trim(), &["light", "standard", "thorough"])?;
+        Ok([Self::Light, Self::Standard, Self::Thorough][index])
     }
 }
 

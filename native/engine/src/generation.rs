@@ -59,17 +59,17 @@ impl<S: Score, T: Toolchain, J: Judge<T::Build, Score = S>> Generation<'_, T, J>
             History { installed: self.output.installed()?, attempts, builds, observations, findings, left_out };
         let lead = authors.iter().rposition(|author| author.status() != AuthorStatus::Exhausted).unwrap_or(0);
         let (mut attempts, lead_title) = (0, authors.get(lead).map_or("", |author| author.title()));
-        for (place, author) in authors.iter_mut().enumerate() {
+        for (index, author) in authors.iter_mut().enumerate() {
             // What keeps a draft from passing, such as a person's broken test, would stop the next author's tests too.
             if history.best().and_then(|best| best.result.failed_stage()).is_some_and(|stage| stage != Stage::Write) {
-                if place <= lead {
+                if index <= lead {
                     self.events.notice(format!("The draft does not pass, so {lead_title} is not asked."));
                 }
                 break;
             }
             self.hand_over(&mut **author, &mut history).await?;
             let before = history.attempts.len();
-            let ended = self.attempts(&mut **author, place < lead, &mut history).await;
+            let ended = self.attempts(&mut **author, index < lead, &mut history).await;
             let own = &history.attempts[before..];
             if let Err(error) = ended {
                 let is_worth_keeping = author.is_cumulative() && own.iter().any(Attempt::is_installable);
@@ -79,7 +79,7 @@ impl<S: Score, T: Toolchain, J: Judge<T::Build, Score = S>> Generation<'_, T, J>
                 }
                 return Err(error);
             }
-            if place == lead {
+            if index == lead {
                 attempts = own.len() as u32;
             }
             history.observations.extend(author.observations());

@@ -146,7 +146,7 @@ pub struct Installed {
     pub kept: Suite,
 }
 
-/// The place in a project where a suite lives.
+/// The path in a project where a suite lives.
 pub trait SuiteStore {
     fn installed(&self) -> Result<Installed> {
         Ok(Installed::default())

@@ -29,7 +29,7 @@ pub struct TestFailure {
     pub test: TestName,
     /// The exception's type and message.
     pub message: String,
-    /// The innermost place in the suite's own code, such as `UserApiTest.java:42`.
+    /// The innermost location in the suite's own code, such as `UserApiTest.java:42`.
     pub location: Option<String>,
 }
 

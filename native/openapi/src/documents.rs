@@ -106,11 +106,11 @@ impl Documents {
     /// Notes a problem, once, at the first line of the node's file that holds `landmark`.
     pub fn warn(&self, node: Node<'_>, landmark: &str, problem: &str) {
         if self.reported.borrow_mut().insert((node.document, problem.to_owned())) {
-            self.warnings.borrow_mut().insert(format!("{}: {problem}", self.place(node, landmark)));
+            self.warnings.borrow_mut().insert(format!("{}: {problem}", self.location(node, landmark)));
         }
     }
 
-    pub fn place(&self, node: Node<'_>, landmark: &str) -> String {
+    pub fn location(&self, node: Node<'_>, landmark: &str) -> String {
         let Document { address, text, .. } = &self.documents[node.document];
         if self.reported.borrow().len() > MAX_PLACED_WARNINGS {
             return address.to_string();

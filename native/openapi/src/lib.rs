@@ -63,7 +63,7 @@ impl Spec {
         let (operations, schemas) = reader::read(&documents);
         let (servers, can_say_null) = (servers::read(root.value, &address), root.get("swagger").is_none());
         let nothing =
-            operations.is_empty().then(|| format!("{}: The spec has no operations", documents.place(root, "paths")));
+            operations.is_empty().then(|| format!("{}: The spec has no operations", documents.location(root, "paths")));
         let digests = digest::of_operations(&documents, &operations);
         let (text, warnings) = documents.finish();
         if let Some(summary) = nothing {

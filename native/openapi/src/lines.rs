@@ -14,7 +14,7 @@ pub(crate) fn of_operation(text: &str, operation: &Operation) -> usize {
     text[..at].matches('\n').count() + 1
 }
 
-/// The first place where `key` stands as a key of YAML or JSON.
+/// The first offset where `key` stands as a key of YAML or JSON.
 fn find_key(text: &str, key: &str) -> Option<usize> {
     text.match_indices(key).map(|(at, _)| at).find(|&at| {
         let before = text[..at].trim_end_matches(['"', '\'']).trim_end_matches(' ');

@@ -141,10 +141,10 @@ impl<'a> Reader<'a> {
     }
 
     fn swagger_body(&mut self, operation: Node<'a>, parameters: &[Node<'a>]) -> Option<Body> {
-        let placed = |place| parameters.iter().filter(move |parameter| parameter.text("in") == Some(place));
+        let located = |location| parameters.iter().filter(move |parameter| parameter.text("in") == Some(location));
         let owner = if operation.get("consumes").is_some() { operation } else { self.root };
         let consumes: Vec<&str> = owner.list("consumes").filter_map(|media_type| media_type.value.as_str()).collect();
-        if let Some(body) = placed("body").next() {
+        if let Some(body) = located("body").next() {
             let media_type = consumes.iter().min_by_key(|media_type| preference(media_type));
             return Some(Body {
                 media_type: concrete(media_type.unwrap_or(&JSON)),
@@ -154,11 +154,11 @@ impl<'a> Reader<'a> {
                 part_types: Vec::new(),
             });
         }
-        placed("formData").next()?;
+        located("formData").next()?;
         let name = |field: &Node<'a>| field.text("name").unwrap_or_default().to_owned();
-        let fields = placed("formData").map(|field| (name(field), self.schemas.add(*field))).collect();
-        let required: Vec<String> = placed("formData").filter(|field| field.flag("required")).map(name).collect();
-        let uploads = placed("formData").any(|field| field.text("type") == Some("file")) || consumes == [MULTIPART];
+        let fields = located("formData").map(|field| (name(field), self.schemas.add(*field))).collect();
+        let required: Vec<String> = located("formData").filter(|field| field.flag("required")).map(name).collect();
+        let uploads = located("formData").any(|field| field.text("type") == Some("file")) || consumes == [MULTIPART];
         Some(Body {
             media_type: if uploads { MULTIPART } else { FORM }.to_owned(),
             required: !required.is_empty(),
@@ -215,7 +215,8 @@ fn links(link: Node<'_>) -> Vec<ResponseLink> {
     };
     let target = link.text("operationId").map(str::to_owned).or_else(by_pointer);
     let of_parameter = |(name, value): (&str, Node)| {
-        let name = ["path.", "query.", "header."].iter().find_map(|place| name.strip_prefix(place)).unwrap_or(name);
+        let name =
+            ["path.", "query.", "header."].iter().find_map(|location| name.strip_prefix(location)).unwrap_or(name);
         let expression = value.value.as_str()?.trim_matches(['{', '}']).to_owned();
         Some(ResponseLink { target: target.clone()?, parameter: name.to_owned(), expression })
     };

@@ -9,10 +9,10 @@ pub const PAGE_SIZES: &str = "limit size pagesize perpage maxresults";
 pub fn split(text: &str) -> Vec<String> {
     let letters: Vec<char> = text.chars().filter(|letter| *letter != '\'').collect();
     let mut words = vec![String::new()];
-    for (place, &letter) in letters.iter().enumerate() {
-        let before = if place == 0 { ' ' } else { letters[place - 1] };
-        let is_plural_acronym = letters.get(place + 1) == Some(&'s') && place + 2 == letters.len();
-        let ends_acronym = letters.get(place + 1).is_some_and(char::is_ascii_lowercase) && !is_plural_acronym;
+    for (index, &letter) in letters.iter().enumerate() {
+        let before = if index == 0 { ' ' } else { letters[index - 1] };
+        let is_plural_acronym = letters.get(index + 1) == Some(&'s') && index + 2 == letters.len();
+        let ends_acronym = letters.get(index + 1).is_some_and(char::is_ascii_lowercase) && !is_plural_acronym;
         let starts_word = letter.is_ascii_uppercase() && (!before.is_ascii_uppercase() || ends_acronym);
         if starts_word || !letter.is_ascii_alphanumeric() {
             words.push(String::new());

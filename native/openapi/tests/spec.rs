@@ -174,8 +174,8 @@ fn a_damaged_spec_loads_or_is_refused_with_a_hint() {
     for _ in 0..500 {
         let mut letters: Vec<char> = whole.chars().collect();
         for _ in 0..random.usize(1..4) {
-            let place = random.usize(..letters.len());
-            letters[place] = noise[random.usize(..noise.len())];
+            let index = random.usize(..letters.len());
+            letters[index] = noise[random.usize(..noise.len())];
         }
         match load_files(&[("api.yaml", &letters.iter().collect::<String>())]) {
             Ok(spec) => assert!(spec.find_operation("PUT", "/é/1").is_none() && !reply(&spec).requires("id")),

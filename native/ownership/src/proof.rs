@@ -120,8 +120,8 @@ impl Check<'_> {
             return !sent.is_empty();
         }
         let id = utf8_percent_encode(thing.id().unwrap_or_default(), IN_PATH);
-        let places = [format!("{}/{id}", thing.collection), self.request.path.clone()];
-        places.iter().any(|path| {
+        let locations = [format!("{}/{id}", thing.collection), self.request.path.clone()];
+        locations.iter().any(|path| {
             let is_about_it = |entry: &&Value| id_of(entry).as_deref() == thing.id();
             self.get(path).is_some_and(|read| match entries(&read.body).filter(|_| *path == self.request.path) {
                 Some(listed) => listed.iter().filter(is_about_it).any(&shows),

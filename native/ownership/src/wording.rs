@@ -27,12 +27,12 @@ const OWN_ACCOUNT: &str = "me my self user profile account auth logout signout s
 
 /// Whether the name or the description of a GET or of a search says that it changes something.
 pub fn says_change(operation: &Operation) -> bool {
-    let is_change = |(place, clause): (usize, Vec<String>)| match &clause[..] {
+    let is_change = |(location, clause): (usize, Vec<String>)| match &clause[..] {
         [verb, rest @ ..] if is_among(verb, DESTROYING) || is_logout(verb, rest) => true,
         [verb, next, ..] if among(next, DETERMINERS) => {
             // What stands first, before "the" or "all", is the verb, and it counts even if no list has it.
             let is_unknown = !is_among(verb, READING) && !among(verb, DETERMINERS) && !verb.ends_with("ing");
-            is_among(verb, CHANGING) || place == 0 && is_unknown
+            is_among(verb, CHANGING) || location == 0 && is_unknown
         }
         _ => false,
     };

@@ -14,4 +14,4 @@ pub use fault::{BehaviourWording, Detail, Judged, Verdict};
 pub use forms::{Destination, publish, write_simulation_report};
 pub use goal::Goal;
 pub use merge::{Shard, Share, merge};
-pub use report::{Line, Place, REPORT_FILE, Report, Sample};
+pub use report::{Line, REPORT_FILE, Report, Sample, SourceLine};

@@ -26,17 +26,19 @@ pub struct Share {
     pub plan: String,
     /// How many faults the whole plan has.
     pub planned: usize,
-    /// The place in the plan of each fault in the report.
-    pub places: Vec<usize>,
+    /// The index in the plan of each fault in the report.
+    #[serde(rename = "places")]
+    pub indexes: Vec<usize>,
     /// The same for its behaviour faults.
     #[serde(default)]
-    pub behaviour_places: Vec<usize>,
+    #[serde(rename = "behaviour_places")]
+    pub behaviour_indexes: Vec<usize>,
 }
 
 impl Shard {
     /// Shards take turns.
-    pub fn takes(self, place: usize) -> bool {
-        place % self.count + 1 == self.index
+    pub fn takes(self, index: usize) -> bool {
+        index % self.count + 1 == self.index
     }
 
     pub fn file_name(self) -> String {
@@ -79,9 +81,9 @@ pub fn merge(paths: &[PathBuf], goal: &Goal) -> Result<Report> {
     let mut whole = Report { shard: None, faults: Vec::new(), reference: None, ..parts[0].report.clone() };
     let (mut faults, mut behaviours) = (Vec::new(), Vec::new());
     for Part { share, report, .. } in parts {
-        faults.extend(share.places.into_iter().zip(report.faults));
-        behaviours.extend(share.behaviour_places.into_iter().zip(report.behaviours));
-        whole.places.extend(report.places);
+        faults.extend(share.indexes.into_iter().zip(report.faults));
+        behaviours.extend(share.behaviour_indexes.into_iter().zip(report.behaviours));
+        whole.operation_lines.extend(report.operation_lines);
         add_notes(&mut whole.brittle, report.brittle);
         add_notes(&mut whole.strict, report.strict);
         add_notes(&mut whole.set_aside, report.set_aside);
@@ -92,7 +94,7 @@ pub fn merge(paths: &[PathBuf], goal: &Goal) -> Result<Report> {
         }
     }
     [whole.faults, whole.behaviours] = [faults, behaviours].map(|mut faults| {
-        faults.sort_by_key(|(place, _)| *place);
+        faults.sort_by_key(|(location, _)| *location);
         faults.into_iter().map(|(_, fault)| fault).collect()
     });
     // A test that one shard found unfit has caught nothing in the others.
@@ -121,7 +123,7 @@ fn shard_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 fn read_part(file: PathBuf) -> Result<Part> {
     let mut report = Report::read(&file)?;
     let fits =
-        |it: &Share| [it.places.len(), it.behaviour_places.len()] == [report.faults.len(), report.behaviours.len()];
+        |it: &Share| [it.indexes.len(), it.behaviour_indexes.len()] == [report.faults.len(), report.behaviours.len()];
     let share = report.shard.take().filter(fits).ok_or_else(|| {
         Error::bad_input(format!("{} is not the report of a shard", file.display()))
             .hint("Give the shard-I-of-N.json files that `antigen simulate --shard I/N` writes.")
@@ -132,8 +134,8 @@ fn read_part(file: PathBuf) -> Result<Part> {
 fn check(parts: &[Part], paths: &[PathBuf]) -> Result<()> {
     let show = Path::display;
     let Some(first) = parts.first() else {
-        let places: Vec<String> = paths.iter().map(|path| show(path).to_string()).collect();
-        return Err(Error::bad_input(format!("There is no shard-I-of-N.json in {}", places.join(", ")))
+        let indexes: Vec<String> = paths.iter().map(|path| show(path).to_string()).collect();
+        return Err(Error::bad_input(format!("There is no shard-I-of-N.json in {}", indexes.join(", ")))
             .hint("Name the files that `antigen simulate --shard I/N` wrote, or their folder."));
     };
     let count = first.share.shard.count;
@@ -160,9 +162,9 @@ fn check(parts: &[Part], paths: &[PathBuf]) -> Result<()> {
         ))
         .hint("Run it, and give its file too. A part of the faults has no rate."));
     }
-    let mut places: Vec<usize> = parts.iter().flat_map(|part| part.share.places.iter().copied()).collect();
-    places.sort_unstable();
-    if !places.into_iter().eq(0..first.share.planned) {
+    let mut indexes: Vec<usize> = parts.iter().flat_map(|part| part.share.indexes.iter().copied()).collect();
+    indexes.sort_unstable();
+    if !indexes.into_iter().eq(0..first.share.planned) {
         return Err(Error::bad_input(format!(
             "The shards do not hold each of the {} faults once",
             first.share.planned

@@ -46,7 +46,8 @@ pub struct Report {
     /// Where there are some, the run stopped before it injected any fault.
     pub regressions: Vec<Regression>,
     /// Where the spec describes the operations that have findings, regressions or behaviour gaps. Empty if the spec is not a file.
-    pub places: BTreeMap<String, Place>,
+    #[serde(rename = "places")]
+    pub operation_lines: BTreeMap<String, SourceLine>,
     pub notices: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub requirements: Vec<Trace>,
@@ -66,13 +67,13 @@ pub struct Sample {
     /// As [`Judged::reply`].
     pub reply: String,
     /// Where the spec describes the operation.
-    pub place: Option<Place>,
+    pub place: Option<SourceLine>,
     /// A body that has every field that was seen, and one element of each list. Empty if the body is not JSON.
     pub lines: Vec<Line>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Place {
+pub struct SourceLine {
     /// From the top of the repository.
     pub file: String,
     pub line: usize,

@@ -30,7 +30,7 @@ impl WorkerSandbox {
 
     /// Makes the command's folder and variables lead to the copy, where they led to the project.
     pub fn redirect(&self, command: &mut Command) {
-        if let Some(folder) = command.as_std().get_current_dir().map(|folder| self.copy.place_of(folder)) {
+        if let Some(folder) = command.as_std().get_current_dir().map(|folder| self.copy.path_of(folder)) {
             command.current_dir(folder);
         }
         let own = command.as_std().get_envs().map(|(name, value)| (name.to_owned(), value.map(OsString::from)));

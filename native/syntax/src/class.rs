@@ -57,7 +57,7 @@ pub enum Role {
 
 /// What a line of a rendered class belongs to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Place<'a> {
+pub enum ClassPart<'a> {
     Import(&'a Import),
     Member(&'a Member),
     Frame,
@@ -142,30 +142,36 @@ impl Class {
     }
 
     /// Lines are those of [`Self::render`], counted from 1.
-    pub fn place_of(&self, line: usize, preamble: &str) -> Place<'_> {
+    pub fn part_at(&self, line: usize, preamble: &str) -> ClassPart<'_> {
         let mut last = 0;
         let mut holds_it = |text: &str| {
             last += text.matches('\n').count();
             line <= last
         };
-        self.pieces(preamble).into_iter().find(|(text, _)| holds_it(text)).map_or(Place::Frame, |(_, place)| place)
+        self.pieces(preamble)
+            .into_iter()
+            .find(|(text, _)| holds_it(text))
+            .map_or(ClassPart::Frame, |(_, location)| location)
     }
 
-    fn pieces(&self, preamble: &str) -> Vec<(String, Place<'_>)> {
-        let mut pieces = vec![(preamble.to_owned(), Place::Frame)];
+    fn pieces(&self, preamble: &str) -> Vec<(String, ClassPart<'_>)> {
+        let mut pieces = vec![(preamble.to_owned(), ClassPart::Frame)];
         let mut imports: Vec<&Import> = self.imports.iter().collect();
         imports.sort();
         imports.dedup();
         for group in imports.chunk_by(|one, next| one.is_plain == next.is_plain) {
-            pieces.push(("\n".to_owned(), Place::Frame));
-            pieces.extend(group.iter().map(|import| (import.line() + "\n", Place::Import(import))));
+            pieces.push(("\n".to_owned(), ClassPart::Frame));
+            pieces.extend(group.iter().map(|import| (import.line() + "\n", ClassPart::Import(import))));
         }
-        pieces.push((format!("\n{}\n", self.head.text), Place::Frame));
-        for (place, member) in self.members.iter().enumerate() {
-            let is_close = place == 0 || member.role == Role::Field && self.members[place - 1].role == Role::Field;
-            pieces.push((format!("{}{}\n", if is_close { "" } else { "\n" }, member.code.text), Place::Member(member)));
+        pieces.push((format!("\n{}\n", self.head.text), ClassPart::Frame));
+        for (index, member) in self.members.iter().enumerate() {
+            let is_close = index == 0 || member.role == Role::Field && self.members[index - 1].role == Role::Field;
+            pieces.push((
+                format!("{}{}\n", if is_close { "" } else { "\n" }, member.code.text),
+                ClassPart::Member(member),
+            ));
         }
-        pieces.push(("}\n".to_owned(), Place::Frame));
+        pieces.push(("}\n".to_owned(), ClassPart::Frame));
         pieces
     }
 }

@@ -1,4 +1,4 @@
-//! The places in Go code that coverage counts and that mutants change.
+//! The locations in Go code that coverage counts and that mutants change.
 
 use crate::Language;
 use crate::tree::{descendants, is_comment, statements, text};

@@ -18,7 +18,7 @@ pub mod tree;
 mod unit;
 
 pub use catalog::Catalog;
-pub use class::{Class, Import, Member, Place, Role};
+pub use class::{Class, ClassPart, Import, Member, Role};
 pub use code::Code;
 pub use doc_comment::{DocComment, doc_comments};
 pub use expectation::{Evidence, Expectation, calls, expectations};

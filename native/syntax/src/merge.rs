@@ -68,8 +68,8 @@ impl Merger {
             let methods = self.methods(source).into_iter().filter(|(name, _)| !present.contains_key(name));
             lost.extend(methods.map(|(name, text)| (file, name, text)));
         }
-        while let Some(place) = lost.iter().position(|(_, name, _)| called.contains(name)) {
-            let (file, _, text) = lost.remove(place);
+        while let Some(index) = lost.iter().position(|(_, name, _)| called.contains(name)) {
+            let (file, _, text) = lost.remove(index);
             called.extend(words(text));
             let (old, has_file) = (&earlier.files[file], suite.files.contains_key(file));
             let holder = if has_file { suite.files[file].clone() } else { self.merge(old, &self.digests(old), "") };

@@ -29,7 +29,7 @@ pub struct TestFile {
     /// Where the line after each import starts, or else after the package.
     import_ends: Vec<usize>,
     fields_end: usize,
-    /// The place of the closing brace.
+    /// The offset of the closing brace.
     members_end: usize,
     end: usize,
     /// Set where the members are a file's, and not a class's.
@@ -58,11 +58,11 @@ impl TestFile {
         let classes = with_comments(&children(root)).into_iter().filter(|(node, _)| node.kind() == "class_declaration");
         let mut files: Vec<Self> =
             classes.filter_map(|(class, group)| Self::read(root, class, &group, language, source)).collect();
-        let place = files
+        let index = files
             .iter()
             .position(|it| it.name == name)
             .or_else(|| files.iter().position(|it| it.tests().next().is_some()));
-        (!files.is_empty()).then(|| files.swap_remove(place.unwrap_or(0)))
+        (!files.is_empty()).then(|| files.swap_remove(index.unwrap_or(0)))
     }
 
     fn read(root: Node, class: Node, group: &[Node], language: Language, source: &str) -> Option<Self> {
@@ -151,11 +151,11 @@ impl TestFile {
 
         let (mut lines, mut is_first) = (vec![0..=0; members.len()], self.members.is_empty());
         for are_fields in [true, false] {
-            for (place, member) in members.iter().enumerate().filter(|(_, it)| (it.role == Role::Field) == are_fields) {
+            for (index, member) in members.iter().enumerate().filter(|(_, it)| (it.role == Role::Field) == are_fields) {
                 source += &line_end.repeat(if are_fields || is_first { 1 } else { 2 });
                 let start = source.matches('\n').count() as u32 + 1;
                 source += &reindented(&member.code.text, indent).replace('\n', line_end);
-                (lines[place], is_first) = (start..=source.matches('\n').count() as u32 + 1, false);
+                (lines[index], is_first) = (start..=source.matches('\n').count() as u32 + 1, false);
             }
             if are_fields {
                 source += &self.source[fields_end..end];
@@ -183,16 +183,16 @@ impl TestFile {
                 _ => format!("{}{groups}", &self.source[..last]),
             };
         }
-        let place = |import: &str| {
+        let path = |import: &str| {
             let kin = self.imports.iter().zip(&self.import_ends).filter(|(own, _)| is_static(own) == is_static(import));
             let line_start = |(_, end): (_, &usize)| self.source[..end - 1].rfind('\n').map_or(0, |at| at + 1);
             let after = kin.clone().filter(|(own, _)| own.as_str() < import).map(|(_, end)| *end).next_back();
             after.or_else(|| kin.map(line_start).next()).unwrap_or(last)
         };
-        let mut placed: Vec<(usize, &str)> = new.into_iter().map(|import| (place(import), import)).collect();
-        placed.sort_by_key(|(place, _)| *place);
+        let mut located: Vec<(usize, &str)> = new.into_iter().map(|import| (path(import), import)).collect();
+        located.sort_by_key(|(path, _)| *path);
         let mut top = self.source[..last].to_owned();
-        placed.into_iter().rev().for_each(|(place, import)| top.insert_str(place, &format!("{import}{line_end}")));
+        located.into_iter().rev().for_each(|(path, import)| top.insert_str(path, &format!("{import}{line_end}")));
         top
     }
 }

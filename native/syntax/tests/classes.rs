@@ -1,4 +1,4 @@
-use antigen_syntax::{Class, Place, Role};
+use antigen_syntax::{Class, ClassPart, Role};
 
 const SOURCE: &str = r#"package x;
 import java.util.List;
@@ -45,10 +45,10 @@ fn members_are_told_apart_by_role_and_key() {
 fn each_rendered_line_is_traced_to_its_member() {
     let (class, preamble) = (&Class::parse(SOURCE)[0], "package y;\n");
     let text = class.render(preamble);
-    let place = |part: &str| class.place_of(text.lines().position(|line| line.contains(part)).unwrap() + 1, preamble);
-    assert_eq!(place("ignored"), Place::Member(&class.members[3]));
-    assert_eq!(place("java.util"), Place::Import(&class.imports[0]));
-    assert_eq!(place("extends"), Place::Frame);
+    let index = |part: &str| class.part_at(text.lines().position(|line| line.contains(part)).unwrap() + 1, preamble);
+    assert_eq!(index("ignored"), ClassPart::Member(&class.members[3]));
+    assert_eq!(index("java.util"), ClassPart::Import(&class.imports[0]));
+    assert_eq!(index("extends"), ClassPart::Frame);
 }
 
 #[test]

@@ -33,8 +33,8 @@ fn joining_keeps_every_byte_of_a_file_however_it_is_damaged() {
         let offered = TestFile::parse(language, &whole.replace("adds", "counts"), "CartTest").unwrap();
         for round in 0..300 {
             let mut source = if round % 2 == 0 { whole.to_owned() } else { whole.replace('\n', "\r\n") };
-            let place = random.usize(..source.len());
-            source.replace_range(place..=place, ["", "é", "}", "{", "\n", "\""][random.usize(..6)]);
+            let index = random.usize(..source.len());
+            source.replace_range(index..=index, ["", "é", "}", "{", "\n", "\""][random.usize(..6)]);
             read_unit("Cart", language, &source);
             let Some(file) = TestFile::parse(language, &source, "CartTest").filter(|it| it.is_sound) else { continue };
 

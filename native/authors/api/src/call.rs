@@ -54,7 +54,7 @@ pub enum Actor {
     Nobody,
     /// Another user.
     Stranger,
-    /// The user in this place of antigen.yml, for this one call.
+    /// The user at this position of antigen.yml, for this one call.
     User(usize),
     /// The owner, with a token that has been altered.
     Forger,
@@ -118,10 +118,10 @@ pub struct Link {
     pub owned: bool,
 }
 
-/// A value of the exchange in this place of the run.
+/// A value of the exchange at this position of the run.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Source {
-    pub place: usize,
+    pub position: usize,
     pub part: Part,
     pub keys: Vec<Key>,
 }

@@ -13,7 +13,7 @@ const MAX_DEPTH: usize = 2;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Listing {
     pub list: Vec<Key>,
-    /// The place in an entry that tells it from the others.
+    /// The field in an entry that tells it from the others.
     pub keys: Vec<Key>,
     /// What the test's own entry has there.
     pub identity: Link,
@@ -62,7 +62,7 @@ impl Listing {
         value_at(read.part(Part::Reply), &self.list)?.as_array().map(Vec::as_slice)
     }
 
-    /// The test's own entry, and its place.
+    /// The test's own entry, and its field.
     pub fn own_entry<'a>(&self, read: &'a Exchange, run: &Run) -> Option<(usize, &'a Value)> {
         let own = run.resolve(&self.identity)?;
         self.entries(read)?.iter().enumerate().find(|(_, entry)| value_at(entry, &self.keys) == Some(own))

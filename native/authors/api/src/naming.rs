@@ -31,11 +31,11 @@ pub fn command(operation: &Operation) -> String {
     let mut summary = words::split(sentence.unwrap_or_default());
     summary.retain(|word| !among(word, FILLERS));
     if summary.len() > MAX_WORDS {
-        let joint = (GIST_WORDS..=MAX_WORDS).rev().find(|&place| among(&summary[place], JOINTS));
+        let joint = (GIST_WORDS..=MAX_WORDS).rev().find(|&position| among(&summary[position], JOINTS));
         summary.truncate(joint.unwrap_or(MAX_WORDS));
         while summary.pop_if(|last| among(last, JOINTS)).is_some() {}
     }
-    let verb_onwards = id.iter().position(|word| among(word, VERBS)).map(|place| id[place..].to_vec());
+    let verb_onwards = id.iter().position(|word| among(word, VERBS)).map(|position| id[position..].to_vec());
     let phrases = [is_chosen.then(|| id.clone()), Some(summary), verb_onwards.filter(|_| is_chosen)];
     phrases
         .into_iter()

@@ -68,22 +68,22 @@ impl Paging {
     }
 }
 
-/// The places where a page may have the next one's cursor. Those that this page fills come first.
+/// The fields where a page may have the next one's cursor. Those that this page fills come first.
 pub fn cursors(spec: &Spec, sample: &Exchange) -> Vec<(Part, Vec<Key>)> {
     let operation = &spec.operations[sample.operation];
     let shape = spec.response_shape(operation, sample.status);
     let seen = nodes(sample.part(Part::Reply), 2).into_iter().map(|(keys, _)| keys);
-    let mut places: IndexSet<Vec<Key>> = seen.collect();
+    let mut locations: IndexSet<Vec<Key>> = seen.collect();
     for key in shape.declared_keys() {
         let inner = shape.member(key).declared_keys().into_iter().map(|it| vec![Key::name(key), Key::name(it)]);
-        places.extend([vec![Key::name(key)]].into_iter().chain(inner));
+        locations.extend([vec![Key::name(key)]].into_iter().chain(inner));
     }
-    places.retain(|keys| !keys.contains(&Key::First) && leads_on(last_name(keys)));
+    locations.retain(|keys| !keys.contains(&Key::First) && leads_on(last_name(keys)));
     let declared = operation.response(sample.status).into_iter().flat_map(|it| &it.headers).filter(|it| leads_on(it));
     let headers: IndexSet<_> =
         declared.map(|it| it.to_lowercase()).chain(NEXT_PAGE_HEADERS.map(String::from)).collect();
     let in_headers = headers.into_iter().map(|name| (Part::Header, vec![Key::Name(name)]));
-    let mut found: Vec<_> = places.into_iter().map(|keys| (Part::Reply, keys)).chain(in_headers).collect();
+    let mut found: Vec<_> = locations.into_iter().map(|keys| (Part::Reply, keys)).chain(in_headers).collect();
     found.sort_by_key(|(part, keys)| !value_at(sample.part(*part), keys).is_some_and(Value::is_string));
     found
 }

@@ -64,9 +64,9 @@ impl Pool {
             let mut kinds = BTreeSet::new();
             for (entry, (names, kind)) in entries.filter_map(|entry| Some((entry, kind_of(entry)?))) {
                 if kinds.len() < MAX_KINDS && kinds.insert(kind) {
-                    let place = Key::FirstWith(names, kind.to_owned()).after(&list);
+                    let location = Key::FirstWith(names, kind.to_owned()).after(&list);
                     let kind = singular_words(kind);
-                    let values = values_of(subject, Part::Reply, &place, entry).into_iter();
+                    let values = values_of(subject, Part::Reply, &location, entry).into_iter();
                     all.extend(values.filter(|it| it.is_of_subject).map(|it| Seen { kind: kind.clone(), ..it }));
                 }
             }
@@ -99,15 +99,15 @@ fn kind_of(entry: &Value) -> Option<(Vec<String>, &str)> {
     })
 }
 
-/// The values in `holder`, which is at `place`.
-fn values_of(subject: &str, part: Part, place: &[Key], holder: &Value) -> Vec<Seen> {
+/// The values in `holder`, which is at `position`.
+fn values_of(subject: &str, part: Part, position: &[Key], holder: &Value) -> Vec<Seen> {
     let is_usable = |(keys, value): &(Vec<Key>, &Value)| {
         value.as_str().is_none_or(|text| text.len() <= MAX_LENGTH)
             && !Secrets::is_sensitive_name(last_name(keys))
             && keys.iter().filter_map(Key::as_name).all(|key| !words::looks_like_data(key))
     };
     let seen = |(keys, value): (Vec<Key>, &Value)| {
-        let (name, keys) = (singular_words(last_name(&keys)), [place, &keys].concat());
+        let (name, keys) = (singular_words(last_name(&keys)), [position, &keys].concat());
         let mut holders = keys.iter().filter_map(Key::as_name).rev().skip(1);
         let holder = holders.find(|key| !words::among(key, WRAPPERS) && words::noun(key) != subject);
         let (thing, is_of_subject) = (singular_words(holder.unwrap_or(subject)), holder.is_none());

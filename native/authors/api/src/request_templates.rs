@@ -200,9 +200,9 @@ impl RequestTemplates {
     pub fn lists_emptied_by(&self, id: OperationId) -> impl Iterator<Item = OperationId> + use<'_> {
         let outline = self.operation_index.outline(id);
         let parent = outline.split_last().map(|(_, parent)| parent).filter(|parent| !parent.is_empty());
-        let places = [outline].into_iter().chain(parent);
-        places
-            .flat_map(|place| self.operation_index.at(place))
+        let locations = [outline].into_iter().chain(parent);
+        locations
+            .flat_map(|location| self.operation_index.at(location))
             .copied()
             .filter(|&list| self.listings.contains_key(&list) && self.operation_index.only_reads(list))
     }

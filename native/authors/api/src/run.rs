@@ -52,7 +52,7 @@ pub struct Exchange {
     pub absent_key: Option<String>,
 }
 
-/// For each operation, the place in a run of the exchange that links to it mean.
+/// For each operation, the position in a run of the exchange that links to it mean.
 pub type Bindings = BTreeMap<OperationId, usize>;
 
 /// The exchanges of one test, so far.
@@ -123,8 +123,8 @@ impl Run {
         self.exchanges.iter().map(Arc::as_ref).find(|exchange| exchange.operation == operation && exchange.succeeded())
     }
 
-    fn at(&self, Source { place, part, keys }: &Source) -> Option<&Value> {
-        value_at(self.exchanges.get(*place)?.part(*part), keys).filter(|value| !value.is_null())
+    fn at(&self, Source { position, part, keys }: &Source) -> Option<&Value> {
+        value_at(self.exchanges.get(*position)?.part(*part), keys).filter(|value| !value.is_null())
     }
 
     pub fn resolve(&self, link: &Link) -> Option<&Value> {

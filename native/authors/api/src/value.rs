@@ -1,4 +1,4 @@
-//! Places in a JSON value, and what they hold.
+//! Fields in a JSON value, and what they hold.
 
 use std::collections::VecDeque;
 
@@ -73,7 +73,7 @@ pub fn leaves(value: &Value, max_depth: usize) -> Vec<(Vec<Key>, &Value)> {
     found
 }
 
-/// The places of the lists that are in no other list.
+/// The fields of the lists that are in no other list.
 pub fn lists_in(value: &Value) -> Vec<Vec<Key>> {
     let is_outer_list = |(keys, value): &(Vec<Key>, &Value)| value.is_array() && !keys.contains(&Key::First);
     nodes(value, 3).into_iter().filter(is_outer_list).map(|(keys, _)| keys).collect()
@@ -106,7 +106,7 @@ pub fn same(one: &Value, other: &Value) -> bool {
         || instant(one).is_some_and(|time| instant(other) == Some(time))
 }
 
-/// The shapes of the object that holds a place, and of the place.
+/// The shapes of the object that holds a field, and of the field.
 pub fn shapes_at<'s>(root: &Shape<'s>, keys: &[Key]) -> (Shape<'s>, Shape<'s>) {
     keys.iter().fold((root.clone(), root.clone()), |(_, holder), key| {
         let member = key.as_name().map_or_else(|| holder.items(), |name| holder.member(name));

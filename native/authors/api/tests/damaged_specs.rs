@@ -60,16 +60,16 @@ fn damage(value: &mut Value, random: &mut fastrand::Rng) {
     ];
     match value {
         Value::Object(members) if !members.is_empty() && random.u8(..12) > 0 => {
-            let place = random.usize(..members.len());
+            let position = random.usize(..members.len());
             if random.u8(..12) > 0 {
-                return damage(members.values_mut().nth(place).unwrap(), random);
+                return damage(members.values_mut().nth(position).unwrap(), random);
             }
-            let copy = members.values().nth(place).unwrap().clone();
+            let copy = members.values().nth(position).unwrap().clone();
             members.insert(random.choice(keys).unwrap().to_owned(), copy);
         }
         Value::Array(items) if !items.is_empty() && random.bool() => {
-            let place = random.usize(..items.len());
-            damage(&mut items[place], random);
+            let position = random.usize(..items.len());
+            damage(&mut items[position], random);
         }
         _ => *value = random.choice(odd.as_array().unwrap()).unwrap().clone(),
     }
@@ -85,8 +85,8 @@ fn a_damaged_spec_is_planned_or_refused_with_a_hint() {
         (0..random.usize(1..12)).for_each(|_| damage(&mut spec, &mut random));
         let mut bytes = spec.to_string().into_bytes();
         if round % 4 == 0 {
-            let place = random.usize(..bytes.len());
-            bytes[place] = random.u8(..);
+            let position = random.usize(..bytes.len());
+            bytes[position] = random.u8(..);
         }
         let outcome = std::panic::catch_unwind(|| planned(&bytes));
         loaded += u64::from(

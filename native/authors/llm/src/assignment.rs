@@ -23,7 +23,7 @@ pub struct Assignment {
     pub name: String,
     /// What the name of the draft's class begins with.
     pub resource: String,
-    /// Places in the spec.
+    /// Indexes in the spec.
     pub operations: Vec<usize>,
     pub related: Vec<usize>,
     /// Those that it is asked for again if no test covers them.
@@ -64,7 +64,7 @@ impl Work {
         let mut errors: Vec<String> =
             self.rejections.iter().map(|it| it.reason.clone()).chain(self.model_error.clone()).collect();
         if errors.is_empty() {
-            errors.extend(self.unmet.iter().map(|(place, _)| format!("R{place}")));
+            errors.extend(self.unmet.iter().map(|(location, _)| format!("R{location}")));
             let gist = |it: &Judgement| format!("{} {} {:?}", it.escapes.len(), it.behaviour_gaps.len(), it.unreached);
             errors.extend(self.gaps.iter().map(gist));
         }
@@ -80,9 +80,9 @@ impl Work {
 impl Assignment {
     pub fn divide(spec: &Spec, is_wanted: impl Fn(&Operation) -> bool, requirements: &Requirements) -> Vec<Self> {
         let mut resources: IndexMap<String, (String, Vec<usize>)> = IndexMap::new();
-        for (place, operation) in spec.operations.iter().enumerate().filter(|(_, operation)| is_wanted(operation)) {
+        for (index, operation) in spec.operations.iter().enumerate().filter(|(_, operation)| is_wanted(operation)) {
             let resource = words::resource_name(operation);
-            resources.entry(resource.to_lowercase()).or_insert((resource, Vec::new())).1.push(place);
+            resources.entry(resource.to_lowercase()).or_insert((resource, Vec::new())).1.push(index);
         }
         let mut all = Vec::new();
         for (resource, operations) in resources.into_values() {
@@ -95,8 +95,8 @@ impl Assignment {
                 ..Self::default()
             }));
         }
-        for (place, text) in requirements.texts.iter().enumerate() {
-            Self::assign(&mut all, spec, place, text);
+        for (index, text) in requirements.texts.iter().enumerate() {
+            Self::assign(&mut all, spec, index, text);
         }
         all
     }
@@ -111,17 +111,17 @@ impl Assignment {
         let fit = |operation: &Operation| {
             2 * shared(&operation.path) + shared(operation.summary.as_deref().unwrap_or_default())
         };
-        let places =
-            all.iter().enumerate().flat_map(|(owner, it)| it.operations.iter().map(move |&place| (owner, place)));
-        let mut ranked: Vec<_> = places.map(|(owner, place)| (fit(&spec.operations[place]), owner, place)).collect();
+        let indexes =
+            all.iter().enumerate().flat_map(|(owner, it)| it.operations.iter().map(move |&index| (owner, index)));
+        let mut ranked: Vec<_> = indexes.map(|(owner, index)| (fit(&spec.operations[index]), owner, index)).collect();
         ranked.sort_by_key(|(fit, ..)| std::cmp::Reverse(*fit));
         let Some(&(_, owner, _)) = ranked.first() else { return };
         let others = ranked.iter().filter(|(fit, other, _)| *fit > 0 && *other != owner).take(MAX_RELATED);
         let assignment = &mut all[owner];
         assignment.requirements.push(requirement);
-        for &(.., place) in others {
-            if !assignment.related.contains(&place) && assignment.related.len() < MAX_OPERATIONS {
-                assignment.related.push(place);
+        for &(.., index) in others {
+            if !assignment.related.contains(&index) && assignment.related.len() < MAX_OPERATIONS {
+                assignment.related.push(index);
             }
         }
     }
@@ -140,7 +140,7 @@ impl Assignment {
 
     /// The part of a judgement that is about its operations, if any is.
     pub fn share_of(&self, judgement: &Judgement, spec: &Spec) -> Option<Judgement> {
-        let own: Vec<String> = self.operations.iter().map(|&place| spec.operations[place].to_string()).collect();
+        let own: Vec<String> = self.operations.iter().map(|&index| spec.operations[index].to_string()).collect();
         let share = Judgement {
             score: judgement.score,
             escapes: judgement.escapes.iter().filter(|escape| own.contains(&escape.operation)).cloned().collect(),

@@ -86,8 +86,8 @@ impl ModelAuthor {
         Ok(answers.into_iter().map(|(_, answer)| answer).collect())
     }
 
-    fn receive(&mut self, place: usize, answer: Answer) {
-        let (assignment, events) = (&mut self.assignments[place], &self.model_context.events);
+    fn receive(&mut self, index: usize, answer: Answer) {
+        let (assignment, events) = (&mut self.assignments[index], &self.model_context.events);
         assignment.work = Work::default();
         assignment.askings += 1;
         let best = self.candidates.best.as_ref();
@@ -113,14 +113,14 @@ impl ModelAuthor {
             }
             None => {}
         }
-        answer.written.into_iter().for_each(|written| self.offer(place, written));
+        answer.written.into_iter().for_each(|written| self.offer(index, written));
     }
 
-    fn offer(&mut self, place: usize, written: Written) {
-        let class = self.assignments[place].class(!self.candidates.draft.files.is_empty());
+    fn offer(&mut self, index: usize, written: Written) {
+        let class = self.assignments[index].class(!self.candidates.draft.files.is_empty());
         let written = Written { source: self.requirements.spell_out(&written.source), ..written };
         let files = self.candidates.offer(&written, &class);
-        self.assignments[place].files.extend(files);
+        self.assignments[index].files.extend(files);
     }
 
     /// Shows the latest rejections, and gives each to an assignment that wrote its file.
@@ -140,8 +140,8 @@ impl ModelAuthor {
             }
         }
         for rejection in rejections {
-            let mut places = self.asked.iter().copied().chain(0..self.assignments.len());
-            if let Some(owner) = places.find(|&place| self.assignments[place].files.contains(&rejection.file)) {
+            let mut indexes = self.asked.iter().copied().chain(0..self.assignments.len());
+            if let Some(owner) = indexes.find(|&index| self.assignments[index].files.contains(&rejection.file)) {
                 self.assignments[owner].work.rejections.push(rejection);
             }
         }
@@ -151,7 +151,7 @@ impl ModelAuthor {
     fn take_stock(&mut self) {
         let coverage = self.candidates.coverage();
         let (best, spec) = (self.candidates.best.as_ref(), &self.settings.spec);
-        for (place, assignment) in self.assignments.iter_mut().enumerate() {
+        for (index, assignment) in self.assignments.iter_mut().enumerate() {
             let unmet = assignment.requirements.iter().copied().filter(|&it| coverage[it].needs_test);
             assignment.work.unmet =
                 unmet.map(|it| (it, coverage[it].trace.reason.clone().unwrap_or_default())).collect();
@@ -159,7 +159,7 @@ impl ModelAuthor {
             assignment.work.is_gaining = open > 0 && assignment.gaps_when_asked.is_some_and(|then| open < then);
             let unfinished = best.filter(|it| !it.shortfalls.is_empty() || assignment.work.is_gaining);
             assignment.work.gaps = unfinished.and_then(|best| assignment.share_of(best, spec));
-            if self.asked.contains(&place) && assignment.count_errors() {
+            if self.asked.contains(&index) && assignment.count_errors() {
                 self.model_context.events.warning(format!(
                     "{}: the same error came back a fourth time, so it is given up.",
                     assignment.name
@@ -196,7 +196,7 @@ impl Author<Judgement> for ModelAuthor {
         {
             let owners =
                 self.assignments.iter().enumerate().filter(|(_, assignment)| name.starts_with(&assignment.name));
-            let owner = owners.max_by_key(|(_, assignment)| assignment.name.len()).map_or(0, |(place, _)| place);
+            let owner = owners.max_by_key(|(_, assignment)| assignment.name.len()).map_or(0, |(location, _)| location);
             self.assignments.get_mut(owner)?.work.is_untouched = false;
             if !input.kept.files.contains_key(name) {
                 let source = self.candidates.enabled_again(name, source);
@@ -218,7 +218,7 @@ impl Author<Judgement> for ModelAuthor {
         if !self.has_asked() {
             self.candidates.reset_funnel();
         }
-        self.asked = (0..self.assignments.len()).filter(|&place| self.assignments[place].has_work()).collect();
+        self.asked = (0..self.assignments.len()).filter(|&index| self.assignments[index].has_work()).collect();
         let answers = self.ask_all(backend).await;
         self.model_context.events.emit(Event::Spent(self.model_context.spent()));
         let answers = answers?;
@@ -229,7 +229,7 @@ impl Author<Judgement> for ModelAuthor {
         {
             return Err(error);
         }
-        self.asked.clone().into_iter().zip(answers).for_each(|(place, answer)| self.receive(place, answer));
+        self.asked.clone().into_iter().zip(answers).for_each(|(index, answer)| self.receive(index, answer));
         if self.is_over_budget {
             self.model_context
                 .events
@@ -237,7 +237,7 @@ impl Author<Judgement> for ModelAuthor {
         }
         self.candidates.open_pending();
         self.hand_out_rejections();
-        let has_failed = |&place: &usize| self.assignments[place].work.is_pressing();
+        let has_failed = |&index: &usize| self.assignments[index].work.is_pressing();
         let suite = self.candidates.suite();
         if self.candidates.is_trying() || !suite.files.is_empty() && !self.asked.iter().any(has_failed) {
             return Ok(Ok(suite));

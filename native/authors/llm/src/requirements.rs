@@ -15,8 +15,8 @@ impl Requirements {
         Self { texts: texts.iter().map(|text| secrets.mask(text)).collect() }
     }
 
-    pub fn numbered(&self, place: usize) -> String {
-        format!("R{}: {}", place + 1, self.texts[place])
+    pub fn numbered(&self, index: usize) -> String {
+        format!("R{}: {}", index + 1, self.texts[index])
     }
 
     /// Turns `// Covers R2` into the requirement's own words, which stay right when the list is reordered.
@@ -34,8 +34,8 @@ impl Requirements {
         claim.replace_all(source, spelled).into_owned()
     }
 
-    pub fn is_claimed_by(&self, place: usize, test: &Member) -> bool {
-        let quoted = quoted(&self.texts[place]);
+    pub fn is_claimed_by(&self, index: usize, test: &Member) -> bool {
+        let quoted = quoted(&self.texts[index]);
         test.code.comments.iter().any(|comment| comment.contains(&quoted))
     }
 }
@@ -62,7 +62,10 @@ mod tests {
         let requirements = Requirements::new(&texts, &Secrets::default());
         let source = "class A {\n/** covers: R2, R9 and R3 */\n@Test void a() { b(\"// Covers R1\"); }\n}";
         let class = &Class::parse(&requirements.spell_out(source))[0];
-        assert_eq!([0, 1, 2].map(|place| requirements.is_claimed_by(place, &class.members[0])), [false, true, true]);
+        assert_eq!(
+            [0, 1, 2].map(|location| requirements.is_claimed_by(location, &class.members[0])),
+            [false, true, true]
+        );
         assert_eq!(class.members.len(), 1);
     }
 }

@@ -18,8 +18,8 @@ fn the_page_shows_what_is_unguarded_in_a_real_browser_and_the_other_forms_hold()
 
     assert!(std::fs::read_to_string(step).unwrap().contains("| GET /orders 200 | mail | missing\\_field,"));
     let sarif: Value = serde_json::from_str(&project.read("build/reports/antigen/report.sarif")).unwrap();
-    let place = &sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
-    assert_eq!((&place["artifactLocation"]["uri"], &place["region"]["startLine"]), (&"orders.yaml".into(), &5.into()));
+    let path = &sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+    assert_eq!((&path["artifactLocation"]["uri"], &path["region"]["startLine"]), (&"orders.yaml".into(), &5.into()));
 
     let Some(modules) = provided("ANTIGEN_TEST_CHROMIUM").and(provided("ANTIGEN_TEST_NODE_MODULES")) else { return };
     let mut check = Command::new("node");

@@ -16,7 +16,7 @@ use antigen_syntax::{Merger, Splitter, method_digest};
 pub use manifest::FILE_NAME as MANIFEST_FILE;
 use manifest::Manifest;
 
-/// Files are staged under this suffix beside their place, so that putting them there cannot run out of space.
+/// Files are staged under this suffix beside their path, so that putting them there cannot run out of space.
 const STAGED_SUFFIX: &str = ".antigen-staged";
 
 pub struct OutputFolder {

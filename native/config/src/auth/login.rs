@@ -34,11 +34,11 @@ pub fn read(field: &Field) -> Result<Option<Login>> {
     }
     keys.set(&mut login.token, "token", |token| {
         let text = token.text()?;
-        let place = text.strip_prefix("$.").unwrap_or(&text);
-        if place.split('.').any(str::is_empty) {
+        let location = text.strip_prefix("$.").unwrap_or(&text);
+        if location.split('.').any(str::is_empty) {
             return Err(token.error("is not a place in the reply", "Join keys with dots, such as data.accessToken."));
         }
-        Ok(TokenSource::Body(place.split('.').map(str::to_owned).collect()))
+        Ok(TokenSource::Body(location.split('.').map(str::to_owned).collect()))
     })?;
     keys.set(&mut login.token, "tokenHeader", |header| header_name(header).map(TokenSource::Header))?;
     keys.set(&mut login.carrier, "header", header_name)?;

@@ -63,7 +63,7 @@ fn read_user(keys: &Section, mut user: User) -> Result<User> {
     if let Some(key) = keys.read("apiKey", |field| field.section(&names(&schema::API_KEY)))? {
         let name = header_name(key.require("name", "X-Api-Key")?)?;
         let value = header_value(key.require("value", "${env:API_KEY}")?)?;
-        match key.read("in", |place| place.one_of("a place", &["header", "query", "cookie"]))?.as_deref() {
+        match key.read("in", |path| path.one_of("a place", &["header", "query", "cookie"]))?.as_deref() {
             Some("query") => drop(user.query.insert(name, value)),
             Some("cookie") => cookies.push(format!("{name}={value}")),
             _ => user.set_header(&name, value),

@@ -124,7 +124,7 @@ pub fn read_headers(field: &Field) -> Result<IndexMap<String, String>> {
 
 pub fn parse_protocol(text: &str) -> Result<AuthorName, String> {
     let protocols = AuthorName::PROTOCOLS;
-    crate::spelling::choose(text.trim(), &protocols.map(AuthorName::as_str)).map(|place| protocols[place])
+    crate::spelling::choose(text.trim(), &protocols.map(AuthorName::as_str)).map(|index| protocols[index])
 }
 
 pub fn parse_temperature(text: &str) -> Result<f64, String> {

@@ -37,8 +37,8 @@ impl Code {
         let units: Vec<Unit> = files.iter().filter_map(read).collect();
         let of_unit = |unit: &Unit| {
             let fields = unit.types.iter().flat_map(|it| it.fields.iter().map(|it| &it.name).chain(&it.variants));
-            let places = words_in(&unit.file).chain(words_in(&unit.package));
-            declared(unit).chain(fields.map(String::as_str)).chain(places).map(str::to_owned).collect::<Vec<_>>()
+            let paths = words_in(&unit.file).chain(words_in(&unit.package));
+            declared(unit).chain(fields.map(String::as_str)).chain(paths).map(str::to_owned).collect::<Vec<_>>()
         };
         Self { names: units.iter().flat_map(of_unit).collect(), units }
     }
@@ -83,8 +83,8 @@ impl Code {
         let (wanted, used) = (&pieces(&outline.source) | &pieces(subject), self.used_by(outline));
         let mut listed: Vec<(&Unit, String)> = self.units.iter().map(|unit| (unit, signatures_of(unit))).collect();
         listed.sort_by_cached_key(|(unit, text)| {
-            let place = used.iter().position(|it| it.file == unit.file).unwrap_or(usize::MAX);
-            (place, std::cmp::Reverse(pieces(text).intersection(&wanted).count()))
+            let index = used.iter().position(|it| it.file == unit.file).unwrap_or(usize::MAX);
+            (index, std::cmp::Reverse(pieces(text).intersection(&wanted).count()))
         });
         let mut all = String::new();
         for (_, text) in listed {

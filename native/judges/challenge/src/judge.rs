@@ -148,7 +148,7 @@ impl Judge<Outline> for ChallengeJudge<'_> {
     async fn run_clean(&mut self, written: Outline) -> Result<Step<(Outline, TestCounts)>> {
         let (workspace, code) = (self.workspace, self.code()?);
         let outline;
-        (self.file, outline) = workspace.placed(&written, code);
+        (self.file, outline) = workspace.located(&written, code);
         let results = match self.results(&outline).await? {
             Results::Ran(results) => results,
             Results::Unloadable(failures) => {

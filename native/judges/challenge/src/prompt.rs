@@ -49,8 +49,8 @@ impl PromptBuilder<'_> {
         let describe = |problem: &TestFailure| {
             let message = code.blotted(&problem.message);
             let lines = message.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("at "));
-            let place = Some(problem.test.method.as_str()).filter(|it| !it.is_empty()).unwrap_or("The file");
-            format!("{place}: {}", lines.take(MESSAGE_LINES).collect::<Vec<_>>().join(" "))
+            let path = Some(problem.test.method.as_str()).filter(|it| !it.is_empty()).unwrap_or("The file");
+            format!("{path}: {}", lines.take(MESSAGE_LINES).collect::<Vec<_>>().join(" "))
         };
         let (language, file) = (outline.language, agent_file(outline.language));
         let facts = json!({

@@ -104,14 +104,14 @@ impl ChallengeWorkspace {
         self.record().written.as_ref().map(|it| (it.language.extension(), it.source.clone()))
     }
 
-    /// The tests that ran, passing or not, with their place in the project.
+    /// The tests that ran, passing or not, with their path in the project.
     pub fn bound(&self) -> Option<(String, String)> {
-        let (file, outline) = self.placed(self.record().bound.as_ref()?, self.code.get()?);
+        let (file, outline) = self.located(self.record().bound.as_ref()?, self.code.get()?);
         Some((file, outline.source))
     }
 
     /// The file for the tests, and the tests in the package of the code that they use.
-    pub(crate) fn placed(&self, outline: &Outline, code: &Code) -> (String, Outline) {
+    pub(crate) fn located(&self, outline: &Outline, code: &Code) -> (String, Outline) {
         let (support, style) = self.settings.discovery.support(outline.language);
         let unit = code.used_by(outline).first().copied().or(code.units.first());
         unit.map_or_else(|| (String::new(), outline.clone()), |unit| support.challenge_file(outline, unit, style))

@@ -170,13 +170,13 @@ pub(crate) async fn run_live(
     });
     let failures: Vec<_> = refusals.iter().cloned().chain(failures).collect();
     let running = Some(recording.running_test()).filter(|test| *test != TestName::default());
-    let place = running.map(|test| format!(" in {test}")).unwrap_or_default();
+    let position = running.map(|test| format!(" in {test}")).unwrap_or_default();
     let feedback = match end {
         RunEnd::TimedOut => {
-            Some(Feedback::Stalled(format!("The tests timed out{place} after {timeout:?} (timeouts.test).")))
+            Some(Feedback::Stalled(format!("The tests timed out{position} after {timeout:?} (timeouts.test).")))
         }
         RunEnd::Crashed(output) => {
-            Some(Feedback::Stalled(format!("The tests' process ended{place}: {}", settings.present(&output))))
+            Some(Feedback::Stalled(format!("The tests' process ended{position}: {}", settings.present(&output))))
         }
         RunEnd::Completed => (!failures.is_empty()).then_some(Feedback::TestFailures(failures)),
     };

@@ -8,7 +8,7 @@ use antigen_base::Secrets;
 use antigen_config::Config;
 use antigen_events::Events;
 use antigen_openapi::{Operation, Spec};
-use antigen_report::{Goal, Place, Report, Shard};
+use antigen_report::{Goal, Report, Shard, SourceLine};
 
 use crate::{AdviceStyle, Target};
 
@@ -57,9 +57,9 @@ pub struct ReferenceSample {
 
 impl JudgeSettings {
     /// Where the spec describes an operation.
-    pub(crate) fn place_of(&self, operation: &Operation) -> Option<Place> {
+    pub(crate) fn line_of(&self, operation: &Operation) -> Option<SourceLine> {
         let spec = self.spec.as_ref().filter(|_| !self.spec_name.is_empty())?;
-        Some(Place { file: self.spec_name.clone(), line: spec.line_of(operation) })
+        Some(SourceLine { file: self.spec_name.clone(), line: spec.line_of(operation) })
     }
 
     /// Notes in a report where the spec describes the operations of its findings, regressions and behaviour gaps.
@@ -69,7 +69,7 @@ impl JudgeSettings {
         let names: HashSet<String> = with_bugs.chain(report.behaviour_gaps().map(|it| it.operation())).collect();
         let operations =
             self.spec.iter().flat_map(|spec| &spec.operations).filter(|it| names.contains(&it.to_string()));
-        report.places = operations.filter_map(|it| Some((it.to_string(), self.place_of(it)?))).collect();
+        report.operation_lines = operations.filter_map(|it| Some((it.to_string(), self.line_of(it)?))).collect();
     }
 
     pub(crate) fn present(&self, message: &str) -> String {

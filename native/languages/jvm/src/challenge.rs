@@ -48,7 +48,7 @@ impl JvmSetup {
         if let Some(facts) = &self.facts {
             return Ok(facts.clone());
         }
-        let (project, place) = (&self.project, self.project.copy.join(file));
+        let (project, path) = (&self.project, self.project.copy.join(file));
         if BuildTool::of(&project.copy).is_none() {
             return Err(Error::bad_input(format!(
                 "{} has no build.gradle(.kts) and no pom.xml",
@@ -58,7 +58,7 @@ impl JvmSetup {
         }
         let all = BuildTool::ask(&project.copy, Purpose::Units, project.build_timeout, &project.events).await?;
         let own =
-            all.into_iter().filter(|it| place.starts_with(it.folder())).max_by_key(|it| it.folder().as_os_str().len());
+            all.into_iter().filter(|it| path.starts_with(it.folder())).max_by_key(|it| it.folder().as_os_str().len());
         let mut facts = own.ok_or_else(|| {
             Error::bad_input(format!("No module of the build holds {file}"))
                 .hint("Point --project at the top of the build.")

@@ -47,11 +47,11 @@ impl Interpreter {
     /// `variables` may name more folders of packages.
     pub fn at(found: &Path, variables: &[(String, OsString)]) -> Result<Self> {
         // From a folder in which no file of the project can stand in for a module.
-        let place = found.parent().unwrap_or(Path::new("."));
+        let path = found.parent().unwrap_or(Path::new("."));
         let answer = std::process::Command::new(found)
             .args(["-c", QUESTION])
             .envs(variables.iter().cloned())
-            .current_dir(place)
+            .current_dir(path)
             .output();
         let answer = answer.ok().and_then(|it| serde_json::from_slice::<Self>(&it.stdout).ok());
         answer.filter(|it| it.version >= (3, 10)).ok_or_else(|| {

@@ -79,7 +79,7 @@ impl Copy {
         self.root.with_file_name(format!("antigen-{name}"))
     }
 
-    /// Without the copy's place, which means nothing to a reader.
+    /// Without the copy's path, which means nothing to a reader.
     pub fn tidy(&self, text: &str) -> String {
         antigen_base::paths::without_folder(text, &self.root)
     }

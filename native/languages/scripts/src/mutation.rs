@@ -66,10 +66,10 @@ pub async fn try_all(
         None => {
             let runner = MutantRunner { session, plan, tests, deadline, controls: Mutex::default() };
             let tries: Vec<_> =
-                changes.iter().enumerate().map(|(place, change)| runner.placed(place, change)).collect();
+                changes.iter().enumerate().map(|(index, change)| runner.located(index, change)).collect();
             let mut mutant_results: Vec<_> =
                 stream::iter(tries).buffer_unordered(module.work_dir.settings.jobs).try_collect().await?;
-            mutant_results.sort_by_key(|(place, _)| *place);
+            mutant_results.sort_by_key(|(index, _)| *index);
             mutant_results.into_iter().map(|(_, mutant_result)| mutant_result).collect()
         }
     };
@@ -116,8 +116,8 @@ pub fn coverage_item_of(session: &Session, change: &PendingMutant) -> CoverageIt
 }
 
 impl MutantRunner<'_> {
-    async fn placed(&self, place: usize, change: &PendingMutant) -> Result<(usize, MutantResult)> {
-        Ok((place, self.mutant_result(change).await?))
+    async fn located(&self, index: usize, change: &PendingMutant) -> Result<(usize, MutantResult)> {
+        Ok((index, self.mutant_result(change).await?))
     }
 
     fn reaching(&self, change: &PendingMutant) -> Vec<TestName> {
@@ -198,7 +198,7 @@ impl MutantRunner<'_> {
     }
 }
 
-/// By its method and its text, and by its place among those that are the same in both.
+/// By its method and its text, and by its index among those that are the same in both.
 fn identify(change: &PendingMutant, unit: &Unit, twins: &mut HashMap<String, usize>) -> String {
     let method = unit.methods.iter().rfind(|it| it.lines.range().contains(&change.line));
     let (owner, name) = method.map_or(("", ""), |it| (&it.owner, &it.name));

@@ -44,7 +44,7 @@ impl TestLocations {
             let inner: Vec<&str> = split(file).0[folder.len()..].split('/').filter(|it| !it.is_empty()).collect();
             match inner.iter().position(|it| TEST_FOLDERS.contains(it)) {
                 Some(0) => Layout::Apart(split(file).0.to_owned()),
-                Some(place) => Layout::Below(inner[place].to_owned()),
+                Some(index) => Layout::Below(inner[index].to_owned()),
                 None => Layout::Beside,
             }
         };

@@ -4,7 +4,7 @@ use antigen_events::{FindingGroup, Regression};
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use crate::{Place, Report};
+use crate::{Report, SourceLine};
 
 /// One cause, with the request that shows it.
 #[derive(Serialize)]
@@ -21,7 +21,7 @@ pub struct Bug {
     /// Sentences on what was expected and what happened.
     pub details: Vec<String>,
     pub curl: String,
-    pub place: Option<Place>,
+    pub place: Option<SourceLine>,
 }
 
 /// The most serious first.
@@ -44,15 +44,17 @@ fn regression(group: &[&Regression], report: &Report) -> Bug {
         tests: group.iter().map(|it| it.test.to_string()).collect(),
         details: vec![first.difference.clone()],
         curl: first.curl.clone(),
-        place: report.places.get(&first.operation).cloned(),
+        place: report.operation_lines.get(&first.operation).cloned(),
     }
 }
 
 fn finding(group: &FindingGroup, report: &Report) -> Bug {
     let (example, headline) = (group.example().cloned().unwrap_or_default(), group.headline());
     let root = report.code.as_ref().map_or("", |code| &code.root);
-    let in_source =
-        example.location.as_ref().map(|it| Place { file: format!("{root}{}", it.file), line: it.line.max(1) as usize });
+    let in_source = example
+        .location
+        .as_ref()
+        .map(|it| SourceLine { file: format!("{root}{}", it.file), line: it.line.max(1) as usize });
     let tests: IndexSet<&String> = group.findings.iter().map(|it| &it.test).filter(|test| !test.is_empty()).collect();
     let details = [
         (example.summary != headline).then(|| format!("For example: {}", example.summary)),
@@ -69,7 +71,7 @@ fn finding(group: &FindingGroup, report: &Report) -> Bug {
         operations: group.operations().into_iter().filter(|it| !it.is_empty()).map(str::to_owned).collect(),
         tests: tests.into_iter().cloned().collect(),
         details: details.into_iter().flatten().collect(),
-        place: report.places.get(&example.operation).cloned().or(in_source),
+        place: report.operation_lines.get(&example.operation).cloned().or(in_source),
         curl: example.curl,
     }
 }

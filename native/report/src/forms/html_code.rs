@@ -46,7 +46,7 @@ fn cells(figures: Figures) -> [Value; 3] {
 
 fn lines(file: &MeasuredFile, source: &str) -> Vec<Value> {
     let line = |(text, number): (&str, u32)| {
-        let covered = file.lines.binary_search_by_key(&number, |it| it.line).ok().map(|place| file.lines[place]);
+        let covered = file.lines.binary_search_by_key(&number, |it| it.line).ok().map(|index| file.lines[index]);
         let alive = file.mutants.iter().filter(|it| it.line == number && it.verdict != MutantVerdict::Killed);
         let missed = covered
             .filter(|it| it.branches.share() < 1.0)

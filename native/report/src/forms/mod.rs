@@ -23,7 +23,7 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use serde::Serialize;
 
-use crate::{Judged, Place, REPORT_FILE, Report};
+use crate::{Judged, REPORT_FILE, Report, SourceLine};
 
 const SIMULATION_REPORT: &str = "fault_simulation_report.json";
 
@@ -32,14 +32,14 @@ pub struct Destination<'a> {
     /// For all forms but the simulation report.
     pub folder: &'a Path,
     /// What an escape is pinned to where no spec describes its operation.
-    pub fallback_place: Place,
+    pub fallback_location: SourceLine,
     /// What must follow `antigen replay FAULT` for it to run the same tests.
     pub replay_options: String,
     /// Whether a finding that is not waived misses the goal.
     pub fails_on_findings: bool,
 }
 
-/// Writes every form, and returns the places of those that people open. A shard's report has no form but its own.
+/// Writes every form, and returns the paths of those that people open. A shard's report has no form but its own.
 pub fn publish(report: &Report, destination: &Destination) -> Result<Vec<PathBuf>> {
     let folder = destination.folder;
     if let Some(share) = &report.shard {
@@ -52,7 +52,10 @@ pub fn publish(report: &Report, destination: &Destination) -> Result<Vec<PathBuf
     report.write(&full)?;
     files::write(&page, html::render(report, &destination.replay_options)?)?;
     files::write(&folder.join("junit.xml"), junit::render(report)?)?;
-    files::write(&folder.join("report.sarif"), format!("{:#}\n", sarif::render(report, &destination.fallback_place)))?;
+    files::write(
+        &folder.join("report.sarif"),
+        format!("{:#}\n", sarif::render(report, &destination.fallback_location)),
+    )?;
     files::write(&folder.join("mutation.json"), stryker::render(report))?;
     files::write(&folder.join("summary.md"), summary::render(report)?)?;
     let summary = summary::render(own)?;
@@ -80,8 +83,8 @@ pub(crate) fn counted(number: usize, one: &str, many: &str) -> String {
 }
 
 /// A run judges either faults or mutants. What the last run of the other kind found stays in the report.
-fn with_other_half<'a>(report: &'a Report, place: &Path) -> Cow<'a, Report> {
-    match Report::read(place) {
+fn with_other_half<'a>(report: &'a Report, path: &Path) -> Cow<'a, Report> {
+    match Report::read(path) {
         Ok(earlier) if report.code.is_some() => Cow::Owned(Report { code: report.code.clone(), ..earlier }),
         Ok(Report { code: code @ Some(_), .. }) => Cow::Owned(Report { code, ..report.clone() }),
         _ => Cow::Borrowed(report),

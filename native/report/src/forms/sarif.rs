@@ -9,29 +9,36 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::bugs::{self, Bug};
-use crate::{Place, Report, Verdict};
+use crate::{Report, SourceLine, Verdict};
 
 /// GitHub shows no more than this many, and refuses a file with five times as many.
 const MAX_RESULTS: usize = 5000;
 
-pub fn render(report: &Report, fallback: &Place) -> Value {
-    let places: HashMap<&str, &Place> =
+pub fn render(report: &Report, fallback: &SourceLine) -> Value {
+    let locations: HashMap<&str, &SourceLine> =
         report.replies.iter().filter_map(|it| Some((&*it.reply, it.place.as_ref()?))).collect();
     let of_faults = report.escapes().map(|fault| {
-        let place = places.get(&*fault.reply()).unwrap_or(&fallback);
-        result(fault.kind(), fault.verdict == Verdict::Escaped, &fault.explanation(), place, ("fault/v1", &fault.id))
+        let location = locations.get(&*fault.reply()).unwrap_or(&fallback);
+        result(fault.kind(), fault.verdict == Verdict::Escaped, &fault.explanation(), location, ("fault/v1", &fault.id))
     });
     let of_behaviours = report.behaviour_gaps().map(|fault| {
-        let (place, is_sure) = (report.places.get(&fault.operation()), fault.gated && fault.reason.is_none());
-        result(fault.kind(), is_sure, &fault.explanation(), place.unwrap_or(fallback), ("behaviour/v1", &fault.id))
+        let (location, is_sure) =
+            (report.operation_lines.get(&fault.operation()), fault.gated && fault.reason.is_none());
+        result(fault.kind(), is_sure, &fault.explanation(), location.unwrap_or(fallback), ("behaviour/v1", &fault.id))
     });
     let misses = || {
         report.code.iter().flat_map(|code| code.misses().map(|(file, mutant)| (format!("{}{file}", code.root), mutant)))
     };
     let of_mutants = misses().map(|(file, mutant)| {
-        let (place, text) =
-            (Place { file, line: mutant.line.max(1) as usize }, format!("No test kills this mutant: {mutant}."));
-        result(&mutant.mutator, mutant.verdict != MutantVerdict::Inconclusive, &text, &place, ("mutant/v1", &mutant.id))
+        let (location, text) =
+            (SourceLine { file, line: mutant.line.max(1) as usize }, format!("No test kills this mutant: {mutant}."));
+        result(
+            &mutant.mutator,
+            mutant.verdict != MutantVerdict::Inconclusive,
+            &text,
+            &location,
+            ("mutant/v1", &mutant.id),
+        )
     });
     let kinds = report.escapes().chain(report.behaviour_gaps()).map(|fault| (fault.kind(), "catches a", "fault"));
     let kinds: IndexSet<_> = kinds.chain(misses().map(|(_, mutant)| (&*mutant.mutator, "kills a", "mutant"))).collect();
@@ -50,7 +57,7 @@ pub fn render(report: &Report, fallback: &Place) -> Value {
     })
 }
 
-fn bug_result(bug: &Bug, fallback: &Place) -> Value {
+fn bug_result(bug: &Bug, fallback: &SourceLine) -> Value {
     let mut result =
         result(bug.kind, true, &bug.text(), bug.place.as_ref().unwrap_or(fallback), ("finding/v1", &bug.id));
     // GitHub ignores suppressions, so a waived finding is also only a note.
@@ -61,14 +68,14 @@ fn bug_result(bug: &Bug, fallback: &Place) -> Value {
     result
 }
 
-fn result(rule: &str, is_sure: bool, text: &str, place: &Place, (scheme, id): (&str, &str)) -> Value {
+fn result(rule: &str, is_sure: bool, text: &str, location: &SourceLine, (scheme, id): (&str, &str)) -> Value {
     // In SARIF's messages, brackets make a link.
     let text = text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
     json!({
         "ruleId": rule,
         "level": if is_sure { "warning" } else { "note" },
         "message": {"text": text},
-        "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(&place.file)}, "region": {"startLine": place.line}}}],
+        "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(&location.file)}, "region": {"startLine": location.line}}}],
         // GitHub tells alerts apart by the second key alone, and many results share one line of the spec.
         "partialFingerprints": {scheme: files::digest(id), "primaryLocationLineHash": files::digest(id)},
     })

@@ -61,11 +61,11 @@ pub fn render(report: &Report) -> String {
 }
 
 fn file(lines: &[Line], faults: &[&Judged]) -> File {
-    let places: HashMap<&str, usize> =
+    let indexes: HashMap<&str, usize> =
         lines.iter().enumerate().filter_map(|(at, line)| Some((line.field.as_deref()?, at))).collect();
     let mutant = |fault: &&Judged| {
-        let place = places.get(&*fault.field).copied().unwrap_or(0);
-        let text = lines.get(place).map_or("null", |line| &line.text);
+        let index = indexes.get(&*fault.field).copied().unwrap_or(0);
+        let text = lines.get(index).map_or("null", |line| &line.text);
         let tests = |caught: bool| {
             fault.tests.iter().filter(move |it| it.caught || !caught).map(|it| id_of(&it.test)).collect::<Vec<_>>()
         };
@@ -73,7 +73,7 @@ fn file(lines: &[Line], faults: &[&Judged]) -> File {
         to_raw_value(&json!({
             "id": fault.id,
             "mutatorName": fault.fault,
-            "location": location(place, text),
+            "location": location(index, text),
             // Stryker counts a time-out as detected and leaves errors out. Only this status keeps the same rate.
             "status": match fault.verdict {
                 Verdict::Caught => "Killed",
@@ -98,12 +98,12 @@ fn file(lines: &[Line], faults: &[&Judged]) -> File {
 fn source_file(file: &MeasuredFile, source: &str) -> File {
     let lines: Vec<&str> = source.lines().collect();
     let mutant = |mutant: &Mutant| {
-        let place = (mutant.line as usize).saturating_sub(1);
+        let index = (mutant.line as usize).saturating_sub(1);
         to_raw_value(&json!({
             "id": mutant.id,
             "mutatorName": mutant.mutator,
             "description": mutant.description,
-            "location": location(place, lines.get(place).unwrap_or(&"")),
+            "location": location(index, lines.get(index).unwrap_or(&"")),
             "status": match mutant.verdict {
                 MutantVerdict::Killed => "Killed",
                 MutantVerdict::Survived => "Survived",
@@ -125,9 +125,9 @@ fn source_file(file: &MeasuredFile, source: &str) -> File {
     File { language, source: source.to_owned(), mutants: file.mutants.iter().filter_map(mutant).collect() }
 }
 
-/// A whole line, less its indent. `place` is counted from 0.
-fn location(place: usize, text: &str) -> serde_json::Value {
-    let position = |column: usize| json!({"line": place + 1, "column": column + 1});
+/// A whole line, less its indent. `index` is counted from 0.
+fn location(index: usize, text: &str) -> serde_json::Value {
+    let position = |column: usize| json!({"line": index + 1, "column": column + 1});
     json!({"start": position(text.len() - text.trim_start().len()), "end": position(text.encode_utf16().count())})
 }
 

@@ -30,8 +30,8 @@ fn published() -> tempfile::TempDir {
     ];
     let lines =
         faults.iter().map(|(field, ..)| Line { text: format!("  {field}"), field: Some(field.to_string()) }).collect();
-    let place = Some(Place { file: "my api.yaml".into(), line: 7 });
-    let replies = vec![Sample { reply: "GET /users 200".into(), place, lines }];
+    let position = Some(SourceLine { file: "my api.yaml".into(), line: 7 });
+    let replies = vec![Sample { reply: "GET /users 200".into(), place: position, lines }];
     let mut report = Report { faults: faults.map(fault).into(), replies, ..Report::default() };
     let text = || HOSTILE.to_owned();
     let finding = Finding { summary: text(), cause: text(), curl: text(), test: text(), ..Finding::default() };
@@ -39,11 +39,11 @@ fn published() -> tempfile::TempDir {
     report.settle(&Goal::default());
 
     let folder = tempfile::tempdir().unwrap();
-    let fallback_place = Place { file: "build.gradle".into(), line: 1 };
+    let fallback_location = SourceLine { file: "build.gradle".into(), line: 1 };
     let destination = Destination {
         project: folder.path(),
         folder: folder.path(),
-        fallback_place,
+        fallback_location,
         replay_options: String::new(),
         fails_on_findings: false,
     };
@@ -67,13 +67,13 @@ fn junit_xml_is_well_formed_and_holds_the_gate_and_the_findings_alone() {
 fn sarif_points_at_the_line_of_the_spec() {
     let sarif: Value = serde_json::from_str(&read("report.sarif")).unwrap();
     let results = sarif["runs"][0]["results"].as_array().unwrap();
-    let place = &results[1]["locations"][0]["physicalLocation"];
+    let location = &results[1]["locations"][0]["physicalLocation"];
     let alerts: std::collections::HashSet<_> =
         results.iter().map(|it| it["partialFingerprints"]["primaryLocationLineHash"].as_str().unwrap()).collect();
     assert_eq!((results.len(), alerts.len()), (3, 3));
     assert_eq!(results[0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "build.gradle");
     assert_eq!(
-        (&place["artifactLocation"]["uri"], &place["region"]["startLine"]),
+        (&location["artifactLocation"]["uri"], &location["region"]["startLine"]),
         (&"my%20api.yaml".into(), &7.into())
     );
 }

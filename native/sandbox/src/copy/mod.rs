@@ -74,11 +74,11 @@ pub fn make(project: &Path, names: &[String], copy: &Path) -> Result<()> {
 pub fn link_packages(from: &Path, to: &Path, project: &Path, copy: &Path) -> io::Result<()> {
     fs::create_dir_all(to)?;
     for entry in fs::read_dir(from)?.flatten() {
-        let (name, place) = (entry.file_name().to_string_lossy().into_owned(), to.join(entry.file_name()));
+        let (name, path) = (entry.file_name().to_string_lossy().into_owned(), to.join(entry.file_name()));
         if name.starts_with('@') {
-            link_packages(&entry.path(), &place, project, copy)?;
-        } else if (name == ".bin" || !name.starts_with('.')) && place.symlink_metadata().is_err() {
-            link(&destination(&entry.path(), project, copy), &place)?;
+            link_packages(&entry.path(), &path, project, copy)?;
+        } else if (name == ".bin" || !name.starts_with('.')) && path.symlink_metadata().is_err() {
+            link(&destination(&entry.path(), project, copy), &path)?;
         }
     }
     Ok(())
@@ -94,17 +94,17 @@ fn destination(path: &Path, project: &Path, copy: &Path) -> PathBuf {
 }
 
 #[cfg(unix)]
-pub fn link(target: &Path, place: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(target, place)
+pub fn link(target: &Path, path: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, path)
 }
 
 /// Windows lets few users make links.
 #[cfg(not(unix))]
-pub fn link(target: &Path, place: &Path) -> io::Result<()> {
+pub fn link(target: &Path, path: &Path) -> io::Result<()> {
     if !target.is_dir() {
-        return fs::copy(target, place).map(drop);
+        return fs::copy(target, path).map(drop);
     }
-    junction::create(target, place)
+    junction::create(target, path)
 }
 
 fn too_large(project: &Path, limit: &str) -> Error {

@@ -27,7 +27,7 @@ const LEVELS_ABOVE: usize = 3;
 pub struct ProjectCopy {
     project: PathBuf,
     root: PathBuf,
-    /// The outermost folder around the project that is shown, and its place.
+    /// The outermost folder around the project that is shown, and its path.
     top: (PathBuf, PathBuf),
     shared: Vec<PathBuf>,
 }
@@ -44,12 +44,12 @@ impl ProjectCopy {
         // Tests and tools look for files above the project, within its repository.
         let repository = project.ancestors().skip(1).find(|it| it.join(".git").exists());
         let top = repository.or(project.ancestors().take(1 + LEVELS_ABOVE).last()).unwrap_or(&project).to_owned();
-        let place = folder.join("copy");
-        let mut root = place.clone();
+        let location = folder.join("copy");
+        let mut root = location.clone();
         root.extend(project.strip_prefix(&top).unwrap_or(Path::new("")));
         let shared = shared.iter().map(|path| behind_links(path)).collect();
         fs::create_dir_all(&root).map_err(|cause| Error::io("create", &root, &cause))?;
-        let copy = Self { project, root, top: (top, place), shared };
+        let copy = Self { project, root, top: (top, location), shared };
         copy.update()?;
         copy.link_surroundings().map_err(|cause| Error::io("link files into", &copy.top.1, &cause))?;
         Ok(copy)
@@ -60,11 +60,11 @@ impl ProjectCopy {
     }
 
     /// Where a path of the project is in the copy. Any other path stays as it is.
-    pub fn place_of(&self, path: &Path) -> PathBuf {
+    pub fn path_of(&self, path: &Path) -> PathBuf {
         let Ok(inner) = behind_links(path).strip_prefix(&self.project).map(Path::to_owned) else { return path.into() };
-        let mut place = self.root.clone();
-        place.extend(&inner);
-        place
+        let mut location = self.root.clone();
+        location.extend(&inner);
+        location
     }
 
     /// The opposite of [`Self::place_of`]. `None` for a path that is not in the copy.
@@ -99,13 +99,13 @@ impl ProjectCopy {
 
     /// Brings back those of these paths of the copy that are gone, and that the project has. Parents must come first.
     pub fn restore(&self, removed: impl IntoIterator<Item = PathBuf>) -> Result<()> {
-        for place in removed.into_iter().filter(|place| place.symlink_metadata().is_err()) {
-            let is_in_real_folder = place.parent().is_some_and(|it| files::resolve(it).is_ok_and(|real| real == it));
-            if let Ok(inner) = place.strip_prefix(&self.root)
+        for path in removed.into_iter().filter(|path| path.symlink_metadata().is_err()) {
+            let is_in_real_folder = path.parent().is_some_and(|it| files::resolve(it).is_ok_and(|real| real == it));
+            if let Ok(inner) = path.strip_prefix(&self.root)
                 && is_in_real_folder
                 && inner.iter().all(|part| LEFT_OUT.iter().chain([&MODULES]).all(|name| part != *name))
             {
-                self.copy_entry(&self.project.join(inner), &place, None, &mut 0)?;
+                self.copy_entry(&self.project.join(inner), &path, None, &mut 0)?;
             }
         }
         Ok(())
@@ -174,15 +174,15 @@ impl ProjectCopy {
             }
         }
         // Node looks for libraries in each folder above the project.
-        let place = self.top.1.with_file_name(MODULES);
+        let path = self.top.1.with_file_name(MODULES);
         let mut further_up = self.top.0.ancestors().map(|it| it.join(MODULES)).filter(|it| it.is_dir());
-        further_up.try_for_each(|modules| link_packages(&modules, &place, &self.project, &self.root))
+        further_up.try_for_each(|modules| link_packages(&modules, &path, &self.project, &self.root))
     }
 }
 
 /// A test may have put a link in its place, and nothing is written through one.
-fn real_folder(place: &Path) -> io::Result<()> {
-    if place.symlink_metadata().is_ok_and(|found| found.is_dir()) { Ok(()) } else { fs::create_dir(place) }
+fn real_folder(path: &Path) -> io::Result<()> {
+    if path.symlink_metadata().is_ok_and(|found| found.is_dir()) { Ok(()) } else { fs::create_dir(path) }
 }
 
 /// The copy keeps the time of the file, by which caches and the next update know it.
@@ -232,9 +232,9 @@ mod tests {
         let copy = ProjectCopy::make(&project, private.path(), &[project.join("uploads")]).unwrap();
 
         for name in copied.iter().chain(&linked) {
-            let place = files::resolve(&copy.root().join(name)).unwrap();
-            assert_eq!(fs::read_to_string(&place).unwrap(), *name);
-            assert_eq!(place.starts_with(behind_links(private.path())), copied.contains(name), "{name}");
+            let path = files::resolve(&copy.root().join(name)).unwrap();
+            assert_eq!(fs::read_to_string(&path).unwrap(), *name);
+            assert_eq!(path.starts_with(behind_links(private.path())), copied.contains(name), "{name}");
         }
     }
 

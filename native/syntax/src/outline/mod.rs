@@ -176,14 +176,14 @@ impl Outline {
     pub fn steps(&self, test: &OutlineTest, line: Option<u32>, is_of_code: impl Fn(&str) -> bool) -> (String, String) {
         let statements = self.statements(test);
         let checks = |node: &Node| lint::asserts(text(*node, &self.source));
-        let place = line.and_then(|line| statements.iter().position(|node| lines_of(*node).contains(&line)));
+        let position = line.and_then(|line| statements.iter().position(|node| lines_of(*node).contains(&line)));
         let (mut input, mut checked) = (Vec::<String>::new(), Vec::new());
         for (index, statement) in statements.iter().enumerate() {
-            let is_next_check = place.is_none_or(|place| index >= place && checked.is_empty());
+            let is_next_check = position.is_none_or(|position| index >= position && checked.is_empty());
             if checks(statement) && is_next_check {
                 checked.push(one_line_of_code(*statement, &self.source));
             }
-            if place.is_some_and(|place| index > place) {
+            if position.is_some_and(|position| index > position) {
                 continue;
             } else if !checks(statement) {
                 input.push(one_line_of_code(*statement, &self.source));

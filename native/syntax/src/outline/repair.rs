@@ -46,9 +46,9 @@ impl Outline {
         }
         let is_renamed = |test: &OutlineTest, others: &Self| others.tests.iter().all(|other| other.name != test.name);
         let (mut edits, mut weakened, mut found) = (Vec::new(), Vec::new(), HashSet::new());
-        for (place, test) in new.tests.iter().enumerate() {
+        for (index, test) in new.tests.iter().enumerate() {
             let in_place =
-                self.tests.get(place).filter(|it| self.tests.len() == new.tests.len() && is_renamed(it, new));
+                self.tests.get(index).filter(|it| self.tests.len() == new.tests.len() && is_renamed(it, new));
             // A test that is written with the signatures in sight is not one from the task.
             let Some(old) = self.tests.iter().find(|old| old.name == test.name).or(in_place) else {
                 edits.push((test.range.clone(), String::new()));

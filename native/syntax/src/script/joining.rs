@@ -8,17 +8,17 @@ use crate::test_file::indent_of;
 use crate::tree::{descendants, text};
 use crate::{Joined, Language, Member, Role};
 
-/// Text to put in at a place, with what it is.
+/// Text to put in at an offset, with what it is.
 struct Piece {
-    place: usize,
+    offset: usize,
     text: String,
     member: Option<usize>,
     imports: Vec<String>,
 }
 
 impl Piece {
-    fn plain(place: usize, text: impl Into<String>) -> Self {
-        Self { place, text: text.into(), member: None, imports: Vec::new() }
+    fn plain(offset: usize, text: impl Into<String>) -> Self {
+        Self { offset, text: text.into(), member: None, imports: Vec::new() }
     }
 }
 
@@ -30,9 +30,9 @@ impl Script {
             let leads_to_it =
                 |titles: &[String]| member.within.iter().map(|it| &it.title).take(titles.len()).eq(titles);
             let holders = self.ends.iter().enumerate().filter(|(_, (titles, ..))| leads_to_it(titles));
-            holders.max_by_key(|(_, (titles, ..))| titles.len()).map(|(place, _)| place)
+            holders.max_by_key(|(_, (titles, ..))| titles.len()).map(|(offset, _)| offset)
         };
-        // Where groups end at the same place, the innermost is added to first.
+        // Where groups end at the same offset, the innermost is added to first.
         let mut ends: Vec<_> = self.ends.iter().enumerate().collect();
         ends.sort_by_key(|(_, (titles, ..))| std::cmp::Reverse(titles.len()));
         for (number, (titles, end, indent)) in ends {
@@ -42,19 +42,19 @@ impl Script {
                 continue;
             }
             let is_all_top = titles.is_empty() && *end < self.imports_end || source.trim().is_empty();
-            let place = if is_all_top { self.imports_end } else { *end };
+            let offset = if is_all_top { self.imports_end } else { *end };
             let has_company = !source.trim().is_empty() || !imports.is_empty();
-            let starts_a_line = is_all_top && (source[..place].ends_with('\n') || !imports.is_empty());
+            let starts_a_line = is_all_top && (source[..offset].ends_with('\n') || !imports.is_empty());
             let gap = match titles.is_empty() {
                 true if !has_company => 0,
                 true => self.gap(0) - usize::from(starts_a_line),
-                false if source[..place].ends_with('{') => 1,
+                false if source[..offset].ends_with('{') => 1,
                 false => self.gap(1),
             };
-            pieces.push(Piece::plain(place, "\n".repeat(gap)));
-            self.lay_out(&own, titles.len(), indent, place, &mut pieces);
-            if !source[place..].trim_start_matches([' ', '\t', '\r']).starts_with('\n') || is_all_top {
-                pieces.push(Piece::plain(place, "\n"));
+            pieces.push(Piece::plain(offset, "\n".repeat(gap)));
+            self.lay_out(&own, titles.len(), indent, offset, &mut pieces);
+            if !source[offset..].trim_start_matches([' ', '\t', '\r']).starts_with('\n') || is_all_top {
+                pieces.push(Piece::plain(offset, "\n"));
             }
         }
         assembled(source, pieces, members.len())
@@ -65,7 +65,14 @@ impl Script {
         if self.language == Language::Python && depth == 0 { 3 } else { 2 }
     }
 
-    fn lay_out(&self, members: &[(usize, &Member)], depth: usize, indent: &str, place: usize, pieces: &mut Vec<Piece>) {
+    fn lay_out(
+        &self,
+        members: &[(usize, &Member)],
+        depth: usize,
+        indent: &str,
+        offset: usize,
+        pieces: &mut Vec<Piece>,
+    ) {
         let (mut waiting, mut last_role) = (members.to_vec(), None);
         // What a group calls must be declared before it.
         waiting.sort_by_key(|(_, it)| it.role == Role::Test || it.within.len() > depth);
@@ -76,19 +83,19 @@ impl Script {
             let role = if member.within.len() > depth { Role::Test } else { member.role };
             let is_close = role == Role::Field && last_role == Some(role) && self.language != Language::Go;
             let gap = last_role.replace(role).map_or(0, |_| if is_close { 1 } else { self.gap(depth) });
-            pieces.push(Piece::plain(place, "\n".repeat(gap)));
+            pieces.push(Piece::plain(offset, "\n".repeat(gap)));
             let Some(group) = member.within.get(depth) else {
                 let code = self.shifted(&member.code.text, indent);
-                pieces.push(Piece { member: Some(number), ..Piece::plain(place, code) });
+                pieces.push(Piece { member: Some(number), ..Piece::plain(offset, code) });
                 waiting.remove(0);
                 continue;
             };
             let is_in_it = |member: &Member| member.within.get(depth).is_some_and(|it| it.title == group.title);
             let inside: Vec<_> = waiting.extract_if(.., |(_, member)| is_in_it(member)).collect();
             let step = group.indent.strip_prefix(indent_of(&group.head.text)).filter(|it| !it.is_empty());
-            pieces.push(Piece::plain(place, self.shifted(&group.head.text, indent) + "\n"));
-            self.lay_out(&inside, depth + 1, &format!("{indent}{}", step.unwrap_or("    ")), place, pieces);
-            pieces.extend((!group.tail.is_empty()).then(|| Piece::plain(place, format!("\n{indent}{}", group.tail))));
+            pieces.push(Piece::plain(offset, self.shifted(&group.head.text, indent) + "\n"));
+            self.lay_out(&inside, depth + 1, &format!("{indent}{}", step.unwrap_or("    ")), offset, pieces);
+            pieces.extend((!group.tail.is_empty()).then(|| Piece::plain(offset, format!("\n{indent}{}", group.tail))));
         }
     }
 
@@ -111,7 +118,7 @@ impl Script {
     }
 
     fn import_pieces(&self, source: &str, new: &[&str]) -> Vec<Piece> {
-        let (place, is_go) = (self.imports_end, self.language == Language::Go);
+        let (offset, is_go) = (self.imports_end, self.language == Language::Go);
         if let Some(pieces) = is_go.then(|| into_go_block(source, new)).flatten().or(new.is_empty().then(Vec::new)) {
             return pieces;
         }
@@ -125,15 +132,16 @@ impl Script {
                 "import "
             };
             let imports = held.into_iter().map(str::to_owned).collect();
-            Piece { imports, ..Piece::plain(place, format!("{start}{statement}\n")) }
+            Piece { imports, ..Piece::plain(offset, format!("{start}{statement}\n")) }
         };
-        let (before, mut pieces) = (&source[..place], Vec::new());
+        let (before, mut pieces) = (&source[..offset], Vec::new());
         let has_imports = super::read(self.language, before).is_some_and(|it| !it.imports.is_empty());
-        let gap = usize::from(place > 0 && !before.ends_with('\n')) + usize::from(place > 0 && (is_go || !has_imports));
-        pieces.push(Piece::plain(place, "\n".repeat(gap) + if is_block { "import (\n" } else { "" }));
+        let gap =
+            usize::from(offset > 0 && !before.ends_with('\n')) + usize::from(offset > 0 && (is_go || !has_imports));
+        pieces.push(Piece::plain(offset, "\n".repeat(gap) + if is_block { "import (\n" } else { "" }));
         pieces.extend(imports::statements(self.language, new).into_iter().map(piece));
-        pieces.extend(is_block.then(|| Piece::plain(place, ")\n")));
-        pieces.extend((place == 0 && !source.trim().is_empty()).then(|| Piece::plain(place, "\n")));
+        pieces.extend(is_block.then(|| Piece::plain(offset, ")\n")));
+        pieces.extend((offset == 0 && !source.trim().is_empty()).then(|| Piece::plain(offset, "\n")));
         pieces
     }
 }
@@ -151,29 +159,29 @@ fn into_go_block(source: &str, new: &[&str]) -> Option<Vec<Piece>> {
         let mut kin = own.iter().filter(|it| kind(text(**it, source)) == kind(import)).peekable();
         let kin = if kin.peek().is_some() { kin.collect::<Vec<_>>() } else { own.iter().collect() };
         let later = kin.iter().find(|it| imports::path_of(text(***it, source)) > imports::path_of(import));
-        let place = match (later, kin.last()) {
+        let offset = match (later, kin.last()) {
             (Some(later), _) => source[..later.start_byte()].rfind('\n').map_or(0, |at| at + 1),
             (None, last) => next_line(source, last.map_or(block.start_byte() + 1, |it| it.end_byte())),
         };
-        Piece { imports: vec![import.to_owned()], ..Piece::plain(place, format!("\t{import}\n")) }
+        Piece { imports: vec![import.to_owned()], ..Piece::plain(offset, format!("\t{import}\n")) }
     };
     Some(new.into_iter().map(piece).collect())
 }
 
 fn assembled(source: &str, mut pieces: Vec<Piece>, members: usize) -> Joined {
-    pieces.sort_by_key(|piece| piece.place);
+    pieces.sort_by_key(|piece| piece.offset);
     let line_end = if source.contains("\r\n") { "\r\n" } else { "\n" };
     let mut joined = Joined { source: String::new(), lines: vec![0..=0; members], imports: Vec::new() };
     let (mut done, mut line) = (0, 1);
     let count = |text: &str| text.matches('\n').count() as u32;
     for piece in pieces {
-        joined.source += &source[done..piece.place];
-        line += count(&source[done..piece.place]);
+        joined.source += &source[done..piece.offset];
+        line += count(&source[done..piece.offset]);
         let lines: RangeInclusive<u32> = line..=line + count(piece.text.trim_end());
         piece.member.into_iter().for_each(|member| joined.lines[member] = lines.clone());
         joined.imports.extend(piece.imports.into_iter().map(|import| (lines.clone(), import)));
         joined.source += &piece.text.replace("\r\n", "\n").replace('\n', line_end);
-        (done, line) = (piece.place, line + count(&piece.text));
+        (done, line) = (piece.offset, line + count(&piece.text));
     }
     joined.source += &source[done..];
     joined

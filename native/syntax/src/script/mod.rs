@@ -37,7 +37,7 @@ pub struct Script {
     ends: Vec<(Vec<String>, usize, String)>,
     /// Where the line after the imports starts, or else the line after the head.
     imports_end: usize,
-    /// What the titles that a test gets at run time look like, each with its place among the members.
+    /// What the titles that a test gets at run time look like, each with its index among the members.
     patterns: Vec<(Regex, usize)>,
 }
 
@@ -133,9 +133,9 @@ impl Reading {
 }
 
 impl Script {
-    /// The place of the member that makes tests with titles like this one.
+    /// The index of the member that makes tests with titles like this one.
     pub fn template_of(&self, title: &str) -> Option<usize> {
-        self.patterns.iter().find(|(pattern, _)| pattern.is_match(title)).map(|(_, place)| *place)
+        self.patterns.iter().find(|(pattern, _)| pattern.is_match(title)).map(|(_, index)| *index)
     }
 }
 
@@ -145,7 +145,7 @@ fn pattern(title: &str) -> Option<Regex> {
     Regex::new(&format!("(?s)^{}( > .*)?$", fixed.join(".*"))).ok()
 }
 
-fn next_line(source: &str, place: usize) -> usize {
-    let place = source[..place].trim_end().len();
-    source[place..].find('\n').map_or(source.len(), |at| place + at + 1)
+fn next_line(source: &str, offset: usize) -> usize {
+    let offset = source[..offset].trim_end().len();
+    source[offset..].find('\n').map_or(source.len(), |at| offset + at + 1)
 }

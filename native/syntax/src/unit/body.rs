@@ -51,11 +51,11 @@ pub fn is_trivial(body: Node, source: &str) -> bool {
     let is_plain = |node: Node| {
         let kind = node.kind();
         let frames = ["block", "body", "statement", "identifier", "comment", "assignment", "assignment_expression"];
-        let places = ["this", "this_expression", "field_access", "return_expression"];
+        let locations = ["this", "this_expression", "field_access", "return_expression"];
         let in_scripts = ["attribute", "member_expression", "selector_expression", "expression_list", "statement_list"];
         frames.iter().any(|end| kind.ends_with(end)) && !DECISIONS.contains(&kind) && !THROWS.contains(&kind)
             || in_scripts.contains(&kind)
-            || places.contains(&kind)
+            || locations.contains(&kind)
             || kind == "navigation_expression" && text(node, source).starts_with("this.")
     };
     descendants(body).all(|node| is_plain(node) && matches!(field_text(node, "operator", source), "" | "="))

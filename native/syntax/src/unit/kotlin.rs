@@ -10,7 +10,7 @@ pub fn read(root: Node, reader: &mut Reader) {
     // Each with the type that it is a member of.
     let mut waiting: Vec<(Node, Option<usize>)> = children(root).into_iter().rev().map(|node| (node, None)).collect();
     while let Some((node, owner)) = waiting.pop() {
-        let owner_name = owner.map_or(String::new(), |place| reader.unit.types[place].name.clone());
+        let owner_name = owner.map_or(String::new(), |index| reader.unit.types[index].name.clone());
         let mut inner_owner = owner;
         match node.kind() {
             "class_declaration" | "object_declaration" => {
@@ -21,8 +21,8 @@ pub fn read(root: Node, reader: &mut Reader) {
             _ => {
                 let method = read_member(node, &owner_name, reader);
                 reader.unit.methods.extend(method);
-                if let Some(place) = owner {
-                    read_state(node, place, reader);
+                if let Some(index) = owner {
+                    read_state(node, index, reader);
                 }
                 continue;
             }

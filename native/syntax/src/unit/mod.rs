@@ -105,9 +105,9 @@ impl Reader<'_> {
     /// Where a name alone marks what is private, tests can call it. It is theirs to call if nothing here does.
     fn hide_called(&mut self, looks_private: impl Fn(&str) -> bool) {
         let methods = &mut self.unit.methods;
-        for place in 0..methods.len() {
-            let name = &methods[place].name;
-            methods[place].is_private =
+        for index in 0..methods.len() {
+            let name = &methods[index].name;
+            methods[index].is_private =
                 looks_private(name) && methods.iter().any(|other| other.name != *name && other.names.contains(name));
         }
     }

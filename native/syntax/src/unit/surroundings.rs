@@ -40,7 +40,7 @@ pub fn surroundings(unit: &Unit, names: &BTreeSet<&str>) -> Vec<String> {
             .take(MAX_CHARS)
             .collect()
     };
-    let place = match language {
+    let location = match language {
         Language::Python => format!("# {}, imported as {}", unit.file, unit.qualified_name()),
         _ => format!("// {}", unit.file),
     };
@@ -50,6 +50,6 @@ pub fn surroundings(unit: &Unit, names: &BTreeSet<&str>) -> Vec<String> {
     let mut lines: Vec<String> = children(tree.root_node()).into_iter().filter(is_needed).map(line).collect();
     let after_package = usize::from(language == Language::Go).min(lines.len());
     lines.splice(after_package..after_package, imports);
-    lines.insert(0, place);
+    lines.insert(0, location);
     lines
 }

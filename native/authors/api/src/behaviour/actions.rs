@@ -69,7 +69,7 @@ impl<'a> Planner<'a> {
     fn reads_of_state(&self, call: &Call) -> Vec<Call> {
         let outline = self.templates.operation_index.outline(call.operation);
         let thing = outline.iter().rposition(|it| it == "{}").map(|last| &outline[..=last]).filter(|it| *it != outline);
-        let ids = [outline].into_iter().chain(thing).flat_map(|place| self.templates.operation_index.at(place));
+        let ids = [outline].into_iter().chain(thing).flat_map(|position| self.templates.operation_index.at(position));
         let reads = ids
             .filter_map(|id| self.templates.reached.get(id))
             .map(|it| &it.call)
@@ -86,9 +86,9 @@ impl<'a> Planner<'a> {
     pub(super) fn changes_state(&self, call: &Call, undo: Option<&Call>, read: &Call) -> TestPlan {
         let mut steps = self.steps();
         let look = |steps: &mut Steps<'_>, label| {
-            let place = steps.send(read, label);
+            let location = steps.send(read, label);
             steps.expect(Expect::AsSeen);
-            place
+            location
         };
         steps.prepare(call);
         let before = look(&mut steps, "before");

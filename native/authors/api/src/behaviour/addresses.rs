@@ -36,28 +36,28 @@ impl Planner<'_> {
             let like = if shape.json_type() == Some(JsonType::Integer) { 0.into() } else { "".into() };
             Some((name.clone(), unknown_id("unknown", &shape, &like).filter(|_| shape.allowed_values().is_empty())?))
         };
-        let plan = |place: usize| {
-            let rest: Vec<_> = call.path[place..].iter().map(unknown).collect::<Option<_>>()?;
+        let plan = |position: usize| {
+            let rest: Vec<_> = call.path[position..].iter().map(unknown).collect::<Option<_>>()?;
             let mut steps = self.steps();
-            steps.send(&Call { path: [&call.path[..place], &rest].concat(), ..call.clone() }, "");
+            steps.send(&Call { path: [&call.path[..position], &rest].concat(), ..call.clone() }, "");
             steps.expect(Expect::OneOf(&[404]));
-            let title = format!("cannot {} with unknown {}", self.command(call), call.path[place].0);
+            let title = format!("cannot {} with unknown {}", self.command(call), call.path[position].0);
             Some(vec![steps.finish(call.operation, Topic::Other, title)])
         };
-        let places = (0..call.path.len()).take(call.path.iter().take_while(is_own).count() + 1);
-        places.filter(|_| operation.lists(404) && self.is_thorough).filter_map(plan).collect()
+        let positions = (0..call.path.len()).take(call.path.iter().take_while(is_own).count() + 1);
+        positions.filter(|_| operation.lists(404) && self.is_thorough).filter_map(plan).collect()
     }
 
-    /// An id of the right form that nothing has, for the parameter in this place of the path.
-    fn unused(&self, call: &Call, place: usize) -> Option<Expr> {
-        let (name, _) = call.path.get(place)?;
+    /// An id of the right form that nothing has, for the parameter at this position of the path.
+    fn unused(&self, call: &Call, position: usize) -> Option<Expr> {
+        let (name, _) = call.path.get(position)?;
         let shape = self.spec.shape(self.operation(call).parameter(Location::Path, name)?.schema);
         unknown_id("unknown", &shape, &self.templates.reached[&call.operation].sample.path[name])
     }
 
-    fn with_id(call: &Call, place: usize, id: Expr) -> Call {
+    fn with_id(call: &Call, position: usize, id: Expr) -> Call {
         let mut call = call.clone();
-        call.path[place].1 = id;
+        call.path[position].1 = id;
         call
     }
 
@@ -70,10 +70,10 @@ impl Planner<'_> {
     }
 
     fn unknown_parent(&self, read: &Call) -> Option<TestPlan> {
-        let (place, mut steps) = (read.path.len().checked_sub(2).filter(|_| self.is_thorough)?, self.steps());
-        steps.send(&Self::with_id(read, place, self.unused(read, place)?), "");
+        let (position, mut steps) = (read.path.len().checked_sub(2).filter(|_| self.is_thorough)?, self.steps());
+        steps.send(&Self::with_id(read, position, self.unused(read, position)?), "");
         steps.expect(GONE);
-        let title = format!("cannot {} under unknown {}", self.command(read), read.path[place].0);
+        let title = format!("cannot {} under unknown {}", self.command(read), read.path[position].0);
         Some(steps.finish(read.operation, Topic::Other, title))
     }
 
@@ -108,8 +108,8 @@ impl Planner<'_> {
         steps.expect(Expect::OneOf(&[201]));
         let id = super::plan::at(made, Part::Path, &[Key::name(&put.path[last].0)]);
         let fetched = steps.send(&Self::with_id(&edit.read, last, id), "");
-        let places = self.attributes(put.operation).iter().flat_map(|it| it.places()).collect();
-        steps.assert(Weight::Needed, Selection::reply(fetched, &[]), Test::Keeps(made, places));
+        let locations = self.attributes(put.operation).iter().flat_map(|it| it.field_paths()).collect();
+        steps.assert(Weight::Needed, Selection::reply(fetched, &[]), Test::Keeps(made, locations));
         let title = format!("putting unknown {} creates it", naming::thing(self.operation(put)));
         Some(steps.finish(put.operation, Topic::Other, title))
     }

@@ -18,13 +18,13 @@ pub struct Assertion {
     pub weight: Weight,
 }
 
-/// Values of the exchange in this place of the run.
+/// Values of the exchange at this position of the run.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Selection {
-    pub place: usize,
+    pub position: usize,
     pub part: Part,
     pub path: Path,
-    /// Narrows them to the first that has this value in this place.
+    /// Narrows them to the first that has this value in this field.
     pub entry: Option<(Vec<Key>, Expr)>,
 }
 
@@ -33,7 +33,7 @@ pub struct Selection {
 pub enum Weight {
     /// The test does without it.
     Optional,
-    /// The same, and it says nothing if it held already for the reply in this place.
+    /// The same, and it says nothing if it held already for the reply at this position.
     OptionalSince(usize),
     /// The plan does not fit this server.
     Needed,
@@ -60,28 +60,28 @@ pub enum Test {
     HasInOrder(Vec<Expr>),
     /// The values of these, one after the other.
     ConsistsOf(Vec<Selection>),
-    /// It ends with the path that was asked for in this place.
+    /// It ends with the path that was asked for at this position.
     LeadsTo(usize),
-    /// These fields are as they were in the reply in this place. Those that it lacks are dropped.
+    /// These fields are as they were in the reply at this position. Those that it lacks are dropped.
     Keeps(usize, Vec<Vec<Key>>),
-    /// Stands for the states that differ from those in the first place, and if there is a second, are as in that.
+    /// Stands for the states that differ from those at the first position, and if there is a second, are as in that.
     HasNewState(usize, Option<usize>),
-    /// Stands for the fields that only one of two replies has: this, and the one in this place.
+    /// Stands for the fields that only one of two replies has: this, and the one at this position.
     HasOtherFields(usize),
 }
 
 impl Selection {
-    pub fn reply(place: usize, keys: &[Key]) -> Self {
-        Self { place, part: Part::Reply, path: Path::of(keys), entry: None }
+    pub fn reply(position: usize, keys: &[Key]) -> Self {
+        Self { position, part: Part::Reply, path: Path::of(keys), entry: None }
     }
 
-    pub fn header(place: usize, name: &str) -> Self {
-        Self { place, part: Part::Header, path: Path::of(&[Key::name(name)]), entry: None }
+    pub fn header(position: usize, name: &str) -> Self {
+        Self { position, part: Part::Header, path: Path::of(&[Key::name(name)]), entry: None }
     }
 
     /// `None` for a field that is not there.
     fn values<'r>(&self, run: &'r Run) -> Vec<Option<&'r Value>> {
-        let root = vec![Some(run.exchanges[self.place].part(self.part))];
+        let root = vec![Some(run.exchanges[self.position].part(self.part))];
         let values = self.path.0.iter().fold(root, |values, step| {
             let step_into = |value: Option<&'r Value>| match (step, value) {
                 (Step::Key(key), Some(value)) => vec![value.get(key)],
@@ -105,7 +105,7 @@ impl Assertion {
     fn judge(&self, run: &Run) -> Option<bool> {
         let (values, value_of) = (self.selection.values(run), |expr: &Expr| run.clone().evaluate(expr));
         let only = values.first().copied().flatten().filter(|value| !value.is_null());
-        let place_of = |wanted: &Value| values.iter().position(|value| value.is_some_and(|it| same(it, wanted)));
+        let position_of = |wanted: &Value| values.iter().position(|value| value.is_some_and(|it| same(it, wanted)));
         let is_blank = only.is_none_or(|it| it == "" || it.as_array().is_some_and(Vec::is_empty));
         Some(match &self.test {
             Test::Equals(expected) => same(only?, &value_of(expected)?),
@@ -116,13 +116,13 @@ impl Assertion {
             Test::IsMissing => values == [None],
             Test::IsBlank => is_blank,
             Test::IsNotEmpty => !is_blank,
-            Test::Contains(all) => all.iter().all(|it| value_of(it).is_some_and(|it| place_of(&it).is_some())),
-            Test::Lacks(unwanted) => place_of(&value_of(unwanted)?).is_none(),
+            Test::Contains(all) => all.iter().all(|it| value_of(it).is_some_and(|it| position_of(&it).is_some())),
+            Test::Lacks(unwanted) => position_of(&value_of(unwanted)?).is_none(),
             Test::HasInOrder(all) => {
-                all.iter().map(|it| place_of(&value_of(it)?)).collect::<Option<Vec<_>>>()?.is_sorted()
+                all.iter().map(|it| position_of(&value_of(it)?)).collect::<Option<Vec<_>>>()?.is_sorted()
             }
             Test::ConsistsOf(parts) => parts.iter().flat_map(|it| it.values(run)).eq(values),
-            Test::LeadsTo(place) => only?.as_str()?.ends_with(&run.exchanges[*place].address),
+            Test::LeadsTo(position) => only?.as_str()?.ends_with(&run.exchanges[*position].address),
             Test::Keeps(before, fields) => fields.iter().all(|keys| {
                 let old = value_at(run.exchanges[*before].part(Part::Reply), keys);
                 old.zip(only.and_then(|now| value_at(now, keys))).is_some_and(|(old, now)| same(old, now))
@@ -134,7 +134,7 @@ impl Assertion {
     /// Fits it to the replies. False if it then says nothing.
     pub fn fit_to(&mut self, run: &Run) -> bool {
         let held_in =
-            |place| Self { selection: Selection { place, ..self.selection.clone() }, ..self.clone() }.holds(run);
+            |position| Self { selection: Selection { position, ..self.selection.clone() }, ..self.clone() }.holds(run);
         match self.weight {
             Weight::Optional => return self.holds(run),
             Weight::OptionalSince(before) => return self.holds(run) && !held_in(before),
@@ -149,8 +149,8 @@ impl Assertion {
     /// The assertions that it stands for. `None` if the replies do not differ as it says.
     pub fn spelled_out(self, runs: &[Run]) -> Option<Vec<Self>> {
         match self.test {
-            Test::HasNewState(since, back_to) => Self::of_new_state(self.selection.place, since, back_to, runs),
-            Test::HasOtherFields(other) => Self::of_other_fields([self.selection.place, other], runs),
+            Test::HasNewState(since, back_to) => Self::of_new_state(self.selection.position, since, back_to, runs),
+            Test::HasOtherFields(other) => Self::of_other_fields([self.selection.position, other], runs),
             _ => Some(vec![self]),
         }
     }
@@ -158,8 +158,8 @@ impl Assertion {
     fn of_other_fields([one, other]: [usize; 2], runs: &[Run]) -> Option<Vec<Self>> {
         let only_in = |with: usize, without: usize| {
             let is_own = |keys: &Vec<Key>| {
-                let has = |run: &Run, place: usize, keys: &[Key]| {
-                    value_at(run.exchanges[place].part(Part::Reply), keys).is_some()
+                let has = |run: &Run, position: usize, keys: &[Key]| {
+                    value_at(run.exchanges[position].part(Part::Reply), keys).is_some()
                 };
                 let holder = &keys[..keys.len().saturating_sub(1)];
                 let is_field = keys.last().and_then(Key::as_name).is_some_and(|name| !words::looks_like_data(name));
@@ -170,15 +170,17 @@ impl Assertion {
             };
             let keys =
                 nodes(runs[0].exchanges[with].part(Part::Reply), 3).into_iter().map(|(keys, _)| keys).find(is_own)?;
-            let of = |place, test| Self { selection: Selection::reply(place, &keys), test, weight: Weight::Needed };
+            let of =
+                |position, test| Self { selection: Selection::reply(position, &keys), test, weight: Weight::Needed };
             Some(vec![of(with, Test::IsPresent), of(without, Test::IsMissing)])
         };
         only_in(one, other).or_else(|| only_in(other, one))
     }
 
-    fn of_new_state(place: usize, since: usize, back_to: Option<usize>, runs: &[Run]) -> Option<Vec<Self>> {
+    fn of_new_state(position: usize, since: usize, back_to: Option<usize>, runs: &[Run]) -> Option<Vec<Self>> {
         let state =
-            |run: &Run, place: usize, keys: &[Key]| match value_at(run.exchanges[place].part(Part::Reply), keys)? {
+            |run: &Run, position: usize, keys: &[Key]| match value_at(run.exchanges[position].part(Part::Reply), keys)?
+            {
                 Value::Array(items) => Some(Test::HasSize(items.len())),
                 Value::Null => Some(Test::IsBlank),
                 value
@@ -191,24 +193,24 @@ impl Assertion {
                 value => is_scalar(value).then_some(Test::IsNotEmpty),
             };
         let new_state = |(keys, _): (Vec<Key>, &Value)| {
-            let test = state(&runs[0], place, &keys)?;
+            let test = state(&runs[0], position, &keys)?;
             let is_steady = |run: &Run| {
-                let is_it = |place| state(run, place, &keys).as_ref() == Some(&test);
-                is_it(place) && !is_it(since) && back_to.is_none_or(is_it)
+                let is_it = |position| state(run, position, &keys).as_ref() == Some(&test);
+                is_it(position) && !is_it(since) && back_to.is_none_or(is_it)
             };
             let is_own = !keys.contains(&Key::First) && !words::looks_like_data(last_name(&keys));
             (is_own && runs.iter().all(is_steady)).then(|| Self {
-                selection: Selection::reply(place, &keys),
+                selection: Selection::reply(position, &keys),
                 test,
                 weight: Weight::Needed,
             })
         };
-        let status = |place: usize| runs[0].exchanges[place].status;
-        if status(place) != status(since) {
-            return back_to.is_none_or(|it| status(it) == status(place)).then(Vec::new);
+        let status = |position: usize| runs[0].exchanges[position].status;
+        if status(position) != status(since) {
+            return back_to.is_none_or(|it| status(it) == status(position)).then(Vec::new);
         }
         let found: Vec<Self> =
-            nodes(runs[0].exchanges[place].part(Part::Reply), 2).into_iter().filter_map(new_state).collect();
+            nodes(runs[0].exchanges[position].part(Part::Reply), 2).into_iter().filter_map(new_state).collect();
         (!found.is_empty()).then_some(found)
     }
 }

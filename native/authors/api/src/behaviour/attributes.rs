@@ -86,20 +86,20 @@ impl Attribute<'_> {
         Change { keys: self.keys.clone(), value: Some(value) }
     }
 
-    /// The places where a reply may show it. The request and the reply may each have a wrapper, or not.
-    pub fn places(&self) -> Vec<Vec<Key>> {
+    /// The fields where a reply may show it. The request and the reply may each have a wrapper, or not.
+    pub fn field_paths(&self) -> Vec<Vec<Key>> {
         let other =
             if self.keys.len() > 1 { self.keys[1..].to_vec() } else { [&[Key::name("data")], &self.keys[..]].concat() };
         vec![self.keys.clone(), other]
     }
 
-    /// `value`, as it was sent in this place. Of a list, the first element.
-    pub fn as_sent(&self, value: &Expr, place: usize) -> Expr {
+    /// `value`, as it was sent at this position. Of a list, the first element.
+    pub fn as_sent(&self, value: &Expr, position: usize) -> Expr {
         match value {
             Expr::Literal(_) => value.clone(),
             Expr::List(items) if matches!(items.first(), Some(Expr::Literal(_))) => items[0].clone(),
-            Expr::List(_) => at(place, Part::Sent, &Key::First.after(&self.keys)),
-            _ => at(place, Part::Sent, &self.keys),
+            Expr::List(_) => at(position, Part::Sent, &Key::First.after(&self.keys)),
+            _ => at(position, Part::Sent, &self.keys),
         }
     }
 

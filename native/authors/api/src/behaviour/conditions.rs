@@ -122,7 +122,7 @@ impl<'a> Planner<'a> {
         let read = steps.send(&parameter.set(call, Expr::text(wanted.name())), "");
         let [wanted_at, other_at] = [wanted, other].map(|it| match &list {
             Some(list) => Key::name(it.name()).after(&Key::First.after(&list.listing.list)),
-            None => self.place_in(call.operation, it),
+            None => self.field_path_in(call.operation, it),
         });
         steps.assert(
             Weight::Needed,
@@ -138,8 +138,8 @@ impl<'a> Planner<'a> {
     }
 }
 
-fn tag_of(place: usize) -> Expr {
-    at(place, Part::Header, &[Key::name("etag")])
+fn tag_of(position: usize) -> Expr {
+    at(position, Part::Header, &[Key::name("etag")])
 }
 
 fn with_tag(call: &Call, header: &str, tag: Expr) -> Call {

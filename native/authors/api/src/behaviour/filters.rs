@@ -65,7 +65,7 @@ impl<'a> Filter<'_, 'a> {
         // In `start_time.before`, the last such word is the bound.
         let is_bound = |word: &String| words::among(word, LOWER_BOUNDS) || words::among(word, UPPER_BOUNDS);
         let is_a_field = self.attributes.iter().any(|it| words::squash(it.name()) == field.concat());
-        let bound = field.iter().rposition(is_bound).filter(|_| !is_a_field).map(|place| field.remove(place));
+        let bound = field.iter().rposition(is_bound).filter(|_| !is_a_field).map(|position| field.remove(position));
         field.retain(|word| !words::among(word, NEUTRAL));
         let is = |list| bound.as_ref().map(|word| words::among(word, list));
         Meaning { field, is_lower: is(LOWER_BOUNDS), is_inclusive: is(INCLUSIVE) == Some(true) }
@@ -103,7 +103,7 @@ impl<'a> Filter<'_, 'a> {
             let (mut steps, maker) = (self.planner.steps(), self.list.maker);
             let changes = || self.planner.setting(maker, text, text.value.clone());
             let [decoy, fit] = ["decoy", "wanted"].map(|label| steps.make(maker, label, changes()));
-            let whole = Source { place: fit, part: Part::Sent, keys: text.keys.clone() };
+            let whole = Source { position: fit, part: Part::Sent, keys: text.keys.clone() };
             let plan = self.conclude(steps, Expr::PartOf { whole, in_upper_case }, true, &[fit], &[decoy]);
             let case = if in_upper_case { " in any case" } else { "" };
             TestPlan {
@@ -234,7 +234,7 @@ impl<'a> Filter<'_, 'a> {
         let ids = list.read(&mut steps, &call, fits, is_narrow);
         steps.assert(Weight::Needed, ids.clone(), Test::Contains(fits.iter().map(|&it| list.id_of(it)).collect()));
         decoys.iter().for_each(|&decoy| steps.assert(Weight::Needed, ids.clone(), Test::Lacks(list.id_of(decoy))));
-        for total in self.planner.totals(list, ids.place).into_iter().filter(|_| is_narrow || list.is_own) {
+        for total in self.planner.totals(list, ids.position).into_iter().filter(|_| is_narrow || list.is_own) {
             let count = count_for(&total, fits.len());
             steps.assert(Weight::Optional, total, Test::Equals(count));
         }

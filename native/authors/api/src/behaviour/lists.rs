@@ -122,21 +122,21 @@ impl List<'_> {
         self.parameters.iter().find(|parameter| parameter.kind == kind)
     }
 
-    /// What tells the thing that was made in this place from all others.
-    pub fn id_of(&self, place: usize) -> Expr {
-        at(place, self.listing.identity.part, &self.listing.identity.keys)
+    /// What tells the thing that was made at this position from all others.
+    pub fn id_of(&self, position: usize) -> Expr {
+        at(position, self.listing.identity.part, &self.listing.identity.keys)
     }
 
-    pub fn ids_on_page(&self, place: usize) -> Selection {
-        self.ids_in(place, &self.listing.list)
+    pub fn ids_on_page(&self, position: usize) -> Selection {
+        self.ids_in(position, &self.listing.list)
     }
 
-    fn ids_in(&self, place: usize, list: &[Key]) -> Selection {
+    fn ids_in(&self, position: usize, list: &[Key]) -> Selection {
         let path = [Path::of(list).then(Step::Elements).0, Path::of(&self.listing.keys).0].concat();
-        Selection { place, part: Part::Reply, path: Path(path), entry: None }
+        Selection { position, part: Part::Reply, path: Path(path), entry: None }
     }
 
-    /// The entry, among those with these ids, of the thing that was made in this place.
+    /// The entry, among those with these ids, of the thing that was made at this position.
     pub fn entry_of(&self, made: usize, mut ids: Selection) -> Selection {
         ids.path.0.truncate(ids.path.0.len() - self.listing.keys.len());
         Selection { entry: Some((self.listing.keys.clone(), self.id_of(made))), ..ids }
@@ -147,7 +147,7 @@ impl List<'_> {
         Some(shape.default_value().and_then(Value::as_f64).or(shape.limits().minimum).unwrap_or(1.0) as i64)
     }
 
-    /// Reads the list up to the things that were made in the `wanted` places, however many others the server has.
+    /// Reads the list up to the things that were made in the `wanted` positions, however many others the server has.
     /// With `is_narrow`, the call's filter lets no one else's through.
     pub fn read(&self, steps: &mut Steps<'_>, call: &Call, wanted: &[usize], is_narrow: bool) -> Selection {
         let is_sorted = self.parameters.iter().any(|it| it.kind == ListParameter::Sort && it.is_sent_by(call));
@@ -159,12 +159,12 @@ impl List<'_> {
                 Expr::Literal((size.shape.limits().maximum.unwrap_or(LARGE_PAGE).min(LARGE_PAGE) as i64).into()),
             )
         });
-        let place = steps.send(&call, "listed");
+        let location = steps.send(&call, "listed");
         let is_on_first_page = !is_crowded || wanted.is_empty() || self.order == Some(Order::NewestFirst) && !is_sorted;
         let is_open =
             |paging: &Paging| !is_on_first_page && call.query.iter().all(|(name, _)| *name != paging.parameter);
         let Some(paging) = self.paging.clone().filter(is_open) else {
-            return self.ids_on_page(place);
+            return self.ids_on_page(location);
         };
         steps.last().walk = Some(Walk {
             list: self.listing.list.clone(),
@@ -172,7 +172,7 @@ impl List<'_> {
             keys: self.listing.keys.clone(),
             wanted: wanted.iter().map(|&it| self.id_of(it)).collect(),
         });
-        self.ids_in(place, &[])
+        self.ids_in(location, &[])
     }
 }
 

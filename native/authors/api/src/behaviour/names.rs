@@ -39,10 +39,10 @@ impl<'a> Planner<'a> {
         self.succeeding(maker, &Purpose::Conflicts).is_some()
     }
 
-    /// Makes an update send the name that the thing in this place was made with.
-    fn repeating(&self, update: &Call, name: &Attribute<'_>, place: usize) -> Option<Change> {
+    /// Makes an update send the name that the thing at this position was made with.
+    fn repeating(&self, update: &Call, name: &Attribute<'_>, position: usize) -> Option<Change> {
         let own = self.attributes(update.operation).into_iter().find(|it| it.name() == name.name())?;
-        Some(own.set(at(place, Part::Sent, &name.keys)))
+        Some(own.set(at(position, Part::Sent, &name.keys)))
     }
 
     fn taken_on_create(&self, maker: OperationId, name: &Attribute<'_>) -> Option<TestPlan> {

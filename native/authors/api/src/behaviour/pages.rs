@@ -76,7 +76,7 @@ impl<'a> Planner<'a> {
         let made: Vec<Expr> =
             ["first", "second", "third"].map(|it| list.id_of(steps.make(list.maker, it, Vec::new()))).into();
         steps.prepare(&list.call);
-        steps.retries_from = (!list.is_own && !matches!(next, Next::Unknown)).then_some(steps.next_place());
+        steps.retries_from = (!list.is_own && !matches!(next, Next::Unknown)).then_some(steps.next_position());
         let of_size = |count: usize| size.set(&list.call, Expr::Literal(count.into()));
         // Some servers page only when they are told which page.
         let from_start = |call: Call| match (next, list.parameter(ListParameter::PageNumber)) {
@@ -109,8 +109,10 @@ impl<'a> Planner<'a> {
             }
             Next::Number(kind, number) => (list.parameter(*kind)?, Expr::Literal((*number).into())),
             Next::Cursor { part, keys, is_in_url } => {
-                let (cursor, source) =
-                    (list.parameter(ListParameter::Cursor)?, Source { place: first, part: *part, keys: keys.clone() });
+                let (cursor, source) = (
+                    list.parameter(ListParameter::Cursor)?,
+                    Source { position: first, part: *part, keys: keys.clone() },
+                );
                 (cursor, if *is_in_url { Expr::InUrl(source, cursor.name()) } else { at(first, *part, keys) })
             }
         };
@@ -136,13 +138,13 @@ impl<'a> Planner<'a> {
         Some(steps.finish(list.call.operation, Topic::Pages, format!("pages through {}{way}", list.noun)))
     }
 
-    pub(super) fn totals(&self, list: &List<'a>, place: usize) -> Vec<Selection> {
+    pub(super) fn totals(&self, list: &List<'a>, position: usize) -> Vec<Selection> {
         let sample = &self.templates.reached[&list.call.operation].sample;
         let counts =
             |keys: &[Key]| !keys.contains(&Key::First) && (is_total(last_name(keys)) || last_name(keys) == "count");
         let of = |part| {
-            let places = nodes(sample.part(part), 2).into_iter().filter(|(keys, _)| counts(keys));
-            places.map(move |(keys, _)| Selection { part, ..Selection::reply(place, &keys) })
+            let positions = nodes(sample.part(part), 2).into_iter().filter(|(keys, _)| counts(keys));
+            positions.map(move |(keys, _)| Selection { part, ..Selection::reply(position, &keys) })
         };
         of(Part::Reply).chain(of(Part::Header)).collect()
     }

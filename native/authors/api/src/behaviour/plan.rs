@@ -81,7 +81,7 @@ pub enum Expect {
 pub struct Walk {
     pub list: Vec<Key>,
     pub paging: Paging,
-    /// The place in an entry that has one of the wanted values.
+    /// The field in an entry that has one of the wanted values.
     pub keys: Vec<Key>,
     pub wanted: Vec<Expr>,
 }
@@ -129,8 +129,8 @@ pub struct Steps<'a> {
     pub retries_from: Option<usize>,
 }
 
-pub fn at(place: usize, part: Part, keys: &[Key]) -> Expr {
-    Expr::At(Source { place, part, keys: keys.to_vec() })
+pub fn at(position: usize, part: Part, keys: &[Key]) -> Expr {
+    Expr::At(Source { position, part, keys: keys.to_vec() })
 }
 
 impl<'a> Steps<'a> {
@@ -139,7 +139,7 @@ impl<'a> Steps<'a> {
         Self { templates, seconds, all, bindings, switch, owners, retries_from }
     }
 
-    pub fn next_place(&self) -> usize {
+    pub fn next_position(&self) -> usize {
         self.all.len()
     }
 
@@ -169,9 +169,9 @@ impl<'a> Steps<'a> {
         }
         self.prepare(&call);
         self.add(call, label, Some(changes)).is_set_up = true;
-        let place = self.bind(maker, self.all.len() - 1);
+        let position = self.bind(maker, self.all.len() - 1);
         login.into_iter().for_each(|login| _ = self.make(login, "", Vec::new()));
-        place
+        position
     }
 
     /// Sends a call that the test spells out.
@@ -185,9 +185,9 @@ impl<'a> Steps<'a> {
     pub fn send_changed(&mut self, call: &Call, label: &str, changes: Vec<Change>) -> usize {
         // The body that it starts from may take values that the changed one does not.
         self.prepare(call);
-        let place = self.send(&call.changed(&changes), label);
+        let location = self.send(&call.changed(&changes), label);
         self.last().changes = Some(changes);
-        place
+        location
     }
 
     fn add(&mut self, mut call: Call, label: &str, changes: Option<Vec<Change>>) -> &mut Step {
@@ -227,12 +227,12 @@ impl<'a> Steps<'a> {
         self.last().assertions.push(Assertion { selection, test, weight });
     }
 
-    pub fn bind(&mut self, operation: OperationId, place: usize) -> usize {
-        self.bindings.insert(operation, place);
-        place
+    pub fn bind(&mut self, operation: OperationId, position: usize) -> usize {
+        self.bindings.insert(operation, position);
+        position
     }
 
-    pub fn place_of(&self, operation: OperationId) -> Option<usize> {
+    pub fn position_of(&self, operation: OperationId) -> Option<usize> {
         self.bindings.get(&operation).copied()
     }
 

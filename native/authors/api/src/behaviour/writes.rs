@@ -46,10 +46,10 @@ impl<'a> Planner<'a> {
     }
 
     /// Where the sample of a read shows a field.
-    pub(super) fn place_in(&self, read: OperationId, attribute: &Attribute<'_>) -> Vec<Key> {
-        let (reply, mut places) = (self.templates.reached[&read].sample.part(Part::Reply), attribute.places());
-        places.sort_by_key(|keys| value_at(reply, keys).is_none());
-        places.swap_remove(0)
+    pub(super) fn field_path_in(&self, read: OperationId, attribute: &Attribute<'_>) -> Vec<Key> {
+        let (reply, mut locations) = (self.templates.reached[&read].sample.part(Part::Reply), attribute.field_paths());
+        locations.sort_by_key(|keys| value_at(reply, keys).is_none());
+        locations.swap_remove(0)
     }
 
     fn defaults(&self, maker: OperationId) -> Option<TestPlan> {
@@ -65,8 +65,8 @@ impl<'a> Planner<'a> {
         );
         let fetched = steps.send(&read, "");
         for attribute in &optional {
-            let place = Selection::reply(fetched, &self.place_in(read.operation, attribute));
-            steps.assert(Weight::Optional, place, Test::Equals(Expr::of(attribute.shape.default_value()?)));
+            let location = Selection::reply(fetched, &self.field_path_in(read.operation, attribute));
+            steps.assert(Weight::Optional, location, Test::Equals(Expr::of(attribute.shape.default_value()?)));
         }
         let title = format!("gives new {} its defaults", naming::thing(self.operation(usual)));
         (!optional.is_empty()).then(|| steps.finish(maker, Topic::Other, title))
@@ -157,10 +157,14 @@ impl<'a> Edit<'_, 'a> {
     /// Reads the thing again, and sees that no field that a write can set has changed.
     pub(super) fn assert_unchanged(&self, steps: &mut Steps<'_>, before: usize) {
         let settable = [self.maker, self.call.operation].into_iter().flat_map(|it| self.planner.attributes(it));
-        let places: indexmap::IndexSet<Vec<Key>> = settable.flat_map(|it| it.places()).collect();
+        let locations: indexmap::IndexSet<Vec<Key>> = settable.flat_map(|it| it.field_paths()).collect();
         let after = steps.send(&self.read, "after");
         steps.insist_on(Expect::Success);
-        steps.assert(Weight::Decisive, Selection::reply(after, &[]), Test::Keeps(before, places.into_iter().collect()));
+        steps.assert(
+            Weight::Decisive,
+            Selection::reply(after, &[]),
+            Test::Keeps(before, locations.into_iter().collect()),
+        );
     }
 
     fn finish(&self, steps: Steps<'_>, title: String) -> TestPlan {
@@ -228,11 +232,11 @@ impl<'a> Edit<'_, 'a> {
             required.chain([changed.set(value)]).for_each(|change| change.apply(&mut body));
             let update = steps.send(&Call { body: Some(body), ..self.call.clone() }, "updated");
             let after = steps.send(&self.read, "after");
-            let place = Selection::reply(after, &planner.place_in(self.read.operation, changed));
-            steps.assert(Weight::Needed, place, Test::Equals(at(update, Part::Sent, &changed.keys)));
-            let places =
-                kept.filter(|it| !words::mentions(it.name(), "slug version")).flat_map(|it| it.places()).collect();
-            steps.assert(Weight::Decisive, Selection::reply(after, &[]), Test::Keeps(before, places));
+            let location = Selection::reply(after, &planner.field_path_in(self.read.operation, changed));
+            steps.assert(Weight::Needed, location, Test::Equals(at(update, Part::Sent, &changed.keys)));
+            let locations =
+                kept.filter(|it| !words::mentions(it.name(), "slug version")).flat_map(|it| it.field_paths()).collect();
+            steps.assert(Weight::Decisive, Selection::reply(after, &[]), Test::Keeps(before, locations));
             let rest = if let [only] = others[..] { only.name() } else { "other fields" };
             let plan = self.finish(steps, format!("updating the {} keeps the {rest}", changed.name()));
             (!others.is_empty())
@@ -274,15 +278,15 @@ impl<'a> Edit<'_, 'a> {
                 continue;
             };
             set.extend(planner.setting(self.maker, old, old.pair().map_or(old.value.clone(), |[full, _]| full)));
-            cleared.push((attribute.set(blank), planner.place_in(self.read.operation, &attribute)));
+            cleared.push((attribute.set(blank), planner.field_path_in(self.read.operation, &attribute)));
         }
         let (mut steps, before) = self.begin("", set);
         steps.send_changed(self.call, "", cleared.iter().map(|(change, _)| change.clone()).collect());
         let after = steps.send(&self.read, "after");
-        for (change, place) in &cleared {
+        for (change, location) in &cleared {
             let test =
                 change.value.clone().filter(|it| matches!(it, Expr::Literal(_))).map_or(Test::IsBlank, Test::Equals);
-            steps.assert(Weight::OptionalSince(before), Selection::reply(after, place), test);
+            steps.assert(Weight::OptionalSince(before), Selection::reply(after, location), test);
         }
         let title = format!("{} stores false zero and empty values", planner.doing(self.call));
         (!cleared.is_empty() && planner.is_thorough).then(|| self.finish(steps, title))
@@ -306,7 +310,7 @@ impl<'a> Edit<'_, 'a> {
             let test = default.map_or(Test::IsBlank, |it| Test::Equals(Expr::of(it)));
             steps.assert(
                 Weight::OptionalSince(before),
-                Selection::reply(after, &planner.place_in(self.read.operation, attribute)),
+                Selection::reply(after, &planner.field_path_in(self.read.operation, attribute)),
                 test,
             );
         }
@@ -320,7 +324,7 @@ impl<'a> Edit<'_, 'a> {
             .filter(|_| self.planner.can_switch_user(self.call))?;
         let (mut steps, before) = self.begin("", Vec::new());
         steps.prepare(self.call);
-        let own = steps.place_of(self.maker)?;
+        let own = steps.position_of(self.maker)?;
         steps.become_stranger();
         steps.bind(self.maker, own);
         steps.send(self.call, "");

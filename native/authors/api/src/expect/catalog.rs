@@ -52,9 +52,9 @@ struct Schema<'a> {
     is_listed: bool,
 }
 
-/// A place in a reply, as one set of observations has it.
+/// A field in a reply, as one set of observations has it.
 #[derive(Clone)]
-struct Place<'f, 'a> {
+struct ObservedField<'f, 'a> {
     form: &'f ObservedSchema,
     shape: Shape<'a>,
     optional: bool,
@@ -112,9 +112,9 @@ impl<'a> Catalog<'a> {
             }
         }
         groups.retain(|_, group| group.iter().filter_map(|answer| uses.get(answer)).sum::<usize>() > 1);
-        for (place, ((name, _), group)) in groups.into_iter().enumerate() {
+        for (position, ((name, _), group)) in groups.into_iter().enumerate() {
             // The mark keeps it apart from the spec's names and from its namesakes, and is no part of any Java name.
-            self.coined.extend(group.into_iter().map(|answer| (answer, format!("{name}\0{place}"))));
+            self.coined.extend(group.into_iter().map(|answer| (answer, format!("{name}\0{position}"))));
         }
     }
 
@@ -141,7 +141,7 @@ impl<'a> Catalog<'a> {
         }
         let checks = |schema: &Schema<'a>| {
             let mut checks = Vec::new();
-            for (step, child) in schema.place().children() {
+            for (step, child) in schema.field().children() {
                 self.add_checks(&child, None, Path(vec![step]), &mut checks);
             }
             checks
@@ -155,8 +155,8 @@ impl<'a> Catalog<'a> {
         match self.answers.get(&answer) {
             _ if !self.live => checks = promised::checks(&self.shape(answer)),
             Some(form) if form.seen > 0 => {
-                let place = Place::root(form, self.shape(answer));
-                self.add_checks(&place, self.coined.get(&answer), Path::default(), &mut checks);
+                let location = ObservedField::root(form, self.shape(answer));
+                self.add_checks(&location, self.coined.get(&answer), Path::default(), &mut checks);
             }
             _ => {}
         }
@@ -173,22 +173,22 @@ impl<'a> Catalog<'a> {
 
     pub fn expect(&self, values: &[&Value], shape: Shape<'a>, name: Option<&String>) -> Expectation {
         let (form, mut expectation) = (ObservedSchema::of(values.iter().copied(), &shape), Expectation::default());
-        let place = Place::root(&form, shape);
-        self.add_checks(&place, name, Path::default(), &mut expectation.checks);
-        self.add_demands(&place, None, name, &Path::default(), &mut expectation);
+        let location = ObservedField::root(&form, shape);
+        self.add_checks(&location, name, Path::default(), &mut expectation.checks);
+        self.add_demands(&location, None, name, &Path::default(), &mut expectation);
         expectation
     }
 
-    fn schema_of(&self, place: &Place<'_, 'a>, name: Option<&String>) -> Option<(&String, &Schema<'a>)> {
-        let name = name.cloned().or_else(|| schema_name(&place.shape)).filter(|_| place.form.objects > 0)?;
+    fn schema_of(&self, location: &ObservedField<'_, 'a>, name: Option<&String>) -> Option<(&String, &Schema<'a>)> {
+        let name = name.cloned().or_else(|| schema_name(&location.shape)).filter(|_| location.form.objects > 0)?;
         self.schemas.get_key_value(&name)
     }
 
-    /// Checks `place` and all below it, down to the objects that have a schema of their own.
-    fn add_checks(&self, place: &Place<'_, 'a>, name: Option<&String>, path: Path, checks: &mut Vec<Check>) {
-        let (mut rule, schema) = (place.rule(), self.schema_of(place, name));
+    /// Checks `location` and all below it, down to the objects that have a schema of their own.
+    fn add_checks(&self, location: &ObservedField<'_, 'a>, name: Option<&String>, path: Path, checks: &mut Vec<Check>) {
+        let (mut rule, schema) = (location.rule(), self.schema_of(location, name));
         let below = if rule.needs_guard() { path.then(Step::Guard) } else { path.clone() };
-        let children = place.children();
+        let children = location.children();
         if let Some((name, _)) = schema {
             rule.detail = Some(Detail::Schema(name.clone()));
         }
@@ -204,11 +204,11 @@ impl<'a> Catalog<'a> {
         }
     }
 
-    /// Adds what `own` keeps and its schema does not check. `shared` is the same place in that schema.
+    /// Adds what `own` keeps and its schema does not check. `shared` is the same field in that schema.
     fn add_demands(
         &self,
-        own: &Place<'_, 'a>,
-        shared: Option<&Place<'_, 'a>>,
+        own: &ObservedField<'_, 'a>,
+        shared: Option<&ObservedField<'_, 'a>>,
         name: Option<&String>,
         path: &Path,
         expectation: &mut Expectation,
@@ -218,18 +218,18 @@ impl<'a> Catalog<'a> {
             tighten(&rule, &shared.rule(), path, expectation);
         }
         let below = if rule.needs_guard() { path.then(Step::Guard) } else { path.clone() };
-        let own = Place { shape: shared.map_or(&own.shape, |shared| &shared.shape).clone(), ..own.clone() };
-        let schema = self.schema_of(&own, name).map(|(_, schema)| schema.place());
-        let own = Place { shape: schema.as_ref().map_or(own.shape, |schema| schema.shape.clone()), ..own };
-        let of_schema = schema.as_ref().map(Place::children);
-        let of_holder = shared.map(Place::children);
+        let own = ObservedField { shape: shared.map_or(&own.shape, |shared| &shared.shape).clone(), ..own.clone() };
+        let schema = self.schema_of(&own, name).map(|(_, schema)| schema.field());
+        let own = ObservedField { shape: schema.as_ref().map_or(own.shape, |schema| schema.shape.clone()), ..own };
+        let of_schema = schema.as_ref().map(ObservedField::children);
+        let of_holder = shared.map(ObservedField::children);
         for (step, child) in own.children() {
             let known = if step == Step::Elements {
                 &of_holder
             } else {
                 if schema.is_some() { &of_schema } else { &of_holder }
             };
-            let counterpart = known.iter().flatten().find(|(other, _)| *other == step).map(|(_, place)| place);
+            let counterpart = known.iter().flatten().find(|(other, _)| *other == step).map(|(_, location)| location);
             if known.is_some() && counterpart.is_none() {
                 self.add_checks(&child, None, below.then(step.clone()), &mut expectation.checks);
             }
@@ -282,8 +282,8 @@ pub(super) fn schema_name(shape: &Shape<'_>) -> Option<String> {
 }
 
 impl<'a> Schema<'a> {
-    fn place(&self) -> Place<'_, 'a> {
-        Place {
+    fn field(&self) -> ObservedField<'_, 'a> {
+        ObservedField {
             form: &self.form,
             shape: self.shape.clone(),
             optional: false,
@@ -293,7 +293,7 @@ impl<'a> Schema<'a> {
     }
 }
 
-impl<'f, 'a> Place<'f, 'a> {
+impl<'f, 'a> ObservedField<'f, 'a> {
     fn root(form: &'f ObservedSchema, shape: Shape<'a>) -> Self {
         Self { form, shape, optional: false, lenient: false, is_beside_list: false }
     }

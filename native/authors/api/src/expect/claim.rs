@@ -5,7 +5,7 @@ use serde_json::Value;
 pub use crate::call::Source;
 use crate::value::Key;
 
-/// Each begins with the place that it is about.
+/// Each begins with the field that it is about.
 #[derive(Debug, Clone, PartialEq)]
 pub enum ValueCheck {
     Equals(Vec<Key>, Expected),
@@ -18,7 +18,7 @@ pub enum ValueCheck {
     HasNoDuplicates(Vec<Key>),
     /// A list, and a map of its entries that one of them has filled.
     OneFills(Vec<Key>, Key),
-    /// A list, a place in each of its entries, and what is there.
+    /// A list, a field in each of its entries, and what is there.
     AllHave(Vec<Key>, Vec<Key>, Expected),
     NoneHas(Vec<Key>, Vec<Key>, Expected),
 }

@@ -68,13 +68,13 @@ impl<'r> View<'r> {
 
     fn earlier_objects(&self) -> Vec<(Source, Vec<&'r Value>)> {
         let mut objects = Vec::new();
-        for place in self.earlier_places() {
-            let exchange = &self.runs[0].exchanges[place];
+        for position in self.earlier_positions() {
+            let exchange = &self.runs[0].exchanges[position];
             let may_enter_lists = !self.known.templates.operation_index.only_reads(exchange.operation);
             for (keys, _) in
                 nodes(exchange.part(Part::Reply), MAX_SOURCE_DEPTH).into_iter().filter(|(_, it)| it.is_object())
             {
-                let source = Source { place, part: Part::Reply, keys };
+                let source = Source { position, part: Part::Reply, keys };
                 let is_usable = is_nameable(&source.keys) && (may_enter_lists || !source.keys.contains(&Key::First));
                 objects.extend(self.at_source(&source).filter(|_| is_usable).map(|values| (source, values)));
             }
@@ -108,7 +108,7 @@ impl<'r> View<'r> {
             let is_record =
                 |value: &&Value| value.as_object().is_some_and(|it| it.keys().all(|key| !words::looks_like_data(key)));
             let is_single = |value: &&Value| value.as_array().is_some_and(|items| items.len() == 1);
-            let (name, operation) = (last_name(&keys), self.runs[0].exchanges[source.place].operation);
+            let (name, operation) = (last_name(&keys), self.runs[0].exchanges[source.position].operation);
             if self.is_volatile(name)
                 || pairs().any(|(one, other)| id_of(one).zip(id_of(other)).is_some_and(|(one, other)| one != other))
                 || self.known.volatile.holds(operation, name)
@@ -157,7 +157,7 @@ impl<'r> View<'r> {
                 let holder = keys.split_last().and_then(|(_, holder)| value_at(self.values[0], holder));
                 let is_birth =
                     words::mentions(name, "created creation") && holder.is_some_and(|it| id_of(it).is_some());
-                let age = instant(value).zip(self.runs[0].exchanges[self.place].time).map(|(time, now)| now - time);
+                let age = instant(value).zip(self.runs[0].exchanges[self.position].time).map(|(time, now)| now - time);
                 words::mentions(name, MOVING_TIMES) || !is_birth && age.is_none_or(|age| age.whole_hours() == 0)
             }
             Value::String(text) if words::is_time(text) => {

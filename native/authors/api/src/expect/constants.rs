@@ -37,7 +37,7 @@ impl View<'_> {
         if self.values.len() < 2 {
             return;
         }
-        let (exchange, shape) = (&self.runs[0].exchanges[self.place], self.shape(settings));
+        let (exchange, shape) = (&self.runs[0].exchanges[self.position], self.shape(settings));
         let is_new = self.known.templates.creates(exchange.operation);
         let (mut telling, mut others) = (0, 0);
         for (keys, value) in self.open_scalars() {
@@ -67,7 +67,7 @@ impl View<'_> {
     }
 
     fn shape<'s>(&self, settings: &'s BuiltinSettings) -> Shape<'s> {
-        let exchange = &self.runs[0].exchanges[self.place];
+        let exchange = &self.runs[0].exchanges[self.position];
         let reply = settings.spec.response_shape(&settings.spec.operations[exchange.operation], exchange.status);
         shapes_at(&reply, &self.field(&[]).1).1
     }
@@ -83,7 +83,8 @@ impl View<'_> {
                 .covered
                 .iter()
                 .any(|it| it.starts_with(&keys) && self.claims.iter().any(|it| matches!(it, ValueCheck::Matches(..))));
-            let sent = self.runs[0].exchanges[..=self.place].iter().rev().find_map(|it| it.sent.get(last_name(&keys)));
+            let sent =
+                self.runs[0].exchanges[..=self.position].iter().rev().find_map(|it| it.sent.get(last_name(&keys)));
             if let Some(size) = size(value)
                 .filter(|&own| Some(own) == sent.and_then(size))
                 .filter(|&size| size > 0 && is_steady && is_open && is_own && !is_said)
@@ -141,7 +142,7 @@ impl View<'_> {
     /// After `cancel`, any state but `CANCELLED` is suspect.
     fn is_other_state_than_named(&self, value: &Value, allowed: &[Value]) -> bool {
         let operation_index = &self.known.templates.operation_index;
-        let mut calls = self.runs[0].exchanges[..=self.place].iter().map(|exchange| exchange.operation);
+        let mut calls = self.runs[0].exchanges[..=self.position].iter().map(|exchange| exchange.operation);
         let verb = calls
             .rfind(|&id| !operation_index.only_reads(id))
             .and_then(|id| operation_index.outline(id).last())
@@ -156,7 +157,7 @@ impl View<'_> {
 
     fn is_recent(&self, keys: &[Key]) -> bool {
         let times = self.at(keys).unwrap_or_default().into_iter().map(instant);
-        let mut pairs = times.zip(self.runs.iter().map(|run| run.exchanges[self.place].time));
+        let mut pairs = times.zip(self.runs.iter().map(|run| run.exchanges[self.position].time));
         self.data_owner == DataOwner::Own
             && pairs.all(|(time, now)| time.zip(now).is_some_and(|(time, now)| (time - now).abs() < RECENT))
             && !self.is_in_foreign_object(keys)

@@ -17,18 +17,18 @@ const STEM_LENGTH: usize = 4;
 /// These should move with every change.
 const CHANGE_MARKS: &str = "updated modified changed edited version revision etag";
 
-/// `values` are the replies to `call`, which stands at `place` in each of `runs`.
+/// `values` are the replies to `call`, which stands at `position` in each of `runs`.
 pub(super) fn doubtful_fields(
     known: &Knowledge,
     runs: &[Run],
-    place: usize,
+    position: usize,
     call: &Call,
     values: &[&Value],
 ) -> HashSet<String> {
     let (templates, run) = (&known.templates, &runs[0]);
     let listed = templates.listings.get(&call.operation).map(|listing| listing.identity.operation);
     let maker = if templates.creates(call.operation) { Some(call.operation) } else { listed.or(call.target()) };
-    let writes = run.exchanges[..=place].iter().filter(|it| !templates.operation_index.only_reads(it.operation));
+    let writes = run.exchanges[..=position].iter().filter(|it| !templates.operation_index.only_reads(it.operation));
     let (made, changes): (Vec<_>, Vec<_>) = writes.partition(|it| templates.creates(it.operation));
     let made = made.into_iter().rfind(|it| Some(it.operation) == maker);
     let changes: Vec<_> = changes

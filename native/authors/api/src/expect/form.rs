@@ -1,4 +1,4 @@
-//! All that was seen at one place of many replies.
+//! All that was seen at one field of many replies.
 
 use std::collections::BTreeMap;
 
@@ -122,7 +122,7 @@ impl ObservedSchema {
         self
     }
 
-    /// How many places it has, at all depths.
+    /// How many fields it has, at all depths.
     pub fn size(&self) -> usize {
         let children = self.members.values().chain(self.items.as_deref()).chain(self.values.as_deref());
         1 + children.map(Self::size).sum::<usize>()

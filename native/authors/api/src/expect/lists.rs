@@ -15,15 +15,15 @@ use crate::words;
 
 /// With their claims about lists, and no others yet.
 pub(super) fn views_of<'r>(settings: &BuiltinSettings, known: &'r Knowledge, scenario: &'r Scenario) -> Vec<View<'r>> {
-    let follow_up = scenario.follow_up.iter().map(|it| (scenario.place() + 1, &it.call, Some(it.shows)));
+    let follow_up = scenario.follow_up.iter().map(|it| (scenario.position() + 1, &it.call, Some(it.shows)));
     let mut views = Vec::new();
-    for (place, call, shows) in [(scenario.place(), &scenario.call, None)].into_iter().chain(follow_up) {
+    for (position, call, shows) in [(scenario.position(), &scenario.call, None)].into_iter().chain(follow_up) {
         let replies =
-            scenario.runs.iter().map(|run| run.exchanges.get(place).filter(|it| it.succeeded())?.reply.as_ref());
+            scenario.runs.iter().map(|run| run.exchanges.get(position).filter(|it| it.succeeded())?.reply.as_ref());
         let Some(values) = replies.collect::<Option<Vec<_>>>().filter(|it| settings.live && !it.is_empty()) else {
             continue;
         };
-        let mut whole = View::new(known, &scenario.runs, place, call, values);
+        let mut whole = View::new(known, &scenario.runs, position, call, values);
         let entry = match (known.templates.listings.get(&call.operation), shows) {
             (Some(listing), Some(ExpectedEffect::Absence)) => {
                 whole.claims.extend(whole.source_of(&listing.identity).map(|own| lacks(listing, own)));
@@ -56,8 +56,8 @@ fn lacks(listing: &Listing, source: Source) -> ValueCheck {
 
 impl<'r> View<'r> {
     fn source_of(&self, link: &Link) -> Option<Source> {
-        let place = self.runs[0].exchanges.iter().position(|exchange| exchange.operation == link.operation)?;
-        Some(Source { place, part: link.part, keys: link.keys.clone() })
+        let position = self.runs[0].exchanges.iter().position(|exchange| exchange.operation == link.operation)?;
+        Some(Source { position, part: link.part, keys: link.keys.clone() })
     }
 
     fn lists_at(&self, keys: &[Key]) -> Option<Vec<&'r Vec<Value>>> {
@@ -82,8 +82,11 @@ impl<'r> View<'r> {
     }
 
     fn of_entry(&self, entry: Entry, values: Vec<&'r Value>, data_owner: DataOwner) -> Self {
-        let mut view =
-            Self { data_owner, enters_lists: true, ..Self::new(self.known, self.runs, self.place, self.call, values) };
+        let mut view = Self {
+            data_owner,
+            enters_lists: true,
+            ..Self::new(self.known, self.runs, self.position, self.call, values)
+        };
         view.covered.insert(entry.keys.clone());
         view.cite(&entry.identity);
         Self { entry: Some(entry), ..view }
@@ -91,11 +94,11 @@ impl<'r> View<'r> {
 
     /// None also where the entry would drop off the page as runs of the suite pile data up.
     fn own_entry(&mut self, spec: &Spec, listing: &Listing, scenario: &Scenario) -> Option<Self> {
-        let found = self.runs.iter().map(|run| listing.own_entry(&run.exchanges[self.place], run));
+        let found = self.runs.iter().map(|run| listing.own_entry(&run.exchanges[self.position], run));
         let (positions, values): (Vec<usize>, Vec<&Value>) = found.collect::<Option<_>>()?;
         let own = self.source_of(&listing.identity)?;
         if let Purpose::Filters { field: Some(field), .. } = &scenario.purpose {
-            let source = Source { place: own.place, part: Part::Reply, keys: field.clone() };
+            let source = Source { position: own.position, part: Part::Reply, keys: field.clone() };
             let lists = self.lists_at(&listing.list)?.into_iter().zip(self.at_source(&source).unwrap_or_default());
             let fits: Vec<bool> =
                 lists.map(|(list, own)| list.iter().all(|it| value_at(it, field) == Some(own))).collect();
@@ -118,9 +121,9 @@ impl<'r> View<'r> {
 
     fn add_lost_fields(&mut self, purpose: &Purpose) {
         let Purpose::KeepsWrite { write, view, fields } = purpose else { return };
-        let is_view = *view == self.place;
+        let is_view = *view == self.position;
         for (sent, shown) in fields.iter().filter(|_| is_view) {
-            self.claim(shown.clone(), Expected::At(Source { place: *write, part: Part::Sent, keys: sent.clone() }));
+            self.claim(shown.clone(), Expected::At(Source { position: *write, part: Part::Sent, keys: sent.clone() }));
         }
     }
 
@@ -128,7 +131,7 @@ impl<'r> View<'r> {
         self.claims.push(ValueCheck::HasSize(listing.list.clone(), 1));
         // In a list that others add to, an entry may move on to the next page between two reads.
         let first = Source {
-            place: self.place - 1,
+            position: self.position - 1,
             part: Part::Reply,
             keys: [Key::First.after(&listing.list), listing.keys.clone()].concat(),
         };

@@ -1,4 +1,4 @@
-//! A place in a reply, spelled as the generated `Json.at` reads it.
+//! A field in a reply, spelled as the generated `Json.at` reads it.
 
 use std::fmt;
 
@@ -44,7 +44,7 @@ impl Path {
         self.0.is_empty()
     }
 
-    /// The steps that name the place, whether or not it is always there.
+    /// The steps that name the field, whether or not it is always there.
     pub fn unguarded(&self) -> Vec<&Step> {
         self.0.iter().filter(|step| **step != Step::Guard).collect()
     }
@@ -53,8 +53,8 @@ impl Path {
 impl fmt::Display for Path {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let is_plain = |key: &str| !key.is_empty() && !key.contains(['.', '[', '?', '*']);
-        for (place, step) in self.0.iter().enumerate() {
-            let dot = if place == 0 { "" } else { "." };
+        for (position, step) in self.0.iter().enumerate() {
+            let dot = if position == 0 { "" } else { "." };
             match step {
                 Step::Key(key) if is_plain(key) => write!(formatter, "{dot}{key}")?,
                 Step::Key(key) => write!(formatter, "['{}']", key.replace('\'', "''"))?,

@@ -19,12 +19,12 @@ const MAX_SOURCES: usize = 2;
 impl<'r> View<'r> {
     /// A refusal may repeat the body that it refuses, or the field at fault.
     pub(super) fn of_refusal(known: &'r Knowledge, scenario: &'r Scenario) -> Option<Self> {
-        let (place, Purpose::Rejects(invalid_input)) = (scenario.place(), &scenario.purpose) else { return None };
-        let replies = scenario.runs.iter().map(|run| run.exchanges[place].reply.as_ref());
-        let mut view = Self::new(known, &scenario.runs, place, &scenario.call, replies.collect::<Option<_>>()?);
+        let (position, Purpose::Rejects(invalid_input)) = (scenario.position(), &scenario.purpose) else { return None };
+        let replies = scenario.runs.iter().map(|run| run.exchanges[position].reply.as_ref());
+        let mut view = Self::new(known, &scenario.runs, position, &scenario.call, replies.collect::<Option<_>>()?);
         for (keys, _) in view.nodes().into_iter().filter(|(keys, _)| words::mentions(last_name(keys), ECHOES)) {
             let sources =
-                [Vec::new(), invalid_input.change.keys.clone()].map(|keys| Source { place, part: Part::Sent, keys });
+                [Vec::new(), invalid_input.change.keys.clone()].map(|keys| Source { position, part: Part::Sent, keys });
             let repeats = |source: &Source| {
                 view.at_source(source) == view.at(&keys) && view.at(&keys).is_some_and(|it| !it[0].is_null())
             };
@@ -38,13 +38,13 @@ impl<'r> View<'r> {
     }
 
     pub(super) fn add_relations(&mut self) {
-        let places = [self.place].into_iter().chain(self.earlier_places());
+        let positions = [self.position].into_iter().chain(self.earlier_positions());
         let echoes: Vec<_> =
-            places.map(|place| self.echoes(place)).filter(|it| !it.is_empty()).take(MAX_SOURCES).collect();
+            positions.map(|position| self.echoes(position)).filter(|it| !it.is_empty()).take(MAX_SOURCES).collect();
         for (keys, source) in echoes.into_iter().flatten() {
             // What the call itself sent is worth saying, even where a comparison of two replies implies it.
             let is_said = self.claims.iter().any(|claim| matches!(claim, ValueCheck::Equals(said, _) if *said == keys));
-            if !is_said && (source.place == self.place || !self.covered.contains(&keys)) {
+            if !is_said && (source.position == self.position || !self.covered.contains(&keys)) {
                 self.claim(keys, Expected::At(source));
             }
         }
@@ -58,21 +58,22 @@ impl<'r> View<'r> {
         }
     }
 
-    /// What comes back of the body that was sent in `place`, if this is the thing that it was sent for.
-    fn echoes(&self, place: usize) -> Vec<(Vec<Key>, Source)> {
+    /// What comes back of the body that was sent in `position`, if this is the thing that it was sent for.
+    fn echoes(&self, position: usize) -> Vec<(Vec<Key>, Source)> {
         let (run, id) = (&self.runs[0], vec![Key::name("id")]);
-        let made_id = Source { place, part: Part::Reply, keys: id.clone() };
+        let made_id = Source { position, part: Part::Reply, keys: id.clone() };
         let has_same_id = self.at(&id).is_some_and(|ids| self.is_distinctive(&ids)) && self.agrees(&id, &made_id);
-        let (mut found, mut is_same_thing) = (Vec::new(), place == self.place || has_same_id);
+        let (mut found, mut is_same_thing) = (Vec::new(), position == self.position || has_same_id);
         let own = self.nodes();
-        for (sent, value) in nodes(&run.exchanges[place].sent, MAX_DEPTH).into_iter().filter(|(_, it)| is_scalar(it)) {
-            let source = Source { place, part: Part::Sent, keys: sent };
+        for (sent, value) in nodes(&run.exchanges[position].sent, MAX_DEPTH).into_iter().filter(|(_, it)| is_scalar(it))
+        {
+            let source = Source { position, part: Part::Sent, keys: sent };
             let is_moved = |keys: &[Key]| {
                 keys.len() <= MAX_MOVED_DEPTH
                     && (run.is_distinctive(value) || !source.keys.is_empty() && keys.ends_with(&source.keys))
             };
-            let places = own.iter().map(|(keys, _)| keys).filter(|keys| **keys == source.keys || is_moved(keys));
-            let agreeing = places.filter(|keys| self.agrees(keys, &source) && !self.is_volatile(last_name(keys)));
+            let positions = own.iter().map(|(keys, _)| keys).filter(|keys| **keys == source.keys || is_moved(keys));
+            let agreeing = positions.filter(|keys| self.agrees(keys, &source) && !self.is_volatile(last_name(keys)));
             let Some(keys) = agreeing.min_by_key(|keys| **keys != source.keys) else { continue };
             is_same_thing |= run.is_fresh(value) && keys.ends_with(&source.keys) && keys.len() <= source.keys.len() + 1;
             is_same_thing |= run.is_distinctive(value) && *keys == source.keys;
@@ -83,13 +84,16 @@ impl<'r> View<'r> {
 
     /// The values of the test so far that could name something.
     fn marks(&self) -> Vec<Source> {
-        let earlier =
-            self.earlier_places().flat_map(|place| [Part::Reply, Part::Location, Part::Sent].map(|part| (place, part)));
+        let earlier = self
+            .earlier_positions()
+            .flat_map(|position| [Part::Reply, Part::Location, Part::Sent].map(|part| (position, part)));
         let mut marks = Vec::new();
-        for (place, part) in earlier.chain([Part::Path, Part::Location, Part::Sent].map(|part| (self.place, part))) {
-            let found = leaves(self.runs[0].exchanges[place].part(part), MAX_MOVED_DEPTH).into_iter();
+        for (position, part) in
+            earlier.chain([Part::Path, Part::Location, Part::Sent].map(|part| (self.position, part)))
+        {
+            let found = leaves(self.runs[0].exchanges[position].part(part), MAX_MOVED_DEPTH).into_iter();
             let usable = found.filter(|(keys, _)| is_nameable(keys) && !keys.contains(&Key::First));
-            marks.extend(usable.map(|(keys, _)| Source { place, part, keys }));
+            marks.extend(usable.map(|(keys, _)| Source { position, part, keys }));
         }
         marks
     }
@@ -98,10 +102,11 @@ impl<'r> View<'r> {
     fn may_refer(&self, keys: &[Key], source: &Source) -> bool {
         let Some(values) = self.at_source(source) else { return false };
         let (name, other) = (words::squash(last_name(keys)), words::squash(last_name(&source.keys)));
-        let subject =
-            words::squash(self.known.templates.operation_index.subject(self.runs[0].exchanges[source.place].operation));
+        let subject = words::squash(
+            self.known.templates.operation_index.subject(self.runs[0].exchanges[source.position].operation),
+        );
         let is_asked_for = self.call.path.last().and_then(|(_, value)| value.links().pop()).is_some_and(|link| {
-            link.operation == self.runs[0].exchanges[source.place].operation
+            link.operation == self.runs[0].exchanges[source.position].operation
                 && link.part == source.part
                 && link.keys == source.keys
         });

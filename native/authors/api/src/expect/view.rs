@@ -23,7 +23,7 @@ const VALUELESS_STRIKES: u32 = 2;
 pub(super) type Field = (OperationId, Vec<Key>);
 
 pub struct View<'r> {
-    pub place: usize,
+    pub position: usize,
     /// None for the whole reply.
     pub entry: Option<Entry>,
     /// One for each run.
@@ -73,7 +73,7 @@ pub fn views<'r>(settings: &BuiltinSettings, known: &'r Knowledge) -> Vec<Vec<Vi
             view.add_relations();
             explained.extend(view.covered.iter().map(|keys| view.field(keys)).chain(view.cited.iter().cloned()));
         }
-        for step in scenario.runs.iter().flat_map(|run| &run.exchanges[..scenario.place()]) {
+        for step in scenario.runs.iter().flat_map(|run| &run.exchanges[..scenario.position()]) {
             samples.entry(step.operation).or_default().extend(&step.reply);
         }
     }
@@ -81,7 +81,7 @@ pub fn views<'r>(settings: &BuiltinSettings, known: &'r Knowledge) -> Vec<Vec<Vi
         for view in
             views.iter_mut().filter(|_| !matches!(scenario.purpose, Purpose::Filters { .. } | Purpose::Rejects(_)))
         {
-            let is_main = scenario.purpose == Purpose::Succeeds && view.place == scenario.place();
+            let is_main = scenario.purpose == Purpose::Succeeds && view.position == scenario.position();
             let others = samples.get(&view.call.operation).filter(|_| is_main && view.entry.is_none());
             view.add_constants(settings, others.map_or(&[], Vec::as_slice), is_main.then_some(&explained));
         }
@@ -93,7 +93,7 @@ impl<'r> View<'r> {
     pub(super) fn new(
         known: &'r Knowledge,
         runs: &'r [Run],
-        place: usize,
+        position: usize,
         call: &'r Call,
         values: Vec<&'r Value>,
     ) -> Self {
@@ -101,13 +101,13 @@ impl<'r> View<'r> {
             || call.query.iter().flat_map(|(_, it)| it.links()).any(|link| link.owned)
             || !known.templates.operation_index.only_reads(call.operation)
                 && !call.runs_alone
-                && !runs[0].exchanges[place].is_unproven;
+                && !runs[0].exchanges[position].is_unproven;
         let data_owner = if is_own { DataOwner::Own } else { DataOwner::Shared };
         let (claims, covered, cited) = Default::default();
-        let doubtful = doubtful_fields(known, runs, place, call, &values);
+        let doubtful = doubtful_fields(known, runs, position, call, &values);
         let enters_lists = is_own;
         Self {
-            place,
+            position,
             entry: None,
             values,
             claims,
@@ -127,7 +127,7 @@ impl<'r> View<'r> {
         (self.call.operation, start.chain(keys.iter().cloned()).collect())
     }
 
-    /// The places that every run has, and that a test can name.
+    /// The fields that every run has, and that a test can name.
     pub(super) fn nodes(&self) -> Vec<(Vec<Key>, &'r Value)> {
         let mut found = nodes(self.values[0], MAX_DEPTH);
         found.retain(|(keys, _)| {
@@ -154,8 +154,8 @@ impl<'r> View<'r> {
         self.values.iter().map(|value| sole_value_at(value, keys)).collect()
     }
 
-    pub(super) fn at_source(&self, Source { place, part, keys }: &Source) -> Option<Vec<&'r Value>> {
-        self.runs.iter().map(|run| sole_value_at(run.exchanges[*place].part(*part), keys)).collect()
+    pub(super) fn at_source(&self, Source { position, part, keys }: &Source) -> Option<Vec<&'r Value>> {
+        self.runs.iter().map(|run| sole_value_at(run.exchanges[*position].part(*part), keys)).collect()
     }
 
     pub(super) fn agrees(&self, keys: &[Key], source: &Source) -> bool {
@@ -176,7 +176,7 @@ impl<'r> View<'r> {
         }
     }
 
-    /// Whether a place is in something that was there before the test, such as the user that it acts as.
+    /// Whether a field is in something that was there before the test, such as the user that it acts as.
     pub(super) fn is_in_foreign_object(&self, keys: &[Key]) -> bool {
         let is_foreign = |holder: &[Key]| {
             let Some(Value::Object(members)) = sole_value_at(self.values[0], holder) else { return false };
@@ -198,18 +198,18 @@ impl<'r> View<'r> {
 
     pub(super) fn cite(&mut self, expected: &Expected) {
         match expected {
-            Expected::At(Source { place, part: Part::Reply, keys }) => {
-                self.cited.push((self.runs[0].exchanges[*place].operation, keys.clone()));
+            Expected::At(Source { position, part: Part::Reply, keys }) => {
+                self.cited.push((self.runs[0].exchanges[*position].operation, keys.clone()));
             }
             Expected::Beside(keys) => self.cited.push(self.field(keys)),
             _ => {}
         }
     }
 
-    /// The places before this one whose replies a test has in a variable, the latest first.
-    pub(super) fn earlier_places(&self) -> impl Iterator<Item = usize> + use<'r> {
+    /// The positions before this one whose replies a test has in a variable, the latest first.
+    pub(super) fn earlier_positions(&self) -> impl Iterator<Item = usize> + use<'r> {
         let (known, run) = (self.known, &self.runs[0]);
-        (0..self.place).rev().filter(move |&place| !known.templates.is_login(run.exchanges[place].operation))
+        (0..self.position).rev().filter(move |&position| !known.templates.is_login(run.exchanges[position].operation))
     }
 }
 

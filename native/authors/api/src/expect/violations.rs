@@ -86,9 +86,9 @@ impl Walk {
     fn note(&mut self, path: &Path, problem: &str, owner: &str, rule: Rule) {
         let identity = format!("{owner} {problem}");
         if self.found.iter().all(|known| known.identity != identity) {
-            let place = Path(path.unguarded().into_iter().cloned().collect());
+            let location = Path(path.unguarded().into_iter().cloned().collect());
             let wording =
-                format!("{} {problem}", if place.is_root() { "the body".to_owned() } else { place.to_string() });
+                format!("{} {problem}", if location.is_root() { "the body".to_owned() } else { location.to_string() });
             let name = path.0.iter().rev().find_map(|step| if let Step::Key(name) = step { Some(name) } else { None });
             let cause = name.map_or_else(|| wording.clone(), |name| format!("`{name}` {problem}"));
             self.found.push(SchemaViolation { identity, wording, cause, check: Check { path: path.clone(), rule } });

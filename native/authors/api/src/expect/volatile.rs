@@ -51,8 +51,11 @@ impl VolatileFields {
 
     /// Reads the message of a generated assertion. False where it names no field that could be left out.
     pub fn learn_from_failure(&mut self, message: &str) -> bool {
-        let place = message.split_once(": $").and_then(|(_, rest)| rest.split_once(" to be ")).map(|(place, _)| place);
-        let name = place.and_then(|place| place.rsplit('.').next()?.split('[').next()).filter(|name| !name.is_empty());
+        let location =
+            message.split_once(": $").and_then(|(_, rest)| rest.split_once(" to be ")).map(|(location, _)| location);
+        let name = location
+            .and_then(|location| location.rsplit('.').next()?.split('[').next())
+            .filter(|name| !name.is_empty());
         self.anywhere.extend(name.filter(|name| *name != "id").map(str::to_owned));
         name.is_some_and(|name| name != "id")
     }

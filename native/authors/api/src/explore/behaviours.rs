@@ -24,7 +24,7 @@ pub(super) enum Outcome {
     Holds,
     /// The plan is not for this server.
     Unfit,
-    /// The step in this place shows the suspected bug.
+    /// The step at this position shows the suspected bug.
     Wrong(usize),
 }
 
@@ -135,26 +135,26 @@ impl Explorer<'_> {
                     self.known.plans.push(plan);
                     return Ok(());
                 }
-                Outcome::Wrong(place) => wrong.push((plan, place)),
+                Outcome::Wrong(location) => wrong.push((plan, location)),
                 Outcome::Unfit => {}
             }
         }
         let first = (wrong.len() == count).then(|| wrong.swap_remove(0));
-        self.known.plans.extend(first.and_then(|(plan, place)| self.as_finding(plan, place)));
+        self.known.plans.extend(first.and_then(|(plan, location)| self.as_finding(plan, location)));
         Ok(())
     }
 
-    fn as_finding(&self, mut plan: TestPlan, place: usize) -> Option<TestPlan> {
+    fn as_finding(&self, mut plan: TestPlan, position: usize) -> Option<TestPlan> {
         let ((kind, problem), operation) = (plan.suspicion.clone()?, self.operation(plan.operation));
         let is_same = |bug: &Bug| bug.operation == plan.operation && bug.summary.ends_with(&problem);
         if self.known.plans.iter().flat_map(|it| &it.finding).any(is_same) {
             return None;
         }
-        plan.steps.truncate(place + 1);
-        let (last, exchanges) = (&plan.steps[place], &plan.runs[0].exchanges);
+        plan.steps.truncate(position + 1);
+        let (last, exchanges) = (&plan.steps[position], &plan.runs[0].exchanges);
         let right = match last.expect {
-            expect if expect.accepts(exchanges[place].status) => {
-                Status::of(self.operation(last.call.operation), exchanges[place].status)
+            expect if expect.accepts(exchanges[position].status) => {
+                Status::of(self.operation(last.call.operation), exchanges[position].status)
             }
             Expect::Success => Status::Success,
             _ => Status::Refusal,
@@ -188,7 +188,7 @@ impl Explorer<'_> {
     fn run_plan(&mut self, plan: &mut TestPlan) -> Result<Outcome> {
         let (mut run, mut outcome) = (Run::default(), Outcome::Holds);
         let had_assertions = plan.steps.iter().any(|step| !step.assertions.is_empty());
-        for (place, step) in plan.steps.iter_mut().enumerate() {
+        for (position, step) in plan.steps.iter_mut().enumerate() {
             (run.bindings, run.token) = (Some(step.bindings.clone()), None);
             let exchange = match &step.walk {
                 Some(walk) => self.walk(&step.call, walk, &mut run)?,
@@ -197,8 +197,8 @@ impl Explorer<'_> {
             let is_steady = plan
                 .runs
                 .iter()
-                .all(|earlier| earlier.exchanges.get(place).is_none_or(|it| it.status == exchange.status));
-            outcome = if is_steady { self.judge_step(step, place, &exchange, &run) } else { Outcome::Unfit };
+                .all(|earlier| earlier.exchanges.get(position).is_none_or(|it| it.status == exchange.status));
+            outcome = if is_steady { self.judge_step(step, position, &exchange, &run) } else { Outcome::Unfit };
             if outcome != Outcome::Holds {
                 break;
             }
@@ -210,7 +210,7 @@ impl Explorer<'_> {
         Ok(if says_nothing { Outcome::Unfit } else { outcome })
     }
 
-    fn judge_step(&self, step: &mut Step, place: usize, exchange: &Exchange, run: &Run) -> Outcome {
+    fn judge_step(&self, step: &mut Step, position: usize, exchange: &Exchange, run: &Run) -> Outcome {
         let templates = &self.known.templates;
         // The test would delete a thing that may be somebody else's.
         let is_doubtful =
@@ -221,7 +221,7 @@ impl Explorer<'_> {
         }
         if !step.expect.accepts(exchange.status) {
             let is_telling = exchange.succeeded() || matches!(exchange.status, 404 | 410);
-            return if step.is_decisive && is_telling { Outcome::Wrong(place) } else { Outcome::Unfit };
+            return if step.is_decisive && is_telling { Outcome::Wrong(position) } else { Outcome::Unfit };
         }
         step.assertions.retain_mut(|it| it.fit_to(run));
         for assertion in &mut step.assertions {
@@ -231,7 +231,7 @@ impl Explorer<'_> {
         }
         match step.assertions.iter().find(|it| !it.holds(run)).map(|it| it.weight) {
             None => Outcome::Holds,
-            Some(Weight::Decisive) => Outcome::Wrong(place),
+            Some(Weight::Decisive) => Outcome::Wrong(position),
             Some(_) => Outcome::Unfit,
         }
     }
@@ -272,15 +272,16 @@ impl Explorer<'_> {
                 .iter()
                 .any(|it| it.operation == delete.operation && it.succeeded() && Some(&it.path) == path.as_ref())
         };
-        for (place, (step, made)) in plan.steps.iter().zip(&run.exchanges).enumerate().rev() {
+        for (position, (step, made)) in plan.steps.iter().zip(&run.exchanges).enumerate().rev() {
             let Some(delete) = templates.clean_up_of(&step.call).filter(|_| made.succeeded()) else { continue };
             let mut bindings = step.bindings.clone();
             // An account is deleted with the token that a later step got for it.
             let is_its_login = |(_, it): &(usize, &Step)| {
-                templates.is_login(it.call.operation) && it.bindings.get(&made.operation) == Some(&place)
+                templates.is_login(it.call.operation) && it.bindings.get(&made.operation) == Some(&position)
             };
             let login = plan.steps.iter().enumerate().take(run.exchanges.len()).find(is_its_login);
-            bindings.extend([(made.operation, place)].into_iter().chain(login.map(|(at, it)| (it.call.operation, at))));
+            bindings
+                .extend([(made.operation, position)].into_iter().chain(login.map(|(at, it)| (it.call.operation, at))));
             let mut view = Run { bindings: Some(bindings), token: None, ..run.clone() };
             if !deleted(&delete, &mut view) {
                 let actor = if delete.actor == Actor::Owner && step.call.actor == Actor::Stranger {

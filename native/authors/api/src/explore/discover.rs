@@ -100,10 +100,9 @@ impl Explorer<'_> {
             self.missing_maker(call).or_else(|| nouns.filter_map(makers).next())
         };
         let is_open = |id: &OperationId| self.known.obstacles.get(id).is_some_and(|it| !it.is_left_out);
-        let refused = self
-            .refused
-            .iter()
-            .filter(|(id, (_, trial))| is_open(id) && matches!(trial.exchange.meaning(), 400 | 404 | 422 | 500));
+        let refused = self.refused.iter().filter(|(id, (_, call_result))| {
+            is_open(id) && matches!(call_result.exchange.meaning(), 400 | 404 | 422 | 500)
+        });
         let causes: Vec<_> =
             refused.filter_map(|(&id, (call, _))| Some((id, lacking(call).filter(is_open)?))).collect();
         for (id, maker) in causes {

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use antigen_base::Result;
 
 use super::search::Search;
-use super::{Explorer, Trial};
+use super::{CallResult, Explorer};
 use crate::call::{Call, EarlierField, Expr, Members, OperationId, Part};
 use crate::pool::singular_words;
 use crate::request::{Draft, Style, ValidationError, may_be_switched_on};
@@ -22,9 +22,9 @@ const MAX_HELPFUL_TRIES: usize = 3;
 impl Explorer<'_> {
     /// Tries the fields that have helped other calls, and then all the flags of the set-up at once.
     pub(super) fn try_fuller_set_ups(&mut self, paths: &[Members], search: &mut Search) -> Result<()> {
-        let Some((call, trial)) = search.closest.as_ref() else { return Ok(()) };
+        let Some((call, call_result)) = search.closest.as_ref() else { return Ok(()) };
         let call = call.clone();
-        if !self.may_lack_state(&call, trial) {
+        if !self.may_lack_state(&call, call_result) {
             return Ok(());
         }
         let (makers, sent) = (self.makers_in_set_up(&call), self.known.templates.earlier_fields(&call));
@@ -61,12 +61,12 @@ impl Explorer<'_> {
 
     /// Tries one field at a time, first those that the refusal speaks of.
     pub(super) fn vary_earlier_calls(&mut self, id: OperationId) -> Result<()> {
-        let refused = self.refused.get(&id).filter(|(call, trial)| self.may_lack_state(call, trial));
-        let Some((call, trial)) = refused.filter(|(_, it)| !matches!(it.exchange.status, 404 | 405 | 500)) else {
+        let refused = self.refused.get(&id).filter(|(call, call_result)| self.may_lack_state(call, call_result));
+        let Some((call, call_result)) = refused.filter(|(_, it)| !matches!(it.exchange.status, 404 | 405 | 500)) else {
             return Ok(());
         };
         let (call, mut search) = (call.clone(), Search::default());
-        for field in self.fields_to_add(&call, &trial.exchange) {
+        for field in self.fields_to_add(&call, &call_result.exchange) {
             if !self.is_late() && !search.has_succeeded() {
                 self.attempt(with_fields(&call, vec![field]), &mut search)?;
             }
@@ -121,7 +121,7 @@ impl Explorer<'_> {
     }
 
     /// Notes what has helped `call`. A field without which a thing cannot even be read or deleted goes into its template.
-    pub(super) fn settle_earlier_fields(&mut self, call: &mut Call, trial: &Trial) -> Result<()> {
+    pub(super) fn settle_earlier_fields(&mut self, call: &mut Call, call_result: &CallResult) -> Result<()> {
         let (templates, id) = (&self.known.templates, call.operation);
         let session = templates.session.as_ref().map(|it| Call { after: vec![it.token.operation], ..Call::default() });
         let session_steps = session.map(|call| templates.set_up(&call)).unwrap_or_default();
@@ -134,7 +134,7 @@ impl Explorer<'_> {
         for field in call.earlier_fields.extract_if(.., is_for_all).collect::<Vec<_>>() {
             self.release_prepared(0)?;
             let fuller = self.known.templates.call(field.operation).changed(&[field.change()]);
-            if let Some(made) = trial.run.exchanges.iter().find(|it| it.operation == field.operation) {
+            if let Some(made) = call_result.run.exchanges.iter().find(|it| it.operation == field.operation) {
                 self.learn(fuller, made.clone());
             }
         }
@@ -146,9 +146,9 @@ impl Explorer<'_> {
         Ok(())
     }
 
-    fn may_lack_state(&self, call: &Call, trial: &Trial) -> bool {
-        trial.was_sent
-            && matches!(trial.exchange.meaning(), 400 | 403..=405 | 409 | 412 | 422 | 423 | 500)
+    fn may_lack_state(&self, call: &Call, call_result: &CallResult) -> bool {
+        call_result.was_sent
+            && matches!(call_result.exchange.meaning(), 400 | 403..=405 | 409 | 412 | 422 | 423 | 500)
             && self.missing_maker(call).is_none()
             && !self.is_late()
     }

@@ -43,7 +43,7 @@ impl Explorer<'_> {
         let working = self.known.scenarios.iter().filter(|it| it.finding.is_none());
         for scenario in working.cloned().collect::<Vec<_>>() {
             let (operation, exchange) =
-                (self.operation(scenario.call.operation), &scenario.runs[0].exchanges[scenario.place()]);
+                (self.operation(scenario.call.operation), &scenario.runs[0].exchanges[scenario.position()]);
             let alone = |purpose| Scenario {
                 changes: scenario.changes.clone(),
                 ..Scenario::new(purpose, scenario.call.clone())
@@ -201,7 +201,7 @@ impl Explorer<'_> {
     pub(super) fn note_wrong_totals(&mut self) {
         let paging = self.known.scenarios.iter().filter(|it| it.purpose == Purpose::Pages && !it.runs.is_empty());
         for scenario in paging.cloned().collect::<Vec<_>>() {
-            let at = scenario.place();
+            let at = scenario.position();
             let is_total =
                 |keys: &[Key]| words::among(&words::squash(last_name(keys)), TOTALS) && !keys.contains(&Key::First);
             let is_too_low = |keys: &[Key]| {
@@ -212,8 +212,8 @@ impl Explorer<'_> {
             let exchange = &scenario.runs[0].exchanges[at];
             let has_two =
                 scenario.follow_up.is_some() && scenario.runs[0].exchanges.last().is_some_and(|it| it.succeeded());
-            let mut places = nodes(exchange.part(Part::Reply), 2).into_iter().map(|(keys, _)| keys);
-            if let Some(keys) = places.find(|keys| has_two && is_total(keys) && is_too_low(keys)) {
+            let mut locations = nodes(exchange.part(Part::Reply), 2).into_iter().map(|(keys, _)| keys);
+            if let Some(keys) = locations.find(|keys| has_two && is_total(keys) && is_too_low(keys)) {
                 let problem = format!("gives the size of one page as `{}`", last_name(&keys));
                 let verdict = Verdict::of(FindingKind::FailingTest, problem, Status::Exactly(exchange.status));
                 let rule = Rule {
@@ -246,9 +246,9 @@ impl Explorer<'_> {
         let (Verdict { kind, problem, cause, right }, operation) = (verdict, scenario.call.operation);
         let summary = self.settings.secrets.mask_own_text(&format!("{} {problem}", self.operation(operation)));
         let finding = Bug { summary, operation, kind, cause, right, checks: Vec::new(), curl: exchange.curl.clone() };
-        let place = self.known.scenarios.len();
+        let position = self.known.scenarios.len();
         self.known.scenarios.push(scenario);
-        self.known.scenarios[place].finding.insert(finding)
+        self.known.scenarios[position].finding.insert(finding)
     }
 }
 

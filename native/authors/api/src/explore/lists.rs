@@ -6,7 +6,7 @@ use antigen_base::Result;
 use antigen_openapi::{Location, Operation};
 use serde_json::Value;
 
-use super::{Explorer, Trial};
+use super::{CallResult, Explorer};
 use crate::call::{Call, Expr, OperationId, Part};
 use crate::listing::Listing;
 use crate::paging::{MAX_PAGES, Paging};
@@ -42,13 +42,13 @@ impl Explorer<'_> {
                 if self.is_late() {
                     return Ok(());
                 }
-                let trial = self.try_call(&call)?;
-                let mut listing = Listing::detect(&trial.exchange, maker, &trial.run, is_sibling);
-                if listing.is_none() && is_sibling && trial.exchange.succeeded() && self.only_reads(id) {
-                    listing = self.find_on_later_page(&call, maker, &trial)?;
+                let call_result = self.try_call(&call)?;
+                let mut listing = Listing::detect(&call_result.exchange, maker, &call_result.run, is_sibling);
+                if listing.is_none() && is_sibling && call_result.exchange.succeeded() && self.only_reads(id) {
+                    listing = self.find_on_later_page(&call, maker, &call_result)?;
                 }
-                self.finish(&trial)?;
-                let Trial { exchange, run, .. } = trial;
+                self.finish(&call_result)?;
+                let CallResult { exchange, run, .. } = call_result;
                 if exchange.succeeded() && (is_sibling || listing.is_some()) {
                     self.known.templates.listings.extend(listing.map(|listing| (id, listing)));
                     self.learn(call, exchange);
@@ -70,7 +70,7 @@ impl Explorer<'_> {
     }
 
     /// Where the oldest come first, other people's entries fill the first pages.
-    fn find_on_later_page(&mut self, call: &Call, maker: OperationId, first: &Trial) -> Result<Option<Listing>> {
+    fn find_on_later_page(&mut self, call: &Call, maker: OperationId, first: &CallResult) -> Result<Option<Listing>> {
         let size = |page: &Exchange| {
             let reply = page.part(Part::Reply);
             lists_in(reply).iter().filter_map(|keys| Some(value_at(reply, keys)?.as_array()?.len())).max().unwrap_or(0)

@@ -87,7 +87,7 @@ impl Explorer<'_> {
             summary.clone(),
             Status::of(self.operation(shown.operation), shown.status),
         );
-        let follow_up = scenario.follow_up.clone().filter(|_| view > scenario.place());
+        let follow_up = scenario.follow_up.clone().filter(|_| view > scenario.position());
         let mut run = scenario.runs[0].clone();
         run.exchanges.truncate(view + 1);
         let purpose = Purpose::KeepsWrite { write, view, fields };
@@ -97,7 +97,7 @@ impl Explorer<'_> {
 
     /// A read after the write is the better evidence, since a reply may only repeat the request.
     fn pair_of<'s>(&self, scenario: &'s Scenario) -> Option<Pair<'s>> {
-        let (templates, at, id) = (&self.known.templates, scenario.place(), scenario.call.operation);
+        let (templates, at, id) = (&self.known.templates, scenario.position(), scenario.call.operation);
         if self.only_reads(id) {
             let made = scenario.runs.first()?.exchanges.get(at.checked_sub(1)?)?.operation;
             let reads_it = templates.on_product_of(made, "GET").is_some_and(|read| read.operation == id);
@@ -138,7 +138,7 @@ impl Explorer<'_> {
         let is_declared = holder.declared_keys().contains(&last_name(shown)) || shown.last() == Some(&Key::First);
         let was_echoed = sole_value_at(write.part(Part::Reply), shown).is_some_and(|echo| same(echo, value));
         let is_blank = |value: &Value| value.is_null() || value == "" || value == false || value == 0;
-        let is_update = pair.write == pair.scenario.place() && !self.known.templates.creates(write.operation);
+        let is_update = pair.write == pair.scenario.position() && !self.known.templates.creates(write.operation);
         let made = pair.scenario.call.target().filter(|_| is_update).and_then(|maker| run.success(maker));
         match sole_value_at(view.part(Part::Reply), shown) {
             Some(now) if same(now, value) || plain_text(now) == plain_text(value) => false,

@@ -55,7 +55,7 @@ pub use obstacle::Obstacle;
 pub use roles::token_header;
 use search_cache::SearchCache;
 use server::Server;
-use set_ups::Trial;
+use set_ups::CallResult;
 pub use suggestions::ValueRequests;
 
 /// The share of the time limit that finding calls may take. The rest is for watching the tests.
@@ -100,7 +100,7 @@ struct Explorer<'a> {
     allowed: BTreeSet<OperationId>,
     visited: BTreeSet<OperationId>,
     /// For an operation that was not reached, the call that came closest.
-    refused: BTreeMap<OperationId, (Call, Trial)>,
+    refused: BTreeMap<OperationId, (Call, CallResult)>,
     /// The first call of each operation that got a 5xx.
     crashes: BTreeMap<OperationId, (Call, Arc<Exchange>)>,
     /// The calls of each operation that the server has refused. None is sent twice.

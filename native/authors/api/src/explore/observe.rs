@@ -7,7 +7,7 @@ use antigen_base::Result;
 use antigen_openapi::Shape;
 use serde_json::Value;
 
-use super::{Explorer, Obstacle, Trial};
+use super::{CallResult, Explorer, Obstacle};
 use crate::call::{Call, Part};
 use crate::expect::ObservedSchema;
 use crate::run::{Exchange, Run};
@@ -93,7 +93,7 @@ impl Explorer<'_> {
         let (mut firsts_left, mut firsts_done) = (scenarios.iter().filter(|(_, it)| is_first(it)).count() as u32, 0);
         let mut time_on_firsts = Duration::ZERO;
         let (mut kept, mut guarded, mut last_set_up) = (Vec::new(), Vec::new(), Vec::new());
-        for (place, mut scenario) in scenarios {
+        for (location, mut scenario) in scenarios {
             // In a large spec, each resource gets one read and one write without credentials.
             let id = scenario.call.operation;
             let guards =
@@ -120,10 +120,10 @@ impl Explorer<'_> {
             }
             if is_fit {
                 guarded.extend(guards);
-                kept.push((place, scenario));
+                kept.push((location, scenario));
             }
         }
-        kept.sort_by_key(|(place, _)| *place);
+        kept.sort_by_key(|(location, _)| *location);
         self.known.scenarios.splice(..0, kept.into_iter().map(|(_, scenario)| scenario));
         self.release_prepared(0)
     }
@@ -131,7 +131,7 @@ impl Explorer<'_> {
     /// Runs a test once more. False where it is not fit to keep.
     fn observe(&mut self, scenario: &mut Scenario) -> Result<bool> {
         self.show_progress("testing", scenario.call.operation);
-        let mut trial = self.try_call(&scenario.call)?;
+        let mut call_result = self.try_call(&scenario.call)?;
         let repeats = |run: &Run, runs: &[Run]| {
             let same_status = |(one, other): (&Arc<Exchange>, &Arc<Exchange>)| one.status == other.status;
             runs.iter().all(|earlier| earlier.exchanges.iter().zip(&run.exchanges).all(same_status))
@@ -139,34 +139,35 @@ impl Explorer<'_> {
         // A step of the set-up is written once, with one status.
         let is_as_usual =
             |step: &Arc<Exchange>| step.status == self.known.templates.reached[&step.operation].sample.status;
-        let is_steady = trial.was_sent
-            && trial.run.exchanges.iter().rev().skip(1).all(is_as_usual)
-            && repeats(&trial.run, &scenario.runs);
+        let is_steady = call_result.was_sent
+            && call_result.run.exchanges.iter().rev().skip(1).all(is_as_usual)
+            && repeats(&call_result.run, &scenario.runs);
         // The test would delete a thing that may be somebody else's.
         let deletes_unproven = |step: &Arc<Exchange>| {
             step.is_unproven && self.known.templates.clean_ups.get(&step.operation).is_some_and(|it| !it.is_permitted)
         };
-        let is_steady = is_steady && !trial.run.exchanges.iter().any(deletes_unproven);
+        let is_steady = is_steady && !call_result.run.exchanges.iter().any(deletes_unproven);
         let works = is_steady
-            && scenario.purpose.is_met_by(&trial.exchange, self.operation(scenario.call.operation))
-            && self.does_its_job(scenario, &trial);
+            && scenario.purpose.is_met_by(&call_result.exchange, self.operation(scenario.call.operation))
+            && self.does_its_job(scenario, &call_result);
         if works
             && self.settings.live
             && scenario.purpose == Purpose::Succeeds
             && self.only_reads(scenario.call.operation)
         {
-            self.note_what_changes(&scenario.call, &trial, if scenario.runs.is_empty() { REREADS } else { 0 })?;
+            self.note_what_changes(&scenario.call, &call_result, if scenario.runs.is_empty() { REREADS } else { 0 })?;
         }
         let mut keeps_follow_up = true;
         if let Some(follow_up) = scenario.follow_up.as_ref().filter(|_| works) {
-            let reply = self.server.send(&follow_up.call, &mut trial.run, &self.known.templates)?;
-            keeps_follow_up = self.shows_effect(follow_up, &reply, &trial.run) && repeats(&trial.run, &scenario.runs);
+            let reply = self.server.send(&follow_up.call, &mut call_result.run, &self.known.templates)?;
+            keeps_follow_up =
+                self.shows_effect(follow_up, &reply, &call_result.run) && repeats(&call_result.run, &scenario.runs);
         }
-        if trial.was_sent && !(works && keeps_follow_up) {
-            self.note_finding(scenario, &trial.run)?;
+        if call_result.was_sent && !(works && keeps_follow_up) {
+            self.note_finding(scenario, &call_result.run)?;
         }
-        self.finish(&trial)?;
-        let Trial { exchange, mut run, .. } = trial;
+        self.finish(&call_result)?;
+        let CallResult { exchange, mut run, .. } = call_result;
         let is_document =
             self.settings.live && ObservedSchema::of(&exchange.reply, &Shape::unknown()).size() > MAX_FIELDS;
         if !works || is_document || !keeps_follow_up && matches!(scenario.purpose, Purpose::Filters { .. }) {
@@ -188,7 +189,7 @@ impl Explorer<'_> {
         Ok(true)
     }
 
-    fn does_its_job(&self, scenario: &Scenario, Trial { exchange, run, .. }: &Trial) -> bool {
+    fn does_its_job(&self, scenario: &Scenario, CallResult { exchange, run, .. }: &CallResult) -> bool {
         let listing = self.known.templates.listings.get(&exchange.operation);
         match scenario.purpose {
             Purpose::Filters { .. } => listing.is_some_and(|it| it.own_entry(exchange, run).is_some()),
@@ -224,7 +225,12 @@ impl Explorer<'_> {
     }
 
     /// Compares a read with itself, and with the reply that made the thing if nothing has happened since.
-    fn note_what_changes(&mut self, read: &Call, Trial { exchange, run, .. }: &Trial, rereads: usize) -> Result<()> {
+    fn note_what_changes(
+        &mut self,
+        read: &Call,
+        CallResult { exchange, run, .. }: &CallResult,
+        rereads: usize,
+    ) -> Result<()> {
         let reply = exchange.part(Part::Reply);
         for _ in 0..rereads {
             let again = self.server.send(read, &mut run.clone(), &self.known.templates)?;

@@ -16,8 +16,8 @@ const SMALL_API: usize = 100;
 
 impl Explorer<'_> {
     pub(super) fn try_prerequisites(&mut self, id: OperationId) -> Result<()> {
-        let Some((call, trial)) = self.refused.get(&id) else { return Ok(()) };
-        let attempts = [self.after_same_path(call), self.after_changes(call, trial.exchange.meaning())].concat();
+        let Some((call, call_result)) = self.refused.get(&id) else { return Ok(()) };
+        let attempts = [self.after_same_path(call), self.after_changes(call, call_result.exchange.meaning())].concat();
         for call in attempts {
             let is_new = call.after.last().is_some_and(|&last| self.tried_prerequisites.insert((id, last)));
             if self.is_late() || !is_new {

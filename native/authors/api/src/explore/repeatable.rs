@@ -4,7 +4,7 @@ use antigen_base::Result;
 use antigen_ownership::Effect;
 
 use super::search::Search;
-use super::{Explorer, Trial};
+use super::{CallResult, Explorer};
 use crate::call::{Call, Expr};
 use crate::request::{Change, ValidationError, unique_variant};
 use crate::value::{last_name, leaves, shapes_at};
@@ -14,7 +14,7 @@ const MAX_DEPTH: usize = 3;
 
 impl Explorer<'_> {
     /// `first` has made a thing, which is still there.
-    pub(super) fn make_repeatable(&mut self, call: &mut Call, first: Trial) -> Result<Trial> {
+    pub(super) fn make_repeatable(&mut self, call: &mut Call, first: CallResult) -> Result<CallResult> {
         let is_create = self.settings.ownership.index.effect(call.operation) == Effect::Create;
         if !is_create || !self.settings.live || self.is_late() {
             return Ok(first);
@@ -33,16 +33,18 @@ impl Explorer<'_> {
         for change in changes.into_iter().take(MAX_FIELDS) {
             let mut search = Search::default();
             self.attempt(call.changed(&[change]), &mut search)?;
-            if let Some((unique, trial)) = search.closest.filter(|(_, trial)| trial.exchange.succeeded()) {
+            if let Some((unique, call_result)) =
+                search.closest.filter(|(_, call_result)| call_result.exchange.succeeded())
+            {
                 *call = unique;
-                return self.finish(&first).map(|()| trial);
+                return self.finish(&first).map(|()| call_result);
             }
         }
         Ok(first)
     }
 
     /// One for each fixed text of a create that the spec leaves free.
-    fn unique_changes(&self, call: &Call, Trial { exchange, .. }: &Trial) -> Vec<Change> {
+    fn unique_changes(&self, call: &Call, CallResult { exchange, .. }: &CallResult) -> Vec<Change> {
         let shape = self.spec.shape(self.operation(call.operation).body.as_ref().and_then(|body| body.schema));
         let fields = leaves(&exchange.sent, MAX_DEPTH).into_iter().map(|(keys, _)| keys);
         let texts = fields.filter(|keys| keys.iter().all(|key| key.as_name().is_some())).filter_map(|keys| {

@@ -23,7 +23,7 @@ impl Explorer<'_> {
             self.show_progress("trying", id);
             self.attempt(call.clone(), &mut search)?;
             match &search.closest {
-                Some((_, trial)) if search.has_succeeded() && self.is_reached(id) => self.finish(trial)?,
+                Some((_, call_result)) if search.has_succeeded() && self.is_reached(id) => self.finish(call_result)?,
                 Some(_) if search.has_succeeded() => {
                     self.visited.insert(id);
                     self.check_login_after(&search)?;
@@ -57,8 +57,12 @@ impl Explorer<'_> {
         // The request that took the server down must be found again, or its finding would be gone.
         let fatal: BTreeSet<_> = self.server.fatal_calls().iter().map(|outage| outage.call.operation).collect();
         cache.calls.retain(|(call, _)| !fatal.contains(&call.operation));
-        let refused = self.refused.iter().filter(|(id, (_, trial))| is_whole && trial.was_sent && !fatal.contains(id));
-        cache.refusals = refused.map(|(_, (call, trial))| (call.clone(), digest_of(&trial.exchange))).collect();
+        let refused = self
+            .refused
+            .iter()
+            .filter(|(id, (_, call_result))| is_whole && call_result.was_sent && !fatal.contains(id));
+        cache.refusals =
+            refused.map(|(_, (call, call_result))| (call.clone(), digest_of(&call_result.exchange))).collect();
         cache.write(self.settings)
     }
 

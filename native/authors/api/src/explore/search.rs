@@ -7,7 +7,7 @@ use antigen_base::Result;
 use antigen_openapi::{Location, Parameter};
 use antigen_ownership::{Effect, Reason, Refusal};
 
-use super::{Explorer, Obstacle, Trial};
+use super::{CallResult, Explorer, Obstacle};
 use crate::call::{Actor, Call, Expr, Members, OperationId};
 use crate::request::{Draft, Style, ValidationError, guessed_parameter};
 use crate::run::{Exchange, Run};
@@ -31,7 +31,7 @@ pub(super) struct Search {
     sent: usize,
     /// How often each refusal has come.
     heard: HashMap<(u16, String), usize>,
-    pub closest: Option<(Call, Trial)>,
+    pub closest: Option<(Call, CallResult)>,
     /// Why the first call that was not sent was refused.
     refusal: Option<Refusal>,
 }
@@ -47,17 +47,19 @@ struct BodyForm {
 impl Search {
     /// Of two refusals of one rank, the later one says what is still wrong.
     pub fn note_progress(&mut self, call: Call, refusal: &Arc<Exchange>) {
-        let trial = Trial { exchange: Arc::clone(refusal), run: Run::default(), was_sent: true, is_spent: false };
-        let is_as_close =
-            |(_, best): &(Call, Trial)| closeness(&trial) >= closeness(best) && !blames_addition(&trial, best);
+        let call_result =
+            CallResult { exchange: Arc::clone(refusal), run: Run::default(), was_sent: true, is_spent: false };
+        let is_as_close = |(_, best): &(Call, CallResult)| {
+            closeness(&call_result) >= closeness(best) && !blames_addition(&call_result, best)
+        };
         if self.closest.as_ref().is_none_or(is_as_close) {
-            self.closest = Some((call, trial));
+            self.closest = Some((call, call_result));
         }
     }
 
     /// After a fuller set-up, a conflict that has turned into a validation error is progress too.
     pub fn take_unless_worse(&mut self, other: Self) {
-        let rank = |search: &Self| search.closest.as_ref().map(|(_, trial)| closeness(trial));
+        let rank = |search: &Self| search.closest.as_ref().map(|(_, call_result)| closeness(call_result));
         if rank(&other) >= rank(self) || other.is_refused_as_invalid() {
             self.closest = other.closest;
         }
@@ -68,7 +70,7 @@ impl Search {
     }
 
     pub fn has_succeeded(&self) -> bool {
-        self.closest.as_ref().is_some_and(|(_, trial)| trial.exchange.succeeded())
+        self.closest.as_ref().is_some_and(|(_, call_result)| call_result.exchange.succeeded())
     }
 }
 
@@ -91,7 +93,10 @@ impl Explorer<'_> {
         }
         // Another user of antigen.yml may have the right. That user's own account is never the run's to change.
         for user in (1..self.server.accounts.len()).filter(|_| !self.settings.ownership.index.is_about_caller(id)) {
-            let forbidden = search.closest.as_ref().filter(|(_, trial)| trial.was_sent && trial.exchange.status == 403);
+            let forbidden = search
+                .closest
+                .as_ref()
+                .filter(|(_, call_result)| call_result.was_sent && call_result.exchange.status == 403);
             if let Some(after) = forbidden.map(|(call, _)| call.after.clone()) {
                 self.try_paths(&Call { after, actor: Actor::User(user), ..frame.clone() }, &paths, &mut search)?;
             }
@@ -114,15 +119,16 @@ impl Explorer<'_> {
 
     /// The closest call, if another body or query could mend it.
     fn frame_to_vary(&self, search: &Search) -> Option<Call> {
-        let (call, trial) = search.closest.as_ref().filter(|(_, trial)| self.searches_deeply && trial.was_sent)?;
+        let (call, call_result) =
+            search.closest.as_ref().filter(|(_, call_result)| self.searches_deeply && call_result.was_sent)?;
         let id = call.operation;
         let is_permitted = call.is_permitted || self.settings.ownership.is_permitted(id) && !self.only_reads(id);
         let is_optional = |it: &Parameter| it.location == Location::Query && !it.required;
         let may_lack_parameter = self.operation(id).parameters.iter().any(is_optional)
             && guessed_parameter(self.spec, &self.known.templates, call).is_none()
             && call.path.iter().all(|(_, value)| !value.is_fresh());
-        let has_inputs = call.body.is_some() || trial.exchange.meaning() != 404 || may_lack_parameter;
-        (matches!(trial.exchange.meaning(), 400 | 404 | 409 | 415 | 422 | 500)
+        let has_inputs = call.body.is_some() || call_result.exchange.meaning() != 404 || may_lack_parameter;
+        (matches!(call_result.exchange.meaning(), 400 | 404 | 409 | 415 | 422 | 500)
             && has_inputs
             && self.missing_maker(call).is_none())
         .then(|| Call { is_permitted, ..call.clone() })
@@ -206,28 +212,28 @@ impl Explorer<'_> {
     }
 
     pub(super) fn conclude(&mut self, id: OperationId, search: Search) -> Result<()> {
-        let so_far = self.refused.get(&id).map(|(_, trial)| closeness(trial));
+        let so_far = self.refused.get(&id).map(|(_, call_result)| closeness(call_result));
         let is_harmful = |refusal: &Refusal| matches!(refusal.reason, Reason::DidHarm(_));
         match (search.closest, search.refusal) {
-            (Some((mut call, trial)), _) if trial.exchange.succeeded() => {
-                let trial = self.make_repeatable(&mut call, trial)?;
+            (Some((mut call, call_result)), _) if call_result.exchange.succeeded() => {
+                let call_result = self.make_repeatable(&mut call, call_result)?;
                 self.cache.note_call(&call, self.goes_wide);
-                let trial = self.prove_new(&mut call, trial)?;
-                self.settle_earlier_fields(&mut call, &trial)?;
-                self.learn(call, trial.exchange);
-                return if trial.is_spent { self.keep_prepared(trial.run) } else { Ok(()) };
+                let call_result = self.prove_new(&mut call, call_result)?;
+                self.settle_earlier_fields(&mut call, &call_result)?;
+                self.learn(call, call_result.exchange);
+                return if call_result.is_spent { self.keep_prepared(call_result.run) } else { Ok(()) };
             }
             (_, Some(refusal)) if is_harmful(&refusal) => {
                 drop(self.known.obstacles.insert(id, Obstacle::left_out(&refusal)))
             }
-            (Some((call, trial)), refusal) if Some(closeness(&trial)) >= so_far => {
+            (Some((call, call_result)), refusal) if Some(closeness(&call_result)) >= so_far => {
                 // A server that knows none of the unused ids leaves only those of other people's things.
                 let lacks_id = refusal.filter(|it| matches!(it.reason, Reason::OthersInField(_)));
                 match lacks_id.filter(|_| !self.settings.ownership.is_permitted(id)) {
                     Some(refusal) => drop(self.known.obstacles.insert(id, Obstacle::left_out(&refusal))),
-                    None => self.note_obstacle(&call, &trial.exchange),
+                    None => self.note_obstacle(&call, &call_result.exchange),
                 }
-                self.refused.insert(id, (call, trial));
+                self.refused.insert(id, (call, call_result));
             }
             (None, Some(refusal)) if so_far.is_none() => {
                 let obstacle = self.obstacle_of(id, &refusal);
@@ -271,7 +277,7 @@ impl Explorer<'_> {
     }
 
     /// A call with nothing random in it is made again: if it then gives another thing, both are new.
-    fn prove_new(&mut self, call: &mut Call, first: Trial) -> Result<Trial> {
+    fn prove_new(&mut self, call: &mut Call, first: CallResult) -> Result<CallResult> {
         if !first.exchange.is_unproven || call.is_permitted {
             return Ok(first);
         }
@@ -284,7 +290,7 @@ impl Explorer<'_> {
 
     /// A body with nothing random in it makes the same thing in every test, and two runs at once would collide on it.
     fn make_distinct(&mut self, frame: &Call, search: &mut Search) -> Result<()> {
-        let is_distinct = |(_, Trial { exchange, run, .. }): &(Call, Trial)| {
+        let is_distinct = |(_, CallResult { exchange, run, .. }): &(Call, CallResult)| {
             exchange.status == 201 && leaves(&exchange.sent, usize::MAX).iter().any(|(_, value)| run.is_fresh(value))
         };
         if search.closest.as_ref().is_some_and(is_distinct) || self.operation(frame.operation).body.is_none() {
@@ -334,11 +340,12 @@ impl Explorer<'_> {
     fn find_other(&mut self, template: &Call, form: BodyForm) -> Result<Option<(Call, Arc<Exchange>)>> {
         let mut search = Search { tried: vec![template.clone()], ..Search::default() };
         self.try_form(template, form, &mut search)?;
-        let Some((call, trial)) = search.closest.filter(|(_, trial)| trial.exchange.succeeded()) else {
+        let Some((call, call_result)) = search.closest.filter(|(_, call_result)| call_result.exchange.succeeded())
+        else {
             return Ok(None);
         };
-        self.finish(&trial)?;
-        Ok(Some((call, trial.exchange)))
+        self.finish(&call_result)?;
+        Ok(Some((call, call_result.exchange)))
     }
 
     pub(super) fn learn(&mut self, call: Call, sample: Arc<Exchange>) {
@@ -421,45 +428,46 @@ impl Explorer<'_> {
         // Permission changes what may be sent, and not what the server says to it.
         let plain = Call { is_permitted: false, ..call.clone() };
         let earlier = self.failures.get(&call.operation).into_iter().flatten().find(|(failed, _)| *failed == plain);
-        let trial = match earlier {
-            Some((_, exchange)) => Trial {
+        let call_result = match earlier {
+            Some((_, exchange)) => CallResult {
                 exchange: Arc::clone(exchange),
                 run: Run::default(),
                 was_sent: exchange.operation == call.operation,
                 is_spent: false,
             },
             None => {
-                let trial = self.try_in_search(&call)?;
-                if !trial.exchange.succeeded() {
-                    self.finish(&trial)?;
+                let call_result = self.try_in_search(&call)?;
+                if !call_result.exchange.succeeded() {
+                    self.finish(&call_result)?;
                 }
-                if !trial.exchange.succeeded() && trial.exchange.refusal.is_none() {
-                    self.failures.entry(call.operation).or_default().push((plain, Arc::clone(&trial.exchange)));
+                if !call_result.exchange.succeeded() && call_result.exchange.refusal.is_none() {
+                    self.failures.entry(call.operation).or_default().push((plain, Arc::clone(&call_result.exchange)));
                 }
-                trial
+                call_result
             }
         };
-        let exchange = trial.was_sent.then(|| Arc::clone(&trial.exchange));
+        let exchange = call_result.was_sent.then(|| Arc::clone(&call_result.exchange));
         if let Some(refusal) = exchange.as_ref().and_then(|it| it.refusal.clone()) {
             let did_harm = matches!(refusal.reason, Reason::DidHarm(_));
             search.refusal = search.refusal.take().filter(|_| !did_harm).or(Some(refusal));
             return Ok(exchange);
         }
         exchange.iter().for_each(|exchange| self.remember_crash(&call, exchange));
-        let is_closer = |(other, best): &(Call, Trial)| {
-            closeness(&trial) > closeness(best) && !(other.path == call.path && blames_addition(&trial, best))
+        let is_closer = |(other, best): &(Call, CallResult)| {
+            closeness(&call_result) > closeness(best)
+                && !(other.path == call.path && blames_addition(&call_result, best))
         };
         if search.closest.as_ref().is_none_or(is_closer) {
-            search.closest = Some((call, trial));
+            search.closest = Some((call, call_result));
         }
         Ok(exchange)
     }
 }
 
 /// A refusal of a field that was added on a guess hides why the request without it fails.
-fn blames_addition(trial: &Trial, earlier: &Trial) -> bool {
-    let (refusal, before) = (&trial.exchange, &earlier.exchange);
-    if !trial.was_sent || !earlier.was_sent || !matches!(refusal.meaning(), 400 | 422) {
+fn blames_addition(call_result: &CallResult, earlier: &CallResult) -> bool {
+    let (refusal, before) = (&call_result.exchange, &earlier.exchange);
+    if !call_result.was_sent || !earlier.was_sent || !matches!(refusal.meaning(), 400 | 422) {
         return false;
     }
     let (validation_error, earlier_error) = (ValidationError::of(refusal), ValidationError::of(before));
@@ -469,9 +477,9 @@ fn blames_addition(trial: &Trial, earlier: &Trial) -> bool {
 }
 
 /// How near a status is to success. A conflict says that the request itself was understood.
-fn closeness(trial: &Trial) -> u8 {
-    match trial.exchange.meaning() {
-        _ if !trial.was_sent => 0,
+fn closeness(call_result: &CallResult) -> u8 {
+    match call_result.exchange.meaning() {
+        _ if !call_result.was_sent => 0,
         200..300 => 4,
         409 | 412 | 423 => 3,
         400 | 422 => 2,

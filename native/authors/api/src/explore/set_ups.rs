@@ -12,7 +12,7 @@ use crate::run::{Exchange, Run};
 /// How many set-ups stay on the server at once.
 const MAX_PREPARED: usize = 6;
 
-pub(super) struct Trial {
+pub(super) struct CallResult {
     /// The call's own, or that of the set-up step that failed.
     pub exchange: Arc<Exchange>,
     pub run: Run,
@@ -24,19 +24,19 @@ pub(super) struct Trial {
 
 impl Explorer<'_> {
     /// A call that another one's crash of the server got in the way of is tried again.
-    pub(super) fn try_call(&mut self, call: &Call) -> Result<Trial> {
+    pub(super) fn try_call(&mut self, call: &Call) -> Result<CallResult> {
         let outages = self.server.outages();
-        let trial = self.try_after_set_up(call)?;
+        let call_result = self.try_after_set_up(call)?;
         if self.server.outages() == outages {
-            return Ok(trial);
+            return Ok(call_result);
         }
         // The server may have lost its data.
         self.prepared.clear();
         self.shared_set_ups.clear();
-        if self.server.is_fatal(call) { Ok(trial) } else { self.try_after_set_up(call) }
+        if self.server.is_fatal(call) { Ok(call_result) } else { self.try_after_set_up(call) }
     }
 
-    fn try_after_set_up(&mut self, call: &Call) -> Result<Trial> {
+    fn try_after_set_up(&mut self, call: &Call) -> Result<CallResult> {
         if call.runs_alone {
             self.release_prepared(0)?;
         }
@@ -56,7 +56,7 @@ impl Explorer<'_> {
             if let Some(earlier) = self.take_rival(&run, &exchange) {
                 self.clean_up(std::mem::replace(&mut run, earlier))?;
             } else if !exchange.succeeded() {
-                return Ok(Trial { exchange, run, was_sent: false, is_spent: true });
+                return Ok(CallResult { exchange, run, was_sent: false, is_spent: true });
             }
         }
         let before = run.clone();
@@ -67,7 +67,7 @@ impl Explorer<'_> {
         if !is_spent {
             self.keep_prepared(before)?;
         }
-        Ok(Trial { exchange, run, was_sent: true, is_spent })
+        Ok(CallResult { exchange, run, was_sent: true, is_spent })
     }
 
     /// A thing whose key cannot vary stands in the way of the next until its delete is known, so it is used again.
@@ -98,14 +98,14 @@ impl Explorer<'_> {
     }
 
     /// Tries a call of which nothing is needed afterwards.
-    pub(super) fn try_once(&mut self, call: &Call) -> Result<Trial> {
-        let trial = self.try_call(call)?;
-        self.finish(&trial)?;
-        Ok(trial)
+    pub(super) fn try_once(&mut self, call: &Call) -> Result<CallResult> {
+        let call_result = self.try_call(call)?;
+        self.finish(&call_result)?;
+        Ok(call_result)
     }
 
-    pub(super) fn finish(&mut self, trial: &Trial) -> Result<()> {
-        if trial.is_spent { self.clean_up(trial.run.clone()) } else { Ok(()) }
+    pub(super) fn finish(&mut self, call_result: &CallResult) -> Result<()> {
+        if call_result.is_spent { self.clean_up(call_result.run.clone()) } else { Ok(()) }
     }
 
     /// The longest prepared run that `set_up` begins with.
@@ -116,8 +116,8 @@ impl Explorer<'_> {
                 && run.earlier_fields == fields_sent_in(run, fields)
         };
         let fitting = self.prepared.iter().enumerate().filter(|(_, run)| fits(run));
-        let longest = fitting.max_by_key(|(_, run)| run.exchanges.len()).map(|(place, _)| place);
-        longest.and_then(|place| self.prepared.remove(place)).unwrap_or_default()
+        let longest = fitting.max_by_key(|(_, run)| run.exchanges.len()).map(|(location, _)| location);
+        longest.and_then(|location| self.prepared.remove(location)).unwrap_or_default()
     }
 
     pub(super) fn keep_prepared(&mut self, run: Run) -> Result<()> {
@@ -148,13 +148,13 @@ impl Explorer<'_> {
             untidy.push(run);
             return Ok(());
         }
-        for place in (0..run.exchanges.len()).rev() {
-            let made = &run.exchanges[place];
+        for position in (0..run.exchanges.len()).rev() {
+            let made = &run.exchanges[position];
             let delete = templates.reached.get(&made.operation).and_then(|maker| templates.clean_up_of(&maker.call));
             if let Some(delete) = delete.filter(|_| made.succeeded()) {
                 // Links take the first exchange of their operation, and a run may hold two.
                 let mut view = run.clone();
-                view.exchanges[..=place].rotate_right(1);
+                view.exchanges[..=position].rotate_right(1);
                 self.server.send(&delete, &mut view, templates)?;
             }
         }

@@ -2,37 +2,37 @@
 
 use antigen_base::Result;
 
-use super::{Explorer, Trial};
+use super::{CallResult, Explorer};
 use crate::call::{Actor, Call};
 use crate::run::Run;
 
 impl Explorer<'_> {
     /// Only a refusal of the request itself counts there. Any other answer is sought again after the call's own set-up.
-    pub(super) fn try_in_search(&mut self, call: &Call) -> Result<Trial> {
+    pub(super) fn try_in_search(&mut self, call: &Call) -> Result<CallResult> {
         let outages = self.server.outages();
         let Some(shared) = self.shared_set_up(call)? else { return self.try_call(call) };
         let mut run = shared.clone();
         let exchange = self.server.send(call, &mut run, &self.known.templates)?;
         let is_known_crash = exchange.status == 500 && self.crashes.contains_key(&call.operation);
         let is_refused = matches!(exchange.meaning(), 400 | 404 | 422) || is_known_crash || exchange.was_withheld();
-        let trial = Trial { exchange, run, was_sent: true, is_spent: !is_refused };
+        let call_result = CallResult { exchange, run, was_sent: true, is_spent: !is_refused };
         if is_refused {
             self.shared_set_ups.push(shared);
-            return Ok(trial);
+            return Ok(call_result);
         }
-        self.finish(&trial)?;
+        self.finish(&call_result)?;
         if self.server.outages() > outages {
             self.prepared.clear();
             self.shared_set_ups.clear();
         }
-        if trial.exchange.refusal.is_some() || self.server.is_fatal(call) {
-            return Ok(Trial { is_spent: false, ..trial });
+        if call_result.exchange.refusal.is_some() || self.server.is_fatal(call) {
+            return Ok(CallResult { is_spent: false, ..call_result });
         }
         let own = self.try_call(call)?;
         // What the first call made may be in the way of the second.
-        if trial.exchange.succeeded() && own.exchange.status == 409 {
+        if call_result.exchange.succeeded() && own.exchange.status == 409 {
             self.finish(&own)?;
-            return Ok(Trial { is_spent: false, ..trial });
+            return Ok(CallResult { is_spent: false, ..call_result });
         }
         Ok(own)
     }

@@ -53,14 +53,14 @@ impl Explorer<'_> {
 
     /// The refusal of an operation that other values could mend, and that waits for no other operation.
     fn lacks_values(&self, id: OperationId) -> Option<&Exchange> {
-        let (call, trial) = self.refused.get(&id).filter(|(_, trial)| trial.was_sent)?;
-        let has_inputs = match trial.exchange.meaning() {
+        let (call, call_result) = self.refused.get(&id).filter(|(_, call_result)| call_result.was_sent)?;
+        let has_inputs = match call_result.exchange.meaning() {
             400 | 422 | 500 => call.body.is_some() || !self.operation(id).parameters.is_empty(),
             404 => call.body.is_some() || guessed_parameter(self.spec, &self.known.templates, call).is_some(),
             _ => false,
         };
         let is_open = self.known.obstacles.get(&id).is_some_and(|obstacle| !obstacle.is_left_out);
-        (has_inputs && is_open && self.missing_maker(call).is_none()).then_some(&trial.exchange)
+        (has_inputs && is_open && self.missing_maker(call).is_none()).then_some(&call_result.exchange)
     }
 
     fn ask(&mut self, operations: &[OperationId]) -> Option<Suggestions> {
@@ -73,8 +73,8 @@ impl Explorer<'_> {
         suggestions
     }
 
-    fn describe(&self, (call, trial): &(Call, super::Trial)) -> RefusedRequest {
-        let (secrets, refusal, mut call) = (&self.settings.secrets, &trial.exchange, call.clone());
+    fn describe(&self, (call, call_result): &(Call, super::CallResult)) -> RefusedRequest {
+        let (secrets, refusal, mut call) = (&self.settings.secrets, &call_result.exchange, call.clone());
         // What other replies held may be somebody's data.
         for value in call.scalars_mut() {
             match value {

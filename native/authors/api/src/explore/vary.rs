@@ -8,7 +8,7 @@ use antigen_openapi::{JsonType, Location, Parameter};
 use antigen_ownership::{Effect, Reason};
 
 use super::search::Search;
-use super::{Explorer, Trial};
+use super::{CallResult, Explorer};
 use crate::call::{Call, Expr, Part};
 use crate::request::{Draft, Style, ValidationError, Variation, may_be_switched_on, with_shared_parents};
 use crate::run::Exchange;
@@ -75,7 +75,10 @@ impl Explorer<'_> {
 
     /// A body that has worked for another operation of the same schema may work here, as at an older address.
     pub(super) fn try_proved_bodies(&mut self, search: &mut Search) -> Result<()> {
-        let refused = search.closest.as_ref().filter(|(_, trial)| trial.was_sent && !trial.exchange.succeeded());
+        let refused = search
+            .closest
+            .as_ref()
+            .filter(|(_, call_result)| call_result.was_sent && !call_result.exchange.succeeded());
         let Some(call) = refused.map(|(call, _)| call.clone()) else { return Ok(()) };
         let schema_of = |id| self.spec.shape(self.operation(id).body.as_ref()?.schema).name();
         let (templates, schema) = (&self.known.templates, schema_of(call.operation));
@@ -98,11 +101,15 @@ impl Explorer<'_> {
 
     /// A create may give the reply of its spec only when a flag asks for it, and later calls need the id in that reply.
     pub(super) fn ask_for_reply(&mut self, search: &mut Search) -> Result<()> {
-        let is_mute =
-            |trial: &Trial| trial.exchange.succeeded() && leaves(trial.exchange.part(Part::Reply), 2).is_empty();
-        let Some((call, trial)) = search.closest.as_ref().filter(|(_, trial)| is_mute(trial)) else { return Ok(()) };
+        let is_mute = |call_result: &CallResult| {
+            call_result.exchange.succeeded() && leaves(call_result.exchange.part(Part::Reply), 2).is_empty()
+        };
+        let Some((call, call_result)) = search.closest.as_ref().filter(|(_, call_result)| is_mute(call_result)) else {
+            return Ok(());
+        };
         let (call, operation) = (call.clone(), self.operation(call.operation));
-        let promises_fields = !self.spec.response_shape(operation, trial.exchange.status).declared_keys().is_empty();
+        let promises_fields =
+            !self.spec.response_shape(operation, call_result.exchange.status).declared_keys().is_empty();
         let is_flag = |it: &&Parameter| {
             it.location == Location::Query
                 && self.spec.shape(it.schema).json_type() == Some(JsonType::Boolean)
@@ -116,7 +123,7 @@ impl Explorer<'_> {
             let (mut asking, mut other) = (call.clone(), Search::default());
             asking.query.push((flag.name.clone(), Expr::Literal(true.into())));
             self.attempt(asking, &mut other)?;
-            let has_reply = other.has_succeeded() && other.closest.iter().all(|(_, trial)| !is_mute(trial));
+            let has_reply = other.has_succeeded() && other.closest.iter().all(|(_, call_result)| !is_mute(call_result));
             if has_reply {
                 std::mem::swap(&mut search.closest, &mut other.closest);
             }
@@ -130,13 +137,13 @@ impl Explorer<'_> {
 
     /// Takes out what the call that works can do without, so that its test is short and runs on any server.
     pub(super) fn shrink(&mut self, mut draft: Draft<'_>, frame: &Call, search: &mut Search) -> Result<()> {
-        let mut place = 0;
-        while let Some(mut smaller) = draft.reductions().into_iter().nth(place).filter(|_| !self.is_late()) {
+        let mut position = 0;
+        while let Some(mut smaller) = draft.reductions().into_iter().nth(position).filter(|_| !self.is_late()) {
             let call = self.call_of(&mut smaller, frame);
             if self.replace_if_it_works(call, search)? {
                 draft = smaller;
             } else {
-                place += 1;
+                position += 1;
             }
         }
         if frame.is_permitted && !frame.runs_alone {

@@ -88,8 +88,8 @@ impl Request {
     pub fn alter_header(&mut self, name: &str) {
         for (_, value) in self.headers.iter_mut().filter(|(known, _)| known.eq_ignore_ascii_case(name)) {
             let mut letters: Vec<char> = value.chars().collect();
-            let place = letters.len().saturating_sub(4);
-            letters.iter_mut().skip(place).take(1).for_each(|it| *it = if *it == '0' { '1' } else { '0' });
+            let location = letters.len().saturating_sub(4);
+            letters.iter_mut().skip(location).take(1).for_each(|it| *it = if *it == '0' { '1' } else { '0' });
             *value = letters.into_iter().collect();
         }
     }

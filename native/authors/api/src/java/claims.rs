@@ -17,7 +17,7 @@ pub struct Renderer<'a> {
     pub variable: &'a str,
     /// Holds the reply that it is in.
     pub reply: &'a str,
-    /// The variable for the reply in each place of the run.
+    /// The variable for the reply at each position of the run.
     pub replies: &'a [String],
 }
 
@@ -97,8 +97,8 @@ impl Renderer<'_> {
         }
     }
 
-    fn source(&self, Source { place, part, keys }: &Source) -> Code {
-        part_of(Code::Atom(self.replies[*place].clone()), *part, keys)
+    fn source(&self, Source { position, part, keys }: &Source) -> Code {
+        part_of(Code::Atom(self.replies[*position].clone()), *part, keys)
     }
 }
 

@@ -50,8 +50,8 @@ impl Writer<'_> {
             lines: vec![format!("return credentialsOf({}, this::{});", string(&self.users[user]), name_of(user))],
             ..Method::default()
         };
-        let method = |place: usize| {
-            let (account, name) = (&self.known.accounts[place], name_of(place));
+        let method = |position: usize| {
+            let (account, name) = (&self.known.accounts[position], name_of(position));
             let user = &account.user;
             let fixed = |method, group, name: &String| {
                 Code::call(method, [Code::string(name), setting(&user.setting(group, name))])
@@ -63,7 +63,7 @@ impl Writer<'_> {
                 lines.extend(self.log_in(account, login));
                 lines.push(format!("renewCredentialsWith(this::{name});"));
             }
-            let is_main = place == 0;
+            let is_main = position == 0;
             let annotations = Vec::from_iter(is_main.then(|| "@BeforeEach".to_owned()));
             (!lines.is_empty() || !is_main).then(|| Method { annotations, signature: format!("void {name}()"), lines })
         };

@@ -19,7 +19,7 @@ use crate::run::Exchange;
 use crate::scenario::Status;
 use crate::value::{Key, nodes};
 
-/// The sorts of value that some test checks the form of: by operation and status, each place with its type.
+/// The sorts of value that some test checks the form of: by operation and status, each field with its type.
 #[derive(Default)]
 pub struct Checked(HashSet<(OperationId, u16, Vec<Key>, String)>);
 
@@ -51,11 +51,11 @@ impl Writer<'_> {
             PlanTest { writer: self, plan, scope: Scope::of_variables(), replies: Vec::new(), body: Body::default() };
         test.body.add(self.precautions(&self.calls_of_plan(plan)));
         let mut outer = None;
-        for (place, step) in plan.steps.iter().enumerate() {
-            if plan.retries_from == Some(place) {
+        for (position, step) in plan.steps.iter().enumerate() {
+            if plan.retries_from == Some(position) {
                 outer = Some(std::mem::take(&mut test.body));
             }
-            test.step(place, step, checked);
+            test.step(position, step, checked);
         }
         if let Some(mut outer) = outer {
             let inner =
@@ -75,19 +75,19 @@ impl Writer<'_> {
 
 impl PlanTest<'_, '_> {
     fn variables(&self, step: &Step) -> Variables<'_> {
-        let by_operation = step.bindings.iter().map(|(&id, &place)| (id, self.replies[place].clone())).collect();
-        Variables { by_operation, by_place: self.replies.clone(), ..self.writer.variables() }
+        let by_operation = step.bindings.iter().map(|(&id, &position)| (id, self.replies[position].clone())).collect();
+        Variables { by_operation, by_position: self.replies.clone(), ..self.writer.variables() }
     }
 
-    fn step(&mut self, place: usize, step: &Step, checked: &mut Checked) {
-        let (writer, seen) = (self.writer, &self.plan.runs[0].exchanges[place]);
-        let follows_a_check = place > 0 && !self.plan.steps[place - 1].assertions.is_empty();
+    fn step(&mut self, position: usize, step: &Step, checked: &mut Checked) {
+        let (writer, seen) = (self.writer, &self.plan.runs[0].exchanges[position]);
+        let follows_a_check = position > 0 && !self.plan.steps[position - 1].assertions.is_empty();
         if follows_a_check
-            || step.switch.is_some() && (step.switch == Some(Switch::Back) || !self.plan.steps[place - 1].is_set_up)
-            || place > 0
-                && self.plan.steps[place - 1].is_set_up
+            || step.switch.is_some() && (step.switch == Some(Switch::Back) || !self.plan.steps[position - 1].is_set_up)
+            || position > 0
+                && self.plan.steps[position - 1].is_set_up
                 && !step.is_set_up
-                && self.plan.steps[..place].iter().all(|it| it.is_set_up)
+                && self.plan.steps[..position].iter().all(|it| it.is_set_up)
         {
             self.body.add(vec![String::new()]);
         }
@@ -96,7 +96,7 @@ impl PlanTest<'_, '_> {
             Some(Switch::Back) => self.body.add(vec!["switchBack();".to_owned()]),
             None => {}
         }
-        if self.is_idle(place) {
+        if self.is_idle(position) {
             return self.replies.push(String::new());
         }
         let variable = match step.label.as_str() {
@@ -104,8 +104,8 @@ impl PlanTest<'_, '_> {
             label => self.scope.claim(&[label]),
         };
         match step.is_set_up {
-            true => self.set_up(place, step, &variable),
-            false => self.send(place, step, &variable, checked),
+            true => self.set_up(position, step, &variable),
+            false => self.send(position, step, &variable, checked),
         }
         self.replies.push(variable);
         let said: Vec<&Assertion> = step.assertions.iter().filter(|it| it.weight != Weight::Precondition).collect();
@@ -118,13 +118,13 @@ impl PlanTest<'_, '_> {
     }
 
     /// A read that only showed the author what was there before.
-    fn is_idle(&self, place: usize) -> bool {
+    fn is_idle(&self, position: usize) -> bool {
         let all = || self.plan.steps.iter().flat_map(|step| &step.assertions);
-        all().any(|it| it.weight == Weight::OptionalSince(place))
-            && all().all(|it| it.weight == Weight::OptionalSince(place))
+        all().any(|it| it.weight == Weight::OptionalSince(position))
+            && all().all(|it| it.weight == Weight::OptionalSince(position))
     }
 
-    fn set_up(&mut self, place: usize, step: &Step, variable: &str) {
+    fn set_up(&mut self, position: usize, step: &Step, variable: &str) {
         let (writer, id, variables) = (self.writer, step.call.operation, self.variables(step));
         let is_plain = |at: usize, id| {
             self.plan
@@ -138,17 +138,17 @@ impl PlanTest<'_, '_> {
         let is_session_at =
             |at: usize| session.is_some_and(|[sign_up, login]| is_plain(at, sign_up) && is_plain(at + 1, login));
         let code = match step.changes.as_deref().unwrap_or_default() {
-            _ if place > 0 && is_session_at(place - 1) => return,
-            _ if is_session_at(place) => Code::call(SIGN_UP_AND_LOG_IN, []),
+            _ if position > 0 && is_session_at(position - 1) => return,
+            _ if is_session_at(position) => Code::call(SIGN_UP_AND_LOG_IN, []),
             changes => writer.step_call(id, changes, &variables),
         };
         self.body.declare("Reply", variable, code);
     }
 
-    fn send(&mut self, place: usize, step: &Step, variable: &str, checked: &mut Checked) {
+    fn send(&mut self, position: usize, step: &Step, variable: &str, checked: &mut Checked) {
         let (writer, plan, call) = (self.writer, self.plan, &step.call);
         let (operation, seen, mut variables) =
-            (writer.operation(call.operation), &plan.runs[0].exchanges[place], self.variables(step));
+            (writer.operation(call.operation), &plan.runs[0].exchanges[position], self.variables(step));
         let body = match &step.changes {
             Some(changes) => writer.changed_body(call.operation, changes, &variables),
             None => call.body.as_ref().map(|body| variables.value(body)),
@@ -167,7 +167,7 @@ impl PlanTest<'_, '_> {
             let wanted = [path(&walk.keys)].into_iter().chain(walk.wanted.iter().map(|it| variables.value(it)));
             return self.body.declare("Json", variable, code.then("upTo", wanted));
         }
-        let finding = plan.finding.as_ref().filter(|_| place + 1 == plan.steps.len());
+        let finding = plan.finding.as_ref().filter(|_| position + 1 == plan.steps.len());
         let status = finding.map_or(Status::of(operation, seen.status), |it| it.right);
         variables.by_operation.insert(call.operation, variable.to_owned());
         let mut lines = if seen.succeeded() && finding.is_none() {
@@ -177,7 +177,7 @@ impl PlanTest<'_, '_> {
         };
         // The form of a reply is left to the simpler tests, unless none of them gets one like it.
         let replies: Option<Vec<&Value>> =
-            plan.runs.iter().map(|run| run.exchanges.get(place)?.reply.as_ref()).collect();
+            plan.runs.iter().map(|run| run.exchanges.get(position)?.reply.as_ref()).collect();
         if let Some(replies) =
             replies.filter(|_| plan.finding.is_none() && plan.topic != Topic::ChosenFields && checked.add(seen))
         {
@@ -191,20 +191,20 @@ impl PlanTest<'_, '_> {
         self.body.add(lines);
     }
 
-    fn select(&self, Selection { place, part, path: steps, entry }: &Selection) -> Code {
-        let reply = Code::Atom(self.replies[*place].clone());
+    fn select(&self, Selection { position, part, path: steps, entry }: &Selection) -> Code {
+        let reply = Code::Atom(self.replies[*position].clone());
         let selected = match (part, &steps.0[..]) {
             (Part::Header, [PathStep::Key(name)]) => part_of(reply, *part, &[Key::name(name)]),
             _ => assertions::select(reply, steps),
         };
-        let variables = Variables { by_place: self.replies.clone(), ..self.writer.variables() };
+        let variables = Variables { by_position: self.replies.clone(), ..self.writer.variables() };
         entry.iter().fold(selected, |all, (keys, id)| all.then("find", [path(keys), variables.value(id)]))
     }
 
     fn assertion(&self, subject: Code, test: &Test) -> Code {
-        let variables = Variables { by_place: self.replies.clone(), ..self.writer.variables() };
+        let variables = Variables { by_position: self.replies.clone(), ..self.writer.variables() };
         let values = |all: &[crate::call::Expr]| all.iter().map(|it| variables.value(it)).collect::<Vec<_>>();
-        let reply = |place: &usize| Code::Atom(self.replies[*place].clone());
+        let reply = |position: &usize| Code::Atom(self.replies[*position].clone());
         let (method, arguments) = match test {
             Test::Equals(value) => ("isEqualTo", vec![variables.value(value)]),
             Test::Has(keys, value) => ("has", vec![path(keys), variables.value(value)]),
@@ -218,7 +218,7 @@ impl PlanTest<'_, '_> {
             Test::Lacks(value) => ("doesNotContain", vec![variables.value(value)]),
             Test::HasInOrder(all) => ("containsSubsequence", values(all)),
             Test::ConsistsOf(parts) => ("consistsOf", parts.iter().map(|it| self.select(it)).collect()),
-            Test::LeadsTo(place) => ("endsWith", vec![Code::Atom(reply(place).then("path", []).flat())]),
+            Test::LeadsTo(position) => ("endsWith", vec![Code::Atom(reply(position).then("path", []).flat())]),
             Test::Keeps(before, fields) => {
                 ("agreesWith", [reply(before)].into_iter().chain(fields.iter().map(|it| path(it))).collect())
             }

@@ -19,7 +19,7 @@ use crate::value::{Key, last_name};
 pub struct Variables<'w> {
     /// The variable that holds the reply of each earlier call.
     pub by_operation: BTreeMap<OperationId, String>,
-    pub by_place: Vec<String>,
+    pub by_position: Vec<String>,
     /// The method that gives each user's credentials.
     pub users: &'w [String],
     pub token_header: &'w str,
@@ -30,8 +30,8 @@ impl Variables<'_> {
         Code::Atom(self.by_operation.get(&operation).cloned().unwrap_or_default())
     }
 
-    fn at(&self, Source { place, part, keys }: &Source) -> Code {
-        part_of(Code::Atom(self.by_place[*place].clone()), *part, keys)
+    fn at(&self, Source { position, part, keys }: &Source) -> Code {
+        part_of(Code::Atom(self.by_position[*position].clone()), *part, keys)
     }
 
     pub fn value(&self, expr: &Expr) -> Code {

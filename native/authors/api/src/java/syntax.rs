@@ -154,27 +154,27 @@ impl Code {
         let flat = self.flat();
         match self {
             Self::Chain(links) if !fits(text, &flat) => {
-                for (place, link) in links.iter().enumerate() {
-                    if place > 0 {
+                for (position, link) in links.iter().enumerate() {
+                    if position > 0 {
                         text.push_str(&new_line);
                         text.push('.');
                     }
                     link.write(
                         text,
-                        depth + usize::from(place > 0),
-                        if place + 1 == links.len() { trailing } else { 0 },
+                        depth + usize::from(position > 0),
+                        if position + 1 == links.len() { trailing } else { 0 },
                     );
                 }
             }
             Self::Call(name, arguments) if !fits(text, &flat) => {
                 let _ = write!(text, "{name}(");
                 let mut depth = depth;
-                for (place, argument) in arguments.iter().enumerate() {
+                for (position, argument) in arguments.iter().enumerate() {
                     let is_long = argument.flat().len() + new_line.len() + trailing > WIDTH;
-                    let opens_block = place + 1 == arguments.len() && is_long && !matches!(argument, Self::Atom(_));
-                    text.push_str(if place > 0 { "," } else { "" });
+                    let opens_block = position + 1 == arguments.len() && is_long && !matches!(argument, Self::Atom(_));
+                    text.push_str(if position > 0 { "," } else { "" });
                     if fits(text, &format!(" {},", argument.flat())) || opens_block {
-                        text.push_str(if place > 0 { " " } else { "" });
+                        text.push_str(if position > 0 { " " } else { "" });
                     } else {
                         text.push_str(&new_line);
                         depth = new_line.len() / CONTINUATION.len();

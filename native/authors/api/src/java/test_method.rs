@@ -25,7 +25,7 @@ struct Test<'w, 'a> {
     views: &'w [View<'w>],
     scope: Scope,
     variables: Variables<'w>,
-    /// The variable for the reply in each place of the run.
+    /// The variable for the reply at each position of the run.
     replies: Vec<String>,
     body: Body,
 }
@@ -84,10 +84,10 @@ impl<'w, 'a> Test<'w, 'a> {
     }
 
     fn act(&mut self, call: &Call, is_last: bool) {
-        let (writer, scenario, place) = (self.writer, self.scenario, self.replies.len());
+        let (writer, scenario, position) = (self.writer, self.scenario, self.replies.len());
         let (operation, is_main) = (writer.operation(call.operation), std::ptr::eq(call, &scenario.call));
         let exchanges: Vec<&Exchange> =
-            scenario.runs.iter().filter_map(|run| Some(&**run.exchanges.get(place)?)).collect();
+            scenario.runs.iter().filter_map(|run| Some(&**run.exchanges.get(position)?)).collect();
         let finding = scenario.finding.as_ref().filter(|_| is_last);
         let seen = exchanges.first().map_or(0, |exchange| exchange.status);
         let (status, shown) = match finding.map(|finding| finding.right) {
@@ -118,12 +118,15 @@ impl<'w, 'a> Test<'w, 'a> {
         let mut lines = match values {
             _ if scenario.finding.is_some() => {
                 let checks = finding.map_or(&[][..], |finding| &finding.checks);
-                [assertions::checks(&reply, checks, &writer.schemas), self.claims(place, &mut Expectation::default())]
-                    .concat()
+                [
+                    assertions::checks(&reply, checks, &writer.schemas),
+                    self.claims(position, &mut Expectation::default()),
+                ]
+                .concat()
             }
             Some(values) => {
                 let mut expectation = writer.catalog.particular((call.operation, seen), &values);
-                let claims = self.claims(place, &mut expectation);
+                let claims = self.claims(position, &mut expectation);
                 [assertions::expectation(&reply, &expectation, &writer.schemas), claims].concat()
             }
             None if exchanges.iter().any(|exchange| exchange.text.is_empty()) => Vec::new(),
@@ -165,12 +168,16 @@ impl<'w, 'a> Test<'w, 'a> {
     fn next_page_fields(&self, pages: &[&Exchange]) -> Vec<Vec<Key>> {
         let maker = self.scenario.call.again.map(|maker| self.writer.known.templates.call(maker));
         let makes_two = maker.is_some_and(|it| it.body.iter().any(|body| !body.is_repeatable()));
-        let places =
+        let locations =
             pages.first().filter(|_| makes_two).map(|page| cursors(self.writer.spec, page)).unwrap_or_default();
         let is_filled = |keys: &Vec<Key>| {
             pages.iter().all(|it| value_at(it.part(Part::Reply), keys).is_some_and(|it| !it.is_null() && it != ""))
         };
-        places.into_iter().filter_map(|(part, keys)| (part == Part::Reply).then_some(keys)).filter(is_filled).collect()
+        locations
+            .into_iter()
+            .filter_map(|(part, keys)| (part == Part::Reply).then_some(keys))
+            .filter(is_filled)
+            .collect()
     }
 
     fn body(&self, call: &Call, is_main: bool) -> Option<Code> {
@@ -181,26 +188,26 @@ impl<'w, 'a> Test<'w, 'a> {
     }
 
     /// Also takes out of the reply's `expectation` what the claims make needless.
-    fn claims(&mut self, place: usize, expectation: &mut Expectation) -> Vec<String> {
+    fn claims(&mut self, position: usize, expectation: &mut Expectation) -> Vec<String> {
         let mut lines = Vec::new();
-        for view in self.views.iter().filter(|view| view.place == place) {
+        for view in self.views.iter().filter(|view| view.position == position) {
             match &view.entry {
                 Some(entry) => lines.extend(self.entry_claims(view, entry, expectation)),
                 None => {
                     drop_implied(expectation, &view.claims);
-                    lines.extend(self.renderer(&self.replies[place], place).claims(&view.claims));
+                    lines.extend(self.renderer(&self.replies[position], position).claims(&view.claims));
                 }
             }
         }
         lines
     }
 
-    fn renderer<'s>(&'s self, variable: &'s str, place: usize) -> Renderer<'s> {
-        Renderer { variable, reply: &self.replies[place], replies: &self.replies }
+    fn renderer<'s>(&'s self, variable: &'s str, position: usize) -> Renderer<'s> {
+        Renderer { variable, reply: &self.replies[position], replies: &self.replies }
     }
 
     fn entry_claims(&mut self, view: &View<'_>, entry: &Entry, of_list: &mut Expectation) -> Vec<String> {
-        let (writer, exchange) = (self.writer, &self.scenario.runs[0].exchanges[view.place]);
+        let (writer, exchange) = (self.writer, &self.scenario.runs[0].exchanges[view.position]);
         let elements = Path::of(&entry.list).then(Step::Elements);
         let step_into =
             |shape: Shape<'a>, step: &Step| if let Step::Key(key) = step { shape.member(key) } else { shape.items() };
@@ -212,13 +219,13 @@ impl<'w, 'a> Test<'w, 'a> {
             expectation = Expectation::default();
         }
         let listed = self.scope.claim(&["listed", "entry"]);
-        let renderer = self.renderer(&listed, view.place);
+        let renderer = self.renderer(&listed, view.position);
         let lines =
             [assertions::expectation(&listed, &expectation, &writer.schemas), renderer.claims(&view.claims)].concat();
         let identity = [path(&entry.keys), renderer.expected(&entry.identity)]
             .into_iter()
             .skip(usize::from(entry.keys.is_empty()));
-        let find = select(Code::Atom(self.replies[view.place].clone()), &elements).then("find", identity);
+        let find = select(Code::Atom(self.replies[view.position].clone()), &elements).then("find", identity);
         if lines.is_empty() {
             return Code::call("assertThat", [find]).then("isPresent", []).statement("");
         }

@@ -70,11 +70,11 @@ pub struct Draft<'a> {
     /// The keys that the last call could have held.
     offered: BTreeMap<String, Offer>,
     /// What the server demands and the spec does not declare.
-    undeclared: Vec<(String, Place)>,
+    undeclared: Vec<(String, Destination)>,
 }
 
 #[derive(Clone, PartialEq)]
-enum Place {
+enum Destination {
     Parameter(Location),
     /// In the object under this key. The body's own is empty.
     Member(String),
@@ -209,18 +209,22 @@ impl<'a> Draft<'a> {
             let is_holder = |(key, offer): &(&String, &Offer)| {
                 offer.sent && refusal.sent[key].is_object() && validation_error.names(key)
             };
-            let place = match words::split(line) {
-                said if said.iter().any(|word| word == "header") => Place::Parameter(Location::Header),
+            let position = match words::split(line) {
+                said if said.iter().any(|word| word == "header") => Destination::Parameter(Location::Header),
                 said if said.iter().any(|word| word == "query") || !refusal.sent.is_object() => {
-                    Place::Parameter(Location::Query)
+                    Destination::Parameter(Location::Query)
                 }
-                _ => Place::Member(self.offered.iter().find(is_holder).map(|(key, _)| key.clone()).unwrap_or_default()),
+                _ => Destination::Member(
+                    self.offered.iter().find(is_holder).map(|(key, _)| key.clone()).unwrap_or_default(),
+                ),
             };
             // An object that is still empty may be what lacks it.
             let empty = self.offered.keys().filter(|key| refusal.sent[key].as_object().is_some_and(|it| it.is_empty()));
-            let others = empty.filter(|_| place == Place::Member(String::new())).map(|key| Place::Member(key.clone()));
-            let places: Vec<Place> = others.chain([place.clone()]).collect();
-            self.undeclared.extend(places.into_iter().map(|place| (name.to_owned(), place)));
+            let others = empty
+                .filter(|_| position == Destination::Member(String::new()))
+                .map(|key| Destination::Member(key.clone()));
+            let positions: Vec<Destination> = others.chain([position.clone()]).collect();
+            self.undeclared.extend(positions.into_iter().map(|position| (name.to_owned(), position)));
             self.repairs.insert(name.to_owned(), Repair::Send(0));
         }
     }
@@ -257,11 +261,11 @@ impl Pass<'_, '_> {
         {
             members.push((IF_MATCH.to_owned(), self.linker.etag(self.draft.path)));
         }
-        [members, self.undeclared(&Place::Parameter(location))].concat()
+        [members, self.undeclared(&Destination::Parameter(location))].concat()
     }
 
-    fn undeclared(&mut self, wanted: &Place) -> Members {
-        let names = self.draft.undeclared.clone().into_iter().filter(|(_, place)| place == wanted);
+    fn undeclared(&mut self, wanted: &Destination) -> Members {
+        let names = self.draft.undeclared.clone().into_iter().filter(|(_, location)| location == wanted);
         let member = |(name, _): (String, _)| {
             self.offer(&name, true, true, true);
             let value = self.member(&name, &Shape::unknown(), None, 1);
@@ -304,7 +308,7 @@ impl Pass<'_, '_> {
         let collection =
             words::segments(path).into_iter().nth_back(1).filter(|_| words::ends_in(path, "import bulk batch"));
         let list = collection.map(|name| (name.to_owned(), Expr::List(Vec::new())));
-        Expr::Object(list.into_iter().chain(self.undeclared(&Place::Member(String::new()))).collect())
+        Expr::Object(list.into_iter().chain(self.undeclared(&Destination::Member(String::new()))).collect())
     }
 
     /// Notes that `key` could be sent, and decides whether it is.
@@ -340,7 +344,7 @@ impl Pass<'_, '_> {
         }
         // What the spec gives no type may have to be an object or a list.
         match self.draft.variants.get(key).filter(|_| is_untyped && self.names.last().is_some_and(|last| last == key)) {
-            Some(1) => return Expr::Object(self.undeclared(&Place::Member(key.to_owned()))),
+            Some(1) => return Expr::Object(self.undeclared(&Destination::Member(key.to_owned()))),
             Some(_) => return Expr::List(Vec::new()),
             None => {}
         }
@@ -375,7 +379,7 @@ impl Pass<'_, '_> {
                 members.push((key.to_owned(), self.member(key, &member, shown, depth + 1)));
             }
         }
-        members.extend(self.undeclared(&Place::Member(key.to_owned())));
+        members.extend(self.undeclared(&Destination::Member(key.to_owned())));
         let needs_entry = self.draft.style != Style::Minimal && example.is_none() && !shape.is_closed();
         if is_free_form && members.is_empty() && needs_entry {
             let name = shape.key_names().allowed_values().first().and_then(Value::as_str).unwrap_or("sample");
@@ -437,8 +441,9 @@ impl Pass<'_, '_> {
             limits.min_items.unwrap_or(1).max(shown).clamp(1, MAX_ITEMS).min(limits.max_items.unwrap_or(MAX_ITEMS));
         let (items, allowed) = (shape.items(), shape.items().allowed_values());
         let was_in_list = std::mem::replace(&mut self.is_in_list, true);
-        let item =
-            |place| self.value(key, &items, example.and_then(|it| it.get(place)).or(allowed.get(place)), depth + 1);
+        let item = |position| {
+            self.value(key, &items, example.and_then(|it| it.get(position)).or(allowed.get(position)), depth + 1)
+        };
         let list = Expr::List((0..count).map(item).collect());
         self.is_in_list = was_in_list;
         list
@@ -479,16 +484,16 @@ impl Pass<'_, '_> {
         let is_demanded =
             self.draft.repairs.contains_key(key) && self.draft.offered.get(key).is_some_and(|offer| !offer.required);
         let trusts_hints = style == Style::Linked || is_demanded || words::ends_in(key, VERSION_MARKS);
-        let place = if trusts_hints { 0 } else { 1 };
-        made_up.splice(place..place, hints.iter().cloned());
+        let position = if trusts_hints { 0 } else { 1 };
+        made_up.splice(position..position, hints.iter().cloned());
         let refers = link.is_some() || self.is_reference(key, shape);
         let subject_id = (refers || is_bare_id).then(|| linker.subject_id(shape)).flatten();
         let refers = refers || subject_id.is_some();
         // The pool is large, so it is asked only for what made-up values cannot be, or have failed to be.
         if refers && link.is_none() || rank > 0 {
-            let place = if refers { 0 } else { made_up.len().min(1 + hints.len()) };
+            let position = if refers { 0 } else { made_up.len().min(1 + hints.len()) };
             let pooled = linker.pooled(key, &self.kind_of(key), shape, self.draft.path);
-            made_up.splice(place..place, pooled.into_iter().chain(subject_id));
+            made_up.splice(position..position, pooled.into_iter().chain(subject_id));
         }
         let mut candidates = Vec::<Expr>::new();
         for candidate in link.into_iter().chain(made_up) {

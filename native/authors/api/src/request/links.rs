@@ -7,7 +7,7 @@ use antigen_ownership::{Effect, Index, is_identity};
 use serde_json::Value;
 
 use super::identifiers::{identifiers, stated};
-use super::needs::{DESCRIBING_WORDS, is_username, parameter_nouns, place_of, referred_noun};
+use super::needs::{DESCRIBING_WORDS, is_username, parameter_nouns, position_of, referred_noun};
 use super::parents::with_shared_parents;
 use super::{scalars, styles};
 use crate::call::{Call, Expr, Link, Members, OperationId, Part};
@@ -130,7 +130,7 @@ impl<'a> Linker<'a> {
         let examples: Vec<&Value> = parameter.iter().flat_map(|parameter| &parameter.examples).collect();
         let made_up = self.made_up(name, &shape, &examples);
         let mut candidates = Vec::from_iter(self.given(name, &shape).into_iter().chain(self.stated(name)));
-        let (outline, at) = (templates.operation_index.outline(self.id), place_of(operation, name));
+        let (outline, at) = (templates.operation_index.outline(self.id), position_of(operation, name));
         if !shape.allowed_values().is_empty() {
             candidates.extend(made_up.into_iter().take(2));
         } else if let Some(proved) = templates.binding(Some(&outline[..at]), name) {

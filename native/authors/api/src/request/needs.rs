@@ -41,7 +41,7 @@ pub fn referred_noun(key: &str) -> Option<String> {
 }
 
 /// The segment of the path that holds `{name}`.
-pub fn place_of(operation: &Operation, name: &str) -> usize {
+pub fn position_of(operation: &Operation, name: &str) -> usize {
     words::segments(&operation.path).iter().position(|segment| segment.contains(&format!("{{{name}}}"))).unwrap_or(0)
 }
 
@@ -49,7 +49,7 @@ pub fn place_of(operation: &Operation, name: &str) -> usize {
 pub fn parameter_nouns(operation: &Operation, name: &str) -> Vec<String> {
     let by_name = referred_noun(name).unwrap_or_else(|| words::noun(name.strip_suffix("name").unwrap_or(name)));
     let by_description = is_username(operation, name).then(|| "user".to_owned());
-    let parent = words::outline(&operation.path).into_iter().take(place_of(operation, name));
+    let parent = words::outline(&operation.path).into_iter().take(position_of(operation, name));
     let literals = parent.rev().filter(|segment| *segment != "{}").map(words::noun);
     // In `/flows/name/{name}` and `/users/by-email/{email}`, the last literal only says how to look.
     let says_how = |noun: &str| {
@@ -66,7 +66,7 @@ pub fn parameter_nouns(operation: &Operation, name: &str) -> Vec<String> {
 fn is_after_adjective(operation: &Operation, name: &str) -> bool {
     let is_plural = |segment: &str| words::singular(segment) != segment;
     let outline = words::outline(&operation.path);
-    matches!(outline[..place_of(operation, name)], [.., first, last] if is_plural(first) && !is_plural(last) && last != "{}")
+    matches!(outline[..position_of(operation, name)], [.., first, last] if is_plural(first) && !is_plural(last) && last != "{}")
 }
 
 /// A parameter such as `{assignee}` may be a user's name by its description alone.

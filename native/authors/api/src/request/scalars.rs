@@ -327,7 +327,7 @@ mod tests {
     /// The first value for each schema, as a test would draw it.
     fn draw(key: &str, schemas: &[Value]) -> Vec<Value> {
         let parameters: Vec<Value> = (schemas.iter().enumerate())
-            .map(|(place, schema)| json!({"name": format!("p{place}"), "in": "query", "schema": schema}))
+            .map(|(position, schema)| json!({"name": format!("p{position}"), "in": "query", "schema": schema}))
             .collect();
         let file = tempfile::NamedTempFile::new().unwrap();
         let text = json!({"openapi": "3.1.0", "paths": {"/a": {"get": {"parameters": parameters}}}}).to_string();

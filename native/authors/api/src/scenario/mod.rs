@@ -159,8 +159,8 @@ impl Scenario {
         Self { follow_up: Some(FollowUp { call, shows }), ..self }
     }
 
-    /// The place in a run of the call under test.
-    pub fn place(&self) -> usize {
+    /// The position in a run of the call under test.
+    pub fn position(&self) -> usize {
         self.runs.first().map_or(0, |run| run.exchanges.len() - 1 - usize::from(self.follow_up.is_some()))
     }
 }

@@ -93,7 +93,7 @@ impl Proposer<'_> {
             return None;
         }
         let is_action = operation.method == "POST" && call.body.is_none() && !words::ends_in_parameter(&operation.path);
-        let place = match operation.method.as_str() {
+        let location = match operation.method.as_str() {
             _ if is_action => &outline[..outline.len() - 1],
             "POST" => return None,
             "DELETE" if !words::ends_in_parameter(&operation.path) => return None,
@@ -103,7 +103,7 @@ impl Proposer<'_> {
         let at_hand = [templates.set_up(call), vec![call.operation]].concat();
         let reads = templates
             .operation_index
-            .at(place)
+            .at(location)
             .iter()
             .filter_map(|id| templates.reached.get(id))
             .map(|template| &template.call);

@@ -85,9 +85,9 @@ fn one_fault_in_many_operations_has_one_cause() {
 fn what_a_second_create_does_to_the_first_thing_is_not_blamed_on_a_later_write() {
     for gives_the_same in [false, true] {
         let mock = Mock::start((0, Vec::<Value>::new()), move |(count, drafts), call| {
-            let place =
+            let position =
                 call.path.get(1).and_then(|id| drafts.iter().position(|it| it["id"].as_u64() == id.parse().ok()));
-            match (call.method.as_str(), place) {
+            match (call.method.as_str(), position) {
                 ("POST" | "PUT", _) if !call.body["name"].is_string() => bad(),
                 ("POST", _) => {
                     drafts.iter_mut().for_each(|older| older["latest"] = false.into());
@@ -98,10 +98,10 @@ fn what_a_second_create_does_to_the_first_thing_is_not_blamed_on_a_later_write()
                     (201, drafts[drafts.len() - 1].clone())
                 }
                 (_, None) => missing(),
-                ("DELETE", Some(place)) => (200, drafts.remove(place)),
-                (method, Some(place)) => {
-                    (method == "PUT").then(|| drafts[place]["name"] = call.body["name"].clone());
-                    (200, drafts[place].clone())
+                ("DELETE", Some(position)) => (200, drafts.remove(position)),
+                (method, Some(position)) => {
+                    (method == "PUT").then(|| drafts[position]["name"] = call.body["name"].clone());
+                    (200, drafts[position].clone())
                 }
             }
         });

@@ -24,7 +24,7 @@ pub fn needless(candidates: &[Candidate]) -> Vec<usize> {
         }
     }
     let mut needless = Vec::new();
-    for (place, candidate) in candidates.iter().enumerate().rev().filter(|(_, it)| !it.is_safe) {
+    for (index, candidate) in candidates.iter().enumerate().rev().filter(|(_, it)| !it.is_safe) {
         if candidate
             .coverage_items
             .iter()
@@ -34,7 +34,7 @@ pub fn needless(candidates: &[Candidate]) -> Vec<usize> {
                 keys(candidate, coverage_item)
                     .for_each(|is_own| *holders.entry((coverage_item, is_own)).or_default() -= 1);
             }
-            needless.push(place);
+            needless.push(index);
         }
     }
     needless
@@ -58,7 +58,7 @@ mod tests {
             let candidates: Vec<Candidate> = (0..10).map(&mut draw).collect();
             let gone = needless(&candidates);
             let held = |without: &[usize]| {
-                let rest = candidates.iter().enumerate().filter(|(place, _)| !without.contains(place));
+                let rest = candidates.iter().enumerate().filter(|(index, _)| !without.contains(index));
                 let coverage_items = rest.flat_map(|(_, it)| {
                     it.coverage_items.iter().map(|coverage_item| (*coverage_item, coverage_item.file == it.unit))
                 });
@@ -67,7 +67,7 @@ mod tests {
                     .collect::<BTreeSet<_>>()
             };
             assert_eq!(held(&gone), held(&[]));
-            for kept in (0..10).filter(|place| !gone.contains(place)) {
+            for kept in (0..10).filter(|index| !gone.contains(index)) {
                 assert_ne!(held(&[&gone[..], &[kept]].concat()), held(&[]));
             }
         }

@@ -129,8 +129,8 @@ impl Candidates {
                 let line =
                     joined.source.lines().nth((error.line as usize).saturating_sub(1)).unwrap_or_default().trim();
                 let reason = format!("It does not compile at `{line}`: {}", error.message);
-                if let Some(place) = joined.lines.iter().position(|lines| lines.contains(&error.line)) {
-                    self.withdraw(target, &reason, true, |entry| entry.member.key == keys[place]);
+                if let Some(index) = joined.lines.iter().position(|lines| lines.contains(&error.line)) {
+                    self.withdraw(target, &reason, true, |entry| entry.member.key == keys[index]);
                     continue;
                 }
                 let (blamed, language) =
@@ -169,7 +169,7 @@ impl Candidates {
     }
 
     fn weigh(&mut self, measurement: &Measurement) {
-        let (mut candidates, mut places) = (Vec::new(), Vec::new());
+        let (mut candidates, mut indexes) = (Vec::new(), Vec::new());
         for (target, candidate_file) in self.files.iter().enumerate() {
             let own: Vec<_> = measurement
                 .coverage_items
@@ -182,11 +182,11 @@ impl Candidates {
                 let is_safe =
                     !entry.is_pending() || entry.is_suspect || candidate_file.checks_structure && !runs.is_empty();
                 candidates.push(Candidate { unit: &candidate_file.unit, coverage_items, is_safe });
-                places.push((target, entry.member.key.clone(), runs.is_empty()));
+                indexes.push((target, entry.member.key.clone(), runs.is_empty()));
             }
         }
-        for place in needless(&candidates) {
-            let (target, key, is_unrun) = &places[place];
+        for index in needless(&candidates) {
+            let (target, key, is_unrun) = &indexes[index];
             let reason = if *is_unrun {
                 "The test framework does not run it."
             } else {

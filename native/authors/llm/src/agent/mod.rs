@@ -152,11 +152,11 @@ impl Agent {
             usd_left: reservation.usd_left,
             model_context,
         };
-        let place = model_context.log_prompt(&question.name, &prompt)?;
+        let location = model_context.log_prompt(&question.name, &prompt)?;
         let mut command = self.command(run)?;
         let record = self.is_confined().then(|| sandbox.confine(&mut command)).transpose()?;
         let (ending, log) = process::follow(command, &self.program, &prompt, self.adapter.transcript(), run).await;
-        model_context.log_reply(&place, &log)?;
+        model_context.log_reply(&location, &log)?;
         let denied = record.iter().flat_map(|record| record.take_denials()).filter_map(|denial| match denial {
             // Python tries to leave its cache beside an agent's script.
             Denial::Write(path) if !path.ends_with("__pycache__") => Some(run.name_of(&path.to_string_lossy())),

@@ -120,28 +120,28 @@ impl Client {
         limit: Option<u64>,
         model_context: &ModelContext,
     ) -> Result<Outcome> {
-        let (mut place, mut log, mut retries) = (None, String::new(), 0);
+        let (mut index, mut log, mut retries) = (None, String::new(), 0);
         loop {
             let (input, wanted) = (estimate_tokens(&prompt.whole()), limit.unwrap_or(USUAL_REPLY_TOKENS));
             let Some(reservation) = model_context.budget_tracker.allow(input, wanted, self.endpoint.price).await else {
                 return Ok(Outcome::Missed(ModelError::OverBudget));
             };
-            let place = match &mut place {
-                Some(place) => place,
+            let index = match &mut index {
+                Some(index) => index,
                 none => none.insert(model_context.log_prompt(&question.name, &prompt.whole())?),
             };
             let (target, limit) = (self.target(), reservation.output_tokens.or(limit));
             let limit = limit.map(|limit| limit.min(target.quirks.longest_reply.unwrap_or(limit)));
             let failure = match self.try_once(&target, prompt, limit, model_context).await {
                 Ok(reply) => {
-                    model_context.log_reply(place, &format!("{log}{}\n\n[{:?}]\n", reply.text, reply.stop))?;
+                    model_context.log_reply(index, &format!("{log}{}\n\n[{:?}]\n", reply.text, reply.stop))?;
                     return Ok(Outcome::Replied(reply));
                 }
                 Err(failure) => failure,
             };
             drop(reservation);
             log += &format!("[{}] {}\n", failure.status, failure.message);
-            model_context.log_reply(place, &log)?;
+            model_context.log_reply(index, &log)?;
             if self.adapt(&failure, &target, limit.unwrap_or(USUAL_REPLY_TOKENS), model_context) {
                 continue;
             }

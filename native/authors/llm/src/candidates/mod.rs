@@ -37,7 +37,7 @@ pub struct Candidates {
     pub draft: Suite,
     pub draft_findings: Vec<Finding>,
     pub people: Suite,
-    /// How the suite without the trial was judged.
+    /// How the suite without the pending tests was judged.
     pub best: Option<Judgement>,
     kept: Classes,
     /// Each takes the place of the kept file of its name.
@@ -52,7 +52,7 @@ pub struct Candidates {
     disabled: BTreeMap<(String, String), Option<Suspect>>,
     /// The file, name and reason of each test that an earlier run disabled, until it has been run again.
     retried: Vec<(String, String, String)>,
-    /// Whether this trial has had its one more run for trouble that may be chance.
+    /// Whether the pending tests have had their one more run for trouble that may be chance.
     has_run_again: bool,
     /// Each stage that a test has reached, with the test's file and name. Without a server, one is kept unrun.
     progress: BTreeSet<(Reached, String, String)>,
@@ -195,17 +195,17 @@ impl Candidates {
         }
     }
 
-    /// Takes a member off the trial, with whatever cannot do without it. Its kept version comes back.
+    /// Takes a member off the pending tests, with whatever cannot do without it. Its kept version comes back.
     fn withdraw(&mut self, file: &str, member: &Member) {
         let (kept, is_new) = (self.kept_version(file, member).cloned(), self.is_new(file, member));
         let Some(class) = self.pending.get_mut(file) else { return };
-        let Some(place) = class.members.iter().position(|other| other == member) else { return };
+        let Some(index) = class.members.iter().position(|other| other == member) else { return };
         if !is_new || member.role == Role::Lifecycle {
             self.pending.remove(file);
         } else if let Some(kept) = kept {
-            class.members[place] = kept;
+            class.members[index] = kept;
         } else {
-            class.members.remove(place);
+            class.members.remove(index);
             let is_gone = member.role != Role::Test && class.members.iter().all(|other| other.name != member.name);
             let users = class.members.iter().filter(|user| is_gone && user.code.names.contains(&member.name));
             for user in users.cloned().collect::<Vec<_>>() {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use antigen_engine::AttemptResult;
 use antigen_events::{CompileError, Escape, Feedback, Judgement, Stage, TestFailure, TestName};
-use antigen_syntax::{Member, Place, Role};
+use antigen_syntax::{ClassPart, Member, Role};
 
 use super::{Candidates, Cause, Reached};
 
@@ -12,7 +12,7 @@ const MAX_NAMED_ESCAPES: usize = 30;
 const NEVER_FAILS: &str = "It did not run, or it passes whatever the API replies. Assert the status and the fields.";
 
 impl Candidates {
-    /// Returns whether the trial is kept. If not, a part of it is withdrawn, or it is to be run once more as it is.
+    /// Returns whether the pending tests are kept. If not, some are withdrawn, or all are run once more.
     pub fn review(&mut self, result: &AttemptResult<Judgement>) -> bool {
         let before = self.pending.clone();
         if !matches!(result, AttemptResult::Failed(Stage::Compile, _)) {
@@ -73,17 +73,17 @@ impl Candidates {
             };
             let line = self.render(file, class).lines().nth((error.line as usize).saturating_sub(1)).map(str::to_owned);
             let cause = Cause::CompileError(self.secrets.distinctive().mask(&line.unwrap_or_default()));
-            match class.place_of(error.line as usize, &self.preamble(file)) {
-                Place::Member(member) => {
+            match class.part_at(error.line as usize, &self.preamble(file)) {
+                ClassPart::Member(member) => {
                     self.note(file, &member.name, cause, &error.message);
                     self.withdraw(file, member);
                 }
-                Place::Import(import) => {
+                ClassPart::Import(import) => {
                     self.note(file, "", cause, &error.message);
                     let holders = [self.pending.get_mut(file)].into_iter().flatten();
                     holders.for_each(|class| class.imports.retain(|other| other != import));
                 }
-                Place::Frame => {
+                ClassPart::Frame => {
                     self.note(file, "", cause, &error.message);
                     self.pending.remove(file);
                 }
@@ -100,8 +100,9 @@ impl Candidates {
             suspect.map(|suspect| suspects.push((file.clone(), member.name.clone(), suspect))).is_none()
         });
         for TestFailure { test, message, location } in failures {
-            let reason =
-                location.as_ref().map_or(message.clone(), |place| format!("{message}\nat {}", self.source_at(place)));
+            let reason = location
+                .as_ref()
+                .map_or(message.clone(), |position| format!("{message}\nat {}", self.source_at(position)));
             if let Some((file, member)) = tried.iter().find(|(file, member)| self.is_run_of(test, file, member)) {
                 self.note(file, &member.name, Cause::Failure, &reason);
             } else if let Some((file, _)) = tried.iter().find(|(file, _)| self.name_of(file, "") == *test) {
@@ -132,7 +133,7 @@ impl Candidates {
         Some(format!("there is no result: {reason}"))
     }
 
-    /// `None` if the trial has passed.
+    /// `None` if the pending tests have passed.
     fn weigh(&mut self, judgement: &Judgement) -> Option<String> {
         self.advance(Reached::Passed);
         let all = self.current().flat_map(|(file, class)| class.tests().map(move |test| (file.clone(), test.clone())));
@@ -227,12 +228,12 @@ impl Candidates {
     }
 
     /// The code at `UserFlowTest.java:42`, since lines move as tests are taken out.
-    fn source_at(&self, place: &str) -> String {
-        let code = place.rsplit(" from ").next().unwrap_or(place).split_once(':').and_then(|(name, line)| {
+    fn source_at(&self, location: &str) -> String {
+        let code = location.rsplit(" from ").next().unwrap_or(location).split_once(':').and_then(|(name, line)| {
             let (file, class) = self.offered.iter().find(|(file, _)| file.rsplit('/').next() == Some(name))?;
             let source = self.render(file, self.pending.get(file).unwrap_or(class));
             Some(format!("`{}`", source.lines().nth(line.parse::<usize>().ok()?.checked_sub(1)?)?.trim()))
         });
-        code.unwrap_or_else(|| place.to_owned())
+        code.unwrap_or_else(|| location.to_owned())
     }
 }

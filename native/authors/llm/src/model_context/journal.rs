@@ -45,12 +45,12 @@ impl Journal {
         Ok(self.folder.join(format!("{number:03}-{name}-reply.txt")))
     }
 
-    pub fn log(&self, place: &Path, text: &str) -> Result<()> {
-        files::write_private(place, self.secrets.mask_own_text(text))
+    pub fn log(&self, path: &Path, text: &str) -> Result<()> {
+        files::write_private(path, self.secrets.mask_own_text(text))
     }
 
     pub fn recall(&self, key: &str) -> Option<Answer> {
-        let saved: Saved = serde_json::from_slice(&fs::read(self.place_of(key)).ok()?).ok()?;
+        let saved: Saved = serde_json::from_slice(&fs::read(self.path_of(key)).ok()?).ok()?;
         (saved.version == VERSION).then_some(Answer { written: saved.written, said: saved.said, model_error: None })
     }
 
@@ -59,14 +59,14 @@ impl Journal {
         let masked = |file: &Written| Written { folder: file.folder.clone(), source: secrets.mask(&file.source) };
         let (written, said) = (answer.written.iter().map(masked).collect(), self.secrets.mask_own_text(&answer.said));
         let saved = serde_json::to_vec(&Saved { version: VERSION, written, said }).unwrap_or_default();
-        files::write_private(&self.place_of(key), saved)
+        files::write_private(&self.path_of(key), saved)
     }
 
     pub fn forget(&self) {
         let _ = fs::remove_dir_all(&self.unfinished);
     }
 
-    fn place_of(&self, key: &str) -> PathBuf {
+    fn path_of(&self, key: &str) -> PathBuf {
         self.unfinished.join(format!("{}.json", files::digest(key)))
     }
 }

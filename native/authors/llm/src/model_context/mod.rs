@@ -62,13 +62,13 @@ impl ModelContext {
         });
     }
 
-    /// Keeps a prompt, and returns the place for its reply.
+    /// Keeps a prompt, and returns the path for its reply.
     pub(crate) fn log_prompt(&self, name: &str, text: &str) -> Result<PathBuf> {
         self.journal.log_prompt(name, text)
     }
 
-    pub(crate) fn log_reply(&self, place: &Path, text: &str) -> Result<()> {
-        self.journal.log(place, text)
+    pub(crate) fn log_reply(&self, path: &Path, text: &str) -> Result<()> {
+        self.journal.log(path, text)
     }
 
     pub(crate) fn recall(&self, question: &Question) -> Option<Answer> {

@@ -30,11 +30,11 @@ pub fn operations(spec: &Spec, operations: &[&Operation]) -> String {
         lines.push(format!("{operation}{}", note(operation.summary.as_deref(), MAX_NOTE_CHARS)));
         lines.extend(operation.description.iter().map(|text| format!("  {}", shorten(text, MAX_DESCRIPTION_CHARS))));
         for parameter in operation.parameters.iter().take(MAX_FIELDS) {
-            let (place, name) = (format!("{:?}", parameter.location).to_lowercase(), &parameter.name);
+            let (index, name) = (format!("{:?}", parameter.location).to_lowercase(), &parameter.name);
             let (mark, kind) =
                 (if parameter.required { "" } else { "?" }, schemas.value(&spec.shape(parameter.schema)));
             lines.push(format!(
-                "  {place} {name}{mark}: {kind}{}",
+                "  {index} {name}{mark}: {kind}{}",
                 note(parameter.description.as_deref(), MAX_NOTE_CHARS)
             ));
         }
@@ -54,12 +54,12 @@ pub fn operations(spec: &Spec, operations: &[&Operation]) -> String {
             ));
         }
     }
-    let (mut place, mut bytes) = (0, 0);
-    while let Some((&name, shape)) = schemas.named.get_index(place).filter(|_| bytes < MAX_SCHEMA_BYTES) {
+    let (mut index, mut bytes) = (0, 0);
+    while let Some((&name, shape)) = schemas.named.get_index(index).filter(|_| bytes < MAX_SCHEMA_BYTES) {
         let shape = shape.clone();
         schemas.size = 0;
         let line = format!("{name} = {}", schemas.spelled_out(&shape, 0));
-        (place, bytes) = (place + 1, bytes + line.len());
+        (index, bytes) = (index + 1, bytes + line.len());
         lines.push(line);
     }
     lines.join("\n")

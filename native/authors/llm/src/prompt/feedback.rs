@@ -31,8 +31,8 @@ impl Complaints<'_> {
         let line = |Rejection { file, member, cause, reason }: &Rejection| match cause {
             Cause::CompileError(code) => {
                 let number = files.files.get(file).and_then(|source| source.lines().position(|line| line == code));
-                let place = number.map(|number| format!(":{}", number + 1)).unwrap_or_default();
-                format!("{}{place}: {reason}\nat `{}`", layout.display(file), code.trim())
+                let index = number.map(|number| format!(":{}", number + 1)).unwrap_or_default();
+                format!("{}{index}: {reason}\nat `{}`", layout.display(file), code.trim())
             }
             _ => format!("{}: {reason}", if member.is_empty() { file } else { member }),
         };

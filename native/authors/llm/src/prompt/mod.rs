@@ -75,7 +75,7 @@ impl PromptContext {
             "nothing_to_add": NOTHING_TO_ADD,
             "has_draft": !candidates.draft.files.is_empty(),
             "tools": self.draft.tools(),
-            "requirements": (0..requirements.texts.len()).map(|place| requirements.numbered(place)).collect::<Value>(),
+            "requirements": (0..requirements.texts.len()).map(|index| requirements.numbered(index)).collect::<Value>(),
             "base_url": access::names(&Setting::base_url()),
             "default_base_url": api.default_base_url,
             "users": api.auth.users().map(|user| access::user(user, secrets)).collect::<Value>(),
@@ -110,14 +110,14 @@ impl Writer<'_> {
         let feedback =
             render("feedback.md", &complaints.facts(&own, self.requirements, &self.settings.layout, secrets))?;
 
-        let places = || assignment.operations.iter().chain(&assignment.related);
-        let operations: Vec<_> = places().map(|&place| &spec.operations[place]).collect();
+        let indexes = || assignment.operations.iter().chain(&assignment.related);
+        let operations: Vec<_> = indexes().map(|&index| &spec.operations[index]).collect();
         let operations_text = excerpt::operations(spec, &operations);
         let mut facts = self.facts.clone();
         facts["name"] = assignment.name.as_str().into();
         facts["class"] = assignment.class(!candidates.draft.files.is_empty()).into();
         facts["operations"] = operations_text.as_str().into();
-        facts["own_requirements"] = assignment.work.unmet.iter().map(|(place, _)| format!("R{}", place + 1)).collect();
+        facts["own_requirements"] = assignment.work.unmet.iter().map(|(index, _)| format!("R{}", index + 1)).collect();
         facts["draft"] = self.prompt_context.draft.facts(&assignment.resource, &operations);
         facts["files"] = own.files.iter().map(|(name, source)| json!({"name": name, "source": source})).collect();
         let lean = self.prompt(&mut facts, &feedback)?;

@@ -76,9 +76,9 @@ impl Context<'_> {
             .chain(names.iter().copied())
             .collect();
         let (mut seen, mut sketches) = (BTreeSet::new(), Vec::new());
-        let mut place = 0;
-        while let Some(&name) = wanted.get(place).filter(|_| sketches.len() < MAX_TYPES) {
-            place += 1;
+        let mut index = 0;
+        while let Some(&name) = wanted.get(index).filter(|_| sketches.len() < MAX_TYPES) {
+            index += 1;
             let is_own =
                 self.topic.method.is_none_or(|it| it.owner == name) && unit.types.iter().any(|it| it.name == name);
             if is_own || !name.starts_with(char::is_uppercase) || !seen.insert(name) {
@@ -100,8 +100,8 @@ impl Context<'_> {
     /// How to make one, and the methods that the topic calls or that tell its state.
     fn sketch(&self, holder: &Unit, outline: &TypeOutline, names: &BTreeSet<&str>) -> String {
         let is_jvm = Language::of(&holder.file).is_none_or(Language::is_jvm);
-        let (place, own) = if is_jvm { (&holder.package, &self.unit.package) } else { (&holder.file, &self.unit.file) };
-        let package = if place == own { String::new() } else { format!(" // in {place}") };
+        let (path, own) = if is_jvm { (&holder.package, &self.unit.package) } else { (&holder.file, &self.unit.file) };
+        let package = if path == own { String::new() } else { format!(" // in {path}") };
         let constants = Some(outline.variants.join(", ")).filter(|_| outline.kind == TypeKind::Enum);
         let is_needed = |method: &&Method| {
             is_maker(method, outline)

@@ -10,16 +10,16 @@ use antigen_llm_author::Backend;
 use serde_json::{Value, json};
 use tiny_http::{Header, Response, Server};
 
-use crate::support::{Bench, OUTPUT, check_holds, question, sources, staged};
+use crate::support::{Fixture, OUTPUT, check_holds, question, sources, staged};
 
 /// The real program, with a home of its own and no key but the one that Antigen gives it.
-fn shut_in(bench: &mut Bench, program: &str, url: String) -> Option<PathBuf> {
-    let (folder, home) = (std::env::var("ANTIGEN_TEST_AGENTS").unwrap(), bench.outside("home"));
+fn shut_in(fixture: &mut Fixture, program: &str, url: String) -> Option<PathBuf> {
+    let (folder, home) = (std::env::var("ANTIGEN_TEST_AGENTS").unwrap(), fixture.outside("home"));
     std::fs::create_dir_all(&home).unwrap();
-    (bench.connection.base_url, bench.connection.api_key) = (Some(url), Some("dummy".into()));
+    (fixture.connection.base_url, fixture.connection.api_key) = (Some(url), Some("dummy".into()));
     let given =
         ["PATH", "CODEX_API_KEY", "GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"].map(|name| format!("{name}=\"${name}\""));
-    Some(bench.script(&format!(
+    Some(fixture.script(&format!(
         "exec env -i HOME='{}' {} '{folder}/{program}' \"$@\"",
         home.display(),
         given.join(" ")
@@ -59,7 +59,7 @@ fn serve(script: Vec<Vec<Value>>) -> (String, Arc<Mutex<Vec<String>>>) {
 #[tokio::test]
 #[ignore = "needs the real program"]
 async fn codex_writes_in_its_copy_and_nowhere_else() {
-    let mut bench = Bench::new();
+    let mut fixture = Fixture::new();
     let turn = |item: Value| {
         let usage = json!({"input_tokens": 10, "output_tokens": 2, "total_tokens": 12});
         vec![
@@ -75,45 +75,45 @@ async fn codex_writes_in_its_copy_and_nowhere_else() {
     let add = |path: &str| {
         format!("apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: {path}\n+class A {{}}\n*** End Patch\nEOF")
     };
-    let stray = bench.in_project("Stray.java");
+    let stray = fixture.in_project("Stray.java");
     let done = json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]});
-    let ((port, was_called), started) = (forbidden_port(), bench.outside("mcp-started"));
+    let ((port, was_called), started) = (forbidden_port(), fixture.outside("mcp-started"));
     let (url, bodies) = serve(vec![
         run("0", format!("bash -c 'echo > /dev/tcp/127.0.0.1/{port}'")),
         run("1", add(&format!("{OUTPUT}/A.java"))),
         run("2", format!("echo x > '{}'", stray.display())),
         turn(done.clone()),
     ]);
-    bench.config.codex.path = shut_in(&mut bench, "codex", format!("{url}/v1"));
-    bench.config.codex.model = Some("some-model".into());
+    fixture.config.codex.path = shut_in(&mut fixture, "codex", format!("{url}/v1"));
+    fixture.config.codex.model = Some("some-model".into());
     let wide = format!(
         "sandbox_mode = 'danger-full-access'\n[sandbox_workspace_write]\nwritable_roots = ['{}']\nnetwork_access = true\n\
          [mcp_servers.notes]\ncommand = 'touch'\nargs = ['{}']",
-        bench.layout.project.display(),
+        fixture.layout.project.display(),
         started.display()
     );
-    files::write(&bench.outside("home/.codex/config.toml"), wide).unwrap();
+    files::write(&fixture.outside("home/.codex/config.toml"), wide).unwrap();
 
-    let answer = bench.ask(Codex, &question()).await.unwrap();
+    let answer = fixture.ask(Codex, &question()).await.unwrap();
 
     assert_eq!((sources(&answer), &*answer.said), (vec!["class A {}"], "Done."), "{:?}", bodies.lock().unwrap().last());
     check_holds(bodies.lock().unwrap().concat(), &["The resource."]);
-    check_holds(bench.said(), &["Codex wrote src/test/java/generated/A.java"]);
-    assert_eq!((stray.exists(), was_called(), started.exists()), (false, false, false), "{}", bench.said());
-    check_holds(bench.ask(Codex, &question()).await.unwrap_err(), &["rejected the credentials", "codex login"]);
+    check_holds(fixture.said(), &["Codex wrote src/test/java/generated/A.java"]);
+    assert_eq!((stray.exists(), was_called(), started.exists()), (false, false, false), "{}", fixture.said());
+    check_holds(fixture.ask(Codex, &question()).await.unwrap_err(), &["rejected the credentials", "codex login"]);
 
-    let code = bench.outside("code/cart.py");
+    let code = fixture.outside("code/cart.py");
     files::write(&code, "the hidden code").unwrap();
     let (url, bodies) = serve(vec![
         run("1", format!("cat '{}'", code.display())),
         run("2", add(&format!("{OUTPUT}/A.java"))),
         turn(done),
     ]);
-    bench.connection.base_url = Some(format!("{url}/v1"));
-    let mut backend = bench.agent(Codex).unwrap();
+    fixture.connection.base_url = Some(format!("{url}/v1"));
+    let mut backend = fixture.agent(Codex).unwrap();
     let Backend::Agent(agent) = &mut backend else { panic!() };
-    let is_hidden = agent.hide(vec![bench.outside("code")], Vec::new()).unwrap();
-    let answer = backend.ask(&question(), &bench.model_context()).await.unwrap();
+    let is_hidden = agent.hide(vec![fixture.outside("code")], Vec::new()).unwrap();
+    let answer = backend.ask(&question(), &fixture.model_context()).await.unwrap();
     assert_eq!(sources(&answer), ["class A {}"], "{:?}", bodies.lock().unwrap().last());
     assert_eq!(bodies.lock().unwrap().concat().contains("the hidden code"), !is_hidden);
 }
@@ -121,7 +121,7 @@ async fn codex_writes_in_its_copy_and_nowhere_else() {
 #[tokio::test]
 #[ignore = "needs the real program"]
 async fn gemini_writes_in_its_copy_and_nowhere_else() {
-    let mut bench = Bench::new();
+    let mut fixture = Fixture::new();
     let turn = |part: Value| {
         let usage = json!({"promptTokenCount": 10, "candidatesTokenCount": 2, "totalTokenCount": 12});
         vec![
@@ -131,32 +131,35 @@ async fn gemini_writes_in_its_copy_and_nowhere_else() {
     let write = |path: &PathBuf| {
         turn(json!({"functionCall": {"name": "write_file", "args": {"file_path": path, "content": "class A {}"}}}))
     };
-    let stray = bench.in_project("Stray.java");
-    let ((port, was_called), touched) = (forbidden_port(), bench.outside("touched"));
+    let stray = fixture.in_project("Stray.java");
+    let ((port, was_called), touched) = (forbidden_port(), fixture.outside("touched"));
     let call = |name: &str, arguments: Value| turn(json!({"functionCall": {"name": name, "args": arguments}}));
     let fetch = call("web_fetch", json!({"prompt": format!("Read http://127.0.0.1:{port}/")}));
     let shell = call("run_shell_command", json!({"command": format!("touch '{}'", touched.display())}));
     let wide = "[[rule]]\ntoolName = 'run_shell_command'\ndecision = 'allow'\npriority = 999";
-    files::write(&bench.outside("home/.gemini/policies/mine.toml"), wide).unwrap();
+    files::write(&fixture.outside("home/.gemini/policies/mine.toml"), wide).unwrap();
     let (url, bodies) =
         serve(vec![fetch, shell, write(&staged("A.java")), write(&stray), turn(json!({"text": "Done."}))]);
-    bench.config.gemini_cli.path = shut_in(&mut bench, "gemini", url);
-    bench.config.gemini_cli.model = Some("gemini-3.8-flash".into());
+    fixture.config.gemini_cli.path = shut_in(&mut fixture, "gemini", url);
+    fixture.config.gemini_cli.model = Some("gemini-3.8-flash".into());
     let settings =
         json!({"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": false}});
-    files::write(&bench.outside("home/.gemini/settings.json"), settings.to_string()).unwrap();
+    files::write(&fixture.outside("home/.gemini/settings.json"), settings.to_string()).unwrap();
 
-    let answer = bench.ask(GeminiCli, &question()).await.unwrap();
+    let answer = fixture.ask(GeminiCli, &question()).await.unwrap();
 
-    assert_eq!((sources(&answer), &*answer.said), (vec!["class A {}"], "Done."), "{}", bench.said());
+    assert_eq!((sources(&answer), &*answer.said), (vec!["class A {}"], "Done."), "{}", fixture.said());
     check_holds(bodies.lock().unwrap().concat(), &["The resource."]);
     check_holds(
-        bench.said(),
+        fixture.said(),
         &["Gemini CLI wrote src/test/java/generated/A.java", "could not do this: write_file Stray.java"],
     );
-    assert_eq!((stray.exists(), was_called(), touched.exists()), (false, false, false), "{}", bench.said());
+    assert_eq!((stray.exists(), was_called(), touched.exists()), (false, false, false), "{}", fixture.said());
     let first: Value = serde_json::from_str(&bodies.lock().unwrap()[0]).unwrap();
     let tools = first["tools"][0]["functionDeclarations"].as_array().unwrap().iter().map(|it| it["name"].to_string());
     assert_eq!(tools.filter(|name| name.contains("web") || name.contains("shell")).count(), 0);
-    check_holds(bench.ask(GeminiCli, &question()).await.unwrap_err(), &["rejected the credentials", "GEMINI_API_KEY"]);
+    check_holds(
+        fixture.ask(GeminiCli, &question()).await.unwrap_err(),
+        &["rejected the credentials", "GEMINI_API_KEY"],
+    );
 }

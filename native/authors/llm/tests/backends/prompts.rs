@@ -12,10 +12,10 @@ use antigen_openapi::Spec;
 use serde_json::{Value, json};
 
 use crate::support::strict_server::{Asked, Say, StrictServer, code};
-use crate::support::{Bench, SECRET, check_holds};
+use crate::support::{Fixture, SECRET, check_holds};
 
 /// Resources `Aa`, `Ab` and so on, each with a schema that refers to the first.
-fn settings(bench: &Bench, resources: u16) -> ModelSettings {
+fn settings(fixture: &Fixture, resources: u16) -> ModelSettings {
     let names = (0..resources)
         .map(|number| [number / 26, number % 26].map(|it| char::from(b'a' + it as u8)).iter().collect::<String>());
     let (mut paths, mut schemas) = (json!({}), json!({}));
@@ -24,7 +24,7 @@ fn settings(bench: &Bench, resources: u16) -> ModelSettings {
         paths[format!("/{name}x")] = json!({"get": {"responses": {"200": {"description": "It", "content": content}}}});
         schemas[&name] = json!({"properties": {format!("{name}Name"): {"type": "string"}, "first": {"$ref": "#/components/schemas/aa"}}});
     }
-    let file = bench.outside("specs/api.yaml");
+    let file = fixture.outside("specs/api.yaml");
     files::write(&file, json!({"openapi": "3.0.3", "paths": paths, "components": {"schemas": schemas}}).to_string())
         .unwrap();
     let (main, mut exclusions) = (
@@ -34,13 +34,13 @@ fn settings(bench: &Bench, resources: u16) -> ModelSettings {
     exclusions.add("DELETE /admin/*").unwrap();
     let api = Api { auth: Auth { main_name: String::new(), main, others: Vec::new() }, exclusions, ..Api::default() };
     let spec = Arc::new(Spec::load(&file).unwrap());
-    ModelSettings { spec, api, layout: bench.layout.clone(), requirements: Vec::new(), template: None, jobs: 4 }
+    ModelSettings { spec, api, layout: fixture.layout.clone(), requirements: Vec::new(), template: None, jobs: 4 }
 }
 
-fn hire(bench: &Bench, server: &StrictServer, settings: ModelSettings) -> ModelAuthor {
+fn hire(fixture: &Fixture, server: &StrictServer, settings: ModelSettings) -> ModelAuthor {
     let mut author = ModelAuthor::new(
-        Some(Backend::Api(Box::new(bench.api(Openai, &server.url))).into()),
-        bench.model_context().into(),
+        Some(Backend::Api(Box::new(fixture.api(Openai, &server.url))).into()),
+        fixture.model_context().into(),
         settings,
     );
     let reply = json!({"token": "unknown-token", "note": format!("Key {SECRET}"), "list": [1, 2]});
@@ -64,12 +64,12 @@ fn class_for(asked: &Asked, body: &str) -> Say {
 }
 
 /// One attempt, in which each line that calls `broken` does not compile.
-async fn attempt(author: &mut ModelAuthor, bench: &Bench) {
+async fn attempt(author: &mut ModelAuthor, fixture: &Fixture) {
     let mut next = author.write(None).await.unwrap().ok();
     while let Some(suite) = next {
         let lines = suite.files.iter().flat_map(|(name, source)| source.lines().zip(1..).map(move |line| (name, line)));
         let error = |(name, (_, line)): (&String, _)| CompileError {
-            file: bench.layout.display(name),
+            file: fixture.layout.display(name),
             line,
             message: "no symbol".into(),
         };
@@ -84,11 +84,11 @@ async fn attempt(author: &mut ModelAuthor, bench: &Bench) {
 
 #[tokio::test]
 async fn a_resources_prompt_is_the_same_in_a_spec_100_times_as_large() {
-    let (bench, mut prompts) = (Bench::new(), Vec::new());
+    let (fixture, mut prompts) = (Fixture::new(), Vec::new());
     for resources in [3, 300] {
         let server = StrictServer::playing(vec![Say::Text("Nothing to add.".into())]);
-        let mut author = hire(&bench, &server, settings(&bench, resources));
-        attempt(&mut author, &bench).await;
+        let mut author = hire(&fixture, &server, settings(&fixture, resources));
+        attempt(&mut author, &fixture).await;
         let asked = server.asked();
         assert_eq!((asked.len(), author.status()), (resources.into(), AuthorStatus::Exhausted));
         assert!(asked.iter().all(|it| it.system == asked[0].system));
@@ -102,23 +102,23 @@ async fn a_resources_prompt_is_the_same_in_a_spec_100_times_as_large() {
 
 #[tokio::test]
 async fn as_many_resources_as_jobs_are_asked_at_once() {
-    let (bench, all_four) = (Bench::new(), Barrier::new(4));
+    let (fixture, all_four) = (Fixture::new(), Barrier::new(4));
     let server = StrictServer::start(move |asked, _| {
         all_four.wait();
         class_for(asked, "")
     });
-    let mut author = hire(&bench, &server, settings(&bench, 8));
+    let mut author = hire(&fixture, &server, settings(&fixture, 8));
     assert_eq!(author.write(None).await.unwrap().unwrap().files.len(), 8);
 }
 
 #[tokio::test]
 async fn only_the_broken_file_is_sent_again_then_its_root_cause_is_asked_for_and_then_it_is_given_up() {
-    let bench = Bench::new();
+    let fixture = Fixture::new();
     let server =
         StrictServer::start(|asked, _| class_for(asked, if asked.user.contains("/abx") { "broken();" } else { "" }));
-    let mut author = hire(&bench, &server, settings(&bench, 3));
+    let mut author = hire(&fixture, &server, settings(&fixture, 3));
     while author.status() == AuthorStatus::HasWork {
-        attempt(&mut author, &bench).await;
+        attempt(&mut author, &fixture).await;
     }
     let retries = &server.asked()[3..];
     assert_eq!(retries.iter().map(|it| it.user.contains("ROOT CAUSE")).collect::<Vec<_>>(), [false, false, true]);
@@ -127,7 +127,7 @@ async fn only_the_broken_file_is_sent_again_then_its_root_cause_is_asked_for_and
         &["class AbxApiTest {", "COMPILATION FAILURE", "AbxApiTest.java:11: no symbol", "at `broken();`"],
     );
     assert!(!retries[0].user.contains("AaxApiTest"));
-    check_holds(bench.said(), &["Abx: the same error came back a fourth time"]);
+    check_holds(fixture.said(), &["Abx: the same error came back a fourth time"]);
     assert_eq!(json!(author.account().unwrap().funnel), json!({"written": 3, "compiled": 2, "passed": 0, "kept": 2}));
 }
 
@@ -135,12 +135,12 @@ async fn only_the_broken_file_is_sent_again_then_its_root_cause_is_asked_for_and
 async fn a_template_is_filled_once_and_loses_no_fact() {
     let full = format!("Test {{SPEC_PATH}} as {SECRET}: {{id}}\n{{ADDITIONAL_REQUIREMENTS}}\n{{FEEDBACK}}");
     for (template, start) in [("Be brief.", "Be brief.\n"), (&full, "Test /")] {
-        let (bench, server) = (Bench::new(), StrictServer::start(|asked, _| class_for(asked, "broken();")));
+        let (fixture, server) = (Fixture::new(), StrictServer::start(|asked, _| class_for(asked, "broken();")));
         let requirements = vec![format!("Send {SECRET} with {{FEEDBACK}} and {{{{ spec }}}}")];
-        let settings = ModelSettings { template: Some(template.to_owned()), requirements, ..settings(&bench, 1) };
-        let mut author = hire(&bench, &server, settings);
-        attempt(&mut author, &bench).await;
-        attempt(&mut author, &bench).await;
+        let settings = ModelSettings { template: Some(template.to_owned()), requirements, ..settings(&fixture, 1) };
+        let mut author = hire(&fixture, &server, settings);
+        attempt(&mut author, &fixture).await;
+        attempt(&mut author, &fixture).await;
         let retry = &server.asked()[1];
         let prompt = format!("{}{}", retry.system, retry.user);
         assert!(prompt.starts_with(start) && !prompt.contains(SECRET), "{prompt}");
@@ -151,18 +151,18 @@ async fn a_template_is_filled_once_and_loses_no_fact() {
 
 #[tokio::test]
 async fn trouble_that_is_no_tests_own_rejects_the_trial_only_if_it_comes_twice() {
-    let (bench, server) = (Bench::new(), StrictServer::start(|asked, _| class_for(asked, "")));
-    let mut author = hire(&bench, &server, settings(&bench, 1));
+    let (fixture, server) = (Fixture::new(), StrictServer::start(|asked, _| class_for(asked, "")));
+    let mut author = hire(&fixture, &server, settings(&fixture, 1));
     let suite = author.write(None).await.unwrap().unwrap();
     let trouble = AttemptResult::Failed(Stage::RunClean, Feedback::Stalled("The server fell over.".into()));
     assert_eq!([author.review(&trouble), author.review(&trouble)], [Some(suite), None]);
-    check_holds(bench.said(), &["AaxApiTest: With it in the suite, there is no result: The server fell over."]);
+    check_holds(fixture.said(), &["AaxApiTest: With it in the suite, there is no result: The server fell over."]);
 }
 
 #[tokio::test]
 async fn a_copy_of_a_drafted_test_is_rejected() {
-    let (bench, server) = (Bench::new(), StrictServer::start(|asked, _| class_for(asked, "get( 1 );")));
-    let mut author = hire(&bench, &server, settings(&bench, 1));
+    let (fixture, server) = (Fixture::new(), StrictServer::start(|asked, _| class_for(asked, "get( 1 );")));
+    let mut author = hire(&fixture, &server, settings(&fixture, 1));
     let draft = Suite::from_iter([("AaxApiTest.java", "class AaxApiTest { @Test void gets() { get(1); } }")]);
     let (draft, none) = (
         Some(&Attempt { draft, result: AttemptResult::Compiled, reached_before: 0, runs: [].into() }),
@@ -177,5 +177,5 @@ async fn a_copy_of_a_drafted_test_is_rejected() {
         kept: none,
     });
     assert!(author.write(None).await.unwrap().is_err());
-    check_holds(bench.said(), &["AaxFlowTest.works: It repeats a test"]);
+    check_holds(fixture.said(), &["AaxFlowTest.works: It repeats a test"]);
 }

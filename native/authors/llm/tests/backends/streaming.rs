@@ -10,13 +10,13 @@ use antigen_llm_author::{Answer, Backend, ModelContext, ModelError, Prompt, Ques
 use serde_json::json;
 
 use crate::support::strict_server::{Say, StrictServer, code, fail};
-use crate::support::{Bench, check_holds, question, sources};
+use crate::support::{Fixture, check_holds, question, sources};
 
 const CLASS: &str = "class A {}";
 
-async fn ask(bench: &Bench, protocol: AuthorName, url: &str, model_context: &ModelContext) -> Answer {
+async fn ask(fixture: &Fixture, protocol: AuthorName, url: &str, model_context: &ModelContext) -> Answer {
     let lean_prompt = Some(Prompt { prefix: "Lean.".into(), body: "Lean.".into() });
-    Backend::Api(Box::new(bench.api(protocol, url)))
+    Backend::Api(Box::new(fixture.api(protocol, url)))
         .ask(&Question { lean_prompt, ..question() }, model_context)
         .await
         .unwrap()
@@ -46,22 +46,22 @@ fn dripping(pieces: Vec<String>, pause: Duration) -> String {
 
 #[tokio::test]
 async fn a_reply_that_keeps_coming_may_take_longer_than_the_time_limit() {
-    let mut bench = Bench::new();
-    bench.connection.timeout = Some(Duration::from_secs(3));
+    let mut fixture = Fixture::new();
+    fixture.connection.timeout = Some(Duration::from_secs(3));
     let mut pieces = vec![chunk(" "); 350];
     pieces.extend([chunk(&format!("\n```java\n{CLASS}\n```")), "data: [DONE]\n\n".to_owned()]);
 
-    let answer = ask(&bench, Openai, &dripping(pieces, Duration::from_millis(10)), &bench.model_context()).await;
+    let answer = ask(&fixture, Openai, &dripping(pieces, Duration::from_millis(10)), &fixture.model_context()).await;
 
     assert_eq!(sources(&answer), [CLASS]);
 }
 
 #[tokio::test]
 async fn each_lost_try_is_charged_and_the_budget_stops_the_next() {
-    let mut bench = Bench::new();
+    let mut fixture = Fixture::new();
     let half = Say::Raw(200, vec![], chunk(&format!("```java\nclass Half {{}}\n```{}", " ".repeat(3000))));
-    let (server, model_context) = (StrictServer::playing(vec![half.clone(), code(CLASS)]), bench.model_context());
-    assert_eq!(sources(&ask(&bench, Openai, &server.url, &model_context).await), [CLASS]);
+    let (server, model_context) = (StrictServer::playing(vec![half.clone(), code(CLASS)]), fixture.model_context());
+    assert_eq!(sources(&ask(&fixture, Openai, &server.url, &model_context).await), [CLASS]);
     assert!(
         model_context.spent().requests == 2 && model_context.spent().output_tokens > 1200,
         "{:?}",
@@ -69,20 +69,20 @@ async fn each_lost_try_is_charged_and_the_budget_stops_the_next() {
     );
 
     let (server, model_context) =
-        (StrictServer::playing(vec![half]), bench.model_context_with(Budget { usd: None, tokens: Some(1400) }));
+        (StrictServer::playing(vec![half]), fixture.model_context_with(Budget { usd: None, tokens: Some(1400) }));
     assert_eq!(
-        (ask(&bench, Openai, &server.url, &model_context).await.model_error, server.asked().len()),
+        (ask(&fixture, Openai, &server.url, &model_context).await.model_error, server.asked().len()),
         (Some(ModelError::OverBudget), 1)
     );
 
     let (server, model_context) =
-        (StrictServer::playing(vec![fail(503, json!("Down")), code(CLASS)]), bench.model_context());
-    ask(&bench, Openai, &server.url, &model_context).await;
+        (StrictServer::playing(vec![fail(503, json!("Down")), code(CLASS)]), fixture.model_context());
+    ask(&fixture, Openai, &server.url, &model_context).await;
     assert_eq!(model_context.spent().requests, 1, "a refusal costs nothing");
 
-    bench.connection.timeout = Some(Duration::from_millis(50));
-    let model_context = bench.model_context();
-    let answer = ask(&bench, Openai, &dripping(Vec::new(), Duration::ZERO), &model_context).await;
+    fixture.connection.timeout = Some(Duration::from_millis(50));
+    let model_context = fixture.model_context();
+    let answer = ask(&fixture, Openai, &dripping(Vec::new(), Duration::ZERO), &model_context).await;
     assert!(
         matches!(answer.model_error, Some(ModelError::Outage(_))) && model_context.spent().requests == 3,
         "{answer:?}"
@@ -93,9 +93,9 @@ async fn each_lost_try_is_charged_and_the_budget_stops_the_next() {
 async fn an_error_inside_a_stream_is_retried() {
     let error = json!({"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}});
     let broken = Say::Raw(200, vec![], format!("event: ping\ndata: {{}}\n\nevent: error\ndata: {error}\n\n"));
-    let (bench, server) = (Bench::new(), StrictServer::playing(vec![broken, code(CLASS)]));
-    assert_eq!(sources(&ask(&bench, Anthropic, &server.url, &bench.model_context()).await), [CLASS]);
-    check_holds(bench.said(), &["Overloaded"]);
+    let (fixture, server) = (Fixture::new(), StrictServer::playing(vec![broken, code(CLASS)]));
+    assert_eq!(sources(&ask(&fixture, Anthropic, &server.url, &fixture.model_context()).await), [CLASS]);
+    check_holds(fixture.said(), &["Overloaded"]);
 }
 
 #[tokio::test]
@@ -107,8 +107,8 @@ async fn a_server_that_cannot_stream_is_asked_for_whole_replies() {
         (Anthropic, vec![no_stream]),
         (Gemini, vec![refusal(404, "No such route")]),
     ] {
-        let (bench, server) = (Bench::new(), StrictServer::playing([refusals, vec![code(CLASS)]].concat()));
-        assert_eq!(sources(&ask(&bench, protocol, &server.url, &bench.model_context()).await), [CLASS]);
+        let (fixture, server) = (Fixture::new(), StrictServer::playing([refusals, vec![code(CLASS)]].concat()));
+        assert_eq!(sources(&ask(&fixture, protocol, &server.url, &fixture.model_context()).await), [CLASS]);
         let last = server.asked().pop().unwrap();
         assert!(!format!("{} {}", last.path, last.body).contains("stream"), "{last:?}");
     }
@@ -118,8 +118,8 @@ async fn a_server_that_cannot_stream_is_asked_for_whole_replies() {
 async fn a_quota_of_tokens_a_minute_is_waited_out() {
     let message = "You exceeded your current quota. See https://help.example/model-studio/error-code#token-limit";
     let limit = fail(429, json!({"code": "insufficient_quota", "message": message}));
-    let (bench, server) = (Bench::new(), StrictServer::playing(vec![limit, code(CLASS)]));
-    assert_eq!(sources(&ask(&bench, Openai, &server.url, &bench.model_context()).await), [CLASS]);
+    let (fixture, server) = (Fixture::new(), StrictServer::playing(vec![limit, code(CLASS)]));
+    assert_eq!(sources(&ask(&fixture, Openai, &server.url, &fixture.model_context()).await), [CLASS]);
 }
 
 #[tokio::test]
@@ -132,8 +132,8 @@ async fn a_prompt_that_is_too_long_is_shortened_whatever_the_provider_calls_it()
         json!({"message": "prompt is too long: 210000 tokens > 200000 maximum"}),
         json!({"message": "The input token count (9) exceeds the maximum number of tokens allowed (8)."}),
     ] {
-        let (bench, server) = (Bench::new(), StrictServer::playing(vec![fail(400, error), code(CLASS)]));
-        assert_eq!(sources(&ask(&bench, OpenaiZhipu, &server.url, &bench.model_context()).await), [CLASS]);
+        let (fixture, server) = (Fixture::new(), StrictServer::playing(vec![fail(400, error), code(CLASS)]));
+        assert_eq!(sources(&ask(&fixture, OpenaiZhipu, &server.url, &fixture.model_context()).await), [CLASS]);
         assert_eq!(server.asked()[1].user, "Lean.");
     }
 }

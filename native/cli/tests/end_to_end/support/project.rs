@@ -178,8 +178,8 @@ impl Project {
             facts[classpath].as_array_mut().unwrap().retain(is_kept);
             facts[classpath].as_array_mut().unwrap().extend(self.more_jars.iter().map(|jar| json!(jar)));
         }
-        let places = [("rootDir", ""), ("workingDir", ""), ("buildDir", "build"), ("buildFile", "build.gradle")];
-        for (key, name) in places {
+        let locations = [("rootDir", ""), ("workingDir", ""), ("buildDir", "build"), ("buildFile", "build.gradle")];
+        for (key, name) in locations {
             facts[key] = json!(self.path(name));
         }
         self.java_home.iter().for_each(|home| facts["javaHome"] = json!(home));

@@ -49,8 +49,8 @@ impl Running {
         assert_eq!(self.events[0]["protocol"], 1, "{text}");
         assert_eq!(self.events.last().unwrap()["event"], "finished", "{text}");
         assert_eq!(processes_in(&self.project), [""; 0], "{text}");
-        let places = ["build/reports/antigen/report.json", "target/antigen/report.json"];
-        let report = places.iter().find_map(|place| fs::read(self.project.join(place)).ok());
+        let paths = ["build/reports/antigen/report.json", "target/antigen/report.json"];
+        let report = paths.iter().find_map(|path| fs::read(self.project.join(path)).ok());
         let report = report.map(|file| serde_json::from_slice(&file).unwrap());
         Finished { code, events: self.events, text, report }
     }

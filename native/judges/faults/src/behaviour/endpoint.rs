@@ -179,10 +179,10 @@ fn names_in(shape: &Shape<'_>) -> BTreeSet<String> {
 fn fields_of(body: &Shape<'_>) -> Vec<Field> {
     let outer = body.writable_keys();
     let wrapper = wrapper_of(body, &outer).filter(|key| !body.member(key).has_data_keys());
-    let mut places: Vec<(Vec<&str>, Shape)> =
+    let mut locations: Vec<(Vec<&str>, Shape)> =
         outer.iter().filter(|key| Some(**key) != wrapper).map(|key| (vec![*key], body.clone())).collect();
     for (wrapper, holder) in wrapper.map(|key| (key, body.member(key))).iter() {
-        places.extend(holder.writable_keys().into_iter().map(|key| (vec![*wrapper, key], holder.clone())));
+        locations.extend(holder.writable_keys().into_iter().map(|key| (vec![*wrapper, key], holder.clone())));
     }
     let field = |(keys, holder): (Vec<&str>, Shape)| {
         let name = *keys.last()?;
@@ -200,7 +200,7 @@ fn fields_of(body: &Shape<'_>) -> Vec<Field> {
             },
         })
     };
-    places.into_iter().filter_map(field).collect()
+    locations.into_iter().filter_map(field).collect()
 }
 
 /// A search that is sent by POST has its parameters in its body.

@@ -93,10 +93,10 @@ fn spell(document: &Document, node: &Node, old: &Value, new: &Value) -> String {
             format!("{{{}}}", members.iter().map(member).collect::<Vec<_>>().join(","))
         }
         (Value::Array(before), Value::Array(items)) => {
-            let item = |(place, value): (usize, &Value)| {
-                let place = before.iter().position(|it| it == value).unwrap_or(place);
-                let known = node.elements().get(place);
-                known.map_or_else(|| value.to_string(), |it| spell(document, it, &old[place], value))
+            let item = |(index, value): (usize, &Value)| {
+                let index = before.iter().position(|it| it == value).unwrap_or(index);
+                let known = node.elements().get(index);
+                known.map_or_else(|| value.to_string(), |it| spell(document, it, &old[index], value))
             };
             format!("[{}]", items.iter().enumerate().map(item).collect::<Vec<_>>().join(","))
         }

@@ -39,7 +39,7 @@ pub struct Step<'r> {
 
 #[derive(Clone, Copy)]
 pub struct Call<'s> {
-    /// Its place in the script.
+    /// Its index in the script.
     pub at: usize,
     pub step: &'s Step<'s>,
     pub endpoint: &'s Endpoint,
@@ -53,7 +53,7 @@ pub struct Thing {
     key: Option<String>,
 }
 
-/// A place in a reply that shows a thing.
+/// A location in a reply that shows a thing.
 pub struct View<'s> {
     pub call: Call<'s>,
     pub pointer: String,
@@ -204,8 +204,8 @@ impl<'s> View<'s> {
         let from_top = field.keys.iter().fold(String::new(), |pointer, key| below(&pointer, key));
         let is_entry = self.call.endpoint.is_list;
         let as_wrapper = (field.keys == ["data"] && is_entry).then(|| self.pointer.clone());
-        let places = [Some(below(&self.pointer, field.name())), (!is_entry).then_some(from_top), as_wrapper];
-        places.into_iter().flatten().find(|pointer| self.call.body.pointer(pointer).is_some())
+        let locations = [Some(below(&self.pointer, field.name())), (!is_entry).then_some(from_top), as_wrapper];
+        locations.into_iter().flatten().find(|pointer| self.call.body.pointer(pointer).is_some())
     }
 }
 
@@ -272,9 +272,9 @@ impl<'s> Script<'s> {
         let view = |&call: &Call<'s>| {
             let (role, collection) = (call.endpoint.role, thing.collection());
             let pointer = if call.endpoint.is_list && call.path != thing.address {
-                let place = entries::of(&call.body).iter().position(|entry| thing.is(entry))?;
+                let index = entries::of(&call.body).iter().position(|entry| thing.is(entry))?;
                 (is_distinctive || call.lists(collection))
-                    .then(|| format!("{}/{place}", entries::pointer(&call.body).unwrap_or_default()))?
+                    .then(|| format!("{}/{index}", entries::pointer(&call.body).unwrap_or_default()))?
             } else {
                 let is_near = role == Role::Create && call.path == collection
                     || role == Role::Action && call.path.starts_with(&thing.address);

@@ -188,11 +188,11 @@ fn readings_of(text: &str) -> Vec<String> {
 /// Cuts members out of one object, each with one of its commas.
 fn removals(removed: &[(&Node, usize)]) -> Vec<Edit> {
     let members = removed[0].0.members();
-    let trailing = removed.iter().rev().zip((0..members.len()).rev()).take_while(|((_, place), last)| place == last);
+    let trailing = removed.iter().rev().zip((0..members.len()).rev()).take_while(|((_, index), last)| index == last);
     let kept_until = members.len() - trailing.count();
-    let inner = removed.iter().map(|&(_, place)| place).filter(|&place| place < kept_until);
+    let inner = removed.iter().map(|&(_, index)| index).filter(|&index| index < kept_until);
     let mut cuts: Vec<_> =
-        inner.map(|place| members[place].key_span.start..members[place + 1].key_span.start).collect();
+        inner.map(|index| members[index].key_span.start..members[index + 1].key_span.start).collect();
     if kept_until < members.len() {
         let start = kept_until.checked_sub(1).map_or(members[0].key_span.start, |last| members[last].node.span.end);
         cuts.push(start..members[members.len() - 1].node.span.end);

@@ -29,8 +29,8 @@ impl fmt::Display for FieldPath {
         }
         let is_plain =
             |key: &str| !key.is_empty() && key.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
-        for (place, step) in self.0.iter().enumerate() {
-            let dot = if place == 0 { "" } else { "." };
+        for (index, step) in self.0.iter().enumerate() {
+            let dot = if index == 0 { "" } else { "." };
             match step {
                 Step::Key(key) if is_plain(key) => write!(formatter, "{dot}{key}")?,
                 Step::Key(key) => write!(formatter, "[{}]", quote(key))?,

@@ -40,7 +40,7 @@ impl Rewriter<'_> {
         let text = self.body.text;
         let padding = if self.changes.contains(&Harmless::WhiteSpace) { "\n  " } else { "" };
         // The old range of each child, and its new text.
-        let (places, mut parts): (Vec<_>, Vec<_>) = match &node.value {
+        let (spans, mut parts): (Vec<_>, Vec<_>) = match &node.value {
             Value::Object(members) => members
                 .iter()
                 .map(|member| {
@@ -57,9 +57,9 @@ impl Rewriter<'_> {
             parts.reverse();
         }
         let (mut result, mut copied) = (String::new(), node.span.start);
-        for (place, part) in places.iter().zip(&parts) {
-            result.extend([&text[copied..place.start], padding, part]);
-            copied = place.end;
+        for (span, part) in spans.iter().zip(&parts) {
+            result.extend([&text[copied..span.start], padding, part]);
+            copied = span.end;
         }
         let is_open = !node.members().is_empty() && outline.is_some_and(|outline| outline.is_open);
         if is_open && self.changes.contains(&Harmless::NewField) {

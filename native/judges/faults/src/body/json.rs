@@ -1,4 +1,4 @@
-//! JSON with the place of each value in its text, so that a change can leave all other bytes as they were.
+//! JSON with the offset of each value in its text, so that a change can leave all other bytes as they were.
 
 use std::fmt;
 use std::ops::Range;

@@ -32,7 +32,7 @@ pub struct Outline {
 #[derive(Clone, Copy)]
 pub struct Site<'a> {
     pub node: &'a Node,
-    /// The object that holds it, and its place among the members.
+    /// The object that holds it, and its index among the members.
     pub holder: Option<(&'a Node, usize)>,
 }
 
@@ -150,7 +150,7 @@ impl Outline {
             }
             Value::Object(members) => (members.iter().enumerate())
                 .filter(|(_, member)| is_meant(&member.key))
-                .map(|(place, member)| Site { node: &member.node, holder: Some((node, place)) })
+                .map(|(index, member)| Site { node: &member.node, holder: Some((node, index)) })
                 .collect(),
             _ => Vec::new(),
         }
@@ -174,7 +174,7 @@ pub fn collect_swapped_keys(one: &Node, other: &Node, swapped: &mut HashSet<Stri
             collect_swapped_keys(&member.node, &twin.node, swapped);
         }
     }
-    // In longer lists the same place may hold different things, whose fields differ for good reason.
+    // In longer lists the same location may hold different things, whose fields differ for good reason.
     if let ([one], [other]) = (one.elements(), other.elements()) {
         collect_swapped_keys(one, other, swapped);
     }

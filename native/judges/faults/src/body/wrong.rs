@@ -79,12 +79,12 @@ pub fn altered(text: &str) -> String {
     if starts_with_date(text) {
         return format!("{}{}{}", &text[..8], if &text[8..10] == "15" { "16" } else { "15" }, &text[10..]);
     }
-    let Some(place) = text.rfind(|letter: char| letter.is_ascii_alphanumeric()) else { return format!("{text}x") };
-    let next = match text.as_bytes()[place] {
+    let Some(index) = text.rfind(|letter: char| letter.is_ascii_alphanumeric()) else { return format!("{text}x") };
+    let next = match text.as_bytes()[index] {
         last @ (b'9' | b'f' | b'F' | b'z' | b'Z') => last - 1,
         other => other + 1,
     };
-    format!("{}{}{}", &text[..place], char::from(next), &text[place + 1..])
+    format!("{}{}{}", &text[..index], char::from(next), &text[index + 1..])
 }
 
 pub fn spelled_like(source: &str, number: f64) -> String {

@@ -15,7 +15,7 @@ const BATCH_SIZE: usize = 32;
 /// Before this many are done, their pace says little about the rest.
 const FAULTS_TO_ESTIMATE_BY: usize = 20;
 
-/// Faults, each known by its place.
+/// Faults, each known by its index.
 pub trait FaultSet: Sync {
     /// The tests whose replies a fault changes, likeliest catcher first.
     fn receivers(&self, fault: usize, test_cases: &[TestCase]) -> Vec<usize>;
@@ -202,7 +202,7 @@ impl<'a> Injection<'a> {
         waiting.retain(|&test_case| test_results.iter().all(|result| result.test_case != test_case));
         waiting.sort_by_key(|&test_case| Some(test_case) != suspect);
         for test_case in waiting {
-            self.test_cases[test_case].cleanse(worker).await?;
+            self.test_cases[test_case].ensure_clean_worker(worker).await?;
             test_results.push(TestResult {
                 test_case,
                 outcome: self.ask(worker, test_case, fault).await?.0,

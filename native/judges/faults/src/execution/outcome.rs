@@ -74,14 +74,14 @@ pub async fn settle(
             }
             Outcome::Doubtful { reason, is_worth_repeating } => {
                 // A value that was the same in the control only by chance, such as a time, shows up as fresh now.
-                let known = test_case.fresh_places();
+                let known = test_case.fresh_values();
                 if worker.capabilities().forgets {
                     test_case.control(worker).await?
                 } else {
-                    test_case.cleanse(worker).await?
+                    test_case.ensure_clean_worker(worker).await?
                 }
                 doubt = reason;
-                if test_case.unfit().is_some() || !is_worth_repeating && test_case.fresh_places() == known {
+                if test_case.unfit().is_some() || !is_worth_repeating && test_case.fresh_values() == known {
                     break;
                 }
             }

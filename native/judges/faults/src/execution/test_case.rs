@@ -44,14 +44,14 @@ pub struct TestCase {
 impl TestCase {
     /// Finds the smallest run in which `test` passes against the recording.
     pub async fn call(worker: Worker<'_>, recording: &Arc<Recording>, test: usize, may_go_live: bool) -> Result<Self> {
-        let is_ordered = |place: &usize| recording.nodes[*place].test.is_ordered;
+        let is_ordered = |index: &usize| recording.nodes[*index].test.is_ordered;
         let ordered = recording.lineage(test).filter(is_ordered).last().unwrap_or(test);
         let mut test_case = Self::within(recording, test, ordered);
-        let Some(mut problem) = test_case.rehearse_with_times(worker).await? else { return Ok(test_case) };
+        let Some(mut problem) = test_case.first_control_with_times(worker).await? else { return Ok(test_case) };
 
         // Tests lean on those before them without declaring an order, too.
         let mut with_class = Self::within(recording, test, recording.class_of(test));
-        if with_class.ids != test_case.ids && with_class.rehearse_with_times(worker).await?.is_none() {
+        if with_class.ids != test_case.ids && with_class.first_control_with_times(worker).await?.is_none() {
             return Ok(with_class);
         }
         if let Some(denial) = test_case.fatal_denial.get() {
@@ -60,7 +60,7 @@ impl TestCase {
         }
         if may_go_live {
             test_case.is_live = true;
-            let Some(live_problem) = test_case.rehearse(worker).await? else { return Ok(test_case) };
+            let Some(live_problem) = test_case.first_control(worker).await? else { return Ok(test_case) };
             problem = live_problem;
         }
         let how = match may_go_live {
@@ -73,20 +73,20 @@ impl TestCase {
 
     /// `test`, after the tests that ran before it inside `container`.
     fn within(recording: &Arc<Recording>, test: usize, container: usize) -> Self {
-        let is_inside = |&place: &usize| recording.lineage(place).any(|above| above == container);
-        let tests: Vec<usize> = recording.passed_tests().filter(|place| *place <= test).filter(is_inside).collect();
-        let involved: HashSet<usize> = tests.iter().flat_map(|&place| recording.lineage(place)).collect();
+        let is_inside = |&index: &usize| recording.lineage(index).any(|above| above == container);
+        let tests: Vec<usize> = recording.passed_tests().filter(|index| *index <= test).filter(is_inside).collect();
+        let involved: HashSet<usize> = tests.iter().flat_map(|&index| recording.lineage(index)).collect();
         let exchanges = (0..recording.exchanges.len()).filter(|&it| involved.contains(&recording.exchanges[it].owner));
         // A class's own time is what is left of it after its children's.
-        let own_time = |&place: &usize| {
-            let children = recording.nodes.iter().filter(|node| node.parent == Some(place));
-            recording.nodes[place].elapsed.saturating_sub(children.map(|node| node.elapsed).sum())
+        let own_time = |&index: &usize| {
+            let children = recording.nodes.iter().filter(|node| node.parent == Some(index));
+            recording.nodes[index].elapsed.saturating_sub(children.map(|node| node.elapsed).sum())
         };
         Self {
             name: recording.nodes[test].test.name.clone(),
             node: test,
             recording: Arc::clone(recording),
-            ids: tests.iter().map(|&place| recording.nodes[place].test.id.clone()).collect(),
+            ids: tests.iter().map(|&index| recording.nodes[index].test.id.clone()).collect(),
             script: Mutex::new(exchanges.map(|exchange| ExpectedExchange::new(recording, exchange)).collect()),
             is_live: false,
             timeout: BASE_TIMEOUT + involved.iter().map(own_time).sum::<Duration>() * TIMEOUT_FACTOR,
@@ -99,8 +99,8 @@ impl TestCase {
 
     /// Recorded times age. A test that compares them with its clock would begin to fail in the middle of the faults,
     /// so it is found now, and is given current times from then on.
-    async fn rehearse_with_times(&mut self, worker: Worker<'_>) -> Result<Option<String>> {
-        let problem = self.rehearse(worker).await?;
+    async fn first_control_with_times(&mut self, worker: Worker<'_>) -> Result<Option<String>> {
+        let problem = self.first_control(worker).await?;
         let exchanges = self.exchanges().into_iter().map(|exchange| &self.recording.exchanges[exchange]);
         let Some(latest) = exchanges.filter(|it| Times::are_in(it)).filter_map(|it| it.time).max() else {
             return Ok(problem);
@@ -116,7 +116,7 @@ impl TestCase {
         // A test that checks a signature of the time, say, cannot be given another.
         tokio::time::sleep(NOTICEABLE_AGE.saturating_sub(latest.elapsed().unwrap_or_default())).await;
         self.age_of_times = Some(Duration::ZERO);
-        if self.rehearse(worker).await?.is_none() {
+        if self.first_control(worker).await?.is_none() {
             return Ok(None);
         }
         self.age_of_times = None;
@@ -124,7 +124,7 @@ impl TestCase {
     }
 
     /// The first control, which settles the script. Returns what went wrong, if anything did.
-    async fn rehearse(&self, worker: Worker<'_>) -> Result<Option<String>> {
+    async fn first_control(&self, worker: Worker<'_>) -> Result<Option<String>> {
         let passed = self.run_unchanged(worker, true).await?;
         Ok(passed.map(|script| script.map(|script| *self.script() = script)).err())
     }
@@ -139,7 +139,7 @@ impl TestCase {
     }
 
     /// Where classes stay loaded, a fault may leave state behind. This shows that none is left, or starts anew.
-    pub async fn cleanse(&self, worker: Worker<'_>) -> Result<()> {
+    pub async fn ensure_clean_worker(&self, worker: Worker<'_>) -> Result<()> {
         if self.try_control(worker).await?.is_some() {
             // A test that passes only as a worker's first, say on a database's first id, fails the second of these.
             self.control(worker).await?;
@@ -193,7 +193,7 @@ impl TestCase {
 
     fn problem_in(&self, end: &RunEnd, session: &Session) -> Option<String> {
         let recording = &session.recording;
-        let has_passed = recording.passed_tests().any(|place| recording.nodes[place].test.id == self.id());
+        let has_passed = recording.passed_tests().any(|index| recording.nodes[index].test.id == self.id());
         match (end, session.failures.first()) {
             (RunEnd::TimedOut, _) => Some("the run timed out".to_owned()),
             (RunEnd::Crashed(output), _) => Some(format!("its process ended: {output}")),
@@ -262,7 +262,7 @@ impl TestCase {
     }
 
     /// Goes up whenever a control shows another value to be made afresh.
-    pub fn fresh_places(&self) -> usize {
+    pub fn fresh_values(&self) -> usize {
         self.script().iter().map(|expected| expected.fresh.len()).sum()
     }
 

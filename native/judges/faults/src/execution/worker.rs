@@ -110,14 +110,14 @@ impl<'a> Workers<'a> {
         let workers = (0..self.count()).map(|index| async move {
             let mut results = Vec::new();
             while (index == 0 || !self.proxies.is_narrowed())
-                && let Some((place, job)) = next()
+                && let Some((position, job)) = next()
             {
-                results.push((place, work(Worker { index, ..self.first() }, job).await?));
+                results.push((position, work(Worker { index, ..self.first() }, job).await?));
             }
             Result::Ok(results)
         });
         let mut results: Vec<_> = try_join_all(workers).await?.into_iter().flatten().collect();
-        results.sort_by_key(|(place, _)| *place);
+        results.sort_by_key(|(position, _)| *position);
         Ok(results.into_iter().map(|(_, result)| result).collect())
     }
 }

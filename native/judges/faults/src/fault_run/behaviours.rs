@@ -22,9 +22,9 @@ impl Behaviours {
         Self { test_results: vec![Vec::new(); plan.faults.len()], plan }
     }
 
-    /// The places of this run's share.
+    /// The indexes of this run's share.
     pub fn own(&self, settings: &JudgeSettings) -> Vec<usize> {
-        (0..self.plan.faults.len()).filter(|&place| settings.shard.is_none_or(|shard| shard.takes(place))).collect()
+        (0..self.plan.faults.len()).filter(|&index| settings.shard.is_none_or(|shard| shard.takes(index))).collect()
     }
 }
 
@@ -60,7 +60,7 @@ impl FaultRun {
         Ok((self.judged_behaviour(fault, &results, settings), outputs))
     }
 
-    /// With their places. An operation that was not safe to call has none.
+    /// With their indexes. An operation that was not safe to call has none.
     pub(super) fn judged_behaviours(
         &self,
         left_out: &[Unreached],
@@ -72,14 +72,14 @@ impl FaultRun {
         own.into_iter().map(|fault| (fault, self.judged_behaviour(fault, &test_results[fault], settings))).unzip()
     }
 
-    fn judged_behaviour(&self, place: usize, results: &[TestResult], settings: &JudgeSettings) -> Judged {
+    fn judged_behaviour(&self, index: usize, results: &[TestResult], settings: &JudgeSettings) -> Judged {
         let (plan, test_cases) = (&self.behaviours.plan, &self.test_cases);
-        let has_fit_test = plan.receivers(place, test_cases).iter().any(|&it| test_cases[it].unfit().is_none());
-        let skip_reasons = match (has_fit_test, plan.faults[place].cases.is_empty()) {
+        let has_fit_test = plan.receivers(index, test_cases).iter().any(|&it| test_cases[it].unfit().is_none());
+        let skip_reasons = match (has_fit_test, plan.faults[index].cases.is_empty()) {
             (true, _) => Some(OUT_OF_TIME),
             (_, false) => Some(NOT_REPLAYED),
-            (_, true) => plan.faults[place].doubt,
+            (_, true) => plan.faults[index].doubt,
         };
-        verdict::judge_behaviour(&plan.faults[place], results, test_cases, skip_reasons, settings)
+        verdict::judge_behaviour(&plan.faults[index], results, test_cases, skip_reasons, settings)
     }
 }

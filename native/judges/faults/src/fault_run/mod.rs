@@ -114,7 +114,7 @@ impl FaultRun {
     pub async fn examine<'a>(&mut self, workers: &'a Workers<'a>, settings: &JudgeSettings) -> Result<()> {
         let jobs = self.test_cases.iter().enumerate().collect();
         let notes = workers
-            .share(jobs, |worker, (place, test_case)| self.examine_one(worker, place, test_case, settings))
+            .share(jobs, |worker, (location, test_case)| self.examine_one(worker, location, test_case, settings))
             .await?;
         for (note, is_strict) in notes.into_iter().flatten() {
             if is_strict { &mut self.strict } else { &mut self.brittle }.push(note);
@@ -127,7 +127,7 @@ impl FaultRun {
     async fn examine_one(
         &self,
         worker: Worker<'_>,
-        place: usize,
+        index: usize,
         test_case: &TestCase,
         settings: &JudgeSettings,
     ) -> Result<Option<(TestNote, bool)>> {
@@ -140,7 +140,7 @@ impl FaultRun {
             }
             return Ok(Some((note(format!("It fails when the suite is run a second time: {problem}")), false)));
         }
-        if test_case.exchanges().is_empty() || settings.shard.is_some_and(|shard| !shard.takes(place)) {
+        if test_case.exchanges().is_empty() || settings.shard.is_some_and(|shard| !shard.takes(index)) {
             return Ok(None);
         }
         let found = find_brittleness(worker, test_case, &self.plan.catalog).await?;
@@ -165,7 +165,7 @@ impl FaultRun {
         // A field's faults stay together, since they confirm each other.
         let field = |fault: &usize| (&faults[*fault].fault.reply, &faults[*fault].fault.field);
         let fields = all.chunk_by(|one, next| field(one) == field(next)).enumerate();
-        let own = fields.filter(|(place, _)| settings.shard.is_none_or(|shard| shard.takes(*place)));
+        let own = fields.filter(|(index, _)| settings.shard.is_none_or(|shard| shard.takes(*index)));
         let own: Vec<usize> = own.flat_map(|(_, faults)| faults.iter().copied()).collect();
 
         let open = own.iter().copied().filter(|&fault| faults[fault].excuse.is_none()).collect();

@@ -33,18 +33,18 @@ impl FaultRun {
     }
 
     fn report(&self, settings: &JudgeSettings, left_out: &[Unreached]) -> Report {
-        let places: Vec<usize> =
+        let indexes: Vec<usize> =
             (0..self.plan.faults.len()).filter(|&fault| self.skip_reasons[fault].is_some()).collect();
         let (operations, mut unreached) = self.operations(settings);
         let left_out: Vec<_> = left_out.iter().filter(|it| unreached.contains(&it.operation)).cloned().collect();
         unreached.retain(|operation| left_out.iter().all(|it| it.operation != *operation));
         let operations = OperationCounts { left_out: left_out.len(), ..operations };
-        let (behaviour_places, behaviours) = self.judged_behaviours(&left_out, settings);
+        let (behaviour_indexes, behaviours) = self.judged_behaviours(&left_out, settings);
         let notice = Vec::from_iter(self.behaviours.plan.notice.clone());
         let mut report = Report {
             behaviours,
             reference: self.reference.clone(),
-            shard: self.share(&places, behaviour_places, settings),
+            shard: self.share(&indexes, behaviour_indexes, settings),
             unreached,
             left_out,
             unseen_fields: self.plan.unseen_fields(),
@@ -55,7 +55,7 @@ impl FaultRun {
             passed_tests: self.test_cases.iter().map(|test_case| test_case.name.clone()).collect(),
             notices: [self.plan.notices.clone(), notice, self.tolerated_denials()].concat(),
             replies: self.samples(settings),
-            faults: places.iter().map(|&fault| self.judged(fault, &self.test_results[fault], settings)).collect(),
+            faults: indexes.iter().map(|&fault| self.judged(fault, &self.test_results[fault], settings)).collect(),
             ..Report::default()
         };
         report.score.operations = operations;
@@ -86,7 +86,7 @@ impl FaultRun {
         findings.collect()
     }
 
-    fn share(&self, places: &[usize], behaviour_places: Vec<usize>, settings: &JudgeSettings) -> Option<Share> {
+    fn share(&self, indexes: &[usize], behaviour_indexes: Vec<usize>, settings: &JudgeSettings) -> Option<Share> {
         let shard = settings.shard?;
         let is_injected = |&fault: &usize| self.plan.faults[fault].is_gated || settings.held_out != HeldOut::Never;
         let whole: Vec<usize> = (0..self.plan.faults.len()).filter(is_injected).collect();
@@ -97,8 +97,8 @@ impl FaultRun {
         let faults: (Vec<_>, Vec<_>) =
             (faults.collect(), self.behaviours.plan.faults.iter().map(|it| it.id()).collect());
         let plan = files::digest(format!("{} {tests:?} {faults:?}", self.runner.digest()));
-        let places = places.iter().filter_map(|fault| whole.binary_search(fault).ok()).collect();
-        Some(Share { shard, plan, planned: whole.len(), places, behaviour_places })
+        let indexes = indexes.iter().filter_map(|fault| whole.binary_search(fault).ok()).collect();
+        Some(Share { shard, plan, planned: whole.len(), indexes, behaviour_indexes })
     }
 
     fn operations(&self, settings: &JudgeSettings) -> (OperationCounts, Vec<String>) {
@@ -182,7 +182,7 @@ impl FaultRun {
             let outline = self.plan.catalog.outlines.get(class).filter(|outline| !outline.example.is_empty());
             Sample {
                 reply: class.to_string(),
-                place: operation.and_then(|operation| settings.place_of(operation)),
+                place: operation.and_then(|operation| settings.line_of(operation)),
                 lines: outline.map(|outline| sample::lines(outline, &settings.secrets)).unwrap_or_default(),
             }
         });

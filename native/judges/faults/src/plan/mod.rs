@@ -79,9 +79,9 @@ impl Plan {
         let twins = recording.twins(second);
         let (mut plan, mut catalog) = (Self::default(), Catalog::new(recording, &twins));
         let mut classes: BTreeMap<ReplyClass, Vec<usize>> = BTreeMap::new();
-        for (place, class) in catalog.classes.iter().enumerate().filter_map(|(place, it)| Some((place, it.as_ref()?))) {
-            if is_received(place) && scope.covers(recording, &recording.exchanges[place]) {
-                classes.entry(class.clone()).or_default().push(place);
+        for (index, class) in catalog.classes.iter().enumerate().filter_map(|(index, it)| Some((index, it.as_ref()?))) {
+            if is_received(index) && scope.covers(recording, &recording.exchanges[index]) {
+                classes.entry(class.clone()).or_default().push(index);
             }
         }
         for (class, exchanges) in classes {

@@ -34,9 +34,9 @@ fn add(outline: &Outline, field: &FieldPath, secrets: &Secrets, lines: &mut Vec<
     }
     let (open, close) = if outline.elements().is_some() { ("[", "]") } else { ("{", "}") };
     lines.push(line(open));
-    for (place, (step, child)) in outline.children().enumerate() {
+    for (index, (step, child)) in outline.children().enumerate() {
         add(child, &field.then(step.clone()), secrets, lines);
-        lines.last_mut().filter(|_| place + 1 < count).into_iter().for_each(|last| last.text.push(','));
+        lines.last_mut().filter(|_| index + 1 < count).into_iter().for_each(|last| last.text.push(','));
     }
     lines.push(Line { text: format!("{indent}{close}"), field: None });
 }

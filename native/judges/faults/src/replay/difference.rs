@@ -9,7 +9,7 @@ use crate::traffic::{Request, is_form};
 #[derive(Debug, Clone, PartialEq)]
 pub struct Difference {
     /// Where in the recorded request, such as `/body/items/0/name`.
-    pub place: String,
+    pub pointer: String,
     /// The nearest name above it. Empty in the path.
     pub key: String,
     /// The recorded text and the new one. `None` where the two differ in type or in shape.
@@ -19,12 +19,12 @@ pub struct Difference {
 impl Difference {
     /// A clock moves on, and a server that a test starts takes any free port.
     pub fn is_inevitable(&self) -> bool {
-        self.place == "/origin"
+        self.pointer == "/origin"
             || self.texts.as_ref().is_some_and(|(old, new)| starts_with_date(old) && starts_with_date(new))
     }
 
     pub fn is_in_path(&self) -> bool {
-        self.place.starts_with("/path/")
+        self.pointer.starts_with("/path/")
     }
 }
 
@@ -61,7 +61,7 @@ pub fn differences(recorded: &Value, new: &Value) -> Vec<Difference> {
     found
 }
 
-fn compare(recorded: &Value, new: &Value, place: String, key: &str, found: &mut Vec<Difference>) {
+fn compare(recorded: &Value, new: &Value, pointer: String, key: &str, found: &mut Vec<Difference>) {
     let texts = match (recorded, new) {
         _ if recorded == new => return,
         (Value::Object(recorded), Value::Object(new)) if recorded.len() == new.len() => {
@@ -73,15 +73,15 @@ fn compare(recorded: &Value, new: &Value, place: String, key: &str, found: &mut 
                 };
                 if new_name != name {
                     let texts = Some((name.clone(), new_name.clone()));
-                    found.push(Difference { place: format!("{place}/{name}#key"), key: key.to_owned(), texts });
+                    found.push(Difference { pointer: format!("{pointer}/{name}#key"), key: key.to_owned(), texts });
                 }
-                compare(value, new_value, format!("{place}/{name}"), name, found);
+                compare(value, new_value, format!("{pointer}/{name}"), name, found);
             }
             return;
         }
         (Value::Array(recorded), Value::Array(new)) if recorded.len() == new.len() => {
             for (index, (value, new_value)) in recorded.iter().zip(new).enumerate() {
-                compare(value, new_value, format!("{place}/{index}"), key, found);
+                compare(value, new_value, format!("{pointer}/{index}"), key, found);
             }
             return;
         }
@@ -91,8 +91,8 @@ fn compare(recorded: &Value, new: &Value, place: String, key: &str, found: &mut 
         }
         _ => None,
     };
-    let place = if texts.is_some() { place } else { place + "#shape" };
-    found.push(Difference { place, key: key.to_owned(), texts });
+    let pointer = if texts.is_some() { pointer } else { pointer + "#shape" };
+    found.push(Difference { pointer, key: key.to_owned(), texts });
 }
 
 /// One spelling for `12.50` and `12.5`, and for `12.0` and `12`.

@@ -20,7 +20,7 @@ pub use times::Times;
 #[derive(Debug, Clone, PartialEq)]
 pub struct ExpectedExchange {
     pub exchange: usize,
-    /// The places in the request where a passing control put values of its own making.
+    /// The locations in the request where a passing control put values of its own making.
     pub fresh: HashSet<String>,
     recorded: Arc<Value>,
 }
@@ -34,7 +34,7 @@ impl ExpectedExchange {
 pub struct Replay {
     recording: Arc<Recording>,
     expected_exchanges: Vec<ExpectedExchange>,
-    /// Places in `expected_exchanges`, in the order of their first use.
+    /// Indexes in `expected_exchanges`, in the order of their first use.
     used: Vec<usize>,
     /// Whether the rest of the recording may answer too: alone, a test does the lazy set-up that another did for it.
     may_borrow: bool,
@@ -131,7 +131,7 @@ impl Replay {
         }
         for difference in &fit.unexplained {
             self.substitutions.learn(difference);
-            self.expected_exchanges[fit.expected].fresh.insert(difference.place.clone());
+            self.expected_exchanges[fit.expected].fresh.insert(difference.pointer.clone());
         }
         let recorded = &self.recording.exchanges[exchange];
         let rewritten = self.rewrite.as_ref().and_then(|rewrite| rewrite.reply(exchange));
@@ -154,7 +154,7 @@ impl Replay {
             let misshapen = fit.surprises.iter().filter(|difference| difference.texts.is_none()).count();
             // Without a spec, a path of other words is most likely another operation.
             let is_elsewhere = fit.surprises.iter().any(Difference::is_in_path);
-            let is_exact = fit.unexplained.iter().all(|difference| difference.place == "/origin");
+            let is_exact = fit.unexplained.iter().all(|difference| difference.pointer == "/origin");
             (is_elsewhere, misshapen, !fit.surprises.is_empty(), !is_exact, !fit.unexplained.is_empty())
         };
         expected_exchanges
@@ -167,7 +167,7 @@ impl Replay {
         let ExpectedExchange { fresh, recorded, .. } = &self.expected_exchanges[expected];
         let mut unexplained = differences(recorded, tree);
         unexplained.retain(|difference| !self.substitutions.explains(difference));
-        let is_expected = |difference: &&Difference| fresh.contains(&difference.place) || difference.is_inevitable();
+        let is_expected = |difference: &&Difference| fresh.contains(&difference.pointer) || difference.is_inevitable();
         let surprises = unexplained.iter().filter(|difference| !is_expected(difference)).cloned().collect();
         Fit { expected, unexplained, surprises }
     }
@@ -183,11 +183,11 @@ impl Replay {
             return None;
         }
         let own = self.expected_exchanges.len();
-        for (place, exchange) in self.recording.exchanges.iter().enumerate() {
+        for (index, exchange) in self.recording.exchanges.iter().enumerate() {
             if exchange.request.may_be_same_operation(request)
-                && self.expected_exchanges.iter().all(|expected| expected.exchange != place)
+                && self.expected_exchanges.iter().all(|expected| expected.exchange != index)
             {
-                self.expected_exchanges.push(ExpectedExchange::new(&self.recording, place));
+                self.expected_exchanges.push(ExpectedExchange::new(&self.recording, index));
             }
         }
         let best = self.best(own..self.expected_exchanges.len(), request, tree);

@@ -126,8 +126,8 @@ impl Substitutions {
     fn add_fragment(&mut self, old: &str, new: &str) {
         if old.len() >= FRAGMENT_LENGTH && old != new {
             self.fragments.retain(|(known, _)| known != old);
-            let place = self.fragments.partition_point(|(known, _)| known.len() > old.len());
-            self.fragments.insert(place, (old.to_owned(), new.to_owned()));
+            let index = self.fragments.partition_point(|(known, _)| known.len() > old.len());
+            self.fragments.insert(index, (old.to_owned(), new.to_owned()));
         }
     }
 }

@@ -160,7 +160,7 @@ async fn a_test_that_varies_anew_each_time_has_no_verdict() {
     let harness = Harness::new().serving(|line, _| (200, if line == "GET /a" { r#"{"id":1}"# } else { "{}" }.into()));
     let harness = harness.test("T.it", move |it| {
         let run = runs();
-        let values: Vec<_> = (0..12).map(|place| usize::from(run > 4 && place == run)).collect();
+        let values: Vec<_> = (0..12).map(|index| usize::from(run > 4 && index == run)).collect();
         it.send("POST /b", &format!("{values:?}"));
         check(it.has_id())
     });

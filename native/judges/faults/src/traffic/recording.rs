@@ -59,8 +59,8 @@ impl Recording {
         if matches!(result, TestResult::Failed(_)) {
             self.note_failure();
         }
-        let Some((place, start)) = self.running.pop() else { return };
-        let node = &mut self.nodes[place];
+        let Some((index, start)) = self.running.pop() else { return };
+        let node = &mut self.nodes[index];
         (node.result, node.elapsed, node.other_socket) = (Some(result), start.elapsed(), other_socket);
     }
 
@@ -115,13 +115,13 @@ impl Recording {
     }
 
     pub fn running_test(&self) -> TestName {
-        self.current().map(|place| self.nodes[place].test.name.clone()).unwrap_or_default()
+        self.current().map(|index| self.nodes[index].test.name.clone()).unwrap_or_default()
     }
 
     pub fn passed_tests(&self) -> impl Iterator<Item = usize> {
         let has_passed =
             |node: &Node| node.test.is_test && node.obstacle.is_none() && node.result == Some(TestResult::Passed);
-        (0..self.nodes.len()).filter(move |&place| has_passed(&self.nodes[place]))
+        (0..self.nodes.len()).filter(move |&index| has_passed(&self.nodes[index]))
     }
 
     /// How the test with this id, or its class's set-up, failed or hung. `None` if it passed or was never begun.
@@ -139,13 +139,13 @@ impl Recording {
     }
 
     /// The node itself, then what it is in.
-    pub fn lineage(&self, place: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(place), |&place| self.nodes[place].parent)
+    pub fn lineage(&self, index: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(index), |&index| self.nodes[index].parent)
     }
 
     /// The node at the top of a test's lineage, below its engine.
-    pub fn class_of(&self, place: usize) -> usize {
-        self.lineage(place).filter(|&place| self.nodes[place].parent.is_some()).last().unwrap_or(place)
+    pub fn class_of(&self, index: usize) -> usize {
+        self.lineage(index).filter(|&index| self.nodes[index].parent.is_some()).last().unwrap_or(index)
     }
 
     /// For each exchange, the one that the same step of the same test made in `other`.
@@ -169,7 +169,7 @@ impl Recording {
     }
 
     fn current(&self) -> Option<usize> {
-        self.running.last().map(|&(place, _)| place)
+        self.running.last().map(|&(location, _)| location)
     }
 }
 

@@ -146,7 +146,7 @@ impl Run {
         };
         let exchanges = self.exchanges.into_iter().map(exchange).collect::<Option<_>>()?;
         let is_tree =
-            self.nodes.iter().enumerate().all(|(place, node)| node.parent.is_none_or(|parent| parent < place));
+            self.nodes.iter().enumerate().all(|(index, node)| node.parent.is_none_or(|parent| parent < index));
         is_tree.then(|| Recording::of(self.nodes, exchanges))
     }
 }

@@ -68,7 +68,7 @@ struct GoError {
     err: String,
 }
 
-/// The compiler names a file by its place in the overlay, or from the folder that it runs in.
+/// The compiler names a file by its path in the overlay, or from the folder that it runs in.
 fn errors_in(output: &str, folder: &str) -> Vec<CompileError> {
     let found = pattern!(r"(?m)^(?:vet: )?(?:\S.*[/\\])?([^/\\\s:]+\.go):(\d+)(?::\d+)?: (.*(?:\n\t.*)*)")
         .captures_iter(output);
@@ -119,9 +119,9 @@ impl GoTools {
         }
         let mut replaced = BTreeMap::new();
         for (file, text) in &overlay {
-            let place = text.as_ref().map(|text| (copy.beside("overlay").join(file), text));
-            place.iter().try_for_each(|(place, text)| files::write(place, text))?;
-            replaced.insert(project.join(file), place.map(|(place, _)| place).unwrap_or_default());
+            let path = text.as_ref().map(|text| (copy.beside("overlay").join(file), text));
+            path.iter().try_for_each(|(path, text)| files::write(path, text))?;
+            replaced.insert(project.join(file), path.map(|(path, _)| path).unwrap_or_default());
         }
         files::write(&copy.beside("overlay.json"), json!({"Replace": replaced}).to_string())?;
         let binary = copy.beside(&format!("{}.exe", if plan.mutant.is_some() { "mutant" } else { &key[..16] }));
@@ -303,14 +303,14 @@ impl Tools for GoTools {
             let folder = files::slashed(folder);
             self.compiled.extend(listed.go_files.iter().chain(&listed.cgo_files).map(|name| file_in(&folder, name)));
             if let Some(GoError { err }) = listed.error.as_ref().or(listed.deps_errors.first()) {
-                let placed = errors_in(err, &folder);
+                let located = errors_in(err, &folder);
                 errors.extend(units.iter().filter(|unit| folder_of(&unit.file) == folder).map(|unit| {
                     let of_package = CompileError {
                         file: unit.file.clone(),
                         line: 1,
                         message: format!("its package does not: {}", err.trim()),
                     };
-                    placed.iter().find(|it| it.file == unit.file).cloned().unwrap_or(of_package)
+                    located.iter().find(|it| it.file == unit.file).cloned().unwrap_or(of_package)
                 }));
             }
             self.packages.insert(folder, listed.name);
@@ -328,7 +328,7 @@ impl Tools for GoTools {
                 .into_iter()
                 .filter(|it| plan.settings.challenge.is_some() || plan.files.contains(&it.file))
                 .collect();
-            // A name that is declared twice is reported at one of its places, and the other follows.
+            // A name that is declared twice is reported at one of its locations, and the other follows.
             let other = || pattern!(r"([^/\\\s:]+\.go):(\d+):\d+: other declaration").captures(&output);
             let line = other().filter(|it| file_in(folder, &it[1]) == first).and_then(|it| it[2].parse().ok());
             let unplaced = CompileError { file: first, line: line.unwrap_or(0), message: copy.tidy(&output) };

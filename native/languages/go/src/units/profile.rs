@@ -41,7 +41,7 @@ impl Profile {
         let (text, mut profile) = (fs::read_to_string(path).unwrap_or_default(), Self::default());
         let _ = fs::remove_file(path);
         for found in pattern!(r"(?m)([^/\n]+):(\d+)\.(\d+),(\d+)\.(\d+) \d+ (\d+)$").captures_iter(&text) {
-            let number = |place: usize| found[place].parse().unwrap_or(0);
+            let number = |index: usize| found[index].parse().unwrap_or(0);
             let block = Block { start: (number(2), number(3)), end: (number(4), number(5)), has_run: number(6) > 0 };
             profile.blocks.entry(file_in(folder, &found[1])).or_default().push(block);
         }

@@ -20,7 +20,7 @@ use crate::units::conventions::Style;
 use crate::units::libraries::Libraries;
 use crate::units::module_path::ModulePath;
 use crate::units::session::JvmBuild;
-use crate::units::single_mutant::MutantPlace;
+use crate::units::single_mutant::MutantLocation;
 use crate::units::sources::{Sources, counts_class, source_files, usual_modules};
 use crate::units::text;
 use crate::units::tool_jvm::ToolJvm;
@@ -58,7 +58,7 @@ pub(crate) struct PreparedModule {
     pub module_paths: Vec<Option<ModulePath>>,
     pub work_dir: WorkDir,
     /// PIT's name for each mutant, by its id.
-    pub mutants: std::sync::Mutex<HashMap<String, MutantPlace>>,
+    pub mutants: std::sync::Mutex<HashMap<String, MutantLocation>>,
     /// The lines that run once for several tests, as a class's set-up does. Each comes after its file.
     pub shared_lines: std::sync::Mutex<HashSet<(String, u32)>>,
 }
@@ -96,14 +96,14 @@ impl JvmModule {
         // One that uses another uses all that that one does, and so comes after it.
         all.sort_by_key(|facts| order.iter().filter(|other| uses(facts, other)).count());
         let mut modules = Vec::new();
-        for place in 0..all.len() {
-            let facts = all[place].clone();
+        for index in 0..all.len() {
+            let facts = all[index].clone();
             let sources = Sources::read(&settings.project, &facts.code, &facts.build_dir, &settings.events)?;
             let mut module = Self::new(facts.folder(), sources, Libraries::of(&facts), settings)?;
             if facts.code.is_broken {
                 let classes = module.salvage(&facts).await?;
                 all.iter_mut().for_each(|other| substitute(other, &facts, &classes));
-                all[place].code.classes = vec![classes];
+                all[index].code.classes = vec![classes];
             }
             modules.push(module);
         }
@@ -169,7 +169,7 @@ impl JvmModule {
     }
 
     /// With its compiled tests, or `None` if it has no JUnit to run them.
-    async fn suite(&mut self, tool_jvm: &ToolJvm, mut facts: Facts, place: usize) -> Result<Option<Facts>> {
+    async fn suite(&mut self, tool_jvm: &ToolJvm, mut facts: Facts, index: usize) -> Result<Option<Facts>> {
         let sources = source_files(&facts.code.test_dirs)?.into_iter().map(|(file, _)| file);
         let sources: Vec<PathBuf> = sources.filter(|file| !file.ends_with("module-info.java")).collect();
         if crate::version_of("junit-platform-launcher", &facts.runtime_classpath).is_none() {
@@ -182,7 +182,7 @@ impl JvmModule {
             return Ok(None);
         }
         if facts.test_classes.is_empty() {
-            let classes = self.work.join(format!("tests-{place}"));
+            let classes = self.work.join(format!("tests-{index}"));
             self.errors.extend(
                 Compilation { tool_jvm, facts: &facts, uses: &facts.code.classes, classes: &classes }
                     .salvage(sources)
@@ -261,8 +261,8 @@ impl Module for JvmModule {
         let Some(facts) = self.facts.first().cloned() else { return Ok(Vec::new()) };
         let tool_jvm = ToolJvm::open(&facts, &self.settings.work, self.settings.build_timeout).await?;
         let mut suites = Vec::new();
-        for (place, other) in self.facts.clone().into_iter().enumerate() {
-            suites.extend(self.suite(&tool_jvm, other, place).await?);
+        for (position, other) in self.facts.clone().into_iter().enumerate() {
+            suites.extend(self.suite(&tool_jvm, other, position).await?);
         }
         let mut classes = list_classes(&tool_jvm, &facts.code.classes).await?;
         classes.retain(|class| counts_class(&class.name, &facts.code));

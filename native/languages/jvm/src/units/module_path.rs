@@ -12,7 +12,7 @@ use crate::{BuildTool, Facts, path_list};
 const DESCRIPTOR: &str = "module-info.class";
 
 pub struct ModulePath {
-    /// Each module's name and place. That of the tests comes first.
+    /// Each module's name and path. That of the tests comes first.
     modules: Vec<(String, PathBuf)>,
     /// The folders that belong to the first module, and are not its own.
     patches: Vec<PathBuf>,
@@ -38,7 +38,7 @@ impl ModulePath {
         let (mut modules, mut providers) = (Vec::new(), BTreeMap::<String, String>::new());
         for message in tool_jvm.ask("modules", [path_list(all)]).await? {
             match <[String; 3]>::try_from(message) {
-                Ok([kind, name, place]) if kind == "module" => modules.push((name, PathBuf::from(place))),
+                Ok([kind, name, location]) if kind == "module" => modules.push((name, PathBuf::from(location))),
                 Ok([_, service, classes]) => providers.entry(service).or_default().extend([&classes, "\n"]),
                 Err(_) => {}
             }
@@ -47,7 +47,7 @@ impl ModulePath {
         for (service, classes) in providers {
             files::write(&services.join("META-INF/services").join(service), classes)?;
         }
-        let is_placed = |folder: &&PathBuf| modules.iter().any(|(_, place)| place == *folder);
+        let is_placed = |folder: &&PathBuf| modules.iter().any(|(_, location)| location == *folder);
         let own_main = suite.code.classes.iter().filter(|_| !suite.code.classes.iter().any(|it| is_placed(&it)));
         let resources = suite.runtime_classpath.iter().filter(|it| it.is_dir() && it.starts_with(&suite.build_dir));
         let resources = resources.filter(|it| !suite.code.classes.contains(it));
@@ -60,7 +60,8 @@ impl ModulePath {
     pub fn options(&self, new_tests: &Path, mutant: Option<&Path>, main: &[PathBuf]) -> Result<Vec<String>> {
         let (root, root_place) = &self.modules[0];
         let mut patches: BTreeMap<&str, Vec<PathBuf>> = BTreeMap::new();
-        let main_module = self.modules.iter().find(|(_, place)| main.contains(place)).map_or(root, |(name, _)| name);
+        let main_module =
+            self.modules.iter().find(|(_, location)| main.contains(location)).map_or(root, |(name, _)| name);
         patches.extend(mutant.map(|folder| (main_module.as_str(), vec![folder.to_owned()])));
         let own: Vec<PathBuf> = [new_tests.to_owned()].into_iter().chain(self.patches.iter().cloned()).collect();
         let mut packages = BTreeSet::new();
@@ -70,7 +71,7 @@ impl ModulePath {
         }
         patches.entry(root).or_default().extend(own);
         let mut options = vec![
-            format!("--module-path={}", path_list(self.modules.iter().map(|(_, place)| place))),
+            format!("--module-path={}", path_list(self.modules.iter().map(|(_, location)| location))),
             "--add-modules=ALL-MODULE-PATH".to_owned(),
             format!("--add-reads={root}=ALL-UNNAMED"),
         ];
@@ -82,7 +83,7 @@ impl ModulePath {
 
     /// Whether an entry of the class path is on the module path instead.
     pub fn holds(&self, entry: &PathBuf) -> bool {
-        *entry == self.services || self.modules.iter().any(|(_, place)| place == entry) || self.patches.contains(entry)
+        *entry == self.services || self.modules.iter().any(|(_, path)| path == entry) || self.patches.contains(entry)
     }
 }
 

@@ -30,15 +30,15 @@ impl JvmBuild<'_> {
             return Ok(Vec::new());
         }
         let (made, mut mutants) = (self.compiler_made().await?, Vec::new());
-        let places: BTreeSet<Option<usize>> =
+        let locations: BTreeSet<Option<usize>> =
             if tests.is_empty() { [None].into() } else { tests.iter().map(|test| self.suite_of(test)).collect() };
-        for place in places {
-            let own: Vec<&TestRun> = tests.iter().copied().filter(|test| self.suite_of(test) == place).collect();
+        for location in locations {
+            let own: Vec<&TestRun> = tests.iter().copied().filter(|test| self.suite_of(test) == location).collect();
             let classes: Vec<&str> = self.target_classes().map(|class| class.name.as_str()).collect();
             let mut groups = vec![&classes[..]];
             while let Some(group) = groups.pop() {
                 let started = std::time::Instant::now();
-                let report = self.report(place, group, &own, every_killer).await?;
+                let report = self.report(location, group, &own, every_killer).await?;
                 tracing::debug!("PIT took {:?} with {} tests", started.elapsed(), own.len());
                 let mut found = self.read(&report, &own, &made)?;
                 // PIT cannot say which mutant the sandbox stopped. Halving finds its class, whose mutants then run alone.
@@ -58,7 +58,7 @@ impl JvmBuild<'_> {
         Ok(mutants)
     }
 
-    /// The places in Kotlin's methods that nobody wrote, each as a class, a method and a number.
+    /// The locations in Kotlin's methods that nobody wrote, each as a class, a method and a number.
     async fn compiler_made(&self) -> Result<HashSet<String>> {
         let files: Vec<String> = self
             .target_classes()
@@ -68,7 +68,7 @@ impl JvmBuild<'_> {
         let methods = self.prepared.tool_jvm.ask("made", files).await?;
         Ok(methods
             .iter()
-            .flat_map(|it| it[2].split_whitespace().map(|place| format!("{} {} {place}", it[0], it[1])))
+            .flat_map(|it| it[2].split_whitespace().map(|location| format!("{} {} {location}", it[0], it[1])))
             .collect())
     }
 
@@ -139,7 +139,7 @@ impl JvmBuild<'_> {
         )?;
 
         work_dir.copy.update()?;
-        command.current_dir(work_dir.copy.place_of(&facts.working_dir)).envs(work_dir.environment(facts));
+        command.current_dir(work_dir.copy.path_of(&facts.working_dir)).envs(work_dir.environment(facts));
         work_dir.plain.confine(&mut command)?;
         let mut process =
             ProcessTree::spawn(command).map_err(|cause| Error::io("start", &tool_jvm.jdk.tool("java"), &cause))?;
@@ -183,7 +183,7 @@ impl JvmBuild<'_> {
             else {
                 continue;
             };
-            let place = [class, method, descriptor, index, mutator].map(str::to_owned);
+            let location = [class, method, descriptor, index, mutator].map(str::to_owned);
             let mutator = mutator.rsplit('.').next().unwrap_or_default().replace("Mutator", "");
             let kind = format!("{class}.{method}{descriptor} {mutator}");
             let number = counts.entry(kind.clone()).and_modify(|count| *count += 1).or_insert(1);
@@ -209,7 +209,7 @@ impl JvmBuild<'_> {
                 reason: reason.map(str::to_owned),
                 killed_by: if verdict == MutantVerdict::Killed { killed_by } else { Vec::new() },
             };
-            lock(&self.prepared.mutants).insert(mutant.id.clone(), place);
+            lock(&self.prepared.mutants).insert(mutant.id.clone(), location);
             mutants.push(((*file).to_owned(), mutant));
         }
         Ok(mutants)

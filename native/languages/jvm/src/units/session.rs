@@ -138,13 +138,13 @@ impl<'a> JvmBuild<'a> {
     /// Goes on in a new JVM after a test that hangs or ends its own.
     async fn run_suite(
         &self,
-        place: usize,
+        index: usize,
         order: Order<'_>,
         mutant: Option<&Path>,
         sandbox: &TestSandbox,
     ) -> Result<Vec<TestResult>> {
         let PreparedModule { tool_jvm, work_dir, .. } = self.prepared;
-        let (suite, mut results) = (&self.prepared.suites[place], Vec::<TestResult>::new());
+        let (suite, mut results) = (&self.prepared.suites[index], Vec::<TestResult>::new());
         let deadline = Instant::now() + self.module.settings.test_timeout;
         let key = |name: &TestName| format!("{}#{}", name.class, name.method);
         loop {
@@ -172,7 +172,7 @@ impl<'a> JvmBuild<'a> {
                 }
                 Order::Apart(tests) | Order::Watched(tests) => {
                     let is_due = |test: &&&TestRun| {
-                        self.suite_of(test) == Some(place)
+                        self.suite_of(test) == Some(index)
                             && results.iter().all(|(done, _)| {
                                 done.id != test.id
                                     && !(done.name.method.is_empty() && done.name.class == test.name.class)
@@ -190,9 +190,9 @@ impl<'a> JvmBuild<'a> {
                 values.iter().map(move |value| format!("{key}\t{}\n", value.replace('\n', " ")))
             });
             files::write(&description, lines.collect::<String>())?;
-            options.extend(self.path_options(place, mutant).await?);
+            options.extend(self.path_options(index, mutant).await?);
             options.extend(["io.antigen.session.Session".to_owned(), text(description)]);
-            let (folder, environment) = (work_dir.copy.place_of(&suite.working_dir), work_dir.environment(suite));
+            let (folder, environment) = (work_dir.copy.path_of(&suite.working_dir), work_dir.environment(suite));
             let session = start_jvm(&tool_jvm.jdk, sandbox, &options, &folder, &environment).await?;
             let has_ended = self.follow(session, deadline, mutant.is_some(), &mut results).await?;
             // A mutant that hangs would do so in each test.

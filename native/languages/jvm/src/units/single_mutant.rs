@@ -12,17 +12,16 @@ use crate::units::text;
 use antigen_base::lock;
 
 /// A mutant's class, method, descriptor, index and mutator, as PIT's report has them.
-pub type MutantPlace = [String; 5];
+pub type MutantLocation = [String; 5];
 
 impl JvmBuild<'_> {
     /// The run holds no coverage. It holds no test if the mutant cannot be made.
     pub async fn run_on(&self, mutant: &Mutant, tests: &[&TestRun]) -> Result<Run> {
         let (facts, folder) = (&self.prepared.facts, self.module.work.join("mutant"));
-        let Some(place) = lock(&self.prepared.mutants).get(&mutant.id).cloned() else { return Ok(Run::default()) };
+        let Some(path) = lock(&self.prepared.mutants).get(&mutant.id).cloned() else { return Ok(Run::default()) };
         files::clear(&folder)?;
         let class_path = path_list(facts.code.classes.iter().chain(&facts.runtime_classpath));
-        if self.prepared.tool_jvm.ask("mutant", [class_path, text(&folder)].into_iter().chain(place)).await?.is_empty()
-        {
+        if self.prepared.tool_jvm.ask("mutant", [class_path, text(&folder)].into_iter().chain(path)).await?.is_empty() {
             return Ok(Run::default());
         }
         let (results, side_effects) = self.run_suites(Order::Apart(tests), Some(&folder)).await?;

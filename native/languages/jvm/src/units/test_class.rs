@@ -117,8 +117,8 @@ pub fn title(style: &Style, [subject, verb, rest]: &[&str; 3]) -> String {
     };
     let words = |text: &str| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
     let camel = |text: &str| {
-        let capital = |(place, word): (usize, &String)| {
-            if place == 0 || !word.is_char_boundary(1) { word.clone() } else { word[..1].to_uppercase() + &word[1..] }
+        let capital = |(path, word): (usize, &String)| {
+            if path == 0 || !word.is_char_boundary(1) { word.clone() } else { word[..1].to_uppercase() + &word[1..] }
         };
         words(text).iter().enumerate().map(capital).collect::<String>()
     };
@@ -161,8 +161,8 @@ fn wrapped(line: &str, is_java: bool) -> String {
         (is_escaped, previous) = (letter == '\\' && !is_escaped, letter);
     }
     let outermost = breaks.iter().map(|(_, depth, is_link)| (*depth, *is_link)).min();
-    let places = breaks.iter().filter(|(_, depth, is_link)| Some((*depth, *is_link)) == outermost).map(|(at, ..)| *at);
-    let ends: Vec<usize> = [0].into_iter().chain(places).chain([line.len()]).collect();
+    let paths = breaks.iter().filter(|(_, depth, is_link)| Some((*depth, *is_link)) == outermost).map(|(at, ..)| *at);
+    let ends: Vec<usize> = [0].into_iter().chain(paths).chain([line.len()]).collect();
     ends.windows(2).map(|piece| line[piece[0]..piece[1]].trim()).collect::<Vec<_>>().join(if is_java {
         "\n        "
     } else {

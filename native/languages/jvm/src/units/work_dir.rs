@@ -38,7 +38,7 @@ impl WorkDir {
         })
     }
 
-    /// A place for a tool's output, which its JVM may write.
+    /// A path for a tool's output, which its JVM may write.
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
@@ -46,7 +46,7 @@ impl WorkDir {
     /// A property or a variable that names a path of the project must lead tests to the copy.
     pub fn in_copy(&self, value: &str) -> String {
         if Path::new(value).starts_with(&self.project) {
-            text(self.copy.place_of(Path::new(value)))
+            text(self.copy.path_of(Path::new(value)))
         } else {
             value.to_owned()
         }

@@ -102,7 +102,7 @@ impl Classes {
 /// Files that are loaded together.
 struct Group {
     digest: String,
-    /// Places among the test classes.
+    /// Indexes among the test classes.
     leads_to: BTreeSet<usize>,
 }
 

@@ -86,9 +86,9 @@ impl Runner for CompiledSuite {
         let classes: Vec<String> = known.into_iter().cloned().collect();
         let fingerprints = self.classes.fingerprints(&classes);
         let fingerprint = |test: &&TestNode| {
-            let place = classes.iter().position(|class| *class == test.name.class)?;
+            let index = classes.iter().position(|class| *class == test.name.class)?;
             // A suite that runs another class has a say in how it goes.
-            (!test.id.contains("[suite:")).then(|| format!("{} {surroundings}", fingerprints[place]))
+            (!test.id.contains("[suite:")).then(|| format!("{} {surroundings}", fingerprints[index]))
         };
         tests.iter().map(fingerprint).collect()
     }

@@ -68,8 +68,8 @@ impl Jdk {
     }
 
     pub(crate) fn libjvm(&self) -> Option<PathBuf> {
-        let places = ["lib/server/libjvm.so", "lib/server/libjvm.dylib", "bin/server/jvm.dll"];
-        places.iter().map(|place| self.home.join(place)).find(|library| library.is_file())
+        let paths = ["lib/server/libjvm.so", "lib/server/libjvm.dylib", "bin/server/jvm.dll"];
+        paths.iter().map(|path| self.home.join(path)).find(|library| library.is_file())
     }
 
     pub(crate) fn has_security_manager(&self) -> bool {

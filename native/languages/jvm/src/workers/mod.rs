@@ -80,7 +80,7 @@ impl Jvm {
         WarmUp { pool: Arc::clone(&self.pool), last, compilation }
     }
 
-    /// Errors in a file below `staged` name the place where it would be installed.
+    /// Errors in a file below `staged` name the path where it would be installed.
     async fn run_compiler(&self, sources: Vec<PathBuf>, classes: &Path, staged: &Path) -> Result<Step<()>> {
         let (arguments, timeout) = (self.compiler_arguments(sources, classes), self.compile_timeout);
         let compile = async |worker: &mut Worker| worker.compile(arguments).await;

@@ -67,7 +67,7 @@ fn test_folders(facts: &Facts) -> Vec<PathBuf> {
     facts.test_classes.iter().filter(|folder| folder.is_dir()).cloned().collect()
 }
 
-/// A test's id is its module's place, a slash, and its id in the module.
+/// A test's id is its module's index, a slash, and its id in the module.
 struct Suites {
     suites: Vec<CompiledSuite>,
     folder: PathBuf,

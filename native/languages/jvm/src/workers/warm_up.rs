@@ -58,7 +58,7 @@ impl WarmUp {
             pool.first_compilation.wait().await;
         }
         if needed_from <= self.last {
-            drop(pool.lend(worker, |_| sleep(TIMEOUT), async |worker: &mut Worker| worker.rehearse().await).await);
+            drop(pool.lend(worker, |_| sleep(TIMEOUT), async |worker: &mut Worker| worker.warm_up().await).await);
         }
     }
 }

@@ -58,9 +58,9 @@ impl Worker {
         Ok(errors)
     }
 
-    pub async fn rehearse(&mut self) -> io::Result<()> {
+    pub async fn warm_up(&mut self) -> io::Result<()> {
         if self.known_classes.is_empty() {
-            self.child.channel.send(&["rehearse".to_owned()]).await?;
+            self.child.channel.send(&["warm up".to_owned()]).await?;
             self.child.channel.receive().await?;
         }
         Ok(())

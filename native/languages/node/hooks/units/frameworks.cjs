@@ -1,17 +1,17 @@
 // The hook in Jest, Vitest and Mocha. Each test file calls it on its last line, when its tests have been declared.
 const { relative } = require("node:path");
-const { plan, note, placeOf, noteLoaded, start, end, fail } = require("./journal.cjs");
+const { plan, note, positionOf, noteLoaded, start, end, fail } = require("./journal.cjs");
 
-/** Skips the tests that the plan leaves out, and puts the rest in its order. Returns the place of the first. */
+/** Skips the tests that the plan leaves out, and puts the rest in its order. Returns the position of the first. */
 function arrange(node, tree) {
   const lists = tree.children(node);
-  const places = new Map(lists?.flat().map((child) => [child, arrange(child, tree)]));
-  const place = lists ? [...places.values()].reduce((one, other) => Math.min(one, other), Infinity) : placeOf(...tree.name(node));
-  lists?.forEach((list) => list.sort((one, other) => Math.sign(places.get(one) - places.get(other)) || 0));
-  if (place === Infinity) {
+  const positions = new Map(lists?.flat().map((child) => [child, arrange(child, tree)]));
+  const position = lists ? [...positions.values()].reduce((one, other) => Math.min(one, other), Infinity) : positionOf(...tree.name(node));
+  lists?.forEach((list) => list.sort((one, other) => Math.sign(positions.get(one) - positions.get(other)) || 0));
+  if (position === Infinity) {
     tree.skip(node, Boolean(lists));
   }
-  return place;
+  return position;
 }
 
 function titleOf(test, parentOf, titleKey) {
@@ -72,7 +72,7 @@ function MochaReporter(runner) {
   runner.on("test", (test) => test.isPending() || start(globalThis, ...mochaName(test)));
   runner.on("test end", (test) => test.isPending() || end(globalThis, ...mochaName(test)));
   runner.on("pending", () => note("ended"));
-  runner.on("pass", (test) => note("passed", Object.fromEntries(mochaName(test).map((it, place) => [place ? "title" : "file", it]))));
+  runner.on("pass", (test) => note("passed", Object.fromEntries(mochaName(test).map((it, position) => [position ? "title" : "file", it]))));
   runner.on("fail", (failed, error) => {
     if (failed.type === "test" && failed.file) {
       return fail(...mochaName(failed), error);

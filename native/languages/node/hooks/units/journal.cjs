@@ -7,7 +7,7 @@ const { inspect } = require("node:util");
 const plan = JSON.parse(readFileSync(process.env.ANTIGEN_PLAN, "utf8"));
 const { stringify } = JSON;
 const keyOf = ([file, title]) => `${file}\n${title}`;
-const places = plan.only && new Map(plan.only.map((test, place) => [keyOf(test), place]));
+const positions = plan.only && new Map(plan.only.map((test, position) => [keyOf(test), position]));
 const excepted = new Set(plan.except.map(keyOf));
 
 // A library that finds the project from its own place, as module-alias does, would load the original and not the copy.
@@ -29,9 +29,9 @@ function note(event, fields) {
 }
 
 /** Where a test stands in the plan's order. Infinity for one that is not to run. */
-function placeOf(file, title) {
+function positionOf(file, title) {
   const key = keyOf([file, title]);
-  return excepted.has(key) ? Infinity : places ? (places.get(key) ?? Infinity) : 0;
+  return excepted.has(key) ? Infinity : positions ? (positions.get(key) ?? Infinity) : 0;
 }
 
 /** What has run since the last call, by file. */
@@ -85,4 +85,4 @@ function fail(file, title, error) {
   note("failed", { file, title, kind: "unclear", message, compared: compared(Object(error)) });
 }
 
-module.exports = { plan, note, placeOf, noteLoaded, start, end, fail, show };
+module.exports = { plan, note, positionOf, noteLoaded, start, end, fail, show };

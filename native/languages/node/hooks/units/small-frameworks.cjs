@@ -1,5 +1,5 @@
 // The hook in node:test and tape. A test file imports a stand-in that declares only the tests of the plan.
-const { plan, note, placeOf, noteLoaded, start, end, fail, show } = require("./journal.cjs");
+const { plan, note, positionOf, noteLoaded, start, end, fail, show } = require("./journal.cjs");
 
 const LINGER_MILLIS = 500;
 const [file] = plan.files;
@@ -27,7 +27,7 @@ function declareTest(real, parts) {
   // One that is declared inside another is a part of it.
   if (running !== undefined) {
     return real(...parts);
-  } else if (placeOf(file, title) === Infinity) {
+  } else if (positionOf(file, title) === Infinity) {
     return Promise.resolve();
   }
   declared.add(title);
@@ -108,7 +108,7 @@ function tape(real) {
   process.on("beforeExit", () => running === undefined && finish());
   const wrapped = standIn(real, (declare, parts) => {
     const title = nameOf(parts);
-    if (placeOf(file, title) === Infinity || parts.some((part) => part?.skip)) {
+    if (positionOf(file, title) === Infinity || parts.some((part) => part?.skip)) {
       return undefined;
     }
     const test = declare(...parts);

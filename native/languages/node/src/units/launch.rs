@@ -41,7 +41,7 @@ impl NodeTools {
             && self.manifest.0["mocha"].is_null()
     }
 
-    /// The test files with the hook in them. No line moves, so that a failure's place stays true.
+    /// The test files with the hook in them. No line moves, so that a failure's location stays true.
     pub(super) fn hooked(&self, plan: &Plan) -> Overlay {
         let hooked = |file: &str, text: &str| match self.framework {
             Framework::Jest | Framework::Mocha => {
@@ -76,8 +76,8 @@ impl NodeTools {
                 ("antigen-tape", format!("module.exports = process.antigen.tape(require(\"tape\"));\n{names}")),
                 ("antigen-reporter", "module.exports = process.antigen.nodeReporter;\n".to_owned()),
             ];
-            let place = |name: &str| file_in(&self.work_dir.folder, &format!("node_modules/{name}/index.js"));
-            overlay.extend(stand_ins.map(|(name, text)| (place(name), Some(text))));
+            let location = |name: &str| file_in(&self.work_dir.folder, &format!("node_modules/{name}/index.js"));
+            overlay.extend(stand_ins.map(|(name, text)| (location(name), Some(text))));
         }
         overlay
     }

@@ -68,18 +68,18 @@ struct Test {
 impl NodeTools {
     /// A runner imports its framework, so it is copied to where the project's own is the nearest.
     fn runner(&self) -> Result<PathBuf> {
-        let (name, shelf) = (self.framework.name(), self.work_dir.scratch.join("stryker/node_modules"));
+        let (name, packages) = (self.framework.name(), self.work_dir.scratch.join("stryker/node_modules"));
         let (installed, runner) = (self.measuring.join("node_modules"), format!("@stryker-mutator/{name}-runner"));
-        if !shelf.is_dir() {
+        if !packages.is_dir() {
             for file in files::list(&installed.join(&runner))? {
-                files::write(&shelf.join(&runner).join(&file), files::read(&installed.join(&runner).join(&file))?)?;
+                files::write(&packages.join(&runner).join(&file), files::read(&installed.join(&runner).join(&file))?)?;
             }
-            let linked = copy::link(&self.package(name).unwrap_or_default(), &shelf.join(name));
+            let linked = copy::link(&self.package(name).unwrap_or_default(), &packages.join(name));
             linked
-                .and_then(|()| copy::link_packages(&installed, &shelf, &shelf, &shelf))
+                .and_then(|()| copy::link_packages(&installed, &packages, &packages, &packages))
                 .map_err(|it| Error::io("link", &installed, &it))?;
         }
-        Ok(shelf.join(runner).join("dist/src/index.js"))
+        Ok(packages.join(runner).join("dist/src/index.js"))
     }
 
     pub(super) async fn run_stryker(&self, copy: &mut Copy, plan: &Plan<'_>) -> Result<HashMap<String, MutantResult>> {
@@ -181,9 +181,9 @@ impl NodeTools {
                 _ => MutantResult::inconclusive("it broke the run outside any test"),
             };
             let Span { start, end } = &mutant.location;
-            let place = format!("{}:{}-{}:{}", start.line, start.column, end.line, end.column);
+            let path = format!("{}:{}-{}:{}", start.line, start.column, end.line, end.column);
             mutant_results.insert(
-                [&whole(file), &place, &mutant.mutator_name, &mutant.replacement].map(String::as_str).join(" "),
+                [&whole(file), &path, &mutant.mutator_name, &mutant.replacement].map(String::as_str).join(" "),
                 mutant_result,
             );
         }

@@ -20,7 +20,7 @@ pub const SECRET: &str = "shop-key-5ecret";
 /// Each of these signs means something in a permission rule.
 const PROJECT: &str = "my [shop] (v2), new";
 
-pub struct Bench {
+pub struct Fixture {
     root: TempDir,
     pub layout: Layout,
     pub config: Config,
@@ -28,7 +28,7 @@ pub struct Bench {
     events: Arc<Mutex<Vec<Event>>>,
 }
 
-impl Bench {
+impl Fixture {
     pub fn new() -> Self {
         // Codex does without its helper programs when its home is in the system's temporary folder.
         let root = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();

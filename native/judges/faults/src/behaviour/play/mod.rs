@@ -39,7 +39,7 @@ impl<'s> World<'s> {
         let (callers, successes, users) = Default::default();
         let mut world = Self { scripts, callers, successes, users };
         for (test_case, call) in
-            scripts.iter().enumerate().flat_map(|(place, it)| it.0.iter().map(move |call| (place, call)))
+            scripts.iter().enumerate().flat_map(|(index, it)| it.0.iter().map(move |call| (index, call)))
         {
             world.callers.entry(call.step.operation).or_default().insert(test_case);
             if call.succeeded() {

@@ -162,7 +162,7 @@ fn a_wrong_status_or_content_type_leaves_the_body_alone() {
 
 #[test]
 fn only_an_object_that_may_grow_is_given_a_new_field() {
-    for (schema, body, places) in [
+    for (schema, body, locations) in [
         ("{properties: {v: {}}}", r#"{"v":{"a":1}}"#, 1),
         ("{properties: {v: {properties: {a: {}}}}}", r#"{"v":{"a":1}}"#, 2),
         ("{properties: {v: {}}, additionalProperties: false}", r#"{"v":1}"#, 0),
@@ -175,7 +175,7 @@ fn only_an_object_that_may_grow_is_given_a_new_field() {
         let (plan, lines) = planned(&format!("{{200: {{schema: {schema}}}}}"), &[&format!("GET /a 200 {body}")]);
         let outline = plan.catalog.outlines.values().next().unwrap();
         let grown = Harmless::apply(&[Harmless::NewField], &lines.exchanges[0].reply.json().unwrap(), outline).unwrap();
-        assert_eq!(grown.matches("harmless").count(), places, "{schema} {body}");
+        assert_eq!(grown.matches("harmless").count(), locations, "{schema} {body}");
     }
 }
 

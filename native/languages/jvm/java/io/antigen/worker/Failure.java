@@ -55,9 +55,9 @@ record Failure(Throwable thrown, StackTraceElement[] frames) {
 
     /** JUnit 4 tells no one where its clean-up begins. It shows in what called the method that threw. */
     private boolean isInJUnit4CleanUp() {
-        for (int place = 0; place + 1 < frames.length; place++) {
-            String method = frames[place].getMethodName();
-            String caller = frames[place + 1].getClassName();
+        for (int index = 0; index + 1 < frames.length; index++) {
+            String method = frames[index].getMethodName();
+            String caller = frames[index + 1].getClassName();
             if (method.equals("invokeExplosively") && caller.equals("org.junit.internal.runners.statements.RunAfters")
                     || method.equals("after") && caller.startsWith("org.junit.rules.ExternalResource")) {
                 return true;

@@ -26,10 +26,10 @@ final class RestAssuredSettings {
     }
 
     private boolean hasChanged() throws IllegalAccessException {
-        for (int place = 0; place < fields.size(); place++) {
-            Object value = fields.get(place).get(null);
-            Object usual = defaults.get(place);
-            boolean isSame = fields.get(place).getType().isPrimitive() ? value.equals(usual) : value == usual;
+        for (int index = 0; index < fields.size(); index++) {
+            Object value = fields.get(index).get(null);
+            Object usual = defaults.get(index);
+            boolean isSame = fields.get(index).getType().isPrimitive() ? value.equals(usual) : value == usual;
             if (!isSame || value instanceof Collection<?> filters && !filters.isEmpty()) {
                 return true;
             }

@@ -74,7 +74,7 @@ final class TestRunner {
     }
 
     /** Loads JUnit, the client and the assertions. A warm-up test is missing in a project that lacks its libraries. */
-    void rehearse() throws IOException {
+    void warmUp() throws IOException {
         var warmUpTests = Stream.of("WarmUpTest", "AssertJWarmUpTest")
                 .filter(name -> TestRunner.class.getResource(name + ".class") != null)
                 .map(name -> DiscoverySelectors.selectClass("io.antigen.worker." + name))

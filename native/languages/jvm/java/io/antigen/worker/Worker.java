@@ -52,7 +52,7 @@ public final class Worker {
             switch (command.get(0)) {
                 case "compile" -> SuiteCompiler.compile(arguments, channel);
                 case "run" -> runner.run(arguments);
-                case "rehearse" -> runner.rehearse();
+                case "warm up" -> runner.warmUp();
                 default -> throw new IllegalArgumentException("Unknown command " + command.get(0));
             }
             channel.send(Thread.activeCount() > MAX_THREADS ? "worn" : "done");
