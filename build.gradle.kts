@@ -115,6 +115,8 @@ dependencies {
     workerLibraries(libs.junit.jupiter.api)
     workerLibraries(libs.assertj)
     workerLibraries(libs.rest.assured)
+    workerLibraries(libs.spring.test)
+    workerLibraries(libs.spring.web)
     fixtureLibraries(platform(libs.junit.bom))
     fixtureLibraries(libs.junit.jupiter)
     fixtureLibraries(libs.junit.launcher)
@@ -160,6 +162,7 @@ val javaLints = listOf(
     registerJavaLint("lintWorker", "native/languages/jvm/java") {
         classpath = workerLibraries
         options.release = 17
+        options.compilerArgs.add("-Xlint:-classfile")
     },
     registerJavaLint("lintChannels", "native/languages/jvm/java-base") {
         options.compilerArgs.addAll(listOf("--patch-module", "java.base=${file("native/languages/jvm/java-base")}"))

@@ -1,12 +1,17 @@
 //! Gets the tests that are already there ready to be judged: the part that `simulate` and `replay` share.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use antigen_jvm::JvmSettings;
+use antigen_events::Events;
+use antigen_base::files;
+use antigen_runner::SPEC_VARIABLE;
 use antigen_api_client::Api;
 use antigen_base::{Error, Result};
 use antigen_engine::{AttemptResult, Stages};
 use antigen_events::{Judgement, TestCounts};
-use antigen_faults::{AdviceStyle, CleanRun, FaultJudge, HeldOut, JudgeSettings, Target};
+use antigen_faults::{CleanRun, FaultJudge, HeldOut, JudgeSettings, Target};
 use antigen_jvm::{Facts, Library, Modules, Purpose, check_libraries};
 use antigen_openapi::Spec;
 use antigen_report::Goal;
@@ -31,7 +36,8 @@ impl<'a> ExistingTests<'a> {
         settings: &mut Settings,
         context: &Context,
     ) -> Result<Option<Arc<Spec>>> {
-        let needs_server = options.recording.is_none();
+        settings.build.tasks.clone_from(&options.test_task);
+let needs_server = options.recording.is_none();
         let spec =
             if needs_server { spec::load(context, settings).await? } else { spec::read(context, settings).await? };
         spec.iter().try_for_each(|spec| crate::exclusions::resolve(&mut settings.config, spec))?;
@@ -58,7 +64,7 @@ impl<'a> ExistingTests<'a> {
         JudgeSettings {
             target: Target { is_fenced: false, ..usual.target },
             tests: self.options.tests.clone(),
-            advice: AdviceStyle::of_command(&self.options.command),
+            
             users_classes: vec!["*".to_owned()],
             recording: self.options.recording.clone(),
             ..usual
@@ -70,15 +76,16 @@ impl<'a> ExistingTests<'a> {
         &self,
         stages: &mut Stages<'_, FaultJudge>,
     ) -> Result<Result<(CleanRun, TestCounts), AttemptResult<Judgement>>> {
+        if self.spec.is_none() {
+ let _ = std::fs::remove_file(self.application_spec());
+}
         if !self.options.command.is_empty() {
             let command = self.command(stages.judge)?;
             self.start_server().await?;
             return stages.run_clean(command).await;
         }
-        let modules = Modules::new(
-            self.workspace.modules.clone(),
-            &self.workspace.jvm_settings(self.api.as_ref(), stages.judge),
-        )?;
+let settings = JvmSettings { environment: self.environment(), ..self.workspace.jvm_settings(self.api.as_ref(), stages.judge) };
+        let modules = Modules::new(self.workspace.modules.clone(), &settings)?;
         let work = async {
             self.start_server().await?;
             match stages.compile(modules.compile()).await? {
@@ -92,21 +99,38 @@ impl<'a> ExistingTests<'a> {
         }
     }
 
+    /// Where a hook saves the spec that the tests' own application gives of itself.
+    fn application_spec(&self) -> PathBuf {
+        self.workspace.layout.work.join("application-spec.json")
+    }
+
+    fn environment(&self) -> Vec<(String, String)> {
+        let spec = self.spec.is_none().then(|| (SPEC_VARIABLE.to_owned(), self.application_spec().display().to_string()));
+        self.workspace.test_environment(self.api.as_ref()).into_iter().chain(spec).collect()
+    }
+
+    pub fn offer_application_spec(&self, events: &Events) {
+        if let (None, Ok(spec)) = (&self.spec, Spec::load(&self.application_spec())) {
+            let file = files::relative(&self.workspace.layout.project, &self.application_spec());
+            events.notice(format!(
+                "The application has a spec of its own, with {} operations. With it, Antigen lists the operations that no \
+                 test calls, and tries more faults. To use it, pass --spec {file}",
+                spec.operations.len()
+            ));
+        }
+    }
+
     fn command(&self, judge: &FaultJudge) -> Result<Arc<dyn Runner>> {
         let command = TestCommand::new(CommandSettings {
             words: self.options.command.clone(),
             project: self.workspace.layout.project.clone(),
             work: self.workspace.layout.work.clone(),
-            environment: self.workspace.test_environment(self.api.as_ref()),
+            environment: self.environment(),
             authority: judge.authority(),
-            // Two runs of an unknown command may well write the same files.
-            workers: self.options.judging.jobs.map_or(1, usize::from),
+            workers: self.options.judging.jobs.map(usize::from),
             sandbox: self.workspace.sandbox_policy(),
+            languages: crate::languages::COMMANDS,
         })?;
-        if command.capabilities().is_opaque && !self.options.tests.is_empty() {
-            return Err(Error::bad_input("--tests cannot choose among the tests of this command")
-                .hint("Give the command its own filter, after --."));
-        }
         Ok(Arc::new(command))
     }
 

@@ -8,6 +8,8 @@ use antigen_runner::LanguageSupport;
 use antigen_scripts::ScriptLanguage;
 
 pub const ALL: &[&dyn LanguageSupport] = &[&Go, &JavaAndKotlin, &Python, &Node];
+/// Those whose API tests a command runs.
+pub const COMMANDS: &[&dyn antigen_runner::CommandSupport] = &[&Python, &Node, &Go];
 /// Those whose modules are found without asking a build tool.
 pub const SCRIPTS: &[&dyn ScriptLanguage] = &[&Node, &Go, &Python];
 

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use antigen_jvm::BuildChoice;
 use antigen_api_client::{is_loopback, origin_of};
 use antigen_base::{Error, Layout, Result, Secrets, files};
 use antigen_config::{
@@ -27,6 +28,8 @@ pub struct Settings {
     /// How many a model is asked at once.
     pub questions: usize,
     pub is_fresh: bool,
+    /// Its tool is `None` only where the project has no build.
+    pub build: BuildChoice,
 }
 
 impl Settings {
@@ -54,7 +57,8 @@ impl Settings {
     fn over(config: Config, project: PathBuf, context: &Context, target: &Target, judging: &Judging) -> Result<Self> {
         let workers = judging.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
         let questions = judging.jobs.map_or(USUAL_QUESTIONS, usize::from);
-        let mut settings = Self { project, config, workers, questions, is_fresh: judging.fresh };
+        let build = BuildChoice { tool: context.global.build_tool.or(BuildTool::of(&project)), tasks: Vec::new() };
+let mut settings = Self { build, project, config, workers, questions, is_fresh: judging.fresh };
         settings.aim_at(target)?;
 
         let Config { timeouts, validation, .. } = &mut settings.config;
@@ -167,7 +171,15 @@ impl Settings {
 
     /// Without asking the build where its folder is.
     pub fn usual_layout(&self) -> Layout {
-        self.layout(&BuildTool::usual_build_dir(&self.project))
+        self.layout(&self.usual_build_dir())
+    }
+
+    pub fn usual_build_dir(&self) -> PathBuf {
+        BuildTool::usual_build_dir(self.build.tool, &self.project)
+    }
+
+    pub fn reports_folder(&self, build: &Path) -> PathBuf {
+        if self.build.tool == Some(BuildTool::Maven) { build.join("antigen") } else { build.join("reports").join("antigen") }
     }
 
     pub fn model_context(&self, layout: &Layout, context: &Context) -> ModelContext {

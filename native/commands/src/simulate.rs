@@ -33,6 +33,7 @@ pub async fn run(options: &Simulate, context: &Context) -> Result<Summary> {
     let AttemptResult::Scored(judgement) = &result else { return Ok(result.summary()) };
     let report = Report::of(judgement)?;
     tests.workspace.publish(&report, &suite.as_options())?;
+    tests.offer_application_spec(events);
     if let Some(shard) = options.shard {
         events.notice(format!("These figures are of shard {shard} alone. `antigen merge` gates on the whole."));
         return Ok(findings::show(result.summary(), report.finding_groups, events));

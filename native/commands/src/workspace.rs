@@ -40,7 +40,7 @@ pub struct Workspace<'a> {
 pub async fn facts(context: &Context, settings: &Settings, purpose: Purpose) -> Result<Vec<Facts>> {
     let modules = match &context.global.facts {
         Some(file) => vec![Facts::read(file)?],
-        None => BuildTool::ask(&settings.project, purpose, settings.config.timeouts.build, &context.events).await?,
+        None => BuildTool::ask(&settings.project, &settings.build, purpose, settings.config.timeouts.build, &context.events).await?,
     };
     let values = modules.iter().flat_map(|facts| facts.system_properties.iter().chain(&facts.environment));
     values.for_each(|(name, value)| note_if_secret(name, value, &context.secrets));
@@ -54,13 +54,6 @@ pub fn note_if_secret(name: &str, value: &str, secrets: &Secrets) {
     }
 }
 
-pub fn reports_folder(project: &Path, build: &Path) -> PathBuf {
-    if BuildTool::of(project) == Some(BuildTool::Maven) {
-        build.join("antigen")
-    } else {
-        build.join("reports").join("antigen")
-    }
-}
 
 impl<'a> Workspace<'a> {
     pub fn open(context: &'a Context, settings: &'a Settings, modules: Vec<Facts>) -> Result<Self> {
@@ -70,9 +63,9 @@ impl<'a> Workspace<'a> {
         });
         let project = &settings.project;
         let own = own_module(&modules, project);
-        let build = own.map_or_else(|| BuildTool::usual_build_dir(project), |facts| facts.build_dir.clone());
+        let build = own.map_or_else(|| settings.usual_build_dir(), |facts| facts.build_dir.clone());
         let layout = settings.layout(&build);
-        let reports = reports_folder(project, &build);
+        let reports = settings.reports_folder(&build);
         Ok(Self { context, settings, modules, _lock: lock(&layout)?, layout, reports })
     }
 
@@ -153,7 +146,7 @@ impl<'a> Workspace<'a> {
             probes_each_test: false,
             recording: None,
             shard: None,
-            advice: Default::default(),
+            
             reference: None,
             result_cache: self.layout.work.join("verdicts.json"),
             is_fresh: self.settings.is_fresh,

@@ -251,6 +251,9 @@ pub struct Escape {
     pub seen_by: Vec<TestName>,
     /// Why there is no verdict, where there is none.
     pub inconclusive: Option<String>,
+    /// The assertion to add, and where. Only for a test that is a file of the project.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub advice: Option<String>,
 }
 
 impl fmt::Display for Escape {

@@ -39,6 +39,9 @@ pub struct Judged {
     pub reused: bool,
     /// A check, in the language of the tests, that would catch it, where it was not caught.
     pub assertion: Option<String>,
+    /// The file and line of the test to add it to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assertion_location: Option<String>,
     /// Set for a behaviour fault.
     #[serde(default, flatten)]
     pub behaviour: Option<BehaviourWording>,
@@ -112,8 +115,16 @@ impl Judged {
             Some(reason) => format!("has no verdict: {reason}"),
             None => format!("escaped {}", tests.join(", ")),
         };
-        let advice = self.assertion.as_ref().map(|assertion| format!(" Add {assertion}")).unwrap_or_default();
+        let advice = self.advice().map(|advice| format!(" {advice}")).unwrap_or_default();
         format!("{} on {} of {} {}.{advice}", self.fault, self.field, self.reply(), outcome.trim_end_matches('.'))
+    }
+
+    fn advice(&self) -> Option<String> {
+        let assertion = self.assertion.as_ref()?;
+        Some(match &self.assertion_location {
+            Some(location) => format!("In the test at {location}, add {assertion}"),
+            None => format!("Add {assertion}"),
+        })
     }
 
     pub(crate) fn as_gap(&self) -> BehaviourGap {
@@ -129,6 +140,7 @@ impl Judged {
             fault: self.fault.clone(),
             seen_by: self.tests.iter().map(|detail| detail.test.clone()).collect(),
             inconclusive: self.reason.clone(),
+ advice: self.advice().filter(|_| self.assertion_location.is_some() && self.reason.is_none()),
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::worker_sandbox::denied;
 use crate::{Failure, FailureCause, Run, TestEvent, TestNode, TestResult};
 
 /// Far above any real message. It keeps a stranger who connects from claiming gigabytes.
-const MAX_PART_BYTES: u32 = 16 << 20;
+const MAX_PART_BYTES: u32 = 128 << 20;
 
 const BOOT_TIMEOUT: Duration = Duration::from_secs(60);
 const BUSY_CHECK_INTERVAL: Duration = Duration::from_millis(500);
@@ -48,7 +48,7 @@ impl Child {
     }
 }
 
-/// A port at which one child may call.
+/// A port at which a child, and the processes that it starts, may call.
 pub struct ChannelListener {
     listener: TcpListener,
     token: String,
@@ -63,7 +63,11 @@ impl ChannelListener {
         Ok(Self { listener, token, _open: OwnPort::new(port) })
     }
 
-    pub async fn accept(self) -> io::Result<Channel> {
+    pub fn port(&self) -> u16 {
+ self.listener.local_addr().map_or(0, |address| address.port())
+}
+
+pub async fn accept(&self) -> io::Result<Channel> {
         loop {
             let stream = self.listener.accept().await?.0;
             stream.set_nodelay(true)?;
@@ -76,6 +80,11 @@ impl ChannelListener {
 }
 
 impl Channel {
+ pub fn over(stream: BufReader<TcpStream>) -> Self {
+ Self(stream)
+}
+
+
     /// Hands a run's events to `observer` until the run is over. Returns whether the child is fit for another.
     pub async fn follow(&mut self, observer: &mut (dyn FnMut(TestEvent) + Send)) -> io::Result<bool> {
         loop {
@@ -124,13 +133,17 @@ fn parse_event(parts: &[&str]) -> Option<TestEvent> {
     let unless_empty = |text: &str| (!text.is_empty()).then(|| text.to_owned());
     let finished = |socket: &str, result| TestEvent::Finished { result, other_socket: unless_empty(socket) };
     Some(match *parts {
-        ["started", id, class, method, kind] => TestEvent::Started(TestNode {
+        ["started", id, class, method, kind, ref location @ ..] => TestEvent::Started(TestNode {
             id: id.to_owned(),
             name: TestName { class: class.to_owned(), method: method.to_owned() },
             is_test: kind == "test",
             is_ordered: kind == "ordered",
+ location: location.first().and_then(|it| unless_empty(it)),
         }),
         ["failing"] => TestEvent::Failing,
+["listening", port] => TestEvent::Listening(port.parse().ok()?),
+["preparing"] => TestEvent::Preparing,
+["ready"] => TestEvent::Ready,
         ["denied", "write", path] => denied(&Denial::Write(path.into()), ""),
         ["denied", "connect", address] => denied(&Denial::Connect(address.to_owned()), ""),
         ["denied", ..] => denied(&Denial::Unknown, ""),

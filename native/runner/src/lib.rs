@@ -4,6 +4,7 @@
 //! sandbox.
 
 mod channel;
+pub mod check;
 mod command;
 mod language;
 mod runner;
@@ -12,10 +13,11 @@ pub mod user_cache;
 mod worker_sandbox;
 
 pub use channel::{Channel, Child, expiry};
-pub use command::{CommandSettings, TestCommand};
+pub use check::Check;
+pub use command::{CommandSettings, CommandSupport, HookVariable, SPEC_VARIABLE, TestCommand};
 pub use language::{ChallengeProject, ChallengeSetup, LanguageSupport, Package, TestStyle, path_variable_for};
 pub use runner::{
     ApiAddress, Capabilities, Denial, Failure, FailureCause, Input, Mode, Route, Run, RunEnd, Runner, Selection,
-    TestEvent, TestNode, TestResult,
+    TestEvent, TestNode, TestResult, WHOLE_COMMAND,
 };
 pub use worker_sandbox::{WorkerSandbox, possible_inputs};

@@ -8,6 +8,11 @@ use antigen_events::TestName;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
+use crate::Check;
+
+/// The id under which a runner of a command runs all of that command as one test.
+pub const WHOLE_COMMAND: &str = "command/all";
+
 /// A compiled suite, and the workers that run it.
 #[async_trait]
 pub trait Runner: Send + Sync {
@@ -17,7 +22,23 @@ pub trait Runner: Send + Sync {
     /// Where this attempt's files go.
     fn folder(&self) -> &Path;
 
+    /// Is told the nodes of the recording, before any of its tests is run by id.
+    fn prepare_for(&self, _nodes: &[&TestNode]) {}
+
     fn capabilities(&self) -> Capabilities;
+
+    /// The likely reason why no call of this test was seen, and what to do about it.
+    fn blind_spot(&self, test: &TestNode) -> String;
+
+    /// The file of a test, relative to the project, with its line if that is known: `tests/test_users.py:12`.
+    fn location_of(&self, test: &TestNode) -> Option<String> {
+        test.location.clone()
+    }
+
+    /// The check as code, in the library that the test uses. `None` where a sentence must do.
+    fn assertion(&self, _check: &Check, _test: &TestNode) -> Option<String> {
+        None
+    }
 
     /// Is the same on any machine for the same tests.
     fn digest(&self) -> String;
@@ -39,6 +60,9 @@ pub trait Runner: Send + Sync {
 
     /// Ends the process of the live runs, where that is none of the workers. It may hold a port that a replay needs.
     async fn end_live_worker(&self) {}
+
+    /// Lets warm workers run the clean-up that they have put off, such as dropping a test database.
+    async fn finish(&self) {}
 }
 
 /// A file or folder on which the outcome of a test may depend.
@@ -56,8 +80,8 @@ pub struct Capabilities {
     pub forgets: bool,
     /// Whether it runs its tests as one, in any order, and goes on after a failure.
     pub is_opaque: bool,
-    /// The likely reason why a test's calls were not seen, as a sentence.
-    pub blind_spot: &'static str,
+    /// Whether a variable that one test sets is still there in later runs. Such a runner keeps a process for each file.
+    pub keeps_variables: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -142,6 +166,11 @@ pub enum TestEvent {
     /// The sandbox has denied the tests something since the last event.
     Denied(Denial),
     Output(String),
+    /// The tests' own process has a server on this loopback port.
+    Listening(u16),
+    /// Until [`Self::Ready`], the worker starts up or cleans up after earlier runs. Its calls are no part of this run.
+    Preparing,
+    Ready,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -160,6 +189,9 @@ pub struct TestNode {
     pub is_test: bool,
     /// Whether its children run in a declared order, and so may rely on each other.
     pub is_ordered: bool,
+    /// See [`Runner::location_of`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

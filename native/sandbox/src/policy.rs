@@ -23,6 +23,12 @@ pub struct Policy {
 }
 
 impl Policy {
+    /// Whether a program may change something that outlasts its sandbox, such as a database.
+    pub fn reaches_outside(&self) -> bool {
+        self.is_network_open || !self.connect.is_empty() || !self.write.is_empty()
+    }
+
+
     /// Fences see the paths behind links, so the result holds those.
     pub(crate) fn with_writable(mut self, more: impl IntoIterator<Item = PathBuf>) -> Self {
         self.write.extend(more);

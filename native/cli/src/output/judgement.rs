@@ -81,13 +81,17 @@ pub fn by_reason(notes: &[TestNote], is_verbose: bool) -> Vec<String> {
 
 /// One assertion usually catches every kind of fault in a field, so each field gets one line.
 fn by_field(escapes: &[&Escape]) -> Vec<String> {
-    let mut fields: IndexMap<_, Vec<&str>> = IndexMap::new();
-    for Escape { operation, status, field, fault, inconclusive, .. } in escapes {
-        fields.entry((operation, status, field, inconclusive)).or_default().push(fault);
+    let mut fields: IndexMap<_, Vec<&Escape>> = IndexMap::new();
+    for escape @ Escape { operation, status, field, inconclusive, .. } in escapes {
+        fields.entry((operation, status, field, inconclusive)).or_default().push(escape);
     }
-    let line = |((operation, status, field, reason), kinds): ((_, _, _, &Option<String>), Vec<&str>)| {
-        let reason = reason.as_ref().map(|reason| format!("\n{reason}")).unwrap_or_default();
-        format!("{operation} {status}  {field}: {}{reason}", kinds.join(", "))
+    let line = |escapes: Vec<&Escape>| {
+        let Escape { operation, status, field, inconclusive, .. } = escapes[0];
+        // A check of the field's type catches its absence too.
+        let advice = escapes.iter().find(|it| it.fault != "missing_field").unwrap_or(&escapes[0]).advice.as_ref();
+        let note = inconclusive.as_ref().or(advice).map(|note| format!("\n{note}")).unwrap_or_default();
+        let kinds: Vec<&str> = escapes.iter().map(|it| &*it.fault).collect();
+        format!("{operation} {status}  {field}: {}{note}", kinds.join(", "))
     };
-    fields.into_iter().map(line).collect()
+    fields.into_values().map(line).collect()
 }

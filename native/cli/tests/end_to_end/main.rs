@@ -9,6 +9,7 @@ mod builtin_author;
 mod challenge;
 mod claude_author;
 mod claude_plugin;
+mod clients;
 mod commands;
 mod ecosystems;
 mod excluded_tests;

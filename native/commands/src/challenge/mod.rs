@@ -157,7 +157,7 @@ async fn hire(
 }
 
 fn publish(challenge: &Challenge, settings: &Settings, context: &Context) -> Result<()> {
-    let path = crate::workspace::reports_folder(&settings.project, &BuildTool::usual_build_dir(&settings.project))
+    let path = settings.reports_folder(&settings.usual_build_dir())
         .join("challenge.json");
     let mut report = json!({"version": REPORT_VERSION});
     report

@@ -35,6 +35,9 @@ pub struct Global {
     /// Send the model's requests to this address
     #[arg(long, global = true, value_name = "URL", env = "ANTIGEN_LLM_BASE_URL", hide_env_values = true)]
     pub llm_base_url: Option<String>,
+    /// gradle or maven: for a project that has both, or for a new one [default: gradle]
+    #[arg(long, global = true, value_name = "NAME", value_parser = parse_build_tool, env = "ANTIGEN_BUILD_TOOL")]
+    pub build_tool: Option<BuildTool>,
     /// The project's facts, from a build tool that is already running
     #[arg(long, global = true, hide = true)]
     pub facts: Option<PathBuf>,
@@ -57,9 +60,6 @@ pub struct Init {
     /// Where the API runs [default: the spec's server, if that is on this machine]
     #[arg(long, value_name = "URL")]
     pub base_url: Option<String>,
-    /// gradle or maven, for a new project [default: gradle, unless only Maven is installed]
-    #[arg(long, value_name = "NAME", value_parser = parse_build_tool)]
-    pub build_tool: Option<BuildTool>,
 }
 
 #[derive(Args)]
@@ -195,6 +195,9 @@ pub struct Existing {
     /// Judge only these tests, as in Gradle: UserApiTest, *.creates*
     #[arg(long, value_name = "PATTERN")]
     pub tests: Vec<String>,
+    /// Judge the tests of this Gradle task, or of Maven's `failsafe`. It may be given several times [default: test]
+    #[arg(long, value_name = "NAME", conflicts_with = "command")]
+    pub test_task: Vec<String>,
     /// Judge from what --record saved, with no server
     #[arg(long, value_name = "FILE")]
     pub recording: Option<PathBuf>,
@@ -298,7 +301,8 @@ impl Target {
 impl Existing {
     pub fn as_options(&self) -> String {
         let words: String = self.command.iter().map(|word| format!(" {}", quoted(word))).collect();
-        format!("{}{}{words}", self.target.as_options(), if words.is_empty() { "" } else { " --" })
+        let tasks: String = self.test_task.iter().map(|task| format!(" --test-task {}", quoted(task))).collect();
+format!("{}{tasks}{}{words}", self.target.as_options(), if words.is_empty() { "" } else { " --" })
     }
 }
 

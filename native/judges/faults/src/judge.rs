@@ -85,7 +85,9 @@ impl FaultJudge {
     pub async fn replay(&mut self, clean_run: CleanRun, fault: &str) -> Result<(Judged, Vec<String>)> {
         let runner = Arc::clone(&clean_run.runner);
         let workers = Workers::new(&*runner, &self.proxies, 1, self.settings.config.timeouts.metatest);
-        FaultRun::open(&workers, clean_run, &self.settings).await?.replay(&workers, fault, &self.settings).await
+        let replayed = FaultRun::open(&workers, clean_run, &self.settings).await?.replay(&workers, fault, &self.settings).await;
+runner.finish().await;
+replayed
     }
 
     /// Twice the limit, so that a run's own is the one that ends it.
@@ -202,6 +204,9 @@ impl Judge<Arc<dyn Runner>> for FaultJudge {
             },
             None => self.run_until_clean(&*runner).await?,
         };
+        if let Ok((recording, _)) = &runs {
+            runner.prepare_for(&recording.nodes.iter().map(|node| &node.test).collect::<Vec<_>>());
+        }
         Ok(runs.and_then(|(recording, second)| match recording.passed_tests().count() {
             0 if second.is_none() => Err(Feedback::Stalled(match recording.obstacles().next() {
                 Some(obstacle) => format!("No test can be judged. {obstacle}"),
@@ -227,7 +232,8 @@ impl Judge<Arc<dyn Runner>> for FaultJudge {
         let settings = &self.settings;
         let workers = &Workers::new(&*runner, &self.proxies, count, settings.config.timeouts.metatest);
         let mut fault_run = FaultRun::open(workers, clean_run, settings).await?;
-        fault_run.examine(workers, settings).await?;
+        fault_run.announce_time(count, settings);
+fault_run.examine(workers, settings).await?;
         fault_run.inject(workers, true, settings).await?;
         fault_run.inject_behaviours(workers, settings).await?;
         fault_run.probe(workers, settings).await?;
@@ -239,7 +245,8 @@ impl Judge<Arc<dyn Runner>> for FaultJudge {
         }
         fault_run.retry_void_catches(workers, settings).await?;
         fault_run.retry_void_behaviours(workers, settings).await?;
-        let judgement = fault_run.conclude(settings, &self.left_out)?;
+        runner.finish().await;
+let judgement = fault_run.conclude(settings, &self.left_out)?;
         if settings.held_out == HeldOut::AtTheEnd {
             self.fault_runs.push((judgement.report.clone(), fault_run));
         }

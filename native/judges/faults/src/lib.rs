@@ -21,7 +21,6 @@ mod tests;
 mod traffic;
 mod verdict;
 
-pub use advice::AdviceStyle;
 pub use judge::{CleanRun, FaultJudge};
 pub use settings::{HeldOut, JudgeSettings, ReferenceSample};
 pub use traffic::Target;

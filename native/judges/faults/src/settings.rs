@@ -10,7 +10,7 @@ use antigen_events::Events;
 use antigen_openapi::{Operation, Spec};
 use antigen_report::{Goal, Report, Shard, SourceLine};
 
-use crate::{AdviceStyle, Target};
+use crate::Target;
 
 pub struct JudgeSettings {
     pub target: Target,
@@ -29,7 +29,7 @@ pub struct JudgeSettings {
     /// A recording to judge from, in place of the live runs.
     pub recording: Option<PathBuf>,
     pub shard: Option<Shard>,
-    pub advice: AdviceStyle,
+    
     pub reference: Option<ReferenceSample>,
     /// Where verdicts are kept for the next run.
     pub result_cache: PathBuf,

@@ -1,5 +1,6 @@
 //! The verdict on one fault, from what each test did about it.
 
+use antigen_runner::Runner;
 use antigen_base::Secrets;
 use antigen_base::text::shortened;
 use antigen_report::{BehaviourWording, Detail, Judged, Verdict};
@@ -7,7 +8,7 @@ use antigen_report::{BehaviourWording, Detail, Judged, Verdict};
 use crate::behaviour::Behaviour;
 use crate::execution::{TestCase, TestOutcome, TestResult};
 use crate::plan::Planned;
-use crate::{AdviceStyle, JudgeSettings};
+use crate::{JudgeSettings, advice};
 
 const MAX_MESSAGE_LETTERS: usize = 1000;
 
@@ -71,11 +72,14 @@ pub fn judge(
     results: &[TestResult],
     test_cases: &[TestCase],
     skip_reason: &str,
-    style: AdviceStyle,
+    runner: &dyn Runner,
     secrets: &Secrets,
 ) -> Judged {
     let (fault, judged) =
         (&planned.fault, verdict_of(results, test_cases, planned.excuse.as_deref(), Some(skip_reason)));
+    // The first test that was asked is the one that checks this reply most closely.
+    let test = results.first().map(|result| test_cases[result.test_case].test()).filter(|_| judged.is_missed());
+    let code = || runner.assertion(&advice::check_for(fault), test.unwrap_or(test_cases.first()?.test()));
     Judged {
         id: secrets.mask_own_text(&fault.id()),
         method: fault.reply.operation.method.clone(),
@@ -85,7 +89,8 @@ pub fn judge(
         fault: fault.name(),
         gated: planned.is_gated,
         spec_forbids: planned.spec_forbids,
-        assertion: judged.is_missed().then(|| secrets.mask_own_text(&style.assertion(fault))),
+        assertion: judged.is_missed().then(|| secrets.mask_own_text(&code().unwrap_or_else(|| advice::in_words(fault)))),
+assertion_location: test.and_then(|test| runner.location_of(test)),
         ..judged
     }
 }

@@ -1,5 +1,6 @@
 //! Go: `go test` and Ginkgo.
 
+mod api;
 mod challenge;
 mod units;
 

@@ -16,7 +16,7 @@ use antigen_runner::{ChallengeProject, ChallengeSetup, LanguageSupport, TestStyl
 use antigen_syntax::{Language, Outline};
 use async_trait::async_trait;
 
-pub use build_tool::{BuildTool, Facts, MainCode, Purpose, path_list, version_of};
+pub use build_tool::{BuildChoice, BuildTool, Facts, MainCode, Purpose, path_list, version_of};
 pub use units::JvmModule;
 pub use workers::{
     HOST_COMMAND, JUNIT, Jdk, Jvm, JvmSettings, Library, Modules, SHARED_SOURCES, WarmUp, argument_file,

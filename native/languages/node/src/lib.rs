@@ -1,5 +1,6 @@
 //! JavaScript and TypeScript: Jest, Vitest, Mocha, tape and `node:test`.
 
+mod api;
 mod challenge;
 mod manifest;
 mod units;

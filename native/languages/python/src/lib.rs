@@ -1,5 +1,6 @@
 //! Python: pytest, coverage.py and mutmut.
 
+mod api;
 mod challenge;
 mod interpreter;
 mod units;

@@ -1,37 +1,32 @@
-//! The tests of any language, run by the user's own command. Its HTTP reaches the proxy through the environment.
+//! The tests of any language, run by the user's own command.
 
-mod clean_up;
+mod environment;
+mod support;
+mod warm;
+mod whole;
 
-use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::process::ExitStatus;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use antigen_api_client::Setting;
-use antigen_base::{Error, Result, files};
+use antigen_base::{Error, Result, SourceText, files};
 use antigen_events::TestName;
 use antigen_process::ProcessTree;
-use antigen_sandbox::Policy;
+use antigen_sandbox::{Policy, Record};
 use async_trait::async_trait;
+pub use support::{CommandSupport, HookVariable, SPEC_VARIABLE};
 use tokio::process::Command;
-use tokio::sync::OnceCell;
+use tokio::sync::{Mutex, OnceCell};
+use warm::WarmProcess;
+use whole::{Observer, Started};
 
-use crate::channel::{ChannelListener, expiry};
-use crate::worker_sandbox::WorkerSandbox;
+use crate::channel::ChannelListener;
 use crate::{
-    Capabilities, Failure, FailureCause, Mode, Run, RunEnd, Runner, Selection, TestEvent, TestNode, TestResult,
+    Capabilities, Check, Mode, Route, Run, RunEnd, Runner, Selection, TestEvent, TestNode, WHOLE_COMMAND, WorkerSandbox,
+    expiry,
 };
-use clean_up::CleanUpHooks;
 
-const PYTEST_PLUGIN: (&str, &str) = ("antigen_pytest.py", include_str!("../../hooks/antigen_pytest.py"));
-const NODE_HOOK: (&str, &str) = ("route.cjs", include_str!("../../hooks/route.cjs"));
-const PATH_SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
-const CERTIFICATES: &str = "certificates.pem";
-const SYSTEM_CERTIFICATES: [&str; 3] =
-    ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"];
-const BLIND_SPOT: &str = "It may need no server, or its client ignores HTTP_PROXY, as Go's does for localhost. \
-                          Pass --base-url, and have the tests read API_BASE_URL.";
-/// A shell or npm reports a child that a signal ended with a code from here on.
-const FIRST_SIGNAL_CODE: i32 = 128;
+/// Most frameworks need a process for each test file, and each holds an application in memory.
+const WARM_PROCESSES_PER_WORKER: usize = 8;
 
 pub struct CommandSettings {
     /// The program, then its arguments.
@@ -42,19 +37,27 @@ pub struct CommandSettings {
     pub environment: Vec<(String, String)>,
     /// The certificate, in PEM, that signs those of the proxy.
     pub authority: String,
-    pub workers: usize,
+    /// The number that the user has asked for.
+    pub workers: Option<usize>,
     pub sandbox: Policy,
+    pub languages: &'static [&'static dyn CommandSupport],
 }
 
 pub struct TestCommand {
     settings: CommandSettings,
     program: PathBuf,
     folder: PathBuf,
-    /// pytest takes a plugin that reports each test. Any other command is one test, judged by its exit code.
-    is_pytest: bool,
-    clean_up_hooks: OnceCell<CleanUpHooks>,
-    /// By worker.
-    sandboxes: Vec<OnceCell<WorkerSandbox>>,
+    /// Whether no hook has reported a test, so that the command is one test.
+    is_opaque: AtomicBool,
+    live_hooks: OnceCell<Vec<HookVariable>>,
+    workers: Vec<Worker>,
+}
+
+#[derive(Default)]
+struct Worker {
+    sandbox: OnceCell<(WorkerSandbox, Vec<HookVariable>)>,
+    /// The one that was used longest ago comes first.
+    warm: Mutex<Vec<WarmProcess>>,
 }
 
 impl TestCommand {
@@ -66,22 +69,33 @@ impl TestCommand {
         })?;
         let folder = settings.work.join("command");
         files::clear(&folder)?;
-        [PYTEST_PLUGIN, NODE_HOOK].iter().try_for_each(|(name, source)| files::write(&folder.join(name), source))?;
-        // TLS that goes past the proxy, such as a database's, must still find its authorities.
-        let bundles = std::env::var_os("SSL_CERT_FILE")
-            .map(PathBuf::from)
-            .into_iter()
-            .chain(SYSTEM_CERTIFICATES.map(PathBuf::from));
-        let others = bundles.filter_map(|bundle| std::fs::read_to_string(bundle).ok()).next().unwrap_or_default();
-        files::write(&folder.join(CERTIFICATES), format!("{}\n{others}", settings.authority))?;
-        let is_pytest =
-            settings.words.iter().any(|word| Path::new(word).file_stem().is_some_and(|stem| stem == "pytest"));
-        let sandboxes = (0..settings.workers).map(|_| OnceCell::new()).collect();
-        Ok(Self { settings, program, folder, is_pytest, clean_up_hooks: OnceCell::new(), sandboxes })
+        environment::write_certificates(&folder, &settings.authority)?;
+        let count = settings.workers.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+        let workers = (0..count).map(|_| Worker::default()).collect();
+        Ok(Self { settings, program, folder, is_opaque: AtomicBool::default(), live_hooks: OnceCell::new(), workers })
+    }
+
+    async fn install_hooks(&self, name: &str, project: &Path) -> Result<Vec<HookVariable>> {
+        let mut variables = vec![HookVariable::Set("ANTIGEN_PROJECT_ROOT", project.display().to_string())];
+        for (index, language) in self.settings.languages.iter().enumerate() {
+            variables.extend(language.install_hooks(&self.folder.join(format!("{name}-{index}")), project).await?);
+        }
+        Ok(variables)
+    }
+
+    /// Also returns whether it is new, so that compilers and caches have yet to see its copy of the project.
+    async fn sandbox_of(&self, worker: usize) -> Result<(&WorkerSandbox, &[HookVariable], bool)> {
+        let open = async || {
+            let sandbox = WorkerSandbox::new(&self.settings.sandbox, &self.settings.project)?;
+            let root = sandbox.copy.path_of(&self.settings.project);
+            Result::<_>::Ok((sandbox, self.install_hooks(&format!("hooks-{worker}"), &root).await?))
+        };
+        let (sandbox, hooks) = self.workers[worker].sandbox.get_or_try_init(open).await?;
+        Ok((sandbox, hooks, sandbox.prepare_replay()?))
     }
 
     /// A replay is given a sandbox. A live run has none, and runs as it does without Antigen.
-    fn command(&self, run: &Run, sandbox: Option<&WorkerSandbox>) -> Command {
+    fn command(&self, sandbox: Option<&WorkerSandbox>, hooks: &[HookVariable]) -> Command {
         let redirected = |word: &str| sandbox.map_or_else(|| word.to_owned(), |it| it.copy.with_copied_paths(word));
         let mut command = Command::new(redirected(&self.program.to_string_lossy()));
         command
@@ -91,140 +105,180 @@ impl TestCommand {
         if let Some(sandbox) = sandbox {
             sandbox.redirect(&mut command);
             let options = sandbox.sandbox.jvm_options().map(|option| format!("\"{option}\""));
-            extend(&mut command, "JAVA_TOOL_OPTIONS", " ", &options.join(" "));
+            environment::add(&mut command, &HookVariable::Option("JAVA_TOOL_OPTIONS", options.join(" ")));
             // uv would install the copy into the project's environment.
-            command.env("UV_NO_SYNC", "1");
+            command.env("UV_NO_SYNC", "1").env_remove(SPEC_VARIABLE);
         }
-        let proxy = format!("http://127.0.0.1:{}", run.route.proxy_port);
-        if let Some(api) = &run.route.api {
-            // Some clients send nothing for this machine to a proxy, so the proxy is named as the API itself.
-            let own = std::env::vars_os().filter_map(|(name, value)| Some((name, value.into_string().ok()?)));
-            for (name, value) in own.chain([(Setting::base_url().variable.into(), api.base_url.clone())]) {
-                if let Some(path) =
-                    value.strip_prefix(&api.origin).filter(|path| path.is_empty() || path.starts_with('/'))
-                {
-                    command.env(name, format!("{proxy}{path}"));
-                }
-            }
-        }
-        command.envs(["HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy"].map(|name| (name, &proxy)));
-        command
-            .env_remove("NO_PROXY")
-            .env_remove("no_proxy")
-            .env("ANTIGEN_PROXY_PORT", run.route.proxy_port.to_string());
-        let readers = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"];
-        command.envs(readers.map(|name| (name, self.folder.join(CERTIFICATES))));
         // With CI set, snapshot tests do not save a faulted reply as the new truth.
-        command.envs([("CI", "true"), ("NO_COLOR", "1"), ("npm_config_update_notifier", "false")]);
-
-        let hook = files::slashed(&self.folder.join(NODE_HOOK.0));
-        extend(&mut command, "NODE_OPTIONS", " ", &format!("--require \"{hook}\""));
-        let is_replay = matches!(run.selection, Selection::Ids(_));
-        extend(&mut command, "GOFLAGS", " ", if is_replay { "-count=1 -p=1 -failfast" } else { "-count=1 -p=1" });
-        if self.is_pytest {
-            extend(&mut command, "PYTHONPATH", PATH_SEPARATOR, &self.folder.display().to_string());
-            extend(&mut command, "PYTEST_ADDOPTS", " ", "-p antigen_pytest");
-        }
+        command.envs([("CI", "true"), ("NO_COLOR", "1")]);
+        hooks.iter().for_each(|variable| environment::add(&mut command, variable));
         command
     }
 
-    fn start(&self, command: Command) -> Result<ProcessTree> {
-        ProcessTree::spawn(command).map_err(|cause| Error::io("start", &self.program, &cause))
-    }
-
-    async fn run_whole(
-        &self,
-        command: Command,
-        run: &Run<'_>,
-        observer: &mut (dyn FnMut(TestEvent) + Send),
-    ) -> Result<RunEnd> {
-        let name = TestName { class: String::new(), method: self.settings.words.join(" ") };
-        observer(TestEvent::Started(TestNode { id: "command".to_owned(), ..TestNode::default() }));
-        observer(TestEvent::Started(TestNode { id: "command/all".to_owned(), name, is_test: true, is_ordered: false }));
-        let mut process = self.start(command)?;
-        let code = process.wait().await.ok().as_ref().and_then(ExitStatus::code);
-        let output = process.output().await;
-        if run.mode == Mode::Shown {
-            observer(TestEvent::Output(output.clone()));
-        }
-        let result = match code {
-            Some(0) => TestResult::Passed,
-            Some(code @ 1..FIRST_SIGNAL_CODE) => {
-                let is_port_in_use = output.contains("EADDRINUSE") || output.contains("ddress already in use");
-                let cause = if is_port_in_use { FailureCause::PortInUse } else { FailureCause::Test };
-                TestResult::Failed(Failure { cause, message: format!("exit code {code}\n{output}"), location: None })
-            }
-            _ => return Ok(RunEnd::Crashed(output)),
-        };
-        [result, TestResult::Passed]
-            .into_iter()
-            .for_each(|result| observer(TestEvent::Finished { result, other_socket: None }));
-        Ok(RunEnd::Completed)
-    }
-
-    async fn run_pytest(
+    /// With no route, no request has anywhere to go.
+    async fn start(
         &self,
         mut command: Command,
-        run: &Run<'_>,
-        observer: &mut (dyn FnMut(TestEvent) + Send),
-    ) -> Result<RunEnd> {
-        let channel_listener = ChannelListener::give(&mut command)
-            .await
-            .map_err(|cause| Error::io("open a port for", &self.program, &cause))?;
-        let mut process = self.start(command)?;
-        let channel = tokio::select! {
-            biased;
-            channel = channel_listener.accept() => channel,
-            _ = process.wait() => Err(std::io::ErrorKind::UnexpectedEof.into()),
-        };
+        route: Option<&Route>,
+        sandbox: Option<&WorkerSandbox>,
+    ) -> Result<(Started, Record)> {
+        let listener = ChannelListener::give(&mut command).await;
+        let listener = listener.map_err(|cause| Error::io("open a port for", &self.program, &cause))?;
+        let nowhere = Route { proxy_port: listener.port(), api: None };
+        environment::lead_to_proxy(&mut command, route.unwrap_or(&nowhere), &self.folder);
+        let record = sandbox.map(|it| it.sandbox.confine(&mut command)).transpose()?.unwrap_or_default();
+        let process = ProcessTree::spawn(command).map_err(|cause| Error::io("start", &self.program, &cause))?;
+        let name = TestName { class: String::new(), method: self.settings.words.join(" ") };
+        Ok((Started { process, listener, name }, record))
+    }
 
-        let followed = async {
-            let mut channel = channel?;
-            channel.send(&run.selection.words()).await?;
-            channel.follow(observer).await
-        };
-        if followed.await.is_err() {
-            return Ok(RunEnd::Crashed(process.output().await));
+    /// A command with no hook would ignore `--tests`, and send all its tests to the server. A start in a sandbox shows
+    /// whether it has one.
+    async fn require_hook(&self, run: &Run<'_>) -> Result<()> {
+        let policy = Policy { connect: Vec::new(), is_network_open: false, ..self.settings.sandbox.clone() };
+        let sandbox = WorkerSandbox::new(&policy, &self.settings.project)?;
+        let hooks = self.install_hooks("hooks-tried", &sandbox.copy.path_of(&self.settings.project)).await?;
+        let (mut started, _record) = self.start(self.command(Some(&sandbox), &hooks), None, Some(&sandbox)).await?;
+        tokio::select! {
+            biased;
+            Ok(_) = started.listener.accept() => return Ok(()),
+            _ = started.process.wait() => {}
+            () = expiry(run, false) => {}
         }
-        if run.mode == Mode::Shown {
-            observer(TestEvent::Output(process.output().await));
+        Err(Error::bad_input("--tests cannot choose among the tests of this command")
+            .hint("Give the command its own filter, after --."))
+    }
+
+    async fn run_live(&self, run: &Run<'_>, observer: Observer<'_>) -> Result<RunEnd> {
+        let hooks = self.live_hooks.get_or_try_init(|| self.install_hooks("hooks", &self.settings.project)).await?;
+        let (started, _) = self.start(self.command(None, hooks), Some(run.route), None).await?;
+        Ok(in_time(started.run_whole(run, observer), run, false).await)
+    }
+
+    async fn replay_whole(&self, worker: usize, run: &Run<'_>, observer: Observer<'_>) -> Result<RunEnd> {
+        let (sandbox, hooks, is_cold) = self.sandbox_of(worker).await?;
+        let (started, record) = self.start(self.command(Some(sandbox), hooks), Some(run.route), Some(sandbox)).await?;
+        let mut forward = |event| sandbox.forward(event, &record, run.route, observer);
+        let end = in_time(started.run_whole(run, &mut forward), run, is_cold).await;
+        WorkerSandbox::report_denials(&record, run.route, observer);
+        sandbox.restore(&record)?;
+        Ok(end)
+    }
+
+    /// A warm process of this worker that has the test, or else a new one.
+    async fn process_for(
+        &self,
+        worker: usize,
+        id: &str,
+        run: &Run<'_>,
+        observer: Observer<'_>,
+    ) -> Result<Result<WarmProcess, RunEnd>> {
+        let mut warm = self.workers[worker].warm.lock().await;
+        if let Some(index) = warm.iter().position(|process| process.serves(id)) {
+            return Ok(Ok(warm.remove(index)));
+        }
+        observer(TestEvent::Preparing);
+        if warm.len() >= WARM_PROCESSES_PER_WORKER {
+            warm.remove(0).end().await;
+        }
+        let (sandbox, hooks, _) = self.sandbox_of(worker).await?;
+        let mut command = self.command(Some(sandbox), hooks);
+        command.env("ANTIGEN_FIRST_TEST", id);
+        let (started, record) = self.start(command, Some(run.route), Some(sandbox)).await?;
+        let connected = tokio::select! {
+            connected = WarmProcess::connect(started, record, observer) => connected,
+            () = expiry(run, true) => return Ok(Err(RunEnd::TimedOut)),
+        };
+        Ok(connected.map_err(|(end, record)| {
+            WorkerSandbox::report_denials(&record, run.route, observer);
+            end
+        }))
+    }
+
+    async fn replay_tests(&self, worker: usize, ids: &[String], run: &Run<'_>, observer: Observer<'_>) -> Result<RunEnd> {
+        if run.mode != Mode::Fast {
+            self.replace(worker).await;
+        }
+        let mut process = match self.process_for(worker, &ids[0], run, observer).await? {
+            Ok(process) => process,
+            Err(end) => return Ok(end),
+        };
+        let (sandbox, ..) = self.sandbox_of(worker).await?;
+        let WarmProcess { channel, record, .. } = &mut process;
+        let followed = async {
+            channel.send(&run.selection.words()).await?;
+            channel.follow(&mut |event| sandbox.forward(event, record, run.route, observer)).await
+        };
+        // A set-up that another test has paid for in the live run may take long here.
+        let is_reusable = tokio::select! {
+            is_reusable = followed => Some(is_reusable),
+            () = expiry(run, true) => None,
+        };
+        WorkerSandbox::report_denials(record, run.route, observer);
+        sandbox.restore(record)?;
+        match is_reusable {
+            None => return Ok(RunEnd::TimedOut),
+            Some(Err(_)) => return Ok(RunEnd::Crashed(process.output().await)),
+            Some(Ok(_)) if run.mode == Mode::Shown => observer(TestEvent::Output(process.output().await)),
+            Some(Ok(true)) => self.workers[worker].warm.lock().await.push(process),
+            Some(Ok(false)) => process.end().await,
         }
         Ok(RunEnd::Completed)
     }
 
-    async fn run_in_time(
-        &self,
-        command: Command,
-        run: &Run<'_>,
-        is_cold: bool,
-        observer: &mut (dyn FnMut(TestEvent) + Send),
-    ) -> Result<RunEnd> {
-        let work = async {
-            match self.is_pytest {
-                true => self.run_pytest(command, run, observer).await,
-                false => self.run_whole(command, run, observer).await,
-            }
-        };
-        tokio::select! {
-            end = work => end,
-            // pytest collects all its tests before it runs one, which a test's own time says nothing of.
-            () = expiry(run, is_cold || self.is_pytest) => Ok(RunEnd::TimedOut),
-        }
+    /// The framework of a test, its language, and the text of its file.
+    fn language_of<'t>(&self, test: &'t TestNode) -> Option<(&'t str, &dyn CommandSupport, String)> {
+        let framework = test.id.split('/').next()?;
+        let language = self.settings.languages.iter().find(|it| it.frameworks().contains(&framework))?;
+        let location = test.location.as_deref().unwrap_or_default();
+        let file = self.settings.project.join(location.rsplit_once(':').map_or(location, |(file, _)| file));
+        Some((framework, *language, SourceText::read(&file).map(|it| it.text).unwrap_or_default()))
+    }
+}
+
+async fn in_time(work: impl Future<Output = RunEnd>, run: &Run<'_>, is_cold: bool) -> RunEnd {
+    tokio::select! {
+        end = work => end,
+        () = expiry(run, is_cold) => RunEnd::TimedOut,
     }
 }
 
 #[async_trait]
 impl Runner for TestCommand {
     fn workers(&self) -> usize {
-        self.settings.workers
+        // Two runs at once would use the same database, or the same files of an unknown command.
+        let may_collide = self.capabilities().is_opaque || self.settings.sandbox.reaches_outside();
+        if may_collide && self.settings.workers.is_none() { 1 } else { self.workers.len() }
     }
 
     fn folder(&self) -> &Path {
         &self.folder
     }
 
+    fn prepare_for(&self, nodes: &[&TestNode]) {
+        let is_opaque = nodes.iter().all(|node| !node.is_test || node.id == WHOLE_COMMAND);
+        self.is_opaque.store(is_opaque, Ordering::Relaxed);
+    }
+
     fn capabilities(&self) -> Capabilities {
-        Capabilities { forgets: true, is_opaque: !self.is_pytest, blind_spot: BLIND_SPOT }
+        let is_opaque = self.is_opaque.load(Ordering::Relaxed);
+        Capabilities { forgets: is_opaque, is_opaque, keeps_variables: !is_opaque }
+    }
+
+    fn blind_spot(&self, test: &TestNode) -> String {
+        if let Some((framework, language, source)) = self.language_of(test) {
+            return format!("It ran in {framework}. {}", language.blind_spot(&source));
+        }
+        let known: Vec<&str> = self.settings.languages.iter().flat_map(|it| it.frameworks()).copied().collect();
+        format!(
+            "The command started none of the test runners that Antigen has a hook for ({}), and sent nothing through \
+             HTTP_PROXY. Pass --base-url, and have the tests read API_BASE_URL.",
+            known.join(", ")
+        )
+    }
+
+    fn assertion(&self, check: &Check, test: &TestNode) -> Option<String> {
+        self.language_of(test).and_then(|(_, language, source)| language.assertion(check, &source))
     }
 
     fn digest(&self) -> String {
@@ -237,36 +291,29 @@ impl Runner for TestCommand {
     }
 
     async fn run(&self, worker: usize, run: Run<'_>, observer: &mut (dyn FnMut(TestEvent) + Send)) -> Result<RunEnd> {
-        if matches!(run.selection, Selection::Matching(_)) {
-            return self.run_in_time(self.command(&run, None), &run, false, observer).await;
+        match run.selection {
+            Selection::Matching(globs) => {
+                if !globs.is_empty() && !self.live_hooks.initialized() {
+                    self.require_hook(&run).await?;
+                }
+                self.run_live(&run, observer).await
+            }
+            Selection::Ids(ids @ [first, ..]) if first != WHOLE_COMMAND => {
+                self.replay_tests(worker, ids, &run, observer).await
+            }
+            Selection::Ids(_) => self.replay_whole(worker, &run, observer).await,
         }
-        let CommandSettings { project, sandbox: policy, .. } = &self.settings;
-        let sandbox = self.sandboxes[worker].get_or_try_init(async || WorkerSandbox::new(policy, project)).await?;
-        // Compilers and caches have yet to see the copy.
-        let is_cold = sandbox.prepare_replay()?;
-        let mut command = self.command(&run, Some(sandbox));
-        if !self.is_pytest {
-            let hooks = self.clean_up_hooks.get_or_try_init(|| CleanUpHooks::write(&self.folder, project)).await?;
-            hooks.add_to(&mut command);
-        }
-        let record = sandbox.sandbox.confine(&mut command)?;
-        let end = self
-            .run_in_time(command, &run, is_cold, &mut |event| sandbox.forward(event, &record, run.route, observer))
-            .await;
-        WorkerSandbox::report_denials(&record, run.route, observer);
-        sandbox.restore(&record)?;
-        end
     }
 
-    /// Each run is a new process.
-    async fn replace(&self, _: usize) {}
-}
+    async fn replace(&self, worker: usize) {
+        for mut process in self.workers[worker].warm.lock().await.drain(..) {
+            process.end().await;
+        }
+    }
 
-/// Adds to a variable, after what the command or the user has in it.
-fn extend(command: &mut Command, name: &str, separator: &str, addition: &str) {
-    let own = command.as_std().get_envs().find(|(known, _)| *known == name).map(|(_, it)| it.map(OsStr::to_owned));
-    let mut value: OsString = own.unwrap_or_else(|| std::env::var_os(name)).unwrap_or_default();
-    value.push(if value.is_empty() { "" } else { separator });
-    value.push(addition);
-    command.env(name, value);
+    async fn finish(&self) {
+        for worker in 0..self.workers.len() {
+            self.replace(worker).await;
+        }
+    }
 }

@@ -7,14 +7,7 @@ use super::json::quote;
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct FieldPath(pub Vec<Step>);
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Step {
-    Key(String),
-    /// Every key that is data, such as an id or a label's name.
-    DataKeys,
-    /// Every element of a list.
-    Elements,
-}
+pub use antigen_runner::check::PathStep as Step;
 
 impl FieldPath {
     pub fn then(&self, step: Step) -> Self {

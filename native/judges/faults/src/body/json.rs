@@ -136,9 +136,7 @@ fn collect_exactly<T>(items: impl ExactSizeIterator<Item = Option<T>>) -> Option
     Some(all)
 }
 
-pub fn quote(text: &str) -> String {
-    serde_json::Value::from(text).to_string()
-}
+pub use antigen_runner::check::quoted as quote;
 
 /// Half a surrogate pair is legal JSON and no Rust string, so such a string keeps its escapes.
 fn unquote(raw: &RawValue) -> String {

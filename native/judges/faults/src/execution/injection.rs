@@ -1,5 +1,7 @@
 //! Puts each fault to the tests that received its reply, until one catches it.
 
+use std::collections::{HashMap, HashSet};
+use indexmap::IndexMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
@@ -34,6 +36,9 @@ pub trait FaultSet: Sync {
         None
     }
 }
+
+/// By fault and test.
+type Outcomes = HashMap<(usize, usize), TestOutcome>;
 
 pub struct Injection<'a> {
     pub faults: &'a dyn FaultSet,
@@ -123,10 +128,11 @@ impl<'a> Injection<'a> {
         progress: &Progress<'_>,
     ) -> Result<Vec<(usize, Vec<TestResult>)>> {
         let (mut results, mut catchers) = (Vec::new(), Vec::new());
+let asked = self.ask_file_by_file(worker, batch).await?;
         for faults in batch.chunk_by(|one, next| self.faults.confirm_each_other(*one, *next)) {
             let first = results.len();
             for &fault in faults {
-                results.push((fault, self.run_fault(worker, fault, &mut catchers).await?));
+                results.push((fault, self.run_fault(worker, fault, &asked, &mut catchers).await?));
                 progress.show(progress.done.fetch_add(1, Ordering::Relaxed) + 1);
             }
             self.confirm(worker, &mut results[first..]).await?;
@@ -138,8 +144,27 @@ impl<'a> Injection<'a> {
         Ok(results)
     }
 
-    async fn run_fault(&self, worker: Worker<'_>, fault: usize, catchers: &mut Vec<usize>) -> Result<Vec<TestResult>> {
-        let known = |test_case: usize| self.faults.recall(fault, test_case);
+    /// Where each file has a process of its own, going through all files for each fault would start them again and again.
+    async fn ask_file_by_file(&self, worker: Worker<'_>, batch: &[usize]) -> Result<Outcomes> {
+        let mut by_file: IndexMap<&str, Vec<(usize, usize)>> = IndexMap::new();
+        for &fault in batch.iter().filter(|_| worker.capabilities().keeps_variables) {
+            for test_case in self.candidates(fault) {
+                by_file.entry(&self.test_cases[test_case].name.class).or_default().push((fault, test_case));
+            }
+        }
+        let (mut outcomes, mut caught) = (Outcomes::new(), HashSet::new());
+        for &(fault, test_case) in by_file.values().flatten().filter(|_| by_file.len() > 1) {
+            if !caught.contains(&fault) && self.test_cases[test_case].unfit().is_none() {
+                let outcome = self.ask(worker, test_case, fault).await?.0;
+                caught.extend(matches!(outcome, TestOutcome::Caught(_)).then_some(fault));
+                outcomes.insert((fault, test_case), outcome);
+            }
+        }
+        Ok(outcomes)
+    }
+
+    async fn run_fault(&self, worker: Worker<'_>, fault: usize, asked: &Outcomes, catchers: &mut Vec<usize>) -> Result<Vec<TestResult>> {
+        let known = |test_case: usize| asked.get(&(fault, test_case)).cloned().or_else(|| self.faults.recall(fault, test_case));
         let mut candidates: Vec<_> =
             self.candidates(fault).into_iter().map(|test_case| (test_case, known(test_case))).collect();
         candidates.sort_by_key(|(test_case, known)| {
@@ -147,7 +172,7 @@ impl<'a> Injection<'a> {
         });
         let mut test_results = Vec::new();
         for (test_case, known) in candidates {
-            let is_reused = known.is_some();
+            let is_reused = known.is_some() && !asked.contains_key(&(fault, test_case));
             let outcome = match known {
                 Some(outcome) => outcome,
                 None => self.ask(worker, test_case, fault).await?.0,

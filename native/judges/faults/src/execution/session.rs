@@ -1,5 +1,6 @@
 //! One run as the proxy sees it: where replies come from, what is changed in them, and what the tests then did.
 
+use std::mem::{replace, take};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -21,6 +22,17 @@ pub enum Change {
     Fault(Arc<Fault>, Arc<Catalog>),
     Behaviour(Arc<Rewrite>),
     Harmless(Vec<Harmless>, Arc<Catalog>),
+}
+
+/// What answers the requests for an application in the tests' own process.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum InProcess {
+    #[default]
+    Recording,
+    /// For a test that looks at what the application did, or that puts new data into it.
+    Application,
+    /// The same, where the application can change things outside the sandbox. No write that a fault has altered reaches it.
+    GuardedApplication,
 }
 
 /// What has happened so far that bears on the meaning of a failure.
@@ -65,6 +77,14 @@ pub struct Session {
     pub output: String,
     /// How the values of the delivered fault read in a URL.
     readings: Vec<String>,
+    pub in_process: InProcess,
+    /// What the application is called for while the worker prepares.
+    pub in_process_while_preparing: InProcess,
+    pub own_ports: Vec<u16>,
+    /// The requests that the application is working on, each with the recorded exchange that it repeats.
+    with_application: Vec<(Request, usize)>,
+    /// Kept here while the worker prepares.
+    of_the_run: Option<(Option<Replay>, Change, InProcess)>,
 }
 
 impl Session {
@@ -98,7 +118,24 @@ impl Session {
             }
             TestEvent::Denied(denial) => self.run_state.denials.push((self.recording.running_test(), denial)),
             TestEvent::Output(text) => self.output += &text,
+            TestEvent::Listening(port) => self.own_ports.push(port),
+            TestEvent::Preparing if self.of_the_run.is_none() => {
+                let borrowing = self.replay.as_ref().map(Replay::borrowing);
+                let in_process = replace(&mut self.in_process, self.in_process_while_preparing);
+                self.of_the_run = Some((replace(&mut self.replay, borrowing), take(&mut self.change), in_process));
+            }
+            TestEvent::Preparing => {}
+            TestEvent::Ready => {
+                if let Some(of_the_run) = self.of_the_run.take() {
+                    (self.replay, self.change, self.in_process) = of_the_run;
+                    self.run_state = RunState { denials: take(&mut self.run_state.denials), ..RunState::default() };
+                }
+            }
         }
+    }
+
+    pub fn only_records(&self) -> bool {
+        self.replay.is_none() && matches!(self.change, Change::None)
     }
 
     pub fn refused(&mut self, reason: &str) {
@@ -121,12 +158,29 @@ impl Session {
         if self.replay.is_none() {
             self.recording.timeline.awaited = Some(request.clone());
         }
-        Some(match self.replay.as_mut()?.answer(request, is_faulted.then_some(&self.readings)) {
-            Answer::Recorded { exchange, reply, is_repeat, is_novel, skips_write } => {
-                self.run_state.is_novel |= is_novel;
-                if is_repeat && is_faulted {
-                    (self.run_state.has_polled, self.last_poll) = (true, Some(Instant::now()));
+        let mut answer = self.replay.as_mut()?.answer(request, is_faulted.then_some(&self.readings));
+        if is_faulted && matches!(answer, Answer::Recorded { is_repeat: true, .. }) {
+            (self.run_state.has_polled, self.last_poll) = (true, Some(Instant::now()));
+        }
+        if request.is_in_process && self.in_process != InProcess::Recording {
+            let is_as_recorded = matches!(answer, Answer::Recorded { is_altered: false, .. });
+            let is_guarded = self.in_process == InProcess::GuardedApplication && !request.only_reads();
+            if is_faulted && !is_as_recorded && matches!(self.change, Change::Behaviour(_)) {
+                self.depart(|| format!("it then sent a {operation} that was never recorded"));
+            }
+            match answer {
+                Answer::Recorded { .. } if is_guarded && is_faulted && !is_as_recorded => answer = Answer::Unrecorded,
+                Answer::Recorded { exchange, .. } => {
+                    self.with_application.push((request.clone(), exchange));
+                    return None;
                 }
+                _ if is_guarded && is_faulted => {}
+                _ => return None,
+            }
+        }
+        Some(match answer {
+            Answer::Recorded { exchange, reply, is_novel, skips_write, .. } => {
+                self.run_state.is_novel |= is_novel;
                 if skips_write && is_faulted {
                     self.depart(|| format!("it then left out a write that came before its {operation}"));
                 }
@@ -142,6 +196,9 @@ impl Session {
     }
 
     pub fn forwarded(&mut self, request: Request, Forwarded { reply, overlaps, probes }: Forwarded) -> Reply {
+        if self.replay.is_some() {
+            return self.deliver_from_application(&request, reply.unwrap_or_else(|_| Reply::broken()));
+        }
         let reply = reply.unwrap_or_else(|error| {
             self.server_down = Some(error);
             self.recording.timeline.outage.get_or_insert(self.recording.exchanges.len());
@@ -150,6 +207,19 @@ impl Session {
         let delivered = self.deliver(&request, None, reply.clone());
         self.recording.add(request, reply, overlaps, probes);
         delivered
+    }
+
+    fn deliver_from_application(&mut self, request: &Request, mut reply: Reply) -> Reply {
+        let index = self.with_application.iter().position(|(known, _)| known == request);
+        let mut recorded = index.map(|index| self.with_application.remove(index).1);
+        if let Some((replay, exchange)) = self.replay.as_mut().zip(recorded) {
+            let is_explained = replay.learn_from_reply(exchange, &reply);
+            match replay.rewritten(exchange) {
+                Some(rewritten) => (reply, self.run_state.is_novel) = (rewritten, self.run_state.is_novel || !is_explained),
+                None => recorded = recorded.filter(|_| replay.status_of(exchange) == reply.status),
+            }
+        }
+        self.deliver(request, recorded, reply)
     }
 
     /// `recorded` is the exchange that the reply is taken from.
@@ -180,7 +250,7 @@ impl Session {
 
     /// A test that fails live because of the sandbox says nothing about the server.
     fn refuse_if_denied(&mut self) {
-        if self.replay.is_none() && matches!(self.change, Change::None) {
+        if self.only_records() {
             let test = self.recording.running_test();
             if let Some((_, denial)) = self.run_state.denials.iter().find(|(denied, _)| *denied == test) {
                 self.refused(&denial.reason.clone());

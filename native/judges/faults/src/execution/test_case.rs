@@ -4,10 +4,12 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
+use antigen_runner::{TestNode, WHOLE_COMMAND};
 use antigen_base::{Result, lock};
 use antigen_events::TestName;
 use antigen_runner::{Denial, RunEnd, Selection};
 
+use super::session::InProcess;
 use super::{Change, RunState, Session, Worker};
 use crate::replay::{ExpectedExchange, Replay, Times};
 use crate::traffic::Recording;
@@ -31,6 +33,12 @@ pub struct TestCase {
     pub ids: Vec<String>,
     script: Mutex<Vec<ExpectedExchange>>,
     pub is_live: bool,
+    pub(super) in_process: InProcess,
+    pub(super) in_process_while_preparing: InProcess,
+    /// Whether it passes only as the first run of a process.
+    pub(super) needs_new_worker: bool,
+    /// Set where it is a whole command, which is run only for the replies that no single test receives.
+    only_exchanges: Option<Vec<usize>>,
     timeout: Duration,
     /// How old the server's times are made to look. `None` leaves them as recorded.
     age_of_times: Option<Duration>,
@@ -42,39 +50,9 @@ pub struct TestCase {
 }
 
 impl TestCase {
-    /// Finds the smallest run in which `test` passes against the recording.
-    pub async fn call(worker: Worker<'_>, recording: &Arc<Recording>, test: usize, may_go_live: bool) -> Result<Self> {
-        let is_ordered = |index: &usize| recording.nodes[*index].test.is_ordered;
-        let ordered = recording.lineage(test).filter(is_ordered).last().unwrap_or(test);
-        let mut test_case = Self::within(recording, test, ordered);
-        let Some(mut problem) = test_case.first_control_with_times(worker).await? else { return Ok(test_case) };
-
-        // Tests lean on those before them without declaring an order, too.
-        let mut with_class = Self::within(recording, test, recording.class_of(test));
-        if with_class.ids != test_case.ids && with_class.first_control_with_times(worker).await?.is_none() {
-            return Ok(with_class);
-        }
-        if let Some(denial) = test_case.fatal_denial.get() {
-            test_case.set_aside(format!("It does not pass in the sandbox. {denial}\nIt failed with: {problem}"));
-            return Ok(test_case);
-        }
-        if may_go_live {
-            test_case.is_live = true;
-            let Some(live_problem) = test_case.first_control(worker).await? else { return Ok(test_case) };
-            problem = live_problem;
-        }
-        let how = match may_go_live {
-            true => "on its own, even against the live server",
-            false => "against the recording (validation.liveFallback would try the server)",
-        };
-        test_case.set_aside(format!("It does not pass {how}: {problem}"));
-        Ok(test_case)
-    }
-
-    /// `test`, after the tests that ran before it inside `container`.
-    fn within(recording: &Arc<Recording>, test: usize, container: usize) -> Self {
-        let is_inside = |&index: &usize| recording.lineage(index).any(|above| above == container);
-        let tests: Vec<usize> = recording.passed_tests().filter(|index| *index <= test).filter(is_inside).collect();
+    /// The last of `tests`, after the others.
+    pub(super) fn of(recording: &Arc<Recording>, tests: &[usize]) -> Self {
+        let test = tests.last().copied().unwrap_or_default();
         let involved: HashSet<usize> = tests.iter().flat_map(|&index| recording.lineage(index)).collect();
         let exchanges = (0..recording.exchanges.len()).filter(|&it| involved.contains(&recording.exchanges[it].owner));
         // A class's own time is what is left of it after its children's.
@@ -89,12 +67,57 @@ impl TestCase {
             ids: tests.iter().map(|&index| recording.nodes[index].test.id.clone()).collect(),
             script: Mutex::new(exchanges.map(|exchange| ExpectedExchange::new(recording, exchange)).collect()),
             is_live: false,
+            in_process: InProcess::Recording,
+            in_process_while_preparing: InProcess::Recording,
+            needs_new_worker: false,
+            only_exchanges: None,
             timeout: BASE_TIMEOUT + involved.iter().map(own_time).sum::<Duration>() * TIMEOUT_FACTOR,
             age_of_times: None,
             unfit: OnceLock::new(),
             tolerated: Mutex::default(),
             fatal_denial: OnceLock::new(),
         }
+    }
+
+    pub(super) fn whole_command(recording: &Arc<Recording>, exchanges: Vec<usize>) -> Self {
+        let script = (0..recording.exchanges.len()).map(|exchange| ExpectedExchange::new(recording, exchange));
+        Self {
+            ids: vec![WHOLE_COMMAND.to_owned()],
+            script: Mutex::new(script.collect()),
+            timeout: BASE_TIMEOUT + recording.nodes[0].elapsed * TIMEOUT_FACTOR,
+            only_exchanges: Some(exchanges),
+            ..Self::of(recording, &[])
+        }
+    }
+
+    /// Returns what went wrong, if anything did.
+    pub(super) async fn check_fitness(&mut self, worker: Worker<'_>) -> Result<Option<String>> {
+        let problem = match self.in_process {
+            InProcess::Recording if !self.is_live => self.first_control_with_times(worker).await?,
+            _ => self.first_control(worker).await?,
+        };
+        // A test that puts data into its own application may pass once, by chance or for want of a clean-up.
+        if problem.is_none() && self.calls_own_process() && !worker.capabilities().forgets && !self.needs_new_worker {
+            return Ok(self.run_unchanged(worker, false).await?.err());
+        }
+        Ok(problem)
+    }
+
+    pub(super) fn calls_own_process(&self) -> bool {
+        self.script().iter().any(|it| self.recording.exchanges[it.exchange].request.is_in_process)
+    }
+
+    /// What the sandbox denied in a control that failed.
+    pub(super) fn denial_in_control(&self) -> Option<&String> {
+        self.fatal_denial.get()
+    }
+
+    pub fn is_whole_command(&self) -> bool {
+        self.only_exchanges.is_some()
+    }
+
+    pub fn test(&self) -> &TestNode {
+        &self.recording.nodes[self.node].test
     }
 
     /// Recorded times age. A test that compares them with its clock would begin to fail in the middle of the faults,
@@ -208,14 +231,20 @@ impl TestCase {
     }
 
     async fn run_with(&self, worker: Worker<'_>, change: Change, may_borrow: bool) -> Result<(RunEnd, Session)> {
-        let is_ordered = !worker.capabilities().is_opaque;
+        if self.needs_new_worker {
+            worker.replace_worker().await;
+        }
+        let is_ordered = !worker.capabilities().is_opaque && !self.is_whole_command();
         let replay = || {
             Replay::new(Arc::clone(&self.recording), self.script().clone(), may_borrow, is_ordered)
                 .with_times(self.age_of_times.map(Times::aged_by))
         };
-        worker
-            .run(Selection::Ids(&self.ids), || Session::new((!self.is_live).then(replay), change.clone()), self.timeout)
-            .await
+        let session = || {
+            let mut session = Session::new((!self.is_live).then(replay), change.clone());
+            (session.in_process, session.in_process_while_preparing) = (self.in_process, self.in_process_while_preparing);
+            session
+        };
+        worker.run(Selection::Ids(&self.ids), session, self.timeout).await
     }
 
     pub fn id(&self) -> &str {
@@ -258,7 +287,8 @@ impl TestCase {
 
     /// The exchanges that a run of it makes, in order.
     pub fn exchanges(&self) -> Vec<usize> {
-        self.script().iter().map(|expected| expected.exchange).collect()
+        let is_wanted = |exchange: &usize| self.only_exchanges.as_ref().is_none_or(|only| only.contains(exchange));
+self.script().iter().map(|expected| expected.exchange).filter(is_wanted).collect()
     }
 
     /// Goes up whenever a control shows another value to be made afresh.

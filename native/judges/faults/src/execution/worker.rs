@@ -224,6 +224,14 @@ impl Listener for Current {
         self.lock().as_ref().map(|session| session.recording.running_test().class).unwrap_or_default()
     }
 
+    fn own_ports(&self) -> Vec<u16> {
+        self.lock().as_ref().map(|session| session.own_ports.clone()).unwrap_or_default()
+    }
+
+    fn only_records(&self) -> bool {
+        self.lock().as_ref().is_some_and(Session::only_records)
+    }
+
     fn refused(&self, reason: &str) {
         if let Some(session) = self.lock().as_mut() {
             session.refused(reason);

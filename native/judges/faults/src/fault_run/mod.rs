@@ -3,6 +3,9 @@
 mod behaviours;
 mod summary;
 
+use crate::HeldOut;
+use crate::execution::FirstControl;
+use crate::plan::Planned;
 use antigen_base::glob_matches;
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -60,13 +63,20 @@ impl FaultRun {
             recording.note_data(&settings.secrets);
         }
         let may_go_live = settings.config.validation.live_fallback && settings.recording.is_none();
+        let reaches_outside = settings.config.sandbox_policy().reaches_outside();
+        let first_control = FirstControl::new(&recording, workers.first(), may_go_live, reaches_outside);
         let tests = recording.passed_tests().filter(|&test| !scope.leaves_out(&recording.nodes[test].test.name));
-        let jobs = second.is_none().then_some(Setup::Live(())).into_iter().chain(tests.map(Setup::Alone)).collect();
+        let mut tests: Vec<usize> = tests.collect();
+        // In the usual order, a test would find what the tests before it have left, and seem not to need them.
+        if runner.capabilities().keeps_variables {
+            tests.reverse();
+        }
+        let jobs = second.is_none().then_some(Setup::Live(())).into_iter().chain(tests.into_iter().map(Setup::Alone)).collect();
         let opened = workers.share(jobs, async |worker, job| {
             Ok(match job {
                 Setup::Live(()) => Setup::Live(run_live(worker, settings, false).await?.0),
                 Setup::Alone(_) if worker.time_left().is_zero() => Setup::Alone(None),
-                Setup::Alone(test) => Setup::Alone(Some(TestCase::call(worker, &recording, test, may_go_live).await?)),
+                Setup::Alone(test) => Setup::Alone(Some(first_control.run(worker, test).await?)),
             })
         });
         let mut test_cases = Vec::new();
@@ -75,6 +85,10 @@ impl FaultRun {
                 Setup::Live(recording) => second = Some(recording),
                 Setup::Alone(test_case) => test_cases.extend(test_case),
             }
+        }
+        test_cases.sort_by_key(|test_case| test_case.node);
+        if settings.tests.is_empty() && test_cases.len() == recording.passed_tests().count() {
+            test_cases.extend(first_control.run_for_the_rest(workers.first(), &test_cases).await?);
         }
         runner.end_live_worker().await;
         tracing::debug!("the second live run and {} controls are done", test_cases.len());
@@ -110,6 +124,20 @@ impl FaultRun {
         })
     }
 
+    /// A command that is judged as one test runs whole for each fault, which may take hours.
+    pub fn announce_time(&self, workers: usize, settings: &JudgeSettings) {
+        let is_run = |planned: &&Planned| planned.excuse.is_none() && (planned.is_gated || settings.held_out != HeldOut::Never);
+        let faults = self.plan.faults.iter().filter(is_run).count() / settings.shard.map_or(1, |shard| shard.count);
+        if self.runner.capabilities().is_opaque && faults > 0 {
+            let seconds = (self.recording.nodes[0].elapsed.as_secs_f64() * faults as f64 / workers as f64).ceil();
+            let time = if seconds < 120.0 { format!("{seconds} s") } else { format!("{} min", (seconds / 60.0).ceil()) };
+            settings.events.notice(format!(
+                "Antigen has no hook for this command's tests, so it runs the whole command for each of {faults} faults. \
+                 That takes about {time}."
+            ));
+        }
+    }
+
     /// Finds the tests that fail on something harmless.
     pub async fn examine<'a>(&mut self, workers: &'a Workers<'a>, settings: &JudgeSettings) -> Result<()> {
         let jobs = self.test_cases.iter().enumerate().collect();
@@ -140,7 +168,7 @@ impl FaultRun {
             }
             return Ok(Some((note(format!("It fails when the suite is run a second time: {problem}")), false)));
         }
-        if test_case.exchanges().is_empty() || settings.shard.is_some_and(|shard| !shard.takes(index)) {
+        if test_case.exchanges().is_empty() || test_case.is_whole_command() || settings.shard.is_some_and(|shard| !shard.takes(index)) {
             return Ok(None);
         }
         let found = find_brittleness(worker, test_case, &self.plan.catalog).await?;
@@ -281,7 +309,7 @@ impl FaultRun {
             results,
             &self.test_cases,
             skip_reasons,
-            settings.advice,
+            &*self.runner,
             &settings.secrets,
         )
     }

@@ -51,8 +51,8 @@ impl FaultRun {
             brittle: self.brittle.clone(),
             strict: self.strict.clone(),
             set_aside: self.set_aside(settings),
-            silent: self.test_cases.iter().filter_map(|test_case| self.silence_of(test_case)).collect(),
-            passed_tests: self.test_cases.iter().map(|test_case| test_case.name.clone()).collect(),
+            silent: self.test_cases.iter().filter(|it| !it.is_whole_command()).filter_map(|test_case| self.silence_of(test_case)).collect(),
+            passed_tests: self.test_cases.iter().filter(|it| !it.is_whole_command()).map(|test_case| test_case.name.clone()).collect(),
             notices: [self.plan.notices.clone(), notice, self.tolerated_denials()].concat(),
             replies: self.samples(settings),
             faults: indexes.iter().map(|&fault| self.judged(fault, &self.test_results[fault], settings)).collect(),
@@ -169,7 +169,7 @@ impl FaultRun {
             ),
             (_, true, _) => return None,
             (_, _, Some(foreign)) => format!("It called only {}, which is not the base URL.", foreign.request.origin),
-            _ => self.runner.capabilities().blind_spot.to_owned(),
+            _ => self.runner.blind_spot(test_case.test()),
         };
         Some(TestNote { test: test_case.name.clone(), reason })
     }

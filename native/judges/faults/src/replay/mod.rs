@@ -8,7 +8,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use serde_json::Value;
+use hyper::StatusCode;
+use serde_json::{Value, json};
 
 use crate::behaviour::Rewrite;
 use crate::traffic::{Exchange, Recording, Reply, Request};
@@ -55,6 +56,8 @@ pub enum Answer {
         is_repeat: bool,
         /// Whether the request varies in a way that no control has, or the reply may hold a value that was wrongly substituted.
         is_novel: bool,
+        /// Whether the request is unlike the recorded one in a new way, or holds a faulted value.
+        is_altered: bool,
         /// Whether the recorded reply followed a write that this run has left out.
         skips_write: bool,
     },
@@ -108,10 +111,35 @@ impl Replay {
             next => self.repetition(request, &tree).or(next).or_else(|| self.borrow(request, &tree)),
         };
         match (fit, delivered) {
-            (Some(fit), _) => self.play(fit),
+            (Some(fit), _) => self.play(fit, delivered.unwrap_or_default()),
             (None, Some(readings)) if self.has_fault_in_path(request, &tree, readings) => Answer::NotFound,
             (None, _) => Answer::Unrecorded,
         }
+    }
+
+    /// For calls that are no part of the run. Any exchange of the recording may answer them.
+    #[must_use]
+    pub fn borrowing(&self) -> Self {
+        Self::new(Arc::clone(&self.recording), Vec::new(), true, false)
+    }
+
+    /// Learns the values that the application has made afresh, from the reply that it gave in the place of a recorded
+    /// one. Returns whether they explain all that differs.
+    pub fn learn_from_reply(&mut self, exchange: usize, reply: &Reply) -> bool {
+        let recorded = &self.recording.exchanges[exchange].reply;
+        let tree = |reply: &Reply| json!({ "body": serde_json::from_slice::<Value>(&reply.body).ok() });
+        let new = tree(reply);
+        differences(&tree(recorded), &new).iter().for_each(|difference| self.substitutions.learn(difference));
+        recorded.status == reply.status && tree(&self.substitutions.carry_into(recorded)) == new
+    }
+
+    pub fn status_of(&self, exchange: usize) -> StatusCode {
+        self.recording.exchanges[exchange].reply.status
+    }
+
+    /// What a server with the behaviour fault would give, if that is not the recorded reply.
+    pub fn rewritten(&self, exchange: usize) -> Option<Reply> {
+        self.rewrite.as_ref()?.reply(exchange).map(|reply| self.substitutions.carry_into(reply))
     }
 
     pub fn is_ambiguous(&self) -> bool {
@@ -123,7 +151,8 @@ impl Replay {
         self.used.iter().map(|&expected| self.expected_exchanges[expected].clone()).collect()
     }
 
-    fn play(&mut self, fit: Fit) -> Answer {
+    fn play(&mut self, fit: Fit, readings: &[String]) -> Answer {
+let is_faulted = |it: &Difference| it.texts.as_ref().is_some_and(|(_, new)| readings.contains(new));
         let skips_write = self.skips_write(fit.expected);
         let (exchange, is_repeat) = (self.expected_exchanges[fit.expected].exchange, self.used.contains(&fit.expected));
         if !is_repeat {
@@ -144,6 +173,7 @@ impl Replay {
             reply,
             is_repeat,
             is_novel: !fit.surprises.is_empty() || self.substitutions.is_ambiguous,
+is_altered: !fit.surprises.is_empty() || fit.unexplained.iter().any(is_faulted),
             skips_write,
         }
     }

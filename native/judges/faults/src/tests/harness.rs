@@ -104,6 +104,7 @@ pub struct Harness {
     tests: Vec<(&'static str, Body)>,
     server: Server,
     pub forgets: bool,
+pub keeps_variables: bool,
     pub is_ordered: bool,
     pub workers: usize,
     pub version: &'static str,
@@ -120,7 +121,7 @@ impl Harness {
         Self {
             tests: Vec::new(),
             server: Arc::new(|_, _| (200, r#"{"id":1}"#.into())),
-            forgets: true,
+            forgets: true, keeps_variables: false,
             is_ordered: false,
             workers: 1,
             version: "1",
@@ -163,7 +164,7 @@ impl Harness {
             probes_each_test: false,
             recording: None,
             shard: None,
-            advice: Default::default(),
+            
             reference: None,
             result_cache: self.folder.path().join("verdicts.json"),
             is_fresh: false,
@@ -234,7 +235,11 @@ impl Runner for Harness {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { forgets: self.forgets, is_opaque: false, blind_spot: "It opened no connection." }
+        Capabilities { forgets: self.forgets, is_opaque: false, keeps_variables: self.keeps_variables }
+    }
+
+    fn blind_spot(&self, _: &TestNode) -> String {
+        "It opened no connection.".into()
     }
 
     fn digest(&self) -> String {
@@ -257,11 +262,11 @@ impl Runner for Harness {
         observer(TestEvent::Started(TestNode { id: "all".into(), ..TestNode::default() }));
         for tests in chosen.chunk_by(|one, next| class_of(one.0) == class_of(next.0)) {
             let name = TestName { class: class_of(tests[0].0).into(), method: String::new() };
-            let class = TestNode { id: id_of(&name.class), name, is_test: false, is_ordered: self.is_ordered };
+            let class = TestNode { id: id_of(&name.class), name, is_test: false, is_ordered: self.is_ordered, location: None };
             observer(TestEvent::Started(class.clone()));
             for (test, body) in tests {
                 let name = TestName { method: test.split_once('.').unwrap().1.into(), ..class.name.clone() };
-                observer(TestEvent::Started(TestNode { id: id_of(test), name, is_test: true, is_ordered: false }));
+                observer(TestEvent::Started(TestNode { id: id_of(test), name, is_test: true, ..TestNode::default() }));
                 self.log.lock().unwrap().extend((!is_live).then(|| test.to_string()));
                 let route = (run.route.proxy_port, run.route.api.as_ref().unwrap().origin.clone());
                 let (state, body) = (Arc::clone(&self.states[worker]), Arc::clone(body));

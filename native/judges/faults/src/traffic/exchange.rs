@@ -1,6 +1,8 @@
 //! A request and its reply.
 
 use std::fmt;
+use std::io::Write;
+use flate2::{Compression, write::GzEncoder};
 use std::time::SystemTime;
 
 use antigen_openapi::is_json;
@@ -35,6 +37,8 @@ pub struct Request {
     pub origin: String,
     /// Whether that is some other server than the API.
     pub is_foreign: bool,
+    /// Whether it is for an application in the tests' own process.
+    pub is_in_process: bool,
     /// As it was sent, from the server's root.
     pub path: String,
     pub query: Option<String>,
@@ -113,6 +117,15 @@ impl Reply {
     pub fn made_up(status: StatusCode, message: &str) -> Self {
         let headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
         Self { status, headers, body: serde_json::json!({ "error": message }).to_string().into(), ..Self::default() }
+    }
+
+    /// The body as the server sent it.
+    pub fn encoded_body(&self) -> Bytes {
+        if !self.was_gzipped {
+            return self.body.clone();
+        }
+        let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+        encoder.write_all(&self.body).and_then(|()| encoder.finish()).unwrap_or_default().into()
     }
 
     pub fn broken() -> Self {

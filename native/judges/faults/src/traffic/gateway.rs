@@ -43,6 +43,16 @@ pub struct ProxyMode {
     pub tunnel: Option<String>,
     pub is_tls: bool,
     pub proxy_port: u16,
+    /// Whether a hook has handed it over, from a client that opens no socket.
+    pub is_from_hook: bool,
+}
+
+/// What the tests' own process is doing.
+pub struct Application {
+    /// The loopback ports on which it listens.
+    pub ports: Vec<u16>,
+    /// Whether it is working on a request. What it then sends to other servers is not for the API.
+    pub is_serving: bool,
 }
 
 pub struct Gateway {
@@ -100,10 +110,18 @@ impl Gateway {
     }
 
     /// The request, or why it may not be sent.
-    pub fn admit(&self, head: Parts, body: Bytes, proxy_mode: &ProxyMode) -> Result<Request, String> {
+    pub fn admit(&self, head: Parts, body: Bytes, proxy_mode: &ProxyMode, application: &Application) -> Result<Request, String> {
         let server = self.server_of(&head, proxy_mode).ok_or("A request that names no server was refused.")?;
-        let (origin, is_foreign) =
-            (server.origin().ascii_serialization(), self.base.is_some() && !self.is_api(&server));
+        let is_own = is_loopback(&server) && server.port().is_some_and(|port| application.ports.contains(&port));
+        let is_in_process = proxy_mode.is_from_hook || is_own && !self.target.is_fenced;
+        let name = |path: &str, is_foreign: bool| self.name(&head.method, path, is_foreign, is_in_process);
+        let is_elsewhere = self.base.is_some() && !self.is_api(&server);
+        let is_foreign = match is_in_process {
+            // Beside a base URL, a server that the tests start is a stub, unless the spec describes what it serves.
+            true => is_elsewhere && !proxy_mode.is_from_hook && !name(head.uri.path(), false).is_in_spec,
+            false => is_elsewhere || application.is_serving,
+        };
+        let origin = server.origin().ascii_serialization();
         let is_barred = is_foreign && self.target.is_fenced && !self.target.login_origins.contains(&origin);
         if let Some(api) = self.target.base_url.as_ref().filter(|_| is_barred) {
             return Err(format!("A request to {origin} was refused. Tests may call only {api}."));
@@ -116,9 +134,10 @@ impl Gateway {
         let literal =
             percent_decode_str(self.below_prefixes(&resolved).next().unwrap_or(&resolved)).decode_utf8_lossy();
         let (operation, effective) =
-            (self.name(method, uri.path(), is_foreign), self.name(method, &resolved, is_foreign));
+            (name(uri.path(), is_foreign), name(&resolved, is_elsewhere));
         let paths = [&*operation.path, &effective.path, &literal];
-        if !is_foreign && paths.iter().any(|path| self.target.exclusions.matches(method.as_str(), path)) {
+        let is_for_server = !is_in_process && !is_elsewhere;
+ if is_for_server && paths.iter().any(|path| self.target.exclusions.matches(method.as_str(), path)) {
             return Err(format!("{effective} was refused: it is excluded, so no test may call it."));
         }
         let (path, query) = (uri.path().to_owned(), uri.query().map(str::to_owned));
@@ -129,7 +148,7 @@ impl Gateway {
         if !is_virtual {
             headers.remove(header::HOST);
         }
-        let request = Request { operation, origin, is_foreign, path, query, headers, body };
+        let request = Request { operation, origin, is_foreign, is_in_process, path, query, headers, body };
         super::credentials::learn_from_request(&request, &self.secrets);
         Ok(request)
     }
@@ -194,10 +213,11 @@ impl Gateway {
         })
     }
 
-    fn name(&self, method: &Method, path: &str, is_foreign: bool) -> OperationName {
+    fn name(&self, method: &Method, path: &str, is_foreign: bool, is_in_process: bool) -> OperationName {
         let spec = self.index.as_ref().map(|index| &index.spec).filter(|_| !is_foreign);
-        let found =
-            spec.and_then(|spec| self.below_prefixes(path).find_map(|it| spec.find_operation(method.as_str(), it)));
+        // A test client often leaves out the base path that a real server adds.
+        let mut paths = self.below_prefixes(path).chain(is_in_process.then_some(path));
+        let found = spec.and_then(|spec| paths.find_map(|it| spec.find_operation(method.as_str(), it)));
         let guess = || {
             let segments = self.below_prefixes(path).next().unwrap_or(path).split('/');
             self.secrets.mask_own_text(
@@ -226,11 +246,10 @@ mod tests {
             Target { base_url: Some("http://localhost:8080/v1".to_owned()), is_fenced, ..Target::default() };
         target.exclusions.add("DELETE /admin/*").unwrap();
         let head = hyper::Request::builder().method(method).uri(uri).header("Host", "localhost:8080");
-        let proxy_mode = ProxyMode { tunnel: tunnel.map(String::from), is_tls: false, proxy_port: 9000 };
+        let proxy_mode = ProxyMode { tunnel: tunnel.map(String::from), is_tls: false, proxy_port: 9000, is_from_hook: false };
         Gateway::new(target, None, Secrets::default()).unwrap().admit(
             head.body(()).unwrap().into_parts().0,
-            Bytes::new(),
-            &proxy_mode,
+Bytes::new(), &proxy_mode, &Application { ports: Vec::new(), is_serving: false },
         )
     }
 

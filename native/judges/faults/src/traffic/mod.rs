@@ -4,6 +4,7 @@ mod authority;
 mod credentials;
 mod exchange;
 mod gateway;
+mod in_process;
 mod links;
 mod ownership;
 mod probes;

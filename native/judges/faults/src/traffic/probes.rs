@@ -7,6 +7,7 @@ use antigen_openapi::lists::ListParameter;
 use antigen_openapi::words;
 use serde_json::Value;
 
+use super::in_process::Destination;
 use super::{Gateway, Reply, Request};
 
 const MAX_PROBES: usize = 8;
@@ -30,7 +31,7 @@ pub fn may_drop(name: &str) -> bool {
     !is_credential_parameter(name) && !words::mentions(name, RESTRAINTS)
 }
 
-pub async fn take(gateway: &Gateway, request: &Request, reply: &Reply) -> Vec<Probe> {
+pub async fn take(gateway: &Gateway, destination: &mut Destination<'_>, request: &Request, reply: &Reply) -> Vec<Probe> {
     let mut probes = Vec::new();
     if !reply.status.is_success() || request.query.is_none() && request.body.is_empty() {
         return probes;
@@ -44,7 +45,9 @@ pub async fn take(gateway: &Gateway, request: &Request, reply: &Reply) -> Vec<Pr
         if body.shift_remove(&name).is_some() {
             without.body = Value::Object(body).to_string().into();
         }
-        if let Ok(Ok(reply)) = tokio::time::timeout(PROBE_TIME, gateway.upstream.forward(&without)).await {
+        // A hook must answer each call before it gets the next message.
+        let limit = if matches!(destination, Destination::Network) { PROBE_TIME } else { Duration::MAX };
+        if let Ok(Ok(reply)) = tokio::time::timeout(limit, destination.send(&gateway.upstream, &without, &name)).await {
             probes.push(Probe { without: name, reply });
         }
     }

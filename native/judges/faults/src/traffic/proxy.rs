@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use antigen_runner::Channel;
 use antigen_base::{Error, Result};
 use antigen_runner::Route;
 use antigen_sandbox::OwnPort;
@@ -22,6 +23,8 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{JoinHandle, JoinSet};
 use tokio_rustls::LazyConfigAcceptor;
 
+use super::in_process::{self, Destination};
+use super::gateway::Application;
 use super::gateway::ProxyMode;
 use super::links::Links;
 use super::upstream::{MAX_BODY_BYTES, NoReply, too_large};
@@ -32,6 +35,12 @@ pub trait Listener: Send + Sync + 'static {
     fn refused(&self, reason: &str);
 
     fn running_class(&self) -> String;
+
+    /// The loopback ports on which the tests' own process listens.
+    fn own_ports(&self) -> Vec<u16>;
+
+    /// Whether the run is one that is recorded, in which no reply is changed.
+    fn only_records(&self) -> bool;
 
     /// Something was sent or answered that no recording can hold.
     fn unrecordable(&self, reason: &str);
@@ -66,10 +75,19 @@ struct Handler<L> {
     /// `None` without a base URL.
     links: Option<Links>,
     in_flight: AtomicUsize,
+    /// Those of them that are for the tests' own process.
+    in_process: AtomicUsize,
 }
 
 /// Counts a request as awaiting its reply, even if its client hangs up.
 struct InFlight<'a>(&'a AtomicUsize);
+
+impl<'a> InFlight<'a> {
+ fn new(count: &'a AtomicUsize) -> Self {
+ count.fetch_add(1, Ordering::Relaxed);
+ Self(count)
+}
+}
 
 impl Drop for InFlight<'_> {
     fn drop(&mut self) {
@@ -87,7 +105,7 @@ impl Proxy {
         let port = socket.local_addr().map_err(cannot_listen)?.port();
         let route = gateway.route(port);
         let links = route.api.as_ref().map(|api| Links::new(api, port));
-        let handler = Arc::new(Handler { gateway, listener, port, links, in_flight: AtomicUsize::new(0) });
+        let handler = Arc::new(Handler { gateway, listener, port, links, in_flight: 0.into(), in_process: 0.into() });
         let task = tokio::spawn(async move {
             let mut connections = JoinSet::new();
             while let Ok((stream, _)) = socket.accept().await {
@@ -115,8 +133,11 @@ impl<L: Listener> Handler<L> {
     async fn unwrap(&self, stream: TcpStream) -> io::Result<()> {
         stream.set_nodelay(true)?;
         let mut stream = BufReader::new(stream);
+        if tunnel::is_from_hook(&mut stream).await? {
+            return self.serve_hook(Channel::over(stream)).await;
+        }
         let tunnel = tunnel::open(&mut stream).await?;
-        let proxy_mode = ProxyMode { is_tls: tunnel::starts_tls(&mut stream).await?, tunnel, proxy_port: self.port };
+        let proxy_mode = ProxyMode { is_tls: tunnel::starts_tls(&mut stream).await?, tunnel, proxy_port: self.port, is_from_hook: false };
         if !proxy_mode.is_tls {
             return self.serve(stream, &proxy_mode).await;
         }
@@ -139,6 +160,25 @@ impl<L: Listener> Handler<L> {
         server.serve_connection(TokioIo::new(stream), service).await.map_err(io::Error::other)
     }
 
+    async fn serve_hook(&self, mut channel: Channel) -> io::Result<()> {
+        let (head, body) = in_process::receive_request(&mut channel).await?;
+        let proxy_mode = ProxyMode { tunnel: None, is_tls: false, proxy_port: self.port, is_from_hook: true };
+        let request = self.gateway.admit(head, body, &proxy_mode, &self.application()).map_err(io::Error::other)?;
+        let reply = match self.listener.requested(&request) {
+            Some(reply) => Some(reply),
+            // A control gets its reply in the same way as a run with a fault, which shows that this way loses nothing.
+            None => {
+                let reply = self.forward(request, Destination::Hook(&mut channel)).await;
+                Some(reply).filter(|_| !self.listener.only_records())
+            }
+        };
+        in_process::send_reply(&mut channel, reply).await
+    }
+
+    fn application(&self) -> Application {
+        Application { ports: self.listener.own_ports(), is_serving: self.in_process.load(Ordering::Relaxed) > 0 }
+    }
+
     async fn answer(&self, request: hyper::Request<Incoming>, proxy_mode: &ProxyMode) -> Reply {
         let (head, body) = request.into_parts();
         let links = self.links.as_ref().filter(|_| proxy_mode.calls_proxy(&head));
@@ -150,26 +190,27 @@ impl<L: Listener> Handler<L> {
             Err(cause) if cause.is::<hyper::Error>() => return Reply::broken(),
             Err(_) => return self.give_up(&format!("A request to {} {}", head.uri.path(), too_large())),
         };
-        let mut request = match self.gateway.admit(head, body, proxy_mode) {
+        let mut request = match self.gateway.admit(head, body, proxy_mode, &self.application()) {
             Ok(request) => request,
             Err(reason) => return self.refuse(&reason),
         };
         links.inspect(|links| links.lead_to_server(&mut request));
         let mut reply = match self.listener.requested(&request) {
             Some(reply) => reply,
-            None => self.forward(request).await,
+            None => self.forward(request, Destination::Network).await,
         };
         links.inspect(|links| links.lead_to_proxy(&mut reply));
         reply
     }
 
-    async fn forward(&self, request: Request) -> Reply {
-        let (overlaps, _counted) = (self.in_flight.fetch_add(1, Ordering::Relaxed) > 0, InFlight(&self.in_flight));
+    async fn forward(&self, request: Request, mut destination: Destination<'_>) -> Reply {
+        let (overlaps, _counted) = (self.in_flight.load(Ordering::Relaxed) > 0, InFlight::new(&self.in_flight));
+        let _served = request.is_in_process.then(|| InFlight::new(&self.in_process));
         let admitted = match ownership::admit(&self.gateway, &request, &self.listener.running_class()).await {
             Ok(admitted) => admitted,
             Err(refusal) => return self.refuse(&refusal.to_string()),
         };
-        let reply = match self.gateway.upstream.forward(&request).await {
+        let reply = match destination.send(&self.gateway.upstream, &request, "").await {
             Ok(reply) => Ok(reply),
             Err(NoReply::Broken) => Ok(Reply::broken()),
             Err(NoReply::ServerDown(error)) => Err(error),
@@ -183,7 +224,7 @@ impl<L: Listener> Handler<L> {
             return self.refuse(&harm.to_string());
         }
         let probes = match &reply {
-            Ok(reply) if self.listener.wants_probes() => probes::take(&self.gateway, &request, reply).await,
+            Ok(reply) if self.listener.wants_probes() => probes::take(&self.gateway, &mut destination, &request, reply).await,
             _ => Vec::new(),
         };
         self.listener.forwarded(request, Forwarded { reply, overlaps, probes })
@@ -202,12 +243,8 @@ impl<L: Listener> Handler<L> {
 }
 
 fn into_response(reply: Reply) -> hyper::Response<Full<Bytes>> {
-    let zip = || {
-        let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-        encoder.write_all(&reply.body).and_then(|()| encoder.finish()).unwrap_or_default().into()
-    };
-    let mut response = hyper::Response::new(Full::new(if reply.was_gzipped { zip() } else { reply.body }));
-    *response.status_mut() = reply.status;
+    let mut response = hyper::Response::new(Full::new(reply.encoded_body()));
+*response.status_mut() = reply.status;
     *response.headers_mut() = reply.headers;
     if let Some(reason) = reply.reason {
         response.extensions_mut().insert(reason);

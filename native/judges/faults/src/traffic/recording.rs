@@ -43,6 +43,8 @@ impl Recording {
 
     pub fn start(&mut self, test: TestNode) {
         let parent = self.current();
+        // A test of Go turns out to be a group of tests when its first subtest starts.
+        parent.inspect(|&parent| self.nodes[parent].test.is_test = false);
         self.timeline.awaited = None;
         self.running.push((self.nodes.len(), Instant::now()));
         self.nodes.push(Node {
@@ -143,9 +145,10 @@ impl Recording {
         std::iter::successors(Some(index), |&index| self.nodes[index].parent)
     }
 
-    /// The node at the top of a test's lineage, below its engine.
+    /// The outermost class, file or group that a test is in. The node of its engine or framework does not count.
     pub fn class_of(&self, index: usize) -> usize {
-        self.lineage(index).filter(|&index| self.nodes[index].parent.is_some()).last().unwrap_or(index)
+        let is_class = |node: &Node| node.parent.is_some() && !node.test.name.class.is_empty();
+        self.lineage(index).filter(|&index| is_class(&self.nodes[index])).last().unwrap_or(index)
     }
 
     /// For each exchange, the one that the same step of the same test made in `other`.

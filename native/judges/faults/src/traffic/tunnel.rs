@@ -21,6 +21,11 @@ pub async fn open(stream: &mut Stream) -> io::Result<Option<String>> {
     }
 }
 
+/// A hook's message starts with the count of its parts, whose first byte is 0.
+pub async fn is_from_hook(stream: &mut Stream) -> io::Result<bool> {
+    Ok(stream.fill_buf().await?.starts_with(&[0]))
+}
+
 pub async fn starts_tls(stream: &mut Stream) -> io::Result<bool> {
     Ok(stream.fill_buf().await?.starts_with(&[TLS_HANDSHAKE]))
 }

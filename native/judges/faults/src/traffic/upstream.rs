@@ -8,6 +8,7 @@ use antigen_base::{Error, Result, Secrets};
 use flate2::read::MultiGzDecoder;
 use hyper::Method;
 use hyper::ext::ReasonPhrase;
+use hyper::StatusCode;
 use hyper::header::{self, HeaderMap, HeaderValue};
 use url::Url;
 
@@ -60,7 +61,7 @@ impl Upstream {
     }
 
     pub async fn forward(&self, request: &Request) -> Result<Reply, NoReply> {
-        credentials::learn_from_use(request, &self.secrets);
+        self.note_use(request);
         let mut response = self.send_in_turn(request).await?;
         let is_stream = media_type(response.headers()).starts_with("text/event-stream");
         let body = match is_stream {
@@ -70,30 +71,38 @@ impl Upstream {
             false => read_body(&mut response).await?,
         };
 
-        let mut headers = end_to_end(response.headers().clone());
+        let reply = self.read_reply(request, response.status(), response.headers(), body);
+        Ok(Reply { reason: response.extensions().get::<ReasonPhrase>().cloned(), ..reply })
+    }
+
+    pub fn note_use(&self, request: &Request) {
+        credentials::learn_from_use(request, &self.secrets);
+    }
+
+    pub fn read_reply(&self, request: &Request, status: StatusCode, all_headers: &HeaderMap, body: Vec<u8>) -> Reply {
+        let mut headers = end_to_end(all_headers.clone());
         if let Some(length) =
-            response.headers().get(header::CONTENT_LENGTH).filter(|_| request.operation.method == "HEAD")
+            all_headers.get(header::CONTENT_LENGTH).filter(|_| request.operation.method == "HEAD")
         {
             headers.insert(header::CONTENT_LENGTH, length.clone());
         }
         let unzipped =
             headers.get(header::CONTENT_ENCODING).filter(|coding| *coding == "gzip").and_then(|_| unzip(&body));
         let reply = Reply {
-            status: response.status(),
-            reason: response.extensions().get::<ReasonPhrase>().cloned(),
+            status, reason: None,
             headers,
             was_gzipped: unzipped.is_some(),
             body: unzipped.unwrap_or(body).into_boxed_slice().into(),
             is_broken: false,
         };
         credentials::learn_from_reply(request, &reply, &self.secrets);
-        Ok(reply)
+        reply
     }
 
     async fn send_in_turn(&self, request: &Request) -> Result<reqwest::Response, NoReply> {
         let (mut wait, mut retries) = (Duration::ZERO, 0);
         loop {
-            wait += if request.is_foreign { Duration::ZERO } else { self.rate_limiter.book() };
+            wait += if request.is_foreign || request.is_in_process { Duration::ZERO } else { self.rate_limiter.book() };
             if !wait.is_zero() {
                 tokio::time::sleep(wait).await;
             }

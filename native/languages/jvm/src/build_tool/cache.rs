@@ -26,8 +26,9 @@ struct Entry {
 }
 
 impl FactsCache {
-    pub fn new(folder: &Path, purpose: Purpose) -> Self {
-        Self { file: folder.join(format!("facts-for-{purpose:?}.json").to_lowercase()) }
+    pub fn new(folder: &Path, purpose: Purpose, tasks: &[String]) -> Self {
+let tasks = if tasks.is_empty() { String::new() } else { format!("-{}", &files::digest(tasks.join(" "))[..8]) };
+        Self { file: folder.join(format!("facts-for-{purpose:?}{tasks}.json").to_lowercase()) }
     }
 
     pub fn load(&self) -> Option<Answer> {
@@ -120,7 +121,7 @@ mod tests {
         .unwrap();
         let facts =
             Answer { modules: vec![facts], inputs: vec![root.path().join("excluded.txt")], ..Answer::default() };
-        let cache = FactsCache::new(&root.path().join("build/antigen"), Purpose::Writing);
+        let cache = FactsCache::new(&root.path().join("build/antigen"), Purpose::Writing, &[]);
         cache.store(&facts).unwrap();
 
         save("src/test/java/generated/UserApiTest.java", "new");

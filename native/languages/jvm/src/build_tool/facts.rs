@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use antigen_base::FileGlob;
 use antigen_base::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 
@@ -37,6 +38,9 @@ pub struct Facts {
     /// Why the build runs none of the module's tests.
     #[serde(default)]
     pub why_skipped: Option<String>,
+    /// The task that runs these tests. `None` for the usual one, `test`.
+    #[serde(default)]
+    pub task: Option<String>,
     /// Only for unit tests.
     #[serde(default)]
     pub code: MainCode,
@@ -82,6 +86,8 @@ pub struct Filters {
     pub surefire_method_includes: Vec<String>,
     pub surefire_method_excludes: Vec<String>,
     pub surefire_library: Vec<PathBuf>,
+    /// TestNG's XML files, which choose the tests in the place of all else.
+    pub testng_suites: Vec<PathBuf>,
 }
 
 impl Filters {
@@ -131,7 +137,24 @@ impl Facts {
     pub fn has_tests(&self) -> Result<bool> {
         let files =
             if self.test_classes.is_empty() { self.java_tests()? } else { files_in(&self.test_classes, ".class")? };
-        Ok(!files.is_empty())
+        // Surefire and Failsafe share their classes, and each takes those with certain names.
+        let patterns = self.filters.include_classes.iter().filter(|_| self.tool() == BuildTool::Maven);
+        let globs = patterns.map(|pattern| FileGlob::new(pattern)).collect::<Result<Vec<_>>>()?;
+        let is_taken = |file: &PathBuf| {
+            let name = file.with_extension("class");
+            globs.is_empty() || globs.iter().any(|glob| glob.is_match(name.file_name().unwrap_or_default()))
+        };
+        Ok(files.iter().any(is_taken))
+    }
+
+    pub(crate) fn work_folder(&self) -> PathBuf {
+        self.task.iter().fold(self.build_dir.join("antigen"), |folder, task| folder.join("tasks").join(task))
+    }
+
+    /// Kotlin's files too, which a build keeps in a folder beside that of the Java.
+    pub(crate) fn test_sources(&self) -> Result<Vec<PathBuf>> {
+        let folders: Vec<_> = self.test_source_dirs.iter().flat_map(|it| [it.clone(), it.with_file_name("kotlin")]).collect();
+        Ok([self.java_tests()?, files_in(&folders, ".kt")?].concat())
     }
 
     pub(crate) fn java_tests(&self) -> Result<Vec<PathBuf>> {

@@ -22,7 +22,7 @@ pub async fn ask(question: &Question<'_>) -> Result<Answer> {
     command.args(["--no-daemon", "--quiet", "--console=plain", "--no-configuration-cache"]);
     command.arg("-Dorg.gradle.unsafe.isolated-projects=false").arg("--init-script").arg(&script).arg("antigenFacts");
     command.current_dir(project).env("ANTIGEN_FACTS_PROJECT", project).env("ANTIGEN_FACTS_FOLDER", &answers);
-    command.env("ANTIGEN_FACTS_PURPOSE", format!("{purpose:?}"));
+    command.env("ANTIGEN_FACTS_PURPOSE", format!("{purpose:?}")).env("ANTIGEN_FACTS_TASKS", question.tasks.join("\n"));
     if purpose == Purpose::Units {
         command.args(["antigenBuild", "--continue"]).env("ANTIGEN_FACTS_TOOLS", UNIT_TOOLS);
     }
@@ -45,6 +45,9 @@ pub async fn ask(question: &Question<'_>) -> Result<Answer> {
         } else {
             answer.modules.push(Facts::read(&file)?);
         }
+    }
+    for name in names.iter().filter(|name| name.ends_with(".others")) {
+        answer.other_tasks.extend(files::read_user_text(&answers.join(name), "answer of Gradle")?.lines().map(str::to_owned));
     }
     Ok(answer)
 }

@@ -17,6 +17,7 @@ const HELP_GOALS: [&str; 3] = ["effective-pom", "evaluate", "system"];
 const OWN_PROPERTIES: [&str; 4] = ["output", "expression", "mdep.outputFile", "maven.main.skip"];
 /// It holds the class that matches Surefire's patterns.
 const SUREFIRE_API: &str = "org.apache.maven.surefire:surefire-api:3.5.4";
+const TESTNG_ENGINE: &str = "org.junit.support:testng-engine:1.0.6";
 const WITHOUT_TESTS: &str = "process-test-resources";
 const CLASSPATH_FILE: &str = "antigen/classpath.txt";
 /// For a project that has JUnit 4 alone.
@@ -50,10 +51,14 @@ pub async fn ask(question: &Question<'_>) -> Result<Answer> {
     let mut properties = Properties::read(&user_properties, &system_properties)?;
     properties.user.retain(|name, _| !OWN_PROPERTIES.contains(&name.as_str()));
     let mut answer = Answer::default();
-    for MavenModule { mut facts, declared_engines, inputs } in
+    for MavenModule { mut facts, declared_engines, inputs, is_wanted } in
         pom::read(&effective, root, question, built, &properties)?
     {
         answer.inputs.extend(inputs);
+        if !is_wanted {
+            answer.other_tasks.extend(facts.task.clone().filter(|_| facts.why_skipped.is_none() && facts.has_tests() == Ok(true)));
+            continue;
+        }
         let libraries = read_classpath(&facts.build_dir.join(CLASSPATH_FILE))?;
         let missing = resolve(question, root, &missing_libraries(&libraries, &declared_engines)).await?;
         if !facts.filters.surefire_includes.is_empty() || !facts.filters.surefire_excludes.is_empty() {
@@ -108,6 +113,10 @@ fn missing_libraries(classpath: &[PathBuf], declared_engines: &[String]) -> Vec<
     let runs = |engine: &str, by_default: bool| {
         if declared_engines.is_empty() { by_default } else { declared_engines.iter().any(|it| it == engine) }
     };
+    // Surefire prefers the JUnit Platform to TestNG, and TestNG to JUnit 4.
+    if has("testng") && !has("junit-platform-commons") {
+        return vec![TESTNG_ENGINE.to_owned(), format!("org.junit.platform:junit-platform-launcher:{platform}")];
+    }
     let needed = [
         ("jupiter", "junit-jupiter-engine", &*engine, has("junit-jupiter-api") && runs("junit-jupiter-engine", true)),
         (

@@ -7,7 +7,9 @@ mod java_properties;
 mod maven;
 mod pom;
 mod surefire;
+mod testng;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -24,6 +26,7 @@ pub(crate) use cache::stamp;
 pub(crate) use facts::Filters;
 pub use facts::{Facts, MainCode, path_list, version_of};
 
+const USUAL_TASK: &str = "test";
 const UNIT_TOOLS: &str = include_str!("../../unit-tools.txt");
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -51,6 +54,16 @@ struct Answer {
     inputs: Vec<PathBuf>,
     /// Whether code in the build decides, on each run anew, if the tests run.
     is_conditional: bool,
+    /// The test tasks that have tests, and were not asked for.
+    other_tasks: BTreeSet<String>,
+}
+
+/// What the user has chosen, where a build leaves a choice.
+#[derive(Debug, Clone, Default)]
+pub struct BuildChoice {
+    pub tool: Option<BuildTool>,
+    /// With none, the usual test task.
+    pub tasks: Vec<String>,
 }
 
 impl BuildTool {
@@ -65,38 +78,41 @@ impl BuildTool {
     }
 
     /// Where a build puts its output unless it is told otherwise.
-    pub fn usual_build_dir(project: &Path) -> PathBuf {
-        project.join(if Self::of(project) == Some(Self::Maven) { "target" } else { "build" })
+    pub fn usual_build_dir(tool: Option<Self>, project: &Path) -> PathBuf {
+        project.join(if tool == Some(Self::Maven) { "target" } else { "build" })
     }
 
     /// Asking also compiles the main code. It is skipped if nothing has changed since the last time. For judging,
     /// modules without tests are left out. So is a module whose tests the build does not run, except for writing.
-    pub async fn ask(project: &Path, purpose: Purpose, timeout: Duration, events: &Events) -> Result<Vec<Facts>> {
+    pub async fn ask(project: &Path, choice: &BuildChoice, purpose: Purpose, timeout: Duration, events: &Events) -> Result<Vec<Facts>> {
         require_java()?;
-        let tool = Self::of(project).ok_or_else(|| {
+        let tool = choice.tool.or(Self::of(project)).ok_or_else(|| {
             Error::bad_input(format!("{} has no build.gradle(.kts) and no pom.xml", project.display())).hint(
                 "Point --project at the Gradle or Maven project that holds the tests. \
                  For another language, give the command that runs them: antigen simulate -- pytest",
             )
         })?;
-        let cache = FactsCache::new(&Self::usual_build_dir(project).join("antigen"), purpose);
-        let answer = match cache.load() {
-            Some(answer) => answer,
-            None => {
-                events.notice(format!("Asking {tool:?} for the test classpath..."));
-                let scratch = tempfile::tempdir()
-                    .map_err(|cause| Error::io("create a folder in", &std::env::temp_dir(), &cause))?;
-                let question = Question { tool, project, purpose, timeout, scratch: scratch.path() };
-                let answer = match tool {
-                    Self::Gradle => gradle::ask(&question).await?,
-                    Self::Maven => maven::ask(&question).await?,
-                };
-                if !answer.is_conditional && !answer.modules.iter().any(|facts| facts.code.is_broken) {
-                    cache.store(&answer)?;
-                }
-                answer
+        let scratch = tempfile::tempdir().map_err(|cause| Error::io("create a folder in", &std::env::temp_dir(), &cause))?;
+        let question = Question { tool, project, purpose, timeout, scratch: scratch.path(), tasks: &choice.tasks };
+        let mut answer = question.answer(events).await?;
+        let others = Vec::from_iter(answer.other_tasks.iter().filter(|_| purpose == Purpose::Judging).cloned());
+        let runs_tests = |facts: &Facts| facts.why_skipped.is_none() && facts.has_tests() == Ok(true);
+        let is_missing = |task: &&String| answer.modules.iter().all(|it| it.task.as_deref().unwrap_or(USUAL_TASK) != *task);
+        let choose = || format!("Name one with --test-task: {}.", [&[USUAL_TASK.to_owned()], &others[..]].concat().join(", "));
+        match (choice.tasks.iter().find(is_missing), &others[..]) {
+            (Some(task), _) => return Err(Error::bad_input(format!("The {tool:?} build has no test task `{task}`")).hint(choose())),
+            (_, []) => {}
+            _ if !choice.tasks.is_empty() => {}
+            _ if answer.modules.iter().any(runs_tests) => {
+                let options: String = others.iter().map(|task| format!(" --test-task {task}")).collect();
+                events.notice(format!("Only the task `test` is judged. For the other tests too, pass --test-task test{options}"));
             }
-        };
+            (_, [only]) => {
+                events.notice(format!("The task `test` has no tests, so those of `{only}` are judged."));
+                answer = Question { tasks: &others, ..question }.answer(events).await?;
+            }
+            _ => return Err(Error::bad_input("The task `test` has no tests, and several other tasks have").hint(choose())),
+        }
         let (mut modules, mut skipped) = (Vec::new(), answer.bare);
         for facts in answer.modules {
             if let Some(reason) = facts.why_skipped.as_ref().filter(|_| purpose != Purpose::Writing) {
@@ -127,9 +143,32 @@ struct Question<'a> {
     timeout: Duration,
     /// Only its owner can read it.
     scratch: &'a Path,
+    tasks: &'a [String],
 }
 
 impl Question<'_> {
+    async fn answer(&self, events: &Events) -> Result<Answer> {
+        let folder = BuildTool::usual_build_dir(Some(self.tool), self.project).join("antigen");
+        let cache = FactsCache::new(&folder, self.purpose, self.tasks);
+        if let Some(answer) = cache.load() {
+            return Ok(answer);
+        }
+        events.notice(format!("Asking {:?} for the test classpath...", self.tool));
+        let answer = match self.tool {
+            BuildTool::Gradle => gradle::ask(self).await?,
+            BuildTool::Maven => maven::ask(self).await?,
+        };
+        if !answer.is_conditional && !answer.modules.iter().any(|facts| facts.code.is_broken) {
+            cache.store(&answer)?;
+        }
+        Ok(answer)
+    }
+
+    fn wants(&self, task: &str) -> bool {
+        self.tasks.iter().any(|wanted| wanted == task) || self.tasks.is_empty() && task == USUAL_TASK
+    }
+
+
     /// The project's wrapper, or else the program on the PATH.
     fn program(&self, wrapper: &Path, name: &str) -> Result<PathBuf> {
         let (tool, project) = (self.tool, self.project.display());
@@ -150,8 +189,10 @@ impl Question<'_> {
             Ok(Ok(status)) if status.success() => Ok(()),
             Ok(_) => {
                 let message = format!("{tool:?} could not build {}\n{}", self.project.display(), build.output().await);
+let has_choice = tool == BuildTool::Gradle && holds(self.project, &["pom.xml"]);
+let other = if has_choice { " To use the project's pom.xml instead, pass --build-tool maven." } else { "" };
                 Err(Error::unavailable(message)
-                    .hint(format!("Make `{by_hand}` succeed there, then run Antigen again.")))
+                    .hint(format!("Make `{by_hand}` succeed there, then run Antigen again.{other}")))
             }
             Err(_) => Err(Error::unavailable(format!("{tool:?} did not finish within {timeout:?}"))
                 .hint("Raise timeouts.build in antigen.yml, or --timeout-build.")),

@@ -7,7 +7,7 @@ use antigen_base::{Error, Result, files};
 use roxmltree::{Document, Node};
 
 use super::facts::VERSION;
-use super::surefire::Surefire;
+use super::surefire::{FAILSAFE, Plugin, SUREFIRE, Surefire};
 use super::{Facts, MainCode, Purpose, Question};
 use crate::workers::default_java_home;
 
@@ -25,6 +25,8 @@ pub struct MavenModule {
     pub declared_engines: Vec<String>,
     /// The files, other than POMs, that the facts rest on.
     pub inputs: Vec<PathBuf>,
+    /// Whether the user has asked for the tests of this plugin.
+    pub is_wanted: bool,
 }
 
 impl Properties {
@@ -70,7 +72,12 @@ pub fn read(
     let is_judged = question.purpose != Purpose::Writing;
     let is_wanted = |folder: PathBuf| folder == question.project || is_judged && folder.starts_with(question.project);
     let modules = modules.map(|project| Module { project, is_judged }).filter(|module| is_wanted(module.folder(root)));
-    modules.map(|module| module.read(root, built, properties)).collect()
+    let read = |module: Module| {
+        let is_there = |plugin: &&Plugin| plugin.task == SUREFIRE.task || is_judged && plugin.in_project(module.project).is_some();
+        let read = |plugin: &'static Plugin| module.read(plugin, question.wants(plugin.task), root, built, properties);
+        [&SUREFIRE, &FAILSAFE].into_iter().filter(is_there).map(read).collect::<Vec<_>>()
+    };
+    modules.flat_map(read).collect()
 }
 
 struct Module<'a> {
@@ -88,16 +95,22 @@ impl<'a> Module<'a> {
         self.path("sourceDirectory").ancestors().find(|it| it.join("pom.xml").is_file()).unwrap_or(root).to_owned()
     }
 
-    fn read(&self, root: &Path, purpose: Purpose, properties: &Properties) -> Result<MavenModule> {
+    fn read(&self, plugin: &'static Plugin, is_wanted: bool, root: &Path, purpose: Purpose, properties: &Properties) -> Result<MavenModule> {
         let folder = &self.folder(root);
-        let surefire = Surefire::of(self.project, properties, folder);
+        let surefire = Surefire::of(plugin, self.project, properties, folder);
         // A profile may be turned on by a file that is there, or by one that is not.
         let conditions = at(self.project, "profiles").into_iter().flat_map(|profiles| profiles.descendants());
         let conditions = conditions.filter(|node| node.has_tag_name("exists") || node.has_tag_name("missing"));
         let inputs =
             conditions.filter_map(|node| Some(folder.join(node.text()?.trim()))).chain(surefire.files()).collect();
+        // A pattern that cannot be understood matters only for the tests that will be run.
+        let facts = match self.facts(root, folder, purpose, &surefire) {
+            Err(_) if !is_wanted => Module { is_judged: false, ..*self }.facts(root, folder, purpose, &surefire)?,
+            facts => facts?,
+        };
         Ok(MavenModule {
-            facts: self.facts(root, folder, purpose, &surefire)?,
+            facts: Facts { task: (plugin.task != SUREFIRE.task).then(|| plugin.task.to_owned()), ..facts },
+            is_wanted,
             declared_engines: surefire.declared_engines(),
             inputs,
         })
@@ -141,6 +154,7 @@ impl<'a> Module<'a> {
             test_classes: Vec::from_iter((purpose != Purpose::Writing).then_some(tests)),
             filters,
             why_skipped,
+            task: None,
         })
     }
 

@@ -1,4 +1,4 @@
-//! Which tests Surefire runs in a module, and with which properties.
+//! Which tests Surefire or Failsafe runs in a module, and with which properties.
 //!
 //! Maven gives the configuration, with its profiles and `-D` options. The patterns are passed on as they are written,
 //! and Surefire's own matcher reads them.
@@ -13,16 +13,59 @@ use roxmltree::Node;
 use super::pom::{Properties, at, commas, plugin, text_at};
 use super::{Filters, java_properties};
 
-const USUAL_TESTS: [&str; 4] = ["**/Test*.class", "**/*Test.class", "**/*Tests.class", "**/*TestCase.class"];
 const NESTED_CLASSES: &str = "**/*$*";
-/// The phases that `mvn test` passes through, and in which compiled tests may be there.
-const TEST_PHASES: [&str; 3] = ["test-compile", "process-test-classes", "test"];
-/// Each parameter that turns the tests off, with the property that sets it.
-const SKIPS: [(&str, &str); 3] =
-    [("skip", "maven.test.skip"), ("skipTests", "skipTests"), ("skipExec", "maven.test.skip.exec")];
 
-/// One execution of the plugin.
+/// What differs between the two plugins.
+pub struct Plugin {
+    /// As `--test-task` names it.
+    pub task: &'static str,
+    name: &'static str,
+    goal: &'static str,
+    command: &'static str,
+    /// The phases that its command passes through, and in which compiled tests may be there. The first is the usual one.
+    phases: &'static [&'static str],
+    usual_tests: &'static [&'static str],
+    /// The property that chooses single tests.
+    test_property: &'static str,
+    /// Each parameter that turns the tests off, with the property that sets it.
+    skips: &'static [(&'static str, &'static str)],
+}
+
+pub const SUREFIRE: Plugin = Plugin {
+    task: "test",
+    name: "Surefire",
+    goal: "test",
+    command: "mvn test",
+    phases: &["test", "test-compile", "process-test-classes"],
+    usual_tests: &["**/Test*.class", "**/*Test.class", "**/*Tests.class", "**/*TestCase.class"],
+    test_property: "test",
+    skips: &[("skip", "maven.test.skip"), ("skipTests", "skipTests"), ("skipExec", "maven.test.skip.exec")],
+};
+
+pub const FAILSAFE: Plugin = Plugin {
+    task: "failsafe",
+    name: "Failsafe",
+    goal: "integration-test",
+    command: "mvn verify",
+    phases: &["integration-test", "test", "package", "pre-integration-test", "post-integration-test", "verify"],
+    usual_tests: &["**/IT*.class", "**/*IT.class", "**/*ITCase.class"],
+    test_property: "it.test",
+    skips: &[("skip", "maven.test.skip"), ("skipTests", "skipTests"), ("skipITs", "skipITs")],
+};
+
+impl Plugin {
+    pub fn in_project<'a>(&self, project: Node<'a, 'a>) -> Option<Node<'a, 'a>> {
+        plugin(project, &format!("maven-{}-plugin", self.name.to_lowercase()))
+    }
+
+    fn property(&self, name: &str) -> String {
+        format!("{}.{name}", self.name.to_lowercase())
+    }
+}
+
+/// One execution of either plugin.
 pub struct Surefire<'a> {
+    plugin: &'static Plugin,
     project: Node<'a, 'a>,
     execution: Option<Node<'a, 'a>>,
     properties: &'a Properties,
@@ -30,29 +73,30 @@ pub struct Surefire<'a> {
 }
 
 impl<'a> Surefire<'a> {
-    /// The first execution that `mvn test` runs, or else the usual one.
-    pub fn of(project: Node<'a, 'a>, properties: &'a Properties, folder: &'a Path) -> Self {
-        let executions = plugin(project, "maven-surefire-plugin").and_then(|it| at(it, "executions"));
-        let with = |execution| Self { project, execution, properties, folder };
+    /// The first execution that the plugin's command runs, or else the usual one.
+    pub fn of(plugin: &'static Plugin, project: Node<'a, 'a>, properties: &'a Properties, folder: &'a Path) -> Self {
+        let executions = plugin.in_project(project).and_then(|it| at(it, "executions"));
+        let with = |execution| Self { plugin, project, execution, properties, folder };
         let mut all: Vec<Node> = executions.iter().flat_map(Node::children).filter(Node::is_element).collect();
         all.sort_by_key(|execution| text_at(*execution, "id") != Some("default-test"));
         let running = all.iter().map(|it| with(Some(*it))).find(|it| it.why_skipped().is_none());
         running.unwrap_or_else(|| with(all.first().copied()))
     }
 
-    /// Why `mvn test` runs no test through it.
+    /// Why the plugin's command runs no test through it.
     pub fn why_skipped(&self) -> Option<String> {
-        let is_bound = |execution: Node| {
+        let Plugin { name: plugin, command, phases, skips, .. } = self.plugin;
+let is_bound = |execution: Node| {
             let has_goal =
-                at(execution, "goals").is_some_and(|it| it.children().any(|goal| goal.text() == Some("test")));
-            has_goal && TEST_PHASES.contains(&text_at(execution, "phase").unwrap_or("test"))
+                at(execution, "goals").is_some_and(|it| it.children().any(|goal| goal.text() == Some(self.plugin.goal)));
+            has_goal && phases.contains(&text_at(execution, "phase").unwrap_or(phases[0]))
         };
         let is_on = |(name, property): &&(&str, &str)| {
             self.value(name, property).is_some_and(|it| it.eq_ignore_ascii_case("true"))
         };
-        match SKIPS.iter().find(is_on) {
-            Some((name, _)) => Some(format!("Surefire's `{name}` is true")),
-            None => (!self.execution.is_some_and(is_bound)).then(|| "Surefire has no part in `mvn test`".to_owned()),
+        match skips.iter().find(is_on) {
+            Some((name, _)) => Some(format!("{plugin}'s `{name}` is true")),
+            None => (!self.execution.is_some_and(is_bound)).then(|| format!("{plugin} has no part in `{command}`")),
         }
     }
 
@@ -60,20 +104,24 @@ impl<'a> Surefire<'a> {
         let mut filters = Filters {
             include_tags: self.list("groups", "groups")?,
             exclude_tags: self.list("excludedGroups", "excludedGroups")?,
-            include_engines: self.list("includeJUnit5Engines", "surefire.includeJUnit5Engines")?,
-            exclude_engines: self.list("excludeJUnit5Engines", "surefire.excludeJUnit5Engines")?,
+            include_engines: self.list("includeJUnit5Engines", &self.plugin.property("includeJUnit5Engines"))?,
+            exclude_engines: self.list("excludeJUnit5Engines", &self.plugin.property("excludeJUnit5Engines"))?,
             ..Filters::default()
         };
         let mut groups = filters.include_tags.iter().chain(&filters.exclude_tags);
         if let Some(group) = groups.find(|group| pattern!(r"[*%]|\b(?i:and|or|not)\s").is_match(group)) {
             return Err(self.not_understood("groups", group));
         }
-        let chosen = self.list("test", "test")?;
+        let chosen = self.list("test", self.plugin.test_property)?;
+        let suites = self.list("suiteXmlFiles", &self.plugin.property("suiteXmlFiles"))?;
+        if chosen.is_empty() && !suites.is_empty() {
+            return Ok(Filters { testng_suites: suites.iter().map(|file| self.folder.join(file)).collect(), ..filters });
+        }
         // `test` takes the place of all other patterns. Only it and the files may name methods.
         let [includes, excludes, method_includes, method_excludes] = match chosen.is_empty() {
             true => [
-                self.list("includes", "surefire.includes")?,
-                self.list("excludes", "surefire.excludes")?,
+                self.list("includes", &self.plugin.property("includes"))?,
+                self.list("excludes", &self.plugin.property("excludes"))?,
                 self.lines_of("includesFile")?,
                 self.lines_of("excludesFile")?,
             ],
@@ -82,7 +130,7 @@ impl<'a> Surefire<'a> {
         let (includes, excludes) =
             ([includes, method_includes.clone()].concat(), [excludes, method_excludes.clone()].concat());
         if includes.is_empty() {
-            filters.include_classes = USUAL_TESTS.map(String::from).into();
+            filters.include_classes = self.plugin.usual_tests.iter().map(ToString::to_string).collect();
         }
         if excludes.is_empty() && chosen.is_empty() {
             filters.exclude_classes = vec![NESTED_CLASSES.to_owned()];
@@ -111,6 +159,7 @@ impl<'a> Surefire<'a> {
                 .into_iter()
                 .flat_map(|it| java_properties::parse(it)),
         );
+        all.extend(self.named_values("properties").remove("listener").map(|it| ("testng.listeners".to_owned(), it)));
         all.insert("basedir".to_owned(), self.folder.display().to_string());
         all
     }
@@ -122,7 +171,7 @@ impl<'a> Surefire<'a> {
 
     /// The JUnit engines among the plugin's own dependencies. Surefire adds none to those.
     pub fn declared_engines(&self) -> Vec<String> {
-        let dependencies = plugin(self.project, "maven-surefire-plugin").and_then(|it| at(it, "dependencies"));
+        let dependencies = self.plugin.in_project(self.project).and_then(|it| at(it, "dependencies"));
         let names = dependencies.iter().flat_map(Node::children).filter_map(|it| text_at(it, "artifactId"));
         let names = names.map(|name| if name == "junit-jupiter" { "junit-jupiter-engine" } else { name });
         names.filter(|name| name.ends_with("-engine")).map(str::to_owned).collect()
@@ -171,7 +220,7 @@ impl<'a> Surefire<'a> {
     }
 
     fn file(&self, name: &str) -> Option<PathBuf> {
-        self.value(name, &format!("surefire.{name}")).filter(|it| !it.is_empty()).map(|file| self.folder.join(file))
+        self.value(name, &self.plugin.property(name)).filter(|it| !it.is_empty()).map(|file| self.folder.join(file))
     }
 
     fn lines_of(&self, name: &str) -> Result<Vec<String>> {
@@ -197,7 +246,7 @@ impl<'a> Surefire<'a> {
 
     fn not_understood(&self, name: &str, text: &str) -> Error {
         let pom = self.folder.join("pom.xml");
-        Error::bad_input(format!("{}: Antigen does not understand `{text}` in Surefire's `{name}`, so it runs no test", pom.display()))
+        Error::bad_input(format!("{}: Antigen does not understand `{text}` in {}'s `{name}`, so it runs no test", pom.display(), self.plugin.name))
             .hint("Give each property in it a value. Write a test's name as a glob or as %regex[...], and a group by its whole name.")
     }
 }

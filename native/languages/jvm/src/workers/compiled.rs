@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use antigen_runner::Check;
 use antigen_base::{Result, files, lock};
 use antigen_runner::{
     Capabilities, Input, Mode, Run, RunEnd, Runner, Selection, TestEvent, TestNode, WorkerSandbox, expiry,
@@ -11,13 +12,12 @@ use antigen_runner::{
 };
 use async_trait::async_trait;
 
+use super::advice;
 use super::classes::Classes;
 use super::pool::Pool;
 use super::worker::Worker;
 use crate::build_tool::Filters;
 
-const BLIND_SPOT: &str =
-    "It opened no connection. It may be a unit test, or call the application in memory, as MockMvc does.";
 
 pub struct CompiledSuite {
     pool: Arc<Pool>,
@@ -71,7 +71,15 @@ impl Runner for CompiledSuite {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { forgets: !self.stays_loaded, is_opaque: false, blind_spot: BLIND_SPOT }
+        Capabilities { forgets: !self.stays_loaded, is_opaque: false, keeps_variables: false }
+    }
+
+    fn blind_spot(&self, _: &TestNode) -> String {
+        advice::blind_spot("").to_owned()
+    }
+
+    fn assertion(&self, check: &Check, _: &TestNode) -> Option<String> {
+        advice::assertion(check, "")
     }
 
     fn digest(&self) -> String {

@@ -1,5 +1,6 @@
 //! The JVM as the loop's toolchain and as a judge's runner.
 
+mod advice;
 mod arguments;
 mod classes;
 mod compiled;

@@ -1,8 +1,11 @@
 //! The tests that a project already has, in all its modules, as one suite.
 
+use crate::workers::advice;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use antigen_base::SourceText;
+use antigen_runner::Check;
 use antigen_base::{Layout, Result, files, lock};
 use antigen_events::{Feedback, Stage, Step};
 use antigen_runner::{Capabilities, Input, Run, RunEnd, Runner, Selection, TestEvent, TestNode};
@@ -16,6 +19,7 @@ const MODULES_PER_WORKER: usize = 2;
 
 pub struct Modules {
     jvms: Vec<Jvm>,
+    project: PathBuf,
     folder: PathBuf,
 }
 
@@ -23,7 +27,8 @@ impl Modules {
     /// Each module must have tests.
     pub fn new(modules: Vec<Facts>, settings: &JvmSettings) -> Result<Self> {
         let jvm = |mut facts: Facts| {
-            let layout = Layout { work: facts.build_dir.join("antigen"), ..settings.layout.clone() };
+            let layout = Layout { work: facts.work_folder(), ..settings.layout.clone() };
+ facts.apply_testng_suites()?;
             // Libraries look for a test's resources and services on the class path.
             facts.runtime_classpath.splice(..0, test_folders(&facts));
             Jvm::running(Tests::Existing, facts, JvmSettings { layout, ..settings.clone() })
@@ -32,7 +37,7 @@ impl Modules {
         let compiled_here = jvms.iter().map(|jvm| &jvm.pool.facts).filter(|facts| facts.test_classes.is_empty());
         // A JVM drops a folder from its class path if it is not there at the start.
         compiled_here.flat_map(test_folders).try_for_each(|folder| files::clear(&folder))?;
-        Ok(Self { jvms, folder: settings.layout.work.join("attempts").join("1") })
+        Ok(Self { jvms, project: settings.layout.project.clone(), folder: settings.layout.work.join("attempts").join("1") })
     }
 
     /// Of the module that runs first.
@@ -56,13 +61,14 @@ impl Modules {
         let Some(workers) = suites.first().map(Runner::workers) else {
             return Ok(Err(Feedback::Stalled("There are no tests in this project.".to_owned())));
         };
-        Ok(Ok(Arc::new(Suites { suites, folder: self.folder.clone(), alive: Mutex::new(vec![Vec::new(); workers]) })))
+        let sources = self.jvms.iter().map(|jvm| jvm.pool.facts.test_sources()).collect::<Result<_>>()?;
+Ok(Ok(Arc::new(Suites { suites, sources, project: self.project.clone(), folder: self.folder.clone(), alive: Mutex::new(vec![Vec::new(); workers]) })))
     }
 }
 
 fn test_folders(facts: &Facts) -> Vec<PathBuf> {
     if facts.test_classes.is_empty() {
-        return vec![facts.build_dir.join("antigen").join("attempts").join("1").join("classes")];
+        return vec![facts.work_folder().join("attempts").join("1").join("classes")];
     }
     facts.test_classes.iter().filter(|folder| folder.is_dir()).cloned().collect()
 }
@@ -70,6 +76,9 @@ fn test_folders(facts: &Facts) -> Vec<PathBuf> {
 /// A test's id is its module's index, a slash, and its id in the module.
 struct Suites {
     suites: Vec<CompiledSuite>,
+    /// By module, the files of its tests.
+    sources: Vec<Vec<PathBuf>>,
+    project: PathBuf,
     folder: PathBuf,
     /// For each parallel job, the modules that have a worker there, the one used longest ago first.
     alive: Mutex<Vec<Vec<usize>>>,
@@ -79,6 +88,14 @@ impl Suites {
     fn split<'a>(&self, id: &'a str) -> (usize, &'a str) {
         let (module, inner) = id.split_once('/').unwrap_or_default();
         (module.parse().unwrap_or(0).min(self.suites.len() - 1), inner)
+    }
+
+    /// A file need not be in the folder of its package.
+    fn source_of(&self, test: &TestNode) -> Option<(&Path, String)> {
+        let path = PathBuf::from(test.name.class.split('$').next()?.replace('.', "/"));
+        let named = self.sources[self.split(&test.id).0].iter().filter(|file| file.file_stem() == path.file_name());
+        let file = named.max_by_key(|file| file.with_extension("").ends_with(&path))?;
+        Some((file, SourceText::read(file).ok()?.text))
     }
 
     async fn run_module(
@@ -122,6 +139,21 @@ impl Runner for Suites {
             forgets: self.suites.iter().all(|suite| suite.capabilities().forgets),
             ..self.suites[0].capabilities()
         }
+    }
+
+    fn blind_spot(&self, test: &TestNode) -> String {
+        advice::blind_spot(&self.source_of(test).map(|(_, text)| text).unwrap_or_default()).to_owned()
+    }
+
+    fn location_of(&self, test: &TestNode) -> Option<String> {
+        let ((file, text), method) = (self.source_of(test)?, test.name.method.split('[').next()?);
+        let starts = [format!(" {method}("), format!("`{method}`(")];
+        let line = text.lines().position(|line| starts.iter().any(|start| line.contains(start))).unwrap_or(0);
+        Some(format!("{}:{}", files::relative(&self.project, file), line + 1))
+    }
+
+    fn assertion(&self, check: &Check, test: &TestNode) -> Option<String> {
+        advice::assertion(check, &self.source_of(test).map(|(_, text)| text).unwrap_or_default())
     }
 
     fn digest(&self) -> String {

@@ -20,7 +20,7 @@ macro_rules! sources {
 }
 
 const CORE: &[Source] = sources!["java/io/antigen/worker":
-    "Channel", "Discovery", "Failure", "Output", "PathCache", "PlainTest", "ProjectClasses", "Reporter", "RestAssuredSettings", "Router", "StandInServer",
+    "Channel", "ClassPatch", "Discovery", "Failure", "Output", "PlainTest", "ProjectClasses", "Reporter", "RestAssuredSettings", "Router", "StandInServer",
     "Suite", "SuiteCompiler", "SurefirePatterns", "TestRunner", "Trust", "Worker"
 ];
 /// What the JVMs of unit tests use too.
@@ -28,6 +28,8 @@ pub const SHARED_SOURCES: &[Source] =
     sources!["java/io/antigen/worker": "Channel", "Discovery", "Suite", "SurefirePatterns"];
 const FOR_JUPITER: &[Source] = sources!["java/io/antigen/worker": "PhaseWatcher"];
 const FOR_GROOVY: &[Source] = sources!["java/io/antigen/worker": "CachingGroovy"];
+const FOR_MOCK_MVC: &[Source] = sources!["java/io/antigen/worker": "MockMvcChain"];
+const FOR_SPRING_BOOT: &[Source] = sources!["java/io/antigen/worker": "SpringWatcher"];
 const WARM_UP_TEST: &[Source] = sources!["java/io/antigen/worker": "WarmUpTest"];
 const ASSERTJ_WARM_UP_TEST: &[Source] = sources!["java/io/antigen/worker": "AssertJWarmUpTest"];
 const FENCE: &[Source] = sources!["java/io/antigen/worker": "Fence"];
@@ -37,6 +39,10 @@ const EXTENSION_SERVICE: &str = "META-INF/services/org.junit.jupiter.api.extensi
 /// Libraries whose clients connect through channels.
 const CHANNEL_USERS: [&str; 5] =
     ["netty-transport", "jetty-client", "httpcore-nio", "httpcore5", "mongodb-driver-core"];
+
+/// Each of these holds the servlet API, without which MockMvc cannot be used.
+const SERVLET_LIBRARIES: [&str; 5] =
+    ["tomcat-embed-core", "jakarta.servlet-api", "javax.servlet-api", "jetty-jakarta-servlet-api", "jetty-servlet-api"];
 
 /// The small tests that the project has the libraries for.
 fn warm_up_tests(facts: &Facts) -> impl Iterator<Item = Source> {
@@ -57,10 +63,21 @@ pub fn warm_up_sources(facts: &Facts, work: &Path) -> Vec<PathBuf> {
 pub async fn compile(jdk: &Jdk, facts: &Facts, work: &Path) -> Result<PathBuf> {
     let has_jupiter = facts.runs_with("junit-jupiter-api").is_some();
     let has_groovy = facts.runs_with("json-path").is_some() && facts.runs_with("groovy").is_some();
-    let wanted =
-        [(CORE, true), (FOR_JUPITER, has_jupiter), (FOR_GROOVY, has_groovy), (FENCE, jdk.has_security_manager())];
+    let has_mock_mvc = ["spring-test", "spring-webmvc"].iter().all(|module| facts.runs_with(module).is_some());
+    let has_spring_boot = facts.runs_with("spring-boot").is_some();
+    let wanted = [
+        (CORE, true),
+        (FOR_JUPITER, has_jupiter),
+        (FOR_GROOVY, has_groovy),
+        (FOR_MOCK_MVC, has_mock_mvc && SERVLET_LIBRARIES.iter().any(|module| facts.runs_with(module).is_some())),
+        (FOR_SPRING_BOOT, has_spring_boot),
+        (FENCE, jdk.has_security_manager()),
+    ];
     let wanted = wanted.iter().filter(|(_, is_wanted)| *is_wanted).flat_map(|(it, _)| *it).copied();
-    let sources: Vec<Source> = wanted.chain(warm_up_tests(facts)).collect();
+    // The servlet API has had another package since Spring 6.
+    let servlet = if facts.runs_with("spring-test").is_some_and(|it| it < (6, 0)) { "javax.servlet" } else { "jakarta.servlet" };
+    let texts: Vec<_> = wanted.chain(warm_up_tests(facts)).map(|(name, it)| (name, it.replace("jakarta.servlet", servlet))).collect();
+    let sources: Vec<(&str, &str)> = texts.iter().map(|(name, text)| (*name, &**text)).collect();
     let libraries = path_list(facts.runtime_classpath.iter().filter(|entry| entry.is_file()));
 
     let folder = work.join("worker");
@@ -76,6 +93,10 @@ pub async fn compile(jdk: &Jdk, facts: &Facts, work: &Path) -> Result<PathBuf> {
     }
     if has_jupiter {
         files::write(&classes.join(EXTENSION_SERVICE), "io.antigen.worker.PhaseWatcher\n")?;
+    }
+    if has_spring_boot {
+        let listener = "org.springframework.context.ApplicationListener=io.antigen.worker.SpringWatcher\n";
+        files::write(&classes.join("META-INF/spring.factories"), listener)?;
     }
     let channels = async {
         if !routes_channels(facts) {
@@ -103,7 +124,7 @@ pub async fn compile(jdk: &Jdk, facts: &Facts, work: &Path) -> Result<PathBuf> {
 /// Returns the compiler's error, if it has one.
 async fn javac(
     jdk: &Jdk,
-    sources: &[Source],
+    sources: &[(&str, &str)],
     folder: &Path,
     option: [&str; 2],
     classes: &Path,

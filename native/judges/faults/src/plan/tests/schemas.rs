@@ -188,24 +188,21 @@ fn unseen_fields_are_counted_at_any_depth_of_successes_alone() {
 
 #[test]
 fn each_fault_has_a_check_that_would_catch_it() {
-    for (schema, value, fault, advice) in [
-        ("{}", "1", "$ wrong_status", ".statusCode(200)"),
-        ("{}", "1", "v missing_field", r#".body("$", hasKey("v"))"#),
-        ("{}", r#"{"17":1}"#, "v.* missing_field", r#".body("v", not(anEmptyMap()))"#),
-        (
-            "{}",
-            r#"[{"a-b":true}]"#,
-            r#"v[]["a-b"] null_field"#,
-            r#".body("v.'a-b'", everyItem(instanceOf(Boolean.class)))"#,
-        ),
-        ("{}", r#""a""#, "v empty_string", r#".body("v", not(emptyString()))"#),
-        ("{enum: [A]}", r#""A""#, "v out_of_enum", r#".body("v", oneOf("A"))"#),
-        ("{maxLength: 2}", r#""A""#, "v out_of_range", r#".body("v", matchesPattern("(?s).{0,2}"))"#),
-        ("{minimum: 1}", "1.5", "v out_of_range", r#".body("v", greaterThanOrEqualTo(1f))"#),
+    use antigen_runner::check::{Condition, ValueType};
+    for (schema, value, fault, steps, condition) in [
+        ("{}", "1", "$ wrong_status", 0, Condition::Status(200)),
+        ("{}", "1", "v missing_field", 0, Condition::HasKey("v".into())),
+        ("{}", r#"{"17":1}"#, "v.* missing_field", 1, Condition::NotEmpty(ValueType::Object)),
+        ("{}", r#"[{"a-b":true}]"#, r#"v[]["a-b"] null_field"#, 3, Condition::Is(ValueType::Boolean)),
+        ("{}", r#""a""#, "v empty_string", 1, Condition::NotEmpty(ValueType::Text)),
+        ("{enum: [A]}", r#""A""#, "v out_of_enum", 1, Condition::OneOf(vec!["A".into()])),
+        ("{maxLength: 2}", r#""A""#, "v out_of_range", 1, Condition::Matches("(?s).{0,2}".into())),
+        ("{minimum: 1}", "1.5", "v out_of_range", 1, Condition::Within { limits: vec![(">=", 1.0)], is_fraction: true }),
     ] {
         let (plan, _) = of_field(schema, value);
         let planned = plan.faults.iter().find(|it| it.fault.id().ends_with(&format!("200 {fault}"))).unwrap();
-        assert_eq!(crate::AdviceStyle::RestAssured.assertion(&planned.fault), advice);
+        let check = crate::advice::check_for(&planned.fault);
+assert_eq!((check.path.len(), check.condition), (steps, condition));
     }
 }
 

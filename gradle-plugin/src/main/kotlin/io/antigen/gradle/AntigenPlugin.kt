@@ -4,6 +4,7 @@ import org.gradle.api.GradleException
 import org.gradle.api.Plugin
 import org.gradle.api.Project
 import org.gradle.api.plugins.JavaPlugin
+import org.gradle.api.provider.Provider
 import org.gradle.api.tasks.ClasspathNormalizer
 import org.gradle.api.tasks.PathSensitivity
 import org.gradle.api.tasks.TaskProvider
@@ -52,9 +53,11 @@ abstract class AntigenPlugin @Inject constructor(private val buildEvents: BuildE
 
         project.pluginManager.withPlugin("java") {
             val test = project.tasks.named(JavaPlugin.TEST_TASK_NAME, Test::class.java)
-            val judges = listOfNotNull(simulate, project.reportFaultsAfter(test))
+            val judges = listOfNotNull(project.reportFaultsAfter(test), debt)
             val writers = listOf(init, generate, generateUnits)
-            project.describeTestsTo(test, writers, judges + debt)
+            val judged = project.provider { project.testTaskNamed(simulate.get().testTask.orNull) }
+            project.describeTestsTo(project.provider { test.get() }, "", writers, judges)
+            project.describeTestsTo(judged, "Judged", emptyList(), listOf(simulate))
             project.serveTestTasks()
             project.tasks.named { it in TEST_COMPILERS }.configureEach { it.mustRunAfter(writers) }
         }
@@ -96,30 +99,32 @@ abstract class AntigenPlugin @Inject constructor(private val buildEvents: BuildE
         return report
     }
 
+    /** [role] tells apart the configurations of each call. */
     private fun Project.describeTestsTo(
-        test: TaskProvider<Test>,
+        test: Provider<Test>,
+        role: String,
         writers: List<TaskProvider<out CommandTask>>,
         judges: List<TaskProvider<out CommandTask>>,
     ) {
-        val launcher = missingJUnitParts(test)
-        val tools = unitTools()
+        val launcher = missingJUnitParts(test, "antigen${role}JUnit")
+        val tools = if (writers.isEmpty()) null else unitTools()
         for (command in judges + writers) {
             command.configure { task ->
-                val facts = ProjectFacts.of(this, test.get())
+                val facts = ProjectFacts.of(this, test)
                 facts.runtimeClasspath.from(launcher)
                 task.facts.set(facts)
-                task.dependsOn(ProjectFacts.prerequisites(this))
+                task.dependsOn(ProjectFacts.prerequisites(this, test))
                 if (task is MeasureCode) {
                     facts.mainCode.set(provider { describeMainCode() })
-                    facts.unitTools.from(tools)
+                    facts.unitTools.from(listOfNotNull(tools))
                 }
                 if (task is MeasureCode || command in judges) {
-                    facts.addFilters(this, test.get())
-                    task.whyTestsAreSkipped.set(provider { whySkipped(test.get()).orEmpty() })
+                    facts.addFilters(test)
+                    task.whyTestsAreSkipped.set(provider { whySkipped(test.get(), task is MeasureCode).orEmpty() })
                 }
                 if (command in judges) {
                     facts.testClasses.from(Callable { test.get().testClassesDirs })
-                    task.dependsOn(test.get().classpath)
+                    task.dependsOn(Callable { test.get().classpath })
                 }
                 // Mapping the test task's own provider would make this task depend on it.
                 task.testJvm.set(provider { jvmOf(test.get()) })
@@ -140,7 +145,7 @@ abstract class AntigenPlugin @Inject constructor(private val buildEvents: BuildE
         buildEvents.onTaskCompletion(servers)
 
         tasks.withType(Test::class.java).configureEach { test ->
-            val facts = ProjectFacts.of(this, test)
+            val facts = ProjectFacts.of(this, provider { test })
             val taskPath = "${buildTreePath.removeSuffix(":")}:${test.name}"
             test.usesService(servers)
             test.inputs.files(configFile).withPropertyName("antigenConfig").withPathSensitivity(PathSensitivity.NONE)

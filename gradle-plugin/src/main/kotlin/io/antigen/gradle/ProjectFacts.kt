@@ -9,8 +9,7 @@ import org.gradle.api.file.FileCollection
 import org.gradle.api.file.RegularFileProperty
 import org.gradle.api.provider.MapProperty
 import org.gradle.api.provider.Property
-import org.gradle.api.tasks.SourceSet
-import org.gradle.api.tasks.SourceSetContainer
+import org.gradle.api.provider.Provider
 import org.gradle.api.tasks.compile.JavaCompile
 import org.gradle.api.tasks.testing.Test
 import java.util.concurrent.Callable
@@ -34,10 +33,10 @@ internal abstract class ProjectFacts {
     abstract val chosenTestFiles: ConfigurableFileCollection
 
     /** For running the tests that the build would choose. */
-    fun addFilters(project: Project, test: Test) {
-        filters.set(project.provider { filtersOf(test) })
-        allTestFiles.from(Callable { test.testClassesDirs })
-        chosenTestFiles.from(Callable { test.candidateClassFiles })
+    fun addFilters(test: Provider<Test>) {
+        filters.set(test.map(::filtersOf))
+        allTestFiles.from(Callable { test.get().testClassesDirs })
+        chosenTestFiles.from(Callable { test.get().candidateClassFiles })
     }
 
     fun toJson(jvm: TestJvm): String = JsonOutput.toJson(
@@ -76,9 +75,10 @@ internal abstract class ProjectFacts {
         private const val FORMAT_VERSION = 1
 
         /** The classpaths leave out the tests' own classes: a suite takes their place. */
-        fun of(project: Project, test: Test): ProjectFacts {
-            val tests = project.testSourceSet
-            val compile = project.tasks.named(tests.compileJavaTaskName, JavaCompile::class.java)
+        fun of(project: Project, test: Provider<Test>): ProjectFacts {
+            // The command line may name the task, and it is read after this has run.
+            val tests by lazy { project.sourceSetOf(test.get()) }
+            val compile by lazy { project.tasks.named(tests.compileJavaTaskName, JavaCompile::class.java) }
             return project.objects.newInstance(ProjectFacts::class.java).apply {
                 projectDir.set(project.projectDir)
                 buildFile.set(project.buildFile)
@@ -86,9 +86,9 @@ internal abstract class ProjectFacts {
                 buildDir.set(project.layout.buildDirectory)
                 release.set(project.provider { releaseOf(compile.get()) })
                 compileClasspath.from(Callable { tests.compileClasspath - tests.output.classesDirs })
-                runtimeClasspath.from(Callable { project.files(test.classpath) - tests.output.classesDirs })
+                runtimeClasspath.from(Callable { project.files(test.get().classpath) - tests.output.classesDirs })
                 serverClasspath.from(Callable { project.mainSourceSet.runtimeClasspath })
-                testSourceDirs.from(tests.java.sourceDirectories)
+                testSourceDirs.from(Callable { tests.java.sourceDirectories })
             }
         }
 
@@ -96,8 +96,8 @@ internal abstract class ProjectFacts {
          * What builds the files that the facts name. The runtime classpath is listed in parts, because as a whole it
          * depends on compiling the tests, and a broken suite must not block the task that replaces it.
          */
-        fun prerequisites(project: Project) = Callable {
-            val tests = project.testSourceSet
+        fun prerequisites(project: Project, test: Provider<Test>) = Callable {
+            val tests = project.sourceSetOf(test.get())
             listOf(
                 project.mainSourceSet.runtimeClasspath,
                 project.configurations.getByName(tests.runtimeClasspathConfigurationName),
@@ -112,7 +112,3 @@ internal abstract class ProjectFacts {
             compile.options.release.orNull ?: JavaVersion.toVersion(compile.targetCompatibility).majorVersion.toInt()
     }
 }
-
-private val Project.sourceSets get() = extensions.getByType(SourceSetContainer::class.java)
-internal val Project.mainSourceSet get() = sourceSets.getByName(SourceSet.MAIN_SOURCE_SET_NAME)
-internal val Project.testSourceSet get() = sourceSets.getByName(SourceSet.TEST_SOURCE_SET_NAME)

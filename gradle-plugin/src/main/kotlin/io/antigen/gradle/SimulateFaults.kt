@@ -19,5 +19,10 @@ abstract class SimulateFaults : AntigenTask() {
     @get:Option(option = "baseline", description = "An earlier report: fails only on faults that did not escape then.")
     abstract val baseline: Property<String>
 
+    @get:Input
+    @get:Optional
+    @get:Option(option = "test-task", description = "The test task whose tests are judged, if it is not `test`.")
+    abstract val testTask: Property<String>
+
     override fun options() = super.options() + flags("tests", tests) + flag("baseline", baseline)
 }

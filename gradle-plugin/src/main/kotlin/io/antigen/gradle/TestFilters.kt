@@ -6,12 +6,13 @@ import org.gradle.api.tasks.testing.junit.JUnitOptions
 import org.gradle.api.tasks.testing.junitplatform.JUnitPlatformOptions
 import org.gradle.api.tasks.testing.testng.TestNGOptions
 
-/** Why a task would run none of its JUnit tests. No public API evaluates `onlyIf`. */
-internal fun whySkipped(test: Test): String? = when {
+/** Why a task would run none of the tests that Antigen can run. No public API evaluates `onlyIf`. */
+internal fun whySkipped(test: Test, needsJUnit: Boolean): String? = when {
     !test.enabled -> "${test.path} is disabled"
     !(test as TaskInternal).onlyIf.isSatisfiedBy(test) -> "the onlyIf of ${test.path} is false"
     test.dryRun.getOrElse(false) -> "${test.path} is a dry run"
-    test.options is TestNGOptions -> "${test.path} runs TestNG, and no JUnit tests"
+    test.options is TestNGOptions && needsJUnit -> "${test.path} runs TestNG, and no JUnit tests"
+    (test.options as? TestNGOptions)?.suiteXmlBuilder != null -> "${test.path} has a TestNG suite that is in no file"
     else -> null
 }
 
@@ -29,6 +30,13 @@ internal fun filtersOf(test: Test): Map<String, List<String>> {
             "includeTags" to options.includeCategories,
             "excludeTags" to options.excludeCategories,
             "includeEngines" to setOf("junit-vintage"),
+        )
+
+        is TestNGOptions -> mapOf(
+            "includeTags" to options.includeGroups,
+            "excludeTags" to options.excludeGroups,
+            "includeEngines" to setOf("testng"),
+            "testngSuites" to options.suiteXmlFiles.map { it.absolutePath },
         )
 
         else -> emptyMap()

@@ -2,6 +2,7 @@ package io.antigen.gradle
 
 import org.gradle.api.Named
 import org.gradle.api.tasks.testing.Test
+import org.gradle.api.tasks.testing.testng.TestNGOptions
 import org.gradle.process.CommandLineArgumentProvider
 import java.io.File
 
@@ -40,7 +41,7 @@ internal data class TestJvm(
             return TestJvm(
                 javaHome = test.javaLauncher.get().metadata.installationPath.asFile,
                 arguments = emptyList(),
-                systemProperties = test.systemProperties.asText(),
+                systemProperties = test.systemProperties.asText() + listenersOf(test),
                 environment = test.environment.asText().filter { (name, value) -> inherited[name] != value },
                 workingDir = test.workingDir,
             ).withArguments(settings + test.jvmArgs.orEmpty())
@@ -49,6 +50,11 @@ internal data class TestJvm(
         /** All but JaCoCo's, whose agent would add the runs with faults to the project's coverage. */
         fun argumentProvidersOf(test: Test): List<CommandLineArgumentProvider> =
             test.jvmArgumentProviders.filterNot { it is Named && it.name == "jacocoAgent" }
+
+        private fun listenersOf(test: Test): Map<String, String> {
+            val listeners = (test.options as? TestNGOptions)?.listeners.orEmpty()
+            return if (listeners.isEmpty()) emptyMap() else mapOf("testng.listeners" to listeners.joinToString(","))
+        }
 
         private fun Map<String, Any?>.asText() = mapValues { it.value?.toString().orEmpty() }
     }

@@ -26,12 +26,20 @@ public final class Channel {
     /** {@code control} is a loopback port and, after a space, the token that proves who is calling. */
     public static Channel connect(String control) throws IOException {
         String[] portAndToken = control.split(" ");
-        Socket socket = new Socket(Proxy.NO_PROXY);
-        socket.setTcpNoDelay(true);
-        socket.connect(new InetSocketAddress("127.0.0.1", Integer.parseInt(portAndToken[0])));
-        Channel channel = new Channel(socket);
+        Channel channel = open(Integer.parseInt(portAndToken[0]));
         channel.send(portAndToken[1]);
         return channel;
+    }
+
+    static Channel open(int port) throws IOException {
+        Socket socket = new Socket(Proxy.NO_PROXY);
+        socket.setTcpNoDelay(true);
+        socket.connect(new InetSocketAddress("127.0.0.1", port));
+        return new Channel(socket);
+    }
+
+    void close() throws IOException {
+        input.close();
     }
 
     public List<String> receive() throws IOException {

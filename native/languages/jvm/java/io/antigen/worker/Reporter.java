@@ -1,8 +1,11 @@
 package io.antigen.worker;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -21,6 +24,9 @@ final class Reporter implements TestExecutionListener {
     static final Queue<List<String>> DENIALS = new ConcurrentLinkedQueue<>();
 
     private static final Set<String> ORDERS = Set.of("TestMethodOrder", "TestClassOrder", "FixMethodOrder");
+    /** The ports of the applications that tests have started in this JVM. */
+    private static final Set<Integer> OWN_PORTS = ConcurrentHashMap.newKeySet();
+
     private static volatile Reporter current;
 
     private record Name(String className, String method) {}
@@ -45,11 +51,30 @@ final class Reporter implements TestExecutionListener {
     static Reporter start(Channel channel, Router router, ProjectClasses classes, boolean isRecording) {
         DENIALS.clear();
         current = new Reporter(channel, router, classes, isRecording);
+        OWN_PORTS.forEach(current::listening);
         return current;
     }
 
     static Reporter current() {
         return current;
+    }
+
+    void listening(int port) {
+        OWN_PORTS.add(port);
+        channel.note("listening", Integer.toString(port));
+        channel.sync();
+    }
+
+    int proxyPort() {
+        return router.proxyPort();
+    }
+
+    /** Where to save the spec that the application gives of itself. Empty if it is not wanted, or is there already. */
+    Optional<Path> specFile() {
+        return Optional.ofNullable(System.getenv("ANTIGEN_APPLICATION_SPEC"))
+                .map(Path::of)
+                .filter(file -> isRecording && Files.notExists(file))
+                .filter(file -> System.getProperty("java.class.path").contains("springdoc"));
     }
 
     void failing() {

@@ -137,8 +137,9 @@ final class TestRunner {
         ProxySelector.setDefault(router);
         if (launcher == null) {
             if (takesShortCuts) {
-                PathCache.install();
+                ClassPatch.cacheGroovyScripts();
             }
+            ClassPatch.watchMockMvc();
             launcher = LauncherFactory.openSession().getLauncher();
         }
     }
