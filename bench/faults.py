@@ -1,6 +1,6 @@
 """Times the injection of faults beside a bare loop over the same test bodies. docs/benchmarks.md has the method.
 
-Usage: ./dev bench faults [speed] [live] [reuse] [scale]. It reads /proc, so it needs Linux.
+Usage: ./dev bench faults [speed] [live] [reuse] [scale] [suites]. It reads /proc, so it needs Linux.
 """
 
 from __future__ import annotations
@@ -17,6 +17,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+
+import suites as in_process
 
 SOURCES = Path(__file__).parent / "faults"
 ANTIGEN = os.environ["ANTIGEN_PREBUILT"]
@@ -180,8 +182,13 @@ def scale(project: Project) -> None:
             print(f"{name:16}{run.faults:8}{run.wall:10.1f} s{per_fault:13.2f}{run.binary_megabytes:13.0f}   {workers}")
 
 
+def suites(_: Project) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        in_process.run(ANTIGEN, Path(folder))
+
+
 def main() -> None:
-    benchmarks = {benchmark.__name__: benchmark for benchmark in (speed, live, reuse, scale)}
+    benchmarks = {benchmark.__name__: benchmark for benchmark in (speed, live, reuse, scale, suites)}
     with tempfile.TemporaryDirectory() as folder:
         project = Project(Path(folder))
         for name in sys.argv[1:] or benchmarks:

@@ -3,18 +3,18 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use antigen_jvm::JvmSettings;
-use antigen_events::Events;
-use antigen_base::files;
-use antigen_runner::SPEC_VARIABLE;
 use antigen_api_client::Api;
-use antigen_base::{Error, Result};
+use antigen_base::Result;
+use antigen_base::files;
 use antigen_engine::{AttemptResult, Stages};
+use antigen_events::Events;
 use antigen_events::{Judgement, TestCounts};
 use antigen_faults::{CleanRun, FaultJudge, HeldOut, JudgeSettings, Target};
+use antigen_jvm::JvmSettings;
 use antigen_jvm::{Facts, Library, Modules, Purpose, check_libraries};
 use antigen_openapi::Spec;
 use antigen_report::Goal;
+use antigen_runner::SPEC_VARIABLE;
 use antigen_runner::{CommandSettings, Runner, TestCommand};
 
 use crate::options::Existing;
@@ -37,7 +37,7 @@ impl<'a> ExistingTests<'a> {
         context: &Context,
     ) -> Result<Option<Arc<Spec>>> {
         settings.build.tasks.clone_from(&options.test_task);
-let needs_server = options.recording.is_none();
+        let needs_server = options.recording.is_none();
         let spec =
             if needs_server { spec::load(context, settings).await? } else { spec::read(context, settings).await? };
         spec.iter().try_for_each(|spec| crate::exclusions::resolve(&mut settings.config, spec))?;
@@ -64,7 +64,7 @@ let needs_server = options.recording.is_none();
         JudgeSettings {
             target: Target { is_fenced: false, ..usual.target },
             tests: self.options.tests.clone(),
-            
+
             users_classes: vec!["*".to_owned()],
             recording: self.options.recording.clone(),
             ..usual
@@ -77,14 +77,17 @@ let needs_server = options.recording.is_none();
         stages: &mut Stages<'_, FaultJudge>,
     ) -> Result<Result<(CleanRun, TestCounts), AttemptResult<Judgement>>> {
         if self.spec.is_none() {
- let _ = std::fs::remove_file(self.application_spec());
-}
+            let _ = std::fs::remove_file(self.application_spec());
+        }
         if !self.options.command.is_empty() {
             let command = self.command(stages.judge)?;
             self.start_server().await?;
             return stages.run_clean(command).await;
         }
-let settings = JvmSettings { environment: self.environment(), ..self.workspace.jvm_settings(self.api.as_ref(), stages.judge) };
+        let settings = JvmSettings {
+            environment: self.environment(),
+            ..self.workspace.jvm_settings(self.api.as_ref(), stages.judge)
+        };
         let modules = Modules::new(self.workspace.modules.clone(), &settings)?;
         let work = async {
             self.start_server().await?;
@@ -105,7 +108,8 @@ let settings = JvmSettings { environment: self.environment(), ..self.workspace.j
     }
 
     fn environment(&self) -> Vec<(String, String)> {
-        let spec = self.spec.is_none().then(|| (SPEC_VARIABLE.to_owned(), self.application_spec().display().to_string()));
+        let spec =
+            self.spec.is_none().then(|| (SPEC_VARIABLE.to_owned(), self.application_spec().display().to_string()));
         self.workspace.test_environment(self.api.as_ref()).into_iter().chain(spec).collect()
     }
 

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use antigen_jvm::BuildChoice;
 use antigen_api_client::{is_loopback, origin_of};
 use antigen_base::{Error, Layout, Result, Secrets, files};
 use antigen_config::{
     Config, Gate, SpecSource, parse_base_url, parse_header, parse_url, read_requirements_file, real_environment,
     split_globs,
 };
+use antigen_jvm::BuildChoice;
 use antigen_jvm::BuildTool;
 use antigen_llm_author::ModelContext;
 use antigen_report::{Baseline, Goal};
@@ -58,7 +58,7 @@ impl Settings {
         let workers = judging.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
         let questions = judging.jobs.map_or(USUAL_QUESTIONS, usize::from);
         let build = BuildChoice { tool: context.global.build_tool.or(BuildTool::of(&project)), tasks: Vec::new() };
-let mut settings = Self { build, project, config, workers, questions, is_fresh: judging.fresh };
+        let mut settings = Self { build, project, config, workers, questions, is_fresh: judging.fresh };
         settings.aim_at(target)?;
 
         let Config { timeouts, validation, .. } = &mut settings.config;
@@ -179,7 +179,11 @@ let mut settings = Self { build, project, config, workers, questions, is_fresh: 
     }
 
     pub fn reports_folder(&self, build: &Path) -> PathBuf {
-        if self.build.tool == Some(BuildTool::Maven) { build.join("antigen") } else { build.join("reports").join("antigen") }
+        if self.build.tool == Some(BuildTool::Maven) {
+            build.join("antigen")
+        } else {
+            build.join("reports").join("antigen")
+        }
     }
 
     pub fn model_context(&self, layout: &Layout, context: &Context) -> ModelContext {

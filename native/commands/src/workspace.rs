@@ -40,7 +40,10 @@ pub struct Workspace<'a> {
 pub async fn facts(context: &Context, settings: &Settings, purpose: Purpose) -> Result<Vec<Facts>> {
     let modules = match &context.global.facts {
         Some(file) => vec![Facts::read(file)?],
-        None => BuildTool::ask(&settings.project, &settings.build, purpose, settings.config.timeouts.build, &context.events).await?,
+        None => {
+            BuildTool::ask(&settings.project, &settings.build, purpose, settings.config.timeouts.build, &context.events)
+                .await?
+        }
     };
     let values = modules.iter().flat_map(|facts| facts.system_properties.iter().chain(&facts.environment));
     values.for_each(|(name, value)| note_if_secret(name, value, &context.secrets));
@@ -53,7 +56,6 @@ pub fn note_if_secret(name: &str, value: &str, secrets: &Secrets) {
         secrets.learn(&[name], value);
     }
 }
-
 
 impl<'a> Workspace<'a> {
     pub fn open(context: &'a Context, settings: &'a Settings, modules: Vec<Facts>) -> Result<Self> {
@@ -146,7 +148,7 @@ impl<'a> Workspace<'a> {
             probes_each_test: false,
             recording: None,
             shard: None,
-            
+
             reference: None,
             result_cache: self.layout.work.join("verdicts.json"),
             is_fresh: self.settings.is_fresh,

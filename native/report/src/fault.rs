@@ -140,7 +140,7 @@ impl Judged {
             fault: self.fault.clone(),
             seen_by: self.tests.iter().map(|detail| detail.test.clone()).collect(),
             inconclusive: self.reason.clone(),
- advice: self.advice().filter(|_| self.assertion_location.is_some() && self.reason.is_none()),
+            advice: self.advice().filter(|_| self.assertion_location.is_some() && self.reason.is_none()),
         }
     }
 }

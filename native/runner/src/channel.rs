@@ -64,10 +64,10 @@ impl ChannelListener {
     }
 
     pub fn port(&self) -> u16 {
- self.listener.local_addr().map_or(0, |address| address.port())
-}
+        self.listener.local_addr().map_or(0, |address| address.port())
+    }
 
-pub async fn accept(&self) -> io::Result<Channel> {
+    pub async fn accept(&self) -> io::Result<Channel> {
         loop {
             let stream = self.listener.accept().await?.0;
             stream.set_nodelay(true)?;
@@ -80,10 +80,9 @@ pub async fn accept(&self) -> io::Result<Channel> {
 }
 
 impl Channel {
- pub fn over(stream: BufReader<TcpStream>) -> Self {
- Self(stream)
-}
-
+    pub fn over(stream: BufReader<TcpStream>) -> Self {
+        Self(stream)
+    }
 
     /// Hands a run's events to `observer` until the run is over. Returns whether the child is fit for another.
     pub async fn follow(&mut self, observer: &mut (dyn FnMut(TestEvent) + Send)) -> io::Result<bool> {
@@ -138,12 +137,12 @@ fn parse_event(parts: &[&str]) -> Option<TestEvent> {
             name: TestName { class: class.to_owned(), method: method.to_owned() },
             is_test: kind == "test",
             is_ordered: kind == "ordered",
- location: location.first().and_then(|it| unless_empty(it)),
+            location: location.first().and_then(|it| unless_empty(it)),
         }),
         ["failing"] => TestEvent::Failing,
-["listening", port] => TestEvent::Listening(port.parse().ok()?),
-["preparing"] => TestEvent::Preparing,
-["ready"] => TestEvent::Ready,
+        ["listening", port] => TestEvent::Listening(port.parse().ok()?),
+        ["preparing"] => TestEvent::Preparing,
+        ["ready"] => TestEvent::Ready,
         ["denied", "write", path] => denied(&Denial::Write(path.into()), ""),
         ["denied", "connect", address] => denied(&Denial::Connect(address.to_owned()), ""),
         ["denied", ..] => denied(&Denial::Unknown, ""),

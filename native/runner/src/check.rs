@@ -31,7 +31,10 @@ pub enum Condition {
     OneOf(Vec<Value>),
     Matches(String),
     /// Each is an operator, such as `>=`, and its limit.
-    Within { limits: Vec<(&'static str, f64)>, is_fraction: bool },
+    Within {
+        limits: Vec<(&'static str, f64)>,
+        is_fraction: bool,
+    },
     /// It has the invariant's name.
     Invariant(String),
 }

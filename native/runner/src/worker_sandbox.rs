@@ -78,7 +78,7 @@ impl WorkerSandbox {
     }
 
     pub fn report_denials(record: &Record, route: &Route, observer: &mut (dyn FnMut(TestEvent) + Send)) {
-        for denial in record.take_denials() {
+        for denial in record.take_denials().into_iter().filter(|it| !it.is_of_tools()) {
             let is_api = matches!((&denial, &route.api), (Denial::Connect(address), Some(api))
                 if address.ends_with(&format!(":{}", api.port)));
             observer(denied(&denial, if is_api { PAST_THE_PROXY } else { "" }));

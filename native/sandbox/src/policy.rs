@@ -28,7 +28,6 @@ impl Policy {
         self.is_network_open || !self.connect.is_empty() || !self.write.is_empty()
     }
 
-
     /// Fences see the paths behind links, so the result holds those.
     pub(crate) fn with_writable(mut self, more: impl IntoIterator<Item = PathBuf>) -> Self {
         self.write.extend(more);

@@ -40,6 +40,14 @@ struct Entries {
 }
 
 impl Denial {
+    /// The JVM that Mockito starts, and Go's compiler, try to write files for their tools. They do as well without.
+    pub fn is_of_tools(&self) -> bool {
+        let Self::Write(path) = self else { return false };
+        let is_of_jvm = |part: &str| ["hsperfdata_", ".attach_pid"].iter().any(|start| part.starts_with(start));
+        path.iter().any(|part| is_of_jvm(&part.to_string_lossy()))
+            || path.ancestors().any(|it| it.ends_with("go/telemetry"))
+    }
+
     /// Two sentences: what was denied, and the line that allows it.
     pub fn reason(&self) -> String {
         let advice = |key: &str, value: &str| {

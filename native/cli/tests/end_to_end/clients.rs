@@ -3,14 +3,29 @@
 use std::collections::BTreeSet;
 use std::net::TcpListener;
 
-use crate::support::{Finished, Project, fixture_text, has_program, provided};
+use crate::support::fixture_text;
+use crate::support::libraries::{has_program, provided};
+use crate::support::project::Project;
+use crate::support::run::Finished;
 
 const FIELDS: &str = "POST /notes      id=caught title=escaped unused=escaped
                       GET /notes/{id}  id=escaped title=caught unused=escaped
                       GET /notes       $=caught [].id=escaped [].title=caught [].unused=escaped";
 /// Only a test in the application's own process can put data into it directly.
 const SEEDED: &str = "GET /latest id=escaped title=caught unused=escaped";
-const OTHER_CATCHES: [&str; 1] = [""];
+const OTHER_CATCHES: [&str; 11] = [
+    "DELETE /notes/{id} 204 $ wrong_status",
+    "DELETE /notes/{id} effect lost_write",
+    "GET /notes 200 $ repeated_element",
+    "GET /notes 200 [].title wrong_value",
+    "GET /notes title ignored_parameter",
+    "GET /notes/{id} 200 title wrong_value",
+    "GET /notes/{id} 404 $ wrong_status",
+    "POST /notes 201 $ wrong_status",
+    "POST /notes 201 id wrong_value",
+    "POST /notes title lost_write",
+    "GET /notes/{id} 404 skipped_check",
+];
 
 struct Setup {
     client: &'static str,
@@ -28,7 +43,9 @@ fn judge(mut project: Project, Setup { client, command, advice }: Setup) {
     };
     println!("{client} with `{command}`");
     let run = run.has_verdicts(&format!("{FIELDS}\n{}", advice.map_or("", |_| SEEDED)));
-    assert_eq!(other_catches(&run), OTHER_CATCHES.map(String::from).into(), "{}", run.text);
+    let differing: Vec<_> =
+        other_catches(&run).symmetric_difference(&OTHER_CATCHES.map(String::from).into()).cloned().collect();
+    assert_eq!(differing, [""; 0], "{}", run.text);
     assert_eq!(run.report()["reference"]["disagreements"], serde_json::json!([]));
     assert_eq!([run.tests_listed("set_aside"), run.tests_listed("brittle")], [BTreeSet::new(), BTreeSet::new()]);
     if let Some((location, start)) = advice {
@@ -96,7 +113,12 @@ fn node() {
         ("supertest", "npm test", in_script, required.to_owned()),
         ("inject", "node_modules/.bin/jest", in_script, required.to_owned()),
         ("fetch", "node_modules/.bin/mocha notes.test.js", in_script, required.to_owned()),
-        ("supertest", "node_modules/.bin/vitest run", in_module, format!(r#"{imported} import {{ describe, it }} from "vitest";"#)),
+        (
+            "supertest",
+            "node_modules/.bin/vitest run",
+            in_module,
+            format!(r#"{imported} import {{ describe, it }} from "vitest";"#),
+        ),
         ("inject", "node --test", in_module, format!(r#"{imported} import it, {{ describe }} from "node:test";"#)),
     ] {
         let Some(project) = node_project(location.split(':').next().unwrap(), &head) else { return };
@@ -123,7 +145,10 @@ fn go() {
     for client in ["server", "recorder"].into_iter().filter(|_| has_program("go")) {
         let project = project_with(&[("api/notes_test.go", "notes.go.txt")]);
         project.write("go.mod", "module notes\n\ngo 1.21\n");
-        judge(project, Setup { client, command: "go test ./...", advice: Some(("api/notes_test.go:109", "if _, ok :=")) });
+        judge(
+            project,
+            Setup { client, command: "go test ./...", advice: Some(("api/notes_test.go:107", "if _, ok :=")) },
+        );
     }
 }
 
@@ -131,6 +156,9 @@ fn go() {
 fn spring() {
     for client in ["MockMvc", "MockMvcTester", "RestAssuredMockMvc", "WebTestClient", "random port"] {
         let project = project_with(&[("src/test/java/notes/NotesTest.java", "NotesTest.java")]).using("spring");
-        judge(project, Setup { client, command: "", advice: Some(("src/test/java/notes/NotesTest.java:111", ".body(")) });
+        judge(
+            project,
+            Setup { client, command: "", advice: Some(("src/test/java/notes/NotesTest.java:111", ".body(")) },
+        );
     }
 }

@@ -28,12 +28,14 @@ mod regressions;
 mod released_files;
 mod reports;
 #[cfg(target_os = "linux")]
+mod runners;
 mod sandbox;
 mod scale;
 mod server_bugs;
 mod snapshots;
 mod suites;
 mod support;
+mod test_tasks;
 mod unit_bugs;
 mod unit_sandbox;
 mod units;

@@ -14,7 +14,6 @@ use antigen_challenge::{
 use antigen_engine::{AttemptResult, Author, Generation};
 use antigen_events::challenge::{Challenge, ChallengeVerdict};
 use antigen_events::{Event, Measurement, Outcome, Stage, Summary};
-use antigen_jvm::BuildTool;
 use antigen_llm_author::Backend;
 use antigen_sandbox::PrivateFolder;
 use antigen_syntax::Language;
@@ -157,8 +156,7 @@ async fn hire(
 }
 
 fn publish(challenge: &Challenge, settings: &Settings, context: &Context) -> Result<()> {
-    let path = settings.reports_folder(&settings.usual_build_dir())
-        .join("challenge.json");
+    let path = settings.reports_folder(&settings.usual_build_dir()).join("challenge.json");
     let mut report = json!({"version": REPORT_VERSION});
     report
         .as_object_mut()

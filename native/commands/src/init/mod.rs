@@ -46,8 +46,11 @@ pub async fn run(options: &Init, context: &Context) -> Result<Summary> {
     let config = config_text(&settings, spec.as_deref(), base_url.as_deref())?;
     let schema = format!("{:#}\n", antigen_config::json_schema());
     let own = [(CONFIG_FILE, config.as_bytes()), (SCHEMA_FILE, schema.as_bytes())];
-    let build =
-        if has_code { &[] } else { scaffold::files_for(context.global.build_tool.unwrap_or_else(scaffold::usual_tool)) };
+    let build = if has_code {
+        &[]
+    } else {
+        scaffold::files_for(context.global.build_tool.unwrap_or_else(scaffold::usual_tool))
+    };
     let mut written = Vec::new();
     for (name, content) in build.iter().chain(&own).filter(|(name, _)| project.join(name).symlink_metadata().is_err()) {
         write(&project.join(name), content)?;

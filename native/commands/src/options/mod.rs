@@ -302,7 +302,7 @@ impl Existing {
     pub fn as_options(&self) -> String {
         let words: String = self.command.iter().map(|word| format!(" {}", quoted(word))).collect();
         let tasks: String = self.test_task.iter().map(|task| format!(" --test-task {}", quoted(task))).collect();
-format!("{}{tasks}{}{words}", self.target.as_options(), if words.is_empty() { "" } else { " --" })
+        format!("{}{tasks}{}{words}", self.target.as_options(), if words.is_empty() { "" } else { " --" })
     }
 }
 

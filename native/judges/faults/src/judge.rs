@@ -85,9 +85,10 @@ impl FaultJudge {
     pub async fn replay(&mut self, clean_run: CleanRun, fault: &str) -> Result<(Judged, Vec<String>)> {
         let runner = Arc::clone(&clean_run.runner);
         let workers = Workers::new(&*runner, &self.proxies, 1, self.settings.config.timeouts.metatest);
-        let replayed = FaultRun::open(&workers, clean_run, &self.settings).await?.replay(&workers, fault, &self.settings).await;
-runner.finish().await;
-replayed
+        let replayed =
+            FaultRun::open(&workers, clean_run, &self.settings).await?.replay(&workers, fault, &self.settings).await;
+        runner.finish().await;
+        replayed
     }
 
     /// Twice the limit, so that a run's own is the one that ends it.
@@ -233,7 +234,7 @@ impl Judge<Arc<dyn Runner>> for FaultJudge {
         let workers = &Workers::new(&*runner, &self.proxies, count, settings.config.timeouts.metatest);
         let mut fault_run = FaultRun::open(workers, clean_run, settings).await?;
         fault_run.announce_time(count, settings);
-fault_run.examine(workers, settings).await?;
+        fault_run.examine(workers, settings).await?;
         fault_run.inject(workers, true, settings).await?;
         fault_run.inject_behaviours(workers, settings).await?;
         fault_run.probe(workers, settings).await?;
@@ -246,7 +247,7 @@ fault_run.examine(workers, settings).await?;
         fault_run.retry_void_catches(workers, settings).await?;
         fault_run.retry_void_behaviours(workers, settings).await?;
         runner.finish().await;
-let judgement = fault_run.conclude(settings, &self.left_out)?;
+        let judgement = fault_run.conclude(settings, &self.left_out)?;
         if settings.held_out == HeldOut::AtTheEnd {
             self.fault_runs.push((judgement.report.clone(), fault_run));
         }

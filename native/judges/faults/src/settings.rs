@@ -29,7 +29,7 @@ pub struct JudgeSettings {
     /// A recording to judge from, in place of the live runs.
     pub recording: Option<PathBuf>,
     pub shard: Option<Shard>,
-    
+
     pub reference: Option<ReferenceSample>,
     /// Where verdicts are kept for the next run.
     pub result_cache: PathBuf,

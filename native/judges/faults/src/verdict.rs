@@ -1,9 +1,9 @@
 //! The verdict on one fault, from what each test did about it.
 
-use antigen_runner::Runner;
 use antigen_base::Secrets;
 use antigen_base::text::shortened;
 use antigen_report::{BehaviourWording, Detail, Judged, Verdict};
+use antigen_runner::Runner;
 
 use crate::behaviour::Behaviour;
 use crate::execution::{TestCase, TestOutcome, TestResult};
@@ -89,8 +89,10 @@ pub fn judge(
         fault: fault.name(),
         gated: planned.is_gated,
         spec_forbids: planned.spec_forbids,
-        assertion: judged.is_missed().then(|| secrets.mask_own_text(&code().unwrap_or_else(|| advice::in_words(fault)))),
-assertion_location: test.and_then(|test| runner.location_of(test)),
+        assertion: judged
+            .is_missed()
+            .then(|| secrets.mask_own_text(&code().unwrap_or_else(|| advice::in_words(fault)))),
+        assertion_location: test.and_then(|test| runner.location_of(test)),
         ..judged
     }
 }

@@ -56,7 +56,9 @@ impl JvmSetup {
             ))
             .hint("Point --project at the top of a Gradle or Maven build."));
         }
-        let all = BuildTool::ask(&project.copy, &Default::default(), Purpose::Units, project.build_timeout, &project.events).await?;
+        let all =
+            BuildTool::ask(&project.copy, &Default::default(), Purpose::Units, project.build_timeout, &project.events)
+                .await?;
         let own =
             all.into_iter().filter(|it| path.starts_with(it.folder())).max_by_key(|it| it.folder().as_os_str().len());
         let mut facts = own.ok_or_else(|| {

@@ -71,7 +71,7 @@ struct Miss<'a> {
     spec_forbids: Option<bool>,
     reason: Option<&'a str>,
     assertion: Option<&'a str>,
-assertion_location: Option<&'a str>,
+    assertion_location: Option<&'a str>,
     tests: String,
     command: String,
 }
@@ -168,7 +168,7 @@ fn miss<'a>(fault: &'a Judged, replay_options: &str) -> Miss<'a> {
         spec_forbids: fault.spec_forbids,
         reason: fault.reason.as_deref(),
         assertion: fault.assertion.as_deref(),
-assertion_location: fault.assertion_location.as_deref(),
+        assertion_location: fault.assertion_location.as_deref(),
         tests: fault.tests.iter().map(|detail| detail.test.to_string()).collect::<Vec<_>>().join(", "),
         command: replay_command(fault, replay_options),
     }

@@ -24,25 +24,21 @@ pub fn write_certificates(folder: &Path, authority: &str) -> Result<()> {
 }
 
 pub fn lead_to_proxy(command: &mut Command, route: &Route, folder: &Path) {
-        let proxy = format!("http://127.0.0.1:{}", route.proxy_port);
-        if let Some(api) = &route.api {
-            // Some clients send nothing for this machine to a proxy, so the proxy is named as the API itself.
-            let own = std::env::vars_os().filter_map(|(name, value)| Some((name, value.into_string().ok()?)));
-            for (name, value) in own.chain([(Setting::base_url().variable.into(), api.base_url.clone())]) {
-                if let Some(path) =
-                    value.strip_prefix(&api.origin).filter(|path| path.is_empty() || path.starts_with('/'))
-                {
-                    command.env(name, format!("{proxy}{path}"));
-                }
+    let proxy = format!("http://127.0.0.1:{}", route.proxy_port);
+    if let Some(api) = &route.api {
+        // Some clients send nothing for this machine to a proxy, so the proxy is named as the API itself.
+        let own = std::env::vars_os().filter_map(|(name, value)| Some((name, value.into_string().ok()?)));
+        for (name, value) in own.chain([(Setting::base_url().variable.into(), api.base_url.clone())]) {
+            if let Some(path) = value.strip_prefix(&api.origin).filter(|path| path.is_empty() || path.starts_with('/'))
+            {
+                command.env(name, format!("{proxy}{path}"));
             }
         }
-        command.envs(["HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy"].map(|name| (name, &proxy)));
-        command
-            .env_remove("NO_PROXY")
-            .env_remove("no_proxy")
-            .env("ANTIGEN_PROXY_PORT", route.proxy_port.to_string());
-        let readers = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"];
-        command.envs(readers.map(|name| (name, folder.join(CERTIFICATES))));
+    }
+    command.envs(["HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy"].map(|name| (name, &proxy)));
+    command.env_remove("NO_PROXY").env_remove("no_proxy").env("ANTIGEN_PROXY_PORT", route.proxy_port.to_string());
+    let readers = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"];
+    command.envs(readers.map(|name| (name, folder.join(CERTIFICATES))));
 }
 
 pub fn add(command: &mut Command, variable: &HookVariable) {

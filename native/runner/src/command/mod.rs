@@ -21,8 +21,8 @@ use whole::{Observer, Started};
 
 use crate::channel::ChannelListener;
 use crate::{
-    Capabilities, Check, Mode, Route, Run, RunEnd, Runner, Selection, TestEvent, TestNode, WHOLE_COMMAND, WorkerSandbox,
-    expiry,
+    Capabilities, Check, Mode, Route, Run, RunEnd, Runner, Selection, TestEvent, TestNode, WHOLE_COMMAND,
+    WorkerSandbox, expiry,
 };
 
 /// Most frameworks need a process for each test file, and each holds an application in memory.
@@ -195,7 +195,13 @@ impl TestCommand {
         }))
     }
 
-    async fn replay_tests(&self, worker: usize, ids: &[String], run: &Run<'_>, observer: Observer<'_>) -> Result<RunEnd> {
+    async fn replay_tests(
+        &self,
+        worker: usize,
+        ids: &[String],
+        run: &Run<'_>,
+        observer: Observer<'_>,
+    ) -> Result<RunEnd> {
         if run.mode != Mode::Fast {
             self.replace(worker).await;
         }

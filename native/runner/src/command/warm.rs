@@ -22,7 +22,11 @@ pub struct WarmProcess {
 
 impl WarmProcess {
     /// Waits for the hook of the process that has the test. If none has it, the error is how the run ends.
-    pub async fn connect(mut started: Started, record: Record, observer: Observer<'_>) -> Result<Self, (RunEnd, Record)> {
+    pub async fn connect(
+        mut started: Started,
+        record: Record,
+        observer: Observer<'_>,
+    ) -> Result<Self, (RunEnd, Record)> {
         let status = tokio::select! {
             biased;
             Ok(mut channel) = started.listener.accept() => {

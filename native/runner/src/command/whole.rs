@@ -26,7 +26,11 @@ impl Started {
     pub async fn run_whole(mut self, run: &Run<'_>, observer: Observer<'_>) -> RunEnd {
         let globs = if let Selection::Matching(globs) = run.selection { globs } else { &[] };
         let (mut has_tests, mut has_failure) = (false, false);
-        observer(TestEvent::Started(TestNode { id: "command".to_owned(), name: self.name.clone(), ..TestNode::default() }));
+        observer(TestEvent::Started(TestNode {
+            id: "command".to_owned(),
+            name: self.name.clone(),
+            ..TestNode::default()
+        }));
         let status = loop {
             // A request belongs to the test that is running, so the frameworks' processes take turns.
             let channel = tokio::select! {

@@ -38,12 +38,6 @@ impl SideEffect {
         matches!(self, Self::Denied(_))
     }
 
-    /// Mockito starts a second JVM to attach its agent. Both try to write files for tools, and do as well without.
-    fn is_of_jvm_tools(&self) -> bool {
-        let is_theirs = |part: &str| ["hsperfdata_", ".attach_pid"].iter().any(|start| part.starts_with(start));
-        matches!(self, Self::Denied(Denial::Write(path)) if path.iter().any(|part| is_theirs(&part.to_string_lossy())))
-    }
-
     /// Whether passing tests are known to do the same. In the user's home, only the very same path counts.
     pub fn is_among(&self, known: &[Self]) -> bool {
         let is_in_home = |path: &Path| std::env::home_dir().is_some_and(|home| path.starts_with(home));
@@ -97,8 +91,13 @@ impl TestSandbox {
     /// What its programs did since the last call. Denials come first.
     pub fn take_side_effects(&self) -> Vec<SideEffect> {
         let records = lock(&self.records);
-        let mut effects: Vec<_> = records.iter().flat_map(Record::take_denials).map(SideEffect::Denied).collect();
-        effects.retain(|effect| !effect.is_of_jvm_tools());
+        let mut effects: Vec<_> = records
+            .iter()
+            .flat_map(Record::take_denials)
+            .filter(|it| !it.is_of_tools())
+            .map(SideEffect::Denied)
+            .collect();
+
         let Some(known) = &self.home else { return effects };
         let (home, mut known) = (self.sandbox.home(), lock(known));
         let now = entries_below(home);

@@ -26,7 +26,7 @@ impl<'a> FieldFaults<'a> {
         let mut receivers: HashMap<usize, Vec<_>> = HashMap::new();
         for (test_case, script) in test_cases.iter().map(TestCase::exchanges).enumerate() {
             // A whole command is the slowest to ask.
-let mut calls_after = if test_cases[test_case].is_whole_command() { usize::MAX / 2 } else { 0 };
+            let mut calls_after = if test_cases[test_case].is_whole_command() { usize::MAX / 2 } else { 0 };
             for &exchange in script.iter().rev() {
                 receivers.entry(exchange).or_default().push(((calls_after, script.len()), test_case));
                 calls_after += usize::from(recording.exchanges[exchange].request.operation.method != "DELETE");

@@ -48,16 +48,22 @@ impl<'a> FirstControl<'a> {
             (calls_own_process, &alone, self.application, false),
             (has_earlier_tests, &with_class, InProcess::Recording, false),
             (calls_own_process && has_earlier_tests, &with_class, self.application, false),
-            (worker.capabilities().keeps_variables, &with_class, usual, true),
+            (worker.capabilities().keeps_variables, &alone, usual, true),
+            (worker.capabilities().keeps_variables && has_earlier_tests, &with_class, usual, true),
         ];
         for (is_possible, tests, in_process, needs_new_worker) in ways {
             if !is_possible || needs_new_worker && denial.is_some() {
                 continue;
             }
+            tracing::debug!("{} has failed a control: {problem:?}", first.name);
             let mut test_case = self.test_case(tests, in_process);
             test_case.needs_new_worker = needs_new_worker;
             let Some(its_problem) = test_case.check_fitness(worker).await? else {
-                tracing::debug!("{} runs after {} tests, from {in_process:?}, cold: {needs_new_worker}", first.name, tests.len() - 1);
+                tracing::debug!(
+                    "{} runs after {} tests, from {in_process:?}, cold: {needs_new_worker}",
+                    first.name,
+                    tests.len() - 1
+                );
                 return Ok(test_case);
             };
             if in_process != InProcess::Recording {
@@ -105,7 +111,8 @@ impl<'a> FirstControl<'a> {
             whole.in_process = self.application;
             problem = whole.check_fitness(worker).await?;
         }
-        let reason = |problem| format!("It makes calls outside its tests, and does not pass against the recording: {problem}");
+        let reason =
+            |problem| format!("It makes calls outside its tests, and does not pass against the recording: {problem}");
         problem.into_iter().for_each(|problem| whole.set_aside(reason(problem)));
         Ok(Some(whole))
     }

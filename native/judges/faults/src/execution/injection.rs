@@ -1,7 +1,7 @@
 //! Puts each fault to the tests that received its reply, until one catches it.
 
-use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
@@ -128,7 +128,7 @@ impl<'a> Injection<'a> {
         progress: &Progress<'_>,
     ) -> Result<Vec<(usize, Vec<TestResult>)>> {
         let (mut results, mut catchers) = (Vec::new(), Vec::new());
-let asked = self.ask_file_by_file(worker, batch).await?;
+        let asked = self.ask_file_by_file(worker, batch).await?;
         for faults in batch.chunk_by(|one, next| self.faults.confirm_each_other(*one, *next)) {
             let first = results.len();
             for &fault in faults {
@@ -163,8 +163,15 @@ let asked = self.ask_file_by_file(worker, batch).await?;
         Ok(outcomes)
     }
 
-    async fn run_fault(&self, worker: Worker<'_>, fault: usize, asked: &Outcomes, catchers: &mut Vec<usize>) -> Result<Vec<TestResult>> {
-        let known = |test_case: usize| asked.get(&(fault, test_case)).cloned().or_else(|| self.faults.recall(fault, test_case));
+    async fn run_fault(
+        &self,
+        worker: Worker<'_>,
+        fault: usize,
+        asked: &Outcomes,
+        catchers: &mut Vec<usize>,
+    ) -> Result<Vec<TestResult>> {
+        let known =
+            |test_case: usize| asked.get(&(fault, test_case)).cloned().or_else(|| self.faults.recall(fault, test_case));
         let mut candidates: Vec<_> =
             self.candidates(fault).into_iter().map(|test_case| (test_case, known(test_case))).collect();
         candidates.sort_by_key(|(test_case, known)| {

@@ -59,12 +59,17 @@ pub async fn settle(
         }
         let (end, mut session) = test_case.run(worker, fault.clone()).await?;
         output = std::mem::take(&mut session.output);
-let is_unasked = worker.capabilities().keeps_variables && end == RunEnd::Completed && session.failures.is_empty() && !session.run_state.is_delivered;
+        let is_unasked = worker.capabilities().keeps_variables
+            && end == RunEnd::Completed
+            && session.failures.is_empty()
+            && !session.run_state.is_delivered;
         match interpret(&end, session, test_case, secrets) {
             // What earlier runs had left in the worker may have ended it.
             Outcome::Settled(TestOutcome::Inconclusive(_)) if attempt == 0 && matches!(end, RunEnd::Crashed(_)) => {}
             // An earlier run may have left the reply in a variable.
-            Outcome::Settled(TestOutcome::Inconclusive(_)) if attempt == 0 && is_unasked => worker.replace_worker().await,
+            Outcome::Settled(TestOutcome::Inconclusive(_)) if attempt == 0 && is_unasked => {
+                worker.replace_worker().await
+            }
             Outcome::Settled(outcome) => return Ok((outcome, output)),
             Outcome::FailedWithoutFault(_) if attempt == 0 && !worker.capabilities().forgets => {
                 worker.replace_worker().await

@@ -215,7 +215,9 @@ impl Session {
         if let Some((replay, exchange)) = self.replay.as_mut().zip(recorded) {
             let is_explained = replay.learn_from_reply(exchange, &reply);
             match replay.rewritten(exchange) {
-                Some(rewritten) => (reply, self.run_state.is_novel) = (rewritten, self.run_state.is_novel || !is_explained),
+                Some(rewritten) => {
+                    (reply, self.run_state.is_novel) = (rewritten, self.run_state.is_novel || !is_explained)
+                }
                 None => recorded = recorded.filter(|_| replay.status_of(exchange) == reply.status),
             }
         }

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
-use antigen_runner::{TestNode, WHOLE_COMMAND};
 use antigen_base::{Result, lock};
 use antigen_events::TestName;
 use antigen_runner::{Denial, RunEnd, Selection};
+use antigen_runner::{TestNode, WHOLE_COMMAND};
 
 use super::session::InProcess;
 use super::{Change, RunState, Session, Worker};
@@ -241,7 +241,8 @@ impl TestCase {
         };
         let session = || {
             let mut session = Session::new((!self.is_live).then(replay), change.clone());
-            (session.in_process, session.in_process_while_preparing) = (self.in_process, self.in_process_while_preparing);
+            (session.in_process, session.in_process_while_preparing) =
+                (self.in_process, self.in_process_while_preparing);
             session
         };
         worker.run(Selection::Ids(&self.ids), session, self.timeout).await
@@ -288,7 +289,7 @@ impl TestCase {
     /// The exchanges that a run of it makes, in order.
     pub fn exchanges(&self) -> Vec<usize> {
         let is_wanted = |exchange: &usize| self.only_exchanges.as_ref().is_none_or(|only| only.contains(exchange));
-self.script().iter().map(|expected| expected.exchange).filter(is_wanted).collect()
+        self.script().iter().map(|expected| expected.exchange).filter(is_wanted).collect()
     }
 
     /// Goes up whenever a control shows another value to be made afresh.

@@ -71,7 +71,12 @@ impl FaultRun {
         if runner.capabilities().keeps_variables {
             tests.reverse();
         }
-        let jobs = second.is_none().then_some(Setup::Live(())).into_iter().chain(tests.into_iter().map(Setup::Alone)).collect();
+        let jobs = second
+            .is_none()
+            .then_some(Setup::Live(()))
+            .into_iter()
+            .chain(tests.into_iter().map(Setup::Alone))
+            .collect();
         let opened = workers.share(jobs, async |worker, job| {
             Ok(match job {
                 Setup::Live(()) => Setup::Live(run_live(worker, settings, false).await?.0),
@@ -126,11 +131,13 @@ impl FaultRun {
 
     /// A command that is judged as one test runs whole for each fault, which may take hours.
     pub fn announce_time(&self, workers: usize, settings: &JudgeSettings) {
-        let is_run = |planned: &&Planned| planned.excuse.is_none() && (planned.is_gated || settings.held_out != HeldOut::Never);
+        let is_run =
+            |planned: &&Planned| planned.excuse.is_none() && (planned.is_gated || settings.held_out != HeldOut::Never);
         let faults = self.plan.faults.iter().filter(is_run).count() / settings.shard.map_or(1, |shard| shard.count);
         if self.runner.capabilities().is_opaque && faults > 0 {
             let seconds = (self.recording.nodes[0].elapsed.as_secs_f64() * faults as f64 / workers as f64).ceil();
-            let time = if seconds < 120.0 { format!("{seconds} s") } else { format!("{} min", (seconds / 60.0).ceil()) };
+            let time =
+                if seconds < 120.0 { format!("{seconds} s") } else { format!("{} min", (seconds / 60.0).ceil()) };
             settings.events.notice(format!(
                 "Antigen has no hook for this command's tests, so it runs the whole command for each of {faults} faults. \
                  That takes about {time}."
@@ -168,7 +175,10 @@ impl FaultRun {
             }
             return Ok(Some((note(format!("It fails when the suite is run a second time: {problem}")), false)));
         }
-        if test_case.exchanges().is_empty() || test_case.is_whole_command() || settings.shard.is_some_and(|shard| !shard.takes(index)) {
+        if test_case.exchanges().is_empty()
+            || test_case.is_whole_command()
+            || settings.shard.is_some_and(|shard| !shard.takes(index))
+        {
             return Ok(None);
         }
         let found = find_brittleness(worker, test_case, &self.plan.catalog).await?;

@@ -51,8 +51,18 @@ impl FaultRun {
             brittle: self.brittle.clone(),
             strict: self.strict.clone(),
             set_aside: self.set_aside(settings),
-            silent: self.test_cases.iter().filter(|it| !it.is_whole_command()).filter_map(|test_case| self.silence_of(test_case)).collect(),
-            passed_tests: self.test_cases.iter().filter(|it| !it.is_whole_command()).map(|test_case| test_case.name.clone()).collect(),
+            silent: self
+                .test_cases
+                .iter()
+                .filter(|it| !it.is_whole_command())
+                .filter_map(|test_case| self.silence_of(test_case))
+                .collect(),
+            passed_tests: self
+                .test_cases
+                .iter()
+                .filter(|it| !it.is_whole_command())
+                .map(|test_case| test_case.name.clone())
+                .collect(),
             notices: [self.plan.notices.clone(), notice, self.tolerated_denials()].concat(),
             replies: self.samples(settings),
             faults: indexes.iter().map(|&fault| self.judged(fault, &self.test_results[fault], settings)).collect(),

@@ -152,7 +152,7 @@ impl Replay {
     }
 
     fn play(&mut self, fit: Fit, readings: &[String]) -> Answer {
-let is_faulted = |it: &Difference| it.texts.as_ref().is_some_and(|(_, new)| readings.contains(new));
+        let is_faulted = |it: &Difference| it.texts.as_ref().is_some_and(|(_, new)| readings.contains(new));
         let skips_write = self.skips_write(fit.expected);
         let (exchange, is_repeat) = (self.expected_exchanges[fit.expected].exchange, self.used.contains(&fit.expected));
         if !is_repeat {
@@ -173,7 +173,7 @@ let is_faulted = |it: &Difference| it.texts.as_ref().is_some_and(|(_, new)| read
             reply,
             is_repeat,
             is_novel: !fit.surprises.is_empty() || self.substitutions.is_ambiguous,
-is_altered: !fit.surprises.is_empty() || fit.unexplained.iter().any(is_faulted),
+            is_altered: !fit.surprises.is_empty() || fit.unexplained.iter().any(is_faulted),
             skips_write,
         }
     }

@@ -104,7 +104,7 @@ pub struct Harness {
     tests: Vec<(&'static str, Body)>,
     server: Server,
     pub forgets: bool,
-pub keeps_variables: bool,
+    pub keeps_variables: bool,
     pub is_ordered: bool,
     pub workers: usize,
     pub version: &'static str,
@@ -121,7 +121,8 @@ impl Harness {
         Self {
             tests: Vec::new(),
             server: Arc::new(|_, _| (200, r#"{"id":1}"#.into())),
-            forgets: true, keeps_variables: false,
+            forgets: true,
+            keeps_variables: false,
             is_ordered: false,
             workers: 1,
             version: "1",
@@ -164,7 +165,7 @@ impl Harness {
             probes_each_test: false,
             recording: None,
             shard: None,
-            
+
             reference: None,
             result_cache: self.folder.path().join("verdicts.json"),
             is_fresh: false,
@@ -262,7 +263,8 @@ impl Runner for Harness {
         observer(TestEvent::Started(TestNode { id: "all".into(), ..TestNode::default() }));
         for tests in chosen.chunk_by(|one, next| class_of(one.0) == class_of(next.0)) {
             let name = TestName { class: class_of(tests[0].0).into(), method: String::new() };
-            let class = TestNode { id: id_of(&name.class), name, is_test: false, is_ordered: self.is_ordered, location: None };
+            let class =
+                TestNode { id: id_of(&name.class), name, is_test: false, is_ordered: self.is_ordered, location: None };
             observer(TestEvent::Started(class.clone()));
             for (test, body) in tests {
                 let name = TestName { method: test.split_once('.').unwrap().1.into(), ..class.name.clone() };

@@ -1,8 +1,8 @@
 //! A request and its reply.
 
+use flate2::{Compression, write::GzEncoder};
 use std::fmt;
 use std::io::Write;
-use flate2::{Compression, write::GzEncoder};
 use std::time::SystemTime;
 
 use antigen_openapi::is_json;

@@ -110,7 +110,13 @@ impl Gateway {
     }
 
     /// The request, or why it may not be sent.
-    pub fn admit(&self, head: Parts, body: Bytes, proxy_mode: &ProxyMode, application: &Application) -> Result<Request, String> {
+    pub fn admit(
+        &self,
+        head: Parts,
+        body: Bytes,
+        proxy_mode: &ProxyMode,
+        application: &Application,
+    ) -> Result<Request, String> {
         let server = self.server_of(&head, proxy_mode).ok_or("A request that names no server was refused.")?;
         let is_own = is_loopback(&server) && server.port().is_some_and(|port| application.ports.contains(&port));
         let is_in_process = proxy_mode.is_from_hook || is_own && !self.target.is_fenced;
@@ -133,11 +139,10 @@ impl Gateway {
         let resolved = format!("/{}", segments.join("/"));
         let literal =
             percent_decode_str(self.below_prefixes(&resolved).next().unwrap_or(&resolved)).decode_utf8_lossy();
-        let (operation, effective) =
-            (name(uri.path(), is_foreign), name(&resolved, is_elsewhere));
+        let (operation, effective) = (name(uri.path(), is_foreign), name(&resolved, is_elsewhere));
         let paths = [&*operation.path, &effective.path, &literal];
         let is_for_server = !is_in_process && !is_elsewhere;
- if is_for_server && paths.iter().any(|path| self.target.exclusions.matches(method.as_str(), path)) {
+        if is_for_server && paths.iter().any(|path| self.target.exclusions.matches(method.as_str(), path)) {
             return Err(format!("{effective} was refused: it is excluded, so no test may call it."));
         }
         let (path, query) = (uri.path().to_owned(), uri.query().map(str::to_owned));
@@ -246,10 +251,13 @@ mod tests {
             Target { base_url: Some("http://localhost:8080/v1".to_owned()), is_fenced, ..Target::default() };
         target.exclusions.add("DELETE /admin/*").unwrap();
         let head = hyper::Request::builder().method(method).uri(uri).header("Host", "localhost:8080");
-        let proxy_mode = ProxyMode { tunnel: tunnel.map(String::from), is_tls: false, proxy_port: 9000, is_from_hook: false };
+        let proxy_mode =
+            ProxyMode { tunnel: tunnel.map(String::from), is_tls: false, proxy_port: 9000, is_from_hook: false };
         Gateway::new(target, None, Secrets::default()).unwrap().admit(
             head.body(()).unwrap().into_parts().0,
-Bytes::new(), &proxy_mode, &Application { ports: Vec::new(), is_serving: false },
+            Bytes::new(),
+            &proxy_mode,
+            &Application { ports: Vec::new(), is_serving: false },
         )
     }
 

@@ -22,7 +22,10 @@ pub struct Admitted {
 
 /// `None` where the rules do not apply: to people's own tests, and to a login on another server.
 pub async fn admit(gateway: &Arc<Gateway>, request: &Request, class: &str) -> Result<Option<Admitted>, Refusal> {
-    let Some(ownership) = gateway.ownership_over(class).filter(|_| !request.is_foreign && !request.is_in_process) else { return Ok(None) };
+    let Some(ownership) = gateway.ownership_over(class).filter(|_| !request.is_foreign && !request.is_in_process)
+    else {
+        return Ok(None);
+    };
     let (gateway, described, origin) = (Arc::clone(gateway), describe(request, gateway), request.origin.clone());
     let work = move || {
         let spec = &ownership.index.spec;

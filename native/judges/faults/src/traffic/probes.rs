@@ -31,7 +31,12 @@ pub fn may_drop(name: &str) -> bool {
     !is_credential_parameter(name) && !words::mentions(name, RESTRAINTS)
 }
 
-pub async fn take(gateway: &Gateway, destination: &mut Destination<'_>, request: &Request, reply: &Reply) -> Vec<Probe> {
+pub async fn take(
+    gateway: &Gateway,
+    destination: &mut Destination<'_>,
+    request: &Request,
+    reply: &Reply,
+) -> Vec<Probe> {
     let mut probes = Vec::new();
     if !reply.status.is_success() || request.query.is_none() && request.body.is_empty() {
         return probes;

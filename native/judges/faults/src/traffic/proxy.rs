@@ -1,16 +1,14 @@
 //! A loopback HTTP proxy for one worker.
 
-use std::io::{self, Write};
+use std::io::{self};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use antigen_runner::Channel;
 use antigen_base::{Error, Result};
+use antigen_runner::Channel;
 use antigen_runner::Route;
 use antigen_sandbox::OwnPort;
 use bytes::Bytes;
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use http_body_util::{BodyExt, Full, Limited};
 use hyper::StatusCode;
 use hyper::body::Incoming;
@@ -23,9 +21,9 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{JoinHandle, JoinSet};
 use tokio_rustls::LazyConfigAcceptor;
 
-use super::in_process::{self, Destination};
 use super::gateway::Application;
 use super::gateway::ProxyMode;
+use super::in_process::{self, Destination};
 use super::links::Links;
 use super::upstream::{MAX_BODY_BYTES, NoReply, too_large};
 use super::{Gateway, Probe, Reply, Request, ownership, probes, tunnel};
@@ -83,10 +81,10 @@ struct Handler<L> {
 struct InFlight<'a>(&'a AtomicUsize);
 
 impl<'a> InFlight<'a> {
- fn new(count: &'a AtomicUsize) -> Self {
- count.fetch_add(1, Ordering::Relaxed);
- Self(count)
-}
+    fn new(count: &'a AtomicUsize) -> Self {
+        count.fetch_add(1, Ordering::Relaxed);
+        Self(count)
+    }
 }
 
 impl Drop for InFlight<'_> {
@@ -137,7 +135,12 @@ impl<L: Listener> Handler<L> {
             return self.serve_hook(Channel::over(stream)).await;
         }
         let tunnel = tunnel::open(&mut stream).await?;
-        let proxy_mode = ProxyMode { is_tls: tunnel::starts_tls(&mut stream).await?, tunnel, proxy_port: self.port, is_from_hook: false };
+        let proxy_mode = ProxyMode {
+            is_tls: tunnel::starts_tls(&mut stream).await?,
+            tunnel,
+            proxy_port: self.port,
+            is_from_hook: false,
+        };
         if !proxy_mode.is_tls {
             return self.serve(stream, &proxy_mode).await;
         }
@@ -224,7 +227,9 @@ impl<L: Listener> Handler<L> {
             return self.refuse(&harm.to_string());
         }
         let probes = match &reply {
-            Ok(reply) if self.listener.wants_probes() => probes::take(&self.gateway, &mut destination, &request, reply).await,
+            Ok(reply) if self.listener.wants_probes() => {
+                probes::take(&self.gateway, &mut destination, &request, reply).await
+            }
             _ => Vec::new(),
         };
         self.listener.forwarded(request, Forwarded { reply, overlaps, probes })
@@ -244,7 +249,7 @@ impl<L: Listener> Handler<L> {
 
 fn into_response(reply: Reply) -> hyper::Response<Full<Bytes>> {
     let mut response = hyper::Response::new(Full::new(reply.encoded_body()));
-*response.status_mut() = reply.status;
+    *response.status_mut() = reply.status;
     *response.headers_mut() = reply.headers;
     if let Some(reason) = reply.reason {
         response.extensions_mut().insert(reason);

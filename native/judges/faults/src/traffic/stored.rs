@@ -120,7 +120,7 @@ impl Run {
             operation: secrets.mask_document(request.operation.clone()),
             origin: request.origin.clone(),
             is_foreign: request.is_foreign,
-is_in_process: request.is_in_process,
+            is_in_process: request.is_in_process,
             path: stand_ins.in_text(&request.path),
             query: request.query.as_ref().map(|query| anonymize::form(query, stand_ins)),
             // A request is only ever compared as text.
@@ -140,7 +140,16 @@ is_in_process: request.is_in_process,
             let Entry { owner, overlaps, operation, origin, is_foreign, path, query, was_gzipped, is_broken, .. } =
                 entry;
             let (headers, body) = entry.request.into_parts()?;
-            let request = Request { operation, origin, is_foreign, is_in_process: entry.is_in_process, path, query, headers, body };
+            let request = Request {
+                operation,
+                origin,
+                is_foreign,
+                is_in_process: entry.is_in_process,
+                path,
+                query,
+                headers,
+                body,
+            };
             let (headers, body) = entry.reply.into_parts()?;
             let (status, reason) = (entry.status.try_into().ok()?, entry.reason.and_then(|it| it.try_into().ok()));
             let reply = Reply { status, reason, headers, body, was_gzipped, is_broken };

@@ -7,8 +7,8 @@ use antigen_api_client::{RateLimiter, client_for, describe_failure, is_loopback,
 use antigen_base::{Error, Result, Secrets};
 use flate2::read::MultiGzDecoder;
 use hyper::Method;
-use hyper::ext::ReasonPhrase;
 use hyper::StatusCode;
+use hyper::ext::ReasonPhrase;
 use hyper::header::{self, HeaderMap, HeaderValue};
 use url::Url;
 
@@ -81,15 +81,14 @@ impl Upstream {
 
     pub fn read_reply(&self, request: &Request, status: StatusCode, all_headers: &HeaderMap, body: Vec<u8>) -> Reply {
         let mut headers = end_to_end(all_headers.clone());
-        if let Some(length) =
-            all_headers.get(header::CONTENT_LENGTH).filter(|_| request.operation.method == "HEAD")
-        {
+        if let Some(length) = all_headers.get(header::CONTENT_LENGTH).filter(|_| request.operation.method == "HEAD") {
             headers.insert(header::CONTENT_LENGTH, length.clone());
         }
         let unzipped =
             headers.get(header::CONTENT_ENCODING).filter(|coding| *coding == "gzip").and_then(|_| unzip(&body));
         let reply = Reply {
-            status, reason: None,
+            status,
+            reason: None,
             headers,
             was_gzipped: unzipped.is_some(),
             body: unzipped.unwrap_or(body).into_boxed_slice().into(),

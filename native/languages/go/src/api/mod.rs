@@ -62,7 +62,9 @@ fn assertion(check: &Check, source: &str) -> Option<String> {
             (format!(r#"!strings.Contains({response}.Header.Get("Content-Type"), "json")"#), "JSON".to_owned())
         }
         Condition::HasKey(key) => (format!("_, ok := {}; !ok", member(&value, key)), key.clone()),
-        Condition::NotEmpty(value_type) => (format!("{} == 0", length(*value_type)), "a value that is not empty".into()),
+        Condition::NotEmpty(value_type) => {
+            (format!("{} == 0", length(*value_type)), "a value that is not empty".into())
+        }
         Condition::Is(value_type) => {
             (format!("_, ok := {value}.({}); !ok", type_name(*value_type)), format!("a {}", type_name(*value_type)))
         }

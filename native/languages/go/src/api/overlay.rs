@@ -69,7 +69,10 @@ async fn standard_library(project: &Path) -> Option<Vec<(PathBuf, String)>> {
 /// and a request is put inside `httptest.AntigenServe`. `None` if the file has no such statement.
 fn with_watched_recorders(source: &str) -> Option<String> {
     let named = |pattern: &antigen_base::text::Regex| -> HashSet<&str> {
-        pattern.captures_iter(source).filter_map(|found| Some(found.iter().skip(1).flatten().next()?.as_str())).collect()
+        pattern
+            .captures_iter(source)
+            .filter_map(|found| Some(found.iter().skip(1).flatten().next()?.as_str()))
+            .collect()
     };
     let recorders = named(pattern!(r"(\w+) :?= httptest\.NewRecorder\(\)|(\w+) \*httptest\.ResponseRecorder"));
     let requests = named(pattern!(r"(\w+)(?:, \w+)? :?= http(?:test)?\.NewRequest|(\w+) \*http\.Request"));
@@ -78,7 +81,8 @@ fn with_watched_recorders(source: &str) -> Option<String> {
     for call in descendants(tree.root_node()).filter(|node| node.kind() == "call_expression") {
         let arguments = call.child_by_field_name("arguments").map(children).unwrap_or_default();
         let [writer, request] = arguments[..] else { continue };
-        let (handler, writer, request) = (field_text(call, "function", source), text(writer, source), text(request, source));
+        let (handler, writer, request) =
+            (field_text(call, "function", source), text(writer, source), text(request, source));
         let is_request = handler.ends_with(".ServeHTTP")
             || requests.contains(request.split(".WithContext(").next().unwrap_or_default())
             || request.starts_with("httptest.NewRequest");

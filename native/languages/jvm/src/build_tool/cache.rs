@@ -27,7 +27,7 @@ struct Entry {
 
 impl FactsCache {
     pub fn new(folder: &Path, purpose: Purpose, tasks: &[String]) -> Self {
-let tasks = if tasks.is_empty() { String::new() } else { format!("-{}", &files::digest(tasks.join(" "))[..8]) };
+        let tasks = if tasks.is_empty() { String::new() } else { format!("-{}", &files::digest(tasks.join(" "))[..8]) };
         Self { file: folder.join(format!("facts-for-{purpose:?}{tasks}.json").to_lowercase()) }
     }
 

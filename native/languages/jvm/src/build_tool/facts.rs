@@ -153,7 +153,8 @@ impl Facts {
 
     /// Kotlin's files too, which a build keeps in a folder beside that of the Java.
     pub(crate) fn test_sources(&self) -> Result<Vec<PathBuf>> {
-        let folders: Vec<_> = self.test_source_dirs.iter().flat_map(|it| [it.clone(), it.with_file_name("kotlin")]).collect();
+        let folders: Vec<_> =
+            self.test_source_dirs.iter().flat_map(|it| [it.clone(), it.with_file_name("kotlin")]).collect();
         Ok([self.java_tests()?, files_in(&folders, ".kt")?].concat())
     }
 

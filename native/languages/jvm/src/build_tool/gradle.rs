@@ -47,7 +47,9 @@ pub async fn ask(question: &Question<'_>) -> Result<Answer> {
         }
     }
     for name in names.iter().filter(|name| name.ends_with(".others")) {
-        answer.other_tasks.extend(files::read_user_text(&answers.join(name), "answer of Gradle")?.lines().map(str::to_owned));
+        answer
+            .other_tasks
+            .extend(files::read_user_text(&answers.join(name), "answer of Gradle")?.lines().map(str::to_owned));
     }
     Ok(answer)
 }

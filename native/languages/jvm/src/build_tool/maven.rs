@@ -56,7 +56,9 @@ pub async fn ask(question: &Question<'_>) -> Result<Answer> {
     {
         answer.inputs.extend(inputs);
         if !is_wanted {
-            answer.other_tasks.extend(facts.task.clone().filter(|_| facts.why_skipped.is_none() && facts.has_tests() == Ok(true)));
+            answer
+                .other_tasks
+                .extend(facts.task.clone().filter(|_| facts.why_skipped.is_none() && facts.has_tests() == Ok(true)));
             continue;
         }
         let libraries = read_classpath(&facts.build_dir.join(CLASSPATH_FILE))?;
@@ -115,7 +117,10 @@ fn missing_libraries(classpath: &[PathBuf], declared_engines: &[String]) -> Vec<
     };
     // Surefire prefers the JUnit Platform to TestNG, and TestNG to JUnit 4.
     if has("testng") && !has("junit-platform-commons") {
-        return vec![TESTNG_ENGINE.to_owned(), format!("org.junit.platform:junit-platform-launcher:{platform}")];
+        // Maven would else take some of these in the older version that the engine names.
+        let parts = ["launcher", "engine", "commons"]
+            .map(|part| format!("org.junit.platform:junit-platform-{part}:{platform}"));
+        return parts.into_iter().chain([TESTNG_ENGINE.to_owned()]).collect();
     }
     let needed = [
         ("jupiter", "junit-jupiter-engine", &*engine, has("junit-jupiter-api") && runs("junit-jupiter-engine", true)),

@@ -84,7 +84,13 @@ impl BuildTool {
 
     /// Asking also compiles the main code. It is skipped if nothing has changed since the last time. For judging,
     /// modules without tests are left out. So is a module whose tests the build does not run, except for writing.
-    pub async fn ask(project: &Path, choice: &BuildChoice, purpose: Purpose, timeout: Duration, events: &Events) -> Result<Vec<Facts>> {
+    pub async fn ask(
+        project: &Path,
+        choice: &BuildChoice,
+        purpose: Purpose,
+        timeout: Duration,
+        events: &Events,
+    ) -> Result<Vec<Facts>> {
         require_java()?;
         let tool = choice.tool.or(Self::of(project)).ok_or_else(|| {
             Error::bad_input(format!("{} has no build.gradle(.kts) and no pom.xml", project.display())).hint(
@@ -92,26 +98,37 @@ impl BuildTool {
                  For another language, give the command that runs them: antigen simulate -- pytest",
             )
         })?;
-        let scratch = tempfile::tempdir().map_err(|cause| Error::io("create a folder in", &std::env::temp_dir(), &cause))?;
+        let scratch =
+            tempfile::tempdir().map_err(|cause| Error::io("create a folder in", &std::env::temp_dir(), &cause))?;
         let question = Question { tool, project, purpose, timeout, scratch: scratch.path(), tasks: &choice.tasks };
         let mut answer = question.answer(events).await?;
         let others = Vec::from_iter(answer.other_tasks.iter().filter(|_| purpose == Purpose::Judging).cloned());
         let runs_tests = |facts: &Facts| facts.why_skipped.is_none() && facts.has_tests() == Ok(true);
-        let is_missing = |task: &&String| answer.modules.iter().all(|it| it.task.as_deref().unwrap_or(USUAL_TASK) != *task);
-        let choose = || format!("Name one with --test-task: {}.", [&[USUAL_TASK.to_owned()], &others[..]].concat().join(", "));
+        let is_missing =
+            |task: &&String| answer.modules.iter().all(|it| it.task.as_deref().unwrap_or(USUAL_TASK) != *task);
+        let choose =
+            || format!("Name one with --test-task: {}.", [&[USUAL_TASK.to_owned()], &others[..]].concat().join(", "));
         match (choice.tasks.iter().find(is_missing), &others[..]) {
-            (Some(task), _) => return Err(Error::bad_input(format!("The {tool:?} build has no test task `{task}`")).hint(choose())),
+            (Some(task), _) => {
+                return Err(Error::bad_input(format!("The {tool:?} build has no test task `{task}`")).hint(choose()));
+            }
             (_, []) => {}
             _ if !choice.tasks.is_empty() => {}
             _ if answer.modules.iter().any(runs_tests) => {
                 let options: String = others.iter().map(|task| format!(" --test-task {task}")).collect();
-                events.notice(format!("Only the task `test` is judged. For the other tests too, pass --test-task test{options}"));
+                events.notice(format!(
+                    "Only the task `test` is judged. For the other tests too, pass --test-task test{options}"
+                ));
             }
             (_, [only]) => {
                 events.notice(format!("The task `test` has no tests, so those of `{only}` are judged."));
                 answer = Question { tasks: &others, ..question }.answer(events).await?;
             }
-            _ => return Err(Error::bad_input("The task `test` has no tests, and several other tasks have").hint(choose())),
+            _ => {
+                return Err(
+                    Error::bad_input("The task `test` has no tests, and several other tasks have").hint(choose())
+                );
+            }
         }
         let (mut modules, mut skipped) = (Vec::new(), answer.bare);
         for facts in answer.modules {
@@ -168,7 +185,6 @@ impl Question<'_> {
         self.tasks.iter().any(|wanted| wanted == task) || self.tasks.is_empty() && task == USUAL_TASK
     }
 
-
     /// The project's wrapper, or else the program on the PATH.
     fn program(&self, wrapper: &Path, name: &str) -> Result<PathBuf> {
         let (tool, project) = (self.tool, self.project.display());
@@ -189,8 +205,9 @@ impl Question<'_> {
             Ok(Ok(status)) if status.success() => Ok(()),
             Ok(_) => {
                 let message = format!("{tool:?} could not build {}\n{}", self.project.display(), build.output().await);
-let has_choice = tool == BuildTool::Gradle && holds(self.project, &["pom.xml"]);
-let other = if has_choice { " To use the project's pom.xml instead, pass --build-tool maven." } else { "" };
+                let has_choice = tool == BuildTool::Gradle && holds(self.project, &["pom.xml"]);
+                let other =
+                    if has_choice { " To use the project's pom.xml instead, pass --build-tool maven." } else { "" };
                 Err(Error::unavailable(message)
                     .hint(format!("Make `{by_hand}` succeed there, then run Antigen again.{other}")))
             }

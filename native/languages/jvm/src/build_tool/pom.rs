@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use antigen_base::{Error, Result, files};
+use antigen_base::{Error, Result, files, pattern};
 use roxmltree::{Document, Node};
 
 use super::facts::VERSION;
@@ -73,7 +73,8 @@ pub fn read(
     let is_wanted = |folder: PathBuf| folder == question.project || is_judged && folder.starts_with(question.project);
     let modules = modules.map(|project| Module { project, is_judged }).filter(|module| is_wanted(module.folder(root)));
     let read = |module: Module| {
-        let is_there = |plugin: &&Plugin| plugin.task == SUREFIRE.task || is_judged && plugin.in_project(module.project).is_some();
+        let is_there =
+            |plugin: &&Plugin| plugin.task == SUREFIRE.task || is_judged && plugin.in_project(module.project).is_some();
         let read = |plugin: &'static Plugin| module.read(plugin, question.wants(plugin.task), root, built, properties);
         [&SUREFIRE, &FAILSAFE].into_iter().filter(is_there).map(read).collect::<Vec<_>>()
     };
@@ -95,7 +96,14 @@ impl<'a> Module<'a> {
         self.path("sourceDirectory").ancestors().find(|it| it.join("pom.xml").is_file()).unwrap_or(root).to_owned()
     }
 
-    fn read(&self, plugin: &'static Plugin, is_wanted: bool, root: &Path, purpose: Purpose, properties: &Properties) -> Result<MavenModule> {
+    fn read(
+        &self,
+        plugin: &'static Plugin,
+        is_wanted: bool,
+        root: &Path,
+        purpose: Purpose,
+        properties: &Properties,
+    ) -> Result<MavenModule> {
         let folder = &self.folder(root);
         let surefire = Surefire::of(plugin, self.project, properties, folder);
         // A profile may be turned on by a file that is there, or by one that is not.
@@ -127,6 +135,8 @@ impl<'a> Module<'a> {
         let mut jvm_args = split_arguments(&surefire.setting("argLine").unwrap_or_default());
         // What is left of these is for a plugin to fill in later, as JaCoCo does with its agent.
         jvm_args.retain(|argument| !argument.contains("@{") && !argument.contains("${"));
+        // An agent would add the runs with faults to the project's coverage, and the sandbox lets it write no file.
+        jvm_args.retain(|argument| !pattern!(r"^-javaagent:[^=]*(jacoco|kover)").is_match(argument));
         jvm_args.extend((surefire.setting("enableAssertions").as_deref() != Some("false")).then(|| "-ea".to_owned()));
         Ok(Facts {
             version: VERSION,

@@ -86,9 +86,9 @@ impl<'a> Surefire<'a> {
     /// Why the plugin's command runs no test through it.
     pub fn why_skipped(&self) -> Option<String> {
         let Plugin { name: plugin, command, phases, skips, .. } = self.plugin;
-let is_bound = |execution: Node| {
-            let has_goal =
-                at(execution, "goals").is_some_and(|it| it.children().any(|goal| goal.text() == Some(self.plugin.goal)));
+        let is_bound = |execution: Node| {
+            let has_goal = at(execution, "goals")
+                .is_some_and(|it| it.children().any(|goal| goal.text() == Some(self.plugin.goal)));
             has_goal && phases.contains(&text_at(execution, "phase").unwrap_or(phases[0]))
         };
         let is_on = |(name, property): &&(&str, &str)| {
@@ -115,7 +115,10 @@ let is_bound = |execution: Node| {
         let chosen = self.list("test", self.plugin.test_property)?;
         let suites = self.list("suiteXmlFiles", &self.plugin.property("suiteXmlFiles"))?;
         if chosen.is_empty() && !suites.is_empty() {
-            return Ok(Filters { testng_suites: suites.iter().map(|file| self.folder.join(file)).collect(), ..filters });
+            return Ok(Filters {
+                testng_suites: suites.iter().map(|file| self.folder.join(file)).collect(),
+                ..filters
+            });
         }
         // `test` takes the place of all other patterns. Only it and the files may name methods.
         let [includes, excludes, method_includes, method_excludes] = match chosen.is_empty() {

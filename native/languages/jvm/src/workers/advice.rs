@@ -18,18 +18,32 @@ pub fn assertion(check: &Check, source: &str) -> Option<String> {
     let uses = |name: &str| source.contains(name) && !source.contains("io.restassured");
     let json_path = || Some((quoted(&json_path(&check.path)), for_each(&check.path, matcher(check, "d")?)));
     Some(match &check.condition {
+        _ if !source.is_empty()
+            && !["io.restassured", "MockMvc", "WebTestClient"].iter().any(|it| source.contains(it)) =>
+        {
+            return None;
+        }
         Condition::Status(status) if uses("MockMvcTester") => format!(".hasStatus({status})"),
         Condition::Status(status) if uses("WebTestClient") => format!(".expectStatus().isEqualTo({status})"),
         Condition::Status(status) if uses("MockMvc") => format!(".andExpect(status().is({status}))"),
         Condition::Status(status) => format!(".statusCode({status})"),
         Condition::JsonContentType if uses("MockMvcTester") => format!(".hasContentTypeCompatibleWith({JSON})"),
-        Condition::JsonContentType if uses("WebTestClient") => format!(".expectHeader().contentTypeCompatibleWith({JSON})"),
-        Condition::JsonContentType if uses("MockMvc") => format!(".andExpect(content().contentTypeCompatibleWith({JSON}))"),
+        Condition::JsonContentType if uses("WebTestClient") => {
+            format!(".expectHeader().contentTypeCompatibleWith({JSON})")
+        }
+        Condition::JsonContentType if uses("MockMvc") => {
+            format!(".andExpect(content().contentTypeCompatibleWith({JSON}))")
+        }
         Condition::JsonContentType => ".contentType(ContentType.JSON)".to_owned(),
-        _ if uses("MockMvcTester") => json_path()
-            .map(|(path, matcher)| format!(".bodyJson().extractingPath({path}).is(HamcrestCondition.matching({matcher}))"))?,
-        _ if uses("WebTestClient") => json_path().map(|(path, matcher)| format!(".jsonPath({path}).value({matcher})"))?,
-        _ if uses("MockMvc") => json_path().map(|(path, matcher)| format!(".andExpect(jsonPath({path}, {matcher}))"))?,
+        _ if uses("MockMvcTester") => json_path().map(|(path, matcher)| {
+            format!(".bodyJson().extractingPath({path}).is(HamcrestCondition.matching({matcher}))")
+        })?,
+        _ if uses("WebTestClient") => {
+            json_path().map(|(path, matcher)| format!(".jsonPath({path}).value({matcher})"))?
+        }
+        _ if uses("MockMvc") => {
+            json_path().map(|(path, matcher)| format!(".andExpect(jsonPath({path}, {matcher}))"))?
+        }
         _ => rest_assured(&check.path, matcher(check, "f")?),
     })
 }

@@ -4,10 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use aho_corasick::AhoCorasick;
-use antigen_base::{pattern, Result, files};
+use antigen_base::{Result, files, pattern};
 
 use super::statics::Statics;
-
 
 /// By file: `com/acme/UserTest.class`, and resources too. The first of a name hides the others, as on a class path.
 pub struct Classes(BTreeMap<String, Entry>);
@@ -109,7 +108,8 @@ impl Entry {
         let statics = cafebabe::parse_class(&content).map(|class| Statics::of(&class)).unwrap_or_default();
         let text = String::from_utf8_lossy(&content);
         // `@SpringBootTest`, `@WebMvcTest` and their like have Spring start an application, which it keeps for the next test.
-        let starts_application = pattern!(r"org/springframework/(test/context/|boot/[\w/]*test/[\w/]*Test;)").is_match(&text);
+        let starts_application =
+            pattern!(r"org/springframework/(test/context/|boot/[\w/]*test/[\w/]*Test;)").is_match(&text);
         Ok(Self { digest: files::digest(&content), path, statics, starts_application })
     }
 }

@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use antigen_runner::Check;
 use antigen_base::{Result, files, lock};
+use antigen_runner::Check;
 use antigen_runner::{
     Capabilities, Input, Mode, Run, RunEnd, Runner, Selection, TestEvent, TestNode, WorkerSandbox, expiry,
     possible_inputs,
@@ -17,7 +17,6 @@ use super::classes::Classes;
 use super::pool::Pool;
 use super::worker::Worker;
 use crate::build_tool::Filters;
-
 
 pub struct CompiledSuite {
     pool: Arc<Pool>,

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use antigen_base::SourceText;
-use antigen_runner::Check;
 use antigen_base::{Layout, Result, files, lock};
 use antigen_events::{Feedback, Stage, Step};
+use antigen_runner::Check;
 use antigen_runner::{Capabilities, Input, Run, RunEnd, Runner, Selection, TestEvent, TestNode};
 use async_trait::async_trait;
 
@@ -28,7 +28,7 @@ impl Modules {
     pub fn new(modules: Vec<Facts>, settings: &JvmSettings) -> Result<Self> {
         let jvm = |mut facts: Facts| {
             let layout = Layout { work: facts.work_folder(), ..settings.layout.clone() };
- facts.apply_testng_suites()?;
+            facts.apply_testng_suites()?;
             // Libraries look for a test's resources and services on the class path.
             facts.runtime_classpath.splice(..0, test_folders(&facts));
             Jvm::running(Tests::Existing, facts, JvmSettings { layout, ..settings.clone() })
@@ -37,7 +37,11 @@ impl Modules {
         let compiled_here = jvms.iter().map(|jvm| &jvm.pool.facts).filter(|facts| facts.test_classes.is_empty());
         // A JVM drops a folder from its class path if it is not there at the start.
         compiled_here.flat_map(test_folders).try_for_each(|folder| files::clear(&folder))?;
-        Ok(Self { jvms, project: settings.layout.project.clone(), folder: settings.layout.work.join("attempts").join("1") })
+        Ok(Self {
+            jvms,
+            project: settings.layout.project.clone(),
+            folder: settings.layout.work.join("attempts").join("1"),
+        })
     }
 
     /// Of the module that runs first.
@@ -62,7 +66,13 @@ impl Modules {
             return Ok(Err(Feedback::Stalled("There are no tests in this project.".to_owned())));
         };
         let sources = self.jvms.iter().map(|jvm| jvm.pool.facts.test_sources()).collect::<Result<_>>()?;
-Ok(Ok(Arc::new(Suites { suites, sources, project: self.project.clone(), folder: self.folder.clone(), alive: Mutex::new(vec![Vec::new(); workers]) })))
+        Ok(Ok(Arc::new(Suites {
+            suites,
+            sources,
+            project: self.project.clone(),
+            folder: self.folder.clone(),
+            alive: Mutex::new(vec![Vec::new(); workers]),
+        })))
     }
 }
 

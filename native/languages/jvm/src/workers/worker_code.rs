@@ -75,8 +75,10 @@ pub async fn compile(jdk: &Jdk, facts: &Facts, work: &Path) -> Result<PathBuf> {
     ];
     let wanted = wanted.iter().filter(|(_, is_wanted)| *is_wanted).flat_map(|(it, _)| *it).copied();
     // The servlet API has had another package since Spring 6.
-    let servlet = if facts.runs_with("spring-test").is_some_and(|it| it < (6, 0)) { "javax.servlet" } else { "jakarta.servlet" };
-    let texts: Vec<_> = wanted.chain(warm_up_tests(facts)).map(|(name, it)| (name, it.replace("jakarta.servlet", servlet))).collect();
+    let servlet =
+        if facts.runs_with("spring-test").is_some_and(|it| it < (6, 0)) { "javax.servlet" } else { "jakarta.servlet" };
+    let texts: Vec<_> =
+        wanted.chain(warm_up_tests(facts)).map(|(name, it)| (name, it.replace("jakarta.servlet", servlet))).collect();
     let sources: Vec<(&str, &str)> = texts.iter().map(|(name, text)| (*name, &**text)).collect();
     let libraries = path_list(facts.runtime_classpath.iter().filter(|entry| entry.is_file()));
 

@@ -14,6 +14,7 @@ Object.defineProperty(net, "antigen", { value: (name) => require(`./${name}.cjs`
 // Each is a file, and the hook that changes its text. Jest has a loader of its own, but reads with `fs` too.
 const SOURCES = [
   [/\/jest-circus\/build\/(run|jestAdapterInit)\.js$/, "jest"],
+  [/\/jest-jasmine2\/build\/treeProcessor\.js$/, "jest-jasmine"],
   [/\/jest-runner\/build\/index\.js$/, "jest"],
   [/\/playwright\/lib\/(worker\/worker(Main|ProcessEntry)|common\/(config|index))\.js$/, "playwright"],
   [/\/light-my-request\/index\.js$/, "inject"],

@@ -197,12 +197,18 @@ fn each_fault_has_a_check_that_would_catch_it() {
         ("{}", r#""a""#, "v empty_string", 1, Condition::NotEmpty(ValueType::Text)),
         ("{enum: [A]}", r#""A""#, "v out_of_enum", 1, Condition::OneOf(vec!["A".into()])),
         ("{maxLength: 2}", r#""A""#, "v out_of_range", 1, Condition::Matches("(?s).{0,2}".into())),
-        ("{minimum: 1}", "1.5", "v out_of_range", 1, Condition::Within { limits: vec![(">=", 1.0)], is_fraction: true }),
+        (
+            "{minimum: 1}",
+            "1.5",
+            "v out_of_range",
+            1,
+            Condition::Within { limits: vec![(">=", 1.0)], is_fraction: true },
+        ),
     ] {
         let (plan, _) = of_field(schema, value);
         let planned = plan.faults.iter().find(|it| it.fault.id().ends_with(&format!("200 {fault}"))).unwrap();
         let check = crate::advice::check_for(&planned.fault);
-assert_eq!((check.path.len(), check.condition), (steps, condition));
+        assert_eq!((check.path.len(), check.condition), (steps, condition));
     }
 }
 
