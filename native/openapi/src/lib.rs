@@ -8,6 +8,7 @@ mod digest;
 mod documents;
 mod lines;
 pub mod lists;
+mod media_type;
 mod operation;
 mod reader;
 mod routes;
@@ -23,7 +24,8 @@ use antigen_base::{Error, Result};
 
 pub use address::Address;
 use documents::Documents;
-pub use operation::{Body, Credential, Location, Operation, Parameter, Response, ResponseLink, Style, is_json, is_xml};
+pub use media_type::is_json;
+pub use operation::{Body, Credential, Location, Operation, Parameter, Response, ResponseLink, Style, is_xml};
 pub use routes::parameter_names;
 pub use schema::{JsonType, Limits, SchemaId, Xml};
 pub use shape::Shape;

@@ -6,7 +6,7 @@ use antigen_events::unit::Debt;
 use antigen_events::{Figures, FindingCounts, FindingGroup, Measurement, Mutant, MutantVerdict};
 use serde::{Deserialize, Serialize};
 
-use crate::forms::counted;
+use crate::wording::counted;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]

@@ -7,6 +7,7 @@ mod forms;
 mod goal;
 mod merge;
 mod report;
+mod wording;
 
 pub use baseline::Baseline;
 pub use code::CodeReport;

@@ -10,7 +10,7 @@ use antigen_events::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::forms::counted;
+use crate::wording::counted;
 use crate::{CodeReport, Goal, Judged, Share, Verdict};
 
 pub const REPORT_FILE: &str = "report.json";

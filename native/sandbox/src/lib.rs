@@ -6,6 +6,7 @@
 pub mod copy;
 mod environment;
 mod folder;
+mod links;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(target_os = "macos")]

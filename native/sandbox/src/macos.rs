@@ -11,7 +11,7 @@ use std::sync::{Mutex, PoisonError};
 
 use tokio::process::Command;
 
-use crate::policy::behind_links;
+use crate::links::behind_links;
 use crate::{Denial, Policy, Record, ports};
 
 const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";

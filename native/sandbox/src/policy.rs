@@ -1,8 +1,7 @@
 //! What the programs of a sandbox may reach besides its own folder.
 
+use crate::links::behind_links;
 use std::path::{Path, PathBuf};
-
-use antigen_base::files;
 
 use crate::Variables;
 
@@ -60,14 +59,4 @@ impl Policy {
         let is_opened = |closed: &Path| self.write.iter().any(|it| it.starts_with(closed) && path.starts_with(it));
         folders.iter().any(|closed| path.starts_with(closed) && !is_opened(closed))
     }
-}
-
-/// The path need not exist yet.
-pub(crate) fn behind_links(path: &Path) -> PathBuf {
-    let resolved = |start: &Path| {
-        let (mut whole, rest) = (files::resolve(start).ok()?, path.strip_prefix(start).ok()?);
-        whole.extend(rest);
-        Some(whole)
-    };
-    path.ancestors().find_map(resolved).unwrap_or_else(|| path.to_owned())
 }

@@ -111,8 +111,8 @@ fn node() {
     let (in_script, in_module) = ("notes.test.js:20", "notes.test.mjs:20");
     for (client, command, location, head) in [
         ("supertest", "npm test", in_script, required.to_owned()),
-        ("inject", "node_modules/.bin/jest", in_script, required.to_owned()),
-        ("fetch", "node_modules/.bin/mocha notes.test.js", in_script, required.to_owned()),
+        ("fetch", "node_modules/.bin/jest", in_script, required.to_owned()),
+        ("inject", "node_modules/.bin/mocha notes.test.js", in_script, required.to_owned()),
         (
             "supertest",
             "node_modules/.bin/vitest run",

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use antigen_base::Result;
 use antigen_engine::{AttemptResult, Judge};
-use antigen_events::{Feedback, Judgement, Step, TestCounts, TestFailure, TestName, TestNote, TestRun, Unreached};
+use antigen_events::{Feedback, Judgement, Step, TestCounts, TestFailure, TestName, TestRun, Unreached};
 use antigen_report::{Judged, Report};
-use antigen_runner::{RunEnd, Runner, Selection, TestResult};
+use antigen_runner::{Runner, TestResult};
 use async_trait::async_trait;
 
-use crate::execution::{Session, Worker, WorkerProxies, Workers};
+use crate::execution::{WorkerProxies, Workers};
 use crate::fault_run::FaultRun;
+use crate::live_run::{CleanRun, run_live};
 use crate::traffic::{Gateway, Recording, Stored};
 use crate::{HeldOut, JudgeSettings, check, test_runs};
 
@@ -30,13 +31,6 @@ pub struct FaultJudge {
     checked: Option<(String, Recording)>,
     /// Each with its judgement's report. They are kept until the best is known.
     fault_runs: Vec<(std::path::PathBuf, FaultRun)>,
-}
-
-pub struct CleanRun {
-    pub(crate) runner: Arc<dyn Runner>,
-    pub(crate) recording: Arc<Recording>,
-    /// The second live run, if it has been made already.
-    pub(crate) second: Option<Recording>,
 }
 
 impl FaultJudge {
@@ -142,48 +136,6 @@ fn worker_count(runner: &dyn Runner, recording: &Recording) -> usize {
     let useful = recording.exchanges.len().div_ceil(EXCHANGES_PER_WORKER).max(bytes / RECORDED_BYTES_PER_WORKER);
     // Each replay really uses what else the tests connect to, such as a database.
     if recording.has_side_effects() { 1 } else { runner.workers().min(useful).max(1) }
-}
-
-/// Runs the whole suite against the server.
-pub(crate) async fn run_live(
-    worker: Worker<'_>,
-    settings: &JudgeSettings,
-    wants_probes: bool,
-) -> Result<(Recording, Option<Feedback>)> {
-    let timeout = settings.config.timeouts.test.min(worker.time_left());
-    let (end, session) =
-        worker.run(Selection::Matching(&settings.tests), || Session::live(wants_probes), timeout).await?;
-    let Session { recording, mut failures, mut refusals, run_state, .. } = session;
-    // The user's build has no sandbox. There, a model's test that ignores a denial would do what it tried to.
-    for (test, denial) in run_state.denials.into_iter().filter(|_| settings.probes_each_test) {
-        if refusals.iter().all(|refusal| refusal.test != test) {
-            refusals.push(TestFailure { test, message: denial.reason, location: None });
-        }
-    }
-    // An author must write another test. A user's is set aside.
-    for TestNote { test, reason } in recording.obstacles() {
-        failures.retain(|failed| failed.test != test);
-        refusals.extend(settings.target.is_fenced.then_some(TestFailure { test, message: reason, location: None }));
-    }
-    let failures = failures.into_iter().filter(|failed| refusals.iter().all(|refusal| refusal.test != failed.test));
-    let failures = failures.map(|failed| TestFailure {
-        test: failed.test,
-        message: settings.present(&failed.failure.message),
-        location: failed.failure.location,
-    });
-    let failures: Vec<_> = refusals.iter().cloned().chain(failures).collect();
-    let running = Some(recording.running_test()).filter(|test| *test != TestName::default());
-    let position = running.map(|test| format!(" in {test}")).unwrap_or_default();
-    let feedback = match end {
-        RunEnd::TimedOut => {
-            Some(Feedback::Stalled(format!("The tests timed out{position} after {timeout:?} (timeouts.test).")))
-        }
-        RunEnd::Crashed(output) => {
-            Some(Feedback::Stalled(format!("The tests' process ended{position}: {}", settings.present(&output))))
-        }
-        RunEnd::Completed => (!failures.is_empty()).then_some(Feedback::TestFailures(failures)),
-    };
-    Ok((recording, feedback))
 }
 
 #[async_trait]

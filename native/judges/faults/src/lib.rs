@@ -11,6 +11,8 @@ mod check;
 mod execution;
 mod fault_run;
 mod judge;
+mod live_run;
+mod messages;
 mod plan;
 mod replay;
 mod settings;
@@ -21,6 +23,7 @@ mod tests;
 mod traffic;
 mod verdict;
 
-pub use judge::{CleanRun, FaultJudge};
+pub use judge::FaultJudge;
+pub use live_run::CleanRun;
 pub use settings::{HeldOut, JudgeSettings, ReferenceSample};
 pub use traffic::Target;

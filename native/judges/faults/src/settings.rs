@@ -73,10 +73,10 @@ impl JudgeSettings {
     }
 
     pub(crate) fn present(&self, message: &str) -> String {
-        crate::verdict::presentable(message, &self.secrets)
+        crate::messages::presentable(message, &self.secrets)
     }
 
     pub(crate) fn present_reason(&self, reason: &str) -> String {
-        crate::verdict::presentable_reason(reason, &self.secrets)
+        crate::messages::presentable_reason(reason, &self.secrets)
     }
 }

@@ -1,7 +1,6 @@
 //! The verdict on one fault, from what each test did about it.
 
 use antigen_base::Secrets;
-use antigen_base::text::shortened;
 use antigen_report::{BehaviourWording, Detail, Judged, Verdict};
 use antigen_runner::Runner;
 
@@ -9,8 +8,6 @@ use crate::behaviour::Behaviour;
 use crate::execution::{TestCase, TestOutcome, TestResult};
 use crate::plan::Planned;
 use crate::{JudgeSettings, advice};
-
-const MAX_MESSAGE_LETTERS: usize = 1000;
 
 /// `skip_reason` is the reason to give if no test was run with the fault. With none, no test has a case for it.
 fn verdict_of(
@@ -97,22 +94,10 @@ pub fn judge(
     }
 }
 
-/// A test's message may quote a reply, with its secrets and other people's records.
-pub fn presentable(message: &str, secrets: &Secrets) -> String {
-    shortened(&secrets.hide_foreign(&secrets.mask(message.trim())), MAX_MESSAGE_LETTERS)
-}
-
-/// For a sentence of Antigen's own, which may quote a test after a colon. A common word is masked only in the quote.
-pub fn presentable_reason(reason: &str, secrets: &Secrets) -> String {
-    match secrets.mask_own_text(reason).split_once(": ") {
-        Some((own, quoted)) => format!("{own}: {}", presentable(quoted, secrets)),
-        None => shortened(&secrets.mask_own_text(reason), MAX_MESSAGE_LETTERS),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::messages::presentable_reason;
 
     #[test]
     fn a_password_that_is_a_common_word_does_not_garble_a_reason() {

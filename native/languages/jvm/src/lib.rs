@@ -5,6 +5,7 @@
 
 mod build_tool;
 mod challenge;
+mod java_home;
 mod units;
 mod workers;
 

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::bugs::Bug;
-use super::counted;
+use crate::wording::counted;
 use crate::{CodeReport, Report};
 
 const MAX_ITEMS: usize = 4;

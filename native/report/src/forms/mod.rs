@@ -78,10 +78,6 @@ fn with_gate(report: &Report, fails_on_findings: bool) -> Cow<'_, Report> {
     report
 }
 
-pub(crate) fn counted(number: usize, one: &str, many: &str) -> String {
-    format!("{number} {}", if number == 1 { one } else { many })
-}
-
 /// A run judges either faults or mutants. What the last run of the other kind found stays in the report.
 fn with_other_half<'a>(report: &'a Report, path: &Path) -> Cow<'a, Report> {
     match Report::read(path) {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use antigen_base::{Error, Result, files};
 
 use super::{MAX_FILES, MODULES, destination, is_environment, is_made_by_a_tool, link, link_packages, too_large};
-use crate::policy::behind_links;
+use crate::links::behind_links;
 
 /// Python's caches hold the paths of the project itself.
 const LEFT_OUT: [&str; 2] = ["__pycache__", ".pytest_cache"];

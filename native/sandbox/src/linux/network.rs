@@ -16,7 +16,7 @@ use antigen_base::lock;
 use super::caller::Caller;
 use super::calls::SocketCall;
 use super::{Answer, files};
-use crate::policy::behind_links;
+use crate::links::behind_links;
 use crate::{Denial, Policy, ports};
 
 const DNS_PORT: u16 = 53;

@@ -6,7 +6,7 @@ use antigen_runner::{FailureCause, RunEnd};
 use serde::{Deserialize, Serialize};
 
 use super::{Change, Session, TestCase, Worker};
-use crate::verdict::{presentable, presentable_reason};
+use crate::messages::{presentable, presentable_reason};
 
 /// How often a fault is tried on a test whose failures are in doubt.
 const TRIES: usize = 3;

@@ -20,7 +20,7 @@ use crate::body::Harmless;
 use crate::execution::{
     FieldFaults, Injection, OUT_OF_TIME, ResultCache, TestCase, TestResult, Worker, Workers, find_brittleness,
 };
-use crate::judge::{CleanRun, run_live};
+use crate::live_run::{CleanRun, run_live};
 use crate::plan::{Plan, Scope};
 use crate::traffic::Recording;
 use crate::{JudgeSettings, ReferenceSample, verdict};

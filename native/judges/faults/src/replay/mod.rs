@@ -106,9 +106,15 @@ impl Replay {
         // The very same read again is likelier than a read of another path, whose name would be made afresh.
         let is_elsewhere = next.as_ref().is_some_and(|fit| fit.surprises.iter().any(Difference::is_in_path));
         let same_again = || self.repetition(request, &tree).is_some_and(|fit| fit.unexplained.is_empty());
-        let fit = match next {
-            Some(next) if !(self.skips_write(next.expected) || is_elsewhere && same_again()) => Some(next),
-            next => self.repetition(request, &tree).or(next).or_else(|| self.borrow(request, &tree)),
+        let is_same_again = is_elsewhere && same_again();
+        // So is a call of that very path by another test, whose set-up this one shares.
+        let is_other_operation =
+            next.as_ref().is_some_and(|fit| self.request(fit.expected).operation != request.operation);
+        let of_another_test =
+            (is_other_operation && !is_same_again).then(|| self.borrow(request, &tree, true)).flatten();
+        let fit = match of_another_test.or(next) {
+            Some(next) if !(self.skips_write(next.expected) || is_same_again) => Some(next),
+            next => self.repetition(request, &tree).or(next).or_else(|| self.borrow(request, &tree, false)),
         };
         match (fit, delivered) {
             (Some(fit), _) => self.play(fit, delivered.unwrap_or_default()),
@@ -208,13 +214,14 @@ impl Replay {
         self.best(reads, request, tree).filter(|fit| fit.surprises.is_empty())
     }
 
-    fn borrow(&mut self, request: &Request, tree: &Value) -> Option<Fit> {
+    fn borrow(&mut self, request: &Request, tree: &Value, needs_same_path: bool) -> Option<Fit> {
         if !self.may_borrow {
             return None;
         }
         let own = self.expected_exchanges.len();
         for (index, exchange) in self.recording.exchanges.iter().enumerate() {
             if exchange.request.may_be_same_operation(request)
+                && (!needs_same_path || exchange.request.path == request.path)
                 && self.expected_exchanges.iter().all(|expected| expected.exchange != index)
             {
                 self.expected_exchanges.push(ExpectedExchange::new(&self.recording, index));

@@ -32,6 +32,14 @@ fn ask(replay: &mut Replay, line: &str, reading: Option<&str>) -> String {
 const NULL: Option<&str> = Some("null");
 
 #[test]
+fn a_first_control_takes_another_tests_reply_to_the_same_path_before_its_own_to_another() {
+    let mut replay = replay_of(&[("GET /after", "own"), ("GET /first", "borrowed")]);
+    replay.expected_exchanges.truncate(1);
+    replay.may_borrow = true;
+    assert_eq!(["GET /first", "GET /after"].map(|line| ask(&mut replay, line, None)), ["borrowed", "own"]);
+}
+
+#[test]
 fn the_same_read_gets_the_reply_of_its_turn_and_may_be_polled() {
     let mut replay = replay_of(&[("GET /a/1", "before"), ("PUT /a/1", "put"), ("GET /a/1", "after")]);
     let replies = ["GET /a/1", "GET /a/1", "PUT /a/1", "GET /a/1", "GET /a/1", "PUT /a/1"];

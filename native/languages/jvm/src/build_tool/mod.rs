@@ -20,7 +20,7 @@ use antigen_process::ProcessTree;
 use serde::{Deserialize, Serialize};
 use tokio::process::Command;
 
-use crate::workers::require_java;
+use crate::java_home::require_java;
 use cache::FactsCache;
 pub(crate) use cache::stamp;
 pub(crate) use facts::Filters;

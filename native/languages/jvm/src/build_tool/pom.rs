@@ -9,7 +9,7 @@ use roxmltree::{Document, Node};
 use super::facts::VERSION;
 use super::surefire::{FAILSAFE, Plugin, SUREFIRE, Surefire};
 use super::{Facts, MainCode, Purpose, Question};
-use crate::workers::default_java_home;
+use crate::java_home::default_java_home;
 
 /// Those that Maven was started with. They beat the POM's.
 #[derive(Default)]

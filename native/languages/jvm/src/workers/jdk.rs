@@ -3,7 +3,8 @@
 use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 
-use antigen_base::{Error, Result, files};
+use crate::java_home::INSTALL_HINT;
+use antigen_base::{Error, Result};
 use antigen_process::ProcessTree;
 use antigen_runner::Child;
 use tempfile::NamedTempFile;
@@ -13,7 +14,6 @@ use super::arguments::{argument_file, private_file, quoted};
 use super::quick_options;
 
 const MINIMUM_VERSION: u32 = 17;
-const INSTALL_HINT: &str = "Install JDK 17 or later, and point JAVA_HOME at it.";
 
 #[derive(Debug, Clone)]
 pub struct Jdk {
@@ -80,25 +80,4 @@ impl Jdk {
         let version = self.release.lines().find_map(|line| line.strip_prefix("JAVA_VERSION=\""))?;
         version.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()
     }
-}
-
-/// Checks for the Java that a build tool would start on, to say so more plainly than its script would.
-pub fn require_java() -> Result<()> {
-    let cause = match given_java_home() {
-        Some(home) if home.join("bin").join(format!("java{EXE_SUFFIX}")).is_file() => return Ok(()),
-        Some(home) => format!("JAVA_HOME is {}, which has no bin/java", home.display()),
-        None if which::which("java").is_ok() => return Ok(()),
-        None => "JAVA_HOME is not set, and no java is on PATH".to_owned(),
-    };
-    Err(Error::unavailable(format!("No JDK was found: {cause}")).hint(INSTALL_HINT))
-}
-
-/// The JDK that Maven's script starts on.
-pub fn default_java_home() -> PathBuf {
-    let on_path = || Some(files::resolve(&which::which("javac").ok()?).ok()?.parent()?.parent()?.to_owned());
-    given_java_home().or_else(on_path).unwrap_or_default()
-}
-
-fn given_java_home() -> Option<PathBuf> {
-    std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty()).map(PathBuf::from)
 }

@@ -32,7 +32,6 @@ pub use arguments::{argument_file, survives_as_utf8};
 use compiled::CompiledSuite;
 pub use host::{HOST_COMMAND, host_worker};
 pub use jdk::Jdk;
-pub(crate) use jdk::{default_java_home, require_java};
 pub use launch::{java_command, quick_options};
 pub use libraries::{JUNIT, Library, check_libraries, declaration, declarations};
 pub use modules::Modules;

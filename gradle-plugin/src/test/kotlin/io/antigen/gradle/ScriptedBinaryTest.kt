@@ -95,6 +95,24 @@ class ScriptedBinaryTest {
     }
 
     @Test
+    fun `another test task is judged when it is named, or when it alone has tests`() {
+        val project = Fixture("scripted", tempDir, NEWEST_GRADLE)
+        project.behaves(SUCCEED)
+        project.append("build.gradle", "testing.suites { apiTest(JvmTestSuite) }")
+        project.write("src/apiTest/java/ApiTest.java", "class ApiTest {}")
+        fun judgedClasses(vararg options: String): String {
+            project.succeeds("simulateFaults", *options)
+            return (JsonSlurper().parse(project.file("facts.json")) as Map<*, *>)["testClasses"].toString()
+        }
+
+        assertThat(judgedClasses()).endsWith("/test]")
+        assertThat(judgedClasses("--test-task", "apiTest")).endsWith("apiTest]")
+        assertThat(project.file("build/classes/java/apiTest/ApiTest.class")).exists()
+        project.file("src/test").deleteRecursively()
+        assertThat(judgedClasses()).endsWith("apiTest]")
+    }
+
+    @Test
     fun `anything short of success fails the build with its reason`() {
         val project = Fixture("scripted", tempDir, NEWEST_GRADLE)
         fun reason(vararg arguments: String) = project.fails("generateAITests", *arguments).reason

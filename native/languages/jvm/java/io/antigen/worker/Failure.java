@@ -6,6 +6,7 @@ import java.net.SocketException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** What a test threw, as Antigen needs to know it. */
 record Failure(Throwable thrown, StackTraceElement[] frames) {
@@ -64,6 +65,20 @@ record Failure(Throwable thrown, StackTraceElement[] frames) {
             }
         }
         return false;
+    }
+
+    /** TestNG reports the failure of a set-up or a clean-up with the class. The method that threw shows which it was. */
+    boolean isInTestNgCleanUp(ProjectClasses classes) {
+        var outermost = Stream.of(frames).filter(frame -> classes.contains(frame.getClassName())).reduce((inner, outer) -> outer);
+        try {
+            return outermost.isPresent()
+                    && Stream.of(Thread.currentThread().getContextClassLoader().loadClass(outermost.get().getClassName()).getDeclaredMethods())
+                            .filter(method -> method.getName().equals(outermost.get().getMethodName()))
+                            .flatMap(method -> Stream.of(method.getAnnotations()))
+                            .anyMatch(annotation -> annotation.annotationType().getName().startsWith("org.testng.annotations.After"));
+        } catch (ClassNotFoundException gone) {
+            return false;
+        }
     }
 
     private boolean has(Predicate<Throwable> kind) {

@@ -108,7 +108,8 @@ final class Reporter implements TestExecutionListener {
             case ABORTED -> channel.note("finished", otherSocket, "aborted");
             case FAILED -> {
                 Failure failure = new Failure(result.getThrowable().orElseGet(AssertionError::new));
-                String cause = pastTheirBody.contains(id) && !failure.isOfSoftAssertions() ? "clean-up" : failure.cause();
+                boolean isPastItsBody = id.startsWith("[engine:testng]") ? failure.isInTestNgCleanUp(classes) : pastTheirBody.contains(id);
+                String cause = isPastItsBody && !failure.isOfSoftAssertions() ? "clean-up" : failure.cause();
                 channel.note("finished", otherSocket, cause, failure.message(), failure.location(classes));
             }
         }
