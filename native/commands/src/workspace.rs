@@ -16,7 +16,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use crate::Context;
 use crate::settings::Settings;
 
-/// What an escape is pinned to where there is no spec: the first of these that the project has.
+/// The file at which a report shows an escaped fault if there is no spec: the first of these that the project has.
 const LANDMARKS: [&str; 8] = [
     "antigen.yml",
     "build.gradle.kts",

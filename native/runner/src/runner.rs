@@ -77,7 +77,7 @@ pub struct Input {
 #[derive(Debug, Clone, Copy)]
 pub struct Capabilities {
     /// Whether each run starts from test code that holds no state.
-    pub forgets: bool,
+    pub starts_clean: bool,
     /// Whether it runs its tests as one, in any order, and goes on after a failure.
     pub is_opaque: bool,
     /// Whether a variable that one test sets is still there in later runs. Such a runner keeps a process for each file.

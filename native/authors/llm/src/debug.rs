@@ -33,7 +33,7 @@ pub async fn debug(backend: &Backend, layout: &Layout, model_context: &ModelCont
     if installed.symlink_metadata().is_ok() {
         model_context.events.notice(format!("{} works. {shown} already exists, and is left as it is.", agent.title()));
     } else {
-        files::write(&installed, model_context.secrets.distinctive().mask(source))?;
+        files::write(&installed, model_context.secrets.known_only().mask(source))?;
         model_context.events.notice(format!("{} works. Its file is {shown}, which you can delete.", agent.title()));
     }
     Ok(())

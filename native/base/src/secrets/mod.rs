@@ -1,6 +1,6 @@
 //! Keeps credentials and other people's data out of everything that Antigen shows, stores or sends to a model.
 //!
-//! A secret is known by its form, by its name or a parent's, or by its use in a header. No other module decides that.
+//! A secret is known by its form, by its name or a parent's, or by its use in a header.
 
 mod assignment;
 mod escapes;
@@ -41,7 +41,7 @@ const HIDDEN: &str = "[hidden]";
 pub struct Secrets {
     state: Arc<RwLock<State>>,
     /// Whether only the known secrets that are no common words count.
-    is_distinctive: bool,
+    masks_known_only: bool,
 }
 
 #[derive(Default)]
@@ -66,7 +66,7 @@ impl Secrets {
     pub fn add(&self, secret: &str) {
         let known = &mut self.write().known;
         known.insert(secret);
-        // A form spells a space so.
+        // A URL-encoded form writes a space as a plus.
         known.insert(&secret.replace(' ', "+"));
     }
 
@@ -114,16 +114,22 @@ impl Secrets {
 
     /// Masks each string of a report or another document of Antigen's own.
     pub fn mask_document<T: Serialize + DeserializeOwned>(&self, document: T) -> T {
-        let Ok(mut json) = serde_json::to_value(&document) else { return document };
-        let has_changed = rewrite_strings(&mut json, &|text| self.mask_own_text(text));
-        has_changed.then(|| serde_json::from_value(json).ok()).flatten().unwrap_or(document)
+        let masked = |is_kept: fn(&str) -> bool| {
+            let mut json = serde_json::to_value(&document).ok()?;
+            let mask = |text: &str| if is_kept(text) { text.to_owned() } else { self.mask_own_text(text) };
+            rewrite_strings(&mut json, &mask).then(|| serde_json::from_value(json))
+        };
+        // A password may be the name of one of the document's own kinds, which must stay for the rest to be masked.
+        let is_name = |text: &str| pattern!(r"^[A-Za-z_]+$").is_match(text);
+        let read = masked(|_| false).and_then(|read| read.ok().or_else(|| masked(is_name)?.ok()));
+        read.unwrap_or(document)
     }
 
     /// For the tests that a model writes, whose made-up passwords and keys must stay. It masks only the secrets that
     /// are known and are no common words.
     #[must_use]
-    pub fn distinctive(&self) -> Self {
-        Self { is_distinctive: true, ..self.clone() }
+    pub fn known_only(&self) -> Self {
+        Self { masks_known_only: true, ..self.clone() }
     }
 
     /// Learns which values of an exchange are the run's own.
@@ -151,11 +157,11 @@ impl Secrets {
 
     fn find(&self, text: &str, common_words: CommonWords) -> Vec<Found> {
         let State { known, made_up, .. } = &*self.read();
-        let common_words = if self.is_distinctive { CommonWords::AfterTheirName } else { common_words };
+        let common_words = if self.masks_known_only { CommonWords::AfterTheirName } else { common_words };
         search::in_every_spelling(text, &|text| {
             let mut found = find_known(text, known, common_words);
             found.extend(find_in_base64(text, known));
-            if !self.is_distinctive {
+            if !self.masks_known_only {
                 let named = assignment::find(text).into_iter();
                 let secrets = named.filter(|it| it.is_secret || known.contains(&text[it.value.clone()]));
                 let guessed = secrets.map(|it| it.value).chain(form::find(text));

@@ -230,3 +230,16 @@ fn only_the_records_that_the_run_did_not_make_are_hidden() {
         r#"[hidden], [hidden], [hidden], "[hidden]"; Made Up, HIRED, Too high, /staff, line 1"#
     );
 }
+
+#[test]
+fn a_password_that_names_a_kind_does_not_leave_the_rest_of_a_document_unmasked() {
+    #[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+    enum Kind {
+        #[serde(rename = "schema_mismatch")]
+        SchemaMismatch,
+    }
+    let secrets = Secrets::default();
+    ["schema_mismatch", "tok-9f8e7d6c5b4a"].iter().for_each(|secret| secrets.add(secret));
+    let masked = secrets.mask_document((Kind::SchemaMismatch, "sent tok-9f8e7d6c5b4a".to_owned()));
+    assert_eq!(masked, (Kind::SchemaMismatch, "sent ***".to_owned()));
+}

@@ -231,7 +231,7 @@ impl<'a> RunSummary<'a> {
             events.emit(Event::Ranked { debts: debts.clone() });
         }
         let measured = self.targets.iter().filter(|unit| measurement.file(&unit.file).is_some());
-        let sources = measured.map(|unit| (unit.file.clone(), secrets.distinctive().mask(&unit.source))).collect();
+        let sources = measured.map(|unit| (unit.file.clone(), secrets.known_only().mask(&unit.source))).collect();
         let root = format!("{}/", self.settings.name_of(project)).trim_start_matches('/').to_owned();
         let code = CodeReport { figures: measurement.figures(), measurement, debts, finding_groups, root, sources };
         self.workspace.publish(&Report::of_code(code), "").map(drop)

@@ -9,7 +9,7 @@ use crate::execution::{TestCase, TestOutcome, TestResult};
 use crate::plan::Planned;
 use crate::{JudgeSettings, advice};
 
-/// `skip_reason` is the reason to give if no test was run with the fault. With none, no test has a case for it.
+/// If no test was run with the fault, `skip_reason` says why. Without such a reason, the fault is uncovered.
 fn verdict_of(
     results: &[TestResult],
     test_cases: &[TestCase],
@@ -30,7 +30,7 @@ fn verdict_of(
         }
     };
     let tests: Vec<Detail> = results.iter().map(detail).collect();
-    let doubt = tests.iter().find_map(|detail| Some(format!("{}: {}", detail.test, detail.error.as_ref()?)));
+    let doubt = tests.iter().filter(|detail| !detail.caught).find_map(|detail| Some(format!("{}: {}", detail.test, detail.error.as_ref()?)));
     let (verdict, reason) = match (excuse, doubt) {
         (Some(excuse), _) => (Verdict::Excused, Some(excuse.to_owned())),
         _ if tests.iter().any(|detail| detail.caught) => (Verdict::Caught, None),

@@ -53,7 +53,7 @@ impl CommandSupport for Node {
     }
 }
 
-/// A collection has no source, and Postman's `pm.expect` is Chai's.
+/// A Postman collection has no source file, and its `pm.expect` is Chai's.
 fn assertion(check: &Check, source: &str) -> Option<String> {
     let (status, content_type, body) = match source {
         "" => ("pm.response.code", r#"pm.response.headers.get("content-type")"#, "pm.response.json()"),

@@ -96,7 +96,7 @@ impl Manifest {
         })
     }
 
-    /// Each with its range.
+    /// Each with its range of versions.
     pub fn dependencies(&self) -> Map<String, Value> {
         let lists = ["peerDependencies", "dependencies", "devDependencies"].map(|key| self.0[key].as_object().cloned());
         lists.into_iter().flatten().flatten().collect()

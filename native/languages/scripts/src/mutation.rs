@@ -85,7 +85,7 @@ pub async fn try_all(
                 .work_dir
                 .settings
                 .secrets
-                .distinctive()
+                .known_only()
                 .mask(&describe(&unit.source[change.range.clone()], &change.replacement)),
             verdict: mutant_result.verdict,
             reason: mutant_result.reason,

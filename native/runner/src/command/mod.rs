@@ -268,7 +268,7 @@ impl Runner for TestCommand {
 
     fn capabilities(&self) -> Capabilities {
         let is_opaque = self.is_opaque.load(Ordering::Relaxed);
-        Capabilities { forgets: is_opaque, is_opaque, keeps_variables: !is_opaque }
+        Capabilities { starts_clean: is_opaque, is_opaque, keeps_variables: !is_opaque }
     }
 
     fn blind_spot(&self, test: &TestNode) -> String {

@@ -43,7 +43,7 @@ impl Candidates {
         let (rejections, has_retried, best, funnel) = Default::default();
         Self {
             files: targets.iter().map(candidate_file).collect(),
-            secrets: secrets.distinctive(),
+            secrets: secrets.known_only(),
             rejections,
             has_retried,
             best,

@@ -129,7 +129,7 @@ impl Agent {
         let mut question = question.clone();
         // An agent's API tests come back whole, so the passwords that it made up must stay in them.
         let secrets =
-            if question.folder.is_some() { model_context.secrets.clone() } else { model_context.secrets.distinctive() };
+            if question.folder.is_some() { model_context.secrets.clone() } else { model_context.secrets.known_only() };
         question.files.files.values_mut().for_each(|source| *source = secrets.mask_own_text(source));
         let work_dir = WorkDir::make(project, sandbox.folder(), &self.settings.layout.output, &question)?;
         Ok((sandbox, work_dir))

@@ -46,7 +46,7 @@ impl Candidates {
         self.pending.extend(helpers);
         self.has_run_again = false;
         self.advance(Reached::Written);
-        let secrets = self.secrets.distinctive();
+        let secrets = self.secrets.known_only();
         for (file, class) in self.pending.clone() {
             if let Some(reason) = lint::objection(&class.head, &secrets) {
                 self.note(&file, "", Cause::Unfit, &reason);

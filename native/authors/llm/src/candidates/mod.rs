@@ -126,7 +126,7 @@ impl Candidates {
     /// A file as the model last had it.
     pub fn latest(&self, file: &str) -> Option<String> {
         let class = self.offered.get(file).or(self.kept.get(file))?;
-        Some(self.secrets.distinctive().mask(&self.render(file, class)))
+        Some(self.secrets.known_only().mask(&self.render(file, class)))
     }
 
     pub fn take_rejections(&mut self) -> Vec<Rejection> {

@@ -72,7 +72,7 @@ impl Candidates {
                 continue;
             };
             let line = self.render(file, class).lines().nth((error.line as usize).saturating_sub(1)).map(str::to_owned);
-            let cause = Cause::CompileError(self.secrets.distinctive().mask(&line.unwrap_or_default()));
+            let cause = Cause::CompileError(self.secrets.known_only().mask(&line.unwrap_or_default()));
             match class.part_at(error.line as usize, &self.preamble(file)) {
                 ClassPart::Member(member) => {
                     self.note(file, &member.name, cause, &error.message);

@@ -41,7 +41,7 @@ async fn fail_on(
     let failed = session.failures.into_iter().next().filter(|failed| {
         is_own(&failed.test)
             && !failed.failure.cause.may_be_chance()
-            && failed.run_state.departure.is_none()
+            && failed.run_state.left_recording.is_none()
             && test_case.new_denial(&failed.run_state).is_none()
     });
     Ok(failed.map(|failed| failed.failure.message))

@@ -21,8 +21,8 @@ impl Dependencies {
         // By class and value.
         let mut sources: HashMap<(usize, String), usize> = HashMap::new();
         let mut received: HashSet<(usize, String)> = HashSet::new();
-        // By class and a value in the path, the tests that have changed that thing.
-        let mut writers: HashMap<(usize, String), Vec<usize>> = HashMap::new();
+        // By class and a value in the path, the tests that have read or changed that thing.
+        let mut users: HashMap<(usize, String), Vec<usize>> = HashMap::new();
         for exchange in &recording.exchanges {
             let (owner, class, sent) = (exchange.owner, recording.class_of(exchange.owner), sent_values(exchange));
             let from_others = sent.iter().filter(|value| !received.contains(&(owner, (*value).clone())));
@@ -30,9 +30,9 @@ impl Dependencies {
             for (key, source) in from_others.filter_map(|value| sources.get_key_value(&(class, value.clone()))) {
                 tests.push(*source);
                 if exchange.request.path.split('/').any(|segment| segment == key.1) {
-                    let writers = writers.entry(key.clone()).or_default();
-                    tests.extend(writers.iter().filter(|writer| *writer > source));
-                    writers.extend((!exchange.request.only_reads()).then_some(owner));
+                    let users = users.entry(key.clone()).or_default();
+                    tests.extend(users.iter().filter(|user| *user > source));
+                    users.push(owner);
                 }
             }
             needs

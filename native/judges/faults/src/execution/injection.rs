@@ -138,7 +138,7 @@ impl<'a> Injection<'a> {
             self.confirm(worker, &mut results[first..]).await?;
         }
         // If an earlier fault had left something behind in this worker, the catchers would now fail with none.
-        for test_case in catchers.into_iter().filter(|_| worker.capabilities().forgets) {
+        for test_case in catchers.into_iter().filter(|_| worker.capabilities().starts_clean) {
             self.test_cases[test_case].control(worker).await?;
         }
         Ok(results)
@@ -196,18 +196,18 @@ impl<'a> Injection<'a> {
     /// A flaky test fails whatever the fault, so one failure proves nothing. A test that failed on each of a field's
     /// faults has borne itself out, if its runs share no state. Any other catch must happen again.
     async fn confirm(&self, worker: Worker<'_>, results: &mut [(usize, Vec<TestResult>)]) -> Result<()> {
-        let forgets = worker.capabilities().forgets;
+        let starts_clean = worker.capabilities().starts_clean;
         let is_consistent = |test_case: usize| {
             let own =
                 || results.iter().flat_map(|(_, all)| all).filter(|test_result| test_result.test_case == test_case);
-            forgets && own().count() > 1 && own().all(TestResult::is_catch)
+            starts_clean && own().count() > 1 && own().all(TestResult::is_catch)
         };
         let needs_repeating = |(_, all): &(usize, Vec<TestResult>)| {
             all.last().is_some_and(|last| last.is_catch() && !last.is_reused && !is_consistent(last.test_case))
         };
         let doubted: Vec<bool> = results.iter().map(needs_repeating).collect();
         for ((fault, test_results), _) in results.iter_mut().zip(doubted).filter(|(_, is_doubted)| *is_doubted) {
-            if !forgets {
+            if !starts_clean {
                 self.confirm_in_clean_worker(worker, *fault, test_results).await?;
             } else if let Some(catch) = test_results.last_mut() {
                 match self.ask(worker, catch.test_case, *fault).await?.0 {

@@ -20,7 +20,7 @@ pub struct TestResult {
     pub is_reused: bool,
 }
 
-/// It holds no secret.
+/// What a test did about a fault, after as many runs as that took. It holds no secret.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum TestOutcome {
     Caught(TestFailure),
@@ -29,9 +29,9 @@ pub enum TestOutcome {
 }
 
 /// How one run with a fault ended.
-enum Outcome {
+enum RunOutcome {
     Settled(TestOutcome),
-    /// It failed after doing something that its controls did not.
+    /// It failed after doing something that it did not do in a control, which is a run with no fault.
     Doubtful {
         reason: String,
         is_worth_repeating: bool,
@@ -65,25 +65,25 @@ pub async fn settle(
             && !session.run_state.is_delivered;
         match interpret(&end, session, test_case, secrets) {
             // What earlier runs had left in the worker may have ended it.
-            Outcome::Settled(TestOutcome::Inconclusive(_)) if attempt == 0 && matches!(end, RunEnd::Crashed(_)) => {}
+            RunOutcome::Settled(TestOutcome::Inconclusive(_)) if attempt == 0 && matches!(end, RunEnd::Crashed(_)) => {}
             // An earlier run may have left the reply in a variable.
-            Outcome::Settled(TestOutcome::Inconclusive(_)) if attempt == 0 && is_unasked => {
+            RunOutcome::Settled(TestOutcome::Inconclusive(_)) if attempt == 0 && is_unasked => {
                 worker.replace_worker().await
             }
-            Outcome::Settled(outcome) => return Ok((outcome, output)),
-            Outcome::FailedWithoutFault(_) if attempt == 0 && !worker.capabilities().forgets => {
+            RunOutcome::Settled(outcome) => return Ok((outcome, output)),
+            RunOutcome::FailedWithoutFault(_) if attempt == 0 && !worker.capabilities().starts_clean => {
                 worker.replace_worker().await
             }
-            Outcome::FailedWithoutFault(message) => {
+            RunOutcome::FailedWithoutFault(message) => {
                 worker.replace_worker().await;
                 test_case
                     .set_aside(format!("It is flaky, or leaves state behind. Before any fault, it failed: {message}"));
                 break;
             }
-            Outcome::Doubtful { reason, is_worth_repeating } => {
+            RunOutcome::Doubtful { reason, is_worth_repeating } => {
                 // A value that was the same in the control only by chance, such as a time, shows up as fresh now.
                 let known = test_case.fresh_values();
-                if worker.capabilities().forgets {
+                if worker.capabilities().starts_clean {
                     test_case.control(worker).await?
                 } else {
                     test_case.ensure_clean_worker(worker).await?
@@ -98,21 +98,21 @@ pub async fn settle(
     Ok((TestOutcome::Inconclusive(presentable_reason(&doubt, secrets)), output))
 }
 
-fn interpret(end: &RunEnd, session: Session, test_case: &TestCase, secrets: &Secrets) -> Outcome {
-    let inconclusive = |reason: &str| Outcome::Settled(TestOutcome::Inconclusive(presentable_reason(reason, secrets)));
+fn interpret(end: &RunEnd, session: Session, test_case: &TestCase, secrets: &Secrets) -> RunOutcome {
+    let inconclusive = |reason: &str| RunOutcome::Settled(TestOutcome::Inconclusive(presentable_reason(reason, secrets)));
     let failed = session.failures.into_iter().find(|failed| failed.failure.cause != FailureCause::CleanUp);
     let until_it_ended = (*end != RunEnd::Completed).then_some(&session.run_state);
     let until_it_failed = failed.as_ref().map(|failed| &failed.run_state).or(until_it_ended);
     if let Some(reason) = until_it_failed.and_then(|run_state| test_case.new_denial(run_state)) {
         // A library may have been denied something once, as it loaded. That does not happen in the next run.
-        return Outcome::Doubtful { reason, is_worth_repeating: *end == RunEnd::Completed };
+        return RunOutcome::Doubtful { reason, is_worth_repeating: *end == RunEnd::Completed };
     }
     let Some(failed) = failed else {
         return match end {
             RunEnd::TimedOut => inconclusive("the test timed out"),
             RunEnd::Crashed(_) => inconclusive("the test ended its process"),
             RunEnd::Completed if !session.run_state.is_delivered => inconclusive("the test did not ask for the reply"),
-            RunEnd::Completed => Outcome::Settled(TestOutcome::Missed),
+            RunEnd::Completed => RunOutcome::Settled(TestOutcome::Missed),
         };
     };
     let (run_state, failure) = (failed.run_state, failed.failure);
@@ -123,17 +123,17 @@ fn interpret(end: &RunEnd, session: Session, test_case: &TestCase, secrets: &Sec
             "the test failed as on a busy machine: {}",
             failure.message.lines().next().unwrap_or_default()
         ))
-    } else if let Some(departure) = run_state.departure {
-        Outcome::Doubtful { reason: format!("the test accepted the reply; {departure}"), is_worth_repeating: false }
-    } else if run_state.is_novel {
-        Outcome::Doubtful {
+    } else if let Some(left_recording) = run_state.left_recording {
+        RunOutcome::Doubtful { reason: format!("the test accepted the reply; {left_recording}"), is_worth_repeating: false }
+    } else if run_state.has_new_variation {
+        RunOutcome::Doubtful {
             reason: "the test's own values vary too much to replay".to_owned(),
             is_worth_repeating: true,
         }
     } else if !run_state.is_delivered {
-        Outcome::FailedWithoutFault(failure.message)
+        RunOutcome::FailedWithoutFault(failure.message)
     } else {
         let message = presentable(&failure.message, secrets);
-        Outcome::Settled(TestOutcome::Caught(TestFailure { test: failed.test, message, location: failure.location }))
+        RunOutcome::Settled(TestOutcome::Caught(TestFailure { test: failed.test, message, location: failure.location }))
     }
 }

@@ -40,9 +40,9 @@ pub enum InProcess {
 pub struct RunState {
     pub is_delivered: bool,
     /// Whether the test has varied its requests in a way that no control has.
-    pub is_novel: bool,
+    pub has_new_variation: bool,
     /// How the run left the recording, after which its replies were not a real server's.
-    pub departure: Option<String>,
+    pub left_recording: Option<String>,
     /// Whether the test has gone on asking for the changed reply, as one does that awaits another.
     pub has_polled: bool,
     /// What the sandbox has denied, each with the test that was running.
@@ -140,7 +140,7 @@ impl Session {
 
     pub fn refused(&mut self, reason: &str) {
         self.recording.note_refusal(reason);
-        self.depart(|| "it then called something that is not allowed".to_owned());
+        self.leave_recording(|| "it then called something that is not allowed".to_owned());
         let refusal = TestFailure { test: self.recording.running_test(), message: reason.to_owned(), location: None };
         if !self.refusals.contains(&refusal) {
             self.refusals.push(refusal);
@@ -148,7 +148,7 @@ impl Session {
     }
 
     pub fn unrecordable(&mut self, reason: &str) {
-        self.depart(|| "it then sent something that cannot be recorded".to_owned());
+        self.leave_recording(|| "it then sent something that cannot be recorded".to_owned());
         self.recording.note_obstacle(reason);
     }
 
@@ -166,7 +166,7 @@ impl Session {
             let is_as_recorded = matches!(answer, Answer::Recorded { is_altered: false, .. });
             let is_guarded = self.in_process == InProcess::GuardedApplication && !request.only_reads();
             if is_faulted && !is_as_recorded && matches!(self.change, Change::Behaviour(_)) {
-                self.depart(|| format!("it then sent a {operation} that was never recorded"));
+                self.leave_recording(|| format!("it then sent a {operation} that was never recorded"));
             }
             match answer {
                 Answer::Recorded { .. } if is_guarded && is_faulted && !is_as_recorded => answer = Answer::Unrecorded,
@@ -179,16 +179,16 @@ impl Session {
             }
         }
         Some(match answer {
-            Answer::Recorded { exchange, reply, is_novel, skips_write, .. } => {
-                self.run_state.is_novel |= is_novel;
+            Answer::Recorded { exchange, reply, has_new_variation, skips_write, .. } => {
+                self.run_state.has_new_variation |= has_new_variation;
                 if skips_write && is_faulted {
-                    self.depart(|| format!("it then left out a write that came before its {operation}"));
+                    self.leave_recording(|| format!("it then left out a write that came before its {operation}"));
                 }
                 self.deliver(request, Some(exchange), reply)
             }
             Answer::NotFound => Reply::made_up(StatusCode::NOT_FOUND, "Not Found"),
             Answer::Unrecorded => {
-                self.depart(|| format!("it then sent a {operation} that was never recorded"));
+                self.leave_recording(|| format!("it then sent a {operation} that was never recorded"));
                 // A 5xx that clients retry would only make the run slow.
                 Reply::made_up(StatusCode::NOT_IMPLEMENTED, "Antigen has no recorded reply to this request")
             }
@@ -216,7 +216,7 @@ impl Session {
             let is_explained = replay.learn_from_reply(exchange, &reply);
             match replay.rewritten(exchange) {
                 Some(rewritten) => {
-                    (reply, self.run_state.is_novel) = (rewritten, self.run_state.is_novel || !is_explained)
+                    (reply, self.run_state.has_new_variation) = (rewritten, self.run_state.has_new_variation || !is_explained)
                 }
                 None => recorded = recorded.filter(|_| replay.status_of(exchange) == reply.status),
             }
@@ -260,7 +260,7 @@ impl Session {
         }
     }
 
-    fn depart(&mut self, how: impl FnOnce() -> String) {
-        self.run_state.departure.get_or_insert_with(how);
+    fn leave_recording(&mut self, how: impl FnOnce() -> String) {
+        self.run_state.left_recording.get_or_insert_with(how);
     }
 }

@@ -97,7 +97,7 @@ impl TestCase {
             _ => self.first_control(worker).await?,
         };
         // A test that puts data into its own application may pass once, by chance or for want of a clean-up.
-        if problem.is_none() && self.calls_own_process() && !worker.capabilities().forgets && !self.needs_new_worker {
+        if problem.is_none() && self.calls_own_process() && !worker.capabilities().starts_clean && !self.needs_new_worker {
             return Ok(self.run_unchanged(worker, false).await?.err());
         }
         Ok(problem)

@@ -55,7 +55,7 @@ pub enum Answer {
         /// Whether the test has asked more often than it did of the server.
         is_repeat: bool,
         /// Whether the request varies in a way that no control has, or the reply may hold a value that was wrongly substituted.
-        is_novel: bool,
+        has_new_variation: bool,
         /// Whether the request is unlike the recorded one in a new way, or holds a faulted value.
         is_altered: bool,
         /// Whether the recorded reply followed a write that this run has left out.
@@ -178,7 +178,7 @@ impl Replay {
             exchange,
             reply,
             is_repeat,
-            is_novel: !fit.surprises.is_empty() || self.substitutions.is_ambiguous,
+            has_new_variation: !fit.surprises.is_empty() || self.substitutions.is_ambiguous,
             is_altered: !fit.surprises.is_empty() || fit.unexplained.iter().any(is_faulted),
             skips_write,
         }

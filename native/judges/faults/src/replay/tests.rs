@@ -21,8 +21,8 @@ fn replay_of(exchanges: &[(&str, &str)]) -> Replay {
 fn ask(replay: &mut Replay, line: &str, reading: Option<&str>) -> String {
     let readings = reading.map(|reading| vec![reading.to_owned()]);
     match replay.answer(&request(line), readings.as_deref()) {
-        Answer::Recorded { reply, is_novel, skips_write, .. } => {
-            let marks = [if is_novel { " novel" } else { "" }, if skips_write { " skips" } else { "" }];
+        Answer::Recorded { reply, has_new_variation, skips_write, .. } => {
+            let marks = [if has_new_variation { " novel" } else { "" }, if skips_write { " skips" } else { "" }];
             format!("{}{}", String::from_utf8_lossy(&reply.body), marks.concat())
         }
         other => format!("{other:?}"),

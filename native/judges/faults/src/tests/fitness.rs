@@ -34,7 +34,7 @@ async fn a_failure_before_the_fault_arrives_sets_the_test_aside() {
     for (forgets, failing, is_aside) in [(true, 5..6, true), (false, 5..6, false), (false, 5..7, true)] {
         let runs = counter();
         let mut harness = Harness::new().test("T.it", move |it| check(!failing.contains(&runs()) && it.has_id()));
-        harness.forgets = forgets;
+        harness.starts_clean = starts_clean;
         let report = harness.judge_with(only_null).await;
 
         assert_eq!(verdicts(&report), if is_aside { NO_FIT_TEST } else { "caught" });
@@ -51,7 +51,7 @@ async fn what_one_fault_leaves_in_a_worker_is_not_taken_for_a_catch_of_the_next(
     };
     let mut harness = Harness::new().replying(r#"{"id":1,"n":2}"#).test("T.spoils", spoils);
     harness = harness.test("T.checks", |it| check(it.get("/a")["n"].is_number())).test("T.looks", looks);
-    harness.forgets = false;
+    harness.starts_clean = false;
     let report = harness.judge_with(only_null).await;
 
     assert_eq!((&*verdicts(&report), &*notes(&report.set_aside)), ("escaped, caught", ""));
@@ -61,7 +61,7 @@ async fn what_one_fault_leaves_in_a_worker_is_not_taken_for_a_catch_of_the_next(
 #[tokio::test]
 async fn where_state_stays_each_catch_is_made_again_after_a_control() {
     let mut harness = Harness::new().test("T.looks", looks).test("T.checks", |it| check(it.has_id()));
-    harness.forgets = false;
+    harness.starts_clean = false;
     let report = harness.judge().await;
 
     assert_eq!((&*verdicts(&report), &*asked(&report)), ("caught, caught, caught", "looks checks, checks, checks"));

@@ -103,7 +103,7 @@ pub struct Harness {
     /// Each is named `Class.method`.
     tests: Vec<(&'static str, Body)>,
     server: Server,
-    pub forgets: bool,
+    pub starts_clean: bool,
     pub keeps_variables: bool,
     pub is_ordered: bool,
     pub workers: usize,
@@ -121,7 +121,7 @@ impl Harness {
         Self {
             tests: Vec::new(),
             server: Arc::new(|_, _| (200, r#"{"id":1}"#.into())),
-            forgets: true,
+            starts_clean: true,
             keeps_variables: false,
             is_ordered: false,
             workers: 1,
@@ -236,7 +236,7 @@ impl Runner for Harness {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { forgets: self.forgets, is_opaque: false, keeps_variables: self.keeps_variables }
+        Capabilities { starts_clean: self.starts_clean, is_opaque: false, keeps_variables: self.keeps_variables }
     }
 
     fn blind_spot(&self, _: &TestNode) -> String {
@@ -257,7 +257,7 @@ impl Runner for Harness {
         let chosen: Vec<_> = self.tests.iter().filter(|(name, _)| is_chosen(name)).collect();
         let class_of = |name: &'static str| name.split_once('.').unwrap().0;
         let passed = || TestEvent::Finished { result: TestResult::Passed, other_socket: None };
-        if self.forgets {
+        if self.starts_clean {
             self.states[worker].store(0, Relaxed);
         }
         observer(TestEvent::Started(TestNode { id: "all".into(), ..TestNode::default() }));

@@ -4,6 +4,7 @@
 //! and requests are changed back. The server and the recording see only the server's own address.
 
 use antigen_api_client::is_loopback;
+use antigen_base::pattern;
 use antigen_runner::ApiAddress;
 use bytes::Bytes;
 use hyper::header::{HeaderMap, HeaderValue};
@@ -22,6 +23,7 @@ const SPELLINGS: [fn(&str) -> String; 3] = [
 pub struct Links {
     to_proxy: Replacements,
     to_server: Replacements,
+    is_https: bool,
 }
 
 /// Each is an origin, and the one that takes its place.
@@ -35,6 +37,7 @@ impl Links {
         let hosts = [&*api.host].into_iter().chain(LOOPBACK_NAMES.into_iter().filter(|it| is_local && *it != api.host));
         let origins = hosts.map(|host| format!("{scheme}://{host}:{}", api.port)).chain([api.origin.clone()]);
         Self {
+is_https: scheme == "https",
             to_proxy: Replacements::of(origins, &proxy),
             to_server: Replacements::of([proxy.clone()].into_iter(), &api.origin),
         }
@@ -42,6 +45,13 @@ impl Links {
 
     pub fn lead_to_proxy(&self, reply: &mut Reply) {
         self.to_proxy.apply(&mut reply.headers, &mut reply.body);
+        // The proxy's address is plain HTTP, to which a client would not send a `Secure` cookie back.
+        for (_, cookie) in reply.headers.iter_mut().filter(|(name, _)| *name == hyper::header::SET_COOKIE) {
+            let plain = cookie.to_str().map(|text| pattern!(r"(?i);\s*secure\s*(;|$)").replace_all(text, "$1").into_owned());
+            if let Some(plain) = plain.ok().filter(|_| self.is_https).and_then(|text| HeaderValue::try_from(text).ok()) {
+                *cookie = plain;
+            }
+        }
     }
 
     pub fn lead_to_server(&self, request: &mut Request) {
@@ -124,5 +134,15 @@ mod tests {
             to_proxy.in_text("https://api.test:443/a, or https://api.test.").unwrap(),
             "http://127.0.0.1:9000/a, or http://127.0.0.1:9000."
         );
+    }
+
+    #[test]
+    fn a_secure_cookie_comes_back_over_the_plain_address_of_the_proxy() {
+        let origin = "https://shop.example".to_owned();
+        let api = ApiAddress { base_url: origin.clone(), origin, host: "shop.example".into(), port: 443 };
+        let mut reply = Reply::default();
+        reply.headers.insert("set-cookie", HeaderValue::from_static("id=secure; Secure; HttpOnly"));
+        Links::new(&api, 9000).lead_to_proxy(&mut reply);
+        assert_eq!(reply.headers["set-cookie"], "id=secure; HttpOnly");
     }
 }

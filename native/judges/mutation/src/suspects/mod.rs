@@ -67,7 +67,7 @@ impl<'a> Suspects<'a> {
         Self {
             units: targets.iter().map(|unit| (unit, expectations(unit, requirements))).collect(),
             test_locations: targets.iter().map(|unit| module.test_location(unit)).collect(),
-            secrets: secrets.distinctive(),
+            secrets: secrets.known_only(),
             suspects: Vec::new(),
             fixed: Vec::new(),
         }

@@ -70,7 +70,7 @@ impl Runner for CompiledSuite {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { forgets: !self.stays_loaded, is_opaque: false, keeps_variables: false }
+        Capabilities { starts_clean: !self.stays_loaded, is_opaque: false, keeps_variables: false }
     }
 
     fn blind_spot(&self, _: &TestNode) -> String {

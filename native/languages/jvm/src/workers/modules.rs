@@ -146,7 +146,7 @@ impl Runner for Suites {
 
     fn capabilities(&self) -> Capabilities {
         Capabilities {
-            forgets: self.suites.iter().all(|suite| suite.capabilities().forgets),
+            starts_clean: self.suites.iter().all(|suite| suite.capabilities().starts_clean),
             ..self.suites[0].capabilities()
         }
     }

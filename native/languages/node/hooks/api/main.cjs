@@ -8,7 +8,8 @@ const { pathToFileURL } = require("node:url");
 
 require("./route.cjs");
 
-// Jest gives its tests a `process` and globals of their own, but Node's real modules.
+// Patched code finds a hook with `require("net").antigen(name)`. A global would not do, since Jest gives its tests
+// globals of their own.
 Object.defineProperty(net, "antigen", { value: (name) => require(`./${name}.cjs`) });
 
 // Each is a file, and the hook that changes its text. Jest has a loader of its own, but reads with `fs` too.

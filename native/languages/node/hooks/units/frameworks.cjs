@@ -1,4 +1,5 @@
 // The hook in Jest, Vitest and Mocha. Each test file calls it on its last line, when its tests have been declared.
+// This file is also Mocha's reporter.
 const { relative } = require("node:path");
 const { plan, note, positionOf, noteLoaded, start, end, fail } = require("./journal.cjs");
 

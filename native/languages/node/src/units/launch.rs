@@ -20,12 +20,12 @@ const NODE_TEST_NAMES: [&str; 10] =
     ["test", "it", "describe", "suite", "before", "after", "beforeEach", "afterEach", "mock", "snapshot"];
 
 impl NodeTools {
-    /// Such a framework is a library, and each test file a program.
+    /// tape and node:test are libraries, so each test file is a program of its own.
     pub(super) fn runs_files_apart(&self) -> bool {
         matches!(self.framework, Framework::Tape | Framework::Node)
     }
 
-    /// Whether the project has TypeScript and nothing that loads it.
+    /// Whether the project has TypeScript, and neither its test script nor Mocha's settings name a loader for it.
     pub(super) fn lacks_a_loader(&self) -> bool {
         let has_settings = fs::read_dir(self.work_dir.module_folder())
             .into_iter()
