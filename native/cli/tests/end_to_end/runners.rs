@@ -82,6 +82,21 @@ fn what_a_script_calls_beside_the_tests_is_judged_by_the_whole_command() {
 }
 
 #[test]
+fn a_module_that_awaits_its_tests_is_judged_one_by_one_unless_it_goes_on_after_them() {
+    if has_program("node") {
+        let project = project_with_two_tests();
+        let tests = "import test from 'node:test'; import assert from 'node:assert'; let api = process.env.API;\n\
+                     const check = async (path) => assert.ok((await (await fetch(api + path)).json()).name);\n\
+                     await test('first', () => check('/first'));\nawait test('second', () => check('/second'));\n";
+        for (ending, count) in [("", 2), ("api = undefined;", 1)] {
+            project.write("awaits.mjs", &format!("{tests}{ending}"));
+            let run = simulate(&project, &[], "node awaits.mjs").has_verdicts(&crate::suites::name_is_checked(&["first", "second"]));
+            assert_eq!(run.summary()["tests"]["total"], count);
+        }
+    }
+}
+
+#[test]
 fn tests_are_chosen_by_name_only_where_a_hook_can_do_that() {
     if has_program("node") {
         let project = project_with_two_tests();

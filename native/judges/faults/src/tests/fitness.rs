@@ -31,7 +31,7 @@ async fn a_test_that_has_come_to_fail_on_anything_loses_its_catches_to_the_other
 
 #[tokio::test]
 async fn a_failure_before_the_fault_arrives_sets_the_test_aside() {
-    for (forgets, failing, is_aside) in [(true, 5..6, true), (false, 5..6, false), (false, 5..7, true)] {
+    for (starts_clean, failing, is_aside) in [(true, 5..6, true), (false, 5..6, false), (false, 5..7, true)] {
         let runs = counter();
         let mut harness = Harness::new().test("T.it", move |it| check(!failing.contains(&runs()) && it.has_id()));
         harness.starts_clean = starts_clean;

@@ -40,8 +40,8 @@ impl CommandSupport for Go {
 
     fn blind_spot(&self, source: &str) -> &'static str {
         if source.contains("httptest.NewRecorder") {
-            "Antigen sees a recorder only in a statement such as `router.ServeHTTP(recorder, request)` in a _test.go \
-             file, and not in a context of Gin or Echo. Send the request through the router."
+            "Antigen sees a recorder only in a statement such as `router.ServeHTTP(recorder, request)`, \
+             and not in a context of Gin or Echo. Send the request through the router."
         } else {
             "It may be a unit test. Antigen sees httptest's servers and recorders. Go sends nothing for localhost to a \
              proxy, so for another server, pass --base-url and have the tests read API_BASE_URL."

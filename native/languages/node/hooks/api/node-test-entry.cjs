@@ -4,9 +4,15 @@ const { readFileSync, statSync } = require("node:fs");
 const Module = require("node:module");
 
 const MAX_TEST_FILE_BYTES = 1 << 20;
-// The stand-in runs a file's tests after the file has loaded, and under names of its own.
-const NEEDS_REAL_MODULE = /^await (test|it|describe|suite)\b|\brun\(\{\s*files/m;
+// The stand-in runs the tests under names of its own.
 const FILTERS = /--test-(name-pattern|skip-pattern|only)/;
+
+/** The stand-in runs a file's tests after the file has loaded. A statement that waits for a test must not run before it. */
+function mustRunAsWritten(source) {
+  const afterAwaitedTest = source.split(/^await (?:test|it|describe|suite)\b/m).slice(1).join("test");
+  const statement = /^(?!(await )?(test|it|describe|suite)\b|(const|let|function|async|class|type|interface|for)\b)\w/m;
+  return statement.test(afterAwaitedTest) || /\brun\(\{\s*files/.test(source);
+}
 
 function watch(registerLoader) {
   const [, entry] = process.argv;
@@ -19,7 +25,7 @@ function watch(registerLoader) {
   if (!require("./reporter.cjs").wantsFile("node:test", entry)) {
     process.exit(0);
   }
-  if (!NEEDS_REAL_MODULE.test(source) && !FILTERS.test(`${process.execArgv} ${process.env.NODE_OPTIONS}`)) {
+  if (!mustRunAsWritten(source) && !FILTERS.test(`${process.execArgv} ${process.env.NODE_OPTIONS}`)) {
     const { _load: load } = Module;
     const standIn = require.resolve("./node-test.cjs");
     Module._load = (request, parent, ...rest) => load(request === "node:test" && parent?.filename !== standIn ? standIn : request, parent, ...rest);
