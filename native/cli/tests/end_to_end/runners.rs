@@ -49,6 +49,13 @@ fn a_node_application_starts_once_and_steps_that_share_a_variable_are_judged_tog
         // There are two live runs, and one worker.
         assert_eq!([count(&log, "start"), count(&log, "stop")], [3, 3], "{command}");
         assert_eq!(count(&log, "DELETE /rows/null"), 0, "{command}");
+        // The test looks at the rows itself, so it would notice a delete that did nothing.
+        let lost = run.report()["behaviours"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|it| it["id"] == "DELETE /rows/{id} effect lost_write");
+        assert_eq!(lost.unwrap()["verdict"], "inconclusive", "{command}");
     }
 }
 
@@ -90,7 +97,8 @@ fn a_module_that_awaits_its_tests_is_judged_one_by_one_unless_it_goes_on_after_t
                      await test('first', () => check('/first'));\nawait test('second', () => check('/second'));\n";
         for (ending, count) in [("", 2), ("api = undefined;", 1)] {
             project.write("awaits.mjs", &format!("{tests}{ending}"));
-            let run = simulate(&project, &[], "node awaits.mjs").has_verdicts(&crate::suites::name_is_checked(&["first", "second"]));
+            let run = simulate(&project, &[], "node awaits.mjs")
+                .has_verdicts(&crate::suites::name_is_checked(&["first", "second"]));
             assert_eq!(run.summary()["tests"]["total"], count);
         }
     }

@@ -30,7 +30,10 @@ fn verdict_of(
         }
     };
     let tests: Vec<Detail> = results.iter().map(detail).collect();
-    let doubt = tests.iter().filter(|detail| !detail.caught).find_map(|detail| Some(format!("{}: {}", detail.test, detail.error.as_ref()?)));
+    let doubt = tests
+        .iter()
+        .filter(|detail| !detail.caught)
+        .find_map(|detail| Some(format!("{}: {}", detail.test, detail.error.as_ref()?)));
     let (verdict, reason) = match (excuse, doubt) {
         (Some(excuse), _) => (Verdict::Excused, Some(excuse.to_owned())),
         _ if tests.iter().any(|detail| detail.caught) => (Verdict::Caught, None),
@@ -52,6 +55,11 @@ pub fn judge_behaviour(
     settings: &JudgeSettings,
 ) -> Judged {
     let mask = |text: &str| settings.secrets.mask_own_text(text);
+    let mut judged = verdict_of(results, test_cases, fault.excuse.as_deref(), skip_reason);
+    if fault.may_show_in_data && matches!(judged.verdict, Verdict::Escaped | Verdict::Uncovered) {
+        let reason = "no check of a reply notices it, but a test may look at the application's own data";
+        (judged.verdict, judged.reason) = (Verdict::Inconclusive, Some(reason.to_owned()));
+    }
     Judged {
         id: mask(&fault.id()),
         method: fault.operation.method.clone(),
@@ -60,7 +68,7 @@ pub fn judge_behaviour(
         fault: fault.kind.name().to_owned(),
         gated: settings.goal.behaviour > 0.0,
         behaviour: Some(BehaviourWording { bug: mask(&fault.wording.bug), ..fault.wording.clone() }),
-        ..verdict_of(results, test_cases, fault.excuse.as_deref(), skip_reason)
+        ..judged
     }
 }
 

@@ -225,7 +225,9 @@ impl TestCommand {
         match is_reusable {
             None => return Ok(RunEnd::TimedOut),
             Some(Err(_)) => return Ok(RunEnd::Crashed(process.output().await)),
-            Some(Ok(_)) if run.mode == Mode::Shown => observer(TestEvent::Output(process.output().await)),
+            Some(Ok(_)) if run.mode == Mode::Shown => {
+                observer(TestEvent::Output(sandbox.copy.with_original_paths(&process.output().await)))
+            }
             Some(Ok(true)) => self.workers[worker].warm.lock().await.push(process),
             Some(Ok(false)) => process.end().await,
         }

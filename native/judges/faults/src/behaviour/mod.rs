@@ -13,7 +13,7 @@ mod script;
 mod seen;
 mod wording;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use antigen_config::BehaviourKind;
@@ -49,6 +49,8 @@ pub struct Behaviour {
     pub cases: Vec<(usize, Arc<Rewrite>)>,
     /// Why a test may have such a case although none is known.
     pub doubt: Option<&'static str>,
+    /// Whether a test might notice it in the application's own data, which no rewritten reply can show.
+    pub may_show_in_data: bool,
 }
 
 impl Behaviour {
@@ -72,6 +74,9 @@ impl BehaviourPlan {
         let scripts: Vec<Script> = test_cases.iter().map(|it| Script::of(&it.exchanges(), &steps, &by_name)).collect();
         let world = play::World::of(&scripts);
 
+        let with_application = test_cases.iter().filter(|it| it.needs_application() && it.unfit().is_none());
+        let requests = with_application.flat_map(TestCase::exchanges).map(|it| &recording.exchanges[it].request);
+        let watched_writes: HashSet<_> = requests.filter(|it| !it.only_reads()).map(|it| &it.operation).collect();
         let is_wanted = |endpoint: &&Endpoint| {
             let OperationName { method, path, .. } = &endpoint.name;
             !settings.target.exclusions.matches(method, path) && scope.covers_operation(&endpoint.name)
@@ -86,6 +91,8 @@ impl BehaviourPlan {
                 wording: wording::of(&operation, &bug),
                 cases: cases.into_iter().map(|(test_case, rewrite)| (test_case, Arc::new(rewrite))).collect(),
                 doubt: lacks_probe.then_some(NO_PROBE),
+                may_show_in_data: watched_writes.contains(&operation)
+                    && matches!(kind, BehaviourKind::LostWrite | BehaviourKind::OverReach),
                 operation,
                 kind,
                 subject,

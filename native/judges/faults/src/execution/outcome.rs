@@ -99,7 +99,8 @@ pub async fn settle(
 }
 
 fn interpret(end: &RunEnd, session: Session, test_case: &TestCase, secrets: &Secrets) -> RunOutcome {
-    let inconclusive = |reason: &str| RunOutcome::Settled(TestOutcome::Inconclusive(presentable_reason(reason, secrets)));
+    let inconclusive =
+        |reason: &str| RunOutcome::Settled(TestOutcome::Inconclusive(presentable_reason(reason, secrets)));
     let failed = session.failures.into_iter().find(|failed| failed.failure.cause != FailureCause::CleanUp);
     let until_it_ended = (*end != RunEnd::Completed).then_some(&session.run_state);
     let until_it_failed = failed.as_ref().map(|failed| &failed.run_state).or(until_it_ended);
@@ -124,7 +125,10 @@ fn interpret(end: &RunEnd, session: Session, test_case: &TestCase, secrets: &Sec
             failure.message.lines().next().unwrap_or_default()
         ))
     } else if let Some(left_recording) = run_state.left_recording {
-        RunOutcome::Doubtful { reason: format!("the test accepted the reply; {left_recording}"), is_worth_repeating: false }
+        RunOutcome::Doubtful {
+            reason: format!("the test accepted the reply; {left_recording}"),
+            is_worth_repeating: false,
+        }
     } else if run_state.has_new_variation {
         RunOutcome::Doubtful {
             reason: "the test's own values vary too much to replay".to_owned(),

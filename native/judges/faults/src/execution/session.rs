@@ -216,7 +216,8 @@ impl Session {
             let is_explained = replay.learn_from_reply(exchange, &reply);
             match replay.rewritten(exchange) {
                 Some(rewritten) => {
-                    (reply, self.run_state.has_new_variation) = (rewritten, self.run_state.has_new_variation || !is_explained)
+                    (reply, self.run_state.has_new_variation) =
+                        (rewritten, self.run_state.has_new_variation || !is_explained)
                 }
                 None => recorded = recorded.filter(|_| replay.status_of(exchange) == reply.status),
             }

@@ -97,7 +97,11 @@ impl TestCase {
             _ => self.first_control(worker).await?,
         };
         // A test that puts data into its own application may pass once, by chance or for want of a clean-up.
-        if problem.is_none() && self.calls_own_process() && !worker.capabilities().starts_clean && !self.needs_new_worker {
+        if problem.is_none()
+            && self.calls_own_process()
+            && !worker.capabilities().starts_clean
+            && !self.needs_new_worker
+        {
             return Ok(self.run_unchanged(worker, false).await?.err());
         }
         Ok(problem)
@@ -110,6 +114,11 @@ impl TestCase {
     /// What the sandbox denied in a control that failed.
     pub(super) fn denial_in_control(&self) -> Option<&String> {
         self.fatal_denial.get()
+    }
+
+    /// Whether it needs the application itself, and so may look at the stored data and not only at replies.
+    pub fn needs_application(&self) -> bool {
+        self.in_process != InProcess::Recording
     }
 
     pub fn is_whole_command(&self) -> bool {

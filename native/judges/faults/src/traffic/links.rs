@@ -37,7 +37,7 @@ impl Links {
         let hosts = [&*api.host].into_iter().chain(LOOPBACK_NAMES.into_iter().filter(|it| is_local && *it != api.host));
         let origins = hosts.map(|host| format!("{scheme}://{host}:{}", api.port)).chain([api.origin.clone()]);
         Self {
-is_https: scheme == "https",
+            is_https: scheme == "https",
             to_proxy: Replacements::of(origins, &proxy),
             to_server: Replacements::of([proxy.clone()].into_iter(), &api.origin),
         }
@@ -47,8 +47,10 @@ is_https: scheme == "https",
         self.to_proxy.apply(&mut reply.headers, &mut reply.body);
         // The proxy's address is plain HTTP, to which a client would not send a `Secure` cookie back.
         for (_, cookie) in reply.headers.iter_mut().filter(|(name, _)| *name == hyper::header::SET_COOKIE) {
-            let plain = cookie.to_str().map(|text| pattern!(r"(?i);\s*secure\s*(;|$)").replace_all(text, "$1").into_owned());
-            if let Some(plain) = plain.ok().filter(|_| self.is_https).and_then(|text| HeaderValue::try_from(text).ok()) {
+            let plain =
+                cookie.to_str().map(|text| pattern!(r"(?i);\s*secure\s*(;|$)").replace_all(text, "$1").into_owned());
+            if let Some(plain) = plain.ok().filter(|_| self.is_https).and_then(|text| HeaderValue::try_from(text).ok())
+            {
                 *cookie = plain;
             }
         }

@@ -31,8 +31,13 @@ pub async fn files_for(project: &Path) -> Result<Vec<(PathBuf, String)>> {
         return Ok(Vec::new());
     }
     let Some(mut overlay) = standard_library(project).await else { return Ok(Vec::new()) };
-    for file in names.iter().filter(|name| name.ends_with(".go") && !name.starts_with("vendor/")).map(|name| project.join(name)) {
-        let patched = std::fs::read_to_string(&file).ok().filter(|it| it.contains("httptest.")).and_then(|source| with_watched_recorders(&source));
+    for file in
+        names.iter().filter(|name| name.ends_with(".go") && !name.starts_with("vendor/")).map(|name| project.join(name))
+    {
+        let patched = std::fs::read_to_string(&file)
+            .ok()
+            .filter(|it| it.contains("httptest."))
+            .and_then(|source| with_watched_recorders(&source));
         overlay.extend(patched.map(|text| (file, text)));
     }
     Ok(overlay)
