@@ -49,14 +49,22 @@ fn a_node_application_starts_once_and_steps_that_share_a_variable_are_judged_tog
         // There are two live runs, and one worker.
         assert_eq!([count(&log, "start"), count(&log, "stop")], [3, 3], "{command}");
         assert_eq!(count(&log, "DELETE /rows/null"), 0, "{command}");
-        // The test looks at the rows itself, so it would notice a delete that did nothing.
-        let lost = run.report()["behaviours"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|it| it["id"] == "DELETE /rows/{id} effect lost_write");
-        assert_eq!(lost.unwrap()["verdict"], "inconclusive", "{command}");
     }
+}
+
+#[test]
+fn a_lost_write_that_a_test_might_see_in_the_applications_own_data_gets_no_verdict() {
+    if !has_program("node") {
+        return;
+    }
+    let mut project = Project::new();
+    let head = r#"const { describe, it, before, after } = require("node:test");"#;
+    project.write("steps.test.js", &format!("{head}\n{}", fixture_text("runners/steps.js.txt")));
+    project.environment.push(("LOG", "/dev/null".to_owned()));
+    let run = project.run_with_real_tools(&["simulate", "--", "node", "steps.test.js"]);
+    let mut behaviours = run.report()["behaviours"].as_array().unwrap().iter();
+    let lost_delete = behaviours.find(|it| it["id"] == "DELETE /rows/{id} effect lost_write");
+    assert_eq!(lost_delete.unwrap()["verdict"], "inconclusive", "{}", run.text);
 }
 
 #[test]

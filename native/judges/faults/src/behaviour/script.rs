@@ -1,11 +1,11 @@
 //! What one test did: its exchanges in order, the things that they are about, and where replies show those.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Deref;
 
 use antigen_base::Secrets;
 use antigen_openapi::{Credential, Spec, words};
-use hyper::header::LOCATION;
+use hyper::header::{AUTHORIZATION, HeaderName, LOCATION};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
@@ -85,6 +85,7 @@ impl<'r> Step<'r> {
     ) -> Vec<Option<Self>> {
         let sent =
             |request: &Request| request.sent().filter(|_| request.body.len() <= MAX_BODY_BYTES).unwrap_or_default();
+        let request_ids = request_id_headers(recording);
         let step = |(exchange, recorded): (usize, &'r Exchange)| {
             let (operation, request) = (&catalog.classes[exchange].as_ref()?.operation, &recorded.request);
             let below_base = |request: &Request| {
@@ -104,7 +105,7 @@ impl<'r> Step<'r> {
                 sent: sent(request),
                 sent_again: twins[exchange].map(|twin| sent(&twin.request)).unwrap_or_default(),
                 body: reply.map(|document| document.value(&document.root)).unwrap_or_default(),
-                user: user_of(request, schemes),
+                user: user_of(request, schemes, &request_ids),
             })
         };
         recording.exchanges.iter().enumerate().map(step).collect()
@@ -139,12 +140,21 @@ impl<'r> Step<'r> {
     }
 }
 
-fn user_of(request: &Request, schemes: &[Credential]) -> String {
+/// The headers that every request has, each with another value. They name a request and not a user, even where they
+/// are called a token, as Postman's is.
+fn request_id_headers(recording: &Recording) -> Vec<&HeaderName> {
+    let requests = || recording.exchanges.iter().map(|it| &it.request).filter(|it| !it.is_foreign);
+    let count_values =
+        |name: &HeaderName| requests().filter_map(|it| it.headers.get(name)).collect::<HashSet<_>>().len();
+    let names = requests().take(1).flat_map(|first| first.headers.keys());
+    names.filter(|name| **name != AUTHORIZATION && count_values(name) == requests().count().max(3)).collect()
+}
+
+fn user_of(request: &Request, schemes: &[Credential], request_ids: &[&HeaderName]) -> String {
     let is_named = |name: &str| schemes.iter().any(|it| it.header().is_some_and(|it| it.eq_ignore_ascii_case(name)));
-    let headers = request
-        .headers
-        .iter()
-        .filter(|(name, _)| Secrets::is_credential_header(name.as_str()) || is_named(name.as_str()));
+    let headers = request.headers.iter().filter(|(name, _)| {
+        Secrets::is_credential_header(name.as_str()) && !request_ids.contains(name) || is_named(name.as_str())
+    });
     let in_query = request.query_pairs().into_iter().filter(|(name, _)| crate::traffic::is_credential_parameter(name));
     headers
         .map(|(_, value)| String::from_utf8_lossy(value.as_bytes()).into_owned())
