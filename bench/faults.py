@@ -13,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -188,7 +188,8 @@ def suites(_: Project) -> None:
 
 
 def main() -> None:
-    benchmarks = {benchmark.__name__: benchmark for benchmark in (speed, live, reuse, scale, suites)}
+    every: list[Callable[[Project], None]] = [speed, live, reuse, scale, suites]
+    benchmarks = {benchmark.__name__: benchmark for benchmark in every}
     with tempfile.TemporaryDirectory() as folder:
         project = Project(Path(folder))
         for name in sys.argv[1:] or benchmarks:

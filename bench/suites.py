@@ -126,7 +126,9 @@ def run(antigen: str, parent: Path) -> None:
         plain = time.monotonic() - start
         simulate = [antigen, "simulate", "--format", "json", "--no-held-out", "--threshold", "0.5"]
         simulate += [] if command[0] == "gradle" else ["--", *command]
-        events = [json.loads(it) for it in subprocess.run(simulate, cwd=folder, capture_output=True).stdout.splitlines()]
+        events = [
+            json.loads(it) for it in subprocess.run(simulate, cwd=folder, capture_output=True).stdout.splitlines()
+        ]
         if events[-1]["outcome"] != "success":
             sys.exit(f"error: Expected half of the faults to be caught: {events[-1]}")
         # The stage has the second live run in it too.

@@ -131,7 +131,9 @@ def run_tests(meter: Meter | None, ran: set[tuple[str, str]]) -> int:
             items[:] = [item for item in items if name_of(item) not in excepted]
             if PLAN["only"] is not None:
                 positions = {tuple(it): position for position, it in enumerate(PLAN["only"])}
-                items[:] = sorted((it for it in items if name_of(it) in positions), key=lambda it: positions[name_of(it)])
+                items[:] = sorted(
+                    (it for it in items if name_of(it) in positions), key=lambda it: positions[name_of(it)]
+                )
 
         def pytest_exception_interact(self, node: Any, call: Any) -> None:
             if not isinstance(node, pytest.Item):

@@ -17,14 +17,17 @@ def reply_of(response: Any) -> Reply:
 
 
 def changed(data: Any, old: Any, new: Any) -> Any:
-    """`data` as it was before it became the JSON `old`, with the changes that lead to `new`. The rest keeps its types."""
+    """Gives `data`, whose JSON was `old`, the changes that lead to `new`. The rest of it keeps its types."""
     if json.dumps(old) == json.dumps(new):
         return data
     if isinstance(data, dict) and isinstance(old, dict) and isinstance(new, dict):
         return {key: changed(data[key], old[key], it) if key in data and key in old else it for key, it in new.items()}
     if isinstance(data, (list, tuple)) and isinstance(old, list) and isinstance(new, list) and len(data) == len(old):
         indexes = [old.index(item) if item in old else index for index, item in enumerate(new)]
-        return [changed(data[index], old[index], it) if index < len(old) else it for index, it in zip(indexes, new)]
+        return [
+            changed(data[index], old[index], it) if index < len(old) else it
+            for index, it in zip(indexes, new, strict=False)
+        ]
     return new
 
 

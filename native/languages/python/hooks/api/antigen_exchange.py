@@ -49,7 +49,7 @@ class Exchange:
         self.channel.close()
         if self.order[:1] == ["reply"]:
             _, status, body, *headers = self.order
-            self.reply = Reply(int(status), list(zip(headers[::2], headers[1::2])), b64decode(body))
+            self.reply = Reply(int(status), list(zip(headers[::2], headers[1::2], strict=True)), b64decode(body))
         elif self.error or not self.was_called:
             raise self.error or RuntimeError("The recording has no reply to this request.")
 

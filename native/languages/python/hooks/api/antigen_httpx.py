@@ -1,4 +1,4 @@
-"""httpx with a transport that calls an application: Starlette's and FastAPI's TestClient, ASGITransport, WSGITransport."""
+"""httpx when it calls an application: Starlette's and FastAPI's TestClient, ASGITransport and WSGITransport."""
 
 from __future__ import annotations
 

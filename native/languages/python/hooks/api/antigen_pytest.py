@@ -106,7 +106,8 @@ class Replays(Reporting):
     def pytest_runtestloop(self, session: Any) -> bool:
         by_id = {name(item): item for item in session.items for name in (id_of, hidden_id_of)}
         if FIRST_TEST in by_id:
-            for self.ids in self.reporter.replays(sorted({f"pytest/{file_of(item)}" for item in session.items})):
+            for ids in self.reporter.replays(sorted({f"pytest/{file_of(item)}" for item in session.items})):
+                self.ids = ids
                 self.run([by_id[it] for it in self.ids if it in by_id], session)
         return True
 

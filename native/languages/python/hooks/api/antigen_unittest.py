@@ -1,4 +1,4 @@
-"""unittest, which Django's `manage.py test` uses too. It runs the tests Antigen asks for, and tells it how each goes."""
+"""unittest, which Django's `manage.py test` uses too. It runs the tests that Antigen asks for, and reports each."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ class Run:
         result._testRunEntered, result.failfast = True, result.failfast and not FIRST_TEST
         for name, note in [("addError", self.failed), ("addFailure", self.failed), ("addSubTest", self.failed)]:
             self.watch(name, note)
-        self.watch("addSkip", lambda *_: reporter.results and reporter.skip())
+        self.watch("addSkip", lambda *_: reporter.skip() if reporter.results else None)
         self.watch("addExpectedFailure", lambda *_: reporter.skip())
         self.watch("addUnexpectedSuccess", lambda *_: reporter.fail("It was expected to fail."))
 
@@ -99,7 +99,7 @@ class Run:
         return is_ready
 
     def run(self, tests: list[Any], is_last: bool) -> None:
-        for test, before, after in zip(tests, [None, *tests], [*tests[1:], None]):
+        for test, before, after in zip(tests, [None, *tests], [*tests[1:], None], strict=False):
             self.file, line = source_of(test)
             if type(test) is not type(before):
                 self.reporter.start(f"unittest/{class_of(test)}", class_of(test))
