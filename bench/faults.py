@@ -193,7 +193,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         project = Project(Path(folder))
         for name in sys.argv[1:] or benchmarks:
-            benchmarks.get(name, lambda _: sys.exit(__doc__))(project)
+            if name not in benchmarks:
+                sys.exit(__doc__)
+            benchmarks[name](project)
             sys.stdout.flush()
 
 
