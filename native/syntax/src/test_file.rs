@@ -26,6 +26,8 @@ pub struct TestFile {
     /// False if it has a syntax error.
     pub is_sound: bool,
     pub source: String,
+    /// One level of indentation, as its first member has it.
+    pub indent: String,
     /// Where the line after each import starts, or else after the package.
     import_ends: Vec<usize>,
     fields_end: usize,
@@ -93,11 +95,13 @@ impl TestFile {
         let ends = |start: &str| {
             top.iter().filter(|it| it.kind().starts_with(start)).map(|it| line_end(*it)).collect::<Vec<_>>()
         };
+        let indent = members.first().map(|member| indent_of(&member.code.text)).filter(|it| !it.is_empty());
         let (package, imports) = header(root, source);
         let fields_end = last_field.map_or(body.start_byte() + 1, |field| field.end_byte());
         Some(Self {
             package,
             name: field_text(class, "name", source).to_owned(),
+            indent: indent.unwrap_or(USUAL_INDENT).to_owned(),
             import_ends: ends(if imports.is_empty() { "package" } else { "import" }),
             imports,
             head: Code::of(group, body.start_byte() + 1, source),
@@ -133,7 +137,8 @@ impl TestFile {
         let head = self.head.text.trim_start().replacen(&format!("class {}", self.name), &format!("class {name}"), 1);
         let tail =
             self.source[self.source[..self.members_end].trim_end_matches([' ', '\t']).len()..self.end].to_owned();
-        Self::parse(language, &format!("{package}{head}\n{tail}\n"), name)
+        let empty = Self::parse(language, &format!("{package}{head}\n{tail}\n"), name)?;
+        Some(Self { indent: self.indent.clone(), ..empty })
     }
 
     /// Fields go after its first fields, and all else before its closing brace.
@@ -141,8 +146,6 @@ impl TestFile {
         if let Some(script) = &self.script {
             return script.joined(&self.source, imports, members);
         }
-        let first = self.members.first().map(|member| indent_of(&member.code.text)).filter(|it| !it.is_empty());
-        let indent = first.unwrap_or(USUAL_INDENT);
         let line_end = if self.source.contains("\r\n") { "\r\n" } else { "\n" };
         let end = self.source[..self.members_end].trim_end().len();
         let fields_end = self.fields_end.min(end);
@@ -154,7 +157,7 @@ impl TestFile {
             for (index, member) in members.iter().enumerate().filter(|(_, it)| (it.role == Role::Field) == are_fields) {
                 source += &line_end.repeat(if are_fields || is_first { 1 } else { 2 });
                 let start = source.matches('\n').count() as u32 + 1;
-                source += &reindented(&member.code.text, indent).replace('\n', line_end);
+                source += &reindented(&member.code.text, &self.indent).replace('\n', line_end);
                 (lines[index], is_first) = (start..=source.matches('\n').count() as u32 + 1, false);
             }
             if are_fields {

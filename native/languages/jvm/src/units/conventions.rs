@@ -23,6 +23,8 @@ pub struct Style {
     pub prefix: &'static str,
     /// Of a class's name.
     pub suffix: &'static str,
+    /// One level of indentation.
+    pub indent: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -79,6 +81,7 @@ impl Style {
                 tests.iter().filter_map(|it| ["Test", "Tests", "Spec"].into_iter().find(|end| it.name.ends_with(end))),
             )
             .unwrap_or("Test"),
+            indent: commonest(tests.iter().map(|it| it.indent.as_str())).unwrap_or("    ").to_owned(),
         }
     }
 

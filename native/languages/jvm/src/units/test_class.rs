@@ -51,6 +51,7 @@ pub fn assemble(tests: &[Recorded], unit: &str, test_location: &TestLocation, st
     let spec = test_location.existing.as_ref().map_or(style.spec.as_ref(), |existing| existing.spec.as_ref());
     let spec = spec.map(|spec| SPECS.into_iter().find(|(name, ..)| name == spec).unwrap_or(SPECS[0]));
     let style = &Style { spec: spec.map(|(name, ..)| name.to_owned()), ..style.clone() };
+    let indented = |code: &str, levels| indented(code, levels, &style.indent);
     let field = |line: &str| format!("private {}{line}", if is_java { "final " } else { "" });
     // A spec has one instance for all its tests, and so no fresh mocks. A person's class has fields of its own.
     let is_free = |fixture: &&str| {
@@ -84,7 +85,7 @@ pub fn assemble(tests: &[Recorded], unit: &str, test_location: &TestLocation, st
             "" => "// Records today's behaviour.\n".to_owned(),
             sentence => format!("// {}\n", sentence.replace('\\', " ")),
         };
-        format!("\n{}{body}    }}\n", indented(&format!("{label}{head}"), 1))
+        format!("\n{}{body}{}", indented(&format!("{label}{head}"), 1), indented("}", 1))
     };
     let framework = match spec {
         Some((name, ..)) => format!("io.kotest.core.spec.style.{name}"),
@@ -133,10 +134,13 @@ pub fn title(style: &Style, [subject, verb, rest]: &[&str; 3]) -> String {
     }
 }
 
-fn indented(code: &str, levels: usize) -> String {
-    code.split('\n')
-        .map(|line| if line.is_empty() { "\n".to_owned() } else { format!("{}{line}\n", "    ".repeat(levels)) })
-        .collect()
+/// The explorer indents a line that goes on from the one before by four spaces a level.
+fn indented(code: &str, levels: usize, indent: &str) -> String {
+    let line = |line: &str| match line.trim_start_matches("    ") {
+        "" => "\n".to_owned(),
+        rest => format!("{}{rest}\n", indent.repeat(levels + (line.len() - rest.len()) / 4)),
+    };
+    code.split('\n').map(line).collect()
 }
 
 /// Breaks a long statement before each call of its chain, or else between its outermost arguments.

@@ -40,9 +40,12 @@ impl Library {
         }
     }
 
-    fn coordinates(self) -> [&'static str; 3] {
+    fn coordinates(self, facts: &Facts) -> [&'static str; 3] {
+        // Spring Boot 4 chooses Groovy 5 for any library that needs Groovy.
+        let gets_groovy_5 = facts.runs_with("spring-boot") >= Some((4, 0)) || facts.runs_with("groovy") >= Some((5, 0));
         match self {
             Self::JUnit | Self::Platform => JUNIT,
+            Self::RestAssured if gets_groovy_5 => ["io.rest-assured", "rest-assured", "6.3.0"],
             Self::RestAssured => ["io.rest-assured", "rest-assured", "5.5.7"],
             Self::AssertJ => ["org.assertj", "assertj-core", "3.27.7"],
         }
@@ -78,7 +81,7 @@ pub fn check_libraries(facts: &Facts, needed: &[Library]) -> Result<()> {
     let missing: Vec<Library> = needed.iter().copied().filter(|library| !library.is_in(facts)).collect();
     if !missing.is_empty() {
         let names: Vec<&str> = missing.iter().map(|library| library.name()).collect();
-        let missing: Vec<_> = missing.iter().map(|library| library.coordinates()).collect();
+        let missing: Vec<_> = missing.iter().map(|library| library.coordinates(facts)).collect();
         return Err(Error::unavailable(format!("The project's test dependencies lack {}", names.join(", ")))
             .hint(format!("Add these lines to {build_file}:\n\n{}", declarations(&missing, facts.tool()))));
     }
@@ -132,5 +135,13 @@ mod tests {
         let with = |rest_assured| check(&[rest_assured, "groovy-5.0.2.jar", "assertj-core-3.27.7.jar"]);
         assert!(with("rest-assured-5.5.7.jar").unwrap_err().message.contains("Groovy 5"));
         assert_eq!(with("rest-assured-6.3.0.jar"), Ok(()));
+    }
+
+    #[test]
+    fn the_rest_assured_that_is_advised_runs_under_the_projects_spring_boot() {
+        for (boot, version) in [("spring-boot-3.5.16.jar", "5.5.7"), ("spring-boot-4.0.1.jar", "6.3.0")] {
+            let error = check(&[boot, "assertj-core-3.27.7.jar"]).unwrap_err();
+            assert!(format!("{error:?}").contains(&format!("rest-assured:{version}")), "{error:?}");
+        }
     }
 }

@@ -129,7 +129,11 @@ final class Factories {
 
     /** Whether a mock is the usual thing to give for it. */
     boolean prefersMock(Kind kind) {
-        return isCollaborator(kind.raw())
-                || canMock(kind.raw()) && Modifier.isAbstract(kind.raw().getModifiers()) && of(kind).isEmpty();
+        Class<?> type = kind.raw();
+        // That some method returns a library's interface does not make it the way to get one.
+        return isCollaborator(type)
+                || canMock(type)
+                        && Modifier.isAbstract(type.getModifiers())
+                        && of(kind).stream().allMatch(op -> op.hasReceiver() && !view.classes.isOwn(type));
     }
 }

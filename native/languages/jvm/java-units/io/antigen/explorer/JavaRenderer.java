@@ -5,6 +5,7 @@ import io.antigen.explorer.Value.Form;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -97,6 +98,9 @@ final class JavaRenderer extends Renderer {
             return type(Optional.class) + (items.isEmpty() ? ".empty()" : ".of" + listed(items));
         }
         Class<?> family = kind.is(Map.class) ? Map.class : kind.is(Set.class) ? Set.class : List.class;
+        if (group.isMutable() && items.isEmpty()) {
+            return mutable(family, "");
+        }
         String made;
         if (isModern) {
             made = type(family) + ".of" + listed(items);
@@ -108,7 +112,12 @@ final class JavaRenderer extends Renderer {
                     + (family == Set.class && !items.isEmpty() ? "" : family.getSimpleName());
             made = type(Collections.class) + "." + name + listed(items);
         }
-        return kind.is(ArrayList.class) ? "new " + type(ArrayList.class) + "<>(" + made + ")" : made;
+        return group.isMutable() ? mutable(family, made) : made;
+    }
+
+    private String mutable(Class<?> family, String content) {
+        Class<?> type = family == Map.class ? HashMap.class : family == Set.class ? HashSet.class : ArrayList.class;
+        return "new " + type(type) + "<>(" + content + ")";
     }
 
     @Override
@@ -246,18 +255,11 @@ final class JavaRenderer extends Renderer {
     @Override
     String equality(Fact fact, String actual, String expected) {
         Value value = fact.expected();
-        boolean isFlag = value.data() instanceof Boolean && fact.actual().kind().boxed() == Boolean.class;
-        String word =
-                value.isNull() ? "Null" : isFlag ? Words.camel("x " + expected).substring(1) : "";
         if (hasAssertJ) {
-            boolean isEmpty = Literals.isBlank(value)
-                    && (value.form() == Form.GROUP || fact.actual().kind().raw() == String.class);
-            return assertJ("assertThat") + "(" + actual + ")."
-                    + (!word.isEmpty() ? "is" + word + "()" : isEmpty ? "isEmpty()" : "isEqualTo(" + expected + ")")
-                    + ";";
+            return assertJ("assertThat") + "(" + actual + ")" + assertJCheck(fact, expected) + ";";
         }
-        if (!word.isEmpty()) {
-            return junit("assert" + word) + "(" + actual + ");";
+        if (isNullOrFlag(fact)) {
+            return junit(Words.camel("assert " + expected)) + "(" + actual + ");";
         }
         return junit(value.kind().raw().isArray() ? "assertArrayEquals" : "assertEquals") + "(" + expected + ", "
                 + actual + ");";

@@ -17,6 +17,7 @@ final class KotlinRenderer extends Renderer {
     private static final Map<String, String> OWN_NAMES = Map.of("Integer", "Int", "Character", "Char", "Object", "Any");
 
     private final boolean hasKotest = order.one("assertions").equals("Kotest");
+    private final boolean hasAssertJ = order.one("assertions").equals("AssertJ");
     private final boolean hasKotlinTest = order.one("assertions").equals("kotlin.test");
 
     KotlinRenderer(RegressionCase test, View view, Order order, Map<String, Class<?>> typesByName) {
@@ -25,6 +26,10 @@ final class KotlinRenderer extends Renderer {
 
     private String assertion(String name) {
         return use((hasKotlinTest ? "kotlin.test." : "org.junit.jupiter.api.Assertions.") + name);
+    }
+
+    private String assertThat(String actual) {
+        return use("org.assertj.core.api.Assertions.assertThat") + "(" + actual + ")";
     }
 
     private String mockK(String name, Op op) {
@@ -78,13 +83,18 @@ final class KotlinRenderer extends Renderer {
         if (kind.is(Optional.class)) {
             return type(Optional.class) + (items.isEmpty() ? ".empty()" : ".of" + listed(items));
         }
-        if (kind.is(Map.class)) {
-            return items.isEmpty() ? "emptyMap()" : "mapOf(" + items.get(0) + " to " + items.get(1) + ")";
+        String family = kind.is(Map.class) ? "map" : kind.is(Set.class) ? "set" : "list";
+        String maker = kind.is(ArrayList.class) ? "array list" : group.isMutable() ? "mutable " + family : family;
+        if (items.isEmpty()) {
+            return group.isMutable()
+                    ? Words.camel(maker + " of") + itemTypes(kind) + "()"
+                    : Words.camel("empty " + family) + "()";
         }
-        String family = kind.is(Set.class) ? "set" : kind.is(ArrayList.class) ? "array list" : "list";
-        return items.isEmpty() && !kind.is(ArrayList.class)
-                ? Words.camel("empty " + family) + "()"
-                : Words.camel(family + " of") + listed(items);
+        return Words.camel(maker + " of") + listed(kind.is(Map.class) ? List.of(String.join(" to ", items)) : items);
+    }
+
+    private String itemTypes(Kind group) {
+        return "<" + type(group.argument(0)) + (group.is(Map.class) ? ", " + type(group.argument(1)) : "") + ">";
     }
 
     @Override
@@ -211,8 +221,10 @@ final class KotlinRenderer extends Renderer {
         if (value.form() == Form.GROUP
                 && value.parts().isEmpty()
                 && !(kind.raw().isArray() && kind.raw().getComponentType().isPrimitive())) {
-            String types = type(kind.argument(0)) + (kind.is(Map.class) ? ", " + type(kind.argument(1)) : "");
-            expected = given.replace("()", "<" + types + ">()");
+            expected = given.replace("()", itemTypes(kind) + "()");
+        }
+        if (hasAssertJ) {
+            return assertThat(actual) + assertJCheck(fact, expected);
         }
         if (hasKotest) {
             return actual + " " + use("io.kotest.matchers.shouldBe") + " " + expected;
@@ -230,6 +242,9 @@ final class KotlinRenderer extends Renderer {
 
     @Override
     String sameness(String actual, String expected) {
+        if (hasAssertJ) {
+            return assertThat(actual) + ".isSameAs(" + expected + ")";
+        }
         return hasKotest
                 ? actual + " " + use("io.kotest.matchers.types.shouldBeSameInstanceAs") + " " + expected
                 : assertion("assertSame") + "(" + expected + ", " + actual + ")";

@@ -72,7 +72,7 @@ final class Observer {
             actual.op().isImpure = true;
             run.obstacle = null;
         } else if (expected != null) {
-            facts.add(new Fact(path, actual, expected));
+            facts.addAll(run.showsUnsetValue(seen[0]) ? List.of() : List.of(new Fact(path, actual, expected)));
         } else if (failure == null && depth < MAX_DEPTH && seen[0] != null) {
             for (Value inner : aspects(actual, seen[0], depth)) {
                 boolean isStep = inner.op().name.equals("get")

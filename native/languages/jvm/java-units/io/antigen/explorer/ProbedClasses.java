@@ -14,6 +14,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassWriter;
 import org.objectweb.asm.Opcodes;
@@ -21,6 +22,7 @@ import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.ClassNode;
 import org.objectweb.asm.tree.IntInsnNode;
+import org.objectweb.asm.tree.InvokeDynamicInsnNode;
 import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.LookupSwitchInsnNode;
 import org.objectweb.asm.tree.MethodNode;
@@ -30,6 +32,7 @@ final class ProbedClasses extends URLClassLoader {
     private final Set<String> own;
     private final Probes probes = new Probes();
     private final Map<String, BitSet> probesOf = new HashMap<>();
+    private final Set<String> texts = new LinkedHashSet<>();
     private final Map<String, Set<Object>> constantsOf = new HashMap<>();
     private final Map<String, Set<String>> usedBy = new HashMap<>();
     private final Map<String, List<String>> parameterNames = new HashMap<>();
@@ -51,6 +54,11 @@ final class ProbedClasses extends URLClassLoader {
 
     Set<Object> constantsOf(Class<?> type) {
         return constantsOf.getOrDefault(type.getName(), Set.of());
+    }
+
+    /** The texts that the code which has been loaded spells out, also as parts of a concatenation. */
+    Stream<String> texts() {
+        return texts.stream();
     }
 
     /** The names of the project's classes that its code refers to. */
@@ -111,6 +119,10 @@ final class ProbedClasses extends URLClassLoader {
         String owner = "";
         if (instruction instanceof LdcInsnNode constant) {
             constants.add(constant.cst);
+            texts.addAll(constant.cst instanceof String text ? List.of(text) : List.of());
+        } else if (instruction instanceof InvokeDynamicInsnNode joined && joined.name.equals("makeConcatWithConstants")) {
+            // The compiler marks each value of the concatenation with one of these two characters.
+            texts.addAll(List.of(((String) joined.bsmArgs[0]).split("[\u0001\u0002]")));
         } else if (instruction instanceof IntInsnNode number && number.getOpcode() != Opcodes.NEWARRAY) {
             constants.add(number.operand);
         } else if (instruction instanceof LookupSwitchInsnNode choice) {

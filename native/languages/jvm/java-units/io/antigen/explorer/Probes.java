@@ -9,6 +9,7 @@ import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.LineNumberNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
+import org.objectweb.asm.tree.TypeInsnNode;
 
 /** Makes a method report its lines and decisions, and read a clock that can be moved. The stack stays as it was. */
 final class Probes implements Opcodes {
@@ -36,6 +37,9 @@ final class Probes implements Opcodes {
                 moveClock(call, code);
             } else if (instruction instanceof FieldInsnNode field && field.owner.equals("java/io/File")) {
                 code.insert(field, call("separator", "(" + field.desc + ")" + field.desc));
+            } else if (instruction instanceof TypeInsnNode cast && opcode == CHECKCAST) {
+                Object type = cast.desc.replace('/', '.');
+                code.insertBefore(cast, probe("casting", "(Ljava/lang/Object;Ljava/lang/String;)V", type, DUP));
             } else {
                 code.insertBefore(instruction, before(opcode, previous, method.name.equals("<clinit>")));
             }
@@ -63,9 +67,9 @@ final class Probes implements Opcodes {
         return probe(name, type, next - 3, operands);
     }
 
-    private static InsnList probe(String name, String type, int number, int... operands) {
+    private static InsnList probe(String name, String type, Object constant, int... operands) {
         InsnList code = call(name, type, operands);
-        code.insertBefore(code.getLast(), new LdcInsnNode(number));
+        code.insertBefore(code.getLast(), new LdcInsnNode(constant));
         return code;
     }
 

@@ -172,7 +172,7 @@ final class RegressionCase {
                     || slot.parent().form() == Form.GROUP
                     || object instanceof Appendable
                     || object instanceof OutputStream;
-            if ((value.form() == Form.CALL || value.form() == Form.PREPARED)
+            if ((value.form() == Form.CALL || value.form() == Form.PREPARED || value.isMutable())
                     && isHandedOver
                     && !Literals.canSpell(object)
                     && !(value.form() == Form.CALL && value.op().name.isEmpty())

@@ -322,6 +322,22 @@ abstract class Renderer {
         return imported.substring(imported.lastIndexOf('.') + 1);
     }
 
+    static boolean isNullOrFlag(Fact fact) {
+        return fact.expected().isNull()
+                || fact.expected().data() instanceof Boolean
+                        && fact.actual().kind().boxed() == Boolean.class;
+    }
+
+    /** What follows AssertJ's {@code assertThat}. It is the same in Java and in Kotlin. */
+    static String assertJCheck(Fact fact, String expected) {
+        if (isNullOrFlag(fact)) {
+            return "." + Words.camel("is " + expected) + "()";
+        }
+        boolean isEmpty = Literals.isBlank(fact.expected())
+                && (fact.expected().form() == Form.GROUP || fact.actual().kind().raw() == String.class);
+        return isEmpty ? ".isEmpty()" : ".isEqualTo(" + expected + ")";
+    }
+
     static <T> List<String> map(List<T> items, Function<T, String> spell) {
         return items.stream().map(spell).collect(Collectors.toList());
     }

@@ -8,18 +8,23 @@ import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.mockito.Mockito;
 
 /** One run of a call: first what it takes is made, and then it is done. */
 final class Run {
     /** One call that a mock received. */
     record Received(Value mock, Op op, List<Object> arguments, boolean isInAct) {}
+
+    private static final Pattern NULL = Pattern.compile("(?<![A-Za-z])null(?![A-Za-z])");
 
     /** The op that is under way, for the watchdog to blame. */
     static volatile Op current;
@@ -82,7 +87,23 @@ final class Run {
 
     /** Whether a test could pin its outcome. An exception counts only if someone meant it. */
     boolean isFit() {
-        return isArranged && obstacle == null && unanswered == null && (thrown == null || isMeant());
+        return isArranged
+                && obstacle == null
+                && unanswered == null
+                && (thrown == null ? !showsUnsetValue(objects.get(call)) : isMeant());
+    }
+
+    /** Whether it is a text with a "null" in it that neither the test gave nor the code spells out. */
+    boolean showsUnsetValue(Object result) {
+        if (!(result instanceof String text) || !NULL.matcher(text).find()) {
+            return false;
+        }
+        String rest = view.classes
+                .texts()
+                .filter(it -> it.contains("null"))
+                .reduce(text, (left, known) -> left.replace(known, ""));
+        return NULL.matcher(rest).find()
+                && !call.has(it -> it.isNull() || it.data() instanceof String given && given.contains("null"));
     }
 
     private boolean isMeant() {
@@ -137,7 +158,7 @@ final class Run {
                     case CALL -> invoke(value.op(), evaluateParts(value));
                     case PREPARED -> prepare(value);
                     case SELF -> self;
-                    case GROUP -> group(value.kind(), evaluateParts(value));
+                    case GROUP -> group(value, evaluateParts(value));
                     case MOCK -> mock(value);
                     case STUB, THROW -> evaluate(value.parts().get(0));
                     case ECHO -> null;
@@ -181,7 +202,8 @@ final class Run {
         return object;
     }
 
-    private static Object group(Kind kind, List<Object> items) {
+    private static Object group(Value group, List<Object> items) {
+        Kind kind = group.kind();
         if (kind.raw().isArray()) {
             Object array = Array.newInstance(kind.raw().getComponentType(), items.size());
             for (int place = 0; place < items.size(); place++) {
@@ -193,11 +215,13 @@ final class Run {
             return items.stream().findFirst();
         }
         if (kind.is(Map.class)) {
-            return items.isEmpty() ? Map.of() : Map.of(items.get(0), items.get(1));
+            Map<Object, Object> map = items.isEmpty() ? Map.of() : Map.of(items.get(0), items.get(1));
+            return group.isMutable() ? new HashMap<>(map) : map;
         }
-        return kind.is(Set.class)
-                ? Set.copyOf(items)
-                : kind.is(ArrayList.class) ? new ArrayList<>(items) : List.copyOf(items);
+        if (kind.is(Set.class)) {
+            return group.isMutable() ? new HashSet<>(items) : Set.copyOf(items);
+        }
+        return group.isMutable() ? new ArrayList<>(items) : List.copyOf(items);
     }
 
     private Object lambda(Value value) throws Throwable {

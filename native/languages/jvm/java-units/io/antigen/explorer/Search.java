@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
@@ -22,7 +23,6 @@ final class Search {
     private static final Duration MAX_TIME = Duration.ofSeconds(8);
 
     private static final int MAX_COST = 130;
-    private static final int MAX_STUBS = 12;
 
     /** For each op that no call of was fit, why. */
     final Map<Op, String> obstacles = new LinkedHashMap<>();
@@ -31,6 +31,7 @@ final class Search {
 
     private final ValueGenerator generator;
     private final Variations variations;
+    private final Repairs repairs;
     private final List<Op> targets;
     private final BitSet own;
     private final BitSet seen = new BitSet();
@@ -42,6 +43,7 @@ final class Search {
 
     private final Set<Value> cases = new LinkedHashSet<>();
     private final Set<Op> fit = new HashSet<>();
+    private final Map<Op, Run> firstRuns = new HashMap<>();
     private final Map<Value, Integer> costs = new IdentityHashMap<>();
     private int runs;
     private int lastNews;
@@ -49,6 +51,7 @@ final class Search {
     Search(ValueGenerator generator, List<Op> targets, BitSet own) {
         this.generator = generator;
         this.variations = new Variations(generator);
+        this.repairs = new Repairs(generator);
         this.targets = targets;
         this.own = own;
     }
@@ -76,8 +79,28 @@ final class Search {
         obstacles.keySet().removeAll(fit);
         targets.stream()
                 .filter(op -> !fit.contains(op))
-                .forEach(op -> obstacles.putIfAbsent(op, "needs something that could not be made"));
+                .forEach(op -> obstacles.putIfAbsent(op, whyUnfit(op)));
         return chosen();
+    }
+
+    private String whyUnfit(Op op) {
+        for (Kind kind : op.takes) {
+            if (generator.value(kind.with(Kind.Nulls.REFUSED), "", 1, true) == null) {
+                return "needs an object of type " + kind + ", and none could be made";
+            }
+        }
+        Run run = firstRuns.get(op);
+        if (run == null || !run.isArranged) {
+            return "needs objects that throw an exception while they are made";
+        }
+        if (run.unanswered != null) {
+            Op asked = run.unanswered.op();
+            return "needs a mock's " + asked.name + " to return a " + asked.gives + ", and none could be made";
+        }
+        return run.thrown == null
+                ? "returns a text with \"null\" in it, which looks like a value that was not set"
+                : "fails with every input that was tried, the first time with "
+                        + run.thrown.getClass().getSimpleName();
     }
 
     /** The ops that make what the targets take. Trying them too fills the pool with objects that differ. */
@@ -118,8 +141,9 @@ final class Search {
                 || call.has(it -> it.form() == Form.CALL && it.op().isBanned)) {
             return null;
         }
-        Run run = answered(call, isUsual);
+        Run run = repairs.run(call, isUsual);
         Op op = call.op();
+        firstRuns.putIfAbsent(op, run);
         if (run.obstacle != null || !run.isArranged) {
             obstacles.computeIfAbsent(op, key -> targets.contains(op) && run.isArranged ? run.obstacle : null);
             return run;
@@ -137,23 +161,6 @@ final class Search {
         if (isNews) {
             promising.add(run.call);
             remember(run);
-        }
-        return run;
-    }
-
-    /** Runs it again for each answer that a mock turns out to need. */
-    private Run answered(Value first, boolean isUsual) {
-        Run run = new Run(first, generator.view).arrange().act();
-        for (int stubs = 0; run.unanswered != null && stubs < MAX_STUBS; stubs++) {
-            Op op = run.unanswered.op();
-            Value answer = generator.answer(op, isUsual || generator.random.nextBoolean());
-            if (answer == null) {
-                break;
-            }
-            Value mock = run.unanswered.mock();
-            run = new Run(run.call.replace(mock, mock.plus(Value.of(Form.STUB, op.gives, op, answer))), generator.view)
-                    .arrange()
-                    .act();
         }
         return run;
     }

@@ -115,6 +115,13 @@ final class Titles {
                     ? "write text"
                     : told.isEmpty() ? "change " + noun : "set " + noun + " to " + told;
         }
+        if (test.call.op().isVoid() && first != null && first.actual().data() instanceof Value changed) {
+            return test.call.slots().stream()
+                    .filter(slot -> slot.value() == changed && !slot.name().isEmpty())
+                    .map(slot -> "change " + slot.name())
+                    .findFirst()
+                    .orElse("change its argument");
+        }
         if (test.call.op().isVoid()) {
             return "complete";
         }

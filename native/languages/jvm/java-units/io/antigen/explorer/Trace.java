@@ -18,6 +18,11 @@ public final class Trace {
     /** The last exception that the code made itself. */
     static Object thrown;
 
+    /** The last object that the code cast, and the name of the class that it cast it to. */
+    static Object castObject;
+
+    static String castClass;
+
     static Duration shift = Duration.ZERO;
     private static int fuel;
     private static boolean isOtherSystem;
@@ -63,6 +68,11 @@ public final class Trace {
 
     public static void throwing(Object exception) {
         thrown = exception;
+    }
+
+    public static void casting(Object object, String type) {
+        castObject = object;
+        castClass = type;
     }
 
     public static void changeStatic() {

@@ -7,6 +7,9 @@ import java.util.function.Predicate;
 
 /** How to build an object. Exploring evaluates it and the renderer writes it, so both do the same. */
 record Value(Form form, Kind kind, Object data, List<Value> parts) {
+    /** The data of a list, a set or a map that the code may change. */
+    private static final Object MUTABLE = new Object();
+
     enum Form {
         /** The data is the object, or null. */
         LITERAL,
@@ -55,6 +58,18 @@ record Value(Form form, Kind kind, Object data, List<Value> parts) {
 
     boolean isNull() {
         return form == Form.LITERAL && data == null;
+    }
+
+    boolean isCollection() {
+        return form == Form.GROUP && (kind.is(Iterable.class) || kind.is(Map.class));
+    }
+
+    boolean isMutable() {
+        return data == MUTABLE || form == Form.GROUP && kind.is(ArrayList.class);
+    }
+
+    Value mutable() {
+        return new Value(form, kind, MUTABLE, parts);
     }
 
     Value with(List<Value> others) {
