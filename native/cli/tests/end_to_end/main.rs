@@ -36,6 +36,7 @@ mod snapshots;
 mod suites;
 mod support;
 mod test_tasks;
+mod unit_applications;
 mod unit_bugs;
 mod unit_sandbox;
 mod units;

@@ -123,6 +123,9 @@ impl<'a> Writing<'a> {
             draft.files.retain(|name, _| files.contains(name));
             result = run_summary.prove(module, &targets, &draft, &mut judge).await?;
         }
+        if let Err(error) = module.format(&files).await {
+            events.warning(format!("The project's formatter has failed on the new tests. {}", error.message));
+        }
         run_summary.add_writing(conclusion.attempts, files, authors[0].account());
         run_summary.add(&targets, result)
     }

@@ -53,6 +53,11 @@ pub trait Module: Send + Sync {
     /// Runs the unit's code with no model, and returns a test file that pins what was seen.
     async fn record(&self, unit: &Unit, with_trivial: bool) -> Result<Option<String>>;
 
+    /// Runs the project's own formatter on test files that have been written.
+    async fn format(&self, _files: &[String]) -> Result<()> {
+        Ok(())
+    }
+
     /// `suite` holds whole test files, which take the place of those of their names. `targets` are measured.
     async fn compile<'a>(&'a self, suite: &Suite, targets: &'a [Unit]) -> Result<Step<Box<dyn Build + 'a>>>;
 }

@@ -62,6 +62,14 @@ pub struct MainCode {
     pub included: Vec<String>,
     pub excluded: Vec<String>,
     pub excluded_annotations: Vec<String>,
+    /// Those that can be told which files to format.
+    pub formatters: Vec<Formatter>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Formatter {
+    SpringJavaFormat,
+    Spotless,
 }
 
 /// Which tests the build runs. Names are globs over a class or a method, and classes are Ant's patterns over files.

@@ -89,7 +89,7 @@ fn is_part_of_build(folder: &Path, project: &Path) -> bool {
     folder == project || holds(folder, &["pom.xml"]) && lists_modules()
 }
 
-fn maven(question: &Question, root: &Path) -> Result<Command> {
+pub(super) fn maven(question: &Question, root: &Path) -> Result<Command> {
     let mut command =
         Command::new(question.program(&root.join(if cfg!(windows) { "mvnw.cmd" } else { "mvnw" }), "mvn")?);
     command.args(["--batch-mode", "--quiet"]).current_dir(root);

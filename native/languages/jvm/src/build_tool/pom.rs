@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use antigen_base::{Error, Result, files, pattern};
 use roxmltree::{Document, Node};
 
-use super::facts::VERSION;
+use super::facts::{Formatter, VERSION};
 use super::surefire::{FAILSAFE, Plugin, SUREFIRE, Surefire};
 use super::{Facts, MainCode, Purpose, Question};
 use crate::java_home::default_java_home;
@@ -184,7 +184,13 @@ impl<'a> Module<'a> {
             let packages = kover(&format!("{side}/packages")).into_iter().map(|package| package + ".*");
             kover(&format!("{side}/classes")).into_iter().chain(packages).collect()
         };
+        // The POM's own list of files would beat the one that Antigen gives.
+        let spring = plugin(self.project, "spring-javaformat-maven-plugin")
+            .filter(|it| at(*it, "configuration/includes").is_none())
+            .map(|_| Formatter::SpringJavaFormat);
+        let spotless = plugin(self.project, "spotless-maven-plugin").map(|_| Formatter::Spotless);
         MainCode {
+            formatters: spring.into_iter().chain(spotless).collect(),
             source_dirs: with_usual(sources, "main"),
             test_dirs: with_usual(tests, "test"),
             classes: vec![classes],

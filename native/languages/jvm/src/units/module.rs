@@ -257,6 +257,12 @@ impl Module for JvmModule {
         &self.sources.tests
     }
 
+    async fn format(&self, files: &[String]) -> Result<()> {
+        let Some(facts) = self.facts.first() else { return Ok(()) };
+        let files: Vec<PathBuf> = files.iter().map(|file| self.settings.project.join(file)).collect();
+        crate::build_tool::format(facts, &files, self.settings.build_timeout).await
+    }
+
     async fn prepare(&mut self) -> Result<Vec<CompileError>> {
         let Some(facts) = self.facts.first().cloned() else { return Ok(Vec::new()) };
         let tool_jvm = ToolJvm::open(&facts, &self.settings.work, self.settings.build_timeout).await?;

@@ -244,6 +244,11 @@ final class JavaRenderer extends Renderer {
     }
 
     @Override
+    String noCalls(String mock) {
+        return mockito("verifyNoInteractions") + "(" + mock + ");";
+    }
+
+    @Override
     List<String> captor(Kind kind, String name) {
         String captor = use("org.mockito.ArgumentCaptor");
         return List.of(

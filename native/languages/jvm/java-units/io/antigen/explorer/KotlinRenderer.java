@@ -206,6 +206,11 @@ final class KotlinRenderer extends Renderer {
     }
 
     @Override
+    String noCalls(String mock) {
+        return use("io.mockk.verify") + " { " + mock + " wasNot " + use("io.mockk.Called") + " }";
+    }
+
+    @Override
     List<String> captor(Kind kind, String name) {
         return List.of(
                 "val " + name + " = " + use("io.mockk.slot") + "<" + type(kind) + ">()",

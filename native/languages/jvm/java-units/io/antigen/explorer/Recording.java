@@ -13,6 +13,8 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
+import org.objectweb.asm.Type;
 
 /** Explores one unit with classes of its own, and sends its tests to Antigen. */
 final class Recording {
@@ -42,6 +44,11 @@ final class Recording {
                 .forEach(op -> op.isBanned = order.all("banned").contains(op.label())));
         ValueGenerator generator = new ValueGenerator(view, new Factories(view, project), order.has("mocks"), order.has("injects"));
         teach(generator.scalars, own);
+        List<String> named = own.stream()
+                .flatMap(type -> classes.constantsOf(type).stream())
+                .flatMap(it -> Stream.ofNullable(it instanceof Type type ? type.getClassName() : null))
+                .toList();
+        load(named).stream().filter(view::sees).forEach(generator.classLiterals::add);
         BitSet probes = new BitSet();
         own.forEach(type -> probes.or(classes.probesOf(type)));
         List<Op> targets = own.stream()

@@ -82,7 +82,16 @@ final class RegressionCase {
                 || isNarrowed
                 || returned != null
                 || !facts.isEmpty()
-                || !verified().isEmpty();
+                || !verified().isEmpty()
+                || !untouched().isEmpty();
+    }
+
+    /** The mocks that it was given and did not call, where there is nothing else to see. */
+    List<Value> untouched() {
+        boolean showsNothing = call.op().isVoid() && thrown == null && facts.isEmpty() && interactions.isEmpty();
+        return call.parts().stream()
+                .filter(it -> showsNothing && it.form() == Form.MOCK)
+                .toList();
     }
 
     /** The calls that are made for their effect. */

@@ -69,6 +69,8 @@ abstract class Renderer {
 
     abstract String verification(String mock, Op op, List<String> arguments, int times);
 
+    abstract String noCalls(String mock);
+
     /** Returns the declaration, what captures the argument, and what reads it. */
     abstract List<String> captor(Kind kind, String name);
 
@@ -174,6 +176,7 @@ abstract class Renderer {
             lines.add(verification(
                     variables.get(each.mock()), each.op(), map(each.arguments(), this::matched), times.get(key)));
         });
+        test.untouched().forEach(mock -> lines.add(noCalls(variables.get(mock))));
         for (Fact fact : test.thrown == null ? test.facts : List.<Fact>of()) {
             String expected = expression(fact.expected());
             lines.add(equality(fact, expression(fact.actual()), expected));

@@ -123,7 +123,9 @@ final class Titles {
                     .orElse("change its argument");
         }
         if (test.call.op().isVoid()) {
-            return "complete";
+            return test.untouched().isEmpty()
+                    ? "complete"
+                    : "make no call to " + test.untouched().get(0).kind().raw().getSimpleName();
         }
         return "return " + (test.returned != null ? "same " : "")
                 + test.result.kind().raw().getSimpleName();
@@ -167,7 +169,12 @@ final class Titles {
         slots.sort(Comparator.comparing(slot -> slot.parent() != test.call));
         for (Value.Slot slot : slots) {
             Value value = slot.value();
-            boolean isStub = slot.parent().form() == Form.STUB;
+            String verb =
+                    switch (slot.parent().form()) {
+                        case STUB -> " returns ";
+                        case GROUP -> " has an item that is ";
+                        default -> " is ";
+                    };
             String told = told(
                     value,
                     value.data() instanceof String text && !text.equals(Scalars.usual(String.class, slot.name()))
@@ -187,7 +194,7 @@ final class Titles {
                 traits.add(
                         slot.name().isEmpty()
                                 ? "for " + told
-                                : "when " + slot.name() + (isStub ? " returns " : " is ") + told);
+                                : "when " + slot.name() + verb + told);
             } else if (value.form() == Form.CALL && value.op().isFluent()) {
                 traits.add("after " + value.op().name);
             } else if (value.form() == Form.CALL

@@ -21,6 +21,9 @@ final class ValueGenerator {
 
     final Random random = new Random(1);
     final Scalars scalars = new Scalars(random);
+    /** What a parameter that takes any class is given. The classes that the code names are added. */
+    final List<Class<?>> classLiterals = new ArrayList<>(List.of(String.class, Integer.class));
+
     final Factories makers;
     final View view;
     private final boolean hasMocks;
@@ -122,7 +125,7 @@ final class ValueGenerator {
         if (type == Class.class) {
             Class<?> wanted = kind.argument(0).raw();
             return Value.literal(
-                    kind, wanted == Object.class ? choose(List.of(String.class, Integer.class), isUsual) : wanted);
+                    kind, wanted == Object.class ? choose(classLiterals, isUsual) : wanted);
         }
         if (depth > MAX_DEPTH) {
             return null;

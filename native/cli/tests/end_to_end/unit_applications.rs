@@ -1,0 +1,53 @@
+//! The built-in author of unit tests on what applications have: frameworks' interfaces, entities and formatters.
+
+use crate::support::archive::Archive;
+use crate::support::libraries::has_program;
+use crate::support::project::Project;
+
+const SHELVES_TEST: &str = "src/test/java/loans/ShelvesTest.java";
+
+fn loans(formatter: Option<&str>) -> Option<Project> {
+    let archive = Archive::read("scripts/loans-java");
+    let pom = archive.text("pom.xml").replace("<!-- formatter -->", formatter.map_or("", |it| archive.text(it)));
+    archive.with("pom.xml", &pom).project().filter(|_| has_program("mvn"))
+}
+
+#[test]
+fn it_makes_the_arguments_that_the_code_needs_and_pins_no_unset_value() {
+    let Some(project) = loans(None) else { return };
+
+    let run = project.run_line("unit --author builtin --threshold 50").exits(0);
+
+    let run = run.says(&["Shelves.portOf gets no test: it needs an object of type Socket, and none could be made"]);
+    assert_eq!(run.summary()["mutants"]["survived"], 0, "{}", run.text);
+    let tests = project.read(SHELVES_TEST) + &project.read("src/test/java/loans/BookValidatorTest.java");
+    for expected in [
+        "\n\t\tbook.setNumber(",
+        "\"The shelf must not be null, and has ",
+        "Set<String> seen = new HashSet<>(",
+        "copyFirst(List.of(",
+        "void lendChangesLoans",
+        "supports(Book.class)",
+        "verify(errors).rejectValue(\"number\", \"missing\");",
+        "verifyNoInteractions(errors);",
+    ] {
+        assert!(tests.contains(expected), "no `{expected}` in:\n{tests}");
+    }
+    assert!(!tests.contains("/books/null") && !tests.contains("    "), "{tests}");
+}
+
+#[test]
+fn the_builds_formatter_runs_on_the_new_tests_and_on_no_other_file() {
+    for (formatter, formatted) in
+        [("spring-javaformat", "class ShelvesTest {\n\n\t@Test"), ("spotless", "class ShelvesTest {\n  @Test")]
+    {
+        let Some(project) = loans(Some(formatter)) else { return };
+        let others = || (project.files_in("src/main/java/loans"), project.read("src/test/java/loans/BookTest.java"));
+        let before = others();
+
+        let run = project.run_line("unit --author builtin -t Shelves --tier light --threshold 50").exits(0);
+
+        assert!(project.read(SHELVES_TEST).contains(formatted), "{}\n{}", project.read(SHELVES_TEST), run.text);
+        assert_eq!(others(), before);
+    }
+}
