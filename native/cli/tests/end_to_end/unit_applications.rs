@@ -51,3 +51,16 @@ fn the_builds_formatter_runs_on_the_new_tests_and_on_no_other_file() {
         assert_eq!(others(), before);
     }
 }
+
+#[test]
+fn kotlin_tests_use_the_projects_assertj() {
+    let project = Project::copy_of("../units/payments");
+    let assertj = "dependencies.add('testImplementation', 'org.assertj:assertj-core:3.27.7')";
+    project.write("build.gradle", &format!("{}\n{assertj}\n", project.read("build.gradle")));
+
+    let run = project.run_line("unit --author builtin -t Till --tier light").exits(0);
+
+    let tests = project.read("src/test/kotlin/payments/TillTest.kt");
+    assert!(tests.contains("assertThat(thrown.message).isEqualTo(") && !tests.contains("assertEquals"), "{tests}");
+    assert!(!run.text.contains("Rejected"), "{}", run.text);
+}

@@ -262,7 +262,7 @@ final class KotlinRenderer extends Renderer {
                         ? "io.kotest.assertions.throwables.shouldThrow"
                         : hasKotlinTest ? "kotlin.test.assertFailsWith" : "org.junit.jupiter.api.assertThrows");
         String thrown = catcher + "<" + type(Kind.of(type)) + "> { " + call + " }";
-        Value text = Value.literal(Kind.of(String.class), "");
+        Value text = Value.literal(Kind.of(String.class), String.valueOf(message));
         return message == null
                 ? List.of(thrown)
                 : List.of("val thrown = " + thrown, "", equality(new Fact("", text, text), "thrown.message", message));
