@@ -14,15 +14,17 @@ pub async fn format(facts: &Facts, files: &[PathBuf], timeout: Duration) -> Resu
     let (project, scratch) = (facts.folder(), &*facts.build_dir);
     let question = Question { tool: BuildTool::Maven, project, purpose: Purpose::Units, timeout, scratch, tasks: &[] };
     for formatter in facts.code.formatters.iter().filter(|_| !files.is_empty()) {
-        let (goal, property, pattern): (_, _, &dyn Fn(&PathBuf) -> Option<String>) = match formatter {
-            Formatter::SpringJavaFormat => ("spring-javaformat:apply", "spring-javaformat.includes", &|file| {
+        let (goal, property) = match formatter {
+            Formatter::SpringJavaFormat => ("spring-javaformat:apply", "spring-javaformat.includes"),
+            Formatter::Spotless => ("spotless:apply", "spotlessFiles"),
+        };
+        let pattern = |file: &PathBuf| match formatter {
+            Formatter::SpringJavaFormat => {
                 let below_root = facts.code.test_dirs.iter().find_map(|root| file.strip_prefix(root).ok())?;
                 Some(below_root.display().to_string())
-            }),
+            }
             // A comma would end the pattern.
-            Formatter::Spotless => ("spotless:apply", "spotlessFiles", &|file| {
-                Some(regex_syntax::escape(&file.display().to_string()).replace(',', "."))
-            }),
+            Formatter::Spotless => Some(regex_syntax::escape(&file.display().to_string()).replace(',', ".")),
         };
         // With no pattern, it would format every file.
         let Some(patterns) = files.iter().map(pattern).collect::<Option<Vec<_>>>() else { continue };
