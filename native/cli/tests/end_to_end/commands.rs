@@ -14,7 +14,8 @@ fn pytest_is_judged_test_by_test() {
     let run = project.run_with_real_tools(&["simulate", "--no-held-out", "--", &pytest, "-q"]).exits(1);
 
     let table = name_is_checked(&["requests"]) + ECHO + "GET /cleanups name=escaped unused=escaped";
-    let run = run.has_verdicts(&table).says(&["test_api.test_adds_numbers\n      It may need no server"]);
+    let run =
+        run.has_verdicts(&table).says(&["test_api.test_adds_numbers\n      It ran in pytest. It may be a unit test."]);
     assert_eq!(run.faults("tests")["GET /requests 200 name null_field"][0]["location"], "test_api.py:18");
     assert_eq!(project.server.calls().len(), 2 * 3);
 }
@@ -44,7 +45,7 @@ fn a_command_that_is_missing_fails_or_calls_nothing_is_no_success() {
     let simulate = |words: &[&str]| project.run_with_real_tools(&[&["simulate", "--threshold", "0"], words].concat());
     simulate(&["--", "no-such-program"]).exits(3).says(&["there is no program `no-such-program`", "hint:"]);
     simulate(&["--", "sh", "-c", "echo broken; exit 1"]).exits(1).says(&["exit code 1\n      broken"]);
-    simulate(&["--", "true"]).exits(1).says(&["ignores HTTP_PROXY", "No test got a 2xx"]);
+    simulate(&["--", "true"]).exits(1).says(&["sent nothing through HTTP_PROXY", "No test got a 2xx"]);
     simulate(&["--tests", "a", "--", "true"]).exits(2).says(&["--tests cannot choose"]);
     simulate(&[]).exits(2).says(&["has no build.gradle(.kts) and no pom.xml", "-- pytest"]);
 }

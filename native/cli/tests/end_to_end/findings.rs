@@ -85,7 +85,7 @@ fn simulate_counts_gates_and_waives_its_findings_through_shards_and_obeys_each_t
         "=== SUCCESS ===\nFindings: 1 suspected bug, 0 waived",
     ]);
     assert_eq!(run.report()["score"]["findings"], json!({"total": 1, "waived": 0}));
-    assert_eq!(run.faults("assertion")["GET /hours 200 opens missing_field"], r#"assert "opens" in response.json()"#);
+    assert_eq!(run.faults("assertion")["GET /hours 200 opens missing_field"], "a check that opens is present");
     assert!(report("summary.md").starts_with(
         "## Antigen: 0.0% of faults caught, 0.0% of behaviours guarded, 1 of 5 operations reached, 1 suspected bug\n"
     ));

@@ -65,7 +65,7 @@ fn one_fault_is_replayed_with_the_tests_output() {
     ]);
     replay("GET /orders 200 mail null_field")
         .exits(1)
-        .says(&["It passed.", r#"Add .body("mail", instanceOf(String.class))"#]);
+        .says(&["It passed.", "OrdersTest.java:10, add a check that mail is a string"]);
     replay("GET /orders 200 mial null_field").exits(2).says(&["Did you mean 'GET /orders 200 mail null_field'?"]);
 }
 

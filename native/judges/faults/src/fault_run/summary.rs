@@ -173,9 +173,15 @@ impl FaultRun {
         let exchanges: Vec<_> =
             test_case.exchanges().into_iter().map(|exchange| &recording.exchanges[exchange]).collect();
         let mut with_api = exchanges.iter().filter(|exchange| !exchange.request.is_foreign).peekable();
+        let has_own_call = exchanges.iter().any(|it| recording.lineage(node).any(|above| above == it.owner));
+        let only_follows = !has_own_call && self.runner.capabilities().keeps_variables && !test_case.is_whole_command();
         let reason = match (&recording.nodes[node].other_socket, with_api.peek().is_some(), exchanges.first()) {
             (Some(address), ..) if with_api.all(|exchange| exchange.owner != node) => format!(
                 "It connected to {address} with a client that is not known to speak HTTP. If that is the API, pass it as --base-url."
+            ),
+            (_, true, _) if only_follows => format!(
+                "{} It is judged after the test before it, since it may check a reply that that test has kept.",
+                self.runner.blind_spot(test_case.test())
             ),
             (_, true, _) => return None,
             (_, _, Some(foreign)) => format!("It called only {}, which is not the base URL.", foreign.request.origin),
