@@ -22,7 +22,7 @@ async fn a_field_that_is_checked_is_caught_and_any_other_escapes() {
     let (caught, escaped) = (&report.faults[1], &report.faults[4]);
     assert_eq!((&*caught.id, &caught.assertion, caught.reused), ("GET /a 200 id null_field", &None, false));
     assert_eq!((caught.tests[0].error.as_deref(), caught.tests[0].location.as_deref()), (Some("no"), Some("T:1")));
-    assert_eq!(escaped.assertion.as_deref(), Some(r#".body("n", instanceOf(Number.class))"#));
+    assert_eq!(escaped.assertion.as_deref(), Some("a check that n is a number"));
     assert_eq!(report.shortfalls, ["The fault detection rate is 50.0%, and the goal is 100%"]);
     assert_eq!((report.score.operations.reached, report.score.tests.total, report.held_out), (1, 1, None));
     // Two controls, the harmless changes, and each fault once: a field's faults bear each other out.

@@ -210,7 +210,7 @@ mod tests {
 
     #[test]
     fn a_binary_body_keeps_its_length_and_its_other_bytes() {
-        let released = Path::new(env!("CARGO_MANIFEST_DIR")).join("../cli/tests/fixtures/released/recording.json");
+        let released = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../cli/tests/fixtures/released/recording.json");
         let (Stored { tests, mut first, second }, secrets) = (Stored::read(&released).unwrap(), Secrets::default());
         secrets.add("hunter22");
         first.exchanges[0].reply.body = b"\xff\x08hunter22\x80end".as_slice().into();

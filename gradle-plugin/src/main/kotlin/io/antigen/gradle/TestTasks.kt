@@ -6,6 +6,7 @@ import org.gradle.api.plugins.JavaPlugin
 import org.gradle.api.tasks.SourceSet
 import org.gradle.api.tasks.SourceSetContainer
 import org.gradle.api.tasks.testing.Test
+import java.io.File
 
 private val Project.sourceSets get() = extensions.getByType(SourceSetContainer::class.java)
 internal val Project.mainSourceSet get() = sourceSets.getByName(SourceSet.MAIN_SOURCE_SET_NAME)
@@ -25,6 +26,12 @@ internal fun Project.testTaskNamed(name: String?): Test {
         throw GradleException("There is no test task `$name`. Name one with --test-task: ${all.names.joinToString()}.")
     }
     val usual = all.getByName(name ?: JavaPlugin.TEST_TASK_NAME)
-    if (name != null || all.names.size == 1 || !testSourceSet.allSource.isEmpty) return usual
-    return all.names.map(all::getByName).singleOrNull { !sourceSetOf(it).allSource.isEmpty } ?: usual
+    if (name != null || all.names.size == 1 || testSourceSet.hasSources()) return usual
+    return all.names.map(all::getByName).singleOrNull { sourceSetOf(it).hasSources() } ?: usual
+}
+
+/** The configuration cache notices a change in what `File` has listed, but not in what a source set has. */
+private fun SourceSet.hasSources(): Boolean {
+    fun holdsAFile(folder: File): Boolean = folder.listFiles().orEmpty().any { it.isFile || holdsAFile(it) }
+    return (allSource.srcDirs - resources.srcDirs).any(::holdsAFile)
 }
