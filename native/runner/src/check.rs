@@ -58,6 +58,11 @@ pub fn listed(values: &[Value]) -> String {
     values.iter().map(Value::to_string).collect::<Vec<_>>().join(", ")
 }
 
+/// `value` compared with each of the limits of [`Condition::Within`], joined by the language's word for "and".
+pub fn comparisons(value: &str, limits: &[(&str, f64)], and: &str) -> String {
+    limits.iter().map(|(sign, limit)| format!("{value} {sign} {limit}")).collect::<Vec<_>>().join(and)
+}
+
 impl Check {
     /// For a language that loops over lists. `member` gives the code for an object's member, and `values` that for all
     /// its members. Returns each loop as its variable and what it goes through, and then the code for the value.

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use antigen_base::{Result, files, pattern};
-use antigen_runner::check::{Condition, ValueType, listed, quoted};
-use antigen_runner::{Check, CommandSupport, HookVariable};
+use antigen_runner::check::{Condition, ValueType, comparisons, listed, quoted};
+use antigen_runner::{Check, CommandSupport, HookVariable, MOCKED_HTTP};
 use async_trait::async_trait;
 use include_dir::{Dir, include_dir};
 
@@ -44,8 +44,7 @@ impl CommandSupport for Node {
 
     fn blind_spot(&self, source: &str) -> &'static str {
         if pattern!(r#"["'](nock|msw|msw/node|axios-mock-adapter|fetch-mock|jest-fetch-mock)["']"#).is_match(source) {
-            "Its file mocks HTTP, so no server answered it. Antigen gives faults only to the replies of a server or an \
-             application."
+            MOCKED_HTTP
         } else {
             "It may be a unit test. Antigen sees fetch, node:http, supertest and Fastify's inject. It does not see a \
              handler that a test calls itself, such as Hono's app.request: send the request through a server."
@@ -83,9 +82,7 @@ fn assertion(check: &Check, source: &str) -> Option<String> {
         Condition::EqualsExpected => (value, "expected".to_owned()),
         Condition::HasExpectedLength => (format!("{value}.length"), "expected".to_owned()),
         Condition::OneOf(values) => holds(format!("[{}].includes({value})", listed(values))),
-        Condition::Within { limits, .. } => {
-            holds(limits.iter().map(|(sign, limit)| format!("{value} {sign} {limit}")).collect::<Vec<_>>().join(" && "))
-        }
+        Condition::Within { limits, .. } => holds(comparisons(&value, limits, " && ")),
         Condition::Matches(_) | Condition::Invariant(_) => return None,
     };
     let statement = match source {

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use antigen_base::{Result, files, pattern};
-use antigen_runner::check::{Condition, ValueType, listed, quoted};
-use antigen_runner::{Check, CommandSupport, HookVariable};
+use antigen_runner::check::{Condition, ValueType, comparisons, listed, quoted};
+use antigen_runner::{Check, CommandSupport, HookVariable, MOCKED_HTTP};
 use async_trait::async_trait;
 use include_dir::{Dir, include_dir};
 
@@ -29,8 +29,7 @@ impl CommandSupport for Python {
 
     fn blind_spot(&self, source: &str) -> &'static str {
         if pattern!(r"(?m)^\s*(import|from) (responses|respx|requests_mock|vcr|httpretty)\b").is_match(source) {
-            "Its file mocks HTTP, so no server answered it. Antigen gives faults only to the replies of a server or an \
-             application."
+            MOCKED_HTTP
         } else if source.contains("RequestFactory") {
             "Its file calls views directly, with a RequestFactory. Antigen sees the calls of Django's Client and of \
              APIClient."
@@ -62,9 +61,7 @@ fn assertion(check: &Check, source: &str) -> Option<String> {
         Condition::OneOf(values) if values.iter().all(|it| it.is_string() || it.is_number()) => {
             format!("{value} in [{}]", listed(values))
         }
-        Condition::Within { limits, .. } => {
-            limits.iter().map(|(sign, limit)| format!("{value} {sign} {limit}")).collect::<Vec<_>>().join(" and ")
-        }
+        Condition::Within { limits, .. } => comparisons(&value, limits, " and "),
         Condition::OneOf(_) | Condition::Matches(_) | Condition::Invariant(_) => return None,
     };
     let loops: String = loops.iter().map(|(item, list)| format!(" for {item} in {list}")).collect();

@@ -13,7 +13,7 @@ use antigen_events::TestName;
 use antigen_process::ProcessTree;
 use antigen_sandbox::{Policy, Record};
 use async_trait::async_trait;
-pub use support::{CommandSupport, HookVariable, SPEC_VARIABLE};
+pub use support::{CommandSupport, HookVariable, MOCKED_HTTP, SPEC_VARIABLE};
 use tokio::process::Command;
 use tokio::sync::{Mutex, OnceCell};
 use warm::WarmProcess;

@@ -18,6 +18,9 @@ use crate::Check;
 /// Names the file in which a hook may save the spec that the application gives of itself.
 pub const SPEC_VARIABLE: &str = "ANTIGEN_APPLICATION_SPEC";
 
+/// The blind spot of a test whose file uses a library that mocks HTTP.
+pub const MOCKED_HTTP: &str = "Its file mocks HTTP, so no server answered it. Antigen gives faults only to the replies of a server or an application.";
+
 #[async_trait]
 pub trait CommandSupport: Sync {
     /// The frameworks that it has hooks for. Each test's id starts with one of these names.

@@ -54,7 +54,7 @@ final class RegressionCase {
     static RegressionCase of(Value call, View view, Set<Op> asked) {
         for (int attempt = 0; attempt < 20; attempt++) {
             RegressionCase pinned = new RegressionCase(call, view, asked);
-            Run run = new Run(call, view).arrange().act();
+            Run run = Run.of(call, view);
             boolean isUnsteady = Trace.isUnsteady;
             if (!run.isFit()) {
                 return null;
@@ -287,7 +287,7 @@ final class RegressionCase {
                 Locale.setDefault(round % 2 == 0 ? locale : Locale.GERMANY);
                 TimeZone.setDefault(round % 2 == 0 ? zone : TimeZone.getTimeZone("Pacific/Auckland"));
                 Trace.setOtherSystem(round % 2 == 1);
-                if (!holdsIn(new Run(call, view).arrange().act())) {
+                if (!holdsIn(Run.of(call, view))) {
                     return false;
                 }
             }

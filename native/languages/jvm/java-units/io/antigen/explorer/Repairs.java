@@ -14,19 +14,15 @@ final class Repairs {
     }
 
     Run run(Value call, boolean isUsual) {
-        Run run = once(call);
+        Run run = Run.of(call, generator.view);
         for (int repairs = 0; repairs < MAX_REPAIRS; repairs++) {
             Value repaired = repaired(run, isUsual);
             if (repaired == null) {
                 break;
             }
-            run = once(repaired);
+            run = Run.of(repaired, generator.view);
         }
         return run;
-    }
-
-    private Run once(Value call) {
-        return new Run(call, generator.view).arrange().act();
     }
 
     /** Null if nothing is known to help. */
@@ -58,7 +54,7 @@ final class Repairs {
                 .map(it -> call.replace(it, it.mutable()))
                 .toList();
         return tries.stream()
-                .filter(it -> !(once(it).thrown instanceof UnsupportedOperationException))
+                .filter(it -> !(Run.of(it, generator.view).thrown instanceof UnsupportedOperationException))
                 .findFirst()
                 .orElse(tries.isEmpty() ? null : tries.get(0));
     }

@@ -55,6 +55,11 @@ final class Run {
         this.view = view;
     }
 
+    /** Makes what the call takes, and then does it. */
+    static Run of(Value call, View view) {
+        return new Run(call, view).arrange().act();
+    }
+
     Run arrange() {
         Trace.HITS.clear();
         Trace.isUnsteady = false;
@@ -68,7 +73,7 @@ final class Run {
         return this;
     }
 
-    Run act() {
+    private Run act() {
         if (isArranged && obstacle == null) {
             Trace.HITS.clear();
             thrown = attempt(() -> objects.put(call, invoke(call.op(), taken)));

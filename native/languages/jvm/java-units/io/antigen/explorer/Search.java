@@ -253,7 +253,7 @@ final class Search {
             if (!due.isEmpty()) {
                 Value plain = plainest(call, due);
                 chosen.add(plain);
-                shown.addAll(sights(new Run(plain, generator.view).arrange().act()));
+                shown.addAll(sights(Run.of(plain, generator.view)));
             }
         }
         return List.copyOf(chosen);
@@ -266,9 +266,7 @@ final class Search {
             Value.Slot slot = call.slots().get(place);
             for (Value other : variations.plainer(slot)) {
                 tries++;
-                Run run = new Run(call.replace(slot.value(), other), generator.view)
-                        .arrange()
-                        .act();
+                Run run = Run.of(call.replace(slot.value(), other), generator.view);
                 if (run.isFit() && sights(run).containsAll(due)) {
                     call = run.call;
                     place--;
