@@ -141,6 +141,8 @@ impl Choice {
                 ownership,
                 restarts,
                 package: layout.package.clone(),
+                output: layout.output.clone(),
+                style: Default::default(),
                 live: has_server,
                 requirements: if asks_model || has_model_tests { Vec::new() } else { config.requirements.clone() },
                 timeout: config.timeouts.llm.filter(|limit| !asks_model || *limit > LEAST_DRAFT_TIME),

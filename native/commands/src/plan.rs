@@ -22,6 +22,8 @@ pub async fn run(options: &Plan, context: &Context) -> Result<Summary> {
         spec,
         api,
         package: String::new(),
+        output: String::new(),
+        style: Default::default(),
         live: false,
         requirements: Vec::new(),
         timeout: None,

@@ -8,6 +8,7 @@ pub mod check;
 mod command;
 mod language;
 mod runner;
+mod suite_style;
 pub mod units;
 pub mod user_cache;
 mod worker_sandbox;
@@ -20,4 +21,5 @@ pub use runner::{
     ApiAddress, Capabilities, Denial, Failure, FailureCause, Input, Mode, Route, Run, RunEnd, Runner, Selection,
     TestEvent, TestNode, TestResult, WHOLE_COMMAND,
 };
+pub use suite_style::{Application, SuiteFramework, SuiteStyle, test_name};
 pub use worker_sandbox::{WorkerSandbox, possible_inputs};

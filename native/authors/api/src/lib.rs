@@ -45,6 +45,9 @@ pub struct BuiltinSettings {
     /// Asks for the server to be started again. `None` where Antigen did not start it.
     pub restarts: Option<tokio::sync::mpsc::UnboundedSender<()>>,
     pub package: String,
+    /// The output folder, relative to the project.
+    pub output: String,
+    pub style: antigen_runner::SuiteStyle,
     /// False writes tests from the spec alone and calls nothing.
     pub live: bool,
     pub requirements: Vec<String>,

@@ -224,6 +224,8 @@ pub fn write_with(spec: &Value, api: Api, options: Options) -> Written {
         ownership: ownership.clone(),
         restarts: None,
         package: "generated".to_owned(),
+        output: "src/test/java/generated".to_owned(),
+        style: Default::default(),
         live: true,
         requirements: Vec::new(),
         timeout: None,

@@ -78,6 +78,8 @@ impl Ledger {
             api,
             restarts: None,
             package: package.to_owned(),
+            output: String::new(),
+            style: Default::default(),
             live: true,
             requirements: Vec::new(),
             timeout: None,
