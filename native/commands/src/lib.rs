@@ -25,6 +25,7 @@ mod server;
 mod settings;
 pub mod simulate;
 mod spec;
+pub mod suite_folder;
 pub mod unit;
 mod workspace;
 

@@ -8,7 +8,7 @@ use antigen_api_client::{Api, client, describe_failure};
 use antigen_base::{Error, Result, lock};
 use antigen_config::{Config, Launch, ServerConfig};
 use antigen_events::{Event, Events};
-use antigen_jvm::{Facts, java_command};
+use antigen_jvm::{Facts, java_command, spring_boot_command};
 use antigen_openapi::Spec;
 use antigen_ownership::Ownership;
 use antigen_process::{ProcessTree, shell_command};
@@ -130,14 +130,21 @@ async fn launch(server: &ServerConfig, url: &Url, project: &Path, facts: Option<
     let port = url.port_or_known_default().unwrap_or_default().to_string();
     let fill = |text: &String| text.replace(PORT, &port);
     let arguments: Vec<String> = server.args.iter().map(fill).collect();
+    let facts_for = |key: &str| {
+        facts.ok_or_else(|| {
+            Error::bad_input(format!("{} has no main code to start `server.{key}` from", project.display()))
+                .hint("Point --project at the module that has it, or use `server.command`.")
+        })
+    };
     let (mut command, _file) = match &server.launch {
         Launch::MainClass(class) => {
-            let facts = facts.ok_or_else(|| {
-                Error::bad_input(format!("{} has no main code to start `server.mainClass` from", project.display()))
-                    .hint("Point --project at the module that has it, or use `server.command`.")
-            })?;
-            let (mut command, file) = java_command(facts, class)?;
+            let (mut command, file) = java_command(facts_for("mainClass")?, class)?;
             command.args(arguments);
+            (command, Some(file))
+        }
+        Launch::SpringBoot(class) => {
+            let (mut command, file) = spring_boot_command(facts_for("springBootApplication")?, class)?;
+            command.args(arguments).arg(format!("--server.port={port}"));
             (command, Some(file))
         }
         Launch::Shell(line) => (shell_command(&fill(line), &arguments), None),

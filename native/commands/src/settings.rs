@@ -82,6 +82,7 @@ impl Settings {
     pub fn for_generating(mut self, options: &Generate) -> Result<Self> {
         self = self.with_budget(&options.budget);
         let config = &mut self.config;
+        config.language = options.language.or(config.language);
         config.llm.draft &= !options.no_draft;
         config.max_retries = options.max_retries.map_or(config.max_retries, u32::from);
         let listed = options.requirements.iter().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());

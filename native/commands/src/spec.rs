@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use antigen_api_client::{is_loopback, origin_of};
 use antigen_base::{Error, Result};
-use antigen_config::{Launch, SpecSource};
+use antigen_config::SpecSource;
 use antigen_jvm::Purpose;
 use antigen_openapi::{Address, Spec};
 use url::Url;
@@ -21,7 +21,7 @@ pub async fn load(context: &Context, settings: &Settings) -> Result<Option<Arc<S
     if let Some((SpecSource::Url(_), server)) = config.spec.as_ref().zip(config.server.as_ref())
         && is_served_by_api(context, settings)?
     {
-        let needs_facts = matches!(server.launch, Launch::MainClass(_));
+        let needs_facts = server.needs_class_path();
         let facts = if needs_facts { workspace::facts(context, settings, Purpose::Writing).await? } else { Vec::new() };
         let api = context.server.locate(config, None)?;
         context.server.launch_if_down(config, &api, &settings.project, facts.first(), &context.events).await?;

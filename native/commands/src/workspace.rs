@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use antigen_api_client::{Api, Setting};
 use antigen_base::{Error, Layout, Result, Secrets, files};
-use antigen_config::Launch;
+use antigen_config::ServerConfig;
 use antigen_faults::{FaultJudge, HeldOut, JudgeSettings, Target};
 use antigen_jvm::{BuildTool, Facts, JvmSettings, Purpose};
 use antigen_openapi::{Address, Spec};
@@ -74,7 +74,7 @@ impl<'a> Workspace<'a> {
     pub async fn start_server(&self, api: &Api) -> Result<()> {
         let Settings { config, project, .. } = self.settings;
         let own = own_module(&self.modules, project);
-        let needs_facts = config.server.as_ref().is_some_and(|server| matches!(server.launch, Launch::MainClass(_)));
+        let needs_facts = config.server.as_ref().is_some_and(ServerConfig::needs_class_path);
         let asked = if needs_facts && own.is_none() {
             facts(self.context, self.settings, Purpose::Writing).await?
         } else {

@@ -11,12 +11,12 @@ use crate::schema::{self, names};
 use crate::values::{parse_base_url, parse_duration, parse_output_dir, parse_rate, parse_threshold, parse_url};
 use crate::{
     AgentConfig, AuthorName, ClaudeConfig, Gate, Invariant, LlmConfig, MetatestConfig, SandboxConfig, ServerConfig,
-    UnitConfig, Waiver, agent, agent_yml, auth, given, invariant, llm, metatest, server, waiver,
+    SuiteLanguage, UnitConfig, Waiver, agent, agent_yml, auth, given, invariant, llm, metatest, server, waiver,
 };
 
 pub const FORMAT_VERSION: u32 = 1;
 
-pub const KEYS: [&str; 26] = names(&schema::TOP);
+pub const KEYS: [&str; 27] = names(&schema::TOP);
 pub const TIMEOUT_KEYS: [&str; 4] = names(&schema::TIMEOUTS);
 pub const VALIDATION_KEYS: [&str; 8] = names(&schema::VALIDATION);
 
@@ -25,6 +25,8 @@ pub struct Config {
     /// The project's file, if it has one. Absolute, like every path here.
     pub file: Option<PathBuf>,
     pub spec: Option<SpecSource>,
+    /// Without one, the project decides.
+    pub language: Option<SuiteLanguage>,
     /// A legal Java package, with slashes.
     pub output_dir: String,
     /// Attempts in all, 1 or more.
@@ -104,6 +106,7 @@ impl Default for Config {
         Self {
             file: None,
             spec: None,
+            language: None,
             output_dir: "generated".to_owned(),
             max_retries: 5,
             requirements: Vec::new(),
@@ -201,6 +204,9 @@ impl Config {
         if let Some(error) = port_without_server.filter(|_| wants_port && config.server.is_none()) {
             return Err(error);
         }
+        if config.server.as_ref().is_some_and(ServerConfig::is_spring_boot) {
+            config.base_url.get_or_insert_with(|| "http://localhost:{port}".to_owned());
+        }
         let metatest = metatest::load(&project, environment)?;
         config.metatest = metatest.config;
         config.invariants.extend(metatest.invariants);
@@ -217,6 +223,7 @@ impl Config {
         root.lenient_section(&["version"])?.0.read("version", check_version)?;
         let keys = root.section(&KEYS)?;
         keys.set(&mut self.spec, "spec", read_spec)?;
+        keys.set(&mut self.language, "language", |field| field.parsed("a language", str::parse::<SuiteLanguage>))?;
         keys.set(&mut self.output_dir, "outputDir", |field| field.parsed("a Java package", parse_output_dir))?;
         keys.set(&mut self.max_retries, "maxRetries", |field| {
             let advice = "Write how many attempts there may be in all, 1 or more.";

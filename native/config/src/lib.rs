@@ -12,6 +12,7 @@ mod faults;
 mod given;
 mod invariant;
 mod json;
+mod language;
 mod llm;
 mod metatest;
 mod placeholders;
@@ -32,6 +33,7 @@ pub use claude::ClaudeConfig;
 pub use config::{Config, SpecSource, Timeouts, Validation};
 pub use faults::{BehaviourKind, FaultKind, Gate};
 pub use invariant::{Invariant, Operator, Rule};
+pub use language::SuiteLanguage;
 pub use llm::{
     Budget, Connection, Endpoint, LlmConfig, Price, Sourced, parse_protocol, parse_temperature, parse_tokens, save,
 };

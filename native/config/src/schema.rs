@@ -4,7 +4,7 @@ use Shape::{Any, Choice, Flag, List, Named, Number, Section, Text};
 use antigen_events::unit::Technique;
 use serde_json::{Map, Value, json};
 
-use crate::AuthorName;
+use crate::{AuthorName, SuiteLanguage};
 
 /// Its name, what it holds, and what an editor shows for it.
 pub struct Key(&'static str, Shape, &'static str);
@@ -25,10 +25,11 @@ enum Shape {
 const TEXTS: Shape = List(&Text);
 const PAIRS: Shape = Named(&Text);
 
-pub const TOP: [Key; 26] = [
+pub const TOP: [Key; 27] = [
     Key("version", Number, "The version of this format"),
     Key("spec", Text, "The OpenAPI file, or its URL"),
-    Key("outputDir", Text, "The folder below src/test/java, and the package"),
+    Key("language", Choice(|| SuiteLanguage::ALL.map(SuiteLanguage::as_str).into()), "The language of the API suite"),
+    Key("outputDir", Text, "The suite's folder below that of the tests, and its package"),
     Key("maxRetries", Number, "Attempts in all"),
     Key("requirements", TEXTS, "Sentences that a model must cover"),
     Key("promptTemplate", Text, "A file with your own prompt"),
@@ -71,7 +72,8 @@ pub const VALIDATION: [Key; 8] = [
     Key("heldOut", Flag, "Inject the other faults too"),
     Key("failOnFindings", Flag, "Exit with 1 if a finding is not waived"),
 ];
-pub const SERVER: [Key; 6] = [
+pub const SERVER: [Key; 7] = [
+    Key("springBootApplication", Text, "The class of a Spring Boot application, which the tests start too"),
     Key("mainClass", Text, "A class of the project's main code"),
     Key("command", Any, "A shell line, or a list of words"),
     Key("args", Any, "Its arguments"),

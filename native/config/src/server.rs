@@ -9,8 +9,10 @@ use crate::reader::Field;
 use crate::schema::{self, names};
 use crate::values::{is_java_identifier, parse_url_path};
 
-pub const KEYS: [&str; 6] = names(&schema::SERVER);
+pub const KEYS: [&str; 7] = names(&schema::SERVER);
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+/// It may migrate a database, or start one in a container.
+const SPRING_BOOT_TIMEOUT: Duration = Duration::from_secs(180);
 
 /// `{port}` in the command, the arguments and the environment stands for a free port.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -26,9 +28,22 @@ pub struct ServerConfig {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Launch {
     MainClass(String),
+    /// With the class path of the tests, which start it themselves outside Antigen.
+    SpringBoot(String),
     Shell(String),
     /// The program, then its arguments. Never empty.
     Command(Vec<String>),
+}
+
+impl ServerConfig {
+    pub fn is_spring_boot(&self) -> bool {
+        matches!(self.launch, Launch::SpringBoot(_))
+    }
+
+    /// Whether only the project's Gradle or Maven build knows how to start it.
+    pub fn needs_class_path(&self) -> bool {
+        matches!(self.launch, Launch::MainClass(_) | Launch::SpringBoot(_))
+    }
 }
 
 pub fn read(field: &Field) -> Result<Option<ServerConfig>> {
@@ -36,21 +51,34 @@ pub fn read(field: &Field) -> Result<Option<ServerConfig>> {
     if keys.is_empty() {
         return Ok(None);
     }
-    let launch = match (keys.get("mainClass")?, keys.get("command")?) {
-        (Some(class), None) => Launch::MainClass(class.parsed("a class name", parse_class)?),
-        (None, Some(command)) => read_command(command)?,
-        (Some(_), Some(_)) => return Err(field.error("has both `mainClass` and `command`", "Keep one of the two.")),
-        (None, None) => {
-            let hint = "Say what to start, such as `mainClass: com.acme.App` or `command: npm start`.";
+    let launch = match (keys.get("mainClass")?, keys.get("command")?, keys.get("springBootApplication")?) {
+        (None, None, Some(class)) => Launch::SpringBoot(class.parsed("a class name", parse_class)?),
+        (main_class, _, Some(_)) => {
+            let other = if main_class.is_some() { "mainClass" } else { "command" };
+            return Err(field.error(format!("has both `springBootApplication` and `{other}`"), "Keep one of the two."));
+        }
+        (Some(class), None, None) => Launch::MainClass(class.parsed("a class name", parse_class)?),
+        (None, Some(command), None) => read_command(command)?,
+        (Some(_), Some(_), None) => return Err(field.error("has both `mainClass` and `command`", "Keep one of the two.")),
+        (None, None, None) => {
+            let hint = "Say what to start, such as `mainClass: com.acme.App` or `command: npm start`. \
+                        For Spring Boot, write `springBootApplication: com.acme.App`.";
             return Err(field.error("needs `mainClass` or `command`", hint));
         }
     };
+    let is_spring_boot = matches!(launch, Launch::SpringBoot(_));
+    if let Some(env) = keys.get("env")?.filter(|_| is_spring_boot) {
+        let hint = "Tests cannot set variables for an application in their own JVM. \
+                    Give properties in `args`, such as [--spring.profiles.active=test].";
+        return Err(env.error("does not go with `springBootApplication`", hint));
+    }
+    let usual_timeout = if is_spring_boot { SPRING_BOOT_TIMEOUT } else { DEFAULT_TIMEOUT };
     Ok(Some(ServerConfig {
         launch,
         args: keys.read("args", read_arguments)?.unwrap_or_default(),
         env: keys.read("env", read_environment)?.unwrap_or_default(),
         ready_path: keys.read("readyPath", |path| path.parsed("a path", parse_url_path))?,
-        timeout: keys.read("timeout", read_duration)?.unwrap_or(DEFAULT_TIMEOUT),
+        timeout: keys.read("timeout", read_duration)?.unwrap_or(usual_timeout),
     }))
 }
 

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use antigen_config::{
-    AuthorName, Gate, parse_amount, parse_duration, parse_protocol, parse_temperature, parse_threshold, parse_tokens,
+    AuthorName, Gate, SuiteLanguage, parse_amount, parse_duration, parse_protocol, parse_temperature, parse_threshold, parse_tokens,
 };
 use antigen_jvm::BuildTool;
 use antigen_report::Shard;
@@ -60,6 +60,9 @@ pub struct Init {
     /// Where the API runs [default: the spec's server, if that is on this machine]
     #[arg(long, value_name = "URL")]
     pub base_url: Option<String>,
+    /// java, python or typescript [default: the project's own, or else java]
+    #[arg(long, value_name = "NAME")]
+    pub language: Option<SuiteLanguage>,
 }
 
 #[derive(Args)]
@@ -68,6 +71,9 @@ pub struct Generate {
     pub target: Target,
     #[command(flatten)]
     pub judging: Judging,
+    /// java, python or typescript [default: the project's own, or else java]
+    #[arg(long, value_name = "NAME")]
+    pub language: Option<SuiteLanguage>,
     /// How many attempts there may be in all [default: 5]
     #[arg(long, value_name = "N", env = "ANTIGEN_MAX_RETRIES")]
     pub max_retries: Option<NonZeroU32>,

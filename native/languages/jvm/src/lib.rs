@@ -21,7 +21,7 @@ pub use build_tool::{BuildChoice, BuildTool, Facts, MainCode, Purpose, path_list
 pub use units::JvmModule;
 pub use workers::{
     HOST_COMMAND, JUNIT, Jdk, Jvm, JvmSettings, Library, Modules, SHARED_SOURCES, WarmUp, argument_file,
-    check_libraries, declaration, declarations, host_worker, java_command, quick_options, survives_as_utf8,
+    check_libraries, declaration, declarations, host_worker, java_command, quick_options, spring_boot_command, survives_as_utf8,
 };
 
 pub struct JavaAndKotlin;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use antigen_base::Result;
+use antigen_base::{Result, files};
 use antigen_runner::WorkerSandbox;
 use antigen_sandbox::{Policy, Record, Sandbox};
 use tempfile::NamedTempFile;
@@ -109,6 +109,30 @@ impl Launch {
 /// Runs a class of the project's main code. The file must exist until the JVM has started.
 pub fn java_command(facts: &Facts, main_class: &str) -> Result<(Command, NamedTempFile)> {
     Jdk::at(&facts.java_home)?.java(&["-cp".to_owned(), path_list(&facts.server_classpath), main_class.to_owned()])
+}
+
+/// Runs an application as `@SpringBootTest` would: with the libraries, resources and settings of the tests.
+/// Their classes are left out, since only in a test does Spring keep them from its component scan.
+pub fn spring_boot_command(facts: &Facts, class: &str) -> Result<(Command, NamedTempFile)> {
+    let resources = facts.build_dir.join("antigen").join("test-resources");
+    files::clear(&resources)?;
+    let is_of_tests = |entry: &&PathBuf| {
+        entry.starts_with(&facts.build_dir) && entry.is_dir() && !facts.server_classpath.contains(entry)
+    };
+    let (of_tests, others): (Vec<_>, Vec<_>) =
+        facts.test_classes.iter().chain(&facts.runtime_classpath).partition(is_of_tests);
+    for folder in of_tests.into_iter().rev() {
+        for name in files::list(folder)?.iter().filter(|name| !name.ends_with(".class")) {
+            let original = folder.join(name);
+            files::write_like(&resources.join(name), files::read(&original)?, &original)?;
+        }
+    }
+    let properties = facts.system_properties.iter().map(|(name, value)| format!("-D{name}={value}"));
+    let class_path = path_list([&resources].into_iter().chain(others));
+    let rest = ["-Dspring.devtools.restart.enabled=false", "-cp", &class_path, class].map(String::from);
+    let (mut command, file) = Jdk::at(&facts.java_home)?.java(&properties.chain(rest).collect::<Vec<_>>())?;
+    command.envs(&facts.environment);
+    Ok((command, file))
 }
 
 /// For a JVM that lives for seconds. It refuses to start with two collectors, so one among `others` stands.

@@ -32,7 +32,7 @@ pub use arguments::{argument_file, survives_as_utf8};
 use compiled::CompiledSuite;
 pub use host::{HOST_COMMAND, host_worker};
 pub use jdk::Jdk;
-pub use launch::{java_command, quick_options};
+pub use launch::{java_command, quick_options, spring_boot_command};
 pub use libraries::{JUNIT, Library, check_libraries, declaration, declarations};
 pub use modules::Modules;
 use pool::{Pool, Tests};

@@ -1,0 +1,43 @@
+//! The language of a project's API suite, and the folder that it lives in.
+
+use std::path::Path;
+
+use antigen_base::files;
+use antigen_base::paths::holds;
+use antigen_config::SuiteLanguage;
+
+use crate::output_folder::MANIFEST_FILE;
+
+pub const JAVA_TESTS: &str = "src/test/java";
+/// The sources of Gradle's test suite `apiTest`.
+pub const JAVA_API_TESTS: &str = "src/apiTest/java";
+pub const SCRIPT_TESTS: &str = "tests";
+const JVM_FILES: [&str; 5] = ["pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
+const PYTHON_FILES: [&str; 6] = ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile", "manage.py"];
+
+/// The language to use where none is set. `output_dir` is that of the configuration: `generated` by default.
+pub fn default_language(project: &Path, output_dir: &str) -> SuiteLanguage {
+    let of_suite = SuiteLanguage::ALL.into_iter().find(|it| existing_folder(project, output_dir, *it).is_some());
+    let has_own_build = holds(project, &JVM_FILES);
+    match of_suite {
+        Some(language) => language,
+        None if has_own_build => SuiteLanguage::Java,
+        None if holds(project, &PYTHON_FILES) => SuiteLanguage::Python,
+        None if holds(project, &["package.json"]) => SuiteLanguage::TypeScript,
+        None => SuiteLanguage::Java,
+    }
+}
+
+/// The folder, relative to the project, that holds a manifest and a suite in this language.
+pub fn existing_folder(project: &Path, output_dir: &str, language: SuiteLanguage) -> Option<String> {
+    let (roots, ending): (&[&str], _) = match language {
+        SuiteLanguage::Java => (&[JAVA_TESTS, JAVA_API_TESTS], ""),
+        SuiteLanguage::Python => (&[SCRIPT_TESTS], ".py"),
+        SuiteLanguage::TypeScript => (&[SCRIPT_TESTS], ".ts"),
+    };
+    roots.iter().map(|root| format!("{root}/{output_dir}")).find(|folder| {
+        let folder = project.join(folder);
+        folder.join(MANIFEST_FILE).is_file()
+            && files::list(&folder).unwrap_or_default().iter().any(|name| name.ends_with(ending))
+    })
+}
