@@ -7,6 +7,7 @@ use antigen_base::{Error, Layout, Result, Suite};
 use antigen_engine::{AttemptResult, Author, AuthorInput, AuthorStatus};
 use antigen_events::{AuthorSummary, Event, Feedback, Finding, Funnel, Judgement, Step, TestNote, TestRun};
 use antigen_openapi::{Operation, Spec};
+use antigen_runner::SuiteStyle;
 use async_trait::async_trait;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
@@ -20,6 +21,7 @@ pub struct ModelSettings {
     pub spec: Arc<Spec>,
     pub api: Api,
     pub layout: Layout,
+    pub style: SuiteStyle,
     pub requirements: Vec<String>,
     /// The text of the user's `promptTemplate`.
     pub template: Option<String>,

@@ -1,10 +1,12 @@
 //! Runs the suite that is there, and decides whether it may be replaced.
 
+use std::sync::Arc;
+
 use antigen_base::Result;
 use antigen_engine::Toolchain;
 use antigen_events::{Event, Events, Regression, TestEnd};
 use antigen_faults::FaultJudge;
-use antigen_jvm::Jvm;
+use antigen_runner::Runner;
 
 use super::Contract;
 
@@ -20,7 +22,7 @@ pub struct Stop {
 /// A regression stops the whole run: a new suite would also rewrite the helpers that the failing test asserts with.
 pub async fn check<'a>(
     contract: Contract<'a>,
-    toolchain: &mut Jvm,
+    toolchain: &mut impl Toolchain<Build = Arc<dyn Runner>>,
     judge: &mut FaultJudge,
     accepts: bool,
     events: &Events,
