@@ -10,6 +10,7 @@ pub mod debug;
 mod exclusions;
 mod existing;
 mod findings;
+pub mod formatter;
 pub mod generate;
 pub mod hook;
 pub mod init;

@@ -18,6 +18,7 @@ use antigen_syntax::{Language, Outline};
 use async_trait::async_trait;
 
 pub use build_tool::{BuildChoice, BuildTool, Facts, MainCode, Purpose, path_list, version_of};
+pub use build_tool::format;
 pub use units::JvmModule;
 pub use workers::{
     HOST_COMMAND, JUNIT, Jdk, Jvm, JvmSettings, Library, Modules, SHARED_SOURCES, WarmUp, argument_file,

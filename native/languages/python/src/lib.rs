@@ -2,6 +2,7 @@
 
 mod api;
 mod challenge;
+mod formatter;
 mod interpreter;
 mod units;
 
@@ -14,6 +15,8 @@ use antigen_runner::{ChallengeProject, ChallengeSetup, LanguageSupport, TestStyl
 use antigen_scripts::{Convention, Layout, Opened, ScriptLanguage, TestFileRules, WorkDir, may_hold_tests};
 use antigen_syntax::{Language, Outline, TestFile};
 use async_trait::async_trait;
+
+pub use formatter::format;
 
 const CONVENTIONS: &[Convention] = &[
     ("framework", "pytest, with parametrize for tables", "\ndef test", ""),

@@ -26,7 +26,7 @@ use cache::FactsCache;
 pub(crate) use cache::stamp;
 pub(crate) use facts::Filters;
 pub use facts::{Facts, MainCode, path_list, version_of};
-pub(crate) use formatter::format;
+pub use formatter::format;
 
 const USUAL_TASK: &str = "test";
 const UNIT_TOOLS: &str = include_str!("../../unit-tools.txt");
