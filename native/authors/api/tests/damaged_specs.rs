@@ -25,6 +25,8 @@ fn planned(text: &[u8]) -> Option<usize> {
         ownership,
         restarts,
         package,
+        output: String::new(),
+        style: Default::default(),
         live: false,
         requirements,
         timeout: None,
