@@ -15,7 +15,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use globs::{FileGlob, glob_matches};
 pub use secrets::{DataExchange, Secrets, StandIns};
 pub use source_text::SourceText;
-pub use suite::{Layout, Suite};
+pub use suite::{Layout, MANIFEST_FILE, Suite, is_schema};
 
 /// A thread that panicked while it held the lock is no reason to stop the others.
 pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

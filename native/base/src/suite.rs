@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 
 use crate::{Result, SourceText, files};
 
+/// In the output folder. It is no file of the suite.
+pub const MANIFEST_FILE: &str = "antigen-manifest.json";
+
 /// Source text by path. Paths are relative to the output folder and use forward slashes.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Suite {
@@ -63,6 +66,41 @@ impl Layout {
 
     /// How a file of the suite is shown to people: relative to the project.
     pub fn display(&self, name: &str) -> String {
-        format!("{}/{name}", self.output)
+        format!("{}/{name}", self.resources().filter(|_| is_schema(name)).as_ref().unwrap_or(&self.output))
     }
+
+    /// Where a file of the suite is installed.
+    pub fn path_of(&self, name: &str) -> PathBuf {
+        self.project.join(self.display(name))
+    }
+
+    /// Reads the suite whose sources end in `.{extension}`, with its schemas and its settings.
+    pub fn read_suite(&self, extension: &str) -> Result<Suite> {
+        let others: &[&str] = match extension {
+            "java" => &[],
+            "py" => &["json"],
+            _ => &["json", "cjs", "mjs", "js", "cts", "mts"],
+        };
+        let is_its = |name: &String| {
+            let is_of_a_tool = name.split('/').any(|part| part.starts_with('.') || part == "node_modules");
+            let ending = name.rsplit('.').next().unwrap_or_default();
+            name != MANIFEST_FILE && (ending == extension || others.contains(&ending)) && !is_of_a_tool
+        };
+        let mut names: Vec<String> = files::list(&self.output_folder())?.into_iter().filter(is_its).collect();
+        if let Some(resources) = self.resources() {
+            names.extend(files::list(&self.project.join(resources))?.into_iter().filter(|name| is_schema(name)));
+        }
+        names.into_iter().map(|name| Ok((name.clone(), SourceText::read(&self.path_of(&name))?.text))).collect()
+    }
+
+    /// Java reads data from the class path, to which a build adds only what is among the resources.
+    fn resources(&self) -> Option<String> {
+        let (set, package) = self.output.strip_prefix("src/")?.split_once("/java/")?;
+        Some(format!("src/{set}/resources/{package}"))
+    }
+}
+
+/// Whether a suite's file of this name is a JSON Schema.
+pub fn is_schema(name: &str) -> bool {
+    name.starts_with("schemas/") && name.ends_with(".json")
 }

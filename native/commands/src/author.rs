@@ -15,7 +15,8 @@ use antigen_llm_author::{
 };
 use antigen_openapi::{Address, Spec};
 use antigen_ownership::Ownership;
-use antigen_syntax::Parts;
+use antigen_runner::SuiteStyle;
+use antigen_syntax::{Language, Splitter, split_java, split_python, split_typescript};
 
 use crate::Context;
 use crate::model::ModelOptions;
@@ -36,6 +37,7 @@ pub struct Subject<'a> {
     pub spec: Arc<Spec>,
     pub api: Api,
     pub layout: &'a Layout,
+    pub style: SuiteStyle,
     pub contents: &'a Contents,
     pub has_server: bool,
     /// Asks for the server of antigen.yml to be started again.
@@ -43,8 +45,12 @@ pub struct Subject<'a> {
 }
 
 /// A model's file is kept whole once a person has edited it: no draft says what it would have been.
-pub fn split_drafted(source: &str) -> Option<Parts> {
-    antigen_syntax::split_java(source).filter(|_| !is_by_a_model(source))
+pub fn drafted_splitter(language: Language) -> Splitter {
+    match language {
+        Language::Python => |source| split_python(source).filter(|_| !is_by_a_model(source)),
+        Language::TypeScript => |source| split_typescript(source).filter(|_| !is_by_a_model(source)),
+        _ => |source| split_java(source).filter(|_| !is_by_a_model(source)),
+    }
 }
 
 /// What `auto` stands for, and why.
@@ -113,7 +119,7 @@ impl Choice {
         settings: &Settings,
         subject: Subject<'_>,
     ) -> Result<Vec<Box<dyn Author<Judgement>>>> {
-        let Subject { spec, api, layout, contents, has_server, restarts } = subject;
+        let Subject { spec, api, layout, style, contents, has_server, restarts } = subject;
         let (config, secrets, events) = (&settings.config, context.secrets.clone(), context.events.clone());
         let model_context = Arc::new(settings.model_context(layout, context));
         let backend = self.backend(config, layout, Some(&spec))?.map(Arc::new);
@@ -142,7 +148,7 @@ impl Choice {
                 restarts,
                 package: layout.package.clone(),
                 output: layout.output.clone(),
-                style: Default::default(),
+                style: style.clone(),
                 live: has_server,
                 requirements: if asks_model || has_model_tests { Vec::new() } else { config.requirements.clone() },
                 timeout: config.timeouts.llm.filter(|limit| !asks_model || *limit > LEAST_DRAFT_TIME),
@@ -161,7 +167,7 @@ impl Choice {
         if asks_model || has_model_tests {
             let template = config.prompt_template.as_deref().filter(|_| asks_model).map(read_template).transpose()?;
             let (layout, requirements, jobs) = (layout.clone(), config.requirements.clone(), settings.questions);
-            let model = ModelSettings { spec, api, layout, style: Default::default(), requirements, template, jobs };
+            let model = ModelSettings { spec, api, layout, style, requirements, template, jobs };
             authors.push(Box::new(ModelAuthor::new(backend, model_context, model)));
         }
         Ok(authors)

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use antigen_api_client::Api;
 use antigen_base::Result;
 use antigen_base::files;
+use antigen_config::SuiteLanguage;
 use antigen_engine::{AttemptResult, Stages};
 use antigen_events::Events;
 use antigen_events::{Judgement, TestCounts};
@@ -19,12 +20,16 @@ use antigen_runner::{CommandSettings, Runner, TestCommand};
 
 use crate::options::Existing;
 use crate::settings::Settings;
+use crate::suite_build::{script_layout, script_tools};
+use crate::suite_folder::{default_language, existing_folder};
 use crate::workspace::{self, Workspace};
 use crate::{Context, spec};
 
 pub struct ExistingTests<'a> {
     pub workspace: Workspace<'a>,
     options: &'a Existing,
+    /// The command that runs the tests. Empty where they are those of a Gradle or Maven build.
+    words: Vec<String>,
     spec: Option<Arc<Spec>>,
     /// `None` where the tests alone know what they call. A spec's own server is only a guess at that.
     api: Option<Api>,
@@ -54,9 +59,10 @@ impl<'a> ExistingTests<'a> {
         let api = (config.base_url.is_some() || config.server.is_some())
             .then(|| context.server.locate(config, spec.as_deref()));
         let api = api.transpose()?;
-        let modules =
-            if options.command.is_empty() { modules_with_tests(settings, context).await? } else { Vec::new() };
-        Ok(Self { workspace: Workspace::open(context, settings, modules)?, options, spec, api })
+        let is_unsaid = options.command.is_empty() && options.test_task.is_empty();
+        let words = if is_unsaid { generated_suites_command(settings)? } else { options.command.clone() };
+        let modules = if words.is_empty() { modules_with_tests(settings, context).await? } else { Vec::new() };
+        Ok(Self { workspace: Workspace::open(context, settings, modules)?, words, options, spec, api })
     }
 
     pub fn judge_settings(&self, goal: Goal) -> JudgeSettings {
@@ -79,7 +85,7 @@ impl<'a> ExistingTests<'a> {
         if self.spec.is_none() {
             let _ = std::fs::remove_file(self.application_spec());
         }
-        if !self.options.command.is_empty() {
+        if !self.words.is_empty() {
             let command = self.command(stages.judge)?;
             self.start_server().await?;
             return stages.run_clean(command).await;
@@ -126,7 +132,7 @@ impl<'a> ExistingTests<'a> {
 
     fn command(&self, judge: &FaultJudge) -> Result<Arc<dyn Runner>> {
         let command = TestCommand::new(CommandSettings {
-            words: self.options.command.clone(),
+            words: self.words.clone(),
             project: self.workspace.layout.project.clone(),
             work: self.workspace.layout.work.clone(),
             environment: self.environment(),
@@ -144,6 +150,16 @@ impl<'a> ExistingTests<'a> {
             None => Ok(()),
         }
     }
+}
+
+/// Empty unless the project's suite is one that Antigen wrote in Python or TypeScript.
+fn generated_suites_command(settings: &Settings) -> Result<Vec<String>> {
+    let Settings { project, config, .. } = settings;
+    let language = config.language.unwrap_or_else(|| default_language(project, &config.output_dir));
+    if language == SuiteLanguage::Java || existing_folder(project, &config.output_dir, language).is_none() {
+        return Ok(Vec::new());
+    }
+    Ok(script_tools(settings, language)?.words(&script_layout(settings)))
 }
 
 /// One module that JUnit cannot run is no reason to judge none of the others.

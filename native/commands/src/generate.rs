@@ -1,23 +1,26 @@
 //! `antigen generate`: the loop, with an author.
 
 use antigen_api_client::Api;
-use antigen_base::{Error, Layout, Result, Suite};
+use antigen_base::{Layout, Result, Suite};
 use antigen_config::Config;
 use antigen_engine::{AttemptResult, Author, Generation};
 use antigen_events::{Event, Events, Judgement, Outcome, Stage, Summary, Trace};
 use antigen_faults::{FaultJudge, HeldOut, JudgeSettings, Target};
-use antigen_jvm::{Jvm, Library, Purpose, check_libraries};
 use antigen_llm_author::is_by_a_model;
+use antigen_openapi::Spec;
 use antigen_report::{Goal, REPORT_FILE, Report};
+use antigen_runner::{Application, test_name};
+use antigen_syntax::Language;
 
-use crate::author::{Choice, Subject, split_drafted};
+use crate::author::{Choice, Subject, drafted_splitter};
 use crate::contract::{Contract, Restorer, Stop, check};
 use crate::model::ModelOptions;
 use crate::options::Generate;
-use crate::output_folder::OutputFolder;
+use crate::output_folder::{Contents, OutputFolder};
 use crate::settings::Settings;
-use crate::workspace::{self, Workspace};
-use crate::{Context, exclusions, findings, spec};
+use crate::suite_build::{SuiteBuild, SuiteToolchain};
+use crate::workspace::Workspace;
+use crate::{Context, application, exclusions, findings, formatter, spec};
 
 /// With no server to call, tests still need some address to fall back on.
 const PLACEHOLDER_URL: &str = "http://localhost:8080";
@@ -41,21 +44,19 @@ pub async fn run(options: &Generate, context: &Context) -> Result<Summary> {
     }
     let (config, events) = (&settings.config, &context.events);
     let api = context.server.locate(config, Some(&spec))?;
-    let modules = workspace::facts(context, &settings, Purpose::Writing).await?;
-    let facts = modules.first().cloned().ok_or_else(|| {
-        Error::bad_input(format!("{} is no module of its build", settings.project.display()))
-            .hint("Point --project at the module that the tests belong in.")
-    })?;
-    check_libraries(&facts, &[Library::JUnit, Library::RestAssured, Library::AssertJ])?;
-    let workspace = Workspace::open(context, &settings, modules)?;
-    let layout = &workspace.layout;
+    let mut build = SuiteBuild::find(context, &settings).await?;
+    let mut workspace = Workspace::open(context, &settings, Vec::from_iter(build.facts().cloned()))?;
+    workspace.layout.output.clone_from(&build.output);
+    let (layout, language) = (&workspace.layout, build.language());
 
-    let output = OutputFolder::new(layout, "java", options.overwrite).merging(split_drafted);
+    let output = OutputFolder::new(layout, language.extension(), options.overwrite).merging(drafted_splitter(language));
     let output = &output.recording(spec.digests.clone(), options.no_server);
     let contents = &output.contents()?;
     let (restarts, restart_requests) = tokio::sync::mpsc::unbounded_channel();
     let (has_server, restarts) = (!options.no_server, config.server.is_some().then_some(restarts));
-    let subject = Subject { spec: spec.clone(), api: api.clone(), layout, contents, has_server, restarts };
+    build.style.application = own_application(context, &settings, &spec, language);
+    (build.style.others, build.style.older_files) = (contents.others(), contents.older_files());
+    let subject = Subject { spec: spec.clone(), api: api.clone(), layout, style: build.style.clone(), contents, has_server, restarts };
     let has_model_tests =
         !matches!(choice, Choice::Builtin) || contents.generated.files.values().any(|it| is_by_a_model(it));
     let authors = choice.hire(context, &settings, subject).await?;
@@ -74,10 +75,11 @@ pub async fn run(options: &Generate, context: &Context) -> Result<Summary> {
         probes_each_test: has_model_tests,
         ..usual
     })?;
-    let toolchain = &mut Jvm::new(facts, workspace.jvm_settings(Some(&api), judge))?;
+    let toolchain = &mut build.toolchain(&workspace, &api, judge)?;
 
     let (max_attempts, last_stage) = (config.max_retries, last_stage(options, config));
-    let (warm_up, replay_options) = (toolchain.warm_up(last_stage), options.target.as_options());
+    let warm_up = if let SuiteToolchain::Jvm(jvm) = toolchain { Some(jvm.warm_up(last_stage)) } else { None };
+    let replay_options = options.target.as_options() + &build.replay_options();
     let work = async {
         let mut contract = Contract::new(contents, layout, &spec.digests);
         if !options.no_server {
@@ -109,6 +111,7 @@ pub async fn run(options: &Generate, context: &Context) -> Result<Summary> {
         // A run that ends in an error may have installed its best suite too.
         let found: Vec<_> = authors.iter().flat_map(|author| author.findings()).collect();
         let left_out: Vec<_> = authors.iter().flat_map(|author| author.left_out()).collect();
+        format_new_files(output, contents, &build, &settings, layout, events).await?;
         let after = output.contents()?.suite();
         let has_installed = ended.as_ref().map_or(after != contents.suite(), |it| it.installed.is_some());
         let changes = contract.changes(&after, &found, &left_out).filter(|_| has_installed);
@@ -144,6 +147,7 @@ pub async fn run(options: &Generate, context: &Context) -> Result<Summary> {
             workspace.publish(&report, &replay_options)?;
         }
         if conclusion.installed.is_some() {
+            build.explain(layout, &after, &api, settings.own_server(), events);
             remind_of_credentials(&api, options, context);
         }
         let files = conclusion.installed.unwrap_or_default().iter().map(|name| layout.display(name)).collect();
@@ -156,10 +160,52 @@ pub async fn run(options: &Generate, context: &Context) -> Result<Summary> {
         };
         Ok(findings::conclude(summary, report.finding_groups, config, events))
     };
+    let work = async {
+        match warm_up {
+            Some(warm_up) => warm_up.beside(work).await,
+            None => work.await,
+        }
+    };
     tokio::select! {
-        summary = warm_up.beside(work) => summary,
+        summary = work => summary,
         error = workspace.restart_server_on(restart_requests, &api) => Err(error),
     }
+}
+
+fn own_application(context: &Context, settings: &Settings, spec: &Spec, language: Language) -> Option<Application> {
+    let (Some(server), base_url) = &settings.own_target else { return None };
+    let application = application::of(server, base_url.as_deref(), spec, language)?;
+    if !application::is_public(server, &context.secrets) {
+        context.events.notice("`server` holds a secret or a variable, so the tests will not start it themselves.");
+        return None;
+    }
+    Some(application)
+}
+
+/// Formats the files that differ from those that were there `before`.
+async fn format_new_files(
+    output: &OutputFolder,
+    before: &Contents,
+    build: &SuiteBuild,
+    settings: &Settings,
+    layout: &Layout,
+    events: &Events,
+) -> Result<()> {
+    /// After an interrupt too, what the formatter has changed must not count as edited.
+    struct Recording<'a>(&'a OutputFolder, Contents, &'a Events);
+    impl Drop for Recording<'_> {
+        fn drop(&mut self) {
+            self.0.record_formatted(&self.1).unwrap_or_else(|error| self.2.warning(error.to_string()));
+        }
+    }
+    let (recording, before) = (Recording(output, output.contents()?, events), before.suite());
+    let written = recording.1.suite().files.into_iter().filter(|(name, source)| before.files.get(name) != Some(source));
+    let paths: Vec<_> = written.map(|(name, _)| layout.path_of(&name)).collect();
+    let timeout = settings.config.timeouts.build;
+    if let Err(error) = formatter::format(&settings.project, build.language(), build.facts(), &paths, timeout).await {
+        events.warning(format!("The suite is installed, and is not formatted. {}", error.message));
+    }
+    Ok(())
 }
 
 fn say_why_unjudged(result: &AttemptResult<Judgement>, layout: &Layout, events: &Events) {
@@ -185,8 +231,8 @@ fn last_stage(options: &Generate, config: &Config) -> Stage {
 
 /// The class of each file, and those nested in it.
 fn class_globs(suite: &Suite, layout: &Layout) -> Vec<String> {
-    let class = |name: &String| format!("{}.{}", layout.package, name.trim_end_matches(".java").replace('/', "."));
-    suite.files.keys().map(class).flat_map(|class| [format!("{class}$*"), class]).collect()
+    let class = |name: &String| test_name(layout, name, "").class;
+    suite.files.keys().filter(|name| Language::of(name).is_some()).map(class).flat_map(|class| [format!("{class}$*"), class]).collect()
 }
 
 /// Headers from the command line are gone when the tests next run, and the tests hold no copy.

@@ -1,12 +1,14 @@
 //! The commands. Only they join languages, judges and authors. Each returns how the run ended, and reports all else
 //! through events.
 
+mod application;
 mod author;
 pub mod challenge;
 pub mod config;
 mod context;
 mod contract;
 pub mod debug;
+mod editor_config;
 mod exclusions;
 mod existing;
 mod findings;
@@ -26,8 +28,10 @@ mod server;
 mod settings;
 pub mod simulate;
 mod spec;
-pub mod suite_folder;
+mod suite_build;
+mod suite_folder;
 pub mod unit;
+mod untracked;
 mod workspace;
 
 pub use context::Context;

@@ -1,5 +1,6 @@
 //! The server under test: where it is, and starting and stopping it if antigen.yml says how.
 
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
@@ -136,6 +137,7 @@ async fn launch(server: &ServerConfig, url: &Url, project: &Path, facts: Option<
                 .hint("Point --project at the module that has it, or use `server.command`.")
         })
     };
+    let path = path_variable(project);
     let (mut command, _file) = match &server.launch {
         Launch::MainClass(class) => {
             let (mut command, file) = java_command(facts_for("mainClass")?, class)?;
@@ -149,12 +151,12 @@ async fn launch(server: &ServerConfig, url: &Url, project: &Path, facts: Option<
         }
         Launch::Shell(line) => (shell_command(&fill(line), &arguments), None),
         Launch::Command(words) => {
-            let mut command = Command::new(locate_program(&words[0], project));
+            let mut command = Command::new(locate_program(&words[0], project, &path));
             command.args(words[1..].iter().map(fill)).args(arguments);
             (command, None)
         }
     };
-    command.current_dir(project).envs(server.env.iter().map(|(name, value)| (name, fill(value))));
+    command.current_dir(project).env("PATH", path).envs(server.env.iter().map(|(name, value)| (name, fill(value))));
     antigen_process::mark_descendants(&mut command);
 
     let failed = |what: String| Error::unavailable(format!("The server {}", what.trim_end()));
@@ -186,11 +188,20 @@ async fn launch(server: &ServerConfig, url: &Url, project: &Path, facts: Option<
     })
 }
 
+/// The programs that the project has installed come first, as they do under `uv run` or `npm run`.
+fn path_variable(project: &Path) -> OsString {
+    let own = std::env::var_os("PATH").unwrap_or_default();
+    let of_python = antigen_python::environment_python(&[project]).and_then(|it| it.parent().map(Path::to_owned));
+    let of_node = project.ancestors().map(|it| it.join("node_modules").join(".bin")).filter(|it| it.is_dir());
+    std::env::join_paths(of_python.into_iter().chain(of_node).chain(std::env::split_paths(&own))).unwrap_or(own)
+}
+
 /// A relative one is the project's, wherever Antigen was started. On Windows, `npm` is `npm.cmd`.
-fn locate_program(name: &str, project: &Path) -> PathBuf {
-    let with_ending = cfg!(windows).then(|| which::which_in(name, std::env::var_os("PATH"), project).ok()).flatten();
+fn locate_program(name: &str, project: &Path, path: &OsStr) -> PathBuf {
+    let find = |name: &str| which::which_in(name, Some(path), project).ok();
+    let found = find(name).or_else(|| find("python3").filter(|_| name == "python"));
     let in_project = || Some(project.join(name)).filter(|path| name.contains('/') && path.exists());
-    with_ending.or_else(in_project).unwrap_or_else(|| name.into())
+    found.or_else(in_project).unwrap_or_else(|| name.into())
 }
 
 async fn await_ready(url: &Url, path: Option<&str>, last_answer: &mut String) -> Result<()> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use antigen_api_client::{is_loopback, origin_of};
 use antigen_base::{Error, Layout, Result, Secrets, files};
 use antigen_config::{
-    Config, Gate, SpecSource, parse_base_url, parse_header, parse_url, read_requirements_file, real_environment,
+    Config, Gate, ServerConfig, SpecSource, parse_base_url, parse_header, parse_url, read_requirements_file, real_environment,
     split_globs,
 };
 use antigen_jvm::BuildChoice;
@@ -16,6 +16,7 @@ use url::Url;
 
 use crate::Context;
 use crate::options::{Budget, Code, Generate, Judging, Target, Unit};
+use crate::suite_folder::JAVA_TESTS;
 
 /// Within the rate limit of a new account at most providers.
 const USUAL_QUESTIONS: usize = 4;
@@ -30,6 +31,8 @@ pub struct Settings {
     pub is_fresh: bool,
     /// Its tool is `None` only where the project has no build.
     pub build: BuildChoice,
+    /// The server and the base URL of antigen.yml. A suite is written for them, whatever this run is aimed at.
+    pub own_target: (Option<ServerConfig>, Option<String>),
 }
 
 impl Settings {
@@ -58,7 +61,8 @@ impl Settings {
         let workers = judging.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
         let questions = judging.jobs.map_or(USUAL_QUESTIONS, usize::from);
         let build = BuildChoice { tool: context.global.build_tool.or(BuildTool::of(&project)), tasks: Vec::new() };
-        let mut settings = Self { build, project, config, workers, questions, is_fresh: judging.fresh };
+        let own_target = (config.server.clone(), config.base_url.clone());
+        let mut settings = Self { own_target, build, project, config, workers, questions, is_fresh: judging.fresh };
         settings.aim_at(target)?;
 
         let Config { timeouts, validation, .. } = &mut settings.config;
@@ -145,6 +149,10 @@ impl Settings {
         }
     }
 
+    pub fn own_server(&self) -> Option<&ServerConfig> {
+        self.own_target.0.as_ref()
+    }
+
     pub fn no_spec(&self) -> Error {
         let cause = match &self.config.file {
             Some(file) => format!("{} has no `spec` key", file.display()),
@@ -164,7 +172,7 @@ impl Settings {
     pub fn layout(&self, build: &Path) -> Layout {
         Layout {
             project: self.project.clone(),
-            output: format!("src/test/java/{}", self.config.output_dir),
+            output: format!("{JAVA_TESTS}/{}", self.config.output_dir),
             package: self.config.output_dir.replace('/', "."),
             work: build.join("antigen"),
         }

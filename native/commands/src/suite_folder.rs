@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use antigen_base::files;
 use antigen_base::paths::holds;
+use antigen_base::{MANIFEST_FILE, files, pattern};
 use antigen_config::SuiteLanguage;
-
-use crate::output_folder::MANIFEST_FILE;
+use antigen_sandbox::copy::files_of;
+use antigen_syntax::Language;
 
 pub const JAVA_TESTS: &str = "src/test/java";
 /// The sources of Gradle's test suite `apiTest`.
@@ -40,4 +40,17 @@ pub fn existing_folder(project: &Path, output_dir: &str, language: SuiteLanguage
         folder.join(MANIFEST_FILE).is_file()
             && files::list(&folder).unwrap_or_default().iter().any(|name| name.ends_with(ending))
     })
+}
+
+/// Whether the project holds more than tests, so that its plain test command is for other tests than the API's.
+pub fn has_own_code(project: &Path, language: SuiteLanguage) -> bool {
+    let is_code = |name: &String| {
+        let is_of_tests = pattern!(r"(^|/)(tests?|node_modules|\.[^/]*)/|(^|/)(conftest|setup)\.py$|\.config\.\w+$");
+        Language::of(name).is_some() && !is_of_tests.is_match(name)
+    };
+    match language {
+        SuiteLanguage::Java => files::list(&project.join("src/main")).unwrap_or_default().iter().any(|name| pattern!(r"\.(java|kt|groovy|scala)$").is_match(name)),
+        // What is too large to list is no folder of tests alone.
+        _ => files_of(project).map_or(true, |names| names.iter().any(is_code)),
+    }
 }

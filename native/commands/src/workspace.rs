@@ -13,8 +13,8 @@ use antigen_openapi::{Address, Spec};
 use antigen_report::{Destination, Goal, Report, SourceLine};
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use crate::Context;
 use crate::settings::Settings;
+use crate::{Context, untracked};
 
 /// The file at which a report shows an escaped fault if there is no spec: the first of these that the project has.
 const LANDMARKS: [&str; 8] = [
@@ -171,6 +171,7 @@ impl<'a> Workspace<'a> {
             fails_on_findings: self.settings.config.validation.fail_on_findings,
         };
         let mut paths = antigen_report::publish(&self.context.secrets.mask_document(report.clone()), &destination)?;
+        untracked::ignore_reports(project, &self.reports);
         let shown: Vec<_> =
             paths.iter().map(|path| path.strip_prefix(project).unwrap_or(path).display().to_string()).collect();
         self.context.events.notice(format!("Reports: {}", shown.join(", ")));
@@ -189,6 +190,7 @@ fn lock(layout: &Layout) -> Result<File> {
     let path = layout.work.join("lock");
     let file = std::fs::create_dir_all(&layout.work).and_then(|()| File::create(&path));
     let file = file.map_err(|cause| Error::io("create", &path, &cause))?;
+    untracked::ignore_folder(&layout.work);
     match file.try_lock() {
         Err(TryLockError::WouldBlock) => {
             Err(Error::unavailable(format!("Another run of Antigen is at work in {}", layout.project.display()))

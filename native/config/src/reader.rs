@@ -24,6 +24,7 @@ pub struct Source<'a> {
     secrets: RefCell<Vec<String>>,
     /// Whether a value has named a variable that is not set.
     pub lacks_variable: Cell<bool>,
+    variables_read: Cell<usize>,
 }
 
 impl<'a> Source<'a> {
@@ -32,7 +33,7 @@ impl<'a> Source<'a> {
         let root = yaml::parse(&placeholders::hide_braces(text), options).map_err(|error| {
             Error::bad_input(format!("{}:{}: {}", path.display(), error.line, error.cause)).hint(error.hint)
         })?;
-        Ok(Self { path, environment, root, secrets: RefCell::default(), lacks_variable: Cell::default() })
+        Ok(Self { path, environment, root, secrets: RefCell::default(), lacks_variable: Cell::default(), variables_read: Cell::default() })
     }
 
     pub fn root(&self) -> Option<Field<'_>> {
@@ -58,6 +59,11 @@ impl<'a> Field<'a> {
     pub fn error(&self, cause: impl Display, hint: impl Into<String>) -> Error {
         let subject = if self.key.is_empty() { "the file".to_owned() } else { format!("`{}`", self.key) };
         Error::bad_input(format!("{}:{}: {subject} {cause}", self.source.path.display(), self.node.line)).hint(hint)
+    }
+
+    /// How often a value of its file has taken a variable so far.
+    pub fn variables_read(&self) -> usize {
+        self.source.variables_read.get()
     }
 
     fn child(&self, name: &str, node: &'a Node) -> Self {
@@ -235,6 +241,7 @@ impl<'a> Field<'a> {
                 format!("Set {name}, or write the value in its place."),
             )
         })?;
+        self.source.variables_read.update(|count| count + 1);
         if Secrets::is_sensitive_name(name) && !value.trim().is_empty() {
             self.source.secrets.borrow_mut().push(value.trim().to_owned());
         }

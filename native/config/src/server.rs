@@ -23,6 +23,8 @@ pub struct ServerConfig {
     /// Follows the base URL's origin, and is awaited until its status is below 500. Without it, the port is awaited.
     pub ready_path: Option<String>,
     pub timeout: Duration,
+    /// Whether a part of it came from a variable, and so must not be written into tests.
+    pub has_variables: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -47,6 +49,7 @@ impl ServerConfig {
 }
 
 pub fn read(field: &Field) -> Result<Option<ServerConfig>> {
+    let variables_before = field.variables_read();
     let keys = field.section(&KEYS)?;
     if keys.is_empty() {
         return Ok(None);
@@ -79,6 +82,7 @@ pub fn read(field: &Field) -> Result<Option<ServerConfig>> {
         env: keys.read("env", read_environment)?.unwrap_or_default(),
         ready_path: keys.read("readyPath", |path| path.parsed("a path", parse_url_path))?,
         timeout: keys.read("timeout", read_duration)?.unwrap_or(usual_timeout),
+        has_variables: field.variables_read() > variables_before,
     }))
 }
 

@@ -76,6 +76,7 @@ fn every_key_is_read() {
         env: vec![("PORT".into(), "{port}".into()), ("KEPT".into(), "${env:LATER} ${HOME} ${env:THREE}".into())],
         ready_path: Some("/health".into()),
         timeout: Duration::from_secs(60),
+        has_variables: true,
     };
     assert_eq!(config.server, Some(server));
     assert_eq!(config.auth.main.headers["X-Api-Key"], format!("key {SECRET}"));

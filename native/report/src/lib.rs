@@ -12,7 +12,7 @@ mod wording;
 pub use baseline::Baseline;
 pub use code::CodeReport;
 pub use fault::{BehaviourWording, Detail, Judged, Verdict};
-pub use forms::{Destination, publish, write_simulation_report};
+pub use forms::{Destination, SIMULATION_REPORT, publish, write_simulation_report};
 pub use goal::Goal;
 pub use merge::{Shard, Share, merge};
 pub use report::{Line, REPORT_FILE, Report, Sample, SourceLine};

@@ -15,7 +15,7 @@ mod worker_sandbox;
 
 pub use channel::{Channel, Child, expiry};
 pub use check::Check;
-pub use command::{CommandSettings, CommandSupport, HookVariable, MOCKED_HTTP, SPEC_VARIABLE, TestCommand};
+pub use command::{CommandSettings, CommandSupport, CommandToolchain, HookVariable, MOCKED_HTTP, SPEC_VARIABLE, SuiteTools, TestCommand};
 pub use language::{ChallengeProject, ChallengeSetup, LanguageSupport, Package, TestStyle, path_variable_for};
 pub use runner::{
     ApiAddress, Capabilities, Denial, Failure, FailureCause, Input, Mode, Route, Run, RunEnd, Runner, Selection,

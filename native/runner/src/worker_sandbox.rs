@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use antigen_base::Result;
+use antigen_base::{Error, Layout, Result, Suite, files};
 use antigen_sandbox::copy::{ProjectCopy, files_of};
 use antigen_sandbox::{Denial, Policy, Reading, Record, Sandbox};
 use tokio::process::Command;
@@ -19,13 +20,48 @@ pub struct WorkerSandbox {
     pub copy: ProjectCopy,
     pub sandbox: Sandbox,
     has_replayed: AtomicBool,
+    suite: Option<Arc<PlacedSuite>>,
+}
+
+/// An author's suite, which takes the place of the one in the output folder.
+pub(crate) struct PlacedSuite {
+    pub suite: Suite,
+    pub layout: Layout,
+    pub extension: &'static str,
 }
 
 impl WorkerSandbox {
     pub fn new(policy: &Policy, project: &Path) -> Result<Self> {
         let sandbox = Sandbox::new(policy.clone())?;
         let copy = ProjectCopy::make(project, sandbox.folder(), &policy.write)?;
-        Ok(Self { copy, sandbox, has_replayed: AtomicBool::new(false) })
+        Ok(Self { copy, sandbox, has_replayed: AtomicBool::new(false), suite: None })
+    }
+
+    pub(crate) fn holding(self, suite: Option<Arc<PlacedSuite>>) -> Result<Self> {
+        let sandbox = Self { suite, ..self };
+        sandbox.place_suite().map(|()| sandbox)
+    }
+
+    fn place_suite(&self) -> Result<()> {
+        let Some(PlacedSuite { suite, layout, extension }) = self.suite.as_deref() else { return Ok(()) };
+        let root = files::resolve(self.copy.root()).map_err(|cause| Error::io("open", self.copy.root(), &cause))?;
+        let in_copy = Layout { project: root.clone(), ..layout.clone() };
+        let there = in_copy.read_suite(extension)?;
+        for name in there.files.keys().chain(suite.files.keys()) {
+            let path = in_copy.path_of(name);
+            let folder = path.ancestors().skip(1).find_map(|folder| files::resolve(folder).ok());
+            if !folder.is_some_and(|folder| folder.starts_with(&root)) {
+                let message = format!("Cannot try {} in a copy of the project", layout.display(name));
+                return Err(Error::bad_input(message)
+                    .hint("Its folder must not be a link that leaves the project, nor be in `sandbox.write`."));
+            }
+            match suite.files.get(name) {
+                Some(source) if there.files.get(name) == Some(source) => {}
+                Some(source) => files::write(&path, source)?,
+                None => std::fs::remove_file(&path).map_err(|cause| Error::io("remove", &path, &cause))?,
+            }
+        }
+        Ok(())
     }
 
     /// Makes the command's folder and variables lead to the copy, where they led to the project.
@@ -47,7 +83,8 @@ impl WorkerSandbox {
     /// Before the first replay, takes in what the live run wrote to the project. Returns whether this is that replay.
     pub fn prepare_replay(&self) -> Result<bool> {
         let is_first = !self.has_replayed.swap(true, Ordering::Relaxed);
-        if is_first {
+        // An author's live runs are in a copy too.
+        if is_first && self.suite.is_none() {
             self.copy.update()?;
         }
         Ok(is_first)
@@ -55,7 +92,10 @@ impl WorkerSandbox {
 
     /// A clean-up that got a faulted path may have removed files that the next run needs.
     pub fn restore(&self, record: &Record) -> Result<()> {
-        self.copy.restore(record.take_removals())
+        let removals = record.take_removals();
+        let has_lost_files = !removals.is_empty();
+        self.copy.restore(removals)?;
+        if has_lost_files { self.place_suite() } else { Ok(()) }
     }
 
     /// Passes an event on, after the denials that came before it.

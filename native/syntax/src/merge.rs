@@ -5,11 +5,14 @@ use std::ops::Range;
 
 use antigen_base::{Suite, files};
 
+use crate::{Language, merged_imports};
+
 /// Finds the parts of a source file. `None` if it is not well formed.
 pub type Splitter = fn(&str) -> Option<Parts>;
 
 #[derive(Debug, Default)]
 pub struct Parts {
+    pub language: Language,
     /// Whole lines, in order.
     pub imports: Vec<Range<usize>>,
     /// Where a first import would go.
@@ -55,7 +58,7 @@ impl Merger {
         if merged == source && added.is_empty() {
             return edited.to_owned();
         }
-        let merged = self.extended(&merged, &added, draft);
+        let merged = merged_imports::pruned(self.0, &self.extended(&merged, &added, draft), &source);
         if edited.contains("\r\n") { merged.replace('\n', "\r\n") } else { merged }
     }
 
@@ -73,20 +76,21 @@ impl Merger {
             called.extend(words(text));
             let (old, has_file) = (&earlier.files[file], suite.files.contains_key(file));
             let holder = if has_file { suite.files[file].clone() } else { self.merge(old, &self.digests(old), "") };
-            suite.files.insert(file.clone(), self.extended(&holder, &[text], old));
+            let extended = self.extended(&holder.replace("\r\n", "\n"), &[text], old);
+            suite.files.insert(file.clone(), if holder.contains("\r\n") { extended.replace('\n', "\r\n") } else { extended });
         }
     }
 
-    /// `source` with more methods, and the imports of the file that they come from.
+    /// `source` with more methods, and the imports that it needs of the file that they come from.
     fn extended(&self, source: &str, methods: &[&str], origin: &str) -> String {
         let Some(parts) = self.0(source) else { return source.to_owned() };
         let mut extended = source.to_owned();
-        let spaced = methods.iter().map(|text| format!("\n{}", text.trim_start_matches(['\r', '\n'])));
-        extended.insert_str(parts.methods_end, &spaced.collect::<String>());
-        let imports = self.0(origin).unwrap_or_default().imports.into_iter().map(|range| &origin[range]);
-        let missing: String = imports.filter(|import| !source.contains(import.trim())).collect();
-        extended.insert_str(parts.imports.last().map_or(parts.imports_start, |last| last.end), &missing);
-        extended
+        let gap = if parts.language == Language::Python { "\n\n" } else { "\n" };
+        let spaced = methods.iter().map(|text| format!("{gap}{}\n", text.replace("\r\n", "\n").trim_matches('\n')));
+        let lacks_line_end = !methods.is_empty() && !source[..parts.methods_end].ends_with('\n');
+        let added: String = lacks_line_end.then(|| "\n".to_owned()).into_iter().chain(spaced).collect();
+        extended.insert_str(parts.methods_end, &added);
+        merged_imports::completed(self.0, &extended, origin)
     }
 }
 

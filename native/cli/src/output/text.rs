@@ -16,6 +16,7 @@ pub fn lines(event: &Event, is_verbose: bool, command: &str) -> Vec<String> {
         Event::Started { .. } | Event::Progress { .. } => {}
         Event::Notice { message } => page.say(message),
         Event::Warning { message } => page.say(format!("warning: {message}")),
+        Event::ServerReady { base_url } if base_url.is_empty() => page.say("Server: the tests start it themselves"),
         Event::ServerReady { base_url } => page.say(format!("Server: {base_url}")),
         Event::Checked { passed, failed, regressions } => contract::checked(*passed, *failed, regressions, &mut page),
         Event::SuiteChanged(changes) => contract::changed(changes, &mut page),

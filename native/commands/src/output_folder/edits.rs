@@ -40,9 +40,9 @@ fn only_the_methods_that_no_one_touched_follow_the_draft() {
         let edited = class("", &["edited() {say(\"}\");}", "stale() {}", "dropped() {}", "mine() {} // }"]);
         folder.save("C.java", &edited.replace('\n', line_end));
 
-        let draft = class("import a.B;\n", &["edited() {b();}", "stale() {b();}", "deleted() {b();}", "added() {}"]);
+        let draft = class("import a.B;\n", &["edited() {b();}", "stale() {B.b();}", "deleted() {b();}", "added() {}"]);
         let expected =
-            class("import a.B;\n", &["edited() {say(\"}\");}", "stale() {b();}", "mine() {} // }", "added() {}"]);
+            class("import a.B;\n", &["edited() {say(\"}\");}", "stale() {B.b();}", "mine() {} // }", "added() {}"]);
         for _ in 0..2 {
             assert_eq!(folder.install(&[("C.java", &draft)]).files["C.java"], expected.replace('\n', line_end));
         }

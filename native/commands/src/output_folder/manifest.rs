@@ -7,7 +7,7 @@ use antigen_base::{Error, Result, files};
 use antigen_syntax::Digests;
 use serde::{Deserialize, Serialize};
 
-pub const FILE_NAME: &str = "antigen-manifest.json";
+pub const FILE_NAME: &str = antigen_base::MANIFEST_FILE;
 const VERSION: u32 = 1;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 #[cfg(test)]
 mod edits;
 mod manifest;
+mod needed;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -11,16 +12,19 @@ use std::path::PathBuf;
 use antigen_base::{Error, Layout, Result, SourceText, Suite, files};
 use antigen_engine::{Installed, SuiteStore};
 use antigen_events::Events;
+use antigen_llm_author::is_by_a_model;
 use antigen_syntax::{Merger, Splitter, method_digest};
 
 pub use manifest::FILE_NAME as MANIFEST_FILE;
 use manifest::Manifest;
 
+use crate::editor_config;
+
 /// Files are staged under this suffix beside their path, so that putting them there cannot run out of space.
 const STAGED_SUFFIX: &str = ".antigen-staged";
 
 pub struct OutputFolder {
-    folder: PathBuf,
+    layout: Layout,
     backup: PathBuf,
     extension: &'static str,
     overwrite_edits: bool,
@@ -56,6 +60,12 @@ impl Contents {
         self.generated.files.contains_key(file) || written == Some(&method_digest(source))
     }
 
+    /// The files of people and of models.
+    pub fn others(&self) -> Suite {
+        let of_models: Suite = self.generated.files.iter().filter(|(_, source)| is_by_a_model(source)).collect();
+        of_models.overlaid_with(&self.kept)
+    }
+
     /// The generated files and those of people together.
     pub fn suite(&self) -> Suite {
         self.generated.clone().overlaid_with(&self.kept)
@@ -63,12 +73,12 @@ impl Contents {
 }
 
 impl OutputFolder {
+    /// `extension` is that of the suite's sources.
     /// With `overwrite_edits`, an edit no longer protects a generated file, and a new file replaces any of its name.
     pub fn new(layout: &Layout, extension: &'static str, overwrite_edits: bool) -> Self {
-        let (folder, backup) = (layout.output_folder(), layout.work.join("replaced"));
         Self {
-            folder,
-            backup,
+            layout: layout.clone(),
+            backup: layout.work.join("replaced"),
             extension,
             overwrite_edits,
             merger: None,
@@ -90,36 +100,51 @@ impl OutputFolder {
     }
 
     pub fn contents(&self) -> Result<Contents> {
-        let manifest = Manifest::read(&self.folder)?;
+        let manifest = Manifest::read(&self.layout.output_folder())?;
         let is_generated = |(name, source): &(String, String)| {
             manifest.is_untouched(name, source) || (self.overwrite_edits && manifest.files.contains_key(name))
         };
-        let (generated, kept) = Suite::read(&self.folder, self.extension)?.files.into_iter().partition(is_generated);
+        let (generated, kept) = self.layout.read_suite(self.extension)?.files.into_iter().partition(is_generated);
         Ok(Contents { generated: Suite { files: generated }, kept: Suite { files: kept }, manifest })
     }
 
     /// What the folder will hold once `draft` is installed.
-    pub fn combine(&self, draft: &Suite, Contents { generated, kept, manifest, .. }: &Contents) -> Suite {
+    pub fn combine(&self, draft: &Suite, contents: &Contents) -> Suite {
+        let Contents { generated, kept, manifest } = contents;
         let mut suite =
             if self.overwrite_edits { kept.clone().overlaid_with(draft) } else { draft.clone().overlaid_with(kept) };
         let Some(merger) = &self.merger else { return suite };
+        let older_helpers = contents.older_helpers(draft);
         for (name, edited) in kept.files.iter().filter(|_| !self.overwrite_edits) {
-            if let Some(written) = manifest.methods.get(name) {
+            if let Some(written) = manifest.methods.get(name).filter(|_| !older_helpers.files.contains_key(name)) {
                 suite
                     .files
                     .insert(name.clone(), merger.merge(edited, written, draft.files.get(name).map_or("", |it| it)));
             }
         }
-        merger.keep_what_is_called(&mut suite, &generated.clone().overlaid_with(kept), kept);
+        let mut earlier = contents.suite();
+        earlier.files.retain(|name, _| self.is_source(name) && !older_helpers.files.contains_key(name));
+        merger.keep_what_is_called(&mut suite, &earlier, kept);
         let is_replaced = |name: &String| self.overwrite_edits && draft.files.contains_key(name);
         for (name, edited) in kept.files.iter().filter(|(name, _)| !is_replaced(name) && !self.is_utf8(name)) {
             suite.files.insert(name.clone(), edited.clone());
         }
+        let others = |suite: &Suite| -> Vec<String> {
+            let is_other = |(name, source): &(&String, &String)| draft.files.get(*name) != Some(source) || is_by_a_model(source);
+            suite.files.iter().filter(is_other).map(|(name, _)| name.clone()).collect()
+        };
+        let roots = others(&suite);
+        needed::keep_classes(&mut suite, &older_helpers, &roots);
+        needed::keep_schemas(&mut suite, generated, &roots);
         suite
     }
 
+    fn is_source(&self, name: &str) -> bool {
+        name.rsplit_once('.').is_some_and(|(_, ending)| ending == self.extension)
+    }
+
     fn is_utf8(&self, name: &str) -> bool {
-        !SourceText::read(&self.folder.join(name)).is_ok_and(|source| !source.is_utf8)
+        !SourceText::read(&self.layout.path_of(name)).is_ok_and(|source| !source.is_utf8)
     }
 
     /// Makes `draft` the generated part of the folder. Returns the names of its files that gave way to a person's.
@@ -141,11 +166,17 @@ impl OutputFolder {
         manifest.files.extend(earlier.files.into_iter().filter(|(name, _)| is_kept(name)));
         manifest.methods.extend(earlier.methods.into_iter().filter(|(name, _)| is_kept(name)));
         for (name, source) in &after.files {
+            if let Some((merger, digests)) = self.merger.as_ref().zip(manifest.methods.get_mut(name)) {
+                // A method that has just been taken out must not count as one that a person deleted.
+                let (had, has) = (merger.digests(&before.files[name]), merger.digests(source));
+                digests.retain(|method, _| has.contains_key(method) || !had.contains_key(method));
+            }
             let Some(written) = (if is_kept(name) { draft.files.get(name) } else { Some(source) }) else { continue };
             if !is_kept(name) {
                 manifest.record(name, source);
             }
-            if let Some(merger) = self.merger.as_ref().filter(|_| !is_kept(name) || manifest.methods.contains_key(name))
+            let has_methods = self.is_source(name) && (!is_kept(name) || manifest.methods.contains_key(name));
+            if let Some(merger) = self.merger.as_ref().filter(|_| has_methods)
             {
                 let (digests, present) = (manifest.methods.entry(name.clone()).or_default(), merger.digests(source));
                 digests.retain(|method, _| present.contains_key(method));
@@ -156,33 +187,57 @@ impl OutputFolder {
         let gave_way = draft.files.keys().filter(differs).cloned().collect();
 
         let mut changed = after.files.clone();
+        for (name, source) in changed.iter_mut().filter(|(name, _)| !is_kept(name)) {
+            *source = editor_config::with_line_ends(&self.layout.path_of(name), source);
+        }
         changed.retain(|name, source| before.files.get(name) != Some(source));
         let removed: Vec<&String> = generated.files.keys().filter(|name| !after.files.contains_key(*name)).collect();
         self.back_up(changed.keys().chain(removed.iter().copied()).filter(|name| before.files.contains_key(*name)))?;
-        let manifest = serde_json::to_string_pretty(&manifest).unwrap_or_default() + "\n";
-        self.replace(changed.into_iter().chain([(manifest::FILE_NAME.to_owned(), manifest)]).collect())?;
-        for path in removed.into_iter().map(|name| self.folder.join(name)) {
+        self.replace(changed.into_iter().chain([self.manifest_file(&manifest)]).collect())?;
+        for path in removed.into_iter().map(|name| self.layout.path_of(name)) {
             fs::remove_file(&path).map_err(|cause| Error::io("remove", &path, &cause))?;
         }
         Ok(gave_way)
     }
 
+    /// For after a formatter has run: what was Antigen's own `before` it still is.
+    pub fn record_formatted(&self, before: &Contents) -> Result<()> {
+        let (mut manifest, old) = (before.manifest.clone(), before.suite());
+        for (name, source) in &self.layout.read_suite(self.extension)?.files {
+            let Some(old) = old.files.get(name).filter(|old| *old != source) else { continue };
+            if manifest.is_untouched(name, old) {
+                manifest.record(name, source);
+            }
+            if let Some((merger, written)) = self.merger.as_ref().zip(manifest.methods.get_mut(name)) {
+                let (had, mut has) = (merger.digests(old), merger.digests(source));
+                has.retain(|method, _| had.contains_key(method) && had.get(method) == written.get(method));
+                written.extend(has);
+            }
+        }
+        if manifest == before.manifest { Ok(()) } else { self.replace(vec![self.manifest_file(&manifest)]) }
+    }
+
+    fn manifest_file(&self, manifest: &Manifest) -> (String, String) {
+        let text = serde_json::to_string_pretty(manifest).unwrap_or_default() + "\n";
+        (MANIFEST_FILE.to_owned(), editor_config::with_line_ends(&self.layout.path_of(MANIFEST_FILE), &text))
+    }
+
     fn back_up<'a>(&self, mut names: impl Iterator<Item = &'a String>) -> Result<()> {
         names.try_for_each(|name| {
-            let original = self.folder.join(name);
+            let original = self.layout.path_of(name);
             files::write_like(&self.backup.join(name), files::read(&original)?, &original)
         })
     }
 
     fn replace(&self, contents: Vec<(String, String)>) -> Result<()> {
-        let staged = |name: &str| self.folder.join(format!("{name}{STAGED_SUFFIX}"));
+        let staged = |name: &str| PathBuf::from(format!("{}{STAGED_SUFFIX}", self.layout.path_of(name).display()));
         let put_in_place = |name: &str| {
-            let path = self.folder.join(name);
+            let path = self.layout.path_of(name);
             fs::rename(staged(name), &path).map_err(|cause| Error::io("write", &path, &cause))
         };
         let result = contents
             .iter()
-            .try_for_each(|(name, content)| files::write_like(&staged(name), content, &self.folder.join(name)))
+            .try_for_each(|(name, content)| files::write_like(&staged(name), content, &self.layout.path_of(name)))
             .and_then(|()| contents.iter().try_for_each(|(name, _)| put_in_place(name)));
         if result.is_err() {
             contents.iter().for_each(|(name, _)| drop(fs::remove_file(staged(name))));
@@ -201,6 +256,13 @@ impl SuiteStore for OutputFolder {
     }
 
     fn put(&self, draft: &Suite, author: &str, events: &Events) -> Result<Vec<String>> {
+        let before = self.contents()?;
+        let is_first_in_new_style = before.manifest.files.keys().all(|name| name != "ApiTestBase.java");
+        for name in before.older_helpers(draft).files.keys().filter(|it| before.kept.files.contains_key(*it) && is_first_in_new_style) {
+            events.warning(format!(
+                "{name} was edited by hand, and stays. The new tests do not use it: make your change again in ApiSteps.java or its helpers."
+            ));
+        }
         for name in self.install(draft, author)? {
             events.warning(format!(
                 "{name} was written or edited by hand, and those changes stay. --overwrite replaces them."

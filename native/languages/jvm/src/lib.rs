@@ -21,7 +21,7 @@ pub use build_tool::{BuildChoice, BuildTool, Facts, MainCode, Purpose, path_list
 pub use build_tool::format;
 pub use units::JvmModule;
 pub use workers::{
-    HOST_COMMAND, JUNIT, Jdk, Jvm, JvmSettings, Library, Modules, SHARED_SOURCES, WarmUp, argument_file,
+    HOST_COMMAND, JUNIT, Jdk, Jvm, JvmSettings, Library, Modules, SHARED_SOURCES, TEST_APPLICATION, WarmUp, argument_file,
     check_libraries, declaration, declarations, host_worker, java_command, quick_options, spring_boot_command, survives_as_utf8,
 };
 

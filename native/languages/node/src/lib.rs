@@ -4,6 +4,7 @@ mod api;
 mod challenge;
 mod formatter;
 mod manifest;
+mod suite;
 mod units;
 
 use std::path::Path;
@@ -19,6 +20,7 @@ use async_trait::async_trait;
 pub use formatter::format;
 
 use manifest::{Framework, Manifest};
+pub use suite::TypeScriptSuite;
 
 const CONVENTIONS: &[Convention] = &[
     ("assertions", "expect", "expect(", "jest"),

@@ -31,13 +31,17 @@ pub struct Interpreter {
     packages: Vec<(String, String)>,
 }
 
+/// That of the virtual environment in one of these folders, else of the one that is active.
+pub fn environment_python(folders: &[&Path]) -> Option<PathBuf> {
+    let own = folders.iter().flat_map(|folder| [".venv", "venv", "env"].map(|name| folder.join(name)));
+    let environments = own.chain(std::env::var_os("VIRTUAL_ENV").map(PathBuf::from));
+    environments.flat_map(|it| [it.join("bin/python"), it.join("Scripts/python.exe")]).find(|it| it.is_file())
+}
+
 impl Interpreter {
     /// That of the project's virtual environment, else the one that is active, else the PATH's.
     pub fn of(folders: &[&Path]) -> Result<Self> {
-        let own = folders.iter().flat_map(|folder| [".venv", "venv", "env"].map(|name| folder.join(name)));
-        let environments = own.chain(std::env::var_os("VIRTUAL_ENV").map(PathBuf::from));
-        let found =
-            environments.flat_map(|it| [it.join("bin/python"), it.join("Scripts/python.exe")]).find(|it| it.is_file());
+        let found = environment_python(folders);
         // On Windows, `python3` is mostly a stub that opens the app store.
         let names = if cfg!(windows) { ["python", "python3"] } else { ["python3", "python"] };
         let found = found.map_or_else(|| program::find(&names, "Python 3.10 or later"), Ok)?;

@@ -4,6 +4,7 @@ mod api;
 mod challenge;
 mod formatter;
 mod interpreter;
+mod suite;
 mod units;
 
 use std::path::Path;
@@ -17,6 +18,9 @@ use antigen_syntax::{Language, Outline, TestFile};
 use async_trait::async_trait;
 
 pub use formatter::format;
+
+pub use interpreter::environment_python;
+pub use suite::PytestSuite;
 
 const CONVENTIONS: &[Convention] = &[
     ("framework", "pytest, with parametrize for tables", "\ndef test", ""),

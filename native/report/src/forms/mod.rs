@@ -25,7 +25,7 @@ use serde::Serialize;
 
 use crate::{Judged, REPORT_FILE, Report, SourceLine};
 
-const SIMULATION_REPORT: &str = "fault_simulation_report.json";
+pub const SIMULATION_REPORT: &str = "fault_simulation_report.json";
 
 pub struct Destination<'a> {
     pub project: &'a Path,

@@ -1,11 +1,13 @@
 //! The tests of any language, run by the user's own command.
 
 mod environment;
+mod suite;
 mod support;
 mod warm;
 mod whole;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use antigen_base::{Error, Result, SourceText, files};
@@ -13,13 +15,16 @@ use antigen_events::TestName;
 use antigen_process::ProcessTree;
 use antigen_sandbox::{Policy, Record};
 use async_trait::async_trait;
+pub use suite::{CommandToolchain, SuiteTools};
 pub use support::{CommandSupport, HookVariable, MOCKED_HTTP, SPEC_VARIABLE};
+use tempfile::TempDir;
 use tokio::process::Command;
 use tokio::sync::{Mutex, OnceCell};
 use warm::WarmProcess;
 use whole::{Observer, Started};
 
 use crate::channel::ChannelListener;
+use crate::worker_sandbox::PlacedSuite;
 use crate::{
     Capabilities, Check, Mode, Route, Run, RunEnd, Runner, Selection, TestEvent, TestNode, WHOLE_COMMAND,
     WorkerSandbox, expiry,
@@ -28,6 +33,7 @@ use crate::{
 /// Most frameworks need a process for each test file, and each holds an application in memory.
 const WARM_PROCESSES_PER_WORKER: usize = 8;
 
+#[derive(Clone)]
 pub struct CommandSettings {
     /// The program, then its arguments.
     pub words: Vec<String>,
@@ -47,6 +53,10 @@ pub struct TestCommand {
     settings: CommandSettings,
     program: PathBuf,
     folder: PathBuf,
+    /// Holds the hooks and the certificates, outside the project, whose linter would read them.
+    scratch: TempDir,
+    /// An author's tests, whose live runs are in the sandbox too.
+    suite: Option<Arc<PlacedSuite>>,
     /// Whether no hook has reported a test, so that the command is one test.
     is_opaque: AtomicBool,
     live_hooks: OnceCell<Vec<HookVariable>>,
@@ -62,39 +72,54 @@ struct Worker {
 
 impl TestCommand {
     pub fn new(settings: CommandSettings) -> Result<Self> {
+        let folder = settings.work.join("command");
+        files::clear(&folder)?;
+        Self::open(settings, None, folder)
+    }
+
+    fn of_suite(settings: CommandSettings, suite: PlacedSuite, folder: PathBuf) -> Result<Self> {
+        Self::open(settings, Some(Arc::new(suite)), folder)
+    }
+
+    fn open(settings: CommandSettings, suite: Option<Arc<PlacedSuite>>, folder: PathBuf) -> Result<Self> {
         let name = settings.words.first().map_or("", String::as_str);
         let program = which::which_in(name, std::env::var_os("PATH"), &settings.project).map_err(|_| {
             Error::unavailable(format!("Cannot run the tests: there is no program `{name}`"))
                 .hint("After --, give the command that runs them in the project's folder, such as: -- npm test")
         })?;
-        let folder = settings.work.join("command");
-        files::clear(&folder)?;
-        environment::write_certificates(&folder, &settings.authority)?;
+        let scratch =
+            tempfile::tempdir().map_err(|cause| Error::io("create a folder in", &std::env::temp_dir(), &cause))?;
+        environment::write_certificates(scratch.path(), &settings.authority)?;
         let count = settings.workers.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
         let workers = (0..count).map(|_| Worker::default()).collect();
-        Ok(Self { settings, program, folder, is_opaque: AtomicBool::default(), live_hooks: OnceCell::new(), workers })
+        let (is_opaque, live_hooks) = Default::default();
+        Ok(Self { settings, program, folder, scratch, suite, is_opaque, live_hooks, workers })
     }
 
     async fn install_hooks(&self, name: &str, project: &Path) -> Result<Vec<HookVariable>> {
         let mut variables = vec![HookVariable::Set("ANTIGEN_PROJECT_ROOT", project.display().to_string())];
         for (index, language) in self.settings.languages.iter().enumerate() {
-            variables.extend(language.install_hooks(&self.folder.join(format!("{name}-{index}")), project).await?);
+            variables.extend(language.install_hooks(&self.scratch.path().join(format!("{name}-{index}")), project).await?);
         }
         Ok(variables)
     }
 
     /// Also returns whether it is new, so that compilers and caches have yet to see its copy of the project.
     async fn sandbox_of(&self, worker: usize) -> Result<(&WorkerSandbox, &[HookVariable], bool)> {
-        let open = async || {
-            let sandbox = WorkerSandbox::new(&self.settings.sandbox, &self.settings.project)?;
-            let root = sandbox.copy.path_of(&self.settings.project);
-            Result::<_>::Ok((sandbox, self.install_hooks(&format!("hooks-{worker}"), &root).await?))
-        };
-        let (sandbox, hooks) = self.workers[worker].sandbox.get_or_try_init(open).await?;
+        let (sandbox, hooks) = self.open_sandbox(worker).await?;
         Ok((sandbox, hooks, sandbox.prepare_replay()?))
     }
 
-    /// A replay is given a sandbox. A live run has none, and runs as it does without Antigen.
+    async fn open_sandbox(&self, worker: usize) -> Result<&(WorkerSandbox, Vec<HookVariable>)> {
+        let open = async || {
+            let sandbox = WorkerSandbox::new(&self.settings.sandbox, &self.settings.project)?.holding(self.suite.clone())?;
+            let root = sandbox.copy.path_of(&self.settings.project);
+            Result::<_>::Ok((sandbox, self.install_hooks(&format!("hooks-{worker}"), &root).await?))
+        };
+        self.workers[worker].sandbox.get_or_try_init(open).await
+    }
+
+    /// A live run of the user's own tests has no sandbox, and runs as it does without Antigen.
     fn command(&self, sandbox: Option<&WorkerSandbox>, hooks: &[HookVariable]) -> Command {
         let redirected = |word: &str| sandbox.map_or_else(|| word.to_owned(), |it| it.copy.with_copied_paths(word));
         let mut command = Command::new(redirected(&self.program.to_string_lossy()));
@@ -125,7 +150,7 @@ impl TestCommand {
         let listener = ChannelListener::give(&mut command).await;
         let listener = listener.map_err(|cause| Error::io("open a port for", &self.program, &cause))?;
         let nowhere = Route { proxy_port: listener.port(), api: None };
-        environment::lead_to_proxy(&mut command, route.unwrap_or(&nowhere), &self.folder);
+        environment::lead_to_proxy(&mut command, route.unwrap_or(&nowhere), self.scratch.path());
         let record = sandbox.map(|it| it.sandbox.confine(&mut command)).transpose()?.unwrap_or_default();
         let process = ProcessTree::spawn(command).map_err(|cause| Error::io("start", &self.program, &cause))?;
         let name = TestName { class: String::new(), method: self.settings.words.join(" ") };
@@ -155,7 +180,7 @@ impl TestCommand {
         Ok(in_time(started.run_whole(run, observer), run, false).await)
     }
 
-    async fn replay_whole(&self, worker: usize, run: &Run<'_>, observer: Observer<'_>) -> Result<RunEnd> {
+    async fn run_in_sandbox(&self, worker: usize, run: &Run<'_>, observer: Observer<'_>) -> Result<RunEnd> {
         let (sandbox, hooks, is_cold) = self.sandbox_of(worker).await?;
         let (started, record) = self.start(self.command(Some(sandbox), hooks), Some(run.route), Some(sandbox)).await?;
         let mut forward = |event| sandbox.forward(event, &record, run.route, observer);
@@ -240,7 +265,11 @@ impl TestCommand {
         let language = self.settings.languages.iter().find(|it| it.frameworks().contains(&framework))?;
         let location = test.location.as_deref().unwrap_or_default();
         let file = self.settings.project.join(location.rsplit_once(':').map_or(location, |(file, _)| file));
-        Some((framework, *language, SourceText::read(&file).map(|it| it.text).unwrap_or_default()))
+        let drafted = self.suite.as_deref().and_then(|PlacedSuite { suite, layout, .. }| {
+            suite.files.iter().find(|(name, _)| layout.path_of(name) == file).map(|(_, source)| source.clone())
+        });
+        let source = drafted.or_else(|| SourceText::read(&file).ok().map(|it| it.text));
+        Some((framework, *language, source.unwrap_or_default()))
     }
 }
 
@@ -300,6 +329,7 @@ impl Runner for TestCommand {
 
     async fn run(&self, worker: usize, run: Run<'_>, observer: &mut (dyn FnMut(TestEvent) + Send)) -> Result<RunEnd> {
         match run.selection {
+            Selection::Matching(_) if self.suite.is_some() => self.run_in_sandbox(worker, &run, observer).await,
             Selection::Matching(globs) => {
                 if !globs.is_empty() && !self.live_hooks.initialized() {
                     self.require_hook(&run).await?;
@@ -309,7 +339,7 @@ impl Runner for TestCommand {
             Selection::Ids(ids @ [first, ..]) if first != WHOLE_COMMAND => {
                 self.replay_tests(worker, ids, &run, observer).await
             }
-            Selection::Ids(_) => self.replay_whole(worker, &run, observer).await,
+            Selection::Ids(_) => self.run_in_sandbox(worker, &run, observer).await,
         }
     }
 

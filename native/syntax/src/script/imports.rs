@@ -110,12 +110,19 @@ pub fn path_of(go_import: &str) -> &str {
 }
 
 /// What stands before a list of names, the one name, and what stands after.
-fn list_parts(language: Language, import: &str) -> Option<(&str, &str, &str)> {
+pub fn list_parts(language: Language, import: &str) -> Option<(&str, &str, &str)> {
     if language == Language::Python {
         return import.split_once(" import ").filter(|(_, name)| *name != "*").map(|(start, name)| (start, name, ""));
     }
     let (start, rest) = import.split_once("{ ")?;
     rest.split_once(" }").map(|(name, end)| (start, name, end))
+}
+
+/// The statements for these imports, with no sorting.
+pub fn in_their_order(language: Language, imports: &[&str]) -> Vec<String> {
+    let frame = |import| list_parts(language, import).map(|(start, _, end)| (start, end));
+    let kin = imports.chunk_by(|one, next| frame(one).is_some() && frame(one) == frame(next));
+    kin.map(|held| statement(language, held)).collect()
 }
 
 fn statement(language: Language, held: &[&str]) -> String {

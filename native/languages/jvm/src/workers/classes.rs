@@ -1,7 +1,7 @@
 //! The compiled classes that a worker loads afresh: the suite's and the project's own.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use aho_corasick::AhoCorasick;
 use antigen_base::{Result, files, pattern};
@@ -36,8 +36,8 @@ impl Classes {
         files::digest(classes.flat_map(|(name, entry)| [name.as_str(), &entry.digest]).collect::<String>())
     }
 
-    pub fn start_an_application(&self) -> bool {
-        self.0.values().any(|entry| entry.starts_application)
+    pub fn start_an_application(&self, counts: impl Fn(&Path) -> bool) -> bool {
+        self.0.values().any(|entry| entry.starts_application && counts(&entry.path))
     }
 
     /// For `ProjectClasses.java`: each class in these folders, `reusable` or `stateful`, and the fields to empty.

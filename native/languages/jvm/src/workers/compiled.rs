@@ -14,9 +14,12 @@ use async_trait::async_trait;
 
 use super::advice;
 use super::classes::Classes;
-use super::pool::Pool;
+use super::pool::{Pool, Tests};
 use super::worker::Worker;
 use crate::build_tool::Filters;
+
+/// The class with which a generated suite starts a Spring Boot application.
+pub const TEST_APPLICATION: &str = "TestApplication";
 
 pub struct CompiledSuite {
     pool: Arc<Pool>,
@@ -34,7 +37,14 @@ impl CompiledSuite {
         let others = pool.facts.own_classes().filter(|entry| !tests.contains(entry));
         let class_path: Vec<PathBuf> = tests.iter().chain(others).cloned().collect();
         let classes = Classes::read(&class_path)?;
-        let stays_loaded = classes.start_an_application();
+        let stays_loaded = match pool.tests {
+            Tests::Existing => classes.start_an_application(|_| true),
+            // Antigen has started the server, so the suite's own class for that does nothing.
+            Tests::Generated => classes.start_an_application(|file| {
+                let name = file.file_stem().unwrap_or_default().to_string_lossy();
+                tests.iter().any(|folder| file.starts_with(folder)) && outermost(&name) != TEST_APPLICATION
+            }),
+        };
         let texts = |paths: &[PathBuf]| paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>();
         let entries = [
             ("tests", texts(tests)),

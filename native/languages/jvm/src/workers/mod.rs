@@ -30,6 +30,7 @@ use crate::Facts;
 use crate::build_tool::{Filters, path_list};
 pub use arguments::{argument_file, survives_as_utf8};
 use compiled::CompiledSuite;
+pub use compiled::TEST_APPLICATION;
 pub use host::{HOST_COMMAND, host_worker};
 pub use jdk::Jdk;
 pub use launch::{java_command, quick_options, spring_boot_command};
@@ -123,7 +124,7 @@ impl Toolchain for Jvm {
     type Build = Arc<dyn Runner>;
 
     async fn compile(&mut self, build: u32, suite: &Suite) -> Result<Step<Self::Build>> {
-        if suite.files.is_empty() {
+        if !suite.files.keys().any(|name| name.ends_with(".java")) {
             return Ok(Err(Feedback::Stalled(format!("There are no tests in {}.", self.layout.output))));
         }
         let folder = self.layout.work.join("attempts").join(build.to_string());
@@ -131,7 +132,10 @@ impl Toolchain for Jvm {
         suite.stage(&sources)?;
         files::clear(&classes)?;
 
-        let names = suite.files.keys().map(|name| sources.join(name)).collect();
+        let (code, data): (Vec<_>, Vec<_>) = suite.files.iter().partition(|(name, _)| name.ends_with(".java"));
+        let package = classes.join(self.layout.package.replace('.', "/"));
+        data.into_iter().try_for_each(|(name, text)| files::write(&package.join(name), text))?;
+        let names = code.into_iter().map(|(name, _)| sources.join(name)).collect();
         if let Err(feedback) = self.run_compiler(names, &classes, &sources).await? {
             return Ok(Err(feedback));
         }

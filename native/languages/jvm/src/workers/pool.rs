@@ -27,6 +27,7 @@ pub enum Tests {
 
 pub struct Pool {
     pub facts: Facts,
+    pub tests: Tests,
     jdk: Jdk,
     environment: Vec<(String, String)>,
     work: PathBuf,
@@ -56,7 +57,7 @@ impl Pool {
         let mut policy = Policy { records_reads: true, ..settings.sandbox.clone() };
         // The workers compile to it.
         policy.write.push(work.join("attempts"));
-        Ok(Self { jdk, facts, environment, work, launch, first_compilation, policy, size, slots })
+        Ok(Self { jdk, facts, tests, environment, work, launch, first_compilation, policy, size, slots })
     }
 
     /// The number of workers in the sandbox.

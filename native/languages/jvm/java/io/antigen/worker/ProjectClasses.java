@@ -35,6 +35,8 @@ final class ProjectClasses {
 
     final Suite suite;
     private final URLClassLoader files;
+    /** The suite's own folders. The JVM's class path may hold an earlier suite that the build has compiled. */
+    private final URLClassLoader suiteFiles;
     private final boolean detectsProjectExtensions;
     private final Map<String, Optional<ClassFile>> classFiles = new ConcurrentHashMap<>();
     private final Map<String, List<URL>> resources = new ConcurrentHashMap<>();
@@ -52,13 +54,18 @@ final class ProjectClasses {
             List<String> words = List.of(line.split(" "));
             statics.put(words.get(0), new Statics(words.get(1).equals("reusable"), words.subList(2, words.size())));
         }
+        this.suite = suite;
+        this.files = filesIn(suite.all("classPath"));
+        this.suiteFiles = filesIn(suite.all("tests"));
+        this.detectsProjectExtensions = detectsProjectExtensions;
+    }
+
+    private static URLClassLoader filesIn(List<String> entries) throws IOException {
         List<URL> urls = new ArrayList<>();
-        for (String entry : suite.all("classPath")) {
+        for (String entry : entries) {
             urls.add(Path.of(entry).toUri().toURL());
         }
-        this.suite = suite;
-        this.files = new URLClassLoader(urls.toArray(URL[]::new), null);
-        this.detectsProjectExtensions = detectsProjectExtensions;
+        return new URLClassLoader(urls.toArray(URL[]::new), null);
     }
 
     ClassLoader load() {
@@ -144,7 +151,8 @@ final class ProjectClasses {
                 }
                 // What is never reloaded is best left to the JVM's own loader, where every library looks.
                 byte[] bytecode = own.get().bytecode();
-                loaded = suite.staysLoaded() && getParent().getResource(name.replace('.', '/') + ".class") != null
+                String file = name.replace('.', '/') + ".class";
+                loaded = suite.staysLoaded() && suiteFiles.findResource(file) == null && getParent().getResource(file) != null
                         ? getParent().loadClass(name)
                         : defineClass(name, bytecode, 0, bytecode.length, own.get().source());
                 defined.add(loaded);
@@ -160,7 +168,10 @@ final class ProjectClasses {
         /** Apache's client reads its version for each request, and the sandbox stops each look into a folder. */
         @Override
         public URL getResource(String name) {
-            return firstResources.computeIfAbsent(name, super::getResource);
+            return firstResources.computeIfAbsent(name, key -> {
+                URL own = suiteFiles.findResource(key);
+                return own != null ? own : super.getResource(key);
+            });
         }
 
         /** JUnit looks for the same few resources in every jar on every run, so the answers are kept. */
