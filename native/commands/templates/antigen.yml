@@ -1,17 +1,24 @@
 # yaml-language-server: $schema=.antigen.schema.json
 version: 1
-
+{% if language %}
+# The language of the API tests.
+language: {{ language }}
+{% endif %}
 # The API's OpenAPI or Swagger description: a file or a URL.
 {{ "spec: " ~ spec if spec else "# spec: openapi.yaml" }}
 
 # Where the API runs. Antigen makes data there, so name a test server and never production.
 {{ "baseUrl: " ~ base_url if base_url else "# baseUrl: http://localhost:8080" }}
-
+{% if server %}
+# Antigen starts the application on a free port, which stands for {port}. So do the tests, unless API_BASE_URL is set.
+server:
+  {{ server }}
+{% else %}
 # Or have Antigen start it on a free port, which stands for {port} in baseUrl.
 # server:
 #   command: ./start-server.sh
 #   env: {PORT: "{port}"}
-
+{% endif %}
 # Credentials. Keep them in variables.
 # auth:
 #   {{ auth }}

@@ -3,6 +3,7 @@
 //! No code of the user's runs in Antigen's own process. Only the live runs of the user's own API tests run outside the
 //! sandbox.
 
+pub mod editor;
 mod channel;
 pub mod check;
 mod command;

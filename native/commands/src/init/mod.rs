@@ -1,21 +1,26 @@
-//! `antigen init`: writes an antigen.yml, and in a folder with no code, a project for the tests. It replaces no file.
+//! `antigen init`: writes an antigen.yml, and gives the project what an API suite needs, so that `generate` can follow.
 
+mod application;
+mod config_text;
 mod scaffold;
 
 use std::fs;
 use std::path::Path;
 
+use antigen_base::paths::holds;
 use antigen_base::{Error, Result, files};
-use antigen_config::SpecSource;
+use antigen_config::{SpecSource, SuiteLanguage};
 use antigen_events::{Outcome, Summary};
-use antigen_jvm::BuildTool;
-use antigen_openapi::{Credential, Spec};
+use antigen_jvm::{BuildTool, Declared, Purpose, SuiteNeeds, version_of};
+use antigen_runner::editor::Editor;
 use antigen_syntax::Language;
-use serde_json::json;
 
-use crate::Context;
 use crate::options::{Init, Judging, Target};
 use crate::settings::Settings;
+use crate::suite_folder::{JAVA_TESTS, SCRIPT_TESTS, default_language, existing_folder};
+use crate::{Context, workspace};
+use application::{Application, Kind};
+use config_text::NewConfig;
 
 const CONFIG_FILE: &str = "antigen.yml";
 const SCHEMA_FILE: &str = ".antigen.schema.json";
@@ -28,47 +33,123 @@ pub async fn run(options: &Init, context: &Context) -> Result<Summary> {
     }
     fs::create_dir_all(given).map_err(|cause| Error::io("create", given, &cause))?;
     let names = antigen_sandbox::copy::files_of(given)?;
-    let found = if options.spec.is_none() { specs_among(given, &names) } else { Vec::new() };
-    let spec = options.spec.clone().or(found.first().map(|name| given.join(name)));
-    let settings = Settings::load(
-        context,
-        &Target { spec, base_url: options.base_url.clone(), ..Target::default() },
-        &Judging::default(),
-    )?;
-    let (project, spec) = (&settings.project, crate::spec::read(context, &settings).await?);
+    let target = Target { spec: options.spec.clone(), base_url: options.base_url.clone(), ..Target::default() };
+    let mut settings = Settings::load(context, &target, &Judging::default())?;
+    let project = &settings.project.clone();
 
-    let has_code = BuildTool::of(project).is_some() || names.iter().any(|name| Language::of(name).is_some());
-    if spec.is_none() && !has_code {
+    let tool = settings.build.tool.filter(|_| BuildTool::of(project).is_some());
+    let has_code = tool.is_some() || names.iter().any(|name| Language::of(name).is_some());
+    let own_language = own_language(&settings, &names);
+    let language = options.language.unwrap_or(own_language);
+    let declared = tool.map(|tool| Declared::read(project, tool));
+    let application = Application::find(project, &names, own_language, declared.as_ref(), events)?;
+    let running_at = options.base_url.as_deref().filter(|url| !url.is_empty());
+    // Only tests in Java can start Spring Boot, and only those in Python get what FastAPI needs.
+    let started = application.as_ref().filter(|_| running_at.is_none() && language == own_language);
+    let starts = |kind| started.is_some_and(|it| it.kind == kind);
+
+    // A springdoc that only the tests have is not in a server that the user runs.
+    let serves_spec = started.is_some() || running_at.is_some() && declared.as_ref().is_none_or(Declared::has_springdoc);
+    let served = application.as_ref().filter(|_| serves_spec).and_then(|it| it.spec_url(running_at));
+    let mut found = if options.spec.is_none() { specs_among(project, &names) } else { Vec::new() };
+    // FastAPI's own spec is never stale, and a file among the tests may describe another API.
+    found.retain(|name| served.is_none() || own_language == SuiteLanguage::Java && !name.contains("test/"));
+    if let Some(name) = found.first() {
+        settings.config.spec = Some(SpecSource::File(project.join(name)));
+    }
+    let spec = crate::spec::read(context, &settings).await?;
+    let source = settings.config.spec.clone().or(served.map(SpecSource::Url));
+    if source.is_none() && !has_code {
         return Err(Error::bad_input(format!("{} has no OpenAPI file and no code", project.display()))
             .hint("Name the API's description with --spec, as a file or a URL."));
     }
-    let base_url = options.base_url.clone().or(spec.as_ref().and_then(|spec| spec.base_url(None).ok()));
-    let config = config_text(&settings, spec.as_deref(), base_url.as_deref())?;
-    let schema = format!("{:#}\n", antigen_config::json_schema());
-    let own = [(CONFIG_FILE, config.as_bytes()), (SCHEMA_FILE, schema.as_bytes())];
-    let build = if has_code {
-        &[]
-    } else {
-        scaffold::files_for(context.global.build_tool.unwrap_or_else(scaffold::usual_tool))
+
+    let has_build = match language {
+        SuiteLanguage::Java => tool.is_some(),
+        SuiteLanguage::Python => own_language == language && (has_code || holds(project, &["pyproject.toml"])),
+        SuiteLanguage::TypeScript => holds(project, &["package.json"]),
     };
+    let is_new = !has_build && source.is_some() && (!has_code || options.language.is_some() || language != SuiteLanguage::Java);
     let mut written = Vec::new();
-    for (name, content) in build.iter().chain(&own).filter(|(name, _)| project.join(name).symlink_metadata().is_err()) {
-        write(&project.join(name), content)?;
-        written.push((*name).to_owned());
+    let mut write = |name: &str, content: &[u8]| {
+        if project.join(name).symlink_metadata().is_ok() {
+            return Ok(());
+        }
+        written.push(name.to_owned());
+        write(&project.join(name), content)
+    };
+    if is_new {
+        let tool = context.global.build_tool.unwrap_or_else(scaffold::usual_tool);
+        scaffold::files_for(language, tool).iter().try_for_each(|(name, content)| write(name, content))?;
     }
+    let base_url = running_at.map(str::to_owned).or(started.map(|it| it.base_url(spec.as_deref())));
+    let config = NewConfig {
+        base_url: base_url.or(spec.as_ref().and_then(|spec| spec.base_url(None).ok())),
+        source,
+        spec: spec.as_deref(),
+        server: started.map_or(&[], |it| &it.server),
+        language: Some(language).filter(|it| *it != default_language(project, &settings.config.output_dir)),
+    };
 
     spec.iter().for_each(|it| events.notice(format!("The spec has {} operations.", it.operations.len())));
     if found.len() > 1 {
         events.notice(format!("It is {}. To use another, change `spec`: {}.", found[0], found[1..].join(", ")));
     }
+    let mut editor = Editor::new(project, is_new || !options.no_edit, settings.config.timeouts.build, events);
+    let output_dir = &settings.config.output_dir;
+    match (language, tool.zip(declared)) {
+        _ if config.source.is_none() => {}
+        (SuiteLanguage::Python, _) => antigen_python::prepare(&mut editor, starts(Kind::FastApi)).await?,
+        (SuiteLanguage::TypeScript, _) => antigen_node::prepare(&mut editor, &format!("{SCRIPT_TESTS}/{output_dir}")).await?,
+        (SuiteLanguage::Java, Some((tool, mut declared))) => {
+            let stays = existing_folder(project, output_dir, language).is_some_and(|it| it.starts_with(JAVA_TESTS));
+            let needs = SuiteNeeds {
+                is_apart: !stays && names.iter().any(|name| name.starts_with("src/main/") && Language::of(name).is_some()),
+                starts_spring_boot: starts(Kind::SpringBoot),
+                needs_springdoc: spec.is_none() && started.is_some(),
+            };
+            if application.is_some() && declared.boot_version.is_none() {
+                declared.boot_version = boot_version(context, &settings).await;
+            }
+            if needs.needs_springdoc && declared.has_security() {
+                events.notice("If Spring Security guards the spec's URL, permit that path, or set `auth`.");
+            }
+            antigen_jvm::prepare_build(&mut editor, tool, &declared, needs)?;
+        }
+        (SuiteLanguage::Java, None) => {}
+    }
+    // These come last, so that `init` can be run again after an error or an interruption.
+    write(CONFIG_FILE, config.text(project)?.as_bytes())?;
+    write(SCHEMA_FILE, format!("{:#}\n", antigen_config::json_schema()).as_bytes())?;
+
     events.notice(format!("Wrote {}.", written.join(", ")));
-    events.notice(match (&spec, BuildTool::of(project)) {
-        (None, _) => "No OpenAPI file was found. For API tests, set `spec`. For unit tests, run `antigen debt`.",
-        (_, None) => "API tests are Java, and this project is not. Make one for them: antigen init --project api-tests --spec FILE",
-        _ if base_url.is_none() => "Next, set `baseUrl` or `server` in antigen.yml, and run `antigen generate`.",
-        _ => "Next, start the API and run `antigen generate`.",
+    let first = if editor.has_left_work { "Next, make the changes above. Then" } else { "Next," };
+    events.notice(match config {
+        NewConfig { source: None, .. } => "No OpenAPI file was found. For API tests, set `spec`. For unit tests, run `antigen debt`.".to_owned(),
+        _ if !has_build && !is_new => "This project has no build for API tests. Make one: antigen init --project api-tests --spec FILE --language NAME".to_owned(),
+        NewConfig { base_url: None, .. } => format!("{first} set `baseUrl` or `server` in antigen.yml, and run `antigen generate`."),
+        NewConfig { server: [], .. } => format!("{first} start the API and run `antigen generate`."),
+        _ => format!("{first} run `antigen generate`. It starts the application with its own settings, so check that its database is one for tests."),
     });
-    Ok(Summary { files: Some(written), ..Summary::new(Outcome::Success, None) })
+    editor.changed.retain(|name| !written.contains(name));
+    Ok(Summary { files: Some([written, editor.changed].concat()), ..Summary::new(Outcome::Success, None) })
+}
+
+/// Where no manifest tells it, the sources do.
+fn own_language(settings: &Settings, names: &[String]) -> SuiteLanguage {
+    let has = |is_it: fn(Language) -> bool| names.iter().any(|name| Language::of(name).is_some_and(is_it));
+    match default_language(&settings.project, &settings.config.output_dir) {
+        SuiteLanguage::Java if BuildTool::of(&settings.project).is_some() || has(|it| it.is_jvm() || it == Language::Go) => SuiteLanguage::Java,
+        SuiteLanguage::Java if has(|it| it == Language::Python) => SuiteLanguage::Python,
+        SuiteLanguage::Java if has(Language::is_node) => SuiteLanguage::TypeScript,
+        language => language,
+    }
+}
+
+/// For a build that gets it from a parent or a plugin that is not on disk.
+async fn boot_version(context: &Context, settings: &Settings) -> Option<String> {
+    let facts = workspace::facts(context, settings, Purpose::Writing).await.ok()?;
+    version_of("spring-boot", &facts.first()?.runtime_classpath).map(str::to_owned)
 }
 
 /// Those outside tests first, and then the nearest to the top.
@@ -83,33 +164,6 @@ fn specs_among(project: &Path, names: &[String]) -> Vec<String> {
     let mut specs: Vec<String> = names.iter().filter(is_spec).cloned().collect();
     specs.sort_by_key(|name| (name.contains("test"), name.matches('/').count()));
     specs
-}
-
-fn config_text(settings: &Settings, spec: Option<&Spec>, base_url: Option<&str>) -> Result<String> {
-    let address = settings.config.spec.as_ref().map(|source| match source {
-        SpecSource::File(file) => {
-            let file = files::resolve(file).unwrap_or(file.clone());
-            let near = pathdiff::diff_paths(&file, &settings.project).filter(|it| !it.starts_with("../.."));
-            files::slashed(&near.unwrap_or(file))
-        }
-        SpecSource::Url(url) => url.clone(),
-    });
-    let auth = match spec.iter().flat_map(|it| &it.operations).find_map(|it| it.credentials.first()) {
-        Some(Credential::Basic) => r#"basic: {user: qa, password: "${env:QA_PASSWORD}"}"#.to_owned(),
-        Some(Credential::Header { name, .. }) => {
-            format!(r#"apiKey: {{name: {}, value: "${{env:QA_KEY}}"}}"#, scalar(name))
-        }
-        _ => "bearer: ${env:QA_TOKEN}".to_owned(),
-    };
-    let facts = minijinja::context! {spec => address.as_deref().map(scalar), base_url => base_url.map(scalar), auth};
-    let text = minijinja::Environment::new().render_str(include_str!("../../templates/antigen.yml"), facts);
-    text.map(|text| text + "\n").map_err(|cause| Error::unavailable(format!("Cannot make {CONFIG_FILE}: {cause}")))
-}
-
-/// In quotes where YAML could take it for anything but text.
-fn scalar(text: &str) -> String {
-    let is_plain = text.chars().all(|letter| letter.is_alphanumeric() || "./:_-".contains(letter));
-    if is_plain { text.to_owned() } else { json!(text).to_string() }
 }
 
 fn write(path: &Path, content: &[u8]) -> Result<()> {

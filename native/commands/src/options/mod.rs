@@ -60,6 +60,9 @@ pub struct Init {
     /// Where the API runs [default: the spec's server, if that is on this machine]
     #[arg(long, value_name = "URL")]
     pub base_url: Option<String>,
+    /// Change no file that is there and install nothing, and print what the build lacks
+    #[arg(long)]
+    pub no_edit: bool,
     /// java, python or typescript [default: the project's own, or else java]
     #[arg(long, value_name = "NAME")]
     pub language: Option<SuiteLanguage>,

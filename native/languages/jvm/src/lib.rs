@@ -6,6 +6,7 @@
 mod build_tool;
 mod challenge;
 mod java_home;
+mod spring_boot;
 mod units;
 mod workers;
 
@@ -18,7 +19,8 @@ use antigen_syntax::{Language, Outline};
 use async_trait::async_trait;
 
 pub use build_tool::{BuildChoice, BuildTool, Facts, MainCode, Purpose, path_list, version_of};
-pub use build_tool::format;
+pub use build_tool::{Declared, SuiteNeeds, api_test_suite, format, prepare_build};
+pub use spring_boot::SpringApplication;
 pub use units::JvmModule;
 pub use workers::{
     HOST_COMMAND, JUNIT, Jdk, Jvm, JvmSettings, Library, Modules, SHARED_SOURCES, TEST_APPLICATION, WarmUp, argument_file,

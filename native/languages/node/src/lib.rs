@@ -5,6 +5,9 @@ mod challenge;
 mod formatter;
 mod manifest;
 mod suite;
+mod package_manager;
+mod prepare;
+mod start;
 mod units;
 
 use std::path::Path;
@@ -18,6 +21,8 @@ use antigen_syntax::{Language, Outline, TestFile};
 use async_trait::async_trait;
 
 pub use formatter::format;
+pub use prepare::prepare;
+pub use start::{Start, find_start};
 
 use manifest::{Framework, Manifest};
 pub use suite::TypeScriptSuite;

@@ -2,9 +2,12 @@
 
 mod api;
 mod challenge;
+mod fastapi;
 mod formatter;
 mod interpreter;
 mod suite;
+mod prepare;
+mod requirements;
 mod units;
 
 use std::path::Path;
@@ -17,7 +20,9 @@ use antigen_scripts::{Convention, Layout, Opened, ScriptLanguage, TestFileRules,
 use antigen_syntax::{Language, Outline, TestFile};
 use async_trait::async_trait;
 
+pub use fastapi::FastApi;
 pub use formatter::format;
+pub use prepare::prepare;
 
 pub use interpreter::environment_python;
 pub use suite::PytestSuite;

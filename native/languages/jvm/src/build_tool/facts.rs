@@ -204,7 +204,7 @@ pub fn version_of<'a>(module: &str, classpath: &'a [PathBuf]) -> Option<&'a str>
     })
 }
 
-fn major_and_minor(version: &str) -> Option<(u32, u32)> {
+pub(super) fn major_and_minor(version: &str) -> Option<(u32, u32)> {
     let mut numbers = version.split(['.', '-']).map(str::parse);
     Some((numbers.next()?.ok()?, numbers.next()?.unwrap_or(0)))
 }

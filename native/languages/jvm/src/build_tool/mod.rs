@@ -1,6 +1,9 @@
 //! Asks a project's build tool how it runs its tests, so that the build needs no plugin.
 
 mod cache;
+mod edit;
+mod edit_gradle;
+mod edit_maven;
 mod facts;
 mod formatter;
 mod gradle;
@@ -24,6 +27,8 @@ use tokio::process::Command;
 use crate::java_home::require_java;
 use cache::FactsCache;
 pub(crate) use cache::stamp;
+pub use edit::{Declared, SuiteNeeds, prepare_build};
+pub use edit_gradle::api_test_suite;
 pub(crate) use facts::Filters;
 pub use facts::{Facts, MainCode, path_list, version_of};
 pub use formatter::format;

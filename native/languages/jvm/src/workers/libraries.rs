@@ -5,6 +5,9 @@ use antigen_base::{Error, Result};
 use crate::{BuildTool, Facts};
 
 pub const JUNIT: [&str; 3] = ["org.junit.jupiter", "junit-jupiter", "5.14.5"];
+pub const REST_ASSURED: [&str; 3] = ["io.rest-assured", "rest-assured", "5.5.7"];
+pub const REST_ASSURED_FOR_GROOVY_5: [&str; 3] = ["io.rest-assured", "rest-assured", "6.3.0"];
+pub const ASSERTJ: [&str; 3] = ["org.assertj", "assertj-core", "3.27.7"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Library {
@@ -45,9 +48,9 @@ impl Library {
         let gets_groovy_5 = facts.runs_with("spring-boot") >= Some((4, 0)) || facts.runs_with("groovy") >= Some((5, 0));
         match self {
             Self::JUnit | Self::Platform => JUNIT,
-            Self::RestAssured if gets_groovy_5 => ["io.rest-assured", "rest-assured", "6.3.0"],
-            Self::RestAssured => ["io.rest-assured", "rest-assured", "5.5.7"],
-            Self::AssertJ => ["org.assertj", "assertj-core", "3.27.7"],
+            Self::RestAssured if gets_groovy_5 => REST_ASSURED_FOR_GROOVY_5,
+            Self::RestAssured => REST_ASSURED,
+            Self::AssertJ => ASSERTJ,
         }
     }
 }

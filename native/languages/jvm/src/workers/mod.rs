@@ -35,6 +35,7 @@ pub use host::{HOST_COMMAND, host_worker};
 pub use jdk::Jdk;
 pub use launch::{java_command, quick_options, spring_boot_command};
 pub use libraries::{JUNIT, Library, check_libraries, declaration, declarations};
+pub(crate) use libraries::{ASSERTJ, REST_ASSURED, REST_ASSURED_FOR_GROOVY_5};
 pub use modules::Modules;
 use pool::{Pool, Tests};
 pub use warm_up::WarmUp;
