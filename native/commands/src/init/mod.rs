@@ -121,6 +121,13 @@ pub async fn run(options: &Init, context: &Context) -> Result<Summary> {
     // These come last, so that `init` can be run again after an error or an interruption.
     write(CONFIG_FILE, config.text(project)?.as_bytes())?;
     write(SCHEMA_FILE, format!("{:#}\n", antigen_config::json_schema()).as_bytes())?;
+    // Prettier and Biome check YAML and JSON too.
+    let own: Vec<_> = [CONFIG_FILE, SCHEMA_FILE].iter().filter(|name| written.iter().any(|it| it == *name)).map(|name| project.join(name)).collect();
+    if own_language == SuiteLanguage::TypeScript
+        && let Err(error) = antigen_node::format(project, &own, editor.timeout).await
+    {
+        events.warning(error.message);
+    }
 
     events.notice(format!("Wrote {}.", written.join(", ")));
     let first = if editor.has_left_work { "Next, make the changes above. Then" } else { "Next," };

@@ -6,6 +6,7 @@ use std::time::Duration;
 use antigen_base::Result;
 use antigen_base::paths::holds;
 use antigen_process::program::finish;
+use antigen_syntax::Language;
 use tokio::process::Command;
 
 use crate::manifest::Manifest;
@@ -24,7 +25,7 @@ pub async fn format(project: &Path, files: &[PathBuf], timeout: Duration) -> Res
         Some(command)
     };
 
-    let scripts: Vec<_> = files.iter().filter(|file| file.extension().is_some_and(|it| it != "json")).collect();
+    let scripts: Vec<_> = files.iter().filter(|file| Language::of(&file.to_string_lossy()).is_some()).collect();
     if let Some(mut eslint) = command_of("eslint", "eslint").filter(|_| !scripts.is_empty()) {
         eslint.arg("--fix").args(scripts);
         // It also fails over what it cannot mend, which is for the project's own check to report.
