@@ -1,4 +1,5 @@
 import org.apache.tools.ant.types.Commandline
+import org.gradle.api.tasks.testing.logging.TestExceptionFormat
 import java.util.Locale
 
 plugins {
@@ -11,7 +12,7 @@ version = providers.fileContents(layout.projectDirectory.file("Cargo.toml")).asT
         ?: throw GradleException("Cargo.toml has no version under [workspace.package]. Add one.")
 }
 
-// The plugin's Platform class looks the binary up by these same names.
+// The launcher's Platform class looks the binary up by these same names.
 val hostOs = System.getProperty("os.name").lowercase(Locale.ROOT).substringBefore(' ').replace("mac", "macos")
 val hostArch = System.getProperty("os.arch").replace("amd64", "x86_64").replace("arm64", "aarch64")
 val exeSuffix = if (hostOs == "windows") ".exe" else ""
@@ -62,16 +63,16 @@ val antigenBinary: Provider<RegularFile> =
 val allBinaries = providers.gradleProperty("antigen.binaries")
 
 val stageBinary = tasks.register<Sync>("stageBinary") {
-    description = "Lays the binaries out as the plugin's jar holds them."
+    description = "Lays the binaries out as the launcher's jar holds them."
     val nameInJar = "antigen$exeSuffix"
     // Sync passes over a missing source in silence, which would give a jar without a binary.
     if (allBinaries.isPresent) {
         inputs.dir(allBinaries).withPropertyName("binaries")
-        from(allBinaries) { into("io/antigen/gradle/bin") }
+        from(allBinaries) { into("io/antigen/launcher/bin") }
     } else {
         inputs.file(antigenBinary).withPropertyName("binary")
         from(antigenBinary) {
-            into("io/antigen/gradle/bin/$hostOs-$hostArch")
+            into("io/antigen/launcher/bin/$hostOs-$hostArch")
             rename { nameInJar }
         }
     }
@@ -80,6 +81,63 @@ val stageBinary = tasks.register<Sync>("stageBinary") {
 
 configurations.consumable("binaries") {
     outgoing.artifact(stageBinary)
+}
+
+val testLibraries = listOf(libs.junit.jupiter, libs.assertj)
+val junitBom = libs.junit.bom
+val junitLauncher = libs.junit.launcher
+val testRepository = layout.buildDirectory.dir("test-repository").get().asFile
+
+// What the launcher and the two plugins have in common.
+subprojects {
+    apply(plugin = "java-library")
+    apply(plugin = "maven-publish")
+
+    // JitPack serves them under its own coordinates, and Maven refuses a plugin whose descriptor names others.
+    group = providers.gradleProperty("antigen.publishedGroup").getOrElse("io.antigen")
+    version = providers.gradleProperty("antigen.publishedVersion").getOrElse(rootProject.version.toString())
+
+    dependencies {
+        "testImplementation"(platform(junitBom))
+        testLibraries.forEach { "testImplementation"(it) }
+        "testRuntimeOnly"(junitLauncher)
+    }
+
+    configure<JavaPluginExtension> {
+        sourceCompatibility = JavaVersion.VERSION_17
+        targetCompatibility = JavaVersion.VERSION_17
+    }
+
+    tasks.withType<JavaCompile>().configureEach {
+        options.release = 17
+        options.encoding = "UTF-8"
+        options.compilerArgs.addAll(listOf("-Xlint:all,-classfile", "-Werror", "-proc:none"))
+    }
+
+    configure<PublishingExtension> {
+        for ((repository, folder) in mapOf("test" to testRepository, "dist" to rootDir.resolve("dist/maven"))) {
+            repositories.maven {
+                name = repository
+                url = uri(folder)
+            }
+        }
+        publications.withType<MavenPublication>().configureEach {
+            pom {
+                url = providers.gradleProperty("antigen.homepage")
+                licenses { license { name = "Apache-2.0" } }
+            }
+        }
+    }
+
+    tasks.withType<Test>().configureEach {
+        useJUnitPlatform()
+        systemProperty("plugin.repository", testRepository.toURI())
+        systemProperty("plugin.version", version)
+        testLogging {
+            events("passed", "skipped", "failed")
+            exceptionFormat = TestExceptionFormat.FULL
+        }
+    }
 }
 
 abstract class RunAntigen : Exec() {
@@ -130,7 +188,7 @@ dependencies {
 fun JavaExec.runKtlint(vararg flags: String) {
     classpath = ktlintCli
     mainClass = "com.pinterest.ktlint.Main"
-    args(*flags, "--relative", "*.kts", "example/*.kts", "gradle-plugin/*.kts", "gradle-plugin/src/**/*.kt")
+    args(*flags, "--relative", "*.kts", "*/*.kts", "gradle-plugin/src/**/*.kt")
     args("native/**/*.kt", "native/**/*.kts")
 }
 
@@ -188,5 +246,6 @@ val javaLints = listOf(
 tasks.register("lint") {
     group = "verification"
     description = "Runs the checks of the Kotlin and Java sources."
-    dependsOn(ktlint, javaLints)
+    dependsOn(ktlint, javaLints, ":antigen-launcher:testClasses")
+    dependsOn(":antigen-maven-plugin:descriptorClasses", ":antigen-maven-plugin:testClasses")
 }

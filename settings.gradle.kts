@@ -12,5 +12,7 @@ dependencyResolutionManagement {
 
 rootProject.name = "antigen"
 
-include("antigen-gradle-plugin")
-project(":antigen-gradle-plugin").projectDir = file("gradle-plugin")
+for (folder in listOf("launcher", "gradle-plugin", "maven-plugin")) {
+    include("antigen-$folder")
+    project(":antigen-$folder").projectDir = file(folder)
+}

@@ -1,4 +1,3 @@
-import org.gradle.api.tasks.testing.logging.TestExceptionFormat
 import org.jetbrains.kotlin.gradle.dsl.JvmTarget
 import org.jetbrains.kotlin.gradle.dsl.KotlinVersion
 
@@ -8,21 +7,12 @@ plugins {
     alias(libs.plugins.kotlin)
 }
 
-group = "io.antigen"
-version = rootProject.version
-
-val binaries = configurations.create("binaries") { isCanBeConsumed = false }
-
 dependencies {
-    binaries(project(":", "binaries"))
+    implementation(project(":antigen-launcher"))
     compileOnly(libs.kotlin.stdlib)
     implementation(libs.snakeyaml)
 
-    testImplementation(platform(libs.junit.bom))
-    testImplementation(libs.junit.jupiter)
-    testImplementation(libs.assertj)
     testImplementation(libs.kotlin.stdlib)
-    testRuntimeOnly(libs.junit.launcher)
 }
 
 gradlePlugin {
@@ -38,11 +28,6 @@ gradlePlugin {
     }
 }
 
-java {
-    sourceCompatibility = JavaVersion.VERSION_17
-    targetCompatibility = JavaVersion.VERSION_17
-}
-
 kotlin.compilerOptions {
     allWarningsAsErrors = true
     jvmTarget = JvmTarget.JVM_17
@@ -54,7 +39,6 @@ kotlin.compilerOptions {
 }
 
 tasks.processResources {
-    from(binaries)
     from("../native/languages/jvm/unit-tools.txt") { into("io/antigen/gradle") }
 }
 
@@ -63,34 +47,9 @@ tasks.validatePlugins {
 }
 
 // The tests apply the plugin as a user does: published, by its id, from a Maven repository.
-val testRepository = layout.buildDirectory.dir("test-repository").get().asFile
-
-publishing.repositories.maven {
-    name = "test"
-    url = uri(testRepository)
-}
-
-publishing.repositories.maven {
-    name = "dist"
-    url = uri(layout.projectDirectory.dir("../dist/maven"))
-}
-
-publishing.publications.withType<MavenPublication>().configureEach {
-    pom {
-        url = providers.gradleProperty("antigen.homepage")
-        licenses { license { name = "Apache-2.0" } }
-    }
-}
-
 tasks.test {
-    useJUnitPlatform()
-    dependsOn("publishAllPublicationsToTestRepository", tasks.validatePlugins)
+    dependsOn("publishAllPublicationsToTestRepository", ":antigen-launcher:publishAllPublicationsToTestRepository")
+    dependsOn(tasks.validatePlugins)
     inputs.dir("src/test/fixtures").withPathSensitivity(PathSensitivity.RELATIVE)
-    systemProperty("plugin.repository", testRepository.toURI())
-    systemProperty("plugin.version", version)
     systemProperty("testkit.dir", layout.buildDirectory.dir("testkit").get().asFile)
-    testLogging {
-        events("passed", "skipped", "failed")
-        exceptionFormat = TestExceptionFormat.FULL
-    }
 }

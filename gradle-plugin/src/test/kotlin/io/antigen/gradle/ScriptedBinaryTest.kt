@@ -44,7 +44,7 @@ class ScriptedBinaryTest {
         assertThat(project.succeeds("generateAITests").output).contains("Reusing configuration cache")
 
         assertThat(project.file("arguments")).content()
-            .startsWith("generate --project ${project.dir} --format json --facts ").endsWith(" --watch-stdin\n")
+            .startsWith("generate --project ${project.dir} --format json --watch-stdin --facts ").endsWith(".json\n")
         assertThat(Files.getPosixFilePermissions(project.file("facts.json").toPath()))
             .isEqualTo(PosixFilePermissions.fromString("rw-------"))
         assertThat(project.file("build/tmp/generateAITests")).isEmptyDirectory()
