@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Usage: release.sh [PLATFORM...]
-# Builds into dist/: an archive for each platform, the plugin's jar with all their binaries, a Maven repository that
-# holds it, the install script, and the checksums. ANTIGEN_RELEASE_URL is where those files will be served from.
+# Builds into dist/: an archive, a wheel and an npm package for each platform, the jars of the plugins and of their
+# launcher, which has all the binaries, a Maven repository that holds those, the install script, and the checksums.
+# ANTIGEN_RELEASE_URL is where those files will be served from.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -59,6 +60,7 @@ build() {
 
 for platform in "${platforms[@]}"; do target_of "$platform" >/dev/null; done
 rm -rf dist
+binaries=()
 for platform in "${platforms[@]}"; do
     target=$(target_of "$platform") folder=dist/binaries/$platform name=antigen
     [[ $platform != windows-* ]] || name=antigen.exe
@@ -66,6 +68,7 @@ for platform in "${platforms[@]}"; do
     (build "$target")
     mkdir -p "$folder"
     cp "$built/$target/dist/$name" "$folder"
+    binaries+=("$platform=$folder/$name")
     if [[ $platform == windows-* ]]; then
         python3 -m zipfile --create "dist/antigen-$platform.zip" "$folder/$name" LICENSE
     else
@@ -73,10 +76,11 @@ for platform in "${platforms[@]}"; do
     fi
 done
 
+python3 -B packaging/make_packages.py --into dist --release-url "${ANTIGEN_RELEASE_URL:-}" "${binaries[@]}"
 ./gradlew --no-daemon "-Pantigen.binaries=$PWD/dist/binaries" publishAllPublicationsToDistRepository
-cp dist/maven/io/antigen/antigen-gradle-plugin/*/*.jar dist
+cp dist/maven/io/antigen/antigen-*/*/*.jar dist
 tar -czf dist/antigen-maven.tar.gz -C dist maven
 sed "s|^stamped=.*|stamped='${ANTIGEN_RELEASE_URL:-}'|" scripts/install.sh >dist/install.sh
 cd dist
-shasum -a 256 antigen-* >SHA256SUMS
-du -h antigen-*
+shasum -a 256 antigen[-_]* >SHA256SUMS
+du -h antigen[-_]*

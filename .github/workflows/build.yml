@@ -53,4 +53,4 @@ jobs:
       - uses: actions/setup-java@v4
         with: {distribution: temurin, java-version: 17}
       - run: ./dev release
-      - run: gh release create "$GITHUB_REF_NAME" --generate-notes dist/antigen-* dist/install.sh dist/SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" --generate-notes dist/antigen-* dist/*.whl dist/install.sh dist/SHA256SUMS
