@@ -62,7 +62,9 @@ pub fn read(field: &Field) -> Result<Option<ServerConfig>> {
         }
         (Some(class), None, None) => Launch::MainClass(class.parsed("a class name", parse_class)?),
         (None, Some(command), None) => read_command(command)?,
-        (Some(_), Some(_), None) => return Err(field.error("has both `mainClass` and `command`", "Keep one of the two.")),
+        (Some(_), Some(_), None) => {
+            return Err(field.error("has both `mainClass` and `command`", "Keep one of the two."));
+        }
         (None, None, None) => {
             let hint = "Say what to start, such as `mainClass: com.acme.App` or `command: npm start`. \
                         For Spring Boot, write `springBootApplication: com.acme.App`.";

@@ -1,4 +1,4 @@
-//! A request as a template. Exploring evaluates it and the Java writer renders it, so both send the same thing.
+//! A request as a template. Exploring evaluates it and the suite spells it, so both send the same thing.
 
 use antigen_api_client::Setting;
 use serde::{Deserialize, Serialize};
@@ -223,14 +223,6 @@ impl Expr {
             Self::List(items) | Self::Joined(_, items) => items.iter_mut().flat_map(Self::scalars_mut).collect(),
             Self::Copies(_, item) => item.scalars_mut(),
             _ => vec![self],
-        }
-    }
-
-    pub fn holds(&self, part: &Self) -> bool {
-        match self {
-            Self::Object(members) => members.iter().any(|(_, value)| value.holds(part)),
-            Self::List(items) => items.iter().any(|item| item.holds(part)),
-            _ => self == part,
         }
     }
 

@@ -4,19 +4,20 @@ mod behaviour;
 mod call;
 mod expect;
 mod explore;
-mod java;
 mod listing;
 mod naming;
 mod observations;
 mod operation_index;
 mod paging;
 mod pool;
+mod render;
 mod report;
 mod request;
 mod request_templates;
 mod run;
 mod samples;
 mod scenario;
+mod suite;
 mod value;
 
 use std::path::PathBuf;
@@ -107,7 +108,7 @@ impl Author<Judgement> for BuiltinAuthor {
         let value_requests = (self.value_source.is_some() && settings.live).then_some(value_requests);
         let work = tokio::task::spawn_blocking(move || {
             let mut known = explore::explore(&settings, earlier, value_requests, cancelled)?;
-            let suite = java::write(&settings, &mut known)?;
+            let suite = render::write(&settings, &mut known)?;
             known.written = suite.clone();
             Ok::<_, Error>((known, suite))
         });

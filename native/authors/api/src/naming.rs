@@ -158,9 +158,3 @@ pub fn thing(operation: &Operation) -> String {
     let mut nouns = segments.filter(|segment| !among(segment, VERBS)).map(words::noun);
     nouns.rfind(|noun| !noun.is_empty()).unwrap_or_else(|| "reply".to_owned())
 }
-
-/// `page` for `orderPage`.
-pub fn last_word(name: &str) -> String {
-    let letters = |word: &String| word.trim_end_matches(|letter: char| letter.is_ascii_digit()).to_owned();
-    words::split(name).last().map(letters).filter(|word| !word.is_empty()).unwrap_or_else(|| "json".to_owned())
-}

@@ -8,8 +8,8 @@ use antigen_openapi::Spec;
 
 use crate::call::{Call, OperationId};
 use crate::explore::{self, Knowledge, Obstacle};
-use crate::scenario::{Bug, Purpose};
-use crate::{BuiltinSettings, java};
+use crate::scenario::{Bug, Purpose, TestId};
+use crate::{BuiltinSettings, render, suite};
 
 /// A line names this many of the operations that give one undocumented status.
 const MAX_NAMED: usize = 3;
@@ -17,10 +17,10 @@ const MAX_NAMED: usize = 3;
 /// In the order of trying, and then those that are left out. `settings` must not be live.
 pub fn plan(settings: &BuiltinSettings) -> Result<Vec<PlannedOperation>> {
     let (spec, mut known) = (&settings.spec, explore::foresee(settings)?);
-    java::name_tests(spec, &mut known);
+    suite::name_tests(settings, &mut known, &*render::renderer_for(settings));
     let mut tests: BTreeMap<OperationId, Vec<String>> = BTreeMap::new();
     for scenario in &known.scenarios {
-        tests.entry(scenario.call.operation).or_default().push(format!("{}.{}", scenario.name.0, scenario.name.1));
+        tests.entry(scenario.call.operation).or_default().push(scenario.name.name.to_string());
     }
     let is_planned = |id: &OperationId| tests.contains_key(id);
     let planned: Vec<_> = known.templates.reached.iter().filter(|(id, _)| is_planned(id)).collect();
@@ -49,7 +49,7 @@ pub fn plan(settings: &BuiltinSettings) -> Result<Vec<PlannedOperation>> {
 
 pub fn exploration(settings: &BuiltinSettings, known: &Knowledge) -> Exploration {
     let mask = |text: &String| settings.secrets.mask_own_text(text);
-    let describe = |finding: &Bug, set_up: Vec<String>, (class, method): (&String, &String)| {
+    let describe = |finding: &Bug, set_up: Vec<String>, test: &TestId| {
         let source = match finding.kind {
             FindingKind::ServerDown | FindingKind::ServerError | FindingKind::SurvivesDelete => ExpectationSource::Http,
             FindingKind::LostWrite | FindingKind::FailingTest => ExpectationSource::SentValue,
@@ -57,7 +57,7 @@ pub fn exploration(settings: &BuiltinSettings, known: &Knowledge) -> Exploration
         };
         Finding {
             summary: mask(&finding.summary),
-            test: format!("{class}.{method}"),
+            test: test.name.to_string(),
             set_up,
             curl: settings.secrets.mask(&finding.curl),
             kind: finding.kind,
@@ -68,7 +68,7 @@ pub fn exploration(settings: &BuiltinSettings, known: &Knowledge) -> Exploration
         }
     };
     let findings = known.scenarios.iter().filter_map(|scenario| {
-        let (finding, (class, method)) = (scenario.finding.as_ref()?, &scenario.name);
+        let finding = scenario.finding.as_ref()?;
         // The curl line is that of the last call, but for a lost write it is that of the write.
         let mut set_up = set_up(&settings.spec, known, &scenario.call);
         match &scenario.purpose {
@@ -77,12 +77,12 @@ pub fn exploration(settings: &BuiltinSettings, known: &Knowledge) -> Exploration
                 scenario.follow_up.iter().map(|_| settings.spec.operations[scenario.call.operation].to_string()),
             ),
         }
-        Some(describe(finding, set_up, (class, method)))
+        Some(describe(finding, set_up, &scenario.name))
     });
     let of_plans = known.plans.iter().filter_map(|plan| {
         let last = plan.steps.iter().rposition(|step| step.call.operation == plan.operation)?;
         let set_up = plan.steps[..last].iter().map(|step| settings.spec.operations[step.call.operation].to_string());
-        Some(describe(plan.finding.as_ref()?, set_up.collect(), (&plan.name.0, &plan.name.1)))
+        Some(describe(plan.finding.as_ref()?, set_up.collect(), &plan.name))
     });
     Exploration {
         unreached: untested(settings, known, false),

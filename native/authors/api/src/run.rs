@@ -44,6 +44,8 @@ pub struct Exchange {
     pub curl: String,
     /// Whether the server closed the connection without a reply, and went on serving.
     pub was_dropped: bool,
+    /// Whether the server wanted its path with a slash at its end, or without the one that it had.
+    pub was_redirected: bool,
     /// Why it was not sent, or what it did to other people's data.
     pub refusal: Option<Refusal>,
     /// Whether it was meant to add a thing, and the thing in its reply may have been there before.
@@ -181,7 +183,7 @@ impl Run {
     }
 }
 
-/// As the generated `Json.queryParameter`. Of the URLs in a `Link` header, the next page's counts.
+/// As the generated `queryValue`. Of the URLs in a `Link` header, the next page's counts.
 pub fn parameter_in(urls: &str, name: &str) -> Option<String> {
     let url = urls.split('<').find(|link| link.contains("rel=\"next\"")).unwrap_or(urls);
     let query = url.split_once('?')?.1.split('>').next()?;

@@ -98,7 +98,7 @@ pub fn instant(value: &Value) -> Option<OffsetDateTime> {
     OffsetDateTime::parse(value.as_str().filter(is_strict)?, &Rfc3339).ok()
 }
 
-/// As the generated `Json.same`: numbers and times are the same however they are written.
+/// As the generated `assertEquivalent`: numbers and times are the same however they are written.
 pub fn same(one: &Value, other: &Value) -> bool {
     let is_fraction = one.is_f64() != other.is_f64() && one.is_number();
     one == other

@@ -8,7 +8,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use antigen_config::{
-    AuthorName, Gate, SuiteLanguage, parse_amount, parse_duration, parse_protocol, parse_temperature, parse_threshold, parse_tokens,
+    AuthorName, Gate, SuiteLanguage, parse_amount, parse_duration, parse_protocol, parse_temperature, parse_threshold,
+    parse_tokens,
 };
 use antigen_jvm::BuildTool;
 use antigen_report::Shard;

@@ -1,4 +1,4 @@
-//! What a step says about its reply. Exploring judges it here, as the generated `JsonAssert` will.
+//! What a step says about its reply. Exploring judges it here, as the generated test will.
 
 use serde_json::Value;
 
@@ -77,6 +77,11 @@ impl Selection {
 
     pub fn header(position: usize, name: &str) -> Self {
         Self { position, part: Part::Header, path: Path::of(&[Key::name(name)]), entry: None }
+    }
+
+    pub fn seen_in<'r>(&self, run: &'r Run) -> Vec<&'r Value> {
+        let has_reply = self.position < run.exchanges.len();
+        if has_reply { self.values(run).into_iter().flatten().collect() } else { Vec::new() }
     }
 
     /// `None` for a field that is not there.

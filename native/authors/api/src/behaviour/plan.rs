@@ -10,7 +10,7 @@ use crate::paging::Paging;
 use crate::request::Change;
 use crate::request_templates::RequestTemplates;
 use crate::run::{Bindings, Run};
-use crate::scenario::Bug;
+use crate::scenario::{Bug, TestId};
 use crate::value::Key;
 
 #[derive(Debug, Clone)]
@@ -29,8 +29,8 @@ pub struct TestPlan {
     /// Each has one exchange for each step.
     pub runs: Vec<Run>,
     pub finding: Option<Bug>,
-    /// Its class and method, once it has been written.
-    pub name: (String, String),
+    /// Set once it has been written.
+    pub name: TestId,
 }
 
 /// What a plan is about, where something else depends on that.

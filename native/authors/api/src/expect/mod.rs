@@ -1,4 +1,4 @@
-//! Decides what each test asserts. Nothing here knows Java or touches the network.
+//! Decides what each test asserts. Nothing here knows a language or touches the network.
 //!
 //! A *check* is about a field's form, and holds for anyone's data. A *claim* is about a value in one test.
 
@@ -21,7 +21,7 @@ pub use catalog::{Catalog, Check, Expectation, PresenceCheck};
 pub use claim::{Expected, Source, ValueCheck};
 pub use form::ObservedSchema;
 pub use path::{Path, Step};
-pub use rule::{Detail, Rule};
+pub use rule::{Detail, EMAIL, Rule, URI};
 pub use view::{Entry, View, views};
 pub use violations::violations;
 pub use volatile::VolatileFields;

@@ -1,4 +1,4 @@
-//! A field in a reply, spelled as the generated `Json.at` reads it.
+//! A field in a reply, or the same field in each of its entries.
 
 use std::fmt;
 
@@ -42,6 +42,32 @@ impl Path {
 
     pub fn is_root(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// `None` unless it leads to one field that is always there.
+    pub fn keys(&self) -> Option<Vec<Key>> {
+        let key = |step: &Step| match step {
+            Step::Key(name) => Some(Key::name(name)),
+            Step::First => Some(Key::First),
+            Step::FirstWith(path, text) => {
+                Some(Key::FirstWith(path.split('.').map(str::to_owned).collect(), text.clone()))
+            }
+            _ => None,
+        };
+        self.0.iter().map(key).collect()
+    }
+
+    /// A list, and a field in each of its entries.
+    pub fn split_at_elements(&self) -> Option<(Vec<Key>, Vec<Key>)> {
+        let (list, rest) = self.0.split_at(self.0.iter().position(|step| *step == Step::Elements)?);
+        Self(list.to_vec()).keys().zip(Self(rest[1..].to_vec()).keys())
+    }
+
+    pub fn last_name(&self) -> Option<&str> {
+        self.0.iter().rev().find_map(|step| match step {
+            Step::Key(key) | Step::KeyOfVariant { key, .. } => Some(key.as_str()),
+            _ => None,
+        })
     }
 
     /// The steps that name the field, whether or not it is always there.

@@ -14,9 +14,9 @@ use crate::words;
 /// A longer list of allowed values would bury the check that it is part of.
 const MAX_CHOICES: usize = 24;
 
-/// The formats that are checked by a pattern, with those of the generated `JsonAssert`.
-const EMAIL: &str = r"^\S+@\S+$";
-const URI: &str = r"^[a-zA-Z][a-zA-Z0-9+.-]*:\S*$";
+/// The formats that are checked by a pattern.
+pub const EMAIL: &str = r"^\S+@\S+$";
+pub const URI: &str = r"^[a-zA-Z][a-zA-Z0-9+.-]*:\S*$";
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Rule {
@@ -140,10 +140,11 @@ impl Detail {
     }
 }
 
-/// Whether Java takes a pattern as Rust does. Their rarer syntax differs.
+/// Whether Java, Python and JavaScript take a pattern as Rust does. Their rarer syntax differs.
 fn is_read_alike(pattern: &str) -> bool {
-    let rare = ["(?P", "(?i", "[[", "&&", "--", "~~", "\\p", "\\P", "\\u", "\\x", "{,", "[]", "[^]"];
-    pattern.is_ascii() && !rare.iter().any(|piece| pattern.contains(piece)) && Regex::new(pattern).is_ok()
+    let rare = ["\\A", "\\z", "[[", "&&", "--", "~~", "\\p", "\\P", "\\u", "\\x", "{,", "[]", "[^]"];
+    let has_flags = pattern.replace("(?:", "").contains("(?");
+    pattern.is_ascii() && !has_flags && !rare.iter().any(|piece| pattern.contains(piece)) && Regex::new(pattern).is_ok()
 }
 
 /// A list may hold thousands of values with one pattern.

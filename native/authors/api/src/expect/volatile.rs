@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use antigen_base::pattern;
 use serde_json::Value;
 
 use crate::call::{OperationId, Part};
@@ -49,13 +50,17 @@ impl VolatileFields {
         }
     }
 
-    /// Reads the message of a generated assertion. False where it names no field that could be left out.
-    pub fn learn_from_failure(&mut self, message: &str) -> bool {
-        let location =
-            message.split_once(": $").and_then(|(_, rest)| rest.split_once(" to be ")).map(|(location, _)| location);
-        let name = location
-            .and_then(|location| location.rsplit('.').next()?.split('[').next())
-            .filter(|name| !name.is_empty());
+    /// Reads a failure, with the line of its assertion last. False where it names no field that could be left out.
+    pub fn learn_from_failure(&mut self, failure: &str) -> bool {
+        let compared = pattern!(concat!(
+            r"\$(\.\S+) differs|JSON path (\S+) doesn't match|",
+            r"\n\s*(?:assert |expect\(|\w+(?:That|Equivalent|_equivalent)\()(.*?)(?: == | is |, |\)\.(?:to|is)).*$"
+        ));
+        let field = compared.captures(failure).and_then(|found| found.iter().skip(1).flatten().next());
+        // The status of the response itself is no field.
+        let field = field.filter(|it| !pattern!(r"^\w+\.status(_code)?$").is_match(it.as_str()));
+        let name =
+            field.and_then(|it| pattern!(r"[A-Za-z_][\w-]*").find_iter(it.as_str()).last()).map(|it| it.as_str());
         self.anywhere.extend(name.filter(|name| *name != "id").map(str::to_owned));
         name.is_some_and(|name| name != "id")
     }
@@ -68,4 +73,24 @@ fn differences<'v>(one: &'v Value, other: &'v Value) -> impl Iterator<Item = (St
         (value, Some(other)) => !same(value, other),
     };
     nodes(one, MAX_DEPTH).into_iter().filter(differs).map(|(keys, value)| (last_name(&keys).to_owned(), value))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_in_any_language_names_the_field_that_it_compared() {
+        for failure in [
+            "1 expectation failed.\nJSON path stock[0].level doesn't match.\n",
+            "[$.stock[].level differs] expected: 1\n",
+            "assert 1 == 2\n    assert item.json()[\"stock\"][0][\"level\"] == sent(item)[\"size\"]",
+            "expected 1 to be 2\n  expect(item.body.stock[0].level).toBe(2);",
+        ] {
+            let mut volatile = VolatileFields::default();
+            assert!(volatile.learn_from_failure(failure) && volatile.holds(0, "level"), "{failure}");
+        }
+        let of_status = "assert 500 == 200\n    assert item.status_code == 200, item.text";
+        assert!(!VolatileFields::default().learn_from_failure(of_status));
+    }
 }

@@ -60,7 +60,10 @@ impl Connection {
         tracing::debug!("{} {path}: {} in {} ms", request.method, exchange.status, exchange.duration.as_millis());
         let location = exchange.headers["location"].as_str().filter(|_| silence.is_none());
         match location.and_then(|it| slash_redirect(&request.method, &request.url, exchange.status, it)) {
-            Some(url) => self.transmit_to(&Request { url, ..request.clone() }, exchange),
+            Some(url) => {
+                exchange.was_redirected = true;
+                self.transmit_to(&Request { url, ..request.clone() }, exchange)
+            }
             None => Ok(silence),
         }
     }

@@ -1,4 +1,4 @@
-//! The reads that go with another request, as the generated `Request` class makes them.
+//! The reads that go with another request, as the generated client makes them.
 
 use std::time::{Duration, Instant};
 

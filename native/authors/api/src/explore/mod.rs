@@ -35,6 +35,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
+pub use wire::encode;
 
 use antigen_base::{Result, Suite};
 use antigen_engine::AttemptResult;

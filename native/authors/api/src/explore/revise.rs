@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use antigen_base::Result;
+use antigen_base::{Result, pattern};
 use antigen_engine::AttemptResult;
-use antigen_events::{CompileError, Feedback, Judgement, TestName};
+use antigen_events::{CompileError, Feedback, Judgement, TestFailure, TestName};
 
 use super::observe::ROUNDS;
 use super::{Explorer, Obstacle};
-use crate::scenario::{Purpose, Scenario};
+use crate::scenario::{Purpose, Scenario, TestId};
 
 /// A test that fails first stops counting on the field that it failed on, then on any value, and then is dropped.
 const MAX_STRIKES: u32 = 3;
@@ -16,12 +16,17 @@ const MAX_STRIKES: u32 = 3;
 impl Explorer<'_> {
     /// Watching a test again adds the forms of reply that it had not seen.
     pub(super) fn revise(&mut self, last: &AttemptResult<Judgement>) -> Result<()> {
-        let (faulty, weak): (Vec<(&TestName, &str)>, Vec<&TestName>) = match last {
+        let (faulty, weak): (Vec<(&TestName, String)>, Vec<&TestName>) = match last {
             AttemptResult::Failed(_, Feedback::TestFailures(failures)) => {
-                (failures.iter().map(|it| (&it.test, &*it.message)).collect(), Vec::new())
+                (failures.iter().map(|it| (&it.test, self.with_failing_line(it))).collect(), Vec::new())
             }
             AttemptResult::Scored(judgement) => (
-                judgement.brittle.iter().chain(&judgement.set_aside).map(|note| (&note.test, &*note.reason)).collect(),
+                judgement
+                    .brittle
+                    .iter()
+                    .chain(&judgement.set_aside)
+                    .map(|note| (&note.test, note.reason.clone()))
+                    .collect(),
                 judgement.escapes.iter().flat_map(|escape| escape.seen_by.first()).collect(),
             ),
             AttemptResult::Failed(_, Feedback::CompileErrors(errors)) => {
@@ -37,32 +42,42 @@ impl Explorer<'_> {
             AttemptResult::Compiled | AttemptResult::Passed(_) => return Ok(()),
         };
         for scenario in &mut self.known.scenarios {
-            if let Some((_, message)) = faulty.iter().find(|(test, _)| is_named(scenario, test)) {
+            if let Some((_, message)) = faulty.iter().find(|(test, _)| scenario.name.name == **test) {
                 let is_explained = self.known.volatile.learn_from_failure(message);
                 scenario.strikes = (scenario.strikes + 1).max(if is_explained { 1 } else { 2 });
             }
         }
         self.drop_tests("its test did not pass reliably", |scenario| scenario.strikes >= MAX_STRIKES);
         // A plan claims nothing that it could do without.
-        self.known.plans.retain(|plan| !faulty.iter().any(|(test, _)| has_name(&plan.name, test)));
+        self.known.plans.retain(|plan| !faulty.iter().any(|(test, _)| plan.name.name == **test));
         if let Some(judgement) = last.score() {
             self.close_gaps(judgement)?;
         }
         let revisited: Vec<&TestName> = faulty.iter().map(|(test, _)| *test).chain(weak).collect();
         (0..ROUNDS)
-            .try_for_each(|_| self.observe_each(|scenario| revisited.iter().any(|test| is_named(scenario, test))))
+            .try_for_each(|_| self.observe_each(|scenario| revisited.iter().any(|test| scenario.name.name == **test)))
     }
 
-    /// The test that holds the line of an error, or where it is in none, all those of its class.
-    fn tests_at(&self, error: &CompileError) -> Vec<(String, String)> {
+    /// The test that holds the line of an error, or where it is in none, all those of its file.
+    fn tests_at(&self, error: &CompileError) -> Vec<TestId> {
         let names = self.known.scenarios.iter().map(|it| &it.name).chain(self.known.plans.iter().map(|it| &it.name));
-        let of_class: Vec<_> =
-            names.filter(|(class, _)| error.file.ends_with(&format!("/{class}.java"))).cloned().collect();
-        let source = of_class.first().and_then(|(class, _)| self.known.written.files.get(&format!("{class}.java")));
+        let of_file: Vec<TestId> = names.filter(|it| error.file.ends_with(&format!("/{}", it.file))).cloned().collect();
+        let source = of_file.first().and_then(|test| self.known.written.files.get(&test.file));
         let above: Vec<&str> = source.into_iter().flat_map(|it| it.lines()).take(error.line as usize).collect();
-        let declared =
-            |line: &&str| of_class.iter().find(|(_, method)| line.trim() == format!("void {method}() {{")).cloned();
-        above.iter().rev().find_map(declared).map_or(of_class.clone(), |test| vec![test])
+        let declared = |line: &&str| {
+            let name = pattern!(r#"^\s*(?:void |def |test\b[^"]*")([\w ]+)"#).captures(line)?;
+            of_file.iter().find(|test| test.name.method == name[1]).cloned()
+        };
+        above.iter().rev().find_map(declared).map_or(of_file.clone(), |test| vec![test])
+    }
+
+    /// A plain assertion names its field only in its own code.
+    fn with_failing_line(&self, failure: &TestFailure) -> String {
+        let line = failure.location.as_ref().and_then(|location| {
+            let (file, line) = location.rsplit(" from ").next()?.split_once(':')?;
+            self.known.written.files.get(file)?.lines().nth(line.parse::<usize>().ok()?.checked_sub(1)?)
+        });
+        format!("{}\n{}", failure.message, line.unwrap_or_default())
     }
 
     /// Gives each operation that has a behaviour gap the tests for which a large spec had no room.
@@ -99,12 +114,4 @@ impl Explorer<'_> {
             }
         }
     }
-}
-
-fn is_named(scenario: &Scenario, test: &TestName) -> bool {
-    has_name(&scenario.name, test)
-}
-
-pub(super) fn has_name((class, method): &(String, String), test: &TestName) -> bool {
-    test.method == *method && test.class.rsplit('.').next() == Some(class)
 }

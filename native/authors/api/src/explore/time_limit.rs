@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::revise::has_name;
 use super::{Explorer, Obstacle};
 use crate::run::Run;
 use crate::scenario::Purpose;
+use crate::scenario::TestId;
 
 /// What a test spends on a request beside waiting for the server.
 const CLIENT_TIME: Duration = Duration::from_millis(5);
@@ -23,7 +23,7 @@ enum Test {
 
 struct Timed<'a> {
     test: Test,
-    name: &'a (String, String),
+    name: &'a TestId,
     /// Whether it is the one test without which its operation is not reached.
     is_first: bool,
     duration: Duration,
@@ -41,13 +41,13 @@ impl Explorer<'_> {
     pub(super) fn shorten_after_stall(&mut self) {
         let last_run = std::mem::take(&mut self.known.last_run);
         let Some((stalled, _)) = last_run.last() else { return };
-        let has_passed = |it: &&Timed| last_run.iter().any(|(test, passed)| *passed && has_name(it.name, test));
+        let has_passed = |it: &&Timed| last_run.iter().any(|(test, passed)| *passed && it.name.name == *test);
         let done: Duration = self.timed_tests().iter().filter(has_passed).map(|it| it.duration).sum();
         if done >= self.settings.test_time.mul_f64(LEAST_BUSY_SHARE) {
             return self.shorten_to(done.mul_f64(SAFE_SHARE));
         }
-        self.drop_tests("its test did not finish", |scenario| has_name(&scenario.name, stalled));
-        self.known.plans.retain(|plan| !has_name(&plan.name, stalled));
+        self.drop_tests("its test did not finish", |scenario| scenario.name.name == *stalled);
+        self.known.plans.retain(|plan| plan.name.name != *stalled);
     }
 
     /// Keeps each operation's first test, and then the quickest.

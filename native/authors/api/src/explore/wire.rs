@@ -1,4 +1,4 @@
-//! A call as the bytes that are sent, exactly as the generated `Request` class makes them.
+//! A call as the bytes that are sent, as the generated client makes them.
 
 use antigen_api_client::Setting;
 use antigen_openapi::{Body, Operation, is_json, is_xml};
@@ -84,7 +84,7 @@ impl Request {
         }
     }
 
-    /// As the generated `Request.withAltered`. The very end of a signature may have bits that mean nothing.
+    /// As the generated `withAlteredToken`. The very end of a signature may have bits that mean nothing.
     pub fn alter_header(&mut self, name: &str) {
         for (_, value) in self.headers.iter_mut().filter(|(known, _)| known.eq_ignore_ascii_case(name)) {
             let mut letters: Vec<char> = value.chars().collect();

@@ -21,7 +21,7 @@ pub fn replacement(linker: &Linker<'_>, path: &Members, rank: usize) -> Option<E
     Some(Expr::List(vec![Expr::Object(step.map(|(name, value)| (name.to_owned(), value)).into())]))
 }
 
-/// The fields that a patch sets, so that they can be compared with a reply's. As the generated `Request.patchedFields`.
+/// The fields that a patch sets, so that they can be compared with a reply's.
 pub fn fields(patch: &Value) -> Option<Value> {
     let field = |step: &Value| {
         let name = step["path"].as_str()?.strip_prefix('/')?.replace("~1", "/").replace("~0", "~");

@@ -30,7 +30,7 @@ fn node(key: &str, value: Expr, shape: &Shape<'_>) -> (String, Expr) {
     }
 }
 
-/// As the generated `Xml.write`.
+/// As the generated `toXml`.
 pub fn write(fields: &Value) -> String {
     let members = fields.as_object().into_iter().flatten();
     members.filter(|(name, _)| !name.starts_with('@')).map(|(name, value)| element(name, value)).collect()

@@ -3,7 +3,7 @@
 mod lists;
 mod propose;
 
-use antigen_events::FindingKind;
+use antigen_events::{FindingKind, TestName};
 use antigen_openapi::{Operation, Response};
 pub use lists::SEARCHES;
 pub use propose::Proposer;
@@ -27,8 +27,16 @@ pub struct Scenario {
     /// How many attempts it has failed in, or been brittle in.
     pub strikes: u32,
     pub finding: Option<Bug>,
-    /// Its class and method, once it has been written.
-    pub name: (String, String),
+    /// Set once it has been written.
+    pub name: TestId,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct TestId {
+    pub file: String,
+    pub name: TestName,
+    /// Whether a person has edited or deleted this test in a file of the older style.
+    pub is_left_to_people: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
