@@ -167,7 +167,8 @@ impl Choice {
         if asks_model || has_model_tests {
             let template = config.prompt_template.as_deref().filter(|_| asks_model).map(read_template).transpose()?;
             let (layout, requirements, jobs) = (layout.clone(), config.requirements.clone(), settings.questions);
-            let model = ModelSettings { spec, api, layout, style, requirements, template, jobs };
+            let helpers = Default::default();
+            let model = ModelSettings { spec, api, layout, style, helpers, requirements, template, jobs };
             authors.push(Box::new(ModelAuthor::new(backend, model_context, model)));
         }
         Ok(authors)

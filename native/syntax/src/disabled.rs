@@ -14,7 +14,17 @@ const JQWIK_IMPORT: &str = "import net.jqwik.api.Disabled";
 /// Returns the disabled member and the import that it needs, or `None` if its framework cannot skip it.
 /// `method` is the name of the failing test, which differs from that of the member in a nested class.
 pub fn disable(language: Language, member: &Member, method: &str, reason: &str) -> Option<(Member, Option<String>)> {
-    let (text, reason) = (&member.code.text, format!("{MARK}{}", as_plain_text(language, reason)));
+    disable_with(MARK, language, member, method, reason)
+}
+
+pub(crate) fn disable_with(
+    mark: &str,
+    language: Language,
+    member: &Member,
+    method: &str,
+    reason: &str,
+) -> Option<(Member, Option<String>)> {
+    let (text, reason) = (&member.code.text, format!("{mark}{}", as_plain_text(language, reason)));
     let line_at = |offset: usize, line: &str| {
         let start = text[..offset].rfind('\n').map_or(0, |end| end + 1);
         format!("{}{}{line}\n{}", &text[..start], indent_of(&text[start..]), &text[start..])
@@ -28,7 +38,8 @@ pub fn disable(language: Language, member: &Member, method: &str, reason: &str) 
         Language::Java | Language::Kotlin => {
             let annotation = pattern!(r"@(\w+\.)*(\w*Test|TestFactory|TestTemplate|Property)\b");
             let name = [format!(" {method}("), format!("`{method}`(")].iter().find_map(|it| text.find(it));
-            match name.and_then(|name| annotation.find_iter(&text[..name]).last()) {
+            let of_class = || pattern!(r"@(\w+\.)*Nested\b").find(text).filter(|_| method == member.name);
+            match name.and_then(|name| annotation.find_iter(&text[..name]).last()).or_else(of_class) {
                 Some(found) => {
                     let import = if found.as_str().ends_with("Property") { JQWIK_IMPORT } else { JUNIT_IMPORT };
                     let import = format!("{import}{}", language.terminator());
@@ -41,7 +52,7 @@ pub fn disable(language: Language, member: &Member, method: &str, reason: &str) 
             }
         }
         Language::Python => {
-            let start = pattern!(r"(?m)^[ \t]*(@|def |async def )").find(text)?.start();
+            let start = pattern!(r"(?m)^[ \t]*(@|class |def |async def )").find(text)?.start();
             let is_unittest = member.within.iter().any(|group| group.head.text.contains("TestCase"));
             let (call, import) = match is_unittest {
                 true => (format!("@unittest.skip(\"{reason}\")"), "import unittest"),
@@ -73,7 +84,11 @@ pub fn disable(language: Language, member: &Member, method: &str, reason: &str) 
 
 /// Why Antigen disabled this member, if it did.
 pub fn reason(member: &Member) -> Option<String> {
-    let (_, rest) = member.code.text.split_once(MARK)?;
+    reason_after(MARK, member)
+}
+
+pub(crate) fn reason_after(mark: &str, member: &Member) -> Option<String> {
+    let (_, rest) = member.code.text.split_once(mark)?;
     // A formatter may have split the text into several.
     let joined = pattern!(r#""\s*\+?\s*""#).replace_all(rest, "");
     let reason = joined.split(['"', '\n', '\r']).next()?;
@@ -104,13 +119,13 @@ pub fn enable(file: &TestFile, is_chosen: impl Fn(&Member) -> bool) -> String {
     without_unused.into_owned()
 }
 
-fn enabled(text: &str) -> String {
+pub(crate) fn enabled(text: &str) -> String {
     let call = pattern!(concat!(
         r"(?m)^[ \t]*(@Disabled|@pytest\.mark\.skip|@unittest\.skip|(\w+\.)?Skip)\(\s*(reason\s*=\s*)?",
-        r#""Suspected bug, found by Antigen: [^"]*"(\s*\+?\s*"[^"]*")*,?\s*\)[ \t]*\r?\n"#
+        r#"(?:"Suspected bug(?:, found by Antigen)?: [^"]*"(\s*\+?\s*"[^"]*")*|'Suspected bug[^\n]*'),?\s*\)[ \t]*\r?\n"#
     ));
     let comment = pattern!(concat!(
-        r"(?ms)^[ \t]*// Suspected bug, found by Antigen: [^\n]*\n",
+        r"(?ms)^[ \t]*// Suspected bug(?:, found by Antigen)?: [^\n]*\n",
         r"(.*?)(?:\.skip\b|\s*\.config\(enabled = false\))"
     ));
     comment.replace_all(&call.replace_all(text, ""), "$1").into_owned()

@@ -126,8 +126,11 @@ impl Assignment {
         }
     }
 
-    pub fn class(&self, has_draft: bool) -> String {
-        format!("{}{}Test", self.name, if has_draft { "Flow" } else { "Api" })
+    /// How well the name of a model's file fits it, if at all.
+    pub fn fit_of(&self, file: &str) -> Option<usize> {
+        let letters = |name: &str| name.replace(['_', '-'], "").to_lowercase();
+        let (file, name) = (letters(file.trim_start_matches("test_")), letters(&self.name));
+        (file.starts_with(&name) || file.trim_start_matches("more").starts_with(&name)).then_some(name.len())
     }
 
     pub fn behaviour_gaps(&self, judgement: &Judgement, spec: &Spec) -> usize {

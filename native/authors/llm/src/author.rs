@@ -22,6 +22,8 @@ pub struct ModelSettings {
     pub api: Api,
     pub layout: Layout,
     pub style: SuiteStyle,
+    /// The files without which a suite cannot run, for when there is no draft.
+    pub helpers: Suite,
     pub requirements: Vec<String>,
     /// The text of the user's `promptTemplate`.
     pub template: Option<String>,
@@ -50,6 +52,7 @@ impl ModelAuthor {
         let assignments = Assignment::divide(&settings.spec, is_wanted, &requirements);
         let candidates = Candidates::new(
             settings.layout.clone(),
+            settings.style.clone(),
             model_context.secrets.clone(),
             Arc::clone(&settings.spec),
             requirements.clone(),
@@ -119,9 +122,8 @@ impl ModelAuthor {
     }
 
     fn offer(&mut self, index: usize, written: Written) {
-        let class = self.assignments[index].class(!self.candidates.draft.files.is_empty());
         let written = Written { source: self.requirements.spell_out(&written.source), ..written };
-        let files = self.candidates.offer(&written, &class);
+        let files = self.candidates.offer(&written, &self.assignments[index].name);
         self.assignments[index].files.extend(files);
     }
 
@@ -188,17 +190,18 @@ impl Author<Judgement> for ModelAuthor {
 
     fn build_on(&mut self, input: AuthorInput<'_, Judgement>) -> Option<Suite> {
         self.candidates.people = input.kept.clone();
+        self.candidates.draft = self.settings.helpers.clone();
+        self.candidates.has_draft = input.draft.is_some_and(|it| !it.draft.files.is_empty());
         if let Some(draft) = input.draft {
             (self.candidates.draft, self.candidates.best) = (draft.draft.clone(), draft.result.score().cloned());
             self.candidates.kept_runs = draft.runs.to_vec();
         }
         self.candidates.draft_findings = input.findings.to_vec();
-        self.prompt_context = PromptContext::new(&self.candidates.draft, input.observations);
+        self.prompt_context = PromptContext::new(&self.candidates.draft, &self.settings.style, input.observations);
         for (name, source) in input.installed.files.iter().chain(&input.kept.files).filter(|(_, it)| is_by_a_model(it))
         {
-            let owners =
-                self.assignments.iter().enumerate().filter(|(_, assignment)| name.starts_with(&assignment.name));
-            let owner = owners.max_by_key(|(_, assignment)| assignment.name.len()).map_or(0, |(location, _)| location);
+            let fits = self.assignments.iter().enumerate().filter_map(|(index, it)| Some((it.fit_of(name)?, index)));
+            let owner = fits.max().map_or(0, |(_, index)| index);
             self.assignments.get_mut(owner)?.work.is_untouched = false;
             if !input.kept.files.contains_key(name) {
                 let source = self.candidates.enabled_again(name, source);
@@ -241,7 +244,7 @@ impl Author<Judgement> for ModelAuthor {
         self.hand_out_rejections();
         let has_failed = |&index: &usize| self.assignments[index].work.is_pressing();
         let suite = self.candidates.suite();
-        if self.candidates.is_trying() || !suite.files.is_empty() && !self.asked.iter().any(has_failed) {
+        if self.candidates.is_trying() || self.candidates.has_tests() && !self.asked.iter().any(has_failed) {
             return Ok(Ok(suite));
         }
         self.take_stock();
@@ -256,13 +259,12 @@ impl Author<Judgement> for ModelAuthor {
         let was_trying = self.candidates.is_trying();
         let is_kept = self.candidates.review(result);
         self.hand_out_rejections();
-        let rest = self.candidates.suite();
         // With nothing left of the suite, its failure says most about the attempt.
-        if is_kept || !was_trying || rest.files.is_empty() && matches!(result, AttemptResult::Failed(..)) {
+        if is_kept || !was_trying || !self.candidates.has_tests() && matches!(result, AttemptResult::Failed(..)) {
             self.take_stock();
             return None;
         }
-        Some(rest)
+        Some(self.candidates.suite())
     }
 
     fn is_cumulative(&self) -> bool {

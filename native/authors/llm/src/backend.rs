@@ -80,6 +80,9 @@ pub struct Answer {
 pub struct Written {
     /// Below the output folder: empty, or ending in a slash.
     pub folder: String,
+    /// That of an agent's file. Empty for code in a reply.
+    #[serde(default)]
+    pub name: String,
     pub source: String,
 }
 
@@ -160,7 +163,7 @@ impl Answer {
                 Some(said.to_owned()).filter(|it| is_whole_script(it, language))
             });
         }
-        let written = sources.into_iter().map(|source| Written { folder: String::new(), source }).collect();
+        let written = sources.into_iter().map(|source| Written::at("", source)).collect();
         Self { written, said: said.to_owned(), model_error: None }
     }
 
@@ -173,7 +176,8 @@ impl Written {
     /// `name` is relative to the output folder.
     pub fn at(name: &str, source: String) -> Self {
         let folder = Path::new(name).parent().map(Path::to_string_lossy).filter(|folder| !folder.is_empty());
-        Self { folder: folder.map_or(String::new(), |folder| format!("{folder}/")), source }
+        let folder = folder.map_or(String::new(), |folder| format!("{folder}/"));
+        Self { folder, name: name.rsplit('/').next().unwrap_or_default().to_owned(), source }
     }
 }
 

@@ -29,7 +29,7 @@ impl Requirements {
             if known.is_empty() { found[0].to_owned() } else { format!("{}Covers {}", &found[1], known.join(" and ")) }
         };
         let claim = pattern!(
-            r"(?im)^(\s*(?://|/?\*+)\s*)(?:covers?|requirements?)[: ]+(?:requirements? )?(R\d+(?:[, ]+(?:and )?R\d+)*)"
+            r"(?im)^(\s*(?://|#|/?\*+)\s*)(?:covers?|requirements?)[: ]+(?:requirements? )?(R\d+(?:[, ]+(?:and )?R\d+)*)"
         );
         claim.replace_all(source, spelled).into_owned()
     }
@@ -52,7 +52,7 @@ fn quoted(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use antigen_syntax::Class;
+    use antigen_syntax::{Language, SuiteFile};
 
     use super::*;
 
@@ -61,7 +61,7 @@ mod tests {
         let texts = ["Pages", "Pages */ twice\n\\u000a } $1", "Sorts"].map(str::to_owned);
         let requirements = Requirements::new(&texts, &Secrets::default());
         let source = "class A {\n/** covers: R2, R9 and R3 */\n@Test void a() { b(\"// Covers R1\"); }\n}";
-        let class = &Class::parse(&requirements.spell_out(source))[0];
+        let class = &SuiteFile::parse(Language::Java, &requirements.spell_out(source))[0];
         assert_eq!(
             [0, 1, 2].map(|location| requirements.is_claimed_by(location, &class.members[0])),
             [false, true, true]

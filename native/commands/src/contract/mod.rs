@@ -53,13 +53,15 @@ impl<'a> Contract<'a> {
     pub fn regressions(&self) -> Vec<Regression> {
         let regression = |run: &TestRun| {
             let (TestEnd::Failed { message, .. }, Some(last)) = (&run.end, run.exchanges.last()) else { return None };
-            (self.is_generated(&declaration_of(&run.test)) && !self.has_new_spec(&last.operation)).then(|| Regression {
-                test: run.test.clone(),
-                operation: last.operation.clone(),
-                status: last.status,
-                curl: last.curl.clone(),
-                difference: message.trim().to_owned(),
-            })
+            (self.is_generated(declaration_of(&run.test, &self.tests)) && !self.has_new_spec(&last.operation)).then(
+                || Regression {
+                    test: run.test.clone(),
+                    operation: last.operation.clone(),
+                    status: last.status,
+                    curl: last.curl.clone(),
+                    difference: message.trim().to_owned(),
+                },
+            )
         };
         self.runs.iter().filter_map(regression).collect()
     }
@@ -79,10 +81,10 @@ impl<'a> Contract<'a> {
         }
     }
 
-    /// A name without a method stands for the set-up of its class.
+    /// A name without a method stands for the set-up of its class or file.
     fn is_generated(&self, name: &TestName) -> bool {
         let mut tests = self.tests.iter().filter(|(test, _)| test.class == name.class);
-        tests.any(|(test, SourceTest { file, member })| {
+        tests.any(|(test, SourceTest { file, member, .. })| {
             (name.method.is_empty() || test.method == name.method)
                 && self.contents.is_generated(file, &member.name, &member.code.text)
         })
@@ -91,9 +93,13 @@ impl<'a> Contract<'a> {
     /// The run of a test that went worst.
     fn run_of(&self, test: &TestName) -> Option<&TestRun> {
         let is_its = |run: &&TestRun| {
-            let name = declaration_of(&run.test);
+            let name = declaration_of(&run.test, &self.tests);
             name.class == test.class && (name.method == test.method || name.method.is_empty())
         };
-        self.runs.iter().filter(is_its).min_by_key(|run| run.end == TestEnd::Passed)
+        self.runs
+            .iter()
+            .filter(|run| run.test.class.starts_with(&test.class))
+            .filter(is_its)
+            .min_by_key(|run| run.end == TestEnd::Passed)
     }
 }

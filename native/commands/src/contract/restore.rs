@@ -6,7 +6,7 @@ use antigen_base::{Result, Suite};
 use antigen_engine::{Attempt, AttemptResult, Author, AuthorInput, AuthorStatus};
 use antigen_events::{Events, Feedback, Judgement, Step, TestEnd, TestName, TestRun};
 use antigen_llm_author::is_by_a_model;
-use antigen_syntax::{Class, Member, Role};
+use antigen_syntax::{Language, Member, Role, SuiteFile, TestFile};
 use async_trait::async_trait;
 
 use super::Contract;
@@ -76,6 +76,9 @@ impl Contract<'_> {
             if written.contains_key(name) || !self.is_generated(name) || is_by_a_model(&self.suite.files[&test.file]) {
                 return false;
             }
+            if self.has_older_helpers(test) {
+                return false;
+            }
             if let Some(count) = newcomers.get_mut(&calls).filter(|count| **count > 0) {
                 *count -= 1;
                 return false;
@@ -88,29 +91,41 @@ impl Contract<'_> {
         };
         self.tests.iter().filter(|(name, test)| is_lost(name, test)).map(|(_, test)| test).collect()
     }
+
+    /// Such a test does not compile in a class of today's style.
+    fn has_older_helpers(&self, test: &SourceTest) -> bool {
+        let classes = SuiteFile::read(&test.file, &self.suite.files[&test.file]);
+        self.suite.files.contains_key("JsonAssert.java") && classes.iter().any(SuiteFile::has_older_helpers)
+    }
 }
 
-/// `draft` with the `lost` tests of `earlier`, and with the helpers in `generated` that they need and it lacks.
-fn restored(draft: &Suite, lost: &[&SourceTest], earlier: &Suite, generated: &Suite) -> Suite {
+/// `draft` with the `lost` tests of `earlier`, and with the helpers and schemas in `generated` that they need and it lacks.
+pub(super) fn restored(draft: &Suite, lost: &[&SourceTest], earlier: &Suite, generated: &Suite) -> Suite {
     let (mut suite, mut used) = (draft.clone(), BTreeSet::new());
     for test in lost {
         used.extend(add_member(&mut suite, &test.file, &earlier.files[&test.file], &test.member));
     }
-    let classes: Vec<_> =
-        generated.files.iter().filter_map(|(file, source)| Some((file, first_class(source)?))).collect();
+    let read = |file: &str, source: &str| SuiteFile::read(file, source).into_iter().next();
+    let sources: Vec<_> = generated.files.iter().map(|(file, source)| (file, source, read(file, source))).collect();
     loop {
         let before = suite.clone();
-        for (file, class) in &classes {
-            let source = &generated.files[*file];
-            if let Some(present) = suite.files.get(*file).and_then(|source| first_class(source)) {
-                let is_missing = |member: &&Member| present.members.iter().all(|other| other.name != member.name);
-                let helpers = class.members.iter().filter(|it| it.role != Role::Test && used.contains(&it.name));
-                for helper in helpers.filter(is_missing).collect::<Vec<_>>() {
-                    used.extend(add_member(&mut suite, file, source, helper));
+        for (file, source, class) in &sources {
+            let stem = file.rsplit('/').next().and_then(|name| name.rsplit_once('.')).map_or("", |(stem, _)| stem);
+            match (class, suite.files.get(*file)) {
+                (Some(class), Some(present)) => {
+                    let present = read(file, present).unwrap_or_default();
+                    let is_missing = |member: &&Member| present.members.iter().all(|other| other.name != member.name);
+                    let helpers = class.members.iter().filter(|it| it.role != Role::Test && used.contains(&it.name));
+                    for helper in helpers.filter(is_missing).collect::<Vec<_>>() {
+                        used.extend(add_member(&mut suite, file, source, helper));
+                    }
                 }
-            } else if used.contains(&class.name) && class.tests().next().is_none() {
-                used.extend(class.members.iter().flat_map(|it| &it.code.names).chain(&class.head.names).cloned());
-                suite.files.insert((*file).clone(), source.clone());
+                // A schema is no source code, and may refer to others.
+                (class, None) if used.contains(stem) && class.iter().all(|it| it.tests().next().is_none()) => {
+                    used.extend(words(source));
+                    suite.files.insert((*file).clone(), (*source).clone());
+                }
+                _ => {}
             }
         }
         if suite == before {
@@ -119,19 +134,28 @@ fn restored(draft: &Suite, lost: &[&SourceTest], earlier: &Suite, generated: &Su
     }
 }
 
-/// Copies a member of the class in `origin` into the suite's file, and returns the names that it uses.
+/// Copies a member of the file `origin` into the suite's file, and returns the names that it uses.
 fn add_member(suite: &mut Suite, file: &str, origin: &str, member: &Member) -> BTreeSet<String> {
-    let Some(old) = first_class(origin) else { return BTreeSet::new() };
-    let present = suite.files.get(file).and_then(|source| first_class(source));
-    let mut class = present.unwrap_or(Class { imports: Vec::new(), members: Vec::new(), ..old.clone() });
-    class.members.push(member.clone());
-    let imports: Vec<_> = old.imports.into_iter().filter(|import| class.mentions(import.simple_name())).collect();
-    class.imports.extend(imports);
-    let package = origin.lines().find(|line| line.starts_with("package ")).unwrap_or_default();
-    suite.files.insert(file.to_owned(), class.render(&format!("{package}\n")));
-    &member.code.names | &class.head.names
+    let language = Language::of(file).unwrap_or_default();
+    let Some(old) = TestFile::parse(language, origin, "") else { return BTreeSet::new() };
+    let present = suite.files.get(file).and_then(|source| TestFile::parse(language, source, &old.name));
+    let set_up =
+        old.members.iter().filter(|it| it.role == Role::Lifecycle && it.key != member.key && present.is_none());
+    let members: Vec<&Member> = set_up.chain([member]).collect();
+    let Some(holder) = present.or_else(|| old.emptied(language, &old.package, &old.name)) else {
+        return BTreeSet::new();
+    };
+    let free: BTreeSet<String> =
+        members.iter().flat_map(|it| it.free_names(language)).chain(old.head.names.clone()).collect();
+    let has = |name: &str| holder.imports.iter().any(|own| language.imported_name(own) == Some(name));
+    let is_needed =
+        |import: &&str| language.imported_name(import).is_some_and(|name| free.contains(name) && !has(name));
+    let imports: Vec<&str> = old.imports.iter().map(String::as_str).filter(is_needed).collect();
+    suite.files.insert(file.to_owned(), holder.joined(&imports, &members).source);
+    let in_members = members.iter().flat_map(|it| it.code.names.iter().chain(&it.code.literals)).cloned();
+    in_members.chain(imports.iter().flat_map(|import| words(import))).chain(free).collect()
 }
 
-fn first_class(source: &str) -> Option<Class> {
-    Class::parse(source).into_iter().next()
+fn words(text: &str) -> impl Iterator<Item = String> {
+    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').map(str::to_owned)
 }

@@ -188,3 +188,38 @@ async fn a_passing_test_that_the_author_loses_is_put_back_and_every_other_loss_h
     );
     assert_eq!(notices.lock().unwrap()[0], "Stopping early: the goal was missed in the same way in attempts 1 and 2.");
 }
+
+#[test]
+fn a_script_gets_its_test_back_with_the_imports_steps_and_schemas_that_it_needs() {
+    let python = [
+        (
+            "test_boat_api.py",
+            "import pytest\n\nfrom .steps import make_boat\n\npytestmark = pytest.mark.api\n\n\n\
+             def test_boats(api):\n    assert_schema(make_boat(api), \"Boat\")\n",
+        ),
+        ("steps.py", "def make_dock(api):\n    pass\n\n\ndef make_boat(api):\n    pass\n"),
+    ];
+    let typescript = [
+        (
+            "boat.api-test.ts",
+            "import { makeBoat } from \"./steps\";\n\ntest(\"boats (all)\", () => expectSchema(makeBoat(), \"Boat\"));\n",
+        ),
+        ("steps.ts", "export function makeDock() {}\n\nexport function makeBoat() {}\n"),
+    ];
+    let project = Project::with(digests(""), false);
+    for [test, (steps, source)] in [python, typescript] {
+        let schemas = [("schemas/Boat.json", r#"{"$ref": "Hull.json"}"#), ("schemas/Hull.json", "{}")];
+        let needed: Suite = [test, (steps, source)].into_iter().chain(schemas).collect();
+        let earlier = needed.clone().overlaid_with(&Suite::from_iter([("schemas/Dock.json", "{}")]));
+        let draft = Suite::from_iter([(steps, format!("{}\n", source.split("\n\n").next().unwrap()))]);
+        let tests = tests_in(&earlier, &project.layout);
+
+        assert_eq!(restore::restored(&draft, &Vec::from_iter(tests.values()), &earlier, &earlier), needed);
+        let name = tests.keys().next().unwrap();
+        let case = if steps.ends_with("py") { "[1]" } else { " > one" };
+        assert_eq!(
+            declaration_of(&TestName { method: format!("{}{case}", name.method), ..name.clone() }, &tests),
+            name
+        );
+    }
+}

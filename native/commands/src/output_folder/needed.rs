@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use antigen_base::{Suite, is_schema, pattern};
 use antigen_syntax::tree::{descendants, parse, text};
-use antigen_syntax::{Class, Merger, split_java};
+use antigen_syntax::{Language, Merger, SuiteFile, split_java};
 
 use super::Contents;
 
@@ -17,7 +17,7 @@ fn is_older(source: &str) -> bool {
 }
 
 fn tests_in(source: &str) -> BTreeSet<String> {
-    Class::parse(source).iter().flat_map(Class::tests).map(|test| test.name.clone()).collect()
+    SuiteFile::parse(Language::Java, source).iter().flat_map(SuiteFile::tests).map(|test| test.name.clone()).collect()
 }
 
 impl Contents {

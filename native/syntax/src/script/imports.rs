@@ -8,7 +8,7 @@ use crate::tree::{child, children, descendants, field_text, is_comment, one_line
 const MAX_LINE: usize = 100;
 const PYTHON_OWN: &str = "abc asyncio collections contextlib copy dataclasses datetime decimal enum fractions functools \
                           io itertools json logging math operator os pathlib re string sys time types typing unittest uuid";
-const PYTHON_TOOLS: &str = "pytest hypothesis fastapi flask django pydantic";
+const PYTHON_TOOLS: &str = "pytest hypothesis fastapi flask django pydantic httpx requests jsonschema";
 
 /// `None` if the statement is no import. A `require` after other code may depend on it, and stays where it is.
 pub fn of(language: Language, node: Node, source: &str, is_leading: bool) -> Option<Vec<String>> {
@@ -98,6 +98,7 @@ pub fn kind(language: Language, import: &str) -> u8 {
     let is_among = |names: &str| names.split_whitespace().any(|name| name == top);
     match language {
         Language::Python if top == "__future__" => 0,
+        Language::Python if import.starts_with("from .") => 4,
         Language::Python if is_among(PYTHON_OWN) => 1,
         Language::Python => 3 - u8::from(is_among(PYTHON_TOOLS)),
         Language::Go => u8::from(path_of(import).split('/').next().is_some_and(|host| host.contains('.'))),

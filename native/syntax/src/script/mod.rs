@@ -15,7 +15,6 @@ use crate::tree::{is_comment, one_line, statements};
 use crate::{Code, Language, Member, Role};
 use shape::Shape;
 
-/// Groups below this depth are read as one test each.
 const MAX_DEPTH: usize = 16;
 
 /// A class of tests, or a `describe`.
@@ -33,6 +32,7 @@ pub struct Group {
 #[derive(Debug, Clone, Default)]
 pub struct Script {
     language: Language,
+    depth: usize,
     /// Where each group's last member ends, by the titles that lead to it. The file itself has none.
     ends: Vec<(Vec<String>, usize, String)>,
     /// Where the line after the imports starts, or else the line after the head.
@@ -51,8 +51,13 @@ pub struct Reading {
 }
 
 pub fn read(language: Language, source: &str) -> Option<Reading> {
+    read_to_depth(language, source, MAX_DEPTH)
+}
+
+/// Groups below `depth` are read as one test each.
+pub fn read_to_depth(language: Language, source: &str, depth: usize) -> Option<Reading> {
     let tree = language.parse(source)?;
-    let (root, script) = (tree.root_node(), Script { language, ..Script::default() });
+    let (root, script) = (tree.root_node(), Script { language, depth, ..Script::default() });
     let top = statements(root);
     let (head, rest) = top.split_at(shape::head_length(&top, source));
     let head_end = head.last().map_or(0, Node::end_byte);
@@ -91,7 +96,7 @@ impl Reading {
             within.iter().map(|it| it.title.as_str()).chain([title]).collect::<Vec<_>>().join(language.separator())
         };
         let end = with_comments.last().unwrap_or(&node).end_byte();
-        let (role, name, key) = match shape::of(language, node, source, within.len() < MAX_DEPTH) {
+        let (role, name, key) = match shape::of(language, node, source, within.len() < self.script.depth) {
             Shape::Nothing => return,
             Shape::Group { title, body } => return self.add_group(title, body, with_comments, within, source),
             Shape::Test { titles, is_template } => {
@@ -139,7 +144,7 @@ impl Script {
     }
 }
 
-fn pattern(title: &str) -> Option<Regex> {
+pub fn pattern(title: &str) -> Option<Regex> {
     let blank = pattern!(r"\$\{[^}]*\}|\$[\w.#]+|%[a-zA-Z#$%]");
     let fixed: Vec<String> = blank.split(title).map(regex::escape).collect();
     Regex::new(&format!("(?s)^{}( > .*)?$", fixed.join(".*"))).ok()

@@ -68,6 +68,7 @@ fn python<'t>(node: Node<'t>, source: &str, may_group: bool) -> Shape<'t> {
     let assigned = child(node, "assignment").and_then(|it| it.child_by_field_name("left"));
     match (definition.kind(), definition.child_by_field_name("body")) {
         ("class_definition", Some(body)) if holds_tests && may_group => Shape::Group { title: name.to_owned(), body },
+        ("class_definition", _) if holds_tests => test(name),
         ("function_definition", _) if is_hook || decorators.contains("autouse=True") => {
             Shape::Named(Role::Lifecycle, name.to_owned())
         }

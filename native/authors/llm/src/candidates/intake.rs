@@ -2,42 +2,101 @@
 
 use std::collections::HashSet;
 
-use antigen_syntax::{Class, Import, Member, Role};
+use antigen_base::pattern;
+use antigen_syntax::{Language, Member, Role, SuiteFile};
 
-use super::{Candidates, Cause, Reached, lint};
+use super::{Candidates, Cause, MARK, Reached, is_by_a_model, lint};
 use crate::Written;
+use crate::evidence::TestCode;
 use crate::requirements::claims_any;
 
-/// Models often leave these out.
-const USUAL_IMPORTS: &str = "org.junit.jupiter.api.Test, org.junit.jupiter.api.Tag, org.junit.jupiter.api.BeforeEach, \
-    org.junit.jupiter.api.AfterEach, java.util.List, java.util.Map, java.util.UUID, java.util.Set, \
-    java.util.Collections, java.util.ArrayList, java.util.HashMap, java.math.BigDecimal, java.time.Instant, \
-    static org.assertj.core.api.Assertions.assertThat, static io.restassured.RestAssured.given";
-/// The draft's class whose static methods tests import.
-const TEST_DATA: &str = "TestData";
+const NOT_THE_MODELS: &str = "That file is not the model's to change, and stays as it was.";
+
+fn stem(file: &str) -> &str {
+    file.rsplit_once('.').map_or(file, |(stem, _)| stem)
+}
 
 impl Candidates {
-    /// `assigned` is the class for tests that come without one. Returns the files that were written to.
-    pub fn offer(&mut self, written: &Written, assigned: &str) -> Vec<String> {
-        let classes = self.classes_in(&written.source, assigned);
+    /// The file for a model's new tests of a resource.
+    pub fn file_for(&self, resource: &str) -> String {
+        self.free_file("", resource, if self.has_draft { "Flow" } else { "Api" })
+    }
+
+    /// The class that a model's Java tests extend, if any.
+    pub fn base_class(&self) -> Option<&'static str> {
+        ["ApiSteps", "ApiTestBase"].into_iter().find(|name| self.draft.files.contains_key(&format!("{name}.java")))
+    }
+
+    /// Tests that come without a name of their own go to the file of `resource`. Returns the files that were written to.
+    pub fn offer(&mut self, written: &Written, resource: &str) -> Vec<String> {
+        let assigned = self.file_for(resource);
+        if !self.style.language().is_jvm() {
+            return vec![self.offer_script(written, assigned)];
+        }
+        let classes = self.classes_in(&written.source, &assigned);
         let is_package = written.folder.split_terminator('/').all(|name| {
             name.starts_with(|first: char| first.is_ascii_lowercase())
                 && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_')
         });
         let folder = if is_package { &written.folder } else { "" };
         if classes.is_empty() {
-            let file = format!("{assigned}.java");
-            self.note(&file, "", Cause::Unfit, "What was written is no whole Java class: check its braces.");
-            return vec![file];
+            self.note(&assigned, "", Cause::Unfit, "What was written is no whole Java class: check its braces.");
+            return vec![assigned];
         }
-        classes.into_iter().map(|class| self.admit(folder, class)).collect()
+        // Surefire would run a new class of another name in the plain build.
+        let needs_ending = assigned.ends_with("IT.java") && !is_by_a_model(&written.source);
+        let admit = |mut class: SuiteFile| {
+            if needs_ending && class.tests().next().is_some() && !class.name.ends_with("IT") {
+                class = class.renamed(&format!("{}IT", pattern!("^Test|Test(s|Case)?$").replace_all(&class.name, "")));
+            }
+            let resource = pattern!("(Api|Flow)?(Test|IT)?$").replace(&class.name, "");
+            let spare = self.free_file(folder, &resource, "Flow");
+            self.admit(format!("{folder}{}.java", class.name), spare, class)
+        };
+        classes.into_iter().map(admit).collect()
+    }
+
+    /// A script stays beside the helpers, under a name that the runner finds.
+    fn offer_script(&mut self, written: &Written, assigned: String) -> String {
+        let language = self.style.language();
+        let is_test_file = pattern!(r"^(test_\w+\.py|[\w-]+\.api-test\.ts)$").is_match(&written.name);
+        let is_helper = self.protected(&written.name).is_some();
+        let file = if is_test_file || is_helper { written.name.clone() } else { assigned.clone() };
+        let source = match is_by_a_model(&written.source) {
+            true => written.source.split_once(MARK).map_or("", |(_, rest)| rest),
+            false => &written.source,
+        };
+        for line in SuiteFile::unreadable_lines(language, source) {
+            self.note(&file, "", Cause::Unfit, &format!("The code from `{line}` on has a syntax error."));
+        }
+        match SuiteFile::read(&file, source).pop() {
+            Some(script) if is_test_file || is_helper || script.tests().next().is_some() => {
+                self.admit(file, assigned, script)
+            }
+            _ => {
+                self.note(&file, "", Cause::Unfit, "What was written holds no test. Keep helpers beside their tests.");
+                file
+            }
+        }
+    }
+
+    /// A name that neither the draft nor a person has taken.
+    fn free_file(&self, folder: &str, resource: &str, kind: &str) -> String {
+        let names = (0..).map(|count| self.style.test_file(&format!("{}{resource}", "More".repeat(count)), kind));
+        let is_free = |file: &String| self.protected(file).is_none() && !self.is_older(file);
+        names.map(|name| format!("{folder}{name}")).find(is_free).unwrap_or_default()
+    }
+
+    fn is_older(&self, file: &str) -> bool {
+        self.base_class().is_some() && self.kept.get(file).is_some_and(SuiteFile::has_older_helpers)
     }
 
     /// Ends the offers of an attempt.
     pub fn open_pending(&mut self) {
         // A class of helpers went with the last of its tests, and is back with their repair.
-        let is_wanted = |(file, class): &(&String, &Class)| {
-            class.tests().next().is_none()
+        let is_wanted = |(file, class): &(&String, &SuiteFile)| {
+            class.language.is_jvm()
+                && class.tests().next().is_none()
                 && self.current().all(|(other, _)| other != *file)
                 && self.pending.values().any(|user| user.mentions(&class.name))
         };
@@ -48,7 +107,7 @@ impl Candidates {
         self.advance(Reached::Written);
         let secrets = self.secrets.known_only();
         for (file, class) in self.pending.clone() {
-            if let Some(reason) = lint::objection(&class.head, &secrets) {
+            if let Some(reason) = lint::objection_to_head(&class, &secrets) {
                 self.note(&file, "", Cause::Unfit, &reason);
                 self.pending.remove(&file);
             }
@@ -56,7 +115,7 @@ impl Candidates {
                 if self.is_disabled(&file, &member.name) {
                     continue;
                 }
-                if let Some(reason) = lint::objection(&member.code, &secrets) {
+                if let Some(reason) = lint::objection(member, &class, &secrets) {
                     self.note(&file, &member.name, Cause::Unfit, &reason);
                     self.withdraw(&file, member);
                 }
@@ -68,35 +127,36 @@ impl Candidates {
 
     /// Weak models hand back the example that they were shown. A copy may still show that a requirement is covered.
     fn reject_copies(&mut self) {
-        let body =
-            |test: &Member| test.code.text.split_once('{').map(|(_, body)| body.split_whitespace().collect::<String>());
-        let drafted: Vec<Class> = self.draft.files.values().flat_map(|source| Class::parse(source)).collect();
-        let bodies: HashSet<String> = drafted.iter().flat_map(Class::tests).filter_map(body).collect();
+        let drafted: Vec<_> =
+            self.draft.files.iter().flat_map(|(file, source)| SuiteFile::read(file, source)).collect();
+        let tests = drafted.iter().flat_map(|class| class.tests().map(move |test| TestCode::of(test, class)));
+        let bodies: HashSet<String> = tests.filter(|code| !code.is_empty()).map(|code| code.without_spaces()).collect();
         for (file, test) in self.candidates() {
-            if body(&test).is_some_and(|body| bodies.contains(&body)) && !claims_any(&test) {
+            let body = self.pending.get(&file).map(|class| TestCode::of(&test, class).without_spaces());
+            if body.is_some_and(|body| bodies.contains(&body)) && !claims_any(&test) {
                 self.note(&file, &test.name, Cause::Unfit, "It repeats a test that the suite already has.");
                 self.withdraw(&file, &test);
             }
         }
     }
 
-    fn classes_in(&self, source: &str, assigned: &str) -> Vec<Class> {
-        let classes = Class::parse(source);
+    fn classes_in(&self, source: &str, assigned: &str) -> Vec<SuiteFile> {
+        let classes = SuiteFile::parse(Language::Java, source);
         if !classes.is_empty() || source.contains("class ") || !source.contains("@Test") {
             return classes;
         }
         let (imports, members): (Vec<&str>, Vec<&str>) =
             source.lines().partition(|line| line.starts_with("import ") || line.starts_with("package "));
-        let base = if self.draft.files.is_empty() { "" } else { " extends ApiFixtures" };
-        let kept = self.offered.get(&format!("{assigned}.java")).map(|class| class.head.text.clone());
-        let head = kept.unwrap_or(format!("class {assigned}{base} {{"));
-        Class::parse(&format!("{}\n{head}\n{}\n}}", imports.join("\n"), members.join("\n")))
+        let base = self.base_class().map(|name| format!(" extends {name}")).unwrap_or_default();
+        let kept = self.offered.get(assigned).map(|class| class.head.text.clone());
+        let head = kept.unwrap_or(format!("class {}{base} {{", stem(assigned)));
+        SuiteFile::parse(Language::Java, &format!("{}\n{head}\n{}\n}}", imports.join("\n"), members.join("\n")))
     }
 
-    fn admit(&mut self, folder: &str, mut class: Class) -> String {
-        let mut file = format!("{folder}{}.java", class.name);
-        if let Some(original) = self.protected(&file) {
-            let original = Class::parse(original);
+    /// The tests go to `spare` if `file` cannot take them.
+    fn admit(&mut self, mut file: String, spare: String, mut class: SuiteFile) -> String {
+        let original = self.protected(&file).map(|source| SuiteFile::read(&file, source));
+        if let Some(original) = &original {
             let is_copied = |test: &Member| {
                 original
                     .iter()
@@ -105,14 +165,12 @@ impl Candidates {
             };
             class.members.retain(|member| member.role != Role::Test || !is_copied(member));
             if class.tests().next().is_none() {
-                self.note(&file, "", Cause::Unfit, "That file is not the model's to change, and stays as it was.");
+                self.note(&file, "", Cause::Unfit, NOT_THE_MODELS);
                 return file;
             }
-            let mut name = format!("{}FlowTest", class.name.trim_end_matches("Test").trim_end_matches("Api"));
-            while self.protected(&format!("{folder}{name}.java")).is_some() {
-                name.insert_str(0, "More");
-            }
-            (class, file) = (class.renamed(&name), format!("{folder}{name}.java"));
+        }
+        if original.is_some() || self.is_older(&file) && !class.has_older_helpers() {
+            (class, file) = (class.renamed(stem(spare.rsplit('/').next().unwrap_or_default())), spare);
         }
         // Two files may not differ by case alone.
         if let Some((twin, other)) =
@@ -136,9 +194,9 @@ impl Candidates {
     }
 
     /// All that the file had, with the members of `new` in place of their namesakes, and the others after them.
-    fn joined(&self, file: &str, new: Class) -> Class {
+    fn joined(&self, file: &str, new: SuiteFile) -> SuiteFile {
         let earlier = self.pending.get(file).or(self.kept.get(file));
-        let mut class = Class { members: earlier.map(|it| it.members.clone()).unwrap_or_default(), ..new.clone() };
+        let mut class = SuiteFile { members: earlier.map(|it| it.members.clone()).unwrap_or_default(), ..new.clone() };
         for member in new.members {
             match class.members.iter_mut().find(|old| old.key == member.key) {
                 Some(_) if self.is_disabled(file, &member.name) => {}
@@ -152,36 +210,13 @@ impl Candidates {
         while let Some(needed) = spare.iter().find(|it| class.member(&it.key).is_none() && class.mentions(&it.name)) {
             class.members.push((*needed).clone());
         }
-        class.members.sort_by_key(|member| member.role != Role::Field);
+        // The top level of a script runs in order, so what is no test keeps its order.
+        let is_class = class.language.is_jvm();
+        class.members.sort_by_key(|it| if is_class { it.role != Role::Field } else { it.role == Role::Test });
         for import in earlier.into_iter().chain(self.offered.get(file)).flat_map(|class| &class.imports) {
             let (name, is_kept) = (import.simple_name(), earlier.is_some_and(|it| it.imports.contains(import)));
             if if name == "*" { is_kept } else { class.imports.iter().all(|own| own.simple_name() != name) } {
                 class.imports.push(import.clone());
-            }
-        }
-        class
-    }
-
-    /// With the tag that lets a build leave it out, and the imports that it lacks.
-    fn completed(&self, mut class: Class) -> Class {
-        if class.tests().next().is_some() && !class.head.literals.iter().any(|literal| literal == "api") {
-            let declaration = class.head.text.rfind(&format!("class {}", class.name)).unwrap_or(0);
-            let line = class.head.text[..declaration].rfind('\n').map_or(0, |end| end + 1);
-            class.head.text.insert_str(line, "@Tag(\"api\")\n");
-            class.head.names.insert("Tag".to_owned());
-            class.head.literals.push("api".to_owned());
-        }
-        let makers =
-            self.draft.files.get(&format!("{TEST_DATA}.java")).into_iter().flat_map(|source| Class::parse(source));
-        let makers = makers.flat_map(|class| class.members).filter(|member| member.signature.is_some());
-        let makers =
-            makers.map(|maker| Import::of(&format!("static {}.{TEST_DATA}.{}", self.layout.package, maker.name)));
-        for import in USUAL_IMPORTS.split(", ").map(Import::of).chain(makers) {
-            let name = import.simple_name();
-            let is_local = class.members.iter().any(|member| member.name == name)
-                || self.current().any(|(_, other)| other.name == name);
-            if class.mentions(name) && !is_local && !class.imports.iter().any(|own| own.may_bring(&import)) {
-                class.imports.push(import);
             }
         }
         class

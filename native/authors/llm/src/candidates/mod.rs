@@ -2,6 +2,8 @@
 //!
 //! They live in files of their own, beside the draft. A kept test leaves only for a version that is proved in its turn.
 
+mod completion;
+mod constants;
 mod intake;
 mod lint;
 mod review;
@@ -14,36 +16,41 @@ use std::sync::Arc;
 use antigen_base::{Layout, Secrets, Suite};
 use antigen_events::{Finding, Funnel, Judgement, TestName, TestRun};
 use antigen_openapi::Spec;
-use antigen_syntax::{Class, Member, Role};
+use antigen_runner::{SuiteStyle, test_name};
+use antigen_syntax::{Language, Member, Role, SuiteFile};
 
 use crate::requirements::Requirements;
 use suspects::Suspect;
 
-/// The first line of each file. It is how a later run knows them.
-const MARK: &str = "// Written by a model, and proved by Antigen.";
+/// The comment on the first line of each file. It is how a later run knows them.
+const MARK: &str = "Written by a model, and proved by Antigen.";
 
 pub fn is_by_a_model(source: &str) -> bool {
-    source.trim_start_matches('\u{feff}').starts_with(MARK)
+    let source = source.trim_start_matches('\u{feff}');
+    ["// ", "# "].iter().any(|start| source.strip_prefix(start).is_some_and(|comment| comment.starts_with(MARK)))
 }
 
 /// By the file's name in the output folder.
-type Classes = BTreeMap<String, Class>;
+type Files = BTreeMap<String, SuiteFile>;
 
 pub struct Candidates {
     layout: Layout,
+    style: SuiteStyle,
     secrets: Secrets,
     spec: Arc<Spec>,
     requirements: Requirements,
+    /// The built-in author's files. Without a draft, these are at most helpers.
     pub draft: Suite,
+    pub has_draft: bool,
     pub draft_findings: Vec<Finding>,
     pub people: Suite,
     /// How the suite without the pending tests was judged.
     pub best: Option<Judgement>,
-    kept: Classes,
+    kept: Files,
     /// Each takes the place of the kept file of its name.
-    pending: Classes,
+    pending: Files,
     /// As the model last had them, with what was rejected.
-    offered: Classes,
+    offered: Files,
     rejections: Vec<Rejection>,
     /// What each test did against the server: in the last attempt, and in that of the kept suite.
     runs: Vec<TestRun>,
@@ -85,14 +92,22 @@ enum Reached {
 }
 
 impl Candidates {
-    pub fn new(layout: Layout, secrets: Secrets, spec: Arc<Spec>, requirements: Requirements) -> Self {
+    pub fn new(
+        layout: Layout,
+        style: SuiteStyle,
+        secrets: Secrets,
+        spec: Arc<Spec>,
+        requirements: Requirements,
+    ) -> Self {
         let (draft, people, kept, pending, offered, rejections, progress) = Default::default();
         Self {
             layout,
+            style,
             secrets,
             spec,
             requirements,
             draft,
+            has_draft: false,
             draft_findings: Vec::new(),
             runs: Vec::new(),
             kept_runs: Vec::new(),
@@ -119,13 +134,17 @@ impl Candidates {
         self.runs = runs.to_vec();
     }
 
+    pub fn has_tests(&self) -> bool {
+        self.has_draft || self.current().next().is_some()
+    }
+
     pub fn is_trying(&self) -> bool {
         !self.pending.is_empty()
     }
 
-    /// A file as the model last had it.
+    /// A file as the model last had it. One that is built on the helpers of Antigen 0.1.0 is not shown.
     pub fn latest(&self, file: &str) -> Option<String> {
-        let class = self.offered.get(file).or(self.kept.get(file))?;
+        let class = self.offered.get(file).or(self.kept.get(file)).filter(|it| !it.has_older_helpers())?;
         Some(self.secrets.known_only().mask(&self.render(file, class)))
     }
 
@@ -146,20 +165,25 @@ impl Candidates {
     }
 
     pub fn name_of(&self, file: &str, member: &str) -> TestName {
-        let class = format!("{}.{}", self.layout.package, file.trim_end_matches(".java").replace('/', "."));
-        TestName { class, method: member.to_owned() }
+        test_name(&self.layout, file, member)
     }
 
-    fn current(&self) -> impl Iterator<Item = (&String, &Class)> {
+    fn current(&self) -> impl Iterator<Item = (&String, &SuiteFile)> {
         self.kept.iter().filter(|(file, _)| !self.pending.contains_key(*file)).chain(&self.pending)
     }
 
     fn preamble(&self, file: &str) -> String {
-        let class = self.name_of(file, "").class;
-        format!("{MARK}\npackage {};\n", class.rsplit_once('.').map_or("", |(package, _)| package))
+        match self.style.language() {
+            Language::Java => {
+                let class = self.name_of(file, "").class;
+                format!("// {MARK}\npackage {};\n", class.rsplit_once('.').map_or("", |(package, _)| package))
+            }
+            Language::Python => format!("# {MARK}\n"),
+            _ => format!("// {MARK}\n"),
+        }
     }
 
-    fn render(&self, file: &str, class: &Class) -> String {
+    fn render(&self, file: &str, class: &SuiteFile) -> String {
         class.render(&self.preamble(file))
     }
 
@@ -221,7 +245,7 @@ impl Candidates {
             let before = self.pending.clone();
             for (file, class) in &before {
                 let others = || self.current().filter(|(other, _)| *other != file).map(|(_, other)| other);
-                let is_shared = others().any(|other| other.mentions(&class.name));
+                let is_shared = class.language.is_jvm() && others().any(|other| other.mentions(&class.name));
                 let tidied = if is_shared { class.clone() } else { without_unused_helpers(class) };
                 let is_as_kept = self.kept.get(file).is_some_and(|kept| {
                     !kept.head.differs_from(&tidied.head) && tidied.members.iter().all(|it| !self.is_new(file, it))
@@ -229,7 +253,7 @@ impl Candidates {
                 if is_as_kept || !is_shared && tidied.tests().next().is_none() {
                     self.pending.remove(file);
                 } else {
-                    self.pending.insert(file.clone(), without_unused_imports(tidied));
+                    self.pending.insert(file.clone(), tidied.without_unused_imports());
                 }
             }
             if self.pending == before {
@@ -239,7 +263,7 @@ impl Candidates {
     }
 }
 
-fn without_unused_helpers(class: &Class) -> Class {
+fn without_unused_helpers(class: &SuiteFile) -> SuiteFile {
     let is_used = |helper: &Member| {
         // A parameterized test names its source in a string.
         let uses = |user: &Member| user.code.names.contains(&helper.name) || user.code.literals.contains(&helper.name);
@@ -247,10 +271,5 @@ fn without_unused_helpers(class: &Class) -> Class {
     };
     let members =
         class.members.iter().filter(|member| member.role != Role::Helper || is_used(member)).cloned().collect();
-    Class { members, ..class.clone() }
-}
-
-fn without_unused_imports(class: Class) -> Class {
-    let imports = class.imports.iter().filter(|it| it.simple_name() == "*" || class.mentions(it.simple_name()));
-    Class { imports: imports.cloned().collect(), ..class }
+    SuiteFile { members, ..class.clone() }
 }

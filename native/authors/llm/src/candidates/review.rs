@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use antigen_engine::AttemptResult;
 use antigen_events::{CompileError, Escape, Feedback, Judgement, Stage, TestFailure, TestName};
-use antigen_syntax::{ClassPart, Member, Role};
+use antigen_syntax::{FilePart, Member, Role, is_run_of};
 
 use super::{Candidates, Cause, Reached};
 
@@ -74,16 +74,21 @@ impl Candidates {
             let line = self.render(file, class).lines().nth((error.line as usize).saturating_sub(1)).map(str::to_owned);
             let cause = Cause::CompileError(self.secrets.known_only().mask(&line.unwrap_or_default()));
             match class.part_at(error.line as usize, &self.preamble(file)) {
-                ClassPart::Member(member) => {
+                FilePart::Member(member) => {
                     self.note(file, &member.name, cause, &error.message);
                     self.withdraw(file, member);
                 }
-                ClassPart::Import(import) => {
+                FilePart::Imports(mut imports) => {
+                    // A statement may bring several names, of which one is wrong.
+                    let words: Vec<&str> = error.message.split(|it: char| !it.is_alphanumeric() && it != '_').collect();
+                    if imports.iter().any(|it| words.contains(&it.simple_name())) {
+                        imports.retain(|it| words.contains(&it.simple_name()));
+                    }
                     self.note(file, "", cause, &error.message);
                     let holders = [self.pending.get_mut(file)].into_iter().flatten();
-                    holders.for_each(|class| class.imports.retain(|other| other != import));
+                    holders.for_each(|class| class.imports.retain(|other| !imports.contains(&other)));
                 }
-                ClassPart::Frame => {
+                FilePart::Frame => {
                     self.note(file, "", cause, &error.message);
                     self.pending.remove(file);
                 }
@@ -172,7 +177,7 @@ impl Candidates {
         let is_replacement = |file: &str, test: &Member| self.kept_version(file, test).is_some();
         let replacements: Vec<_> = candidates.iter().filter(|(file, test)| is_replacement(file, test)).collect();
         // Without a draft, reaching more comes first. A draft's rate is a floor.
-        let has_grown = self.draft.files.is_empty() && new.operations.reached > old.operations.reached;
+        let has_grown = !self.has_draft && new.operations.reached > old.operations.reached;
         let has_lost = new.operations.reached < old.operations.reached
             || !replacements.is_empty()
                 && (new.faults.caught < old.faults.caught || new.behaviour.caught < old.behaviour.caught);
@@ -220,11 +225,8 @@ impl Candidates {
         self.pending.iter().flat_map(|(file, class)| class.tests().map(|test| (file.clone(), test.clone()))).collect()
     }
 
-    /// A parameterized test has many runs, and so has a nested class.
     pub(super) fn is_run_of(&self, run: &TestName, file: &str, test: &Member) -> bool {
-        let Some(nested) = run.class.strip_prefix(&self.name_of(file, "").class) else { return false };
-        let name = nested.strip_prefix('$').or(nested.is_empty().then_some(&run.method));
-        test.role == Role::Test && name.and_then(|name| name.split(['$', '[', '(']).next()) == Some(&test.name)
+        test.role == Role::Test && is_run_of(self.style.language(), &self.name_of(file, &test.name), run)
     }
 
     /// The code at `UserFlowTest.java:42`, since lines move as tests are taken out.

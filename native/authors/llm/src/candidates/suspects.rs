@@ -1,10 +1,10 @@
 //! A model's tests that show a bug of the API. They stay in the suite, disabled, and each later run tries them again.
 
-use antigen_base::pattern;
 use antigen_base::text::shortened;
 use antigen_events::{Finding, TestEnd, TestFailure, TestRun};
-use antigen_syntax::{Class, Import, Member};
+use antigen_syntax::{Member, SuiteFile};
 
+use super::constants::without_constants;
 use super::{Candidates, Cause};
 use crate::evidence::{FailedTest, Requirement, TestCode, demanded_bug};
 
@@ -16,6 +16,8 @@ pub struct Suspect {
     pub violates: Vec<usize>,
     code: TestCode,
     failing: TestCode,
+    /// The part of `failing` that its message is about.
+    unmet: TestCode,
 }
 
 impl Candidates {
@@ -23,7 +25,7 @@ impl Candidates {
     pub fn is_disabled(&self, file: &str, test: &str) -> bool {
         let member = self.pending.get(file).or(self.kept.get(file)).and_then(|class| class.member(test));
         self.disabled.contains_key(&(file.to_owned(), test.to_owned()))
-            && member.is_some_and(|member| member.code.text.contains("@Disabled(\"Suspected bug: "))
+            && member.is_some_and(|member| SuiteFile::suspected_bug(member).is_some())
     }
 
     pub fn suspect(&self, file: &str, test: &str) -> Option<&Suspect> {
@@ -42,13 +44,9 @@ impl Candidates {
 
     /// The file of an earlier run, with the tests that Antigen disabled then enabled for another try.
     pub fn enabled_again(&mut self, file: &str, source: &str) -> String {
-        let annotation = pattern!(r#"(?m)^[ \t]*@Disabled\("(Suspected bug: .*)"\)\r?\n"#);
-        for test in Class::parse(source).iter().flat_map(Class::tests) {
-            if let Some(found) = annotation.captures(&test.code.text) {
-                self.retried.push((file.to_owned(), test.name.clone(), found[1].to_owned()));
-            }
-        }
-        annotation.replace_all(source, "").into_owned()
+        let (source, bugs) = SuiteFile::enabled_again(file, source);
+        self.retried.extend(bugs.into_iter().map(|(test, bug)| (file.to_owned(), test, bug)));
+        source
     }
 
     /// Without a server, nothing shows that a bug is fixed. Returns whether any test was disabled again.
@@ -59,13 +57,20 @@ impl Candidates {
     }
 
     /// `None` if the failure may be the test's own mistake. `class` is the test's, as it was run.
-    pub(super) fn examine(&self, failure: &TestFailure, file: &str, class: &Class, test: &Member) -> Option<Suspect> {
+    pub(super) fn examine(
+        &self,
+        failure: &TestFailure,
+        file: &str,
+        class: &SuiteFile,
+        test: &Member,
+    ) -> Option<Suspect> {
         let run = self.runs.iter().find(|run| run.test == failure.test)?;
         let TestEnd::Failed { message, location } = &run.end else { return None };
         let (name, line) = location.as_ref()?.rsplit(" from ").next()?.split_once(':')?;
         let line = line.parse().ok().filter(|_| file.rsplit('/').next() == Some(name))?;
         let (code, failing) = (TestCode::of(test, class), TestCode::at_line(&self.render(file, class), line, class));
-        let failed = FailedTest { code: &code, failing: &failing, message, exchanges: &run.exchanges };
+        let unmet = failing.narrowed_by(message);
+        let failed = FailedTest { code: &code, failing: &unmet, message, exchanges: &run.exchanges };
 
         let claimed =
             self.requirements.texts.iter().enumerate().filter(|(it, _)| self.requirements.is_claimed_by(*it, test));
@@ -76,52 +81,37 @@ impl Candidates {
         // The summary goes into the suite, and it may quote a reply.
         let summary = self.secrets.hide_foreign(&self.secrets.mask_own_text(&found.summary));
         let cause = self.secrets.mask_own_text(&found.cause);
-        Some(Suspect { finding: Finding { summary, cause, ..found }, violates, code, failing })
+        Some(Suspect { finding: Finding { summary, cause, ..found }, violates, code, failing, unmet })
     }
 
     pub(super) fn keep_disabled(&mut self, file: &str, test: &str, suspect: Suspect) {
-        // Nothing in it may end the string, or be read by Java as an escape.
-        let summary = shortened(&suspect.finding.summary, MAX_REASON_LETTERS).replace('"', "'").replace('\\', "/");
-        let reason = format!("Suspected bug: {}", summary.replace(char::is_control, " "));
+        let bug = shortened(&suspect.finding.summary, MAX_REASON_LETTERS).replace('\\', "/");
         if !suspect.violates.is_empty() {
-            for source in self.draft.files.values_mut() {
-                *source = without_constants(source, &suspect.failing.value_assertions());
+            for (name, source) in &mut self.draft.files {
+                *source = without_constants(name, source, &suspect.unmet.value_assertions());
             }
         }
-        self.disable(file, test, &reason, Some(suspect));
+        self.disable(file, test, &bug, Some(suspect));
     }
 
-    fn disable(&mut self, file: &str, test: &str, reason: &str, suspect: Option<Suspect>) {
-        let Some(class) = self.pending.get_mut(file) else { return };
-        let Some(member) = class.members.iter_mut().find(|member| member.key == test) else { return };
-        let code = &mut member.code;
-        let comments =
-            code.comments.iter().fold(0, |end, comment| match code.text[end..].trim_start().starts_with(comment) {
-                true => end + code.text[end..].find(comment).unwrap_or(0) + comment.len(),
-                false => end,
-            });
-        let (before, declaration) = code.text.split_at(code.text.len() - code.text[comments..].trim_start().len());
-        let indent = &before[before.trim_end_matches([' ', '\t']).len()..];
-        let line_end = if before.trim_end_matches([' ', '\t']).ends_with("*/") { "\n" } else { "" };
-        code.text = format!("{before}{line_end}@Disabled(\"{reason}\")\n{indent}{declaration}");
-        code.names.insert("Disabled".to_owned());
-        let import = Import::of("org.junit.jupiter.api.Disabled");
-        if !class.imports.iter().any(|own| own.may_bring(&import)) {
-            class.imports.push(import);
+    fn disable(&mut self, file: &str, test: &str, bug: &str, suspect: Option<Suspect>) {
+        if !self.pending.get_mut(file).is_some_and(|class| class.disable(test, bug)) {
+            return;
         }
         self.offered.insert(file.to_owned(), self.with_offered_members(file));
         self.disabled.insert((file.to_owned(), test.to_owned()), suspect);
     }
 
     /// The file as the model last had it, with the disabled tests as they are in the pending suite.
-    fn with_offered_members(&self, file: &str) -> Class {
+    fn with_offered_members(&self, file: &str) -> SuiteFile {
         let (pending, mut offered) =
             (&self.pending[file], self.offered.get(file).unwrap_or(&self.pending[file]).clone());
         for member in &mut offered.members {
-            if let Some(disabled) = pending.member(&member.key).filter(|it| it.code.names.contains("Disabled")) {
+            if let Some(disabled) = pending.member(&member.key).filter(|it| it.is_disabled()) {
                 member.clone_from(disabled);
             }
         }
+        pending.imports.iter().for_each(|import| offered.import(import.clone()));
         offered
     }
 
@@ -129,7 +119,7 @@ impl Candidates {
     pub(super) fn reject_tests_that_demand_bugs(&mut self) -> bool {
         let suspects = || self.disabled.values().flatten();
         let known: Vec<&Finding> = suspects().map(|it| &it.finding).chain(&self.draft_findings).collect();
-        let demanded = |(file, class, test): (&String, &Class, &Member)| {
+        let demanded = |(file, class, test): (&String, &SuiteFile, &Member)| {
             let code = TestCode::of(test, class);
             let in_exchanges = self
                 .passing_runs(&self.runs, file, test)
@@ -164,18 +154,4 @@ impl Candidates {
     ) -> impl Iterator<Item = &'a TestRun> {
         runs.iter().filter(move |run| run.end == TestEnd::Passed && self.is_run_of(&run.test, file, test))
     }
-}
-
-/// The draft pins each value that it saw twice. Where `failing` shows a field to be wrong, it checks only the type.
-fn without_constants(source: &str, failing: &TestCode) -> String {
-    let pinned = pattern!(
-        r#"(assertThat\(\w+\.at\("(?:[^"]*\.)?([\w-]+)"\)\)[\s\w.()]*)\.isEqualTo\((?:(-?\d[\d._]*L?)|(true|false)|"(?:[^"\\]|\\.)+")\);"#
-    );
-    let loosened = |found: &regex::Captures| match (failing.mentions(&found[2]), found.get(3), found.get(4)) {
-        (false, ..) => found[0].to_owned(),
-        (_, Some(_), _) => format!("{}.isNumber();", &found[1]),
-        (_, _, Some(_)) => format!("{}.isBoolean();", &found[1]),
-        _ => format!("{}.isString().isNotEmpty();", &found[1]),
-    };
-    pinned.replace_all(source, loosened).into_owned()
 }

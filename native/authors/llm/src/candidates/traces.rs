@@ -1,7 +1,7 @@
 //! What the suite shows about each requirement.
 
 use antigen_events::Trace;
-use antigen_syntax::{Class, Member};
+use antigen_syntax::{Member, SuiteFile};
 
 use super::Candidates;
 use crate::evidence::{Requirement, TestCode};
@@ -19,8 +19,8 @@ impl Candidates {
             .people
             .files
             .iter()
-            .flat_map(|(file, source)| Class::parse(source).into_iter().map(move |it| (file, it)));
-        let classes: Vec<(&String, Class)> =
+            .flat_map(|(file, source)| SuiteFile::read(file, source).into_iter().map(move |it| (file, it)));
+        let classes: Vec<(&String, SuiteFile)> =
             self.kept.iter().map(|(file, it)| (file, it.clone())).chain(by_people).collect();
         let of = |index: usize| {
             let tests =
@@ -31,7 +31,7 @@ impl Candidates {
     }
 
     /// `claims` are the tests whose comment names the requirement, each with its file and class.
-    fn coverage_by(&self, index: usize, claims: Vec<(&str, &Class, &Member)>) -> Coverage {
+    fn coverage_by(&self, index: usize, claims: Vec<(&str, &SuiteFile, &Member)>) -> Coverage {
         let text = &self.requirements.texts[index];
         let requirement = Requirement::new(text);
         let (mut covering, mut violating) = (Vec::new(), Vec::new());

@@ -3,10 +3,13 @@
 mod anomaly;
 mod requirement;
 mod schema;
+mod statements;
+mod statuses;
 mod test_code;
 #[cfg(test)]
 mod tests;
 
+use antigen_base::pattern;
 use antigen_events::{ExpectationSource, Finding, FindingKind, TestExchange};
 use antigen_openapi::{Operation, Spec};
 
@@ -34,7 +37,7 @@ impl FailedTest<'_> {
                 expected.is_none()
                     && self.has_failed_an_assertion()
                     && (self.failing.mentions(name)
-                        || self.failing.literals().next().is_none() && self.message.contains(name))
+                        || self.failing.checks_a_whole_body() && self.message.contains(name))
             }
         };
         // A test may assert on a reply after it has made more calls.
@@ -70,8 +73,9 @@ impl FailedTest<'_> {
 
     /// Any other exception, such as a wrong cast, is a mistake in the test.
     fn has_failed_an_assertion(&self) -> bool {
-        let exception = self.message.split([':', '\n']).next().unwrap_or_default();
-        self.failing.asserts() && ["Assertion", "opentest4j", "assertj"].iter().any(|name| exception.contains(name))
+        // Python has a `KeyError` where the other languages compare a missing field. Jest's error has no name of its own.
+        let failure = pattern!(r"^[^:\n]*(Assertion|opentest4j|assertj|KeyError)|^(Error: )?\S*expect\(");
+        self.failing.asserts() && failure.is_match(self.message)
     }
 }
 

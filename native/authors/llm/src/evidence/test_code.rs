@@ -3,38 +3,43 @@
 use std::collections::BTreeSet;
 
 use antigen_base::pattern;
-use antigen_syntax::tree::{descendants, parse, text};
-use antigen_syntax::{Class, Member, Role};
+use antigen_syntax::{Member, Role, SuiteFile};
 
-const STATEMENTS: [&str; 3] = ["expression_statement", "local_variable_declaration", "return_statement"];
+use super::{statements, statuses};
 
-/// Some statements of a class, followed by those of the class's helpers that they call.
+/// Some statements of a file, followed by those of the file's helpers that they call.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct TestCode {
     statements: Vec<String>,
 }
 
 impl TestCode {
-    pub fn of(test: &Member, class: &Class) -> Self {
-        Self { statements: statements_of(test) }.with_helpers(class)
+    pub fn of(test: &Member, class: &SuiteFile) -> Self {
+        Self { statements: statements::of(test, class.language) }.with_helpers(class)
     }
 
     /// The statement on a line of `source`, which is the text of `class`. Lines are counted from 1.
-    pub fn at_line(source: &str, line: usize, class: &Class) -> Self {
-        let statement = parse(source).and_then(|tree| {
-            let on_line = descendants(tree.root_node()).filter(|node| {
-                let rows = node.start_position().row + 1..=node.end_position().row + 1;
-                STATEMENTS.contains(&node.kind()) && rows.contains(&line)
-            });
-            on_line.last().map(|node| text(node, source).to_owned())
-        });
-        Self { statements: statement.into_iter().collect() }.with_helpers(class)
+    pub fn at_line(source: &str, line: usize, class: &SuiteFile) -> Self {
+        Self { statements: statements::at_line(source, line, class.language).into_iter().collect() }.with_helpers(class)
     }
 
-    fn with_helpers(mut self, class: &Class) -> Self {
+    /// One statement of RestAssured checks many fields. Only the check that has failed with `message` is kept.
+    #[must_use]
+    pub fn narrowed_by(&self, message: &str) -> Self {
+        let Some(found) = pattern!(r"JSON path (.+) doesn't match").captures(message) else { return self.clone() };
+        let path = format!("\"{}\"", &found[1]);
+        let narrowed = |statement: &String| {
+            let (start, checks) = statement.split_once(".then()")?;
+            let check = checks.split(".body(").find(|check| check.contains(&path))?;
+            Some(format!("{start}.then().body({check}"))
+        };
+        self.statements.iter().find_map(narrowed).map_or_else(|| self.clone(), |it| Self { statements: vec![it] })
+    }
+
+    fn with_helpers(mut self, class: &SuiteFile) -> Self {
         let mut helpers: Vec<&Member> = class.members.iter().filter(|member| member.role == Role::Helper).collect();
         while let Some(index) = helpers.iter().position(|helper| self.names().contains(helper.name.as_str())) {
-            self.statements.extend(statements_of(helpers.remove(index)));
+            self.statements.extend(statements::of(helpers.remove(index), class.language));
         }
         self
     }
@@ -56,20 +61,36 @@ impl TestCode {
         self.literals().filter(|literal| !literal.starts_with("\"/")).any(is_in)
     }
 
+    /// Whether it may fail on a field that it does not name.
+    pub fn checks_a_whole_body(&self) -> bool {
+        self.checks_a_schema() || self.literals().all(|literal| literal == "\"$\"")
+    }
+
+    fn checks_a_schema(&self) -> bool {
+        self.names().iter().any(|name| ["matchesSchema", "assert_schema", "expectSchema", "conformsTo"].contains(name))
+    }
+
+    pub fn without_spaces(&self) -> String {
+        self.statements.iter().flat_map(|statement| statement.split_whitespace()).collect()
+    }
+
     pub fn asserts(&self) -> bool {
-        !self.value_assertions().statements.is_empty() || !self.statuses().is_empty()
+        !self.value_assertions().is_empty() || !self.statuses().is_empty() || self.checks_a_schema()
     }
 
     /// The parts that assert on more than the status, or the schema as a whole.
     #[must_use]
     pub fn value_assertions(&self) -> Self {
         let assertion = |statement: &String| {
-            let part = &statement
-                [pattern!(r"\bassert[A-Z]\w*\s*\(|(?s)\.then\(\).*\.(?:body|header)\(").find(statement)?.start()..];
-            let is_general =
-                pattern!(r"^assert\w*\([^;]*[sS]tatusCode\(\)|^assertThat\(\w+\)\s*\.conformsTo\([\w:]+\);")
+            let statement = pattern!(r#"\.body\(\s*matchesSchema\([^()]*\)\s*\)"#).replace_all(statement, "");
+            let start = pattern!(
+                r"\bassert[A-Z_]\w*\s*\(|^assert\b|^(await )?expect[\w.]*\(|(?s)\.then\(\).*\.(?:body|header)\([^)]"
+            );
+            let part = &statement[start.find(&statement)?.start()..];
+            let is_of_schema =
+                pattern!(r"^(assert_schema|expectSchema)\(|^assertThat\(\w+\)\s*\.conformsTo\([\w:]+\);")
                     .is_match(part);
-            (!is_general).then(|| part.to_owned())
+            (!is_of_schema && !statuses::is_all_that_is_checked(part)).then(|| part.to_owned())
         };
         Self { statements: self.statements.iter().filter_map(assertion).collect() }
     }
@@ -87,43 +108,23 @@ impl TestCode {
         self.statuses().last().filter(|_| !self.expects(actual)).map(|(least, _)| *least)
     }
 
-    /// Each as its lowest and highest value.
     fn statuses(&self) -> Vec<(u16, u16)> {
-        let code = self.statements.concat();
-        let check = pattern!(
-            r"\.expect(Success|Refusal)\(|(?:\.expect|[sS]tatusCode)\((?:\)\)\s*\.\w+\(|\w+\()*\s*([1-5]\d\d)\b|\b([1-5]\d\d),[^;]*[sS]tatusCode\(\)"
-        );
-        let range = |found: regex::Captures| match found.get(1).map(|it| it.as_str()) {
-            Some("Success") => Some((200, 299)),
-            Some(_) => Some((400, 499)),
-            None => found.get(2).or(found.get(3))?.as_str().parse().ok().map(|status| (status, status)),
-        };
-        let mut statuses: Vec<_> = check.captures_iter(&code).filter_map(range).collect();
-        // A helper may take the status as its last argument.
-        if pattern!(r"(?:\.expect|statusCode)\([a-z]\w*\)").is_match(&code) {
-            let arguments = pattern!(r"\b([2-5]\d\d)\)").captures_iter(&code);
-            statuses.extend(arguments.filter_map(|it| it[1].parse().ok()).map(|status: u16| (status, status)));
-        }
-        statuses
+        statuses::expected_by(&self.statements)
     }
 
-    /// Whether it is `failed` with another last argument in the `failing` statement: the same test, expecting the bug.
+    /// Whether it is `failed` with another expected value in the `failing` statement: the same test, expecting the bug.
     pub fn is_rewrite_of(&self, failed: &Self, failing: &Self) -> bool {
         let Some(index) = failed.statements.iter().position(|it| Some(it) == failing.statements.first()) else {
             return false;
         };
-        let start = |statement: &String| statement.rsplit_once('(').map(|(start, _)| start.to_owned());
+        let start = |statement: &String| {
+            let parts = statement.rsplit_once(" == ").filter(|_| statement.starts_with("assert "));
+            parts.or(statement.rsplit_once('(')).map(|(start, _)| start.to_owned())
+        };
         self.statements.get(..index) == Some(&failed.statements[..index])
             && self
                 .statements
                 .get(index)
                 .is_some_and(|own| *own != failed.statements[index] && start(own) == start(&failed.statements[index]))
     }
-}
-
-fn statements_of(member: &Member) -> Vec<String> {
-    let source = format!("class Holder {{\n{}\n}}", member.code.text);
-    let Some(tree) = parse(&source) else { return Vec::new() };
-    let statements = descendants(tree.root_node()).filter(|node| STATEMENTS.contains(&node.kind()));
-    statements.map(|node| text(node, &source).to_owned()).collect()
 }

@@ -56,7 +56,7 @@ impl Journal {
 
     pub fn remember(&self, key: &str, answer: &Answer) -> Result<()> {
         let secrets = self.secrets.known_only();
-        let masked = |file: &Written| Written { folder: file.folder.clone(), source: secrets.mask(&file.source) };
+        let masked = |file: &Written| Written { source: secrets.mask(&file.source), ..file.clone() };
         let (written, said) = (answer.written.iter().map(masked).collect(), self.secrets.mask_own_text(&answer.said));
         let saved = serde_json::to_vec(&Saved { version: VERSION, written, said }).unwrap_or_default();
         files::write_private(&self.path_of(key), saved)

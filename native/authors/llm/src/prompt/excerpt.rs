@@ -1,10 +1,10 @@
 //! A few operations of the spec with only the schemas that they need, and what the server really replied to them.
 
-use antigen_base::Secrets;
 use antigen_base::text::shortened;
+use antigen_base::{Secrets, pattern};
 use antigen_events::Observation;
 use antigen_openapi::{JsonType, Operation, Shape, Spec};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
 /// Past these, a schema is only named. In some specs, each one leads to all the others.
@@ -16,10 +16,14 @@ const MAX_DESCRIPTION_CHARS: usize = 400;
 const MAX_NOTE_CHARS: usize = 100;
 const MAX_BODY_CHARS: usize = 600;
 const MAX_VALUE_CHARS: usize = 60;
+/// A shorter object is clearer where it is used than under a name.
+const MIN_SHARED_BYTES: usize = 40;
 
 #[derive(Default)]
 struct Schemas<'a> {
     named: IndexMap<&'a str, Shape<'a>>,
+    /// The text of each longer object. Until all are known, its index between two NULs stands for it.
+    objects: IndexSet<String>,
     /// The fields and alternatives written so far for the present value.
     size: usize,
 }
@@ -56,16 +60,41 @@ pub fn operations(spec: &Spec, operations: &[&Operation]) -> String {
     }
     let (mut index, mut bytes) = (0, 0);
     while let Some((&name, shape)) = schemas.named.get_index(index).filter(|_| bytes < MAX_SCHEMA_BYTES) {
-        let shape = shape.clone();
+        let (shape, known) = (shape.clone(), schemas.objects.len());
         schemas.size = 0;
         let line = format!("{name} = {}", schemas.spelled_out(&shape, 0));
-        (index, bytes) = (index + 1, bytes + line.len());
+        (index, bytes) =
+            (index + 1, bytes + line.len() + schemas.objects.iter().skip(known).map(String::len).sum::<usize>());
         lines.push(line);
     }
-    lines.join("\n")
+    schemas.with_objects(&lines.join("\n"))
 }
 
 impl<'a> Schemas<'a> {
+    /// Spells out an object that is used once. One that is used again gets a name, and a line at the end.
+    fn with_objects(&self, text: &str) -> String {
+        let (reference, mut uses) = (pattern!(r"\x00(\d+)\x00"), vec![0; self.objects.len()]);
+        let index = |found: &regex::Captures| found[1].parse::<usize>().ok().filter(|it| *it < self.objects.len());
+        let holders = self.objects.iter().map(String::as_str).chain([text]);
+        holders.flat_map(|it| reference.captures_iter(it)).filter_map(|it| index(&it)).for_each(|it| uses[it] += 1);
+        let resolved = |text: &str, known: &[String]| {
+            let of = |found: &regex::Captures| index(found).and_then(|it| known.get(it)).cloned().unwrap_or_default();
+            reference.replace_all(text, of).into_owned()
+        };
+        let (mut known, mut definitions) = (Vec::new(), Vec::new());
+        // An object comes after those within it.
+        for (object, uses) in self.objects.iter().zip(uses) {
+            let mut text = resolved(object, &known);
+            if uses > 1 {
+                let name = format!("#{}", definitions.len() + 1);
+                definitions.push(format!("\n{name} = {text}"));
+                text = name;
+            }
+            known.push(text);
+        }
+        resolved(text, &known) + &definitions.concat()
+    }
+
     fn value(&mut self, shape: &Shape<'a>) -> String {
         self.size = 0;
         self.describe(shape, 0)
@@ -151,7 +180,9 @@ impl<'a> Schemas<'a> {
         if shape.has_data_keys() {
             fields.push(format!("*: {}", self.describe(&shape.values(), depth + 1)));
         }
-        format!("{{{}}}", fields.join(", "))
+        let text = format!("{{{}}}", fields.join(", "));
+        let is_short = text.len() < MIN_SHARED_BYTES && !text.contains('\0');
+        if is_short { text } else { format!("\0{}\0", self.objects.insert_full(text).0) }
     }
 }
 

@@ -8,10 +8,12 @@ mod draft;
 pub(crate) mod excerpt;
 mod feedback;
 mod templates;
+mod wording;
 
 use antigen_api_client::Setting;
 use antigen_base::{Result, Secrets, Suite};
 use antigen_events::Observation;
+use antigen_runner::SuiteStyle;
 use serde_json::{Value, json};
 
 use crate::assignment::Assignment;
@@ -50,8 +52,8 @@ pub struct Writer<'a> {
 }
 
 impl PromptContext {
-    pub fn new(draft: &Suite, observations: &[Observation]) -> Self {
-        Self { draft: Draft::of(draft), observations: observations.to_vec() }
+    pub fn new(draft: &Suite, style: &SuiteStyle, observations: &[Observation]) -> Self {
+        Self { draft: Draft::of(draft, style), observations: observations.to_vec() }
     }
 
     pub fn writer<'a>(
@@ -62,7 +64,7 @@ impl PromptContext {
         backend: &Backend,
         secrets: &'a Secrets,
     ) -> Result<Writer<'a>> {
-        let ModelSettings { api, layout, spec, .. } = settings;
+        let ModelSettings { api, layout, spec, style, .. } = settings;
         let agent = if let Backend::Agent(agent) = backend { Some(agent) } else { None };
         let spec =
             agent.and_then(|agent| agent.spec()).map_or(spec.address.to_string(), |file| file.display().to_string());
@@ -73,7 +75,10 @@ impl PromptContext {
             "output": layout.output,
             "package": layout.package,
             "nothing_to_add": NOTHING_TO_ADD,
-            "has_draft": !candidates.draft.files.is_empty(),
+            "language": wording::of(style),
+            "has_draft": candidates.has_draft,
+            "has_helpers": !candidates.draft.files.is_empty(),
+            "base_class": candidates.base_class(),
             "tools": self.draft.tools(),
             "requirements": (0..requirements.texts.len()).map(|index| requirements.numbered(index)).collect::<Value>(),
             "base_url": access::names(&Setting::base_url()),
@@ -115,7 +120,7 @@ impl Writer<'_> {
         let operations_text = excerpt::operations(spec, &operations);
         let mut facts = self.facts.clone();
         facts["name"] = assignment.name.as_str().into();
-        facts["class"] = assignment.class(!candidates.draft.files.is_empty()).into();
+        facts["file"] = candidates.file_for(&assignment.name).into();
         facts["operations"] = operations_text.as_str().into();
         facts["own_requirements"] = assignment.work.unmet.iter().map(|(index, _)| format!("R{}", index + 1)).collect();
         facts["draft"] = self.prompt_context.draft.facts(&assignment.resource, &operations);
@@ -139,6 +144,7 @@ impl Writer<'_> {
             lean_prompt: Some(lean),
             files,
             report,
+            language: self.settings.style.language(),
             ..Question::default()
         })
     }

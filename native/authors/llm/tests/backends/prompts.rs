@@ -34,8 +34,8 @@ fn settings(fixture: &Fixture, resources: u16) -> ModelSettings {
     exclusions.add("DELETE /admin/*").unwrap();
     let api = Api { auth: Auth { main_name: String::new(), main, others: Vec::new() }, exclusions, ..Api::default() };
     let spec = Arc::new(Spec::load(&file).unwrap());
-    let (layout, style) = (fixture.layout.clone(), Default::default());
-    ModelSettings { spec, api, layout, style, requirements: Vec::new(), template: None, jobs: 4 }
+    let (layout, (style, helpers)) = (fixture.layout.clone(), Default::default());
+    ModelSettings { spec, api, layout, style, helpers, requirements: Vec::new(), template: None, jobs: 4 }
 }
 
 fn hire(fixture: &Fixture, server: &StrictServer, settings: ModelSettings) -> ModelAuthor {
