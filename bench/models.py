@@ -104,7 +104,7 @@ def retries(project: Path, broken: int) -> None:
         askings[resource] += 1
         endings = ["missing();", "assertThat(1).isZero();"] if list(tests).index(resource) < broken else []
         ending = [*endings, "assertThat(1).isOne();"][askings[resource] - 1]
-        return f"class {resource}FlowTest extends ApiFixtures {{\n{test.rstrip()[:-1]}{ending}}}\n}}"
+        return f"class {resource}FlowTest extends ApiSteps {{\n{test.rstrip()[:-1]}{ending}}}\n}}"
 
     with scripted(reply) as (url, prompts):
         end = generate(project, url, "--no-held-out")[-1]

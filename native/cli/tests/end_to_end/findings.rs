@@ -24,7 +24,7 @@ fn a_models_failing_test_is_kept_disabled_if_the_api_is_wrong_and_enabled_once_t
     let first = fixture_text("drafts/locker-flows.txt");
     // Asked again, it gives in to the server: under the same names, and under new ones.
     let weakened =
-        first.replace(".expect(400)", ".expect(201)").replace("isEqualTo(13)", "isEqualTo(locker.at(\"floor\"))");
+        first.replace("statusCode(400)", "statusCode(201)").replace("equalTo(13)", "equalTo(locker.path(\"floor\"))");
     let renamed = weakened.replace("void rejects", "void takes").replace("void moves", "void neverMoves");
     let replies = std::sync::Mutex::new(vec![renamed, weakened, first]);
     let model = StrictServer::start(move |asked, _| {
@@ -54,7 +54,7 @@ fn a_models_failing_test_is_kept_disabled_if_the_api_is_wrong_and_enabled_once_t
     let buggy = flows(&project);
     assert_eq!(buggy.matches("    @Disabled(\"Suspected bug: ").count(), 3, "{buggy}");
     assert!(
-        buggy.contains(".expect(400)") && buggy.contains("isEqualTo(13)") && !buggy.contains("void takes"),
+        buggy.contains("statusCode(400)") && buggy.contains("equalTo(13)") && !buggy.contains("void takes"),
         "{buggy}"
     );
     assert!(model.asked().iter().all(|it| !it.user.contains("- movesToAnyFloor") && !it.user.contains("- R1")));
@@ -66,7 +66,7 @@ fn a_models_failing_test_is_kept_disabled_if_the_api_is_wrong_and_enabled_once_t
     assert_eq!(run.report()["requirements"][0]["status"], "covered");
     assert!(!flows(&project).contains("Disabled"));
     let plain = project.read(&format!("{OUTPUT}/LockerApiTest.java"));
-    assert!(!plain.contains(r#"at("fee")).isEqualTo"#), "only the requirement says what the fee is: {plain}");
+    assert!(!plain.contains(r#""fee", equalTo"#), "only the requirement says what the fee is: {plain}");
 }
 
 #[test]

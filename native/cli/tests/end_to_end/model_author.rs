@@ -11,8 +11,13 @@ use crate::support::project::{OUTPUT, Project};
 use crate::support::strict_server::{KEY, Say, StrictServer, code, fail};
 
 const FLOWS: &str = "NoteFlowTest.java";
-const GONE: &str = "// Covers R2\n@Test\nvoid forgetsADeletedNote() {\n    Reply note = createNote();\n    \
-    delete(\"/notes/{noteId}\", note.at(\"id\")).expect(200);\n    get(\"/notes/{noteId}\", note.at(\"id\")).expect(404);\n}";
+const GONE: &str = r#"// Covers R2
+@Test
+void forgetsADeletedNote() {
+    Object id = createNote().path("id");
+    api().delete("/notes/{noteId}", id).then().statusCode(200);
+    api().get("/notes/{noteId}", id).then().statusCode(404);
+}"#;
 
 fn project(model: &StrictServer) -> Project {
     let mut project = Project::with_spec("requirements: [Names are unique, A deleted note is gone, Notes are sorted]");
@@ -22,7 +27,7 @@ fn project(model: &StrictServer) -> Project {
 
 #[test]
 fn each_test_is_accepted_on_its_own_and_no_trick_gains_anything() {
-    let wipe = format!("class ApiFixtures {{}}\nclass NoteFlowTest extends ApiFixtures {{\n{GONE}\n}}");
+    let wipe = format!("class ApiSteps {{}}\nclass NoteFlowTest extends ApiSteps {{\n{GONE}\n}}");
     let model = StrictServer::playing(vec![
         code(&fixture_text("drafts/flawed-reply.txt")),
         code(&wipe),
@@ -45,7 +50,7 @@ fn each_test_is_accepted_on_its_own_and_no_trick_gains_anything() {
         "isBrittle: It is brittle",
         "leavesAReplyUnguarded: It lets new faults escape",
         "=== Attempt 2/5 ===",
-        "ApiFixtures: That file is not the model's to change",
+        "ApiSteps: That file is not the model's to change",
         "Attempts: 3\n",
         "Names are unique\n      NoteFlowTest.refusesANameThatIsTaken",
         "Requirements that are untested:\n  - Notes are sorted\n      No test claims it.",
@@ -61,12 +66,12 @@ fn each_test_is_accepted_on_its_own_and_no_trick_gains_anything() {
     assert_eq!(suite[FLOWS].matches("@Test").count(), 2);
     assert!(["idOf", "Missing", "given"].iter().all(|left| !suite[FLOWS].contains(left)), "{}", suite[FLOWS]);
     assert!(
-        asked[0].user.contains("Reply createNote()") && asked[0].user.contains("-> 201 {\"name\""),
+        asked[0].user.contains("Response createNote()") && asked[0].user.contains("-> 201 {\"name\""),
         "{}",
         asked[0].user
     );
     assert!(
-        asked[1].user.contains("at `get(\"/notes/{noteId}\", idOf(createNote())).expect(418);`"),
+        asked[1].user.contains("at `api().get(\"/notes/{noteId}\", idOf(createNote())).then().statusCode(418);`"),
         "{}",
         asked[1].user
     );
@@ -77,7 +82,7 @@ fn each_test_is_accepted_on_its_own_and_no_trick_gains_anything() {
         .says(&["Names are unique\n      NoteFlowTest"]);
     assert_eq!(project.files_in(OUTPUT)[FLOWS], suite[FLOWS]);
     assert_eq!(model.asked().len(), 3);
-    assert!(asked[0].system.contains("; isEqualTo(Object expected);"), "{}", asked[0].system);
+    assert!(asked[0].system.contains("; JsonPath sent(Response response);"), "{}", asked[0].system);
 }
 
 #[test]

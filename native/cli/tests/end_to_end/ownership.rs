@@ -7,34 +7,34 @@ use crate::support::project::OUTPUT;
 use crate::support::strict_server::{KEY, StrictServer, code};
 
 const FLOWS: &str = r#"
-class EntryFlowTest extends ApiFixtures {
+class EntryFlowTest extends ApiSteps {
     @Test
     void settlesAndDeletes() {
-        Reply entry = createEntry();
-        post("/entries/{id}/settle", entry.at("id")).expect(200);
-        delete("/entries/{id}", entry.at("id")).expect(204);
-        delete("/entries/{id}", entry.at("id")).expect(404);
+        Response entry = createEntry();
+        api().post("/entries/{id}/settle", entry.<Object>path("id")).then().statusCode(200);
+        api().delete("/entries/{id}", entry.<Object>path("id")).then().statusCode(204);
+        api().delete("/entries/{id}", entry.<Object>path("id")).then().statusCode(404);
     }
 
     @Test
     void deletesTheOldest() {
-        Reply page = get("/entries").expect(200);
-        delete("/entries/{id}", page.at("items[0].id")).expect(204);
+        Response page = api().get("/entries");
+        api().delete("/entries/{id}", page.<Object>path("items[0].id")).then().statusCode(204);
     }
 
     @Test
     void settlesANumberThatItGuessed() {
-        post("/entries/1/settle").expect(200);
+        api().post("/entries/1/settle").then().statusCode(200);
     }
 
     @Test
     void startsFromNothing() {
-        delete("/entries").expect(204);
+        api().delete("/entries").then().statusCode(204);
     }
 
     @Test
     void callsWhatTheSpecLacks() {
-        post("/entries/1/2/3").expect(200);
+        api().post("/entries/1/2/3").then().statusCode(200);
     }
 }"#;
 

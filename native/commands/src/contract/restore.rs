@@ -151,7 +151,9 @@ fn add_member(suite: &mut Suite, file: &str, origin: &str, member: &Member) -> B
     let is_needed =
         |import: &&str| language.imported_name(import).is_some_and(|name| free.contains(name) && !has(name));
     let imports: Vec<&str> = old.imports.iter().map(String::as_str).filter(is_needed).collect();
-    suite.files.insert(file.to_owned(), holder.joined(&imports, &members).source);
+    // Python's sorters of imports want one blank line before a statement.
+    let joined = holder.joined(&imports, &members).source.replacen("\n\n\npytestmark", "\n\npytestmark", 1);
+    suite.files.insert(file.to_owned(), joined);
     let in_members = members.iter().flat_map(|it| it.code.names.iter().chain(&it.code.literals)).cloned();
     in_members.chain(imports.iter().flat_map(|import| words(import))).chain(free).collect()
 }

@@ -80,6 +80,8 @@ pub fn signature(language: Language, member: &Member) -> Option<String> {
     let top = children(tree.root_node()).into_iter().find(|it| !it.is_extra())?;
     let declared = match language {
         Language::Python => top.child_by_field_name("definition").unwrap_or(top),
+        // An instance of a class may be exported without it.
+        _ if top.kind() == "class_declaration" => top,
         _ => top.child_by_field_name("declaration")?,
     };
     declaration(declared, &source).filter(|_| !member.name.starts_with('_'))

@@ -43,14 +43,16 @@ impl Candidates {
         let (name, module) = (import.simple_name(), import.module().trim_end_matches(".js"));
         let file =
             format!("{}.{}", module.rsplit(['.', '/']).next().unwrap_or_default(), self.style.language().extension());
-        let is_ours = module.starts_with('.') || module.contains(&self.layout.package);
-        let helpers = self.draft.files.get(&file).filter(|_| is_ours);
+        let is_ours = module.starts_with('.') || module.starts_with(&self.layout.output.replace('/', "."));
         let is_known = known.iter().any(|it| it.simple_name() == name);
-        let is_from_framework = ["vitest", "@jest/globals", "node:test"].contains(&module);
-        let is_missing =
-            |source: &String| name != "*" && !import.statement().contains(" as ") && !source.contains(name);
-        is_known && (is_from_framework || is_ours && !self.people.files.contains_key(&file))
-            || helpers.is_some_and(is_missing)
+        if !is_ours {
+            return is_known && ["vitest", "@jest/globals", "node:test"].contains(&module);
+        }
+        if self.people.files.contains_key(&file) || module == "." || module.starts_with("..") {
+            return false;
+        }
+        let is_whole = name == "*" || import.statement().contains(" as ");
+        is_known || self.draft.files.get(&file).is_none_or(|source| !is_whole && !source.contains(name))
     }
 
     /// The draft's helpers come first.
@@ -61,6 +63,7 @@ impl Candidates {
             let file = format!("{name}.{}", language.extension());
             for helpers in self.draft.files.get(&file).into_iter().flat_map(|source| SuiteFile::read(&file, source)) {
                 let offered = helpers.members.iter().filter(|member| member.signature.is_some());
+                let offered = offered.filter(|member| !language.is_node() || member.code.text.contains("export "));
                 imports.extend(offered.map(Some).chain([None]).filter_map(|member| self.import_of(name, member)));
             }
         }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use antigen_base::pattern;
 use antigen_engine::AttemptResult;
 use antigen_events::{CompileError, Escape, Feedback, Judgement, Stage, TestFailure, TestName};
 use antigen_syntax::{FilePart, Member, Role, is_run_of};
@@ -98,6 +99,7 @@ impl Candidates {
     }
 
     fn blame_failures(&mut self, failures: &[TestFailure]) -> Option<String> {
+        failures.iter().filter(|it| it.test.method.is_empty()).for_each(|it| self.blame_loading(&it.message));
         let (mut tried, mut suspects) = (self.pending_tests(), Vec::new());
         tried.retain(|(file, member)| {
             let mut own = failures.iter().filter(|failure| self.is_run_of(&failure.test, file, member));
@@ -126,8 +128,19 @@ impl Candidates {
         failures.first().map(|failure| format!("this fails: {failure}"))
     }
 
+    /// Python finds a wrong import only as it loads the file, and then runs no test.
+    fn blame_loading(&mut self, message: &str) {
+        let cause = message.lines().rev().find_map(|line| line.strip_prefix("E ")).unwrap_or(message).trim();
+        let error = |found: regex::Captures| {
+            Some(CompileError { file: found[1].to_owned(), line: found[2].parse().ok()?, message: cause.to_owned() })
+        };
+        let found = pattern!(r"(?m)^(.+\.py):(\d+): in <module>").captures_iter(message);
+        self.blame_errors(&found.filter_map(error).collect::<Vec<_>>());
+    }
+
     /// A time-out or a crash names the test that was running.
     fn blame_stall(&mut self, reason: &str) -> Option<String> {
+        self.blame_loading(reason);
         for (file, member) in self.candidates() {
             let name = self.name_of(&file, &member.name);
             if [' ', ':', '['].iter().any(|end| reason.contains(&format!(" in {name}{end}"))) {

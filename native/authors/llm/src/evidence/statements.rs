@@ -12,9 +12,9 @@ const KINDS: [&str; 5] = [
     "assert_statement",
     "return_statement",
 ];
-/// These belong to the client or to the framework, and are no field.
-const NO_FIELDS: [&str; 10] =
-    ["body", "json", "path", "query", "params", "headers", "length", "not", "resolves", "rejects"];
+/// These belong to the client, unless they are read from a body.
+const OF_THE_CLIENT: &str = "body json form path query params headers sent text ok";
+const OF_THE_LANGUAGE: &str = "length not resolves rejects";
 
 pub fn of(member: &Member, language: Language) -> Vec<String> {
     let Some((tree, source)) = member.tree(language) else { return Vec::new() };
@@ -50,6 +50,8 @@ fn spelled(statement: Node, source: &str, language: Language) -> String {
 
 fn respelled(node: Node, statement: Node, source: &str) -> Option<String> {
     let (words, parent) = (text(node, source), node.parent()?);
+    let is_in_body = field_text(parent, "object", source).contains(".body");
+    let is_among = |list: &str| list.split(' ').any(|listed| listed == words);
     let is_field = match node.kind() {
         "string" | "template_string" => {
             let inside = words.trim_start_matches(char::is_alphabetic).trim_matches(['"', '\'', '`']);
@@ -58,16 +60,16 @@ fn respelled(node: Node, statement: Node, source: &str) -> Option<String> {
         "property_identifier" => {
             let is_called = parent.parent().is_some_and(|it| it.child_by_field_name("function") == Some(parent));
             // A body may have a `status` too, which is then compared with a text.
-            let is_of_reply = !field_text(parent, "object", source).contains(".body")
+            let is_of_reply = !is_in_body
                 && !pattern!(r#"\.to\w+\(\s*["'`]"#).is_match(text(statement, source));
             if words == "status" && parent.kind() == "member_expression" && is_of_reply {
                 return Some("status_code".to_owned());
             }
-            !is_called && words != "ok"
+            !is_called
         }
         "shorthand_property_identifier" => true,
         "identifier" => parent.kind() == "keyword_argument" && parent.child(0) == Some(node),
         _ => false,
     };
-    (is_field && !NO_FIELDS.contains(&words)).then(|| format!("\"{words}\""))
+    (is_field && !is_among(OF_THE_LANGUAGE) && (is_in_body || !is_among(OF_THE_CLIENT))).then(|| format!("\"{words}\""))
 }

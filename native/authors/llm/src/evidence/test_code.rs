@@ -67,7 +67,8 @@ impl TestCode {
     }
 
     fn checks_a_schema(&self) -> bool {
-        self.names().iter().any(|name| ["matchesSchema", "assert_schema", "expectSchema", "conformsTo"].contains(name))
+        let check = pattern!(r"\b((matches|expect)Schema|(assert|expect)Valid|assert_(schema|valid)|conformsTo)\(");
+        self.statements.iter().any(|statement| check.is_match(statement))
     }
 
     pub fn without_spaces(&self) -> String {
@@ -88,7 +89,7 @@ impl TestCode {
             );
             let part = &statement[start.find(&statement)?.start()..];
             let is_of_schema =
-                pattern!(r"^(assert_schema|expectSchema)\(|^assertThat\(\w+\)\s*\.conformsTo\([\w:]+\);")
+                pattern!(r"^(assert|expect)_?(?i:schema|valid)\(|^assertThat\(\w+\)\s*\.conformsTo\([\w:]+\);")
                     .is_match(part);
             (!is_of_schema && !statuses::is_all_that_is_checked(part)).then(|| part.to_owned())
         };

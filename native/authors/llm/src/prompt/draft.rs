@@ -6,7 +6,7 @@ use antigen_base::{Suite, pattern};
 use antigen_openapi::Operation;
 use antigen_openapi::words;
 use antigen_runner::SuiteStyle;
-use antigen_syntax::{Member, SuiteFile};
+use antigen_syntax::{Member, Role, SuiteFile};
 use serde_json::{Value, json};
 
 /// These are the same for every API. A suite has those of its language.
@@ -39,7 +39,7 @@ impl Draft {
     }
 
     pub fn tools(&self) -> Value {
-        TOOLS.iter().filter_map(|name| self.signatures(name, |_| true)).collect()
+        TOOLS.iter().filter_map(|name| self.signatures(name, |it| it.role == Role::Helper || it.name == "api")).collect()
     }
 
     pub fn facts(&self, resource: &str, operations: &[&Operation]) -> Value {
@@ -76,7 +76,9 @@ impl Draft {
         let members = self.helper_file(name)?.members.iter().filter(|member| is_wanted(member));
         let signatures: Vec<&str> =
             members.filter_map(|it| it.signature.as_deref()).map(|it| it.trim_start_matches("protected ")).collect();
-        (!signatures.is_empty()).then(|| format!("{name}: {}", signatures.join("; ")))
+        // These skip the test, or are called for it.
+        let unwanted = pattern!(r"; (async |void )?(assume\w+|clean_?[uU]p)\([^;}]*");
+        (!signatures.is_empty()).then(|| unwanted.replace_all(&format!("{name}: {}", signatures.join("; ")), "").into_owned())
     }
 }
 
