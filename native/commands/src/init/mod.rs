@@ -17,7 +17,7 @@ use antigen_syntax::Language;
 
 use crate::options::{Init, Judging, Target};
 use crate::settings::Settings;
-use crate::suite_folder::{JAVA_TESTS, SCRIPT_TESTS, default_language, existing_folder};
+use crate::suite_folder::{JAVA_TESTS, SCRIPT_TESTS, default_language, existing_folder, has_own_code};
 use crate::{Context, workspace};
 use application::{Application, Kind};
 use config_text::NewConfig;
@@ -104,7 +104,7 @@ pub async fn run(options: &Init, context: &Context) -> Result<Summary> {
         (SuiteLanguage::Java, Some((tool, mut declared))) => {
             let stays = existing_folder(project, output_dir, language).is_some_and(|it| it.starts_with(JAVA_TESTS));
             let needs = SuiteNeeds {
-                is_apart: !stays && names.iter().any(|name| name.starts_with("src/main/") && Language::of(name).is_some()),
+                is_apart: !stays && has_own_code(project, language),
                 starts_spring_boot: starts(Kind::SpringBoot),
                 needs_springdoc: spec.is_none() && started.is_some(),
             };

@@ -24,7 +24,11 @@ pub async fn prepare(editor: &mut Editor<'_>, folder: &str) -> Result<()> {
     let manifest = Manifest::read(editor.project)?;
     let dependencies = manifest.dependencies();
     let has = |name: &str| dependencies.contains_key(name);
-    let uses_jest = has("jest") && !(has("vitest") && manifest.framework() == Some(Framework::Vitest));
+    let uses_jest = match manifest.framework() {
+        Some(Framework::Jest) => true,
+        Some(Framework::Vitest) => false,
+        _ => has("jest") && !has("vitest"),
+    };
     if manifest.0["scripts"][SCRIPT].is_null() {
         let line = if uses_jest {
             format!("jest --config {folder}/jest.config.cjs")
@@ -43,7 +47,7 @@ pub async fn prepare(editor: &mut Editor<'_>, folder: &str) -> Result<()> {
     let mut wanted = vec![("typescript", 5), ("@types/node", node.0), ("ajv", 8)];
     if uses_jest {
         let jest = major("jest").unwrap_or(30);
-        wanted.push(("@jest/globals", jest));
+        wanted.extend([("jest", jest), ("@jest/globals", jest)]);
         let has_transformer = has("@swc/jest") || has("@babel/preset-typescript");
         // ts-jest 29 serves Jest 30 too.
         wanted.extend((!has_transformer).then_some(("ts-jest", jest.min(29))));
@@ -58,7 +62,8 @@ pub async fn prepare(editor: &mut Editor<'_>, folder: &str) -> Result<()> {
     let missing: Vec<String> = wanted.iter().filter(|(name, _)| !has(name)).map(|(name, major)| format!("{name}@{major}")).collect();
 
     let manager = package_manager::of(editor.project);
-    let is_installed = editor.project.ancestors().any(|it| it.join("node_modules/ajv").is_dir() || holds(it, &[".pnp.cjs"]));
+    let is_there = |name: &str| editor.project.ancestors().any(|it| it.join("node_modules").join(name).is_dir());
+    let is_installed = dependencies.keys().all(|name| is_there(name));
     let arguments: &[&str] = match manager {
         _ if missing.is_empty() && is_installed => return Ok(()),
         _ if missing.is_empty() => &["install"],

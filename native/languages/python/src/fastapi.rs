@@ -64,13 +64,14 @@ impl FastApi {
 fn import_root<'a>(source: &Source<'a>, names: &[String]) -> &'a str {
     let folders = std::iter::successors(Some(folder_of(source.name)), |it| Some(folder_of(it)));
     let folders: Vec<&str> = folders.take_while(|it| !it.is_empty()).collect();
+    let imports = |start: &str| source.text.lines().any(|line| line.starts_with(start));
     // A package needs no `__init__.py`, but then the imports show it.
     let is_package = |folder: &&&str| {
         let name = folder.rsplit('/').next().unwrap_or_default();
         names.contains(&file_in(folder, "__init__.py")) && name != "src"
-            || source.text.contains(&format!("\nfrom {name}."))
-            || source.text.contains(&format!("\nfrom {name} import"))
-            || **folder == folders[0] && source.text.contains("\nfrom .")
+            || imports(&format!("from {name}."))
+            || imports(&format!("from {name} import"))
+            || **folder == folders[0] && imports("from .")
     };
     folders.iter().rev().find(is_package).map_or(folder_of(source.name), |package| folder_of(package))
 }

@@ -9,6 +9,7 @@ use antigen_base::{Result, pattern};
 use antigen_runner::editor::{Edit, Editor, append, indent_at, insert};
 
 use super::edit::{Declared, Dependency, SuiteNeeds};
+use super::facts::Formatter;
 use super::gradle::{BUILD_FILES, SETTINGS_FILES};
 
 const GROOVY_SUITE: &str = include_str!("../../gradle/api-test.gradle");
@@ -38,6 +39,14 @@ fn blanked(script: &str, keeps_strings: bool) -> String {
         text.replace_range(part.range(), &" ".repeat(part.len()));
     }
     text
+}
+
+/// Those that the module's own script applies.
+pub fn formatters(project: &Path) -> Vec<Formatter> {
+    let script = blanked(&fs::read_to_string(project.join(build_file(project))).unwrap_or_default(), true);
+    let applied = pattern!(r#"(?m)(["']io\.spring\.javaformat["']|["']com\.diffplug\.spotless["']|plugins\.spotless\b).*$"#);
+    let lines = applied.find_iter(&script).map(|it| it.as_str()).filter(|line| !line.contains("false"));
+    lines.map(|line| if line.contains("spotless") { Formatter::Spotless } else { Formatter::SpringJavaFormat }).collect()
 }
 
 pub fn declared(project: &Path) -> Declared {
@@ -115,7 +124,7 @@ pub fn prepare(editor: &mut Editor, declared: &Declared, needs: SuiteNeeds) -> R
             names.push("useJUnitPlatform()");
         }
     }
-    // The plugin keeps the suite out of `test` by itself.
+    // The plugin starts the server for the task `test`.
     let has_plugin = pattern!(r#"["']io\.antigen["']|plugins\.antigen\b"#).is_match(&script);
     if needs.is_apart && (needs.starts_spring_boot || !has_plugin) && !pattern!(r"\bapiTest\b").is_match(&script) {
         blocks += &format!("\n{}", api_test_suite(Path::new(name), needs.starts_spring_boot));

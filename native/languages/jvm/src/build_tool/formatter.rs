@@ -9,7 +9,7 @@ use tokio::process::Command;
 
 use super::facts::Formatter;
 use super::maven::maven;
-use super::{BuildTool, Facts, Purpose, Question};
+use super::{BuildTool, Facts, Purpose, Question, edit_gradle};
 
 const INIT_SCRIPT: &str = include_str!("../../gradle/format.init.gradle");
 
@@ -17,7 +17,12 @@ const INIT_SCRIPT: &str = include_str!("../../gradle/format.init.gradle");
 pub async fn format(facts: &Facts, files: &[PathBuf], timeout: Duration) -> Result<()> {
     let (tool, project, scratch) = (facts.tool(), facts.folder(), &*facts.build_dir);
     let question = Question { tool, project, purpose: Purpose::Units, timeout, scratch, tasks: &[] };
-    for formatter in &facts.code.formatters {
+    let mut formatters = facts.code.formatters.clone();
+    // The facts that Antigen's Gradle plugin gives name none.
+    if formatters.is_empty() && tool == BuildTool::Gradle {
+        formatters = edit_gradle::formatters(project);
+    }
+    for formatter in &formatters {
         let is_known = |file: &&Path| *formatter == Formatter::Spotless || file.extension().is_some_and(|it| it == "java");
         let files: Vec<&Path> = files.iter().map(PathBuf::as_path).filter(is_known).collect();
         match (tool, formatter) {
