@@ -7,7 +7,8 @@ use crate::support::libraries::{has_program, provided};
 use crate::support::project::Project;
 use crate::support::run::{Finished, Running};
 
-const SPRING_CLASS: &str = "package com.acme;\n/** The class Shop. */\n@SpringBootApplication(exclude = A.class)\nclass App {}";
+const SPRING_CLASS: &str =
+    "package com.acme;\n/** The class Shop. */\n@SpringBootApplication(exclude = A.class)\nclass App {}";
 
 fn project_of(files: &[(&str, &str)]) -> Project {
     let project = Project::new();
@@ -95,7 +96,9 @@ fn the_schema_accepts_what_init_writes_with_its_comments_switched_on_and_refuses
 
 #[test]
 fn a_pom_gets_what_fits_its_spring_boot_and_keeps_its_own_bytes() {
-    let parent = |version| format!("<parent><artifactId>spring-boot-starter-parent</artifactId><version>{version}</version></parent>");
+    let parent = |version| {
+        format!("<parent><artifactId>spring-boot-starter-parent</artifactId><version>{version}</version></parent>")
+    };
     let imported = "<properties><boot>3.3.1</boot></properties><dependencyManagement><dependencies><dependency>\
         <artifactId>spring-boot-dependencies</artifactId><version>${boot}</version></dependency></dependencies></dependencyManagement>";
     for (boot, after_validator, springdoc, is_spelt_out) in [
@@ -126,7 +129,8 @@ fn a_pom_gets_what_fits_its_spring_boot_and_keeps_its_own_bytes() {
         let validator = format!("json-schema-validator</artifactId>\r\n\t\t\t{after_validator}");
         let springdoc = format!("starter-webflux-api</artifactId>\r\n\t\t\t<version>{springdoc}<");
         assert_holds(&project, "pom.xml", &[&validator, &springdoc, "maven-failsafe-plugin"]);
-        let config = ["spec: \"http://localhost:{port}/shop/v3/api-docs\"", "\n  springBootApplication: com.acme.App\n"];
+        let config =
+            ["spec: \"http://localhost:{port}/shop/v3/api-docs\"", "\n  springBootApplication: com.acme.App\n"];
         assert_holds(&project, "antigen.yml", &config);
         project.run_line("config").exits(0);
 
@@ -137,8 +141,11 @@ fn a_pom_gets_what_fits_its_spring_boot_and_keeps_its_own_bytes() {
 
 #[test]
 fn the_context_path_comes_once_in_the_base_url() {
-    for (server, path, expected) in [("/", "/a", "/app"), ("/app/v1", "/a", "/app/v1"), ("/v1", "/a", "/app/v1"), ("/", "/app/a", "")] {
-        let spec = format!("openapi: 3.0.3\nservers: [{{url: {server}}}]\npaths:\n  {path}: {{get: {{responses: {{}}}}}}");
+    for (server, path, expected) in
+        [("/", "/a", "/app"), ("/app/v1", "/a", "/app/v1"), ("/v1", "/a", "/app/v1"), ("/", "/app/a", "")]
+    {
+        let spec =
+            format!("openapi: 3.0.3\nservers: [{{url: {server}}}]\npaths:\n  {path}: {{get: {{responses: {{}}}}}}");
         let project = project_of(&[
             ("build.gradle", "plugins { id 'org.springframework.boot' version '3.5.16' }"),
             ("src/main/kotlin/App.kt", "package com.acme\n@SpringBootApplication\n@RestController\nopen class App"),
@@ -154,7 +161,9 @@ fn the_context_path_comes_once_in_the_base_url() {
 fn a_build_keeps_running_the_tests_that_it_has() {
     let (spec, options) = (fixture_text("notes.yaml"), ["--base-url", "http://localhost:8080"]);
     let init = |library: &str| {
-        let pom = format!("<project><dependencies><dependency><groupId>a</groupId><artifactId>{library}</artifactId></dependency></dependencies><build/></project>");
+        let pom = format!(
+            "<project><dependencies><dependency><groupId>a</groupId><artifactId>{library}</artifactId></dependency></dependencies><build/></project>"
+        );
         let project = project_of(&[("pom.xml", &pom), ("openapi.yaml", &spec), ("src/main/java/A.java", "")]);
         (init_offline(&project, &options), project.read("pom.xml") == pom, project)
     };
@@ -175,15 +184,21 @@ fn gradle_runs_the_suite_apart_with_the_main_code_and_the_resources_of_the_tests
         org.assertj.core.api.Assertions.assertThat(A.class.getResourceAsStream("/whose")).hasContent("test"); } }"#;
     let project = project_of(&[
         ("settings.gradle", "include 'groovy', 'kotlin'"),
-        ("gradle/libs.versions.toml", "versions.ra = '5.5.7'\n[libraries]\nrest-assured = {module = 'io.rest-assured:rest-assured', version.ref = 'ra'}"),
+        (
+            "gradle/libs.versions.toml",
+            "versions.ra = '5.5.7'\n[libraries]\nrest-assured = {module = 'io.rest-assured:rest-assured', version.ref = 'ra'}",
+        ),
         ("openapi.yaml", &fixture_text("notes.yaml")),
     ]);
     for (module, name) in [("groovy", "build.gradle"), ("kotlin", "build.gradle.kts")] {
         let sources = [("src/main/java/A.java", "class A {}"), ("src/apiTest/java/ATest.java", test), (name, script)];
-        for (name, content) in sources.into_iter().chain([("src/main/resources/whose", "main"), ("src/test/resources/whose", "test")]) {
+        for (name, content) in
+            sources.into_iter().chain([("src/main/resources/whose", "main"), ("src/test/resources/whose", "test")])
+        {
             project.write(&format!("{module}/{name}"), content);
         }
-        init_offline(&project, &["--project", module, "--spec", "openapi.yaml"]).says(&["junit-jupiter, json-schema-validator, assertj-core"]);
+        init_offline(&project, &["--project", module, "--spec", "openapi.yaml"])
+            .says(&["junit-jupiter, json-schema-validator, assertj-core"]);
         assert!(!assert_only_grew(&project, &format!("{module}/{name}"), script).contains("check"));
     }
 
@@ -200,12 +215,21 @@ fn gradle_runs_the_suite_apart_with_the_main_code_and_the_resources_of_the_tests
 #[test]
 fn it_finds_how_to_start_fastapi() {
     let factory = "def make(debug: bool = False) -> FastAPI:\n    app = FastAPI()\n\n    return app\n";
-    let prefixed = "from app.config import s\nimport x\napi: FastAPI = FastAPI(\n  openapi_url=f\"{s.V1}/spec.json\")\n";
+    let prefixed =
+        "from app.config import s\nimport x\napi: FastAPI = FastAPI(\n  openapi_url=f\"{s.V1}/spec.json\")\n";
     for (files, target, spec) in [
-        (&[("main.py", "app = fastapi.FastAPI()"), ("tests/app.py", "app = FastAPI()")][..], r#""main:app""#, "/openapi.json"),
+        (
+            &[("main.py", "app = fastapi.FastAPI()"), ("tests/app.py", "app = FastAPI()")][..],
+            r#""main:app""#,
+            "/openapi.json",
+        ),
         (&[("src/shop/__init__.py", factory)], r#""shop:make", --factory, --app-dir, src"#, "/openapi.json"),
         (&[("shop/__init__.py", factory), ("shop/asgi.py", "web = make()")], r#""shop.asgi:web""#, "/openapi.json"),
-        (&[("app/main.py", prefixed), ("app/config.py", "class S:\n    V1: str = '/v1'")], r#""app.main:api""#, "/v1/spec.json"),
+        (
+            &[("app/main.py", prefixed), ("app/config.py", "class S:\n    V1: str = '/v1'")],
+            r#""app.main:api""#,
+            "/v1/spec.json",
+        ),
     ] {
         let project = project_of(files);
         init_offline(&project, &[]).says(&["python -m venv .venv"]);
@@ -217,9 +241,21 @@ fn it_finds_how_to_start_fastapi() {
 #[test]
 fn python_packages_are_declared_where_the_project_has_its_own() {
     for (name, before, after) in [
-        ("pyproject.toml", "[dependency-groups]\r\ndev = [\r\n\t'pytest'  # mine\r\n]\r\n", "[dependency-groups]\r\ndev = [\r\n\t'pytest',  # mine\r\n\t\"httpx\",\r\n\t\"jsonschema\"\r\n]\r\n"),
-        ("pyproject.toml", "\u{feff}[project.optional-dependencies]\ntest = ['Requests>2', 'pytest',]", "\u{feff}[project.optional-dependencies]\ntest = ['Requests>2', 'pytest', \"jsonschema\",]"),
-        ("pyproject.toml", "project.dependencies = ['httpx', 'pytest']", "project.dependencies = ['httpx', 'pytest']\n\n[dependency-groups]\ndev = [\n    \"jsonschema\",\n]\n"),
+        (
+            "pyproject.toml",
+            "[dependency-groups]\r\ndev = [\r\n\t'pytest'  # mine\r\n]\r\n",
+            "[dependency-groups]\r\ndev = [\r\n\t'pytest',  # mine\r\n\t\"httpx\",\r\n\t\"jsonschema\"\r\n]\r\n",
+        ),
+        (
+            "pyproject.toml",
+            "\u{feff}[project.optional-dependencies]\ntest = ['Requests>2', 'pytest',]",
+            "\u{feff}[project.optional-dependencies]\ntest = ['Requests>2', 'pytest', \"jsonschema\",]",
+        ),
+        (
+            "pyproject.toml",
+            "project.dependencies = ['httpx', 'pytest']",
+            "project.dependencies = ['httpx', 'pytest']\n\n[dependency-groups]\ndev = [\n    \"jsonschema\",\n]\n",
+        ),
         ("pyproject.toml", "[tool.poetry.dependencies]\nhttpx = '*'", "[tool.poetry.dependencies]\nhttpx = '*'"),
         ("requirements-dev.txt", "# httpx\r\npytest==8", "# httpx\r\npytest==8\r\nhttpx\r\njsonschema\r\n"),
     ] {
@@ -233,24 +269,48 @@ fn python_packages_are_declared_where_the_project_has_its_own() {
 #[test]
 fn a_node_project_is_started_from_its_sources_and_gets_packages_from_its_own_manager() {
     for (scripts, lock, command, install) in [
-        (r#""start": "node dist/a.js", "dev": "tsx watch a.ts""#, "package-lock.json", "[npx, tsx, a.ts]", "npm install --save-dev"),
+        (
+            r#""start": "node dist/a.js", "dev": "tsx watch a.ts""#,
+            "package-lock.json",
+            "[npx, tsx, a.ts]",
+            "npm install --save-dev",
+        ),
         (r#""start": "node a.js", "dev": "nodemon a.js""#, "pnpm-lock.yaml", "[pnpm, run, start]", "pnpm add -D"),
-        (r#""start": "node dist/a.js", "build": "tsc""#, "yarn.lock", r#""yarn run build && yarn run start""#, "yarn add -D"),
+        (
+            r#""start": "node dist/a.js", "build": "tsc""#,
+            "yarn.lock",
+            r#""yarn run build && yarn run start""#,
+            "yarn add -D",
+        ),
     ] {
-        let manifest = |more| format!("{{\r\n\t\"scripts\": {{\r\n\t\t{scripts}{more}\r\n\t}}, \"dependencies\": {{\"express\": \"5\", \"jest\": \"^29.7\", \"typescript\": \"5\"}}}}");
+        let manifest = |more| {
+            format!(
+                "{{\r\n\t\"scripts\": {{\r\n\t\t{scripts}{more}\r\n\t}}, \"dependencies\": {{\"express\": \"5\", \"jest\": \"^29.7\", \"typescript\": \"5\"}}}}"
+            )
+        };
         let spec = fixture_text("notes.yaml");
-        let project = project_of(&[("package.json", &manifest("")), (lock, ""), ("a.ts", "listen(env.PORT)"), ("openapi.yaml", &spec)]);
+        let project = project_of(&[
+            ("package.json", &manifest("")),
+            (lock, ""),
+            ("a.ts", "listen(env.PORT)"),
+            ("openapi.yaml", &spec),
+        ]);
 
         init_offline(&project, &[]).says(&[install, "ajv@8 @jest/globals@29 ts-jest@29"]);
 
-        assert_eq!(project.read("package.json"), manifest(",\r\n\t\t\"test:api\": \"jest --config tests/generated/jest.config.cjs\""));
+        assert_eq!(
+            project.read("package.json"),
+            manifest(",\r\n\t\t\"test:api\": \"jest --config tests/generated/jest.config.cjs\"")
+        );
         assert_holds(&project, "antigen.yml", &[&format!("\n  command: {command}\n  env: {{PORT: \"{{port}}\"}}")]);
     }
 }
 
 #[test]
 fn a_folder_with_no_code_gets_a_project_in_the_language_that_is_asked_for() {
-    for (language, manifest, part) in [("python", "pyproject.toml", "jsonschema"), ("typescript", "package.json", "vitest run")] {
+    for (language, manifest, part) in
+        [("python", "pyproject.toml", "jsonschema"), ("typescript", "package.json", "vitest run")]
+    {
         let project = project_of(&[("openapi.yaml", &fixture_text("notes.yaml"))]);
         init_offline(&project, &["--language", language]);
         assert_holds(&project, manifest, &[part]);

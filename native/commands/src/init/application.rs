@@ -63,7 +63,8 @@ impl Application {
     }
 
     fn spring_boot(project: &Path, names: &[String], build: &Declared, events: &Events) -> Option<Self> {
-        let found = SpringApplication::find(project, names).filter(|it| it.has_controllers || build.has_web_starter())?;
+        let found =
+            SpringApplication::find(project, names).filter(|it| it.has_controllers || build.has_web_starter())?;
         if !found.module.is_empty() {
             let SpringApplication { class, module, .. } = found;
             events.notice(format!("{class} is in a module. For its API tests, run: antigen init --project {module}"));
@@ -85,7 +86,8 @@ impl Application {
         let has_base = |path: &str| format!("{path}/").starts_with(&format!("{}/", self.base_path));
         let of_spec = spec.and_then(|it| it.base_url(Some("http://localhost")).ok()).unwrap_or_default();
         let of_spec = of_spec.trim_start_matches("http://localhost");
-        let is_in_paths = of_spec.is_empty() && spec.is_some_and(|it| it.operations.iter().all(|it| has_base(&it.path)));
+        let is_in_paths =
+            of_spec.is_empty() && spec.is_some_and(|it| it.operations.iter().all(|it| has_base(&it.path)));
         format!("{ORIGIN}{}{of_spec}", if has_base(of_spec) || is_in_paths { "" } else { &self.base_path })
     }
 }

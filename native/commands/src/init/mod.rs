@@ -49,7 +49,8 @@ pub async fn run(options: &Init, context: &Context) -> Result<Summary> {
     let starts = |kind| started.is_some_and(|it| it.kind == kind);
 
     // A springdoc that only the tests have is not in a server that the user runs.
-    let serves_spec = started.is_some() || running_at.is_some() && declared.as_ref().is_none_or(Declared::has_springdoc);
+    let serves_spec =
+        started.is_some() || running_at.is_some() && declared.as_ref().is_none_or(Declared::has_springdoc);
     let served = application.as_ref().filter(|_| serves_spec).and_then(|it| it.spec_url(running_at));
     let mut found = if options.spec.is_none() { specs_among(project, &names) } else { Vec::new() };
     // FastAPI's own spec is never stale, and a file among the tests may describe another API.
@@ -69,7 +70,8 @@ pub async fn run(options: &Init, context: &Context) -> Result<Summary> {
         SuiteLanguage::Python => own_language == language && (has_code || holds(project, &["pyproject.toml"])),
         SuiteLanguage::TypeScript => holds(project, &["package.json"]),
     };
-    let is_new = !has_build && source.is_some() && (!has_code || options.language.is_some() || language != SuiteLanguage::Java);
+    let is_new =
+        !has_build && source.is_some() && (!has_code || options.language.is_some() || language != SuiteLanguage::Java);
     let mut written = Vec::new();
     let mut write = |name: &str, content: &[u8]| {
         if project.join(name).symlink_metadata().is_ok() {
@@ -100,7 +102,9 @@ pub async fn run(options: &Init, context: &Context) -> Result<Summary> {
     match (language, tool.zip(declared)) {
         _ if config.source.is_none() => {}
         (SuiteLanguage::Python, _) => antigen_python::prepare(&mut editor, starts(Kind::FastApi)).await?,
-        (SuiteLanguage::TypeScript, _) => antigen_node::prepare(&mut editor, &format!("{SCRIPT_TESTS}/{output_dir}")).await?,
+        (SuiteLanguage::TypeScript, _) => {
+            antigen_node::prepare(&mut editor, &format!("{SCRIPT_TESTS}/{output_dir}")).await?
+        }
         (SuiteLanguage::Java, Some((tool, mut declared))) => {
             let stays = existing_folder(project, output_dir, language).is_some_and(|it| it.starts_with(JAVA_TESTS));
             let needs = SuiteNeeds {
@@ -122,7 +126,11 @@ pub async fn run(options: &Init, context: &Context) -> Result<Summary> {
     write(CONFIG_FILE, config.text(project)?.as_bytes())?;
     write(SCHEMA_FILE, format!("{:#}\n", antigen_config::json_schema()).as_bytes())?;
     // Prettier and Biome check YAML and JSON too.
-    let own: Vec<_> = [CONFIG_FILE, SCHEMA_FILE].iter().filter(|name| written.iter().any(|it| it == *name)).map(|name| project.join(name)).collect();
+    let own: Vec<_> = [CONFIG_FILE, SCHEMA_FILE]
+        .iter()
+        .filter(|name| written.iter().any(|it| it == *name))
+        .map(|name| project.join(name))
+        .collect();
     if own_language == SuiteLanguage::TypeScript
         && let Err(error) = antigen_node::format(project, &own, editor.timeout).await
     {
@@ -146,7 +154,11 @@ pub async fn run(options: &Init, context: &Context) -> Result<Summary> {
 fn own_language(settings: &Settings, names: &[String]) -> SuiteLanguage {
     let has = |is_it: fn(Language) -> bool| names.iter().any(|name| Language::of(name).is_some_and(is_it));
     match default_language(&settings.project, &settings.config.output_dir) {
-        SuiteLanguage::Java if BuildTool::of(&settings.project).is_some() || has(|it| it.is_jvm() || it == Language::Go) => SuiteLanguage::Java,
+        SuiteLanguage::Java
+            if BuildTool::of(&settings.project).is_some() || has(|it| it.is_jvm() || it == Language::Go) =>
+        {
+            SuiteLanguage::Java
+        }
         SuiteLanguage::Java if has(|it| it == Language::Python) => SuiteLanguage::Python,
         SuiteLanguage::Java if has(Language::is_node) => SuiteLanguage::TypeScript,
         language => language,

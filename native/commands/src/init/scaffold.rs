@@ -15,8 +15,10 @@ const GRADLE: [(&str, &[u8]); 7] = [
         include_bytes!("../../../../gradle/wrapper/gradle-wrapper.properties"),
     ),
 ];
-const MAVEN: [(&str, &[u8]); 2] =
-    [("pom.xml", include_bytes!("../../templates/pom.xml")), (".gitignore", b"target/\nfault_simulation_report.json\n")];
+const MAVEN: [(&str, &[u8]); 2] = [
+    ("pom.xml", include_bytes!("../../templates/pom.xml")),
+    (".gitignore", b"target/\nfault_simulation_report.json\n"),
+];
 const PYTHON: [(&str, &[u8]); 2] = [
     ("pyproject.toml", include_bytes!("../../templates/pyproject.toml")),
     (".gitignore", b".venv/\n__pycache__/\nbuild/\nfault_simulation_report.json\n"),

@@ -24,7 +24,8 @@ impl SpringApplication {
     /// `names` are the project's files. An application in the project itself comes before one in a module.
     pub fn find(project: &Path, names: &[String]) -> Option<Self> {
         let sources = names.iter().filter_map(|name| {
-            let module = pattern!(r"^(?:(.*)/)?src/main/.*\.(?:java|kt)$").captures(name)?.get(1).map_or("", |it| it.as_str());
+            let module =
+                pattern!(r"^(?:(.*)/)?src/main/.*\.(?:java|kt)$").captures(name)?.get(1).map_or("", |it| it.as_str());
             Some((module, SourceText::read(&project.join(name)).ok()?.text))
         });
         let sources: Vec<_> = sources.collect();
@@ -58,9 +59,14 @@ fn class_in(source: &str) -> Option<String> {
 fn settings_of(module: &Path) -> BTreeMap<String, String> {
     let mut settings = BTreeMap::new();
     let load = |stem: &str, settings: &mut BTreeMap<String, String>| {
-        for name in ["", "config/"].map(|it| ["yaml", "yml", "properties"].map(|end| format!("{it}{stem}.{end}"))).concat() {
+        for name in
+            ["", "config/"].map(|it| ["yaml", "yml", "properties"].map(|end| format!("{it}{stem}.{end}"))).concat()
+        {
             // A file of the tests hides the main one of the same name.
-            let file = ["test", "main"].map(|set| module.join(format!("src/{set}/resources/{name}"))).into_iter().find(|it| it.is_file());
+            let file = ["test", "main"]
+                .map(|set| module.join(format!("src/{set}/resources/{name}")))
+                .into_iter()
+                .find(|it| it.is_file());
             let Some(source) = file.and_then(|it| SourceText::read(&it).ok()) else { continue };
             let text = files::user_text(source.text.as_bytes(), &name).unwrap_or_default();
             for document in pattern!(r"(?m)^[#!]?---\s*$").split(&text) {
@@ -100,8 +106,12 @@ fn entries_of(document: &str, is_properties: bool) -> BTreeMap<String, String> {
 fn flatten(key: &str, value: &Value, entries: &mut Vec<(String, String)>) {
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     match value {
-        Value::Object(members) => members.iter().for_each(|(name, inner)| flatten(&format!("{key}.{name}"), inner, entries)),
-        Value::Array(items) => entries.push((key.trim_start_matches('.').to_owned(), items.iter().map(text).collect::<Vec<_>>().join(","))),
+        Value::Object(members) => {
+            members.iter().for_each(|(name, inner)| flatten(&format!("{key}.{name}"), inner, entries))
+        }
+        Value::Array(items) => {
+            entries.push((key.trim_start_matches('.').to_owned(), items.iter().map(text).collect::<Vec<_>>().join(",")))
+        }
         Value::Null => {}
         _ => entries.push((key.trim_start_matches('.').to_owned(), text(value))),
     }

@@ -7,8 +7,8 @@ use antigen_base::paths::holds;
 use antigen_base::{Result, pattern};
 use antigen_process::program::capture;
 use antigen_runner::editor::{Edit, Editor, extend_list, indent_at};
-use serde_json::value::RawValue;
 use serde_json::json;
+use serde_json::value::RawValue;
 use tokio::process::Command;
 
 use crate::manifest::{Framework, Manifest};
@@ -59,7 +59,8 @@ pub async fn prepare(editor: &mut Editor<'_>, folder: &str) -> Result<()> {
     if major("ajv").is_some_and(|it| it < 8) {
         editor.leave(format!("The tests need ajv 8, and {MANIFEST} has an older one. Raise its version."));
     }
-    let missing: Vec<String> = wanted.iter().filter(|(name, _)| !has(name)).map(|(name, major)| format!("{name}@{major}")).collect();
+    let missing: Vec<String> =
+        wanted.iter().filter(|(name, _)| !has(name)).map(|(name, major)| format!("{name}@{major}")).collect();
 
     let manager = package_manager::of(editor.project);
     let is_there = |name: &str| editor.project.ancestors().any(|it| it.join("node_modules").join(name).is_dir());
@@ -88,7 +89,8 @@ fn script_edits(text: &str, entry: &str) -> Option<Vec<Edit>> {
         start..start + part.len()
     };
     let members = |object: Range<usize>| serde_json::from_str::<BTreeMap<String, &RawValue>>(&text[object]).ok();
-    let last_of = |members: &BTreeMap<String, &RawValue>| members.values().map(|it| range_of(it.get())).max_by_key(|it| it.end);
+    let last_of =
+        |members: &BTreeMap<String, &RawValue>| members.values().map(|it| range_of(it.get())).max_by_key(|it| it.end);
     let whole = range_of(text.trim_start_matches('\u{feff}').trim());
     let top = members(whole.clone())?;
     let (object, entry) = match (top.get("scripts"), text.find('"').and_then(|it| indent_at(text, it))) {

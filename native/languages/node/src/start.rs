@@ -23,11 +23,14 @@ pub enum Start {
 pub fn find_start(project: &Path, names: &[String]) -> Result<Option<Start>> {
     let manifest = Manifest::read(project)?;
     let any_source = |has: &dyn Fn(&str) -> bool| {
-        let mut sources = names.iter().filter(|name| Language::of(name).is_some_and(Language::is_node) || name.starts_with("bin/"));
+        let mut sources =
+            names.iter().filter(|name| Language::of(name).is_some_and(Language::is_node) || name.starts_with("bin/"));
         sources.any(|name| SourceText::read(&project.join(name)).is_ok_and(|it| has(&it.text)))
     };
     let dependencies = manifest.dependencies();
-    if !FRAMEWORKS.iter().any(|it| dependencies.contains_key(*it)) && !any_source(&|text| text.contains("createServer(")) {
+    if !FRAMEWORKS.iter().any(|it| dependencies.contains_key(*it))
+        && !any_source(&|text| text.contains("createServer("))
+    {
         return Ok(None);
     }
     if !any_source(&|text| pattern!(r"\bPORT\b").is_match(text)) {
@@ -50,9 +53,18 @@ pub fn find_start(project: &Path, names: &[String]) -> Result<Option<Start>> {
     let plain = direct().find(|(_, line)| !watches(line)).map(|(name, _)| run(name));
     // A watcher would restart the server whenever a test is written.
     let unwatched = || direct().find_map(|(_, line)| without_watcher(line, manager)).map(Start::Command);
-    let built = || script("build").and(script("start")).map(|_| Start::ShellLine(format!("{manager} run build && {manager} run start")));
-    let by_default = || names.iter().any(|it| it == "server.js").then(|| Start::Command(vec!["node".into(), "server.js".into()]));
-    Ok(plain.or_else(unwatched).or_else(built).or_else(|| direct().next().map(|(name, _)| run(name))).or_else(by_default))
+    let built = || {
+        script("build")
+            .and(script("start"))
+            .map(|_| Start::ShellLine(format!("{manager} run build && {manager} run start")))
+    };
+    let by_default =
+        || names.iter().any(|it| it == "server.js").then(|| Start::Command(vec!["node".into(), "server.js".into()]));
+    Ok(plain
+        .or_else(unwatched)
+        .or_else(built)
+        .or_else(|| direct().next().map(|(name, _)| run(name)))
+        .or_else(by_default))
 }
 
 fn without_watcher(line: &str, manager: &str) -> Option<Vec<String>> {

@@ -28,7 +28,8 @@ impl FastApi {
         let makes_one = pattern!(r"(?m)^[^#\n]*\bFastAPI\(");
         let mut factories = Vec::new();
         for source in &sources {
-            let functions = pattern!(r"(?m)^def (\w+)\(((?s:.*?))\)[^\n]*:[^\n]*\n((?:[ \t].*\n?|\n)*)").captures_iter(&source.text);
+            let functions = pattern!(r"(?m)^def (\w+)\(((?s:.*?))\)[^\n]*:[^\n]*\n((?:[ \t].*\n?|\n)*)")
+                .captures_iter(&source.text);
             for function in functions.filter(|it| makes_one.is_match(&it[3])) {
                 let needs_arguments = function[2].split(',').any(|it| pattern!(r"^\s*\w+\s*(:[^=\[]*)?$").is_match(it));
                 factories.push((source, function[1].to_owned(), needs_arguments));

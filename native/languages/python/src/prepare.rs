@@ -41,8 +41,11 @@ pub async fn prepare(editor: &mut Editor<'_>, starts_fastapi: bool) -> Result<()
         Some(Ok(python)) => Some(python),
         None => active().filter(runs_project),
     };
-    let lacking: Vec<&str> =
-        needed.iter().copied().filter(|it| python.as_ref().and_then(|python| python.version_of(it)).is_none()).collect();
+    let lacking: Vec<&str> = needed
+        .iter()
+        .copied()
+        .filter(|it| python.as_ref().and_then(|python| python.version_of(it)).is_none())
+        .collect();
     let needs_all = !python.as_ref().is_some_and(runs_project);
 
     let is_configured = |name: &str| declared.pyproject.get("tool").is_some_and(|it| it.get(name).is_some());
@@ -81,7 +84,9 @@ pub async fn prepare(editor: &mut Editor<'_>, starts_fastapi: bool) -> Result<()
     }
     let (program, has_pip) = match python {
         Some(python) => (python.program.clone(), python.version_of("pip").is_some()),
-        None if make_environment(editor).await? || !editor.may_edit => (program_in(&project.join(NEW_ENVIRONMENT)), true),
+        None if make_environment(editor).await? || !editor.may_edit => {
+            (program_in(&project.join(NEW_ENVIRONMENT)), true)
+        }
         None => return Ok(()),
     };
     let program = program.strip_prefix(project).unwrap_or(&program).display().to_string();

@@ -6,8 +6,8 @@ use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
 
 pub const PYPROJECT: &str = "pyproject.toml";
-const MAIN_FILES: [&str; 2] = ["requirements.txt", "requirements/base.txt"];
-const DEV_FILES: [&str; 7] = [
+pub const MAIN_FILES: [&str; 2] = ["requirements.txt", "requirements/base.txt"];
+pub const DEV_FILES: [&str; 7] = [
     "requirements-dev.txt",
     "requirements_dev.txt",
     "dev-requirements.txt",
@@ -32,7 +32,8 @@ pub struct Requirements {
 
 impl Requirements {
     pub fn read(editor: &Editor) -> Self {
-        let read = |name| antigen_base::files::read_user_text(&editor.project.join(name), "manifest").unwrap_or_default();
+        let read =
+            |name| antigen_base::files::read_user_text(&editor.project.join(name), "manifest").unwrap_or_default();
         let pyproject = Value::Table(read(PYPROJECT).parse().unwrap_or_default());
         let at = |path: &[&str]| path.iter().try_fold(&pyproject, |value, key| value.get(key));
         let list = |path: &[&str]| -> Vec<String> {
@@ -54,7 +55,13 @@ impl Requirements {
         // Poetry and Pipenv have the names as keys.
         let pipfile = Value::Table(read("Pipfile").parse().unwrap_or_default());
         let keys = |table: Option<&Value>| -> Vec<String> {
-            table.and_then(Value::as_table).into_iter().flat_map(Table::keys).filter(|it| *it != "python").cloned().collect()
+            table
+                .and_then(Value::as_table)
+                .into_iter()
+                .flat_map(Table::keys)
+                .filter(|it| *it != "python")
+                .cloned()
+                .collect()
         };
         main.extend([at(&["tool", "poetry", "dependencies"]), pipfile.get("packages")].into_iter().flat_map(keys));
         let groups = DEV_NAMES.map(|name| at(&["tool", "poetry", "group", name, "dependencies"]));
@@ -80,7 +87,10 @@ impl Requirements {
     pub fn add(&self, editor: &mut Editor, packages: &[&str]) -> Result<bool> {
         let (what, lines) = (packages.join(", "), packages.join("\n") + "\n");
         let own_file = DEV_FILES.into_iter().find(|it| self.files.contains(it));
-        if own_file.is_none() && editor.project.join(PYPROJECT).is_file() && (self.files.is_empty() || !self.listed.is_empty()) {
+        if own_file.is_none()
+            && editor.project.join(PYPROJECT).is_file()
+            && (self.files.is_empty() || !self.listed.is_empty())
+        {
             let items: Vec<String> = packages.iter().map(|it| format!("\"{it}\"")).collect();
             let group = format!("dev = [\n    {},\n]\n", items.join(",\n    "));
             let edits = edits_of_pyproject(&editor.read(PYPROJECT), &items, &group);

@@ -21,7 +21,8 @@ const USUAL_INDENT: &str = "    ";
 pub fn api_test_suite(build_file: &Path, starts_application: bool) -> String {
     let is_kotlin = build_file.extension().is_some_and(|it| it == "kts");
     // A line that ends in one of these comments is for that case alone.
-    let (kept, dropped) = if starts_application { (" // starts", " // outside") } else { (" // outside", " // starts") };
+    let (kept, dropped) =
+        if starts_application { (" // starts", " // outside") } else { (" // outside", " // starts") };
     let lines = if is_kotlin { KOTLIN_SUITE } else { GROOVY_SUITE }.lines().filter(|line| !line.ends_with(dropped));
     lines.map(|line| format!("{}\n", line.trim_end_matches(kept))).collect()
 }
@@ -44,9 +45,12 @@ fn blanked(script: &str, keeps_strings: bool) -> String {
 /// Those that the module's own script applies.
 pub fn formatters(project: &Path) -> Vec<Formatter> {
     let script = blanked(&fs::read_to_string(project.join(build_file(project))).unwrap_or_default(), true);
-    let applied = pattern!(r#"(?m)(["']io\.spring\.javaformat["']|["']com\.diffplug\.spotless["']|plugins\.spotless\b).*$"#);
+    let applied =
+        pattern!(r#"(?m)(["']io\.spring\.javaformat["']|["']com\.diffplug\.spotless["']|plugins\.spotless\b).*$"#);
     let lines = applied.find_iter(&script).map(|it| it.as_str()).filter(|line| !line.contains("false"));
-    lines.map(|line| if line.contains("spotless") { Formatter::Spotless } else { Formatter::SpringJavaFormat }).collect()
+    lines
+        .map(|line| if line.contains("spotless") { Formatter::Spotless } else { Formatter::SpringJavaFormat })
+        .collect()
 }
 
 pub fn declared(project: &Path) -> Declared {
@@ -55,7 +59,9 @@ pub fn declared(project: &Path) -> Declared {
     let script = |folder: &Path| blanked(&read(&folder.join(build_file(folder))), true);
     let (own, catalog) = (script(project), read(&root.join("gradle/libs.versions.toml")));
     let written = pattern!(r#"["']([\w.-]+):([\w.-]+)(?::([^"'@]+))?["']"#).captures_iter(&own);
-    let as_map = pattern!(r#"group\s*[:=]\s*["'](.+?)["'],\s*name\s*[:=]\s*["'](.+?)["'](?:,\s*version\s*[:=]\s*["'](.+?)["'])?"#);
+    let as_map = pattern!(
+        r#"group\s*[:=]\s*["'](.+?)["'],\s*name\s*[:=]\s*["'](.+?)["'](?:,\s*version\s*[:=]\s*["'](.+?)["'])?"#
+    );
     let written = written.chain(as_map.captures_iter(&own));
     let mut dependencies: Vec<_> =
         written.map(|it| Dependency::new(&it[1], &it[2], it.get(3).map(|it| it.as_str()))).collect();
@@ -94,7 +100,8 @@ fn from_catalog(catalog: &str, script: &str) -> Vec<Dependency> {
         let mut parts = whole.split(':');
         Some(Dependency::new(parts.next()?, parts.next()?, parts.next().or(text("version")).or_else(named)))
     };
-    let libraries = section("libraries").filter(|(alias, _)| is_used("libs", alias) || bundled.contains(&alias.as_str()));
+    let libraries =
+        section("libraries").filter(|(alias, _)| is_used("libs", alias) || bundled.contains(&alias.as_str()));
     libraries.filter_map(|(_, library)| read(library)).collect()
 }
 
@@ -137,10 +144,15 @@ pub fn prepare(editor: &mut Editor, declared: &Declared, needs: SuiteNeeds) -> R
         r#"(?m)^\s*(plugins\s*\{\s*)?`?(java|java-library|application|groovy)`?\s*(;|\}|$)|(\bid|plugin:)[\s(]+["'](java|java-library|application|groovy|org\.jetbrains\.kotlin\.jvm)["']|kotlin\("jvm"\)"#
     );
     // The Kotlin DSL has no accessors for a plugin that the script itself applies with `apply`.
-    let has_sources = ["src/main/java", "src/main/kotlin", "src/test/java"].iter().any(|it| editor.project.join(it).is_dir())
-        && !script.contains("apply(plugin");
+    let has_sources =
+        ["src/main/java", "src/main/kotlin", "src/test/java"].iter().any(|it| editor.project.join(it).is_dir())
+            && !script.contains("apply(plugin");
     let gathers = pattern!(r"\b(sub|all)projects\b").is_match(&script) && !has_sources;
-    let edits = if text.is_empty() || gathers || script.contains("android") || !has_sources && !applies_java.is_match(&script) {
+    let edits = if text.is_empty()
+        || gathers
+        || pattern!(r"(?m)^android\s*\{").is_match(&script)
+        || !has_sources && !applies_java.is_match(&script)
+    {
         Err("it does not itself apply the java plugin in its `plugins` block".to_owned())
     } else {
         declared.conflict().and_then(|()| edits(&text, &lines, &blocks))
@@ -155,7 +167,8 @@ fn dependencies_block(lines: &[String]) -> String {
 fn edits(text: &str, lines: &[String], blocks: &str) -> Result<Vec<Edit>, String> {
     let code = blanked(text, false);
     let top = top_blocks(&code).ok_or("its braces do not pair up")?;
-    let unit = pattern!(r"\{[ \t]*\r?\n([ \t]+)\S").captures(text).map_or(USUAL_INDENT.to_owned(), |it| it[1].to_owned());
+    let unit =
+        pattern!(r"\{[ \t]*\r?\n([ \t]+)\S").captures(text).map_or(USUAL_INDENT.to_owned(), |it| it[1].to_owned());
     let own = top.into_iter().find(|block| {
         let head = code[..block.start].trim_end().rsplit('\n').next().unwrap_or_default();
         head.trim_start_matches('\u{feff}').trim() == "dependencies" && indent_at(text, block.end).is_some()

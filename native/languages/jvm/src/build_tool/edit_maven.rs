@@ -119,9 +119,8 @@ pub fn prepare(editor: &mut Editor, declared: &Declared, needs: SuiteNeeds) -> R
     // A parent that brings JUnit 5 brings a Surefire for it.
     let is_inherited = poms.boot_parent().is_some() || poms.outer_parent().is_some() && declared.has_junit_5();
     match version_of(SUREFIRE) {
-        Some(own) if major_and_minor(&own).is_some_and(|it| it < FIRST_FOR_JUNIT_5) => editor.leave(format!(
-            "{SUREFIRE} {own} finds no JUnit 5 tests. Raise its version in {POM} to {PLUGIN_VERSION}."
-        )),
+        Some(own) if major_and_minor(&own).is_some_and(|it| it < FIRST_FOR_JUNIT_5) => editor
+            .leave(format!("{SUREFIRE} {own} finds no JUnit 5 tests. Raise its version in {POM} to {PLUGIN_VERSION}.")),
         None if !is_inherited => plugins.push((SUREFIRE, vec![version.clone()])),
         _ => {}
     }
@@ -169,7 +168,10 @@ fn edits(text: &str, dependencies: &[String], plugins: &[Plugin]) -> Result<Vec<
             new_plugins.push(plugin_element(wanted));
             continue;
         };
-        if own.children().any(|it| it.is_element() && parts.iter().any(|part| part[1..].starts_with(it.tag_name().name()))) {
+        if own
+            .children()
+            .any(|it| it.is_element() && parts.iter().any(|part| part[1..].starts_with(it.tag_name().name())))
+        {
             return Err(format!("it has settings of its own for {artifact}"));
         }
         edits.extend(add(own, "", parts));
@@ -202,7 +204,12 @@ fn parent(name: &str, inner: &str) -> String {
 }
 
 fn dependency_element(Dependency { group, artifact, version }: &Dependency) -> String {
-    let parts = [("groupId", Some(&**group)), ("artifactId", Some(artifact)), ("version", version.as_deref()), ("scope", Some("test"))];
+    let parts = [
+        ("groupId", Some(&**group)),
+        ("artifactId", Some(artifact)),
+        ("version", version.as_deref()),
+        ("scope", Some("test")),
+    ];
     let parts: Vec<_> = parts.into_iter().filter_map(|(name, text)| Some(element(name, text?))).collect();
     parent("dependency", &parts.join("\n"))
 }

@@ -23,7 +23,8 @@ pub async fn format(facts: &Facts, files: &[PathBuf], timeout: Duration) -> Resu
         formatters = edit_gradle::formatters(project);
     }
     for formatter in &formatters {
-        let is_known = |file: &&Path| *formatter == Formatter::Spotless || file.extension().is_some_and(|it| it == "java");
+        let is_known =
+            |file: &&Path| *formatter == Formatter::Spotless || file.extension().is_some_and(|it| it == "java");
         let files: Vec<&Path> = files.iter().map(PathBuf::as_path).filter(is_known).collect();
         match (tool, formatter) {
             // With no file named, it would format all.
