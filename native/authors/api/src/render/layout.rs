@@ -166,10 +166,14 @@ impl Layout {
             }
             Code::Chain(links) => {
                 for (index, link) in links.iter().enumerate() {
-                    if index > 0 {
+                    // A line with nothing but a short receiver reads badly.
+                    let stays = index == 1
+                        && links[0].flat().len() < self.indent.len()
+                        && self.has_room(text, link.flat().len() + 1);
+                    if index > 0 && !stays {
                         self.new_line(text, depth + 1);
-                        text.push('.');
                     }
+                    text.push_str(if index > 0 { "." } else { "" });
                     let trailing = if index + 1 == links.len() { trailing } else { 0 };
                     self.write(link, text, depth + usize::from(index > 0), trailing);
                 }

@@ -169,9 +169,14 @@ impl Renderer for Python<'_> {
             suite.files.keys().filter(is_library).map(exports).chain([". bodies.\n".to_owned()]).collect();
         let uses_requests = self.settings.style.framework == SuiteFramework::Pytest { uses_requests: true };
         let packages = format!("{PACKAGES}{} Response", if uses_requests { "requests" } else { "httpx" });
-        for (_, source) in suite.files.iter_mut().filter(|(file, _)| *file != "__init__.py") {
+        let steps = suite.files.get("steps.py").cloned().unwrap_or_default();
+        for (file, source) in suite.files.iter_mut().filter(|(file, _)| *file != "__init__.py") {
             let mut names = free_names(source);
-            definitions(source).for_each(|name| _ = names.remove(name));
+            // A helper's own variable may have the name of a step.
+            let is_helper = HELPERS.iter().any(|(name, _)| name == file) && file != "conftest.py";
+            definitions(source)
+                .chain(definitions(&steps).filter(|_| is_helper))
+                .for_each(|name| _ = names.remove(name));
             let groups = [STANDARD_LIBRARY, &packages, &own].map(|table| self.import_lines(lookup(table, &names)));
             let doc_end = if source.starts_with("\"\"\"") { source.find('\n').unwrap_or(0) } else { 0 };
             let (doc, rest) = (&source[..doc_end], source[doc_end..].trim());

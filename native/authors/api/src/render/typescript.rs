@@ -260,9 +260,12 @@ impl Renderer for TypeScript<'_> {
         // Jest has no `test.skipIf`, so the client adds it.
         let test = if own.contains(" test ") { "jestTest" } else { "test" };
         let table = format!("{LIBRARIES}{runner} afterEach( beforeEach( expect {test}\n{own}");
-        for (_, source) in suite.files.iter_mut().filter(|(file, _)| file.ends_with(".ts")) {
+        let steps = suite.files.get("steps.ts").cloned().unwrap_or_default();
+        for (file, source) in suite.files.iter_mut().filter(|(file, _)| file.ends_with(".ts")) {
             let mut names = free_names(source);
-            exports(source).for_each(|name| _ = names.remove(name));
+            // A helper's own variable may have the name of a step.
+            let is_helper = HELPERS.iter().any(|(name, _)| name == file) && file != "setup.ts";
+            exports(source).chain(exports(&steps).filter(|_| is_helper)).for_each(|name| _ = names.remove(name));
             // In the runner's settings, `test` is a key.
             names.retain(|name| *name != "test" || !source.contains("defineConfig("));
             let imports = self.import_lines(lookup(&table, &names));

@@ -20,7 +20,7 @@ abstract class ApiTestBase {
     }
 
     RequestSpecification api(ApiUser sender) {
-        RequestSpecification request = given().config(config).baseUri(baseUrl()).noContentType();
+        RequestSpecification request = given().config(config).baseUri(baseUrl()).contentType(JSON);
 {% if has_tls %}
         if (baseUrl().matches("https://(localhost|127\\.0\\.0\\.1)(:\\d+)?(/.*)?")) {
             request.relaxedHTTPSValidation();
@@ -175,8 +175,8 @@ abstract class ApiTestBase {
             FilterContext context) {
         // An empty segment would turn a call on one resource into a call on all of them.
         assertThat(request.getUnnamedPathParamValues()).noneMatch(value -> value.matches("\\.*"));
-        if (request.getBody() != null && request.getContentType() == null) {
-            request.contentType(JSON);
+        if (request.getBody() == null && "application/json".equals(request.getContentType())) {
+            request.noContentType();
         }
         Response response = context.next(request, spec);
         requests.put(response, request);
@@ -210,7 +210,7 @@ abstract class ApiTestBase {
                 .httpClient(httpClientConfig().httpClientFactory(() -> client).reuseHttpClientInstance()
                         .setParam("http.connection.timeout", 30_000).setParam("http.socket.timeout", 30_000))
                 .redirect(redirectConfig().followRedirects(false))
-                .encoderConfig(encoderConfig().appendDefaultContentCharsetToContentTypeIfUndefined(false))
+                .encoderConfig(encoderConfig(){{ ".defaultContentCharset(UTF_8)" if has_forms }}.appendDefaultContentCharsetToContentTypeIfUndefined(false))
                 .jsonConfig(jsonConfig().numberReturnType(BIG_DECIMAL))
                 .failureConfig(failureConfig().failureListeners((request, spec, response) -> response.print()));
     }

@@ -25,8 +25,7 @@ final class ApiUser implements Filter {
         Headers own = request.getHeaders();
         Response response = context.next(prepare(request, own), spec);
         for (int retries = 0; retries < {{ max_retries }} && mayTryAgain(response, retries); retries++) {
-            response = given().spec(prepare(request, own)).noFilters().request(
-                    request.getMethod(), request.getUserDefinedPath(), request.getUnnamedPathParamValues().toArray());
+            response = sendAgain(prepare(request, own));
         }
 {% if has_waits %}
         if (response.statusCode() == 202 && !request.getMethod().equals("GET")) {
@@ -51,6 +50,19 @@ final class ApiUser implements Filter {
         query.forEach((name, value) -> request.removeQueryParam(name).queryParam(name, value));
 {% endif %}
         return request;
+    }
+
+    private static Response sendAgain(FilterableRequestSpecification request) {
+        var copy = given().config(request.getConfig()).urlEncodingEnabled(false).headers(request.getHeaders());
+{% if has_forms %}
+        request.getMultiPartParams().forEach(copy::multiPart);
+        copy.urlEncodingEnabled(!request.getFormParams().isEmpty()).formParams(request.getFormParams());
+{% endif %}
+        Object body = request.getBody();
+        if (body != null) {
+            copy.body(body instanceof byte[] bytes ? bytes : body.toString().getBytes(UTF_8));
+        }
+        return (request.getContentType() == null ? copy.noContentType() : copy).request(request.getMethod(), request.getURI());
     }
 
     private boolean mayTryAgain(Response response, int retries) {

@@ -61,21 +61,20 @@ final class JsonBody extends LinkedHashMap<String, Object> {
 {% if uses("toMultipart") %}
 
     /** A list is a part that comes more than once. An object is sent as JSON, and so is each of {@code jsonParts}. */
-    RequestSpecification toMultipart(String... jsonParts) {
-        RequestSpecBuilder parts = new RequestSpecBuilder().setContentType(ContentType.MULTIPART);
+    RequestSpecification toMultipart(RequestSpecification request, String... jsonParts) {
         forEach((name, value) -> {
             boolean isJson = List.of(jsonParts).contains(name);
             for (Object item : value instanceof List<?> items && !isJson ? items : List.of(value)) {
                 if (item instanceof SampleFile file) {
-                    parts.addMultiPart(name, file.name(), file.content(), file.mediaType());
+                    request.multiPart(name, file.name(), file.content(), file.mediaType());
                 } else if (isJson || item instanceof Map) {
-                    parts.addMultiPart(name, JsonOutput.toJson(item), "application/json");
+                    request.multiPart(name, JsonOutput.toJson(item), "application/json");
                 } else {
-                    parts.addMultiPart(name, item.toString());
+                    request.multiPart(name, item.toString());
                 }
             }
         });
-        return parts.build();
+        return request.contentType(ContentType.MULTIPART);
     }
 {% endif %}
 

@@ -71,8 +71,9 @@ pub fn alone(subject: &Term, predicate: &Predicate, is_json: bool) -> Code {
         _ if getter == "get" => object(subject),
         _ => typed(subject, getter),
     };
-    let that =
-        |actual: Code, method: &str, arguments: Vec<Code>| Code::call("assertThat", [actual]).then(method, arguments);
+    let that = |actual: Code, method: &str, arguments: Vec<Code>| {
+        Code::join([Code::call("assertThat", [actual]), Code::call(&format!(".{method}"), arguments)])
+    };
     let (any, list, all) =
         (|| read("get", "<Object>"), || read("getList", ""), |items: &[Term]| items.iter().map(object).collect());
     let untyped = || if matches!(subject, Term::Variable(_)) { read("get", "") } else { value(subject) };

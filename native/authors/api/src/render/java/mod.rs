@@ -53,7 +53,7 @@ pub struct Java<'a> {
 enum Piece<'s> {
     Single(&'s Statement),
     Chain(&'s str, Vec<Code>),
-    /// A request whose response is needed for this chain alone.
+    /// A request and the assertions about its response, and whether a blank line stands between them.
     Fluent(&'s str, &'s Term, Vec<Code>, bool),
 }
 
@@ -77,17 +77,15 @@ impl<'a> Java<'a> {
         let of_reply = |reply: &str, links: &[Code]| line(chain(format!("{reply}.then()").into(), links));
         lines_of(&pieces(statements), |piece, is_read| match piece {
             Piece::Chain(reply, links) => of_reply(reply, links),
-            Piece::Fluent(reply, request, links, is_set_apart)
-                if is_read(reply) || links.iter().any(|it| reads(&it.flat(), reply)) =>
-            {
+            Piece::Fluent(reply, request, links, is_set_apart) => {
+                let as_one = line(chain(terms::value(request).then("then", []), links));
+                if as_one.len() == 1 && !is_read(reply) && !links.iter().any(|it| reads(&it.flat(), reply)) {
+                    return as_one;
+                }
                 let gap = Vec::from_iter(is_set_apart.then(String::new));
                 [line(terms::value(request).after(&format!("Response {reply} = "))), gap, of_reply(reply, links)]
                     .concat()
             }
-            Piece::Fluent(_, request, links, _) => match terms::value(request).then("then", []) {
-                Code::Chain(start) => line(Code::Chain([start, links.clone()].concat())),
-                other => line(chain(other, links)),
-            },
             Piece::Single(statement) => match statement {
                 Statement::Blank => vec![String::new()],
                 Statement::Let(kind, name, value) if is_read(name) => {
@@ -119,15 +117,10 @@ impl<'a> Java<'a> {
         indented([annotations, vec![format!("{signature} {{")], body, vec!["}".to_owned()]].concat(), INDENT).join("\n")
     }
 
-    fn function(&self, modifiers: &str, function: &Function) -> String {
+    fn function(&self, name: &str, function: &Function) -> String {
         let parameters: Vec<String> =
             function.parameters.iter().map(|(kind, name)| format!("{} {name}", type_of(*kind))).collect();
-        let signature = format!(
-            "{modifiers}{} {}({})",
-            function.result.map_or("void", type_of),
-            function.name,
-            parameters.join(", ")
-        );
+        let signature = format!("{} {name}({})", function.result.map_or("void", type_of), parameters.join(", "));
         self.method(
             Vec::from_iter(function.runs_before_each_test.then(|| "@BeforeEach".to_owned())),
             &signature,
@@ -178,17 +171,12 @@ impl Renderer for Java<'_> {
             let head = format!("@Tag(\"api\")\nclass {} extends ApiSteps", file.trim_end_matches(".java"));
             suite.files.insert(file.clone(), class(&head, tests.iter().map(|it| self.test(it)).collect()));
         }
-        let head = "/** The set-up that tests share. Each step makes data of its own. */\nabstract class ApiSteps extends ApiTestBase";
-        suite.files.insert(
-            "ApiSteps.java".to_owned(),
-            class(head, model.steps.iter().map(|it| self.function("", it)).collect()),
-        );
-        if !model.bodies.is_empty() {
-            let head = "/** Valid request bodies that several tests start from. */\nfinal class RequestBodies";
-            let methods = model.bodies.iter().map(|it| self.function("static ", it));
-            let members = [format!("{INDENT}private RequestBodies() {{}}")].into_iter().chain(methods);
-            suite.files.insert("RequestBodies.java".to_owned(), class(head, members.collect()));
-        }
+        let head = "/** The set-up that tests share. Each step makes data of its own. */\nabstract class ApiSteps extends RequestBodies";
+        let steps = model.steps.iter().map(|it| self.function(&it.name, it));
+        suite.files.insert("ApiSteps.java".to_owned(), class(head, steps.collect()));
+        let head = "/** Valid request bodies that several tests start from. */\nabstract class RequestBodies extends ApiTestBase";
+        let bodies = model.bodies.iter().map(|it| self.function(&terms::body_method(&it.name), it));
+        suite.files.insert("RequestBodies.java".to_owned(), class(head, bodies.collect()));
         suite
     }
 
@@ -218,12 +206,10 @@ impl Renderer for Java<'_> {
                 names.map(|it| format!("{it}(")).collect::<Vec<_>>().join(" ")
             )
         };
-        let own: String = LIBRARIES.iter().map(|(file, _)| statics(file)).collect();
+        let table: String =
+            LIBRARIES.iter().map(|(file, _)| statics(file)).chain([STATIC_MEMBERS.to_owned()]).collect();
         for (file, source) in &mut suite.files {
             let (names, class) = (free_names(source), format!("{package}.{}", file.trim_end_matches(".java")));
-            let of_base =
-                if file == "RequestBodies.java" { format!("{package}.ApiTestBase setting(\n") } else { String::new() };
-            let table = format!("{STATIC_MEMBERS}{own}{of_base}");
             let members = lookup(&table, &names).into_iter().filter(|(holder, _)| *holder != class);
             let groups: [BTreeSet<String>; 2] = [
                 members.map(|(holder, name)| format!("import static {holder}.{name}")).collect(),

@@ -79,7 +79,7 @@ pub fn value(term: &Term) -> Code {
         }
         Term::Helper(name, arguments) | Term::Client(name, arguments) => Code::call(name, arguments.iter().map(text)),
         Term::Step(name, arguments) => Code::call(name, arguments.iter().map(value)),
-        Term::SharedBody(name, arguments) => Code::call(&format!("RequestBodies.{name}"), arguments.iter().map(value)),
+        Term::SharedBody(name, arguments) => Code::call(&body_method(name), arguments.iter().map(value)),
         Term::Request(it) => {
             let (specification, address) = request(it);
             match it.method.as_str() {
@@ -94,6 +94,10 @@ pub fn value(term: &Term) -> Code {
             _ => value(body).after(&format!("{} -> ", parameter.as_deref().unwrap_or("()"))),
         },
     }
+}
+
+pub fn body_method(name: &str) -> String {
+    format!("body{}{}", name[..1].to_uppercase(), &name[1..])
 }
 
 pub fn edited(body: Code, (keys, new): &Edit) -> Code {
@@ -148,7 +152,7 @@ fn with_content(code: Code, Content { value: body, media_type, encoding }: &Cont
             code.then("contentType", ["ContentType.URLENC".into()]).then("formParams", [of_body("toForm", Vec::new())])
         }
         (Encoding::Multipart(json_parts), _) => {
-            code.then("spec", [of_body("toMultipart", json_parts.iter().map(|it| quoted(it)).collect())])
+            of_body("toMultipart", [code].into_iter().chain(json_parts.iter().map(|it| quoted(it))).collect())
         }
         (Encoding::Xml, _) => labelled(code).then("body", [bytes(of_body("toXml", Vec::new()))]),
         (Encoding::Raw, Term::File(_)) => labelled(code).then("body", [of_body("content", Vec::new())]),

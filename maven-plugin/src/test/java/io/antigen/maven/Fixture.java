@@ -34,7 +34,9 @@ record Fixture(Path dir, Path repository) {
             }
         }
         Files.copy(FIXTURES.resolve("settings.xml"), project.file("my settings.xml"));
-        project.write("other/mvn", "#!/bin/sh\necho 'Another Maven was run.'\nexit 1\n").toFile().setExecutable(true);
+        for (String other : List.of("other/mvn", "mvnw")) {
+            project.write(other, "#!/bin/sh\necho 'Another Maven was run.'\nexit 1\n").toFile().setExecutable(true);
+        }
         return project;
     }
 
