@@ -168,6 +168,9 @@ fn a_wrong_value_names_its_line_key_and_cure() {
     check_refused("baseUrl: localhost:8080", &["http://localhost:8080"]);
     check_refused("baseUrl: http://localhost:{port}", &["no `server` is set"]);
     check_refused("server: {mainClass: a.B, command: run}", &["has both"]);
+    check_refused("server: {springBootApplication: a.B, command: run}", &["has both"]);
+    check_refused("server: {springBootApplication: a.B, env: {A: b}}", &["`server.env` does not go with", "`args`"]);
+    check_refused("language: pyton", &["`language`", "python"]);
     check_refused("server: {args: [a]}", &["needs `mainClass` or `command`"]);
     check_refused("server: {command: []}", &["names no program"]);
     check_refused("exclude:\n- GET /a\n- /admin", &[":3: `exclude[2]`"]);

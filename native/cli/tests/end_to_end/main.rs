@@ -24,6 +24,7 @@ mod model_settings;
 mod ownership;
 mod plan;
 mod planted_secrets;
+mod project_builds;
 mod regressions;
 mod released_files;
 mod reports;

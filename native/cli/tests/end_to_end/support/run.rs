@@ -34,6 +34,10 @@ impl Running {
         while self.next().is_some_and(|event| event["event"] != "stage_started" || event["stage"] != stage) {}
     }
 
+    pub fn await_event(&mut self, name: &str) {
+        while self.next().is_some_and(|event| event["event"] != name) {}
+    }
+
     pub fn interrupt(&self) {
         assert!(Command::new("kill").args(["-INT", &self.child.id().to_string()]).status().unwrap().success());
     }
