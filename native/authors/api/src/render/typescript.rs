@@ -260,10 +260,10 @@ impl Renderer for TypeScript<'_> {
         // Jest has no `test.skipIf`, so the client adds it.
         let test = if own.contains(" test ") { "jestTest" } else { "test" };
         let table = format!("{LIBRARIES}{runner} afterEach( beforeEach( expect {test}\n{own}");
-        let steps = suite.files.get("steps.ts").cloned().unwrap_or_default();
+        let steps: String = ["steps.ts", "data.ts"].iter().filter_map(|file| suite.files.get(*file).cloned()).collect();
         for (file, source) in suite.files.iter_mut().filter(|(file, _)| file.ends_with(".ts")) {
             let mut names = free_names(source);
-            // A helper's own variable may have the name of a step.
+            // A helper's own variable or key may have the name of a step or of a random value.
             let is_helper = HELPERS.iter().any(|(name, _)| name == file) && file != "setup.ts";
             exports(source).chain(exports(&steps).filter(|_| is_helper)).for_each(|name| _ = names.remove(name));
             // In the runner's settings, `test` is a key.

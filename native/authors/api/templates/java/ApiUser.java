@@ -55,7 +55,14 @@ final class ApiUser implements Filter {
     private static Response sendAgain(FilterableRequestSpecification request) {
         var copy = given().config(request.getConfig()).urlEncodingEnabled(false).headers(request.getHeaders());
 {% if has_forms %}
-        request.getMultiPartParams().forEach(copy::multiPart);
+        for (var part : request.getMultiPartParams()) {
+            if (part.getContent() instanceof ByteArrayInputStream file) {
+                file.reset();
+                copy.multiPart(part.getControlName(), part.getFileName(), file, part.getMimeType());
+            } else {
+                copy.multiPart(part.getControlName(), part.getContent().toString(), part.getMimeType());
+            }
+        }
         copy.urlEncodingEnabled(!request.getFormParams().isEmpty()).formParams(request.getFormParams());
 {% endif %}
         Object body = request.getBody();

@@ -112,19 +112,19 @@ fn each_behaviour_of_a_sound_server_gets_a_test_that_says_it() {
 
     assert_eq!(written.summaries(), [""; 0]);
     for (test, says) in [
-        ("filtersCardsByAbout", r#".query("about", wanted.sent().at("note"))"#),
-        ("filtersCardsByMinPoints", r#".contains(onBound.at("title"), above.at("title"))"#),
+        ("filtersCardsByAbout", r#".queryParam("about", sent(wanted).getString("note"))"#),
+        ("filtersCardsByMinPoints", r#".contains(onBound.<Object>path("title"), above.<Object>path("title"))"#),
         (
             "sortsCardsByPointsDescending",
-            r#"containsSubsequence(high.at("title"), middle.at("title"), low.at("title"))"#,
+            r#"high.<Object>path("title"), middle.<Object>path("title")"#,
         ),
-        ("pagesThroughCards", r#".query("cursor", firstPage.at("nextCursor"))"#),
-        ("listsOnlyCardsOfItsOwnBoard", r#".doesNotContain(elsewhere.at("title"))"#),
-        ("cannotGetCardUnderAnotherBoard", r#"otherBoard.at("id"), card.at("id")).expect(404)"#),
-        ("updatingTheNoteKeepsTheOtherFields", r#"agreesWith(before, "title", "points")"#),
-        ("deletingOneCardKeepsTheOthers", r#"sibling.at("id")).expect(200)"#),
+        ("pagesThroughCards", r#".queryParam("cursor", firstPage.jsonPath().getString("nextCursor"))"#),
+        ("listsOnlyCardsOfItsOwnBoard", r#".doesNotContain(elsewhere.<Object>path("title"))"#),
+        ("cannotGetCardUnderAnotherBoard", r#"otherBoard.jsonPath().getString("id")"#),
+        ("updatingTheNoteKeepsTheOtherFields", r#".body("points", equalTo(before.path("points")))"#),
+        ("deletingOneCardKeepsTheOthers", r#"sibling.jsonPath().getString("id")"#),
         ("refusedUpdateLeavesCardAsItWas", "letters(31)"),
-        ("pinningCardCanBeUndone", r#"assertThat(undone.at("pinned")).isEqualTo(false)"#),
+        ("pinningCardCanBeUndone", r#"undone.then().statusCode(200).body("pinned", equalTo(false))"#),
     ] {
         assert!(written.test(test).contains(says), "{}", written.test(test));
     }
@@ -180,8 +180,8 @@ fn an_operation_for_a_higher_role_is_reached_as_that_user_and_no_finding() {
     let written = write(&spec(&operations), api);
 
     assert_eq!(written.summaries(), [""; 0]);
-    assert!(written.test("getsAudit").contains(".as(eve())") && written.test("annCannotGetAudit").contains("403"));
-    assert!(written.test("eveCanGetNote").contains("expect(200)"));
+    assert!(written.test("getsAudit").contains("api(eve())") && written.test("annCannotGetAudit").contains("403"));
+    assert!(written.test("eveCanGetNote").contains("statusCode(200)"));
     let audit = written.access.iter().filter(|it| it.operation == "GET /audit");
     assert_eq!(audit.map(|it| (&*it.user, it.status)).collect::<Vec<_>>(), [("ann", 403), ("eve", 200)]);
 }

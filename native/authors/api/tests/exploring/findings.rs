@@ -33,8 +33,8 @@ fn a_200_whose_body_says_that_the_call_failed_is_a_refusal() {
     assert_eq!(written.summaries(), [""; 0]);
     assert_eq!(written.unreached.iter().map(|it| &it.operation).collect::<Vec<_>>(), ["GET /vault"]);
     assert!(written.suite.contains(r#".with("zone", "inner")"#));
-    assert!(written.test("createsPass").contains(r#"at("ok")).isEqualTo(true)"#), "{}", written.suite);
-    assert!(written.test("refusesToCreatePassWithoutHolder").contains(r#"at("ok")).isEqualTo(false)"#));
+    assert!(written.test("createsPass").contains(r#".body("ok", equalTo(true))"#), "{}", written.suite);
+    assert!(written.test("refusesToCreatePassWithoutHolder").contains(r#".body("ok", equalTo(false))"#));
 }
 
 #[test]

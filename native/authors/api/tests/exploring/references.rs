@@ -120,7 +120,7 @@ fn an_id_of_another_kind_is_not_used_where_it_would_work_by_chance() {
 
     let written = write(&spec(&operations), mock.api());
 
-    assert!(written.test("getsTideGroup").contains("tideGroups.at("), "{}", written.test("getsTideGroup"));
+    assert!(written.test("getsTideGroup").contains("tideGroups.jsonPath()"), "{}", written.test("getsTideGroup"));
 }
 
 #[test]
@@ -211,7 +211,7 @@ fn a_field_that_is_shown_with_a_whole_other_record_is_not_compared() {
     let written = write(&spec(&operations), mock.api());
 
     assert!(
-        written.test("updatingOneCanoeKeepsTheOthers").contains(r#"agreesWith(before, "name")"#),
+        written.test("updatingOneCanoeKeepsTheOthers").matches("before.path(").eq(["before.path("]),
         "{}",
         written.suite
     );

@@ -19,7 +19,7 @@ fn an_id_may_have_another_name_in_the_reply_than_in_the_path() {
 
     let written = write(&spec(&operations), mock.api());
 
-    assert!(written.test("getsKiln").contains(r#".at("pk")"#), "{}", written.suite);
+    assert!(written.test("getsKiln").contains(r#".getString("pk")"#), "{}", written.suite);
 }
 
 #[test]
@@ -373,7 +373,7 @@ fn what_is_not_reached_names_the_failure_that_it_waits_for_and_still_gets_its_40
     let cause = Some("POST /boats");
     assert_eq!(causes, [("POST /boats", None), ("GET /boats/{id}", cause), ("GET /boats/{id}/sails", cause)]);
     assert!(written.unreached[0].reason.contains("the yard is closed"));
-    assert!(written.test("cannotGetBoatWithUnknownId").contains("expect(404)"));
+    assert!(written.test("cannotGetBoatWithUnknownId").contains("statusCode(404)"));
 }
 
 #[test]
@@ -427,7 +427,7 @@ fn breaking_an_optional_reference_makes_what_the_reference_needs() {
     let written = write(&spec(&operations), mock.api());
 
     let test = written.test("refusesToCreateJarWithNonNumericLabelIds");
-    assert!(test.contains("createLabel()") && !test.contains("(.at("), "{test}");
+    assert!(test.contains("createLabel()") && !test.contains("null"), "{test}");
 }
 
 #[test]

@@ -52,8 +52,8 @@ pub fn path(keys: &[Key]) -> String {
 
 /// That field of each entry of a list.
 pub fn path_of_each(list: &[Key], keys: &[Key]) -> String {
-    // On a list, GPath reads an index and `empty` as its own.
-    if keys.iter().all(|key| key.as_name().is_some_and(|name| name != "empty")) {
+    // On a list, GPath reads an index, `class` and `empty` as its own.
+    if keys.iter().all(|key| key.as_name().is_some_and(|name| name != "empty" && name != "class")) {
         return path(&[list, keys].concat());
     }
     let dot = |keys: &[Key]| if keys.first().and_then(Key::as_name).is_some() { "." } else { "" };
