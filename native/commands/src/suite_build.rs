@@ -3,14 +3,14 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use antigen_api_client::Api;
+use antigen_api_client::{Api, Setting};
 use antigen_base::paths::holds;
 use antigen_base::{Error, Layout, MANIFEST_FILE, Result, Suite, files, pattern};
 use antigen_config::{ServerConfig, SuiteLanguage};
 use antigen_engine::Toolchain;
 use antigen_events::{Events, Step};
 use antigen_faults::FaultJudge;
-use antigen_jvm::{BuildTool, Facts, Jvm, Library, Purpose, check_libraries, version_of};
+use antigen_jvm::{BuildTool, Facts, Jvm, Library, Purpose, api_test_suite, check_libraries, version_of};
 use antigen_node::TypeScriptSuite;
 use antigen_python::PytestSuite;
 use antigen_runner::{CommandSettings, CommandToolchain, Runner, SuiteFramework, SuiteStyle, SuiteTools};
@@ -67,9 +67,9 @@ impl SuiteBuild {
             let framework = tools.framework();
             (Tools::Script(tools), SCRIPT_TESTS, framework)
         };
-        let is_new = existing.is_none();
-        let output = existing.unwrap_or_else(|| format!("{root}/{}", config.output_dir));
-        if is_new && root == SCRIPT_TESTS && holds(&project.join(&output), &[MANIFEST_FILE]) && SuiteLanguage::ALL.iter().any(|it| existing_folder(project, &config.output_dir, *it).as_ref() == Some(&output)) {
+        let output = existing.clone().unwrap_or_else(|| format!("{root}/{}", config.output_dir));
+        let is_taken_by = |other| existing_folder(project, &config.output_dir, other).as_ref() == Some(&output);
+        if existing.is_none() && SuiteLanguage::ALL.into_iter().any(is_taken_by) {
             return Err(Error::bad_input(format!("{output} holds a suite that is not in {language}"))
                 .hint("Set another `outputDir` in antigen.yml, or delete that folder."));
         }
@@ -128,9 +128,10 @@ impl SuiteBuild {
         let has_plugin = self.facts().is_some_and(applies_plugin);
         // What is no secret is in the tests as a default.
         let is_needed = |(name, value): &(String, String)| {
-            let mut readers = suite.files.values().filter(|source| source.contains(name));
-            let is_setting = api.auth.variables().iter().any(|(own, _)| own == name) || api.values.iter().any(|it| it.setting.as_ref().is_some_and(|it| it.variable == *name));
-            is_setting && !has_plugin && readers.clone().next().is_some() && !readers.any(|source| source.contains(&format!("\"{value}\"")))
+            let readers: Vec<&String> = suite.files.values().filter(|source| source.contains(name)).collect();
+            let is_default = |quote: &str| readers.iter().any(|it| it.contains(&format!("{quote}{value}{quote}")));
+            let is_optional = [Setting::base_url(), Setting::disposable()].iter().any(|it| it.variable == *name);
+            !(has_plugin || readers.is_empty() || is_optional || is_default("\"") || is_default("'"))
         };
         let variables: Vec<String> = api.test_environment().into_iter().filter(is_needed).map(|it| it.0).collect();
         let mut lines = vec![format!("Run the suite with: {command}")];
@@ -158,14 +159,12 @@ impl SuiteBuild {
             _ => "test",
         };
         if task == "apiTest" && !text_of(&facts.build_file).contains(task) {
-            let (file, lines) = (facts.build_file.display(), API_TEST_LINES);
+            let (file, lines) = (facts.build_file.display(), api_test_suite(&facts.build_file, self.style.application.is_some()));
             events.warning(format!("{file} has no test suite `apiTest`, so Gradle does not run these tests. Add:\n\n{lines}"));
         }
         format!("{program} {task}")
     }
 }
-
-const API_TEST_LINES: &str = "";
 
 async fn java_facts(context: &Context, settings: &Settings) -> Result<Facts> {
     let facts = workspace::facts(context, settings, Purpose::Writing).await?.into_iter().next().ok_or_else(|| {

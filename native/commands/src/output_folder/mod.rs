@@ -104,7 +104,15 @@ impl OutputFolder {
         let is_generated = |(name, source): &(String, String)| {
             manifest.is_untouched(name, source) || (self.overwrite_edits && manifest.files.contains_key(name))
         };
-        let (generated, kept) = self.layout.read_suite(self.extension)?.files.into_iter().partition(is_generated);
+        let mut suite = self.layout.read_suite(self.extension)?;
+        for name in files::list(&self.layout.output_folder())? {
+            // Antigen has written it, whatever its ending.
+            if manifest.files.contains_key(&name) && !suite.files.contains_key(&name) {
+                let source = SourceText::read(&self.layout.output_folder().join(&name))?;
+                suite.files.insert(name, source.text);
+            }
+        }
+        let (generated, kept) = suite.files.into_iter().partition(is_generated);
         Ok(Contents { generated: Suite { files: generated }, kept: Suite { files: kept }, manifest })
     }
 
@@ -203,7 +211,7 @@ impl OutputFolder {
     /// For after a formatter has run: what was Antigen's own `before` it still is.
     pub fn record_formatted(&self, before: &Contents) -> Result<()> {
         let (mut manifest, old) = (before.manifest.clone(), before.suite());
-        for (name, source) in &self.layout.read_suite(self.extension)?.files {
+        for (name, source) in &self.contents()?.suite().files {
             let Some(old) = old.files.get(name).filter(|old| *old != source) else { continue };
             if manifest.is_untouched(name, old) {
                 manifest.record(name, source);
@@ -256,13 +264,7 @@ impl SuiteStore for OutputFolder {
     }
 
     fn put(&self, draft: &Suite, author: &str, events: &Events) -> Result<Vec<String>> {
-        let before = self.contents()?;
-        let is_first_in_new_style = before.manifest.files.keys().all(|name| name != "ApiTestBase.java");
-        for name in before.older_helpers(draft).files.keys().filter(|it| before.kept.files.contains_key(*it) && is_first_in_new_style) {
-            events.warning(format!(
-                "{name} was edited by hand, and stays. The new tests do not use it: make your change again in ApiSteps.java or its helpers."
-            ));
-        }
+        self.contents()?.warnings_on_older_files(draft).iter().for_each(|warning| events.warning(warning));
         for name in self.install(draft, author)? {
             events.warning(format!(
                 "{name} was written or edited by hand, and those changes stay. --overwrite replaces them."

@@ -10,6 +10,7 @@ use super::Contents;
 
 /// Every suite in the older style has it, and no other does.
 const OLDER_HELPER: &str = "JsonAssert.java";
+const NEWER_HELPER: &str = "ApiTestBase.java";
 
 /// Whether a class is built on the helpers of Antigen 0.1.0.
 fn is_older(source: &str) -> bool {
@@ -43,7 +44,19 @@ impl Contents {
         others.files.iter().filter(is_older_test).map(changed_tests).collect()
     }
 
-    pub(super) fn has_older_helpers(&self) -> bool {
+    /// Only for the run that brings the new style.
+    pub(super) fn warnings_on_older_files(&self, draft: &Suite) -> Vec<String> {
+        if self.manifest.files.contains_key(NEWER_HELPER) || !draft.files.contains_key(NEWER_HELPER) {
+            return Vec::new();
+        }
+        let helpers = self.older_helpers(draft).files.into_keys();
+        let helpers = helpers.map(|name| (name, "The new tests do not use it, so repeat the change in their helpers."));
+        let tests = self.older_files().into_keys().map(|name| (name, "It keeps the older helpers that it needs."));
+        let edited = helpers.chain(tests).filter(|(name, _)| self.kept.files.contains_key(name));
+        edited.map(|(name, rest)| format!("{name} was written or edited by hand, and stays. {rest}")).collect()
+    }
+
+    fn has_older_helpers(&self) -> bool {
         self.manifest.files.contains_key(OLDER_HELPER)
     }
 

@@ -118,6 +118,12 @@ impl Manifest {
         by_script.or_else(|| Framework::ALL.into_iter().find(|it| self.dependencies().contains_key(it.name())))
     }
 
+    /// Whether a new API suite is for Jest. Else it is for Vitest.
+    pub fn prefers_jest(&self) -> bool {
+        let has = |name: &str| self.dependencies().contains_key(name);
+        has("jest") && !(has("vitest") && self.framework() == Some(Framework::Vitest))
+    }
+
     pub fn script(&self, framework: Framework) -> Script {
         let commands = self.test_scripts().flat_map(|script| script.split("&&"));
         let words = commands.filter(|it| framework.is_run_by(it)).find_map(shlex::split).unwrap_or_default();

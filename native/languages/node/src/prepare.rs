@@ -11,7 +11,7 @@ use serde_json::json;
 use serde_json::value::RawValue;
 use tokio::process::Command;
 
-use crate::manifest::{Framework, Manifest};
+use crate::manifest::Manifest;
 use crate::package_manager::{self, LOCK_FILES};
 
 const MANIFEST: &str = "package.json";

@@ -12,7 +12,8 @@ use async_trait::async_trait;
 use serde_json::json;
 use tokio::process::Command;
 
-use crate::manifest::{Framework, Manifest};
+use crate::manifest::Manifest;
+use crate::package_manager;
 
 const VITEST_CONFIG: &str = "vitest.config.ts";
 const JEST_CONFIG: &str = "jest.config.cjs";
@@ -34,13 +35,8 @@ impl TypeScriptSuite {
     pub fn find(project: &Path, there: &Suite) -> Result<Self> {
         let (node, manifest) = (program::find(&["node"], "Node.js 20 or later")?, Manifest::read(project)?);
         let declared = manifest.dependencies();
-        let uses_jest = match manifest.framework() {
-            _ if there.files.contains_key(JEST_CONFIG) => true,
-            _ if there.files.contains_key(VITEST_CONFIG) => false,
-            Some(Framework::Jest) => true,
-            Some(Framework::Vitest) => false,
-            _ => declared.contains_key("jest") && !declared.contains_key("vitest"),
-        };
+        let has = |name: &str| there.files.contains_key(name);
+        let uses_jest = has(JEST_CONFIG) || !has(VITEST_CONFIG) && manifest.prefers_jest();
         let transformer = TRANSFORMERS.iter().find(|(_, sign)| declared.contains_key(*sign));
         let transformer = transformer.or_else(|| TRANSFORMERS.iter().find(|(_, sign)| package(project, sign).is_some()));
         let jest_transformer = uses_jest.then(|| transformer.unwrap_or(&TRANSFORMERS[0]).0);
@@ -53,7 +49,7 @@ impl TypeScriptSuite {
         if missing.is_empty() {
             return Ok(Self { project: project.to_owned(), node, manifest, jest_transformer });
         }
-        let install = match package_manager(project) {
+        let install = match package_manager::of(project) {
             "npm" => "npm install --save-dev".to_owned(),
             other => format!("{other} add -D"),
         };
@@ -75,12 +71,6 @@ fn major_version(project: &Path, name: &str) -> Option<u32> {
     Manifest::read(&package(project, name)?).ok()?.0["version"].as_str()?.split('.').next()?.parse().ok()
 }
 
-fn package_manager(project: &Path) -> &'static str {
-    let locks = [("package-lock.json", "npm"), ("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn"), ("bun.lock", "bun")];
-    let found = project.ancestors().find_map(|folder| locks.iter().find(|(file, _)| holds(folder, &[file])));
-    found.map_or("npm", |(_, name)| name)
-}
-
 #[async_trait]
 impl SuiteTools for TypeScriptSuite {
     fn framework(&self) -> SuiteFramework {
@@ -94,7 +84,7 @@ impl SuiteTools for TypeScriptSuite {
     fn usual_command(&self, layout: &Layout) -> String {
         match self.jest_transformer {
             _ if self.manifest.0["scripts"]["test:api"].as_str().is_some_and(|it| it.contains(&layout.output)) => {
-                format!("{} run test:api", package_manager(&self.project))
+                format!("{} run test:api", package_manager::of(&self.project))
             }
             Some(_) => format!("npx jest --config {}", layout.display(JEST_CONFIG)),
             None => format!("npx vitest run --config {}", layout.display(VITEST_CONFIG)),

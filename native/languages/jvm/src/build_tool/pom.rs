@@ -73,8 +73,11 @@ pub fn read(
     let is_wanted = |folder: PathBuf| folder == question.project || is_judged && folder.starts_with(question.project);
     let modules = modules.map(|project| Module { project, is_judged }).filter(|module| is_wanted(module.folder(root)));
     let read = |module: Module| {
-        let is_there =
-            |plugin: &&Plugin| plugin.task == SUREFIRE.task || is_judged && plugin.in_project(module.project).is_some();
+        // Maven runs Failsafe's goals by name, whether the POM has the plugin or not.
+        let is_there = |plugin: &&Plugin| {
+            plugin.task == SUREFIRE.task
+                || is_judged && (question.wants(plugin.task) || plugin.in_project(module.project).is_some())
+        };
         let read = |plugin: &'static Plugin| module.read(plugin, question.wants(plugin.task), root, built, properties);
         [&SUREFIRE, &FAILSAFE].into_iter().filter(is_there).map(read).collect::<Vec<_>>()
     };

@@ -96,6 +96,8 @@ impl<'a> Surefire<'a> {
         };
         match skips.iter().find(is_on) {
             Some((name, _)) => Some(format!("{plugin}'s `{name}` is true")),
+            // The user has asked for it, and Maven runs its goals by name.
+            None if self.plugin.task == FAILSAFE.task && self.plugin.in_project(self.project).is_none() => None,
             None => (!self.execution.is_some_and(is_bound)).then(|| format!("{plugin} has no part in `{command}`")),
         }
     }
