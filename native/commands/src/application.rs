@@ -23,9 +23,9 @@ pub fn is_public(server: &ServerConfig, secrets: &Secrets) -> bool {
     let words: Vec<&str> = line.split_whitespace().collect();
     let names_a_secret = |(index, word): (usize, &&str)| {
         let of_option = || words.get(index + 1).filter(|_| word.starts_with("--")).map(|value| (*word, *value));
-        word.split_once('=').or_else(of_option).is_some_and(|(name, value)| {
-            !value.is_empty() && Secrets::is_sensitive_name(name.trim_start_matches('-'))
-        })
+        word.split_once('=')
+            .or_else(of_option)
+            .is_some_and(|(name, value)| !value.is_empty() && Secrets::is_sensitive_name(name.trim_start_matches('-')))
     };
     !server.has_variables
         && !words.iter().enumerate().any(names_a_secret)
@@ -43,7 +43,12 @@ pub fn of(server: &ServerConfig, base_url: Option<&str>, spec: &Spec, language: 
         (Launch::SpringBoot(class), Language::Java) => {
             return Some(Application::SpringBoot {
                 class: class.clone(),
-                arguments: server.args.iter().filter(|it| !it.contains(PORT) && !it.starts_with("--server.port=")).cloned().collect(),
+                arguments: server
+                    .args
+                    .iter()
+                    .filter(|it| !it.contains(PORT) && !it.starts_with("--server.port="))
+                    .cloned()
+                    .collect(),
                 base_path: base_url.strip_prefix(&origin_of(&base_url)).unwrap_or_default().to_owned(),
             });
         }

@@ -56,7 +56,15 @@ pub async fn run(options: &Generate, context: &Context) -> Result<Summary> {
     let (has_server, restarts) = (!options.no_server, config.server.is_some().then_some(restarts));
     build.style.application = own_application(context, &settings, &spec, language);
     (build.style.others, build.style.older_files) = (contents.others(), contents.older_files());
-    let subject = Subject { spec: spec.clone(), api: api.clone(), layout, style: build.style.clone(), contents, has_server, restarts };
+    let subject = Subject {
+        spec: spec.clone(),
+        api: api.clone(),
+        layout,
+        style: build.style.clone(),
+        contents,
+        has_server,
+        restarts,
+    };
     let has_model_tests =
         !matches!(choice, Choice::Builtin) || contents.generated.files.values().any(|it| is_by_a_model(it));
     let authors = choice.hire(context, &settings, subject).await?;
@@ -232,7 +240,13 @@ fn last_stage(options: &Generate, config: &Config) -> Stage {
 /// The class of each file, and those nested in it.
 fn class_globs(suite: &Suite, layout: &Layout) -> Vec<String> {
     let class = |name: &String| test_name(layout, name, "").class;
-    suite.files.keys().filter(|name| Language::of(name).is_some()).map(class).flat_map(|class| [format!("{class}$*"), class]).collect()
+    suite
+        .files
+        .keys()
+        .filter(|name| Language::of(name).is_some())
+        .map(class)
+        .flat_map(|class| [format!("{class}$*"), class])
+        .collect()
 }
 
 /// Headers from the command line are gone when the tests next run, and the tests hold no copy.

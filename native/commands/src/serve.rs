@@ -29,7 +29,11 @@ pub async fn run(options: &Serve, context: &Context) -> Result<Summary> {
     if is_left_to_tests {
         context.events.emit(Event::ServerReady { base_url: String::new() });
     } else if let Some(server) = &config.server {
-        let facts = if server.needs_class_path() { workspace::facts(context, &settings, Purpose::Writing).await? } else { Vec::new() };
+        let facts = if server.needs_class_path() {
+            workspace::facts(context, &settings, Purpose::Writing).await?
+        } else {
+            Vec::new()
+        };
         context.server.start(config, &api, &settings.project, facts.first(), &context.events).await?;
     } else if options.env_file.is_some() {
         // The same task may hold unit tests, which must be able to run while the server is down.

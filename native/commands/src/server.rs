@@ -1,6 +1,7 @@
 //! The server under test: where it is, and starting and stopping it if antigen.yml says how.
 
 use std::ffi::{OsStr, OsString};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
@@ -20,6 +21,9 @@ use url::Url;
 const PORT: &str = "{port}";
 /// Stands in for a free port in what is written into tests, where the spec names none.
 const USUAL_PORT: &str = "8080";
+/// Below those that systems hand out, where another program could get the port while a slow server starts.
+const QUIET_PORTS: Range<u16> = 20_000..30_000;
+const PORT_TRIES: usize = 20;
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
 const ANSWER_TIME: Duration = Duration::from_secs(10);
 
@@ -232,7 +236,9 @@ async fn connect(url: &Url) -> Result<(), String> {
 }
 
 fn free_port() -> Result<u16> {
-    let address = std::net::TcpListener::bind(("127.0.0.1", 0)).and_then(|listener| listener.local_addr());
+    let bind = |port| std::net::TcpListener::bind(("127.0.0.1", port));
+    let listener = (0..PORT_TRIES).find_map(|_| bind(fastrand::u16(QUIET_PORTS)).ok()).map_or_else(|| bind(0), Ok);
+    let address = listener.and_then(|listener| listener.local_addr());
     address.map(|address| address.port()).map_err(|cause| {
         Error::unavailable(format!("Cannot find a free port: {cause}")).hint("Write a port's number in baseUrl.")
     })

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use antigen_api_client::{is_loopback, origin_of};
 use antigen_base::{Error, Layout, Result, Secrets, files};
 use antigen_config::{
-    Config, Gate, ServerConfig, SpecSource, parse_base_url, parse_header, parse_url, read_requirements_file, real_environment,
-    split_globs,
+    Config, Gate, ServerConfig, SpecSource, parse_base_url, parse_header, parse_url, read_requirements_file,
+    real_environment, split_globs,
 };
 use antigen_jvm::BuildChoice;
 use antigen_jvm::BuildTool;

@@ -46,7 +46,8 @@ impl SuiteBuild {
     pub async fn find(context: &Context, settings: &Settings) -> Result<Self> {
         let Settings { project, config, .. } = settings;
         let language = config.language.unwrap_or_else(|| default_language(project, &config.output_dir));
-        let (existing, has_own_code) = (existing_folder(project, &config.output_dir, language), has_own_code(project, language));
+        let (existing, has_own_code) =
+            (existing_folder(project, &config.output_dir, language), has_own_code(project, language));
         let (tools, root, framework) = if language == SuiteLanguage::Java {
             let facts = java_facts(context, settings).await?;
             let is_maven = facts.tool() == BuildTool::Maven;
@@ -102,7 +103,11 @@ impl SuiteBuild {
                     authority: usual.authority,
                     workers: Some(usual.workers),
                     sandbox: usual.sandbox,
-                    languages: if self.language() == Language::Python { &[&antigen_python::Python] } else { &[&antigen_node::Node] },
+                    languages: if self.language() == Language::Python {
+                        &[&antigen_python::Python]
+                    } else {
+                        &[&antigen_node::Node]
+                    },
                 };
                 let toolchain = CommandToolchain::new(Arc::clone(tools), settings, usual.layout, usual.compile_timeout);
                 SuiteToolchain::Command(Box::new(toolchain?))
@@ -159,8 +164,11 @@ impl SuiteBuild {
             _ => "test",
         };
         if task == "apiTest" && !text_of(&facts.build_file).contains(task) {
-            let (file, lines) = (facts.build_file.display(), api_test_suite(&facts.build_file, self.style.application.is_some()));
-            events.warning(format!("{file} has no test suite `apiTest`, so Gradle does not run these tests. Add:\n\n{lines}"));
+            let (file, lines) =
+                (facts.build_file.display(), api_test_suite(&facts.build_file, self.style.application.is_some()));
+            events.warning(format!(
+                "{file} has no test suite `apiTest`, so Gradle does not run these tests. Add:\n\n{lines}"
+            ));
         }
         format!("{program} {task}")
     }
@@ -210,7 +218,9 @@ fn binds_failsafe(facts: &Facts) -> bool {
     let nodes = || poms.iter().flat_map(Document::descendants);
     let plugins = || nodes().filter(|it| it.has_tag_name("artifactId") && says(it, "maven-failsafe-plugin"));
     let is_within = |node: &Node, tag: &str| node.ancestors().any(|above| above.has_tag_name(tag));
-    let has_goal = |id: Node| id.parent().is_some_and(|it| it.descendants().any(|goal| goal.has_tag_name("goal") && says(&goal, "verify")));
+    let has_goal = |id: Node| {
+        id.parent().is_some_and(|it| it.descendants().any(|goal| goal.has_tag_name("goal") && says(&goal, "verify")))
+    };
     plugins().any(|it| !is_within(&it, "pluginManagement") && !is_within(&it, "profile"))
         && (plugins().filter(|it| !is_within(it, "profile")).any(has_goal)
             || nodes().any(|it| is_within(&it, "parent") && says(&it, "spring-boot-starter-parent")))

@@ -49,7 +49,10 @@ pub fn has_own_code(project: &Path, language: SuiteLanguage) -> bool {
         Language::of(name).is_some() && !is_of_tests.is_match(name)
     };
     match language {
-        SuiteLanguage::Java => files::list(&project.join("src/main")).unwrap_or_default().iter().any(|name| pattern!(r"\.(java|kt|groovy|scala)$").is_match(name)),
+        SuiteLanguage::Java => files::list(&project.join("src/main"))
+            .unwrap_or_default()
+            .iter()
+            .any(|name| pattern!(r"\.(java|kt|groovy|scala)$").is_match(name)),
         // What is too large to list is no folder of tests alone.
         _ => files_of(project).map_or(true, |names| names.iter().any(is_code)),
     }

@@ -33,7 +33,14 @@ impl<'a> Source<'a> {
         let root = yaml::parse(&placeholders::hide_braces(text), options).map_err(|error| {
             Error::bad_input(format!("{}:{}: {}", path.display(), error.line, error.cause)).hint(error.hint)
         })?;
-        Ok(Self { path, environment, root, secrets: RefCell::default(), lacks_variable: Cell::default(), variables_read: Cell::default() })
+        Ok(Self {
+            path,
+            environment,
+            root,
+            secrets: RefCell::default(),
+            lacks_variable: Cell::default(),
+            variables_read: Cell::default(),
+        })
     }
 
     pub fn root(&self) -> Option<Field<'_>> {

@@ -3,10 +3,10 @@
 //! No code of the user's runs in Antigen's own process. Only the live runs of the user's own API tests run outside the
 //! sandbox.
 
-pub mod editor;
 mod channel;
 pub mod check;
 mod command;
+pub mod editor;
 mod language;
 mod runner;
 mod suite_style;
@@ -16,7 +16,10 @@ mod worker_sandbox;
 
 pub use channel::{Channel, Child, expiry};
 pub use check::Check;
-pub use command::{CommandSettings, CommandSupport, CommandToolchain, HookVariable, MOCKED_HTTP, SPEC_VARIABLE, SuiteTools, TestCommand};
+pub use command::{
+    CommandSettings, CommandSupport, CommandToolchain, HookVariable, MOCKED_HTTP, SPEC_VARIABLE, SuiteTools,
+    TestCommand,
+};
 pub use language::{ChallengeProject, ChallengeSetup, LanguageSupport, Package, TestStyle, path_variable_for};
 pub use runner::{
     ApiAddress, Capabilities, Denial, Failure, FailureCause, Input, Mode, Route, Run, RunEnd, Runner, Selection,

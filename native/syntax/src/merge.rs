@@ -77,7 +77,9 @@ impl Merger {
             let (old, has_file) = (&earlier.files[file], suite.files.contains_key(file));
             let holder = if has_file { suite.files[file].clone() } else { self.merge(old, &self.digests(old), "") };
             let extended = self.extended(&holder.replace("\r\n", "\n"), &[text], old);
-            suite.files.insert(file.clone(), if holder.contains("\r\n") { extended.replace('\n', "\r\n") } else { extended });
+            suite
+                .files
+                .insert(file.clone(), if holder.contains("\r\n") { extended.replace('\n', "\r\n") } else { extended });
         }
     }
 

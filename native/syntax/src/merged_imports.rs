@@ -41,7 +41,8 @@ impl<'s> File<'s> {
                 Language::Java => vec![text(node, source).to_owned()],
                 _ => imports::of(language, node, source, true)?,
             };
-            let has_comment = descendants(node).any(is_comment) || !source[node.end_byte()..lines.end].trim().is_empty();
+            let has_comment =
+                descendants(node).any(is_comment) || !source[node.end_byte()..lines.end].trim().is_empty();
             statements.push(Statement { lines, imports, has_comment });
         }
         Some(Self { source, language, statements, imports_start: parts.imports_start, used })
@@ -87,12 +88,16 @@ impl<'s> File<'s> {
         if let Some((own, (_, name, _))) = self.statement_like(import).filter(|it| !it.has_comment).zip(list(import))
             && let Some((start, _, end)) = own.imports.last().and_then(|last| list(last))
         {
-            let joined =
-                if self.language.is_node() { format!("{start}{{ {name} }}{end}") } else { format!("{start} import {name}") };
+            let joined = if self.language.is_node() {
+                format!("{start}{{ {name} }}{end}")
+            } else {
+                format!("{start} import {name}")
+            };
             let name_of = |import| self.language.imported_name(import);
             let order = |import| origin.statements[index].imports.iter().position(|it| name_of(it) == name_of(import));
             let mut imports = own.imports.clone();
-            imports.insert(own.imports.iter().position(|it| order(it) > order(import)).unwrap_or(imports.len()), joined);
+            imports
+                .insert(own.imports.iter().position(|it| order(it) > order(import)).unwrap_or(imports.len()), joined);
             return Some(self.replaced(own.lines.clone(), &self.lines_of(&imports)));
         }
         let (wanted, line) = (&origin.statements[index], self.lines_of(std::slice::from_ref(import)));

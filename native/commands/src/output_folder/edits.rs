@@ -113,8 +113,12 @@ fn typescript_knows_a_test_by_its_title_and_an_import_in_any_quotes() {
     let first = "import { b } from \"./steps\";\n\ntest(\"user's\", () => b());\n\ntest(\"stale\", () => b());\n";
     let edited = "import { b } from './steps'\n\ntest('user\\'s', () => b(1))\n\ntest(\"stale\", () => b());";
     let tests = "// A bug.\ntest.skip(\"stale\", () => a());\n\ntest(\"added\", () => c());\n";
-    let draft = format!("import {{ c }} from \"./data\";\nimport {{ a, b }} from \"./steps\";\n\ntest(\"user's\", () => b(2));\n\n{tests}");
-    let expected = format!("import {{ c }} from \"./data\";\nimport {{ a, b }} from './steps'\n\ntest('user\\'s', () => b(1))\n\n{tests}");
+    let draft = format!(
+        "import {{ c }} from \"./data\";\nimport {{ a, b }} from \"./steps\";\n\ntest(\"user's\", () => b(2));\n\n{tests}"
+    );
+    let expected = format!(
+        "import {{ c }} from \"./data\";\nimport {{ a, b }} from './steps'\n\ntest('user\\'s', () => b(1))\n\n{tests}"
+    );
     check_merges("a.api-test.ts", first, edited, &draft, &expected);
 }
 
@@ -122,7 +126,12 @@ fn typescript_knows_a_test_by_its_title_and_an_import_in_any_quotes() {
 fn a_schema_is_a_resource_and_stays_while_a_person_names_it() {
     let (folder, empty) = (Folder(TempDir::new().unwrap()), class("", &[]));
     let (order, other) = (r#"{"$ref": "Item.json#"}"#.to_owned(), "{}".to_owned());
-    folder.install(&[("A.java", &empty), ("schemas/Order.json", &order), ("schemas/Item.json", &other), ("schemas/Unused.json", &other)]);
+    folder.install(&[
+        ("A.java", &empty),
+        ("schemas/Order.json", &order),
+        ("schemas/Item.json", &other),
+        ("schemas/Unused.json", &other),
+    ]);
     folder.save("Mine.java", &class("", &["mine() {matchesSchema(\"Order\");}"]));
 
     folder.install(&[("A.java", &empty)]);
@@ -138,8 +147,14 @@ fn an_edited_test_in_the_older_style_keeps_its_helpers_on_every_run() {
         format!("package p;\n\nclass NoteApiTest extends ApiFixtures {{{tests}}}\n")
     };
     let (folder, plain) = (Folder(TempDir::new().unwrap()), class("", &["a() {}"]));
-    let (first, fixtures) = (older(&["edited() {}", "deleted() {}", "untouched() {}"]), class("", &["b(JsonAssert it) {}"]));
-    folder.install(&[("NoteApiTest.java", &first), ("ApiFixtures.java", &fixtures), ("JsonAssert.java", &plain), ("Xml.java", &plain)]);
+    let (first, fixtures) =
+        (older(&["edited() {}", "deleted() {}", "untouched() {}"]), class("", &["b(JsonAssert it) {}"]));
+    folder.install(&[
+        ("NoteApiTest.java", &first),
+        ("ApiFixtures.java", &fixtures),
+        ("JsonAssert.java", &plain),
+        ("Xml.java", &plain),
+    ]);
     folder.save("NoteApiTest.java", &older(&["edited() {mine();} // Xml", "untouched() {}"]));
 
     for _ in 0..2 {

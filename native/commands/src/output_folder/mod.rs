@@ -138,7 +138,8 @@ impl OutputFolder {
             suite.files.insert(name.clone(), edited.clone());
         }
         let others = |suite: &Suite| -> Vec<String> {
-            let is_other = |(name, source): &(&String, &String)| draft.files.get(*name) != Some(source) || is_by_a_model(source);
+            let is_other =
+                |(name, source): &(&String, &String)| draft.files.get(*name) != Some(source) || is_by_a_model(source);
             suite.files.iter().filter(is_other).map(|(name, _)| name.clone()).collect()
         };
         let roots = others(&suite);
@@ -184,8 +185,7 @@ impl OutputFolder {
                 manifest.record(name, source);
             }
             let has_methods = self.is_source(name) && (!is_kept(name) || manifest.methods.contains_key(name));
-            if let Some(merger) = self.merger.as_ref().filter(|_| has_methods)
-            {
+            if let Some(merger) = self.merger.as_ref().filter(|_| has_methods) {
                 let (digests, present) = (manifest.methods.entry(name.clone()).or_default(), merger.digests(source));
                 digests.retain(|method, _| present.contains_key(method));
                 digests.extend(merger.digests(written));

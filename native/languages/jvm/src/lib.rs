@@ -23,8 +23,9 @@ pub use build_tool::{Declared, SuiteNeeds, api_test_suite, format, prepare_build
 pub use spring_boot::SpringApplication;
 pub use units::JvmModule;
 pub use workers::{
-    HOST_COMMAND, JUNIT, Jdk, Jvm, JvmSettings, Library, Modules, SHARED_SOURCES, TEST_APPLICATION, WarmUp, argument_file,
-    check_libraries, declaration, declarations, host_worker, java_command, quick_options, spring_boot_command, survives_as_utf8,
+    HOST_COMMAND, JUNIT, Jdk, Jvm, JvmSettings, Library, Modules, SHARED_SOURCES, TEST_APPLICATION, WarmUp,
+    argument_file, check_libraries, declaration, declarations, host_worker, java_command, quick_options,
+    spring_boot_command, survives_as_utf8,
 };
 
 pub struct JavaAndKotlin;

@@ -4,10 +4,10 @@ mod api;
 mod challenge;
 mod formatter;
 mod manifest;
-mod suite;
 mod package_manager;
 mod prepare;
 mod start;
+mod suite;
 mod units;
 
 use std::path::Path;

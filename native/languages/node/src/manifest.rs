@@ -121,7 +121,11 @@ impl Manifest {
     /// Whether a new API suite is for Jest. Else it is for Vitest.
     pub fn prefers_jest(&self) -> bool {
         let has = |name: &str| self.dependencies().contains_key(name);
-        has("jest") && !(has("vitest") && self.framework() == Some(Framework::Vitest))
+        match self.framework() {
+            Some(Framework::Jest) => true,
+            Some(Framework::Vitest) => false,
+            _ => has("jest") && !has("vitest"),
+        }
     }
 
     pub fn script(&self, framework: Framework) -> Script {

@@ -24,11 +24,7 @@ pub async fn prepare(editor: &mut Editor<'_>, folder: &str) -> Result<()> {
     let manifest = Manifest::read(editor.project)?;
     let dependencies = manifest.dependencies();
     let has = |name: &str| dependencies.contains_key(name);
-    let uses_jest = match manifest.framework() {
-        Some(Framework::Jest) => true,
-        Some(Framework::Vitest) => false,
-        _ => has("jest") && !has("vitest"),
-    };
+    let uses_jest = manifest.prefers_jest();
     if manifest.0["scripts"][SCRIPT].is_null() {
         let line = if uses_jest {
             format!("jest --config {folder}/jest.config.cjs")

@@ -38,10 +38,12 @@ impl TypeScriptSuite {
         let has = |name: &str| there.files.contains_key(name);
         let uses_jest = has(JEST_CONFIG) || !has(VITEST_CONFIG) && manifest.prefers_jest();
         let transformer = TRANSFORMERS.iter().find(|(_, sign)| declared.contains_key(*sign));
-        let transformer = transformer.or_else(|| TRANSFORMERS.iter().find(|(_, sign)| package(project, sign).is_some()));
+        let transformer =
+            transformer.or_else(|| TRANSFORMERS.iter().find(|(_, sign)| package(project, sign).is_some()));
         let jest_transformer = uses_jest.then(|| transformer.unwrap_or(&TRANSFORMERS[0]).0);
 
-        let framework = jest_transformer.map_or(vec!["vitest"], |transformer| vec!["jest", "@jest/globals", transformer]);
+        let framework =
+            jest_transformer.map_or(vec!["vitest"], |transformer| vec!["jest", "@jest/globals", transformer]);
         let needed = framework.into_iter().chain(["typescript", "@types/node"]);
         let mut missing: Vec<&str> = needed.filter(|name| package(project, name).is_none()).collect();
         // ESLint brings version 6.
@@ -131,5 +133,7 @@ impl SuiteTools for TypeScriptSuite {
 fn errors_in(printed: &str) -> Vec<CompileError> {
     let printed = printed.replace("\r\n", "\n");
     let found = pattern!(r"(?m)^(\S.*?)\((\d+),\d+\): error (.*(?:\n  .*)*)").captures_iter(&printed);
-    found.map(|it| CompileError { file: it[1].into(), line: it[2].parse().unwrap_or(1), message: it[3].into() }).collect()
+    found
+        .map(|it| CompileError { file: it[1].into(), line: it[2].parse().unwrap_or(1), message: it[3].into() })
+        .collect()
 }

@@ -5,9 +5,9 @@ mod challenge;
 mod fastapi;
 mod formatter;
 mod interpreter;
-mod suite;
 mod prepare;
 mod requirements;
+mod suite;
 mod units;
 
 use std::path::Path;

@@ -87,7 +87,11 @@ impl SuiteTools for PytestSuite {
     fn words(&self, layout: &Layout) -> Vec<String> {
         let (python, cut) = (self.python.program.display().to_string(), format!("--confcutdir={}", layout.output));
         let own = ["-o", "addopts=", "-p", "no:cacheprovider", "-p", "no:randomly", "--quiet"];
-        [&python, "-m", "pytest", &layout.output, "--rootdir=.", &cut].into_iter().chain(own).map(String::from).collect()
+        [&python, "-m", "pytest", &layout.output, "--rootdir=.", &cut]
+            .into_iter()
+            .chain(own)
+            .map(String::from)
+            .collect()
     }
 
     fn environment(&self) -> Vec<(String, String)> {

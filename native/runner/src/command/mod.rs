@@ -99,7 +99,8 @@ impl TestCommand {
     async fn install_hooks(&self, name: &str, project: &Path) -> Result<Vec<HookVariable>> {
         let mut variables = vec![HookVariable::Set("ANTIGEN_PROJECT_ROOT", project.display().to_string())];
         for (index, language) in self.settings.languages.iter().enumerate() {
-            variables.extend(language.install_hooks(&self.scratch.path().join(format!("{name}-{index}")), project).await?);
+            variables
+                .extend(language.install_hooks(&self.scratch.path().join(format!("{name}-{index}")), project).await?);
         }
         Ok(variables)
     }
@@ -112,7 +113,8 @@ impl TestCommand {
 
     async fn open_sandbox(&self, worker: usize) -> Result<&(WorkerSandbox, Vec<HookVariable>)> {
         let open = async || {
-            let sandbox = WorkerSandbox::new(&self.settings.sandbox, &self.settings.project)?.holding(self.suite.clone())?;
+            let sandbox =
+                WorkerSandbox::new(&self.settings.sandbox, &self.settings.project)?.holding(self.suite.clone())?;
             let root = sandbox.copy.path_of(&self.settings.project);
             Result::<_>::Ok((sandbox, self.install_hooks(&format!("hooks-{worker}"), &root).await?))
         };

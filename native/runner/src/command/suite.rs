@@ -85,7 +85,8 @@ impl Toolchain for CommandToolchain {
             None => Err(Feedback::Stalled(format!("Compiling timed out after {timeout:?} (timeouts.build)."))),
             Some(errors) if errors.is_empty() => Ok(Arc::new(command)),
             Some(errors) => {
-                let original = |it: CompileError| CompileError { message: sandbox.copy.with_original_paths(&it.message), ..it };
+                let original =
+                    |it: CompileError| CompileError { message: sandbox.copy.with_original_paths(&it.message), ..it };
                 Err(Feedback::CompileErrors(errors.into_iter().map(original).collect()))
             }
         })
