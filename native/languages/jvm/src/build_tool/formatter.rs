@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use antigen_base::{Result, files};
-use antigen_process::program::finish;
 use tokio::process::Command;
 
 use super::facts::Formatter;
@@ -26,18 +25,11 @@ pub async fn format(facts: &Facts, files: &[PathBuf], timeout: Duration) -> Resu
         let is_known =
             |file: &&Path| *formatter == Formatter::Spotless || file.extension().is_some_and(|it| it == "java");
         let files: Vec<&Path> = files.iter().map(PathBuf::as_path).filter(is_known).collect();
-        match (tool, formatter) {
+        match tool {
             // With no file named, it would format all.
             _ if files.is_empty() => {}
-            (BuildTool::Maven, _) => with_maven(&question, facts, *formatter, &files).await?,
-            (BuildTool::Gradle, Formatter::Spotless) => with_spotless_hook(&question, facts, &files).await?,
-            (BuildTool::Gradle, Formatter::SpringJavaFormat) => {
-                let script = scratch.join("antigen").join("format.init.gradle");
-                files::write(&script, INIT_SCRIPT)?;
-                let mut command = gradle(&question, facts, "format")?;
-                command.arg("--init-script").arg(script).env("ANTIGEN_FORMAT_FILES", joined(&files, "\n"));
-                question.run(command, "gradle format").await?;
-            }
+            BuildTool::Maven => with_maven(&question, facts, *formatter, &files).await?,
+            BuildTool::Gradle => with_gradle(&question, facts, *formatter, &files).await?,
         }
     }
     Ok(())
@@ -63,32 +55,18 @@ async fn with_maven(question: &Question<'_>, facts: &Facts, formatter: Formatter
     question.run(command, &format!("mvn {goal}")).await
 }
 
-async fn with_spotless_hook(question: &Question<'_>, facts: &Facts, files: &[&Path]) -> Result<()> {
-    let takes = async |files: &[&Path]| -> Result<bool> {
-        let mut command = gradle(question, facts, "spotlessApply")?;
-        command.arg(format!("-PspotlessIdeHook={}", joined(files, ",")));
-        let ended = finish(command, question.timeout).await?.or_fail("run Spotless on the generated files")?;
-        Ok(["IS CLEAN", "IS DIRTY"].iter().any(|answer| ended.output.contains(answer)))
+async fn with_gradle(question: &Question<'_>, facts: &Facts, formatter: Formatter, files: &[&Path]) -> Result<()> {
+    let task = match formatter {
+        Formatter::SpringJavaFormat => "format",
+        Formatter::Spotless => "spotlessApply",
     };
-    // An older Spotless takes one file at a time, and is silent about a list.
-    if !takes(files).await? && files.len() > 1 {
-        for file in files.iter().filter(|file| file.extension().is_some_and(|it| it != "json")) {
-            if !takes(&[file]).await? {
-                break;
-            }
-        }
-    }
-    Ok(())
-}
-
-fn gradle(question: &Question, facts: &Facts, task: &str) -> Result<Command> {
+    let script = question.scratch.join("antigen").join("format.init.gradle");
+    files::write(&script, INIT_SCRIPT)?;
     let wrapper = facts.root_dir.join(if cfg!(windows) { "gradlew.bat" } else { "gradlew" });
     let mut command = Command::new(question.program(&wrapper, "gradle")?);
-    command.args(["--no-daemon", "--quiet", "--console=plain", "--no-configuration-cache", task]);
-    command.current_dir(question.project);
-    Ok(command)
-}
-
-fn joined(files: &[&Path], separator: &str) -> String {
-    files.iter().map(|file| file.to_string_lossy()).collect::<Vec<_>>().join(separator)
+    command.args(["--no-daemon", "--quiet", "--console=plain", "--no-configuration-cache"]);
+    command.arg("-Dorg.gradle.unsafe.isolated-projects=false").arg("--init-script").arg(script).arg(task);
+    let names: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
+    command.current_dir(question.project).env("ANTIGEN_FORMAT_FILES", names.join("\n"));
+    question.run(command, &format!("gradle {task}")).await
 }
