@@ -147,7 +147,7 @@ fn with_content(code: Code, Content { value: body, media_type, encoding }: &Cont
     let bytes = |text: Code| text.before(".getBytes(UTF_8)");
     match (encoding, body) {
         (Encoding::Json, _) if media_type == "application/json" => code.then("body", [json_text(body)]),
-        (Encoding::Json, _) => labelled(code).then("body", [bytes(json_text(body))]),
+        (Encoding::Json, _) => labelled(code).then("body", [json_text(body)]),
         (Encoding::Form, _) => {
             code.then("contentType", ["ContentType.URLENC".into()]).then("formParams", [of_body("toForm", Vec::new())])
         }
