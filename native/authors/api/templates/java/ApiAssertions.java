@@ -1,4 +1,4 @@
-/** The few checks that RestAssured and AssertJ do not have. */
+/** What RestAssured and AssertJ do not have: schemas by name, lists of several pages, and a lenient comparison. */
 final class ApiAssertions {
     private ApiAssertions() {}
 
@@ -60,26 +60,80 @@ final class ApiAssertions {
         assertThat(OffsetDateTime.parse(time)).isCloseTo(now, within(1, ChronoUnit.HOURS));
     }
 {% endif %}
+{% if uses("queryValue") or uses("byCursor") %}
+
+    /** A parameter of this URL, or null. Of the URLs in a {@code Link} header, the next page's counts. */
+    static String queryValue(String urls, String name) {
+        String url = Arrays.stream(urls.split("<")).filter(link -> link.contains("rel=\"next\"")).findFirst().orElse(urls);
+        var parameter = Pattern.compile("[?&]" + Pattern.quote(name) + "=([^&>]*)").matcher(url);
+        return parameter.find() ? URLDecoder.decode(parameter.group(1), UTF_8) : null;
+    }
+{% endif %}
+{% if uses("readPages") %}
+
+    /** The query for the page that follows these pages and so many entries. Null at the end of the list. */
+    interface Paging extends BiFunction<List<Response>, Integer, Map<String, Object>> {}
+{% if uses("byPage") %}
+
+    static Paging byPage(String parameter, int firstPage) {
+        return (pages, entries) -> Map.of(parameter, firstPage + pages.size());
+    }
+{% endif %}
+{% if uses("byOffset") %}
+
+    static Paging byOffset(String parameter) {
+        return (pages, entries) -> Map.of(parameter, entries);
+    }
+{% endif %}
+{% if uses("byCursor") %}
+
+    /** A page gives the next one's cursor alone or in a URL. */
+    static Paging byCursor(String parameter, Function<Response, Object> cursorOf) {
+        return (pages, entries) -> {
+            if (pages.isEmpty()) {
+                return Map.of();
+            }
+            String next = Objects.toString(cursorOf.apply(pages.get(pages.size() - 1)), "");
+            boolean isLast = next.isEmpty() || next.contains("rel=") && !next.contains("rel=\"next\"");
+            return isLast ? null : Map.of(parameter, Objects.requireNonNullElse(queryValue(next, parameter), next));
+        };
+    }
+{% endif %}
+
+    /** The entries of all pages, until one with each of the wanted ids has come or there are no more. */
+    static JsonPath readPages(Function<Map<String, Object>, Response> fetch, Paging paging, String listPath,
+            String idPath, List<Object> wanted) {
+        List<Response> pages = new ArrayList<>();
+        List<Object> entries = new ArrayList<>();
+        for (var query = paging.apply(pages, 0); query != null; query = paging.apply(pages, entries.size())) {
+            pages.add(fetch.apply(query).then().statusCode(200).extract().response());
+            List<Object> page = pages.get(pages.size() - 1).jsonPath().getList(listPath);
+            if (entries.containsAll(page) || pages.size() > 1000) {
+                break;
+            }
+            entries.addAll(page);
+            if (parse(JsonOutput.toJson(entries)).getList(idPath).containsAll(wanted)) {
+                break;
+            }
+        }
+        return parse(JsonOutput.toJson(entries));
+    }
+{% endif %}
 {% if uses("retryIfChanged") %}
 
     /** For reads of a list that others add to. It fails once it has failed twice in the very same way. */
-    static void retryIfChanged(ThrowingCallable reads) {
-        Throwable last = null;
-        Throwable failure = catchThrowable(reads);
-        for (int tries = 1; tries < 30 && failure != null && !failure.toString().equals(String.valueOf(last)); tries++) {
-            last = failure;
-            failure = catchThrowable(reads);
-        }
-        if (failure != null) {
-            throw new AssertionError(failure.getMessage(), failure);
+    static void retryIfChanged(Runnable reads) {
+        List<String> failures = new ArrayList<>();
+        for (Throwable failure = catchThrowable(reads::run); failure != null; failure = catchThrowable(reads::run)) {
+            if (failures.contains(failure.toString()) || failures.size() == 30) {
+                throw new AssertionError(failure.getMessage(), failure);
+            }
+            failures.add(failure.toString());
         }
     }
 {% endif %}
 
-    /**
-     * The fields that both have are equal at every depth, apart from the ignored ones. Numbers and times may be
-     * written differently, and a list of plain values may come in any order.
-     */
+    /** Compares the fields that both have, at every depth. Lists may differ in order, and times in spelling. */
     static void assertEquivalent(Object actual, Object expected, String... ignoredFields) {
         compare("$", actual, Objects.requireNonNull(expected), List.of(ignoredFields));
     }

@@ -80,8 +80,8 @@ final class JsonBody extends LinkedHashMap<String, Object> {
 
     private JsonBody holderOf(Object[] path) {
         Object holder = this;
-        for (Object key : Arrays.copyOf(path, path.length - 1)) {
-            holder = key instanceof Integer index ? ((List<?>) holder).get(index) : ((JsonBody) holder).get(key);
+        for (int at = 0; at < path.length - 1; at++) {
+            holder = holder instanceof List<?> list ? list.get((int) path[at]) : ((JsonBody) holder).get(path[at]);
         }
         return (JsonBody) holder;
     }

@@ -229,10 +229,10 @@ class Api:
 
     def _send(self, method: str, url: str, user: User, **options: Any) -> Response:
         own = {name: _text(value) for name, value in options.pop("headers", {}).items()}
-        headers = {"Accept": {{ accept }}, **user.headers, **own}
+        headers = {"Accept": {{ accept }}, **own, **user.headers}
 {% if has_cookies %}
         if "Cookie" in own and "Cookie" in user.headers:
-            headers["Cookie"] += "; " + user.headers["Cookie"]
+            headers["Cookie"] = own["Cookie"] + "; " + user.headers["Cookie"]
 {% endif %}
 {% if uses("authenticateInQuery") %}
         if query := _form({**options.pop("params", {}), **user.query}):

@@ -12,11 +12,15 @@ class SampleFile(NamedTuple):
 {% for file in files %}
 SAMPLE_{{ file.constant }} = SampleFile(
     {{ file.name }},
+{% if file.base64 | length < 64 %}
+    base64.b64decode({{ file.base64 }}),
+{% else %}
     base64.b64decode(
 {% for piece in file.pieces %}
         {{ piece }}
 {% endfor %}
     ),
+{% endif %}
     {{ file.media_type }},
 )
 {% endfor %}

@@ -313,11 +313,13 @@ async function send(method: string, url: string, options: RequestOptions): Promi
   const headers = new Headers({ Accept: {{ accept }} });
   if (json !== undefined) headers.set("Content-Type", "application/json");
   if (form{{ " && !options.multipart" if uses("multipart") }}) headers.set("Content-Type", "application/x-www-form-urlencoded");
-  for (const [name, value] of Object.entries({ ...user?.headers, ...options.headers })) {
+  for (const [name, value] of Object.entries({ ...options.headers, ...user?.headers })) {
     headers.set(name, text(value));
   }
 {% if has_cookies %}
-  if (options.headers?.Cookie && user?.headers.Cookie) headers.append("Cookie", user.headers.Cookie);
+  if (options.headers?.Cookie && user?.headers.Cookie) {
+    headers.set("Cookie", `${text(options.headers.Cookie)}; ${user.headers.Cookie}`);
+  }
 {% endif %}
   const query = encodeForm({ ...options.query{{ ", ...user?.query" if uses("authenticateInQuery") }} });
   const address = query ? url + (url.includes("?") ? "&" : "?") + query : url;

@@ -26,7 +26,6 @@ const KEYWORDS: &str = "abstract assert boolean break byte case catch char class
 const METHODS_OF_OBJECT: &str = "clone equals finalize getClass hashCode notify notifyAll toString wait";
 const TYPES: &str = include_str!("../../../templates/java/types.txt");
 const STATIC_MEMBERS: &str = include_str!("../../../templates/java/static-members.txt");
-const URL_HELPERS: &str = "encode encodeList joined basicAuth idInLocation queryValue byCursor cookiesOf cookieOf";
 
 macro_rules! template {
     ($name:literal) => {
@@ -36,12 +35,10 @@ macro_rules! template {
 
 const BASE: (&str, &str) = template!("ApiTestBase.java");
 /// Tests import the static methods of these.
-const LIBRARIES: [(&str, &str); 5] = [
+const LIBRARIES: [(&str, &str); 3] = [
     template!("ApiAssertions.java"),
     template!("JsonBody.java"),
     template!("RandomData.java"),
-    template!("ApiUrls.java"),
-    template!("ApiPages.java"),
 ];
 
 pub struct Java<'a> {
@@ -181,10 +178,8 @@ impl Renderer for Java<'_> {
     }
 
     fn helpers(&self, templates: &Templates<'_>) -> Vec<(&'static str, &'static str)> {
-        let (style, [assertions, body, data, urls, pages]) = (&self.settings.style, LIBRARIES);
+        let (style, [assertions, body, data]) = (&self.settings.style, LIBRARIES);
         let optional = [
-            (urls, templates.uses_any(URL_HELPERS)),
-            (pages, templates.uses_any("readPages")),
             (template!("SampleFile.java"), templates.uses_files() || templates.uses_any("toMultipart")),
             (
                 template!("JsonSchemaMatcher.java"),
@@ -193,7 +188,7 @@ impl Renderer for Java<'_> {
             (template!("TestApplication.java"), matches!(style.application, Some(Application::SpringBoot { .. }))),
         ];
         let needed = optional.into_iter().filter_map(|(file, is_needed)| is_needed.then_some(file));
-        [BASE, template!("ApiUser.java"), assertions, body, data].into_iter().chain(needed).collect()
+        [BASE, assertions, body, data].into_iter().chain(needed).collect()
     }
 
     fn with_imports(&self, mut suite: Suite) -> Suite {

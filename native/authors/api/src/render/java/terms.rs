@@ -43,7 +43,7 @@ pub fn value(term: &Term) -> Code {
         Term::Literal(value) => literal(value).into(),
         Term::Setting(it) => Code::call("setting", [quoted(&it.property), quoted(&it.variable)]).unbroken(),
         Term::File(file) => format!("SampleFile.SAMPLE_{}", file.extension.to_uppercase()).into(),
-        Term::CurrentETag => "ApiUser.CURRENT_ETAG".into(),
+        Term::CurrentETag => "CURRENT_ETAG".into(),
         Term::Variable(name) => name.as_str().into(),
         Term::Body(..) | Term::Sent(_) => field(term, "", &[]),
         Term::Text(reply) => format!("{reply}.asString()").into(),
