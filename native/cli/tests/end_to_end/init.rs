@@ -285,7 +285,7 @@ fn a_node_project_is_started_from_its_sources_and_gets_packages_from_its_own_man
     ] {
         let manifest = |more| {
             format!(
-                "{{\r\n\t\"scripts\": {{\r\n\t\t{scripts}{more}\r\n\t}}, \"dependencies\": {{\"express\": \"5\", \"jest\": \"^29.7\", \"typescript\": \"5\"}}}}"
+                "{{\r\n\t\"scripts\": {{\r\n\t\t{scripts}{more}\r\n\t}}, \"dependencies\": {{\"express\": \"5\", \"prettier\": \"3\", \"jest\": \"^29.7\", \"typescript\": \"5\"}}}}"
             )
         };
         let spec = fixture_text("notes.yaml");
@@ -298,6 +298,7 @@ fn a_node_project_is_started_from_its_sources_and_gets_packages_from_its_own_man
 
         init_offline(&project, &[]).says(&[install, "ajv@8 @jest/globals@29 ts-jest@29"]);
 
+        assert_holds(&project, ".gitignore", &["/build/antigen/\n"]);
         assert_eq!(
             project.read("package.json"),
             manifest(",\r\n\t\t\"test:api\": \"jest --config tests/generated/jest.config.cjs\"")

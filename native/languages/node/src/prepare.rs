@@ -6,7 +6,7 @@ use std::ops::Range;
 use antigen_base::paths::holds;
 use antigen_base::{Result, pattern};
 use antigen_process::program::capture;
-use antigen_runner::editor::{Edit, Editor, extend_list, indent_at};
+use antigen_runner::editor::{Edit, Editor, append, extend_list, indent_at};
 use serde_json::json;
 use serde_json::value::RawValue;
 use tokio::process::Command;
@@ -16,6 +16,7 @@ use crate::package_manager::{self, LOCK_FILES};
 
 const MANIFEST: &str = "package.json";
 const SCRIPT: &str = "test:api";
+const REPORTS: &str = "/build/antigen/\n/build/reports/antigen/\n/fault_simulation_report.json\n";
 /// Assumed where Node cannot be asked.
 const USUAL_NODE: (u32, u32) = (22, 12);
 
@@ -51,6 +52,14 @@ pub async fn prepare(editor: &mut Editor<'_>, folder: &str) -> Result<()> {
         let runs_vite_7 = node >= (22, 12) || node.0 == 20 && node.1 >= 19;
         wanted.push(("vitest", if runs_vite_7 && major("vite").is_none_or(|it| it >= 6) { 4 } else { 3 }));
         wanted.extend((!runs_vite_7).then_some(("vite", 6)));
+    }
+    // Prettier reads no ignore file below the project's top, and .gitignore only since version 3.
+    if has("prettier") || has("@biomejs/biome") {
+        let name = if major("prettier").is_some_and(|it| it < 3) { ".prettierignore" } else { ".gitignore" };
+        let text = editor.read(name);
+        if !pattern!(r"(?m)^/?build(/antigen)?/?\s*$").is_match(&text) {
+            editor.add(name, "Antigen's reports", Ok(vec![append(&text, REPORTS)]), REPORTS)?;
+        }
     }
     if major("ajv").is_some_and(|it| it < 8) {
         editor.leave(format!("The tests need ajv 8, and {MANIFEST} has an older one. Raise its version."));
