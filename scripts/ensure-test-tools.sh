@@ -5,6 +5,7 @@ set -euo pipefail
 
 python_packages=(pytest==9.0.2 requests==2.32.5 ruff==0.14.10 mypy==1.19.1)
 python_packages+=(django==5.2.20 djangorestframework==3.18.3 fastapi==0.170.4 flask==3.1.3 httpx==0.29.0 webtest==3.0.7)
+python_packages+=(jsonschema==4.26.0)
 node_packages=(ajv@8.17.1 axe-core@4.11.0 mutation-testing-report-schema@3.7.1 oxlint@1.35.0 playwright-core@1.57.0)
 node_packages+=(jest@30.5.2 js-yaml@4.1.0 mocha@11.8.0 sinon@22.1.0 tape@5.11.0 ts-jest@29.4.15 typescript@5.9.3 vitest@4.1.12)
 node_packages+=(@playwright/test@1.57.0 fastify@5.12.10 newman@6.2.2 supertest@7.3.2)

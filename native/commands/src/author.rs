@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use antigen_api_author::{BuiltinAuthor, BuiltinSettings};
 use antigen_api_client::Api;
-use antigen_base::{Error, Layout, Result, files};
+use antigen_base::{Error, Layout, Result, Suite, files};
 use antigen_config::{AuthorName, Config, Connection};
 use antigen_engine::Author;
 use antigen_events::Judgement;
@@ -131,9 +131,11 @@ impl Choice {
         }
         let (asks_model, mut authors) = (backend.is_some(), Vec::<Box<dyn Author<Judgement>>>::new());
         let has_model_tests = contents.generated.files.values().any(|source| is_by_a_model(source));
-        if !asks_model || config.llm.draft {
+        let (has_draft, mut helpers) = (!asks_model || config.llm.draft, Suite::default());
+        // Plain RestAssured runs without helpers, unless it must start the application.
+        if has_draft || !style.language().is_jvm() || style.application.is_some() {
             // What a stub server makes is nothing to delete afterwards.
-            let ownership = match has_server {
+            let ownership = match has_server && has_draft {
                 true => context.server.ownership(&spec, &api, &events),
                 false => Arc::new(Ownership::new(Arc::clone(&spec), api.clone(), events.clone())),
             };
@@ -141,7 +143,7 @@ impl Choice {
             if settings.is_fresh {
                 let _ = std::fs::remove_file(&search_cache);
             }
-            let author = BuiltinAuthor::new(BuiltinSettings {
+            let builtin = BuiltinSettings {
                 spec: Arc::clone(&spec),
                 api: api.clone(),
                 ownership,
@@ -156,18 +158,18 @@ impl Choice {
                 search_cache: has_server.then_some(search_cache),
                 secrets,
                 events,
-            });
+            };
             let values =
                 |backend| ModelValues { backend, model_context: Arc::clone(&model_context), spec: Arc::clone(&spec) };
-            authors.push(Box::new(match backend.clone() {
-                Some(backend) => author.asking(Box::new(values(backend))),
-                None => author,
-            }));
+            match backend.clone() {
+                _ if !has_draft => helpers = antigen_api_author::helpers(&builtin)?,
+                Some(backend) => authors.push(Box::new(BuiltinAuthor::new(builtin).asking(Box::new(values(backend))))),
+                None => authors.push(Box::new(BuiltinAuthor::new(builtin))),
+            }
         }
         if asks_model || has_model_tests {
             let template = config.prompt_template.as_deref().filter(|_| asks_model).map(read_template).transpose()?;
             let (layout, requirements, jobs) = (layout.clone(), config.requirements.clone(), settings.questions);
-            let helpers = Default::default();
             let model = ModelSettings { spec, api, layout, style, helpers, requirements, template, jobs };
             authors.push(Box::new(ModelAuthor::new(backend, model_context, model)));
         }

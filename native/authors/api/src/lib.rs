@@ -70,6 +70,11 @@ pub struct BuiltinAuthor {
     told: Exploration,
 }
 
+/// The files of a suite that has no test yet. It calls nothing.
+pub fn helpers(settings: &BuiltinSettings) -> Result<Suite> {
+    render::write(settings, &mut Knowledge::default())
+}
+
 /// Stops the exploring thread when the attempt that started it is dropped.
 struct CancelOnDrop(Arc<AtomicBool>);
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
+use crate::support::archive::Archive;
 use crate::support::fixture_text;
 use crate::support::project::{OUTPUT, Project};
 use crate::support::strict_server::{KEY, Say, StrictServer, code, fail};
@@ -133,4 +134,38 @@ fn no_model_is_paid_to_build_on_a_suite_that_cannot_pass() {
     project.write(&format!("{OUTPUT}/MineTest.java"), "class MineTest { int broken = missing(); }");
     project.run(&["generate", "--no-server", "--max-retries", "1"]).exits(1).says(&["so OpenAI is not asked"]);
     assert_eq!(model.asked().len(), 0);
+}
+
+/// Its first reply holds a good test, a failing one, one that does not compile, and one that shows a bug.
+fn check_script(name: &str, options: &[&str], file: &str, kept: &[&str], shown: &[&str]) {
+    let archive = Archive::read(&format!("drafts/{name}"));
+    let Some(mut project) = archive.project() else { return };
+    let model = archive.model(&mut project);
+    project.write("notes.yaml", &fixture_text("notes.yaml"));
+    let settings = "requirements: [A deleted note is gone, A new note's unused is y]\nvalidation: {heldOut: false}";
+    project.write("antigen.yml", &format!("spec: notes.yaml\nbaseUrl: {}\n{settings}", project.server.url));
+
+    let run = project.run(&[&["generate", "--language", name], options].concat()).exits(0);
+
+    assert_eq!(run.summary()["funnel"], json!({"written": 4, "compiled": 3, "passed": 1, "kept": 1}), "{}", run.text);
+    let statuses = run.report()["requirements"].as_array().unwrap().iter().map(|it| it["status"].clone());
+    assert_eq!(Vec::from_iter(statuses), ["covered", "violated"], "{}", run.text);
+    let (source, asked) = (project.read(&format!("tests/generated/{file}")), model.asked());
+    assert!(kept.iter().all(|it| source.contains(it)) && !source.contains("418"), "{source}");
+    let prompts: String = asked.iter().flat_map(|it| [&*it.system, &*it.user]).collect();
+    assert!(["COMPILATION FAILURE", "TEST FAILURE"].iter().chain(shown).all(|it| prompts.contains(it)), "{prompts}");
+}
+
+#[test]
+fn a_model_adds_tests_to_a_draft_in_python() {
+    let kept = ["pytestmark = pytest.mark.api", "from .steps import create_note", "skip(reason=\"Suspected bug: "];
+    let shown = ["create_note(api: Api)", "Schemas, by name: Error400, Note", "at `assert found.status_code == 418`"];
+    check_script("python", &[], "test_note_flow.py", &kept, &shown);
+}
+
+#[test]
+fn a_model_writes_all_tests_in_typescript() {
+    let kept = ["import { expect, test } from \"vitest\";", "import { api } from \"./client.js\";", "test.skip("];
+    let shown = ["deleteAfterTest(path: string", "at `expect(found.status).toBe(418);`"];
+    check_script("typescript", &["--no-draft"], "note.api-test.ts", &kept, &shown);
 }

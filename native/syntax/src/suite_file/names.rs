@@ -112,6 +112,9 @@ fn declaration(node: Node, source: &str) -> Option<String> {
         (Some(body), _) => Some(up_to(body)),
         (_, Some(value)) if is_function(value) => value.child_by_field_name("body").map(up_to),
         (_, Some(value)) if text(value, source).contains('\n') => Some(up_to(value)),
+        _ if node.kind() == "public_field_definition" => {
+            Some(node.child_by_field_name("value").map_or_else(|| one_line(text(node, source)), up_to))
+        }
         _ => Some(one_line(text(node, source)).trim_end_matches(';').to_owned()),
     }
 }

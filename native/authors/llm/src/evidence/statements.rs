@@ -60,8 +60,7 @@ fn respelled(node: Node, statement: Node, source: &str) -> Option<String> {
         "property_identifier" => {
             let is_called = parent.parent().is_some_and(|it| it.child_by_field_name("function") == Some(parent));
             // A body may have a `status` too, which is then compared with a text.
-            let is_of_reply = !is_in_body
-                && !pattern!(r#"\.to\w+\(\s*["'`]"#).is_match(text(statement, source));
+            let is_of_reply = !is_in_body && !pattern!(r#"\.to\w+\(\s*["'`]"#).is_match(text(statement, source));
             if words == "status" && parent.kind() == "member_expression" && is_of_reply {
                 return Some("status_code".to_owned());
             }

@@ -39,7 +39,9 @@ impl Draft {
     }
 
     pub fn tools(&self) -> Value {
-        TOOLS.iter().filter_map(|name| self.signatures(name, |it| it.role == Role::Helper || it.name == "api")).collect()
+        // These checks need the folder of schemas.
+        let usable = TOOLS.iter().filter(|name| **name != "checks" || !self.schemas.is_empty());
+        usable.filter_map(|name| self.signatures(name, |it| it.role == Role::Helper || it.name == "api")).collect()
     }
 
     pub fn facts(&self, resource: &str, operations: &[&Operation]) -> Value {
@@ -77,8 +79,9 @@ impl Draft {
         let signatures: Vec<&str> =
             members.filter_map(|it| it.signature.as_deref()).map(|it| it.trim_start_matches("protected ")).collect();
         // These skip the test, or are called for it.
-        let unwanted = pattern!(r"; (async |void )?(assume\w+|clean_?[uU]p)\([^;}]*");
-        (!signatures.is_empty()).then(|| unwanted.replace_all(&format!("{name}: {}", signatures.join("; ")), "").into_owned())
+        let unwanted = pattern!(r"; (async |void )?(assume\w+|clean_?[uU]p)\([^;}]*[^;} ]");
+        (!signatures.is_empty())
+            .then(|| unwanted.replace_all(&format!("{name}: {}", signatures.join("; ")), "").into_owned())
     }
 }
 

@@ -180,3 +180,21 @@ async fn a_copy_of_a_drafted_test_is_rejected() {
     assert!(author.write(None).await.unwrap().is_err());
     check_holds(fixture.said(), &["AaxFlowTest.works: It repeats a test"]);
 }
+
+#[tokio::test]
+async fn a_schema_without_a_name_is_stated_once() {
+    let (fixture, server) = (Fixture::new(), StrictServer::playing(vec![Say::Text("Nothing to add.".into())]));
+    let error = json!({"properties": {"errorCode": {"type": "integer"}, "errorMessage": {"type": "string"}}});
+    let reply = |schema: &Value| json!({"description": "", "content": {"application/json": {"schema": schema}}});
+    let responses =
+        json!({"200": reply(&json!({"properties": {"last": error}})), "400": reply(&error), "404": reply(&error)});
+    let file = fixture.outside("errors.yaml");
+    files::write(&file, json!({"openapi": "3.0.3", "paths": {"/a": {"get": {"responses": responses}}}}).to_string())
+        .unwrap();
+    let spec = Arc::new(Spec::load(&file).unwrap());
+    attempt(&mut hire(&fixture, &server, ModelSettings { spec, ..settings(&fixture, 1) }), &fixture).await;
+    check_holds(
+        &server.asked()[0].user,
+        &["  200: {last?: #1}\n  400: #1\n  404: #1\n#1 = {errorCode?: integer, errorMessage?: string}\n"],
+    );
+}
