@@ -18,14 +18,13 @@ from pathlib import Path
 from tools import BENCH, classpath, compile_java, new_project
 
 EXAMPLE = BENCH.parent / "example" / "src"
-ASSERTION = re.compile(r"^ +(assertThat\(|Json \w+ = ).*?;\n", re.MULTILINE | re.DOTALL)
+ASSERTION = re.compile(r"^ +(assert\w+\(|JsonPath \w+ = findEntry).*?;\n", re.MULTILINE | re.DOTALL)
+CHECKS_OF_A_RESPONSE = re.compile(r"\.then\(\)\s*(\.statusCode\((\d+|\w+\(\d*\))\))?.*?;", re.DOTALL)
 
 
 def keep_only_statuses(suite: Path) -> None:
-    for file in [*suite.glob("*Test.java"), suite / "ApiFixtures.java"]:
-        file.write_text(ASSERTION.sub("", file.read_text()))
-    request = suite / "Request.java"
-    request.write_text(request.read_text().replace("wantsJson = true", "wantsJson = false"))
+    for file in [*suite.glob("*Test.java"), suite / "ApiSteps.java"]:
+        file.write_text(CHECKS_OF_A_RESPONSE.sub(r".then()\1;", ASSERTION.sub("", file.read_text())))
 
 
 def mutate(folder: Path, libraries: str, is_status_only: bool) -> list[list[str]]:
@@ -35,6 +34,7 @@ def mutate(folder: Path, libraries: str, is_status_only: bool) -> list[list[str]
         keep_only_statuses(suite)
     compile_java(list((EXAMPLE / "main").rglob("*.java")), libraries, server)
     compile_java([*suite.glob("*.java"), BENCH / "author" / "FreshShop.java"], libraries, tests)
+    shutil.copytree(EXAMPLE / "test" / "resources", tests, dirs_exist_ok=True)
     (tests / "META-INF" / "services").mkdir(parents=True)
     (tests / "META-INF" / "services" / "org.junit.jupiter.api.extension.Extension").write_text("FreshShop")
     (tests / "junit-platform.properties").write_text("junit.jupiter.extensions.autodetection.enabled=true")

@@ -316,6 +316,10 @@ async function send(method: string, url: string, options: RequestOptions): Promi
   for (const [name, value] of Object.entries({ ...options.headers, ...user?.headers })) {
     headers.set(name, text(value));
   }
+{% if uses('"If-None-Match"') %}
+  // Else fetch adds "no-cache" to a conditional request, and the server gives no 304.
+  if (headers.has("If-None-Match")) headers.set("Cache-Control", "max-age=0");
+{% endif %}
 {% if has_cookies %}
   if (options.headers?.Cookie && user?.headers.Cookie) {
     headers.set("Cookie", `${text(options.headers.Cookie)}; ${user.headers.Cookie}`);
