@@ -8,23 +8,20 @@ from __future__ import annotations
 
 import csv
 import os
-import re
 import shutil
 import subprocess
 import tempfile
 from collections import Counter
 from pathlib import Path
 
-from tools import BENCH, classpath, compile_java, new_project
+from tools import BENCH, add_resources, classpath, compile_java, new_project, with_statuses_only
 
 EXAMPLE = BENCH.parent / "example" / "src"
-ASSERTION = re.compile(r"^ +(assert\w+\(|JsonPath \w+ = findEntry).*?;\n", re.MULTILINE | re.DOTALL)
-CHECKS_OF_A_RESPONSE = re.compile(r"\.then\(\)\s*(\.statusCode\((\d+|\w+\(\d*\))\))?.*?;", re.DOTALL)
 
 
 def keep_only_statuses(suite: Path) -> None:
     for file in [*suite.glob("*Test.java"), suite / "ApiSteps.java"]:
-        file.write_text(CHECKS_OF_A_RESPONSE.sub(r".then()\1;", ASSERTION.sub("", file.read_text())))
+        file.write_text(with_statuses_only(file.read_text()))
 
 
 def mutate(folder: Path, libraries: str, is_status_only: bool) -> list[list[str]]:
@@ -34,7 +31,7 @@ def mutate(folder: Path, libraries: str, is_status_only: bool) -> list[list[str]
         keep_only_statuses(suite)
     compile_java(list((EXAMPLE / "main").rglob("*.java")), libraries, server)
     compile_java([*suite.glob("*.java"), BENCH / "author" / "FreshShop.java"], libraries, tests)
-    shutil.copytree(EXAMPLE / "test" / "resources", tests, dirs_exist_ok=True)
+    add_resources(EXAMPLE.parent, tests)
     (tests / "META-INF" / "services").mkdir(parents=True)
     (tests / "META-INF" / "services" / "org.junit.jupiter.api.extension.Extension").write_text("FreshShop")
     (tests / "junit-platform.properties").write_text("junit.jupiter.extensions.autodetection.enabled=true")

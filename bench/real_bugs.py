@@ -22,7 +22,7 @@ from pathlib import Path
 
 from handlers.switched_mutants import SWITCH_BYTES, mutate
 from servers import Server, generate_command, started, variables_of
-from tools import ANTIGEN, BENCH, classpath, compile_java, free_port, new_project
+from tools import ANTIGEN, BENCH, add_resources, classpath, compile_java, free_port, new_project, with_statuses_only
 
 # The files that serve the operations which a server's script does not exclude.
 HANDLERS = {
@@ -86,6 +86,7 @@ class OneByOne(subprocess.Popen[str]):
     def __init__(self, project: Path, libraries: str, variables: dict[str, str]) -> None:
         classes = project / "classes"
         compile_java([*(project / SOURCES).glob("*.java"), BENCH / "handlers" / "OneByOne.java"], libraries, classes)
+        add_resources(project, classes)
         command = ["java", "-XX:TieredStopAtLevel=1", "-cp", f"{classes}{os.pathsep}{libraries}", "OneByOne"]
         super().__init__(command, env=variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1)
 
@@ -196,16 +197,12 @@ def weaken(source: Path, project: Path, name: str) -> None:
     chance = random.Random(0)
 
     def weakened(test: re.Match[str]) -> str:
-        statements = re.compile(r"(?ms)^ +(?:assertThat\(|Json listed = \w+\.at).*?;$\n")
         if name == "fifth":
             return test[0] if chance.random() < 0.2 else ""
         if name == "statuses":
-            return statements.sub("", test[0])
-        is_shape = re.compile(
-            r"assertThat\((?!listed).*\.(conformsTo|is(Array|Object|String)|has\w*Fields)\(", re.DOTALL
-        )
-        has_refusal = re.search(r"expect\([34]", test[0])
-        return "" if has_refusal else statements.sub(lambda it: it[0] if is_shape.search(it[0]) else "", test[0])
+            return with_statuses_only(test[0])
+        has_refusal = re.search(r"statusCode\([34]", test[0])
+        return "" if has_refusal else with_statuses_only(test[0], keeps_schemas=True)
 
     for file in sorted((project / SOURCES).glob("*Test.java")):
         file.write_text(re.sub(r"(?ms)^    @Test$.*?^    }$", weakened, file.read_text()))

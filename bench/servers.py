@@ -22,7 +22,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tools import ANTIGEN, BENCH, classpath, compile_java, free_port, new_project
+from tools import ANTIGEN, BENCH, add_resources, classpath, compile_java, free_port, new_project
 
 # Antigen is done with a small API in seconds, which would be too short a time to judge a fuzzer by.
 LEAST_PEER_SECONDS = 60
@@ -149,6 +149,7 @@ def measure(script: Path, folder: Path, libraries: str) -> None:
             flush=True,
         )
         compile_java(list(project.glob("src/test/java/generated/*.java")), libraries, project / "classes")
+        add_resources(project, project / "classes")
         with started(script, folder / "fresh") as fresh:
             *same, other = pool.map(
                 lambda it: passes(it[1], project, libraries, it[0]), enumerate([server] * 5 + [fresh])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -34,6 +35,20 @@ def compile_java(sources: list[Path], libraries: str, classes: Path) -> None:
     subprocess.run(
         ["javac", "-g", "-parameters", "-Xlint:none", "-nowarn", "-cp", libraries, "-d", classes, *sources], check=True
     )
+
+
+def add_resources(project: Path, classes: Path) -> None:
+    """A suite of 0.1.0 has none."""
+    resources = project / "src" / "test" / "resources"
+    if resources.exists():
+        shutil.copytree(resources, classes, dirs_exist_ok=True)
+
+
+def with_statuses_only(source: str, keeps_schemas: bool = False) -> str:
+    """Takes the other assertions out of generated Java."""
+    kept = r"\.statusCode\(\w+(?:\(\d*\))?\)" + (r'|\.body\(matchesSchema\("\w+"\)\)' if keeps_schemas else "")
+    source = re.sub(r"(?ms)^ +(assert\w+\(|JsonPath \w+ = findEntry).*?;\n", "", source)
+    return re.sub(r"(?s)\.then\(\).*?;\n", lambda it: ".then()" + "".join(re.findall(kept, it[0])) + ";\n", source)
 
 
 def free_port() -> int:

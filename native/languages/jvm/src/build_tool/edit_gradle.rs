@@ -131,9 +131,7 @@ pub fn prepare(editor: &mut Editor, declared: &Declared, needs: SuiteNeeds) -> R
             names.push("useJUnitPlatform()");
         }
     }
-    // The plugin starts the server for the task `test`.
-    let has_plugin = pattern!(r#"["']io\.antigen["']|plugins\.antigen\b"#).is_match(&script);
-    if needs.is_apart && (needs.starts_spring_boot || !has_plugin) && !pattern!(r"\bapiTest\b").is_match(&script) {
+    if needs.is_apart && !pattern!(r"\bapiTest\b").is_match(&script) {
         blocks += &format!("\n{}", api_test_suite(Path::new(name), needs.starts_spring_boot));
         names.push("the test suite apiTest");
     }

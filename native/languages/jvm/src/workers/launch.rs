@@ -128,6 +128,10 @@ pub fn spring_boot_command(facts: &Facts, class: &str) -> Result<(Command, Named
         }
     }
     let properties = facts.system_properties.iter().map(|(name, value)| format!("-D{name}={value}"));
+    // Kotlin puts a `main` that stands beside the class into a class of its own.
+    let of_kotlin = format!("{class}Kt");
+    let is_in = |folder: &&PathBuf| folder.join(of_kotlin.replace('.', "/") + ".class").is_file();
+    let class = if others.iter().any(is_in) { &of_kotlin } else { class };
     let class_path = path_list([&resources].into_iter().chain(others));
     let rest = ["-Dspring.devtools.restart.enabled=false", "-cp", &class_path, class].map(String::from);
     let (mut command, file) = Jdk::at(&facts.java_home)?.java(&properties.chain(rest).collect::<Vec<_>>())?;
