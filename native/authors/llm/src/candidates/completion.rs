@@ -16,8 +16,18 @@ const MATCHERS: &str = "allOf anyOf closeTo contains containsInAnyOrder contains
 const PYTHON_IMPORTS: &str = "import json, import os, import pytest, import re, import uuid, from decimal import Decimal, from typing import Any";
 const TEST_FUNCTIONS: &str = "afterAll afterEach beforeAll beforeEach describe expect it test";
 /// The draft's files whose members a test imports one by one.
-const IMPORTED_FROM: [&str; 9] =
-    ["ApiAssertions", "ApiUrls", "JsonBody", "RandomData", "client", "checks", "data", "steps", "bodies"];
+const IMPORTED_FROM: [&str; 10] = [
+    "ApiAssertions",
+    "ApiUrls",
+    "JsonBody",
+    "RandomData",
+    "RequestBodies",
+    "client",
+    "checks",
+    "data",
+    "steps",
+    "bodies",
+];
 const PYTEST_MARKER: &str = "pytestmark = pytest.mark.api";
 
 impl Candidates {
