@@ -73,6 +73,7 @@ async fn run(command: Command, context: &Context) -> Result<Summary> {
         () = context.server.clean_up() => {}
     }
     context.server.stop().await;
+    context.server.remove_folder();
     result
 }
 

@@ -14,11 +14,13 @@ use antigen_jvm::{Facts, java_command, spring_boot_command};
 use antigen_openapi::Spec;
 use antigen_ownership::Ownership;
 use antigen_process::{ProcessTree, shell_command};
+use tempfile::TempDir;
 use tokio::net::TcpStream;
 use tokio::process::Command;
 use url::Url;
 
 const PORT: &str = "{port}";
+pub const TEMP_DIR: &str = "{tempDir}";
 /// Stands in for a free port in what is written into tests, where the spec names none.
 const USUAL_PORT: &str = "8080";
 /// Below those that systems hand out, where another program could get the port while a slow server starts.
@@ -32,6 +34,8 @@ const ANSWER_TIME: Duration = Duration::from_secs(10);
 pub struct Server {
     process: Mutex<Option<ProcessTree>>,
     free_port: OnceLock<u16>,
+    /// It outlasts a restart.
+    folder: OnceLock<TempDir>,
     /// Knows what the run has made on it.
     ownership: OnceLock<Arc<Ownership>>,
 }
@@ -102,11 +106,25 @@ impl Server {
                 events.notice(format!("A server is already running at {}, and is used.", api.base_url))
             }
             (Some(server), Err(_)) => {
-                let launched = launch(server, &url, project, facts).await?;
+                let launched = launch(server, &url, project, facts, self.folder()?).await?;
                 *process() = Some(launched);
             }
         }
         Ok(())
+    }
+
+    /// The process ends without dropping this.
+    pub fn remove_folder(&self) {
+        self.folder.get().iter().for_each(|folder| drop(std::fs::remove_dir_all(folder.path())));
+    }
+
+    fn folder(&self) -> Result<&Path> {
+        let made = || TempDir::new().map_err(|cause| Error::io("create a folder in", &std::env::temp_dir(), &cause));
+        let folder = match self.folder.get() {
+            Some(folder) => folder,
+            None => made().map(|new| self.folder.get_or_init(|| new))?,
+        };
+        Ok(folder.path())
     }
 
     /// The rules for what authors may change on this server.
@@ -131,9 +149,9 @@ impl Server {
     }
 }
 
-async fn launch(server: &ServerConfig, url: &Url, project: &Path, facts: Option<&Facts>) -> Result<ProcessTree> {
+async fn launch(server: &ServerConfig, url: &Url, project: &Path, facts: Option<&Facts>, folder: &Path) -> Result<ProcessTree> {
     let port = url.port_or_known_default().unwrap_or_default().to_string();
-    let fill = |text: &String| text.replace(PORT, &port);
+    let fill = |text: &String| text.replace(PORT, &port).replace(TEMP_DIR, &folder.to_string_lossy());
     let arguments: Vec<String> = server.args.iter().map(fill).collect();
     let facts_for = |key: &str| {
         facts.ok_or_else(|| {

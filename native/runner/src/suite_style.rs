@@ -58,7 +58,7 @@ pub enum Application {
         /// The path of the base URL. Empty, or with a slash at its start.
         base_path: String,
     },
-    /// `{port}` stands for a free port in all of it. It holds no secret.
+    /// `{port}` stands for a free port in all of it, and `{tempDir}` for an empty folder. It holds no secret.
     Command {
         /// The program and its arguments, or else one line for the shell.
         words: Vec<String>,

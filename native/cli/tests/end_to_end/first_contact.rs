@@ -12,16 +12,17 @@ use crate::support::strict_server::{KEY, Say, StrictServer};
 
 const ANY_ORDER: &str = r#"package generated;
 
-class OrderTest extends ApiClient {
+import static generated.ApiAssertions.assertEquivalent;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import java.util.List;
+
+class OrderTest extends ApiSteps {
     @org.junit.jupiter.api.Test
     void agreesInAnyOrder() {
-        get("/plots/{id}", 0).expect(404);
-        new Json("a", java.util.Map.of("x", java.util.List.of(1, 2))).assertThat().agreesWith(of(2, 1), "x");
-        org.junit.jupiter.api.Assertions.assertThrows(AssertionError.class, () -> of(1, 1).assertThat().agreesWith(of(1, 2), "x"));
-    }
-
-    static Json of(Integer... items) {
-        return new Json("b", java.util.Map.of("x", java.util.List.of(items)));
+        api().get("/plots/{id}", 0).then().statusCode(404);
+        assertEquivalent(List.of(1, 2), List.of(2, 1));
+        assertThrows(AssertionError.class, () -> assertEquivalent(List.of(1, 1), List.of(1, 2)));
     }
 }
 "#;
@@ -100,7 +101,7 @@ fn a_flag_of_the_set_up_and_a_models_value_lead_to_a_suite_that_no_fault_escapes
         project
             .files_in(OUTPUT)
             .values()
-            .any(|it| it.contains(r#"createPlot(Bodies.toCreatePlot().with("fenced", true))"#))
+            .any(|it| it.contains(r#"createPlot(bodyToCreatePlot().with("fenced", true))"#))
     );
 
     project.write(&format!("{OUTPUT}/OrderTest.java"), ANY_ORDER);

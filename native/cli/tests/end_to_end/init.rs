@@ -213,6 +213,17 @@ fn gradle_runs_the_suite_apart_with_the_main_code_and_the_resources_of_the_tests
 }
 
 #[test]
+fn an_application_that_makes_its_own_tables_gets_an_empty_database() {
+    let main = "url = os.getenv('DB', 'sqlite+aiosqlite:///dev.db')\napp = FastAPI()\n";
+    for (more, is_replaced) in [("Base.metadata.create_all(engine)\n", true), ("", false)] {
+        let project = project_of(&[("main.py", &format!("{main}{more}"))]);
+        project.run(&["init", "--no-edit"]).exits(0);
+        let config = project.read("antigen.yml");
+        assert_eq!(config.contains(r#"env: {DB: "sqlite+aiosqlite:///{tempDir}/api-tests.db"}"#), is_replaced, "{config}");
+    }
+}
+
+#[test]
 fn it_finds_how_to_start_fastapi() {
     let factory = "def make(debug: bool = False) -> FastAPI:\n    app = FastAPI()\n\n    return app\n";
     let prefixed =

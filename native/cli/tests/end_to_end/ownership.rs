@@ -74,8 +74,8 @@ fn a_test_that_needs_a_disposable_server_is_skipped_on_any_other_and_peoples_tes
     project.run(&["simulate", "--base-url", &shared.url, "--record", record.to_str().unwrap()]).exits(0);
     assert_eq!(shared.ids(), [1]);
 
-    let own = "package generated;\n\nclass MyTest extends ApiClient {\n    @org.junit.jupiter.api.Test\n    \
-        void settlesOurs() {\n        post(\"/entries/1/settle\").expect(200);\n    }\n}\n";
+    let own = "package generated;\n\nclass MyTest extends ApiSteps {\n    @org.junit.jupiter.api.Test\n    \
+        void settlesOurs() {\n        api().post(\"/entries/1/settle\").then().statusCode(200);\n    }\n}\n";
     project.write(&format!("{OUTPUT}/MyTest.java"), own);
     project.run(&["generate", "--base-url", &shared.url]).exits(0).says(&["DELETE /entries"]);
     assert_eq!((shared.ids(), &shared.state.lock().unwrap().entries[&1]["state"]), (vec![1], &json!("SETTLED")));

@@ -51,7 +51,7 @@ fn init_plan_config_and_an_error() {
 #[test]
 fn generate() {
     let project = Project::with_spec("author: builtin");
-    let files = ["NoteApiTest.java", "ApiFixtures.java", "Bodies.java"].map(|name| format!("{OUTPUT}/{name}"));
+    let files = ["NoteApiTest.java", "ApiSteps.java", "RequestBodies.java"].map(|name| format!("{OUTPUT}/{name}"));
 
     let run = project.run(&["generate", "--no-held-out"]);
 

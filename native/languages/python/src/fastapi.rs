@@ -10,6 +10,8 @@ pub struct FastApi {
     pub command: Vec<String>,
     /// `None` where it serves no spec, or where only running it would tell the path.
     pub spec_path: Option<String>,
+    /// The variable that names its SQLite database, and a value that gives it an empty one.
+    pub database: Option<(String, String)>,
 }
 
 struct Source<'a> {
@@ -57,7 +59,7 @@ impl FastApi {
         command.extend(is_factory.then_some("--factory"));
         command.extend(["--app-dir", root].into_iter().filter(|_| !root.is_empty()));
         command.extend(["--port", "{port}"]);
-        Some(Self { command: command.into_iter().map(str::to_owned).collect(), spec_path: spec_path(maker, &sources) })
+        Some(Self { command: command.into_iter().map(str::to_owned).collect(), spec_path: spec_path(maker, &sources), database: database(&sources) })
     }
 }
 
@@ -75,6 +77,20 @@ fn import_root<'a>(source: &Source<'a>, names: &[String]) -> &'a str {
             || **folder == folders[0] && imports("from .")
     };
     folders.iter().rev().find(is_package).map_or(folder_of(source.name), |package| folder_of(package))
+}
+
+/// An empty database serves only an application that makes its own tables.
+fn database(sources: &[Source]) -> Option<(String, String)> {
+    let from_variable = pattern!(r#"(?:environ\.get|getenv)\(\s*["'](\w+)["'],\s*(?:default=)?f?["'](sqlite[+\w]*):///"#);
+    let from_settings = pattern!(r#"(?m)^[ \t]+(\w+)\s*:[^=\n]+=\s*["'](sqlite[+\w]*):///"#);
+    let setting = |text: &'_ str| {
+        let is_settings = text.contains("(BaseSettings)") && !text.contains("env_prefix");
+        let found = from_variable.captures(text).map(|it| (it[1].to_owned(), it[2].to_owned()));
+        found.or_else(|| from_settings.captures(text).filter(|_| is_settings).map(|it| (it[1].to_uppercase(), it[2].to_owned())))
+    };
+    let (variable, scheme) = sources.iter().find_map(|source| setting(&source.text))?;
+    let makes_tables = sources.iter().any(|source| source.text.contains(".create_all"));
+    makes_tables.then(|| (variable, format!("{scheme}:///{{tempDir}}/api-tests.db")))
 }
 
 fn spec_path(maker: &Source, sources: &[Source]) -> Option<String> {

@@ -9,6 +9,8 @@ pub enum Code {
     Group(Group),
     /// A receiver and the calls on it.
     Chain(Vec<Code>),
+    /// Texts with `+` between them.
+    Sum(Vec<Code>),
 }
 
 /// Items between brackets, with commas.
@@ -46,6 +48,25 @@ impl Code {
     pub fn join(pieces: impl IntoIterator<Item = Self>) -> Self {
         let flatten = |piece| if let Self::Join(inner) = piece { inner } else { vec![piece] };
         Self::Join(pieces.into_iter().flat_map(flatten).collect())
+    }
+
+    pub fn sum(parts: impl IntoIterator<Item = Self>) -> Self {
+        let flatten = |part| if let Self::Sum(inner) = part { inner } else { vec![part] };
+        let mut parts: Vec<Self> = parts.into_iter().flat_map(flatten).collect();
+        if parts.len() == 1 { parts.remove(0) } else { Self::Sum(parts) }
+    }
+
+    /// A text as one literal, or as several where one would be too long for a line.
+    pub fn pieces_of(text: &str, literal: impl Fn(&str) -> String) -> Vec<Self> {
+        const MAX_LENGTH: usize = 64;
+        let mut pieces = vec![String::new()];
+        for word in text.split_inclusive(' ').flat_map(|word| chunks(word, MAX_LENGTH)) {
+            match pieces.last_mut().filter(|last| last.len() + word.len() <= MAX_LENGTH) {
+                Some(last) => last.push_str(&word),
+                None => pieces.push(word),
+            }
+        }
+        pieces.iter().filter(|it| !it.is_empty() || text.is_empty()).map(|it| literal(it).into()).collect()
     }
 
     pub fn call(name: &str, arguments: impl IntoIterator<Item = Self>) -> Self {
@@ -99,6 +120,7 @@ impl Code {
             Self::Atom(text) => text.clone(),
             Self::Join(pieces) => join(pieces, ""),
             Self::Chain(links) => join(links, "."),
+            Self::Sum(parts) => join(parts, " + "),
             Self::Group(Group { open, items, close, is_padded, .. }) => {
                 let pad = if *is_padded && !items.is_empty() { " " } else { "" };
                 format!("{open}{pad}{}{pad}{close}", join(items, ", "))
@@ -113,7 +135,7 @@ impl Code {
             let (more, breaks) = match piece {
                 Self::Group(group) if !group.items.is_empty() => (group.open.len(), true),
                 Self::Join(inner) => Self::head(inner),
-                Self::Chain(links) => (links.first().map_or(0, |first| first.flat().len()), true),
+                Self::Chain(links) | Self::Sum(links) => (links.first().map_or(0, |first| first.flat().len()), true),
                 _ => (piece.flat().len(), false),
             };
             length += more;
@@ -164,6 +186,7 @@ impl Layout {
                     self.write(piece, text, depth, head + if breaks { 0 } else { trailing });
                 }
             }
+            Code::Sum(parts) => self.add_up(parts, text, depth, trailing),
             Code::Chain(links) => {
                 for (index, link) in links.iter().enumerate() {
                     // A line with nothing but a short receiver reads badly.
@@ -184,6 +207,32 @@ impl Layout {
             Code::Group(group) if !group.items.is_empty() => self.spread(group, text, depth, trailing),
             _ => text.push_str(&flat),
         }
+    }
+
+    fn add_up(&self, parts: &[Code], text: &mut String, depth: usize, trailing: usize) {
+        // Python joins lines only within brackets.
+        let needs_brackets = self.is_python();
+        if needs_brackets {
+            text.push('(');
+            self.new_line(text, depth + 1);
+        }
+        for (index, part) in parts.iter().enumerate() {
+            if index > 0 {
+                let is_sign_first = self.fills_lines || needs_brackets;
+                text.push_str(if is_sign_first { "" } else { " +" });
+                self.new_line(text, depth + 1);
+                text.push_str(if is_sign_first { "+ " } else { "" });
+            }
+            self.write(part, text, depth + 1, trailing);
+        }
+        if needs_brackets {
+            self.new_line(text, depth);
+            text.push(')');
+        }
+    }
+
+    fn is_python(&self) -> bool {
+        !self.fills_lines && self.indent.len() > 2
     }
 
     fn fill(&self, group: &Group, text: &mut String, depth: usize, trailing: usize) {
@@ -222,7 +271,7 @@ impl Layout {
         }
         // Python's formatters first try all arguments on one line of their own.
         let together = group.items.iter().map(Code::flat).collect::<Vec<_>>().join(", ");
-        if is_call && self.indent.len() > 2 && (depth + 1) * self.indent.len() + together.len() <= self.width {
+        if is_call && self.is_python() && (depth + 1) * self.indent.len() + together.len() <= self.width {
             self.new_line(text, depth + 1);
             text.push_str(&together);
         } else {
@@ -235,6 +284,10 @@ impl Layout {
         self.new_line(text, depth);
         text.push_str(group.close);
     }
+}
+
+fn chunks(text: &str, length: usize) -> Vec<String> {
+    text.chars().collect::<Vec<_>>().chunks(length).map(String::from_iter).collect()
 }
 
 #[cfg(test)]

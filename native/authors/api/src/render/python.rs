@@ -93,7 +93,7 @@ impl<'a> Python<'a> {
         let assumption =
             test.needs_disposable_server.then(|| Statement::Do(Term::Client("assumeDisposableServer", Vec::new())));
         let statements = assumption.into_iter().chain(test.statements.iter().cloned()).collect();
-        let skip = |bug: &String| Code::call("@pytest.mark.skip", [quoted(bug).after("reason=")]);
+        let skip = |bug: &String| Code::call("@pytest.mark.skip", [long_text(bug).after("reason=")]);
         let marks: String =
             test.bug.iter().flat_map(|bug| self.top_level().lines(&skip(bug))).map(|it| it + "\n").collect();
         marks
@@ -203,6 +203,11 @@ fn type_of(kind: Kind) -> &'static str {
     }
 }
 
+/// A path stays whole, so that a search finds it.
+fn long_text(text: &str) -> Code {
+    if text.starts_with('/') { quoted(text) } else { Code::sum(Code::pieces_of(text, |piece| quoted(piece).flat())) }
+}
+
 fn quoted(text: &str) -> Code {
     let escape = |letter: char| match letter as u32 {
         code @ ..=0xffff => format!("\\u{code:04x}"),
@@ -237,7 +242,7 @@ fn value(term: &Term) -> Code {
         Term::Literal(Value::Null) => "None".into(),
         Term::Literal(Value::Bool(truth)) => if *truth { "True" } else { "False" }.into(),
         Term::Literal(Value::Number(number)) => number.to_string().into(),
-        Term::Literal(other) => quoted(&crate::value::plain_text(other)),
+        Term::Literal(other) => long_text(&crate::value::plain_text(other)),
         Term::Setting(setting) => Code::call("setting", [quoted(&setting.variable)]).unbroken(),
         Term::File(file) => format!("SAMPLE_{}", file.extension.to_uppercase()).into(),
         Term::CurrentETag => "CURRENT_ETAG".into(),
@@ -259,7 +264,7 @@ fn value(term: &Term) -> Code {
             Code::list([each.into()]).without_last_comma()
         }
         Term::Keys(keys) => Code::list(keys.iter().map(key)).unbroken(),
-        Term::Concat(parts) => all(parts).iter().map(Code::flat).collect::<Vec<_>>().join(" + ").into(),
+        Term::Concat(parts) => Code::sum(all(parts)),
         Term::AsText(inner) => Code::call("str", [value(inner)]),
         Term::AsInteger(inner) => Code::call("int", [value(inner)]),
         Term::AsNumber(inner) => Code::call("json.loads", [value(inner)]),

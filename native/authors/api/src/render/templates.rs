@@ -19,8 +19,7 @@ use crate::suite::model::SuiteModel;
 const UUID: &str = "[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}";
 const DATE: &str = r"\d{4}-\d\d-\d\d";
 const DATE_TIME: &str = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)";
-const UNDER_WAY: &str =
-    r#""stat(us|e)"\s*:\s*"(pending|queued|accepted|running|processing|in.?progress|creating|provisioning)""#;
+const UNFINISHED: &str = "pending|queued|accepted|running|processing|in.?progress|creating|provisioning";
 
 pub struct Templates<'a> {
     settings: &'a BuiltinSettings,
@@ -84,7 +83,7 @@ impl<'a> Templates<'a> {
             schemas => format!("{}/schemas", settings.package.replace('.', "/")),
             session => if uses_requests { "requests.Session" } else { "httpx.Client" },
             transformer,
-            under_way => string(UNDER_WAY),
+            unfinished => UNFINISHED,
             unused_ids => [UNUSED_IDS.start, UNUSED_IDS.end],
             up => vec![".."; depth].join("/"),
             uses_requests,
@@ -146,6 +145,7 @@ fn application(application: &Application, renderer: &dyn Renderer, settings: &Bu
             context! {
                 command => layout.lines(&command).join("\n"),
                 is_shell_line,
+                has_folder => words.iter().chain(environment.iter().map(|(_, it)| it)).any(|it| it.contains("{tempDir}")),
                 environment => layout.lines(&Code::object(variables, !is_python)).join("\n"),
                 base_url => string(base_url),
                 ready_path => ready_path.as_ref().map(string),

@@ -289,6 +289,11 @@ fn type_of(kind: Kind) -> &'static str {
     }
 }
 
+/// A path stays whole, so that a search finds it.
+fn long_text(text: &str) -> Code {
+    if text.starts_with('/') { quoted(text) } else { Code::sum(Code::pieces_of(text, |piece| quoted(piece).flat())) }
+}
+
 fn quoted(text: &str) -> Code {
     script_string(text, |letter| letter.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect())
         .into()
@@ -329,7 +334,7 @@ fn value(term: &Term) -> Code {
 fn promise(term: &Term) -> Code {
     let all = |terms: &[Term]| terms.iter().map(value).collect::<Vec<_>>();
     match term {
-        Term::Literal(Value::String(text)) => quoted(text),
+        Term::Literal(Value::String(text)) => long_text(text),
         Term::Literal(other) => other.to_string().into(),
         Term::Setting(setting) => Code::call("setting", [quoted(&setting.variable)]).unbroken(),
         Term::File(file) => format!("SAMPLE_{}", file.extension.to_uppercase()).into(),
@@ -349,7 +354,7 @@ fn promise(term: &Term) -> Code {
             Code::join([value(holder).before(&members(list, "")), each])
         }
         Term::Keys(keys) => Code::list(keys.iter().map(|key| key.as_name().map_or("0".into(), quoted))).unbroken(),
-        Term::Concat(parts) => all(parts).iter().map(Code::flat).collect::<Vec<_>>().join(" + ").into(),
+        Term::Concat(parts) => Code::sum(all(parts)),
         Term::AsText(inner) => Code::call("String", [value(inner)]),
         Term::AsInteger(inner) | Term::AsNumber(inner) => Code::call("Number", [value(inner)]),
         Term::AsJsonText(inner) => Code::call("JSON.stringify", [value(inner)]),

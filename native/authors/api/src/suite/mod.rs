@@ -22,7 +22,8 @@ use crate::call::{Call, Expr, OperationId};
 use crate::expect::{Catalog, Detail, views};
 use crate::explore::Knowledge;
 use crate::run::Exchange;
-use crate::scenario::{Bug, Scenario, TestId};
+use crate::scenario::{Bug, Purpose, Scenario, TestId};
+use crate::value::last_name;
 use crate::{BuiltinSettings, naming, words};
 use model::{Edit, Statement, SuiteModel, Test};
 use names::Scope;
@@ -185,7 +186,10 @@ impl<'a> Builder<'a> {
         self.known.scenarios.iter().flat_map(|scenario| self.calls_of(scenario)).chain(of_plans).collect()
     }
 
-    fn test(&self, id: &TestId, bug: Option<&Bug>, calls: &[&Call], statements: Vec<Statement>) -> Test {
+    fn test(&self, id: &TestId, bug: Option<&Bug>, calls: &[&Call], all: Vec<Statement>) -> Test {
+        // The proof that a thing is the test's own may be among its claims too.
+        let is_new = |(at, it): &(usize, &Statement)| !matches!(it, Statement::Assert(..)) || !all[..*at].contains(it);
+        let statements = all.iter().enumerate().filter(is_new).map(|(_, it)| it.clone()).collect();
         Test {
             name: id.name.method.clone(),
             bug: bug.map(|bug| bug.summary.clone()),
@@ -193,6 +197,14 @@ impl<'a> Builder<'a> {
             runs_alone: calls.iter().any(|call| call.runs_alone),
             statements,
         }
+    }
+
+    /// Whether a word tells a refusal of that field from the refusals of the others.
+    fn tells_refusals_apart(&self, name: &str, status: u16) -> bool {
+        let of_other_field = |it: &&Scenario| matches!(&it.purpose, Purpose::Rejects(input) if last_name(&input.change.keys) != name);
+        let refusals = self.known.scenarios.iter().filter(of_other_field).filter_map(|it| it.runs.first()?.exchanges.get(it.position()));
+        let mut others = refusals.filter(|it| it.status == status).peekable();
+        others.peek().is_none() || others.any(|it| !it.text.contains(name))
     }
 
     fn block(&self) -> Block {

@@ -53,7 +53,7 @@ pub enum Kind {
     User,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Statement {
     Blank,
     /// The variable is declared only if a later statement reads it.
@@ -73,7 +73,7 @@ pub enum Statement {
 pub type Edit = (Vec<Key>, Option<Term>);
 
 /// An expression. A string that stands first in a variant is the variable of a response, unless it says otherwise.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Term {
     Literal(Value),
     Setting(Setting),
@@ -119,7 +119,7 @@ pub enum Term {
     Lambda(Option<String>, Box<Term>),
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Request {
     pub method: String,
     /// A path's template, or a whole URL.
@@ -134,14 +134,14 @@ pub struct Request {
     pub content: Option<Content>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Sender {
     CurrentUser,
     Nobody,
     Other(Term),
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Content {
     pub value: Term,
     pub media_type: String,
@@ -159,7 +159,7 @@ pub enum Encoding {
     Raw,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Predicate {
     /// Of a response's variable.
     HasStatus(Status),

@@ -39,7 +39,15 @@ impl Schemas {
     pub fn of(mut catalog: BTreeMap<String, Vec<Check>>) -> Self {
         let mut schemas = Self::default();
         catalog.retain(|_, checks| checks.iter().any(|check| !check.rule.types.is_empty() || !check.rule.optional));
-        for name in catalog.keys() {
+        // Errors that the spec does not name mostly look alike, whatever their status.
+        let is_error = |name: &&String| name.starts_with("error ") && name.contains('\0');
+        for (name, checks) in &catalog {
+            let alike = catalog.keys().filter(is_error).filter(|other| is_error(&name) && catalog[*other] == *checks);
+            if let [first, _, ..] = alike.collect::<Vec<_>>()[..] {
+                let own = schemas.names.get(first).cloned().unwrap_or_else(|| schemas.claim(&["error reply"]));
+                schemas.names.insert(name.clone(), own);
+                continue;
+            }
             let full = name.split('\0').next().unwrap_or_default();
             let own = schemas.claim(&[full.rsplit('.').next().unwrap_or_default(), full]);
             schemas.names.insert(name.clone(), own);

@@ -64,7 +64,7 @@ final class ApiAssertions {
 
     /** A parameter of this URL, or null. Of the URLs in a {@code Link} header, the next page's counts. */
     static String queryValue(String urls, String name) {
-        String url = Arrays.stream(urls.split("<")).filter(link -> link.contains("rel=\"next\"")).findFirst().orElse(urls);
+        String url = Stream.of(urls.split("<")).filter(it -> it.contains("rel=\"next\"")).findFirst().orElse(urls);
         var parameter = Pattern.compile("[?&]" + Pattern.quote(name) + "=([^&>]*)").matcher(url);
         return parameter.find() ? URLDecoder.decode(parameter.group(1), UTF_8) : null;
     }
@@ -153,8 +153,8 @@ final class ApiAssertions {
     }
 
     private static Object normalized(Object value) {
-        if (value instanceof String text && text.matches({{ date_time }})) {
-            return OffsetDateTime.parse(text).toInstant();
+        if (String.valueOf(value).matches({{ date_time }})) {
+            return OffsetDateTime.parse(value.toString()).toInstant();
         }
         return value instanceof Number ? new BigDecimal(value.toString()).stripTrailingZeros() : value;
     }

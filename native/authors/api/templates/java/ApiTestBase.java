@@ -31,10 +31,12 @@ abstract class ApiTestBase {
         return api(user);
     }
 
+{% if uses("anonymous") or uses("authenticate") or uses("authenticateInQuery") %}
     RequestSpecification anonymous() {
         return api(new ApiUser());
     }
 
+{% endif %}
     RequestSpecification api(ApiUser sender) {
         RequestSpecification request = given().config(config).baseUri(baseUrl()).contentType(JSON);
 {% if has_tls %}
@@ -331,7 +333,8 @@ abstract class ApiTestBase {
         LockSupport.parkNanos(asked.matches("\\d{1,9}") ? Math.min(Long.parseLong(asked), {{ max_work_seconds }}) * 1_000_000_000 : 0);
         String location = request.getMethod().equals("DELETE") ? null : accepted.header("Location");
         String url = location == null ? "" : URI.create(request.getURI()).resolve(location).toString();
-        var unfinished = Pattern.compile({{ under_way }}, Pattern.CASE_INSENSITIVE);
+        var unfinished = Pattern.compile("(?i)\"stat(us|e)\"\\s*:\\s*\""
+                + "({{ unfinished }})\"");
         while (url.startsWith(baseUrl() + "/") && Instant.now().isBefore(end)) {
             Response poll = api(sender).urlEncodingEnabled(false).get(url);
             if (poll.statusCode() != 202 && poll.statusCode() != 404 && !unfinished.matcher(poll.asString()).find()) {
@@ -365,7 +368,7 @@ abstract class ApiTestBase {
                 .httpClient(httpClientConfig().httpClientFactory(() -> client).reuseHttpClientInstance()
                         .setParam("http.connection.timeout", 30_000).setParam("http.socket.timeout", 30_000))
                 .redirect(redirectConfig().followRedirects(false))
-                .encoderConfig(encoderConfig(){{ ".defaultContentCharset(UTF_8)" if has_forms }}.appendDefaultContentCharsetToContentTypeIfUndefined(false))
+                .encoderConfig(encoderConfig(){{ ".defaultContentCharset(UTF_8)\n                        " if has_forms }}.appendDefaultContentCharsetToContentTypeIfUndefined(false))
                 .jsonConfig(jsonConfig().numberReturnType(BIG_DECIMAL))
                 .failureConfig(failureConfig().failureListeners((request, spec, response) -> response.print()));
     }

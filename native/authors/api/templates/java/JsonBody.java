@@ -30,7 +30,7 @@ final class JsonBody extends LinkedHashMap<String, Object> {
 
     /** A name that begins with {@code @} is an attribute's, and a list repeats its element. */
     String toXml() {
-        return keySet().stream().filter(name -> !name.startsWith("@")).map(name -> element(name, get(name))).collect(joining());
+        return keySet().stream().filter(it -> !it.startsWith("@")).map(it -> element(it, get(it))).collect(joining());
     }
 
     private static String element(String name, Object value) {

@@ -87,7 +87,8 @@ final class JsonSchemaMatcher extends TypeSafeDiagnosingMatcher<String> {
     }
 
     private Map<?, ?> load(Object name) {
-        return schemas.computeIfAbsent(name, absent -> new JsonPath(getClass().getClassLoader().getResource("{{ schemas }}/" + name))
-                .using(new JsonPathConfig(BIG_DECIMAL).charset("UTF-8")).get("$"));
+        var config = new JsonPathConfig(BIG_DECIMAL).charset("UTF-8");
+        var resource = getClass().getClassLoader().getResource("{{ schemas }}/" + name);
+        return schemas.computeIfAbsent(name, absent -> new JsonPath(resource).using(config).get("$"));
     }
 }

@@ -18,7 +18,8 @@ final class RandomData {
 {% if uses("letters") or uses("randomText") %}
 
     static String randomText(String alphabet, int length) {
-        return new Random().ints(length, 0, alphabet.length()).mapToObj(at -> "" + alphabet.charAt(at)).collect(joining());
+        return new Random().ints(length, 0, alphabet.length())
+                .mapToObj(at -> alphabet.substring(at, at + 1)).collect(joining());
     }
 {% endif %}
 {% if uses("unusedId") %}

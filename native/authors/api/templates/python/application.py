@@ -8,25 +8,29 @@ TIMEOUT_SECONDS = {{ application.seconds }}
 
 
 @contextmanager
-def running_application() -> Iterator[str]:
-    """Gives the base URL."""
+def running_application(folder: Path) -> Iterator[str]:
+    """Gives the base URL. `folder` stands for {tempDir}."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = str(listener.getsockname()[1])
-    own = {name: value.replace("{port}", port) for name, value in ENVIRONMENT.items()}
+
+    def fill(text: str) -> str:
+        return text.replace("{port}", port).replace("{tempDir}", str(folder))
+
+    own = {name: fill(value) for name, value in ENVIRONMENT.items()}
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     server = subprocess.Popen(
 {% if application.is_shell_line %}
-        COMMAND.replace("{port}", port),
+        fill(COMMAND),
         shell=True,
 {% else %}
-        [word.replace("{port}", port) for word in COMMAND],
+        [fill(word) for word in COMMAND],
 {% endif %}
         cwd=PROJECT,
         env={**os.environ, "PATH": path, **own},
         start_new_session=True,
     )
     try:
-        url = BASE_URL.replace("{port}", port)
+        url = fill(BASE_URL)
         deadline = time.monotonic() + TIMEOUT_SECONDS
         while not _is_ready(url):
             if server.poll() or time.monotonic() > deadline:

@@ -4,6 +4,12 @@
 # As the value of If-Match, it stands for the ETag that the address has just before.
 CURRENT_ETAG = "current"
 {% endif %}
+{% if has_waits %}
+_UNFINISHED = (
+    r'"stat(us|e)"\s*:\s*'
+    r'"({{ unfinished }})"'
+)
+{% endif %}
 _SENT: WeakKeyDictionary[Response, dict[str, Any]] = WeakKeyDictionary()
 
 
@@ -299,10 +305,9 @@ class Api:
         if method == "DELETE" or "Location" not in accepted.headers:
             return
         location = urljoin(url, accepted.headers["Location"])
-        unfinished = {{ under_way }}
         while location.startswith(self.base_url + "/") and time.monotonic() < deadline:
             poll = self._send("GET", location, user)
-            is_waiting = re.search(unfinished, poll.text, re.IGNORECASE)
+            is_waiting = re.search(_UNFINISHED, poll.text, re.IGNORECASE)
             if poll.status_code not in (202, 404) and not is_waiting:
                 return
             time.sleep(0.5)

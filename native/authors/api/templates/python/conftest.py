@@ -26,11 +26,11 @@ def pytest_collection_modifyitems(
 
 @pytest.fixture(scope="session")
 {% if application %}
-def api_base_url() -> Iterator[str]:
+def api_base_url(tmp_path_factory: pytest.TempPathFactory) -> Iterator[str]:
     if given := os.environ.get({{ base_url.variable }}):
         yield given.rstrip("/")
     else:
-        with running_application() as url:
+        with running_application(tmp_path_factory.mktemp("api")) as url:
             yield url
 {% else %}
 def api_base_url() -> str:

@@ -12,7 +12,7 @@ const ajv = new Ajv({
     "date-time": DATE_TIME,
   },
 });
-for (const file of readdirSync(SCHEMAS)) {
+for (const file of existsSync(SCHEMAS) ? readdirSync(SCHEMAS) : []) {
   ajv.addSchema(JSON.parse(readFileSync(`${SCHEMAS}/${file}`, "utf8")), file);
 }
 

@@ -130,7 +130,7 @@ function element(name: string, value: unknown): string {
 {% endif %}
 
 class Api {
-  readonly baseUrl = setting({{ base_url.variable }}, {{ default_base_url }}).replace(/\/+$/, "");
+  readonly baseUrl = setting({{ base_url.variable }}{{ ", " ~ default_base_url if not application }}).replace(/\/+$/, "");
   private user = new User();
 {% if uses("switchBack") %}
   private previousUser = this.user;
@@ -292,7 +292,8 @@ class Api {
     await sleep(Math.min(askedWait(accepted, 0), {{ max_work_seconds }}_000));
     const location = accepted.headers.get("Location");
     const address = location && method !== "DELETE" ? new URL(location, url).href : "";
-    const unfinished = new RegExp({{ under_way }}, "i");
+    const unfinished =
+      /"stat(us|e)"\s*:\s*"({{ unfinished }})"/i;
     while (address.startsWith(`${this.baseUrl}/`) && Date.now() < deadline) {
       const poll = await send("GET", address, { user });
       if (poll.status !== 202 && poll.status !== 404 && !unfinished.test(poll.text)) return;

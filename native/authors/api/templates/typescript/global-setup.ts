@@ -8,7 +8,13 @@ const TIMEOUT_SECONDS = {{ application.seconds }};
 export default async function startApplication(): Promise<void> {
   if (process.env.{{ base_url.name }}) return;
   const port = await freePort();
+{% if application.has_folder %}
+  const folder = mkdtempSync(join(tmpdir(), "api-tests-"));
+  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
+  const fill = (text: string) => text.replace(/\{port\}/g, port).replace(/\{tempDir\}/g, folder);
+{% else %}
   const fill = (text: string) => text.replace(/\{port\}/g, port);
+{% endif %}
   const own = Object.entries(ENVIRONMENT).map(([name, value]) => [name, fill(value)] as const);
   const PATH = [resolve("node_modules/.bin"), process.env.PATH].join(delimiter);
   const isWindows = process.platform === "win32";

@@ -11,13 +11,6 @@ use crate::value::Key;
 const GROOVY_KEYWORDS: &str = "as def in trait it threadsafe record sealed permits";
 
 pub fn string(text: &str) -> String {
-    /// A class file's constant has at most 65,535 bytes, and a character takes up to six of them.
-    const MAX_CHARACTERS: usize = 10_000;
-    let characters: Vec<char> = text.chars().collect();
-    if characters.len() > MAX_CHARACTERS {
-        let pieces: Vec<String> = characters.chunks(MAX_CHARACTERS).map(|it| string(&String::from_iter(it))).collect();
-        return format!("String.join(\"\", {})", pieces.join(", "));
-    }
     let mut literal = String::from('"');
     for unit in text.encode_utf16() {
         // The compiler expands `\u` escapes before it reads the literal, so those of ASCII would end it.

@@ -109,30 +109,33 @@ impl<'a> Java<'a> {
         })
     }
 
-    fn method(&self, annotations: Vec<String>, signature: &str, statements: &[Statement]) -> String {
+    fn method(&self, annotations: Vec<String>, signature: Code, statements: &[Statement]) -> String {
         let body = indented(self.block(statements, 2), INDENT);
-        indented([annotations, vec![format!("{signature} {{")], body, vec!["}".to_owned()]].concat(), INDENT).join("\n")
+        let head = Layout::of_java(room(&self.settings.style, 1)).lines(&signature.before(" {"));
+        indented([annotations, head, body, vec!["}".to_owned()]].concat(), INDENT).join("\n")
     }
 
     fn function(&self, name: &str, function: &Function) -> String {
         let parameters: Vec<String> =
             function.parameters.iter().map(|(kind, name)| format!("{} {name}", type_of(*kind))).collect();
-        let signature = format!("{} {name}({})", function.result.map_or("void", type_of), parameters.join(", "));
+        let start = format!("{} {name}", function.result.map_or("void", type_of));
+        let signature = Code::call(&start, parameters.into_iter().map(Code::from));
         self.method(
             Vec::from_iter(function.runs_before_each_test.then(|| "@BeforeEach".to_owned())),
-            &signature,
+            signature,
             &function.statements,
         )
     }
 
     fn test(&self, test: &Test) -> String {
-        let disabled = test.bug.as_ref().map(|bug| format!("@Disabled({})", literals::string(bug)));
+        let layout = Layout::of_java(room(&self.settings.style, 1));
+        let disabled = test.bug.iter().flat_map(|bug| layout.lines(&Code::call("@Disabled", [terms::long_text(bug)])));
         let alone = test.runs_alone.then(|| "@ResourceLock(Resources.GLOBAL)".to_owned());
         let annotations = ["@Test".to_owned()].into_iter().chain(disabled).chain(alone).collect();
         let assumption =
             test.needs_disposable_server.then(|| Statement::Do(Term::Client("assumeDisposableServer", Vec::new())));
         let statements: Vec<Statement> = assumption.into_iter().chain(test.statements.iter().cloned()).collect();
-        self.method(annotations, &format!("void {}()", test.name), &statements)
+        self.method(annotations, format!("void {}()", test.name).into(), &statements)
     }
 }
 

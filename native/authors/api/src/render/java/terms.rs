@@ -13,6 +13,13 @@ pub fn quoted(text: &str) -> Code {
     string(text).into()
 }
 
+pub fn long_text(text: &str) -> Code {
+    /// A class file's constant has at most 65,535 bytes, and a character takes up to six of them.
+    const MAX_CONSTANT: usize = 10_000;
+    let pieces = Code::pieces_of(text, string);
+    if text.len() > MAX_CONSTANT { Code::call("String.join", [quoted("")].into_iter().chain(pieces)) } else { Code::sum(pieces) }
+}
+
 /// Where Java would infer a wrong type for a generic result, as for the items of `List.of`.
 pub fn object(term: &Term) -> Code {
     match term {
@@ -40,6 +47,7 @@ pub fn typed(term: &Term, getter: &str) -> Code {
 pub fn value(term: &Term) -> Code {
     let objects = |terms: &[Term]| terms.iter().map(object).collect::<Vec<_>>();
     match term {
+        Term::Literal(Value::String(text)) => long_text(text),
         Term::Literal(value) => literal(value).into(),
         Term::Setting(it) => Code::call("setting", [quoted(&it.property), quoted(&it.variable)]).unbroken(),
         Term::File(file) => format!("SampleFile.SAMPLE_{}", file.extension.to_uppercase()).into(),
@@ -54,7 +62,7 @@ pub fn value(term: &Term) -> Code {
         Term::Field(holder, keys) | Term::OptionalField(holder, keys) => field(holder, "", keys),
         Term::Each(holder, list, keys) => method(&json_path(holder), "getList", &path_of_each(list, keys)),
         Term::Keys(keys) => path(keys).into(),
-        Term::Concat(parts) => parts.iter().map(|it| text(it).flat()).collect::<Vec<_>>().join(" + ").into(),
+        Term::Concat(parts) => Code::sum(parts.iter().map(text)),
         Term::AsText(inner) if matches!(**inner, Term::Field(..) | Term::Body(..)) => text(inner),
         Term::AsText(inner) => Code::call("String.valueOf", [value(inner)]),
         Term::AsInteger(inner) => Code::call("Integer.parseInt", [text(inner)]),
@@ -135,7 +143,8 @@ pub fn request(request: &Request) -> (Code, Vec<Code>) {
     code = request.more_query.iter().fold(code, |code, query| code.then("queryParams", [query.as_str().into()]));
     code = request.headers.iter().fold(code, |code, (name, it)| code.then("header", [quoted(name), text(it)]));
     code = request.content.iter().fold(code, with_content);
-    (code, [text(&request.address)].into_iter().chain(request.path.iter().map(|(_, it)| in_url(it))).collect())
+    let address = if let Term::Literal(path) = &request.address { literal(path).into() } else { text(&request.address) };
+    (code, [address].into_iter().chain(request.path.iter().map(|(_, it)| in_url(it))).collect())
 }
 
 fn with_content(code: Code, Content { value: body, media_type, encoding }: &Content) -> Code {
