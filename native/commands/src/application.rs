@@ -40,7 +40,9 @@ pub fn of(server: &ServerConfig, base_url: Option<&str>, spec: &Spec, language: 
     let port = Url::parse(&base_url).ok()?.port_or_known_default()?.to_string();
     let fill = |text: &String| if has_free_port { text.clone() } else { text.replace(PORT, &port) };
     let (words, is_shell_line) = match (&server.launch, language) {
-        (Launch::SpringBoot(class), Language::Java) if !server.args.iter().any(|it| it.contains(crate::server::TEMP_DIR)) => {
+        (Launch::SpringBoot(class), Language::Java)
+            if !server.args.iter().any(|it| it.contains(crate::server::TEMP_DIR)) =>
+        {
             return Some(Application::SpringBoot {
                 class: class.clone(),
                 arguments: server

@@ -155,6 +155,9 @@ pub async fn run(options: &Generate, context: &Context) -> Result<Summary> {
             workspace.publish(&report, &replay_options)?;
         }
         if conclusion.installed.is_some() {
+            if context.global.facts.is_some() {
+                build.copy_schemas_for_gradle(layout, &after)?;
+            }
             build.explain(layout, &after, &api, settings.own_server(), events);
             remind_of_credentials(&api, options, context);
         }

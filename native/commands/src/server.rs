@@ -149,7 +149,13 @@ impl Server {
     }
 }
 
-async fn launch(server: &ServerConfig, url: &Url, project: &Path, facts: Option<&Facts>, folder: &Path) -> Result<ProcessTree> {
+async fn launch(
+    server: &ServerConfig,
+    url: &Url,
+    project: &Path,
+    facts: Option<&Facts>,
+    folder: &Path,
+) -> Result<ProcessTree> {
     let port = url.port_or_known_default().unwrap_or_default().to_string();
     let fill = |text: &String| text.replace(PORT, &port).replace(TEMP_DIR, &folder.to_string_lossy());
     let arguments: Vec<String> = server.args.iter().map(fill).collect();

@@ -115,6 +115,17 @@ impl SuiteBuild {
         })
     }
 
+    /// In `gradle generateAITests test`, Gradle has copied the tests' resources before the schemas were among them.
+    pub fn copy_schemas_for_gradle(&self, layout: &Layout, suite: &Suite) -> Result<()> {
+        let entries = self.facts().into_iter().flat_map(|facts| &facts.runtime_classpath);
+        let copies = entries.filter(|entry| entry.ends_with("resources/test") && self.output.starts_with(JAVA_TESTS));
+        let schemas = || suite.files.iter().filter(|(name, _)| name.ends_with(".json"));
+        let folders = copies.map(|folder| folder.join(layout.package.replace('.', "/")));
+        folders
+            .flat_map(|folder| schemas().map(move |(name, text)| (folder.join(name), text)))
+            .try_for_each(|(path, text)| files::write(&path, text))
+    }
+
     /// What leads `antigen replay` to the suite, after a space.
     pub fn replay_options(&self) -> String {
         let task = match self.style.framework {

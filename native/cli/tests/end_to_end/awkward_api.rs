@@ -55,16 +55,19 @@ fn it_reaches_what_can_be_reached_and_reports_each_bug_with_a_disabled_test() {
     assert_eq!(run.report()["findings"].as_array().unwrap().len(), bugs.len());
 
     let files = project.files_in(OUTPUT);
-    let suite: String = files.values().cloned().collect();
+    let suite: String = files.into_values().chain(project.files_in("src/test/resources").into_values()).collect();
+    let suite = antigen_base::pattern!(r#""\s*\+ ""#).replace_all(&suite, "");
     assert!(bugs.iter().all(|bug| suite.contains(&format!("@Disabled(\"{bug}\")"))), "{suite}");
     for right in [
         "void anotherUserCannotGetShelf()",
         "void anotherUserCannotDeleteShelf()",
-        r#"at("copies")).ifPresent().isInteger()"#,
+        r#""copies": { "type": "integer" }"#,
     ] {
         assert!(suite.contains(right), "no {right} in {suite}");
     }
-    for bug in ["expect(202)", r#"at("copies")).isString()"#, r#"isEqualTo("7")"#, r#"at("pin")"#] {
+    for bug in
+        ["statusCode(202)", r#""copies": { "type": "string""#, r#"equalTo("7")"#, r#""pin": {"#, r#".body("pin""#]
+    {
         assert!(!suite.contains(bug), "{bug} in {suite}");
     }
     assert_eq!(library.shelves(), [SEEDED_SHELF]);

@@ -26,10 +26,13 @@ fn cursors_etags_csrf_cookies_patches_uploads_xml_202s_and_slash_redirects_all_g
 
     assert_eq!(run.report()["findings"], serde_json::json!([]));
     let suite: String = project.files_in(OUTPUT).into_values().collect();
-    for part in ["byCursor(", "CURRENT_ETAG)", "SampleFile.SAMPLE_PNG", r#"cookieOf(login, "XSRF-TOKEN")"#, "statusCode(412)"] {
+    for part in
+        ["byCursor(", "CURRENT_ETAG)", "SampleFile.SAMPLE_PNG", r#"cookieOf(login, "XSRF-TOKEN")"#, "statusCode(412)"]
+    {
         assert!(suite.contains(part), "no {part} in {suite}");
     }
-    let java: String = project.files_in(OUTPUT).into_iter().filter(|(name, _)| name.ends_with(".java")).map(|it| it.1).collect();
+    let java: String =
+        project.files_in(OUTPUT).into_iter().filter(|(name, _)| name.ends_with(".java")).map(|it| it.1).collect();
     assert_eq!(java.lines().find(|line| line.len() > 120), None);
     let patching = suite.split("@Test").find(|test| test.contains("void updatesTrack()")).unwrap();
     assert!(patching.contains(r#".body("title", equalTo(sent(updated).get("[0].value")))"#), "{patching}");

@@ -219,7 +219,11 @@ fn an_application_that_makes_its_own_tables_gets_an_empty_database() {
         let project = project_of(&[("main.py", &format!("{main}{more}"))]);
         project.run(&["init", "--no-edit"]).exits(0);
         let config = project.read("antigen.yml");
-        assert_eq!(config.contains(r#"env: {DB: "sqlite+aiosqlite:///{tempDir}/api-tests.db"}"#), is_replaced, "{config}");
+        assert_eq!(
+            config.contains(r#"env: {DB: "sqlite+aiosqlite:///{tempDir}/api-tests.db"}"#),
+            is_replaced,
+            "{config}"
+        );
     }
 }
 

@@ -22,7 +22,7 @@ fn under_gradle_a_suite_stays_out_of_the_task_test_and_git_shows_nothing_else() 
     project.write("src/main/java/App.java", "class App {}");
     project.commit();
 
-    project.run(&["generate", "--no-held-out"]).says(&["Run the suite with: gradle apiTest", "JvmTestSuite"]);
+    project.run(&["generate", "--no-held-out"]).says(&["JvmTestSuite", "Run the suite with: gradle apiTest"]);
 
     assert!(project.path("fault_simulation_report.json").is_file());
     let status = Command::new("git").args(["status", "--porcelain"]).current_dir(project.folder()).output().unwrap();

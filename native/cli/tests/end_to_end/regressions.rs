@@ -18,7 +18,7 @@ fn a_proved_test_is_rewritten_only_for_a_new_spec_or_with_accept_and_none_goes_s
         "Regressions: ",
         "GET /lockers/{id} answers 500\n      curl -X GET \"$API_BASE_URL\"'/lockers/5",
         "LockerApiTest.getsLocker",
-        "expected: 200",
+        "Expected status code <200>",
         "=== FAILED ===",
         "pass --accept",
     ]);

@@ -31,11 +31,9 @@ fn a_suite_that_was_written_against_a_bug_passes_once_the_bug_is_put_right() {
         assert!(expected.is_none_or(|it| findings.contains(&it.to_owned())), "{bug}: {findings:?}");
         assert!(!bug.is_empty() || findings.is_empty(), "{findings:?}");
         for (name, source) in suite.files {
-            let lines = source.lines().filter(|line| !line.contains("@Disabled("));
-            all.write(
-                &format!("src/test/java/bug{number}/{name}"),
-                &lines.flat_map(|line| [line, "\n"]).collect::<String>(),
-            );
+            let root = if name.ends_with(".json") { "resources" } else { "java" };
+            let enabled = antigen_base::pattern!(r#"(?s)@Disabled\(.*?"\)\n"#).replace_all(&source, "");
+            all.write(&format!("src/test/{root}/bug{number}/{name}"), &enabled);
         }
     }
 

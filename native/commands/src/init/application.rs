@@ -44,7 +44,8 @@ impl Application {
         Ok(match own_language {
             SuiteLanguage::Java => build.and_then(|build| Self::spring_boot(project, names, build, events)),
             SuiteLanguage::Python => FastApi::find(project, names).map(|FastApi { command, spec_path, database }| {
-                let own_database = |(name, url): (String, String)| format!("env: {{{}: {}}}", scalar(&name), scalar(&url));
+                let own_database =
+                    |(name, url): (String, String)| format!("env: {{{}: {}}}", scalar(&name), scalar(&url));
                 let server = [format!("command: {}", list(&command))].into_iter().chain(database.map(own_database));
                 Self { spec_path, ..plain(Kind::FastApi, server.collect()) }
             }),

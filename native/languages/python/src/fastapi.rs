@@ -59,7 +59,11 @@ impl FastApi {
         command.extend(is_factory.then_some("--factory"));
         command.extend(["--app-dir", root].into_iter().filter(|_| !root.is_empty()));
         command.extend(["--port", "{port}"]);
-        Some(Self { command: command.into_iter().map(str::to_owned).collect(), spec_path: spec_path(maker, &sources), database: database(&sources) })
+        Some(Self {
+            command: command.into_iter().map(str::to_owned).collect(),
+            spec_path: spec_path(maker, &sources),
+            database: database(&sources),
+        })
     }
 }
 
@@ -81,12 +85,15 @@ fn import_root<'a>(source: &Source<'a>, names: &[String]) -> &'a str {
 
 /// An empty database serves only an application that makes its own tables.
 fn database(sources: &[Source]) -> Option<(String, String)> {
-    let from_variable = pattern!(r#"(?:environ\.get|getenv)\(\s*["'](\w+)["'],\s*(?:default=)?f?["'](sqlite[+\w]*):///"#);
+    let from_variable =
+        pattern!(r#"(?:environ\.get|getenv)\(\s*["'](\w+)["'],\s*(?:default=)?f?["'](sqlite[+\w]*):///"#);
     let from_settings = pattern!(r#"(?m)^[ \t]+(\w+)\s*:[^=\n]+=\s*["'](sqlite[+\w]*):///"#);
     let setting = |text: &'_ str| {
         let is_settings = text.contains("(BaseSettings)") && !text.contains("env_prefix");
         let found = from_variable.captures(text).map(|it| (it[1].to_owned(), it[2].to_owned()));
-        found.or_else(|| from_settings.captures(text).filter(|_| is_settings).map(|it| (it[1].to_uppercase(), it[2].to_owned())))
+        found.or_else(|| {
+            from_settings.captures(text).filter(|_| is_settings).map(|it| (it[1].to_uppercase(), it[2].to_owned()))
+        })
     };
     let (variable, scheme) = sources.iter().find_map(|source| setting(&source.text))?;
     let makes_tables = sources.iter().any(|source| source.text.contains(".create_all"));

@@ -201,8 +201,14 @@ impl<'a> Builder<'a> {
 
     /// Whether a word tells a refusal of that field from the refusals of the others.
     fn tells_refusals_apart(&self, name: &str, status: u16) -> bool {
-        let of_other_field = |it: &&Scenario| matches!(&it.purpose, Purpose::Rejects(input) if last_name(&input.change.keys) != name);
-        let refusals = self.known.scenarios.iter().filter(of_other_field).filter_map(|it| it.runs.first()?.exchanges.get(it.position()));
+        let of_other_field =
+            |it: &&Scenario| matches!(&it.purpose, Purpose::Rejects(input) if last_name(&input.change.keys) != name);
+        let refusals = self
+            .known
+            .scenarios
+            .iter()
+            .filter(of_other_field)
+            .filter_map(|it| it.runs.first()?.exchanges.get(it.position()));
         let mut others = refusals.filter(|it| it.status == status).peekable();
         others.peek().is_none() || others.any(|it| !it.text.contains(name))
     }

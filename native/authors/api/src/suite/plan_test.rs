@@ -98,7 +98,10 @@ impl PlanTest<'_, '_> {
             let subject = match self.select(selection) {
                 Some(values @ Term::Each(..)) => {
                     let field = selection.path.split_at_elements().map(|(_, keys)| keys).unwrap_or_default();
-                    let name = format!("{}s", Some(crate::value::last_name(&field)).filter(|it| !it.is_empty()).unwrap_or("item"));
+                    let name = format!(
+                        "{}s",
+                        Some(crate::value::last_name(&field)).filter(|it| !it.is_empty()).unwrap_or("item")
+                    );
                     Term::Variable(self.block.declare(Kind::List, &[&name, &format!("listed {name}")], values))
                 }
                 Some(entry @ Term::Helper(..)) => Term::Variable(self.block.declare(Kind::Json, &["entry"], entry)),

@@ -153,7 +153,9 @@ impl<'a> ScenarioTest<'_, 'a> {
             // A refusal for another reason would have the same status.
             Purpose::Rejects(invalid_input) => {
                 let name = last_name(&invalid_input.change.keys);
-                if exchanges.iter().all(|exchange| exchange.text.contains(name)) && self.builder.tells_refusals_apart(name, reply.seen.status) {
+                if exchanges.iter().all(|exchange| exchange.text.contains(name))
+                    && self.builder.tells_refusals_apart(name, reply.seen.status)
+                {
                     self.block
                         .add(Statement::Assert(Term::Text(reply.name.clone()), Predicate::Mentions(name.to_owned())));
                 }

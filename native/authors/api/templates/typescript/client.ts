@@ -120,7 +120,8 @@ export function toXml(fields: Record<string, unknown>): string {
 }
 
 function element(name: string, value: unknown): string {
-  const escape = (it: unknown) => text(it).replace(/[&<"]/g, (sign) => `&#${sign.charCodeAt(0)};`);
+  const escape = (it: unknown) =>
+    text(it).replace(/&/g, "&amp;").replace(/</g, "&lt;").replace(/"/g, "&quot;");
   if (Array.isArray(value)) return value.map((item) => element(name, item)).join("");
   if (typeof value !== "object" || value === null) return `<${name}>${escape(value)}</${name}>`;
   const attributes = Object.entries(value).filter(([key]) => key.startsWith("@"));

@@ -114,10 +114,7 @@ fn each_behaviour_of_a_sound_server_gets_a_test_that_says_it() {
     for (test, says) in [
         ("filtersCardsByAbout", r#".queryParam("about", sent(wanted).getString("note"))"#),
         ("filtersCardsByMinPoints", r#".contains(onBound.<Object>path("title"), above.<Object>path("title"))"#),
-        (
-            "sortsCardsByPointsDescending",
-            r#"high.<Object>path("title"), middle.<Object>path("title")"#,
-        ),
+        ("sortsCardsByPointsDescending", r#"high.<Object>path("title"), middle.<Object>path("title")"#),
         ("pagesThroughCards", r#".queryParam("cursor", firstPage.jsonPath().getString("nextCursor"))"#),
         ("listsOnlyCardsOfItsOwnBoard", r#".doesNotContain(elsewhere.<Object>path("title"))"#),
         ("cannotGetCardUnderAnotherBoard", r#"otherBoard.jsonPath().getString("id")"#),

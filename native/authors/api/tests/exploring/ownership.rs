@@ -95,8 +95,14 @@ fn what_has_no_own_target_is_left_out_with_the_line_that_lets_it_in() {
     assert_eq!(left_out, expected);
     assert!(written.unreached.is_empty() && !expected.iter().any(|line| mock.was_called(line)));
     assert!(written.left_out[0].remedy.ends_with(r#"allow: ["DELETE /crates"]"#), "{:?}", written.left_out);
-    assert!(written.suite.contains(r#".body("name", equalTo(sent(crate).get("name")));
-        deleteAfterTest("#), "{}", written.suite);
+    assert!(
+        written.suite.contains(
+            r#".body("name", equalTo(sent(crate).get("name")));
+        deleteAfterTest("#
+        ),
+        "{}",
+        written.suite
+    );
 }
 
 #[test]
@@ -123,7 +129,9 @@ fn allow_and_disposable_let_it_in_and_exclude_beats_both() {
     api.allowed.add("DELETE /crates").unwrap();
     let written = write(&wide, Api { base_url: mock.url.clone(), ..api });
     assert_eq!(written.left_out(), ["POST /crates/scramble"]);
-    assert!(written.test("deletesCrates").contains("@ResourceLock") && !written.suite.contains("assumeDisposableServer"));
+    assert!(
+        written.test("deletesCrates").contains("@ResourceLock") && !written.suite.contains("assumeDisposableServer")
+    );
 
     let (mock, mut api) = (with_one_crate(), Api { disposable: true, ..Api::default() });
     api.exclusions.add("* /crates/scramble").unwrap();

@@ -243,7 +243,11 @@ pub fn write_with(spec: &Value, api: Api, options: Options) -> Written {
         let run = |name: &&str| {
             let (class, method) = name.split_once('.').unwrap();
             let end = if name == last { TestEnd::Unknown } else { TestEnd::Passed };
-            TestRun { test: TestName { class: format!("generated.{class}"), method: method.into() }, end, exchanges: Vec::new() }
+            TestRun {
+                test: TestName { class: format!("generated.{class}"), method: method.into() },
+                end,
+                exchanges: Vec::new(),
+            }
         };
         author.observe(&options.stalled_run.iter().map(run).collect::<Vec<_>>());
         suite = runtime
@@ -251,9 +255,10 @@ pub fn write_with(spec: &Value, api: Api, options: Options) -> Written {
             .unwrap();
     }
     ownership.clean_up();
-    let own = suite.into_iter().flat_map(|it| it.files).filter(|(name, _)| {
-        ["Test.java", "Steps.java", "Bodies.java", ".json"].iter().any(|end| name.ends_with(end))
-    });
+    let own = suite
+        .into_iter()
+        .flat_map(|it| it.files)
+        .filter(|(name, _)| ["Test.java", "Steps.java", "Bodies.java", ".json"].iter().any(|end| name.ends_with(end)));
     let heard = heard.lock().unwrap();
     let explored = heard.iter().find_map(|event| if let Event::Explored(it) = event { Some(it.clone()) } else { None });
     let others = heard.iter().filter(|event| !matches!(event, Event::Explored(_)));

@@ -178,6 +178,7 @@ impl Project {
             facts[classpath].as_array_mut().unwrap().retain(is_kept);
             facts[classpath].as_array_mut().unwrap().extend(self.more_jars.iter().map(|jar| json!(jar)));
         }
+        facts["runtimeClasspath"].as_array_mut().unwrap().push(json!(self.path("src/test/resources")));
         let locations = [("rootDir", ""), ("workingDir", ""), ("buildDir", "build"), ("buildFile", "build.gradle")];
         for (key, name) in locations {
             facts[key] = json!(self.path(name));

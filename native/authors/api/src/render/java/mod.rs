@@ -35,11 +35,8 @@ macro_rules! template {
 
 const BASE: (&str, &str) = template!("ApiTestBase.java");
 /// Tests import the static methods of these.
-const LIBRARIES: [(&str, &str); 3] = [
-    template!("ApiAssertions.java"),
-    template!("JsonBody.java"),
-    template!("RandomData.java"),
-];
+const LIBRARIES: [(&str, &str); 3] =
+    [template!("ApiAssertions.java"), template!("JsonBody.java"), template!("RandomData.java")];
 
 pub struct Java<'a> {
     settings: &'a BuiltinSettings,
@@ -129,7 +126,14 @@ impl<'a> Java<'a> {
 
     fn test(&self, test: &Test) -> String {
         let layout = Layout::of_java(room(&self.settings.style, 1));
-        let disabled = test.bug.iter().flat_map(|bug| layout.lines(&Code::call("@Disabled", [terms::long_text(bug)])));
+        let disabled = test.bug.iter().flat_map(|bug| {
+            let whole = Code::call("@Disabled", [terms::quoted(bug)]);
+            layout.lines(&if layout.fits(&whole.flat()) {
+                whole
+            } else {
+                Code::call("@Disabled", [terms::long_text(bug)])
+            })
+        });
         let alone = test.runs_alone.then(|| "@ResourceLock(Resources.GLOBAL)".to_owned());
         let annotations = ["@Test".to_owned()].into_iter().chain(disabled).chain(alone).collect();
         let assumption =
@@ -164,7 +168,7 @@ impl Renderer for Java<'_> {
 
     fn files(&self, model: &SuiteModel) -> Suite {
         let class = |head: &str, members: Vec<String>| {
-            format!("{head} {{\n{}\n}}\n", members.join("\n\n")).replace("{\n\n}", "{}")
+            format!("{head} {{\n{}\n}}\n", members.join("\n\n")).replace("{\n\n}", "{\n}")
         };
         let mut suite = Suite::default();
         for (file, tests) in &model.tests {

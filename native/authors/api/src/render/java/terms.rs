@@ -17,7 +17,11 @@ pub fn long_text(text: &str) -> Code {
     /// A class file's constant has at most 65,535 bytes, and a character takes up to six of them.
     const MAX_CONSTANT: usize = 10_000;
     let pieces = Code::pieces_of(text, string);
-    if text.len() > MAX_CONSTANT { Code::call("String.join", [quoted("")].into_iter().chain(pieces)) } else { Code::sum(pieces) }
+    if text.len() > MAX_CONSTANT {
+        Code::call("String.join", [quoted("")].into_iter().chain(pieces))
+    } else {
+        Code::sum(pieces)
+    }
 }
 
 /// Where Java would infer a wrong type for a generic result, as for the items of `List.of`.
@@ -82,7 +86,10 @@ pub fn value(term: &Term) -> Code {
         }
         Term::Changed(body, edits) => edits.iter().fold(value(body), edited),
         Term::Helper("findEntry", arguments) => {
-            let list = arguments.first().map(|it| typed(it, "getList"));
+            let list = arguments.first().map(|it| match it {
+                Term::Variable(_) | Term::Helper(..) => method(&value(it), "getList", &path(&[])),
+                _ => typed(it, "getList"),
+            });
             Code::call("findEntry", list.into_iter().chain(arguments.iter().skip(1).map(value)))
         }
         Term::Helper(name, arguments) | Term::Client(name, arguments) => Code::call(name, arguments.iter().map(text)),
@@ -143,7 +150,8 @@ pub fn request(request: &Request) -> (Code, Vec<Code>) {
     code = request.more_query.iter().fold(code, |code, query| code.then("queryParams", [query.as_str().into()]));
     code = request.headers.iter().fold(code, |code, (name, it)| code.then("header", [quoted(name), text(it)]));
     code = request.content.iter().fold(code, with_content);
-    let address = if let Term::Literal(path) = &request.address { literal(path).into() } else { text(&request.address) };
+    let address =
+        if let Term::Literal(path) = &request.address { literal(path).into() } else { text(&request.address) };
     (code, [address].into_iter().chain(request.path.iter().map(|(_, it)| in_url(it))).collect())
 }
 

@@ -14,7 +14,8 @@ import org.gradle.util.GradleVersion
 import java.util.concurrent.Callable
 import javax.inject.Inject
 
-private val TEST_COMPILERS = setOf(JavaPlugin.COMPILE_TEST_JAVA_TASK_NAME, "compileTestKotlin")
+private val READERS_OF_TESTS =
+    setOf(JavaPlugin.COMPILE_TEST_JAVA_TASK_NAME, "compileTestKotlin", "compileApiTestJava", "processApiTestResources")
 
 /** Registers Antigen's tasks, and gives the project's test tasks the server that antigen.yml describes. */
 abstract class AntigenPlugin @Inject constructor(private val buildEvents: BuildEventsListenerRegistry) :
@@ -59,7 +60,7 @@ abstract class AntigenPlugin @Inject constructor(private val buildEvents: BuildE
             project.describeTestsTo(project.provider { test.get() }, "", writers, judges)
             project.describeTestsTo(judged, "Judged", emptyList(), listOf(simulate))
             project.serveTestTasks()
-            project.tasks.named { it in TEST_COMPILERS }.configureEach { it.mustRunAfter(writers) }
+            project.tasks.named { it in READERS_OF_TESTS }.configureEach { it.mustRunAfter(writers) }
         }
     }
 

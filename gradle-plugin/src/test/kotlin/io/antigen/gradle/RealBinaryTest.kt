@@ -15,7 +15,7 @@ class RealBinaryTest {
     fun `a proven suite passes under plain test, with the server started and stopped`() {
         val project = Fixture("library", tempDir, NEWEST_GRADLE)
 
-        assertThat(project.succeeds("generateAITests").output)
+        assertThat(project.succeeds("generateAITests", "test").output)
             .containsSubsequence("=== Attempt 1/", "=== SUCCESS ===", "src/test/java/generated/BookApiTest.java")
         assertThat(project.file("fault_simulation_report.json")).content().contains("/books/{bookId}")
         assertEnded(project.startedPids())
