@@ -55,7 +55,7 @@ fn it_reaches_what_can_be_reached_and_reports_each_bug_with_a_disabled_test() {
     assert_eq!(run.report()["findings"].as_array().unwrap().len(), bugs.len());
 
     let files = project.files_in(OUTPUT);
-    let suite: String = files.into_values().chain(project.files_in("src/test/resources").into_values()).collect();
+    let suite: String = files.values().cloned().chain(project.files_in("src/test/resources").into_values()).collect();
     let suite = antigen_base::pattern!(r#""\s*\+ ""#).replace_all(&suite, "");
     assert!(bugs.iter().all(|bug| suite.contains(&format!("@Disabled(\"{bug}\")"))), "{suite}");
     for right in [
