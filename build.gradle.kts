@@ -190,6 +190,8 @@ fun JavaExec.runKtlint(vararg flags: String) {
     mainClass = "com.pinterest.ktlint.Main"
     args(*flags, "--relative", "*.kts", "*/*.kts", "gradle-plugin/src/**/*.kt")
     args("native/**/*.kt", "native/**/*.kts")
+    // A template, whose comments choose its lines.
+    args("!native/**/api-test.gradle.kts")
 }
 
 val ktlint = tasks.register<JavaExec>("ktlint") {
