@@ -1,105 +1,120 @@
 package generated;
 
-import static generated.TestData.unique;
-import static org.assertj.core.api.Assertions.assertThat;
+import static generated.ApiAssertions.assertEquivalent;
+import static generated.ApiAssertions.matchesSchema;
+import static generated.RandomData.unique;
+import static io.restassured.http.ContentType.JSON;
+import static org.hamcrest.Matchers.containsString;
+import static org.hamcrest.Matchers.equalTo;
 
+import io.restassured.response.Response;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 @Tag("api")
-class AuthApiTest extends ApiFixtures {
+class AuthApiTest extends ApiSteps {
     @Test
     void logsIn() {
-        Reply user = createUser();
+        Response user = createUser();
 
-        Reply session = post("/api/v1/auth/login").body(Bodies.toLogIn(user)).expect(200);
-        authenticate("Authorization", "Bearer " + session.at("token").asText());
+        Response session = api().body(bodyToLogIn(user).toJson()).post("/api/v1/auth/login");
+
+        session.then().statusCode(200);
+        authenticate("Authorization", "Bearer " + session.jsonPath().getString("token"));
         renewCredentialsWith(() -> logIn(user));
-
-        assertThat(session).conformsTo(Schemas::session);
-        assertThat(session.at("userId")).isEqualTo(user.at("id"));
+        session.then().contentType(JSON).body(matchesSchema("Session")).body("userId", equalTo(user.path("id")));
     }
 
     @Test
     void refusesToLogInWithoutEmail() {
-        Reply user = createUser();
+        Response user = createUser();
 
-        Reply error = post("/api/v1/auth/login").body(Bodies.toLogIn(user).without("email")).expect(400);
+        Response error = api().body(bodyToLogIn(user).without("email").toJson()).post("/api/v1/auth/login");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("email");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("email"));
     }
 
     @Test
     void refusesToLogInWithAListAsEmail() {
-        Reply user = createUser();
+        Response user = createUser();
 
-        Reply error = post("/api/v1/auth/login").body(Bodies.toLogIn(user).with("email", List.of(1, 2))).expect(400);
+        Response error = api().body(bodyToLogIn(user).with("email", List.of(1, 2)).toJson()).post("/api/v1/auth/login");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("email");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("email"));
     }
 
     @Test
     void refusesToLogInWithoutPassword() {
-        Reply user = createUser();
+        Response user = createUser();
 
-        Reply error = post("/api/v1/auth/login").body(Bodies.toLogIn(user).without("password")).expect(400);
+        Response error = api().body(bodyToLogIn(user).without("password").toJson()).post("/api/v1/auth/login");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("password");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("password"));
     }
 
     @Test
     void refusesToLogInWithAListAsPassword() {
-        Reply user = createUser();
+        Response user = createUser();
 
-        Reply error = post("/api/v1/auth/login").body(Bodies.toLogIn(user).with("password", List.of(1, 2))).expect(400);
+        Response error = api().body(bodyToLogIn(user).with("password", List.of(1, 2)).toJson())
+                .post("/api/v1/auth/login");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("password");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("password"));
     }
 
     @Test
     void refusesToLogInWithWrongPassword() {
-        Reply user = createUser();
+        Response user = createUser();
 
-        Reply error = post("/api/v1/auth/login")
-                .body(Bodies.toLogIn(user).with("password", unique("Wrong1!")))
-                .expect(401);
+        Response error = api().body(bodyToLogIn(user).with("password", unique("Wrong1!")).toJson())
+                .post("/api/v1/auth/login");
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(401).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void getsCurrentUser() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        Reply fetched = get("/api/v1/auth/me").expect(200);
+        Response fetched = api().get("/api/v1/auth/me");
 
-        assertThat(fetched).conformsTo(Schemas::user);
-        assertThat(fetched).matches(user);
+        fetched.then().statusCode(200).contentType(JSON).body(matchesSchema("User"));
+        assertEquivalent(fetched.path("$"), user.path("$"));
     }
 
     @Test
     void refusesToGetCurrentUserWithoutCredentials() {
-        Reply error = get("/api/v1/auth/me").withoutCredentials().expect(401);
-
-        assertThat(error).conformsTo(Schemas::error);
+        anonymous().get("/api/v1/auth/me").then().statusCode(401).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void refusesToGetCurrentUserWithAlteredToken() {
         signUpAndLogIn();
 
-        get("/api/v1/auth/me").withAltered("Authorization").expect(401);
+        api(withAlteredToken("Authorization")).get("/api/v1/auth/me").then().statusCode(401);
     }
 
     @Test
     void staffCanGetCurrentUser() {
         signUpAndLogIn();
 
-        get("/api/v1/auth/me").as(staff()).expect(200);
+        api(staff()).get("/api/v1/auth/me").then().statusCode(200);
     }
 }

@@ -1,17 +1,19 @@
 package generated;
 
-import static org.assertj.core.api.Assertions.assertThat;
+import static generated.ApiAssertions.matchesSchema;
+import static io.restassured.http.ContentType.JSON;
+import static org.hamcrest.Matchers.equalTo;
 
+import io.restassured.response.Response;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 @Tag("api")
-class HealthApiTest extends ApiFixtures {
+class HealthApiTest extends ApiSteps {
     @Test
     void getsHealth() {
-        Reply health = get("/api/v1/health").expect(200);
+        Response health = api().get("/api/v1/health");
 
-        assertThat(health).conformsTo(Schemas::health);
-        assertThat(health.at("status")).isEqualTo("up");
+        health.then().statusCode(200).contentType(JSON).body(matchesSchema("Health")).body("status", equalTo("up"));
     }
 }

@@ -1,535 +1,608 @@
 package generated;
 
-import static generated.TestData.object;
-import static generated.TestData.uuid;
+import static generated.ApiAssertions.assertEquivalent;
+import static generated.ApiAssertions.findEntry;
+import static generated.ApiAssertions.matchesSchema;
+import static generated.JsonBody.object;
+import static generated.RandomData.uuid;
+import static io.restassured.http.ContentType.JSON;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.hamcrest.Matchers.containsString;
+import static org.hamcrest.Matchers.equalTo;
+import static org.hamcrest.Matchers.greaterThan;
+import static org.hamcrest.Matchers.hasSize;
 
+import io.restassured.path.json.JsonPath;
+import io.restassured.response.Response;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 @Tag("api")
-class OrderApiTest extends ApiFixtures {
+class OrderApiTest extends ApiSteps {
     @Test
     void createsOrder() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply order = post("/api/v1/orders").body(Bodies.toCreateOrder(product)).expect(201);
+        Response order = api().body(bodyToCreateOrder(product).toJson()).post("/api/v1/orders");
 
-        assertThat(order).conformsTo(Schemas::order);
-        assertThat(order.at("status")).isEqualTo("PENDING");
-        assertThat(order.at("items")).hasSize(1);
-        assertThat(order).agreesWith(order.sent(), "items[0].productId", "items[0].quantity");
+        order.then()
+                .statusCode(201)
+                .contentType(JSON)
+                .body(matchesSchema("Order"))
+                .body("items[0].productId", equalTo(sent(order).get("items[0].productId")))
+                .body("items[0].quantity", equalTo(sent(order).get("items[0].quantity")))
+                .body("status", equalTo("PENDING"))
+                .body("items", hasSize(1));
     }
 
     @Test
     void createsOrderAtUpperLimits() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply order = post("/api/v1/orders")
-                .body(Bodies.toCreateOrder(product)
+        Response order = api()
+                .body(bodyToCreateOrder(product)
                         .with("items", Collections.nCopies(20,
-                                object().with("productId", product.at("id")).with("quantity", 2))))
-                .expect(201);
+                                object().with("productId", product.path("id")).with("quantity", 2)))
+                        .toJson())
+                .post("/api/v1/orders");
 
-        assertThat(order).conformsTo(Schemas::order);
-        assertThat(order.at("status")).isEqualTo("PENDING");
+        order.then().statusCode(201).contentType(JSON).body(matchesSchema("Order")).body("status", equalTo("PENDING"));
     }
 
     @Test
     void createsOrderAtLowerLimits() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply order = post("/api/v1/orders")
-                .body(Bodies.toCreateOrder(product).replacing("items[0].quantity", 1))
-                .expect(201);
+        Response order = api().body(bodyToCreateOrder(product).withNested(List.of("items", 0, "quantity"), 1).toJson())
+                .post("/api/v1/orders");
 
-        assertThat(order).conformsTo(Schemas::order);
-        assertThat(order.at("status")).isEqualTo("PENDING");
-        assertThat(order).agreesWith(order.sent(), "items[0].productId", "items[0].quantity");
+        order.then()
+                .statusCode(201)
+                .contentType(JSON)
+                .body(matchesSchema("Order"))
+                .body("items[0].productId", equalTo(sent(order).get("items[0].productId")))
+                .body("items[0].quantity", equalTo(sent(order).get("items[0].quantity")))
+                .body("status", equalTo("PENDING"));
     }
 
     @Test
     void refusesToCreateOrderWithoutItems() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = post("/api/v1/orders").body(Bodies.toCreateOrder(product).without("items")).expect(400);
+        Response error = api().body(bodyToCreateOrder(product).without("items").toJson()).post("/api/v1/orders");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("items");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("items"));
     }
 
     @Test
     void refusesToCreateOrderWithItemsQuantityBelowMinimum() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = post("/api/v1/orders")
-                .body(Bodies.toCreateOrder(product).replacing("items[0].quantity", 0))
-                .expect(400);
+        Response error = api().body(bodyToCreateOrder(product).withNested(List.of("items", 0, "quantity"), 0).toJson())
+                .post("/api/v1/orders");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("quantity");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("quantity"));
     }
 
     @Test
     void refusesToCreateOrderWithNonNumericItemsQuantity() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = post("/api/v1/orders")
-                .body(Bodies.toCreateOrder(product).replacing("items[0].quantity", "not a number"))
-                .expect(400);
+        Response error = api()
+                .body(bodyToCreateOrder(product).withNested(List.of("items", 0, "quantity"), "not a number").toJson())
+                .post("/api/v1/orders");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("quantity");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("quantity"));
     }
 
     @Test
     void refusesToCreateOrderWithMalformedItemsProductId() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = post("/api/v1/orders")
-                .body(Bodies.toCreateOrder(product).replacing("items[0].productId", "???"))
-                .expect(400);
+        Response error = api()
+                .body(bodyToCreateOrder(product).withNested(List.of("items", 0, "productId"), "???").toJson())
+                .post("/api/v1/orders");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("productId");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("productId"));
     }
 
     @Test
     void refusesToCreateOrderWithItemsQuantityAboveMaximum() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = post("/api/v1/orders")
-                .body(Bodies.toCreateOrder(product).replacing("items[0].quantity", 100))
-                .expect(400);
+        Response error = api()
+                .body(bodyToCreateOrder(product).withNested(List.of("items", 0, "quantity"), 100).toJson())
+                .post("/api/v1/orders");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("quantity");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("quantity"));
     }
 
     @Test
     void refusesToCreateOrderWithEmptyItems() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = post("/api/v1/orders").body(Bodies.toCreateOrder(product).with("items", List.of())).expect(400);
+        Response error = api().body(bodyToCreateOrder(product).with("items", List.of()).toJson())
+                .post("/api/v1/orders");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("items");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("items"));
     }
 
     @Test
     void refusesToCreateOrderWithTooManyItems() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = post("/api/v1/orders")
-                .body(Bodies.toCreateOrder(product)
+        Response error = api()
+                .body(bodyToCreateOrder(product)
                         .with("items", Collections.nCopies(21,
-                                object().with("productId", product.at("id")).with("quantity", 2))))
-                .expect(400);
+                                object().with("productId", product.path("id")).with("quantity", 2)))
+                        .toJson())
+                .post("/api/v1/orders");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("items");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("items"));
     }
 
     @Test
     void refusesToCreateOrderWithoutItemsProductId() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = post("/api/v1/orders")
-                .body(Bodies.toCreateOrder(product).without("items[0].productId"))
-                .expect(400);
+        Response error = api().body(bodyToCreateOrder(product).without("items", 0, "productId").toJson())
+                .post("/api/v1/orders");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("productId");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("productId"));
     }
 
     @Test
     void refusesToCreateOrderWithoutItemsQuantity() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = post("/api/v1/orders")
-                .body(Bodies.toCreateOrder(product).without("items[0].quantity"))
-                .expect(400);
+        Response error = api().body(bodyToCreateOrder(product).without("items", 0, "quantity").toJson())
+                .post("/api/v1/orders");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("quantity");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("quantity"));
     }
 
     @Test
     void refusesToCreateOrderWithUnknownProductId() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = post("/api/v1/orders")
-                .body(Bodies.toCreateOrder(product).replacing("items[0].productId", uuid()))
-                .expect(404);
+        Response error = api()
+                .body(bodyToCreateOrder(product).withNested(List.of("items", 0, "productId"), uuid()).toJson())
+                .post("/api/v1/orders");
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(404).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void refusesToCreateOrderWithoutCredentials() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = post("/api/v1/orders").withoutCredentials().body(Bodies.toCreateOrder(product)).expect(401);
+        Response error = anonymous().body(bodyToCreateOrder(product).toJson()).post("/api/v1/orders");
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(401).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void staffCanCreateOrder() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        post("/api/v1/orders").as(staff()).body(Bodies.toCreateOrder(product)).expect(201);
+        api(staff()).body(bodyToCreateOrder(product).toJson()).post("/api/v1/orders").then().statusCode(201);
     }
 
     @Test
     void listsOrders() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
 
-        Reply orders = get("/api/v1/orders").expect(200);
+        Response orders = api().get("/api/v1/orders");
 
-        assertThat(orders).conformsTo(Schemas::orderPage);
-        assertThat(orders).hasNonEmptyFields("items");
-        assertThat(orders.at("items")).hasNoDuplicates();
-        Json listed = orders.at("items[]").find("id", order.at("id"));
-        assertThat(listed).matches(order);
+        orders.then()
+                .statusCode(200)
+                .contentType(JSON)
+                .body(matchesSchema("OrderPage"))
+                .body("items", hasSize(greaterThan(0)));
+        assertThat(orders.jsonPath().getList("items")).doesNotHaveDuplicates();
+        JsonPath listed = findEntry(orders.jsonPath().getList("items"), "id", order.path("id"));
+        assertEquivalent(listed.get("$"), order.path("$"));
     }
 
     @Test
     void refusesToListOrdersWithPageBelowMinimum() {
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/orders").query("page", 0).expect(400);
+        Response error = api().queryParam("page", 0).get("/api/v1/orders");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("page");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("page"));
     }
 
     @Test
     void refusesToListOrdersWithNonNumericPage() {
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/orders").query("page", "not a number").expect(400);
+        Response error = api().queryParam("page", "not a number").get("/api/v1/orders");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("page");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("page"));
     }
 
     @Test
     void refusesToListOrdersWithSizeAboveMaximum() {
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/orders").query("size", 101).expect(400);
+        Response error = api().queryParam("size", 101).get("/api/v1/orders");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("size");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("size"));
     }
 
     @Test
     void refusesToListOrdersWithSizeBelowMinimum() {
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/orders").query("size", 0).expect(400);
+        Response error = api().queryParam("size", 0).get("/api/v1/orders");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("size");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("size"));
     }
 
     @Test
     void refusesToListOrdersWithNonNumericSize() {
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/orders").query("size", "not a number").expect(400);
+        Response error = api().queryParam("size", "not a number").get("/api/v1/orders");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("size");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("size"));
     }
 
     @Test
     void refusesToListOrdersWithoutCredentials() {
-        Reply error = get("/api/v1/orders").withoutCredentials().expect(401);
-
-        assertThat(error).conformsTo(Schemas::error);
+        anonymous().get("/api/v1/orders").then().statusCode(401).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void listsNewestOrdersFirst() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply oldest = createOrder(product);
-        Reply middle = createOrder(product);
-        Reply newest = createOrder(product);
+        Response product = createProduct();
+        Response oldest = createOrder(product);
+        Response middle = createOrder(product);
+        Response newest = createOrder(product);
 
-        Reply listed = get("/api/v1/orders").expect(200);
-        assertThat(listed.at("items[].id")).containsSubsequence(newest.at("id"), middle.at("id"), oldest.at("id"));
+        Response listed = api().get("/api/v1/orders");
+        listed.then().statusCode(200);
+        List<Object> ids = listed.jsonPath().getList("items.id");
+        assertThat(ids).containsSubsequence(newest.<Object>path("id"), middle.<Object>path("id"),
+                oldest.<Object>path("id"));
     }
 
     @Test
     void pagesThroughOrders() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply first = createOrder(product);
-        Reply second = createOrder(product);
-        Reply third = createOrder(product);
+        Response product = createProduct();
+        Response first = createOrder(product);
+        Response second = createOrder(product);
+        Response third = createOrder(product);
 
-        Reply firstPage = get("/api/v1/orders").query("size", 2).query("page", 1).expect(200);
-        assertThat(firstPage.at("items")).hasSize(2);
-        assertThat(firstPage.at("total")).isEqualTo(3);
+        Response firstPage = api().queryParam("size", 2).queryParam("page", 1).get("/api/v1/orders");
+        firstPage.then().statusCode(200).body("items", hasSize(2)).body("total", equalTo(3));
 
-        Reply secondPage = get("/api/v1/orders").query("size", 2).query("page", 2).expect(200);
-        assertThat(secondPage.at("items")).isNotEmpty();
+        Response secondPage = api().queryParam("size", 2).queryParam("page", 2).get("/api/v1/orders");
+        secondPage.then().statusCode(200).body("items", hasSize(greaterThan(0)));
 
-        Reply doublePage = get("/api/v1/orders").query("size", 4).query("page", 1).expect(200);
-        assertThat(doublePage.at("items[].id"))
-                .consistsOf(firstPage.at("items[].id"), secondPage.at("items[].id"))
-                .contains(first.at("id"), second.at("id"), third.at("id"));
+        Response doublePage = api().queryParam("size", 4).queryParam("page", 1).get("/api/v1/orders");
+        doublePage.then().statusCode(200);
+        List<Object> ids = doublePage.jsonPath().getList("items.id");
+        assertThat(ids).isEqualTo(Stream.of(firstPage.jsonPath().getList("items.id"),
+                secondPage.jsonPath().getList("items.id"))
+                .flatMap(List::stream)
+                .toList());
+        assertThat(ids).contains(first.<Object>path("id"), second.<Object>path("id"), third.<Object>path("id"));
     }
 
     @Test
     void keepsOrdersFromOtherUsers() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
         switchUser();
         signUpAndLogIn();
 
-        Reply listed = get("/api/v1/orders").expect(200);
-        assertThat(listed).conformsTo(Schemas::orderPage);
-        assertThat(listed.at("items[].id")).doesNotContain(order.at("id"));
+        Response listed = api().get("/api/v1/orders");
+        listed.then().statusCode(200).contentType(JSON).body(matchesSchema("OrderPage"));
+        List<Object> ids = listed.jsonPath().getList("items.id");
+        assertThat(ids).doesNotContain(order.<Object>path("id"));
     }
 
     @Test
     void staffCanListOrders() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
         createOrder(product);
 
-        get("/api/v1/orders").as(staff()).expect(200);
+        api(staff()).get("/api/v1/orders").then().statusCode(200);
     }
 
     @Test
     void getsOrder() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
 
-        Reply fetched = get("/api/v1/orders/{orderId}", order.at("id")).expect(200);
+        Response fetched = api().get("/api/v1/orders/{orderId}", order.jsonPath().getString("id"));
 
-        assertThat(fetched).conformsTo(Schemas::order);
-        assertThat(fetched).matches(order);
+        fetched.then().statusCode(200).contentType(JSON).body(matchesSchema("Order"));
+        assertEquivalent(fetched.path("$"), order.path("$"));
     }
 
     @Test
     void cannotGetUnknownOrder() {
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/orders/{orderId}", uuid()).expect(404);
+        Response error = api().get("/api/v1/orders/{orderId}", uuid());
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(404).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void refusesToGetOrderWithoutCredentials() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
 
-        Reply error = get("/api/v1/orders/{orderId}", order.at("id")).withoutCredentials().expect(401);
+        Response error = anonymous().get("/api/v1/orders/{orderId}", order.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(401).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void anotherUserCannotGetOrder() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
         switchUser();
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/orders/{orderId}", order.at("id")).expect(404);
+        Response error = api().get("/api/v1/orders/{orderId}", order.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(404).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void staffCannotGetOrder() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
 
-        get("/api/v1/orders/{orderId}", order.at("id")).as(staff()).expect(404);
+        api(staff()).get("/api/v1/orders/{orderId}", order.jsonPath().getString("id")).then().statusCode(404);
     }
 
     @Test
     void cancelsOrder() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
 
-        Reply updated = post("/api/v1/orders/{orderId}/cancel", order.at("id")).expect(200);
+        Response updated = api().post("/api/v1/orders/{orderId}/cancel", order.jsonPath().getString("id"));
 
-        assertThat(updated).conformsTo(Schemas::order);
-        assertThat(updated).matchesExcept(order, "shippingCents", "status", "totalCents");
-        assertThat(updated.at("status")).isEqualTo("CANCELLED");
+        updated.then()
+                .statusCode(200)
+                .contentType(JSON)
+                .body(matchesSchema("Order"))
+                .body("status", equalTo("CANCELLED"));
+        assertEquivalent(updated.path("$"), order.path("$"), "shippingCents", "status", "totalCents");
 
-        Reply fetched = get("/api/v1/orders/{orderId}", order.at("id")).expect(200);
-        assertThat(fetched).conformsTo(Schemas::order);
-        assertThat(fetched).matchesExcept(updated, "shippingCents", "totalCents");
+        Response fetched = api().get("/api/v1/orders/{orderId}", order.jsonPath().getString("id"));
+        fetched.then().statusCode(200).contentType(JSON).body(matchesSchema("Order"));
+        assertEquivalent(fetched.path("$"), updated.path("$"), "shippingCents", "totalCents");
     }
 
     @Test
     void refusesToCancelOrderTwice() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
         cancelOrder(order);
 
-        Reply error = post("/api/v1/orders/{orderId}/cancel", order.at("id")).expect(409);
+        Response error = api().post("/api/v1/orders/{orderId}/cancel", order.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(409).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void cannotCancelUnknownOrder() {
         signUpAndLogIn();
 
-        Reply error = post("/api/v1/orders/{orderId}/cancel", uuid()).expect(404);
+        Response error = api().post("/api/v1/orders/{orderId}/cancel", uuid());
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(404).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void refusesToCancelOrderWithoutCredentials() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
 
-        Reply error = post("/api/v1/orders/{orderId}/cancel", order.at("id")).withoutCredentials().expect(401);
+        Response error = anonymous().post("/api/v1/orders/{orderId}/cancel", order.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(401).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void anotherUserCannotCancelOrder() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
         switchUser();
         signUpAndLogIn();
 
-        Reply error = post("/api/v1/orders/{orderId}/cancel", order.at("id")).expect(404);
+        Response error = api().post("/api/v1/orders/{orderId}/cancel", order.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(404).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void refusesToCancelOrderAfterShippingOrder() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
         createPayment(order);
         shipOrder(order);
 
-        post("/api/v1/orders/{orderId}/cancel", order.at("id")).expect(409);
+        api().post("/api/v1/orders/{orderId}/cancel", order.jsonPath().getString("id")).then().statusCode(409);
     }
 
     @Test
     void staffCannotCancelOrder() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
 
-        post("/api/v1/orders/{orderId}/cancel", order.at("id")).as(staff()).expect(404);
+        api(staff()).post("/api/v1/orders/{orderId}/cancel", order.jsonPath().getString("id")).then().statusCode(404);
     }
 
     @Test
     void shipsOrder() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
         createPayment(order);
 
-        Reply updated = post("/api/v1/orders/{orderId}/ship", order.at("id")).as(staff()).expect(200);
+        Response updated = api(staff()).post("/api/v1/orders/{orderId}/ship", order.jsonPath().getString("id"));
 
-        assertThat(updated).conformsTo(Schemas::order);
-        assertThat(updated).matchesExcept(order, "shippingCents", "status", "totalCents");
-        assertThat(updated.at("status")).isEqualTo("SHIPPED");
+        updated.then()
+                .statusCode(200)
+                .contentType(JSON)
+                .body(matchesSchema("Order"))
+                .body("status", equalTo("SHIPPED"));
+        assertEquivalent(updated.path("$"), order.path("$"), "shippingCents", "status", "totalCents");
 
-        Reply fetched = get("/api/v1/orders/{orderId}", order.at("id")).expect(200);
-        assertThat(fetched).conformsTo(Schemas::order);
-        assertThat(fetched).matchesExcept(updated, "shippingCents", "totalCents");
+        Response fetched = api().get("/api/v1/orders/{orderId}", order.jsonPath().getString("id"));
+        fetched.then().statusCode(200).contentType(JSON).body(matchesSchema("Order"));
+        assertEquivalent(fetched.path("$"), updated.path("$"), "shippingCents", "totalCents");
     }
 
     @Test
     void refusesToShipOrderTwice() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
         createPayment(order);
         shipOrder(order);
 
-        Reply error = post("/api/v1/orders/{orderId}/ship", order.at("id")).as(staff()).expect(409);
+        Response error = api(staff()).post("/api/v1/orders/{orderId}/ship", order.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(409).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void cannotShipUnknownOrder() {
         signUpAndLogIn();
 
-        Reply error = post("/api/v1/orders/{orderId}/ship", uuid()).as(staff()).expect(404);
+        Response error = api(staff()).post("/api/v1/orders/{orderId}/ship", uuid());
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(404).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void refusesToShipOrderWithoutCredentials() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
         createPayment(order);
 
-        Reply error = post("/api/v1/orders/{orderId}/ship", order.at("id")).withoutCredentials().expect(401);
+        Response error = anonymous().post("/api/v1/orders/{orderId}/ship", order.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(401).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void refusesToShipOrderBeforeCreatingPayment() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
 
-        post("/api/v1/orders/{orderId}/ship", order.at("id")).as(staff()).expect(409);
+        api(staff()).post("/api/v1/orders/{orderId}/ship", order.jsonPath().getString("id")).then().statusCode(409);
     }
 
     @Test
     void customerCannotShipOrder() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
         createPayment(order);
 
-        Reply error = post("/api/v1/orders/{orderId}/ship", order.at("id")).expect(403);
-        assertThat(error).conformsTo(Schemas::error);
+        Response error = api().post("/api/v1/orders/{orderId}/ship", order.jsonPath().getString("id"));
+        error.then().statusCode(403).contentType(JSON).body(matchesSchema("Error"));
     }
 }

@@ -1,386 +1,442 @@
 package generated;
 
-import static generated.TestData.uuid;
+import static generated.ApiAssertions.assertEquivalent;
+import static generated.ApiAssertions.findEntry;
+import static generated.ApiAssertions.matchesSchema;
+import static generated.RandomData.uuid;
+import static io.restassured.http.ContentType.JSON;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.hamcrest.Matchers.containsString;
+import static org.hamcrest.Matchers.equalTo;
+import static org.hamcrest.Matchers.greaterThan;
+import static org.hamcrest.Matchers.hasSize;
 
+import io.restassured.path.json.JsonPath;
+import io.restassured.response.Response;
+import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 @Tag("api")
-class PaymentApiTest extends ApiFixtures {
+class PaymentApiTest extends ApiSteps {
     @Test
     void createsPayment() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
 
-        Reply payment = post("/api/v1/payments").body(Bodies.toCreatePayment(order)).expect(201);
+        Response payment = api().body(bodyToCreatePayment(order).toJson()).post("/api/v1/payments");
 
-        assertThat(payment).conformsTo(Schemas::payment);
-        assertThat(payment.at("status")).isEqualTo("CAPTURED");
-        assertThat(payment).agreesWith(payment.sent(), "orderId", "method");
+        payment.then()
+                .statusCode(201)
+                .contentType(JSON)
+                .body(matchesSchema("Payment"))
+                .body("orderId", equalTo(sent(payment).get("orderId")))
+                .body("method", equalTo(sent(payment).get("method")))
+                .body("status", equalTo("CAPTURED"));
     }
 
     @Test
     void refusesToCreatePaymentWithoutOrderId() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
 
-        Reply error = post("/api/v1/payments").body(Bodies.toCreatePayment(order).without("orderId")).expect(400);
+        Response error = api().body(bodyToCreatePayment(order).without("orderId").toJson()).post("/api/v1/payments");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("orderId");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("orderId"));
     }
 
     @Test
     void refusesToCreatePaymentWithUnknownMethod() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
 
-        Reply error = post("/api/v1/payments")
-                .body(Bodies.toCreatePayment(order).with("method", "no-such-value"))
-                .expect(400);
+        Response error = api().body(bodyToCreatePayment(order).with("method", "no-such-value").toJson())
+                .post("/api/v1/payments");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("method");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("method"));
     }
 
     @Test
     void refusesToCreatePaymentWithMalformedOrderId() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
 
-        Reply error = post("/api/v1/payments").body(Bodies.toCreatePayment(order).with("orderId", "???")).expect(400);
+        Response error = api().body(bodyToCreatePayment(order).with("orderId", "???").toJson())
+                .post("/api/v1/payments");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("orderId");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("orderId"));
     }
 
     @Test
     void refusesToCreatePaymentWithoutMethod() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
 
-        Reply error = post("/api/v1/payments").body(Bodies.toCreatePayment(order).without("method")).expect(400);
+        Response error = api().body(bodyToCreatePayment(order).without("method").toJson()).post("/api/v1/payments");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("method");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("method"));
     }
 
     @Test
     void refusesToCreatePaymentTwice() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
         createPayment(order);
 
-        Reply error = post("/api/v1/payments").body(Bodies.toCreatePayment(order)).expect(409);
+        Response error = api().body(bodyToCreatePayment(order).toJson()).post("/api/v1/payments");
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(409).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void refusesToCreatePaymentWithUnknownOrderId() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
 
-        Reply error = post("/api/v1/payments").body(Bodies.toCreatePayment(order).with("orderId", uuid())).expect(404);
+        Response error = api().body(bodyToCreatePayment(order).with("orderId", uuid()).toJson())
+                .post("/api/v1/payments");
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(404).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void refusesToCreatePaymentWithoutCredentials() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
 
-        Reply error = post("/api/v1/payments").withoutCredentials().body(Bodies.toCreatePayment(order)).expect(401);
+        Response error = anonymous().body(bodyToCreatePayment(order).toJson()).post("/api/v1/payments");
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(401).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void staffCannotCreatePayment() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
 
-        post("/api/v1/payments").as(staff()).body(Bodies.toCreatePayment(order)).expect(404);
+        api(staff()).body(bodyToCreatePayment(order).toJson()).post("/api/v1/payments").then().statusCode(404);
     }
 
     @Test
     void listsPayments() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
-        Reply payment = createPayment(order);
+        Response product = createProduct();
+        Response order = createOrder(product);
+        Response payment = createPayment(order);
 
-        Reply payments = get("/api/v1/payments").expect(200);
+        Response payments = api().get("/api/v1/payments");
 
-        assertThat(payments).conformsTo(Schemas::paymentPage);
-        assertThat(payments).hasNonEmptyFields("items");
-        assertThat(payments.at("items")).hasNoDuplicates();
-        Json listed = payments.at("items[]").find("id", payment.at("id"));
-        assertThat(listed).matches(payment);
+        payments.then()
+                .statusCode(200)
+                .contentType(JSON)
+                .body(matchesSchema("PaymentPage"))
+                .body("items", hasSize(greaterThan(0)));
+        assertThat(payments.jsonPath().getList("items")).doesNotHaveDuplicates();
+        JsonPath listed = findEntry(payments.jsonPath().getList("items"), "id", payment.path("id"));
+        assertEquivalent(listed.get("$"), payment.path("$"));
     }
 
     @Test
     void refusesToListPaymentsWithPageBelowMinimum() {
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/payments").query("page", 0).expect(400);
+        Response error = api().queryParam("page", 0).get("/api/v1/payments");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("page");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("page"));
     }
 
     @Test
     void refusesToListPaymentsWithNonNumericPage() {
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/payments").query("page", "not a number").expect(400);
+        Response error = api().queryParam("page", "not a number").get("/api/v1/payments");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("page");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("page"));
     }
 
     @Test
     void refusesToListPaymentsWithSizeAboveMaximum() {
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/payments").query("size", 101).expect(400);
+        Response error = api().queryParam("size", 101).get("/api/v1/payments");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("size");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("size"));
     }
 
     @Test
     void refusesToListPaymentsWithSizeBelowMinimum() {
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/payments").query("size", 0).expect(400);
+        Response error = api().queryParam("size", 0).get("/api/v1/payments");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("size");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("size"));
     }
 
     @Test
     void refusesToListPaymentsWithNonNumericSize() {
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/payments").query("size", "not a number").expect(400);
+        Response error = api().queryParam("size", "not a number").get("/api/v1/payments");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("size");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("size"));
     }
 
     @Test
     void refusesToListPaymentsWithoutCredentials() {
-        Reply error = get("/api/v1/payments").withoutCredentials().expect(401);
-
-        assertThat(error).conformsTo(Schemas::error);
+        anonymous().get("/api/v1/payments").then().statusCode(401).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void listsNewestPaymentsFirst() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
-        Reply oldest = createPayment(order);
-        Reply created = createOrder(product);
-        Reply middle = createPayment(created);
-        Reply createdOrder = createOrder(product);
-        Reply newest = createPayment(createdOrder);
+        Response product = createProduct();
+        Response order = createOrder(product);
+        Response oldest = createPayment(order);
+        Response created = createOrder(product);
+        Response middle = createPayment(created);
+        Response createdOrder = createOrder(product);
+        Response newest = createPayment(createdOrder);
 
-        Reply listed = get("/api/v1/payments").expect(200);
-        assertThat(listed.at("items[].id")).containsSubsequence(newest.at("id"), middle.at("id"), oldest.at("id"));
+        Response listed = api().get("/api/v1/payments");
+        listed.then().statusCode(200);
+        List<Object> ids = listed.jsonPath().getList("items.id");
+        assertThat(ids).containsSubsequence(newest.<Object>path("id"), middle.<Object>path("id"),
+                oldest.<Object>path("id"));
     }
 
     @Test
     void pagesThroughPayments() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
-        Reply first = createPayment(order);
-        Reply created = createOrder(product);
-        Reply second = createPayment(created);
-        Reply createdOrder = createOrder(product);
-        Reply third = createPayment(createdOrder);
+        Response product = createProduct();
+        Response order = createOrder(product);
+        Response first = createPayment(order);
+        Response created = createOrder(product);
+        Response second = createPayment(created);
+        Response createdOrder = createOrder(product);
+        Response third = createPayment(createdOrder);
 
-        Reply firstPage = get("/api/v1/payments").query("size", 2).query("page", 1).expect(200);
-        assertThat(firstPage.at("items")).hasSize(2);
-        assertThat(firstPage.at("total")).isEqualTo(3);
+        Response firstPage = api().queryParam("size", 2).queryParam("page", 1).get("/api/v1/payments");
+        firstPage.then().statusCode(200).body("items", hasSize(2)).body("total", equalTo(3));
 
-        Reply secondPage = get("/api/v1/payments").query("size", 2).query("page", 2).expect(200);
-        assertThat(secondPage.at("items")).isNotEmpty();
+        Response secondPage = api().queryParam("size", 2).queryParam("page", 2).get("/api/v1/payments");
+        secondPage.then().statusCode(200).body("items", hasSize(greaterThan(0)));
 
-        Reply doublePage = get("/api/v1/payments").query("size", 4).query("page", 1).expect(200);
-        assertThat(doublePage.at("items[].id"))
-                .consistsOf(firstPage.at("items[].id"), secondPage.at("items[].id"))
-                .contains(first.at("id"), second.at("id"), third.at("id"));
+        Response doublePage = api().queryParam("size", 4).queryParam("page", 1).get("/api/v1/payments");
+        doublePage.then().statusCode(200);
+        List<Object> ids = doublePage.jsonPath().getList("items.id");
+        assertThat(ids).isEqualTo(Stream.of(firstPage.jsonPath().getList("items.id"),
+                secondPage.jsonPath().getList("items.id"))
+                .flatMap(List::stream)
+                .toList());
+        assertThat(ids).contains(first.<Object>path("id"), second.<Object>path("id"), third.<Object>path("id"));
     }
 
     @Test
     void keepsPaymentsFromOtherUsers() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
-        Reply payment = createPayment(order);
+        Response product = createProduct();
+        Response order = createOrder(product);
+        Response payment = createPayment(order);
         switchUser();
         signUpAndLogIn();
 
-        Reply listed = get("/api/v1/payments").expect(200);
-        assertThat(listed).conformsTo(Schemas::paymentPage);
-        assertThat(listed.at("items[].id")).doesNotContain(payment.at("id"));
+        Response listed = api().get("/api/v1/payments");
+        listed.then().statusCode(200).contentType(JSON).body(matchesSchema("PaymentPage"));
+        List<Object> ids = listed.jsonPath().getList("items.id");
+        assertThat(ids).doesNotContain(payment.<Object>path("id"));
     }
 
     @Test
     void staffCanListPayments() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
+        Response product = createProduct();
+        Response order = createOrder(product);
         createPayment(order);
 
-        get("/api/v1/payments").as(staff()).expect(200);
+        api(staff()).get("/api/v1/payments").then().statusCode(200);
     }
 
     @Test
     void getsPayment() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
-        Reply payment = createPayment(order);
+        Response product = createProduct();
+        Response order = createOrder(product);
+        Response payment = createPayment(order);
 
-        Reply fetched = get("/api/v1/payments/{paymentId}", payment.at("id")).expect(200);
+        Response fetched = api().get("/api/v1/payments/{paymentId}", payment.jsonPath().getString("id"));
 
-        assertThat(fetched).conformsTo(Schemas::payment);
-        assertThat(fetched).matches(payment);
+        fetched.then().statusCode(200).contentType(JSON).body(matchesSchema("Payment"));
+        assertEquivalent(fetched.path("$"), payment.path("$"));
     }
 
     @Test
     void cannotGetUnknownPayment() {
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/payments/{paymentId}", uuid()).expect(404);
+        Response error = api().get("/api/v1/payments/{paymentId}", uuid());
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(404).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void refusesToGetPaymentWithoutCredentials() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
-        Reply payment = createPayment(order);
+        Response product = createProduct();
+        Response order = createOrder(product);
+        Response payment = createPayment(order);
 
-        Reply error = get("/api/v1/payments/{paymentId}", payment.at("id")).withoutCredentials().expect(401);
+        Response error = anonymous().get("/api/v1/payments/{paymentId}", payment.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(401).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void anotherUserCannotGetPayment() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
-        Reply payment = createPayment(order);
+        Response product = createProduct();
+        Response order = createOrder(product);
+        Response payment = createPayment(order);
         switchUser();
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/payments/{paymentId}", payment.at("id")).expect(404);
+        Response error = api().get("/api/v1/payments/{paymentId}", payment.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(404).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void staffCannotGetPayment() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
-        Reply payment = createPayment(order);
+        Response product = createProduct();
+        Response order = createOrder(product);
+        Response payment = createPayment(order);
 
-        get("/api/v1/payments/{paymentId}", payment.at("id")).as(staff()).expect(404);
+        api(staff()).get("/api/v1/payments/{paymentId}", payment.jsonPath().getString("id")).then().statusCode(404);
     }
 
     @Test
     void refundsPayment() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
-        Reply payment = createPayment(order);
+        Response product = createProduct();
+        Response order = createOrder(product);
+        Response payment = createPayment(order);
 
-        Reply updated = post("/api/v1/payments/{paymentId}/refund", payment.at("id")).expect(200);
+        Response updated = api().post("/api/v1/payments/{paymentId}/refund", payment.jsonPath().getString("id"));
 
-        assertThat(updated).conformsTo(Schemas::payment);
-        assertThat(updated).matchesExcept(payment, "cents", "status");
-        assertThat(updated.at("status")).isEqualTo("REFUNDED");
+        updated.then()
+                .statusCode(200)
+                .contentType(JSON)
+                .body(matchesSchema("Payment"))
+                .body("status", equalTo("REFUNDED"));
+        assertEquivalent(updated.path("$"), payment.path("$"), "cents", "status");
 
-        Reply fetched = get("/api/v1/payments/{paymentId}", payment.at("id")).expect(200);
-        assertThat(fetched).conformsTo(Schemas::payment);
-        assertThat(fetched).matchesExcept(updated, "cents");
+        Response fetched = api().get("/api/v1/payments/{paymentId}", payment.jsonPath().getString("id"));
+        fetched.then().statusCode(200).contentType(JSON).body(matchesSchema("Payment"));
+        assertEquivalent(fetched.path("$"), updated.path("$"), "cents");
     }
 
     @Test
     void refusesToRefundPaymentTwice() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
-        Reply payment = createPayment(order);
+        Response product = createProduct();
+        Response order = createOrder(product);
+        Response payment = createPayment(order);
         refundPayment(payment);
 
-        Reply error = post("/api/v1/payments/{paymentId}/refund", payment.at("id")).expect(409);
+        Response error = api().post("/api/v1/payments/{paymentId}/refund", payment.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(409).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void cannotRefundUnknownPayment() {
         signUpAndLogIn();
 
-        Reply error = post("/api/v1/payments/{paymentId}/refund", uuid()).expect(404);
+        Response error = api().post("/api/v1/payments/{paymentId}/refund", uuid());
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(404).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void refusesToRefundPaymentWithoutCredentials() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
-        Reply payment = createPayment(order);
+        Response product = createProduct();
+        Response order = createOrder(product);
+        Response payment = createPayment(order);
 
-        Reply error = post("/api/v1/payments/{paymentId}/refund", payment.at("id")).withoutCredentials().expect(401);
+        Response error = anonymous().post("/api/v1/payments/{paymentId}/refund", payment.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(401).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void anotherUserCannotRefundPayment() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
-        Reply payment = createPayment(order);
+        Response product = createProduct();
+        Response order = createOrder(product);
+        Response payment = createPayment(order);
         switchUser();
         signUpAndLogIn();
 
-        Reply error = post("/api/v1/payments/{paymentId}/refund", payment.at("id")).expect(404);
+        Response error = api().post("/api/v1/payments/{paymentId}/refund", payment.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(404).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void staffCannotRefundPayment() {
         signUpAndLogIn();
-        Reply product = createProduct();
-        Reply order = createOrder(product);
-        Reply payment = createPayment(order);
+        Response product = createProduct();
+        Response order = createOrder(product);
+        Response payment = createPayment(order);
 
-        post("/api/v1/payments/{paymentId}/refund", payment.at("id")).as(staff()).expect(404);
+        Response error = api(staff()).post("/api/v1/payments/{paymentId}/refund", payment.jsonPath().getString("id"));
+        error.then().statusCode(404);
     }
 }

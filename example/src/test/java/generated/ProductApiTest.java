@@ -1,439 +1,565 @@
 package generated;
 
-import static generated.TestData.letters;
-import static generated.TestData.object;
-import static generated.TestData.unique;
-import static generated.TestData.uuid;
+import static generated.ApiAssertions.assertEquivalent;
+import static generated.ApiAssertions.blank;
+import static generated.ApiAssertions.byPage;
+import static generated.ApiAssertions.findEntry;
+import static generated.ApiAssertions.matchesSchema;
+import static generated.ApiAssertions.readPages;
+import static generated.ApiAssertions.retryIfChanged;
+import static generated.JsonBody.object;
+import static generated.RandomData.letters;
+import static generated.RandomData.unique;
+import static generated.RandomData.uuid;
+import static io.restassured.http.ContentType.JSON;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.hamcrest.Matchers.containsString;
+import static org.hamcrest.Matchers.emptyOrNullString;
+import static org.hamcrest.Matchers.endsWith;
+import static org.hamcrest.Matchers.equalTo;
+import static org.hamcrest.Matchers.greaterThan;
+import static org.hamcrest.Matchers.hasSize;
+import static org.hamcrest.Matchers.not;
 
+import io.restassured.path.json.JsonPath;
+import io.restassured.response.Response;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 @Tag("api")
-class ProductApiTest extends ApiFixtures {
+class ProductApiTest extends ApiSteps {
     @Test
     void createsProduct() {
         signUpAndLogIn();
 
-        Reply product = post("/api/v1/products").body(Bodies.toCreateProduct()).expect(201);
-        requireOwn(product, "name");
-        deleteAfterTest("/api/v1/products/{productId}", product.at("id"));
+        Response product = api().body(bodyToCreateProduct().toJson()).post("/api/v1/products");
 
-        assertThat(product).conformsTo(Schemas::product);
-        assertThat(product).hasNonEmptyFields("tags");
-        assertThat(product.at("id")).isEqualTo(product.idInLocation());
-        assertThat(product.at("tags")).hasSize(1);
-        assertThat(product).agreesWith(product.sent(), "name", "category", "priceCents", "tags[0]");
-        assertThat(product.header("Location")).isNotEmpty();
+        product.then().statusCode(201).body("name", equalTo(sent(product).get("name")));
+        deleteAfterTest("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        product.then()
+                .contentType(JSON)
+                .body(matchesSchema("Product"))
+                .body("tags", hasSize(greaterThan(0)))
+                .body("category", equalTo(sent(product).get("category")))
+                .body("priceCents", equalTo(sent(product).get("priceCents")))
+                .body("tags[0]", equalTo(sent(product).get("tags[0]")))
+                .body("id", equalTo(idInLocation(product)))
+                .body("tags", hasSize(1))
+                .header("Location", not(emptyOrNullString()));
     }
 
     @Test
     void createsProductAtUpperLimits() {
         signUpAndLogIn();
 
-        Reply product = post("/api/v1/products")
-                .body(Bodies.toCreateProduct()
+        Response product = api()
+                .body(bodyToCreateProduct()
                         .with("name", letters(100))
                         .with("priceCents", 1000000)
-                        .with("tags", Collections.nCopies(10, unique("tags"))))
-                .expect(201);
-        requireOwn(product, "name");
-        deleteAfterTest("/api/v1/products/{productId}", product.at("id"));
+                        .with("tags", Collections.nCopies(10, unique("tags")))
+                        .toJson())
+                .post("/api/v1/products");
 
-        assertThat(product).conformsTo(Schemas::product);
-        assertThat(product).hasNonEmptyFields("tags");
-        assertThat(product.at("id")).isEqualTo(product.idInLocation());
-        assertThat(product).agreesWith(product.sent(), "name", "category", "priceCents");
+        product.then().statusCode(201).body("name", equalTo(sent(product).get("name")));
+        deleteAfterTest("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        product.then()
+                .contentType(JSON)
+                .body(matchesSchema("Product"))
+                .body("tags", hasSize(greaterThan(0)))
+                .body("category", equalTo(sent(product).get("category")))
+                .body("priceCents", equalTo(sent(product).get("priceCents")))
+                .body("id", equalTo(idInLocation(product)));
     }
 
     @Test
     void createsProductAtLowerLimits() {
         signUpAndLogIn();
 
-        Reply product = post("/api/v1/products")
-                .body(Bodies.toCreateProduct().with("priceCents", 1).replacing("tags[0]", letters(1)))
-                .expect(201);
-        requireOwn(product, "name");
-        deleteAfterTest("/api/v1/products/{productId}", product.at("id"));
+        Response product = api()
+                .body(bodyToCreateProduct().with("priceCents", 1).with("tags", List.of(letters(1))).toJson())
+                .post("/api/v1/products");
 
-        assertThat(product).conformsTo(Schemas::product);
-        assertThat(product).hasNonEmptyFields("tags");
-        assertThat(product.at("id")).isEqualTo(product.idInLocation());
-        assertThat(product).agreesWith(product.sent(), "name", "category", "priceCents", "tags[0]");
+        product.then().statusCode(201).body("name", equalTo(sent(product).get("name")));
+        deleteAfterTest("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        product.then()
+                .contentType(JSON)
+                .body(matchesSchema("Product"))
+                .body("tags", hasSize(greaterThan(0)))
+                .body("category", equalTo(sent(product).get("category")))
+                .body("priceCents", equalTo(sent(product).get("priceCents")))
+                .body("tags[0]", equalTo(sent(product).get("tags[0]")))
+                .body("id", equalTo(idInLocation(product)));
     }
 
     @Test
     void refusesToCreateProductWithoutName() {
         signUpAndLogIn();
 
-        Reply error = post("/api/v1/products").body(Bodies.toCreateProduct().without("name")).expect(400);
+        Response error = api().body(bodyToCreateProduct().without("name").toJson()).post("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("name");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("name"));
     }
 
     @Test
     void refusesToCreateProductWithTooLongName() {
         signUpAndLogIn();
 
-        Reply error = post("/api/v1/products").body(Bodies.toCreateProduct().with("name", letters(101))).expect(400);
+        Response error = api().body(bodyToCreateProduct().with("name", letters(101)).toJson()).post("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("name");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("name"));
     }
 
     @Test
     void refusesToCreateProductWithPriceCentsBelowMinimum() {
         signUpAndLogIn();
 
-        Reply error = post("/api/v1/products").body(Bodies.toCreateProduct().with("priceCents", 0)).expect(400);
+        Response error = api().body(bodyToCreateProduct().with("priceCents", 0).toJson()).post("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("priceCents");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("priceCents"));
     }
 
     @Test
     void refusesToCreateProductWithUnknownCategory() {
         signUpAndLogIn();
 
-        Reply error = post("/api/v1/products")
-                .body(Bodies.toCreateProduct().with("category", "no-such-value"))
-                .expect(400);
+        Response error = api().body(bodyToCreateProduct().with("category", "no-such-value").toJson())
+                .post("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("category");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("category"));
     }
 
     @Test
     void refusesToCreateProductWithAListAsName() {
         signUpAndLogIn();
 
-        Reply error = post("/api/v1/products").body(Bodies.toCreateProduct().with("name", List.of(1, 2))).expect(400);
+        Response error = api().body(bodyToCreateProduct().with("name", List.of(1, 2)).toJson())
+                .post("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("name");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("name"));
     }
 
     @Test
     void refusesToCreateProductWithPriceCentsAboveMaximum() {
         signUpAndLogIn();
 
-        Reply error = post("/api/v1/products").body(Bodies.toCreateProduct().with("priceCents", 1000001)).expect(400);
+        Response error = api().body(bodyToCreateProduct().with("priceCents", 1000001).toJson())
+                .post("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("priceCents");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("priceCents"));
     }
 
     @Test
     void refusesToCreateProductWithEmptyName() {
         signUpAndLogIn();
 
-        Reply error = post("/api/v1/products").body(Bodies.toCreateProduct().with("name", "")).expect(400);
+        Response error = api().body(bodyToCreateProduct().with("name", "").toJson()).post("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("name");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("name"));
     }
 
     @Test
     void refusesToCreateProductWithTooManyTags() {
         signUpAndLogIn();
 
-        Reply error = post("/api/v1/products")
-                .body(Bodies.toCreateProduct().with("tags", Collections.nCopies(11, unique("tags"))))
-                .expect(400);
+        Response error = api()
+                .body(bodyToCreateProduct().with("tags", Collections.nCopies(11, unique("tags"))).toJson())
+                .post("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("tags");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("tags"));
     }
 
     @Test
     void refusesToCreateProductWithoutCategory() {
         signUpAndLogIn();
 
-        Reply error = post("/api/v1/products").body(Bodies.toCreateProduct().without("category")).expect(400);
+        Response error = api().body(bodyToCreateProduct().without("category").toJson()).post("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("category");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("category"));
     }
 
     @Test
     void refusesToCreateProductWithTooLongTags() {
         signUpAndLogIn();
 
-        Reply error = post("/api/v1/products")
-                .body(Bodies.toCreateProduct().replacing("tags[0]", letters(31)))
-                .expect(400);
+        Response error = api().body(bodyToCreateProduct().with("tags", List.of(letters(31))).toJson())
+                .post("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("tags");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("tags"));
     }
 
     @Test
     void refusesToCreateProductWithNonNumericPriceCents() {
         signUpAndLogIn();
 
-        Reply error = post("/api/v1/products")
-                .body(Bodies.toCreateProduct().with("priceCents", "not a number"))
-                .expect(400);
+        Response error = api().body(bodyToCreateProduct().with("priceCents", "not a number").toJson())
+                .post("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("priceCents");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("priceCents"));
     }
 
     @Test
     void refusesToCreateProductWithEmptyTags() {
         signUpAndLogIn();
 
-        Reply error = post("/api/v1/products").body(Bodies.toCreateProduct().replacing("tags[0]", "")).expect(400);
+        Response error = api().body(bodyToCreateProduct().with("tags", List.of("")).toJson()).post("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("tags");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("tags"));
     }
 
     @Test
     void refusesToCreateProductWithoutPriceCents() {
         signUpAndLogIn();
 
-        Reply error = post("/api/v1/products").body(Bodies.toCreateProduct().without("priceCents")).expect(400);
+        Response error = api().body(bodyToCreateProduct().without("priceCents").toJson()).post("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("priceCents");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("priceCents"));
     }
 
     @Test
     void refusesToCreateProductWithoutCredentials() {
-        Reply error = post("/api/v1/products").withoutCredentials().body(Bodies.toCreateProduct()).expect(401);
+        Response error = anonymous().body(bodyToCreateProduct().toJson()).post("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(401).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void locationLeadsToNewProduct() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply fetched = get("/api/v1/products/{productId}", product.at("id")).expect(200);
-        assertThat(product.header("location")).endsWith(fetched.path());
+        Response fetched = api().get("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        fetched.then().statusCode(200);
+        product.then().header("location", endsWith(pathOf(fetched)));
     }
 
     @Test
     void staffCanCreateProduct() {
         signUpAndLogIn();
 
-        Reply product = post("/api/v1/products").as(staff()).body(Bodies.toCreateProduct()).expect(201);
-        requireOwn(product, "name");
-        deleteAfterTest(delete("/api/v1/products/{productId}", product.at("id")).as(staff()));
+        Response product = api(staff()).body(bodyToCreateProduct().toJson()).post("/api/v1/products");
+        product.then().statusCode(201).body("name", equalTo(sent(product).get("name")));
+        deleteAfterTest(api(staff()), "/api/v1/products/{productId}", product.jsonPath().getString("id"));
     }
 
     @Test
     void listsProducts() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply products = get("/api/v1/products").expect(200);
+        Response products = api().get("/api/v1/products");
 
-        assertThat(products).conformsTo(Schemas::productPage);
-        assertThat(products.at("items")).hasNoDuplicates();
-        Json listed = products.at("items[]").find("id", product.at("id"));
-        assertThat(listed).hasNonEmptyFields("tags");
-        assertThat(listed).matches(product);
+        products.then().statusCode(200).contentType(JSON).body(matchesSchema("ProductPage"));
+        assertThat(products.jsonPath().getList("items")).doesNotHaveDuplicates();
+        JsonPath listed = findEntry(products.jsonPath().getList("items"), "id", product.path("id"));
+        assertThat(listed.getList("tags")).isNotEmpty();
+        assertEquivalent(listed.get("$"), product.path("$"));
     }
 
     @Test
     void refusesToListProductsWithMinPriceBelowMinimum() {
-        Reply error = get("/api/v1/products").query("minPrice", 0).expect(400);
+        Response error = api().queryParam("minPrice", 0).get("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("minPrice");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("minPrice"));
     }
 
     @Test
     void refusesToListProductsWithUnknownCategory() {
-        Reply error = get("/api/v1/products").query("category", "no-such-value").expect(400);
+        Response error = api().queryParam("category", "no-such-value").get("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("category");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("category"));
     }
 
     @Test
     void refusesToListProductsWithNonNumericMinPrice() {
-        Reply error = get("/api/v1/products").query("minPrice", "not a number").expect(400);
+        Response error = api().queryParam("minPrice", "not a number").get("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("minPrice");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("minPrice"));
     }
 
     @Test
     void refusesToListProductsWithMinPriceAboveMaximum() {
-        Reply error = get("/api/v1/products").query("minPrice", 1000001).expect(400);
+        Response error = api().queryParam("minPrice", 1000001).get("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("minPrice");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("minPrice"));
     }
 
     @Test
     void refusesToListProductsWithMaxPriceBelowMinimum() {
-        Reply error = get("/api/v1/products").query("maxPrice", 0).expect(400);
+        Response error = api().queryParam("maxPrice", 0).get("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("maxPrice");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("maxPrice"));
     }
 
     @Test
     void refusesToListProductsWithUnknownSort() {
-        Reply error = get("/api/v1/products").query("sort", "no-such-value").expect(400);
+        Response error = api().queryParam("sort", "no-such-value").get("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("sort");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("sort"));
     }
 
     @Test
     void refusesToListProductsWithNonNumericMaxPrice() {
-        Reply error = get("/api/v1/products").query("maxPrice", "not a number").expect(400);
+        Response error = api().queryParam("maxPrice", "not a number").get("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("maxPrice");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("maxPrice"));
     }
 
     @Test
     void refusesToListProductsWithMaxPriceAboveMaximum() {
-        Reply error = get("/api/v1/products").query("maxPrice", 1000001).expect(400);
+        Response error = api().queryParam("maxPrice", 1000001).get("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("maxPrice");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("maxPrice"));
     }
 
     @Test
     void refusesToListProductsWithPageBelowMinimum() {
-        Reply error = get("/api/v1/products").query("page", 0).expect(400);
+        Response error = api().queryParam("page", 0).get("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("page");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("page"));
     }
 
     @Test
     void refusesToListProductsWithNonNumericPage() {
-        Reply error = get("/api/v1/products").query("page", "not a number").expect(400);
+        Response error = api().queryParam("page", "not a number").get("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("page");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("page"));
     }
 
     @Test
     void refusesToListProductsWithSizeAboveMaximum() {
-        Reply error = get("/api/v1/products").query("size", 101).expect(400);
+        Response error = api().queryParam("size", 101).get("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("size");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("size"));
     }
 
     @Test
     void refusesToListProductsWithSizeBelowMinimum() {
-        Reply error = get("/api/v1/products").query("size", 0).expect(400);
+        Response error = api().queryParam("size", 0).get("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("size");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("size"));
     }
 
     @Test
     void refusesToListProductsWithNonNumericSize() {
-        Reply error = get("/api/v1/products").query("size", "not a number").expect(400);
+        Response error = api().queryParam("size", "not a number").get("/api/v1/products");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("size");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("size"));
     }
 
     @Test
     void filtersProductsByCategory() {
         signUpAndLogIn();
-        Reply wanted = createProduct();
-        Reply decoy = createProduct(Bodies.toCreateProduct().with("category", "TOYS"));
+        Response wanted = createProduct();
+        Response decoy = createProduct(bodyToCreateProduct().with("category", "TOYS"));
 
-        Reply listed = get("/api/v1/products").query("category", "BOOKS").query("size", 100).expect(200);
-        assertThat(listed.at("items[].id")).contains(wanted.at("id")).doesNotContain(decoy.at("id"));
+        Response listed = api().queryParam("category", "BOOKS").queryParam("size", 100).get("/api/v1/products");
+        listed.then().statusCode(200);
+        List<Object> ids = listed.jsonPath().getList("items.id");
+        assertThat(ids).contains(wanted.<Object>path("id"));
+        assertThat(ids).doesNotContain(decoy.<Object>path("id"));
 
-        Reply shortPage = get("/api/v1/products").query("category", "BOOKS").query("size", 1).expect(200);
-        assertThat(shortPage.at("items")).hasSize(1);
+        Response shortPage = api().queryParam("category", "BOOKS").queryParam("size", 1).get("/api/v1/products");
+        shortPage.then().statusCode(200).body("items", hasSize(1));
     }
 
     @Test
     void filtersProductsByMinPrice() {
         signUpAndLogIn();
-        Reply below = createProduct();
-        Reply onBound = createProduct(Bodies.toCreateProduct().with("priceCents", 2000));
-        Reply above = createProduct(Bodies.toCreateProduct().with("priceCents", 2001));
+        Response below = createProduct();
+        Response onBound = createProduct(bodyToCreateProduct().with("priceCents", 2000));
+        Response above = createProduct(bodyToCreateProduct().with("priceCents", 2001));
 
-        Reply listed = get("/api/v1/products").query("minPrice", 2000).query("size", 100).expect(200);
-        assertThat(listed.at("items[].id")).contains(onBound.at("id"), above.at("id")).doesNotContain(below.at("id"));
+        Response listed = api().queryParam("minPrice", 2000).queryParam("size", 100).get("/api/v1/products");
+        listed.then().statusCode(200);
+        List<Object> ids = listed.jsonPath().getList("items.id");
+        assertThat(ids).contains(onBound.<Object>path("id"), above.<Object>path("id"));
+        assertThat(ids).doesNotContain(below.<Object>path("id"));
     }
 
     @Test
     void filtersProductsByMaxPrice() {
         signUpAndLogIn();
-        Reply below = createProduct();
-        Reply onBound = createProduct(Bodies.toCreateProduct().with("priceCents", 2000));
-        Reply above = createProduct(Bodies.toCreateProduct().with("priceCents", 2001));
+        Response below = createProduct();
+        Response onBound = createProduct(bodyToCreateProduct().with("priceCents", 2000));
+        Response above = createProduct(bodyToCreateProduct().with("priceCents", 2001));
 
-        Reply listed = get("/api/v1/products").query("maxPrice", 2000).query("size", 100).expect(200);
-        assertThat(listed.at("items[].id")).contains(onBound.at("id"), below.at("id")).doesNotContain(above.at("id"));
+        Response listed = api().queryParam("maxPrice", 2000).queryParam("size", 100).get("/api/v1/products");
+        listed.then().statusCode(200);
+        List<Object> ids = listed.jsonPath().getList("items.id");
+        assertThat(ids).contains(onBound.<Object>path("id"), below.<Object>path("id"));
+        assertThat(ids).doesNotContain(above.<Object>path("id"));
     }
 
     @Test
     void listsNewestProductsFirst() {
         signUpAndLogIn();
-        Reply oldest = createProduct();
-        Reply middle = createProduct();
-        Reply newest = createProduct();
+        Response oldest = createProduct();
+        Response middle = createProduct();
+        Response newest = createProduct();
 
-        Reply listed = get("/api/v1/products").query("size", 100).expect(200);
-        assertThat(listed.at("items[].id")).containsSubsequence(newest.at("id"), middle.at("id"), oldest.at("id"));
+        Response listed = api().queryParam("size", 100).get("/api/v1/products");
+        listed.then().statusCode(200);
+        List<Object> ids = listed.jsonPath().getList("items.id");
+        assertThat(ids).containsSubsequence(newest.<Object>path("id"), middle.<Object>path("id"),
+                oldest.<Object>path("id"));
     }
 
     @Test
     void sortsProductsByName() {
         signUpAndLogIn();
-        Reply middle = createProduct(Bodies.toCreateProduct().with("name", unique("mike")));
-        Reply high = createProduct(Bodies.toCreateProduct().with("name", unique("zulu")));
-        Reply low = createProduct(Bodies.toCreateProduct().with("name", unique("alfa")));
+        Response middle = createProduct(bodyToCreateProduct().with("name", unique("mike")));
+        Response high = createProduct(bodyToCreateProduct().with("name", unique("zulu")));
+        Response low = createProduct(bodyToCreateProduct().with("name", unique("alfa")));
 
-        Json listed = get("/api/v1/products")
-                .query("sort", "NAME")
-                .query("size", 100)
-                .byPage("items", "page", 1)
-                .upTo("id", low.at("id"), middle.at("id"), high.at("id"));
-        assertThat(listed.at("[].id")).containsSubsequence(low.at("id"), middle.at("id"), high.at("id"));
+        JsonPath listed = readPages(
+                query -> api().queryParam("sort", "NAME")
+                        .queryParam("size", 100)
+                        .queryParams(query)
+                        .get("/api/v1/products"), byPage("page", 1), "items", "id",
+                List.of(low.<Object>path("id"), middle.<Object>path("id"), high.<Object>path("id")));
+        List<Object> ids = listed.getList("id");
+        assertThat(ids).containsSubsequence(low.<Object>path("id"), middle.<Object>path("id"), high.<Object>path("id"));
     }
 
     @Test
     void sortsProductsByPriceAsc() {
         signUpAndLogIn();
-        Reply middle = createProduct(Bodies.toCreateProduct().with("priceCents", 2000));
-        Reply high = createProduct(Bodies.toCreateProduct().with("priceCents", 2001));
-        Reply low = createProduct();
+        Response middle = createProduct(bodyToCreateProduct().with("priceCents", 2000));
+        Response high = createProduct(bodyToCreateProduct().with("priceCents", 2001));
+        Response low = createProduct();
 
-        Json listed = get("/api/v1/products")
-                .query("sort", "PRICE_ASC")
-                .query("size", 100)
-                .byPage("items", "page", 1)
-                .upTo("id", low.at("id"), middle.at("id"), high.at("id"));
-        assertThat(listed.at("[].id")).containsSubsequence(low.at("id"), middle.at("id"), high.at("id"));
+        JsonPath listed = readPages(
+                query -> api().queryParam("sort", "PRICE_ASC")
+                        .queryParam("size", 100)
+                        .queryParams(query)
+                        .get("/api/v1/products"), byPage("page", 1), "items", "id",
+                List.of(low.<Object>path("id"), middle.<Object>path("id"), high.<Object>path("id")));
+        List<Object> ids = listed.getList("id");
+        assertThat(ids).containsSubsequence(low.<Object>path("id"), middle.<Object>path("id"), high.<Object>path("id"));
     }
 
     @Test
     void sortsProductsByPriceDesc() {
         signUpAndLogIn();
-        Reply middle = createProduct(Bodies.toCreateProduct().with("priceCents", 2000));
-        Reply high = createProduct(Bodies.toCreateProduct().with("priceCents", 2001));
-        Reply low = createProduct();
+        Response middle = createProduct(bodyToCreateProduct().with("priceCents", 2000));
+        Response high = createProduct(bodyToCreateProduct().with("priceCents", 2001));
+        Response low = createProduct();
 
-        Json listed = get("/api/v1/products")
-                .query("sort", "PRICE_DESC")
-                .query("size", 100)
-                .byPage("items", "page", 1)
-                .upTo("id", low.at("id"), middle.at("id"), high.at("id"));
-        assertThat(listed.at("[].id")).containsSubsequence(high.at("id"), middle.at("id"), low.at("id"));
+        JsonPath listed = readPages(
+                query -> api().queryParam("sort", "PRICE_DESC")
+                        .queryParam("size", 100)
+                        .queryParams(query)
+                        .get("/api/v1/products"), byPage("page", 1), "items", "id",
+                List.of(low.<Object>path("id"), middle.<Object>path("id"), high.<Object>path("id")));
+        List<Object> ids = listed.getList("id");
+        assertThat(ids).containsSubsequence(high.<Object>path("id"), middle.<Object>path("id"), low.<Object>path("id"));
     }
 
     @Test
@@ -443,773 +569,937 @@ class ProductApiTest extends ApiFixtures {
         createProduct();
         createProduct();
 
-        retryingIfChanged(() -> {
-            Reply firstPage = get("/api/v1/products").query("size", 2).query("page", 1).expect(200);
-            assertThat(firstPage.at("items")).hasSize(2);
-            assertThat(firstPage.at("total")).countsAtLeast(3);
+        retryIfChanged(() -> {
+            Response firstPage = api().queryParam("size", 2).queryParam("page", 1).get("/api/v1/products");
+            firstPage.then().statusCode(200).body("items", hasSize(2));
+            assertThat(firstPage.jsonPath().getLong("total")).isGreaterThanOrEqualTo(3);
 
-            Reply secondPage = get("/api/v1/products").query("size", 2).query("page", 2).expect(200);
-            assertThat(secondPage.at("items")).isNotEmpty();
+            Response secondPage = api().queryParam("size", 2).queryParam("page", 2).get("/api/v1/products");
+            secondPage.then().statusCode(200).body("items", hasSize(greaterThan(0)));
 
-            Reply doublePage = get("/api/v1/products").query("size", 4).query("page", 1).expect(200);
-            assertThat(doublePage.at("items[].id")).consistsOf(firstPage.at("items[].id"), secondPage.at("items[].id"));
+            Response doublePage = api().queryParam("size", 4).queryParam("page", 1).get("/api/v1/products");
+            doublePage.then().statusCode(200);
+            List<Object> ids = doublePage.jsonPath().getList("items.id");
+            assertThat(ids).isEqualTo(Stream.of(firstPage.jsonPath().getList("items.id"),
+                    secondPage.jsonPath().getList("items.id"))
+                    .flatMap(List::stream)
+                    .toList());
         });
     }
 
     @Test
     void getsProduct() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply fetched = get("/api/v1/products/{productId}", product.at("id")).expect(200);
+        Response fetched = api().get("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(fetched).conformsTo(Schemas::product);
-        assertThat(fetched).hasNonEmptyFields("tags");
-        assertThat(fetched).matches(product);
+        fetched.then()
+                .statusCode(200)
+                .contentType(JSON)
+                .body(matchesSchema("Product"))
+                .body("tags", hasSize(greaterThan(0)));
+        assertEquivalent(fetched.path("$"), product.path("$"));
     }
 
     @Test
     void cannotGetUnknownProduct() {
-        Reply error = get("/api/v1/products/{productId}", uuid()).expect(404);
+        Response error = api().get("/api/v1/products/{productId}", uuid());
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(404).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void replacesProduct() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply updated = put("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toReplaceProduct())
-                .expect(200);
+        Response updated = api().body(bodyToReplaceProduct().toJson())
+                .put("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(updated).conformsTo(Schemas::product);
-        assertThat(updated).hasNonEmptyFields("tags");
-        assertThat(updated.at("id")).isEqualTo(product.idInLocation());
-        assertThat(updated.at("tags")).hasSize(1);
-        assertThat(updated).agreesWith(updated.sent(), "name", "category", "priceCents", "tags[0]");
+        updated.then()
+                .statusCode(200)
+                .contentType(JSON)
+                .body(matchesSchema("Product"))
+                .body("tags", hasSize(greaterThan(0)))
+                .body("name", equalTo(sent(updated).get("name")))
+                .body("category", equalTo(sent(updated).get("category")))
+                .body("priceCents", equalTo(sent(updated).get("priceCents")))
+                .body("tags[0]", equalTo(sent(updated).get("tags[0]")))
+                .body("id", equalTo(idInLocation(product)))
+                .body("tags", hasSize(1));
 
-        Reply fetched = get("/api/v1/products/{productId}", product.at("id")).expect(200);
-        assertThat(fetched).conformsTo(Schemas::product);
-        assertThat(fetched).hasNonEmptyFields("tags");
-        assertThat(fetched).matches(updated);
+        Response fetched = api().get("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        fetched.then()
+                .statusCode(200)
+                .contentType(JSON)
+                .body(matchesSchema("Product"))
+                .body("tags", hasSize(greaterThan(0)));
+        assertEquivalent(fetched.path("$"), updated.path("$"));
     }
 
     @Test
     void replacesProductAtUpperLimits() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply updated = put("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toReplaceProduct()
+        Response updated = api()
+                .body(bodyToReplaceProduct()
                         .with("name", letters(100))
                         .with("priceCents", 1000000)
-                        .with("tags", Collections.nCopies(10, unique("tags"))))
-                .expect(200);
+                        .with("tags", Collections.nCopies(10, unique("tags")))
+                        .toJson())
+                .put("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(updated).conformsTo(Schemas::product);
-        assertThat(updated).hasNonEmptyFields("tags");
-        assertThat(updated.at("id")).isEqualTo(product.idInLocation());
-        assertThat(updated).agreesWith(updated.sent(), "name", "category", "priceCents");
+        updated.then()
+                .statusCode(200)
+                .contentType(JSON)
+                .body(matchesSchema("Product"))
+                .body("tags", hasSize(greaterThan(0)))
+                .body("name", equalTo(sent(updated).get("name")))
+                .body("category", equalTo(sent(updated).get("category")))
+                .body("priceCents", equalTo(sent(updated).get("priceCents")))
+                .body("id", equalTo(idInLocation(product)));
     }
 
     @Test
     void replacesProductAtLowerLimits() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply updated = put("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toReplaceProduct().with("priceCents", 1).replacing("tags[0]", letters(1)))
-                .expect(200);
+        Response updated = api()
+                .body(bodyToReplaceProduct().with("priceCents", 1).with("tags", List.of(letters(1))).toJson())
+                .put("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(updated).conformsTo(Schemas::product);
-        assertThat(updated).hasNonEmptyFields("tags");
-        assertThat(updated.at("id")).isEqualTo(product.idInLocation());
-        assertThat(updated).agreesWith(updated.sent(), "name", "category", "priceCents", "tags[0]");
+        updated.then()
+                .statusCode(200)
+                .contentType(JSON)
+                .body(matchesSchema("Product"))
+                .body("tags", hasSize(greaterThan(0)))
+                .body("name", equalTo(sent(updated).get("name")))
+                .body("category", equalTo(sent(updated).get("category")))
+                .body("priceCents", equalTo(sent(updated).get("priceCents")))
+                .body("tags[0]", equalTo(sent(updated).get("tags[0]")))
+                .body("id", equalTo(idInLocation(product)));
     }
 
     @Test
     void refusesToReplaceProductWithoutName() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = put("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toReplaceProduct().without("name"))
-                .expect(400);
+        Response error = api().body(bodyToReplaceProduct().without("name").toJson())
+                .put("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("name");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("name"));
     }
 
     @Test
     void refusesToReplaceProductWithTooLongName() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = put("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toReplaceProduct().with("name", letters(101)))
-                .expect(400);
+        Response error = api().body(bodyToReplaceProduct().with("name", letters(101)).toJson())
+                .put("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("name");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("name"));
     }
 
     @Test
     void refusesToReplaceProductWithPriceCentsBelowMinimum() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = put("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toReplaceProduct().with("priceCents", 0))
-                .expect(400);
+        Response error = api().body(bodyToReplaceProduct().with("priceCents", 0).toJson())
+                .put("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("priceCents");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("priceCents"));
     }
 
     @Test
     void refusesToReplaceProductWithUnknownCategory() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = put("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toReplaceProduct().with("category", "no-such-value"))
-                .expect(400);
+        Response error = api().body(bodyToReplaceProduct().with("category", "no-such-value").toJson())
+                .put("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("category");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("category"));
     }
 
     @Test
     void refusesToReplaceProductWithAListAsName() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = put("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toReplaceProduct().with("name", List.of(1, 2)))
-                .expect(400);
+        Response error = api().body(bodyToReplaceProduct().with("name", List.of(1, 2)).toJson())
+                .put("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("name");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("name"));
     }
 
     @Test
     void refusesToReplaceProductWithPriceCentsAboveMaximum() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = put("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toReplaceProduct().with("priceCents", 1000001))
-                .expect(400);
+        Response error = api().body(bodyToReplaceProduct().with("priceCents", 1000001).toJson())
+                .put("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("priceCents");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("priceCents"));
     }
 
     @Test
     void refusesToReplaceProductWithEmptyName() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = put("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toReplaceProduct().with("name", ""))
-                .expect(400);
+        Response error = api().body(bodyToReplaceProduct().with("name", "").toJson())
+                .put("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("name");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("name"));
     }
 
     @Test
     void refusesToReplaceProductWithTooManyTags() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = put("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toReplaceProduct().with("tags", Collections.nCopies(11, unique("tags"))))
-                .expect(400);
+        Response error = api()
+                .body(bodyToReplaceProduct().with("tags", Collections.nCopies(11, unique("tags"))).toJson())
+                .put("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("tags");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("tags"));
     }
 
     @Test
     void refusesToReplaceProductWithoutCategory() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = put("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toReplaceProduct().without("category"))
-                .expect(400);
+        Response error = api().body(bodyToReplaceProduct().without("category").toJson())
+                .put("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("category");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("category"));
     }
 
     @Test
     void refusesToReplaceProductWithTooLongTags() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = put("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toReplaceProduct().replacing("tags[0]", letters(31)))
-                .expect(400);
+        Response error = api().body(bodyToReplaceProduct().with("tags", List.of(letters(31))).toJson())
+                .put("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("tags");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("tags"));
     }
 
     @Test
     void refusesToReplaceProductWithNonNumericPriceCents() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = put("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toReplaceProduct().with("priceCents", "not a number"))
-                .expect(400);
+        Response error = api().body(bodyToReplaceProduct().with("priceCents", "not a number").toJson())
+                .put("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("priceCents");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("priceCents"));
     }
 
     @Test
     void refusesToReplaceProductWithEmptyTags() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = put("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toReplaceProduct().replacing("tags[0]", ""))
-                .expect(400);
+        Response error = api().body(bodyToReplaceProduct().with("tags", List.of("")).toJson())
+                .put("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("tags");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("tags"));
     }
 
     @Test
     void refusesToReplaceProductWithoutPriceCents() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = put("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toReplaceProduct().without("priceCents"))
-                .expect(400);
+        Response error = api().body(bodyToReplaceProduct().without("priceCents").toJson())
+                .put("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("priceCents");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("priceCents"));
     }
 
     @Test
     void cannotReplaceUnknownProduct() {
         signUpAndLogIn();
 
-        Reply error = put("/api/v1/products/{productId}", uuid()).body(Bodies.toReplaceProduct()).expect(404);
+        Response error = api().body(bodyToReplaceProduct().toJson()).put("/api/v1/products/{productId}", uuid());
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(404).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void refusesToReplaceProductWithoutCredentials() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = put("/api/v1/products/{productId}", product.at("id"))
-                .withoutCredentials()
-                .body(Bodies.toReplaceProduct())
-                .expect(401);
+        Response error = anonymous()
+                .body(bodyToReplaceProduct().toJson())
+                .put("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(401).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void anotherUserCannotReplaceProduct() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
         switchUser();
         signUpAndLogIn();
 
-        Reply error = put("/api/v1/products/{productId}", product.at("id")).body(Bodies.toReplaceProduct()).expect(403);
+        Response error = api().body(bodyToReplaceProduct().toJson())
+                .put("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(403).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void updatingOneProductKeepsTheOthers() {
         signUpAndLogIn();
-        Reply sibling = createProduct();
-        Reply product = createProduct();
+        Response sibling = createProduct();
+        Response product = createProduct();
 
-        Reply before = get("/api/v1/products/{productId}", sibling.at("id")).expect(200);
-        put("/api/v1/products/{productId}", product.at("id")).body(Bodies.toReplaceProduct()).expect(200);
-        Reply after = get("/api/v1/products/{productId}", sibling.at("id")).expect(200);
-        assertThat(after).agreesWith(before, "name", "category", "priceCents", "tags");
+        Response before = api().get("/api/v1/products/{productId}", sibling.jsonPath().getString("id"));
+        before.then().statusCode(200);
+        Response updated = api().body(bodyToReplaceProduct().toJson())
+                .put("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        updated.then().statusCode(200);
+        Response after = api().get("/api/v1/products/{productId}", sibling.jsonPath().getString("id"));
+        after.then()
+                .statusCode(200)
+                .body("name", equalTo(before.path("name")))
+                .body("category", equalTo(before.path("category")))
+                .body("priceCents", equalTo(before.path("priceCents")))
+                .body("tags", equalTo(before.path("tags")));
     }
 
     @Test
     void refusedReplacementLeavesProductAsItWas() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply before = get("/api/v1/products/{productId}", product.at("id")).expect(200);
-        put("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toReplaceProduct().with("name", letters(101)))
-                .expect(400);
-        Reply after = get("/api/v1/products/{productId}", product.at("id")).expect(200);
-        assertThat(after).agreesWith(before, "name", "category", "priceCents", "tags");
+        Response before = api().get("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        before.then().statusCode(200);
+        Response error = api().body(bodyToReplaceProduct().with("name", letters(101)).toJson())
+                .put("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        error.then().statusCode(400);
+        Response after = api().get("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        after.then()
+                .statusCode(200)
+                .body("name", equalTo(before.path("name")))
+                .body("category", equalTo(before.path("category")))
+                .body("priceCents", equalTo(before.path("priceCents")))
+                .body("tags", equalTo(before.path("tags")));
     }
 
     @Test
     void replacingProductStoresFalseZeroAndEmptyValues() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply updated = put("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toReplaceProduct().with("tags", List.of()))
-                .expect(200);
-        assertThat(updated).conformsTo(Schemas::product);
-        Reply after = get("/api/v1/products/{productId}", product.at("id")).expect(200);
-        assertThat(after).conformsTo(Schemas::product);
-        assertThat(after.at("tags")).isBlank();
+        Response updated = api().body(bodyToReplaceProduct().with("tags", List.of()).toJson())
+                .put("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        updated.then().statusCode(200).contentType(JSON).body(matchesSchema("Product"));
+        Response after = api().get("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        after.then().statusCode(200).contentType(JSON).body(matchesSchema("Product")).body("tags", blank());
     }
 
     @Test
     void replacingProductResetsWhatIsLeftOut() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        put("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toReplaceProduct().without("tags"))
-                .expect(200);
-        Reply after = get("/api/v1/products/{productId}", product.at("id")).expect(200);
-        assertThat(after.at("tags")).isBlank();
+        Response updated = api().body(bodyToReplaceProduct().without("tags").toJson())
+                .put("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        updated.then().statusCode(200);
+        Response after = api().get("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        after.then().statusCode(200).body("tags", blank());
     }
 
     @Test
     void anotherUsersReplacementLeavesProductAsItWas() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply before = get("/api/v1/products/{productId}", product.at("id")).expect(200);
+        Response before = api().get("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        before.then().statusCode(200);
 
         switchUser();
         signUpAndLogIn();
-        put("/api/v1/products/{productId}", product.at("id")).body(Bodies.toReplaceProduct()).expect(403);
+        Response error = api().body(bodyToReplaceProduct().toJson())
+                .put("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        error.then().statusCode(403);
 
         switchBack();
-        Reply after = get("/api/v1/products/{productId}", product.at("id")).expect(200);
-        assertThat(after).agreesWith(before, "name", "category", "priceCents", "tags");
+        Response after = api().get("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        after.then()
+                .statusCode(200)
+                .body("name", equalTo(before.path("name")))
+                .body("category", equalTo(before.path("category")))
+                .body("priceCents", equalTo(before.path("priceCents")))
+                .body("tags", equalTo(before.path("tags")));
     }
 
     @Test
     void staffCannotReplaceProduct() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        put("/api/v1/products/{productId}", product.at("id")).as(staff()).body(Bodies.toReplaceProduct()).expect(403);
+        Response error = api(staff())
+                .body(bodyToReplaceProduct().toJson())
+                .put("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        error.then().statusCode(403);
     }
 
     @Test
     void updatesProduct() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply updated = patch("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toUpdateProduct())
-                .expect(200);
+        Response updated = api().body(bodyToUpdateProduct().toJson())
+                .patch("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(updated).conformsTo(Schemas::product);
-        assertThat(updated).hasNonEmptyFields("tags");
-        assertThat(updated).matchesExcept(product, "name", "tags");
-        assertThat(updated).agreesWith(updated.sent(), "name", "tags[0]");
+        updated.then()
+                .statusCode(200)
+                .contentType(JSON)
+                .body(matchesSchema("Product"))
+                .body("tags", hasSize(greaterThan(0)))
+                .body("name", equalTo(sent(updated).get("name")))
+                .body("tags[0]", equalTo(sent(updated).get("tags[0]")));
+        assertEquivalent(updated.path("$"), product.path("$"), "name", "tags");
 
-        Reply fetched = get("/api/v1/products/{productId}", product.at("id")).expect(200);
-        assertThat(fetched).conformsTo(Schemas::product);
-        assertThat(fetched).hasNonEmptyFields("tags");
-        assertThat(fetched).matches(updated);
+        Response fetched = api().get("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        fetched.then()
+                .statusCode(200)
+                .contentType(JSON)
+                .body(matchesSchema("Product"))
+                .body("tags", hasSize(greaterThan(0)));
+        assertEquivalent(fetched.path("$"), updated.path("$"));
     }
 
     @Test
     void updatesProductWithAllFields() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply updated = patch("/api/v1/products/{productId}", product.at("id"))
+        Response updated = api()
                 .body(object()
                         .with("name", unique("name"))
                         .with("category", "ELECTRONICS")
                         .with("priceCents", 2)
-                        .with("tags", List.of(unique("tags"))))
-                .expect(200);
+                        .with("tags", List.of(unique("tags")))
+                        .toJson())
+                .patch("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(updated).conformsTo(Schemas::product);
-        assertThat(updated).hasNonEmptyFields("tags");
-        assertThat(updated.at("id")).isEqualTo(product.idInLocation());
-        assertThat(updated).agreesWith(updated.sent(), "name", "category", "priceCents", "tags[0]");
+        updated.then()
+                .statusCode(200)
+                .contentType(JSON)
+                .body(matchesSchema("Product"))
+                .body("tags", hasSize(greaterThan(0)))
+                .body("name", equalTo(sent(updated).get("name")))
+                .body("category", equalTo(sent(updated).get("category")))
+                .body("priceCents", equalTo(sent(updated).get("priceCents")))
+                .body("tags[0]", equalTo(sent(updated).get("tags[0]")))
+                .body("id", equalTo(idInLocation(product)));
 
-        Reply fetched = get("/api/v1/products/{productId}", product.at("id")).expect(200);
-        assertThat(fetched).conformsTo(Schemas::product);
-        assertThat(fetched).hasNonEmptyFields("tags");
-        assertThat(fetched).matches(updated);
+        Response fetched = api().get("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        fetched.then()
+                .statusCode(200)
+                .contentType(JSON)
+                .body(matchesSchema("Product"))
+                .body("tags", hasSize(greaterThan(0)));
+        assertEquivalent(fetched.path("$"), updated.path("$"));
     }
 
     @Test
     void updatesProductAtUpperLimits() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply updated = patch("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toUpdateProduct()
+        Response updated = api()
+                .body(bodyToUpdateProduct()
                         .with("name", letters(100))
-                        .with("tags", Collections.nCopies(10, unique("tags"))))
-                .expect(200);
+                        .with("tags", Collections.nCopies(10, unique("tags")))
+                        .toJson())
+                .patch("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(updated).conformsTo(Schemas::product);
-        assertThat(updated).hasNonEmptyFields("tags");
-        assertThat(updated).matchesExcept(product, "name", "tags");
-        assertThat(updated).agreesWith(updated.sent(), "name");
+        updated.then()
+                .statusCode(200)
+                .contentType(JSON)
+                .body(matchesSchema("Product"))
+                .body("tags", hasSize(greaterThan(0)))
+                .body("name", equalTo(sent(updated).get("name")));
+        assertEquivalent(updated.path("$"), product.path("$"), "name", "tags");
     }
 
     @Test
     void updatesProductAtLowerLimits() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply updated = patch("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toUpdateProduct().replacing("tags[0]", letters(1)))
-                .expect(200);
+        Response updated = api().body(bodyToUpdateProduct().with("tags", List.of(letters(1))).toJson())
+                .patch("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(updated).conformsTo(Schemas::product);
-        assertThat(updated).hasNonEmptyFields("tags");
-        assertThat(updated).matchesExcept(product, "name", "tags");
-        assertThat(updated).agreesWith(updated.sent(), "name", "tags[0]");
+        updated.then()
+                .statusCode(200)
+                .contentType(JSON)
+                .body(matchesSchema("Product"))
+                .body("tags", hasSize(greaterThan(0)))
+                .body("name", equalTo(sent(updated).get("name")))
+                .body("tags[0]", equalTo(sent(updated).get("tags[0]")));
+        assertEquivalent(updated.path("$"), product.path("$"), "name", "tags");
     }
 
     @Test
     void refusesToUpdateProductWithTooLongName() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = patch("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toUpdateProduct().with("name", letters(101)))
-                .expect(400);
+        Response error = api().body(bodyToUpdateProduct().with("name", letters(101)).toJson())
+                .patch("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("name");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("name"));
     }
 
     @Test
     void refusesToUpdateProductWithEmptyName() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = patch("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toUpdateProduct().with("name", ""))
-                .expect(400);
+        Response error = api().body(bodyToUpdateProduct().with("name", "").toJson())
+                .patch("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("name");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("name"));
     }
 
     @Test
     void refusesToUpdateProductWithTooManyTags() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = patch("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toUpdateProduct().with("tags", Collections.nCopies(11, unique("tags"))))
-                .expect(400);
+        Response error = api()
+                .body(bodyToUpdateProduct().with("tags", Collections.nCopies(11, unique("tags"))).toJson())
+                .patch("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("tags");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("tags"));
     }
 
     @Test
     void refusesToUpdateProductWithTooLongTags() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = patch("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toUpdateProduct().replacing("tags[0]", letters(31)))
-                .expect(400);
+        Response error = api().body(bodyToUpdateProduct().with("tags", List.of(letters(31))).toJson())
+                .patch("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("tags");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("tags"));
     }
 
     @Test
     void refusesToUpdateProductWithEmptyTags() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = patch("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toUpdateProduct().replacing("tags[0]", ""))
-                .expect(400);
+        Response error = api().body(bodyToUpdateProduct().with("tags", List.of("")).toJson())
+                .patch("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("tags");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("tags"));
     }
 
     @Test
     void refusesToUpdateProductWithPriceCentsBelowMinimum() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = patch("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toUpdateProduct().with("priceCents", 0))
-                .expect(400);
+        Response error = api().body(bodyToUpdateProduct().with("priceCents", 0).toJson())
+                .patch("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("priceCents");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("priceCents"));
     }
 
     @Test
     void refusesToUpdateProductWithUnknownCategory() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = patch("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toUpdateProduct().with("category", "no-such-value"))
-                .expect(400);
+        Response error = api().body(bodyToUpdateProduct().with("category", "no-such-value").toJson())
+                .patch("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("category");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("category"));
     }
 
     @Test
     void refusesToUpdateProductWithNonNumericPriceCents() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = patch("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toUpdateProduct().with("priceCents", "not a number"))
-                .expect(400);
+        Response error = api().body(bodyToUpdateProduct().with("priceCents", "not a number").toJson())
+                .patch("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("priceCents");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("priceCents"));
     }
 
     @Test
     void refusesToUpdateProductWithPriceCentsAboveMaximum() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = patch("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toUpdateProduct().with("priceCents", 1000001))
-                .expect(400);
+        Response error = api().body(bodyToUpdateProduct().with("priceCents", 1000001).toJson())
+                .patch("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("priceCents");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("priceCents"));
     }
 
     @Test
     void cannotUpdateUnknownProduct() {
         signUpAndLogIn();
 
-        Reply error = patch("/api/v1/products/{productId}", uuid()).body(Bodies.toUpdateProduct()).expect(404);
+        Response error = api().body(bodyToUpdateProduct().toJson()).patch("/api/v1/products/{productId}", uuid());
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(404).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void refusesToUpdateProductWithoutCredentials() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = patch("/api/v1/products/{productId}", product.at("id"))
-                .withoutCredentials()
-                .body(Bodies.toUpdateProduct())
-                .expect(401);
+        Response error = anonymous()
+                .body(bodyToUpdateProduct().toJson())
+                .patch("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(401).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void anotherUserCannotUpdateProduct() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
         switchUser();
         signUpAndLogIn();
 
-        Reply error = patch("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toUpdateProduct())
-                .expect(403);
+        Response error = api().body(bodyToUpdateProduct().toJson())
+                .patch("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(403).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void updatingOneProductKeepsTheOthersWithPatch() {
         signUpAndLogIn();
-        Reply sibling = createProduct();
-        Reply product = createProduct();
+        Response sibling = createProduct();
+        Response product = createProduct();
 
-        Reply before = get("/api/v1/products/{productId}", sibling.at("id")).expect(200);
-        patch("/api/v1/products/{productId}", product.at("id")).body(Bodies.toUpdateProduct()).expect(200);
-        Reply after = get("/api/v1/products/{productId}", sibling.at("id")).expect(200);
-        assertThat(after).agreesWith(before, "name", "category", "priceCents", "tags");
+        Response before = api().get("/api/v1/products/{productId}", sibling.jsonPath().getString("id"));
+        before.then().statusCode(200);
+        Response updated = api().body(bodyToUpdateProduct().toJson())
+                .patch("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        updated.then().statusCode(200);
+        Response after = api().get("/api/v1/products/{productId}", sibling.jsonPath().getString("id"));
+        after.then()
+                .statusCode(200)
+                .body("name", equalTo(before.path("name")))
+                .body("category", equalTo(before.path("category")))
+                .body("priceCents", equalTo(before.path("priceCents")))
+                .body("tags", equalTo(before.path("tags")));
     }
 
     @Test
     void updatingTheTagsKeepsTheOtherFields() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply before = get("/api/v1/products/{productId}", product.at("id")).expect(200);
-        Reply updated = patch("/api/v1/products/{productId}", product.at("id"))
-                .body(object().with("tags", List.of(unique("tags"))))
-                .expect(200);
-        Reply after = get("/api/v1/products/{productId}", product.at("id")).expect(200);
-        assertThat(after.at("tags")).isEqualTo(updated.sent().at("tags"));
-        assertThat(after).agreesWith(before, "name", "category", "priceCents");
+        Response before = api().get("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        before.then().statusCode(200);
+        Response updated = api().body(object().with("tags", List.of(unique("tags"))).toJson())
+                .patch("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        updated.then().statusCode(200);
+        Response after = api().get("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        after.then()
+                .statusCode(200)
+                .body("tags", equalTo(sent(updated).get("tags")))
+                .body("name", equalTo(before.path("name")))
+                .body("category", equalTo(before.path("category")))
+                .body("priceCents", equalTo(before.path("priceCents")));
     }
 
     @Test
     void updatingTheCategoryKeepsTheOtherFields() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply before = get("/api/v1/products/{productId}", product.at("id")).expect(200);
-        Reply updated = patch("/api/v1/products/{productId}", product.at("id"))
-                .body(object().with("category", "TOYS"))
-                .expect(200);
-        Reply after = get("/api/v1/products/{productId}", product.at("id")).expect(200);
-        assertThat(after.at("category")).isEqualTo(updated.sent().at("category"));
-        assertThat(after).agreesWith(before, "name", "priceCents", "tags");
+        Response before = api().get("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        before.then().statusCode(200);
+        Response updated = api().body(object().with("category", "TOYS").toJson())
+                .patch("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        updated.then().statusCode(200);
+        Response after = api().get("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        after.then()
+                .statusCode(200)
+                .body("category", equalTo(sent(updated).get("category")))
+                .body("name", equalTo(before.path("name")))
+                .body("priceCents", equalTo(before.path("priceCents")))
+                .body("tags", equalTo(before.path("tags")));
     }
 
     @Test
     void refusedUpdateLeavesProductAsItWas() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply before = get("/api/v1/products/{productId}", product.at("id")).expect(200);
-        patch("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toUpdateProduct().with("name", letters(101)))
-                .expect(400);
-        Reply after = get("/api/v1/products/{productId}", product.at("id")).expect(200);
-        assertThat(after).agreesWith(before, "name", "category", "priceCents", "tags");
+        Response before = api().get("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        before.then().statusCode(200);
+        Response error = api().body(bodyToUpdateProduct().with("name", letters(101)).toJson())
+                .patch("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        error.then().statusCode(400);
+        Response after = api().get("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        after.then()
+                .statusCode(200)
+                .body("name", equalTo(before.path("name")))
+                .body("category", equalTo(before.path("category")))
+                .body("priceCents", equalTo(before.path("priceCents")))
+                .body("tags", equalTo(before.path("tags")));
     }
 
     @Test
     void updatingProductStoresFalseZeroAndEmptyValues() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply updated = patch("/api/v1/products/{productId}", product.at("id"))
-                .body(Bodies.toUpdateProduct().with("tags", List.of()))
-                .expect(200);
-        assertThat(updated).conformsTo(Schemas::product);
-        Reply after = get("/api/v1/products/{productId}", product.at("id")).expect(200);
-        assertThat(after.at("tags")).isBlank();
+        Response updated = api().body(bodyToUpdateProduct().with("tags", List.of()).toJson())
+                .patch("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        updated.then().statusCode(200).contentType(JSON).body(matchesSchema("Product"));
+        Response after = api().get("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        after.then().statusCode(200).body("tags", blank());
     }
 
     @Test
     void anotherUsersUpdateLeavesProductAsItWas() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply before = get("/api/v1/products/{productId}", product.at("id")).expect(200);
+        Response before = api().get("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        before.then().statusCode(200);
 
         switchUser();
         signUpAndLogIn();
-        patch("/api/v1/products/{productId}", product.at("id")).body(Bodies.toUpdateProduct()).expect(403);
+        Response error = api().body(bodyToUpdateProduct().toJson())
+                .patch("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        error.then().statusCode(403);
 
         switchBack();
-        Reply after = get("/api/v1/products/{productId}", product.at("id")).expect(200);
-        assertThat(after).agreesWith(before, "name", "category", "priceCents", "tags");
+        Response after = api().get("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        after.then()
+                .statusCode(200)
+                .body("name", equalTo(before.path("name")))
+                .body("category", equalTo(before.path("category")))
+                .body("priceCents", equalTo(before.path("priceCents")))
+                .body("tags", equalTo(before.path("tags")));
     }
 
     @Test
     void staffCannotUpdateProduct() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        patch("/api/v1/products/{productId}", product.at("id")).as(staff()).body(Bodies.toUpdateProduct()).expect(403);
+        Response error = api(staff())
+                .body(bodyToUpdateProduct().toJson())
+                .patch("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        error.then().statusCode(403);
     }
 
     @Test
     void deletesProduct() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        delete("/api/v1/products/{productId}", product.at("id")).expect(204);
+        api().delete("/api/v1/products/{productId}", product.jsonPath().getString("id")).then().statusCode(204);
 
-        Reply error = get("/api/v1/products/{productId}", product.at("id")).expect(404);
-        assertThat(error).conformsTo(Schemas::error);
+        Response error = api().get("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        error.then().statusCode(404).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void cannotDeleteUnknownProduct() {
         signUpAndLogIn();
 
-        Reply error = delete("/api/v1/products/{productId}", uuid()).expect(404);
+        Response error = api().delete("/api/v1/products/{productId}", uuid());
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(404).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void refusesToDeleteProductWithoutCredentials() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply error = delete("/api/v1/products/{productId}", product.at("id")).withoutCredentials().expect(401);
+        Response error = anonymous().delete("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(401).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void anotherUserCannotDeleteProduct() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
         switchUser();
         signUpAndLogIn();
 
-        Reply error = delete("/api/v1/products/{productId}", product.at("id")).expect(403);
+        Response error = api().delete("/api/v1/products/{productId}", product.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(403).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void deletingOneProductKeepsTheOthers() {
         signUpAndLogIn();
-        Reply sibling = createProduct();
-        Reply product = createProduct();
+        Response sibling = createProduct();
+        Response product = createProduct();
 
-        Reply before = get("/api/v1/products/{productId}", sibling.at("id")).expect(200);
-        delete("/api/v1/products/{productId}", product.at("id")).expect(204);
-        Reply after = get("/api/v1/products/{productId}", sibling.at("id")).expect(200);
-        assertThat(after).agreesWith(before, "name", "category", "priceCents", "tags");
+        Response before = api().get("/api/v1/products/{productId}", sibling.jsonPath().getString("id"));
+        before.then().statusCode(200);
+        api().delete("/api/v1/products/{productId}", product.jsonPath().getString("id")).then().statusCode(204);
+        Response after = api().get("/api/v1/products/{productId}", sibling.jsonPath().getString("id"));
+        after.then()
+                .statusCode(200)
+                .body("name", equalTo(before.path("name")))
+                .body("category", equalTo(before.path("category")))
+                .body("priceCents", equalTo(before.path("priceCents")))
+                .body("tags", equalTo(before.path("tags")));
     }
 
     @Test
     void anotherUsersDeleteLeavesProductAsItWas() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        Reply before = get("/api/v1/products/{productId}", product.at("id")).expect(200);
+        Response before = api().get("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        before.then().statusCode(200);
 
         switchUser();
         signUpAndLogIn();
-        delete("/api/v1/products/{productId}", product.at("id")).expect(403);
+        api().delete("/api/v1/products/{productId}", product.jsonPath().getString("id")).then().statusCode(403);
 
         switchBack();
-        Reply after = get("/api/v1/products/{productId}", product.at("id")).expect(200);
-        assertThat(after).agreesWith(before, "name", "category", "priceCents", "tags");
+        Response after = api().get("/api/v1/products/{productId}", product.jsonPath().getString("id"));
+        after.then()
+                .statusCode(200)
+                .body("name", equalTo(before.path("name")))
+                .body("category", equalTo(before.path("category")))
+                .body("priceCents", equalTo(before.path("priceCents")))
+                .body("tags", equalTo(before.path("tags")));
     }
 
     @Test
     void cannotDeleteProductTwice() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        delete("/api/v1/products/{productId}", product.at("id")).expect(204);
-        delete("/api/v1/products/{productId}", product.at("id")).expect(404);
+        api().delete("/api/v1/products/{productId}", product.jsonPath().getString("id")).then().statusCode(204);
+        api().delete("/api/v1/products/{productId}", product.jsonPath().getString("id")).then().statusCode(404);
     }
 
     @Test
     void staffCannotDeleteProduct() {
         signUpAndLogIn();
-        Reply product = createProduct();
+        Response product = createProduct();
 
-        delete("/api/v1/products/{productId}", product.at("id")).as(staff()).expect(403);
+        api(staff()).delete("/api/v1/products/{productId}", product.jsonPath().getString("id")).then().statusCode(403);
     }
 }

@@ -1,344 +1,461 @@
 package generated;
 
-import static generated.TestData.letters;
-import static generated.TestData.object;
-import static generated.TestData.unique;
-import static generated.TestData.uuid;
+import static generated.ApiAssertions.assertEquivalent;
+import static generated.ApiAssertions.assertRecent;
+import static generated.ApiAssertions.findEntry;
+import static generated.ApiAssertions.matchesSchema;
+import static generated.ApiAssertions.retryIfChanged;
+import static generated.JsonBody.object;
+import static generated.RandomData.letters;
+import static generated.RandomData.unique;
+import static generated.RandomData.uuid;
+import static io.restassured.http.ContentType.JSON;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.hamcrest.Matchers.containsString;
+import static org.hamcrest.Matchers.equalTo;
+import static org.hamcrest.Matchers.greaterThan;
+import static org.hamcrest.Matchers.hasSize;
 
+import groovy.json.JsonOutput;
+import io.restassured.path.json.JsonPath;
+import io.restassured.response.Response;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 @Tag("api")
-class UserApiTest extends ApiFixtures {
+class UserApiTest extends ApiSteps {
     @Test
     void createsUser() {
-        Reply user = post("/api/v1/users").body(Bodies.toCreateUser()).expect(201);
-        requireOwn(user, "email");
-        deleteAfterTest("/api/v1/users/{userId}", user.at("id"));
+        Response user = api().body(bodyToCreateUser().toJson()).post("/api/v1/users");
 
-        assertThat(user).conformsTo(Schemas::user);
-        assertThat(user).agreesWith(user.sent(), "email", "name", "address.street", "address.city", "address.country");
-        assertThat(user).hasTimesCloseTo(user.time(), "createdAt");
+        user.then().statusCode(201).body("email", equalTo(sent(user).get("email")));
+        deleteAfterTest("/api/v1/users/{userId}", user.jsonPath().getString("id"));
+        user.then()
+                .contentType(JSON)
+                .body(matchesSchema("User"))
+                .body("name", equalTo(sent(user).get("name")))
+                .body("address.street", equalTo(sent(user).get("address.street")))
+                .body("address.city", equalTo(sent(user).get("address.city")))
+                .body("address.country", equalTo(sent(user).get("address.country")));
+        assertRecent(user.jsonPath().getString("createdAt"), user);
 
-        Reply session = post("/api/v1/auth/login")
-                .body(object().with("email", user.sent().at("email")).with("password", user.sent().at("password")))
-                .expect(200);
-        authenticate("Authorization", "Bearer " + session.at("token").asText());
+        Response session = api()
+                .body(object()
+                        .with("email", sent(user).get("email"))
+                        .with("password", sent(user).get("password"))
+                        .toJson())
+                .post("/api/v1/auth/login");
+        session.then().statusCode(200);
+        authenticate("Authorization", "Bearer " + session.jsonPath().getString("token"));
         renewCredentialsWith(() -> logIn(user));
-        assertThat(session).conformsTo(Schemas::session);
-        assertThat(session.at("userId")).isEqualTo(user.at("id"));
+        session.then().contentType(JSON).body(matchesSchema("Session")).body("userId", equalTo(user.path("id")));
     }
 
     @Test
     void createsUserAtUpperLimits() {
-        Reply user = post("/api/v1/users")
-                .body(Bodies.toCreateUser()
+        Response user = api()
+                .body(bodyToCreateUser()
                         .with("password", letters(72))
                         .with("name", letters(80))
-                        .replacing("address.street", letters(100))
-                        .replacing("address.city", letters(60)))
-                .expect(201);
-        requireOwn(user, "email");
-        deleteAfterTest("/api/v1/users/{userId}", user.at("id"));
+                        .withNested(List.of("address", "street"), letters(100))
+                        .withNested(List.of("address", "city"), letters(60))
+                        .toJson())
+                .post("/api/v1/users");
 
-        assertThat(user).conformsTo(Schemas::user);
-        assertThat(user).agreesWith(user.sent(), "email", "name", "address.street", "address.city", "address.country");
+        user.then().statusCode(201).body("email", equalTo(sent(user).get("email")));
+        deleteAfterTest("/api/v1/users/{userId}", user.jsonPath().getString("id"));
+        user.then()
+                .contentType(JSON)
+                .body(matchesSchema("User"))
+                .body("name", equalTo(sent(user).get("name")))
+                .body("address.street", equalTo(sent(user).get("address.street")))
+                .body("address.city", equalTo(sent(user).get("address.city")))
+                .body("address.country", equalTo(sent(user).get("address.country")));
     }
 
     @Test
     void createsUserAtLowerLimits() {
-        Reply user = post("/api/v1/users")
-                .body(Bodies.toCreateUser()
+        Response user = api()
+                .body(bodyToCreateUser()
                         .with("password", letters(8))
-                        .replacing("address.street", letters(1))
-                        .replacing("address.city", letters(1)))
-                .expect(201);
-        requireOwn(user, "email");
-        deleteAfterTest("/api/v1/users/{userId}", user.at("id"));
+                        .withNested(List.of("address", "street"), letters(1))
+                        .withNested(List.of("address", "city"), letters(1))
+                        .toJson())
+                .post("/api/v1/users");
 
-        assertThat(user).conformsTo(Schemas::user);
-        assertThat(user).agreesWith(user.sent(), "email", "name", "address.street", "address.city", "address.country");
+        user.then().statusCode(201).body("email", equalTo(sent(user).get("email")));
+        deleteAfterTest("/api/v1/users/{userId}", user.jsonPath().getString("id"));
+        user.then()
+                .contentType(JSON)
+                .body(matchesSchema("User"))
+                .body("name", equalTo(sent(user).get("name")))
+                .body("address.street", equalTo(sent(user).get("address.street")))
+                .body("address.city", equalTo(sent(user).get("address.city")))
+                .body("address.country", equalTo(sent(user).get("address.country")));
     }
 
     @Test
     void refusesToCreateUserWithoutEmail() {
-        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().without("email")).expect(400);
+        Response error = api().body(bodyToCreateUser().without("email").toJson()).post("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("email");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("email"));
     }
 
     @Test
     void refusesToCreateUserWithTooLongEmail() {
-        Reply error = post("/api/v1/users")
-                .body(Bodies.toCreateUser()
-                        .with("email",
-                                unique("user") + "@aaaaaaaaaaaaaaaaaaaaaaaaaa.aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa.aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa.aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa.aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa.example.com"))
-                .expect(400);
+        Response error = api()
+                .body(bodyToCreateUser()
+                        .with("email", unique("user")
+                                + "@aaaaaaaaaaaaaaaaaaaaaaaaaa.aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"
+                                + "aaaaaaaaaaaaa.aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa."
+                                + "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa.aaaaaaaaaaaaaa"
+                                + "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa.example.com")
+                        .toJson())
+                .post("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("email");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("email"));
     }
 
     @Test
     void refusesToCreateUserWithAListAsEmail() {
-        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().with("email", List.of(1, 2))).expect(400);
+        Response error = api().body(bodyToCreateUser().with("email", List.of(1, 2)).toJson()).post("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("email");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("email"));
     }
 
     @Test
     void refusesToCreateUserWithMalformedEmail() {
-        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().with("email", "???")).expect(400);
+        Response error = api().body(bodyToCreateUser().with("email", "???").toJson()).post("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("email");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("email"));
     }
 
     @Test
     void refusesToCreateUserWithTooShortPassword() {
-        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().with("password", letters(7))).expect(400);
+        Response error = api().body(bodyToCreateUser().with("password", letters(7)).toJson()).post("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("password");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("password"));
     }
 
     @Test
     void refusesToCreateUserWithoutPassword() {
-        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().without("password")).expect(400);
+        Response error = api().body(bodyToCreateUser().without("password").toJson()).post("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("password");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("password"));
     }
 
     @Test
     void refusesToCreateUserWithTooLongPassword() {
-        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().with("password", letters(73))).expect(400);
+        Response error = api().body(bodyToCreateUser().with("password", letters(73)).toJson()).post("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("password");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("password"));
     }
 
     @Test
     void refusesToCreateUserWithAListAsPassword() {
-        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().with("password", List.of(1, 2))).expect(400);
+        Response error = api().body(bodyToCreateUser().with("password", List.of(1, 2)).toJson()).post("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("password");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("password"));
     }
 
     @Test
     void refusesToCreateUserWithMalformedAddressCountry() {
-        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().replacing("address.country", "???")).expect(400);
+        Response error = api().body(bodyToCreateUser().withNested(List.of("address", "country"), "???").toJson())
+                .post("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("country");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("country"));
     }
 
     @Test
     void refusesToCreateUserWithEmptyName() {
-        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().with("name", "")).expect(400);
+        Response error = api().body(bodyToCreateUser().with("name", "").toJson()).post("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("name");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("name"));
     }
 
     @Test
     void refusesToCreateUserWithoutName() {
-        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().without("name")).expect(400);
+        Response error = api().body(bodyToCreateUser().without("name").toJson()).post("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("name");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("name"));
     }
 
     @Test
     void refusesToCreateUserWithTooLongName() {
-        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().with("name", letters(81))).expect(400);
+        Response error = api().body(bodyToCreateUser().with("name", letters(81)).toJson()).post("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("name");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("name"));
     }
 
     @Test
     void refusesToCreateUserWithAListAsName() {
-        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().with("name", List.of(1, 2))).expect(400);
+        Response error = api().body(bodyToCreateUser().with("name", List.of(1, 2)).toJson()).post("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("name");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("name"));
     }
 
     @Test
     void refusesToCreateUserWithEmptyAddressStreet() {
-        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().replacing("address.street", "")).expect(400);
+        Response error = api().body(bodyToCreateUser().withNested(List.of("address", "street"), "").toJson())
+                .post("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("street");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("street"));
     }
 
     @Test
     void refusesToCreateUserWithoutAddress() {
-        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().without("address")).expect(400);
+        Response error = api().body(bodyToCreateUser().without("address").toJson()).post("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("address");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("address"));
     }
 
     @Test
     void refusesToCreateUserWithTooLongAddressStreet() {
-        Reply error = post("/api/v1/users")
-                .body(Bodies.toCreateUser().replacing("address.street", letters(101)))
-                .expect(400);
+        Response error = api().body(bodyToCreateUser().withNested(List.of("address", "street"), letters(101)).toJson())
+                .post("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("street");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("street"));
     }
 
     @Test
     void refusesToCreateUserWithEmptyAddressCity() {
-        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().replacing("address.city", "")).expect(400);
+        Response error = api().body(bodyToCreateUser().withNested(List.of("address", "city"), "").toJson())
+                .post("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("city");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("city"));
     }
 
     @Test
     void refusesToCreateUserWithoutAddressStreet() {
-        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().without("address.street")).expect(400);
+        Response error = api().body(bodyToCreateUser().without("address", "street").toJson()).post("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("street");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("street"));
     }
 
     @Test
     void refusesToCreateUserWithTooLongAddressCity() {
-        Reply error = post("/api/v1/users")
-                .body(Bodies.toCreateUser().replacing("address.city", letters(61)))
-                .expect(400);
+        Response error = api().body(bodyToCreateUser().withNested(List.of("address", "city"), letters(61)).toJson())
+                .post("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("city");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("city"));
     }
 
     @Test
     void refusesToCreateUserWithoutAddressCity() {
-        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().without("address.city")).expect(400);
+        Response error = api().body(bodyToCreateUser().without("address", "city").toJson()).post("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("city");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("city"));
     }
 
     @Test
     void refusesToCreateUserWithoutAddressCountry() {
-        Reply error = post("/api/v1/users").body(Bodies.toCreateUser().without("address.country")).expect(400);
+        Response error = api().body(bodyToCreateUser().without("address", "country").toJson()).post("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("country");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("country"));
     }
 
     @Test
     void refusesToCreateUserTwice() {
-        Reply user = createUser();
+        Response user = createUser();
 
-        Reply error = post("/api/v1/users").body(user.sent()).expect(409);
+        Response error = api().body(JsonOutput.toJson(sent(user).<Object>get("$"))).post("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(409).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void deletedUserCanBeMadeAgain() {
-        Reply deleted = signUpAndLogIn();
+        Response deleted = signUpAndLogIn();
 
-        delete("/api/v1/users/{userId}", deleted.at("id")).expect(204);
+        api().delete("/api/v1/users/{userId}", deleted.jsonPath().getString("id")).then().statusCode(204);
 
         switchUser();
-        Reply user = createUser(Bodies.toCreateUser()
-                .with("email", deleted.sent().at("email"))
-                .with("name", deleted.sent().at("name")));
+        Response user = createUser(
+                bodyToCreateUser().with("email", sent(deleted).get("email")).with("name", sent(deleted).get("name")));
         logIn(user);
     }
 
     @Test
     void listsUsers() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        Reply users = get("/api/v1/users").as(staff()).expect(200);
+        Response users = api(staff()).get("/api/v1/users");
 
-        assertThat(users).conformsTo(Schemas::userPage);
-        assertThat(users.at("items")).hasNoDuplicates();
-        Json listed = users.at("items[]").find("id", user.at("id"));
-        assertThat(listed).matches(user);
+        users.then().statusCode(200).contentType(JSON).body(matchesSchema("UserPage"));
+        assertThat(users.jsonPath().getList("items")).doesNotHaveDuplicates();
+        JsonPath listed = findEntry(users.jsonPath().getList("items"), "id", user.path("id"));
+        assertEquivalent(listed.get("$"), user.path("$"));
     }
 
     @Test
     void refusesToListUsersWithPageBelowMinimum() {
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/users").query("page", 0).as(staff()).expect(400);
+        Response error = api(staff()).queryParam("page", 0).get("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("page");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("page"));
     }
 
     @Test
     void refusesToListUsersWithNonNumericPage() {
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/users").query("page", "not a number").as(staff()).expect(400);
+        Response error = api(staff()).queryParam("page", "not a number").get("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("page");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("page"));
     }
 
     @Test
     void refusesToListUsersWithSizeAboveMaximum() {
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/users").query("size", 101).as(staff()).expect(400);
+        Response error = api(staff()).queryParam("size", 101).get("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("size");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("size"));
     }
 
     @Test
     void refusesToListUsersWithSizeBelowMinimum() {
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/users").query("size", 0).as(staff()).expect(400);
+        Response error = api(staff()).queryParam("size", 0).get("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("size");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("size"));
     }
 
     @Test
     void refusesToListUsersWithNonNumericSize() {
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/users").query("size", "not a number").as(staff()).expect(400);
+        Response error = api(staff()).queryParam("size", "not a number").get("/api/v1/users");
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("size");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("size"));
     }
 
     @Test
     void refusesToListUsersWithoutCredentials() {
-        Reply error = get("/api/v1/users").withoutCredentials().expect(401);
-
-        assertThat(error).conformsTo(Schemas::error);
+        anonymous().get("/api/v1/users").then().statusCode(401).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void listsNewestUsersFirst() {
-        Reply oldest = signUpAndLogIn();
+        Response oldest = signUpAndLogIn();
         switchUser();
-        Reply middle = signUpAndLogIn();
+        Response middle = signUpAndLogIn();
         switchUser();
-        Reply newest = signUpAndLogIn();
+        Response newest = signUpAndLogIn();
 
-        Reply listed = get("/api/v1/users").query("size", 100).as(staff()).expect(200);
-        assertThat(listed.at("items[].id")).containsSubsequence(newest.at("id"), middle.at("id"), oldest.at("id"));
+        Response listed = api(staff()).queryParam("size", 100).get("/api/v1/users");
+        listed.then().statusCode(200);
+        List<Object> ids = listed.jsonPath().getList("items.id");
+        assertThat(ids).containsSubsequence(newest.<Object>path("id"), middle.<Object>path("id"),
+                oldest.<Object>path("id"));
     }
 
     @Test
@@ -349,16 +466,21 @@ class UserApiTest extends ApiFixtures {
         switchUser();
         signUpAndLogIn();
 
-        retryingIfChanged(() -> {
-            Reply firstPage = get("/api/v1/users").query("size", 2).query("page", 1).as(staff()).expect(200);
-            assertThat(firstPage.at("items")).hasSize(2);
-            assertThat(firstPage.at("total")).countsAtLeast(3);
+        retryIfChanged(() -> {
+            Response firstPage = api(staff()).queryParam("size", 2).queryParam("page", 1).get("/api/v1/users");
+            firstPage.then().statusCode(200).body("items", hasSize(2));
+            assertThat(firstPage.jsonPath().getLong("total")).isGreaterThanOrEqualTo(3);
 
-            Reply secondPage = get("/api/v1/users").query("size", 2).query("page", 2).as(staff()).expect(200);
-            assertThat(secondPage.at("items")).isNotEmpty();
+            Response secondPage = api(staff()).queryParam("size", 2).queryParam("page", 2).get("/api/v1/users");
+            secondPage.then().statusCode(200).body("items", hasSize(greaterThan(0)));
 
-            Reply doublePage = get("/api/v1/users").query("size", 4).query("page", 1).as(staff()).expect(200);
-            assertThat(doublePage.at("items[].id")).consistsOf(firstPage.at("items[].id"), secondPage.at("items[].id"));
+            Response doublePage = api(staff()).queryParam("size", 4).queryParam("page", 1).get("/api/v1/users");
+            doublePage.then().statusCode(200);
+            List<Object> ids = doublePage.jsonPath().getList("items.id");
+            assertThat(ids).isEqualTo(Stream.of(firstPage.jsonPath().getList("items.id"),
+                    secondPage.jsonPath().getList("items.id"))
+                    .flatMap(List::stream)
+                    .toList());
         });
     }
 
@@ -366,429 +488,515 @@ class UserApiTest extends ApiFixtures {
     void customerCannotListUsers() {
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/users").expect(403);
-        assertThat(error).conformsTo(Schemas::error);
+        api().get("/api/v1/users").then().statusCode(403).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void getsUser() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        Reply fetched = get("/api/v1/users/{userId}", user.at("id")).expect(200);
+        Response fetched = api().get("/api/v1/users/{userId}", user.jsonPath().getString("id"));
 
-        assertThat(fetched).conformsTo(Schemas::user);
-        assertThat(fetched).matches(user);
+        fetched.then().statusCode(200).contentType(JSON).body(matchesSchema("User"));
+        assertEquivalent(fetched.path("$"), user.path("$"));
     }
 
     @Test
     void cannotGetUnknownUser() {
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/users/{userId}", uuid()).expect(404);
+        Response error = api().get("/api/v1/users/{userId}", uuid());
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(404).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void refusesToGetUserWithoutCredentials() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        Reply error = get("/api/v1/users/{userId}", user.at("id")).withoutCredentials().expect(401);
+        Response error = anonymous().get("/api/v1/users/{userId}", user.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(401).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void anotherUserCannotGetUser() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
         switchUser();
         signUpAndLogIn();
 
-        Reply error = get("/api/v1/users/{userId}", user.at("id")).expect(403);
+        Response error = api().get("/api/v1/users/{userId}", user.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(403).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void staffCannotGetUser() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        get("/api/v1/users/{userId}", user.at("id")).as(staff()).expect(403);
+        api(staff()).get("/api/v1/users/{userId}", user.jsonPath().getString("id")).then().statusCode(403);
     }
 
     @Test
     void updatesUser() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        Reply updated = put("/api/v1/users/{userId}", user.at("id")).body(Bodies.toUpdateUser()).expect(200);
+        Response updated = api().body(bodyToUpdateUser().toJson())
+                .put("/api/v1/users/{userId}", user.jsonPath().getString("id"));
 
-        assertThat(updated).conformsTo(Schemas::user);
-        assertThat(updated).agreesWith(user, "createdAt", "email", "id");
-        assertThat(updated).agreesWith(updated.sent(), "name", "address.street", "address.city", "address.country");
+        updated.then()
+                .statusCode(200)
+                .contentType(JSON)
+                .body(matchesSchema("User"))
+                .body("email", equalTo(user.path("email")))
+                .body("id", equalTo(user.path("id")))
+                .body("name", equalTo(sent(updated).get("name")))
+                .body("address.street", equalTo(sent(updated).get("address.street")))
+                .body("address.city", equalTo(sent(updated).get("address.city")))
+                .body("address.country", equalTo(sent(updated).get("address.country")));
+        assertEquivalent(updated.path("createdAt"), user.path("createdAt"));
 
-        Reply fetched = get("/api/v1/users/{userId}", user.at("id")).expect(200);
-        assertThat(fetched).conformsTo(Schemas::user);
-        assertThat(fetched).matches(updated);
+        Response fetched = api().get("/api/v1/users/{userId}", user.jsonPath().getString("id"));
+        fetched.then().statusCode(200).contentType(JSON).body(matchesSchema("User"));
+        assertEquivalent(fetched.path("$"), updated.path("$"));
     }
 
     @Test
     void updatesUserAtUpperLimits() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        Reply updated = put("/api/v1/users/{userId}", user.at("id"))
-                .body(Bodies.toUpdateUser()
+        Response updated = api()
+                .body(bodyToUpdateUser()
                         .with("name", letters(80))
-                        .replacing("address.street", letters(100))
-                        .replacing("address.city", letters(60)))
-                .expect(200);
+                        .withNested(List.of("address", "street"), letters(100))
+                        .withNested(List.of("address", "city"), letters(60))
+                        .toJson())
+                .put("/api/v1/users/{userId}", user.jsonPath().getString("id"));
 
-        assertThat(updated).conformsTo(Schemas::user);
-        assertThat(updated).agreesWith(user, "createdAt", "email", "id");
-        assertThat(updated).agreesWith(updated.sent(), "name", "address.street", "address.city", "address.country");
+        updated.then()
+                .statusCode(200)
+                .contentType(JSON)
+                .body(matchesSchema("User"))
+                .body("email", equalTo(user.path("email")))
+                .body("id", equalTo(user.path("id")))
+                .body("name", equalTo(sent(updated).get("name")))
+                .body("address.street", equalTo(sent(updated).get("address.street")))
+                .body("address.city", equalTo(sent(updated).get("address.city")))
+                .body("address.country", equalTo(sent(updated).get("address.country")));
+        assertEquivalent(updated.path("createdAt"), user.path("createdAt"));
     }
 
     @Test
     void updatesUserAtLowerLimits() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        Reply updated = put("/api/v1/users/{userId}", user.at("id"))
-                .body(Bodies.toUpdateUser()
-                        .replacing("address.street", letters(1))
-                        .replacing("address.city", letters(1)))
-                .expect(200);
+        Response updated = api()
+                .body(bodyToUpdateUser()
+                        .withNested(List.of("address", "street"), letters(1))
+                        .withNested(List.of("address", "city"), letters(1))
+                        .toJson())
+                .put("/api/v1/users/{userId}", user.jsonPath().getString("id"));
 
-        assertThat(updated).conformsTo(Schemas::user);
-        assertThat(updated).agreesWith(user, "createdAt", "email", "id");
-        assertThat(updated).agreesWith(updated.sent(), "name", "address.street", "address.city", "address.country");
+        updated.then()
+                .statusCode(200)
+                .contentType(JSON)
+                .body(matchesSchema("User"))
+                .body("email", equalTo(user.path("email")))
+                .body("id", equalTo(user.path("id")))
+                .body("name", equalTo(sent(updated).get("name")))
+                .body("address.street", equalTo(sent(updated).get("address.street")))
+                .body("address.city", equalTo(sent(updated).get("address.city")))
+                .body("address.country", equalTo(sent(updated).get("address.country")));
+        assertEquivalent(updated.path("createdAt"), user.path("createdAt"));
     }
 
     @Test
     void refusesToUpdateUserWithoutName() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        Reply error = put("/api/v1/users/{userId}", user.at("id"))
-                .body(Bodies.toUpdateUser().without("name"))
-                .expect(400);
+        Response error = api().body(bodyToUpdateUser().without("name").toJson())
+                .put("/api/v1/users/{userId}", user.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("name");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("name"));
     }
 
     @Test
     void refusesToUpdateUserWithTooLongName() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        Reply error = put("/api/v1/users/{userId}", user.at("id"))
-                .body(Bodies.toUpdateUser().with("name", letters(81)))
-                .expect(400);
+        Response error = api().body(bodyToUpdateUser().with("name", letters(81)).toJson())
+                .put("/api/v1/users/{userId}", user.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("name");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("name"));
     }
 
     @Test
     void refusesToUpdateUserWithAListAsName() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        Reply error = put("/api/v1/users/{userId}", user.at("id"))
-                .body(Bodies.toUpdateUser().with("name", List.of(1, 2)))
-                .expect(400);
+        Response error = api().body(bodyToUpdateUser().with("name", List.of(1, 2)).toJson())
+                .put("/api/v1/users/{userId}", user.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("name");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("name"));
     }
 
     @Test
     void refusesToUpdateUserWithMalformedAddressCountry() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        Reply error = put("/api/v1/users/{userId}", user.at("id"))
-                .body(Bodies.toUpdateUser().replacing("address.country", "???"))
-                .expect(400);
+        Response error = api().body(bodyToUpdateUser().withNested(List.of("address", "country"), "???").toJson())
+                .put("/api/v1/users/{userId}", user.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("country");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("country"));
     }
 
     @Test
     void refusesToUpdateUserWithEmptyName() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        Reply error = put("/api/v1/users/{userId}", user.at("id"))
-                .body(Bodies.toUpdateUser().with("name", ""))
-                .expect(400);
+        Response error = api().body(bodyToUpdateUser().with("name", "").toJson())
+                .put("/api/v1/users/{userId}", user.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("name");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("name"));
     }
 
     @Test
     void refusesToUpdateUserWithoutAddress() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        Reply error = put("/api/v1/users/{userId}", user.at("id"))
-                .body(Bodies.toUpdateUser().without("address"))
-                .expect(400);
+        Response error = api().body(bodyToUpdateUser().without("address").toJson())
+                .put("/api/v1/users/{userId}", user.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("address");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("address"));
     }
 
     @Test
     void refusesToUpdateUserWithTooLongAddressStreet() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        Reply error = put("/api/v1/users/{userId}", user.at("id"))
-                .body(Bodies.toUpdateUser().replacing("address.street", letters(101)))
-                .expect(400);
+        Response error = api().body(bodyToUpdateUser().withNested(List.of("address", "street"), letters(101)).toJson())
+                .put("/api/v1/users/{userId}", user.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("street");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("street"));
     }
 
     @Test
     void refusesToUpdateUserWithEmptyAddressStreet() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        Reply error = put("/api/v1/users/{userId}", user.at("id"))
-                .body(Bodies.toUpdateUser().replacing("address.street", ""))
-                .expect(400);
+        Response error = api().body(bodyToUpdateUser().withNested(List.of("address", "street"), "").toJson())
+                .put("/api/v1/users/{userId}", user.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("street");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("street"));
     }
 
     @Test
     void refusesToUpdateUserWithoutAddressStreet() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        Reply error = put("/api/v1/users/{userId}", user.at("id"))
-                .body(Bodies.toUpdateUser().without("address.street"))
-                .expect(400);
+        Response error = api().body(bodyToUpdateUser().without("address", "street").toJson())
+                .put("/api/v1/users/{userId}", user.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("street");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("street"));
     }
 
     @Test
     void refusesToUpdateUserWithTooLongAddressCity() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        Reply error = put("/api/v1/users/{userId}", user.at("id"))
-                .body(Bodies.toUpdateUser().replacing("address.city", letters(61)))
-                .expect(400);
+        Response error = api().body(bodyToUpdateUser().withNested(List.of("address", "city"), letters(61)).toJson())
+                .put("/api/v1/users/{userId}", user.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("city");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("city"));
     }
 
     @Test
     void refusesToUpdateUserWithEmptyAddressCity() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        Reply error = put("/api/v1/users/{userId}", user.at("id"))
-                .body(Bodies.toUpdateUser().replacing("address.city", ""))
-                .expect(400);
+        Response error = api().body(bodyToUpdateUser().withNested(List.of("address", "city"), "").toJson())
+                .put("/api/v1/users/{userId}", user.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("city");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("city"));
     }
 
     @Test
     void refusesToUpdateUserWithoutAddressCity() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        Reply error = put("/api/v1/users/{userId}", user.at("id"))
-                .body(Bodies.toUpdateUser().without("address.city"))
-                .expect(400);
+        Response error = api().body(bodyToUpdateUser().without("address", "city").toJson())
+                .put("/api/v1/users/{userId}", user.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("city");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("city"));
     }
 
     @Test
     void refusesToUpdateUserWithoutAddressCountry() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        Reply error = put("/api/v1/users/{userId}", user.at("id"))
-                .body(Bodies.toUpdateUser().without("address.country"))
-                .expect(400);
+        Response error = api().body(bodyToUpdateUser().without("address", "country").toJson())
+                .put("/api/v1/users/{userId}", user.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::validationError);
-        assertThat(error.text()).contains("country");
+        error.then()
+                .statusCode(400)
+                .contentType(JSON)
+                .body(matchesSchema("ValidationError"))
+                .body(containsString("country"));
     }
 
     @Test
     void cannotUpdateUnknownUser() {
         signUpAndLogIn();
 
-        Reply error = put("/api/v1/users/{userId}", uuid()).body(Bodies.toUpdateUser()).expect(404);
+        Response error = api().body(bodyToUpdateUser().toJson()).put("/api/v1/users/{userId}", uuid());
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(404).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void refusesToUpdateUserWithoutCredentials() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        Reply error = put("/api/v1/users/{userId}", user.at("id"))
-                .withoutCredentials()
-                .body(Bodies.toUpdateUser())
-                .expect(401);
+        Response error = anonymous()
+                .body(bodyToUpdateUser().toJson())
+                .put("/api/v1/users/{userId}", user.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(401).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void anotherUserCannotUpdateUser() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
         switchUser();
         signUpAndLogIn();
 
-        Reply error = put("/api/v1/users/{userId}", user.at("id")).body(Bodies.toUpdateUser()).expect(403);
+        Response error = api().body(bodyToUpdateUser().toJson())
+                .put("/api/v1/users/{userId}", user.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(403).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void updatingOneUserKeepsTheOthers() {
-        Reply sibling = signUpAndLogIn();
+        Response sibling = signUpAndLogIn();
 
-        Reply before = get("/api/v1/users/{userId}", sibling.at("id")).expect(200);
+        Response before = api().get("/api/v1/users/{userId}", sibling.jsonPath().getString("id"));
+        before.then().statusCode(200);
 
         switchUser();
-        Reply user = signUpAndLogIn();
-        put("/api/v1/users/{userId}", user.at("id")).body(Bodies.toUpdateUser()).expect(200);
+        Response user = signUpAndLogIn();
+        Response updated = api().body(bodyToUpdateUser().toJson())
+                .put("/api/v1/users/{userId}", user.jsonPath().getString("id"));
+        updated.then().statusCode(200);
 
         switchBack();
-        Reply after = get("/api/v1/users/{userId}", sibling.at("id")).expect(200);
-        assertThat(after).agreesWith(before, "email", "name", "address");
+        Response after = api().get("/api/v1/users/{userId}", sibling.jsonPath().getString("id"));
+        after.then()
+                .statusCode(200)
+                .body("email", equalTo(before.path("email")))
+                .body("name", equalTo(before.path("name")))
+                .body("address", equalTo(before.path("address")));
     }
 
     @Test
     void refusedReplacementLeavesUserAsItWas() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        Reply before = get("/api/v1/users/{userId}", user.at("id")).expect(200);
-        put("/api/v1/users/{userId}", user.at("id")).body(Bodies.toUpdateUser().with("name", letters(81))).expect(400);
-        Reply after = get("/api/v1/users/{userId}", user.at("id")).expect(200);
-        assertThat(after).agreesWith(before, "email", "name", "address");
+        Response before = api().get("/api/v1/users/{userId}", user.jsonPath().getString("id"));
+        before.then().statusCode(200);
+        Response error = api().body(bodyToUpdateUser().with("name", letters(81)).toJson())
+                .put("/api/v1/users/{userId}", user.jsonPath().getString("id"));
+        error.then().statusCode(400);
+        Response after = api().get("/api/v1/users/{userId}", user.jsonPath().getString("id"));
+        after.then()
+                .statusCode(200)
+                .body("email", equalTo(before.path("email")))
+                .body("name", equalTo(before.path("name")))
+                .body("address", equalTo(before.path("address")));
     }
 
     @Test
     void anotherUsersReplacementLeavesUserAsItWas() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        Reply before = get("/api/v1/users/{userId}", user.at("id")).expect(200);
+        Response before = api().get("/api/v1/users/{userId}", user.jsonPath().getString("id"));
+        before.then().statusCode(200);
 
         switchUser();
         signUpAndLogIn();
-        put("/api/v1/users/{userId}", user.at("id")).body(Bodies.toUpdateUser()).expect(403);
+        Response error = api().body(bodyToUpdateUser().toJson())
+                .put("/api/v1/users/{userId}", user.jsonPath().getString("id"));
+        error.then().statusCode(403);
 
         switchBack();
-        Reply after = get("/api/v1/users/{userId}", user.at("id")).expect(200);
-        assertThat(after).agreesWith(before, "email", "name", "address");
+        Response after = api().get("/api/v1/users/{userId}", user.jsonPath().getString("id"));
+        after.then()
+                .statusCode(200)
+                .body("email", equalTo(before.path("email")))
+                .body("name", equalTo(before.path("name")))
+                .body("address", equalTo(before.path("address")));
     }
 
     @Test
     void canUpdateUserAndKeepItsName() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        put("/api/v1/users/{userId}", user.at("id"))
-                .body(Bodies.toUpdateUser().with("name", user.sent().at("name")))
-                .expect(200);
+        Response updated = api().body(bodyToUpdateUser().with("name", sent(user).get("name")).toJson())
+                .put("/api/v1/users/{userId}", user.jsonPath().getString("id"));
+        updated.then().statusCode(200);
     }
 
     @Test
     void refusesToUpdateUserWithAlteredToken() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        put("/api/v1/users/{userId}", user.at("id"))
-                .withAltered("Authorization")
-                .body(Bodies.toUpdateUser())
-                .expect(401);
+        Response error = api(withAlteredToken("Authorization"))
+                .body(bodyToUpdateUser().toJson())
+                .put("/api/v1/users/{userId}", user.jsonPath().getString("id"));
+        error.then().statusCode(401);
     }
 
     @Test
     void staffCannotUpdateUser() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        put("/api/v1/users/{userId}", user.at("id")).as(staff()).body(Bodies.toUpdateUser()).expect(403);
+        Response error = api(staff())
+                .body(bodyToUpdateUser().toJson())
+                .put("/api/v1/users/{userId}", user.jsonPath().getString("id"));
+        error.then().statusCode(403);
     }
 
     @Test
     void deletesUser() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        delete("/api/v1/users/{userId}", user.at("id")).expect(204);
+        api().delete("/api/v1/users/{userId}", user.jsonPath().getString("id")).then().statusCode(204);
 
-        Reply error = get("/api/v1/users/{userId}", user.at("id")).expect(401);
-        assertThat(error).conformsTo(Schemas::error);
+        Response error = api().get("/api/v1/users/{userId}", user.jsonPath().getString("id"));
+        error.then().statusCode(401).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void cannotDeleteUnknownUser() {
         signUpAndLogIn();
 
-        Reply error = delete("/api/v1/users/{userId}", uuid()).expect(404);
+        Response error = api().delete("/api/v1/users/{userId}", uuid());
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(404).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void refusesToDeleteUserWithoutCredentials() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        Reply error = delete("/api/v1/users/{userId}", user.at("id")).withoutCredentials().expect(401);
+        Response error = anonymous().delete("/api/v1/users/{userId}", user.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(401).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void anotherUserCannotDeleteUser() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
         switchUser();
         signUpAndLogIn();
 
-        Reply error = delete("/api/v1/users/{userId}", user.at("id")).expect(403);
+        Response error = api().delete("/api/v1/users/{userId}", user.jsonPath().getString("id"));
 
-        assertThat(error).conformsTo(Schemas::error);
+        error.then().statusCode(403).contentType(JSON).body(matchesSchema("Error"));
     }
 
     @Test
     void deletingOneUserKeepsTheOthers() {
-        Reply sibling = signUpAndLogIn();
+        Response sibling = signUpAndLogIn();
 
-        Reply before = get("/api/v1/users/{userId}", sibling.at("id")).expect(200);
+        Response before = api().get("/api/v1/users/{userId}", sibling.jsonPath().getString("id"));
+        before.then().statusCode(200);
 
         switchUser();
-        Reply user = signUpAndLogIn();
-        delete("/api/v1/users/{userId}", user.at("id")).expect(204);
+        Response user = signUpAndLogIn();
+        api().delete("/api/v1/users/{userId}", user.jsonPath().getString("id")).then().statusCode(204);
 
         switchBack();
-        Reply after = get("/api/v1/users/{userId}", sibling.at("id")).expect(200);
-        assertThat(after).agreesWith(before, "email", "name", "address");
+        Response after = api().get("/api/v1/users/{userId}", sibling.jsonPath().getString("id"));
+        after.then()
+                .statusCode(200)
+                .body("email", equalTo(before.path("email")))
+                .body("name", equalTo(before.path("name")))
+                .body("address", equalTo(before.path("address")));
     }
 
     @Test
     void anotherUsersDeleteLeavesUserAsItWas() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        Reply before = get("/api/v1/users/{userId}", user.at("id")).expect(200);
+        Response before = api().get("/api/v1/users/{userId}", user.jsonPath().getString("id"));
+        before.then().statusCode(200);
 
         switchUser();
         signUpAndLogIn();
-        delete("/api/v1/users/{userId}", user.at("id")).expect(403);
+        api().delete("/api/v1/users/{userId}", user.jsonPath().getString("id")).then().statusCode(403);
 
         switchBack();
-        Reply after = get("/api/v1/users/{userId}", user.at("id")).expect(200);
-        assertThat(after).agreesWith(before, "email", "name", "address");
+        Response after = api().get("/api/v1/users/{userId}", user.jsonPath().getString("id"));
+        after.then()
+                .statusCode(200)
+                .body("email", equalTo(before.path("email")))
+                .body("name", equalTo(before.path("name")))
+                .body("address", equalTo(before.path("address")));
     }
 
     @Test
     void staffCannotDeleteUser() {
-        Reply user = signUpAndLogIn();
+        Response user = signUpAndLogIn();
 
-        delete("/api/v1/users/{userId}", user.at("id")).as(staff()).expect(403);
+        api(staff()).delete("/api/v1/users/{userId}", user.jsonPath().getString("id")).then().statusCode(403);
     }
 }

@@ -1,19 +1,18 @@
 package generated;
 
-import static generated.TestData.object;
-import static generated.TestData.unique;
+import static generated.JsonBody.object;
+import static generated.RandomData.unique;
 
+import io.restassured.response.Response;
 import java.util.List;
 
 /** Valid request bodies that several tests start from. */
-final class Bodies {
-    private Bodies() {}
-
-    static Fields toLogIn(Reply user) {
-        return object().with("email", user.sent().at("email")).with("password", user.sent().at("password"));
+abstract class RequestBodies extends ApiTestBase {
+    JsonBody bodyToLogIn(Response user) {
+        return object().with("email", sent(user).get("email")).with("password", sent(user).get("password"));
     }
 
-    static Fields toCreateUser() {
+    JsonBody bodyToCreateUser() {
         return object()
                 .with("email", unique("user") + "@example.com")
                 .with("password", unique("Pw1!"))
@@ -22,14 +21,14 @@ final class Bodies {
                         object().with("street", unique("street")).with("city", unique("city")).with("country", "NL"));
     }
 
-    static Fields toUpdateUser() {
+    JsonBody bodyToUpdateUser() {
         return object()
                 .with("name", unique("name"))
                 .with("address",
                         object().with("street", unique("street")).with("city", unique("city")).with("country", "US"));
     }
 
-    static Fields toCreateProduct() {
+    JsonBody bodyToCreateProduct() {
         return object()
                 .with("name", unique("name"))
                 .with("category", "BOOKS")
@@ -37,7 +36,7 @@ final class Bodies {
                 .with("tags", List.of(unique("tags")));
     }
 
-    static Fields toReplaceProduct() {
+    JsonBody bodyToReplaceProduct() {
         return object()
                 .with("name", unique("name"))
                 .with("category", "ELECTRONICS")
@@ -45,15 +44,15 @@ final class Bodies {
                 .with("tags", List.of(unique("tags")));
     }
 
-    static Fields toUpdateProduct() {
+    JsonBody bodyToUpdateProduct() {
         return object().with("name", unique("name")).with("tags", List.of(unique("tags")));
     }
 
-    static Fields toCreateOrder(Reply product) {
-        return object().with("items", List.of(object().with("productId", product.at("id")).with("quantity", 2)));
+    JsonBody bodyToCreateOrder(Response product) {
+        return object().with("items", List.of(object().with("productId", product.path("id")).with("quantity", 2)));
     }
 
-    static Fields toCreatePayment(Reply order) {
-        return object().with("orderId", order.at("id")).with("method", "CARD");
+    JsonBody bodyToCreatePayment(Response order) {
+        return object().with("orderId", order.path("id")).with("method", "CARD");
     }
 }
