@@ -52,8 +52,8 @@ impl Settings {
         let mut config = Config::load_for_units(&project, context.global.config.as_deref(), &real_environment)?;
         config.unit.tier = options.tier.unwrap_or(config.unit.tier);
         config.unit.exclude.extend(split_globs(&options.exclude));
-        let Code { jobs, timeout_build, timeout_test, timeout_metatest, .. } = *options;
-        let judging = Judging { jobs, timeout_build, timeout_test, timeout_metatest, ..Judging::default() };
+        let Code { jobs, fresh, timeout_build, timeout_test, timeout_metatest, .. } = *options;
+        let judging = Judging { jobs, fresh, timeout_build, timeout_test, timeout_metatest, ..Judging::default() };
         Self::over(config, project, context, &Target::default(), &judging)
     }
 
@@ -110,7 +110,6 @@ impl Settings {
         unit.is_interactive |= options.interactive;
         unit.is_dry_run |= options.dry_run;
         self.config.validation.fail_on_findings |= options.fail_on_findings;
-        self.is_fresh = options.fresh;
         self
     }
 
@@ -134,7 +133,7 @@ impl Settings {
         let (config, timeouts) = (&self.config.unit, self.config.timeouts);
         antigen_runner::units::Settings {
             knowledge_base: config.knowledge_base.clone(),
-
+            is_fresh: self.is_fresh,
             has_strong_mutants: config.tier == antigen_config::Tier::Thorough,
             jobs: self.workers,
             build_timeout: timeouts.build,

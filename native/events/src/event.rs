@@ -62,9 +62,15 @@ pub enum Event {
     Progress {
         done: usize,
         total: usize,
+        /// What is counted, such as `faults` or `mutants`.
+        of: &'static str,
         /// Absent until there is enough to go by.
         #[serde(skip_serializing_if = "Option::is_none")]
         seconds_left: Option<u64>,
+    },
+    /// The run goes on, and has had nothing to say for some seconds.
+    Waiting {
+        seconds: u64,
     },
     StageFinished {
         stage: Stage,

@@ -8,6 +8,7 @@ mod feedback;
 mod finding;
 mod judgement;
 mod measurement;
+mod progress;
 mod score;
 mod test_run;
 pub mod unit;
@@ -26,6 +27,7 @@ pub use measurement::{
     Coverage, CoverageItem, CoveredLine, Figures, MeasuredFile, Measurement, Mutant, MutantCounts, MutantVerdict,
     SuspectedBug, Tally,
 };
+pub use progress::Progress;
 pub use score::Score;
 pub use test_run::{TestEnd, TestExchange, TestRun};
 pub use usage::{AuthorSummary, Funnel, RequirementStatus, Trace, Usage};

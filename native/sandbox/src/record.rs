@@ -10,7 +10,7 @@ use antigen_base::{lock, pattern};
 #[cfg(any(target_os = "linux", target_os = "macos"))]
 const MAX_DENIALS: usize = 100;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Denial {
     Write(PathBuf),
     /// `host:port`, or the path of a Unix socket.

@@ -3,7 +3,7 @@
 use antigen_base::{Result, Suite};
 use antigen_engine::{AttemptResult, Author, AuthorInput, AuthorStatus};
 use antigen_events::unit::Unit;
-use antigen_events::{Event, Events, Measurement, Step};
+use antigen_events::{Event, Events, Measurement, Progress, Step};
 use async_trait::async_trait;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
@@ -48,9 +48,15 @@ impl Author<Measurement> for Recorder<'_> {
         let record =
             async |(target, unit): (usize, &Unit)| Ok((target, module.record(unit, !goal.skips_trivial).await?));
         let records: Vec<_> = due.into_iter().map(record).collect();
-        let records: Result<Vec<_>> = stream::iter(records).buffer_unordered(jobs).try_collect().await;
-        for (target, source) in records? {
-            self.candidates.offer(target, "", &source.unwrap_or_default());
+        let (progress, total, mut done) = (Progress::start(&self.events, "classes"), records.len(), 0);
+        let count = |_: &_| {
+            done += 1;
+            progress.report(done, total);
+        };
+        let records: Result<Vec<_>> = stream::iter(records).buffer_unordered(jobs).inspect(count).try_collect().await;
+        for (target, recording) in records? {
+            self.candidates.offer(target, "", &recording.source);
+            self.candidates.mark_main_paths(target, &recording.main_paths);
         }
         Ok(Ok(self.candidates.suite()))
     }

@@ -11,7 +11,7 @@ mod units;
 mod usage;
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use antigen_base::Secrets;
@@ -22,7 +22,9 @@ use antigen_events::{Event, Events};
 /// A count of progress is overwritten with this many spaces. Not every console knows the code that erases a line.
 const PROGRESS_WIDTH: usize = 60;
 /// Where a line cannot be rewritten, progress gets a new one this often.
-const PROGRESS_INTERVAL: Duration = Duration::from_secs(10);
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(5);
+/// Their builds, test runs and models can be silent for long.
+const SLOW_COMMANDS: [&str; 4] = ["unit", "debt", "brief", "check"];
 
 struct Printer {
     format: Format,
@@ -32,6 +34,8 @@ struct Printer {
     /// Whether the terminal's last line is a progress count.
     shows_progress: bool,
     last_line: Instant,
+    /// When the run last said something of its own.
+    last_news: Instant,
     /// Nothing follows `finished`, not even from a thread that has yet to notice the end.
     has_finished: bool,
 }
@@ -40,15 +44,22 @@ pub fn events(format: Format, is_verbose: bool, secrets: &Secrets) -> Events {
     if is_verbose {
         log::to_stderr(secrets.clone());
     }
-    let printer = Mutex::new(Printer {
+    let printer = Arc::new(Mutex::new(Printer {
         format,
         is_verbose,
         command: "",
         shows_progress: false,
         last_line: Instant::now(),
+        last_news: Instant::now(),
         has_finished: false,
+    }));
+    let (waiting, secrets) = (Arc::clone(&printer), secrets.clone());
+    std::thread::spawn(move || {
+        loop {
+            std::thread::sleep(PROGRESS_INTERVAL / 5);
+            let _ = antigen_base::lock(&waiting).break_silence();
+        }
     });
-    let secrets = secrets.clone();
     Events::new(move |event| {
         // A reader that has gone away, such as `head`, must not cost the run its result.
         let _ = antigen_base::lock(&printer).print(&event, &secrets);
@@ -65,6 +76,14 @@ pub fn errors_only(secrets: Secrets) -> Events {
 }
 
 impl Printer {
+    fn break_silence(&mut self) -> io::Result<()> {
+        // A count of progress that is under way gets the first chance.
+        if !SLOW_COMMANDS.contains(&self.command) || self.last_line.elapsed() < PROGRESS_INTERVAL.mul_f32(1.2) {
+            return Ok(());
+        }
+        self.print(&Event::Waiting { seconds: self.last_news.elapsed().as_secs() }, &Secrets::default())
+    }
+
     fn print(&mut self, event: &Event, secrets: &Secrets) -> io::Result<()> {
         // A hundred steps are as many as anyone can follow.
         let is_small_step = |done: usize, total: usize| done * 100 / total == (done - 1) * 100 / total && done < total;
@@ -78,13 +97,16 @@ impl Printer {
             self.command = command;
         }
         let mut lines = text::lines(event, self.is_verbose, self.command);
-        if let Event::Progress { done, total, seconds_left } = *event
+        if let Event::Progress { done, total, of, seconds_left } = *event
             && self.last_line.elapsed() >= PROGRESS_INTERVAL
         {
-            lines.push(text::progress(done, total, seconds_left));
+            lines.push(text::progress(done, total, of, seconds_left));
         }
         if !lines.is_empty() {
             self.last_line = Instant::now();
+            if !matches!(event, Event::Waiting { .. } | Event::Progress { .. }) {
+                self.last_news = self.last_line;
+            }
         }
         if self.format == Format::Json {
             let mut object = serde_json::to_value(event)?;
@@ -99,11 +121,11 @@ impl Printer {
             write!(io::stderr(), "\r{:PROGRESS_WIDTH$}\r", "")?;
         }
         match event {
-            Event::Progress { done, total, seconds_left } if io::stderr().is_terminal() => {
+            Event::Progress { done, total, of, seconds_left } if io::stderr().is_terminal() => {
                 self.shows_progress = true;
-                write!(io::stderr(), "{}", text::progress(*done, *total, *seconds_left))
+                write!(io::stderr(), "{}", text::progress(*done, *total, of, *seconds_left))
             }
-            Event::Error { .. } | Event::Warning { .. } => {
+            Event::Error { .. } | Event::Warning { .. } | Event::Waiting { .. } => {
                 lines.iter().try_for_each(|line| writeln!(io::stderr(), "{line}"))
             }
             _ => lines.iter().try_for_each(|line| writeln!(io::stdout(), "{line}")),

@@ -14,6 +14,7 @@ pub fn lines(event: &Event, is_verbose: bool, command: &str) -> Vec<String> {
     let is_of_units = ["unit", "debt"].contains(&command);
     match event {
         Event::Started { .. } | Event::Progress { .. } => {}
+        Event::Waiting { seconds } => page.say(format!("  still working, {seconds} s so far")),
         Event::Notice { message } => page.say(message),
         Event::Warning { message } => page.say(format!("warning: {message}")),
         Event::ServerReady { base_url } if base_url.is_empty() => page.say("Server: the tests start it themselves"),
@@ -72,13 +73,13 @@ pub fn lines(event: &Event, is_verbose: bool, command: &str) -> Vec<String> {
     page.lines
 }
 
-pub fn progress(done: usize, total: usize, seconds_left: Option<u64>) -> String {
+pub fn progress(done: usize, total: usize, of: &str, seconds_left: Option<u64>) -> String {
     let left = match seconds_left {
         None | Some(0) => String::new(),
         Some(seconds @ ..120) => format!(", about {seconds} s left"),
         Some(seconds) => format!(", about {} min left", seconds.div_ceil(60)),
     };
-    format!("  {done}/{total} faults{left}")
+    format!("  {done}/{total} {of}{left}")
 }
 
 fn conclude(summary: &Summary, page: &mut Page) {

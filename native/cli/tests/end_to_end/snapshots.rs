@@ -24,7 +24,7 @@ const FILTERS: [(&str, &str); 6] = [
 #[track_caller]
 fn check(name: &str, project: &Project, run: &Finished, files: &[&str]) {
     let mut whole = format!("exit code: {}\n\n--- text ---\n{}\n--- events ---\n", run.code, run.text);
-    for event in run.events.iter().filter(|event| event["event"] != "progress") {
+    for event in run.events.iter().filter(|event| event["event"] != "progress" && event["event"] != "waiting") {
         let mut fields = event.as_object().unwrap().clone();
         fields.shift_remove("text");
         writeln!(whole, "{}", Value::Object(fields)).unwrap();

@@ -53,9 +53,6 @@ pub struct Unit {
     /// Exit with 1 if a finding is not waived
     #[arg(long)]
     pub fail_on_findings: bool,
-    /// Reuse no reply of an unfinished run
-    #[arg(long)]
-    pub fresh: bool,
     #[command(flatten)]
     pub budget: Budget,
     #[command(flatten)]
@@ -95,6 +92,9 @@ pub struct Code {
     /// An earlier report: fail only on mutants that did not survive then
     #[arg(long, value_name = "REPORT")]
     pub baseline: Option<PathBuf>,
+    /// Reuse no result of an earlier run, and no reply of an unfinished one
+    #[arg(long)]
+    pub fresh: bool,
     /// How many JVMs work, and how many targets a model is asked about, at once [default: the cores, and 4]
     #[arg(long, value_name = "N", env = "ANTIGEN_JOBS")]
     pub jobs: Option<NonZeroUsize>,

@@ -44,6 +44,7 @@ pub async fn run(options: &Unit, context: &Context) -> Result<Summary> {
         return Ok(Summary::new(Outcome::Success, None));
     }
     let mut run_summary = RunSummary::open(&options.code, settings, context, subject.workspace()?, true)?;
+    run_summary.goal.skips_trivial |= subject.modules.iter().any(|module| module.is_application());
     let writing = choice
         .map(|choice| Writing::new(choice, options, settings, context, &run_summary.workspace.layout))
         .transpose()?;

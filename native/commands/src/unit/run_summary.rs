@@ -93,10 +93,12 @@ impl<'a> RunSummary<'a> {
     }
 
     pub fn new_judge<'t>(&self, module: &dyn Module, targets: &'t [Unit]) -> CodeJudge<'t> {
-        let judge_options = match self.settings.config.unit.tier {
-            Tier::Light => JudgeOptions { has_mutants: false, reruns: 1 },
-            Tier::Standard => JudgeOptions { has_mutants: true, reruns: 1 },
-            Tier::Thorough => JudgeOptions { has_mutants: true, reruns: 4 },
+        let tier = self.settings.config.unit.tier;
+        let judge_options = JudgeOptions {
+            has_mutants: tier != Tier::Light,
+            reruns: if tier == Tier::Thorough { 4 } else { 1 },
+            results: Some(self.workspace.layout.work.join("units/results")),
+            is_fresh: self.settings.is_fresh,
         };
         let (goal, requirements) = (self.has_goal.then_some(self.goal), &self.settings.config.requirements);
         CodeJudge::new(module, targets, goal, judge_options, requirements, &self.context.secrets)

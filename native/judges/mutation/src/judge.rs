@@ -1,31 +1,36 @@
 //! Judges a suite by coverage, mutants and quality. The first suite that it sees is people's tests alone.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
 
 use antigen_base::{Error, Result, Secrets, Suite};
 use antigen_engine::{AttemptResult, Judge, Toolchain};
 use antigen_events::unit::Unit;
 use antigen_events::{
-    CoverageItem, Feedback, MeasuredFile, Measurement, Mutant, MutantVerdict, Step, TestCounts, TestFailure, TestName,
+    CoverageItem, Feedback, MeasuredFile, Measurement, Step, TestCounts, TestFailure, TestName,
     TestNote,
 };
-use antigen_runner::units::{Build, Failure, FailureKind, Goal, Module, Order, Run, SideEffect, TestRun};
+use antigen_runner::units::{Build, Failure, FailureKind, Goal, Module, Order, Run, SideEffect, TestRun, Trial};
 use antigen_syntax::lint;
 use async_trait::async_trait;
-use indexmap::IndexMap;
 
 use crate::suspects::Suspects;
+use crate::trials::{Revision, Trials, in_order_of_need, revision};
 
 /// Leaving out failing tests may make others fail that leaned on them.
 const MAX_RED_ROUNDS: usize = 5;
 /// So many failing tests are run on their own, to see which of them the sandbox stopped.
 const MAX_TRACED: usize = 20;
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct JudgeOptions {
     pub has_mutants: bool,
     /// How often each test is run again, on its own and in another order.
     pub reruns: usize,
+    /// The folder that keeps the mutants' verdicts from one run to the next.
+    pub results: Option<PathBuf>,
+    /// Whether to reuse none of them.
+    pub is_fresh: bool,
 }
 
 pub struct CodeJudge<'a> {
@@ -48,16 +53,7 @@ pub struct CodeJudge<'a> {
     unfit: HashSet<TestName>,
     /// What each test reached in every order. The set-up of a class falls to whichever test is first, and does not count for it.
     steady: HashMap<Revision, BTreeSet<CoverageItem>>,
-    /// The mutants that each test was seen to kill. The code does not change within a run, so these stand.
-    kills: HashMap<Revision, Vec<String>>,
-    /// By id, each with its file and the strongest verdict short of a kill.
-    mutants: Option<IndexMap<String, (String, Mutant)>>,
-}
-
-type Revision = (TestName, Option<String>);
-
-fn revision(test: &TestRun) -> Revision {
-    (test.name.clone(), test.revision.clone())
+    trials: Trials,
 }
 
 fn block(test: &mut TestRun, effect: &SideEffect) {
@@ -82,7 +78,7 @@ impl<'a> CodeJudge<'a> {
         let files = module.tests().iter().map(|(_, file)| file).filter(|file| is_of_a_target(&file.name));
         let support: Vec<_> = module.tests().iter().map(|(_, file)| file).chain(module.test_support()).collect();
         let flaws = files.flat_map(|file| lint::flaws(file, &support)).collect();
-        let (set_aside, blocked, known_effects, unwatched, unfit, steady, kills) = Default::default();
+        let (set_aside, blocked, known_effects, unwatched, unfit, steady, trials) = Default::default();
         let suspects = Suspects::new(module, targets, requirements, secrets);
         Self {
             targets,
@@ -97,8 +93,7 @@ impl<'a> CodeJudge<'a> {
             flaws,
             unfit,
             steady,
-            kills,
-            mutants: None,
+            trials,
         }
     }
 
@@ -259,69 +254,46 @@ impl<'a> CodeJudge<'a> {
         Ok(failures)
     }
 
-    async fn try_mutants(&mut self, build: &dyn Build, run: &Run) -> Result<()> {
-        let is_due = |test: &&TestRun| {
-            !test.reached.is_empty() && !self.unfit.contains(&test.name) && !self.kills.contains_key(&revision(test))
+    /// A test that an earlier run gave mutants has passed on its own there.
+    fn take_over_results(&mut self, build: &dyn Build, run: &Run) {
+        let JudgeOptions { has_mutants: true, results: Some(folder), is_fresh: false, .. } = &self.judge_options else {
+            return;
         };
-        let due: Vec<&TestRun> = run.tests.iter().filter(is_due).collect();
-        if due.is_empty() && self.mutants.is_some() {
-            return Ok(());
-        }
-        // Which new test is worth keeping shows only in all that each one kills.
-        let every_killer = due.iter().any(|test| test.revision.is_some());
-        let mut kills: HashMap<TestName, Vec<String>> = HashMap::new();
-        let known = self.mutants.get_or_insert_default();
-        for (file, mut mutant) in build.mutate(&due, every_killer, &self.known_effects).await? {
-            mutant.killed_by.drain(..).for_each(|test| kills.entry(test).or_default().push(mutant.id.clone()));
-            if mutant.verdict == MutantVerdict::Killed {
-                mutant.verdict = MutantVerdict::Survived;
-            }
-            if known.get(&mutant.id).is_none_or(|(_, earlier)| earlier.verdict < mutant.verdict) {
-                known.insert(mutant.id.clone(), (file, mutant));
-            }
-        }
-        self.kills.extend(due.into_iter().map(|test| (revision(test), kills.remove(&test.name).unwrap_or_default())));
-        Ok(())
+        let unchanged = self.trials.load(folder, build, &run.tests, &run.files);
+        self.steady.extend(unchanged.into_iter().map(|test| (revision(test), test.reached.iter().cloned().collect())));
     }
 
-    fn kills_of(&self, test: &TestRun) -> &[String] {
-        self.kills.get(&revision(test)).map_or(&[], Vec::as_slice)
+    async fn try_mutants(&mut self, build: &dyn Build, run: &Run) -> Result<()> {
+        let is_fit = |test: &&TestRun| !test.reached.is_empty() && !self.unfit.contains(&test.name);
+        let mut fit: Vec<&TestRun> = run.tests.iter().filter(is_fit).collect();
+        // As in their files, since of two new tests that do the same the earlier stays.
+        fit.sort_by_cached_key(|test| (test.name.class.clone(), build.position(&test.name)));
+        let fit = in_order_of_need(fit);
+        // Which new tests may pin a suspected bug shows only in all that each one kills.
+        let every_killer = !self.suspects.is_empty() && fit.iter().any(|test| test.revision.is_some());
+        if let Some(due) = self.trials.due(&fit, &run.files, every_killer) {
+            let trial = Trial { tests: &due.tests, every_killer, settled: &due.settled, known: &self.known_effects };
+            self.trials.add(&due, &run.files, build.mutate(trial).await?, every_killer);
+        }
+        self.judge_options.results.as_ref().map_or(Ok(()), |folder| self.trials.save(folder, build, &fit))
     }
 
-    fn coverage_items(&self, run: &Run) -> BTreeMap<TestName, BTreeSet<CoverageItem>> {
-        let kill =
-            |id: &String| Some(CoverageItem { file: self.mutants.as_ref()?.get(id)?.0.clone(), name: id.clone() });
+    fn coverage_items(&self, run: &Run, files: &[MeasuredFile]) -> BTreeMap<TestName, BTreeSet<CoverageItem>> {
+        let mut kills: HashMap<&TestName, Vec<CoverageItem>> = HashMap::new();
+        for (file, mutant) in files.iter().flat_map(|file| file.mutants.iter().map(move |it| (&file.file, it))) {
+            let kill = CoverageItem { file: file.clone(), name: mutant.id.clone() };
+            mutant.killed_by.iter().for_each(|test| kills.entry(test).or_default().push(kill.clone()));
+        }
         let reached = |test: &TestRun| match self.steady.get(&revision(test)).filter(|_| test.revision.is_some()) {
             Some(steady) => steady.iter().cloned().collect(),
             None => test.reached.clone(),
         };
         let all = |test: &TestRun| {
-            reached(test).into_iter().chain(self.kills_of(test).iter().filter_map(kill)).collect::<BTreeSet<_>>()
+            reached(test).into_iter().chain(kills.get(&test.name).into_iter().flatten().cloned()).collect::<BTreeSet<_>>()
         };
         let (new, people): (Vec<&TestRun>, _) = run.tests.iter().partition(|test| test.revision.is_some());
         let input: BTreeSet<CoverageItem> = people.into_iter().flat_map(all).collect();
         new.into_iter().map(|test| (test.name.clone(), &all(test) - &input)).collect()
-    }
-
-    /// With the verdicts that the tests of this run give.
-    fn with_mutants(&self, run: &Run) -> Vec<MeasuredFile> {
-        let mut killers: HashMap<&str, Vec<TestName>> = HashMap::new();
-        for test in &run.tests {
-            self.kills_of(test).iter().for_each(|id| killers.entry(id).or_default().push(test.name.clone()));
-        }
-        let mut files: IndexMap<&str, MeasuredFile> =
-            run.files.iter().map(|it| (it.file.as_str(), it.clone())).collect();
-        for (name, mutant) in self.mutants.iter().flat_map(IndexMap::values) {
-            let Some(file) = files.get_mut(name.as_str()) else { continue };
-            file.mutants.push(match killers.remove(mutant.id.as_str()) {
-                Some(killed_by) => Mutant { verdict: MutantVerdict::Killed, reason: None, killed_by, ..mutant.clone() },
-                None => mutant.clone(),
-            });
-        }
-        files
-            .values_mut()
-            .for_each(|file| file.mutants.sort_by(|one, other| (one.line, &one.id).cmp(&(other.line, &other.id))));
-        files.into_values().collect()
     }
 }
 
@@ -337,7 +309,9 @@ impl<'a> Judge<Box<dyn Build + 'a>> for CodeJudge<'a> {
             Ok(run) => run,
             Err(feedback) => return Ok(Err(feedback)),
         };
-        self.has_input = true;
+        if !std::mem::replace(&mut self.has_input, true) {
+            self.take_over_results(&*build, &run);
+        }
         let failures = self.run_apart(&*build, &run).await?;
         let counts = TestCounts { total: run.tests.len(), set_aside: self.set_aside.len(), brittle: 0 };
         Ok(if failures.is_empty() { Ok(((build, run), counts)) } else { Err(Feedback::TestFailures(failures)) })
@@ -347,14 +321,16 @@ impl<'a> Judge<Box<dyn Build + 'a>> for CodeJudge<'a> {
         if self.judge_options.has_mutants {
             self.try_mutants(&*build, &run).await?;
         }
+        let with_mutants = |file: &MeasuredFile| MeasuredFile { mutants: self.trials.mutants(&file.file, &run.tests), ..file.clone() };
+        let files: Vec<MeasuredFile> = run.files.iter().map(with_mutants).collect();
         let mut measurement = Measurement {
-            files: self.with_mutants(&run),
+            coverage_items: self.coverage_items(&run, &files),
+            files,
             has_mutants: self.judge_options.has_mutants,
             tests: run.tests.len(),
             set_aside: self.set_aside.clone(),
             blocked: self.blocked.clone(),
             flaws: self.flaws.clone(),
-            coverage_items: self.coverage_items(&run),
             ..Measurement::default()
         };
         self.suspects.judge(&*build, &run, &mut measurement).await?;

@@ -3,6 +3,7 @@
 mod debt;
 mod judge;
 mod suspects;
+mod trials;
 
 pub use debt::rank;
 pub use judge::{CodeJudge, Compiler, JudgeOptions};

@@ -7,7 +7,7 @@ use antigen_base::FileGlob;
 use antigen_base::{Error, Result, SourceText, Suite, files, lock};
 use antigen_events::unit::Unit;
 use antigen_events::{CompileError, CoverageItem, Feedback, Step, TestName};
-use antigen_runner::units::{
+use antigen_runner::units::{Recording, 
     Build, Conventions, Dependency, Description, Module, Settings, SideEffect, TestLocation, commonest,
 };
 use antigen_sandbox::PrivateFolder;
@@ -179,8 +179,8 @@ impl Module for ScriptModule {
         false
     }
 
-    async fn record(&self, _: &Unit, _: bool) -> Result<Option<String>> {
-        Ok(None)
+    async fn record(&self, _: &Unit, _: bool) -> Result<Recording> {
+        Ok(Recording::default())
     }
 
     async fn compile<'a>(&'a self, suite: &Suite, targets: &'a [Unit]) -> Result<Step<Box<dyn Build + 'a>>> {

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use antigen_base::{Result, files};
 use antigen_events::unit::Unit;
-use antigen_events::{CoverageItem, Mutant, MutantVerdict, TestName};
-use antigen_runner::units::{SideEffect, TestRun};
+use antigen_events::{CoverageItem, Mutant, MutantVerdict, Progress, TestName};
+use antigen_runner::units::{SideEffect, TestRun, Trial};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use crate::session::Session;
@@ -38,12 +38,15 @@ struct MutantRunner<'a> {
 
 pub async fn try_all(
     session: &Session<'_>,
-    tests: &[&TestRun],
-    every_killer: bool,
-    known_effects: &[SideEffect],
+    Trial { tests, every_killer, settled, known: known_effects }: Trial<'_>,
     deadline: Instant,
 ) -> Result<Vec<(String, Mutant)>> {
-    let (module, changes) = (session.module, changes_of(session).await?);
+    let (module, mut twins) = (session.module, HashMap::new());
+    let identified = |change: PendingMutant| {
+        let id = identify(&change, session.targets.iter().find(|unit| unit.file == change.file)?, &mut twins);
+        (!settled.contains(&id)).then_some((id, change))
+    };
+    let (ids, changes): (Vec<String>, Vec<PendingMutant>) = changes_of(session).await?.into_iter().filter_map(identified).unzip();
     let (overlay, patience) =
         (session.overlay(&session.broken_files()), |test: Option<&TestName>| session.patience(test));
     let plan = Plan { stops_at_a_failure: !every_killer, ..session.plan(&overlay, &patience) };
@@ -67,18 +70,22 @@ pub async fn try_all(
             let runner = MutantRunner { session, plan, tests, deadline, controls: Mutex::default() };
             let tries: Vec<_> =
                 changes.iter().enumerate().map(|(index, change)| runner.located(index, change)).collect();
+            let (progress, mut done) = (Progress::start(&module.work_dir.settings.events, "mutants"), 0);
+            let count = |_: &_| {
+                done += 1;
+                progress.report(done, changes.len());
+            };
             let mut mutant_results: Vec<_> =
-                stream::iter(tries).buffer_unordered(module.work_dir.settings.jobs).try_collect().await?;
+                stream::iter(tries).buffer_unordered(module.work_dir.settings.jobs).inspect(count).try_collect().await?;
             mutant_results.sort_by_key(|(index, _)| *index);
             mutant_results.into_iter().map(|(_, mutant_result)| mutant_result).collect()
         }
     };
-    let mut twins = HashMap::new();
-    let mutant = |(change, mutant_result): (&PendingMutant, MutantResult)| {
+    let mutant = |((id, change), mutant_result): ((String, &PendingMutant), MutantResult)| {
         let unit = session.targets.iter().find(|unit| unit.file == change.file)?;
         let killers: BTreeSet<TestName> = mutant_result.killers.iter().map(|test| session.declared(test)).collect();
         let mutant = Mutant {
-            id: identify(change, unit, &mut twins),
+            id,
             line: change.line,
             mutator: change.mutator.clone(),
             description: module
@@ -94,7 +101,7 @@ pub async fn try_all(
         module.run_cache().mutants.insert(mutant.id.clone(), change.clone());
         Some((change.file.clone(), mutant))
     };
-    Ok(changes.iter().zip(mutant_results).filter_map(mutant).collect())
+    Ok(ids.into_iter().zip(&changes).zip(mutant_results).filter_map(mutant).collect())
 }
 
 async fn changes_of(session: &Session<'_>) -> Result<Vec<PendingMutant>> {

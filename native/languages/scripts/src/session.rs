@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use antigen_base::{Error, Result, Suite, files};
 use antigen_events::unit::Unit;
 use antigen_events::{CompileError, MeasuredFile, Mutant, TestName};
-use antigen_runner::units::{Build, Module, Order, Run, SideEffect, TIME_ON_A_MUTANT, TestRun};
+use antigen_runner::units::{Trial, Build, Module, Order, Run, SideEffect, TIME_ON_A_MUTANT, TestRun};
 use antigen_syntax::{Language, Member, Role, TestFile, disabled};
 use async_trait::async_trait;
 use indexmap::IndexMap;
@@ -227,14 +227,9 @@ impl Build for Session<'_> {
         Ok(run)
     }
 
-    async fn mutate(
-        &self,
-        tests: &[&TestRun],
-        every_killer: bool,
-        known: &[SideEffect],
-    ) -> Result<Vec<(String, Mutant)>> {
+    async fn mutate(&self, trial: Trial<'_>) -> Result<Vec<(String, Mutant)>> {
         let limit = self.module.work_dir.settings.mutation_timeout;
-        mutation::try_all(self, tests, every_killer, known, Instant::now() + limit).await
+        mutation::try_all(self, trial, Instant::now() + limit).await
     }
 
     fn member(&self, test: &TestName) -> Option<&Member> {

@@ -1,7 +1,7 @@
 //! What unit tests must achieve, and how they fall short.
 
 use antigen_base::text::goal_in_percent;
-use antigen_events::unit::{Method, Unit};
+use antigen_events::unit::{Layer, Method, Unit};
 use antigen_events::{MeasuredFile, Measurement, Tally};
 
 /// So many are named in a shortfall.
@@ -23,7 +23,7 @@ impl Goal {
     pub fn shortfalls(&self, measurement: &Measurement, targets: &[Unit]) -> Vec<String> {
         let (mut units, mut methods) = (Vec::new(), Vec::new());
         for (unit, file) in targets.iter().filter_map(|unit| Some((unit, measurement.file(&unit.file)?))) {
-            let lines = file.figures().lines;
+            let lines = self.counted_lines(unit, file);
             units.extend((lines.share() < self.lines).then(|| format!("{} ({})", unit.name, lines.percent())));
             let named =
                 |(method, lines): (&Method, Tally)| format!("{}.{} ({})", unit.name, method.name, lines.percent());
@@ -55,9 +55,18 @@ impl Goal {
     /// Whether a unit does its part.
     pub fn is_met_by(&self, unit: &Unit, file: &MeasuredFile) -> bool {
         let figures = file.figures();
-        figures.lines.share() >= self.lines
+        self.counted_lines(unit, file).share() >= self.lines
             && figures.mutants.tally().share() >= self.mutants
             && self.weak_methods(unit, file).next().is_none()
+    }
+
+    /// An accessor and a class that only wires others get no test of their own, so the goal asks for none.
+    pub fn counted_lines(&self, unit: &Unit, file: &MeasuredFile) -> Tally {
+        let is_trivial = |line: u32| unit.layer == Layer::Configuration || unit.methods.iter().any(|it| it.is_trivial && it.lines.range().contains(&line));
+        let is_excused = |line: u32| {
+            self.skips_trivial && is_trivial(line) && file.lines.iter().any(|it| it.line == line && !it.covered)
+        };
+        file.part(|line| !is_excused(line)).figures().lines
     }
 
     fn weak_methods<'a>(&self, unit: &'a Unit, file: &MeasuredFile) -> impl Iterator<Item = (&'a Method, Tally)> {

@@ -1,6 +1,6 @@
 //! What an ecosystem supplies. The loop, the judge and the authors see no more of it than this.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use crate::units::{Failure, FailureKind};
 use antigen_base::{Error, Result, Suite};
@@ -21,6 +21,11 @@ pub trait Module: Send + Sync {
     fn units(&self) -> &[Unit];
 
     fn conventions(&self) -> &Conventions;
+
+    /// Whether a framework runs its code. An application's accessors get no tests of their own.
+    fn is_application(&self) -> bool {
+        false
+    }
 
     /// The libraries that writing tests for it calls for.
     fn needs(&self) -> Vec<Dependency>;
@@ -51,7 +56,7 @@ pub trait Module: Send + Sync {
     }
 
     /// Runs the unit's code with no model, and returns a test file that pins what was seen.
-    async fn record(&self, unit: &Unit, with_trivial: bool) -> Result<Option<String>>;
+    async fn record(&self, unit: &Unit, with_trivial: bool) -> Result<Recording>;
 
     /// Runs the project's own formatter on test files that have been written.
     async fn format(&self, _files: &[String]) -> Result<()> {
@@ -68,23 +73,53 @@ pub trait Build: Send + Sync {
     /// A test that hangs or ends its process fails, and the others still run.
     async fn run(&self, order: Order<'_>) -> Result<Run>;
 
-    /// Every mutant of the targets, by file, as it fares against these tests. Mutants never touch the project's files.
-    /// A mutant is inconclusive if the sandbox denies it anything but what the tests are `known` to try without it.
-    async fn mutate(
-        &self,
-        tests: &[&TestRun],
-        every_killer: bool,
-        known: &[SideEffect],
-    ) -> Result<Vec<(String, Mutant)>>;
+    /// Every mutant of the targets, by file, as it fares against the trial's tests. Mutants never touch the project's files.
+    async fn mutate(&self, trial: Trial<'_>) -> Result<Vec<(String, Mutant)>>;
+
+    /// It changes with anything that could change what the test does. `None` where that cannot be told.
+    fn test_fingerprint(&self, _test: &TestRun) -> Option<String> {
+        None
+    }
+
+    /// It changes with the mutants of a target's file.
+    fn file_fingerprint(&self, _file: &str) -> Option<String> {
+        None
+    }
 
     /// The member of a test file that a test is, or is nested in.
     fn member(&self, test: &TestName) -> Option<&Member>;
+
+    /// A test's place among the members of its file. `None` where tests run in that order anyway.
+    fn position(&self, _test: &TestName) -> Option<usize> {
+        None
+    }
 
     /// The mutants of a file that a test runs. They come from an earlier call of [`Self::mutate`].
     async fn mutants_reached_by(&self, test: &TestRun, file: &MeasuredFile) -> Result<Vec<Mutant>>;
 
     /// Whether a test that fails on the code passes on this mutant.
     async fn passes_on(&self, test: &TestRun, mutant: &Mutant) -> Result<bool>;
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Trial<'a> {
+    /// In the order in which each mutant should meet them.
+    pub tests: &'a [&'a TestRun],
+    /// Whether to go on after a test has killed a mutant.
+    pub every_killer: bool,
+    /// The ids of the mutants that need no trying. What is returned of them means nothing.
+    pub settled: &'a HashSet<String>,
+    /// What the tests try without a mutant. If the sandbox denies a mutant anything else, it is inconclusive.
+    pub known: &'a [SideEffect],
+}
+
+/// What the built-in author saw a unit do.
+#[derive(Debug, Default)]
+pub struct Recording {
+    /// A test file. Empty if there is no test.
+    pub source: String,
+    /// The names of the tests that show a method's main path.
+    pub main_paths: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -26,6 +26,8 @@ pub struct Settings {
     /// Globs over the names of people's tests. With none, all count.
     pub tests: Vec<String>,
     pub has_strong_mutants: bool,
+    /// Whether to reuse no result of an earlier run.
+    pub is_fresh: bool,
     pub jobs: usize,
     pub build_timeout: Duration,
     pub test_timeout: Duration,
@@ -60,6 +62,7 @@ impl Settings {
             knowledge_base,
             tests,
             has_strong_mutants: false,
+            is_fresh: true,
             jobs: 1,
             build_timeout: minute,
             test_timeout: minute,

@@ -9,12 +9,13 @@ use std::time::SystemTime;
 
 use antigen_base::{Result, files, lock};
 use antigen_sandbox::{Denial, Policy, Record, Sandbox};
+use serde::{Deserialize, Serialize};
 use tokio::process::Command;
 
 /// Node looks in these folders of the home for each module that it does not find elsewhere.
 const NODE_FOLDERS: [&str; 2] = [".node_modules", ".node_libraries"];
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum SideEffect {
     Denied(Denial),
     /// It changed this path below the private home, which stands in for the user's.

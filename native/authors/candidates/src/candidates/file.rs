@@ -29,6 +29,7 @@ pub struct Entry {
     pub reached: Reached,
     /// Whether it shows a suspected bug, and is disabled.
     pub is_suspect: bool,
+    pub is_main_path: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,7 +42,7 @@ pub enum Reached {
 
 impl Entry {
     pub fn new(member: Member, topic: &str) -> Self {
-        Self { member, topic: topic.to_owned(), reached: Reached::Written, is_suspect: false }
+        Self { member, topic: topic.to_owned(), reached: Reached::Written, is_suspect: false, is_main_path: false }
     }
 
     pub fn is_pending(&self) -> bool {

@@ -89,6 +89,11 @@ impl Candidates {
         true
     }
 
+    /// Such a test stays even if tests of special cases cover all that it does.
+    pub fn mark_main_paths(&mut self, target: usize, names: &[String]) {
+        self.files[target].entries.iter_mut().for_each(|entry| entry.is_main_path |= names.contains(&entry.member.name));
+    }
+
     /// The files that differ from the project's.
     pub fn suite(&self) -> Suite {
         self.files

@@ -47,7 +47,7 @@ impl Running {
         while self.next().is_some() {}
         let code = self.child.wait().unwrap().code().unwrap();
         // Whether a line of progress is printed depends on the machine's speed.
-        let steady = self.events.iter().filter(|event| event["event"] != "progress");
+        let steady = self.events.iter().filter(|event| event["event"] != "progress" && event["event"] != "waiting");
         let lines = steady.filter_map(|event| event["text"].as_array()).flatten();
         let text = lines.map(|line| format!("{}\n", line.as_str().unwrap())).collect();
         assert_eq!(self.events[0]["protocol"], 1, "{text}");

@@ -255,7 +255,7 @@ impl<'a> Injection<'a> {
 impl Progress<'_> {
     fn show(&self, done: usize) {
         let seconds_left = seconds_left(self.start.elapsed(), done, self.total);
-        self.events.emit(Event::Progress { done, total: self.total, seconds_left });
+        self.events.emit(Event::Progress { done, total: self.total, of: "faults", seconds_left });
     }
 }
 

@@ -229,7 +229,7 @@ async fn progress_counts_each_fault_and_guesses_the_rest_from_half_way() {
     let harness = checking_id();
     harness.judge().await;
     let step = |event: &Event| match event {
-        Event::Progress { done, total, seconds_left } => {
+        Event::Progress { done, total, seconds_left, .. } => {
             Some(format!("{done}/{total}{}", if seconds_left.is_some() { "~" } else { "" }))
         }
         _ => None,

@@ -73,6 +73,10 @@ impl<'a> Suspects<'a> {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.suspects.is_empty()
+    }
+
     /// The new and the disabled tests that fail. A run must leave them out.
     pub fn failing(&self, build: &dyn Build) -> Vec<TestName> {
         let is_in_build = |suspect: &&Suspect| {

@@ -1,5 +1,6 @@
 //! Keeps a build's answer for as long as nothing that could change it has changed.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,7 +8,7 @@ use std::path::{Path, PathBuf};
 use antigen_base::{Result, files};
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Purpose, UNIT_TOOLS};
+use super::{Answer, Facts, Purpose, UNIT_TOOLS};
 
 const BUILD_INPUT_EXTENSIONS: [&str; 12] =
     ["gradle", "kts", "properties", "toml", "lockfile", "java", "kt", "groovy", "scala", "jar", "xml", "config"];
@@ -17,28 +18,59 @@ const INCIDENTAL_VARIABLES: [&str; 7] = ["_", "PWD", "OLDPWD", "SHLVL", "COLUMNS
 
 pub struct FactsCache {
     file: PathBuf,
+    purpose: Purpose,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Entry {
     fingerprint: String,
     answer: Answer,
+    /// The stamp of each test file that Antigen can compile itself if it changes.
+    #[serde(default)]
+    tests: BTreeMap<PathBuf, String>,
 }
 
 impl FactsCache {
     pub fn new(folder: &Path, purpose: Purpose, tasks: &[String]) -> Self {
         let tasks = if tasks.is_empty() { String::new() } else { format!("-{}", &files::digest(tasks.join(" "))[..8]) };
-        Self { file: folder.join(format!("facts-for-{purpose:?}{tasks}.json").to_lowercase()) }
+        Self { file: folder.join(format!("facts-for-{purpose:?}{tasks}.json").to_lowercase()), purpose }
     }
 
     pub fn load(&self) -> Option<Answer> {
-        let entry: Entry = serde_json::from_slice(&fs::read(&self.file).ok()?).ok()?;
-        (!entry.answer.modules.is_empty() && entry.fingerprint == self.fingerprint(&entry.answer))
-            .then_some(entry.answer)
+        let Entry { fingerprint, mut answer, tests } = serde_json::from_slice(&fs::read(&self.file).ok()?).ok()?;
+        if answer.modules.is_empty() || fingerprint != self.fingerprint(&answer) {
+            return None;
+        }
+        let now = self.test_stamps(&answer);
+        let edited: BTreeSet<&PathBuf> = now.keys().chain(tests.keys()).filter(|it| now.get(*it) != tests.get(*it)).collect();
+        for facts in &mut answer.modules {
+            let is_own = |file: &&PathBuf| facts.code.test_dirs.iter().any(|folder| file.starts_with(folder));
+            facts.edited_tests = edited.iter().copied().filter(is_own).cloned().collect();
+        }
+        Some(answer)
+    }
+
+    /// The folders of Java tests whose edits need no new answer. Tests that another module uses need the build.
+    fn editable_tests<'a>(&self, modules: &'a [Facts]) -> Vec<&'a PathBuf> {
+        let is_of_tests = |entry: &PathBuf, owner: &Facts| {
+            entry.starts_with(&owner.build_dir) && entry.file_name().is_some_and(|it| it.to_string_lossy().contains("test"))
+        };
+        let is_used = |owner: &Facts| {
+            let others = modules.iter().filter(|it| it.build_dir != owner.build_dir);
+            others.flat_map(|it| &it.runtime_classpath).any(|entry| is_of_tests(entry, owner))
+        };
+        let editable = modules.iter().filter(|it| self.purpose == Purpose::Units && !it.test_classes.is_empty() && !is_used(it));
+        editable.flat_map(|it| &it.code.test_dirs).collect()
+    }
+
+    fn test_stamps(&self, answer: &Answer) -> BTreeMap<PathBuf, String> {
+        let folders = self.editable_tests(&answer.modules).into_iter();
+        let all = folders.flat_map(|folder| files::list(folder).into_iter().flatten().map(|name| folder.join(name)));
+        all.filter(|file| file.extension().is_some_and(|it| it == "java")).map(|file| (file.clone(), stamp(&file))).collect()
     }
 
     pub fn store(&self, answer: &Answer) -> Result<()> {
-        let entry = Entry { fingerprint: self.fingerprint(answer), answer: answer.clone() };
+        let entry = Entry { fingerprint: self.fingerprint(answer), answer: answer.clone(), tests: self.test_stamps(answer) };
         // A test task's properties and environment may hold credentials.
         files::write_private(&self.file, serde_json::to_vec(&entry).unwrap_or_default())
     }
@@ -46,10 +78,7 @@ impl FactsCache {
     fn fingerprint(&self, Answer { modules, inputs, .. }: &Answer) -> String {
         // The cache's own path is part of it, since a copied project must not use the original's classes.
         let mut state = format!("{} {UNIT_TOOLS} {}\n", env!("CARGO_PKG_VERSION"), self.file.display());
-        let mut variables: Vec<_> = std::env::vars_os().collect();
-        variables.retain(|(name, _)| !INCIDENTAL_VARIABLES.iter().any(|incidental| name == incidental));
-        variables.sort();
-        let _ = writeln!(state, "{variables:?}");
+        let _ = writeln!(state, "{}", variables());
         let home = std::env::home_dir().unwrap_or_default();
         let gradle_home = std::env::var_os("GRADLE_USER_HOME").map_or_else(|| home.join(".gradle"), PathBuf::from);
         let users_files = [
@@ -71,12 +100,20 @@ impl FactsCache {
         state.extend(classpaths.flatten().chain(&users_files).chain(inputs).map(|file| stamp(file)));
         describe_inputs(&gradle_home.join("init.d"), true, &[], &mut state);
         let compiled_here = modules.iter().filter(|facts| facts.test_classes.is_empty());
-        let compiled_here: Vec<&PathBuf> = compiled_here.flat_map(|facts| &facts.test_source_dirs).collect();
+        let compiled_here: Vec<&PathBuf> = compiled_here.flat_map(|facts| &facts.test_source_dirs).chain(self.editable_tests(modules)).collect();
         if let Some(first) = modules.first() {
             describe_inputs(&first.root_dir, false, &compiled_here, &mut state);
         }
         files::digest(state)
     }
+}
+
+/// The environment variables that a build or a test may depend on.
+pub fn variables() -> String {
+    let mut variables: Vec<_> = std::env::vars_os().collect();
+    variables.retain(|(name, _)| !INCIDENTAL_VARIABLES.iter().any(|incidental| name == incidental));
+    variables.sort();
+    format!("{variables:?}")
 }
 
 /// Leaves out the Java below `compiled_here`, which the build has no part in.

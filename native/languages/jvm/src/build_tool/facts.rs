@@ -33,6 +33,9 @@ pub struct Facts {
     /// Where the build has put the compiled tests. Empty where it has left them to Antigen.
     #[serde(default)]
     pub test_classes: Vec<PathBuf>,
+    /// The Java test files that were added, changed or deleted since the build compiled them.
+    #[serde(skip)]
+    pub edited_tests: Vec<PathBuf>,
     #[serde(default)]
     pub filters: Filters,
     /// Why the build runs none of the module's tests.

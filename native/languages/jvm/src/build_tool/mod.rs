@@ -26,7 +26,7 @@ use tokio::process::Command;
 
 use crate::java_home::require_java;
 use cache::FactsCache;
-pub(crate) use cache::stamp;
+pub(crate) use cache::{stamp, variables};
 pub use edit::{Declared, SuiteNeeds, prepare_build};
 pub use edit_gradle::api_test_suite;
 pub(crate) use facts::Filters;

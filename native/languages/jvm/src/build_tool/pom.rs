@@ -164,6 +164,7 @@ impl<'a> Module<'a> {
             system_properties: surefire.system_properties(),
             environment: surefire.named_values("environmentVariables"),
             working_dir: folder.join(surefire.setting("workingDirectory").unwrap_or_default()).components().collect(),
+            edited_tests: Vec::new(),
             test_classes: Vec::from_iter((purpose != Purpose::Writing).then_some(tests)),
             filters,
             why_skipped,

@@ -2,15 +2,18 @@
 //!
 //! The Java that does this is in `java-units/`. None of the project's code runs in Antigen's own process.
 
+mod class_graph;
 mod compile;
 mod conventions;
 
+mod edited_tests;
 mod libraries;
 mod module;
 mod module_path;
 mod pit;
 mod promises;
 mod recording;
+mod reuse;
 mod samples;
 mod session;
 mod single_mutant;

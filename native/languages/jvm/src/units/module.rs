@@ -3,20 +3,22 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use antigen_base::files::relative;
+use antigen_base::files::{self, relative};
 use antigen_base::{Error, Result, Suite};
 use antigen_events::unit::Unit;
 use antigen_events::{CompileError, Feedback, Step};
 use antigen_runner::Child;
 use antigen_runner::units::{
-    Build, Conventions, Dependency, Description, Module, Settings, TestLocation, read_knowledge_base,
+    Build, Conventions, Dependency, Description, Module, Recording, Settings, TestLocation, read_knowledge_base,
 };
 use antigen_syntax::{Language, TestFile};
 use async_trait::async_trait;
 use tokio::sync::Mutex;
 
+use crate::build_tool::{stamp, variables};
 use crate::units::compile::Compilation;
 use crate::units::conventions::Style;
+use crate::units::edited_tests::compile_edited;
 use crate::units::libraries::Libraries;
 use crate::units::module_path::ModulePath;
 use crate::units::session::JvmBuild;
@@ -26,6 +28,9 @@ use crate::units::text;
 use crate::units::tool_jvm::ToolJvm;
 use crate::units::work_dir::WorkDir;
 use crate::{Facts, MainCode, path_list};
+
+const FRAMEWORKS: [&str; 5] =
+    ["spring-context", "jakarta.enterprise.cdi-api", "jakarta.persistence-api", "jakarta.jakartaee-api", "micronaut-inject"];
 
 pub struct JvmModule {
     name: String,
@@ -40,7 +45,7 @@ pub struct JvmModule {
     /// Its own, then those of the modules that hold nothing but tests of it. Empty if the build was not asked.
     facts: Vec<Facts>,
     /// The class folders of the modules that it uses.
-    sibling_classes: Vec<PathBuf>,
+    pub(crate) sibling_classes: Vec<PathBuf>,
     errors: Vec<CompileError>,
     prepared: Option<PreparedModule>,
     pub(crate) explorers: Mutex<Vec<Child>>,
@@ -61,6 +66,10 @@ pub(crate) struct PreparedModule {
     pub mutants: std::sync::Mutex<HashMap<String, MutantLocation>>,
     /// The lines that run once for several tests, as a class's set-up does. Each comes after its file.
     pub shared_lines: std::sync::Mutex<HashSet<(String, u32)>>,
+    /// The keys of the results of slow tests that this run has saved.
+    pub saved_runs: std::sync::Mutex<HashSet<String>>,
+    /// Changes with the libraries, the JVM's options, the variables and Antigen's own settings.
+    pub settings_digest: String,
 }
 
 pub(crate) struct Class {
@@ -189,6 +198,10 @@ impl JvmModule {
                     .await?,
             );
             facts.test_classes = vec![classes];
+        } else if !facts.edited_tests.is_empty() {
+            let classes = self.work.join(format!("tests-{index}"));
+            self.errors.extend(compile_edited(tool_jvm, &facts, &classes).await?);
+            facts.test_classes = vec![classes];
         }
         facts.test_classes.retain(|folder| folder.is_dir());
         Ok(Some(facts))
@@ -207,13 +220,22 @@ fn substitute(facts: &mut Facts, broken: &Facts, classes: &Path) {
     }
 }
 
+fn settings_digest(suites: &[Facts], settings: &Settings) -> String {
+    let of_suite = |it: &Facts| {
+        let jars: String = it.runtime_classpath.iter().chain(&it.code.tools).map(|entry| stamp(entry)).collect();
+        format!("{jars} {:?}", (&it.java_home, &it.jvm_args, &it.system_properties, &it.environment, &it.filters))
+    };
+    let own = (env!("CARGO_PKG_VERSION"), settings.has_strong_mutants, &settings.sandbox, &settings.variables);
+    files::digest(format!("{own:?} {} {}", variables(), suites.iter().map(of_suite).collect::<String>()))
+}
+
 /// How a class file names its source: by its package, which in Kotlin need not be its folder.
 pub(crate) fn source_key(unit: &Unit) -> String {
     let file = unit.file.rsplit('/').next().unwrap_or_default();
     format!("{}/{file}", unit.package.replace('.', "/")).trim_start_matches('/').to_owned()
 }
 
-async fn list_classes(tool_jvm: &ToolJvm, folders: &[PathBuf]) -> Result<Vec<Class>> {
+pub(crate) async fn list_classes(tool_jvm: &ToolJvm, folders: &[PathBuf]) -> Result<Vec<Class>> {
     let listed = tool_jvm.ask("classes", folders.iter().filter(|it| it.is_dir()).map(text)).await?;
     let listed = listed.into_iter().filter_map(|message| <[String; 3]>::try_from(message).ok());
     Ok(listed
@@ -234,6 +256,10 @@ impl Module for JvmModule {
 
     fn conventions(&self) -> &Conventions {
         &self.conventions
+    }
+
+    fn is_application(&self) -> bool {
+        FRAMEWORKS.iter().any(|library| self.libraries.has(library))
     }
 
     fn needs(&self) -> Vec<Dependency> {
@@ -278,8 +304,10 @@ impl Module for JvmModule {
         for (index, suite) in suites.iter().enumerate() {
             module_paths.push(ModulePath::of(&tool_jvm, suite, self.work.join(format!("services-{index}"))).await?);
         }
-        let (work_dir, (mutants, shared_lines)) = (WorkDir::new(&facts, &self.settings)?, Default::default());
+        let (work_dir, (mutants, shared_lines, saved_runs)) = (WorkDir::new(&facts, &self.settings)?, Default::default());
         self.prepared = Some(PreparedModule {
+            settings_digest: settings_digest(&suites, &self.settings),
+            saved_runs,
             tool_jvm,
             facts,
             classes,
@@ -317,7 +345,7 @@ impl Module for JvmModule {
         Ok(described)
     }
 
-    async fn record(&self, unit: &Unit, with_trivial: bool) -> Result<Option<String>> {
+    async fn record(&self, unit: &Unit, with_trivial: bool) -> Result<Recording> {
         self.explore(unit, with_trivial).await
     }
 
@@ -337,6 +365,6 @@ impl Module for JvmModule {
         if !errors.is_empty() {
             return Ok(Err(Feedback::CompileErrors(errors)));
         }
-        Ok(Ok(Box::new(JvmBuild::new(self, prepared, targets, suite, classes))))
+        Ok(Ok(Box::new(JvmBuild::new(self, prepared, targets, suite, classes)?)))
     }
 }

@@ -1,31 +1,29 @@
 //! Has PIT try its mutants, which live only in its own JVMs.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::PathBuf;
+use std::convert::Infallible;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use antigen_base::{Error, Result, files};
-use antigen_events::{Mutant, MutantVerdict, TestName};
+use antigen_events::{Events, Mutant, MutantVerdict, Progress, TestName};
 use antigen_process::ProcessTree;
-use antigen_runner::units::{Module, SideEffect, TestRun};
+use antigen_runner::units::{Module, TestRun, Trial};
 use roxmltree::{Document, Node};
 
+use crate::units::class_graph::Weight;
 use crate::units::module::PreparedModule;
 use crate::units::session::JvmBuild;
 use crate::units::text;
 use crate::{argument_file, path_list, quick_options, survives_as_utf8};
-use antigen_base::lock;
 
 const MAIN_CLASS: &str = "org.pitest.mutationtest.commandline.MutationCoverageReport";
 const ID_START: &str = "[engine:";
 
 impl JvmBuild<'_> {
     /// A mutant comes once for each suite that has some of the tests.
-    pub async fn run_pit(
-        &self,
-        tests: &[&TestRun],
-        every_killer: bool,
-        known: &[SideEffect],
-    ) -> Result<Vec<(String, Mutant)>> {
+    pub async fn run_pit(&self, trial: Trial<'_>) -> Result<Vec<(String, Mutant)>> {
+        let Trial { tests, known, settled, .. } = trial;
         if self.target_classes().next().is_none() {
             return Ok(Vec::new());
         }
@@ -38,9 +36,10 @@ impl JvmBuild<'_> {
             let mut groups = vec![&classes[..]];
             while let Some(group) = groups.pop() {
                 let started = std::time::Instant::now();
-                let report = self.report(location, group, &own, every_killer).await?;
+                let report = self.report(location, group, Trial { tests: &own, ..trial }).await?;
                 tracing::debug!("PIT took {:?} with {} tests", started.elapsed(), own.len());
                 let mut found = self.read(&report, &own, &made)?;
+                found.retain(|(_, mutant)| !settled.contains(&mutant.id));
                 // PIT cannot say which mutant the sandbox stopped. Halving finds its class, whose mutants then run alone.
                 if self.prepared.work_dir.plain.take_side_effects().iter().any(|it| !it.is_among(known)) {
                     if group.len() > 1 {
@@ -54,6 +53,7 @@ impl JvmBuild<'_> {
                 mutants.extend(found);
             }
         }
+        self.save_locations()?;
         self.retry_code_that_runs_once(&mut mutants, tests, known).await?;
         Ok(mutants)
     }
@@ -76,8 +76,7 @@ impl JvmBuild<'_> {
         &self,
         index: Option<usize>,
         classes: &[&str],
-        tests: &[&TestRun],
-        every_killer: bool,
+        Trial { tests, every_killer, settled, .. }: Trial<'_>,
     ) -> Result<String> {
         let (PreparedModule { tool_jvm, work_dir, .. }, settings) = (self.prepared, &self.module.settings);
         let (suite, folder) = (index.map(|index| &self.prepared.suites[index]), work_dir.path("pit"));
@@ -89,14 +88,17 @@ impl JvmBuild<'_> {
             }
             None => main.iter().chain(&facts.runtime_classpath).filter(|it| it.exists()).cloned().collect(),
         };
-        class_path.push(tool_jvm.tool("pitest")?.clone());
+        class_path.extend([tool_jvm.tool("pitest")?.clone(), tool_jvm.pit_plugins()]);
         let (class_path_file, chosen) = (folder.join("classpath.txt"), folder.join("chosen.txt"));
         files::write(&class_path_file, class_path.iter().map(|entry| text(entry) + "\n").collect::<String>())?;
         files::write(&chosen, tests.iter().map(|test| format!("{}\n", test.id)).collect::<String>())?;
+        let settled: String = settled.iter().filter_map(|id| Some(self.locations().get(id)?.join(" ") + "\n")).collect();
+        files::write(&folder.join("settled.txt"), settled)?;
+        let for_plugins = format!("-Dantigen.pit={}", folder.display());
 
         let mut options = self.jvm_options(facts);
         options.extend(work_dir.plain.sandbox.jvm_options());
-        options.push(format!("-Dantigen.chosen={}", chosen.display()));
+        options.extend([format!("-Dantigen.chosen={}", chosen.display()), for_plugins.clone()]);
         require_readable(class_path.iter().chain([&folder]))?;
         let minions = argument_file(&[quick_options(&options), options].concat())?;
         let commas = |names: BTreeSet<&str>| names.into_iter().collect::<Vec<_>>().join(",");
@@ -110,6 +112,7 @@ impl JvmBuild<'_> {
             ("targetClasses", commas(classes.iter().copied().collect())),
             ("targetTests", commas(test_classes.collect())),
             ("mutators", if settings.has_strong_mutants { "STRONGER" } else { "DEFAULTS" }.to_owned()),
+            ("mutationEngine", "antigen".to_owned()),
             ("fullMutationMatrix", every_killer.to_string()),
             ("threads", settings.jobs.to_string()),
             ("jvmArgs", format!("@{}", minions.path().display())),
@@ -126,8 +129,11 @@ impl JvmBuild<'_> {
                 && (suite.is_some() || !text(jar).contains("junit5-plugin"))
         };
         // It reads the file of the class path in the default encoding.
-        let launch = ["-Dfile.encoding=UTF-8", "-cp", &path_list(tool_jvm.tools.iter().filter(is_its_own)), MAIN_CLASS]
-            .map(String::from);
+        let own = path_list(tool_jvm.tools.iter().filter(is_its_own).chain([&tool_jvm.pit_plugins()]));
+        // An application that one test starts would keep the effects of a mutant for the next class's.
+        let is_plain = |test: &&TestRun| self.graph.weight(&test.name.class.replace('.', "/")) == Weight::Plain;
+        let shares = format!("-Dantigen.pit.shares={}", self.module.is_application() && tests.iter().all(is_plain));
+        let launch = ["-Dfile.encoding=UTF-8", &for_plugins, &shares, "-cp", &own, MAIN_CLASS].map(String::from);
         let (mut command, _arguments) = tool_jvm.jdk.java(
             &[
                 quick_options(&[]),
@@ -143,7 +149,11 @@ impl JvmBuild<'_> {
         work_dir.plain.confine(&mut command)?;
         let mut process =
             ProcessTree::spawn(command).map_err(|cause| Error::io("start", &tool_jvm.jdk.tool("java"), &cause))?;
-        match tokio::time::timeout(settings.mutation_timeout, process.wait()).await {
+        let ended = tokio::select! {
+            ended = tokio::time::timeout(settings.mutation_timeout, process.wait()) => ended,
+            never = show_progress(&folder, &settings.events) => match never {},
+        };
+        match ended {
             // It writes no report where there is nothing to mutate.
             Ok(Ok(status)) if status.success() => {
                 Ok(std::fs::read_to_string(folder.join("mutations.xml")).unwrap_or("<none/>".to_owned()))
@@ -209,10 +219,22 @@ impl JvmBuild<'_> {
                 reason: reason.map(str::to_owned),
                 killed_by: if verdict == MutantVerdict::Killed { killed_by } else { Vec::new() },
             };
-            lock(&self.prepared.mutants).insert(mutant.id.clone(), location);
+            self.locations().insert(mutant.id.clone(), location);
             mutants.push(((*file).to_owned(), mutant));
         }
         Ok(mutants)
+    }
+}
+
+/// Antigen's plugins count the mutants in the lengths of two files.
+async fn show_progress(folder: &Path, events: &Events) -> Infallible {
+    let count = |name: &str| std::fs::metadata(folder.join(name)).map_or(0, |it| it.len() as usize);
+    let mut progress = None;
+    loop {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        if let Some(done) = count("started").checked_sub(1) {
+            progress.get_or_insert_with(|| Progress::start(events, "mutants")).report(done, count("planned").max(1));
+        }
     }
 }
 

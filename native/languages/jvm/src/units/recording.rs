@@ -7,6 +7,7 @@ use std::time::Duration;
 use antigen_base::Result;
 use antigen_events::unit::{Method, Technique, Unit};
 use antigen_runner::Child;
+use antigen_runner::units::{Module, Recording};
 use antigen_syntax::Language;
 
 use crate::path_list;
@@ -25,13 +26,15 @@ const MAX_STUCK: usize = 4;
 #[derive(Default)]
 struct ExplorerResults {
     tests: Vec<Recorded>,
+    /// Whole methods that the tests call.
+    helpers: Vec<String>,
     /// Each with its method.
     obstacles: Vec<(String, String)>,
     stuck: Option<String>,
 }
 
 impl JvmModule {
-    pub(crate) async fn explore(&self, unit: &Unit, with_trivial: bool) -> Result<Option<String>> {
+    pub(crate) async fn explore(&self, unit: &Unit, with_trivial: bool) -> Result<Recording> {
         let (prepared, events, started) = (self.prepared()?, &self.settings.events, std::time::Instant::now());
         let mut order = self.order(prepared, unit, with_trivial);
         for _ in 0..MAX_STUCK {
@@ -45,7 +48,7 @@ impl JvmModule {
                         unit.file,
                         explorer.last_words().await
                     ));
-                    return Ok(None);
+                    return Ok(Recording::default());
                 }
                 Err(_) => break,
             };
@@ -60,12 +63,11 @@ impl JvmModule {
                 .iter()
                 .for_each(|(method, obstacle)| events.notice(format!("{method} gets no test: it {obstacle}.")));
             let style = self.style(unit);
-            return Ok((!results.tests.is_empty()).then(|| {
-                assemble(&results.tests, &unit.name, &self.sources.test_location(unit, style.suffix), style)
-            }));
+            let test_location = self.sources.test_location(unit, style.suffix);
+            return Ok(assemble(&results.tests, &results.helpers, &unit.name, &test_location, style));
         }
         events.warning(format!("{}: its code does not come to an end, so it gets no tests.", unit.file));
-        Ok(None)
+        Ok(Recording::default())
     }
 
     /// It sees none of the user's variables, so no test can come to hold one.
@@ -101,16 +103,21 @@ impl JvmModule {
         };
         let wants_examples =
             unit.strategy.as_ref().is_some_and(|it| it.technique == Technique::Example && it.is_forced);
+        let has_framework = self.is_application();
+        // An application's tests may hold fixtures and builders to make its objects with.
+        let own_suite = prepared.suites.first().filter(|suite| has_framework && suite.build_dir == facts.build_dir);
+        let test_classes = own_suite.into_iter().flat_map(|suite| &suite.test_classes);
         let flags = [
             ("kotlin", style.language == Language::Kotlin),
             ("mocks", style.mocks.is_some() && !wants_examples),
             ("injects", self.libraries.has("spring-test")),
+            ("framework", has_framework),
         ];
         let services = prepared.module_paths.iter().flatten().map(|it| &it.services);
         let mut order = vec![
             format!(
                 "classPath\t{}",
-                path_list(facts.code.classes.iter().chain(&facts.runtime_classpath).chain(services))
+                path_list(facts.code.classes.iter().chain(test_classes).chain(&facts.runtime_classpath).chain(services))
             ),
             format!("package\t{}", self.sources.test_location(unit, style.suffix).package),
             format!("assertions\t{}", style.assertions),
@@ -129,6 +136,10 @@ impl JvmModule {
             prepared.classes.iter().filter(|class| class.source == key).map(|class| format!("class\t{}", class.name)),
         );
         order.extend(unit.methods.iter().map(|method| format!("method\t{}", label(method))));
+        let deciding = unit.methods.iter().filter(|method| method.complexity > 1);
+        order.extend(deciding.map(|method| format!("deciding\t{}", label(method))));
+        let support = self.tests().iter().map(|(_, file)| file).filter(|file| own_suite.is_some() && file.tests().next().is_none());
+        order.extend(support.map(|file| format!("support\t{}", format!("{}.{}", file.package, file.name).trim_start_matches('.'))));
         order.extend(unit.methods.iter().filter(is_left_out).map(|method| format!("trivial\t{}", label(method))));
         for promise in promises(unit) {
             let Promise { method, parameter, condition, exception, sentence } = &promise;
@@ -154,17 +165,20 @@ async fn hear(explorer: &mut Child, order: &[String], unit: &Unit) -> io::Result
                     patterns.iter().flat_map(|pattern| samples(pattern)).chain(unit.examples.iter().cloned()).collect();
                 explorer.channel.send(&texts).await?;
             }
-            &["test", subject, verb, rest, throws, deprecated, imports, fixture, body, source] => {
+            &["test", subject, verb, rest, throws, deprecated, main, imports, fixture, body, source] => {
                 results.tests.push(Recorded {
                     title: [subject, verb, rest].map(String::from),
                     throws: throws.into(),
                     is_deprecated: !deprecated.is_empty(),
+                    is_main_path: !main.is_empty(),
                     imports: imports.into(),
                     fixture: fixture.into(),
                     body: body.into(),
                     source: source.into(),
                 })
             }
+            &["helper", code] if results.helpers.iter().all(|it| it != code) => results.helpers.push(code.to_owned()),
+            ["helper", _] => {}
             &["obstacle", method, obstacle] => {
                 let said = (method.to_owned(), obstacle.to_owned());
                 results.obstacles.extend(

@@ -2,25 +2,27 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use antigen_base::{Error, Result, Suite, files, lock, pattern};
 use antigen_events::unit::Unit;
 use antigen_events::{CoverageItem, CoveredLine, MeasuredFile, Mutant, Tally, TestName};
 use antigen_runner::Child;
 use antigen_runner::units::{
-    Build, Failure, FailureKind, Module, Order, Run, SideEffect, TIME_ON_A_MUTANT, TestRun, TestSandbox,
+    Build, Failure, FailureKind, Module, Order, Run, SideEffect, TIME_ON_A_MUTANT, TestRun, TestSandbox, Trial,
 };
 use antigen_syntax::{Member, TestFile};
 use async_trait::async_trait;
 use tokio::time::Instant;
 
+use crate::units::class_graph::ClassGraph;
 use crate::units::module::{Class, JvmModule, PreparedModule, source_key};
 use crate::units::text;
 use crate::units::work_dir::start_jvm;
 use crate::{Facts, path_list};
 
 /// The folder of JaCoCo's files.
-const DUMPS: &str = "coverage";
+pub const DUMPS: &str = "coverage";
 
 pub struct JvmBuild<'a> {
     pub module: &'a JvmModule,
@@ -32,7 +34,10 @@ pub struct JvmBuild<'a> {
     /// The digest of each member that an author wrote.
     revisions: BTreeMap<TestName, String>,
     /// The files that an author has written or added to.
-    written: Vec<TestFile>,
+    pub written: Vec<TestFile>,
+    pub graph: ClassGraph,
+    /// The digest of what each test class can reach, with or without itself.
+    pub reaches: Mutex<HashMap<(String, bool), String>>,
 }
 
 /// A test's result, with the name of its JaCoCo file.
@@ -45,7 +50,7 @@ impl<'a> JvmBuild<'a> {
         targets: &'a [Unit],
         suite: &Suite,
         classes: PathBuf,
-    ) -> Self {
+    ) -> Result<Self> {
         let (mut revisions, mut all_written) = (BTreeMap::new(), Vec::new());
         for test_location in targets.iter().map(|unit| module.test_location(unit)) {
             let written = suite
@@ -58,14 +63,19 @@ impl<'a> JvmBuild<'a> {
             revisions.extend(new.map(|test| (test_location.name_of(&test.name), files::digest(&test.code.text))));
             all_written.extend(written);
         }
-        Self {
+        let tests: Vec<PathBuf> = [&classes].into_iter().chain(prepared.suites.iter().flat_map(|it| &it.test_classes)).cloned().collect();
+        let folders = prepared.suites.iter().flat_map(|it| &it.runtime_classpath).chain(&module.sibling_classes);
+        let others: BTreeSet<PathBuf> = prepared.facts.code.classes.iter().chain(folders).filter(|it| it.is_dir()).cloned().collect();
+        Ok(Self {
+            graph: ClassGraph::read(&tests, &Vec::from_iter(others))?,
+            reaches: Mutex::default(),
             module,
             prepared,
             targets: targets.iter().map(|unit| (source_key(unit), unit)).collect(),
             classes,
             revisions,
             written: all_written,
-        }
+        })
     }
 
     pub fn target_classes(&self) -> impl Iterator<Item = &'a Class> {
@@ -108,22 +118,33 @@ impl<'a> JvmBuild<'a> {
         Ok([options, vec!["-cp".to_owned(), path_list(&entries)]].concat())
     }
 
-    /// Runs every suite, on the code or on a folder that holds a mutant's class. Coverage goes to a folder of dumps.
+    /// Runs every suite, on the code or on a folder that holds a mutant's class. Coverage is added to the dumps.
+    /// `only` holds the test classes that may run, with slashes.
     pub async fn run_suites(
         &self,
         order: Order<'_>,
         mutant: Option<&Path>,
+        only: Option<&BTreeSet<&str>>,
     ) -> Result<(Vec<TestResult>, Vec<SideEffect>)> {
         let (work_dir, mut results) = (&self.prepared.work_dir, Vec::new());
         let sandbox = if matches!(order, Order::Watched(_)) { &work_dir.watched } else { &work_dir.plain };
-        files::clear(&work_dir.path(DUMPS))?;
         work_dir.copy.update()?;
+        let left_out = self.graph.test_classes().filter(|class| only.is_some_and(|only| !only.contains(class)));
+        let left_out: Vec<String> = left_out.map(|class| format!("{class}.class")).collect();
         for (index, suite) in self.prepared.suites.iter().enumerate() {
             if self.test_classes(suite).iter().any(|folder| files::list(folder).is_ok_and(|names| !names.is_empty())) {
-                results.extend(self.run_suite(index, order, mutant, sandbox).await?);
+                results.extend(self.run_suite(index, order, mutant, sandbox, &left_out).await?);
             }
         }
         Ok((results, sandbox.take_side_effects()))
+    }
+
+    pub fn file_and_member(&self, test: &TestName) -> Option<(&TestFile, &Member)> {
+        let (class, inner) = test.class.split_once('$').unwrap_or((&test.class, &test.method));
+        let (package, name) = class.rsplit_once('.').unwrap_or(("", class));
+        let mut files = self.written.iter().chain(self.module.tests().iter().map(|(_, file)| file));
+        let file = files.find(|file| file.package == package && file.name == name)?;
+        Some((file, file.test_titled(if test.class.contains('$') { inner.split('$').next()? } else { inner })?))
     }
 
     /// The suite that holds a test's class.
@@ -142,6 +163,7 @@ impl<'a> JvmBuild<'a> {
         order: Order<'_>,
         mutant: Option<&Path>,
         sandbox: &TestSandbox,
+        left_out: &[String],
     ) -> Result<Vec<TestResult>> {
         let PreparedModule { tool_jvm, work_dir, .. } = self.prepared;
         let (suite, mut results) = (&self.prepared.suites[index], Vec::<TestResult>::new());
@@ -149,6 +171,7 @@ impl<'a> JvmBuild<'a> {
         let key = |name: &TestName| format!("{}#{}", name.class, name.method);
         loop {
             let mut entries: Vec<(&str, Vec<String>)> = suite.filters.entries().into();
+            entries.push(("leftOutFiles", left_out.to_vec()));
             entries.push(("tests", self.test_classes(suite).iter().map(text).collect()));
             entries.push(("fenced", self.revisions.keys().filter(|_| mutant.is_none()).map(key).collect()));
             entries.push(("coverage", vec![text(work_dir.path(DUMPS))]));
@@ -357,25 +380,34 @@ impl<'a> JvmBuild<'a> {
 #[async_trait]
 impl Build for JvmBuild<'_> {
     async fn run(&self, order: Order<'_>) -> Result<Run> {
-        let (results, side_effects) = self.run_suites(order, None).await?;
+        files::clear(&self.prepared.work_dir.path(DUMPS))?;
+        let (results, side_effects) = match order {
+            Order::Usual { except } => self.run_usual(except).await?,
+            _ => self.run_suites(order, None, None).await?,
+        };
         Ok(Run { side_effects, ..self.measure(results, &self.prepared.work_dir.path(DUMPS)).await? })
     }
 
-    async fn mutate(
-        &self,
-        tests: &[&TestRun],
-        every_killer: bool,
-        known: &[SideEffect],
-    ) -> Result<Vec<(String, Mutant)>> {
-        self.run_pit(tests, every_killer, known).await
+    async fn mutate(&self, trial: Trial<'_>) -> Result<Vec<(String, Mutant)>> {
+        self.run_pit(trial).await
+    }
+
+    fn test_fingerprint(&self, test: &TestRun) -> Option<String> {
+        Some(self.fingerprint_of_test(&test.name))
+    }
+
+    fn file_fingerprint(&self, file: &str) -> Option<String> {
+        let (source, _) = self.targets.iter().find(|(_, unit)| unit.file == file)?;
+        Some(self.fingerprint_of_source(source))
     }
 
     fn member(&self, test: &TestName) -> Option<&Member> {
-        let (class, inner) = test.class.split_once('$').unwrap_or((&test.class, &test.method));
-        let (package, name) = class.rsplit_once('.').unwrap_or(("", class));
-        let mut files = self.written.iter().chain(self.module.tests().iter().map(|(_, file)| file));
-        let file = files.find(|file| file.package == package && file.name == name)?;
-        file.test_titled(if test.class.contains('$') { inner.split('$').next()? } else { inner })
+        Some(self.file_and_member(test)?.1)
+    }
+
+    fn position(&self, test: &TestName) -> Option<usize> {
+        let (file, member) = self.file_and_member(test)?;
+        file.members.iter().position(|it| it.key == member.key)
     }
 
     async fn mutants_reached_by(&self, test: &TestRun, file: &MeasuredFile) -> Result<Vec<Mutant>> {

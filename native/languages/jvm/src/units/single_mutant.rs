@@ -1,6 +1,7 @@
 //! Tries one mutant in a JVM of its own, where PIT's verdict cannot be trusted.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::sync::MutexGuard;
 
 use antigen_base::{Result, files};
 use antigen_events::{Mutant, MutantVerdict};
@@ -15,16 +16,36 @@ use antigen_base::lock;
 pub type MutantLocation = [String; 5];
 
 impl JvmBuild<'_> {
+    /// By id. Those of a file whose verdicts come from an earlier run were saved by that run.
+    pub fn locations(&self) -> MutexGuard<'_, HashMap<String, MutantLocation>> {
+        let mut known = lock(&self.prepared.mutants);
+        if known.is_empty() {
+            let saved = self.targets.keys().filter_map(|source| std::fs::read(self.locations_file(source)).ok());
+            known.extend(saved.filter_map(|it| serde_json::from_slice::<HashMap<_, _>>(&it).ok()).flatten());
+        }
+        known
+    }
+
+    pub fn save_locations(&self) -> Result<()> {
+        let known = self.locations();
+        for source in self.targets.keys() {
+            let is_own = |class: &String| self.target_classes().any(|it| it.name == *class && it.source == *source);
+            let own: HashMap<_, _> = known.iter().filter(|(_, location)| is_own(&location[0])).collect();
+            files::write(&self.locations_file(source), serde_json::to_vec(&own).unwrap_or_default())?;
+        }
+        Ok(())
+    }
+
     /// The run holds no coverage. It holds no test if the mutant cannot be made.
     pub async fn run_on(&self, mutant: &Mutant, tests: &[&TestRun]) -> Result<Run> {
         let (facts, folder) = (&self.prepared.facts, self.module.work.join("mutant"));
-        let Some(path) = lock(&self.prepared.mutants).get(&mutant.id).cloned() else { return Ok(Run::default()) };
+        let Some(path) = self.locations().get(&mutant.id).cloned() else { return Ok(Run::default()) };
         files::clear(&folder)?;
         let class_path = path_list(facts.code.classes.iter().chain(&facts.runtime_classpath));
         if self.prepared.tool_jvm.ask("mutant", [class_path, text(&folder)].into_iter().chain(path)).await?.is_empty() {
             return Ok(Run::default());
         }
-        let (results, side_effects) = self.run_suites(Order::Apart(tests), Some(&folder)).await?;
+        let (results, side_effects) = self.run_suites(Order::Apart(tests), Some(&folder), None).await?;
         Ok(Run { tests: results.into_iter().map(|(test, _)| test).collect(), files: Vec::new(), side_effects })
     }
 
@@ -81,7 +102,7 @@ impl JvmBuild<'_> {
         let initializing: HashSet<String> =
             self.prepared.tool_jvm.ask("initializing", folders).await?.concat().into_iter().collect();
         for (file, mutant) in mutants.iter_mut().filter(|(_, it)| it.verdict == MutantVerdict::Survived) {
-            let method = lock(&self.prepared.mutants).get(&mutant.id).map(|it| format!("{} {}{}", it[0], it[1], it[2]));
+            let method = self.locations().get(&mutant.id).map(|it| format!("{} {}{}", it[0], it[1], it[2]));
             let is_shared = lock(&self.prepared.shared_lines).contains(&(file.clone(), mutant.line));
             if is_shared || method.is_some_and(|it| initializing.contains(&it)) {
                 self.judge_alone(file, mutant, tests, known).await?;

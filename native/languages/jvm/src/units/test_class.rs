@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use antigen_runner::units::TestLocation;
+use antigen_runner::units::{Recording, TestLocation};
 use antigen_syntax::{Language, TestFile};
 
 use crate::units::conventions::{Naming, Style};
@@ -18,14 +18,15 @@ const SPECS: [(&str, &str, &str); 5] = [
     ("DescribeSpec", "it(", ")"),
 ];
 /// A class that has one of these starts more than a unit.
-const HEAVY: [&str; 4] = ["SpringBootTest", "DataJpaTest", "Testcontainers", "QuarkusTest"];
+const HEAVY: [&str; 6] = ["SpringBootTest", "WebMvcTest", "WebFluxTest", "DataJpaTest", "Testcontainers", "QuarkusTest"];
 
-/// As `Recording.java` sends it.
+/// As `WrittenTest.java` sends it.
 pub struct Recorded {
     /// A subject, a verb and the rest.
     pub title: [String; 3],
     pub throws: String,
     pub is_deprecated: bool,
+    pub is_main_path: bool,
     pub imports: String,
     /// Declarations that other tests may share.
     pub fixture: String,
@@ -46,7 +47,10 @@ pub fn can_join(test: &TestFile) -> bool {
         && test.spec.as_ref().is_none_or(|spec| SPECS.iter().any(|(name, ..)| name == spec))
 }
 
-pub fn assemble(tests: &[Recorded], unit: &str, test_location: &TestLocation, style: &Style) -> String {
+pub fn assemble(tests: &[Recorded], helpers: &[String], unit: &str, test_location: &TestLocation, style: &Style) -> Recording {
+    if tests.is_empty() {
+        return Recording::default();
+    }
     let is_java = test_location.language == Language::Java;
     let spec = test_location.existing.as_ref().map_or(style.spec.as_ref(), |existing| existing.spec.as_ref());
     let spec = spec.map(|spec| SPECS.into_iter().find(|(name, ..)| name == spec).unwrap_or(SPECS[0]));
@@ -56,7 +60,8 @@ pub fn assemble(tests: &[Recorded], unit: &str, test_location: &TestLocation, st
     // A spec has one instance for all its tests, and so no fresh mocks. A person's class has fields of its own.
     let is_free = |fixture: &&str| {
         let holds = |existing: &TestFile| {
-            fixture.lines().all(|line| existing.members.iter().any(|it| it.code.text.trim() == field(line)))
+            let bare = |code: &str| code.split_whitespace().collect::<String>();
+            fixture.lines().all(|line| existing.members.iter().any(|it| bare(&it.code.text) == bare(&field(line))))
         };
         spec.is_none() && test_location.existing.as_ref().is_none_or(holds)
     };
@@ -65,8 +70,9 @@ pub fn assemble(tests: &[Recorded], unit: &str, test_location: &TestLocation, st
         fixtures.max_by_key(|fixture| tests.iter().filter(|test| test.fixture == *fixture).count()).unwrap_or_default();
     let is_labelled = test_location.existing.as_ref().is_none_or(|existing| existing.head.text.contains(LABEL));
 
+    let name_of = |test: &Recorded| title(style, &[&test.title[0], &test.title[1], &test.title[2]]);
     let method = |test: &Recorded| {
-        let name = title(style, &[&test.title[0], &test.title[1], &test.title[2]]);
+        let name = name_of(test);
         let throws = if test.throws.is_empty() { String::new() } else { format!(" throws {}", test.throws) };
         let head = match spec {
             Some((_, before, after)) => format!("{before}\"{name}\"{after} {{"),
@@ -97,11 +103,13 @@ pub fn assemble(tests: &[Recorded], unit: &str, test_location: &TestLocation, st
         imports.iter().map(|import| format!("import {import}{}\n", test_location.language.terminator())).collect();
     let (opening, closing) = spec.map_or((" {".to_owned(), "}"), |(name, ..)| (format!(" : {name}({{"), "})"));
     let fields: String = shared.lines().map(|line| indented(&wrapped(&field(line), is_java), 1)).collect();
-    format!(
-        "{imports}\n/** {LABEL}: Antigen ran {unit} and wrote down what it did, right or wrong. */\nclass {}{opening}\n{fields}{}{closing}\n",
+    let helpers: String = helpers.iter().map(|code| format!("\n{}", indented(&code.lines().map(|line| wrapped(line, is_java)).collect::<Vec<_>>().join("\n"), 1))).collect();
+    let source = format!(
+        "{imports}\n/** {LABEL}: Antigen ran {unit} and wrote down what it did, right or wrong. */\nclass {}{opening}\n{fields}{}{helpers}{closing}\n",
         test_location.class,
         tests.iter().map(method).collect::<String>()
-    )
+    );
+    Recording { source, main_paths: tests.iter().filter(|test| test.is_main_path).map(name_of).collect() }
 }
 
 /// A test's name, from a subject, a verb and the rest.
@@ -111,7 +119,10 @@ pub fn title(style: &Style, [subject, verb, rest]: &[&str; 3]) -> String {
         .filter_map(|word| format!(" {rest}").find(word))
         .min()
         .map_or((*rest, ""), |at| rest.split_at(at));
-    let does = format!("{verb}{} {outcome}", if verb.ends_with("ch") { "es" } else { "s" });
+    let does = match verb.strip_suffix("fy") {
+        Some(stem) => format!("{stem}fies {outcome}"),
+        None => format!("{verb}{} {outcome}", if verb.ends_with('h') { "es" } else { "s" }),
+    };
     let parts = match style.prefix {
         "should" => [format!("should {verb} {outcome}"), format!("on {subject}"), condition.to_owned()],
         prefix => [format!("{prefix} {subject}"), does, condition.to_owned()],
@@ -167,9 +178,7 @@ fn wrapped(line: &str, is_java: bool) -> String {
     let outermost = breaks.iter().map(|(_, depth, is_link)| (*depth, *is_link)).min();
     let paths = breaks.iter().filter(|(_, depth, is_link)| Some((*depth, *is_link)) == outermost).map(|(at, ..)| *at);
     let ends: Vec<usize> = [0].into_iter().chain(paths).chain([line.len()]).collect();
-    ends.windows(2).map(|piece| line[piece[0]..piece[1]].trim()).collect::<Vec<_>>().join(if is_java {
-        "\n        "
-    } else {
-        "\n    "
-    })
+    let margin = &line[..line.len() - line.trim_start().len()];
+    let pieces: Vec<&str> = ends.windows(2).map(|piece| line[piece[0]..piece[1]].trim()).collect();
+    format!("{margin}{}", pieces.join(&format!("\n{margin}{}", if is_java { "        " } else { "    " })))
 }

@@ -13,6 +13,11 @@ use crate::{Facts, Jdk, SHARED_SOURCES, path_list, version_of};
 
 static JAVA: Dir = include_dir!("$CARGO_MANIFEST_DIR/java-units/io/antigen");
 const FILTER_SERVICE: &str = "META-INF/services/org.junit.platform.launcher.PostDiscoveryFilter";
+const PIT_PLUGINS: [(&str, &str); 3] = [
+    ("org.pitest.mutationtest.build.MutationGrouperFactory", "io.antigen.pit.SharedJvms"),
+    ("org.pitest.mutationtest.build.TestPrioritiserFactory", "io.antigen.pit.TestOrder"),
+    ("org.pitest.mutationtest.MutationEngineFactory", "io.antigen.pit.CountingEngine"),
+];
 
 pub struct ToolJvm {
     pub jdk: Jdk,
@@ -48,6 +53,10 @@ impl ToolJvm {
         }
         self.compile_own(self.write_sources(&["fence"], 0)?, "", &self.folder.join("fence")).await?;
         self.ask("fence", [text(self.folder.join("fence"))]).await?;
+        self.compile_own(self.write_sources(&["pit"], 0)?, &path_list(&self.tools), &self.pit_plugins()).await?;
+        for (service, class) in PIT_PLUGINS {
+            files::write(&self.pit_plugins().join("META-INF/services").join(service), class)?;
+        }
         files::write(&self.folder.join("ready"), "")
     }
 
@@ -80,6 +89,10 @@ impl ToolJvm {
             files::write(&classes.join(FILTER_SERVICE), "io.antigen.session.Chosen\n")?;
         }
         Ok(classes)
+    }
+
+    pub fn pit_plugins(&self) -> PathBuf {
+        self.folder.join("pit")
     }
 
     pub fn class_path(&self) -> String {

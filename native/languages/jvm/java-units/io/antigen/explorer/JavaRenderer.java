@@ -14,23 +14,23 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 /** Java, with Mockito, and JUnit's assertions or AssertJ. */
-final class JavaRenderer extends Renderer {
-    private final boolean hasAssertJ = order.one("assertions").equals("AssertJ");
+class JavaRenderer extends Renderer {
+    final boolean hasAssertJ = order.one("assertions").equals("AssertJ");
     private final boolean isModern = Integer.parseInt(order.one("release")) > 10;
 
     JavaRenderer(RegressionCase test, View view, Order order, Map<String, Class<?>> typesByName) {
         super(test, view, order, typesByName);
     }
 
-    private String junit(String name) {
+    final String junit(String name) {
         return use("static org.junit.jupiter.api.Assertions." + name);
     }
 
-    private String assertJ(String name) {
+    final String assertJ(String name) {
         return use("static org.assertj.core.api.Assertions." + name);
     }
 
-    private String mockito(String name) {
+    final String mockito(String name) {
         return use("static org.mockito." + (name.matches("any.*|eq") ? "ArgumentMatchers." : "Mockito.") + name);
     }
 
@@ -38,7 +38,7 @@ final class JavaRenderer extends Renderer {
         return type.isArray() ? raw(type.getComponentType()) + "[]" : type(type);
     }
 
-    private String type(Kind kind) {
+    final String type(Kind kind) {
         if (!view.sees(kind.raw())) {
             return "Object";
         }
@@ -210,7 +210,7 @@ final class JavaRenderer extends Renderer {
     }
 
     /** Mockito takes matchers for all arguments or for none. */
-    private String matchers(Op op, List<String> arguments) {
+    final String matchers(Op op, List<String> arguments) {
         boolean hasMatcher = arguments.stream().anyMatch(it -> it == null || it.endsWith(".capture()"));
         List<String> matchers = new ArrayList<>();
         for (String argument : arguments) {

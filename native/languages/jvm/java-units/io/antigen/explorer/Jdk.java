@@ -30,6 +30,12 @@ final class Jdk {
                 group);
     }
 
+    static Value add(Value group, Value item) {
+        Op add = op(Collection.class, "add", group.kind(), Kind.of(void.class), Object.class);
+        add.takes.set(1, group.kind().argument(0).with(Kind.Nulls.REFUSED));
+        return Value.call(add, group, item);
+    }
+
     static Value content(Value optional) {
         return Value.call(
                 op(Optional.class, "get", optional.kind(), optional.kind().argument(0)), optional);

@@ -32,6 +32,8 @@ final class Observer {
     private final Run run;
     /** Whether a method turned out to change what it was asked about, which spoils the rest. */
     boolean isSpoiled;
+    /** The objects that the test has made itself, and can name. */
+    List<Value> known = List.of();
 
     Observer(View view, Run run) {
         this.view = view;
@@ -42,6 +44,10 @@ final class Observer {
         List<Fact> facts = new ArrayList<>();
         look(subject, "", 0, facts);
         return facts;
+    }
+
+    boolean isWorthPinning(Object object) {
+        return object != null && Literals.canSpell(object) && spelled(object, Kind.of(object.getClass())) != null && !run.showsUnsetValue(object);
     }
 
     /** Null if that fails, or gives nothing that can be spelled. */
@@ -61,6 +67,8 @@ final class Observer {
                     : seen[0];
         });
         Value expected = failure == null ? spelled(seen[0], actual.kind()) : null;
+        // That an object is itself says nothing.
+        expected = expected != null && expected.form() == Form.SAME && path.isEmpty() ? null : expected;
         boolean isImpure = run.obstacle != null
                 || run.received.size() > calls
                 || expected != null && !expected.equals(spelled(seen[1], actual.kind()))
@@ -92,7 +100,9 @@ final class Observer {
     private List<Value> aspects(Value actual, Object object, int depth) {
         Kind kind = actual.kind();
         List<Value> aspects = new ArrayList<>();
-        if (object instanceof Optional<?> && kind.is(Optional.class)) {
+        if (SpringValues.isErrors(kind) && !isMock(object)) {
+            aspects.addAll(SpringValues.questions(actual, object, view));
+        } else if (object instanceof Optional<?> && kind.is(Optional.class)) {
             aspects.add(Jdk.content(actual));
         } else if (kind.is(Collection.class) || kind.is(Map.class)) {
             aspects.add(Jdk.size(actual));
@@ -132,6 +142,7 @@ final class Observer {
                 op.style == Op.Style.PROPERTY && !op.isPublic() && Modifier.isPublic(declaring.getModifiers());
         return (op.style == Op.Style.METHOD || op.style == Op.Style.PROPERTY)
                 && !isInternal
+                && !(view.isApplication && Modifier.isProtected(op.member.getModifiers()))
                 && op.arity() == 0
                 && !op.isVoid()
                 && !op.isFluent()
@@ -140,7 +151,7 @@ final class Observer {
                 && !op.isSuspending
                 && !op.isDeprecated()
                 && !op.name.matches("hashCode|clone|iterator|stream|next.*|read.*|poll|pop")
-                && (isOwn || !Factories.isJdks(declaring) && op.name.matches("get(Body|StatusCode|Status|Entity|Content)"))
+                && (isOwn || !Factories.isJdks(declaring) && op.name.matches("get(Body|StatusCode|Status|Entity|Content|Detail|TotalElements)"))
                 && (!makesAnother || declaring.isRecord() || depth == 0 && op.name.matches("build|get|create"));
     }
 
@@ -154,6 +165,14 @@ final class Observer {
                     ? constant.getDeclaringClass()
                     : object instanceof Class<?> named ? named : String.class;
             return view.sees(type) ? Value.literal(kind, object) : null;
+        }
+        Value named = known.stream()
+                .filter(it -> run.objects.get(it) == object && it.form() != Form.GROUP)
+                .findFirst()
+                .map(Value::reference)
+                .orElseGet(() -> SpringValues.spelled(object, view));
+        if (named != null) {
+            return named;
         }
         List<?> items = items(object, kind);
         if (items == null) {

@@ -12,7 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Something that a test can do in one expression. Two are the same only if they are one object. */
-final class Op {
+class Op {
     enum Style {
         CONSTRUCTOR,
         /** A static method, or one of a Kotlin object. */
@@ -62,13 +62,13 @@ final class Op {
         }
     }
 
-    Op take(Kind kind, String parameter) {
+    final Op take(Kind kind, String parameter) {
         takes.add(kind);
         names.add(parameter);
         return this;
     }
 
-    boolean hasReceiver() {
+    final boolean hasReceiver() {
         return !List.of(Style.CONSTRUCTOR, Style.STATIC, Style.CONSTANT, Style.FUNCTION)
                 .contains(style);
     }

@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.objectweb.asm.ClassReader;
@@ -35,17 +36,58 @@ final class ProbedClasses extends URLClassLoader {
     private final Set<String> texts = new LinkedHashSet<>();
     private final Map<String, Set<Object>> constantsOf = new HashMap<>();
     private final Map<String, Set<String>> usedBy = new HashMap<>();
+    private final Map<String, Set<String>> caughtBy = new HashMap<>();
+    private final Map<String, Optional<Class<?>>> found = new HashMap<>();
     private final Map<String, List<String>> parameterNames = new HashMap<>();
 
-    ProbedClasses(String classPath, Set<String> own) throws IOException {
-        super(ClassFiles.urls(classPath), getPlatformClassLoader());
+    ProbedClasses(String classPath, Set<String> own, ClassLoader parent) throws IOException {
+        super(ClassFiles.urls(classPath), parent);
         this.own = own;
         // The first is for jumps, which only use up fuel.
         probes.next = 1;
     }
 
     boolean isOwn(Class<?> type) {
-        return own.contains(type.getName());
+        return isOwn(type.getName());
+    }
+
+    boolean isOwn(String name) {
+        return own.contains(name);
+    }
+
+    Optional<Class<?>> find(String name) {
+        Optional<Class<?>> type = found.get(name);
+        if (type == null) {
+            try {
+                type = Optional.of(Class.forName(name, false, this));
+            } catch (ClassNotFoundException | LinkageError lacksALibrary) {
+                type = Optional.empty();
+            }
+            found.put(name, type);
+        }
+        return type;
+    }
+
+    /** The probes of all decisions in the code that has been loaded. */
+    BitSet decisions() {
+        BitSet all = new BitSet();
+        probes.decisions.forEach((first, outcomes) -> all.set(first, first + outcomes));
+        return all;
+    }
+
+    /** Whether a run passes one of these probes' decisions that has an outcome which is not yet shown. */
+    boolean passesOpenDecision(BitSet run, BitSet shown, BitSet among) {
+        return probes.decisions.entrySet().stream().anyMatch(it -> {
+            int first = it.getKey();
+            return among.get(first)
+                    && !run.get(first, first + it.getValue()).isEmpty()
+                    && shown.nextClearBit(first) < first + it.getValue();
+        });
+    }
+
+    /** The names of the exceptions that its code catches. */
+    Set<String> caughtBy(Class<?> type) {
+        return caughtBy.getOrDefault(type.getName(), Set.of());
     }
 
     BitSet probesOf(Class<?> type) {
@@ -78,6 +120,18 @@ final class ProbedClasses extends URLClassLoader {
         return place < names.size() ? names.get(place) : "";
     }
 
+    /** A jar that is shared with other units may hold a copy of one of the project's classes. */
+    @Override
+    protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+        synchronized (getClassLoadingLock(name)) {
+            if (!own.contains(name)) {
+                return super.loadClass(name, resolve);
+            }
+            Class<?> loaded = findLoadedClass(name);
+            return loaded == null ? findClass(name) : loaded;
+        }
+    }
+
     @Override
     protected Class<?> findClass(String name) throws ClassNotFoundException {
         if (name.equals(Trace.class.getName())) {
@@ -86,7 +140,7 @@ final class ProbedClasses extends URLClassLoader {
         if (!own.contains(name)) {
             return super.findClass(name);
         }
-        try (InputStream file = getResourceAsStream(name.replace('.', '/') + ".class")) {
+        try (InputStream file = findResource(name.replace('.', '/') + ".class").openStream()) {
             byte[] bytes = probed(name, file.readAllBytes());
             return defineClass(name, bytes, 0, bytes.length);
         } catch (IOException unreadable) {
@@ -102,6 +156,9 @@ final class ProbedClasses extends URLClassLoader {
             int first = probes.next;
             method.instructions.forEach(instruction -> note(name, instruction));
             parameterNames.put(name + method.name + method.desc, parameters(method));
+            method.tryCatchBlocks.stream()
+                    .filter(it -> it.type != null)
+                    .forEach(it -> caughtBy.computeIfAbsent(name, key -> new LinkedHashSet<>()).add(it.type.replace('/', '.')));
             probes.add(method);
             numbers.set(first, probes.next, !method.name.equals("<clinit>"));
         }

@@ -1,5 +1,9 @@
 package io.antigen.explorer;
 
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.FieldInsnNode;
@@ -17,14 +21,20 @@ final class Probes implements Opcodes {
 
     /** The number of the next probe. */
     int next;
+    /** The first probe of each decision, and the number of its outcomes. */
+    final Map<Integer, Integer> decisions = new TreeMap<>();
 
     void add(MethodNode method) {
         InsnList code = method.instructions;
         boolean isNewLine = true;
         int previous = NOP;
+        Set<AbstractInsnNode> handlers = new HashSet<>();
+        method.tryCatchBlocks.stream().filter(it -> it.type != null).forEach(it -> handlers.add(it.handler));
+        boolean isHandler = false;
         for (AbstractInsnNode instruction : code.toArray()) {
             int opcode = instruction.getOpcode();
             isNewLine |= instruction instanceof LineNumberNode;
+            isHandler |= handlers.contains(instruction);
             // A frame may name the place of a NEW, so nothing can go before one.
             if (opcode < 0 || opcode == NEW) {
                 continue;
@@ -32,7 +42,11 @@ final class Probes implements Opcodes {
             if (isNewLine || opcode == GOTO) {
                 code.insertBefore(instruction, probe("hit", "(I)V", isNewLine ? next++ : 0));
             }
+            if (isHandler && opcode == ASTORE) {
+                code.insertBefore(instruction, call("catching", "(Ljava/lang/Object;)V", DUP));
+            }
             isNewLine = false;
+            isHandler = false;
             if (instruction instanceof MethodInsnNode call) {
                 moveClock(call, code);
             } else if (instruction instanceof FieldInsnNode field && field.owner.equals("java/io/File")) {
@@ -63,6 +77,7 @@ final class Probes implements Opcodes {
     }
 
     private InsnList decision(String name, String type, int... operands) {
+        decisions.put(next, name.equals("order") ? 3 : 2);
         next += 3;
         return probe(name, type, next - 3, operands);
     }

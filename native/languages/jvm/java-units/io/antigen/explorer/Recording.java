@@ -1,9 +1,13 @@
 package io.antigen.explorer;
 
+import io.antigen.tools.ClassFiles;
 import io.antigen.worker.Channel;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
@@ -19,6 +23,7 @@ import org.objectweb.asm.Type;
 /** Explores one unit with classes of its own, and sends its tests to Antigen. */
 final class Recording {
     private static final int MAX_NEIGHBOURS = 25;
+    private static final Map<String, ClassLoader> LIBRARIES = new HashMap<>();
 
     private final Order order;
     private final Channel channel;
@@ -29,11 +34,26 @@ final class Recording {
     Recording(Order order, Channel channel) throws IOException, ReflectiveOperationException {
         this.order = order;
         this.channel = channel;
-        classes = new ProbedClasses(order.one("classPath"), new HashSet<>(order.all("project")));
         isKotlin = order.has("kotlin");
+        boolean hasFramework = order.has("framework");
+        String classPath = order.one("classPath");
+        // Frameworks read their own jars, and take seconds to load.
+        System.setProperty("antigen.fence.readable", hasFramework ? classPath : "");
+        ClassLoader parent = hasFramework ? librariesOf(classPath) : ClassLoader.getPlatformClassLoader();
+        classes = new ProbedClasses(classPath, new HashSet<>(order.all("project")), parent);
         // By name, since only a Kotlin project has the library that this view needs.
         Class<?> type = Class.forName(View.class.getPackageName() + (isKotlin ? ".KotlinView" : ".View"));
         view = (View) type.getDeclaredConstructors()[0].newInstance(classes, order.one("package"));
+    }
+
+    private static ClassLoader librariesOf(String classPath) throws IOException {
+        if (!LIBRARIES.containsKey(classPath)) {
+            URL[] jars = Stream.of(ClassFiles.urls(classPath))
+                    .filter(it -> it.getPath().endsWith(".jar"))
+                    .toArray(URL[]::new);
+            LIBRARIES.put(classPath, new URLClassLoader(jars, ClassLoader.getPlatformClassLoader()));
+        }
+        return LIBRARIES.get(classPath);
     }
 
     void make() throws IOException, ReflectiveOperationException {
@@ -42,33 +62,44 @@ final class Recording {
         List<Class<?>> own = load(order.all("class"));
         project.forEach(type -> view.ops(Kind.of(type))
                 .forEach(op -> op.isBanned = order.all("banned").contains(op.label())));
-        ValueGenerator generator = new ValueGenerator(view, new Factories(view, project), order.has("mocks"), order.has("injects"));
+        List<Op> targets = own.stream()
+                .flatMap(type -> view.ops(Kind.of(type)).stream())
+                .filter(this::isTarget)
+                .toList();
+        Factories makers = new Factories(view, project);
+        view.isApplication = order.has("framework") && !isKotlin && ApplicationTests.suits(own, targets, makers);
+        ValueGenerator generator = view.isApplication
+                ? new RealisticValues(view, project, load(order.all("support")), order, new Samples(this::samplesOf))
+                : new ValueGenerator(view, makers, order.has("mocks"), order.has("injects"));
         teach(generator.scalars, own);
         List<String> named = own.stream()
                 .flatMap(type -> classes.constantsOf(type).stream())
                 .flatMap(it -> Stream.ofNullable(it instanceof Type type ? type.getClassName() : null))
                 .toList();
         load(named).stream().filter(view::sees).forEach(generator.classLiterals::add);
-        BitSet probes = new BitSet();
-        own.forEach(type -> probes.or(classes.probesOf(type)));
-        List<Op> targets = own.stream()
-                .flatMap(type -> view.ops(Kind.of(type)).stream())
-                .filter(this::isTarget)
-                .toList();
-        if (!targets.isEmpty()) {
+        Promises promises = new Promises(order, view, project);
+        Map<Op, String> obstacles = Map.of();
+        if (generator instanceof RealisticValues values) {
+            ApplicationTests tests = new ApplicationTests(values, order, promises, own, project);
+            List<Op> inOrder = targets.stream()
+                    .filter(op -> own.contains(op.member.getDeclaringClass()))
+                    .sorted(Comparator.comparing(op -> order.all("method").indexOf(op.label())))
+                    .toList();
+            tests.write(inOrder).forEach(test -> test.send(channel));
+            obstacles = tests.obstacles;
+        } else if (!targets.isEmpty()) {
+            BitSet probes = new BitSet();
+            own.forEach(type -> probes.or(classes.probesOf(type)));
             Search search = new Search(generator, targets, probes);
-            send(pin(
-                    search.explore(order.all("case").stream()
-                            .map(it -> it.split("\t", 3))
-                            .toList()),
-                    search,
-                    project));
-            search.obstacles.forEach((op, obstacle) -> {
-                if (own.contains(op.member.getDeclaringClass())) {
-                    channel.note("obstacle", op.label(), op.isBanned ? "waits too long" : obstacle);
-                }
-            });
+            List<String[]> cases = order.all("case").stream().map(it -> it.split("\t", 3)).toList();
+            send(pin(search.explore(cases), search, promises));
+            obstacles = search.obstacles;
         }
+        obstacles.forEach((op, obstacle) -> {
+            if (own.contains(op.member.getDeclaringClass())) {
+                channel.note("obstacle", op.label(), op.isBanned ? "waits too long" : obstacle);
+            }
+        });
         classes.close();
     }
 
@@ -92,7 +123,17 @@ final class Recording {
                 && op.style != Op.Style.CONSTANT
                 && !Modifier.isAbstract(op.member.getModifiers())
                 && !isCompilerMade(op)
-                && !order.all("trivial").contains(op.label());
+                && !(order.has("framework") && isPlumbing(op))
+                // A method that only names its view still answers a request.
+                && (!order.all("trivial").contains(op.label()) || Stereotypes.isController(op.owner.raw()) && !isKotlin);
+    }
+
+    /** In an application, nobody tests wiring, a text for the log, or a constructor that only stores its arguments. */
+    private boolean isPlumbing(Op op) {
+        return Stereotypes.isConfiguration(op.owner.raw())
+                || op.name.equals("toString")
+                || Modifier.isProtected(op.member.getModifiers()) && Stereotypes.isEntity(op.owner.raw())
+                || op.style == Op.Style.CONSTRUCTOR && !order.all("deciding").contains(op.label());
     }
 
     /** What an enum, a record or a data class has without anyone writing it. */
@@ -126,10 +167,17 @@ final class Recording {
                 }
             }
         }
-        List<String> question = new ArrayList<>(List.of("samples"));
-        question.addAll(patterns);
-        channel.send(question.toArray(String[]::new));
-        channel.receive().forEach(scalars::learnSample);
+        samplesOf(patterns.toArray(String[]::new)).forEach(scalars::learnSample);
+    }
+
+    /** Texts that the regular expressions may accept, and the examples of the unit's comments. */
+    private List<String> samplesOf(String... patterns) {
+        try {
+            channel.send(Stream.concat(Stream.of("samples"), Stream.of(patterns)).toArray(String[]::new));
+            return channel.receive();
+        } catch (IOException closed) {
+            throw new UncheckedIOException(closed);
+        }
     }
 
     private static List<Object> statics(Class<?> type) throws IllegalAccessException {
@@ -144,27 +192,13 @@ final class Recording {
         return values;
     }
 
-    private List<RegressionCase> pin(List<Value> calls, Search search, List<Class<?>> project) {
+    private List<RegressionCase> pin(List<Value> calls, Search search, Promises promises) {
         Set<Op> asked = new HashSet<>();
         List<RegressionCase> tests = new ArrayList<>();
-        List<Promise> promises = order.all("promise").stream().map(Promise::parse).toList();
-        Set<Promise> broken = new HashSet<>();
         for (Value call : calls) {
-            RegressionCase pinned = RegressionCase.of(call.copy(), view, asked);
-            Promise promise = promises.stream()
-                    .filter(it -> pinned != null && pinned.thrown == null && it.appliesTo(call))
-                    .findFirst()
-                    .orElse(null);
-            // One test shows that the code breaks its promise, and no test pins what it does instead.
-            if (promise != null) {
-                Class<?> exception = promise.exceptionType(project);
-                if (exception == null || !view.sees(exception) || !broken.add(promise)) {
-                    continue;
-                }
-                pinned.expect(exception, promise.sentence());
-            }
+            RegressionCase pinned = RegressionCase.of(call.copy(), view, asked, null);
             // That a check lets something through is worth a test, if it is known to refuse something else.
-            if (pinned != null && (pinned.assertsSomething() || search.throwing.contains(call.op()))) {
+            if (pinned != null && promises.check(pinned) && (pinned.assertsSomething() || search.throwing.contains(call.op()))) {
                 tests.add(pinned);
             }
         }
@@ -185,27 +219,7 @@ final class Recording {
                             ? new KotlinRenderer(test, view, order, typesByName)
                             : new JavaRenderer(test, view, order, typesByName))
                     .write();
-            List<Class<?>> checked = renderer.used.stream()
-                    .flatMap(op -> op.thrown().stream())
-                    .filter(type ->
-                            !RuntimeException.class.isAssignableFrom(type) && !Error.class.isAssignableFrom(type))
-                    .distinct()
-                    .toList();
-            String throwsClause = checked.isEmpty() || isKotlin
-                    ? ""
-                    : checked.size() == 1 ? renderer.type(checked.get(0)) : "Exception";
-            Titles.Title title = titles.of(test);
-            channel.note(
-                    "test",
-                    title.subject(),
-                    title.verb(),
-                    title.rest(),
-                    throwsClause,
-                    renderer.used.stream().anyMatch(Op::isDeprecated) ? "deprecated" : "",
-                    String.join("\n", renderer.imports),
-                    String.join("\n", renderer.fixture),
-                    String.join("\n", renderer.lines),
-                    test.source == null ? "" : test.source);
+            new WrittenTest(titles.of(test), renderer, false).send(channel);
         }
     }
 }

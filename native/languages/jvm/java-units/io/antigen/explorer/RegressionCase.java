@@ -5,9 +5,11 @@ import io.antigen.explorer.Value.Form;
 import java.io.OutputStream;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -17,7 +19,13 @@ import java.util.TimeZone;
 /** A call, and what a test can rely on it to do. */
 final class RegressionCase {
     /** A call that a mock received. An argument is null where any will do. */
-    record Interaction(Value mock, Op op, List<Value> arguments, boolean isInAct) {}
+    record Interaction(Value mock, Op op, List<Value> arguments, boolean isInAct, int answer) {}
+
+    /** The first words of the methods that are called for their effect. */
+    static final String COMMANDS = "save|send|put|add|update|delete|remove|publish|insert|store|charge|create|persist|merge";
+
+    /** Each field that an application copies needs a check of its own. */
+    private static final int MAX_OF_ENTITY = 8;
 
     private static final int MAX_OF_RESULT = 6;
     private static final int MAX_OF_CHANGE = 3;
@@ -39,21 +47,27 @@ final class RegressionCase {
 
     final List<Fact> facts = new ArrayList<>();
     final List<Interaction> interactions = new ArrayList<>();
+    final List<Exchange.Expectation> expectations = new ArrayList<>();
+    /** The calls that the main path makes for their effect, and that this case does not. */
+    final List<Interaction> skipped = new ArrayList<>();
 
     private final View view;
     /** The questions that earlier tests have had a telling answer to. */
     private final Set<Op> asked;
+    /** Null for a library. */
+    private final Fixtures fixtures;
 
-    private RegressionCase(Value call, View view, Set<Op> asked) {
+    private RegressionCase(Value call, View view, Set<Op> asked, Fixtures fixtures) {
+        this.fixtures = fixtures;
         this.call = call;
         this.view = view;
         this.asked = asked;
     }
 
     /** Null if the call does not do the same each time. */
-    static RegressionCase of(Value call, View view, Set<Op> asked) {
+    static RegressionCase of(Value call, View view, Set<Op> asked, Fixtures fixtures) {
         for (int attempt = 0; attempt < 20; attempt++) {
-            RegressionCase pinned = new RegressionCase(call, view, asked);
+            RegressionCase pinned = new RegressionCase(call, view, asked, fixtures);
             Run run = Run.of(call, view);
             boolean isUnsteady = Trace.isUnsteady;
             if (!run.isFit()) {
@@ -73,12 +87,33 @@ final class RegressionCase {
         isNarrowed = false;
         returned = null;
         facts.clear();
-        interactions.replaceAll(it -> new Interaction(it.mock, it.op, it.arguments, false));
+        interactions.replaceAll(it -> new Interaction(it.mock, it.op, it.arguments, false, it.answer));
         source = sentence;
+    }
+
+    void compareWith(RegressionCase mainPath) {
+        for (Interaction effect : verified().isEmpty() ? mainPath.verified() : List.<Interaction>of()) {
+            call.slots().stream()
+                    .filter(it -> it.value().form() == Form.MOCK && it.parent().form() != Form.STUB)
+                    .map(Value.Slot::value)
+                    .filter(mock -> mock.kind().equals(effect.mock.kind()) && isCommand(effect.op) && skipped.isEmpty())
+                    .findFirst()
+                    .ifPresent(mock -> skipped.add(new Interaction(mock, effect.op, effect.arguments, true, 0)));
+        }
+        // Spring fills a form's object before the controller refuses it.
+        if (!skipped.isEmpty() && !expectations.isEmpty()) {
+            facts.clear();
+        }
+    }
+
+    static boolean isCommand(Op op) {
+        return op.isVoid() || op.name.matches("(" + COMMANDS + ")([A-Z].*)?") && !op.name.matches("create.*Query");
     }
 
     boolean assertsSomething() {
         return thrown != null
+                || !expectations.isEmpty()
+                || !skipped.isEmpty()
                 || isNarrowed
                 || returned != null
                 || !facts.isEmpty()
@@ -98,10 +133,7 @@ final class RegressionCase {
     List<Interaction> verified() {
         return interactions.stream()
                 .filter(it -> it.isInAct
-                        && (it.op.isVoid()
-                                || it.arguments.stream().anyMatch(RegressionCase::isCaptured)
-                                || it.op.name.matches(
-                                        "(save|send|put|add|update|delete|remove|publish|insert|store|charge).*")))
+                        && (isCommand(it.op) || it.arguments.stream().anyMatch(RegressionCase::isCaptured)))
                 .toList();
     }
 
@@ -111,8 +143,8 @@ final class RegressionCase {
 
     /** Returns false if it must be done again. */
     private boolean observe(Run run) {
-        Observer after = new Observer(view, run);
-        Observer before = new Observer(view, new Run(call, view).arrange());
+        Observer after = observerOf(run);
+        Observer before = observerOf(new Run(call, view).arrange());
         Object object = run.objects.get(call);
         thrown = run.thrown == null ? null : visible(run.thrown.getClass());
         isNarrowed = thrown == null
@@ -149,7 +181,9 @@ final class RegressionCase {
             isNarrowed = false;
             result = call.reference();
         }
-        if (!call.op().isVoid() && returned == null) {
+        if (run.exchange() != null) {
+            expectations.addAll(run.exchange().expectations(after));
+        } else if (!call.op().isVoid() && returned == null) {
             List<Fact> all = after.facts(result);
             List<Fact> news = call.op().isFluent()
                     ? changes(before.facts(call.parts().get(0).reference()), all)
@@ -157,13 +191,21 @@ final class RegressionCase {
             choose(news.isEmpty() ? all : news, news.isEmpty() ? MAX_OF_RESULT : MAX_OF_CHANGE + 1, news.isEmpty());
         }
         for (Value value : given) {
-            choose(changes(before.facts(value.reference()), after.facts(value.reference())), MAX_OF_CHANGE, false);
+            // That a validator finds no error is no change, and is the point of its test.
+            List<Fact> earlier = SpringValues.isErrors(value.kind()) ? List.of() : before.facts(value.reference());
+            choose(changes(earlier, after.facts(value.reference())), MAX_OF_CHANGE, false);
         }
         interactions.stream()
                 .flatMap(it -> it.arguments.stream())
                 .filter(RegressionCase::isCaptured)
                 .forEach(it -> choose(after.facts(it), MAX_OF_RESULT, true));
         return !after.isSpoiled && !before.isSpoiled;
+    }
+
+    private Observer observerOf(Run run) {
+        Observer observer = new Observer(view, run);
+        observer.known = fixtures == null ? List.of() : given(run);
+        return observer;
     }
 
     private Class<?> visible(Class<?> type) {
@@ -173,16 +215,24 @@ final class RegressionCase {
     /** The objects that the call could change, each once. */
     private List<Value> given(Run run) {
         List<Value> given = new ArrayList<>();
+        Set<Value> hidden = Collections.newSetFromMap(new IdentityHashMap<>());
         for (Value.Slot slot : call.slots()) {
             Value value = slot.value();
             Object object = run.objects.get(value);
+            // What a fixture holds is made in a helper, where the test cannot name it.
+            for (Value part : fixtures == null ? List.<Value>of() : fixtures.standardParts(value)) {
+                part.slots().forEach(inner -> hidden.add(inner.value()));
+            }
+            boolean isChild = fixtures != null && slot.parent().form() == Form.CALL && slot.parent().op().name.startsWith("add") && fixtures.isData(value.kind());
             boolean isHandedOver = slot.parent() == call
+                    || isChild
                     || slot.parent().form() == Form.STUB
                     || slot.parent().form() == Form.GROUP
                     || object instanceof Appendable
                     || object instanceof OutputStream;
             if ((value.form() == Form.CALL || value.form() == Form.PREPARED || value.isMutable())
                     && isHandedOver
+                    && !hidden.contains(value)
                     && !Literals.canSpell(object)
                     && !(value.form() == Form.CALL && value.op().name.isEmpty())
                     && given.stream().noneMatch(other -> run.objects.get(other) == object)) {
@@ -224,7 +274,7 @@ final class RegressionCase {
                 }
                 arguments.add(argument);
             }
-            interactions.add(new Interaction(received.mock(), received.op(), arguments, received.isInAct()));
+            interactions.add(new Interaction(received.mock(), received.op(), arguments, received.isInAct(), received.answer()));
         }
     }
 
@@ -237,6 +287,10 @@ final class RegressionCase {
     }
 
     private void choose(List<Fact> all, int limit, boolean wantsTelling) {
+        if (fixtures != null) {
+            chooseOfApplication(all, wantsTelling);
+            return;
+        }
         Comparator<Fact> worth = Comparator.comparing((Fact fact) -> wantsTelling && Literals.isBlank(fact.expected()))
                 .thenComparing(
                         fact -> fact.path().replaceAll("\\.get\\d?(?=\\.)", "").split("\\.").length)
@@ -262,6 +316,23 @@ final class RegressionCase {
                 }
             }
         }
+    }
+
+    /** A field that nobody has set, and a text for the log, are not what the code is for. */
+    private void chooseOfApplication(List<Fact> all, boolean wantsTelling) {
+        List<Fact> telling = all.stream()
+                .filter(it -> it.path().isEmpty() || !it.path().matches(".*\\.(toString|isNew)") && !(wantsTelling && it.expected().isNull()))
+                .filter(it -> !(wantsTelling && all.size() > 2 && it.expected().form() == Form.GROUP && Literals.isBlank(it.expected())))
+                .filter(it -> !(it.actual().has(RegressionCase::isCaptured) && it.path().equals(".getId")))
+                .filter(it -> !it.path().matches(".*\\.getStatus") || all.stream().noneMatch(other -> other.path().equals(".getStatusCode")))
+                .toList();
+        List<Fact> best = telling.stream()
+                .sorted(Comparator.comparing((Fact it) -> wantsTelling && Literals.isBlank(it.expected()))
+                        .thenComparing(it -> it.path().split("\\.").length))
+                .limit(MAX_OF_ENTITY)
+                .toList();
+        // A result that is also handed to a mock is seen twice.
+        telling.stream().filter(best::contains).filter(it -> !facts.contains(it)).forEach(facts::add);
     }
 
     /** The same, whether a list or an array holds them. */
@@ -309,7 +380,14 @@ final class RegressionCase {
                 || returned != null && run.objects.get(returned) != object) {
             return false;
         }
-        Observer observer = new Observer(view, run);
+        Observer observer = observerOf(run);
+        if (run.exchange() != null) {
+            List<Exchange.Expectation> again = run.exchange().expectations(observer);
+            if (!again.get(0).equals(expectations.get(0))) {
+                return false;
+            }
+            expectations.retainAll(again);
+        }
         for (int number = 0; number < interactions.size(); number++) {
             List<Value> arguments = interactions.get(number).arguments;
             if (run.received.get(number).op() != interactions.get(number).op) {

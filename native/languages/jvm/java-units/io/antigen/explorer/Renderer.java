@@ -29,18 +29,21 @@ abstract class Renderer {
     /** Declarations that every test of the class may have in common. */
     final List<String> fixture = new ArrayList<>();
 
+    /** Whole methods that it calls, and that other tests may share. */
+    final Set<String> helpers = new LinkedHashSet<>();
+
     final List<String> lines = new ArrayList<>();
     final Set<Op> used = new LinkedHashSet<>();
 
     final View view;
     final Order order;
-    private final RegressionCase test;
-    private final Map<String, Class<?>> typesByName;
-    private final Map<Value, String> variables = new IdentityHashMap<>();
-    private final Set<Value> wanted = Collections.newSetFromMap(new IdentityHashMap<>());
+    final RegressionCase test;
+    final Map<String, Class<?>> typesByName;
+    final Map<Value, String> variables = new IdentityHashMap<>();
+    final Set<Value> wanted = Collections.newSetFromMap(new IdentityHashMap<>());
     private final Set<String> names = new HashSet<>();
     private final Set<String> shared = new HashSet<>();
-    private final List<Value> mocks = new ArrayList<>();
+    final List<Value> mocks = new ArrayList<>();
 
     /** {@code typesByName} is shared by a class's tests, so that one simple name means one type. */
     Renderer(RegressionCase test, View view, Order order, Map<String, Class<?>> typesByName) {
@@ -88,6 +91,11 @@ abstract class Renderer {
     final Renderer write() {
         Value call = test.call;
         test.facts.forEach(fact -> want(fact.actual()));
+        test.facts.forEach(fact -> want(fact.expected()));
+        test.expectations.forEach(it -> it.expected().forEach(this::want));
+        call.slots().stream()
+                .filter(it -> it.value().form() == Form.ARGUMENT)
+                .forEach(it -> wanted.add(call.parts().get((Integer) it.value().data())));
         test.interactions.stream()
                 .flatMap(it -> it.arguments().stream())
                 .filter(it -> it != null)
@@ -120,7 +128,6 @@ abstract class Renderer {
             writeAct(act);
         }
         writeChecks();
-        lines.removeIf(line -> line == null);
         while (lines.get(lines.size() - 1).isEmpty()) {
             lines.remove(lines.size() - 1);
         }
@@ -134,7 +141,7 @@ abstract class Renderer {
         value.parts().forEach(this::want);
     }
 
-    private void writeAct(String act) {
+    void writeAct(String act) {
         String made = act;
         if (test.isNarrowed) {
             String whole = name("result");
@@ -162,6 +169,15 @@ abstract class Renderer {
         if (test.returned != null) {
             lines.add(sameness(variables.get(test.call), variables.get(test.returned)));
         }
+        writeVerifications();
+        test.untouched().forEach(mock -> lines.add(noCalls(variables.get(mock))));
+        for (Fact fact : test.thrown == null ? test.facts : List.<Fact>of()) {
+            String expected = expression(fact.expected());
+            lines.add(equality(fact, expression(fact.actual()), expected));
+        }
+    }
+
+    void writeVerifications() {
         Map<String, Interaction> once = new LinkedHashMap<>();
         Map<String, Integer> times = new HashMap<>();
         for (Interaction each : test.interactions) {
@@ -176,11 +192,6 @@ abstract class Renderer {
             lines.add(verification(
                     variables.get(each.mock()), each.op(), map(each.arguments(), this::matched), times.get(key)));
         });
-        test.untouched().forEach(mock -> lines.add(noCalls(variables.get(mock))));
-        for (Fact fact : test.thrown == null ? test.facts : List.<Fact>of()) {
-            String expected = expression(fact.expected());
-            lines.add(equality(fact, expression(fact.actual()), expected));
-        }
     }
 
     private String matched(Value argument) {
@@ -195,30 +206,50 @@ abstract class Renderer {
 
     private void writeStubs(Value mock) {
         for (Value stub : mock.parts()) {
-            List<Interaction> calls = test.interactions.stream()
-                    .filter(it -> it.mock() == mock && it.op() == stub.op())
-                    .toList();
-            if (calls.isEmpty()) {
-                continue;
+            for (int answer = 0; answer < stub.parts().size(); answer++) {
+                writeStub(mock, stub, answer);
             }
-            Value answer = stub.parts().get(0);
-            boolean throwsIt = answer.form() == Form.THROW;
-            String given = answer.form() == Form.ECHO
-                    ? null
-                    : part(throwsIt ? answer.parts().get(0) : answer, "");
-            List<String> arguments = new ArrayList<>();
-            for (Value argument : calls.get(0).arguments()) {
-                int place = arguments.size();
-                boolean isKnown = argument != null
-                        && argument.form() != Form.CAPTURED
-                        && (argument.form() != Form.SAME || variables.containsKey((Value) argument.data()))
-                        && calls.stream()
-                                .allMatch(it -> argument.equals(it.arguments().get(place)));
-                arguments.add(isKnown ? expression(argument) : null);
-            }
-            used.add(stub.op());
-            lines.add(stub(variables.get(mock), stub.op(), arguments, given, throwsIt));
         }
+    }
+
+    private void writeStub(Value mock, Value stub, int number) {
+        List<Interaction> calls = test.interactions.stream()
+                .filter(it -> it.mock() == mock && it.op() == stub.op() && it.answer() == number)
+                .toList();
+        if (calls.isEmpty()) {
+            return;
+        }
+        List<String> arguments = new ArrayList<>();
+        for (Value argument : calls.get(0).arguments()) {
+            int place = arguments.size();
+            boolean isKnown = argument != null
+                    && argument.form() != Form.CAPTURED
+                    && !argument.has(it -> it.form() == Form.SAME && !variables.containsKey((Value) it.data()))
+                    && calls.stream()
+                            .allMatch(it -> argument.equals(it.arguments().get(place)));
+            arguments.add(isKnown ? expression(argument) : null);
+        }
+        String line = stubbing(variables.get(mock), stub.op(), arguments, stub.parts().get(number));
+        if (line != null) {
+            used.add(stub.op());
+            lines.add(line);
+        }
+    }
+
+    /** Null if the answer needs no stub. */
+    String stubbing(String mock, Op op, List<String> arguments, Value answer) {
+        boolean throwsIt = answer.form() == Form.THROW;
+        String given = answer.form() == Form.ECHO ? null : part(throwsIt ? answer.parts().get(0) : answer, "");
+        return stub(mock, op, arguments, given, throwsIt);
+    }
+
+    /** The checked exceptions of what it calls. */
+    List<Class<?>> checked() {
+        return used.stream()
+                .flatMap(op -> op.thrown().stream())
+                .filter(type -> !RuntimeException.class.isAssignableFrom(type) && !Error.class.isAssignableFrom(type))
+                .distinct()
+                .toList();
     }
 
     private void pause() {
@@ -228,7 +259,7 @@ abstract class Renderer {
     }
 
     /** Gives it a variable if it needs one, or reads better so. */
-    private String part(Value value, String parameter) {
+    String part(Value value, String parameter) {
         if (value.form() == Form.SELF || value.form() == Form.SAME || value.form() == Form.CAPTURED) {
             return expression(value);
         }
@@ -255,18 +286,26 @@ abstract class Renderer {
         if (value.form() == Form.MOCK) {
             mocks.add(value);
         }
-        for (Value step : isPrepared ? value.parts().subList(1, value.parts().size()) : List.<Value>of()) {
-            variables.put(step.parts().get(0), name);
-            lines.add(statement(expression(step)));
-        }
+        writeSteps(value.steps(), name);
         return name;
     }
 
-    private boolean isOfSubject(Value mock) {
+    final void writeSteps(List<Value> steps, String name) {
+        for (Value step : steps) {
+            Value self = step;
+            while (self.form() != Form.SELF) {
+                self = self.parts().get(0);
+            }
+            variables.put(self, name);
+            lines.add(statement(expression(step)));
+        }
+    }
+
+    boolean isOfSubject(Value mock) {
         return test.call.op().hasReceiver() && test.call.parts().get(0).has(part -> part == mock);
     }
 
-    private String expression(Value value) {
+    final String expression(Value value) {
         List<String> parts = new ArrayList<>();
         return switch (value.form()) {
             case LITERAL -> literal(value);
@@ -288,12 +327,12 @@ abstract class Renderer {
         };
     }
 
-    private static String noun(Kind kind) {
+    static String noun(Kind kind) {
         String words = Words.of(kind.raw().getSimpleName());
         return Words.camel(words.length() > 14 ? words.substring(words.lastIndexOf(' ') + 1) : words);
     }
 
-    private String name(String wish) {
+    final String name(String wish) {
         String stem = SourceVersion.isName(wish) && !KOTLINS_WORDS.contains(wish) ? wish : Words.camel("a " + wish);
         String name = stem;
         for (int number = 2; !names.add(name); number++) {

@@ -30,8 +30,9 @@ final class Repairs {
         if (run.unanswered != null) {
             return withStub(run, isUsual);
         }
-        if (run.isThrownByTheCode) {
-            return null;
+        Value completed = generator.completed(run);
+        if (completed != null || run.isThrownByTheCode) {
+            return completed;
         }
         if (run.thrown instanceof UnsupportedOperationException) {
             return withMutableCollection(run.call);
@@ -42,8 +43,14 @@ final class Repairs {
     private Value withStub(Run run, boolean isUsual) {
         Op op = run.unanswered.op();
         Value mock = run.unanswered.mock();
-        Value answer = generator.answer(op, isUsual || generator.random.nextBoolean());
-        return answer == null ? null : run.call.replace(mock, mock.plus(Value.of(Form.STUB, op.gives, op, answer)));
+        Value answer = generator.answer(run.unanswered, isUsual);
+        Value stub = mock.stubOf(op);
+        if (answer == null) {
+            return null;
+        }
+        return stub == null
+                ? run.call.replace(mock, mock.plus(Value.of(Form.STUB, op.gives, op, answer)))
+                : run.call.replace(stub, stub.plus(answer));
     }
 
     /** Takes the one collection that is enough. Where none is, the code may change several, so it takes the first. */
@@ -75,7 +82,7 @@ final class Repairs {
                     && slot.kind().raw().isAssignableFrom(type)
                     && generator.view.sees(type)) {
                 Value other = generator.value(Kind.of(type).with(Kind.Nulls.REFUSED), slot.name(), 1, isUsual);
-                return other == null ? null : run.call.replace(slot.value(), other);
+                return other == null ? null : generator.withArgument(run.call, slot.value(), other);
             }
         }
         return null;

@@ -16,13 +16,15 @@ import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.mockito.Mockito;
 
 /** One run of a call: first what it takes is made, and then it is done. */
 final class Run {
-    /** One call that a mock received. */
-    record Received(Value mock, Op op, List<Object> arguments, boolean isInAct) {}
+    /** One call that a mock received, and which of its stub's answers is for that. */
+    record Received(Value mock, Op op, List<Object> arguments, boolean isInAct, int answer) {}
 
     private static final Pattern NULL = Pattern.compile("(?<![A-Za-z])null(?![A-Za-z])");
 
@@ -49,6 +51,7 @@ final class Run {
     private final View view;
     private final List<Object> taken = new ArrayList<>();
     private Object self;
+    private boolean hasCaughtAccident;
 
     Run(Value call, View view) {
         this.call = call;
@@ -76,8 +79,10 @@ final class Run {
     private Run act() {
         if (isArranged && obstacle == null) {
             Trace.HITS.clear();
+            Trace.hasCaughtAccident = false;
             thrown = attempt(() -> objects.put(call, invoke(call.op(), taken)));
-            isThrownByTheCode = thrown != null && thrown == Trace.thrown;
+            isThrownByTheCode = thrown != null && isOfTheCode(thrown);
+            hasCaughtAccident = Trace.hasCaughtAccident;
             reached.or(Trace.HITS);
             everything.or(Trace.HITS);
             if (thrown != null) {
@@ -90,12 +95,40 @@ final class Run {
         return this;
     }
 
+    /** Null if the call is no request, or got no answer. */
+    Exchange exchange() {
+        return objects.get(call) instanceof Exchange exchange ? exchange : null;
+    }
+
     /** Whether a test could pin its outcome. An exception counts only if someone meant it. */
     boolean isFit() {
-        return isArranged
-                && obstacle == null
-                && unanswered == null
-                && (thrown == null ? !showsUnsetValue(objects.get(call)) : isMeant());
+        if (!isArranged || obstacle != null || unanswered != null || view.isApplication && hasCaughtAccident) {
+            return false;
+        }
+        if (thrown != null) {
+            return isMeant(thrown) && !(view.isApplication && showsUnsetValue(thrown.getMessage()));
+        }
+        Exchange exchange = exchange();
+        if (exchange == null) {
+            return !showsUnsetValue(objects.get(call));
+        }
+        Throwable handled = exchange.handled;
+        boolean isRefusedBySpring = handled != null && exchange.status < 500 && handled.getClass().getName().startsWith("org.springframework.");
+        return (handled == null || isRefusedBySpring || isMeant(handled) && !showsUnsetValue(handled.getMessage()))
+                && exchange.texts().noneMatch(this::showsUnsetValue);
+    }
+
+    /** Also where a library throws it for the code, as {@code orElseThrow} and {@code Assert.notNull} do. */
+    private boolean isOfTheCode(Throwable exception) {
+        StackTraceElement[] frames = exception.getStackTrace();
+        if (exception == Trace.thrown || frames.length < 2) {
+            return exception == Trace.thrown;
+        }
+        boolean isByAssertion = frames[0].getClassName().matches(".*\\.(Assert|Preconditions|Validate)");
+        return isByAssertion
+                ? view.classes.isOwn(frames[1].getClassName())
+                : view.classes.isOwn(frames[0].getClassName()) && Arrays.stream(frames).anyMatch(it -> it.getMethodName().equals("orElseThrow"))
+                        && !(exception instanceof NullPointerException);
     }
 
     /** Whether it is a text with a "null" in it that neither the test gave nor the code spells out. */
@@ -108,15 +141,20 @@ final class Run {
                 .filter(it -> it.contains("null"))
                 .reduce(text, (left, known) -> left.replace(known, ""));
         return NULL.matcher(rest).find()
-                && !call.has(it -> it.isNull() || it.data() instanceof String given && given.contains("null"));
+                && (view.isApplication || !call.has(it -> it.isNull() || it.data() instanceof String given && given.contains("null")));
     }
 
-    private boolean isMeant() {
-        if (isThrownByTheCode
-                || objects.entrySet().stream().anyMatch(it -> it.getValue() == thrown && it.getKey() != call)) {
-            return !(thrown instanceof Error);
+    private boolean isMeant(Throwable exception) {
+        if (exception == thrown ? isThrownByTheCode : isOfTheCode(exception) || view.classes.isOwn(exception.getClass())) {
+            return !(exception instanceof Error);
         }
-        StackTraceElement[] frames = thrown.getStackTrace();
+        if (objects.entrySet().stream().anyMatch(it -> it.getValue() == exception && it.getKey() != call)) {
+            return !(exception instanceof Error);
+        }
+        StackTraceElement[] frames = exception.getStackTrace();
+        if (view.isApplication) {
+            return frames.length > 1 && frames[0].getMethodName().equals("orElseThrow") && view.classes.isOwn(frames[1].getClassName());
+        }
         return frames.length > 1
                         && frames[0].getMethodName().equals("requireNonNull")
                         && !frames[1].getClassName().startsWith("java.")
@@ -165,9 +203,10 @@ final class Run {
                     case SELF -> self;
                     case GROUP -> group(value, evaluateParts(value));
                     case MOCK -> mock(value);
-                    case STUB, THROW -> evaluate(value.parts().get(0));
+                    case STUB, THROW -> evaluateParts(value).get(0);
                     case ECHO -> null;
                     case LAMBDA -> lambda(value);
+                    case ARGUMENT -> taken.get((Integer) value.data());
                     case SAME -> objects.get((Value) value.data());
                     case CAPTURED ->
                         received.get((Integer) ((List<?>) value.data()).get(0))
@@ -269,13 +308,10 @@ final class Run {
         }
         List<Object> arguments =
                 given == null ? List.of() : Arrays.asList(given).subList(0, op.arity());
-        Received call = new Received(mock, op, arguments, isArranged);
+        Value stub = mock.stubOf(op);
+        Received call = new Received(mock, op, arguments, isArranged, stub == null ? 0 : answerFor(mock, stub, arguments));
         received.add(call);
-        Value answer = mock.parts().stream()
-                .filter(stub -> stub.op() == op)
-                .findFirst()
-                .map(stub -> stub.parts().get(0))
-                .orElse(null);
+        Value answer = stub == null || call.answer >= stub.parts().size() ? null : stub.parts().get(call.answer);
         if (answer == null && !op.isVoid()) {
             unanswered = unanswered == null ? call : unanswered;
             throw new UnsupportedOperationException(method.getName());
@@ -283,10 +319,38 @@ final class Run {
         if (answer != null && answer.form() == Form.THROW) {
             throw (Throwable) objects.get(answer);
         }
-        return answer == null ? null : answer.form() == Form.ECHO ? arguments.get(0) : objects.get(answer);
+        if (answer != null && answer.form() == Form.ECHO && answer.data() instanceof Value step) {
+            self = arguments.get(0);
+            evaluate(step);
+        }
+        return answer == null || op.isVoid() ? null : answer.form() == Form.ECHO ? arguments.get(0) : objects.get(answer);
     }
 
-    private static Object identity(Object proxy, Method method, Object[] arguments) {
+    /** In an application, another id finds another entity. */
+    private int answerFor(Value mock, Value stub, List<Object> arguments) {
+        Form form = stub.parts().get(0).form();
+        if (!view.isApplication || form == Form.ECHO || form == Form.THROW || !arguments.stream().allMatch(Literals::canSpell)) {
+            return 0;
+        }
+        List<List<Object>> asked = Stream.concat(
+                        received.stream().filter(it -> it.mock == mock && it.op == stub.op()).map(Received::arguments), Stream.of(arguments))
+                .distinct()
+                .toList();
+        return asked.indexOf(arguments);
+    }
+
+    /** Loading a framework may take longer than the code is given. */
+    static <T> T untimed(Supplier<T> work) {
+        long started = startedAt;
+        startedAt = 0;
+        try {
+            return work.get();
+        } finally {
+            startedAt = started == 0 ? 0 : System.nanoTime();
+        }
+    }
+
+    static Object identity(Object proxy, Method method, Object[] arguments) {
         return switch (method.getName()) {
             case "equals" -> proxy == arguments[0];
             case "hashCode" -> System.identityHashCode(proxy);
@@ -299,15 +363,11 @@ final class Run {
         private static int made;
 
         static Object of(Class<?> type, org.mockito.stubbing.Answer<Object> answer) {
-            long started = startedAt;
-            startedAt = 0;
             // Each holds on to its run, and its run to it, so Mockito would never let go of them.
             if (++made % 20_000 == 0) {
                 Mockito.framework().clearInlineMocks();
             }
-            Object mock = Mockito.mock(type, Mockito.withSettings().stubOnly().defaultAnswer(answer));
-            startedAt = started == 0 ? 0 : System.nanoTime();
-            return mock;
+            return untimed(() -> Mockito.mock(type, Mockito.withSettings().stubOnly().defaultAnswer(answer)));
         }
     }
 }

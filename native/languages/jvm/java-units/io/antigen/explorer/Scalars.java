@@ -49,10 +49,10 @@ final class Scalars {
     private static final int MAX_NUMBER = 10_000_000;
 
     private final Random random;
-    private final List<String> words = new ArrayList<>();
-    private final List<String> samples = new ArrayList<>();
+    final List<String> words = new ArrayList<>();
+    final List<String> samples = new ArrayList<>();
     private final List<Character> letters = new ArrayList<>(List.of('x', ',', ' ', '-', '1', '\n'));
-    private final List<BigDecimal> numbers = new ArrayList<>();
+    final List<BigDecimal> numbers = new ArrayList<>();
     /** The literals of the test that is being changed. */
     List<Object> nearby = new ArrayList<>();
 

@@ -79,17 +79,16 @@ final class Search {
         obstacles.keySet().removeAll(fit);
         targets.stream()
                 .filter(op -> !fit.contains(op))
-                .forEach(op -> obstacles.putIfAbsent(op, whyUnfit(op)));
+                .forEach(op -> obstacles.putIfAbsent(op, whyUnfit(generator, op, firstRuns.get(op))));
         return chosen();
     }
 
-    private String whyUnfit(Op op) {
+    static String whyUnfit(ValueGenerator generator, Op op, Run run) {
         for (Kind kind : op.takes) {
             if (generator.value(kind.with(Kind.Nulls.REFUSED), "", 1, true) == null) {
                 return "needs an object of type " + kind + ", and none could be made";
             }
         }
-        Run run = firstRuns.get(op);
         if (run == null || !run.isArranged) {
             return "needs objects that throw an exception while they are made";
         }
@@ -221,7 +220,7 @@ final class Search {
         return sights;
     }
 
-    private static Object outcome(Object result) {
+    static Object outcome(Object result) {
         if (result instanceof Boolean || result instanceof Enum<?>) {
             return result;
         }
@@ -277,7 +276,7 @@ final class Search {
         return call;
     }
 
-    private static boolean addAll(BitSet known, BitSet more) {
+    static boolean addAll(BitSet known, BitSet more) {
         int before = known.cardinality();
         known.or(more);
         return known.cardinality() > before;

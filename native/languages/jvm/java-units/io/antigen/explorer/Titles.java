@@ -76,13 +76,13 @@ final class Titles {
                 .map(name -> "when " + name + " is given");
     }
 
-    private static String subject(Op op) {
+    static String subject(Op op) {
         return op.style == Op.Style.CONSTRUCTOR
                 ? "new " + op.name
                 : op.style == Op.Style.ASSIGNMENT ? Words.camel("set " + op.name) : op.name;
     }
 
-    private static String outcome(RegressionCase test) {
+    static String outcome(RegressionCase test) {
         Fact first = test.facts.isEmpty() ? null : test.facts.get(0);
         if (test.thrown != null) {
             String message = first == null

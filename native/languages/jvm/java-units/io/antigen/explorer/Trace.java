@@ -15,6 +15,8 @@ public final class Trace {
     static final BitSet HITS = new BitSet();
     static boolean hasChangedStatics;
     static boolean isUnsteady;
+    /** Whether the code caught an exception that only a half-built object causes. */
+    static boolean hasCaughtAccident;
     /** The last exception that the code made itself. */
     static Object thrown;
 
@@ -68,6 +70,10 @@ public final class Trace {
 
     public static void throwing(Object exception) {
         thrown = exception;
+    }
+
+    public static void catching(Object exception) {
+        hasCaughtAccident |= exception instanceof NullPointerException || exception instanceof ClassCastException;
     }
 
     public static void casting(Object object, String type) {

@@ -22,9 +22,9 @@ record Value(Form form, Kind kind, Object data, List<Value> parts) {
         GROUP,
         /** The parts are stubs. */
         MOCK,
-        /** The data is an op, and the one part is its answer. */
+        /** The data is an op. The parts are its answers, to the first arguments that it is given and then to others. */
         STUB,
-        /** An answer that hands back the first argument. */
+        /** An answer that hands back the first argument. The data is a call to make on that first, or null. */
         ECHO,
         /** An answer that throws its part. */
         THROW,
@@ -33,7 +33,9 @@ record Value(Form form, Kind kind, Object data, List<Value> parts) {
         /** The data is another value, whose object this is. */
         SAME,
         /** The data is a list of two numbers: which call of a mock, and which of its arguments. */
-        CAPTURED
+        CAPTURED,
+        /** The data is the place of an earlier argument of the call, whose object this is. */
+        ARGUMENT
     }
 
     static Value of(Form form, Kind kind, Object data, Value... parts) {
@@ -80,6 +82,33 @@ record Value(Form form, Kind kind, Object data, List<Value> parts) {
         List<Value> more = new ArrayList<>(parts);
         more.add(part);
         return with(more);
+    }
+
+    /** The object, before any call is made on it. */
+    Value base() {
+        return form == Form.PREPARED ? parts.get(0) : this;
+    }
+
+    List<Value> steps() {
+        return form == Form.PREPARED ? parts.subList(1, parts.size()) : List.of();
+    }
+
+    Value plusStep(Value step) {
+        return form == Form.PREPARED ? plus(step) : of(Form.PREPARED, kind, null, this, step);
+    }
+
+    /** With a call of a setter, in the place of an earlier one. */
+    Value then(Value step) {
+        return steps().stream()
+                .filter(it -> it.op() == step.op())
+                .findFirst()
+                .map(it -> replace(it, step))
+                .orElseGet(() -> plusStep(step));
+    }
+
+    /** Null if this mock has none. */
+    Value stubOf(Op op) {
+        return parts.stream().filter(stub -> stub.op() == op).findFirst().orElse(null);
     }
 
     Value minus(int place, int count) {

@@ -14,7 +14,7 @@ import java.util.Random;
 import java.util.Set;
 
 /** Makes up values: the usual one of a type, or any. */
-final class ValueGenerator {
+class ValueGenerator {
     private static final int MAX_DEPTH = 5;
     private static final int MAX_POOL = 150;
     private static final int MAX_POOLED_COST = 70;
@@ -26,8 +26,8 @@ final class ValueGenerator {
 
     final Factories makers;
     final View view;
-    private final boolean hasMocks;
-    private final boolean canInject;
+    final boolean hasMocks;
+    final boolean canInject;
     /** Objects that could be made, and did something new. */
     private final Map<Class<?>, List<Value>> pool = new LinkedHashMap<>();
 
@@ -255,12 +255,20 @@ final class ValueGenerator {
 
     private Value then(Value value, Op op, int depth, boolean isUsual) {
         Value step = call(op, Value.of(Form.SELF, value.kind(), null), depth, isUsual);
-        if (step == null) {
-            return value;
-        }
-        return value.form() == Form.PREPARED
-                ? value.plus(step)
-                : Value.of(Form.PREPARED, value.kind(), null, value, step);
+        return step == null ? value : value.plusStep(step);
+    }
+
+    Value withArgument(Value call, Value old, Value other) {
+        return call.replace(old, other);
+    }
+
+    Value answer(Run.Received call, boolean isUsual) {
+        return answer(call.op(), isUsual || random.nextBoolean());
+    }
+
+    /** The call with what it still lacks, although no mock was without an answer. Null if it lacks nothing. */
+    Value completed(Run run) {
+        return null;
     }
 
     /** What a mock gives when {@code op} is called. */

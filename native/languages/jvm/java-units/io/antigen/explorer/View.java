@@ -23,6 +23,9 @@ class View {
 
     final ProbedClasses classes;
     final String home;
+    /** An application's tests are held to stricter rules than a library's, whose callers may hand it anything. */
+    boolean isApplication;
+
     private final Map<Kind, List<Op>> known = new HashMap<>();
 
     View(ProbedClasses classes, String home) {

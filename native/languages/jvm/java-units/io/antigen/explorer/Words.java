@@ -29,6 +29,10 @@ final class Words {
                         .collect(Collectors.joining());
     }
 
+    static String plural(String name) {
+        return name.replaceFirst("(?<=[^aeiou])y$", "ie").replaceFirst("(?<=s|x|ch|sh)$", "e") + "s";
+    }
+
     static String singular(String name) {
         return name.replaceFirst("ies$", "y").replaceFirst("(?<=[^su])s$", "");
     }

@@ -53,8 +53,7 @@ public final class Fence {
             case "process" -> mode.equals("existing") ? null : "start a process";
             case "thread" -> mode.equals("all") ? "start a thread" : null;
             case "open" -> breach(mode, isForWriting(arguments[1]) ? "write" : "read", self, arguments);
-            case "read" ->
-                mode.equals("all") && !isBelow(subject, System.getProperty("java.home")) ? "read files" : null;
+            case "read" -> mode.equals("all") && !isReadable(subject) ? "read files" : null;
             case "temporary" ->
                 written(mode, arguments[2] == null ? System.getProperty("java.io.tmpdir") : arguments[2]);
             case "copy" -> written(mode, arguments[1]);
@@ -84,6 +83,15 @@ public final class Fence {
         return mode.equals("new") && isBelow(file, project)
                 ? "change " + Path.of(project).relativize(absolute(file))
                 : null;
+    }
+
+    private static boolean isReadable(Object file) {
+        for (String entry : System.getProperty("antigen.fence.readable", "").split(File.pathSeparator)) {
+            if (!entry.isEmpty() && isBelow(file, entry)) {
+                return true;
+            }
+        }
+        return isBelow(file, System.getProperty("java.home"));
     }
 
     private static boolean isBelow(Object file, String folder) {

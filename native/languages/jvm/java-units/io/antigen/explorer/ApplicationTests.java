@@ -1,0 +1,131 @@
+package io.antigen.explorer;
+
+import io.antigen.explorer.Edits.Edit;
+import io.antigen.explorer.Scenarios.Scenario;
+import java.lang.reflect.Executable;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** The tests of a class of an application: a controller, a service, a validator or an entity. */
+final class ApplicationTests {
+    /** For each op that gets no test, why. */
+    final Map<Op, String> obstacles = new LinkedHashMap<>();
+
+    private final RealisticValues values;
+    private final Order order;
+    private final Promises promises;
+    private final Scenarios scenarios;
+    /** Null for what is no controller. */
+    private final Web web;
+
+    ApplicationTests(RealisticValues values, Order order, Promises promises, List<Class<?>> own, List<Class<?>> project) {
+        this.values = values;
+        this.order = order;
+        this.promises = promises;
+        ProbedClasses classes = values.view.classes;
+        BitSet probes = new BitSet();
+        own.forEach(type -> probes.or(classes.probesOf(type)));
+        List<Class<?>> caught = own.stream()
+                .flatMap(type -> classes.caughtBy(type).stream())
+                .distinct()
+                .flatMap(name -> classes.find(name).stream())
+                .toList();
+        scenarios = new Scenarios(values, new Edits(values, caught), probes, this::promised);
+        web = own.stream().anyMatch(Stereotypes::isController) ? Web.open(values.view, project).orElse(null) : null;
+    }
+
+    /** A helper of plain texts and numbers is explored as a library's class is. */
+    static boolean suits(List<Class<?>> own, List<Op> targets, Factories makers) {
+        Stream<Class<?>> used = targets.stream()
+                .flatMap(op -> op.takes.stream())
+                .map(kind -> ValueGenerator.isGroup(kind.raw()) ? kind.argument(0).raw() : kind.raw());
+        return own.stream().anyMatch(it -> Stereotypes.isComponent(it) || Stereotypes.isCallback(it))
+                || used.anyMatch(it -> Stereotypes.isEntity(it) || makers.isCollaborator(it));
+    }
+
+    private List<Edit> promised(Value call) {
+        List<Edit> edits = new ArrayList<>();
+        for (String line : order.all("case")) {
+            String[] each = line.split("\t", 3);
+            Value changed = each[0].equals(call.op().name) ? new Variations(values).inCase(call, each[1], each[2]) : null;
+            if (changed != null && promises.appliesTo(changed)) {
+                edits.add(new Edit("when " + each[1] + " is " + each[2].replace("\"\"", "empty").replace("-", "minus "), changed));
+            }
+        }
+        return edits;
+    }
+
+    List<WrittenTest> write(List<Op> candidates) {
+        List<Op> targets = candidates.stream().filter(this::deservesTests).toList();
+        // All requests are read first, since each may add to the set-up that they share.
+        Map<Op, Optional<Request>> requests = new HashMap<>();
+        targets.forEach(op -> requests.put(op, web == null ? Optional.empty() : Requests.of(op, values, web)));
+        List<List<Scenario>> found = targets.stream().map(op -> explore(op, requests.get(op))).toList();
+        Map<Scenario, RegressionCase> tests = new LinkedHashMap<>();
+        Map<Op, RegressionCase> mainPaths = new HashMap<>();
+        Set<Op> asked = new HashSet<>();
+        for (Scenario scenario : scenarios.choose(found, promises::appliesTo)) {
+            RegressionCase test = RegressionCase.of(scenario.run().call.copy(), values.view, asked, values.fixtures);
+            if (test == null || !promises.check(test)) {
+                continue;
+            }
+            Op op = test.call.op();
+            if (scenario.conditions().isEmpty()) {
+                mainPaths.put(op, test);
+            } else if (mainPaths.containsKey(op) && test.source == null) {
+                test.compareWith(mainPaths.get(op));
+            }
+            boolean canRefuse = found.stream().flatMap(List::stream).anyMatch(it -> it.run().call.op() == op && it.run().thrown != null);
+            if (test.assertsSomething() || canRefuse) {
+                tests.put(scenario, test);
+            }
+        }
+        return render(tests, targets);
+    }
+
+    /** Spring calls a controller's other methods on the way to one that handles a request. */
+    private boolean deservesTests(Op op) {
+        if (web != null && op.member instanceof Method method && web.annotation(method, "RequestMapping").isPresent()) {
+            return true;
+        }
+        return order.all("method").contains(op.label())
+                && !order.all("trivial").contains(op.label())
+                && !View.isInjected(op)
+                && !(web != null && View.isMarked((Executable) op.member, List.of("ModelAttribute", "InitBinder")));
+    }
+
+    /** A method that no request gets through is called directly. */
+    private List<Scenario> explore(Op op, Optional<Request> request) {
+        List<Scenario> found = request.map(scenarios::of).orElse(List.of());
+        if (found.stream().anyMatch(it -> Scenarios.isSuccess(it.run()) || it.conditions().isEmpty() && it.run().thrown != null)) {
+            return found;
+        }
+        List<Scenario> direct = scenarios.of(op);
+        if (direct.isEmpty() && found.isEmpty()) {
+            obstacles.put(op, scenarios.obstacles.get(op));
+        }
+        return direct.isEmpty() ? found : direct;
+    }
+
+    private List<WrittenTest> render(Map<Scenario, RegressionCase> tests, List<Op> targets) {
+        ScenarioTitles titles = new ScenarioTitles(targets);
+        Map<String, Class<?>> typesByName = new HashMap<>();
+        Map<String, String> helperNames = new HashMap<>();
+        List<WrittenTest> written = new ArrayList<>();
+        tests.forEach((scenario, test) -> {
+            Web used = web != null && Stereotypes.isController(test.call.op().owner.raw()) ? web : null;
+            Renderer renderer = new ScenarioRenderer(test, order, typesByName, helperNames, values, used);
+            written.add(new WrittenTest(titles.of(scenario, test), renderer.write(), scenario.conditions().isEmpty()));
+        });
+        return written;
+    }
+}

@@ -1,0 +1,233 @@
+package io.antigen.explorer;
+
+import io.antigen.explorer.Samples.Role;
+import io.antigen.explorer.Value.Form;
+import io.antigen.explorer.Value.Slot;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Each single way in which a call of an application can differ, with the words that say so in a test's name. */
+final class Edits {
+    /** The condition starts with "when" or "after". */
+    record Edit(String condition, Value call) {}
+
+    private final RealisticValues values;
+    private final Fixtures fixtures;
+    private final ScalarEdits scalars;
+    /** The exceptions that the unit catches. */
+    private final List<Class<?>> caught;
+
+    Edits(RealisticValues values, List<Class<?>> caught) {
+        this.values = values;
+        this.fixtures = values.fixtures;
+        this.scalars = new ScalarEdits(values);
+        this.caught = caught;
+    }
+
+    /** The plainest come first. With {@code isThorough}, the constants of the code are tried too. */
+    List<Edit> of(Run run, boolean isThorough) {
+        List<Edit> edits = new ArrayList<>();
+        List<Slot> slots = usedSlots(run);
+        for (Slot slot : slots) {
+            List<Edit> own = slot.value().form() == Form.LITERAL && !ValueGenerator.isGroup(slot.kind().raw())
+                    ? scalars.of(slot, slots, run.call, isThorough)
+                    : slot.value().form() == Form.GROUP ? ofGroup(slot) : ofObject(slot, run);
+            own.forEach(edit -> edits.add(new Edit(edit.condition, run.call.replace(slot.value(), edit.call))));
+        }
+        run.received.forEach(call -> edits.addAll(failures(run.call, call)));
+        return edits;
+    }
+
+    /** Leaves out the answers that were not asked for, and the arguments of Spring's own objects. */
+    private List<Slot> usedSlots(Run run) {
+        Set<Value> unused = Collections.newSetFromMap(new IdentityHashMap<>());
+        List<Slot> slots = new ArrayList<>();
+        for (Slot slot : run.call.slots()) {
+            Value parent = slot.parent();
+            boolean isUnused = parent.form() == Form.STUB
+                    && run.received.stream().noneMatch(it -> it.mock().stubOf(it.op()) == parent);
+            if (isUnused) {
+                unused.add(slot.value());
+                slot.value().slots().forEach(inner -> unused.add(inner.value()));
+            }
+            boolean isOfLibrary = parent.form() == Form.CALL
+                    && slot.value().form() == Form.LITERAL
+                    && !values.view.classes.isOwn(parent.op().owner.raw());
+            if (!unused.contains(slot.value()) && !isOfLibrary && parent.form() != Form.PREPARED) {
+                slots.add(slot);
+            }
+        }
+        // A case reads best where it is the call's own arguments that differ.
+        slots.sort(Comparator.comparing(slot -> slot.parent() != run.call || slot.name().isEmpty()));
+        return slots;
+    }
+
+    private String nounOf(Slot slot, Kind kind) {
+        boolean isNamedByType = values.view.classes.isOwn(kind.raw()) && !kind.raw().isEnum();
+        return isNamedByType ? RealisticValues.nounOf(kind.raw()) : Words.of(slot.name().replaceFirst("^(get|find|load)(All)?", ""));
+    }
+
+    private List<Edit> ofGroup(Slot slot) {
+        Value group = slot.value();
+        Kind item = group.kind().argument(group.kind().is(Map.class) ? 1 : 0);
+        String noun = Words.singular(nounOf(slot, item));
+        List<Edit> edits = new ArrayList<>();
+        if (!group.parts().isEmpty()) {
+            boolean isOptional = group.kind().is(Optional.class);
+            edits.add(new Edit(isOptional ? "when " + noun + " is not found" : "when there is no " + noun, group.with(List.of())));
+        }
+        Value more = values.as(Role.OTHER, noun, Marks.NONE, () -> values.grown(group, slot.name(), 1, true));
+        if (more != group && group.parts().size() < 2) {
+            edits.add(new Edit("when there is " + (group.parts().isEmpty() ? "one " : "more than one ") + noun, more));
+        }
+        if (slot.kind().nulls() != Kind.Nulls.REFUSED && slot.parent().form() == Form.CALL) {
+            edits.add(new Edit("when " + slot.name() + " is null", Value.literal(slot.kind(), null)));
+        }
+        return edits;
+    }
+
+    private List<Edit> ofObject(Slot slot, Run run) {
+        Value value = slot.value();
+        Kind kind = value.kind();
+        Object object = run.objects.get(value);
+        List<Edit> edits = new ArrayList<>();
+        if (!fixtures.isData(kind) || object == null || value.form() == Form.ARGUMENT || value.form() == Form.ECHO || value.form() == Form.THROW) {
+            return edits;
+        }
+        String noun = nounOf(slot, kind);
+        if (slot.kind().nulls() != Kind.Nulls.REFUSED) {
+            boolean isField = slot.parent().form() == Form.CALL && slot.parent() != run.call;
+            String condition = slot.parent().form() == Form.STUB ? noun + " is not found" : isField ? slot.name() + " is missing" : noun + " is null";
+            edits.add(new Edit("when " + condition, Value.literal(slot.kind(), null)));
+        }
+        for (Role role : fixtures.idOf(kind).isPresent() ? Role.values() : new Role[0]) {
+            Value other = fixtures.of(kind, role);
+            // A database holds no entity without an id.
+            boolean isPossible = role != Role.NEW || slot.parent() == run.call || !isAnswer(value, run.call);
+            if (other != null && !other.equals(value) && isPossible) {
+                edits.add(new Edit("when " + noun + (role == Role.OTHER ? " is another one" : " is " + role), other));
+            }
+        }
+        for (Property property : fixtures.properties(kind)) {
+            edits.addAll(property.kind().is(Collection.class) ? withChild(value, property, noun) : withSet(value, property, noun));
+        }
+        edits.addAll(afterCalls(value, run.call.op()));
+        return edits;
+    }
+
+    private static boolean isAnswer(Value value, Value call) {
+        return call.has(it -> it.form() == Form.STUB && it.has(part -> part == value));
+    }
+
+    /** For a property that the value leaves as its constructor has it. */
+    private List<Edit> withSet(Value value, Property property, String noun) {
+        List<Edit> edits = new ArrayList<>();
+        Kind kind = property.kind();
+        if (property.setter() == null || property.isId() || value.steps().stream().anyMatch(it -> it.op() == property.setter())) {
+            return edits;
+        }
+        String subject = "when " + noun + " " + property.name() + " is ";
+        List<Object> choices = kind.boxed() == Boolean.class ? List.of(true, false) : kind.raw().isEnum() ? List.of(kind.raw().getEnumConstants()) : List.of();
+        for (Object choice : choices) {
+            Value step = fixtures.step(value.kind(), property, Value.literal(Kind.of(kind.boxed()), choice));
+            edits.addAll(step == null ? List.of() : List.of(new Edit(subject + (choice instanceof Enum<?> constant ? constant.name() : choice), value.then(step))));
+        }
+        Value step = choices.isEmpty() ? fixtures.step(value.kind(), property, fixtures.sample(value.kind(), property, Role.SAVED)) : null;
+        if (step != null && !step.has(it -> it.form() == Form.MOCK)) {
+            edits.add(new Edit(subject + "set", value.then(step)));
+        }
+        return edits;
+    }
+
+    private List<Edit> withChild(Value value, Property property, String noun) {
+        Kind item = property.kind().argument(0);
+        int size = sizeOf(property, value);
+        List<Edit> edits = new ArrayList<>();
+        boolean hasNew = fixtures.idOf(item).isPresent() && size == 0;
+        for (Role role : size > 1 ? List.<Role>of() : size == 1 ? List.of(Role.OTHER) : hasNew ? List.of(Role.SAVED, Role.NEW) : List.of(Role.SAVED)) {
+            String name = Words.singular(property.name());
+            Value child = values.as(role, name, Marks.NONE, () -> values.real(item, name, 1, true));
+            String article = role == Role.SAVED ? " has " : role == Role.NEW ? " has new " : " has another ";
+            (child == null ? List.<Value>of() : additions(value.kind(), property, child))
+                    .stream()
+                            .map(value::plusStep)
+                            .filter(grown -> sizeOf(property, grown) > size)
+                            .findFirst()
+                            .ifPresent(grown -> edits.add(new Edit("when " + noun + article + name, grown)));
+        }
+        return edits;
+    }
+
+    /** The calls that may add a child: the class's own method, its getter's collection, or its setter. */
+    private List<Value> additions(Kind owner, Property property, Value child) {
+        List<Value> steps = new ArrayList<>();
+        values.view.ops(owner).stream()
+                .filter(op -> op.name.startsWith("add") && op.hasReceiver() && op.arity() == 1 && child.kind().is(op.takes.get(1).raw()))
+                .forEach(op -> steps.add(Value.call(op, Fixtures.self(owner), child)));
+        if (property.getter() != null && property.getter().gives.is(Collection.class)) {
+            steps.add(Jdk.add(Value.call(property.getter(), Fixtures.self(owner)), child));
+        }
+        Kind taken = property.setter() == null ? null : property.setter().takes.get(1);
+        if (taken != null && ValueGenerator.isGroup(taken.raw())) {
+            steps.add(Value.call(property.setter(), Fixtures.self(owner), Value.of(Form.GROUP, taken, null, child).mutable()));
+        }
+        return steps;
+    }
+
+    private int sizeOf(Property property, Value value) {
+        Object object = fixtures.evaluate(value);
+        return object != null && property.read(object) instanceof Collection<?> items ? items.size() : 0;
+    }
+
+    /** A state such as "shipped" may be reached only through a method of the entity. */
+    private List<Edit> afterCalls(Value value, Op tested) {
+        List<Edit> edits = new ArrayList<>();
+        for (Op op : values.view.ops(value.kind())) {
+            boolean isCommand = op.style == Op.Style.METHOD && op.isVoid() && !op.isBanned && !op.name.matches("(set|add|remove|clear).*");
+            boolean isRepeated = value.steps().stream().anyMatch(it -> it.op() == op);
+            Value step = isCommand && !isRepeated && op.isPublic() && values.view.classes.isOwn(op.member.getDeclaringClass())
+                    ? values.as(Role.NEW, values.nounOf(tested), Marks.NONE, () -> values.call(op, Fixtures.self(value.kind()), 1, true))
+                    : null;
+            if (step != null) {
+                edits.add(new Edit("after " + op.name, value.plusStep(step)));
+            }
+        }
+        return edits;
+    }
+
+    /** A mock throws only what the unit is prepared for. */
+    private List<Edit> failures(Value call, Run.Received received) {
+        List<Edit> edits = new ArrayList<>();
+        Value mock = received.mock();
+        Op op = received.op();
+        for (Class<?> type : caught) {
+            Class<?> thrown = type.isAssignableFrom(RuntimeException.class) ? RuntimeException.class : type;
+            boolean isAllowed = RuntimeException.class.isAssignableFrom(thrown) || op.thrown().stream().anyMatch(it -> it.isAssignableFrom(thrown));
+            Value exception = isAllowed ? exception(thrown) : null;
+            if (exception != null) {
+                Value stub = Value.of(Form.STUB, op.gives, op, Value.of(Form.THROW, op.gives, null, exception));
+                Value failing = mock.stubOf(op) == null ? mock.plus(stub) : mock.replace(mock.stubOf(op), stub);
+                edits.add(new Edit("when " + op.name + " fails", call.replace(mock, failing)));
+            }
+        }
+        return edits;
+    }
+
+    private Value exception(Class<?> type) {
+        Optional<Op> withMessage = values.view.ops(Kind.of(type)).stream()
+                .filter(op -> op.style == Op.Style.CONSTRUCTOR && op.arity() == 1 && op.takes.get(0).raw() == String.class)
+                .findFirst();
+        if (withMessage.isPresent()) {
+            return Value.call(withMessage.get(), Value.literal(Kind.of(String.class), "failure"));
+        }
+        return Modifier.isAbstract(type.getModifiers()) ? null : values.real(Kind.of(type), "failure", 1, true);
+    }
+}

@@ -1,0 +1,210 @@
+package io.antigen.explorer;
+
+import io.antigen.explorer.Samples.Role;
+import io.antigen.explorer.Value.Form;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/** The values of an application's tests: fixtures for its data, and mocks that answer as a database would. */
+final class RealisticValues extends ValueGenerator {
+    private static final String CREATES = "(create|add|save|register|insert|persist|store|validate|isValid).*";
+    private static final String READS = "(get|find|load|list|search|show|count|exists|delete|remove|parse|print).*";
+
+    final Fixtures fixtures;
+    final Samples samples;
+    private final List<String> entities;
+    private Role role = Role.SAVED;
+    /** The type that a bare name such as "id" belongs to, in words. */
+    private String noun = "";
+
+    private Marks marks = Marks.NONE;
+
+    RealisticValues(View view, List<Class<?>> project, List<Class<?>> testClasses, Order order, Samples samples)
+            throws NoSuchMethodException {
+        super(view, new Factories(view, project), order.has("mocks"), order.has("injects"));
+        this.samples = samples;
+        fixtures = new Fixtures(this, testClasses);
+        entities = project.stream()
+                .filter(Stereotypes::isEntity)
+                .map(RealisticValues::nounOf)
+                .sorted(Comparator.comparing(String::length).reversed())
+                .toList();
+    }
+
+    static String nounOf(Class<?> type) {
+        return Words.of(type.getSimpleName())
+                .replaceFirst("^(create|update|new) ", "")
+                .replaceFirst("( (dto|request|response|form|fields|entity|command|builder))+$", "");
+    }
+
+    /** The entity that a method is about, by its own name or by that of its class. */
+    String nounOf(Op op) {
+        for (String name : List.of(op.name, op.gives.toString(), op.owner.raw().getSimpleName())) {
+            for (String entity : entities) {
+                if ((" " + Words.of(name) + " ").matches(".* " + entity + "s? .*")) {
+                    return entity;
+                }
+            }
+        }
+        return Words.first(1, op.owner.raw().getSimpleName());
+    }
+
+    /** What a method reads is what is saved. What it writes is new, so that the change shows. */
+    static Role roleOfInputs(Op op) {
+        return op.name.matches(READS) ? Role.SAVED : Role.NEW;
+    }
+
+    <T> T as(Role wanted, String owner, Marks constraints, Supplier<T> make) {
+        Role earlierRole = role;
+        String earlierNoun = noun;
+        Marks earlierMarks = marks;
+        role = wanted;
+        noun = owner;
+        marks = constraints;
+        try {
+            return make.get();
+        } finally {
+            role = earlierRole;
+            noun = earlierNoun;
+            marks = earlierMarks;
+        }
+    }
+
+    /** The call of the main path, as far as names and types tell it. Null if something cannot be made. */
+    Value usual(Op op) {
+        List<Value> parts = new ArrayList<>();
+        for (int place = 0; place < op.takes.size(); place++) {
+            Value part = place == 0 && op.hasReceiver() ? subject(op.takes.get(0)) : argument(op, place, parts);
+            if (part == null) {
+                return null;
+            }
+            parts.add(part);
+        }
+        return new Value(Form.CALL, op.gives, op, parts);
+    }
+
+    Value subject(Kind kind) {
+        return as(Role.SAVED, "", Marks.NONE, () -> real(kind, "", 1, true));
+    }
+
+    private Value argument(Op op, int place, List<Value> earlier) {
+        if (op instanceof Request request) {
+            return request.inputs.get(place - 1).usual().copy();
+        }
+        Kind kind = op.takes.get(place);
+        if (SpringValues.isErrors(kind) && place > (op.hasReceiver() ? 1 : 0)) {
+            return SpringValues.errorsOf(place - 1, earlier.get(place - 1).kind(), view);
+        }
+        Kind item = isGroup(kind.raw()) ? kind.argument(0) : kind;
+        Role wanted = fixtures.idOf(item).isEmpty() ? roleOfInputs(op) : op.name.matches(CREATES) ? Role.NEW : Role.SAVED;
+        boolean isSecond = fixtures.isData(kind) && earlier.stream().anyMatch(it -> it.kind().raw() == kind.raw());
+        return as(isSecond ? Role.OTHER : wanted, nounOf(op), Marks.NONE, () -> value(kind, op.names.get(place), 1, true));
+    }
+
+    /** A part of a fixture. An entity that it refers to is one that is saved. */
+    Value member(Kind kind, String name, Kind owner, Role ofOwner, Marks constraints) {
+        boolean isReference = fixtures.idOf(isGroup(kind.raw()) ? kind.argument(0) : kind).isPresent();
+        Role wanted = isReference && ofOwner == Role.NEW ? Role.SAVED : ofOwner;
+        return as(wanted, nounOf(owner.raw()), constraints, () -> value(kind, name, 1, true));
+    }
+
+    @Override
+    Value value(Kind kind, String name, int depth, boolean isUsual) {
+        Value ofSpring = SpringValues.of(kind, name, depth, this);
+        if (ofSpring != null) {
+            return ofSpring;
+        }
+        // A mapper only copies fields, and a mock of one would hide what the code hands on.
+        boolean isMapper = view.classes.isOwn(kind.raw()) && kind.raw().getSimpleName().endsWith("Mapper");
+        Value mapper = isMapper ? real(kind, name, depth, true) : null;
+        if (mapper != null && !mapper.has(part -> part.form() == Form.MOCK)) {
+            return mapper;
+        }
+        boolean isMocked = hasMocks
+                && makers.canMock(kind.raw())
+                && (Stereotypes.isComponent(kind.raw()) || isImplementedByComponents(kind));
+        return isMocked ? Value.of(Form.MOCK, kind, null) : super.value(kind, name, depth, true);
+    }
+
+    private boolean isImplementedByComponents(Kind kind) {
+        return kind.raw().isInterface()
+                && makers.of(kind).stream().anyMatch(op -> Stereotypes.isComponent(op.gives.raw()));
+    }
+
+    @Override
+    Value real(Kind kind, String name, int depth, boolean isUsual) {
+        Object sample = samples.of(kind.boxed(), name, noun, role, marks);
+        if (sample != null) {
+            return Value.literal(Kind.of(kind.boxed()), sample);
+        }
+        if (fixtures.isData(kind)) {
+            return fixtures.of(kind, role);
+        }
+        return as(role, noun, Marks.NONE, () -> super.real(kind, name, depth, true));
+    }
+
+    /** A validator's argument is declared as an Object. Once its type is known, its errors are named for that. */
+    @Override
+    Value withArgument(Value call, Value old, Value other) {
+        boolean isNew = fixtures.isData(other.kind()) && call.op().name.matches(CREATES);
+        List<Value> parts = new ArrayList<>(call.replace(old, isNew ? fixtures.of(other.kind(), Role.NEW) : other).parts());
+        for (int place = 1; place < parts.size(); place++) {
+            if (parts.get(place).has(it -> it.form() == Form.ARGUMENT)) {
+                parts.set(place, SpringValues.errorsOf(place - 1, parts.get(place - 1).kind(), view));
+            }
+        }
+        return call.with(parts);
+    }
+
+    @Override
+    Value answer(Run.Received call, boolean isUsual) {
+        Op op = call.op();
+        Object first = op.arity() == 1 ? call.arguments().get(0) : null;
+        if (op.gives.raw().isInstance(first) && (op.name.matches(CREATES) || view.classes.isOwn(op.gives.raw()))
+                && !Literals.canSpell(first)) {
+            return Value.of(Form.ECHO, op.gives, idStep(call));
+        }
+        Kind kind = isGroup(op.gives.raw()) ? op.gives.with(Kind.Nulls.REFUSED) : op.gives;
+        String name = op.name.replaceFirst("^(get|find|load)(?=[A-Z])", "").replaceFirst("(?<=.)By[A-Z].*", "");
+        Value answer = as(call.answer() == 0 ? Role.SAVED : Role.OTHER, nounOf(op), Marks.NONE, () -> value(kind, name, 1, true));
+        return answer == null || first == null ? answer : foundBy(answer, op.name, first);
+    }
+
+    /** What {@code findByEmail} finds has that email. */
+    private Value foundBy(Value answer, String finder, Object key) {
+        Value found = answer.form() == Form.GROUP && answer.parts().size() == 1 ? answer.parts().get(0) : answer;
+        Optional<Value> step = (fixtures.isData(found.kind()) ? fixtures.properties(found.kind()) : List.<Property>of())
+                .stream()
+                        .filter(it -> finder.matches("(?i).*By\\Q" + it.name() + "\\E(IgnoreCase)?"))
+                        .filter(it -> Literals.canSpell(key) && it.kind().boxed() == key.getClass())
+                        .findFirst()
+                        .map(it -> fixtures.step(found.kind(), it, Value.literal(Kind.of(key.getClass()), key)));
+        return step.map(it -> answer.replace(found, found.then(it))).orElse(answer);
+    }
+
+    /** The call that gives a new entity its id, as saving it does. Null if the mock is given no such entity. */
+    private Value idStep(Run.Received call) {
+        Object entity = call.op().arity() == 1 && call.op().name.matches(CREATES) ? call.arguments().get(0) : null;
+        Kind kind = Kind.of(entity == null ? Object.class : entity.getClass());
+        return fixtures.idOf(kind)
+                .filter(id -> id.isUnsetIn(entity))
+                .map(id -> fixtures.step(kind, id, fixtures.sample(kind, id, Role.SAVED)))
+                .orElse(null);
+    }
+
+    @Override
+    Value completed(Run run) {
+        for (Run.Received call : run.received) {
+            Value mock = call.mock();
+            Value step = call.op().isVoid() && mock.stubOf(call.op()) == null ? idStep(call) : null;
+            if (step != null) {
+                Value stub = Value.of(Form.STUB, call.op().gives, call.op(), Value.of(Form.ECHO, step.op().owner, step));
+                return run.call.replace(mock, mock.plus(stub));
+            }
+        }
+        return null;
+    }
+}

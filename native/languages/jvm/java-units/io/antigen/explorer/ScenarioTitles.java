@@ -1,0 +1,123 @@
+package io.antigen.explorer;
+
+import io.antigen.explorer.Observer.Fact;
+import io.antigen.explorer.RegressionCase.Interaction;
+import io.antigen.explorer.Scenarios.Scenario;
+import io.antigen.explorer.Titles.Title;
+import io.antigen.explorer.Value.Form;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Names an application's test for its method, its outcome, and how it differs from the main path. */
+final class ScenarioTitles {
+    private final List<Op> targets;
+    private final Set<Title> taken = new HashSet<>();
+
+    ScenarioTitles(List<Op> targets) {
+        this.targets = targets;
+    }
+
+    Title of(Scenario scenario, RegressionCase test) {
+        Op op = test.call.op();
+        String[] outcome = (outcome(scenario, test) + " ").split(" ", 2);
+        boolean isOverloaded = targets.stream().anyMatch(it -> it.name.equals(op.name) && !it.member.equals(op.member));
+        List<String> parameters = op.names.subList(op.hasReceiver() ? 1 : 0, op.names.size());
+        String overload = isOverloaded && !(op instanceof Request) && !parameters.isEmpty() ? " for " + String.join(" and ", parameters) : "";
+        // The last condition is the one that decides. Those before it only lead there.
+        List<String> conditions = scenario.conditions();
+        for (int count = 2, number = 1; ; count++) {
+            number += count > conditions.size() + 2 ? 1 : 0;
+            String said = joined(conditions.subList(Math.max(conditions.size() - count, 0), conditions.size()));
+            String rest = outcome[1] + overload + " " + said + (number > 1 ? " case " + number : "");
+            Title title = new Title(Titles.subject(op), outcome[0], Words.of(rest));
+            if (taken.add(title)) {
+                return title;
+            }
+        }
+    }
+
+    /** "When the owner has a pet" goes without saying before "when the pet's name is missing". */
+    private static String joined(List<String> conditions) {
+        String last = conditions.isEmpty() ? "" : Words.of(conditions.get(conditions.size() - 1)) + " ";
+        return conditions.stream()
+                .map(Words::of)
+                .filter(it -> (it + " ").equals(last) || !it.contains(" has ") || !last.contains(it.substring(it.lastIndexOf(' ')) + " "))
+                .collect(Collectors.joining(" and "))
+                .replace(" and when ", " and ");
+    }
+
+    private static String outcome(Scenario scenario, RegressionCase test) {
+        Run run = scenario.run();
+        Exchange exchange = run.exchange();
+        if (test.thrown != null) {
+            return "throw " + Words.of(test.thrown.getSimpleName()).replaceFirst("^(.+ .+) exception$", "$1");
+        }
+        if (exchange != null && !exchange.isSuccess()) {
+            return exchange.status < 400 ? "reject " + refused(exchange, scenario) : "return " + exchange.statusName();
+        }
+        Interaction effect = test.verified().stream().findFirst().orElse(null);
+        if (effect != null && RegressionCase.isCommand(effect.op()) && !test.call.has(it -> it.form() == Form.THROW)) {
+            return effect(effect);
+        }
+        if (exchange != null) {
+            return answer(exchange, (Request) test.call.op());
+        }
+        if (test.call.parts().stream().anyMatch(it -> it.form() == Form.CALL && SpringValues.isErrors(it.kind()))) {
+            return Scenarios.isSuccess(run) ? "find no error" : "report error";
+        }
+        Fact first = test.facts.isEmpty() ? null : test.facts.get(0);
+        boolean isItems = first != null && first.actual() == test.result && first.expected().has(it -> it.form() == Form.SAME);
+        if (test.returned != null || isItems || !test.call.op().isVoid() && first != null && first.actual() != test.result) {
+            return "return " + noun(test.result.kind());
+        }
+        return test.call.op().isVoid() && test.facts.size() > 1 ? "change " + changed(first) : Titles.outcome(test);
+    }
+
+    private static String changed(Fact fact) {
+        Value subject = fact.actual();
+        while (subject.form() != Form.SAME && !subject.parts().isEmpty()) {
+            subject = subject.parts().get(0);
+        }
+        return noun(subject.kind());
+    }
+
+    private static String refused(Exchange exchange, Scenario scenario) {
+        List<String> fields = exchange.fieldErrors.stream().map(it -> it.get(1)).distinct().toList();
+        boolean isSaid = fields.stream().anyMatch(it -> Words.of(scenario.conditions().toString()).contains(Words.of(it)));
+        return fields.size() == 1 && !isSaid ? fields.get(0) : "form";
+    }
+
+    /** As the collaborator's method says it: "save" and "Owner" make "save owner". */
+    private static String effect(Interaction call) {
+        String words = Words.of(call.op().name).replaceFirst(" (by|and) .*", "").replaceFirst(" all$", "");
+        if (!words.split(" ")[0].matches(RegressionCase.COMMANDS + "|notify|set|cancel|register|record")) {
+            return "call " + call.op().name;
+        }
+        Kind taken = call.op().arity() == 0 ? null : call.op().takes.get(1);
+        boolean isOwn = taken != null && !Factories.isJdks(taken.raw());
+        String store = Words.singular(Words.of(call.mock().kind().raw().getSimpleName()).replaceFirst(" (repository|service|dao)$", ""));
+        return words.contains(" ") ? words : words + " " + (isOwn ? noun(taken) : store);
+    }
+
+    private static String answer(Exchange exchange, Request request) {
+        if (exchange.isRedirect()) {
+            return "redirect";
+        }
+        if (exchange.view != null) {
+            String page = Words.of(exchange.view.replaceFirst("\\.\\w+$", "").replaceFirst(".*/(?=.)", ""));
+            return "show " + (page.endsWith(" form") ? "form" : page);
+        }
+        Kind content = request.owner.resolve(request.handler().getGenericReturnType());
+        content = content.raw().getSimpleName().equals("ResponseEntity") ? content.argument(0) : content;
+        boolean hasNoun = !exchange.body.isEmpty() && (!Factories.isJdks(content.raw()) || ValueGenerator.isGroup(content.raw()));
+        return "return " + (exchange.body.equals("[]") ? "empty list" : hasNoun ? noun(content) : exchange.statusName());
+    }
+
+    private static String noun(Kind kind) {
+        boolean isMany = kind.is(Iterable.class) && !kind.arguments().isEmpty();
+        String noun = RealisticValues.nounOf(isMany || kind.is(java.util.Optional.class) ? kind.argument(0).raw() : kind.raw());
+        return isMany ? Words.plural(noun) : noun;
+    }
+}
