@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use antigen_commands::options::{
-    Challenge, Code, Config, Debug, Generate, Global, HookEvent, Init, Merge, Plan, Replay, Serve, Simulate, Unit,
+    Brief, Challenge, Check, Code, Focus, Config, Debug, Generate, Global, HookEvent, Init, Merge, Plan, Replay, Serve, Simulate, Unit,
 };
 use antigen_jvm::HOST_COMMAND;
 use clap::{Parser, Subcommand};
@@ -34,6 +34,12 @@ pub enum Command {
     Unit(Box<Unit>),
     /// Rank the code that is untested or weakly tested
     Debt(Code),
+    /// Show what the tests of one class or one API resource still miss, and how to write more
+    Brief(Brief),
+    /// Run one test file, and show what its class or its API resource still misses
+    Check(Check),
+    /// Offer brief and check to a coding agent, as an MCP server on standard input and output
+    Mcp(Focus),
     /// Try to break an implementation, with tests that are written from its task
     Challenge(Box<Challenge>),
     /// Join the reports of all shards into one, and gate on it
@@ -69,6 +75,9 @@ impl Command {
             Self::Replay(_) => "replay",
             Self::Unit(_) => "unit",
             Self::Debt(_) => "debt",
+            Self::Brief(_) => "brief",
+            Self::Check(_) => "check",
+            Self::Mcp(_) => "mcp",
             Self::Challenge(_) => "challenge",
             Self::Hook { .. } => "hook",
             Self::Merge(_) => "merge",

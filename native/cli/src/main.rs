@@ -5,6 +5,7 @@ mod help;
 mod interrupt;
 #[cfg(test)]
 mod manual_check;
+mod mcp;
 mod output;
 
 use std::ffi::{OsStr, OsString};
@@ -43,29 +44,30 @@ fn main() {
     // A test command may be given a credential, and may print it.
     let test_command: Vec<OsString> = std::env::args_os().skip_while(|word| word != "--").collect();
     secrets.learn_text(&test_command.join(OsStr::new(" ")).to_string_lossy());
-    let events = if matches!(arguments.command, Command::Hook { .. }) {
-        output::errors_only(secrets.clone())
-    } else {
-        output::events(arguments.global.format, arguments.global.verbose, &secrets)
+    let transcript = mcp::Transcript::default();
+    let events = match arguments.command {
+        Command::Hook { .. } => output::errors_only(secrets.clone()),
+        Command::Mcp(_) => output::into_transcript(transcript.clone(), secrets.clone()),
+        _ => output::events(arguments.global.format, arguments.global.verbose, &secrets),
     };
     events.emit(started(arguments.command.name()));
     let context = Context { global: arguments.global, events, secrets, server: Default::default() };
     // The workers need the cores, and waking a second thread for each message costs more than the message.
     match tokio::runtime::Builder::new_current_thread().enable_all().build() {
         // Exits inside the runtime, whose shutdown would wait for an interrupted author's thread.
-        Ok(runtime) => runtime.block_on(async { finish(run(arguments.command, &context).await, &context.events) }),
+        Ok(runtime) => runtime.block_on(async { finish(run(arguments.command, &transcript, &context).await, &context.events) }),
         Err(cause) => finish(Err(Error::unavailable(format!("Cannot start threads: {cause}"))), &context.events),
     }
 }
 
-async fn run(command: Command, context: &Context) -> Result<Summary> {
+async fn run(command: Command, transcript: &mcp::Transcript, context: &Context) -> Result<Summary> {
     let mut interrupt = Interrupt::listen(context.global.watch_stdin)?;
     antigen_sandbox::PrivateFolder::remove_leftovers();
     let result = tokio::select! {
         // A terminal's Ctrl-C may reach a child too, whose death must not be reported as the cause.
         biased;
         () = interrupt.arrival() => Ok(Summary::new(Outcome::Interrupted, Some("Interrupted.".to_owned()))),
-        result = dispatch(command, context) => result,
+        result = dispatch(command, transcript, context) => result,
     };
     // A second Ctrl-C gives up on it.
     tokio::select! {
@@ -77,7 +79,7 @@ async fn run(command: Command, context: &Context) -> Result<Summary> {
     result
 }
 
-async fn dispatch(command: Command, context: &Context) -> Result<Summary> {
+async fn dispatch(command: Command, transcript: &mcp::Transcript, context: &Context) -> Result<Summary> {
     match command {
         Command::Init(options) => commands::init::run(&options, context).await,
         Command::Generate(options) => commands::generate::run(&options, context).await,
@@ -86,6 +88,9 @@ async fn dispatch(command: Command, context: &Context) -> Result<Summary> {
         Command::Replay(options) => commands::replay::run(&options, context).await,
         Command::Unit(options) => commands::unit::run(&options, context).await,
         Command::Debt(options) => commands::unit::debt(&options, context).await,
+        Command::Brief(options) => commands::agent::brief(&options, context).await,
+        Command::Check(options) => commands::agent::check(&options, context).await,
+        Command::Mcp(focus) => mcp::serve(focus, transcript, context).await,
         Command::Merge(options) => commands::merge::run(&options, context),
         Command::Serve(options) => commands::serve::run(&options, context).await,
         Command::Config(options) => commands::config::run(&options, context).await,

@@ -153,7 +153,7 @@ impl<'a> ExistingTests<'a> {
 }
 
 /// Empty unless the project's suite is one that Antigen wrote in Python or TypeScript.
-fn generated_suites_command(settings: &Settings) -> Result<Vec<String>> {
+pub fn generated_suites_command(settings: &Settings) -> Result<Vec<String>> {
     let Settings { project, config, .. } = settings;
     let language = config.language.unwrap_or_else(|| default_language(project, &config.output_dir));
     if language == SuiteLanguage::Java || existing_folder(project, &config.output_dir, language).is_none() {

@@ -1,6 +1,7 @@
 //! The commands. Only they join languages, judges and authors. Each returns how the run ended, and reports all else
 //! through events.
 
+pub mod agent;
 mod application;
 mod author;
 pub mod challenge;

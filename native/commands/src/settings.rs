@@ -110,6 +110,7 @@ impl Settings {
         unit.is_interactive |= options.interactive;
         unit.is_dry_run |= options.dry_run;
         self.config.validation.fail_on_findings |= options.fail_on_findings;
+        self.config.llm.draft &= !options.no_draft;
         self
     }
 

@@ -68,6 +68,7 @@ pub enum Event {
         #[serde(skip_serializing_if = "Option::is_none")]
         seconds_left: Option<u64>,
     },
+    Briefed(crate::Brief),
     /// The run goes on, and has had nothing to say for some seconds.
     Waiting {
         seconds: u64,

@@ -1,5 +1,6 @@
 //! What a run reports. These types are written as JSON, so their names and fields are part of the public interface.
 
+mod brief;
 pub mod challenge;
 mod contract;
 mod event;
@@ -14,6 +15,7 @@ mod test_run;
 pub mod unit;
 mod usage;
 
+pub use brief::{Brief, BriefList};
 pub use contract::{ChangeCounts, Regression, SuiteChanges};
 pub use event::{Event, Events, Outcome, PROTOCOL_VERSION, Stage, Summary};
 pub use exploration::{Access, Exploration, Observation, PlannedOperation, RefusedRequest, Suggestions, Unreached};

@@ -31,4 +31,4 @@ pub use parts::{split_java, split_python, split_typescript};
 pub use script::Group;
 pub use suite_file::{FilePart, Import, SuiteFile, is_run_of};
 pub use test_file::{Joined, TestFile};
-pub use unit::{cases_of, read_unit, surroundings};
+pub use unit::{cases_of, read_unit};

@@ -1,6 +1,8 @@
 //! The built-in author of unit tests. Its module runs the code, and it keeps those records that gain something.
 
-use antigen_base::{Result, Suite};
+use std::sync::Mutex;
+
+use antigen_base::{Result, Suite, lock};
 use antigen_engine::{AttemptResult, Author, AuthorInput, AuthorStatus};
 use antigen_events::unit::Unit;
 use antigen_events::{Event, Events, Measurement, Progress, Step};
@@ -11,19 +13,20 @@ use crate::{Candidates, Task};
 
 pub struct Recorder<'a> {
     task: Task<'a>,
-    candidates: Candidates,
+    /// A model may go on with them.
+    candidates: &'a Mutex<Candidates>,
     events: Events,
     has_written: bool,
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(task: Task<'a>, candidates: Candidates, events: Events) -> Self {
+    pub fn new(task: Task<'a>, candidates: &'a Mutex<Candidates>, events: Events) -> Self {
         Self { task, candidates, events, has_written: false }
     }
 
     fn due(&self) -> Vec<(usize, &'a Unit)> {
         let has_work =
-            |(_, unit): &(usize, &Unit)| !self.has_written && self.task.has_work(unit, &self.candidates, true);
+            |(_, unit): &(usize, &Unit)| !self.has_written && self.task.has_work(unit, &lock(self.candidates), true);
         self.task.targets.iter().enumerate().filter(has_work).collect()
     }
 }
@@ -39,7 +42,7 @@ impl Author<Measurement> for Recorder<'_> {
     }
 
     fn build_on(&mut self, _: AuthorInput<'_, Measurement>) -> Option<Suite> {
-        Some(self.candidates.suite())
+        Some(lock(self.candidates).suite())
     }
 
     async fn write(&mut self, _: Option<&AttemptResult<Measurement>>) -> Result<Step<Suite>> {
@@ -55,16 +58,16 @@ impl Author<Measurement> for Recorder<'_> {
         };
         let records: Result<Vec<_>> = stream::iter(records).buffer_unordered(jobs).inspect(count).try_collect().await;
         for (target, recording) in records? {
-            self.candidates.offer(target, "", &recording.source);
-            self.candidates.mark_main_paths(target, &recording.main_paths);
+            lock(self.candidates).offer(target, &recording.source);
+            lock(self.candidates).mark_main_paths(target, &recording.main_paths);
         }
-        Ok(Ok(self.candidates.suite()))
+        Ok(Ok(lock(self.candidates).suite()))
     }
 
     fn review(&mut self, result: &AttemptResult<Measurement>) -> Option<Suite> {
-        let rest = self.candidates.review(result);
+        let rest = lock(self.candidates).review(result);
         let (faulty, needless): (Vec<_>, Vec<_>) =
-            self.candidates.take_rejections().into_iter().partition(|it| it.code.is_some());
+            lock(self.candidates).take_rejections().into_iter().partition(|it| it.code.is_some());
         if !faulty.is_empty() {
             self.events.emit(Event::Rejected { tests: faulty.into_iter().map(|it| it.note).collect() });
         }

@@ -1,7 +1,7 @@
 //! Authors that ask a model to write the tests.
 //!
 //! `author` hands out one assignment for each resource, a `backend` answers it, and the `candidates` keeps each test that
-//! the loop proves. `units` does so for each method of a unit. Only `api` and `agent` know a provider.
+//! the loop proves. `units` does so for each unit. Only `api` and `agent` know a provider.
 
 mod agent;
 mod api;
@@ -25,6 +25,7 @@ pub use backend::{Answer, Backend, ModelError, NOTHING_TO_ADD, Prompt, Question,
 pub use candidates::is_by_a_model;
 pub use debug::debug;
 pub use model_context::ModelContext;
+pub use prompt::excerpt::operations as describe_operations;
 pub use prompt::read_template;
 pub use units::{RetryLimits, UnitAuthor};
 pub use values::ModelValues;

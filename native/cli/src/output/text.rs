@@ -2,18 +2,31 @@
 
 use std::fmt::Display;
 
-use antigen_events::{Event, Feedback, Outcome, Stage, Summary, TestNote};
+use antigen_events::{Brief, Event, Feedback, Outcome, Stage, Summary, TestNote};
 
 use super::{challenge, contract, exploration, findings, judgement, units, usage};
 
 /// How many items of a list are shown without --verbose.
 pub const SHORT_LIST: usize = 10;
+/// A brief is a list of work, and is read to its end.
+const BRIEF_LIST: usize = 40;
 
 pub fn lines(event: &Event, is_verbose: bool, command: &str) -> Vec<String> {
     let mut page = Page { lines: Vec::new(), is_verbose };
     let is_of_units = ["unit", "debt"].contains(&command);
+    let is_brief = ["brief", "check"].contains(&command);
     match event {
         Event::Started { .. } | Event::Progress { .. } => {}
+        Event::Briefed(brief) => briefed(brief, &mut page),
+        Event::Finished(summary) if is_brief && summary.outcome == Outcome::Success => {}
+        // The brief has all that these say, and an agent pays for each line.
+        Event::StageStarted { .. }
+        | Event::StageFinished { .. }
+        | Event::AttemptFailed { .. }
+        | Event::ServerReady { .. }
+        | Event::Measured { .. }
+        | Event::Judged(_)
+            if is_brief => {}
         Event::Waiting { seconds } => page.say(format!("  still working, {seconds} s so far")),
         Event::Notice { message } => page.say(message),
         Event::Warning { message } => page.say(format!("warning: {message}")),
@@ -71,6 +84,15 @@ pub fn lines(event: &Event, is_verbose: bool, command: &str) -> Vec<String> {
         Event::Finished(summary) => conclude(summary, &mut page),
     }
     page.lines
+}
+
+fn briefed(Brief { subject, scores, lists }: &Brief, page: &mut Page) {
+    page.say(format!("=== {subject} ==="));
+    for (name, tally) in scores.iter().filter(|(_, it)| it.total > 0) {
+        page.say(format!("  {:12}{} ({} of {})", format!("{name}:"), tally.percent(), tally.covered, tally.total));
+    }
+    let limit = if page.is_verbose { usize::MAX } else { BRIEF_LIST };
+    lists.iter().for_each(|list| page.list_up_to(limit, list.title, &list.items));
 }
 
 pub fn progress(done: usize, total: usize, of: &str, seconds_left: Option<u64>) -> String {

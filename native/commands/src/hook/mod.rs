@@ -8,6 +8,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+pub(crate) use check::is_unit_test;
+
 use antigen_base::{Error, Result, files};
 
 use serde_json::{Value, json};
@@ -16,7 +18,7 @@ use crate::Context;
 
 use crate::options::{Global, HookEvent};
 use crate::settings::Settings;
-use check::{Depth, is_unit_test, problems};
+use check::{Depth, problems};
 
 /// An agent that cannot make the tests pass must be able to stop and say so.
 const MAX_BLOCKS: usize = 5;

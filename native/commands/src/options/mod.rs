@@ -1,5 +1,6 @@
 //! The options of each command. An option that is absent leaves its setting to antigen.yml.
 
+mod agent;
 mod challenge;
 mod unit;
 
@@ -15,6 +16,7 @@ use antigen_jvm::BuildTool;
 use antigen_report::Shard;
 use clap::{Args, ValueEnum};
 
+pub use agent::{Brief, Check, Focus};
 pub use challenge::Challenge;
 pub use unit::{Code, Phase, Unit};
 
@@ -196,7 +198,7 @@ pub struct Replay {
 }
 
 /// The tests that are already there.
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Existing {
     #[command(flatten)]
     pub target: Target,
@@ -244,7 +246,7 @@ pub struct Serve {
 }
 
 /// The API under test. These are checked later, since clap's errors repeat a value, which may be a credential.
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 pub struct Target {
     /// The API's OpenAPI or Swagger description
     #[arg(long, value_name = "FILE|URL", env = "ANTIGEN_SPEC")]

@@ -50,6 +50,9 @@ pub struct Unit {
     /// Say which test libraries are missing, and the lines that add them
     #[arg(long)]
     pub check_env: bool,
+    /// Have the model write all the tests, without the built-in author's draft
+    #[arg(long)]
+    pub no_draft: bool,
     /// Exit with 1 if a finding is not waived
     #[arg(long)]
     pub fail_on_findings: bool,
@@ -72,7 +75,7 @@ pub enum Phase {
 }
 
 /// The code to measure, and how.
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Code {
     /// A source file, folder, class or package; may be repeated [default: the whole project]
     #[arg(short, long, value_name = "NAME")]

@@ -17,8 +17,10 @@ use antigen_syntax::Catalog;
 use crate::Context;
 use crate::options::{Code, Phase, Unit};
 use crate::settings::Settings;
+use crate::workspace::Workspace;
 use run_summary::RunSummary;
-use subject::{Depth, Subject};
+pub(crate) use run_summary::judge_options;
+use subject::{Depth, Subject, Work};
 use writing::Writing;
 
 pub async fn run(options: &Unit, context: &Context) -> Result<Summary> {
@@ -79,6 +81,20 @@ pub async fn debt(options: &Code, context: &Context) -> Result<Summary> {
         run_summary.note(&*module, done)?;
     }
     run_summary.close()
+}
+
+/// The modules as their folders show them, with nothing built. Fails if a target is none of their code.
+pub(crate) async fn find_sources(targets: &[String], context: &Context) -> Result<Vec<Box<dyn Module>>> {
+    let code = Code { target: targets.to_vec(), ..Code::default() };
+    let settings = Settings::for_code(context, &code)?;
+    Ok(Subject::find(&code, &settings, context, Depth::Sources).await?.modules)
+}
+
+/// Builds the project, and returns each module that has targets with those.
+pub(crate) async fn open<'a>(code: &Code, settings: &'a Settings, context: &'a Context) -> Result<(Workspace<'a>, Vec<Work>)> {
+    let mut subject = Subject::find(code, settings, context, Depth::Built).await?;
+    let units = subject.all_units();
+    Ok((subject.workspace()?, subject.work(&Catalog::of(&units))))
 }
 
 /// Fails if a module lacks a library without which no test can be written.

@@ -93,13 +93,7 @@ impl<'a> RunSummary<'a> {
     }
 
     pub fn new_judge<'t>(&self, module: &dyn Module, targets: &'t [Unit]) -> CodeJudge<'t> {
-        let tier = self.settings.config.unit.tier;
-        let judge_options = JudgeOptions {
-            has_mutants: tier != Tier::Light,
-            reruns: if tier == Tier::Thorough { 4 } else { 1 },
-            results: Some(self.workspace.layout.work.join("units/results")),
-            is_fresh: self.settings.is_fresh,
-        };
+        let judge_options = judge_options(self.settings, &self.workspace);
         let (goal, requirements) = (self.has_goal.then_some(self.goal), &self.settings.config.requirements);
         CodeJudge::new(module, targets, goal, judge_options, requirements, &self.context.secrets)
     }
@@ -237,6 +231,17 @@ impl<'a> RunSummary<'a> {
         let root = format!("{}/", self.settings.name_of(project)).trim_start_matches('/').to_owned();
         let code = CodeReport { figures: measurement.figures(), measurement, debts, finding_groups, root, sources };
         self.workspace.publish(&Report::of_code(code), "").map(drop)
+    }
+}
+
+pub fn judge_options(settings: &Settings, workspace: &Workspace) -> JudgeOptions {
+    let tier = settings.config.unit.tier;
+    JudgeOptions {
+        has_mutants: tier != Tier::Light,
+        reruns: if tier == Tier::Thorough { 4 } else { 1 },
+        results: Some(workspace.layout.work.join("units/results")),
+        is_fresh: settings.is_fresh,
+        locates_failures: true,
     }
 }
 

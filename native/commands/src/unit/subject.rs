@@ -23,6 +23,9 @@ pub enum Depth {
     Built,
 }
 
+/// A module and its targets.
+pub type Work = (Box<dyn Module>, Vec<Unit>);
+
 pub struct Subject<'a> {
     pub modules: Vec<Box<dyn Module>>,
     scope: Scope,
@@ -99,7 +102,7 @@ impl<'a> Subject<'a> {
     }
 
     /// Each module that has targets, with their cases and strategies.
-    pub fn work(&mut self, catalog: &Catalog) -> Vec<(Box<dyn Module>, Vec<Unit>)> {
+    pub fn work(&mut self, catalog: &Catalog) -> Vec<Work> {
         let with_targets = |module: Box<dyn Module>| {
             let planned = |unit: &Unit| Unit {
                 strategy: Some(choose_strategy(

@@ -1,5 +1,7 @@
 //! Has an author write one module's tests.
 
+use std::sync::Mutex;
+
 use antigen_base::{Error, Layout, Result};
 use antigen_candidates::{Candidates, Recorder, Task};
 use antigen_engine::{AttemptResult, Author, Generation, SuiteStore};
@@ -31,14 +33,17 @@ pub struct Writing<'a> {
 pub async fn choose(options: &options::Unit, settings: &Settings, context: &Context) -> Result<Choice> {
     let config = &settings.config;
     let choice = Choice::make(&ModelOptions::read(&options.model, None, config, context)?, config, context).await?;
-    let is_beyond_it = |technique: &Technique| !matches!(technique, Technique::Example | Technique::MockBased);
-    match config.unit.technique.filter(is_beyond_it).filter(|_| matches!(choice, Choice::Builtin)) {
+    match config.unit.technique.filter(|it| is_beyond_built_in(*it)).filter(|_| matches!(choice, Choice::Builtin)) {
         Some(technique) => {
             Err(Error::bad_input(format!("The built-in author cannot write {} tests", technique.name()))
                 .hint("Choose a model with --author, or the technique example or mock-based."))
         }
         None => Ok(choice),
     }
+}
+
+fn is_beyond_built_in(technique: Technique) -> bool {
+    !matches!(technique, Technique::Example | Technique::MockBased)
 }
 
 impl<'a> Writing<'a> {
@@ -80,34 +85,31 @@ impl<'a> Writing<'a> {
         require_libraries(module)?;
         let (config, events, layout) =
             (&self.settings.config.unit, &self.model_context.events, &run_summary.workspace.layout);
-        let jobs = if self.backend.is_some() { self.settings.questions } else { self.settings.workers };
         let task = Task {
             module,
             targets: &targets,
             goal: run_summary.goal,
             requirements: &self.settings.config.requirements,
             only_fills_gaps: self.options.validate_only,
-            jobs,
+            jobs: self.settings.workers,
         };
         let retry_limits = RetryLimits { rounds: config.stale_rounds, least_gain: config.min_gain };
-        let (author, max_attempts): (Box<dyn Author<Measurement>>, _) = match &self.backend {
-            Some(backend) => {
-                (Box::new(UnitAuthor::new(task, catalog, backend, &self.model_context, retry_limits)), config.rounds)
-            }
-            None => (
-                Box::new(Recorder::new(
-                    task,
-                    Candidates::new(module, &targets, &self.model_context.secrets),
-                    events.clone(),
-                )),
-                1,
-            ),
-        };
+        let candidates = &Mutex::new(Candidates::new(module, &targets, &self.model_context.secrets));
+        let wants_draft = self.settings.config.llm.draft && module.can_record() && !config.technique.is_some_and(is_beyond_built_in);
+        let mut authors: Vec<Box<dyn Author<Measurement>>> = Vec::new();
+        if self.backend.is_none() || wants_draft {
+            authors.push(Box::new(Recorder::new(task, candidates, events.clone())));
+        }
+        if let Some(backend) = &self.backend {
+            let task = Task { jobs: self.settings.questions, ..task };
+            authors.push(Box::new(UnitAuthor::new(task, candidates, catalog, backend, &self.model_context, retry_limits)));
+        }
+        let max_attempts = if self.backend.is_some() { config.rounds } else { 1 };
         let tree = &TestTree::new(&layout.project, &layout.work, targets.iter().map(|unit| module.test_location(unit)));
         let output: &dyn SuiteStore = if config.is_interactive { &DryRunStore } else { tree };
         let last_stage = if self.options.step == Some(Phase::Generate) { Stage::Compile } else { Stage::Judge };
-        let (toolchain, mut judge, mut authors) =
-            (&mut Compiler { module, targets: &targets }, run_summary.new_judge(module, &targets), [author]);
+        let (toolchain, mut judge) =
+            (&mut Compiler { module, targets: &targets }, run_summary.new_judge(module, &targets));
         events.notice("\n=== The tests that are there ===");
         let conclusion = Generation { toolchain, judge: &mut judge, output, max_attempts, last_stage, events }
             .run(&mut authors)
@@ -126,7 +128,7 @@ impl<'a> Writing<'a> {
         if let Err(error) = module.format(&files).await {
             events.warning(format!("The project's formatter has failed on the new tests. {}", error.message));
         }
-        run_summary.add_writing(conclusion.attempts, files, authors[0].account());
+        run_summary.add_writing(conclusion.attempts, files, authors.last().and_then(|author| author.account()));
         run_summary.add(&targets, result)
     }
 

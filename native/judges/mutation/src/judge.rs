@@ -31,6 +31,8 @@ pub struct JudgeOptions {
     pub results: Option<PathBuf>,
     /// Whether to reuse none of them.
     pub is_fresh: bool,
+    /// Whether to look for the mutant on which a failing test passes.
+    pub locates_failures: bool,
 }
 
 pub struct CodeJudge<'a> {
@@ -333,7 +335,7 @@ impl<'a> Judge<Box<dyn Build + 'a>> for CodeJudge<'a> {
             flaws: self.flaws.clone(),
             ..Measurement::default()
         };
-        self.suspects.judge(&*build, &run, &mut measurement).await?;
+        self.suspects.judge(&*build, &run, &mut measurement, self.judge_options.locates_failures).await?;
         measurement.shortfalls = self.goal.map(|goal| goal.shortfalls(&measurement, self.targets)).unwrap_or_default();
         Ok(AttemptResult::Scored(Box::new(measurement)))
     }

@@ -21,7 +21,7 @@ use async_trait::async_trait;
 pub use build_tool::{BuildChoice, BuildTool, Facts, MainCode, Purpose, path_list, version_of};
 pub use build_tool::{Declared, SuiteNeeds, api_test_suite, format, prepare_build};
 pub use spring_boot::SpringApplication;
-pub use units::JvmModule;
+pub use units::{JvmModule, keep_compilers_warm};
 pub use workers::{
     HOST_COMMAND, JUNIT, Jdk, Jvm, JvmSettings, Library, Modules, SHARED_SOURCES, TEST_APPLICATION, WarmUp,
     argument_file, check_libraries, declaration, declarations, host_worker, java_command, quick_options,

@@ -8,7 +8,6 @@ mod kotlin;
 mod layer;
 mod node;
 mod python;
-mod surroundings;
 
 use std::collections::HashMap;
 
@@ -20,7 +19,6 @@ use crate::Language;
 use crate::tree::{child, children, descendants, header, is_comment, one_line, text};
 
 pub use constraints::cases as cases_of;
-pub use surroundings::surroundings;
 
 const MAX_EXAMPLES: usize = 80;
 

@@ -25,7 +25,8 @@ pub struct CandidateFile {
 
 pub struct Entry {
     pub member: Member,
-    pub topic: String,
+    /// Whether an earlier author wrote it.
+    pub is_draft: bool,
     pub reached: Reached,
     /// Whether it shows a suspected bug, and is disabled.
     pub is_suspect: bool,
@@ -41,8 +42,8 @@ pub enum Reached {
 }
 
 impl Entry {
-    pub fn new(member: Member, topic: &str) -> Self {
-        Self { member, topic: topic.to_owned(), reached: Reached::Written, is_suspect: false, is_main_path: false }
+    pub fn new(member: Member) -> Self {
+        Self { member, is_draft: false, reached: Reached::Written, is_suspect: false, is_main_path: false }
     }
 
     pub fn is_pending(&self) -> bool {

@@ -27,8 +27,6 @@ pub struct Candidates {
 #[derive(Debug, Clone)]
 pub struct Rejection {
     pub target: usize,
-    /// What the author gave with it.
-    pub topic: String,
     pub note: TestNote,
     /// The member, unless all that is wrong with it is that it gains nothing.
     pub code: Option<String>,
@@ -65,7 +63,7 @@ impl Candidates {
     }
 
     /// Adds as pending the members of `source` that the target's test class lacks. Returns whether it holds a class.
-    pub fn offer(&mut self, target: usize, topic: &str, source: &str) -> bool {
+    pub fn offer(&mut self, target: usize, source: &str) -> bool {
         let candidate_file = &mut self.files[target];
         let Some(offered) = candidate_file.read(source) else { return false };
         candidate_file.open(&offered);
@@ -79,7 +77,7 @@ impl Candidates {
                 None => lint::objection(member, &visible, &self.secrets).or_else(|| offered.head.cheat(&self.secrets)),
             };
             self.funnel.written += usize::from(member.role == Role::Test);
-            let entry = Entry::new(member.clone(), topic);
+            let entry = Entry::new(member.clone());
             match objection {
                 Some(reason) => self.note(target, &entry, reason, true),
                 None => self.files[target].entries.push(entry),
@@ -92,6 +90,16 @@ impl Candidates {
     /// Such a test stays even if tests of special cases cover all that it does.
     pub fn mark_main_paths(&mut self, target: usize, names: &[String]) {
         self.files[target].entries.iter_mut().for_each(|entry| entry.is_main_path |= names.contains(&entry.member.name));
+    }
+
+    /// The next author's funnel counts only its own tests.
+    pub fn end_draft(&mut self) {
+        self.files.iter_mut().flat_map(|file| &mut file.entries).for_each(|entry| entry.is_draft = true);
+        self.funnel = Funnel::default();
+    }
+
+    pub fn has_draft(&self, target: usize) -> bool {
+        self.files[target].entries.iter().any(|entry| entry.is_draft)
     }
 
     /// The files that differ from the project's.
@@ -118,6 +126,6 @@ impl Candidates {
             reason: self.secrets.mask(&reason),
         };
         let code = is_faulty.then(|| self.secrets.mask(&entry.member.code.text));
-        self.rejections.push(Rejection { target, topic: entry.topic.clone(), note, code });
+        self.rejections.push(Rejection { target, note, code });
     }
 }

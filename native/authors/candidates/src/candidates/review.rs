@@ -80,7 +80,7 @@ impl Candidates {
             for TestNote { test, reason } in &rejected {
                 let Some(index) = index_of(&self.files[target], test) else { continue };
                 let entry = self.files[target].entries.remove(index);
-                self.funnel.kept -= usize::from(!entry.is_pending() && !entry.is_suspect);
+                self.funnel.kept -= usize::from(!entry.is_pending() && !entry.is_suspect && !entry.is_draft);
                 self.note(target, &entry, reason.clone(), true);
             }
         }

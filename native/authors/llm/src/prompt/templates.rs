@@ -15,7 +15,7 @@ const TEMPLATES: [(&str, &str); 10] = [
     ("nudge.md", include_str!("../../prompts/nudge.md")),
     ("prefix.md", include_str!("../../prompts/prefix.md")),
     ("task.md", include_str!("../../prompts/task.md")),
-    ("unit-method.md", include_str!("../../prompts/unit-method.md")),
+    ("unit-class.md", include_str!("../../prompts/unit-class.md")),
     ("unit-prefix.md", include_str!("../../prompts/unit-prefix.md")),
     ("values.md", include_str!("../../prompts/values.md")),
 ];

@@ -1,18 +1,21 @@
-//! The least that a model must see to test one method: its code, the types that it touches, and the test class.
+//! What a model is shown of a unit: its code, the types that it touches, and the test class.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use antigen_events::unit::{Lines, Method, TypeKind, TypeOutline, Unit};
 use antigen_runner::units::Description;
-use antigen_syntax::{Catalog, Group, Language, Role, TestFile};
+use antigen_syntax::{Catalog, DocComment, Group, Language, Role, TestFile, calls, doc_comments};
 
 use super::topic::{Topic, helpers};
 
-const MAX_TYPES: usize = 8;
+const MAX_TYPES: usize = 12;
 /// Enough to show the shape of a table of cases.
 const MAX_FIXTURE_LINES: usize = 25;
 const MAX_SIGNATURES: usize = 10;
-const MAX_DECLARATION_CHARS: usize = 160;
+/// A longer test class is shown as its frame, the names of its tests, and a few of them.
+const MAX_WHOLE_TEST_BYTES: usize = 6000;
+const MAX_NAMED_TESTS: usize = 40;
+const EXAMPLES: usize = 2;
 
 pub struct Context<'a> {
     pub unit: &'a Unit,
@@ -24,45 +27,30 @@ pub struct Context<'a> {
 
 impl Context<'_> {
     fn names(&self) -> BTreeSet<&str> {
-        self.topic.methods().flat_map(|method| &method.names).map(String::as_str).collect()
+        self.topic.methods.iter().flat_map(|method| &method.names).map(String::as_str).collect()
     }
 
-    /// The topic's own code, within a sketch of its class.
-    pub fn code(&self) -> String {
-        let (unit, names) = (self.unit, self.names());
-        let owner = self.topic.method.map(|method| method.owner.as_str());
-        let mut lines = antigen_syntax::surroundings(unit, &names);
-        for outline in unit.types.iter().filter(|it| owner.is_none_or(|owner| it.name == owner)) {
-            lines.push(outline.head.clone());
-            let is_named = |declaration: &&String| {
-                words(declaration.split('=').next().unwrap_or_default()).last().is_some_and(|name| names.contains(name))
-            };
-            lines.extend(
-                outline.declarations.iter().filter(is_named).map(|it| it.chars().take(MAX_DECLARATION_CHARS).collect()),
-            );
-            let called = self.topic.method.map(|method| helpers(unit, method)).unwrap_or_default();
-            let is_needed = |method: &&Method| {
-                is_maker(method, outline)
-                    || called.contains(method)
-                    || names.contains(&*method.name) && !method.is_private
-            };
-            let others =
-                unit.methods.iter().filter(|it| it.owner == outline.name && self.topic.methods().all(|own| own != *it));
-            lines.extend(others.filter(is_needed).take(MAX_SIGNATURES).map(|method| method.signature.clone()));
-        }
-        let is_free = |it: &&Method| {
-            it.owner.is_empty() && names.contains(&*it.name) && self.topic.methods().all(|own| own != *it)
+    /// The whole source, or else only the methods that are open and those that they need, and the heads of the others.
+    pub fn code(&self, is_whole: bool) -> String {
+        let (unit, open) = (self.unit, BTreeSet::from_iter(self.topic.open_lines()));
+        let is_shown = |method: &Method| {
+            let calls_open = || helpers(unit, method).iter().any(|it| self.topic.methods.contains(it));
+            let is_helper = || self.topic.methods.iter().any(|it| helpers(unit, it).contains(&method));
+            is_whole || self.topic.methods.contains(&method) || is_helper() || !method.is_private && calls_open()
         };
-        lines.extend(unit.methods.iter().filter(is_free).take(MAX_SIGNATURES).map(|it| it.signature.clone()));
-        let comments = antigen_syntax::doc_comments(unit);
-        lines.extend(self.topic.methods().map(|method| {
-            let own = comments.iter().filter(|it| it.method == Some(method)).map(|it| it.lines.first);
-            unit.numbered(Lines { first: own.fold(method.lines.first, u32::min), ..method.lines })
-        }));
-        let is_loose = |line: &u32| self.topic.methods().all(|method| !method.lines.range().contains(line));
-        let gaps = self.topic.gaps.iter().flat_map(|gaps| &gaps.lines).filter(|it| !it.covered).map(|it| it.line);
-        lines.extend(gaps.filter(is_loose).map(|line| unit.numbered(Lines { first: line, last: line })));
-        lines.join("\n")
+        let folded: Vec<&Method> = unit.methods.iter().filter(|it| !is_shown(it)).collect();
+        let is_licence = |it: &DocComment| it.method.is_none() && it.lines.first == 1 && it.text.to_lowercase().contains("licen");
+        let is_cut = |it: &DocComment| is_licence(it) || !is_whole && it.method.is_none_or(|method| folded.contains(&method));
+        let cut: Vec<Lines> = doc_comments(unit).iter().filter(|it| is_cut(it)).map(|it| it.lines).collect();
+        let line = |(text, number): (&str, u32)| match folded.iter().find(|it| it.lines.range().contains(&number)) {
+            Some(method) => (number == method.lines.last && !method.is_private).then(|| format!("{} …", method.signature)),
+            None if open.contains(&number) => Some(format!("{number} {text}")),
+            None if text.trim().is_empty() || cut.iter().any(|it| it.range().contains(&number)) => None,
+            None => Some(text.to_owned()),
+        };
+        // Only Python's indentation means something.
+        let trimmed = unit.source.lines().map(|text| if unit.language == "python" { text } else { text.trim() });
+        trimmed.zip(1..).filter_map(line).collect::<Vec<_>>().join("\n")
     }
 
     pub fn types(&self) -> String {
@@ -70,7 +58,8 @@ impl Context<'_> {
         let dependencies = unit.dependencies.iter().flat_map(|it| words(&it.type_name));
         let mut wanted: Vec<&str> = self
             .topic
-            .methods()
+            .methods
+            .iter()
             .flat_map(|it| words(&it.signature))
             .chain(dependencies)
             .chain(names.iter().copied())
@@ -79,8 +68,7 @@ impl Context<'_> {
         let mut index = 0;
         while let Some(&name) = wanted.get(index).filter(|_| sketches.len() < MAX_TYPES) {
             index += 1;
-            let is_own =
-                self.topic.method.is_none_or(|it| it.owner == name) && unit.types.iter().any(|it| it.name == name);
+            let is_own = unit.types.iter().any(|it| it.name == name);
             if is_own || !name.starts_with(char::is_uppercase) || !seen.insert(name) {
                 continue;
             }
@@ -129,8 +117,12 @@ impl Context<'_> {
         format!("{}{body}{package}", outline.head.trim_start_matches("public "))
     }
 
-    /// Its frame, its fixtures, and the names of its tests of this topic.
-    pub fn test_class(&self, class: &TestFile) -> String {
+    /// All of a short one. Of another its frame, its fixtures, and its tests of the methods that are open.
+    pub fn test_class(&self, class: &TestFile, is_whole: bool) -> String {
+        if is_whole && class.source.len() <= MAX_WHOLE_TEST_BYTES {
+            return class.source.trim().to_owned();
+        }
+        let mut related = 0;
         let mut lines = vec![class.head.text.trim().rsplit("*/").next().unwrap_or_default().trim().to_owned()];
         if class.tests().any(|test| test.code.asserts.is_some()) {
             lines.extend(class.imports.iter().cloned());
@@ -147,9 +139,10 @@ impl Context<'_> {
                     lines.extend(member.code.text.lines().take(MAX_FIXTURE_LINES).map(str::to_owned))
                 }
                 Role::Helper => lines.push(first_line()),
-                Role::Test if self.topic.method.is_some_and(|it| member.code.names.contains(&it.name)) => {
+                Role::Test if related < MAX_NAMED_TESTS && self.topic.methods.iter().any(|it| calls(member, it)) => {
                     let mark = if self.unit.language == "python" { "#" } else { "//" };
-                    lines.push(format!("    {mark} test: {}", member.name))
+                    lines.push(if related < EXAMPLES { member.code.text.clone() } else { format!("{mark} test: {}", member.name) });
+                    related += 1;
                 }
                 Role::Test => {}
             }

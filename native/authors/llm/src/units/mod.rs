@@ -1,17 +1,17 @@
-//! A model's attempts at unit tests: each asks about one method at a time, with what its tests still miss.
+//! A model's attempts at unit tests: each asks once about a unit, with what its tests still miss.
 
 mod context;
 mod question;
 mod topic;
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard};
 
 use antigen_base::{Error, Result, Suite, lock};
 use antigen_candidates::{Candidates, Rejection, Task};
 use antigen_engine::{AttemptResult, Author, AuthorInput, AuthorStatus};
 use antigen_events::{AuthorSummary, Event, Measurement, Step};
-use antigen_syntax::Catalog;
+use antigen_syntax::{Catalog, expectations};
 use async_trait::async_trait;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
@@ -33,8 +33,8 @@ pub struct UnitAuthor<'a> {
     backend: &'a Backend,
     model_context: &'a ModelContext,
     retry_limits: RetryLimits,
-    /// Questions are under way side by side, and each answer goes in before its target's next question.
-    candidates: Mutex<Candidates>,
+    /// They hold the built-in author's draft, if there is one.
+    candidates: &'a Mutex<Candidates>,
     /// One for each target.
     progress: Vec<Progress>,
     rejections: Vec<Rejection>,
@@ -47,15 +47,14 @@ struct Progress {
     stale_rounds: u32,
     /// Its share of lines, branches and mutants when the round that is under way began.
     before: Option<f64>,
-    /// The topics that the model has nothing more for.
-    closed: HashSet<String>,
+    /// Whether the model has nothing more for it.
+    is_closed: bool,
 }
 
-/// What came of one target's questions.
+/// What came of one target's question.
 #[derive(Default)]
 struct Session {
-    answers: usize,
-    closed: Vec<String>,
+    is_closed: bool,
     outage: Option<Error>,
     is_over_budget: bool,
 }
@@ -63,12 +62,12 @@ struct Session {
 impl<'a> UnitAuthor<'a> {
     pub fn new(
         task: Task<'a>,
+        candidates: &'a Mutex<Candidates>,
         catalog: &'a Catalog<'a>,
         backend: &'a Backend,
         model_context: &'a ModelContext,
         retry_limits: RetryLimits,
     ) -> Self {
-        let candidates = Mutex::new(Candidates::new(task.module, task.targets, &model_context.secrets));
         let progress = task.targets.iter().map(|_| Progress::default()).collect();
         Self {
             task,
@@ -84,25 +83,29 @@ impl<'a> UnitAuthor<'a> {
     }
 
     fn candidates(&self) -> MutexGuard<'_, Candidates> {
-        lock(&self.candidates)
+        lock(self.candidates)
     }
 
-    fn topics(&self, target: usize) -> Vec<Topic<'a>> {
+    /// `None` if there is nothing to ask.
+    fn topic(&self, target: usize) -> Option<Topic<'a>> {
         let (unit, progress, candidates) = (&self.task.targets[target], &self.progress[target], self.candidates());
-        if self.is_over_budget
-            || progress.stale_rounds >= self.retry_limits.rounds
-            || !self.task.has_work(unit, &candidates, progress.rounds == 0)
-        {
-            return Vec::new();
+        if self.is_over_budget || progress.is_closed || progress.stale_rounds >= self.retry_limits.rounds {
+            return None;
         }
         let measured = candidates.best.as_ref().and_then(|best| best.file(&unit.file));
-        let mut topics = Topic::all(unit, measured, self.task.goal);
-        // The gaps of a method with a bug can often be closed only by a test that expects the bug.
         let faulty = candidates.best.iter().flat_map(|it| &it.faulty_methods).filter(|(file, _)| *file == unit.file);
-        let faulty: Vec<&String> = faulty.map(|(_, method)| method).collect();
-        let is_faulty = |topic: &Topic| topic.methods().any(|method| faulty.contains(&&method.name));
-        topics.retain(|topic| !progress.closed.contains(&topic.name) && !is_faulty(topic));
-        topics
+        let faulty: BTreeSet<String> = faulty.map(|(_, method)| method.clone()).collect();
+        let topic = Topic::of(unit, measured, self.task.goal, Vec::from_iter(faulty));
+        let has_gaps = topic.is_open() && self.task.has_work(unit, &candidates, progress.rounds == 0);
+        (has_gaps || self.checks_docs(target, &candidates)).then_some(topic)
+    }
+
+    /// A draft pins a bug as readily as a feature, so a model reads the docs even where the draft leaves no gap.
+    fn checks_docs(&self, target: usize, candidates: &Candidates) -> bool {
+        let unit = &self.task.targets[target];
+        self.progress[target].rounds == 0
+            && candidates.has_draft(target)
+            && expectations(unit, self.task.requirements).iter().any(|it| it.method.is_some())
     }
 
     fn share(&self, target: usize) -> f64 {
@@ -111,29 +114,24 @@ impl<'a> UnitAuthor<'a> {
         measured.map_or(0.0, |file| file.figures().overall().share())
     }
 
-    async fn ask_about(&self, target: usize, topics: Vec<Topic<'a>>) -> Result<(usize, Session)> {
-        let (unit, events, mut session) = (&self.task.targets[target], &self.model_context.events, Session::default());
-        let asker = Asker::new(self, target).await?;
-        for topic in topics {
-            events.notice(format!("{}: asking {}...", topic.title(unit), self.backend.title()));
-            let question = asker.question(&topic, &self.candidates())?;
-            let answer = self.backend.ask(&question, self.model_context).await?;
-            let is_refused = matches!(answer.model_error, Some(ModelError::Refusal(_)));
-            session.closed.extend((answer.has_nothing_to_add() || is_refused).then(|| topic.name.clone()));
-            match answer.model_error {
-                Some(ModelError::OverBudget) => return Ok((target, Session { is_over_budget: true, ..session })),
-                Some(ModelError::Outage(error)) => return Ok((target, Session { outage: Some(error), ..session })),
-                Some(ModelError::Shortfall(reason) | ModelError::Refusal(reason)) => {
-                    events.warning(format!("{}: {reason}", topic.title(unit)))
-                }
-                None => {}
+    async fn ask_about(&self, target: usize, topic: Topic<'a>) -> Result<(usize, Session)> {
+        let (unit, events) = (&self.task.targets[target], &self.model_context.events);
+        events.notice(format!("{}: asking {}...", unit.name, self.backend.title()));
+        let question = Asker::new(self, target).await?.question(&topic, &self.candidates())?;
+        let answer = self.backend.ask(&question, self.model_context).await?;
+        let is_refused = matches!(answer.model_error, Some(ModelError::Refusal(_)));
+        let session = Session { is_closed: answer.has_nothing_to_add() || is_refused, ..Session::default() };
+        match answer.model_error {
+            Some(ModelError::OverBudget) => return Ok((target, Session { is_over_budget: true, ..session })),
+            Some(ModelError::Outage(error)) => return Ok((target, Session { outage: Some(error), ..session })),
+            Some(ModelError::Shortfall(reason) | ModelError::Refusal(reason)) => {
+                events.warning(format!("{}: {reason}", unit.name))
             }
-            session.answers += 1;
-            let offered =
-                answer.written.iter().filter(|it| self.candidates().offer(target, &topic.name, &it.source)).count();
-            if offered == 0 && !answer.written.is_empty() {
-                events.warning(format!("{}: the reply's code holds no test.", topic.title(unit)));
-            }
+            None => {}
+        }
+        let offered = answer.written.iter().filter(|it| self.candidates().offer(target, &it.source)).count();
+        if offered == 0 && !answer.written.is_empty() {
+            events.warning(format!("{}: the reply's code holds no test.", unit.name));
         }
         Ok((target, session))
     }
@@ -175,19 +173,17 @@ impl Author<Measurement> for UnitAuthor<'_> {
     }
 
     fn build_on(&mut self, _: AuthorInput<'_, Measurement>) -> Option<Suite> {
+        self.candidates().end_draft();
         Some(self.candidates().suite())
     }
 
     async fn write(&mut self, _: Option<&AttemptResult<Measurement>>) -> Result<Step<Suite>> {
-        let due: Vec<_> = (0..self.progress.len())
-            .map(|target| (target, self.topics(target)))
-            .filter(|(_, topics)| !topics.is_empty())
-            .collect();
-        let questions: Vec<_> = due.into_iter().map(|(target, topics)| self.ask_about(target, topics)).collect();
+        let due = (0..self.progress.len()).filter_map(|target| Some((target, self.topic(target)?)));
+        let questions: Vec<_> = due.map(|(target, topic)| self.ask_about(target, topic)).collect();
         let sessions: Result<Vec<_>> = stream::iter(questions).buffer_unordered(self.task.jobs).try_collect().await;
         self.model_context.events.emit(Event::Spent(self.model_context.spent()));
         let sessions = sessions?;
-        let is_all_down = sessions.iter().all(|(_, session)| session.answers == 0);
+        let is_all_down = sessions.iter().all(|(_, session)| session.outage.is_some() || session.is_over_budget);
         for (target, session) in sessions {
             match session.outage {
                 Some(error) if is_all_down => return Err(error),
@@ -198,7 +194,7 @@ impl Author<Measurement> for UnitAuthor<'_> {
             }
             let share = self.share(target);
             let progress = &mut self.progress[target];
-            progress.closed.extend(session.closed);
+            progress.is_closed |= session.is_closed;
             (progress.rounds, progress.before) = (progress.rounds + 1, Some(share));
         }
         if self.is_over_budget {
@@ -225,7 +221,7 @@ impl Author<Measurement> for UnitAuthor<'_> {
     }
 
     fn status(&self) -> AuthorStatus {
-        if (0..self.progress.len()).all(|target| self.topics(target).is_empty()) {
+        if (0..self.progress.len()).all(|target| self.topic(target).is_none()) {
             AuthorStatus::Exhausted
         } else {
             AuthorStatus::HasWork

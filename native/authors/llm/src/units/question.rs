@@ -1,11 +1,11 @@
-//! Puts the question about one topic.
+//! Puts the question about one unit.
 
 use std::collections::BTreeMap;
 
 use antigen_base::{Result, files};
 use antigen_candidates::Candidates;
-use antigen_events::unit::Technique;
-use antigen_events::{ExpectationSource, MeasuredFile, MutantVerdict};
+use antigen_events::unit::{Method, Technique};
+use antigen_events::{ExpectationSource, MeasuredFile, Mutant, MutantVerdict};
 use antigen_runner::units::Description;
 use antigen_syntax::{Expectation, expectations};
 use serde_json::json;
@@ -17,8 +17,8 @@ use crate::backend::NOTHING_TO_ADD;
 use crate::prompt::render;
 use crate::{Backend, Prompt, Question};
 
-const MAX_ITEMS: usize = 20;
-const MAX_REJECTIONS: usize = 5;
+const MAX_ITEMS: usize = 60;
+const MAX_REJECTIONS: usize = 10;
 
 pub struct Asker<'a> {
     author: &'a UnitAuthor<'a>,
@@ -47,17 +47,23 @@ impl<'a> Asker<'a> {
         let (class, is_agent) = (candidates.class(self.target), matches!(backend, Backend::Agent(_)));
         let technique = unit.strategy.as_ref().map_or(Technique::Example, |it| it.technique);
         let gaps = topic.gaps.as_ref().filter(|gaps| gaps.figures().lines.covered > 0);
-        // Once some of it runs, the gaps say more than the cases do.
-        let cases: Vec<&str> = topic
-            .methods()
-            .filter(|_| gaps.is_none())
-            .flat_map(|it| &it.cases)
-            .map(|it| it.description.as_str())
-            .take(MAX_ITEMS)
-            .collect();
-        let rejections =
-            rejections.iter().filter(|it| it.target == self.target && it.topic == topic.name).take(MAX_REJECTIONS);
-        let is_own = |it: &Expectation| it.method.is_none_or(|method| topic.methods().any(|own| own == method));
+        // Once some of a method runs, its gaps say more than its cases do.
+        let is_unrun = |method: &&&Method| {
+            gaps.is_none_or(|it| it.part(|line| method.lines.range().contains(&line)).figures().lines.covered == 0)
+        };
+        let cases = |method: &&Method| {
+            let all: Vec<&str> = method.cases.iter().map(|it| it.description.as_str()).collect();
+            (!all.is_empty()).then(|| format!("{}: {}", method.name, all.join("; ")))
+        };
+        let cases: Vec<String> = topic.methods.iter().filter(is_unrun).filter_map(cases).take(MAX_ITEMS).collect();
+        // What only gains nothing needs no repair.
+        let mut rejections: Vec<_> = rejections.iter().filter(|it| it.target == self.target).collect();
+        rejections.sort_by_key(|it| it.code.is_none());
+        rejections.truncate(MAX_REJECTIONS);
+        let is_first = progress[self.target].rounds == 0;
+        let is_own = |it: &Expectation| is_first || it.method.is_none_or(|method| topic.methods.contains(&method));
+        let mut methods: Vec<&str> = topic.methods.iter().filter(|it| !it.is_private).map(|it| it.name.as_str()).collect();
+        methods.dedup();
         let rules: Vec<String> = expectations(unit, task.requirements)
             .into_iter()
             .filter(|it| it.source != ExpectationSource::DocComment && is_own(it))
@@ -68,38 +74,40 @@ impl<'a> Asker<'a> {
         let folder = if test_location.root.is_empty() { "tests" } else { &test_location.root };
         let file = test_location.file[test_location.root.len()..].trim_start_matches('/');
         let holder = if test_location.language.is_jvm() { "class" } else { "file" };
-        let body = json!({
+        let body = |is_whole| json!({
             "technique": technique.name(),
             "advice": advice(technique),
-            "subject": topic.method.map_or("the rest of the code below".to_owned(), |it| format!("`{}`", it.name)),
+            "subject": unit.name,
+            "methods": methods,
+            "faulty": topic.faulty,
+            "checks_docs": self.author.checks_docs(self.target, candidates),
             "class": if test_location.language.is_jvm() { &test_location.class } else { &test_location.file },
             "file": format!("{folder}/{file}"),
             "holder": holder,
             "is_agent": is_agent,
             "language": unit.language,
-            "code": context.code(),
+            "code": context.code(is_whole),
             "types": context.types(),
-            "test_class": class.as_ref().map(|class| context.test_class(class)),
+            "test_class": class.as_ref().map(|class| context.test_class(class, is_whole)),
             "lists": [("Requirements and constraints", json!(rules)), ("Cases", json!(cases)), ("Uncovered", json!(gaps.map(uncovered))), ("Mutants that survive", json!(gaps.map(survivors)))],
-            "rejections": rejections.map(|it| json!({"note": it.note.to_string(), "code": it.code})).collect::<Vec<_>>(),
+            "rejections": rejections.iter().map(|it| json!({"note": it.note.to_string(), "code": it.code})).collect::<Vec<_>>(),
         });
         let prefix = |example: Option<&String>| json!({"habits": conventions.facts, "example": example, "holder": holder, "is_agent": is_agent, "nothing": NOTHING_TO_ADD});
-        let prompt = |example| -> Result<Prompt> {
-            Ok(Prompt { prefix: render("unit-prefix.md", &prefix(example))?, body: render("unit-method.md", &body)? })
+        let prompt = |example, is_whole| -> Result<Prompt> {
+            Ok(Prompt { prefix: render("unit-prefix.md", &prefix(example))?, body: render("unit-class.md", &body(is_whole))? })
         };
-        let whole = prompt(conventions.example.as_ref())?;
-        let seed = class.filter(|_| is_agent).map(|class| (file.to_owned(), class.source));
+        let whole = prompt(conventions.example.as_ref(), is_first)?;
+        let seed = class.clone().filter(|_| is_agent).map(|class| (file.to_owned(), class.source));
         Ok(Question {
             wants_text: false,
-            title: Some(topic.title(unit)),
+            title: Some(unit.name.clone()),
             name: format!(
-                "{}{}{}",
+                "{}{}",
                 unit.name.replace(|it: char| !it.is_ascii_alphanumeric(), ""),
-                self.target,
-                topic.name
+                self.target
             ),
             key: files::digest(format!("{} {} {}", backend.id(), progress[self.target].rounds, whole.whole())),
-            lean_prompt: conventions.example.as_ref().map(|_| prompt(None)).transpose()?,
+            lean_prompt: Some(prompt(None, false)?),
             prompt: whole,
             files: seed.into_iter().collect(),
             report: None,
@@ -137,5 +145,10 @@ fn uncovered(gaps: &MeasuredFile) -> Vec<String> {
 
 fn survivors(gaps: &MeasuredFile) -> Vec<String> {
     let alive = gaps.mutants.iter().filter(|it| it.verdict == MutantVerdict::Survived);
-    alive.map(|it| format!("line {}: {}", it.line, it.description)).take(MAX_ITEMS).collect()
+    let alive: Vec<_> = alive.collect();
+    let of_line = |same: &[&Mutant]| {
+        let changes: Vec<&str> = same.iter().map(|it| it.description.as_str()).collect();
+        format!("line {}: {}", same[0].line, changes.join("; "))
+    };
+    alive.chunk_by(|one, other| one.line == other.line).map(of_line).take(MAX_ITEMS).collect()
 }

@@ -1,64 +1,43 @@
-//! Divides a unit's gaps among its methods.
-
-use std::cmp::Reverse;
+//! What is still open in a unit, and so what a question is about.
 
 use antigen_events::unit::{Method, Unit};
 use antigen_events::{MeasuredFile, MutantVerdict};
 use antigen_runner::units::Goal;
 
-/// What one question is about.
 pub struct Topic<'a> {
-    /// The same in every round. Letters and digits only.
-    pub name: String,
-    /// `None` for what is left: accessors, and code outside any method.
-    pub method: Option<&'a Method>,
-    /// The private methods that it is the first to reach, or else the accessors.
-    pub others: Vec<&'a Method>,
-    /// `None` where nothing is measured.
+    /// The methods that have gaps, private ones too.
+    pub methods: Vec<&'a Method>,
+    /// Their lines and mutants, and those outside any method. `None` where nothing is measured.
     pub gaps: Option<MeasuredFile>,
+    /// The names of the methods that a failing test shows to be wrong.
+    pub faulty: Vec<String>,
 }
 
 impl<'a> Topic<'a> {
-    /// Those with gaps, the most complex first.
-    pub fn all(unit: &'a Unit, measured: Option<&MeasuredFile>, goal: Goal) -> Vec<Self> {
-        let mut methods: Vec<&Method> =
-            unit.methods.iter().filter(|it| it.has_body && !it.is_private && !it.is_trivial).collect();
-        methods.sort_by_key(|method| {
-            Reverse(method.complexity + helpers(unit, method).iter().map(|it| it.complexity).sum::<u32>())
-        });
-        let (mut topics, mut claimed) = (Vec::new(), Vec::<&Method>::new());
-        let holds = |methods: &[&Method], line: u32| methods.iter().any(|it| it.lines.range().contains(&line));
-        for method in methods {
-            let others: Vec<&Method> = helpers(unit, method).into_iter().filter(|it| !claimed.contains(it)).collect();
-            let own = [&[method], &others[..]].concat();
-            let gaps = measured.map(|file| file.part(|line| holds(&own, line)));
-            let name = format!("{}{}", method.name, method.lines.first)
-                .replace(|letter: char| !letter.is_ascii_alphanumeric(), "");
-            topics.push(Self { name, method: Some(method), others, gaps });
-            claimed.extend(own);
-        }
-        let is_met = measured.is_none_or(|file| file.figures().lines.share() >= goal.lines);
-        // Other tests cover most of the rest on their way, so it waits until they have run.
-        let has_run = measured.is_some_and(|file| file.figures().lines.covered > 0);
-        if topics.is_empty() || has_run && !(goal.skips_trivial && is_met) {
-            let others = unit.methods.iter().filter(|it| it.has_body && !claimed.contains(it)).collect();
-            topics.push(Self {
-                name: "rest".to_owned(),
-                method: None,
-                others,
-                gaps: measured.map(|file| file.part(|line| !holds(&claimed, line))),
-            });
-        }
-        topics.retain(|topic| topic.gaps.as_ref().is_none_or(has_gaps));
-        topics
+    /// The gaps of a `faulty` method can often be closed only by a test that expects the bug, so they are left open.
+    pub fn of(unit: &'a Unit, measured: Option<&MeasuredFile>, goal: Goal, faulty: Vec<String>) -> Self {
+        let is_faulty = |method: &Method| {
+            let callers = unit.methods.iter().filter(|it| faulty.contains(&it.name));
+            faulty.contains(&method.name) || callers.flat_map(|it| helpers(unit, it)).any(|it| it == method)
+        };
+        let is_left_out = |method: &Method| goal.skips_trivial && method.is_trivial || is_faulty(method);
+        let (left_out, counted): (Vec<&Method>, Vec<&Method>) = unit.methods.iter().partition(|it| is_left_out(it));
+        let gaps = measured.map(|file| file.part(|line| left_out.iter().all(|it| !it.lines.range().contains(&line))));
+        let is_open = |method: &&Method| {
+            method.has_body && gaps.as_ref().is_none_or(|it| has_gaps(&it.part(|line| method.lines.range().contains(&line))))
+        };
+        Self { methods: counted.into_iter().filter(is_open).collect(), gaps, faulty }
     }
 
-    pub fn title(&self, unit: &Unit) -> String {
-        self.method.map_or(unit.name.clone(), |method| format!("{}.{}", unit.name, method.name))
+    pub fn is_open(&self) -> bool {
+        self.gaps.as_ref().is_none_or(has_gaps)
     }
 
-    pub fn methods(&self) -> impl Iterator<Item = &'a Method> {
-        self.method.into_iter().chain(self.others.iter().copied())
+    /// The lines that a test does not run, runs only in part, or lets a mutant live on.
+    pub fn open_lines(&self) -> impl Iterator<Item = u32> {
+        let lines = self.gaps.iter().flat_map(|it| &it.lines).filter(|it| !it.covered || it.branches.share() < 1.0);
+        let mutants = self.gaps.iter().flat_map(|it| &it.mutants).filter(|it| it.verdict == MutantVerdict::Survived);
+        lines.map(|it| it.line).chain(mutants.map(|it| it.line))
     }
 }
 

@@ -23,6 +23,7 @@ mod tool_jvm;
 mod work_dir;
 
 pub use module::JvmModule;
+pub use tool_jvm::keep_compilers_warm;
 
 /// A path as an argument.
 fn text(path: impl AsRef<std::path::Path>) -> String {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use antigen_base::{Error, Result, files};
+use antigen_base::{Error, Result, files, lock};
 use antigen_runner::Child;
 use include_dir::{Dir, include_dir};
 use tokio::sync::Mutex;
@@ -19,6 +19,14 @@ const PIT_PLUGINS: [(&str, &str); 3] = [
     ("org.pitest.mutationtest.MutationEngineFactory", "io.antigen.pit.CountingEngine"),
 ];
 
+/// The JVMs of modules that are done with, by their folders. `None` unless the process will open modules again.
+static IDLE: std::sync::Mutex<Option<Vec<(PathBuf, Child)>>> = std::sync::Mutex::new(None);
+
+/// A compiler that has run once is several times as quick.
+pub fn keep_compilers_warm() {
+    lock(&IDLE).get_or_insert_default();
+}
+
 pub struct ToolJvm {
     pub jdk: Jdk,
     pub tools: Vec<PathBuf>,
@@ -33,9 +41,12 @@ impl ToolJvm {
         let (jdk, tools) = (Jdk::at(&facts.java_home)?, facts.code.tools.clone());
         let sources = JAVA.dirs().flat_map(Dir::files).map(|file| file.contents_utf8()).collect::<Vec<_>>();
         let identity = files::digest(format!("{sources:?} {SHARED_SOURCES:?} {} {tools:?}", jdk.release));
-        let tool_jvm =
-            Self { jdk, tools, folder: work.join("java").join(&identity[..12]), timeout, helper: Mutex::new(None) };
-        if !tool_jvm.folder.join("ready").exists() {
+        let folder = work.join("java").join(&identity[..12]);
+        let idle = lock(&IDLE).as_mut().and_then(|all| all.extract_if(.., |(own, _)| *own == folder).next());
+        let is_ready = folder.join("ready").exists();
+        let helper = Mutex::new(idle.filter(|_| is_ready).map(|(_, helper)| helper));
+        let tool_jvm = Self { jdk, tools, folder, timeout, helper };
+        if !is_ready {
             tool_jvm.set_up().await?;
         }
         Ok(tool_jvm)
@@ -140,6 +151,14 @@ impl ToolJvm {
             Ok(Err(_)) => Err(unfit(&helper.last_words().await)),
             Err(_) => Err(Error::unavailable(format!("Compiling did not finish within {:?}", self.timeout))
                 .hint("Raise timeouts.build in antigen.yml, or --timeout-build.")),
+        }
+    }
+}
+
+impl Drop for ToolJvm {
+    fn drop(&mut self) {
+        if let Some((idle, helper)) = lock(&IDLE).as_mut().zip(self.helper.get_mut().take()) {
+            idle.push((self.folder.clone(), helper));
         }
     }
 }

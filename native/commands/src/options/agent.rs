@@ -1,0 +1,38 @@
+//! The options of `brief`, `check` and `mcp`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::Target;
+
+#[derive(Args)]
+pub struct Brief {
+    /// A class or its source file, or a resource of the API or its path
+    pub name: String,
+    #[command(flatten)]
+    pub focus: Focus,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// A file of unit tests or of API tests
+    pub file: PathBuf,
+    /// The class or the resource that it tests [default: the one that it is named for]
+    #[arg(long = "for", value_name = "NAME")]
+    pub subject: Option<String>,
+    #[command(flatten)]
+    pub focus: Focus,
+}
+
+#[derive(Args, Clone)]
+pub struct Focus {
+    #[command(flatten)]
+    pub target: Target,
+    /// Reuse no result of an earlier run
+    #[arg(long)]
+    pub fresh: bool,
+    /// What runs API tests of another language that Antigen did not write, such as: -- pytest
+    #[arg(last = true)]
+    pub command: Vec<String>,
+}
