@@ -14,7 +14,7 @@ use antigen_jvm::{Facts, java_command, spring_boot_command};
 use antigen_openapi::Spec;
 use antigen_ownership::Ownership;
 use antigen_process::{ProcessTree, shell_command};
-use tempfile::TempDir;
+use antigen_sandbox::PrivateFolder;
 use tokio::net::TcpStream;
 use tokio::process::Command;
 use url::Url;
@@ -35,7 +35,7 @@ pub struct Server {
     process: Mutex<Option<ProcessTree>>,
     free_port: OnceLock<u16>,
     /// It outlasts a restart.
-    folder: OnceLock<TempDir>,
+    folder: Mutex<Option<PrivateFolder>>,
     /// Knows what the run has made on it.
     ownership: OnceLock<Arc<Ownership>>,
 }
@@ -106,7 +106,7 @@ impl Server {
                 events.notice(format!("A server is already running at {}, and is used.", api.base_url))
             }
             (Some(server), Err(_)) => {
-                let launched = launch(server, &url, project, facts, self.folder()?).await?;
+                let launched = launch(server, &url, project, facts, &self.folder(server)?).await?;
                 *process() = Some(launched);
             }
         }
@@ -115,16 +115,22 @@ impl Server {
 
     /// The process ends without dropping this.
     pub fn remove_folder(&self) {
-        self.folder.get().iter().for_each(|folder| drop(std::fs::remove_dir_all(folder.path())));
+        lock(&self.folder).take();
     }
 
-    fn folder(&self) -> Result<&Path> {
-        let made = || TempDir::new().map_err(|cause| Error::io("create a folder in", &std::env::temp_dir(), &cause));
-        let folder = match self.folder.get() {
-            Some(folder) => folder,
-            None => made().map(|new| self.folder.get_or_init(|| new))?,
+    /// Empty where the server does not ask for one.
+    fn folder(&self, server: &ServerConfig) -> Result<PathBuf> {
+        let words = match &server.launch {
+            Launch::Shell(line) => std::slice::from_ref(line),
+            Launch::Command(words) => words,
+            Launch::MainClass(_) | Launch::SpringBoot(_) => &[],
         };
-        Ok(folder.path())
+        let mut texts = words.iter().chain(&server.args).chain(server.env.iter().map(|(_, value)| value));
+        let mut folder = lock(&self.folder);
+        if folder.is_none() && texts.any(|text| text.contains(TEMP_DIR)) {
+            *folder = Some(PrivateFolder::new()?);
+        }
+        Ok(folder.as_ref().map(|it| it.path().to_owned()).unwrap_or_default())
     }
 
     /// The rules for what authors may change on this server.

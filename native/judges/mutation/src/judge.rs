@@ -1,6 +1,6 @@
 //! Judges a suite by coverage, mutants and quality. The first suite that it sees is people's tests alone.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::path::PathBuf;
 
 use antigen_base::{Error, Result, Secrets, Suite};
@@ -21,6 +21,8 @@ use crate::trials::{Revision, Trials, in_order_of_need, revision};
 const MAX_RED_ROUNDS: usize = 5;
 /// So many failing tests are run on their own, to see which of them the sandbox stopped.
 const MAX_TRACED: usize = 20;
+/// After so many runs, a group of tests that does harm is taken out as a whole. Each run starts a process.
+const MAX_SPLITS: usize = 24;
 
 #[derive(Debug, Clone)]
 pub struct JudgeOptions {
@@ -186,14 +188,15 @@ impl<'a> CodeJudge<'a> {
 
     /// Finds the new tests that would do harm once committed, by running ever smaller groups of them.
     async fn harmful(&mut self, build: &dyn Build, tests: &[&TestRun]) -> Result<Vec<TestFailure>> {
-        let (mut failures, mut groups) = (Vec::new(), vec![tests]);
-        while let Some(group) = groups.pop() {
+        let (mut failures, mut groups, mut runs) = (Vec::new(), VecDeque::from([tests]), 0);
+        while let Some(group) = groups.pop_front() {
+            runs += 1;
             let run = build.run(Order::Watched(group)).await?;
             match (self.new_effect(build, &run).await?, group) {
                 (None, _) => {}
-                (Some(effect), [test]) => {
-                    failures.push(TestFailure { test: test.name.clone(), message: effect.reason(), location: None })
-                }
+                (Some(effect), _) if group.len() == 1 || runs > MAX_SPLITS => failures.extend(
+                    group.iter().map(|test| TestFailure { test: test.name.clone(), message: effect.reason(), location: None }),
+                ),
                 _ => groups.extend(group.chunks(group.len().div_ceil(2))),
             }
         }

@@ -12,8 +12,8 @@ use antigen_sandbox::{Denial, Policy, Record, Sandbox};
 use serde::{Deserialize, Serialize};
 use tokio::process::Command;
 
-/// Node looks in these folders of the home for each module that it does not find elsewhere.
-const NODE_FOLDERS: [&str; 2] = [".node_modules", ".node_libraries"];
+/// What a runtime looks for in the home by itself, whatever a test does: Node its modules, and the JDK its settings.
+const READ_BY_RUNTIMES: [&str; 4] = [".node_modules", ".node_libraries", ".java.policy", ".accessibility.properties"];
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum SideEffect {
@@ -106,7 +106,7 @@ impl TestSandbox {
         let changed = now.keys().rev().chain(known.keys()).filter(|path| now.get(*path) != known.get(*path));
         effects.extend(changed.filter_map(|path| inner(path)).map(SideEffect::HomeWrite));
         let read = records.iter().flat_map(|record| record.take_reads().into_keys()).filter_map(|path| inner(&path));
-        let read = read.filter(|path| NODE_FOLDERS.iter().all(|folder| !path.starts_with(folder)));
+        let read = read.filter(|path| READ_BY_RUNTIMES.iter().all(|folder| !path.starts_with(folder)));
         effects.extend(read.map(SideEffect::HomeRead));
         // The next test must not find what this one made.
         for path in now.keys().rev().filter(|path| !known.contains_key(*path)) {

@@ -193,6 +193,9 @@ impl JvmBuild<'_> {
             else {
                 continue;
             };
+            if self.is_generated(file, field(node, "lineNumber").parse().unwrap_or(0)) {
+                continue;
+            }
             let location = [class, method, descriptor, index, mutator].map(str::to_owned);
             let mutator = mutator.rsplit('.').next().unwrap_or_default().replace("Mutator", "");
             let kind = format!("{class}.{method}{descriptor} {mutator}");

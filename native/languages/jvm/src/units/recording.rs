@@ -112,6 +112,7 @@ impl JvmModule {
             ("mocks", style.mocks.is_some() && !wants_examples),
             ("injects", self.libraries.has("spring-test")),
             ("framework", has_framework),
+            ("generated", unit.source.contains("lombok.")),
         ];
         let services = prepared.module_paths.iter().flatten().map(|it| &it.services);
         let mut order = vec![

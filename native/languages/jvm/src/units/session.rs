@@ -82,6 +82,14 @@ impl<'a> JvmBuild<'a> {
         self.prepared.classes.iter().filter(|class| self.targets.contains_key(&class.source))
     }
 
+    /// Lombok puts the methods that it makes on the line of an annotation or a field, and marks them only if told to.
+    pub fn is_generated(&self, file: &str, line: u32) -> bool {
+        let Some(unit) = self.targets.values().find(|it| it.file == file && it.source.contains("lombok.")) else { return false };
+        let text = unit.source.lines().nth((line as usize).wrapping_sub(1)).unwrap_or_default();
+        let is_declaration = pattern!(r"^\s*(@\w.*|[\w\s<>,.?\[\]]+(=[^(]*(\(\))?)?;\s*(//.*)?)$").is_match(text);
+        is_declaration && unit.methods.iter().all(|method| !method.lines.range().contains(&line))
+    }
+
     pub fn test_classes(&self, suite: &Facts) -> Vec<PathBuf> {
         let new = Some(&self.classes).filter(|_| suite.build_dir == self.prepared.facts.build_dir);
         new.into_iter().chain(&suite.test_classes).cloned().collect()
@@ -349,11 +357,8 @@ impl<'a> JvmBuild<'a> {
                         covered: count(instructions) > 0,
                         branches: Tally { covered: count(covered), total: count(total) },
                     };
-                    files
-                        .entry(file)
-                        .or_insert_with(|| MeasuredFile { file: file.clone(), ..MeasuredFile::default() })
-                        .lines
-                        .push(line);
+                    let measured = files.entry(file).or_insert_with(|| MeasuredFile { file: file.clone(), ..MeasuredFile::default() });
+                    measured.lines.extend(Some(line).filter(|it| !self.is_generated(file, it.line)));
                 }
                 &["shared", source, line, instructions, ..]
                     if instructions != "0" && self.targets.contains_key(source) =>

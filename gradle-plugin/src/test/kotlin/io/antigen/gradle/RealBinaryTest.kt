@@ -21,6 +21,7 @@ class RealBinaryTest {
         assertEnded(project.startedPids())
 
         project.file("pids").delete()
+        project.file("build/test-results").deleteRecursively()
         assertThat(project.succeeds("test").task(":test")?.outcome).isEqualTo(TaskOutcome.SUCCESS)
         assertThat(project.file("build/test-results/test/TEST-generated.BookApiTest.xml"))
             .content().contains("<testcase", """skipped="0" failures="0" errors="0"""")

@@ -37,7 +37,9 @@ final class Edits {
         List<Edit> edits = new ArrayList<>();
         List<Slot> slots = usedSlots(run);
         for (Slot slot : slots) {
-            List<Edit> own = slot.value().form() == Form.LITERAL && !ValueGenerator.isGroup(slot.kind().raw())
+            List<Edit> own = slot.value().isNull() && fixtures.isData(slot.kind())
+                    ? present(slot)
+                    : slot.value().form() == Form.LITERAL && !ValueGenerator.isGroup(slot.kind().raw())
                     ? scalars.of(slot, slots, run.call, isThorough)
                     : slot.value().form() == Form.GROUP ? ofGroup(slot) : ofObject(slot, run);
             own.forEach(edit -> edits.add(new Edit(edit.condition, run.call.replace(slot.value(), edit.call))));
@@ -75,6 +77,11 @@ final class Edits {
         return isNamedByType ? RealisticValues.nounOf(kind.raw()) : Words.of(slot.name().replaceFirst("^(get|find|load)(All)?", ""));
     }
 
+    private List<Edit> present(Slot slot) {
+        Value fixture = fixtures.of(slot.kind(), Role.SAVED);
+        return fixture == null ? List.of() : List.of(new Edit("when " + nounOf(slot, slot.kind()) + " exists", fixture));
+    }
+
     private List<Edit> ofGroup(Slot slot) {
         Value group = slot.value();
         Kind item = group.kind().argument(group.kind().is(Map.class) ? 1 : 0);
@@ -84,9 +91,9 @@ final class Edits {
             boolean isOptional = group.kind().is(Optional.class);
             edits.add(new Edit(isOptional ? "when " + noun + " is not found" : "when there is no " + noun, group.with(List.of())));
         }
-        Value more = values.as(Role.OTHER, noun, Marks.NONE, () -> values.grown(group, slot.name(), 1, true));
+        Value more = values.as(group.parts().isEmpty() ? Role.SAVED : Role.OTHER, noun, Marks.NONE, () -> values.grown(group, slot.name(), 1, true));
         if (more != group && group.parts().size() < 2) {
-            edits.add(new Edit("when there is " + (group.parts().isEmpty() ? "one " : "more than one ") + noun, more));
+            edits.add(new Edit(group.parts().isEmpty() ? "when " + noun + " exists" : "when there is more than one " + noun, more));
         }
         if (slot.kind().nulls() != Kind.Nulls.REFUSED && slot.parent().form() == Form.CALL) {
             edits.add(new Edit("when " + slot.name() + " is null", Value.literal(slot.kind(), null)));

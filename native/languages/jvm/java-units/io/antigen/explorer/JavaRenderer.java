@@ -209,6 +209,10 @@ class JavaRenderer extends Renderer {
         return expression + ";";
     }
 
+    private boolean isOverloaded(Op op) {
+        return view.ops(op.owner).stream().anyMatch(it -> it != op && it.name.equals(op.name) && it.arity() == op.arity());
+    }
+
     /** Mockito takes matchers for all arguments or for none. */
     final String matchers(Op op, List<String> arguments) {
         boolean hasMatcher = arguments.stream().anyMatch(it -> it == null || it.endsWith(".capture()"));
@@ -216,9 +220,11 @@ class JavaRenderer extends Renderer {
         for (String argument : arguments) {
             Class<?> type = op.takes.get(matchers.size() + 1).raw();
             String any = type.isPrimitive() ? Words.camel("any " + type) : "any";
+            // Among overloads, only the type tells the compiler which is meant.
+            boolean needsType = argument == null && !type.isPrimitive() && isOverloaded(op);
             matchers.add(
                     argument == null
-                            ? mockito(any) + "()"
+                            ? mockito(any) + "(" + (needsType ? raw(type) + ".class" : "") + ")"
                             : hasMatcher && !argument.endsWith(".capture()")
                                     ? mockito("eq") + "(" + argument + ")"
                                     : argument);

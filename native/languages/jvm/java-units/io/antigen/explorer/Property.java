@@ -70,6 +70,6 @@ record Property(Field field, Kind kind, Op getter, Op setter, Marks marks) {
 
     boolean isUnsetIn(Object owner) {
         Object value = read(owner);
-        return value == null || kind.raw().isPrimitive() && Literals.isBlank(Value.literal(kind, value));
+        return value == null || (kind.raw().isPrimitive() || value instanceof Number) && Literals.isBlank(Value.literal(kind, value));
     }
 }

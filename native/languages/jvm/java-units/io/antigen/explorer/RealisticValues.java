@@ -168,7 +168,9 @@ final class RealisticValues extends ValueGenerator {
             return Value.of(Form.ECHO, op.gives, idStep(call));
         }
         Kind kind = isGroup(op.gives.raw()) ? op.gives.with(Kind.Nulls.REFUSED) : op.gives;
-        String name = op.name.replaceFirst("^(get|find|load)(?=[A-Z])", "").replaceFirst("(?<=.)By[A-Z].*", "");
+        String name = RegressionCase.isCommand(op) && !op.name.startsWith("create")
+                ? "result"
+                : op.name.replaceFirst("^(get|find|load|create|generate)(?=[A-Z])", "").replaceFirst("(?<=.)By[A-Z].*", "");
         Value answer = as(call.answer() == 0 ? Role.SAVED : Role.OTHER, nounOf(op), Marks.NONE, () -> value(kind, name, 1, true));
         return answer == null || first == null ? answer : foundBy(answer, op.name, first);
     }

@@ -136,10 +136,10 @@ final class Recording {
                 || op.style == Op.Style.CONSTRUCTOR && !order.all("deciding").contains(op.label());
     }
 
-    /** What an enum, a record or a data class has without anyone writing it. */
+    /** What an enum, a record, a data class or Lombok's class has without anyone writing it. */
     private boolean isCompilerMade(Op op) {
         return op.owner.raw().isEnum() && op.name.matches("values|valueOf|entries")
-                || op.name.matches("equals|hashCode|toString")
+                || (order.has("generated") || op.name.matches("equals|hashCode|toString"))
                         && !order.all("method").contains(op.label());
     }
 

@@ -104,6 +104,20 @@ final class RegressionCase {
         if (!skipped.isEmpty() && !expectations.isEmpty()) {
             facts.clear();
         }
+        // What the main path's test checks already would hide what this one is about.
+        List<Fact> same = facts.stream().filter(it -> mainPath.facts.stream().anyMatch(other -> saysTheSame(it, other))).toList();
+        if (thrown == null && same.size() < facts.size() && mainPath.verified().size() == verified().size()) {
+            Set<Fact> repeated = Collections.newSetFromMap(new IdentityHashMap<>());
+            same.stream().skip(1).forEach(repeated::add);
+            facts.removeIf(repeated::contains);
+            interactions.forEach(it -> it.arguments.replaceAll(argument ->
+                    isCaptured(argument) && facts.stream().noneMatch(fact -> fact.actual().has(part -> part == argument)) ? null : argument));
+        }
+    }
+
+    private static boolean saysTheSame(Fact one, Fact other) {
+        return one.path().equals(other.path()) && one.expected().kind().equals(other.expected().kind())
+                && (one.expected().form() == Form.SAME || one.expected().equals(other.expected()));
     }
 
     static boolean isCommand(Op op) {
@@ -199,6 +213,9 @@ final class RegressionCase {
                 .flatMap(it -> it.arguments.stream())
                 .filter(RegressionCase::isCaptured)
                 .forEach(it -> choose(after.facts(it), MAX_OF_RESULT, true));
+        if (fixtures != null) {
+            facts.sort(Comparator.comparing(fact -> !fact.actual().has(RegressionCase::isCaptured)));
+        }
         return !after.isSpoiled && !before.isSpoiled;
     }
 
@@ -323,16 +340,25 @@ final class RegressionCase {
         List<Fact> telling = all.stream()
                 .filter(it -> it.path().isEmpty() || !it.path().matches(".*\\.(toString|isNew)") && !(wantsTelling && it.expected().isNull()))
                 .filter(it -> !(wantsTelling && all.size() > 2 && it.expected().form() == Form.GROUP && Literals.isBlank(it.expected())))
-                .filter(it -> !(it.actual().has(RegressionCase::isCaptured) && it.path().equals(".getId")))
+                .filter(it -> !isAssignedId(it))
                 .filter(it -> !it.path().matches(".*\\.getStatus") || all.stream().noneMatch(other -> other.path().equals(".getStatusCode")))
                 .toList();
+        // A few fields show that an item of a list is the right one.
+        List<Fact> nested = telling.stream().filter(it -> it.path().split("\\.").length > 3).sorted(Comparator.comparing(it -> !it.path().matches(".*(Id|Name|Title)"))).skip(2).toList();
         List<Fact> best = telling.stream()
+                .filter(it -> !nested.contains(it))
                 .sorted(Comparator.comparing((Fact it) -> wantsTelling && Literals.isBlank(it.expected()))
                         .thenComparing(it -> it.path().split("\\.").length))
                 .limit(MAX_OF_ENTITY)
                 .toList();
         // A result that is also handed to a mock is seen twice.
         telling.stream().filter(best::contains).filter(it -> !facts.contains(it)).forEach(facts::add);
+    }
+
+    /** The test's own stub has set it. */
+    private boolean isAssignedId(Fact fact) {
+        Value subject = fact.actual().parts().isEmpty() ? null : fact.actual().parts().get(0);
+        return isCaptured(subject) && fixtures.idOf(subject.kind()).filter(id -> id.getter() == fact.actual().data()).isPresent();
     }
 
     /** The same, whether a list or an array holds them. */

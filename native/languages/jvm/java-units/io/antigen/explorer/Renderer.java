@@ -328,7 +328,7 @@ abstract class Renderer {
     }
 
     static String noun(Kind kind) {
-        String words = Words.of(kind.raw().getSimpleName());
+        String words = Words.of(kind.raw().getSimpleName()).replaceFirst(" impl$", "");
         return Words.camel(words.length() > 14 ? words.substring(words.lastIndexOf(' ') + 1) : words);
     }
 

@@ -22,12 +22,14 @@ final class Samples {
     /** The last words of a name, and then a text for each role. A later row is for when a constraint refuses. */
     private static final String[][] TEXTS = {
         {"(first|given) name", "Ada", "Grace", "Alan"},
+        {"(first|given) name", "Augusta", "Margaret", "Alistair"},
         {"(last|family) name|surname", "Lovelace", "Hopper", "Turing"},
         {"user ?name|login|nick ?name", "ada", "grace", "alan"},
+        {"user ?name|login|nick ?name", "adalovelace", "gracehopper", "alanturing"},
         {"(full|display|user|customer|person|author|member|employee) name|author", "Ada Lovelace", "Grace Hopper", "Alan Turing"},
-        {"e ?mail( address)?", "ada@example.com", "grace@example.com", "alan@example.com"},
-        {"(tele)?phone( number)?|mobile", "5550100001", "5550100002", "5550100003"},
-        {"(tele)?phone( number)?|mobile", "+15550100001", "+15550100002", "+15550100003"},
+        {"e ?mail( address| id)?", "ada@example.com", "grace@example.com", "alan@example.com"},
+        {"((tele)?phone|mobile)( number| no)?", "5550100001", "5550100002", "5550100003"},
+        {"((tele)?phone|mobile)( number| no)?", "+15550100001", "+15550100002", "+15550100003"},
         {"address|street", "1 High Street", "2 Park Road", "3 Mill Lane"},
         {"city|town", "London", "Boston", "Leeds"},
         {"country( code)?", "GB", "US", "DE"},
@@ -37,6 +39,9 @@ final class Samples {
         {"password", "Old-example-1", "New-example-2", "Other-example-3"},
         {"isbn", "9780000000002", "9780000000019", "9780000000026"},
         {"code|sku|number|reference", "A-100", "B-200", "C-300"},
+        {"sort (order|dir|direction)|direction", "asc", "asc", "desc"},
+        {"sort( by| field)?|order by", "name", "name", "id"},
+        {"file ?name|image|photo", "old.png", "new.png", "other.png"},
         {"slug", "some-slug", "new-slug", "other-slug"},
     };
 
@@ -45,7 +50,9 @@ final class Samples {
         {"age", "30", "31", "32"},
         {"page( number| no)?", "1", "1", "2"},
         {"size|limit", "10", "10", "20"},
-        {"price|amount|total|balance|cost|salary|fee", "100", "25", "40"},
+        {"total( price| amount)?|balance", "1000", "250", "400"},
+        {"price|amount|cost|salary|fee", "100", "25", "40"},
+        {"(item|line) (quantity|count)", "3", "2", "4"},
     };
 
     private static final String[] ADJECTIVES = {"Some", "New", "Other"};
@@ -61,7 +68,7 @@ final class Samples {
     }
 
     static boolean isId(String name) {
-        return Words.of(name).matches("(.* )?id");
+        return Words.of(name).matches("(?!e ?mail )(.* )?id");
     }
 
     /** {@code noun} is what a name such as "id" belongs to. Null if it has no sample of the type. */
@@ -78,7 +85,7 @@ final class Samples {
         }
         if (Number.class.isAssignableFrom(boxed)) {
             int usual = new int[] {10, 2, 20}[role.ordinal()] + Math.floorMod(words.hashCode(), 4);
-            String digits = lookUp(NUMBERS, words, role).findFirst().orElse(Integer.toString(usual));
+            String digits = lookUp(NUMBERS, noun + " " + words, role).findFirst().orElse(Integer.toString(usual));
             boolean hasCents = boxed == BigDecimal.class && !marks.text("Digits", "fraction").orElse("2").matches("[01]");
             return Literals.number(boxed, marks.accepted(new BigDecimal(hasCents ? digits + ".00" : digits)));
         }
@@ -95,7 +102,7 @@ final class Samples {
     }
 
     private String text(String words, String noun, Role role, Marks marks) {
-        String subject = words.matches("name|title") && !noun.isEmpty() ? noun : words.isEmpty() ? "text" : words;
+        String subject = words.matches("name|title") && !noun.isEmpty() ? noun : words.isEmpty() ? "text" : words.replaceFirst(" name$", "");
         String plain = ADJECTIVES[role.ordinal()] + " " + subject;
         List<String> texts = new ArrayList<>();
         lookUp(TEXTS, marks.has("Email") ? "email" : noun + " " + words, role).forEach(texts::add);

@@ -111,13 +111,14 @@ final class ScenarioTitles {
         }
         Kind content = request.owner.resolve(request.handler().getGenericReturnType());
         content = content.raw().getSimpleName().equals("ResponseEntity") ? content.argument(0) : content;
-        boolean hasNoun = !exchange.body.isEmpty() && (!Factories.isJdks(content.raw()) || ValueGenerator.isGroup(content.raw()));
+        boolean hasNoun = !exchange.body.isEmpty() && (!Factories.isJdks(content.raw()) || content.is(Iterable.class));
         return "return " + (exchange.body.equals("[]") ? "empty list" : hasNoun ? noun(content) : exchange.statusName());
     }
 
     private static String noun(Kind kind) {
         boolean isMany = kind.is(Iterable.class) && !kind.arguments().isEmpty();
-        String noun = RealisticValues.nounOf(isMany || kind.is(java.util.Optional.class) ? kind.argument(0).raw() : kind.raw());
+        Kind item = isMany || kind.is(java.util.Optional.class) ? kind.argument(0) : kind;
+        String noun = Words.of(item.raw().getSimpleName()).replaceFirst(" dto$", "");
         return isMany ? Words.plural(noun) : noun;
     }
 }

@@ -114,6 +114,14 @@ final class Scenarios {
         return found;
     }
 
+    /** What it reached of the unit, and of the decisions of other classes. Their accessors say nothing. */
+    private BitSet telling(Run run) {
+        BitSet telling = values.view.classes.decisions();
+        telling.or(own);
+        telling.and(run.reached);
+        return telling;
+    }
+
     /** What the runs of one method have shown so far. */
     private final class Progress {
         private final BitSet reached = new BitSet();
@@ -126,9 +134,7 @@ final class Scenarios {
             if (!run.isArranged || run.obstacle != null) {
                 return false;
             }
-            BitSet telling = values.view.classes.decisions();
-            telling.or(own);
-            telling.and(run.reached);
+            BitSet telling = telling(run);
             boolean isNews = Search.addAll(reached, telling);
             if (run.isFit()) {
                 hasSuccess |= isSuccess(run);
@@ -176,7 +182,7 @@ final class Scenarios {
             List<Value> plainer = answer.form() == Form.ECHO ? List.of(none, Value.of(Form.ECHO, answer.kind(), null)) : List.of(none);
             for (Value other : slot.kind().raw().isPrimitive() && !slot.parent().op().isVoid() ? List.<Value>of() : plainer) {
                 Run tried = Run.of(run.call.replace(answer, other), values.view);
-                if (tried.isFit() && tried.reached.equals(run.reached) && summary(tried).equals(summary(run))) {
+                if (tried.isFit() && telling(tried).equals(telling(run)) && summary(tried).equals(summary(run))) {
                     run = tried;
                     break;
                 }

@@ -26,6 +26,11 @@ final class SpringValues {
         if (type.equals(DATA + "Pageable") || type.equals(DATA + "PageRequest")) {
             return pageRequest(view, 0, PAGE_SIZE);
         }
+        if (type.equals("org.springframework.web.multipart.MultipartFile")) {
+            Op file = op(view, MOCK_WEB + "MultipartFile", "MockMultipartFile", List.of(String.class, String.class, String.class, byte[].class));
+            Value content = Value.of(Form.GROUP, Kind.of(byte[].class), null, Value.literal(Kind.of(Byte.class), (byte) 1));
+            return file == null ? null : Value.call(file, text("file"), text("photo.png"), text("image/png"), content);
+        }
         Op maker = null;
         if (type.equals(DATA + "Sort")) {
             maker = op(view, type, "unsorted", List.of());
@@ -36,6 +41,10 @@ final class SpringValues {
         return maker == null ? null : Value.call(maker);
     }
 
+    private static Value text(String text) {
+        return Value.literal(Kind.of(String.class), text);
+    }
+
     private static Value pageRequest(View view, Object page, Object size) {
         Op of = op(view, DATA + "PageRequest", "of", List.of(int.class, int.class));
         Kind number = Kind.of(Integer.class);
@@ -44,11 +53,23 @@ final class SpringValues {
 
     /** Null if it is no request for a page that a test can write. */
     static Value spelled(Object object, View view) {
-        boolean isPlain = object.getClass().getName().equals(DATA + "PageRequest")
-                && (Boolean) Reflect.call(Reflect.call(object, "getSort"), "isUnsorted");
-        return isPlain
-                ? pageRequest(view, Reflect.call(object, "getPageNumber"), Reflect.call(object, "getPageSize"))
-                : null;
+        if (!object.getClass().getName().equals(DATA + "PageRequest")) {
+            return null;
+        }
+        Value plain = pageRequest(view, Reflect.call(object, "getPageNumber"), Reflect.call(object, "getPageSize"));
+        List<?> orders = (List<?>) Reflect.call(Reflect.call(object, "getSort"), "toList");
+        if (plain == null || orders.size() != 1) {
+            return orders.isEmpty() ? plain : null;
+        }
+        Op by = op(view, DATA + "Sort", "by", List.of(String[].class));
+        Value property = Value.literal(Kind.of(String.class), Reflect.call(orders.get(0), "getProperty"));
+        Value sort = Value.call(by, Value.of(Form.GROUP, by.takes.get(0), null, property));
+        if ((Boolean) Reflect.call(orders.get(0), "isDescending")) {
+            sort = Value.call(op(view, DATA + "Sort", "descending", List.of()), sort);
+        }
+        Op of = op(view, DATA + "PageRequest", "of", List.of(int.class, int.class, by.gives.raw()));
+        boolean isPlainOrder = !(Boolean) Reflect.call(orders.get(0), "isIgnoreCase");
+        return isPlainOrder ? Value.call(of, plain.parts().get(0), plain.parts().get(1), sort) : null;
     }
 
     static boolean isErrors(Kind kind) {
