@@ -93,7 +93,12 @@ impl JvmBuild<'_> {
         files::write(&class_path_file, class_path.iter().map(|entry| text(entry) + "\n").collect::<String>())?;
         files::write(&chosen, tests.iter().map(|test| format!("{}\n", test.id)).collect::<String>())?;
         let settled: String = settled.iter().filter_map(|id| Some(self.locations().get(id)?.join(" ") + "\n")).collect();
-        files::write(&folder.join("settled.txt"), settled)?;
+        let generated = self.target_classes().flat_map(|class| {
+            let unit = self.targets[&class.source];
+            let lines = (1..=unit.source.lines().count() as u32).filter(|line| self.is_generated(&unit.file, *line));
+            lines.map(|line| format!("{}:{line}\n", class.name))
+        });
+        files::write(&folder.join("settled.txt"), settled + &generated.collect::<String>())?;
         let for_plugins = format!("-Dantigen.pit={}", folder.display());
 
         let mut options = self.jvm_options(facts);

@@ -14,6 +14,7 @@ use crate::path_list;
 use crate::units::module::{JvmModule, PreparedModule, source_key};
 use crate::units::promises::{Promise, promises};
 use crate::units::samples::samples;
+use crate::units::session::uses_lombok;
 use crate::units::test_class::{Recorded, assemble};
 use crate::units::text;
 use crate::units::work_dir::start_jvm;
@@ -112,7 +113,7 @@ impl JvmModule {
             ("mocks", style.mocks.is_some() && !wants_examples),
             ("injects", self.libraries.has("spring-test")),
             ("framework", has_framework),
-            ("generated", unit.source.contains("lombok.")),
+            ("generated", uses_lombok(unit)),
         ];
         let services = prepared.module_paths.iter().flatten().map(|it| &it.services);
         let mut order = vec![

@@ -84,7 +84,7 @@ impl<'a> JvmBuild<'a> {
 
     /// Lombok puts the methods that it makes on the line of an annotation or a field, and marks them only if told to.
     pub fn is_generated(&self, file: &str, line: u32) -> bool {
-        let Some(unit) = self.targets.values().find(|it| it.file == file && it.source.contains("lombok.")) else { return false };
+        let Some(unit) = self.targets.values().find(|it| it.file == file && uses_lombok(it)) else { return false };
         let text = unit.source.lines().nth((line as usize).wrapping_sub(1)).unwrap_or_default();
         let is_declaration = pattern!(r"^\s*(@\w.*|[\w\s<>,.?\[\]]+(=[^(]*(\(\))?)?;\s*(//.*)?)$").is_match(text);
         is_declaration && unit.methods.iter().all(|method| !method.lines.range().contains(&line))
@@ -380,6 +380,10 @@ impl<'a> JvmBuild<'a> {
             .map(|(test, dump)| TestRun { reached: reached.remove(&dump).unwrap_or_default(), ..test });
         Ok(Run { tests: tests.collect(), files: files.into_values().collect(), side_effects: Vec::new() })
     }
+}
+
+pub fn uses_lombok(unit: &Unit) -> bool {
+    unit.imports.iter().any(|import| import.starts_with("import lombok."))
 }
 
 #[async_trait]

@@ -40,7 +40,10 @@ final class ApplicationTests {
                 .flatMap(name -> classes.find(name).stream())
                 .toList();
         scenarios = new Scenarios(values, new Edits(values, caught), probes, this::promised);
-        web = own.stream().anyMatch(Stereotypes::isController) ? Web.open(values.view, project).orElse(null) : null;
+        if (own.stream().anyMatch(classes::asksForUser)) {
+            values.user.require(Kind.of(String.class));
+        }
+        web = own.stream().anyMatch(Stereotypes::isController) ? Web.open(values, project).orElse(null) : null;
     }
 
     /** A helper of plain texts and numbers is explored as a library's class is. */
@@ -123,7 +126,8 @@ final class ApplicationTests {
         List<WrittenTest> written = new ArrayList<>();
         tests.forEach((scenario, test) -> {
             Web used = web != null && Stereotypes.isController(test.call.op().owner.raw()) ? web : null;
-            Renderer renderer = new ScenarioRenderer(test, order, typesByName, helperNames, values, used);
+            ScenarioRenderer renderer = new ScenarioRenderer(test, order, typesByName, helperNames, values, used);
+            values.user.write(renderer);
             written.add(new WrittenTest(titles.of(scenario, test), renderer.write(), scenario.conditions().isEmpty()));
         });
         return written;

@@ -119,8 +119,10 @@ final class Edits {
             Value other = fixtures.of(kind, role);
             // A database holds no entity without an id.
             boolean isPossible = role != Role.NEW || slot.parent() == run.call || !isAnswer(value, run.call);
-            if (other != null && !other.equals(value) && isPossible) {
-                edits.add(new Edit("when " + noun + (role == Role.OTHER ? " is another one" : " is " + role), other));
+            boolean isReference = slot.parent().form() == Form.CALL && slot.parent() != run.call;
+            if (other != null && !other.equals(value) && isPossible && (role != Role.OTHER || isReference)) {
+                String owner = isReference ? RealisticValues.nounOf(slot.parent().op().owner.raw()) : "";
+                edits.add(new Edit("when " + (role == Role.OTHER ? owner + " has another " + (slot.name().isEmpty() ? noun : slot.name()) : noun + " is " + role), other));
             }
         }
         for (Property property : fixtures.properties(kind)) {
@@ -138,7 +140,7 @@ final class Edits {
     private List<Edit> withSet(Value value, Property property, String noun) {
         List<Edit> edits = new ArrayList<>();
         Kind kind = property.kind();
-        if (property.setter() == null || property.isId() || value.steps().stream().anyMatch(it -> it.op() == property.setter())) {
+        if (property.setter() == null || fixtures.idOf(value.kind()).equals(Optional.of(property)) || value.steps().stream().anyMatch(it -> it.op() == property.setter())) {
             return edits;
         }
         String subject = "when " + noun + " " + property.name() + " is ";

@@ -77,6 +77,8 @@ final class Factories {
         }
         List<Op> indirect = new ArrayList<>();
         List<Class<?>> sources = new ArrayList<>(project);
+        // What a configuration makes is for the running application.
+        sources.removeIf(Stereotypes::isConfiguration);
         if (!view.classes.isOwn(wanted)) {
             sources.add(0, wanted);
         }

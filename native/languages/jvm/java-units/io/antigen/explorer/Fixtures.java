@@ -54,7 +54,22 @@ final class Fixtures {
                 && !kind.is(Throwable.class)
                 && !Stereotypes.isComponent(type)
                 && !properties(kind).isEmpty()
-                && properties(kind).stream().noneMatch(it -> values.makers.isCollaborator(it.kind().raw()));
+                && properties(kind).stream().noneMatch(it -> isCollaborator(it.kind().raw()));
+    }
+
+    private boolean isCollaborator(Class<?> type) {
+        return values.makers.isCollaborator(type) || type.isInterface() && view.classes.isOwn(type) && !view.isSealed(type);
+    }
+
+    /** Null if the project has none, or leaves the id open. */
+    Object idOfProjectsFixture(Kind kind) {
+        Value value = ofProject(kind);
+        return value == null ? null : idOf(kind).map(id -> read(value, id)).orElse(null);
+    }
+
+    Object read(Value value, Property property) {
+        Object object = evaluate(value);
+        return object == null ? null : property.read(object);
     }
 
     /** The property that the database fills. Empty for what is no entity. */
@@ -92,7 +107,7 @@ final class Fixtures {
         }
         for (Property property : properties(kind)) {
             boolean isId = id.equals(Optional.of(property));
-            boolean isWanted = isId ? role != Role.NEW : !suits && isWanted(property, kind, role);
+            boolean isWanted = isId || property.isTimestamp() ? role != Role.NEW : !suits && isWanted(property, kind, role);
             Value step = isWanted && property.isUnsetIn(object) ? step(kind, property, sample(kind, property, role)) : null;
             if (step != null && !step.has(part -> part.form() == Form.MOCK) && evaluate(value.then(step)) != null) {
                 value = value.then(step);
@@ -110,7 +125,7 @@ final class Fixtures {
             return property.name().matches("(?i)(is)?(active|enabled|available)");
         }
         return !property.isManaged()
-                && !(role == Role.NEW && Words.of(property.name()).matches("(created|updated|modified) .*"))
+                && !(role == Role.NEW && Words.of(property.name()).matches("id|(created|updated|modified) .*"))
                 && !(ValueGenerator.isGroup(property.kind().raw()) && idOf(owner).isPresent());
     }
 
@@ -202,10 +217,10 @@ final class Fixtures {
         return values.member(property.kind(), property.name(), owner, role, property.marks());
     }
 
-    /** The call that sets it. Null if there is none. Only an id is set by reflection, as the database sets it. */
+    /** The call that sets it. Null if there is none. Reflection sets only what the database would. */
     Value step(Kind owner, Property property, Value content) {
         Op setter = property.setter();
-        if (setter == null && property.isId() && values.canInject && !owner.raw().isRecord()) {
+        if (setter == null && (property.isId() || property.isTimestamp()) && values.canInject && !owner.raw().isRecord()) {
             setter = injections.computeIfAbsent(
                     property,
                     key -> new Op(key.field(), Op.Style.INJECTION, key.name(), owner, Kind.of(void.class))

@@ -33,6 +33,7 @@ final class ProbedClasses extends URLClassLoader {
     private final Set<String> own;
     private final Probes probes = new Probes();
     private final Map<String, BitSet> probesOf = new HashMap<>();
+    private final Set<String> asksForUser = new LinkedHashSet<>();
     private final Set<String> texts = new LinkedHashSet<>();
     private final Map<String, Set<Object>> constantsOf = new HashMap<>();
     private final Map<String, Set<String>> usedBy = new HashMap<>();
@@ -83,6 +84,12 @@ final class ProbedClasses extends URLClassLoader {
                     && !run.get(first, first + it.getValue()).isEmpty()
                     && shown.nextClearBit(first) < first + it.getValue();
         });
+    }
+
+    /** Whether it uses Spring Security's context, itself or through a helper that no mock stands for. */
+    boolean asksForUser(Class<?> type) {
+        return asksForUser.contains(type.getName())
+                || usedBy(type).stream().flatMap(name -> find(name).stream()).anyMatch(it -> asksForUser.contains(it.getName()) && !Stereotypes.isComponent(it));
     }
 
     /** The names of the exceptions that its code catches. */
@@ -188,6 +195,9 @@ final class ProbedClasses extends URLClassLoader {
             owner = call.owner.replace('/', '.');
         } else if (instruction instanceof org.objectweb.asm.tree.FieldInsnNode field) {
             owner = field.owner.replace('/', '.');
+        }
+        if (owner.equals(SignedInUser.HOLDER)) {
+            asksForUser.add(name);
         }
         if (own.contains(owner)) {
             usedBy.computeIfAbsent(name, key -> new LinkedHashSet<>()).add(owner);

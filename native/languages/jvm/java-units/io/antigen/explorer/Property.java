@@ -57,7 +57,11 @@ record Property(Field field, Kind kind, Op getter, Op setter, Marks marks) {
     /** Whether the framework or the database fills it. */
     boolean isManaged() {
         return Modifier.isTransient(field.getModifiers())
-                || marks.has("Version|Transient|CreatedDate|LastModifiedDate|CreationTimestamp|UpdateTimestamp");
+                || marks.has("Version|Transient") || isTimestamp();
+    }
+
+    boolean isTimestamp() {
+        return marks.has("CreatedDate|LastModifiedDate|CreationTimestamp|UpdateTimestamp");
     }
 
     Object read(Object owner) {

@@ -15,6 +15,7 @@ final class RealisticValues extends ValueGenerator {
 
     final Fixtures fixtures;
     final Samples samples;
+    final SignedInUser user = new SignedInUser(this);
     private final List<String> entities;
     private Role role = Role.SAVED;
     /** The type that a bare name such as "id" belongs to, in words. */
@@ -32,6 +33,12 @@ final class RealisticValues extends ValueGenerator {
                 .map(RealisticValues::nounOf)
                 .sorted(Comparator.comparing(String::length).reversed())
                 .toList();
+        // A test then asks for the id that the project's own fixture has.
+        project.stream().filter(Stereotypes::isEntity).forEach(type -> {
+            if (fixtures.idOfProjectsFixture(Kind.of(type)) instanceof Number id) {
+                samples.adoptId(nounOf(type), id.intValue());
+            }
+        });
     }
 
     static String nounOf(Class<?> type) {
@@ -123,15 +130,18 @@ final class RealisticValues extends ValueGenerator {
         if (mapper != null && !mapper.has(part -> part.form() == Form.MOCK)) {
             return mapper;
         }
-        boolean isMocked = hasMocks
-                && makers.canMock(kind.raw())
-                && (Stereotypes.isComponent(kind.raw()) || isImplementedByComponents(kind));
-        return isMocked ? Value.of(Form.MOCK, kind, null) : super.value(kind, name, depth, true);
+        boolean canMock = hasMocks && makers.canMock(kind.raw());
+        Value made = canMock && (Stereotypes.isComponent(kind.raw()) || isCollaboratorsInterface(kind))
+                ? null
+                : super.value(kind, name, depth, true);
+        // A class of another package may have no constructor that a test can call.
+        return canMock && (made == null || made.isNull()) ? Value.of(Form.MOCK, kind, null) : made;
     }
 
-    private boolean isImplementedByComponents(Kind kind) {
+    /** Not one that entities or other data implement. */
+    private boolean isCollaboratorsInterface(Kind kind) {
         return kind.raw().isInterface()
-                && makers.of(kind).stream().anyMatch(op -> Stereotypes.isComponent(op.gives.raw()));
+                && makers.of(kind).stream().noneMatch(op -> Stereotypes.isEntity(op.gives.raw()) || op.gives.raw().isRecord() || op.gives.raw().isEnum());
     }
 
     @Override
@@ -168,7 +178,7 @@ final class RealisticValues extends ValueGenerator {
             return Value.of(Form.ECHO, op.gives, idStep(call));
         }
         Kind kind = isGroup(op.gives.raw()) ? op.gives.with(Kind.Nulls.REFUSED) : op.gives;
-        String name = RegressionCase.isCommand(op) && !op.name.startsWith("create")
+        String name = RegressionCase.isCommand(op) && !op.name.startsWith("create") || op.name.matches("[a-z]+") && op.gives.raw() == String.class
                 ? "result"
                 : op.name.replaceFirst("^(get|find|load|create|generate)(?=[A-Z])", "").replaceFirst("(?<=.)By[A-Z].*", "");
         Value answer = as(call.answer() == 0 ? Role.SAVED : Role.OTHER, nounOf(op), Marks.NONE, () -> value(kind, name, 1, true));
@@ -182,6 +192,7 @@ final class RealisticValues extends ValueGenerator {
                 .stream()
                         .filter(it -> finder.matches("(?i).*By\\Q" + it.name() + "\\E(IgnoreCase)?"))
                         .filter(it -> Literals.canSpell(key) && it.kind().boxed() == key.getClass())
+                        .filter(it -> !key.equals(fixtures.read(found, it)))
                         .findFirst()
                         .map(it -> fixtures.step(found.kind(), it, Value.literal(Kind.of(key.getClass()), key)));
         return step.map(it -> answer.replace(found, found.then(it))).orElse(answer);
@@ -199,6 +210,9 @@ final class RealisticValues extends ValueGenerator {
 
     @Override
     Value completed(Run run) {
+        if (user.followsCast(run)) {
+            return run.call;
+        }
         for (Run.Received call : run.received) {
             Value mock = call.mock();
             Value step = call.op().isVoid() && mock.stubOf(call.op()) == null ? idStep(call) : null;

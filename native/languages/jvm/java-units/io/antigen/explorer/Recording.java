@@ -128,10 +128,10 @@ final class Recording {
                 && (!order.all("trivial").contains(op.label()) || Stereotypes.isController(op.owner.raw()) && !isKotlin);
     }
 
-    /** In an application, nobody tests wiring, a text for the log, or a constructor that only stores its arguments. */
+    /** In an application, nobody tests wiring, Object's own methods, or a constructor that only stores its arguments. */
     private boolean isPlumbing(Op op) {
         return Stereotypes.isConfiguration(op.owner.raw())
-                || op.name.equals("toString")
+                || op.name.matches("toString|equals|hashCode")
                 || Modifier.isProtected(op.member.getModifiers()) && Stereotypes.isEntity(op.owner.raw())
                 || op.style == Op.Style.CONSTRUCTOR && !order.all("deciding").contains(op.label());
     }

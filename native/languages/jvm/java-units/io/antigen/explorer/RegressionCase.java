@@ -15,6 +15,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TimeZone;
+import java.util.function.Predicate;
 
 /** A call, and what a test can rely on it to do. */
 final class RegressionCase {
@@ -74,7 +75,9 @@ final class RegressionCase {
                 return null;
             }
             if (pinned.observe(run)) {
-                return pinned.holds(isUnsteady || Trace.isUnsteady ? 30 : 2) ? pinned : null;
+                boolean holds = pinned.holds(isUnsteady || Trace.isUnsteady ? 30 : 2);
+                pinned.dropIdleCaptors();
+                return holds ? pinned : null;
             }
         }
         return null;
@@ -110,9 +113,13 @@ final class RegressionCase {
             Set<Fact> repeated = Collections.newSetFromMap(new IdentityHashMap<>());
             same.stream().skip(1).forEach(repeated::add);
             facts.removeIf(repeated::contains);
-            interactions.forEach(it -> it.arguments.replaceAll(argument ->
-                    isCaptured(argument) && facts.stream().noneMatch(fact -> fact.actual().has(part -> part == argument)) ? null : argument));
+            dropIdleCaptors();
         }
+    }
+
+    private void dropIdleCaptors() {
+        Predicate<Value> isIdle = argument -> isCaptured(argument) && facts.stream().noneMatch(fact -> fact.actual().has(part -> part == argument));
+        interactions.forEach(it -> it.arguments.replaceAll(argument -> isIdle.test(argument) ? null : argument));
     }
 
     private static boolean saysTheSame(Fact one, Fact other) {

@@ -38,6 +38,8 @@ final class Request extends Op {
     final boolean hasBody;
     /** Set where the controller would answer in XML otherwise. */
     boolean acceptsJson;
+    /** Set where the method takes Spring Security's Authentication. */
+    boolean isAuthenticated;
 
     private final Web web;
 

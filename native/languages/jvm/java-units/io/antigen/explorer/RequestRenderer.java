@@ -23,8 +23,9 @@ final class RequestRenderer {
         if (!web.advices.isEmpty()) {
             code.append(".setControllerAdvice").append(Renderer.listed(Renderer.map(web.advices, java::expression)));
         }
-        if (web.resolvesPages) {
-            code.append(".setCustomArgumentResolvers(new ").append(java.use(Web.PAGE_RESOLVER)).append("())");
+        if (!web.resolvers.isEmpty()) {
+            List<String> resolvers = Renderer.map(List.copyOf(web.resolvers), name -> "new " + java.use(name) + "()");
+            code.append(".setCustomArgumentResolvers").append(Renderer.listed(resolvers));
         }
         if (web.resolvesViews) {
             code.append(".setViewResolvers(new ").append(java.use(Web.VIEW_RESOLVER)).append("(\"/templates/\", \".html\"))");
@@ -54,6 +55,9 @@ final class RequestRenderer {
         request.sent(Place.PARAMETER, values).forEach((input, value) -> links.add(".param(" + quoted(input.name()) + ", " + quoted(input.text(value)) + ")"));
         request.sent(Place.HEADER, values).forEach((input, value) -> links.add(".header(" + quoted(input.name()) + ", " + quoted(input.text(value)) + ")"));
         request.sent(Place.PRINCIPAL, values).forEach((input, value) -> links.add(".principal(() -> " + quoted(value.toString()) + ")"));
+        if (request.isAuthenticated) {
+            links.add(".principal(" + java.use(SignedInUser.HOLDER) + ".getContext().getAuthentication())");
+        }
         if (request.hasBody) {
             String name = java.name("body");
             java.lines.add("String " + name + " = " + text(request.body(values)) + ";");

@@ -29,7 +29,7 @@ final class Requests {
             + "|SessionStatus|HttpSession|(Http)?Servlet(Request|Response)|(Native)?WebRequest|UriComponentsBuilder|HttpHeaders";
     /** These are filled by a resolver that a controller on its own does not have, or from what no input can be. */
     private static final String UNSUPPORTED =
-            "AuthenticationPrincipal|Current\\w+|CookieValue|RequestPart|(Request|Session)Attribute|MatrixVariable|Value";
+            "Current\\w+|CookieValue|RequestPart|(Request|Session)Attribute|MatrixVariable|Value";
 
     private static final int MAX_DEPTH = 3;
 
@@ -75,7 +75,9 @@ final class Requests {
                 && parameters.stream().allMatch(it -> add(it, role == Role.NEW && (!hasValidated || it.marks.has("Valid|Validated"))));
         boolean hasBody = parameters.stream().anyMatch(it -> it.marks.has("RequestBody"));
         String path = VARIABLE.matcher(template).replaceAll("{$1}");
-        return isSupported ? new Request(handler, verb, path, inputs, hasBody, web) : null;
+        Request request = new Request(handler, verb, path, inputs, hasBody, web);
+        request.isAuthenticated = parameters.stream().anyMatch(it -> it.kind.raw().getSimpleName().equals("Authentication"));
+        return isSupported ? request : null;
     }
 
     private static String first(Object annotation, String attribute, String otherwise) {
@@ -116,6 +118,12 @@ final class Requests {
         Kind kind = parameter.kind;
         Marks marks = parameter.marks;
         String type = kind.raw().getSimpleName();
+        if (marks.has("AuthenticationPrincipal")) {
+            return values.user.require(kind) && web.addResolver(Web.USER_RESOLVER);
+        }
+        if (type.equals("Authentication")) {
+            return values.user.require(Kind.of(String.class));
+        }
         if (marks.has(UNSUPPORTED) || marks.all().stream().anyMatch(it -> values.view.classes.isOwn(it.annotationType()) && !View.isMarked(it.annotationType(), List.of("Constraint")))) {
             return false;
         }
@@ -129,8 +137,7 @@ final class Requests {
             return add(Place.PRINCIPAL, "username", sample(Kind.of(String.class), "username", "", Role.SAVED, marks), true, marks);
         }
         if (type.equals("Pageable")) {
-            web.resolvePages();
-            return true;
+            return web.addResolver(Web.PAGE_RESOLVER);
         }
         if (!marks.has("RequestParam|RequestHeader") && values.fixtures.isData(kind)) {
             addForm("", kind, isFilledIn);
@@ -173,6 +180,10 @@ final class Requests {
             String name = Words.singular(path.replaceAll("\\.?\\b\\d+$", "").replaceFirst(".*\\.", ""));
             return !path.isEmpty() && add(Place.JSON, path, sample(kind, name, noun, role, marks), true, marks);
         }
+        Marks ofType = Marks.of(kind.raw().getAnnotations());
+        if (ofType.text("JsonTypeInfo", "include").orElse("").equals("WRAPPER_OBJECT")) {
+            prefix += ofType.text("JsonTypeName", "value").orElse(kind.raw().getSimpleName()) + ".";
+        }
         boolean isEntity = values.fixtures.idOf(kind).isPresent();
         for (Property property : depth < MAX_DEPTH ? values.fixtures.properties(kind) : List.<Property>of()) {
             Marks own = property.marks();
@@ -195,7 +206,10 @@ final class Requests {
         if (id.isPresent()) {
             return web.convertTo(kind, values.fixtures.of(kind, Role.SAVED)) ? values.fixtures.sample(kind, id.get(), Role.SAVED) : null;
         }
-        Value sample = values.as(wanted, noun, marks, () -> values.real(kind, name, 1, true));
+        // Spring makes such an object from a text by itself.
+        boolean isMadeOfText = values.fixtures.isData(kind) && values.view.ops(kind).stream()
+                .anyMatch(op -> op.style == Op.Style.CONSTRUCTOR && op.arity() == 1 && op.takes.get(0).raw() == String.class);
+        Value sample = values.as(wanted, noun, marks, () -> values.real(isMadeOfText ? Kind.of(String.class) : kind, name, 1, true));
         return sample != null && sample.form() == Form.LITERAL && !sample.isNull() ? sample : null;
     }
 

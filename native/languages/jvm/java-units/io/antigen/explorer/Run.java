@@ -67,6 +67,7 @@ final class Run {
         Trace.HITS.clear();
         Trace.isUnsteady = false;
         isArranged = attempt(() -> {
+                    view.beforeEach.run();
                     for (Value part : call.parts()) {
                         taken.add(evaluate(part));
                     }

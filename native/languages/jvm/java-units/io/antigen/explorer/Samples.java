@@ -93,6 +93,10 @@ final class Samples {
         return textual == null ? null : textual.read().apply(moment(textual, words, role, marks));
     }
 
+    void adoptId(String noun, int id) {
+        ids.put(noun, id);
+    }
+
     private Object id(Class<?> boxed, String noun, Role role) {
         int number = ids.computeIfAbsent(noun, key -> ids.size() + 1) + (role == Role.OTHER ? OTHER_IDS : 0);
         if (boxed == String.class) {
@@ -107,7 +111,7 @@ final class Samples {
         List<String> texts = new ArrayList<>();
         lookUp(TEXTS, marks.has("Email") ? "email" : noun + " " + words, role).forEach(texts::add);
         texts.addAll(List.of(plain, ADJECTIVES[role.ordinal()]));
-        texts.add((plain + " ").repeat(1 + marks.minLength() / plain.length()).trim());
+        texts.add(plain + " that is long enough".repeat(1 + marks.minLength() / 20));
         texts.add("abc".substring(role.ordinal(), role.ordinal() + 1).repeat(Math.max(marks.minLength(), 1)));
         String pattern = marks.text("Pattern", "regexp").orElse("(?s).*");
         List<String> accepted = accepted(texts, pattern, marks);

@@ -51,6 +51,7 @@ final class ScalarEdits {
             boolean isEmptyPath = input != null && input.place() == Request.Place.PATH && String.valueOf(other).isBlank();
             if (!java.util.Objects.equals(other, value.data()) && !isEmptyPath) {
                 String condition = other instanceof Class<?> ? "for " + words : "when " + nameOf(slot, call) + " " + words;
+                condition = Words.of(condition).replaceFirst("^when exists by (.*) is true", "when $1 exists").replaceFirst("^when exists by (.*) is false", "when $1 does not exist");
                 edits.add(new Edit(condition, Value.literal(other == null ? slot.kind() : value.kind(), other)));
             }
         });

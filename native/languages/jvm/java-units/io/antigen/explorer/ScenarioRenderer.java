@@ -139,6 +139,9 @@ final class ScenarioRenderer extends JavaRenderer {
         if (answer.isNull() && RegressionCase.isCommand(op)) {
             return null;
         }
+        if (answer.form() == Form.ECHO && answer.data() == null && arguments.get(0) != null && !op.isVoid()) {
+            return stub(mock, op, arguments, arguments.get(0), false);
+        }
         if (answer.form() != Form.ECHO || answer.data() == null) {
             return super.stubbing(mock, op, arguments, answer);
         }

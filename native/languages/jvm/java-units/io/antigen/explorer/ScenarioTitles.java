@@ -52,7 +52,7 @@ final class ScenarioTitles {
         Run run = scenario.run();
         Exchange exchange = run.exchange();
         if (test.thrown != null) {
-            return "throw " + Words.of(test.thrown.getSimpleName()).replaceFirst("^(.+ .+) exception$", "$1");
+            return "throw " + test.thrown.getSimpleName();
         }
         if (exchange != null && !exchange.isSuccess()) {
             return exchange.status < 400 ? "reject " + refused(exchange, scenario) : "return " + exchange.statusName();
@@ -66,6 +66,11 @@ final class ScenarioTitles {
         }
         if (test.call.parts().stream().anyMatch(it -> it.form() == Form.CALL && SpringValues.isErrors(it.kind()))) {
             return Scenarios.isSuccess(run) ? "find no error" : "report error";
+        }
+        for (Fact fact : test.facts) {
+            if (fact.path().equals(".getStatusCode") && fact.expected().data() instanceof Enum<?> status) {
+                return "return " + status.name();
+            }
         }
         Fact first = test.facts.isEmpty() ? null : test.facts.get(0);
         boolean isItems = first != null && first.actual() == test.result && first.expected().has(it -> it.form() == Form.SAME);

@@ -26,6 +26,9 @@ class View {
     /** An application's tests are held to stricter rules than a library's, whose callers may hand it anything. */
     boolean isApplication;
 
+    /** What a test's class does before each test. */
+    Run.Work beforeEach = () -> {};
+
     private final Map<Kind, List<Op>> known = new HashMap<>();
 
     View(ProbedClasses classes, String home) {

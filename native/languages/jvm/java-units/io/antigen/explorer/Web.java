@@ -13,11 +13,15 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 
 /** One controller behind MockMvc, with no application context. Its tests are given the same set-up. */
 final class Web {
     static final String TESTING = "org.springframework.test.web.servlet.";
     static final String PAGE_RESOLVER = "org.springframework.data.web.PageableHandlerMethodArgumentResolver";
+    static final String USER_RESOLVER =
+            "org.springframework.security.web.method.annotation.AuthenticationPrincipalArgumentResolver";
     static final String VIEW_RESOLVER = "org.springframework.web.servlet.view.InternalResourceViewResolver";
     static final String CONVERSIONS = "org.springframework.format.support.DefaultFormattingConversionService";
 
@@ -26,18 +30,21 @@ final class Web {
     /** The fixture that stands for any text, where a request names an entity. */
     final Map<Class<?>, Value> converted = new LinkedHashMap<>();
 
-    boolean resolvesPages;
+    /** The names of the classes that fill parameters which Spring MVC alone cannot. */
+    final Set<String> resolvers = new TreeSet<>();
     /** Set where a view has the name of its path, which the default resolver refuses. */
     boolean resolvesViews;
 
     private final View view;
+    private final SignedInUser user;
     /** Building it takes as long as a hundred requests, so each run's controller is copied into one that stays. */
     private Object mockMvc;
 
     private Object controller;
 
-    private Web(View view, List<Class<?>> project) {
-        this.view = view;
+    private Web(RealisticValues values, List<Class<?>> project) {
+        view = values.view;
+        user = values.user;
         project.stream()
                 .filter(Stereotypes::isAdvice)
                 .flatMap(type -> view.ops(Kind.of(type)).stream())
@@ -46,11 +53,12 @@ final class Web {
     }
 
     /** Empty if the project's tests have no MockMvc. */
-    static Optional<Web> open(View view, List<Class<?>> project) {
+    static Optional<Web> open(RealisticValues values, List<Class<?>> project) {
+        View view = values.view;
         return view.classes
                 .find(TESTING + "MockMvc")
                 .flatMap(it -> view.classes.find("org.springframework.web.servlet.DispatcherServlet"))
-                .map(it -> new Web(view, project));
+                .map(it -> new Web(values, project));
     }
 
     Class<?> type(String name) {
@@ -71,8 +79,10 @@ final class Web {
         return (Object[]) Reflect.call(handler, "getMethodParameters");
     }
 
-    void resolvePages() {
-        resolvesPages = true;
+    /** Returns false if the project lacks it. */
+    boolean addResolver(String name) {
+        view.classes.find(name).ifPresent(it -> resolvers.add(name));
+        return resolvers.contains(name);
     }
 
     /** Returns false if there is no fixture. */
@@ -122,8 +132,8 @@ final class Web {
         if (!advices.isEmpty()) {
             Reflect.call(builder, "setControllerAdvice", advices.stream().map(this::evaluate).toArray());
         }
-        if (resolvesPages) {
-            Reflect.call(builder, "setCustomArgumentResolvers", Reflect.make(type(PAGE_RESOLVER)));
+        if (!resolvers.isEmpty()) {
+            Reflect.call(builder, "setCustomArgumentResolvers", resolvers.stream().map(it -> Reflect.make(type(it))).toArray());
         }
         if (resolvesViews) {
             Reflect.call(builder, "setViewResolvers", Reflect.make(type(VIEW_RESOLVER), "/templates/", ".html"));
@@ -159,6 +169,9 @@ final class Web {
         request.sent(Place.PARAMETER, values).forEach((input, value) -> Reflect.call(builder, "param", input.name(), input.text(value)));
         request.sent(Place.HEADER, values).forEach((input, value) -> Reflect.call(builder, "header", input.name(), input.text(value)));
         request.sent(Place.PRINCIPAL, values).forEach((input, value) -> Reflect.call(builder, "principal", (Principal) value::toString));
+        if (request.isAuthenticated) {
+            Reflect.call(builder, "principal", user.authentication());
+        }
         if (request.hasBody) {
             Reflect.call(builder, "contentType", "application/json");
             Reflect.call(builder, "content", request.body(values));

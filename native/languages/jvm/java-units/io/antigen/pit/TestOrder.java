@@ -40,7 +40,7 @@ public final class TestOrder implements TestPrioritiserFactory {
         lines("chosen.txt").forEach(id -> ranks.put(id, ranks.size()));
         Map<TestInfo, Integer> known = new HashMap<>();
         return mutant -> {
-            List<TestInfo> tests = new ArrayList<>(settled.contains(keyOf(mutant)) ? List.of() : covering.assignTests(mutant));
+            List<TestInfo> tests = new ArrayList<>(settled.contains(keyOf(mutant)) || settled.contains(lineOf(mutant)) ? List.of() : covering.assignTests(mutant));
             tests.sort(Comparator.comparing((TestInfo test) -> !isNamedFor(test, mutant))
                     .thenComparing(test -> known.computeIfAbsent(test, key -> rankOf(key, ranks))));
             if (!tests.isEmpty()) {
@@ -58,6 +58,10 @@ public final class TestOrder implements TestPrioritiserFactory {
                 mutant.getId().getLocation().getMethodDesc(),
                 Integer.toString(mutant.getFirstIndex()),
                 mutant.getMutator());
+    }
+
+    private static String lineOf(MutationDetails mutant) {
+        return mutant.getClassName().asJavaName() + ":" + mutant.getLineNumber();
     }
 
     /** A class's own tests are the likeliest to kill its mutants, and should get the credit. */

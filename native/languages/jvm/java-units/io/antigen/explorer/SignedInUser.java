@@ -1,0 +1,66 @@
+package io.antigen.explorer;
+
+import io.antigen.explorer.Samples.Role;
+import java.util.List;
+import java.util.Optional;
+
+/** The user whom Spring Security knows during each test of a class that asks for one. */
+final class SignedInUser {
+    static final String HOLDER = "org.springframework.security.core.context.SecurityContextHolder";
+    private static final String TOKEN = "org.springframework.security.authentication.UsernamePasswordAuthenticationToken";
+
+    private final RealisticValues values;
+    /** Null while nothing asks for a user. */
+    private Value principal;
+
+    private Object lastPrincipal;
+
+    SignedInUser(RealisticValues values) {
+        this.values = values;
+    }
+
+    /** Returns false if no such user can be made. A name gives way to any other type of principal. */
+    boolean require(Kind kind) {
+        Value wanted = values.as(Role.SAVED, "user", Marks.NONE, () -> values.real(kind, "username", 1, true));
+        if (wanted == null || wanted.has(it -> it.form() == Value.Form.MOCK) || values.view.classes.find(TOKEN).isEmpty()) {
+            return false;
+        }
+        principal = principal == null || principal.kind().raw() == String.class ? wanted : principal;
+        values.view.beforeEach = this::signIn;
+        return principal.kind().is(kind.raw()) || kind.raw() == String.class;
+    }
+
+    /** Returns whether the code has just cast the principal to a type, which it now has. */
+    boolean followsCast(Run run) {
+        boolean isCast = run.thrown instanceof ClassCastException && principal != null && Trace.castObject == lastPrincipal;
+        Optional<Class<?>> type = isCast && lastPrincipal instanceof String ? values.view.classes.find(Trace.castClass) : Optional.empty();
+        return type.isPresent() && require(Kind.of(type.get()));
+    }
+
+    private void signIn() throws Throwable {
+        lastPrincipal = new Run(null, values.view).evaluate(principal);
+        Class<?> token = values.view.classes.find(TOKEN).orElseThrow();
+        Reflect.call(context(), "setAuthentication", Reflect.make(token, lastPrincipal, "", List.of()));
+    }
+
+    private Object context() {
+        return Reflect.callStatic(values.view.classes.find(HOLDER).orElseThrow(), "getContext");
+    }
+
+    Object authentication() {
+        return Reflect.call(context(), "getAuthentication");
+    }
+
+    /** The context belongs to the thread, so a user who stayed in it would be seen by the project's other tests. */
+    void write(ScenarioRenderer java) {
+        if (principal == null) {
+            return;
+        }
+        String holder = java.use(HOLDER);
+        String user = java.helper("currentUser", java.type(principal.kind()), "", principal.copy(), inner -> inner.part(principal, ""));
+        String noRoles = java.group(Value.of(Value.Form.GROUP, Kind.of(List.class), null), List.of());
+        String token = "new " + java.use(TOKEN) + "(" + user + "(), \"\", " + noRoles + ")";
+        java.helpers.add("@" + java.use("org.junit.jupiter.api.BeforeEach") + "\nvoid signIn() {\n    " + holder + ".getContext().setAuthentication(" + token + ");\n}");
+        java.helpers.add("@" + java.use("org.junit.jupiter.api.AfterEach") + "\nvoid signOut() {\n    " + holder + ".clearContext();\n}");
+    }
+}
