@@ -79,6 +79,7 @@ fn add_guidance(brief: &mut Brief, module: &dyn Module, unit: &Unit, settings: &
     let support = module.tests().iter().map(|(_, file)| file).filter(is_support).chain(module.test_support());
     let signatures = |file: &TestFile| {
         let all: Vec<&str> = file.members.iter().filter_map(|it| it.signature.as_deref()).collect();
+        let all = if file.members.iter().any(|it| it.name == "main") { Vec::new() } else { all };
         (!all.is_empty()).then(|| format!("{}: {}", file.name, all.join("; ")))
     };
     brief.add("Helpers of the project's tests", support.filter_map(signatures));

@@ -127,13 +127,16 @@ impl Trials {
         let reaching = tests.iter().filter(|test| !test.reached.is_empty());
         let by_fingerprint: HashMap<String, &TestRun> = reaching.filter_map(|test| Some((build.test_fingerprint(test)?, test))).collect();
         let mut unchanged = Vec::new();
-        for MeasuredFile { file, .. } in files {
+        for MeasuredFile { file, lines, .. } in files {
             let saved = fs::read(path_of(folder, file)).ok().and_then(|bytes| serde_json::from_slice::<Saved>(&bytes).ok());
             let Some(saved) = saved.filter(|it| build.file_fingerprint(file).as_ref() == Some(&it.fingerprint)) else { continue };
             let known: Vec<Option<&TestRun>> = saved.tests.iter().map(|it| by_fingerprint.get(it).copied()).collect();
             let numbers: Vec<Option<usize>> = known.iter().map(|test| test.map(|it| self.number(it))).collect();
             unchanged.extend(known.into_iter().flatten());
-            let mutants = saved.mutants.into_iter().map(|tried| tried.renumbered(|old| numbers.get(old).copied().flatten()));
+            let mutants = saved.mutants.into_iter().map(|tried| {
+                let is_covered = lines.iter().any(|it| it.line == tried.mutant.line && it.covered);
+                tried.renumbered(|old| numbers.get(old).copied().flatten(), is_covered)
+            });
             self.files.insert(file.clone(), mutants.map(|it| (it.mutant.id.clone(), it)).collect());
         }
         unchanged
@@ -163,20 +166,17 @@ impl Tried {
         Self { mutant: self.mutant.clone(), killers: kept(&self.killers), others: kept(&self.others) }
     }
 
-    /// A verdict short of a kill may be owed to a test that is gone. The other tests must then give it again.
-    fn renumbered(self, number: impl Fn(usize) -> Option<usize>) -> Self {
+    /// Where its verdict may be owed to a test that is gone, the other tests must give it again.
+    fn renumbered(self, number: impl Fn(usize) -> Option<usize>, is_covered: bool) -> Self {
         let kept = |all: &BTreeSet<usize>| all.iter().filter_map(|it| number(*it)).collect::<BTreeSet<usize>>();
         let (killers, others) = (kept(&self.killers), kept(&self.others));
-        let is_whole = others.len() == self.others.len() && (killers.is_empty() == self.killers.is_empty());
-        match self.mutant.verdict {
-            MutantVerdict::Uncovered => Self { mutant: self.mutant, killers, others },
-            // A busy machine or the sandbox may have been the cause.
-            MutantVerdict::Survived if is_whole => Self { mutant: self.mutant, killers, others },
-            _ => {
-                let verdict = if killers.is_empty() { MutantVerdict::Uncovered } else { MutantVerdict::Survived };
-                Self { mutant: Mutant { verdict, reason: None, ..self.mutant }, killers, others: BTreeSet::new() }
-            }
+        let is_whole = others.len() == self.others.len() && killers.is_empty() == self.killers.is_empty();
+        // A busy machine may have made it inconclusive, so that verdict never stands.
+        if self.mutant.verdict == MutantVerdict::Uncovered || self.mutant.verdict == MutantVerdict::Survived && (is_whole || is_covered) {
+            return Self { mutant: self.mutant, killers, others };
         }
+        let verdict = if killers.is_empty() { MutantVerdict::Uncovered } else { MutantVerdict::Survived };
+        Self { mutant: Mutant { verdict, reason: None, ..self.mutant }, killers, others: BTreeSet::new() }
     }
 }
 

@@ -15,7 +15,7 @@ use crate::units::class_graph::Weight;
 use crate::units::module::PreparedModule;
 use crate::units::session::JvmBuild;
 use crate::units::text;
-use crate::{argument_file, path_list, quick_options, survives_as_utf8};
+use crate::{argument_file, path_list, quick_loading_options, survives_as_utf8};
 
 const MAIN_CLASS: &str = "org.pitest.mutationtest.commandline.MutationCoverageReport";
 const ID_START: &str = "[engine:";
@@ -105,7 +105,7 @@ impl JvmBuild<'_> {
         options.extend(work_dir.plain.sandbox.jvm_options());
         options.extend([format!("-Dantigen.chosen={}", chosen.display()), for_plugins.clone()]);
         require_readable(class_path.iter().chain([&folder]))?;
-        let minions = argument_file(&[quick_options(&options), options].concat())?;
+        let minions = argument_file(&[quick_loading_options(&options), options].concat())?;
         let commas = |names: BTreeSet<&str>| names.into_iter().collect::<Vec<_>>().join(",");
         let test_classes =
             tests.iter().filter_map(|test| test.name.class.split('$').next()).chain(tests.is_empty().then_some("-"));
@@ -141,7 +141,7 @@ impl JvmBuild<'_> {
         let launch = ["-Dfile.encoding=UTF-8", &for_plugins, &shares, "-cp", &own, MAIN_CLASS].map(String::from);
         let (mut command, _arguments) = tool_jvm.jdk.java(
             &[
-                quick_options(&[]),
+                quick_loading_options(&[]),
                 work_dir.plain.sandbox.jvm_options().into(),
                 launch.into(),
                 pit.map(|(name, value)| format!("--{name}={value}")).into(),

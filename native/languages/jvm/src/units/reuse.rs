@@ -129,7 +129,8 @@ fn text_used_by(test: &Member, file: &TestFile) -> String {
         name == "*" || codes().any(|code| code.names.contains(name))
     };
     let imports: BTreeSet<&String> = file.imports.iter().filter(is_used).collect();
-    let bare = |text: &str| text.split_whitespace().collect::<String>();
+    // A formatter may break a doc comment into more lines.
+    let bare = |text: &str| text.lines().flat_map(|line| line.split_whitespace().skip_while(|it| *it == "*")).collect::<String>();
     let texts: Vec<_> = used.iter().map(|it| (bare(&it.code.text), &it.code.literals)).collect();
     // The head holds the imports too, which other tests change.
     let head: String = file.head.text.lines().filter(|line| !line.starts_with("import ")).map(bare).collect();

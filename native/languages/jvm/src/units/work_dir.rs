@@ -10,7 +10,7 @@ use antigen_sandbox::copy::ProjectCopy;
 use antigen_sandbox::{Policy, PrivateFolder, Variables};
 
 use crate::units::text;
-use crate::{Facts, Jdk, quick_options};
+use crate::{Facts, Jdk, quick_loading_options};
 
 pub struct WorkDir {
     pub copy: ProjectCopy,
@@ -67,7 +67,7 @@ pub async fn start_jvm(
 ) -> Result<Child> {
     let (options, main) = arguments.split_at(arguments.iter().rposition(|it| it == "-cp").unwrap_or(0));
     let (mut command, _arguments) =
-        jdk.java(&[&quick_options(options), options, &sandbox.sandbox.jvm_options(), main].concat())?;
+        jdk.java(&[&quick_loading_options(options), options, &sandbox.sandbox.jvm_options(), main].concat())?;
     command.current_dir(folder).envs(environment);
     sandbox.confine(&mut command)?;
     Child::start(command).await.map_err(|cause| {

@@ -16,7 +16,7 @@ use crate::build_tool::path_list;
 
 /// A run is over before the optimising compiler or a parallel collector would earn back the cores that they take.
 const SHORT_RUN_OPTIONS: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"];
-/// Loading RestAssured would else verify thousands of classes, and stop for a full collection every few hundred.
+/// Loading RestAssured or Spring would else verify thousands of classes, and stop for a full collection every few hundred.
 const LOADING_OPTIONS: [&str; 3] =
     ["-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote", "-XX:MetaspaceSize=128m"];
 /// The `java` command takes these as two arguments, and JNI only as one.
@@ -48,7 +48,7 @@ pub struct Launch {
 impl Launch {
     pub async fn prepare(jdk: &Jdk, facts: &Facts, environment: &[(String, String)], work: &Path) -> Result<Self> {
         let classes = worker_code::compile(jdk, facts, work).await?;
-        let mut options = [quick_options(&facts.jvm_args), LOADING_OPTIONS.map(String::from).into()].concat();
+        let mut options = quick_loading_options(&facts.jvm_args);
         if worker_code::routes_channels(facts) {
             options.push("--add-opens=java.base/sun.nio.ch=ALL-UNNAMED".to_owned());
         }
@@ -143,6 +143,11 @@ pub fn spring_boot_command(facts: &Facts, class: &str) -> Result<(Command, Named
 pub fn quick_options(others: &[String]) -> Vec<String> {
     let has_collector = others.iter().any(|option| option.starts_with("-XX:+Use") && option.ends_with("GC"));
     SHORT_RUN_OPTIONS.into_iter().chain((!has_collector).then_some("-XX:+UseSerialGC")).map(String::from).collect()
+}
+
+/// For one that also loads a framework, such as Spring.
+pub fn quick_loading_options(others: &[String]) -> Vec<String> {
+    [quick_options(others), LOADING_OPTIONS.map(String::from).into()].concat()
 }
 
 fn join_values(arguments: &[String]) -> Vec<String> {

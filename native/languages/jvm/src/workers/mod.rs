@@ -33,7 +33,7 @@ use compiled::CompiledSuite;
 pub use compiled::TEST_APPLICATION;
 pub use host::{HOST_COMMAND, host_worker};
 pub use jdk::Jdk;
-pub use launch::{java_command, quick_options, spring_boot_command};
+pub use launch::{java_command, quick_loading_options, quick_options, spring_boot_command};
 pub(crate) use libraries::{ASSERTJ, REST_ASSURED, REST_ASSURED_FOR_GROOVY_5};
 pub use libraries::{JUNIT, Library, check_libraries, declaration, declarations};
 pub use modules::Modules;
