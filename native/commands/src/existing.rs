@@ -55,14 +55,24 @@ impl<'a> ExistingTests<'a> {
         settings: &'a Settings,
         context: &'a Context,
     ) -> Result<Self> {
-        let config = &settings.config;
-        let api = (config.base_url.is_some() || config.server.is_some())
-            .then(|| context.server.locate(config, spec.as_deref()));
-        let api = api.transpose()?;
         let is_unsaid = options.command.is_empty() && options.test_task.is_empty();
         let words = if is_unsaid { generated_suites_command(settings)? } else { options.command.clone() };
         let modules = if words.is_empty() { modules_with_tests(settings, context).await? } else { Vec::new() };
-        Ok(Self { workspace: Workspace::open(context, settings, modules)?, words, options, spec, api })
+        Ok(Self { words, ..Self::of_modules(modules, options, spec, settings, context)? })
+    }
+
+    pub fn of_modules(
+        modules: Vec<Facts>,
+        options: &'a Existing,
+        spec: Option<Arc<Spec>>,
+        settings: &'a Settings,
+        context: &'a Context,
+    ) -> Result<Self> {
+        let config = &settings.config;
+        let api = (config.base_url.is_some() || config.server.is_some())
+            .then(|| context.server.locate(config, spec.as_deref()));
+        let (api, workspace) = (api.transpose()?, Workspace::open(context, settings, modules)?);
+        Ok(Self { workspace, words: Vec::new(), options, spec, api })
     }
 
     pub fn judge_settings(&self, goal: Goal) -> JudgeSettings {

@@ -185,7 +185,7 @@ impl SuiteBuild {
     }
 }
 
-async fn java_facts(context: &Context, settings: &Settings) -> Result<Facts> {
+pub async fn java_facts(context: &Context, settings: &Settings) -> Result<Facts> {
     let facts = workspace::facts(context, settings, Purpose::Writing).await?.into_iter().next().ok_or_else(|| {
         Error::bad_input(format!("{} is no module of its build", settings.project.display()))
             .hint("Point --project at the module that the tests belong in.")

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use antigen_base::{Error, MANIFEST_FILE, Result, files, pattern};
+use antigen_config::SuiteLanguage;
 use antigen_engine::{AttemptResult, Stages};
 use antigen_events::{Brief, Feedback, Tally};
 use antigen_faults::{FaultJudge, HeldOut, JudgeSettings};
@@ -18,6 +19,11 @@ use crate::Context;
 use crate::existing::{ExistingTests, generated_suites_command};
 use crate::options::{Existing, Focus, Judging};
 use crate::settings::Settings;
+use crate::suite_build::java_facts;
+use crate::suite_folder::existing_folder;
+
+/// Of a file with more helpers, only those that concern the resource are shown.
+const MAX_HELPERS: usize = 20;
 
 /// A file of the project's tests.
 struct TestSource {
@@ -63,9 +69,22 @@ pub async fn run(name: Option<&str>, want: Want<'_>, focus: &Focus, context: &Co
         return Ok(Answer { brief, trouble: None });
     }
     select(&mut options, &chosen, want, focus, &settings)?;
-    settings.build.tasks.clone_from(&options.test_task);
     let goal = settings.goal_for_existing_tests(None)?;
-    let tests = ExistingTests::find(&options, Some(spec.clone()), &settings, context).await?;
+    let generated = existing_folder(&settings.project, &settings.config.output_dir, SuiteLanguage::Java);
+    let is_all_generated = |folder: &String| options.command.is_empty() && chosen.iter().all(|it| Path::new(&it.name).starts_with(folder));
+    let generated = generated.filter(is_all_generated);
+    if generated.is_none() {
+        settings.build.tasks.clone_from(&options.test_task);
+    }
+    let tests = match generated {
+        // Antigen compiles that suite itself, as `generate` does, so an edit needs no run of the build.
+        Some(folder) => {
+            let mut facts = java_facts(context, &settings).await?;
+            (facts.test_source_dirs, facts.filters) = (vec![settings.project.join(folder)], Default::default());
+            ExistingTests::of_modules(vec![facts], &options, Some(spec.clone()), &settings, context)?
+        }
+        None => ExistingTests::find(&options, Some(spec.clone()), &settings, context).await?,
+    };
     let judge = &mut FaultJudge::new(JudgeSettings { held_out: HeldOut::Never, ..tests.judge_settings(goal) })?;
     let mut stages = Stages { judge, events: &context.events };
     let result = match tests.run_clean(&mut stages).await? {
@@ -177,7 +196,6 @@ fn add_guidance(brief: &mut Brief, spec: &Spec, operations: &[&Operation], chose
     let nouns = words::split(&words::resource_name(operations[0]));
     let signatures = |source: &TestSource| {
         let helpers: Vec<_> = source.parts.iter().flat_map(|part| &part.members).filter(|it| it.role == Role::Helper).collect();
-        // The set-up of a large API has hundreds of helpers.
         let is_of_use = |name: &String| chosen.iter().any(|it| it.text.contains(name)) || nouns.iter().any(|it| name.to_lowercase().contains(it.to_lowercase().trim_end_matches('s')));
         let wanted = helpers.iter().filter(|it| helpers.len() <= MAX_HELPERS || is_of_use(&it.name));
         let wanted: Vec<&str> = wanted.filter_map(|it| it.signature.as_deref()).collect();
@@ -185,8 +203,6 @@ fn add_guidance(brief: &mut Brief, spec: &Spec, operations: &[&Operation], chose
     };
     brief.add("Helpers", all.iter().filter(|it| !it.has_tests() && folders.contains(&folder(&it.name))).filter_map(signatures));
 }
-
-const MAX_HELPERS: usize = 20;
 
 /// Returns what keeps the tests from being committed.
 fn add_results(brief: &mut Brief, report: &Report, operations: &[&Operation], want: Want<'_>) -> Option<String> {
