@@ -1,7 +1,7 @@
 """Usage: ./dev bench tokens [URL]
 
 Compares the size of `antigen unit`'s prompts with that of whole files. The server is a script that hands out the
-built-in author's tests, half at a time: no model takes part. With the URL of a llama.cpp server, its tokenizer counts.
+built-in author's tests, a third at a time: no model takes part. With the URL of a llama.cpp server, its tokenizer counts.
 """
 
 from __future__ import annotations
@@ -27,7 +27,6 @@ ROUNDS = 3
 @dataclass
 class Exchange:
     test_class: str
-    round: int
     prompt: str
     reply: str
 
@@ -52,20 +51,17 @@ def converse(project: Path) -> list[Exchange]:
     exchanges, askings = list[Exchange](), defaultdict[str, int](int)
 
     def reply(prompt: str) -> str:
-        method, test_class = re.findall(r"tests for (?:`(\w+)`|the rest.*?), in `(\w+)`", prompt)[0]
+        test_class = re.findall(r"tests for `\w+`, in `(\w+)`", prompt)[0]
         head, *tests = drafts.get(test_class, [""])
-        # The first numbered line tells overloads apart.
-        topic = f"{test_class} {method} {re.findall(r'(?m)^[0-9]+ ', prompt)[:1]}"
-        askings[topic] += 1
-        due = [test for test in tests if re.search(rf"\b{method}\(", test)][:6]
-        due = due[askings[topic] - 1 :: 2] if askings[topic] <= 2 else []
+        askings[test_class] += 1
+        due = tests[askings[test_class] - 1 :: ROUNDS]
         code = "\n    @Test".join([head, *(re.sub(r"\n}\s*$", "\n", test) for test in due)])
         answer = f"```java\n{code}}}\n```" if due else "NOTHING TO ADD"
-        exchanges.append(Exchange(test_class, askings[topic], prompt, answer))
+        exchanges.append(Exchange(test_class, prompt, answer))
         return answer
 
     with scripted_model(reply) as url:
-        unit(project, "--author=openai", "--api-key=none", f"--llm-base-url={url}", f"--loop={ROUNDS}")
+        unit(project, "--author=openai", "--api-key=none", f"--llm-base-url={url}", f"--loop={ROUNDS}", "--no-draft")
     return exchanges
 
 
@@ -80,16 +76,12 @@ def main() -> None:
         exchanges = converse(project)
         sources = {f"{file.stem}Test": size(file.read_text()) for file in project.glob("src/main/**/*.java")}
     rules = size(exchanges[0].prompt.split("\nWrite ")[0])
-    by_method = by_class = 0
+    baseline = 0
     for test_class, source in sources.items():
-        own = [(it.round, size(it.reply)) for it in exchanges if it.test_class == test_class]
-        rounds = sorted({number for number, _ in own})
-        by_method += with_history(rules + source, [reply for _, reply in own])
-        by_class += with_history(rules + source, [sum(reply for it, reply in own if it == number) for number in rounds])
+        baseline += with_history(rules + source, [size(it.reply) for it in exchanges if it.test_class == test_class])
     sent, measure = sum(size(it.prompt) for it in exchanges), "tokens" if sys.argv[1:] else "bytes"
     print(f"Antigen: {sent} {measure} in {len(exchanges)} requests")
-    print(f"The same requests, each with the whole file and the history: {by_method}, {1 - sent / by_method:.0%} saved")
-    print(f"One request a class and round, with the same: {by_class}, {1 - sent / by_class:.0%} saved")
+    print(f"The same requests, each with the whole file and the replies so far: {baseline}, {1 - sent / baseline:.0%} saved")
 
 
 if __name__ == "__main__":

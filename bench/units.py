@@ -1,7 +1,8 @@
 """Usage: ./dev bench units [NAME...]
 
 Has the built-in author write tests for real libraries that have none. Gradle then runs them five times, and JaCoCo and
-PIT measure them with no part of Antigen. KEEP names a folder in which the projects stay.
+PIT measure them with no part of Antigen. KEEP names a folder in which the projects stay. BASELINE names another binary
+of Antigen, which is timed on each library too.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ import tempfile
 import time
 from collections import Counter
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 from tools import ANTIGEN, BENCH
@@ -59,15 +61,23 @@ def coverage(project: Path, counter: str) -> str:
     return f"{covered}/{total} ({covered / total:.1%})"
 
 
-def measure(name: str, folder: Path) -> None:
-    project = unpack(name, folder)
+def write_tests(antigen: str | Path, project: Path) -> tuple[float, dict[str, Any]]:
     started = time.monotonic()
     run = subprocess.run(
-        [ANTIGEN, "unit", "--author=builtin", "--format=json"], cwd=project, capture_output=True, text=True
+        [antigen, "unit", "--author=builtin", "--format=json"], cwd=project, capture_output=True, text=True
     )
     seconds, summary = time.monotonic() - started, json.loads(run.stdout.splitlines()[-1])
     if "mutants" not in summary:
         raise SystemExit(run.stdout[-3000:])
+    return seconds, summary
+
+
+def measure(name: str, folder: Path) -> None:
+    if baseline := os.environ.get("BASELINE"):
+        seconds, summary = write_tests(baseline, unpack(name, folder))
+        print(f"{name}, by the baseline: {summary['tests']['total']} tests, {seconds:.0f} s, {summary['mutants']}")
+    project = unpack(name, folder)
+    seconds, summary = write_tests(ANTIGEN, project)
     own = json.loads((project / "build/reports/antigen/report.json").read_text())["code"]
     classes = len(own["files"])
     print(

@@ -230,6 +230,11 @@ fn path_variable(project: &Path) -> OsString {
     std::env::join_paths(of_python.into_iter().chain(of_node).chain(std::env::split_paths(&own))).unwrap_or(own)
 }
 
+/// As the project's own tools would find it: its virtual environment and its `node_modules` come first.
+pub fn project_program(name: &str, project: &Path) -> PathBuf {
+    locate_program(name, project, &path_variable(project))
+}
+
 /// A relative one is the project's, wherever Antigen was started. On Windows, `npm` is `npm.cmd`.
 fn locate_program(name: &str, project: &Path, path: &OsStr) -> PathBuf {
     let find = |name: &str| which::which_in(name, Some(path), project).ok();

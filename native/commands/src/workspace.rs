@@ -146,6 +146,7 @@ impl<'a> Workspace<'a> {
             tests: Vec::new(),
             users_classes: Vec::new(),
             probes_each_test: false,
+            sets_failures_aside: false,
             recording: None,
             shard: None,
 

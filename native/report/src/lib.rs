@@ -16,3 +16,4 @@ pub use forms::{Destination, SIMULATION_REPORT, publish, write_simulation_report
 pub use goal::Goal;
 pub use merge::{Shard, Share, merge};
 pub use report::{Line, REPORT_FILE, Report, Sample, SourceLine};
+pub use wording::counted;

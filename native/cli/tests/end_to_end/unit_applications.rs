@@ -37,6 +37,45 @@ fn it_makes_the_arguments_that_the_code_needs_and_pins_no_unset_value() {
 }
 
 #[test]
+fn a_spring_application_gets_its_main_paths_with_mock_mvc_and_the_projects_fixtures() {
+    let Some(project) = Archive::read("scripts/rentals-java").project() else { return };
+
+    let run = project.run_line("unit --author builtin --threshold 100 --mutation-threshold 90 --jobs 1").exits(0);
+
+    let tests = project.files_in("src/test/java/rentals");
+    let names = ["Examples", "RentalControllerTest", "RentalServiceTest", "StationControllerTest", "StationValidatorTest"];
+    assert_eq!(Vec::from_iter(tests.keys().map(|it| it.trim_end_matches(".java"))), names, "accessors get no tests");
+    for (class, expected) in [
+        ("StationController", "void createSavesStation()"),
+        ("StationController", "redirectedUrl(\"/stations/1\")"),
+        ("StationController", "void createRejectsFormWhenNameIsMissing()"),
+        ("StationController", "verify(stations, never()).save(any());"),
+        ("StationController", "stations.findAll(PageRequest.of(0, 20))"),
+        ("RentalController", "\"hours\": 13"),
+        ("RentalController", "jsonPath(\"$.model\").value(\"City\")"),
+        ("RentalService", "Examples.aCityBike()"),
+        ("RentalService", "void rentThrowsIllegalArgumentExceptionWhenHoursExceeds24()"),
+        ("RentalService", "void rentThrowsNoSuchElementExceptionWhenBikeIsNotFound()"),
+        ("RentalService", "SecurityContextHolder.clearContext();"),
+        ("StationValidator", "errors.getFieldError(\"name\").getCode()).isEqualTo(\"required\")"),
+    ] {
+        let source = &tests[&format!("{class}Test.java")];
+        assert!(source.contains(expected), "no `{expected}` in:\n{source}\n{}", run.text);
+    }
+    assert!(!run.text.contains("Rejected") && !run.report().to_string().contains("hashCode"), "{}", run.text);
+
+    // The classes share one JVM, in which no mutant of one may stay to fail the tests of the next.
+    let service = "src/test/java/rentals/RentalServiceTest.java";
+    let all_together = "@Test void rentsThroughThePages() { assertThat(new StationValidator().supports(Station.class)).isTrue(); \
+        assertThat(new StationValidator().supports(String.class)).isFalse(); new StationValidator().validate(new Station() {{ setName(\"a\"); }}, null); \
+        when(bikes.findById(1L)).thenReturn(Optional.of(Examples.aCityBike())); rentalService.rent(1, 1); }\n    @Test";
+    project.write(service, &project.read(service).replacen("@Test", all_together, 1));
+    let weak = project.run_line("debt -t RentalService -t StationValidator --tests *.rentsThroughThePages --jobs 1").exits(0);
+    let survivors = ["RentalService.java:23: removed call", "RentalService.java:24: replaced return value with null"];
+    weak.says(&survivors);
+}
+
+#[test]
 fn the_builds_formatter_runs_on_the_new_tests_and_on_no_other_file() {
     for (formatter, formatted) in
         [("spring-javaformat", "class ShelvesTest {\n\n\t@Test"), ("spotless", "class ShelvesTest {\n  @Test")]

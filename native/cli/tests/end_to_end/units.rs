@@ -9,10 +9,10 @@ use crate::support::libraries::has_program;
 use crate::support::project::Project;
 use crate::support::strict_server::{KEY, Say, StrictServer, code};
 
-/// Answers the questions about one method with these drafts in turn, and has nothing for any other.
-fn scripted(project: &mut Project, method: &str, drafts: &[&str]) -> StrictServer {
+/// Answers the questions about one class with these drafts in turn, and has nothing for any other.
+fn scripted(project: &mut Project, class: &str, drafts: &[&str]) -> StrictServer {
     let drafts: Vec<String> = drafts.iter().map(|name| fixture_text(&format!("drafts/{name}.txt"))).collect();
-    let (subject, turn) = (format!("tests for `{method}`"), AtomicUsize::new(0));
+    let (subject, turn) = (format!("tests for `{class}`"), AtomicUsize::new(0));
     let model = StrictServer::start(move |asked, _| {
         let draft = asked.user.contains(&subject).then(|| drafts.get(turn.fetch_add(1, Ordering::Relaxed)));
         draft.flatten().map_or(Say::Text("NOTHING TO ADD".into()), |draft| code(draft))
@@ -27,9 +27,9 @@ fn a_spring_service_by_a_model_that_errs_and_then_by_the_built_in_author() {
     let (test, build) = ("src/test/java/shop/OrderTest.java", project.read("build.gradle"));
     let own = project.read(test).replace('\n', "\r\n");
     project.write(test, &own);
-    let model = scripted(&mut project, "place", &["order-service-flawed", "order-service-repaired"]);
+    let model = scripted(&mut project, "OrderService", &["order-service-flawed", "order-service-repaired"]);
 
-    let by_model = project.run_line("unit -t OrderService --loop 2").exits(1).says(&[
+    let by_model = project.run_line("unit -t OrderService --loop 2 --no-draft").exits(1).says(&[
         "assertsNothing: It asserts nothing",
         "usesAMadeUpLibrary: It does not compile",
         "expectsTheWrongTotal: It fails",
@@ -40,7 +40,7 @@ fn a_spring_service_by_a_model_that_errs_and_then_by_the_built_in_author() {
 
     assert_eq!(by_model.summary()["funnel"], json!({"written": 8, "compiled": 5, "passed": 4, "kept": 3}));
     let asked: Vec<String> = model.asked().into_iter().map(|it| it.user).filter(|it| it.contains("`place`")).collect();
-    assert!(asked[0].contains("discounted(String customer") && !asked[0].contains("it has been shipped"), "{asked:#?}");
+    assert!(asked[0].contains("discounted(String customer") && asked[0].contains("it has been shipped"), "{asked:#?}");
     for news in ["placeQuickly", "Mutants that survive", "removed call to shop/Mailer::send", "Uncovered"] {
         assert!(asked[1].contains(news), "no `{news}` in:\n{}", asked[1]);
     }
@@ -49,7 +49,7 @@ fn a_spring_service_by_a_model_that_errs_and_then_by_the_built_in_author() {
 
     assert_eq!(by_itself.summary()["mutants"]["survived"], 0, "{}", by_itself.text);
     assert!(project.read("src/test/java/shop/OrderServiceTest.java").contains("refusesWhatIsOutOfRange"));
-    assert!(project.read("src/test/java/shop/OrderControllerTest.java").contains("verify(service).cancel("));
+    assert!(project.read("src/test/java/shop/OrderControllerTest.java").contains("mockMvc.perform("));
     let joined = project.read(test);
     let mut lines = joined.split_inclusive('\n');
     assert!(own.split_inclusive('\n').all(|line| lines.any(|it| it == line)), "{joined}");
@@ -69,12 +69,28 @@ fn a_spring_service_by_a_model_that_errs_and_then_by_the_built_in_author() {
 }
 
 #[test]
+fn a_model_starts_from_the_draft_and_its_suite_is_no_weaker() {
+    let mut project = Project::copy_of("../units/shop");
+    let model = scripted(&mut project, "OrderService", &["order-service-flawed"]);
+    project.write("antigen.yml", "requirements: ['`place` refuses an order of no items']");
+
+    let run = project.run_line("unit -t OrderService --loop 2 --threshold 100 --tier light").exits(0).says(&["=== Draft ==="]);
+
+    let asked = model.asked();
+    assert_eq!(asked.len(), 1, "the draft leaves no gap, and the requirement is checked once");
+    for part in ["it has been shipped", "mock(OrderRepository.class)", "refuses an order of no items"] {
+        assert!(asked[0].user.contains(part), "no `{part}` in:\n{}", asked[0].user);
+    }
+    assert_eq!((&run.summary()["funnel"]["written"], &run.summary()["funnel"]["kept"]), (&json!(6), &json!(0)));
+}
+
+#[test]
 fn a_kotlin_module_by_the_built_in_author_and_by_a_model_that_errs() {
     let mut project = Project::copy_of("../units/payments");
-    let _model = scripted(&mut project, "take", &["till-flawed"]);
+    let _model = scripted(&mut project, "Till", &["till-flawed"]);
 
     project
-        .run_line("unit -t Till --tier light --loop 1 --threshold 20")
+        .run_line("unit -t Till --tier light --loop 1 --threshold 20 --no-draft")
         .says(&["forgets that it suspends: It does not compile", "expects the wrong reason: It fails", "1 kept"])
         .exits(0);
     std::fs::remove_dir_all(project.path("src/test")).unwrap();

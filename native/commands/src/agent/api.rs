@@ -7,17 +7,19 @@ use std::path::Path;
 use antigen_base::{Error, MANIFEST_FILE, Result, files, pattern};
 use antigen_config::SuiteLanguage;
 use antigen_engine::{AttemptResult, Stages};
-use antigen_events::{Brief, Feedback, Tally};
+use antigen_events::{Brief, Feedback, Tally, TestFailure};
 use antigen_faults::{FaultJudge, HeldOut, JudgeSettings};
 use antigen_openapi::{Operation, Spec, words};
-use antigen_report::{Judged, Report, Verdict};
+use antigen_report::{BehaviourWording, Judged, Report, Verdict, counted};
 use antigen_sandbox::copy::files_of;
 use antigen_syntax::{Language, Role, SuiteFile};
+use indexmap::IndexMap;
 
 use super::{Answer, Want};
 use crate::Context;
 use crate::existing::{ExistingTests, generated_suites_command};
 use crate::options::{Existing, Focus, Judging};
+use crate::server::project_program;
 use crate::settings::Settings;
 use crate::suite_build::java_facts;
 use crate::suite_folder::existing_folder;
@@ -85,14 +87,14 @@ pub async fn run(name: Option<&str>, want: Want<'_>, focus: &Focus, context: &Co
         }
         None => ExistingTests::find(&options, Some(spec.clone()), &settings, context).await?,
     };
-    let judge = &mut FaultJudge::new(JudgeSettings { held_out: HeldOut::Never, ..tests.judge_settings(goal) })?;
+    let judge = &mut FaultJudge::new(JudgeSettings { held_out: HeldOut::Never, sets_failures_aside: true, ..tests.judge_settings(goal) })?;
     let mut stages = Stages { judge, events: &context.events };
     let result = match tests.run_clean(&mut stages).await? {
         Ok((clean_run, _)) => stages.judge(clean_run, 0).await?,
         Err(failed) => failed,
     };
     let trouble = match &result {
-        AttemptResult::Scored(judgement) => add_results(&mut brief, &Report::of(judgement)?, &operations, want),
+        AttemptResult::Scored(judgement) => add_results(&mut brief, &Report::of(judgement)?, stages.judge.failures(), &operations, want),
         AttemptResult::Failed(_, Feedback::CompileErrors(errors)) => {
             brief.add("Compile errors", errors);
             Some("It does not compile.".to_owned())
@@ -171,7 +173,10 @@ fn select(options: &mut Existing, chosen: &[&TestSource], want: Want<'_>, focus:
         options.tests = names.filter_map(|name| Some(Path::new(name).file_stem()?.to_str()?.to_owned())).collect();
         return Ok(());
     }
-    let words = if focus.command.is_empty() { generated_suites_command(settings)? } else { focus.command.clone() };
+    let words = match focus.command.split_first() {
+        Some((program, rest)) => [&[project_program(program, &settings.project).display().to_string()], rest].concat(),
+        None => generated_suites_command(settings)?,
+    };
     if words.is_empty() {
         return Err(Error::bad_input(format!("Antigen does not know what runs {}", first.name))
             .hint("Put the command after --, as in: antigen check tests/test_users.py -- pytest"));
@@ -189,23 +194,27 @@ fn add_guidance(brief: &mut Brief, spec: &Spec, operations: &[&Operation], chose
     let describe = |source: &&TestSource| {
         let count: usize = source.parts.iter().map(|part| part.tests().count()).sum();
         let is_generated = project.join(folder(&source.name)).join(MANIFEST_FILE).is_file();
-        format!("{} ({count} tests{})", source.name, if is_generated { "; `antigen generate` keeps your edits" } else { "" })
+        format!("{} ({}{})", source.name, counted(count, "test", "tests"), if is_generated { "; `antigen generate` keeps your edits" } else { "" })
     };
     brief.add("Its tests are in", chosen.iter().map(describe));
     let folders: BTreeSet<String> = chosen.iter().map(|it| folder(&it.name)).collect();
     let nouns = words::split(&words::resource_name(operations[0]));
     let signatures = |source: &TestSource| {
-        let helpers: Vec<_> = source.parts.iter().flat_map(|part| &part.members).filter(|it| it.role == Role::Helper).collect();
+        let helpers: Vec<_> = source.parts.iter().flat_map(|part| &part.members).filter(|it| it.role == Role::Helper && !it.name.starts_with("pytest_")).collect();
         let is_of_use = |name: &String| chosen.iter().any(|it| it.text.contains(name)) || nouns.iter().any(|it| name.to_lowercase().contains(it.to_lowercase().trim_end_matches('s')));
         let wanted = helpers.iter().filter(|it| helpers.len() <= MAX_HELPERS || is_of_use(&it.name));
         let wanted: Vec<&str> = wanted.filter_map(|it| it.signature.as_deref()).collect();
         (!wanted.is_empty()).then(|| format!("{}\n{}", source.name, wanted.join("\n")))
     };
     brief.add("Helpers", all.iter().filter(|it| !it.has_tests() && folders.contains(&folder(&it.name))).filter_map(signatures));
+    let beside = |folder: &String| [folder.clone(), folder.replacen("/java/", "/resources/", 1)].map(|it| project.join(it).join("schemas"));
+    let schemas = folders.iter().flat_map(beside).flat_map(|it| files::list(&it).unwrap_or_default());
+    let schemas = BTreeSet::from_iter(schemas.map(|name| name.trim_end_matches(".json").to_owned()));
+    brief.add("Schemas that a helper checks a whole reply against", (!schemas.is_empty()).then(|| Vec::from_iter(schemas).join(", ")));
 }
 
 /// Returns what keeps the tests from being committed.
-fn add_results(brief: &mut Brief, report: &Report, operations: &[&Operation], want: Want<'_>) -> Option<String> {
+fn add_results(brief: &mut Brief, report: &Report, failures: &[TestFailure], operations: &[&Operation], want: Want<'_>) -> Option<String> {
     let names: Vec<String> = operations.iter().map(ToString::to_string).collect();
     let is_own = |it: &&Judged| names.contains(&it.operation()) && it.verdict != Verdict::Excused;
     let faults: Vec<&Judged> = report.faults.iter().filter(|it| it.gated).filter(is_own).collect();
@@ -213,13 +222,17 @@ fn add_results(brief: &mut Brief, report: &Report, operations: &[&Operation], wa
     let tally = |all: &[&Judged]| Tally { covered: all.iter().filter(|it| !it.is_missed()).count(), total: all.len() };
     let unreached: Vec<&String> = report.unreached.iter().filter(|it| names.contains(it)).collect();
     let reached = Tally { covered: names.len() - unreached.len(), total: names.len() };
-    brief.scores = vec![("operations", reached), ("faults", tally(&faults)), ("behaviour", tally(&behaviours))];
+    let total = report.score.tests.total.max(failures.len());
+    let passing = Tally { covered: total - failures.len(), total };
+    brief.scores = vec![("tests pass", passing), ("operations", reached), ("faults", tally(&faults)), ("behaviour", tally(&behaviours))];
     if matches!(want, Want::Brief) {
         let replies = report.replies.iter().filter(|it| !it.lines.is_empty() && it.reply.rsplit_once(' ').is_some_and(|(name, _)| names.iter().any(|it| it == name)));
         let body = |lines: &[antigen_report::Line]| lines.iter().map(|it| it.text.trim()).collect::<Vec<_>>().join(" ");
         brief.add("Real replies", replies.map(|it| format!("{}: {}", it.reply, body(&it.lines))));
     }
-    brief.add("Tests that fail", &report.set_aside);
+    brief.add("Tests that fail, and earn nothing", failures);
+    let is_failing = |test| failures.iter().any(|it| it.test == test);
+    brief.add("Tests that cannot be given faults", report.set_aside.iter().filter(|it| !is_failing(it.test.clone())));
     brief.add("Brittle tests, which fail on a harmless change", &report.brittle);
     brief.add("Suspected bugs of the API", report.findings.iter().filter(|it| names.iter().any(|name| it.contains(name))));
     brief.add("Operations that no test gets a 2xx from", unreached);
@@ -230,7 +243,17 @@ fn add_results(brief: &mut Brief, report: &Report, operations: &[&Operation], wa
         let advice = last.reason.as_ref().or(last.assertion.as_ref()).map(|it| format!("\n{it}")).unwrap_or_default();
         format!("{}  {}: {}{advice}", last.reply(), last.field, kinds.join(", "))
     };
-    brief.add("Faults that escape", missed.chunk_by(|one, other| (one.reply(), &one.field) == (other.reply(), &other.field)).map(of_field));
-    brief.add("Open behaviours", behaviours.iter().filter(|it| it.is_missed()).map(|it| it.explanation()));
-    (!report.set_aside.is_empty()).then(|| format!("Tests that fail: {}.", report.set_aside.len()))
+    brief.add("Faults that escape, each with the least that catches it", missed.chunk_by(|one, other| (one.reply(), &one.field) == (other.reply(), &other.field)).map(of_field));
+    brief.add("Open behaviours: nothing would notice if", open_behaviours(&behaviours));
+    (!failures.is_empty()).then(|| format!("Tests that fail: {}.", failures.len()))
+}
+
+/// Those of one operation that call for the same kind of test share its advice.
+fn open_behaviours(all: &[&Judged]) -> Vec<String> {
+    let mut groups: IndexMap<(String, &str), Vec<&str>> = IndexMap::new();
+    for fault in all.iter().filter(|it| it.is_missed()) {
+        let Some(BehaviourWording { bug, advice }) = &fault.behaviour else { continue };
+        groups.entry((fault.operation(), fault.reason.as_deref().unwrap_or(advice))).or_default().push(bug);
+    }
+    groups.into_iter().map(|((_, advice), bugs)| format!("{}\n=> {advice}", bugs.join("\n"))).collect()
 }

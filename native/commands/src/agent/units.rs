@@ -3,8 +3,9 @@
 use antigen_base::{Error, Result, Suite};
 use antigen_engine::{AttemptResult, Stages};
 use antigen_events::unit::Unit;
-use antigen_events::{Brief, Feedback, MeasuredFile, Measurement, MutantVerdict, Stage, Tally, TestName, TestNote};
+use antigen_events::{Brief, CoveredLine, Feedback, MeasuredFile, Measurement, MutantVerdict, Stage, Tally, TestName, TestNote};
 use antigen_mutation::{CodeJudge, JudgeOptions};
+use antigen_report::counted;
 use antigen_runner::units::Module;
 use antigen_syntax::{Evidence, Member, Role, TestFile, expectations, lint};
 
@@ -46,7 +47,7 @@ pub async fn run(name: &str, want: Want<'_>, focus: &Focus, context: &Context) -
         failed => return Err(Error::unavailable(failed.summary().message.unwrap_or_default())),
     };
     let file = measurement.file(&unit.file).cloned().unwrap_or_default();
-    brief.scores = scores(&file);
+    brief.scores = scores(&file, &measurement);
     let trouble = match want {
         Want::Check(name) => add_troubles(&mut brief, name, &*module, unit, &measurement, settings),
         Want::Brief => {
@@ -59,18 +60,21 @@ pub async fn run(name: &str, want: Want<'_>, focus: &Focus, context: &Context) -
     Ok(Answer { brief, trouble })
 }
 
-fn scores(file: &MeasuredFile) -> Vec<(&'static str, Tally)> {
+fn scores(file: &MeasuredFile, measurement: &Measurement) -> Vec<(&'static str, Tally)> {
     let figures = file.figures();
-    vec![("lines", figures.lines), ("branches", figures.branches), ("mutants", figures.mutants.tally())]
+    let passing = Tally { covered: measurement.tests, total: measurement.tests + measurement.set_aside.len() };
+    vec![("tests pass", passing), ("lines", figures.lines), ("branches", figures.branches), ("mutants", figures.mutants.tally())]
 }
 
 fn add_guidance(brief: &mut Brief, module: &dyn Module, unit: &Unit, settings: &Settings) {
     let location = module.test_location(unit);
-    let state = location.existing.as_ref().map_or("a new file".to_owned(), |it| format!("it has {} tests", it.tests().count()));
+    let state = location.existing.as_ref().map_or("a new file".to_owned(), |it| counted(it.tests().count(), "test", "tests"));
     brief.add("Write the tests in", [format!("{} ({state})", location.file)]);
     let others = module.tests().iter().filter(|(file, it)| *file != location.file && it.name.starts_with(&unit.name));
     brief.add("Its other tests are in", others.map(|(file, _)| file));
-    let facts = module.conventions().facts.iter().map(|(name, fact)| format!("{}: {fact}", name.replace('_', " ")));
+    // The others say what the build could do, and not what its tests do.
+    let is_of_style = |(name, _): &(&&str, &String)| !["integration", "architecture", "layers", "properties"].contains(name);
+    let facts = module.conventions().facts.iter().filter(is_of_style).map(|(name, fact)| format!("{}: {fact}", name.replace('_', " ")));
     brief.add("The project's style", facts);
     brief.add("Libraries that the build lacks", module.needs().iter().filter(|it| it.is_required && it.found.is_none()).map(|it| &it.remedy));
     let own = location.existing.iter().flat_map(|it| &it.members).filter(|it| matches!(it.role, Role::Field | Role::Helper));
@@ -131,8 +135,9 @@ fn add_troubles(
 
 fn add_gaps(brief: &mut Brief, unit: &Unit, file: &MeasuredFile) {
     let source: Vec<&str> = unit.source.lines().collect();
+    let method_at = |line: u32| unit.methods.iter().rfind(|it| it.lines.range().contains(&line));
     let at = |line: u32| {
-        let method = unit.methods.iter().rfind(|it| it.lines.range().contains(&line));
+        let method = method_at(line);
         let code = source.get((line as usize).wrapping_sub(1)).map_or("", |it| it.trim());
         format!("line {line}{}: {code}", method.map(|it| format!(" in {}", it.name)).unwrap_or_default())
     };
@@ -144,7 +149,12 @@ fn add_gaps(brief: &mut Brief, unit: &Unit, file: &MeasuredFile) {
     let is_listed = |line: u32| untested.iter().all(|it| !it.lines.range().contains(&line));
     let described = |it: &&antigen_events::unit::Method| format!("lines {} to {}: {}", it.lines.first, it.lines.last, it.signature);
     brief.add("Methods that no test runs", untested.iter().filter(|it| !it.is_trivial).map(described));
-    brief.add("Uncovered lines", file.lines.iter().filter(|it| !it.covered && is_listed(it.line)).map(|it| at(it.line)));
+    let runs = file.lines.chunk_by(|one, next| one.covered == next.covered && method_at(one.line) == method_at(next.line));
+    let of_run = |run: &[CoveredLine]| match run {
+        [first, .., last] => format!("{}\nand all up to line {}", at(first.line), last.line),
+        _ => at(run[0].line),
+    };
+    brief.add("Uncovered lines", runs.filter(|run| !run[0].covered && is_listed(run[0].line)).map(of_run));
     let partial = file.lines.iter().filter(|it| it.covered && it.branches.share() < 1.0);
     brief.add("Uncovered branches", partial.map(|it| format!("{}\n{} of {} are taken", at(it.line), it.branches.covered, it.branches.total)));
     for (title, verdict) in [("Surviving mutants", MutantVerdict::Survived), ("Mutants with no verdict", MutantVerdict::Inconclusive)] {

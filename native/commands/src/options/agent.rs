@@ -32,7 +32,7 @@ pub struct Focus {
     /// Reuse no result of an earlier run
     #[arg(long)]
     pub fresh: bool,
-    /// What runs API tests of another language that Antigen did not write, such as: -- pytest
+    /// What runs API tests that are neither on the JVM nor in a generated suite's folder, such as: -- pytest
     #[arg(last = true)]
     pub command: Vec<String>,
 }

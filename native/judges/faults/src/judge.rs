@@ -27,6 +27,7 @@ pub struct FaultJudge {
     left_out: Vec<Unreached>,
     /// What an author's tests did in the last clean run.
     runs: Vec<TestRun>,
+    failures: Vec<TestFailure>,
     /// The clean run of the installed suite, with that suite's digest.
     checked: Option<(String, Recording)>,
     /// Each with its judgement's report. They are kept until the best is known.
@@ -41,6 +42,7 @@ impl FaultJudge {
             proxies: WorkerProxies::new(gateway),
             left_out: Vec::new(),
             runs: Vec::new(),
+            failures: Vec::new(),
             checked: None,
             fault_runs: Vec::new(),
         })
@@ -85,6 +87,11 @@ impl FaultJudge {
         replayed
     }
 
+    /// The tests that failed in both live runs.
+    pub fn failures(&self) -> &[TestFailure] {
+        &self.failures
+    }
+
     /// Twice the limit, so that a run's own is the one that ends it.
     fn live_workers<'a>(&'a self, runner: &'a dyn Runner) -> Workers<'a> {
         Workers::new(runner, &self.proxies, 1, self.settings.config.timeouts.test * 2)
@@ -94,7 +101,15 @@ impl FaultJudge {
     async fn run_until_clean(&mut self, runner: &dyn Runner) -> Result<Step<(Recording, Option<Recording>)>> {
         let (mut first, mut feedback) = run_live(self.live_workers(runner).first(), &self.settings, true).await?;
         if feedback.is_some() && may_be_upset_by_probes(&first, &self.settings) {
-            (first, feedback) = run_live(self.live_workers(runner).first(), &self.settings, false).await?;
+            let again = run_live(self.live_workers(runner).first(), &self.settings, false).await?;
+            let failing = |feedback: &Option<Feedback>| match feedback {
+                Some(Feedback::TestFailures(failures)) => Vec::from_iter(failures.iter().map(|it| it.test.clone())),
+                _ => Vec::new(),
+            };
+            // The probes were not to blame if the same tests fail without them.
+            if !self.settings.sets_failures_aside || failing(&again.1) != failing(&feedback) {
+                (first, feedback) = again;
+            }
         }
         if self.settings.target.is_fenced {
             self.runs = test_runs::of(&first, &self.settings).into_iter().map(|(_, run)| run).collect();
@@ -110,7 +125,9 @@ impl FaultJudge {
                     same.peek().is_some() && same.all(|node| node.result == Some(TestResult::Passed))
                 };
                 let lasting: Vec<_> = failures.into_iter().filter(|failure| !has_passed(&failure.test)).collect();
-                Ok(if lasting.is_empty() { Ok((first, Some(second))) } else { Err(Feedback::TestFailures(lasting)) })
+                let goes_on = lasting.is_empty() || self.settings.sets_failures_aside;
+                self.failures.clone_from(&lasting);
+                Ok(if goes_on { Ok((first, Some(second))) } else { Err(Feedback::TestFailures(lasting)) })
             }
             Some(feedback) => Ok(Err(feedback)),
         }

@@ -26,6 +26,8 @@ pub struct JudgeSettings {
     pub users_classes: Vec<String>,
     /// Whether each test that was not needed for a catch must still show that it can fail.
     pub probes_each_test: bool,
+    /// Whether to judge a user's other tests although some fail.
+    pub sets_failures_aside: bool,
     /// A recording to judge from, in place of the live runs.
     pub recording: Option<PathBuf>,
     pub shard: Option<Shard>,

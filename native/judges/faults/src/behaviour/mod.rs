@@ -105,6 +105,10 @@ impl BehaviourPlan {
 }
 
 impl FaultSet for BehaviourPlan {
+    fn name(&self) -> &'static str {
+        "behaviour faults"
+    }
+
     fn receivers(&self, fault: usize, test_cases: &[TestCase]) -> Vec<usize> {
         let all = self.faults[fault].cases.iter().map(|(test_case, _)| *test_case);
         // A live server would go on as if it had no bug.

@@ -31,6 +31,11 @@ pub trait FaultSet: Sync {
         false
     }
 
+    /// What they are called in a count of progress.
+    fn name(&self) -> &'static str {
+        "faults"
+    }
+
     /// What a test did about a fault in an earlier run.
     fn recall(&self, _fault: usize, _test_case: usize) -> Option<TestOutcome> {
         None
@@ -49,6 +54,7 @@ pub struct Injection<'a> {
 struct Progress<'a> {
     done: AtomicUsize,
     total: usize,
+    of: &'static str,
     start: Instant,
     events: &'a Events,
 }
@@ -64,7 +70,7 @@ impl<'a> Injection<'a> {
         events: &Events,
     ) -> Result<()> {
         while !open.is_empty() {
-            let progress = Progress { done: AtomicUsize::new(0), total: open.len(), start: Instant::now(), events };
+            let progress = Progress { done: AtomicUsize::new(0), total: open.len(), of: self.faults.name(), start: Instant::now(), events };
             progress.show(0);
             let results = workers
                 .share(self.batches(&open, workers.count()), |worker, batch| self.run_batch(worker, batch, &progress))
@@ -255,7 +261,7 @@ impl<'a> Injection<'a> {
 impl Progress<'_> {
     fn show(&self, done: usize) {
         let seconds_left = seconds_left(self.start.elapsed(), done, self.total);
-        self.events.emit(Event::Progress { done, total: self.total, of: "faults", seconds_left });
+        self.events.emit(Event::Progress { done, total: self.total, of: self.of, seconds_left });
     }
 }
 

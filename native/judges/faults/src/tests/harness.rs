@@ -163,6 +163,7 @@ impl Harness {
             tests: Vec::new(),
             users_classes: Vec::new(),
             probes_each_test: false,
+            sets_failures_aside: false,
             recording: None,
             shard: None,
 

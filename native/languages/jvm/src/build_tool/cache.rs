@@ -28,6 +28,9 @@ struct Entry {
     /// The stamp of each test file that Antigen can compile itself if it changes.
     #[serde(default)]
     tests: BTreeMap<PathBuf, String>,
+    /// The files that the compiled tests are named for.
+    #[serde(default)]
+    compiled: BTreeSet<PathBuf>,
 }
 
 impl FactsCache {
@@ -37,12 +40,15 @@ impl FactsCache {
     }
 
     pub fn load(&self) -> Option<Answer> {
-        let Entry { fingerprint, mut answer, tests } = serde_json::from_slice(&fs::read(&self.file).ok()?).ok()?;
+        let Entry { fingerprint, mut answer, tests, compiled } = serde_json::from_slice(&fs::read(&self.file).ok()?).ok()?;
         if answer.modules.is_empty() || fingerprint != self.fingerprint(&answer) {
             return None;
         }
         let now = self.test_stamps(&answer);
-        let edited: BTreeSet<&PathBuf> = now.keys().chain(tests.keys()).filter(|it| now.get(*it) != tests.get(*it)).collect();
+        let changed = now.keys().chain(tests.keys()).filter(|it| now.get(*it) != tests.get(*it));
+        // The user's own build may have compiled a test that was added since, and has been deleted again.
+        let leftovers = &self.compiled_tests(&answer) - &compiled;
+        let edited: BTreeSet<&PathBuf> = changed.chain(leftovers.iter().filter(|it| !it.exists())).collect();
         for facts in &mut answer.modules {
             let is_own = |file: &&PathBuf| facts.code.test_dirs.iter().any(|folder| file.starts_with(folder));
             facts.edited_tests = edited.iter().copied().filter(is_own).cloned().collect();
@@ -69,8 +75,19 @@ impl FactsCache {
         all.filter(|file| file.extension().is_some_and(|it| it == "java")).map(|file| (file.clone(), stamp(&file))).collect()
     }
 
+    fn compiled_tests(&self, answer: &Answer) -> BTreeSet<PathBuf> {
+        let (editable, mut sources) = (self.editable_tests(&answer.modules), BTreeSet::new());
+        for facts in &answer.modules {
+            let Some(folder) = facts.code.test_dirs.iter().find(|it| editable.contains(it)) else { continue };
+            let names = facts.test_classes.iter().flat_map(|classes| files::list(classes).unwrap_or_default());
+            let outer = names.filter(|name| name.ends_with(".class") && !name.contains('$'));
+            sources.extend(outer.map(|name| folder.join(name).with_extension("java")));
+        }
+        sources
+    }
+
     pub fn store(&self, answer: &Answer) -> Result<()> {
-        let entry = Entry { fingerprint: self.fingerprint(answer), answer: answer.clone(), tests: self.test_stamps(answer) };
+        let entry = Entry { fingerprint: self.fingerprint(answer), answer: answer.clone(), tests: self.test_stamps(answer), compiled: self.compiled_tests(answer) };
         // A test task's properties and environment may hold credentials.
         files::write_private(&self.file, serde_json::to_vec(&entry).unwrap_or_default())
     }
@@ -145,6 +162,31 @@ pub fn stamp(path: &Path) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn for_units_it_names_the_tests_whose_classes_are_out_of_date() {
+        let root = tempfile::tempdir().unwrap();
+        let (sources, classes) = (root.path().join("src/test/java"), root.path().join("target/test-classes"));
+        let save = |file: PathBuf, content: &str| files::write(&file, content).unwrap();
+        ["Kept", "Edited", "Deleted"].iter().for_each(|name| save(sources.join(format!("{name}.java")), "old"));
+        save(classes.join("Kept.class"), "");
+        let facts = serde_json::from_value(serde_json::json!({
+            "version": 1, "buildFile": "", "rootDir": root.path(), "buildDir": "", "javaHome": "", "release": null,
+            "compileClasspath": [], "runtimeClasspath": [], "serverClasspath": [], "jvmArgs": [], "workingDir": "",
+            "testSourceDirs": [sources], "systemProperties": {}, "environment": {}, "testClasses": [classes],
+            "code": {"testDirs": [sources]},
+        }));
+        let cache = FactsCache::new(&root.path().join("target/antigen"), Purpose::Units, &[]);
+        cache.store(&Answer { modules: vec![facts.unwrap()], ..Answer::default() }).unwrap();
+
+        save(sources.join("Edited.java"), "longer");
+        save(sources.join("Added.java"), "new");
+        fs::remove_file(sources.join("Deleted.java")).unwrap();
+        save(classes.join("BuiltAndDeleted.class"), "");
+
+        let edited = ["Added", "BuiltAndDeleted", "Deleted", "Edited"].map(|name| sources.join(format!("{name}.java")));
+        assert_eq!(cache.load().unwrap().modules[0].edited_tests, edited);
+    }
 
     #[test]
     fn the_answer_outlives_a_new_suite_but_not_a_change_to_the_build_or_the_main_code() {

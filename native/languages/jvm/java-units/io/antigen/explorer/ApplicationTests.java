@@ -40,9 +40,7 @@ final class ApplicationTests {
                 .flatMap(name -> classes.find(name).stream())
                 .toList();
         scenarios = new Scenarios(values, new Edits(values, caught), probes, this::promised);
-        if (own.stream().anyMatch(classes::asksForUser)) {
-            values.user.require(Kind.of(String.class));
-        }
+        values.user.prepareFor(own);
         web = own.stream().anyMatch(Stereotypes::isController) ? Web.open(values, project).orElse(null) : null;
     }
 
@@ -88,7 +86,7 @@ final class ApplicationTests {
                 test.compareWith(mainPaths.get(op));
             }
             boolean canRefuse = found.stream().flatMap(List::stream).anyMatch(it -> it.run().call.op() == op && it.run().thrown != null);
-            if (test.assertsSomething() || canRefuse) {
+            if (test.assertsSomething() || canRefuse && op.isVoid()) {
                 tests.put(scenario, test);
             }
         }
@@ -120,7 +118,7 @@ final class ApplicationTests {
     }
 
     private List<WrittenTest> render(Map<Scenario, RegressionCase> tests, List<Op> targets) {
-        ScenarioTitles titles = new ScenarioTitles(targets);
+        ScenarioTitles titles = new ScenarioTitles(targets, tests, values.view);
         Map<String, Class<?>> typesByName = new HashMap<>();
         Map<String, String> helperNames = new HashMap<>();
         List<WrittenTest> written = new ArrayList<>();
@@ -128,7 +126,7 @@ final class ApplicationTests {
             Web used = web != null && Stereotypes.isController(test.call.op().owner.raw()) ? web : null;
             ScenarioRenderer renderer = new ScenarioRenderer(test, order, typesByName, helperNames, values, used);
             values.user.write(renderer);
-            written.add(new WrittenTest(titles.of(scenario, test), renderer.write(), scenario.conditions().isEmpty()));
+            written.add(new WrittenTest(titles.of(scenario), renderer.write(), scenario.conditions().isEmpty()));
         });
         return written;
     }

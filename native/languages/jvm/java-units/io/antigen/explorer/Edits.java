@@ -45,6 +45,8 @@ final class Edits {
             own.forEach(edit -> edits.add(new Edit(edit.condition, run.call.replace(slot.value(), edit.call))));
         }
         run.received.forEach(call -> edits.addAll(failures(run.call, call)));
+        // An optional input may lead down a path only by what it does to a mock's answer, which is the plainer cause.
+        edits.sort(Comparator.comparing(edit -> edit.condition.endsWith(" is given") || edit.condition.startsWith("when page ")));
         return edits;
     }
 

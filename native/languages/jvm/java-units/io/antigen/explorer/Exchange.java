@@ -73,6 +73,11 @@ final class Exchange {
         return status / 100 == 3 && location != null;
     }
 
+    /** How many of its page's attributes are null. */
+    long gaps() {
+        return isRedirect() ? 0 : model.values().stream().filter(Objects::isNull).count();
+    }
+
     /** The texts that a user or a browser is given. */
     Stream<Object> texts() {
         return Stream.concat(Stream.of(view, location), flash == null ? Stream.empty() : flash.values().stream());
@@ -80,7 +85,7 @@ final class Exchange {
 
     /** All that differs when the code does something else. */
     List<Object> summary() {
-        return Arrays.asList(status, texts().toList(), body, fieldErrors);
+        return Arrays.asList(status, texts().toList(), body, fieldErrors, model.values().stream().filter(Literals::canSpell).toList());
     }
 
     /** In words, such as "not found". */

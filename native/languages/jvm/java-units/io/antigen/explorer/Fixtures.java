@@ -122,11 +122,16 @@ final class Fixtures {
             return true;
         }
         if (property.kind().boxed() == Boolean.class) {
-            return property.name().matches("(?i)(is)?(active|enabled|available)");
+            return property.name().matches("(?i)(is)?(active|enabled|available|first|last(Page)?)");
         }
         return !property.isManaged()
                 && !(role == Role.NEW && Words.of(property.name()).matches("id|(created|updated|modified) .*"))
-                && !(ValueGenerator.isGroup(property.kind().raw()) && idOf(owner).isPresent());
+                && !(ValueGenerator.isGroup(property.kind().raw()) && hasId(owner));
+    }
+
+    /** What has an id stands for a thing of its own, whose children come and go. */
+    boolean hasId(Kind kind) {
+        return properties(kind).stream().anyMatch(Property::isId);
     }
 
     /** A static method of the project's tests that gives one, or that gives a builder of one. */

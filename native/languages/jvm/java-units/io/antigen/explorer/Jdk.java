@@ -24,6 +24,12 @@ final class Jdk {
         return Value.call(get, list, Value.literal(Kind.of(Integer.class), place));
     }
 
+    static Value only(Value group) {
+        Kind item = group.kind().argument(0);
+        Kind iterator = Kind.of(Iterator.class, item);
+        return Value.call(op(Iterator.class, "next", iterator, item), Value.call(op(Collection.class, "iterator", group.kind(), iterator), group));
+    }
+
     static Value size(Value group) {
         return Value.call(
                 op(group.kind().is(Map.class) ? Map.class : Collection.class, "size", group.kind(), Kind.of(int.class)),

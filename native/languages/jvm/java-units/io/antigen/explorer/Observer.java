@@ -83,7 +83,7 @@ final class Observer {
             facts.addAll(run.showsUnsetValue(seen[0]) ? List.of() : List.of(new Fact(path, actual, expected)));
         } else if (failure == null && depth < MAX_DEPTH && seen[0] != null) {
             for (Value inner : aspects(actual, seen[0], depth)) {
-                boolean isStep = inner.op().name.equals("get")
+                boolean isStep = inner.op().name.matches("get|next")
                         && Factories.isJdks(inner.op().owner.raw());
                 look(
                         inner,
@@ -108,6 +108,9 @@ final class Observer {
             aspects.add(Jdk.size(actual));
             for (int place = 0; kind.is(List.class) && place < Math.min(((List<?>) object).size(), 2); place++) {
                 aspects.add(Jdk.item(actual, place));
+            }
+            if (view.isApplication && !kind.is(List.class) && object instanceof Collection<?> items && items.size() == 1) {
+                aspects.add(Jdk.only(actual));
             }
         } else if (kind.is(Iterator.class) && Factories.isJdks(kind.raw())) {
             aspects.add(Jdk.hasNext(actual));
@@ -151,7 +154,7 @@ final class Observer {
                 && !op.isSuspending
                 && !op.isDeprecated()
                 && !op.name.matches("hashCode|clone|iterator|stream|next.*|read.*|poll|pop")
-                && (isOwn || !Factories.isJdks(declaring) && op.name.matches("get(Body|StatusCode|Status|Entity|Content|Detail|TotalElements)"))
+                && (isOwn || !Factories.isJdks(declaring) && op.name.matches("get(Body|StatusCode|Status|Entity|Content|Detail|TotalElements|Username|Password|Principal|Credentials|Authorities|Authority)"))
                 && (!makesAnother || declaring.isRecord() || depth == 0 && op.name.matches("build|get|create"));
     }
 

@@ -10,6 +10,7 @@ import java.net.URLClassLoader;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -33,7 +34,8 @@ final class ProbedClasses extends URLClassLoader {
     private final Set<String> own;
     private final Probes probes = new Probes();
     private final Map<String, BitSet> probesOf = new HashMap<>();
-    private final Set<String> asksForUser = new LinkedHashSet<>();
+    /** The names of the methods that each class calls, and that each of its methods calls. */
+    private final Map<String, Set<String>> calledBy = new HashMap<>();
     private final Set<String> texts = new LinkedHashSet<>();
     private final Map<String, Set<Object>> constantsOf = new HashMap<>();
     private final Map<String, Set<String>> usedBy = new HashMap<>();
@@ -86,10 +88,15 @@ final class ProbedClasses extends URLClassLoader {
         });
     }
 
-    /** Whether it uses Spring Security's context, itself or through a helper that no mock stands for. */
-    boolean asksForUser(Class<?> type) {
-        return asksForUser.contains(type.getName())
-                || usedBy(type).stream().flatMap(name -> find(name).stream()).anyMatch(it -> asksForUser.contains(it.getName()) && !Stereotypes.isComponent(it));
+    /** Whether it calls a method of this name, itself or through a helper that no mock stands for. */
+    boolean calls(Class<?> type, String method) {
+        Stream<Class<?>> helpers = List.copyOf(usedBy(type)).stream().flatMap(name -> find(name).stream()).filter(it -> !Stereotypes.isComponent(it));
+        return Stream.concat(Stream.of(type), helpers).anyMatch(it -> calledBy.getOrDefault(it.getName(), Set.of()).contains(method));
+    }
+
+    boolean sorts(Op op) {
+        Set<String> called = calledBy.getOrDefault(op.member.getDeclaringClass().getName() + "." + op.name, Set.of());
+        return called.contains("sorted") || called.contains("sort");
     }
 
     /** The names of the exceptions that its code catches. */
@@ -162,6 +169,11 @@ final class ProbedClasses extends URLClassLoader {
         for (MethodNode method : type.methods) {
             int first = probes.next;
             method.instructions.forEach(instruction -> note(name, instruction));
+            method.instructions.forEach(instruction -> {
+                if (instruction instanceof org.objectweb.asm.tree.MethodInsnNode call) {
+                    Stream.of(name, name + "." + method.name).forEach(key -> calledBy.computeIfAbsent(key, it -> new HashSet<>()).add(call.name));
+                }
+            });
             parameterNames.put(name + method.name + method.desc, parameters(method));
             method.tryCatchBlocks.stream()
                     .filter(it -> it.type != null)
@@ -195,9 +207,6 @@ final class ProbedClasses extends URLClassLoader {
             owner = call.owner.replace('/', '.');
         } else if (instruction instanceof org.objectweb.asm.tree.FieldInsnNode field) {
             owner = field.owner.replace('/', '.');
-        }
-        if (owner.equals(SignedInUser.HOLDER)) {
-            asksForUser.add(name);
         }
         if (own.contains(owner)) {
             usedBy.computeIfAbsent(name, key -> new LinkedHashSet<>()).add(owner);

@@ -5,17 +5,17 @@ import io.antigen.explorer.Value.Form;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Supplier;
 
 /** The values of an application's tests: fixtures for its data, and mocks that answer as a database would. */
 final class RealisticValues extends ValueGenerator {
-    private static final String CREATES = "(create|add|save|register|insert|persist|store|validate|isValid).*";
+    static final String CREATES = "(create|add|save|register|insert|persist|store|validate|isValid).*";
     private static final String READS = "(get|find|load|list|search|show|count|exists|delete|remove|parse|print).*";
 
     final Fixtures fixtures;
     final Samples samples;
     final SignedInUser user = new SignedInUser(this);
+    private final Answers answers;
     private final List<String> entities;
     private Role role = Role.SAVED;
     /** The type that a bare name such as "id" belongs to, in words. */
@@ -28,6 +28,7 @@ final class RealisticValues extends ValueGenerator {
         super(view, new Factories(view, project), order.has("mocks"), order.has("injects"));
         this.samples = samples;
         fixtures = new Fixtures(this, testClasses);
+        answers = new Answers(this);
         entities = project.stream()
                 .filter(Stereotypes::isEntity)
                 .map(RealisticValues::nounOf)
@@ -44,6 +45,7 @@ final class RealisticValues extends ValueGenerator {
     static String nounOf(Class<?> type) {
         return Words.of(type.getSimpleName())
                 .replaceFirst("^(create|update|new) ", "")
+                .replaceFirst("^(base|abstract) entity$", "entity")
                 .replaceFirst("( (dto|request|response|form|fields|entity|command|builder))+$", "");
     }
 
@@ -106,7 +108,7 @@ final class RealisticValues extends ValueGenerator {
             return SpringValues.errorsOf(place - 1, earlier.get(place - 1).kind(), view);
         }
         Kind item = isGroup(kind.raw()) ? kind.argument(0) : kind;
-        Role wanted = fixtures.idOf(item).isEmpty() ? roleOfInputs(op) : op.name.matches(CREATES) ? Role.NEW : Role.SAVED;
+        Role wanted = kind.is(Throwable.class) ? Role.SAVED : fixtures.idOf(item).isEmpty() ? roleOfInputs(op) : op.name.matches(CREATES) ? Role.NEW : Role.SAVED;
         boolean isSecond = fixtures.isData(kind) && earlier.stream().anyMatch(it -> it.kind().raw() == kind.raw());
         return as(isSecond ? Role.OTHER : wanted, nounOf(op), Marks.NONE, () -> value(kind, op.names.get(place), 1, true));
     }
@@ -171,56 +173,11 @@ final class RealisticValues extends ValueGenerator {
 
     @Override
     Value answer(Run.Received call, boolean isUsual) {
-        Op op = call.op();
-        Object first = op.arity() == 1 ? call.arguments().get(0) : null;
-        if (op.gives.raw().isInstance(first) && (op.name.matches(CREATES) || view.classes.isOwn(op.gives.raw()))
-                && !Literals.canSpell(first)) {
-            return Value.of(Form.ECHO, op.gives, idStep(call));
-        }
-        Kind kind = isGroup(op.gives.raw()) ? op.gives.with(Kind.Nulls.REFUSED) : op.gives;
-        String name = RegressionCase.isCommand(op) && !op.name.startsWith("create") || op.name.matches("[a-z]+") && op.gives.raw() == String.class
-                ? "result"
-                : op.name.replaceFirst("^(get|find|load|create|generate)(?=[A-Z])", "").replaceFirst("(?<=.)By[A-Z].*", "");
-        Value answer = as(call.answer() == 0 ? Role.SAVED : Role.OTHER, nounOf(op), Marks.NONE, () -> value(kind, name, 1, true));
-        return answer == null || first == null ? answer : foundBy(answer, op.name, first);
-    }
-
-    /** What {@code findByEmail} finds has that email. */
-    private Value foundBy(Value answer, String finder, Object key) {
-        Value found = answer.form() == Form.GROUP && answer.parts().size() == 1 ? answer.parts().get(0) : answer;
-        Optional<Value> step = (fixtures.isData(found.kind()) ? fixtures.properties(found.kind()) : List.<Property>of())
-                .stream()
-                        .filter(it -> finder.matches("(?i).*By\\Q" + it.name() + "\\E(IgnoreCase)?"))
-                        .filter(it -> Literals.canSpell(key) && it.kind().boxed() == key.getClass())
-                        .filter(it -> !key.equals(fixtures.read(found, it)))
-                        .findFirst()
-                        .map(it -> fixtures.step(found.kind(), it, Value.literal(Kind.of(key.getClass()), key)));
-        return step.map(it -> answer.replace(found, found.then(it))).orElse(answer);
-    }
-
-    /** The call that gives a new entity its id, as saving it does. Null if the mock is given no such entity. */
-    private Value idStep(Run.Received call) {
-        Object entity = call.op().arity() == 1 && call.op().name.matches(CREATES) ? call.arguments().get(0) : null;
-        Kind kind = Kind.of(entity == null ? Object.class : entity.getClass());
-        return fixtures.idOf(kind)
-                .filter(id -> id.isUnsetIn(entity))
-                .map(id -> fixtures.step(kind, id, fixtures.sample(kind, id, Role.SAVED)))
-                .orElse(null);
+        return answers.first(call);
     }
 
     @Override
     Value completed(Run run) {
-        if (user.followsCast(run)) {
-            return run.call;
-        }
-        for (Run.Received call : run.received) {
-            Value mock = call.mock();
-            Value step = call.op().isVoid() && mock.stubOf(call.op()) == null ? idStep(call) : null;
-            if (step != null) {
-                Value stub = Value.of(Form.STUB, call.op().gives, call.op(), Value.of(Form.ECHO, step.op().owner, step));
-                return run.call.replace(mock, mock.plus(stub));
-            }
-        }
-        return null;
+        return user.followsCast(run) ? run.call : answers.corrected(run);
     }
 }

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TimeZone;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** A call, and what a test can rely on it to do. */
 final class RegressionCase {
@@ -285,6 +286,11 @@ final class RegressionCase {
                             .map(Value::reference)
                             .orElse(null);
                 }
+                if (argument == null && fixtures != null) {
+                    argument = call.slots().stream().map(Value.Slot::value)
+                            .filter(value -> value.form() == Form.MOCK && run.objects.get(value) == object)
+                            .findFirst().map(Value::reference).orElse(null);
+                }
                 boolean isResult = run.thrown == null && object == run.objects.get(call);
                 if (argument == null && isResult) {
                     argument = result;
@@ -292,7 +298,7 @@ final class RegressionCase {
                         && isOnly
                         && received.isInAct()
                         && run.thrown == null
-                        && view.classes.isOwn(kind.raw())
+                        && (view.classes.isOwn(kind.raw()) || fixtures != null && !Factories.isJdks(kind.raw()))
                         && kind.arguments().isEmpty()) {
                     argument = Value.of(Form.CAPTURED, kind, List.of(number, arguments.size()));
                 }
@@ -345,17 +351,27 @@ final class RegressionCase {
     /** A field that nobody has set, and a text for the log, are not what the code is for. */
     private void chooseOfApplication(List<Fact> all, boolean wantsTelling) {
         List<Fact> telling = all.stream()
-                .filter(it -> it.path().isEmpty() || !it.path().matches(".*\\.(toString|isNew)") && !(wantsTelling && it.expected().isNull()))
+                .filter(it -> it.path().isEmpty() || !it.path().matches(".*\\.(toString|isNew)") && !((wantsTelling || it.path().lastIndexOf('.') > 0) && it.expected().isNull()))
                 .filter(it -> !(wantsTelling && all.size() > 2 && it.expected().form() == Form.GROUP && Literals.isBlank(it.expected())))
                 .filter(it -> !isAssignedId(it))
                 .filter(it -> !it.path().matches(".*\\.getStatus") || all.stream().noneMatch(other -> other.path().equals(".getStatusCode")))
                 .toList();
-        // A few fields show that an item of a list is the right one.
-        List<Fact> nested = telling.stream().filter(it -> it.path().split("\\.").length > 3).sorted(Comparator.comparing(it -> !it.path().matches(".*(Id|Name|Title)"))).skip(2).toList();
+        // What the test has sent must be seen to arrive. Beyond that, a few fields show that a nested item is the right one.
+        List<Object> sent = call.parts().stream().skip(call.op().hasReceiver() ? 1 : 0)
+                .flatMap(part -> Stream.concat(Stream.of(part), part.slots().stream().map(Value.Slot::value)))
+                .filter(it -> it.form() == Form.LITERAL && !it.isNull()).map(Value::data).toList();
+        Predicate<Fact> isSent = it -> it.expected().form() == Form.LITERAL && sent.contains(it.expected().data());
+        Comparator<Fact> depth = Comparator.comparing(it -> it.path().split("\\.").length);
+        List<Fact> nested = telling.stream()
+                .filter(it -> it.path().split("\\.").length > 3 && !isSent.test(it))
+                .sorted(depth.thenComparing(it -> !it.path().matches(".*(Id|Name|Title)")))
+                .skip(telling.stream().anyMatch(it -> isSent.test(it) && it.path().split("\\.").length > 3) ? 0 : 2)
+                .toList();
         List<Fact> best = telling.stream()
                 .filter(it -> !nested.contains(it))
                 .sorted(Comparator.comparing((Fact it) -> wantsTelling && Literals.isBlank(it.expected()))
-                        .thenComparing(it -> it.path().split("\\.").length))
+                        .thenComparing(isSent.negate()::test)
+                        .thenComparing(depth))
                 .limit(MAX_OF_ENTITY)
                 .toList();
         // A result that is also handed to a mock is seen twice.
@@ -419,7 +435,12 @@ final class RegressionCase {
             if (!again.get(0).equals(expectations.get(0))) {
                 return false;
             }
-            expectations.retainAll(again);
+            // A message depends on the language. That the reply names the field does not.
+            expectations.replaceAll(it -> it.matcher().equals("jsonPath") && !again.contains(it) && !run.exchange().isSuccess()
+                            && again.stream().anyMatch(other -> other.subject().equals(it.subject())) && !String.valueOf(it.subject().get(0).data()).matches("(?i).*(time|date).*")
+                    ? new Exchange.Expectation(it.matcher(), it.subject(), "exists", List.of())
+                    : it);
+            expectations.removeIf(it -> !again.contains(it) && !it.check().equals("exists"));
         }
         for (int number = 0; number < interactions.size(); number++) {
             List<Value> arguments = interactions.get(number).arguments;

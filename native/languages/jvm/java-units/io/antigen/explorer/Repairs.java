@@ -5,7 +5,7 @@ import java.util.List;
 
 /** Runs a call, and changes its arguments for as long as the way in which it fails shows what the code needs. */
 final class Repairs {
-    private static final int MAX_REPAIRS = 12;
+    private static final int MAX_REPAIRS = 24;
 
     private final ValueGenerator generator;
 

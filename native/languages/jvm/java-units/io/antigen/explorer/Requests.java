@@ -189,7 +189,8 @@ final class Requests {
             Marks own = property.marks();
             boolean isOptional = property.isId() && depth == 0
                     || property.isManaged()
-                    || isEntity && (property.kind().is(Collection.class) || depth > 0 && !property.isId());
+                    || values.fixtures.hasId(kind) && property.kind().is(Collection.class)
+                    || isEntity && depth > 0 && !property.isId();
             boolean isIgnored = own.has("JsonIgnore|JsonBackReference") || own.text("JsonProperty", "access").orElse("").equals("READ_ONLY");
             if (!isIgnored && (!isOptional || own.isRequired())) {
                 String name = own.text("JsonProperty", "value").orElse(property.name());

@@ -94,7 +94,7 @@ final class ScalarEdits {
             addMoment(data, "1900", "is long ago", others);
         } else if (data instanceof String || Samples.isId(slot.name())) {
             Object other = values.samples.of(data.getClass(), slot.name(), "", Role.OTHER, Marks.NONE);
-            others.putIfAbsent(other == null ? data : other, "does not match");
+            others.putIfAbsent(other == null ? data : other, Words.of(slot.name()).matches("sort.*|direction") ? "is " + other : "does not match");
             if (data instanceof String) {
                 others.putIfAbsent("", "is empty");
                 others.putIfAbsent(" ", "is blank");
@@ -120,7 +120,8 @@ final class ScalarEdits {
             addNumber(data, number, "equals " + name, others);
             addNumber(data, number.subtract(BigDecimal.ONE), "is below " + name, others);
         } else if (other != null && other.getClass() == data.getClass() && (data instanceof Temporal || isThorough && slot.parent() == call || lastWord(slot).equals(lastWord(twin)))) {
-            others.putIfAbsent(other, "equals " + name);
+            boolean isSaved = other instanceof String && call.has(it -> it.form() == Form.STUB && it.has(part -> part == twin.value()));
+            others.putIfAbsent(other, isSaved ? "is already used" : "equals " + name);
         }
     }
 

@@ -7,29 +7,36 @@ import io.antigen.explorer.Titles.Title;
 import io.antigen.explorer.Value.Form;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Names an application's test for its method, its outcome, and how it differs from the main path. */
 final class ScenarioTitles {
     private final List<Op> targets;
+    private final Map<Scenario, RegressionCase> tests;
+    private final View view;
     private final Set<Title> taken = new HashSet<>();
 
-    ScenarioTitles(List<Op> targets) {
+    ScenarioTitles(List<Op> targets, Map<Scenario, RegressionCase> tests, View view) {
         this.targets = targets;
+        this.tests = tests;
+        this.view = view;
     }
 
-    Title of(Scenario scenario, RegressionCase test) {
+    Title of(Scenario scenario) {
+        RegressionCase test = tests.get(scenario);
         Op op = test.call.op();
-        String[] outcome = (outcome(scenario, test) + " ").split(" ", 2);
+        String[] outcome = (outcome(scenario) + " ").split(" ", 2);
         boolean isOverloaded = targets.stream().anyMatch(it -> it.name.equals(op.name) && !it.member.equals(op.member));
         List<String> parameters = op.names.subList(op.hasReceiver() ? 1 : 0, op.names.size());
         String overload = isOverloaded && !(op instanceof Request) && !parameters.isEmpty() ? " for " + String.join(" and ", parameters) : "";
         // The last condition is the one that decides. Those before it only lead there.
-        List<String> conditions = scenario.conditions();
+        List<String> conditions = Stream.concat(ofMainPath(scenario).stream(), scenario.conditions().stream()).toList();
         for (int count = 2, number = 1; ; count++) {
             number += count > conditions.size() + 2 ? 1 : 0;
-            String said = joined(conditions.subList(Math.max(conditions.size() - count, 0), conditions.size()));
+            String said = Conditions.joined(conditions.subList(Math.max(conditions.size() - count, 0), conditions.size()));
             String rest = outcome[1] + overload + " " + said + (number > 1 ? " case " + number : "");
             Title title = new Title(Titles.subject(op), outcome[0], Words.of(rest));
             if (taken.add(title)) {
@@ -38,17 +45,26 @@ final class ScenarioTitles {
         }
     }
 
-    /** "When the owner has a pet" goes without saying before "when the pet's name is missing". */
-    private static String joined(List<String> conditions) {
-        String last = conditions.isEmpty() ? "" : Words.of(conditions.get(conditions.size() - 1)) + " ";
-        return conditions.stream()
-                .map(Words::of)
-                .filter(it -> (it + " ").equals(last) || !it.contains(" has ") || !last.contains(it.substring(it.lastIndexOf(' ')) + " "))
-                .collect(Collectors.joining(" and "))
-                .replace(" and when ", " and ");
+    /** An outcome such as "true" or "redirects" means nothing without what brings it about. */
+    private Optional<String> ofMainPath(Scenario scenario) {
+        Op op = scenario.run().call.op();
+        List<Scenario> own = tests.keySet().stream().filter(it -> it.run().call.op() == op).toList();
+        String outcome = outcome(own.get(0));
+        Object result = own.get(0).run().objects.get(own.get(0).run().call);
+        boolean isBare = outcome.equals("redirect") || result instanceof Boolean || result instanceof Number || result instanceof Enum<?> || outcome.matches("return (empty|null)");
+        if (!isBare || !own.get(0).conditions().isEmpty() || !outcome(scenario).equals(outcome)) {
+            return Optional.empty();
+        }
+        return own.stream()
+                .filter(it -> it.conditions().size() == 1 && it.run().thrown == null && !outcome(it).equals(outcome))
+                .flatMap(it -> Conditions.opposite(it.conditions().get(0)).stream())
+                .filter(it -> scenario.conditions().stream().noneMatch(other -> Conditions.opposite(other).equals(Optional.of(it))))
+                .findFirst()
+                .or(() -> scenario.run().call.parts().stream().filter(it -> it.data() instanceof Class<?> && scenario == own.get(0)).map(it -> "for " + ((Class<?>) it.data()).getSimpleName()).findFirst());
     }
 
-    private static String outcome(Scenario scenario, RegressionCase test) {
+    private String outcome(Scenario scenario) {
+        RegressionCase test = tests.get(scenario);
         Run run = scenario.run();
         Exchange exchange = run.exchange();
         if (test.thrown != null) {
@@ -57,7 +73,11 @@ final class ScenarioTitles {
         if (exchange != null && !exchange.isSuccess()) {
             return exchange.status < 400 ? "reject " + refused(exchange, scenario) : "return " + exchange.statusName();
         }
-        Interaction effect = test.verified().stream().findFirst().orElse(null);
+        String added = test.call.op().isVoid() || !test.verified().isEmpty() ? added(test) : null;
+        if (added != null && !test.call.has(it -> it.form() == Form.THROW)) {
+            return "add " + added;
+        }
+        Interaction effect = test.verified().stream().filter(it -> RegressionCase.isCommand(it.op())).findFirst().orElse(null);
         if (effect != null && RegressionCase.isCommand(effect.op()) && !test.call.has(it -> it.form() == Form.THROW)) {
             return effect(effect);
         }
@@ -74,10 +94,31 @@ final class ScenarioTitles {
         }
         Fact first = test.facts.isEmpty() ? null : test.facts.get(0);
         boolean isItems = first != null && first.actual() == test.result && first.expected().has(it -> it.form() == Form.SAME);
-        if (test.returned != null || isItems || !test.call.op().isVoid() && first != null && first.actual() != test.result) {
-            return "return " + noun(test.result.kind());
+        Fact own = test.facts.stream().filter(it -> it.actual() == test.result).findFirst().orElse(null);
+        if (test.returned != null || isItems || !test.call.op().isVoid() && first != null && own == null) {
+            boolean isSorted = view.classes.sorts(test.call.op()) && isItems && first.expected().parts().size() > 1;
+            return "return " + noun(test.result.kind()) + (isSorted ? " in order" : "");
+        }
+        // A text that comes from a field or from a mock has that one's name.
+        for (Value.Slot slot : own != null && own.expected().data() instanceof String ? test.call.slots() : List.<Value.Slot>of()) {
+            if (own.expected().data().equals(slot.value().data()) && !slot.name().isEmpty()) {
+                return "return " + (slot.parent().form() == Form.STUB ? Answers.nounOfAnswer(slot.parent().op()) : slot.name());
+            }
         }
         return test.call.op().isVoid() && test.facts.size() > 1 ? "change " + changed(first) : Titles.outcome(test);
+    }
+
+    /** What one of the test's own objects has gained as a child. Null if none has. */
+    private static String added(RegressionCase test) {
+        for (Fact fact : test.facts) {
+            boolean isSize = fact.path().matches("\\.get\\w+\\.size") && fact.expected().data() instanceof Integer size && size > 0;
+            boolean isItems = fact.path().matches("\\.get\\w+") && fact.expected().form() == Form.GROUP && !fact.expected().parts().isEmpty();
+            boolean isGiven = fact.actual().has(it -> it.form() == Form.SAME && it.data() != test.call);
+            if ((isSize || isItems) && isGiven && !test.call.op().name.matches("(remove|delete|un|set).*")) {
+                return Words.singular(Words.of(fact.path().split("\\.")[1].substring(3))) + " to " + changed(fact);
+            }
+        }
+        return null;
     }
 
     private static String changed(Fact fact) {
@@ -122,7 +163,7 @@ final class ScenarioTitles {
 
     private static String noun(Kind kind) {
         boolean isMany = kind.is(Iterable.class) && !kind.arguments().isEmpty();
-        Kind item = isMany || kind.is(java.util.Optional.class) ? kind.argument(0) : kind;
+        Kind item = isMany || kind.is(Optional.class) ? kind.argument(0) : kind;
         String noun = Words.of(item.raw().getSimpleName()).replaceFirst(" dto$", "");
         return isMany ? Words.plural(noun) : noun;
     }

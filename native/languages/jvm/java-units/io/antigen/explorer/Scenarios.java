@@ -21,6 +21,9 @@ final class Scenarios {
     /** The conditions say how it differs from the main path, which has none. */
     record Scenario(Run run, List<String> conditions) {}
 
+    /** Only a result of several items shows that a method sorts. */
+    private static final String SORTED = "sorted";
+
     private static final int MAX_CONDITIONS = 4;
     /** The counts decide, so that two runs write the same tests. A request takes far longer than a call. */
     private static final int MAX_REQUESTS = 600;
@@ -53,12 +56,19 @@ final class Scenarios {
         List<Scenario> found = usual == null ? List.of() : explore(usual);
         Scenario main = found.stream()
                 .filter(it -> isSuccess(it.run))
-                .min(Comparator.comparing((Scenario it) -> !hasEffect(it.run)).thenComparing(it -> isBlank(it.run)))
+                .min(Comparator.comparing((Scenario it) -> !hasEffect(it.run)).thenComparing(it -> isBlank(it.run))
+                        .thenComparing(it -> gaps(it.run))
+                        .thenComparing(it -> !outcome(it.run).equals(SORTED)))
                 .orElse(null);
         if (main != null && main.run != usual) {
             found = explore(main.run);
         }
-        List<Scenario> fit = new ArrayList<>(found.stream().filter(it -> it.run.isFit()).toList());
+        List<Scenario> all = found;
+        // A page that lacks what the main path's has is half built.
+        List<Scenario> fit = new ArrayList<>(found.stream()
+                .filter(it -> it.run.isFit() && (main == null || gaps(it.run) <= gaps(main.run)))
+                .map(it -> withItsPoint(it, all))
+                .toList());
         for (Edit edit : main == null ? List.<Edit>of() : promised.apply(main.run.call)) {
             Run run = repairs.run(edit.call(), true);
             fit.addAll(run.isFit() ? List.of(new Scenario(run, List.of(edit.condition()))) : List.of());
@@ -67,6 +77,25 @@ final class Scenarios {
             obstacles.put(op, usual != null && usual.obstacle != null ? usual.obstacle : Search.whyUnfit(values, op, usual));
         }
         return fit;
+    }
+
+    /** A change that alone makes no difference may excuse what is refused otherwise. That is then the case to show. */
+    private Scenario withItsPoint(Scenario idle, List<Scenario> all) {
+        if (idle.conditions.size() != 1 || !isSuccess(idle.run) || !isSuccess(all.get(0).run) || !outcome(idle.run).equals(outcome(all.get(0).run))) {
+            return idle;
+        }
+        List<String> refused = all.stream().filter(it -> it.conditions.size() == 1 && it.run.isFit() && !isSuccess(it.run)).map(it -> it.conditions.get(0)).toList();
+        for (Edit edit : refused.isEmpty() ? List.<Edit>of() : edits.of(idle.run, false)) {
+            Run run = refused.contains(edit.condition()) ? run(edit.call()) : null;
+            if (run != null && isSuccess(run) && telling(run).equals(telling(idle.run)) && !run.call.equals(idle.run.call)) {
+                return new Scenario(run, List.of(idle.conditions.get(0), edit.condition()));
+            }
+        }
+        return idle;
+    }
+
+    private static long gaps(Run run) {
+        return run.exchange() == null ? 0 : run.exchange().gaps();
     }
 
     private Run firstRun(Op op) {
@@ -145,7 +174,7 @@ final class Scenarios {
 
         /** Whether it passes a decision of the unit that has not yet gone every way. */
         boolean isOpen(Run run) {
-            return !hasSuccess || values.view.classes.passesOpenDecision(run.reached, shown, own);
+            return !hasSuccess || values.view.classes.sorts(run.call.op()) && !outcomes.contains(SORTED) || values.view.classes.passesOpenDecision(run.reached, shown, own);
         }
     }
 
@@ -175,6 +204,10 @@ final class Scenarios {
         Run run = first;
         for (Value.Slot slot : first.call.slots()) {
             Value answer = slot.value();
+            if (SpringValues.isPage(answer)) {
+                Run tried = Run.of(run.call.replace(answer, SpringValues.plainPage(answer, values.view)), values.view);
+                run = tried.isFit() && telling(tried).equals(telling(run)) && summary(tried).equals(summary(run)) ? tried : run;
+            }
             if (slot.parent().form() != Form.STUB || answer.form() == Form.THROW || !RegressionCase.isCommand(slot.parent().op())) {
                 continue;
             }
@@ -200,7 +233,10 @@ final class Scenarios {
         return Stream.concat(facts.stream().map(it -> List.of(it.path(), String.valueOf(it.expected().data()))), handedOn).toList();
     }
 
-    private static Object outcome(Run run) {
+    private Object outcome(Run run) {
+        if (run.objects.get(run.call) instanceof List<?> items && items.size() > 1 && values.view.classes.sorts(run.call.op())) {
+            return SORTED;
+        }
         Exchange exchange = run.exchange();
         if (exchange != null) {
             return Arrays.asList(exchange.status, exchange.view, exchange.fieldErrors.isEmpty());
@@ -221,7 +257,7 @@ final class Scenarios {
         return run.received.stream().anyMatch(it -> it.isInAct() && RegressionCase.isCommand(it.op()));
     }
 
-    private static boolean isBlank(Run run) {
+    private boolean isBlank(Run run) {
         return !run.call.op().isVoid() && Set.of("null", "empty", false).contains(outcome(run));
     }
 }

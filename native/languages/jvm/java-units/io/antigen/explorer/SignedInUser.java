@@ -14,9 +14,22 @@ final class SignedInUser {
     private Value principal;
 
     private Object lastPrincipal;
+    /** Whether the code signs a user in itself. */
+    private boolean isSetByCode;
 
     SignedInUser(RealisticValues values) {
         this.values = values;
+    }
+
+    /** Takes note of what these classes do with the context. */
+    void prepareFor(List<Class<?>> own) {
+        ProbedClasses classes = values.view.classes;
+        isSetByCode = classes.find(HOLDER).isPresent() && own.stream().anyMatch(it -> classes.calls(it, "setAuthentication"));
+        if (isSetByCode) {
+            values.view.beforeEach = () -> Reflect.callStatic(classes.find(HOLDER).orElseThrow(), "clearContext");
+        } else if (own.stream().anyMatch(it -> classes.calls(it, "getAuthentication"))) {
+            require(Kind.of(String.class));
+        }
     }
 
     /** Returns false if no such user can be made. A name gives way to any other type of principal. */
@@ -53,14 +66,17 @@ final class SignedInUser {
 
     /** The context belongs to the thread, so a user who stayed in it would be seen by the project's other tests. */
     void write(ScenarioRenderer java) {
-        if (principal == null) {
+        if (principal == null && !isSetByCode) {
             return;
         }
         String holder = java.use(HOLDER);
+        java.helpers.add("@" + java.use("org.junit.jupiter.api.AfterEach") + "\nvoid signOut() {\n    " + holder + ".clearContext();\n}");
+        if (principal == null) {
+            return;
+        }
         String user = java.helper("currentUser", java.type(principal.kind()), "", principal.copy(), inner -> inner.part(principal, ""));
         String noRoles = java.group(Value.of(Value.Form.GROUP, Kind.of(List.class), null), List.of());
         String token = "new " + java.use(TOKEN) + "(" + user + "(), \"\", " + noRoles + ")";
         java.helpers.add("@" + java.use("org.junit.jupiter.api.BeforeEach") + "\nvoid signIn() {\n    " + holder + ".getContext().setAuthentication(" + token + ");\n}");
-        java.helpers.add("@" + java.use("org.junit.jupiter.api.AfterEach") + "\nvoid signOut() {\n    " + holder + ".clearContext();\n}");
     }
 }

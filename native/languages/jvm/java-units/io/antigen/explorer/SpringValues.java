@@ -41,6 +41,29 @@ final class SpringValues {
         return maker == null ? null : Value.call(maker);
     }
 
+    /** A page that is the one which was asked for. Any other answer stays as it is. */
+    static Value pageFor(Value answer, List<Object> arguments, View view) {
+        Value asked = arguments.stream().filter(it -> it != null).map(it -> spelled(it, view)).filter(it -> it != null).findFirst().orElse(null);
+        if (!isPage(answer) || asked == null) {
+            return answer;
+        }
+        Value items = answer.parts().get(0);
+        Value request = pageRequest(view, asked.parts().get(0).data(), asked.parts().get(1).data());
+        int total = (Integer) asked.parts().get(0).data() * (Integer) asked.parts().get(1).data() + items.parts().size();
+        List<Class<?>> takes = List.of(List.class, view.classes.find(DATA + "Pageable").orElseThrow(), long.class);
+        Op page = op(view, DATA + "PageImpl", "PageImpl", takes, answer.kind().argument(0));
+        return Value.call(page, items, request, Value.literal(Kind.of(Long.class), (long) total));
+    }
+
+    static boolean isPage(Value value) {
+        return value.form() == Form.CALL && value.kind().raw().getName().equals(DATA + "PageImpl");
+    }
+
+    /** The same items, on a page that knows of no request. */
+    static Value plainPage(Value page, View view) {
+        return Value.call(op(view, DATA + "PageImpl", "PageImpl", List.of(List.class), page.kind().argument(0)), page.parts().get(0));
+    }
+
     private static Value text(String text) {
         return Value.literal(Kind.of(String.class), text);
     }
