@@ -2,6 +2,7 @@
 
 use crate::support::archive::Archive;
 use crate::support::fixture_text;
+use crate::support::libraries::provided;
 use crate::support::project::{OUTPUT, Project};
 use crate::support::studio::Studio;
 
@@ -51,5 +52,11 @@ fn the_same_api_gets_passing_tests_in_python_and_typescript() {
 
         let tests = project.read(&format!("tests/generated/{file}"));
         assert!(tests.contains("CURRENT_ETAG") && !tests.contains("skip"), "{tests}");
+        if language == "python" {
+            let ruff = provided("ANTIGEN_TEST_PYTEST").unwrap().replace("/bin/pytest", "/bin/ruff");
+            let rules = ["check", "--isolated", "--no-cache", "--select=B,E,F,I,SIM,UP", "--line-length=120", "tests"];
+            let linted = std::process::Command::new(ruff).args(rules).current_dir(project.folder()).output().unwrap();
+            assert!(linted.status.success(), "{}", String::from_utf8_lossy(&linted.stdout));
+        }
     }
 }

@@ -89,6 +89,11 @@ pub trait Build: Send + Sync {
     /// The member of a test file that a test is, or is nested in.
     fn member(&self, test: &TestName) -> Option<&Member>;
 
+    /// Whether [`Module::record`] wrote it. It then expects what the code was seen to do, unless it quotes a source.
+    fn is_recorded(&self, _test: &TestName) -> bool {
+        false
+    }
+
     /// A test's place among the members of its file. `None` where tests run in that order anyway.
     fn position(&self, _test: &TestName) -> Option<usize> {
         None
@@ -118,7 +123,8 @@ pub struct Trial<'a> {
 pub struct Recording {
     /// A test file. Empty if there is no test.
     pub source: String,
-    /// The names of the tests that show a method's main path.
+    /// The names of its tests, and of those that show a method's main path.
+    pub tests: Vec<String>,
     pub main_paths: Vec<String>,
 }
 

@@ -109,7 +109,8 @@ impl<'a> Suspects<'a> {
     /// Whether it is a new test whose check fails, and whose expectation has a source.
     pub fn has_source(&self, test: &TestRun, build: &dyn Build) -> bool {
         let member = build.member(&test.name).filter(|_| test.revision.is_some() && test.has_wrong_result());
-        member.is_some_and(|member| self.source_of(test, member).is_some())
+        let counts = |evidence| evidence == Evidence::Stated || !build.is_recorded(&test.name);
+        member.and_then(|member| self.source_of(test, member)).is_some_and(|(.., evidence)| counts(evidence))
     }
 
     /// Takes a test for which [`Self::has_source`] holds.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use antigen_base::files::{self, relative};
 use antigen_base::{Error, Result, Suite};
 use antigen_events::unit::Unit;
-use antigen_events::{CompileError, Feedback, Step};
+use antigen_events::{CompileError, Feedback, Step, TestName};
 use antigen_runner::Child;
 use antigen_runner::units::{
     Build, Conventions, Dependency, Description, Module, Recording, Settings, TestLocation, read_knowledge_base,
@@ -49,6 +49,8 @@ pub struct JvmModule {
     errors: Vec<CompileError>,
     prepared: Option<PreparedModule>,
     pub(crate) explorers: Mutex<Vec<Child>>,
+    /// The tests that the explorers have written.
+    pub(crate) recorded: std::sync::Mutex<HashSet<TestName>>,
 }
 
 /// What preparing a module has produced.
@@ -154,6 +156,7 @@ impl JvmModule {
             errors: Vec::new(),
             prepared: None,
             explorers: Mutex::default(),
+            recorded: std::sync::Mutex::default(),
         })
     }
 

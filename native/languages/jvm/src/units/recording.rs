@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::time::Duration;
 
-use antigen_base::Result;
+use antigen_base::{Result, lock};
 use antigen_events::unit::{Method, Technique, Unit};
 use antigen_runner::Child;
 use antigen_runner::units::{Module, Recording};
@@ -65,7 +65,9 @@ impl JvmModule {
                 .for_each(|(method, obstacle)| events.notice(format!("{method} gets no test: it {obstacle}.")));
             let style = self.style(unit);
             let test_location = self.sources.test_location(unit, style.suffix);
-            return Ok(assemble(&results.tests, &results.helpers, &unit.name, &test_location, style));
+            let recording = assemble(&results.tests, &results.helpers, &unit.name, &test_location, style);
+            lock(&self.recorded).extend(recording.tests.iter().map(|name| test_location.name_of(name)));
+            return Ok(recording);
         }
         events.warning(format!("{}: its code does not come to an end, so it gets no tests.", unit.file));
         Ok(Recording::default())
@@ -187,7 +189,10 @@ async fn hear(explorer: &mut Child, order: &[String], unit: &Unit) -> io::Result
                     Some(said).filter(|said| !results.obstacles.contains(said)).into_iter().collect::<Vec<_>>(),
                 );
             }
-            &["stuck", method] => return Ok(ExplorerResults { stuck: Some(method.to_owned()), ..results }),
+            &["stuck", method, frames] => {
+                tracing::debug!("{method} is stuck in {frames}");
+                return Ok(ExplorerResults { stuck: Some(method.to_owned()), ..results });
+            }
             _ => return Ok(results),
         }
     }

@@ -414,6 +414,10 @@ impl Build for JvmBuild<'_> {
         Some(self.file_and_member(test)?.1)
     }
 
+    fn is_recorded(&self, test: &TestName) -> bool {
+        lock(&self.module.recorded).contains(test)
+    }
+
     fn position(&self, test: &TestName) -> Option<usize> {
         let (file, member) = self.file_and_member(test)?;
         file.members.iter().position(|it| it.key == member.key)

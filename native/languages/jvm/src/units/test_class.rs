@@ -109,7 +109,7 @@ pub fn assemble(tests: &[Recorded], helpers: &[String], unit: &str, test_locatio
         test_location.class,
         tests.iter().map(method).collect::<String>()
     );
-    Recording { source, main_paths: tests.iter().filter(|test| test.is_main_path).map(name_of).collect() }
+    Recording { source, tests: tests.iter().map(name_of).collect(), main_paths: tests.iter().filter(|test| test.is_main_path).map(name_of).collect() }
 }
 
 /// A test's name, from a subject, a verb and the rest.

@@ -23,7 +23,7 @@ final class Answers {
         if (op.gives.raw().isInstance(first) && isStored && !Literals.canSpell(first)) {
             return Value.of(Form.ECHO, op.gives, idStep(call));
         }
-        Value written = RegressionCase.isCommand(op) && fixtures.isData(op.gives) ? written(op.gives) : null;
+        Value written = (RegressionCase.isCommand(op) || op.name.matches(RealisticValues.CREATES)) && fixtures.isData(op.gives) ? written(op.gives) : null;
         if (written != null && call.arguments().stream().anyMatch(it -> it != null && fixtures.isData(Kind.of(it.getClass())))) {
             return written;
         }
@@ -33,6 +33,9 @@ final class Answers {
     }
 
     static String nounOfAnswer(Op op) {
+        if (op.name.matches("encode|hash.*")) {
+            return "hash";
+        }
         if (Words.of(op.name).matches("(.* )?(login|token|jwt)( .*)?") && op.gives.raw() == String.class) {
             return "token";
         }

@@ -7,12 +7,10 @@ import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /** The tests of a class of an application: a controller, a service, a validator or an entity. */
@@ -72,18 +70,15 @@ final class ApplicationTests {
         targets.forEach(op -> requests.put(op, web == null ? Optional.empty() : Requests.of(op, values, web)));
         List<List<Scenario>> found = targets.stream().map(op -> explore(op, requests.get(op))).toList();
         Map<Scenario, RegressionCase> tests = new LinkedHashMap<>();
-        Map<Op, RegressionCase> mainPaths = new HashMap<>();
-        Set<Op> asked = new HashSet<>();
+        Map<Op, ScenarioCase> mainPaths = new HashMap<>();
         for (Scenario scenario : scenarios.choose(found, promises::appliesTo)) {
-            RegressionCase test = RegressionCase.of(scenario.run().call.copy(), values.view, asked, values.fixtures);
-            if (test == null || !promises.check(test)) {
+            Op op = scenario.run().call.op();
+            ScenarioCase test = RegressionCase.of(() -> new ScenarioCase(scenario.run().call.copy(), values, mainPaths.get(op)));
+            if (test == null || !promises.check(test) || isConstant(scenario, found)) {
                 continue;
             }
-            Op op = test.call.op();
             if (scenario.conditions().isEmpty()) {
                 mainPaths.put(op, test);
-            } else if (mainPaths.containsKey(op) && test.source == null) {
-                test.compareWith(mainPaths.get(op));
             }
             boolean canRefuse = found.stream().flatMap(List::stream).anyMatch(it -> it.run().call.op() == op && it.run().thrown != null);
             if (test.assertsSomething() || canRefuse && op.isVoid()) {
@@ -91,6 +86,15 @@ final class ApplicationTests {
             }
         }
         return render(tests, targets);
+    }
+
+    /** A question with no parameter and one answer, such as {@code return true}, has nothing to test. */
+    private static boolean isConstant(Scenario scenario, List<List<Scenario>> found) {
+        Run run = scenario.run();
+        return run.call.op().arity() == 0
+                && run.objects.get(run.call) instanceof Boolean
+                && run.received.isEmpty()
+                && found.stream().anyMatch(it -> it.size() == 1 && it.get(0).run().call.op() == run.call.op());
     }
 
     /** Spring calls a controller's other methods on the way to one that handles a request. */

@@ -122,13 +122,21 @@ final class Edits {
             // A database holds no entity without an id.
             boolean isPossible = role != Role.NEW || slot.parent() == run.call || !isAnswer(value, run.call);
             boolean isReference = slot.parent().form() == Form.CALL && slot.parent() != run.call;
-            if (other != null && !other.equals(value) && isPossible && (role != Role.OTHER || isReference)) {
+            boolean hasThatRole = other != null && fixtures.match(value, it -> false).filter(it -> it.fixture().value().equals(other)).isPresent();
+            if (other != null && !other.equals(value) && !hasThatRole && isPossible && (role != Role.OTHER || isReference)) {
                 String owner = isReference ? RealisticValues.nounOf(slot.parent().op().owner.raw()) : "";
                 edits.add(new Edit("when " + (role == Role.OTHER ? owner + " has another " + (slot.name().isEmpty() ? noun : slot.name()) : noun + " is " + role), other));
             }
         }
         for (Property property : fixtures.properties(kind)) {
             edits.addAll(property.kind().is(Collection.class) ? withChild(value, property, noun) : withSet(value, property, noun));
+        }
+        for (int place = 1; place <= value.steps().size(); place++) {
+            Value step = value.parts().get(place);
+            if (step.op().name.startsWith("add") && value.steps().stream().filter(it -> it.op() == step.op()).count() == 1) {
+                String child = RealisticValues.nounOf(step.parts().get(step.parts().size() - 1).kind().raw());
+                edits.add(new Edit("when " + noun + " has no " + child, value.steps().size() == 1 ? value.base() : value.minus(place, 1)));
+            }
         }
         edits.addAll(afterCalls(value, run.call.op()));
         return edits;

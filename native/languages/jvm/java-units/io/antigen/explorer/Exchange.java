@@ -163,7 +163,7 @@ final class Exchange {
     private static void flatten(String path, Object json, Map<String, Object> fields) {
         if (json instanceof Map<?, ?> members) {
             members.forEach((name, value) -> {
-                if (name.toString().matches("\\w+") && !isPagingDetail(members, name)) {
+                if (name.toString().matches("[\\w-]+") && !isPagingDetail(members, name)) {
                     flatten(path + "." + name, value, fields);
                 }
             });

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.PrintStream;
+import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
 
 /** The built-in author's JVM. It runs the project's code behind the fence, one unit after another. */
@@ -48,7 +49,7 @@ public final class Explorer {
                     continue;
                 }
                 if (System.nanoTime() - started > GIVE_UP_AFTER) {
-                    channel.send("stuck", op.label());
+                    channel.send("stuck", op.label(), Arrays.toString(main.getStackTrace()));
                     Runtime.getRuntime().halt(0);
                 } else if (System.nanoTime() - started > INTERRUPT_AFTER) {
                     op.isBanned = true;

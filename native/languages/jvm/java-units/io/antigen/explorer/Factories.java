@@ -100,6 +100,8 @@ final class Factories {
             indirect.removeIf(op -> op.hasReceiver() && isCollaborator(op.owner.raw()));
             ops.addAll(indirect);
         }
+        // A library's stream or iterator that is made from a function has no end.
+        ops.removeIf(op -> !view.classes.isOwn(op.owner.raw()) && op.name.matches("generate|iterate"));
         ops.sort(Comparator.comparing((Op op) -> op.takes.stream().anyMatch(taken -> taken.is(wanted)))
                 .thenComparing(op -> !op.isPublic() || op.isDeprecated())
                 .thenComparing(op -> op.takes.isEmpty())

@@ -76,7 +76,7 @@ final class Fixtures {
     Optional<Property> idOf(Kind kind) {
         return (isData(kind) ? properties(kind) : List.<Property>of())
                 .stream()
-                        .filter(it -> it.marks().has("Id") || it.isId() && Stereotypes.isEntity(kind.raw()))
+                        .filter(it -> it.marks().has("Id") || it.name().equals("id") && Stereotypes.isEntity(kind.raw()))
                         .findFirst();
     }
 
@@ -125,7 +125,7 @@ final class Fixtures {
             return property.name().matches("(?i)(is)?(active|enabled|available|first|last(Page)?)");
         }
         return !property.isManaged()
-                && !(role == Role.NEW && Words.of(property.name()).matches("id|(created|updated|modified) .*"))
+                && !(role == Role.NEW && (property.isId() || Words.of(property.name()).matches("(created|updated|modified) .*")))
                 && !(ValueGenerator.isGroup(property.kind().raw()) && hasId(owner));
     }
 

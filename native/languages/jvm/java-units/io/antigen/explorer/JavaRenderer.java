@@ -125,7 +125,7 @@ class JavaRenderer extends Renderer {
         Op op = call.op();
         int first = op.hasReceiver() ? 1 : 0;
         List<String> arguments = new ArrayList<>(parts.subList(first, parts.size()));
-        boolean isAmbiguous = view.ops(op.owner).stream().anyMatch(other -> isRival(other, call));
+        boolean isAmbiguous = view.ops(op.owner).stream().anyMatch(other -> isRival(other, call)) || hasRivalOfOtherStyle(op);
         for (int place = first; place < parts.size(); place++) {
             Value part = call.parts().get(place);
             Kind taken = op.takes.get(place);
@@ -133,7 +133,7 @@ class JavaRenderer extends Renderer {
             if (isVariadic
                     && part.form() == Form.GROUP
                     && !part.parts().isEmpty()
-                    && !isAmbiguous
+                    && (!isAmbiguous || !view.classes.isOwn(op.owner.raw()) && taken.raw() == String[].class)
                     && parts.get(place).endsWith("}")) {
                 arguments.set(
                         place - first,
@@ -164,6 +164,12 @@ class JavaRenderer extends Renderer {
                         + listed(List.of(parts.get(0), '"' + op.name + '"', arguments.get(0)));
             default -> parts.get(0) + "." + op.name + listed(arguments);
         };
+    }
+
+    /** The compiler chooses among static and other methods alike. */
+    private boolean hasRivalOfOtherStyle(Op op) {
+        return op.style == Op.Style.STATIC
+                && view.ops(op.owner).stream().anyMatch(it -> it.style == Op.Style.METHOD && it.name.equals(op.name) && it.arity() == op.arity());
     }
 
     /** Whether the compiler might take this overload for the one that ran. */

@@ -13,6 +13,7 @@ import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.LineNumberNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
+import org.objectweb.asm.tree.TryCatchBlockNode;
 import org.objectweb.asm.tree.TypeInsnNode;
 
 /** Makes a method report its lines and decisions, and read a clock that can be moved. The stack stays as it was. */
@@ -30,13 +31,14 @@ final class Probes implements Opcodes {
         int previous = NOP;
         Set<AbstractInsnNode> handlers = new HashSet<>();
         method.tryCatchBlocks.stream().filter(it -> it.type != null).forEach(it -> handlers.add(it.handler));
+        Set<AbstractInsnNode> selfHandled = selfHandled(method);
         boolean isHandler = false;
         for (AbstractInsnNode instruction : code.toArray()) {
             int opcode = instruction.getOpcode();
             isNewLine |= instruction instanceof LineNumberNode;
             isHandler |= handlers.contains(instruction);
             // A frame may name the place of a NEW, so nothing can go before one.
-            if (opcode < 0 || opcode == NEW) {
+            if (opcode < 0 || opcode == NEW || selfHandled.contains(instruction)) {
                 continue;
             }
             if (isNewLine || opcode == GOTO) {
@@ -59,6 +61,19 @@ final class Probes implements Opcodes {
             }
             previous = opcode;
         }
+    }
+
+    /** The handler of a {@code finally} guards its own start. A probe that ran out of fuel there would loop for ever. */
+    private static Set<AbstractInsnNode> selfHandled(MethodNode method) {
+        Set<AbstractInsnNode> all = new HashSet<>();
+        InsnList code = method.instructions;
+        for (TryCatchBlockNode block : method.tryCatchBlocks) {
+            int handler = code.indexOf(block.handler);
+            for (int place = handler; handler >= code.indexOf(block.start) && place < code.indexOf(block.end); place++) {
+                all.add(code.get(place));
+            }
+        }
+        return all;
     }
 
     private InsnList before(int opcode, int previous, boolean isInitializer) {

@@ -51,7 +51,7 @@ record Property(Field field, Kind kind, Op getter, Op setter, Marks marks) {
     }
 
     boolean isId() {
-        return marks.has("Id") || name().equals("id");
+        return marks.has("Id") || name().equals("id") || Words.of(name()).equals(RealisticValues.nounOf(field.getDeclaringClass()) + " id");
     }
 
     /** Whether the framework or the database fills it. */

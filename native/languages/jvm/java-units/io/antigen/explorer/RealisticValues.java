@@ -5,6 +5,7 @@ import io.antigen.explorer.Value.Form;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 
 /** The values of an application's tests: fixtures for its data, and mocks that answer as a database would. */
@@ -16,6 +17,7 @@ final class RealisticValues extends ValueGenerator {
     final Samples samples;
     final SignedInUser user = new SignedInUser(this);
     private final Answers answers;
+    private final List<Class<?>> entityTypes;
     private final List<String> entities;
     private Role role = Role.SAVED;
     /** The type that a bare name such as "id" belongs to, in words. */
@@ -29,13 +31,13 @@ final class RealisticValues extends ValueGenerator {
         this.samples = samples;
         fixtures = new Fixtures(this, testClasses);
         answers = new Answers(this);
-        entities = project.stream()
-                .filter(Stereotypes::isEntity)
+        entityTypes = project.stream().filter(Stereotypes::isEntity).toList();
+        entities = entityTypes.stream()
                 .map(RealisticValues::nounOf)
                 .sorted(Comparator.comparing(String::length).reversed())
                 .toList();
         // A test then asks for the id that the project's own fixture has.
-        project.stream().filter(Stereotypes::isEntity).forEach(type -> {
+        entityTypes.forEach(type -> {
             if (fixtures.idOfProjectsFixture(Kind.of(type)) instanceof Number id) {
                 samples.adoptId(nounOf(type), id.intValue());
             }
@@ -108,9 +110,23 @@ final class RealisticValues extends ValueGenerator {
             return SpringValues.errorsOf(place - 1, earlier.get(place - 1).kind(), view);
         }
         Kind item = isGroup(kind.raw()) ? kind.argument(0) : kind;
-        Role wanted = kind.is(Throwable.class) ? Role.SAVED : fixtures.idOf(item).isEmpty() ? roleOfInputs(op) : op.name.matches(CREATES) ? Role.NEW : Role.SAVED;
+        Role wanted = roleOf(op, op.names.get(place), item);
         boolean isSecond = fixtures.isData(kind) && earlier.stream().anyMatch(it -> it.kind().raw() == kind.raw());
         return as(isSecond ? Role.OTHER : wanted, nounOf(op), Marks.NONE, () -> value(kind, op.names.get(place), 1, true));
+    }
+
+    private Role roleOf(Op op, String name, Kind kind) {
+        if (kind.is(Throwable.class)) {
+            return Role.SAVED;
+        }
+        if (fixtures.idOf(kind).isPresent()) {
+            // Beside an id, an entity holds the changes to the one that is saved.
+            boolean holdsChanges = op.name.matches("(update|edit|replace).*") && op.names.stream().anyMatch(Samples::isId);
+            return op.name.matches(CREATES) || holdsChanges ? Role.NEW : Role.SAVED;
+        }
+        String words = Words.of(name).replaceFirst(" id$", "");
+        boolean isKey = words.matches("e ?mail|user ?name|slug") && !op.name.matches(CREATES) && !Words.of(op.name).contains(words);
+        return isKey ? Role.SAVED : roleOfInputs(op);
     }
 
     /** A part of a fixture. An entity that it refers to is one that is saved. */
@@ -148,7 +164,11 @@ final class RealisticValues extends ValueGenerator {
 
     @Override
     Value real(Kind kind, String name, int depth, boolean isUsual) {
-        Object sample = samples.of(kind.boxed(), name, noun, role, marks);
+        Optional<Property> sortKey = entityTypes.stream()
+                .filter(it -> kind.raw() == String.class && role != Role.OTHER && Words.of(name).matches("sort by|order by") && nounOf(it).equals(noun))
+                .flatMap(it -> fixtures.idOf(Kind.of(it)).stream())
+                .findFirst();
+        Object sample = sortKey.isPresent() ? sortKey.get().name() : samples.of(kind.boxed(), name, noun, role, marks);
         if (sample != null) {
             return Value.literal(Kind.of(kind.boxed()), sample);
         }

@@ -196,7 +196,7 @@ final class Recording {
         Set<Op> asked = new HashSet<>();
         List<RegressionCase> tests = new ArrayList<>();
         for (Value call : calls) {
-            RegressionCase pinned = RegressionCase.of(call.copy(), view, asked, null);
+            RegressionCase pinned = RegressionCase.of(() -> new RegressionCase(call.copy(), view, asked));
             // That a check lets something through is worth a test, if it is known to refuse something else.
             if (pinned != null && promises.check(pinned) && (pinned.assertsSomething() || search.throwing.contains(call.op()))) {
                 tests.add(pinned);

@@ -16,18 +16,15 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TimeZone;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
+import java.util.function.Supplier;
 
 /** A call, and what a test can rely on it to do. */
-final class RegressionCase {
+class RegressionCase {
     /** A call that a mock received. An argument is null where any will do. */
     record Interaction(Value mock, Op op, List<Value> arguments, boolean isInAct, int answer) {}
 
     /** The first words of the methods that are called for their effect. */
     static final String COMMANDS = "save|send|put|add|update|delete|remove|publish|insert|store|charge|create|persist|merge";
-
-    /** Each field that an application copies needs a check of its own. */
-    private static final int MAX_OF_ENTITY = 8;
 
     private static final int MAX_OF_RESULT = 6;
     private static final int MAX_OF_CHANGE = 3;
@@ -49,39 +46,43 @@ final class RegressionCase {
 
     final List<Fact> facts = new ArrayList<>();
     final List<Interaction> interactions = new ArrayList<>();
+    final Set<Value> askedEarly = Collections.newSetFromMap(new IdentityHashMap<>());
     final List<Exchange.Expectation> expectations = new ArrayList<>();
     /** The calls that the main path makes for their effect, and that this case does not. */
     final List<Interaction> skipped = new ArrayList<>();
 
-    private final View view;
+    final View view;
     /** The questions that earlier tests have had a telling answer to. */
     private final Set<Op> asked;
-    /** Null for a library. */
-    private final Fixtures fixtures;
 
-    private RegressionCase(Value call, View view, Set<Op> asked, Fixtures fixtures) {
-        this.fixtures = fixtures;
+    RegressionCase(Value call, View view, Set<Op> asked) {
         this.call = call;
         this.view = view;
         this.asked = asked;
     }
 
     /** Null if the call does not do the same each time. */
-    static RegressionCase of(Value call, View view, Set<Op> asked, Fixtures fixtures) {
+    static <T extends RegressionCase> T of(Supplier<T> blank) {
         for (int attempt = 0; attempt < 20; attempt++) {
-            RegressionCase pinned = new RegressionCase(call, view, asked, fixtures);
-            Run run = Run.of(call, view);
+            T test = blank.get();
+            RegressionCase pinned = test;
+            Run run = Run.of(pinned.call, pinned.view);
             boolean isUnsteady = Trace.isUnsteady;
             if (!run.isFit()) {
                 return null;
             }
             if (pinned.observe(run)) {
                 boolean holds = pinned.holds(isUnsteady || Trace.isUnsteady ? 30 : 2);
-                pinned.dropIdleCaptors();
-                return holds ? pinned : null;
+                pinned.finish();
+                return holds ? test : null;
             }
         }
         return null;
+    }
+
+    /** Comes once all that it expects is known to hold. */
+    void finish() {
+        dropIdleCaptors();
     }
 
     /** Makes it expect the exception that the doc comment promises, in the place of what the call did. */
@@ -95,37 +96,9 @@ final class RegressionCase {
         source = sentence;
     }
 
-    void compareWith(RegressionCase mainPath) {
-        for (Interaction effect : verified().isEmpty() ? mainPath.verified() : List.<Interaction>of()) {
-            call.slots().stream()
-                    .filter(it -> it.value().form() == Form.MOCK && it.parent().form() != Form.STUB)
-                    .map(Value.Slot::value)
-                    .filter(mock -> mock.kind().equals(effect.mock.kind()) && isCommand(effect.op) && skipped.isEmpty())
-                    .findFirst()
-                    .ifPresent(mock -> skipped.add(new Interaction(mock, effect.op, effect.arguments, true, 0)));
-        }
-        // Spring fills a form's object before the controller refuses it.
-        if (!skipped.isEmpty() && !expectations.isEmpty()) {
-            facts.clear();
-        }
-        // What the main path's test checks already would hide what this one is about.
-        List<Fact> same = facts.stream().filter(it -> mainPath.facts.stream().anyMatch(other -> saysTheSame(it, other))).toList();
-        if (thrown == null && same.size() < facts.size() && mainPath.verified().size() == verified().size()) {
-            Set<Fact> repeated = Collections.newSetFromMap(new IdentityHashMap<>());
-            same.stream().skip(1).forEach(repeated::add);
-            facts.removeIf(repeated::contains);
-            dropIdleCaptors();
-        }
-    }
-
     private void dropIdleCaptors() {
         Predicate<Value> isIdle = argument -> isCaptured(argument) && facts.stream().noneMatch(fact -> fact.actual().has(part -> part == argument));
         interactions.forEach(it -> it.arguments.replaceAll(argument -> isIdle.test(argument) ? null : argument));
-    }
-
-    private static boolean saysTheSame(Fact one, Fact other) {
-        return one.path().equals(other.path()) && one.expected().kind().equals(other.expected().kind())
-                && (one.expected().form() == Form.SAME || one.expected().equals(other.expected()));
     }
 
     static boolean isCommand(Op op) {
@@ -155,11 +128,16 @@ final class RegressionCase {
     List<Interaction> verified() {
         return interactions.stream()
                 .filter(it -> it.isInAct
-                        && (isCommand(it.op) || it.arguments.stream().anyMatch(RegressionCase::isCaptured)))
+                        && (isCommand(it.op) || isThePoint(it) || it.arguments.stream().anyMatch(RegressionCase::isCaptured)))
                 .toList();
     }
 
-    private static boolean isCaptured(Value argument) {
+    /** Whether a call that has no effect is what the test is about. */
+    boolean isThePoint(Interaction call) {
+        return false;
+    }
+
+    static boolean isCaptured(Value argument) {
         return argument != null && argument.form() == Form.CAPTURED;
     }
 
@@ -221,16 +199,11 @@ final class RegressionCase {
                 .flatMap(it -> it.arguments.stream())
                 .filter(RegressionCase::isCaptured)
                 .forEach(it -> choose(after.facts(it), MAX_OF_RESULT, true));
-        if (fixtures != null) {
-            facts.sort(Comparator.comparing(fact -> !fact.actual().has(RegressionCase::isCaptured)));
-        }
         return !after.isSpoiled && !before.isSpoiled;
     }
 
-    private Observer observerOf(Run run) {
-        Observer observer = new Observer(view, run);
-        observer.known = fixtures == null ? List.of() : given(run);
-        return observer;
+    Observer observerOf(Run run) {
+        return new Observer(view, run);
     }
 
     private Class<?> visible(Class<?> type) {
@@ -238,26 +211,14 @@ final class RegressionCase {
     }
 
     /** The objects that the call could change, each once. */
-    private List<Value> given(Run run) {
+    final List<Value> given(Run run) {
         List<Value> given = new ArrayList<>();
-        Set<Value> hidden = Collections.newSetFromMap(new IdentityHashMap<>());
         for (Value.Slot slot : call.slots()) {
             Value value = slot.value();
             Object object = run.objects.get(value);
-            // What a fixture holds is made in a helper, where the test cannot name it.
-            for (Value part : fixtures == null ? List.<Value>of() : fixtures.standardParts(value)) {
-                part.slots().forEach(inner -> hidden.add(inner.value()));
-            }
-            boolean isChild = fixtures != null && slot.parent().form() == Form.CALL && slot.parent().op().name.startsWith("add") && fixtures.isData(value.kind());
-            boolean isHandedOver = slot.parent() == call
-                    || isChild
-                    || slot.parent().form() == Form.STUB
-                    || slot.parent().form() == Form.GROUP
-                    || object instanceof Appendable
-                    || object instanceof OutputStream;
+            boolean isHandedOver = isHandedOver(slot) || object instanceof Appendable || object instanceof OutputStream;
             if ((value.form() == Form.CALL || value.form() == Form.PREPARED || value.isMutable())
                     && isHandedOver
-                    && !hidden.contains(value)
                     && !Literals.canSpell(object)
                     && !(value.form() == Form.CALL && value.op().name.isEmpty())
                     && given.stream().noneMatch(other -> run.objects.get(other) == object)) {
@@ -267,10 +228,15 @@ final class RegressionCase {
         return given;
     }
 
+    boolean isHandedOver(Value.Slot slot) {
+        return slot.parent() == call || slot.parent().form() == Form.STUB || slot.parent().form() == Form.GROUP;
+    }
+
     private void noteInteractions(Run run, Observer observer) {
         List<Value> given = given(run);
         for (int number = 0; number < run.received.size(); number++) {
             Run.Received received = run.received.get(number);
+            askedEarly.addAll(received.isInAct() || received.op().isVoid() ? List.of() : List.of(received.mock()));
             boolean isOnly = run.received.stream()
                             .filter(it -> it.mock() == received.mock() && it.op() == received.op())
                             .count()
@@ -286,7 +252,7 @@ final class RegressionCase {
                             .map(Value::reference)
                             .orElse(null);
                 }
-                if (argument == null && fixtures != null) {
+                if (argument == null && view.isApplication) {
                     argument = call.slots().stream().map(Value.Slot::value)
                             .filter(value -> value.form() == Form.MOCK && run.objects.get(value) == object)
                             .findFirst().map(Value::reference).orElse(null);
@@ -298,7 +264,7 @@ final class RegressionCase {
                         && isOnly
                         && received.isInAct()
                         && run.thrown == null
-                        && (view.classes.isOwn(kind.raw()) || fixtures != null && !Factories.isJdks(kind.raw()))
+                        && (view.classes.isOwn(kind.raw()) || view.isApplication && !Factories.isJdks(kind.raw()))
                         && kind.arguments().isEmpty()) {
                     argument = Value.of(Form.CAPTURED, kind, List.of(number, arguments.size()));
                 }
@@ -316,11 +282,8 @@ final class RegressionCase {
                 .toList();
     }
 
-    private void choose(List<Fact> all, int limit, boolean wantsTelling) {
-        if (fixtures != null) {
-            chooseOfApplication(all, wantsTelling);
-            return;
-        }
+    /** Adds the facts that are most worth a check. */
+    void choose(List<Fact> all, int limit, boolean wantsTelling) {
         Comparator<Fact> worth = Comparator.comparing((Fact fact) -> wantsTelling && Literals.isBlank(fact.expected()))
                 .thenComparing(
                         fact -> fact.path().replaceAll("\\.get\\d?(?=\\.)", "").split("\\.").length)
@@ -346,42 +309,6 @@ final class RegressionCase {
                 }
             }
         }
-    }
-
-    /** A field that nobody has set, and a text for the log, are not what the code is for. */
-    private void chooseOfApplication(List<Fact> all, boolean wantsTelling) {
-        List<Fact> telling = all.stream()
-                .filter(it -> it.path().isEmpty() || !it.path().matches(".*\\.(toString|isNew)") && !((wantsTelling || it.path().lastIndexOf('.') > 0) && it.expected().isNull()))
-                .filter(it -> !(wantsTelling && all.size() > 2 && it.expected().form() == Form.GROUP && Literals.isBlank(it.expected())))
-                .filter(it -> !isAssignedId(it))
-                .filter(it -> !it.path().matches(".*\\.getStatus") || all.stream().noneMatch(other -> other.path().equals(".getStatusCode")))
-                .toList();
-        // What the test has sent must be seen to arrive. Beyond that, a few fields show that a nested item is the right one.
-        List<Object> sent = call.parts().stream().skip(call.op().hasReceiver() ? 1 : 0)
-                .flatMap(part -> Stream.concat(Stream.of(part), part.slots().stream().map(Value.Slot::value)))
-                .filter(it -> it.form() == Form.LITERAL && !it.isNull()).map(Value::data).toList();
-        Predicate<Fact> isSent = it -> it.expected().form() == Form.LITERAL && sent.contains(it.expected().data());
-        Comparator<Fact> depth = Comparator.comparing(it -> it.path().split("\\.").length);
-        List<Fact> nested = telling.stream()
-                .filter(it -> it.path().split("\\.").length > 3 && !isSent.test(it))
-                .sorted(depth.thenComparing(it -> !it.path().matches(".*(Id|Name|Title)")))
-                .skip(telling.stream().anyMatch(it -> isSent.test(it) && it.path().split("\\.").length > 3) ? 0 : 2)
-                .toList();
-        List<Fact> best = telling.stream()
-                .filter(it -> !nested.contains(it))
-                .sorted(Comparator.comparing((Fact it) -> wantsTelling && Literals.isBlank(it.expected()))
-                        .thenComparing(isSent.negate()::test)
-                        .thenComparing(depth))
-                .limit(MAX_OF_ENTITY)
-                .toList();
-        // A result that is also handed to a mock is seen twice.
-        telling.stream().filter(best::contains).filter(it -> !facts.contains(it)).forEach(facts::add);
-    }
-
-    /** The test's own stub has set it. */
-    private boolean isAssignedId(Fact fact) {
-        Value subject = fact.actual().parts().isEmpty() ? null : fact.actual().parts().get(0);
-        return isCaptured(subject) && fixtures.idOf(subject.kind()).filter(id -> id.getter() == fact.actual().data()).isPresent();
     }
 
     /** The same, whether a list or an array holds them. */

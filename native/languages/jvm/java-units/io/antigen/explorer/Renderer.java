@@ -271,7 +271,7 @@ abstract class Renderer {
         }
         String name = name(parameter.length() > 2 ? parameter : noun(value.kind()));
         Value made = isPrepared ? value.parts().get(0) : value;
-        boolean isShared = value.form() == Form.MOCK && isOfSubject(value)
+        boolean isShared = value.form() == Form.MOCK && isOfSubject(value) && !isAskedEarly(value)
                 || value == test.call.parts().get(0)
                         && made.form() == Form.CALL
                         && !isPrepared
@@ -283,7 +283,9 @@ abstract class Renderer {
         shared.addAll(isShared ? Set.of(name) : Set.of());
         variables.put(value, name);
         variables.put(made, name);
-        if (value.form() == Form.MOCK) {
+        if (value.form() == Form.MOCK && isAskedEarly(value)) {
+            writeStubs(value);
+        } else if (value.form() == Form.MOCK) {
             mocks.add(value);
         }
         writeSteps(value.steps(), name);
@@ -299,6 +301,11 @@ abstract class Renderer {
             variables.put(self, name);
             lines.add(statement(expression(step)));
         }
+    }
+
+    /** Whether it must have its stubs before the call, while the test still makes its objects. */
+    final boolean isAskedEarly(Value mock) {
+        return test.askedEarly.contains(mock);
     }
 
     boolean isOfSubject(Value mock) {

@@ -26,6 +26,7 @@ final class Run {
     /** One call that a mock received, and which of its stub's answers is for that. */
     record Received(Value mock, Op op, List<Object> arguments, boolean isInAct, int answer) {}
 
+    private static final int MAX_MOCK_CALLS = 200;
     private static final Pattern NULL = Pattern.compile("(?<![A-Za-z])null(?![A-Za-z])");
 
     /** The op that is under way, for the watchdog to blame. */
@@ -121,7 +122,8 @@ final class Run {
 
     /** Also where a library throws it for the code, as {@code orElseThrow} and {@code Assert.notNull} do. */
     private boolean isOfTheCode(Throwable exception) {
-        StackTraceElement[] frames = exception.getStackTrace();
+        // A library's search throws millions, and reading a stack trace takes longer than the call.
+        StackTraceElement[] frames = view.isApplication ? exception.getStackTrace() : new StackTraceElement[0];
         if (exception == Trace.thrown || frames.length < 2) {
             return exception == Trace.thrown;
         }
@@ -296,6 +298,11 @@ final class Run {
     private Object answer(Value mock, Object proxy, Method method, Object[] given) throws Throwable {
         if (method.getName().matches("toString|hashCode|equals")) {
             return identity(proxy, method, given);
+        }
+        // A loop may ask a mock that always says yes, and each answer takes far longer than a step of the code.
+        if (received.size() == MAX_MOCK_CALLS) {
+            obstacle = "does not come to an end";
+            throw new Trace.OutOfFuel();
         }
         Op op = view.ops(mock.kind()).stream()
                 .filter(it -> it.member instanceof Method own

@@ -7,9 +7,11 @@ import io.antigen.explorer.Value.Slot;
 import java.math.BigDecimal;
 import java.time.temporal.Temporal;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** What else a text, a number, a date, a flag or a constant could be. */
 final class ScalarEdits {
@@ -38,7 +40,9 @@ final class ScalarEdits {
         Object data = value.isNull() && input != null ? input.sample().data() : value.data();
         if (data != null) {
             addUsual(data, slot, others);
-            all.stream().filter(it -> it != slot && it.value().form() == Form.LITERAL).forEach(it -> addRelated(data, slot, it, call, isThorough, others));
+            all.stream().filter(it -> it != slot && it.value().form() == Form.LITERAL)
+                    .sorted(Comparator.comparing(it -> !lastWord(it).equals(lastWord(slot))))
+                    .forEach(it -> addRelated(data, slot, it, call, isThorough, others));
         }
         if (canBeNull) {
             others.putIfAbsent(null, "is null");
@@ -49,7 +53,7 @@ final class ScalarEdits {
         List<Edit> edits = new ArrayList<>();
         others.forEach((other, words) -> {
             boolean isEmptyPath = input != null && input.place() == Request.Place.PATH && String.valueOf(other).isBlank();
-            if (!java.util.Objects.equals(other, value.data()) && !isEmptyPath) {
+            if (!Objects.equals(other, value.data()) && !isEmptyPath) {
                 String condition = other instanceof Class<?> ? "for " + words : "when " + nameOf(slot, call) + " " + words;
                 condition = Words.of(condition).replaceFirst("^when exists by (.*) is true", "when $1 exists").replaceFirst("^when exists by (.*) is false", "when $1 does not exist");
                 edits.add(new Edit(condition, Value.literal(other == null ? slot.kind() : value.kind(), other)));

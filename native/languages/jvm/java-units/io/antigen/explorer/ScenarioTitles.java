@@ -5,6 +5,7 @@ import io.antigen.explorer.RegressionCase.Interaction;
 import io.antigen.explorer.Scenarios.Scenario;
 import io.antigen.explorer.Titles.Title;
 import io.antigen.explorer.Value.Form;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -77,15 +78,23 @@ final class ScenarioTitles {
         if (added != null && !test.call.has(it -> it.form() == Form.THROW)) {
             return "add " + added;
         }
-        Interaction effect = test.verified().stream().filter(it -> RegressionCase.isCommand(it.op())).findFirst().orElse(null);
+        Interaction effect = test.verified().stream().filter(it -> RegressionCase.isCommand(it.op()))
+                .min(Comparator.comparing(it -> !Words.of(test.call.op().name).endsWith(effect(it).replaceFirst("^\\w+ ", ""))))
+                .orElse(null);
+        List<Fact> changes = test.facts.stream().filter(it -> it.actual().has(part -> part.form() == Form.SAME && part.data() != test.call)).toList();
         if (effect != null && RegressionCase.isCommand(effect.op()) && !test.call.has(it -> it.form() == Form.THROW)) {
-            return effect(effect);
+            // Saving is only the means where it is a child of what is saved that changes.
+            boolean isOfChild = !changes.isEmpty() && effect(effect).startsWith("save ") && !effect(effect).endsWith(changed(changes.get(0)));
+            return isOfChild && test.verified().size() == 1 ? "update " + changed(changes.get(0)) : effect(effect);
         }
         if (exchange != null) {
             return answer(exchange, (Request) test.call.op());
         }
         if (test.call.parts().stream().anyMatch(it -> it.form() == Form.CALL && SpringValues.isErrors(it.kind()))) {
             return Scenarios.isSuccess(run) ? "find no error" : "report error";
+        }
+        if (changes.size() == 1 && changes.get(0).path().matches("\\.(get|is)\\w+") && !test.call.op().isVoid()) {
+            return "change " + changes.get(0).path().replaceFirst("\\.(get|is)", "");
         }
         for (Fact fact : test.facts) {
             if (fact.path().equals(".getStatusCode") && fact.expected().data() instanceof Enum<?> status) {

@@ -237,7 +237,9 @@ class ValueGenerator {
                 || op.style == Op.Style.EXTENSION
                 || op.isSuspending
                 || View.isInjected(op)
-                || !mayChange(op));
+                || !mayChange(op)
+                // No fuel ends a loop in a library, so only its plainest methods are called.
+                || !view.classes.isOwn(op.member.getDeclaringClass()) && !op.name.matches("(set|add|put|with|append|write).*"));
         if (steps.isEmpty()
                 || makers.isCollaborator(value.kind().raw()) && value.has(part -> part.form() == Form.MOCK)) {
             return value;
