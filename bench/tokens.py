@@ -81,7 +81,9 @@ def main() -> None:
         baseline += with_history(rules + source, [size(it.reply) for it in exchanges if it.test_class == test_class])
     sent, measure = sum(size(it.prompt) for it in exchanges), "tokens" if sys.argv[1:] else "bytes"
     print(f"Antigen: {sent} {measure} in {len(exchanges)} requests")
-    print(f"The same requests, each with the whole file and the replies so far: {baseline}, {1 - sent / baseline:.0%} saved")
+    print(
+        f"The same requests, each with the whole file and the replies so far: {baseline}, {1 - sent / baseline:.0%} saved"
+    )
 
 
 if __name__ == "__main__":

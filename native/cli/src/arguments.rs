@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use antigen_commands::options::{
-    Brief, Challenge, Check, Code, Focus, Config, Debug, Generate, Global, HookEvent, Init, Merge, Plan, Replay, Serve, Simulate, Unit,
+    Brief, Challenge, Check, Code, Config, Debug, Focus, Generate, Global, HookEvent, Init, Merge, Plan, Replay, Serve,
+    Simulate, Unit,
 };
 use antigen_jvm::HOST_COMMAND;
 use clap::{Parser, Subcommand};

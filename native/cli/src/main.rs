@@ -55,7 +55,9 @@ fn main() {
     // The workers need the cores, and waking a second thread for each message costs more than the message.
     match tokio::runtime::Builder::new_current_thread().enable_all().build() {
         // Exits inside the runtime, whose shutdown would wait for an interrupted author's thread.
-        Ok(runtime) => runtime.block_on(async { finish(run(arguments.command, &transcript, &context).await, &context.events) }),
+        Ok(runtime) => {
+            runtime.block_on(async { finish(run(arguments.command, &transcript, &context).await, &context.events) })
+        }
         Err(cause) => finish(Err(Error::unavailable(format!("Cannot start threads: {cause}"))), &context.events),
     }
 }

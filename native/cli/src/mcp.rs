@@ -45,19 +45,35 @@ impl ServerHandler for Tools {
             .with_instructions(INSTRUCTIONS)
     }
 
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: RequestContext<RoleServer>) -> Result<ListToolsResult, ErrorData> {
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
         let text = |description: &str| json!({"type": "string", "description": description});
         let tool = |name, description, properties, required: &str| {
-            Tool::new(name, description, rmcp::model::object(json!({"type": "object", "properties": properties, "required": [required]})))
+            Tool::new(
+                name,
+                description,
+                rmcp::model::object(json!({"type": "object", "properties": properties, "required": [required]})),
+            )
         };
         let subject = "A class or its source file, or a resource of the API or its path";
         let of_check = json!({"file": text("The test file, from the project's folder"), "for": text(&format!("{subject}. By default, the one that the file is named for"))});
-        Ok(ListToolsResult::with_all_items(vec![tool("brief", BRIEF, json!({"name": text(subject)}), "name"), tool("check", CHECK, of_check, "file")]))
+        Ok(ListToolsResult::with_all_items(vec![
+            tool("brief", BRIEF, json!({"name": text(subject)}), "name"),
+            tool("check", CHECK, of_check, "file"),
+        ]))
     }
 
-    async fn call_tool(&self, request: CallToolRequestParams, context: RequestContext<RoleServer>) -> Result<CallToolResponse, ErrorData> {
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
         let text = |name: &str| Some(request.arguments.as_ref()?.get(name)?.as_str()?.to_owned());
-        let required = |name| text(name).ok_or_else(|| ErrorData::invalid_params(format!("`{name}` must be a text"), None));
+        let required =
+            |name| text(name).ok_or_else(|| ErrorData::invalid_params(format!("`{name}` must be a text"), None));
         let focus = self.focus.clone();
         let call = match &*request.name {
             "brief" => Call::Brief(Brief { name: required("name")?, focus }),
@@ -84,7 +100,8 @@ impl ServerHandler for Tools {
 pub async fn serve(focus: Focus, transcript: &Transcript, context: &Context) -> Result<Summary> {
     let (sender, mut calls) = mpsc::unbounded_channel();
     let service = Tools { focus, calls: sender }.serve(rmcp::transport::stdio()).await.map_err(|cause| {
-        Error::bad_input(format!("No MCP client is on standard input: {cause}")).hint("Add `antigen mcp` to your agent as a stdio server.")
+        Error::bad_input(format!("No MCP client is on standard input: {cause}"))
+            .hint("Add `antigen mcp` to your agent as a stdio server.")
     })?;
     antigen_jvm::keep_compilers_warm();
     let work = async {

@@ -78,7 +78,8 @@ pub fn errors_only(secrets: Secrets) -> Events {
 /// For a command that answers a program with the lines of each of its calls.
 pub fn into_transcript(transcript: crate::mcp::Transcript, secrets: Secrets) -> Events {
     Events::new(move |event| {
-        let lines = Vec::from_iter(text::lines(&event, false, "check").iter().map(|line| safe_to_print(line, &secrets)));
+        let lines =
+            Vec::from_iter(text::lines(&event, false, "check").iter().map(|line| safe_to_print(line, &secrets)));
         if matches!(event, Event::Error { .. }) {
             let _ = writeln!(io::stderr(), "{}", lines.join("\n"));
         }

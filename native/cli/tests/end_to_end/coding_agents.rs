@@ -18,7 +18,9 @@ fn scores(run: &Finished) -> &Value {
 #[test]
 fn a_check_of_unit_tests_lists_what_is_open_and_tells_a_suspected_bug_from_a_wrong_test() {
     let archive = Archive::read("tasks/shipping");
-    let code = archive.text("shipping.py").replace(":\n    if", ":\n    \"\"\"An order of exactly 4000 cents ships free.\"\"\"\n    if");
+    let code = archive
+        .text("shipping.py")
+        .replace(":\n    if", ":\n    \"\"\"An order of exactly 4000 cents ships free.\"\"\"\n    if");
     let Some(project) = archive.with("shipping.py", &code).with("test_shipping.py", WEAK).project() else { return };
 
     let weak = project.run_line("brief shipping").exits(0).says(&[
@@ -47,7 +49,11 @@ fn a_brief_of_a_resource_has_its_helpers_and_replies_and_a_check_its_escapes() {
     project.run(&["generate", "--no-held-out"]).exits(0);
     let report = project.read("build/reports/antigen/report.json");
 
-    let brief = project.run(&["brief", "notes"]).exits(0).says(&["POST /notes", "RequestSpecification api()", "POST /notes 201: {"]);
+    let brief = project.run(&["brief", "notes"]).exits(0).says(&[
+        "POST /notes",
+        "RequestSpecification api()",
+        "POST /notes 201: {",
+    ]);
 
     assert_eq!(scores(&brief)["faults"], json!({"covered": 22, "total": 22}));
     assert!(!brief.text.contains("k3y-of-the-notes"));
@@ -55,11 +61,15 @@ fn a_brief_of_a_resource_has_its_helpers_and_replies_and_a_check_its_escapes() {
     let weak = format!("{OUTPUT}/NoteApiTest.java");
     let test = "@org.junit.jupiter.api.Test void creates() { api().body(bodyToCreateNote().toJson()).post(\"/notes\").then().statusCode(201); }";
     project.write(&weak, &format!("package generated;\nclass NoteApiTest extends ApiTestBase {{\n{test}\n}}\n"));
-    project.run(&["check", &weak]).exits(0).says(&["Operations that no test gets a 2xx from", "catches it:\n  - POST /notes 201  "]);
+    project
+        .run(&["check", &weak])
+        .exits(0)
+        .says(&["Operations that no test gets a 2xx from", "catches it:\n  - POST /notes 201  "]);
 
     let red = "@org.junit.jupiter.api.Test void isRed() { api().get(\"/notes\").then().statusCode(418); }\n@org";
     project.write(&weak, &project.read(&weak).replacen("@org", red, 1));
-    let with_failure = project.run(&["check", &weak]).exits(1).says(&["earn nothing:\n  - NoteApiTest.isRed", "Tests that fail: 1."]);
+    let with_failure =
+        project.run(&["check", &weak]).exits(1).says(&["earn nothing:\n  - NoteApiTest.isRed", "Tests that fail: 1."]);
     assert_eq!(scores(&with_failure)["tests pass"], json!({"covered": 1, "total": 2}));
 
     project.write(&weak, &project.read(&weak).replace("statusCode", "statusCod"));
@@ -81,7 +91,10 @@ fn the_mcp_server_answers_with_both_tools_and_goes_on_after_an_error() {
         }
         answer["result"].clone()
     };
-    ask("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}));
+    ask(
+        "initialize",
+        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}),
+    );
 
     let tools = ask("tools/list", json!({}));
     let unknown = ask("tools/call", json!({"name": "brief", "arguments": {"name": "shiping"}}));
@@ -90,7 +103,10 @@ fn the_mcp_server_answers_with_both_tools_and_goes_on_after_an_error() {
     assert_eq!([&tools["tools"][0]["name"], &tools["tools"][1]["name"]], ["brief", "check"]);
     assert!(unknown["isError"] == true && unknown.to_string().contains("Did you mean shipping?"), "{unknown}");
     let text = checked["content"][0]["text"].as_str().unwrap();
-    assert!(checked["isError"] == false && text.contains("Surviving mutants:") && !text.contains("shiping"), "{checked}");
+    assert!(
+        checked["isError"] == false && text.contains("Surviving mutants:") && !text.contains("shiping"),
+        "{checked}"
+    );
     drop(input);
     assert!(server.wait().unwrap().success());
 }

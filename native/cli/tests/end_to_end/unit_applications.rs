@@ -43,7 +43,8 @@ fn a_spring_application_gets_its_main_paths_with_mock_mvc_and_the_projects_fixtu
     let run = project.run_line("unit --author builtin --threshold 100 --mutation-threshold 90 --jobs 1").exits(0);
 
     let tests = project.files_in("src/test/java/rentals");
-    let names = ["Examples", "RentalControllerTest", "RentalServiceTest", "StationControllerTest", "StationValidatorTest"];
+    let names =
+        ["Examples", "RentalControllerTest", "RentalServiceTest", "StationControllerTest", "StationValidatorTest"];
     assert_eq!(Vec::from_iter(tests.keys().map(|it| it.trim_end_matches(".java"))), names, "accessors get no tests");
     for (class, expected) in [
         ("StationController", "void createSavesStation()"),
@@ -70,7 +71,8 @@ fn a_spring_application_gets_its_main_paths_with_mock_mvc_and_the_projects_fixtu
         assertThat(new StationValidator().supports(String.class)).isFalse(); new StationValidator().validate(new Station() {{ setName(\"a\"); }}, null); \
         when(bikes.findById(1L)).thenReturn(Optional.of(Examples.aCityBike())); rentalService.rent(1, 1); }\n    @Test";
     project.write(service, &project.read(service).replacen("@Test", all_together, 1));
-    let weak = project.run_line("debt -t RentalService -t StationValidator --tests *.rentsThroughThePages --jobs 1").exits(0);
+    let weak =
+        project.run_line("debt -t RentalService -t StationValidator --tests *.rentsThroughThePages --jobs 1").exits(0);
     let survivors = ["RentalService.java:23: removed call", "RentalService.java:24: replaced return value with null"];
     weak.says(&survivors);
 }

@@ -25,7 +25,8 @@ fn a_target_runs_only_the_tests_that_touch_it_and_an_edit_changes_its_verdicts()
     project.write("src/test/java/rentals/StationPagesTest.java", archive.text("slice"));
     project.write("src/test/java/rentals/CalendarTest.java", archive.text("unrelated"));
     project.write(VALIDATOR_TEST, archive.text("weak"));
-    let debt = |options: &str| project.run_line(&format!("debt -t StationValidator -t StationController{options}")).exits(0);
+    let debt =
+        |options: &str| project.run_line(&format!("debt -t StationValidator -t StationController{options}")).exits(0);
 
     let first = debt("");
 

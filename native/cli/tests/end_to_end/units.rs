@@ -74,7 +74,10 @@ fn a_model_starts_from_the_draft_and_its_suite_is_no_weaker() {
     let model = scripted(&mut project, "OrderService", &["order-service-flawed"]);
     project.write("antigen.yml", "requirements: ['`place` refuses an order of no items']");
 
-    let run = project.run_line("unit -t OrderService --loop 2 --threshold 100 --tier light").exits(0).says(&["=== Draft ==="]);
+    let run = project
+        .run_line("unit -t OrderService --loop 2 --threshold 100 --tier light")
+        .exits(0)
+        .says(&["=== Draft ==="]);
 
     let asked = model.asked();
     assert_eq!(asked.len(), 1, "the draft leaves no gap, and the requirement is checked once");

@@ -94,7 +94,9 @@ mod tests {
 
     #[test]
     fn a_test_file_is_named_for_a_unit_by_whole_words() {
-        for file in ["CartTest.java", "CartEdgeCaseTests.kt", "TestCart.java", "test_cart.py", "cart.test.ts", "cart_test.go"] {
+        for file in
+            ["CartTest.java", "CartEdgeCaseTests.kt", "TestCart.java", "test_cart.py", "cart.test.ts", "cart_test.go"]
+        {
             assert!(is_named_for(file, "Cart"), "{file}");
         }
         for file in ["CartonTest.java", "BigCartTest.java", "CartApiTest.java"] {

@@ -3,7 +3,9 @@
 use antigen_base::{Error, Result, Suite};
 use antigen_engine::{AttemptResult, Stages};
 use antigen_events::unit::Unit;
-use antigen_events::{Brief, CoveredLine, Feedback, MeasuredFile, Measurement, MutantVerdict, Stage, Tally, TestName, TestNote};
+use antigen_events::{
+    Brief, CoveredLine, Feedback, MeasuredFile, Measurement, MutantVerdict, Stage, Tally, TestName, TestNote,
+};
 use antigen_mutation::{CodeJudge, JudgeOptions};
 use antigen_report::counted;
 use antigen_runner::units::Module;
@@ -63,21 +65,37 @@ pub async fn run(name: &str, want: Want<'_>, focus: &Focus, context: &Context) -
 fn scores(file: &MeasuredFile, measurement: &Measurement) -> Vec<(&'static str, Tally)> {
     let figures = file.figures();
     let passing = Tally { covered: measurement.tests, total: measurement.tests + measurement.set_aside.len() };
-    vec![("tests pass", passing), ("lines", figures.lines), ("branches", figures.branches), ("mutants", figures.mutants.tally())]
+    vec![
+        ("tests pass", passing),
+        ("lines", figures.lines),
+        ("branches", figures.branches),
+        ("mutants", figures.mutants.tally()),
+    ]
 }
 
 fn add_guidance(brief: &mut Brief, module: &dyn Module, unit: &Unit, settings: &Settings) {
     let location = module.test_location(unit);
-    let state = location.existing.as_ref().map_or("a new file".to_owned(), |it| counted(it.tests().count(), "test", "tests"));
+    let state =
+        location.existing.as_ref().map_or("a new file".to_owned(), |it| counted(it.tests().count(), "test", "tests"));
     brief.add("Write the tests in", [format!("{} ({state})", location.file)]);
     let others = module.tests().iter().filter(|(file, it)| *file != location.file && it.name.starts_with(&unit.name));
     brief.add("Its other tests are in", others.map(|(file, _)| file));
     // The others say what the build could do, and not what its tests do.
-    let is_of_style = |(name, _): &(&&str, &String)| !["integration", "architecture", "layers", "properties"].contains(name);
-    let facts = module.conventions().facts.iter().filter(is_of_style).map(|(name, fact)| format!("{}: {fact}", name.replace('_', " ")));
+    let is_of_style =
+        |(name, _): &(&&str, &String)| !["integration", "architecture", "layers", "properties"].contains(name);
+    let facts = module
+        .conventions()
+        .facts
+        .iter()
+        .filter(is_of_style)
+        .map(|(name, fact)| format!("{}: {fact}", name.replace('_', " ")));
     brief.add("The project's style", facts);
-    brief.add("Libraries that the build lacks", module.needs().iter().filter(|it| it.is_required && it.found.is_none()).map(|it| &it.remedy));
-    let own = location.existing.iter().flat_map(|it| &it.members).filter(|it| matches!(it.role, Role::Field | Role::Helper));
+    brief.add(
+        "Libraries that the build lacks",
+        module.needs().iter().filter(|it| it.is_required && it.found.is_none()).map(|it| &it.remedy),
+    );
+    let own =
+        location.existing.iter().flat_map(|it| &it.members).filter(|it| matches!(it.role, Role::Field | Role::Helper));
     brief.add("Fields and helpers of that file", own.map(first_line));
     let is_support = |file: &&TestFile| file.tests().next().is_none();
     let support = module.tests().iter().map(|(_, file)| file).filter(is_support).chain(module.test_support());
@@ -111,7 +129,9 @@ fn add_troubles(
         return Some(format!("{name} is not among the tests that the build runs."));
     };
     let class = format!("{}.{}", file.package, file.name);
-    let is_own = |test: &TestName| [name, class.trim_start_matches('.')].contains(&test.class.split('$').next().unwrap_or_default());
+    let is_own = |test: &TestName| {
+        [name, class.trim_start_matches('.')].contains(&test.class.split('$').next().unwrap_or_default())
+    };
     let (own, others): (Vec<&TestNote>, Vec<&TestNote>) = measurement.set_aside.iter().partition(|it| is_own(&it.test));
     let said = expectations(unit, &settings.config.requirements);
     let source = |note: &TestNote| {
@@ -124,7 +144,9 @@ fn add_troubles(
     brief.add("Tests of other files that fail", others);
     let support: Vec<&TestFile> = module.tests().iter().map(|(_, file)| file).chain(module.test_support()).collect();
     let mut flaws = lint::flaws(file, &support);
-    flaws.extend(measurement.flaws.iter().filter(|it| is_own(&it.test) && !flaws.contains(it)).cloned().collect::<Vec<_>>());
+    flaws.extend(
+        measurement.flaws.iter().filter(|it| is_own(&it.test) && !flaws.contains(it)).cloned().collect::<Vec<_>>(),
+    );
     brief.add("Tests with flaws", &flaws);
     match (own.len(), flaws.len()) {
         (0, 0) => None,
@@ -142,25 +164,38 @@ fn add_gaps(brief: &mut Brief, unit: &Unit, file: &MeasuredFile) {
         format!("line {line}{}: {code}", method.map(|it| format!(" in {}", it.name)).unwrap_or_default())
     };
     // A method that no test calls is one gap, however long it is.
-    let untested: Vec<_> = unit.methods.iter().filter(|method| {
-        let lines = file.part(|line| method.lines.range().contains(&line)).figures().lines;
-        lines.total > 0 && lines.covered == 0
-    }).collect();
+    let untested: Vec<_> = unit
+        .methods
+        .iter()
+        .filter(|method| {
+            let lines = file.part(|line| method.lines.range().contains(&line)).figures().lines;
+            lines.total > 0 && lines.covered == 0
+        })
+        .collect();
     let is_listed = |line: u32| untested.iter().all(|it| !it.lines.range().contains(&line));
-    let described = |it: &&antigen_events::unit::Method| format!("lines {} to {}: {}", it.lines.first, it.lines.last, it.signature);
+    let described =
+        |it: &&antigen_events::unit::Method| format!("lines {} to {}: {}", it.lines.first, it.lines.last, it.signature);
     brief.add("Methods that no test runs", untested.iter().filter(|it| !it.is_trivial).map(described));
-    let runs = file.lines.chunk_by(|one, next| one.covered == next.covered && method_at(one.line) == method_at(next.line));
+    let runs =
+        file.lines.chunk_by(|one, next| one.covered == next.covered && method_at(one.line) == method_at(next.line));
     let of_run = |run: &[CoveredLine]| match run {
         [first, .., last] => format!("{}\nand all up to line {}", at(first.line), last.line),
         _ => at(run[0].line),
     };
     brief.add("Uncovered lines", runs.filter(|run| !run[0].covered && is_listed(run[0].line)).map(of_run));
     let partial = file.lines.iter().filter(|it| it.covered && it.branches.share() < 1.0);
-    brief.add("Uncovered branches", partial.map(|it| format!("{}\n{} of {} are taken", at(it.line), it.branches.covered, it.branches.total)));
-    for (title, verdict) in [("Surviving mutants", MutantVerdict::Survived), ("Mutants with no verdict", MutantVerdict::Inconclusive)] {
+    brief.add(
+        "Uncovered branches",
+        partial.map(|it| format!("{}\n{} of {} are taken", at(it.line), it.branches.covered, it.branches.total)),
+    );
+    for (title, verdict) in
+        [("Surviving mutants", MutantVerdict::Survived), ("Mutants with no verdict", MutantVerdict::Inconclusive)]
+    {
         let mutants: Vec<_> = file.mutants.iter().filter(|it| it.verdict == verdict).collect();
         let of_line = |same: &[&antigen_events::Mutant]| {
-            let changes = same.iter().map(|it| if verdict == MutantVerdict::Survived { it.description.clone() } else { it.to_string() });
+            let changes = same
+                .iter()
+                .map(|it| if verdict == MutantVerdict::Survived { it.description.clone() } else { it.to_string() });
             [at(same[0].line)].into_iter().chain(changes).collect::<Vec<_>>().join("\n")
         };
         brief.add(title, mutants.chunk_by(|one, other| one.line == other.line).map(of_line));

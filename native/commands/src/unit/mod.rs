@@ -91,7 +91,11 @@ pub(crate) async fn find_sources(targets: &[String], context: &Context) -> Resul
 }
 
 /// Builds the project, and returns each module that has targets with those.
-pub(crate) async fn open<'a>(code: &Code, settings: &'a Settings, context: &'a Context) -> Result<(Workspace<'a>, Vec<Work>)> {
+pub(crate) async fn open<'a>(
+    code: &Code,
+    settings: &'a Settings,
+    context: &'a Context,
+) -> Result<(Workspace<'a>, Vec<Work>)> {
     let mut subject = Subject::find(code, settings, context, Depth::Built).await?;
     let units = subject.all_units();
     Ok((subject.workspace()?, subject.work(&Catalog::of(&units))))

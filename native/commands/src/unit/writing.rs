@@ -95,14 +95,22 @@ impl<'a> Writing<'a> {
         };
         let retry_limits = RetryLimits { rounds: config.stale_rounds, least_gain: config.min_gain };
         let candidates = &Mutex::new(Candidates::new(module, &targets, &self.model_context.secrets));
-        let wants_draft = self.settings.config.llm.draft && module.can_record() && !config.technique.is_some_and(is_beyond_built_in);
+        let wants_draft =
+            self.settings.config.llm.draft && module.can_record() && !config.technique.is_some_and(is_beyond_built_in);
         let mut authors: Vec<Box<dyn Author<Measurement>>> = Vec::new();
         if self.backend.is_none() || wants_draft {
             authors.push(Box::new(Recorder::new(task, candidates, events.clone())));
         }
         if let Some(backend) = &self.backend {
             let task = Task { jobs: self.settings.questions, ..task };
-            authors.push(Box::new(UnitAuthor::new(task, candidates, catalog, backend, &self.model_context, retry_limits)));
+            authors.push(Box::new(UnitAuthor::new(
+                task,
+                candidates,
+                catalog,
+                backend,
+                &self.model_context,
+                retry_limits,
+            )));
         }
         let max_attempts = if self.backend.is_some() { config.rounds } else { 1 };
         let tree = &TestTree::new(&layout.project, &layout.work, targets.iter().map(|unit| module.test_location(unit)));

@@ -31,7 +31,8 @@ pub async fn score(
     let errors = module.prepare().await?;
     let is_target = |unit: &&Unit| wanted.contains(&&unit.file) && errors.iter().all(|error| error.file != unit.file);
     let targets: Vec<Unit> = module.units().iter().filter(is_target).cloned().collect();
-    let judge_options = JudgeOptions { has_mutants: true, reruns: 1, results: None, is_fresh: true, locates_failures: true };
+    let judge_options =
+        JudgeOptions { has_mutants: true, reruns: 1, results: None, is_fresh: true, locates_failures: true };
     let mut judge = CodeJudge::new(&*module, &targets, None, judge_options, &[], &workspace.settings.secrets);
     let unfit = || Error::unavailable("They do not pass where mutants are run.");
     let build = module.compile(&Suite::default(), &targets).await?.map_err(|_| unfit())?;

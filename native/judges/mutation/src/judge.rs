@@ -7,8 +7,7 @@ use antigen_base::{Error, Result, Secrets, Suite};
 use antigen_engine::{AttemptResult, Judge, Toolchain};
 use antigen_events::unit::Unit;
 use antigen_events::{
-    CoverageItem, Feedback, MeasuredFile, Measurement, Step, TestCounts, TestFailure, TestName,
-    TestNote,
+    CoverageItem, Feedback, MeasuredFile, Measurement, Step, TestCounts, TestFailure, TestName, TestNote,
 };
 use antigen_runner::units::{Build, Failure, FailureKind, Goal, Module, Order, Run, SideEffect, TestRun, Trial};
 use antigen_syntax::lint;
@@ -194,9 +193,13 @@ impl<'a> CodeJudge<'a> {
             let run = build.run(Order::Watched(group)).await?;
             match (self.new_effect(build, &run).await?, group) {
                 (None, _) => {}
-                (Some(effect), _) if group.len() == 1 || runs > MAX_SPLITS => failures.extend(
-                    group.iter().map(|test| TestFailure { test: test.name.clone(), message: effect.reason(), location: None }),
-                ),
+                (Some(effect), _) if group.len() == 1 || runs > MAX_SPLITS => {
+                    failures.extend(group.iter().map(|test| TestFailure {
+                        test: test.name.clone(),
+                        message: effect.reason(),
+                        location: None,
+                    }))
+                }
                 _ => groups.extend(group.chunks(group.len().div_ceil(2))),
             }
         }
@@ -294,7 +297,10 @@ impl<'a> CodeJudge<'a> {
             None => test.reached.clone(),
         };
         let all = |test: &TestRun| {
-            reached(test).into_iter().chain(kills.get(&test.name).into_iter().flatten().cloned()).collect::<BTreeSet<_>>()
+            reached(test)
+                .into_iter()
+                .chain(kills.get(&test.name).into_iter().flatten().cloned())
+                .collect::<BTreeSet<_>>()
         };
         let (new, people): (Vec<&TestRun>, _) = run.tests.iter().partition(|test| test.revision.is_some());
         let input: BTreeSet<CoverageItem> = people.into_iter().flat_map(all).collect();
@@ -326,7 +332,8 @@ impl<'a> Judge<Box<dyn Build + 'a>> for CodeJudge<'a> {
         if self.judge_options.has_mutants {
             self.try_mutants(&*build, &run).await?;
         }
-        let with_mutants = |file: &MeasuredFile| MeasuredFile { mutants: self.trials.mutants(&file.file, &run.tests), ..file.clone() };
+        let with_mutants =
+            |file: &MeasuredFile| MeasuredFile { mutants: self.trials.mutants(&file.file, &run.tests), ..file.clone() };
         let files: Vec<MeasuredFile> = run.files.iter().map(with_mutants).collect();
         let mut measurement = Measurement {
             coverage_items: self.coverage_items(&run, &files),

@@ -65,7 +65,8 @@ impl Trials {
         let numbers: Vec<usize> = tests.iter().map(|test| self.number(test)).collect();
         let (mut due, mut settled, mut has_unknown) = (BTreeSet::<usize>::new(), HashSet::new(), false);
         for MeasuredFile { file, .. } in files {
-            let reaching: Vec<usize> = (0..tests.len()).filter(|it| tests[*it].reached.iter().any(|item| item.file == *file)).collect();
+            let reaching: Vec<usize> =
+                (0..tests.len()).filter(|it| tests[*it].reached.iter().any(|item| item.file == *file)).collect();
             let Some(mutants) = self.files.get(file) else {
                 has_unknown = true;
                 due.extend(reaching);
@@ -82,14 +83,16 @@ impl Trials {
                 due.extend(own);
             }
         }
-        (has_unknown || !due.is_empty()).then(|| Due { tests: due.into_iter().map(|index| tests[index]).collect(), settled })
+        (has_unknown || !due.is_empty())
+            .then(|| Due { tests: due.into_iter().map(|index| tests[index]).collect(), settled })
     }
 
     pub fn add(&mut self, due: &Due, files: &[MeasuredFile], mutants: Vec<(String, Mutant)>, every_killer: bool) {
         let numbers: HashMap<&TestName, usize> = due.tests.iter().map(|test| (&test.name, self.number(test))).collect();
         files.iter().for_each(|it| _ = self.files.entry(it.file.clone()).or_default());
         for (file, mut mutant) in mutants.into_iter().filter(|(_, it)| !due.settled.contains(&it.id)) {
-            let killers: BTreeSet<usize> = mutant.killed_by.drain(..).filter_map(|it| numbers.get(&it).copied()).collect();
+            let killers: BTreeSet<usize> =
+                mutant.killed_by.drain(..).filter_map(|it| numbers.get(&it).copied()).collect();
             if mutant.verdict == MutantVerdict::Killed {
                 mutant.verdict = MutantVerdict::Survived;
             }
@@ -111,25 +114,37 @@ impl Trials {
     pub fn mutants(&self, file: &str, tests: &[TestRun]) -> Vec<Mutant> {
         let present = self.present(tests);
         let judged = |tried: &Tried| {
-            let killed_by: Vec<TestName> = tried.killers.iter().filter_map(|it| Some(present.get(it)?.name.clone())).collect();
+            let killed_by: Vec<TestName> =
+                tried.killers.iter().filter_map(|it| Some(present.get(it)?.name.clone())).collect();
             match killed_by.is_empty() {
                 true => tried.mutant.clone(),
                 false => Mutant { verdict: MutantVerdict::Killed, reason: None, killed_by, ..tried.mutant.clone() },
             }
         };
-        let mut mutants: Vec<Mutant> = self.files.get(file).into_iter().flat_map(IndexMap::values).map(judged).collect();
+        let mut mutants: Vec<Mutant> =
+            self.files.get(file).into_iter().flat_map(IndexMap::values).map(judged).collect();
         mutants.sort_by(|one, other| (one.line, &one.id).cmp(&(other.line, &other.id)));
         mutants
     }
 
     /// Takes over what an earlier run learned of the files and the tests that are unchanged. Returns those tests.
-    pub fn load<'a>(&mut self, folder: &Path, build: &dyn Build, tests: &'a [TestRun], files: &[MeasuredFile]) -> Vec<&'a TestRun> {
+    pub fn load<'a>(
+        &mut self,
+        folder: &Path,
+        build: &dyn Build,
+        tests: &'a [TestRun],
+        files: &[MeasuredFile],
+    ) -> Vec<&'a TestRun> {
         let reaching = tests.iter().filter(|test| !test.reached.is_empty());
-        let by_fingerprint: HashMap<String, &TestRun> = reaching.filter_map(|test| Some((build.test_fingerprint(test)?, test))).collect();
+        let by_fingerprint: HashMap<String, &TestRun> =
+            reaching.filter_map(|test| Some((build.test_fingerprint(test)?, test))).collect();
         let mut unchanged = Vec::new();
         for MeasuredFile { file, lines, .. } in files {
-            let saved = fs::read(path_of(folder, file)).ok().and_then(|bytes| serde_json::from_slice::<Saved>(&bytes).ok());
-            let Some(saved) = saved.filter(|it| build.file_fingerprint(file).as_ref() == Some(&it.fingerprint)) else { continue };
+            let saved =
+                fs::read(path_of(folder, file)).ok().and_then(|bytes| serde_json::from_slice::<Saved>(&bytes).ok());
+            let Some(saved) = saved.filter(|it| build.file_fingerprint(file).as_ref() == Some(&it.fingerprint)) else {
+                continue;
+            };
             let known: Vec<Option<&TestRun>> = saved.tests.iter().map(|it| by_fingerprint.get(it).copied()).collect();
             let numbers: Vec<Option<usize>> = known.iter().map(|test| test.map(|it| self.number(it))).collect();
             unchanged.extend(known.into_iter().flatten());
@@ -144,7 +159,8 @@ impl Trials {
 
     pub fn save(&self, folder: &Path, build: &dyn Build, tests: &[&TestRun]) -> Result<()> {
         let present = self.present(tests.iter().copied());
-        let fingerprints: BTreeMap<usize, String> = present.iter().filter_map(|(number, test)| Some((*number, build.test_fingerprint(test)?))).collect();
+        let fingerprints: BTreeMap<usize, String> =
+            present.iter().filter_map(|(number, test)| Some((*number, build.test_fingerprint(test)?))).collect();
         for (file, mutants) in &self.files {
             let Some(fingerprint) = build.file_fingerprint(file) else { continue };
             let reaches = |number: &&usize| present[number].reached.iter().any(|item| item.file == *file);
@@ -172,7 +188,9 @@ impl Tried {
         let (killers, others) = (kept(&self.killers), kept(&self.others));
         let is_whole = others.len() == self.others.len() && killers.is_empty() == self.killers.is_empty();
         // A busy machine may have made it inconclusive, so that verdict never stands.
-        if self.mutant.verdict == MutantVerdict::Uncovered || self.mutant.verdict == MutantVerdict::Survived && (is_whole || is_covered) {
+        if self.mutant.verdict == MutantVerdict::Uncovered
+            || self.mutant.verdict == MutantVerdict::Survived && (is_whole || is_covered)
+        {
             return Self { mutant: self.mutant, killers, others };
         }
         let verdict = if killers.is_empty() { MutantVerdict::Uncovered } else { MutantVerdict::Survived };
@@ -226,16 +244,30 @@ mod tests {
                 let present: Vec<&TestRun> = tests.iter().collect();
                 if let Some(due) = trials.due(&present, &files, false) {
                     let tried = |number: usize| {
-                        let killed_by = Vec::from_iter(due.tests.iter().find(|it| kills(number, it)).map(|it| it.name.clone()));
-                        let verdict = if killed_by.is_empty() { MutantVerdict::Survived } else { MutantVerdict::Killed };
+                        let killed_by =
+                            Vec::from_iter(due.tests.iter().find(|it| kills(number, it)).map(|it| it.name.clone()));
+                        let verdict =
+                            if killed_by.is_empty() { MutantVerdict::Survived } else { MutantVerdict::Killed };
                         let (mutator, description, reason) = Default::default();
-                        ("A".to_owned(), Mutant { id: number.to_string(), line: 1, mutator, description, verdict, reason, killed_by })
+                        (
+                            "A".to_owned(),
+                            Mutant {
+                                id: number.to_string(),
+                                line: 1,
+                                mutator,
+                                description,
+                                verdict,
+                                reason,
+                                killed_by,
+                            },
+                        )
                     };
                     let mutants = (0..6).map(tried).collect();
                     trials.add(&due, &files, mutants, false);
                 }
 
-                let killed: Vec<bool> = trials.mutants("A", &tests).iter().map(|it| it.verdict == MutantVerdict::Killed).collect();
+                let killed: Vec<bool> =
+                    trials.mutants("A", &tests).iter().map(|it| it.verdict == MutantVerdict::Killed).collect();
                 assert_eq!(killed, Vec::from_iter((0..6).map(|mutant| tests.iter().any(|it| kills(mutant, it)))));
                 assert!(trials.due(&present, &files, false).is_none());
             }

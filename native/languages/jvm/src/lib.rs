@@ -24,8 +24,8 @@ pub use spring_boot::SpringApplication;
 pub use units::{JvmModule, keep_compilers_warm};
 pub use workers::{
     HOST_COMMAND, JUNIT, Jdk, Jvm, JvmSettings, Library, Modules, SHARED_SOURCES, TEST_APPLICATION, WarmUp,
-    argument_file, check_libraries, declaration, declarations, host_worker, java_command, quick_loading_options, quick_options,
-    spring_boot_command, survives_as_utf8,
+    argument_file, check_libraries, declaration, declarations, host_worker, java_command, quick_loading_options,
+    quick_options, spring_boot_command, survives_as_utf8,
 };
 
 pub struct JavaAndKotlin;

@@ -7,8 +7,8 @@ use antigen_base::FileGlob;
 use antigen_base::{Error, Result, SourceText, Suite, files, lock};
 use antigen_events::unit::Unit;
 use antigen_events::{CompileError, CoverageItem, Feedback, Step, TestName};
-use antigen_runner::units::{Recording, 
-    Build, Conventions, Dependency, Description, Module, Settings, SideEffect, TestLocation, commonest,
+use antigen_runner::units::{
+    Build, Conventions, Dependency, Description, Module, Recording, Settings, SideEffect, TestLocation, commonest,
 };
 use antigen_sandbox::PrivateFolder;
 use antigen_syntax::{Language, TestFile};

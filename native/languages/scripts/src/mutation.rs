@@ -46,7 +46,8 @@ pub async fn try_all(
         let id = identify(&change, session.targets.iter().find(|unit| unit.file == change.file)?, &mut twins);
         (!settled.contains(&id)).then_some((id, change))
     };
-    let (ids, changes): (Vec<String>, Vec<PendingMutant>) = changes_of(session).await?.into_iter().filter_map(identified).unzip();
+    let (ids, changes): (Vec<String>, Vec<PendingMutant>) =
+        changes_of(session).await?.into_iter().filter_map(identified).unzip();
     let (overlay, patience) =
         (session.overlay(&session.broken_files()), |test: Option<&TestName>| session.patience(test));
     let plan = Plan { stops_at_a_failure: !every_killer, ..session.plan(&overlay, &patience) };
@@ -75,8 +76,11 @@ pub async fn try_all(
                 done += 1;
                 progress.report(done, changes.len());
             };
-            let mut mutant_results: Vec<_> =
-                stream::iter(tries).buffer_unordered(module.work_dir.settings.jobs).inspect(count).try_collect().await?;
+            let mut mutant_results: Vec<_> = stream::iter(tries)
+                .buffer_unordered(module.work_dir.settings.jobs)
+                .inspect(count)
+                .try_collect()
+                .await?;
             mutant_results.sort_by_key(|(index, _)| *index);
             mutant_results.into_iter().map(|(_, mutant_result)| mutant_result).collect()
         }

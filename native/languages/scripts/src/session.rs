@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use antigen_base::{Error, Result, Suite, files};
 use antigen_events::unit::Unit;
 use antigen_events::{CompileError, MeasuredFile, Mutant, TestName};
-use antigen_runner::units::{Trial, Build, Module, Order, Run, SideEffect, TIME_ON_A_MUTANT, TestRun};
+use antigen_runner::units::{Build, Module, Order, Run, SideEffect, TIME_ON_A_MUTANT, TestRun, Trial};
 use antigen_syntax::{Language, Member, Role, TestFile, disabled};
 use async_trait::async_trait;
 use indexmap::IndexMap;

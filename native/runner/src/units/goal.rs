@@ -62,7 +62,10 @@ impl Goal {
 
     /// An accessor and a class that only wires others get no test of their own, so the goal asks for none.
     pub fn counted_lines(&self, unit: &Unit, file: &MeasuredFile) -> Tally {
-        let is_trivial = |line: u32| unit.layer == Layer::Configuration || unit.methods.iter().any(|it| it.is_trivial && it.lines.range().contains(&line));
+        let is_trivial = |line: u32| {
+            unit.layer == Layer::Configuration
+                || unit.methods.iter().any(|it| it.is_trivial && it.lines.range().contains(&line))
+        };
         let is_excused = |line: u32| {
             self.skips_trivial && is_trivial(line) && file.lines.iter().any(|it| it.line == line && !it.covered)
         };

@@ -89,7 +89,10 @@ impl Candidates {
 
     /// Such a test stays even if tests of special cases cover all that it does.
     pub fn mark_main_paths(&mut self, target: usize, names: &[String]) {
-        self.files[target].entries.iter_mut().for_each(|entry| entry.is_main_path |= names.contains(&entry.member.name));
+        self.files[target]
+            .entries
+            .iter_mut()
+            .for_each(|entry| entry.is_main_path |= names.contains(&entry.member.name));
     }
 
     /// The next author's funnel counts only its own tests.

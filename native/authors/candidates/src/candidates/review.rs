@@ -179,9 +179,12 @@ impl Candidates {
             for entry in candidate_file.entries.iter().filter(|entry| entry.is_test()) {
                 let runs: Vec<_> = own.iter().filter(|(member, _)| *member == entry.member.name).collect();
                 let coverage_items: BTreeSet<_> = runs.iter().flat_map(|(_, coverage_items)| *coverage_items).collect();
-                let adds_main_path = entry.is_main_path && coverage_items.iter().any(|it| it.file == candidate_file.unit);
-                let is_safe =
-                    !entry.is_pending() || entry.is_suspect || adds_main_path || candidate_file.checks_structure && !runs.is_empty();
+                let adds_main_path =
+                    entry.is_main_path && coverage_items.iter().any(|it| it.file == candidate_file.unit);
+                let is_safe = !entry.is_pending()
+                    || entry.is_suspect
+                    || adds_main_path
+                    || candidate_file.checks_structure && !runs.is_empty();
                 candidates.push(Candidate { unit: &candidate_file.unit, coverage_items, is_safe });
                 indexes.push((target, entry.member.key.clone(), runs.is_empty()));
             }

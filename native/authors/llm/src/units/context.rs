@@ -39,11 +39,15 @@ impl Context<'_> {
             is_whole || self.topic.methods.contains(&method) || is_helper() || !method.is_private && calls_open()
         };
         let folded: Vec<&Method> = unit.methods.iter().filter(|it| !is_shown(it)).collect();
-        let is_licence = |it: &DocComment| it.method.is_none() && it.lines.first == 1 && it.text.to_lowercase().contains("licen");
-        let is_cut = |it: &DocComment| is_licence(it) || !is_whole && it.method.is_none_or(|method| folded.contains(&method));
+        let is_licence =
+            |it: &DocComment| it.method.is_none() && it.lines.first == 1 && it.text.to_lowercase().contains("licen");
+        let is_cut =
+            |it: &DocComment| is_licence(it) || !is_whole && it.method.is_none_or(|method| folded.contains(&method));
         let cut: Vec<Lines> = doc_comments(unit).iter().filter(|it| is_cut(it)).map(|it| it.lines).collect();
         let line = |(text, number): (&str, u32)| match folded.iter().find(|it| it.lines.range().contains(&number)) {
-            Some(method) => (number == method.lines.last && !method.is_private).then(|| format!("{} …", method.signature)),
+            Some(method) => {
+                (number == method.lines.last && !method.is_private).then(|| format!("{} …", method.signature))
+            }
             None if open.contains(&number) => Some(format!("{number} {text}")),
             None if text.trim().is_empty() || cut.iter().any(|it| it.range().contains(&number)) => None,
             None => Some(text.to_owned()),
@@ -141,7 +145,11 @@ impl Context<'_> {
                 Role::Helper => lines.push(first_line()),
                 Role::Test if related < MAX_NAMED_TESTS && self.topic.methods.iter().any(|it| calls(member, it)) => {
                     let mark = if self.unit.language == "python" { "#" } else { "//" };
-                    lines.push(if related < EXAMPLES { member.code.text.clone() } else { format!("{mark} test: {}", member.name) });
+                    lines.push(if related < EXAMPLES {
+                        member.code.text.clone()
+                    } else {
+                        format!("{mark} test: {}", member.name)
+                    });
                     related += 1;
                 }
                 Role::Test => {}

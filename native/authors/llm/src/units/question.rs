@@ -62,7 +62,8 @@ impl<'a> Asker<'a> {
         rejections.truncate(MAX_REJECTIONS);
         let is_first = progress[self.target].rounds == 0;
         let is_own = |it: &Expectation| is_first || it.method.is_none_or(|method| topic.methods.contains(&method));
-        let mut methods: Vec<&str> = topic.methods.iter().filter(|it| !it.is_private).map(|it| it.name.as_str()).collect();
+        let mut methods: Vec<&str> =
+            topic.methods.iter().filter(|it| !it.is_private).map(|it| it.name.as_str()).collect();
         methods.dedup();
         let rules: Vec<String> = expectations(unit, task.requirements)
             .into_iter()
@@ -74,38 +75,39 @@ impl<'a> Asker<'a> {
         let folder = if test_location.root.is_empty() { "tests" } else { &test_location.root };
         let file = test_location.file[test_location.root.len()..].trim_start_matches('/');
         let holder = if test_location.language.is_jvm() { "class" } else { "file" };
-        let body = |is_whole| json!({
-            "technique": technique.name(),
-            "advice": advice(technique),
-            "subject": unit.name,
-            "methods": methods,
-            "faulty": topic.faulty,
-            "checks_docs": self.author.checks_docs(self.target, candidates),
-            "class": if test_location.language.is_jvm() { &test_location.class } else { &test_location.file },
-            "file": format!("{folder}/{file}"),
-            "holder": holder,
-            "is_agent": is_agent,
-            "language": unit.language,
-            "code": context.code(is_whole),
-            "types": context.types(),
-            "test_class": class.as_ref().map(|class| context.test_class(class, is_whole)),
-            "lists": [("Requirements and constraints", json!(rules)), ("Cases", json!(cases)), ("Uncovered", json!(gaps.map(uncovered))), ("Mutants that survive", json!(gaps.map(survivors)))],
-            "rejections": rejections.iter().map(|it| json!({"note": it.note.to_string(), "code": it.code})).collect::<Vec<_>>(),
-        });
+        let body = |is_whole| {
+            json!({
+                "technique": technique.name(),
+                "advice": advice(technique),
+                "subject": unit.name,
+                "methods": methods,
+                "faulty": topic.faulty,
+                "checks_docs": self.author.checks_docs(self.target, candidates),
+                "class": if test_location.language.is_jvm() { &test_location.class } else { &test_location.file },
+                "file": format!("{folder}/{file}"),
+                "holder": holder,
+                "is_agent": is_agent,
+                "language": unit.language,
+                "code": context.code(is_whole),
+                "types": context.types(),
+                "test_class": class.as_ref().map(|class| context.test_class(class, is_whole)),
+                "lists": [("Requirements and constraints", json!(rules)), ("Cases", json!(cases)), ("Uncovered", json!(gaps.map(uncovered))), ("Mutants that survive", json!(gaps.map(survivors)))],
+                "rejections": rejections.iter().map(|it| json!({"note": it.note.to_string(), "code": it.code})).collect::<Vec<_>>(),
+            })
+        };
         let prefix = |example: Option<&String>| json!({"habits": conventions.facts, "example": example, "holder": holder, "is_agent": is_agent, "nothing": NOTHING_TO_ADD});
         let prompt = |example, is_whole| -> Result<Prompt> {
-            Ok(Prompt { prefix: render("unit-prefix.md", &prefix(example))?, body: render("unit-class.md", &body(is_whole))? })
+            Ok(Prompt {
+                prefix: render("unit-prefix.md", &prefix(example))?,
+                body: render("unit-class.md", &body(is_whole))?,
+            })
         };
         let whole = prompt(conventions.example.as_ref(), is_first)?;
         let seed = class.clone().filter(|_| is_agent).map(|class| (file.to_owned(), class.source));
         Ok(Question {
             wants_text: false,
             title: Some(unit.name.clone()),
-            name: format!(
-                "{}{}",
-                unit.name.replace(|it: char| !it.is_ascii_alphanumeric(), ""),
-                self.target
-            ),
+            name: format!("{}{}", unit.name.replace(|it: char| !it.is_ascii_alphanumeric(), ""), self.target),
             key: files::digest(format!("{} {} {}", backend.id(), progress[self.target].rounds, whole.whole())),
             lean_prompt: Some(prompt(None, false)?),
             prompt: whole,

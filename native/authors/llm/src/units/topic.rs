@@ -24,7 +24,8 @@ impl<'a> Topic<'a> {
         let (left_out, counted): (Vec<&Method>, Vec<&Method>) = unit.methods.iter().partition(|it| is_left_out(it));
         let gaps = measured.map(|file| file.part(|line| left_out.iter().all(|it| !it.lines.range().contains(&line))));
         let is_open = |method: &&Method| {
-            method.has_body && gaps.as_ref().is_none_or(|it| has_gaps(&it.part(|line| method.lines.range().contains(&line))))
+            method.has_body
+                && gaps.as_ref().is_none_or(|it| has_gaps(&it.part(|line| method.lines.range().contains(&line))))
         };
         Self { methods: counted.into_iter().filter(is_open).collect(), gaps, faulty }
     }

@@ -70,7 +70,13 @@ impl<'a> Injection<'a> {
         events: &Events,
     ) -> Result<()> {
         while !open.is_empty() {
-            let progress = Progress { done: AtomicUsize::new(0), total: open.len(), of: self.faults.name(), start: Instant::now(), events };
+            let progress = Progress {
+                done: AtomicUsize::new(0),
+                total: open.len(),
+                of: self.faults.name(),
+                start: Instant::now(),
+                events,
+            };
             progress.show(0);
             let results = workers
                 .share(self.batches(&open, workers.count()), |worker, batch| self.run_batch(worker, batch, &progress))

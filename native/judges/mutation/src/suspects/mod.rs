@@ -134,7 +134,13 @@ impl<'a> Suspects<'a> {
     }
 
     /// Adds the suspected bugs to the measurement of `run`, with the new tests that must go because of them.
-    pub async fn judge(&mut self, build: &dyn Build, run: &Run, measurement: &mut Measurement, locates: bool) -> Result<()> {
+    pub async fn judge(
+        &mut self,
+        build: &dyn Build,
+        run: &Run,
+        measurement: &mut Measurement,
+        locates: bool,
+    ) -> Result<()> {
         let regressions = self.suspects.iter().filter(|it| matches!(it.origin, Origin::Regression)).count();
         for suspect in self.suspects.iter_mut().filter(|it| it.fixes.is_none()) {
             let is_worth_it = regressions <= MAX_REGRESSIONS_LOCATED || !matches!(suspect.origin, Origin::Regression);

@@ -40,7 +40,8 @@ impl FactsCache {
     }
 
     pub fn load(&self) -> Option<Answer> {
-        let Entry { fingerprint, mut answer, tests, compiled } = serde_json::from_slice(&fs::read(&self.file).ok()?).ok()?;
+        let Entry { fingerprint, mut answer, tests, compiled } =
+            serde_json::from_slice(&fs::read(&self.file).ok()?).ok()?;
         if answer.modules.is_empty() || fingerprint != self.fingerprint(&answer) {
             return None;
         }
@@ -59,20 +60,24 @@ impl FactsCache {
     /// The folders of Java tests whose edits need no new answer. Tests that another module uses need the build.
     fn editable_tests<'a>(&self, modules: &'a [Facts]) -> Vec<&'a PathBuf> {
         let is_of_tests = |entry: &PathBuf, owner: &Facts| {
-            entry.starts_with(&owner.build_dir) && entry.file_name().is_some_and(|it| it.to_string_lossy().contains("test"))
+            entry.starts_with(&owner.build_dir)
+                && entry.file_name().is_some_and(|it| it.to_string_lossy().contains("test"))
         };
         let is_used = |owner: &Facts| {
             let others = modules.iter().filter(|it| it.build_dir != owner.build_dir);
             others.flat_map(|it| &it.runtime_classpath).any(|entry| is_of_tests(entry, owner))
         };
-        let editable = modules.iter().filter(|it| self.purpose == Purpose::Units && !it.test_classes.is_empty() && !is_used(it));
+        let editable =
+            modules.iter().filter(|it| self.purpose == Purpose::Units && !it.test_classes.is_empty() && !is_used(it));
         editable.flat_map(|it| &it.code.test_dirs).collect()
     }
 
     fn test_stamps(&self, answer: &Answer) -> BTreeMap<PathBuf, String> {
         let folders = self.editable_tests(&answer.modules).into_iter();
         let all = folders.flat_map(|folder| files::list(folder).into_iter().flatten().map(|name| folder.join(name)));
-        all.filter(|file| file.extension().is_some_and(|it| it == "java")).map(|file| (file.clone(), stamp(&file))).collect()
+        all.filter(|file| file.extension().is_some_and(|it| it == "java"))
+            .map(|file| (file.clone(), stamp(&file)))
+            .collect()
     }
 
     fn compiled_tests(&self, answer: &Answer) -> BTreeSet<PathBuf> {
@@ -87,7 +92,12 @@ impl FactsCache {
     }
 
     pub fn store(&self, answer: &Answer) -> Result<()> {
-        let entry = Entry { fingerprint: self.fingerprint(answer), answer: answer.clone(), tests: self.test_stamps(answer), compiled: self.compiled_tests(answer) };
+        let entry = Entry {
+            fingerprint: self.fingerprint(answer),
+            answer: answer.clone(),
+            tests: self.test_stamps(answer),
+            compiled: self.compiled_tests(answer),
+        };
         // A test task's properties and environment may hold credentials.
         files::write_private(&self.file, serde_json::to_vec(&entry).unwrap_or_default())
     }
@@ -117,7 +127,8 @@ impl FactsCache {
         state.extend(classpaths.flatten().chain(&users_files).chain(inputs).map(|file| stamp(file)));
         describe_inputs(&gradle_home.join("init.d"), true, &[], &mut state);
         let compiled_here = modules.iter().filter(|facts| facts.test_classes.is_empty());
-        let compiled_here: Vec<&PathBuf> = compiled_here.flat_map(|facts| &facts.test_source_dirs).chain(self.editable_tests(modules)).collect();
+        let compiled_here: Vec<&PathBuf> =
+            compiled_here.flat_map(|facts| &facts.test_source_dirs).chain(self.editable_tests(modules)).collect();
         if let Some(first) = modules.first() {
             describe_inputs(&first.root_dir, false, &compiled_here, &mut state);
         }

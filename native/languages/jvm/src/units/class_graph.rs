@@ -92,7 +92,8 @@ impl ClassGraph {
 
     fn of(found: &[(String, Vec<u8>, bool)], resources: &[(String, Vec<u8>)], indexes: HashMap<String, usize>) -> Self {
         let names = found.iter().flat_map(|(name, ..)| [name.clone(), name.replace('/', ".")]);
-        let marks = [&FINDS_ANY[..], &LOADS_ANY, &WEB_SLICES, &OTHER_SLICES, &CONTROLLERS, &BACK_END, &[ANNOTATED]].concat();
+        let marks =
+            [&FINDS_ANY[..], &LOADS_ANY, &WEB_SLICES, &OTHER_SLICES, &CONTROLLERS, &BACK_END, &[ANNOTATED]].concat();
         let finder = AhoCorasick::new(marks.iter().map(|it| (*it).to_owned()).chain(names)).expect("plain texts");
         let scan = |bytes: &[u8]| {
             let (mut named, mut marked) = (BTreeSet::new(), BTreeSet::new());
@@ -112,12 +113,17 @@ impl ClassGraph {
         let mut classes: Vec<ClassFile> = found.iter().map(class).collect();
         // A framework may hand over any implementation. A base class of tests runs none of its subclasses.
         for (index, (_, bytes, _)) in found.iter().enumerate().filter(|(_, (.., is_test))| !is_test) {
-            let Ok(parsed) = cafebabe::parse_class_with_options(bytes, cafebabe::ParseOptions::default().parse_bytecode(false)) else { continue };
+            let Ok(parsed) =
+                cafebabe::parse_class_with_options(bytes, cafebabe::ParseOptions::default().parse_bytecode(false))
+            else {
+                continue;
+            };
             for parent in parsed.super_class.iter().chain(&parsed.interfaces).filter_map(|it| indexes.get(&**it)) {
                 classes[*parent].leads_to.insert(index);
             }
         }
-        let digests: String = resources.iter().map(|(name, bytes)| format!("{name} {}\n", files::digest(bytes))).collect();
+        let digests: String =
+            resources.iter().map(|(name, bytes)| format!("{name} {}\n", files::digest(bytes))).collect();
         let in_resources = resources.iter().flat_map(|(_, bytes)| scan(bytes).0).collect();
         Self { classes, indexes, in_resources, resources: files::digest(digests) }
     }
@@ -127,7 +133,11 @@ impl ClassGraph {
         self.classes.iter().filter(|it| it.is_test).map(|it| it.name.as_str())
     }
 
-    fn closure(&self, starts: impl IntoIterator<Item = usize>, goes_on: impl Fn(&ClassFile) -> bool) -> BTreeSet<usize> {
+    fn closure(
+        &self,
+        starts: impl IntoIterator<Item = usize>,
+        goes_on: impl Fn(&ClassFile) -> bool,
+    ) -> BTreeSet<usize> {
         let (mut reached, mut waiting) = (BTreeSet::new(), Vec::from_iter(starts));
         while let Some(index) = waiting.pop() {
             if goes_on(&self.classes[index]) && reached.insert(index) {
@@ -157,7 +167,13 @@ impl ClassGraph {
         let (finds_any, is_slice) = (has(&FINDS_ANY) || has(&LOADS_ANY), self.weight(test) == Weight::Slice);
         let is_web = self.has_mark(test, &WEB_SLICES);
         // A slice of the web that names no controller has them all.
-        let left_out = if is_web && !has(&CONTROLLERS) { BACK_END.to_vec() } else if is_web { [BACK_END, CONTROLLERS].concat() } else { CONTROLLERS.to_vec() };
+        let left_out = if is_web && !has(&CONTROLLERS) {
+            BACK_END.to_vec()
+        } else if is_web {
+            [BACK_END, CONTROLLERS].concat()
+        } else {
+            CONTROLLERS.to_vec()
+        };
         let is_started = |class: &ClassFile| match is_slice {
             _ if finds_any => !class.is_test || class.has(&[ANNOTATED]) && !class.name.contains("Test"),
             true => !class.is_test && class.has(&[ANNOTATED]) && !class.has(&left_out),
@@ -192,7 +208,8 @@ mod tests {
 
     /// Each class is a name and the texts of its constant pool. A name that ends in Test is a test's.
     fn graph(classes: &[(&str, &str)], resource: &str) -> ClassGraph {
-        let file = |(name, pool): &(&str, &str)| (format!("a/{name}"), pool.as_bytes().to_vec(), name.ends_with("Test"));
+        let file =
+            |(name, pool): &(&str, &str)| (format!("a/{name}"), pool.as_bytes().to_vec(), name.ends_with("Test"));
         let found: Vec<_> = classes.iter().map(file).collect();
         let indexes = found.iter().enumerate().map(|(index, (name, ..))| (name.clone(), index)).collect();
         ClassGraph::of(&found, &[("r".to_owned(), resource.as_bytes().to_vec())], indexes)

@@ -19,7 +19,10 @@ pub async fn compile_edited(tool_jvm: &ToolJvm, facts: &Facts, classes: &Path) -
         // One that uses an edited file may hold a copy of its constants, or call what is gone.
         let source = String::from_utf8_lossy(&files::read(&file)?).into_owned();
         let is_java = file.extension().is_some_and(|it| it == "java");
-        due.extend((is_java && (facts.edited_tests.contains(&file) || stems.iter().any(|it| source.contains(it)))).then_some(file));
+        due.extend(
+            (is_java && (facts.edited_tests.contains(&file) || stems.iter().any(|it| source.contains(it))))
+                .then_some(file),
+        );
     }
     let is_stale = |source: &str| due.iter().chain(&facts.edited_tests).any(|file| file.ends_with(source));
     let kept = classes.with_extension("kept");

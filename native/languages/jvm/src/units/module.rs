@@ -29,8 +29,13 @@ use crate::units::tool_jvm::ToolJvm;
 use crate::units::work_dir::WorkDir;
 use crate::{Facts, MainCode, path_list};
 
-const FRAMEWORKS: [&str; 5] =
-    ["spring-context", "jakarta.enterprise.cdi-api", "jakarta.persistence-api", "jakarta.jakartaee-api", "micronaut-inject"];
+const FRAMEWORKS: [&str; 5] = [
+    "spring-context",
+    "jakarta.enterprise.cdi-api",
+    "jakarta.persistence-api",
+    "jakarta.jakartaee-api",
+    "micronaut-inject",
+];
 
 pub struct JvmModule {
     name: String,
@@ -307,7 +312,8 @@ impl Module for JvmModule {
         for (index, suite) in suites.iter().enumerate() {
             module_paths.push(ModulePath::of(&tool_jvm, suite, self.work.join(format!("services-{index}"))).await?);
         }
-        let (work_dir, (mutants, shared_lines, saved_runs)) = (WorkDir::new(&facts, &self.settings)?, Default::default());
+        let (work_dir, (mutants, shared_lines, saved_runs)) =
+            (WorkDir::new(&facts, &self.settings)?, Default::default());
         self.prepared = Some(PreparedModule {
             settings_digest: settings_digest(&suites, &self.settings),
             saved_runs,

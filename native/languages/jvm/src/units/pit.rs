@@ -92,7 +92,8 @@ impl JvmBuild<'_> {
         let (class_path_file, chosen) = (folder.join("classpath.txt"), folder.join("chosen.txt"));
         files::write(&class_path_file, class_path.iter().map(|entry| text(entry) + "\n").collect::<String>())?;
         files::write(&chosen, tests.iter().map(|test| format!("{}\n", test.id)).collect::<String>())?;
-        let settled: String = settled.iter().filter_map(|id| Some(self.locations().get(id)?.join(" ") + "\n")).collect();
+        let settled: String =
+            settled.iter().filter_map(|id| Some(self.locations().get(id)?.join(" ") + "\n")).collect();
         let generated = self.target_classes().flat_map(|class| {
             let unit = self.targets[&class.source];
             let lines = (1..=unit.source.lines().count() as u32).filter(|line| self.is_generated(&unit.file, *line));

@@ -121,7 +121,9 @@ impl JvmModule {
         let mut order = vec![
             format!(
                 "classPath\t{}",
-                path_list(facts.code.classes.iter().chain(test_classes).chain(&facts.runtime_classpath).chain(services))
+                path_list(
+                    facts.code.classes.iter().chain(test_classes).chain(&facts.runtime_classpath).chain(services)
+                )
             ),
             format!("package\t{}", self.sources.test_location(unit, style.suffix).package),
             format!("assertions\t{}", style.assertions),
@@ -142,8 +144,15 @@ impl JvmModule {
         order.extend(unit.methods.iter().map(|method| format!("method\t{}", label(method))));
         let deciding = unit.methods.iter().filter(|method| method.complexity > 1);
         order.extend(deciding.map(|method| format!("deciding\t{}", label(method))));
-        let support = self.tests().iter().map(|(_, file)| file).filter(|file| own_suite.is_some() && file.tests().next().is_none());
-        order.extend(support.map(|file| format!("support\t{}", format!("{}.{}", file.package, file.name).trim_start_matches('.'))));
+        let support = self
+            .tests()
+            .iter()
+            .map(|(_, file)| file)
+            .filter(|file| own_suite.is_some() && file.tests().next().is_none());
+        order.extend(
+            support
+                .map(|file| format!("support\t{}", format!("{}.{}", file.package, file.name).trim_start_matches('.'))),
+        );
         order.extend(unit.methods.iter().filter(is_left_out).map(|method| format!("trivial\t{}", label(method))));
         for promise in promises(unit) {
             let Promise { method, parameter, condition, exception, sentence } = &promise;

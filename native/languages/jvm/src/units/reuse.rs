@@ -31,7 +31,8 @@ impl JvmBuild<'_> {
         let touches = |test: &&str| is_whole || self.is_written(test) || self.graph.reaches(test, targets());
         // One that an author adds to must be seen to pass with its new tests.
         let weight = |test: &str| if self.is_written(test) { Weight::Plain } else { self.graph.weight(test) };
-        let chosen: Vec<(&str, Weight)> = self.graph.test_classes().filter(touches).map(|it| (it, weight(it))).collect();
+        let chosen: Vec<(&str, Weight)> =
+            self.graph.test_classes().filter(touches).map(|it| (it, weight(it))).collect();
         for wanted in [Weight::Plain, Weight::Slice, Weight::Application] {
             let group: BTreeSet<&str> = chosen.iter().filter(|(_, it)| *it == wanted).map(|(test, _)| *test).collect();
             let (own, effects) = match wanted {
@@ -53,7 +54,8 @@ impl JvmBuild<'_> {
         except: &[TestName],
     ) -> Result<(Vec<TestResult>, Vec<SideEffect>)> {
         let (settings, dumps) = (&self.module.settings, self.prepared.work_dir.path(DUMPS));
-        let left_out: BTreeSet<&TestName> = except.iter().filter(|it| group.contains(&*it.class.replace('.', "/"))).collect();
+        let left_out: BTreeSet<&TestName> =
+            except.iter().filter(|it| group.contains(&*it.class.replace('.', "/"))).collect();
         let reach: String = group.iter().map(|test| self.graph.digest_of_reach(test, true)).collect();
         let key = files::digest(format!("{} {reach} {left_out:?} {:?}", self.surroundings(), settings.tests));
         let targets = files::digest(format!("{weight:?} {:?}", self.targets.keys()));
@@ -97,7 +99,10 @@ impl JvmBuild<'_> {
     pub fn fingerprint_of_test(&self, test: &TestName) -> String {
         let own = self.file_and_member(test).map(|(file, member)| text_used_by(member, file));
         let key = (test.class.replace('.', "/"), own.is_none());
-        let reach = lock(&self.reaches).entry(key).or_insert_with_key(|(class, all)| self.graph.digest_of_reach(class, *all)).clone();
+        let reach = lock(&self.reaches)
+            .entry(key)
+            .or_insert_with_key(|(class, all)| self.graph.digest_of_reach(class, *all))
+            .clone();
         files::digest(format!("{} {reach} {test} {own:?}", self.surroundings()))
     }
 
@@ -109,17 +114,24 @@ impl JvmBuild<'_> {
 
     /// Where PIT's names of a file's mutants are kept for a later run.
     pub fn locations_file(&self, source: &str) -> PathBuf {
-        self.module.work.join("mutants").join(&files::digest(source)[..16]).join(&self.fingerprint_of_source(source)[..16])
+        self.module
+            .work
+            .join("mutants")
+            .join(&files::digest(source)[..16])
+            .join(&self.fingerprint_of_source(source)[..16])
     }
 }
 
 /// The test and all that it uses of its file, as a formatter cannot change it.
 fn text_used_by(test: &Member, file: &TestFile) -> String {
-    let mut used: Vec<&Member> = file.members.iter().filter(|it| *it == test || matches!(it.role, Role::Field | Role::Lifecycle)).collect();
+    let mut used: Vec<&Member> =
+        file.members.iter().filter(|it| *it == test || matches!(it.role, Role::Field | Role::Lifecycle)).collect();
     let mut next = 0;
     while let Some(&user) = used.get(next) {
         // An annotation names a method by a text, or by the test's own name.
-        let is_named = |it: &&Member| user.code.names.contains(&it.name) || user.code.literals.iter().any(|text| text.contains(&it.name));
+        let is_named = |it: &&Member| {
+            user.code.names.contains(&it.name) || user.code.literals.iter().any(|text| text.contains(&it.name))
+        };
         used.extend(file.members.iter().filter(is_named).filter(|it| !used.contains(it)).collect::<Vec<_>>());
         next += 1;
     }
@@ -130,7 +142,9 @@ fn text_used_by(test: &Member, file: &TestFile) -> String {
     };
     let imports: BTreeSet<&String> = file.imports.iter().filter(is_used).collect();
     // A formatter may break a doc comment into more lines.
-    let bare = |text: &str| text.lines().flat_map(|line| line.split_whitespace().skip_while(|it| *it == "*")).collect::<String>();
+    let bare = |text: &str| {
+        text.lines().flat_map(|line| line.split_whitespace().skip_while(|it| *it == "*")).collect::<String>()
+    };
     let texts: Vec<_> = used.iter().map(|it| (bare(&it.code.text), &it.code.literals)).collect();
     // The head holds the imports too, which other tests change.
     let head: String = file.head.text.lines().filter(|line| !line.starts_with("import ")).map(bare).collect();
@@ -154,10 +168,16 @@ mod tests {
         };
         let before = text("none", "");
 
-        for (old, new) in [("check(2)", "check(3)"), ("{ check", "{\n        check"), ("import a.Cart;", "import a.Cart;\nimport a.Till;")] {
+        for (old, new) in [
+            ("check(2)", "check(3)"),
+            ("{ check", "{\n        check"),
+            ("import a.Cart;", "import a.Cart;\nimport a.Till;"),
+        ] {
             assert_eq!(text(old, new), before, "{new}");
         }
-        for (old, new) in [("a b", "ab"), ("size = 1", "size = 2"), ("a.Cart", "b.Cart"), ("class CartTest", "@Slow class CartTest")] {
+        for (old, new) in
+            [("a b", "ab"), ("size = 1", "size = 2"), ("a.Cart", "b.Cart"), ("class CartTest", "@Slow class CartTest")]
+        {
             assert_ne!(text(old, new), before, "{new}");
         }
     }

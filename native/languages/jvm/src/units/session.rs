@@ -63,9 +63,11 @@ impl<'a> JvmBuild<'a> {
             revisions.extend(new.map(|test| (test_location.name_of(&test.name), files::digest(&test.code.text))));
             all_written.extend(written);
         }
-        let tests: Vec<PathBuf> = [&classes].into_iter().chain(prepared.suites.iter().flat_map(|it| &it.test_classes)).cloned().collect();
+        let tests: Vec<PathBuf> =
+            [&classes].into_iter().chain(prepared.suites.iter().flat_map(|it| &it.test_classes)).cloned().collect();
         let folders = prepared.suites.iter().flat_map(|it| &it.runtime_classpath).chain(&module.sibling_classes);
-        let others: BTreeSet<PathBuf> = prepared.facts.code.classes.iter().chain(folders).filter(|it| it.is_dir()).cloned().collect();
+        let others: BTreeSet<PathBuf> =
+            prepared.facts.code.classes.iter().chain(folders).filter(|it| it.is_dir()).cloned().collect();
         Ok(Self {
             graph: ClassGraph::read(&tests, &Vec::from_iter(others))?,
             reaches: Mutex::default(),
@@ -357,7 +359,9 @@ impl<'a> JvmBuild<'a> {
                         covered: count(instructions) > 0,
                         branches: Tally { covered: count(covered), total: count(total) },
                     };
-                    let measured = files.entry(file).or_insert_with(|| MeasuredFile { file: file.clone(), ..MeasuredFile::default() });
+                    let measured = files
+                        .entry(file)
+                        .or_insert_with(|| MeasuredFile { file: file.clone(), ..MeasuredFile::default() });
                     measured.lines.extend(Some(line).filter(|it| !self.is_generated(file, it.line)));
                 }
                 &["shared", source, line, instructions, ..]

@@ -18,7 +18,8 @@ const SPECS: [(&str, &str, &str); 5] = [
     ("DescribeSpec", "it(", ")"),
 ];
 /// A class that has one of these starts more than a unit.
-const HEAVY: [&str; 6] = ["SpringBootTest", "WebMvcTest", "WebFluxTest", "DataJpaTest", "Testcontainers", "QuarkusTest"];
+const HEAVY: [&str; 6] =
+    ["SpringBootTest", "WebMvcTest", "WebFluxTest", "DataJpaTest", "Testcontainers", "QuarkusTest"];
 
 /// As `WrittenTest.java` sends it.
 pub struct Recorded {
@@ -47,7 +48,13 @@ pub fn can_join(test: &TestFile) -> bool {
         && test.spec.as_ref().is_none_or(|spec| SPECS.iter().any(|(name, ..)| name == spec))
 }
 
-pub fn assemble(tests: &[Recorded], helpers: &[String], unit: &str, test_location: &TestLocation, style: &Style) -> Recording {
+pub fn assemble(
+    tests: &[Recorded],
+    helpers: &[String],
+    unit: &str,
+    test_location: &TestLocation,
+    style: &Style,
+) -> Recording {
     if tests.is_empty() {
         return Recording::default();
     }
@@ -103,13 +110,25 @@ pub fn assemble(tests: &[Recorded], helpers: &[String], unit: &str, test_locatio
         imports.iter().map(|import| format!("import {import}{}\n", test_location.language.terminator())).collect();
     let (opening, closing) = spec.map_or((" {".to_owned(), "}"), |(name, ..)| (format!(" : {name}({{"), "})"));
     let fields: String = shared.lines().map(|line| indented(&wrapped(&field(line), is_java), 1)).collect();
-    let helpers: String = helpers.iter().map(|code| format!("\n{}", indented(&code.lines().map(|line| wrapped(line, is_java)).collect::<Vec<_>>().join("\n"), 1))).collect();
+    let helpers: String = helpers
+        .iter()
+        .map(|code| {
+            format!(
+                "\n{}",
+                indented(&code.lines().map(|line| wrapped(line, is_java)).collect::<Vec<_>>().join("\n"), 1)
+            )
+        })
+        .collect();
     let source = format!(
         "{imports}\n/** {LABEL}: Antigen ran {unit} and wrote down what it did, right or wrong. */\nclass {}{opening}\n{fields}{}{helpers}{closing}\n",
         test_location.class,
         tests.iter().map(method).collect::<String>()
     );
-    Recording { source, tests: tests.iter().map(name_of).collect(), main_paths: tests.iter().filter(|test| test.is_main_path).map(name_of).collect() }
+    Recording {
+        source,
+        tests: tests.iter().map(name_of).collect(),
+        main_paths: tests.iter().filter(|test| test.is_main_path).map(name_of).collect(),
+    }
 }
 
 /// A test's name, from a subject, a verb and the rest.

@@ -23,8 +23,12 @@ final class Answers {
         if (op.gives.raw().isInstance(first) && isStored && !Literals.canSpell(first)) {
             return Value.of(Form.ECHO, op.gives, idStep(call));
         }
-        Value written = (RegressionCase.isCommand(op) || op.name.matches(RealisticValues.CREATES)) && fixtures.isData(op.gives) ? written(op.gives) : null;
-        if (written != null && call.arguments().stream().anyMatch(it -> it != null && fixtures.isData(Kind.of(it.getClass())))) {
+        Value written =
+                (RegressionCase.isCommand(op) || op.name.matches(RealisticValues.CREATES)) && fixtures.isData(op.gives)
+                        ? written(op.gives)
+                        : null;
+        if (written != null
+                && call.arguments().stream().anyMatch(it -> it != null && fixtures.isData(Kind.of(it.getClass())))) {
             return written;
         }
         Kind kind = ValueGenerator.isGroup(op.gives.raw()) ? op.gives.with(Kind.Nulls.REFUSED) : op.gives;
@@ -39,16 +43,21 @@ final class Answers {
         if (Words.of(op.name).matches("(.* )?(login|token|jwt)( .*)?") && op.gives.raw() == String.class) {
             return "token";
         }
-        return RegressionCase.isCommand(op) && !op.name.startsWith("create") || op.name.matches("[a-z]+") && op.gives.raw() == String.class
+        return RegressionCase.isCommand(op) && !op.name.startsWith("create")
+                        || op.name.matches("[a-z]+") && op.gives.raw() == String.class
                 ? "message"
-                : op.name.replaceFirst("^(get|find|load|create|generate)(?=[A-Z])", "").replaceFirst("(?<=.)By[A-Z].*", "");
+                : op.name
+                        .replaceFirst("^(get|find|load|create|generate)(?=[A-Z])", "")
+                        .replaceFirst("(?<=.)By[A-Z].*", "");
     }
 
     /** What was sent to be written comes back, with an id. */
     private Value written(Kind kind) {
         Value sent = fixtures.of(kind, Role.NEW);
-        Optional<Property> id = fixtures.properties(kind).stream().filter(Property::isId).findFirst();
-        Value step = id.map(it -> fixtures.step(kind, it, fixtures.sample(kind, it, Role.SAVED))).orElse(null);
+        Optional<Property> id =
+                fixtures.properties(kind).stream().filter(Property::isId).findFirst();
+        Value step = id.map(it -> fixtures.step(kind, it, fixtures.sample(kind, it, Role.SAVED)))
+                .orElse(null);
         if (sent == null || step == null) {
             return sent != null && id.isPresent() && fixtures.read(sent, id.get()) == null ? null : sent;
         }
@@ -62,10 +71,16 @@ final class Answers {
             Value stub = mock.stubOf(call.op());
             Value step = call.op().isVoid() && stub == null ? idStep(call) : null;
             if (step != null) {
-                return run.call.replace(mock, mock.plus(Value.of(Form.STUB, call.op().gives, call.op(), Value.of(Form.ECHO, step.op().owner, step))));
+                return run.call.replace(
+                        mock,
+                        mock.plus(Value.of(
+                                Form.STUB, call.op().gives, call.op(), Value.of(Form.ECHO, step.op().owner, step))));
             }
-            Value answer = stub == null || call.answer() >= stub.parts().size() ? null : stub.parts().get(call.answer());
-            Value right = answer == null ? null : SpringValues.pageFor(foundBy(answer, call), call.arguments(), values.view);
+            Value answer = stub == null || call.answer() >= stub.parts().size()
+                    ? null
+                    : stub.parts().get(call.answer());
+            Value right =
+                    answer == null ? null : SpringValues.pageFor(foundBy(answer, call), call.arguments(), values.view);
             if (right != null && !right.equals(answer)) {
                 return run.call.replace(answer, right);
             }
@@ -76,11 +91,17 @@ final class Answers {
     /** What {@code findByEmail} finds has that email. */
     private Value foundBy(Value answer, Run.Received call) {
         Object key = call.arguments().size() == 1 ? call.arguments().get(0) : null;
-        Value found = answer.form() == Form.GROUP && answer.parts().size() == 1 ? answer.parts().get(0) : answer;
-        boolean isObject = (found.form() == Form.CALL || found.form() == Form.PREPARED) && fixtures.isData(found.kind());
+        Value found = answer.form() == Form.GROUP && answer.parts().size() == 1
+                ? answer.parts().get(0)
+                : answer;
+        boolean isObject =
+                (found.form() == Form.CALL || found.form() == Form.PREPARED) && fixtures.isData(found.kind());
         return (isObject && key != null ? fixtures.properties(found.kind()) : List.<Property>of())
                 .stream()
-                        .filter(it -> call.op().name.matches("(?i).*By(\\Q" + it.name() + "\\E" + (it.isId() ? "|Id" : "") + ")(IgnoreCase)?"))
+                        .filter(it -> call.op()
+                                .name
+                                .matches("(?i).*By(\\Q" + it.name() + "\\E" + (it.isId() ? "|Id" : "")
+                                        + ")(IgnoreCase)?"))
                         .filter(it -> Literals.canSpell(key) && it.kind().boxed() == key.getClass())
                         .filter(it -> !key.equals(fixtures.read(found, it)))
                         .findFirst()
@@ -91,7 +112,9 @@ final class Answers {
 
     /** The call that gives a new entity its id, as saving it does. Null if the mock is given no such entity. */
     private Value idStep(Run.Received call) {
-        Object entity = call.op().arity() == 1 && call.op().name.matches(RealisticValues.CREATES) ? call.arguments().get(0) : null;
+        Object entity = call.op().arity() == 1 && call.op().name.matches(RealisticValues.CREATES)
+                ? call.arguments().get(0)
+                : null;
         Kind kind = Kind.of(entity == null ? Object.class : entity.getClass());
         return fixtures.idOf(kind)
                 .filter(id -> id.isUnsetIn(entity))

@@ -25,7 +25,8 @@ final class ApplicationTests {
     /** Null for what is no controller. */
     private final Web web;
 
-    ApplicationTests(RealisticValues values, Order order, Promises promises, List<Class<?>> own, List<Class<?>> project) {
+    ApplicationTests(
+            RealisticValues values, Order order, Promises promises, List<Class<?>> own, List<Class<?>> project) {
         this.values = values;
         this.order = order;
         this.promises = promises;
@@ -39,14 +40,17 @@ final class ApplicationTests {
                 .toList();
         scenarios = new Scenarios(values, new Edits(values, caught), probes, this::promised);
         values.user.prepareFor(own);
-        web = own.stream().anyMatch(Stereotypes::isController) ? Web.open(values, project).orElse(null) : null;
+        web = own.stream().anyMatch(Stereotypes::isController)
+                ? Web.open(values, project).orElse(null)
+                : null;
     }
 
     /** A helper of plain texts and numbers is explored as a library's class is. */
     static boolean suits(List<Class<?>> own, List<Op> targets, Factories makers) {
         Stream<Class<?>> used = targets.stream()
                 .flatMap(op -> op.takes.stream())
-                .map(kind -> ValueGenerator.isGroup(kind.raw()) ? kind.argument(0).raw() : kind.raw());
+                .map(kind ->
+                        ValueGenerator.isGroup(kind.raw()) ? kind.argument(0).raw() : kind.raw());
         return own.stream().anyMatch(it -> Stereotypes.isComponent(it) || Stereotypes.isCallback(it))
                 || used.anyMatch(it -> Stereotypes.isEntity(it) || makers.isCollaborator(it));
     }
@@ -55,9 +59,13 @@ final class ApplicationTests {
         List<Edit> edits = new ArrayList<>();
         for (String line : order.all("case")) {
             String[] each = line.split("\t", 3);
-            Value changed = each[0].equals(call.op().name) ? new Variations(values).inCase(call, each[1], each[2]) : null;
+            Value changed =
+                    each[0].equals(call.op().name) ? new Variations(values).inCase(call, each[1], each[2]) : null;
             if (changed != null && promises.appliesTo(changed)) {
-                edits.add(new Edit("when " + each[1] + " is " + each[2].replace("\"\"", "empty").replace("-", "minus "), changed));
+                edits.add(new Edit(
+                        "when " + each[1] + " is "
+                                + each[2].replace("\"\"", "empty").replace("-", "minus "),
+                        changed));
             }
         }
         return edits;
@@ -68,19 +76,23 @@ final class ApplicationTests {
         // All requests are read first, since each may add to the set-up that they share.
         Map<Op, Optional<Request>> requests = new HashMap<>();
         targets.forEach(op -> requests.put(op, web == null ? Optional.empty() : Requests.of(op, values, web)));
-        List<List<Scenario>> found = targets.stream().map(op -> explore(op, requests.get(op))).toList();
+        List<List<Scenario>> found =
+                targets.stream().map(op -> explore(op, requests.get(op))).toList();
         Map<Scenario, RegressionCase> tests = new LinkedHashMap<>();
         Map<Op, ScenarioCase> mainPaths = new HashMap<>();
         for (Scenario scenario : scenarios.choose(found, promises::appliesTo)) {
             Op op = scenario.run().call.op();
-            ScenarioCase test = RegressionCase.of(() -> new ScenarioCase(scenario.run().call.copy(), values, mainPaths.get(op)));
+            ScenarioCase test =
+                    RegressionCase.of(() -> new ScenarioCase(scenario.run().call.copy(), values, mainPaths.get(op)));
             if (test == null || !promises.check(test) || isConstant(scenario, found)) {
                 continue;
             }
             if (scenario.conditions().isEmpty()) {
                 mainPaths.put(op, test);
             }
-            boolean canRefuse = found.stream().flatMap(List::stream).anyMatch(it -> it.run().call.op() == op && it.run().thrown != null);
+            boolean canRefuse = found.stream()
+                    .flatMap(List::stream)
+                    .anyMatch(it -> it.run().call.op() == op && it.run().thrown != null);
             if (test.assertsSomething() || canRefuse && op.isVoid()) {
                 tests.put(scenario, test);
             }
@@ -94,12 +106,15 @@ final class ApplicationTests {
         return run.call.op().arity() == 0
                 && run.objects.get(run.call) instanceof Boolean
                 && run.received.isEmpty()
-                && found.stream().anyMatch(it -> it.size() == 1 && it.get(0).run().call.op() == run.call.op());
+                && found.stream()
+                        .anyMatch(it -> it.size() == 1 && it.get(0).run().call.op() == run.call.op());
     }
 
     /** Spring calls a controller's other methods on the way to one that handles a request. */
     private boolean deservesTests(Op op) {
-        if (web != null && op.member instanceof Method method && web.annotation(method, "RequestMapping").isPresent()) {
+        if (web != null
+                && op.member instanceof Method method
+                && web.annotation(method, "RequestMapping").isPresent()) {
             return true;
         }
         return order.all("method").contains(op.label())
@@ -111,7 +126,9 @@ final class ApplicationTests {
     /** A method that no request gets through is called directly. */
     private List<Scenario> explore(Op op, Optional<Request> request) {
         List<Scenario> found = request.map(scenarios::of).orElse(List.of());
-        if (found.stream().anyMatch(it -> Scenarios.isSuccess(it.run()) || it.conditions().isEmpty() && it.run().thrown != null)) {
+        if (found.stream()
+                .anyMatch(
+                        it -> Scenarios.isSuccess(it.run()) || it.conditions().isEmpty() && it.run().thrown != null)) {
             return found;
         }
         List<Scenario> direct = scenarios.of(op);
@@ -127,10 +144,12 @@ final class ApplicationTests {
         Map<String, String> helperNames = new HashMap<>();
         List<WrittenTest> written = new ArrayList<>();
         tests.forEach((scenario, test) -> {
-            Web used = web != null && Stereotypes.isController(test.call.op().owner.raw()) ? web : null;
+            Web used =
+                    web != null && Stereotypes.isController(test.call.op().owner.raw()) ? web : null;
             ScenarioRenderer renderer = new ScenarioRenderer(test, order, typesByName, helperNames, values, used);
             values.user.write(renderer);
-            written.add(new WrittenTest(titles.of(scenario), renderer.write(), scenario.conditions().isEmpty()));
+            written.add(new WrittenTest(
+                    titles.of(scenario), renderer.write(), scenario.conditions().isEmpty()));
         });
         return written;
     }

@@ -39,7 +39,9 @@ final class Conditions {
         String last = conditions.isEmpty() ? "" : Words.of(conditions.get(conditions.size() - 1)) + " ";
         return conditions.stream()
                 .map(Words::of)
-                .filter(it -> (it + " ").equals(last) || !it.contains(" has ") || !last.contains(it.substring(it.lastIndexOf(' ')) + " "))
+                .filter(it -> (it + " ").equals(last)
+                        || !it.contains(" has ")
+                        || !last.contains(it.substring(it.lastIndexOf(' ')) + " "))
                 .distinct()
                 .collect(Collectors.joining(" and "))
                 .replace(" and when ", " and ");

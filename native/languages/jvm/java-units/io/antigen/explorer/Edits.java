@@ -39,14 +39,16 @@ final class Edits {
         for (Slot slot : slots) {
             List<Edit> own = slot.value().isNull() && fixtures.isData(slot.kind())
                     ? present(slot)
-                    : slot.value().form() == Form.LITERAL && !ValueGenerator.isGroup(slot.kind().raw())
-                    ? scalars.of(slot, slots, run.call, isThorough)
-                    : slot.value().form() == Form.GROUP ? ofGroup(slot) : ofObject(slot, run);
+                    : slot.value().form() == Form.LITERAL
+                                    && !ValueGenerator.isGroup(slot.kind().raw())
+                            ? scalars.of(slot, slots, run.call, isThorough)
+                            : slot.value().form() == Form.GROUP ? ofGroup(slot) : ofObject(slot, run);
             own.forEach(edit -> edits.add(new Edit(edit.condition, run.call.replace(slot.value(), edit.call))));
         }
         run.received.forEach(call -> edits.addAll(failures(run.call, call)));
         // An optional input may lead down a path only by what it does to a mock's answer, which is the plainer cause.
-        edits.sort(Comparator.comparing(edit -> edit.condition.endsWith(" is given") || edit.condition.startsWith("when page ")));
+        edits.sort(Comparator.comparing(
+                edit -> edit.condition.endsWith(" is given") || edit.condition.startsWith("when page ")));
         return edits;
     }
 
@@ -70,18 +72,24 @@ final class Edits {
             }
         }
         // A case reads best where it is the call's own arguments that differ.
-        slots.sort(Comparator.comparing(slot -> slot.parent() != run.call || slot.name().isEmpty()));
+        slots.sort(Comparator.comparing(
+                slot -> slot.parent() != run.call || slot.name().isEmpty()));
         return slots;
     }
 
     private String nounOf(Slot slot, Kind kind) {
-        boolean isNamedByType = values.view.classes.isOwn(kind.raw()) && !kind.raw().isEnum();
-        return isNamedByType ? RealisticValues.nounOf(kind.raw()) : Words.of(slot.name().replaceFirst("^(get|find|load)(All)?", ""));
+        boolean isNamedByType =
+                values.view.classes.isOwn(kind.raw()) && !kind.raw().isEnum();
+        return isNamedByType
+                ? RealisticValues.nounOf(kind.raw())
+                : Words.of(slot.name().replaceFirst("^(get|find|load)(All)?", ""));
     }
 
     private List<Edit> present(Slot slot) {
         Value fixture = fixtures.of(slot.kind(), Role.SAVED);
-        return fixture == null ? List.of() : List.of(new Edit("when " + nounOf(slot, slot.kind()) + " exists", fixture));
+        return fixture == null
+                ? List.of()
+                : List.of(new Edit("when " + nounOf(slot, slot.kind()) + " exists", fixture));
     }
 
     private List<Edit> ofGroup(Slot slot) {
@@ -91,11 +99,18 @@ final class Edits {
         List<Edit> edits = new ArrayList<>();
         if (!group.parts().isEmpty()) {
             boolean isOptional = group.kind().is(Optional.class);
-            edits.add(new Edit(isOptional ? "when " + noun + " is not found" : "when there is no " + noun, group.with(List.of())));
+            edits.add(new Edit(
+                    isOptional ? "when " + noun + " is not found" : "when there is no " + noun, group.with(List.of())));
         }
-        Value more = values.as(group.parts().isEmpty() ? Role.SAVED : Role.OTHER, noun, Marks.NONE, () -> values.grown(group, slot.name(), 1, true));
+        Value more = values.as(
+                group.parts().isEmpty() ? Role.SAVED : Role.OTHER,
+                noun,
+                Marks.NONE,
+                () -> values.grown(group, slot.name(), 1, true));
         if (more != group && group.parts().size() < 2) {
-            edits.add(new Edit(group.parts().isEmpty() ? "when " + noun + " exists" : "when there is more than one " + noun, more));
+            edits.add(new Edit(
+                    group.parts().isEmpty() ? "when " + noun + " exists" : "when there is more than one " + noun,
+                    more));
         }
         if (slot.kind().nulls() != Kind.Nulls.REFUSED && slot.parent().form() == Form.CALL) {
             edits.add(new Edit("when " + slot.name() + " is null", Value.literal(slot.kind(), null)));
@@ -108,13 +123,19 @@ final class Edits {
         Kind kind = value.kind();
         Object object = run.objects.get(value);
         List<Edit> edits = new ArrayList<>();
-        if (!fixtures.isData(kind) || object == null || value.form() == Form.ARGUMENT || value.form() == Form.ECHO || value.form() == Form.THROW) {
+        if (!fixtures.isData(kind)
+                || object == null
+                || value.form() == Form.ARGUMENT
+                || value.form() == Form.ECHO
+                || value.form() == Form.THROW) {
             return edits;
         }
         String noun = nounOf(slot, kind);
         if (slot.kind().nulls() != Kind.Nulls.REFUSED) {
             boolean isField = slot.parent().form() == Form.CALL && slot.parent() != run.call;
-            String condition = slot.parent().form() == Form.STUB ? noun + " is not found" : isField ? slot.name() + " is missing" : noun + " is null";
+            String condition = slot.parent().form() == Form.STUB
+                    ? noun + " is not found"
+                    : isField ? slot.name() + " is missing" : noun + " is null";
             edits.add(new Edit("when " + condition, Value.literal(slot.kind(), null)));
         }
         for (Role role : fixtures.idOf(kind).isPresent() ? Role.values() : new Role[0]) {
@@ -122,20 +143,41 @@ final class Edits {
             // A database holds no entity without an id.
             boolean isPossible = role != Role.NEW || slot.parent() == run.call || !isAnswer(value, run.call);
             boolean isReference = slot.parent().form() == Form.CALL && slot.parent() != run.call;
-            boolean hasThatRole = other != null && fixtures.match(value, it -> false).filter(it -> it.fixture().value().equals(other)).isPresent();
-            if (other != null && !other.equals(value) && !hasThatRole && isPossible && (role != Role.OTHER || isReference)) {
-                String owner = isReference ? RealisticValues.nounOf(slot.parent().op().owner.raw()) : "";
-                edits.add(new Edit("when " + (role == Role.OTHER ? owner + " has another " + (slot.name().isEmpty() ? noun : slot.name()) : noun + " is " + role), other));
+            boolean hasThatRole = other != null
+                    && fixtures.match(value, it -> false)
+                            .filter(it -> it.fixture().value().equals(other))
+                            .isPresent();
+            if (other != null
+                    && !other.equals(value)
+                    && !hasThatRole
+                    && isPossible
+                    && (role != Role.OTHER || isReference)) {
+                String owner = isReference
+                        ? RealisticValues.nounOf(slot.parent().op().owner.raw())
+                        : "";
+                edits.add(new Edit(
+                        "when "
+                                + (role == Role.OTHER
+                                        ? owner + " has another " + (slot.name().isEmpty() ? noun : slot.name())
+                                        : noun + " is " + role),
+                        other));
             }
         }
         for (Property property : fixtures.properties(kind)) {
-            edits.addAll(property.kind().is(Collection.class) ? withChild(value, property, noun) : withSet(value, property, noun));
+            edits.addAll(
+                    property.kind().is(Collection.class)
+                            ? withChild(value, property, noun)
+                            : withSet(value, property, noun));
         }
         for (int place = 1; place <= value.steps().size(); place++) {
             Value step = value.parts().get(place);
-            if (step.op().name.startsWith("add") && value.steps().stream().filter(it -> it.op() == step.op()).count() == 1) {
-                String child = RealisticValues.nounOf(step.parts().get(step.parts().size() - 1).kind().raw());
-                edits.add(new Edit("when " + noun + " has no " + child, value.steps().size() == 1 ? value.base() : value.minus(place, 1)));
+            if (step.op().name.startsWith("add")
+                    && value.steps().stream().filter(it -> it.op() == step.op()).count() == 1) {
+                String child = RealisticValues.nounOf(
+                        step.parts().get(step.parts().size() - 1).kind().raw());
+                edits.add(new Edit(
+                        "when " + noun + " has no " + child,
+                        value.steps().size() == 1 ? value.base() : value.minus(place, 1)));
             }
         }
         edits.addAll(afterCalls(value, run.call.op()));
@@ -150,16 +192,27 @@ final class Edits {
     private List<Edit> withSet(Value value, Property property, String noun) {
         List<Edit> edits = new ArrayList<>();
         Kind kind = property.kind();
-        if (property.setter() == null || fixtures.idOf(value.kind()).equals(Optional.of(property)) || value.steps().stream().anyMatch(it -> it.op() == property.setter())) {
+        if (property.setter() == null
+                || fixtures.idOf(value.kind()).equals(Optional.of(property))
+                || value.steps().stream().anyMatch(it -> it.op() == property.setter())) {
             return edits;
         }
         String subject = "when " + noun + " " + property.name() + " is ";
-        List<Object> choices = kind.boxed() == Boolean.class ? List.of(true, false) : kind.raw().isEnum() ? List.of(kind.raw().getEnumConstants()) : List.of();
+        List<Object> choices = kind.boxed() == Boolean.class
+                ? List.of(true, false)
+                : kind.raw().isEnum() ? List.of(kind.raw().getEnumConstants()) : List.of();
         for (Object choice : choices) {
             Value step = fixtures.step(value.kind(), property, Value.literal(Kind.of(kind.boxed()), choice));
-            edits.addAll(step == null ? List.of() : List.of(new Edit(subject + (choice instanceof Enum<?> constant ? constant.name() : choice), value.then(step))));
+            edits.addAll(
+                    step == null
+                            ? List.of()
+                            : List.of(new Edit(
+                                    subject + (choice instanceof Enum<?> constant ? constant.name() : choice),
+                                    value.then(step))));
         }
-        Value step = choices.isEmpty() ? fixtures.step(value.kind(), property, fixtures.sample(value.kind(), property, Role.SAVED)) : null;
+        Value step = choices.isEmpty()
+                ? fixtures.step(value.kind(), property, fixtures.sample(value.kind(), property, Role.SAVED))
+                : null;
         if (step != null && !step.has(it -> it.form() == Form.MOCK)) {
             edits.add(new Edit(subject + "set", value.then(step)));
         }
@@ -171,7 +224,9 @@ final class Edits {
         int size = sizeOf(property, value);
         List<Edit> edits = new ArrayList<>();
         boolean hasNew = fixtures.idOf(item).isPresent() && size == 0;
-        for (Role role : size > 1 ? List.<Role>of() : size == 1 ? List.of(Role.OTHER) : hasNew ? List.of(Role.SAVED, Role.NEW) : List.of(Role.SAVED)) {
+        for (Role role : size > 1
+                ? List.<Role>of()
+                : size == 1 ? List.of(Role.OTHER) : hasNew ? List.of(Role.SAVED, Role.NEW) : List.of(Role.SAVED)) {
             String name = Words.singular(property.name());
             Value child = values.as(role, name, Marks.NONE, () -> values.real(item, name, 1, true));
             String article = role == Role.SAVED ? " has " : role == Role.NEW ? " has new " : " has another ";
@@ -189,14 +244,20 @@ final class Edits {
     private List<Value> additions(Kind owner, Property property, Value child) {
         List<Value> steps = new ArrayList<>();
         values.view.ops(owner).stream()
-                .filter(op -> op.name.startsWith("add") && op.hasReceiver() && op.arity() == 1 && child.kind().is(op.takes.get(1).raw()))
+                .filter(op -> op.name.startsWith("add")
+                        && op.hasReceiver()
+                        && op.arity() == 1
+                        && child.kind().is(op.takes.get(1).raw()))
                 .forEach(op -> steps.add(Value.call(op, Fixtures.self(owner), child)));
         if (property.getter() != null && property.getter().gives.is(Collection.class)) {
             steps.add(Jdk.add(Value.call(property.getter(), Fixtures.self(owner)), child));
         }
         Kind taken = property.setter() == null ? null : property.setter().takes.get(1);
         if (taken != null && ValueGenerator.isGroup(taken.raw())) {
-            steps.add(Value.call(property.setter(), Fixtures.self(owner), Value.of(Form.GROUP, taken, null, child).mutable()));
+            steps.add(Value.call(
+                    property.setter(),
+                    Fixtures.self(owner),
+                    Value.of(Form.GROUP, taken, null, child).mutable()));
         }
         return steps;
     }
@@ -210,10 +271,20 @@ final class Edits {
     private List<Edit> afterCalls(Value value, Op tested) {
         List<Edit> edits = new ArrayList<>();
         for (Op op : values.view.ops(value.kind())) {
-            boolean isCommand = op.style == Op.Style.METHOD && op.isVoid() && !op.isBanned && !op.name.matches("(set|add|remove|clear).*");
+            boolean isCommand = op.style == Op.Style.METHOD
+                    && op.isVoid()
+                    && !op.isBanned
+                    && !op.name.matches("(set|add|remove|clear).*");
             boolean isRepeated = value.steps().stream().anyMatch(it -> it.op() == op);
-            Value step = isCommand && !isRepeated && op.isPublic() && values.view.classes.isOwn(op.member.getDeclaringClass())
-                    ? values.as(Role.NEW, values.nounOf(tested), Marks.NONE, () -> values.call(op, Fixtures.self(value.kind()), 1, true))
+            Value step = isCommand
+                            && !isRepeated
+                            && op.isPublic()
+                            && values.view.classes.isOwn(op.member.getDeclaringClass())
+                    ? values.as(
+                            Role.NEW,
+                            values.nounOf(tested),
+                            Marks.NONE,
+                            () -> values.call(op, Fixtures.self(value.kind()), 1, true))
                     : null;
             if (step != null) {
                 edits.add(new Edit("after " + op.name, value.plusStep(step)));
@@ -229,7 +300,8 @@ final class Edits {
         Op op = received.op();
         for (Class<?> type : caught) {
             Class<?> thrown = type.isAssignableFrom(RuntimeException.class) ? RuntimeException.class : type;
-            boolean isAllowed = RuntimeException.class.isAssignableFrom(thrown) || op.thrown().stream().anyMatch(it -> it.isAssignableFrom(thrown));
+            boolean isAllowed = RuntimeException.class.isAssignableFrom(thrown)
+                    || op.thrown().stream().anyMatch(it -> it.isAssignableFrom(thrown));
             Value exception = isAllowed ? exception(thrown) : null;
             if (exception != null) {
                 Value stub = Value.of(Form.STUB, op.gives, op, Value.of(Form.THROW, op.gives, null, exception));
@@ -242,7 +314,9 @@ final class Edits {
 
     private Value exception(Class<?> type) {
         Optional<Op> withMessage = values.view.ops(Kind.of(type)).stream()
-                .filter(op -> op.style == Op.Style.CONSTRUCTOR && op.arity() == 1 && op.takes.get(0).raw() == String.class)
+                .filter(op -> op.style == Op.Style.CONSTRUCTOR
+                        && op.arity() == 1
+                        && op.takes.get(0).raw() == String.class)
                 .findFirst();
         if (withMessage.isPresent()) {
             return Value.call(withMessage.get(), Value.literal(Kind.of(String.class), "failure"));

@@ -61,7 +61,8 @@ final class Exchange {
         }
         for (Object error : (List<?>) Reflect.call(value, "getFieldErrors")) {
             String field = (String) Reflect.call(error, "getField");
-            fieldErrors.add(List.of(name.substring(BINDING.length()), field, String.valueOf(Reflect.call(error, "getCode"))));
+            fieldErrors.add(
+                    List.of(name.substring(BINDING.length()), field, String.valueOf(Reflect.call(error, "getCode"))));
         }
     }
 
@@ -75,7 +76,9 @@ final class Exchange {
 
     /** How many of its page's attributes are null. */
     long gaps() {
-        return isRedirect() ? 0 : model.values().stream().filter(Objects::isNull).count();
+        return isRedirect()
+                ? 0
+                : model.values().stream().filter(Objects::isNull).count();
     }
 
     /** The texts that a user or a browser is given. */
@@ -85,7 +88,12 @@ final class Exchange {
 
     /** All that differs when the code does something else. */
     List<Object> summary() {
-        return Arrays.asList(status, texts().toList(), body, fieldErrors, model.values().stream().filter(Literals::canSpell).toList());
+        return Arrays.asList(
+                status,
+                texts().toList(),
+                body,
+                fieldErrors,
+                model.values().stream().filter(Literals::canSpell).toList());
     }
 
     /** In words, such as "not found". */
@@ -97,7 +105,8 @@ final class Exchange {
     List<Expectation> expectations(Observer observer) {
         List<Expectation> all = new ArrayList<>();
         String check = isRedirect() && view != null ? "is3xxRedirection" : Words.camel("is " + statusName());
-        boolean isKnown = Stream.of(web.type(Web.TESTING + "result.StatusResultMatchers").getMethods())
+        boolean isKnown = Stream.of(
+                        web.type(Web.TESTING + "result.StatusResultMatchers").getMethods())
                 .anyMatch(it -> it.getName().equals(check));
         all.add(isKnown ? expect("status", check) : expect("status", "is", status));
         if (isRedirect()) {
@@ -117,7 +126,10 @@ final class Exchange {
     /** Of a field with several errors, any may come first. */
     private List<Expectation> errors() {
         return fieldErrors.stream()
-                .map(it -> fieldErrors.stream().filter(other -> other.subList(0, 2).equals(it.subList(0, 2))).count() > 1
+                .map(it -> fieldErrors.stream()
+                                        .filter(other -> other.subList(0, 2).equals(it.subList(0, 2)))
+                                        .count()
+                                > 1
                         ? expect("model", "attributeHasFieldErrors", it.get(0), it.get(1))
                         : expect("model", "attributeHasFieldErrorCode", it.toArray()))
                 .distinct()
@@ -130,7 +142,8 @@ final class Exchange {
         attributes.forEach((name, value) -> {
             Value spelled = value == null ? null : observer.spelled(value, Kind.of(value.getClass()));
             if (spelled != null && all.size() < MAX_ATTRIBUTES) {
-                all.add(new Expectation(matcher, List.of(), "attribute", List.of(literals(name).get(0), spelled)));
+                all.add(new Expectation(
+                        matcher, List.of(), "attribute", List.of(literals(name).get(0), spelled)));
             } else if (value != null) {
                 present.add(name);
             }
@@ -143,7 +156,11 @@ final class Exchange {
         Map<String, Object> fields = new LinkedHashMap<>();
         try {
             if (contentType.contains("json")) {
-                flatten("$", Reflect.call(Reflect.callStatic(web.type("com.jayway.jsonpath.JsonPath"), "parse", body), "json"), fields);
+                flatten(
+                        "$",
+                        Reflect.call(
+                                Reflect.callStatic(web.type("com.jayway.jsonpath.JsonPath"), "parse", body), "json"),
+                        fields);
             }
         } catch (Reflect.Failure noJsonPath) {
             return List.of();
@@ -152,9 +169,12 @@ final class Exchange {
             return observer.isWorthPinning(body) ? List.of(expect("content", "string", body)) : List.of();
         }
         return fields.entrySet().stream()
-                .filter(it -> observer.isWorthPinning(it.getValue()) && !it.getKey().endsWith(".new"))
-                .filter(it -> fields.size() < 3 || !(it.getKey().endsWith(".length()") && it.getValue().equals(0)))
-                .sorted(Comparator.comparing(it -> it.getKey().replace(".length()", "").split("\\.").length))
+                .filter(it ->
+                        observer.isWorthPinning(it.getValue()) && !it.getKey().endsWith(".new"))
+                .filter(it -> fields.size() < 3
+                        || !(it.getKey().endsWith(".length()") && it.getValue().equals(0)))
+                .sorted(Comparator.comparing(
+                        it -> it.getKey().replace(".length()", "").split("\\.").length))
                 .limit(MAX_JSON_FIELDS)
                 .map(it -> new Expectation("jsonPath", literals(it.getKey()), "value", literals(it.getValue())))
                 .toList();
@@ -188,6 +208,8 @@ final class Exchange {
     }
 
     private static List<Value> literals(Object... objects) {
-        return Stream.of(objects).map(it -> Value.literal(Kind.of(it.getClass()), it)).toList();
+        return Stream.of(objects)
+                .map(it -> Value.literal(Kind.of(it.getClass()), it))
+                .toList();
     }
 }

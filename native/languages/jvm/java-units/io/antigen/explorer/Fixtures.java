@@ -54,11 +54,13 @@ final class Fixtures {
                 && !kind.is(Throwable.class)
                 && !Stereotypes.isComponent(type)
                 && !properties(kind).isEmpty()
-                && properties(kind).stream().noneMatch(it -> isCollaborator(it.kind().raw()));
+                && properties(kind).stream()
+                        .noneMatch(it -> isCollaborator(it.kind().raw()));
     }
 
     private boolean isCollaborator(Class<?> type) {
-        return values.makers.isCollaborator(type) || type.isInterface() && view.classes.isOwn(type) && !view.isSealed(type);
+        return values.makers.isCollaborator(type)
+                || type.isInterface() && view.classes.isOwn(type) && !view.isSealed(type);
     }
 
     /** Null if the project has none, or leaves the id open. */
@@ -76,7 +78,8 @@ final class Fixtures {
     Optional<Property> idOf(Kind kind) {
         return (isData(kind) ? properties(kind) : List.<Property>of())
                 .stream()
-                        .filter(it -> it.marks().has("Id") || it.name().equals("id") && Stereotypes.isEntity(kind.raw()))
+                        .filter(it ->
+                                it.marks().has("Id") || it.name().equals("id") && Stereotypes.isEntity(kind.raw()))
                         .findFirst();
     }
 
@@ -99,7 +102,8 @@ final class Fixtures {
         Optional<Property> id = idOf(kind);
         Value ofProject = role == Role.OTHER ? null : ofProject(kind);
         Object object = ofProject == null ? null : evaluate(ofProject);
-        boolean suits = object != null && (role == Role.SAVED || id.isEmpty() || id.get().isUnsetIn(object));
+        boolean suits = object != null
+                && (role == Role.SAVED || id.isEmpty() || id.get().isUnsetIn(object));
         Value value = suits ? ofProject : constructed(kind, role);
         object = value == null ? null : evaluate(value);
         if (object == null || value.has(part -> part.form() == Form.MOCK)) {
@@ -107,8 +111,10 @@ final class Fixtures {
         }
         for (Property property : properties(kind)) {
             boolean isId = id.equals(Optional.of(property));
-            boolean isWanted = isId || property.isTimestamp() ? role != Role.NEW : !suits && isWanted(property, kind, role);
-            Value step = isWanted && property.isUnsetIn(object) ? step(kind, property, sample(kind, property, role)) : null;
+            boolean isWanted =
+                    isId || property.isTimestamp() ? role != Role.NEW : !suits && isWanted(property, kind, role);
+            Value step =
+                    isWanted && property.isUnsetIn(object) ? step(kind, property, sample(kind, property, role)) : null;
             if (step != null && !step.has(part -> part.form() == Form.MOCK) && evaluate(value.then(step)) != null) {
                 value = value.then(step);
             }
@@ -125,7 +131,8 @@ final class Fixtures {
             return property.name().matches("(?i)(is)?(active|enabled|available|first|last(Page)?)");
         }
         return !property.isManaged()
-                && !(role == Role.NEW && (property.isId() || Words.of(property.name()).matches("(created|updated|modified) .*")))
+                && !(role == Role.NEW
+                        && (property.isId() || Words.of(property.name()).matches("(created|updated|modified) .*")))
                 && !(ValueGenerator.isGroup(property.kind().raw()) && hasId(owner));
     }
 
@@ -157,14 +164,16 @@ final class Fixtures {
 
     private Optional<Op> buildOf(Kind builder, Kind built) {
         return view.ops(builder).stream()
-                .filter(op -> op.name.equals("build") && op.hasReceiver() && op.arity() == 0 && op.gives.is(built.raw()))
+                .filter(op ->
+                        op.name.equals("build") && op.hasReceiver() && op.arity() == 0 && op.gives.is(built.raw()))
                 .findFirst();
     }
 
     private Value constructed(Kind kind, Role role) {
         List<Op> makers = new ArrayList<>(view.ops(kind));
         makers.removeIf(op -> op.hasReceiver() || op.style == Op.Style.CONSTANT || op.isDeprecated());
-        long settable = properties(kind).stream().filter(it -> it.setter() != null).count();
+        long settable =
+                properties(kind).stream().filter(it -> it.setter() != null).count();
         boolean isBean = settable * 2 >= properties(kind).size();
         makers.sort(Comparator.comparing((Op op) -> !op.isPublic())
                 .thenComparing(op -> !(isBean && op.style == Op.Style.CONSTRUCTOR && op.arity() == 0))
@@ -185,12 +194,18 @@ final class Fixtures {
         for (int place = 0; place < op.arity(); place++) {
             Kind taken = op.takes.get(place);
             String name = op.names.get(place);
-            Optional<Property> property =
-                    properties(kind).stream().filter(it -> it.name().equals(name)).findFirst();
+            Optional<Property> property = properties(kind).stream()
+                    .filter(it -> it.name().equals(name))
+                    .findFirst();
             boolean isUnsavedId = role == Role.NEW && property.isPresent() && property.equals(idOf(kind));
             Value part = isUnsavedId && !taken.raw().isPrimitive()
                     ? Value.literal(taken, null)
-                    : values.member(taken, name, kind, role, property.map(Property::marks).orElse(Marks.NONE));
+                    : values.member(
+                            taken,
+                            name,
+                            kind,
+                            role,
+                            property.map(Property::marks).orElse(Marks.NONE));
             if (part == null) {
                 return null;
             }
@@ -225,10 +240,12 @@ final class Fixtures {
     /** The call that sets it. Null if there is none. Reflection sets only what the database would. */
     Value step(Kind owner, Property property, Value content) {
         Op setter = property.setter();
-        if (setter == null && (property.isId() || property.isTimestamp()) && values.canInject && !owner.raw().isRecord()) {
+        if (setter == null
+                && (property.isId() || property.isTimestamp())
+                && values.canInject
+                && !owner.raw().isRecord()) {
             setter = injections.computeIfAbsent(
-                    property,
-                    key -> new Op(key.field(), Op.Style.INJECTION, key.name(), owner, Kind.of(void.class))
+                    property, key -> new Op(key.field(), Op.Style.INJECTION, key.name(), owner, Kind.of(void.class))
                             .take(key.kind(), key.name()));
         }
         boolean fits = setter != null
@@ -252,7 +269,9 @@ final class Fixtures {
     /** The calls in a value that its fixture's helper makes. */
     List<Value> standardParts(Value value) {
         return match(value, part -> false).stream()
-                .flatMap(it -> Stream.concat(Stream.of(value.base()), value.steps().stream().filter(step -> !it.extraSteps().contains(step))))
+                .flatMap(it -> Stream.concat(
+                        Stream.of(value.base()),
+                        value.steps().stream().filter(step -> !it.extraSteps().contains(step))))
                 .toList();
     }
 

@@ -125,7 +125,8 @@ class JavaRenderer extends Renderer {
         Op op = call.op();
         int first = op.hasReceiver() ? 1 : 0;
         List<String> arguments = new ArrayList<>(parts.subList(first, parts.size()));
-        boolean isAmbiguous = view.ops(op.owner).stream().anyMatch(other -> isRival(other, call)) || hasRivalOfOtherStyle(op);
+        boolean isAmbiguous =
+                view.ops(op.owner).stream().anyMatch(other -> isRival(other, call)) || hasRivalOfOtherStyle(op);
         for (int place = first; place < parts.size(); place++) {
             Value part = call.parts().get(place);
             Kind taken = op.takes.get(place);
@@ -152,16 +153,14 @@ class JavaRenderer extends Renderer {
             }
         }
         return switch (op.style) {
-            case CONSTRUCTOR ->
-                "new " + type(op.owner.raw()) + (op.owner.raw().getTypeParameters().length > 0 ? "<>" : "")
-                        + listed(arguments);
+            case CONSTRUCTOR -> "new " + type(op.owner.raw())
+                    + (op.owner.raw().getTypeParameters().length > 0 ? "<>" : "") + listed(arguments);
             case CONSTANT -> type(op.owner.raw()) + "." + op.name;
             case STATIC -> type(op.owner.raw()) + "." + op.name + listed(arguments);
             case PROPERTY -> parts.get(0) + "." + op.name;
             case ASSIGNMENT -> parts.get(0) + "." + op.name + " = " + arguments.get(0);
-            case INJECTION ->
-                use("org.springframework.test.util.ReflectionTestUtils") + ".setField"
-                        + listed(List.of(parts.get(0), '"' + op.name + '"', arguments.get(0)));
+            case INJECTION -> use("org.springframework.test.util.ReflectionTestUtils") + ".setField"
+                    + listed(List.of(parts.get(0), '"' + op.name + '"', arguments.get(0)));
             default -> parts.get(0) + "." + op.name + listed(arguments);
         };
     }
@@ -169,7 +168,9 @@ class JavaRenderer extends Renderer {
     /** The compiler chooses among static and other methods alike. */
     private boolean hasRivalOfOtherStyle(Op op) {
         return op.style == Op.Style.STATIC
-                && view.ops(op.owner).stream().anyMatch(it -> it.style == Op.Style.METHOD && it.name.equals(op.name) && it.arity() == op.arity());
+                && view.ops(op.owner).stream()
+                        .anyMatch(it ->
+                                it.style == Op.Style.METHOD && it.name.equals(op.name) && it.arity() == op.arity());
     }
 
     /** Whether the compiler might take this overload for the one that ran. */
@@ -216,7 +217,8 @@ class JavaRenderer extends Renderer {
     }
 
     private boolean isOverloaded(Op op) {
-        return view.ops(op.owner).stream().anyMatch(it -> it != op && it.name.equals(op.name) && it.arity() == op.arity());
+        return view.ops(op.owner).stream()
+                .anyMatch(it -> it != op && it.name.equals(op.name) && it.arity() == op.arity());
     }
 
     /** Mockito takes matchers for all arguments or for none. */

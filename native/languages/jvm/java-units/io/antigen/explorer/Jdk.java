@@ -27,7 +27,9 @@ final class Jdk {
     static Value only(Value group) {
         Kind item = group.kind().argument(0);
         Kind iterator = Kind.of(Iterator.class, item);
-        return Value.call(op(Iterator.class, "next", iterator, item), Value.call(op(Collection.class, "iterator", group.kind(), iterator), group));
+        return Value.call(
+                op(Iterator.class, "next", iterator, item),
+                Value.call(op(Collection.class, "iterator", group.kind(), iterator), group));
     }
 
     static Value size(Value group) {

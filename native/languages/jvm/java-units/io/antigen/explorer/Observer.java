@@ -47,7 +47,10 @@ final class Observer {
     }
 
     boolean isWorthPinning(Object object) {
-        return object != null && Literals.canSpell(object) && spelled(object, Kind.of(object.getClass())) != null && !run.showsUnsetValue(object);
+        return object != null
+                && Literals.canSpell(object)
+                && spelled(object, Kind.of(object.getClass())) != null
+                && !run.showsUnsetValue(object);
     }
 
     /** Null if that fails, or gives nothing that can be spelled. */
@@ -109,7 +112,10 @@ final class Observer {
             for (int place = 0; kind.is(List.class) && place < Math.min(((List<?>) object).size(), 2); place++) {
                 aspects.add(Jdk.item(actual, place));
             }
-            if (view.isApplication && !kind.is(List.class) && object instanceof Collection<?> items && items.size() == 1) {
+            if (view.isApplication
+                    && !kind.is(List.class)
+                    && object instanceof Collection<?> items
+                    && items.size() == 1) {
                 aspects.add(Jdk.only(actual));
             }
         } else if (kind.is(Iterator.class) && Factories.isJdks(kind.raw())) {
@@ -140,7 +146,8 @@ final class Observer {
         Class<?> declaring = op.member.getDeclaringClass();
         boolean isOwn = view.classes.isOwn(declaring);
         boolean isGetter = op.style == Op.Style.PROPERTY || op.name.matches("(get|is|has)[A-Z].*|toString|size");
-        boolean makesAnother = !Factories.isJdks(op.gives.raw()) && !op.gives.raw().isEnum() && !isGetter;
+        boolean makesAnother =
+                !Factories.isJdks(op.gives.raw()) && !op.gives.raw().isEnum() && !isGetter;
         boolean isInternal =
                 op.style == Op.Style.PROPERTY && !op.isPublic() && Modifier.isPublic(declaring.getModifiers());
         return (op.style == Op.Style.METHOD || op.style == Op.Style.PROPERTY)
@@ -154,7 +161,10 @@ final class Observer {
                 && !op.isSuspending
                 && !op.isDeprecated()
                 && !op.name.matches("hashCode|clone|iterator|stream|next.*|read.*|poll|pop")
-                && (isOwn || !Factories.isJdks(declaring) && op.name.matches("get(Body|StatusCode|Status|Entity|Content|Detail|TotalElements|Username|Password|Principal|Credentials|Authorities|Authority)"))
+                && (isOwn
+                        || !Factories.isJdks(declaring)
+                                && op.name.matches(
+                                        "get(Body|StatusCode|Status|Entity|Content|Detail|TotalElements|Username|Password|Principal|Credentials|Authorities|Authority)"))
                 && (!makesAnother || declaring.isRecord() || depth == 0 && op.name.matches("build|get|create"));
     }
 

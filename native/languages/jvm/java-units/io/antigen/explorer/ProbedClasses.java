@@ -36,6 +36,7 @@ final class ProbedClasses extends URLClassLoader {
     private final Map<String, BitSet> probesOf = new HashMap<>();
     /** The names of the methods that each class calls, and that each of its methods calls. */
     private final Map<String, Set<String>> calledBy = new HashMap<>();
+
     private final Set<String> texts = new LinkedHashSet<>();
     private final Map<String, Set<Object>> constantsOf = new HashMap<>();
     private final Map<String, Set<String>> usedBy = new HashMap<>();
@@ -90,8 +91,11 @@ final class ProbedClasses extends URLClassLoader {
 
     /** Whether it calls a method of this name, itself or through a helper that no mock stands for. */
     boolean calls(Class<?> type, String method) {
-        Stream<Class<?>> helpers = List.copyOf(usedBy(type)).stream().flatMap(name -> find(name).stream()).filter(it -> !Stereotypes.isComponent(it));
-        return Stream.concat(Stream.of(type), helpers).anyMatch(it -> calledBy.getOrDefault(it.getName(), Set.of()).contains(method));
+        Stream<Class<?>> helpers = List.copyOf(usedBy(type)).stream()
+                .flatMap(name -> find(name).stream())
+                .filter(it -> !Stereotypes.isComponent(it));
+        return Stream.concat(Stream.of(type), helpers)
+                .anyMatch(it -> calledBy.getOrDefault(it.getName(), Set.of()).contains(method));
     }
 
     boolean sorts(Op op) {
@@ -171,13 +175,15 @@ final class ProbedClasses extends URLClassLoader {
             method.instructions.forEach(instruction -> note(name, instruction));
             method.instructions.forEach(instruction -> {
                 if (instruction instanceof org.objectweb.asm.tree.MethodInsnNode call) {
-                    Stream.of(name, name + "." + method.name).forEach(key -> calledBy.computeIfAbsent(key, it -> new HashSet<>()).add(call.name));
+                    Stream.of(name, name + "." + method.name)
+                            .forEach(key -> calledBy.computeIfAbsent(key, it -> new HashSet<>())
+                                    .add(call.name));
                 }
             });
             parameterNames.put(name + method.name + method.desc, parameters(method));
-            method.tryCatchBlocks.stream()
-                    .filter(it -> it.type != null)
-                    .forEach(it -> caughtBy.computeIfAbsent(name, key -> new LinkedHashSet<>()).add(it.type.replace('/', '.')));
+            method.tryCatchBlocks.stream().filter(it -> it.type != null).forEach(it -> caughtBy.computeIfAbsent(
+                            name, key -> new LinkedHashSet<>())
+                    .add(it.type.replace('/', '.')));
             probes.add(method);
             numbers.set(first, probes.next, !method.name.equals("<clinit>"));
         }
@@ -196,7 +202,8 @@ final class ProbedClasses extends URLClassLoader {
         if (instruction instanceof LdcInsnNode constant) {
             constants.add(constant.cst);
             texts.addAll(constant.cst instanceof String text ? List.of(text) : List.of());
-        } else if (instruction instanceof InvokeDynamicInsnNode joined && joined.name.equals("makeConcatWithConstants")) {
+        } else if (instruction instanceof InvokeDynamicInsnNode joined
+                && joined.name.equals("makeConcatWithConstants")) {
             // The compiler marks each value of the concatenation with one of these two characters.
             texts.addAll(List.of(((String) joined.bsmArgs[0]).split("[\u0001\u0002]")));
         } else if (instruction instanceof IntInsnNode number && number.getOpcode() != Opcodes.NEWARRAY) {

@@ -69,7 +69,9 @@ final class Probes implements Opcodes {
         InsnList code = method.instructions;
         for (TryCatchBlockNode block : method.tryCatchBlocks) {
             int handler = code.indexOf(block.handler);
-            for (int place = handler; handler >= code.indexOf(block.start) && place < code.indexOf(block.end); place++) {
+            for (int place = handler;
+                    handler >= code.indexOf(block.start) && place < code.indexOf(block.end);
+                    place++) {
                 all.add(code.get(place));
             }
         }
@@ -84,7 +86,7 @@ final class Probes implements Opcodes {
             case IF_ICMPLT, IF_ICMPLE, IF_ICMPGT, IF_ICMPGE -> decision("order", "(III)V", DUP2);
             case IFNULL, IFNONNULL -> decision("same", "(Ljava/lang/Object;Ljava/lang/Object;I)V", DUP, ACONST_NULL);
             case IF_ACMPEQ, IF_ACMPNE -> decision("same", "(Ljava/lang/Object;Ljava/lang/Object;I)V", DUP2);
-            // What was loaded from a variable is thrown on, and was made elsewhere.
+                // What was loaded from a variable is thrown on, and was made elsewhere.
             case ATHROW -> previous == ALOAD ? new InsnList() : call("throwing", "(Ljava/lang/Object;)V", DUP);
             case PUTSTATIC -> isInitializer ? new InsnList() : call("changeStatic", "()V");
             default -> new InsnList();

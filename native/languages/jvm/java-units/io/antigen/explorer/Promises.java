@@ -29,7 +29,8 @@ final class Promises {
         if (test.thrown != null || !appliesTo(test.call)) {
             return true;
         }
-        Promise promise = all.stream().filter(it -> it.appliesTo(test.call)).findFirst().orElseThrow();
+        Promise promise =
+                all.stream().filter(it -> it.appliesTo(test.call)).findFirst().orElseThrow();
         Class<?> exception = promise.exceptionType(project);
         if (exception == null || !view.sees(exception) || !broken.add(promise)) {
             return false;

@@ -51,13 +51,14 @@ record Property(Field field, Kind kind, Op getter, Op setter, Marks marks) {
     }
 
     boolean isId() {
-        return marks.has("Id") || name().equals("id") || Words.of(name()).equals(RealisticValues.nounOf(field.getDeclaringClass()) + " id");
+        return marks.has("Id")
+                || name().equals("id")
+                || Words.of(name()).equals(RealisticValues.nounOf(field.getDeclaringClass()) + " id");
     }
 
     /** Whether the framework or the database fills it. */
     boolean isManaged() {
-        return Modifier.isTransient(field.getModifiers())
-                || marks.has("Version|Transient") || isTimestamp();
+        return Modifier.isTransient(field.getModifiers()) || marks.has("Version|Transient") || isTimestamp();
     }
 
     boolean isTimestamp() {
@@ -74,6 +75,8 @@ record Property(Field field, Kind kind, Op getter, Op setter, Marks marks) {
 
     boolean isUnsetIn(Object owner) {
         Object value = read(owner);
-        return value == null || (kind.raw().isPrimitive() || value instanceof Number) && Literals.isBlank(Value.literal(kind, value));
+        return value == null
+                || (kind.raw().isPrimitive() || value instanceof Number)
+                        && Literals.isBlank(Value.literal(kind, value));
     }
 }

@@ -111,8 +111,13 @@ final class RealisticValues extends ValueGenerator {
         }
         Kind item = isGroup(kind.raw()) ? kind.argument(0) : kind;
         Role wanted = roleOf(op, op.names.get(place), item);
-        boolean isSecond = fixtures.isData(kind) && earlier.stream().anyMatch(it -> it.kind().raw() == kind.raw());
-        return as(isSecond ? Role.OTHER : wanted, nounOf(op), Marks.NONE, () -> value(kind, op.names.get(place), 1, true));
+        boolean isSecond = fixtures.isData(kind)
+                && earlier.stream().anyMatch(it -> it.kind().raw() == kind.raw());
+        return as(
+                isSecond ? Role.OTHER : wanted,
+                nounOf(op),
+                Marks.NONE,
+                () -> value(kind, op.names.get(place), 1, true));
     }
 
     private Role roleOf(Op op, String name, Kind kind) {
@@ -121,17 +126,21 @@ final class RealisticValues extends ValueGenerator {
         }
         if (fixtures.idOf(kind).isPresent()) {
             // Beside an id, an entity holds the changes to the one that is saved.
-            boolean holdsChanges = op.name.matches("(update|edit|replace).*") && op.names.stream().anyMatch(Samples::isId);
+            boolean holdsChanges = op.name.matches("(update|edit|replace).*")
+                    && op.names.stream().anyMatch(Samples::isId);
             return op.name.matches(CREATES) || holdsChanges ? Role.NEW : Role.SAVED;
         }
         String words = Words.of(name).replaceFirst(" id$", "");
-        boolean isKey = words.matches("e ?mail|user ?name|slug") && !op.name.matches(CREATES) && !Words.of(op.name).contains(words);
+        boolean isKey = words.matches("e ?mail|user ?name|slug")
+                && !op.name.matches(CREATES)
+                && !Words.of(op.name).contains(words);
         return isKey ? Role.SAVED : roleOfInputs(op);
     }
 
     /** A part of a fixture. An entity that it refers to is one that is saved. */
     Value member(Kind kind, String name, Kind owner, Role ofOwner, Marks constraints) {
-        boolean isReference = fixtures.idOf(isGroup(kind.raw()) ? kind.argument(0) : kind).isPresent();
+        boolean isReference =
+                fixtures.idOf(isGroup(kind.raw()) ? kind.argument(0) : kind).isPresent();
         Role wanted = isReference && ofOwner == Role.NEW ? Role.SAVED : ofOwner;
         return as(wanted, nounOf(owner.raw()), constraints, () -> value(kind, name, 1, true));
     }
@@ -143,7 +152,8 @@ final class RealisticValues extends ValueGenerator {
             return ofSpring;
         }
         // A mapper only copies fields, and a mock of one would hide what the code hands on.
-        boolean isMapper = view.classes.isOwn(kind.raw()) && kind.raw().getSimpleName().endsWith("Mapper");
+        boolean isMapper =
+                view.classes.isOwn(kind.raw()) && kind.raw().getSimpleName().endsWith("Mapper");
         Value mapper = isMapper ? real(kind, name, depth, true) : null;
         if (mapper != null && !mapper.has(part -> part.form() == Form.MOCK)) {
             return mapper;
@@ -159,13 +169,19 @@ final class RealisticValues extends ValueGenerator {
     /** Not one that entities or other data implement. */
     private boolean isCollaboratorsInterface(Kind kind) {
         return kind.raw().isInterface()
-                && makers.of(kind).stream().noneMatch(op -> Stereotypes.isEntity(op.gives.raw()) || op.gives.raw().isRecord() || op.gives.raw().isEnum());
+                && makers.of(kind).stream()
+                        .noneMatch(op -> Stereotypes.isEntity(op.gives.raw())
+                                || op.gives.raw().isRecord()
+                                || op.gives.raw().isEnum());
     }
 
     @Override
     Value real(Kind kind, String name, int depth, boolean isUsual) {
         Optional<Property> sortKey = entityTypes.stream()
-                .filter(it -> kind.raw() == String.class && role != Role.OTHER && Words.of(name).matches("sort by|order by") && nounOf(it).equals(noun))
+                .filter(it -> kind.raw() == String.class
+                        && role != Role.OTHER
+                        && Words.of(name).matches("sort by|order by")
+                        && nounOf(it).equals(noun))
                 .flatMap(it -> fixtures.idOf(Kind.of(it)).stream())
                 .findFirst();
         Object sample = sortKey.isPresent() ? sortKey.get().name() : samples.of(kind.boxed(), name, noun, role, marks);
@@ -182,10 +198,13 @@ final class RealisticValues extends ValueGenerator {
     @Override
     Value withArgument(Value call, Value old, Value other) {
         boolean isNew = fixtures.isData(other.kind()) && call.op().name.matches(CREATES);
-        List<Value> parts = new ArrayList<>(call.replace(old, isNew ? fixtures.of(other.kind(), Role.NEW) : other).parts());
+        List<Value> parts = new ArrayList<>(call.replace(old, isNew ? fixtures.of(other.kind(), Role.NEW) : other)
+                .parts());
         for (int place = 1; place < parts.size(); place++) {
             if (parts.get(place).has(it -> it.form() == Form.ARGUMENT)) {
-                parts.set(place, SpringValues.errorsOf(place - 1, parts.get(place - 1).kind(), view));
+                parts.set(
+                        place,
+                        SpringValues.errorsOf(place - 1, parts.get(place - 1).kind(), view));
             }
         }
         return call.with(parts);

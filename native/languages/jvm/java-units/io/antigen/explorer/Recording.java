@@ -91,7 +91,8 @@ final class Recording {
             BitSet probes = new BitSet();
             own.forEach(type -> probes.or(classes.probesOf(type)));
             Search search = new Search(generator, targets, probes);
-            List<String[]> cases = order.all("case").stream().map(it -> it.split("\t", 3)).toList();
+            List<String[]> cases =
+                    order.all("case").stream().map(it -> it.split("\t", 3)).toList();
             send(pin(search.explore(cases), search, promises));
             obstacles = search.obstacles;
         }
@@ -125,7 +126,8 @@ final class Recording {
                 && !isCompilerMade(op)
                 && !(order.has("framework") && isPlumbing(op))
                 // A method that only names its view still answers a request.
-                && (!order.all("trivial").contains(op.label()) || Stereotypes.isController(op.owner.raw()) && !isKotlin);
+                && (!order.all("trivial").contains(op.label())
+                        || Stereotypes.isController(op.owner.raw()) && !isKotlin);
     }
 
     /** In an application, nobody tests wiring, Object's own methods, or a constructor that only stores its arguments. */
@@ -173,7 +175,8 @@ final class Recording {
     /** Texts that the regular expressions may accept, and the examples of the unit's comments. */
     private List<String> samplesOf(String... patterns) {
         try {
-            channel.send(Stream.concat(Stream.of("samples"), Stream.of(patterns)).toArray(String[]::new));
+            channel.send(
+                    Stream.concat(Stream.of("samples"), Stream.of(patterns)).toArray(String[]::new));
             return channel.receive();
         } catch (IOException closed) {
             throw new UncheckedIOException(closed);
@@ -198,7 +201,9 @@ final class Recording {
         for (Value call : calls) {
             RegressionCase pinned = RegressionCase.of(() -> new RegressionCase(call.copy(), view, asked));
             // That a check lets something through is worth a test, if it is known to refuse something else.
-            if (pinned != null && promises.check(pinned) && (pinned.assertsSomething() || search.throwing.contains(call.op()))) {
+            if (pinned != null
+                    && promises.check(pinned)
+                    && (pinned.assertsSomething() || search.throwing.contains(call.op()))) {
                 tests.add(pinned);
             }
         }

@@ -24,7 +24,8 @@ class RegressionCase {
     record Interaction(Value mock, Op op, List<Value> arguments, boolean isInAct, int answer) {}
 
     /** The first words of the methods that are called for their effect. */
-    static final String COMMANDS = "save|send|put|add|update|delete|remove|publish|insert|store|charge|create|persist|merge";
+    static final String COMMANDS =
+            "save|send|put|add|update|delete|remove|publish|insert|store|charge|create|persist|merge";
 
     private static final int MAX_OF_RESULT = 6;
     private static final int MAX_OF_CHANGE = 3;
@@ -97,7 +98,8 @@ class RegressionCase {
     }
 
     private void dropIdleCaptors() {
-        Predicate<Value> isIdle = argument -> isCaptured(argument) && facts.stream().noneMatch(fact -> fact.actual().has(part -> part == argument));
+        Predicate<Value> isIdle = argument -> isCaptured(argument)
+                && facts.stream().noneMatch(fact -> fact.actual().has(part -> part == argument));
         interactions.forEach(it -> it.arguments.replaceAll(argument -> isIdle.test(argument) ? null : argument));
     }
 
@@ -128,7 +130,9 @@ class RegressionCase {
     List<Interaction> verified() {
         return interactions.stream()
                 .filter(it -> it.isInAct
-                        && (isCommand(it.op) || isThePoint(it) || it.arguments.stream().anyMatch(RegressionCase::isCaptured)))
+                        && (isCommand(it.op)
+                                || isThePoint(it)
+                                || it.arguments.stream().anyMatch(RegressionCase::isCaptured)))
                 .toList();
     }
 
@@ -229,7 +233,9 @@ class RegressionCase {
     }
 
     boolean isHandedOver(Value.Slot slot) {
-        return slot.parent() == call || slot.parent().form() == Form.STUB || slot.parent().form() == Form.GROUP;
+        return slot.parent() == call
+                || slot.parent().form() == Form.STUB
+                || slot.parent().form() == Form.GROUP;
     }
 
     private void noteInteractions(Run run, Observer observer) {
@@ -253,9 +259,12 @@ class RegressionCase {
                             .orElse(null);
                 }
                 if (argument == null && view.isApplication) {
-                    argument = call.slots().stream().map(Value.Slot::value)
+                    argument = call.slots().stream()
+                            .map(Value.Slot::value)
                             .filter(value -> value.form() == Form.MOCK && run.objects.get(value) == object)
-                            .findFirst().map(Value::reference).orElse(null);
+                            .findFirst()
+                            .map(Value::reference)
+                            .orElse(null);
                 }
                 boolean isResult = run.thrown == null && object == run.objects.get(call);
                 if (argument == null && isResult) {
@@ -270,7 +279,8 @@ class RegressionCase {
                 }
                 arguments.add(argument);
             }
-            interactions.add(new Interaction(received.mock(), received.op(), arguments, received.isInAct(), received.answer()));
+            interactions.add(
+                    new Interaction(received.mock(), received.op(), arguments, received.isInAct(), received.answer()));
         }
     }
 
@@ -363,8 +373,11 @@ class RegressionCase {
                 return false;
             }
             // A message depends on the language. That the reply names the field does not.
-            expectations.replaceAll(it -> it.matcher().equals("jsonPath") && !again.contains(it) && !run.exchange().isSuccess()
-                            && again.stream().anyMatch(other -> other.subject().equals(it.subject())) && !String.valueOf(it.subject().get(0).data()).matches("(?i).*(time|date).*")
+            expectations.replaceAll(it -> it.matcher().equals("jsonPath")
+                            && !again.contains(it)
+                            && !run.exchange().isSuccess()
+                            && again.stream().anyMatch(other -> other.subject().equals(it.subject()))
+                            && !String.valueOf(it.subject().get(0).data()).matches("(?i).*(time|date).*")
                     ? new Exchange.Expectation(it.matcher(), it.subject(), "exists", List.of())
                     : it);
             expectations.removeIf(it -> !again.contains(it) && !it.check().equals("exists"));

@@ -229,7 +229,8 @@ abstract class Renderer {
                             .allMatch(it -> argument.equals(it.arguments().get(place)));
             arguments.add(isKnown ? expression(argument) : null);
         }
-        String line = stubbing(variables.get(mock), stub.op(), arguments, stub.parts().get(number));
+        String line =
+                stubbing(variables.get(mock), stub.op(), arguments, stub.parts().get(number));
         if (line != null) {
             used.add(stub.op());
             lines.add(line);
@@ -239,7 +240,9 @@ abstract class Renderer {
     /** Null if the answer needs no stub. */
     String stubbing(String mock, Op op, List<String> arguments, Value answer) {
         boolean throwsIt = answer.form() == Form.THROW;
-        String given = answer.form() == Form.ECHO ? null : part(throwsIt ? answer.parts().get(0) : answer, "");
+        String given = answer.form() == Form.ECHO
+                ? null
+                : part(throwsIt ? answer.parts().get(0) : answer, "");
         return stub(mock, op, arguments, given, throwsIt);
     }
 
@@ -324,10 +327,9 @@ abstract class Renderer {
             }
             case GROUP -> group(value, map(value.parts(), part -> part(part, "")));
             case MOCK -> mock(value.kind());
-            case LAMBDA ->
-                lambda(
-                        ValueGenerator.abstractMethod(value.kind().raw()).getParameterCount(),
-                        value.parts().isEmpty() ? null : part(value.parts().get(0), ""));
+            case LAMBDA -> lambda(
+                    ValueGenerator.abstractMethod(value.kind().raw()).getParameterCount(),
+                    value.parts().isEmpty() ? null : part(value.parts().get(0), ""));
             case PREPARED -> part(value, "");
             case SAME -> variables.get((Value) value.data());
             default -> variables.get(value);

@@ -52,7 +52,9 @@ final class Request extends Op {
         this.web = web;
         for (Input input : inputs) {
             boolean isNeeded = input.place == Place.PATH || input.place == Place.PRINCIPAL;
-            take(input.sample.kind().with(isNeeded ? Kind.Nulls.REFUSED : Kind.Nulls.UNKNOWN), input.name.replaceAll("\\.?\\b\\d+\\b", ""));
+            take(
+                    input.sample.kind().with(isNeeded ? Kind.Nulls.REFUSED : Kind.Nulls.UNKNOWN),
+                    input.name.replaceAll("\\.?\\b\\d+\\b", ""));
         }
     }
 
@@ -85,7 +87,9 @@ final class Request extends Op {
         Map<List<String>, String> leaves = new LinkedHashMap<>();
         sent(Place.JSON, values).forEach((input, value) -> {
             boolean isBare = value instanceof Number || value instanceof Boolean;
-            leaves.put(List.of(input.name.split("\\.")), isBare ? value.toString() : Renderer.quoted(input.text(value), '"', ""));
+            leaves.put(
+                    List.of(input.name.split("\\.")),
+                    isBare ? value.toString() : Renderer.quoted(input.text(value), '"', ""));
         });
         return json(leaves, "");
     }

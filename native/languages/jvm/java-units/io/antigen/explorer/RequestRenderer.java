@@ -19,7 +19,8 @@ final class RequestRenderer {
     }
 
     String setUp(Web web, String controller) {
-        StringBuilder code = new StringBuilder(java.use(Web.TESTING + "setup.MockMvcBuilders") + ".standaloneSetup(" + controller + ")");
+        StringBuilder code = new StringBuilder(
+                java.use(Web.TESTING + "setup.MockMvcBuilders") + ".standaloneSetup(" + controller + ")");
         if (!web.advices.isEmpty()) {
             code.append(".setControllerAdvice").append(Renderer.listed(Renderer.map(web.advices, java::expression)));
         }
@@ -28,7 +29,9 @@ final class RequestRenderer {
             code.append(".setCustomArgumentResolvers").append(Renderer.listed(resolvers));
         }
         if (web.resolvesViews) {
-            code.append(".setViewResolvers(new ").append(java.use(Web.VIEW_RESOLVER)).append("(\"/templates/\", \".html\"))");
+            code.append(".setViewResolvers(new ")
+                    .append(java.use(Web.VIEW_RESOLVER))
+                    .append("(\"/templates/\", \".html\"))");
         }
         if (!web.converted.isEmpty()) {
             code.append(".setConversionService(").append(conversions(web)).append("())");
@@ -38,23 +41,35 @@ final class RequestRenderer {
 
     private String conversions(Web web) {
         String type = java.use(Web.CONVERSIONS);
-        return java.helper("conversions", type, "", web.converted.values().iterator().next().copy(), inner -> {
-            inner.lines.add(type + " conversions = new " + type + "();");
-            web.converted.forEach((entity, fixture) -> inner.lines.add(
-                    "conversions.addConverter(String.class, " + inner.type(entity) + ".class, text -> " + inner.part(fixture, "") + ");"));
-            return "conversions";
-        });
+        return java.helper(
+                "conversions",
+                type,
+                "",
+                web.converted.values().iterator().next().copy(),
+                inner -> {
+                    inner.lines.add(type + " conversions = new " + type + "();");
+                    web.converted.forEach((entity, fixture) -> inner.lines.add("conversions.addConverter(String.class, "
+                            + inner.type(entity) + ".class, text -> " + inner.part(fixture, "") + ");"));
+                    return "conversions";
+                });
     }
 
     String perform(Value call) {
         Request request = (Request) call.op();
         List<Object> values = call.parts().stream().skip(1).map(Value::data).collect(Collectors.toList());
         List<String> target = new ArrayList<>(List.of(quoted(request.path)));
-        request.sent(Place.PATH, values).forEach((input, value) -> target.add(value instanceof Number ? value.toString() : quoted(input.text(value))));
+        request.sent(Place.PATH, values)
+                .forEach((input, value) ->
+                        target.add(value instanceof Number ? value.toString() : quoted(input.text(value))));
         List<String> links = new ArrayList<>();
-        request.sent(Place.PARAMETER, values).forEach((input, value) -> links.add(".param(" + quoted(input.name()) + ", " + quoted(input.text(value)) + ")"));
-        request.sent(Place.HEADER, values).forEach((input, value) -> links.add(".header(" + quoted(input.name()) + ", " + quoted(input.text(value)) + ")"));
-        request.sent(Place.PRINCIPAL, values).forEach((input, value) -> links.add(".principal(() -> " + quoted(value.toString()) + ")"));
+        request.sent(Place.PARAMETER, values)
+                .forEach((input, value) ->
+                        links.add(".param(" + quoted(input.name()) + ", " + quoted(input.text(value)) + ")"));
+        request.sent(Place.HEADER, values)
+                .forEach((input, value) ->
+                        links.add(".header(" + quoted(input.name()) + ", " + quoted(input.text(value)) + ")"));
+        request.sent(Place.PRINCIPAL, values)
+                .forEach((input, value) -> links.add(".principal(() -> " + quoted(value.toString()) + ")"));
         if (request.isAuthenticated) {
             links.add(".principal(" + java.use(SignedInUser.HOLDER) + ".getContext().getAuthentication())");
         }
@@ -67,7 +82,9 @@ final class RequestRenderer {
         if (request.acceptsJson) {
             links.add(".accept(" + json() + ")");
         }
-        String start = "mockMvc.perform(" + java.use("static " + Web.TESTING + "request.MockMvcRequestBuilders." + request.verb) + Renderer.listed(target);
+        String start = "mockMvc.perform("
+                + java.use("static " + Web.TESTING + "request.MockMvcRequestBuilders." + request.verb)
+                + Renderer.listed(target);
         String gap = (start + String.join("", links)).length() > MAX_ONE_LINE ? NEXT_LINE + "        " : "";
         return start + links.stream().map(link -> gap + link).collect(Collectors.joining()) + ")";
     }
@@ -90,7 +107,9 @@ final class RequestRenderer {
             code.append(java.use("static " + Web.TESTING + "result.MockMvcResultMatchers." + each.matcher()));
             code.append(Renderer.listed(Renderer.map(each.subject(), java::expression)));
             if (!each.check().isEmpty()) {
-                code.append('.').append(each.check()).append(Renderer.listed(Renderer.map(each.expected(), java::expression)));
+                code.append('.')
+                        .append(each.check())
+                        .append(Renderer.listed(Renderer.map(each.expected(), java::expression)));
             }
             code.append(')');
         }

@@ -25,8 +25,9 @@ final class Requests {
 
     private static final Pattern VARIABLE = Pattern.compile("\\{(\\w+)(:([^{}]|\\{[^}]*})*)?}");
     /** Spring supplies these with nothing more in the request. */
-    private static final String SUPPLIED = "Model|ModelMap|ModelAndView|Map|BindingResult|Errors|RedirectAttributes|Locale"
-            + "|SessionStatus|HttpSession|(Http)?Servlet(Request|Response)|(Native)?WebRequest|UriComponentsBuilder|HttpHeaders";
+    private static final String SUPPLIED =
+            "Model|ModelMap|ModelAndView|Map|BindingResult|Errors|RedirectAttributes|Locale"
+                    + "|SessionStatus|HttpSession|(Http)?Servlet(Request|Response)|(Native)?WebRequest|UriComponentsBuilder|HttpHeaders";
     /** These are filled by a resolver that a controller on its own does not have, or from what no input can be. */
     private static final String UNSUPPORTED =
             "Current\\w+|CookieValue|RequestPart|(Request|Session)Attribute|MatrixVariable|Value";
@@ -53,7 +54,9 @@ final class Requests {
     }
 
     private Request read(Object mapping) {
-        String prefix = web.annotation(handler.owner.raw(), "RequestMapping").map(it -> first(it, "path", "")).orElse("");
+        String prefix = web.annotation(handler.owner.raw(), "RequestMapping")
+                .map(it -> first(it, "path", ""))
+                .orElse("");
         String template = ("/" + prefix + "/" + first(mapping, "path", "")).replaceAll("/+", "/");
         if (first(mapping, "path", "").isEmpty() && !prefix.endsWith("/") && template.length() > 1) {
             template = template.substring(0, template.length() - 1);
@@ -66,22 +69,29 @@ final class Requests {
         }
         for (Object condition : (Object[]) Reflect.call(mapping, "params")) {
             String[] sides = condition.toString().split("=", 2);
-            if (!sides[0].contains("!") && parameters.stream().noneMatch(it -> nameOf(it).equals(sides[0]))) {
+            if (!sides[0].contains("!")
+                    && parameters.stream().noneMatch(it -> nameOf(it).equals(sides[0]))) {
                 add(Place.PARAMETER, sides[0], text(sides.length > 1 ? sides[1] : ""), true, Marks.NONE);
             }
         }
         boolean hasValidated = parameters.stream().anyMatch(it -> it.marks.has("Valid|Validated"));
         boolean isSupported = !template.matches(".*([*]|\\$\\{).*")
-                && parameters.stream().allMatch(it -> add(it, role == Role.NEW && (!hasValidated || it.marks.has("Valid|Validated"))));
+                && parameters.stream()
+                        .allMatch(
+                                it -> add(it, role == Role.NEW && (!hasValidated || it.marks.has("Valid|Validated"))));
         boolean hasBody = parameters.stream().anyMatch(it -> it.marks.has("RequestBody"));
         String path = VARIABLE.matcher(template).replaceAll("{$1}");
         Request request = new Request(handler, verb, path, inputs, hasBody, web);
-        request.isAuthenticated = parameters.stream().anyMatch(it -> it.kind.raw().getSimpleName().equals("Authentication"));
+        request.isAuthenticated =
+                parameters.stream().anyMatch(it -> it.kind.raw().getSimpleName().equals("Authentication"));
         return isSupported ? request : null;
     }
 
     private static String first(Object annotation, String attribute, String otherwise) {
-        return Stream.of((Object[]) Reflect.call(annotation, attribute)).findFirst().map(Object::toString).orElse(otherwise);
+        return Stream.of((Object[]) Reflect.call(annotation, attribute))
+                .findFirst()
+                .map(Object::toString)
+                .orElse(otherwise);
     }
 
     /** With the annotations that they have in an interface, as those of generated APIs do. */
@@ -97,13 +107,18 @@ final class Requests {
 
     private static String nameOf(Parameter parameter) {
         String marks = "PathVariable|RequestParam|RequestHeader";
-        return parameter.marks.text(marks, "name").or(() -> parameter.marks.text(marks, "value")).orElse(parameter.name);
+        return parameter
+                .marks
+                .text(marks, "name")
+                .or(() -> parameter.marks.text(marks, "value"))
+                .orElse(parameter.name);
     }
 
     /** Only a method that prepares the model may name it. */
     private void addVariable(String name, List<Parameter> own) {
         Stream<Parameter> ofModel = Stream.of(handler.owner.raw().getDeclaredMethods())
-                .filter(it -> web.annotation((AnnotatedElement) it, "ModelAttribute").isPresent())
+                .filter(it ->
+                        web.annotation((AnnotatedElement) it, "ModelAttribute").isPresent())
                 .flatMap(it -> parameters(it).stream());
         Parameter parameter = Stream.concat(own.stream(), ofModel)
                 .filter(it -> it.marks.has("PathVariable") && nameOf(it).equals(name))
@@ -124,7 +139,10 @@ final class Requests {
         if (type.equals("Authentication")) {
             return values.user.require(Kind.of(String.class));
         }
-        if (marks.has(UNSUPPORTED) || marks.all().stream().anyMatch(it -> values.view.classes.isOwn(it.annotationType()) && !View.isMarked(it.annotationType(), List.of("Constraint")))) {
+        if (marks.has(UNSUPPORTED)
+                || marks.all().stream()
+                        .anyMatch(it -> values.view.classes.isOwn(it.annotationType())
+                                && !View.isMarked(it.annotationType(), List.of("Constraint")))) {
             return false;
         }
         if (marks.has("RequestBody")) {
@@ -134,7 +152,12 @@ final class Requests {
             return true;
         }
         if (type.equals("Principal")) {
-            return add(Place.PRINCIPAL, "username", sample(Kind.of(String.class), "username", "", Role.SAVED, marks), true, marks);
+            return add(
+                    Place.PRINCIPAL,
+                    "username",
+                    sample(Kind.of(String.class), "username", "", Role.SAVED, marks),
+                    true,
+                    marks);
         }
         if (type.equals("Pageable")) {
             return web.addResolver(Web.PAGE_RESOLVER);
@@ -143,21 +166,31 @@ final class Requests {
             addForm("", kind, isFilledIn);
             return true;
         }
-        String defaultValue = marks.text("RequestParam|RequestHeader", "defaultValue").filter(it -> !it.contains("\n")).orElse(null);
-        boolean isRequired = marks.text("RequestParam|RequestHeader", "required").map(Boolean::parseBoolean).orElse(kind.raw().isPrimitive());
+        String defaultValue = marks.text("RequestParam|RequestHeader", "defaultValue")
+                .filter(it -> !it.contains("\n"))
+                .orElse(null);
+        boolean isRequired = marks.text("RequestParam|RequestHeader", "required")
+                .map(Boolean::parseBoolean)
+                .orElse(kind.raw().isPrimitive());
         Value sample = sample(kind, nameOf(parameter), values.nounOf(handler), role, marks);
         if (sample != null && sample.data() instanceof Number && defaultValue != null && defaultValue.matches("\\d+")) {
-            sample = Value.literal(sample.kind(), Literals.number(sample.kind().raw(), new BigDecimal(defaultValue).add(BigDecimal.ONE)));
+            sample = Value.literal(
+                    sample.kind(),
+                    Literals.number(sample.kind().raw(), new BigDecimal(defaultValue).add(BigDecimal.ONE)));
         }
         boolean isSent = isRequired && defaultValue == null && !kind.is(Optional.class);
-        return add(marks.has("RequestHeader") ? Place.HEADER : Place.PARAMETER, nameOf(parameter), sample, isSent, marks);
+        return add(
+                marks.has("RequestHeader") ? Place.HEADER : Place.PARAMETER, nameOf(parameter), sample, isSent, marks);
     }
 
     private void addForm(String prefix, Kind form, boolean isFilledIn) {
         for (Property property : values.fixtures.properties(form)) {
             Kind kind = property.kind();
             boolean isBound = property.setter() != null || form.raw().isRecord();
-            if (!isBound || property.isId() || property.isManaged() || kind.is(Collection.class) && !property.marks().isRequired()) {
+            if (!isBound
+                    || property.isId()
+                    || property.isManaged()
+                    || kind.is(Collection.class) && !property.marks().isRequired()) {
                 continue;
             }
             if (values.fixtures.isData(kind) && values.fixtures.idOf(kind).isEmpty()) {
@@ -191,7 +224,8 @@ final class Requests {
                     || property.isManaged()
                     || values.fixtures.hasId(kind) && property.kind().is(Collection.class)
                     || isEntity && depth > 0 && !property.isId();
-            boolean isIgnored = own.has("JsonIgnore|JsonBackReference") || own.text("JsonProperty", "access").orElse("").equals("READ_ONLY");
+            boolean isIgnored = own.has("JsonIgnore|JsonBackReference")
+                    || own.text("JsonProperty", "access").orElse("").equals("READ_ONLY");
             if (!isIgnored && (!isOptional || own.isRequired())) {
                 String name = own.text("JsonProperty", "value").orElse(property.name());
                 addJson(prefix + name, property.kind(), own, RealisticValues.nounOf(kind.raw()), depth + 1);
@@ -205,12 +239,18 @@ final class Requests {
         Kind kind = given.is(Optional.class) || given.is(Collection.class) ? given.argument(0) : given;
         Optional<Property> id = values.fixtures.idOf(kind);
         if (id.isPresent()) {
-            return web.convertTo(kind, values.fixtures.of(kind, Role.SAVED)) ? values.fixtures.sample(kind, id.get(), Role.SAVED) : null;
+            return web.convertTo(kind, values.fixtures.of(kind, Role.SAVED))
+                    ? values.fixtures.sample(kind, id.get(), Role.SAVED)
+                    : null;
         }
         // Spring makes such an object from a text by itself.
-        boolean isMadeOfText = values.fixtures.isData(kind) && values.view.ops(kind).stream()
-                .anyMatch(op -> op.style == Op.Style.CONSTRUCTOR && op.arity() == 1 && op.takes.get(0).raw() == String.class);
-        Value sample = values.as(wanted, noun, marks, () -> values.real(isMadeOfText ? Kind.of(String.class) : kind, name, 1, true));
+        boolean isMadeOfText = values.fixtures.isData(kind)
+                && values.view.ops(kind).stream()
+                        .anyMatch(op -> op.style == Op.Style.CONSTRUCTOR
+                                && op.arity() == 1
+                                && op.takes.get(0).raw() == String.class);
+        Value sample = values.as(
+                wanted, noun, marks, () -> values.real(isMadeOfText ? Kind.of(String.class) : kind, name, 1, true));
         return sample != null && sample.form() == Form.LITERAL && !sample.isNull() ? sample : null;
     }
 
@@ -219,7 +259,10 @@ final class Requests {
     }
 
     private boolean add(Place place, String name, Value sample, boolean isSent, Marks marks) {
-        if (sample != null && sample.form() == Form.LITERAL && inputs.stream().noneMatch(it -> it.place() == place && it.name().equals(name))) {
+        if (sample != null
+                && sample.form() == Form.LITERAL
+                && inputs.stream()
+                        .noneMatch(it -> it.place() == place && it.name().equals(name))) {
             inputs.add(new Input(place, name, isSent ? sample : Value.literal(sample.kind(), null), sample, marks));
         }
         return sample != null;

@@ -115,7 +115,9 @@ final class Run {
             return !showsUnsetValue(objects.get(call));
         }
         Throwable handled = exchange.handled;
-        boolean isRefusedBySpring = handled != null && exchange.status < 500 && handled.getClass().getName().startsWith("org.springframework.");
+        boolean isRefusedBySpring = handled != null
+                && exchange.status < 500
+                && handled.getClass().getName().startsWith("org.springframework.");
         return (handled == null || isRefusedBySpring || isMeant(handled) && !showsUnsetValue(handled.getMessage()))
                 && exchange.texts().noneMatch(this::showsUnsetValue);
     }
@@ -130,7 +132,9 @@ final class Run {
         boolean isByAssertion = frames[0].getClassName().matches(".*\\.(Assert|Preconditions|Validate)");
         return isByAssertion
                 ? view.classes.isOwn(frames[1].getClassName())
-                : view.classes.isOwn(frames[0].getClassName()) && Arrays.stream(frames).anyMatch(it -> it.getMethodName().equals("orElseThrow"))
+                : view.classes.isOwn(frames[0].getClassName())
+                        && Arrays.stream(frames)
+                                .anyMatch(it -> it.getMethodName().equals("orElseThrow"))
                         && !(exception instanceof NullPointerException);
     }
 
@@ -144,11 +148,14 @@ final class Run {
                 .filter(it -> it.contains("null"))
                 .reduce(text, (left, known) -> left.replace(known, ""));
         return NULL.matcher(rest).find()
-                && (view.isApplication || !call.has(it -> it.isNull() || it.data() instanceof String given && given.contains("null")));
+                && (view.isApplication
+                        || !call.has(it -> it.isNull() || it.data() instanceof String given && given.contains("null")));
     }
 
     private boolean isMeant(Throwable exception) {
-        if (exception == thrown ? isThrownByTheCode : isOfTheCode(exception) || view.classes.isOwn(exception.getClass())) {
+        if (exception == thrown
+                ? isThrownByTheCode
+                : isOfTheCode(exception) || view.classes.isOwn(exception.getClass())) {
             return !(exception instanceof Error);
         }
         if (objects.entrySet().stream().anyMatch(it -> it.getValue() == exception && it.getKey() != call)) {
@@ -156,7 +163,9 @@ final class Run {
         }
         StackTraceElement[] frames = exception.getStackTrace();
         if (view.isApplication) {
-            return frames.length > 1 && frames[0].getMethodName().equals("orElseThrow") && view.classes.isOwn(frames[1].getClassName());
+            return frames.length > 1
+                    && frames[0].getMethodName().equals("orElseThrow")
+                    && view.classes.isOwn(frames[1].getClassName());
         }
         return frames.length > 1
                         && frames[0].getMethodName().equals("requireNonNull")
@@ -211,10 +220,9 @@ final class Run {
                     case LAMBDA -> lambda(value);
                     case ARGUMENT -> taken.get((Integer) value.data());
                     case SAME -> objects.get((Value) value.data());
-                    case CAPTURED ->
-                        received.get((Integer) ((List<?>) value.data()).get(0))
-                                .arguments()
-                                .get((Integer) ((List<?>) value.data()).get(1));
+                    case CAPTURED -> received.get((Integer) ((List<?>) value.data()).get(0))
+                            .arguments()
+                            .get((Integer) ((List<?>) value.data()).get(1));
                 };
         objects.put(value, object);
         return object;
@@ -317,9 +325,12 @@ final class Run {
         List<Object> arguments =
                 given == null ? List.of() : Arrays.asList(given).subList(0, op.arity());
         Value stub = mock.stubOf(op);
-        Received call = new Received(mock, op, arguments, isArranged, stub == null ? 0 : answerFor(mock, stub, arguments));
+        Received call =
+                new Received(mock, op, arguments, isArranged, stub == null ? 0 : answerFor(mock, stub, arguments));
         received.add(call);
-        Value answer = stub == null || call.answer >= stub.parts().size() ? null : stub.parts().get(call.answer);
+        Value answer = stub == null || call.answer >= stub.parts().size()
+                ? null
+                : stub.parts().get(call.answer);
         if (answer == null && !op.isVoid()) {
             unanswered = unanswered == null ? call : unanswered;
             throw new UnsupportedOperationException(method.getName());
@@ -331,17 +342,25 @@ final class Run {
             self = arguments.get(0);
             evaluate(step);
         }
-        return answer == null || op.isVoid() ? null : answer.form() == Form.ECHO ? arguments.get(0) : objects.get(answer);
+        return answer == null || op.isVoid()
+                ? null
+                : answer.form() == Form.ECHO ? arguments.get(0) : objects.get(answer);
     }
 
     /** In an application, another id finds another entity. */
     private int answerFor(Value mock, Value stub, List<Object> arguments) {
         Form form = stub.parts().get(0).form();
-        if (!view.isApplication || form == Form.ECHO || form == Form.THROW || !arguments.stream().allMatch(Literals::canSpell)) {
+        if (!view.isApplication
+                || form == Form.ECHO
+                || form == Form.THROW
+                || !arguments.stream().allMatch(Literals::canSpell)) {
             return 0;
         }
         List<List<Object>> asked = Stream.concat(
-                        received.stream().filter(it -> it.mock == mock && it.op == stub.op()).map(Received::arguments), Stream.of(arguments))
+                        received.stream()
+                                .filter(it -> it.mock == mock && it.op == stub.op())
+                                .map(Received::arguments),
+                        Stream.of(arguments))
                 .distinct()
                 .toList();
         return asked.indexOf(arguments);
@@ -375,7 +394,8 @@ final class Run {
             if (++made % 20_000 == 0) {
                 Mockito.framework().clearInlineMocks();
             }
-            return untimed(() -> Mockito.mock(type, Mockito.withSettings().stubOnly().defaultAnswer(answer)));
+            return untimed(
+                    () -> Mockito.mock(type, Mockito.withSettings().stubOnly().defaultAnswer(answer)));
         }
     }
 }

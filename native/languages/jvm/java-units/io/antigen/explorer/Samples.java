@@ -26,7 +26,12 @@ final class Samples {
         {"(last|family) name|surname", "Lovelace", "Hopper", "Turing"},
         {"user ?name|login|nick ?name", "ada", "grace", "alan"},
         {"user ?name|login|nick ?name", "adalovelace", "gracehopper", "alanturing"},
-        {"(full|display|user|customer|person|author|member|employee|register|registration|sign up|account) name|author", "Ada Lovelace", "Grace Hopper", "Alan Turing"},
+        {
+            "(full|display|user|customer|person|author|member|employee|register|registration|sign up|account) name|author",
+            "Ada Lovelace",
+            "Grace Hopper",
+            "Alan Turing"
+        },
         {"e ?mail( address| id)?", "ada@example.com", "grace@example.com", "alan@example.com"},
         {"((tele)?phone|mobile)( number| no)?", "5550100001", "5550100002", "5550100003"},
         {"((tele)?phone|mobile)( number| no)?", "+15550100001", "+15550100002", "+15550100003"},
@@ -94,8 +99,10 @@ final class Samples {
         }
         if (Number.class.isAssignableFrom(boxed)) {
             int usual = new int[] {10, 2, 20}[role.ordinal()] + Math.floorMod(words.hashCode(), 4);
-            String digits = lookUp(NUMBERS, noun + " " + words, role).findFirst().orElse(Integer.toString(usual));
-            boolean hasCents = boxed == BigDecimal.class && !marks.text("Digits", "fraction").orElse("2").matches("[01]");
+            String digits =
+                    lookUp(NUMBERS, noun + " " + words, role).findFirst().orElse(Integer.toString(usual));
+            boolean hasCents = boxed == BigDecimal.class
+                    && !marks.text("Digits", "fraction").orElse("2").matches("[01]");
             return Literals.number(boxed, marks.accepted(new BigDecimal(hasCents ? digits + ".00" : digits)));
         }
         Literals.Textual textual = Literals.textual(boxed);
@@ -115,7 +122,9 @@ final class Samples {
     }
 
     private String text(String words, String noun, Role role, Marks marks) {
-        String subject = words.matches("name|title") && !noun.isEmpty() ? noun : words.isEmpty() ? "text" : words.replaceFirst(" name$", "");
+        String subject = words.matches("name|title") && !noun.isEmpty()
+                ? noun
+                : words.isEmpty() ? "text" : words.replaceFirst(" name$", "");
         String plain = ADJECTIVES[role.ordinal()] + " " + subject;
         List<String> texts = new ArrayList<>();
         lookUp(TEXTS, marks.has("Email") ? "email" : noun + " " + words, role).forEach(texts::add);
@@ -140,7 +149,9 @@ final class Samples {
     }
 
     private static Stream<String> lookUp(String[][] table, String words, Role role) {
-        return Stream.of(table).filter(row -> words.matches("(.* )?(" + row[0] + ")")).map(row -> row[1 + role.ordinal()]);
+        return Stream.of(table)
+                .filter(row -> words.matches("(.* )?(" + row[0] + ")"))
+                .map(row -> row[1 + role.ordinal()]);
     }
 
     /** The end of a period lies some days after its start. */

@@ -31,7 +31,8 @@ final class ScalarEdits {
         // Each with the words that follow the slot's name.
         Map<Object, String> others = new LinkedHashMap<>();
         boolean canBeNull = !value.isNull() && slot.kind().nulls() != Kind.Nulls.REFUSED && isOptional(slot);
-        boolean isField = input != null || slot.parent() != call && slot.parent().form() == Form.CALL;
+        boolean isField =
+                input != null || slot.parent() != call && slot.parent().form() == Form.CALL;
         if (value.isNull() && input != null) {
             others.put(input.sample().data(), "is given");
         } else if (canBeNull && isField) {
@@ -40,7 +41,8 @@ final class ScalarEdits {
         Object data = value.isNull() && input != null ? input.sample().data() : value.data();
         if (data != null) {
             addUsual(data, slot, others);
-            all.stream().filter(it -> it != slot && it.value().form() == Form.LITERAL)
+            all.stream()
+                    .filter(it -> it != slot && it.value().form() == Form.LITERAL)
                     .sorted(Comparator.comparing(it -> !lastWord(it).equals(lastWord(slot))))
                     .forEach(it -> addRelated(data, slot, it, call, isThorough, others));
         }
@@ -52,10 +54,15 @@ final class ScalarEdits {
         }
         List<Edit> edits = new ArrayList<>();
         others.forEach((other, words) -> {
-            boolean isEmptyPath = input != null && input.place() == Request.Place.PATH && String.valueOf(other).isBlank();
+            boolean isEmptyPath = input != null
+                    && input.place() == Request.Place.PATH
+                    && String.valueOf(other).isBlank();
             if (!Objects.equals(other, value.data()) && !isEmptyPath) {
-                String condition = other instanceof Class<?> ? "for " + words : "when " + nameOf(slot, call) + " " + words;
-                condition = Words.of(condition).replaceFirst("^when exists by (.*) is true", "when $1 exists").replaceFirst("^when exists by (.*) is false", "when $1 does not exist");
+                String condition =
+                        other instanceof Class<?> ? "for " + words : "when " + nameOf(slot, call) + " " + words;
+                condition = Words.of(condition)
+                        .replaceFirst("^when exists by (.*) is true", "when $1 exists")
+                        .replaceFirst("^when exists by (.*) is false", "when $1 does not exist");
                 edits.add(new Edit(condition, Value.literal(other == null ? slot.kind() : value.kind(), other)));
             }
         });
@@ -63,7 +70,9 @@ final class ScalarEdits {
     }
 
     private static Request.Input inputAt(Slot slot, Value call) {
-        for (int place = 1; call.op() instanceof Request request && place < call.parts().size(); place++) {
+        for (int place = 1;
+                call.op() instanceof Request request && place < call.parts().size();
+                place++) {
             if (call.parts().get(place) == slot.value()) {
                 return request.inputs.get(place - 1);
             }
@@ -73,13 +82,17 @@ final class ScalarEdits {
 
     /** A saved entity always has its id. */
     private static boolean isOptional(Slot slot) {
-        return !slot.name().equals("id") || slot.parent().form() != Form.CALL || !Stereotypes.isEntity(slot.parent().op().owner.raw());
+        return !slot.name().equals("id")
+                || slot.parent().form() != Form.CALL
+                || !Stereotypes.isEntity(slot.parent().op().owner.raw());
     }
 
     private static String nameOf(Slot slot, Value call) {
         Value parent = slot.parent();
         String name = Words.of(slot.name().isEmpty() ? "argument" : slot.name());
-        if (parent == call || parent.form() != Form.CALL || Stereotypes.isComponent(parent.op().owner.raw())) {
+        if (parent == call
+                || parent.form() != Form.CALL
+                || Stereotypes.isComponent(parent.op().owner.raw())) {
             return name;
         }
         String owner = RealisticValues.nounOf(parent.op().owner.raw());
@@ -98,7 +111,9 @@ final class ScalarEdits {
             addMoment(data, "1900", "is long ago", others);
         } else if (data instanceof String || Samples.isId(slot.name())) {
             Object other = values.samples.of(data.getClass(), slot.name(), "", Role.OTHER, Marks.NONE);
-            others.putIfAbsent(other == null ? data : other, Words.of(slot.name()).matches("sort.*|direction") ? "is " + other : "does not match");
+            others.putIfAbsent(
+                    other == null ? data : other,
+                    Words.of(slot.name()).matches("sort.*|direction") ? "is " + other : "does not match");
             if (data instanceof String) {
                 others.putIfAbsent("", "is empty");
                 others.putIfAbsent(" ", "is blank");
@@ -112,7 +127,8 @@ final class ScalarEdits {
     }
 
     /** The code may compare it with another value of the same call. */
-    private static void addRelated(Object data, Slot slot, Slot twin, Value call, boolean isThorough, Map<Object, String> others) {
+    private static void addRelated(
+            Object data, Slot slot, Slot twin, Value call, boolean isThorough, Map<Object, String> others) {
         Object other = twin.value().data();
         String name = nameOf(twin, call);
         if (Samples.isId(slot.name()) != Samples.isId(twin.name())) {
@@ -123,8 +139,13 @@ final class ScalarEdits {
             addNumber(data, number.add(BigDecimal.ONE), "exceeds " + name, others);
             addNumber(data, number, "equals " + name, others);
             addNumber(data, number.subtract(BigDecimal.ONE), "is below " + name, others);
-        } else if (other != null && other.getClass() == data.getClass() && (data instanceof Temporal || isThorough && slot.parent() == call || lastWord(slot).equals(lastWord(twin)))) {
-            boolean isSaved = other instanceof String && call.has(it -> it.form() == Form.STUB && it.has(part -> part == twin.value()));
+        } else if (other != null
+                && other.getClass() == data.getClass()
+                && (data instanceof Temporal
+                        || isThorough && slot.parent() == call
+                        || lastWord(slot).equals(lastWord(twin)))) {
+            boolean isSaved = other instanceof String
+                    && call.has(it -> it.form() == Form.STUB && it.has(part -> part == twin.value()));
             others.putIfAbsent(other, isSaved ? "is already used" : "equals " + name);
         }
     }
@@ -134,9 +155,13 @@ final class ScalarEdits {
     }
 
     private void addConstants(Object data, Map<Object, String> others) {
-        List<BigDecimal> limits = values.scalars.numbers.stream().distinct().limit(MAX_CONSTANTS).toList();
+        List<BigDecimal> limits =
+                values.scalars.numbers.stream().distinct().limit(MAX_CONSTANTS).toList();
         for (BigDecimal limit : limits) {
-            String digits = limit.stripTrailingZeros().toPlainString().replace("-", "minus ").replace(".", " point ");
+            String digits = limit.stripTrailingZeros()
+                    .toPlainString()
+                    .replace("-", "minus ")
+                    .replace(".", " point ");
             if (data instanceof Number) {
                 addNumber(data, limit.add(BigDecimal.ONE), "exceeds " + digits, others);
                 addNumber(data, limit, "is " + digits, others);
@@ -158,7 +183,8 @@ final class ScalarEdits {
     }
 
     private static void addNumber(Object like, BigDecimal wish, String words, Map<Object, String> others) {
-        BigDecimal scaled = like instanceof BigDecimal money && money.scale() > wish.scale() ? wish.setScale(money.scale()) : wish;
+        BigDecimal scaled =
+                like instanceof BigDecimal money && money.scale() > wish.scale() ? wish.setScale(money.scale()) : wish;
         Object number = Literals.number(like.getClass(), scaled);
         others.putIfAbsent(number == null ? like : number, words);
     }

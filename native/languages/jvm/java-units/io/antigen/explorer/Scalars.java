@@ -153,9 +153,8 @@ final class Scalars {
                     case 4 -> text.substring(0, start) + token() + text.substring(end);
                     case 5 -> text.substring(0, start) + text.substring(end);
                     case 6 -> text.substring(0, start);
-                    default ->
-                        text.substring(0, start)
-                                + text.substring(start).replaceFirst("\\d+", Integer.toString(random.nextInt(4)));
+                    default -> text.substring(0, start)
+                            + text.substring(start).replaceFirst("\\d+", Integer.toString(random.nextInt(4)));
                 };
         return changed.length() > MAX_TEXT_LENGTH ? text : changed;
     }

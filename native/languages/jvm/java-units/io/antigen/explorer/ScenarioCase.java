@@ -40,7 +40,9 @@ final class ScenarioCase extends RegressionCase {
     @Override
     boolean isHandedOver(Value.Slot slot) {
         Value parent = slot.parent();
-        boolean isChild = parent.form() == Form.CALL && parent.op().name.startsWith("add") && fixtures.isData(slot.value().kind());
+        boolean isChild = parent.form() == Form.CALL
+                && parent.op().name.startsWith("add")
+                && fixtures.isData(slot.value().kind());
         return (isChild || super.isHandedOver(slot))
                 && call.slots().stream()
                         .filter(it -> it.value() != slot.value() && it.value().has(part -> part == slot.value()))
@@ -51,17 +53,23 @@ final class ScenarioCase extends RegressionCase {
     @Override
     void choose(List<Fact> all, int limit, boolean wantsTelling) {
         seen.addAll(all);
-        List<Fact> telling = all.stream().filter(it -> it.path().isEmpty() || isTelling(it, all, wantsTelling)).toList();
+        List<Fact> telling = all.stream()
+                .filter(it -> it.path().isEmpty() || isTelling(it, all, wantsTelling))
+                .toList();
         Predicate<Fact> matters = it -> mainPath == null ? isSent(it) : !mainPath.hasSeen(it);
         Comparator<Fact> depth = Comparator.comparing(ScenarioCase::depthOf);
         List<Fact> nested = telling.stream()
                 .filter(it -> depthOf(it) > 2 && !isSent(it))
-                .sorted(Comparator.comparing(matters.negate()::test).thenComparing(depth).thenComparing(it -> !it.path().matches(".*(Id|Name|Title)")))
+                .sorted(Comparator.comparing(matters.negate()::test)
+                        .thenComparing(depth)
+                        .thenComparing(it -> !it.path().matches(".*(Id|Name|Title)")))
                 .skip(telling.stream().anyMatch(it -> isSent(it) && depthOf(it) > 2) ? 0 : FEW)
                 .toList();
         List<Fact> best = telling.stream()
                 .filter(it -> !nested.contains(it))
-                .sorted(Comparator.comparing((Fact it) -> wantsTelling && Literals.isBlank(it.expected())).thenComparing(matters.negate()::test).thenComparing(depth))
+                .sorted(Comparator.comparing((Fact it) -> wantsTelling && Literals.isBlank(it.expected()))
+                        .thenComparing(matters.negate()::test)
+                        .thenComparing(depth))
                 .limit(MAX_OF_ONE_OBJECT)
                 .toList();
         // A result that is also handed to a mock is seen twice.
@@ -77,15 +85,24 @@ final class ScenarioCase extends RegressionCase {
         Value subject = fact.actual().parts().get(0);
         boolean isUnset = fact.expected().isNull()
                 ? wantsTelling || depthOf(fact) > 1
-                : wantsTelling && all.size() > FEW && fact.expected().form() == Form.GROUP && Literals.isBlank(fact.expected());
-        boolean isAssignedId = isCaptured(subject) && fixtures.idOf(subject.kind()).filter(id -> id.getter() == fact.actual().data()).isPresent();
-        boolean repeatsStatus = fact.path().endsWith(".getStatus") && all.stream().anyMatch(it -> it.path().equals(".getStatusCode"));
+                : wantsTelling
+                        && all.size() > FEW
+                        && fact.expected().form() == Form.GROUP
+                        && Literals.isBlank(fact.expected());
+        boolean isAssignedId = isCaptured(subject)
+                && fixtures.idOf(subject.kind())
+                        .filter(id -> id.getter() == fact.actual().data())
+                        .isPresent();
+        boolean repeatsStatus = fact.path().endsWith(".getStatus")
+                && all.stream().anyMatch(it -> it.path().equals(".getStatusCode"));
         return !isUnset && !isAssignedId && !repeatsStatus && !fact.path().matches(".*\\.(toString|isNew)");
     }
 
     /** Whether its value is one that the call was given, or that a mock answered. */
     private boolean isSent(Fact fact) {
-        Predicate<Value> isIt = it -> it.form() == Form.LITERAL && !it.isNull() && it.data().equals(fact.expected().data());
+        Predicate<Value> isIt = it -> it.form() == Form.LITERAL
+                && !it.isNull()
+                && it.data().equals(fact.expected().data());
         return call.parts().stream().skip(call.op().hasReceiver() ? 1 : 0).anyMatch(part -> part.has(isIt))
                 || call.slots().stream().anyMatch(it -> it.parent().form() == Form.STUB && isIt.test(it.value()));
     }
@@ -98,7 +115,10 @@ final class ScenarioCase extends RegressionCase {
     private static boolean isAlike(Value one, Value other) {
         return one == null || other == null
                 ? one == other
-                : one.equals(other) || one.form() == other.form() && (one.form() == Form.SAME || isCaptured(one)) && one.kind().equals(other.kind());
+                : one.equals(other)
+                        || one.form() == other.form()
+                                && (one.form() == Form.SAME || isCaptured(one))
+                                && one.kind().equals(other.kind());
     }
 
     /** A query that is asked differently is all that there is to see where the result is the same. */
@@ -108,9 +128,13 @@ final class ScenarioCase extends RegressionCase {
                 && thrown == null
                 && facts.stream().allMatch(mainPath::hasSeen)
                 && expectations.equals(mainPath.expectations)
-                && mainPath.interactions.stream().anyMatch(it -> it.op() == asked.op()
-                        && !asked.arguments().contains(null)
-                        && IntStream.range(0, it.arguments().size()).anyMatch(place -> !isAlike(it.arguments().get(place), asked.arguments().get(place))));
+                && mainPath.interactions.stream()
+                        .anyMatch(it -> it.op() == asked.op()
+                                && !asked.arguments().contains(null)
+                                && IntStream.range(0, it.arguments().size())
+                                        .anyMatch(place -> !isAlike(
+                                                it.arguments().get(place),
+                                                asked.arguments().get(place))));
     }
 
     @Override
@@ -128,7 +152,10 @@ final class ScenarioCase extends RegressionCase {
         Predicate<Fact> isOfResult = fact -> fact.actual().has(it -> it == result);
         List<Fact> echoes = facts.stream()
                 .filter(isOfResult)
-                .filter(fact -> facts.stream().anyMatch(it -> !isOfResult.test(it) && it.path().equals(fact.path()) && it.expected().equals(fact.expected())))
+                .filter(fact -> facts.stream()
+                        .anyMatch(it -> !isOfResult.test(it)
+                                && it.path().equals(fact.path())
+                                && it.expected().equals(fact.expected())))
                 .skip(1)
                 .toList();
         // A copy that the code itself makes can go wrong in each field.
@@ -138,13 +165,19 @@ final class ScenarioCase extends RegressionCase {
     }
 
     private void compareWithMainPath() {
-        Set<Op> effects = new HashSet<>(mainPath.verified().stream().map(Interaction::op).toList());
+        Set<Op> effects =
+                new HashSet<>(mainPath.verified().stream().map(Interaction::op).toList());
         boolean hasNoEffect = verified().isEmpty();
         if (thrown != null) {
             // What it does on the way to its exception is the main path's, and may move behind the check.
-            interactions.replaceAll(it -> effects.contains(it.op()) ? new Interaction(it.mock(), it.op(), it.arguments(), false, it.answer()) : it);
+            interactions.replaceAll(it -> effects.contains(it.op())
+                    ? new Interaction(it.mock(), it.op(), it.arguments(), false, it.answer())
+                    : it);
         }
-        mainPath.verified().stream().filter(it -> hasNoEffect && isCommand(it.op())).findFirst().ifPresent(this::noteSkipped);
+        mainPath.verified().stream()
+                .filter(it -> hasNoEffect && isCommand(it.op()))
+                .findFirst()
+                .ifPresent(this::noteSkipped);
         // Spring fills a form's object before the controller refuses it.
         if (!skipped.isEmpty() && !expectations.isEmpty()) {
             facts.clear();

@@ -18,7 +18,13 @@ final class ScenarioRenderer extends JavaRenderer {
     /** The value that this renderer spells out, as the body of a helper. */
     private Value spelledOut;
 
-    ScenarioRenderer(RegressionCase test, Order order, Map<String, Class<?>> typesByName, Map<String, String> helperNames, RealisticValues values, Web web) {
+    ScenarioRenderer(
+            RegressionCase test,
+            Order order,
+            Map<String, Class<?>> typesByName,
+            Map<String, String> helperNames,
+            RealisticValues values,
+            Web web) {
         super(test, values.view, order, typesByName);
         this.fixtures = values.fixtures;
         this.web = web;
@@ -41,16 +47,22 @@ final class ScenarioRenderer extends JavaRenderer {
             return variables.get(value);
         }
         boolean isData = fixtures.isData(value.kind());
-        if (spelledOut == null && !isData && test.call.op().hasReceiver() && value == test.call.parts().get(0)) {
+        if (spelledOut == null
+                && !isData
+                && test.call.op().hasReceiver()
+                && value == test.call.parts().get(0)) {
             return subject(value);
         }
-        Optional<Fixtures.Match> match = value == spelledOut ? Optional.empty() : fixtures.match(value, wanted::contains);
+        Optional<Fixtures.Match> match =
+                value == spelledOut ? Optional.empty() : fixtures.match(value, wanted::contains);
         if (match.isEmpty()) {
             boolean isNamedByType = isData || spelledOut != null && value.form() == Form.CALL;
             return super.part(value, isNamedByType ? "" : parameter);
         }
         Fixtures.Fixture found = match.get().fixture();
-        String call = helper(found.name(), type(value.kind()), "", found.value(), inner -> inner.part(found.value(), "")) + "()";
+        String call =
+                helper(found.name(), type(value.kind()), "", found.value(), inner -> inner.part(found.value(), ""))
+                        + "()";
         if (match.get().extraSteps().isEmpty() && !wanted.contains(value)) {
             return call;
         }
@@ -72,13 +84,15 @@ final class ScenarioRenderer extends JavaRenderer {
         } else {
             List<String> parameters = map(own, mock -> type(mock.kind()) + " " + variables.get(mock));
             String name = "create" + value.kind().raw().getSimpleName();
-            made = declare(name, type(value.kind()), String.join(", ", parameters), inner, made) + listed(map(own, variables::get));
+            made = declare(name, type(value.kind()), String.join(", ", parameters), inner, made)
+                    + listed(map(own, variables::get));
         }
         String name = name(noun(value.kind()));
         fixture.add(declaration(value.kind(), name, made));
         variables.put(value, name);
         if (web != null) {
-            fixture.add(use(Web.TESTING + "MockMvc") + " " + name("mockMvc") + " = " + new RequestRenderer(this).setUp(web, name) + ";");
+            fixture.add(use(Web.TESTING + "MockMvc") + " " + name("mockMvc") + " = "
+                    + new RequestRenderer(this).setUp(web, name) + ";");
         }
         return name;
     }
@@ -93,7 +107,10 @@ final class ScenarioRenderer extends JavaRenderer {
             return;
         }
         for (int place = 0; place < value.parts().size(); place++) {
-            declareMocks(value.parts().get(place), value.form() == Form.CALL ? value.op().names.get(place) : parameter, own);
+            declareMocks(
+                    value.parts().get(place),
+                    value.form() == Form.CALL ? value.op().names.get(place) : parameter,
+                    own);
         }
     }
 
@@ -113,7 +130,8 @@ final class ScenarioRenderer extends JavaRenderer {
     private String declare(String wish, String type, String parameters, ScenarioRenderer inner, String result) {
         absorb(inner);
         inner.lines.add("return " + result + ";");
-        String body = "(" + parameters + ")" + (inner.checked().isEmpty() ? "" : " throws Exception") + " {\n    " + String.join("\n    ", inner.lines) + "\n}";
+        String body = "(" + parameters + ")" + (inner.checked().isEmpty() ? "" : " throws Exception") + " {\n    "
+                + String.join("\n    ", inner.lines) + "\n}";
         String name = wish;
         for (int number = 2; !helperNames.containsKey(wish + body) && helperNames.containsValue(name); number++) {
             name = wish + number;
@@ -147,10 +165,15 @@ final class ScenarioRenderer extends JavaRenderer {
         }
         Value step = (Value) answer.data();
         Kind entity = step.op().owner;
-        String name = helper("with" + entity.raw().getSimpleName() + "Id", type(entity), type(entity) + " " + noun(entity), step, inner -> {
-            inner.writeSteps(List.of(step), noun(entity));
-            return noun(entity);
-        });
+        String name = helper(
+                "with" + entity.raw().getSimpleName() + "Id",
+                type(entity),
+                type(entity) + " " + noun(entity),
+                step,
+                inner -> {
+                    inner.writeSteps(List.of(step), noun(entity));
+                    return noun(entity);
+                });
         String lambda = "(call -> " + name + "(call.getArgument(0)))";
         return op.isVoid()
                 ? mockito("doAnswer") + lambda + ".when(" + mock + ")" + matchers(op, arguments) + ";"
@@ -180,14 +203,18 @@ final class ScenarioRenderer extends JavaRenderer {
             return super.throwing(type, call, message);
         }
         if (hasAssertJ) {
-            return List.of(assertJ("assertThatThrownBy") + "(() -> " + call + ")\n        .hasCauseInstanceOf(" + type(type) + ".class)"
+            return List.of(assertJ("assertThatThrownBy") + "(() -> " + call + ")\n        .hasCauseInstanceOf("
+                    + type(type) + ".class)"
                     + (message == null ? "" : "\n        .hasMessageContaining(" + message + ")") + ";");
         }
         List<String> checks = new ArrayList<>(List.of(
                 "Exception thrown = " + junit("assertThrows") + "(Exception.class, () -> " + call + ");",
                 "",
                 narrowing(type, "thrown.getCause()") + ";"));
-        checks.addAll(message == null ? List.of() : List.of(junit("assertEquals") + "(" + message + ", thrown.getCause().getMessage());"));
+        checks.addAll(
+                message == null
+                        ? List.of()
+                        : List.of(junit("assertEquals") + "(" + message + ", thrown.getCause().getMessage());"));
         return checks;
     }
 
@@ -197,11 +224,15 @@ final class ScenarioRenderer extends JavaRenderer {
         for (RegressionCase.Interaction each : test.skipped) {
             used.add(each.op());
             List<String> any = map(each.arguments(), argument -> null);
-            lines.add(mockito("verify") + "(" + variables.get(each.mock()) + ", " + mockito("never") + "())" + matchers(each.op(), any) + ";");
+            lines.add(mockito("verify") + "(" + variables.get(each.mock()) + ", " + mockito("never") + "())"
+                    + matchers(each.op(), any) + ";");
         }
         for (RegressionCase.Interaction each : test.interactions) {
             for (Value argument : each.arguments()) {
-                if (argument != null && argument.form() == Form.CAPTURED && variables.containsKey(argument) && factsOn(argument) > 1) {
+                if (argument != null
+                        && argument.form() == Form.CAPTURED
+                        && variables.containsKey(argument)
+                        && factsOn(argument) > 1) {
                     String name = name(each.op().name.matches("(save|persist).*") ? "saved" : noun(argument.kind()));
                     lines.add(declaration(argument.kind(), name, variables.get(argument)));
                     variables.put(argument, name);
@@ -211,7 +242,9 @@ final class ScenarioRenderer extends JavaRenderer {
     }
 
     private long factsOn(Value subject) {
-        return test.facts.stream().filter(fact -> fact.actual().has(it -> it == subject)).count();
+        return test.facts.stream()
+                .filter(fact -> fact.actual().has(it -> it == subject))
+                .count();
     }
 
     @Override
@@ -221,13 +254,21 @@ final class ScenarioRenderer extends JavaRenderer {
         if (value.form() == Form.SAME) {
             return sameness(actual, expected);
         }
-        if (hasAssertJ && value.form() == Form.GROUP && !value.parts().isEmpty() && (kind.is(Iterable.class) || kind.is(Optional.class))) {
-            String check = kind.is(Optional.class) ? "contains" : value.kind().is(List.class) ? "containsExactly" : "containsOnly";
-            return assertJ("assertThat") + "(" + actual + ")." + check + listed(map(value.parts(), this::expression)) + ";";
+        if (hasAssertJ
+                && value.form() == Form.GROUP
+                && !value.parts().isEmpty()
+                && (kind.is(Iterable.class) || kind.is(Optional.class))) {
+            String check = kind.is(Optional.class)
+                    ? "contains"
+                    : value.kind().is(List.class) ? "containsExactly" : "containsOnly";
+            return assertJ("assertThat") + "(" + actual + ")." + check + listed(map(value.parts(), this::expression))
+                    + ";";
         }
-        boolean isSize = fact.actual().data() instanceof Op op && op.name.equals("size") && Factories.isJdks(op.owner.raw());
+        boolean isSize =
+                fact.actual().data() instanceof Op op && op.name.equals("size") && Factories.isJdks(op.owner.raw());
         return hasAssertJ && isSize
-                ? assertJ("assertThat") + "(" + expression(fact.actual().parts().get(0)) + ").hasSize(" + expected + ");"
+                ? assertJ("assertThat") + "(" + expression(fact.actual().parts().get(0)) + ").hasSize(" + expected
+                        + ");"
                 : super.equality(fact, actual, expected);
     }
 }

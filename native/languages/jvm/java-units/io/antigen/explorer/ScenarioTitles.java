@@ -32,12 +32,16 @@ final class ScenarioTitles {
         String[] outcome = (outcome(scenario) + " ").split(" ", 2);
         boolean isOverloaded = targets.stream().anyMatch(it -> it.name.equals(op.name) && !it.member.equals(op.member));
         List<String> parameters = op.names.subList(op.hasReceiver() ? 1 : 0, op.names.size());
-        String overload = isOverloaded && !(op instanceof Request) && !parameters.isEmpty() ? " for " + String.join(" and ", parameters) : "";
+        String overload = isOverloaded && !(op instanceof Request) && !parameters.isEmpty()
+                ? " for " + String.join(" and ", parameters)
+                : "";
         // The last condition is the one that decides. Those before it only lead there.
-        List<String> conditions = Stream.concat(ofMainPath(scenario).stream(), scenario.conditions().stream()).toList();
+        List<String> conditions = Stream.concat(ofMainPath(scenario).stream(), scenario.conditions().stream())
+                .toList();
         for (int count = 2, number = 1; ; count++) {
             number += count > conditions.size() + 2 ? 1 : 0;
-            String said = Conditions.joined(conditions.subList(Math.max(conditions.size() - count, 0), conditions.size()));
+            String said =
+                    Conditions.joined(conditions.subList(Math.max(conditions.size() - count, 0), conditions.size()));
             String rest = outcome[1] + overload + " " + said + (number > 1 ? " case " + number : "");
             Title title = new Title(Titles.subject(op), outcome[0], Words.of(rest));
             if (taken.add(title)) {
@@ -49,19 +53,30 @@ final class ScenarioTitles {
     /** An outcome such as "true" or "redirects" means nothing without what brings it about. */
     private Optional<String> ofMainPath(Scenario scenario) {
         Op op = scenario.run().call.op();
-        List<Scenario> own = tests.keySet().stream().filter(it -> it.run().call.op() == op).toList();
+        List<Scenario> own =
+                tests.keySet().stream().filter(it -> it.run().call.op() == op).toList();
         String outcome = outcome(own.get(0));
         Object result = own.get(0).run().objects.get(own.get(0).run().call);
-        boolean isBare = outcome.equals("redirect") || result instanceof Boolean || result instanceof Number || result instanceof Enum<?> || outcome.matches("return (empty|null)");
+        boolean isBare = outcome.equals("redirect")
+                || result instanceof Boolean
+                || result instanceof Number
+                || result instanceof Enum<?>
+                || outcome.matches("return (empty|null)");
         if (!isBare || !own.get(0).conditions().isEmpty() || !outcome(scenario).equals(outcome)) {
             return Optional.empty();
         }
         return own.stream()
-                .filter(it -> it.conditions().size() == 1 && it.run().thrown == null && !outcome(it).equals(outcome))
+                .filter(it -> it.conditions().size() == 1
+                        && it.run().thrown == null
+                        && !outcome(it).equals(outcome))
                 .flatMap(it -> Conditions.opposite(it.conditions().get(0)).stream())
-                .filter(it -> scenario.conditions().stream().noneMatch(other -> Conditions.opposite(other).equals(Optional.of(it))))
+                .filter(it -> scenario.conditions().stream()
+                        .noneMatch(other -> Conditions.opposite(other).equals(Optional.of(it))))
                 .findFirst()
-                .or(() -> scenario.run().call.parts().stream().filter(it -> it.data() instanceof Class<?> && scenario == own.get(0)).map(it -> "for " + ((Class<?>) it.data()).getSimpleName()).findFirst());
+                .or(() -> scenario.run().call.parts().stream()
+                        .filter(it -> it.data() instanceof Class<?> && scenario == own.get(0))
+                        .map(it -> "for " + ((Class<?>) it.data()).getSimpleName())
+                        .findFirst());
     }
 
     private String outcome(Scenario scenario) {
@@ -78,13 +93,19 @@ final class ScenarioTitles {
         if (added != null && !test.call.has(it -> it.form() == Form.THROW)) {
             return "add " + added;
         }
-        Interaction effect = test.verified().stream().filter(it -> RegressionCase.isCommand(it.op()))
-                .min(Comparator.comparing(it -> !Words.of(test.call.op().name).endsWith(effect(it).replaceFirst("^\\w+ ", ""))))
+        Interaction effect = test.verified().stream()
+                .filter(it -> RegressionCase.isCommand(it.op()))
+                .min(Comparator.comparing(
+                        it -> !Words.of(test.call.op().name).endsWith(effect(it).replaceFirst("^\\w+ ", ""))))
                 .orElse(null);
-        List<Fact> changes = test.facts.stream().filter(it -> it.actual().has(part -> part.form() == Form.SAME && part.data() != test.call)).toList();
+        List<Fact> changes = test.facts.stream()
+                .filter(it -> it.actual().has(part -> part.form() == Form.SAME && part.data() != test.call))
+                .toList();
         if (effect != null && RegressionCase.isCommand(effect.op()) && !test.call.has(it -> it.form() == Form.THROW)) {
             // Saving is only the means where it is a child of what is saved that changes.
-            boolean isOfChild = !changes.isEmpty() && effect(effect).startsWith("save ") && !effect(effect).endsWith(changed(changes.get(0)));
+            boolean isOfChild = !changes.isEmpty()
+                    && effect(effect).startsWith("save ")
+                    && !effect(effect).endsWith(changed(changes.get(0)));
             return isOfChild && test.verified().size() == 1 ? "update " + changed(changes.get(0)) : effect(effect);
         }
         if (exchange != null) {
@@ -93,7 +114,9 @@ final class ScenarioTitles {
         if (test.call.parts().stream().anyMatch(it -> it.form() == Form.CALL && SpringValues.isErrors(it.kind()))) {
             return Scenarios.isSuccess(run) ? "find no error" : "report error";
         }
-        if (changes.size() == 1 && changes.get(0).path().matches("\\.(get|is)\\w+") && !test.call.op().isVoid()) {
+        if (changes.size() == 1
+                && changes.get(0).path().matches("\\.(get|is)\\w+")
+                && !test.call.op().isVoid()) {
             return "change " + changes.get(0).path().replaceFirst("\\.(get|is)", "");
         }
         for (Fact fact : test.facts) {
@@ -102,16 +125,28 @@ final class ScenarioTitles {
             }
         }
         Fact first = test.facts.isEmpty() ? null : test.facts.get(0);
-        boolean isItems = first != null && first.actual() == test.result && first.expected().has(it -> it.form() == Form.SAME);
-        Fact own = test.facts.stream().filter(it -> it.actual() == test.result).findFirst().orElse(null);
+        boolean isItems = first != null
+                && first.actual() == test.result
+                && first.expected().has(it -> it.form() == Form.SAME);
+        Fact own = test.facts.stream()
+                .filter(it -> it.actual() == test.result)
+                .findFirst()
+                .orElse(null);
         if (test.returned != null || isItems || !test.call.op().isVoid() && first != null && own == null) {
-            boolean isSorted = view.classes.sorts(test.call.op()) && isItems && first.expected().parts().size() > 1;
+            boolean isSorted = view.classes.sorts(test.call.op())
+                    && isItems
+                    && first.expected().parts().size() > 1;
             return "return " + noun(test.result.kind()) + (isSorted ? " in order" : "");
         }
         // A text that comes from a field or from a mock has that one's name.
-        for (Value.Slot slot : own != null && own.expected().data() instanceof String ? test.call.slots() : List.<Value.Slot>of()) {
-            if (own.expected().data().equals(slot.value().data()) && !slot.name().isEmpty()) {
-                return "return " + (slot.parent().form() == Form.STUB ? Answers.nounOfAnswer(slot.parent().op()) : slot.name());
+        for (Value.Slot slot :
+                own != null && own.expected().data() instanceof String ? test.call.slots() : List.<Value.Slot>of()) {
+            if (own.expected().data().equals(slot.value().data())
+                    && !slot.name().isEmpty()) {
+                return "return "
+                        + (slot.parent().form() == Form.STUB
+                                ? Answers.nounOfAnswer(slot.parent().op())
+                                : slot.name());
             }
         }
         return test.call.op().isVoid() && test.facts.size() > 1 ? "change " + changed(first) : Titles.outcome(test);
@@ -120,8 +155,12 @@ final class ScenarioTitles {
     /** What one of the test's own objects has gained as a child. Null if none has. */
     private static String added(RegressionCase test) {
         for (Fact fact : test.facts) {
-            boolean isSize = fact.path().matches("\\.get\\w+\\.size") && fact.expected().data() instanceof Integer size && size > 0;
-            boolean isItems = fact.path().matches("\\.get\\w+") && fact.expected().form() == Form.GROUP && !fact.expected().parts().isEmpty();
+            boolean isSize = fact.path().matches("\\.get\\w+\\.size")
+                    && fact.expected().data() instanceof Integer size
+                    && size > 0;
+            boolean isItems = fact.path().matches("\\.get\\w+")
+                    && fact.expected().form() == Form.GROUP
+                    && !fact.expected().parts().isEmpty();
             boolean isGiven = fact.actual().has(it -> it.form() == Form.SAME && it.data() != test.call);
             if ((isSize || isItems) && isGiven && !test.call.op().name.matches("(remove|delete|un|set).*")) {
                 return Words.singular(Words.of(fact.path().split("\\.")[1].substring(3))) + " to " + changed(fact);
@@ -139,8 +178,10 @@ final class ScenarioTitles {
     }
 
     private static String refused(Exchange exchange, Scenario scenario) {
-        List<String> fields = exchange.fieldErrors.stream().map(it -> it.get(1)).distinct().toList();
-        boolean isSaid = fields.stream().anyMatch(it -> Words.of(scenario.conditions().toString()).contains(Words.of(it)));
+        List<String> fields =
+                exchange.fieldErrors.stream().map(it -> it.get(1)).distinct().toList();
+        boolean isSaid = fields.stream()
+                .anyMatch(it -> Words.of(scenario.conditions().toString()).contains(Words.of(it)));
         return fields.size() == 1 && !isSaid ? fields.get(0) : "form";
     }
 
@@ -152,7 +193,8 @@ final class ScenarioTitles {
         }
         Kind taken = call.op().arity() == 0 ? null : call.op().takes.get(1);
         boolean isOwn = taken != null && !Factories.isJdks(taken.raw());
-        String store = Words.singular(Words.of(call.mock().kind().raw().getSimpleName()).replaceFirst(" (repository|service|dao)$", ""));
+        String store = Words.singular(
+                Words.of(call.mock().kind().raw().getSimpleName()).replaceFirst(" (repository|service|dao)$", ""));
         return words.contains(" ") ? words : words + " " + (isOwn ? noun(taken) : store);
     }
 
@@ -167,7 +209,8 @@ final class ScenarioTitles {
         Kind content = request.owner.resolve(request.handler().getGenericReturnType());
         content = content.raw().getSimpleName().equals("ResponseEntity") ? content.argument(0) : content;
         boolean hasNoun = !exchange.body.isEmpty() && (!Factories.isJdks(content.raw()) || content.is(Iterable.class));
-        return "return " + (exchange.body.equals("[]") ? "empty list" : hasNoun ? noun(content) : exchange.statusName());
+        return "return "
+                + (exchange.body.equals("[]") ? "empty list" : hasNoun ? noun(content) : exchange.statusName());
     }
 
     private static String noun(Kind kind) {

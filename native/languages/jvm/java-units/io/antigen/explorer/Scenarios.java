@@ -56,7 +56,8 @@ final class Scenarios {
         List<Scenario> found = usual == null ? List.of() : explore(usual);
         Scenario main = found.stream()
                 .filter(it -> isSuccess(it.run))
-                .min(Comparator.comparing((Scenario it) -> !hasEffect(it.run)).thenComparing(it -> isBlank(it.run))
+                .min(Comparator.comparing((Scenario it) -> !hasEffect(it.run))
+                        .thenComparing(it -> isBlank(it.run))
                         .thenComparing(it -> gaps(it.run))
                         .thenComparing(it -> !outcome(it.run).equals(SORTED)))
                 .orElse(null);
@@ -74,20 +75,30 @@ final class Scenarios {
             fit.addAll(run.isFit() ? List.of(new Scenario(run, List.of(edit.condition()))) : List.of());
         }
         if (fit.isEmpty()) {
-            obstacles.put(op, usual != null && usual.obstacle != null ? usual.obstacle : Search.whyUnfit(values, op, usual));
+            obstacles.put(
+                    op, usual != null && usual.obstacle != null ? usual.obstacle : Search.whyUnfit(values, op, usual));
         }
         return fit;
     }
 
     /** A change that alone makes no difference may excuse what is refused otherwise. That is then the case to show. */
     private Scenario withItsPoint(Scenario idle, List<Scenario> all) {
-        if (idle.conditions.size() != 1 || !isSuccess(idle.run) || !isSuccess(all.get(0).run) || !outcome(idle.run).equals(outcome(all.get(0).run))) {
+        if (idle.conditions.size() != 1
+                || !isSuccess(idle.run)
+                || !isSuccess(all.get(0).run)
+                || !outcome(idle.run).equals(outcome(all.get(0).run))) {
             return idle;
         }
-        List<String> refused = all.stream().filter(it -> it.conditions.size() == 1 && it.run.isFit() && !isSuccess(it.run)).map(it -> it.conditions.get(0)).toList();
+        List<String> refused = all.stream()
+                .filter(it -> it.conditions.size() == 1 && it.run.isFit() && !isSuccess(it.run))
+                .map(it -> it.conditions.get(0))
+                .toList();
         for (Edit edit : refused.isEmpty() ? List.<Edit>of() : edits.of(idle.run, false)) {
             Run run = refused.contains(edit.condition()) ? run(edit.call()) : null;
-            if (run != null && isSuccess(run) && telling(run).equals(telling(idle.run)) && !run.call.equals(idle.run.call)) {
+            if (run != null
+                    && isSuccess(run)
+                    && telling(run).equals(telling(idle.run))
+                    && !run.call.equals(idle.run.call)) {
                 return new Scenario(run, List.of(idle.conditions.get(0), edit.condition()));
             }
         }
@@ -107,7 +118,9 @@ final class Scenarios {
     private Run run(Value call) {
         Run run = repairs.run(call, true);
         if (call.op() instanceof Request request) {
-            boolean isXml = !request.acceptsJson && run.exchange() != null && run.exchange().contentType.contains("xml");
+            boolean isXml = !request.acceptsJson
+                    && run.exchange() != null
+                    && run.exchange().contentType.contains("xml");
             request.acceptsJson |= isXml;
             return isXml || run.thrown instanceof AssertionError ? repairs.run(run.call, true) : run;
         }
@@ -135,7 +148,10 @@ final class Scenarios {
                     }
                     Run run = tried.add(edit.call()) ? run(edit.call()) : null;
                     if (run != null && progress.add(run)) {
-                        found.add(new Scenario(run, Stream.concat(parent.conditions.stream(), Stream.of(edit.condition())).toList()));
+                        found.add(new Scenario(
+                                run,
+                                Stream.concat(parent.conditions.stream(), Stream.of(edit.condition()))
+                                        .toList()));
                     }
                 }
             }
@@ -174,7 +190,9 @@ final class Scenarios {
 
         /** Whether it passes a decision of the unit that has not yet gone every way. */
         boolean isOpen(Run run) {
-            return !hasSuccess || values.view.classes.sorts(run.call.op()) && !outcomes.contains(SORTED) || values.view.classes.passesOpenDecision(run.reached, shown, own);
+            return !hasSuccess
+                    || values.view.classes.sorts(run.call.op()) && !outcomes.contains(SORTED)
+                    || values.view.classes.passesOpenDecision(run.reached, shown, own);
         }
     }
 
@@ -188,8 +206,12 @@ final class Scenarios {
             for (Scenario each : ofMethod) {
                 BitSet fresh = (BitSet) each.run.reached.clone();
                 fresh.andNot(shown);
-                boolean isNewOutcome = !outcomes.contains(outcome(each.run)) && (isSuccess(each.run) || !fresh.isEmpty());
-                if (each == ofMethod.get(0) || fresh.intersects(own) || isNewOutcome || isPromised.test(each.run.call)) {
+                boolean isNewOutcome =
+                        !outcomes.contains(outcome(each.run)) && (isSuccess(each.run) || !fresh.isEmpty());
+                if (each == ofMethod.get(0)
+                        || fresh.intersects(own)
+                        || isNewOutcome
+                        || isPromised.test(each.run.call)) {
                     chosen.add(new Scenario(withFewestStubs(each.run), each.conditions));
                     outcomes.add(outcome(each.run));
                     shown.or(each.run.reached);
@@ -206,16 +228,27 @@ final class Scenarios {
             Value answer = slot.value();
             if (SpringValues.isPage(answer)) {
                 Run tried = Run.of(run.call.replace(answer, SpringValues.plainPage(answer, values.view)), values.view);
-                run = tried.isFit() && telling(tried).equals(telling(run)) && summary(tried).equals(summary(run)) ? tried : run;
+                run = tried.isFit()
+                                && telling(tried).equals(telling(run))
+                                && summary(tried).equals(summary(run))
+                        ? tried
+                        : run;
             }
-            if (slot.parent().form() != Form.STUB || answer.form() == Form.THROW || !RegressionCase.isCommand(slot.parent().op())) {
+            if (slot.parent().form() != Form.STUB
+                    || answer.form() == Form.THROW
+                    || !RegressionCase.isCommand(slot.parent().op())) {
                 continue;
             }
             Value none = Value.literal(answer.kind(), null);
-            List<Value> plainer = answer.form() == Form.ECHO ? List.of(none, Value.of(Form.ECHO, answer.kind(), null)) : List.of(none);
-            for (Value other : slot.kind().raw().isPrimitive() && !slot.parent().op().isVoid() ? List.<Value>of() : plainer) {
+            List<Value> plainer = answer.form() == Form.ECHO
+                    ? List.of(none, Value.of(Form.ECHO, answer.kind(), null))
+                    : List.of(none);
+            for (Value other :
+                    slot.kind().raw().isPrimitive() && !slot.parent().op().isVoid() ? List.<Value>of() : plainer) {
                 Run tried = Run.of(run.call.replace(answer, other), values.view);
-                if (tried.isFit() && telling(tried).equals(telling(run)) && summary(tried).equals(summary(run))) {
+                if (tried.isFit()
+                        && telling(tried).equals(telling(run))
+                        && summary(tried).equals(summary(run))) {
                     run = tried;
                     break;
                 }
@@ -226,15 +259,26 @@ final class Scenarios {
 
     private List<Object> summary(Run run) {
         if (run.exchange() != null || run.thrown != null) {
-            return run.thrown == null ? run.exchange().summary() : Arrays.asList(run.thrown.getClass(), run.thrown.getMessage());
+            return run.thrown == null
+                    ? run.exchange().summary()
+                    : Arrays.asList(run.thrown.getClass(), run.thrown.getMessage());
         }
-        List<Observer.Fact> facts = run.call.op().isVoid() ? List.of() : new Observer(values.view, run).facts(run.call.reference());
-        Stream<Object> handedOn = run.received.stream().flatMap(it -> it.arguments().stream()).filter(Literals::canSpell);
-        return Stream.concat(facts.stream().map(it -> List.of(it.path(), String.valueOf(it.expected().data()))), handedOn).toList();
+        List<Observer.Fact> facts =
+                run.call.op().isVoid() ? List.of() : new Observer(values.view, run).facts(run.call.reference());
+        Stream<Object> handedOn =
+                run.received.stream().flatMap(it -> it.arguments().stream()).filter(Literals::canSpell);
+        return Stream.concat(
+                        facts.stream()
+                                .map(it -> List.of(
+                                        it.path(), String.valueOf(it.expected().data()))),
+                        handedOn)
+                .toList();
     }
 
     private Object outcome(Run run) {
-        if (run.objects.get(run.call) instanceof List<?> items && items.size() > 1 && values.view.classes.sorts(run.call.op())) {
+        if (run.objects.get(run.call) instanceof List<?> items
+                && items.size() > 1
+                && values.view.classes.sorts(run.call.op())) {
             return SORTED;
         }
         Exchange exchange = run.exchange();
@@ -250,7 +294,9 @@ final class Scenarios {
                 && (run.exchange() == null || run.exchange().isSuccess())
                 && !run.call.has(it -> it.form() == Form.THROW)
                 && run.call.parts().stream()
-                        .noneMatch(it -> SpringValues.isErrors(it.kind()) && it.form() == Form.CALL && (Boolean) Reflect.call(run.objects.get(it), "hasErrors"));
+                        .noneMatch(it -> SpringValues.isErrors(it.kind())
+                                && it.form() == Form.CALL
+                                && (Boolean) Reflect.call(run.objects.get(it), "hasErrors"));
     }
 
     private static boolean hasEffect(Run run) {

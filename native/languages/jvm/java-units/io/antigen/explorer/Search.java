@@ -125,8 +125,8 @@ final class Search {
                     generator.scalars.pick(choice == 0 && !helpers.isEmpty() ? helpers : targets), null, 0, false);
         }
         // The latest have got furthest.
-        Value call =
-                parents.get(parents.size() - 1 - generator.random.nextInt(1 + generator.random.nextInt(parents.size())));
+        Value call = parents.get(
+                parents.size() - 1 - generator.random.nextInt(1 + generator.random.nextInt(parents.size())));
         for (int changes = 1 + generator.random.nextInt(3); changes > 0; changes--) {
             Value changed = variations.any(call);
             call = changed == null ? call : changed;

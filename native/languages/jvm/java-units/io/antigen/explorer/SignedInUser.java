@@ -7,7 +7,8 @@ import java.util.Optional;
 /** The user whom Spring Security knows during each test of a class that asks for one. */
 final class SignedInUser {
     static final String HOLDER = "org.springframework.security.core.context.SecurityContextHolder";
-    private static final String TOKEN = "org.springframework.security.authentication.UsernamePasswordAuthenticationToken";
+    private static final String TOKEN =
+            "org.springframework.security.authentication.UsernamePasswordAuthenticationToken";
 
     private final RealisticValues values;
     /** Null while nothing asks for a user. */
@@ -24,9 +25,11 @@ final class SignedInUser {
     /** Takes note of what these classes do with the context. */
     void prepareFor(List<Class<?>> own) {
         ProbedClasses classes = values.view.classes;
-        isSetByCode = classes.find(HOLDER).isPresent() && own.stream().anyMatch(it -> classes.calls(it, "setAuthentication"));
+        isSetByCode =
+                classes.find(HOLDER).isPresent() && own.stream().anyMatch(it -> classes.calls(it, "setAuthentication"));
         if (isSetByCode) {
-            values.view.beforeEach = () -> Reflect.callStatic(classes.find(HOLDER).orElseThrow(), "clearContext");
+            values.view.beforeEach =
+                    () -> Reflect.callStatic(classes.find(HOLDER).orElseThrow(), "clearContext");
         } else if (own.stream().anyMatch(it -> classes.calls(it, "getAuthentication"))) {
             require(Kind.of(String.class));
         }
@@ -35,7 +38,9 @@ final class SignedInUser {
     /** Returns false if no such user can be made. A name gives way to any other type of principal. */
     boolean require(Kind kind) {
         Value wanted = values.as(Role.SAVED, "user", Marks.NONE, () -> values.real(kind, "username", 1, true));
-        if (wanted == null || wanted.has(it -> it.form() == Value.Form.MOCK) || values.view.classes.find(TOKEN).isEmpty()) {
+        if (wanted == null
+                || wanted.has(it -> it.form() == Value.Form.MOCK)
+                || values.view.classes.find(TOKEN).isEmpty()) {
             return false;
         }
         principal = principal == null || principal.kind().raw() == String.class ? wanted : principal;
@@ -45,8 +50,11 @@ final class SignedInUser {
 
     /** Returns whether the code has just cast the principal to a type, which it now has. */
     boolean followsCast(Run run) {
-        boolean isCast = run.thrown instanceof ClassCastException && principal != null && Trace.castObject == lastPrincipal;
-        Optional<Class<?>> type = isCast && lastPrincipal instanceof String ? values.view.classes.find(Trace.castClass) : Optional.empty();
+        boolean isCast =
+                run.thrown instanceof ClassCastException && principal != null && Trace.castObject == lastPrincipal;
+        Optional<Class<?>> type = isCast && lastPrincipal instanceof String
+                ? values.view.classes.find(Trace.castClass)
+                : Optional.empty();
         return type.isPresent() && require(Kind.of(type.get()));
     }
 
@@ -70,13 +78,16 @@ final class SignedInUser {
             return;
         }
         String holder = java.use(HOLDER);
-        java.helpers.add("@" + java.use("org.junit.jupiter.api.AfterEach") + "\nvoid signOut() {\n    " + holder + ".clearContext();\n}");
+        java.helpers.add("@" + java.use("org.junit.jupiter.api.AfterEach") + "\nvoid signOut() {\n    " + holder
+                + ".clearContext();\n}");
         if (principal == null) {
             return;
         }
-        String user = java.helper("currentUser", java.type(principal.kind()), "", principal.copy(), inner -> inner.part(principal, ""));
+        String user = java.helper(
+                "currentUser", java.type(principal.kind()), "", principal.copy(), inner -> inner.part(principal, ""));
         String noRoles = java.group(Value.of(Value.Form.GROUP, Kind.of(List.class), null), List.of());
         String token = "new " + java.use(TOKEN) + "(" + user + "(), \"\", " + noRoles + ")";
-        java.helpers.add("@" + java.use("org.junit.jupiter.api.BeforeEach") + "\nvoid signIn() {\n    " + holder + ".getContext().setAuthentication(" + token + ");\n}");
+        java.helpers.add("@" + java.use("org.junit.jupiter.api.BeforeEach") + "\nvoid signIn() {\n    " + holder
+                + ".getContext().setAuthentication(" + token + ");\n}");
     }
 }

@@ -27,8 +27,13 @@ final class SpringValues {
             return pageRequest(view, 0, PAGE_SIZE);
         }
         if (type.equals("org.springframework.web.multipart.MultipartFile")) {
-            Op file = op(view, MOCK_WEB + "MultipartFile", "MockMultipartFile", List.of(String.class, String.class, String.class, byte[].class));
-            Value content = Value.of(Form.GROUP, Kind.of(byte[].class), null, Value.literal(Kind.of(Byte.class), (byte) 1));
+            Op file = op(
+                    view,
+                    MOCK_WEB + "MultipartFile",
+                    "MockMultipartFile",
+                    List.of(String.class, String.class, String.class, byte[].class));
+            Value content =
+                    Value.of(Form.GROUP, Kind.of(byte[].class), null, Value.literal(Kind.of(Byte.class), (byte) 1));
             return file == null ? null : Value.call(file, text("file"), text("photo.png"), text("image/png"), content);
         }
         Op maker = null;
@@ -43,14 +48,23 @@ final class SpringValues {
 
     /** A page that is the one which was asked for. Any other answer stays as it is. */
     static Value pageFor(Value answer, List<Object> arguments, View view) {
-        Value asked = arguments.stream().filter(it -> it != null).map(it -> spelled(it, view)).filter(it -> it != null).findFirst().orElse(null);
+        Value asked = arguments.stream()
+                .filter(it -> it != null)
+                .map(it -> spelled(it, view))
+                .filter(it -> it != null)
+                .findFirst()
+                .orElse(null);
         if (!isPage(answer) || asked == null) {
             return answer;
         }
         Value items = answer.parts().get(0);
-        Value request = pageRequest(view, asked.parts().get(0).data(), asked.parts().get(1).data());
-        int total = (Integer) asked.parts().get(0).data() * (Integer) asked.parts().get(1).data() + items.parts().size();
-        List<Class<?>> takes = List.of(List.class, view.classes.find(DATA + "Pageable").orElseThrow(), long.class);
+        Value request = pageRequest(
+                view, asked.parts().get(0).data(), asked.parts().get(1).data());
+        int total = (Integer) asked.parts().get(0).data()
+                        * (Integer) asked.parts().get(1).data()
+                + items.parts().size();
+        List<Class<?>> takes =
+                List.of(List.class, view.classes.find(DATA + "Pageable").orElseThrow(), long.class);
         Op page = op(view, DATA + "PageImpl", "PageImpl", takes, answer.kind().argument(0));
         return Value.call(page, items, request, Value.literal(Kind.of(Long.class), (long) total));
     }
@@ -61,7 +75,14 @@ final class SpringValues {
 
     /** The same items, on a page that knows of no request. */
     static Value plainPage(Value page, View view) {
-        return Value.call(op(view, DATA + "PageImpl", "PageImpl", List.of(List.class), page.kind().argument(0)), page.parts().get(0));
+        return Value.call(
+                op(
+                        view,
+                        DATA + "PageImpl",
+                        "PageImpl",
+                        List.of(List.class),
+                        page.kind().argument(0)),
+                page.parts().get(0));
     }
 
     private static Value text(String text) {
@@ -105,7 +126,8 @@ final class SpringValues {
     static Value errorsOf(int place, Kind target, View view) {
         String name = "BeanPropertyBindingResult";
         Op make = op(view, "org.springframework.validation." + name, name, List.of(Object.class, String.class));
-        Value title = Value.literal(Kind.of(String.class), Words.camel(target.raw().getSimpleName()));
+        Value title =
+                Value.literal(Kind.of(String.class), Words.camel(target.raw().getSimpleName()));
         return Value.call(make, Value.of(Form.ARGUMENT, target, place), title);
     }
 
@@ -115,7 +137,8 @@ final class SpringValues {
         if (!(Boolean) Reflect.call(object, "hasErrors")) {
             return List.of(Value.call(op(view, type, "hasErrors", List.of()), errors));
         }
-        List<Value> questions = new ArrayList<>(List.of(Value.call(op(view, type, "getErrorCount", List.of()), errors)));
+        List<Value> questions =
+                new ArrayList<>(List.of(Value.call(op(view, type, "getErrorCount", List.of()), errors)));
         Op ofField = op(view, type, "getFieldError", List.of(String.class));
         Op code = op(view, ofField.gives.raw().getName(), "getCode", List.of());
         ((List<?>) Reflect.call(object, "getFieldErrors"))
@@ -130,7 +153,8 @@ final class SpringValues {
     private static Op op(View view, String type, String name, List<Class<?>> takes, Kind... arguments) {
         return view.classes.find(type).stream()
                 .flatMap(it -> view.ops(Kind.of(it, arguments)).stream())
-                .filter(op -> op.name.equals(name) && op.member instanceof java.lang.reflect.Executable code
+                .filter(op -> op.name.equals(name)
+                        && op.member instanceof java.lang.reflect.Executable code
                         && List.of(code.getParameterTypes()).equals(takes))
                 .findFirst()
                 .orElse(null);

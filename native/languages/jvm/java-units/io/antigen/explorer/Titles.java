@@ -191,10 +191,7 @@ final class Titles {
                     && !(value.form() == Form.LITERAL
                             && value.data() instanceof Number
                             && value.data().equals(Scalars.usual(value.data().getClass(), slot.name())))) {
-                traits.add(
-                        slot.name().isEmpty()
-                                ? "for " + told
-                                : "when " + slot.name() + verb + told);
+                traits.add(slot.name().isEmpty() ? "for " + told : "when " + slot.name() + verb + told);
             } else if (value.form() == Form.CALL && value.op().isFluent()) {
                 traits.add("after " + value.op().name);
             } else if (value.form() == Form.CALL

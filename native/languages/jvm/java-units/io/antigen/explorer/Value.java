@@ -156,8 +156,8 @@ record Value(Form form, Kind kind, Object data, List<Value> parts) {
                     switch (form) {
                         case CALL -> op().takes.get(place);
                         case STUB -> op().gives;
-                        case GROUP ->
-                            kind.argument(kind.is(Map.class) ? place % 2 : 0).with(Kind.Nulls.REFUSED);
+                        case GROUP -> kind.argument(kind.is(Map.class) ? place % 2 : 0)
+                                .with(Kind.Nulls.REFUSED);
                         default -> part.kind.with(Kind.Nulls.REFUSED);
                     };
             if (part.form != Form.SELF
@@ -178,10 +178,9 @@ record Value(Form form, Kind kind, Object data, List<Value> parts) {
     int cost() {
         int cost =
                 switch (form) {
-                    case LITERAL ->
-                        data instanceof String text
-                                ? 2 + text.length() / 4 + (text.matches("[ -~]*") ? 0 : 2)
-                                : data == null ? 5 : 2;
+                    case LITERAL -> data instanceof String text
+                            ? 2 + text.length() / 4 + (text.matches("[ -~]*") ? 0 : 2)
+                            : data == null ? 5 : 2;
                     case CALL -> (op().isPublic() ? 4 : 8) + (op().isDeprecated() ? 6 : 0);
                     case MOCK, THROW -> 10;
                     default -> 2;

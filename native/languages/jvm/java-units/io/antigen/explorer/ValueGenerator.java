@@ -124,8 +124,7 @@ class ValueGenerator {
         }
         if (type == Class.class) {
             Class<?> wanted = kind.argument(0).raw();
-            return Value.literal(
-                    kind, wanted == Object.class ? choose(classLiterals, isUsual) : wanted);
+            return Value.literal(kind, wanted == Object.class ? choose(classLiterals, isUsual) : wanted);
         }
         if (depth > MAX_DEPTH) {
             return null;
@@ -231,15 +230,16 @@ class ValueGenerator {
 
     /** With one more call on it, if there is one that may change it. */
     Value prepared(Value value, int depth) {
-        List<Op> steps =
-                new ArrayList<>(Factories.isJdks(value.kind().raw()) ? Jdk.steps(value.kind()) : view.ops(value.kind()));
+        List<Op> steps = new ArrayList<>(
+                Factories.isJdks(value.kind().raw()) ? Jdk.steps(value.kind()) : view.ops(value.kind()));
         steps.removeIf(op -> !op.hasReceiver()
                 || op.style == Op.Style.EXTENSION
                 || op.isSuspending
                 || View.isInjected(op)
                 || !mayChange(op)
                 // No fuel ends a loop in a library, so only its plainest methods are called.
-                || !view.classes.isOwn(op.member.getDeclaringClass()) && !op.name.matches("(set|add|put|with|append|write).*"));
+                || !view.classes.isOwn(op.member.getDeclaringClass())
+                        && !op.name.matches("(set|add|put|with|append|write).*"));
         if (steps.isEmpty()
                 || makers.isCollaborator(value.kind().raw()) && value.has(part -> part.form() == Form.MOCK)) {
             return value;

@@ -104,11 +104,14 @@ final class Web {
                 throw new ReflectiveOperationException(failure);
             }
             // Only an exception of the controller has a cause. One without is the view resolver's.
-            if (thrown.getCause() == null && !resolvesViews && thrown.getClass().getSimpleName().equals("ServletException")) {
+            if (thrown.getCause() == null
+                    && !resolvesViews
+                    && thrown.getClass().getSimpleName().equals("ServletException")) {
                 resolvesViews = true;
                 mockMvc = null;
             }
-            throw new InvocationTargetException(thrown.getCause() == null ? new AssertionError(thrown) : thrown.getCause());
+            throw new InvocationTargetException(
+                    thrown.getCause() == null ? new AssertionError(thrown) : thrown.getCause());
         }
     }
 
@@ -130,17 +133,24 @@ final class Web {
     private Object build(Object given) {
         Object builder = Reflect.callStatic(type(TESTING + "setup.MockMvcBuilders"), "standaloneSetup", given);
         if (!advices.isEmpty()) {
-            Reflect.call(builder, "setControllerAdvice", advices.stream().map(this::evaluate).toArray());
+            Reflect.call(
+                    builder,
+                    "setControllerAdvice",
+                    advices.stream().map(this::evaluate).toArray());
         }
         if (!resolvers.isEmpty()) {
-            Reflect.call(builder, "setCustomArgumentResolvers", resolvers.stream().map(it -> Reflect.make(type(it))).toArray());
+            Reflect.call(
+                    builder,
+                    "setCustomArgumentResolvers",
+                    resolvers.stream().map(it -> Reflect.make(type(it))).toArray());
         }
         if (resolvesViews) {
             Reflect.call(builder, "setViewResolvers", Reflect.make(type(VIEW_RESOLVER), "/templates/", ".html"));
         }
         if (!converted.isEmpty()) {
             Object conversions = Reflect.make(type(CONVERSIONS));
-            converted.forEach((type, fixture) -> Reflect.call(conversions, "addConverter", String.class, type, converter(fixture)));
+            converted.forEach((type, fixture) ->
+                    Reflect.call(conversions, "addConverter", String.class, type, converter(fixture)));
             Reflect.call(builder, "setConversionService", conversions);
         }
         return Reflect.call(builder, "build");
@@ -151,7 +161,9 @@ final class Web {
         return Proxy.newProxyInstance(
                 view.classes,
                 types,
-                (proxy, method, arguments) -> method.getName().equals("convert") ? evaluate(fixture) : Run.identity(proxy, method, arguments));
+                (proxy, method, arguments) -> method.getName().equals("convert")
+                        ? evaluate(fixture)
+                        : Run.identity(proxy, method, arguments));
     }
 
     private Object evaluate(Value value) {
@@ -165,10 +177,14 @@ final class Web {
     private Object builder(Request request, List<Object> values) {
         List<Object> target = new ArrayList<>(List.of(request.path));
         request.sent(Place.PATH, values).forEach((input, value) -> target.add(input.text(value)));
-        Object builder = Reflect.callStatic(type(TESTING + "request.MockMvcRequestBuilders"), request.verb, target.toArray());
-        request.sent(Place.PARAMETER, values).forEach((input, value) -> Reflect.call(builder, "param", input.name(), input.text(value)));
-        request.sent(Place.HEADER, values).forEach((input, value) -> Reflect.call(builder, "header", input.name(), input.text(value)));
-        request.sent(Place.PRINCIPAL, values).forEach((input, value) -> Reflect.call(builder, "principal", (Principal) value::toString));
+        Object builder =
+                Reflect.callStatic(type(TESTING + "request.MockMvcRequestBuilders"), request.verb, target.toArray());
+        request.sent(Place.PARAMETER, values)
+                .forEach((input, value) -> Reflect.call(builder, "param", input.name(), input.text(value)));
+        request.sent(Place.HEADER, values)
+                .forEach((input, value) -> Reflect.call(builder, "header", input.name(), input.text(value)));
+        request.sent(Place.PRINCIPAL, values)
+                .forEach((input, value) -> Reflect.call(builder, "principal", (Principal) value::toString));
         if (request.isAuthenticated) {
             Reflect.call(builder, "principal", user.authentication());
         }

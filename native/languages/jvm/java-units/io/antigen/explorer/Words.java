@@ -34,6 +34,8 @@ final class Words {
     }
 
     static String singular(String name) {
-        return name.replaceFirst("ies$", "y").replaceFirst("(?<=ss|x|ch|sh)es$", "").replaceFirst("(?<=[^su])s$", "");
+        return name.replaceFirst("ies$", "y")
+                .replaceFirst("(?<=ss|x|ch|sh)es$", "")
+                .replaceFirst("(?<=[^su])s$", "");
     }
 }

@@ -8,7 +8,8 @@ record WrittenTest(Titles.Title title, Renderer renderer, boolean isMainPath) {
     /** As {@code recording.rs} reads it. */
     void send(Channel channel) {
         List<Class<?>> checked = renderer instanceof JavaRenderer ? renderer.checked() : List.of();
-        String throwsClause = checked.isEmpty() ? "" : checked.size() == 1 ? renderer.type(checked.get(0)) : "Exception";
+        String throwsClause =
+                checked.isEmpty() ? "" : checked.size() == 1 ? renderer.type(checked.get(0)) : "Exception";
         renderer.helpers.forEach(helper -> channel.note("helper", helper));
         channel.note(
                 "test",

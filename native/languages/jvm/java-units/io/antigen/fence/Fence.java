@@ -54,8 +54,8 @@ public final class Fence {
             case "thread" -> mode.equals("all") ? "start a thread" : null;
             case "open" -> breach(mode, isForWriting(arguments[1]) ? "write" : "read", self, arguments);
             case "read" -> mode.equals("all") && !isReadable(subject) ? "read files" : null;
-            case "temporary" ->
-                written(mode, arguments[2] == null ? System.getProperty("java.io.tmpdir") : arguments[2]);
+            case "temporary" -> written(
+                    mode, arguments[2] == null ? System.getProperty("java.io.tmpdir") : arguments[2]);
             case "copy" -> written(mode, arguments[1]);
             case "move" -> {
                 String first = written(mode, subject);

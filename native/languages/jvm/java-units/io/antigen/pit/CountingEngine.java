@@ -55,7 +55,8 @@ public final class CountingEngine implements MutationEngineFactory {
     /** PIT leaves a class's last mutant in place, since it expects its JVM to end then. */
     private static void restore(ClassName name, ClassByteArraySource source) {
         try {
-            Class<?> type = Class.forName(name.asJavaName(), false, Thread.currentThread().getContextClassLoader());
+            Class<?> type = Class.forName(
+                    name.asJavaName(), false, Thread.currentThread().getContextClassLoader());
             if (HotSwapAgent.hotSwap(type, source.getBytes(name.asJavaName()).orElseThrow())) {
                 return;
             }

@@ -35,7 +35,10 @@ public final class SharedJvms implements MutationGrouperFactory {
                 if (shared.size() < threads) {
                     shared.add(new ArrayList<>());
                 }
-                shared.stream().min(Comparator.comparing(SharedJvms::work).thenComparing(List::size)).orElseThrow().addAll(group);
+                shared.stream()
+                        .min(Comparator.comparing(SharedJvms::work).thenComparing(List::size))
+                        .orElseThrow()
+                        .addAll(group);
             }
             return shared;
         };

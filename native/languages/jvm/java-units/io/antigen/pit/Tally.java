@@ -11,7 +11,8 @@ final class Tally {
     private Tally() {}
 
     static void add(String name) {
-        try (OutputStream file = new FileOutputStream(Path.of(System.getProperty("antigen.pit"), name).toFile(), true)) {
+        try (OutputStream file = new FileOutputStream(
+                Path.of(System.getProperty("antigen.pit"), name).toFile(), true)) {
             file.write('.');
         } catch (IOException unwritable) {
             throw new UncheckedIOException(unwritable);

@@ -40,7 +40,10 @@ public final class TestOrder implements TestPrioritiserFactory {
         lines("chosen.txt").forEach(id -> ranks.put(id, ranks.size()));
         Map<TestInfo, Integer> known = new HashMap<>();
         return mutant -> {
-            List<TestInfo> tests = new ArrayList<>(settled.contains(keyOf(mutant)) || settled.contains(lineOf(mutant)) ? List.of() : covering.assignTests(mutant));
+            List<TestInfo> tests = new ArrayList<>(
+                    settled.contains(keyOf(mutant)) || settled.contains(lineOf(mutant))
+                            ? List.of()
+                            : covering.assignTests(mutant));
             tests.sort(Comparator.comparing((TestInfo test) -> !isNamedFor(test, mutant))
                     .thenComparing(test -> known.computeIfAbsent(test, key -> rankOf(key, ranks))));
             if (!tests.isEmpty()) {
