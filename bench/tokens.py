@@ -1,7 +1,8 @@
 """Usage: ./dev bench tokens [URL]
 
 Compares the size of `antigen unit`'s prompts with that of whole files. The server is a script that hands out the
-built-in author's tests, a third at a time: no model takes part. With the URL of a llama.cpp server, its tokenizer counts.
+built-in author's tests, a third at a time: no model takes part. With the URL of a llama.cpp server, its tokenizer
+counts.
 """
 
 from __future__ import annotations
@@ -81,9 +82,7 @@ def main() -> None:
         baseline += with_history(rules + source, [size(it.reply) for it in exchanges if it.test_class == test_class])
     sent, measure = sum(size(it.prompt) for it in exchanges), "tokens" if sys.argv[1:] else "bytes"
     print(f"Antigen: {sent} {measure} in {len(exchanges)} requests")
-    print(
-        f"The same requests, each with the whole file and the replies so far: {baseline}, {1 - sent / baseline:.0%} saved"
-    )
+    print(f"As many, each with the whole file and the replies so far: {baseline}, {1 - sent / baseline:.0%} saved")
 
 
 if __name__ == "__main__":

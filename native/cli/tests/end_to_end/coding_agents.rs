@@ -59,7 +59,9 @@ fn a_brief_of_a_resource_has_its_helpers_and_replies_and_a_check_its_escapes() {
     assert!(!brief.text.contains("k3y-of-the-notes"));
 
     let weak = format!("{OUTPUT}/NoteApiTest.java");
-    let test = "@org.junit.jupiter.api.Test void creates() { api().body(bodyToCreateNote().toJson()).post(\"/notes\").then().statusCode(201); }";
+    let test = r#"@org.junit.jupiter.api.Test void creates() {
+        api().body(java.util.Map.of("name", "n" + System.nanoTime() % 1000000)).post("/notes").then().statusCode(201);
+    }"#;
     project.write(&weak, &format!("package generated;\nclass NoteApiTest extends ApiTestBase {{\n{test}\n}}\n"));
     project
         .run(&["check", &weak])

@@ -28,8 +28,8 @@ fn it_makes_the_arguments_that_the_code_needs_and_pins_no_unset_value() {
         "copyFirst(List.of(",
         "void lendChangesLoans",
         "supports(Book.class)",
-        "verify(errors).rejectValue(\"number\", \"missing\");",
-        "verifyNoInteractions(errors);",
+        "assertEquals(\"missing\", errors.getFieldError(\"number\").getCode());",
+        "assertFalse(errors.hasErrors());",
     ] {
         assert!(tests.contains(expected), "no `{expected}` in:\n{tests}");
     }
