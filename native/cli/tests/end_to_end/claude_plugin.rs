@@ -98,3 +98,19 @@ fn a_hook_checks_the_worktree_that_the_agent_has_entered() {
     assert!(stop(&worktree.join("docs")).contains("assert 1 == 2"));
     assert_eq!([stop(&project.folder()), stop(&project.outside(""))], ["", ""]);
 }
+
+#[test]
+fn the_stop_hook_runs_a_new_java_test() {
+    let Some(project) = Archive::read("tasks/clock").project() else { return };
+    project.commit();
+    let test =
+        "class LateTest { @org.junit.jupiter.api.Test void fails() { throw new AssertionError(\"too late\"); } }\n";
+    project.write("src/test/java/LateTest.java", test);
+    std::fs::write(project.outside("event"), serde_json::json!({"cwd": project.folder()}).to_string()).unwrap();
+    let mut command = project.real_command(&["hook", "stop"]);
+    command.env("CLAUDE_PROJECT_DIR", project.folder()).stdin(std::fs::File::open(project.outside("event")).unwrap());
+
+    let answer = String::from_utf8(command.output().unwrap().stdout).unwrap();
+
+    assert!(answer.contains("too late"), "{answer}");
+}

@@ -25,6 +25,10 @@ struct SavedRun {
 impl JvmBuild<'_> {
     /// Runs the tests as the build would, less those that cannot reach a target.
     pub async fn run_usual(&self, except: &[TestName]) -> Result<(Vec<TestResult>, Vec<SideEffect>)> {
+        // With no target, the tests themselves are in question, as in a challenge or a hook.
+        if self.targets.is_empty() {
+            return self.run_suites(Order::Usual { except }, None, None).await;
+        }
         let (mut results, mut side_effects) = (Vec::new(), Vec::new());
         let is_whole = self.targets.len() == self.module.units().len();
         let targets = || self.target_classes().map(|class| class.name.as_str());
