@@ -27,6 +27,10 @@ fn a_spring_service_by_a_model_that_errs_and_then_by_the_built_in_author() {
     let (test, build) = ("src/test/java/shop/OrderTest.java", project.read("build.gradle"));
     let own = project.read(test).replace('\n', "\r\n");
     project.write(test, &own);
+    // Accessors get no tests, so only this gives the author something to add to `OrderTest`.
+    let (order, setter) = ("src/main/java/shop/Order.java", "public void setStatus");
+    let method = format!("public boolean costsMoreThan(int limit) {{ return total.intValue() > limit; }}\n{setter}");
+    project.write(order, &project.read(order).replace(setter, &method));
     let model = scripted(&mut project, "OrderService", &["order-service-flawed", "order-service-repaired"]);
 
     let by_model = project.run_line("unit -t OrderService --loop 2 --no-draft").exits(1).says(&[
