@@ -195,7 +195,7 @@ fn a_killed_run_leaves_no_process_and_the_next_removes_its_private_copy() {
 
     wait_until("a process is left", || processes().is_empty());
     let modes: Vec<_> = folders().iter().map(|it| it.metadata().unwrap().permissions().mode() & 0o777).collect();
-    assert_eq!(modes, [0o700]);
+    assert_eq!(modes, [0o700; 2], "the copy of the project, and the hooks");
     project.write("antigen.yml", "{}");
     project.run_with_real_tools(&["simulate", "--", "true"]).exits(1);
     assert_eq!(folders().first(), None);

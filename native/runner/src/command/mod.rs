@@ -13,11 +13,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use antigen_base::{Error, Result, SourceText, files};
 use antigen_events::TestName;
 use antigen_process::ProcessTree;
-use antigen_sandbox::{Policy, Record};
+use antigen_sandbox::{Policy, PrivateFolder, Record};
 use async_trait::async_trait;
 pub use suite::{CommandToolchain, SuiteTools};
 pub use support::{CommandSupport, HookVariable, MOCKED_HTTP, SPEC_VARIABLE};
-use tempfile::TempDir;
 use tokio::process::Command;
 use tokio::sync::{Mutex, OnceCell};
 use warm::WarmProcess;
@@ -54,7 +53,7 @@ pub struct TestCommand {
     program: PathBuf,
     folder: PathBuf,
     /// Holds the hooks and the certificates, outside the project, whose linter would read them.
-    scratch: TempDir,
+    scratch: PrivateFolder,
     /// An author's tests, whose live runs are in the sandbox too.
     suite: Option<Arc<PlacedSuite>>,
     /// Whether no hook has reported a test, so that the command is one test.
@@ -87,8 +86,7 @@ impl TestCommand {
             Error::unavailable(format!("Cannot run the tests: there is no program `{name}`"))
                 .hint("After --, give the command that runs them in the project's folder, such as: -- npm test")
         })?;
-        let scratch =
-            tempfile::tempdir().map_err(|cause| Error::io("create a folder in", &std::env::temp_dir(), &cause))?;
+        let scratch = PrivateFolder::new()?;
         environment::write_certificates(scratch.path(), &settings.authority)?;
         let count = settings.workers.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
         let workers = (0..count).map(|_| Worker::default()).collect();
