@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use crate::support::archive::Archive;
-use crate::support::project::CACHE;
+use crate::support::project::{CACHE, Project};
 use crate::support::scripted_model::{ScriptedModel, real_claude, write};
 
 #[test]
@@ -75,6 +75,14 @@ fn the_stop_hook_blocks_until_the_tests_pass_or_the_agent_stops_trying() {
     assert_eq!(stop(499, true), "");
 }
 
+/// What the stop hook answers to an agent that works in this folder.
+fn stop_hook(project: &Project, folder: &Path) -> String {
+    std::fs::write(project.outside("event"), serde_json::json!({"cwd": folder}).to_string()).unwrap();
+    let mut command = project.real_command(&["hook", "stop"]);
+    command.env("CLAUDE_PROJECT_DIR", project.folder()).stdin(std::fs::File::open(project.outside("event")).unwrap());
+    String::from_utf8(command.output().unwrap().stdout).unwrap()
+}
+
 #[test]
 fn a_hook_checks_the_worktree_that_the_agent_has_entered() {
     let Some(project) = Archive::read("tasks/shipping").project() else { return };
@@ -86,14 +94,7 @@ fn a_hook_checks_the_worktree_that_the_agent_has_entered() {
     );
     std::fs::create_dir(worktree.join("docs")).unwrap();
     std::fs::write(worktree.join("test_shipping.py"), "def test_fails():\n    assert 1 == 2\n").unwrap();
-    let stop = |folder: &Path| {
-        std::fs::write(project.outside("event"), serde_json::json!({"cwd": folder}).to_string()).unwrap();
-        let mut command = project.real_command(&["hook", "stop"]);
-        command
-            .env("CLAUDE_PROJECT_DIR", project.folder())
-            .stdin(std::fs::File::open(project.outside("event")).unwrap());
-        String::from_utf8(command.output().unwrap().stdout).unwrap()
-    };
+    let stop = |folder: &Path| stop_hook(&project, folder);
 
     assert!(stop(&worktree.join("docs")).contains("assert 1 == 2"));
     assert_eq!([stop(&project.folder()), stop(&project.outside(""))], ["", ""]);
@@ -106,11 +107,8 @@ fn the_stop_hook_runs_a_new_java_test() {
     let test =
         "class LateTest { @org.junit.jupiter.api.Test void fails() { throw new AssertionError(\"too late\"); } }\n";
     project.write("src/test/java/LateTest.java", test);
-    std::fs::write(project.outside("event"), serde_json::json!({"cwd": project.folder()}).to_string()).unwrap();
-    let mut command = project.real_command(&["hook", "stop"]);
-    command.env("CLAUDE_PROJECT_DIR", project.folder()).stdin(std::fs::File::open(project.outside("event")).unwrap());
 
-    let answer = String::from_utf8(command.output().unwrap().stdout).unwrap();
+    let answer = stop_hook(&project, &project.folder());
 
     assert!(answer.contains("too late"), "{answer}");
 }
