@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use antigen_base::{Result, files};
-use tokio::process::Command;
 
 use super::facts::Formatter;
 use super::maven::maven;
@@ -63,7 +62,7 @@ async fn with_gradle(question: &Question<'_>, facts: &Facts, formatter: Formatte
     let script = question.scratch.join("antigen").join("format.init.gradle");
     files::write(&script, INIT_SCRIPT)?;
     let wrapper = facts.root_dir.join(if cfg!(windows) { "gradlew.bat" } else { "gradlew" });
-    let mut command = Command::new(question.program(&wrapper, "gradle")?);
+    let mut command = question.command(&wrapper, "gradle")?;
     command.args(["--no-daemon", "--quiet", "--console=plain", "--no-configuration-cache"]);
     command.arg("-Dorg.gradle.unsafe.isolated-projects=false").arg("--init-script").arg(script).arg(task);
     let names: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();

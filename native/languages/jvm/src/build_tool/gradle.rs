@@ -1,7 +1,6 @@
 //! Asks a Gradle build, through an init script.
 
 use antigen_base::{Result, files};
-use tokio::process::Command;
 
 use super::{Answer, Facts, Purpose, Question, UNIT_TOOLS, holds};
 
@@ -12,12 +11,11 @@ pub const BUILD_FILES: [&str; 2] = ["build.gradle", "build.gradle.kts"];
 pub async fn ask(question: &Question<'_>) -> Result<Answer> {
     let Question { project, purpose, scratch, .. } = *question;
     let root = project.ancestors().find(|folder| holds(folder, &SETTINGS_FILES)).unwrap_or(project);
-    let program = question.program(&root.join(if cfg!(windows) { "gradlew.bat" } else { "gradlew" }), "gradle")?;
+    let mut command = question.command(&root.join(if cfg!(windows) { "gradlew.bat" } else { "gradlew" }), "gradle")?;
     let (script, answers) = (scratch.join("antigen.init.gradle"), scratch.join("answers"));
     files::write(&script, INIT_SCRIPT)?;
     files::clear(&answers)?;
 
-    let mut command = Command::new(program);
     // A daemon would outlive the run. The answer is cached, so its warmth would seldom be of use.
     command.args(["--no-daemon", "--quiet", "--console=plain", "--no-configuration-cache"]);
     command.arg("-Dorg.gradle.unsafe.isolated-projects=false").arg("--init-script").arg(&script).arg("antigenFacts");

@@ -91,10 +91,10 @@ fn is_part_of_build(folder: &Path, project: &Path) -> bool {
 
 pub(super) fn maven(question: &Question, root: &Path) -> Result<Command> {
     // The Maven plugin names the Maven that runs it, with its options.
-    let mut command = Command::new(match std::env::var_os("ANTIGEN_INNER_MAVEN") {
-        Some(script) => PathBuf::from(script),
-        None => question.program(&root.join(if cfg!(windows) { "mvnw.cmd" } else { "mvnw" }), "mvn")?,
-    });
+    let mut command = match std::env::var_os("ANTIGEN_INNER_MAVEN") {
+        Some(script) => Command::new(script),
+        None => question.command(&root.join(if cfg!(windows) { "mvnw.cmd" } else { "mvnw" }), "mvn")?,
+    };
     command.args(["--batch-mode", "--quiet"]).current_dir(root);
     Ok(command)
 }

@@ -170,6 +170,16 @@ struct Question<'a> {
     tasks: &'a [String],
 }
 
+/// A wrapper that was committed on Windows is not executable, and the shell can run it all the same.
+fn wrapper_command(wrapper: &Path) -> Command {
+    if which::which(wrapper).is_ok() {
+        return Command::new(wrapper);
+    }
+    let mut command = Command::new("sh");
+    command.arg(wrapper);
+    command
+}
+
 impl Question<'_> {
     async fn answer(&self, events: &Events) -> Result<Answer> {
         let folder = BuildTool::usual_build_dir(Some(self.tool), self.project).join("antigen");
@@ -193,9 +203,12 @@ impl Question<'_> {
     }
 
     /// The project's wrapper, or else the program on the PATH.
-    fn program(&self, wrapper: &Path, name: &str) -> Result<PathBuf> {
+    fn command(&self, wrapper: &Path, name: &str) -> Result<Command> {
         let (tool, project) = (self.tool, self.project.display());
-        Some(wrapper.to_owned()).filter(|it| it.is_file()).or_else(|| which::which(name).ok()).ok_or_else(|| {
+        if wrapper.is_file() {
+            return Ok(wrapper_command(wrapper));
+        }
+        which::which(name).map(Command::new).map_err(|_| {
             Error::unavailable(format!("{tool:?} is not available: {project} has no wrapper, and no {name} is on PATH"))
                 .hint(format!("Add the {tool:?} wrapper to the project, or install {tool:?}."))
         })
