@@ -113,6 +113,11 @@ impl Server {
         Ok(())
     }
 
+    /// Empty for a server that this run did not start. It may hold secrets.
+    pub fn output(&self) -> String {
+        lock(&self.process).as_ref().map(ProcessTree::output_so_far).unwrap_or_default()
+    }
+
     /// The process ends without dropping this.
     pub fn remove_folder(&self) {
         lock(&self.folder).take();

@@ -85,6 +85,11 @@ impl ProcessTree {
         self.output.text().await
     }
 
+    /// All that is kept of what it has printed, with no wait for more. It may hold secrets.
+    pub fn output_so_far(&self) -> String {
+        self.output.so_far()
+    }
+
     /// Asks the tree to stop, and kills what is left of it after a grace period.
     pub async fn stop(#[cfg_attr(not(unix), allow(unused_mut))] mut self) {
         #[cfg(unix)]

@@ -37,9 +37,12 @@ impl Tail {
     pub async fn text(&mut self) -> String {
         let drained = async { while self.readers.join_next().await.is_some() {} };
         let _ = tokio::time::timeout(DRAIN_TIME, drained).await;
-        let mut bytes = lock(&self.bytes);
-        let text = String::from_utf8_lossy(bytes.make_contiguous());
+        let text = self.so_far();
         let lines: Vec<&str> = text.trim().lines().collect();
         lines[lines.len().saturating_sub(SHOWN_LINES)..].join("\n")
+    }
+
+    pub fn so_far(&self) -> String {
+        String::from_utf8_lossy(lock(&self.bytes).make_contiguous()).into_owned()
     }
 }

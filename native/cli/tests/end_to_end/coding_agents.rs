@@ -6,6 +6,7 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use crate::support::archive::Archive;
+use crate::support::fixture_text;
 use crate::support::project::{OUTPUT, Project};
 use crate::support::run::Finished;
 
@@ -33,7 +34,10 @@ fn a_check_of_unit_tests_lists_what_is_open_and_tells_a_suspected_bug_from_a_wro
     let more = "\n\ndef test_the_limit_is_free():\n    assert fee(5000) == 0\n\n\ndef test_guesses():\n    assert fee(2) == 1\n\n\n\
         # An order of exactly 4000 cents ships free.\ndef test_4000_is_free():\n    assert fee(4000) == 0\n";
     project.write("test_shipping.py", &format!("{WEAK}{more}"));
-    let better = project.run_line("check test_shipping.py").exits(1).says(&["Tests that fail: 2."]);
+    let better = project
+        .run_line("check test_shipping.py")
+        .exits(1)
+        .says(&["since the last run:\n  - tests pass: 1 of 1, now 2 of 4", "Tests that fail: 2."]);
 
     let (suspected, failing) = better.text.split_once("Tests that fail:\n").unwrap();
     assert!(suspected.contains("Suspected bugs") && suspected.contains("test_4000_is_free"), "{}", better.text);
@@ -78,6 +82,24 @@ fn a_brief_of_a_resource_has_its_helpers_and_replies_and_a_check_its_escapes() {
     project.run(&["check", &weak]).exits(1).says(&["Compile errors", "statusCod"]);
     project.run(&["brief", "/nothing"]).exits(2).says(&["one of these resources: Note"]);
     assert_eq!(project.read("build/reports/antigen/report.json"), report);
+}
+
+#[test]
+fn a_check_whose_test_fails_shows_the_servers_own_error() {
+    let archive = Archive::read("tasks/shipping");
+    let server = "import http.server, sys\nclass Notes(http.server.BaseHTTPRequestHandler):\n    def do_GET(self):\n        \
+        self.send_response(500); self.end_headers(); self.wfile.flush(); {}['no such note']\n\
+        http.server.HTTPServer(('127.0.0.1', int(sys.argv[1])), Notes).serve_forever()\n";
+    let test = "import os, urllib.request\n\n\ndef test_lists():\n    \
+        assert urllib.request.urlopen(os.environ['API_BASE_URL'] + '/notes').status == 200\n";
+    let settings =
+        "spec: notes.yaml\nbaseUrl: 'http://127.0.0.1:{port}'\nserver: {command: [python3, notes.py, '{port}']}";
+    let archive = archive.with("notes.py", server).with("tests/test_notes_api.py", test).with("antigen.yml", settings);
+    let Some(project) = archive.with("notes.yaml", &fixture_text("notes.yaml")).project() else { return };
+
+    let run = project.run_line("check tests/test_notes_api.py --for /notes -- pytest").exits(1);
+
+    run.says(&["errors that the server printed:\n  - KeyError: 'no such note'"]);
 }
 
 #[test]

@@ -13,7 +13,7 @@ use antigen_openapi::{Operation, Spec, words};
 use antigen_report::{BehaviourWording, Judged, Report, Verdict, counted};
 use antigen_sandbox::copy::files_of;
 use antigen_syntax::{Language, Role, SuiteFile};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::{Answer, Want};
 use crate::Context;
@@ -26,6 +26,7 @@ use crate::suite_folder::existing_folder;
 
 /// Of a file with more helpers, only those that concern the resource are shown.
 const MAX_HELPERS: usize = 20;
+const MAX_ERRORS: usize = 3;
 
 /// A file of the project's tests.
 struct TestSource {
@@ -120,9 +121,20 @@ pub async fn run(name: Option<&str>, want: Want<'_>, focus: &Focus, context: &Co
             brief.add("Tests that fail", failures);
             Some(format!("Tests that fail: {}.", failures.len()))
         }
-        other => other.summary().message,
+        other => return Err(Error::unavailable(other.summary().message.unwrap_or_default())),
     };
+    if trouble.is_some() {
+        let output = context.secrets.hide_foreign(&context.secrets.mask(&context.server.output()));
+        brief.add("The last errors that the server printed", last_errors(&output));
+    }
     Ok(Answer { brief, trouble })
+}
+
+/// The lines that name an exception, without the frames of its stack.
+fn last_errors(output: &str) -> Vec<&str> {
+    let is_error = |line: &&str| pattern!(r"\w*(Error|Exception)(: |$)|^panic: |ERROR").is_match(line);
+    let newest_first: IndexSet<&str> = output.lines().rev().map(str::trim).filter(is_error).collect();
+    newest_first.into_iter().take(MAX_ERRORS).rev().collect()
 }
 
 impl TestSource {
@@ -359,4 +371,16 @@ fn open_behaviours(all: &[&Judged]) -> Vec<String> {
         groups.entry((fault.operation(), fault.reason.as_deref().unwrap_or(advice))).or_default().push(bug);
     }
     groups.into_iter().map(|((_, advice), bugs)| format!("{}\n=> {advice}", bugs.join("\n"))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_servers_errors_are_its_exceptions_without_their_frames_or_its_access_log() {
+        let output = "java.lang.IllegalStateException: no stock\n\tat shop.ErrorPage.show(ErrorPage.java:7)\n\
+            GET /errors 200\nTraceback (most recent call last):\n  File \"app.py\", line 3\nKeyError: 'id'\nKeyError: 'id'\n";
+        assert_eq!(last_errors(output), ["java.lang.IllegalStateException: no stock", "KeyError: 'id'"]);
+    }
 }

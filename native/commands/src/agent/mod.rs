@@ -1,6 +1,7 @@
 //! `antigen brief` and `antigen check`: the short loop of a coding agent, or of a person, who writes the tests.
 
 mod api;
+mod changes;
 mod units;
 
 use std::path::Path;
@@ -30,7 +31,7 @@ struct Answer {
 }
 
 pub async fn brief(options: &options::Brief, context: &Context) -> Result<Summary> {
-    Ok(show(about(&options.name, Want::Brief, &options.focus, context).await?, context))
+    show(about(&options.name, Want::Brief, &options.focus, context).await?, context)
 }
 
 pub async fn check(options: &options::Check, context: &Context) -> Result<Summary> {
@@ -49,7 +50,7 @@ pub async fn check(options: &options::Check, context: &Context) -> Result<Summar
             None => api::run(None, want, &options.focus, context).await?,
         },
     };
-    Ok(show(answer, context))
+    show(answer, context)
 }
 
 /// A name is a resource of the API if it starts with a slash, or if no class has it.
@@ -83,9 +84,10 @@ fn is_named_for(file: &str, unit: &str) -> bool {
     file.trim_start_matches("test ").starts_with(&words(unit)) && !file.contains(" api ")
 }
 
-fn show(Answer { brief, trouble }: Answer, context: &Context) -> Summary {
+fn show(Answer { mut brief, trouble }: Answer, context: &Context) -> Result<Summary> {
+    changes::add_changes(&mut brief, &Settings::for_code(context, &Code::default())?.usual_layout().work)?;
     context.events.emit(Event::Briefed(brief));
-    Summary::new(if trouble.is_some() { Outcome::BelowGoal } else { Outcome::Success }, trouble)
+    Ok(Summary::new(if trouble.is_some() { Outcome::BelowGoal } else { Outcome::Success }, trouble))
 }
 
 #[cfg(test)]
