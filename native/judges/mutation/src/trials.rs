@@ -168,7 +168,10 @@ impl Trials {
             let saved = Saved {
                 fingerprint,
                 tests: numbers.iter().map(|number| fingerprints[number].clone()).collect(),
-                mutants: mutants.values().map(|tried| tried.for_saving(&numbers)).collect(),
+                mutants: mutants
+                    .values()
+                    .map(|tried| tried.with_numbers(|test| numbers.binary_search(&test).ok()))
+                    .collect(),
             };
             files::write(&path_of(folder, file), serde_json::to_vec(&saved).unwrap_or_default())?;
         }
@@ -177,15 +180,15 @@ impl Trials {
 }
 
 impl Tried {
-    fn for_saving(&self, numbers: &[usize]) -> Self {
-        let kept = |all: &BTreeSet<usize>| all.iter().filter_map(|number| numbers.binary_search(number).ok()).collect();
+    /// Leaves out the tests that have no new number.
+    fn with_numbers(&self, number: impl Fn(usize) -> Option<usize>) -> Self {
+        let kept = |all: &BTreeSet<usize>| all.iter().filter_map(|it| number(*it)).collect();
         Self { mutant: self.mutant.clone(), killers: kept(&self.killers), others: kept(&self.others) }
     }
 
     /// Where its verdict may be owed to a test that is gone, the other tests must give it again.
     fn renumbered(self, number: impl Fn(usize) -> Option<usize>, is_covered: bool) -> Self {
-        let kept = |all: &BTreeSet<usize>| all.iter().filter_map(|it| number(*it)).collect::<BTreeSet<usize>>();
-        let (killers, others) = (kept(&self.killers), kept(&self.others));
+        let Self { killers, others, .. } = self.with_numbers(number);
         let is_whole = others.len() == self.others.len() && killers.is_empty() == self.killers.is_empty();
         // A busy machine may have made it inconclusive, so that verdict never stands.
         if self.mutant.verdict == MutantVerdict::Uncovered
