@@ -78,6 +78,33 @@ fn a_spring_application_gets_its_main_paths_with_mock_mvc_and_the_projects_fixtu
 }
 
 #[test]
+fn services_with_futures_responses_random_keys_and_tickets_get_tests_that_name_their_case() {
+    let Some(project) = Archive::read("scripts/lockers-java").project() else { return };
+    // A wrapper that was committed on Windows is not executable.
+    project.write("gradlew", "touch wrapped\nexec gradle \"$@\"\n");
+
+    let run = project.run_line("unit --author builtin --threshold 100 --mutation-threshold 90").exits(0);
+
+    let tests = project.files_in("src/test/java/lockers").into_values().collect::<String>();
+    for expected in [
+        "assertThat(savedMember.getLocker()).isSameAs(savedLocker);",
+        "assertThat(savedLocker.getLabel()).isNotNull();",
+        "when(lockers.setting(\"size\", Integer.class))",
+        "void enrolThrowsIllegalArgumentExceptionWhenSaveMemberFails()",
+        "thenReturn(CompletableFuture.completedFuture(true))",
+        "void remindReturnsNotFoundWhenAddressIsNotKnown()",
+        "findByBadgeNumber(\"A-100\")).thenReturn(savedMember())",
+        "void resizeReportsThatSizeMustBeAMultipleOfFive()",
+        "ticketService.holderOf(ticketService.issueTicket(",
+        "thenReturn(ResponseEntity.ok(\"Some message\"))",
+    ] {
+        assert!(tests.contains(expected), "no `{expected}` in:\n{tests}\n{}", run.text);
+    }
+    assert!(!tests.contains("getLocker().getMember()") && tests.lines().all(|line| line.len() <= 120), "{tests}");
+    assert!(project.path("wrapped").exists() && !run.text.contains("Rejected"), "{}", run.text);
+}
+
+#[test]
 fn the_builds_formatter_runs_on_the_new_tests_and_on_no_other_file() {
     for (formatter, formatted) in
         [("spring-javaformat", "class ShelvesTest {\n\n\t@Test"), ("spotless", "class ShelvesTest {\n  @Test")]

@@ -110,17 +110,13 @@ pub fn assemble(
         imports.iter().map(|import| format!("import {import}{}\n", test_location.language.terminator())).collect();
     let (opening, closing) = spec.map_or((" {".to_owned(), "}"), |(name, ..)| (format!(" : {name}({{"), "})"));
     let fields: String = shared.lines().map(|line| indented(&wrapped(&field(line), is_java), 1)).collect();
-    let helpers: String = helpers
-        .iter()
-        .map(|code| {
-            format!(
-                "\n{}",
-                indented(&code.lines().map(|line| wrapped(line, is_java)).collect::<Vec<_>>().join("\n"), 1)
-            )
-        })
-        .collect();
+    let member = |code: &String| {
+        format!("\n{}", indented(&code.lines().map(|line| wrapped(line, is_java)).collect::<Vec<_>>().join("\n"), 1))
+    };
+    let set_up: String = helpers.iter().filter(|code| code.starts_with('@')).map(member).collect();
+    let helpers: String = helpers.iter().filter(|code| !code.starts_with('@')).map(member).collect();
     let source = format!(
-        "{imports}\n/** {LABEL}: Antigen ran {unit} and wrote down what it did, right or wrong. */\nclass {}{opening}\n{fields}{}{helpers}{closing}\n",
+        "{imports}\n/** {LABEL}: Antigen ran {unit} and wrote down what it did, right or wrong. */\nclass {}{opening}\n{fields}{set_up}{}{helpers}{closing}\n",
         test_location.class,
         tests.iter().map(method).collect::<String>()
     );
@@ -173,31 +169,74 @@ fn indented(code: &str, levels: usize, indent: &str) -> String {
     code.split('\n').map(line).collect()
 }
 
-/// Breaks a long statement before each call of its chain, or else between its outermost arguments.
+/// Breaks a long statement before each call of its chain, or else before its outermost arguments.
 fn wrapped(line: &str, is_java: bool) -> String {
-    if line.len() + 8 <= MAX_WIDTH {
-        return line.to_owned();
-    }
-    let (mut depth, mut quote, mut previous, mut is_escaped) = (0_usize, None, ' ', false);
-    // Each with its depth, and whether it is a link of a chain.
-    let mut breaks: Vec<(usize, usize, bool)> = Vec::new();
+    let breaks = if fits(line) { Vec::new() } else { outermost_breaks(line) };
+    let Some(&first) = breaks.first() else { return line.to_owned() };
+    let margin =
+        format!("{}{}", &line[..line.len() - line.trim_start().len()], " ".repeat(if is_java { 8 } else { 4 }));
+    let is_one_more_enough = line[..first].ends_with('(') && fits(&format!("{margin}{}", &line[first..]));
+    let breaks = if is_one_more_enough { &breaks[..1] } else { &breaks[..] };
+    let ends = breaks.iter().copied().skip(1).chain([line.len()]);
+    let rest = breaks.iter().zip(ends).map(|(start, end)| format!("{margin}{}", line[*start..end].trim()));
+    let pieces = [line[..first].to_owned()].into_iter().chain(rest);
+    pieces.map(|piece| wrapped(&piece, is_java)).collect::<Vec<_>>().join("\n")
+}
+
+/// A statement stands two levels deep in its class.
+fn fits(line: &str) -> bool {
+    line.len() + 8 <= MAX_WIDTH
+}
+
+/// The offsets of the links of its outermost chain, or of the items of its last outermost list.
+fn outermost_breaks(line: &str) -> Vec<usize> {
+    let (mut opened, mut quote, mut previous, mut is_escaped) = (Vec::new(), None, ' ', false);
+    // Each with its depth, and for an item of a list, where that list starts.
+    let mut breaks: Vec<(usize, usize, Option<usize>)> = Vec::new();
     for (at, letter) in line.char_indices() {
         match (quote, letter) {
             (Some(open), _) if letter == open && !is_escaped => quote = None,
             (Some(_), _) => {}
             (None, '"' | '\'') => quote = Some(letter),
-            (None, '(' | '{') => depth += 1,
-            (None, ')' | '}') => depth = depth.saturating_sub(1),
-            (None, '.') if previous == ')' => breaks.push((at, depth, true)),
-            (None, ' ') if previous == ',' && depth > 0 => breaks.push((at, depth, false)),
+            (None, '(' | '{' | '<') if letter != '<' || previous.is_alphabetic() => opened.push(at + 1),
+            (None, ')' | '}') => _ = opened.pop(),
+            (None, '>') if opened.last().is_some_and(|start| line[..*start].ends_with('<')) => _ = opened.pop(),
+            (None, '.') if previous == ')' => breaks.push((at, opened.len(), None)),
+            (None, ' ') if previous == ',' && opened.last().is_some_and(|start| !line[..*start].ends_with('<')) => {
+                breaks.push((at, opened.len(), opened.last().copied()));
+            }
             _ => {}
         }
         (is_escaped, previous) = (letter == '\\' && !is_escaped, letter);
     }
-    let outermost = breaks.iter().map(|(_, depth, is_link)| (*depth, *is_link)).min();
-    let paths = breaks.iter().filter(|(_, depth, is_link)| Some((*depth, *is_link)) == outermost).map(|(at, ..)| *at);
-    let ends: Vec<usize> = [0].into_iter().chain(paths).chain([line.len()]).collect();
-    let margin = &line[..line.len() - line.trim_start().len()];
-    let pieces: Vec<&str> = ends.windows(2).map(|piece| line[piece[0]..piece[1]].trim()).collect();
-    format!("{margin}{}", pieces.join(&format!("\n{margin}{}", if is_java { "        " } else { "    " })))
+    let Some(&(_, depth, list)) = breaks.iter().rev().min_by_key(|(_, depth, list)| (*depth, list.is_none())) else {
+        return Vec::new();
+    };
+    list.into_iter().chain(breaks.iter().filter(|it| (it.1, it.2) == (depth, list)).map(|it| it.0)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_stub_is_broken_before_its_answer_and_then_before_its_arguments() {
+        let (method, text) = ("m".repeat(80), format!("\"{}, \"", "t".repeat(20)));
+        let line = format!("when(store.{method}({text}, {text})).thenReturn(null);");
+        let expected = format!("when(store.{method}(\n        {text}, {text}))\n        .thenReturn(null);");
+        assert_eq!(wrapped(&line, true), expected);
+    }
+
+    #[test]
+    fn arguments_that_fit_no_line_get_one_each() {
+        let name = "n".repeat(60);
+        let line = format!("Map<String, Item> items = make({name}, {name});");
+        assert_eq!(wrapped(&line, false), format!("Map<String, Item> items = make(\n    {name},\n    {name});"));
+    }
+
+    #[test]
+    fn a_long_line_with_no_place_to_break_stays_whole() {
+        let line = format!("call(\"{}\");", "a, b).c ".repeat(30));
+        assert_eq!(wrapped(&line, true), line);
+    }
 }

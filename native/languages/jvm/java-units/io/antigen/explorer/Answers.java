@@ -2,7 +2,13 @@ package io.antigen.explorer;
 
 import io.antigen.explorer.Samples.Role;
 import io.antigen.explorer.Value.Form;
+import java.lang.reflect.Method;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Type;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** What an application's mocks answer. It is what the real repository or service could have answered. */
@@ -18,22 +24,55 @@ final class Answers {
     /** Null if none can be made. */
     Value first(Run.Received call) {
         Op op = call.op();
+        Kind gives = kindOfAnswer(call);
         Object first = op.arity() == 1 ? call.arguments().get(0) : null;
-        boolean isStored = fixtures.idOf(op.gives).isPresent() || op.name.startsWith("save");
-        if (op.gives.raw().isInstance(first) && isStored && !Literals.canSpell(first)) {
-            return Value.of(Form.ECHO, op.gives, idStep(call));
+        boolean isStored = fixtures.idOf(gives).isPresent() || op.name.startsWith("save");
+        if (gives.raw().isInstance(first) && isStored && !Literals.canSpell(first)) {
+            return Value.of(Form.ECHO, gives, idStep(call));
+        }
+        if (op.isFluent() && !values.view.classes.isOwn(gives.raw())) {
+            return Fixtures.self(gives);
+        }
+        // No database holds what the code has just made up.
+        if (call.hasRandomKey() && !gives.is(Iterable.class) && op.name.matches("(find|get|exists).*By.*")) {
+            return gives.is(Optional.class)
+                    ? Value.of(Form.GROUP, gives, null)
+                    : Value.literal(gives, gives.boxed() == Boolean.class ? false : null);
         }
         Value written =
-                (RegressionCase.isCommand(op) || op.name.matches(RealisticValues.CREATES)) && fixtures.isData(op.gives)
-                        ? written(op.gives)
+                (RegressionCase.isCommand(op) || op.name.matches(RealisticValues.CREATES)) && fixtures.isData(gives)
+                        ? written(gives)
                         : null;
         if (written != null
                 && call.arguments().stream().anyMatch(it -> it != null && fixtures.isData(Kind.of(it.getClass())))) {
             return written;
         }
-        Kind kind = ValueGenerator.isGroup(op.gives.raw()) ? op.gives.with(Kind.Nulls.REFUSED) : op.gives;
+        Kind kind = ValueGenerator.isGroup(gives.raw()) ? gives.with(Kind.Nulls.REFUSED) : gives;
         Role role = call.answer() == 0 ? Role.SAVED : Role.OTHER;
         return values.as(role, values.nounOf(op), Marks.NONE, () -> values.value(kind, nounOfAnswer(op), 1, true));
+    }
+
+    /** The arguments say what a generic method gives. A raw list holds what the tested method returns. */
+    private Kind kindOfAnswer(Run.Received call) {
+        Method method = (Method) call.op().member;
+        Kind gives = call.op().gives;
+        if (gives.is(Collection.class) && gives.arguments().isEmpty()) {
+            return Kind.of(gives.raw(), values.tested.gives.argument(0));
+        }
+        Map<Type, Kind> bound = new HashMap<>();
+        for (int place = 0; place < call.arguments().size(); place++) {
+            Type declared = method.getGenericParameterTypes()[place];
+            Object argument = call.arguments().get(place);
+            if (argument instanceof Class<?> type && declared instanceof ParameterizedType generic) {
+                bound.put(
+                        generic.getActualTypeArguments()[0],
+                        Kind.of(Kind.of(type).boxed()));
+            } else if (argument != null && values.view.classes.isOwn(argument.getClass())) {
+                bound.put(declared, Kind.of(argument.getClass()));
+            }
+        }
+        bound.keySet().retainAll(List.of(method.getTypeParameters()));
+        return gives.with(method.getGenericReturnType(), bound);
     }
 
     static String nounOfAnswer(Op op) {
@@ -90,10 +129,26 @@ final class Answers {
 
     /** What {@code findByEmail} finds has that email. */
     private Value foundBy(Value answer, Run.Received call) {
-        Object key = call.arguments().size() == 1 ? call.arguments().get(0) : null;
-        Value found = answer.form() == Form.GROUP && answer.parts().size() == 1
+        Value found = foundIn(answer);
+        Object key = call.arguments().isEmpty() ? null : call.arguments().get(0);
+        return keyOf(call, found)
+                .filter(it -> !key.equals(fixtures.read(found, it)))
+                .map(it -> fixtures.step(found.kind(), it, Value.literal(Kind.of(key.getClass()), key)))
+                .map(step -> answer.replace(found, found.then(step)))
+                .orElse(answer);
+    }
+
+    private static Value foundIn(Value answer) {
+        return answer.form() == Form.GROUP && answer.parts().size() == 1
                 ? answer.parts().get(0)
                 : answer;
+    }
+
+    /** The property by which the call has looked up what it found. */
+    private Optional<Property> keyOf(Run.Received call, Value found) {
+        Object key = call.arguments().size() == 1 && !call.hasRandomKey()
+                ? call.arguments().get(0)
+                : null;
         boolean isObject =
                 (found.form() == Form.CALL || found.form() == Form.PREPARED) && fixtures.isData(found.kind());
         return (isObject && key != null ? fixtures.properties(found.kind()) : List.<Property>of())
@@ -103,11 +158,26 @@ final class Answers {
                                 .matches("(?i).*By(\\Q" + it.name() + "\\E" + (it.isId() ? "|Id" : "")
                                         + ")(IgnoreCase)?"))
                         .filter(it -> Literals.canSpell(key) && it.kind().boxed() == key.getClass())
-                        .filter(it -> !key.equals(fixtures.read(found, it)))
-                        .findFirst()
-                        .map(it -> fixtures.step(found.kind(), it, Value.literal(Kind.of(key.getClass()), key)))
-                        .map(step -> answer.replace(found, found.then(step)))
-                        .orElse(answer);
+                        .findFirst();
+    }
+
+    /** It is plainer to ask for the entity that is saved than to change that entity to fit the argument. */
+    Value withSavedKey(Run run) {
+        Run.Received first = run.received.isEmpty() ? null : run.received.get(0);
+        Value stub = first == null ? null : first.mock().stubOf(first.op());
+        Value found = stub == null ? null : foundIn(stub.parts().get(0));
+        Property key = found == null ? null : keyOf(first, found).orElse(null);
+        Value saved = key == null ? null : fixtures.of(found.kind(), Role.SAVED);
+        Object wanted = saved == null ? null : fixtures.read(saved, key);
+        if (wanted == null || wanted.equals(first.arguments().get(0))) {
+            return null;
+        }
+        return run.call.parts().stream()
+                .filter(it -> first.arguments().get(0).equals(it.data()))
+                .findFirst()
+                .map(it ->
+                        run.call.replace(it, Value.literal(it.kind(), wanted)).replace(found, saved))
+                .orElse(null);
     }
 
     /** The call that gives a new entity its id, as saving it does. Null if the mock is given no such entity. */

@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** The tests of a class of an application: a controller, a service, a validator or an entity. */
@@ -78,12 +79,11 @@ final class ApplicationTests {
         targets.forEach(op -> requests.put(op, web == null ? Optional.empty() : Requests.of(op, values, web)));
         List<List<Scenario>> found =
                 targets.stream().map(op -> explore(op, requests.get(op))).toList();
-        Map<Scenario, RegressionCase> tests = new LinkedHashMap<>();
+        Map<Scenario, ScenarioCase> tests = new LinkedHashMap<>();
         Map<Op, ScenarioCase> mainPaths = new HashMap<>();
         for (Scenario scenario : scenarios.choose(found, promises::appliesTo)) {
             Op op = scenario.run().call.op();
-            ScenarioCase test =
-                    RegressionCase.of(() -> new ScenarioCase(scenario.run().call.copy(), values, mainPaths.get(op)));
+            ScenarioCase test = testOf(scenario, mainPaths.get(op));
             if (test == null || !promises.check(test) || isConstant(scenario, found)) {
                 continue;
             }
@@ -98,6 +98,25 @@ final class ApplicationTests {
             }
         }
         return render(tests, targets);
+    }
+
+    /** A method that sets the value which is there already shows nothing, so its main path then gets another. */
+    private ScenarioCase testOf(Scenario scenario, ScenarioCase mainPath) {
+        Function<Run, ScenarioCase> pin =
+                run -> RegressionCase.of(() -> new ScenarioCase(run.call.copy(), values, mainPath));
+        ScenarioCase test = pin.apply(scenario.run());
+        if (test == null
+                || test.assertsSomething()
+                || !scenario.conditions().isEmpty()
+                || !test.call.op().hasReceiver()) {
+            return test;
+        }
+        return scenarios
+                .alike(scenario.run())
+                .map(pin)
+                .filter(it -> it != null && it.assertsSomething())
+                .findFirst()
+                .orElse(test);
     }
 
     /** A question with no parameter and one answer, such as {@code return true}, has nothing to test. */
@@ -138,9 +157,15 @@ final class ApplicationTests {
         return direct.isEmpty() ? found : direct;
     }
 
-    private List<WrittenTest> render(Map<Scenario, RegressionCase> tests, List<Op> targets) {
+    private List<WrittenTest> render(Map<Scenario, ScenarioCase> tests, List<Op> targets) {
         ScenarioTitles titles = new ScenarioTitles(targets, tests, values.view);
         Map<String, Class<?>> typesByName = new HashMap<>();
+        // A library's class of the same name is the one to spell out in full.
+        targets.stream()
+                .flatMap(op -> List.copyOf(values.view.classes.usedBy(op.owner.raw())).stream())
+                .flatMap(name -> values.view.classes.find(name).stream())
+                .filter(it -> it.getEnclosingClass() == null)
+                .forEach(it -> typesByName.putIfAbsent(it.getSimpleName(), it));
         Map<String, String> helperNames = new HashMap<>();
         List<WrittenTest> written = new ArrayList<>();
         tests.forEach((scenario, test) -> {

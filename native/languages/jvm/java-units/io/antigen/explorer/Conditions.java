@@ -3,6 +3,7 @@ package io.antigen.explorer;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The parts of a test's name that start with "when". */
 final class Conditions {
@@ -18,11 +19,35 @@ final class Conditions {
         {"when (.*) does not match", "when $1 matches"},
         {"when (.*) does not exist", "when $1 exists"},
         {"when (.*) exists", "when $1 does not exist"},
+        {"when (.*) is not (.*)", "when $1 is $2"},
         {"when (.*) is true", "when $1 is false"},
         {"when (.*) is false", "when $1 is true"},
     };
 
+    /** Each is the name of a mock's method in words, and what its yes and its no say. "@" is what it was asked about. */
+    private static final String[][] ANSWERS = {
+        {"exists .*?by (.*?)(?: ignore case)?", "$1 exists", "$1 does not exist"},
+        {"(?:does )?(.+) exists?", "$1 exists", "$1 does not exist"},
+        {"matches", "@ matches", "@ does not match"},
+        {"(?:validate|verify|check|is valid) (.+)", "$1 is valid", "$1 is not valid"},
+        {"validate|verify|check", "@ is valid", "@ is not valid"},
+        {"(is|are) (.+) (\\w+)", "$2 $1 $3", "$2 $1 not $3"},
+        {"is (\\w+)", "@ is $1", "@ is not $1"},
+        {"has (.+)", "it has $1", "it has no $1"},
+        {"(.*)", "$1 is true", "$1 is false"},
+    };
+
     private Conditions() {}
+
+    static String ofAnswer(String method, String subject, boolean answer) {
+        String words = Words.of(method);
+        String[] row = Stream.of(ANSWERS)
+                .filter(it -> words.matches(it[0]))
+                .findFirst()
+                .orElseThrow();
+        String said = words.replaceFirst("^(?:" + row[0] + ")$", row[answer ? 1 : 2]);
+        return "when " + said.replace("@", subject.isEmpty() ? "it" : subject);
+    }
 
     static Optional<String> opposite(String condition) {
         String words = Words.of(condition);

@@ -3,7 +3,6 @@ package io.antigen.explorer;
 import io.antigen.explorer.Samples.Role;
 import io.antigen.explorer.Value.Form;
 import io.antigen.explorer.Value.Slot;
-import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -11,8 +10,11 @@ import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** Each single way in which a call of an application can differ, with the words that say so in a test's name. */
 final class Edits {
@@ -38,17 +40,21 @@ final class Edits {
         List<Slot> slots = usedSlots(run);
         for (Slot slot : slots) {
             List<Edit> own = slot.value().isNull() && fixtures.isData(slot.kind())
-                    ? present(slot)
+                    ? present(slot, run)
                     : slot.value().form() == Form.LITERAL
                                     && !ValueGenerator.isGroup(slot.kind().raw())
-                            ? scalars.of(slot, slots, run.call, isThorough)
-                            : slot.value().form() == Form.GROUP ? ofGroup(slot) : ofObject(slot, run);
+                            ? scalars.of(slot, slots, run, isThorough)
+                            : slot.value().form() == Form.GROUP ? ofGroup(slot, run) : ofObject(slot, run);
+            own = Stream.concat(own.stream(), ofMadeText(slot, run.call).stream())
+                    .toList();
             own.forEach(edit -> edits.add(new Edit(edit.condition, run.call.replace(slot.value(), edit.call))));
         }
-        run.received.forEach(call -> edits.addAll(failures(run.call, call)));
-        // An optional input may lead down a path only by what it does to a mock's answer, which is the plainer cause.
-        edits.sort(Comparator.comparing(
-                edit -> edit.condition.endsWith(" is given") || edit.condition.startsWith("when page ")));
+        // It is a write that fails in practice, so the test shows that one.
+        run.received.stream()
+                .sorted(Comparator.comparing(it -> !RegressionCase.isCommand(it.op())))
+                .forEach(call -> edits.addAll(failures(run.call, call)));
+        // An optional input or a whole other fixture may lead down a path by one value, which is the plainer cause.
+        edits.sort(Comparator.comparing(edit -> edit.condition.matches("when page .*|.* is (given|NEW|SAVED)")));
         return edits;
     }
 
@@ -85,14 +91,44 @@ final class Edits {
                 : Words.of(slot.name().replaceFirst("^(get|find|load)(All)?", ""));
     }
 
-    private List<Edit> present(Slot slot) {
+    /** Such as " by email", where the code looks for the same type in several ways. */
+    private static String lookup(Slot slot, Run run) {
+        Value own = slot.parent();
+        Predicate<Value> isLookup = it -> it.form() == Form.STUB && it.op().name.matches(".+By[A-Z].*");
+        if (!isLookup.test(own) || !run.call.has(it -> it != own && isLookup.test(it) && sought(it) == sought(own))) {
+            return "";
+        }
+        return own.op().arity() > 1
+                ? " by values"
+                : " " + Words.of(own.op().name.replaceFirst(".+?(?=By[A-Z])", ""));
+    }
+
+    private static Class<?> sought(Value stub) {
+        Kind gives = stub.op().gives;
+        return (gives.is(Optional.class) ? gives.argument(0) : gives).raw();
+    }
+
+    private List<Edit> ofMadeText(Slot slot, Value call) {
+        String subject = "when " + slot.name() + " is ";
+        Optional<Value> made = slot.kind().raw() == String.class ? values.madeBySubject(call, slot) : Optional.empty();
+        if (made.isEmpty()) {
+            return List.of();
+        }
+        return slot.value().form() == Form.LITERAL
+                ? List.of(new Edit(subject + "valid", made.get()))
+                : List.of(
+                        new Edit(subject + "malformed", Value.literal(slot.kind(), "malformed")),
+                        new Edit(subject + "empty", Value.literal(slot.kind(), "")));
+    }
+
+    private List<Edit> present(Slot slot, Run run) {
         Value fixture = fixtures.of(slot.kind(), Role.SAVED);
         return fixture == null
                 ? List.of()
-                : List.of(new Edit("when " + nounOf(slot, slot.kind()) + " exists", fixture));
+                : List.of(new Edit("when " + nounOf(slot, slot.kind()) + lookup(slot, run) + " exists", fixture));
     }
 
-    private List<Edit> ofGroup(Slot slot) {
+    private List<Edit> ofGroup(Slot slot, Run run) {
         Value group = slot.value();
         Kind item = group.kind().argument(group.kind().is(Map.class) ? 1 : 0);
         String noun = Words.singular(nounOf(slot, item));
@@ -100,7 +136,8 @@ final class Edits {
         if (!group.parts().isEmpty()) {
             boolean isOptional = group.kind().is(Optional.class);
             edits.add(new Edit(
-                    isOptional ? "when " + noun + " is not found" : "when there is no " + noun, group.with(List.of())));
+                    isOptional ? "when " + noun + lookup(slot, run) + " is not found" : "when there is no " + noun,
+                    group.with(List.of())));
         }
         Value more = values.as(
                 group.parts().isEmpty() ? Role.SAVED : Role.OTHER,
@@ -109,7 +146,9 @@ final class Edits {
                 () -> values.grown(group, slot.name(), 1, true));
         if (more != group && group.parts().size() < 2) {
             edits.add(new Edit(
-                    group.parts().isEmpty() ? "when " + noun + " exists" : "when there is more than one " + noun,
+                    group.parts().isEmpty()
+                            ? "when " + noun + lookup(slot, run) + " exists"
+                            : "when there is more than one " + noun,
                     more));
         }
         if (slot.kind().nulls() != Kind.Nulls.REFUSED && slot.parent().form() == Form.CALL) {
@@ -134,7 +173,7 @@ final class Edits {
         if (slot.kind().nulls() != Kind.Nulls.REFUSED) {
             boolean isField = slot.parent().form() == Form.CALL && slot.parent() != run.call;
             String condition = slot.parent().form() == Form.STUB
-                    ? noun + " is not found"
+                    ? noun + lookup(slot, run) + " is not found"
                     : isField ? slot.name() + " is missing" : noun + " is null";
             edits.add(new Edit("when " + condition, Value.literal(slot.kind(), null)));
         }
@@ -143,13 +182,9 @@ final class Edits {
             // A database holds no entity without an id.
             boolean isPossible = role != Role.NEW || slot.parent() == run.call || !isAnswer(value, run.call);
             boolean isReference = slot.parent().form() == Form.CALL && slot.parent() != run.call;
-            boolean hasThatRole = other != null
-                    && fixtures.match(value, it -> false)
-                            .filter(it -> it.fixture().value().equals(other))
-                            .isPresent();
+            Property id = fixtures.idOf(kind).orElseThrow();
             if (other != null
-                    && !other.equals(value)
-                    && !hasThatRole
+                    && !Objects.equals(fixtures.read(other, id), fixtures.read(value, id))
                     && isPossible
                     && (role != Role.OTHER || isReference)) {
                 String owner = isReference
@@ -302,7 +337,7 @@ final class Edits {
             Class<?> thrown = type.isAssignableFrom(RuntimeException.class) ? RuntimeException.class : type;
             boolean isAllowed = RuntimeException.class.isAssignableFrom(thrown)
                     || op.thrown().stream().anyMatch(it -> it.isAssignableFrom(thrown));
-            Value exception = isAllowed ? exception(thrown) : null;
+            Value exception = isAllowed ? values.exception(thrown) : null;
             if (exception != null) {
                 Value stub = Value.of(Form.STUB, op.gives, op, Value.of(Form.THROW, op.gives, null, exception));
                 Value failing = mock.stubOf(op) == null ? mock.plus(stub) : mock.replace(mock.stubOf(op), stub);
@@ -310,17 +345,5 @@ final class Edits {
             }
         }
         return edits;
-    }
-
-    private Value exception(Class<?> type) {
-        Optional<Op> withMessage = values.view.ops(Kind.of(type)).stream()
-                .filter(op -> op.style == Op.Style.CONSTRUCTOR
-                        && op.arity() == 1
-                        && op.takes.get(0).raw() == String.class)
-                .findFirst();
-        if (withMessage.isPresent()) {
-            return Value.call(withMessage.get(), Value.literal(Kind.of(String.class), "failure"));
-        }
-        return Modifier.isAbstract(type.getModifiers()) ? null : values.real(Kind.of(type), "failure", 1, true);
     }
 }

@@ -133,7 +133,9 @@ final class Fixtures {
         return !property.isManaged()
                 && !(role == Role.NEW
                         && (property.isId() || Words.of(property.name()).matches("(created|updated|modified) .*")))
-                && !(ValueGenerator.isGroup(property.kind().raw()) && hasId(owner));
+                && !(ValueGenerator.isGroup(property.kind().raw())
+                        && property.kind().raw() != byte[].class
+                        && hasId(owner));
     }
 
     /** What has an id stands for a thing of its own, whose children come and go. */
@@ -257,6 +259,11 @@ final class Fixtures {
 
     static Value self(Kind kind) {
         return Value.of(Form.SELF, kind.with(Kind.Nulls.UNKNOWN), null);
+    }
+
+    /** A mock that is asked while it is made has yet to be given its answer. */
+    boolean canMake(Value value) {
+        return value.has(it -> it.form() == Form.MOCK) || evaluate(value) != null;
     }
 
     /** Null if it cannot be made. */

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 /** The few methods of the JDK that tests call to look into a value, or to fill one. */
@@ -63,6 +64,17 @@ final class Jdk {
 
     static Value message(Value exception) {
         return Value.call(op(Throwable.class, "getMessage", exception.kind(), Kind.of(String.class)), exception);
+    }
+
+    /** What a test asks of a future. It must not wait for one that is not done. */
+    static List<Value> outcome(Value future, CompletableFuture<?> object) {
+        Kind kind = future.kind();
+        boolean hasValue = object.isDone() && !object.isCompletedExceptionally() && object.getNow(null) != null;
+        Op question = hasValue
+                ? op(CompletableFuture.class, "join", kind, kind.argument(0))
+                : op(CompletableFuture.class, "isCompletedExceptionally", kind, Kind.of(boolean.class));
+        Op isDone = op(CompletableFuture.class, "isDone", kind, Kind.of(boolean.class));
+        return List.of(Value.call(isDone, future), Value.call(question, future));
     }
 
     static List<Op> steps(Kind kind) {

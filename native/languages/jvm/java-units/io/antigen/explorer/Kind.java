@@ -10,8 +10,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** A type with its arguments filled in. */
 public record Kind(Class<?> raw, List<Kind> arguments, Nulls nulls) {
@@ -30,6 +32,17 @@ public record Kind(Class<?> raw, List<Kind> arguments, Nulls nulls) {
 
     Kind with(Nulls other) {
         return new Kind(raw, arguments, other);
+    }
+
+    /** With these kinds in the place of a method's type variables. It was resolved from {@code declared}. */
+    Kind with(Type declared, Map<Type, Kind> bound) {
+        if (!(declared instanceof ParameterizedType generic)) {
+            return bound.getOrDefault(declared, this);
+        }
+        List<Kind> filled = IntStream.range(0, arguments.size())
+                .mapToObj(it -> arguments.get(it).with(generic.getActualTypeArguments()[it], bound))
+                .toList();
+        return new Kind(raw, filled, nulls);
     }
 
     /** Text stands in where any type would do. */

@@ -8,11 +8,14 @@ import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.Date;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -20,11 +23,40 @@ import java.util.stream.Stream;
 /** Looks into objects for what a test can assert. */
 final class Observer {
     /** {@code path} names what was looked at, from its subject on. */
-    record Fact(String path, Value actual, Value expected) {}
+    record Fact(String path, Value actual, Value expected) {
+        /** The last step of its path, such as "getEmail". */
+        String question() {
+            return path.substring(path.lastIndexOf('.') + 1);
+        }
+
+        /** The path of the object that was asked. */
+        String holder() {
+            return path.substring(0, Math.max(path.lastIndexOf('.'), 0));
+        }
+
+        boolean mentions(Value value) {
+            return actual.has(it -> it == value) || expected.has(it -> it == value);
+        }
+
+        int depth() {
+            return path.split("\\.").length - 1;
+        }
+
+        /** The object that the path starts from. */
+        Value subject() {
+            Value subject = actual;
+            while (!subject.isReference() && !subject.parts().isEmpty()) {
+                subject = subject.parts().get(0);
+            }
+            return subject;
+        }
+    }
 
     private static final Pattern UNPORTABLE =
             Pattern.compile("(?s).*(@[0-9a-f]{5,8}\\b|\\$\\$Lambda|\\$Proxy|hashCode).*");
+    /** An application's results come in wrappers, such as a page in a response, and are looked into further. */
     private static final int MAX_DEPTH = 3;
+
     private static final int MAX_ITEMS = 6;
     private static final int MAX_TEXT_LENGTH = 200;
 
@@ -32,8 +64,8 @@ final class Observer {
     private final Run run;
     /** Whether a method turned out to change what it was asked about, which spoils the rest. */
     boolean isSpoiled;
-    /** The objects that the test has made itself, and can name. */
-    List<Value> known = List.of();
+    /** How the test names an object that it has made, captured or been given. Empty for any other. */
+    Function<Object, Optional<Value>> names = object -> Optional.empty();
 
     Observer(View view, Run run) {
         this.view = view;
@@ -59,6 +91,11 @@ final class Observer {
         return run.attempt(() -> object[0] = run.evaluate(actual)) == null ? spelled(object[0], actual.kind()) : null;
     }
 
+    boolean isPresent(Value actual) {
+        Object[] object = new Object[1];
+        return run.attempt(() -> object[0] = run.evaluate(actual)) == null && object[0] != null;
+    }
+
     private void look(Value actual, String path, int depth, List<Fact> facts) {
         Object[] seen = new Object[2];
         int calls = run.received.size();
@@ -71,10 +108,13 @@ final class Observer {
         });
         Value expected = failure == null ? spelled(seen[0], actual.kind()) : null;
         // That an object is itself says nothing.
-        expected = expected != null && expected.form() == Form.SAME && path.isEmpty() ? null : expected;
+        expected = expected != null && expected.isReference() && path.isEmpty() ? null : expected;
+        expected = view.isApplication && seen[0] instanceof Date && depth > 0 ? Value.present(actual.kind()) : expected;
         boolean isImpure = run.obstacle != null
                 || run.received.size() > calls
-                || expected != null && !expected.equals(spelled(seen[1], actual.kind()))
+                || expected != null
+                        && expected.form() != Form.PRESENT
+                        && !expected.equals(spelled(seen[1], actual.kind()))
                 || seen[0] instanceof Collection<?> one
                         && seen[1] instanceof Collection<?> other
                         && one.size() != other.size();
@@ -84,7 +124,7 @@ final class Observer {
             run.obstacle = null;
         } else if (expected != null) {
             facts.addAll(run.showsUnsetValue(seen[0]) ? List.of() : List.of(new Fact(path, actual, expected)));
-        } else if (failure == null && depth < MAX_DEPTH && seen[0] != null) {
+        } else if (failure == null && depth < MAX_DEPTH + (view.isApplication ? 2 : 0) && seen[0] != null) {
             for (Value inner : aspects(actual, seen[0], depth)) {
                 boolean isStep = inner.op().name.matches("get|next")
                         && Factories.isJdks(inner.op().owner.raw());
@@ -103,6 +143,10 @@ final class Observer {
     private List<Value> aspects(Value actual, Object object, int depth) {
         Kind kind = actual.kind();
         List<Value> aspects = new ArrayList<>();
+        // Code with a raw type can give an object that is not what its signature says.
+        if (!kind.boxed().isInstance(object)) {
+            return aspects;
+        }
         if (SpringValues.isErrors(kind) && !isMock(object)) {
             aspects.addAll(SpringValues.questions(actual, object, view));
         } else if (object instanceof Optional<?> && kind.is(Optional.class)) {
@@ -118,6 +162,8 @@ final class Observer {
                     && items.size() == 1) {
                 aspects.add(Jdk.only(actual));
             }
+        } else if (view.isApplication && object instanceof CompletableFuture<?> future && kind.is(future.getClass())) {
+            aspects.addAll(Jdk.outcome(actual, future));
         } else if (kind.is(Iterator.class) && Factories.isJdks(kind.raw())) {
             aspects.add(Jdk.hasNext(actual));
         } else if (kind.is(Stream.class) && depth == 0) {
@@ -164,7 +210,7 @@ final class Observer {
                 && (isOwn
                         || !Factories.isJdks(declaring)
                                 && op.name.matches(
-                                        "get(Body|StatusCode|Status|Entity|Content|Detail|TotalElements|Username|Password|Principal|Credentials|Authorities|Authority)"))
+                                        "get(Body|ViewName|Subject|Text|To|StatusCode|Status|Entity|Content|Detail|TotalElements|Username|Password|Principal|Credentials|Authorities|Authority)"))
                 && (!makesAnother || declaring.isRecord() || depth == 0 && op.name.matches("build|get|create"));
     }
 
@@ -179,11 +225,7 @@ final class Observer {
                     : object instanceof Class<?> named ? named : String.class;
             return view.sees(type) ? Value.literal(kind, object) : null;
         }
-        Value named = known.stream()
-                .filter(it -> run.objects.get(it) == object && it.form() != Form.GROUP)
-                .findFirst()
-                .map(Value::reference)
-                .orElseGet(() -> SpringValues.spelled(object, view));
+        Value named = names.apply(object).orElseGet(() -> SpringValues.spelled(object, view));
         if (named != null) {
             return named;
         }

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassWriter;
@@ -34,7 +35,7 @@ final class ProbedClasses extends URLClassLoader {
     private final Set<String> own;
     private final Probes probes = new Probes();
     private final Map<String, BitSet> probesOf = new HashMap<>();
-    /** The names of the methods that each class calls, and that each of its methods calls. */
+    /** The names of the methods that each class or method calls. A class has them with their owners too. */
     private final Map<String, Set<String>> calledBy = new HashMap<>();
 
     private final Set<String> texts = new LinkedHashSet<>();
@@ -96,6 +97,14 @@ final class ProbedClasses extends URLClassLoader {
                 .filter(it -> !Stereotypes.isComponent(it));
         return Stream.concat(Stream.of(type), helpers)
                 .anyMatch(it -> calledBy.getOrDefault(it.getName(), Set.of()).contains(method));
+    }
+
+    /** Whether its own code fills this property: with a setter, a builder, or a constructor of several values. */
+    boolean fills(Class<?> type, Class<?> owner, String property) {
+        String pattern =
+                "(?i)\\Q%s\\E(\\.<init>|(\\$\\w+)?\\.(set|with)?\\Q%s\\E)".formatted(owner.getName(), property);
+        return calledBy.getOrDefault(type.getName(), Set.of()).stream()
+                .anyMatch(Pattern.compile(pattern).asMatchPredicate());
     }
 
     boolean sorts(Op op) {
@@ -178,6 +187,9 @@ final class ProbedClasses extends URLClassLoader {
                     Stream.of(name, name + "." + method.name)
                             .forEach(key -> calledBy.computeIfAbsent(key, it -> new HashSet<>())
                                     .add(call.name));
+                    if (!call.name.equals("<init>") || Type.getArgumentCount(call.desc) > 1) {
+                        calledBy.get(name).add(call.owner.replace('/', '.') + "." + call.name);
+                    }
                 }
             });
             parameterNames.put(name + method.name + method.desc, parameters(method));

@@ -2,6 +2,7 @@ package io.antigen.explorer;
 
 import io.antigen.explorer.Samples.Role;
 import io.antigen.explorer.Value.Form;
+import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -11,12 +12,14 @@ import java.util.function.Supplier;
 /** The values of an application's tests: fixtures for its data, and mocks that answer as a database would. */
 final class RealisticValues extends ValueGenerator {
     static final String CREATES = "(create|add|save|register|insert|persist|store|validate|isValid).*";
+    private static final String MAKES = "(generate|create|issue|build|encode|sign)";
     private static final String READS = "(get|find|load|list|search|show|count|exists|delete|remove|parse|print).*";
 
     final Fixtures fixtures;
     final Samples samples;
     final SignedInUser user = new SignedInUser(this);
     private final Answers answers;
+    private final Wrappers wrappers = new Wrappers();
     private final List<Class<?>> entityTypes;
     private final List<String> entities;
     private Role role = Role.SAVED;
@@ -24,6 +27,8 @@ final class RealisticValues extends ValueGenerator {
     private String noun = "";
 
     private Marks marks = Marks.NONE;
+    /** The method whose tests are being made. */
+    Op tested;
 
     RealisticValues(View view, List<Class<?>> project, List<Class<?>> testClasses, Order order, Samples samples)
             throws NoSuchMethodException {
@@ -48,7 +53,7 @@ final class RealisticValues extends ValueGenerator {
         return Words.of(type.getSimpleName())
                 .replaceFirst("^(create|update|new) ", "")
                 .replaceFirst("^(base|abstract) entity$", "entity")
-                .replaceFirst("( (dto|request|response|form|fields|entity|command|builder))+$", "");
+                .replaceFirst("( (dto|request|response|form|fields|entity|command|builder|create|update))+$", "");
     }
 
     /** The entity that a method is about, by its own name or by that of its class. */
@@ -86,6 +91,7 @@ final class RealisticValues extends ValueGenerator {
 
     /** The call of the main path, as far as names and types tell it. Null if something cannot be made. */
     Value usual(Op op) {
+        tested = op;
         List<Value> parts = new ArrayList<>();
         for (int place = 0; place < op.takes.size(); place++) {
             Value part = place == 0 && op.hasReceiver() ? subject(op.takes.get(0)) : argument(op, place, parts);
@@ -95,6 +101,23 @@ final class RealisticValues extends ValueGenerator {
             parts.add(part);
         }
         return new Value(Form.CALL, op.gives, op, parts);
+    }
+
+    /** A value such as a token may be valid only if the class under test has made it. Empty if it makes none. */
+    Optional<Value> madeBySubject(Value call, Value.Slot slot) {
+        Op op = call.op();
+        String wanted = Words.of(slot.name()).replaceFirst(".* ", "");
+        if (op instanceof Request || slot.parent() != call || !op.hasReceiver() || wanted.isEmpty()) {
+            return Optional.empty();
+        }
+        Value receiver = Value.of(Form.ARGUMENT, op.takes.get(0), 0);
+        return view.ops(op.owner).stream()
+                .filter(it -> it != op
+                        && it.style == Op.Style.METHOD
+                        && it.gives.raw() == slot.kind().raw())
+                .filter(it -> Words.of(it.name).matches(MAKES + "( .*)? " + wanted + "( .*)?"))
+                .min(Comparator.comparing(Op::arity))
+                .map(it -> as(Role.SAVED, nounOf(it), Marks.NONE, () -> call(it, receiver, 0, true)));
     }
 
     Value subject(Kind kind) {
@@ -151,6 +174,15 @@ final class RealisticValues extends ValueGenerator {
         if (ofSpring != null) {
             return ofSpring;
         }
+        Op wrap = wrappers.of(kind).orElse(null);
+        if (wrap != null) {
+            Kind content = wrap.takes.get(0);
+            boolean isResponse = kind.raw().getName().equals(SpringValues.RESPONSE);
+            Value inner = content.raw() == Void.class
+                    ? Value.literal(content, null)
+                    : value(content, isResponse ? "message" : name, depth, true);
+            return inner == null ? null : Value.call(wrap, inner);
+        }
         // A mapper only copies fields, and a mock of one would hide what the code hands on.
         boolean isMapper =
                 view.classes.isOwn(kind.raw()) && kind.raw().getSimpleName().endsWith("Mapper");
@@ -162,8 +194,33 @@ final class RealisticValues extends ValueGenerator {
         Value made = canMock && (Stereotypes.isComponent(kind.raw()) || isCollaboratorsInterface(kind))
                 ? null
                 : super.value(kind, name, depth, true);
-        // A class of another package may have no constructor that a test can call.
-        return canMock && (made == null || made.isNull()) ? Value.of(Form.MOCK, kind, null) : made;
+        // A class of another package may have no constructor that a test can call, or one that refuses its values.
+        boolean isUnfit = made == null
+                || made.isNull()
+                || made.form() == Form.CALL && !view.classes.isOwn(kind.raw()) && canMock && !fixtures.canMake(made);
+        return canMock && isUnfit ? Value.of(Form.MOCK, kind, null) : made;
+    }
+
+    /** Null if only a mock can be made. */
+    Value withoutMock(Kind kind, String name) {
+        Value ofSpring = SpringValues.of(kind, name, 1, this);
+        return ofSpring != null ? ofSpring : real(kind, name, 1, true);
+    }
+
+    /** Null if none can be made. */
+    Value exception(Class<?> type) {
+        return withMessage(type)
+                .orElseGet(() ->
+                        Modifier.isAbstract(type.getModifiers()) ? null : real(Kind.of(type), "failure", 1, true));
+    }
+
+    private Optional<Value> withMessage(Class<?> exception) {
+        return view.ops(Kind.of(exception)).stream()
+                .filter(op -> op.style == Op.Style.CONSTRUCTOR
+                        && op.arity() == 1
+                        && op.takes.get(0).raw() == String.class)
+                .findFirst()
+                .map(op -> Value.call(op, Value.literal(Kind.of(String.class), "failure")));
     }
 
     /** Not one that entities or other data implement. */
@@ -191,6 +248,9 @@ final class RealisticValues extends ValueGenerator {
         if (fixtures.isData(kind)) {
             return fixtures.of(kind, role);
         }
+        if (kind.is(Throwable.class) && !view.classes.isOwn(kind.raw())) {
+            return withMessage(kind.raw()).orElse(null);
+        }
         return as(role, noun, Marks.NONE, () -> super.real(kind, name, depth, true));
     }
 
@@ -213,6 +273,11 @@ final class RealisticValues extends ValueGenerator {
     @Override
     Value answer(Run.Received call, boolean isUsual) {
         return answers.first(call);
+    }
+
+    /** Null if its first lookup has the key of a saved entity already, or if no argument is that key. */
+    Value withSavedKey(Run run) {
+        return answers.withSavedKey(run);
     }
 
     @Override

@@ -37,7 +37,7 @@ final class Reflect {
     private static Object invoke(Executable[] all, Object target, String name, Object[] arguments) {
         Executable code = Arrays.stream(all)
                 .filter(it -> it.getName().equals(name) && takes(it, arguments))
-                .min(Comparator.comparing(Executable::isVarArgs))
+                .min(Comparator.comparing(Executable::isVarArgs).thenComparing(Reflect::bySpecificity))
                 .orElseThrow(() -> new Failure(name, null));
         Object[] given = code.isVarArgs() ? packed(code, arguments) : arguments;
         try {
@@ -50,6 +50,17 @@ final class Reflect {
         } catch (ReflectiveOperationException hidden) {
             throw new Failure(name, null);
         }
+    }
+
+    /** As the compiler chooses among overloads. Reflection lists them in no fixed order. */
+    private static int bySpecificity(Executable one, Executable other) {
+        return Boolean.compare(isAsSpecific(other, one), isAsSpecific(one, other));
+    }
+
+    private static boolean isAsSpecific(Executable one, Executable other) {
+        return one.getParameterCount() == other.getParameterCount()
+                && IntStream.range(0, one.getParameterCount())
+                        .allMatch(it -> other.getParameterTypes()[it].isAssignableFrom(one.getParameterTypes()[it]));
     }
 
     private static boolean takes(Executable code, Object[] arguments) {

@@ -13,6 +13,8 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TimeZone;
 import java.util.function.Predicate;
@@ -21,7 +23,20 @@ import java.util.function.Supplier;
 /** A call, and what a test can rely on it to do. */
 class RegressionCase {
     /** A call that a mock received. An argument is null where any will do. */
-    record Interaction(Value mock, Op op, List<Value> arguments, boolean isInAct, int answer) {}
+    record Interaction(Value mock, Op op, List<Value> arguments, boolean isInAct, int answer) {
+        /** As the collaborator's method says it: "save" and "Owner" make "save owner". */
+        String effect() {
+            String words = Words.of(op.name).replaceFirst(" (by|and) .*", "").replaceFirst(" all$", "");
+            if (!words.split(" ")[0].matches(COMMANDS + "|notify|set|cancel|register|record")) {
+                return "call " + Words.of(op.name);
+            }
+            Kind taken = op.arity() == 0 ? null : op.takes.get(1);
+            boolean isOwn = taken != null && !Factories.isJdks(taken.raw());
+            String store = Words.singular(
+                    Words.of(mock.kind().raw().getSimpleName()).replaceFirst(" (repository|repo|service|dao)$", ""));
+            return words.contains(" ") ? words : words + " " + (isOwn ? ScenarioTitles.noun(taken) : store);
+        }
+    }
 
     /** The first words of the methods that are called for their effect. */
     static final String COMMANDS =
@@ -98,8 +113,8 @@ class RegressionCase {
     }
 
     private void dropIdleCaptors() {
-        Predicate<Value> isIdle = argument -> isCaptured(argument)
-                && facts.stream().noneMatch(fact -> fact.actual().has(part -> part == argument));
+        Predicate<Value> isIdle =
+                argument -> isCaptured(argument) && facts.stream().noneMatch(fact -> fact.mentions(argument));
         interactions.forEach(it -> it.arguments.replaceAll(argument -> isIdle.test(argument) ? null : argument));
     }
 
@@ -199,11 +214,15 @@ class RegressionCase {
             List<Fact> earlier = SpringValues.isErrors(value.kind()) ? List.of() : before.facts(value.reference());
             choose(changes(earlier, after.facts(value.reference())), MAX_OF_CHANGE, false);
         }
-        interactions.stream()
+        captured().forEach(it -> choose(after.facts(it), MAX_OF_RESULT, true));
+        return !after.isSpoiled && !before.isSpoiled;
+    }
+
+    final List<Value> captured() {
+        return interactions.stream()
                 .flatMap(it -> it.arguments.stream())
                 .filter(RegressionCase::isCaptured)
-                .forEach(it -> choose(after.facts(it), MAX_OF_RESULT, true));
-        return !after.isSpoiled && !before.isSpoiled;
+                .toList();
     }
 
     Observer observerOf(Run run) {
@@ -240,6 +259,7 @@ class RegressionCase {
 
     private void noteInteractions(Run run, Observer observer) {
         List<Value> given = given(run);
+        List<Interaction> noted = new ArrayList<>();
         for (int number = 0; number < run.received.size(); number++) {
             Run.Received received = run.received.get(number);
             askedEarly.addAll(received.isInAct() || received.op().isVoid() ? List.of() : List.of(received.mock()));
@@ -279,9 +299,10 @@ class RegressionCase {
                 }
                 arguments.add(argument);
             }
-            interactions.add(
+            noted.add(
                     new Interaction(received.mock(), received.op(), arguments, received.isInAct(), received.answer()));
         }
+        interactions.addAll(noted);
     }
 
     private static List<Fact> changes(List<Fact> before, List<Fact> after) {
@@ -389,7 +410,7 @@ class RegressionCase {
             }
             for (int place = 0; place < arguments.size(); place++) {
                 Value argument = arguments.get(place);
-                boolean isSpelled = argument != null && argument.form() != Form.SAME && !isCaptured(argument);
+                boolean isSpelled = argument != null && !argument.isReference();
                 if (isSpelled
                         && !argument.equals(observer.spelled(
                                 run.received.get(number).arguments().get(place), argument.kind()))) {
@@ -397,13 +418,24 @@ class RegressionCase {
                 }
             }
         }
-        facts.removeIf(fact -> {
-            Value expected =
-                    fact.expected().parts().isEmpty() || fact.expected().form() != Form.CALL
-                            ? fact.expected()
-                            : observer.plain(fact.expected());
-            return expected == null || !expected.equals(observer.plain(fact.actual()));
-        });
+        facts.replaceAll(fact -> holds(fact, observer)
+                ? fact
+                : loosened(fact).filter(it -> holds(it, observer)).orElse(null));
+        facts.removeIf(Objects::isNull);
         return run.obstacle == null;
+    }
+
+    private static boolean holds(Fact fact, Observer observer) {
+        Value expected = fact.expected();
+        if (expected.form() == Form.PRESENT) {
+            return observer.isPresent(fact.actual());
+        }
+        expected = expected.parts().isEmpty() || expected.form() != Form.CALL ? expected : observer.plain(expected);
+        return expected != null && expected.equals(observer.plain(fact.actual()));
+    }
+
+    /** What is still worth a check of a value that differs from run to run. */
+    Optional<Fact> loosened(Fact fact) {
+        return Optional.empty();
     }
 }

@@ -107,9 +107,7 @@ abstract class Renderer {
             wanted.add(call.parts().get(0));
         }
         String act = expression(call);
-        for (int place = 0; place < mocks.size(); place++) {
-            writeStubs(mocks.get(place));
-        }
+        writeAllStubs();
         pause();
         boolean isInline = test.facts.size() == 1
                 && test.facts.get(0).actual() == test.result
@@ -204,6 +202,12 @@ abstract class Renderer {
         return captor.get(1);
     }
 
+    void writeAllStubs() {
+        for (int place = 0; place < mocks.size(); place++) {
+            writeStubs(mocks.get(place));
+        }
+    }
+
     private void writeStubs(Value mock) {
         for (Value stub : mock.parts()) {
             for (int answer = 0; answer < stub.parts().size(); answer++) {
@@ -212,7 +216,7 @@ abstract class Renderer {
         }
     }
 
-    private void writeStub(Value mock, Value stub, int number) {
+    final void writeStub(Value mock, Value stub, int number) {
         List<Interaction> calls = test.interactions.stream()
                 .filter(it -> it.mock() == mock && it.op() == stub.op() && it.answer() == number)
                 .toList();
@@ -242,7 +246,9 @@ abstract class Renderer {
         boolean throwsIt = answer.form() == Form.THROW;
         String given = answer.form() == Form.ECHO
                 ? null
-                : part(throwsIt ? answer.parts().get(0) : answer, "");
+                : answer.form() == Form.SELF
+                        ? mock
+                        : part(throwsIt ? answer.parts().get(0) : answer, "");
         return stub(mock, op, arguments, given, throwsIt);
     }
 
@@ -337,8 +343,8 @@ abstract class Renderer {
     }
 
     static String noun(Kind kind) {
-        String words = Words.of(kind.raw().getSimpleName()).replaceFirst(" impl$", "");
-        return Words.camel(words.length() > 14 ? words.substring(words.lastIndexOf(' ') + 1) : words);
+        String words = Words.of(kind.raw().getSimpleName()).replaceFirst(" impl$|(?<=^response) entity$", "");
+        return Words.camel(words.length() > 14 ? words.replaceFirst(" dto$", "").replaceFirst(".* ", "") : words);
     }
 
     final String name(String wish) {

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -24,7 +25,7 @@ import org.mockito.Mockito;
 /** One run of a call: first what it takes is made, and then it is done. */
 final class Run {
     /** One call that a mock received, and which of its stub's answers is for that. */
-    record Received(Value mock, Op op, List<Object> arguments, boolean isInAct, int answer) {}
+    record Received(Value mock, Op op, List<Object> arguments, boolean isInAct, int answer, boolean hasRandomKey) {}
 
     private static final int MAX_MOCK_CALLS = 200;
     private static final Pattern NULL = Pattern.compile("(?<![A-Za-z])null(?![A-Za-z])");
@@ -53,6 +54,8 @@ final class Run {
     private final List<Object> taken = new ArrayList<>();
     private Object self;
     private boolean hasCaughtAccident;
+    /** Whether its exception left an application's code without being caught on the way. */
+    private boolean hasPassedThrough;
 
     Run(Value call, View view) {
         this.call = call;
@@ -85,6 +88,7 @@ final class Run {
             thrown = attempt(() -> objects.put(call, invoke(call.op(), taken)));
             isThrownByTheCode = thrown != null && isOfTheCode(thrown);
             hasCaughtAccident = Trace.hasCaughtAccident;
+            hasPassedThrough = view.isApplication && thrown != null && thrown != Trace.caught;
             reached.or(Trace.HITS);
             everything.or(Trace.HITS);
             if (thrown != null) {
@@ -100,6 +104,16 @@ final class Run {
     /** Null if the call is no request, or got no answer. */
     Exchange exchange() {
         return objects.get(call) instanceof Exchange exchange ? exchange : null;
+    }
+
+    /** The status of its answer to a request, or of the response that it returned. Zero if there is neither. */
+    int status() {
+        return exchange() != null ? exchange().status : SpringValues.statusOf(objects.get(call));
+    }
+
+    /** What the code threw, also where an exception handler answered for it. */
+    Throwable failure() {
+        return exchange() == null ? thrown : exchange().handled;
     }
 
     /** Whether a test could pin its outcome. An exception counts only if someone meant it. */
@@ -159,7 +173,7 @@ final class Run {
             return !(exception instanceof Error);
         }
         if (objects.entrySet().stream().anyMatch(it -> it.getValue() == exception && it.getKey() != call)) {
-            return !(exception instanceof Error);
+            return !(exception instanceof Error) && !hasPassedThrough;
         }
         StackTraceElement[] frames = exception.getStackTrace();
         if (view.isApplication) {
@@ -216,16 +230,21 @@ final class Run {
                     case GROUP -> group(value, evaluateParts(value));
                     case MOCK -> mock(value);
                     case STUB, THROW -> evaluateParts(value).get(0);
-                    case ECHO -> null;
+                    case ECHO, PRESENT -> null;
                     case LAMBDA -> lambda(value);
                     case ARGUMENT -> taken.get((Integer) value.data());
                     case SAME -> objects.get((Value) value.data());
-                    case CAPTURED -> received.get((Integer) ((List<?>) value.data()).get(0))
-                            .arguments()
-                            .get((Integer) ((List<?>) value.data()).get(1));
+                    case CAPTURED -> captured(value);
                 };
         objects.put(value, object);
         return object;
+    }
+
+    /** Null if no such call was made. */
+    Object captured(Value value) {
+        List<?> numbers = (List<?>) value.data();
+        int call = (Integer) numbers.get(0);
+        return call < received.size() ? received.get(call).arguments().get((Integer) numbers.get(1)) : null;
     }
 
     private List<Object> evaluateParts(Value value) throws Throwable {
@@ -325,8 +344,13 @@ final class Run {
         List<Object> arguments =
                 given == null ? List.of() : Arrays.asList(given).subList(0, op.arity());
         Value stub = mock.stubOf(op);
-        Received call =
-                new Received(mock, op, arguments, isArranged, stub == null ? 0 : answerFor(mock, stub, arguments));
+        Received call = new Received(
+                mock,
+                op,
+                arguments,
+                isArranged,
+                stub == null ? 0 : answerFor(mock, stub, arguments),
+                hasRandomKey(arguments));
         received.add(call);
         Value answer = stub == null || call.answer >= stub.parts().size()
                 ? null
@@ -342,9 +366,21 @@ final class Run {
             self = arguments.get(0);
             evaluate(step);
         }
+        if (answer != null && answer.form() == Form.SELF) {
+            return proxy;
+        }
         return answer == null || op.isVoid()
                 ? null
                 : answer.form() == Form.ECHO ? arguments.get(0) : objects.get(answer);
+    }
+
+    private boolean hasRandomKey(List<Object> arguments) {
+        return view.isApplication
+                && Trace.isUnsteady
+                && call != null
+                && arguments.stream()
+                        .anyMatch(key -> (key instanceof String || key instanceof UUID)
+                                && !call.has(it -> key.equals(it.data())));
     }
 
     /** In an application, another id finds another entity. */
@@ -353,6 +389,8 @@ final class Run {
         if (!view.isApplication
                 || form == Form.ECHO
                 || form == Form.THROW
+                || form == Form.SELF
+                || hasRandomKey(arguments)
                 || !arguments.stream().allMatch(Literals::canSpell)) {
             return 0;
         }

@@ -19,6 +19,9 @@ final class Samples {
         OTHER
     }
 
+    /** It is Base64, and long enough for every HMAC. */
+    private static final String KEY = "a".repeat(88);
+
     /** The last words of a name, and then a text for each role. A later row is for when a constraint refuses. */
     private static final String[][] TEXTS = {
         {"(first|given) name", "Ada", "Grace", "Alan"},
@@ -32,7 +35,7 @@ final class Samples {
             "Grace Hopper",
             "Alan Turing"
         },
-        {"e ?mail( address| id)?", "ada@example.com", "grace@example.com", "alan@example.com"},
+        {"e ?mail( address| id)?|to|recipient|from|sender", "ada@example.com", "grace@example.com", "alan@example.com"},
         {"((tele)?phone|mobile)( number| no)?", "5550100001", "5550100002", "5550100003"},
         {"((tele)?phone|mobile)( number| no)?", "+15550100001", "+15550100002", "+15550100003"},
         {"address|street", "1 High Street", "2 Park Road", "3 Mill Lane"},
@@ -44,12 +47,14 @@ final class Samples {
         {"currency( code)?", "EUR", "EUR", "USD"},
         {"url|uri|link|website", "https://example.com/a", "https://example.com/b", "https://example.com/c"},
         {"password", "Old-example-1", "New-example-2", "Other-example-3"},
+        {"pin|otp", "1234", "5678", "9012"},
         {"isbn", "9780000000002", "9780000000019", "9780000000026"},
         {"code|sku|number|reference", "A-100", "B-200", "C-300"},
         {"sort (order|dir|direction)|direction", "asc", "asc", "desc"},
         {"sort( by| field)?|order by", "id", "id", "name"},
         {"file ?name|image|photo", "old.png", "new.png", "other.png"},
         {"hash", "hashed-password", "hashed-password", "other-hash"},
+        {"secret( key)?|(signing|jwt) key", KEY, KEY, KEY},
         {"token", "token-1", "token-2", "token-3"},
         {"(resource|entity) name", "Item", "Item", "Entry"},
         {"field( name)?", "id", "id", "name"},
@@ -61,6 +66,12 @@ final class Samples {
         {"age", "30", "31", "32"},
         {"page( number| no)?", "0", "0", "1"},
         {"total (elements|pages|items|count)", "1", "1", "2"},
+        {
+            "(expiration|expiry|validity|ttl|lifetime)( (time|in|ms|millis|milliseconds|seconds))*",
+            "3600000",
+            "3600000",
+            "7200000"
+        },
         {"size|limit", "10", "10", "20"},
         {"total( price| amount)?|balance", "1000", "250", "400"},
         {"(special|discounted|sale) price", "90", "20", "35"},
@@ -92,7 +103,8 @@ final class Samples {
             return id(boxed, words.equals("id") ? noun : words.replaceFirst(" id$", ""), role);
         }
         if (boxed == String.class) {
-            return text(words, noun, role, marks);
+            Role named = words.matches("(old|current) .*") ? Role.SAVED : words.startsWith("new ") ? Role.NEW : role;
+            return text(words.replaceFirst("^(old|current|new) ", ""), noun, named, marks);
         }
         if (boxed == Boolean.class) {
             return !marks.has("AssertFalse");
@@ -128,6 +140,10 @@ final class Samples {
         String plain = ADJECTIVES[role.ordinal()] + " " + subject;
         List<String> texts = new ArrayList<>();
         lookUp(TEXTS, marks.has("Email") ? "email" : noun + " " + words, role).forEach(texts::add);
+        // A code of digits stays one where it must be longer.
+        List.copyOf(texts).stream()
+                .filter(it -> it.matches("\\d+"))
+                .forEach(it -> texts.add(it + "0".repeat(Math.max(marks.minLength() - it.length(), 0))));
         texts.addAll(List.of(plain, ADJECTIVES[role.ordinal()]));
         texts.add(plain + " that is long enough".repeat(1 + marks.minLength() / 20));
         texts.add("abc".substring(role.ordinal(), role.ordinal() + 1).repeat(Math.max(marks.minLength(), 1)));

@@ -25,7 +25,8 @@ final class ScalarEdits {
     }
 
     /** Each edit holds the value for the slot, and not a whole call. */
-    List<Edit> of(Slot slot, List<Slot> all, Value call, boolean isThorough) {
+    List<Edit> of(Slot slot, List<Slot> all, Run run, boolean isThorough) {
+        Value call = run.call;
         Value value = slot.value();
         Request.Input input = inputAt(slot, call);
         // Each with the words that follow the slot's name.
@@ -60,13 +61,28 @@ final class ScalarEdits {
             if (!Objects.equals(other, value.data()) && !isEmptyPath) {
                 String condition =
                         other instanceof Class<?> ? "for " + words : "when " + nameOf(slot, call) + " " + words;
-                condition = Words.of(condition)
-                        .replaceFirst("^when exists by (.*) is true", "when $1 exists")
-                        .replaceFirst("^when exists by (.*) is false", "when $1 does not exist");
+                condition = slot.parent().form() == Form.STUB && other instanceof Boolean answer
+                        ? Conditions.ofAnswer(slot.name(), askedAbout(slot, run), answer)
+                        : Words.of(condition);
                 edits.add(new Edit(condition, Value.literal(other == null ? slot.kind() : value.kind(), other)));
             }
         });
         return edits;
+    }
+
+    /** The name of the value that the mock was asked about. Empty if the test has not given it. */
+    private static String askedAbout(Slot answer, Run run) {
+        return run.received.stream()
+                .filter(it -> it.mock().stubOf(it.op()) == answer.parent()
+                        && it.answer() < answer.parent().parts().size()
+                        && answer.parent().parts().get(it.answer()) == answer.value())
+                .flatMap(it -> it.arguments().stream())
+                .flatMap(argument -> run.call.slots().stream()
+                        .filter(it -> argument instanceof String
+                                && argument.equals(it.value().data())))
+                .map(it -> Words.of(it.name()))
+                .findFirst()
+                .orElse("");
     }
 
     private static Request.Input inputAt(Slot slot, Value call) {
@@ -90,6 +106,10 @@ final class ScalarEdits {
     private static String nameOf(Slot slot, Value call) {
         Value parent = slot.parent();
         String name = Words.of(slot.name().isEmpty() ? "argument" : slot.name());
+        if (parent.form() == Form.STUB) {
+            String noun = name.replaceFirst("^(get|find|load|read)( |$)", "");
+            return noun.isEmpty() ? Renderer.noun(parent.op().owner) + " value" : noun;
+        }
         if (parent == call
                 || parent.form() != Form.CALL
                 || Stereotypes.isComponent(parent.op().owner.raw())) {
@@ -172,12 +192,18 @@ final class ScalarEdits {
                 others.putIfAbsent("a".repeat(length + extra), "has " + (length + extra) + " characters");
             }
         }
+        if (data instanceof Number) {
+            addNumber(data, new BigDecimal(data.toString()).multiply(BigDecimal.valueOf(2)), "is larger", others);
+        }
         if (data instanceof String text) {
-            values.scalars.words.stream().limit(MAX_CONSTANTS).forEach(word -> {
-                String spoken = Words.of(word).isEmpty() ? "special character" : word;
-                others.putIfAbsent(word, "is " + spoken);
-                others.putIfAbsent(word + text, "starts with " + spoken);
-            });
+            values.scalars.words.stream()
+                    .filter(it -> !it.matches(".*(\\[.+]|\\.[*+]).*"))
+                    .limit(MAX_CONSTANTS)
+                    .forEach(word -> {
+                        String spoken = Words.of(word).isEmpty() ? "special character" : word;
+                        others.putIfAbsent(word, "is " + spoken);
+                        others.putIfAbsent(word + text, "starts with " + spoken);
+                    });
             values.scalars.samples.stream().limit(3).forEach(it -> others.putIfAbsent(it, "has expected format"));
         }
     }

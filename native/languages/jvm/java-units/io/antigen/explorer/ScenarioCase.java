@@ -5,10 +5,14 @@ import io.antigen.explorer.Value.Form;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** What an application's test checks: that its inputs arrive, and what sets it apart from the main path. */
 final class ScenarioCase extends RegressionCase {
@@ -22,6 +26,8 @@ final class ScenarioCase extends RegressionCase {
     private final ScenarioCase mainPath;
     /** With those that are not checked. */
     private final List<Fact> seen = new ArrayList<>();
+    /** What it changes in the test's own objects, also where the main path's test checks that. */
+    final List<Fact> changes = new ArrayList<>();
 
     ScenarioCase(Value call, RealisticValues values, ScenarioCase mainPath) {
         super(call, values.view, new HashSet<>());
@@ -32,7 +38,16 @@ final class ScenarioCase extends RegressionCase {
     @Override
     Observer observerOf(Run run) {
         Observer observer = super.observerOf(run);
-        observer.known = given(run);
+        List<Value> given = given(run);
+        observer.names = object -> given.stream()
+                .filter(it -> run.objects.get(it) == object && it.form() != Form.GROUP)
+                .map(Value::reference)
+                .findFirst()
+                .or(() -> captured().stream()
+                        .filter(it -> run.captured(it) == object)
+                        .findFirst())
+                .or(() -> Optional.ofNullable(result)
+                        .filter(it -> run.objects.get(call) == object && fixtures.isData(it.kind())));
         return observer;
     }
 
@@ -56,35 +71,66 @@ final class ScenarioCase extends RegressionCase {
         List<Fact> telling = all.stream()
                 .filter(it -> it.path().isEmpty() || isTelling(it, all, wantsTelling))
                 .toList();
-        Predicate<Fact> matters = it -> mainPath == null ? isSent(it) : !mainPath.hasSeen(it);
-        Comparator<Fact> depth = Comparator.comparing(ScenarioCase::depthOf);
-        List<Fact> nested = telling.stream()
-                .filter(it -> depthOf(it) > 2 && !isSent(it))
-                .sorted(Comparator.comparing(matters.negate()::test)
-                        .thenComparing(depth)
-                        .thenComparing(it -> !it.path().matches(".*(Id|Name|Title)")))
-                .skip(telling.stream().anyMatch(it -> isSent(it) && depthOf(it) > 2) ? 0 : FEW)
-                .toList();
-        List<Fact> best = telling.stream()
-                .filter(it -> !nested.contains(it))
-                .sorted(Comparator.comparing((Fact it) -> wantsTelling && Literals.isBlank(it.expected()))
-                        .thenComparing(matters.negate()::test)
-                        .thenComparing(depth))
-                .limit(MAX_OF_ONE_OBJECT)
-                .toList();
+        Predicate<Fact> matters = it -> mainPath == null ? isFilledIn(it) || isSent(it) : !mainPath.hasSeen(it);
+        Comparator<Fact> worth = Comparator.comparing((Fact it) -> wantsTelling && Literals.isBlank(it.expected()))
+                .thenComparing(matters.negate()::test)
+                .thenComparing(it -> !isFilledIn(it))
+                .thenComparing(Fact::depth)
+                .thenComparing(it -> !it.path().matches(".*(Id|Name|Title|size)"));
+        List<Fact> best = withFewOfEachPart(telling.stream().sorted(worth).toList());
         // A result that is also handed to a mock is seen twice.
-        telling.stream().filter(it -> best.contains(it) && !facts.contains(it)).forEach(facts::add);
+        telling.stream()
+                .filter(it -> best.contains(it) && !facts.contains(it))
+                .sorted(Comparator.comparing(Fact::holder))
+                .forEach(facts::add);
     }
 
-    private static int depthOf(Fact fact) {
-        return fact.path().split("\\.").length - 1;
+    /** One object is checked in full. Of those that it refers to, a test shows only that they are the right ones. */
+    private List<Fact> withFewOfEachPart(List<Fact> sorted) {
+        Map<String, List<Fact>> parts = new LinkedHashMap<>();
+        sorted.forEach(it ->
+                parts.computeIfAbsent(it.holder(), key -> new ArrayList<>()).add(it));
+        Optional<String> whole = parts.keySet().stream()
+                .filter(it -> parts.get(it).size() > FEW)
+                .min(Comparator.comparing(it -> parts.get(it).get(0).depth()));
+        int depth = whole.map(it -> parts.get(it).get(0).depth()).orElse(0);
+        return sorted.stream()
+                .filter(it -> whole.equals(Optional.of(it.holder()))
+                        || isFilledIn(it)
+                        || parts.get(it.holder()).indexOf(it) < FEW
+                                && (it.depth() <= depth + FEW || mainPath != null && !mainPath.hasSeen(it)))
+                .limit(Math.max(
+                        MAX_OF_ONE_OBJECT,
+                        Math.min(sorted.stream().filter(this::isFilledIn).count(), MAX_OF_ONE_OBJECT + FEW * 2)))
+                .toList();
+    }
+
+    /** Whether the class under test sets this property itself, and no mapper does. */
+    private boolean isFilledIn(Fact fact) {
+        boolean isProperty =
+                fact.actual().form() == Form.CALL && fact.actual().op().hasReceiver();
+        return isProperty
+                && view.classes.fills(
+                        call.op().member.getDeclaringClass(),
+                        fact.actual().parts().get(0).kind().raw(),
+                        fact.question().replaceFirst("^(get|is)(?=[A-Z])", ""));
+    }
+
+    /** That the code has stamped a new object with the time, or with a random key. */
+    @Override
+    Optional<Fact> loosened(Fact fact) {
+        boolean isNew = isCaptured(fact.subject()) || fact.subject().data() == call;
+        return isNew && isFilledIn(fact) && !fact.actual().kind().raw().isPrimitive()
+                ? Optional.of(new Fact(
+                        fact.path(), fact.actual(), Value.present(fact.actual().kind())))
+                : Optional.empty();
     }
 
     /** A field that nobody has set, a text for the log and an id from the test's own stub are not the code's doing. */
     private boolean isTelling(Fact fact, List<Fact> all, boolean wantsTelling) {
         Value subject = fact.actual().parts().get(0);
         boolean isUnset = fact.expected().isNull()
-                ? wantsTelling || depthOf(fact) > 1
+                ? wantsTelling || fact.depth() > 1
                 : wantsTelling
                         && all.size() > FEW
                         && fact.expected().form() == Form.GROUP
@@ -95,7 +141,12 @@ final class ScenarioCase extends RegressionCase {
                         .isPresent();
         boolean repeatsStatus = fact.path().endsWith(".getStatus")
                 && all.stream().anyMatch(it -> it.path().equals(".getStatusCode"));
-        return !isUnset && !isAssignedId && !repeatsStatus && !fact.path().matches(".*\\.(toString|isNew)");
+        boolean isOthersDate = fact.expected().form() == Form.PRESENT && !isFilledIn(fact);
+        return !isUnset
+                && !isOthersDate
+                && !isAssignedId
+                && !repeatsStatus
+                && !fact.path().matches(".*\\.(toString|isNew)");
     }
 
     /** Whether its value is one that the call was given, or that a mock answered. */
@@ -117,8 +168,15 @@ final class ScenarioCase extends RegressionCase {
                 ? one == other
                 : one.equals(other)
                         || one.form() == other.form()
-                                && (one.form() == Form.SAME || isCaptured(one))
-                                && one.kind().equals(other.kind());
+                                && one.isReference()
+                                && one.kind().equals(other.kind())
+                        || one.form() == Form.GROUP
+                                && other.form() == Form.GROUP
+                                && one.parts().size() == other.parts().size()
+                                && IntStream.range(0, one.parts().size())
+                                        .allMatch(it -> isAlike(
+                                                one.parts().get(it),
+                                                other.parts().get(it)));
     }
 
     /** A query that is asked differently is all that there is to see where the result is the same. */
@@ -139,7 +197,12 @@ final class ScenarioCase extends RegressionCase {
 
     @Override
     void finish() {
-        facts.sort(Comparator.comparing(fact -> !fact.actual().has(RegressionCase::isCaptured)));
+        Predicate<Fact> isOfResult = fact -> fact.subject().data() == call;
+        facts.stream().filter(it -> it.expected().form() == Form.PRESENT).forEach(seen::add);
+        facts.sort(Comparator.comparing((Fact it) -> !isCaptured(it.subject())).thenComparing(isOfResult::test));
+        facts.stream()
+                .filter(it -> it.subject().form() == Form.SAME && !isOfResult.test(it))
+                .forEach(changes::add);
         dropEchoes();
         if (mainPath != null) {
             compareWithMainPath();
@@ -147,21 +210,18 @@ final class ScenarioCase extends RegressionCase {
         super.finish();
     }
 
-    /** A result that is a copy of what was saved needs only a few of the same checks. */
+    /** A copy of what the test checks elsewhere needs one check, unless the code copies each field by itself. */
     private void dropEchoes() {
-        Predicate<Fact> isOfResult = fact -> fact.actual().has(it -> it == result);
-        List<Fact> echoes = facts.stream()
-                .filter(isOfResult)
-                .filter(fact -> facts.stream()
-                        .anyMatch(it -> !isOfResult.test(it)
-                                && it.path().equals(fact.path())
-                                && it.expected().equals(fact.expected())))
-                .skip(1)
-                .toList();
-        // A copy that the code itself makes can go wrong in each field.
-        if (facts.size() > MAX_OF_ONE_OBJECT + FEW) {
-            facts.removeAll(echoes);
-        }
+        boolean isLong = facts.size() > MAX_OF_ONE_OBJECT + FEW * 2;
+        Set<Value> shown = new HashSet<>();
+        List<Fact> all = List.copyOf(facts);
+        facts.removeIf(fact -> {
+            boolean isEcho = all.subList(0, all.indexOf(fact)).stream()
+                    .anyMatch(it -> it.subject() != fact.subject()
+                            && it.question().equals(fact.question())
+                            && it.expected().equals(fact.expected()));
+            return isEcho && (isLong || !isFilledIn(fact)) && !shown.add(fact.subject());
+        });
     }
 
     private void compareWithMainPath() {
@@ -174,20 +234,32 @@ final class ScenarioCase extends RegressionCase {
                     ? new Interaction(it.mock(), it.op(), it.arguments(), false, it.answer())
                     : it);
         }
-        mainPath.verified().stream()
-                .filter(it -> hasNoEffect && isCommand(it.op()))
-                .findFirst()
-                .ifPresent(this::noteSkipped);
+        mainPath.mainEffect().filter(it -> hasNoEffect).ifPresent(this::noteSkipped);
         // Spring fills a form's object before the controller refuses it.
         if (!skipped.isEmpty() && !expectations.isEmpty()) {
             facts.clear();
         }
         // What the main path's test checks already would hide what this one is about.
         List<Fact> same = facts.stream().filter(mainPath::hasSeen).toList();
-        boolean hasNews = same.size() < facts.size() || verified().stream().anyMatch(this::isThePoint);
-        if (thrown == null && hasNews && !same.isEmpty()) {
-            facts.removeAll(same.subList(1, same.size()));
+        if (thrown == null && same.size() < facts.size()) {
+            facts.removeAll(same);
+        } else if (thrown == null && verified().stream().anyMatch(this::isThePoint)) {
+            // One of them shows that the answer to that call is what comes back.
+            Optional<Fact> size =
+                    same.stream().filter(it -> it.question().equals("size")).findFirst();
+            size.or(() -> same.stream().findFirst()).ifPresent(it -> facts.retainAll(List.of(it)));
         }
+    }
+
+    /** Of the calls that it makes for their effect, the one that is most like the method's own name. */
+    Optional<Interaction> mainEffect() {
+        List<String> own = List.of(Words.of(call.op().name).split(" "));
+        return verified().stream()
+                .filter(it -> isCommand(it.op()))
+                .min(Comparator.comparing((Interaction it) -> it.op().name.matches("(validate|check|verify|auth).*"))
+                        .thenComparing(it -> -Stream.of(it.effect().split(" "))
+                                .mapToInt(word -> own.contains(word) ? 2 : -1)
+                                .sum()));
     }
 
     private void noteSkipped(Interaction effect) {

@@ -3,9 +3,12 @@ package io.antigen.explorer;
 import io.antigen.explorer.Observer.Fact;
 import io.antigen.explorer.Value.Form;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 
 /** An application's test in Java: the class under test and its mocks are fields, and fixtures are helper methods. */
@@ -152,6 +155,20 @@ final class ScenarioRenderer extends JavaRenderer {
         return false;
     }
 
+    /** In the order in which the code asks. */
+    @Override
+    void writeAllStubs() {
+        Set<Value> written = Collections.newSetFromMap(new IdentityHashMap<>());
+        for (RegressionCase.Interaction call : test.interactions) {
+            Value stub = call.mock().stubOf(call.op());
+            if (stub != null
+                    && mocks.stream().anyMatch(it -> it == call.mock())
+                    && written.add(stub.parts().get(call.answer()))) {
+                writeStub(call.mock(), stub, call.answer());
+            }
+        }
+    }
+
     @Override
     String stubbing(String mock, Op op, List<String> arguments, Value answer) {
         if (answer.isNull() && RegressionCase.isCommand(op)) {
@@ -227,31 +244,34 @@ final class ScenarioRenderer extends JavaRenderer {
             lines.add(mockito("verify") + "(" + variables.get(each.mock()) + ", " + mockito("never") + "())"
                     + matchers(each.op(), any) + ";");
         }
-        for (RegressionCase.Interaction each : test.interactions) {
-            for (Value argument : each.arguments()) {
-                if (argument != null
-                        && argument.form() == Form.CAPTURED
-                        && variables.containsKey(argument)
-                        && factsOn(argument) > 1) {
-                    String name = name(each.op().name.matches("(save|persist).*") ? "saved" : noun(argument.kind()));
-                    lines.add(declaration(argument.kind(), name, variables.get(argument)));
-                    variables.put(argument, name);
-                }
-            }
+        List<Value> named = test.captured().stream()
+                .filter(it -> variables.containsKey(it) && factsOn(it) > 1)
+                .toList();
+        for (Value argument : named) {
+            boolean isSaved = test.interactions.stream()
+                    .anyMatch(it ->
+                            it.arguments().contains(argument) && it.op().name.matches("(save|persist).*"));
+            String noun = noun(argument.kind());
+            String name = name(!isSaved ? noun : named.size() > 1 ? Words.camel("saved " + noun) : "saved");
+            lines.add(declaration(argument.kind(), name, variables.get(argument)));
+            variables.put(argument, name);
         }
     }
 
     private long factsOn(Value subject) {
-        return test.facts.stream()
-                .filter(fact -> fact.actual().has(it -> it == subject))
-                .count();
+        return test.facts.stream().filter(fact -> fact.mentions(subject)).count();
     }
 
     @Override
     String equality(Fact fact, String actual, String expected) {
         Value value = fact.expected();
         Kind kind = fact.actual().kind();
-        if (value.form() == Form.SAME) {
+        if (value.form() == Form.PRESENT) {
+            return hasAssertJ
+                    ? assertJ("assertThat") + "(" + actual + ").isNotNull();"
+                    : junit("assertNotNull") + "(" + actual + ");";
+        }
+        if (value.isReference()) {
             return sameness(actual, expected);
         }
         if (hasAssertJ

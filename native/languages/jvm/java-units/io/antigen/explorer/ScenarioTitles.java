@@ -5,7 +5,6 @@ import io.antigen.explorer.RegressionCase.Interaction;
 import io.antigen.explorer.Scenarios.Scenario;
 import io.antigen.explorer.Titles.Title;
 import io.antigen.explorer.Value.Form;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -15,21 +14,30 @@ import java.util.stream.Stream;
 
 /** Names an application's test for its method, its outcome, and how it differs from the main path. */
 final class ScenarioTitles {
+    /** Such a condition is the whole cause of an exception. Any other only happens to break a rule. */
+    private static final String PLAIN_CAUSE = ".* (is (missing|null|empty|not .*|true|false)|exists?|fails|exceeds .*)";
+
+    private static final int MAX_WORDS_OF_RULE = 12;
+
     private final List<Op> targets;
-    private final Map<Scenario, RegressionCase> tests;
+    private final Map<Scenario, ScenarioCase> tests;
     private final View view;
     private final Set<Title> taken = new HashSet<>();
 
-    ScenarioTitles(List<Op> targets, Map<Scenario, RegressionCase> tests, View view) {
+    ScenarioTitles(List<Op> targets, Map<Scenario, ScenarioCase> tests, View view) {
         this.targets = targets;
         this.tests = tests;
         this.view = view;
     }
 
     Title of(Scenario scenario) {
-        RegressionCase test = tests.get(scenario);
+        ScenarioCase test = tests.get(scenario);
         Op op = test.call.op();
         String[] outcome = (outcome(scenario) + " ").split(" ", 2);
+        Title byRule = new Title(Titles.subject(op), "report", "that " + brokenRule(scenario));
+        if (!brokenRule(scenario).isEmpty() && taken.add(byRule)) {
+            return byRule;
+        }
         boolean isOverloaded = targets.stream().anyMatch(it -> it.name.equals(op.name) && !it.member.equals(op.member));
         List<String> parameters = op.names.subList(op.hasReceiver() ? 1 : 0, op.names.size());
         String overload = isOverloaded && !(op instanceof Request) && !parameters.isEmpty()
@@ -48,6 +56,20 @@ final class ScenarioTitles {
                 return title;
             }
         }
+    }
+
+    /** A value that was only tried breaks a rule by chance, and the exception says which. Empty for any other case. */
+    private String brokenRule(Scenario scenario) {
+        ScenarioCase test = tests.get(scenario);
+        List<String> conditions = scenario.conditions();
+        boolean isByChance =
+                conditions.isEmpty() || !conditions.get(conditions.size() - 1).matches(PLAIN_CAUSE);
+        String message = test.thrown == null || test.facts.isEmpty()
+                ? ""
+                : Words.of(String.valueOf(test.facts.get(0).expected().data()).replaceFirst("(?s)[.,:!](\\s.*)?$", ""));
+        boolean isRule =
+                message.matches(".+ (must|should|cannot|may) .+") && message.split(" ").length <= MAX_WORDS_OF_RULE;
+        return isByChance && isRule ? message : "";
     }
 
     /** An outcome such as "true" or "redirects" means nothing without what brings it about. */
@@ -80,7 +102,7 @@ final class ScenarioTitles {
     }
 
     private String outcome(Scenario scenario) {
-        RegressionCase test = tests.get(scenario);
+        ScenarioCase test = tests.get(scenario);
         Run run = scenario.run();
         Exchange exchange = run.exchange();
         if (test.thrown != null) {
@@ -89,24 +111,32 @@ final class ScenarioTitles {
         if (exchange != null && !exchange.isSuccess()) {
             return exchange.status < 400 ? "reject " + refused(exchange, scenario) : "return " + exchange.statusName();
         }
+        if (exchange == null && run.status() >= 400) {
+            return "return "
+                    + Reflect.call(run.objects.get(run.call), "getStatusCode")
+                            .toString()
+                            .replaceFirst("^\\d+ ", "");
+        }
+        if (run.objects.get(run.call) instanceof Boolean answer) {
+            return "return " + answer;
+        }
         String added = test.call.op().isVoid() || !test.verified().isEmpty() ? added(test) : null;
         if (added != null && !test.call.has(it -> it.form() == Form.THROW)) {
             return "add " + added;
         }
-        Interaction effect = test.verified().stream()
-                .filter(it -> RegressionCase.isCommand(it.op()))
-                .min(Comparator.comparing(
-                        it -> !Words.of(test.call.op().name).endsWith(effect(it).replaceFirst("^\\w+ ", ""))))
-                .orElse(null);
-        List<Fact> changes = test.facts.stream()
-                .filter(it -> it.actual().has(part -> part.form() == Form.SAME && part.data() != test.call))
-                .toList();
-        if (effect != null && RegressionCase.isCommand(effect.op()) && !test.call.has(it -> it.form() == Form.THROW)) {
-            // Saving is only the means where it is a child of what is saved that changes.
-            boolean isOfChild = !changes.isEmpty()
-                    && effect(effect).startsWith("save ")
-                    && !effect(effect).endsWith(changed(changes.get(0)));
-            return isOfChild && test.verified().size() == 1 ? "update " + changed(changes.get(0)) : effect(effect);
+        Interaction effect = test.mainEffect().orElse(null);
+        List<Fact> changes = test.changes;
+        if (effect != null && !test.call.has(it -> it.form() == Form.THROW)) {
+            // Saving is only the means where the method is named for another thing that it changes.
+            Optional<String> named = changes.stream()
+                    .map(ScenarioTitles::changed)
+                    .filter(it -> effect.effect().startsWith("save ")
+                            && !effect.effect().endsWith(it))
+                    .filter(it -> Words.of(test.call.op().name).contains(it))
+                    .findFirst();
+            boolean isSaid =
+                    Words.of(test.call.op().name).contains(effect.effect().replaceFirst("^\\w+ ", ""));
+            return named.isPresent() && !isSaid ? "update " + named.get() : effect.effect();
         }
         if (exchange != null) {
             return answer(exchange, (Request) test.call.op());
@@ -118,6 +148,9 @@ final class ScenarioTitles {
                 && changes.get(0).path().matches("\\.(get|is)\\w+")
                 && !test.call.op().isVoid()) {
             return "change " + changes.get(0).path().replaceFirst("\\.(get|is)", "");
+        }
+        if (changes.size() > 1) {
+            return "update " + changed(changes.get(0));
         }
         for (Fact fact : test.facts) {
             if (fact.path().equals(".getStatusCode") && fact.expected().data() instanceof Enum<?> status) {
@@ -153,16 +186,15 @@ final class ScenarioTitles {
     }
 
     /** What one of the test's own objects has gained as a child. Null if none has. */
-    private static String added(RegressionCase test) {
-        for (Fact fact : test.facts) {
+    private static String added(ScenarioCase test) {
+        for (Fact fact : test.changes) {
             boolean isSize = fact.path().matches("\\.get\\w+\\.size")
                     && fact.expected().data() instanceof Integer size
                     && size > 0;
             boolean isItems = fact.path().matches("\\.get\\w+")
                     && fact.expected().form() == Form.GROUP
                     && !fact.expected().parts().isEmpty();
-            boolean isGiven = fact.actual().has(it -> it.form() == Form.SAME && it.data() != test.call);
-            if ((isSize || isItems) && isGiven && !test.call.op().name.matches("(remove|delete|un|set).*")) {
+            if ((isSize || isItems) && !test.call.op().name.matches("(remove|delete|un|set|update|edit).*")) {
                 return Words.singular(Words.of(fact.path().split("\\.")[1].substring(3))) + " to " + changed(fact);
             }
         }
@@ -170,11 +202,7 @@ final class ScenarioTitles {
     }
 
     private static String changed(Fact fact) {
-        Value subject = fact.actual();
-        while (subject.form() != Form.SAME && !subject.parts().isEmpty()) {
-            subject = subject.parts().get(0);
-        }
-        return noun(subject.kind());
+        return noun(fact.subject().kind());
     }
 
     private static String refused(Exchange exchange, Scenario scenario) {
@@ -183,19 +211,6 @@ final class ScenarioTitles {
         boolean isSaid = fields.stream()
                 .anyMatch(it -> Words.of(scenario.conditions().toString()).contains(Words.of(it)));
         return fields.size() == 1 && !isSaid ? fields.get(0) : "form";
-    }
-
-    /** As the collaborator's method says it: "save" and "Owner" make "save owner". */
-    private static String effect(Interaction call) {
-        String words = Words.of(call.op().name).replaceFirst(" (by|and) .*", "").replaceFirst(" all$", "");
-        if (!words.split(" ")[0].matches(RegressionCase.COMMANDS + "|notify|set|cancel|register|record")) {
-            return "call " + call.op().name;
-        }
-        Kind taken = call.op().arity() == 0 ? null : call.op().takes.get(1);
-        boolean isOwn = taken != null && !Factories.isJdks(taken.raw());
-        String store = Words.singular(
-                Words.of(call.mock().kind().raw().getSimpleName()).replaceFirst(" (repository|service|dao)$", ""));
-        return words.contains(" ") ? words : words + " " + (isOwn ? noun(taken) : store);
     }
 
     private static String answer(Exchange exchange, Request request) {
@@ -213,7 +228,7 @@ final class ScenarioTitles {
                 + (exchange.body.equals("[]") ? "empty list" : hasNoun ? noun(content) : exchange.statusName());
     }
 
-    private static String noun(Kind kind) {
+    static String noun(Kind kind) {
         boolean isMany = kind.is(Iterable.class) && !kind.arguments().isEmpty();
         Kind item = isMany || kind.is(Optional.class) ? kind.argument(0) : kind;
         String noun = Words.of(item.raw().getSimpleName()).replaceFirst(" dto$", "");

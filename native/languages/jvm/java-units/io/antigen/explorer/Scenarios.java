@@ -6,8 +6,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +27,8 @@ final class Scenarios {
     private static final String SORTED = "sorted";
 
     private static final int MAX_CONDITIONS = 4;
+    /** Those on the way to the main path are in no name. */
+    private static final int MAX_CONDITIONS_OF_MAIN_PATH = 10;
     /** The counts decide, so that two runs write the same tests. A request takes far longer than a call. */
     private static final int MAX_REQUESTS = 600;
 
@@ -56,7 +60,9 @@ final class Scenarios {
         List<Scenario> found = usual == null ? List.of() : explore(usual);
         Scenario main = found.stream()
                 .filter(it -> isSuccess(it.run))
-                .min(Comparator.comparing((Scenario it) -> !hasEffect(it.run))
+                .min(Comparator.comparing((Scenario it) -> Boolean.FALSE.equals(it.run.objects.get(it.run.call)))
+                        .thenComparing(it -> deletesUnasked(it.run))
+                        .thenComparing(it -> !hasEffect(it.run))
                         .thenComparing(it -> isBlank(it.run))
                         .thenComparing(it -> gaps(it.run))
                         .thenComparing(it -> !outcome(it.run).equals(SORTED)))
@@ -89,20 +95,36 @@ final class Scenarios {
                 || !outcome(idle.run).equals(outcome(all.get(0).run))) {
             return idle;
         }
-        List<String> refused = all.stream()
-                .filter(it -> it.conditions.size() == 1 && it.run.isFit() && !isSuccess(it.run))
-                .map(it -> it.conditions.get(0))
-                .toList();
-        for (Edit edit : refused.isEmpty() ? List.<Edit>of() : edits.of(idle.run, false)) {
-            Run run = refused.contains(edit.condition()) ? run(edit.call()) : null;
+        for (Scenario refused : all) {
+            Run run = refused.conditions.size() == 1 && refused.run.isFit() && !isSuccess(refused.run)
+                    ? onlyEdit(idle.run, refused.conditions.get(0))
+                    : null;
             if (run != null
                     && isSuccess(run)
                     && telling(run).equals(telling(idle.run))
                     && !run.call.equals(idle.run.call)) {
-                return new Scenario(run, List.of(idle.conditions.get(0), edit.condition()));
+                return new Scenario(run, List.of(idle.conditions.get(0), refused.conditions.get(0)));
             }
         }
         return idle;
+    }
+
+    /** The calls that differ in one argument, and take the same path. A blank one shows least, and comes last. */
+    Stream<Run> alike(Run run) {
+        return edits.of(run, true).stream()
+                .sorted(Comparator.comparing(it -> it.condition().matches(".* is (zero|empty|blank|null)")))
+                .map(Edit::call)
+                .filter(it -> it.parts().get(0) == run.call.parts().get(0))
+                .map(this::run)
+                .filter(it -> isSuccess(it) && telling(it).equals(telling(run)));
+    }
+
+    /** Null where the condition fits several objects, since it may then be about another one. */
+    private Run onlyEdit(Run run, String condition) {
+        List<Edit> fitting = edits.of(run, false).stream()
+                .filter(it -> it.condition().equals(condition))
+                .toList();
+        return fitting.size() == 1 ? run(fitting.get(0).call()) : null;
     }
 
     private static long gaps(Run run) {
@@ -111,7 +133,9 @@ final class Scenarios {
 
     private Run firstRun(Op op) {
         Value call = op.isBanned ? null : values.usual(op);
-        return call == null ? null : run(call);
+        Run run = call == null ? null : run(call);
+        Value plainer = run == null ? null : values.withSavedKey(run);
+        return plainer == null ? run : run(plainer);
     }
 
     /** An answer may show that the request or its set-up needs something more. */
@@ -136,10 +160,17 @@ final class Scenarios {
         int limit = start.call.op() instanceof Request ? MAX_REQUESTS : MAX_CALLS;
         long end = System.nanoTime() + MAX_TIME.toNanos();
         for (boolean isThorough : List.of(false, true)) {
-            for (int next = 0; next < found.size(); next++) {
-                Scenario parent = found.get(next);
-                boolean isWorthIt = next == 0 && !isThorough || progress.isOpen(parent.run);
-                if (!isWorthIt || parent.conditions.size() == MAX_CONDITIONS || parent.run.obstacle != null) {
+            Set<Scenario> done = Collections.newSetFromMap(new IdentityHashMap<>());
+            while (done.size() < found.size()) {
+                // Trying the constants takes long, so they go first where the code has come furthest.
+                Scenario parent = found.stream()
+                        .filter(it -> !done.contains(it))
+                        .min(Comparator.comparing(it -> isThorough && !progress.hasSuccess ? -ownPart(it.run) : 0))
+                        .orElseThrow();
+                done.add(parent);
+                boolean isWorthIt = parent.run == start && !isThorough || progress.isOpen(parent.run);
+                int most = progress.hasSuccess ? MAX_CONDITIONS : MAX_CONDITIONS_OF_MAIN_PATH;
+                if (!isWorthIt || parent.conditions.size() >= most || parent.run.obstacle != null) {
                     continue;
                 }
                 for (Edit edit : edits.of(parent.run, isThorough)) {
@@ -148,15 +179,25 @@ final class Scenarios {
                     }
                     Run run = tried.add(edit.call()) ? run(edit.call()) : null;
                     if (run != null && progress.add(run)) {
+                        // Filling in what a half-built object lacked makes no other case.
+                        boolean isRepair = parent.run.failure() instanceof NullPointerException
+                                && !parent.run.isFit()
+                                && edit.condition().endsWith(" is set");
+                        Stream<String> added = isRepair ? Stream.empty() : Stream.of(edit.condition());
                         found.add(new Scenario(
                                 run,
-                                Stream.concat(parent.conditions.stream(), Stream.of(edit.condition()))
-                                        .toList()));
+                                Stream.concat(parent.conditions.stream(), added).toList()));
                     }
                 }
             }
         }
         return found;
+    }
+
+    private int ownPart(Run run) {
+        BitSet reached = (BitSet) run.reached.clone();
+        reached.and(own);
+        return reached.cardinality();
     }
 
     /** What it reached of the unit, and of the decisions of other classes. Their accessors say nothing. */
@@ -206,8 +247,8 @@ final class Scenarios {
             for (Scenario each : ofMethod) {
                 BitSet fresh = (BitSet) each.run.reached.clone();
                 fresh.andNot(shown);
-                boolean isNewOutcome =
-                        !outcomes.contains(outcome(each.run)) && (isSuccess(each.run) || !fresh.isEmpty());
+                boolean isNewOutcome = !outcomes.contains(outcome(each.run))
+                        && (isSuccess(each.run) && !handsBackBlank(each) || !fresh.isEmpty());
                 if (each == ofMethod.get(0)
                         || fresh.intersects(own)
                         || isNewOutcome
@@ -219,6 +260,12 @@ final class Scenarios {
             }
         }
         return chosen;
+    }
+
+    /** That a field which is blank comes back blank shows nothing more than the main path does. */
+    private boolean handsBackBlank(Scenario scenario) {
+        return Set.of("null", "empty").contains(outcome(scenario.run))
+                && scenario.conditions.stream().anyMatch(it -> it.matches(".* is (missing|empty|blank)"));
     }
 
     /** What {@code save} returns, and the id that it gives, need no stub where nothing comes of them. */
@@ -265,8 +312,10 @@ final class Scenarios {
         }
         List<Observer.Fact> facts =
                 run.call.op().isVoid() ? List.of() : new Observer(values.view, run).facts(run.call.reference());
-        Stream<Object> handedOn =
-                run.received.stream().flatMap(it -> it.arguments().stream()).filter(Literals::canSpell);
+        Stream<Object> handedOn = run.received.stream()
+                .filter(it -> !it.hasRandomKey())
+                .flatMap(it -> it.arguments().stream())
+                .filter(Literals::canSpell);
         return Stream.concat(
                         facts.stream()
                                 .map(it -> List.of(
@@ -285,18 +334,27 @@ final class Scenarios {
         if (exchange != null) {
             return Arrays.asList(exchange.status, exchange.view, exchange.fieldErrors.isEmpty());
         }
+        if (run.status() != 0) {
+            return run.status();
+        }
         return run.thrown != null ? run.thrown.getClass() : Search.outcome(run.objects.get(run.call));
     }
 
     static boolean isSuccess(Run run) {
         return run.isFit()
                 && run.thrown == null
-                && (run.exchange() == null || run.exchange().isSuccess())
+                && (run.exchange() == null ? run.status() < 400 : run.exchange().isSuccess())
                 && !run.call.has(it -> it.form() == Form.THROW)
                 && run.call.parts().stream()
                         .noneMatch(it -> SpringValues.isErrors(it.kind())
                                 && it.form() == Form.CALL
                                 && (Boolean) Reflect.call(run.objects.get(it), "hasErrors"));
+    }
+
+    /** A method that is named for something else deletes only in a special case. */
+    private static boolean deletesUnasked(Run run) {
+        return run.call.op().name.matches("(update|edit|get|find|save|add|create).*")
+                && run.received.stream().anyMatch(it -> it.op().name.matches("(delete|remove).*"));
     }
 
     private static boolean hasEffect(Run run) {

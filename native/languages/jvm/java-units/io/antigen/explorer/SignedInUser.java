@@ -37,7 +37,7 @@ final class SignedInUser {
 
     /** Returns false if no such user can be made. A name gives way to any other type of principal. */
     boolean require(Kind kind) {
-        Value wanted = values.as(Role.SAVED, "user", Marks.NONE, () -> values.real(kind, "username", 1, true));
+        Value wanted = values.as(Role.SAVED, "user", Marks.NONE, () -> values.withoutMock(kind, "username"));
         if (wanted == null
                 || wanted.has(it -> it.form() == Value.Form.MOCK)
                 || values.view.classes.find(TOKEN).isEmpty()) {
@@ -51,7 +51,7 @@ final class SignedInUser {
     /** Returns whether the code has just cast the principal to a type, which it now has. */
     boolean followsCast(Run run) {
         boolean isCast =
-                run.thrown instanceof ClassCastException && principal != null && Trace.castObject == lastPrincipal;
+                run.failure() instanceof ClassCastException && principal != null && Trace.castObject == lastPrincipal;
         Optional<Class<?>> type = isCast && lastPrincipal instanceof String
                 ? values.view.classes.find(Trace.castClass)
                 : Optional.empty();
@@ -78,11 +78,14 @@ final class SignedInUser {
             return;
         }
         String holder = java.use(HOLDER);
+        if (principal != null) {
+            writeSignIn(java, holder);
+        }
         java.helpers.add("@" + java.use("org.junit.jupiter.api.AfterEach") + "\nvoid signOut() {\n    " + holder
                 + ".clearContext();\n}");
-        if (principal == null) {
-            return;
-        }
+    }
+
+    private void writeSignIn(ScenarioRenderer java, String holder) {
         String user = java.helper(
                 "currentUser", java.type(principal.kind()), "", principal.copy(), inner -> inner.part(principal, ""));
         String noRoles = java.group(Value.of(Value.Form.GROUP, Kind.of(List.class), null), List.of());

@@ -2,14 +2,19 @@ package io.antigen.explorer;
 
 import io.antigen.explorer.Value.Form;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** Spring's types of which a test makes a real object, and not a mock. */
 final class SpringValues {
+    static final String RESPONSE = "org.springframework.http.ResponseEntity";
+
     private static final String DATA = "org.springframework.data.domain.";
-    private static final String ERRORS = "org.springframework.validation.Errors";
+    private static final String VALIDATION = "org.springframework.validation.";
+    private static final String ERRORS = VALIDATION + "Errors";
     private static final String MOCK_WEB = "org.springframework.mock.web.Mock";
+    private static final String USERS = "org.springframework.security.core.userdetails.";
     private static final int PAGE_SIZE = 10;
 
     private SpringValues() {}
@@ -36,6 +41,27 @@ final class SpringValues {
                     Value.of(Form.GROUP, Kind.of(byte[].class), null, Value.literal(Kind.of(Byte.class), (byte) 1));
             return file == null ? null : Value.call(file, text("file"), text("photo.png"), text("image/png"), content);
         }
+        if (type.equals("org.springframework.web.bind.MethodArgumentNotValidException")) {
+            return failedValidation(kind, view);
+        }
+        if (type.matches("(jakarta|javax)\\.mail\\.internet\\.MimeMessage")) {
+            Class<?> session = view.classes
+                    .find(type.replace("internet.MimeMessage", "Session"))
+                    .orElseThrow();
+            return Value.call(op(view, type, "MimeMessage", List.of(session)), Value.literal(Kind.of(session), null));
+        }
+        boolean hasNoOwnUser = type.equals(USERS + "UserDetails")
+                && generator.makers.of(kind).stream().noneMatch(op -> view.classes.isOwn(op.gives.raw()));
+        if (type.equals(USERS + "User") || hasNoOwnUser) {
+            Op user = op(view, USERS + "User", "User", List.of(String.class, String.class, Collection.class));
+            Value noRoles = Value.of(Form.GROUP, user.takes.get(2), null);
+            Kind text = Kind.of(String.class);
+            return Value.call(
+                    user,
+                    generator.real(text, "username", 1, true),
+                    generator.real(text, "password", 1, true),
+                    noRoles);
+        }
         Op maker = null;
         if (type.equals(DATA + "Sort")) {
             maker = op(view, type, "unsorted", List.of());
@@ -44,6 +70,25 @@ final class SpringValues {
             maker = op(view, MOCK_WEB + simple, "Mock" + simple, List.of());
         }
         return maker == null ? null : Value.call(maker);
+    }
+
+    /** Older versions of Mockito cannot stub its final methods. */
+    private static Value failedValidation(Kind exception, View view) {
+        Op make = view.ops(exception).stream()
+                .filter(op -> op.style == Op.Style.CONSTRUCTOR && op.arity() == 2)
+                .findFirst()
+                .orElseThrow();
+        Value empty = errors(Value.literal(Kind.of(Object.class), null), "form", view);
+        Op ofField =
+                op(view, VALIDATION + "FieldError", "FieldError", List.of(String.class, String.class, String.class));
+        Op add = op(
+                view,
+                empty.kind().raw().getName(),
+                "addError",
+                List.of(ofField.gives.raw().getSuperclass()));
+        Value error = Value.call(ofField, text("form"), text("name"), text("must not be blank"));
+        Value errors = empty.plusStep(Value.call(add, Fixtures.self(empty.kind()), error));
+        return Value.call(make, Value.literal(make.takes.get(0), null), errors);
     }
 
     /** A page that is the one which was asked for. Any other answer stays as it is. */
@@ -67,6 +112,12 @@ final class SpringValues {
                 List.of(List.class, view.classes.find(DATA + "Pageable").orElseThrow(), long.class);
         Op page = op(view, DATA + "PageImpl", "PageImpl", takes, answer.kind().argument(0));
         return Value.call(page, items, request, Value.literal(Kind.of(Long.class), (long) total));
+    }
+
+    /** Zero for what is no ResponseEntity. */
+    static int statusOf(Object result) {
+        boolean isResponse = result != null && result.getClass().getName().equals(RESPONSE);
+        return isResponse ? (Integer) Reflect.call(Reflect.call(result, "getStatusCode"), "value") : 0;
     }
 
     static boolean isPage(Value value) {
@@ -117,18 +168,20 @@ final class SpringValues {
     }
 
     static boolean isErrors(Kind kind) {
-        return kind.raw().getName().startsWith("org.springframework.validation.")
+        return kind.raw().getName().startsWith(VALIDATION)
                 && Stream.concat(Stream.of(kind), kind.supertypes().stream())
                         .anyMatch(it -> it.raw().getName().equals(ERRORS));
     }
 
     /** The errors of the call's argument at this place. */
     static Value errorsOf(int place, Kind target, View view) {
+        return errors(
+                Value.of(Form.ARGUMENT, target, place), Words.camel(target.raw().getSimpleName()), view);
+    }
+
+    private static Value errors(Value target, String title, View view) {
         String name = "BeanPropertyBindingResult";
-        Op make = op(view, "org.springframework.validation." + name, name, List.of(Object.class, String.class));
-        Value title =
-                Value.literal(Kind.of(String.class), Words.camel(target.raw().getSimpleName()));
-        return Value.call(make, Value.of(Form.ARGUMENT, target, place), title);
+        return Value.call(op(view, VALIDATION + name, name, List.of(Object.class, String.class)), target, text(title));
     }
 
     /** What a test asks of a validator's errors. */

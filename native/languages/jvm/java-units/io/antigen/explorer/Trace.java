@@ -17,6 +17,8 @@ public final class Trace {
     static boolean isUnsteady;
     /** Whether the code caught an exception that only a half-built object causes. */
     static boolean hasCaughtAccident;
+    /** The last exception that the code caught. */
+    static Object caught;
     /** The last exception that the code made itself. */
     static Object thrown;
 
@@ -73,6 +75,7 @@ public final class Trace {
     }
 
     public static void catching(Object exception) {
+        caught = exception;
         hasCaughtAccident |= exception instanceof NullPointerException || exception instanceof ClassCastException;
     }
 

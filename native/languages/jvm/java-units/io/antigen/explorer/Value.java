@@ -17,6 +17,7 @@ record Value(Form form, Kind kind, Object data, List<Value> parts) {
         CALL,
         /** An object, and then the calls that are made on it. Each takes SELF. */
         PREPARED,
+        /** As an answer, it is the mock itself. */
         SELF,
         /** An array, a list, a set, an optional, or a map's keys and values in turn. */
         GROUP,
@@ -35,7 +36,9 @@ record Value(Form form, Kind kind, Object data, List<Value> parts) {
         /** The data is a list of two numbers: which call of a mock, and which of its arguments. */
         CAPTURED,
         /** The data is the place of an earlier argument of the call, whose object this is. */
-        ARGUMENT
+        ARGUMENT,
+        /** Any object but null. A test expects it of what differs in each run, such as the time. */
+        PRESENT
     }
 
     static Value of(Form form, Kind kind, Object data, Value... parts) {
@@ -50,6 +53,10 @@ record Value(Form form, Kind kind, Object data, List<Value> parts) {
         return of(Form.CALL, op.gives, op, parts);
     }
 
+    static Value present(Kind kind) {
+        return of(Form.PRESENT, kind, Form.PRESENT);
+    }
+
     Value reference() {
         return of(Form.SAME, kind, this);
     }
@@ -60,6 +67,11 @@ record Value(Form form, Kind kind, Object data, List<Value> parts) {
 
     boolean isNull() {
         return form == Form.LITERAL && data == null;
+    }
+
+    /** Whether it stands for an object that the test has a name for. */
+    boolean isReference() {
+        return form == Form.SAME || form == Form.CAPTURED;
     }
 
     boolean isCollection() {

@@ -91,7 +91,14 @@ public final class Fence {
                 return true;
             }
         }
-        return isBelow(file, System.getProperty("java.home"));
+        return isBelow(file, System.getProperty("java.home")) || isAbsentSetting(absolute(file));
+    }
+
+    /** Libraries such as Jakarta Mail look for a user's own settings, and do without them. */
+    private static boolean isAbsentSetting(Path file) {
+        return Path.of(System.getProperty("user.home")).equals(file.getParent())
+                && file.getFileName().toString().startsWith(".")
+                && !file.toFile().exists();
     }
 
     private static boolean isBelow(Object file, String folder) {
