@@ -94,6 +94,8 @@ fn services_with_futures_responses_random_keys_and_tickets_get_tests_that_name_t
         "thenReturn(CompletableFuture.completedFuture(true))",
         "void remindReturnsNotFoundWhenAddressIsNotKnown()",
         "findByBadgeNumber(\"A-100\")).thenReturn(savedMember())",
+        "lockerService.release(\"Some label\", \"A-100\");",
+        "locker.setActive(false);",
         "void resizeReportsThatSizeMustBeAMultipleOfFive()",
         "ticketService.holderOf(ticketService.issueTicket(",
         "thenReturn(ResponseEntity.ok(\"Some message\"))",

@@ -5,6 +5,7 @@ import io.antigen.explorer.Value.Form;
 import java.lang.reflect.Method;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
+import java.security.Principal;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -76,6 +77,9 @@ final class Answers {
     }
 
     static String nounOfAnswer(Op op) {
+        if (op.name.equals("getName") && op.owner.is(Principal.class)) {
+            return "username";
+        }
         if (op.name.matches("encode|hash.*")) {
             return "hash";
         }

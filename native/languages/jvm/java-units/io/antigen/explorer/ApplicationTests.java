@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** The tests of a class of an application: a controller, a service, a validator or an entity. */
@@ -100,23 +101,37 @@ final class ApplicationTests {
         return render(tests, targets);
     }
 
-    /** A method that sets the value which is there already shows nothing, so its main path then gets another. */
+    /** Setting the value that is there already shows nothing, so a main path starts from another where it can. */
     private ScenarioCase testOf(Scenario scenario, ScenarioCase mainPath) {
+        Value call = scenario.run().call;
         Function<Run, ScenarioCase> pin =
                 run -> RegressionCase.of(() -> new ScenarioCase(run.call.copy(), values, mainPath));
         ScenarioCase test = pin.apply(scenario.run());
         if (test == null
-                || test.assertsSomething()
                 || !scenario.conditions().isEmpty()
-                || !test.call.op().hasReceiver()) {
+                || !test.changes.isEmpty()
+                || !call.op().hasReceiver()) {
             return test;
         }
+        Predicate<Value> hasOtherArgument =
+                it -> it.parts().get(0) == call.parts().get(0);
+        Predicate<Value> isWanted =
+                it -> !states(it).equals(states(call)) || !test.assertsSomething() && hasOtherArgument.test(it);
         return scenarios
-                .alike(scenario.run())
+                .alike(scenario.run(), isWanted)
                 .map(pin)
-                .filter(it -> it != null && it.assertsSomething())
+                .filter(it -> it != null && !it.changes.isEmpty())
                 .findFirst()
                 .orElse(test);
+    }
+
+    /** The flags and constants of the call's objects. */
+    private static List<Object> states(Value call) {
+        return call.slots().stream()
+                .filter(it -> it.parent().form() == Value.Form.CALL && it.parent() != call)
+                .map(it -> it.value().data())
+                .filter(it -> it instanceof Boolean || it instanceof Enum<?>)
+                .toList();
     }
 
     /** A question with no parameter and one answer, such as {@code return true}, has nothing to test. */

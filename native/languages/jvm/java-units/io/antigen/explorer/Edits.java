@@ -45,7 +45,7 @@ final class Edits {
                                     && !ValueGenerator.isGroup(slot.kind().raw())
                             ? scalars.of(slot, slots, run, isThorough)
                             : slot.value().form() == Form.GROUP ? ofGroup(slot, run) : ofObject(slot, run);
-            own = Stream.concat(own.stream(), ofMadeText(slot, run.call).stream())
+            own = Stream.concat(ofMadeText(slot, run.call).stream(), own.stream())
                     .toList();
             own.forEach(edit -> edits.add(new Edit(edit.condition, run.call.replace(slot.value(), edit.call))));
         }

@@ -50,6 +50,9 @@ final class Probes implements Opcodes {
             isNewLine = false;
             isHandler = false;
             if (instruction instanceof MethodInsnNode call) {
+                if (comparesTwoObjects(call)) {
+                    code.insertBefore(call, call("comparing", "(Ljava/lang/Object;Ljava/lang/Object;)V", DUP2));
+                }
                 moveClock(call, code);
             } else if (instruction instanceof FieldInsnNode field && field.owner.equals("java/io/File")) {
                 code.insert(field, call("separator", "(" + field.desc + ")" + field.desc));
@@ -61,6 +64,11 @@ final class Probes implements Opcodes {
             }
             previous = opcode;
         }
+    }
+
+    private static boolean comparesTwoObjects(MethodInsnNode call) {
+        String operands = call.getOpcode() == INVOKESTATIC ? "\\((L[^;]+;){2}\\)Z" : "\\(L[^;]+;\\)Z";
+        return call.name.matches("equals(IgnoreCase)?") && call.desc.matches(operands);
     }
 
     /** The handler of a {@code finally} guards its own start. A probe that ran out of fuel there would loop for ever. */

@@ -24,6 +24,10 @@ import java.util.function.Supplier;
 class RegressionCase {
     /** A call that a mock received. An argument is null where any will do. */
     record Interaction(Value mock, Op op, List<Value> arguments, boolean isInAct, int answer) {
+        boolean isCheck() {
+            return op.name.matches("(validate|check|verify|auth).*");
+        }
+
         /** As the collaborator's method says it: "save" and "Owner" make "save owner". */
         String effect() {
             String words = Words.of(op.name).replaceFirst(" (by|and) .*", "").replaceFirst(" all$", "");

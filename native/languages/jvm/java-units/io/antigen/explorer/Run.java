@@ -44,6 +44,9 @@ final class Run {
     final BitSet everything = new BitSet();
 
     final BitSet reached = new BitSet();
+    /** The pairs of values that the call compared, and found to differ. */
+    List<List<Object>> mismatches = List.of();
+
     boolean isArranged;
     Throwable thrown;
     boolean isThrownByTheCode;
@@ -84,11 +87,13 @@ final class Run {
     private Run act() {
         if (isArranged && obstacle == null) {
             Trace.HITS.clear();
+            Trace.MISMATCHES.clear();
             Trace.hasCaughtAccident = false;
             thrown = attempt(() -> objects.put(call, invoke(call.op(), taken)));
             isThrownByTheCode = thrown != null && isOfTheCode(thrown);
             hasCaughtAccident = Trace.hasCaughtAccident;
             hasPassedThrough = view.isApplication && thrown != null && thrown != Trace.caught;
+            mismatches = List.copyOf(Trace.MISMATCHES);
             reached.or(Trace.HITS);
             everything.or(Trace.HITS);
             if (thrown != null) {

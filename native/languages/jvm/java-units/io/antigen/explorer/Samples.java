@@ -27,7 +27,7 @@ final class Samples {
         {"(first|given) name", "Ada", "Grace", "Alan"},
         {"(first|given) name", "Augusta", "Margaret", "Alistair"},
         {"(last|family) name|surname", "Lovelace", "Hopper", "Turing"},
-        {"user ?name|login|nick ?name", "ada", "grace", "alan"},
+        {"user ?name|login|nick ?name|(created|modified|updated) by", "ada", "grace", "alan"},
         {"user ?name|login|nick ?name", "adalovelace", "gracehopper", "alanturing"},
         {
             "(full|display|user|customer|person|author|member|employee|register|registration|sign up|account) name|author",

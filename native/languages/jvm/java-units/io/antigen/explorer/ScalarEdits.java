@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 
 /** What else a text, a number, a date, a flag or a constant could be. */
 final class ScalarEdits {
@@ -36,11 +37,12 @@ final class ScalarEdits {
                 input != null || slot.parent() != call && slot.parent().form() == Form.CALL;
         if (value.isNull() && input != null) {
             others.put(input.sample().data(), "is given");
-        } else if (canBeNull && isField) {
+        } else if (canBeNull && isField && !(value.data() instanceof Enum<?> || value.data() instanceof Boolean)) {
             others.put(null, "is missing");
         }
         Object data = value.isNull() && input != null ? input.sample().data() : value.data();
         if (data != null) {
+            addCompared(data, all, run, others);
             addUsual(data, slot, others);
             all.stream()
                     .filter(it -> it != slot && it.value().form() == Form.LITERAL)
@@ -48,7 +50,7 @@ final class ScalarEdits {
                     .forEach(it -> addRelated(data, slot, it, call, isThorough, others));
         }
         if (canBeNull) {
-            others.putIfAbsent(null, "is null");
+            others.putIfAbsent(null, isField ? "is missing" : "is null");
         }
         if (data != null && isThorough && !Samples.isId(slot.name())) {
             addConstants(data, others);
@@ -108,7 +110,9 @@ final class ScalarEdits {
         String name = Words.of(slot.name().isEmpty() ? "argument" : slot.name());
         if (parent.form() == Form.STUB) {
             String noun = name.replaceFirst("^(get|find|load|read)( |$)", "");
-            return noun.isEmpty() ? Renderer.noun(parent.op().owner) + " value" : noun;
+            return noun.matches("|name|id")
+                    ? Renderer.noun(parent.op().owner) + " " + (noun.isEmpty() ? "value" : noun)
+                    : noun;
         }
         if (parent == call
                 || parent.form() != Form.CALL
@@ -143,6 +147,21 @@ final class ScalarEdits {
             addNumber(data, BigDecimal.ZERO, "is zero", others);
             addNumber(data, BigDecimal.ONE.negate(), "is negative", others);
             addNumber(data, BigDecimal.ONE, "is one", others);
+        }
+    }
+
+    /** What the code has compared it with, such as the owner's name. */
+    private static void addCompared(Object data, List<Slot> all, Run run, Map<Object, String> others) {
+        for (List<Object> pair : run.mismatches) {
+            Object other = pair.get(1 - Math.max(pair.indexOf(data), 0));
+            Optional<String> twin = all.stream()
+                    .filter(it -> other.equals(it.value().data()))
+                    .map(it -> nameOf(it, run.call))
+                    .findFirst();
+            if (pair.contains(data)) {
+                others.putIfAbsent(
+                        other, twin.map(it -> "equals " + it).orElse("is " + Words.first(4, other.toString())));
+            }
         }
     }
 

@@ -256,7 +256,7 @@ final class ScenarioCase extends RegressionCase {
         List<String> own = List.of(Words.of(call.op().name).split(" "));
         return verified().stream()
                 .filter(it -> isCommand(it.op()))
-                .min(Comparator.comparing((Interaction it) -> it.op().name.matches("(validate|check|verify|auth).*"))
+                .min(Comparator.comparing(Interaction::isCheck)
                         .thenComparing(it -> -Stream.of(it.effect().split(" "))
                                 .mapToInt(word -> own.contains(word) ? 2 : -1)
                                 .sum()));

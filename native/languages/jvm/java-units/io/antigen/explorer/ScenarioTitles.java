@@ -124,7 +124,9 @@ final class ScenarioTitles {
         if (added != null && !test.call.has(it -> it.form() == Form.THROW)) {
             return "add " + added;
         }
-        Interaction effect = test.mainEffect().orElse(null);
+        Interaction effect = test.mainEffect()
+                .filter(it -> !it.isCheck() || test.call.op().isVoid())
+                .orElse(null);
         List<Fact> changes = test.changes;
         if (effect != null && !test.call.has(it -> it.form() == Form.THROW)) {
             // Saving is only the means where the method is named for another thing that it changes.

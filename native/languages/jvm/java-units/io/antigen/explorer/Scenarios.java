@@ -109,12 +109,12 @@ final class Scenarios {
         return idle;
     }
 
-    /** The calls that differ in one argument, and take the same path. A blank one shows least, and comes last. */
-    Stream<Run> alike(Run run) {
+    /** The runs that differ in one value, and take the same path. A blank value shows least, and comes last. */
+    Stream<Run> alike(Run run, Predicate<Value> isWanted) {
         return edits.of(run, true).stream()
                 .sorted(Comparator.comparing(it -> it.condition().matches(".* is (zero|empty|blank|null)")))
                 .map(Edit::call)
-                .filter(it -> it.parts().get(0) == run.call.parts().get(0))
+                .filter(isWanted)
                 .map(this::run)
                 .filter(it -> isSuccess(it) && telling(it).equals(telling(run)));
     }
@@ -170,7 +170,9 @@ final class Scenarios {
                 done.add(parent);
                 boolean isWorthIt = parent.run == start && !isThorough || progress.isOpen(parent.run);
                 int most = progress.hasSuccess ? MAX_CONDITIONS : MAX_CONDITIONS_OF_MAIN_PATH;
-                if (!isWorthIt || parent.conditions.size() >= most || parent.run.obstacle != null) {
+                // The code may touch a file or the network only for some values.
+                boolean isStuck = parent.run.obstacle != null && !parent.run.obstacle.startsWith("tries to");
+                if (!isWorthIt || parent.conditions.size() >= most || isStuck) {
                     continue;
                 }
                 for (Edit edit : edits.of(parent.run, isThorough)) {

@@ -30,7 +30,8 @@ final class SignedInUser {
         if (isSetByCode) {
             values.view.beforeEach =
                     () -> Reflect.callStatic(classes.find(HOLDER).orElseThrow(), "clearContext");
-        } else if (own.stream().anyMatch(it -> classes.calls(it, "getAuthentication"))) {
+        }
+        if (own.stream().anyMatch(it -> classes.calls(it, "getAuthentication"))) {
             require(Kind.of(String.class));
         }
     }
@@ -40,6 +41,7 @@ final class SignedInUser {
         Value wanted = values.as(Role.SAVED, "user", Marks.NONE, () -> values.withoutMock(kind, "username"));
         if (wanted == null
                 || wanted.has(it -> it.form() == Value.Form.MOCK)
+                || values.fixtures.evaluate(wanted) == null
                 || values.view.classes.find(TOKEN).isEmpty()) {
             return false;
         }

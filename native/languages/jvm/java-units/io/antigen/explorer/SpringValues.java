@@ -15,6 +15,7 @@ final class SpringValues {
     private static final String ERRORS = VALIDATION + "Errors";
     private static final String MOCK_WEB = "org.springframework.mock.web.Mock";
     private static final String USERS = "org.springframework.security.core.userdetails.";
+    private static final String JWT = "org.springframework.security.oauth2.jwt.Jwt";
     private static final int PAGE_SIZE = 10;
 
     private SpringValues() {}
@@ -44,11 +45,14 @@ final class SpringValues {
         if (type.equals("org.springframework.web.bind.MethodArgumentNotValidException")) {
             return failedValidation(kind, view);
         }
-        if (type.matches("(jakarta|javax)\\.mail\\.internet\\.MimeMessage")) {
-            Class<?> session = view.classes
-                    .find(type.replace("internet.MimeMessage", "Session"))
-                    .orElseThrow();
-            return Value.call(op(view, type, "MimeMessage", List.of(session)), Value.literal(Kind.of(session), null));
+        if (type.equals(JWT)) {
+            Value start = Value.call(op(view, JWT, "withTokenValue", List.of(String.class)), text("token"));
+            String builder = start.kind().raw().getName();
+            Op header = op(view, builder, "header", List.of(String.class, Object.class));
+            Value signed = Value.call(header, start, text("alg"), text("none"));
+            Value user = generator.real(Kind.of(String.class), "username", 1, true);
+            Value named = Value.call(op(view, builder, "subject", List.of(String.class)), signed, user);
+            return Value.call(op(view, builder, "build", List.of()), named);
         }
         boolean hasNoOwnUser = type.equals(USERS + "UserDetails")
                 && generator.makers.of(kind).stream().noneMatch(op -> view.classes.isOwn(op.gives.raw()));

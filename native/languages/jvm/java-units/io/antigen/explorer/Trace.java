@@ -6,13 +6,22 @@ import java.time.Duration;
 import java.time.ZoneId;
 import java.util.BitSet;
 import java.util.Calendar;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
 
 /** What the project's code reports as it runs. The calls to it are put in by Probes. */
 public final class Trace {
     /** Far more steps than a unit test takes, and gone in a few milliseconds. */
     private static final int FUEL = 300_000;
 
+    private static final int MAX_MISMATCHES = 20;
+
     static final BitSet HITS = new BitSet();
+    /** The pairs of plain values that the code has compared, and that were not equal. */
+    static final Set<List<Object>> MISMATCHES = new LinkedHashSet<>();
+
     static boolean hasChangedStatics;
     static boolean isUnsteady;
     /** Whether the code caught an exception that only a half-built object causes. */
@@ -68,6 +77,13 @@ public final class Trace {
 
     public static void same(Object one, Object other, int probe) {
         hit(one == other ? probe : probe + 1);
+    }
+
+    public static void comparing(Object one, Object other) {
+        boolean isPlain = one instanceof String || one instanceof Long || one instanceof Integer || one instanceof UUID;
+        if (isPlain && MISMATCHES.size() < MAX_MISMATCHES && one.getClass().isInstance(other) && !one.equals(other)) {
+            MISMATCHES.add(List.of(one, other));
+        }
     }
 
     public static void throwing(Object exception) {

@@ -91,14 +91,7 @@ public final class Fence {
                 return true;
             }
         }
-        return isBelow(file, System.getProperty("java.home")) || isAbsentSetting(absolute(file));
-    }
-
-    /** Libraries such as Jakarta Mail look for a user's own settings, and do without them. */
-    private static boolean isAbsentSetting(Path file) {
-        return Path.of(System.getProperty("user.home")).equals(file.getParent())
-                && file.getFileName().toString().startsWith(".")
-                && !file.toFile().exists();
+        return isBelow(file, System.getProperty("java.home"));
     }
 
     private static boolean isBelow(Object file, String folder) {
