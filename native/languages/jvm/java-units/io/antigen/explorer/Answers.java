@@ -8,9 +8,11 @@ import java.lang.reflect.Type;
 import java.security.Principal;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** What an application's mocks answer. It is what the real repository or service could have answered. */
 final class Answers {
@@ -134,12 +136,21 @@ final class Answers {
     /** What {@code findByEmail} finds has that email. */
     private Value foundBy(Value answer, Run.Received call) {
         Value found = foundIn(answer);
-        Object key = call.arguments().isEmpty() ? null : call.arguments().get(0);
-        return keyOf(call, found)
-                .filter(it -> !key.equals(fixtures.read(found, it)))
-                .map(it -> fixtures.step(found.kind(), it, Value.literal(Kind.of(key.getClass()), key)))
-                .map(step -> answer.replace(found, found.then(step)))
-                .orElse(answer);
+        Map<Property, Object> keys = keysOf(call, found);
+        Predicate<Value> fits =
+                it -> keys.keySet().stream().allMatch(key -> keys.get(key).equals(fixtures.read(it, key)));
+        if (fits.test(found)) {
+            return answer;
+        }
+        // A search by many values is for a copy of what the test sends.
+        Value sent = keys.size() > 2 ? written(found.kind()) : null;
+        Value fitted = sent != null && fits.test(sent) ? sent : found;
+        for (Property key : keys.keySet()) {
+            Object value = keys.get(key);
+            Value step = fixtures.step(found.kind(), key, Value.literal(Kind.of(value.getClass()), value));
+            fitted = step == null || value.equals(fixtures.read(fitted, key)) ? fitted : fitted.then(step);
+        }
+        return answer.replace(found, fitted);
     }
 
     private static Value foundIn(Value answer) {
@@ -148,21 +159,30 @@ final class Answers {
                 : answer;
     }
 
-    /** The property by which the call has looked up what it found. */
-    private Optional<Property> keyOf(Run.Received call, Value found) {
-        Object key = call.arguments().size() == 1 && !call.hasRandomKey()
-                ? call.arguments().get(0)
-                : null;
+    /** The properties by which the call has looked up what it found, each with the value that it asked for. */
+    private Map<Property, Object> keysOf(Run.Received call, Value found) {
+        String[] names = call.op()
+                .name
+                .replaceFirst("^.*?By(?=[A-Z])", "")
+                .replace("IgnoreCase", "")
+                .split("And(?=[A-Z])");
         boolean isObject =
                 (found.form() == Form.CALL || found.form() == Form.PREPARED) && fixtures.isData(found.kind());
-        return (isObject && key != null ? fixtures.properties(found.kind()) : List.<Property>of())
-                .stream()
-                        .filter(it -> call.op()
-                                .name
-                                .matches("(?i).*By(\\Q" + it.name() + "\\E" + (it.isId() ? "|Id" : "")
-                                        + ")(IgnoreCase)?"))
-                        .filter(it -> Literals.canSpell(key) && it.kind().boxed() == key.getClass())
-                        .findFirst();
+        Map<Property, Object> keys = new LinkedHashMap<>();
+        if (!isObject || call.hasRandomKey() || names.length != call.arguments().size()) {
+            return keys;
+        }
+        for (int place = 0; place < names.length; place++) {
+            String name = names[place];
+            Object key = call.arguments().get(place);
+            fixtures.properties(found.kind()).stream()
+                    .filter(it -> it.name().equalsIgnoreCase(name) || it.isId() && name.equals("Id"))
+                    .filter(it ->
+                            key != null && Literals.canSpell(key) && it.kind().boxed() == key.getClass())
+                    .findFirst()
+                    .ifPresent(it -> keys.put(it, key));
+        }
+        return keys;
     }
 
     /** It is plainer to ask for the entity that is saved than to change that entity to fit the argument. */
@@ -170,7 +190,9 @@ final class Answers {
         Run.Received first = run.received.isEmpty() ? null : run.received.get(0);
         Value stub = first == null ? null : first.mock().stubOf(first.op());
         Value found = stub == null ? null : foundIn(stub.parts().get(0));
-        Property key = found == null ? null : keyOf(first, found).orElse(null);
+        Property key = found == null || first.op().arity() != 1
+                ? null
+                : keysOf(first, found).keySet().stream().findFirst().orElse(null);
         Value saved = key == null ? null : fixtures.of(found.kind(), Role.SAVED);
         Object wanted = saved == null ? null : fixtures.read(saved, key);
         if (wanted == null || wanted.equals(first.arguments().get(0))) {

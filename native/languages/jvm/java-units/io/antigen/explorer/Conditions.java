@@ -31,11 +31,15 @@ final class Conditions {
         {"matches", "@ matches", "@ does not match"},
         {"(?:validate|verify|check|is valid) (.+)", "$1 is valid", "$1 is not valid"},
         {"validate|verify|check", "@ is valid", "@ is not valid"},
-        {"(is|are) (.+) (\\w+)", "$2 $1 $3", "$2 $1 not $3"},
+        {"(is|are) (?!already |still )(\\w+) (\\w+)", "$2 $1 $3", "$2 $1 not $3"},
         {"is (\\w+)", "@ is $1", "@ is not $1"},
+        {"is (.+)", "it is $1", "it is not $1"},
         {"has (.+)", "it has $1", "it has no $1"},
         {"(.*)", "$1 is true", "$1 is false"},
     };
+
+    /** "Book archived is true" reads better as "book is archived". */
+    private static final String FLAG = "(?<!^when) (\\w{3,}(?:ed|able|ive)) is ";
 
     private Conditions() {}
 
@@ -67,6 +71,7 @@ final class Conditions {
                 .filter(it -> (it + " ").equals(last)
                         || !it.contains(" has ")
                         || !last.contains(it.substring(it.lastIndexOf(' ')) + " "))
+                .map(it -> it.replaceFirst(FLAG + "true$", " is $1").replaceFirst(FLAG + "false$", " is not $1"))
                 .distinct()
                 .collect(Collectors.joining(" and "))
                 .replace(" and when ", " and ");

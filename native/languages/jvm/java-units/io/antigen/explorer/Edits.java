@@ -37,6 +37,7 @@ final class Edits {
     /** The plainest come first. With {@code isThorough}, the constants of the code are tried too. */
     List<Edit> of(Run run, boolean isThorough) {
         List<Edit> edits = new ArrayList<>();
+        List<Edit> unlikely = new ArrayList<>();
         List<Slot> slots = usedSlots(run);
         for (Slot slot : slots) {
             List<Edit> own = slot.value().isNull() && fixtures.isData(slot.kind())
@@ -47,7 +48,12 @@ final class Edits {
                             : slot.value().form() == Form.GROUP ? ofGroup(slot, run) : ofObject(slot, run);
             own = Stream.concat(ofMadeText(slot, run.call).stream(), own.stream())
                     .toList();
-            own.forEach(edit -> edits.add(new Edit(edit.condition, run.call.replace(slot.value(), edit.call))));
+            boolean isStored = slot.value().form() == Form.LITERAL && isAnswer(slot.value(), run.call);
+            for (Edit edit : own) {
+                boolean isBlank = edit.condition.matches(".* is (missing|null|empty|blank)");
+                (isStored && isBlank ? unlikely : edits)
+                        .add(new Edit(edit.condition, run.call.replace(slot.value(), edit.call)));
+            }
         }
         // It is a write that fails in practice, so the test shows that one.
         run.received.stream()
@@ -55,6 +61,8 @@ final class Edits {
                 .forEach(call -> edits.addAll(failures(run.call, call)));
         // An optional input or a whole other fixture may lead down a path by one value, which is the plainer cause.
         edits.sort(Comparator.comparing(edit -> edit.condition.matches("when page .*|.* is (given|NEW|SAVED)")));
+        // What is stored is seldom blank, so such a value is the case only where no other leads down its path.
+        edits.addAll(unlikely);
         return edits;
     }
 

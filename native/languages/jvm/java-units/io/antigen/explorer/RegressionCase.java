@@ -3,6 +3,7 @@ package io.antigen.explorer;
 import io.antigen.explorer.Observer.Fact;
 import io.antigen.explorer.Value.Form;
 import java.io.OutputStream;
+import java.security.Principal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -295,6 +296,7 @@ class RegressionCase {
                     argument = result;
                 } else if (argument == null
                         && isOnly
+                        && !(call.op() instanceof Request && object instanceof Principal)
                         && received.isInAct()
                         && run.thrown == null
                         && (view.classes.isOwn(kind.raw()) || view.isApplication && !Factories.isJdks(kind.raw()))

@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 final class Requests {
     private record Parameter(String name, Kind kind, Marks marks) {}
 
-    private static final Pattern VARIABLE = Pattern.compile("\\{(\\w+)(:([^{}]|\\{[^}]*})*)?}");
+    private static final Pattern VARIABLE = Pattern.compile("\\{([\\w-]+)(:([^{}]|\\{[^}]*})*)?}");
     /** Spring supplies these with nothing more in the request. */
     private static final String SUPPLIED =
             "Model|ModelMap|ModelAndView|Map|BindingResult|Errors|RedirectAttributes|Locale"

@@ -55,7 +55,6 @@ final class Samples {
         {"file ?name|image|photo", "old.png", "new.png", "other.png"},
         {"hash", "hashed-password", "hashed-password", "other-hash"},
         {"secret( key)?|(signing|jwt) key", KEY, KEY, KEY},
-        {"token", "token-1", "token-2", "token-3"},
         {"(resource|entity) name", "Item", "Item", "Entry"},
         {"field( name)?", "id", "id", "name"},
         {"slug", "some-slug", "new-slug", "other-slug"},
@@ -139,6 +138,11 @@ final class Samples {
                 : words.isEmpty() ? "text" : words.replaceFirst(" name$", "");
         String plain = ADJECTIVES[role.ordinal()] + " " + subject;
         List<String> texts = new ArrayList<>();
+        // An access token and a refresh token differ, so that a test sees when the code swaps them.
+        if (words.matches("(.* )?token")) {
+            String name = words.equals("token") && noun.endsWith(" token") ? noun : words;
+            texts.add(name.replace(' ', '-') + "-" + (role.ordinal() + 1));
+        }
         lookUp(TEXTS, marks.has("Email") ? "email" : noun + " " + words, role).forEach(texts::add);
         // A code of digits stays one where it must be longer.
         List.copyOf(texts).stream()

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Names an application's test for its method, its outcome, and how it differs from the main path. */
@@ -39,7 +40,9 @@ final class ScenarioTitles {
             return byRule;
         }
         boolean isOverloaded = targets.stream().anyMatch(it -> it.name.equals(op.name) && !it.member.equals(op.member));
-        List<String> parameters = op.names.subList(op.hasReceiver() ? 1 : 0, op.names.size());
+        List<String> parameters = IntStream.range(op.hasReceiver() ? 1 : 0, op.names.size())
+                .mapToObj(it -> op.takes.get(it).is(Throwable.class) ? noun(op.takes.get(it)) : op.names.get(it))
+                .toList();
         String overload = isOverloaded && !(op instanceof Request) && !parameters.isEmpty()
                 ? " for " + String.join(" and ", parameters)
                 : "";
@@ -234,6 +237,6 @@ final class ScenarioTitles {
         boolean isMany = kind.is(Iterable.class) && !kind.arguments().isEmpty();
         Kind item = isMany || kind.is(Optional.class) ? kind.argument(0) : kind;
         String noun = Words.of(item.raw().getSimpleName()).replaceFirst(" dto$", "");
-        return isMany ? Words.plural(noun) : noun;
+        return isMany ? Words.plural(Words.singular(noun)) : noun;
     }
 }

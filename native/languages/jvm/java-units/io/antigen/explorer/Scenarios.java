@@ -64,6 +64,7 @@ final class Scenarios {
                         .thenComparing(it -> deletesUnasked(it.run))
                         .thenComparing(it -> !hasEffect(it.run))
                         .thenComparing(it -> isBlank(it.run))
+                        .thenComparing(it -> it.conditions.toString().contains("when there is no "))
                         .thenComparing(it -> gaps(it.run))
                         .thenComparing(it -> !outcome(it.run).equals(SORTED)))
                 .orElse(null);
@@ -312,8 +313,14 @@ final class Scenarios {
                     ? run.exchange().summary()
                     : Arrays.asList(run.thrown.getClass(), run.thrown.getMessage());
         }
-        List<Observer.Fact> facts =
-                run.call.op().isVoid() ? List.of() : new Observer(values.view, run).facts(run.call.reference());
+        Stream<Value> found = run.call.slots().stream()
+                .filter(it -> it.parent().form() == Form.STUB || it.parent().form() == Form.GROUP)
+                .map(Value.Slot::value)
+                .filter(it -> it.form() == Form.PREPARED && run.objects.containsKey(it));
+        List<Observer.Fact> facts = Stream.concat(
+                        Stream.of(run.call).filter(it -> !it.op().isVoid()), found)
+                .flatMap(it -> new Observer(values.view, run).facts(it.reference()).stream())
+                .toList();
         Stream<Object> handedOn = run.received.stream()
                 .filter(it -> !it.hasRandomKey())
                 .flatMap(it -> it.arguments().stream())
