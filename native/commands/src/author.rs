@@ -16,7 +16,6 @@ use antigen_llm_author::{
 use antigen_openapi::{Address, Spec};
 use antigen_ownership::Ownership;
 use antigen_runner::SuiteStyle;
-use antigen_syntax::{Language, Splitter, split_java, split_python, split_typescript};
 
 use crate::Context;
 use crate::model::ModelOptions;
@@ -42,15 +41,6 @@ pub struct Subject<'a> {
     pub has_server: bool,
     /// Asks for the server of antigen.yml to be started again.
     pub restarts: Option<tokio::sync::mpsc::UnboundedSender<()>>,
-}
-
-/// A model's file is kept whole once a person has edited it: no draft says what it would have been.
-pub fn drafted_splitter(language: Language) -> Splitter {
-    match language {
-        Language::Python => |source| split_python(source).filter(|_| !is_by_a_model(source)),
-        Language::TypeScript => |source| split_typescript(source).filter(|_| !is_by_a_model(source)),
-        _ => |source| split_java(source).filter(|_| !is_by_a_model(source)),
-    }
 }
 
 /// What `auto` stands for, and why.

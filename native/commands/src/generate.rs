@@ -12,11 +12,11 @@ use antigen_report::{Goal, REPORT_FILE, Report};
 use antigen_runner::{Application, test_name};
 use antigen_syntax::Language;
 
-use crate::author::{Choice, Subject, drafted_splitter};
+use crate::author::{Choice, Subject};
 use crate::contract::{Contract, Restorer, Stop, check};
 use crate::model::ModelOptions;
 use crate::options::Generate;
-use crate::output_folder::{Contents, OutputFolder};
+use crate::output_folder::{Contents, OutputFolder, drafted_splitter};
 use crate::settings::Settings;
 use crate::suite_build::{SuiteBuild, SuiteToolchain};
 use crate::workspace::Workspace;

@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 
 use antigen_base::{Result, files};
 
-use crate::config::read_duration;
 use crate::llm::{read_header_value, read_headers};
-use crate::reader::{Environment, Field, Section, Source, home_folder};
+use crate::reader::{Environment, Field, Section, Source, home_folder, read_duration};
 use crate::unit::{read_percentage, read_points, read_rounds};
 use crate::values::parse_url;
 use crate::{AuthorName, Config, Connection, UnitConfig, parse_protocol, parse_temperature};

@@ -6,10 +6,9 @@ use antigen_base::Result;
 
 use crate::agent::read_program;
 use crate::reader::Field;
-use crate::schema::{self, names};
+use crate::schema::{self, PERMISSION_MODES, names};
 
 pub const KEYS: [&str; 6] = names(&schema::CLAUDE);
-pub const PERMISSION_MODES: [&str; 6] = ["dontAsk", "acceptEdits", "bypassPermissions", "auto", "manual", "plan"];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ClaudeConfig {

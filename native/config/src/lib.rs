@@ -14,6 +14,7 @@ mod invariant;
 mod json;
 mod language;
 mod llm;
+mod load;
 mod metatest;
 mod placeholders;
 mod reader;

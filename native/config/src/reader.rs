@@ -4,10 +4,12 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use antigen_base::{Error, Result, Secrets, files};
 
-use crate::{placeholders, spelling};
+use crate::values::parse_duration;
+use crate::{placeholders, schema, spelling};
 use antigen_base::yaml::{self, Node, Value};
 
 /// Looks up an environment variable.
@@ -120,7 +122,7 @@ impl<'a> Field<'a> {
     pub fn section(&self, known: &[&str]) -> Result<Section<'a>> {
         let (section, unknown) = self.lenient_section(known)?;
         match unknown.first() {
-            Some((name, field)) => Err(field.error("is not a known key", spelling::advice_on_key(name, known))),
+            Some((name, field)) => Err(field.error("is not a known key", schema::advice_on_key(name, known))),
             None => Ok(section),
         }
     }
@@ -304,4 +306,14 @@ impl<'a> Section<'a> {
     pub fn is_empty(&self) -> bool {
         self.entries.iter().all(|(_, field)| field.is_blank().unwrap_or(false))
     }
+}
+
+pub fn read_duration(field: &Field) -> Result<Duration> {
+    field.parsed("a time limit", |text| parse_duration(text, Duration::from_secs(1)))
+}
+
+pub fn user_folder(environment: Environment) -> Option<PathBuf> {
+    let chosen = environment("XDG_CONFIG_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    let folder = chosen.or_else(|| Some(home_folder(environment)?.join(".config")))?;
+    Some(folder.join("antigen"))
 }

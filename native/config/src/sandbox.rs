@@ -3,9 +3,7 @@
 use std::path::PathBuf;
 
 use antigen_base::Result;
-use antigen_sandbox::Policy;
 
-use crate::Config;
 use crate::reader::Field;
 use crate::schema::{self, names};
 
@@ -14,14 +12,6 @@ pub struct SandboxConfig {
     pub write: Vec<PathBuf>,
     /// Each is `host:port`, or the path of a Unix socket.
     pub connect: Vec<String>,
-}
-
-impl Config {
-    /// What the user lets replays, mutants and a model's tests reach.
-    pub fn sandbox_policy(&self) -> Policy {
-        let SandboxConfig { write, connect } = self.sandbox.clone();
-        Policy { write, connect, is_network_open: self.disposable, ..Policy::default() }
-    }
 }
 
 impl SandboxConfig {

@@ -4,7 +4,23 @@ use Shape::{Any, Choice, Flag, List, Named, Number, Section, Text};
 use antigen_events::unit::Technique;
 use serde_json::{Map, Value, json};
 
+use crate::spelling::{letters, nearest};
 use crate::{AuthorName, SuiteLanguage};
+
+/// Where the keys live that people most often put at the wrong level.
+const NESTED_KEYS: [(&str, &[&str]); 7] = [
+    ("timeouts", &names(&TIMEOUTS)),
+    ("validation", &names(&VALIDATION)),
+    ("claude", &names(&CLAUDE)),
+    ("auth", &names(&AUTH)),
+    ("server", &names(&SERVER)),
+    ("llm", &names(&LLM)),
+    ("unit", &names(&UNIT)),
+];
+
+pub const PERMISSION_MODES: [&str; 6] = ["dontAsk", "acceptEdits", "bypassPermissions", "auto", "manual", "plan"];
+
+pub const FORMAT_VERSION: u32 = 1;
 
 /// Its name, what it holds, and what an editor shows for it.
 pub struct Key(&'static str, Shape, &'static str);
@@ -160,7 +176,7 @@ pub const BUDGET: [Key; 2] = [Key("usd", Number, "In dollars"), Key("tokens", Nu
 pub const AGENT: [Key; 2] = [Key("path", Text, "The program"), Key("model", Text, "By default the agent's own")];
 pub const CLAUDE: [Key; 6] = [
     Key("allowedTools", TEXTS, "More of Claude Code's rules"),
-    Key("permissionMode", Choice(|| crate::claude::PERMISSION_MODES.into()), "How Claude Code asks"),
+    Key("permissionMode", Choice(|| PERMISSION_MODES.into()), "How Claude Code asks"),
     Key("useDangerousSkip", Flag, "Pass --dangerously-skip-permissions"),
     Key("model", Text, "By default Claude Code's own"),
     Key("path", Text, "The program"),
@@ -221,5 +237,29 @@ impl Shape {
             Named(value) => json!({"type": ["object", "null"], "additionalProperties": value.schema()}),
         };
         schema.as_object().cloned().unwrap_or_default()
+    }
+}
+
+pub fn advice_on_key(key: &str, known: &[&str]) -> String {
+    if key.contains([':', '=']) {
+        return "Write `key: value`, with a space after the colon.".to_owned();
+    }
+    let letters = letters(key);
+    let is_among = |keys: &[&str]| keys.iter().any(|name| self::letters(name) == letters);
+    let near = nearest(key, known);
+    // `timeout` is a key of `server`, and at the top it is far more often a slip for `timeouts`.
+    if near.is_none_or(|name| strsim::damerau_levenshtein(&self::letters(name), &letters) > 1) {
+        if is_among(&names(&TOP)) {
+            return "It is a top-level key: remove its indentation.".to_owned();
+        }
+        // Inside a section, a key of that section is likelier meant than one of another.
+        let may_be_misplaced = near.is_none() || known == names(&TOP);
+        if let Some((parent, _)) = NESTED_KEYS.iter().find(|(_, keys)| may_be_misplaced && is_among(keys)) {
+            return format!("It belongs under `{parent}:`, indented.");
+        }
+    }
+    match near {
+        Some(name) => format!("Did you mean `{name}`?"),
+        None => format!("The keys here are {}.", known.join(", ")),
     }
 }

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use antigen_base::Result;
 
-use crate::config::read_duration;
-use crate::reader::Field;
+use crate::reader::{Field, read_duration};
 use crate::schema::{self, names};
 use crate::values::{is_java_identifier, parse_url_path};
 

@@ -6,11 +6,10 @@ use std::str::FromStr;
 use antigen_base::Result;
 use antigen_events::unit::Technique;
 
-use crate::config::parse_count;
 use crate::reader::Field;
 use crate::schema::{self, names};
 use crate::spelling;
-use crate::values::{parse_amount, parse_threshold};
+use crate::values::{parse_amount, parse_count, parse_threshold};
 
 pub const KEYS: [&str; 14] = names(&schema::UNIT);
 

@@ -149,3 +149,9 @@ pub fn is_java_identifier(name: &str) -> bool {
     let may_start = |letter: char| letter.is_alphabetic() || "_$".contains(letter);
     name.starts_with(may_start) && name.chars().all(|letter| may_start(letter) || letter.is_ascii_digit())
 }
+
+/// A whole number above zero, which a tool may have saved as `5.0`.
+pub fn parse_count(text: &str) -> Option<u32> {
+    let whole = text.split_once('.').filter(|(_, fraction)| fraction.bytes().all(|digit| digit == b'0'));
+    whole.map_or(text, |(whole, _)| whole).parse().ok().filter(|count| *count > 0)
+}

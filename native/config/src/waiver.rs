@@ -2,12 +2,11 @@
 
 use antigen_api_client::OperationGlobs;
 use antigen_base::Result;
-use antigen_base::glob_matches;
-use antigen_events::{Finding, FindingGroup, FindingKind};
+use antigen_events::FindingKind;
 
 use crate::reader::Field;
 use crate::schema::{self, names};
-use crate::{BehaviourKind, Config, FaultKind};
+use crate::{BehaviourKind, FaultKind};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Waiver {
@@ -23,29 +22,12 @@ pub struct Waiver {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct FindingWaiver {
     /// A glob over `METHOD /path`, or over the name of a unit.
-    operation: String,
+    pub(crate) operation: String,
     /// The name of a kind, or `*`.
-    kind: String,
+    pub(crate) kind: String,
     /// A glob over the cause.
-    cause: String,
-    reason: String,
-}
-
-impl Config {
-    /// Groups findings by cause, and marks those that the team has waived.
-    pub fn group_findings(&self, findings: impl IntoIterator<Item = Finding>) -> Vec<FindingGroup> {
-        FindingGroup::of(findings, |finding| self.waiver_of(finding))
-    }
-
-    /// The reason why the team accepts a finding.
-    pub fn waiver_of(&self, finding: &Finding) -> Option<String> {
-        let applies = |waiver: &&FindingWaiver| {
-            glob_matches(&waiver.operation, &finding.operation)
-                && glob_matches(&waiver.kind, finding.kind.name())
-                && glob_matches(&waiver.cause, &finding.cause)
-        };
-        self.waived_findings.iter().find(applies).map(|waiver| waiver.reason.clone())
-    }
+    pub(crate) cause: String,
+    pub(crate) reason: String,
 }
 
 /// An entry is about findings if it has the key `finding`, and else about faults.

@@ -1,12 +1,11 @@
 //! What a judge found out about a passing suite.
 
-use std::cmp::{Ordering, Reverse};
 use std::fmt;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Event, FindingCounts, Score, Summary, TestName};
+use crate::{FindingCounts, TestName};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Judgement {
@@ -46,70 +45,6 @@ pub struct Judgement {
     pub findings: Vec<String>,
     /// This attempt's `fault_simulation_report.json`, absolute.
     pub report: PathBuf,
-}
-
-impl Score for Judgement {
-    fn shortfalls(&self) -> &[String] {
-        &self.shortfalls
-    }
-
-    /// Operations come before the rate: dropping an operation drops its escapes, and is no improvement.
-    fn compare(&self, other: &Self) -> Ordering {
-        let rank = |FaultScore { operations, faults, tests, behaviour, .. }| {
-            (operations.reached, faults.rate(), Reverse(tests.brittle), behaviour.caught)
-        };
-        rank(self.score).partial_cmp(&rank(other.score)).unwrap_or(Ordering::Equal)
-    }
-
-    fn event(&self) -> Event {
-        Event::Judged(Box::new(self.clone()))
-    }
-
-    fn add_to(&self, summary: Summary) -> Summary {
-        Summary {
-            operations: Some(self.score.operations),
-            tests: Some(self.score.tests),
-            faults: Some(self.score.faults),
-            behaviour: Some(self.score.behaviour),
-            held_out: self.held_out,
-            ..summary
-        }
-    }
-
-    fn reach(&self) -> usize {
-        self.score.operations.reached
-    }
-
-    fn require_reach(&mut self, earlier: usize) {
-        let reached = self.reach();
-        if reached < earlier {
-            self.shortfalls
-                .push(format!("{reached} operations were reached, and an earlier attempt reached {earlier}"));
-        }
-    }
-
-    fn same_shortfall(&self, other: &Self) -> Option<&'static str> {
-        let gaps = |judgement: &Self| {
-            let name = |it: &Escape| (it.operation.clone(), it.status, it.field.clone(), it.fault.clone());
-            let escapes: Vec<_> = judgement.escapes.iter().map(name).collect();
-            let brittle: Vec<_> = judgement.brittle.iter().map(|note| note.test.clone()).collect();
-            (escapes, brittle, judgement.unreached.clone(), judgement.score.behaviour.caught)
-        };
-        (gaps(self) == gaps(other)).then_some(match self.score.faults.escaped {
-            0 if self.brittle.is_empty() => "the goal was missed in the same way",
-            0 => "the same tests were brittle",
-            _ => "the same faults escaped",
-        })
-    }
-
-    /// More runs may show a test to be flaky, which changes the score.
-    fn final_event(&self, before: &Self) -> Option<Event> {
-        if self.score == before.score {
-            self.held_out.map(|faults| Event::HeldOut { faults })
-        } else {
-            Some(self.event())
-        }
-    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,13 +1,12 @@
 //! What a judge of source code found out about a passing suite: what it covers, and which mutants it kills.
 
-use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::iter::Sum;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Comparison, Event, Finding, Score, Summary, TestCounts, TestName, TestNote};
+use crate::{Comparison, Finding, TestCounts, TestName, TestNote};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -151,34 +150,6 @@ impl Measurement {
         self.flaws.extend(other.flaws);
         self.suspected_bugs.extend(other.suspected_bugs);
         self.fixed_bugs.extend(other.fixed_bugs);
-    }
-}
-
-impl Score for Measurement {
-    fn shortfalls(&self) -> &[String] {
-        &self.shortfalls
-    }
-
-    fn compare(&self, other: &Self) -> Ordering {
-        self.figures().overall().covered.cmp(&other.figures().overall().covered)
-    }
-
-    fn event(&self) -> Event {
-        Event::Measured { tests: self.tests, figures: self.figures() }
-    }
-
-    fn add_to(&self, summary: Summary) -> Summary {
-        let figures = self.figures();
-        Summary {
-            tests: Some(self.test_counts()),
-            coverage: (figures.lines.total > 0).then(|| figures.coverage()),
-            mutants: self.has_mutants.then_some(figures.mutants),
-            ..summary
-        }
-    }
-
-    fn suspected_bugs(&self) -> usize {
-        self.suspected_bugs.len()
     }
 }
 

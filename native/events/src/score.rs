@@ -1,7 +1,9 @@
 //! What the loop needs to know of a judge's result.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 
+use crate::judgement::{Escape, FaultScore, Judgement};
+use crate::measurement::Measurement;
 use crate::{Event, Summary};
 
 pub trait Score: Clone + Send + Sync + 'static {
@@ -37,5 +39,97 @@ pub trait Score: Clone + Send + Sync + 'static {
     /// The event that shows what the judge's last measures have added to `before`.
     fn final_event(&self, _before: &Self) -> Option<Event> {
         None
+    }
+}
+
+impl Score for Judgement {
+    fn shortfalls(&self) -> &[String] {
+        &self.shortfalls
+    }
+
+    /// Operations come before the rate: dropping an operation drops its escapes, and is no improvement.
+    fn compare(&self, other: &Self) -> Ordering {
+        let rank = |FaultScore { operations, faults, tests, behaviour, .. }| {
+            (operations.reached, faults.rate(), Reverse(tests.brittle), behaviour.caught)
+        };
+        rank(self.score).partial_cmp(&rank(other.score)).unwrap_or(Ordering::Equal)
+    }
+
+    fn event(&self) -> Event {
+        Event::Judged(Box::new(self.clone()))
+    }
+
+    fn add_to(&self, summary: Summary) -> Summary {
+        Summary {
+            operations: Some(self.score.operations),
+            tests: Some(self.score.tests),
+            faults: Some(self.score.faults),
+            behaviour: Some(self.score.behaviour),
+            held_out: self.held_out,
+            ..summary
+        }
+    }
+
+    fn reach(&self) -> usize {
+        self.score.operations.reached
+    }
+
+    fn require_reach(&mut self, earlier: usize) {
+        let reached = self.reach();
+        if reached < earlier {
+            self.shortfalls
+                .push(format!("{reached} operations were reached, and an earlier attempt reached {earlier}"));
+        }
+    }
+
+    fn same_shortfall(&self, other: &Self) -> Option<&'static str> {
+        let gaps = |judgement: &Self| {
+            let name = |it: &Escape| (it.operation.clone(), it.status, it.field.clone(), it.fault.clone());
+            let escapes: Vec<_> = judgement.escapes.iter().map(name).collect();
+            let brittle: Vec<_> = judgement.brittle.iter().map(|note| note.test.clone()).collect();
+            (escapes, brittle, judgement.unreached.clone(), judgement.score.behaviour.caught)
+        };
+        (gaps(self) == gaps(other)).then_some(match self.score.faults.escaped {
+            0 if self.brittle.is_empty() => "the goal was missed in the same way",
+            0 => "the same tests were brittle",
+            _ => "the same faults escaped",
+        })
+    }
+
+    /// More runs may show a test to be flaky, which changes the score.
+    fn final_event(&self, before: &Self) -> Option<Event> {
+        if self.score == before.score {
+            self.held_out.map(|faults| Event::HeldOut { faults })
+        } else {
+            Some(self.event())
+        }
+    }
+}
+
+impl Score for Measurement {
+    fn shortfalls(&self) -> &[String] {
+        &self.shortfalls
+    }
+
+    fn compare(&self, other: &Self) -> Ordering {
+        self.figures().overall().covered.cmp(&other.figures().overall().covered)
+    }
+
+    fn event(&self) -> Event {
+        Event::Measured { tests: self.tests, figures: self.figures() }
+    }
+
+    fn add_to(&self, summary: Summary) -> Summary {
+        let figures = self.figures();
+        Summary {
+            tests: Some(self.test_counts()),
+            coverage: (figures.lines.total > 0).then(|| figures.coverage()),
+            mutants: self.has_mutants.then_some(figures.mutants),
+            ..summary
+        }
+    }
+
+    fn suspected_bugs(&self) -> usize {
+        self.suspected_bugs.len()
     }
 }

@@ -144,3 +144,7 @@ impl Judged {
         }
     }
 }
+
+pub fn replay_command(fault: &Judged, replay_options: &str) -> String {
+    format!("antigen replay '{}'{replay_options}", fault.id.replace('\'', r"'\''"))
+}

@@ -1,9 +1,10 @@
 //! What a suite must achieve, and how it falls short.
 
 use antigen_base::text::goal_in_percent;
-use antigen_events::FaultScore;
+use antigen_events::{BehaviourCounts, FaultCounts, FaultScore};
 
-use crate::{Baseline, Report};
+use crate::report::VERSION;
+use crate::{Baseline, Report, Verdict};
 
 #[derive(Debug, Clone, Default)]
 pub struct Goal {
@@ -55,6 +56,44 @@ impl Goal {
             shortfalls.push(format!("{count} of {} verdicts differ in the reference run", check.sampled));
         }
         shortfalls
+    }
+}
+
+impl Report {
+    /// Works out the figures and the shortfalls from the lists.
+    pub fn settle(&mut self, goal: &Goal) {
+        self.version = VERSION;
+        self.score.faults = self.count(true);
+        self.score.behaviour = self.count_behaviours();
+        (self.score.tests.brittle, self.score.tests.set_aside) = (self.brittle.len(), self.set_aside.len());
+        self.rate = self.score.faults.rate();
+        self.held_out = Some(self.count(false)).filter(|counts| counts.total > 0);
+        self.reused = self.faults.iter().filter(|fault| fault.reused).count();
+        // The gate is for the whole.
+        let is_whole = self.shard.is_none();
+        self.baseline = goal.baseline.as_ref().filter(|_| is_whole).map(|baseline| baseline.compare(self));
+        self.shortfalls = if is_whole { goal.shortfalls(self) } else { Vec::new() };
+    }
+
+    fn count_behaviours(&self) -> BehaviourCounts {
+        let [caught, escaped, uncovered, inconclusive] =
+            [Verdict::Caught, Verdict::Escaped, Verdict::Uncovered, Verdict::Inconclusive]
+                .map(|verdict| self.behaviours.iter().filter(|fault| fault.verdict == verdict).count());
+        BehaviourCounts { total: caught + escaped + uncovered + inconclusive, caught, escaped, uncovered, inconclusive }
+    }
+
+    fn count(&self, gated: bool) -> FaultCounts {
+        let count =
+            |verdict| self.faults.iter().filter(|fault| fault.gated == gated && fault.verdict == verdict).count();
+        let (caught, escaped, inconclusive) =
+            (count(Verdict::Caught), count(Verdict::Escaped), count(Verdict::Inconclusive));
+        FaultCounts {
+            total: caught + escaped + inconclusive,
+            caught,
+            escaped,
+            inconclusive,
+            excused: count(Verdict::Excused),
+        }
     }
 }
 

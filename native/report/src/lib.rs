@@ -7,6 +7,7 @@ mod forms;
 mod goal;
 mod merge;
 mod report;
+mod shard;
 mod wording;
 
 pub use baseline::Baseline;
@@ -14,6 +15,7 @@ pub use code::CodeReport;
 pub use fault::{BehaviourWording, Detail, Judged, Verdict};
 pub use forms::{Destination, SIMULATION_REPORT, publish, write_simulation_report};
 pub use goal::Goal;
-pub use merge::{Shard, Share, merge};
+pub use merge::merge;
 pub use report::{Line, REPORT_FILE, Report, Sample, SourceLine};
+pub use shard::{Shard, Share};
 pub use wording::counted;

@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 
 use antigen_base::{Error, Result, files};
 use antigen_events::{
-    Access, BehaviourCounts, Comparison, FaultCounts, FaultScore, Finding, FindingCounts, FindingGroup, FindingKind,
-    Judgement, ReferenceCheck, Regression, TestName, TestNote, Trace, Unreached,
+    Access, Comparison, FaultCounts, FaultScore, Finding, FindingCounts, FindingGroup, FindingKind, Judgement,
+    ReferenceCheck, Regression, TestName, TestNote, Trace, Unreached,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::wording::counted;
-use crate::{CodeReport, Goal, Judged, Share, Verdict};
+use crate::{CodeReport, Judged, Share};
 
 pub const REPORT_FILE: &str = "report.json";
 /// It goes up only when a field is removed or changes its meaning.
-const VERSION: u32 = 1;
+pub const VERSION: u32 = 1;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -152,21 +152,6 @@ impl Report {
         self.code.is_none() || !self.faults.is_empty() || !self.shortfalls.is_empty() || self.has_bugs()
     }
 
-    /// Works out the figures and the shortfalls from the lists.
-    pub fn settle(&mut self, goal: &Goal) {
-        self.version = VERSION;
-        self.score.faults = self.count(true);
-        self.score.behaviour = self.count_behaviours();
-        (self.score.tests.brittle, self.score.tests.set_aside) = (self.brittle.len(), self.set_aside.len());
-        self.rate = self.score.faults.rate();
-        self.held_out = Some(self.count(false)).filter(|counts| counts.total > 0);
-        self.reused = self.faults.iter().filter(|fault| fault.reused).count();
-        // The gate is for the whole.
-        let is_whole = self.shard.is_none();
-        self.baseline = goal.baseline.as_ref().filter(|_| is_whole).map(|baseline| baseline.compare(self));
-        self.shortfalls = if is_whole { goal.shortfalls(self) } else { Vec::new() };
-    }
-
     /// `simulation_report` is where that form of it is.
     pub fn judgement(&self, simulation_report: PathBuf) -> Judgement {
         Judgement {
@@ -238,26 +223,5 @@ impl Report {
             self.score.findings = FindingCounts::of(&self.finding_groups);
         }
         self
-    }
-
-    fn count_behaviours(&self) -> BehaviourCounts {
-        let [caught, escaped, uncovered, inconclusive] =
-            [Verdict::Caught, Verdict::Escaped, Verdict::Uncovered, Verdict::Inconclusive]
-                .map(|verdict| self.behaviours.iter().filter(|fault| fault.verdict == verdict).count());
-        BehaviourCounts { total: caught + escaped + uncovered + inconclusive, caught, escaped, uncovered, inconclusive }
-    }
-
-    fn count(&self, gated: bool) -> FaultCounts {
-        let count =
-            |verdict| self.faults.iter().filter(|fault| fault.gated == gated && fault.verdict == verdict).count();
-        let (caught, escaped, inconclusive) =
-            (count(Verdict::Caught), count(Verdict::Escaped), count(Verdict::Inconclusive));
-        FaultCounts {
-            total: caught + escaped + inconclusive,
-            caught,
-            escaped,
-            inconclusive,
-            excused: count(Verdict::Excused),
-        }
     }
 }

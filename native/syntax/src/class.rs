@@ -2,8 +2,8 @@
 
 use tree_sitter::Node;
 
+use crate::Code;
 use crate::tree::{children, descendants, field_text, is_comment};
-use crate::{Code, Group};
 
 const TEST_ANNOTATIONS: [&str; 7] =
     ["Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Property", "ArchTest"];
@@ -112,4 +112,16 @@ pub(crate) fn with_comments<'t>(nodes: &[Node<'t>]) -> Vec<(Node<'t>, Vec<Node<'
         }
     }
     groups
+}
+
+/// A class of tests, or a `describe`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Group {
+    pub title: String,
+    /// All before its first member.
+    pub head: Code,
+    /// What closes it.
+    pub(crate) tail: String,
+    /// That of its members.
+    pub(crate) indent: String,
 }

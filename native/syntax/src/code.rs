@@ -1,6 +1,7 @@
 //! A piece of code, and what it does as far as its syntax tells.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
 use antigen_base::{Secrets, pattern};
 use tree_sitter::Node;
@@ -99,4 +100,17 @@ fn swallows(clause: Node<'_>, source: &str) -> bool {
     let expects_it = tried.is_some_and(|last| pattern!(r"^(\w+\.)*fail\(").is_match(&source[last.byte_range()]))
         && !pattern!(r"Throwable|Error\b").is_match(caught);
     !expects_it && !descendants(clause).any(ends_the_test)
+}
+
+/// A file with new members.
+pub struct Joined {
+    pub source: String,
+    /// The lines of each, in the order in which they were given.
+    pub lines: Vec<RangeInclusive<u32>>,
+    /// The new imports of a script, each with the lines of the statement that holds it.
+    pub imports: Vec<(RangeInclusive<u32>, String)>,
+}
+
+pub(crate) fn indent_of(code: &str) -> &str {
+    &code[..code.len() - code.trim_start_matches([' ', '\t']).len()]
 }

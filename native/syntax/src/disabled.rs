@@ -2,7 +2,7 @@
 
 use antigen_base::pattern;
 
-use crate::test_file::indent_of;
+use crate::code::indent_of;
 use crate::{Language, Member, TestFile};
 
 /// It starts the reason of each test that Antigen has disabled. No other test is ever enabled.

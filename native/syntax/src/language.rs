@@ -96,7 +96,7 @@ impl Language {
     pub fn imported_name(self, import: &str) -> Option<&str> {
         let name = match self {
             Self::Java | Self::Kotlin => import.trim_end_matches(';').rsplit(['.', ' ']).next(),
-            _ => crate::script::imports::name(self, import),
+            _ => name_in_script_import(self, import),
         };
         name.filter(|name| *name != "*")
     }
@@ -120,6 +120,25 @@ impl Language {
                 let plain = parse(tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into())?;
                 if is_sound(&plain) { Some(plain) } else { with_markup().filter(is_sound).or(Some(plain)) }
             }
+        }
+    }
+}
+
+fn name_in_script_import(language: Language, import: &str) -> Option<&str> {
+    match language {
+        Language::Python if import.starts_with("from __future__") => None,
+        Language::Python => import.rsplit(' ').next()?.split('.').next(),
+        Language::Go => {
+            let is_version = |part: &&str| part.strip_prefix('v').is_some_and(|it| it.parse::<u32>().is_ok());
+            let name = match import.split_once(' ') {
+                Some((alias, _)) => alias,
+                None => import.trim_matches('"').rsplit('/').find(|part| !is_version(part))?.split('.').next()?,
+            };
+            Some(name.trim_start_matches("go-")).filter(|name| !["_", "."].contains(name) && !name.contains('-'))
+        }
+        _ => {
+            let (binding, _) = import.split_once(" = ").or_else(|| import.split_once(" from "))?;
+            binding.trim_end_matches([' ', '}']).rsplit(' ').next()
         }
     }
 }

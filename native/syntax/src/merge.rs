@@ -1,27 +1,11 @@
 //! Brings a new draft into files that a person has edited, one method at a time.
 
 use std::collections::{BTreeMap, HashSet};
-use std::ops::Range;
 
 use antigen_base::{Suite, files};
 
+use crate::parts::Splitter;
 use crate::{Language, merged_imports};
-
-/// Finds the parts of a source file. `None` if it is not well formed.
-pub type Splitter = fn(&str) -> Option<Parts>;
-
-#[derive(Debug, Default)]
-pub struct Parts {
-    pub language: Language,
-    /// Whole lines, in order.
-    pub imports: Vec<Range<usize>>,
-    /// Where a first import would go.
-    pub imports_start: usize,
-    /// By name and in order. Each is whole lines, from the end of what stands before it.
-    pub methods: Vec<(String, Range<usize>)>,
-    /// Where a last method would go.
-    pub methods_end: usize,
-}
 
 /// The digest of each method, by name.
 pub type Digests = BTreeMap<String, String>;

@@ -5,8 +5,8 @@ use std::ops::Range;
 use antigen_base::pattern;
 use tree_sitter::Node;
 
+use crate::Language;
 use crate::tree::{child, children, field_text, is_function, parse, text};
-use crate::{Language, Parts};
 
 /// The methods are those of the file's first class.
 pub fn split_java(source: &str) -> Option<Parts> {
@@ -98,4 +98,20 @@ impl Parts {
         let overloads = self.methods.iter().filter(|(other, _)| is_overload(other)).count();
         self.methods.push((if overloads == 0 { name.to_owned() } else { format!("{name}#{overloads}") }, range));
     }
+}
+
+/// Finds the parts of a source file. `None` if it is not well formed.
+pub type Splitter = fn(&str) -> Option<Parts>;
+
+#[derive(Debug, Default)]
+pub struct Parts {
+    pub language: Language,
+    /// Whole lines, in order.
+    pub imports: Vec<Range<usize>>,
+    /// Where a first import would go.
+    pub imports_start: usize,
+    /// By name and in order. Each is whole lines, from the end of what stands before it.
+    pub methods: Vec<(String, Range<usize>)>,
+    /// Where a last method would go.
+    pub methods_end: usize,
 }

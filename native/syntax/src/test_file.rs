@@ -1,10 +1,9 @@
 //! A test class, or a test script, which new members can join while each byte of its own stays.
 
-use std::ops::RangeInclusive;
-
 use tree_sitter::Node;
 
 use crate::class::with_comments;
+use crate::code::{Joined, indent_of};
 use crate::script::{self, Script};
 use crate::tree::{child, children, descendants, field_text, header, text};
 use crate::{Code, Language, Member, Role};
@@ -36,15 +35,6 @@ pub struct TestFile {
     end: usize,
     /// Set where the members are a file's, and not a class's.
     script: Option<Script>,
-}
-
-/// A file with new members.
-pub struct Joined {
-    pub source: String,
-    /// The lines of each, in the order in which they were given.
-    pub lines: Vec<RangeInclusive<u32>>,
-    /// The new imports of a script, each with the lines of the statement that holds it.
-    pub imports: Vec<(RangeInclusive<u32>, String)>,
 }
 
 impl TestFile {
@@ -224,10 +214,6 @@ fn kotlin_member(node: Node, group: &[Node], is_in_spec: bool, source: &str) -> 
         signature: None,
         within: Vec::new(),
     }
-}
-
-pub(crate) fn indent_of(code: &str) -> &str {
-    &code[..code.len() - code.trim_start_matches([' ', '\t']).len()]
 }
 
 /// A member's first line shows how deep one level of its own is.

@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use antigen_api_client::Api;
-use antigen_base::{Error, Layout, Result, Suite};
+use antigen_base::{Error, Result, Suite};
 use antigen_engine::{AttemptResult, Author, AuthorInput, AuthorStatus};
 use antigen_events::{AuthorSummary, Event, Feedback, Finding, Funnel, Judgement, Step, TestNote, TestRun};
-use antigen_openapi::{Operation, Spec};
-use antigen_runner::SuiteStyle;
+use antigen_openapi::Operation;
 use async_trait::async_trait;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
@@ -15,21 +13,8 @@ use crate::assignment::{Assignment, Work};
 use crate::candidates::{Candidates, Rejection, is_by_a_model};
 use crate::prompt::PromptContext;
 use crate::requirements::Requirements;
+use crate::settings::ModelSettings;
 use crate::{Answer, Backend, ModelContext, ModelError, Written};
-
-pub struct ModelSettings {
-    pub spec: Arc<Spec>,
-    pub api: Api,
-    pub layout: Layout,
-    pub style: SuiteStyle,
-    /// The files without which a suite cannot run, for when there is no draft.
-    pub helpers: Suite,
-    pub requirements: Vec<String>,
-    /// The text of the user's `promptTemplate`.
-    pub template: Option<String>,
-    /// How many questions may be asked at once.
-    pub jobs: usize,
-}
 
 pub struct ModelAuthor {
     /// Without one, it only keeps what a model wrote in an earlier run.

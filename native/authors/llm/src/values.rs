@@ -9,7 +9,8 @@ use antigen_openapi::Spec;
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
-use crate::prompt::{excerpt, render};
+use crate::prompt::excerpt;
+use crate::templates::render;
 use crate::{Backend, ModelContext, ModelError, Prompt, Question};
 
 pub struct ModelValues {

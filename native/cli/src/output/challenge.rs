@@ -2,7 +2,7 @@
 
 use antigen_events::challenge::{Challenge, Confinement, Defect};
 
-use super::text::Page;
+use super::page::Page;
 use super::units;
 
 pub fn describe(challenge: &Challenge, page: &mut Page) {

@@ -4,7 +4,7 @@ use antigen_events::{ChangeCounts, Regression, SuiteChanges};
 use indexmap::IndexMap;
 
 use super::judgement::by_reason;
-use super::text::Page;
+use super::page::Page;
 
 /// How many different failures are shown for one operation and status, without --verbose.
 const SHOWN_DIFFERENCES: usize = 3;

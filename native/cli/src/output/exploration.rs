@@ -2,7 +2,7 @@
 
 use antigen_events::{Exploration, PlannedOperation, Unreached};
 
-use super::text::Page;
+use crate::output::page::Page;
 
 /// Each entry asks something of the user, so none is cut.
 pub fn describe(found: &Exploration, page: &mut Page) {

@@ -2,7 +2,7 @@
 
 use antigen_events::{FindingCounts, FindingGroup};
 
-use super::text::Page;
+use crate::output::page::Page;
 
 /// How many operations of a group are named without --verbose.
 const NAMED_OPERATIONS: usize = 3;

@@ -3,7 +3,7 @@
 use antigen_events::{BehaviourCounts, Escape, FaultCounts, FaultScore, Judgement, TestNote};
 use indexmap::IndexMap;
 
-use super::text::{Page, SHORT_LIST};
+use super::page::{Page, SHORT_LIST};
 
 pub fn describe(judgement: &Judgement, page: &mut Page) {
     let FaultScore { operations, tests, faults, behaviour, .. } = judgement.score;

@@ -6,6 +6,7 @@ mod exploration;
 mod findings;
 mod judgement;
 mod log;
+mod page;
 mod text;
 mod units;
 mod usage;

@@ -1,13 +1,10 @@
 //! Events as lines for people. Scripts look for several of these, so their wording stays.
 
-use std::fmt::Display;
-
 use antigen_events::{Brief, Event, Feedback, Outcome, Stage, Summary, TestNote};
 
+use super::page::Page;
 use super::{challenge, contract, exploration, findings, judgement, units, usage};
 
-/// How many items of a list are shown without --verbose.
-pub const SHORT_LIST: usize = 10;
 /// A brief is a list of work, and is read to its end.
 const BRIEF_LIST: usize = 40;
 
@@ -135,38 +132,5 @@ fn conclude(summary: &Summary, page: &mut Page) {
     if !files.is_empty() {
         page.say("\nGenerated files:");
         files.iter().for_each(|file| page.say(format!("  - {file}")));
-    }
-}
-
-pub struct Page {
-    lines: Vec<String>,
-    pub is_verbose: bool,
-}
-
-impl Page {
-    /// A server's text must not be able to steer the terminal.
-    pub fn say(&mut self, text: impl AsRef<str>) {
-        let harmless = |line: &str| line.replace(|letter: char| letter.is_control() && letter != '\t', "\u{fffd}");
-        self.lines.extend(text.as_ref().lines().map(harmless));
-    }
-
-    pub fn list(&mut self, title: &str, items: &[impl Display]) {
-        self.list_up_to(if self.is_verbose { usize::MAX } else { SHORT_LIST }, title, items);
-    }
-
-    pub fn list_up_to(&mut self, limit: usize, title: &str, items: &[impl Display]) {
-        if items.is_empty() {
-            return;
-        }
-        let shown = limit.min(items.len());
-        self.say(format!("{title}:"));
-        for item in &items[..shown] {
-            let item = item.to_string();
-            let lines: Vec<&str> = item.lines().filter(|line| !line.trim().is_empty()).collect();
-            self.say(format!("  - {}", lines.join("\n      ")));
-        }
-        if shown < items.len() {
-            self.say(format!("  … and {} more (--verbose lists all)", items.len() - shown));
-        }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use antigen_events::unit::{Debt, Unit};
 use antigen_events::{Figures, MeasuredFile, Measurement, MutantVerdict, Tally};
 
-use super::text::Page;
+use crate::output::page::Page;
 
 /// `debt` is read for its list, so it shows more than the usual few.
 const SHOWN_DEBTS: usize = 25;

@@ -2,7 +2,7 @@
 
 use antigen_events::{AuthorSummary, Funnel, RequirementStatus, Trace, Usage};
 
-use super::text::Page;
+use crate::output::page::Page;
 
 pub fn describe(account: &AuthorSummary, page: &mut Page) {
     let Funnel { written, compiled, passed, kept } = account.funnel;

@@ -4,8 +4,7 @@ use antigen_base::{Layout, Suite, files};
 use antigen_syntax::Language;
 use tempfile::TempDir;
 
-use super::OutputFolder;
-use crate::author::drafted_splitter;
+use super::{OutputFolder, drafted_splitter};
 
 struct Folder(TempDir);
 

@@ -13,7 +13,7 @@ use antigen_base::{Error, Layout, Result, SourceText, Suite, files};
 use antigen_engine::{Installed, SuiteStore};
 use antigen_events::Events;
 use antigen_llm_author::is_by_a_model;
-use antigen_syntax::{Merger, Splitter, method_digest};
+use antigen_syntax::{Language, Merger, Splitter, method_digest, split_java, split_python, split_typescript};
 
 pub use manifest::FILE_NAME as MANIFEST_FILE;
 use manifest::Manifest;
@@ -275,6 +275,15 @@ impl SuiteStore for OutputFolder {
             events.warning(SourceText::warning(name));
         }
         Ok(contents.suite().files.into_keys().collect())
+    }
+}
+
+/// A model's file is kept whole once a person has edited it: no draft says what it would have been.
+pub fn drafted_splitter(language: Language) -> Splitter {
+    match language {
+        Language::Python => |source| split_python(source).filter(|_| !is_by_a_model(source)),
+        Language::TypeScript => |source| split_typescript(source).filter(|_| !is_by_a_model(source)),
+        _ => |source| split_java(source).filter(|_| !is_by_a_model(source)),
     }
 }
 

@@ -10,8 +10,7 @@ use antigen_events::Usage;
 use indexmap::IndexMap;
 
 use crate::AuthorName;
-use crate::config::read_duration;
-use crate::reader::Field;
+use crate::reader::{Field, read_duration};
 use crate::schema::{self, names};
 use crate::values::{check_header_name, check_header_value, parse_amount, parse_url};
 pub use endpoint::{Endpoint, Sourced};

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::Connection;
 use crate::AuthorName;
-use crate::config::{FORMAT_VERSION, user_folder};
-use crate::reader::Environment;
+use crate::reader::{Environment, user_folder};
+use crate::schema::FORMAT_VERSION;
 
 pub fn saved_file(environment: Environment) -> Option<PathBuf> {
     Some(user_folder(environment)?.join("llm.json"))

@@ -10,6 +10,7 @@ mod body;
 mod check;
 mod execution;
 mod fault_run;
+mod json;
 mod judge;
 mod live_run;
 mod messages;

@@ -1,52 +1,26 @@
 //! One folder of Node, Go or Python code, as the loop sees it.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::sync::{Mutex, MutexGuard};
+use std::collections::BTreeMap;
+use std::sync::Mutex;
 
 use antigen_base::FileGlob;
-use antigen_base::{Error, Result, SourceText, Suite, files, lock};
+use antigen_base::{Error, Result, SourceText, Suite, files};
 use antigen_events::unit::Unit;
-use antigen_events::{CompileError, CoverageItem, Feedback, Step, TestName};
+use antigen_events::{CompileError, Feedback, Step};
 use antigen_runner::units::{
-    Build, Conventions, Dependency, Description, Module, Recording, Settings, SideEffect, TestLocation, commonest,
+    Build, Conventions, Dependency, Description, Module, Recording, Settings, TestLocation, commonest,
 };
 use antigen_sandbox::PrivateFolder;
 use antigen_syntax::{Language, TestFile};
 use async_trait::async_trait;
 
 use crate::conventions;
-use crate::copy::Copy;
 use crate::discovery::{self, Sources};
 use crate::language::{Opened, ScriptLanguage};
+use crate::module_state::ScriptModule;
 use crate::session::Session;
 use crate::test_locations::{self, TestLocations};
-use crate::tools::{PendingMutant, Tools, WorkDir};
-
-pub struct ScriptModule {
-    pub(crate) work_dir: WorkDir,
-    pub(crate) tools: Box<dyn Tools>,
-    sources: Sources,
-    test_locations: TestLocations,
-    conventions: Conventions,
-    /// Globs over the files of people's tests.
-    chosen: Vec<FileGlob>,
-    /// Those that nothing runs in now: the plain ones, and those whose home is watched.
-    copies: [Mutex<Vec<Copy>>; 2],
-    run_cache: Mutex<RunCache>,
-    _scratch: PrivateFolder,
-}
-
-/// What earlier runs have shown. The main code does not change within a run.
-#[derive(Default)]
-pub(crate) struct RunCache {
-    /// The titles that each test has had at run time.
-    pub titles: HashMap<TestName, BTreeSet<String>>,
-    pub at_load: HashSet<CoverageItem>,
-    /// By file.
-    pub changes: HashMap<String, Vec<PendingMutant>>,
-    /// By the id of its mutant.
-    pub mutants: HashMap<String, PendingMutant>,
-}
+use crate::tools::WorkDir;
 
 impl ScriptModule {
     /// Nothing is started.
@@ -94,30 +68,6 @@ impl ScriptModule {
             test_locations,
             _scratch: scratch,
         })
-    }
-
-    pub(crate) fn run_cache(&self) -> MutexGuard<'_, RunCache> {
-        lock(&self.run_cache)
-    }
-
-    /// Whether `--tests` lets this file count.
-    pub(crate) fn counts(&self, file: &str) -> bool {
-        let name = file.rsplit('/').next().unwrap_or(file);
-        let names = [file, name, name.rsplit_once('.').map_or(name, |(stem, _)| stem)];
-        self.chosen.is_empty() || self.chosen.iter().any(|glob| names.iter().any(|name| glob.is_match(name)))
-    }
-
-    /// One that nothing else runs in, until it is given back.
-    pub(crate) fn take_copy(&self, watches_home: bool) -> Result<Copy> {
-        let (idle, settings) = (lock(&self.copies[usize::from(watches_home)]).pop(), &self.work_dir.settings);
-        idle.map_or_else(|| Copy::of(&settings.project, settings.new_sandbox(watches_home, None)?), Ok)
-    }
-
-    /// Returns what was done in it.
-    pub(crate) fn give_back(&self, mut copy: Copy) -> Result<Vec<SideEffect>> {
-        let effects = copy.take_side_effects()?;
-        lock(&self.copies[usize::from(copy.sandbox.watches_home())]).push(copy);
-        Ok(effects)
     }
 }
 

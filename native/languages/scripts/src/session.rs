@@ -5,24 +5,23 @@ use std::time::{Duration, Instant};
 
 use antigen_base::{Error, Result, Suite, files};
 use antigen_events::unit::Unit;
-use antigen_events::{CompileError, MeasuredFile, Mutant, TestName};
-use antigen_runner::units::{Build, Module, Order, Run, SideEffect, TIME_ON_A_MUTANT, TestRun, Trial};
-use antigen_syntax::{Language, Member, Role, TestFile, disabled};
-use async_trait::async_trait;
+use antigen_events::{CompileError, TestName};
+use antigen_runner::units::{Module, Run, SideEffect, TestRun};
+use antigen_syntax::{Language, Role, TestFile};
 use indexmap::IndexMap;
 
+use crate::ScriptModule;
 use crate::copy::Overlay;
 use crate::tools::{Plan, SuiteRun, test_name};
-use crate::{ScriptModule, mutation};
 use antigen_runner::units::Failure;
 
 pub struct Session<'a> {
     pub module: &'a ScriptModule,
     pub targets: &'a [Unit],
     /// Each test file as it now stands.
-    parsed: IndexMap<String, TestFile>,
+    pub parsed: IndexMap<String, TestFile>,
     /// The files that an author has changed.
-    changed: Vec<String>,
+    pub changed: Vec<String>,
     /// Of the tests that an author wrote.
     revisions: HashMap<TestName, String>,
 }
@@ -133,7 +132,7 @@ impl<'a> Session<'a> {
     }
 
     /// What ends a run early fails, and the rest is run again without it.
-    async fn complete(&self, mut plan: Plan<'_>) -> Result<SuiteRun> {
+    pub async fn complete(&self, mut plan: Plan<'_>) -> Result<SuiteRun> {
         let (mut dead, limit, start) =
             (SuiteRun::default(), self.module.work_dir.settings.test_timeout, Instant::now());
         let too_slow = || {
@@ -161,7 +160,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn gather(&self, suite_run: SuiteRun) -> Run {
+    pub fn gather(&self, suite_run: SuiteRun) -> Run {
         let (mut tests, mut run_cache) = (IndexMap::<TestName, TestRun>::new(), self.module.run_cache());
         run_cache.at_load.extend(suite_run.at_load);
         for (title, outcome) in suite_run.outcomes {
@@ -185,70 +184,5 @@ impl<'a> Session<'a> {
             test.reached.dedup();
         }
         Run { tests: tests.into_values().collect(), files: suite_run.files, side_effects: suite_run.side_effects }
-    }
-}
-
-#[async_trait]
-impl Build for Session<'_> {
-    async fn run(&self, order: Order<'_>) -> Result<Run> {
-        let patience = |test: Option<&TestName>| self.patience(test);
-        let left_out: Vec<TestName> = match order {
-            Order::Usual { except } => except.iter().flat_map(|test| self.titles(test)).collect(),
-            Order::Apart(_) | Order::Watched(_) => self.broken_files(),
-        };
-        let tests = self.overlay(&left_out);
-        let usual = Plan { targets: self.targets, except: left_out, ..self.plan(&tests, &patience) };
-        let plan = match order {
-            Order::Usual { .. } => usual,
-            Order::Watched([]) => {
-                Plan { files: self.changed.clone(), only: Some(Vec::new()), watches_home: true, ..usual }
-            }
-            Order::Apart(tests) | Order::Watched(tests) => {
-                let watches_home = matches!(order, Order::Watched(_));
-                Plan {
-                    is_apart: true,
-                    watches_home,
-                    ..usual.of_only(tests.iter().flat_map(|it| self.titles(&it.name)).collect())
-                }
-            }
-        };
-        let has_tests = |file: &&String| {
-            self.parsed[*file].tests().any(|it| disabled::reason(it).is_none())
-                && self.module.tools.serves(file, self.targets)
-        };
-        let is_first = plan.only.is_none() && plan.except.is_empty() && self.changed.is_empty();
-        let expected = plan.files.iter().find(has_tests).filter(|_| is_first).cloned();
-        let run = self.gather(self.complete(plan).await?);
-        if let Some(file) = expected.filter(|_| run.tests.is_empty()) {
-            return Err(Error::unavailable(format!("No test was run, though {file} holds some")).hint(
-                "Check that the project's test settings include that file, and that its tests are not all skipped.",
-            ));
-        }
-        Ok(run)
-    }
-
-    async fn mutate(&self, trial: Trial<'_>) -> Result<Vec<(String, Mutant)>> {
-        let limit = self.module.work_dir.settings.mutation_timeout;
-        mutation::try_all(self, trial, Instant::now() + limit).await
-    }
-
-    fn member(&self, test: &TestName) -> Option<&Member> {
-        self.parsed.get(&test.class)?.test_titled(&test.method)
-    }
-
-    async fn mutants_reached_by(&self, test: &TestRun, file: &MeasuredFile) -> Result<Vec<Mutant>> {
-        let is_reached = |mutant: &&Mutant| {
-            let change = self.module.run_cache().mutants.get(&mutant.id).cloned();
-            change.is_some_and(|change| test.reached.contains(&mutation::coverage_item_of(self, &change)))
-        };
-        Ok(file.mutants.iter().filter(is_reached).cloned().collect())
-    }
-
-    async fn passes_on(&self, test: &TestRun, mutant: &Mutant) -> Result<bool> {
-        let Some(change) = self.module.run_cache().mutants.get(&mutant.id).cloned() else { return Ok(false) };
-        let (tests, patience) = (self.overlay(&self.broken_files()), |_: Option<&TestName>| TIME_ON_A_MUTANT);
-        let plan = Plan { mutant: Some(&change), ..self.plan(&tests, &patience).of_only(self.titles(&test.name)) };
-        let suite_run = self.run_plan(&plan).await?;
-        Ok(suite_run.early_exit.is_none() && !suite_run.outcomes.is_empty() && suite_run.failed().next().is_none())
     }
 }

@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::bugs::{self, Bug};
 use super::html_overview::{self, Card};
 use super::{by_reply, fill};
+use crate::fault::replay_command;
 use crate::{Judged, Report, Sample, Verdict};
 
 #[derive(Serialize)]
@@ -172,10 +173,6 @@ fn miss<'a>(fault: &'a Judged, replay_options: &str) -> Miss<'a> {
         tests: fault.tests.iter().map(|detail| detail.test.to_string()).collect::<Vec<_>>().join(", "),
         command: replay_command(fault, replay_options),
     }
-}
-
-pub(super) fn replay_command(fault: &Judged, replay_options: &str) -> String {
-    format!("antigen replay '{}'{replay_options}", fault.id.replace('\'', r"'\''"))
 }
 
 /// Those that are not empty, each with its heading.

@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value, json};
 
-use super::html::replay_command;
+use crate::fault::replay_command;
 use crate::{Judged, Report, Verdict};
 
 /// One entry for each operation, those with the most gaps first.

@@ -51,25 +51,6 @@ pub fn of(language: Language, node: Node, source: &str, is_leading: bool) -> Opt
     })
 }
 
-pub fn name(language: Language, import: &str) -> Option<&str> {
-    match language {
-        Language::Python if import.starts_with("from __future__") => None,
-        Language::Python => import.rsplit(' ').next()?.split('.').next(),
-        Language::Go => {
-            let is_version = |part: &&str| part.strip_prefix('v').is_some_and(|it| it.parse::<u32>().is_ok());
-            let name = match import.split_once(' ') {
-                Some((alias, _)) => alias,
-                None => import.trim_matches('"').rsplit('/').find(|part| !is_version(part))?.split('.').next()?,
-            };
-            Some(name.trim_start_matches("go-")).filter(|name| !["_", "."].contains(name) && !name.contains('-'))
-        }
-        _ => {
-            let (binding, _) = import.split_once(" = ").or_else(|| import.split_once(" from "))?;
-            binding.trim_end_matches([' ', '}']).rsplit(' ').next()
-        }
-    }
-}
-
 /// Statements, each with the imports that it holds. An empty one parts two kinds.
 pub fn statements<'i>(language: Language, imports: &[&'i str]) -> Vec<(String, Vec<&'i str>)> {
     let mut sorted = imports.to_vec();

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use super::{Script, imports, next_line};
-use crate::test_file::indent_of;
+use crate::code::indent_of;
 use crate::tree::{descendants, text};
 use crate::{Joined, Language, Member, Role};
 

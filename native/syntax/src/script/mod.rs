@@ -9,25 +9,13 @@ use antigen_base::pattern;
 use regex::Regex;
 use tree_sitter::Node;
 
-use crate::class::with_comments;
-use crate::test_file::indent_of;
+use crate::class::{Group, with_comments};
+use crate::code::indent_of;
 use crate::tree::{is_comment, one_line, statements};
 use crate::{Code, Language, Member, Role};
 use shape::Shape;
 
 const MAX_DEPTH: usize = 16;
-
-/// A class of tests, or a `describe`.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Group {
-    pub title: String,
-    /// All before its first member.
-    pub head: Code,
-    /// What closes it.
-    tail: String,
-    /// That of its members.
-    indent: String,
-}
 
 #[derive(Debug, Clone, Default)]
 pub struct Script {

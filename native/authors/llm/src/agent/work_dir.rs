@@ -9,7 +9,7 @@ use antigen_base::{Error, Result, Secrets, files};
 use antigen_sandbox::{PrivateFolder, copy};
 
 use super::AgentSettings;
-use crate::prompt::REPORT;
+use crate::question::REPORT;
 use crate::{Question, Written};
 
 /// Where a project keeps credentials, and the settings of agents, which could start programs or widen their rights.

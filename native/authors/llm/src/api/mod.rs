@@ -13,7 +13,7 @@ use std::time::Duration;
 use antigen_base::Result;
 use antigen_config::{AuthorName, Endpoint};
 
-use crate::{Answer, ModelContext, ModelError, Prompt, Question, prompt};
+use crate::{Answer, ModelContext, ModelError, Prompt, Question, templates};
 use client::{Client, Outcome};
 use protocol::Stop;
 
@@ -108,7 +108,7 @@ impl ModelApi {
             if is_cut_off {
                 limit = self.endpoint().max_output_tokens.or(Some(LONG_REPLY_TOKENS));
             }
-            nudge = format!("\n\n{}", prompt::nudge(is_cut_off, question.language)?);
+            nudge = format!("\n\n{}", templates::nudge(is_cut_off, question.language)?);
             last = Answer { written: Vec::new(), said: answer.said, model_error: Some(ModelError::Shortfall(problem)) };
         }
         Ok(last)

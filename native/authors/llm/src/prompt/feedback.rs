@@ -7,9 +7,9 @@ use antigen_base::{Layout, Secrets, Suite};
 use antigen_events::{Escape, Judgement};
 use serde_json::{Value, json};
 
-use super::REPORT;
 use crate::assignment::Work;
 use crate::candidates::{Cause, Rejection};
+use crate::question::REPORT;
 use crate::requirements::Requirements;
 
 const MAX_LINES: usize = 25;

@@ -7,7 +7,6 @@ mod access;
 mod draft;
 pub(crate) mod excerpt;
 mod feedback;
-mod templates;
 mod wording;
 
 use antigen_api_client::Setting;
@@ -17,17 +16,13 @@ use antigen_runner::SuiteStyle;
 use serde_json::{Value, json};
 
 use crate::assignment::Assignment;
-use crate::backend::NOTHING_TO_ADD;
 use crate::candidates::Candidates;
+use crate::question::NOTHING_TO_ADD;
 use crate::requirements::Requirements;
+use crate::templates::{fill, render};
 use crate::{Backend, ModelSettings, Prompt, Question};
 use draft::Draft;
-use templates::fill;
-pub use templates::read_template;
-pub(crate) use templates::render;
 
-/// In an agent's working directory.
-pub const REPORT: &str = "fault_simulation_report.json";
 const SPEC: &str = "{SPEC_PATH}";
 const REQUIREMENTS: &str = "{ADDITIONAL_REQUIREMENTS}";
 const FEEDBACK: &str = "{FEEDBACK}";
@@ -172,10 +167,4 @@ pub fn debug_prompt(file: &str, package: &str, is_agent: bool) -> Result<Prompt>
     let text = render("debug.md", &json!({"file": file, "package": package, "is_agent": is_agent}))?;
     let (prefix, body) = text.split_once("\n\n").unwrap_or(("", &text));
     Ok(Prompt { prefix: prefix.to_owned(), body: body.to_owned() })
-}
-
-/// What is added to a prompt whose reply was of no use.
-pub fn nudge(was_cut_off: bool, language: antigen_syntax::Language) -> Result<String> {
-    let holder = if language.is_jvm() { "class" } else { "test file" };
-    render("nudge.md", &json!({"was_cut_off": was_cut_off, "holder": holder, "language": language.title()}))
 }

@@ -13,8 +13,8 @@ use serde_json::json;
 use super::UnitAuthor;
 use super::context::Context;
 use super::topic::Topic;
-use crate::backend::NOTHING_TO_ADD;
-use crate::prompt::render;
+use crate::question::NOTHING_TO_ADD;
+use crate::templates::render;
 use crate::{Backend, Prompt, Question};
 
 const MAX_ITEMS: usize = 60;

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use antigen_config::BehaviourKind;
 use antigen_openapi::lists::ListParameter;
 
-use super::endpoint::{Endpoint, Field, Role};
+use super::endpoint::{Endpoint, Field};
+use super::role::Role;
 use super::rules::{Demand, Rule};
 use crate::traffic::OperationName;
 

@@ -8,23 +8,13 @@ use antigen_openapi::{JsonType, Location, Operation, Shape, Spec, words};
 use antigen_ownership::{Effect, Index, is_password};
 use serde_json::Value;
 
+use super::role::{Role, readable_body};
 use super::rules::{self, Rule};
 use crate::body::Contract;
 use crate::traffic::OperationName;
 
 /// These say how a reply is sent, not what the server did.
 const TRANSPORT_HEADERS: &str = "contenttype contentlength contentencoding transferencoding date connection";
-
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub enum Role {
-    #[default]
-    Read,
-    Create,
-    Update,
-    Delete,
-    Action,
-    Login,
-}
 
 #[derive(Default)]
 pub struct Endpoint {
@@ -210,15 +200,8 @@ fn optional_parameters(operation: &Operation, body: &Shape<'_>, spec: &Spec) -> 
     let in_body = body.writable_keys().into_iter().filter(|key| !body.requires(key)).map(|key| (key, body.member(key)));
     let parameter = |(name, shape): (&str, Shape)| {
         let values = [shape.allowed_values(), shape.items().allowed_values()].concat();
-        Parameter { name: name.to_owned(), values: values.iter().map(super::script::text_of).collect() }
+        Parameter { name: name.to_owned(), values: values.iter().map(crate::json::text_of).collect() }
     };
     let open = in_query.chain(in_body).filter(|(name, shape)| !shape.is_deprecated() && crate::traffic::may_drop(name));
     open.map(parameter).collect()
-}
-
-/// What a test has sent as XML or in parts is not known, so no behaviour is counted for those fields.
-pub(super) fn readable_body<'a>(operation: &Operation, spec: &'a Spec) -> Shape<'a> {
-    let is_readable =
-        |media_type: &str| antigen_openapi::is_json(media_type) || media_type.contains("x-www-form-urlencoded");
-    spec.shape(operation.body.as_ref().filter(|body| is_readable(&body.media_type)).and_then(|body| body.schema))
 }

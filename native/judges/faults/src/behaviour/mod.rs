@@ -8,9 +8,11 @@ mod endpoint;
 mod entries;
 mod play;
 mod rewrite;
+mod role;
 mod rules;
 mod script;
 mod seen;
+mod step;
 mod wording;
 
 use std::collections::{HashMap, HashSet};
@@ -22,11 +24,12 @@ use antigen_report::BehaviourWording;
 use crate::JudgeSettings;
 use crate::execution::{Change, FaultSet, TestCase};
 use crate::plan::{Catalog, Scope};
+use crate::replay::Rewrite;
 use crate::traffic::{OperationName, Recording};
 use bug::Bug;
 use endpoint::Endpoint;
-pub use rewrite::Rewrite;
-use script::{Script, Step};
+use script::Script;
+use step::Step;
 
 const NO_SPEC: &str = "There is no spec, so behaviour faults were planned only for the operations, parameters and \
     fields that the tests use.";

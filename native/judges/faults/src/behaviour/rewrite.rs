@@ -1,24 +1,15 @@
 //! The replies that one test would have got from a server with one bug.
 
-use std::collections::BTreeMap;
-
 use antigen_openapi::lists::is_total;
 use serde_json::Value;
 
 use super::entries;
-use super::script::Step;
-use crate::body::json::{Document, Node, quote};
+use super::step::Step;
+use crate::json::{Document, Node, quote};
+use crate::replay::Rewrite;
 use crate::traffic::Reply;
 
-/// By exchange. Each stands for the recorded reply, so a test's fresh values are carried into it too.
-#[derive(Debug, Default)]
-pub struct Rewrite(BTreeMap<usize, Reply>);
-
 impl Rewrite {
-    pub fn reply(&self, exchange: usize) -> Option<&Reply> {
-        self.0.get(&exchange)
-    }
-
     pub(super) fn last_exchange(&self) -> Option<usize> {
         self.0.keys().next_back().copied()
     }

@@ -4,9 +4,10 @@ use antigen_openapi::{JsonType, Location, Operation, Shape, Spec};
 use regex::Regex;
 use serde_json::Value;
 
-use super::endpoint::{Role, readable_body};
-use super::script::{Step, text_of};
+use super::role::{Role, readable_body};
+use super::step::Step;
 use crate::body::pattern_of;
+use crate::json::text_of;
 
 const MAX_DEPTH: usize = 3;
 /// A schema that refers to itself has no end of fields.

@@ -1,41 +1,22 @@
 //! What one test did: its exchanges in order, the things that they are about, and where replies show those.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::Deref;
 
-use antigen_base::Secrets;
-use antigen_openapi::{Credential, Spec, words};
-use hyper::header::{AUTHORIZATION, HeaderName, LOCATION};
-use percent_encoding::percent_decode_str;
+use antigen_openapi::words;
+use hyper::header::LOCATION;
 use serde_json::Value;
 
-use super::endpoint::{Endpoint, Field, Role};
+use super::endpoint::{Endpoint, Field};
 use super::entries::{self, below};
-use crate::plan::{Catalog, operation_of};
-use crate::traffic::{Exchange, OperationName, Recording, Request};
+use super::role::Role;
+use super::step::Step;
+use crate::json::text_of;
+use crate::traffic::OperationName;
 
-/// A larger body is not looked into. All are kept as trees at once.
-const MAX_BODY_BYTES: usize = 1 << 20;
 /// An id of this length names one thing, wherever it stands. A shorter one, only within its collection.
 const DISTINCTIVE_LENGTH: usize = 8;
 const KEYS: &str = "id pk uuid key slug number index username login name code";
-
-pub struct Step<'r> {
-    pub exchange: usize,
-    pub recorded: &'r Exchange,
-    pub operation: &'r OperationName,
-    /// The segments below the base path.
-    pub path: Vec<String>,
-    pub query: Vec<(String, String)>,
-    pub sent: Value,
-    /// What the same step sent in the second live run.
-    pub sent_again: Value,
-    path_again: Vec<String>,
-    /// Null where the reply is not JSON.
-    pub body: Value,
-    /// Its credentials. Empty where it has none.
-    pub user: String,
-}
 
 #[derive(Clone, Copy)]
 pub struct Call<'s> {
@@ -59,10 +40,6 @@ pub struct View<'s> {
     pub pointer: String,
 }
 
-pub fn text_of(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
 /// Where a body holds its thing: at its top, or in a wrapper.
 pub fn subject_pointer(body: &Value) -> String {
     let members = body.as_object().into_iter().flatten();
@@ -73,93 +50,6 @@ pub fn subject_pointer(body: &Value) -> String {
 
 pub fn subject(body: &Value) -> &Value {
     body.pointer(&subject_pointer(body)).unwrap_or(body)
-}
-
-impl<'r> Step<'r> {
-    /// By exchange. `None` for one with another server than the API.
-    pub fn all_of(
-        recording: &'r Recording,
-        twins: &[Option<&Exchange>],
-        catalog: &'r Catalog,
-        spec: Option<&Spec>,
-    ) -> Vec<Option<Self>> {
-        let sent =
-            |request: &Request| request.sent().filter(|_| request.body.len() <= MAX_BODY_BYTES).unwrap_or_default();
-        let request_ids = request_id_headers(recording);
-        let step = |(exchange, recorded): (usize, &'r Exchange)| {
-            let (operation, request) = (&catalog.classes[exchange].as_ref()?.operation, &recorded.request);
-            let below_base = |request: &Request| {
-                let segments = words::segments(&request.path);
-                let own = segments.iter().skip(segments.len().checked_sub(words::segments(&operation.path).len())?);
-                Some(own.map(|it| percent_decode_str(it).decode_utf8_lossy().into_owned()).collect())
-            };
-            let reply = Some(&recorded.reply).filter(|it| it.body.len() <= MAX_BODY_BYTES).and_then(|it| it.json());
-            let schemes = spec.and_then(|spec| operation_of(operation, spec)).map_or(&[][..], |it| &it.credentials);
-            Some(Self {
-                exchange,
-                recorded,
-                operation,
-                path: below_base(request)?,
-                path_again: twins[exchange].and_then(|twin| below_base(&twin.request)).unwrap_or_default(),
-                query: request.query_pairs(),
-                sent: sent(request),
-                sent_again: twins[exchange].map(|twin| sent(&twin.request)).unwrap_or_default(),
-                body: reply.map(|document| document.value(&document.root)).unwrap_or_default(),
-                user: user_of(request, schemes, &request_ids),
-            })
-        };
-        recording.exchanges.iter().enumerate().map(step).collect()
-    }
-
-    pub fn status(&self) -> u16 {
-        self.recorded.reply.status.as_u16()
-    }
-
-    pub fn succeeded(&self) -> bool {
-        self.recorded.reply.status.is_success() && !antigen_api_client::reports_failure(&self.body)
-    }
-
-    /// Whether the segment at this depth of its path was another in the second live run.
-    pub fn has_fresh_id(&self, depth: usize) -> bool {
-        self.path_again.get(depth - 1).is_some_and(|again| *again != self.path[depth - 1])
-    }
-
-    /// In its query, or at the top of its body.
-    pub fn parameter(&self, name: &str) -> Option<String> {
-        let in_query = self.query.iter().find(|(known, _)| known == name).map(|(_, value)| value.clone());
-        in_query.or_else(|| self.sent.get(name).filter(|value| !value.is_null()).map(text_of))
-    }
-
-    pub fn parameter_names(&self) -> impl Iterator<Item = &String> {
-        self.query.iter().map(|(name, _)| name).chain(self.sent.as_object().into_iter().flat_map(|it| it.keys()))
-    }
-
-    pub fn asks_the_same_as(&self, other: &Self) -> bool {
-        (self.operation, &self.path, &self.query, &self.sent, &self.user)
-            == (other.operation, &other.path, &other.query, &other.sent, &other.user)
-    }
-}
-
-/// The headers that every request has, each with another value. They name a request and not a user, even where they
-/// are called a token, as Postman's is.
-fn request_id_headers(recording: &Recording) -> Vec<&HeaderName> {
-    let requests = || recording.exchanges.iter().map(|it| &it.request).filter(|it| !it.is_foreign);
-    let count_values =
-        |name: &HeaderName| requests().filter_map(|it| it.headers.get(name)).collect::<HashSet<_>>().len();
-    let names = requests().take(1).flat_map(|first| first.headers.keys());
-    names.filter(|name| **name != AUTHORIZATION && count_values(name) == requests().count().max(3)).collect()
-}
-
-fn user_of(request: &Request, schemes: &[Credential], request_ids: &[&HeaderName]) -> String {
-    let is_named = |name: &str| schemes.iter().any(|it| it.header().is_some_and(|it| it.eq_ignore_ascii_case(name)));
-    let headers = request.headers.iter().filter(|(name, _)| {
-        Secrets::is_credential_header(name.as_str()) && !request_ids.contains(name) || is_named(name.as_str())
-    });
-    let in_query = request.query_pairs().into_iter().filter(|(name, _)| crate::traffic::is_credential_parameter(name));
-    headers
-        .map(|(_, value)| String::from_utf8_lossy(value.as_bytes()).into_owned())
-        .chain(in_query.map(|(_, it)| it))
-        .collect()
 }
 
 impl<'s> Deref for Call<'s> {

@@ -6,9 +6,11 @@ use antigen_ownership::Effect;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::endpoint::{Endpoint, Field, Parameter, Role};
+use super::endpoint::{Endpoint, Field, Parameter};
 use super::entries;
-use super::script::{Step, subject_pointer};
+use super::role::Role;
+use super::script::subject_pointer;
+use super::step::Step;
 use crate::traffic::{OperationName, may_drop};
 
 pub fn complete(endpoints: &mut Vec<Endpoint>, steps: &[Option<Step>], adds_operations: bool) {

@@ -6,8 +6,8 @@ use antigen_openapi::JsonType;
 use hyper::StatusCode;
 use hyper::header::{CONTENT_TYPE, HeaderValue};
 
-use super::json::{Document, Edit, Node, Value};
 use super::{Contract, FaultKind, FieldPath, Outline, Site, Step, Violation, wrong};
+use crate::json::{Document, Edit, Node, Value};
 use crate::traffic::{Reply, ReplyClass};
 
 const WRONG_NUMBER: &str = "12345";

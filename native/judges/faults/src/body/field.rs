@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::json::quote;
+use crate::json::quote;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct FieldPath(pub Vec<Step>);

@@ -1,7 +1,7 @@
 //! Changes that any server may make at any time. A test that fails on one is brittle.
 
 use super::Outline;
-use super::json::{Document, Node, Value};
+use crate::json::{Document, Node, Value};
 
 const NEW_MEMBER: &str = "\"antigenNewField\":\"harmless\"";
 

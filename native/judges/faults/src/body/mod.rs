@@ -4,7 +4,6 @@ mod contract;
 mod fault;
 mod field;
 mod harmless;
-pub mod json;
 mod outline;
 mod violation;
 mod wrong;

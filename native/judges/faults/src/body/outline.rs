@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use antigen_openapi::Shape;
 use indexmap::IndexMap;
 
-use super::json::{Document, Node, Value};
 use super::{Contract, FieldPath, Step};
+use crate::json::{Document, Node, Value};
 use crate::spelling::looks_like_data;
 
 const MAX_SPECIMEN_BYTES: usize = 500;

@@ -5,8 +5,8 @@ use std::cmp::Ordering;
 use antigen_config::{Invariant, Operator, Rule};
 use serde_json::Value;
 
-use super::json::{Document, Edit, Node, quote};
 use super::{Contract, FieldPath, Outline, Step, wrong};
+use crate::json::{Document, Edit, Node, quote};
 
 #[derive(Debug, Clone)]
 pub struct Violation {

@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 use super::Contract;
-use super::json::quote;
+use crate::json::quote;
 use crate::spelling::starts_with_date;
 
 /// A string is not made longer than this to break its limit.

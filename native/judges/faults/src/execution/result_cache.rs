@@ -10,8 +10,8 @@ use antigen_runner::{Input, Runner};
 use serde::{Deserialize, Serialize};
 
 use super::{TestCase, TestOutcome, TestResult};
-use crate::body::json::{Node, Value};
 use crate::body::{Fault, Outline};
+use crate::json::{Node, Value};
 use crate::plan::Plan;
 use crate::traffic::{Recording, media_type};
 
@@ -161,7 +161,7 @@ fn shape_of(exchange: usize, recording: &Recording, plan: &Plan) -> String {
 fn shape(node: &Node, outline: Option<&Outline>) -> String {
     match &node.value {
         Value::Object(members) => {
-            let member = |it: &crate::body::json::Member| {
+            let member = |it: &crate::json::Member| {
                 let step = outline.map_or_else(|| it.key.clone(), |outline| format!("{:?}", outline.step_to(&it.key)));
                 (step, shape(&it.node, outline.and_then(|outline| outline.member(&it.key))))
             };

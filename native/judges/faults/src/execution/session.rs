@@ -9,10 +9,9 @@ use antigen_events::{TestFailure, TestName};
 use antigen_runner::{Denial, Failure, TestEvent, TestResult};
 use hyper::StatusCode;
 
-use crate::behaviour::Rewrite;
 use crate::body::{Fault, Harmless};
 use crate::plan::Catalog;
-use crate::replay::{Answer, Replay};
+use crate::replay::{Answer, Replay, Rewrite};
 use crate::traffic::{Forwarded, Recording, Reply, Request};
 
 #[derive(Clone, Default)]

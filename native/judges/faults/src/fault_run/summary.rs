@@ -10,8 +10,8 @@ use indexmap::IndexSet;
 
 use super::FaultRun;
 use crate::execution::TestCase;
-use crate::plan::{operation_of, sample};
-use crate::traffic::Node;
+use crate::plan::sample;
+use crate::traffic::{Node, operation_of};
 use crate::{HeldOut, JudgeSettings, test_runs};
 
 const MAX_DENIAL_NOTICES: usize = 5;

@@ -3,8 +3,8 @@
 use std::mem::discriminant;
 
 use super::Sample;
-use crate::body::json::{Document, Value};
 use crate::body::{Fault, FaultKind, Site, Step};
+use crate::json::{Document, Value};
 use crate::traffic::Recording;
 
 /// The clean replies of one class, grouped by the request that they answer.

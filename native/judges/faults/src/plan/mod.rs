@@ -13,9 +13,9 @@ use antigen_events::FindingKind;
 use antigen_openapi::{Operation, Shape, Spec};
 use bytes::Bytes;
 
-use crate::body::json::{Document, MAX_DEPTH, MAX_JSON_BYTES};
 use crate::body::{Fault, FaultKind, FieldPath, Outline, Step, Violation, collect_swapped_keys, wrong_status};
-use crate::traffic::{Exchange, OperationName, Recording, Reply, ReplyClass, media_type};
+use crate::json::{Document, MAX_DEPTH, MAX_JSON_BYTES};
+use crate::traffic::{Exchange, Recording, Reply, ReplyClass, media_type, operation_of};
 pub use catalog::Catalog;
 use excuse::CleanReplies;
 pub use scope::Scope;
@@ -202,10 +202,6 @@ impl Plan {
             format!("{} {}: no reply gave the invariant {} anything to break.", it.method, it.path, it.name)
         }));
     }
-}
-
-pub fn operation_of<'a>(name: &OperationName, spec: &'a Spec) -> Option<&'a Operation> {
-    spec.operations.iter().find(|known| name.is_in_spec && known.method == name.method && known.path == name.path)
 }
 
 /// A body that recurs is parsed once, since its tree may be large.

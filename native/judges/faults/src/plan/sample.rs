@@ -6,8 +6,8 @@ use antigen_base::text::shortened;
 use antigen_report::Line;
 use serde_json::Value;
 
-use crate::body::json::quote;
 use crate::body::{FieldPath, Outline, Step};
+use crate::json::quote;
 
 const MAX_VALUE_LETTERS: usize = 80;
 

@@ -4,14 +4,13 @@ mod difference;
 mod substitutions;
 mod times;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use hyper::StatusCode;
 use serde_json::{Value, json};
 
-use crate::behaviour::Rewrite;
 use crate::traffic::{Exchange, Recording, Reply, Request};
 use difference::{Difference, differences, tree_of};
 use substitutions::Substitutions;
@@ -265,3 +264,13 @@ impl Replay {
 
 #[cfg(test)]
 mod tests;
+
+/// By exchange. Each stands for the recorded reply, so a test's fresh values are carried into it too.
+#[derive(Debug, Default)]
+pub struct Rewrite(pub BTreeMap<usize, Reply>);
+
+impl Rewrite {
+    pub fn reply(&self, exchange: usize) -> Option<&Reply> {
+        self.0.get(&exchange)
+    }
+}

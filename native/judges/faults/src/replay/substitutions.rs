@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use hyper::header::HeaderValue;
 
 use super::difference::{Difference, plain_number};
-use crate::body::json::{Document, Edit, Value, quote};
+use crate::json::{Document, Edit, Value, quote};
 use crate::spelling::starts_with_date;
 use crate::traffic::Reply;
 

@@ -7,7 +7,7 @@ use antigen_base::pattern;
 use time::OffsetDateTime;
 use time::format_description::well_known::Rfc3339;
 
-use crate::body::json::{Document, Edit, Node, Value};
+use crate::json::{Document, Edit, Node, Value};
 use crate::traffic::{Exchange, Reply};
 
 /// In nanoseconds, as all times here are.

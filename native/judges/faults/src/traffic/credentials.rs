@@ -5,7 +5,7 @@ use hyper::HeaderMap;
 use serde_json::Value;
 
 use super::{Exchange, Recording, Reply, Request};
-use crate::body::json::MAX_JSON_BYTES;
+use crate::json::json_of;
 
 /// A larger body that is not JSON is a download.
 const MAX_TEXT_BYTES: usize = 1 << 20;
@@ -76,9 +76,4 @@ fn learn_from_headers(headers: &HeaderMap, secrets: &Secrets) {
 
 fn learn_from_text(body: &[u8], secrets: &Secrets) {
     secrets.learn_text(&String::from_utf8_lossy(&body[..body.len().min(MAX_TEXT_BYTES)]));
-}
-
-pub(super) fn json_of(body: &[u8]) -> Option<Value> {
-    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
-    (body.len() <= MAX_JSON_BYTES).then(|| serde_json::from_slice(body).ok())?
 }

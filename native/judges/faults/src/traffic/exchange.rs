@@ -5,15 +5,14 @@ use std::fmt;
 use std::io::Write;
 use std::time::SystemTime;
 
-use antigen_openapi::is_json;
+use antigen_openapi::{Operation, Spec, is_json};
 use bytes::Bytes;
 use hyper::StatusCode;
 use hyper::ext::ReasonPhrase;
 use hyper::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use serde::{Deserialize, Serialize};
 
-use super::Probe;
-use crate::body::json::Document;
+use crate::json::{Document, json_of};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct OperationName {
@@ -84,7 +83,7 @@ impl Request {
     /// Its body as JSON. A form is read as an object.
     pub fn sent(&self) -> Option<serde_json::Value> {
         let form = || url::form_urlencoded::parse(&self.body).collect();
-        super::credentials::json_of(&self.body).or_else(|| is_form(&self.headers).then(form))
+        json_of(&self.body).or_else(|| is_form(&self.headers).then(form))
     }
 
     /// A guessed template may hold a fresh name, so it cannot tell two operations apart.
@@ -156,4 +155,14 @@ impl fmt::Display for ReplyClass {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{} {}", self.operation, self.status)
     }
+}
+
+pub fn operation_of<'a>(name: &OperationName, spec: &'a Spec) -> Option<&'a Operation> {
+    spec.operations.iter().find(|known| name.is_in_spec && known.method == name.method && known.path == name.path)
+}
+
+#[derive(Debug, Clone)]
+pub struct Probe {
+    pub without: String,
+    pub reply: Reply,
 }

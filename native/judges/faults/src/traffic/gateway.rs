@@ -3,7 +3,7 @@
 use antigen_base::glob_matches;
 use std::sync::Arc;
 
-use antigen_api_client::{OperationGlobs, is_loopback};
+use antigen_api_client::is_loopback;
 use antigen_base::{Error, Result, Secrets};
 use antigen_openapi::{Location, Operation, Spec};
 use antigen_ownership::{Effect, Index, Ownership};
@@ -15,27 +15,10 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::authority::Authority;
+use super::target::Target;
 use super::upstream::{Upstream, end_to_end, url_of};
-use super::{OperationName, Request};
+use super::{OperationName, Request, operation_of};
 use crate::spelling::looks_like_data;
-
-/// What the tests may call.
-#[derive(Debug, Clone, Default)]
-pub struct Target {
-    /// Without one, whatever the tests call is the API.
-    pub base_url: Option<String>,
-    pub exclusions: OperationGlobs,
-    /// Whether every other server is refused, as it is for an author's tests.
-    pub is_fenced: bool,
-    /// Decides what an author's tests may change.
-    pub ownership: Option<Arc<Ownership>>,
-    /// Globs of the classes that people wrote. Ownership does not limit them.
-    pub users_classes: Vec<String>,
-    /// The servers that the user named for logging in, which no fence keeps out.
-    pub login_origins: Vec<String>,
-    /// Requests a second.
-    pub rate_limit: Option<f64>,
-}
 
 /// How a request came to the proxy.
 pub struct ProxyMode {
@@ -170,7 +153,7 @@ impl Gateway {
                 && method == "GET"
                 && Effect::is_read(&Operation { method, path, ..Operation::default() });
         };
-        crate::plan::operation_of(&request.operation, &index.spec).is_some_and(|operation| {
+        operation_of(&request.operation, &index.spec).is_some_and(|operation| {
             let body = index.spec.shape(operation.body.as_ref().and_then(|body| body.schema));
             let is_optional = match operation.parameter(Location::Query, parameter) {
                 Some(declared) => !declared.required,

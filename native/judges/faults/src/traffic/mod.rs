@@ -11,13 +11,15 @@ mod probes;
 mod proxy;
 mod recording;
 mod stored;
+mod target;
 mod timeline;
 mod tunnel;
 mod upstream;
 
-pub use exchange::{Exchange, OperationName, Reply, ReplyClass, Request, is_form, media_type};
-pub use gateway::{Gateway, Target};
-pub use probes::{Probe, is_credential_parameter, may_drop};
+pub use exchange::{Exchange, OperationName, Probe, Reply, ReplyClass, Request, is_form, media_type, operation_of};
+pub use gateway::Gateway;
+pub use probes::{is_credential_parameter, may_drop};
 pub use proxy::{Forwarded, Listener, Proxy};
 pub use recording::{Node, Recording};
 pub use stored::Stored;
+pub use target::Target;

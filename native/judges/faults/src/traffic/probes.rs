@@ -7,6 +7,7 @@ use antigen_openapi::lists::ListParameter;
 use antigen_openapi::words;
 use serde_json::Value;
 
+use super::exchange::Probe;
 use super::in_process::Destination;
 use super::{Gateway, Reply, Request};
 
@@ -15,12 +16,6 @@ const MAX_PROBES: usize = 8;
 const PROBE_TIME: Duration = Duration::from_secs(5);
 /// A parameter that holds a call back. Without it, a read could change something.
 const RESTRAINTS: &str = "dry dryrun peek preview simulate pretend noop check validate readonly keep";
-
-#[derive(Debug, Clone)]
-pub struct Probe {
-    pub without: String,
-    pub reply: Reply,
-}
 
 pub fn is_credential_parameter(name: &str) -> bool {
     let is_cursor = ListParameter::of(name) == ListParameter::Cursor && name != "token";

@@ -8,7 +8,7 @@ use antigen_base::paths::holds;
 use antigen_base::{Result, pattern};
 use antigen_runner::editor::{Edit, Editor, append, indent_at, insert};
 
-use super::edit::{Declared, Dependency, SuiteNeeds};
+use super::dependencies::{Declared, Dependency, SuiteNeeds};
 use super::facts::Formatter;
 use super::gradle::{BUILD_FILES, SETTINGS_FILES};
 

@@ -7,9 +7,9 @@ use antigen_base::{Result, files};
 use antigen_runner::editor::{Edit, Editor, indent_at, insert};
 use roxmltree::{Document, Node};
 
-use super::edit::{Declared, Dependency, SuiteNeeds};
+use super::dependencies::{Declared, Dependency, SuiteNeeds};
 use super::facts::major_and_minor;
-use super::pom::{at, plugin, text_at};
+use super::pom_values::{at, plugin, text_at};
 
 const POM: &str = "pom.xml";
 const BOOT_PARENT: &str = "spring-boot-starter-parent";

@@ -6,7 +6,8 @@ use antigen_base::{Error, Result, files};
 use tokio::process::Command;
 
 use super::facts::version_of;
-use super::pom::{MavenModule, Properties};
+use super::pom::MavenModule;
+use super::pom_values::Properties;
 use super::{Answer, Purpose, Question, UNIT_TOOLS, holds, pom};
 
 const CLASSPATH_GOAL: &str = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath";

@@ -1,6 +1,7 @@
 //! Asks a project's build tool how it runs its tests, so that the build needs no plugin.
 
 mod cache;
+pub(crate) mod dependencies;
 mod edit;
 mod edit_gradle;
 mod edit_maven;
@@ -10,6 +11,7 @@ mod gradle;
 mod java_properties;
 mod maven;
 mod pom;
+mod pom_values;
 mod surefire;
 mod testng;
 
@@ -27,7 +29,8 @@ use tokio::process::Command;
 use crate::java_home::require_java;
 use cache::FactsCache;
 pub(crate) use cache::{stamp, variables};
-pub use edit::{Declared, SuiteNeeds, prepare_build};
+pub use dependencies::{Declared, SuiteNeeds};
+pub use edit::prepare_build;
 pub use edit_gradle::api_test_suite;
 pub(crate) use facts::Filters;
 pub use facts::{Facts, MainCode, path_list, version_of};

@@ -1,23 +1,15 @@
 //! Reads how each module runs its tests from what Maven says: its effective POM, and its properties.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use antigen_base::{Error, Result, files, pattern};
 use roxmltree::{Document, Node};
 
 use super::facts::{Formatter, VERSION};
+use super::pom_values::{Properties, at, commas, plugin, text_at};
 use super::surefire::{FAILSAFE, Plugin, SUREFIRE, Surefire};
 use super::{Facts, MainCode, Purpose, Question};
 use crate::java_home::default_java_home;
-
-/// Those that Maven was started with. They beat the POM's.
-#[derive(Default)]
-pub struct Properties {
-    /// From `-D`, which `.mvn/maven.config` may hold too. Tests are given these.
-    pub user: BTreeMap<String, String>,
-    pub system: BTreeMap<String, String>,
-}
 
 pub struct MavenModule {
     /// The classpaths lack the libraries.
@@ -27,29 +19,6 @@ pub struct MavenModule {
     pub inputs: Vec<PathBuf>,
     /// Whether the user has asked for the tests of this plugin.
     pub is_wanted: bool,
-}
-
-impl Properties {
-    /// From what `help:evaluate` writes for the user's properties, and what `help:system` writes.
-    pub fn read(user: &Path, system: &Path) -> Result<Self> {
-        let text = files::read_user_text(user, "properties that Maven wrote")?;
-        let document = Document::parse(&text).map_err(|cause| {
-            Error::unavailable(format!("Cannot read the properties that Maven was started with: {cause}"))
-                .hint("Check the names of the -D options in .mvn/maven.config.")
-        })?;
-        let entries = document.root_element().children().filter(Node::is_element);
-        let user =
-            entries.map(|it| (it.tag_name().name().to_owned(), it.text().unwrap_or_default().to_owned())).collect();
-        let text = String::from_utf8_lossy(&files::read(system)?).into_owned();
-        // The environment follows.
-        let lines =
-            text.lines().take_while(|line| *line != "Environment Variables").filter_map(|it| it.split_once('='));
-        Ok(Self { user, system: lines.map(|(name, value)| (name.to_owned(), value.to_owned())).collect() })
-    }
-
-    pub fn get(&self, name: &str) -> Option<&str> {
-        self.user.get(name).or_else(|| self.system.get(name)).map(String::as_str)
-    }
 }
 
 /// Each module that has code and is asked about. `built` says how far Maven got.
@@ -223,10 +192,6 @@ impl<'a> Module<'a> {
     }
 }
 
-pub fn plugin<'a>(project: Node<'a, 'a>, name: &str) -> Option<Node<'a, 'a>> {
-    at(project, "build/plugins")?.children().find(|plugin| text_at(*plugin, "artifactId") == Some(name))
-}
-
 fn toolchain_home(version: &str) -> Option<PathBuf> {
     let text = std::fs::read_to_string(std::env::home_dir()?.join(".m2").join("toolchains.xml")).ok()?;
     let document = Document::parse(&text).ok()?;
@@ -237,10 +202,6 @@ fn toolchain_home(version: &str) -> Option<PathBuf> {
     let mut toolchains = document.root_element().children();
     let found = toolchains.find(|it| text_at(*it, "provides/version").is_some_and(|it| major(it) == major(version)))?;
     text_at(found, "configuration/jdkHome").map(PathBuf::from)
-}
-
-pub fn commas(list: &str) -> Vec<String> {
-    list.split(',').map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned).collect()
 }
 
 /// Splits at white space outside quotes.
@@ -256,14 +217,6 @@ fn split_arguments(line: &str) -> Vec<String> {
     }
     arguments.retain(|argument| !argument.is_empty());
     arguments
-}
-
-pub fn at<'a>(node: Node<'a, 'a>, path: &str) -> Option<Node<'a, 'a>> {
-    path.split('/').try_fold(node, |node, name| node.children().find(|child| child.has_tag_name(name)))
-}
-
-pub fn text_at<'a>(node: Node<'a, 'a>, path: &str) -> Option<&'a str> {
-    at(node, path)?.text().map(str::trim)
 }
 
 #[cfg(test)]

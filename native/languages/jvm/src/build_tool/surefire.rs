@@ -10,7 +10,7 @@ use antigen_base::text::Captures;
 use antigen_base::{Error, Result, files, pattern};
 use roxmltree::Node;
 
-use super::pom::{Properties, at, commas, plugin, text_at};
+use super::pom_values::{Properties, at, commas, plugin, text_at};
 use super::{Filters, java_properties};
 
 const NESTED_CLASSES: &str = "**/*$*";

@@ -8,6 +8,8 @@ use antigen_syntax::{Language, TestFile};
 
 use crate::units::libraries::Libraries;
 
+pub const LABEL: &str = "Records of today's behaviour";
+
 /// Enough to show a style.
 const EXAMPLE_LINES: usize = 30;
 
@@ -122,7 +124,7 @@ impl Style {
         let junit = present(&[("JUnit 5", "junit-jupiter-api"), ("JUnit 4", "junit")]);
         let properties = present(&[("jqwik", "jqwik-api"), ("jqwik", "jqwik"), ("Kotest property", "kotest-property")]);
         let slices = present(&[("MockMvc", "spring-test"), ("Ktor test host", "ktor-server-test-host")]);
-        let example = crate::units::test_class::title(self, &["total", "return", "zero when cart is empty"]);
+        let example = title(self, &["total", "return", "zero when cart is empty"]);
         let facts = [
             ("language", self.language.title().to_owned()),
             ("framework", self.spec.as_ref().map_or(junit, |spec| format!("Kotest, {spec}"))),
@@ -153,9 +155,9 @@ impl Style {
 
     /// The head and first members of the person's class that has the most tests.
     fn example(&self, tests: &[(String, TestFile)]) -> Option<String> {
-        let own = tests.iter().filter(|(file, it)| {
-            Language::of(file) == Some(self.language) && !it.head.text.contains(crate::units::test_class::LABEL)
-        });
+        let own = tests
+            .iter()
+            .filter(|(file, it)| Language::of(file) == Some(self.language) && !it.head.text.contains(LABEL));
         let (_, test) = own.filter(|(_, it)| it.tests().next().is_some()).max_by_key(|(_, it)| it.tests().count())?;
         let first = test.members.iter().position(|it| it.role == antigen_syntax::Role::Test)?;
         let code = test.members[..=first].iter().map(|it| it.code.text.as_str()).collect::<Vec<_>>().join("\n");
@@ -165,5 +167,38 @@ impl Style {
             test.head.text.trim(),
             lines[lines.len().saturating_sub(EXAMPLE_LINES)..].join("\n")
         ))
+    }
+}
+
+/// A test's name, from a subject, a verb and the rest.
+pub fn title(style: &Style, [subject, verb, rest]: &[&str; 3]) -> String {
+    let (outcome, condition) = [" when ", " after ", " for "]
+        .iter()
+        .filter_map(|word| format!(" {rest}").find(word))
+        .min()
+        .map_or((*rest, ""), |at| rest.split_at(at));
+    let does = match verb.strip_suffix("fy") {
+        Some(stem) => format!("{stem}fies {outcome}"),
+        None => format!("{verb}{} {outcome}", if verb.ends_with('h') { "es" } else { "s" }),
+    };
+    let parts = match style.prefix {
+        "should" => [format!("should {verb} {outcome}"), format!("on {subject}"), condition.to_owned()],
+        prefix => [format!("{prefix} {subject}"), does, condition.to_owned()],
+    };
+    let words = |text: &str| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
+    let camel = |text: &str| {
+        let capital = |(path, word): (usize, &String)| {
+            if path == 0 || !word.is_char_boundary(1) { word.clone() } else { word[..1].to_uppercase() + &word[1..] }
+        };
+        words(text).iter().enumerate().map(capital).collect::<String>()
+    };
+    match style.naming {
+        _ if style.spec.is_some() => words(&parts.join(" ")).join(" "),
+        Naming::Sentence if style.language == Language::Kotlin => words(&parts.join(" ")).join(" "),
+        Naming::Snake => words(&parts.join(" ")).join("_"),
+        Naming::Parts => {
+            parts.iter().map(|part| camel(part)).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("_")
+        }
+        Naming::Camel | Naming::Sentence => camel(&parts.join(" ")),
     }
 }

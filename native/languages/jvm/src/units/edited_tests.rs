@@ -7,7 +7,7 @@ use antigen_events::CompileError;
 
 use crate::Facts;
 use crate::units::compile::Compilation;
-use crate::units::module::list_classes;
+use crate::units::module_state::list_classes;
 use crate::units::sources::source_files;
 use crate::units::tool_jvm::ToolJvm;
 

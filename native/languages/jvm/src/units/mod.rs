@@ -5,6 +5,7 @@
 mod class_graph;
 mod compile;
 mod conventions;
+mod module_state;
 
 mod edited_tests;
 mod libraries;
@@ -22,7 +23,7 @@ mod test_class;
 mod tool_jvm;
 mod work_dir;
 
-pub use module::JvmModule;
+pub use module_state::JvmModule;
 pub use tool_jvm::keep_compilers_warm;
 
 /// A path as an argument.

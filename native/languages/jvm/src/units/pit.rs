@@ -12,7 +12,7 @@ use antigen_runner::units::{Module, TestRun, Trial};
 use roxmltree::{Document, Node};
 
 use crate::units::class_graph::Weight;
-use crate::units::module::PreparedModule;
+use crate::units::module_state::PreparedModule;
 use crate::units::session::JvmBuild;
 use crate::units::text;
 use crate::{argument_file, path_list, quick_loading_options, survives_as_utf8};

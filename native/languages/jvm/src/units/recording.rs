@@ -11,7 +11,7 @@ use antigen_runner::units::{Module, Recording};
 use antigen_syntax::Language;
 
 use crate::path_list;
-use crate::units::module::{JvmModule, PreparedModule, source_key};
+use crate::units::module_state::{JvmModule, PreparedModule, source_key};
 use crate::units::promises::{Promise, promises};
 use crate::units::samples::samples;
 use crate::units::session::uses_lombok;

@@ -16,7 +16,7 @@ use async_trait::async_trait;
 use tokio::time::Instant;
 
 use crate::units::class_graph::ClassGraph;
-use crate::units::module::{Class, JvmModule, PreparedModule, source_key};
+use crate::units::module_state::{Class, JvmModule, PreparedModule, source_key};
 use crate::units::text;
 use crate::units::work_dir::start_jvm;
 use crate::{Facts, path_list};

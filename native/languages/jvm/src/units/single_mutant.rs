@@ -8,12 +8,10 @@ use antigen_events::{Mutant, MutantVerdict};
 use antigen_runner::units::{FailureKind, Order, Run, SideEffect, TestRun};
 
 use crate::path_list;
+use crate::units::module_state::MutantLocation;
 use crate::units::session::JvmBuild;
 use crate::units::text;
 use antigen_base::lock;
-
-/// A mutant's class, method, descriptor, index and mutator, as PIT's report has them.
-pub type MutantLocation = [String; 5];
 
 impl JvmBuild<'_> {
     /// By id. Those of a file whose verdicts come from an earlier run were saved by that run.

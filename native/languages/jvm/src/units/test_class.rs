@@ -5,9 +5,8 @@ use std::collections::BTreeSet;
 use antigen_runner::units::{Recording, TestLocation};
 use antigen_syntax::{Language, TestFile};
 
-use crate::units::conventions::{Naming, Style};
+use crate::units::conventions::{LABEL, Style, title};
 
-pub const LABEL: &str = "Records of today's behaviour";
 const MAX_WIDTH: usize = 120;
 /// Kotest's styles that take a test at the top of a spec, each with what comes before and after the test's name.
 const SPECS: [(&str, &str, &str); 5] = [
@@ -128,39 +127,6 @@ pub fn assemble(
         source,
         tests: tests.iter().map(name_of).collect(),
         main_paths: tests.iter().filter(|test| test.is_main_path).map(name_of).collect(),
-    }
-}
-
-/// A test's name, from a subject, a verb and the rest.
-pub fn title(style: &Style, [subject, verb, rest]: &[&str; 3]) -> String {
-    let (outcome, condition) = [" when ", " after ", " for "]
-        .iter()
-        .filter_map(|word| format!(" {rest}").find(word))
-        .min()
-        .map_or((*rest, ""), |at| rest.split_at(at));
-    let does = match verb.strip_suffix("fy") {
-        Some(stem) => format!("{stem}fies {outcome}"),
-        None => format!("{verb}{} {outcome}", if verb.ends_with('h') { "es" } else { "s" }),
-    };
-    let parts = match style.prefix {
-        "should" => [format!("should {verb} {outcome}"), format!("on {subject}"), condition.to_owned()],
-        prefix => [format!("{prefix} {subject}"), does, condition.to_owned()],
-    };
-    let words = |text: &str| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
-    let camel = |text: &str| {
-        let capital = |(path, word): (usize, &String)| {
-            if path == 0 || !word.is_char_boundary(1) { word.clone() } else { word[..1].to_uppercase() + &word[1..] }
-        };
-        words(text).iter().enumerate().map(capital).collect::<String>()
-    };
-    match style.naming {
-        _ if style.spec.is_some() => words(&parts.join(" ")).join(" "),
-        Naming::Sentence if style.language == Language::Kotlin => words(&parts.join(" ")).join(" "),
-        Naming::Snake => words(&parts.join(" ")).join("_"),
-        Naming::Parts => {
-            parts.iter().map(|part| camel(part)).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("_")
-        }
-        Naming::Camel | Naming::Sentence => camel(&parts.join(" ")),
     }
 }
 

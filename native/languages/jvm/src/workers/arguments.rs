@@ -6,6 +6,9 @@ use std::io::Write;
 use antigen_base::{Error, Result};
 use tempfile::NamedTempFile;
 
+/// A run is over before the optimising compiler or a parallel collector would earn back the cores that they take.
+const SHORT_RUN_OPTIONS: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"];
+
 /// For `java @file`. It must exist until the JVM has started.
 pub fn argument_file(arguments: &[String]) -> Result<NamedTempFile> {
     private_file(&in_encoding_of_launcher(quoted(arguments)))
@@ -50,4 +53,10 @@ fn in_encoding_of_launcher(text: String) -> Vec<u8> {
         unsafe { WideCharToMultiByte(CP_ACP, 0, wide.as_ptr(), units, bytes.as_mut_ptr(), room, null(), null_mut()) };
     bytes.truncate(length as usize);
     bytes
+}
+
+/// For a JVM that lives for seconds. It refuses to start with two collectors, so one among `others` stands.
+pub fn quick_options(others: &[String]) -> Vec<String> {
+    let has_collector = others.iter().any(|option| option.starts_with("-XX:+Use") && option.ends_with("GC"));
+    SHORT_RUN_OPTIONS.into_iter().chain((!has_collector).then_some("-XX:+UseSerialGC")).map(String::from).collect()
 }

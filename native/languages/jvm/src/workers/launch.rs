@@ -8,14 +8,12 @@ use antigen_sandbox::{Policy, Record, Sandbox};
 use tempfile::NamedTempFile;
 use tokio::process::Command;
 
-use super::arguments::private_file;
+use super::arguments::{private_file, quick_options};
 use super::jdk::Jdk;
 use super::{HOST_COMMAND, worker_code};
 use crate::Facts;
 use crate::build_tool::path_list;
 
-/// A run is over before the optimising compiler or a parallel collector would earn back the cores that they take.
-const SHORT_RUN_OPTIONS: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"];
 /// Loading RestAssured or Spring would else verify thousands of classes, and stop for a full collection every few hundred.
 const LOADING_OPTIONS: [&str; 3] =
     ["-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote", "-XX:MetaspaceSize=128m"];
@@ -137,12 +135,6 @@ pub fn spring_boot_command(facts: &Facts, class: &str) -> Result<(Command, Named
     let (mut command, file) = Jdk::at(&facts.java_home)?.java(&properties.chain(rest).collect::<Vec<_>>())?;
     command.envs(&facts.environment);
     Ok((command, file))
-}
-
-/// For a JVM that lives for seconds. It refuses to start with two collectors, so one among `others` stands.
-pub fn quick_options(others: &[String]) -> Vec<String> {
-    let has_collector = others.iter().any(|option| option.starts_with("-XX:+Use") && option.ends_with("GC"));
-    SHORT_RUN_OPTIONS.into_iter().chain((!has_collector).then_some("-XX:+UseSerialGC")).map(String::from).collect()
 }
 
 /// For one that also loads a framework, such as Spring.

@@ -2,12 +2,8 @@
 
 use antigen_base::{Error, Result};
 
+use crate::build_tool::dependencies::{ASSERTJ, JUNIT, REST_ASSURED, REST_ASSURED_FOR_GROOVY_5};
 use crate::{BuildTool, Facts};
-
-pub const JUNIT: [&str; 3] = ["org.junit.jupiter", "junit-jupiter", "5.14.5"];
-pub const REST_ASSURED: [&str; 3] = ["io.rest-assured", "rest-assured", "5.5.7"];
-pub const REST_ASSURED_FOR_GROOVY_5: [&str; 3] = ["io.rest-assured", "rest-assured", "6.3.0"];
-pub const ASSERTJ: [&str; 3] = ["org.assertj", "assertj-core", "3.27.7"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Library {

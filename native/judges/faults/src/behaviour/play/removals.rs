@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Play;
 use super::lists::is_whole;
-use crate::behaviour::endpoint::Role;
+use crate::behaviour::role::Role;
 use crate::behaviour::script::{Call, Thing};
 use crate::traffic::{Reply, is_credential_parameter};
 

@@ -4,10 +4,12 @@ use antigen_openapi::words;
 use serde_json::Value;
 
 use super::Play;
-use crate::behaviour::endpoint::{Field, Role};
+use crate::behaviour::endpoint::Field;
 use crate::behaviour::entries;
-use crate::behaviour::script::{Call, Thing, View, subject, subject_pointer, text_of};
+use crate::behaviour::role::Role;
+use crate::behaviour::script::{Call, Thing, View, subject, subject_pointer};
 use crate::body::plausible;
+use crate::json::text_of;
 
 /// What a field would hold if a write had not reached it.
 #[derive(Clone, Copy)]

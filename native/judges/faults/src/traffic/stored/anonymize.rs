@@ -4,7 +4,7 @@ use antigen_base::{Secrets, StandIns};
 use hyper::HeaderMap;
 use url::form_urlencoded;
 
-use crate::body::json::{Document, Edit, Node, Value, quote};
+use crate::json::{Document, Edit, Node, Value, quote};
 use crate::traffic::is_form;
 
 /// A shorter number under a name such as `pass` is a count.

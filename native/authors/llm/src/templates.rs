@@ -5,19 +5,19 @@ use std::path::Path;
 use antigen_base::{Error, Result, files};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 const TEMPLATES: [(&str, &str); 10] = [
-    ("access.md", include_str!("../../prompts/access.md")),
-    ("assignment.md", include_str!("../../prompts/assignment.md")),
-    ("debug.md", include_str!("../../prompts/debug.md")),
-    ("feedback.md", include_str!("../../prompts/feedback.md")),
-    ("nudge.md", include_str!("../../prompts/nudge.md")),
-    ("prefix.md", include_str!("../../prompts/prefix.md")),
-    ("task.md", include_str!("../../prompts/task.md")),
-    ("unit-class.md", include_str!("../../prompts/unit-class.md")),
-    ("unit-prefix.md", include_str!("../../prompts/unit-prefix.md")),
-    ("values.md", include_str!("../../prompts/values.md")),
+    ("access.md", include_str!("../prompts/access.md")),
+    ("assignment.md", include_str!("../prompts/assignment.md")),
+    ("debug.md", include_str!("../prompts/debug.md")),
+    ("feedback.md", include_str!("../prompts/feedback.md")),
+    ("nudge.md", include_str!("../prompts/nudge.md")),
+    ("prefix.md", include_str!("../prompts/prefix.md")),
+    ("task.md", include_str!("../prompts/task.md")),
+    ("unit-class.md", include_str!("../prompts/unit-class.md")),
+    ("unit-prefix.md", include_str!("../prompts/unit-prefix.md")),
+    ("values.md", include_str!("../prompts/values.md")),
 ];
 
 pub fn read_template(path: &Path) -> Result<String> {
@@ -51,4 +51,10 @@ pub fn render(name: &str, facts: &Value) -> Result<String> {
     let text =
         attempt().map_err(|cause| Error::unavailable(format!("Cannot build the prompt from {name}: {cause}")))?;
     Ok(text.trim().replace("\n\n\n", "\n\n"))
+}
+
+/// What is added to a prompt whose reply was of no use.
+pub fn nudge(was_cut_off: bool, language: antigen_syntax::Language) -> Result<String> {
+    let holder = if language.is_jvm() { "class" } else { "test file" };
+    render("nudge.md", &json!({"was_cut_off": was_cut_off, "holder": holder, "language": language.title()}))
 }

@@ -163,6 +163,15 @@ impl<'de> Visitor<'de> for RawMembers {
     }
 }
 
+pub fn json_of(body: &[u8]) -> Option<serde_json::Value> {
+    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+    (body.len() <= MAX_JSON_BYTES).then(|| serde_json::from_slice(body).ok())?
+}
+
+pub fn text_of(value: &serde_json::Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
