@@ -2,6 +2,8 @@
 
 mod arguments;
 mod help;
+#[cfg(test)]
+mod import_check;
 mod interrupt;
 #[cfg(test)]
 mod manual_check;
