@@ -22,9 +22,9 @@ use tokio::process::{ChildStdin, Command};
 use crate::interpreter::Interpreter;
 
 const HOOKS: [(&str, &str); 3] = [
-    ("antigen_failure.py", include_str!("../hooks/antigen_failure.py")),
-    ("antigen_units.py", include_str!("../hooks/antigen_units.py")),
-    ("antigen_sources.py", include_str!("../hooks/antigen_sources.py")),
+    ("antigen_failure.py", include_str!("../hooks/units/antigen_failure.py")),
+    ("antigen_units.py", include_str!("../hooks/units/antigen_units.py")),
+    ("antigen_sources.py", include_str!("../hooks/units/antigen_sources.py")),
 ];
 
 const GRACE: Duration = Duration::from_secs(2);
