@@ -12,6 +12,12 @@ pub fn name_of(file: &str) -> &str {
     file.rsplit_once('/').map_or(file, |(_, name)| name)
 }
 
+/// Its name without the folder and the extension.
+pub fn stem_of(file: &str) -> &str {
+    let name = name_of(file);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
 /// Whether `folder` has a file of any of these names.
 pub fn holds(folder: &std::path::Path, names: &[&str]) -> bool {
     names.iter().any(|name| folder.join(name).is_file())

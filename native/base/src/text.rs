@@ -22,6 +22,35 @@ pub fn shortened(text: &str, letters: usize) -> String {
     text.char_indices().nth(letters).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }
 
+/// On one line, with one space between its words.
+pub fn single_spaced(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The runs of letters, digits and underscores in it.
+pub fn identifiers(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
+}
+
+/// Whether `word` is in a list that has spaces between its words.
+pub fn is_among(word: &str, list: &str) -> bool {
+    list.split_whitespace().any(|listed| listed == word)
+}
+
+/// A string without its quotes, and any other value as JSON.
+pub fn text_of(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// The values at any depth that are neither lists nor objects.
+pub fn leaves(value: &Value) -> Box<dyn Iterator<Item = &Value> + '_> {
+    match value {
+        Value::Object(members) => Box::new(members.values().flat_map(leaves)),
+        Value::Array(items) => Box::new(items.iter().flat_map(leaves)),
+        _ => Box::new(std::iter::once(value)),
+    }
+}
+
 /// A goal from 0 to 1 as the user wrote it: `57.8%`.
 pub fn goal_in_percent(share: f64) -> String {
     format!("{}%", (share * 1e6).round() / 1e4)

@@ -222,8 +222,7 @@ fn applies_plugin(facts: &Facts) -> bool {
 
 /// By the module's POM and those above it.
 fn binds_failsafe(facts: &Facts) -> bool {
-    let folders = facts.folder().ancestors().take_while(|folder| folder.starts_with(&facts.root_dir));
-    let texts: Vec<String> = folders.map(|folder| text_of(&folder.join("pom.xml"))).collect();
+    let texts: Vec<String> = facts.poms().collect();
     let poms: Vec<Document> = texts.iter().filter_map(|text| Document::parse(text).ok()).collect();
     let says = |node: &Node, text: &str| node.text().is_some_and(|own| own.trim() == text);
     let nodes = || poms.iter().flat_map(Document::descendants);

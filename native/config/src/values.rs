@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use antigen_base::text::is_among;
 use http::{HeaderName, HeaderValue};
 use url::Url;
 
@@ -136,7 +137,7 @@ pub fn parse_output_dir(text: &str) -> Result<String, String> {
     if names.iter().any(|name| name.is_empty()) {
         return Err("Name a folder below src/test/java, such as generated or com/acme/api.".to_owned());
     }
-    if names.iter().any(|name| JAVA_KEYWORDS.split(' ').any(|keyword| keyword == *name)) || names[0] == "java" {
+    if names.iter().any(|name| is_among(name, JAVA_KEYWORDS)) || names[0] == "java" {
         return Err("Java reserves one of these words. Choose another, such as generated.".to_owned());
     }
     if !names.iter().all(|name| is_java_identifier(name)) {

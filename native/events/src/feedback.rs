@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use antigen_base::paths::name_of;
 use serde::{Deserialize, Serialize};
 
 /// A stage's product, or the feedback that ends the attempt. An `Err` around it ends the whole run instead.
@@ -52,12 +53,18 @@ impl Feedback {
     }
 }
 
+impl CompileError {
+    /// The line of `source` that it is about.
+    pub fn line_in<'s>(&self, source: &'s str) -> &'s str {
+        source.lines().nth((self.line as usize).saturating_sub(1)).unwrap_or_default()
+    }
+}
+
 impl fmt::Display for TestName {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (before, last) = self.class.rsplit_once('.').unwrap_or(("", &self.class));
         let is_file = !before.is_empty() && last.len() <= 3 && last.chars().all(|it| it.is_ascii_lowercase());
-        let (holder, mark) =
-            if is_file { (self.class.rsplit('/').next().unwrap_or_default(), " > ") } else { (last, ".") };
+        let (holder, mark) = if is_file { (name_of(&self.class), " > ") } else { (last, ".") };
         write!(
             formatter,
             "{holder}{}{}",

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use antigen_base::paths::name_of;
 use antigen_base::{Error, Result, files};
 use antigen_events::TestNote;
 
@@ -53,8 +54,7 @@ pub fn merge(paths: &[PathBuf], goal: &Goal) -> Result<Report> {
 }
 
 fn shard_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let is_shard =
-        |name: &&String| name.ends_with(".json") && name.rsplit('/').next().is_some_and(|it| it.starts_with("shard-"));
+    let is_shard = |name: &&String| name.ends_with(".json") && name_of(name).starts_with("shard-");
     let in_path = |path: &PathBuf| match path.is_dir() {
         true => Ok(files::list(path)?.iter().filter(is_shard).map(|name| path.join(name)).collect()),
         false => Ok(vec![path.clone()]),

@@ -7,6 +7,7 @@ mod channel;
 pub mod check;
 mod command;
 pub mod editor;
+mod hooks;
 mod language;
 mod runner;
 mod suite_style;
@@ -20,6 +21,7 @@ pub use command::{
     CommandSettings, CommandSupport, CommandToolchain, HookVariable, MOCKED_HTTP, SPEC_VARIABLE, SuiteTools,
     TestCommand,
 };
+pub use hooks::write_hooks;
 pub use language::{ChallengeProject, ChallengeSetup, LanguageSupport, Package, TestStyle, path_variable_for};
 pub use runner::{
     ApiAddress, Capabilities, Denial, Failure, FailureCause, Input, Mode, Route, Run, RunEnd, Runner, Selection,

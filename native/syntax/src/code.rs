@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
+use antigen_base::text::is_among;
 use antigen_base::{Secrets, pattern};
 use tree_sitter::Node;
 
@@ -55,9 +56,8 @@ impl Code {
 
     /// How it could pass although one of its checks would fail.
     pub fn hidden_failure(&self) -> Option<String> {
-        let is_switch = |name: &&String| {
-            name.starts_with("Disabled") || name.starts_with("Enabled") || WAYS_OUT.split(' ').any(|way| way == *name)
-        };
+        let is_switch =
+            |name: &&String| name.starts_with("Disabled") || name.starts_with("Enabled") || is_among(name, WAYS_OUT);
         let is_java = self.asserts.is_none();
         if let Some(name) = self.switch.as_ref().or(self.names.iter().find(is_switch).filter(|_| is_java)) {
             return Some(format!("It uses `{name}`, and a test that may be skipped proves nothing."));
@@ -113,4 +113,10 @@ pub struct Joined {
 
 pub(crate) fn indent_of(code: &str) -> &str {
     &code[..code.len() - code.trim_start_matches([' ', '\t']).len()]
+}
+
+/// Where the line after the code that ends at `offset` starts.
+pub fn next_line(source: &str, offset: usize) -> usize {
+    let offset = source[..offset].trim_end().len();
+    source[offset..].find('\n').map_or(source.len(), |at| offset + at + 1)
 }

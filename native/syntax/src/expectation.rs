@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use antigen_base::pattern;
-use antigen_base::text::shortened;
+use antigen_base::text::{is_among, shortened, single_spaced};
 use antigen_events::ExpectationSource;
 use antigen_events::unit::{Method, Unit};
 
@@ -118,7 +118,7 @@ pub fn calls(test: &Member, method: &Method) -> bool {
 fn sentences(comment: &str) -> Vec<String> {
     let marked = pattern!(r"(?m)^(@|:\w|[-*] |>>> |<p>|$)").replace_all(comment, "\0$1");
     let marked = pattern!(r"([.!?])\s+([\p{Lu}`{])").replace_all(&marked, "$1\0$2");
-    let sentences = marked.split('\0').map(|it| it.split_whitespace().collect::<Vec<_>>().join(" "));
+    let sentences = marked.split('\0').map(single_spaced);
     sentences.filter(|it| !it.is_empty()).collect()
 }
 
@@ -126,8 +126,7 @@ fn sentences(comment: &str) -> Vec<String> {
 fn words(text: &str) -> BTreeSet<String> {
     let digits_joined = pattern!(r"(\d)[_,](\d{3})\b").replace_all(text, "$1$2");
     let found = pattern!(r"\d+(?:\.\d+)?|\p{Lu}?[\p{Ll}\p{Lo}]+|\p{Lu}+").find_iter(&digits_joined);
-    let telling =
-        found.map(|it| it.as_str().to_lowercase()).filter(|it| !FILLERS.split_whitespace().any(|own| own == it));
+    let telling = found.map(|it| it.as_str().to_lowercase()).filter(|it| !is_among(it, FILLERS));
     telling.map(|word| word.strip_suffix('s').unwrap_or(&word).to_owned()).collect()
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use antigen_base::text::identifiers;
 use antigen_base::{Suite, files};
 
 use crate::parts::Splitter;
@@ -48,7 +49,8 @@ impl Merger {
 
     /// Puts back each method of `earlier` that `suite` has lost and that its files named in `people` still call.
     pub fn keep_what_is_called(&self, suite: &mut Suite, earlier: &Suite, people: &Suite) {
-        let mut called: HashSet<String> = people.files.keys().flat_map(|name| words(&suite.files[name])).collect();
+        let mut called: HashSet<String> =
+            people.files.keys().flat_map(|name| identifiers(&suite.files[name])).map(str::to_owned).collect();
         let mut lost = Vec::new();
         for (file, source) in earlier.files.iter().filter(|_| !called.is_empty()) {
             let present = suite.files.get(file).map(|source| self.digests(source)).unwrap_or_default();
@@ -57,7 +59,7 @@ impl Merger {
         }
         while let Some(index) = lost.iter().position(|(_, name, _)| called.contains(name)) {
             let (file, _, text) = lost.remove(index);
-            called.extend(words(text));
+            called.extend(identifiers(text).map(str::to_owned));
             let (old, has_file) = (&earlier.files[file], suite.files.contains_key(file));
             let holder = if has_file { suite.files[file].clone() } else { self.merge(old, &self.digests(old), "") };
             let extended = self.extended(&holder.replace("\r\n", "\n"), &[text], old);
@@ -82,8 +84,4 @@ impl Merger {
 
 pub fn method_digest(method: &str) -> String {
     files::text_digest(method.trim())[..12].to_owned()
-}
-
-fn words(source: &str) -> impl Iterator<Item = String> {
-    source.split(|letter: char| !letter.is_alphanumeric() && letter != '_').map(str::to_owned)
 }

@@ -3,9 +3,9 @@
 use tree_sitter::Node;
 
 use crate::class::with_comments;
-use crate::code::{Joined, indent_of};
+use crate::code::{Joined, indent_of, next_line};
 use crate::script::{self, Script};
-use crate::tree::{child, children, descendants, field_text, header, text};
+use crate::tree::{child, children, closing_brace, descendants, field_text, header, text};
 use crate::{Code, Language, Member, Role};
 
 const USUAL_INDENT: &str = "    ";
@@ -68,7 +68,7 @@ impl TestFile {
                 .or_else(|| child(child(own_body?, "anonymous_initializer")?, "block"))?,
             None => own_body?,
         };
-        let closing = body.child(body.child_count().checked_sub(1)?).filter(|last| !last.is_missing())?;
+        let closing = closing_brace(body)?;
         let groups = with_comments(&children(body));
         let read = |(node, group): &(Node, Vec<Node>)| match language {
             Language::Kotlin => kotlin_member(*node, group, spec.is_some(), source),
@@ -77,13 +77,12 @@ impl TestFile {
         let members: Vec<Member> = groups.iter().map(read).collect();
         let leading_fields = groups.iter().zip(&members).take_while(|(_, member)| member.role == Role::Field);
         let last_field = leading_fields.last().and_then(|((_, group), _)| group.last().copied());
-        let line_end = |node: Node| {
-            let end = node.start_byte() + text(node, source).trim_end().len();
-            source[end..].find('\n').map_or(source.len(), |at| end + at + 1)
-        };
         let top = children(root);
         let ends = |start: &str| {
-            top.iter().filter(|it| it.kind().starts_with(start)).map(|it| line_end(*it)).collect::<Vec<_>>()
+            top.iter()
+                .filter(|it| it.kind().starts_with(start))
+                .map(|it| next_line(source, it.end_byte()))
+                .collect::<Vec<_>>()
         };
         let indent = members.first().map(|member| indent_of(&member.code.text)).filter(|it| !it.is_empty());
         let (package, imports) = header(root, source);
@@ -100,7 +99,7 @@ impl TestFile {
             is_sound: !root.has_error(),
             source: source.to_owned(),
             fields_end,
-            members_end: closing.start_byte(),
+            members_end: closing,
             end: class.end_byte(),
             script: None,
         })

@@ -1,5 +1,7 @@
 //! Walks a syntax tree.
 
+use antigen_base::text::single_spaced;
+use antigen_events::unit::Lines;
 use tree_sitter::{Node, Tree};
 
 use crate::Language;
@@ -54,7 +56,7 @@ pub fn field_text<'s>(node: Node<'_>, field: &str, source: &'s str) -> &'s str {
 }
 
 pub fn one_line(code: &str) -> String {
-    code.split_whitespace().collect::<Vec<_>>().join(" ").replace("( ", "(").replace(", )", ")").replace(" )", ")")
+    single_spaced(code).replace("( ", "(").replace(", )", ")").replace(" )", ")")
 }
 
 /// A file's package, and its import statements.
@@ -64,4 +66,17 @@ pub fn header(root: Node<'_>, source: &str) -> (String, Vec<String>) {
     let package = package.and_then(|node| children(*node).into_iter().find(|it| it.kind().ends_with("identifier")));
     let imports = top.iter().filter(|node| node.kind().starts_with("import"));
     (package.map_or("", |name| text(name, source)).to_owned(), imports.map(|it| one_line(text(*it, source))).collect())
+}
+
+pub fn lines_of(node: Node) -> Lines {
+    Lines { first: node.start_position().row as u32 + 1, last: node.end_position().row as u32 + 1 }
+}
+
+/// The offset of the brace that ends a body. `None` if the brace is missing.
+pub fn closing_brace(body: Node) -> Option<usize> {
+    body.child(body.child_count().checked_sub(1)?).filter(|last| !last.is_missing()).map(|last| last.start_byte())
+}
+
+pub fn is_name(node: Node) -> bool {
+    node.child_count() == 0 && node.kind().contains("identifier")
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::search::{ValueSet, is_whole_word};
+use crate::text::leaves;
 
 /// Shorter numbers are in messages for other reasons: a status, a line, a count.
 const MIN_NUMBER_LENGTH: usize = 5;
@@ -36,7 +37,8 @@ impl ForeignData {
         template.split('/').for_each(|segment| self.add_own(segment.to_owned()));
         let path = path.trim_end_matches('/');
         // A test may send back what it has read, which does not make it the run's own.
-        let made_up: HashSet<String> = leaves(sent).filter(|text| !self.foreign.contains(text)).collect();
+        let made_up: HashSet<String> =
+            leaves(sent).filter_map(text_of).filter(|text| !self.foreign.contains(text)).collect();
         made_up.iter().for_each(|text| self.add_own(text.clone()));
 
         let record = if reply["data"].is_object() { &reply["data"] } else { reply };
@@ -99,13 +101,5 @@ fn text_of(value: &Value) -> Option<String> {
         Value::String(text) if !["", "null", "true", "false"].contains(&text.as_str()) => Some(text.clone()),
         Value::Number(number) => Some(number.to_string()),
         _ => None,
-    }
-}
-
-fn leaves(value: &Value) -> Box<dyn Iterator<Item = String> + '_> {
-    match value {
-        Value::Object(members) => Box::new(members.values().flat_map(leaves)),
-        Value::Array(items) => Box::new(items.iter().flat_map(leaves)),
-        _ => Box::new(text_of(value).into_iter()),
     }
 }

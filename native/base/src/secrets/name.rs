@@ -1,5 +1,7 @@
 //! What the name of a field, header or variable says of its value.
 
+use crate::text::is_among;
+
 /// The kinds of names, from the one that says least.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum NameKind {
@@ -34,10 +36,6 @@ const DESCRIPTIVE: &str = "id ids uid uuid guid oid sha hash digest checksum md 
                            status state method scheme scope scopes provider algorithm url uri href path file host \
                            region at date time expires expiry created updated";
 
-fn is_in(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
-}
-
 /// A regular expression that finds some part of every name from [`NameKind::Key`] on.
 pub fn keywords() -> String {
     let lists = [PASSWORD_ENDINGS, TOKEN_ENDINGS, PASSWORD_WORDS, TOKEN_WORDS, "key code sig"];
@@ -50,19 +48,19 @@ pub fn kind_of(name: &str) -> NameKind {
         return NameKind::Descriptive;
     }
     let all = words(name);
-    let length = all.iter().rposition(|word| !is_in(FORMS, word)).map_or(0, |last| last + 1);
+    let length = all.iter().rposition(|word| !is_among(word, FORMS)).map_or(0, |last| last + 1);
     let kind = match &all[..length] {
         [.., before, last] => kind_of_ending(before, last),
         [last] => kind_of_ending("", last),
         [] => NameKind::Ordinary,
     };
-    let is_descriptive = kind == NameKind::Ordinary && all.last().is_some_and(|last| is_in(DESCRIPTIVE, last));
+    let is_descriptive = kind == NameKind::Ordinary && all.last().is_some_and(|last| is_among(last, DESCRIPTIVE));
     if is_descriptive { NameKind::Descriptive } else { kind }
 }
 
 /// Whether it says no more than `value` or `hash`, so that its parent's name counts in its place.
 pub fn says_nothing(name: &str) -> bool {
-    words(name).iter().all(|word| is_in(FORMS, word))
+    words(name).iter().all(|word| is_among(word, FORMS))
 }
 
 pub fn is_one_word(name: &str) -> bool {
@@ -73,11 +71,11 @@ fn kind_of_ending(before: &str, last: &str) -> NameKind {
     let singular = last.strip_suffix('s').unwrap_or(last);
     let ends_with = |list: &str| list.split(' ').any(|ending| singular.ends_with(ending));
     match (before, singular) {
-        _ if ends_with(PASSWORD_ENDINGS) || is_in(PASSWORD_WORDS, last) => NameKind::Password,
-        _ if ends_with(TOKEN_ENDINGS) || is_in(TOKEN_WORDS, last) => NameKind::Token,
+        _ if ends_with(PASSWORD_ENDINGS) || is_among(last, PASSWORD_WORDS) => NameKind::Password,
+        _ if ends_with(TOKEN_ENDINGS) || is_among(last, TOKEN_WORDS) => NameKind::Token,
         ("session", "id") => NameKind::Token,
-        (_, "key" | "code") if is_in(TOKEN_QUALIFIERS, before) => NameKind::Token,
-        (_, "key") if is_in(PUBLIC_QUALIFIERS, before) => NameKind::Descriptive,
+        (_, "key" | "code") if is_among(before, TOKEN_QUALIFIERS) => NameKind::Token,
+        (_, "key") if is_among(before, PUBLIC_QUALIFIERS) => NameKind::Descriptive,
         (_, "key" | "signature" | "sig") => NameKind::Key,
         _ => NameKind::Ordinary,
     }

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use antigen_base::paths::stem_of;
+use antigen_base::text::identifiers;
 use antigen_base::{Result, Suite};
 use antigen_engine::{Attempt, AttemptResult, Author, AuthorInput, AuthorStatus};
 use antigen_events::{Events, Feedback, Judgement, Step, TestEnd, TestName, TestRun};
@@ -110,7 +112,7 @@ pub(super) fn restored(draft: &Suite, lost: &[&SourceTest], earlier: &Suite, gen
     loop {
         let before = suite.clone();
         for (file, source, class) in &sources {
-            let stem = file.rsplit('/').next().and_then(|name| name.rsplit_once('.')).map_or("", |(stem, _)| stem);
+            let stem = stem_of(file);
             match (class, suite.files.get(*file)) {
                 (Some(class), Some(present)) => {
                     let present = read(file, present).unwrap_or_default();
@@ -122,7 +124,7 @@ pub(super) fn restored(draft: &Suite, lost: &[&SourceTest], earlier: &Suite, gen
                 }
                 // A schema is no source code, and may refer to others.
                 (class, None) if used.contains(stem) && class.iter().all(|it| it.tests().next().is_none()) => {
-                    used.extend(words(source));
+                    used.extend(identifiers(source).map(str::to_owned));
                     suite.files.insert((*file).clone(), (*source).clone());
                 }
                 _ => {}
@@ -155,9 +157,5 @@ fn add_member(suite: &mut Suite, file: &str, origin: &str, member: &Member) -> B
     let joined = holder.joined(&imports, &members).source.replacen("\n\n\npytestmark", "\n\npytestmark", 1);
     suite.files.insert(file.to_owned(), joined);
     let in_members = members.iter().flat_map(|it| it.code.names.iter().chain(&it.code.literals)).cloned();
-    in_members.chain(imports.iter().flat_map(|import| words(import))).chain(free).collect()
-}
-
-fn words(text: &str) -> impl Iterator<Item = String> {
-    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').map(str::to_owned)
+    in_members.chain(imports.iter().flat_map(|import| identifiers(import)).map(str::to_owned)).chain(free).collect()
 }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use antigen_base::FileGlob;
+use antigen_base::paths::name_of;
 use antigen_base::{Error, Result, files};
 use antigen_events::unit::Unit;
 use antigen_process::git;
@@ -36,7 +37,7 @@ impl Scope {
     }
 
     pub fn holds(&self, unit: &Unit) -> bool {
-        let file_name = unit.file.rsplit('/').next().unwrap_or_default();
+        let file_name = name_of(&unit.file);
         let folders = unit.file.match_indices('/').map(|(end, _)| &unit.file[..end]);
         let qualified = unit.qualified_name();
         let mut names = [&unit.file, file_name, &unit.name, &qualified].into_iter().chain(folders);

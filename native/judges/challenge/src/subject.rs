@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use antigen_base::text::single_spaced;
 use antigen_base::{Error, Result, pattern};
 
 /// Models drop a word or bend one when they quote. Below this share of its words, a quote is made up.
@@ -68,7 +69,7 @@ fn words(text: &str) -> Vec<String> {
 /// A line that is only wrapped goes on with its sentence. An item of a list or a row of a table starts another.
 fn sentences(task: &str) -> Vec<String> {
     let blocks = pattern!(r"\n\s*\n|(?m)^\s*(?:[-*+|]|#+|\d+[.)])\s").split(task);
-    let blocks = blocks.map(|block| block.split_whitespace().collect::<Vec<_>>().join(" "));
+    let blocks = blocks.map(single_spaced);
     let marked = blocks.map(|block| pattern!(r"([.!?]) ([\p{Lu}`])|(。)").replace_all(&block, "$1$3\n$2").into_owned());
     marked.flat_map(|block| block.lines().map(str::to_owned).collect::<Vec<_>>()).collect()
 }

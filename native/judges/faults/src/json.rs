@@ -168,10 +168,6 @@ pub fn json_of(body: &[u8]) -> Option<serde_json::Value> {
     (body.len() <= MAX_JSON_BYTES).then(|| serde_json::from_slice(body).ok())?
 }
 
-pub fn text_of(value: &serde_json::Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use antigen_base::text::text_of;
 use antigen_base::yaml::{self, Options};
 use antigen_base::{SourceText, files, pattern};
 use serde_json::Value;
@@ -104,15 +105,13 @@ fn entries_of(document: &str, is_properties: bool) -> BTreeMap<String, String> {
 }
 
 fn flatten(key: &str, value: &Value, entries: &mut Vec<(String, String)>) {
-    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     match value {
         Value::Object(members) => {
             members.iter().for_each(|(name, inner)| flatten(&format!("{key}.{name}"), inner, entries))
         }
-        Value::Array(items) => {
-            entries.push((key.trim_start_matches('.').to_owned(), items.iter().map(text).collect::<Vec<_>>().join(",")))
-        }
+        Value::Array(items) => entries
+            .push((key.trim_start_matches('.').to_owned(), items.iter().map(text_of).collect::<Vec<_>>().join(","))),
         Value::Null => {}
-        _ => entries.push((key.trim_start_matches('.').to_owned(), text(value))),
+        _ => entries.push((key.trim_start_matches('.').to_owned(), text_of(value))),
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use antigen_base::{Result, files, pattern};
 use antigen_runner::check::{Condition, ValueType, comparisons, listed, quoted};
-use antigen_runner::{Check, CommandSupport, HookVariable, MOCKED_HTTP};
+use antigen_runner::{Check, CommandSupport, HookVariable, MOCKED_HTTP, write_hooks};
 use async_trait::async_trait;
 use include_dir::{Dir, include_dir};
 
@@ -20,7 +20,7 @@ impl CommandSupport for Node {
     }
 
     async fn install_hooks(&self, folder: &Path, _: &Path) -> Result<Vec<HookVariable>> {
-        HOOKS.files().try_for_each(|file| files::write(&folder.join(file.path()), file.contents()))?;
+        write_hooks(&HOOKS, folder)?;
         let hook = format!("--require {}", quoted(&files::slashed(&folder.join("main.cjs"))));
         let mut variables = vec![
             HookVariable::Option("NODE_OPTIONS", hook.clone()),

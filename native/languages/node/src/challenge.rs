@@ -4,6 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use antigen_base::paths::{file_in, folder_of};
+use antigen_base::text::is_among;
 use antigen_base::{Result, files, pattern};
 use antigen_events::unit::Unit;
 use antigen_process::program;
@@ -137,7 +138,7 @@ impl ChallengeSetup for NodeSetup {
     }
 
     fn identify(&self, missing: &str) -> Package {
-        let is_trusted = self.declared.contains_key(missing) || WELL_KNOWN.split(' ').any(|known| known == missing);
+        let is_trusted = self.declared.contains_key(missing) || is_among(missing, WELL_KNOWN);
         Package { requirement: missing.to_owned(), is_trusted }
     }
 

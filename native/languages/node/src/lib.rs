@@ -8,6 +8,7 @@ mod package_manager;
 mod prepare;
 mod start;
 mod suite;
+mod tsc;
 mod units;
 
 use std::path::Path;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use antigen_base::paths::holds;
-use antigen_base::{Error, Layout, Result, Suite, files, pattern};
+use antigen_base::{Error, Layout, Result, Suite, files};
 use antigen_events::CompileError;
 use antigen_process::program::{self, capture};
 use antigen_runner::{SuiteFramework, SuiteTools};
@@ -14,6 +14,7 @@ use tokio::process::Command;
 
 use crate::manifest::Manifest;
 use crate::package_manager;
+use crate::tsc::errors_in;
 
 const VITEST_CONFIG: &str = "vitest.config.ts";
 const JEST_CONFIG: &str = "jest.config.cjs";
@@ -127,13 +128,4 @@ impl SuiteTools for TypeScriptSuite {
         // The project's own code, which a person's test may import, need not be strict.
         Ok(Some(errors.into_iter().filter(|error| files.contains(&error.file)).collect()))
     }
-}
-
-/// A message goes on in indented lines.
-fn errors_in(printed: &str) -> Vec<CompileError> {
-    let printed = printed.replace("\r\n", "\n");
-    let found = pattern!(r"(?m)^(\S.*?)\((\d+),\d+\): error (.*(?:\n  .*)*)").captures_iter(&printed);
-    found
-        .map(|it| CompileError { file: it[1].into(), line: it[2].parse().unwrap_or(1), message: it[3].into() })
-        .collect()
 }

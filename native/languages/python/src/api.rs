@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use antigen_base::{Result, files, pattern};
+use antigen_base::{Result, pattern};
 use antigen_runner::check::{Condition, ValueType, comparisons, listed, quoted};
-use antigen_runner::{Check, CommandSupport, HookVariable, MOCKED_HTTP};
+use antigen_runner::{Check, CommandSupport, HookVariable, MOCKED_HTTP, write_hooks};
 use async_trait::async_trait;
 use include_dir::{Dir, include_dir};
 
@@ -19,7 +19,7 @@ impl CommandSupport for Python {
     }
 
     async fn install_hooks(&self, folder: &Path, _: &Path) -> Result<Vec<HookVariable>> {
-        HOOKS.files().try_for_each(|file| files::write(&folder.join(file.path()), file.contents()))?;
+        write_hooks(&HOOKS, folder)?;
         Ok(vec![HookVariable::Folder("PYTHONPATH", folder.display().to_string())])
     }
 

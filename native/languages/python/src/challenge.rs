@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use antigen_base::text::is_among;
 use antigen_base::{Result, files, pattern};
 use antigen_runner::units::{Module, Settings};
 use antigen_runner::{ChallengeProject, ChallengeSetup, Package, path_variable_for};
@@ -11,6 +12,7 @@ use antigen_syntax::Outline;
 use async_trait::async_trait;
 
 use crate::interpreter::Interpreter;
+use crate::requirements::name_of;
 
 const WELL_KNOWN: &str = "pytest pytest-asyncio pytest-timeout hypothesis freezegun time-machine faker httpx requests";
 /// Imports whose package has quite another name.
@@ -64,24 +66,18 @@ impl ChallengeSetup for PythonSetup {
     }
 
     fn identify(&self, missing: &str) -> Package {
-        let name = normal(missing);
+        let name = name_of(missing);
         let alias = ALIASES.iter().find(|(import, _)| *import == name).map(|(_, package)| *package);
         let spellings =
             [name.clone(), format!("py{name}"), format!("python-{name}"), alias.unwrap_or(&name).to_owned()];
-        let declared = requirements(&self.project.copy).into_iter().find(|it| spellings.contains(&normal(it)));
-        let is_trusted = declared.is_some() || WELL_KNOWN.split(' ').any(|known| known == name);
+        let declared = requirements(&self.project.copy).into_iter().find(|it| spellings.contains(&name_of(it)));
+        let is_trusted = declared.is_some() || is_among(&name, WELL_KNOWN);
         Package { requirement: declared.unwrap_or(alias.unwrap_or(&name).to_owned()), is_trusted }
     }
 
     async fn install(&mut self, requirement: &str) -> Result<()> {
         self.interpreter.install(&[requirement], &self.packages, self.project.build_timeout).await
     }
-}
-
-/// The name at the start of a requirement, as PyPI compares it.
-fn normal(requirement: &str) -> String {
-    let name = pattern!(r"^[\w.-]*").find(requirement).map_or("", |found| found.as_str());
-    name.to_lowercase().replace(['_', '.'], "-")
 }
 
 /// What the project declares, each as pip takes it.

@@ -74,7 +74,7 @@ fn import_root<'a>(source: &Source<'a>, names: &[String]) -> &'a str {
     let imports = |start: &str| source.text.lines().any(|line| line.starts_with(start));
     // A package needs no `__init__.py`, but then the imports show it.
     let is_package = |folder: &&&str| {
-        let name = folder.rsplit('/').next().unwrap_or_default();
+        let name = antigen_base::paths::name_of(folder);
         names.contains(&file_in(folder, "__init__.py")) && name != "src"
             || imports(&format!("from {name}."))
             || imports(&format!("from {name} import"))

@@ -12,8 +12,10 @@ use antigen_events::unit::Unit;
 use antigen_process::ProcessTree;
 use antigen_process::program::{Ended, capture};
 use antigen_runner::units::Dependency;
+use antigen_runner::write_hooks;
 use antigen_scripts::{Copy, Journal, PendingMutant, Plan, SuiteRun, Tools, WorkDir, texts};
 use async_trait::async_trait;
+use include_dir::{Dir, include_dir};
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use tokio::io::AsyncWriteExt;
@@ -21,11 +23,7 @@ use tokio::process::{ChildStdin, Command};
 
 use crate::interpreter::Interpreter;
 
-const HOOKS: [(&str, &str); 3] = [
-    ("antigen_failure.py", include_str!("../hooks/units/antigen_failure.py")),
-    ("antigen_units.py", include_str!("../hooks/units/antigen_units.py")),
-    ("antigen_sources.py", include_str!("../hooks/units/antigen_sources.py")),
-];
+static HOOKS: Dir = include_dir!("$CARGO_MANIFEST_DIR/hooks/units");
 
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -62,7 +60,7 @@ impl PythonTools {
         let own = self.work_dir.settings.variable("PYTHONPATH").unwrap_or_default();
         let search = search.into_iter().chain(std::env::split_paths(&own).filter(|it| it.is_absolute()));
         let mut command = Command::new(&self.interpreter()?.program);
-        command.arg(self.work_dir.scratch.join("hooks").join(name)).env("PYTHONUTF8", "1");
+        command.arg(self.work_dir.hooks().join(name)).env("PYTHONUTF8", "1");
         // Python would look for the user's packages below the sandbox's home.
         command.env("PYTHONUSERBASE", &self.interpreter()?.user_base);
         command.env("PYTHONPATH", std::env::join_paths(search).unwrap_or_default());
@@ -120,9 +118,7 @@ impl Tools for PythonTools {
 
     async fn start(&mut self, units: &[Unit]) -> Result<Vec<CompileError>> {
         let settings = &self.work_dir.settings;
-        HOOKS
-            .iter()
-            .try_for_each(|(name, text)| files::write(&self.work_dir.scratch.join("hooks").join(name), text))?;
+        write_hooks(&HOOKS, &self.work_dir.hooks())?;
         if settings.challenge.is_some() {
             return Ok(Vec::new());
         }

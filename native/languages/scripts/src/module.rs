@@ -117,7 +117,7 @@ impl Module for ScriptModule {
                 Error::unavailable("--tests matches none of its test files").hint("Give a glob over file names.")
             );
         }
-        files::clear(&self.work_dir.scratch.join("hooks"))?;
+        files::clear(&self.work_dir.hooks())?;
         self.tools.start(&self.sources.units).await
     }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard};
 
+use antigen_base::paths::{name_of, stem_of};
 use antigen_base::{FileGlob, Result, lock};
 use antigen_events::{CoverageItem, TestName};
 use antigen_runner::units::{Conventions, SideEffect};
@@ -46,8 +47,7 @@ impl ScriptModule {
 
     /// Whether `--tests` lets this file count.
     pub(crate) fn counts(&self, file: &str) -> bool {
-        let name = file.rsplit('/').next().unwrap_or(file);
-        let names = [file, name, name.rsplit_once('.').map_or(name, |(stem, _)| stem)];
+        let names = [file, name_of(file), stem_of(file)];
         self.chosen.is_empty() || self.chosen.iter().any(|glob| names.iter().any(|name| glob.is_match(name)))
     }
 

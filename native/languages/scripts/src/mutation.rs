@@ -13,6 +13,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use crate::session::Session;
 use crate::tools::{LOADED, MutantResult, PendingMutant, Plan, test_name};
 use antigen_base::lock;
+use antigen_base::text::single_spaced;
 
 pub const OUT_OF_TIME: &str = "not tried within timeouts.metatest";
 /// A mutant has this many times what its tests take without it, and the margin.
@@ -221,8 +222,7 @@ fn identify(change: &PendingMutant, unit: &Unit, twins: &mut HashMap<String, usi
 
 /// Where the two are long, it quotes only the part in which they differ.
 fn describe(original: &str, replacement: &str) -> String {
-    let [one, other] = [original, replacement]
-        .map(|it| it.split_whitespace().collect::<Vec<_>>().join(" ").chars().collect::<Vec<_>>());
+    let [one, other] = [original, replacement].map(|it| single_spaced(it).chars().collect::<Vec<_>>());
     let same = one.iter().zip(&other).take_while(|(left, right)| left == right).count();
     let skipped = if one.len().max(other.len()) > QUOTED_CHARS { same.saturating_sub(QUOTED_CHARS / 3) } else { 0 };
     let quote = |text: &[char]| {

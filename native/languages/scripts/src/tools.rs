@@ -139,6 +139,10 @@ impl WorkDir {
         if self.folder.is_empty() { top.to_owned() } else { top.join(&self.folder) }
     }
 
+    pub fn hooks(&self) -> PathBuf {
+        self.scratch.join("hooks")
+    }
+
     pub fn module_folder(&self) -> PathBuf {
         self.within(&self.settings.project)
     }

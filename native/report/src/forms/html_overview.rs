@@ -1,5 +1,6 @@
 //! The first screen of the page: what is broken, what is unguarded and what was not reached.
 
+use antigen_base::paths::name_of;
 use antigen_events::MutantVerdict;
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -100,7 +101,7 @@ fn of_code(code: &CodeReport) -> [Card; 2] {
         let mut files: Vec<_> = code.measurement.files.iter().map(|file| (count_in(file), &file.file)).collect();
         files.retain(|(count, _)| *count > 0);
         files.sort_by_key(|(count, _)| std::cmp::Reverse(*count));
-        let name = |file: &str| file.rsplit('/').next().unwrap_or_default().to_owned();
+        let name = |file: &str| name_of(file).to_owned();
         let items = files.iter().map(|(count, file)| format!("{}: {count}", name(file))).collect();
         Card::new(title, "code", items, files.iter().map(|(count, _)| count).sum(), words)
     };

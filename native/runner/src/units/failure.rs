@@ -1,5 +1,6 @@
 //! How a unit test failed, and whether the code or the test is to blame.
 
+use antigen_base::paths::name_of;
 use antigen_base::pattern;
 use antigen_base::text::without_colours;
 use serde::Deserialize;
@@ -55,7 +56,7 @@ impl Failure {
     /// From an error with its stack, in any language. `file` is the test's.
     pub fn read(kind: FailureKind, text: &str, file: &str) -> Self {
         let text = without_colours(text);
-        let name = file.rsplit('/').next().unwrap_or(file);
+        let name = name_of(file);
         let line_after =
             |(at, _): (usize, &str)| pattern!(r"^[:(](\d+)").captures(&text[at + name.len()..])?[1].parse().ok();
         let is_noise = |line: &&str| pattern!(r"^\s*(at\s|>?\s*\d*\s\||●|[.FEsx]*$)").is_match(line);

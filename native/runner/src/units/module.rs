@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use crate::units::{Failure, FailureKind};
+use antigen_base::paths::name_of;
 use antigen_base::{Error, Result, Suite};
 use antigen_events::unit::{Technique, Unit};
 use antigen_events::{CompileError, CoverageItem, MeasuredFile, Mutant, Step, TestFailure, TestName};
@@ -170,7 +171,7 @@ impl TestRun {
 
     /// Its failure, as events and authors are told it.
     pub fn test_failure(&self) -> Option<TestFailure> {
-        let (failure, file) = (self.failure.as_ref()?, self.name.class.rsplit('/').next().unwrap_or_default());
+        let (failure, file) = (self.failure.as_ref()?, name_of(&self.name.class));
         let location = failure.line.map(|line| format!("{file}:{line}"));
         Some(TestFailure { test: self.name.clone(), message: failure.message.clone(), location })
     }

@@ -8,10 +8,11 @@ use std::collections::HashSet;
 use std::ops::{Range, RangeInclusive};
 
 use antigen_base::pattern;
+use antigen_base::text::is_among;
 use tree_sitter::{Node, Tree};
 
 use crate::Language;
-use crate::tree::{children, descendants, field_text, is_comment, statements, text};
+use crate::tree::{children, descendants, field_text, is_comment, is_name, lines_of, statements, text};
 
 pub use exports::exports;
 
@@ -85,7 +86,7 @@ impl Outline {
     }
 
     pub fn import_at(&self, line: u32) -> Option<&str> {
-        let import = self.imports().into_iter().find(|node| lines_of(*node).contains(&line))?;
+        let import = self.imports().into_iter().find(|node| lines_of(*node).range().contains(&line))?;
         Some(text(import, &self.source))
     }
 
@@ -176,7 +177,7 @@ impl Outline {
     pub fn steps(&self, test: &OutlineTest, line: Option<u32>, is_of_code: impl Fn(&str) -> bool) -> (String, String) {
         let statements = self.statements(test);
         let checks = |node: &Node| lint::asserts(text(*node, &self.source));
-        let position = line.and_then(|line| statements.iter().position(|node| lines_of(*node).contains(&line)));
+        let position = line.and_then(|line| statements.iter().position(|node| lines_of(*node).range().contains(&line)));
         let (mut input, mut checked) = (Vec::<String>::new(), Vec::new());
         for (index, statement) in statements.iter().enumerate() {
             let is_next_check = position.is_none_or(|position| index >= position && checked.is_empty());
@@ -274,7 +275,7 @@ impl OutlineTest {
         let quote = pattern!(r#"(?mi)^\s*(?:#|//|/?\*+|"{3})\s*(?:task|change):\s*(.+?)\s*(?:\*/|"{3})?$"#)
             .captures(&source[range.clone()])
             .map(|groups| groups[1].trim_matches(['"', '“', '”']).to_owned());
-        Some(Self { name, is_dynamic, quote, lines: lines_of(whole), range, start: whole.start_byte() })
+        Some(Self { name, is_dynamic, quote, lines: lines_of(whole).range(), range, start: whole.start_byte() })
     }
 }
 
@@ -337,11 +338,7 @@ impl<'t> Chain<'t> {
 }
 
 fn is_link(node: Node) -> bool {
-    LINKS.split(' ').any(|kind| kind == node.kind())
-}
-
-fn is_name(node: Node) -> bool {
-    node.child_count() == 0 && node.kind().contains("identifier")
+    is_among(node.kind(), LINKS)
 }
 
 fn is_import(node: Node, source: &str) -> bool {
@@ -353,10 +350,6 @@ fn is_import(node: Node, source: &str) -> bool {
         }
         _ => false,
     }
-}
-
-fn lines_of(node: Node) -> RangeInclusive<u32> {
-    node.start_position().row as u32 + 1..=node.end_position().row as u32 + 1
 }
 
 /// White space within a literal may be the very thing that is tested, so only line ends are taken out.

@@ -5,6 +5,7 @@
 
 use std::collections::HashSet;
 
+use antigen_base::text::is_among;
 use tree_sitter::Node;
 
 use super::{Chain, Outline, OutlineTest, is_comment, is_import, is_link, is_name, title, words_in};
@@ -72,7 +73,7 @@ impl Outline {
 
 fn is_standard_error(name: &str) -> bool {
     let stem = name.strip_suffix("Error").or(name.strip_suffix("Exception")).or(name.strip_suffix("Throwable"));
-    stem.is_some_and(|stem| stem.is_empty() || STANDARD_ERRORS.split(' ').any(|it| it == stem))
+    stem.is_some_and(|stem| stem.is_empty() || is_among(stem, STANDARD_ERRORS))
 }
 
 impl<'a> Shaper<'a> {

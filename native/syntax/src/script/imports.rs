@@ -1,5 +1,6 @@
 //! Imports, taken apart so that each brings one name, and put together again.
 
+use antigen_base::text::is_among;
 use tree_sitter::Node;
 
 use crate::Language;
@@ -76,12 +77,11 @@ pub fn statements<'i>(language: Language, imports: &[&'i str]) -> Vec<(String, V
 /// The order of kinds: the language's own, libraries, the project's.
 pub fn kind(language: Language, import: &str) -> u8 {
     let top = import.split([' ', '.']).nth(1).unwrap_or_default();
-    let is_among = |names: &str| names.split_whitespace().any(|name| name == top);
     match language {
         Language::Python if top == "__future__" => 0,
         Language::Python if import.starts_with("from .") => 4,
-        Language::Python if is_among(PYTHON_OWN) => 1,
-        Language::Python => 3 - u8::from(is_among(PYTHON_TOOLS)),
+        Language::Python if is_among(top, PYTHON_OWN) => 1,
+        Language::Python => 3 - u8::from(is_among(top, PYTHON_TOOLS)),
         Language::Go => u8::from(path_of(import).split('/').next().is_some_and(|host| host.contains('.'))),
         _ => u8::from(import.contains("'.") || import.contains("\".")),
     }

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
-use super::{Script, imports, next_line};
-use crate::code::indent_of;
+use super::{Script, imports};
+use crate::code::{indent_of, next_line};
 use crate::tree::{descendants, text};
 use crate::{Joined, Language, Member, Role};
 

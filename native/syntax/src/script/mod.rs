@@ -10,7 +10,7 @@ use regex::Regex;
 use tree_sitter::Node;
 
 use crate::class::{Group, with_comments};
-use crate::code::indent_of;
+use crate::code::{indent_of, next_line};
 use crate::tree::{is_comment, one_line, statements};
 use crate::{Code, Language, Member, Role};
 use shape::Shape;
@@ -136,9 +136,4 @@ pub fn pattern(title: &str) -> Option<Regex> {
     let blank = pattern!(r"\$\{[^}]*\}|\$[\w.#]+|%[a-zA-Z#$%]");
     let fixed: Vec<String> = blank.split(title).map(regex::escape).collect();
     Regex::new(&format!("(?s)^{}( > .*)?$", fixed.join(".*"))).ok()
-}
-
-fn next_line(source: &str, offset: usize) -> usize {
-    let offset = source[..offset].trim_end().len();
-    source[offset..].find('\n').map_or(source.len(), |at| offset + at + 1)
 }

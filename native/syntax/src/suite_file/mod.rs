@@ -7,11 +7,12 @@ mod names;
 
 use std::collections::BTreeSet;
 
+use antigen_base::paths::stem_of;
 use antigen_events::TestName;
 use tree_sitter::Node;
 
 use crate::class::{TYPES, with_comments};
-use crate::tree::{children, descendants, field_text, parse, text};
+use crate::tree::{children, closing_brace, descendants, field_text, parse, text};
 use crate::{Code, Language, Member, Role, disabled, script};
 pub use import::Import;
 
@@ -43,7 +44,7 @@ impl SuiteFile {
     /// Nothing for a file that is no source code.
     pub fn read(file: &str, source: &str) -> Vec<Self> {
         let Some(language) = Language::of(file) else { return Vec::new() };
-        let stem = file.rsplit('/').next().and_then(|name| name.rsplit_once('.')).map_or("", |(stem, _)| stem);
+        let stem = stem_of(file);
         let named = |it: Self| if language.is_jvm() { it } else { it.renamed(stem) };
         Self::parse(language, source).into_iter().map(named).collect()
     }
@@ -64,9 +65,9 @@ impl SuiteFile {
 
     fn read_type(node: Node<'_>, group: &[Node<'_>], imports: Vec<Import>, source: &str) -> Option<Self> {
         let (name, body) = (field_text(node, "name", source).to_owned(), node.child_by_field_name("body")?);
-        let closing = body.child(body.child_count().checked_sub(1)?).filter(|last| !last.is_missing())?;
+        let closing = closing_brace(body)?;
         let is_class = node.kind() == "class_declaration";
-        let mut head = Code::of(group, if is_class { body.start_byte() + 1 } else { closing.start_byte() }, source);
+        let mut head = Code::of(group, if is_class { body.start_byte() + 1 } else { closing }, source);
         head.text = head.text.trim_start().to_owned();
         let inside = if is_class { with_comments(&children(body)) } else { Vec::new() };
         let members = inside.iter().map(|(node, group)| Member::read(*node, group, source)).collect();

@@ -11,12 +11,13 @@ mod python;
 
 use std::collections::HashMap;
 
+use antigen_base::paths::{folder_of, stem_of};
 use antigen_base::pattern;
-use antigen_events::unit::{Lines, Method, Parameter, Unit};
+use antigen_events::unit::{Method, Parameter, Unit};
 use tree_sitter::Node;
 
 use crate::Language;
-use crate::tree::{child, children, descendants, header, is_comment, one_line, text};
+use crate::tree::{child, children, descendants, header, is_comment, lines_of, one_line, text};
 
 pub use constraints::cases as cases_of;
 
@@ -24,7 +25,7 @@ const MAX_EXAMPLES: usize = 80;
 
 /// Reads what it can of a file with a syntax error. Naming that is left to the compiler.
 pub fn read_unit(file: &str, language: Language, source: &str) -> Unit {
-    let stem = file.rsplit('/').next().and_then(|name| name.rsplit_once('.')).map_or("", |(stem, _)| stem);
+    let stem = stem_of(file);
     let stem = if language.is_node() { stem } else { stem.split('.').next().unwrap_or_default() };
     let unit = Unit {
         file: file.into(),
@@ -42,7 +43,7 @@ pub fn read_unit(file: &str, language: Language, source: &str) -> Unit {
         let imports =
             children(root).into_iter().filter_map(|it| crate::script::imports::of(language, it, source, true));
         reader.unit.imports = imports.flatten().collect();
-        reader.unit.package = file.rsplit_once('/').map_or("", |(folder, _)| folder).replace('/', ".");
+        reader.unit.package = folder_of(file).replace('/', ".");
     }
     reader.unit.examples = examples(root, source);
     match language {
@@ -127,10 +128,6 @@ impl Reader<'_> {
     fn head(&self, node: Node, body: Option<Node>) -> String {
         one_line(&self.source[node.start_byte()..body.map_or(node.end_byte(), |body| body.start_byte())])
     }
-}
-
-fn lines_of(node: Node) -> Lines {
-    Lines { first: node.start_position().row as u32 + 1, last: node.end_position().row as u32 + 1 }
 }
 
 fn constants<'s>(root: Node, source: &'s str) -> HashMap<&'s str, &'s str> {

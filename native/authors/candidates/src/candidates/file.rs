@@ -7,6 +7,8 @@ use antigen_events::unit::Unit;
 use antigen_runner::units::TestLocation;
 use antigen_syntax::{Joined, Language, Member, Role, TestFile, disabled};
 
+use crate::rules::{Reached, imports_to_blame, uses};
+
 pub struct CandidateFile {
     pub test_location: TestLocation,
     /// The file of the unit that it tests.
@@ -31,14 +33,6 @@ pub struct Entry {
     /// Whether it shows a suspected bug, and is disabled.
     pub is_suspect: bool,
     pub is_main_path: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reached {
-    Written,
-    Compiled,
-    Passed,
-    Kept,
 }
 
 impl Entry {
@@ -151,13 +145,10 @@ impl CandidateFile {
 
     /// The new imports that an error is about. Of several in one statement, those that it names.
     pub fn imports_at(&self, joined: &Joined, error: &CompileError) -> Vec<String> {
-        let line = joined.source.lines().nth((error.line as usize).saturating_sub(1)).unwrap_or_default().trim();
+        let line = error.line_in(&joined.source).trim();
         let held = joined.imports.iter().filter(|(lines, _)| lines.contains(&error.line)).map(|(_, import)| import);
         let there: Vec<String> = held.chain(self.imports.iter().filter(|import| *import == line)).cloned().collect();
-        let words: Vec<&str> = error.message.split(|letter: char| !letter.is_alphanumeric() && letter != '_').collect();
-        let is_named =
-            |import: &String| self.test_location.language.imported_name(import).is_some_and(|it| words.contains(&it));
-        if there.iter().any(is_named) { there.into_iter().filter(is_named).collect() } else { there }
+        imports_to_blame(there, error, |import| self.test_location.language.imported_name(import))
     }
 
     /// Drops the helpers, fields and imports that no test is left to use.
@@ -174,11 +165,9 @@ impl CandidateFile {
         let mut used: Vec<&Entry> = self.entries.iter().filter(is_root).collect();
         let mut next = 0;
         while let Some(&user) = used.get(next) {
-            let code = &user.member.code;
-            let is_named =
-                |name: &String| code.names.contains(name) || code.literals.contains(name) || *name == user.member.name;
             let is_new = |entry: &&Entry| {
-                is_named(&entry.member.name) && used.iter().all(|it| it.member.key != entry.member.key)
+                (uses(&user.member, &entry.member) || entry.member.name == user.member.name)
+                    && used.iter().all(|it| it.member.key != entry.member.key)
             };
             used.extend(self.entries.iter().filter(is_new).collect::<Vec<_>>());
             next += 1;

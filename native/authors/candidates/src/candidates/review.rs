@@ -7,8 +7,9 @@ use antigen_engine::AttemptResult;
 use antigen_events::{CompileError, Feedback, Measurement, Stage, SuspectedBug, TestFailure, TestNote};
 
 use super::Candidates;
-use super::file::{CandidateFile, Entry, Reached};
+use super::file::{CandidateFile, Entry};
 use super::redundant::{Candidate, needless};
+use crate::rules::Reached;
 
 impl Candidates {
     /// Returns the smaller suite to prove next, or `None` once all that is left is kept.
@@ -126,8 +127,7 @@ impl Candidates {
                 (self.files[target].test_location.file.clone(), None, self.rejections.len());
             let imports = self.files[target].imports.len();
             for error in errors.iter().filter(|error| error.file == file) {
-                let line =
-                    joined.source.lines().nth((error.line as usize).saturating_sub(1)).unwrap_or_default().trim();
+                let line = error.line_in(&joined.source).trim();
                 let reason = format!("It does not compile at `{line}`: {}", error.message);
                 if let Some(index) = joined.lines.iter().position(|lines| lines.contains(&error.line)) {
                     self.withdraw(target, &reason, true, |entry| entry.member.key == keys[index]);

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use antigen_base::paths::stem_of;
 use antigen_base::pattern;
 use antigen_syntax::{Language, Member, Role, SuiteFile};
 
@@ -11,10 +12,6 @@ use crate::evidence::TestCode;
 use crate::requirements::claims_any;
 
 const NOT_THE_MODELS: &str = "That file is not the model's to change, and stays as it was.";
-
-fn stem(file: &str) -> &str {
-    file.rsplit_once('.').map_or(file, |(stem, _)| stem)
-}
 
 impl Candidates {
     /// The file for a model's new tests of a resource.
@@ -149,7 +146,7 @@ impl Candidates {
             source.lines().partition(|line| line.starts_with("import ") || line.starts_with("package "));
         let base = self.base_class().map(|name| format!(" extends {name}")).unwrap_or_default();
         let kept = self.offered.get(assigned).map(|class| class.head.text.clone());
-        let head = kept.unwrap_or(format!("class {}{base} {{", stem(assigned)));
+        let head = kept.unwrap_or(format!("class {}{base} {{", stem_of(assigned)));
         SuiteFile::parse(Language::Java, &format!("{}\n{head}\n{}\n}}", imports.join("\n"), members.join("\n")))
     }
 
@@ -170,7 +167,7 @@ impl Candidates {
             }
         }
         if original.is_some() || self.is_older(&file) && !class.has_older_helpers() {
-            (class, file) = (class.renamed(stem(spare.rsplit('/').next().unwrap_or_default())), spare);
+            (class, file) = (class.renamed(stem_of(&spare)), spare);
         }
         // Two files may not differ by case alone.
         if let Some((twin, other)) =

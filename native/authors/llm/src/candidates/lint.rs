@@ -1,5 +1,6 @@
 //! What no test of a model's may do, as far as its text shows. Such a test is never run.
 
+use antigen_base::text::is_among;
 use antigen_base::{Secrets, pattern};
 use antigen_syntax::tree::{descendants, field_text, text};
 use antigen_syntax::{Code, Import, Language, Member, SuiteFile};
@@ -33,10 +34,6 @@ pub fn objection_to_head(class: &SuiteFile, secrets: &Secrets) -> Option<String>
 
 fn touches(name: &str) -> String {
     format!("It uses `{name}`, and a test may touch nothing but the API.")
-}
-
-fn is_among(name: &str, list: &str) -> bool {
-    list.split_whitespace().any(|listed| listed == name)
 }
 
 fn listed(code: &Code, list: &str) -> Option<String> {

@@ -14,6 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use antigen_base::{Layout, Secrets, Suite};
+use antigen_candidates::rules::{Reached, uses};
 use antigen_events::{Finding, Funnel, Judgement, TestName, TestRun};
 use antigen_openapi::Spec;
 use antigen_runner::{SuiteStyle, test_name};
@@ -81,14 +82,6 @@ pub enum Cause {
     Failure,
     Escapes,
     Unfit,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Reached {
-    Written,
-    Compiled,
-    Passed,
-    Kept,
 }
 
 impl Candidates {
@@ -264,11 +257,7 @@ impl Candidates {
 }
 
 fn without_unused_helpers(class: &SuiteFile) -> SuiteFile {
-    let is_used = |helper: &Member| {
-        // A parameterized test names its source in a string.
-        let uses = |user: &Member| user.code.names.contains(&helper.name) || user.code.literals.contains(&helper.name);
-        class.members.iter().any(|user| user != helper && uses(user))
-    };
+    let is_used = |helper: &Member| class.members.iter().any(|user| user != helper && uses(user, helper));
     let members =
         class.members.iter().filter(|member| member.role != Role::Helper || is_used(member)).cloned().collect();
     SuiteFile { members, ..class.clone() }

@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
+use antigen_base::paths::name_of;
 use antigen_base::pattern;
+use antigen_candidates::rules::imports_to_blame;
 use antigen_engine::AttemptResult;
 use antigen_events::{CompileError, Escape, Feedback, Judgement, Stage, TestFailure, TestName};
 use antigen_syntax::{FilePart, Member, Role, is_run_of};
@@ -72,19 +74,14 @@ impl Candidates {
             let Some((file, class)) = compiled.iter().find(|(file, _)| self.layout.display(file) == error.file) else {
                 continue;
             };
-            let line = self.render(file, class).lines().nth((error.line as usize).saturating_sub(1)).map(str::to_owned);
-            let cause = Cause::CompileError(self.secrets.known_only().mask(&line.unwrap_or_default()));
+            let cause = Cause::CompileError(self.secrets.known_only().mask(error.line_in(&self.render(file, class))));
             match class.part_at(error.line as usize, &self.preamble(file)) {
                 FilePart::Member(member) => {
                     self.note(file, &member.name, cause, &error.message);
                     self.withdraw(file, member);
                 }
-                FilePart::Imports(mut imports) => {
-                    // A statement may bring several names, of which one is wrong.
-                    let words: Vec<&str> = error.message.split(|it: char| !it.is_alphanumeric() && it != '_').collect();
-                    if imports.iter().any(|it| words.contains(&it.simple_name())) {
-                        imports.retain(|it| words.contains(&it.simple_name()));
-                    }
+                FilePart::Imports(imports) => {
+                    let imports = imports_to_blame(imports, error, |import| Some(import.simple_name()));
                     self.note(file, "", cause, &error.message);
                     let holders = [self.pending.get_mut(file)].into_iter().flatten();
                     holders.for_each(|class| class.imports.retain(|other| !imports.contains(&other)));
@@ -245,7 +242,7 @@ impl Candidates {
     /// The code at `UserFlowTest.java:42`, since lines move as tests are taken out.
     fn source_at(&self, location: &str) -> String {
         let code = location.rsplit(" from ").next().unwrap_or(location).split_once(':').and_then(|(name, line)| {
-            let (file, class) = self.offered.iter().find(|(file, _)| file.rsplit('/').next() == Some(name))?;
+            let (file, class) = self.offered.iter().find(|(file, _)| name_of(file) == name)?;
             let source = self.render(file, self.pending.get(file).unwrap_or(class));
             Some(format!("`{}`", source.lines().nth(line.parse::<usize>().ok()?.checked_sub(1)?)?.trim()))
         });

@@ -1,5 +1,6 @@
 //! A model's tests that show a bug of the API. They stay in the suite, disabled, and each later run tries them again.
 
+use antigen_base::paths::name_of;
 use antigen_base::text::shortened;
 use antigen_events::{Finding, TestEnd, TestFailure, TestRun};
 use antigen_syntax::{Member, SuiteFile};
@@ -67,7 +68,7 @@ impl Candidates {
         let run = self.runs.iter().find(|run| run.test == failure.test)?;
         let TestEnd::Failed { message, location } = &run.end else { return None };
         let (name, line) = location.as_ref()?.rsplit(" from ").next()?.split_once(':')?;
-        let line = line.parse().ok().filter(|_| file.rsplit('/').next() == Some(name))?;
+        let line = line.parse().ok().filter(|_| name_of(file) == name)?;
         let (code, failing) = (TestCode::of(test, class), TestCode::at_line(&self.render(file, class), line, class));
         let unmet = failing.narrowed_by(message);
         let failed = FailedTest { code: &code, failing: &unmet, message, exchanges: &run.exchanges };

@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 
 use antigen_base::pattern;
+use antigen_base::text::{leaves, text_of};
 use antigen_events::TestExchange;
 use antigen_openapi::words;
 use antigen_openapi::{Operation, Shape, Spec};
@@ -100,7 +101,7 @@ impl<'a> Requirement<'a> {
         let repeats = exchanges.iter().enumerate().any(|(index, one)| {
             let is_repeated = |other: &TestExchange| {
                 let shares_a_value =
-                    one.sent.is_null() || leaves(&one.sent).iter().any(|it| leaves(&other.sent).contains(it));
+                    one.sent.is_null() || leaves(&one.sent).any(|it| leaves(&other.sent).any(|own| own == it));
                 other.operation == one.operation
                     && (shares_a_value || other.succeeded() && !self.names_a_key_of(&one.sent))
             };
@@ -112,7 +113,7 @@ impl<'a> Requirement<'a> {
         let refused = exchanges.iter().filter(|it| it.was_refused());
         let sent: Vec<String> = refused
             .flat_map(|it| {
-                let in_body = leaves(&it.sent).into_iter().map(|it| it.as_str().map_or(it.to_string(), str::to_owned));
+                let in_body = leaves(&it.sent).map(text_of);
                 in_body
                     .chain(it.query.iter().map(|(_, value)| value.clone()))
                     .chain(it.path.split('/').skip(1).map(str::to_owned))
@@ -174,14 +175,6 @@ fn fields<'s>(shape: &Shape<'s>, depth: usize) -> Vec<&'s str> {
         keys.extend(fields(&holder.member(key), depth - 1));
     }
     keys
-}
-
-fn leaves(value: &Value) -> Vec<&Value> {
-    match value {
-        Value::Array(items) => items.iter().flat_map(leaves).collect(),
-        Value::Object(members) => members.values().flat_map(leaves).collect(),
-        _ => vec![value],
-    }
 }
 
 fn path_stems(operation: &Operation) -> Stems {

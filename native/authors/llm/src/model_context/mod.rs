@@ -5,6 +5,7 @@ mod journal;
 
 use std::path::{Path, PathBuf};
 
+use antigen_base::text::single_spaced;
 use antigen_base::{Result, Secrets, files};
 use antigen_config::{Budget, Price};
 use antigen_events::{Events, Usage};
@@ -88,7 +89,7 @@ impl ModelContext {
 
     /// A model's or a provider's words, made fit for one line of a terminal.
     pub(crate) fn quote(&self, words: &str) -> String {
-        let words = self.secrets.mask(words).split_whitespace().collect::<Vec<_>>().join(" ");
+        let words = single_spaced(&self.secrets.mask(words));
         words.chars().take(MAX_QUOTED_CHARS).collect()
     }
 }

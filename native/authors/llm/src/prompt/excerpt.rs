@@ -1,6 +1,6 @@
 //! A few operations of the spec with only the schemas that they need, and what the server really replied to them.
 
-use antigen_base::text::shortened;
+use antigen_base::text::{shortened, single_spaced};
 use antigen_base::{Secrets, pattern};
 use antigen_events::Observation;
 use antigen_openapi::{JsonType, Operation, Shape, Spec};
@@ -232,5 +232,5 @@ fn note(text: Option<&str>, limit: usize) -> String {
 }
 
 fn shorten(text: &str, limit: usize) -> String {
-    shortened(&text.split_whitespace().collect::<Vec<_>>().join(" "), limit)
+    shortened(&single_spaced(text), limit)
 }

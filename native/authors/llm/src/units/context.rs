@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use antigen_base::text::identifiers;
 use antigen_events::unit::{Lines, Method, TypeKind, TypeOutline, Unit};
 use antigen_runner::units::Description;
 use antigen_syntax::{Catalog, DocComment, Group, Language, Role, TestFile, calls, doc_comments};
@@ -59,12 +60,12 @@ impl Context<'_> {
 
     pub fn types(&self) -> String {
         let (unit, names) = (self.unit, self.names());
-        let dependencies = unit.dependencies.iter().flat_map(|it| words(&it.type_name));
+        let dependencies = unit.dependencies.iter().flat_map(|it| identifiers(&it.type_name));
         let mut wanted: Vec<&str> = self
             .topic
             .methods
             .iter()
-            .flat_map(|it| words(&it.signature))
+            .flat_map(|it| identifiers(&it.signature))
             .chain(dependencies)
             .chain(names.iter().copied())
             .collect();
@@ -82,7 +83,9 @@ impl Context<'_> {
             }
         }
         let is_of_a_library = |import: &&String| {
-            words(import).last().is_some_and(|name| seen.contains(name) && self.catalog.find(name, unit).is_none())
+            identifiers(import)
+                .last()
+                .is_some_and(|name| seen.contains(name) && self.catalog.find(name, unit).is_none())
                 && !import.starts_with("import java.")
         };
         sketches.extend(unit.imports.iter().filter(is_of_a_library).cloned());
@@ -109,7 +112,7 @@ impl Context<'_> {
         let described =
             self.described.get(&format!("{}.{}", holder.package, outline.name)).into_iter().flat_map(|it| &it.methods);
         let is_hidden = |signature: &&String| {
-            let name = words(signature.split('(').next().unwrap_or_default()).last().unwrap_or_default();
+            let name = identifiers(signature.split('(').next().unwrap_or_default()).last().unwrap_or_default();
             names.contains(name)
                 && constants.is_none()
                 && holder.methods.iter().all(|it| it.name != name)
@@ -161,10 +164,6 @@ impl Context<'_> {
 
 fn is_maker(method: &Method, outline: &TypeOutline) -> bool {
     let is_factory = method.signature.starts_with("static ")
-        && words(&method.signature).nth(1).is_some_and(|it| it == outline.name || it.ends_with("Builder"));
+        && identifiers(&method.signature).nth(1).is_some_and(|it| it == outline.name || it.ends_with("Builder"));
     !method.is_private && (method.is_constructor && method.signature.contains('(') || is_factory)
-}
-
-fn words(code: &str) -> impl DoubleEndedIterator<Item = &str> {
-    code.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use antigen_base::text::text_of;
 use antigen_openapi::lists::{self, ListParameter};
 use antigen_openapi::{JsonType, Location, Operation, Shape, Spec, words};
 use antigen_ownership::{Effect, Index, is_password};
@@ -200,7 +201,7 @@ fn optional_parameters(operation: &Operation, body: &Shape<'_>, spec: &Spec) -> 
     let in_body = body.writable_keys().into_iter().filter(|key| !body.requires(key)).map(|key| (key, body.member(key)));
     let parameter = |(name, shape): (&str, Shape)| {
         let values = [shape.allowed_values(), shape.items().allowed_values()].concat();
-        Parameter { name: name.to_owned(), values: values.iter().map(crate::json::text_of).collect() }
+        Parameter { name: name.to_owned(), values: values.iter().map(text_of).collect() }
     };
     let open = in_query.chain(in_body).filter(|(name, shape)| !shape.is_deprecated() && crate::traffic::may_drop(name));
     open.map(parameter).collect()

@@ -1,5 +1,6 @@
 //! The rules that the spec sets for a request.
 
+use antigen_base::text::text_of;
 use antigen_openapi::{JsonType, Location, Operation, Shape, Spec};
 use regex::Regex;
 use serde_json::Value;
@@ -7,7 +8,6 @@ use serde_json::Value;
 use super::role::{Role, readable_body};
 use super::step::Step;
 use crate::body::pattern_of;
-use crate::json::text_of;
 
 const MAX_DEPTH: usize = 3;
 /// A schema that refers to itself has no end of fields.

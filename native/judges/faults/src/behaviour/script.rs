@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Deref;
 
+use antigen_base::text::text_of;
 use antigen_openapi::words;
 use hyper::header::LOCATION;
 use serde_json::Value;
@@ -11,7 +12,6 @@ use super::endpoint::{Endpoint, Field};
 use super::entries::{self, below};
 use super::role::Role;
 use super::step::Step;
-use crate::json::text_of;
 use crate::traffic::OperationName;
 
 /// An id of this length names one thing, wherever it stands. A shorter one, only within its collection.

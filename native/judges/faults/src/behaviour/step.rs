@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use antigen_base::Secrets;
+use antigen_base::text::text_of;
 use antigen_openapi::{Credential, Spec, words};
 use hyper::header::{AUTHORIZATION, HeaderName};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use crate::json::text_of;
 use crate::plan::Catalog;
 use crate::traffic::{Exchange, OperationName, Recording, Request, operation_of};
 

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use antigen_base::text::text_of;
 use antigen_config::{Invariant, Operator, Rule};
 use serde_json::Value;
 
@@ -154,10 +155,6 @@ fn compare(one: &Value, other: &Value) -> Option<Ordering> {
 
 fn number_in(value: &Value) -> Option<f64> {
     value.as_f64().or_else(|| value.as_str()?.parse().ok()).filter(|number| number.is_finite())
-}
-
-fn text_of(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// The nearest value that breaks the demand, in the type and spelling of `value`.

@@ -263,8 +263,7 @@ impl Suspect<'_> {
         };
         let method = self.methods.first();
         let operation = method.map_or(self.unit.name.clone(), |it| format!("{}.{}", self.unit.name, it.name));
-        let failure =
-            text::shortened(&self.failure().split_whitespace().collect::<Vec<_>>().join(" "), MAX_FAILURE_CHARS);
+        let failure = text::shortened(&text::single_spaced(self.failure()), MAX_FAILURE_CHARS);
         let line = fix.map(|it| it.line).or(method.map(|it| it.lines.first)).unwrap_or(1);
         let finding = Finding {
             summary: format!("{operation}: {reason}, and the test of that fails: {failure}{hint}"),

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use antigen_base::Result;
-use antigen_base::paths::file_in;
+use antigen_base::paths::{file_in, name_of};
 use antigen_events::TestName;
 use antigen_process::program::Ended;
 use antigen_runner::units::{Failure, FailureKind};
@@ -107,7 +107,7 @@ impl Binary<'_> {
 
     pub(super) async fn run_specs(&self, tests: &[&Test], profile: Option<&Path>, limit: Duration) -> Result<SuiteRun> {
         let focus = |test: &&Test| {
-            let name = regex::escape(test.name.class.rsplit('/').next().unwrap_or_default());
+            let name = regex::escape(name_of(&test.name.class));
             format!(r"-ginkgo.focus-file=(^|[/\\]){name}$:{}", test.spec.unwrap_or(0))
         };
         let (specs, ended) = self.report(tests.iter().map(focus).collect(), profile, limit).await?;

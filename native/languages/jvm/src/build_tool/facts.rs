@@ -141,6 +141,12 @@ impl Facts {
         if self.build_file.ends_with("pom.xml") { BuildTool::Maven } else { BuildTool::Gradle }
     }
 
+    /// The text of the module's POM, and then of each POM in a folder above it.
+    pub fn poms(&self) -> impl Iterator<Item = String> {
+        let folders = self.folder().ancestors().take_while(|folder| folder.starts_with(&self.root_dir));
+        folders.filter_map(|folder| files::read_user_text(&folder.join("pom.xml"), "build file").ok())
+    }
+
     pub fn folder(&self) -> &Path {
         self.build_file.parent().unwrap_or(&self.root_dir)
     }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use antigen_base::{Result, files};
+use antigen_base::{Result, SourceText, files};
 use antigen_events::CompileError;
 
 use crate::Facts;
@@ -17,7 +17,7 @@ pub async fn compile_edited(tool_jvm: &ToolJvm, facts: &Facts, classes: &Path) -
     let mut due: Vec<PathBuf> = Vec::new();
     for (file, _) in source_files(&facts.code.test_dirs)? {
         // One that uses an edited file may hold a copy of its constants, or call what is gone.
-        let source = String::from_utf8_lossy(&files::read(&file)?).into_owned();
+        let source = SourceText::read(&file)?.text;
         let is_java = file.extension().is_some_and(|it| it == "java");
         due.extend(
             (is_java && (facts.edited_tests.contains(&file) || stems.iter().any(|it| source.contains(it))))

@@ -1,7 +1,6 @@
 //! Runs tests on the module path where the build does.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use antigen_base::{Result, files};
@@ -89,8 +88,7 @@ impl ModulePath {
 
 /// Whether the module's POM, or one in a folder above it, turns Surefire's module path off.
 fn opts_out(suite: &Facts) -> bool {
-    let folders = suite.folder().ancestors().take_while(|folder| folder.starts_with(&suite.root_dir));
-    let setting = folders.filter_map(|folder| fs::read_to_string(folder.join("pom.xml")).ok()).find_map(|pom| {
+    let setting = suite.poms().find_map(|pom| {
         let document = roxmltree::Document::parse(&pom).ok()?;
         let is_it =
             |node: &roxmltree::Node| ["useModulePath", "surefire.useModulePath"].contains(&node.tag_name().name());

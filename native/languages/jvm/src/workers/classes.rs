@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use aho_corasick::AhoCorasick;
+use antigen_base::paths::name_of;
 use antigen_base::{Result, files, pattern};
 
 use super::statics::Statics;
@@ -79,7 +80,7 @@ impl Classes {
 
     /// A class may be named in code, in a string, in an annotation or in a resource. Its bare name is in each.
     fn group(&self, members: &[&str], test_classes: &[&String]) -> Group {
-        let bare_names = test_classes.iter().map(|name| name.rsplit('/').next().unwrap_or_default());
+        let bare_names = test_classes.iter().map(|name| name_of(name));
         let search = AhoCorasick::new(bare_names).ok();
         let mut leads_to = BTreeSet::new();
         for name in members {

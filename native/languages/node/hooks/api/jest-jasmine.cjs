@@ -1,5 +1,6 @@
 // Jest 26 and earlier, whose test runner is jest-jasmine2.
 "use strict";
+const { expectState, resetSnapshots } = require("./jest-expect.cjs");
 const reporter = require("./reporter.cjs");
 const { runTree } = require("./tree.cjs");
 
@@ -9,7 +10,6 @@ const patchSource = (source) => (reporter.isActive ? source.replace(START, `retu
 const errorOf = ({ error, message, stack }) => (error?.message ? error : { message, stack });
 
 function run(scope, { nodeStart, nodeComplete, queueRunnerFactory, runnableIds, tree }) {
-  const expectState = scope[Symbol.for("$$jest-matchers-object")].state;
   const parents = new Map();
   const isFocused = (node) => Boolean(node) && (runnableIds.includes(node.id) || isFocused(parents.get(node)));
   const isEnabled = (node) => node.children?.some(isEnabled) ?? (!node.disabled && !node.markedPending && isFocused(node));
@@ -40,17 +40,14 @@ function run(scope, { nodeStart, nodeComplete, queueRunnerFactory, runnableIds, 
       const step = (action) => ({ fn: (done) => (action(), done()) });
       const endOfBody = step(() => failures.forEach((failure) => reporter.fail(errorOf(failure))));
       spec.beforeAndAfterFns = () => ({ befores, afters: [endOfBody, ...afters, step(() => (ofCleanUp = [...failures]))] });
-      if (reporter.firstTest) {
-        // Each run of a test must compare with its first snapshot again.
-        expectState.snapshotState?._counters?.clear();
-      }
+      resetSnapshots(scope);
       await new Promise((ended) => spec.execute(ended, isFocused(spec)));
       // `expect.assertions` fails after the clean-up.
       failures.forEach((failure) => reporter.fail(errorOf(failure), ofCleanUp.includes(failure)));
       return !["passed", "failed"].includes(spec.result.status);
     },
   };
-  return runTree("jest", adapter, tree, expectState.testPath);
+  return runTree("jest", adapter, tree, expectState(scope).testPath);
 }
 
 module.exports = { patchSource, run };

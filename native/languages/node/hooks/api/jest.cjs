@@ -1,5 +1,6 @@
 // Jest 27 and later, through three functions of jest-circus.
 "use strict";
+const { expectState, resetSnapshots } = require("./jest-expect.cjs");
 const reporter = require("./reporter.cjs");
 const { runTree } = require("./tree.cjs");
 
@@ -29,7 +30,6 @@ const testsIn = (node) => (node.children ? (node.mode === "skip" ? [] : node.chi
 
 function patchCircus(scope, runBlock, runTest, callHook) {
   const state = () => scope[Object.getOwnPropertySymbols(scope).find((it) => it.description === "JEST_STATE_SYMBOL")];
-  const expectState = () => scope[Symbol.for("$$jest-matchers-object")].state;
   const ofCleanUp = new Set();
 
   const adapterFor = (context) => ({
@@ -51,10 +51,7 @@ function patchCircus(scope, runBlock, runTest, callHook) {
     async runTest(test) {
       Object.assign(test, { errors: [], status: null });
       ofCleanUp.clear();
-      if (reporter.firstTest) {
-        // Each run of a test must compare with its first snapshot again.
-        expectState().snapshotState?._counters?.clear();
-      }
+      resetSnapshots(scope);
       await runTest(test, false);
       test.errors.forEach((error) => reporter.fail(thrown(error), ofCleanUp.has(error)));
       return test.status !== "done";
@@ -76,7 +73,7 @@ function patchCircus(scope, runBlock, runTest, callHook) {
   }
 
   return [
-    (root, ...context) => runTree("jest", adapterFor(context), root, expectState().testPath),
+    (root, ...context) => runTree("jest", adapterFor(context), root, expectState(scope).testPath),
     (standIn) => standIn.inPlaceOfRun(),
     callWatchedHook,
   ];

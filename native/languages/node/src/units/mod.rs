@@ -23,17 +23,14 @@ use serde_json::{Value, json};
 use tokio::process::Command;
 
 use crate::manifest::{Framework, Manifest, Script};
+use crate::tsc::errors_in;
 use antigen_base::lock;
-use antigen_runner::user_cache;
+use antigen_runner::{user_cache, write_hooks};
 use antigen_scripts::Copy;
 use antigen_scripts::{MutantResult, PendingMutant, Plan, SuiteRun, Tools, WorkDir, texts};
+use include_dir::{Dir, include_dir};
 
-const HOOKS: [(&str, &str); 4] = [
-    ("journal.cjs", include_str!("../../hooks/units/journal.cjs")),
-    ("frameworks.cjs", include_str!("../../hooks/units/frameworks.cjs")),
-    ("small-frameworks.cjs", include_str!("../../hooks/units/small-frameworks.cjs")),
-    ("sources.mjs", include_str!("../../hooks/units/sources.mjs")),
-];
+static HOOKS: Dir = include_dir!("$CARGO_MANIFEST_DIR/hooks/units");
 /// Stryker 10 needs Node 22.
 const PACKAGES: [&str; 5] = [
     "istanbul-lib-instrument@6.0.3",
@@ -143,7 +140,7 @@ impl NodeTools {
     }
 
     fn hook(&self, name: &str) -> PathBuf {
-        self.work_dir.scratch.join("hooks").join(name)
+        self.work_dir.hooks().join(name)
     }
 
     async fn ask<T: DeserializeOwned>(&self, question: &str, sources: Vec<(&str, &str)>) -> Result<T> {
@@ -212,12 +209,7 @@ impl NodeTools {
             .arg(module_folder.join("tsconfig.antigen.json"));
         command.current_dir(&copy.root);
         let printed = capture(command, self.work_dir.settings.build_timeout).await?.printed;
-        let found = pattern!(r"(?m)^(.+)\((\d+),\d+\): error (TS\d+: .*(?:\n .*)*)").captures_iter(&printed);
-        let errors = found.map(|it| CompileError {
-            file: it[1].to_owned(),
-            line: it[2].parse().unwrap_or(0),
-            message: copy.tidy(&it[3]),
-        });
+        let errors = errors_in(&printed).into_iter().map(|it| CompileError { message: copy.tidy(&it.message), ..it });
         // A project that lacks the types of its own test tools does not check its tests.
         let is_of_tools =
             |it: &CompileError| it.message.contains("install type definitions") || it.message.starts_with("TS7016");
@@ -250,7 +242,7 @@ impl Tools for NodeTools {
     }
 
     async fn start(&mut self, units: &[Unit]) -> Result<Vec<CompileError>> {
-        HOOKS.iter().try_for_each(|(name, text)| files::write(&self.hook(name), text))?;
+        write_hooks(&HOOKS, &self.work_dir.hooks())?;
         if self.work_dir.settings.challenge.is_some() {
             return Ok(Vec::new());
         }

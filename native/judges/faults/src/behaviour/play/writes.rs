@@ -1,5 +1,6 @@
 //! Replies from a server that stores less than it was sent, or more.
 
+use antigen_base::text::text_of;
 use antigen_openapi::words;
 use serde_json::Value;
 
@@ -9,7 +10,6 @@ use crate::behaviour::entries;
 use crate::behaviour::role::Role;
 use crate::behaviour::script::{Call, Thing, View, subject, subject_pointer};
 use crate::body::plausible;
-use crate::json::text_of;
 
 /// What a field would hold if a write had not reached it.
 #[derive(Clone, Copy)]
