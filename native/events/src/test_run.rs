@@ -8,6 +8,8 @@ use crate::TestName;
 pub struct TestRun {
     pub test: TestName,
     pub end: TestEnd,
+    /// Whether it was still running when the run timed out or its process ended.
+    pub is_unfinished: bool,
     /// In order. For a test that failed, the last is the one before the failure, so its clean-up is not among them.
     pub exchanges: Vec<TestExchange>,
 }

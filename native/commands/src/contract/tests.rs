@@ -43,6 +43,7 @@ fn run_of(test: &TestName, end: TestEnd) -> TestRun {
     TestRun {
         test: test.clone(),
         end,
+        is_unfinished: false,
         exchanges: vec![TestExchange { operation, status: Some(200), ..TestExchange::default() }],
     }
 }

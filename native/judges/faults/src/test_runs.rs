@@ -47,7 +47,8 @@ pub fn of(recording: &Recording, settings: &JudgeSettings) -> Vec<(String, TestR
         let awaited = failure.and_then(|failure| failure.awaited.as_ref());
         exchanges.extend(awaited.map(|request| exchange_of(request, None, settings)));
         if node.test.is_test || matches!(end, TestEnd::Failed { .. } | TestEnd::Refused(_)) {
-            runs.push((node.test.id.clone(), TestRun { test: node.test.name.clone(), end, exchanges }));
+            let run = TestRun { test: node.test.name.clone(), end, is_unfinished: node.result.is_none(), exchanges };
+            runs.push((node.test.id.clone(), run));
         }
     }
     runs

@@ -246,6 +246,7 @@ pub fn write_with(spec: &Value, api: Api, options: Options) -> Written {
             TestRun {
                 test: TestName { class: format!("generated.{class}"), method: method.into() },
                 end,
+                is_unfinished: name == last,
                 exchanges: Vec::new(),
             }
         };

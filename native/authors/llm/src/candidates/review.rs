@@ -135,12 +135,11 @@ impl Candidates {
         self.blame_errors(&found.filter_map(error).collect::<Vec<_>>());
     }
 
-    /// A time-out or a crash names the test that was running.
+    /// After a time-out or a crash, the test that was running is to blame.
     fn blame_stall(&mut self, reason: &str) -> Option<String> {
         self.blame_loading(reason);
         for (file, member) in self.candidates() {
-            let name = self.name_of(&file, &member.name);
-            if [' ', ':', '['].iter().any(|end| reason.contains(&format!(" in {name}{end}"))) {
+            if self.runs.iter().any(|run| run.is_unfinished && self.is_run_of(&run.test, &file, &member)) {
                 self.note(&file, &member.name, Cause::Failure, reason);
                 self.withdraw(&file, &member);
             }

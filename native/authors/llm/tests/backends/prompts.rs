@@ -6,7 +6,7 @@ use antigen_api_client::{Api, Auth, OperationGlobs, User};
 use antigen_base::{Suite, files};
 use antigen_config::AuthorName::Openai;
 use antigen_engine::{Attempt, AttemptResult, Author, AuthorInput, AuthorStatus};
-use antigen_events::{CompileError, Feedback, Observation, Stage};
+use antigen_events::{CompileError, Feedback, Observation, Stage, TestEnd, TestName, TestRun};
 use antigen_llm_author::{Backend, ModelAuthor, ModelSettings};
 use antigen_openapi::Spec;
 use serde_json::{Value, json};
@@ -158,6 +158,23 @@ async fn trouble_that_is_no_tests_own_rejects_the_trial_only_if_it_comes_twice()
     let trouble = AttemptResult::Failed(Stage::RunClean, Feedback::Stalled("The server fell over.".into()));
     assert_eq!([author.review(&trouble), author.review(&trouble)], [Some(suite), None]);
     check_holds(fixture.said(), &["AaxApiTest: With it in the suite, there is no result: The server fell over."]);
+}
+
+#[tokio::test]
+async fn the_test_that_was_running_when_the_run_stalled_is_rejected_at_once() {
+    let (fixture, server) = (Fixture::new(), StrictServer::start(|asked, _| class_for(asked, "")));
+    let mut author = hire(&fixture, &server, settings(&fixture, 2));
+    author.write(None).await.unwrap().unwrap();
+    let run = |class: &str, is_unfinished| TestRun {
+        test: TestName { class: format!("{}.{class}", fixture.layout.package), method: "works".into() },
+        end: TestEnd::Unknown,
+        is_unfinished,
+        exchanges: Vec::new(),
+    };
+    author.observe(&[run("AaxApiTest", false), run("AbxApiTest", true)]);
+    let rest = author.review(&AttemptResult::Failed(Stage::RunClean, Feedback::Stalled("It timed out.".into())));
+    assert_eq!(Vec::from_iter(rest.unwrap().files.into_keys()), ["AaxApiTest.java"]);
+    check_holds(fixture.said(), &["AbxApiTest.works: It timed out."]);
 }
 
 #[tokio::test]

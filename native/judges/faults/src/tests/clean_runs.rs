@@ -1,5 +1,6 @@
 //! What the runs against the server decide, before any fault.
 
+use antigen_engine::Judge;
 use antigen_events::Feedback;
 
 use super::harness::{Client, End, FAILS, Harness, check, counter, ending_in, looks};
@@ -40,7 +41,9 @@ async fn a_clean_run_that_gives_no_result_says_why() {
         (End::Skips, "No test ran: none was found, or all were skipped."),
     ] {
         let harness = Harness::new().test("T.it", move |_| end);
-        assert_eq!(harness.hear(&mut harness.open(|_| {}).await).await.unwrap_err(), Feedback::Stalled(reason.into()));
+        let mut judge = harness.open(|it| it.target.is_fenced = true).await;
+        assert_eq!(harness.hear(&mut judge).await.unwrap_err(), Feedback::Stalled(reason.into()));
+        assert_eq!(judge.take_runs()[0].is_unfinished, !matches!(end, End::Skips), "{reason}");
     }
 }
 
