@@ -124,6 +124,40 @@ fn tests_see_only_the_named_variables_end_within_their_limits_and_install_no_mad
     assert!(!project.path("ran").exists() && found["installed"] == serde_json::json!([]));
 }
 
+#[test]
+fn after_three_crashes_the_remaining_tests_are_not_run() {
+    let python = |it| format!("def test_{it}():\n    assert fee({it}) == 499\n");
+    let java = |it| format!("@Test void shifts{it}() {{ assertEquals({it}, Clock.shift({it}, 0)); }}\n");
+    let (python, java): (String, String) = ((0..6).map(python).collect(), (0..6).map(java).collect());
+    let java_imports = "import static org.junit.jupiter.api.Assertions.*;\nimport org.junit.jupiter.api.Test;";
+    let clock = "package time;\npublic class Clock { public static int shift(int a, int b) { while (true) {} } }";
+    for (task, (code_file, code), file, tests) in [
+        (
+            "shipping",
+            ("shipping.py", "import os\n\ndef fee(cents):\n    os._exit(1)\n"),
+            "given.py",
+            format!("from shipping import fee\n{python}"),
+        ),
+        (
+            "clock",
+            ("src/main/java/time/Clock.java", clock),
+            "Given.java",
+            format!("{java_imports}\nclass ClockTest {{\n{java}}}"),
+        ),
+    ] {
+        let archive = Archive::read(&format!("tasks/{task}"));
+        let Some(project) = archive.project() else { continue };
+        project.write(code_file, code);
+        std::fs::write(project.outside(file), tests).unwrap();
+
+        let given = project.outside(file);
+        let run = challenge(&project, &archive, &["--tests", given.to_str().unwrap(), "--time-limit", "1"]).exits(1);
+
+        let counts = ["findings", "broken"].map(|list| result(&run)[list].as_array().unwrap().len());
+        assert_eq!(counts, [3, 3], "{}", run.text);
+    }
+}
+
 /// Each waits for the other to have begun, so the run ends only if they work at the same time.
 #[test]
 fn the_coder_and_an_agent_work_at_the_same_time_and_the_agent_is_kept_from_the_project() {

@@ -155,6 +155,10 @@ impl<'a> Session<'a> {
             dead.side_effects.append(&mut suite_run.side_effects);
             let own = suite_run.outcomes.get(&test).and_then(|it| it.failure.clone());
             dead.fail(test.clone(), own.unwrap_or_else(|| early_exit.failure(&test.class)));
+            if plan.settings.stops_after(dead.outcomes.len()) {
+                suite_run.absorb(dead);
+                return Ok(suite_run);
+            }
             plan.files.retain(|file| test != test_name(file, ""));
             plan.except.push(test);
         }

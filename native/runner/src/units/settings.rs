@@ -16,6 +16,8 @@ const NEW_TEST_LIMIT: Duration = Duration::from_secs(30);
 pub const TIME_ON_A_MUTANT: Duration = Duration::from_secs(15);
 /// One of people's tests may take this share of the limit for all of them.
 const SHARE_OF_ONE_TEST: u32 = 5;
+/// Each hang costs the whole time limit, and `challenge` has its verdict after the first.
+const MAX_CHALLENGE_CRASHES: usize = 3;
 
 #[derive(Clone)]
 pub struct Settings {
@@ -93,6 +95,11 @@ impl Settings {
         let usual =
             (self.test_timeout / SHARE_OF_ONE_TEST).min(if is_new { NEW_TEST_LIMIT } else { self.test_timeout });
         self.challenge.map_or(usual, |limits| limits.time)
+    }
+
+    /// Whether to leave out the remaining tests, once so many have hung or have ended their process.
+    pub fn stops_after(&self, crashes: usize) -> bool {
+        self.challenge.is_some() && crashes >= MAX_CHALLENGE_CRASHES
     }
 
     /// How long a test framework may take to start, and between two tests.

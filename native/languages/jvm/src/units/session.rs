@@ -228,8 +228,9 @@ impl<'a> JvmBuild<'a> {
             let (folder, environment) = (work_dir.copy.path_of(&suite.working_dir), work_dir.environment(suite));
             let session = start_jvm(&tool_jvm.jdk, sandbox, &options, &folder, &environment).await?;
             let has_ended = self.follow(session, deadline, mutant.is_some(), &mut results).await?;
+            let crashes = results.iter().filter(|(test, _)| test.failure_kind() == Some(FailureKind::Crash)).count();
             // A mutant that hangs would do so in each test.
-            if has_ended || mutant.is_some() {
+            if has_ended || mutant.is_some() || self.module.settings.stops_after(crashes) {
                 return Ok(results);
             }
         }
