@@ -1,8 +1,6 @@
 //! Sets up the copy of a Gradle or Maven project for `challenge`.
 
-use std::fs;
-
-use antigen_base::{Error, Result, files};
+use antigen_base::{Error, Result, SourceText, files};
 use antigen_events::unit::Unit;
 use antigen_runner::units::{Module, Settings};
 use antigen_runner::{ChallengeProject, ChallengeSetup, Package};
@@ -98,8 +96,8 @@ impl ChallengeSetup for JvmSetup {
         let coordinates = <[&str; 3]>::try_from(requirement.split(':').collect::<Vec<_>>());
         let (Some(facts), Ok(coordinates)) = (self.facts.take(), coordinates) else { return Ok(()) };
         self.added.push(requirement.to_owned());
-        let (lines, build) =
-            (declaration(coordinates, facts.tool()), fs::read_to_string(&facts.build_file).unwrap_or_default());
+        let source = SourceText::read(&facts.build_file)?;
+        let (lines, build) = (declaration(coordinates, facts.tool()), &source.text);
         let changed = match facts.tool() {
             BuildTool::Gradle => {
                 let lines = lines.replace("testImplementation(", "add(\"testImplementation\", ");
@@ -108,9 +106,9 @@ impl ChallengeSetup for JvmSetup {
                     if build.contains("repositories") { "" } else { "repositories { mavenCentral() }\n" }
                 )
             }
-            BuildTool::Maven => with_dependency(&build, &lines),
+            BuildTool::Maven => with_dependency(build, &lines),
         };
-        files::write(&facts.build_file, changed)
+        files::write(&facts.build_file, source.encode(&changed))
     }
 }
 
