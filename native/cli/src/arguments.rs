@@ -3,12 +3,14 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use antigen_commands::options::{
-    Brief, Challenge, Check, Code, Config, Debug, Focus, Generate, Global, HookEvent, Init, Merge, Plan, Replay, Serve,
-    Simulate, Unit,
-};
+use antigen_commands::options::HookEvent;
 use antigen_jvm::HOST_COMMAND;
 use clap::{Parser, Subcommand};
+
+use crate::options::{
+    Brief, Challenge, Check, Code, Config, Debug, Focus, Generate, Global, Init, Merge, Plan, Replay, Serve, Simulate,
+    Unit, hook_events,
+};
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -53,7 +55,7 @@ pub enum Command {
     Serve(Serve),
     /// Answer an event of Claude Code, for its plugin
     Hook {
-        #[arg(value_enum, value_name = "MOMENT")]
+        #[arg(value_parser = hook_events(), value_name = "MOMENT")]
         event: HookEvent,
     },
     /// Print the JSON Schema of antigen.yml

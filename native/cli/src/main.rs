@@ -8,6 +8,7 @@ mod interrupt;
 #[cfg(test)]
 mod manual_check;
 mod mcp;
+mod options;
 mod output;
 
 use std::ffi::{OsStr, OsString};
@@ -15,13 +16,13 @@ use std::io::Write;
 use std::process::exit;
 
 use antigen_base::{Error, ErrorKind, Result, Secrets};
-use antigen_commands::options::Format;
 use antigen_commands::{self as commands, Context};
 use antigen_events::{Event, Events, Outcome, PROTOCOL_VERSION, Summary};
 use clap::FromArgMatches;
 
 use arguments::{Arguments, Command};
 use interrupt::Interrupt;
+use options::Format;
 
 fn main() {
     let parsed =
@@ -53,19 +54,20 @@ fn main() {
         _ => output::events(arguments.global.format, arguments.global.verbose, &secrets),
     };
     events.emit(started(arguments.command.name()));
-    let context = Context { global: arguments.global, events, secrets, server: Default::default() };
+    let watch_stdin = arguments.global.watch_stdin;
+    let context = Context { global: arguments.global.into(), events, secrets, server: Default::default() };
     // The workers need the cores, and waking a second thread for each message costs more than the message.
     match tokio::runtime::Builder::new_current_thread().enable_all().build() {
         // Exits inside the runtime, whose shutdown would wait for an interrupted author's thread.
-        Ok(runtime) => {
-            runtime.block_on(async { finish(run(arguments.command, &transcript, &context).await, &context.events) })
-        }
+        Ok(runtime) => runtime.block_on(async {
+            finish(run(arguments.command, watch_stdin, &transcript, &context).await, &context.events)
+        }),
         Err(cause) => finish(Err(Error::unavailable(format!("Cannot start threads: {cause}"))), &context.events),
     }
 }
 
-async fn run(command: Command, transcript: &mcp::Transcript, context: &Context) -> Result<Summary> {
-    let mut interrupt = Interrupt::listen(context.global.watch_stdin)?;
+async fn run(command: Command, watch_stdin: bool, transcript: &mcp::Transcript, context: &Context) -> Result<Summary> {
+    let mut interrupt = Interrupt::listen(watch_stdin)?;
     antigen_sandbox::PrivateFolder::remove_leftovers();
     let result = tokio::select! {
         // A terminal's Ctrl-C may reach a child too, whose death must not be reported as the cause.
@@ -85,21 +87,21 @@ async fn run(command: Command, transcript: &mcp::Transcript, context: &Context) 
 
 async fn dispatch(command: Command, transcript: &mcp::Transcript, context: &Context) -> Result<Summary> {
     match command {
-        Command::Init(options) => commands::init::run(&options, context).await,
-        Command::Generate(options) => commands::generate::run(&options, context).await,
-        Command::Plan(options) => commands::plan::run(&options, context).await,
-        Command::Simulate(options) => commands::simulate::run(&options, context).await,
-        Command::Replay(options) => commands::replay::run(&options, context).await,
-        Command::Unit(options) => commands::unit::run(&options, context).await,
-        Command::Debt(options) => commands::unit::debt(&options, context).await,
-        Command::Brief(options) => commands::agent::brief(&options, context).await,
-        Command::Check(options) => commands::agent::check(&options, context).await,
-        Command::Mcp(focus) => mcp::serve(focus, transcript, context).await,
-        Command::Merge(options) => commands::merge::run(&options, context),
-        Command::Serve(options) => commands::serve::run(&options, context).await,
-        Command::Config(options) => commands::config::run(&options, context).await,
-        Command::Debug(options) => commands::debug::run(&options, context).await,
-        Command::Challenge(options) => commands::challenge::run(&options, context).await,
+        Command::Init(options) => commands::init::run(&options.into(), context).await,
+        Command::Generate(options) => commands::generate::run(&options.into(), context).await,
+        Command::Plan(options) => commands::plan::run(&options.into(), context).await,
+        Command::Simulate(options) => commands::simulate::run(&options.into(), context).await,
+        Command::Replay(options) => commands::replay::run(&options.into(), context).await,
+        Command::Unit(options) => commands::unit::run(&(*options).into(), context).await,
+        Command::Debt(options) => commands::unit::debt(&options.into(), context).await,
+        Command::Brief(options) => commands::agent::brief(&options.into(), context).await,
+        Command::Check(options) => commands::agent::check(&options.into(), context).await,
+        Command::Mcp(focus) => mcp::serve(focus.into(), transcript, context).await,
+        Command::Merge(options) => commands::merge::run(&options.into(), context),
+        Command::Serve(options) => commands::serve::run(&options.into(), context).await,
+        Command::Config(options) => commands::config::run(&options.into(), context).await,
+        Command::Debug(options) => commands::debug::run(&options.into(), context).await,
+        Command::Challenge(options) => commands::challenge::run(&(*options).into(), context).await,
         Command::Hook { event } => {
             let answer = context.secrets.mask_document(commands::hook::run(event, context).await?);
             answer.iter().for_each(|answer| println!("{answer}"));

@@ -17,8 +17,9 @@ use std::time::{Duration, Instant};
 
 use antigen_base::Secrets;
 use antigen_base::text::{printable, rewrite_strings};
-use antigen_commands::options::Format;
 use antigen_events::{Event, Events};
+
+use crate::options::Format;
 
 /// A count of progress is overwritten with this many spaces. Not every console knows the code that erases a line.
 const PROGRESS_WIDTH: usize = 60;
