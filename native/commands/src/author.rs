@@ -103,7 +103,7 @@ impl Choice {
     }
 
     /// In the order in which they work. What a model wrote in an earlier run is kept even where none is asked now.
-    pub async fn hire(
+    pub async fn into_authors(
         self,
         context: &Context,
         settings: &Settings,

@@ -67,7 +67,7 @@ pub async fn run(options: &Generate, context: &Context) -> Result<Summary> {
     };
     let has_model_tests =
         !matches!(choice, Choice::Builtin) || contents.generated.files.values().any(|it| is_by_a_model(it));
-    let authors = choice.hire(context, &settings, subject).await?;
+    let authors = choice.into_authors(context, &settings, subject).await?;
     let goal = Goal {
         rate: config.validation.fault_detection_threshold,
         operations: config.validation.operations_threshold.unwrap_or(USUAL_OPERATIONS_THRESHOLD),

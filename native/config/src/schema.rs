@@ -200,10 +200,10 @@ pub const UNIT: [Key; 14] = [
 ];
 
 pub const fn names<const N: usize>(keys: &[Key; N]) -> [&'static str; N] {
-    let (mut names, mut place) = ([""; N], 0);
-    while place < N {
-        names[place] = keys[place].0;
-        place += 1;
+    let (mut names, mut index) = ([""; N], 0);
+    while index < N {
+        names[index] = keys[index].0;
+        index += 1;
     }
     names
 }

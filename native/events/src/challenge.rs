@@ -90,7 +90,7 @@ impl Challenge {
     }
 
     /// Nothing is cleared by no test, by tests that notice no change, or while a test that is fit to run cannot.
-    pub fn ruling(&self) -> ChallengeVerdict {
+    pub fn decide_verdict(&self) -> ChallengeVerdict {
         if !self.findings.is_empty() || !self.code_errors.is_empty() {
             ChallengeVerdict::CodeIsWrong
         } else if self.passed.is_empty() || self.kills_nothing() || self.broken.iter().any(|it| !it.is_rejected) {

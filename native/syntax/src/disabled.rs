@@ -196,7 +196,7 @@ mod tests {
             let import = import.as_deref().filter(|it| !source.contains(it));
             let disabled = TestFile::parse(language, &changed.joined(import.as_slice(), &[]).source, "T").unwrap();
 
-            assert!(disabled.is_sound && disabled.source.contains(switch), "{}", disabled.source);
+            assert!(disabled.is_well_formed && disabled.source.contains(switch), "{}", disabled.source);
             let again = disabled.tests().next().unwrap();
             assert_eq!((&again.name, reason(again).as_deref()), (&test.name, Some("it says '$5 \\u0022 */' only")));
             assert_eq!(enable(&disabled, |_| true), source);

@@ -116,9 +116,9 @@ impl Language {
             Self::JavaScript => with_markup(),
             // `<T>x` is a cast in the one grammar, and an element in the other.
             Self::TypeScript => {
-                let is_sound = |tree: &Tree| !tree.root_node().has_error();
+                let is_well_formed = |tree: &Tree| !tree.root_node().has_error();
                 let plain = parse(tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into())?;
-                if is_sound(&plain) { Some(plain) } else { with_markup().filter(is_sound).or(Some(plain)) }
+                if is_well_formed(&plain) { Some(plain) } else { with_markup().filter(is_well_formed).or(Some(plain)) }
             }
         }
     }

@@ -23,7 +23,7 @@ pub struct TestFile {
     /// The style of a Kotest spec, such as `FunSpec`. Its members are statements.
     pub spec: Option<String>,
     /// False if it has a syntax error.
-    pub is_sound: bool,
+    pub is_well_formed: bool,
     pub source: String,
     /// One level of indentation, as its first member has it.
     pub indent: String,
@@ -41,9 +41,9 @@ impl TestFile {
     /// Reads the class called `name`, or else the first that has tests, or else the first. A script is given the name.
     pub fn parse(language: Language, source: &str, name: &str) -> Option<Self> {
         if !language.is_jvm() {
-            let script::Reading { script, head, imports, members, is_sound } = script::read(language, source)?;
+            let script::Reading { script, head, imports, members, is_well_formed } = script::read(language, source)?;
             let (name, source, script) = (name.to_owned(), source.to_owned(), Some(script));
-            return Some(Self { name, imports, head, members, is_sound, source, script, ..Self::default() });
+            return Some(Self { name, imports, head, members, is_well_formed, source, script, ..Self::default() });
         }
         let tree = language.parse(source)?;
         let root = tree.root_node();
@@ -96,7 +96,7 @@ impl TestFile {
             head: Code::of(group, body.start_byte() + 1, source),
             members,
             spec,
-            is_sound: !root.has_error(),
+            is_well_formed: !root.has_error(),
             source: source.to_owned(),
             fields_end,
             members_end: closing,

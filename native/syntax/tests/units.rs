@@ -36,7 +36,9 @@ fn joining_keeps_every_byte_of_a_file_however_it_is_damaged() {
             let index = random.usize(..source.len());
             source.replace_range(index..=index, ["", "é", "}", "{", "\n", "\""][random.usize(..6)]);
             read_unit("Cart", language, &source);
-            let Some(file) = TestFile::parse(language, &source, "CartTest").filter(|it| it.is_sound) else { continue };
+            let Some(file) = TestFile::parse(language, &source, "CartTest").filter(|it| it.is_well_formed) else {
+                continue;
+            };
 
             let joined = file.joined(&["import z.Z;"], &offered.tests().collect::<Vec<_>>()).source;
 

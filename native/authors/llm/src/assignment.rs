@@ -30,7 +30,7 @@ pub struct Assignment {
     pub requirements: Vec<usize>,
     /// Those that were written for it.
     pub files: BTreeSet<String>,
-    pub askings: u32,
+    pub times_asked: u32,
     pub is_closed: bool,
     /// How many of its behaviour faults were not caught when it was last asked.
     pub gaps_when_asked: Option<usize>,

@@ -79,7 +79,7 @@ impl ModelAuthor {
     fn receive(&mut self, index: usize, answer: Answer) {
         let (assignment, events) = (&mut self.assignments[index], &self.model_context.events);
         assignment.work = Work::default();
-        assignment.askings += 1;
+        assignment.times_asked += 1;
         let best = self.candidates.best.as_ref();
         assignment.gaps_when_asked = best.map(|it| assignment.behaviour_gaps(it, &self.settings.spec));
         assignment.is_closed =
@@ -137,7 +137,7 @@ impl ModelAuthor {
     }
 
     /// Works out what is left to do, once an attempt is over.
-    fn take_stock(&mut self) {
+    fn plan_remaining_work(&mut self) {
         let coverage = self.candidates.coverage();
         let (best, spec) = (self.candidates.best.as_ref(), &self.settings.spec);
         for (index, assignment) in self.assignments.iter_mut().enumerate() {
@@ -159,7 +159,7 @@ impl ModelAuthor {
     }
 
     fn has_asked(&self) -> bool {
-        self.assignments.iter().any(|assignment| assignment.askings > 0)
+        self.assignments.iter().any(|assignment| assignment.times_asked > 0)
     }
 }
 
@@ -196,7 +196,7 @@ impl Author<Judgement> for ModelAuthor {
         self.candidates.open_pending();
         self.hand_out_rejections();
         if !self.candidates.is_trying() {
-            self.take_stock();
+            self.plan_remaining_work();
             return None;
         }
         self.model_context.events.notice("Proving the tests that a model wrote in an earlier run...");
@@ -232,7 +232,7 @@ impl Author<Judgement> for ModelAuthor {
         if self.candidates.is_trying() || self.candidates.has_tests() && !self.asked.iter().any(has_failed) {
             return Ok(Ok(suite));
         }
-        self.take_stock();
+        self.plan_remaining_work();
         Ok(Err(Feedback::Stalled(format!("{} wrote no test that can be tried.", self.title()))))
     }
 
@@ -246,7 +246,7 @@ impl Author<Judgement> for ModelAuthor {
         self.hand_out_rejections();
         // With nothing left of the suite, its failure says most about the attempt.
         if is_kept || !was_trying || !self.candidates.has_tests() && matches!(result, AttemptResult::Failed(..)) {
-            self.take_stock();
+            self.plan_remaining_work();
             return None;
         }
         Some(self.candidates.suite())

@@ -167,7 +167,7 @@ fn script_with_tests(source: &str, language: Language) -> Option<TestFile> {
 }
 
 fn is_whole_script(text: &str, language: Language) -> bool {
-    script_with_tests(text, language).is_some_and(|file| file.is_sound)
+    script_with_tests(text, language).is_some_and(|file| file.is_well_formed)
 }
 
 fn bare_code(text: &str) -> Option<String> {

@@ -55,7 +55,7 @@ pub async fn run(options: &Options, context: &Context) -> Result<Summary> {
     let layout = settings.usual_layout();
     let mut model = match given {
         Some(_) if options.tester.is_none() => None,
-        _ => Some(hire(options, settings, context, &layout, office.path()).await?),
+        _ => Some(into_authors(options, settings, context, &layout, office.path()).await?),
     };
     let mut is_blind = true;
     if let Some(Model { backend: Backend::Agent(agent), .. }) = &mut model {
@@ -132,7 +132,7 @@ fn limits(options: &Options, settings: &Settings, context: &Context) -> Result<L
 }
 
 /// An agent works in `office`, far from the project.
-async fn hire(
+async fn into_authors(
     options: &Options,
     settings: &Settings,
     context: &Context,

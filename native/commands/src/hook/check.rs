@@ -26,7 +26,7 @@ pub fn is_unit_test(project: &Path, file: &str) -> bool {
         return false;
     };
     let has_tests =
-        || TestFile::parse(language, &source, "").is_some_and(|it| it.tests().next().is_some() || !it.is_sound);
+        || TestFile::parse(language, &source, "").is_some_and(|it| it.tests().next().is_some() || !it.is_well_formed);
     let mut folders = Path::new(file).ancestors().map(|folder| project.join(folder));
     crate::languages::ALL.iter().any(|it| it.knows(language) && it.holds_tests(project, file))
         && (!language.is_jvm() || has_tests())

@@ -96,7 +96,7 @@ impl Code {
     }
 
     /// A tool's message, less any line of the code that it quotes.
-    pub fn blotted(&self, message: &str) -> String {
+    pub fn without_quoted_code(&self, message: &str) -> String {
         let lines = self.units.iter().flat_map(|unit| unit.source.lines()).map(str::trim);
         let mut quoted: Vec<&str> = lines.filter(|it| it.len() >= MIN_TELLING_LENGTH && message.contains(it)).collect();
         quoted.sort_by_key(|line| std::cmp::Reverse(line.len()));

@@ -47,7 +47,7 @@ impl PromptBuilder<'_> {
     pub fn for_repair(&self, outline: &Outline, problems: &[TestFailure], code: &Code) -> Result<Question> {
         let settings = &self.workspace.settings;
         let describe = |problem: &TestFailure| {
-            let message = code.blotted(&problem.message);
+            let message = code.without_quoted_code(&problem.message);
             let lines = message.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("at "));
             let path = Some(problem.test.method.as_str()).filter(|it| !it.is_empty()).unwrap_or("The file");
             format!("{path}: {}", lines.take(MESSAGE_LINES).collect::<Vec<_>>().join(" "))

@@ -96,7 +96,7 @@ impl ChallengeWorkspace {
         let record = self.record();
         let is_on_jvm = record.written.as_ref().is_some_and(|it| it.language.is_jvm());
         let confinement = self.limits.confinement(self.sandbox.has_kernel_fence(), is_on_jvm);
-        Challenge { verdict: record.challenge.ruling(), confinement, ..record.challenge.clone() }
+        Challenge { verdict: record.challenge.decide_verdict(), confinement, ..record.challenge.clone() }
     }
 
     /// The text of all the tests, with the extension of their file.

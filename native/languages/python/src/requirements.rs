@@ -128,6 +128,6 @@ fn edits_of_pyproject(text: &str, items: &[String], group: &str) -> Result<Vec<E
         (None, Some(header)) => vec![insert(header.end(), group.to_owned())],
         (None, None) => vec![append(text, &format!("\n[{GROUPS}]\n{group}"))],
     };
-    let is_sound = DeTable::parse(&apply(text, edits.clone())).is_ok();
-    if is_sound { Ok(edits) } else { Err("its dependency groups are in an unusual form".to_owned()) }
+    let is_well_formed = DeTable::parse(&apply(text, edits.clone())).is_ok();
+    if is_well_formed { Ok(edits) } else { Err("its dependency groups are in an unusual form".to_owned()) }
 }

@@ -147,7 +147,7 @@ impl Tools for PythonTools {
         command.env_remove("PYTHONDONTWRITEBYTECODE");
         // The hook stops a test at the limit, and can then tell where it hung. It needs a moment for that.
         let grace = plan.settings.challenge.map_or(Duration::ZERO, |_| GRACE);
-        let plan = &Plan { patience: &|test| (plan.patience)(test) + grace, ..plan.clone() };
+        let plan = &Plan { time_limit: &|test| (plan.time_limit)(test) + grace, ..plan.clone() };
         // Elsewhere there is no fork, or none that system libraries survive.
         let (journal, ended) = match plan.mutant {
             Some(_) if cfg!(target_os = "linux") => self.run_in_a_fork(command, copy, plan).await?,

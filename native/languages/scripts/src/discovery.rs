@@ -44,7 +44,7 @@ pub fn may_hold_tests(language: &dyn ScriptLanguage, project: &Path, file: &str)
     let is_placed = file.split('/').any(|folder| TEST_FOLDERS.contains(&folder));
     let parsed = || TestFile::parse(Language::of(file)?, &SourceText::read(&project.join(file)).ok()?.text, "");
     language.is_test_file(name_of(file))
-        || is_placed && parsed().is_some_and(|it| it.tests().next().is_some() || !it.is_sound)
+        || is_placed && parsed().is_some_and(|it| it.tests().next().is_some() || !it.is_well_formed)
 }
 
 /// By the index of the language, and by folder. Scripts that no manifest claims make a module only in a project that has no other.

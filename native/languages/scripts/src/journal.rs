@@ -77,7 +77,7 @@ pub struct Journal {
 /// Tells the hook what to run. `journal` is where it writes, if anything follows it.
 pub fn write_plan(command: &mut Command, copy: &Copy, plan: &Plan, journal: Option<&PathBuf>) -> Result<()> {
     let pair = |test: &TestName| [test.class.clone(), test.method.clone()];
-    let briefing = json!({
+    let json = json!({
         "root": copy.root,
         "project": copy.project,
         "journal": journal,
@@ -90,7 +90,7 @@ pub fn write_plan(command: &mut Command, copy: &Copy, plan: &Plan, journal: Opti
         "challengeSeconds": plan.settings.challenge.map(|limits| limits.time.as_secs_f64()),
     });
     command.env("ANTIGEN_PLAN", copy.beside("plan.json")).env("NO_COLOR", "1").env_remove("FORCE_COLOR");
-    files::write(&copy.beside("plan.json"), briefing.to_string())
+    files::write(&copy.beside("plan.json"), json.to_string())
 }
 
 impl Journal {
@@ -124,7 +124,7 @@ impl Journal {
             }
             if let Some(status) = journal.fork_status {
                 return (journal, Ended { status: Some(status), output: String::new(), printed: String::new() });
-            } else if status.is_some() || last_output.elapsed() > (plan.patience)(journal.running.as_ref()) {
+            } else if status.is_some() || last_output.elapsed() > (plan.time_limit)(journal.running.as_ref()) {
                 break status.and_then(Result::ok);
             }
         };
@@ -175,7 +175,7 @@ impl Journal {
             |file: &&String| plan.files.len() == 1 || ended.output.replace('\\', "/").contains(file.as_str());
         let running = self.running.filter(|_| !self.is_done);
         let cause = match ended.status {
-            None => format!("It did not end within {:.0?}", (plan.patience)(running.as_ref())),
+            None => format!("It did not end within {:.0?}", (plan.time_limit)(running.as_ref())),
             Some(status) if running.is_some() => format!("It ended the process ({status})\n{}", ended.output),
             Some(_) => ended.output.clone(),
         };

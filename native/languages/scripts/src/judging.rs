@@ -15,13 +15,13 @@ use crate::tools::Plan;
 #[async_trait]
 impl Build for Session<'_> {
     async fn run(&self, order: Order<'_>) -> Result<Run> {
-        let patience = |test: Option<&TestName>| self.patience(test);
+        let time_limit = |test: Option<&TestName>| self.time_limit(test);
         let left_out: Vec<TestName> = match order {
             Order::Usual { except } => except.iter().flat_map(|test| self.titles(test)).collect(),
             Order::Apart(_) | Order::Watched(_) => self.broken_files(),
         };
         let tests = self.overlay(&left_out);
-        let usual = Plan { targets: self.targets, except: left_out, ..self.plan(&tests, &patience) };
+        let usual = Plan { targets: self.targets, except: left_out, ..self.plan(&tests, &time_limit) };
         let plan = match order {
             Order::Usual { .. } => usual,
             Order::Watched([]) => {
@@ -70,8 +70,8 @@ impl Build for Session<'_> {
 
     async fn passes_on(&self, test: &TestRun, mutant: &Mutant) -> Result<bool> {
         let Some(change) = self.module.run_cache().mutants.get(&mutant.id).cloned() else { return Ok(false) };
-        let (tests, patience) = (self.overlay(&self.broken_files()), |_: Option<&TestName>| TIME_ON_A_MUTANT);
-        let plan = Plan { mutant: Some(&change), ..self.plan(&tests, &patience).of_only(self.titles(&test.name)) };
+        let (tests, time_limit) = (self.overlay(&self.broken_files()), |_: Option<&TestName>| TIME_ON_A_MUTANT);
+        let plan = Plan { mutant: Some(&change), ..self.plan(&tests, &time_limit).of_only(self.titles(&test.name)) };
         let suite_run = self.run_plan(&plan).await?;
         Ok(suite_run.early_exit.is_none() && !suite_run.outcomes.is_empty() && suite_run.failed().next().is_none())
     }

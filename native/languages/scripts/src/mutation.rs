@@ -49,9 +49,9 @@ pub async fn try_all(
     };
     let (ids, changes): (Vec<String>, Vec<PendingMutant>) =
         changes_of(session).await?.into_iter().filter_map(identified).unzip();
-    let (overlay, patience) =
-        (session.overlay(&session.broken_files()), |test: Option<&TestName>| session.patience(test));
-    let plan = Plan { stops_at_a_failure: !every_killer, ..session.plan(&overlay, &patience) };
+    let (overlay, time_limit) =
+        (session.overlay(&session.broken_files()), |test: Option<&TestName>| session.time_limit(test));
+    let plan = Plan { stops_at_a_failure: !every_killer, ..session.plan(&overlay, &time_limit) };
     let mut known = None;
     if !tests.is_empty() && !changes.is_empty() {
         let all = plan.of_only(tests.iter().flat_map(|test| session.titles(&test.name)).collect());
@@ -173,10 +173,10 @@ impl MutantRunner<'_> {
         }
         let Control { passing: mut left, time, side_effects: known } = self.control(reaching).await?;
         let mut mutant_result = MutantResult::inconclusive("its tests do not pass on their own");
-        let patience = |_: Option<&TestName>| time * SLOWNESS + MARGIN;
+        let time_limit = |_: Option<&TestName>| time * SLOWNESS + MARGIN;
         let (mut killers, mut has_crashed) = (Vec::new(), false);
         while !left.is_empty() && (killers.is_empty() || !self.plan.stops_at_a_failure) {
-            let plan = Plan { mutant: Some(change), patience: &patience, ..self.plan.of_only(left.clone()) };
+            let plan = Plan { mutant: Some(change), time_limit: &time_limit, ..self.plan.of_only(left.clone()) };
             let suite_run = self.session.run_plan(&plan).await?;
             if let Some(denial) = suite_run.side_effects.iter().find(|it| it.is_denial() && !it.is_among(&known)) {
                 return Ok(MutantResult::inconclusive(&denial.reason()));

@@ -53,7 +53,7 @@ impl<'a> Session<'a> {
     pub fn plan<'p>(
         &'p self,
         tests: &'p Overlay,
-        patience: &'p (dyn Fn(Option<&TestName>) -> Duration + Sync),
+        time_limit: &'p (dyn Fn(Option<&TestName>) -> Duration + Sync),
     ) -> Plan<'p> {
         let counts =
             |file: &&String| tests[*file].is_some() && (self.module.counts(file) || self.changed.contains(file));
@@ -69,11 +69,11 @@ impl<'a> Session<'a> {
             mutant: None,
             stops_at_a_failure: false,
             settings: &self.module.work_dir.settings,
-            patience,
+            time_limit,
         }
     }
 
-    pub fn patience(&self, test: Option<&TestName>) -> Duration {
+    pub fn time_limit(&self, test: Option<&TestName>) -> Duration {
         let settings = &self.module.work_dir.settings;
         test.map_or(settings.time_to_start(), |it| {
             settings.time_for_a_test(self.revisions.contains_key(&self.declared(it)))
@@ -110,8 +110,8 @@ impl<'a> Session<'a> {
         if self.changed.is_empty() {
             return Ok(Vec::new());
         }
-        let (tests, patience) = (self.overlay(&[]), |test: Option<&TestName>| self.patience(test));
-        let plan = Plan { files: self.changed.clone(), only: Some(Vec::new()), ..self.plan(&tests, &patience) };
+        let (tests, time_limit) = (self.overlay(&[]), |test: Option<&TestName>| self.time_limit(test));
+        let plan = Plan { files: self.changed.clone(), only: Some(Vec::new()), ..self.plan(&tests, &time_limit) };
         let mut copy = self.module.take_copy(false)?;
         let errors = self.module.tools.check(&mut copy, &plan).await;
         self.module.give_back(copy)?;

@@ -79,7 +79,7 @@ pub struct Plan<'a> {
     pub stops_at_a_failure: bool,
     pub settings: &'a Settings,
     /// How long this test may take, or the framework between two tests.
-    pub patience: &'a (dyn Fn(Option<&TestName>) -> Duration + Sync),
+    pub time_limit: &'a (dyn Fn(Option<&TestName>) -> Duration + Sync),
 }
 
 #[derive(Debug, Default)]

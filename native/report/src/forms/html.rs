@@ -60,11 +60,11 @@ struct LineView<'a> {
     text: &'a str,
     mark: Mark,
     /// The faults of its field that were not caught.
-    misses: Vec<Miss<'a>>,
+    misses: Vec<MissedFault<'a>>,
 }
 
 #[derive(Serialize)]
-struct Miss<'a> {
+struct MissedFault<'a> {
     fault: &'a str,
     verdict: Verdict,
     gated: bool,
@@ -160,8 +160,8 @@ fn tally<'a>(faults: impl Iterator<Item = &'a Judged>) -> Tally {
     })
 }
 
-fn miss<'a>(fault: &'a Judged, replay_options: &str) -> Miss<'a> {
-    Miss {
+fn miss<'a>(fault: &'a Judged, replay_options: &str) -> MissedFault<'a> {
+    MissedFault {
         fault: &fault.fault,
         verdict: fault.verdict,
         gated: fault.gated,

@@ -35,7 +35,7 @@ pub struct Reading {
     pub head: Code,
     pub imports: Vec<String>,
     pub members: Vec<Member>,
-    pub is_sound: bool,
+    pub is_well_formed: bool,
 }
 
 pub fn read(language: Language, source: &str) -> Option<Reading> {
@@ -54,7 +54,7 @@ pub fn read_to_depth(language: Language, source: &str, depth: usize) -> Option<R
         head: Code::of(head, head_end, source),
         imports: Vec::new(),
         members: Vec::new(),
-        is_sound: !root.has_error(),
+        is_well_formed: !root.has_error(),
     };
     reading.script.imports_end = if head.is_empty() { 0 } else { next_line(source, head_end) };
     let mut end = source.trim_end().len();

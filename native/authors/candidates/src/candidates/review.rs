@@ -33,7 +33,7 @@ impl Candidates {
         match result {
             AttemptResult::Failed(_, Feedback::CompileErrors(errors)) => self.blame_errors(errors),
             AttemptResult::Failed(_, Feedback::TestFailures(failures)) => self.blame_failures(failures),
-            AttemptResult::Scored(measurement) => self.weigh(measurement),
+            AttemptResult::Scored(measurement) => self.review_score(measurement),
             _ => {}
         }
         self.files.iter_mut().for_each(|candidate_file| candidate_file.tidy());
@@ -168,7 +168,7 @@ impl Candidates {
         }
     }
 
-    fn weigh(&mut self, measurement: &Measurement) {
+    fn review_score(&mut self, measurement: &Measurement) {
         let (mut candidates, mut indexes) = (Vec::new(), Vec::new());
         for (target, candidate_file) in self.files.iter().enumerate() {
             let own: Vec<_> = measurement

@@ -36,7 +36,7 @@ impl Candidates {
                 self.advance(Reached::Passed);
                 None
             }
-            AttemptResult::Scored(judgement) => self.weigh(judgement),
+            AttemptResult::Scored(judgement) => self.review_score(judgement),
             AttemptResult::Failed(_, Feedback::CompileErrors(errors)) => self.blame_errors(errors),
             AttemptResult::Failed(_, Feedback::TestFailures(failures)) => self.blame_failures(failures),
             AttemptResult::Failed(_, Feedback::Stalled(reason)) => self.blame_stall(reason),
@@ -148,7 +148,7 @@ impl Candidates {
     }
 
     /// `None` if the pending tests have passed.
-    fn weigh(&mut self, judgement: &Judgement) -> Option<String> {
+    fn review_score(&mut self, judgement: &Judgement) -> Option<String> {
         self.advance(Reached::Passed);
         let all = self.current().flat_map(|(file, class)| class.tests().map(move |test| (file.clone(), test.clone())));
         let all = all.filter(|(file, test)| !self.is_disabled(file, &test.name));

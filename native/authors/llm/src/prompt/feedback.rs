@@ -18,14 +18,14 @@ const MAX_REPLIES: usize = 25;
 const MAX_FIELDS: usize = 25;
 const MAX_TESTS: usize = 3;
 
-pub struct Complaints<'a> {
+pub struct Problems<'a> {
     pub work: &'a Work,
     pub gaps: Option<&'a Judgement>,
     /// Whether the model can read the report.
     pub has_report: bool,
 }
 
-impl Complaints<'_> {
+impl Problems<'_> {
     /// What `prompts/feedback.md` is filled from. `files` are as the model is shown them.
     pub fn facts(&self, files: &Suite, requirements: &Requirements, layout: &Layout, secrets: &Secrets) -> Value {
         let line = |Rejection { file, member, cause, reason }: &Rejection| match cause {

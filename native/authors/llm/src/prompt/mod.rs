@@ -106,7 +106,7 @@ impl Writer<'_> {
         let report =
             gaps.as_ref().filter(|_| self.is_agent).and_then(|gaps| std::fs::read_to_string(&gaps.report).ok());
         let complaints =
-            feedback::Complaints { work: &assignment.work, gaps: gaps.as_ref(), has_report: report.is_some() };
+            feedback::Problems { work: &assignment.work, gaps: gaps.as_ref(), has_report: report.is_some() };
         let feedback =
             render("feedback.md", &complaints.facts(&own, self.requirements, &self.settings.layout, secrets))?;
 
@@ -127,7 +127,7 @@ impl Writer<'_> {
 
         // Observed values and messages differ in every run, and do not change what is being asked.
         let key =
-            format!("{} {:?} {} {operations_text} {own:?}", self.facts, self.settings.template, assignment.askings);
+            format!("{} {:?} {} {operations_text} {own:?}", self.facts, self.settings.template, assignment.times_asked);
         let files =
             if self.is_agent { candidates.suite().overlaid_with(&own).overlaid_with(&candidates.people) } else { own };
         let report = report.map(|report| secrets.mask_own_text(&report));

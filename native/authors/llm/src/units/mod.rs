@@ -16,7 +16,7 @@ use async_trait::async_trait;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use crate::{Backend, ModelContext, ModelError};
-use question::Asker;
+use question::QuestionWriter;
 use topic::Topic;
 
 /// When a unit is given up.
@@ -117,7 +117,7 @@ impl<'a> UnitAuthor<'a> {
     async fn ask_about(&self, target: usize, topic: Topic<'a>) -> Result<(usize, Session)> {
         let (unit, events) = (&self.task.targets[target], &self.model_context.events);
         events.notice(format!("{}: asking {}...", unit.name, self.backend.title()));
-        let question = Asker::new(self, target).await?.question(&topic, &self.candidates())?;
+        let question = QuestionWriter::new(self, target).await?.question(&topic, &self.candidates())?;
         let answer = self.backend.ask(&question, self.model_context).await?;
         let is_refused = matches!(answer.model_error, Some(ModelError::Refusal(_)));
         let session = Session { is_closed: answer.has_nothing_to_add() || is_refused, ..Session::default() };
@@ -146,7 +146,7 @@ impl<'a> UnitAuthor<'a> {
         self.rejections.extend(rejections);
     }
 
-    fn take_stock(&mut self) {
+    fn plan_remaining_work(&mut self) {
         for target in 0..self.progress.len() {
             let (share, RetryLimits { rounds, least_gain }) = (self.share(target), self.retry_limits);
             let progress = &mut self.progress[target];
@@ -211,7 +211,7 @@ impl Author<Measurement> for UnitAuthor<'_> {
         let rest = self.candidates().review(result);
         self.show_rejections();
         if rest.is_none() {
-            self.take_stock();
+            self.plan_remaining_work();
         }
         rest
     }

@@ -20,13 +20,13 @@ use crate::{Backend, Prompt, Question};
 const MAX_ITEMS: usize = 60;
 const MAX_REJECTIONS: usize = 10;
 
-pub struct Asker<'a> {
+pub struct QuestionWriter<'a> {
     author: &'a UnitAuthor<'a>,
     target: usize,
     described: BTreeMap<String, Description>,
 }
 
-impl<'a> Asker<'a> {
+impl<'a> QuestionWriter<'a> {
     pub async fn new(author: &'a UnitAuthor<'a>, target: usize) -> Result<Self> {
         let unit = &author.task.targets[target];
         let names =

@@ -38,7 +38,7 @@ fn settings(fixture: &Fixture, resources: u16) -> ModelSettings {
     ModelSettings { spec, api, layout, style, helpers, requirements: Vec::new(), template: None, jobs: 4 }
 }
 
-fn hire(fixture: &Fixture, server: &StrictServer, settings: ModelSettings) -> ModelAuthor {
+fn model_author(fixture: &Fixture, server: &StrictServer, settings: ModelSettings) -> ModelAuthor {
     let mut author = ModelAuthor::new(
         Some(Backend::Api(Box::new(fixture.api(Openai, &server.url))).into()),
         fixture.model_context().into(),
@@ -88,7 +88,7 @@ async fn a_resources_prompt_is_the_same_in_a_spec_100_times_as_large() {
     let (fixture, mut prompts) = (Fixture::new(), Vec::new());
     for resources in [3, 300] {
         let server = StrictServer::playing(vec![Say::Text("Nothing to add.".into())]);
-        let mut author = hire(&fixture, &server, settings(&fixture, resources));
+        let mut author = model_author(&fixture, &server, settings(&fixture, resources));
         attempt(&mut author, &fixture).await;
         let asked = server.asked();
         assert_eq!((asked.len(), author.status()), (resources.into(), AuthorStatus::Exhausted));
@@ -108,7 +108,7 @@ async fn as_many_resources_as_jobs_are_asked_at_once() {
         all_four.wait();
         class_for(asked, "")
     });
-    let mut author = hire(&fixture, &server, settings(&fixture, 8));
+    let mut author = model_author(&fixture, &server, settings(&fixture, 8));
     assert_eq!(author.write(None).await.unwrap().unwrap().files.len(), 8);
 }
 
@@ -117,7 +117,7 @@ async fn only_the_broken_file_is_sent_again_then_its_root_cause_is_asked_for_and
     let fixture = Fixture::new();
     let server =
         StrictServer::start(|asked, _| class_for(asked, if asked.user.contains("/abx") { "broken();" } else { "" }));
-    let mut author = hire(&fixture, &server, settings(&fixture, 3));
+    let mut author = model_author(&fixture, &server, settings(&fixture, 3));
     while author.status() == AuthorStatus::HasWork {
         attempt(&mut author, &fixture).await;
     }
@@ -139,7 +139,7 @@ async fn a_template_is_filled_once_and_loses_no_fact() {
         let (fixture, server) = (Fixture::new(), StrictServer::start(|asked, _| class_for(asked, "broken();")));
         let requirements = vec![format!("Send {SECRET} with {{FEEDBACK}} and {{{{ spec }}}}")];
         let settings = ModelSettings { template: Some(template.to_owned()), requirements, ..settings(&fixture, 1) };
-        let mut author = hire(&fixture, &server, settings);
+        let mut author = model_author(&fixture, &server, settings);
         attempt(&mut author, &fixture).await;
         attempt(&mut author, &fixture).await;
         let retry = &server.asked()[1];
@@ -153,7 +153,7 @@ async fn a_template_is_filled_once_and_loses_no_fact() {
 #[tokio::test]
 async fn trouble_that_is_no_tests_own_rejects_the_trial_only_if_it_comes_twice() {
     let (fixture, server) = (Fixture::new(), StrictServer::start(|asked, _| class_for(asked, "")));
-    let mut author = hire(&fixture, &server, settings(&fixture, 1));
+    let mut author = model_author(&fixture, &server, settings(&fixture, 1));
     let suite = author.write(None).await.unwrap().unwrap();
     let trouble = AttemptResult::Failed(Stage::RunClean, Feedback::Stalled("The server fell over.".into()));
     assert_eq!([author.review(&trouble), author.review(&trouble)], [Some(suite), None]);
@@ -163,7 +163,7 @@ async fn trouble_that_is_no_tests_own_rejects_the_trial_only_if_it_comes_twice()
 #[tokio::test]
 async fn the_test_that_was_running_when_the_run_stalled_is_rejected_at_once() {
     let (fixture, server) = (Fixture::new(), StrictServer::start(|asked, _| class_for(asked, "")));
-    let mut author = hire(&fixture, &server, settings(&fixture, 2));
+    let mut author = model_author(&fixture, &server, settings(&fixture, 2));
     author.write(None).await.unwrap().unwrap();
     let run = |class: &str, is_unfinished| TestRun {
         test: TestName { class: format!("{}.{class}", fixture.layout.package), method: "works".into() },
@@ -180,7 +180,7 @@ async fn the_test_that_was_running_when_the_run_stalled_is_rejected_at_once() {
 #[tokio::test]
 async fn a_copy_of_a_drafted_test_is_rejected() {
     let (fixture, server) = (Fixture::new(), StrictServer::start(|asked, _| class_for(asked, "get( 1 );")));
-    let mut author = hire(&fixture, &server, settings(&fixture, 1));
+    let mut author = model_author(&fixture, &server, settings(&fixture, 1));
     let draft = Suite::from_iter([("AaxApiTest.java", "class AaxApiTest { @Test void gets() { get(1); } }")]);
     let (draft, none) = (
         Some(&Attempt { draft, result: AttemptResult::Compiled, reached_before: 0, runs: [].into() }),
@@ -209,7 +209,7 @@ async fn a_schema_without_a_name_is_stated_once() {
     files::write(&file, json!({"openapi": "3.0.3", "paths": {"/a": {"get": {"responses": responses}}}}).to_string())
         .unwrap();
     let spec = Arc::new(Spec::load(&file).unwrap());
-    attempt(&mut hire(&fixture, &server, ModelSettings { spec, ..settings(&fixture, 1) }), &fixture).await;
+    attempt(&mut model_author(&fixture, &server, ModelSettings { spec, ..settings(&fixture, 1) }), &fixture).await;
     check_holds(
         &server.asked()[0].user,
         &["  200: {last?: #1}\n  400: #1\n  404: #1\n#1 = {errorCode?: integer, errorMessage?: string}\n"],

@@ -7,7 +7,7 @@ use antigen_openapi::lists::ListParameter;
 
 use super::endpoint::{Endpoint, Field};
 use super::role::Role;
-use super::rules::{Demand, Rule};
+use super::rules::{Constraint, Rule};
 use crate::traffic::OperationName;
 
 pub enum Bug {
@@ -163,7 +163,9 @@ impl<'e> Api<'e> {
                         .then_some(Bug::ResetsUnsentFields),
                 );
                 bugs.extend(has_siblings.then_some(Bug::ChangesSiblings));
-                bugs.extend(write.rules.iter().any(|it| it.demand != Demand::Present).then_some(Bug::StoresRefused));
+                bugs.extend(
+                    write.rules.iter().any(|it| it.constraint != Constraint::Present).then_some(Bug::StoresRefused),
+                );
             }
             Role::Delete => {
                 bugs.extend([Bug::LosesDelete].into_iter().chain(has_siblings.then_some(Bug::DeletesSiblings)))
@@ -204,7 +206,8 @@ impl<'e> Api<'e> {
     }
 
     fn of_checks(&self, endpoint: &Endpoint) -> Vec<Bug> {
-        let rules = endpoint.rules.iter().filter(|rule| rule.demand != Demand::Number).cloned().map(Bug::SkipsRule);
+        let rules =
+            endpoint.rules.iter().filter(|rule| rule.constraint != Constraint::Number).cloned().map(Bug::SkipsRule);
         let names_a_thing = endpoint.thing_depth().is_some();
         let can_happen = |status: &u16| match status {
             401 => endpoint.role == Role::Login,

@@ -24,11 +24,11 @@ pub struct Rule {
     /// `None` stands for each element of a list.
     keys: Vec<Option<String>>,
     is_in_query: bool,
-    pub demand: Demand,
+    pub constraint: Constraint,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Demand {
+pub enum Constraint {
     Present,
     /// It has no fault of its own. A request that breaks it says nothing about another rule.
     Number,
@@ -47,8 +47,8 @@ pub enum Measure {
 
 pub fn of(operation: &Operation, role: Role, spec: &Spec) -> Vec<Rule> {
     let mut rules = Vec::new();
-    let mut add = |keys: &[Option<String>], is_in_query, demands: Vec<Demand>| {
-        rules.extend(demands.into_iter().map(|demand| Rule { keys: keys.to_vec(), is_in_query, demand }));
+    let mut add = |keys: &[Option<String>], is_in_query, constraints: Vec<Constraint>| {
+        rules.extend(constraints.into_iter().map(|constraint| Rule { keys: keys.to_vec(), is_in_query, constraint }));
     };
     for parameter in operation.parameters.iter().filter(|it| it.location == Location::Query) {
         let shape = spec.shape(parameter.schema);
@@ -57,7 +57,7 @@ pub fn of(operation: &Operation, role: Role, spec: &Spec) -> Vec<Rule> {
             && (operation.lists(400) || operation.lists(422))
             && shape.json_type() != Some(JsonType::Array)
         {
-            add(&[Some(parameter.name.clone())], true, demands_of(&shape, parameter.required));
+            add(&[Some(parameter.name.clone())], true, constraints_of(&shape, parameter.required));
         }
     }
     let body =
@@ -72,7 +72,7 @@ pub fn of(operation: &Operation, role: Role, spec: &Spec) -> Vec<Rule> {
                 key.is_some_and(|key| holder.requires(key)) && (operation.method != "PATCH" || !keys.is_empty());
             let keys = [&keys[..], &[key.map(str::to_owned)]].concat();
             if fields.len() < MAX_FIELDS {
-                add(&keys, false, demands_of(&shape, is_required));
+                add(&keys, false, constraints_of(&shape, is_required));
                 fields.push((keys, shape));
             }
         }
@@ -81,16 +81,18 @@ pub fn of(operation: &Operation, role: Role, spec: &Spec) -> Vec<Rule> {
     rules
 }
 
-fn demands_of(shape: &Shape<'_>, is_required: bool) -> Vec<Demand> {
+fn constraints_of(shape: &Shape<'_>, is_required: bool) -> Vec<Constraint> {
     let (limits, allowed) = (shape.limits(), shape.allowed_values());
-    let mut demands = Vec::from_iter((is_required && shape.default_value().is_none()).then_some(Demand::Present));
+    let mut constraints =
+        Vec::from_iter((is_required && shape.default_value().is_none()).then_some(Constraint::Present));
     if !allowed.is_empty() {
-        demands.push(Demand::OneOf(allowed.iter().map(text_of).collect()));
-        return demands;
+        constraints.push(Constraint::OneOf(allowed.iter().map(text_of).collect()));
+        return constraints;
     }
     let is_checked = shape.pattern().is_some() || shape.format().is_some_and(|it| CHECKED_FORMATS.contains(&it));
-    demands.extend(pattern_of(shape).filter(|_| is_checked).map(Demand::Pattern));
-    demands.extend(matches!(shape.json_type(), Some(JsonType::Integer | JsonType::Number)).then_some(Demand::Number));
+    constraints.extend(pattern_of(shape).filter(|_| is_checked).map(Constraint::Pattern));
+    constraints
+        .extend(matches!(shape.json_type(), Some(JsonType::Integer | JsonType::Number)).then_some(Constraint::Number));
     let count =
         |limit: Option<usize>, range: std::ops::Range<usize>| limit.filter(|it| range.contains(it)).map(|it| it as f64);
     let number = |limit: Option<f64>| limit.filter(|it| it.abs() <= MAX_NUMBER);
@@ -104,11 +106,14 @@ fn demands_of(shape: &Shape<'_>, is_required: bool) -> Vec<Demand> {
         ),
     ];
     for (measure, least, most) in bounds {
-        demands.extend(
-            least.map(|it| Demand::AtLeast(measure, it)).into_iter().chain(most.map(|it| Demand::AtMost(measure, it))),
+        constraints.extend(
+            least
+                .map(|it| Constraint::AtLeast(measure, it))
+                .into_iter()
+                .chain(most.map(|it| Constraint::AtMost(measure, it))),
         );
     }
-    demands
+    constraints
 }
 
 impl Rule {
@@ -120,17 +125,17 @@ impl Rule {
 
     /// As JSON Schema calls it.
     pub fn keyword(&self) -> &'static str {
-        match self.demand {
-            Demand::Present => "required",
-            Demand::Number => "type",
-            Demand::OneOf(_) => "enum",
-            Demand::Pattern(_) => "pattern",
-            Demand::AtLeast(Measure::Value, _) => "minimum",
-            Demand::AtLeast(Measure::Length, _) => "minLength",
-            Demand::AtLeast(Measure::Items, _) => "minItems",
-            Demand::AtMost(Measure::Value, _) => "maximum",
-            Demand::AtMost(Measure::Length, _) => "maxLength",
-            Demand::AtMost(Measure::Items, _) => "maxItems",
+        match self.constraint {
+            Constraint::Present => "required",
+            Constraint::Number => "type",
+            Constraint::OneOf(_) => "enum",
+            Constraint::Pattern(_) => "pattern",
+            Constraint::AtLeast(Measure::Value, _) => "minimum",
+            Constraint::AtLeast(Measure::Length, _) => "minLength",
+            Constraint::AtLeast(Measure::Items, _) => "minItems",
+            Constraint::AtMost(Measure::Value, _) => "maximum",
+            Constraint::AtMost(Measure::Length, _) => "maxLength",
+            Constraint::AtMost(Measure::Items, _) => "maxItems",
         }
     }
 
@@ -146,7 +151,7 @@ impl Rule {
         }
         values.into_iter().any(|value| match value.filter(|value| !value.is_null()) {
             Some(value) => self.rejects(value),
-            None => self.demand == Demand::Present,
+            None => self.constraint == Constraint::Present,
         })
     }
 
@@ -157,15 +162,15 @@ impl Rule {
             Measure::Length => value.as_str().map(|text| text.chars().count() as f64),
             Measure::Items => value.as_array().map(|items| items.len() as f64),
         };
-        match &self.demand {
-            Demand::Present => false,
-            Demand::Number => number().is_none(),
-            Demand::OneOf(allowed) => !allowed.contains(&text_of(value)),
-            Demand::Pattern(pattern) => {
+        match &self.constraint {
+            Constraint::Present => false,
+            Constraint::Number => number().is_none(),
+            Constraint::OneOf(allowed) => !allowed.contains(&text_of(value)),
+            Constraint::Pattern(pattern) => {
                 value.as_str().is_some_and(|text| Regex::new(pattern).is_ok_and(|it| !it.is_match(text)))
             }
-            Demand::AtLeast(measure, least) => size(*measure).is_some_and(|size| size < *least),
-            Demand::AtMost(measure, most) => size(*measure).is_some_and(|size| size > *most),
+            Constraint::AtLeast(measure, least) => size(*measure).is_some_and(|size| size < *least),
+            Constraint::AtMost(measure, most) => size(*measure).is_some_and(|size| size > *most),
         }
     }
 }

@@ -4,7 +4,7 @@ use antigen_openapi::lists::ListParameter;
 use antigen_report::BehaviourWording;
 
 use super::bug::Bug;
-use super::rules::{Demand, Measure, Rule};
+use super::rules::{Constraint, Measure, Rule};
 use crate::traffic::OperationName;
 
 pub fn of(operation: &OperationName, bug: &Bug) -> BehaviourWording {
@@ -94,15 +94,15 @@ fn advice_on_refusal(status: u16) -> &'static str {
 }
 
 fn breach(rule: &Rule) -> String {
-    let fault = match rule.demand {
-        Demand::Present => return format!("without `{}`", rule.field()),
-        Demand::Number => "is no number",
-        Demand::OneOf(_) => "is none of the allowed values",
-        Demand::Pattern(_) => "is malformed",
-        Demand::AtLeast(Measure::Value, _) => "is below its minimum",
-        Demand::AtLeast(..) => "is too short",
-        Demand::AtMost(Measure::Value, _) => "is above its maximum",
-        Demand::AtMost(..) => "is too long",
+    let fault = match rule.constraint {
+        Constraint::Present => return format!("without `{}`", rule.field()),
+        Constraint::Number => "is no number",
+        Constraint::OneOf(_) => "is none of the allowed values",
+        Constraint::Pattern(_) => "is malformed",
+        Constraint::AtLeast(Measure::Value, _) => "is below its minimum",
+        Constraint::AtLeast(..) => "is too short",
+        Constraint::AtMost(Measure::Value, _) => "is above its maximum",
+        Constraint::AtMost(..) => "is too long",
     };
     format!("whose `{}` {fault}", rule.field())
 }

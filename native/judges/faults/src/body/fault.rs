@@ -6,7 +6,7 @@ use antigen_openapi::JsonType;
 use hyper::StatusCode;
 use hyper::header::{CONTENT_TYPE, HeaderValue};
 
-use super::{Contract, FaultKind, FieldPath, Outline, Site, Step, Violation, wrong};
+use super::{Contract, FaultKind, FieldPath, Occurrence, Outline, Step, Violation, wrong};
 use crate::json::{Document, Edit, Node, Value};
 use crate::traffic::{Reply, ReplyClass};
 
@@ -65,7 +65,7 @@ impl Fault {
         !self.edits(body).is_empty()
     }
 
-    pub fn sites<'a>(&self, body: &'a Document) -> Vec<Site<'a>> {
+    pub fn sites<'a>(&self, body: &'a Document) -> Vec<Occurrence<'a>> {
         self.outline.sites(&body.root, &self.field.0)
     }
 
@@ -152,7 +152,7 @@ impl Fault {
     }
 
     /// Of the innermost list on the field's path. In a list of one, that would be `null_field` again.
-    fn sites_in_last_element<'a>(&self, body: &'a Document) -> Vec<Site<'a>> {
+    fn sites_in_last_element<'a>(&self, body: &'a Document) -> Vec<Occurrence<'a>> {
         let steps = &self.field.0;
         let Some(list) = steps.iter().rposition(|step| *step == Step::Elements) else { return Vec::new() };
         let element = self.outline.at(&FieldPath(steps[..=list].to_vec()));

@@ -13,6 +13,6 @@ pub use contract::{Contract, pattern_of};
 pub use fault::{Fault, wrong_status};
 pub use field::{FieldPath, Step};
 pub use harmless::Harmless;
-pub use outline::{Outline, Site, collect_swapped_keys};
+pub use outline::{Occurrence, Outline, collect_swapped_keys};
 pub use violation::Violation;
 pub use wrong::plausible;

@@ -30,7 +30,7 @@ pub struct Outline {
 
 /// One value that a field's path leads to.
 #[derive(Clone, Copy)]
-pub struct Site<'a> {
+pub struct Occurrence<'a> {
     pub node: &'a Node,
     /// The object that holds it, and its index among the members.
     pub holder: Option<(&'a Node, usize)>,
@@ -129,8 +129,8 @@ impl Outline {
     }
 
     /// The values that `steps` lead to from `root`, in the order of the text.
-    pub fn sites<'a>(&self, root: &'a Node, steps: &[Step]) -> Vec<Site<'a>> {
-        let (mut sites, mut outline) = (vec![Site { node: root, holder: None }], self);
+    pub fn sites<'a>(&self, root: &'a Node, steps: &[Step]) -> Vec<Occurrence<'a>> {
+        let (mut sites, mut outline) = (vec![Occurrence { node: root, holder: None }], self);
         for step in steps {
             sites = sites.iter().flat_map(|site| outline.below(site.node, step)).collect();
             let Some(child) = outline.children.get(step) else { return Vec::new() };
@@ -139,18 +139,18 @@ impl Outline {
         sites
     }
 
-    fn below<'a>(&self, node: &'a Node, step: &Step) -> Vec<Site<'a>> {
+    fn below<'a>(&self, node: &'a Node, step: &Step) -> Vec<Occurrence<'a>> {
         let is_meant = |key: &str| match step {
             Step::Key(wanted) => key == wanted,
             _ => self.step_to(key) == *step,
         };
         match &node.value {
             Value::Array(elements) if *step == Step::Elements => {
-                elements.iter().map(|node| Site { node, holder: None }).collect()
+                elements.iter().map(|node| Occurrence { node, holder: None }).collect()
             }
             Value::Object(members) => (members.iter().enumerate())
                 .filter(|(_, member)| is_meant(&member.key))
-                .map(|(index, member)| Site { node: &member.node, holder: Some((node, index)) })
+                .map(|(index, member)| Occurrence { node: &member.node, holder: Some((node, index)) })
                 .collect(),
             _ => Vec::new(),
         }

@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 
 use super::Sample;
-use crate::body::{Fault, FaultKind, Site, Step};
+use crate::body::{Fault, FaultKind, Occurrence, Step};
 use crate::json::{Document, Value};
 use crate::traffic::Recording;
 
@@ -71,6 +71,6 @@ fn shows_form(fault: &Fault, bodies: &[&Document]) -> bool {
 fn absences(fault: &Fault, body: &Document) -> Vec<bool> {
     let Some((_, above)) = fault.field.0.split_last() else { return Vec::new() };
     let holders: Vec<_> = fault.sites(body).iter().filter_map(|site| Some(site.holder?.0.span.start)).collect();
-    let lacks_it = |parent: &Site| holders.binary_search(&parent.node.span.start).is_err();
+    let lacks_it = |parent: &Occurrence| holders.binary_search(&parent.node.span.start).is_err();
     fault.outline.sites(&body.root, above).iter().filter(|parent| parent.node.is_object()).map(lacks_it).collect()
 }

@@ -57,7 +57,7 @@ async fn a_clean_check_of_the_same_suite_stands_for_the_second_live_run() {
         let mut judge = harness.open(|_| {}).await;
         judge.check(&harness).await.unwrap().unwrap();
         harness.version = written_again;
-        harness.hear(&mut judge).await.unwrap();
+        harness.judge_suite(&mut judge).await.unwrap();
         assert_eq!(count.load(Relaxed), requests);
     }
 }

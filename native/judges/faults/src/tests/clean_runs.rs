@@ -15,7 +15,7 @@ async fn failures(harness: Harness, is_fenced: bool) -> Vec<String> {
             settings.target.exclusions.add("DELETE *").unwrap();
         })
         .await;
-    let Err(Feedback::TestFailures(all)) = harness.hear(judge).await else { panic!("no test failed") };
+    let Err(Feedback::TestFailures(all)) = harness.judge_suite(judge).await else { panic!("no test failed") };
     all.iter().map(ToString::to_string).collect()
 }
 
@@ -28,7 +28,8 @@ async fn a_persons_flaky_test_is_set_aside_and_an_authors_fails_the_attempt() {
 
     let lasting = Harness::new().test("T.flaky", ending_in(&[1, 2], FAILS));
     for (harness, is_fenced) in [(harness(), true), (lasting, false)] {
-        let feedback = harness.hear(&mut harness.open(|it| it.target.is_fenced = is_fenced).await).await.unwrap_err();
+        let feedback =
+            harness.judge_suite(&mut harness.open(|it| it.target.is_fenced = is_fenced).await).await.unwrap_err();
         assert!(matches!(feedback, Feedback::TestFailures(all) if all[0].to_string() == "T.flaky (T:1): no"));
     }
 }
@@ -42,7 +43,7 @@ async fn a_clean_run_that_gives_no_result_says_why() {
     ] {
         let harness = Harness::new().test("T.it", move |_| end);
         let mut judge = harness.open(|it| it.target.is_fenced = true).await;
-        assert_eq!(harness.hear(&mut judge).await.unwrap_err(), Feedback::Stalled(reason.into()));
+        assert_eq!(harness.judge_suite(&mut judge).await.unwrap_err(), Feedback::Stalled(reason.into()));
         assert_eq!(judge.take_runs()[0].is_unfinished, !matches!(end, End::Skips), "{reason}");
     }
 }
@@ -98,7 +99,7 @@ async fn what_cannot_be_recorded_sets_a_persons_test_aside_and_fails_an_authors(
     assert_eq!(failures(streams().test("T.fails", |_| FAILS), false).await, ["T.fails (T:1): no"]);
     assert_eq!(failures(streams().test("T.fails", |_| FAILS), true).await, [WEB_SOCKET, "T.fails (T:1): no"]);
     let alone = streams();
-    let feedback = alone.hear(&mut alone.open(|_| {}).await).await.unwrap_err();
+    let feedback = alone.judge_suite(&mut alone.open(|_| {}).await).await.unwrap_err();
     assert_eq!(feedback, Feedback::Stalled(format!("No test can be judged. {WEB_SOCKET}")));
 }
 

@@ -181,14 +181,14 @@ impl Harness {
         Arc::new(self.clone())
     }
 
-    pub async fn hear(&self, judge: &mut FaultJudge) -> Result<Judgement, Feedback> {
+    pub async fn judge_suite(&self, judge: &mut FaultJudge) -> Result<Judgement, Feedback> {
         let (clean_run, _) = judge.run_clean(self.runner()).await.unwrap()?;
         let AttemptResult::Scored(judgement) = judge.judge(clean_run).await.unwrap() else { panic!("no judgement") };
         Ok(*judgement)
     }
 
     pub async fn judge_with(&self, adjust: impl FnOnce(&mut JudgeSettings)) -> Report {
-        self.hear(&mut self.open(adjust).await).await.unwrap();
+        self.judge_suite(&mut self.open(adjust).await).await.unwrap();
         self.report()
     }
 

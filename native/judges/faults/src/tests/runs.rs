@@ -68,7 +68,7 @@ async fn faults_off_the_gate_are_injected_at_once_or_when_the_loop_is_over() {
     assert_eq!((at_once.caught, at_once.total), (1, 3));
 
     let judge = &mut harness.open(|settings| settings.held_out = HeldOut::AtTheEnd).await;
-    let judgement = harness.hear(judge).await.unwrap();
+    let judgement = harness.judge_suite(judge).await.unwrap();
     assert_eq!((judgement.held_out, judge.conclude(&judgement).await.unwrap().held_out), (None, Some(at_once)));
 }
 
@@ -152,7 +152,7 @@ async fn each_test_is_probed_for_whether_it_can_fail_at_all() {
         .test("T.blind", |it| (it.get("/a"), End::Passes).1)
         .test("T.idle", |_| End::Passes);
     for (probes, able) in [(true, "T.it T.status T.value T.idle"), (false, "")] {
-        let judgement = harness.hear(&mut harness.open(|it| it.probes_each_test = probes).await).await.unwrap();
+        let judgement = harness.judge_suite(&mut harness.open(|it| it.probes_each_test = probes).await).await.unwrap();
         assert_eq!(judgement.able_to_fail.iter().map(ToString::to_string).collect::<Vec<_>>().join(" "), able);
     }
 }
@@ -162,7 +162,7 @@ async fn the_probes_reach_the_last_value_of_a_wide_reply() {
     let fields: Vec<_> = (0..40).map(|it| format!(r#""field{it}":2"#)).collect();
     let harness = Harness::new().serving(move |_, _| (200, format!("{{{}}}", fields.join(","))));
     let harness = harness.test("T.it", |it| check(it.get("/a")["field39"].as_u64().is_none_or(|n| n == 2)));
-    let judgement = harness.hear(&mut harness.open(|it| it.probes_each_test = true).await).await.unwrap();
+    let judgement = harness.judge_suite(&mut harness.open(|it| it.probes_each_test = true).await).await.unwrap();
     assert_eq!(judgement.able_to_fail.len(), 1);
 }
 

@@ -79,7 +79,8 @@ impl Binary<'_> {
         let functions = self.functions.values().filter(|name| Some(name.method.as_str()) != suite);
         let mut tests: Vec<Test> = functions.map(|name| Test { name: name.clone(), spec: None }).collect();
         if suite.is_some() {
-            let (specs, _) = self.report(vec!["-ginkgo.dry-run".to_owned()], None, (self.plan.patience)(None)).await?;
+            let (specs, _) =
+                self.report(vec!["-ginkgo.dry-run".to_owned()], None, (self.plan.time_limit)(None)).await?;
             let specs = specs.iter().filter(|spec| spec.leaf_node_type == "It" && spec.state == "passed");
             tests.extend(
                 specs.map(|it| Test { name: it.name(self.folder), spec: Some(it.leaf_node_location.line_number) }),

@@ -194,7 +194,7 @@ impl GoTools {
             |test: &&ginkgo::Test| suite_run.outcomes.get(&test.name).is_some_and(|it| it.failure.is_none());
         let passing: Vec<_> = tests.iter().filter(is_passing).cloned().collect();
         suite_run.absorb(binary.run(&passing, None, start.elapsed() * 2).await?);
-        binary.launch(&["-test.run=^$".to_owned()], Some(&profile), (plan.patience)(None)).await?;
+        binary.launch(&["-test.run=^$".to_owned()], Some(&profile), (plan.time_limit)(None)).await?;
         let counted = Profile::take(&profile, folder);
         let reached: BTreeSet<_> = suite_run.outcomes.values().flat_map(|outcome| &outcome.reached).collect();
         suite_run.files = units.iter().map(|unit| counted.measured(unit, &reached)).collect();
@@ -240,7 +240,7 @@ impl<'a> Binary<'a> {
 
     /// A run with no test comes first: what fails there is no test's fault.
     async fn run_each_alone(&self, tests: &[ginkgo::Test]) -> Result<SuiteRun> {
-        let (mut suite_run, limit) = (SuiteRun::default(), (self.plan.patience)(None));
+        let (mut suite_run, limit) = (SuiteRun::default(), (self.plan.time_limit)(None));
         let control = self.launch(&["-test.run=^$".to_owned()], None, limit).await?;
         if let Some((exit, file)) =
             verbose::read(&control, &self.functions, self.plan.code, limit).early_exit.zip(self.plan.files.first())
@@ -257,7 +257,7 @@ impl<'a> Binary<'a> {
 
     /// In one process, and Ginkgo's specs in another. `more` is added to the time that one test may take.
     async fn run(&self, tests: &[ginkgo::Test], profile: Option<&Path>, more: Duration) -> Result<SuiteRun> {
-        let limit = tests.iter().map(|test| (self.plan.patience)(Some(&test.name))).max().unwrap_or_default() + more;
+        let limit = tests.iter().map(|test| (self.plan.time_limit)(Some(&test.name))).max().unwrap_or_default() + more;
         let (specs, functions): (Vec<_>, Vec<_>) = tests.iter().partition(|test| test.spec.is_some());
         let mut suite_run = SuiteRun::default();
         if !functions.is_empty() {

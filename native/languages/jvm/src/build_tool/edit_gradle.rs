@@ -186,12 +186,12 @@ fn edits(text: &str, lines: &[String], blocks: &str) -> Result<Vec<Edit>, String
 /// From each outermost `{` to its `}`.
 fn top_blocks(code: &str) -> Option<Vec<Range<usize>>> {
     let (mut open, mut blocks) = (Vec::new(), Vec::new());
-    for (place, brace) in code.match_indices(['{', '}']) {
+    for (offset, brace) in code.match_indices(['{', '}']) {
         if brace == "{" {
-            open.push(place);
+            open.push(offset);
         } else {
             let start = open.pop()?;
-            blocks.extend(open.is_empty().then_some(start..place));
+            blocks.extend(open.is_empty().then_some(start..offset));
         }
     }
     open.is_empty().then_some(blocks)

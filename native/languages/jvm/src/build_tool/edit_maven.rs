@@ -191,8 +191,8 @@ fn last_in(text: &str, node: Node, new: &str, unit: &str) -> Edit {
         return (range.end - 2..range.end, format!(">{lines}\n{outer}</{}>", node.tag_name().name()));
     }
     let closing = text[..range.end].rfind("</").unwrap_or(range.end);
-    let place = text[..closing].trim_end().len();
-    insert(place, if text[place..closing].contains('\n') { lines } else { format!("{lines}\n{outer}") })
+    let offset = text[..closing].trim_end().len();
+    insert(offset, if text[offset..closing].contains('\n') { lines } else { format!("{lines}\n{outer}") })
 }
 
 fn element(name: &str, text: &str) -> String {

@@ -265,7 +265,7 @@ impl Module for JvmModule {
         let mut errors = std::mem::take(&mut self.errors);
         errors.iter_mut().for_each(|error| error.file = relative(&self.settings.project, Path::new(&error.file)));
         for (file, test) in &mut self.sources.tests {
-            test.is_sound &= errors.iter().all(|error| error.file != *file);
+            test.is_well_formed &= errors.iter().all(|error| error.file != *file);
         }
         Ok(errors)
     }

@@ -112,7 +112,7 @@ fn read_tests(project: &Path, folders: &[PathBuf], events: &Events) -> Result<Ve
         let source = read_source(project, &file, events)?;
         if let Some(mut test) = TestFile::parse(language, &source.text, &text(file.file_stem().unwrap_or_default())) {
             // No test joins a file that is not sound.
-            test.is_sound &= source.is_utf8;
+            test.is_well_formed &= source.is_utf8;
             tests.push((relative(project, &file), test));
         }
     }

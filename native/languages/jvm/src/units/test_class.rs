@@ -40,7 +40,7 @@ pub fn can_join(test: &TestFile) -> bool {
         .imports
         .iter()
         .any(|it| it.trim_end_matches(';').ends_with(" org.junit.Test") || it.contains("junit.framework"));
-    test.is_sound
+    test.is_well_formed
         && !is_junit_4
         && !test.head.text.contains("abstract class")
         && !HEAVY.iter().any(|name| test.head.names.contains(*name))

@@ -45,7 +45,7 @@ def mutants(file: str, source: str) -> Iterator[dict[str, Any]]:
             continue
         before = module.code_for_node(mutation.original_node)
         after = module.code_for_node(mutation.mutated_node)
-        start = place_of(whole, before, mutation.source_span)
+        start = offset_of(whole, before, mutation.source_span)
         if start is None:
             # A node of several lines is rendered without its indentation, so the whole file must be.
             start, before, after = difference(
@@ -63,7 +63,7 @@ def mutants(file: str, source: str) -> Iterator[dict[str, Any]]:
         }
 
 
-def place_of(whole: str, text: str, span: Any) -> int | None:
+def offset_of(whole: str, text: str, span: Any) -> int | None:
     if span is None or "\n" in text:
         return None
     start: int = sum(len(line) + 1 for line in whole.split("\n")[: span.start_line - 1]) + span.start_column

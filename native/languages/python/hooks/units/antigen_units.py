@@ -44,7 +44,7 @@ def name_of(item: Any) -> tuple[str, str]:
     return relative(item.path), item.nodeid.partition("::")[2].partition("[")[0]
 
 
-class Meter:
+class CoverageMeter:
     """Coverage of the targets, with one context for each test."""
 
     def __init__(self) -> None:
@@ -100,7 +100,7 @@ class Meter:
         return {"file": file, "lines": lines, "mutants": []}
 
 
-def run_tests(meter: Meter | None, ran: set[tuple[str, str]]) -> int:
+def run_tests(meter: CoverageMeter | None, ran: set[tuple[str, str]]) -> int:
     import pytest
 
     class Plugin:
@@ -198,7 +198,7 @@ def set_alarm(seconds: float) -> None:
 
 def main() -> int:
     sys.path[0] = os.getcwd()
-    meter = Meter() if PLAN["targets"] else None
+    meter = CoverageMeter() if PLAN["targets"] else None
     ran: set[tuple[str, str]] = set()
     status = run_tests(meter, ran) if PLAN["files"] else 0
     if meter:
