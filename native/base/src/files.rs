@@ -73,7 +73,7 @@ pub fn write_private(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     write_with_mode(path, content.as_ref(), 0o600, None)
 }
 
-/// The umask narrows `mode`, and not `kept`.
+/// The umask applies to `mode`. It does not apply to the `kept` permissions.
 fn write_with_mode(
     path: &Path,
     content: &[u8],
@@ -120,7 +120,7 @@ pub fn list(folder: &Path) -> Result<Vec<String>> {
 /// The absolute path behind any links, in a form that Java's tools take on Windows too.
 pub fn resolve(path: &Path) -> std::io::Result<PathBuf> {
     let resolved = dunce::canonicalize(path)?;
-    // That of a network drive has no plain form.
+    // The resolved path of a network drive has no plain form.
     if resolved.to_string_lossy().starts_with(r"\\?\") { std::path::absolute(path) } else { Ok(resolved) }
 }
 

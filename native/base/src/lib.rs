@@ -17,7 +17,7 @@ pub use secrets::{DataExchange, Secrets, StandIns};
 pub use source_text::SourceText;
 pub use suite::{Layout, MANIFEST_FILE, Suite, is_schema};
 
-/// A thread that panicked while it held the lock is no reason to stop the others.
+/// Ignores poisoning, since a thread that panicked is no reason to stop the others.
 pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -1,4 +1,4 @@
-//! The names of files within a project. They hold `/` on every system, and the project's own folder is empty.
+//! The names of files within a project. They use `/` on every system. The name of the project's own folder is empty.
 
 pub fn folder_of(file: &str) -> &str {
     file.rsplit_once('/').map_or("", |(folder, _)| folder)

@@ -17,7 +17,8 @@ macro_rules! pattern {
     }};
 }
 
-/// Its first `letters`, and a mark if there were more. Mask it first: half of a secret is no longer recognised.
+/// The first `letters` of the text, with an ellipsis if it was longer. Mask it first: half of a secret is not
+/// recognised.
 pub fn shortened(text: &str, letters: usize) -> String {
     text.char_indices().nth(letters).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }

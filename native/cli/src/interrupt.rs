@@ -11,7 +11,8 @@ const ECHO_TIME: Duration = Duration::from_millis(500);
 pub struct Interrupt(UnboundedReceiver<()>);
 
 impl Interrupt {
-    /// A build tool cannot signal on every system, but the pipe that it holds closes even when it is killed.
+    /// A build tool cannot send a signal on every system, so it closes standard input instead. That also happens if it
+    /// is killed.
     pub fn listen(watches_stdin: bool) -> Result<Self> {
         let (sender, receiver) = unbounded_channel();
         forward_signals(&sender).map_err(|cause| Error::unavailable(format!("Cannot listen for Ctrl-C: {cause}")))?;

@@ -56,9 +56,9 @@ fn main() {
     events.emit(started(arguments.command.name()));
     let watch_stdin = arguments.global.watch_stdin;
     let context = Context { global: arguments.global.into(), events, secrets, server: Default::default() };
-    // The workers need the cores, and waking a second thread for each message costs more than the message.
+    // One thread is enough. The workers need the cores, and waking a second thread costs more than handling a message.
     match tokio::runtime::Builder::new_current_thread().enable_all().build() {
-        // Exits inside the runtime, whose shutdown would wait for an interrupted author's thread.
+        // Exits inside the runtime, because shutting it down would wait for the thread of an interrupted author.
         Ok(runtime) => runtime.block_on(async {
             finish(run(arguments.command, watch_stdin, &transcript, &context).await, &context.events)
         }),
@@ -70,12 +70,13 @@ async fn run(command: Command, watch_stdin: bool, transcript: &mcp::Transcript, 
     let mut interrupt = Interrupt::listen(watch_stdin)?;
     antigen_sandbox::PrivateFolder::remove_leftovers();
     let result = tokio::select! {
-        // A terminal's Ctrl-C may reach a child too, whose death must not be reported as the cause.
+        // Checks for an interrupt first. Ctrl-C may also end a child process, and that must not be reported as the
+        // cause.
         biased;
         () = interrupt.arrival() => Ok(Summary::new(Outcome::Interrupted, Some("Interrupted.".to_owned()))),
         result = dispatch(command, transcript, context) => result,
     };
-    // A second Ctrl-C gives up on it.
+    // A second Ctrl-C stops the clean-up.
     tokio::select! {
         () = interrupt.second_arrival() => {}
         () = context.server.clean_up() => {}

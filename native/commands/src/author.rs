@@ -22,7 +22,7 @@ use crate::model::ModelOptions;
 use crate::output_folder::Contents;
 use crate::settings::Settings;
 
-/// A shorter `timeouts.llm` is meant for the model, and would only spoil its draft.
+/// A shorter `timeouts.llm` is meant for the model. Applying it to the built-in author would only make the draft worse.
 const LEAST_DRAFT_TIME: Duration = Duration::from_secs(5 * 60);
 
 pub enum Choice {
@@ -113,7 +113,8 @@ impl Choice {
         let (config, secrets, events) = (&settings.config, context.secrets.clone(), context.events.clone());
         let model_context = Arc::new(settings.model_context(layout, context));
         let backend = self.backend(config, layout, Some(&spec))?.map(Arc::new);
-        // The draft may take minutes. Only a provider's own server is sure to answer this for free.
+        // Checks the key before the draft, which may take minutes. The check is sure to be free only on a provider's
+        // own server.
         if let Some(Backend::Api(api)) = backend.as_deref()
             && api.endpoint().is_providers_own()
         {
@@ -124,7 +125,7 @@ impl Choice {
         let (has_draft, mut helpers) = (!asks_model || config.llm.draft, Suite::default());
         // Plain RestAssured runs without helpers, unless it must start the application.
         if has_draft || !style.language().is_jvm() || style.application.is_some() {
-            // What a stub server makes is nothing to delete afterwards.
+            // Records on a stub server need not be deleted afterwards.
             let ownership = match has_server && has_draft {
                 true => context.server.ownership(&spec, &api, &events),
                 false => Arc::new(Ownership::new(Arc::clone(&spec), api.clone(), events.clone())),

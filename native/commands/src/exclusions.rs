@@ -1,4 +1,4 @@
-//! Holds `exclude` and `allow` to the spec, before any call.
+//! Checks `exclude` and `allow` against the spec, before any call is made.
 
 use antigen_api_client::OperationGlobs;
 use antigen_base::{Error, Result};
@@ -6,8 +6,8 @@ use antigen_config::Config;
 use antigen_openapi::Spec;
 use url::Url;
 
-/// Lets a rule begin with the base path, and refuses one of the project's exclusions that then matches nothing: with a
-/// typo in it, the operation that it was meant for would be called.
+/// A rule may begin with the base path. An exclusion of the project's that matches no operation is an error, because a
+/// typo in it would let the operation be called.
 pub fn resolve(config: &mut Config, spec: &Spec) -> Result<()> {
     let base_url = spec.base_url(config.base_url.as_deref().map(|url| url.replace("{port}", "80")).as_deref());
     let own_path = base_url.ok().and_then(|url| Some(Url::parse(&url).ok()?.path().trim_end_matches('/').to_owned()));

@@ -172,7 +172,7 @@ pub fn generated_suites_command(settings: &Settings) -> Result<Vec<String>> {
     Ok(script_tools(settings, language)?.words(&script_layout(settings)))
 }
 
-/// One module that JUnit cannot run is no reason to judge none of the others.
+/// A module that JUnit cannot run is skipped, and the others are still judged.
 async fn modules_with_tests(settings: &Settings, context: &Context) -> Result<Vec<Facts>> {
     let (mut modules, mut refusals) = (Vec::new(), Vec::new());
     for facts in workspace::facts(context, settings, Purpose::Judging).await? {

@@ -3,7 +3,7 @@
 use antigen_config::Config;
 use antigen_events::{Event, Events, FindingCounts, FindingGroup, Summary};
 
-/// Shows the findings and counts them. They miss the goal only where the user gates on them.
+/// Shows the findings and counts them. They miss the goal only if the user has asked to fail on findings.
 pub fn conclude(summary: Summary, groups: Vec<FindingGroup>, config: &Config, events: &Events) -> Summary {
     let (counts, summary) = (FindingCounts::of(&groups), show(summary, groups, events));
     match counts.shortfall().filter(|_| config.validation.fail_on_findings) {

@@ -148,7 +148,7 @@ pub async fn run(options: &Generate, context: &Context) -> Result<Summary> {
         };
         report.access = authors.iter().flat_map(|author| author.access()).collect();
         report.add_findings(found, |finding| config.waiver_of(finding));
-        // A report that names bugs which this run no longer sees must not stay.
+        // Replaces an old report that names bugs which this run no longer sees.
         let is_outdated = || Report::read(&workspace.reports.join(REPORT_FILE)).is_ok_and(|earlier| earlier.has_bugs());
         if report.is_judged() || report.has_bugs() || !options.no_server && is_outdated() {
             judge.locate(&mut report);
@@ -202,7 +202,7 @@ async fn format_new_files(
     layout: &Layout,
     events: &Events,
 ) -> Result<()> {
-    /// After an interrupt too, what the formatter has changed must not count as edited.
+    /// Records the formatter's changes even after an interrupt, so that they do not count as a person's edits.
     struct Recording<'a>(&'a OutputFolder, Contents, &'a Events);
     impl Drop for Recording<'_> {
         fn drop(&mut self) {

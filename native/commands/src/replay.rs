@@ -48,7 +48,7 @@ pub async fn run(options: &Replay, context: &Context) -> Result<Summary> {
     })
 }
 
-/// The last report knows which tests matter, which spares running the rest.
+/// The last report names the tests that saw the fault, so the other tests need not run.
 fn classes_that_saw(fault: &str, report: Option<Report>) -> Vec<String> {
     let same = report
         .into_iter()

@@ -23,18 +23,18 @@ const PORT: &str = "{port}";
 pub const TEMP_DIR: &str = "{tempDir}";
 /// Stands in for a free port in what is written into tests, where the spec names none.
 const USUAL_PORT: &str = "8080";
-/// Below those that systems hand out, where another program could get the port while a slow server starts.
+/// These are below the ports that the system assigns, so no other program gets the port while a slow server starts.
 const QUIET_PORTS: Range<u16> = 20_000..30_000;
 const PORT_TRIES: usize = 20;
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
 const ANSWER_TIME: Duration = Duration::from_secs(10);
 
-/// The server that this run started. It is kept apart from the command, so that it can stop in peace after Ctrl-C.
+/// The server that this run started. It lives longer than the command, so that it can be stopped cleanly after Ctrl-C.
 #[derive(Default)]
 pub struct Server {
     process: Mutex<Option<ProcessTree>>,
     free_port: OnceLock<u16>,
-    /// It outlasts a restart.
+    /// This folder is kept when the server is restarted.
     folder: Mutex<Option<PrivateFolder>>,
     /// Knows what the run has made on it.
     ownership: OnceLock<Arc<Ownership>>,
@@ -113,7 +113,7 @@ impl Server {
         Ok(())
     }
 
-    /// The process ends without dropping this.
+    /// Must be called explicitly, because the process exits without dropping this value.
     pub fn remove_folder(&self) {
         lock(&self.folder).take();
     }

@@ -1,4 +1,4 @@
-//! The settings of one run: the files, with the command line laid over them.
+//! The settings of one run: those of the files, overridden by the command line.
 
 use std::path::{Path, PathBuf};
 
@@ -18,7 +18,7 @@ use crate::Context;
 use crate::options::{Budget, Code, Generate, Judging, Target, Unit};
 use crate::suite_folder::JAVA_TESTS;
 
-/// Within the rate limit of a new account at most providers.
+/// This many requests at once stay within the rate limit of a new account at most providers.
 const USUAL_QUESTIONS: usize = 4;
 
 pub struct Settings {
@@ -31,7 +31,7 @@ pub struct Settings {
     pub is_fresh: bool,
     /// Its tool is `None` only where the project has no build.
     pub build: BuildChoice,
-    /// The server and the base URL of antigen.yml. A suite is written for them, whatever this run is aimed at.
+    /// The server and the base URL in antigen.yml. Generated tests use these, even if this run calls another server.
     pub own_target: (Option<ServerConfig>, Option<String>),
 }
 
@@ -120,7 +120,8 @@ impl Settings {
         self
     }
 
-    /// People's own tests are gated on the rate or on what is new since a baseline, and on other thresholds if set.
+    /// Existing tests must reach the rate, or with a baseline let no new fault escape. Other thresholds apply only if
+    /// they are set.
     pub fn goal_for_existing_tests(&self, baseline: Option<&Path>) -> Result<Goal> {
         let (rate, baseline) =
             (self.config.validation.fault_detection_threshold, baseline.map(Baseline::read).transpose()?);
@@ -162,7 +163,7 @@ impl Settings {
             .hint("Write `spec: path/to/openapi.yaml` in antigen.yml, or pass --spec FILE.")
     }
 
-    /// A file as a code host knows it: from the top of the repository, or else of the project.
+    /// The file's path from the top of the repository, or else of the project, as a code host shows it.
     pub fn name_of(&self, file: &Path) -> String {
         let top = self.project.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&self.project);
         files::relative(top, &files::resolve(file).unwrap_or_else(|_| file.to_owned()))
@@ -225,7 +226,7 @@ impl Settings {
             {
                 *spec = format!("{}{path}", origin_of(&url));
             }
-            // The file spoke of its own server, and not of one that a team may share.
+            // `disposable` in the file is about the file's own server. This other server may be shared by a team.
             let is_another =
                 config.base_url.as_ref().map_or(config.server.is_some(), |own| origin_of(own) != origin_of(&url));
             if config.disposable

@@ -126,7 +126,7 @@ impl SuiteBuild {
             .try_for_each(|(path, text)| files::write(&path, text))
     }
 
-    /// What leads `antigen replay` to the suite, after a space.
+    /// The options that `antigen replay` needs to find the suite, each after a space.
     pub fn replay_options(&self) -> String {
         let task = match self.style.framework {
             SuiteFramework::JUnit { is_for_failsafe: true, .. } => Some("failsafe"),
@@ -142,7 +142,7 @@ impl SuiteBuild {
             Tools::Jvm(facts) => self.java_command(facts, events),
         };
         let has_plugin = self.facts().is_some_and(applies_plugin);
-        // What is no secret is in the tests as a default.
+        // A value that is not secret is written into the tests as a default.
         let is_needed = |(name, value): &(String, String)| {
             let readers: Vec<&String> = suite.files.values().filter(|source| source.contains(name)).collect();
             let is_default = |quote: &str| readers.iter().any(|it| it.contains(&format!("{quote}{value}{quote}")));

@@ -53,7 +53,7 @@ pub fn has_own_code(project: &Path, language: SuiteLanguage) -> bool {
             .unwrap_or_default()
             .iter()
             .any(|name| pattern!(r"\.(java|kt|groovy|scala)$").is_match(name)),
-        // What is too large to list is no folder of tests alone.
+        // A project that is too large to list must hold more than tests.
         _ => files_of(project).map_or(true, |names| names.iter().any(is_code)),
     }
 }

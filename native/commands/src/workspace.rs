@@ -1,4 +1,4 @@
-//! A project that one run has to itself, and what its toolchain and judge are set up with.
+//! The project that one run has locked, and the settings of its toolchain and its judge.
 
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -97,7 +97,7 @@ impl<'a> Workspace<'a> {
     /// The variables from which tests take the base URL and the credentials.
     pub fn test_environment(&self, api: Option<&Api>) -> Vec<(String, String)> {
         let variables = api.map_or_else(|| self.settings.config.auth.variables(), Api::test_environment);
-        // The proxy keeps to the limit. A test that did so too would wait in every replay.
+        // The proxy enforces the rate limit. If the tests did so too, they would wait in every replay.
         [variables, vec![(Setting::rate_limit().variable, "0".to_owned())]].concat()
     }
 
@@ -116,7 +116,8 @@ impl<'a> Workspace<'a> {
         self.settings.config.sandbox_policy()
     }
 
-    /// For all the tests of an author. `held_out` is when to inject the faults off the gate, if they are wanted.
+    /// The settings for judging all of an author's tests. `held_out` says when to inject the faults that do not count
+    /// for the goal.
     pub fn judge_settings(
         &self,
         api: Option<&Api>,
@@ -186,7 +187,7 @@ fn own_module<'a>(modules: &'a [Facts], project: &Path) -> Option<&'a Facts> {
         .find(|facts| files::resolve(facts.folder()).is_ok_and(|folder| folder == project) || facts.folder() == project)
 }
 
-/// The system releases it however the process ends.
+/// The system releases the lock when the process ends, even after a crash.
 fn lock(layout: &Layout) -> Result<File> {
     let path = layout.work.join("lock");
     let file = std::fs::create_dir_all(&layout.work).and_then(|()| File::create(&path));
@@ -197,7 +198,7 @@ fn lock(layout: &Layout) -> Result<File> {
             Err(Error::unavailable(format!("Another run of Antigen is at work in {}", layout.project.display()))
                 .hint("Wait for it to end, or stop it."))
         }
-        // Some network file systems have no locks, which is no reason to refuse.
+        // Some network file systems have no locks. The run then goes on without one.
         _ => Ok(file),
     }
 }

@@ -49,7 +49,7 @@ pub fn apply(path: &Path, environment: Environment, config: &mut Config) -> Resu
                 .collect::<Result<Vec<_>>>()
         })?;
         match keys.read("llm", |field| connection(&section(field, &LLM_KEYS, unused)?, path)) {
-            // The file is shared by a team, and one who has no key can still use the built-in author.
+            // A team shares this file, and a member without a key can still use the built-in author.
             Err(error) if source.lacks_variable.get() => {
                 config.notices.push(format!("{}, so `llm` is not used.", error.message))
             }

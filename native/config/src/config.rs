@@ -45,7 +45,7 @@ pub struct Config {
     pub sandbox: SandboxConfig,
     pub waive: Vec<Waiver>,
     pub waived_findings: Vec<waiver::FindingWaiver>,
-    /// Those of MetaTest's files too.
+    /// This includes the invariants in MetaTest's files.
     pub invariants: Vec<Invariant>,
     pub llm: LlmConfig,
     pub claude: ClaudeConfig,
@@ -89,7 +89,7 @@ pub struct Validation {
     /// Whether a test that cannot be replayed is judged against the live server.
     pub live_fallback: bool,
     pub faults: Gate,
-    /// Whether the faults off the gate are injected too.
+    /// Whether the faults that do not count for the goal are injected too.
     pub held_out: bool,
     pub fail_on_findings: bool,
 }

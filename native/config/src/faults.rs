@@ -1,4 +1,4 @@
-//! The kinds of fault, and the choice of those that a run gates on.
+//! The kinds of fault, and which of them count for the goal.
 
 use std::str::FromStr;
 

@@ -125,7 +125,7 @@ impl Config {
             })
         };
         keys.read("allow", read_rules)?.iter().flatten().try_for_each(|(rule, _)| self.allow.add(rule))?;
-        // Exclusions add up: one file must not lift the other's guard by having guards of its own.
+        // The exclusions of all files apply, so that one file cannot remove the protection that another gives.
         let excluded = keys.read("exclude", read_rules)?.unwrap_or_default();
         excluded.iter().try_for_each(|(rule, _)| self.exclude.add(rule))?;
         if self.file.as_deref() == Some(root.file()) {
@@ -181,7 +181,7 @@ fn check_version(field: &Field) -> Result<()> {
     }
 }
 
-/// True for a broken link too, which is a mistake to report and not a file to do without.
+/// Also true for a broken link, so that the link is reported and not silently ignored.
 fn is_there(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }

@@ -1,4 +1,4 @@
-//! The `config.yml` of a project that used MetaTest, in its documented form and in the one that it really read.
+//! Reads MetaTest's `config.yml`, both in its documented form and in the form that MetaTest really accepted.
 
 use std::path::Path;
 
@@ -41,7 +41,7 @@ pub struct Loaded {
 pub fn load(project: &Path, environment: Environment) -> Result<Loaded> {
     for location in PLACES {
         let path = project.join(location);
-        // The name is a common one, so a file that cannot be read is only an error if it is plainly MetaTest's.
+        // Many tools use this file name. A file that cannot be read is an error only if it is clearly MetaTest's.
         let text = match files::read_user_text(&path, "MetaTest configuration") {
             Ok(text) => text,
             Err(error)

@@ -32,7 +32,7 @@ enum Shape {
     Flag,
     Choice(fn() -> Vec<&'static str>),
     Section(&'static [Key]),
-    /// Or one item alone.
+    /// A list. A single item may be written without one.
     List(&'static Shape),
     /// A map whose keys are the user's own.
     Named(&'static Shape),

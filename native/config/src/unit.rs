@@ -95,7 +95,7 @@ impl FromStr for Tier {
     }
 }
 
-/// Reads `80`, `80%` or `0.8`. A bare `1` is a percentage like any other whole number, and `1.0` is all.
+/// Reads `80`, `80%` or `0.8`. `1` means 1%, like any other whole number, and `1.0` means 100%.
 pub fn parse_percentage(text: &str) -> Result<f64, String> {
     let text = text.trim();
     let share = parse_threshold(text).ok().filter(|_| text.contains(['.', '%']));

@@ -6,7 +6,7 @@ use antigen_base::text::is_among;
 use http::{HeaderName, HeaderValue};
 use url::Url;
 
-/// Far beyond any run, and far below what overflows when it is added to the clock.
+/// Longer than any run, and short enough that adding it to the clock cannot overflow.
 const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
 
 const JAVA_KEYWORDS: &str = "_ abstract assert boolean break byte case catch char class const continue default do \
@@ -40,7 +40,7 @@ pub fn parse_duration(text: &str, bare_unit: Duration) -> Result<Duration, Strin
 /// Reads `0.9` or `90%`.
 pub fn parse_threshold(text: &str) -> Result<f64, String> {
     let share = match text.trim().strip_suffix('%') {
-        // Moving the point gives the very number that 0.578 gives; dividing 57.8 by 100 does not.
+        // Parsing `57.8e-2` gives exactly the number that `0.578` gives. Dividing 57.8 by 100 does not.
         Some(percent) => decimal(percent).and_then(|percent| format!("{percent}e-2").parse().ok()),
         None => decimal(text),
     };

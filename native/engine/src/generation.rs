@@ -21,7 +21,7 @@ pub struct Generation<'a, T, J> {
 
 #[derive(Debug)]
 pub struct Conclusion<S> {
-    /// A draft's are not counted.
+    /// The attempts at a draft are not counted.
     pub attempts: u32,
     pub best: Attempt<S>,
     /// The names of the files in the output folder, or `None` if no attempt was fit to be installed.
@@ -40,7 +40,7 @@ struct History<S> {
 }
 
 impl<S: Score> History<S> {
-    /// Of equals, the latest.
+    /// If several attempts are equally good, this is the latest.
     fn best(&self) -> Option<&Attempt<S>> {
         self.attempts.iter().max_by(|one, other| one.compare(other))
     }
@@ -60,7 +60,8 @@ impl<S: Score, T: Toolchain, J: Judge<T::Build, Score = S>> Generation<'_, T, J>
         let lead = authors.iter().rposition(|author| author.status() != AuthorStatus::Exhausted).unwrap_or(0);
         let (mut attempts, lead_title) = (0, authors.get(lead).map_or("", |author| author.title()));
         for (index, author) in authors.iter_mut().enumerate() {
-            // What keeps a draft from passing, such as a person's broken test, would stop the next author's tests too.
+            // If the draft cannot pass, for example because a person's test is broken, the next author's tests would
+            // not pass either.
             if history.best().and_then(|best| best.result.failed_stage()).is_some_and(|stage| stage != Stage::Write) {
                 if index <= lead {
                     self.events.notice(format!("The draft does not pass, so {lead_title} is not asked."));

@@ -1,4 +1,4 @@
-//! The parts that the loop is made of. Each keeps to its own time limit.
+//! The traits that the loop is made of. Each part enforces its own time limit.
 //!
 //! A run is interrupted by dropping its future, so whatever a part starts must end when it is dropped.
 
@@ -56,7 +56,8 @@ pub trait Author<S: Score>: Send {
     /// Sees what each test of its suite did against the server. It comes before each review.
     fn observe(&mut self, _runs: &[TestRun]) {}
 
-    /// Sees how its suite fared. To go on within this attempt, it returns the suite less the tests that are to blame.
+    /// Receives the result of its suite. To try again within this attempt, it returns the suite without the tests that
+    /// are to blame.
     fn review(&mut self, _result: &AttemptResult<S>) -> Option<Suite> {
         None
     }
@@ -70,7 +71,7 @@ pub trait Author<S: Score>: Send {
         AuthorStatus::Open
     }
 
-    /// The bugs of the subject that it has come upon.
+    /// The suspected bugs that it has found in the API or the code.
     fn findings(&self) -> Vec<Finding> {
         Vec::new()
     }
@@ -89,12 +90,12 @@ pub trait Author<S: Score>: Send {
         Vec::new()
     }
 
-    /// `None` where no model takes part.
+    /// The model's usage and results. `None` if no model takes part.
     fn account(&self) -> Option<AuthorSummary> {
         None
     }
 
-    /// The run has come to its end, and the next will start anew.
+    /// Called when the run is complete, so that the next run reuses nothing of it.
     fn finish(&mut self) {}
 }
 
@@ -131,7 +132,7 @@ pub trait Judge<Build>: Send {
 
     async fn judge(&mut self, clean_run: Self::CleanRun) -> Result<AttemptResult<Self::Score>>;
 
-    /// Completes the score of the best attempt with the measures that no author may learn from.
+    /// Completes the score of the best attempt with the measures that are kept hidden from authors.
     async fn conclude(&mut self, score: &Self::Score) -> Result<Self::Score> {
         Ok(score.clone())
     }
@@ -146,7 +147,7 @@ pub struct Installed {
     pub kept: Suite,
 }
 
-/// The path in a project where a suite lives.
+/// Where a project keeps its suite.
 pub trait SuiteStore {
     fn installed(&self) -> Result<Installed> {
         Ok(Installed::default())
@@ -157,6 +158,6 @@ pub trait SuiteStore {
         Ok(draft.clone())
     }
 
-    /// Returns the names of the suite's files. It never yields, so an interrupt comes before it or after it.
+    /// Installs the suite, and returns the names of its files. It never awaits, so it cannot be interrupted halfway.
     fn put(&self, draft: &Suite, author: &str, events: &Events) -> Result<Vec<String>>;
 }

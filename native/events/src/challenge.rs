@@ -1,4 +1,4 @@
-//! What came of trying to break an implementation.
+//! The result of a challenge.
 
 use serde::Serialize;
 
@@ -14,7 +14,7 @@ pub struct Challenge {
     pub code_errors: Vec<String>,
     /// Tests that say nothing about the code.
     pub broken: Vec<BrokenTest>,
-    /// How often the tests were bound anew to the code's names.
+    /// How often the tests were repaired to use the code's real names.
     pub repairs: u32,
     /// The packages that were installed for this run alone.
     pub installed: Vec<String>,
@@ -38,7 +38,7 @@ pub struct Defect {
     pub input: String,
     pub expected: String,
     pub actual: String,
-    /// Of the task; or what the tester takes a change to promise.
+    /// The sentence of the task behind the test. For a change, what the tester thinks that the change promises.
     pub sentence: String,
     /// False where the test cites none, and the sentence is the one that is closest to it.
     pub is_cited: bool,
@@ -48,7 +48,7 @@ pub struct Defect {
 pub struct BrokenTest {
     pub test: String,
     pub reason: String,
-    /// Whether it broke a rule, and so was never run. Any other leaves a part of the task unchecked.
+    /// Whether it broke a rule and was never run. Any other broken test leaves a part of the task unchecked.
     pub is_rejected: bool,
 }
 
@@ -89,7 +89,8 @@ impl Challenge {
         self.measurement.as_ref().map(|it| it.figures().mutants).is_some_and(|it| it.killed == 0 && it.survived > 0)
     }
 
-    /// Nothing is cleared by no test, by tests that notice no change, or while a test that is fit to run cannot.
+    /// The code is cleared only if some test passes, the tests kill a mutant, and every test that was not rejected
+    /// could run.
     pub fn decide_verdict(&self) -> ChallengeVerdict {
         if !self.findings.is_empty() || !self.code_errors.is_empty() {
             ChallengeVerdict::CodeIsWrong

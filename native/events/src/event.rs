@@ -33,7 +33,7 @@ pub enum Event {
     ServerReady {
         base_url: String,
     },
-    /// Comes before any attempt: how the suite that is there fares against the server.
+    /// Comes before any attempt, with the result of the installed suite against the server.
     Checked {
         passed: usize,
         failed: usize,
@@ -64,12 +64,12 @@ pub enum Event {
         total: usize,
         /// What is counted, such as `faults` or `mutants`.
         of: &'static str,
-        /// Absent until there is enough to go by.
+        /// Absent until enough steps are done to estimate it.
         #[serde(skip_serializing_if = "Option::is_none")]
         seconds_left: Option<u64>,
     },
     Briefed(crate::Brief),
-    /// The run goes on, and has had nothing to say for some seconds.
+    /// The run is still working, and has printed nothing for some seconds.
     Waiting {
         seconds: u64,
     },
@@ -106,7 +106,7 @@ pub enum Event {
     },
     /// Follows the last attempt of a challenge.
     Challenged(Box<Challenge>),
-    /// Follows the last attempt: how the best one fares on the faults that no author is told about.
+    /// Follows the last attempt, with the best suite's score on the faults that no author is told about.
     HeldOut {
         faults: FaultCounts,
     },

@@ -22,7 +22,7 @@ pub struct Unreached {
     pub operation: String,
     /// The last reply, or why it was never called.
     pub reason: String,
-    /// What would unlock it.
+    /// What the user can do to make the operation reachable.
     pub remedy: String,
     /// The operation whose failure is the cause of this one's.
     #[serde(default, skip_serializing_if = "Option::is_none")]

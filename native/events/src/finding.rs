@@ -187,7 +187,7 @@ impl FindingCounts {
         self.total.saturating_sub(self.waived)
     }
 
-    /// How they miss the goal, where the user gates on findings.
+    /// The reason why they miss the goal, if the user has asked to fail on findings.
     pub fn shortfall(self) -> Option<String> {
         match self.open() {
             0 => None,

@@ -10,7 +10,7 @@ use crate::{FindingCounts, TestName};
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Judgement {
     pub score: FaultScore,
-    /// The faults that the run does not gate on, once they have been injected.
+    /// The counts of the faults that do not count for the goal, once they have been injected.
     pub held_out: Option<FaultCounts>,
     /// How many verdicts were taken from an earlier run.
     pub reused: usize,
@@ -146,26 +146,26 @@ impl fmt::Display for BehaviourGap {
 /// Each list holds the names of faults.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Comparison {
-    /// Caught now, and not then.
+    /// Caught now, and not in the baseline.
     pub better: Vec<String>,
-    /// Not caught now, and then caught or unknown.
+    /// Not caught now. In the baseline they were caught, or did not exist.
     pub worse: Vec<String>,
-    /// Caught then. No test receives their reply any more.
+    /// Caught in the baseline. No test receives their reply any more.
     pub lost: Vec<String>,
-    /// Those of `lost` that went with a test, and not with a part of the API. They miss the goal.
+    /// Those of `lost` that were lost because a test was removed or changed, and not the API. They miss the goal.
     #[serde(default)]
     pub dropped: Vec<String>,
 }
 
 impl Comparison {
-    /// Those of `lost` that went with a field or an operation of the API.
+    /// Those of `lost` that were lost because a field or an operation left the API.
     pub fn gone(&self) -> Vec<String> {
         let dropped: std::collections::HashSet<&String> = self.dropped.iter().collect();
         self.lost.iter().filter(|name| !dropped.contains(name)).cloned().collect()
     }
 }
 
-/// How a sample of the verdicts fared when each was reached again the slow way.
+/// The result of checking a sample of the verdicts again, with a new worker for each run.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ReferenceCheck {
     pub sampled: usize,

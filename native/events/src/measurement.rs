@@ -15,11 +15,11 @@ pub struct Measurement {
     /// False where only coverage was asked for.
     pub has_mutants: bool,
     pub tests: usize,
-    /// People's tests that fail, or that pass only at times. Nothing that they do counts.
+    /// Existing tests that fail or are flaky. Their coverage and kills do not count.
     pub set_aside: Vec<TestNote>,
     /// Those of them that failed because the sandbox stopped them. They are inconclusive, and the rest are regressions.
     pub blocked: Vec<TestName>,
-    /// People's tests that count, and are poorly made.
+    /// Existing tests that count, but have a flaw such as no assertion.
     pub flaws: Vec<TestNote>,
     /// Each way in which the goal is missed, as a sentence. Empty when it is met.
     pub shortfalls: Vec<String>,
@@ -41,7 +41,7 @@ pub struct Measurement {
     pub rejected: Vec<TestNote>,
 }
 
-/// A failing unit test whose expectation has a source.
+/// A failing unit test whose expected value comes from a requirement, a doc comment or a constraint.
 #[derive(Debug, Clone, PartialEq)]
 pub struct SuspectedBug {
     pub test: TestName,
@@ -98,7 +98,7 @@ pub struct Mutant {
 pub enum MutantVerdict {
     Uncovered,
     Survived,
-    /// It ran out of time or memory, or crashed. That is no kill: an author must not gain by breaking a run.
+    /// It ran out of time or memory, or crashed. That is not a kill, so that an author gains nothing by breaking a run.
     Inconclusive,
     Killed,
 }
@@ -140,7 +140,7 @@ impl Measurement {
         self.files.iter().find(|measured| measured.file == name)
     }
 
-    /// Adds that of another module.
+    /// Adds the measurement of another module.
     pub fn absorb(&mut self, other: Self) {
         self.files.extend(other.files);
         self.has_mutants |= other.has_mutants;
@@ -204,7 +204,7 @@ impl MutantCounts {
 }
 
 impl Tally {
-    /// One where there is nothing to cover.
+    /// From 0 to 1. It is 1 if there is nothing to cover.
     pub fn share(&self) -> f64 {
         if self.total == 0 { 1.0 } else { self.covered as f64 / self.total as f64 }
     }

@@ -47,7 +47,8 @@ impl Score for Judgement {
         &self.shortfalls
     }
 
-    /// Operations come before the rate: dropping an operation drops its escapes, and is no improvement.
+    /// Operations count before the rate. Otherwise a suite could improve its rate by dropping an operation with
+    /// escapes.
     fn compare(&self, other: &Self) -> Ordering {
         let rank = |FaultScore { operations, faults, tests, behaviour, .. }| {
             (operations.reached, faults.rate(), Reverse(tests.brittle), behaviour.caught)

@@ -77,7 +77,7 @@ pub struct Method {
     pub complexity: u32,
     pub is_constructor: bool,
     pub is_private: bool,
-    /// It only hands a field in or out.
+    /// Whether it is a plain getter or setter.
     pub is_trivial: bool,
     pub cases: Vec<Case>,
     #[serde(skip)]

@@ -11,7 +11,7 @@ pub struct AuthorSummary {
     pub requirements: Vec<Trace>,
 }
 
-/// How many of a model's tests got how far. A test that was repaired counts once.
+/// How many of a model's tests reached each stage. A test that was repaired counts once.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 pub struct Funnel {
     pub written: usize,

@@ -2,13 +2,13 @@
 
 use std::io::Write;
 
-/// The end of the input is a no.
+/// If the input has ended, the answer is no.
 pub async fn says_yes(question: &str) -> bool {
     let _ = write!(std::io::stderr(), "{question} [y/N] ");
     read_line().await.is_some_and(|line| ["y", "yes"].contains(&line.trim().to_lowercase().as_str()))
 }
 
-/// On a thread of its own, so that Ctrl-C is still heard.
+/// Reads on its own thread, so that Ctrl-C still works.
 pub async fn read_line() -> Option<String> {
     tokio::task::spawn_blocking(|| std::io::stdin().lines().next()).await.ok()??.ok()
 }

@@ -117,7 +117,8 @@ pub fn mark_descendants(command: &mut Command) {
     command.env(watchdog::MARK_VARIABLE, &*watchdog::MARK);
 }
 
-/// Of what the process can write: Node and Go reserve far more address space than they use. Only Linux can keep to it.
+/// Limits only the memory that the process can write, since Node and Go reserve far more than they use. Only Linux
+/// enforces it.
 #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
 pub fn limit_memory(command: &mut Command, megabytes: u64) {
     // SAFETY: `setrlimit` is async-signal-safe. It fails only where a lower limit already holds.

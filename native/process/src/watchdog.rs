@@ -22,7 +22,7 @@ const SCRIPT: &str = r#"
 "#;
 
 pub const MARK_VARIABLE: &str = "ANTIGEN_RUN";
-/// No other run has the same.
+/// This value is different in each run.
 pub static MARK: LazyLock<String> = LazyLock::new(|| {
     let started = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     format!("{}-{}.", std::process::id(), started.as_nanos())

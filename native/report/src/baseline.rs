@@ -16,7 +16,7 @@ pub struct Baseline {
     caught: IndexMap<String, bool>,
     /// Who caught each, and where.
     catches: HashMap<String, Catch>,
-    /// The faults that were off the gate, whose absence now means nothing.
+    /// The faults that did not count for the goal. It means nothing if they are missing now.
     held_out: HashSet<String>,
     /// Whether each behaviour fault was caught, by its name.
     behaviours: HashMap<String, bool>,
@@ -104,7 +104,8 @@ impl Baseline {
         self.mutants.is_some()
     }
 
-    /// Which test meets a looping mutant first is chance, so a time-out is never worse. Nor is code that is gone lost.
+    /// A time-out never counts as worse, since it is chance which test meets a looping mutant first. Mutants of removed
+    /// code do not count as lost.
     pub fn compare_mutants(&self, measurement: &Measurement) -> Comparison {
         let mut comparison = Comparison::default();
         for file in &measurement.files {
@@ -142,7 +143,8 @@ impl Baseline {
             worse: ids(&|fault| fault.is_missed() && !had_escaped(fault)),
             lost,
         };
-        // Behaviour faults are counted from the spec, so a new one is no worse: it had no test then either.
+        // Behaviour faults come from the spec, so a new one does not count as worse. It had no test in the baseline
+        // either.
         for fault in &report.behaviours {
             match self.behaviours.get(&fault.id) {
                 Some(true) if fault.is_missed() => comparison.worse.push(fault.id.clone()),

@@ -15,7 +15,8 @@ pub struct Goal {
     /// The share of behaviour faults to catch.
     pub behaviour: f64,
     pub allows_brittle_tests: bool,
-    /// With one, no new fault may escape and no catch may go with its test. The rate is then free.
+    /// With a baseline, no new fault may escape, and no caught fault may be lost by removing its test. The rate is then
+    /// not checked.
     pub baseline: Option<Baseline>,
 }
 
@@ -69,7 +70,7 @@ impl Report {
         self.rate = self.score.faults.rate();
         self.held_out = Some(self.count(false)).filter(|counts| counts.total > 0);
         self.reused = self.faults.iter().filter(|fault| fault.reused).count();
-        // The gate is for the whole.
+        // The goal applies to the merged report, and not to one shard.
         let is_whole = self.shard.is_none();
         self.baseline = goal.baseline.as_ref().filter(|_| is_whole).map(|baseline| baseline.compare(self));
         self.shortfalls = if is_whole { goal.shortfalls(self) } else { Vec::new() };

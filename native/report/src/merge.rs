@@ -40,7 +40,7 @@ pub fn merge(paths: &[PathBuf], goal: &Goal) -> Result<Report> {
         faults.sort_by_key(|(location, _)| *location);
         faults.into_iter().map(|(_, fault)| fault).collect()
     });
-    // A test that one shard found unfit has caught nothing in the others.
+    // If one shard set a test aside, its catches in the other shards do not count either.
     for fault in whole.faults.iter_mut().chain(&mut whole.behaviours) {
         let is_unfit = |test| whole.set_aside.iter().any(|note| note.test == test);
         if let Some(catch) = fault.tests.last_mut().filter(|last| last.caught && is_unfit(last.test.clone())) {

@@ -32,7 +32,7 @@ pub struct Share {
 }
 
 impl Shard {
-    /// Shards take turns.
+    /// Whether this shard injects the fault at this index. Faults are dealt out to the shards in turn.
     pub fn takes(self, index: usize) -> bool {
         index % self.count + 1 == self.index
     }

@@ -1,4 +1,4 @@
-//! The line to a worker. A message is a count and that many strings, each preceded by its length in bytes.
+//! The connection to a worker. A message is a count and that many strings, each preceded by its length in bytes.
 
 use std::io;
 use std::time::Duration;
@@ -13,7 +13,7 @@ use tokio::process::Command;
 use crate::worker_sandbox::denied;
 use crate::{Failure, FailureCause, Run, TestEvent, TestNode, TestResult};
 
-/// Far above any real message. It keeps a stranger who connects from claiming gigabytes.
+/// Far larger than any real message. It stops an unknown program that connects from making Antigen allocate gigabytes.
 const MAX_PART_BYTES: u32 = 128 << 20;
 
 const BOOT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -21,14 +21,14 @@ const BUSY_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 
 pub struct Channel(BufReader<TcpStream>);
 
-/// A child that has called back.
+/// A child process that has connected to Antigen.
 pub struct Child {
     process: ProcessTree,
     pub channel: Channel,
 }
 
 impl Child {
-    /// The error of one that never calls is what it printed.
+    /// If the child never connects, the error holds what it printed.
     pub async fn start(mut command: Command) -> io::Result<Self> {
         let channel_listener = ChannelListener::give(&mut command).await?;
         let mut process = ProcessTree::spawn(command)?;
@@ -40,7 +40,7 @@ impl Child {
         Err(io::Error::other(process.output().await))
     }
 
-    /// Why one that stopped answering did so.
+    /// Why a child has stopped answering.
     pub async fn last_words(mut self) -> String {
         let status = tokio::time::timeout(Duration::from_secs(1), self.process.wait()).await;
         let status = status.ok().and_then(Result::ok).map_or("no exit status".to_owned(), |status| status.to_string());
@@ -48,7 +48,7 @@ impl Child {
     }
 }
 
-/// A port at which a child, and the processes that it starts, may call.
+/// A port to which a child, and the processes that it starts, can connect.
 pub struct ChannelListener {
     listener: TcpListener,
     token: String,

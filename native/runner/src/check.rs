@@ -18,7 +18,7 @@ pub enum PathStep {
     Elements,
 }
 
-/// None holds a value of the server's, which may be fresh or secret.
+/// No condition holds a value from the server, since that may be secret or differ in each run.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Condition {
     Status(u16),

@@ -42,7 +42,8 @@ pub struct TestStyle {
     pub framework: Option<&'static str>,
     /// Whether Node reads a `.js` file as a module.
     pub has_modules: bool,
-    /// A test file beside which the project's own settings will find another. `None` where the package decides.
+    /// An existing test file. The project's settings will also find a new test that is put beside it. `None` if the
+    /// package decides the folder.
     pub neighbour: Option<String>,
 }
 

@@ -51,8 +51,8 @@ pub trait Runner: Send + Sync {
         Vec::new()
     }
 
-    /// The tests wait for `observer`, so its calls are in order with whatever else they do. Of tests that are chosen by
-    /// id, only failures are sure to be. A worker that hangs or dies is replaced.
+    /// The tests wait for `observer`, so events arrive in order with the tests' requests. For tests that are chosen by
+    /// id, only failures are sure to be in order. A worker that hangs or dies is replaced.
     async fn run(&self, worker: usize, run: Run<'_>, observer: &mut (dyn FnMut(TestEvent) + Send)) -> Result<RunEnd>;
 
     /// Discards whatever state a worker has gathered.
@@ -147,7 +147,7 @@ pub struct ApiAddress {
 pub enum RunEnd {
     Completed,
     TimedOut,
-    /// With the last that the worker printed.
+    /// This holds the last lines that the worker printed.
     Crashed(String),
 }
 

@@ -1,4 +1,4 @@
-//! What is slow to make and the same in every project. A cache that cannot be used only costs time.
+//! A cache of what is slow to make and the same in every project. If it cannot be used, the run is only slower.
 
 use std::path::{Path, PathBuf};
 

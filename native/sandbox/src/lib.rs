@@ -34,7 +34,7 @@ pub use record::{Denial, Reading, Record};
 /// Dropping it removes its folder, so end its programs first.
 pub struct Sandbox {
     environment: Environment,
-    /// The error says why this system has no fence.
+    /// The fence is the part of the operating system that enforces the policy. The error says why this system has none.
     fence: Result<Fence, String>,
     policy: Policy,
     folder: PrivateFolder,
@@ -91,7 +91,7 @@ impl Sandbox {
         &self.policy
     }
 
-    /// Whether the kernel keeps to the policy, [`Policy::hide`] included.
+    /// Whether the kernel enforces the policy, including [`Policy::hide`].
     pub fn has_kernel_fence(&self) -> bool {
         self.fence.is_ok()
     }

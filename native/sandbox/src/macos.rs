@@ -58,7 +58,7 @@ impl Fence {
     }
 }
 
-/// A later rule beats an earlier one.
+/// A later rule overrides an earlier one.
 fn profile(policy: &Policy, others_ports: &[u16], message: &str) -> String {
     let quoted = |path: &Path| format!("\"{}\"", path.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\""));
     let deny = |what: &str, filter: &str| format!("(deny {what} {filter} (with message \"{message}\"))");

@@ -40,7 +40,8 @@ struct Entries {
 }
 
 impl Denial {
-    /// The JVM that Mockito starts, and Go's compiler, try to write files for their tools. They do as well without.
+    /// The JVM that Mockito starts, and Go's compiler, try to write files for their own tools. They work without those
+    /// files.
     pub fn is_of_tools(&self) -> bool {
         let Self::Write(path) = self else { return false };
         let is_of_jvm = |part: &str| ["hsperfdata_", ".attach_pid"].iter().any(|start| part.starts_with(start));
@@ -106,7 +107,7 @@ impl Record {
 
     #[cfg(any(target_os = "linux", target_os = "macos"))]
     pub(crate) fn deny(&self, denial: Denial) {
-        // Python tries to cache each library that it loads, and does as well without.
+        // Python tries to cache each library that it loads, and works without that cache.
         if matches!(&denial, Denial::Write(path) if path.iter().any(|part| part == "__pycache__")) {
             return;
         }

@@ -59,7 +59,7 @@ impl<'a> Catalog<'a> {
         }
     }
 
-    /// Whether it is something that a test would stand in for, and not make.
+    /// Whether a test would mock this type instead of creating it.
     pub fn is_collaborator(&self, type_name: &str, from: &Unit) -> bool {
         let roles = ["Repository", "Service", "Client", "Gateway", "Template", "Publisher", "Manager", "Dao", "Mapper"];
         match self.find(type_name, from) {

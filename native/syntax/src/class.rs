@@ -35,7 +35,7 @@ pub enum Role {
     /// It runs only when something calls it by name.
     Helper,
     Field,
-    /// It runs unasked: set-up, clean-up, a constructor.
+    /// The framework runs it without a call by name: set-up, clean-up, a constructor.
     Lifecycle,
 }
 

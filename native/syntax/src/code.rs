@@ -65,7 +65,7 @@ impl Code {
         self.swallows.then(|| "It catches an exception without throwing, which would hide a failure.".to_owned())
     }
 
-    /// How it could pass without proving anything, or give away a secret. No author's test may.
+    /// How it could pass without proving anything, or reveal a secret. An author's test is rejected for either.
     pub fn cheat(&self, secrets: &Secrets) -> Option<String> {
         let is_java = self.asserts.is_none();
         let reason = if let Some(reason) = self.hidden_failure() {

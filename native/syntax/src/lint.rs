@@ -1,4 +1,4 @@
-//! What a test's text shows of its quality: its assertions, its name, and what it leans on.
+//! Checks the quality of a test from its text: its assertions, its name, and its use of sleep or randomness.
 
 use antigen_base::{Secrets, pattern};
 use antigen_events::{TestName, TestNote};

@@ -22,7 +22,8 @@ impl Merger {
         self.0(source).unwrap_or_default().methods.into_iter().map(|(name, range)| (name, &source[range])).collect()
     }
 
-    /// `edited`, with the methods that are still as `written` brought up to `draft`. A deleted one stays deleted.
+    /// Updates each method of `edited` to its version in `draft`, unless a person has changed it since it was
+    /// `written`. A deleted method stays deleted.
     pub fn merge(&self, edited: &str, written: &Digests, draft: &str) -> String {
         let source = edited.replace("\r\n", "\n");
         let Some(parts) = self.0(&source) else { return edited.to_owned() };

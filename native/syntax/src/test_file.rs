@@ -1,4 +1,4 @@
-//! A test class, or a test script, which new members can join while each byte of its own stays.
+//! A test class or a test script. New members can be added without changing any byte that it already has.
 
 use tree_sitter::Node;
 

@@ -1,4 +1,5 @@
-//! The built-in author of unit tests. Its module runs the code, and it keeps those records that gain something.
+//! The built-in author of unit tests. The module runs the code and records tests, and only those that add something
+//! stay.
 
 use std::sync::Mutex;
 
@@ -13,7 +14,7 @@ use crate::{Candidates, Task};
 
 pub struct Recorder<'a> {
     task: Task<'a>,
-    /// A model may go on with them.
+    /// A model may add to these afterwards.
     candidates: &'a Mutex<Candidates>,
     events: Events,
     has_written: bool,

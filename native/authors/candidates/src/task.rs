@@ -18,7 +18,7 @@ pub struct Task<'a> {
 }
 
 impl Task<'_> {
-    /// In its first round, a unit has work for as long as it has any gap.
+    /// In the first round, any gap in a unit is work. Later, only a missed goal is.
     pub fn has_work(&self, unit: &Unit, candidates: &Candidates, is_first_round: bool) -> bool {
         let Some(best) = &candidates.best else { return is_first_round };
         best.file(&unit.file).is_some_and(|file| match is_first_round && !self.only_fills_gaps {

@@ -26,7 +26,7 @@ pub struct Assignment {
     /// Indexes in the spec.
     pub operations: Vec<usize>,
     pub related: Vec<usize>,
-    /// Those that it is asked for again if no test covers them.
+    /// The requirements that the model is asked for again if no test covers them.
     pub requirements: Vec<usize>,
     /// Those that were written for it.
     pub files: BTreeSet<String>,
@@ -46,7 +46,7 @@ pub struct Work {
     pub rejections: Vec<Rejection>,
     /// The requirements that are untested, each with the reason.
     pub unmet: Vec<(usize, String)>,
-    /// What keeps its operations from the goal.
+    /// The gaps that keep its operations below the goal.
     pub gaps: Option<Judgement>,
     /// Whether its last answer closed gaps of behaviour, and left some open.
     pub is_gaining: bool,
@@ -54,12 +54,12 @@ pub struct Work {
 }
 
 impl Work {
-    /// Whether there is any, even with the goal met.
+    /// Whether there is work that must be done even if the goal is met.
     pub fn is_pressing(&self) -> bool {
         self.is_untouched || self.model_error.is_some() || !self.rejections.is_empty() || !self.unmet.is_empty()
     }
 
-    /// What went wrong, without the values that differ from run to run. A test's error explains all else.
+    /// The errors, without the values that differ from run to run. If a test has an error, other problems are left out.
     fn errors(&self) -> BTreeSet<String> {
         let mut errors: Vec<String> =
             self.rejections.iter().map(|it| it.reason.clone()).chain(self.model_error.clone()).collect();

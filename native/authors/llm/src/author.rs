@@ -244,7 +244,7 @@ impl Author<Judgement> for ModelAuthor {
         let was_trying = self.candidates.is_trying();
         let is_kept = self.candidates.review(result);
         self.hand_out_rejections();
-        // With nothing left of the suite, its failure says most about the attempt.
+        // If no test is left, the attempt ends with this failure, which is the most useful feedback.
         if is_kept || !was_trying || !self.candidates.has_tests() && matches!(result, AttemptResult::Failed(..)) {
             self.plan_remaining_work();
             return None;

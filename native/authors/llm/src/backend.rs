@@ -25,7 +25,7 @@ impl Backend {
         }
     }
 
-    /// An `Err` is a failure that any other question would meet too.
+    /// An `Err` is a failure that would happen for any other question too.
     pub async fn ask(&self, question: &Question, model_context: &ModelContext) -> Result<Answer> {
         if let Some(answer) = model_context.recall(question) {
             return Ok(answer);
@@ -38,7 +38,7 @@ impl Backend {
             Self::Api(api) => api.ask(question, model_context).await?,
             Self::Agent(agent) => agent.ask(question, model_context).await?,
         };
-        // An agent may have read a real password in the project.
+        // Passwords in an API model's reply are made up. An agent may have read a real one in the project.
         if matches!(self, Self::Api(_)) {
             answer.written.iter().for_each(|file| model_context.secrets.note_made_up(&file.source));
         }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 pub fn count(value: &Value) -> u64 {
-    // No real count comes near it, and sums of these cannot overflow.
+    // No real count is this high, and a sum of such counts cannot overflow.
     value.as_u64().unwrap_or(0).min(u32::MAX.into())
 }
 

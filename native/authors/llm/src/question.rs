@@ -32,10 +32,10 @@ pub struct Question {
     pub name: String,
     /// What people are shown, if the name will not do.
     pub title: Option<String>,
-    /// Is the same when an unfinished run is started again.
+    /// The key of its saved answer. It stays the same when an unfinished run is started again.
     pub key: String,
     pub prompt: Prompt,
-    /// For a model whose context is too small for the other.
+    /// A shorter prompt, for a model whose context is too small for the full one.
     pub lean_prompt: Option<Prompt>,
     /// What an agent finds in the output folder of its copy.
     pub files: Suite,
@@ -124,9 +124,9 @@ impl Written {
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum ModelError {
-    /// It may do better once it is told this.
+    /// The model may do better when it is told this reason.
     Shortfall(String),
-    /// Asking again would get the same.
+    /// The model would refuse again if it were asked again.
     Refusal(String),
     /// The service failed, however often it was tried.
     Outage(Error),
@@ -135,7 +135,7 @@ pub enum ModelError {
 
 fn code_blocks(text: &str, language: Language) -> Vec<String> {
     let fence = format!("```{}", language.name());
-    // Small models open a fence at the end of a sentence, where Markdown sees none.
+    // Small models open a code block at the end of a sentence, where Markdown does not recognise it.
     let is_glued = |line: &str| !line.trim_start().starts_with('`') && line.trim_end().ends_with(&fence);
     let unglue =
         |line: &str| if is_glued(line) { line.replace(&fence, &format!("\n{fence}")) } else { line.to_owned() };

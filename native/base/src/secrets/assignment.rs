@@ -15,7 +15,7 @@ const MAX_NAME_LENGTH: usize = 80;
 
 pub struct Assignment {
     pub value: Range<usize>,
-    /// Whether the value is a secret even if it is not a known one. `token: missing` is not.
+    /// Whether the value is a secret even if it is not a known one. In `token: missing` it is not.
     pub is_secret: bool,
 }
 

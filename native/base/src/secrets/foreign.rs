@@ -1,4 +1,4 @@
-//! Tells the run's own data from the records that were on the server before, which are other people's.
+//! Tells the data that this run created from the records that were on the server before, which belong to other people.
 
 use std::collections::HashSet;
 use std::ops::Range;

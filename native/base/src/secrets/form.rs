@@ -1,4 +1,4 @@
-//! What the form of a value says of it.
+//! Recognises a secret by the form of its value.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -29,7 +29,7 @@ const CERTAIN_FORMS: [&str; 5] = [
     r"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[nr])*([\w+/=](?:[\w+/=\s:,]|\\[nr/]|-\w){16,}[\w+/=])",
     // The hash of a password: crypt's, Django's, Werkzeug's and LDAP's.
     r"((?:\$(?:2[abxy]?|argon2[id]*|scrypt|pbkdf2[\w-]*|apr1|[1567yPH])\$|\bpbkdf2[_:]|\bscrypt:|\{S?SHA\d*\})[\w$=,:]*[\w+/.]{10,}[\w+/.$=]*)",
-    // The address of a chat's webhook, which is all that it takes to post there.
+    // The URL of a chat's webhook. Anyone who has it can post there.
     r"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks|webhook\.office\.com/\w+)/([\w/@-]{20,})",
 ];
 
@@ -40,7 +40,7 @@ const MIN_HEXADECIMAL_LENGTH: usize = 32;
 const MAX_RANDOM_LENGTH: usize = 512;
 const MIN_KEY_LENGTH: usize = 16;
 
-/// Where the text holds a value that is a secret under any name.
+/// The ranges of the text that hold a secret, whatever its name is.
 pub fn find(text: &str) -> Vec<Range<usize>> {
     static FORMS: LazyLock<Regex> = LazyLock::new(|| {
         let prefixes: Vec<String> = KEY_PREFIXES.split(' ').map(regex::escape).collect();
@@ -108,7 +108,7 @@ fn has_letter_and_digit(value: &str) -> bool {
     value.contains(char::is_alphabetic) && value.contains(|letter: char| letter.is_ascii_digit())
 }
 
-/// Words have more vowels than changes of case. In random text it is the other way round.
+/// Real words have more vowels than changes of case. Random text has fewer.
 fn reads_as_words(value: &str) -> bool {
     let count = |is_wanted: fn(&u8) -> bool| value.bytes().filter(is_wanted).count();
     let (letters, vowels) = (count(u8::is_ascii_alphabetic), count(|byte| b"aeiouAEIOU".contains(byte)));

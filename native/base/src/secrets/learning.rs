@@ -1,4 +1,4 @@
-//! Learns the secrets in what passes by, so that they are masked also where nothing names them.
+//! Learns secrets from traffic and source code, so that they are also masked where they appear without a name.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -22,13 +22,14 @@ impl Secrets {
         guesses_in(text).for_each(|secret| self.add_guessed(&secret));
     }
 
-    /// For code by a model that was shown no secret. Its passwords are made up, and it must see them again as they are.
+    /// For code from a model that was shown no secret. Its passwords are made up, so they are not masked when it sees
+    /// them again.
     pub fn note_made_up(&self, code: &str) {
         let state = &mut *self.write();
         state.made_up.extend(guesses_in(code).filter(|guess| !state.known.contains(guess)));
     }
 
-    /// Not for a refusal, in which `password` names a message and no password.
+    /// Do not call this for an error reply, in which the field `password` holds a message.
     pub fn learn_json(&self, json: &Value) {
         self.learn_below(&mut Vec::new(), json);
     }
@@ -78,7 +79,7 @@ impl Secrets {
         }
     }
 
-    /// A guess that is a common word would be masked in messages that have nothing to do with it.
+    /// Skips a guess that is a common word, since that word would be masked in unrelated messages too.
     fn add_guessed(&self, secret: &str) {
         let is_telling = secret.len() >= Self::MIN_GUESSED_LENGTH || !form::is_common_word(secret);
         if is_telling && !self.read().made_up.contains(secret) {

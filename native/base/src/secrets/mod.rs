@@ -40,7 +40,7 @@ const HIDDEN: &str = "[hidden]";
 #[derive(Clone, Default)]
 pub struct Secrets {
     state: Arc<RwLock<State>>,
-    /// Whether only the known secrets that are no common words count.
+    /// Whether to mask only the known secrets that are not common words.
     masks_known_only: bool,
 }
 
@@ -85,15 +85,15 @@ impl Secrets {
         self.mask_where(text, CommonWords::Anywhere)
     }
 
-    /// For Antigen's own sentences, paths and ids, and for source code. The password `test` must not take
-    /// `src/test/java` with it, so a common word is masked only after a credential's name.
+    /// For Antigen's own sentences, paths and ids, and for source code. A common word is masked only after a
+    /// credential's name. Otherwise the password `test` would hide part of `src/test/java`.
     pub fn mask_own_text(&self, text: &str) -> String {
         self.mask_where(text, CommonWords::AfterTheirName)
     }
 
     /// For the value of a field in a request or a reply. `names` are as for [`Self::is_secret`].
     pub fn mask_field(&self, names: &[&str], value: &str) -> String {
-        // Hiding a plain word here garbles nothing else, so the name is enough.
+        // Masking a plain word here affects no other text, so a sensitive name is reason enough.
         let is_named = names.last().is_some_and(|name| Self::is_sensitive_name(name));
         if is_named || is_secret_as_a_whole(names, value) { MASK.to_owned() } else { self.mask(value) }
     }
@@ -119,7 +119,8 @@ impl Secrets {
             let mask = |text: &str| if is_kept(text) { text.to_owned() } else { self.mask_own_text(text) };
             rewrite_strings(&mut json, &mask).then(|| serde_json::from_value(json))
         };
-        // A password may be the name of one of the document's own kinds, which must stay for the rest to be masked.
+        // A password may equal one of the document's own tags. That tag must stay, or the masked document could not be
+        // read back.
         let is_name = |text: &str| pattern!(r"^[A-Za-z_]+$").is_match(text);
         let read = masked(|_| false).and_then(|read| read.ok().or_else(|| masked(is_name)?.ok()));
         read.unwrap_or(document)

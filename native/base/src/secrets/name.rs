@@ -2,7 +2,7 @@
 
 use crate::text::is_among;
 
-/// The kinds of names, from the one that says least.
+/// The kinds of names, from the least to the most sensitive.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum NameKind {
     /// `type`, `createdAt`, `checksum`: it describes or identifies something, and is no secret even inside one.
@@ -58,7 +58,7 @@ pub fn kind_of(name: &str) -> NameKind {
     if is_descriptive { NameKind::Descriptive } else { kind }
 }
 
-/// Whether it says no more than `value` or `hash`, so that its parent's name counts in its place.
+/// Whether the name is as general as `value` or `hash`. The name of its parent then counts instead.
 pub fn says_nothing(name: &str) -> bool {
     words(name).iter().all(|word| is_among(word, FORMS))
 }

@@ -1,4 +1,4 @@
-//! What came of a challenge, as lines for people.
+//! Prints the result of a challenge.
 
 use antigen_events::challenge::{Challenge, Confinement, Defect};
 

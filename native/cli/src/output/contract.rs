@@ -28,7 +28,7 @@ pub fn checked(passed: usize, failed: usize, regressions: &[Regression], page: &
     page.list_up_to(usize::MAX, "Regressions: these tests were proved, and now fail", &entries);
 }
 
-/// No removed test is cut from the list.
+/// The list of removed tests is never shortened.
 pub fn changed(changes: &SuiteChanges, page: &mut Page) {
     page.list("Tests added", &changes.added);
     page.list_up_to(usize::MAX, "Tests changed", &by_reason(&changes.changed, page.is_verbose));

@@ -4,7 +4,7 @@ use antigen_events::{Exploration, PlannedOperation, Unreached};
 
 use crate::output::page::Page;
 
-/// Each entry asks something of the user, so none is cut.
+/// The user must act on each entry, so the list is never shortened.
 pub fn describe(found: &Exploration, page: &mut Page) {
     let unmet =
         "The built-in author does not act on requirements. These are untested, and a model author can test them";

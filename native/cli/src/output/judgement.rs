@@ -67,7 +67,7 @@ pub fn held_out(faults: &FaultCounts) -> String {
     format!("  Held out:    {}, {} of {} faults off the gate caught", faults.percent(), faults.caught, faults.total)
 }
 
-/// A project may have thousands of unit tests, all silent for the same reason.
+/// Groups tests by reason. A project may have thousands of unit tests that make no call, all for the same reason.
 pub fn by_reason(notes: &[TestNote], is_verbose: bool) -> Vec<String> {
     let mut reasons: IndexMap<&str, Vec<String>> = IndexMap::new();
     notes.iter().for_each(|note| reasons.entry(&note.reason).or_default().push(note.test.to_string()));

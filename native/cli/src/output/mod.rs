@@ -25,18 +25,18 @@ use crate::options::Format;
 const PROGRESS_WIDTH: usize = 60;
 /// Where a line cannot be rewritten, progress gets a new one this often.
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(5);
-/// Their builds, test runs and models can be silent for long.
+/// These commands may print nothing for a long time while a build, a test run or a model works.
 const SLOW_COMMANDS: [&str; 4] = ["unit", "debt", "brief", "check"];
 
 struct Printer {
     format: Format,
     is_verbose: bool,
-    /// Each has its own names for the stages.
+    /// The command decides what the stages are called.
     command: &'static str,
     /// Whether the terminal's last line is a progress count.
     shows_progress: bool,
     last_line: Instant,
-    /// When the run last said something of its own.
+    /// When the last line was printed, apart from progress and "still working".
     last_news: Instant,
     /// Nothing follows `finished`, not even from a thread that has yet to notice the end.
     has_finished: bool,
@@ -63,7 +63,7 @@ pub fn events(format: Format, is_verbose: bool, secrets: &Secrets) -> Events {
         }
     });
     Events::new(move |event| {
-        // A reader that has gone away, such as `head`, must not cost the run its result.
+        // Errors are ignored, so that a closed pipe, as after `| head`, does not stop the run.
         let _ = antigen_base::lock(&printer).print(&event, &secrets);
     })
 }
@@ -91,7 +91,7 @@ pub fn into_transcript(transcript: crate::mcp::Transcript, secrets: Secrets) -> 
 
 impl Printer {
     fn break_silence(&mut self) -> io::Result<()> {
-        // A count of progress that is under way gets the first chance.
+        // Waits a little longer than a progress line does, so that the progress line is printed instead.
         if !SLOW_COMMANDS.contains(&self.command) || self.last_line.elapsed() < PROGRESS_INTERVAL.mul_f32(1.2) {
             return Ok(());
         }
@@ -99,7 +99,7 @@ impl Printer {
     }
 
     fn print(&mut self, event: &Event, secrets: &Secrets) -> io::Result<()> {
-        // A hundred steps are as many as anyone can follow.
+        // Progress is shown in at most a hundred steps.
         let is_small_step = |done: usize, total: usize| done * 100 / total == (done - 1) * 100 / total && done < total;
         if self.has_finished
             || matches!(*event, Event::Progress { done, total, .. } if done > 0 && is_small_step(done, total) && self.last_line.elapsed() < PROGRESS_INTERVAL)

@@ -5,7 +5,7 @@ use antigen_events::{Brief, Event, Feedback, Outcome, Stage, Summary, TestNote};
 use super::page::Page;
 use super::{challenge, contract, exploration, findings, judgement, units, usage};
 
-/// A brief is a list of work, and is read to its end.
+/// A brief lists the work to do, so more of it is shown.
 const BRIEF_LIST: usize = 40;
 
 pub fn lines(event: &Event, is_verbose: bool, command: &str) -> Vec<String> {
@@ -16,7 +16,7 @@ pub fn lines(event: &Event, is_verbose: bool, command: &str) -> Vec<String> {
         Event::Started { .. } | Event::Progress { .. } => {}
         Event::Briefed(brief) => briefed(brief, &mut page),
         Event::Finished(summary) if is_brief && summary.outcome == Outcome::Success => {}
-        // The brief has all that these say, and an agent pays for each line.
+        // The brief holds all that these events say, and each extra line costs an agent tokens.
         Event::StageStarted { .. }
         | Event::StageFinished { .. }
         | Event::AttemptFailed { .. }
@@ -34,7 +34,7 @@ pub fn lines(event: &Event, is_verbose: bool, command: &str) -> Vec<String> {
         Event::DraftStarted { attempt: 1 } => page.say("\n=== Draft ==="),
         Event::DraftStarted { attempt } => page.say(format!("\n=== Draft {attempt} ===")),
         Event::Rejected { tests } => {
-            // The stage has just shown the whole of an error.
+            // Only the start of a reason is shown, since the stage has just printed the whole error.
             let gist = |note: &TestNote| {
                 format!("{}: {}", note.test, note.reason.lines().take(2).collect::<Vec<_>>().join(" "))
             };

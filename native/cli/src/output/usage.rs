@@ -1,4 +1,4 @@
-//! What a model's work cost and gave, as lines for people.
+//! Prints the cost and the results of a model's work.
 
 use antigen_events::{AuthorSummary, Funnel, RequirementStatus, Trace, Usage};
 

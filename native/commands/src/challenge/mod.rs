@@ -1,4 +1,4 @@
-//! `antigen challenge`: the loop, with a task as the subject and a failing test as the prize.
+//! `antigen challenge`: writes tests from a task, and looks for one that the code fails.
 
 mod tester;
 
@@ -131,7 +131,7 @@ fn limits(options: &Options, settings: &Settings, context: &Context) -> Result<L
     Ok(Limits { time: options.time_limit, memory_mb: options.memory_limit.get(), allowed, variables })
 }
 
-/// An agent works in `office`, far from the project.
+/// An agent works in `office`, a folder outside the project.
 async fn into_authors(
     options: &Options,
     settings: &Settings,

@@ -23,7 +23,7 @@ const COMPATIBLE: [(&str, &str, &str); 8] = [
     ("together_ai", "TOGETHERAI", "https://api.together.xyz/v1"),
     ("xai", "XAI", "https://api.x.ai/v1"),
 ];
-/// Takes the place of the key that the user has for OpenAI, which no other provider may be sent.
+/// Replaces the user's key for OpenAI, which must not be sent to any other provider.
 const NO_KEY: &str = "no-key-is-needed";
 
 /// Returns the options with the tester filled in, and the address of its provider if that must be given.

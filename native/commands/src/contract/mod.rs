@@ -1,4 +1,5 @@
-//! The suite that is there is the contract. `generate` runs it first, and accounts for each of its tests afterwards.
+//! The installed suite is treated as a contract. `generate` runs it first, and reports what became of each of its
+//! tests.
 
 mod changes;
 mod check;
@@ -71,8 +72,8 @@ impl<'a> Contract<'a> {
         !self.contents.operations().is_empty()
     }
 
-    /// A call to an operation that the spec has lost is recorded under a guessed name. Without a record of the earlier
-    /// spec, that is the only change that can be known.
+    /// Whether the spec of this operation has changed. A call to an operation that is no longer in the spec is recorded
+    /// under a guessed name. If the earlier spec is unknown, only that change can be detected.
     fn has_new_spec(&self, operation: &str) -> bool {
         let earlier = self.contents.operations();
         match self.digests.get(operation) {
@@ -90,7 +91,7 @@ impl<'a> Contract<'a> {
         })
     }
 
-    /// The run of a test that went worst.
+    /// The worst result among the runs of a test.
     fn run_of(&self, test: &TestName) -> Option<&TestRun> {
         let is_its = |run: &&TestRun| {
             let name = declaration_of(&run.test, &self.tests);

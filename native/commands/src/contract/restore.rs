@@ -1,4 +1,4 @@
-//! Puts back the proved tests that still pass, and that the built-in author did not get to write again.
+//! Puts back the proved tests that still pass and that the built-in author did not write again.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,7 +14,7 @@ use async_trait::async_trait;
 use super::Contract;
 use super::tests_in::{SourceTest, tests_in};
 
-/// It takes its turn after the built-in author, so the loop proves the restored suite like any other.
+/// It runs after the built-in author, so the loop proves the restored suite like any other.
 pub struct Restorer<'a> {
     pub contract: &'a Contract<'a>,
     pub events: Events,
@@ -65,7 +65,7 @@ impl Contract<'_> {
         for run in attempt.runs.iter().filter(|run| !self.tests.contains_key(&run.test)) {
             *newcomers.entry(calls_of(run)).or_default() += 1;
         }
-        // The tests that were proved beside a bug's disabled test do not demand that bug.
+        // Tests that were proved while this bug was already known do not expect it.
         let disabled = self.tests.iter().filter(|(_, test)| test.is_disabled() && self.knows_earlier_spec());
         let known: BTreeSet<String> = disabled.map(|(name, _)| name.to_string()).collect();
         let suspected =
@@ -85,9 +85,10 @@ impl Contract<'_> {
                 *count -= 1;
                 return false;
             }
-            // A test of an operation with a new bug may demand that bug, and one of a changed operation is out of date.
+            // A test of an operation with a new bug may expect that bug. A test of a changed operation is out of date.
             let is_current = |(operation, _): &(&str, _)| !barred.contains(operation) && !self.has_new_spec(operation);
-            // Antigen 0.1.0 chose and named its tests differently. Only what they alone reach is worth keeping.
+            // Antigen 0.1.0 chose and named its tests differently. Such a test is kept only if it reaches something
+            // that no new test does.
             let is_needed = self.knows_earlier_spec() || !calls.is_subset(&reached);
             calls.iter().all(is_current) && is_needed
         };

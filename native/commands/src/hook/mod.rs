@@ -1,6 +1,6 @@
-//! `antigen hook`: what the Claude Code plugin runs. Each reads the event as JSON, and prints its answer as JSON.
+//! `antigen hook`: the hooks of the Claude Code plugin. Each reads an event as JSON, and prints its answer as JSON.
 //!
-//! Where Antigen cannot do its check, it says so and holds nothing up.
+//! If Antigen cannot run a check, it says so and does not block the agent.
 
 mod check;
 
@@ -43,8 +43,8 @@ pub async fn run(moment: HookEvent, context: &Context) -> Result<Option<Value>> 
         .unwrap_or_else(|error| Some(json!({"systemMessage": format!("Antigen could not check the tests. {error}")}))))
 }
 
-/// The folder in which Claude Code was started, or the same folder of the worktree that it has entered since.
-/// `CLAUDE_PROJECT_DIR` stays as it is then, and only the event's `cwd` moves. That also moves on any `cd`.
+/// The folder in which Claude Code was started, or the same folder in the worktree that it has entered since. Entering
+/// a worktree changes only the event's `cwd`, and not `CLAUDE_PROJECT_DIR`. A plain `cd` changes `cwd` too.
 fn project_of(event: &Value, given: &Path) -> PathBuf {
     let started = std::env::var_os("CLAUDE_PROJECT_DIR").map_or_else(|| given.to_owned(), PathBuf::from);
     let in_worktree = || {
@@ -113,7 +113,8 @@ async fn check_stop(event: &Value, context: &Context) -> Result<Option<Value>> {
     if problems.is_empty() {
         return Ok(None);
     }
-    // One line for each block since the user last spoke: the state of the changed code at that time.
+    // The log has one line for each block since the user's last message. The line identifies the changed code at that
+    // time.
     let log = settings.usual_layout().work.join("blocked");
     let earlier =
         if event["stop_hook_active"] == true { fs::read_to_string(&log).unwrap_or_default() } else { String::new() };

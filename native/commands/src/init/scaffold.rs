@@ -29,7 +29,7 @@ const TYPESCRIPT: [(&str, &[u8]); 3] = [
     (".gitignore", b"node_modules/\nbuild/\nfault_simulation_report.json\n"),
 ];
 
-/// Gradle's wrapper needs only Java. Who has Maven and no Gradle will rather have Maven.
+/// Gradle is the default, since its wrapper needs only Java. A user who has Maven and no Gradle gets Maven.
 pub fn usual_tool() -> BuildTool {
     if which::which("mvn").is_ok() && which::which("gradle").is_err() { BuildTool::Maven } else { BuildTool::Gradle }
 }

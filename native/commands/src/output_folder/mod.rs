@@ -1,4 +1,4 @@
-//! The suite as it stands in the project: whose each file is, and how a new suite replaces Antigen's own files.
+//! The installed suite: who wrote each file, and how a new suite replaces the files that Antigen wrote.
 
 #[cfg(test)]
 mod edits;
@@ -20,7 +20,7 @@ use manifest::Manifest;
 
 use crate::editor_config;
 
-/// Files are staged under this suffix beside their path, so that putting them there cannot run out of space.
+/// New files are first written beside their path with this suffix, so that the final rename cannot run out of space.
 const STAGED_SUFFIX: &str = ".antigen-staged";
 
 pub struct OutputFolder {
@@ -156,10 +156,11 @@ impl OutputFolder {
         !SourceText::read(&self.layout.path_of(name)).is_ok_and(|source| !source.is_utf8)
     }
 
-    /// Makes `draft` the generated part of the folder. Returns the names of its files that gave way to a person's.
+    /// Makes `draft` the generated part of the folder. Returns the files of `draft` that were not written because a
+    /// person's file has their name.
     ///
-    /// This never yields, so an interrupt comes before it or after it. Should the machine die between two renames,
-    /// the files that the manifest does not match count as edited, and nothing is lost.
+    /// This never awaits, so it cannot be interrupted halfway. If the machine stops between two renames, the files that
+    /// do not match the manifest count as edited, and nothing is lost.
     pub fn install(&self, draft: &Suite, author: &str) -> Result<Vec<String>> {
         // Read again: someone may have edited a file while the run was going.
         let contents = self.contents()?;
@@ -171,7 +172,7 @@ impl OutputFolder {
             |name: &String| kept.files.contains_key(name) && !(self.overwrite_edits && draft.files.contains_key(name));
         let mut manifest = Manifest::new(author);
         (manifest.operations, manifest.unproven) = (self.operations.clone(), self.is_unproven);
-        // An edited file keeps its entries, so undoing the edit hands it back to Antigen.
+        // An edited file keeps its entries in the manifest, so it counts as generated again if the edit is undone.
         manifest.files.extend(earlier.files.into_iter().filter(|(name, _)| is_kept(name)));
         manifest.methods.extend(earlier.methods.into_iter().filter(|(name, _)| is_kept(name)));
         for (name, source) in &after.files {
@@ -208,7 +209,7 @@ impl OutputFolder {
         Ok(gave_way)
     }
 
-    /// For after a formatter has run: what was Antigen's own `before` it still is.
+    /// Call this after a formatter has run. The files that counted as generated `before` it then still do.
     pub fn record_formatted(&self, before: &Contents) -> Result<()> {
         let (mut manifest, old) = (before.manifest.clone(), before.suite());
         for (name, source) in &self.contents()?.suite().files {
@@ -278,7 +279,7 @@ impl SuiteStore for OutputFolder {
     }
 }
 
-/// A model's file is kept whole once a person has edited it: no draft says what it would have been.
+/// A model's file that a person has edited is kept whole, since there is no draft to merge it with.
 pub fn drafted_splitter(language: Language) -> Splitter {
     match language {
         Language::Python => |source| split_python(source).filter(|_| !is_by_a_model(source)),

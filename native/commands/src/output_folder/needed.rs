@@ -60,7 +60,7 @@ impl Contents {
         self.manifest.files.contains_key(OLDER_HELPER)
     }
 
-    /// The helpers in the older style that `draft` has no use for. They stay whole or go whole.
+    /// The helpers in the older style that `draft` does not use. Each file is kept or removed as a whole.
     pub(super) fn older_helpers(&self, draft: &Suite) -> Suite {
         let is_helper = |(name, source): &(String, String)| {
             let is_test = name.ends_with("Test.java") || name.ends_with("IT.java") || !tests_in(source).is_empty();

@@ -33,7 +33,7 @@ pub fn check(modules: &[Box<dyn Module>], config: &UnitConfig, events: &Events) 
     Err(Error::unavailable(lacks.join("\n")).hint("Change the build as it says above, and check again."))
 }
 
-/// Less the zeros at its end, so that 5.10 is 5.10.0.
+/// The parts of a version without the zeros at its end, so that 5.10 equals 5.10.0.
 fn numbers(version: &str) -> Vec<u32> {
     let mut numbers: Vec<u32> = version.split(['.', '-']).map_while(|part| part.parse().ok()).collect();
     while numbers.pop_if(|last| *last == 0).is_some() {}

@@ -83,14 +83,14 @@ pub async fn debt(options: &Code, context: &Context) -> Result<Summary> {
     run_summary.close()
 }
 
-/// The modules as their folders show them, with nothing built. Fails if a target is none of their code.
+/// Finds the modules from their folders, without building anything. Fails if a target is not part of their code.
 pub(crate) async fn find_sources(targets: &[String], context: &Context) -> Result<Vec<Box<dyn Module>>> {
     let code = Code { target: targets.to_vec(), ..Code::default() };
     let settings = Settings::for_code(context, &code)?;
     Ok(Subject::find(&code, &settings, context, Depth::Sources).await?.modules)
 }
 
-/// Builds the project, and returns each module that has targets with those.
+/// Builds the project. Returns each module that has targets, together with its targets.
 pub(crate) async fn open<'a>(
     code: &Code,
     settings: &'a Settings,

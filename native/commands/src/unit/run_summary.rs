@@ -1,4 +1,4 @@
-//! Gathers what each module comes to, and ends the run with one report and one verdict.
+//! Collects the result of each module, and ends the run with one report and one verdict.
 
 use antigen_base::{Error, Result, Suite};
 use antigen_config::Tier;
@@ -104,7 +104,7 @@ impl<'a> RunSummary<'a> {
         self.add(&targets, result)
     }
 
-    /// The same, for a verdict. Where no author could have written any, it needs tests.
+    /// Like `judge`, but gives a verdict. If no author can write tests for the module, it must already have some.
     pub async fn validate(&mut self, module: &dyn Module, targets: Vec<Unit>) -> Result<()> {
         let result = self.prove_existing(module, &targets).await?;
         if !module.can_record() && result.score().is_some_and(|it| it.tests == 0 && it.set_aside.is_empty()) {
@@ -158,7 +158,7 @@ impl<'a> RunSummary<'a> {
         }
     }
 
-    /// One module's trouble is no reason to stop the others. A mistake in the settings would meet them all.
+    /// A problem in one module does not stop the others. A mistake in the settings does, since it affects them all.
     pub fn note(&mut self, module: &dyn Module, done: Result<()>) -> Result<()> {
         match done {
             Ok(()) => self.has_done_any = true,

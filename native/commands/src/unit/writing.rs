@@ -128,7 +128,7 @@ impl<'a> Writing<'a> {
         if config.is_interactive {
             files = tree.put(&accepted(&draft, tree, events).await, "", events)?;
         }
-        // The figures are of what the project now holds.
+        // The figures must describe the tests that are now in the project.
         if files.len() < draft.files.len() && matches!(result, AttemptResult::Scored(_)) {
             draft.files.retain(|name, _| files.contains(name));
             result = run_summary.prove(module, &targets, &draft, &mut judge).await?;

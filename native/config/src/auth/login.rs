@@ -42,7 +42,7 @@ pub fn read(field: &Field) -> Result<Option<Login>> {
     })?;
     keys.set(&mut login.token, "tokenHeader", |header| header_name(header).map(TokenSource::Header))?;
     keys.set(&mut login.carrier, "header", header_name)?;
-    // `prefix: ""` is the one way to say that the token stands alone.
+    // `prefix: ""` is the only way to say that the token has no prefix.
     if let Some(prefix) = keys.written("prefix").filter(|prefix| !matches!(*prefix.node.value, Value::Empty)) {
         login.prefix = prefix.exact_text()?;
         check_header_value(&login.prefix).map_err(|advice| prefix.error("cannot be sent in a header", advice))?;

@@ -66,8 +66,8 @@ impl Provider {
 }
 
 impl LlmConfig {
-    /// The protocol of the model that the user has set up. A provider's key that is merely in the environment does
-    /// not count: nobody should pay for having one.
+    /// The protocol of the model that the user has set up. A provider's key in the environment is not enough, so that
+    /// nobody pays for requests that they did not ask for.
     pub fn configured_protocol(&self, flags: &Connection, environment: Environment) -> Option<AuthorName> {
         flags.protocol.or_else(|| self.files.iter().rev().find_map(|file| file.protocol)).or_else(|| {
             let is_meant = |it: &Connection| it.api_key.is_some() || it.model.is_some() && it.base_url.is_some();
@@ -79,11 +79,12 @@ impl LlmConfig {
     }
 
     pub fn endpoint(&self, protocol: AuthorName, flags: &Connection, environment: Environment) -> Result<Endpoint> {
-        // What a file says of one provider, its key above all, must never go to another.
+        // A file's settings for one provider, especially its key, must never be sent to another provider.
         let files: Vec<&Connection> =
             self.files.iter().rev().filter(|file| file.protocol.is_none_or(|own| own == protocol)).collect();
         let provider = Provider::of(protocol);
-        // Nor may a provider's own variables redirect, or go to, a server that a file names together with its key.
+        // If a file names a server together with its key, a provider's own variables must neither redirect it nor be
+        // sent to it.
         let is_complete = files.iter().any(|it| it.base_url.is_some()) && files.iter().any(|it| it.api_key.is_some());
         let setting = |of: fn(&Connection) -> &Option<String>, own: &[&str], providers: &[&str]| {
             let given = |it: &Connection| Some(Sourced { value: of(it).clone()?, origin: Some(it.origin.clone()) });

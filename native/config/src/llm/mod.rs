@@ -20,7 +20,7 @@ pub const KEYS: [&str; 11] = names(&schema::LLM);
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct LlmConfig {
-    /// What each file says, the weakest first.
+    /// The settings of each file. A later file overrides an earlier one.
     pub files: Vec<Connection>,
     pub budget: Budget,
     /// Whether a model starts from the built-in author's suite.

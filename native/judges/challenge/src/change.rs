@@ -13,8 +13,8 @@ const MAX_BYTES: usize = 150_000;
 /// Git's name for the tree with no file, which is what comes before the first commit.
 const EMPTY_TREE: &str = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 
-/// Only main code is shown: other files may hold credentials, and its own tests would be copied from.
-/// With no `since`, the change is what is not committed.
+/// Reads the change to the main code only. Other files may hold credentials, and a tester would copy the change's own
+/// tests. Without `since`, the change is what is not committed.
 pub fn read_change(project: &Path, since: Option<&str>, supported: Supported) -> Result<Subject> {
     let mut files = Vec::from_iter(git::changed(project, since.unwrap_or("uncommitted"))?);
     files.retain(|file| supported.is_main_code(project, file));

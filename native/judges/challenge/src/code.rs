@@ -1,4 +1,4 @@
-//! The implementation, and the little of it that a tester may be told.
+//! The code under test, and the little that a tester may be told about it.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -14,7 +14,7 @@ use antigen_syntax::{Outline, words_in};
 const MAX_SIGNATURE_BYTES: usize = 24_000;
 /// A larger file was made by a tool.
 const MAX_SOURCE_BYTES: usize = 1 << 20;
-/// A shorter line, such as `else:`, tells nothing and is part of many an innocent message.
+/// A shorter line, such as `else:`, gives nothing away and is part of many ordinary messages.
 const MIN_TELLING_LENGTH: usize = 8;
 
 pub struct Code {
@@ -56,7 +56,8 @@ impl Code {
         units
     }
 
-    /// A test may pass without the code: on a library of the same name, or on a function of its own.
+    /// Whether the tests use this code at all. They might pass on a library of the same name, or on a function of their
+    /// own.
     pub fn is_used_by(&self, outline: &Outline) -> bool {
         let Some(modules) = outline.imported_modules() else { return !self.used_by(outline).is_empty() };
         let is_own = |module: &str| {
@@ -75,7 +76,7 @@ impl Code {
         self.units.iter().any(|unit| unit.methods.iter().any(|it| it.name == name))
     }
 
-    /// With no body, value or comment. In a large project, of the files that are likeliest to be meant.
+    /// The signatures, without bodies, values or comments. In a large project, only those of the most relevant files.
     pub fn signatures(&self, outline: &Outline, subject: &str) -> String {
         let pieces = |text: &str| -> HashSet<String> {
             pattern!(r"[A-Z]?[a-z]{3,}").find_iter(text).map(|it| it.as_str().to_lowercase()).collect()

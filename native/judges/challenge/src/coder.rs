@@ -58,7 +58,7 @@ impl Coder {
         Ok(())
     }
 
-    /// Also for a run that has failed: a coder that is ended halfway would leave its work in pieces.
+    /// Waits for the coder even if the run has failed, since stopping it would leave its work half done.
     pub async fn finish_command(&mut self, events: &Events) -> Result<()> {
         let Some(mut tree) = self.command.take() else { return Ok(()) };
         if tokio::time::timeout(POLL_INTERVAL, tree.wait()).await.is_err() {

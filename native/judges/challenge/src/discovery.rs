@@ -41,7 +41,7 @@ impl Discovery {
             .filter(|(file, _)| project.join(file).is_file())
             .map(|(_, it)| *it);
         let declared: Vec<Language> = declared.filter(|_| matches!(subject, Subject::Task(_))).collect();
-        // A stray script does not make a second language of a project that says what it is.
+        // If a manifest names the project's language, a stray script in another language is ignored.
         present.retain(|it| declared.is_empty() || declared.iter().any(|other| Language::mixes_with(*it, *other)));
         let mut languages: Vec<Language> = Vec::new();
         for language in present.into_iter().chain(declared) {

@@ -196,7 +196,7 @@ impl Judge<Outline> for ChallengeJudge<'_> {
         let (workspace, counts) = (self.workspace, TestCounts { total: passing.tests.len(), ..TestCounts::default() });
         let code = self.code()?;
         if let Some(setup) = self.setup.as_mut().filter(|_| workspace.settings.has_mutants && counts.total > 0) {
-            // What the tests have shown stands, whatever becomes of the score.
+            // The verdict stands even if the mutants cannot be scored.
             match mutants::score(workspace, &mut **setup, &self.file, &passing, code).await {
                 Ok(measurement) => workspace.record().challenge.measurement = Some(measurement),
                 Err(error) => workspace

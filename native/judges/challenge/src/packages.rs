@@ -1,4 +1,4 @@
-//! Which missing packages may be installed. A name that a model made up may be anyone's on a public registry.
+//! Which missing packages may be installed. On a public registry, a name that a model made up may belong to anyone.
 
 use antigen_base::{Error, Result, pattern};
 use antigen_process::says_yes;
@@ -6,7 +6,8 @@ use antigen_process::says_yes;
 use crate::ChallengeWorkspace;
 use antigen_runner::{ChallengeSetup, Package};
 
-/// `is_bound` is whether the tests have found the code. Until then, an unknown import is their guess at its name.
+/// `is_bound` says whether the tests already import the code. Before that, an unknown import is a wrong guess at the
+/// code's name.
 pub async fn supply(
     name: &str,
     is_by_code: bool,

@@ -85,7 +85,7 @@ impl Runs<'_> {
         run.tests.iter().filter(is_its).collect()
     }
 
-    /// A test that the runner says nothing of has not passed.
+    /// A test for which the runner reports no result has not passed.
     fn result_of(&self, test: &OutlineTest, run: &Run) -> Option<Failure> {
         let own = self.runs_of(test, run);
         if !own.is_empty() {
@@ -137,7 +137,7 @@ impl Runs<'_> {
                 *failure = Some(Failure::new(FailureKind::Blocked, effect.reason()));
             }
         }
-        // Tests may cause a denial only together, and then any failure may come from it.
+        // A denial that no single test causes may be behind any failure.
         if let Some(denial) = untraced.iter().find(|it| it.is_denial()) {
             let failures = results.iter_mut().filter_map(|(_, failure)| failure.as_mut());
             failures.for_each(|failure| *failure = Failure::new(FailureKind::Blocked, denial.reason()));

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use antigen_base::text::single_spaced;
 use antigen_base::{Error, Result, pattern};
 
-/// Models drop a word or bend one when they quote. Below this share of its words, a quote is made up.
+/// Models drop or change a word when they quote. A quote with less than this share of its words in the task is made up.
 const LEAST_SHARE_QUOTED: f64 = 0.7;
 const MAX_TASK_BYTES: usize = 200_000;
 
@@ -33,7 +33,8 @@ impl Subject {
         text
     }
 
-    /// The task's own words for a quote, if it has them. A change has no sentences, so a claim about it stands.
+    /// The sentence of the task that a quote comes from, if there is one. A change has no sentences, so any claim about
+    /// it is accepted.
     pub(crate) fn cited(&self, quote: &str) -> Option<String> {
         let Self::Task(task) = self else { return Some(quote.to_owned()) };
         let (quoted, sentences) = (words(quote), sentences(task));

@@ -1,4 +1,4 @@
-//! The author: it writes tests from the subject alone, and repairs those that do not bind.
+//! The author of a challenge. It writes tests from the task alone, and repairs those that use wrong names for the code.
 
 use antigen_base::{Error, Result, Suite};
 use antigen_engine::{AttemptResult, Author, AuthorStatus};
@@ -23,7 +23,7 @@ pub struct Tester<'a> {
     model: Option<&'a Model>,
     given: Option<Outline>,
     attempts_left: u32,
-    /// The tests that are still in play. Once there are some, they are only ever repaired.
+    /// The tests that have not been rejected. Once there are some, they are only repaired, and never written again.
     tests: Option<Outline>,
     /// From the last run. One with no test's name is about an import, if it has a location.
     problems: Vec<TestFailure>,
@@ -69,7 +69,7 @@ impl<'a> Tester<'a> {
     async fn ask(&mut self, question: Question) -> Result<Result<Outline, String>> {
         let Model { backend, model_context, .. } =
             self.model.ok_or_else(|| Error::unavailable("There is no tester to ask"))?;
-        // No guard is posted: an agent works far from the project, and a guard would undo what the coder writes.
+        // The project is not watched for changes: the agent works outside it, and the coder's changes must stay.
         let answer = backend.ask(&question, model_context).await?;
         model_context.events.emit(Event::Spent(model_context.spent()));
         self.has_given_up |= answer.has_nothing_to_add()
@@ -99,7 +99,7 @@ impl<'a> Tester<'a> {
         let is_asked_for =
             |name: &&str| [format!("`{name}`"), format!("{name}(")].iter().any(|it| subject.text().contains(it));
         let own = outline.declarations().into_iter().find(|name| is_asked_for(name) && !name.contains("Test"));
-        // Asking again takes as long as the first time, which a few bad tests are not worth.
+        // A few bad tests are not worth asking again, which takes as long as the first time.
         let is_worth_asking = !is_given && self.complaint.is_none() && self.can_ask();
         let complaint = match own {
             _ if outline.tests.is_empty() => Some("The file holds no test function.".to_owned()),
@@ -151,7 +151,8 @@ impl<'a> Tester<'a> {
         self.workspace.record().challenge.broken.push(BrokenTest { test: test.to_owned(), reason, is_rejected: false });
     }
 
-    /// Takes out what is to blame for the problems. A helper never goes alone: a test without its set-up would blame the code.
+    /// Removes the tests and imports that are to blame. A helper is never removed alone, since a test without its
+    /// set-up would wrongly blame the code.
     fn retreat(&mut self) -> Option<Suite> {
         self.has_given_up = true;
         let (before, problems) = (self.tests.take()?, std::mem::take(&mut self.problems));
@@ -180,7 +181,7 @@ impl<'a> Tester<'a> {
     }
 }
 
-/// Of all the code in a reply and all the languages that it may be in, the reading with the most tests.
+/// Parses each code block of a reply in each possible language, and returns the result with the most tests.
 fn read_tests(answer: &Answer, question: &Question) -> Option<Outline> {
     let languages = || [question.language].into_iter().chain(question.other_languages.iter().copied());
     let readings = answer.written.iter().flat_map(|it| languages().filter_map(|own| Outline::parse(own, &it.source)));

@@ -48,7 +48,7 @@ pub(crate) struct Record {
     pub challenge: Challenge,
     /// The latest tests, with those that were then set aside as broken.
     pub written: Option<Outline>,
-    /// Those of the last run in which all were bound, less those that would do harm in the project.
+    /// The tests of the last run in which all found the code, without those that would do harm in the project.
     pub bound: Option<Outline>,
 }
 
@@ -155,7 +155,7 @@ impl ChallengeWorkspace {
     }
 }
 
-/// A failing test is the point, so nothing is installed unless the user asks.
+/// A challenge looks for failing tests, so no test is added to the project unless the user asks.
 impl SuiteStore for ChallengeWorkspace {
     fn put(&self, _: &Suite, _: &str, _: &Events) -> Result<Vec<String>> {
         Ok(Vec::new())

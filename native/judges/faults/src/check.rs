@@ -34,7 +34,7 @@ pub async fn run(worker: Worker<'_>, settings: &JudgeSettings) -> Result<Step<Ch
     let mut runs = test_runs::of(&session.recording, settings);
     let failed: Vec<String> = runs.iter().filter(|(_, run)| run.has_failed()).map(|(id, _)| id.clone()).collect();
 
-    // If the server dropped a request and then took no more, that request has stopped it.
+    // If the server dropped a request and then accepted no more, that request has crashed it.
     let was_stopped = outage.is_some_and(|outage| exchanges.iter().take(outage).any(|it| it.reply.is_broken));
     if let Some(error) = session.server_down.filter(|_| !was_stopped && !failed.is_empty()) {
         return Err(error);

@@ -7,9 +7,9 @@ use serde::Deserializer;
 use serde::de::{MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-/// What lies deeper is left whole. No API nests this far, and the stack has an end.
+/// Deeper values are not parsed, so that the stack cannot overflow. No real API nests this far.
 pub const MAX_DEPTH: usize = 64;
-/// A larger text is left whole. Its tree takes several times its size, in each run that is going on.
+/// A larger text is not parsed. Its tree would take several times its size in each parallel run.
 pub const MAX_JSON_BYTES: usize = 10 << 20;
 
 #[derive(Debug)]

@@ -16,7 +16,7 @@ use crate::live_run::{CleanRun, run_live};
 use crate::traffic::{Gateway, Recording, Stored};
 use crate::{HeldOut, JudgeSettings, check, test_runs};
 
-/// A worker takes seconds to warm up, which a small recording would not earn back on many cores.
+/// A worker takes seconds to warm up, so a small recording gets few workers.
 const RECORDED_BYTES_PER_WORKER: usize = 1000;
 const EXCHANGES_PER_WORKER: usize = 4;
 
@@ -92,12 +92,12 @@ impl FaultJudge {
         &self.failures
     }
 
-    /// Twice the limit, so that a run's own is the one that ends it.
+    /// These get twice the time limit, so that the limit of a single run is reached first.
     fn live_workers<'a>(&'a self, runner: &'a dyn Runner) -> Workers<'a> {
         Workers::new(runner, &self.proxies, 1, self.settings.config.timeouts.test * 2)
     }
 
-    /// A user's test that fails once and then passes is flaky, which is no reason to judge none of the others.
+    /// A user's test that fails once and then passes is flaky. The other tests are still judged.
     async fn run_until_clean(&mut self, runner: &dyn Runner) -> Result<Step<(Recording, Option<Recording>)>> {
         let (mut first, mut feedback) = run_live(self.live_workers(runner).first(), &self.settings, true).await?;
         if feedback.is_some() && may_be_upset_by_probes(&first, &self.settings) {
@@ -134,13 +134,13 @@ impl FaultJudge {
     }
 }
 
-/// A server may count its reads. An author's tests share nothing, so only a test's own probes could upset it.
+/// A server may count its reads. An author's tests share no data, so only a test's own probes can change its result.
 fn may_be_upset_by_probes(recording: &Recording, settings: &JudgeSettings) -> bool {
     let mut probed = recording.exchanges.iter().filter(|exchange| !exchange.probes.is_empty());
     probed.any(|it| !settings.target.is_fenced || recording.nodes[it.owner].result != Some(TestResult::Passed))
 }
 
-/// As opposed to a refusal that the test took no notice of.
+/// Whether the tests really failed. Antigen may also have refused a call of a test that then passed.
 fn has_own_failures(recording: &Recording, failures: &[TestFailure]) -> bool {
     let has_failed = |name: &TestName| {
         recording.nodes.iter().any(|it| it.test.name == *name && matches!(it.result, Some(TestResult::Failed(_))))

@@ -27,13 +27,14 @@ pub(crate) async fn run_live(
     let (end, session) =
         worker.run(Selection::Matching(&settings.tests), || Session::live(wants_probes), timeout).await?;
     let Session { recording, mut failures, mut refusals, run_state, .. } = session;
-    // The user's build has no sandbox. There, a model's test that ignores a denial would do what it tried to.
+    // The user's build has no sandbox. A model's test that ignores a denial here would really do the denied thing
+    // there.
     for (test, denial) in run_state.denials.into_iter().filter(|_| settings.probes_each_test) {
         if refusals.iter().all(|refusal| refusal.test != test) {
             refusals.push(TestFailure { test, message: denial.reason, location: None });
         }
     }
-    // An author must write another test. A user's is set aside.
+    // An author must replace such a test. A user's test is set aside.
     for TestNote { test, reason } in recording.obstacles() {
         failures.retain(|failed| failed.test != test);
         refusals.extend(settings.target.is_fenced.then_some(TestFailure { test, message: reason, location: None }));

@@ -41,7 +41,7 @@ pub struct JudgeSettings {
     pub events: Events,
 }
 
-/// When the faults off the gate are injected.
+/// When to inject the faults that do not count for the goal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum HeldOut {
     Never,
@@ -50,7 +50,7 @@ pub enum HeldOut {
     AtTheEnd,
 }
 
-/// The verdicts to reach again the slow way.
+/// The verdicts to check again with a new worker for each run.
 #[derive(Debug, Clone, Copy)]
 pub struct ReferenceSample {
     pub size: usize,

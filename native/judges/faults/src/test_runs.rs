@@ -25,7 +25,7 @@ pub fn of(recording: &Recording, settings: &JudgeSettings) -> Vec<(String, TestR
             owned[exchange.owner].push(exchange_of(&exchange.request, Some(&exchange.reply), settings));
         }
     }
-    // After an outage, only the test whose request got no reply says anything.
+    // After an outage, only the result of the test whose request got no reply is meaningful.
     let first_broken = timeline.outage.and(recording.exchanges.iter().find(|exchange| exchange.reply.is_broken));
     let is_after_outage = |node: usize| first_broken.is_some_and(|broken| node > broken.owner);
 

@@ -16,11 +16,11 @@ use async_trait::async_trait;
 use crate::suspects::Suspects;
 use crate::trials::{Revision, Trials, in_order_of_need, revision};
 
-/// Leaving out failing tests may make others fail that leaned on them.
+/// Leaving out failing tests may make the tests that depend on them fail too. This limits how often that is repeated.
 const MAX_RED_ROUNDS: usize = 5;
-/// So many failing tests are run on their own, to see which of them the sandbox stopped.
+/// At most this many failing tests are run alone, to see which of them the sandbox stopped.
 const MAX_TRACED: usize = 20;
-/// After so many runs, a group of tests that does harm is taken out as a whole. Each run starts a process.
+/// After this many runs, a group of tests that does harm is removed as a whole. Each run starts a process.
 const MAX_SPLITS: usize = 24;
 
 #[derive(Debug, Clone)]
@@ -54,7 +54,8 @@ pub struct CodeJudge<'a> {
     flaws: Vec<TestNote>,
     /// People's tests that fail on their own, and so would seem to kill every mutant.
     unfit: HashSet<TestName>,
-    /// What each test reached in every order. The set-up of a class falls to whichever test is first, and does not count for it.
+    /// What each test covered in every order. A class's set-up runs with whichever test is first, so it does not count
+    /// for that test.
     steady: HashMap<Revision, BTreeSet<CoverageItem>>,
     trials: Trials,
 }
@@ -225,7 +226,7 @@ impl<'a> CodeJudge<'a> {
             let again = if due.is_empty() { Run::default() } else { build.run(order).await? };
             if let Some(effect) = if new.is_empty() { None } else { self.new_effect(build, &again).await? } {
                 let found = self.harmful(build, &new).await?;
-                // The tests may do it only together.
+                // The tests may cause the side effect only when they run together.
                 let blame =
                     |test: &&TestRun| TestFailure { test: test.name.clone(), message: effect.reason(), location: None };
                 return Ok(if found.is_empty() { new.iter().map(blame).collect() } else { found });
@@ -262,7 +263,7 @@ impl<'a> CodeJudge<'a> {
         Ok(failures)
     }
 
-    /// A test that an earlier run gave mutants has passed on its own there.
+    /// If an earlier run tried mutants on a test, that test has already passed on its own.
     fn take_over_results(&mut self, build: &dyn Build, run: &Run) {
         let JudgeOptions { has_mutants: true, results: Some(folder), is_fresh: false, .. } = &self.judge_options else {
             return;
@@ -274,10 +275,10 @@ impl<'a> CodeJudge<'a> {
     async fn try_mutants(&mut self, build: &dyn Build, run: &Run) -> Result<()> {
         let is_fit = |test: &&TestRun| !test.reached.is_empty() && !self.unfit.contains(&test.name);
         let mut fit: Vec<&TestRun> = run.tests.iter().filter(is_fit).collect();
-        // As in their files, since of two new tests that do the same the earlier stays.
+        // In the order of their files, because of two new tests that do the same, the earlier one stays.
         fit.sort_by_cached_key(|test| (test.name.class.clone(), build.position(&test.name)));
         let fit = in_order_of_need(fit);
-        // Which new tests may pin a suspected bug shows only in all that each one kills.
+        // To find the new tests that expect a suspected bug, all the mutants that each test kills must be known.
         let every_killer = !self.suspects.is_empty() && fit.iter().any(|test| test.revision.is_some());
         if let Some(due) = self.trials.due(&fit, &run.files, every_killer) {
             let trial = Trial { tests: &due.tests, every_killer, settled: &due.settled, known: &self.known_effects };

@@ -23,7 +23,7 @@ pub struct JvmSetup {
     project: ChallengeProject,
     /// Of the module that has the tests. `None` until the build is asked, and after it changes.
     facts: Option<Facts>,
-    /// What the build lacks even so is not asked for again.
+    /// The libraries that were added. Each is added only once, even if the build still lacks it.
     added: Vec<String>,
 }
 

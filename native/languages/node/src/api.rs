@@ -27,7 +27,7 @@ impl CommandSupport for Node {
             HookVariable::Set("npm_config_update_notifier", "false".to_owned()),
         ];
         if let Some(node) = which::which("node").ok().filter(|_| cfg!(unix)) {
-            // It takes the real program's permission to be run.
+            // The wrapper gets the permissions of the real program, so that it can be run.
             files::write_like(&folder.join("bin/node"), files::read(&folder.join("node.sh"))?, &node)?;
             variables.extend([
                 HookVariable::Set("ANTIGEN_NODE", node.display().to_string()),

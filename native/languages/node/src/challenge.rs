@@ -54,9 +54,9 @@ pub fn test_file(tests: &Outline, unit: &Unit, style: &TestStyle) -> String {
 
 impl NodeSetup {
     pub async fn open(project: ChallengeProject, language: &'static dyn ScriptLanguage) -> Result<Self> {
-        // A version manager's shim is lost without its variables.
+        // A version manager's shim does not work without its variables, so the real program is needed.
         let answer = project.run_tool(&node_program()?, &["-p", "process.execPath"], "run node").await?;
-        // One from a workspace or a path may be a stranger's on npm.
+        // A package from a workspace or a path is left out, since its name on npm may belong to someone else.
         let is_published = |(_, range): &(String, Value)| {
             range.as_str().is_some_and(|it| it.starts_with("npm:") || !it.contains([':', '/']))
         };

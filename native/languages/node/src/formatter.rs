@@ -28,7 +28,7 @@ pub async fn format(project: &Path, files: &[PathBuf], timeout: Duration) -> Res
     let scripts: Vec<_> = files.iter().filter(|file| Language::of(&file.to_string_lossy()).is_some()).collect();
     if let Some(mut eslint) = command_of("eslint", "eslint").filter(|_| !scripts.is_empty()) {
         eslint.arg("--fix").args(scripts);
-        // It also fails over what it cannot mend, which is for the project's own check to report.
+        // It also fails on problems that it cannot fix. The project's own check reports those.
         finish(eslint, timeout).await?;
     }
     if let Some(mut biome) = command_of("@biomejs/biome", "biome") {

@@ -107,7 +107,7 @@ fn requirements(project: &Path) -> Vec<String> {
     all.extend(arrays.filter_map(|it| it.as_array()).flatten().filter_map(|it| it.as_str()).map(str::to_owned));
     let poetry = &manifest["tool"]["poetry"];
     let of_groups = tables(&poetry["group"]).into_values().flat_map(|group| tables(&group["dependencies"]));
-    // One that Poetry takes from a path or a repository may be a stranger's on PyPI.
+    // A package from a path or a repository is left out, since its name on PyPI may belong to someone else.
     let of_poetry = tables(&poetry["dependencies"]).into_iter().chain(of_groups);
     all.extend(
         of_poetry.filter(|(_, source)| source.is_string() || source["version"].is_string()).map(|(name, _)| name),

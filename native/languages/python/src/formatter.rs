@@ -38,7 +38,7 @@ pub async fn format(project: &Path, files: &[PathBuf], timeout: Duration) -> Res
     };
     let (has_ruff, has_black) = (command_of("ruff").is_some(), command_of("black").is_some());
     let steps: [(bool, &str, &[&str]); 4] = [
-        // What it cannot mend is for the project's own check to report.
+        // Problems that it cannot fix are left for the project's own check to report.
         (true, "ruff", &["check", "--fix-only", "--no-cache", "--force-exclude"]),
         // Ruff has a section of that name too.
         (!has_ruff || !settings.contains(".isort]") || settings.contains("[tool.isort]"), "isort", &[]),

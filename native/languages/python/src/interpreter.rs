@@ -21,7 +21,7 @@ const QUESTION: &str = "import importlib.metadata as m, json, site, sys, sysconf
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Interpreter {
-    /// Behind any version manager's shim, which is slow, and lost without its variables.
+    /// The real program behind any version manager's shim. A shim is slow, and does not work without its variables.
     pub program: PathBuf,
     /// Where `pip install --user` puts packages.
     pub user_base: PathBuf,
@@ -50,7 +50,7 @@ impl Interpreter {
 
     /// `variables` may name more folders of packages.
     pub fn at(found: &Path, variables: &[(String, OsString)]) -> Result<Self> {
-        // From a folder in which no file of the project can stand in for a module.
+        // This runs in a folder where no file of the project can be imported instead of a standard module.
         let path = found.parent().unwrap_or(Path::new("."));
         let answer = std::process::Command::new(found)
             .args(["-c", QUESTION])
@@ -75,7 +75,7 @@ impl Interpreter {
             command.args(["install", "--quiet", "--target"]).arg(folder).args(what);
             command
         };
-        // In isolated mode, no file of the project can stand in for pip.
+        // In isolated mode, no file of the project can be imported instead of pip.
         let mut pip = Command::new(&self.program);
         pip.args(["-I", "-m", "pip", "--disable-pip-version-check"]);
         let mut ended = finish(with(pip), limit).await?;

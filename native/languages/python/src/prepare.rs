@@ -91,7 +91,7 @@ pub async fn prepare(editor: &mut Editor<'_>, starts_fastapi: bool) -> Result<()
     };
     let program = program.strip_prefix(project).unwrap_or(&program).display().to_string();
     let installer = if has_pip {
-        // In isolated mode, no file of the project can stand in for pip.
+        // In isolated mode, no file of the project can be imported instead of pip.
         vec![&*program, "-I", "-m", "pip", "install"]
     } else {
         vec!["uv", "pip", "install", "--python", &program]

@@ -76,7 +76,7 @@ impl PythonTools {
             started.map_err(|cause| Error::unavailable(format!("Cannot start Python: {cause}")))
         };
         let (mut tree, mut input) = idle.map_or_else(start, Ok)?;
-        // If it has died, the journal tells.
+        // If the process has died, the journal shows that.
         let _ = input.write_all(b"\n").await;
         let (journal, ended) = Journal::follow(file, &mut tree, copy, plan).await;
         if journal.fork_status.is_some() {
@@ -148,7 +148,7 @@ impl Tools for PythonTools {
         // The hook stops a test at the limit, and can then tell where it hung. It needs a moment for that.
         let grace = plan.settings.challenge.map_or(Duration::ZERO, |_| GRACE);
         let plan = &Plan { time_limit: &|test| (plan.time_limit)(test) + grace, ..plan.clone() };
-        // Elsewhere there is no fork, or none that system libraries survive.
+        // Other systems have no `fork`, or their system libraries do not survive one.
         let (journal, ended) = match plan.mutant {
             Some(_) if cfg!(target_os = "linux") => self.run_in_a_fork(command, copy, plan).await?,
             _ => Journal::run(command, copy, plan).await?,

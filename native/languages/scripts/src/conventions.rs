@@ -1,4 +1,4 @@
-//! How a module's people write tests, from their tests' text and the libraries that it has.
+//! Learns a module's test conventions from the text of its tests and from its libraries.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use crate::tools::Tools;
 const EXAMPLE_IMPORTS: usize = 4;
 const EXAMPLE_LINES: usize = 24;
 
-/// Of the ways that the libraries allow, the one that the tests use most, or else the first.
+/// For each fact, the choice that the tests use most among those that the libraries allow, or else the first.
 pub fn learn(
     ways: &[Convention],
     tools: &dyn Tools,

@@ -21,7 +21,7 @@ pub struct Copy {
     shown: Overlay,
     /// The length and the time of each file as Antigen left it.
     stamps: BTreeMap<String, Stamp>,
-    /// Caches take a file of the same size and second for the one that they know, so each change gets a later second.
+    /// Caches treat a file with the same size and second as unchanged, so each change gets a later second.
     clock: SystemTime,
 }
 
@@ -35,7 +35,8 @@ impl Copy {
         Ok(Self { root, project: project.to_owned(), sandbox, shown: Overlay::new(), stamps, clock: SystemTime::now() })
     }
 
-    /// What was done in it since the last call. Changed files are put back, so that no later test fails for want of one.
+    /// The side effects since the last call. Changed files are restored, so that no later test fails because one is
+    /// missing.
     pub fn take_side_effects(&mut self) -> Result<Vec<SideEffect>> {
         let is_changed = |(name, known): &(&String, &Stamp)| known.is_some() && stamp(&self.root.join(name)) != **known;
         let changed: Vec<String> = self.stamps.iter().filter(is_changed).map(|(name, _)| name.clone()).collect();
@@ -44,7 +45,7 @@ impl Copy {
         Ok(self.sandbox.take_side_effects().into_iter().chain(changed.into_iter().map(SideEffect::Project)).collect())
     }
 
-    /// Makes it the project with these changes, and no others.
+    /// Makes the copy equal to the project with exactly these changes.
     pub fn show(&mut self, overlay: Overlay) -> Result<()> {
         self.clock += Duration::from_secs(1);
         let before = std::mem::replace(&mut self.shown, overlay);

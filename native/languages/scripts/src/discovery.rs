@@ -47,7 +47,8 @@ pub fn may_hold_tests(language: &dyn ScriptLanguage, project: &Path, file: &str)
         || is_placed && parsed().is_some_and(|it| it.tests().next().is_some() || !it.is_well_formed)
 }
 
-/// By the index of the language, and by folder. Scripts that no manifest claims make a module only in a project that has no other.
+/// The sources by the index of their language and by folder. Scripts outside any manifest's folder form a module only
+/// if the project has no other.
 pub fn modules(project: &Path, languages: &[&dyn ScriptLanguage]) -> BTreeMap<(usize, String), Sources> {
     let is_searched = |entry: &ignore::DirEntry| {
         entry.depth() == 0

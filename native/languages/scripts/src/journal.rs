@@ -162,7 +162,7 @@ impl Journal {
         }
     }
 
-    /// A run that fails with no test to blame is the fault of the file that its output names.
+    /// If a run fails and no test is to blame, the file that its output names is blamed.
     pub fn close(mut self, ended: &Ended, plan: &Plan) -> SuiteRun {
         for (test, outcome) in &mut self.suite_run.outcomes {
             outcome.reached = self.reached.remove(test).unwrap_or_default();

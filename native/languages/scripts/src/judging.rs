@@ -1,4 +1,4 @@
-//! Answers the judge: runs a session with coverage, or with mutants.
+//! Runs a session for the mutation judge: with coverage, or with mutants.
 
 use std::time::Instant;
 

@@ -53,6 +53,6 @@ pub enum Layout {
     Apart(String),
 }
 
-/// A fact, one way that it can be, what shows that way in a test, and the library that allows it. An empty library is
-/// always there.
+/// A fact such as `mocks`, one choice for it, the text that shows this choice in a test, and the library that it needs.
+/// An empty library name means that it needs none.
 pub type Convention = (&'static str, &'static str, &'static str, &'static str);

@@ -16,12 +16,12 @@ use antigen_base::lock;
 use antigen_base::text::single_spaced;
 
 pub const OUT_OF_TIME: &str = "not tried within timeouts.metatest";
-/// A mutant has this many times what its tests take without it, and the margin.
+/// A mutant's time limit is this many times what its tests take without it, plus the margin.
 const SLOWNESS: u32 = 3;
 const MARGIN: Duration = Duration::from_secs(3);
 const QUOTED_CHARS: usize = 60;
 
-/// How some tests fare together with no mutant.
+/// The result of some tests when they run together with no mutant.
 #[derive(Clone)]
 struct Control {
     passing: Vec<TestName>,
@@ -120,7 +120,8 @@ async fn changes_of(session: &Session<'_>) -> Result<Vec<PendingMutant>> {
     Ok(session.targets.iter().flat_map(|unit| known[&unit.file].clone()).collect())
 }
 
-/// What a test that runs the change has reached. What runs as its file loads may show in any test that loads the file.
+/// The coverage item of the tests that run this mutant. Code that runs while its file loads may affect any test that
+/// loads the file.
 pub fn coverage_item_of(session: &Session, change: &PendingMutant) -> CoverageItem {
     let coverage_item = |name: &str| CoverageItem { file: change.file.clone(), name: name.to_owned() };
     let own = change.anchor.as_deref().map(coverage_item).filter(|it| !session.module.run_cache().at_load.contains(it));
@@ -141,7 +142,8 @@ impl MutantRunner<'_> {
             .collect()
     }
 
-    /// A test that needs one that was left out fails with any mutant, and kills none.
+    /// Runs the tests with no mutant. A test that depends on one that was left out would fail on any mutant, which must
+    /// not count as a kill.
     async fn control(&self, tests: Vec<TestName>) -> Result<Control> {
         let controls = || lock(&self.controls);
         if let Some(known) = controls().get(&tests) {
@@ -210,7 +212,7 @@ impl MutantRunner<'_> {
     }
 }
 
-/// By its method and its text, and by its index among those that are the same in both.
+/// A mutant's id comes from its method, its text, and its index among the mutants that have the same of both.
 fn identify(change: &PendingMutant, unit: &Unit, twins: &mut HashMap<String, usize>) -> String {
     let method = unit.methods.iter().rfind(|it| it.lines.range().contains(&change.line));
     let (owner, name) = method.map_or(("", ""), |it| (&it.owner, &it.name));

@@ -131,7 +131,7 @@ impl<'a> Session<'a> {
         Ok(errors.into_iter().map(|it| CompileError { message: secrets.mask(&it.message), ..it }).collect())
     }
 
-    /// What ends a run early fails, and the rest is run again without it.
+    /// If a test or a file ends the run early, it fails, and the rest is run again without it.
     pub async fn complete(&self, mut plan: Plan<'_>) -> Result<SuiteRun> {
         let (mut dead, limit, start) =
             (SuiteRun::default(), self.module.work_dir.settings.test_timeout, Instant::now());

@@ -1,4 +1,4 @@
-//! What an ecosystem's tools are asked, and what they answer. Paths are relative to the project.
+//! What Antigen asks a language's test tools, and what they answer. Paths are relative to the project.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
@@ -198,7 +198,7 @@ impl SuiteRun {
         self.outcomes.iter().filter_map(|(test, outcome)| Some((test, outcome.failure.as_ref()?)))
     }
 
-    /// Whether a plan has no use for more.
+    /// Whether the run should stop here.
     pub fn ends(&self, plan: &Plan) -> bool {
         self.early_exit.is_some() || plan.stops_at_a_failure && self.failed().next().is_some()
     }

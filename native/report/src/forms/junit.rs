@@ -1,5 +1,5 @@
-//! JUnit XML: a suite for each reply and source file, and a test for each fault on the gate and each mutant.
-//! Regressions and findings come first, as one more suite. Behaviour faults have a suite too.
+//! JUnit XML: a suite for each reply and source file, and a test for each mutant and each fault that counts for the
+//! goal. Regressions and findings come first, as one more suite. Behaviour faults have a suite too.
 
 use antigen_base::Result;
 use antigen_events::{Mutant, MutantVerdict};
@@ -44,7 +44,7 @@ pub fn render(report: &Report) -> Result<String> {
     let of_faults = replies.into_iter().map(|(name, faults)| suite(name, faults.iter().map(case).collect()));
     let files = report.code.iter().flat_map(|code| &code.measurement.files).filter(|file| !file.mutants.is_empty());
     let of_mutants = files.map(|file| suite(file.file.clone(), file.mutants.iter().map(mutant_case).collect()));
-    // Without a threshold nothing demands them, so a gap does not turn a build's test page red.
+    // Without a threshold they are not part of the goal, so a gap must not show as a failed test.
     let behaviour_case = |fault: &Judged| Case {
         name: fault.id.clone(),
         verdict: if fault.is_missed() && !fault.gated { Verdict::Excused } else { fault.verdict },

@@ -68,7 +68,7 @@ pub fn publish(report: &Report, destination: &Destination) -> Result<Vec<PathBuf
     Ok(simulation.into_iter().chain([page, full]).collect())
 }
 
-/// The gate on findings comes last, since no author can write a test that meets it.
+/// Findings are checked against the goal last, since no test that an author writes can remove one.
 fn with_gate(report: &Report, fails_on_findings: bool) -> Cow<'_, Report> {
     let mut report = Cow::Borrowed(report);
     if fails_on_findings {
@@ -107,7 +107,7 @@ fn fill(name: &str, template: &str, values: &impl Serialize) -> Result<String> {
         environment.render_named_str(name, template, Serde(values))
     };
     let text = attempt().map_err(|cause| Error::unavailable(format!("Cannot write {name}: {cause}")))?;
-    // XML has no way to spell most of these, and the rest would turn the text after them round.
+    // XML cannot hold most of these characters, and the others would reverse the direction of the text.
     let is_illegal = |letter: char| is_invisible_command(letter) || "\u{fffe}\u{ffff}".contains(letter);
     Ok(text.replace(is_illegal, "\u{fffd}") + "\n")
 }

@@ -1,4 +1,5 @@
-//! SARIF 2.1.0: a result for each regression, group of findings, escape on the gate, behaviour gap and living mutant.
+//! SARIF 2.1.0: a result for each regression, group of findings, escape that counts for the goal, behaviour gap and
+//! surviving mutant.
 
 use std::collections::HashMap;
 

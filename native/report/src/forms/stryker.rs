@@ -1,5 +1,5 @@
-//! Stryker's mutation report: each reply is a file, and each fault on the gate a mutant on its field's line.
-//! Source files and their mutants follow.
+//! Stryker's mutation report. Each reply is a file, and each fault that counts for the goal is a mutant on its field's
+//! line. Source files and their mutants follow.
 
 use std::collections::HashMap;
 

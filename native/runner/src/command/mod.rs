@@ -134,7 +134,7 @@ impl TestCommand {
             // uv would install the copy into the project's environment.
             command.env("UV_NO_SYNC", "1").env_remove(SPEC_VARIABLE);
         }
-        // With CI set, snapshot tests do not save a faulted reply as the new truth.
+        // With CI set, snapshot tests do not save a reply with a fault as their new snapshot.
         command.envs([("CI", "true"), ("NO_COLOR", "1")]);
         hooks.iter().for_each(|variable| environment::add(&mut command, variable));
         command
@@ -240,7 +240,7 @@ impl TestCommand {
             channel.send(&run.selection.words()).await?;
             channel.follow(&mut |event| sandbox.forward(event, record, run.route, observer)).await
         };
-        // A set-up that another test has paid for in the live run may take long here.
+        // A set-up that another test ran in the live run may have to run here, which takes time.
         let is_reusable = tokio::select! {
             is_reusable = followed => Some(is_reusable),
             () = expiry(run, true) => None,

@@ -73,7 +73,7 @@ impl Toolchain for CommandToolchain {
             return Ok(Err(Feedback::Stalled(format!("There are no tests in {}.", self.layout.output))));
         }
         let folder = self.layout.work.join("attempts").join(build.to_string());
-        // Under their own names, the project's compiler and linter would find them.
+        // The staged files are renamed, so that the project's compiler and linter do not find them.
         let as_text: Suite = suite.files.iter().map(|(name, source)| (format!("{name}.txt"), source)).collect();
         as_text.stage(&folder.join("sources"))?;
 

@@ -52,7 +52,7 @@ impl Goal {
         shortfalls.into_iter().flatten().collect()
     }
 
-    /// Whether a unit does its part.
+    /// Whether this unit meets the goal.
     pub fn is_met_by(&self, unit: &Unit, file: &MeasuredFile) -> bool {
         let figures = file.figures();
         self.counted_lines(unit, file).share() >= self.lines

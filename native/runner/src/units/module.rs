@@ -1,4 +1,4 @@
-//! What an ecosystem supplies. The loop, the judge and the authors see no more of it than this.
+//! What a language supplies for unit tests. The loop, the judge and the authors see no more of it than this.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -28,7 +28,7 @@ pub trait Module: Send + Sync {
         false
     }
 
-    /// The libraries that writing tests for it calls for.
+    /// The libraries that are needed to write its tests.
     fn needs(&self) -> Vec<Dependency>;
 
     /// The version of a library that its tests have.
@@ -45,7 +45,8 @@ pub trait Module: Send + Sync {
         &[]
     }
 
-    /// Compiles people's tests, and returns the errors of the files that it must do without. It comes before all below.
+    /// Compiles the existing tests, and returns the errors of the files that had to be left out. Call it before the
+    /// methods below.
     async fn prepare(&mut self) -> Result<Vec<CompileError>>;
 
     /// How each of these types can be called, by what the compiler made of it. Types that it cannot find are left out.
@@ -56,7 +57,7 @@ pub trait Module: Send + Sync {
         true
     }
 
-    /// Runs the unit's code with no model, and returns a test file that pins what was seen.
+    /// Runs the unit's code with no model, and returns a test file that asserts what the code did.
     async fn record(&self, unit: &Unit, with_trivial: bool) -> Result<Recording>;
 
     /// Runs the project's own formatter on test files that have been written.
@@ -74,7 +75,8 @@ pub trait Build: Send + Sync {
     /// A test that hangs or ends its process fails, and the others still run.
     async fn run(&self, order: Order<'_>) -> Result<Run>;
 
-    /// Every mutant of the targets, by file, as it fares against the trial's tests. Mutants never touch the project's files.
+    /// Every mutant of the targets with its file, and its verdict against the trial's tests. Mutants never change the
+    /// project's files.
     async fn mutate(&self, trial: Trial<'_>) -> Result<Vec<(String, Mutant)>>;
 
     /// It changes with anything that could change what the test does. `None` where that cannot be told.
@@ -113,7 +115,7 @@ pub struct Trial<'a> {
     pub tests: &'a [&'a TestRun],
     /// Whether to go on after a test has killed a mutant.
     pub every_killer: bool,
-    /// The ids of the mutants that need no trying. What is returned of them means nothing.
+    /// The ids of the mutants whose verdict is already known. The verdicts that are returned for them must be ignored.
     pub settled: &'a HashSet<String>,
     /// What the tests try without a mutant. If the sandbox denies a mutant anything else, it is inconclusive.
     pub known: &'a [SideEffect],
@@ -236,7 +238,7 @@ impl Conventions {
 }
 
 impl Dependency {
-    /// Fails if no test can be written or run for want of it.
+    /// Fails if it is missing and no test can be written or run without it.
     pub fn require(&self) -> Result<()> {
         if self.is_required && self.found.is_none() {
             return Err(Error::unavailable(format!("The test dependencies lack {}", self.name)).hint(&self.remedy));

@@ -1,4 +1,4 @@
-//! What every ecosystem's modules are set up with.
+//! The settings of a module, in any language.
 
 use std::ffi::OsString;
 use std::path::PathBuf;

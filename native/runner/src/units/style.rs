@@ -6,7 +6,7 @@ use std::path::Path;
 use antigen_base::{Error, Result, SourceText, files};
 use antigen_syntax::{Language, TestFile};
 
-/// The tests in a folder that the user holds up as models, each with its name.
+/// The tests in the folder that the user has named as examples of style, each with its name.
 pub fn read_knowledge_base(folder: &Path) -> Result<Vec<(String, TestFile)>> {
     let read = |name: String| {
         let (language, path) = (Language::of(&name)?, folder.join(&name));

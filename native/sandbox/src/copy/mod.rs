@@ -12,7 +12,7 @@ pub use artifacts::{is_environment, is_made_by_a_tool};
 pub use project::ProjectCopy;
 
 const MODULES: &str = "node_modules";
-/// More than either is no project, and more likely a home folder.
+/// A folder with more files or bytes than these is more likely a home folder than a project.
 const MAX_FILES: usize = 200_000;
 const MAX_BYTES: u64 = 4 << 30;
 

@@ -67,7 +67,7 @@ impl ProjectCopy {
         location
     }
 
-    /// The opposite of [`Self::place_of`]. `None` for a path that is not in the copy.
+    /// The opposite of [`Self::path_of`]. `None` for a path that is not in the copy.
     pub fn original_of(&self, path: &Path) -> Option<PathBuf> {
         Some(self.top.0.join(path.strip_prefix(&self.top.1).ok()?))
     }

@@ -1,4 +1,4 @@
-//! The rules that a test must keep, as far as its text shows. The code plays no part in them.
+//! The rules that a challenge's test must follow. They are checked from its text alone.
 
 use antigen_base::pattern;
 
@@ -6,7 +6,7 @@ use super::{Outline, OutlineTest, is_comment, words_in};
 use crate::TestFile;
 use crate::tree::{descendants, field_text, text};
 
-/// Whether a statement is a check, for a report. It is no rule.
+/// Whether a statement is an assertion. This is only used for reports, and never to reject a test.
 pub fn asserts(code: &str) -> bool {
     pattern!(
         r"\b(assert\w*|expect\s*\(|raises|should\w*|fail\s*\(|(t|tb|require)\.(Err|Fa|Eq|No|Tr|Len|Panic)\w*|raise AssertionError)"
@@ -22,8 +22,8 @@ impl Outline {
         mock_in(&format!("{own}\n{}", self.helpers_of(own, &bare)), self, task).map(str::to_owned)
     }
 
-    /// Why it would pass whatever the code does, and whether it hides the failure of a check.
-    /// By the checks of `unit`. A test that hides the failure of its check leaves that part of the task unchecked.
+    /// Why the test would pass whatever the code does, by the checks of `unit`. The flag says whether it hides the
+    /// failure of an assertion, which leaves that part of the task unchecked.
     pub fn cannot_fail(&self, test: &OutlineTest) -> Option<(String, bool)> {
         let alone = self.keeping(|other| other.range == test.range);
         let file = TestFile::parse(self.language, &alone.source, "")?;

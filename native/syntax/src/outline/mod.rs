@@ -1,4 +1,5 @@
-//! A test file by its syntax tree: its tests, its imports and its statements.
+//! A file of a challenge's tests, with its syntax tree. Unlike `TestFile`, it finds tests at any depth and in any
+//! class.
 
 mod exports;
 mod lint;
@@ -147,7 +148,7 @@ impl Outline {
         kept.replaced(&source)
     }
 
-    /// Less one import; or, where `complaint` is about one of several names in it, less that name.
+    /// Removes one import. If `complaint` is about one of several names in it, only that name is removed.
     #[must_use]
     pub fn without_import(&self, import: &str, complaint: &str) -> Self {
         let named = pattern!(r#"(?:import name|export named|export|member) ['"`](\w+)['"`]"#).captures(complaint);
@@ -173,7 +174,8 @@ impl Outline {
         Self::parse(self.language, source).unwrap_or_else(|| self.clone())
     }
 
-    /// What a test does on its way to `line`, and the statement there. With no line, all of its checks stand for that.
+    /// The statements that a test runs before `line`, and the assertion there. Without a line, all its assertions are
+    /// returned.
     pub fn steps(&self, test: &OutlineTest, line: Option<u32>, is_of_code: impl Fn(&str) -> bool) -> (String, String) {
         let statements = self.statements(test);
         let checks = |node: &Node| lint::asserts(text(*node, &self.source));

@@ -1,7 +1,7 @@
-//! Whether a repair left what each test expects as it was.
+//! Checks that a repair has not changed what a test expects.
 //!
-//! A test's *shape* is all of its tokens, less how it reaches the code: imports, the code's names, `new` and `await`,
-//! and the order and the keywords of a call's arguments. A repair must leave each shape the same.
+//! A test's *shape* is all of its tokens except those that say how it calls the code: imports, the code's names, `new`
+//! and `await`, and the order and the keywords of arguments. A repair must leave each shape the same.
 
 use std::collections::HashSet;
 
@@ -50,7 +50,7 @@ impl Outline {
         for (index, test) in new.tests.iter().enumerate() {
             let in_place =
                 self.tests.get(index).filter(|it| self.tests.len() == new.tests.len() && is_renamed(it, new));
-            // A test that is written with the signatures in sight is not one from the task.
+            // A new test is removed, since it was written after seeing the signatures and not from the task alone.
             let Some(old) = self.tests.iter().find(|old| old.name == test.name).or(in_place) else {
                 edits.push((test.range.clone(), String::new()));
                 continue;

@@ -52,7 +52,7 @@ pub fn of(language: Language, node: Node, source: &str, is_leading: bool) -> Opt
     })
 }
 
-/// Statements, each with the imports that it holds. An empty one parts two kinds.
+/// The statements, each with the imports that it holds. An empty statement separates two kinds of import.
 pub fn statements<'i>(language: Language, imports: &[&'i str]) -> Vec<(String, Vec<&'i str>)> {
     let mut sorted = imports.to_vec();
     sorted.sort_by_key(|import| match language {

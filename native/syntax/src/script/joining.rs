@@ -99,7 +99,7 @@ impl Script {
         }
     }
 
-    /// The lines that go on with a string are part of its value, and stay.
+    /// Changes the indentation. Lines inside a string are part of its value, so they stay as they are.
     fn shifted(&self, code: &str, indent: &str) -> String {
         let (own, code) = (indent_of(code), code.replace("\r\n", "\n"));
         if own == indent {

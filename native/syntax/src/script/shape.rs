@@ -16,13 +16,13 @@ pub enum Shape<'t> {
         title: String,
         body: Node<'t>,
     },
-    /// It has at least one title. Those of a template have blanks, or go on.
+    /// It has at least one title. A template's titles have placeholders, or are only the start of the real titles.
     Test {
         titles: Vec<String>,
         is_template: bool,
     },
     Named(Role, String),
-    /// It goes wherever its type does.
+    /// A method of a Go type. It is kept or removed together with its type.
     Method {
         of: String,
         name: String,

@@ -54,7 +54,8 @@ impl Import {
     }
 }
 
-/// The statements in their usual order, each with the imports that it holds. An empty one parts two kinds.
+/// The statements in their usual order, each with the imports that it holds. An empty statement separates two kinds of
+/// import.
 pub fn statements(language: Language, all: &[Import]) -> Vec<(String, Vec<&Import>)> {
     let mut sorted: Vec<&Import> = all.iter().collect();
     sorted.sort_by_key(|it| {

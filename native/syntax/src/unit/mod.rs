@@ -101,7 +101,8 @@ impl Reader<'_> {
         }
     }
 
-    /// Where a name alone marks what is private, tests can call it. It is theirs to call if nothing here does.
+    /// Some languages mark a method as private only by its name, so tests can still call it. It counts as private only
+    /// if this file calls it.
     fn hide_called(&mut self, looks_private: impl Fn(&str) -> bool) {
         let methods = &mut self.unit.methods;
         for index in 0..methods.len() {

@@ -15,11 +15,11 @@ pub struct CandidateFile {
     pub unit: String,
     /// Set where the tests are in another package than the unit.
     unit_import: Option<String>,
-    /// Such tests run none of the code, so nothing that they gain can be measured.
+    /// Whether its tests check the architecture. They run none of the code, so coverage cannot judge them.
     pub checks_structure: bool,
     /// The person's file. Tests that an earlier run disabled are enabled in it, until they are seen to fail.
     base: Option<TestFile>,
-    /// The base, or an empty class as the author began it.
+    /// The file that new tests are added to: the person's file, or else the author's class with no members.
     frame: Option<TestFile>,
     pub imports: Vec<String>,
     pub entries: Vec<Entry>,
@@ -69,7 +69,7 @@ impl CandidateFile {
         candidate_file
     }
 
-    /// Enables the chosen of the tests that an earlier run disabled, and no others.
+    /// Enables the chosen tests among those that an earlier run disabled. The others stay disabled.
     pub fn enable(&mut self, is_chosen: impl Fn(&Member) -> bool) {
         let TestLocation { language, class, existing, .. } = &self.test_location;
         self.base = existing.as_ref().and_then(|file| match disabled::enable(file, is_chosen) {
@@ -134,7 +134,7 @@ impl CandidateFile {
         self.entries.iter().any(Entry::is_pending)
     }
 
-    /// `None` while nothing is changed. The lines are those of the entries.
+    /// The file with its new members, and the lines of each entry. `None` if nothing has changed.
     pub fn render(&self) -> Option<Joined> {
         let has_enabled =
             self.base.as_ref().map(|it| &it.source) != self.test_location.existing.as_ref().map(|it| &it.source);
@@ -143,7 +143,7 @@ impl CandidateFile {
         Some(frame.joined(&imports, &self.entries.iter().map(|entry| &entry.member).collect::<Vec<_>>()))
     }
 
-    /// The new imports that an error is about. Of several in one statement, those that it names.
+    /// The new imports that are to blame for a compile error.
     pub fn imports_at(&self, joined: &Joined, error: &CompileError) -> Vec<String> {
         let line = error.line_in(&joined.source).trim();
         let held = joined.imports.iter().filter(|(lines, _)| lines.contains(&error.line)).map(|(_, import)| import);
@@ -151,11 +151,11 @@ impl CandidateFile {
         imports_to_blame(there, error, |import| self.test_location.language.imported_name(import))
     }
 
-    /// Drops the helpers, fields and imports that no test is left to use.
+    /// Removes the helpers, fields and imports that no remaining test uses.
     pub fn tidy(&mut self) {
         let has_pending = self.entries.iter().any(|entry| entry.is_pending() && entry.is_test());
         self.entries.retain(|entry| has_pending || !entry.is_pending());
-        // A framework fills an annotated field, and may hand it to others that never name it.
+        // A field with an annotation always stays, since a framework may inject it into code that does not name it.
         let is_root = |entry: &&Entry| match entry.member.role {
             Role::Test => true,
             Role::Lifecycle => self.entries.iter().any(|it| it.is_test() && it.member.is_within(&entry.member.within)),

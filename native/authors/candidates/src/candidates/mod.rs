@@ -19,7 +19,7 @@ pub struct Candidates {
     rejections: Vec<Rejection>,
     /// Whether the tests that an earlier run disabled have been tried again.
     has_retried: bool,
-    /// Of people's tests and those that are kept.
+    /// The measurement of the existing tests together with the new tests that are kept.
     pub best: Option<Measurement>,
     pub funnel: Funnel,
 }
@@ -28,7 +28,7 @@ pub struct Candidates {
 pub struct Rejection {
     pub target: usize,
     pub note: TestNote,
-    /// The member, unless all that is wrong with it is that it gains nothing.
+    /// The member's source. `None` if it was rejected only because it adds no coverage and kills no mutant.
     pub code: Option<String>,
 }
 
@@ -62,7 +62,8 @@ impl Candidates {
         }
     }
 
-    /// Adds as pending the members of `source` that the target's test class lacks. Returns whether it holds a class.
+    /// Adds each member of `source` that the target's test class lacks, as pending. Returns false if `source` has no
+    /// tests.
     pub fn offer(&mut self, target: usize, source: &str) -> bool {
         let candidate_file = &mut self.files[target];
         let Some(offered) = candidate_file.read(source) else { return false };
@@ -95,7 +96,7 @@ impl Candidates {
             .for_each(|entry| entry.is_main_path |= names.contains(&entry.member.name));
     }
 
-    /// The next author's funnel counts only its own tests.
+    /// Marks all tests so far as the draft, so that the next author's counts start at zero.
     pub fn end_draft(&mut self) {
         self.files.iter_mut().flat_map(|file| &mut file.entries).for_each(|entry| entry.is_draft = true);
         self.funnel = Funnel::default();

@@ -8,11 +8,12 @@ pub struct Candidate<'a> {
     /// The file of the unit that it was written for.
     pub unit: &'a str,
     pub coverage_items: BTreeSet<&'a CoverageItem>,
-    /// Whether it stays whatever it gains.
+    /// Whether it must stay even if it adds nothing.
     pub is_safe: bool,
 }
 
-/// Of two that do the same, the earlier stays. A unit's own tests are not let off because another unit's reach it too.
+/// The indexes of the tests to remove. Of two tests that cover the same, the earlier one stays. A unit keeps its own
+/// tests even if another unit's tests cover it too.
 pub fn needless(candidates: &[Candidate]) -> Vec<usize> {
     let mut holders: HashMap<(&CoverageItem, bool), usize> = HashMap::new();
     let keys = |candidate: &Candidate, coverage_item: &CoverageItem| {

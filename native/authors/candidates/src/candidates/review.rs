@@ -12,7 +12,7 @@ use super::redundant::{Candidate, needless};
 use crate::rules::Reached;
 
 impl Candidates {
-    /// Returns the smaller suite to prove next, or `None` once all that is left is kept.
+    /// Returns a smaller suite to run next, or `None` when all remaining tests are kept.
     pub fn review(&mut self, result: &AttemptResult<Measurement>) -> Option<Suite> {
         let (was_trying, before) = (self.is_trying(), self.suite());
         if !std::mem::replace(&mut self.has_retried, true) {

@@ -43,7 +43,7 @@ pub trait Transcript: Send {
     /// Lines and fields that are not known are passed over: each version of an agent adds some.
     fn follow(&mut self, line: &str, run: &Run) -> Result<()>;
 
-    /// Whether it has said its last word.
+    /// Whether the agent has printed its final event.
     fn is_over(&self) -> bool;
 
     fn ending(&mut self, exit: &Exit, run: &Run) -> Result<Ending>;
@@ -82,7 +82,7 @@ impl Run<'_> {
         self.model_context.events.notice(format!("{} {deed} {}", self.title, self.name_of(target)));
     }
 
-    /// A path or a command that the agent named, as people know it.
+    /// A path or a command that the agent named, in the form that is shown to the user.
     pub fn name_of(&self, target: &str) -> String {
         self.model_context.quote(&self.work_dir.display(target, &self.settings.layout.project))
     }

@@ -13,9 +13,9 @@ static COMMAND: Product = Product {
     setting: "command",
     login_hint: "",
 };
-/// A shell's, for a program that cannot be run or is not there.
+/// The exit codes of a shell for a program that cannot be run or is missing.
 const UNRUNNABLE: [i32; 2] = [126, 127];
-/// What it prints is shown up to here. More is likely to be the code itself.
+/// How many lines of its output are shown. Longer output is most likely the test code.
 const SHOWN_LINES: usize = 10;
 
 /// Its arguments.

@@ -3,7 +3,7 @@
 use antigen_api_client::Auth;
 use antigen_base::Secrets;
 
-/// A shorter value may be part of a credential by chance.
+/// A shorter value may match part of a credential by chance.
 const MIN_TELLING_LENGTH: usize = 8;
 const PROVIDERS: [&str; 8] = ["ANTHROPIC_", "CLAUDE_", "OPENAI_", "CODEX_", "GEMINI_", "GOOGLE_", "AWS_", "AZURE_"];
 

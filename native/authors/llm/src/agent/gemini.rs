@@ -18,7 +18,7 @@ static GEMINI: Product = Product {
     setting: "geminiCli.path",
     login_hint: "Run `gemini` once to log in, or set GEMINI_API_KEY.",
 };
-/// It has no credentials; and a 401, as a byte.
+/// The exit codes for missing credentials and for HTTP 401, which is cut to one byte.
 const LOGIN_EXIT_CODES: [i32; 2] = [41, 145];
 
 /// It denies each tool that is not named, such as the shell and `web_fetch`, whatever the user's own policies allow.
@@ -57,7 +57,7 @@ impl AgentAdapter for Gemini {
         command.args(["--output-format", "stream-json", "--approval-mode", "auto_edit", "--skip-trust"]);
         let policy = run.work_dir.root.with_extension("toml");
         files::write(&policy, POLICY)?;
-        // It passes over an admin's policy from the command line where the system has one.
+        // Gemini ignores an admin policy on the command line if the system has its own.
         command.arg("--admin-policy").arg(&policy).arg("--policy").arg(&policy);
         command.args(["--extensions", "none", "--allowed-mcp-server-names", "none"]);
         command.args(connection.model.iter().flat_map(|model| ["--model", model]));
@@ -131,7 +131,7 @@ impl Transcript for Lines {
             usage: stats.is_object().then(|| Usage {
                 input_tokens: count(&stats["input_tokens"]),
                 cached_tokens: count(&stats["cached"]),
-                // Only the total has the thoughts.
+                // Only the total includes the tokens that were spent on thinking.
                 output_tokens: count(&stats["total_tokens"]).saturating_sub(count(&stats["input_tokens"])),
                 ..Usage::default()
             }),

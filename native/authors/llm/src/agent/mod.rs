@@ -50,7 +50,7 @@ pub struct AgentSettings {
     pub private_files: Vec<PathBuf>,
     /// For each run of it.
     pub timeout: Duration,
-    /// Of this, an agent is given the key, the base URL and the model.
+    /// An agent is given only the key, the base URL and the model from this.
     pub connection: Connection,
 }
 
@@ -89,7 +89,7 @@ impl Agent {
         Ok(program.ask(&adapter.login_check()).await.is_ok())
     }
 
-    /// Fails as [`Self::find`] would, before there is a place to work in.
+    /// Fails for the same reasons as [`Self::find`], and needs no working directory.
     pub fn check_installed(name: AuthorName, config: &Config) -> Result<()> {
         let layout =
             Layout { project: PathBuf::new(), output: String::new(), package: String::new(), work: PathBuf::new() };
@@ -108,7 +108,8 @@ impl Agent {
         &self.program.path
     }
 
-    /// Keeps it from reading the `hidden` folders, but for the `shown` files in them. Returns whether this system can.
+    /// Stops the agent from reading the `hidden` folders, except the `shown` files. Returns false if this system cannot
+    /// do that.
     pub fn hide(&mut self, hidden: Vec<PathBuf>, shown: Vec<PathBuf>) -> Result<bool> {
         // What the user opened for tests is not open to an agent that must not see the code.
         self.policy.write.retain(|path| !hidden.iter().any(|folder| path.starts_with(folder)));
@@ -215,7 +216,8 @@ impl Agent {
     fn command(&self, run: &Run) -> Result<Command> {
         let mut command = self.program.command();
         command.current_dir(&run.work_dir.root);
-        // Each is set by its name, so the sandbox leaves it the user's home, where its login is.
+        // These variables are set explicitly, so that the sandbox keeps the user's real home, which holds the agent's
+        // login.
         for (name, value) in std::env::vars_os() {
             let (auth, secrets) = (&self.settings.auth, &run.model_context.secrets);
             if environment::is_withheld(&name.to_string_lossy(), &value.to_string_lossy(), auth, secrets) {

@@ -10,9 +10,9 @@ use tokio::process::Command;
 use super::adapter::{Ending, Exit, Run, Transcript};
 use super::program::Program;
 
-/// How long its output is still read after it has exited, and how long it has to exit after its last word.
+/// How long its output is still read after it has exited, and how long it may take to exit after its final event.
 const LINGER: Duration = Duration::from_secs(2);
-/// A program that prints more has run wild.
+/// A program that prints more than this is out of control.
 const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 
 /// Also returns all that it printed.
@@ -29,7 +29,7 @@ pub async fn follow(
     };
     let mut log = String::new();
     let send = async {
-        // A program that refuses to start closes its input, and says why on its own.
+        // A program that refuses to start closes its input. Its own output says why, so this error is ignored.
         let _ = input.write_all(prompt.as_bytes()).await;
         drop(input);
         let _ = tree.wait().await;

@@ -1,4 +1,5 @@
-//! One completion: it is sent again while the trouble may pass, and changed where the server objects to a parameter.
+//! One request for a completion. It is retried after a temporary failure, and changed if the server rejects a
+//! parameter.
 
 use std::sync::Mutex;
 use std::time::Duration;
@@ -20,16 +21,16 @@ use crate::model_context::estimate_tokens;
 use crate::{ModelContext, ModelError, Prompt, Question};
 
 const RETRIES: u32 = 4;
-/// Their waits add up to a minute, after which a limit on requests or tokens starts again.
+/// The waits between these retries add up to a minute. By then a limit on requests or tokens has been reset.
 const RETRIES_AFTER_RATE_LIMIT: u32 = 9;
-/// A silent server has had the whole time limit each time, and may charge for each.
+/// These are few, since each one waits for the whole time limit and may be charged.
 const RETRIES_AFTER_SILENCE: u32 = 2;
 const FIRST_WAIT: Duration = Duration::from_millis(500);
 const MOST_DOUBLINGS: u32 = 5;
-/// A server that asks for more is out of quota, and no one would want the run to wait.
+/// A server that asks for a longer wait has run out of quota, and the run should not wait for that.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 const KEY_CHECK_TIME: Duration = Duration::from_secs(10);
-/// A server may send signs of life for ever, and no reply.
+/// A server may keep the connection alive for ever without finishing its reply.
 const LONGEST_REPLY_TIME: Duration = Duration::from_secs(30 * 60);
 /// A stream has some hundred bytes for each token.
 const MAX_REPLY_BYTES: usize = 64 << 20;
@@ -103,7 +104,7 @@ impl Client {
         let target = self.target();
         let request = self.http.get(self.protocol.list_of_models(&target)).timeout(KEY_CHECK_TIME);
         match self.send(request, &target, &mut Received::default()).await {
-            // A key may be allowed to complete, and not to list.
+            // A key may be allowed to request completions but not to list models.
             Err(failure)
                 if failure.kind == Kind::BadKey && failure.status != 403 && !failure.objection.contains("scope") =>
             {
@@ -210,7 +211,7 @@ impl Client {
         }
     }
 
-    /// Fails unless the status is 2xx. The time limit is on silence, so a long reply may take longer.
+    /// Fails unless the status is 2xx. The time limit counts only time without data, so a long reply may take longer.
     async fn send(
         &self,
         mut request: RequestBuilder,
@@ -244,7 +245,7 @@ impl Client {
         }
     }
 
-    /// Whether the request would now be another than the one that was sent to `target`.
+    /// Changes the request after a refusal. Returns whether it now differs from the one that was sent to `target`.
     fn adapt(&self, failure: &Failure, target: &Target, limit: u64, model_context: &ModelContext) -> bool {
         let mut quirks = lock(&self.quirks);
         let is_refusal = matches!(failure.kind, Kind::Lasting | Kind::TooLong);

@@ -1,4 +1,4 @@
-//! What a failed request means, and whether another may fare better.
+//! What a failed request means, and whether a retry may succeed.
 
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ use crate::json::{items, text};
 const OUT_OF_MONEY: [&str; 5] = ["billing_error", "credit balance", "insufficient balance", "\"1113\"", "余额不足"];
 /// OpenAI's code for an account without credit. Qwen's server also gives it for too many tokens in a minute.
 const NO_QUOTA: &str = "insufficient_quota";
-/// Signs that a quota is one that starts again.
+/// Words which show that a quota will be reset soon.
 const RATE_LIMIT: [&str; 7] =
     ["token-limit", "allocated quota", "model-studio", "throttl", "rate limit", "minute", "tpm"];
 const FILTERED: [&str; 3] = ["content_filter", "content_policy", "\"1301\""];
@@ -33,7 +33,7 @@ pub enum Kind {
     OutOfMoney,
     TooLong,
     Filtered,
-    /// With the wait that the server asks for.
+    /// A temporary failure, with the wait that the server asks for.
     Passing(Option<Duration>),
     Lasting,
 }
@@ -73,7 +73,7 @@ impl Failure {
         Self { status: 0, message: cause, objection: String::new(), kind: Kind::Passing(None) }
     }
 
-    /// The longest reply that a model allows, where it objects to a longer `limit` and names its own.
+    /// The model's own limit on a reply, if the server rejected `limit` as too high and named one.
     pub fn longest_reply(&self, limit: u64) -> Option<u64> {
         let is_about_limit = ["max_tokens", "max_completion_tokens", "maxoutputtokens", "max_output_tokens"];
         let numbers =
@@ -85,7 +85,7 @@ impl Failure {
     }
 }
 
-/// Each provider has its own words, but they name the prompt and its size. Zhipu has a number.
+/// Whether the prompt was too long. Most providers say so only in words. Zhipu has an error code.
 fn is_too_long(error: &Value, message: &str) -> bool {
     let words = format!("{} {} {message}", error["code"], error["type"]).to_lowercase().replace('_', " ");
     let about_size = pattern!(

@@ -17,7 +17,7 @@ use crate::{Answer, ModelContext, ModelError, Prompt, Question, templates};
 use client::{Client, Outcome};
 use protocol::Stop;
 
-/// Enough for a class of tests and the thought before it.
+/// Enough for one class of tests and the reasoning before it.
 const USUAL_REPLY_TOKENS: u64 = 16_000;
 const LONG_REPLY_TOKENS: u64 = 32_000;
 /// How often a model is asked within one attempt when its reply is cut off or holds no code.
@@ -51,7 +51,7 @@ impl ModelApi {
         }
     }
 
-    /// Fails if the provider rejects the key. It costs nothing, and any other trouble is left to the first request.
+    /// Fails if the provider rejects the key. The check is free. Any other problem shows in the first real request.
     pub async fn check_key(&self, model_context: &ModelContext) -> Result<()> {
         self.client.check_key(model_context).await
     }

@@ -50,7 +50,7 @@ impl Protocol for OpenAi {
             body["temperature"] = temperature.min(if is_zhipu { 1.0 } else { 2.0 }).into();
         }
         if let Some(limit) = limit {
-            // Most compatibles know only the old name, and pass over the new one in silence.
+            // Most compatible servers know only the old name of this parameter, and silently ignore the new one.
             let host = target.base.host_str().unwrap_or_default();
             let is_openais = host == "api.openai.com" || host.ends_with(".azure.com");
             let name =
@@ -69,7 +69,7 @@ impl Protocol for OpenAi {
         let (content, refusal) = (&choice["message"]["content"], text(&choice["message"]["refusal"]));
         let stop = match text(&choice["finish_reason"]) {
             _ if !refusal.is_empty() => Stop::Refused(refusal.to_owned()),
-            // Some compatibles give no reason.
+            // Some compatible servers give no reason.
             "stop" | "" => Stop::Complete,
             "length" | "model_context_window_exceeded" => Stop::CutOff,
             reason @ ("content_filter" | "sensitive") => Stop::Refused(reason.to_owned()),
@@ -90,7 +90,7 @@ impl Protocol for OpenAi {
     }
 
     fn join(&self, events: &[Value]) -> Value {
-        // Some compatibles send a list of parts in the place of a text.
+        // Some compatible servers send a list of parts instead of a text.
         let contents = events.iter().map(|event| &event["choices"][0]["delta"]["content"]);
         let parts = contents.flat_map(|content| [content].into_iter().chain(items(content).map(|part| &part["text"])));
         let message = json!({"content": parts.map(text).collect::<String>(), "refusal": joined_at(events, "/choices/0/delta/refusal")});

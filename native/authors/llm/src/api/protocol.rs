@@ -13,7 +13,7 @@ pub trait Protocol: Send + Sync {
 
     fn request(&self, target: &Target, prompt: &Prompt, limit: Option<u64>) -> (Url, Value);
 
-    /// Where a request costs nothing and still needs the key.
+    /// The URL of a request that is free and still needs the key.
     fn list_of_models(&self, target: &Target) -> Url;
 
     /// `None` if the body is no reply of this protocol.
@@ -22,10 +22,10 @@ pub trait Protocol: Send + Sync {
     /// Whether a stream that holds this event is complete.
     fn is_last(&self, event: &Value) -> bool;
 
-    /// The body that the events of a stream would have been as one reply.
+    /// Joins the events of a stream into the body that a reply without streaming would have.
     fn join(&self, events: &[Value]) -> Value;
 
-    /// Changes what a refusal objects to, and says what it changed.
+    /// Changes the parameter that the server rejected, and returns a description of the change.
     fn adapt(&self, status: u16, objection: &str, quirks: &mut Quirks) -> Option<&'static str>;
 }
 
@@ -37,7 +37,7 @@ pub struct Target<'a> {
     pub quirks: Quirks,
 }
 
-/// What a server has taught by refusing a request.
+/// What Antigen has learned about a server from the requests that it rejected.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Quirks {
     pub refuses_temperature: bool,
@@ -63,7 +63,7 @@ pub struct Reply {
 pub enum Stop {
     Complete,
     CutOff,
-    /// With the provider's word for it.
+    /// The model refused. This holds the provider's name for the reason.
     Refused(String),
     Unknown(String),
 }
@@ -86,7 +86,7 @@ impl Target<'_> {
     }
 }
 
-/// Sets a flag, and gives `note` if that is news.
+/// Sets a flag. Returns `note` if the flag was not set before.
 pub fn learn(flag: &mut bool, note: &'static str) -> Option<&'static str> {
     (!std::mem::replace(flag, true)).then_some(note)
 }

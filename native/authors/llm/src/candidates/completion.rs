@@ -124,7 +124,7 @@ impl Candidates {
 fn add_tag(class: &mut SuiteFile) {
     if class.language == Language::Python {
         let is_marker = |member: &Member| member.code.names.contains("pytestmark");
-        // A marker that skips stays, to be rejected.
+        // A marker that skips a test is left in, so that the test is rejected later.
         class.members.retain(|it| !is_marker(it) || it.code.names.contains("api") || it.is_disabled());
         if !class.members.iter().any(is_marker) {
             let marker = SuiteFile::parse(Language::Python, PYTEST_MARKER).into_iter().flat_map(|it| it.members);

@@ -1,4 +1,5 @@
-//! The draft pins each value that it saw twice. Where a test shows such a field to be wrong, the draft checks only its type.
+//! The draft asserts each value that it saw twice. If a test shows such a value to be wrong, the draft checks only its
+//! type.
 
 use antigen_base::pattern;
 use antigen_syntax::{Import, Language, TestFile};

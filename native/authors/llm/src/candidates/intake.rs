@@ -88,9 +88,9 @@ impl Candidates {
         self.base_class().is_some() && self.kept.get(file).is_some_and(SuiteFile::has_older_helpers)
     }
 
-    /// Ends the offers of an attempt.
+    /// Checks the pending tests once all answers of an attempt have been offered.
     pub fn open_pending(&mut self) {
-        // A class of helpers went with the last of its tests, and is back with their repair.
+        // A class of helpers is removed with the last test that uses it. It must come back when that test is repaired.
         let is_wanted = |(file, class): &(&String, &SuiteFile)| {
             class.language.is_jvm()
                 && class.tests().next().is_none()
@@ -190,7 +190,7 @@ impl Candidates {
             .map(|(_, it)| it)
     }
 
-    /// All that the file had, with the members of `new` in place of their namesakes, and the others after them.
+    /// The file's earlier members, where each member of `new` replaces the one of its name or is added at the end.
     fn joined(&self, file: &str, new: SuiteFile) -> SuiteFile {
         let earlier = self.pending.get(file).or(self.kept.get(file));
         let mut class = SuiteFile { members: earlier.map(|it| it.members.clone()).unwrap_or_default(), ..new.clone() };
@@ -201,13 +201,13 @@ impl Candidates {
                 None => class.members.push(member),
             }
         }
-        // A repaired test still needs the helpers that left with it.
+        // A repaired test still needs the helpers that were removed with it.
         let spare = self.offered.get(file).into_iter().flat_map(|offered| &offered.members);
         let spare: Vec<&Member> = spare.filter(|member| matches!(member.role, Role::Helper | Role::Field)).collect();
         while let Some(needed) = spare.iter().find(|it| class.member(&it.key).is_none() && class.mentions(&it.name)) {
             class.members.push((*needed).clone());
         }
-        // The top level of a script runs in order, so what is no test keeps its order.
+        // The top level of a script runs in order, so members that are not tests keep their order.
         let is_class = class.language.is_jvm();
         class.members.sort_by_key(|it| if is_class { it.role != Role::Field } else { it.role == Role::Test });
         for import in earlier.into_iter().chain(self.offered.get(file)).flat_map(|class| &class.imports) {

@@ -22,7 +22,7 @@ pub fn objection(member: &Member, class: &SuiteFile, secrets: &Secrets) -> Optio
     past.map(|name| touches(&name)).or_else(|| member.code.cheat(secrets))
 }
 
-/// An import that brings no one name cannot be blamed on a member.
+/// Checks the head of a file, and imports such as `*` that cannot be blamed on one member.
 pub fn objection_to_head(class: &SuiteFile, secrets: &Secrets) -> Option<String> {
     let is_barred = |it: &&Import| it.simple_name() == "*" && !is_harmless(it, class.language);
     let past = match class.language.is_jvm() {
@@ -69,7 +69,7 @@ fn past_the_api(member: &Member, class: &SuiteFile) -> Option<String> {
 fn is_harmless(import: &Import, language: Language) -> bool {
     let module = import.module();
     match language {
-        // What is taken from these two is checked by its full name.
+        // Only some names of these two modules are harmless.
         Language::Python if is_among(module, "os pytest") => {
             pattern!(r"^(import \w+|from \w+ import (environ|getenv|approx|fixture|raises))$")
                 .is_match(import.statement())

@@ -1,6 +1,7 @@
-//! A model's tests: those that are kept, those that are pending, and why the others were rejected.
+//! A model's API tests: those that are kept, those that are pending, and why the others were rejected.
 //!
-//! They live in files of their own, beside the draft. A kept test leaves only for a version that is proved in its turn.
+//! They are in files of their own, beside the draft. A kept test is replaced only by a version that has been proved
+//! too.
 
 mod completion;
 mod constants;
@@ -50,7 +51,7 @@ pub struct Candidates {
     kept: Files,
     /// Each takes the place of the kept file of its name.
     pending: Files,
-    /// As the model last had them, with what was rejected.
+    /// The files as the model last wrote them, including the rejected tests.
     offered: Files,
     rejections: Vec<Rejection>,
     /// What each test did against the server: in the last attempt, and in that of the kept suite.
@@ -60,9 +61,10 @@ pub struct Candidates {
     disabled: BTreeMap<(String, String), Option<Suspect>>,
     /// The file, name and reason of each test that an earlier run disabled, until it has been run again.
     retried: Vec<(String, String, String)>,
-    /// Whether the pending tests have had their one more run for trouble that may be chance.
+    /// Whether the pending tests have already been run again after a problem that may have been chance.
     has_run_again: bool,
-    /// Each stage that a test has reached, with the test's file and name. Without a server, one is kept unrun.
+    /// Each stage that a test has reached, with the test's file and name. Without a server, a test is kept without a
+    /// run.
     progress: BTreeSet<(Reached, String, String)>,
 }
 
@@ -212,7 +214,7 @@ impl Candidates {
         }
     }
 
-    /// Takes a member off the pending tests, with whatever cannot do without it. Its kept version comes back.
+    /// Removes a pending member, and the members that need it. If it has a kept version, that comes back.
     fn withdraw(&mut self, file: &str, member: &Member) {
         let (kept, is_new) = (self.kept_version(file, member).cloned(), self.is_new(file, member));
         let Some(class) = self.pending.get_mut(file) else { return };
@@ -232,7 +234,7 @@ impl Candidates {
         }
     }
 
-    /// Leaves no helper, import or pending file that nothing uses, and no file that is as it was.
+    /// Removes unused helpers, imports and pending files, and pending files that are the same as the kept ones.
     fn tidy(&mut self) {
         loop {
             let before = self.pending.clone();

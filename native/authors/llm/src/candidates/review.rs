@@ -52,7 +52,7 @@ impl Candidates {
             return true;
         }
         if self.pending == before {
-            // A flaky test of someone else's must not cost the model all of its own.
+            // Run once more, so that another author's flaky test does not get all the model's tests rejected.
             if !matches!(result, AttemptResult::Failed(Stage::Compile, _))
                 && !std::mem::replace(&mut self.has_run_again, true)
             {
@@ -66,7 +66,8 @@ impl Candidates {
         false
     }
 
-    // Each of these withdraws what it can blame, and describes the trouble in case that is nothing.
+    // Each function below withdraws the tests that it can blame. It also describes the problem, in case it can blame
+    // none.
 
     fn blame_errors(&mut self, errors: &[CompileError]) -> Option<String> {
         let compiled = self.pending.clone();
@@ -179,18 +180,19 @@ impl Candidates {
         noted.or((!can_fail).then(|| NEVER_FAILS.to_owned()))
     }
 
-    /// Blames the tests that bring in a reply and do not guard it, or that are weaker than what they replace.
+    /// Blames the tests that receive a new reply without checking it, or that are weaker than the tests they replace.
     fn compare(&mut self, judgement: &Judgement) -> Option<String> {
         let best = self.best.clone().filter(|_| self.is_trying())?;
         let (old, new, candidates) = (best.score, judgement.score, self.candidates());
         let is_replacement = |file: &str, test: &Member| self.kept_version(file, test).is_some();
         let replacements: Vec<_> = candidates.iter().filter(|(file, test)| is_replacement(file, test)).collect();
-        // Without a draft, reaching more comes first. A draft's rate is a floor.
+        // Without a draft, reaching more operations matters most. With a draft, the rate must not fall below the
+        // draft's.
         let has_grown = !self.has_draft && new.operations.reached > old.operations.reached;
         let has_lost = new.operations.reached < old.operations.reached
             || !replacements.is_empty()
                 && (new.faults.caught < old.faults.caught || new.behaviour.caught < old.behaviour.caught);
-        // A test that catches a behaviour is worth the fields that it leaves open, unless they cost the goal.
+        // A test that catches a new behaviour fault may lower the rate, as long as the goal is still met.
         let has_grown = has_grown || new.behaviour.caught > old.behaviour.caught;
         let is_worse = has_lost
             || new.faults.rate() < old.faults.rate() && !has_grown

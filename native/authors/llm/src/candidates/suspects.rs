@@ -33,7 +33,7 @@ impl Candidates {
         self.disabled.get(&(file.to_owned(), test.to_owned()))?.as_ref()
     }
 
-    /// A bug is reported even if its test had to leave with the rest of its file.
+    /// A bug is reported even if its test was removed with the rest of its file.
     pub fn findings(&self) -> Vec<Finding> {
         let finding = |((file, test), suspect): (&(String, String), &Option<Suspect>)| {
             let is_kept = self.kept.get(file).is_some_and(|class| class.member(test).is_some());
@@ -116,7 +116,7 @@ impl Candidates {
         offered
     }
 
-    /// Rejects the model's passing tests that demand a bug. Returns whether there were any.
+    /// Rejects the model's passing tests that expect buggy behaviour. Returns whether there were any.
     pub(super) fn reject_tests_that_demand_bugs(&mut self) -> bool {
         let suspects = || self.disabled.values().flatten();
         let known: Vec<&Finding> = suspects().map(|it| &it.finding).chain(&self.draft_findings).collect();

@@ -16,7 +16,7 @@ pub struct Anomaly {
     pub field: Option<String>,
 }
 
-/// What a test must assert to fail because of an anomaly.
+/// What a test must assert, so that an anomaly makes it fail.
 pub enum Demand {
     NoServerError,
     Status(RangeInclusive<u16>),

@@ -1,4 +1,5 @@
-//! Decides from a test's code, its recorded exchanges and the spec what the test shows. The model's word is not used.
+//! Decides what a test shows from its code, its recorded exchanges and the spec. What the model says about it is not
+//! used.
 
 mod anomaly;
 mod requirement;
@@ -27,7 +28,7 @@ pub struct FailedTest<'a> {
 }
 
 impl FailedTest<'_> {
-    /// The bug that it shows: the exchanges break a rule, and the failed assertion demands that rule.
+    /// The bug that the test shows. The exchanges must break a rule, and the failed assertion must check that rule.
     pub fn bug(&self, spec: &Spec) -> Option<Finding> {
         let expected = self.failing.unmet_status(self.exchanges.last()?.status?);
         let is_demanded = |anomaly: &Anomaly, is_last: bool| match &anomaly.demand {
@@ -79,7 +80,7 @@ impl FailedTest<'_> {
     }
 }
 
-/// The bug that a passing test demands, as a sentence. A server error or a lost write is always one. Other anomalies
+/// The bug that a passing test expects, as a sentence. A server error or a lost write is always a bug. Other anomalies
 /// may come from a careless spec, so they count only if they are among the `known` findings.
 pub fn demanded_bug(code: &TestCode, exchanges: &[TestExchange], known: &[&Finding], spec: &Spec) -> Option<String> {
     (1..=exchanges.len()).find_map(|count| {

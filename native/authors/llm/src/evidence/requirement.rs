@@ -30,7 +30,7 @@ pub struct Requirement<'a> {
 
 impl<'a> Requirement<'a> {
     pub fn new(text: &'a str) -> Self {
-        // A number is a status only after words that lead to one. "Over 500 euros" names none.
+        // A number counts as a status only after words that introduce one. In "over 500 euros" it does not.
         let status = pattern!(
             r"(?i)\b(?:with|returns?|answers?|responds?|gives?|gets?|yields?|status|code|http|or)\s+(?:an?\s+)?(20[0-4]|30[1-8]|4[0-2]\d)\b(?:$|[.,;)]|\s+(?:or|and|when|if|for|with|on|to|bad|not|conflict|created|ok|un|forbidden|error|status))"
         );
@@ -133,7 +133,7 @@ impl<'a> Requirement<'a> {
         words::split(field).first().is_some_and(|word| self.stems.contains(&stem(word)))
     }
 
-    /// A refusal must be about a field that the requirement names, and else an assertion must.
+    /// The test's refusal, or else one of its assertions, must be about a field that the requirement names.
     fn misses_field(&self, code: &TestCode, exchanges: &[TestExchange], spec: &Spec) -> Option<String> {
         if let Some(refused) = refusal(code, exchanges) {
             let operation = operation_of(spec, refused)?;

@@ -1,4 +1,4 @@
-//! Where a body certainly breaks its schema. A value that has several alternatives is not looked into.
+//! Finds where a body certainly breaks its schema. A value whose schema has several alternatives is not checked.
 
 use antigen_openapi::{Shape, Spec};
 use serde_json::Value;

@@ -19,7 +19,7 @@ pub struct BudgetTracker {
 #[derive(Default)]
 struct State {
     spent: Usage,
-    /// What the requests that are under way may come to.
+    /// The most that the running requests may use.
     held_tokens: u64,
     held_usd: f64,
     under_way: usize,
@@ -67,7 +67,7 @@ impl BudgetTracker {
         let used = state.spent.tokens().saturating_add(state.held_tokens).saturating_add(input);
         let by_tokens = self.budget.tokens.map(|limit| limit.saturating_sub(used));
         let usd_left = self.budget.usd.map(|limit| limit - state.spent.cost_usd.unwrap_or(0.0) - state.held_usd);
-        // Where output is free, any money that is left buys all of it, and none buys none.
+        // If output is free, any remaining money allows a reply of any length. With no money left, no reply is allowed.
         let by_money = usd_left.map(|left| ((left * 1e6 - input as f64 * input_price) / output_price) as u64);
         let room = by_tokens.into_iter().chain(by_money).min();
         if room.is_some_and(|room| room < wanted || wanted == u64::MAX) && state.under_way > 0 {

@@ -1,4 +1,4 @@
-//! Every prompt and reply of a run, and the answers that a run which is cut short leaves for the next.
+//! Logs every prompt and reply. It also saves answers, so that the next run can reuse them after an interrupt.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Answer, Written};
 
-/// Of a saved answer. It is a cache: one of another version is ignored.
+/// The version of a saved answer. One of another version is ignored.
 const VERSION: u32 = 1;
 
 pub struct Journal {

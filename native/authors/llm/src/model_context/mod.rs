@@ -87,7 +87,7 @@ impl ModelContext {
         self.journal.forget();
     }
 
-    /// A model's or a provider's words, made fit for one line of a terminal.
+    /// A model's or a provider's text, masked and shortened to one line.
     pub(crate) fn quote(&self, words: &str) -> String {
         let words = single_spaced(&self.secrets.mask(words));
         words.chars().take(MAX_QUOTED_CHARS).collect()

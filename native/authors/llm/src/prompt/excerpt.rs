@@ -7,7 +7,7 @@ use antigen_openapi::{JsonType, Operation, Shape, Spec};
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
-/// Past these, a schema is only named. In some specs, each one leads to all the others.
+/// Beyond this size, further schemas are only named. In some specs, each schema refers to all the others.
 const MAX_SCHEMA_BYTES: usize = 12_000;
 const MAX_DEPTH: usize = 5;
 const MAX_FIELDS: usize = 80;
@@ -22,7 +22,8 @@ const MIN_SHARED_BYTES: usize = 40;
 #[derive(Default)]
 struct Schemas<'a> {
     named: IndexMap<&'a str, Shape<'a>>,
-    /// The text of each longer object. Until all are known, its index between two NULs stands for it.
+    /// The text of each longer object. Until all are known, an object is written as its index between two NUL
+    /// characters.
     objects: IndexSet<String>,
     /// The fields and alternatives written so far for the present value.
     size: usize,
@@ -207,7 +208,7 @@ pub fn observations(all: &[Observation], operations: &[&Operation], secrets: &Se
     all.iter().filter(is_new).map(line).collect()
 }
 
-/// One element of each list, short strings, and no credential, known or not.
+/// A shorter body: one element of each list, short strings, and nothing that may be a credential.
 fn pruned(value: &Value, names: &[&str], secrets: &Secrets) -> Value {
     match value {
         Value::Object(members) => {

@@ -1,7 +1,7 @@
-//! What a model is asked. The wording is in `prompts/`.
+//! The prompts for a model. The wording is in `prompts/`.
 //!
-//! The back end masks the finished prompt. That leaves a password which is a common word, such as `test`, so each
-//! text from a server or a test is masked before, on its own.
+//! The back end masks the finished prompt, but not a password that is a common word, such as `test`. So each text from
+//! a server or a test must be masked before it goes into the prompt.
 
 mod access;
 mod draft;

@@ -92,7 +92,7 @@ impl Context<'_> {
         sketches.join("\n")
     }
 
-    /// How to make one, and the methods that the topic calls or that tell its state.
+    /// A short description of a type: how to make one, and the methods that the topic calls or that show its state.
     fn sketch(&self, holder: &Unit, outline: &TypeOutline, names: &BTreeSet<&str>) -> String {
         let is_jvm = Language::of(&holder.file).is_none_or(Language::is_jvm);
         let (path, own) = if is_jvm { (&holder.package, &self.unit.package) } else { (&holder.file, &self.unit.file) };
@@ -124,7 +124,8 @@ impl Context<'_> {
         format!("{}{body}{package}", outline.head.trim_start_matches("public "))
     }
 
-    /// All of a short one. Of another its frame, its fixtures, and its tests of the methods that are open.
+    /// A short test class is shown whole. Of a long one, only the frame, the fixtures and the tests of the open methods
+    /// are.
     pub fn test_class(&self, class: &TestFile, is_whole: bool) -> String {
         if is_whole && class.source.len() <= MAX_WHOLE_TEST_BYTES {
             return class.source.trim().to_owned();

@@ -100,7 +100,8 @@ impl<'a> UnitAuthor<'a> {
         (has_gaps || self.checks_docs(target, &candidates)).then_some(topic)
     }
 
-    /// A draft pins a bug as readily as a feature, so a model reads the docs even where the draft leaves no gap.
+    /// A draft records buggy behaviour as well as correct behaviour. So a model checks the docs even if the draft
+    /// leaves no gap.
     fn checks_docs(&self, target: usize, candidates: &Candidates) -> bool {
         let unit = &self.task.targets[target];
         self.progress[target].rounds == 0

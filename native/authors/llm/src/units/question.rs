@@ -1,4 +1,4 @@
-//! Puts the question about one unit.
+//! Writes the question about one unit.
 
 use std::collections::BTreeMap;
 
@@ -47,7 +47,7 @@ impl<'a> QuestionWriter<'a> {
         let (class, is_agent) = (candidates.class(self.target), matches!(backend, Backend::Agent(_)));
         let technique = unit.strategy.as_ref().map_or(Technique::Example, |it| it.technique);
         let gaps = topic.gaps.as_ref().filter(|gaps| gaps.figures().lines.covered > 0);
-        // Once some of a method runs, its gaps say more than its cases do.
+        // Once a method is partly covered, its gaps are more useful to the model than its list of cases.
         let is_unrun = |method: &&&Method| {
             gaps.is_none_or(|it| it.part(|line| method.lines.range().contains(&line)).figures().lines.covered == 0)
         };
@@ -56,7 +56,7 @@ impl<'a> QuestionWriter<'a> {
             (!all.is_empty()).then(|| format!("{}: {}", method.name, all.join("; ")))
         };
         let cases: Vec<String> = topic.methods.iter().filter(is_unrun).filter_map(cases).take(MAX_ITEMS).collect();
-        // What only gains nothing needs no repair.
+        // A test that was rejected only because it adds nothing needs no repair.
         let mut rejections: Vec<_> = rejections.iter().filter(|it| it.target == self.target).collect();
         rejections.sort_by_key(|it| it.code.is_none());
         rejections.truncate(MAX_REJECTIONS);

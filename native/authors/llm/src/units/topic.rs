@@ -34,7 +34,7 @@ impl<'a> Topic<'a> {
         self.gaps.as_ref().is_none_or(has_gaps)
     }
 
-    /// The lines that a test does not run, runs only in part, or lets a mutant live on.
+    /// The lines that are not covered, are only partly covered, or have a surviving mutant.
     pub fn open_lines(&self) -> impl Iterator<Item = u32> {
         let lines = self.gaps.iter().flat_map(|it| &it.lines).filter(|it| !it.covered || it.branches.share() < 1.0);
         let mutants = self.gaps.iter().flat_map(|it| &it.mutants).filter(|it| it.verdict == MutantVerdict::Survived);

@@ -1,4 +1,4 @@
-//! The bugs that each operation could have. One that nothing could show is not among them.
+//! The bugs that each operation could have. A bug that no reply could show is left out.
 
 use std::collections::HashMap;
 

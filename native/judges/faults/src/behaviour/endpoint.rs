@@ -1,4 +1,4 @@
-//! An operation, as far as its behaviour goes.
+//! The parts of an operation that its behaviour faults depend on.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -65,7 +65,7 @@ impl Field {
         self.keys.iter().try_fold(body, |holder, key| holder.get(key)).filter(|value| !value.is_null())
     }
 
-    /// The server has the last word on an id, and rightly hides a password.
+    /// Whether a test can expect to read its value back. A server may assign its own id, and rightly hides a password.
     pub fn can_be_read_back(name: &str) -> bool {
         !words::among(name, "id pk") && !is_password(name)
     }
@@ -142,7 +142,7 @@ impl Endpoint {
     }
 }
 
-/// `None` if the reply is no list. A thing with an id may hold a list, and is none itself.
+/// `None` if the reply is not a list. An object with an id is not a list, even if it holds one.
 fn entry_shape<'s>(reply: &Shape<'s>, path: &str) -> Option<Shape<'s>> {
     let entry = |list: &Shape<'s>| (list.json_type() == Some(JsonType::Array)).then(|| list.items());
     let is_page = !words::ends_in_parameter(path) && !reply.declares("id");

@@ -1,7 +1,8 @@
-//! Behaviour faults: bugs of the server whose replies are all well formed, played by rewriting one test's recording.
+//! Behaviour faults are bugs of a server whose replies are all well formed. Each is simulated by rewriting one test's
+//! recording.
 //!
-//! `endpoint` says what each operation offers, `bug` what could be wrong with it, `script` what a test did, and
-//! `play` what that test would have got from a server with the bug.
+//! `endpoint` describes each operation, `bug` what could be wrong with it, `script` what a test did, and `play` what
+//! that test would have received from a server with the bug.
 
 mod bug;
 mod endpoint;
@@ -114,7 +115,8 @@ impl FaultSet for BehaviourPlan {
 
     fn receivers(&self, fault: usize, test_cases: &[TestCase]) -> Vec<usize> {
         let all = self.faults[fault].cases.iter().map(|(test_case, _)| *test_case);
-        // A live server would go on as if it had no bug.
+        // These faults cannot be given to a test that runs against the live server, since that server does not have the
+        // bug.
         all.filter(|&test_case| !test_cases[test_case].is_live).collect()
     }
 

@@ -12,11 +12,11 @@ use crate::body::pattern_of;
 const MAX_DEPTH: usize = 3;
 /// A schema that refers to itself has no end of fields.
 const MAX_FIELDS: usize = 200;
-/// Beyond these, a limit is the width of a column or of a machine's type, not a rule of the API.
+/// A larger limit is the size of a database column or of a number type, and not a rule of the API.
 const MAX_LENGTH: usize = 5000;
 const MAX_ITEMS: usize = 100;
 const MAX_NUMBER: f64 = i32::MAX as f64 - 1.0;
-/// Servers take most other formats as a mere remark.
+/// Most servers do not enforce other formats.
 const CHECKED_FORMATS: [&str; 4] = ["email", "uuid", "date", "date-time"];
 
 #[derive(Debug, Clone, PartialEq)]

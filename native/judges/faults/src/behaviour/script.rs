@@ -14,7 +14,8 @@ use super::role::Role;
 use super::step::Step;
 use crate::traffic::OperationName;
 
-/// An id of this length names one thing, wherever it stands. A shorter one, only within its collection.
+/// An id of at least this length is taken to be unique in the whole API. A shorter one is unique only in its
+/// collection.
 const DISTINCTIVE_LENGTH: usize = 8;
 const KEYS: &str = "id pk uuid key slug number index username login name code";
 

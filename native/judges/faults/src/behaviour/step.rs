@@ -97,8 +97,8 @@ impl<'r> Step<'r> {
     }
 }
 
-/// The headers that every request has, each with another value. They name a request and not a user, even where they
-/// are called a token, as Postman's is.
+/// The headers that every request has, each time with another value. They identify a request and not a user, even if
+/// they are called a token, as Postman's is.
 pub fn request_id_headers(recording: &Recording) -> Vec<&HeaderName> {
     let requests = || recording.exchanges.iter().map(|it| &it.request).filter(|it| !it.is_foreign);
     let count_values =

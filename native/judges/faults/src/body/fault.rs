@@ -97,7 +97,7 @@ impl Fault {
             return violation.edits(body, outline.specimen.as_deref());
         }
         let contract = &outline.contract;
-        // Most fields promise none of these, and a large body is then spared three walks.
+        // Most fields have none of these rules. Checking that first saves three walks through a large body.
         let has_promise = match self.kind {
             FaultKind::OutOfEnum => !contract.allowed.is_empty(),
             FaultKind::OutOfRange => contract.limits != Default::default(),
@@ -137,7 +137,7 @@ impl Fault {
             (FaultKind::EmptyString, Value::String(text), _) if !text.is_empty() => "\"\"".to_owned(),
             _ if node.is_container() => return None,
             (FaultKind::WrongValue, ..) => wrong::plausible(&body.value(node), source, contract)?,
-            // A value that breaks the spec already cannot be made to.
+            // A value that already breaks the spec gets no such fault.
             (FaultKind::OutOfEnum | FaultKind::OutOfRange | FaultKind::BadFormat, ..)
                 if contract.rejects(&body.value(node)) =>
             {
@@ -162,7 +162,8 @@ impl Fault {
     }
 }
 
-/// Whether the server sends the wrong type, and `invalid_value` would give it the spec's. No right test fails on that.
+/// Whether the server sends the wrong type, so that `invalid_value` would change it to the spec's type. A correct test
+/// does not fail on that.
 fn would_be_put_right(value: &Value, contract: &Contract) -> bool {
     match (value, contract.json_type) {
         (Value::String(_), promised) => matches!(promised, Some(JsonType::Integer | JsonType::Number)),
@@ -170,7 +171,7 @@ fn would_be_put_right(value: &Value, contract: &Contract) -> bool {
     }
 }
 
-/// One that nobody could call right.
+/// A status that no test could accept as correct.
 pub fn wrong_status(status: u16) -> StatusCode {
     if status < 400 { StatusCode::INTERNAL_SERVER_ERROR } else { StatusCode::OK }
 }

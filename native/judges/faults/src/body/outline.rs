@@ -52,7 +52,7 @@ impl Outline {
         let write_only = shape.write_only_keys();
         let mut groups: IndexMap<Step, (Shape, Vec<Seen>)> = IndexMap::new();
         for &(body, node) in nodes {
-            // No right test expects a field that the spec keeps out of replies.
+            // A correct test does not expect a field that the spec keeps out of replies.
             for member in node.members().iter().filter(|member| !write_only.contains(&member.key.as_str())) {
                 let step = if is_data(&member.key) { Step::DataKeys } else { Step::Key(member.key.clone()) };
                 groups

@@ -71,7 +71,7 @@ impl Violation {
         edits
     }
 
-    /// In a list, each element is held to the invariant on its own.
+    /// In a list, the invariant applies to each element separately.
     fn scopes<'a>(&self, body: &'a Document) -> impl Iterator<Item = &'a Node> {
         let all = if body.root.is_object() { std::slice::from_ref(&body.root) } else { body.root.elements() };
         all.iter().filter(|scope| self.invariant.condition.as_ref().is_none_or(|rule| is_met(rule, body, scope)))

@@ -36,7 +36,7 @@ async fn fail_on(
         return Ok(None);
     }
     let (_, session) = test_case.run(worker, Change::Harmless(changes.to_vec(), Arc::clone(catalog))).await?;
-    // In an ordered class, an earlier test's failure is that test's to answer for.
+    // In an ordered class, an earlier test's failure is reported for that earlier test.
     let is_own = |test: &antigen_events::TestName| *test == test_case.name || test.method.is_empty();
     let failed = session.failures.into_iter().next().filter(|failed| {
         is_own(&failed.test)

@@ -18,14 +18,14 @@ pub struct FieldFaults<'a> {
     receivers: HashMap<usize, Vec<(Cost, usize)>>,
 }
 
-/// A test checks the reply to its last call most closely, and a short test is quick to ask.
+/// A test checks the reply to its last call most closely, and a short test is quick to run.
 type Cost = (usize, usize);
 
 impl<'a> FieldFaults<'a> {
     pub fn new(plan: &'a Plan, recording: &Recording, test_cases: &[TestCase], result_cache: &'a ResultCache) -> Self {
         let mut receivers: HashMap<usize, Vec<_>> = HashMap::new();
         for (test_case, script) in test_cases.iter().map(TestCase::exchanges).enumerate() {
-            // A whole command is the slowest to ask.
+            // A whole command is the slowest to run.
             let mut calls_after = if test_cases[test_case].is_whole_command() { usize::MAX / 2 } else { 0 };
             for &exchange in script.iter().rev() {
                 receivers.entry(exchange).or_default().push(((calls_after, script.len()), test_case));
@@ -35,8 +35,8 @@ impl<'a> FieldFaults<'a> {
         Self { plan, result_cache, receivers }
     }
 
-    /// The faults that are likeliest to make a test fail: most check a status, and the rest that a field is there.
-    /// `None` for a test whose replies the user has kept faults out of.
+    /// The faults that are likeliest to make a test fail. Most tests check a status, and the rest check that a field is
+    /// there. `None` if the user has excluded all of the test's replies.
     pub fn plainest_for(&self, test_case: &TestCase) -> Option<Vec<usize>> {
         let (exchanges, faults) = (test_case.exchanges(), &self.plan.faults);
         let is_received = |it: &Planned| exchanges.iter().any(|exchange| it.offered_by.binary_search(exchange).is_ok());

@@ -23,7 +23,7 @@ impl<'a> FirstControl<'a> {
     pub fn new(recording: &'a Arc<Recording>, worker: Worker<'_>, may_go_live: bool, reaches_outside: bool) -> Self {
         Self {
             recording,
-            // A variable that an earlier run has left would hide that a test needs another.
+            // A variable left by an earlier run would hide that this test depends on another.
             dependencies: worker.capabilities().keeps_variables.then(|| Dependencies::of(recording)),
             may_go_live,
             application: if reaches_outside { InProcess::GuardedApplication } else { InProcess::Application },
@@ -37,7 +37,7 @@ impl<'a> FirstControl<'a> {
             Some(dependencies) if ordered.is_none() => dependencies.with(test),
             _ => self.up_to(test, ordered.unwrap_or(test)),
         };
-        // Tests lean on those before them without declaring an order, too.
+        // A test may also depend on earlier tests without declaring an order.
         let with_class = self.up_to(test, recording.class_of(test));
         let mut first = self.test_case(&alone, InProcess::Recording);
         let Some(mut problem) = first.check_fitness(worker).await? else { return Ok(first) };

@@ -1,4 +1,4 @@
-//! Puts each fault to the tests that received its reply, until one catches it.
+//! Runs each fault against the tests that received its reply, until one catches it.
 
 use indexmap::IndexMap;
 use std::collections::{HashMap, HashSet};
@@ -14,7 +14,7 @@ use super::{Change, TestCase, TestOutcome, TestResult, Worker, Workers};
 
 /// The most faults between two controls. It also keeps one large reply from leaving the other workers idle.
 const BATCH_SIZE: usize = 32;
-/// Before this many are done, their pace says little about the rest.
+/// The remaining time is estimated only after this many faults are done.
 const FAULTS_TO_ESTIMATE_BY: usize = 20;
 
 /// Faults, each known by its index.
@@ -26,7 +26,7 @@ pub trait FaultSet: Sync {
 
     fn share_a_batch(&self, one: usize, other: usize) -> bool;
 
-    /// Whether a test that fails on both has shown that its failure is no chance.
+    /// Whether a test that fails on both faults has shown that it did not fail by chance.
     fn confirm_each_other(&self, _one: usize, _other: usize) -> bool {
         false
     }
@@ -60,8 +60,8 @@ struct Progress<'a> {
 }
 
 impl<'a> Injection<'a> {
-    /// Fills in the test results for these faults. Those of a test that is set aside, now or earlier, are void: they
-    /// are dropped, and what it caught is put to the others.
+    /// Fills in the test results for these faults. If a test is set aside, now or earlier, its results are dropped, and
+    /// the faults that it caught are run against the other tests.
     pub async fn run(
         &self,
         workers: &'a Workers<'a>,
@@ -87,7 +87,7 @@ impl<'a> Injection<'a> {
         Ok(())
     }
 
-    /// Drops the results of the tests that are set aside. Returns the faults that have lost their catch.
+    /// Drops the results of the tests that are set aside. Returns the faults that are no longer caught.
     pub fn drop_void(&self, test_results: &mut [Vec<TestResult>]) -> Vec<usize> {
         let is_void = |test_result: &TestResult| self.test_cases[test_result.test_case].unfit().is_some();
         let is_void_catch = |test_result: &TestResult| is_void(test_result) && test_result.is_catch();
@@ -149,7 +149,8 @@ impl<'a> Injection<'a> {
             }
             self.confirm(worker, &mut results[first..]).await?;
         }
-        // If an earlier fault had left something behind in this worker, the catchers would now fail with none.
+        // A control: if an earlier fault had left state in this worker, the catching tests would now fail without any
+        // fault.
         for test_case in catchers.into_iter().filter(|_| worker.capabilities().starts_clean) {
             self.test_cases[test_case].control(worker).await?;
         }
@@ -205,8 +206,8 @@ impl<'a> Injection<'a> {
         Ok(test_results)
     }
 
-    /// A flaky test fails whatever the fault, so one failure proves nothing. A test that failed on each of a field's
-    /// faults has borne itself out, if its runs share no state. Any other catch must happen again.
+    /// A flaky test fails with any fault, so one failure proves nothing. A catch is trusted at once if the test failed
+    /// on all of a field's faults and its runs share no state. Any other catch must be repeated.
     async fn confirm(&self, worker: Worker<'_>, results: &mut [(usize, Vec<TestResult>)]) -> Result<()> {
         let starts_clean = worker.capabilities().starts_clean;
         let is_consistent = |test_case: usize| {
@@ -234,7 +235,8 @@ impl<'a> Injection<'a> {
         Ok(())
     }
 
-    /// Here a failure may be the doing of the fault before. Only one that follows a passing control counts.
+    /// In such a worker, the previous fault may have caused a failure. A failure counts only if it follows a passing
+    /// control.
     async fn confirm_in_clean_worker(
         &self,
         worker: Worker<'_>,

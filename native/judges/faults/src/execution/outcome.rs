@@ -64,7 +64,7 @@ pub async fn settle(
             && session.failures.is_empty()
             && !session.run_state.is_delivered;
         match interpret(&end, session, test_case, secrets) {
-            // What earlier runs had left in the worker may have ended it.
+            // State from earlier runs in this worker may have caused the crash.
             RunOutcome::Settled(TestOutcome::Inconclusive(_)) if attempt == 0 && matches!(end, RunEnd::Crashed(_)) => {}
             // An earlier run may have left the reply in a variable.
             RunOutcome::Settled(TestOutcome::Inconclusive(_)) if attempt == 0 && is_unasked => {
@@ -117,7 +117,7 @@ fn interpret(end: &RunEnd, session: Session, test_case: &TestCase, secrets: &Sec
         };
     };
     let (run_state, failure) = (failed.run_state, failed.failure);
-    // A test that kept asking for a better reply ran out of time because of the fault.
+    // A test that kept polling for a correct reply ran out of time because of the fault.
     let gave_up = failure.cause == FailureCause::TimeLimit && run_state.has_polled;
     if failure.cause.may_be_chance() && !gave_up {
         inconclusive(&format!(

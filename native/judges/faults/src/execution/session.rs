@@ -71,7 +71,7 @@ pub struct Session {
     /// Whether the caller looks at `server_down` itself, so that it does not end the run.
     pub reports_outage: bool,
     pub wants_probes: bool,
-    /// When the test last asked again for what it had been told already.
+    /// When the test last repeated a request that had already been answered.
     pub last_poll: Option<Instant>,
     pub output: String,
     /// How the values of the delivered fault read in a URL.

@@ -1,4 +1,4 @@
-//! A test as it is run on its own, and the control that shows it fit to judge.
+//! A test as it is run on its own, and its control: a run with no fault, which must pass before the test is judged.
 
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
@@ -55,7 +55,7 @@ impl TestCase {
         let test = tests.last().copied().unwrap_or_default();
         let involved: HashSet<usize> = tests.iter().flat_map(|&index| recording.lineage(index)).collect();
         let exchanges = (0..recording.exchanges.len()).filter(|&it| involved.contains(&recording.exchanges[it].owner));
-        // A class's own time is what is left of it after its children's.
+        // A class's own time is its total minus the time of its children.
         let own_time = |&index: &usize| {
             let children = recording.nodes.iter().filter(|node| node.parent == Some(index));
             recording.nodes[index].elapsed.saturating_sub(children.map(|node| node.elapsed).sum())
@@ -96,7 +96,7 @@ impl TestCase {
             InProcess::Recording if !self.is_live => self.first_control_with_times(worker).await?,
             _ => self.first_control(worker).await?,
         };
-        // A test that puts data into its own application may pass once, by chance or for want of a clean-up.
+        // A test that puts data into its own application may pass only once, by chance or because it does not clean up.
         if problem.is_none()
             && self.calls_own_process()
             && !worker.capabilities().starts_clean
@@ -129,8 +129,8 @@ impl TestCase {
         &self.recording.nodes[self.node].test
     }
 
-    /// Recorded times age. A test that compares them with its clock would begin to fail in the middle of the faults,
-    /// so it is found now, and is given current times from then on.
+    /// Recorded times get older during a run, so a test that compares them with its clock would start failing halfway
+    /// through the faults. This finds such a test now, and gives it current times from then on.
     async fn first_control_with_times(&mut self, worker: Worker<'_>) -> Result<Option<String>> {
         let problem = self.first_control(worker).await?;
         let exchanges = self.exchanges().into_iter().map(|exchange| &self.recording.exchanges[exchange]);
@@ -145,7 +145,7 @@ impl TestCase {
                 return Ok(None);
             }
         }
-        // A test that checks a signature of the time, say, cannot be given another.
+        // Some tests cannot be given other times, for example one that checks a signature over a time.
         tokio::time::sleep(NOTICEABLE_AGE.saturating_sub(latest.elapsed().unwrap_or_default())).await;
         self.age_of_times = Some(Duration::ZERO);
         if self.first_control(worker).await?.is_none() {
@@ -161,7 +161,7 @@ impl TestCase {
         Ok(passed.map(|script| script.map(|script| *self.script() = script)).err())
     }
 
-    /// Runs the test with nothing changed. A test that does not pass is set aside, and its catches with it.
+    /// Runs the test with no fault. If it does not pass, it is set aside, and its catches no longer count.
     pub async fn control(&self, worker: Worker<'_>) -> Result<()> {
         if let Some(problem) = self.try_control(worker).await? {
             let cause = self.fatal_denial.get().map_or("It is flaky, or leaves state behind.", String::as_str);
@@ -170,7 +170,8 @@ impl TestCase {
         Ok(())
     }
 
-    /// Where classes stay loaded, a fault may leave state behind. This shows that none is left, or starts anew.
+    /// Where classes stay loaded, a fault may leave state behind. This checks that none is left, or else starts a new
+    /// worker.
     pub async fn ensure_clean_worker(&self, worker: Worker<'_>) -> Result<()> {
         if self.try_control(worker).await?.is_some() {
             // A test that passes only as a worker's first, say on a database's first id, fails the second of these.
@@ -265,7 +266,7 @@ impl TestCase {
         self.unfit.get_or_init(|| reason);
     }
 
-    /// Why its failures count for nothing.
+    /// Why its failures do not count as catches.
     pub fn unfit(&self) -> Option<&str> {
         self.unfit.get().map(String::as_str)
     }

@@ -14,7 +14,7 @@ use crate::traffic::{Forwarded, Gateway, Listener, Proxy, Reply, Request};
 
 /// RestAssured's first request alone takes seconds, an application's start more, and all far more on a busy machine.
 const COLD_ALLOWANCE: Duration = Duration::from_secs(30);
-/// A test that polls gives up in its own time, and that is its verdict. It is awaited for this long at most.
+/// A test that polls must be allowed to give up by itself, since that is how it fails. This is the longest wait for it.
 const POLLING_TIME: Duration = Duration::from_secs(90);
 /// A test that has not asked again for this long is no longer polling.
 const POLL_INTERVAL: Duration = Duration::from_secs(6);
@@ -179,7 +179,7 @@ impl Worker<'_> {
         let _turn = if session.replay.is_none() { Some(self.all.live.lock().await) } else { None };
         let WorkerProxy { proxy, current } = &self.all.proxies.all[self.index];
         *current.lock() = Some(session);
-        // The limit of a whole run is the user's own, and stands as given.
+        // The time limit of a whole run is set by the user, so it is never extended.
         let cold_allowance = if matches!(selection, Selection::Ids(_)) { COLD_ALLOWANCE } else { Duration::ZERO };
         let patience = Instant::now() + POLLING_TIME.min(self.time_left());
         let is_busy = || {

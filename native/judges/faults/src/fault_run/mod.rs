@@ -40,7 +40,7 @@ pub struct FaultRun {
     plan: Plan,
     result_cache: ResultCache,
     behaviours: Behaviours,
-    /// By fault. Those that have been dealt with have the reason to give if no test was heard.
+    /// By fault. For each fault that is done, the reason to report if no test gave a result.
     skip_reasons: Vec<Option<&'static str>>,
     test_results: Vec<Vec<TestResult>>,
     brittle: Vec<TestNote>,
@@ -67,7 +67,8 @@ impl FaultRun {
         let first_control = FirstControl::new(&recording, workers.first(), may_go_live, reaches_outside);
         let tests = recording.passed_tests().filter(|&test| !scope.leaves_out(&recording.nodes[test].test.name));
         let mut tests: Vec<usize> = tests.collect();
-        // In the usual order, a test would find what the tests before it have left, and seem not to need them.
+        // In the usual order, a test would find the state that earlier tests left, and would seem not to depend on
+        // them.
         if runner.capabilities().keeps_variables {
             tests.reverse();
         }
@@ -191,7 +192,7 @@ impl FaultRun {
         }))
     }
 
-    /// Injects this run's share of the faults on the gate, or of those off it.
+    /// Injects this run's share of the faults that count for the goal, or of those that do not.
     pub async fn inject<'a>(
         &mut self,
         workers: &'a Workers<'a>,
@@ -261,7 +262,8 @@ impl FaultRun {
         Ok(())
     }
 
-    /// Any run may set a test aside, a probe or a reference run too. What it caught is then put to the others.
+    /// Any run may set a test aside, even a probe or a reference run. The faults that it caught are then run against
+    /// the other tests.
     pub async fn retry_void_catches<'a>(&mut self, workers: &'a Workers<'a>, settings: &JudgeSettings) -> Result<()> {
         let faults = FieldFaults::new(&self.plan, &self.recording, &self.test_cases, &self.result_cache);
         let injection = Injection { faults: &faults, test_cases: &self.test_cases, secrets: &settings.secrets };

@@ -167,7 +167,7 @@ impl FaultRun {
         notices
     }
 
-    /// Why no call of a test was seen. A test that checks what its set-up received has no need of one.
+    /// Why no call of a test was seen. `None` if the test or its set-up made a call.
     fn silence_of(&self, test_case: &TestCase) -> Option<TestNote> {
         let (recording, node) = (&self.recording, test_case.node);
         let exchanges: Vec<_> =

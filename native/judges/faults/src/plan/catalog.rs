@@ -26,8 +26,8 @@ impl Catalog {
     }
 }
 
-/// A segment that differs between two runs of one step is a parameter, however it is spelled. One that differs in
-/// its letters alone may be another word, of a set-up that the other run did not need.
+/// A path segment that differs between two runs of one step is a parameter. The exception is a segment that differs
+/// only in its letters: it may be another word, from a set-up that the other run did not need.
 fn common_template(one: &str, other: &str) -> String {
     let is_word = |segment: &str| segment.bytes().all(|byte| byte.is_ascii_lowercase() || b"-_".contains(&byte));
     let merge = |(one, other)| if one == other || is_word(one) && is_word(other) { one } else { "{id}" };

@@ -1,4 +1,4 @@
-//! A fault is excused when the server really answers that way, so that no right test could reject it.
+//! A fault is excused if the server really answers that way, since no correct test could reject it.
 
 use std::mem::discriminant;
 

@@ -72,7 +72,7 @@ fn names(method: &str, path: &str, operation: &OperationName) -> bool {
     glob_matches(method, &operation.method) && glob_matches(&unnamed(path), &unnamed(&operation.path))
 }
 
-/// MetaTest called every parameter `{id}`, so its users' files do too.
+/// MetaTest named every parameter `{id}`, so its users' files do too.
 fn unnamed(path: &str) -> String {
     path.split('/').map(|segment| if segment.starts_with('{') { "{}" } else { segment }).collect::<Vec<_>>().join("/")
 }

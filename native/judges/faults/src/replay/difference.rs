@@ -17,7 +17,8 @@ pub struct Difference {
 }
 
 impl Difference {
-    /// A clock moves on, and a server that a test starts takes any free port.
+    /// Whether the difference cannot be avoided: the clock moves on, and a server that a test starts takes any free
+    /// port.
     pub fn is_inevitable(&self) -> bool {
         self.pointer == "/origin"
             || self.texts.as_ref().is_some_and(|(old, new)| starts_with_date(old) && starts_with_date(new))
@@ -65,7 +66,7 @@ fn compare(recorded: &Value, new: &Value, pointer: String, key: &str, found: &mu
     let texts = match (recorded, new) {
         _ if recorded == new => return,
         (Value::Object(recorded), Value::Object(new)) if recorded.len() == new.len() => {
-            // A key may be made afresh too. Those without a namesake pair up in order.
+            // A key may be generated for each run too. Keys with no match by name are paired in order.
             let mut strangers = new.iter().filter(|(name, _)| !recorded.contains_key(*name));
             for (name, value) in recorded {
                 let Some((new_name, new_value)) = new.get_key_value(name).or_else(|| strangers.next()) else {

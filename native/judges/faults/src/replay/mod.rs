@@ -20,7 +20,7 @@ pub use times::Times;
 #[derive(Debug, Clone, PartialEq)]
 pub struct ExpectedExchange {
     pub exchange: usize,
-    /// The locations in the request where a passing control put values of its own making.
+    /// The locations in the request where a passing control sent values that it had generated.
     pub fresh: HashSet<String>,
     recorded: Arc<Value>,
 }
@@ -36,7 +36,8 @@ pub struct Replay {
     expected_exchanges: Vec<ExpectedExchange>,
     /// Indexes in `expected_exchanges`, in the order of their first use.
     used: Vec<usize>,
-    /// Whether the rest of the recording may answer too: alone, a test does the lazy set-up that another did for it.
+    /// Whether other tests' exchanges may answer too. Run alone, a test may do a lazy set-up that another test did in
+    /// the recording.
     may_borrow: bool,
     /// Whether the requests must come in the recorded order.
     is_ordered: bool,
@@ -95,18 +96,18 @@ impl Replay {
         Self { rewrite, ..self }
     }
 
-    /// Until a fault is `delivered`, whatever differs is taken to be fresh. After that, it may be the fault's doing.
-    /// A delivered fault comes with the ways in which its values read in a URL.
+    /// Until a fault is `delivered`, any difference in a request counts as a generated value. After that, the fault may
+    /// have caused it. `delivered` holds the ways in which the fault's values would appear in a URL.
     pub fn answer(&mut self, request: &Request, delivered: Option<&[String]>) -> Answer {
         let tree = tree_of(request);
         let is_acceptable = |fit: &Fit| delivered.is_none() || fit.surprises.is_empty();
         let unused = (0..self.expected_exchanges.len()).filter(|expected| !self.used.contains(expected));
         let next = self.best(unused, request, &tree).filter(is_acceptable);
-        // The very same read again is likelier than a read of another path, whose name would be made afresh.
+        // A repeat of the same read is likelier than a read of another path with a generated name.
         let is_elsewhere = next.as_ref().is_some_and(|fit| fit.surprises.iter().any(Difference::is_in_path));
         let same_again = || self.repetition(request, &tree).is_some_and(|fit| fit.unexplained.is_empty());
         let is_same_again = is_elsewhere && same_again();
-        // So is a call of that very path by another test, whose set-up this one shares.
+        // So is a call of the same path by another test whose set-up this test shares.
         let is_other_operation =
             next.as_ref().is_some_and(|fit| self.request(fit.expected).operation != request.operation);
         let of_another_test =

@@ -1,4 +1,5 @@
-//! Carries the values that a test makes afresh into the recorded replies that echoed their predecessors.
+//! A test may generate new values in each run, such as a random name. This puts them into the recorded replies that
+//! held the old ones.
 
 use std::collections::HashMap;
 
@@ -9,9 +10,10 @@ use crate::json::{Document, Edit, Value, quote};
 use crate::spelling::starts_with_date;
 use crate::traffic::Reply;
 
-/// From this length on, a value is its own wherever it stands, even inside other text.
+/// A value of at least this length is replaced wherever it appears, even inside other text.
 const FRAGMENT_LENGTH: usize = 6;
-/// From this length on, it is its own under any key. A shorter one, such as a quantity, only under the same key.
+/// A value of at least this length is replaced under any key. A shorter one, such as a quantity, only under the same
+/// key.
 const WHOLE_LENGTH: usize = 4;
 /// Servers rewrite the end of a time. These are its lengths up to the millisecond, the second and the day.
 const TIME_PREFIXES: [usize; 3] = [23, 19, 10];

@@ -19,7 +19,7 @@ const MAX_PAST: i128 = 15 * HOUR;
 const MAX_FUTURE: i128 = 31 * 24 * HOUR;
 /// Zones and expiries differ from the clock by a multiple of this.
 const QUARTER_HOUR: i128 = HOUR / 4;
-/// The longest from a server's look at its clock to the arrival of its reply, with a second for rounding.
+/// The longest time from when a server reads its clock to when its reply arrives, plus a second for rounding.
 const MAX_DELAY: i128 = 2 * SECOND;
 
 #[derive(Debug, Default)]
@@ -57,7 +57,7 @@ impl Times {
         let Some((body, arrival)) = exchange.reply.json().zip(exchange.time.map(nanoseconds)) else { return reply };
         let mut times = recent_times(&body, exchange);
         times.retain(|time| self.moved.contains_key(time.text) || !self.sent.contains(time.up_to_seconds()));
-        // The latest look at the clock becomes the present, so that it lies after the start of the request.
+        // The server's latest time is moved to the present, so that it is later than the start of the request.
         let new = times.iter().filter(|time| !self.moved.contains_key(time.text));
         let delays = new.map(|time| (arrival - time.nanoseconds).rem_euclid(QUARTER_HOUR));
         let step = nanoseconds(now - self.age) - arrival + delays.filter(|it| *it < MAX_DELAY).min().unwrap_or(0);

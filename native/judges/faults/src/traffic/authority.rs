@@ -35,7 +35,7 @@ impl Authority {
         self.issuer.pem()
     }
 
-    /// What the proxy needs in order to pass for `host`.
+    /// The TLS settings with which the proxy acts as `host`.
     pub fn server_for(&self, host: &str) -> Option<Arc<ServerConfig>> {
         let mut known = lock(&self.by_host);
         if !known.contains_key(host) {

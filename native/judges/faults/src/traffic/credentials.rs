@@ -51,7 +51,8 @@ pub fn learn_from_reply(request: &Request, reply: &Reply, secrets: &Secrets) {
 }
 
 impl Recording {
-    /// For a stored recording, whose exchanges did not pass by. It holds no secret, but it holds other people's data.
+    /// For a stored recording, whose exchanges did not pass through the proxy. It holds no secret, but it holds other
+    /// people's data.
     pub fn note_data(&self, secrets: &Secrets) {
         for Exchange { request, reply, probes, .. } in &self.exchanges {
             for reply in [reply].into_iter().chain(probes.iter().map(|probe| &probe.reply)) {

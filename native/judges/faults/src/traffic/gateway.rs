@@ -1,4 +1,4 @@
-//! The one way from a test to the server: which requests may pass, and what they are called.
+//! Every request from a test to the server passes here. This decides which may pass, and names their operation.
 
 use antigen_base::glob_matches;
 use std::sync::Arc;
@@ -182,7 +182,7 @@ impl Gateway {
             return self.base.clone();
         }
         let tunnel = proxy_mode.tunnel.as_deref().and_then(|address| proxy_mode.url(&head.uri, address));
-        // A tunnel may give the number that a name resolved to, and certificates and virtual hosts go by the name.
+        // A tunnel may give an IP address, but certificates and virtual hosts need the host's name.
         let is_name_of = |named: &Url, tunnel: &Url| {
             named.port_or_known_default() == tunnel.port_or_known_default()
                 && tunnel.domain().is_none()

@@ -1,4 +1,4 @@
-//! Holds an author's tests to the rule that a run changes only what it made.
+//! Enforces that an author's tests change only the records that this run created.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -14,7 +14,7 @@ use super::{Gateway, Reply, Request};
 const MAX_PROBES: usize = 8;
 /// The test waits meanwhile.
 const PROBE_TIME: Duration = Duration::from_secs(5);
-/// A parameter that holds a call back. Without it, a read could change something.
+/// Parameters such as `dryrun` stop a call from changing anything, so a probe must never leave them out.
 const RESTRAINTS: &str = "dry dryrun peek preview simulate pretend noop check validate readonly keep";
 
 pub fn is_credential_parameter(name: &str) -> bool {

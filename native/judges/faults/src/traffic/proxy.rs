@@ -157,7 +157,7 @@ impl<L: Listener> Handler<L> {
             reply if reply.is_broken => Err("the server gave no reply"),
             reply => Ok(into_response(reply)),
         });
-        // A connection that outlived its run would be state that one fault leaves to the next.
+        // A connection that stayed open after its run would carry state from one fault to the next.
         let mut server = http1::Builder::new();
         server.keep_alive(false).title_case_headers(true).auto_date_header(false);
         server.serve_connection(TokioIo::new(stream), service).await.map_err(io::Error::other)
@@ -169,7 +169,8 @@ impl<L: Listener> Handler<L> {
         let request = self.gateway.admit(head, body, &proxy_mode, &self.application()).map_err(io::Error::other)?;
         let reply = match self.listener.requested(&request) {
             Some(reply) => Some(reply),
-            // A control gets its reply in the same way as a run with a fault, which shows that this way loses nothing.
+            // A control gets its reply in the same way as a run with a fault. That shows that this way does not break
+            // the test.
             None => {
                 let reply = self.forward(request, Destination::Hook(&mut channel)).await;
                 Some(reply).filter(|_| !self.listener.only_records())

@@ -162,7 +162,7 @@ impl Recording {
             let step = steps.pop_front().filter(|step| {
                 step.reply.status == exchange.reply.status && step.request.may_be_same_operation(&exchange.request)
             });
-            // Once two runs of a test part ways, their later steps no longer answer to each other.
+            // Once two runs of a test make different calls, their later steps can no longer be paired.
             if step.is_none() {
                 steps.clear();
             }

@@ -17,7 +17,7 @@ pub struct Target {
     pub ownership: Option<Arc<Ownership>>,
     /// Globs of the classes that people wrote. Ownership does not limit them.
     pub users_classes: Vec<String>,
-    /// The servers that the user named for logging in, which no fence keeps out.
+    /// The servers that the user named for logging in. Calls to them are never refused.
     pub login_origins: Vec<String>,
     /// Requests a second.
     pub rate_limit: Option<f64>,

@@ -35,7 +35,8 @@ pub struct Upstream {
     client: reqwest::Client,
     loopback_client: reqwest::Client,
     rate_limiter: RateLimiter,
-    /// Whether a 429 or a 503 is waited out here. Recorded, it would make an author's test wait in every replay.
+    /// Whether the proxy itself retries after a 429 or a 503. If that reply were recorded, an author's test would wait
+    /// in every replay.
     waits_out_limits: bool,
     secrets: Secrets,
 }

@@ -1,4 +1,4 @@
-//! Failing tests as evidence: suspected bugs, regressions, and the new tests that would pin either.
+//! Uses failing tests to find suspected bugs and regressions, and the new tests that expect the buggy behaviour.
 
 mod inputs;
 
@@ -190,14 +190,14 @@ impl<'a> Suspects<'a> {
         let is_confirmed = self
             .likeliest_fix(suspect, build, run, measurement)
             .is_some_and(|fix| fix.killed_by.iter().all(is_opposite));
-        // Once it is disabled, it has been accepted.
+        // A test that is already disabled has been accepted before.
         let is_pending = self.failing(build).contains(&suspect.run.name);
         (*evidence == Evidence::Related && is_pending && !is_confirmed)
             .then(|| format!("It fails: {}", suspect.failure()))
     }
 
-    /// Of the mutants on which the test passes, the one that the fewest other tests kill. A mutant is no fix if a
-    /// person's test or a test with a source kills it with another input.
+    /// Among the mutants on which the test passes, the one that the fewest other tests kill. A mutant is not a fix if
+    /// an existing test, or a test with a source for its expectation, kills it with another input.
     fn likeliest_fix(
         &self,
         suspect: &Suspect,

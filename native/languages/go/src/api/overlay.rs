@@ -1,4 +1,4 @@
-//! The files that `go test -overlay` takes in the place of Go's own and of the project's. No line of them moves.
+//! The files that `go test -overlay` uses instead of Go's own and the project's. Their line numbers stay the same.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -22,7 +22,7 @@ const IN_TESTING: [(&str, &str); 6] = [
 ];
 const IN_HTTPTEST: [(&str, &str); 1] = [("func (s *Server) goServe() {", "antigenWatch(s)")];
 
-/// Each file with its new text. Empty where the project has no Go module, or this Go is not as it is known.
+/// Each file with its new text. Empty if the project has no Go module, or if this version of Go is not supported.
 pub async fn files_for(project: &Path) -> Result<Vec<(PathBuf, String)>> {
     let is_manifest = |name: &String| ["go.mod", "go.work"].contains(&antigen_base::paths::name_of(name));
     let is_in_module = project.ancestors().any(|folder| antigen_base::paths::holds(folder, &["go.mod", "go.work"]));

@@ -179,7 +179,7 @@ impl GoTools {
         } else if units.is_empty() {
             return binary.run(&tests, None, Duration::ZERO).await;
         }
-        // Go counts for a whole process, so what one test reaches shows only in a process of its own.
+        // Go measures coverage for a whole process, so each test needs a process of its own.
         let (profile, start) = (copy.beside("profile"), Instant::now());
         for test in &tests {
             let mut alone = binary.run_alone(test, Some(&profile)).await?;

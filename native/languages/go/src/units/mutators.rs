@@ -31,7 +31,7 @@ pub fn changes(unit: &Unit, blocks: &[Block], is_thorough: bool) -> Vec<PendingM
                 &unit.source[operator.whole.start..operator.start],
                 &unit.source[operator.start + operator.text.len()..operator.whole.end],
             );
-            // `a--1` and `a/*p` are other tokens than were meant.
+            // Without this check, a swap could make `a--1` or `a/*p`, which Go reads as other tokens.
             let gap = if after.starts_with(['-', '+', '*', '&']) { " " } else { "" };
             changes.push(PendingMutant {
                 file: unit.file.clone(),

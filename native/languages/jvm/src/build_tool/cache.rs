@@ -1,4 +1,4 @@
-//! Keeps a build's answer for as long as nothing that could change it has changed.
+//! Caches what a build tool answered, until something that the answer depends on changes.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;

@@ -18,7 +18,7 @@ pub async fn ask(question: &Question<'_>) -> Result<Answer> {
     files::clear(&answers)?;
 
     let mut command = Command::new(program);
-    // A daemon would outlive the run. The answer is cached, so its warmth would seldom be of use.
+    // A daemon would keep running after Antigen ends. The answer is cached, so a warm daemon would seldom help.
     command.args(["--no-daemon", "--quiet", "--console=plain", "--no-configuration-cache"]);
     command.arg("-Dorg.gradle.unsafe.isolated-projects=false").arg("--init-script").arg(&script).arg("antigenFacts");
     command.current_dir(project).env("ANTIGEN_FACTS_PROJECT", project).env("ANTIGEN_FACTS_FOLDER", &answers);

@@ -157,7 +157,7 @@ impl<'a> Module<'a> {
             let packages = kover(&format!("{side}/packages")).into_iter().map(|package| package + ".*");
             kover(&format!("{side}/classes")).into_iter().chain(packages).collect()
         };
-        // The POM's own list of files would beat the one that Antigen gives.
+        // The POM's own list of files would override the one that Antigen gives.
         let spring = plugin(self.project, "spring-javaformat-maven-plugin")
             .filter(|it| at(*it, "configuration/includes").is_none())
             .map(|_| Formatter::SpringJavaFormat);

@@ -6,7 +6,7 @@ use std::path::Path;
 use antigen_base::{Error, Result, files};
 use roxmltree::{Document, Node};
 
-/// Those that Maven was started with. They beat the POM's.
+/// The properties that Maven was started with. They override those of the POM.
 #[derive(Default)]
 pub struct Properties {
     /// From `-D`, which `.mvn/maven.config` may hold too. Tests are given these.

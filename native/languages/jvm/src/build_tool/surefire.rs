@@ -149,7 +149,7 @@ impl<'a> Surefire<'a> {
         })
     }
 
-    /// Each source beats those before it. JUnit also reads its configuration parameters from system properties.
+    /// Each source overrides those before it. JUnit also reads its configuration parameters from system properties.
     pub fn system_properties(&self) -> BTreeMap<String, String> {
         let mut all = self.named_values("systemProperties");
         // Surefire only warns of a file that is not there, and reads one as Latin-1.
@@ -200,7 +200,7 @@ impl<'a> Surefire<'a> {
         self.element(name).iter().flat_map(Node::children).filter(Node::is_element).map(entry).collect()
     }
 
-    /// The configuration beats the property.
+    /// The plugin's configuration overrides the property.
     fn value(&self, name: &str, property: &str) -> Option<String> {
         let own = self.element(name).and_then(|element| element.text()).map(str::trim).filter(|it| !it.is_empty());
         // Maven takes a parameter that is only an unknown property as not set.
@@ -235,7 +235,7 @@ impl<'a> Surefire<'a> {
         self.checked(name, lines.map(str::to_owned).collect())
     }
 
-    /// To pass over a pattern would be to run tests that the build may leave out.
+    /// Fails on a pattern that is not understood. Ignoring it could run tests that the build leaves out.
     fn checked(&self, name: &str, lists: Vec<String>) -> Result<Vec<String>> {
         let patterns: Vec<String> = lists.iter().flat_map(|list| list.lines()).flat_map(commas).collect();
         let is_unknown = |text: &&String| {

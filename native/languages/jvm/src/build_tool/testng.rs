@@ -19,7 +19,7 @@ impl Facts {
         let document = Document::parse_with_options(&text, options).map_err(|cause| {
             Error::bad_input(format!("{}:{}: {cause}", file.display(), cause.pos().row)).hint("Correct the XML.")
         })?;
-        // To pass over a rule would be to run tests that the build leaves out.
+        // Ignoring a rule that is not understood could run tests that the build leaves out.
         let refuse = |node: Node| {
             let (line, tag) = (document.text_pos_at(node.range().start).row, node.tag_name().name());
             Error::bad_input(format!(

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use aho_corasick::AhoCorasick;
 use antigen_base::{Result, files};
 
-/// What starts a whole application, or finds classes that no class file names.
+/// Names which show that a test starts a whole application, or finds classes that no class file names.
 const FINDS_ANY: [&str; 20] = [
     "org/springframework/boot/test/context/SpringBootTest",
     "org/springframework/boot/SpringApplication",
@@ -166,7 +166,7 @@ impl ClassGraph {
         let has = |marks: &[&str]| named.iter().any(|it| self.classes[*it].has(marks));
         let (finds_any, is_slice) = (has(&FINDS_ANY) || has(&LOADS_ANY), self.weight(test) == Weight::Slice);
         let is_web = self.has_mark(test, &WEB_SLICES);
-        // A slice of the web that names no controller has them all.
+        // A web slice test that names no controller loads all controllers.
         let left_out = if is_web && !has(&CONTROLLERS) {
             BACK_END.to_vec()
         } else if is_web {

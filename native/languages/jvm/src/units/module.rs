@@ -58,7 +58,7 @@ impl JvmModule {
             user.build_dir != used.build_dir && user.runtime_classpath.iter().any(|it| it.starts_with(&used.build_dir))
         };
         let order = all.clone();
-        // One that uses another uses all that that one does, and so comes after it.
+        // A module that uses another also uses all of that one's dependencies, so it is sorted after it.
         all.sort_by_key(|facts| order.iter().filter(|other| uses(facts, other)).count());
         let mut modules = Vec::new();
         for index in 0..all.len() {

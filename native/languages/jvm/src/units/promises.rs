@@ -1,4 +1,4 @@
-//! Reads from `@throws` tags when a method must throw, so that the built-in author does not pin the opposite.
+//! Reads from `@throws` tags when a method must throw, so that the built-in author records no test of the opposite.
 
 use antigen_base::pattern;
 use antigen_events::unit::{Method, Unit};

@@ -73,7 +73,7 @@ impl JvmModule {
         Ok(Recording::default())
     }
 
-    /// It sees none of the user's variables, so no test can come to hold one.
+    /// The explorer gets none of the user's variables, so no recorded test can contain their values.
     async fn start_explorer(&self, prepared: &PreparedModule) -> Result<Child> {
         let (tool_jvm, sandbox) = (&prepared.tool_jvm, &prepared.work_dir.explorer);
         let mockito = format!("-javaagent:{}", text(tool_jvm.tool("mockito-core")?));

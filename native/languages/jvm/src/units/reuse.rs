@@ -25,7 +25,7 @@ struct SavedRun {
 impl JvmBuild<'_> {
     /// Runs the tests as the build would, less those that cannot reach a target.
     pub async fn run_usual(&self, except: &[TestName]) -> Result<(Vec<TestResult>, Vec<SideEffect>)> {
-        // With no target, the tests themselves are in question, as in a challenge or a hook.
+        // With no target, as in a challenge or a hook, the tests themselves are what is checked.
         if self.targets.is_empty() {
             return self.run_suites(Order::Usual { except }, None, None).await;
         }
@@ -50,7 +50,8 @@ impl JvmBuild<'_> {
         Ok((results, side_effects))
     }
 
-    /// Starting an application takes most of a run, so its tests' result stands until what they reach changes.
+    /// Starting an application takes most of a run. So its tests' results are reused until the code that they reach
+    /// changes.
     async fn run_once(
         &self,
         group: &BTreeSet<&str>,
@@ -94,7 +95,7 @@ impl JvmBuild<'_> {
         self.written.iter().any(|file| format!("{}.{}", file.package, file.name).trim_start_matches('.') == outer)
     }
 
-    /// All but classes that a result depends on.
+    /// Everything that a result depends on, apart from classes.
     fn surroundings(&self) -> String {
         format!("{} {}", self.prepared.settings_digest, self.graph.resources)
     }

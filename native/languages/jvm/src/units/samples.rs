@@ -1,4 +1,4 @@
-//! Makes up texts that a regular expression accepts, so that the explorer gets past a grammar.
+//! Generates texts that match a regular expression, so that the explorer gets past input validation.
 
 use antigen_base::pattern_text::{self, Choices, holds};
 use fastrand::Rng;

@@ -431,7 +431,8 @@ impl Build for JvmBuild<'_> {
     async fn mutants_reached_by(&self, test: &TestRun, file: &MeasuredFile) -> Result<Vec<Mutant>> {
         let alone = self.run(Order::Apart(&[test])).await?;
         let lines = alone.files.iter().filter(|it| it.file == file.file).flat_map(|it| &it.lines);
-        // JaCoCo takes the lines before an exception for not run, so all of a method that it enters count.
+        // JaCoCo reports the lines before an exception as not run. So all lines of a method that the test enters count
+        // as reached.
         let covered: Vec<u32> = lines.filter(|it| it.covered).map(|it| it.line).collect();
         let methods = self.targets.values().filter(|it| it.file == file.file).flat_map(|it| &it.methods);
         let entered: Vec<_> =

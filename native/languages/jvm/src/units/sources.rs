@@ -27,7 +27,7 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// What a build makes below `generated` is nobody's to test.
+    /// Generated code below `generated` gets no tests.
     pub fn read(project: &Path, code: &MainCode, generated: &Path, events: &Events) -> Result<Self> {
         let written: Vec<PathBuf> = code.source_dirs.iter().filter(|it| !it.starts_with(generated)).cloned().collect();
         let mut units = Vec::new();
@@ -111,7 +111,7 @@ fn read_tests(project: &Path, folders: &[PathBuf], events: &Events) -> Result<Ve
     for (file, language) in source_files(folders)? {
         let source = read_source(project, &file, events)?;
         if let Some(mut test) = TestFile::parse(language, &source.text, &text(file.file_stem().unwrap_or_default())) {
-            // No test joins a file that is not sound.
+            // No test is added to a file that has a syntax error.
             test.is_well_formed &= source.is_utf8;
             tests.push((relative(project, &file), test));
         }

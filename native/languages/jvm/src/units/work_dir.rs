@@ -18,7 +18,7 @@ pub struct WorkDir {
     pub plain: TestSandbox,
     /// For new tests on their own.
     pub watched: TestSandbox,
-    /// It has none of the user's variables, so no recorded test can come to hold one.
+    /// This sandbox has none of the user's variables, so no recorded test can contain their values.
     pub explorer: TestSandbox,
     project: PathBuf,
     folder: PrivateFolder,

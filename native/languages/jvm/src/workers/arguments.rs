@@ -6,7 +6,7 @@ use std::io::Write;
 use antigen_base::{Error, Result};
 use tempfile::NamedTempFile;
 
-/// A run is over before the optimising compiler or a parallel collector would earn back the cores that they take.
+/// A run is too short for the optimising compiler or a parallel collector to be worth the cores that they use.
 const SHORT_RUN_OPTIONS: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"];
 
 /// For `java @file`. It must exist until the JVM has started.
@@ -55,7 +55,8 @@ fn in_encoding_of_launcher(text: String) -> Vec<u8> {
     bytes
 }
 
-/// For a JVM that lives for seconds. It refuses to start with two collectors, so one among `others` stands.
+/// Options for a JVM that lives for seconds. A JVM refuses to start with two collectors, so none is added if `others`
+/// has one.
 pub fn quick_options(others: &[String]) -> Vec<String> {
     let has_collector = others.iter().any(|option| option.starts_with("-XX:+Use") && option.ends_with("GC"));
     SHORT_RUN_OPTIONS.into_iter().chain((!has_collector).then_some("-XX:+UseSerialGC")).map(String::from).collect()

@@ -104,7 +104,7 @@ impl Runner for CompiledSuite {
         let fingerprints = self.classes.fingerprints(&classes);
         let fingerprint = |test: &&TestNode| {
             let index = classes.iter().position(|class| *class == test.name.class)?;
-            // A suite that runs another class has a say in how it goes.
+            // A suite class that runs another class can affect that class's result.
             (!test.id.contains("[suite:")).then(|| format!("{} {surroundings}", fingerprints[index]))
         };
         tests.iter().map(fingerprint).collect()

@@ -103,7 +103,8 @@ impl Pool {
         if self.live_worker().is_some() { 0 } else { 1.min(self.size - 1) }
     }
 
-    /// Lends a worker to `job`. It goes back only if the job completes, so a dropped or failed job ends its process.
+    /// Lends a worker to `job`. The worker is reused only if the job completes. If the job fails or is dropped, its
+    /// process is ended.
     pub async fn lend<T, Expiry: Future<Output = ()>>(
         &self,
         index: usize,

@@ -1,7 +1,7 @@
-//! What a class can carry from one run to the next, read from its bytecode.
+//! Reads from a class's bytecode what state it can carry from one run to the next.
 //!
-//! Defining classes anew is the sure way to forget, and costs about a third of a short run. A class whose static
-//! fields are constants, or start out empty, needs only those fields emptied.
+//! Loading the classes again always clears that state, but costs about a third of a short run. If a class's static
+//! fields are constants or start out empty, it is enough to empty those fields.
 
 use cafebabe::attributes::AttributeData;
 use cafebabe::bytecode::Opcode;

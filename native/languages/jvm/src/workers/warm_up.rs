@@ -1,4 +1,5 @@
-//! Has workers load their libraries while the server boots and the author writes, when cores would else be idle.
+//! Lets workers load their libraries while the server starts and the author writes, when the cores would otherwise be
+//! idle.
 
 use std::pin::pin;
 use std::sync::Arc;

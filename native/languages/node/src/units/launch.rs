@@ -101,7 +101,7 @@ impl NodeTools {
             options.extend(self.lacks_a_loader().then(|| "--import=tsx".to_owned()));
         }
         command.current_dir(self.work_dir.within(&copy.root)).envs(self.script.variables.iter().cloned());
-        // With CI set, no framework writes a snapshot and passes on it.
+        // With CI set, no framework writes a missing snapshot and lets the test pass.
         command.env("NODE_OPTIONS", options.join(" ").trim()).env("CI", "true").env_remove("NODE_TEST_CONTEXT");
         Ok(command)
     }

@@ -19,13 +19,13 @@ pub static CLAUDE: Product = Product {
                  set `claude.isolateSettings: false`.",
 };
 const TOOLS: [&str; 5] = ["Read", "Write", "Edit", "Glob", "Grep"];
-/// Far more than a resource takes. It ends an agent that goes round in circles before the clock does.
+/// Far more turns than a resource needs. This stops an agent that is stuck in a loop before the time limit does.
 const MAX_TURNS: &str = "100";
 
 pub struct Claude(pub ClaudeConfig);
 
 impl Claude {
-    /// A login that only the user's settings give would be gone in an isolated run.
+    /// An isolated run ignores the user's settings, so a login that comes only from them does not count.
     pub fn login_check(&self) -> Vec<&'static str> {
         let isolation: &[&str] = if self.0.isolate_settings { &["--setting-sources", ""] } else { &[] };
         [isolation, &["auth", "status"]].concat()

@@ -47,7 +47,7 @@ impl Transcript for Lines {
                 "Remove `claude.useDangerousSkip` and `permissionMode: bypassPermissions`, which the suite does not \
                  need, or run as another user than root.",
             )),
-            // A wrapper may print nothing. The disk tells whether it worked.
+            // A wrapper script may print nothing. The files that it wrote show whether it worked.
             None if exit.code == Some(0) => Ok(Ending::default()),
             None => Err(CLAUDE.refusal_to_start(exit)),
         }
@@ -73,7 +73,7 @@ impl Lines {
         let (is_repeat, events) = (self.retries.contains(&status), &run.model_context.events);
         self.retries.push(status);
         match status {
-            // The CLI would go on for minutes. One more try is let through, in case it has just renewed its token.
+            // The CLI would retry for minutes. One retry is allowed, since it may just have renewed its token.
             Some(401) if is_repeat => return Err(CLAUDE.bad_credentials("401")),
             Some(401) => {}
             _ if is_repeat => {}

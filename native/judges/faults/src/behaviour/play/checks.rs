@@ -23,7 +23,7 @@ impl Play<'_, '_> {
         self.call.endpoint.is_protected && is_unknown && self.call.status() == 401
     }
 
-    /// One that is not the doing of the check for credentials, or for the owner.
+    /// Whether the refusal comes from neither the check for credentials nor the check for the owner.
     pub(super) fn is_plain_refusal(&self, status: u16) -> bool {
         let is_of_other_check = match status {
             403 => self.lacks_credentials(),

@@ -1,4 +1,4 @@
-//! Plays a bug in each test's script.
+//! Simulates a bug in the recorded calls of each test.
 
 mod checks;
 mod lists;
@@ -63,7 +63,7 @@ impl<'s> World<'s> {
                 lacks_probe |= matches!(bug, Bug::IgnoresParameter(name) if lists::lacks_probe(call, name));
                 Play { world: self, script, call, rewrite: &mut rewrite }.bug(bug);
             }
-            // A test checks the reply to its last call most closely, and a short test is quick to ask.
+            // A test checks the reply to its last call most closely, and a short test is quick to run.
             if let Some(last) = rewrite.last_exchange() {
                 let later = script.0.iter().filter(|call| call.exchange > last && call.operation.method != "DELETE");
                 cases.push(((later.count(), script.0.len()), test_case, rewrite));
@@ -109,7 +109,7 @@ impl<'s> Play<'_, 's> {
         applies.then(|| self.accept(self.call))
     }
 
-    /// Answers a refused call as its operation answers a good one, about the same thing if the test has seen that.
+    /// Turns a refusal into a successful reply of the same operation, about the same record if the test has seen one.
     fn accept(&mut self, call: Call<'s>) {
         let alike = self.script.0.iter().filter(|it| it.operation == call.operation && it.succeeded());
         let own = alike.min_by_key(|it| it.path.last() != call.path.last()).map(|it| &it.step.recorded.reply);

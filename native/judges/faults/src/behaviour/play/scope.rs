@@ -26,7 +26,7 @@ impl<'s> Play<'_, 's> {
         if call.endpoint.thing_depth().is_none() {
             return self.add_products(call, |it| it.path == call.path && it.user != call.user);
         }
-        // Some servers forbid what does not exist, too.
+        // Some servers also answer 403 for a record that does not exist.
         let address = &call.path[..call.endpoint.thing_depth()?];
         let was_made = self
             .script
@@ -37,7 +37,7 @@ impl<'s> Play<'_, 's> {
         self.accept_if(is_forbidden || call.status() == 404 && self.is_by_stranger())
     }
 
-    /// Whether it names a thing that is there, and that another user made.
+    /// Whether the call names an existing record that another user created.
     pub(super) fn is_by_stranger(&self) -> bool {
         let (call, script) = (self.call, self.script);
         let maker = call.endpoint.thing_depth().and_then(|depth| script.maker_of(&call.path[..depth], call));
@@ -52,7 +52,7 @@ impl<'s> Play<'_, 's> {
         script.before(call).filter(|it| it.has_created() && is_such(it) && is_there(it)).collect()
     }
 
-    /// Adds to a list the things that such calls have made, and that were there when the bug struck.
+    /// Adds to a list the records that such calls created, and that existed when the bug took effect.
     pub(super) fn add_products(&mut self, list: Call<'s>, is_such: impl Fn(&Call<'s>) -> bool) -> Option<()> {
         let list = Some(list).filter(|it| it.succeeded() && is_whole(*it))?;
         for maker in self.makers(is_such) {

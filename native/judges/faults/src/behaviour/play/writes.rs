@@ -189,7 +189,7 @@ fn holds(shown: &Value, sent: &Value) -> bool {
     }
 }
 
-/// It is well formed, so that only a test that knows the right value can tell.
+/// An empty value that is still well formed, so that only a test that knows the right value notices it.
 fn blank(shown: &Value, field: &Field) -> Value {
     let other = || serde_json::from_str(&plausible(shown, &shown.to_string(), &field.contract)?).ok();
     match (field.default.as_ref().filter(|it| !it.is_null()), shown) {

@@ -7,7 +7,7 @@ use url::form_urlencoded;
 use crate::json::{Document, Edit, Node, Value, quote};
 use crate::traffic::is_form;
 
-/// A shorter number under a name such as `pass` is a count.
+/// A shorter number under a name such as `pass` is a count, and not a PIN.
 const MIN_PIN_LENGTH: usize = 4;
 
 pub fn header(name: &str, value: &str, stand_ins: &mut StandIns) -> String {
@@ -26,7 +26,7 @@ pub fn form(form: &str, stand_ins: &mut StandIns) -> String {
     form.split('&').map(|pair| hide(pair).unwrap_or_else(|| pair.to_owned())).collect::<Vec<_>>().join("&")
 }
 
-/// In a refusal, `password` names a message and no password.
+/// In an error reply, the field `password` holds a message and not a password.
 pub fn body(headers: &HeaderMap, body: &[u8], is_refusal: bool, stand_ins: &mut StandIns) -> Vec<u8> {
     let mut hide = |text: &str| match Document::parse(text.as_bytes()).filter(|_| !is_refusal) {
         Some(document) => {
