@@ -20,7 +20,7 @@ pub struct FileGlob(globset::GlobMatcher);
 impl FileGlob {
     pub fn new(pattern: &str) -> Result<Self> {
         let glob = globset::Glob::new(pattern).map_err(|cause| {
-            Error::bad_input(format!("`{pattern}` is no glob: {}", cause.kind()))
+            Error::bad_input(format!("`{pattern}` is not a valid glob: {}", cause.kind()))
                 .hint("Write a glob over files or names, such as **/dto/** or *Config.")
         })?;
         Ok(Self(glob.compile_matcher()))

@@ -17,7 +17,7 @@ use tokio::sync::{mpsc, oneshot};
 
 const INSTRUCTIONS: &str = "You write the tests, and Antigen judges them. Call `brief` for one class or one resource of the \
     API, write tests for what it lists, and call `check` on the test file. Repeat until nothing that matters is open. A test \
-    that fails because the code is wrong is a finding: report it, and do not bend the test.";
+    that fails because the code is wrong is a finding: report it, and do not change the test to make it pass.";
 const BRIEF: &str = "What the tests of one class or one API resource still miss, where new tests belong, the helpers and the \
     style to use, and for an API its operations and real replies.";
 const CHECK: &str = "Compiles and runs one test file. Answers with its scores, failing tests, suspected bugs, uncovered lines, \

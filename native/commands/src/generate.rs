@@ -214,7 +214,7 @@ async fn format_new_files(
     let paths: Vec<_> = written.map(|(name, _)| layout.path_of(&name)).collect();
     let timeout = settings.config.timeouts.build;
     if let Err(error) = formatter::format(&settings.project, build.language(), build.facts(), &paths, timeout).await {
-        events.warning(format!("The suite is installed, and is not formatted. {}", error.message));
+        events.warning(format!("The suite is installed, but could not be formatted. {}", error.message));
     }
     Ok(())
 }

@@ -216,7 +216,7 @@ async fn launch(
     let (output, timeout) = (process.output().await, server.timeout);
     Err(match ended {
         Some(status) => failed(format!("ended before it was ready ({status})\n{output}"))
-            .hint("Check `server` in antigen.yml. The lines above are the server's last."),
+            .hint("Check `server` in antigen.yml. The lines above are the last that the server printed."),
         None => failed(format!("was not ready at {url} within {timeout:?}: {last_answer}\n{output}"))
             .hint("Check that it listens on baseUrl's port, and `server.readyPath`. Or raise `server.timeout`."),
     })

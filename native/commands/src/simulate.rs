@@ -35,7 +35,9 @@ pub async fn run(options: &Simulate, context: &Context) -> Result<Summary> {
     tests.workspace.publish(&report, &suite.as_options())?;
     tests.offer_application_spec(events);
     if let Some(shard) = options.shard {
-        events.notice(format!("These figures are of shard {shard} alone. `antigen merge` gates on the whole."));
+        events.notice(format!(
+            "These figures are for shard {shard} only. `antigen merge` checks the goal for all shards."
+        ));
         return Ok(findings::show(result.summary(), report.finding_groups, events));
     }
     Ok(findings::conclude(result.summary(), report.finding_groups, &settings.config, events))

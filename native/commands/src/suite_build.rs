@@ -187,7 +187,7 @@ impl SuiteBuild {
 
 pub async fn java_facts(context: &Context, settings: &Settings) -> Result<Facts> {
     let facts = workspace::facts(context, settings, Purpose::Writing).await?.into_iter().next().ok_or_else(|| {
-        Error::bad_input(format!("{} is no module of its build", settings.project.display()))
+        Error::bad_input(format!("{} is not a module of its build", settings.project.display()))
             .hint("Point --project at the module that the tests belong in.")
     })?;
     check_libraries(&facts, &[Library::JUnit, Library::RestAssured, Library::AssertJ]).map(|()| facts)

@@ -195,7 +195,7 @@ fn lock(layout: &Layout) -> Result<File> {
     untracked::ignore_folder(&layout.work);
     match file.try_lock() {
         Err(TryLockError::WouldBlock) => {
-            Err(Error::unavailable(format!("Another run of Antigen is at work in {}", layout.project.display()))
+            Err(Error::unavailable(format!("Another run of Antigen is working in {}", layout.project.display()))
                 .hint("Wait for it to end, or stop it."))
         }
         // Some network file systems have no locks. The run then goes on without one.

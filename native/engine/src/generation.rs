@@ -161,7 +161,7 @@ impl<S: Score, T: Toolchain, J: Judge<T::Build, Score = S>> Generation<'_, T, J>
                 |other: &&Attempt<S>| author.is_cumulative() && other.is_installable() && other.draft == draft;
             let attempt = match history.attempts.iter().rfind(is_same) {
                 Some(same) => {
-                    self.events.notice("The suite is as it was, and its proof stands.");
+                    self.events.notice("The suite has not changed, so it is not run again.");
                     same.clone()
                 }
                 None => {

@@ -164,7 +164,7 @@ async fn a_suite_that_does_not_pass_is_never_installed() {
 #[tokio::test]
 async fn an_unchanged_suite_is_not_judged_again_and_ends_the_attempts() {
     let (_, log) = generate(&[&["60", "60", "95"]], None, Stage::Judge).await;
-    let expected = "scored 60; The suite is as it was, and its proof stands.; \
+    let expected = "scored 60; The suite has not changed, so it is not run again.; \
                     Stopping early: the same score in attempts 1 and 2.; installed 60 of first";
     assert_eq!(log, expected);
 }

@@ -102,7 +102,7 @@ fn check(parts: &[Part], paths: &[PathBuf]) -> Result<()> {
             "Shard {index}/{count} is missing: {} of {count} were given",
             parts.len()
         ))
-        .hint("Run it, and give its file too. A part of the faults has no rate."));
+        .hint("Run it, and give its file too. The rate needs the results of all shards."));
     }
     let mut indexes: Vec<usize> = parts.iter().flat_map(|part| part.share.indexes.iter().copied()).collect();
     indexes.sort_unstable();

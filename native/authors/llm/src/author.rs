@@ -123,9 +123,10 @@ impl ModelAuthor {
             self.model_context.events.emit(Event::Rejected { tests: rejections.iter().map(note).collect() });
             if !self.has_asked() {
                 let backup = self.settings.layout.work.join("replaced");
-                self.model_context
-                    .events
-                    .warning(format!("These tests leave the suite. Their files go to {}.", backup.display()));
+                self.model_context.events.warning(format!(
+                    "These tests are removed from the suite. Their old files are saved in {}.",
+                    backup.display()
+                ));
             }
         }
         for rejection in rejections {

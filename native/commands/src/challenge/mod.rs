@@ -109,7 +109,7 @@ fn subject(options: &Options, project: &Path) -> Result<Subject> {
 
 fn given_tests(file: &Path) -> Result<(Language, String)> {
     let language = Language::of(&file.to_string_lossy()).ok_or_else(|| {
-        Error::bad_input(format!("{} is in no language that Antigen tests", file.display()))
+        Error::bad_input(format!("{} is not in a language that Antigen tests", file.display()))
             .hint("Give --tests a file that an earlier run saved.")
     })?;
     Ok((language, files::read_user_text(file, "the tests")?))
@@ -198,7 +198,7 @@ fn conclude(challenge: &Challenge, result: &AttemptResult<Measurement>) -> Resul
                 "There is no verdict. {}",
                 cause.as_deref().unwrap_or("Broken tests leave a part unchecked.")
             ))
-            .hint("Name the files and functions in the task, or mend the saved tests and give them to --tests."));
+            .hint("Name the files and functions in the task, or fix the saved tests and give them to --tests."));
         }
     };
     let mutants = challenge.measurement.as_ref().map(|it| it.figures().mutants);

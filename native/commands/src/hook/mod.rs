@@ -126,7 +126,7 @@ async fn check_stop(event: &Value, context: &Context) -> Result<Option<Value>> {
     }
     files::write(&log, format!("{earlier}{state}\n"))?;
     let reason = format!(
-        "Antigen: changed tests fail.{}\nMend the test if it is wrong. If it has found a bug, do not weaken it: tell the user.",
+        "Antigen: changed tests fail.{}\nFix the test if it is wrong. If it has found a bug, do not weaken it: tell the user.",
         listed(&problems)
     );
     Ok(Some(json!({"decision": "block", "reason": reason})))

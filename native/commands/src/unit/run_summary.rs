@@ -48,7 +48,7 @@ impl<'a> RunSummary<'a> {
                 .hint("Give a report.json of `antigen unit` or `antigen debt`, from a tier other than light."));
         }
         if config.tier == Tier::Light && (baseline.is_some() || config.mutation_threshold > 0.0) {
-            return Err(Error::bad_input("The light tier tries no mutants, and the goal is about them")
+            return Err(Error::bad_input("The light tier tries no mutants, but the goal needs them")
                 .hint("Use --tier standard, or do without the mutation threshold and the baseline."));
         }
         let goal = Goal {

@@ -57,7 +57,7 @@ impl Scope {
                 None => "Give a source file or folder, a class or a package. `antigen unit --dry-run` lists the units."
                     .to_owned(),
             };
-            Err(Error::bad_input(format!("The target {target} is none of the project's main code")).hint(hint))
+            Err(Error::bad_input(format!("The target {target} is not part of the project's main code")).hint(hint))
         })
     }
 

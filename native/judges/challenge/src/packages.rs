@@ -20,7 +20,7 @@ pub async fn supply(
     let is_allowed = settings.allowed_packages.iter().any(|it| it == name || *it == requirement);
     let is_name = pattern!(r"^[\w@][\w./-]*$").is_match(name);
     let (who, hint) = (if is_by_code { "The code needs" } else { "The tests need" }, format!("--allow-package {name}"));
-    let unknown = format!("{who} {name}, which is no well-known test package and not the project's own.");
+    let unknown = format!("{who} {name}, which is neither a well-known test package nor a dependency of the project.");
     let may_be_package = is_name && (is_by_code || is_bound);
     let question = format!("{unknown} Install it for this run?");
     if is_name && (is_trusted || is_allowed) || may_be_package && settings.is_interactive && says_yes(&question).await {

@@ -28,7 +28,7 @@ pub fn module_of(file: &str, modules: Vec<Box<dyn Module>>) -> Result<Box<dyn Mo
     let depth =
         |name: &str| if name == "." { Some(0) } else { file.starts_with(&format!("{name}/")).then_some(name.len()) };
     let module = modules.into_iter().rev().max_by_key(|module| depth(module.name()));
-    module.ok_or_else(|| Error::unavailable("The tests are in no module that has code."))
+    module.ok_or_else(|| Error::unavailable("The tests are not in a module that has code."))
 }
 
 impl Results {

@@ -19,7 +19,7 @@ impl Subject {
     pub fn task(text: &str, origin: &str) -> Result<Self> {
         if words(text).is_empty() {
             return Err(Error::bad_input(format!("The task in {origin} is empty"))
-                .hint("Say what the code must do, with the names that it is called by."));
+                .hint("Say what the code must do, and name its files and functions."));
         }
         if text.len() > MAX_TASK_BYTES {
             return Err(Error::bad_input(format!("The task in {origin} is longer than 200 kB"))

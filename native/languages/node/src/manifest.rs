@@ -92,7 +92,7 @@ impl Manifest {
         }
         serde_json::from_str(&files::read_user_text(&path, "the manifest")?).map(Self).map_err(|cause| {
             Error::bad_input(format!("{} is not JSON: {cause}", path.display()))
-                .hint("Mend it, as npm cannot read it either.")
+                .hint("Fix it, as npm cannot read it either.")
         })
     }
 

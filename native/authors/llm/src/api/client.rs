@@ -296,7 +296,10 @@ impl Client {
             (Kind::Passing(asked), _) => {
                 let wait = asked.filter(|wait| *wait > LONGEST_WAIT).map(|wait| format!(" in {} s", wait.as_secs()));
                 let hint = format!("Run again{}, perhaps with fewer --jobs.", wait.unwrap_or(" later".to_owned()));
-                (format!("answered {status}"), format!("{hint} The replies so far are not paid for twice."))
+                (
+                    format!("answered {status}"),
+                    format!("{hint} The next run reuses the replies that were already paid for."),
+                )
             }
             (_, 200..400) => (
                 format!("answered {status}, and not as {} does", self.endpoint.protocol),

@@ -11,7 +11,7 @@ use crate::Written;
 use crate::evidence::TestCode;
 use crate::requirements::claims_any;
 
-const NOT_THE_MODELS: &str = "That file is not the model's to change, and stays as it was.";
+const NOT_THE_MODELS: &str = "The model may not change that file, so it stays as it was.";
 
 impl Candidates {
     /// The file for a model's new tests of a resource.
@@ -37,7 +37,7 @@ impl Candidates {
         });
         let folder = if is_package { &written.folder } else { "" };
         if classes.is_empty() {
-            self.note(&assigned, "", Cause::Unfit, "What was written is no whole Java class: check its braces.");
+            self.note(&assigned, "", Cause::Unfit, "The code is not a complete Java class: check its braces.");
             return vec![assigned];
         }
         // Surefire would run a new class of another name in the plain build.

@@ -134,7 +134,7 @@ impl Candidates {
         let rejected: Vec<_> = enabled.filter_map(demanded).collect();
         for (bug, file, test) in &rejected {
             let reason =
-                format!("It demands a suspected bug: {bug}. Expect the right behaviour, even if the test then fails.");
+                format!("It expects a suspected bug: {bug}. Expect the right behaviour, even if the test then fails.");
             self.note(file, &test.name, Cause::Unfit, &reason);
             if self.is_new(file, test) {
                 self.withdraw(file, test);

@@ -34,7 +34,7 @@ pub fn of(operation: &OperationName, bug: &Bug) -> BehaviourWording {
         ),
         Bug::IgnoresOwner => (
             "let one user at another's things".into(),
-            "Make a thing as one user, and see that another is kept from it.",
+            "Make a thing as one user, and see that another user cannot reach it.",
         ),
         Bug::ReversesSort(..) => (
             format!("sorted by `{subject}` in reverse"),

@@ -283,9 +283,10 @@ impl FaultRun {
         let fault =
             names.iter().position(|known| known.split_whitespace().eq(name.split_whitespace())).ok_or_else(|| {
                 let nearest = names.iter().min_by_key(|known| strsim::levenshtein(known, name));
-                let hint = nearest.map_or("The tests received no reply that could be given one.".to_owned(), |it| {
-                    format!("Did you mean '{it}'?")
-                });
+                let hint = nearest
+                    .map_or("The tests received no reply that a fault could be injected into.".to_owned(), |it| {
+                        format!("Did you mean '{it}'?")
+                    });
                 Error::bad_input(format!("The tests' replies offer no fault '{name}'")).hint(hint)
             })?;
         match fault.checked_sub(self.plan.faults.len()) {
