@@ -16,7 +16,7 @@ use async_trait::async_trait;
 use serde_json::{Map, Value, json};
 
 use crate::manifest::{Framework, Manifest};
-use crate::units::{failure, measuring_tools, node_program};
+use crate::units::{NPM_INSTALL, failure, measuring_tools, node_program};
 
 const WELL_KNOWN: &str = "jest @jest/globals vitest mocha chai expect fast-check supertest tsx";
 
@@ -152,15 +152,8 @@ impl ChallengeSetup for NodeSetup {
         wanted.entry(requirement).or_insert(json!("*"));
         files::write(&scratch.join("package.json"), json!({"private": true, "dependencies": wanted}).to_string())?;
         let _ = fs::copy(self.project.copy.join(".npmrc"), scratch.join(".npmrc"));
-        let options = [
-            "install",
-            "--ignore-scripts",
-            "--no-audit",
-            "--no-fund",
-            "--loglevel=error",
-            "--prefix",
-            &scratch.to_string_lossy(),
-        ];
+        let folder = scratch.to_string_lossy();
+        let options = [&NPM_INSTALL[..], &[&folder]].concat();
         self.project
             .run_tool(&program::find(&["npm"], "npm")?, &options, &format!("install {requirement}"))
             .await

@@ -10,7 +10,7 @@ use antigen_base::{Error, Result, files, lock};
 use antigen_events::CompileError;
 use antigen_events::unit::Unit;
 use antigen_process::ProcessTree;
-use antigen_process::program::{Ended, capture};
+use antigen_process::program::Ended;
 use antigen_runner::units::Dependency;
 use antigen_runner::write_hooks;
 use antigen_scripts::{Copy, Journal, PendingMutant, Plan, SuiteRun, Tools, WorkDir, texts};
@@ -94,11 +94,7 @@ impl PythonTools {
         let _ = fs::create_dir(folder.path().join("src"));
         let mut command = self.hook("antigen_sources.py", [self.measuring.join("sources")])?;
         command.args([question, "sources.json"]).current_dir(folder.path());
-        let ended = capture(command, self.work_dir.settings.build_timeout)
-            .await?
-            .or_fail(&format!("list the {question} of the code"))?;
-        serde_json::from_str(&ended.printed)
-            .map_err(|cause| Error::unavailable(format!("Cannot read the {question}: {cause}")))
+        self.work_dir.answer(command, question).await
     }
 }
 

@@ -5,13 +5,16 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use antigen_base::{Result, SourceText};
+use antigen_base::{Error, Result, SourceText};
 use antigen_events::unit::Unit;
 use antigen_events::{CompileError, CoverageItem, MeasuredFile, MutantVerdict, TestName};
+use antigen_process::program::capture;
 use antigen_runner::units::{Dependency, Failure, FailureKind, Settings, SideEffect};
 use async_trait::async_trait;
 use indexmap::IndexMap;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use tokio::process::Command;
 
 use crate::copy::{Copy, Overlay};
 
@@ -145,6 +148,13 @@ impl WorkDir {
 
     pub fn module_folder(&self) -> PathBuf {
         self.within(&self.settings.project)
+    }
+
+    /// Runs a hook that answers a question about sources, and reads the JSON that it prints.
+    pub async fn answer<T: DeserializeOwned>(&self, hook: Command, question: &str) -> Result<T> {
+        let ended = capture(hook, self.settings.build_timeout).await?;
+        serde_json::from_str(&ended.or_fail(&format!("list the {question} of the code"))?.printed)
+            .map_err(|cause| Error::unavailable(format!("Cannot read the {question}: {cause}")))
     }
 
     /// A change's file with the change in it. Its range counts the file's own bytes, so none is dropped or converted.

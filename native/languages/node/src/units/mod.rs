@@ -76,21 +76,16 @@ struct Switched {
     changes: Vec<PendingMutant>,
 }
 
+/// The folder to install into comes next.
+pub const NPM_INSTALL: [&str; 6] =
+    ["install", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error", "--prefix"];
+
 /// Returns the folder that they are in.
 pub async fn measuring_tools(limit: Duration, events: &Events) -> Result<PathBuf> {
     let fill = async |folder: &Path| {
         let mut npm = Command::new(program::find(&["npm"], "Node.js 20 or later")?);
         // The frameworks that Stryker's runners ask for must be the project's own.
-        npm.args([
-            "install",
-            "--legacy-peer-deps",
-            "--ignore-scripts",
-            "--no-audit",
-            "--no-fund",
-            "--loglevel=error",
-            "--prefix",
-        ]);
-        npm.arg(folder).args(PACKAGES);
+        npm.args(NPM_INSTALL).arg(folder).arg("--legacy-peer-deps").args(PACKAGES);
         finish(npm, limit).await?.or_fail("install Istanbul and Stryker with npm").map(drop)
     };
     user_cache::tools(&format!("node-{}", std::env::consts::OS), &PACKAGES, events, fill).await
@@ -149,11 +144,7 @@ impl NodeTools {
             tempfile::NamedTempFile::new_in(folder).map_err(|it| Error::io("write to", folder, &it))?.into_temp_path();
         files::write(&input, json!(sources).to_string())?;
         command.arg(self.hook("sources.mjs")).arg(question).arg(&input).arg(&self.measuring).current_dir(folder);
-        let ended = capture(command, self.work_dir.settings.build_timeout)
-            .await?
-            .or_fail(&format!("list the {question} of the code"))?;
-        serde_json::from_str(&ended.printed)
-            .map_err(|cause| Error::unavailable(format!("Cannot read the {question}: {cause}")))
+        self.work_dir.answer(command, question).await
     }
 
     async fn count(&self, targets: &[Unit]) -> Result<()> {
