@@ -12,7 +12,7 @@ function patchSource(source) {
     return undefined;
   }
   const circus = source.replaceAll(/^const (_runTestsForDescribeBlock|_runTest|_callCircusHook) = /gm, "let $1 = ");
-  // Three words are two letters shorter each, unless this version is not as it is known.
+  // Each of the three `const`s became `let`, which is two letters shorter. Any other length means an unknown version.
   return circus.length === source.length - 6
     ? circus.replace(/^const _callCircusTest = /m, `[${NAMES}] = ${HOOK}.patchCircus(globalThis, ${NAMES}); $&`)
     : source.replace(/^ {2}async runTests\(tests, [\w, ]*options\) \{/m, `$& tests = ${HOOK}.chooseFiles(tests, options);`);

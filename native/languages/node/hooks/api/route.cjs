@@ -6,7 +6,7 @@ const net = require("node:net");
 const proxy = { host: "127.0.0.1", port: Number(process.env.ANTIGEN_PROXY_PORT) };
 const LOOPBACK = new Set([undefined, "localhost", "127.0.0.1", "::1", "::", "0.0.0.0"]);
 const servers = new Set();
-// It holds true while an application in this process works on a request.
+// Its value is true while an application in this process works on a request.
 const serving = new AsyncLocalStorage();
 // `onCall` is told the ports of this process's servers before each call.
 const traffic = { proxy, serving, onCall: () => {} };
@@ -23,7 +23,7 @@ net.Server.prototype.listen = function (...args) {
 
 function isCalledByHttpClient() {
   const { stackTraceLimit, prepareStackTrace } = Error;
-  // A test framework may have either hide Node's own frames.
+  // A test framework may set either of these so that Node's own frames are hidden.
   Object.assign(Error, { stackTraceLimit: 20, prepareStackTrace: undefined });
   const stack = String(new Error().stack);
   Object.assign(Error, { stackTraceLimit, prepareStackTrace });

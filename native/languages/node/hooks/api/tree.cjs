@@ -45,7 +45,7 @@ class OpenGroups {
     this.all = [];
   }
 
-  /** How many of them the test is in. */
+  /** How many of the open groups contain the test. */
   sharedWith(test) {
     return this.all.filter(({ group }, index) => test?.groups[index] === group).length;
   }

@@ -44,7 +44,7 @@ function instrument(file, source) {
 
 const order = (one, other) => one.line - other.line || one.column - other.column;
 
-/** The last to start of the spans that hold all of `inner`. */
+/** The innermost span that contains `inner`. */
 function innermost(spans, inner) {
   const around = spans.filter(({ start, end }) => order(start, inner.start) <= 0 && order(inner.end, end) <= 0);
   return around.toSorted((one, other) => order(one.start, other.start) || order(other.end, one.end)).at(-1);

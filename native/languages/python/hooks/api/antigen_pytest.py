@@ -89,7 +89,7 @@ class Replays(Reporting):
     def __init__(self, reporter: Reporter) -> None:
         super().__init__(reporter)
         self.ids: list[str] = []
-        # Those that have made calls or have failed. They must run again, to get the next fault.
+        # Fixtures that have made calls or have failed. They must run again, to get the next fault.
         self.spent_fixtures: list[tuple[Any, Any]] = []
 
     def id_of(self, item: pytest.Item) -> str:
@@ -138,7 +138,7 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
     if hasattr(config.option, "numprocesses"):
         config.option.numprocesses = 0
     outcome = yield
-    # Failed tests are reported one by one. The same code stands for coverage that is below a threshold.
+    # Failed tests are reported one by one. pytest gives the same exit code when coverage is too low.
     if config.pluginmanager.has_plugin("antigen") and not outcome.excinfo and outcome.get_result() in (1, 5):
         outcome.force_result(0)
 

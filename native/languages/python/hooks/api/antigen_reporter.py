@@ -15,7 +15,7 @@ from antigen_traffic import Traffic
 
 FIRST_TEST = os.environ.get("ANTIGEN_FIRST_TEST")
 MAX_MESSAGE_LENGTH = 20_000
-# By the names of an exception's classes, the first that fits.
+# Patterns for the names of an exception's classes. The first match counts.
 CAUSES = [
     (r"ConnectionError|ConnectError|(Read|Connect)Timeout|MemoryError|SystemExit", "environment"),
     (r"Timeout", "time limit"),

@@ -13,7 +13,7 @@ PROXY_PORT = os.environ.get("ANTIGEN_PROXY_PORT", "")
 
 class Traffic:
     calls = 0
-    # Is told the ports before each call.
+    # It receives the ports of this process's servers before each call.
     on_call: Callable[[list[int]], None] | None = None
 
 

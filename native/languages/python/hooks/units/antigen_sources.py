@@ -32,7 +32,7 @@ def anchor(tree: ast.AST, line: int) -> str | None:
 
 
 def mutants(file: str, source: str) -> Iterator[dict[str, Any]]:
-    """Those that `mutmut run` would try: the ones in functions and methods."""
+    """The mutants that `mutmut run` would try: the ones in functions and methods."""
     import libcst  # type: ignore[import-not-found]
     from mutmut.mutation.file_mutation import create_mutations  # type: ignore[import-not-found]
 
@@ -71,7 +71,7 @@ def offset_of(whole: str, text: str, span: Any) -> int | None:
 
 
 def difference(one: str, other: str) -> tuple[int, str, str]:
-    """Where the whole lines that differ start, and what they are in each."""
+    """The start of the lines that differ, and those lines in each of the two texts."""
     same = one.rfind("\n", 0, len(os.path.commonprefix([one, other]))) + 1
     one, other = one[same:], other[same:]
     tail = os.path.commonprefix([one[::-1], other[::-1]])[::-1]

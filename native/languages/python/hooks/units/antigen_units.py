@@ -53,7 +53,7 @@ class CoverageMeter:
         self.paths = {str(ROOT / file): file for file in PLAN["targets"]}
         self.data = PLAN["journal"] + ".coverage"
         self.coverage = coverage.Coverage(data_file=self.data, branch=True)
-        # The project's exclusions hold. What it measures, and where it keeps that, do not.
+        # The project's exclusions are used. Its settings for sources and for the data file are not.
         include = [path.replace("[", "?").replace("]", "?") for path in self.paths]
         options = {"source": None, "source_pkgs": [], "source_dirs": [], "include": include, "omit": [], "patch": []}
         for key, value in {**options, "parallel": False, "relative_files": False, "dynamic_context": None}.items():
@@ -118,7 +118,7 @@ def run_tests(meter: CoverageMeter | None, ran: set[tuple[str, str]]) -> int:
 
         @pytest.hookimpl(tryfirst=True)
         def pytest_pyfunc_call(self, pyfuncitem: Any) -> bool | None:
-            """A tester does not know the project's plugins, so an `async def` test that none has taken is run."""
+            """Runs an `async def` test that no plugin has run. A tester does not know the project's plugins."""
             test, given = pyfuncitem.obj, pyfuncitem.funcargs
             if not CHALLENGE_SECONDS or not inspect.iscoroutinefunction(test) or "anyio_backend" in given:
                 return None
