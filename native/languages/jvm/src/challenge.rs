@@ -1,5 +1,7 @@
 //! Sets up the copy of a Gradle or Maven project for `challenge`.
 
+use std::path::Path;
+
 use antigen_base::{Error, Result, SourceText, files};
 use antigen_events::unit::Unit;
 use antigen_runner::units::{Module, Settings};
@@ -96,20 +98,24 @@ impl ChallengeSetup for JvmSetup {
         let coordinates = <[&str; 3]>::try_from(requirement.split(':').collect::<Vec<_>>());
         let (Some(facts), Ok(coordinates)) = (self.facts.take(), coordinates) else { return Ok(()) };
         self.added.push(requirement.to_owned());
-        let source = SourceText::read(&facts.build_file)?;
-        let (lines, build) = (declaration(coordinates, facts.tool()), &source.text);
-        let changed = match facts.tool() {
-            BuildTool::Gradle => {
-                let lines = lines.replace("testImplementation(", "add(\"testImplementation\", ");
-                format!(
-                    "{build}\ndependencies {{\n{lines}}}\n{}",
-                    if build.contains("repositories") { "" } else { "repositories { mavenCentral() }\n" }
-                )
-            }
-            BuildTool::Maven => with_dependency(build, &lines),
-        };
-        files::write(&facts.build_file, source.encode(&changed))
+        add_library(&facts.build_file, facts.tool(), coordinates)
     }
+}
+
+fn add_library(build_file: &Path, tool: BuildTool, coordinates: [&str; 3]) -> Result<()> {
+    let source = SourceText::read(build_file)?;
+    let (lines, build) = (declaration(coordinates, tool), &source.text);
+    let changed = match tool {
+        BuildTool::Gradle => {
+            let lines = lines.replace("testImplementation(", "add(\"testImplementation\", ");
+            format!(
+                "{build}\ndependencies {{\n{lines}}}\n{}",
+                if build.contains("repositories") { "" } else { "repositories { mavenCentral() }\n" }
+            )
+        }
+        BuildTool::Maven => with_dependency(build, &lines),
+    };
+    files::write(build_file, source.encode(&changed))
 }
 
 /// Plugins, profiles and the management section have lists of the same name.
@@ -127,5 +133,23 @@ fn with_dependency(pom: &str, dependency: &str) -> String {
             let replaced = list.map_or(end..end, |(empty, _)| empty);
             format!("{}<dependencies>{dependency}</dependencies>{}", &pom[..replaced.start], &pom[replaced.end..])
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_latin_1_build_file_keeps_its_bytes_when_a_library_is_added() {
+        let folder = tempfile::tempdir().unwrap();
+        let (file, original) = (folder.path().join("build.gradle"), b"// Caf\xe9\nplugins { id 'java' }\n");
+        std::fs::write(&file, original).unwrap();
+
+        add_library(&file, BuildTool::Gradle, ["org.assertj", "assertj-core", "3.27.7"]).unwrap();
+
+        let changed = std::fs::read(&file).unwrap();
+        let added = changed.strip_prefix(original).expect("the original bytes come first");
+        assert!(String::from_utf8_lossy(added).contains("org.assertj:assertj-core:3.27.7"));
     }
 }
