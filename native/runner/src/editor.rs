@@ -10,7 +10,7 @@ use antigen_events::Events;
 use antigen_process::program::finish;
 use tokio::process::Command;
 
-/// Text that takes the place of a range of a file's bytes. Its lines end in `\n`, whatever those of the file end in.
+/// Text that replaces a range of a file's bytes. Its lines end in `\n`, whatever those of the file end in.
 pub type Edit = (Range<usize>, String);
 
 pub struct Editor<'a> {
@@ -96,7 +96,7 @@ impl<'a> Editor<'a> {
     }
 }
 
-/// Edits at the same place keep their order.
+/// Edits at the same offset keep their order.
 pub fn apply(text: &str, mut edits: Vec<Edit>) -> String {
     let line_end = if text.matches("\r\n").count() * 2 > text.matches('\n').count() { "\r\n" } else { "\n" };
     edits.sort_by_key(|(range, _)| range.start);
@@ -107,8 +107,8 @@ pub fn apply(text: &str, mut edits: Vec<Edit>) -> String {
     changed
 }
 
-pub fn insert(place: usize, text: String) -> Edit {
-    (place..place, text)
+pub fn insert(offset: usize, text: String) -> Edit {
+    (offset..offset, text)
 }
 
 /// Adds whole lines at the end of a file.
@@ -116,9 +116,9 @@ pub fn append(text: &str, lines: &str) -> Edit {
     insert(text.len(), format!("{}{lines}", if text.is_empty() || text.ends_with('\n') { "" } else { "\n" }))
 }
 
-/// The white space before `place`, if nothing else is before it on its line.
-pub fn indent_at(text: &str, place: usize) -> Option<&str> {
-    let before = text[..place].rsplit('\n').next().unwrap_or_default();
+/// The white space before `offset`, if nothing else is before it on its line.
+pub fn indent_at(text: &str, offset: usize) -> Option<&str> {
+    let before = text[..offset].rsplit('\n').next().unwrap_or_default();
     before.trim().is_empty().then_some(before)
 }
 

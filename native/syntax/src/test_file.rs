@@ -175,16 +175,16 @@ impl TestFile {
                 _ => format!("{}{groups}", &self.source[..last]),
             };
         }
-        let path = |import: &str| {
+        let offset = |import: &str| {
             let kin = self.imports.iter().zip(&self.import_ends).filter(|(own, _)| is_static(own) == is_static(import));
             let line_start = |(_, end): (_, &usize)| self.source[..end - 1].rfind('\n').map_or(0, |at| at + 1);
             let after = kin.clone().filter(|(own, _)| own.as_str() < import).map(|(_, end)| *end).next_back();
             after.or_else(|| kin.map(line_start).next()).unwrap_or(last)
         };
-        let mut located: Vec<(usize, &str)> = new.into_iter().map(|import| (path(import), import)).collect();
-        located.sort_by_key(|(path, _)| *path);
+        let mut located: Vec<(usize, &str)> = new.into_iter().map(|import| (offset(import), import)).collect();
+        located.sort_by_key(|(offset, _)| *offset);
         let mut top = self.source[..last].to_owned();
-        located.into_iter().rev().for_each(|(path, import)| top.insert_str(path, &format!("{import}{line_end}")));
+        located.into_iter().rev().for_each(|(offset, import)| top.insert_str(offset, &format!("{import}{line_end}")));
         top
     }
 }
