@@ -7,7 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import org.codehaus.groovy.runtime.InvokerHelper;
 
-/** Groovy's two compilers, made to compile no text twice. RestAssured 5 uses the shell, and 6 the loader. */
+/** Groovy's two compilers, each with a cache. RestAssured 5 uses the shell, and 6 the loader. */
 public final class CachingGroovy {
     /** A path may hold a value that is new in each run. */
     private static final int MAX_SCRIPTS = 2000;

@@ -13,7 +13,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The line to Antigen. A message is a count and that many strings, each preceded by its length in bytes. */
+/** The connection to Antigen. A message is a count and that many strings, each preceded by its length in bytes. */
 public final class Channel {
     private final DataInputStream input;
     private final DataOutputStream output;

@@ -32,7 +32,7 @@ public final class Discovery {
         return request.filters(EngineFilter.includeEngines(UniqueId.parse(ids.get(0)).getEngineId().orElseThrow()));
     }
 
-    /** JUnit's own scan passes over a class that does not load, and its tests would be missing in silence. */
+    /** JUnit's own scan passes over a class that does not load, and its tests would be missing with no warning. */
     public static LauncherDiscoveryRequestBuilder matching(Suite suite, List<String> globs, ClassLoader loader)
             throws IOException, ClassNotFoundException {
         var request = LauncherDiscoveryRequestBuilder.request();
@@ -89,7 +89,7 @@ public final class Discovery {
 
     private static boolean isChosen(TestDescriptor test, Suite suite, List<String> globs, SurefirePatterns surefire) {
         if (!(test.getSource().orElse(null) instanceof MethodSource method)) {
-            // The tests of Kotest and ArchUnit are no methods, and only their class has a name.
+            // The tests of Kotest and ArchUnit are not methods, and only their class has a name.
             String type = classOf(test);
             return type == null || passesGradlesFilter(type, type, suite);
         }

@@ -11,10 +11,10 @@ import java.util.stream.Stream;
 /** What a test threw, as Antigen needs to know it. */
 record Failure(Throwable thrown, StackTraceElement[] frames) {
     private static final int MAX_CAUSES = 8;
-    /** Antigen masks secrets before it shortens a message for people, so this cut is far beyond that one. */
+    /** Antigen masks secrets before it shortens a message for people, so this limit is much longer than that one. */
     private static final int MAX_MESSAGE_LENGTH = 20_000;
     private static final int MAX_WRAPPER_LENGTH = 400;
-    /** How JUnit's assertTimeout, RestAssured's time() and Reactor's block() complain. */
+    /** The failure messages of JUnit's assertTimeout, RestAssured's time() and Reactor's block(). */
     private static final List<String> TOO_SLOW = List.of(
             "execution exceeded timeout of ",
             "execution timed out after ",
@@ -54,7 +54,7 @@ record Failure(Throwable thrown, StackTraceElement[] frames) {
                 || TOO_SLOW.stream().anyMatch(String.valueOf(cause.getMessage())::contains);
     }
 
-    /** JUnit 4 tells no one where its clean-up begins. It shows in what called the method that threw. */
+    /** JUnit 4 does not report where its clean-up begins. The caller of the method that threw shows it. */
     private boolean isInJUnit4CleanUp() {
         for (int index = 0; index + 1 < frames.length; index++) {
             String method = frames[index].getMethodName();
@@ -93,7 +93,7 @@ record Failure(Throwable thrown, StackTraceElement[] frames) {
         return whole.substring(0, Math.min(whole.length(), MAX_MESSAGE_LENGTH));
     }
 
-    /** A wrapper's long message would crowd out its cause. The cut is between words, so it halves no secret. */
+    /** A wrapper's long message would crowd out its cause. The cut is between words, so it never splits a secret. */
     private static String start(String message) {
         int cut = message.lastIndexOf(' ', MAX_WRAPPER_LENGTH);
         return message.length() <= MAX_WRAPPER_LENGTH || cut < 0 ? message : message.substring(0, cut) + " ...";

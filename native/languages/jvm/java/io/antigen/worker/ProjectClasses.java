@@ -114,7 +114,7 @@ final class ProjectClasses {
             super(ProjectClasses.class.getClassLoader());
         }
 
-        /** Whether it can serve another run. */
+        /** Whether it can be used for another run. */
         boolean forget() {
             Statics unknown = new Statics(false, List.of());
             Predicate<Class<?>> isReusable = type -> statics.getOrDefault(type.getName(), unknown).isReusable();

@@ -35,9 +35,9 @@ final class Reporter implements TestExecutionListener {
     private final Router router;
     private final ProjectClasses classes;
     private final Deque<Name> running = new ArrayDeque<>();
-    /** The ids of the nodes that have only their clean-up left to fail in. */
+    /** The ids of the nodes whose body has ended. Only their clean-up can still fail. */
     private final Set<String> pastTheirBody = ConcurrentHashMap.newKeySet();
-    /** Whether each exchange must be put down to its test. A replay needs only to know when one fails. */
+    /** Whether each exchange must be matched to its test. A replay needs only to know when one fails. */
     private final boolean isRecording;
     private boolean isFailureKnown;
 

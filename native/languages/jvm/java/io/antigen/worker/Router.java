@@ -38,7 +38,7 @@ final class Router extends ProxySelector {
             "org.opensearch.client.",
             "com.clickhouse.");
 
-    /** Looking at the stack takes time, which most projects can be spared. */
+    /** Looking at the stack takes time, and most projects do not need it. */
     private static final boolean MAY_HAVE_INFRASTRUCTURE = Pattern.compile(
                     "wiremock|mockserver|testcontainers|docker|selenium|aws|elasticsearch|opensearch|clickhouse")
             .matcher(System.getProperty("java.class.path"))
@@ -58,7 +58,7 @@ final class Router extends ProxySelector {
         return otherSocket.getAndSet("");
     }
 
-    /** Channels ask no selector. Their classes are present where the project has a client that uses them. */
+    /** Channels never ask the proxy selector. Their classes are present only if a client uses them. */
     void interceptChannels() throws IOException, ReflectiveOperationException {
         Class<?> provider = null;
         for (String name : List.of("RoutedChannel", "RoutedProvider")) {
