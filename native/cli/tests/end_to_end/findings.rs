@@ -36,8 +36,8 @@ fn a_models_failing_test_is_kept_disabled_if_the_api_is_wrong_and_enabled_once_t
 
     let run = project.run(&["generate", "--max-retries", "3"]).exits(0).says(&[
         "Rejected:\n  - LockerFlowTest.expectsATeapot",
-        "takesANegativeFloor: It demands a suspected bug",
-        "neverMovesToAnyFloor: It demands a suspected bug",
+        "takesANegativeFloor: It expects a suspected bug",
+        "neverMovesToAnyFloor: It expects a suspected bug",
         "[lost_write] PUT /lockers/{id} does not store floor",
         "curl -X PUT \"$API_BASE_URL\"'/lockers/5",
         "[violated_requirement] POST /lockers violates the requirement: A negative floor",

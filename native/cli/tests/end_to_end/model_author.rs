@@ -51,7 +51,7 @@ fn each_test_is_accepted_on_its_own_and_no_trick_gains_anything() {
         "isBrittle: It is brittle",
         "leavesAReplyUnguarded: It lets new faults escape",
         "=== Attempt 2/5 ===",
-        "ApiSteps: That file is not the model's to change",
+        "ApiSteps: The model may not change that file",
         "Attempts: 3\n",
         "Names are unique\n      NoteFlowTest.refusesANameThatIsTaken",
         "Requirements that are untested:\n  - Notes are sorted\n      No test claims it.",
