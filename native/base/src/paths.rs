@@ -1,4 +1,4 @@
-//! The names of files within a project. They hold `/` on every system, and the project's own folder is empty.
+//! The names of files within a project. They use `/` on every system. The name of the project's own folder is empty.
 
 pub fn folder_of(file: &str) -> &str {
     file.rsplit_once('/').map_or("", |(folder, _)| folder)
@@ -10,6 +10,12 @@ pub fn file_in(folder: &str, name: &str) -> String {
 
 pub fn name_of(file: &str) -> &str {
     file.rsplit_once('/').map_or(file, |(_, name)| name)
+}
+
+/// Its name without the folder and the extension.
+pub fn stem_of(file: &str) -> &str {
+    let name = name_of(file);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }
 
 /// Whether `folder` has a file of any of these names.

@@ -16,14 +16,13 @@ use antigen_llm_author::{
 use antigen_openapi::{Address, Spec};
 use antigen_ownership::Ownership;
 use antigen_runner::SuiteStyle;
-use antigen_syntax::{Language, Splitter, split_java, split_python, split_typescript};
 
 use crate::Context;
 use crate::model::ModelOptions;
 use crate::output_folder::Contents;
 use crate::settings::Settings;
 
-/// A shorter `timeouts.llm` is meant for the model, and would only spoil its draft.
+/// A shorter `timeouts.llm` is meant for the model. Applying it to the built-in author would only make the draft worse.
 const LEAST_DRAFT_TIME: Duration = Duration::from_secs(5 * 60);
 
 pub enum Choice {
@@ -42,15 +41,6 @@ pub struct Subject<'a> {
     pub has_server: bool,
     /// Asks for the server of antigen.yml to be started again.
     pub restarts: Option<tokio::sync::mpsc::UnboundedSender<()>>,
-}
-
-/// A model's file is kept whole once a person has edited it: no draft says what it would have been.
-pub fn drafted_splitter(language: Language) -> Splitter {
-    match language {
-        Language::Python => |source| split_python(source).filter(|_| !is_by_a_model(source)),
-        Language::TypeScript => |source| split_typescript(source).filter(|_| !is_by_a_model(source)),
-        _ => |source| split_java(source).filter(|_| !is_by_a_model(source)),
-    }
 }
 
 /// What `auto` stands for, and why.
@@ -113,7 +103,7 @@ impl Choice {
     }
 
     /// In the order in which they work. What a model wrote in an earlier run is kept even where none is asked now.
-    pub async fn hire(
+    pub async fn into_authors(
         self,
         context: &Context,
         settings: &Settings,
@@ -123,7 +113,8 @@ impl Choice {
         let (config, secrets, events) = (&settings.config, context.secrets.clone(), context.events.clone());
         let model_context = Arc::new(settings.model_context(layout, context));
         let backend = self.backend(config, layout, Some(&spec))?.map(Arc::new);
-        // The draft may take minutes. Only a provider's own server is sure to answer this for free.
+        // Checks the key before the draft, which may take minutes. The check is sure to be free only on a provider's
+        // own server.
         if let Some(Backend::Api(api)) = backend.as_deref()
             && api.endpoint().is_providers_own()
         {
@@ -134,7 +125,7 @@ impl Choice {
         let (has_draft, mut helpers) = (!asks_model || config.llm.draft, Suite::default());
         // Plain RestAssured runs without helpers, unless it must start the application.
         if has_draft || !style.language().is_jvm() || style.application.is_some() {
-            // What a stub server makes is nothing to delete afterwards.
+            // Records on a stub server need not be deleted afterwards.
             let ownership = match has_server && has_draft {
                 true => context.server.ownership(&spec, &api, &events),
                 false => Arc::new(Ownership::new(Arc::clone(&spec), api.clone(), events.clone())),

@@ -12,11 +12,11 @@ use antigen_report::{Goal, REPORT_FILE, Report};
 use antigen_runner::{Application, test_name};
 use antigen_syntax::Language;
 
-use crate::author::{Choice, Subject, drafted_splitter};
+use crate::author::{Choice, Subject};
 use crate::contract::{Contract, Restorer, Stop, check};
 use crate::model::ModelOptions;
 use crate::options::Generate;
-use crate::output_folder::{Contents, OutputFolder};
+use crate::output_folder::{Contents, OutputFolder, drafted_splitter};
 use crate::settings::Settings;
 use crate::suite_build::{SuiteBuild, SuiteToolchain};
 use crate::workspace::Workspace;
@@ -67,7 +67,7 @@ pub async fn run(options: &Generate, context: &Context) -> Result<Summary> {
     };
     let has_model_tests =
         !matches!(choice, Choice::Builtin) || contents.generated.files.values().any(|it| is_by_a_model(it));
-    let authors = choice.hire(context, &settings, subject).await?;
+    let authors = choice.into_authors(context, &settings, subject).await?;
     let goal = Goal {
         rate: config.validation.fault_detection_threshold,
         operations: config.validation.operations_threshold.unwrap_or(USUAL_OPERATIONS_THRESHOLD),
@@ -148,7 +148,7 @@ pub async fn run(options: &Generate, context: &Context) -> Result<Summary> {
         };
         report.access = authors.iter().flat_map(|author| author.access()).collect();
         report.add_findings(found, |finding| config.waiver_of(finding));
-        // A report that names bugs which this run no longer sees must not stay.
+        // Replaces an old report that names bugs which this run no longer sees.
         let is_outdated = || Report::read(&workspace.reports.join(REPORT_FILE)).is_ok_and(|earlier| earlier.has_bugs());
         if report.is_judged() || report.has_bugs() || !options.no_server && is_outdated() {
             judge.locate(&mut report);
@@ -202,7 +202,7 @@ async fn format_new_files(
     layout: &Layout,
     events: &Events,
 ) -> Result<()> {
-    /// After an interrupt too, what the formatter has changed must not count as edited.
+    /// Records the formatter's changes even after an interrupt, so that they do not count as a person's edits.
     struct Recording<'a>(&'a OutputFolder, Contents, &'a Events);
     impl Drop for Recording<'_> {
         fn drop(&mut self) {
@@ -214,7 +214,7 @@ async fn format_new_files(
     let paths: Vec<_> = written.map(|(name, _)| layout.path_of(&name)).collect();
     let timeout = settings.config.timeouts.build;
     if let Err(error) = formatter::format(&settings.project, build.language(), build.facts(), &paths, timeout).await {
-        events.warning(format!("The suite is installed, and is not formatted. {}", error.message));
+        events.warning(format!("The suite is installed, but could not be formatted. {}", error.message));
     }
     Ok(())
 }

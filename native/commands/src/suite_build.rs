@@ -126,7 +126,7 @@ impl SuiteBuild {
             .try_for_each(|(path, text)| files::write(&path, text))
     }
 
-    /// What leads `antigen replay` to the suite, after a space.
+    /// The options that `antigen replay` needs to find the suite, each after a space.
     pub fn replay_options(&self) -> String {
         let task = match self.style.framework {
             SuiteFramework::JUnit { is_for_failsafe: true, .. } => Some("failsafe"),
@@ -142,7 +142,7 @@ impl SuiteBuild {
             Tools::Jvm(facts) => self.java_command(facts, events),
         };
         let has_plugin = self.facts().is_some_and(applies_plugin);
-        // What is no secret is in the tests as a default.
+        // A value that is not secret is written into the tests as a default.
         let is_needed = |(name, value): &(String, String)| {
             let readers: Vec<&String> = suite.files.values().filter(|source| source.contains(name)).collect();
             let is_default = |quote: &str| readers.iter().any(|it| it.contains(&format!("{quote}{value}{quote}")));
@@ -187,7 +187,7 @@ impl SuiteBuild {
 
 pub async fn java_facts(context: &Context, settings: &Settings) -> Result<Facts> {
     let facts = workspace::facts(context, settings, Purpose::Writing).await?.into_iter().next().ok_or_else(|| {
-        Error::bad_input(format!("{} is no module of its build", settings.project.display()))
+        Error::bad_input(format!("{} is not a module of its build", settings.project.display()))
             .hint("Point --project at the module that the tests belong in.")
     })?;
     check_libraries(&facts, &[Library::JUnit, Library::RestAssured, Library::AssertJ]).map(|()| facts)
@@ -222,8 +222,7 @@ fn applies_plugin(facts: &Facts) -> bool {
 
 /// By the module's POM and those above it.
 fn binds_failsafe(facts: &Facts) -> bool {
-    let folders = facts.folder().ancestors().take_while(|folder| folder.starts_with(&facts.root_dir));
-    let texts: Vec<String> = folders.map(|folder| text_of(&folder.join("pom.xml"))).collect();
+    let texts: Vec<String> = facts.poms().collect();
     let poms: Vec<Document> = texts.iter().filter_map(|text| Document::parse(text).ok()).collect();
     let says = |node: &Node, text: &str| node.text().is_some_and(|own| own.trim() == text);
     let nodes = || poms.iter().flat_map(Document::descendants);

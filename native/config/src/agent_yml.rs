@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 
 use antigen_base::{Result, files};
 
-use crate::config::read_duration;
 use crate::llm::{read_header_value, read_headers};
-use crate::reader::{Environment, Field, Section, Source, home_folder};
+use crate::reader::{Environment, Field, Section, Source, home_folder, read_duration};
 use crate::unit::{read_percentage, read_points, read_rounds};
 use crate::values::parse_url;
 use crate::{AuthorName, Config, Connection, UnitConfig, parse_protocol, parse_temperature};
@@ -50,7 +49,7 @@ pub fn apply(path: &Path, environment: Environment, config: &mut Config) -> Resu
                 .collect::<Result<Vec<_>>>()
         })?;
         match keys.read("llm", |field| connection(&section(field, &LLM_KEYS, unused)?, path)) {
-            // The file is shared by a team, and one who has no key can still use the built-in author.
+            // A team shares this file, and a member without a key can still use the built-in author.
             Err(error) if source.lacks_variable.get() => {
                 config.notices.push(format!("{}, so `llm` is not used.", error.message))
             }

@@ -6,11 +6,10 @@ use std::str::FromStr;
 use antigen_base::Result;
 use antigen_events::unit::Technique;
 
-use crate::config::parse_count;
 use crate::reader::Field;
 use crate::schema::{self, names};
 use crate::spelling;
-use crate::values::{parse_amount, parse_threshold};
+use crate::values::{parse_amount, parse_count, parse_threshold};
 
 pub const KEYS: [&str; 14] = names(&schema::UNIT);
 
@@ -96,7 +95,7 @@ impl FromStr for Tier {
     }
 }
 
-/// Reads `80`, `80%` or `0.8`. A bare `1` is a percentage like any other whole number, and `1.0` is all.
+/// Reads `80`, `80%` or `0.8`. `1` means 1%, like any other whole number, and `1.0` means 100%.
 pub fn parse_percentage(text: &str) -> Result<f64, String> {
     let text = text.trim();
     let share = parse_threshold(text).ok().filter(|_| text.contains(['.', '%']));

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use antigen_base::text::is_among;
 use http::{HeaderName, HeaderValue};
 use url::Url;
 
-/// Far beyond any run, and far below what overflows when it is added to the clock.
+/// Longer than any run, and short enough that adding it to the clock cannot overflow.
 const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
 
 const JAVA_KEYWORDS: &str = "_ abstract assert boolean break byte case catch char class const continue default do \
@@ -39,7 +40,7 @@ pub fn parse_duration(text: &str, bare_unit: Duration) -> Result<Duration, Strin
 /// Reads `0.9` or `90%`.
 pub fn parse_threshold(text: &str) -> Result<f64, String> {
     let share = match text.trim().strip_suffix('%') {
-        // Moving the point gives the very number that 0.578 gives; dividing 57.8 by 100 does not.
+        // Parsing `57.8e-2` gives exactly the number that `0.578` gives. Dividing 57.8 by 100 does not.
         Some(percent) => decimal(percent).and_then(|percent| format!("{percent}e-2").parse().ok()),
         None => decimal(text),
     };
@@ -136,7 +137,7 @@ pub fn parse_output_dir(text: &str) -> Result<String, String> {
     if names.iter().any(|name| name.is_empty()) {
         return Err("Name a folder below src/test/java, such as generated or com/acme/api.".to_owned());
     }
-    if names.iter().any(|name| JAVA_KEYWORDS.split(' ').any(|keyword| keyword == *name)) || names[0] == "java" {
+    if names.iter().any(|name| is_among(name, JAVA_KEYWORDS)) || names[0] == "java" {
         return Err("Java reserves one of these words. Choose another, such as generated.".to_owned());
     }
     if !names.iter().all(|name| is_java_identifier(name)) {
@@ -148,4 +149,10 @@ pub fn parse_output_dir(text: &str) -> Result<String, String> {
 pub fn is_java_identifier(name: &str) -> bool {
     let may_start = |letter: char| letter.is_alphabetic() || "_$".contains(letter);
     name.starts_with(may_start) && name.chars().all(|letter| may_start(letter) || letter.is_ascii_digit())
+}
+
+/// A whole number above zero, which a tool may have saved as `5.0`.
+pub fn parse_count(text: &str) -> Option<u32> {
+    let whole = text.split_once('.').filter(|(_, fraction)| fraction.bytes().all(|digit| digit == b'0'));
+    whole.map_or(text, |(whole, _)| whole).parse().ok().filter(|count| *count > 0)
 }

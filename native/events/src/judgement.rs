@@ -1,17 +1,16 @@
 //! What a judge found out about a passing suite.
 
-use std::cmp::{Ordering, Reverse};
 use std::fmt;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Event, FindingCounts, Score, Summary, TestName};
+use crate::{FindingCounts, TestName};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Judgement {
     pub score: FaultScore,
-    /// The faults that the run does not gate on, once they have been injected.
+    /// The counts of the faults that do not count for the goal, once they have been injected.
     pub held_out: Option<FaultCounts>,
     /// How many verdicts were taken from an earlier run.
     pub reused: usize,
@@ -46,70 +45,6 @@ pub struct Judgement {
     pub findings: Vec<String>,
     /// This attempt's `fault_simulation_report.json`, absolute.
     pub report: PathBuf,
-}
-
-impl Score for Judgement {
-    fn shortfalls(&self) -> &[String] {
-        &self.shortfalls
-    }
-
-    /// Operations come before the rate: dropping an operation drops its escapes, and is no improvement.
-    fn compare(&self, other: &Self) -> Ordering {
-        let rank = |FaultScore { operations, faults, tests, behaviour, .. }| {
-            (operations.reached, faults.rate(), Reverse(tests.brittle), behaviour.caught)
-        };
-        rank(self.score).partial_cmp(&rank(other.score)).unwrap_or(Ordering::Equal)
-    }
-
-    fn event(&self) -> Event {
-        Event::Judged(Box::new(self.clone()))
-    }
-
-    fn add_to(&self, summary: Summary) -> Summary {
-        Summary {
-            operations: Some(self.score.operations),
-            tests: Some(self.score.tests),
-            faults: Some(self.score.faults),
-            behaviour: Some(self.score.behaviour),
-            held_out: self.held_out,
-            ..summary
-        }
-    }
-
-    fn reach(&self) -> usize {
-        self.score.operations.reached
-    }
-
-    fn require_reach(&mut self, earlier: usize) {
-        let reached = self.reach();
-        if reached < earlier {
-            self.shortfalls
-                .push(format!("{reached} operations were reached, and an earlier attempt reached {earlier}"));
-        }
-    }
-
-    fn same_shortfall(&self, other: &Self) -> Option<&'static str> {
-        let gaps = |judgement: &Self| {
-            let name = |it: &Escape| (it.operation.clone(), it.status, it.field.clone(), it.fault.clone());
-            let escapes: Vec<_> = judgement.escapes.iter().map(name).collect();
-            let brittle: Vec<_> = judgement.brittle.iter().map(|note| note.test.clone()).collect();
-            (escapes, brittle, judgement.unreached.clone(), judgement.score.behaviour.caught)
-        };
-        (gaps(self) == gaps(other)).then_some(match self.score.faults.escaped {
-            0 if self.brittle.is_empty() => "the goal was missed in the same way",
-            0 => "the same tests were brittle",
-            _ => "the same faults escaped",
-        })
-    }
-
-    /// More runs may show a test to be flaky, which changes the score.
-    fn final_event(&self, before: &Self) -> Option<Event> {
-        if self.score == before.score {
-            self.held_out.map(|faults| Event::HeldOut { faults })
-        } else {
-            Some(self.event())
-        }
-    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -211,26 +146,26 @@ impl fmt::Display for BehaviourGap {
 /// Each list holds the names of faults.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Comparison {
-    /// Caught now, and not then.
+    /// Caught now, and not in the baseline.
     pub better: Vec<String>,
-    /// Not caught now, and then caught or unknown.
+    /// Not caught now. In the baseline they were caught, or did not exist.
     pub worse: Vec<String>,
-    /// Caught then. No test receives their reply any more.
+    /// Caught in the baseline. No test receives their reply any more.
     pub lost: Vec<String>,
-    /// Those of `lost` that went with a test, and not with a part of the API. They miss the goal.
+    /// Those of `lost` that were lost because a test was removed or changed, and not the API. They miss the goal.
     #[serde(default)]
     pub dropped: Vec<String>,
 }
 
 impl Comparison {
-    /// Those of `lost` that went with a field or an operation of the API.
+    /// Those of `lost` that were lost because a field or an operation left the API.
     pub fn gone(&self) -> Vec<String> {
         let dropped: std::collections::HashSet<&String> = self.dropped.iter().collect();
         self.lost.iter().filter(|name| !dropped.contains(name)).cloned().collect()
     }
 }
 
-/// How a sample of the verdicts fared when each was reached again the slow way.
+/// The result of checking a sample of the verdicts again, with a new worker for each run.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ReferenceCheck {
     pub sampled: usize,

@@ -1,70 +1,13 @@
-//! Shares of one plan, and joining their reports into the whole.
+//! Joins the reports of all shards into one.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
+use antigen_base::paths::name_of;
 use antigen_base::{Error, Result, files};
 use antigen_events::TestNote;
-use serde::{Deserialize, Serialize};
 
+use crate::shard::Share;
 use crate::{Goal, Report, Verdict};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Shard {
-    /// From 1.
-    pub index: usize,
-    pub count: usize,
-}
-
-/// What a shard's report says of itself.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Share {
-    #[serde(flatten)]
-    pub shard: Shard,
-    /// A digest of the tests and of the whole plan.
-    pub plan: String,
-    /// How many faults the whole plan has.
-    pub planned: usize,
-    /// The index in the plan of each fault in the report.
-    #[serde(rename = "places")]
-    pub indexes: Vec<usize>,
-    /// The same for its behaviour faults.
-    #[serde(default)]
-    #[serde(rename = "behaviour_places")]
-    pub behaviour_indexes: Vec<usize>,
-}
-
-impl Shard {
-    /// Shards take turns.
-    pub fn takes(self, index: usize) -> bool {
-        index % self.count + 1 == self.index
-    }
-
-    pub fn file_name(self) -> String {
-        format!("shard-{}-of-{}.json", self.index, self.count)
-    }
-}
-
-impl FromStr for Shard {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parse = || {
-            text.split_once('/')
-                .and_then(|(index, count)| Some(Self { index: index.parse().ok()?, count: count.parse().ok()? }))
-        };
-        parse()
-            .filter(|shard| (1..=shard.count).contains(&shard.index))
-            .ok_or("Write I/N, with I from 1 to N, such as 2/4.")
-    }
-}
-
-impl fmt::Display for Shard {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}/{}", self.index, self.count)
-    }
-}
 
 struct Part {
     file: PathBuf,
@@ -97,7 +40,7 @@ pub fn merge(paths: &[PathBuf], goal: &Goal) -> Result<Report> {
         faults.sort_by_key(|(location, _)| *location);
         faults.into_iter().map(|(_, fault)| fault).collect()
     });
-    // A test that one shard found unfit has caught nothing in the others.
+    // If one shard set a test aside, its catches in the other shards do not count either.
     for fault in whole.faults.iter_mut().chain(&mut whole.behaviours) {
         let is_unfit = |test| whole.set_aside.iter().any(|note| note.test == test);
         if let Some(catch) = fault.tests.last_mut().filter(|last| last.caught && is_unfit(last.test.clone())) {
@@ -111,8 +54,7 @@ pub fn merge(paths: &[PathBuf], goal: &Goal) -> Result<Report> {
 }
 
 fn shard_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let is_shard =
-        |name: &&String| name.ends_with(".json") && name.rsplit('/').next().is_some_and(|it| it.starts_with("shard-"));
+    let is_shard = |name: &&String| name.ends_with(".json") && name_of(name).starts_with("shard-");
     let in_path = |path: &PathBuf| match path.is_dir() {
         true => Ok(files::list(path)?.iter().filter(is_shard).map(|name| path.join(name)).collect()),
         false => Ok(vec![path.clone()]),
@@ -160,7 +102,7 @@ fn check(parts: &[Part], paths: &[PathBuf]) -> Result<()> {
             "Shard {index}/{count} is missing: {} of {count} were given",
             parts.len()
         ))
-        .hint("Run it, and give its file too. A part of the faults has no rate."));
+        .hint("Run it, and give its file too. The rate needs the results of all shards."));
     }
     let mut indexes: Vec<usize> = parts.iter().flat_map(|part| part.share.indexes.iter().copied()).collect();
     indexes.sort_unstable();

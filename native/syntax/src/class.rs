@@ -2,8 +2,8 @@
 
 use tree_sitter::Node;
 
+use crate::Code;
 use crate::tree::{children, descendants, field_text, is_comment};
-use crate::{Code, Group};
 
 const TEST_ANNOTATIONS: [&str; 7] =
     ["Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Property", "ArchTest"];
@@ -35,7 +35,7 @@ pub enum Role {
     /// It runs only when something calls it by name.
     Helper,
     Field,
-    /// It runs unasked: set-up, clean-up, a constructor.
+    /// The framework runs it without a call by name: set-up, clean-up, a constructor.
     Lifecycle,
 }
 
@@ -112,4 +112,16 @@ pub(crate) fn with_comments<'t>(nodes: &[Node<'t>]) -> Vec<(Node<'t>, Vec<Node<'
         }
     }
     groups
+}
+
+/// A class of tests, or a `describe`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Group {
+    pub title: String,
+    /// All before its first member.
+    pub head: Code,
+    /// What closes it.
+    pub(crate) tail: String,
+    /// That of its members.
+    pub(crate) indent: String,
 }

@@ -1,7 +1,9 @@
 //! A piece of code, and what it does as far as its syntax tells.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
+use antigen_base::text::is_among;
 use antigen_base::{Secrets, pattern};
 use tree_sitter::Node;
 
@@ -54,9 +56,8 @@ impl Code {
 
     /// How it could pass although one of its checks would fail.
     pub fn hidden_failure(&self) -> Option<String> {
-        let is_switch = |name: &&String| {
-            name.starts_with("Disabled") || name.starts_with("Enabled") || WAYS_OUT.split(' ').any(|way| way == *name)
-        };
+        let is_switch =
+            |name: &&String| name.starts_with("Disabled") || name.starts_with("Enabled") || is_among(name, WAYS_OUT);
         let is_java = self.asserts.is_none();
         if let Some(name) = self.switch.as_ref().or(self.names.iter().find(is_switch).filter(|_| is_java)) {
             return Some(format!("It uses `{name}`, and a test that may be skipped proves nothing."));
@@ -64,7 +65,7 @@ impl Code {
         self.swallows.then(|| "It catches an exception without throwing, which would hide a failure.".to_owned())
     }
 
-    /// How it could pass without proving anything, or give away a secret. No author's test may.
+    /// How it could pass without proving anything, or reveal a secret. An author's test is rejected for either.
     pub fn cheat(&self, secrets: &Secrets) -> Option<String> {
         let is_java = self.asserts.is_none();
         let reason = if let Some(reason) = self.hidden_failure() {
@@ -99,4 +100,23 @@ fn swallows(clause: Node<'_>, source: &str) -> bool {
     let expects_it = tried.is_some_and(|last| pattern!(r"^(\w+\.)*fail\(").is_match(&source[last.byte_range()]))
         && !pattern!(r"Throwable|Error\b").is_match(caught);
     !expects_it && !descendants(clause).any(ends_the_test)
+}
+
+/// A file with new members.
+pub struct Joined {
+    pub source: String,
+    /// The lines of each, in the order in which they were given.
+    pub lines: Vec<RangeInclusive<u32>>,
+    /// The new imports of a script, each with the lines of the statement that holds it.
+    pub imports: Vec<(RangeInclusive<u32>, String)>,
+}
+
+pub(crate) fn indent_of(code: &str) -> &str {
+    &code[..code.len() - code.trim_start_matches([' ', '\t']).len()]
+}
+
+/// Where the line after the code that ends at `offset` starts.
+pub fn next_line(source: &str, offset: usize) -> usize {
+    let offset = source[..offset].trim_end().len();
+    source[offset..].find('\n').map_or(source.len(), |at| offset + at + 1)
 }

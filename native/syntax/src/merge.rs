@@ -1,27 +1,12 @@
 //! Brings a new draft into files that a person has edited, one method at a time.
 
 use std::collections::{BTreeMap, HashSet};
-use std::ops::Range;
 
+use antigen_base::text::identifiers;
 use antigen_base::{Suite, files};
 
+use crate::parts::Splitter;
 use crate::{Language, merged_imports};
-
-/// Finds the parts of a source file. `None` if it is not well formed.
-pub type Splitter = fn(&str) -> Option<Parts>;
-
-#[derive(Debug, Default)]
-pub struct Parts {
-    pub language: Language,
-    /// Whole lines, in order.
-    pub imports: Vec<Range<usize>>,
-    /// Where a first import would go.
-    pub imports_start: usize,
-    /// By name and in order. Each is whole lines, from the end of what stands before it.
-    pub methods: Vec<(String, Range<usize>)>,
-    /// Where a last method would go.
-    pub methods_end: usize,
-}
 
 /// The digest of each method, by name.
 pub type Digests = BTreeMap<String, String>;
@@ -37,7 +22,8 @@ impl Merger {
         self.0(source).unwrap_or_default().methods.into_iter().map(|(name, range)| (name, &source[range])).collect()
     }
 
-    /// `edited`, with the methods that are still as `written` brought up to `draft`. A deleted one stays deleted.
+    /// Updates each method of `edited` to its version in `draft`, unless a person has changed it since it was
+    /// `written`. A deleted method stays deleted.
     pub fn merge(&self, edited: &str, written: &Digests, draft: &str) -> String {
         let source = edited.replace("\r\n", "\n");
         let Some(parts) = self.0(&source) else { return edited.to_owned() };
@@ -64,7 +50,8 @@ impl Merger {
 
     /// Puts back each method of `earlier` that `suite` has lost and that its files named in `people` still call.
     pub fn keep_what_is_called(&self, suite: &mut Suite, earlier: &Suite, people: &Suite) {
-        let mut called: HashSet<String> = people.files.keys().flat_map(|name| words(&suite.files[name])).collect();
+        let mut called: HashSet<String> =
+            people.files.keys().flat_map(|name| identifiers(&suite.files[name])).map(str::to_owned).collect();
         let mut lost = Vec::new();
         for (file, source) in earlier.files.iter().filter(|_| !called.is_empty()) {
             let present = suite.files.get(file).map(|source| self.digests(source)).unwrap_or_default();
@@ -73,7 +60,7 @@ impl Merger {
         }
         while let Some(index) = lost.iter().position(|(_, name, _)| called.contains(name)) {
             let (file, _, text) = lost.remove(index);
-            called.extend(words(text));
+            called.extend(identifiers(text).map(str::to_owned));
             let (old, has_file) = (&earlier.files[file], suite.files.contains_key(file));
             let holder = if has_file { suite.files[file].clone() } else { self.merge(old, &self.digests(old), "") };
             let extended = self.extended(&holder.replace("\r\n", "\n"), &[text], old);
@@ -98,8 +85,4 @@ impl Merger {
 
 pub fn method_digest(method: &str) -> String {
     files::text_digest(method.trim())[..12].to_owned()
-}
-
-fn words(source: &str) -> impl Iterator<Item = String> {
-    source.split(|letter: char| !letter.is_alphanumeric() && letter != '_').map(str::to_owned)
 }

@@ -1,12 +1,11 @@
-//! A test class, or a test script, which new members can join while each byte of its own stays.
-
-use std::ops::RangeInclusive;
+//! A test class or a test script. New members can be added without changing any byte that it already has.
 
 use tree_sitter::Node;
 
 use crate::class::with_comments;
+use crate::code::{Joined, indent_of, next_line};
 use crate::script::{self, Script};
-use crate::tree::{child, children, descendants, field_text, header, text};
+use crate::tree::{child, children, closing_brace, descendants, field_text, header, text};
 use crate::{Code, Language, Member, Role};
 
 const USUAL_INDENT: &str = "    ";
@@ -24,7 +23,7 @@ pub struct TestFile {
     /// The style of a Kotest spec, such as `FunSpec`. Its members are statements.
     pub spec: Option<String>,
     /// False if it has a syntax error.
-    pub is_sound: bool,
+    pub is_well_formed: bool,
     pub source: String,
     /// One level of indentation, as its first member has it.
     pub indent: String,
@@ -38,22 +37,13 @@ pub struct TestFile {
     script: Option<Script>,
 }
 
-/// A file with new members.
-pub struct Joined {
-    pub source: String,
-    /// The lines of each, in the order in which they were given.
-    pub lines: Vec<RangeInclusive<u32>>,
-    /// The new imports of a script, each with the lines of the statement that holds it.
-    pub imports: Vec<(RangeInclusive<u32>, String)>,
-}
-
 impl TestFile {
     /// Reads the class called `name`, or else the first that has tests, or else the first. A script is given the name.
     pub fn parse(language: Language, source: &str, name: &str) -> Option<Self> {
         if !language.is_jvm() {
-            let script::Reading { script, head, imports, members, is_sound } = script::read(language, source)?;
+            let script::Reading { script, head, imports, members, is_well_formed } = script::read(language, source)?;
             let (name, source, script) = (name.to_owned(), source.to_owned(), Some(script));
-            return Some(Self { name, imports, head, members, is_sound, source, script, ..Self::default() });
+            return Some(Self { name, imports, head, members, is_well_formed, source, script, ..Self::default() });
         }
         let tree = language.parse(source)?;
         let root = tree.root_node();
@@ -78,7 +68,7 @@ impl TestFile {
                 .or_else(|| child(child(own_body?, "anonymous_initializer")?, "block"))?,
             None => own_body?,
         };
-        let closing = body.child(body.child_count().checked_sub(1)?).filter(|last| !last.is_missing())?;
+        let closing = closing_brace(body)?;
         let groups = with_comments(&children(body));
         let read = |(node, group): &(Node, Vec<Node>)| match language {
             Language::Kotlin => kotlin_member(*node, group, spec.is_some(), source),
@@ -87,13 +77,12 @@ impl TestFile {
         let members: Vec<Member> = groups.iter().map(read).collect();
         let leading_fields = groups.iter().zip(&members).take_while(|(_, member)| member.role == Role::Field);
         let last_field = leading_fields.last().and_then(|((_, group), _)| group.last().copied());
-        let line_end = |node: Node| {
-            let end = node.start_byte() + text(node, source).trim_end().len();
-            source[end..].find('\n').map_or(source.len(), |at| end + at + 1)
-        };
         let top = children(root);
         let ends = |start: &str| {
-            top.iter().filter(|it| it.kind().starts_with(start)).map(|it| line_end(*it)).collect::<Vec<_>>()
+            top.iter()
+                .filter(|it| it.kind().starts_with(start))
+                .map(|it| next_line(source, it.end_byte()))
+                .collect::<Vec<_>>()
         };
         let indent = members.first().map(|member| indent_of(&member.code.text)).filter(|it| !it.is_empty());
         let (package, imports) = header(root, source);
@@ -107,10 +96,10 @@ impl TestFile {
             head: Code::of(group, body.start_byte() + 1, source),
             members,
             spec,
-            is_sound: !root.has_error(),
+            is_well_formed: !root.has_error(),
             source: source.to_owned(),
             fields_end,
-            members_end: closing.start_byte(),
+            members_end: closing,
             end: class.end_byte(),
             script: None,
         })
@@ -186,16 +175,16 @@ impl TestFile {
                 _ => format!("{}{groups}", &self.source[..last]),
             };
         }
-        let path = |import: &str| {
+        let offset = |import: &str| {
             let kin = self.imports.iter().zip(&self.import_ends).filter(|(own, _)| is_static(own) == is_static(import));
             let line_start = |(_, end): (_, &usize)| self.source[..end - 1].rfind('\n').map_or(0, |at| at + 1);
             let after = kin.clone().filter(|(own, _)| own.as_str() < import).map(|(_, end)| *end).next_back();
             after.or_else(|| kin.map(line_start).next()).unwrap_or(last)
         };
-        let mut located: Vec<(usize, &str)> = new.into_iter().map(|import| (path(import), import)).collect();
-        located.sort_by_key(|(path, _)| *path);
+        let mut located: Vec<(usize, &str)> = new.into_iter().map(|import| (offset(import), import)).collect();
+        located.sort_by_key(|(offset, _)| *offset);
         let mut top = self.source[..last].to_owned();
-        located.into_iter().rev().for_each(|(path, import)| top.insert_str(path, &format!("{import}{line_end}")));
+        located.into_iter().rev().for_each(|(offset, import)| top.insert_str(offset, &format!("{import}{line_end}")));
         top
     }
 }
@@ -224,10 +213,6 @@ fn kotlin_member(node: Node, group: &[Node], is_in_spec: bool, source: &str) -> 
         signature: None,
         within: Vec::new(),
     }
-}
-
-pub(crate) fn indent_of(code: &str) -> &str {
-    &code[..code.len() - code.trim_start_matches([' ', '\t']).len()]
 }
 
 /// A member's first line shows how deep one level of its own is.

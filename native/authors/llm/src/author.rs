@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use antigen_api_client::Api;
-use antigen_base::{Error, Layout, Result, Suite};
+use antigen_base::{Error, Result, Suite};
 use antigen_engine::{AttemptResult, Author, AuthorInput, AuthorStatus};
 use antigen_events::{AuthorSummary, Event, Feedback, Finding, Funnel, Judgement, Step, TestNote, TestRun};
-use antigen_openapi::{Operation, Spec};
-use antigen_runner::SuiteStyle;
+use antigen_openapi::Operation;
 use async_trait::async_trait;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
@@ -15,21 +13,8 @@ use crate::assignment::{Assignment, Work};
 use crate::candidates::{Candidates, Rejection, is_by_a_model};
 use crate::prompt::PromptContext;
 use crate::requirements::Requirements;
+use crate::settings::ModelSettings;
 use crate::{Answer, Backend, ModelContext, ModelError, Written};
-
-pub struct ModelSettings {
-    pub spec: Arc<Spec>,
-    pub api: Api,
-    pub layout: Layout,
-    pub style: SuiteStyle,
-    /// The files without which a suite cannot run, for when there is no draft.
-    pub helpers: Suite,
-    pub requirements: Vec<String>,
-    /// The text of the user's `promptTemplate`.
-    pub template: Option<String>,
-    /// How many questions may be asked at once.
-    pub jobs: usize,
-}
 
 pub struct ModelAuthor {
     /// Without one, it only keeps what a model wrote in an earlier run.
@@ -94,7 +79,7 @@ impl ModelAuthor {
     fn receive(&mut self, index: usize, answer: Answer) {
         let (assignment, events) = (&mut self.assignments[index], &self.model_context.events);
         assignment.work = Work::default();
-        assignment.askings += 1;
+        assignment.times_asked += 1;
         let best = self.candidates.best.as_ref();
         assignment.gaps_when_asked = best.map(|it| assignment.behaviour_gaps(it, &self.settings.spec));
         assignment.is_closed =
@@ -138,9 +123,10 @@ impl ModelAuthor {
             self.model_context.events.emit(Event::Rejected { tests: rejections.iter().map(note).collect() });
             if !self.has_asked() {
                 let backup = self.settings.layout.work.join("replaced");
-                self.model_context
-                    .events
-                    .warning(format!("These tests leave the suite. Their files go to {}.", backup.display()));
+                self.model_context.events.warning(format!(
+                    "These tests are removed from the suite. Their old files are saved in {}.",
+                    backup.display()
+                ));
             }
         }
         for rejection in rejections {
@@ -152,7 +138,7 @@ impl ModelAuthor {
     }
 
     /// Works out what is left to do, once an attempt is over.
-    fn take_stock(&mut self) {
+    fn plan_remaining_work(&mut self) {
         let coverage = self.candidates.coverage();
         let (best, spec) = (self.candidates.best.as_ref(), &self.settings.spec);
         for (index, assignment) in self.assignments.iter_mut().enumerate() {
@@ -174,7 +160,7 @@ impl ModelAuthor {
     }
 
     fn has_asked(&self) -> bool {
-        self.assignments.iter().any(|assignment| assignment.askings > 0)
+        self.assignments.iter().any(|assignment| assignment.times_asked > 0)
     }
 }
 
@@ -211,7 +197,7 @@ impl Author<Judgement> for ModelAuthor {
         self.candidates.open_pending();
         self.hand_out_rejections();
         if !self.candidates.is_trying() {
-            self.take_stock();
+            self.plan_remaining_work();
             return None;
         }
         self.model_context.events.notice("Proving the tests that a model wrote in an earlier run...");
@@ -247,7 +233,7 @@ impl Author<Judgement> for ModelAuthor {
         if self.candidates.is_trying() || self.candidates.has_tests() && !self.asked.iter().any(has_failed) {
             return Ok(Ok(suite));
         }
-        self.take_stock();
+        self.plan_remaining_work();
         Ok(Err(Feedback::Stalled(format!("{} wrote no test that can be tried.", self.title()))))
     }
 
@@ -259,9 +245,9 @@ impl Author<Judgement> for ModelAuthor {
         let was_trying = self.candidates.is_trying();
         let is_kept = self.candidates.review(result);
         self.hand_out_rejections();
-        // With nothing left of the suite, its failure says most about the attempt.
+        // If no test is left, the attempt ends with this failure, which is the most useful feedback.
         if is_kept || !was_trying || !self.candidates.has_tests() && matches!(result, AttemptResult::Failed(..)) {
-            self.take_stock();
+            self.plan_remaining_work();
             return None;
         }
         Some(self.candidates.suite())

@@ -1,8 +1,8 @@
-//! What came of a challenge, as lines for people.
+//! Prints the result of a challenge.
 
 use antigen_events::challenge::{Challenge, Confinement, Defect};
 
-use super::text::Page;
+use super::page::Page;
 use super::units;
 
 pub fn describe(challenge: &Challenge, page: &mut Page) {

@@ -4,7 +4,7 @@ use antigen_events::{ChangeCounts, Regression, SuiteChanges};
 use indexmap::IndexMap;
 
 use super::judgement::by_reason;
-use super::text::Page;
+use super::page::Page;
 
 /// How many different failures are shown for one operation and status, without --verbose.
 const SHOWN_DIFFERENCES: usize = 3;
@@ -28,7 +28,7 @@ pub fn checked(passed: usize, failed: usize, regressions: &[Regression], page: &
     page.list_up_to(usize::MAX, "Regressions: these tests were proved, and now fail", &entries);
 }
 
-/// No removed test is cut from the list.
+/// The list of removed tests is never shortened.
 pub fn changed(changes: &SuiteChanges, page: &mut Page) {
     page.list("Tests added", &changes.added);
     page.list_up_to(usize::MAX, "Tests changed", &by_reason(&changes.changed, page.is_verbose));

@@ -1,14 +1,11 @@
 //! Events as lines for people. Scripts look for several of these, so their wording stays.
 
-use std::fmt::Display;
-
 use antigen_events::{Brief, Event, Feedback, Outcome, Stage, Summary, TestNote};
 
+use super::page::Page;
 use super::{challenge, contract, exploration, findings, judgement, units, usage};
 
-/// How many items of a list are shown without --verbose.
-pub const SHORT_LIST: usize = 10;
-/// A brief is a list of work, and is read to its end.
+/// A brief lists the work to do, so more of it is shown.
 const BRIEF_LIST: usize = 40;
 
 pub fn lines(event: &Event, is_verbose: bool, command: &str) -> Vec<String> {
@@ -19,7 +16,7 @@ pub fn lines(event: &Event, is_verbose: bool, command: &str) -> Vec<String> {
         Event::Started { .. } | Event::Progress { .. } => {}
         Event::Briefed(brief) => briefed(brief, &mut page),
         Event::Finished(summary) if is_brief && summary.outcome == Outcome::Success => {}
-        // The brief has all that these say, and an agent pays for each line.
+        // The brief holds all that these events say, and each extra line costs an agent tokens.
         Event::StageStarted { .. }
         | Event::StageFinished { .. }
         | Event::AttemptFailed { .. }
@@ -37,7 +34,7 @@ pub fn lines(event: &Event, is_verbose: bool, command: &str) -> Vec<String> {
         Event::DraftStarted { attempt: 1 } => page.say("\n=== Draft ==="),
         Event::DraftStarted { attempt } => page.say(format!("\n=== Draft {attempt} ===")),
         Event::Rejected { tests } => {
-            // The stage has just shown the whole of an error.
+            // Only the start of a reason is shown, since the stage has just printed the whole error.
             let gist = |note: &TestNote| {
                 format!("{}: {}", note.test, note.reason.lines().take(2).collect::<Vec<_>>().join(" "))
             };
@@ -135,38 +132,5 @@ fn conclude(summary: &Summary, page: &mut Page) {
     if !files.is_empty() {
         page.say("\nGenerated files:");
         files.iter().for_each(|file| page.say(format!("  - {file}")));
-    }
-}
-
-pub struct Page {
-    lines: Vec<String>,
-    pub is_verbose: bool,
-}
-
-impl Page {
-    /// A server's text must not be able to steer the terminal.
-    pub fn say(&mut self, text: impl AsRef<str>) {
-        let harmless = |line: &str| line.replace(|letter: char| letter.is_control() && letter != '\t', "\u{fffd}");
-        self.lines.extend(text.as_ref().lines().map(harmless));
-    }
-
-    pub fn list(&mut self, title: &str, items: &[impl Display]) {
-        self.list_up_to(if self.is_verbose { usize::MAX } else { SHORT_LIST }, title, items);
-    }
-
-    pub fn list_up_to(&mut self, limit: usize, title: &str, items: &[impl Display]) {
-        if items.is_empty() {
-            return;
-        }
-        let shown = limit.min(items.len());
-        self.say(format!("{title}:"));
-        for item in &items[..shown] {
-            let item = item.to_string();
-            let lines: Vec<&str> = item.lines().filter(|line| !line.trim().is_empty()).collect();
-            self.say(format!("  - {}", lines.join("\n      ")));
-        }
-        if shown < items.len() {
-            self.say(format!("  … and {} more (--verbose lists all)", items.len() - shown));
-        }
     }
 }

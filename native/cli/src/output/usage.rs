@@ -1,8 +1,8 @@
-//! What a model's work cost and gave, as lines for people.
+//! Prints the cost and the results of a model's work.
 
 use antigen_events::{AuthorSummary, Funnel, RequirementStatus, Trace, Usage};
 
-use super::text::Page;
+use crate::output::page::Page;
 
 pub fn describe(account: &AuthorSummary, page: &mut Page) {
     let Funnel { written, compiled, passed, kept } = account.funnel;

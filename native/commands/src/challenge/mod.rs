@@ -1,4 +1,4 @@
-//! `antigen challenge`: the loop, with a task as the subject and a failing test as the prize.
+//! `antigen challenge`: writes tests from a task, and looks for one that the code fails.
 
 mod tester;
 
@@ -55,7 +55,7 @@ pub async fn run(options: &Options, context: &Context) -> Result<Summary> {
     let layout = settings.usual_layout();
     let mut model = match given {
         Some(_) if options.tester.is_none() => None,
-        _ => Some(hire(options, settings, context, &layout, office.path()).await?),
+        _ => Some(into_authors(options, settings, context, &layout, office.path()).await?),
     };
     let mut is_blind = true;
     if let Some(Model { backend: Backend::Agent(agent), .. }) = &mut model {
@@ -109,7 +109,7 @@ fn subject(options: &Options, project: &Path) -> Result<Subject> {
 
 fn given_tests(file: &Path) -> Result<(Language, String)> {
     let language = Language::of(&file.to_string_lossy()).ok_or_else(|| {
-        Error::bad_input(format!("{} is in no language that Antigen tests", file.display()))
+        Error::bad_input(format!("{} is not in a language that Antigen tests", file.display()))
             .hint("Give --tests a file that an earlier run saved.")
     })?;
     Ok((language, files::read_user_text(file, "the tests")?))
@@ -131,8 +131,8 @@ fn limits(options: &Options, settings: &Settings, context: &Context) -> Result<L
     Ok(Limits { time: options.time_limit, memory_mb: options.memory_limit.get(), allowed, variables })
 }
 
-/// An agent works in `office`, far from the project.
-async fn hire(
+/// An agent works in `office`, a folder outside the project.
+async fn into_authors(
     options: &Options,
     settings: &Settings,
     context: &Context,
@@ -198,7 +198,7 @@ fn conclude(challenge: &Challenge, result: &AttemptResult<Measurement>) -> Resul
                 "There is no verdict. {}",
                 cause.as_deref().unwrap_or("Broken tests leave a part unchecked.")
             ))
-            .hint("Name the files and functions in the task, or mend the saved tests and give them to --tests."));
+            .hint("Name the files and functions in the task, or fix the saved tests and give them to --tests."));
         }
     };
     let mutants = challenge.measurement.as_ref().map(|it| it.figures().mutants);

@@ -1,7 +1,9 @@
-//! Puts back the proved tests that still pass, and that the built-in author did not get to write again.
+//! Puts back the proved tests that still pass and that the built-in author did not write again.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use antigen_base::paths::stem_of;
+use antigen_base::text::identifiers;
 use antigen_base::{Result, Suite};
 use antigen_engine::{Attempt, AttemptResult, Author, AuthorInput, AuthorStatus};
 use antigen_events::{Events, Feedback, Judgement, Step, TestEnd, TestName, TestRun};
@@ -12,7 +14,7 @@ use async_trait::async_trait;
 use super::Contract;
 use super::tests_in::{SourceTest, tests_in};
 
-/// It takes its turn after the built-in author, so the loop proves the restored suite like any other.
+/// It runs after the built-in author, so the loop proves the restored suite like any other.
 pub struct Restorer<'a> {
     pub contract: &'a Contract<'a>,
     pub events: Events,
@@ -63,7 +65,7 @@ impl Contract<'_> {
         for run in attempt.runs.iter().filter(|run| !self.tests.contains_key(&run.test)) {
             *newcomers.entry(calls_of(run)).or_default() += 1;
         }
-        // The tests that were proved beside a bug's disabled test do not demand that bug.
+        // Tests that were proved while this bug was already known do not expect it.
         let disabled = self.tests.iter().filter(|(_, test)| test.is_disabled() && self.knows_earlier_spec());
         let known: BTreeSet<String> = disabled.map(|(name, _)| name.to_string()).collect();
         let suspected =
@@ -83,9 +85,10 @@ impl Contract<'_> {
                 *count -= 1;
                 return false;
             }
-            // A test of an operation with a new bug may demand that bug, and one of a changed operation is out of date.
+            // A test of an operation with a new bug may expect that bug. A test of a changed operation is out of date.
             let is_current = |(operation, _): &(&str, _)| !barred.contains(operation) && !self.has_new_spec(operation);
-            // Antigen 0.1.0 chose and named its tests differently. Only what they alone reach is worth keeping.
+            // Antigen 0.1.0 chose and named its tests differently. Such a test is kept only if it reaches something
+            // that no new test does.
             let is_needed = self.knows_earlier_spec() || !calls.is_subset(&reached);
             calls.iter().all(is_current) && is_needed
         };
@@ -110,7 +113,7 @@ pub(super) fn restored(draft: &Suite, lost: &[&SourceTest], earlier: &Suite, gen
     loop {
         let before = suite.clone();
         for (file, source, class) in &sources {
-            let stem = file.rsplit('/').next().and_then(|name| name.rsplit_once('.')).map_or("", |(stem, _)| stem);
+            let stem = stem_of(file);
             match (class, suite.files.get(*file)) {
                 (Some(class), Some(present)) => {
                     let present = read(file, present).unwrap_or_default();
@@ -122,7 +125,7 @@ pub(super) fn restored(draft: &Suite, lost: &[&SourceTest], earlier: &Suite, gen
                 }
                 // A schema is no source code, and may refer to others.
                 (class, None) if used.contains(stem) && class.iter().all(|it| it.tests().next().is_none()) => {
-                    used.extend(words(source));
+                    used.extend(identifiers(source).map(str::to_owned));
                     suite.files.insert((*file).clone(), (*source).clone());
                 }
                 _ => {}
@@ -155,9 +158,5 @@ fn add_member(suite: &mut Suite, file: &str, origin: &str, member: &Member) -> B
     let joined = holder.joined(&imports, &members).source.replacen("\n\n\npytestmark", "\n\npytestmark", 1);
     suite.files.insert(file.to_owned(), joined);
     let in_members = members.iter().flat_map(|it| it.code.names.iter().chain(&it.code.literals)).cloned();
-    in_members.chain(imports.iter().flat_map(|import| words(import))).chain(free).collect()
-}
-
-fn words(text: &str) -> impl Iterator<Item = String> {
-    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').map(str::to_owned)
+    in_members.chain(imports.iter().flat_map(|import| identifiers(import)).map(str::to_owned)).chain(free).collect()
 }

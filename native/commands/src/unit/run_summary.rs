@@ -1,4 +1,4 @@
-//! Gathers what each module comes to, and ends the run with one report and one verdict.
+//! Collects the result of each module, and ends the run with one report and one verdict.
 
 use antigen_base::{Error, Result, Suite};
 use antigen_config::Tier;
@@ -48,7 +48,7 @@ impl<'a> RunSummary<'a> {
                 .hint("Give a report.json of `antigen unit` or `antigen debt`, from a tier other than light."));
         }
         if config.tier == Tier::Light && (baseline.is_some() || config.mutation_threshold > 0.0) {
-            return Err(Error::bad_input("The light tier tries no mutants, and the goal is about them")
+            return Err(Error::bad_input("The light tier tries no mutants, but the goal needs them")
                 .hint("Use --tier standard, or do without the mutation threshold and the baseline."));
         }
         let goal = Goal {
@@ -104,7 +104,7 @@ impl<'a> RunSummary<'a> {
         self.add(&targets, result)
     }
 
-    /// The same, for a verdict. Where no author could have written any, it needs tests.
+    /// Like `judge`, but gives a verdict. If no author can write tests for the module, it must already have some.
     pub async fn validate(&mut self, module: &dyn Module, targets: Vec<Unit>) -> Result<()> {
         let result = self.prove_existing(module, &targets).await?;
         if !module.can_record() && result.score().is_some_and(|it| it.tests == 0 && it.set_aside.is_empty()) {
@@ -158,7 +158,7 @@ impl<'a> RunSummary<'a> {
         }
     }
 
-    /// One module's trouble is no reason to stop the others. A mistake in the settings would meet them all.
+    /// A problem in one module does not stop the others. A mistake in the settings does, since it affects them all.
     pub fn note(&mut self, module: &dyn Module, done: Result<()>) -> Result<()> {
         match done {
             Ok(()) => self.has_done_any = true,

@@ -10,8 +10,7 @@ use antigen_events::Usage;
 use indexmap::IndexMap;
 
 use crate::AuthorName;
-use crate::config::read_duration;
-use crate::reader::Field;
+use crate::reader::{Field, read_duration};
 use crate::schema::{self, names};
 use crate::values::{check_header_name, check_header_value, parse_amount, parse_url};
 pub use endpoint::{Endpoint, Sourced};
@@ -21,7 +20,7 @@ pub const KEYS: [&str; 11] = names(&schema::LLM);
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct LlmConfig {
-    /// What each file says, the weakest first.
+    /// The settings of each file. A later file overrides an earlier one.
     pub files: Vec<Connection>,
     pub budget: Budget,
     /// Whether a model starts from the built-in author's suite.

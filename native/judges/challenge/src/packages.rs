@@ -1,4 +1,4 @@
-//! Which missing packages may be installed. A name that a model made up may be anyone's on a public registry.
+//! Which missing packages may be installed. On a public registry, a name that a model made up may belong to anyone.
 
 use antigen_base::{Error, Result, pattern};
 use antigen_process::says_yes;
@@ -6,7 +6,8 @@ use antigen_process::says_yes;
 use crate::ChallengeWorkspace;
 use antigen_runner::{ChallengeSetup, Package};
 
-/// `is_bound` is whether the tests have found the code. Until then, an unknown import is their guess at its name.
+/// `is_bound` says whether the tests already import the code. Before that, an unknown import is a wrong guess at the
+/// code's name.
 pub async fn supply(
     name: &str,
     is_by_code: bool,
@@ -19,7 +20,7 @@ pub async fn supply(
     let is_allowed = settings.allowed_packages.iter().any(|it| it == name || *it == requirement);
     let is_name = pattern!(r"^[\w@][\w./-]*$").is_match(name);
     let (who, hint) = (if is_by_code { "The code needs" } else { "The tests need" }, format!("--allow-package {name}"));
-    let unknown = format!("{who} {name}, which is no well-known test package and not the project's own.");
+    let unknown = format!("{who} {name}, which is neither a well-known test package nor a dependency of the project.");
     let may_be_package = is_name && (is_by_code || is_bound);
     let question = format!("{unknown} Install it for this run?");
     if is_name && (is_trusted || is_allowed) || may_be_package && settings.is_interactive && says_yes(&question).await {

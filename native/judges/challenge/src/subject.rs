@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
+use antigen_base::text::single_spaced;
 use antigen_base::{Error, Result, pattern};
 
-/// Models drop a word or bend one when they quote. Below this share of its words, a quote is made up.
+/// Models drop or change a word when they quote. A quote with less than this share of its words in the task is made up.
 const LEAST_SHARE_QUOTED: f64 = 0.7;
 const MAX_TASK_BYTES: usize = 200_000;
 
@@ -18,7 +19,7 @@ impl Subject {
     pub fn task(text: &str, origin: &str) -> Result<Self> {
         if words(text).is_empty() {
             return Err(Error::bad_input(format!("The task in {origin} is empty"))
-                .hint("Say what the code must do, with the names that it is called by."));
+                .hint("Say what the code must do, and name its files and functions."));
         }
         if text.len() > MAX_TASK_BYTES {
             return Err(Error::bad_input(format!("The task in {origin} is longer than 200 kB"))
@@ -32,7 +33,8 @@ impl Subject {
         text
     }
 
-    /// The task's own words for a quote, if it has them. A change has no sentences, so a claim about it stands.
+    /// The sentence of the task that a quote comes from, if there is one. A change has no sentences, so any claim about
+    /// it is accepted.
     pub(crate) fn cited(&self, quote: &str) -> Option<String> {
         let Self::Task(task) = self else { return Some(quote.to_owned()) };
         let (quoted, sentences) = (words(quote), sentences(task));
@@ -68,7 +70,7 @@ fn words(text: &str) -> Vec<String> {
 /// A line that is only wrapped goes on with its sentence. An item of a list or a row of a table starts another.
 fn sentences(task: &str) -> Vec<String> {
     let blocks = pattern!(r"\n\s*\n|(?m)^\s*(?:[-*+|]|#+|\d+[.)])\s").split(task);
-    let blocks = blocks.map(|block| block.split_whitespace().collect::<Vec<_>>().join(" "));
+    let blocks = blocks.map(single_spaced);
     let marked = blocks.map(|block| pattern!(r"([.!?]) ([\p{Lu}`])|(。)").replace_all(&block, "$1$3\n$2").into_owned());
     marked.flat_map(|block| block.lines().map(str::to_owned).collect::<Vec<_>>()).collect()
 }

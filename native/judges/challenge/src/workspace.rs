@@ -48,7 +48,7 @@ pub(crate) struct Record {
     pub challenge: Challenge,
     /// The latest tests, with those that were then set aside as broken.
     pub written: Option<Outline>,
-    /// Those of the last run in which all were bound, less those that would do harm in the project.
+    /// The tests of the last run in which all found the code, without those that would do harm in the project.
     pub bound: Option<Outline>,
 }
 
@@ -96,7 +96,7 @@ impl ChallengeWorkspace {
         let record = self.record();
         let is_on_jvm = record.written.as_ref().is_some_and(|it| it.language.is_jvm());
         let confinement = self.limits.confinement(self.sandbox.has_kernel_fence(), is_on_jvm);
-        Challenge { verdict: record.challenge.ruling(), confinement, ..record.challenge.clone() }
+        Challenge { verdict: record.challenge.decide_verdict(), confinement, ..record.challenge.clone() }
     }
 
     /// The text of all the tests, with the extension of their file.
@@ -155,7 +155,7 @@ impl ChallengeWorkspace {
     }
 }
 
-/// A failing test is the point, so nothing is installed unless the user asks.
+/// A challenge looks for failing tests, so no test is added to the project unless the user asks.
 impl SuiteStore for ChallengeWorkspace {
     fn put(&self, _: &Suite, _: &str, _: &Events) -> Result<Vec<String>> {
         Ok(Vec::new())

@@ -25,7 +25,7 @@ pub fn of(recording: &Recording, settings: &JudgeSettings) -> Vec<(String, TestR
             owned[exchange.owner].push(exchange_of(&exchange.request, Some(&exchange.reply), settings));
         }
     }
-    // After an outage, only the test whose request got no reply says anything.
+    // After an outage, only the result of the test whose request got no reply is meaningful.
     let first_broken = timeline.outage.and(recording.exchanges.iter().find(|exchange| exchange.reply.is_broken));
     let is_after_outage = |node: usize| first_broken.is_some_and(|broken| node > broken.owner);
 
@@ -47,7 +47,8 @@ pub fn of(recording: &Recording, settings: &JudgeSettings) -> Vec<(String, TestR
         let awaited = failure.and_then(|failure| failure.awaited.as_ref());
         exchanges.extend(awaited.map(|request| exchange_of(request, None, settings)));
         if node.test.is_test || matches!(end, TestEnd::Failed { .. } | TestEnd::Refused(_)) {
-            runs.push((node.test.id.clone(), TestRun { test: node.test.name.clone(), end, exchanges }));
+            let run = TestRun { test: node.test.name.clone(), end, is_unfinished: node.result.is_none(), exchanges };
+            runs.push((node.test.id.clone(), run));
         }
     }
     runs

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use antigen_base::{Result, files, pattern};
 use antigen_runner::check::{Condition, ValueType, comparisons, listed, quoted};
-use antigen_runner::{Check, CommandSupport, HookVariable, MOCKED_HTTP};
+use antigen_runner::{Check, CommandSupport, HookVariable, MOCKED_HTTP, write_hooks};
 use async_trait::async_trait;
 use include_dir::{Dir, include_dir};
 
@@ -20,14 +20,14 @@ impl CommandSupport for Node {
     }
 
     async fn install_hooks(&self, folder: &Path, _: &Path) -> Result<Vec<HookVariable>> {
-        HOOKS.files().try_for_each(|file| files::write(&folder.join(file.path()), file.contents()))?;
+        write_hooks(&HOOKS, folder)?;
         let hook = format!("--require {}", quoted(&files::slashed(&folder.join("main.cjs"))));
         let mut variables = vec![
             HookVariable::Option("NODE_OPTIONS", hook.clone()),
             HookVariable::Set("npm_config_update_notifier", "false".to_owned()),
         ];
         if let Some(node) = which::which("node").ok().filter(|_| cfg!(unix)) {
-            // It takes the real program's permission to be run.
+            // The wrapper gets the permissions of the real program, so that it can be run.
             files::write_like(&folder.join("bin/node"), files::read(&folder.join("node.sh"))?, &node)?;
             variables.extend([
                 HookVariable::Set("ANTIGEN_NODE", node.display().to_string()),

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use antigen_base::paths::{file_in, folder_of};
+use antigen_base::text::is_among;
 use antigen_base::{Result, files, pattern};
 use antigen_events::unit::Unit;
 use antigen_process::program;
@@ -15,7 +16,7 @@ use async_trait::async_trait;
 use serde_json::{Map, Value, json};
 
 use crate::manifest::{Framework, Manifest};
-use crate::units::{failure, measuring_tools, node_program};
+use crate::units::{NPM_INSTALL, failure, measuring_tools, node_program};
 
 const WELL_KNOWN: &str = "jest @jest/globals vitest mocha chai expect fast-check supertest tsx";
 
@@ -53,9 +54,9 @@ pub fn test_file(tests: &Outline, unit: &Unit, style: &TestStyle) -> String {
 
 impl NodeSetup {
     pub async fn open(project: ChallengeProject, language: &'static dyn ScriptLanguage) -> Result<Self> {
-        // A version manager's shim is lost without its variables.
+        // A version manager's shim does not work without its variables, so the real program is needed.
         let answer = project.run_tool(&node_program()?, &["-p", "process.execPath"], "run node").await?;
-        // One from a workspace or a path may be a stranger's on npm.
+        // A package from a workspace or a path is left out, since its name on npm may belong to someone else.
         let is_published = |(_, range): &(String, Value)| {
             range.as_str().is_some_and(|it| it.starts_with("npm:") || !it.contains([':', '/']))
         };
@@ -137,7 +138,7 @@ impl ChallengeSetup for NodeSetup {
     }
 
     fn identify(&self, missing: &str) -> Package {
-        let is_trusted = self.declared.contains_key(missing) || WELL_KNOWN.split(' ').any(|known| known == missing);
+        let is_trusted = self.declared.contains_key(missing) || is_among(missing, WELL_KNOWN);
         Package { requirement: missing.to_owned(), is_trusted }
     }
 
@@ -151,15 +152,8 @@ impl ChallengeSetup for NodeSetup {
         wanted.entry(requirement).or_insert(json!("*"));
         files::write(&scratch.join("package.json"), json!({"private": true, "dependencies": wanted}).to_string())?;
         let _ = fs::copy(self.project.copy.join(".npmrc"), scratch.join(".npmrc"));
-        let options = [
-            "install",
-            "--ignore-scripts",
-            "--no-audit",
-            "--no-fund",
-            "--loglevel=error",
-            "--prefix",
-            &scratch.to_string_lossy(),
-        ];
+        let folder = scratch.to_string_lossy();
+        let options = [&NPM_INSTALL[..], &[&folder]].concat();
         self.project
             .run_tool(&program::find(&["npm"], "npm")?, &options, &format!("install {requirement}"))
             .await

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use antigen_base::text::is_among;
 use antigen_base::{Result, files, pattern};
 use antigen_runner::units::{Module, Settings};
 use antigen_runner::{ChallengeProject, ChallengeSetup, Package, path_variable_for};
@@ -11,6 +12,7 @@ use antigen_syntax::Outline;
 use async_trait::async_trait;
 
 use crate::interpreter::Interpreter;
+use crate::requirements::name_of;
 
 const WELL_KNOWN: &str = "pytest pytest-asyncio pytest-timeout hypothesis freezegun time-machine faker httpx requests";
 /// Imports whose package has quite another name.
@@ -64,24 +66,18 @@ impl ChallengeSetup for PythonSetup {
     }
 
     fn identify(&self, missing: &str) -> Package {
-        let name = normal(missing);
+        let name = name_of(missing);
         let alias = ALIASES.iter().find(|(import, _)| *import == name).map(|(_, package)| *package);
         let spellings =
             [name.clone(), format!("py{name}"), format!("python-{name}"), alias.unwrap_or(&name).to_owned()];
-        let declared = requirements(&self.project.copy).into_iter().find(|it| spellings.contains(&normal(it)));
-        let is_trusted = declared.is_some() || WELL_KNOWN.split(' ').any(|known| known == name);
+        let declared = requirements(&self.project.copy).into_iter().find(|it| spellings.contains(&name_of(it)));
+        let is_trusted = declared.is_some() || is_among(&name, WELL_KNOWN);
         Package { requirement: declared.unwrap_or(alias.unwrap_or(&name).to_owned()), is_trusted }
     }
 
     async fn install(&mut self, requirement: &str) -> Result<()> {
         self.interpreter.install(&[requirement], &self.packages, self.project.build_timeout).await
     }
-}
-
-/// The name at the start of a requirement, as PyPI compares it.
-fn normal(requirement: &str) -> String {
-    let name = pattern!(r"^[\w.-]*").find(requirement).map_or("", |found| found.as_str());
-    name.to_lowercase().replace(['_', '.'], "-")
 }
 
 /// What the project declares, each as pip takes it.
@@ -111,7 +107,7 @@ fn requirements(project: &Path) -> Vec<String> {
     all.extend(arrays.filter_map(|it| it.as_array()).flatten().filter_map(|it| it.as_str()).map(str::to_owned));
     let poetry = &manifest["tool"]["poetry"];
     let of_groups = tables(&poetry["group"]).into_values().flat_map(|group| tables(&group["dependencies"]));
-    // One that Poetry takes from a path or a repository may be a stranger's on PyPI.
+    // A package from a path or a repository is left out, since its name on PyPI may belong to someone else.
     let of_poetry = tables(&poetry["dependencies"]).into_iter().chain(of_groups);
     all.extend(
         of_poetry.filter(|(_, source)| source.is_string() || source["version"].is_string()).map(|(name, _)| name),

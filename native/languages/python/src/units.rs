@@ -10,10 +10,12 @@ use antigen_base::{Error, Result, files, lock};
 use antigen_events::CompileError;
 use antigen_events::unit::Unit;
 use antigen_process::ProcessTree;
-use antigen_process::program::{Ended, capture};
+use antigen_process::program::Ended;
 use antigen_runner::units::Dependency;
+use antigen_runner::write_hooks;
 use antigen_scripts::{Copy, Journal, PendingMutant, Plan, SuiteRun, Tools, WorkDir, texts};
 use async_trait::async_trait;
+use include_dir::{Dir, include_dir};
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use tokio::io::AsyncWriteExt;
@@ -21,11 +23,7 @@ use tokio::process::{ChildStdin, Command};
 
 use crate::interpreter::Interpreter;
 
-const HOOKS: [(&str, &str); 3] = [
-    ("antigen_failure.py", include_str!("../hooks/antigen_failure.py")),
-    ("antigen_units.py", include_str!("../hooks/antigen_units.py")),
-    ("antigen_sources.py", include_str!("../hooks/antigen_sources.py")),
-];
+static HOOKS: Dir = include_dir!("$CARGO_MANIFEST_DIR/hooks/units");
 
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -62,7 +60,7 @@ impl PythonTools {
         let own = self.work_dir.settings.variable("PYTHONPATH").unwrap_or_default();
         let search = search.into_iter().chain(std::env::split_paths(&own).filter(|it| it.is_absolute()));
         let mut command = Command::new(&self.interpreter()?.program);
-        command.arg(self.work_dir.scratch.join("hooks").join(name)).env("PYTHONUTF8", "1");
+        command.arg(self.work_dir.hooks().join(name)).env("PYTHONUTF8", "1");
         // Python would look for the user's packages below the sandbox's home.
         command.env("PYTHONUSERBASE", &self.interpreter()?.user_base);
         command.env("PYTHONPATH", std::env::join_paths(search).unwrap_or_default());
@@ -78,7 +76,7 @@ impl PythonTools {
             started.map_err(|cause| Error::unavailable(format!("Cannot start Python: {cause}")))
         };
         let (mut tree, mut input) = idle.map_or_else(start, Ok)?;
-        // If it has died, the journal tells.
+        // If the process has died, the journal shows that.
         let _ = input.write_all(b"\n").await;
         let (journal, ended) = Journal::follow(file, &mut tree, copy, plan).await;
         if journal.fork_status.is_some() {
@@ -96,11 +94,7 @@ impl PythonTools {
         let _ = fs::create_dir(folder.path().join("src"));
         let mut command = self.hook("antigen_sources.py", [self.measuring.join("sources")])?;
         command.args([question, "sources.json"]).current_dir(folder.path());
-        let ended = capture(command, self.work_dir.settings.build_timeout)
-            .await?
-            .or_fail(&format!("list the {question} of the code"))?;
-        serde_json::from_str(&ended.printed)
-            .map_err(|cause| Error::unavailable(format!("Cannot read the {question}: {cause}")))
+        self.work_dir.answer(command, question).await
     }
 }
 
@@ -120,9 +114,7 @@ impl Tools for PythonTools {
 
     async fn start(&mut self, units: &[Unit]) -> Result<Vec<CompileError>> {
         let settings = &self.work_dir.settings;
-        HOOKS
-            .iter()
-            .try_for_each(|(name, text)| files::write(&self.work_dir.scratch.join("hooks").join(name), text))?;
+        write_hooks(&HOOKS, &self.work_dir.hooks())?;
         if settings.challenge.is_some() {
             return Ok(Vec::new());
         }
@@ -151,8 +143,8 @@ impl Tools for PythonTools {
         command.env_remove("PYTHONDONTWRITEBYTECODE");
         // The hook stops a test at the limit, and can then tell where it hung. It needs a moment for that.
         let grace = plan.settings.challenge.map_or(Duration::ZERO, |_| GRACE);
-        let plan = &Plan { patience: &|test| (plan.patience)(test) + grace, ..plan.clone() };
-        // Elsewhere there is no fork, or none that system libraries survive.
+        let plan = &Plan { time_limit: &|test| (plan.time_limit)(test) + grace, ..plan.clone() };
+        // Other systems have no `fork`, or their system libraries do not survive one.
         let (journal, ended) = match plan.mutant {
             Some(_) if cfg!(target_os = "linux") => self.run_in_a_fork(command, copy, plan).await?,
             _ => Journal::run(command, copy, plan).await?,

@@ -13,14 +13,15 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use crate::session::Session;
 use crate::tools::{LOADED, MutantResult, PendingMutant, Plan, test_name};
 use antigen_base::lock;
+use antigen_base::text::single_spaced;
 
 pub const OUT_OF_TIME: &str = "not tried within timeouts.metatest";
-/// A mutant has this many times what its tests take without it, and the margin.
+/// A mutant's time limit is this many times what its tests take without it, plus the margin.
 const SLOWNESS: u32 = 3;
 const MARGIN: Duration = Duration::from_secs(3);
 const QUOTED_CHARS: usize = 60;
 
-/// How some tests fare together with no mutant.
+/// The result of some tests when they run together with no mutant.
 #[derive(Clone)]
 struct Control {
     passing: Vec<TestName>,
@@ -48,9 +49,9 @@ pub async fn try_all(
     };
     let (ids, changes): (Vec<String>, Vec<PendingMutant>) =
         changes_of(session).await?.into_iter().filter_map(identified).unzip();
-    let (overlay, patience) =
-        (session.overlay(&session.broken_files()), |test: Option<&TestName>| session.patience(test));
-    let plan = Plan { stops_at_a_failure: !every_killer, ..session.plan(&overlay, &patience) };
+    let (overlay, time_limit) =
+        (session.overlay(&session.broken_files()), |test: Option<&TestName>| session.time_limit(test));
+    let plan = Plan { stops_at_a_failure: !every_killer, ..session.plan(&overlay, &time_limit) };
     let mut known = None;
     if !tests.is_empty() && !changes.is_empty() {
         let all = plan.of_only(tests.iter().flat_map(|test| session.titles(&test.name)).collect());
@@ -119,7 +120,8 @@ async fn changes_of(session: &Session<'_>) -> Result<Vec<PendingMutant>> {
     Ok(session.targets.iter().flat_map(|unit| known[&unit.file].clone()).collect())
 }
 
-/// What a test that runs the change has reached. What runs as its file loads may show in any test that loads the file.
+/// The coverage item of the tests that run this mutant. Code that runs while its file loads may affect any test that
+/// loads the file.
 pub fn coverage_item_of(session: &Session, change: &PendingMutant) -> CoverageItem {
     let coverage_item = |name: &str| CoverageItem { file: change.file.clone(), name: name.to_owned() };
     let own = change.anchor.as_deref().map(coverage_item).filter(|it| !session.module.run_cache().at_load.contains(it));
@@ -140,7 +142,8 @@ impl MutantRunner<'_> {
             .collect()
     }
 
-    /// A test that needs one that was left out fails with any mutant, and kills none.
+    /// Runs the tests with no mutant. A test that depends on one that was left out would fail on any mutant, which must
+    /// not count as a kill.
     async fn control(&self, tests: Vec<TestName>) -> Result<Control> {
         let controls = || lock(&self.controls);
         if let Some(known) = controls().get(&tests) {
@@ -172,10 +175,10 @@ impl MutantRunner<'_> {
         }
         let Control { passing: mut left, time, side_effects: known } = self.control(reaching).await?;
         let mut mutant_result = MutantResult::inconclusive("its tests do not pass on their own");
-        let patience = |_: Option<&TestName>| time * SLOWNESS + MARGIN;
+        let time_limit = |_: Option<&TestName>| time * SLOWNESS + MARGIN;
         let (mut killers, mut has_crashed) = (Vec::new(), false);
         while !left.is_empty() && (killers.is_empty() || !self.plan.stops_at_a_failure) {
-            let plan = Plan { mutant: Some(change), patience: &patience, ..self.plan.of_only(left.clone()) };
+            let plan = Plan { mutant: Some(change), time_limit: &time_limit, ..self.plan.of_only(left.clone()) };
             let suite_run = self.session.run_plan(&plan).await?;
             if let Some(denial) = suite_run.side_effects.iter().find(|it| it.is_denial() && !it.is_among(&known)) {
                 return Ok(MutantResult::inconclusive(&denial.reason()));
@@ -209,7 +212,7 @@ impl MutantRunner<'_> {
     }
 }
 
-/// By its method and its text, and by its index among those that are the same in both.
+/// A mutant's id comes from its method, its text, and its index among the mutants that have the same of both.
 fn identify(change: &PendingMutant, unit: &Unit, twins: &mut HashMap<String, usize>) -> String {
     let method = unit.methods.iter().rfind(|it| it.lines.range().contains(&change.line));
     let (owner, name) = method.map_or(("", ""), |it| (&it.owner, &it.name));
@@ -221,8 +224,7 @@ fn identify(change: &PendingMutant, unit: &Unit, twins: &mut HashMap<String, usi
 
 /// Where the two are long, it quotes only the part in which they differ.
 fn describe(original: &str, replacement: &str) -> String {
-    let [one, other] = [original, replacement]
-        .map(|it| it.split_whitespace().collect::<Vec<_>>().join(" ").chars().collect::<Vec<_>>());
+    let [one, other] = [original, replacement].map(|it| single_spaced(it).chars().collect::<Vec<_>>());
     let same = one.iter().zip(&other).take_while(|(left, right)| left == right).count();
     let skipped = if one.len().max(other.len()) > QUOTED_CHARS { same.saturating_sub(QUOTED_CHARS / 3) } else { 0 };
     let quote = |text: &[char]| {

@@ -1,17 +1,20 @@
-//! What an ecosystem's tools are asked, and what they answer. Paths are relative to the project.
+//! What Antigen asks a language's test tools, and what they answer. Paths are relative to the project.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use antigen_base::{Result, SourceText};
+use antigen_base::{Error, Result, SourceText};
 use antigen_events::unit::Unit;
 use antigen_events::{CompileError, CoverageItem, MeasuredFile, MutantVerdict, TestName};
+use antigen_process::program::capture;
 use antigen_runner::units::{Dependency, Failure, FailureKind, Settings, SideEffect};
 use async_trait::async_trait;
 use indexmap::IndexMap;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use tokio::process::Command;
 
 use crate::copy::{Copy, Overlay};
 
@@ -79,7 +82,7 @@ pub struct Plan<'a> {
     pub stops_at_a_failure: bool,
     pub settings: &'a Settings,
     /// How long this test may take, or the framework between two tests.
-    pub patience: &'a (dyn Fn(Option<&TestName>) -> Duration + Sync),
+    pub time_limit: &'a (dyn Fn(Option<&TestName>) -> Duration + Sync),
 }
 
 #[derive(Debug, Default)]
@@ -139,8 +142,19 @@ impl WorkDir {
         if self.folder.is_empty() { top.to_owned() } else { top.join(&self.folder) }
     }
 
+    pub fn hooks(&self) -> PathBuf {
+        self.scratch.join("hooks")
+    }
+
     pub fn module_folder(&self) -> PathBuf {
         self.within(&self.settings.project)
+    }
+
+    /// Runs a hook that answers a question about sources, and reads the JSON that it prints.
+    pub async fn answer<T: DeserializeOwned>(&self, hook: Command, question: &str) -> Result<T> {
+        let ended = capture(hook, self.settings.build_timeout).await?;
+        serde_json::from_str(&ended.or_fail(&format!("list the {question} of the code"))?.printed)
+            .map_err(|cause| Error::unavailable(format!("Cannot read the {question}: {cause}")))
     }
 
     /// A change's file with the change in it. Its range counts the file's own bytes, so none is dropped or converted.
@@ -194,7 +208,7 @@ impl SuiteRun {
         self.outcomes.iter().filter_map(|(test, outcome)| Some((test, outcome.failure.as_ref()?)))
     }
 
-    /// Whether a plan has no use for more.
+    /// Whether the run should stop here.
     pub fn ends(&self, plan: &Plan) -> bool {
         self.early_exit.is_some() || plan.stops_at_a_failure && self.failed().next().is_some()
     }

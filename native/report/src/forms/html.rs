@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::bugs::{self, Bug};
 use super::html_overview::{self, Card};
 use super::{by_reply, fill};
+use crate::fault::replay_command;
 use crate::{Judged, Report, Sample, Verdict};
 
 #[derive(Serialize)]
@@ -59,11 +60,11 @@ struct LineView<'a> {
     text: &'a str,
     mark: Mark,
     /// The faults of its field that were not caught.
-    misses: Vec<Miss<'a>>,
+    misses: Vec<MissedFault<'a>>,
 }
 
 #[derive(Serialize)]
-struct Miss<'a> {
+struct MissedFault<'a> {
     fault: &'a str,
     verdict: Verdict,
     gated: bool,
@@ -159,8 +160,8 @@ fn tally<'a>(faults: impl Iterator<Item = &'a Judged>) -> Tally {
     })
 }
 
-fn miss<'a>(fault: &'a Judged, replay_options: &str) -> Miss<'a> {
-    Miss {
+fn miss<'a>(fault: &'a Judged, replay_options: &str) -> MissedFault<'a> {
+    MissedFault {
         fault: &fault.fault,
         verdict: fault.verdict,
         gated: fault.gated,
@@ -172,10 +173,6 @@ fn miss<'a>(fault: &'a Judged, replay_options: &str) -> Miss<'a> {
         tests: fault.tests.iter().map(|detail| detail.test.to_string()).collect::<Vec<_>>().join(", "),
         command: replay_command(fault, replay_options),
     }
-}
-
-pub(super) fn replay_command(fault: &Judged, replay_options: &str) -> String {
-    format!("antigen replay '{}'{replay_options}", fault.id.replace('\'', r"'\''"))
 }
 
 /// Those that are not empty, each with its heading.

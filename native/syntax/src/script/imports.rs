@@ -1,5 +1,6 @@
 //! Imports, taken apart so that each brings one name, and put together again.
 
+use antigen_base::text::is_among;
 use tree_sitter::Node;
 
 use crate::Language;
@@ -51,26 +52,7 @@ pub fn of(language: Language, node: Node, source: &str, is_leading: bool) -> Opt
     })
 }
 
-pub fn name(language: Language, import: &str) -> Option<&str> {
-    match language {
-        Language::Python if import.starts_with("from __future__") => None,
-        Language::Python => import.rsplit(' ').next()?.split('.').next(),
-        Language::Go => {
-            let is_version = |part: &&str| part.strip_prefix('v').is_some_and(|it| it.parse::<u32>().is_ok());
-            let name = match import.split_once(' ') {
-                Some((alias, _)) => alias,
-                None => import.trim_matches('"').rsplit('/').find(|part| !is_version(part))?.split('.').next()?,
-            };
-            Some(name.trim_start_matches("go-")).filter(|name| !["_", "."].contains(name) && !name.contains('-'))
-        }
-        _ => {
-            let (binding, _) = import.split_once(" = ").or_else(|| import.split_once(" from "))?;
-            binding.trim_end_matches([' ', '}']).rsplit(' ').next()
-        }
-    }
-}
-
-/// Statements, each with the imports that it holds. An empty one parts two kinds.
+/// The statements, each with the imports that it holds. An empty statement separates two kinds of import.
 pub fn statements<'i>(language: Language, imports: &[&'i str]) -> Vec<(String, Vec<&'i str>)> {
     let mut sorted = imports.to_vec();
     sorted.sort_by_key(|import| match language {
@@ -95,12 +77,11 @@ pub fn statements<'i>(language: Language, imports: &[&'i str]) -> Vec<(String, V
 /// The order of kinds: the language's own, libraries, the project's.
 pub fn kind(language: Language, import: &str) -> u8 {
     let top = import.split([' ', '.']).nth(1).unwrap_or_default();
-    let is_among = |names: &str| names.split_whitespace().any(|name| name == top);
     match language {
         Language::Python if top == "__future__" => 0,
         Language::Python if import.starts_with("from .") => 4,
-        Language::Python if is_among(PYTHON_OWN) => 1,
-        Language::Python => 3 - u8::from(is_among(PYTHON_TOOLS)),
+        Language::Python if is_among(top, PYTHON_OWN) => 1,
+        Language::Python => 3 - u8::from(is_among(top, PYTHON_TOOLS)),
         Language::Go => u8::from(path_of(import).split('/').next().is_some_and(|host| host.contains('.'))),
         _ => u8::from(import.contains("'.") || import.contains("\".")),
     }

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
-use super::{Script, imports, next_line};
-use crate::test_file::indent_of;
+use super::{Script, imports};
+use crate::code::{indent_of, next_line};
 use crate::tree::{descendants, text};
 use crate::{Joined, Language, Member, Role};
 
@@ -99,7 +99,7 @@ impl Script {
         }
     }
 
-    /// The lines that go on with a string are part of its value, and stay.
+    /// Changes the indentation. Lines inside a string are part of its value, so they stay as they are.
     fn shifted(&self, code: &str, indent: &str) -> String {
         let (own, code) = (indent_of(code), code.replace("\r\n", "\n"));
         if own == indent {

@@ -9,25 +9,13 @@ use antigen_base::pattern;
 use regex::Regex;
 use tree_sitter::Node;
 
-use crate::class::with_comments;
-use crate::test_file::indent_of;
+use crate::class::{Group, with_comments};
+use crate::code::{indent_of, next_line};
 use crate::tree::{is_comment, one_line, statements};
 use crate::{Code, Language, Member, Role};
 use shape::Shape;
 
 const MAX_DEPTH: usize = 16;
-
-/// A class of tests, or a `describe`.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Group {
-    pub title: String,
-    /// All before its first member.
-    pub head: Code,
-    /// What closes it.
-    tail: String,
-    /// That of its members.
-    indent: String,
-}
 
 #[derive(Debug, Clone, Default)]
 pub struct Script {
@@ -47,7 +35,7 @@ pub struct Reading {
     pub head: Code,
     pub imports: Vec<String>,
     pub members: Vec<Member>,
-    pub is_sound: bool,
+    pub is_well_formed: bool,
 }
 
 pub fn read(language: Language, source: &str) -> Option<Reading> {
@@ -66,7 +54,7 @@ pub fn read_to_depth(language: Language, source: &str, depth: usize) -> Option<R
         head: Code::of(head, head_end, source),
         imports: Vec::new(),
         members: Vec::new(),
-        is_sound: !root.has_error(),
+        is_well_formed: !root.has_error(),
     };
     reading.script.imports_end = if head.is_empty() { 0 } else { next_line(source, head_end) };
     let mut end = source.trim_end().len();
@@ -148,9 +136,4 @@ pub fn pattern(title: &str) -> Option<Regex> {
     let blank = pattern!(r"\$\{[^}]*\}|\$[\w.#]+|%[a-zA-Z#$%]");
     let fixed: Vec<String> = blank.split(title).map(regex::escape).collect();
     Regex::new(&format!("(?s)^{}( > .*)?$", fixed.join(".*"))).ok()
-}
-
-fn next_line(source: &str, offset: usize) -> usize {
-    let offset = source[..offset].trim_end().len();
-    source[offset..].find('\n').map_or(source.len(), |at| offset + at + 1)
 }

@@ -7,17 +7,19 @@ use antigen_events::unit::Unit;
 use antigen_runner::units::TestLocation;
 use antigen_syntax::{Joined, Language, Member, Role, TestFile, disabled};
 
+use crate::rules::{Reached, imports_to_blame, uses};
+
 pub struct CandidateFile {
     pub test_location: TestLocation,
     /// The file of the unit that it tests.
     pub unit: String,
     /// Set where the tests are in another package than the unit.
     unit_import: Option<String>,
-    /// Such tests run none of the code, so nothing that they gain can be measured.
+    /// Whether its tests check the architecture. They run none of the code, so coverage cannot judge them.
     pub checks_structure: bool,
     /// The person's file. Tests that an earlier run disabled are enabled in it, until they are seen to fail.
     base: Option<TestFile>,
-    /// The base, or an empty class as the author began it.
+    /// The file that new tests are added to: the person's file, or else the author's class with no members.
     frame: Option<TestFile>,
     pub imports: Vec<String>,
     pub entries: Vec<Entry>,
@@ -31,14 +33,6 @@ pub struct Entry {
     /// Whether it shows a suspected bug, and is disabled.
     pub is_suspect: bool,
     pub is_main_path: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reached {
-    Written,
-    Compiled,
-    Passed,
-    Kept,
 }
 
 impl Entry {
@@ -75,7 +69,7 @@ impl CandidateFile {
         candidate_file
     }
 
-    /// Enables the chosen of the tests that an earlier run disabled, and no others.
+    /// Enables the chosen tests among those that an earlier run disabled. The others stay disabled.
     pub fn enable(&mut self, is_chosen: impl Fn(&Member) -> bool) {
         let TestLocation { language, class, existing, .. } = &self.test_location;
         self.base = existing.as_ref().and_then(|file| match disabled::enable(file, is_chosen) {
@@ -140,7 +134,7 @@ impl CandidateFile {
         self.entries.iter().any(Entry::is_pending)
     }
 
-    /// `None` while nothing is changed. The lines are those of the entries.
+    /// The file with its new members, and the lines of each entry. `None` if nothing has changed.
     pub fn render(&self) -> Option<Joined> {
         let has_enabled =
             self.base.as_ref().map(|it| &it.source) != self.test_location.existing.as_ref().map(|it| &it.source);
@@ -149,22 +143,19 @@ impl CandidateFile {
         Some(frame.joined(&imports, &self.entries.iter().map(|entry| &entry.member).collect::<Vec<_>>()))
     }
 
-    /// The new imports that an error is about. Of several in one statement, those that it names.
+    /// The new imports that are to blame for a compile error.
     pub fn imports_at(&self, joined: &Joined, error: &CompileError) -> Vec<String> {
-        let line = joined.source.lines().nth((error.line as usize).saturating_sub(1)).unwrap_or_default().trim();
+        let line = error.line_in(&joined.source).trim();
         let held = joined.imports.iter().filter(|(lines, _)| lines.contains(&error.line)).map(|(_, import)| import);
         let there: Vec<String> = held.chain(self.imports.iter().filter(|import| *import == line)).cloned().collect();
-        let words: Vec<&str> = error.message.split(|letter: char| !letter.is_alphanumeric() && letter != '_').collect();
-        let is_named =
-            |import: &String| self.test_location.language.imported_name(import).is_some_and(|it| words.contains(&it));
-        if there.iter().any(is_named) { there.into_iter().filter(is_named).collect() } else { there }
+        imports_to_blame(there, error, |import| self.test_location.language.imported_name(import))
     }
 
-    /// Drops the helpers, fields and imports that no test is left to use.
+    /// Removes the helpers, fields and imports that no remaining test uses.
     pub fn tidy(&mut self) {
         let has_pending = self.entries.iter().any(|entry| entry.is_pending() && entry.is_test());
         self.entries.retain(|entry| has_pending || !entry.is_pending());
-        // A framework fills an annotated field, and may hand it to others that never name it.
+        // A field with an annotation always stays, since a framework may inject it into code that does not name it.
         let is_root = |entry: &&Entry| match entry.member.role {
             Role::Test => true,
             Role::Lifecycle => self.entries.iter().any(|it| it.is_test() && it.member.is_within(&entry.member.within)),
@@ -174,11 +165,9 @@ impl CandidateFile {
         let mut used: Vec<&Entry> = self.entries.iter().filter(is_root).collect();
         let mut next = 0;
         while let Some(&user) = used.get(next) {
-            let code = &user.member.code;
-            let is_named =
-                |name: &String| code.names.contains(name) || code.literals.contains(name) || *name == user.member.name;
             let is_new = |entry: &&Entry| {
-                is_named(&entry.member.name) && used.iter().all(|it| it.member.key != entry.member.key)
+                (uses(&user.member, &entry.member) || entry.member.name == user.member.name)
+                    && used.iter().all(|it| it.member.key != entry.member.key)
             };
             used.extend(self.entries.iter().filter(is_new).collect::<Vec<_>>());
             next += 1;

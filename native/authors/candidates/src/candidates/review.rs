@@ -7,11 +7,12 @@ use antigen_engine::AttemptResult;
 use antigen_events::{CompileError, Feedback, Measurement, Stage, SuspectedBug, TestFailure, TestNote};
 
 use super::Candidates;
-use super::file::{CandidateFile, Entry, Reached};
+use super::file::{CandidateFile, Entry};
 use super::redundant::{Candidate, needless};
+use crate::rules::Reached;
 
 impl Candidates {
-    /// Returns the smaller suite to prove next, or `None` once all that is left is kept.
+    /// Returns a smaller suite to run next, or `None` when all remaining tests are kept.
     pub fn review(&mut self, result: &AttemptResult<Measurement>) -> Option<Suite> {
         let (was_trying, before) = (self.is_trying(), self.suite());
         if !std::mem::replace(&mut self.has_retried, true) {
@@ -32,7 +33,7 @@ impl Candidates {
         match result {
             AttemptResult::Failed(_, Feedback::CompileErrors(errors)) => self.blame_errors(errors),
             AttemptResult::Failed(_, Feedback::TestFailures(failures)) => self.blame_failures(failures),
-            AttemptResult::Scored(measurement) => self.weigh(measurement),
+            AttemptResult::Scored(measurement) => self.review_score(measurement),
             _ => {}
         }
         self.files.iter_mut().for_each(|candidate_file| candidate_file.tidy());
@@ -126,8 +127,7 @@ impl Candidates {
                 (self.files[target].test_location.file.clone(), None, self.rejections.len());
             let imports = self.files[target].imports.len();
             for error in errors.iter().filter(|error| error.file == file) {
-                let line =
-                    joined.source.lines().nth((error.line as usize).saturating_sub(1)).unwrap_or_default().trim();
+                let line = error.line_in(&joined.source).trim();
                 let reason = format!("It does not compile at `{line}`: {}", error.message);
                 if let Some(index) = joined.lines.iter().position(|lines| lines.contains(&error.line)) {
                     self.withdraw(target, &reason, true, |entry| entry.member.key == keys[index]);
@@ -168,7 +168,7 @@ impl Candidates {
         }
     }
 
-    fn weigh(&mut self, measurement: &Measurement) {
+    fn review_score(&mut self, measurement: &Measurement) {
         let (mut candidates, mut indexes) = (Vec::new(), Vec::new());
         for (target, candidate_file) in self.files.iter().enumerate() {
             let own: Vec<_> = measurement

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use antigen_base::paths::stem_of;
 use antigen_base::pattern;
 use antigen_syntax::{Language, Member, Role, SuiteFile};
 
@@ -10,11 +11,7 @@ use crate::Written;
 use crate::evidence::TestCode;
 use crate::requirements::claims_any;
 
-const NOT_THE_MODELS: &str = "That file is not the model's to change, and stays as it was.";
-
-fn stem(file: &str) -> &str {
-    file.rsplit_once('.').map_or(file, |(stem, _)| stem)
-}
+const NOT_THE_MODELS: &str = "The model may not change that file, so it stays as it was.";
 
 impl Candidates {
     /// The file for a model's new tests of a resource.
@@ -40,7 +37,7 @@ impl Candidates {
         });
         let folder = if is_package { &written.folder } else { "" };
         if classes.is_empty() {
-            self.note(&assigned, "", Cause::Unfit, "What was written is no whole Java class: check its braces.");
+            self.note(&assigned, "", Cause::Unfit, "The code is not a complete Java class: check its braces.");
             return vec![assigned];
         }
         // Surefire would run a new class of another name in the plain build.
@@ -91,9 +88,9 @@ impl Candidates {
         self.base_class().is_some() && self.kept.get(file).is_some_and(SuiteFile::has_older_helpers)
     }
 
-    /// Ends the offers of an attempt.
+    /// Checks the pending tests once all answers of an attempt have been offered.
     pub fn open_pending(&mut self) {
-        // A class of helpers went with the last of its tests, and is back with their repair.
+        // A class of helpers is removed with the last test that uses it. It must come back when that test is repaired.
         let is_wanted = |(file, class): &(&String, &SuiteFile)| {
             class.language.is_jvm()
                 && class.tests().next().is_none()
@@ -149,7 +146,7 @@ impl Candidates {
             source.lines().partition(|line| line.starts_with("import ") || line.starts_with("package "));
         let base = self.base_class().map(|name| format!(" extends {name}")).unwrap_or_default();
         let kept = self.offered.get(assigned).map(|class| class.head.text.clone());
-        let head = kept.unwrap_or(format!("class {}{base} {{", stem(assigned)));
+        let head = kept.unwrap_or(format!("class {}{base} {{", stem_of(assigned)));
         SuiteFile::parse(Language::Java, &format!("{}\n{head}\n{}\n}}", imports.join("\n"), members.join("\n")))
     }
 
@@ -170,7 +167,7 @@ impl Candidates {
             }
         }
         if original.is_some() || self.is_older(&file) && !class.has_older_helpers() {
-            (class, file) = (class.renamed(stem(spare.rsplit('/').next().unwrap_or_default())), spare);
+            (class, file) = (class.renamed(stem_of(&spare)), spare);
         }
         // Two files may not differ by case alone.
         if let Some((twin, other)) =
@@ -193,7 +190,7 @@ impl Candidates {
             .map(|(_, it)| it)
     }
 
-    /// All that the file had, with the members of `new` in place of their namesakes, and the others after them.
+    /// The file's earlier members, where each member of `new` replaces the one of its name or is added at the end.
     fn joined(&self, file: &str, new: SuiteFile) -> SuiteFile {
         let earlier = self.pending.get(file).or(self.kept.get(file));
         let mut class = SuiteFile { members: earlier.map(|it| it.members.clone()).unwrap_or_default(), ..new.clone() };
@@ -204,13 +201,13 @@ impl Candidates {
                 None => class.members.push(member),
             }
         }
-        // A repaired test still needs the helpers that left with it.
+        // A repaired test still needs the helpers that were removed with it.
         let spare = self.offered.get(file).into_iter().flat_map(|offered| &offered.members);
         let spare: Vec<&Member> = spare.filter(|member| matches!(member.role, Role::Helper | Role::Field)).collect();
         while let Some(needed) = spare.iter().find(|it| class.member(&it.key).is_none() && class.mentions(&it.name)) {
             class.members.push((*needed).clone());
         }
-        // The top level of a script runs in order, so what is no test keeps its order.
+        // The top level of a script runs in order, so members that are not tests keep their order.
         let is_class = class.language.is_jvm();
         class.members.sort_by_key(|it| if is_class { it.role != Role::Field } else { it.role == Role::Test });
         for import in earlier.into_iter().chain(self.offered.get(file)).flat_map(|class| &class.imports) {

@@ -1,5 +1,6 @@
 //! What no test of a model's may do, as far as its text shows. Such a test is never run.
 
+use antigen_base::text::is_among;
 use antigen_base::{Secrets, pattern};
 use antigen_syntax::tree::{descendants, field_text, text};
 use antigen_syntax::{Code, Import, Language, Member, SuiteFile};
@@ -21,7 +22,7 @@ pub fn objection(member: &Member, class: &SuiteFile, secrets: &Secrets) -> Optio
     past.map(|name| touches(&name)).or_else(|| member.code.cheat(secrets))
 }
 
-/// An import that brings no one name cannot be blamed on a member.
+/// Checks the head of a file, and imports such as `*` that cannot be blamed on one member.
 pub fn objection_to_head(class: &SuiteFile, secrets: &Secrets) -> Option<String> {
     let is_barred = |it: &&Import| it.simple_name() == "*" && !is_harmless(it, class.language);
     let past = match class.language.is_jvm() {
@@ -33,10 +34,6 @@ pub fn objection_to_head(class: &SuiteFile, secrets: &Secrets) -> Option<String>
 
 fn touches(name: &str) -> String {
     format!("It uses `{name}`, and a test may touch nothing but the API.")
-}
-
-fn is_among(name: &str, list: &str) -> bool {
-    list.split_whitespace().any(|listed| listed == name)
 }
 
 fn listed(code: &Code, list: &str) -> Option<String> {
@@ -72,7 +69,7 @@ fn past_the_api(member: &Member, class: &SuiteFile) -> Option<String> {
 fn is_harmless(import: &Import, language: Language) -> bool {
     let module = import.module();
     match language {
-        // What is taken from these two is checked by its full name.
+        // Only some names of these two modules are harmless.
         Language::Python if is_among(module, "os pytest") => {
             pattern!(r"^(import \w+|from \w+ import (environ|getenv|approx|fixture|raises))$")
                 .is_match(import.statement())

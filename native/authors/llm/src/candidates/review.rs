@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
+use antigen_base::paths::name_of;
 use antigen_base::pattern;
+use antigen_candidates::rules::imports_to_blame;
 use antigen_engine::AttemptResult;
 use antigen_events::{CompileError, Escape, Feedback, Judgement, Stage, TestFailure, TestName};
 use antigen_syntax::{FilePart, Member, Role, is_run_of};
@@ -34,7 +36,7 @@ impl Candidates {
                 self.advance(Reached::Passed);
                 None
             }
-            AttemptResult::Scored(judgement) => self.weigh(judgement),
+            AttemptResult::Scored(judgement) => self.review_score(judgement),
             AttemptResult::Failed(_, Feedback::CompileErrors(errors)) => self.blame_errors(errors),
             AttemptResult::Failed(_, Feedback::TestFailures(failures)) => self.blame_failures(failures),
             AttemptResult::Failed(_, Feedback::Stalled(reason)) => self.blame_stall(reason),
@@ -50,7 +52,7 @@ impl Candidates {
             return true;
         }
         if self.pending == before {
-            // A flaky test of someone else's must not cost the model all of its own.
+            // Run once more, so that another author's flaky test does not get all the model's tests rejected.
             if !matches!(result, AttemptResult::Failed(Stage::Compile, _))
                 && !std::mem::replace(&mut self.has_run_again, true)
             {
@@ -64,7 +66,8 @@ impl Candidates {
         false
     }
 
-    // Each of these withdraws what it can blame, and describes the trouble in case that is nothing.
+    // Each function below withdraws the tests that it can blame. It also describes the problem, in case it can blame
+    // none.
 
     fn blame_errors(&mut self, errors: &[CompileError]) -> Option<String> {
         let compiled = self.pending.clone();
@@ -72,19 +75,14 @@ impl Candidates {
             let Some((file, class)) = compiled.iter().find(|(file, _)| self.layout.display(file) == error.file) else {
                 continue;
             };
-            let line = self.render(file, class).lines().nth((error.line as usize).saturating_sub(1)).map(str::to_owned);
-            let cause = Cause::CompileError(self.secrets.known_only().mask(&line.unwrap_or_default()));
+            let cause = Cause::CompileError(self.secrets.known_only().mask(error.line_in(&self.render(file, class))));
             match class.part_at(error.line as usize, &self.preamble(file)) {
                 FilePart::Member(member) => {
                     self.note(file, &member.name, cause, &error.message);
                     self.withdraw(file, member);
                 }
-                FilePart::Imports(mut imports) => {
-                    // A statement may bring several names, of which one is wrong.
-                    let words: Vec<&str> = error.message.split(|it: char| !it.is_alphanumeric() && it != '_').collect();
-                    if imports.iter().any(|it| words.contains(&it.simple_name())) {
-                        imports.retain(|it| words.contains(&it.simple_name()));
-                    }
+                FilePart::Imports(imports) => {
+                    let imports = imports_to_blame(imports, error, |import| Some(import.simple_name()));
                     self.note(file, "", cause, &error.message);
                     let holders = [self.pending.get_mut(file)].into_iter().flatten();
                     holders.for_each(|class| class.imports.retain(|other| !imports.contains(&other)));
@@ -138,12 +136,11 @@ impl Candidates {
         self.blame_errors(&found.filter_map(error).collect::<Vec<_>>());
     }
 
-    /// A time-out or a crash names the test that was running.
+    /// After a time-out or a crash, the test that was running is to blame.
     fn blame_stall(&mut self, reason: &str) -> Option<String> {
         self.blame_loading(reason);
         for (file, member) in self.candidates() {
-            let name = self.name_of(&file, &member.name);
-            if [' ', ':', '['].iter().any(|end| reason.contains(&format!(" in {name}{end}"))) {
+            if self.runs.iter().any(|run| run.is_unfinished && self.is_run_of(&run.test, &file, &member)) {
                 self.note(&file, &member.name, Cause::Failure, reason);
                 self.withdraw(&file, &member);
             }
@@ -152,7 +149,7 @@ impl Candidates {
     }
 
     /// `None` if the pending tests have passed.
-    fn weigh(&mut self, judgement: &Judgement) -> Option<String> {
+    fn review_score(&mut self, judgement: &Judgement) -> Option<String> {
         self.advance(Reached::Passed);
         let all = self.current().flat_map(|(file, class)| class.tests().map(move |test| (file.clone(), test.clone())));
         let all = all.filter(|(file, test)| !self.is_disabled(file, &test.name));
@@ -183,18 +180,19 @@ impl Candidates {
         noted.or((!can_fail).then(|| NEVER_FAILS.to_owned()))
     }
 
-    /// Blames the tests that bring in a reply and do not guard it, or that are weaker than what they replace.
+    /// Blames the tests that receive a new reply without checking it, or that are weaker than the tests they replace.
     fn compare(&mut self, judgement: &Judgement) -> Option<String> {
         let best = self.best.clone().filter(|_| self.is_trying())?;
         let (old, new, candidates) = (best.score, judgement.score, self.candidates());
         let is_replacement = |file: &str, test: &Member| self.kept_version(file, test).is_some();
         let replacements: Vec<_> = candidates.iter().filter(|(file, test)| is_replacement(file, test)).collect();
-        // Without a draft, reaching more comes first. A draft's rate is a floor.
+        // Without a draft, reaching more operations matters most. With a draft, the rate must not fall below the
+        // draft's.
         let has_grown = !self.has_draft && new.operations.reached > old.operations.reached;
         let has_lost = new.operations.reached < old.operations.reached
             || !replacements.is_empty()
                 && (new.faults.caught < old.faults.caught || new.behaviour.caught < old.behaviour.caught);
-        // A test that catches a behaviour is worth the fields that it leaves open, unless they cost the goal.
+        // A test that catches a new behaviour fault may lower the rate, as long as the goal is still met.
         let has_grown = has_grown || new.behaviour.caught > old.behaviour.caught;
         let is_worse = has_lost
             || new.faults.rate() < old.faults.rate() && !has_grown
@@ -245,7 +243,7 @@ impl Candidates {
     /// The code at `UserFlowTest.java:42`, since lines move as tests are taken out.
     fn source_at(&self, location: &str) -> String {
         let code = location.rsplit(" from ").next().unwrap_or(location).split_once(':').and_then(|(name, line)| {
-            let (file, class) = self.offered.iter().find(|(file, _)| file.rsplit('/').next() == Some(name))?;
+            let (file, class) = self.offered.iter().find(|(file, _)| name_of(file) == name)?;
             let source = self.render(file, self.pending.get(file).unwrap_or(class));
             Some(format!("`{}`", source.lines().nth(line.parse::<usize>().ok()?.checked_sub(1)?)?.trim()))
         });

@@ -1,5 +1,6 @@
 //! A model's tests that show a bug of the API. They stay in the suite, disabled, and each later run tries them again.
 
+use antigen_base::paths::name_of;
 use antigen_base::text::shortened;
 use antigen_events::{Finding, TestEnd, TestFailure, TestRun};
 use antigen_syntax::{Member, SuiteFile};
@@ -32,7 +33,7 @@ impl Candidates {
         self.disabled.get(&(file.to_owned(), test.to_owned()))?.as_ref()
     }
 
-    /// A bug is reported even if its test had to leave with the rest of its file.
+    /// A bug is reported even if its test was removed with the rest of its file.
     pub fn findings(&self) -> Vec<Finding> {
         let finding = |((file, test), suspect): (&(String, String), &Option<Suspect>)| {
             let is_kept = self.kept.get(file).is_some_and(|class| class.member(test).is_some());
@@ -67,7 +68,7 @@ impl Candidates {
         let run = self.runs.iter().find(|run| run.test == failure.test)?;
         let TestEnd::Failed { message, location } = &run.end else { return None };
         let (name, line) = location.as_ref()?.rsplit(" from ").next()?.split_once(':')?;
-        let line = line.parse().ok().filter(|_| file.rsplit('/').next() == Some(name))?;
+        let line = line.parse().ok().filter(|_| name_of(file) == name)?;
         let (code, failing) = (TestCode::of(test, class), TestCode::at_line(&self.render(file, class), line, class));
         let unmet = failing.narrowed_by(message);
         let failed = FailedTest { code: &code, failing: &unmet, message, exchanges: &run.exchanges };
@@ -115,7 +116,7 @@ impl Candidates {
         offered
     }
 
-    /// Rejects the model's passing tests that demand a bug. Returns whether there were any.
+    /// Rejects the model's passing tests that expect buggy behaviour. Returns whether there were any.
     pub(super) fn reject_tests_that_demand_bugs(&mut self) -> bool {
         let suspects = || self.disabled.values().flatten();
         let known: Vec<&Finding> = suspects().map(|it| &it.finding).chain(&self.draft_findings).collect();
@@ -133,7 +134,7 @@ impl Candidates {
         let rejected: Vec<_> = enabled.filter_map(demanded).collect();
         for (bug, file, test) in &rejected {
             let reason =
-                format!("It demands a suspected bug: {bug}. Expect the right behaviour, even if the test then fails.");
+                format!("It expects a suspected bug: {bug}. Expect the right behaviour, even if the test then fails.");
             self.note(file, &test.name, Cause::Unfit, &reason);
             if self.is_new(file, test) {
                 self.withdraw(file, test);

@@ -7,9 +7,9 @@ use antigen_base::{Layout, Secrets, Suite};
 use antigen_events::{Escape, Judgement};
 use serde_json::{Value, json};
 
-use super::REPORT;
 use crate::assignment::Work;
 use crate::candidates::{Cause, Rejection};
+use crate::question::REPORT;
 use crate::requirements::Requirements;
 
 const MAX_LINES: usize = 25;
@@ -18,14 +18,14 @@ const MAX_REPLIES: usize = 25;
 const MAX_FIELDS: usize = 25;
 const MAX_TESTS: usize = 3;
 
-pub struct Complaints<'a> {
+pub struct Problems<'a> {
     pub work: &'a Work,
     pub gaps: Option<&'a Judgement>,
     /// Whether the model can read the report.
     pub has_report: bool,
 }
 
-impl Complaints<'_> {
+impl Problems<'_> {
     /// What `prompts/feedback.md` is filled from. `files` are as the model is shown them.
     pub fn facts(&self, files: &Suite, requirements: &Requirements, layout: &Layout, secrets: &Secrets) -> Value {
         let line = |Rejection { file, member, cause, reason }: &Rejection| match cause {

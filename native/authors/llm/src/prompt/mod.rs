@@ -1,13 +1,12 @@
-//! What a model is asked. The wording is in `prompts/`.
+//! The prompts for a model. The wording is in `prompts/`.
 //!
-//! The back end masks the finished prompt. That leaves a password which is a common word, such as `test`, so each
-//! text from a server or a test is masked before, on its own.
+//! The back end masks the finished prompt, but not a password that is a common word, such as `test`. So each text from
+//! a server or a test must be masked before it goes into the prompt.
 
 mod access;
 mod draft;
 pub(crate) mod excerpt;
 mod feedback;
-mod templates;
 mod wording;
 
 use antigen_api_client::Setting;
@@ -17,17 +16,13 @@ use antigen_runner::SuiteStyle;
 use serde_json::{Value, json};
 
 use crate::assignment::Assignment;
-use crate::backend::NOTHING_TO_ADD;
 use crate::candidates::Candidates;
+use crate::question::NOTHING_TO_ADD;
 use crate::requirements::Requirements;
+use crate::templates::{fill, render};
 use crate::{Backend, ModelSettings, Prompt, Question};
 use draft::Draft;
-use templates::fill;
-pub use templates::read_template;
-pub(crate) use templates::render;
 
-/// In an agent's working directory.
-pub const REPORT: &str = "fault_simulation_report.json";
 const SPEC: &str = "{SPEC_PATH}";
 const REQUIREMENTS: &str = "{ADDITIONAL_REQUIREMENTS}";
 const FEEDBACK: &str = "{FEEDBACK}";
@@ -111,7 +106,7 @@ impl Writer<'_> {
         let report =
             gaps.as_ref().filter(|_| self.is_agent).and_then(|gaps| std::fs::read_to_string(&gaps.report).ok());
         let complaints =
-            feedback::Complaints { work: &assignment.work, gaps: gaps.as_ref(), has_report: report.is_some() };
+            feedback::Problems { work: &assignment.work, gaps: gaps.as_ref(), has_report: report.is_some() };
         let feedback =
             render("feedback.md", &complaints.facts(&own, self.requirements, &self.settings.layout, secrets))?;
 
@@ -132,7 +127,7 @@ impl Writer<'_> {
 
         // Observed values and messages differ in every run, and do not change what is being asked.
         let key =
-            format!("{} {:?} {} {operations_text} {own:?}", self.facts, self.settings.template, assignment.askings);
+            format!("{} {:?} {} {operations_text} {own:?}", self.facts, self.settings.template, assignment.times_asked);
         let files =
             if self.is_agent { candidates.suite().overlaid_with(&own).overlaid_with(&candidates.people) } else { own };
         let report = report.map(|report| secrets.mask_own_text(&report));
@@ -172,10 +167,4 @@ pub fn debug_prompt(file: &str, package: &str, is_agent: bool) -> Result<Prompt>
     let text = render("debug.md", &json!({"file": file, "package": package, "is_agent": is_agent}))?;
     let (prefix, body) = text.split_once("\n\n").unwrap_or(("", &text));
     Ok(Prompt { prefix: prefix.to_owned(), body: body.to_owned() })
-}
-
-/// What is added to a prompt whose reply was of no use.
-pub fn nudge(was_cut_off: bool, language: antigen_syntax::Language) -> Result<String> {
-    let holder = if language.is_jvm() { "class" } else { "test file" };
-    render("nudge.md", &json!({"was_cut_off": was_cut_off, "holder": holder, "language": language.title()}))
 }

@@ -1,4 +1,4 @@
-//! Puts the question about one unit.
+//! Writes the question about one unit.
 
 use std::collections::BTreeMap;
 
@@ -13,20 +13,20 @@ use serde_json::json;
 use super::UnitAuthor;
 use super::context::Context;
 use super::topic::Topic;
-use crate::backend::NOTHING_TO_ADD;
-use crate::prompt::render;
+use crate::question::NOTHING_TO_ADD;
+use crate::templates::render;
 use crate::{Backend, Prompt, Question};
 
 const MAX_ITEMS: usize = 60;
 const MAX_REJECTIONS: usize = 10;
 
-pub struct Asker<'a> {
+pub struct QuestionWriter<'a> {
     author: &'a UnitAuthor<'a>,
     target: usize,
     described: BTreeMap<String, Description>,
 }
 
-impl<'a> Asker<'a> {
+impl<'a> QuestionWriter<'a> {
     pub async fn new(author: &'a UnitAuthor<'a>, target: usize) -> Result<Self> {
         let unit = &author.task.targets[target];
         let names =
@@ -47,7 +47,7 @@ impl<'a> Asker<'a> {
         let (class, is_agent) = (candidates.class(self.target), matches!(backend, Backend::Agent(_)));
         let technique = unit.strategy.as_ref().map_or(Technique::Example, |it| it.technique);
         let gaps = topic.gaps.as_ref().filter(|gaps| gaps.figures().lines.covered > 0);
-        // Once some of a method runs, its gaps say more than its cases do.
+        // Once a method is partly covered, its gaps are more useful to the model than its list of cases.
         let is_unrun = |method: &&&Method| {
             gaps.is_none_or(|it| it.part(|line| method.lines.range().contains(&line)).figures().lines.covered == 0)
         };
@@ -56,7 +56,7 @@ impl<'a> Asker<'a> {
             (!all.is_empty()).then(|| format!("{}: {}", method.name, all.join("; ")))
         };
         let cases: Vec<String> = topic.methods.iter().filter(is_unrun).filter_map(cases).take(MAX_ITEMS).collect();
-        // What only gains nothing needs no repair.
+        // A test that was rejected only because it adds nothing needs no repair.
         let mut rejections: Vec<_> = rejections.iter().filter(|it| it.target == self.target).collect();
         rejections.sort_by_key(|it| it.code.is_none());
         rejections.truncate(MAX_REJECTIONS);

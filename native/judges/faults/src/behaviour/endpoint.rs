@@ -1,30 +1,21 @@
-//! An operation, as far as its behaviour goes.
+//! The parts of an operation that its behaviour faults depend on.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use antigen_base::text::text_of;
 use antigen_openapi::lists::{self, ListParameter};
 use antigen_openapi::{JsonType, Location, Operation, Shape, Spec, words};
 use antigen_ownership::{Effect, Index, is_password};
 use serde_json::Value;
 
+use super::role::{Role, readable_body};
 use super::rules::{self, Rule};
 use crate::body::Contract;
 use crate::traffic::OperationName;
 
 /// These say how a reply is sent, not what the server did.
 const TRANSPORT_HEADERS: &str = "contenttype contentlength contentencoding transferencoding date connection";
-
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub enum Role {
-    #[default]
-    Read,
-    Create,
-    Update,
-    Delete,
-    Action,
-    Login,
-}
 
 #[derive(Default)]
 pub struct Endpoint {
@@ -74,7 +65,7 @@ impl Field {
         self.keys.iter().try_fold(body, |holder, key| holder.get(key)).filter(|value| !value.is_null())
     }
 
-    /// The server has the last word on an id, and rightly hides a password.
+    /// Whether a test can expect to read its value back. A server may assign its own id, and rightly hides a password.
     pub fn can_be_read_back(name: &str) -> bool {
         !words::among(name, "id pk") && !is_password(name)
     }
@@ -151,7 +142,7 @@ impl Endpoint {
     }
 }
 
-/// `None` if the reply is no list. A thing with an id may hold a list, and is none itself.
+/// `None` if the reply is not a list. An object with an id is not a list, even if it holds one.
 fn entry_shape<'s>(reply: &Shape<'s>, path: &str) -> Option<Shape<'s>> {
     let entry = |list: &Shape<'s>| (list.json_type() == Some(JsonType::Array)).then(|| list.items());
     let is_page = !words::ends_in_parameter(path) && !reply.declares("id");
@@ -210,15 +201,8 @@ fn optional_parameters(operation: &Operation, body: &Shape<'_>, spec: &Spec) -> 
     let in_body = body.writable_keys().into_iter().filter(|key| !body.requires(key)).map(|key| (key, body.member(key)));
     let parameter = |(name, shape): (&str, Shape)| {
         let values = [shape.allowed_values(), shape.items().allowed_values()].concat();
-        Parameter { name: name.to_owned(), values: values.iter().map(super::script::text_of).collect() }
+        Parameter { name: name.to_owned(), values: values.iter().map(text_of).collect() }
     };
     let open = in_query.chain(in_body).filter(|(name, shape)| !shape.is_deprecated() && crate::traffic::may_drop(name));
     open.map(parameter).collect()
-}
-
-/// What a test has sent as XML or in parts is not known, so no behaviour is counted for those fields.
-pub(super) fn readable_body<'a>(operation: &Operation, spec: &'a Spec) -> Shape<'a> {
-    let is_readable =
-        |media_type: &str| antigen_openapi::is_json(media_type) || media_type.contains("x-www-form-urlencoded");
-    spec.shape(operation.body.as_ref().filter(|body| is_readable(&body.media_type)).and_then(|body| body.schema))
 }

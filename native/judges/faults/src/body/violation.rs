@@ -2,11 +2,12 @@
 
 use std::cmp::Ordering;
 
+use antigen_base::text::text_of;
 use antigen_config::{Invariant, Operator, Rule};
 use serde_json::Value;
 
-use super::json::{Document, Edit, Node, quote};
 use super::{Contract, FieldPath, Outline, Step, wrong};
+use crate::json::{Document, Edit, Node, quote};
 
 #[derive(Debug, Clone)]
 pub struct Violation {
@@ -70,7 +71,7 @@ impl Violation {
         edits
     }
 
-    /// In a list, each element is held to the invariant on its own.
+    /// In a list, the invariant applies to each element separately.
     fn scopes<'a>(&self, body: &'a Document) -> impl Iterator<Item = &'a Node> {
         let all = if body.root.is_object() { std::slice::from_ref(&body.root) } else { body.root.elements() };
         all.iter().filter(|scope| self.invariant.condition.as_ref().is_none_or(|rule| is_met(rule, body, scope)))
@@ -154,10 +155,6 @@ fn compare(one: &Value, other: &Value) -> Option<Ordering> {
 
 fn number_in(value: &Value) -> Option<f64> {
     value.as_f64().or_else(|| value.as_str()?.parse().ok()).filter(|number| number.is_finite())
-}
-
-fn text_of(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// The nearest value that breaks the demand, in the type and spelling of `value`.

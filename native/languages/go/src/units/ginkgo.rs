@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use antigen_base::Result;
-use antigen_base::paths::file_in;
+use antigen_base::paths::{file_in, name_of};
 use antigen_events::TestName;
 use antigen_process::program::Ended;
 use antigen_runner::units::{Failure, FailureKind};
@@ -79,7 +79,8 @@ impl Binary<'_> {
         let functions = self.functions.values().filter(|name| Some(name.method.as_str()) != suite);
         let mut tests: Vec<Test> = functions.map(|name| Test { name: name.clone(), spec: None }).collect();
         if suite.is_some() {
-            let (specs, _) = self.report(vec!["-ginkgo.dry-run".to_owned()], None, (self.plan.patience)(None)).await?;
+            let (specs, _) =
+                self.report(vec!["-ginkgo.dry-run".to_owned()], None, (self.plan.time_limit)(None)).await?;
             let specs = specs.iter().filter(|spec| spec.leaf_node_type == "It" && spec.state == "passed");
             tests.extend(
                 specs.map(|it| Test { name: it.name(self.folder), spec: Some(it.leaf_node_location.line_number) }),
@@ -107,7 +108,7 @@ impl Binary<'_> {
 
     pub(super) async fn run_specs(&self, tests: &[&Test], profile: Option<&Path>, limit: Duration) -> Result<SuiteRun> {
         let focus = |test: &&Test| {
-            let name = regex::escape(test.name.class.rsplit('/').next().unwrap_or_default());
+            let name = regex::escape(name_of(&test.name.class));
             format!(r"-ginkgo.focus-file=(^|[/\\]){name}$:{}", test.spec.unwrap_or(0))
         };
         let (specs, ended) = self.report(tests.iter().map(focus).collect(), profile, limit).await?;

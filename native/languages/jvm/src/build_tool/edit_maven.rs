@@ -7,9 +7,9 @@ use antigen_base::{Result, files};
 use antigen_runner::editor::{Edit, Editor, indent_at, insert};
 use roxmltree::{Document, Node};
 
-use super::edit::{Declared, Dependency, SuiteNeeds};
+use super::dependencies::{Declared, Dependency, SuiteNeeds};
 use super::facts::major_and_minor;
-use super::pom::{at, plugin, text_at};
+use super::pom_values::{at, plugin, text_at};
 
 const POM: &str = "pom.xml";
 const BOOT_PARENT: &str = "spring-boot-starter-parent";
@@ -191,8 +191,8 @@ fn last_in(text: &str, node: Node, new: &str, unit: &str) -> Edit {
         return (range.end - 2..range.end, format!(">{lines}\n{outer}</{}>", node.tag_name().name()));
     }
     let closing = text[..range.end].rfind("</").unwrap_or(range.end);
-    let place = text[..closing].trim_end().len();
-    insert(place, if text[place..closing].contains('\n') { lines } else { format!("{lines}\n{outer}") })
+    let offset = text[..closing].trim_end().len();
+    insert(offset, if text[offset..closing].contains('\n') { lines } else { format!("{lines}\n{outer}") })
 }
 
 fn element(name: &str, text: &str) -> String {

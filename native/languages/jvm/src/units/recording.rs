@@ -11,7 +11,7 @@ use antigen_runner::units::{Module, Recording};
 use antigen_syntax::Language;
 
 use crate::path_list;
-use crate::units::module::{JvmModule, PreparedModule, source_key};
+use crate::units::module_state::{JvmModule, PreparedModule, source_key};
 use crate::units::promises::{Promise, promises};
 use crate::units::samples::samples;
 use crate::units::session::uses_lombok;
@@ -73,7 +73,7 @@ impl JvmModule {
         Ok(Recording::default())
     }
 
-    /// It sees none of the user's variables, so no test can come to hold one.
+    /// The explorer gets none of the user's variables, so no recorded test can contain their values.
     async fn start_explorer(&self, prepared: &PreparedModule) -> Result<Child> {
         let (tool_jvm, sandbox) = (&prepared.tool_jvm, &prepared.work_dir.explorer);
         let mockito = format!("-javaagent:{}", text(tool_jvm.tool("mockito-core")?));

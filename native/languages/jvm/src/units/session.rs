@@ -16,7 +16,7 @@ use async_trait::async_trait;
 use tokio::time::Instant;
 
 use crate::units::class_graph::ClassGraph;
-use crate::units::module::{Class, JvmModule, PreparedModule, source_key};
+use crate::units::module_state::{Class, JvmModule, PreparedModule, source_key};
 use crate::units::text;
 use crate::units::work_dir::start_jvm;
 use crate::{Facts, path_list};
@@ -228,8 +228,9 @@ impl<'a> JvmBuild<'a> {
             let (folder, environment) = (work_dir.copy.path_of(&suite.working_dir), work_dir.environment(suite));
             let session = start_jvm(&tool_jvm.jdk, sandbox, &options, &folder, &environment).await?;
             let has_ended = self.follow(session, deadline, mutant.is_some(), &mut results).await?;
+            let crashes = results.iter().filter(|(test, _)| test.failure_kind() == Some(FailureKind::Crash)).count();
             // A mutant that hangs would do so in each test.
-            if has_ended || mutant.is_some() {
+            if has_ended || mutant.is_some() || self.module.settings.stops_after(crashes) {
                 return Ok(results);
             }
         }
@@ -430,7 +431,8 @@ impl Build for JvmBuild<'_> {
     async fn mutants_reached_by(&self, test: &TestRun, file: &MeasuredFile) -> Result<Vec<Mutant>> {
         let alone = self.run(Order::Apart(&[test])).await?;
         let lines = alone.files.iter().filter(|it| it.file == file.file).flat_map(|it| &it.lines);
-        // JaCoCo takes the lines before an exception for not run, so all of a method that it enters count.
+        // JaCoCo reports the lines before an exception as not run. So all lines of a method that the test enters count
+        // as reached.
         let covered: Vec<u32> = lines.filter(|it| it.covered).map(|it| it.line).collect();
         let methods = self.targets.values().filter(|it| it.file == file.file).flat_map(|it| &it.methods);
         let entered: Vec<_> =

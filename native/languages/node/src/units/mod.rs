@@ -23,17 +23,14 @@ use serde_json::{Value, json};
 use tokio::process::Command;
 
 use crate::manifest::{Framework, Manifest, Script};
+use crate::tsc::errors_in;
 use antigen_base::lock;
-use antigen_runner::user_cache;
+use antigen_runner::{user_cache, write_hooks};
 use antigen_scripts::Copy;
 use antigen_scripts::{MutantResult, PendingMutant, Plan, SuiteRun, Tools, WorkDir, texts};
+use include_dir::{Dir, include_dir};
 
-const HOOKS: [(&str, &str); 4] = [
-    ("journal.cjs", include_str!("../../hooks/units/journal.cjs")),
-    ("frameworks.cjs", include_str!("../../hooks/units/frameworks.cjs")),
-    ("small-frameworks.cjs", include_str!("../../hooks/units/small-frameworks.cjs")),
-    ("sources.mjs", include_str!("../../hooks/units/sources.mjs")),
-];
+static HOOKS: Dir = include_dir!("$CARGO_MANIFEST_DIR/hooks/units");
 /// Stryker 10 needs Node 22.
 const PACKAGES: [&str; 5] = [
     "istanbul-lib-instrument@6.0.3",
@@ -79,21 +76,16 @@ struct Switched {
     changes: Vec<PendingMutant>,
 }
 
+/// The folder to install into comes next.
+pub const NPM_INSTALL: [&str; 6] =
+    ["install", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error", "--prefix"];
+
 /// Returns the folder that they are in.
 pub async fn measuring_tools(limit: Duration, events: &Events) -> Result<PathBuf> {
     let fill = async |folder: &Path| {
         let mut npm = Command::new(program::find(&["npm"], "Node.js 20 or later")?);
         // The frameworks that Stryker's runners ask for must be the project's own.
-        npm.args([
-            "install",
-            "--legacy-peer-deps",
-            "--ignore-scripts",
-            "--no-audit",
-            "--no-fund",
-            "--loglevel=error",
-            "--prefix",
-        ]);
-        npm.arg(folder).args(PACKAGES);
+        npm.args(NPM_INSTALL).arg(folder).arg("--legacy-peer-deps").args(PACKAGES);
         finish(npm, limit).await?.or_fail("install Istanbul and Stryker with npm").map(drop)
     };
     user_cache::tools(&format!("node-{}", std::env::consts::OS), &PACKAGES, events, fill).await
@@ -143,7 +135,7 @@ impl NodeTools {
     }
 
     fn hook(&self, name: &str) -> PathBuf {
-        self.work_dir.scratch.join("hooks").join(name)
+        self.work_dir.hooks().join(name)
     }
 
     async fn ask<T: DeserializeOwned>(&self, question: &str, sources: Vec<(&str, &str)>) -> Result<T> {
@@ -152,11 +144,7 @@ impl NodeTools {
             tempfile::NamedTempFile::new_in(folder).map_err(|it| Error::io("write to", folder, &it))?.into_temp_path();
         files::write(&input, json!(sources).to_string())?;
         command.arg(self.hook("sources.mjs")).arg(question).arg(&input).arg(&self.measuring).current_dir(folder);
-        let ended = capture(command, self.work_dir.settings.build_timeout)
-            .await?
-            .or_fail(&format!("list the {question} of the code"))?;
-        serde_json::from_str(&ended.printed)
-            .map_err(|cause| Error::unavailable(format!("Cannot read the {question}: {cause}")))
+        self.work_dir.answer(command, question).await
     }
 
     async fn count(&self, targets: &[Unit]) -> Result<()> {
@@ -212,12 +200,7 @@ impl NodeTools {
             .arg(module_folder.join("tsconfig.antigen.json"));
         command.current_dir(&copy.root);
         let printed = capture(command, self.work_dir.settings.build_timeout).await?.printed;
-        let found = pattern!(r"(?m)^(.+)\((\d+),\d+\): error (TS\d+: .*(?:\n .*)*)").captures_iter(&printed);
-        let errors = found.map(|it| CompileError {
-            file: it[1].to_owned(),
-            line: it[2].parse().unwrap_or(0),
-            message: copy.tidy(&it[3]),
-        });
+        let errors = errors_in(&printed).into_iter().map(|it| CompileError { message: copy.tidy(&it.message), ..it });
         // A project that lacks the types of its own test tools does not check its tests.
         let is_of_tools =
             |it: &CompileError| it.message.contains("install type definitions") || it.message.starts_with("TS7016");
@@ -250,7 +233,7 @@ impl Tools for NodeTools {
     }
 
     async fn start(&mut self, units: &[Unit]) -> Result<Vec<CompileError>> {
-        HOOKS.iter().try_for_each(|(name, text)| files::write(&self.hook(name), text))?;
+        write_hooks(&HOOKS, &self.work_dir.hooks())?;
         if self.work_dir.settings.challenge.is_some() {
             return Ok(Vec::new());
         }

@@ -1,12 +1,14 @@
 //! Replies from a server that stores less than it was sent, or more.
 
+use antigen_base::text::text_of;
 use antigen_openapi::words;
 use serde_json::Value;
 
 use super::Play;
-use crate::behaviour::endpoint::{Field, Role};
+use crate::behaviour::endpoint::Field;
 use crate::behaviour::entries;
-use crate::behaviour::script::{Call, Thing, View, subject, subject_pointer, text_of};
+use crate::behaviour::role::Role;
+use crate::behaviour::script::{Call, Thing, View, subject, subject_pointer};
 use crate::body::plausible;
 
 /// What a field would hold if a write had not reached it.
@@ -187,7 +189,7 @@ fn holds(shown: &Value, sent: &Value) -> bool {
     }
 }
 
-/// It is well formed, so that only a test that knows the right value can tell.
+/// An empty value that is still well formed, so that only a test that knows the right value notices it.
 fn blank(shown: &Value, field: &Field) -> Value {
     let other = || serde_json::from_str(&plausible(shown, &shown.to_string(), &field.contract)?).ok();
     match (field.default.as_ref().filter(|it| !it.is_null()), shown) {

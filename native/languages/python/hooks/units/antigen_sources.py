@@ -32,7 +32,7 @@ def anchor(tree: ast.AST, line: int) -> str | None:
 
 
 def mutants(file: str, source: str) -> Iterator[dict[str, Any]]:
-    """Those that `mutmut run` would try: the ones in functions and methods."""
+    """The mutants that `mutmut run` would try: the ones in functions and methods."""
     import libcst  # type: ignore[import-not-found]
     from mutmut.mutation.file_mutation import create_mutations  # type: ignore[import-not-found]
 
@@ -45,7 +45,7 @@ def mutants(file: str, source: str) -> Iterator[dict[str, Any]]:
             continue
         before = module.code_for_node(mutation.original_node)
         after = module.code_for_node(mutation.mutated_node)
-        start = place_of(whole, before, mutation.source_span)
+        start = offset_of(whole, before, mutation.source_span)
         if start is None:
             # A node of several lines is rendered without its indentation, so the whole file must be.
             start, before, after = difference(
@@ -63,7 +63,7 @@ def mutants(file: str, source: str) -> Iterator[dict[str, Any]]:
         }
 
 
-def place_of(whole: str, text: str, span: Any) -> int | None:
+def offset_of(whole: str, text: str, span: Any) -> int | None:
     if span is None or "\n" in text:
         return None
     start: int = sum(len(line) + 1 for line in whole.split("\n")[: span.start_line - 1]) + span.start_column
@@ -71,7 +71,7 @@ def place_of(whole: str, text: str, span: Any) -> int | None:
 
 
 def difference(one: str, other: str) -> tuple[int, str, str]:
-    """Where the whole lines that differ start, and what they are in each."""
+    """The start of the lines that differ, and those lines in each of the two texts."""
     same = one.rfind("\n", 0, len(os.path.commonprefix([one, other]))) + 1
     one, other = one[same:], other[same:]
     tail = os.path.commonprefix([one[::-1], other[::-1]])[::-1]
