@@ -54,10 +54,6 @@ impl Api {
         logins.map(|login| origin_of(&login.url(&self.base_url))).collect()
     }
 
-    pub fn is_on_this_machine(&self) -> bool {
-        Url::parse(&self.base_url).is_ok_and(|url| is_loopback(&url))
-    }
-
     pub fn server_down(&self, cause: &str) -> Error {
         server_down(&self.base_url, cause)
     }

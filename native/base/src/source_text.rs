@@ -20,6 +20,11 @@ impl SourceText {
         })
     }
 
+    /// Empty if the file cannot be read.
+    pub fn or_empty(path: &Path) -> String {
+        Self::read(path).map(|it| it.text).unwrap_or_default()
+    }
+
     /// The bytes of a changed text, in the encoding of this file. It is for a copy of the file.
     pub fn encode(&self, changed: &str) -> Vec<u8> {
         if self.is_utf8 {

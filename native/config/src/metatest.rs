@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use antigen_base::{Result, files};
+use antigen_base::{Result, SourceText, files};
 
 use crate::reader::{Environment, Field, Section, Source};
 use crate::waiver::parse_operation;
@@ -44,10 +44,7 @@ pub fn load(project: &Path, environment: Environment) -> Result<Loaded> {
         // Many tools use this file name. A file that cannot be read is an error only if it is clearly MetaTest's.
         let text = match files::read_user_text(&path, "MetaTest configuration") {
             Ok(text) => text,
-            Err(error)
-                if path.is_file()
-                    && names_metatest(&String::from_utf8_lossy(&files::read(&path).unwrap_or_default())) =>
-            {
+            Err(error) if path.is_file() && names_metatest(&SourceText::or_empty(&path)) => {
                 return Err(error);
             }
             Err(_) => continue,

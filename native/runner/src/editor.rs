@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
 
-use antigen_base::{Error, Result, files};
+use antigen_base::{Error, Result, SourceText, files};
 use antigen_events::Events;
 use antigen_process::program::finish;
 use tokio::process::Command;
@@ -30,7 +30,7 @@ impl<'a> Editor<'a> {
 
     /// With its byte order mark and its line ends. Empty if there is no such file.
     pub fn read(&self, name: &str) -> String {
-        String::from_utf8_lossy(&fs::read(self.project.join(name)).unwrap_or_default()).into_owned()
+        SourceText::or_empty(&self.project.join(name))
     }
 
     /// `edits` are for the text that `read` gives, or else say why there are none. `lines` are for doing it by hand.

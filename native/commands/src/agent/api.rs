@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use antigen_base::{Error, MANIFEST_FILE, Result, files, pattern};
+use antigen_base::{Error, MANIFEST_FILE, Result, SourceText, files, pattern};
 use antigen_config::SuiteLanguage;
 use antigen_engine::{AttemptResult, Stages};
 use antigen_events::{Brief, Feedback, Tally, TestFailure};
@@ -164,7 +164,7 @@ impl TestSource {
 fn test_sources(project: &Path) -> Result<Vec<TestSource>> {
     let names = files_of(project)?.into_iter().filter(|name| is_of_tests(name) && Language::of(name).is_some());
     let read = |name: String| {
-        let text = String::from_utf8_lossy(&files::read(&project.join(&name))?).into_owned();
+        let text = SourceText::read(&project.join(&name))?.text;
         Ok(TestSource { parts: SuiteFile::read(&name, &text), name, text })
     };
     names.map(read).collect()

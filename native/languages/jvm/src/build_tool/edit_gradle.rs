@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use antigen_base::paths::holds;
-use antigen_base::{Result, pattern};
+use antigen_base::{Result, SourceText, pattern};
 use antigen_runner::editor::{Edit, Editor, append, indent_at, insert};
 
 use super::dependencies::{Declared, Dependency, SuiteNeeds};
@@ -55,7 +55,7 @@ pub fn formatters(project: &Path) -> Vec<Formatter> {
 
 pub fn declared(project: &Path) -> Declared {
     let root = project.ancestors().find(|folder| holds(folder, &SETTINGS_FILES)).unwrap_or(project);
-    let read = |file: &Path| String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).into_owned();
+    let read = SourceText::or_empty;
     let script = |folder: &Path| blanked(&read(&folder.join(build_file(folder))), true);
     let (own, catalog) = (script(project), read(&root.join("gradle/libs.versions.toml")));
     let written = pattern!(r#"["']([\w.-]+):([\w.-]+)(?::([^"'@]+))?["']"#).captures_iter(&own);

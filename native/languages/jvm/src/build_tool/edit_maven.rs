@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use antigen_base::{Result, files};
+use antigen_base::{Result, SourceText, files};
 use antigen_runner::editor::{Edit, Editor, indent_at, insert};
 use roxmltree::{Document, Node};
 
@@ -31,7 +31,7 @@ fn texts_of(project: &Path) -> Vec<String> {
     while let Ok(bytes) = fs::read(&file)
         && texts.len() < MAX_PARENTS
     {
-        let text = files::user_text(&bytes, POM).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned());
+        let text = files::user_text(&bytes, POM).unwrap_or_else(|_| SourceText::or_empty(&file));
         let Ok(document) = Document::parse(&text) else { break };
         let top = document.root_element();
         if wanted.is_some() && wanted.as_deref() != text_at(top, "artifactId") {

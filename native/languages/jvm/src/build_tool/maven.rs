@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use antigen_base::{Error, Result, files};
+use antigen_base::{Error, Result, SourceText, files};
+use roxmltree::Document;
 use tokio::process::Command;
 
 use super::facts::version_of;
 use super::pom::MavenModule;
 use super::pom_values::Properties;
-use super::{Answer, Purpose, Question, UNIT_TOOLS, holds, pom};
+use super::{Answer, Purpose, Question, UNIT_TOOLS, pom};
 
 const CLASSPATH_GOAL: &str = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath";
 const HELP_PLUGIN: &str = "org.apache.maven.plugins:maven-help-plugin:3.5.1";
@@ -86,8 +87,9 @@ pub async fn ask(question: &Question<'_>) -> Result<Answer> {
 
 /// A module's siblings resolve only in a build that is started at the top.
 fn is_part_of_build(folder: &Path, project: &Path) -> bool {
-    let lists_modules = || std::fs::read_to_string(folder.join("pom.xml")).is_ok_and(|pom| pom.contains("<module>"));
-    folder == project || holds(folder, &["pom.xml"]) && lists_modules()
+    let pom = SourceText::or_empty(&folder.join("pom.xml"));
+    let lists_modules = |pom: Document| pom.descendants().any(|it| it.tag_name().name() == "module");
+    folder == project || Document::parse(&pom).is_ok_and(lists_modules)
 }
 
 pub(super) fn maven(question: &Question, root: &Path) -> Result<Command> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use antigen_base::{Error, Result, files};
+use antigen_base::{Error, Result, SourceText, files};
 use roxmltree::{Document, Node};
 
 /// The properties that Maven was started with. They override those of the POM.
@@ -25,7 +25,7 @@ impl Properties {
         let entries = document.root_element().children().filter(Node::is_element);
         let user =
             entries.map(|it| (it.tag_name().name().to_owned(), it.text().unwrap_or_default().to_owned())).collect();
-        let text = String::from_utf8_lossy(&files::read(system)?).into_owned();
+        let text = SourceText::read(system)?.text;
         // The environment follows.
         let lines =
             text.lines().take_while(|line| *line != "Environment Variables").filter_map(|it| it.split_once('='));
