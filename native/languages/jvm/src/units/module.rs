@@ -147,6 +147,10 @@ impl JvmModule {
             }
             return Ok(None);
         }
+        if sources.is_empty() && are_left_over(tool_jvm, &facts).await? {
+            // They stay on the class path, since Maven keeps the tests' resources among them.
+            facts.runtime_classpath.splice(..0, std::mem::take(&mut facts.test_classes));
+        }
         if facts.test_classes.is_empty() {
             let classes = self.work.join(format!("tests-{index}"));
             self.errors.extend(
@@ -163,6 +167,17 @@ impl JvmModule {
         facts.test_classes.retain(|folder| folder.is_dir());
         Ok(Some(facts))
     }
+}
+
+/// Maven leaves the compiled tests behind when the last of their sources is deleted.
+async fn are_left_over(tool_jvm: &ToolJvm, facts: &Facts) -> Result<bool> {
+    let folders: Vec<PathBuf> = facts.test_classes.iter().filter(|it| it.is_dir()).cloned().collect();
+    let classes = if folders.is_empty() { Vec::new() } else { list_classes(tool_jvm, &folders).await? };
+    if classes.is_empty() {
+        return Ok(false);
+    }
+    let names = files::list(facts.folder())?;
+    Ok(!classes.iter().any(|class| names.iter().any(|name| name.ends_with(&class.source))))
 }
 
 /// Puts the classes that were salvaged of `broken` in place of what its build should have made.

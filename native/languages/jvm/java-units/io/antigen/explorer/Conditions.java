@@ -31,7 +31,7 @@ final class Conditions {
         {"matches", "@ matches", "@ does not match"},
         {"(?:validate|verify|check|is valid) (.+)", "$1 is valid", "$1 is not valid"},
         {"validate|verify|check", "@ is valid", "@ is not valid"},
-        {"(is|are) (?!already |still )(\\w+) (\\w+)", "$2 $1 $3", "$2 $1 not $3"},
+        {"(is|are) (?!already |still |\\w+ed )(\\w+) (\\w+)", "$2 $1 $3", "$2 $1 not $3"},
         {"is (\\w+)", "@ is $1", "@ is not $1"},
         {"is (.+)", "it is $1", "it is not $1"},
         {"has (.+)", "it has $1", "it has no $1"},

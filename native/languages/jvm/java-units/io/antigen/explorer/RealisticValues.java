@@ -191,7 +191,7 @@ final class RealisticValues extends ValueGenerator {
             return mapper;
         }
         boolean canMock = hasMocks && makers.canMock(kind.raw());
-        Value made = canMock && (Stereotypes.isComponent(kind.raw()) || isCollaboratorsInterface(kind))
+        Value made = canMock && (isMapper || Stereotypes.isComponent(kind.raw()) || isCollaboratorsInterface(kind))
                 ? null
                 : super.value(kind, name, depth, true);
         // A class of another package may have no constructor that a test can call, or one that refuses its values.

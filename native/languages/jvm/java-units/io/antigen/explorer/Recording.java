@@ -140,8 +140,9 @@ final class Recording {
 
     /** What an enum, a record, a data class or Lombok's class has without anyone writing it. */
     private boolean isCompilerMade(Op op) {
+        boolean isOfRecord = order.has("framework") && op.owner.raw().isRecord() && op.hasReceiver();
         return op.owner.raw().isEnum() && op.name.matches("values|valueOf|entries")
-                || (order.has("generated") || op.name.matches("equals|hashCode|toString"))
+                || (order.has("generated") || isOfRecord || op.name.matches("equals|hashCode|toString"))
                         && !order.all("method").contains(op.label());
     }
 

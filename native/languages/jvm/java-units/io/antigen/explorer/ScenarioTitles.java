@@ -132,6 +132,11 @@ final class ScenarioTitles {
                 .orElse(null);
         List<Fact> changes = test.changes;
         if (effect != null && !test.call.has(it -> it.form() == Form.THROW)) {
+            if (effect.op().name.equalsIgnoreCase(test.call.op().name)
+                    && changes.isEmpty()
+                    && Stereotypes.isController(test.call.op().owner.raw())) {
+                return "delegate to " + noun(effect.mock().kind());
+            }
             // Saving is only the means where the method is named for another thing that it changes.
             Optional<String> named = changes.stream()
                     .map(ScenarioTitles::changed)
