@@ -39,11 +39,11 @@ fn it_makes_the_arguments_that_the_code_needs_and_pins_no_unset_value() {
 #[test]
 fn a_deleted_test_counts_for_nothing_although_maven_keeps_its_class() {
     let Some(project) = loans(None) else { return };
-    assert_eq!(project.run_line("debt --tier light").exits(0).summary()["tests"], 1);
+    assert_eq!(project.run_line("debt --tier light").exits(0).summary()["tests"]["total"], 1);
 
     std::fs::remove_file(project.path("src/test/java/loans/BookTest.java")).unwrap();
 
-    assert_eq!(project.run_line("debt --tier light").exits(0).summary()["tests"], 0);
+    assert_eq!(project.run_line("debt --tier light").exits(0).summary()["tests"]["total"], 0);
 }
 
 #[test]
