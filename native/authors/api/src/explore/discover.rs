@@ -110,27 +110,6 @@ impl Explorer<'_> {
         }
     }
 
-    /// A write that is lost shows only in a field that some test sends.
-    fn fill_optional_fields(&mut self) -> Result<()> {
-        let templates = &self.known.templates;
-        let is_stored = |call: &&Call| {
-            let is_update = self.is_update(call.operation) && call.target().is_some();
-            let is_create = templates.makes_own(call.operation)
-                && (templates.on_product_of(call.operation, "GET").is_some()
-                    || templates.listings.values().any(|it| it.identity.operation == call.operation));
-            (is_update || is_create) && !call.is_permitted && !templates.is_login(call.operation) && self.settings.live
-        };
-        let writes: Vec<Call> =
-            templates.reached.values().map(|template| &template.call).filter(is_stored).cloned().collect();
-        for call in writes.into_iter().filter(|call| call.body.as_ref().is_some_and(|it| !it.members().is_empty())) {
-            let fullest = self.find_fullest(&call)?;
-            self.known.templates.fullest.extend(fullest.map(|fullest| (call.operation, fullest)));
-            let variants = self.find_variants(&call)?;
-            self.known.templates.variants.insert(call.operation, variants);
-        }
-        Ok(())
-    }
-
     pub(super) fn is_reached(&self, id: OperationId) -> bool {
         self.known.templates.reached.contains_key(&id)
     }

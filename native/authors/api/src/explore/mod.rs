@@ -13,6 +13,7 @@ mod liveness;
 mod lost_writes;
 mod observe;
 mod obstacle;
+mod optional_fields;
 mod prerequisites;
 mod repeatable;
 mod resume;

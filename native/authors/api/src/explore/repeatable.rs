@@ -1,12 +1,12 @@
-//! Makes sure that a create works a second time. A fixed value, such as a phone number, may have to be unique.
+//! Makes sure that a create works a second time, and makes a new thing. A fixed value, such as a phone number, may have to be unique.
 
 use antigen_base::Result;
 use antigen_ownership::Effect;
 
-use super::search::Search;
+use super::search::{BodyForm, Search};
 use super::{CallResult, Explorer};
 use crate::call::{Call, Expr};
-use crate::request::{Change, ValidationError, unique_variant};
+use crate::request::{Change, Style, ValidationError, unique_variant};
 use crate::value::{last_name, leaves, shapes_at};
 
 const MAX_FIELDS: usize = 4;
@@ -41,6 +41,37 @@ impl Explorer<'_> {
             }
         }
         Ok(first)
+    }
+
+    /// A call with nothing random in it is made again: if it then gives another thing, both are new.
+    pub(super) fn prove_new(&mut self, call: &mut Call, first: CallResult) -> Result<CallResult> {
+        if !first.exchange.is_unproven || call.is_permitted {
+            return Ok(first);
+        }
+        let second = self.try_call(call)?;
+        let is_proved = second.exchange.succeeded() && !second.exchange.is_unproven;
+        call.is_permitted = !is_proved && self.settings.ownership.is_permitted(call.operation);
+        let (kept, spare) = if is_proved { (second, first) } else { (first, second) };
+        self.finish(&spare).map(|()| kept)
+    }
+
+    /// A body with nothing random in it makes the same thing in every test, and two runs at once would collide on it.
+    pub(super) fn make_distinct(&mut self, frame: &Call, search: &mut Search) -> Result<()> {
+        let is_distinct = |(_, CallResult { exchange, run, .. }): &(Call, CallResult)| {
+            exchange.status == 201 && leaves(&exchange.sent, usize::MAX).iter().any(|(_, value)| run.is_fresh(value))
+        };
+        if search.closest.as_ref().is_some_and(is_distinct) || self.operation(frame.operation).body.is_none() {
+            return Ok(());
+        }
+        let mut fuller = Search::without(search.tried.clone());
+        self.try_form(frame, BodyForm { style: Style::Full, variant: 0, varies: false }, &mut fuller)?;
+        if fuller.closest.as_ref().is_some_and(is_distinct) {
+            std::mem::swap(&mut search.closest, &mut fuller.closest);
+        }
+        fuller
+            .closest
+            .filter(|(_, unused)| unused.exchange.succeeded())
+            .map_or(Ok(()), |(_, unused)| self.finish(&unused))
     }
 
     /// One for each fixed text of a create that the spec leaves free.

@@ -11,7 +11,7 @@ use super::{CallResult, Explorer, Obstacle};
 use crate::call::{Actor, Call, Expr, Members, OperationId};
 use crate::request::{Draft, Style, ValidationError, guessed_parameter};
 use crate::run::{Exchange, Run};
-use crate::value::{last_name, leaves, nodes, value_at};
+use crate::value::{last_name, nodes, value_at};
 use crate::words;
 
 const MAX_REPAIRS: usize = 8;
@@ -21,13 +21,12 @@ const MAX_REPEATS: usize = 3;
 const MAX_AVOIDED: usize = 24;
 const MAX_BLAMED_DEPTH: usize = 3;
 const MAX_VARIANTS: usize = 3;
-const MAX_TESTED_VARIANTS: usize = 8;
 const MAX_CALLS_PER_OPERATION: usize = 30;
 
 /// The calls tried for one operation.
 #[derive(Default)]
 pub(super) struct Search {
-    tried: Vec<Call>,
+    pub tried: Vec<Call>,
     sent: usize,
     /// How often each refusal has come.
     heard: HashMap<(u16, String), usize>,
@@ -38,13 +37,18 @@ pub(super) struct Search {
 
 /// One way to fill in a body.
 #[derive(Clone, Copy)]
-struct BodyForm {
-    style: Style,
-    variant: usize,
-    varies: bool,
+pub(super) struct BodyForm {
+    pub style: Style,
+    pub variant: usize,
+    pub varies: bool,
 }
 
 impl Search {
+    /// One that sends none of these calls.
+    pub fn without(tried: Vec<Call>) -> Self {
+        Self { tried, ..Self::default() }
+    }
+
     /// Of two refusals of one rank, the later one says what is still wrong.
     pub fn note_progress(&mut self, call: Call, refusal: &Arc<Exchange>) {
         let call_result =
@@ -276,78 +280,6 @@ impl Explorer<'_> {
         }
     }
 
-    /// A call with nothing random in it is made again: if it then gives another thing, both are new.
-    fn prove_new(&mut self, call: &mut Call, first: CallResult) -> Result<CallResult> {
-        if !first.exchange.is_unproven || call.is_permitted {
-            return Ok(first);
-        }
-        let second = self.try_call(call)?;
-        let is_proved = second.exchange.succeeded() && !second.exchange.is_unproven;
-        call.is_permitted = !is_proved && self.settings.ownership.is_permitted(call.operation);
-        let (kept, spare) = if is_proved { (second, first) } else { (first, second) };
-        self.finish(&spare).map(|()| kept)
-    }
-
-    /// A body with nothing random in it makes the same thing in every test, and two runs at once would collide on it.
-    fn make_distinct(&mut self, frame: &Call, search: &mut Search) -> Result<()> {
-        let is_distinct = |(_, CallResult { exchange, run, .. }): &(Call, CallResult)| {
-            exchange.status == 201 && leaves(&exchange.sent, usize::MAX).iter().any(|(_, value)| run.is_fresh(value))
-        };
-        if search.closest.as_ref().is_some_and(is_distinct) || self.operation(frame.operation).body.is_none() {
-            return Ok(());
-        }
-        let mut fuller = Search { tried: search.tried.clone(), ..Search::default() };
-        self.try_form(frame, BodyForm { style: Style::Full, variant: 0, varies: false }, &mut fuller)?;
-        if fuller.closest.as_ref().is_some_and(is_distinct) {
-            std::mem::swap(&mut search.closest, &mut fuller.closest);
-        }
-        fuller
-            .closest
-            .filter(|(_, unused)| unused.exchange.succeeded())
-            .map_or(Ok(()), |(_, unused)| self.finish(&unused))
-    }
-
-    /// The call with as many of its optional fields as the server takes, if that is more than its template has.
-    pub(super) fn find_fullest(&mut self, template: &Call) -> Result<Option<Call>> {
-        let size = |sent: &serde_json::Value| nodes(sent, usize::MAX).len();
-        // A value that the field would have anyway cannot show that it was stored.
-        for varies in [true, false] {
-            if let Some((call, made)) =
-                self.find_other(template, BodyForm { style: Style::Full, variant: 0, varies })?
-            {
-                return Ok((size(&made.sent) > size(&self.known.templates.reached[&template.operation].sample.sent))
-                    .then_some(call));
-            }
-        }
-        Ok(None)
-    }
-
-    /// A call for each other alternative of the body, with the name of that alternative.
-    pub(super) fn find_variants(&mut self, template: &Call) -> Result<Vec<(String, Call)>> {
-        let shape = self.spec.shape(self.operation(template.operation).body.as_ref().and_then(|body| body.schema));
-        let (count, mut found) = (shape.variant_count(), Vec::new());
-        for variant in (0..count.min(MAX_TESTED_VARIANTS)).filter(|_| count > 1) {
-            let own = shape.variant(variant);
-            let tag = own.writable_keys().into_iter().find_map(|key| own.member(key).tag());
-            let name = tag.map_or(format!("variant {}", variant + 1), crate::value::plain_text);
-            let other = self.find_other(template, BodyForm { style: Style::Typical, variant, varies: false })?;
-            found.extend(other.map(|(call, _)| (name, call)));
-        }
-        Ok(found)
-    }
-
-    /// A call of this form that works, and is not the template.
-    fn find_other(&mut self, template: &Call, form: BodyForm) -> Result<Option<(Call, Arc<Exchange>)>> {
-        let mut search = Search { tried: vec![template.clone()], ..Search::default() };
-        self.try_form(template, form, &mut search)?;
-        let Some((call, call_result)) = search.closest.filter(|(_, call_result)| call_result.exchange.succeeded())
-        else {
-            return Ok(None);
-        };
-        self.finish(&call_result)?;
-        Ok(Some((call, call_result.exchange)))
-    }
-
     pub(super) fn learn(&mut self, call: Call, sample: Arc<Exchange>) {
         self.refused.remove(&call.operation);
         self.known.obstacles.remove(&call.operation);
@@ -379,7 +311,7 @@ impl Explorer<'_> {
     }
 
     /// Sends one form of request, repairing it while the server says what is wrong. Returns the last status.
-    fn try_form(&mut self, frame: &Call, form: BodyForm, search: &mut Search) -> Result<Option<u16>> {
+    pub(super) fn try_form(&mut self, frame: &Call, form: BodyForm, search: &mut Search) -> Result<Option<u16>> {
         let mut draft = Draft::new(&frame.path, form.style, form.variant);
         (draft.is_permitted, draft.varies) = (frame.is_permitted, form.varies);
         let (mut status, mut repairs, mut avoided) = (None, 0, 0);

@@ -1,6 +1,7 @@
-//! Fills in a request's body and parameters, and repairs them from the server's validation errors.
+//! Fills in a request's body and parameters.
 
 mod references;
+mod repairs;
 mod variations;
 
 use std::collections::BTreeMap;
@@ -12,12 +13,10 @@ use serde_json::Value;
 pub use variations::Variation;
 
 use super::parents::with_shared_parents;
-use super::validation_error::ValidationError;
 use super::{Linker, patch, referred_noun, styles, xml};
 use crate::call::{Call, Expr, Members};
-use crate::run::Exchange;
 use crate::samples::SampleFile;
-use crate::value::{last_name, leaves};
+use crate::value::last_name;
 use crate::words;
 
 /// Below this, only required members are filled in, which ends the descent into a recursive schema.
@@ -145,88 +144,6 @@ impl<'a> Draft<'a> {
             [Location::Query, Location::Header, Location::Cookie].map(|it| pass.parameters(it));
         let call = Call { operation: linker.id, path, query, headers, cookies, body: pass.body(), ..Call::default() };
         if self.shares_parents { with_shared_parents(linker.templates, call) } else { call }
-    }
-
-    /// Changes the keys that a refusal names. False where it names none that can be changed.
-    pub fn repair(&mut self, refusal: &Exchange) -> bool {
-        if refusal.status == 428 {
-            return !std::mem::replace(&mut self.needs_etag, true);
-        }
-        let validation_error = ValidationError::of(refusal);
-        let named = self.named_by(refusal, &validation_error);
-        let before = self.repairs.clone();
-        for (key, offer) in &named {
-            let demanded = validation_error.demand(key).map(Repair::Use).filter(|it| before.get(key) != Some(it));
-            let repair = match (before.get(key), offer.sent) {
-                (None, false) => Repair::Send(0),
-                (None, true) if !offer.required => Repair::Omit,
-                (None | Some(Repair::Omit | Repair::Send(0) | Repair::Use(_)), _) => {
-                    demanded.unwrap_or(Repair::Send(1))
-                }
-                (Some(Repair::Send(rank)), _) => Repair::Send(rank + 1),
-            };
-            self.repairs.insert(key.clone(), repair);
-        }
-        if matches!(refusal.meaning(), 400 | 422)
-            && (self.repairs == before || named.iter().all(|(key, _)| refusal.sent[key].is_object()))
-        {
-            self.add_undeclared(&validation_error, refusal);
-        }
-        self.repairs != before
-    }
-
-    fn named_by(&self, refusal: &Exchange, validation_error: &ValidationError) -> Vec<(String, Offer)> {
-        let sent = leaves(&refusal.sent, MAX_OPTIONAL_DEPTH + 1);
-        let is_quoted = |key: &str| {
-            let mut values =
-                sent.iter().filter(|(keys, _)| last_name(keys) == key).filter_map(|(_, value)| value.as_str());
-            values.any(|value| validation_error.quotes(value))
-        };
-        // A 404 is about the path, unless it quotes a value of the body, or there is no thing in the path to miss.
-        let may_name_keys = refusal.meaning() != 404 || self.path.is_empty();
-        let is_named = |key: &str| is_quoted(key) || may_name_keys && validation_error.names(key);
-        let mut named: Vec<_> =
-            self.offered.iter().filter(|(key, _)| is_named(key)).map(|(key, it)| (key.clone(), *it)).collect();
-        // An error about `address.city` names the object too, which is not at fault.
-        let names_scalar = named.iter().any(|(_, offer)| offer.is_scalar && offer.sent);
-        named.retain(|(_, offer)| offer.is_scalar || !names_scalar);
-        named
-    }
-
-    /// Leaves a key out, or takes its next value, since the last could name somebody else's thing.
-    pub fn avoid(&mut self, key: &str) {
-        let repair = match (self.repairs.get(key), self.offered.get(key)) {
-            (None, Some(offer)) if !offer.required => Repair::Omit,
-            (Some(Repair::Send(rank)), _) => Repair::Send(rank + 1),
-            _ => Repair::Send(1),
-        };
-        self.repairs.insert(key.to_owned(), repair);
-    }
-
-    fn add_undeclared(&mut self, validation_error: &ValidationError, refusal: &Exchange) {
-        for (name, line) in validation_error.missing().into_iter().filter(|(name, _)| !self.offered.contains_key(*name))
-        {
-            let is_holder = |(key, offer): &(&String, &Offer)| {
-                offer.sent && refusal.sent[key].is_object() && validation_error.names(key)
-            };
-            let position = match words::split(line) {
-                said if said.iter().any(|word| word == "header") => Destination::Parameter(Location::Header),
-                said if said.iter().any(|word| word == "query") || !refusal.sent.is_object() => {
-                    Destination::Parameter(Location::Query)
-                }
-                _ => Destination::Member(
-                    self.offered.iter().find(is_holder).map(|(key, _)| key.clone()).unwrap_or_default(),
-                ),
-            };
-            // An object that is still empty may be what lacks it.
-            let empty = self.offered.keys().filter(|key| refusal.sent[key].as_object().is_some_and(|it| it.is_empty()));
-            let others = empty
-                .filter(|_| position == Destination::Member(String::new()))
-                .map(|key| Destination::Member(key.clone()));
-            let positions: Vec<Destination> = others.chain([position.clone()]).collect();
-            self.undeclared.extend(positions.into_iter().map(|position| (name.to_owned(), position)));
-            self.repairs.insert(name.to_owned(), Repair::Send(0));
-        }
     }
 }
 

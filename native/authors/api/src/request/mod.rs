@@ -7,6 +7,7 @@ mod links;
 mod needs;
 mod parents;
 pub mod patch;
+mod paths;
 mod pattern;
 mod ranking;
 mod safety;

@@ -1,0 +1,183 @@
+//! Fills in the parameters of a path.
+
+use antigen_openapi::{JsonType, Location, Shape, parameter_names};
+use serde_json::Value;
+
+use super::identifiers::identifiers;
+use super::links::BLAND_NAMES;
+use super::needs::{is_username, parameter_nouns, position_of};
+use super::parents::with_shared_parents;
+use super::{Linker, scalars, styles};
+use crate::call::{Call, Expr, Link, Members, Part};
+use crate::request_templates::RequestTemplate;
+use crate::value::{last_name, leaves, value_at};
+use crate::words::{self, among, squash};
+
+const MAX_CANDIDATES: usize = 4;
+const MAX_PATHS: usize = 8;
+/// A value that worked under the same name elsewhere ranks behind a parent's product, and ahead of a guess by noun.
+const NAMESAKE_RANK: usize = 29;
+const NOUN_RANK: usize = 30;
+/// An entry of a list is somebody else's, and the last resort.
+const LISTED_RANK: usize = 1000;
+
+impl<'a> Linker<'a> {
+    /// Ways to fill in the path, the likeliest first.
+    pub fn paths(&self) -> Vec<Members> {
+        let mut paths = vec![(0, Members::new())];
+        for name in parameter_names(&self.operation().path) {
+            let candidates = self.for_parameter(name);
+            let extend = |(cost, path): &(usize, Members)| {
+                let with = |(rank, value): (usize, &Expr)| {
+                    (cost + rank, [&self.parents_of(value, path)[..], &[(name.to_owned(), value.clone())]].concat())
+                };
+                // A parent's small id is also that of its first part, but only by chance.
+                let is_taken = |value: &Expr| self.is_number(value) && path.iter().any(|(_, earlier)| earlier == value);
+                let free = candidates.iter().filter(|value| candidates.len() == 1 || !is_taken(value));
+                free.enumerate().map(with).collect::<Vec<_>>()
+            };
+            paths = paths.iter().flat_map(extend).collect();
+            paths.sort_by_key(|(cost, _)| *cost);
+            let is_new = |at: &usize| paths[..*at].iter().all(|(_, earlier)| *earlier != paths[*at].1);
+            paths = (0..paths.len()).filter(is_new).take(MAX_PATHS).map(|at| paths[at].clone()).collect();
+        }
+        let mut all = Vec::new();
+        for (_, path) in paths {
+            if self.searches_deeply {
+                let shared = with_shared_parents(self.templates, Call { path: path.clone(), ..Call::default() }).path;
+                all.extend((shared != path).then_some(shared));
+            }
+            all.push(path);
+        }
+        all
+    }
+
+    fn is_number(&self, value: &Expr) -> bool {
+        let Expr::Link(Link { operation, part, keys, .. }) = value else { return false };
+        value_at(self.templates.reached[operation].sample.part(*part), keys).is_some_and(Value::is_number)
+    }
+
+    /// A thing is found only under the parents that it was made or listed under.
+    fn parents_of(&self, thing: &Expr, parents: &Members) -> Members {
+        let (operation_index, mut parents) = (&self.templates.operation_index, parents.clone());
+        let Expr::Link(Link { operation: source, .. }) = *thing else { return parents };
+        let shared = &words::segments(&self.operation().path)[..operation_index.shared(self.id, source)];
+        let count = shared.iter().flat_map(|segment| parameter_names(segment)).count();
+        for ((_, own), (_, proved)) in parents.iter_mut().zip(&self.templates.call(source).path).take(count) {
+            if proved.is_repeatable() && !matches!(own, Expr::Given(..)) {
+                own.clone_from(proved);
+            }
+        }
+        parents
+    }
+
+    fn for_parameter(&self, name: &str) -> Vec<Expr> {
+        let (operation, templates) = (self.operation(), self.templates);
+        let parameter = operation.parameter(Location::Path, name);
+        let shape = self.spec.shape(parameter.and_then(|parameter| parameter.schema));
+        let is_compound = shape.json_type() == Some(JsonType::Object) || shape.limits().min_items > Some(1);
+        if let Some(parameter) = parameter.filter(|_| is_compound && self.given(name, &shape).is_none()) {
+            return vec![styles::in_path(parameter, &shape, |key, shape| self.made_up(key, shape, &[]))];
+        }
+        let shape = if shape.json_type() == Some(JsonType::Array) { shape.items() } else { shape };
+        let examples: Vec<&Value> = parameter.iter().flat_map(|parameter| &parameter.examples).collect();
+        let made_up = self.made_up(name, &shape, &examples);
+        let mut candidates = Vec::from_iter(self.given(name, &shape).into_iter().chain(self.stated(name)));
+        let (outline, at) = (templates.operation_index.outline(self.id), position_of(operation, name));
+        if !shape.allowed_values().is_empty() {
+            candidates.extend(made_up.into_iter().take(2));
+        } else if let Some(proved) = templates.binding(Some(&outline[..at]), name) {
+            candidates.push(Expr::Link(proved.clone()));
+            // One operation may want the name where the others take the id.
+            let maker = templates.reached.get(&proved.operation).filter(|_| outline.len() == at + 1);
+            let others = maker.into_iter().flat_map(|maker| identifiers(templates, maker, "name", &shape));
+            let others = others.filter(|(_, link)| link.owned && last_name(&link.keys) != last_name(&proved.keys));
+            candidates.extend(others.min_by_key(|(rank, _)| *rank).map(|(_, link)| Expr::Link(link)));
+        } else {
+            let mut links = self.ranked_links(name, &shape, &outline[..at]);
+            let is_chosen_by_caller = matches!(operation.method.as_str(), "POST" | "PUT") && outline.len() == at + 1;
+            links.retain(|(rank, _)| *rank < LISTED_RANK || !is_chosen_by_caller);
+            links.sort_by_key(|(rank, _)| *rank);
+            let has_no_maker = links.first().is_none_or(|(rank, _)| *rank >= LISTED_RANK);
+            let pooled = self.pooled(name, "", &shape, &Members::new()).into_iter();
+            let (own, others): (Vec<_>, Vec<_>) = pooled
+                .filter(|_| (has_no_maker || self.searches_deeply) && !is_chosen_by_caller)
+                .partition(|it| it.links().iter().all(|link| link.owned));
+            let (own, others): (Vec<_>, Vec<_>) =
+                (own.into_iter().take(2).collect(), others.into_iter().take(2).collect());
+            let ranked = links.iter().map(|(_, link)| Expr::Link(link.clone()));
+            let found = own.iter().filter(|_| has_no_maker).cloned().chain(ranked).chain(others.clone());
+            candidates.extend(found.take(MAX_CANDIDATES));
+            if self.searches_deeply {
+                // The likeliest may all be from one call, and that the wrong one.
+                let is_first_of_source =
+                    |at: &usize| links[..*at].iter().all(|(_, it)| it.operation != links[*at].1.operation);
+                let firsts = (0..links.len()).filter(is_first_of_source).map(|at| Expr::Link(links[at].1.clone()));
+                candidates.extend(firsts.take(MAX_CANDIDATES).chain(own).chain(others));
+            }
+            candidates.extend(made_up.iter().take(1).chain(made_up.iter().find(|value| value.is_fresh())).cloned());
+            candidates.extend(scalars::unused_id(&shape).filter(|_| is_chosen_by_caller));
+        }
+        candidates
+            .iter()
+            .enumerate()
+            .filter(|(at, it)| !candidates[..*at].contains(it))
+            .map(|(_, it)| it.clone())
+            .collect()
+    }
+
+    fn ranked_links(&self, name: &str, shape: &Shape<'_>, parent: &[String]) -> Vec<(usize, Link)> {
+        let (templates, operation_index) = (self.templates, &self.templates.operation_index);
+        let ranked = |source: &RequestTemplate, key: &str, base: usize| {
+            let distance =
+                base + templates.set_up(&source.call).len() * 3 + operation_index.outline(source.call.operation).len();
+            identifiers(templates, source, key, shape).into_iter().map(move |(rank, link)| (distance + rank, link))
+        };
+        let mut links = Vec::new();
+        let is_maker = |template: &&RequestTemplate| templates.is_maker(template.call.operation);
+        let own_place =
+            self.reached(operation_index.at(parent).iter().chain(operation_index.on_items_of(parent)).copied());
+        links.extend(own_place.iter().copied().filter(is_maker).flat_map(|maker| ranked(maker, name, 0)));
+        let key = if is_username(self.operation(), name) { "username" } else { name };
+        let mut elsewhere = Vec::new();
+        for (noun, rank) in parameter_nouns(self.operation(), name).iter().zip(1..) {
+            elsewhere.extend(templates.makers_of(noun, self.id).flat_map(|maker| ranked(maker, key, rank * NOUN_RANK)));
+        }
+        let namesake = templates.binding(None, name).filter(|_| !among(&squash(name), BLAND_NAMES));
+        let rank = |link: &Link| if operation_index.only_reads(link.operation) { LISTED_RANK } else { NAMESAKE_RANK };
+        elsewhere.extend(namesake.map(|link| (rank(link), link.clone())));
+        // A name that was chosen in another path means nothing in this one, if this one can make its own.
+        let makes_its_own = operation_index
+            .on_items_of(parent)
+            .iter()
+            .any(|&id| matches!(&*self.spec.operations[id].method, "PUT" | "POST"));
+        links.extend(elsewhere.into_iter().filter(|(_, link)| link.part != Part::Path || !makes_its_own));
+        let lists = self.reached(operation_index.at(parent).iter().copied()).into_iter();
+        links.extend(
+            lists
+                .filter(|it| operation_index.only_reads(it.call.operation))
+                .flat_map(|list| ranked(list, name, LISTED_RANK)),
+        );
+        if links.is_empty() {
+            links.extend(self.nearby(name, parent).into_iter().flat_map(|source| ranked(source, name, LISTED_RANK)));
+        }
+        links
+    }
+
+    /// The calls under the same parent that may know `name`: they have a field of that name, or are about the same.
+    fn nearby(&self, name: &str, parent: &[String]) -> Vec<&'a RequestTemplate> {
+        let (operation_index, wanted) = (&self.templates.operation_index, squash(name));
+        let Some(scope) = parent.iter().rposition(|segment| segment == "{}").map(|last| last + 1) else {
+            return Vec::new();
+        };
+        let knows_it = |source: &&RequestTemplate| {
+            let id = source.call.operation;
+            let has_field =
+                || leaves(source.sample.part(Part::Reply), 2).iter().any(|(it, _)| squash(last_name(it)) == wanted);
+            !operation_index.outline(id)[scope..].iter().any(|segment| segment == "{}")
+                && !among(&wanted, BLAND_NAMES)
+                && (self.templates.is_maker(id) && operation_index.shared(id, self.id) > scope || has_field())
+        };
+        self.reached(operation_index.below(&parent[..scope])).into_iter().filter(knows_it).collect()
+    }
+}
