@@ -105,7 +105,7 @@ pub fn is_login(operation: &Operation) -> bool {
 }
 
 pub fn is_password(key: &str) -> bool {
-    mentions(key, "password passwd passphrase pwd")
+    mentions(key.trim_end_matches(['1', '2']), "password passwd passphrase pwd")
 }
 
 /// Whether its path is about the caller's own account, and not about all accounts.

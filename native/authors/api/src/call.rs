@@ -67,6 +67,8 @@ pub enum Expr {
     /// From antigen.yml. With a setting, tests read it from there.
     Given(Value, #[serde(skip)] Option<Setting>),
     Unique(Unique),
+    /// The same text in each field of one object that has it, as a password and its confirmation do.
+    Repeated(Unique),
     Uuid,
     /// A random number that is too large to be the id of anything.
     UnusedId,
@@ -237,8 +239,17 @@ impl Expr {
         })
     }
 
+    /// The text that several fields of a body share.
+    pub fn repeated(&self) -> Option<&Unique> {
+        match self {
+            Self::Repeated(unique) => Some(unique),
+            Self::List(items) => items.iter().find_map(Self::repeated),
+            _ => self.members().iter().find_map(|(_, value)| value.repeated()),
+        }
+    }
+
     pub fn is_fresh(&self) -> bool {
-        matches!(self, Self::Unique(_) | Self::Uuid | Self::UnusedId)
+        matches!(self, Self::Unique(_) | Self::Repeated(_) | Self::Uuid | Self::UnusedId)
     }
 }
 

@@ -9,6 +9,7 @@ mod naming;
 mod observations;
 mod operation_index;
 mod paging;
+mod path_values;
 mod pool;
 mod render;
 mod report;

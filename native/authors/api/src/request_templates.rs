@@ -1,6 +1,6 @@
 //! What exploring has learned: for each operation that was reached, one call that works.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use antigen_openapi::Spec;
@@ -10,10 +10,11 @@ use indexmap::{IndexMap, IndexSet};
 use crate::call::{Actor, Call, EarlierField, Expr, Link, OperationId, Part};
 use crate::listing::Listing;
 use crate::operation_index::OperationIndex;
+use crate::path_values::{PathValue, PathValues};
 use crate::pool::Pool;
 use crate::request::Change;
 use crate::run::Exchange;
-use crate::value::{Key, last_name, value_at};
+use crate::value::{Key, last_name, leaves, plain_text, value_at};
 use crate::words;
 
 #[derive(Default)]
@@ -34,9 +35,8 @@ pub struct RequestTemplates {
     /// The user of antigen.yml who plays the stranger.
     pub stranger: Option<usize>,
     pub pool: Pool,
+    pub path_values: PathValues,
     makers: BTreeSet<OperationId>,
-    /// What first filled a path's parameter, by the path up to it and by its name.
-    bindings: HashMap<(String, String), Link>,
 }
 
 pub struct RequestTemplate {
@@ -142,24 +142,21 @@ impl RequestTemplates {
         candidates.filter(|id| self.is_maker(*id)).map(|id| &self.reached[&id])
     }
 
-    /// What has worked for `{name}` after `parent`, or with no `parent`, anywhere.
-    pub fn binding(&self, parent: Option<&[String]>, name: &str) -> Option<&Link> {
-        self.bindings.get(&(parent.map_or("*".to_owned(), |parent| parent.join("/")), name.to_owned()))
-    }
-
     pub fn learn(&mut self, spec: &Spec, call: Call, sample: Arc<Exchange>) {
         let (id, operation) = (call.operation, &spec.operations[call.operation]);
         for (at, segment) in words::segments(&operation.path).into_iter().enumerate() {
             for (name, value) in call.path.iter().filter(|(name, _)| segment.contains(&format!("{{{name}}}"))) {
                 let Expr::Link(link) = value else { continue };
                 let is_listed = self.operation_index.only_reads(link.operation);
-                let own_parent = (!is_listed).then(|| self.operation_index.outline(id)[..at].join("/"));
-                for parent in own_parent.into_iter().chain(["*".to_owned()]) {
-                    let known = self.bindings.entry((parent, name.clone())).or_insert_with(|| link.clone());
-                    if !is_listed && self.operation_index.only_reads(known.operation) {
-                        known.clone_from(link);
-                    }
-                }
+                let (outline, sent) = (self.operation_index.outline(id), plain_text(&sample.path[name]));
+                let is_confirmed = operation.method == "GET"
+                    && at + 1 == outline.len()
+                    && leaves(sample.part(Part::Reply), 2).iter().any(|(_, shown)| plain_text(shown) == sent);
+                self.path_values.learn(
+                    &outline[..at],
+                    name,
+                    &PathValue { link: link.clone(), is_listed, is_confirmed },
+                );
             }
         }
         self.makers.extend(self.makes(spec, &call).then_some(id));

@@ -147,7 +147,7 @@ impl Run {
     pub fn evaluate(&mut self, expr: &Expr) -> Option<Value> {
         Some(match expr {
             Expr::Literal(value) | Expr::Given(value, _) => value.clone(),
-            Expr::Unique(unique) => {
+            Expr::Unique(unique) | Expr::Repeated(unique) => {
                 let middle = unique.alphabet.draw(unique.length);
                 self.fresh.push(middle.clone());
                 unique.around(&middle).into()
@@ -179,7 +179,13 @@ impl Run {
     }
 
     pub fn evaluate_members(&mut self, members: &Members) -> Option<Value> {
-        members.iter().map(|(key, value)| Some((key.clone(), self.evaluate(value)?))).collect()
+        let mut repeated = None;
+        let member = |(key, expr): &(String, Expr)| {
+            let value = self.evaluate(expr)?;
+            let is_repeated = matches!(expr, Expr::Repeated(_));
+            Some((key.clone(), if is_repeated { repeated.get_or_insert(value).clone() } else { value }))
+        };
+        members.iter().map(member).collect()
     }
 }
 

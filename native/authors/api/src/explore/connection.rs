@@ -1,5 +1,6 @@
 //! Gets a request to the server and its reply back, no faster than is allowed.
 
+use std::collections::HashSet;
 use std::io::Read;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -16,6 +17,7 @@ use serde_json::Value;
 use time::OffsetDateTime;
 
 use super::wire::Request;
+use crate::call::OperationId;
 use crate::run::Exchange;
 
 /// A call that takes longer, such as a stream or a long poll, has no place in a suite.
@@ -35,12 +37,20 @@ pub struct Connection {
     rate_limiter: RateLimiter,
     cancelled: Arc<AtomicBool>,
     has_answered: bool,
+    /// The operations whose last 503 outlasted all waiting, as that of a feature which is switched off does.
+    unavailable: HashSet<OperationId>,
 }
 
 impl Connection {
     pub fn new(api: &Api, time_limit: Duration, cancelled: Arc<AtomicBool>) -> Result<Self> {
         let client = blocking_client(&api.base_url, REQUEST_TIMEOUT.min(time_limit))?;
-        Ok(Self { client, rate_limiter: RateLimiter::new(api.rate_limit), cancelled, has_answered: false })
+        Ok(Self {
+            client,
+            rate_limiter: RateLimiter::new(api.rate_limit),
+            cancelled,
+            has_answered: false,
+            unavailable: HashSet::new(),
+        })
     }
 
     pub fn stop_if_cancelled(&self) -> Result<()> {
@@ -79,6 +89,7 @@ impl Connection {
             match outcome
                 .as_ref()
                 .ok()
+                .filter(|reply| reply.status() != 503 || !self.unavailable.contains(&exchange.operation))
                 .and_then(|reply| RateLimiter::retry_wait(reply.status(), reply.headers(), retries))
             {
                 Some(asked) => (wait, retries) = (asked, retries + 1),
@@ -97,6 +108,10 @@ impl Connection {
                 return Err(server_down(&origin_of(&request.url), &cause));
             }
             Err((cause, _)) => (0, cause),
+        };
+        match exchange.status {
+            503 => self.unavailable.insert(exchange.operation),
+            _ => self.unavailable.remove(&exchange.operation),
         };
         // Java's client drops the body that a 205 must not have.
         if exchange.status == 205 {

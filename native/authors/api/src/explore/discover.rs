@@ -29,7 +29,9 @@ impl Explorer<'_> {
         let mut order: Vec<OperationId> = self.allowed.iter().copied().collect();
         order.sort_by_cached_key(|&id| {
             let Operation { method, path, .. } = self.operation(id);
-            (parameter_names(path).count(), method != "DELETE" || !words::ends_in_parameter(path))
+            // The read of a thing shows which id is right, before a call that takes any can mislead the rest.
+            let first = ["DELETE", "GET"].iter().position(|it| it == method && words::ends_in_parameter(path));
+            (parameter_names(path).count(), first.unwrap_or(usize::MAX))
         });
         for &id in &order {
             self.reach(id, 0)?;

@@ -5,6 +5,7 @@
 use std::cmp::Reverse;
 
 use antigen_base::Result;
+use serde_json::Value;
 
 use super::search::Search;
 use super::{CallResult, Explorer};
@@ -12,7 +13,7 @@ use crate::call::{Call, EarlierField, Expr, Members, OperationId, Part};
 use crate::pool::singular_words;
 use crate::request::{Draft, Style, ValidationError, may_be_switched_on};
 use crate::run::Exchange;
-use crate::value::{lists_in, value_at};
+use crate::value::{Key, lists_in, value_at};
 
 /// Of the fields that the refusal does not speak of, only those of the thing itself are tried.
 const MAX_BLIND_TRIES: usize = 3;
@@ -164,11 +165,33 @@ impl Explorer<'_> {
         let validation_error = ValidationError::of(refusal);
         let (mut named, others): (Vec<_>, Vec<_>) =
             self.unsent_fields(call).into_iter().partition(|field| validation_error.touches(&field.key));
+        named.splice(..0, self.choices_named(call, &validation_error));
         let is_telling =
             |it: &EarlierField| Some(it.operation) == call.target() && call.body.is_none() && !it.value.is_fresh();
         named.extend(others.into_iter().filter(is_telling).take(MAX_BLIND_TRIES));
         named.truncate(MAX_TRIES);
         named
+    }
+
+    /// "Only public teams can be joined" names one of the values of a field of the set-up.
+    fn choices_named(&self, call: &Call, validation_error: &ValidationError) -> Vec<EarlierField> {
+        let mut fields = Vec::new();
+        for operation in self.makers_in_set_up(call) {
+            let (linker, maker) = (self.linker(operation), self.known.templates.call(operation));
+            let body = self.spec.shape(self.operation(operation).body.as_ref().and_then(|body| body.schema));
+            for key in body.writable_keys() {
+                let (shape, sent) = (body.member(key), maker.body.as_ref().and_then(|it| it.at(&[Key::name(key)])));
+                let usual = sent.cloned().or_else(|| shape.default_value().map(Expr::of));
+                let is_named = |value: &Expr| {
+                    matches!(value, Expr::Literal(Value::String(text)) if text.len() > 3 && validation_error.names(text))
+                        && Some(value) != usual.as_ref()
+                };
+                let values = linker.made_up(key, &shape, &[]).into_iter().filter(is_named);
+                fields.extend(values.map(|value| EarlierField { operation, key: key.to_owned(), value }));
+            }
+        }
+        fields.dedup();
+        fields
     }
 
     /// Those of its set-up that need no other call, each with a value that it would not have anyway.
@@ -183,7 +206,7 @@ impl Explorer<'_> {
                 for (key, value) in draft.call(&self.linker(operation)).body.iter().flat_map(Expr::members) {
                     let field = EarlierField { operation, key: key.clone(), value: value.clone() };
                     let is_new = sent.iter().all(|(other, _)| other != key) && !fields.contains(&field);
-                    fields.extend((is_new && value.links().is_empty()).then_some(field));
+                    fields.extend((is_new && value.links().is_empty() && value.repeated().is_none()).then_some(field));
                 }
             }
         }

@@ -104,6 +104,10 @@ impl Explorer<'_> {
         let shape = self.spec.response_shape(operation, operation.success_status());
         let by_path = words::path_nouns(&operation.path).into_iter().rev().take(2);
         for (noun, rank) in by_path.chain(shape.items().name().map(words::noun)).zip(2..) {
+            // A second parent adds nothing to a list of the first.
+            if rank == 3 && list.target().is_some_and(|parent| operation_index.subject(parent) == noun) {
+                continue;
+            }
             let makers = operation_index.about(&["POST"], &noun, id).into_iter();
             ranked.extend(makers.filter(|other| rank != 3 || !set_up.contains(other)).map(|other| (rank, other)));
         }

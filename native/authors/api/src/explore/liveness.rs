@@ -31,6 +31,8 @@ pub struct Liveness<'a> {
     /// The last request that was answered, unless an equal one had done no harm before.
     suspect: Option<(Call, Exchange)>,
     answered: Vec<Call>,
+    /// One of those, under which the server has gone down since its last answer.
+    doubted: Option<Call>,
     pub outages: Vec<Outage>,
     /// With those that no request is to blame for.
     pub outage_count: usize,
@@ -39,7 +41,16 @@ pub struct Liveness<'a> {
 impl<'a> Liveness<'a> {
     pub fn new(settings: &'a BuiltinSettings, connection: Connection) -> Self {
         let probe = Request { method: "HEAD".to_owned(), url: settings.api.base_url.clone(), ..Request::default() };
-        Self { settings, connection, probe, suspect: None, answered: Vec::new(), outages: Vec::new(), outage_count: 0 }
+        Self {
+            settings,
+            connection,
+            probe,
+            suspect: None,
+            answered: Vec::new(),
+            doubted: None,
+            outages: Vec::new(),
+            outage_count: 0,
+        }
     }
 
     pub fn is_fatal(&self, call: &Call) -> bool {
@@ -63,8 +74,12 @@ impl<'a> Liveness<'a> {
             return Ok(());
         };
         // A request that found the server gone cannot be what ended it.
-        let culprit =
-            if silence == Silence::Refused { self.suspect.take() } else { Some((call.clone(), exchange.clone())) };
+        let culprit = match silence {
+            Silence::Refused => self.suspect.take(),
+            // One that has done no harm before may have met a server that was going down, so it is tried again.
+            _ if self.answered.contains(call) && self.doubted.replace(call.clone()).as_ref() != Some(call) => None,
+            _ => Some((call.clone(), exchange.clone())),
+        };
         let hangs = state == Silence::TimedOut;
         self.outage_count += 1;
         self.outages.extend(culprit.clone().map(|(call, exchange)| Outage { call, exchange, hangs }));
@@ -72,6 +87,7 @@ impl<'a> Liveness<'a> {
     }
 
     fn note_answer(&mut self, call: &Call, request: &Request, exchange: &Exchange) {
+        self.doubted.take_if(|doubted| doubted == call);
         // The last suspect is cleared, since the server answered after it.
         self.answered.extend(self.suspect.take().map(|(call, _)| call));
         if !self.answered.iter().rev().any(|known| known.operation == call.operation && known == call) {

@@ -9,15 +9,18 @@ use super::search::Search;
 use crate::call::{Call, Expr, OperationId};
 use crate::request::guessed_parameter;
 use crate::request_templates::RequestTemplate;
+use crate::words;
 
 const MAX_PREREQUISITES: usize = 6;
+const ON_DELETED: &str = "restore undelete revive recover unarchive archive trash deleted purge permanent";
 /// In a larger API, too many calls change the same thing to try them for a body that may just be wrong.
 const SMALL_API: usize = 100;
 
 impl Explorer<'_> {
     pub(super) fn try_prerequisites(&mut self, id: OperationId) -> Result<()> {
         let Some((call, call_result)) = self.refused.get(&id) else { return Ok(()) };
-        let attempts = [self.after_same_path(call), self.after_changes(call, call_result.exchange.meaning())].concat();
+        let after_changes = self.after_changes(call, call_result.exchange.meaning());
+        let attempts = [self.after_same_path(call), Vec::from_iter(self.after_deletion(call)), after_changes].concat();
         for call in attempts {
             let is_new = call.after.last().is_some_and(|&last| self.tried_prerequisites.insert((id, last)));
             if self.is_late() || !is_new {
@@ -55,6 +58,17 @@ impl Explorer<'_> {
             })
         };
         puts.filter_map(|other| templates.reached.get(other)).filter_map(after).collect()
+    }
+
+    /// Where a delete only puts a thing aside, other calls bring it back or remove it for good.
+    fn after_deletion(&self, call: &Call) -> Option<Call> {
+        let (templates, operation) = (&self.known.templates, self.operation(call.operation));
+        let delete = templates.clean_ups.get(&call.target()?)?.operation;
+        let is_fitting =
+            words::mentions(&operation.path, ON_DELETED) && templates.call(delete).target() == call.target();
+        // Once a thing is deleted, its number no longer shows that it is the run's own.
+        let is_permitted = self.settings.ownership.is_permitted(call.operation);
+        is_fitting.then(|| Call { after: [&call.after[..], &[delete]].concat(), is_permitted, ..call.clone() })
     }
 
     fn after_changes(&self, call: &Call, status: u16) -> Vec<Call> {

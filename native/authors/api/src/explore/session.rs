@@ -126,6 +126,7 @@ fn use_account(value: &mut Expr, key: &str, sign_up: &Exchange, name_is_email: b
     let source: Option<&Vec<Key>> = match names_account {
         true if name_is_email => named("email"),
         true => named(&key).or_else(|| named("username")).or_else(|| named("email")),
+        false if key == "password" => named(&key).or_else(|| named("password1")),
         false => named(&key),
     }
     .map(|(keys, _)| keys);

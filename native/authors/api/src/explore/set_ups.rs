@@ -37,11 +37,12 @@ impl Explorer<'_> {
     }
 
     fn try_after_set_up(&mut self, call: &Call) -> Result<CallResult> {
+        let (set_up, fields) = (self.known.templates.set_up(call), self.known.templates.earlier_fields(call));
+        let mut run = self.take_prepared(&set_up, &fields);
+        // The call may wreck the other set-ups.
         if call.runs_alone {
             self.release_prepared(0)?;
         }
-        let (set_up, fields) = (self.known.templates.set_up(call), self.known.templates.earlier_fields(call));
-        let mut run = self.take_prepared(&set_up, &fields);
         while let Some(&step) = set_up.get(run.exchanges.len()) {
             let templates = &self.known.templates;
             let sent = templates.call(step).changed(&templates.changes_in_set_up(call, step));

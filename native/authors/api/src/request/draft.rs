@@ -7,11 +7,12 @@ mod variations;
 use std::collections::BTreeMap;
 
 use antigen_openapi::{JsonType, Location, Shape, is_json, is_xml};
-use antigen_ownership::is_identity;
+use antigen_ownership::{Effect, is_identity};
 use serde_json::Value;
 
 pub use variations::Variation;
 
+use super::confirmations::pair_confirmations;
 use super::parents::with_shared_parents;
 use super::{Linker, patch, referred_noun, styles, xml};
 use crate::call::{Call, Expr, Members};
@@ -86,6 +87,8 @@ enum Repair {
     Send(usize),
     /// Send a value that the server asked for.
     Use(Expr),
+    /// Send a list with nothing in it.
+    Empty,
 }
 
 #[derive(Clone, Copy)]
@@ -99,6 +102,7 @@ struct Offer {
     /// Whether its value comes from another call, or should.
     refers: bool,
     is_file: bool,
+    may_be_empty: bool,
 }
 
 /// One pass over an operation's schemas.
@@ -231,7 +235,16 @@ impl Pass<'_, '_> {
     /// Notes that `key` could be sent, and decides whether it is.
     fn offer(&mut self, key: &str, required: bool, wanted: bool, is_scalar: bool) -> bool {
         let sent = required || self.draft.repairs.get(key).map_or(wanted, |repair| *repair != Repair::Omit);
-        let new = Offer { required, sent, is_scalar, candidates: 0, alternatives: 1, refers: false, is_file: false };
+        let new = Offer {
+            required,
+            sent,
+            is_scalar,
+            candidates: 0,
+            alternatives: 1,
+            refers: false,
+            is_file: false,
+            may_be_empty: false,
+        };
         let offer = self.draft.offered.entry(key.to_owned()).or_insert(new);
         if sent && !offer.sent {
             *offer = new;
@@ -297,6 +310,14 @@ impl Pass<'_, '_> {
             }
         }
         members.extend(self.undeclared(&Destination::Member(key.to_owned())));
+        // A map may need an entry for some of the keys that it allows.
+        let allowed = shape.key_names().allowed_values().iter().filter_map(Value::as_str);
+        for name in allowed.filter(|_| is_free_form && example.is_none()) {
+            if self.offer(name, false, false, false) {
+                members.push((name.to_owned(), self.member(name, &shape.member(name), None, depth + 1)));
+            }
+        }
+        pair_confirmations(&mut members);
         let needs_entry = self.draft.style != Style::Minimal && example.is_none() && !shape.is_closed();
         if is_free_form && members.is_empty() && needs_entry {
             let name = shape.key_names().allowed_values().first().and_then(Value::as_str).unwrap_or("sample");
@@ -352,6 +373,14 @@ impl Pass<'_, '_> {
         let (tuple, limits) = (shape.tuple(), shape.limits());
         if !tuple.is_empty() {
             return Expr::List(tuple.iter().map(|item| self.value(key, item, None, depth + 1)).collect());
+        }
+        // To a search or a bulk change, an empty list may mean all things.
+        let is_narrow = self.linker.index.effect(self.linker.id) == Effect::Create || !self.draft.path.is_empty();
+        if is_narrow && depth > 0 && limits.min_items.unwrap_or(0) == 0 && self.linker.operation().method != "DELETE" {
+            self.draft.offered.entry(key.to_owned()).and_modify(|offer| offer.may_be_empty = true);
+            if self.draft.repairs.get(key) == Some(&Repair::Empty) {
+                return Expr::List(Vec::new());
+            }
         }
         let shown = example.and_then(Value::as_array).map_or(0, Vec::len);
         let count =
@@ -412,8 +441,10 @@ impl Pass<'_, '_> {
             let pooled = linker.pooled(key, &self.kind_of(key), shape, self.draft.path);
             made_up.splice(position..position, pooled.into_iter().chain(subject_id));
         }
+        let of_siblings = if self.names.len() == 1 { linker.of_siblings(key, shape) } else { Vec::new() };
+        let refers = refers || !of_siblings.is_empty();
         let mut candidates = Vec::<Expr>::new();
-        for candidate in link.into_iter().chain(made_up) {
+        for candidate in link.into_iter().chain(of_siblings).chain(made_up) {
             candidates.extend((!candidates.contains(&candidate)).then_some(candidate));
         }
         if let Some(offer) = self.draft.offered.get_mut(key) {

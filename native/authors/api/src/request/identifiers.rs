@@ -8,7 +8,7 @@ use super::needs::referred_noun;
 use crate::call::{Link, Part};
 use crate::pool::{IDENTIFIERS, WRAPPERS};
 use crate::request_templates::{RequestTemplate, RequestTemplates};
-use crate::value::{Key, last_name, leaves, value_at};
+use crate::value::{Key, last_name, leaves, lists_in, value_at};
 use crate::words::{self, among, squash};
 
 /// Behind a key of the very name, or `id`.
@@ -27,8 +27,10 @@ pub fn identifiers(
     let (kind, wanted, is_maker) =
         (squash(templates.operation_index.subject(operation)), squash(name), templates.is_maker(operation));
     let ending = words::split(name).pop().map(|word| words::singular(&word)).unwrap_or_default();
+    let page = only_list(source.sample.part(Part::Reply)).filter(|_| templates.operation_index.only_reads(operation));
     let rank = |part: Part, keys: &[Key], value: &Value| {
-        let (key, foreign) = (squash(last_name(keys)), foreign_holders(keys, &kind));
+        let in_entry = page.as_ref().and_then(|list| keys.strip_prefix(&list[..])).unwrap_or(keys);
+        let (key, foreign) = (squash(last_name(keys)), foreign_holders(in_entry, &kind));
         let bare = key.strip_prefix(&kind).filter(|rest| !rest.is_empty()).unwrap_or(&key);
         let usual = IDENTIFIERS.iter().position(|identifier| *identifier == bare);
         let is_token = || part == Part::Reply && is_maker && is_new_token(source, keys, value);
@@ -60,7 +62,9 @@ pub fn identifiers(
     };
     let mut found = Vec::new();
     for part in [Part::Reply, Part::Location, Part::Sent, Part::Path].into_iter().take(if is_maker { 4 } else { 1 }) {
-        found.extend(leaves(source.sample.part(part), 3).iter().filter_map(|(keys, value)| rank(part, keys, value)));
+        let depth = page.as_ref().map_or(0, |list| list.len() + 2).max(3);
+        found
+            .extend(leaves(source.sample.part(part), depth).iter().filter_map(|(keys, value)| rank(part, keys, value)));
     }
     found
 }
@@ -89,6 +93,14 @@ pub fn stated(templates: &RequestTemplates, source: &RequestTemplate, expression
     let is_own_field = foreign_holders(&keys, &squash(subject)).is_empty()
         && (part == Part::Header || referred_noun(last_name(&keys)).is_none_or(|noun| subject.ends_with(&noun)));
     Some(Link { operation, part, keys, owned: templates.makes_own(operation) && is_own_field })
+}
+
+/// Where a reply that is no thing itself has its one list of things, whatever it calls that.
+fn only_list(reply: &Value) -> Option<Vec<Key>> {
+    let is_of_things = |keys: &Vec<Key>| value_at(reply, keys).is_some_and(|list| list[0].is_object());
+    let mut lists = lists_in(reply).into_iter().filter(is_of_things);
+    let is_thing = IDENTIFIERS.iter().any(|key| *key != "code" && *key != "number" && reply.get(key).is_some());
+    lists.next().filter(|_| lists.next().is_none() && !is_thing)
 }
 
 /// The keys on the way to a value that make it some other thing's.

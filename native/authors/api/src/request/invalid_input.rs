@@ -109,7 +109,7 @@ pub fn at_limits(spec: &Spec, call: &Call, is_upper: bool) -> Vec<Change> {
     let limit = |field: &Field<'_>| {
         let limits = field.shape.limits();
         match field.shape.json_type()? {
-            _ if matches!(field.sent, Some(Expr::Link(_) | Expr::Given(..) | Expr::UnusedId))
+            _ if matches!(field.sent, Some(Expr::Link(_) | Expr::Given(..) | Expr::UnusedId | Expr::Repeated(_)))
                 || limits.multiple_of.is_some() =>
             {
                 None

@@ -10,11 +10,13 @@ use super::identifiers::{identifiers, stated};
 use super::needs::{DESCRIBING_WORDS, referred_noun};
 use super::scalars;
 use crate::call::{Call, Expr, Link, Members, OperationId, Part};
+use crate::pool::IDENTIFIERS;
 use crate::request_templates::{RequestTemplate, RequestTemplates};
 use crate::samples::SampleFile;
 use crate::value::{Key, last_name, leaves};
 use crate::words::{self, among, squash};
 
+const MAX_SIBLINGS: usize = 3;
 pub(super) const BLAND_NAMES: &str = "id pk uuid name key index number slug code type";
 
 pub struct Linker<'a> {
@@ -193,16 +195,41 @@ impl<'a> Linker<'a> {
         let outline = operation_index.outline(self.id);
         let lengths = (1..=outline.len()).rev().take_while(|&length| outline[length - 1] != "{}");
         let sources = lengths.flat_map(|length| {
-            let makers = templates.makers_of(&words::noun(&outline[length - 1]), self.id);
+            let noun = words::noun(&outline[length - 1]);
+            let makers: Vec<_> = words::endings(&noun).flat_map(|noun| templates.makers_of(noun, self.id)).collect();
             // An entry of a list may be somebody else's, so it is only read.
             let lists = operation_index.at(&outline[..length]).iter().copied();
             let lists = lists.filter(|&list| operation_index.only_reads(list) && operation_index.only_reads(self.id));
-            makers.filter(|maker| templates.creates(maker.call.operation)).chain(self.reached(lists))
+            makers.into_iter().filter(|maker| templates.creates(maker.call.operation)).chain(self.reached(lists))
         });
         let mut usable = sources.filter(|source| self.cost_of(source.call.operation, &[]).is_some());
         let best =
             usable.find_map(|it| identifiers(templates, it, "id", shape).into_iter().min_by_key(|(rank, _)| *rank));
         best.map(|(_, link)| Expr::Link(link))
+    }
+
+    /// What the calls beside this one have made: `POST /notes/get` takes the name that `POST /notes/upsert` was given.
+    pub fn of_siblings(&self, key: &str, shape: &Shape<'_>) -> Vec<Expr> {
+        let (templates, operation_index) = (self.templates, &self.templates.operation_index);
+        let is_identifier = IDENTIFIERS.contains(&&*words::singular(&squash(key)));
+        let Some((last, parent)) = operation_index.outline(self.id).split_last() else { return Vec::new() };
+        if !self.searches_deeply || !is_identifier || last == "{}" || self.index.effect(self.id) == Effect::Create {
+            return Vec::new();
+        }
+        let is_sibling = |&id: &OperationId| {
+            operation_index.outline(id).len() == parent.len() + 1
+                && templates.is_maker(id)
+                && self.cost_of(id, &[]).is_some()
+        };
+        let noun = |id| operation_index.subject(id).rsplit(' ').next();
+        let best = |sibling: &RequestTemplate| {
+            let (rank, link) = identifiers(templates, sibling, key, shape).into_iter().min_by_key(|(rank, _)| *rank)?;
+            Some(((noun(link.operation) != noun(self.id), !templates.creates(link.operation), rank), link))
+        };
+        let siblings = self.reached(operation_index.below(parent).filter(is_sibling));
+        let mut links: Vec<_> = siblings.into_iter().filter_map(best).collect();
+        links.sort_by_key(|(rank, _)| *rank);
+        links.into_iter().take(MAX_SIBLINGS).map(|(_, link)| Expr::Link(link)).collect()
     }
 
     /// The value for a key of the body or query that refers to something else.

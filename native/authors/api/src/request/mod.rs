@@ -1,5 +1,6 @@
 //! Makes up requests from the spec and from what earlier calls returned. Nothing here touches the network.
 
+mod confirmations;
 mod draft;
 mod identifiers;
 mod invalid_input;

@@ -9,6 +9,7 @@ use super::needs::{is_username, parameter_nouns, position_of};
 use super::parents::with_shared_parents;
 use super::{Linker, scalars, styles};
 use crate::call::{Call, Expr, Link, Members, Part};
+use crate::path_values::PathValue;
 use crate::request_templates::RequestTemplate;
 use crate::value::{last_name, leaves, value_at};
 use crate::words::{self, among, squash};
@@ -84,39 +85,27 @@ impl<'a> Linker<'a> {
         let made_up = self.made_up(name, &shape, &examples);
         let mut candidates = Vec::from_iter(self.given(name, &shape).into_iter().chain(self.stated(name)));
         let (outline, at) = (templates.operation_index.outline(self.id), position_of(operation, name));
+        let is_last = outline.len() == at + 1;
+        let known = templates.path_values.after(&outline[..at], name);
         if !shape.allowed_values().is_empty() {
             candidates.extend(made_up.into_iter().take(2));
-        } else if let Some(proved) = templates.binding(Some(&outline[..at]), name) {
+        } else if let Some(PathValue { link: proved, is_confirmed, .. }) = known.filter(|it| !it.is_listed) {
             candidates.push(Expr::Link(proved.clone()));
             // One operation may want the name where the others take the id.
-            let maker = templates.reached.get(&proved.operation).filter(|_| outline.len() == at + 1);
+            let maker = templates.reached.get(&proved.operation).filter(|_| is_last);
             let others = maker.into_iter().flat_map(|maker| identifiers(templates, maker, "name", &shape));
             let others = others.filter(|(_, link)| link.owned && last_name(&link.keys) != last_name(&proved.keys));
             candidates.extend(others.min_by_key(|(rank, _)| *rank).map(|(_, link)| Expr::Link(link)));
-        } else {
-            let mut links = self.ranked_links(name, &shape, &outline[..at]);
-            let is_chosen_by_caller = matches!(operation.method.as_str(), "POST" | "PUT") && outline.len() == at + 1;
-            links.retain(|(rank, _)| *rank < LISTED_RANK || !is_chosen_by_caller);
-            links.sort_by_key(|(rank, _)| *rank);
-            let has_no_maker = links.first().is_none_or(|(rank, _)| *rank >= LISTED_RANK);
-            let pooled = self.pooled(name, "", &shape, &Members::new()).into_iter();
-            let (own, others): (Vec<_>, Vec<_>) = pooled
-                .filter(|_| (has_no_maker || self.searches_deeply) && !is_chosen_by_caller)
-                .partition(|it| it.links().iter().all(|link| link.owned));
-            let (own, others): (Vec<_>, Vec<_>) =
-                (own.into_iter().take(2).collect(), others.into_iter().take(2).collect());
-            let ranked = links.iter().map(|(_, link)| Expr::Link(link.clone()));
-            let found = own.iter().filter(|_| has_no_maker).cloned().chain(ranked).chain(others.clone());
-            candidates.extend(found.take(MAX_CANDIDATES));
-            if self.searches_deeply {
-                // The likeliest may all be from one call, and that the wrong one.
-                let is_first_of_source =
-                    |at: &usize| links[..*at].iter().all(|(_, it)| it.operation != links[*at].1.operation);
-                let firsts = (0..links.len()).filter(is_first_of_source).map(|at| Expr::Link(links[at].1.clone()));
-                candidates.extend(firsts.take(MAX_CANDIDATES).chain(own).chain(others));
+            if !is_confirmed && (self.searches_deeply || is_last && operation.method == "GET") {
+                candidates.extend(self.found_values(name, &shape, None));
             }
-            candidates.extend(made_up.iter().take(1).chain(made_up.iter().find(|value| value.is_fresh())).cloned());
-            candidates.extend(scalars::unused_id(&shape).filter(|_| is_chosen_by_caller));
+        } else {
+            candidates.extend(self.found_values(name, &shape, known.map(|it| &it.link)));
+            // A parent that is there makes a better test than one that the server only fails to look for.
+            if is_last || known.is_none() || !self.api.disposable {
+                candidates.extend(made_up.iter().take(1).chain(made_up.iter().find(|it| it.is_fresh())).cloned());
+                candidates.extend(scalars::unused_id(&shape).filter(|_| self.is_chosen_by_caller(name)));
+            }
         }
         candidates
             .iter()
@@ -124,6 +113,42 @@ impl<'a> Linker<'a> {
             .filter(|(at, it)| !candidates[..*at].contains(it))
             .map(|(_, it)| it.clone())
             .collect()
+    }
+
+    fn is_chosen_by_caller(&self, name: &str) -> bool {
+        let (operation, outline) = (self.operation(), self.templates.operation_index.outline(self.id));
+        matches!(operation.method.as_str(), "POST" | "PUT") && outline.len() == position_of(operation, name) + 1
+    }
+
+    /// What other calls have for `{name}`. `listed` has been read at this very address.
+    fn found_values(&self, name: &str, shape: &Shape<'_>, listed: Option<&Link>) -> Vec<Expr> {
+        let (outline, at) = (self.templates.operation_index.outline(self.id), position_of(self.operation(), name));
+        let is_chosen_by_caller = self.is_chosen_by_caller(name);
+        let mut links = self.ranked_links(name, shape, &outline[..at]);
+        links.retain(|(rank, _)| *rank < LISTED_RANK || !is_chosen_by_caller);
+        links.sort_by_key(|(rank, _)| *rank);
+        let has_no_maker = links.first().is_none_or(|(rank, _)| *rank >= LISTED_RANK);
+        let pooled = self.pooled(name, "", shape, &Members::new()).into_iter();
+        let (own, others): (Vec<_>, Vec<_>) = pooled
+            .filter(|_| (has_no_maker || self.searches_deeply) && !is_chosen_by_caller)
+            .partition(|it| it.links().iter().all(|link| link.owned));
+        let (own, others) = (own.into_iter().take(2), others.into_iter().take(2));
+        let ranked = links.iter().map(|(_, link)| Expr::Link(link.clone()));
+        let likeliest = own.clone().filter(|_| has_no_maker).chain(ranked).chain(others.clone());
+        let mut found: Vec<Expr> = likeliest.take(MAX_CANDIDATES).collect();
+        if let Some(listed) = listed {
+            let is_made = |link: &Link| link.owned && link.part != Part::Path && self.templates.creates(link.operation);
+            let made = found.iter().take_while(|it| it.links().into_iter().all(is_made)).count();
+            found.insert(made.min(2), Expr::Link(listed.clone()));
+        }
+        if self.searches_deeply {
+            // The likeliest may all be from one call, and that the wrong one.
+            let is_first_of_source =
+                |at: &usize| links[..*at].iter().all(|(_, it)| it.operation != links[*at].1.operation);
+            let firsts = (0..links.len()).filter(is_first_of_source).map(|at| Expr::Link(links[at].1.clone()));
+            found.extend(firsts.take(MAX_CANDIDATES).chain(own).chain(others));
+        }
+        found
     }
 
     fn ranked_links(&self, name: &str, shape: &Shape<'_>, parent: &[String]) -> Vec<(usize, Link)> {
@@ -143,7 +168,8 @@ impl<'a> Linker<'a> {
         for (noun, rank) in parameter_nouns(self.operation(), name).iter().zip(1..) {
             elsewhere.extend(templates.makers_of(noun, self.id).flat_map(|maker| ranked(maker, key, rank * NOUN_RANK)));
         }
-        let namesake = templates.binding(None, name).filter(|_| !among(&squash(name), BLAND_NAMES));
+        let namesake =
+            templates.path_values.anywhere(name).map(|it| &it.link).filter(|_| !among(&squash(name), BLAND_NAMES));
         let rank = |link: &Link| if operation_index.only_reads(link.operation) { LISTED_RANK } else { NAMESAKE_RANK };
         elsewhere.extend(namesake.map(|link| (rank(link), link.clone())));
         // A name that was chosen in another path means nothing in this one, if this one can make its own.

@@ -5,23 +5,27 @@ use regex_syntax::hir::{Class, HirKind, Repetition};
 
 use crate::call::{Alphabet, Expr, Unique};
 
+const MAX_ALTERNATIVES: usize = 4;
+
 /// Texts for `pattern`, from the shortest up. With `unique`, the first repeated class is drawn afresh for each test.
 pub fn candidates(pattern: &str, unique: bool) -> Vec<Expr> {
     let Ok(hir) = regex_syntax::parse(pattern) else { return Vec::new() };
     let repeats: &[u32] = if unique { &[12, 8, 16, 32, 6, 4] } else { &[1, 2, 3, 4, 6, 8, 12, 16, 32, 64] };
-    let build = |&repeats| {
-        let mut choices = PlainChoices { repeats, unique, random: None };
+    let build = |(repeats, alternative)| {
+        let mut choices = PlainChoices { repeats, alternative, unique, random: None };
         let text = pattern_text::build(&hir, &mut choices);
         match choices.random {
             Some(random) => Expr::Unique(Unique { suffix: text, ..random }),
             None => Expr::text(&text),
         }
     };
-    repeats.iter().map(build).collect()
+    let alternatives = (1..MAX_ALTERNATIVES).filter(|_| pattern.contains('|')).map(|it| (repeats[0], it));
+    repeats.iter().map(|&count| (count, 0)).chain(alternatives).map(build).collect()
 }
 
 struct PlainChoices {
     repeats: u32,
+    alternative: usize,
     unique: bool,
     random: Option<Unique>,
 }
@@ -34,8 +38,8 @@ impl Choices for PlainChoices {
         "a1A".chars().chain(' '..='~').find(|&letter| holds(class, letter))
     }
 
-    fn alternative(&mut self, _: usize) -> usize {
-        0
+    fn alternative(&mut self, count: usize) -> usize {
+        self.alternative.min(count - 1)
     }
 
     fn repeats(&mut self, repetition: &Repetition, text: &mut String) -> usize {

@@ -73,6 +73,9 @@ impl Wanted<'_> {
     fn distance(&self, seen: &Seen) -> Option<usize> {
         let ((stem, identifier), (own_stem, own_identifier)) =
             (stem_and_identifier(&self.name), stem_and_identifier(&seen.name));
+        // Some APIs refer to a thing by its address.
+        let is_address = seen.name.last().is_some_and(|last| last == "href") || seen.name == ["url"];
+        let own_stem = if is_address { &[] } else { own_stem };
         let thing = if own_stem.is_empty() { &seen.thing[..] } else { own_stem };
         let likeness = |noun: &[String]| match () {
             () if noun.is_empty() => None,
@@ -94,6 +97,8 @@ impl Wanted<'_> {
             Some(likeness(&self.kind).or(likeness(stem)).or_else(by_description)? + misfit)
         });
         let by_name = (seen.name == self.name && !stem.is_empty()).then_some(6);
+        let by_address = likeness(stem).filter(|_| is_address && matches!(self.shape.format(), Some("uri" | "url")));
+        let by_identifier = by_address.or(by_identifier);
         let is_nested_list = seen.keys.iter().filter(|key| **key == Key::First).count() > 1;
         let doubt = usize::from(!seen.is_of_subject) * 5
             + usize::from(seen.part == Part::Sent) * 2
@@ -108,6 +113,7 @@ impl Wanted<'_> {
             (Some(JsonType::Integer), _) => value.is_i64(),
             (Some(JsonType::Number), _) => value.is_number(),
             (Some(JsonType::String), Some("uuid")) => words::is_uuid(text),
+            (Some(JsonType::String), Some("uri" | "url")) => text.contains('/'),
             (Some(JsonType::String), Some("date" | "date-time")) => words::is_time(text),
             (Some(JsonType::String), _) => value.is_string(),
             (kind, _) => kind.is_none(),

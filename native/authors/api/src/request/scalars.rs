@@ -121,6 +121,8 @@ fn texts(key: &str, shape: &Shape<'_>, given: Vec<Expr>) -> Vec<Expr> {
         given.iter().any(|example| matches!(example, Expr::Literal(Value::String(text)) if test(text)))
     };
     let format = shape.format().or(given_text(words::is_uuid).then_some("uuid"));
+    // The server may call the address of an example.
+    let format = format.or(given_text(|text| pattern!("^https?://").is_match(text)).then_some("uri"));
     let mut all = Vec::from_iter(format.and_then(|format| by_format(format, key)));
     let is_identity = is_identity(key);
     if !is_identity {
@@ -255,7 +257,23 @@ fn described_values(description: &str) -> Vec<Expr> {
         r#"(?:^|[\s(\[:])["'`“‘]([^\s"'`”’]{1,40})["'`”’]|(?i:e\.g\.|example:?|such as),? ([^\s"'`“‘,;)]*\w)"#
     );
     let values = quoted.captures_iter(description).filter_map(|found| found.get(1).or(found.get(2)));
-    values.take(MAX_VALUES).map(|value| Expr::text(value.as_str())).collect()
+    let mut values: Vec<Expr> = values.take(MAX_VALUES).map(|value| Expr::text(value.as_str())).collect();
+    values.extend(listed_values(description).into_iter().filter(|it| !values.contains(it)).collect::<Vec<_>>());
+    values
+}
+
+/// The choices in a text such as "one of red, green or blue".
+pub fn listed_values(text: &str) -> Vec<Expr> {
+    const MAX_VALUES: usize = 6;
+    let list = pattern!(
+        r"(?i)(?:one of|either|(?:allowed|valid|possible|supported|available|accepted) \w+s(?: are|:))(?: the following| these| values| are)*([^\n;]*?)(?:\.\s|\.$|[\n;]|$)"
+    );
+    let items = list
+        .captures(text)
+        .into_iter()
+        .flat_map(|found| pattern!(r",|\||\bor\b|\band\b").split(found.extract::<1>().1[0]));
+    let items = items.map(|item| item.trim_matches(|letter: char| !letter.is_alphanumeric()));
+    items.filter(|item| !item.is_empty() && !item.contains(' ')).take(MAX_VALUES).map(Expr::text).collect()
 }
 
 pub fn by_format(format: &str, key: &str) -> Option<Expr> {
@@ -280,7 +298,7 @@ pub fn by_format(format: &str, key: &str) -> Option<Expr> {
 }
 
 fn by_name(key: &str, description: &str) -> Option<Expr> {
-    let named = |list| ends_in(key, list);
+    let named = |list| ends_in(key.trim_end_matches(['1', '2']), list);
     match key {
         _ if named("email emails mail") || mentions(key, "email") && named("address addresses") => Some(email()),
         _ if named("password passwd passphrase") => Some(password()),

@@ -31,9 +31,9 @@ const DEMANDS: [(&str, Reading); 14] = [
         |it| Some(Expr::text(&it[1])),
     ),
     (r"(\^\S+\$)", |it| pattern::candidates(&it[1], true).into_iter().next()),
-    (r#"(?:start|begin)s? with[\s:'"`]+([\w.:/+#-]+)"#, |it| Some(Expr::Unique(Unique::new(&it[1], "")))),
+    (r#"\b(?:start|begin)s? with[\s:'"`]+([\w.:/+#-]+)"#, |it| Some(Expr::Unique(Unique::new(&it[1], "")))),
     (r"absolute path", |_| Some(Expr::Unique(Unique::new("/tmp/", "")))),
-    (r#"ends? with[\s:'"`]+([\w.@/-]*\w)"#, |it| Some(Expr::Unique(Unique::new("a", &it[1])))),
+    (r#"\bends? with[\s:'"`]+([\w.@/-]*\w)"#, |it| Some(Expr::Unique(Unique::new("a", &it[1])))),
     (r"(\d+) digits", |it| Some(Expr::Unique(Unique { alphabet: Alphabet::Digits, ..Unique::of_length(length(it)?) }))),
     (r"(?:shorter|less|fewer) than (\d+) char", |it| {
         Some(Expr::Unique(Unique::of_length(length(it)?.checked_sub(1)?)))
@@ -83,12 +83,12 @@ impl ValidationError {
         singular_words(key).iter().any(|word| word.len() > 3 && said.contains(word))
     }
 
-    /// The texts that it quotes in the line about `key`, any of which may be what it wants.
+    /// The texts that it lists or quotes in the line about `key`, any of which may be what it wants.
     pub fn quoted_values(&self, key: &str) -> Vec<Expr> {
         let line = self.0.lines().find(|line| names(line, key)).unwrap_or_default();
         let quoted = pattern!(r#"["'`]([^\s"'`]{1,40})["'`]"#).captures_iter(line).map(|found| found[1].to_owned());
         let is_value = |text: &String| !names(text, key) && text != "body" && !words::looks_like_data(text);
-        quoted.filter(is_value).map(|text| Expr::text(&text)).collect()
+        scalars::listed_values(line).into_iter().chain(quoted.filter(is_value).map(|text| Expr::text(&text))).collect()
     }
 
     pub fn quotes(&self, value: &str) -> bool {
@@ -118,6 +118,11 @@ impl ValidationError {
             pattern!(&format!(
                 r"(?i){NAME}:?(?: this)?(?: query)?(?: {KIND})?(?: is| are)?(?: a)? (?:required|missing|mandatory)"
             )),
+            pattern!(&format!(
+                r"(?i){NAME}:?(?: {KIND})? (?:(?:must|may|should|can)(?: ?not|n?'t) be (?:null|empty|blank)|must be (?:provided|specified))"
+            )),
+            pattern!(&format!(r"(?i)\bmissing:? {NAME}(?: {KIND})?[.!]?\s*$")),
+            pattern!(&format!(r"(?i)\bno {NAME}(?: {KIND})? (?:provided|specified|given)")),
         ];
         let is_name =
             |name: &&str| !words::among(&name.to_lowercase(), "is are a the this field body value missing request");
@@ -207,6 +212,9 @@ mod tests {
             json!({"message": "'region' is a required property"}),
             json!({"detail": [{"loc": ["body", "region"], "msg": "Field required", "type": "missing"}]}),
             json!({"region": ["is required"]}),
+            json!({"detail": "Missing region"}),
+            json!({"message": "No region provided"}),
+            json!({"errors": [{"field": "region", "message": "must not be blank"}]}),
             json!({"region": ["This field is required."]}),
         ] {
             assert_eq!(validation_error(reply.clone()).missing().first().map(|it| it.0), Some("region"), "{reply}");

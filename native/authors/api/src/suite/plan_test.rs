@@ -145,7 +145,7 @@ impl PlanTest<'_, '_> {
         let (builder, plan, call, seen) = (self.builder, self.plan, &step.call, &reply.seen);
         let body = match &step.changes {
             Some(changes) => builder.body(&mut self.block, call.operation, changes),
-            None => call.body.as_ref().map(|body| self.block.value_in(body, &builder.encoding(call))),
+            None => call.body.as_ref().map(|body| self.block.body(body, &builder.encoding(call))),
         };
         let request = builder.request(&self.block, call, body);
         let request = builder.unless_taken(&mut self.block, request, seen);

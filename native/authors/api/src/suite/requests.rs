@@ -22,6 +22,8 @@ pub struct Block {
     pub by_operation: BTreeMap<OperationId, Rc<Reply>>,
     /// `None` for a call of the run whose reply the test does not hold.
     pub by_position: Vec<Option<Rc<Reply>>>,
+    /// The variable with the text that fields of the latest body share.
+    repeated: Option<String>,
 }
 
 /// A variable that holds a response.
@@ -87,7 +89,7 @@ impl Reply {
 
 impl Block {
     pub fn new(scope: Scope) -> Self {
-        Self { scope, statements: Vec::new(), by_operation: BTreeMap::new(), by_position: Vec::new() }
+        Self { scope, statements: Vec::new(), by_operation: BTreeMap::new(), by_position: Vec::new(), repeated: None }
     }
 
     pub fn add(&mut self, statement: Statement) {
@@ -117,6 +119,11 @@ impl Block {
         self.value_in(expr, &Encoding::Json)
     }
 
+    pub fn body(&mut self, body: &Expr, encoding: &Encoding) -> Term {
+        self.repeated = body.repeated().map(|unique| self.declare(Kind::Scalar, &["confirmed"], random_text(unique)));
+        self.value_in(body, encoding)
+    }
+
     /// Only some encodings can hold a file.
     pub fn value_in(&self, expr: &Expr, encoding: &Encoding) -> Term {
         let all = |items: &[Expr]| items.iter().map(|item| self.value_in(item, encoding)).collect();
@@ -127,6 +134,7 @@ impl Block {
             }
             Expr::Given(_, Some(name)) => Term::Setting(name.clone()),
             Expr::Unique(unique) => random_text(unique),
+            Expr::Repeated(unique) => self.repeated.clone().map_or_else(|| random_text(unique), Term::Variable),
             Expr::Uuid => Term::Helper("uuid", Vec::new()),
             Expr::UnusedId => Term::Helper("unusedId", Vec::new()),
             Expr::HoursFromNow(hours) => Term::Helper("hoursFromNow", vec![Term::Literal((*hours).into())]),

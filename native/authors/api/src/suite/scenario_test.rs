@@ -182,7 +182,7 @@ impl<'a> ScenarioTest<'_, 'a> {
 
     fn body(&mut self, call: &Call, is_main: bool) -> Option<Term> {
         if !is_main || !self.builder.starts_from_valid_body(self.scenario) {
-            return call.body.as_ref().map(|body| self.block.value_in(body, &self.builder.encoding(call)));
+            return call.body.as_ref().map(|body| self.block.body(body, &self.builder.encoding(call)));
         }
         self.builder.body(&mut self.block, call.operation, &self.scenario.changes)
     }

@@ -23,8 +23,9 @@ impl Builder<'_> {
         let function = |(&id, name): (&OperationId, &String)| {
             let call = self.known.templates.call(id);
             let body = call.body.as_ref()?;
-            let (block, parameters) = self.with_parameters(&sources_of(body));
-            let statements = vec![Statement::Return(block.value_in(body, &self.encoding(call)))];
+            let (mut block, parameters) = self.with_parameters(&sources_of(body));
+            let value = block.body(body, &self.encoding(call));
+            let statements = [block.statements, vec![Statement::Return(value)]].concat();
             Some(Function {
                 name: name.clone(),
                 parameters,
@@ -51,7 +52,7 @@ impl Builder<'_> {
         };
         let edits: Vec<Option<Option<Edit>>> = changes.iter().map(edit).collect();
         let (Some(name), Some(edits)) = (self.bodies.get(&id), edits.into_iter().collect::<Option<Vec<_>>>()) else {
-            return Some(block.value_in(&body, &encoding));
+            return Some(block.body(&body, &encoding));
         };
         let (valid, edits) = (Term::SharedBody(name.clone(), arguments), Vec::from_iter(edits.into_iter().flatten()));
         if edits.is_empty() {

@@ -7,6 +7,7 @@ mod ownership;
 mod random_apis;
 mod references;
 mod search;
+mod states;
 mod suggestions;
 mod support;
 mod time_limits;

@@ -216,3 +216,64 @@ fn a_field_that_is_shown_with_a_whole_other_record_is_not_compared() {
         written.suite
     );
 }
+
+#[test]
+fn an_operation_that_takes_any_id_does_not_mislead_the_others() {
+    let mock = Mock::start((), |(), call| match call.route() {
+        ("GET", path) if path.len() == 1 => (200, json!({"total": 1, "rows": [{"id": "north", "title": "North"}]})),
+        ("POST", _) => (202, Value::Null),
+        (_, path) if path[1] != "north" => missing(),
+        (_, path) if path.len() == 2 => (200, json!({"id": "north", "title": "North"})),
+        _ => (200, json!({"degrees": 4})),
+    });
+    let site = json!({"id": "", "title": ""});
+    let operations = json!({
+        "POST /sites/{siteId}/ping": {"id": "", "202": null},
+        "GET /sites/{siteId}/weather": {"id": "", "200": {"degrees": 1}},
+        "GET /sites/{siteId}": {"id": "", "200": site},
+        "GET /sites": {"200": {"total": 1, "rows": [site]}},
+    });
+
+    let written = write(&spec(&operations), Api { disposable: true, ..mock.api() });
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+    assert!(mock.was_called("POST /sites/north/ping"), "{:?}", mock.calls);
+}
+
+#[test]
+fn a_thing_may_be_referred_to_by_its_address() {
+    let mock = Mock::start(Vec::new(), |things, call| match call.path[0].as_str() {
+        "shelves" => {
+            let (status, mut shelf) = store(things, call, "id");
+            shelf["url"] = format!("http://store.test/shelves/{}", shelf["id"]).into();
+            (status, shelf)
+        }
+        _ if call.body["shelf"].as_str().is_some_and(|it| it.contains("/shelves/")) => store(things, call, "id"),
+        _ => refuse("shelf: invalid hyperlink"),
+    });
+    let address = json!({"type": "string", "format": "uri"});
+    let operations = json!({
+        "POST /shelves": {"in": {"name!": ""}, "201": {"id": 1, "url": address}},
+        "POST /jars": {"in": {"name!": "", "shelf!": address}, "201": {"id": 1}},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}
+
+#[test]
+fn a_call_by_verb_takes_the_name_that_the_call_beside_it_was_given() {
+    let mock = Mock::start(Vec::new(), |notes, call| match call.path[1].as_str() {
+        "upsert" if call.body["name"].is_string() => (200, store(notes, call, "id").1),
+        _ => {
+            notes.iter().find(|it| it["name"] == call.body["name"]).map_or(refuse("not found"), |it| (200, it.clone()))
+        }
+    });
+    let operation = json!({"in": {"name!": ""}, "200": {"id": 1, "name": ""}});
+    let operations = json!({"POST /notes/get": operation, "POST /notes/upsert": operation});
+
+    let written = write(&spec(&operations), Api { disposable: true, ..mock.api() });
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}

@@ -562,3 +562,91 @@ fn a_choice_that_the_server_draws_is_not_pinned_where_it_came_twice() {
 
     assert!(!written.test("createsFlagAtUpperLimits").contains("\"red\""), "{}", written.suite);
 }
+
+#[test]
+fn a_password_and_its_confirmation_are_the_same_random_text() {
+    for (password, confirmation) in [("password", "confirmPassword"), ("password1", "password2")] {
+        let mock = Mock::start(Vec::new(), move |members, call| match call.body[password].is_string() {
+            true if call.body[password] == call.body[confirmation] && call.body["username"].is_string() => {
+                store(members, call, "id")
+            }
+            _ => bad(),
+        });
+        let sent = json!({"username!": "", format!("{password}!"): "", format!("{confirmation}!"): ""});
+
+        let written = write(&spec(&json!({"POST /members": {"in": sent, "201": {"id": 1}}})), mock.api());
+
+        assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+        assert!(written.suite.contains(r#"var confirmed = unique("Pw1!");"#), "{}", written.suite);
+        for key in [password, confirmation] {
+            assert!(written.suite.contains(&format!(r#"("{key}", confirmed)"#)), "{}", written.suite);
+        }
+    }
+}
+
+#[test]
+fn each_choice_that_a_text_lists_or_a_pattern_allows_is_tried() {
+    let mock = Mock::start(Vec::new(), |pots, call| match () {
+        () if call.body["clay"] != "porcelain" => refuse("clay cannot be had"),
+        () if call.body["kiln"] != "gas" => refuse("kiln is cold"),
+        () => store(pots, call, "id"),
+    });
+    let clay = json!({"type": "string", "description": "One of stoneware, porcelain or terracotta."});
+    let sent = json!({"name!": "", "clay!": clay, "kiln!": {"type": "string", "pattern": "^(wood|gas)$"}});
+
+    let written = write(&spec(&json!({"POST /pots": {"in": sent, "201": {"id": 1}}})), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}
+
+#[test]
+fn a_required_list_is_left_empty_where_nothing_can_be_put_into_it() {
+    let mock = Mock::start(Vec::new(), |pots, call| match call.body["stamps"] == json!([]) {
+        true => store(pots, call, "id"),
+        false => refuse("stamps: no such object"),
+    });
+    let operations = json!({"POST /pots": {"in": {"name!": "", "stamps!": [""]}, "201": {"id": 1}}});
+
+    assert_eq!(unreached(&write(&spec(&operations), mock.api())), [""; 0]);
+}
+
+#[test]
+fn a_map_gets_the_entries_that_a_refusal_names() {
+    let mock =
+        Mock::start(Vec::new(), |sets, call| match ["tea_pot", "cup"].map(|it| call.body["pieces"][it].is_i64()) {
+            [true, true] => store(sets, call, "id"),
+            _ => refuse("a set needs a tea pot and a cup"),
+        });
+    let names = json!({"enum": ["jug", "cup", "saucer", "tea_pot"]});
+    let pieces = json!({"type": "object", "propertyNames": names, "additionalProperties": {"type": "integer"}});
+    let operations = json!({"POST /sets": {"in": {"name!": "", "pieces!": pieces}, "201": {"id": 1}}});
+
+    assert_eq!(unreached(&write(&spec(&operations), mock.api())), [""; 0]);
+}
+
+#[test]
+fn the_address_in_an_example_is_not_given_to_the_server_first() {
+    let mock = Mock::start(Vec::new(), |hooks, call| store(hooks, call, "id"));
+    let sent = json!({"name!": "", "endpoint!": {"type": "string", "example": "https://shop.test/hook"}});
+
+    write(&spec(&json!({"POST /hooks": {"in": sent, "201": {"id": 1}}})), mock.api());
+
+    let hooks = mock.state.lock().unwrap();
+    assert!(!hooks.is_empty() && hooks.iter().all(|it| it["endpoint"] != "https://shop.test/hook"), "{hooks:?}");
+}
+
+#[test]
+fn a_503_that_stays_is_waited_for_once() {
+    let mock = Mock::start((), |(), call| match call.route() {
+        ("GET", _) => (200, json!({"ok": true})),
+        _ => (503, json!({"error": "the queue is switched off"})),
+    });
+    let operations =
+        json!({"GET /health": {"200": {"ok": true}}, "POST /jobs": {"in": {"name!": "", "size": 1}, "201": {"id": 1}}});
+
+    let written = write(&spec(&operations), mock.api());
+
+    let sent = mock.calls.lock().unwrap().iter().filter(|call| *call == "POST /jobs").count();
+    assert_eq!(unreached(&written), ["POST /jobs"]);
+    assert!((7..12).contains(&sent), "six for the first request, and one for each other: {sent}");
+}

@@ -71,7 +71,10 @@ impl<'a> Draft<'a> {
     /// The drafts that each leave out one field that the search put in, or give one its first value back.
     pub fn reductions(&self) -> Vec<Self> {
         let added = self.repairs.keys().filter(|key| self.offered.get(*key).is_some_and(|it| it.sent && !it.required));
-        let changed = self.repairs.iter().filter(|(_, repair)| matches!(repair, Repair::Send(1..) | Repair::Use(_)));
+        let changed = self
+            .repairs
+            .iter()
+            .filter(|(_, repair)| matches!(repair, Repair::Send(1..) | Repair::Use(_) | Repair::Empty));
         let undone = added.map(|key| (key, Repair::Omit)).chain(changed.map(|(key, _)| (key, Repair::Send(0))));
         undone.map(|(key, repair)| self.with(key, repair, 0).draft).collect()
     }
@@ -84,6 +87,7 @@ impl<'a> Draft<'a> {
         let mut all: Vec<_> =
             ranks.map(|(rank, step)| self.with(key, Repair::Send(rank), cost + step * step_cost)).collect();
         all.extend((!offer.required).then(|| self.with(key, Repair::Omit, cost)));
+        all.extend((offer.required && offer.may_be_empty).then(|| self.with(key, Repair::Empty, cost + 3)));
         for variant in (self.variants.get(key).unwrap_or(&self.variant) + 1..offer.alternatives).take(MAX_STEPS) {
             let mut draft = self.clone();
             draft.variants.insert(key.to_owned(), variant);
