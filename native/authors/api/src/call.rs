@@ -4,7 +4,6 @@ use antigen_api_client::Setting;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::request::Change;
 use crate::samples::SampleFile;
 use crate::value::Key;
 
@@ -36,6 +35,13 @@ pub struct Call {
     pub is_permitted: bool,
     /// Whether it may change what other tests have made.
     pub runs_alone: bool,
+}
+
+/// Puts a value into the valid body, or with none, leaves the field out.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Change {
+    pub keys: Vec<Key>,
+    pub value: Option<Expr>,
 }
 
 /// An optional field of one call, without which a later call fails.
@@ -170,6 +176,29 @@ impl Call {
     /// The call that made what this one's path points at.
     pub fn target(&self) -> Option<OperationId> {
         self.path.iter().rev().flat_map(|(_, value)| value.links()).find(|link| link.owned).map(|link| link.operation)
+    }
+}
+
+impl Change {
+    pub fn apply(&self, body: &mut Expr) {
+        change(body, &self.keys, self.value.as_ref());
+    }
+}
+
+fn change(holder: &mut Expr, keys: &[Key], new: Option<&Expr>) {
+    match (holder, keys, new) {
+        (value, [], Some(new)) => *value = new.clone(),
+        (Expr::Object(members), [Key::Name(name)], None) => members.retain(|(key, _)| key != name),
+        (Expr::Object(members), [Key::Name(name), rest @ ..], _) => {
+            if new.is_some() && members.iter().all(|(key, _)| key != name) {
+                members.push((name.clone(), Expr::Object(Vec::new())));
+            }
+            members.iter_mut().filter(|(key, _)| key == name).for_each(|(_, member)| change(member, rest, new));
+        }
+        (Expr::List(items), [Key::First, rest @ ..], _) => {
+            items.iter_mut().take(1).for_each(|it| change(it, rest, new))
+        }
+        _ => {}
     }
 }
 

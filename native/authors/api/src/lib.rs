@@ -2,6 +2,7 @@
 
 mod behaviour;
 mod call;
+mod claims;
 mod expect;
 mod explore;
 mod listing;

@@ -7,12 +7,11 @@ use antigen_openapi::Spec;
 use antigen_ownership::{Ownership, destroys};
 use indexmap::{IndexMap, IndexSet};
 
-use crate::call::{Actor, Call, EarlierField, Expr, Link, OperationId, Part};
+use crate::call::{Actor, Call, Change, EarlierField, Expr, Link, OperationId, Part};
 use crate::listing::Listing;
 use crate::operation_index::OperationIndex;
 use crate::path_values::{PathValue, PathValues};
 use crate::pool::Pool;
-use crate::request::Change;
 use crate::run::Exchange;
 use crate::value::{Key, last_name, leaves, plain_text, value_at};
 use crate::words;

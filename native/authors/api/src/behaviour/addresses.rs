@@ -3,9 +3,9 @@
 use antigen_openapi::{JsonType, Location, words};
 
 use super::{Alternatives, Expect, Planner, Selection, Test, TestPlan, Topic, Weight};
-use crate::call::{Call, Expr, Link, Part};
+use crate::call::{Call, Change, Expr, Link, Part};
 use crate::naming;
-use crate::request::{Change, unknown_id};
+use crate::request::unknown_id;
 use crate::value::Key;
 
 const GONE: Expect = Expect::OneOf(&[404, 410, 403]);

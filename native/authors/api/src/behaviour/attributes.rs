@@ -5,8 +5,8 @@ use serde_json::Value;
 
 use super::Planner;
 use super::plan::at;
-use crate::call::{Call, Expr, OperationId, Part, Unique};
-use crate::request::{Change, may_be_switched_on};
+use crate::call::{Call, Change, Expr, OperationId, Part, Unique};
+use crate::request::may_be_switched_on;
 use crate::value::{Key, last_name};
 use crate::words;
 

@@ -6,12 +6,11 @@ use serde_json::Value;
 
 use super::plan::{Steps, at};
 use super::{Planner, Selection, Test, TestPlan, Topic, Walk, Weight};
-use crate::call::{Call, Expr, OperationId, Part};
+use crate::call::{Call, Change, Expr, OperationId, Part};
 use crate::expect::{Path, Step};
 use crate::listing::Listing;
 use crate::naming;
 use crate::paging::Paging;
-use crate::request::Change;
 use crate::value::{Key, is_scalar, nodes};
 use crate::words;
 

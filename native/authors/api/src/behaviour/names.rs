@@ -5,9 +5,8 @@ use antigen_ownership::is_identity;
 use super::attributes::Attribute;
 use super::plan::at;
 use super::{Alternatives, Expect, Planner, TestPlan, Topic};
-use crate::call::{Call, OperationId, Part};
+use crate::call::{Call, Change, OperationId, Part};
 use crate::naming;
-use crate::request::Change;
 use crate::scenario::Purpose;
 
 impl<'a> Planner<'a> {

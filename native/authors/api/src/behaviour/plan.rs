@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use antigen_events::FindingKind;
 
 use super::{Assertion, Second, Selection, Test, Weight};
-use crate::call::{Actor, Call, Expr, OperationId, Part, Source};
+use crate::call::{Actor, Call, Change, Expr, OperationId, Part, Source};
 use crate::paging::Paging;
-use crate::request::Change;
 use crate::request_templates::RequestTemplates;
 use crate::run::{Bindings, Run};
 use crate::scenario::{Bug, TestId};

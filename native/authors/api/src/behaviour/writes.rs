@@ -7,9 +7,9 @@ use antigen_ownership::is_identity;
 use super::attributes::Attribute;
 use super::plan::{Steps, at};
 use super::{Alternatives, Expect, Planner, Selection, Test, TestPlan, Topic, Weight};
-use crate::call::{Call, Expr, OperationId, Part};
+use crate::call::{Call, Change, Expr, OperationId, Part};
 use crate::naming;
-use crate::request::{Change, is_descriptive};
+use crate::request::is_descriptive;
 use crate::scenario::Purpose;
 use crate::value::{Key, is_scalar, value_at};
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::words;
 
 /// The keys under which an error body repeats the request.
-pub(super) const ECHOES: &str = "input request body data value received";
+pub const ECHOES: &str = "input request body data value received";
 
 #[derive(Debug, Clone, Default)]
 pub struct ObservedSchema {

@@ -38,7 +38,7 @@ pub fn violations(spec: &Spec, exchange: &Exchange) -> Vec<SchemaViolation> {
 }
 
 /// Of a string, number or boolean.
-pub(super) fn is_as_promised(value: &Value, shape: &Shape<'_>) -> bool {
+pub fn is_as_promised(value: &Value, shape: &Shape<'_>) -> bool {
     flaw(value, shape).is_none()
 }
 

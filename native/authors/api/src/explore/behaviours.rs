@@ -268,9 +268,10 @@ impl Explorer<'_> {
         let templates = &self.known.templates;
         let deleted = |delete: &Call, view: &mut Run| {
             let path = view.evaluate_members(&delete.path);
-            run.exchanges
-                .iter()
-                .any(|it| it.operation == delete.operation && it.succeeded() && Some(&it.path) == path.as_ref())
+            let is_it = |it: &Arc<Exchange>| it.operation == delete.operation && Some(&it.path) == path.as_ref();
+            // A call that needs the delete before it may bring the thing back.
+            let may_restore = plan.steps.iter().any(|step| step.call.after.contains(&delete.operation));
+            !may_restore && run.exchanges.iter().any(|it| it.succeeded() && is_it(it))
         };
         for (position, (step, made)) in plan.steps.iter().zip(&run.exchanges).enumerate().rev() {
             let Some(delete) = templates.clean_up_of(&step.call).filter(|_| made.succeeded()) else { continue };

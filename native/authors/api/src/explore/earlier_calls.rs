@@ -14,6 +14,7 @@ use crate::pool::singular_words;
 use crate::request::{Draft, Style, ValidationError, may_be_switched_on};
 use crate::run::Exchange;
 use crate::value::{Key, lists_in, value_at};
+use crate::words;
 
 /// Of the fields that the refusal does not speak of, only those of the thing itself are tried.
 const MAX_BLIND_TRIES: usize = 3;
@@ -62,10 +63,13 @@ impl Explorer<'_> {
 
     /// Tries one field at a time, first those that the refusal speaks of.
     pub(super) fn vary_earlier_calls(&mut self, id: OperationId) -> Result<()> {
-        let refused = self.refused.get(&id).filter(|(call, call_result)| self.may_lack_state(call, call_result));
-        let Some((call, call_result)) = refused.filter(|(_, it)| !matches!(it.exchange.status, 404 | 405 | 500)) else {
-            return Ok(());
+        let may_help = |(call, call_result): &&(Call, CallResult)| match call_result.exchange.status {
+            // What the path names is there, so the part below it may be switched off.
+            404 => call_result.was_sent && is_below_own(call) && !words::ends_in_parameter(&self.operation(id).path),
+            405 | 500 => false,
+            _ => self.may_lack_state(call, call_result),
         };
+        let Some((call, call_result)) = self.refused.get(&id).filter(may_help) else { return Ok(()) };
         let (call, mut search) = (call.clone(), Search::default());
         for field in self.fields_to_add(&call, &call_result.exchange) {
             if !self.is_late() && !search.has_succeeded() {
@@ -163,6 +167,16 @@ impl Explorer<'_> {
 
     fn fields_to_add(&self, call: &Call, refusal: &Exchange) -> Vec<EarlierField> {
         let validation_error = ValidationError::of(refusal);
+        if refusal.status == 404 {
+            let part = singular_words(self.known.templates.operation_index.subject(call.operation));
+            let is_switch = |it: &EarlierField| {
+                let said = singular_words(&it.key);
+                it.value == Expr::Literal(true.into())
+                    && may_be_switched_on(&it.key)
+                    && said.iter().any(|word| part.contains(word))
+            };
+            return self.unsent_fields(call).into_iter().filter(is_switch).take(MAX_BLIND_TRIES).collect();
+        }
         let (mut named, others): (Vec<_>, Vec<_>) =
             self.unsent_fields(call).into_iter().partition(|field| validation_error.touches(&field.key));
         named.splice(..0, self.choices_named(call, &validation_error));
@@ -212,6 +226,10 @@ impl Explorer<'_> {
         }
         fields
     }
+}
+
+fn is_below_own(call: &Call) -> bool {
+    call.target().is_some() && call.path.iter().all(|(_, value)| matches!(value, Expr::Link(_)))
 }
 
 fn with_fields(call: &Call, fields: Vec<EarlierField>) -> Call {

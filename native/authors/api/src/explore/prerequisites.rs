@@ -6,9 +6,10 @@ use antigen_base::Result;
 
 use super::Explorer;
 use super::search::Search;
-use crate::call::{Call, Expr, OperationId};
+use crate::call::{Call, Expr, Link, OperationId, Part};
 use crate::request::guessed_parameter;
 use crate::request_templates::RequestTemplate;
+use crate::value::Key;
 use crate::words;
 
 const MAX_PREREQUISITES: usize = 6;
@@ -47,17 +48,19 @@ impl Explorer<'_> {
         let others = templates.operation_index.at(templates.operation_index.outline(call.operation)).iter();
         let puts = others.filter(|&&other| matches!(&*self.operation(other).method, "PUT" | "POST"));
         let after = |put: &RequestTemplate| {
-            let values = put.call.path.iter().map(|(_, value)| value.clone());
-            let path = call.path.iter().map(|(name, _)| name.clone()).zip(values).collect();
-            let after = [&call.after[..], &[put.call.operation]].concat();
-            put.call.path.iter().all(|(_, value)| Expr::is_repeatable(value)).then(|| Call {
-                path,
-                after,
-                is_permitted: call.is_permitted || put.call.is_permitted,
-                ..call.clone()
-            })
+            let operation = put.call.operation;
+            let again = |(name, value): &(String, Expr)| match value.is_repeatable() {
+                true => value.clone(),
+                false => {
+                    let (keys, owned) = (vec![Key::name(name)], templates.makes_own(operation));
+                    Expr::Link(Link { operation, part: Part::Path, keys, owned })
+                }
+            };
+            let path = call.path.iter().map(|(name, _)| name.clone()).zip(put.call.path.iter().map(again)).collect();
+            let after = [&call.after[..], &[operation]].concat();
+            Call { path, after, is_permitted: call.is_permitted || put.call.is_permitted, ..call.clone() }
         };
-        puts.filter_map(|other| templates.reached.get(other)).filter_map(after).collect()
+        puts.filter_map(|other| templates.reached.get(other)).map(after).collect()
     }
 
     /// Where a delete only puts a thing aside, other calls bring it back or remove it for good.

@@ -5,8 +5,8 @@ use antigen_ownership::Effect;
 
 use super::search::{BodyForm, Search};
 use super::{CallResult, Explorer};
-use crate::call::{Call, Expr};
-use crate::request::{Change, Style, ValidationError, unique_variant};
+use crate::call::{Call, Change, Expr};
+use crate::request::{Style, ValidationError, unique_variant};
 use crate::value::{last_name, leaves, shapes_at};
 
 const MAX_FIELDS: usize = 4;

@@ -209,6 +209,10 @@ impl Pass<'_, '_> {
             let said = [&body.media_type, operation.summary.as_deref().unwrap_or_default(), &operation.path];
             return Some(Expr::File(SampleFile::ranked(&said)[self.draft.variant]));
         }
+        let says_nothing = shape.format() == Some("binary")
+            || shape.writable_keys().is_empty() && matches!(shape.json_type(), None | Some(JsonType::Object));
+        let borrows = says_nothing && is_json(&body.media_type) && body.examples.is_empty();
+        let shape = borrows.then(|| self.linker.item_shape()).flatten().unwrap_or(shape);
         let is_patch = patch::is_json_patch(&body.media_type) && shape.json_type() != Some(JsonType::Object);
         if let Some(patch) = patch::replacement(self.linker, self.draft.path, self.draft.variant).filter(|_| is_patch) {
             return Some(patch);

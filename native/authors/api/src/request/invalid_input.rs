@@ -4,20 +4,13 @@ use antigen_openapi::{JsonType, Location, Shape, Spec, is_json};
 use regex::Regex;
 
 use super::is_identity;
-use crate::call::{Call, Expr, Unique};
+use crate::call::{Call, Change, Expr, Unique};
 use crate::value::{Key, last_name};
 
 /// A longer limit is a column's width, not a rule of the API.
 const MAX_TESTED_LENGTH: usize = 5000;
 const MAX_TESTED_ITEMS: usize = 100;
 const MAX_DEPTH: usize = 3;
-
-/// Puts a value into the valid body, or with none, leaves the field out.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Change {
-    pub keys: Vec<Key>,
-    pub value: Option<Expr>,
-}
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct InvalidInput {
@@ -44,29 +37,6 @@ type InvalidInputs = fn(&Field<'_>) -> Option<(Option<Expr>, &'static str)>;
 
 const BREAKERS: [InvalidInputs; 9] =
     [missing, too_long, too_low, not_allowed, wrong_type, malformed, too_high, too_short, too_many];
-
-impl Change {
-    pub fn apply(&self, body: &mut Expr) {
-        change(body, &self.keys, self.value.as_ref());
-    }
-}
-
-fn change(holder: &mut Expr, keys: &[Key], new: Option<&Expr>) {
-    match (holder, keys, new) {
-        (value, [], Some(new)) => *value = new.clone(),
-        (Expr::Object(members), [Key::Name(name)], None) => members.retain(|(key, _)| key != name),
-        (Expr::Object(members), [Key::Name(name), rest @ ..], _) => {
-            if new.is_some() && members.iter().all(|(key, _)| key != name) {
-                members.push((name.clone(), Expr::Object(Vec::new())));
-            }
-            members.iter_mut().filter(|(key, _)| key == name).for_each(|(_, member)| change(member, rest, new));
-        }
-        (Expr::List(items), [Key::First, rest @ ..], _) => {
-            items.iter_mut().take(1).for_each(|it| change(it, rest, new))
-        }
-        _ => {}
-    }
-}
 
 /// The first of each kind, then the second of each, and so on: any number from the front is a fair sample.
 pub fn invalid_inputs(spec: &Spec, call: &Call, only_reads: bool) -> Vec<InvalidInput> {

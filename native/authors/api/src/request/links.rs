@@ -109,6 +109,17 @@ impl<'a> Linker<'a> {
         matches!(value, Expr::Literal(Value::String(text)) if self.secrets.mask(text) != *text)
     }
 
+    /// The fields of what a POST adds to its collection, going by the update or the read of one such thing.
+    pub fn item_shape(&self) -> Option<Shape<'a>> {
+        let operation_index = &self.templates.operation_index;
+        let on_items = operation_index.on_items_of(operation_index.outline(self.id)).iter();
+        let on_items = on_items.filter(|_| self.operation().method == "POST").map(|&id| &self.spec.operations[id]);
+        let sent = on_items.clone().filter_map(|it| Some(self.spec.shape(it.body.as_ref()?.schema)));
+        let shown =
+            on_items.filter(|it| it.method == "GET").map(|it| self.spec.response_shape(it, it.success_status()));
+        sent.chain(shown).find(|shape| !shape.writable_keys().is_empty())
+    }
+
     /// Whether some path below this operation's has a parameter that `key` would supply, as `tag` does for `/{tag}`.
     pub fn is_looked_up_by(&self, key: &str) -> bool {
         let (operation, operation_index, key) = (self.operation(), &self.templates.operation_index, squash(key));

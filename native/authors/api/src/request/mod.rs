@@ -19,7 +19,7 @@ pub mod xml;
 
 pub use antigen_ownership::is_identity;
 pub use draft::{Draft, Style, Variation, is_descriptive, may_be_switched_on};
-pub use invalid_input::{Change, InvalidInput, at_limits, invalid_inputs};
+pub use invalid_input::{InvalidInput, at_limits, invalid_inputs};
 pub use links::Linker;
 pub use needs::{referred_noun, wanted_nouns};
 pub use parents::with_shared_parents;

@@ -123,6 +123,7 @@ impl ValidationError {
             )),
             pattern!(&format!(r"(?i)\bmissing:? {NAME}(?: {KIND})?[.!]?\s*$")),
             pattern!(&format!(r"(?i)\bno {NAME}(?: {KIND})? (?:provided|specified|given)")),
+            pattern!(&format!(r"(?i)(?:must|please) (?:specify|provide)(?: an?| the)? {NAME}[.!]?\s*$")),
         ];
         let is_name =
             |name: &&str| !words::among(&name.to_lowercase(), "is are a the this field body value missing request");
@@ -213,6 +214,7 @@ mod tests {
             json!({"detail": [{"loc": ["body", "region"], "msg": "Field required", "type": "missing"}]}),
             json!({"region": ["is required"]}),
             json!({"detail": "Missing region"}),
+            json!({"error": "must specify a region"}),
             json!({"message": "No region provided"}),
             json!({"errors": [{"field": "region", "message": "must not be blank"}]}),
             json!({"region": ["This field is required."]}),

@@ -8,9 +8,9 @@ use antigen_openapi::{Operation, Response};
 pub use lists::SEARCHES;
 pub use propose::Proposer;
 
-use crate::call::{Call, OperationId};
+use crate::call::{Call, Change, OperationId};
 use crate::expect::Check;
-use crate::request::{Change, InvalidInput};
+use crate::request::InvalidInput;
 use crate::run::{Exchange, Run};
 use crate::value::Key;
 

@@ -7,8 +7,8 @@ use antigen_openapi::{Location, Operation, Spec};
 use antigen_ownership::destroys;
 
 use super::{ExpectedEffect, Purpose, Scenario};
-use crate::call::{Actor, Call, Expr, Link, OperationId, Part, Unique};
-use crate::request::{Change, at_limits, invalid_inputs, unknown_id};
+use crate::call::{Actor, Call, Change, Expr, Link, OperationId, Part, Unique};
+use crate::request::{at_limits, invalid_inputs, unknown_id};
 use crate::request_templates::RequestTemplates;
 use crate::value::Key;
 use crate::words;

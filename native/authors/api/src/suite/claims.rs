@@ -6,7 +6,7 @@ use super::assertions::equals;
 use super::model::{Predicate, Statement, Term};
 use super::requests::Block;
 use crate::call::Part;
-use crate::expect::{Expected, ValueCheck, View};
+use crate::claims::{Expected, ValueCheck, View};
 use crate::value::{Key, value_at};
 
 pub struct Claims<'a> {

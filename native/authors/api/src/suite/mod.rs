@@ -19,7 +19,8 @@ use antigen_openapi::{Operation, Spec};
 
 use crate::behaviour::{TestPlan, Topic};
 use crate::call::{Call, Expr, OperationId};
-use crate::expect::{Catalog, Detail, views};
+use crate::claims::views;
+use crate::expect::{Catalog, Detail};
 use crate::explore::Knowledge;
 use crate::run::Exchange;
 use crate::scenario::{Bug, Purpose, Scenario, TestId};

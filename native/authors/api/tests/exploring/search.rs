@@ -650,3 +650,18 @@ fn a_503_that_stays_is_waited_for_once() {
     assert_eq!(unreached(&written), ["POST /jobs"]);
     assert!((7..12).contains(&sent), "six for the first request, and one for each other: {sent}");
 }
+
+#[test]
+fn a_create_whose_body_the_spec_leaves_open_takes_the_fields_of_the_update() {
+    let mock = Mock::start(Vec::new(), |kilns, call| match call.route() {
+        ("POST", _) if call.body["title"].is_string() => store(kilns, call, "id"),
+        ("POST", _) => bad(),
+        (_, path) => find(kilns, "id", path[1]).map_or(missing(), |_| (204, Value::Null)),
+    });
+    let operations = json!({
+        "POST /kilns": {"in": {"type": "string", "format": "binary"}, "201": {"id": 1}},
+        "PUT /kilns/{id}": {"in": {"title": ""}, "204": null},
+    });
+
+    assert_eq!(unreached(&write(&spec(&operations), mock.api())), [""; 0]);
+}

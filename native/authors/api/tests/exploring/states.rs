@@ -1,8 +1,9 @@
 //! Calls that work only on a thing in a certain state.
 
+use antigen_api_client::Api;
 use serde_json::{Value, json};
 
-use crate::support::{Mock, bad, missing, refuse, spec, unreached, write};
+use crate::support::{Mock, bad, find, missing, refuse, spec, store, unreached, write};
 
 #[test]
 fn a_thing_is_made_with_the_choice_that_a_refusal_names() {
@@ -55,4 +56,41 @@ fn a_thing_is_deleted_before_it_is_restored() {
 
     assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
     assert!(mock.state.lock().unwrap().iter().all(|(name, is_deleted)| *is_deleted || !name.is_string()));
+}
+
+#[test]
+fn a_part_that_is_not_found_may_have_to_be_switched_on_in_its_parent() {
+    let mock = Mock::start(Vec::new(), |clubs, call| match call.route() {
+        ("POST", _) => store(clubs, call, "id"),
+        (_, path) if find(clubs, "id", path[1]).is_some_and(|it| it["hasForum"] == true) => (200, json!({"posts": 0})),
+        _ => missing(),
+    });
+    let operations = json!({
+        "POST /clubs": {"in": {"name!": "", "hasBar": true, "hasForum": true}, "201": {"id": 1}},
+        "GET /clubs/{id}/forum": {"200": {"posts": 1}},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}
+
+#[test]
+fn what_is_put_under_two_chosen_keys_is_read_under_the_same() {
+    let mock = Mock::start(Vec::new(), |texts, call| match call.method.as_str() {
+        "PUT" => {
+            texts.push(call.path.clone());
+            (204, Value::Null)
+        }
+        _ if texts.contains(&call.path) => (200, json!({"text": "hello"})),
+        _ => missing(),
+    });
+    let operations = json!({
+        "PUT /texts/{bundle}/{key}": {"id": "", "in": {"text!": ""}, "204": null},
+        "GET /texts/{bundle}/{key}": {"id": "", "200": {"text": ""}},
+    });
+
+    let written = write(&spec(&operations), Api { disposable: true, ..mock.api() });
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
 }

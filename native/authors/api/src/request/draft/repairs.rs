@@ -3,6 +3,7 @@
 use antigen_openapi::Location;
 
 use super::{Destination, Draft, MAX_OPTIONAL_DEPTH, Offer, Repair};
+use crate::call::Expr;
 use crate::request::ValidationError;
 use crate::run::Exchange;
 use crate::value::{last_name, leaves};
@@ -44,8 +45,8 @@ impl Draft<'_> {
                 sent.iter().filter(|(keys, _)| last_name(keys) == key).filter_map(|(_, value)| value.as_str());
             values.any(|value| validation_error.quotes(value))
         };
-        // A 404 is about the path, unless it quotes a value of the body, or there is no thing in the path to miss.
-        let may_name_keys = refusal.meaning() != 404 || self.path.is_empty();
+        // A 404 is about the path, unless it quotes a value of the body, or all that the path names is there.
+        let may_name_keys = refusal.meaning() != 404 || self.path.iter().all(|(_, it)| matches!(it, Expr::Link(_)));
         let is_named = |key: &str| is_quoted(key) || may_name_keys && validation_error.names(key);
         let mut named: Vec<_> =
             self.offered.iter().filter(|(key, _)| is_named(key)).map(|(key, it)| (key.clone(), *it)).collect();

@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::form::ECHOES;
 use super::view::is_nameable;
 use super::{Expected, Source, ValueCheck, View};
 use crate::call::Part;
+use crate::expect::ECHOES;
 use crate::explore::Knowledge;
 use crate::scenario::{Purpose, Scenario};
 use crate::value::{Key, is_scalar, last_name, leaves, nodes, plain_text};

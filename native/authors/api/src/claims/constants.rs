@@ -8,9 +8,9 @@ use serde_json::Value;
 use time::Duration;
 
 use super::view::{DataOwner, Field};
-use super::violations::is_as_promised;
 use super::{Expected, ValueCheck, View};
 use crate::BuiltinSettings;
+use crate::expect::is_as_promised;
 use crate::request::is_identity;
 use crate::value::{Key, instant, last_name, plain_text, shapes_at, sole_value_at};
 use crate::words::{self, mentions};

@@ -1,0 +1,12 @@
+//! Decides what each test claims about the values of its replies. Nothing here knows a language or touches the network.
+
+mod claim;
+mod consistency;
+mod constants;
+mod doubts;
+mod lists;
+mod relations;
+mod view;
+
+pub use claim::{Expected, Source, ValueCheck};
+pub use view::{Entry, View, views};
