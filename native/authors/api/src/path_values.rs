@@ -20,7 +20,7 @@ pub struct PathValue {
     pub link: Link,
     /// Whether it is taken from a read, and so may be somebody else's.
     pub is_listed: bool,
-    /// Whether a read of the thing itself has shown it.
+    /// Whether a read of the thing itself, or of one below it, has shown it.
     pub is_confirmed: bool,
 }
 

@@ -149,7 +149,7 @@ impl RequestTemplates {
                 let is_listed = self.operation_index.only_reads(link.operation);
                 let (outline, sent) = (self.operation_index.outline(id), plain_text(&sample.path[name]));
                 let is_confirmed = operation.method == "GET"
-                    && at + 1 == outline.len()
+                    && words::ends_in_parameter(&operation.path)
                     && leaves(sample.part(Part::Reply), 2).iter().any(|(_, shown)| plain_text(shown) == sent);
                 self.path_values.learn(
                     &outline[..at],
