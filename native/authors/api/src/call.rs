@@ -4,7 +4,6 @@ use antigen_api_client::Setting;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::request::Change;
 use crate::samples::SampleFile;
 use crate::value::Key;
 
@@ -38,6 +37,13 @@ pub struct Call {
     pub runs_alone: bool,
 }
 
+/// Puts a value into the valid body, or with none, leaves the field out.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Change {
+    pub keys: Vec<Key>,
+    pub value: Option<Expr>,
+}
+
 /// An optional field of one call, without which a later call fails.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct EarlierField {
@@ -67,6 +73,8 @@ pub enum Expr {
     /// From antigen.yml. With a setting, tests read it from there.
     Given(Value, #[serde(skip)] Option<Setting>),
     Unique(Unique),
+    /// The same text in each field of one object that has it, as a password and its confirmation do.
+    Repeated(Unique),
     Uuid,
     /// A random number that is too large to be the id of anything.
     UnusedId,
@@ -171,6 +179,29 @@ impl Call {
     }
 }
 
+impl Change {
+    pub fn apply(&self, body: &mut Expr) {
+        change(body, &self.keys, self.value.as_ref());
+    }
+}
+
+fn change(holder: &mut Expr, keys: &[Key], new: Option<&Expr>) {
+    match (holder, keys, new) {
+        (value, [], Some(new)) => *value = new.clone(),
+        (Expr::Object(members), [Key::Name(name)], None) => members.retain(|(key, _)| key != name),
+        (Expr::Object(members), [Key::Name(name), rest @ ..], _) => {
+            if new.is_some() && members.iter().all(|(key, _)| key != name) {
+                members.push((name.clone(), Expr::Object(Vec::new())));
+            }
+            members.iter_mut().filter(|(key, _)| key == name).for_each(|(_, member)| change(member, rest, new));
+        }
+        (Expr::List(items), [Key::First, rest @ ..], _) => {
+            items.iter_mut().take(1).for_each(|it| change(it, rest, new))
+        }
+        _ => {}
+    }
+}
+
 impl EarlierField {
     pub fn change(&self) -> Change {
         Change { keys: vec![Key::name(&self.key)], value: Some(self.value.clone()) }
@@ -237,8 +268,17 @@ impl Expr {
         })
     }
 
+    /// The text that several fields of a body share.
+    pub fn repeated(&self) -> Option<&Unique> {
+        match self {
+            Self::Repeated(unique) => Some(unique),
+            Self::List(items) => items.iter().find_map(Self::repeated),
+            _ => self.members().iter().find_map(|(_, value)| value.repeated()),
+        }
+    }
+
     pub fn is_fresh(&self) -> bool {
-        matches!(self, Self::Unique(_) | Self::Uuid | Self::UnusedId)
+        matches!(self, Self::Unique(_) | Self::Repeated(_) | Self::Uuid | Self::UnusedId)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod behaviour;
 mod call;
+mod claims;
 mod expect;
 mod explore;
 mod listing;
@@ -9,6 +10,7 @@ mod naming;
 mod observations;
 mod operation_index;
 mod paging;
+mod path_values;
 mod pool;
 mod render;
 mod report;

@@ -5,6 +5,7 @@
 use std::cmp::Reverse;
 
 use antigen_base::Result;
+use serde_json::Value;
 
 use super::search::Search;
 use super::{CallResult, Explorer};
@@ -12,7 +13,8 @@ use crate::call::{Call, EarlierField, Expr, Members, OperationId, Part};
 use crate::pool::singular_words;
 use crate::request::{Draft, Style, ValidationError, may_be_switched_on};
 use crate::run::Exchange;
-use crate::value::{lists_in, value_at};
+use crate::value::{Key, lists_in, value_at};
+use crate::words;
 
 /// Of the fields that the refusal does not speak of, only those of the thing itself are tried.
 const MAX_BLIND_TRIES: usize = 3;
@@ -61,10 +63,13 @@ impl Explorer<'_> {
 
     /// Tries one field at a time, first those that the refusal speaks of.
     pub(super) fn vary_earlier_calls(&mut self, id: OperationId) -> Result<()> {
-        let refused = self.refused.get(&id).filter(|(call, call_result)| self.may_lack_state(call, call_result));
-        let Some((call, call_result)) = refused.filter(|(_, it)| !matches!(it.exchange.status, 404 | 405 | 500)) else {
-            return Ok(());
+        let may_help = |(call, call_result): &&(Call, CallResult)| match call_result.exchange.status {
+            // What the path names is there, so the part below it may be switched off.
+            404 => call_result.was_sent && is_below_own(call) && !words::ends_in_parameter(&self.operation(id).path),
+            405 | 500 => false,
+            _ => self.may_lack_state(call, call_result),
         };
+        let Some((call, call_result)) = self.refused.get(&id).filter(may_help) else { return Ok(()) };
         let (call, mut search) = (call.clone(), Search::default());
         for field in self.fields_to_add(&call, &call_result.exchange) {
             if !self.is_late() && !search.has_succeeded() {
@@ -162,13 +167,45 @@ impl Explorer<'_> {
 
     fn fields_to_add(&self, call: &Call, refusal: &Exchange) -> Vec<EarlierField> {
         let validation_error = ValidationError::of(refusal);
+        if refusal.status == 404 {
+            let part = singular_words(self.known.templates.operation_index.subject(call.operation));
+            let is_switch = |it: &EarlierField| {
+                let said = singular_words(&it.key);
+                it.value == Expr::Literal(true.into())
+                    && may_be_switched_on(&it.key)
+                    && said.iter().any(|word| part.contains(word))
+            };
+            return self.unsent_fields(call).into_iter().filter(is_switch).take(MAX_BLIND_TRIES).collect();
+        }
         let (mut named, others): (Vec<_>, Vec<_>) =
             self.unsent_fields(call).into_iter().partition(|field| validation_error.touches(&field.key));
+        named.splice(..0, self.choices_named(call, &validation_error));
         let is_telling =
             |it: &EarlierField| Some(it.operation) == call.target() && call.body.is_none() && !it.value.is_fresh();
         named.extend(others.into_iter().filter(is_telling).take(MAX_BLIND_TRIES));
         named.truncate(MAX_TRIES);
         named
+    }
+
+    /// "Only public teams can be joined" names one of the values of a field of the set-up.
+    fn choices_named(&self, call: &Call, validation_error: &ValidationError) -> Vec<EarlierField> {
+        let mut fields = Vec::new();
+        for operation in self.makers_in_set_up(call) {
+            let (linker, maker) = (self.linker(operation), self.known.templates.call(operation));
+            let body = self.spec.shape(self.operation(operation).body.as_ref().and_then(|body| body.schema));
+            for key in body.writable_keys() {
+                let (shape, sent) = (body.member(key), maker.body.as_ref().and_then(|it| it.at(&[Key::name(key)])));
+                let usual = sent.cloned().or_else(|| shape.default_value().map(Expr::of));
+                let is_named = |value: &Expr| {
+                    matches!(value, Expr::Literal(Value::String(text)) if text.len() > 3 && validation_error.names(text))
+                        && Some(value) != usual.as_ref()
+                };
+                let values = linker.made_up(key, &shape, &[]).into_iter().filter(is_named);
+                fields.extend(values.map(|value| EarlierField { operation, key: key.to_owned(), value }));
+            }
+        }
+        fields.dedup();
+        fields
     }
 
     /// Those of its set-up that need no other call, each with a value that it would not have anyway.
@@ -183,12 +220,16 @@ impl Explorer<'_> {
                 for (key, value) in draft.call(&self.linker(operation)).body.iter().flat_map(Expr::members) {
                     let field = EarlierField { operation, key: key.clone(), value: value.clone() };
                     let is_new = sent.iter().all(|(other, _)| other != key) && !fields.contains(&field);
-                    fields.extend((is_new && value.links().is_empty()).then_some(field));
+                    fields.extend((is_new && value.links().is_empty() && value.repeated().is_none()).then_some(field));
                 }
             }
         }
         fields
     }
+}
+
+fn is_below_own(call: &Call) -> bool {
+    call.target().is_some() && call.path.iter().all(|(_, value)| matches!(value, Expr::Link(_)))
 }
 
 fn with_fields(call: &Call, fields: Vec<EarlierField>) -> Call {

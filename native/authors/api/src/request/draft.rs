@@ -1,23 +1,23 @@
-//! Fills in a request's body and parameters, and repairs them from the server's validation errors.
+//! Fills in a request's body and parameters.
 
 mod references;
+mod repairs;
 mod variations;
 
 use std::collections::BTreeMap;
 
 use antigen_openapi::{JsonType, Location, Shape, is_json, is_xml};
-use antigen_ownership::is_identity;
+use antigen_ownership::{Effect, is_identity};
 use serde_json::Value;
 
 pub use variations::Variation;
 
+use super::confirmations::pair_confirmations;
 use super::parents::with_shared_parents;
-use super::validation_error::ValidationError;
 use super::{Linker, patch, referred_noun, styles, xml};
 use crate::call::{Call, Expr, Members};
-use crate::run::Exchange;
 use crate::samples::SampleFile;
-use crate::value::{last_name, leaves};
+use crate::value::last_name;
 use crate::words;
 
 /// Below this, only required members are filled in, which ends the descent into a recursive schema.
@@ -87,6 +87,8 @@ enum Repair {
     Send(usize),
     /// Send a value that the server asked for.
     Use(Expr),
+    /// Send a list with nothing in it.
+    Empty,
 }
 
 #[derive(Clone, Copy)]
@@ -100,6 +102,7 @@ struct Offer {
     /// Whether its value comes from another call, or should.
     refers: bool,
     is_file: bool,
+    may_be_empty: bool,
 }
 
 /// One pass over an operation's schemas.
@@ -145,88 +148,6 @@ impl<'a> Draft<'a> {
             [Location::Query, Location::Header, Location::Cookie].map(|it| pass.parameters(it));
         let call = Call { operation: linker.id, path, query, headers, cookies, body: pass.body(), ..Call::default() };
         if self.shares_parents { with_shared_parents(linker.templates, call) } else { call }
-    }
-
-    /// Changes the keys that a refusal names. False where it names none that can be changed.
-    pub fn repair(&mut self, refusal: &Exchange) -> bool {
-        if refusal.status == 428 {
-            return !std::mem::replace(&mut self.needs_etag, true);
-        }
-        let validation_error = ValidationError::of(refusal);
-        let named = self.named_by(refusal, &validation_error);
-        let before = self.repairs.clone();
-        for (key, offer) in &named {
-            let demanded = validation_error.demand(key).map(Repair::Use).filter(|it| before.get(key) != Some(it));
-            let repair = match (before.get(key), offer.sent) {
-                (None, false) => Repair::Send(0),
-                (None, true) if !offer.required => Repair::Omit,
-                (None | Some(Repair::Omit | Repair::Send(0) | Repair::Use(_)), _) => {
-                    demanded.unwrap_or(Repair::Send(1))
-                }
-                (Some(Repair::Send(rank)), _) => Repair::Send(rank + 1),
-            };
-            self.repairs.insert(key.clone(), repair);
-        }
-        if matches!(refusal.meaning(), 400 | 422)
-            && (self.repairs == before || named.iter().all(|(key, _)| refusal.sent[key].is_object()))
-        {
-            self.add_undeclared(&validation_error, refusal);
-        }
-        self.repairs != before
-    }
-
-    fn named_by(&self, refusal: &Exchange, validation_error: &ValidationError) -> Vec<(String, Offer)> {
-        let sent = leaves(&refusal.sent, MAX_OPTIONAL_DEPTH + 1);
-        let is_quoted = |key: &str| {
-            let mut values =
-                sent.iter().filter(|(keys, _)| last_name(keys) == key).filter_map(|(_, value)| value.as_str());
-            values.any(|value| validation_error.quotes(value))
-        };
-        // A 404 is about the path, unless it quotes a value of the body, or there is no thing in the path to miss.
-        let may_name_keys = refusal.meaning() != 404 || self.path.is_empty();
-        let is_named = |key: &str| is_quoted(key) || may_name_keys && validation_error.names(key);
-        let mut named: Vec<_> =
-            self.offered.iter().filter(|(key, _)| is_named(key)).map(|(key, it)| (key.clone(), *it)).collect();
-        // An error about `address.city` names the object too, which is not at fault.
-        let names_scalar = named.iter().any(|(_, offer)| offer.is_scalar && offer.sent);
-        named.retain(|(_, offer)| offer.is_scalar || !names_scalar);
-        named
-    }
-
-    /// Leaves a key out, or takes its next value, since the last could name somebody else's thing.
-    pub fn avoid(&mut self, key: &str) {
-        let repair = match (self.repairs.get(key), self.offered.get(key)) {
-            (None, Some(offer)) if !offer.required => Repair::Omit,
-            (Some(Repair::Send(rank)), _) => Repair::Send(rank + 1),
-            _ => Repair::Send(1),
-        };
-        self.repairs.insert(key.to_owned(), repair);
-    }
-
-    fn add_undeclared(&mut self, validation_error: &ValidationError, refusal: &Exchange) {
-        for (name, line) in validation_error.missing().into_iter().filter(|(name, _)| !self.offered.contains_key(*name))
-        {
-            let is_holder = |(key, offer): &(&String, &Offer)| {
-                offer.sent && refusal.sent[key].is_object() && validation_error.names(key)
-            };
-            let position = match words::split(line) {
-                said if said.iter().any(|word| word == "header") => Destination::Parameter(Location::Header),
-                said if said.iter().any(|word| word == "query") || !refusal.sent.is_object() => {
-                    Destination::Parameter(Location::Query)
-                }
-                _ => Destination::Member(
-                    self.offered.iter().find(is_holder).map(|(key, _)| key.clone()).unwrap_or_default(),
-                ),
-            };
-            // An object that is still empty may be what lacks it.
-            let empty = self.offered.keys().filter(|key| refusal.sent[key].as_object().is_some_and(|it| it.is_empty()));
-            let others = empty
-                .filter(|_| position == Destination::Member(String::new()))
-                .map(|key| Destination::Member(key.clone()));
-            let positions: Vec<Destination> = others.chain([position.clone()]).collect();
-            self.undeclared.extend(positions.into_iter().map(|position| (name.to_owned(), position)));
-            self.repairs.insert(name.to_owned(), Repair::Send(0));
-        }
     }
 }
 
@@ -288,6 +209,10 @@ impl Pass<'_, '_> {
             let said = [&body.media_type, operation.summary.as_deref().unwrap_or_default(), &operation.path];
             return Some(Expr::File(SampleFile::ranked(&said)[self.draft.variant]));
         }
+        let says_nothing = shape.format() == Some("binary")
+            || shape.writable_keys().is_empty() && matches!(shape.json_type(), None | Some(JsonType::Object));
+        let borrows = says_nothing && is_json(&body.media_type) && body.examples.is_empty();
+        let shape = borrows.then(|| self.linker.item_shape()).flatten().unwrap_or(shape);
         let is_patch = patch::is_json_patch(&body.media_type) && shape.json_type() != Some(JsonType::Object);
         if let Some(patch) = patch::replacement(self.linker, self.draft.path, self.draft.variant).filter(|_| is_patch) {
             return Some(patch);
@@ -314,7 +239,16 @@ impl Pass<'_, '_> {
     /// Notes that `key` could be sent, and decides whether it is.
     fn offer(&mut self, key: &str, required: bool, wanted: bool, is_scalar: bool) -> bool {
         let sent = required || self.draft.repairs.get(key).map_or(wanted, |repair| *repair != Repair::Omit);
-        let new = Offer { required, sent, is_scalar, candidates: 0, alternatives: 1, refers: false, is_file: false };
+        let new = Offer {
+            required,
+            sent,
+            is_scalar,
+            candidates: 0,
+            alternatives: 1,
+            refers: false,
+            is_file: false,
+            may_be_empty: false,
+        };
         let offer = self.draft.offered.entry(key.to_owned()).or_insert(new);
         if sent && !offer.sent {
             *offer = new;
@@ -380,6 +314,14 @@ impl Pass<'_, '_> {
             }
         }
         members.extend(self.undeclared(&Destination::Member(key.to_owned())));
+        // A map may need an entry for some of the keys that it allows.
+        let allowed = shape.key_names().allowed_values().iter().filter_map(Value::as_str);
+        for name in allowed.filter(|_| is_free_form && example.is_none()) {
+            if self.offer(name, false, false, false) {
+                members.push((name.to_owned(), self.member(name, &shape.member(name), None, depth + 1)));
+            }
+        }
+        pair_confirmations(&mut members);
         let needs_entry = self.draft.style != Style::Minimal && example.is_none() && !shape.is_closed();
         if is_free_form && members.is_empty() && needs_entry {
             let name = shape.key_names().allowed_values().first().and_then(Value::as_str).unwrap_or("sample");
@@ -435,6 +377,14 @@ impl Pass<'_, '_> {
         let (tuple, limits) = (shape.tuple(), shape.limits());
         if !tuple.is_empty() {
             return Expr::List(tuple.iter().map(|item| self.value(key, item, None, depth + 1)).collect());
+        }
+        // To a search or a bulk change, an empty list may mean all things.
+        let is_narrow = self.linker.index.effect(self.linker.id) == Effect::Create || !self.draft.path.is_empty();
+        if is_narrow && depth > 0 && limits.min_items.unwrap_or(0) == 0 && self.linker.operation().method != "DELETE" {
+            self.draft.offered.entry(key.to_owned()).and_modify(|offer| offer.may_be_empty = true);
+            if self.draft.repairs.get(key) == Some(&Repair::Empty) {
+                return Expr::List(Vec::new());
+            }
         }
         let shown = example.and_then(Value::as_array).map_or(0, Vec::len);
         let count =
@@ -495,8 +445,10 @@ impl Pass<'_, '_> {
             let pooled = linker.pooled(key, &self.kind_of(key), shape, self.draft.path);
             made_up.splice(position..position, pooled.into_iter().chain(subject_id));
         }
+        let of_siblings = if self.names.len() == 1 { linker.of_siblings(key, shape) } else { Vec::new() };
+        let refers = refers || !of_siblings.is_empty();
         let mut candidates = Vec::<Expr>::new();
-        for candidate in link.into_iter().chain(made_up) {
+        for candidate in link.into_iter().chain(of_siblings).chain(made_up) {
             candidates.extend((!candidates.contains(&candidate)).then_some(candidate));
         }
         if let Some(offer) = self.draft.offered.get_mut(key) {

@@ -1,5 +1,6 @@
 //! Makes up requests from the spec and from what earlier calls returned. Nothing here touches the network.
 
+mod confirmations;
 mod draft;
 mod identifiers;
 mod invalid_input;
@@ -7,6 +8,7 @@ mod links;
 mod needs;
 mod parents;
 pub mod patch;
+mod paths;
 mod pattern;
 mod ranking;
 mod safety;
@@ -17,7 +19,7 @@ pub mod xml;
 
 pub use antigen_ownership::is_identity;
 pub use draft::{Draft, Style, Variation, is_descriptive, may_be_switched_on};
-pub use invalid_input::{Change, InvalidInput, at_limits, invalid_inputs};
+pub use invalid_input::{InvalidInput, at_limits, invalid_inputs};
 pub use links::Linker;
 pub use needs::{referred_noun, wanted_nouns};
 pub use parents::with_shared_parents;

@@ -12,7 +12,8 @@ use super::claims::Claims;
 use super::model::{Kind, Predicate, Statement, Term, Test};
 use super::requests::{Block, Reply};
 use crate::call::{Actor, Call, Part};
-use crate::expect::{Entry, Expectation, Path, Step, ValueCheck, View};
+use crate::claims::{Entry, ValueCheck, View};
+use crate::expect::{Expectation, Path, Step};
 use crate::naming;
 use crate::paging::cursors;
 use crate::run::Exchange;
@@ -182,7 +183,7 @@ impl<'a> ScenarioTest<'_, 'a> {
 
     fn body(&mut self, call: &Call, is_main: bool) -> Option<Term> {
         if !is_main || !self.builder.starts_from_valid_body(self.scenario) {
-            return call.body.as_ref().map(|body| self.block.value_in(body, &self.builder.encoding(call)));
+            return call.body.as_ref().map(|body| self.block.body(body, &self.builder.encoding(call)));
         }
         self.builder.body(&mut self.block, call.operation, &self.scenario.changes)
     }

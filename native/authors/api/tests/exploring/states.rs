@@ -1,0 +1,96 @@
+//! Calls that work only on a thing in a certain state.
+
+use antigen_api_client::Api;
+use serde_json::{Value, json};
+
+use crate::support::{Mock, bad, find, missing, refuse, spec, store, unreached, write};
+
+#[test]
+fn a_thing_is_made_with_the_choice_that_a_refusal_names() {
+    let mock = Mock::start(Vec::<Value>::new(), |clubs, call| match call.route() {
+        ("POST", path) if path.len() == 1 && call.body["name"].is_string() => {
+            clubs.push(call.body.clone());
+            (201, call.body.clone())
+        }
+        ("POST", path) if path.len() == 3 => match clubs.iter().find(|it| it["name"] == path[1]) {
+            Some(club) if club["door"] == "open" => (204, Value::Null),
+            Some(_) => (403, json!({"error": "only open clubs can be visited"})),
+            None => missing(),
+        },
+        _ => bad(),
+    });
+    let club = json!({"name!": "", "door!": {"type": "string", "enum": ["shut", "guarded", "open"]}});
+    let operations =
+        json!({"POST /clubs": {"in": club, "201": club}, "POST /clubs/{name}/visit": {"id": "", "204": null}});
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+    assert!(written.suite.contains(r#".with("door", "open")"#), "{}", written.suite);
+}
+
+#[test]
+fn a_thing_is_deleted_before_it_is_restored() {
+    let mock = Mock::start(Vec::<(Value, bool)>::new(), |drafts, call| {
+        let (method, path) = call.route();
+        if path.len() == 1 {
+            if drafts.iter().any(|(name, _)| *name == call.body["name"]) {
+                return bad();
+            }
+            drafts.push((call.body["name"].clone(), false));
+            return if call.body["name"].is_string() { (201, call.body.clone()) } else { bad() };
+        }
+        let Some((_, is_deleted)) = drafts.iter_mut().find(|(name, _)| name == path[1]) else { return missing() };
+        match (method, std::mem::replace(is_deleted, method == "DELETE")) {
+            ("POST", false) => refuse("nothing to do"),
+            _ => (204, Value::Null),
+        }
+    });
+    let operations = json!({
+        "POST /drafts": {"in": {"name!": ""}, "201": {"name": ""}},
+        "DELETE /drafts/{name}": {"id": "", "204": null},
+        "POST /drafts/{name}/restore": {"id": "", "204": null},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+    assert!(mock.state.lock().unwrap().iter().all(|(name, is_deleted)| *is_deleted || !name.is_string()));
+}
+
+#[test]
+fn a_part_that_is_not_found_may_have_to_be_switched_on_in_its_parent() {
+    let mock = Mock::start(Vec::new(), |clubs, call| match call.route() {
+        ("POST", _) => store(clubs, call, "id"),
+        (_, path) if find(clubs, "id", path[1]).is_some_and(|it| it["hasForum"] == true) => (200, json!({"posts": 0})),
+        _ => missing(),
+    });
+    let operations = json!({
+        "POST /clubs": {"in": {"name!": "", "hasBar": true, "hasForum": true}, "201": {"id": 1}},
+        "GET /clubs/{id}/forum": {"200": {"posts": 1}},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}
+
+#[test]
+fn what_is_put_under_two_chosen_keys_is_read_under_the_same() {
+    let mock = Mock::start(Vec::new(), |texts, call| match call.method.as_str() {
+        "PUT" => {
+            texts.push(call.path.clone());
+            (204, Value::Null)
+        }
+        _ if texts.contains(&call.path) => (200, json!({"text": "hello"})),
+        _ => missing(),
+    });
+    let operations = json!({
+        "PUT /texts/{bundle}/{key}": {"id": "", "in": {"text!": ""}, "204": null},
+        "GET /texts/{bundle}/{key}": {"id": "", "200": {"text": ""}},
+    });
+
+    let written = write(&spec(&operations), Api { disposable: true, ..mock.api() });
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}
