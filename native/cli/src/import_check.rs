@@ -10,9 +10,6 @@ use antigen_base::{SourceText, files};
 use syn::UseTree;
 use syn::visit::{self, Visit};
 
-/// Folders below `native` that still have a circle.
-const UNCHECKED: [&str; 2] = ["authors/api", "ownership"];
-
 /// The names between the `::` of a path.
 type Names = Vec<String>;
 
@@ -120,7 +117,7 @@ fn no_crate_has_a_circle_of_imports() {
     let folders: Vec<&str> = all.iter().filter_map(|file| file.strip_suffix("/Cargo.toml")).collect();
     assert!(folders.contains(&"judges/faults"));
     let mut circles = Vec::new();
-    for folder in folders.into_iter().filter(|folder| !UNCHECKED.contains(folder)) {
+    for folder in folders {
         let read = |file: &String| {
             let name = file.strip_prefix(&format!("{folder}/src/")).filter(|it| it.ends_with(".rs"))?;
             Some((name.to_owned(), SourceText::read(&native.join(file)).unwrap().text))

@@ -4,7 +4,8 @@ use antigen_base::Secrets;
 use antigen_openapi::words;
 use serde_json::Value;
 
-use crate::fields::{Field, fields, is_identity};
+use crate::field_names::is_identity;
+use crate::fields::{Field, fields};
 use crate::paths::Step;
 use crate::random::is_random;
 use crate::things::Thing;

@@ -5,7 +5,8 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use crate::changes::parts;
-use crate::fields::{Field, fields, is_identity};
+use crate::field_names::is_identity;
+use crate::fields::{Field, fields};
 use crate::random::is_random;
 use crate::things::Thing;
 use crate::{Check, Reply, Role, is_password};

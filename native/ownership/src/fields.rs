@@ -4,11 +4,9 @@ use antigen_openapi::words::{self, among, ends_in, mentions};
 use antigen_openapi::{Shape, parameter_names};
 use serde_json::Value;
 
+use crate::field_names::{is_identity, is_party};
 use crate::{Effect, Index};
 
-/// Words for a person or an account that a request may name.
-const PARTIES: &str = "user owner author assignee member collaborator customer account recipient sender follower \
-    reviewer participant payer payee buyer seller employee manager friend target source parent from to";
 const WRAPPERS: &str = "data result item attributes value content payload";
 /// Numbers that are part of an address or a card, and name no record.
 const PLAIN_NUMBERS: &str = "phone telephone mobile fax card house street building page line version";
@@ -73,16 +71,6 @@ impl Index {
             _ => Role::Plain,
         }
     }
-}
-
-/// Whether servers commonly refuse a second thing with the same value under this name.
-pub fn is_identity(name: &str) -> bool {
-    let identities = "id uuid name username nickname login title email slug code key sku isbn handle reference";
-    ends_in(name, identities) && !mentions(name, "country currency language locale postal zip")
-}
-
-pub fn is_party(noun: &str) -> bool {
-    ends_in(&words::noun(noun), PARTIES) || among(noun, "username login")
 }
 
 /// Whether a whole number under this name is an amount, whatever things have it as their id.

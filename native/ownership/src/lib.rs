@@ -6,6 +6,7 @@ mod changes;
 mod clean_up;
 mod description;
 mod effect;
+mod field_names;
 mod fields;
 mod index;
 mod message;
@@ -27,7 +28,8 @@ use antigen_events::Events;
 use antigen_openapi::Spec;
 
 pub use effect::Effect;
-pub use fields::{Role, is_identity, is_party};
+pub use field_names::{is_identity, is_party};
+pub use fields::Role;
 pub use index::Index;
 pub use message::{Reader, Reply, Request};
 pub use refusal::{Reason, Refusal};

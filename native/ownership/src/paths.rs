@@ -4,7 +4,8 @@ use antigen_openapi::words::{self, squash};
 use antigen_openapi::{JsonType, Location, Shape, parameter_names};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str};
 
-use crate::fields::{fields, id_of, is_party};
+use crate::field_names::is_party;
+use crate::fields::{fields, id_of};
 use crate::random::is_random;
 use crate::{Check, Effect, Reason, Role};
 

@@ -6,7 +6,8 @@ use antigen_openapi::words;
 use percent_encoding::utf8_percent_encode;
 use serde_json::Value;
 
-use crate::fields::{Field, entries, fields, id_of, is_identity, is_party};
+use crate::field_names::{is_identity, is_party};
+use crate::fields::{Field, entries, fields, id_of};
 use crate::paths::{IN_PATH, Target, UNUSED_IDS_FROM};
 use crate::random::is_random;
 use crate::things::Thing;

@@ -7,8 +7,9 @@ use antigen_openapi::{Operation, words};
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use crate::effect::is_list;
-use crate::fields::{Field, entries, fields, id_of, is_identity, is_party};
+use crate::field_names::{is_identity, is_party};
+use crate::fields::{Field, entries, fields, id_of};
+use crate::index::is_list;
 use crate::things::Thing;
 use crate::{Check, Effect, Index, Request};
 

@@ -4,7 +4,8 @@ use antigen_openapi::{JsonType, Location, Shape, words};
 use percent_encoding::utf8_percent_encode;
 use serde_json::Value;
 
-use crate::fields::{Field, fields, is_identity, is_measure, is_party, shape_at};
+use crate::field_names::{is_identity, is_party};
+use crate::fields::{Field, fields, is_measure, shape_at};
 use crate::paths::{IN_PATH, Target, UNUSED_IDS_FROM};
 use crate::random::is_random;
 use crate::{Caller, Check, Clearance, Effect, Reason, Role};

@@ -1,23 +1,19 @@
 //! A reply, or one entry of it, as every run of a test saw it, and the claims that hold for it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use serde_json::Value;
 
 use super::doubts::doubtful_fields;
-use super::{Expected, Source, ValueCheck, lists};
-use crate::BuiltinSettings;
+use super::{Expected, Source, ValueCheck};
 use crate::call::{Call, OperationId, Part};
 use crate::explore::Knowledge;
 use crate::run::Run;
-use crate::scenario::{Purpose, Scenario};
 use crate::value::{Key, is_scalar, last_name, nodes, same, sole_value_at};
 use crate::words;
 
 const MAX_DEPTH: usize = 5;
 const MIN_TOKEN_LENGTH: usize = 6;
-/// From this many strikes on, a test names no values.
-const VALUELESS_STRIKES: u32 = 2;
 
 /// A field of an operation's reply.
 pub(super) type Field = (OperationId, Vec<Key>);
@@ -55,38 +51,6 @@ pub struct Entry {
 pub(super) enum DataOwner {
     Own,
     Shared,
-}
-
-/// For each scenario, the views of its call and of its follow-up.
-pub fn views<'r>(settings: &BuiltinSettings, known: &'r Knowledge) -> Vec<Vec<View<'r>>> {
-    let mut all: Vec<Vec<View>> = known.scenarios.iter().map(|it| lists::views_of(settings, known, it)).collect();
-    let names_values = |scenario: &Scenario| scenario.finding.is_none() && scenario.strikes < VALUELESS_STRIKES;
-    let mut explained: HashSet<Field> = HashSet::new();
-    let mut samples: HashMap<OperationId, Vec<&Value>> = HashMap::new();
-    for (scenario, views) in known.scenarios.iter().zip(&mut all).filter(|(scenario, _)| names_values(scenario)) {
-        if matches!(scenario.purpose, Purpose::Rejects(_)) {
-            views.extend(View::of_refusal(known, scenario));
-            continue;
-        }
-        for view in views.iter_mut().filter(|_| !matches!(scenario.purpose, Purpose::Filters { .. })) {
-            view.add_consistency_checks();
-            view.add_relations();
-            explained.extend(view.covered.iter().map(|keys| view.field(keys)).chain(view.cited.iter().cloned()));
-        }
-        for step in scenario.runs.iter().flat_map(|run| &run.exchanges[..scenario.position()]) {
-            samples.entry(step.operation).or_default().extend(&step.reply);
-        }
-    }
-    for (scenario, views) in known.scenarios.iter().zip(&mut all).filter(|(scenario, _)| names_values(scenario)) {
-        for view in
-            views.iter_mut().filter(|_| !matches!(scenario.purpose, Purpose::Filters { .. } | Purpose::Rejects(_)))
-        {
-            let is_main = scenario.purpose == Purpose::Succeeds && view.position == scenario.position();
-            let others = samples.get(&view.call.operation).filter(|_| is_main && view.entry.is_none());
-            view.add_constants(settings, others.map_or(&[], Vec::as_slice), is_main.then_some(&explained));
-        }
-    }
-    all
 }
 
 impl<'r> View<'r> {

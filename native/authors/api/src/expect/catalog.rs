@@ -6,7 +6,8 @@ use antigen_openapi::lists::leads_on;
 use antigen_openapi::{JsonType, Shape, Spec};
 use serde_json::Value;
 
-use super::{Detail, ObservedSchema, Path, Rule, Step, promised};
+use super::promised::schema_name;
+use super::{Check, Detail, ObservedSchema, Path, Rule, Step, promised};
 use crate::call::OperationId;
 use crate::run::Exchange;
 use crate::value::plain_text;
@@ -14,12 +15,6 @@ use crate::words;
 
 /// An operation and the status of its reply.
 type Answer = (OperationId, u16);
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Check {
-    pub path: Path,
-    pub rule: Rule,
-}
 
 /// What a test knows about a field of its own data beyond the field's schema.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -274,11 +269,6 @@ fn tighten(own: &Rule, shared: &Rule, path: &Path, expectation: &mut Expectation
             .checks
             .push(Check { path: path.clone(), rule: Rule { detail: None, length: (None, None), ..own.clone() } }),
     }
-}
-
-/// The name of an object's schema, if it has fields to check.
-pub(super) fn schema_name(shape: &Shape<'_>) -> Option<String> {
-    shape.name().filter(|_| !shape.declared_keys().is_empty()).map(str::to_owned)
 }
 
 impl<'a> Schema<'a> {

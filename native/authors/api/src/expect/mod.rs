@@ -3,6 +3,7 @@
 //! A *check* is about a field's form, and holds for anyone's data. A *claim* is about a value in one test.
 
 mod catalog;
+mod check;
 mod form;
 mod path;
 mod promised;
@@ -10,7 +11,8 @@ mod rule;
 mod violations;
 mod volatile;
 
-pub use catalog::{Catalog, Check, Expectation, PresenceCheck};
+pub use catalog::{Catalog, Expectation, PresenceCheck};
+pub use check::Check;
 pub use form::{ECHOES, ObservedSchema};
 pub use path::{Path, Step};
 pub use rule::{Detail, EMAIL, Rule, URI};

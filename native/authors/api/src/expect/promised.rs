@@ -4,13 +4,17 @@ use std::collections::BTreeMap;
 
 use antigen_openapi::{JsonType, Shape};
 
-use super::catalog::schema_name;
 use super::{Check, Detail, Path, Rule, Step};
 
 /// A schema without a name can hold itself, by way of a list.
 const MAX_STEPS: usize = 8;
 /// Keeps a check well within the size that a Java method may have.
 const MAX_CHECKS: usize = 500;
+
+/// The name of an object's schema, if it has fields to check.
+pub(super) fn schema_name(shape: &Shape<'_>) -> Option<String> {
+    shape.name().filter(|_| !shape.declared_keys().is_empty()).map(str::to_owned)
+}
 
 pub fn checks(shape: &Shape<'_>) -> Vec<Check> {
     let mut walk = Walk::default();

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use antigen_events::FindingKind;
-use antigen_openapi::Operation;
 
-use super::findings::{Verdict, is_listed};
+use super::findings::Verdict;
+use super::statuses::{answer, is_crash};
 use super::{Explorer, Obstacle};
 use crate::run::Exchange;
 use crate::scenario::{Purpose, Scenario, Status};
@@ -73,18 +73,5 @@ impl Explorer<'_> {
         let is_stock_phrase = words::mentions(&message, "internal unexpected occurred wrong");
         (steady.len() >= MIN_TELLING_WORDS && !is_stock_phrase)
             .then(|| format!("{}: {}", answer(exchange), steady.join(" ")))
-    }
-}
-
-/// A 501 or a 503 says that the server does not offer something or is busy, and a listed 5xx is by design.
-pub(super) fn is_crash(operation: &Operation, exchange: &Exchange) -> bool {
-    let is_by_design = matches!(exchange.status, 501 | 503) || is_listed(operation, exchange.status);
-    exchange.was_dropped || exchange.status == 500 || exchange.status > 500 && !is_by_design
-}
-
-pub(super) fn answer(exchange: &Exchange) -> String {
-    match exchange.was_dropped {
-        true => "closes the connection without a reply".to_owned(),
-        false => format!("answers {}", exchange.status),
     }
 }

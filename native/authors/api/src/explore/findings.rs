@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use antigen_base::Result;
 use antigen_events::FindingKind;
-use antigen_openapi::{JsonType, Location, Operation};
+use antigen_openapi::{JsonType, Location};
 use serde_json::Value;
 
 use super::Explorer;
-use super::crashes::{answer, is_crash};
+use super::statuses::{answer, is_crash, is_listed};
 use crate::call::{Actor, Call, Expr, Part};
 use crate::expect::{Check, Detail, Path, Rule, violations};
 use crate::run::{Exchange, Run};
@@ -259,8 +259,4 @@ fn is_unmistakable(scenario: &Scenario, parameter: &str, run: &Run) -> bool {
         matches!(scenario.follow_up.as_ref().and_then(|it| value(&it.call)), Some(Expr::Literal(Value::String(_))));
     is_of_enum
         || matches!(value(&scenario.call), Some(Expr::Link(link)) if run.resolve(&link).is_some_and(|it| run.is_distinctive(it)))
-}
-
-pub(super) fn is_listed(operation: &Operation, status: u16) -> bool {
-    operation.responses.iter().any(|response| response.status == status.to_string())
 }

@@ -25,6 +25,7 @@ mod server;
 mod session;
 mod set_ups;
 mod shared_set_ups;
+mod statuses;
 mod stub;
 mod suggestions;
 mod time_limit;

@@ -13,6 +13,7 @@ use serde_json::Value;
 pub use variations::Variation;
 
 use super::confirmations::pair_confirmations;
+use super::field_names::{is_descriptive, may_be_switched_on};
 use super::parents::with_shared_parents;
 use super::{Linker, patch, referred_noun, styles, xml};
 use crate::call::{Call, Expr, Members};
@@ -26,8 +27,6 @@ const MAX_DEPTH: usize = 8;
 const MAX_ITEMS: usize = 20;
 /// A schema whose required members multiply at each level stops growing here.
 const MAX_VALUES: usize = 400;
-/// Keys that hold free text, and so can be sent without changing what a request means.
-const DESCRIPTIVE: &str = "name title description summary note notes comment body content message text tags email";
 /// Keys that must repeat what the server last said about the thing.
 const VERSION_MARKS: &str = "sha etag checksum revision";
 /// Moves every made-up time before now, and keeps their order.
@@ -149,16 +148,6 @@ impl<'a> Draft<'a> {
         let call = Call { operation: linker.id, path, query, headers, cookies, body: pass.body(), ..Call::default() };
         if self.shares_parents { with_shared_parents(linker.templates, call) } else { call }
     }
-}
-
-/// Whether a field holds free text, such as a title or a note.
-pub fn is_descriptive(key: &str) -> bool {
-    words::among(&words::squash(key), DESCRIPTIVE)
-}
-
-/// Whether a flag only describes the thing. Another sends a message, grants a right, or is taken from another thing.
-pub fn may_be_switched_on(key: &str) -> bool {
-    !words::mentions(key, "send notify notification email admin superuser staff force run default primary main current")
 }
 
 impl Pass<'_, '_> {

@@ -2,6 +2,7 @@
 
 mod confirmations;
 mod draft;
+mod field_names;
 mod identifiers;
 mod invalid_input;
 mod links;
@@ -18,7 +19,8 @@ mod validation_error;
 pub mod xml;
 
 pub use antigen_ownership::is_identity;
-pub use draft::{Draft, Style, Variation, is_descriptive, may_be_switched_on};
+pub use draft::{Draft, Style, Variation};
+pub use field_names::{is_descriptive, may_be_switched_on};
 pub use invalid_input::{InvalidInput, at_limits, invalid_inputs};
 pub use links::Linker;
 pub use needs::{referred_noun, wanted_nouns};

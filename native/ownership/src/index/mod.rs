@@ -1,11 +1,15 @@
 //! The spec's operations by their paths, and the kinds of thing that it knows.
 
+mod effects;
+
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use antigen_openapi::{Operation, Spec, words};
 
 use crate::Effect;
+use effects::effect_of;
+pub(crate) use effects::is_list;
 
 pub struct Index {
     pub spec: Arc<Spec>,
@@ -33,7 +37,7 @@ impl Index {
                 }
             }
         }
-        index.effects = spec.operations.iter().map(|operation| Effect::of(operation, &index)).collect();
+        index.effects = spec.operations.iter().map(|operation| effect_of(operation, &index)).collect();
         for (operation, effect) in spec.operations.iter().zip(&index.effects) {
             let nouns = words::path_nouns(&operation.path).into_iter().rev();
             // Adding below a thing does not change the thing itself.
