@@ -1,6 +1,5 @@
 package io.antigen.explorer;
 
-import io.antigen.explorer.Observer.Fact;
 import io.antigen.explorer.Value.Form;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -59,11 +58,10 @@ final class KotlinRenderer extends Renderer {
             return type(constant.getDeclaringClass()) + "." + constant.name();
         }
         return switch (data == null ? "" : data.getClass().getSimpleName()) {
-            case "String" ->
-                data.toString().matches("(.)\\1{12,}")
-                        ? quoted(data.toString().substring(0, 1), '"', "$") + ".repeat("
-                                + data.toString().length() + ")"
-                        : quoted(data.toString(), '"', "$");
+            case "String" -> data.toString().matches("(.)\\1{12,}")
+                    ? quoted(data.toString().substring(0, 1), '"', "$") + ".repeat("
+                            + data.toString().length() + ")"
+                    : quoted(data.toString(), '"', "$");
             case "Class" -> type(Kind.of((Class<?>) data)) + "::class.java";
             case "Character" -> quoted(data.toString(), '\'', "");
             case "Long" -> data + "L";
@@ -146,17 +144,15 @@ final class KotlinRenderer extends Renderer {
                     case FUNCTION -> op.name + arguments;
                     case PROPERTY -> parts.get(0) + "." + op.name;
                     case ASSIGNMENT -> parts.get(0) + "." + op.name + " = " + parts.get(1);
-                    case INJECTION ->
-                        use("org.springframework.test.util.ReflectionTestUtils") + ".setField"
-                                + listed(List.of(parts.get(0), '"' + op.name + '"', parts.get(1)));
-                    default ->
-                        parts.get(0)
-                                + switch (Factories.isJdks(op.member.getDeclaringClass()) ? op.name : "") {
-                                    case "size" -> ".size";
-                                    case "getMessage" -> ".message";
-                                    case "get" -> op.arity() == 1 ? "[" + parts.get(1) + "]" : ".get()";
-                                    default -> "." + op.name + arguments;
-                                };
+                    case INJECTION -> use("org.springframework.test.util.ReflectionTestUtils") + ".setField"
+                            + listed(List.of(parts.get(0), '"' + op.name + '"', parts.get(1)));
+                    default -> parts.get(0)
+                            + switch (Factories.isJdks(op.member.getDeclaringClass()) ? op.name : "") {
+                                case "size" -> ".size";
+                                case "getMessage" -> ".message";
+                                case "get" -> op.arity() == 1 ? "[" + parts.get(1) + "]" : ".get()";
+                                default -> "." + op.name + arguments;
+                            };
                 };
         return op.isSuspending ? use("kotlinx.coroutines.runBlocking") + " { " + code + " }" : code;
     }

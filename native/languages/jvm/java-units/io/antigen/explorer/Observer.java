@@ -22,36 +22,6 @@ import java.util.stream.Stream;
 
 /** Looks into objects for what a test can assert. */
 final class Observer {
-    /** {@code path} names what was looked at, from its subject on. */
-    record Fact(String path, Value actual, Value expected) {
-        /** The last step of its path, such as "getEmail". */
-        String question() {
-            return path.substring(path.lastIndexOf('.') + 1);
-        }
-
-        /** The path of the object that was asked. */
-        String holder() {
-            return path.substring(0, Math.max(path.lastIndexOf('.'), 0));
-        }
-
-        boolean mentions(Value value) {
-            return actual.has(it -> it == value) || expected.has(it -> it == value);
-        }
-
-        int depth() {
-            return path.split("\\.").length - 1;
-        }
-
-        /** The object that the path starts from. */
-        Value subject() {
-            Value subject = actual;
-            while (!subject.isReference() && !subject.parts().isEmpty()) {
-                subject = subject.parts().get(0);
-            }
-            return subject;
-        }
-    }
-
     private static final Pattern UNPORTABLE =
             Pattern.compile("(?s).*(@[0-9a-f]{5,8}\\b|\\$\\$Lambda|\\$Proxy|hashCode).*");
     /** An application's results come in wrappers, such as a page in a response, and are looked into further. */

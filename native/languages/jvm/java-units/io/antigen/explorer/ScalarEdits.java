@@ -137,7 +137,9 @@ final class ScalarEdits {
             Object other = values.samples.of(data.getClass(), slot.name(), "", Role.OTHER, Marks.NONE);
             others.putIfAbsent(
                     other == null ? data : other,
-                    Words.of(slot.name()).matches("sort.*|direction") ? "is " + other : "does not match");
+                    Words.of(slot.name()).matches("sort.*|direction")
+                            ? "is " + other
+                            : slot.value().isNull() ? "is given" : "does not match");
             if (data instanceof String) {
                 others.putIfAbsent("", "is empty");
                 others.putIfAbsent(" ", "is blank");

@@ -1,6 +1,5 @@
 package io.antigen.explorer;
 
-import io.antigen.explorer.Observer.Fact;
 import io.antigen.explorer.Value.Form;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -198,6 +197,7 @@ final class ScenarioCase extends RegressionCase {
     @Override
     void finish() {
         Predicate<Fact> isOfResult = fact -> fact.subject().data() == call;
+        // These were loosened after they were first seen.
         facts.stream().filter(it -> it.expected().form() == Form.PRESENT).forEach(seen::add);
         facts.sort(Comparator.comparing((Fact it) -> !isCaptured(it.subject())).thenComparing(isOfResult::test));
         facts.stream()

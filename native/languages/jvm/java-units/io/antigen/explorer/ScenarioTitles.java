@@ -1,6 +1,5 @@
 package io.antigen.explorer;
 
-import io.antigen.explorer.Observer.Fact;
 import io.antigen.explorer.RegressionCase.Interaction;
 import io.antigen.explorer.Scenarios.Scenario;
 import io.antigen.explorer.Titles.Title;

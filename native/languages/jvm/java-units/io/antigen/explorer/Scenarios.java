@@ -42,6 +42,7 @@ final class Scenarios {
     private final RealisticValues values;
     private final Edits edits;
     private final Repairs repairs;
+    private final Stubs stubs;
     private final BitSet own;
     /** The calls that a doc comment says something about. */
     private final Function<Value, List<Edit>> promised;
@@ -50,6 +51,7 @@ final class Scenarios {
         this.values = values;
         this.edits = edits;
         this.repairs = new Repairs(values);
+        this.stubs = new Stubs(values.view, this::telling);
         this.own = own;
         this.promised = promised;
     }
@@ -256,7 +258,7 @@ final class Scenarios {
                         || fresh.intersects(own)
                         || isNewOutcome
                         || isPromised.test(each.run.call)) {
-                    chosen.add(new Scenario(withFewestStubs(each.run), each.conditions));
+                    chosen.add(new Scenario(stubs.fewest(each.run), each.conditions));
                     outcomes.add(outcome(each.run));
                     shown.or(each.run.reached);
                 }
@@ -269,68 +271,6 @@ final class Scenarios {
     private boolean handsBackBlank(Scenario scenario) {
         return Set.of("null", "empty").contains(outcome(scenario.run))
                 && scenario.conditions.stream().anyMatch(it -> it.matches(".* is (missing|empty|blank)"));
-    }
-
-    /** What {@code save} returns, and the id that it gives, need no stub where nothing comes of them. */
-    private Run withFewestStubs(Run first) {
-        Run run = first;
-        for (Value.Slot slot : first.call.slots()) {
-            Value answer = slot.value();
-            if (SpringValues.isPage(answer)) {
-                Run tried = Run.of(run.call.replace(answer, SpringValues.plainPage(answer, values.view)), values.view);
-                run = tried.isFit()
-                                && telling(tried).equals(telling(run))
-                                && summary(tried).equals(summary(run))
-                        ? tried
-                        : run;
-            }
-            if (slot.parent().form() != Form.STUB
-                    || answer.form() == Form.THROW
-                    || !RegressionCase.isCommand(slot.parent().op())) {
-                continue;
-            }
-            Value none = Value.literal(answer.kind(), null);
-            List<Value> plainer = answer.form() == Form.ECHO
-                    ? List.of(none, Value.of(Form.ECHO, answer.kind(), null))
-                    : List.of(none);
-            for (Value other :
-                    slot.kind().raw().isPrimitive() && !slot.parent().op().isVoid() ? List.<Value>of() : plainer) {
-                Run tried = Run.of(run.call.replace(answer, other), values.view);
-                if (tried.isFit()
-                        && telling(tried).equals(telling(run))
-                        && summary(tried).equals(summary(run))) {
-                    run = tried;
-                    break;
-                }
-            }
-        }
-        return run;
-    }
-
-    private List<Object> summary(Run run) {
-        if (run.exchange() != null || run.thrown != null) {
-            return run.thrown == null
-                    ? run.exchange().summary()
-                    : Arrays.asList(run.thrown.getClass(), run.thrown.getMessage());
-        }
-        Stream<Value> found = run.call.slots().stream()
-                .filter(it -> it.parent().form() == Form.STUB || it.parent().form() == Form.GROUP)
-                .map(Value.Slot::value)
-                .filter(it -> it.form() == Form.PREPARED && run.objects.containsKey(it));
-        List<Observer.Fact> facts = Stream.concat(
-                        Stream.of(run.call).filter(it -> !it.op().isVoid()), found)
-                .flatMap(it -> new Observer(values.view, run).facts(it.reference()).stream())
-                .toList();
-        Stream<Object> handedOn = run.received.stream()
-                .filter(it -> !it.hasRandomKey())
-                .flatMap(it -> it.arguments().stream())
-                .filter(Literals::canSpell);
-        return Stream.concat(
-                        facts.stream()
-                                .map(it -> List.of(
-                                        it.path(), String.valueOf(it.expected().data()))),
-                        handedOn)
-                .toList();
     }
 
     private Object outcome(Run run) {

@@ -1,6 +1,5 @@
 package io.antigen.explorer;
 
-import io.antigen.explorer.Observer.Fact;
 import io.antigen.explorer.Value.Form;
 import java.util.ArrayList;
 import java.util.Collection;
