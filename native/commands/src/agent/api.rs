@@ -132,7 +132,7 @@ pub async fn run(name: Option<&str>, want: Want<'_>, focus: &Focus, context: &Co
 
 /// The lines that name an exception, without the frames of its stack.
 fn last_errors(output: &str) -> Vec<&str> {
-    let is_error = |line: &&str| pattern!(r"\w*(Error|Exception)(: |$)|^panic: |ERROR").is_match(line);
+    let is_error = |line: &&str| pattern!(r"\w*(Error|Exception)(: |$)|^panic: |\bERROR\b").is_match(line);
     let newest_first: IndexSet<&str> = output.lines().rev().map(str::trim).filter(is_error).collect();
     newest_first.into_iter().take(MAX_ERRORS).rev().collect()
 }
@@ -382,5 +382,6 @@ mod tests {
         let output = "java.lang.IllegalStateException: no stock\n\tat shop.ErrorPage.show(ErrorPage.java:7)\n\
             GET /errors 200\nTraceback (most recent call last):\n  File \"app.py\", line 3\nKeyError: 'id'\nKeyError: 'id'\n";
         assert_eq!(last_errors(output), ["java.lang.IllegalStateException: no stock", "KeyError: 'id'"]);
+        assert_eq!(last_errors("ERROR no such table\nINFO NO_ERRORS=1\n"), ["ERROR no such table"]);
     }
 }
