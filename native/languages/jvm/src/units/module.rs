@@ -171,8 +171,7 @@ impl JvmModule {
 
 /// Maven leaves the compiled tests behind when the last of their sources is deleted.
 async fn are_left_over(tool_jvm: &ToolJvm, facts: &Facts) -> Result<bool> {
-    let folders: Vec<PathBuf> = facts.test_classes.iter().filter(|it| it.is_dir()).cloned().collect();
-    let classes = if folders.is_empty() { Vec::new() } else { list_classes(tool_jvm, &folders).await? };
+    let classes = list_classes(tool_jvm, &facts.test_classes).await?;
     if classes.is_empty() {
         return Ok(false);
     }

@@ -349,13 +349,9 @@ final class Run {
         List<Object> arguments =
                 given == null ? List.of() : Arrays.asList(given).subList(0, op.arity());
         Value stub = mock.stubOf(op);
-        Received call = new Received(
-                mock,
-                op,
-                arguments,
-                isArranged,
-                stub == null ? 0 : answerFor(mock, stub, arguments),
-                hasRandomKey(arguments));
+        boolean hasRandomKey = hasRandomKey(arguments);
+        int number = stub == null || hasRandomKey ? 0 : answerFor(mock, stub, arguments);
+        Received call = new Received(mock, op, arguments, isArranged, number, hasRandomKey);
         received.add(call);
         Value answer = stub == null || call.answer >= stub.parts().size()
                 ? null
@@ -395,7 +391,6 @@ final class Run {
                 || form == Form.ECHO
                 || form == Form.THROW
                 || form == Form.SELF
-                || hasRandomKey(arguments)
                 || !arguments.stream().allMatch(Literals::canSpell)) {
             return 0;
         }
