@@ -50,6 +50,10 @@ impl Dependency {
 }
 
 impl Declared {
+    pub(crate) fn into_artifacts(self) -> impl Iterator<Item = String> {
+        self.dependencies.into_iter().map(|it| it.artifact)
+    }
+
     pub fn has_springdoc(&self) -> bool {
         self.dependencies.iter().any(|it| it.group == "org.springdoc")
     }

@@ -66,6 +66,9 @@ pub fn declared(project: &Path) -> Declared {
     let mut dependencies: Vec<_> =
         written.map(|it| Dependency::new(&it[1], &it[2], it.get(3).map(|it| it.as_str()))).collect();
     dependencies.extend(from_catalog(&catalog, &own));
+    let of_kotlin = pattern!(r#"\(\s*kotlin\("([\w-]+)"\)"#).captures_iter(&own);
+    dependencies
+        .extend(of_kotlin.map(|it| Dependency::new("org.jetbrains.kotlin", &format!("kotlin-{}", &it[1]), None)));
     if own.contains("useJUnitJupiter") {
         dependencies.extend(["junit-jupiter", LAUNCHER].map(|it| Dependency::new("org.junit", it, None)));
     }

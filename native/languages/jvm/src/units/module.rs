@@ -43,7 +43,7 @@ impl JvmModule {
                 |name: &str| ["java", "kotlin"].map(|language| folder.join("src").join(name).join(language)).to_vec();
             let code = MainCode { source_dirs: set("main"), test_dirs: set("test"), ..MainCode::default() };
             let sources = Sources::read(&settings.project, &code, &folder.join("build"), &settings.events)?;
-            Self::new(&folder, sources, Libraries::mentioned(&settings.project, &folder), settings).map(Self::boxed)
+            Self::new(&folder, sources, Libraries::declared(&settings.project, &folder), settings).map(Self::boxed)
         };
         usual_modules(&settings.project).into_iter().map(module).collect()
     }
