@@ -203,7 +203,9 @@ impl<'a> Shape<'a> {
     }
 
     pub fn format(&self) -> Option<&'a str> {
-        self.certain().find_map(|schema| schema.format.as_deref())
+        let format = self.certain().find_map(|schema| schema.format.as_deref())?;
+        // Some generators add the version, as in `uuid4`.
+        Some(if format == "guid" || format.starts_with("uuid") { "uuid" } else { format })
     }
 
     pub fn media_type(&self) -> Option<&'a str> {

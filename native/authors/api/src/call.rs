@@ -124,7 +124,13 @@ pub struct Link {
     pub keys: Vec<Key>,
     /// Whether it names something that the test made.
     pub owned: bool,
+    /// Whether the operation is called twice, and this is of the second call: a merge takes two things of one kind.
+    #[serde(default)]
+    pub is_second: bool,
 }
+
+/// One call of a set-up: its operation, and whether it is the second call of that.
+pub type SetUpCall = (OperationId, bool);
 
 /// A value of the exchange at this position of the run.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -176,6 +182,12 @@ impl Call {
     /// The call that made what this one's path points at.
     pub fn target(&self) -> Option<OperationId> {
         self.path.iter().rev().flat_map(|(_, value)| value.links()).find(|link| link.owned).map(|link| link.operation)
+    }
+}
+
+impl Link {
+    pub fn source(&self) -> SetUpCall {
+        (self.operation, self.is_second)
     }
 }
 

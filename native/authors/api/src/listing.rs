@@ -52,7 +52,7 @@ impl Listing {
                 let (keys, _) = entries.find_map(|entry| leaves(entry, MAX_DEPTH).into_iter().find(holds))?;
                 let is_nameable =
                     list.iter().chain(&keys).filter_map(Key::as_name).all(|key| !words::looks_like_data(key));
-                let identity = Link { operation: maker, part, keys: source.clone(), owned: true };
+                let identity = Link { operation: maker, part, keys: source.clone(), owned: true, is_second: false };
                 is_nameable.then_some(Self { list, keys, identity, is_on_later_page: false })
             })
         })

@@ -7,7 +7,7 @@ use antigen_openapi::Spec;
 use antigen_ownership::{Ownership, destroys};
 use indexmap::{IndexMap, IndexSet};
 
-use crate::call::{Actor, Call, Change, EarlierField, Expr, Link, OperationId, Part};
+use crate::call::{Actor, Call, Change, EarlierField, Expr, Link, OperationId, Part, SetUpCall};
 use crate::listing::Listing;
 use crate::operation_index::OperationIndex;
 use crate::path_values::{PathValue, PathValues};
@@ -63,18 +63,24 @@ impl RequestTemplates {
 
     /// The calls that come before `call`, each after those that it needs itself.
     pub fn set_up(&self, call: &Call) -> Vec<OperationId> {
-        let mut order = IndexSet::new();
-        self.add_set_up(call, &mut order);
-        order.into_iter().chain(call.again).collect()
+        self.set_up_calls(call).into_iter().map(|(operation, _)| operation).collect()
     }
 
-    fn add_set_up(&self, call: &Call, order: &mut IndexSet<OperationId>) {
-        let (login, others): (Vec<_>, Vec<_>) = call.after.iter().partition(|&&earlier| self.is_login(earlier));
-        for earlier in login.into_iter().chain(call.links().iter().map(|link| link.operation)).chain(others) {
-            if !order.contains(&earlier) {
+    pub fn set_up_calls(&self, call: &Call) -> IndexSet<SetUpCall> {
+        let mut order = IndexSet::new();
+        self.add_set_up(call, &mut order);
+        order.extend(call.again.map(|operation| (operation, true)));
+        order
+    }
+
+    fn add_set_up(&self, call: &Call, order: &mut IndexSet<SetUpCall>) {
+        let (login, others): (Vec<_>, Vec<_>) =
+            call.after.iter().map(|&earlier| (earlier, false)).partition(|&(earlier, _)| self.is_login(earlier));
+        for (earlier, is_second) in login.into_iter().chain(call.links().into_iter().map(Link::source)).chain(others) {
+            if !order.contains(&(earlier, false)) {
                 self.add_set_up(self.call(earlier), order);
-                order.insert(earlier);
             }
+            order.extend([(earlier, false), (earlier, is_second)]);
         }
     }
 
@@ -145,7 +151,7 @@ impl RequestTemplates {
         let (id, operation) = (call.operation, &spec.operations[call.operation]);
         for (at, segment) in words::segments(&operation.path).into_iter().enumerate() {
             for (name, value) in call.path.iter().filter(|(name, _)| segment.contains(&format!("{{{name}}}"))) {
-                let Expr::Link(link) = value else { continue };
+                let Expr::Link(link @ Link { is_second: false, .. }) = value else { continue };
                 let is_listed = self.operation_index.only_reads(link.operation);
                 let (outline, sent) = (self.operation_index.outline(id), plain_text(&sample.path[name]));
                 let is_confirmed = operation.method == "GET"
@@ -217,7 +223,8 @@ impl RequestTemplates {
 
     /// `call`, turned from the thing that it was proved on to the one that `maker` makes.
     fn aimed_at(&self, call: &Call, maker: &RequestTemplate) -> Option<Call> {
-        let Some((_, Expr::Link(Link { operation: proved_on, owned: true, .. }))) = call.path.last() else {
+        let Some((_, Expr::Link(Link { operation: proved_on, owned: true, is_second: false, .. }))) = call.path.last()
+        else {
             return None;
         };
         let (id, at_hand) = (maker.call.operation, self.set_up(&maker.call));
@@ -271,7 +278,7 @@ impl RequestTemplates {
     fn new_value(&self, old: &Link, change: &RequestTemplate) -> Option<Link> {
         let (name, _) = change.call.path.iter().find(|(_, value)| value.links() == [old])?;
         let (reply, made) = (change.sample.part(Part::Reply), self.reached[&old.operation].sample.part(Part::Reply));
-        let link = |part, keys| Link { operation: change.call.operation, part, keys, owned: true };
+        let link = |part, keys| Link { operation: change.call.operation, part, keys, owned: true, is_second: false };
         let is_same_kind =
             reply.as_object().zip(made.as_object()).is_some_and(|(one, other)| one.keys().eq(other.keys()));
         if is_same_kind && old.part == Part::Reply {

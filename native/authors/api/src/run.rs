@@ -46,6 +46,8 @@ pub struct Exchange {
     pub was_dropped: bool,
     /// Whether the server wanted its path with a slash at its end, or without the one that it had.
     pub was_redirected: bool,
+    /// What the user can do about a status of 0, where the server did answer, or was not asked.
+    pub remedy: Option<&'static str>,
     /// Why it was not sent, or what it did to other people's data.
     pub refusal: Option<Refusal>,
     /// Whether it was meant to add a thing, and the thing in its reply may have been there before.
@@ -122,7 +124,16 @@ impl Run {
         if let Some(bindings) = &self.bindings {
             return self.exchanges.get(*bindings.get(&operation)?).map(Arc::as_ref).filter(|it| it.succeeded());
         }
-        self.exchanges.iter().map(Arc::as_ref).find(|exchange| exchange.operation == operation && exchange.succeeded())
+        self.successes(operation).next()
+    }
+
+    /// Bindings name one exchange for each operation, so a run that has them has no second.
+    fn second_success(&self, operation: OperationId) -> Option<&Exchange> {
+        self.successes(operation).nth(1).filter(|_| self.bindings.is_none())
+    }
+
+    pub fn successes(&self, operation: OperationId) -> impl Iterator<Item = &Exchange> {
+        self.exchanges.iter().map(Arc::as_ref).filter(move |it| it.operation == operation && it.succeeded())
     }
 
     fn at(&self, Source { position, part, keys }: &Source) -> Option<&Value> {
@@ -130,7 +141,8 @@ impl Run {
     }
 
     pub fn resolve(&self, link: &Link) -> Option<&Value> {
-        value_at(self.success(link.operation)?.part(link.part), &link.keys).filter(|value| !value.is_null())
+        let source = if link.is_second { self.second_success(link.operation) } else { self.success(link.operation) };
+        value_at(source?.part(link.part), &link.keys).filter(|value| !value.is_null())
     }
 
     /// Whether no other test's data can hold this value.

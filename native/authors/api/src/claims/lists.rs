@@ -56,7 +56,8 @@ fn lacks(listing: &Listing, source: Source) -> ValueCheck {
 
 impl<'r> View<'r> {
     fn source_of(&self, link: &Link) -> Option<Source> {
-        let position = self.runs[0].exchanges.iter().position(|exchange| exchange.operation == link.operation)?;
+        let mut calls = self.runs[0].exchanges.iter().enumerate().filter(|(_, it)| it.operation == link.operation);
+        let (position, _) = calls.nth(usize::from(link.is_second))?;
         Some(Source { position, part: link.part, keys: link.keys.clone() })
     }
 

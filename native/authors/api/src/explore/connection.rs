@@ -1,6 +1,6 @@
 //! Gets a request to the server and its reply back, no faster than is allowed.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::io::Read;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -23,6 +23,7 @@ use crate::run::Exchange;
 /// A call that takes longer, such as a stream or a long poll, has no place in a suite.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REPLY_BYTES: usize = 8 << 20;
+const MAX_WAITS_IN_VAIN: usize = 2;
 
 /// How a request came to have no reply.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -37,8 +38,8 @@ pub struct Connection {
     rate_limiter: RateLimiter,
     cancelled: Arc<AtomicBool>,
     has_answered: bool,
-    /// The operations whose last 503 outlasted all waiting, as that of a feature which is switched off does.
-    unavailable: HashSet<OperationId>,
+    /// For each operation, whether its last answer was a 503 that outlasted all waiting.
+    unavailable: HashMap<OperationId, bool>,
 }
 
 impl Connection {
@@ -49,7 +50,7 @@ impl Connection {
             rate_limiter: RateLimiter::new(api.rate_limit),
             cancelled,
             has_answered: false,
-            unavailable: HashSet::new(),
+            unavailable: HashMap::new(),
         })
     }
 
@@ -89,7 +90,7 @@ impl Connection {
             match outcome
                 .as_ref()
                 .ok()
-                .filter(|reply| reply.status() != 503 || !self.unavailable.contains(&exchange.operation))
+                .filter(|reply| reply.status() != 503 || self.may_become_available(exchange.operation))
                 .and_then(|reply| RateLimiter::retry_wait(reply.status(), reply.headers(), retries))
             {
                 Some(asked) => (wait, retries) = (asked, retries + 1),
@@ -109,16 +110,21 @@ impl Connection {
             }
             Err((cause, _)) => (0, cause),
         };
-        match exchange.status {
-            503 => self.unavailable.insert(exchange.operation),
-            _ => self.unavailable.remove(&exchange.operation),
-        };
+        self.unavailable.insert(exchange.operation, exchange.status == 503);
         // Java's client drops the body that a 205 must not have.
         if exchange.status == 205 {
             exchange.text.clear();
         }
         exchange.reply = serde_json::from_str(&exchange.text).ok();
         Ok(silence)
+    }
+
+    /// Some servers answer 503 for each feature that is switched off. Waiting for all of them would take minutes.
+    fn may_become_available(&self, operation: OperationId) -> bool {
+        match self.unavailable.get(&operation) {
+            Some(is_unavailable) => !is_unavailable,
+            None => self.unavailable.values().filter(|it| **it).count() < MAX_WAITS_IN_VAIN,
+        }
     }
 
     fn transmit_once(&self, request: &Request) -> Result<Response, (String, Silence)> {

@@ -108,7 +108,7 @@ fn remedy(spec: &Spec, call: &Call, refusal: &Exchange) -> String {
         format!("Give {what} in antigen.yml: values: {{\"{operation}\": {{{}}}}}", entries.join(", "))
     };
     match status {
-        0 => "If it is a stream or a long poll, exclude it.".to_owned(),
+        0 => refusal.remedy.unwrap_or("If it is a stream or a long poll, exclude it.").to_owned(),
         401 | 403 => "Give credentials that may call it under `auth`, if that is what the reply means.".to_owned(),
         429 => "Lower rateLimit.".to_owned(),
         300..400 => "It redirects, and only a 2xx counts. Check the base URL, or exclude it.".to_owned(),

@@ -53,7 +53,7 @@ impl Explorer<'_> {
                 true => value.clone(),
                 false => {
                     let (keys, owned) = (vec![Key::name(name)], templates.makes_own(operation));
-                    Expr::Link(Link { operation, part: Part::Path, keys, owned })
+                    Expr::Link(Link { operation, part: Part::Path, keys, owned, is_second: false })
                 }
             };
             let path = call.path.iter().map(|(name, _)| name.clone()).zip(put.call.path.iter().map(again)).collect();

@@ -73,6 +73,12 @@ impl Search {
         self.closest.as_ref().is_some_and(|(_, it)| it.was_sent && matches!(it.exchange.meaning(), 400 | 422))
     }
 
+    /// The closest call, if the server has refused it.
+    pub fn refused(&self) -> Option<(Call, Arc<Exchange>)> {
+        let (call, call_result) = self.closest.as_ref().filter(|(_, it)| it.was_sent && !it.exchange.succeeded())?;
+        Some((call.clone(), Arc::clone(&call_result.exchange)))
+    }
+
     pub fn has_succeeded(&self) -> bool {
         self.closest.as_ref().is_some_and(|(_, call_result)| call_result.exchange.succeeded())
     }
@@ -109,10 +115,13 @@ impl Explorer<'_> {
             search.refusal = None;
             self.try_paths(&frame, &paths, &mut search)?;
         }
+        self.try_other_ids(&mut search)?;
         self.try_proved_bodies(&mut search)?;
         self.try_fuller_set_ups(&paths, &mut search)?;
         if let Some(frame) = self.frame_to_vary(&search) {
             self.vary(&frame, &mut search)?;
+            self.try_other_ids(&mut search)?;
+            self.try_read_bodies(&mut search)?;
         }
         self.drop_needless_fields(&mut search)?;
         self.ask_for_reply(&mut search)?;
@@ -132,7 +141,9 @@ impl Explorer<'_> {
             && guessed_parameter(self.spec, &self.known.templates, call).is_none()
             && call.path.iter().all(|(_, value)| !value.is_fresh());
         let has_inputs = call.body.is_some() || call_result.exchange.meaning() != 404 || may_lack_parameter;
-        (matches!(call_result.exchange.meaning(), 400 | 404 | 409 | 415 | 422 | 500)
+        // A field that names another's thing may be what is forbidden.
+        let is_forbidden_body = call_result.exchange.status == 403 && call.body.is_some();
+        ((is_forbidden_body || matches!(call_result.exchange.meaning(), 400 | 404 | 409 | 415 | 422 | 500))
             && has_inputs
             && self.missing_maker(call).is_none())
         .then(|| Call { is_permitted, ..call.clone() })
@@ -293,7 +304,9 @@ impl Explorer<'_> {
     fn forms(&self, id: OperationId) -> Vec<BodyForm> {
         let form = |style| BodyForm { style, variant: 0, varies: false };
         let Some(body) = &self.operation(id).body else {
-            let may_want_body = matches!(&*self.operation(id).method, "POST" | "PUT" | "PATCH");
+            let operation = self.operation(id);
+            let may_want_body = matches!(&*operation.method, "POST" | "PUT" | "PATCH")
+                || operation.method == "DELETE" && !words::ends_in_parameter(&operation.path);
             return [form(Style::Typical)].into_iter().chain(may_want_body.then_some(form(Style::Full))).collect();
         };
         let has_example = !body.examples.is_empty() || !self.spec.shape(body.schema).examples().is_empty();

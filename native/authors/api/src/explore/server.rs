@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use antigen_base::Result;
-use antigen_openapi::{Operation, Shape};
+use antigen_base::{Result, pattern};
+use antigen_openapi::{JsonType, Operation, Shape, Spec};
 use antigen_ownership::{Caller, Reader};
 use serde_json::Value;
 
@@ -74,7 +74,10 @@ impl<'a> Server<'a> {
                     );
                 }
             }
-            _ => exchange.text = "an earlier reply lacked a value that this call needs".to_owned(),
+            _ => {
+                "an earlier reply lacked a value that this call needs".clone_into(&mut exchange.text);
+                exchange.remedy = Some("Give that value under `values` in antigen.yml, or write this test by hand.");
+            }
         }
         let exchange = Arc::new(exchange);
         run.exchanges.push(Arc::clone(&exchange));
@@ -145,6 +148,10 @@ impl<'a> Server<'a> {
             Some(live) => {
                 live.transmit(call, &request, exchange)?;
                 follow_ups::await_work(&mut live.connection, self.settings, &request, exchange)?;
+                if is_stray_page(spec, exchange) {
+                    (exchange.status, exchange.text) = (0, "a web page came, where the spec promises data".to_owned());
+                    exchange.remedy = Some("Check the base URL, and that the server has this path.");
+                }
             }
             None => {
                 let operation = &spec.operations[call.operation];
@@ -226,6 +233,17 @@ fn session_of<'r>(call: &Call, run: &'r Run, templates: &'r RequestTemplates) ->
         templates.session.as_ref().filter(|session| !session.is_occasional || templates.is_signed_in(call))?;
     let session = Some(session).filter(|_| !matches!(call.actor, Actor::User(_)))?;
     Some((session, run.token.as_ref().or_else(|| run.resolve(&session.token))?))
+}
+
+/// A server with a single-page application answers every path that it does not know with that page, and a 200.
+fn is_stray_page(spec: &Spec, exchange: &Exchange) -> bool {
+    let operation = &spec.operations[exchange.operation];
+    let promised = operation.success_status();
+    let promises_data = || {
+        promised != 200 && operation.response(promised).is_some() && operation.response(200).is_none()
+            || matches!(spec.response_shape(operation, promised).json_type(), Some(JsonType::Object | JsonType::Array))
+    };
+    exchange.status == 200 && pattern!(r"(?i)^\s*<(!doctype html|html)").is_match(&exchange.text) && promises_data()
 }
 
 /// Some frameworks show a secret as a row of stars.

@@ -103,7 +103,13 @@ impl Explorer<'_> {
             }
             _ => ("Authorization", "Bearer "),
         };
-        let token = Link { operation: exchange.operation, part: Part::Reply, keys: keys.clone(), owned: false };
+        let token = Link {
+            operation: exchange.operation,
+            part: Part::Reply,
+            keys: keys.clone(),
+            owned: false,
+            is_second: false,
+        };
         self.known.templates.session = Some(Session {
             token,
             header: header.to_owned(),
@@ -131,7 +137,13 @@ fn use_account(value: &mut Expr, key: &str, sign_up: &Exchange, name_is_email: b
     }
     .map(|(keys, _)| keys);
     if let Some(keys) = source {
-        *value = Expr::Link(Link { operation: sign_up.operation, part: Part::Sent, keys: keys.clone(), owned: true });
+        *value = Expr::Link(Link {
+            operation: sign_up.operation,
+            part: Part::Sent,
+            keys: keys.clone(),
+            owned: true,
+            is_second: false,
+        });
     } else if key == "granttype" {
         *value = Expr::text("password");
     }

@@ -3,7 +3,7 @@
 use antigen_base::Result;
 
 use super::{CallResult, Explorer};
-use crate::call::{Actor, Call};
+use crate::call::{Actor, Call, SetUpCall};
 use crate::run::Run;
 
 impl Explorer<'_> {
@@ -40,8 +40,8 @@ impl Explorer<'_> {
     /// A run that has all the steps of the call's set-up, and perhaps more. `None` where more could change the answer.
     fn shared_set_up(&mut self, call: &Call) -> Result<Option<Run>> {
         let templates = &self.known.templates;
-        let (set_up, fields) = (templates.set_up(call), templates.earlier_fields(call));
-        let only_adds = |&step: &usize| templates.creates(step) || templates.operation_index.only_reads(step);
+        let (set_up, fields) = (templates.set_up_calls(call), templates.earlier_fields(call));
+        let only_adds = |&(step, _): &SetUpCall| templates.creates(step) || templates.operation_index.only_reads(step);
         let is_plain =
             call.actor == Actor::Owner && !call.runs_alone && self.operation(call.operation).method != "DELETE";
         if !self.searches_deeply || !is_plain || set_up.len() < 2 || !set_up.iter().all(only_adds) {
@@ -50,9 +50,10 @@ impl Explorer<'_> {
         let known = self.shared_set_ups.iter().position(|run| run.earlier_fields == fields);
         let mut run =
             known.map_or(Run { earlier_fields: fields, ..Run::default() }, |at| self.shared_set_ups.remove(at));
-        for step in set_up {
+        for (step, is_second) in set_up {
             let sent = templates.call(step).changed(&templates.changes_in_set_up(call, step));
-            if run.success(step).is_none() && !self.server.send(&sent, &mut run, templates)?.succeeded() {
+            let is_done = run.successes(step).nth(usize::from(is_second)).is_some();
+            if !is_done && !self.server.send(&sent, &mut run, templates)?.succeeded() {
                 run.exchanges.pop();
                 return self.clean_up(run).map(|()| None);
             }

@@ -9,7 +9,7 @@ use antigen_ownership::{Effect, Reason};
 
 use super::search::Search;
 use super::{CallResult, Explorer};
-use crate::call::{Call, Expr, Part};
+use crate::call::{Call, EarlierField, Expr, Part};
 use crate::request::{Draft, Style, ValidationError, Variation, may_be_switched_on, with_shared_parents};
 use crate::run::Exchange;
 use crate::value::leaves;
@@ -17,6 +17,7 @@ use crate::value::leaves;
 /// How many requests in a row may bring nothing new. Other operations wait for one that makes a thing.
 const PATIENCE: usize = 8;
 const PATIENCE_WITH_MAKERS: usize = 20;
+const MAX_EARLIER_FIELDS: usize = 2;
 const MAX_FLAGS: usize = 3;
 const MAX_PROVED_BODIES: usize = 2;
 const MAX_REQUESTS: usize = 80;
@@ -27,19 +28,26 @@ struct Open<'a> {
     variation: Variation<'a>,
     /// The refusal of the request that it varies.
     before: Option<Arc<Exchange>>,
+    /// What its set-up sends beyond the templates.
+    earlier_fields: Vec<EarlierField>,
+    /// Whether a field of it is spoiled, so that its refusal says nothing of what is really wrong.
+    is_spoiled: bool,
 }
 
 impl Explorer<'_> {
     /// `frame` has the path, the user and the earlier calls.
-    pub(super) fn vary(&mut self, frame: &Call, search: &mut Search) -> Result<()> {
+    pub(super) fn vary<'f>(&mut self, frame: &'f Call, search: &mut Search) -> Result<()> {
         let mut first = Draft::new(&frame.path, Style::Minimal, 0);
         first.is_permitted = frame.is_permitted;
-        let mut open = vec![Open { variation: Variation { draft: first, cost: 0, changed: None }, before: None }];
+        let (variation, earlier_fields) =
+            (Variation { draft: first, cost: 0, changed: None }, frame.earlier_fields.clone());
+        let mut open = vec![Open { variation, before: None, earlier_fields, is_spoiled: false }];
         let patience = if self.operation(frame.operation).method == "POST" { PATIENCE_WITH_MAKERS } else { PATIENCE };
         let (mut heard, mut tried, mut in_vain) = (HashSet::new(), Vec::new(), 0);
         while let Some(next) = (0..open.len()).min_by_key(|&at| open[at].variation.cost) {
-            let Open { variation: Variation { mut draft, changed, cost }, before } = open.remove(next);
-            let call = self.call_of(&mut draft, frame);
+            let mut next = open.remove(next);
+            let frame = &Call { earlier_fields: next.earlier_fields.clone(), ..frame.clone() };
+            let call = self.call_of(&mut next.variation.draft, frame);
             if in_vain >= patience || tried.len() >= MAX_REQUESTS || self.is_late() {
                 break;
             } else if tried.contains(&call) {
@@ -48,26 +56,38 @@ impl Explorer<'_> {
             tried.push(call.clone());
             let Some(exchange) = self.attempt(call.clone(), search)? else { continue };
             if exchange.succeeded() {
-                return self.shrink(draft, frame, search);
+                return self.shrink(next.variation.draft, frame, search);
             }
             if let Some(Reason::OthersInField(key)) = exchange.refusal.as_ref().map(|it| &it.reason) {
-                draft.avoid(key);
-                open.push(Open { variation: Variation { draft, changed, cost }, before });
+                next.variation.draft.avoid(key);
+                open.push(next);
                 continue;
             }
+            let Open { variation: Variation { draft, changed, .. }, before, earlier_fields, is_spoiled } = next;
             let is_news = (400..=500).contains(&exchange.meaning()) && heard.insert(ValidationError::gist(&exchange));
             let names = |it: &Exchange| changed.as_ref().is_some_and(|key| ValidationError::of(it).names(key));
             let is_setback = exchange.status != 404 && names(&exchange) && !before.as_deref().is_some_and(names);
             in_vain = if is_news && !is_setback { 0 } else { in_vain + 1 };
-            if is_news && !is_setback {
-                search.note_progress(call, &exchange);
+            if !is_news {
+                continue;
             }
-            if is_news {
-                let extra = if is_setback { SETBACK } else { 0 };
-                // What goes on from the latest progress comes first.
-                open.iter_mut().filter(|_| !is_setback).for_each(|older| older.variation.cost += 3);
-                let near = draft.variations(&exchange).into_iter().map(|it| Variation { cost: it.cost + extra, ..it });
-                open.extend(near.map(|variation| Open { variation, before: Some(Arc::clone(&exchange)) }));
+            let is_spoiled = is_setback || is_spoiled && names(&exchange);
+            // What goes on from the latest progress comes first.
+            open.iter_mut().filter(|_| !is_spoiled).for_each(|older| older.variation.cost += 3);
+            let opened = |variation: Variation<'f>, earlier_fields| Open {
+                variation: Variation { cost: variation.cost + if is_spoiled { SETBACK } else { 0 }, ..variation },
+                before: Some(Arc::clone(&exchange)),
+                earlier_fields,
+                is_spoiled,
+            };
+            open.extend(draft.variations(&exchange).into_iter().map(|it| opened(it, earlier_fields.clone())));
+            if !is_spoiled {
+                let spoken_of = self.fields_spoken_of(&call, &ValidationError::of(&exchange));
+                for (field, cost) in spoken_of.into_iter().take(MAX_EARLIER_FIELDS).zip(2..) {
+                    let variation = Variation { draft: draft.clone(), cost, changed: None };
+                    open.push(opened(variation, [&earlier_fields[..], &[field]].concat()));
+                }
+                search.note_progress(call, &exchange);
             }
         }
         Ok(())
@@ -75,11 +95,7 @@ impl Explorer<'_> {
 
     /// A body that has worked for another operation of the same schema may work here, as at an older address.
     pub(super) fn try_proved_bodies(&mut self, search: &mut Search) -> Result<()> {
-        let refused = search
-            .closest
-            .as_ref()
-            .filter(|(_, call_result)| call_result.was_sent && !call_result.exchange.succeeded());
-        let Some(call) = refused.map(|(call, _)| call.clone()) else { return Ok(()) };
+        let Some((call, _)) = search.refused() else { return Ok(()) };
         let schema_of = |id| self.spec.shape(self.operation(id).body.as_ref()?.schema).name();
         let (templates, schema) = (&self.known.templates, schema_of(call.operation));
         let proved = templates.reached.values().map(|template| &template.call);

@@ -13,7 +13,7 @@ use serde_json::Value;
 pub use variations::Variation;
 
 use super::confirmations::pair_confirmations;
-use super::field_names::{is_descriptive, may_be_switched_on};
+use super::field_names::{is_descriptive, is_list_of_ids, may_be_switched_on};
 use super::parents::with_shared_parents;
 use super::{Linker, patch, referred_noun, styles, xml};
 use crate::call::{Call, Expr, Members};
@@ -86,6 +86,8 @@ enum Repair {
     Send(usize),
     /// Send a value that the server asked for.
     Use(Expr),
+    /// Send the value of this rank among the things that a refusal speaks of.
+    Refer(String, usize),
     /// Send a list with nothing in it.
     Empty,
 }
@@ -188,7 +190,10 @@ impl Pass<'_, '_> {
         let operation = self.linker.operation();
         let Some(body) = operation.body.as_ref().filter(|_| !matches!(operation.method.as_str(), "GET" | "HEAD"))
         else {
-            return (self.draft.style == Style::Full).then(|| self.unmentioned_body());
+            let is_asked_for = self.draft.undeclared.iter().any(|(_, it)| matches!(it, Destination::Member(_)));
+            let body = (self.draft.style == Style::Full || is_asked_for).then(|| self.unmentioned_body());
+            // To a bulk delete, an empty list may mean all things.
+            return body.filter(|body| *body != Expr::List(Vec::new()));
         };
         let shape = self.linker.spec.shape(body.schema);
         if is_xml(&body.media_type) && shape.json_type() == Some(JsonType::Object) {
@@ -216,9 +221,13 @@ impl Pass<'_, '_> {
         })
     }
 
-    /// For a server that wants a body although the spec has none. `/things/import` takes a list of things.
+    /// For a server that wants a body although the spec has none. `/things/import` takes a list of things, and
+    /// `DELETE /things` a list of their ids.
     fn unmentioned_body(&mut self) -> Expr {
         let path = &self.linker.operation().path;
+        if self.linker.operation().method == "DELETE" && self.draft.variant == 0 {
+            return Expr::List(self.linker.subject_id(&Shape::unknown()).into_iter().collect());
+        }
         let collection =
             words::segments(path).into_iter().nth_back(1).filter(|_| words::ends_in(path, "import bulk batch"));
         let list = collection.map(|name| (name.to_owned(), Expr::List(Vec::new())));
@@ -270,6 +279,9 @@ impl Pass<'_, '_> {
             Some(1) => return Expr::Object(self.undeclared(&Destination::Member(key.to_owned()))),
             Some(_) => return Expr::List(Vec::new()),
             None => {}
+        }
+        if let Some(id) = (is_untyped && is_list_of_ids(key)).then(|| self.linker.subject_id(shape)).flatten() {
+            return if self.is_in_list { id } else { Expr::List(vec![id]) };
         }
         let shape = &if example.is_some_and(Value::is_object) { shape.clone() } else { shape.variant(variant) };
         let own_example = shape.examples().first().copied().filter(|_| self.draft.style == Style::Example);
@@ -347,7 +359,7 @@ impl Pass<'_, '_> {
         if self.linker.operation().method != "POST" && is_of_others && is_identity(key) {
             return false;
         }
-        if words::ends_in(key, "id ids uuid") {
+        if words::ends_in(key, "id ids uuid") || is_list_of_ids(key) {
             let is_needed = self.draft.style == Style::Full
                 || self.linker.operation().method == "PUT" && self.draft.path.is_empty();
             return is_needed && self.linker.for_key(key, shape, self.draft.path, depth + 1).is_some();
@@ -399,6 +411,10 @@ impl Pass<'_, '_> {
         let rank = match self.draft.repairs.get(key) {
             Some(Repair::Use(value)) if !linker.holds_secret(value) => return value.clone(),
             Some(Repair::Send(rank)) => *rank,
+            Some(Repair::Refer(said, rank)) => match linker.spoken_of(key, said, shape, self.draft.path).get(*rank) {
+                Some(value) => return value.clone(),
+                None => 0,
+            },
             _ => 0,
         };
         let mut hints =

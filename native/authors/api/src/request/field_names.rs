@@ -1,5 +1,6 @@
 //! What the name of a field says about sending it.
 
+use crate::pool::IDENTIFIERS;
 use crate::words;
 
 /// Keys that hold free text, and so can be sent without changing what a request means.
@@ -13,4 +14,9 @@ pub fn is_descriptive(key: &str) -> bool {
 /// Whether a flag only describes the thing. Another sends a message, grants a right, or is taken from another thing.
 pub fn may_be_switched_on(key: &str) -> bool {
     !words::mentions(key, "send notify notification email admin superuser staff force run default primary main current")
+}
+
+/// `ids`, `keys` or `names`: which things a call on a whole collection is about.
+pub fn is_list_of_ids(key: &str) -> bool {
+    words::squash(key).strip_suffix('s').is_some_and(|one| IDENTIFIERS.contains(&one))
 }

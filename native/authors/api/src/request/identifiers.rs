@@ -56,8 +56,13 @@ pub fn identifiers(
             Some(JsonType::String) => value.is_number() && ending != "id",
             _ => false,
         };
-        let link =
-            Link { operation, part, keys: keys.to_vec(), owned: templates.makes_own(operation) && foreign.is_empty() };
+        let link = Link {
+            operation,
+            part,
+            keys: keys.to_vec(),
+            owned: templates.makes_own(operation) && foreign.is_empty(),
+            is_second: false,
+        };
         Some((by_key + usize::from(is_misfit) * 20 + usize::from(part == Part::Sent) * 15, link))
     };
     let mut found = Vec::new();
@@ -92,7 +97,7 @@ pub fn stated(templates: &RequestTemplates, source: &RequestTemplate, expression
     let subject = templates.operation_index.subject(operation);
     let is_own_field = foreign_holders(&keys, &squash(subject)).is_empty()
         && (part == Part::Header || referred_noun(last_name(&keys)).is_none_or(|noun| subject.ends_with(&noun)));
-    Some(Link { operation, part, keys, owned: templates.makes_own(operation) && is_own_field })
+    Some(Link { operation, part, keys, owned: templates.makes_own(operation) && is_own_field, is_second: false })
 }
 
 /// Where a reply that is no thing itself has its one list of things, whatever it calls that.

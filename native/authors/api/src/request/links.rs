@@ -6,6 +6,7 @@ use antigen_openapi::{JsonType, Location, Operation, Shape, Spec, parameter_name
 use antigen_ownership::{Effect, Index, is_identity};
 use serde_json::Value;
 
+use super::field_names::is_list_of_ids;
 use super::identifiers::{identifiers, stated};
 use super::needs::{DESCRIBING_WORDS, referred_noun};
 use super::scalars;
@@ -101,7 +102,13 @@ impl<'a> Linker<'a> {
             .iter()
             .any(|&id| self.spec.operations[id].method == "GET");
         let maker = Call { path: path.clone(), ..Call::default() }.target().filter(|_| !has_read);
-        let link = |operation| Link { operation, part: Part::Header, keys: vec![Key::name("etag")], owned: false };
+        let link = |operation| Link {
+            operation,
+            part: Part::Header,
+            keys: vec![Key::name("etag")],
+            owned: false,
+            is_second: false,
+        };
         maker.map_or(Expr::CurrentETag, |maker| Expr::Link(link(maker)))
     }
 
@@ -148,7 +155,7 @@ impl<'a> Linker<'a> {
                 let is_text = matches!(shape.json_type(), Some(JsonType::String) | None);
                 let (keys, _) =
                     found.into_iter().find(|(keys, value)| fits(last_name(keys)) && value.is_string() == is_text)?;
-                Some(Expr::Link(Link { operation, part: Part::Reply, keys, owned: false }))
+                Some(Expr::Link(Link { operation, part: Part::Reply, keys, owned: false, is_second: false }))
             })
         };
         let is_address = |value: &Expr| {
@@ -199,6 +206,11 @@ impl<'a> Linker<'a> {
 
     /// The id of a thing that the path speaks of and does not name: `POST /orders/archive` takes those of orders.
     pub fn subject_id(&self, shape: &Shape<'_>) -> Option<Expr> {
+        self.subject_named("id", shape)
+    }
+
+    /// The same thing, by the identifier that `key` asks for.
+    fn subject_named(&self, key: &str, shape: &Shape<'_>) -> Option<Expr> {
         if self.index.effect(self.id) == Effect::Create {
             return None;
         }
@@ -215,7 +227,7 @@ impl<'a> Linker<'a> {
         });
         let mut usable = sources.filter(|source| self.cost_of(source.call.operation, &[]).is_some());
         let best =
-            usable.find_map(|it| identifiers(templates, it, "id", shape).into_iter().min_by_key(|(rank, _)| *rank));
+            usable.find_map(|it| identifiers(templates, it, key, shape).into_iter().min_by_key(|(rank, _)| *rank));
         best.map(|(_, link)| Expr::Link(link))
     }
 
@@ -246,8 +258,7 @@ impl<'a> Linker<'a> {
     /// The value for a key of the body or query that refers to something else.
     pub fn for_key(&self, key: &str, shape: &Shape<'_>, path: &Members, depth: usize) -> Option<Expr> {
         let (operation, subject) = (self.operation(), self.templates.operation_index.subject(self.id));
-        let is_bare_id =
-            among(&squash(key), "id ids uuid uuids pk pks") && (depth <= 1 || depth == 2 && key.ends_with('s'));
+        let is_bare_id = among(&squash(key), "id uuid pk") && depth <= 1 || is_list_of_ids(key) && depth <= 2;
         let is_own_id = key == "id" && depth <= 1 && operation.method != "POST";
         if is_own_id && let Some((_, id @ Expr::Link(_))) = path.last() {
             return Some(id.clone());
@@ -255,7 +266,7 @@ impl<'a> Linker<'a> {
         if let Some(link) = self.stated(key) {
             return Some(link);
         }
-        if is_bare_id && let Some(id) = self.subject_id(shape) {
+        if is_bare_id && let Some(id) = self.subject_named(key, shape) {
             return Some(id);
         }
         let wanted = if is_own_id { subject.to_owned() } else { referred_noun(key)? };

@@ -11,6 +11,7 @@ use crate::value::Key;
 use crate::words;
 
 const MAX_CANDIDATES: usize = 5;
+const MAX_REFUSAL_WORDS: usize = 30;
 /// The first three identifiers are a thing's id, and the rest are names for it.
 const IDS: usize = 3;
 
@@ -29,6 +30,18 @@ impl Linker<'_> {
         let described = singular_words(shape.description().unwrap_or_default()).into_iter().take(DESCRIBING_WORDS);
         let wanted =
             Wanted { name: singular_words(key), kind: singular_words(kind), described: described.collect(), shape };
+        self.ranked_values(&wanted, path)
+    }
+
+    /// The ids and names of the things that a refusal speaks of, as "no such role" does of roles.
+    pub fn spoken_of(&self, key: &str, refusal: &str, shape: &Shape<'_>, path: &Members) -> Vec<Expr> {
+        let name = singular_words(key);
+        let identifier = name[stem_and_identifier(&name).0.len()..].to_vec();
+        let described = singular_words(refusal).into_iter().take(MAX_REFUSAL_WORDS).collect();
+        self.ranked_values(&Wanted { name: identifier, kind: Vec::new(), described, shape }, path)
+    }
+
+    fn ranked_values(&self, wanted: &Wanted<'_>, path: &Members) -> Vec<Expr> {
         let (templates, at_hand) =
             (self.templates, self.templates.set_up(&Call { path: path.clone(), ..Call::default() }));
         let (stem, _) = stem_and_identifier(&wanted.name);
@@ -47,7 +60,7 @@ impl Linker<'_> {
             let is_own_field = seen.is_of_subject
                 && !(stem_and_identifier(&seen.name).1.is_some_and(|it| it < IDS) && seen.name.len() > 1);
             let owned = templates.makes_own(operation) && is_own_field;
-            let link = Link { operation, part: seen.part, keys: seen.keys.clone(), owned };
+            let link = Link { operation, part: seen.part, keys: seen.keys.clone(), owned, is_second: false };
             ranked.push((distance + cost + usize::from(!owned) * 10, &seen.value, link));
         }
         ranked.sort_by_key(|(rank, ..)| *rank);

@@ -278,7 +278,7 @@ pub fn listed_values(text: &str) -> Vec<Expr> {
 
 pub fn by_format(format: &str, key: &str) -> Option<Expr> {
     Some(match format {
-        "uuid" | "uuid4" | "guid" => Expr::Uuid,
+        "uuid" => Expr::Uuid,
         "email" | "idn-email" => email(),
         "password" => password(),
         "date-time" => moment(key, true),

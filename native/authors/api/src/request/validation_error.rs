@@ -70,9 +70,12 @@ impl ValidationError {
 
     /// What stays the same when only the values of the request differ.
     pub fn gist(refusal: &Exchange) -> (u16, String) {
-        let sent = leaves(&refusal.sent, usize::MAX).into_iter().filter_map(|(_, value)| value.as_str());
-        let unquoted =
-            |text: String, value: &str| text.replace(&format!("\"{value}\""), "").replace(&format!("'{value}'"), "");
+        let sent = [&refusal.sent, &refusal.path].into_iter().flat_map(|it| leaves(it, usize::MAX));
+        let sent = sent.filter_map(|(_, value)| value.as_str());
+        let unquoted = |text: String, value: &str| {
+            let text = text.replace(&format!("\"{value}\""), "").replace(&format!("'{value}'"), "");
+            if value.len() >= Unique::LENGTH { text.replace(value, "") } else { text }
+        };
         let text = sent.fold(Self::of(refusal).0, unquoted);
         (refusal.status, pattern!(r"[\w-]*\d[\w-]*").replace_all(&text, "").into_owned())
     }
@@ -80,7 +83,22 @@ impl ValidationError {
     /// Whether it has one of the telling words of `key`, as "dynamic pipelines" has of `isDynamic`.
     pub fn touches(&self, key: &str) -> bool {
         let said = singular_words(&self.0);
-        singular_words(key).iter().any(|word| word.len() > 3 && said.contains(word))
+        // "Dynamically" has the word of `isDynamic`, and "configuration" that of `config`.
+        let is_said = |word: &String| said.iter().any(|it| it == word || word.len() > 4 && it.starts_with(word));
+        singular_words(key).iter().any(|word| word.len() > 3 && is_said(word))
+    }
+
+    /// The line that speaks of `key` or quotes its value, or else all of it.
+    pub fn about(&self, key: &str, value: &str) -> &str {
+        let is_about = |line: &&str| names(line, key) || value.len() >= Unique::LENGTH && line.contains(value);
+        self.0.lines().find(is_about).unwrap_or(&self.0)
+    }
+
+    /// The words that it sets off with quotes or brackets, any of which may be a field that it wants.
+    pub fn marked_names(&self) -> Vec<&str> {
+        let marked = pattern!(r#"["'`\[]([A-Za-z_][\w-]*(?:, ?[A-Za-z_][\w-]*)*)["'`\]]"#).captures_iter(&self.0);
+        let names = marked.flat_map(|found| found.extract::<1>().1[0].split(',')).map(str::trim);
+        names.filter(|name| is_field_name(name) && !words::looks_like_data(name)).collect()
     }
 
     /// The texts that it lists or quotes in the line about `key`, any of which may be what it wants.
@@ -124,14 +142,22 @@ impl ValidationError {
             pattern!(&format!(r"(?i)\bmissing:? {NAME}(?: {KIND})?[.!]?\s*$")),
             pattern!(&format!(r"(?i)\bno {NAME}(?: {KIND})? (?:provided|specified|given)")),
             pattern!(&format!(r"(?i)(?:must|please) (?:specify|provide)(?: an?| the)? {NAME}[.!]?\s*$")),
+            pattern!(r#"(?i)^[^'"`]*['"`]([A-Za-z_][\w-]*)['"`][^'"`]*\b(?:required|missing)\b[^'"`]*$"#),
         ];
-        let is_name =
-            |name: &&str| !words::among(&name.to_lowercase(), "is are a the this field body value missing request");
         let in_line = |line| {
-            Some((patterns.iter().find_map(|it| Some(it.captures(line)?.get(1)?.as_str()).filter(is_name))?, line))
+            Some((
+                patterns
+                    .iter()
+                    .find_map(|it| Some(it.captures(line)?.get(1)?.as_str()).filter(|it| is_field_name(it)))?,
+                line,
+            ))
         };
         self.0.lines().filter_map(in_line).collect()
     }
+}
+
+fn is_field_name(word: &str) -> bool {
+    !words::among(&word.to_lowercase(), "is are a the this field body value missing request")
 }
 
 fn names(text: &str, key: &str) -> bool {
@@ -218,6 +244,7 @@ mod tests {
             json!({"message": "No region provided"}),
             json!({"errors": [{"field": "region", "message": "must not be blank"}]}),
             json!({"region": ["This field is required."]}),
+            json!({"message": "Validation failed for field \"region\". Value is required."}),
         ] {
             assert_eq!(validation_error(reply.clone()).missing().first().map(|it| it.0), Some("region"), "{reply}");
         }

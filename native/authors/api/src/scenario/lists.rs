@@ -33,7 +33,13 @@ impl Proposer<'_> {
             let field = named(&|key| squash(key) == name && !words::mentions(key, "time modified at date size"));
             let (keys, value): &(_, &Value) =
                 field.or_else(|| named(&|key| among(key, "name title username")).filter(|_| among(&name, SEARCHES)))?;
-            let own = Expr::Link(Link { operation: maker, part: Part::Reply, keys: keys.clone(), owned: false });
+            let own = Expr::Link(Link {
+                operation: maker,
+                part: Part::Reply,
+                keys: keys.clone(),
+                owned: false,
+                is_second: false,
+            });
             let other = with(call, &parameter.name, other_value("unknown", &shape, value)?);
             let field = field.map(|(keys, _)| vec![Key::name(last_name(keys))]);
             let purpose = Purpose::Filters { parameter: parameter.name.clone(), field };

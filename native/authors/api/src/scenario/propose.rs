@@ -130,7 +130,8 @@ impl Proposer<'_> {
 
     /// The test starts from the valid body, and so needs all of its set-up.
     fn changed(&self, purpose: Purpose, call: &Call, changes: Vec<Change>) -> Scenario {
-        let mut call = Call { after: self.templates.set_up(call), ..call.clone() };
+        let again = call.links().into_iter().find(|link| link.is_second).map(|link| link.operation);
+        let mut call = Call { after: self.templates.set_up(call), again, ..call.clone() };
         for change in &changes {
             // The test spells out each change, also one that a later change overwrites.
             call.after.extend(change.value.iter().flat_map(Expr::links).map(|link| link.operation));
@@ -210,7 +211,13 @@ impl Proposer<'_> {
         let is_json = operation.body.as_ref().is_none_or(|body| antigen_openapi::is_json(&body.media_type));
         let mut again = Call { after: [self.templates.set_up(call), vec![id]].concat(), ..call.clone() };
         if !call.body.iter().all(Expr::is_repeatable) {
-            again.body = Some(Expr::Link(Link { operation: id, part: Part::Sent, keys: Vec::new(), owned: true }));
+            again.body = Some(Expr::Link(Link {
+                operation: id,
+                part: Part::Sent,
+                keys: Vec::new(),
+                owned: true,
+                is_second: false,
+            }));
         }
         (operation.method == "POST" && is_documented && is_json && call.path.iter().all(|(_, it)| it.is_repeatable()))
             .then(|| Scenario::new(Purpose::Conflicts, again))

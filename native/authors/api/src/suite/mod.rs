@@ -18,7 +18,7 @@ use antigen_base::Layout;
 use antigen_openapi::{Operation, Spec};
 
 use crate::behaviour::{TestPlan, Topic};
-use crate::call::{Call, Expr, OperationId};
+use crate::call::{Call, Expr, OperationId, SetUpCall};
 use crate::claims::views;
 use crate::expect::{Catalog, Detail};
 use crate::explore::Knowledge;
@@ -283,15 +283,15 @@ impl<'a> Builder<'a> {
     }
 
     /// The calls whose replies a step takes as arguments, in the order in which they are made.
-    fn arguments(&self, call: &Call) -> Vec<OperationId> {
+    fn arguments(&self, call: &Call) -> Vec<SetUpCall> {
         let clean_up = self.known.templates.clean_ups.get(&call.operation);
         let links: Vec<_> = call.links().into_iter().chain(clean_up.into_iter().flat_map(Call::links)).collect();
-        let set_up = self.known.templates.set_up(call).into_iter();
-        set_up.filter(|earlier| links.iter().any(|link| link.operation == *earlier)).collect()
+        let set_up = self.known.templates.set_up_calls(call).into_iter();
+        set_up.filter(|earlier| links.iter().any(|link| link.source() == *earlier)).collect()
     }
 
     /// The same, for a step that is given its body.
-    fn arguments_beside_body(&self, id: OperationId) -> Vec<OperationId> {
+    fn arguments_beside_body(&self, id: OperationId) -> Vec<SetUpCall> {
         let call = self.known.templates.call(id);
         self.arguments(&Call { body: None, after: self.known.templates.set_up(call), ..call.clone() })
     }

@@ -78,7 +78,7 @@ impl PlanTest<'_, '_> {
             return self.block.by_position.push(None);
         }
         let bound = step.bindings.iter().filter_map(|(&id, &at)| Some((id, Rc::clone(self.block.reply_at(at)?))));
-        self.block.by_operation = bound.collect();
+        self.block.by_call = bound.map(|(operation, reply)| ((operation, false), reply)).collect();
         let name = match step.label.as_str() {
             "" => builder.claim_variable(&mut self.block, &step.call, seen.status),
             label => self.block.scope.claim(&[label]),

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::Builder;
 use super::model::{Content, Encoding, Kind, Request, Sender, Statement, Term};
 use super::names::Scope;
-use crate::call::{Actor, Alphabet, Call, Expr, Members, OperationId, Part, Source, Unique};
+use crate::call::{Actor, Alphabet, Call, Expr, Members, OperationId, Part, SetUpCall, Source, Unique};
 use crate::request::patch;
 use crate::run::Exchange;
 use crate::value::{Key, last_name, plain_text, value_at};
@@ -19,7 +19,7 @@ use crate::value::{Key, last_name, plain_text, value_at};
 pub struct Block {
     pub scope: Scope,
     pub statements: Vec<Statement>,
-    pub by_operation: BTreeMap<OperationId, Rc<Reply>>,
+    pub by_call: BTreeMap<SetUpCall, Rc<Reply>>,
     /// `None` for a call of the run whose reply the test does not hold.
     pub by_position: Vec<Option<Rc<Reply>>>,
     /// The variable with the text that fields of the latest body share.
@@ -89,7 +89,7 @@ impl Reply {
 
 impl Block {
     pub fn new(scope: Scope) -> Self {
-        Self { scope, statements: Vec::new(), by_operation: BTreeMap::new(), by_position: Vec::new(), repeated: None }
+        Self { scope, statements: Vec::new(), by_call: BTreeMap::new(), by_position: Vec::new(), repeated: None }
     }
 
     pub fn add(&mut self, statement: Statement) {
@@ -103,8 +103,8 @@ impl Block {
         name
     }
 
-    pub fn variable_of(&self, operation: OperationId) -> Term {
-        self.by_operation.get(&operation).map_or(Term::Literal(Value::Null), |reply| reply.variable())
+    pub fn variable_of(&self, call: SetUpCall) -> Term {
+        self.by_call.get(&call).map_or(Term::Literal(Value::Null), |reply| reply.variable())
     }
 
     pub fn reply_at(&self, position: usize) -> Option<&Rc<Reply>> {
@@ -142,7 +142,7 @@ impl Block {
             Expr::File(file) if matches!(encoding, Encoding::Multipart(_) | Encoding::Raw) => Term::File(file),
             Expr::File(file) => Term::Literal(file.value()),
             Expr::CurrentETag => Term::CurrentETag,
-            Expr::Link(link) => match self.by_operation.get(&link.operation) {
+            Expr::Link(link) => match self.by_call.get(&link.source()) {
                 Some(reply) => reply.part(link.part, &link.keys),
                 None => Term::Literal(Value::Null),
             },
@@ -173,7 +173,7 @@ impl Builder<'_> {
     /// For the variable `name`, which holds the reply to `call`.
     pub(super) fn reply(&self, block: &Block, name: &str, call: &Call, seen: &Arc<Exchange>) -> Rc<Reply> {
         let is_known = |(_, value): &&(String, Expr)| match value {
-            Expr::Link(link) => block.by_operation.contains_key(&link.operation),
+            Expr::Link(link) => block.by_call.contains_key(&link.source()),
             _ => matches!(value, Expr::Literal(_) | Expr::Given(..) | Expr::At(_)),
         };
         let path = call.path.iter().filter(is_known).map(|(name, value)| (name.clone(), block.value(value))).collect();

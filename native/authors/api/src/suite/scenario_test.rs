@@ -75,7 +75,8 @@ impl<'a> ScenarioTest<'_, 'a> {
     fn declare(&mut self, call: &Call, status: u16, value: Term, seen: &std::sync::Arc<Exchange>) -> Rc<Reply> {
         let name = self.builder.claim_variable(&mut self.block, call, status);
         let reply = self.builder.reply(&self.block, &name, call, seen);
-        self.block.by_operation.entry(call.operation).or_insert_with(|| Rc::clone(&reply));
+        let is_second = self.block.by_call.contains_key(&(call.operation, false));
+        self.block.by_call.entry((call.operation, is_second)).or_insert_with(|| Rc::clone(&reply));
         self.block.by_position.push(Some(Rc::clone(&reply)));
         self.block.add(Statement::Let(Kind::Response, name, value));
         reply

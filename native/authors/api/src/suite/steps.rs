@@ -5,7 +5,7 @@ use super::assertions::equals;
 use super::credentials::{as_text, authenticate};
 use super::model::{Edit, Function, Kind, Predicate, Statement, Term};
 use super::requests::{Block, Reply};
-use crate::call::{Actor, Call, Change, Expr, OperationId, Part};
+use crate::call::{Actor, Call, Change, Expr, OperationId, Part, SetUpCall};
 use crate::run::Exchange;
 use crate::scenario::Status;
 use crate::value::{Key, last_name, shapes_at, value_at};
@@ -78,14 +78,14 @@ impl Builder<'_> {
         Term::Step(self.spell(SIGN_UP_AND_LOG_IN), Vec::new())
     }
 
-    fn with_parameters(&self, sources: &[OperationId]) -> (Block, Vec<(Kind, String)>) {
+    fn with_parameters(&self, sources: &[SetUpCall]) -> (Block, Vec<(Kind, String)>) {
         let mut block = self.block();
-        let declare = |&id: &OperationId| {
+        let declare = |&(id, is_second): &SetUpCall| {
             let template = &self.known.templates.reached[&id];
             let name = self.claim_variable(&mut block, &template.call, template.sample.status);
             // Its body may not be the template's.
             let call = Call { path: Vec::new(), ..template.call.clone() };
-            block.by_operation.insert(id, self.reply(&block, &name, &call, &template.sample));
+            block.by_call.insert((id, is_second), self.reply(&block, &name, &call, &template.sample));
             (Kind::Response, name)
         };
         let parameters = sources.iter().map(declare).collect();
@@ -136,7 +136,7 @@ impl Builder<'_> {
     /// What follows a call that succeeded: its clean-up is booked, and its token is used from then on.
     pub(super) fn add_consequences(&self, block: &mut Block, reply: &std::rc::Rc<Reply>, call: &Call) {
         let (id, templates) = (call.operation, &self.known.templates);
-        let earlier = block.by_operation.insert(id, reply.clone());
+        let earlier = block.by_call.insert((id, false), reply.clone());
         let proof = self.proof_of_ownership(&reply.seen, call);
         if let Some((sent, keys)) = proof.and_then(|keys| Some((reply.sent_value(&keys)?, keys))) {
             block.add(equals(reply.part(Part::Reply, &keys), sent, []));
@@ -160,14 +160,14 @@ impl Builder<'_> {
                 Term::concat([Term::text(&session.prefix), token]),
             ));
             if let Some([sign_up, _]) = self.session_steps() {
-                let log_in = Term::Step(self.steps[&id].clone(), vec![block.variable_of(sign_up)]);
+                let log_in = Term::Step(self.steps[&id].clone(), vec![block.variable_of((sign_up, false))]);
                 block.add(Statement::Do(Term::Client(
                     "renewCredentialsWith",
                     vec![Term::Lambda(None, Box::new(log_in))],
                 )));
             }
         }
-        block.by_operation.extend(earlier.map(|reply| (id, reply)));
+        block.by_call.extend(earlier.map(|reply| ((id, false), reply)));
     }
 
     /// A field with a random value that comes back. A server that answers with another's thing would not have it.
@@ -206,7 +206,7 @@ impl Builder<'_> {
 
     fn session_function(&self) -> Option<Function> {
         let [sign_up, login] = self.session_steps()?;
-        let (_, account) = self.with_parameters(&[sign_up]).1.pop()?;
+        let (_, account) = self.with_parameters(&[(sign_up, false)]).1.pop()?;
         let statements = vec![
             Statement::Let(Kind::Response, account.clone(), Term::Step(self.steps[&sign_up].clone(), Vec::new())),
             Statement::Do(Term::Step(self.steps[&login].clone(), vec![Term::Variable(account.clone())])),
@@ -221,7 +221,7 @@ impl Builder<'_> {
     }
 }
 
-fn sources_of(body: &Expr) -> Vec<OperationId> {
-    let sources: indexmap::IndexSet<OperationId> = body.links().iter().map(|link| link.operation).collect();
+fn sources_of(body: &Expr) -> Vec<SetUpCall> {
+    let sources: indexmap::IndexSet<SetUpCall> = body.links().iter().map(|link| link.source()).collect();
     sources.into_iter().collect()
 }

@@ -23,9 +23,10 @@ impl Draft<'_> {
             let repair = match (before.get(key), offer.sent) {
                 (None, false) => Repair::Send(0),
                 (None, true) if !offer.required => Repair::Omit,
-                (None | Some(Repair::Omit | Repair::Send(0) | Repair::Use(_) | Repair::Empty), _) => {
-                    demanded.unwrap_or(Repair::Send(1))
-                }
+                (
+                    None | Some(Repair::Omit | Repair::Send(0) | Repair::Use(_) | Repair::Refer(..) | Repair::Empty),
+                    _,
+                ) => demanded.unwrap_or(Repair::Send(1)),
                 (Some(Repair::Send(rank)), _) => Repair::Send(rank + 1),
             };
             self.repairs.insert(key.clone(), repair);

@@ -1,12 +1,16 @@
 //! The drafts that differ from a refused one in one respect, the most promising first.
 
-use super::{Draft, Offer, Repair};
+use antigen_openapi::Location;
+
+use super::{Destination, Draft, Offer, Repair};
 use crate::request::ValidationError;
 use crate::run::Exchange;
+use crate::value::plain_text;
 
 /// How many further values of one key are tried.
 const MAX_STEPS: usize = 4;
 const MAX_PAIRS: usize = 6;
+const MAX_THINGS: usize = 3;
 /// What a change costs that the refusal gives no reason for.
 const BLIND: usize = 8;
 
@@ -56,6 +60,8 @@ impl<'a> Draft<'a> {
                 _ => all.extend(self.other_values(key, offer, BLIND + 1)),
             }
         }
+        all.extend(self.with_things_spoken_of(refusal, &validation_error, &named));
+        all.extend(self.with_marked_names(refusal, &validation_error));
         all.push(Variation { draft: Self { shares_parents: true, ..self.clone() }, cost: 1, changed: None });
         // A range of times works only as a whole, and a refusal may name none of its fields.
         let cost = if ["future", "past"].iter().any(|word| validation_error.touches(word)) { 0 } else { BLIND - 2 };
@@ -68,13 +74,48 @@ impl<'a> Draft<'a> {
         all
     }
 
+    /// "No such role" says what kind of thing a field must name, whatever the field is called.
+    fn with_things_spoken_of(
+        &self,
+        refusal: &Exchange,
+        validation_error: &ValidationError,
+        named: &[(String, Offer)],
+    ) -> Vec<Variation<'a>> {
+        let mut all = Vec::new();
+        for (key, offer) in self.offered.iter().filter(|(_, offer)| offer.sent && offer.candidates > 0) {
+            let is_named = named.iter().any(|(it, _)| it == key);
+            if is_named || named.is_empty() && (offer.refers || offer.required) {
+                let said = validation_error.about(key, &plain_text(&refusal.sent[key]));
+                let cost = if is_named || offer.refers { 2 } else { BLIND - 2 };
+                let refer = |rank| self.with(key, Repair::Refer(said.to_owned(), rank), cost + rank * 2);
+                all.extend((0..MAX_THINGS).map(refer));
+            }
+        }
+        all
+    }
+
+    /// "Give one of [a, b]" names fields that the spec may lack.
+    fn with_marked_names(&self, refusal: &Exchange, validation_error: &ValidationError) -> Vec<Variation<'a>> {
+        let is_new = |name: &&str| !self.offered.contains_key(*name) && !refusal.curl.contains(*name);
+        let names = validation_error.marked_names().into_iter().filter(is_new).take(MAX_STEPS);
+        let destination = match refusal.sent.is_object() {
+            true => Destination::Member(String::new()),
+            false => Destination::Parameter(Location::Query),
+        };
+        let with_name = |name: &str| {
+            let mut variation = self.with(name, Repair::Send(0), BLIND - 1);
+            variation.draft.undeclared.push((name.to_owned(), destination.clone()));
+            variation
+        };
+        names.filter(|_| matches!(refusal.meaning(), 400 | 422)).map(with_name).collect()
+    }
+
     /// The drafts that each leave out one field that the search put in, or give one its first value back.
     pub fn reductions(&self) -> Vec<Self> {
         let added = self.repairs.keys().filter(|key| self.offered.get(*key).is_some_and(|it| it.sent && !it.required));
-        let changed = self
-            .repairs
-            .iter()
-            .filter(|(_, repair)| matches!(repair, Repair::Send(1..) | Repair::Use(_) | Repair::Empty));
+        let changed = self.repairs.iter().filter(|(_, repair)| {
+            matches!(repair, Repair::Send(1..) | Repair::Use(_) | Repair::Refer(..) | Repair::Empty)
+        });
         let undone = added.map(|key| (key, Repair::Omit)).chain(changed.map(|(key, _)| (key, Repair::Send(0))));
         undone.map(|(key, repair)| self.with(key, repair, 0).draft).collect()
     }

@@ -1,0 +1,109 @@
+//! Tries a refused call with other things in its path or body: a second one of a kind, or one that the refusal names.
+
+use antigen_base::Result;
+use antigen_openapi::Location;
+
+use super::Explorer;
+use super::search::Search;
+use crate::call::{Call, Expr, Link};
+use crate::request::{ValidationError, referred_noun};
+use crate::run::Exchange;
+use crate::value::plain_text;
+use crate::words;
+
+const MAX_SECONDS: usize = 3;
+const MAX_SPOKEN_OF: usize = 3;
+
+impl Explorer<'_> {
+    pub(super) fn try_other_ids(&mut self, search: &mut Search) -> Result<()> {
+        let Some((call, refusal)) = search.refused().filter(|_| self.searches_deeply) else { return Ok(()) };
+        if !matches!(refusal.meaning(), 400 | 403 | 404 | 409 | 422 | 500) {
+            return Ok(());
+        }
+        let heard = ValidationError::gist(&refusal);
+        for other in [self.with_second_thing(&call, &refusal), self.with_thing_spoken_of(&call, &refusal)].concat() {
+            if search.has_succeeded() || self.is_late() || self.forbidden_guess(&other).is_some() {
+                continue;
+            }
+            let answer = self.attempt(other.clone(), search)?.filter(|it| matches!(it.meaning(), 400 | 422));
+            if let Some(answer) = answer.filter(|it| other.path != call.path && ValidationError::gist(it) != heard) {
+                search.note_progress(other, &answer);
+            }
+        }
+        Ok(())
+    }
+
+    /// A merge or a comparison takes two things of one kind, and its inputs are seldom named after that kind.
+    fn with_second_thing(&self, call: &Call, refusal: &Exchange) -> Vec<Call> {
+        let (templates, links) = (&self.known.templates, call.links());
+        let is_made = |link: &&&Link| link.owned && templates.creates(link.operation);
+        let made: Vec<&Link> = links.iter().filter(is_made).copied().collect();
+        let validation_error = ValidationError::of(refusal);
+        let (mut repeats, mut guesses, mut seen) = (Vec::new(), Vec::new(), Vec::<&Link>::new());
+        for (position, (name, value)) in inputs(call).into_iter().enumerate() {
+            let with_second = |first: &Link| {
+                let mut other = call.clone();
+                *inputs_mut(&mut other).swap_remove(position) = Expr::Link(Link { is_second: true, ..first.clone() });
+                other
+            };
+            let may_refer = position < call.path.len()
+                || referred_noun(name).is_some()
+                || validation_error.names(name)
+                || matches!(value, Expr::Uuid | Expr::UnusedId | Expr::Link(_));
+            match value {
+                Expr::Link(link) if seen.contains(&link) => repeats.push(with_second(link)),
+                Expr::Link(link) if made.contains(&link) && (position >= call.path.len() || seen.is_empty()) => {
+                    seen.push(link);
+                }
+                Expr::Given(..) => {}
+                _ => guesses.extend(seen.last().filter(|_| may_refer).map(|first| with_second(first))),
+            }
+        }
+        let has_second = links.iter().any(|link| link.is_second);
+        repeats.into_iter().chain(guesses).take(if has_second { 0 } else { MAX_SECONDS }).collect()
+    }
+
+    /// "No such person" says what the last parameter of the path must name.
+    fn with_thing_spoken_of(&self, call: &Call, refusal: &Exchange) -> Vec<Call> {
+        let Some(((name, _), parents)) = call.path.split_last() else { return Vec::new() };
+        let (operation, validation_error) = (self.operation(call.operation), ValidationError::of(refusal));
+        let sent = plain_text(&refusal.path[name]);
+        let is_blamed = refusal.status == 404 && words::ends_in_parameter(&operation.path)
+            || validation_error.quotes(&sent)
+            || validation_error.names(name);
+        if !is_blamed || matches!(call.path[parents.len()].1, Expr::Given(..)) {
+            return Vec::new();
+        }
+        let shape = self.spec.shape(operation.parameter(Location::Path, name).and_then(|it| it.schema));
+        let said = validation_error.about(name, &sent);
+        let things = self.linker(call.operation).spoken_of(name, said, &shape, &parents.to_vec());
+        let with_thing = |thing| Call { path: [parents, &[(name.clone(), thing)]].concat(), ..call.clone() };
+        things.into_iter().take(MAX_SPOKEN_OF).map(with_thing).collect()
+    }
+}
+
+/// The parameters of the path and the query, and the fields of the body. Of a list, the first element counts.
+fn inputs(call: &Call) -> Vec<(&str, &Expr)> {
+    let all = call.path.iter().chain(&call.query).chain(call.body.iter().flat_map(Expr::members));
+    all.map(|(name, value)| match value {
+        Expr::List(items) if !items.is_empty() => (name.as_str(), &items[0]),
+        _ => (name.as_str(), value),
+    })
+    .collect()
+}
+
+fn inputs_mut(call: &mut Call) -> Vec<&mut Expr> {
+    let in_body = match &mut call.body {
+        Some(Expr::Object(members)) => &mut members[..],
+        _ => &mut [],
+    };
+    let all = call.path.iter_mut().chain(&mut call.query).chain(in_body);
+    all.map(|(_, value)| {
+        let has_items = matches!(value, Expr::List(items) if !items.is_empty());
+        match (has_items, value) {
+            (true, Expr::List(items)) => &mut items[0],
+            (_, value) => value,
+        }
+    })
+    .collect()
+}
