@@ -171,10 +171,6 @@ impl Call {
         call
     }
 
-    pub fn holds_time(&self) -> bool {
-        self.body.iter().flat_map(Expr::members).any(|(_, value)| matches!(value, Expr::HoursFromNow(_)))
-    }
-
     pub fn asks_for_etag(&self) -> bool {
         self.headers.iter().any(|(_, value)| *value == Expr::CurrentETag)
     }

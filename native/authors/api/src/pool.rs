@@ -102,7 +102,9 @@ fn kind_of(entry: &Value) -> Option<(Vec<String>, &str)> {
 /// The values in `holder`, which is at `position`.
 fn values_of(subject: &str, part: Part, position: &[Key], holder: &Value) -> Vec<Seen> {
     let is_usable = |(keys, value): &(Vec<Key>, &Value)| {
-        value.as_str().is_none_or(|text| text.len() <= MAX_LENGTH)
+        // A body that is one bare text is a file or a document, and names nothing.
+        (part == Part::Reply || !keys.is_empty())
+            && value.as_str().is_none_or(|text| text.len() <= MAX_LENGTH)
             && !Secrets::is_sensitive_name(last_name(keys))
             && keys.iter().filter_map(Key::as_name).all(|key| !words::looks_like_data(key))
     };

@@ -69,6 +69,10 @@ impl Explorer<'_> {
         let at_first = self.known.templates.reached.len();
         loop {
             let before = self.known.templates.reached.len();
+            // A call must not work, or fail, only because of what earlier tries have left behind.
+            for run in self.untidy.as_mut().map(std::mem::take).unwrap_or_default().into_iter().rev() {
+                self.clean_up(run)?;
+            }
             // A call whose set-up met a conflict has not been refused.
             for (id, failures) in &mut self.failures {
                 failures.retain(|(_, exchange)| exchange.operation == *id || exchange.status != 409);

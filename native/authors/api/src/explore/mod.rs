@@ -27,6 +27,7 @@ mod server;
 mod session;
 mod set_ups;
 mod shared_set_ups;
+mod single_things;
 mod statuses;
 mod stub;
 mod suggestions;
@@ -120,6 +121,8 @@ struct Explorer<'a> {
     prepared: VecDeque<Run>,
     /// Those that a search adds to, one for each choice of earlier fields.
     shared_set_ups: Vec<Run>,
+    /// The creates that are refused while their last thing is still there.
+    single_things: BTreeSet<OperationId>,
     tried_prerequisites: BTreeSet<(OperationId, OperationId)>,
     /// The earlier fields that have made calls work, and how many.
     helpful_fields: Vec<(Vec<EarlierField>, usize)>,
@@ -210,6 +213,7 @@ impl<'a> Explorer<'a> {
             was_short_of_time: false,
             prepared: VecDeque::new(),
             shared_set_ups: Vec::new(),
+            single_things: BTreeSet::new(),
             tried_prerequisites: BTreeSet::new(),
             helpful_fields: Vec::new(),
             cache: SearchCache::default(),

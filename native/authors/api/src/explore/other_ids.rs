@@ -20,12 +20,20 @@ impl Explorer<'_> {
         if !matches!(refusal.meaning(), 400 | 403 | 404 | 409 | 422 | 500) {
             return Ok(());
         }
+        // The rules of ownership cannot tell what kind of thing a number names in such a place.
+        let is_permitted = self.settings.ownership.is_permitted(call.operation) && !self.only_reads(call.operation);
         let heard = ValidationError::gist(&refusal);
-        for other in [self.with_second_thing(&call, &refusal), self.with_thing_spoken_of(&call, &refusal)].concat() {
+        for mut other in [self.with_second_thing(&call, &refusal), self.with_thing_spoken_of(&call, &refusal)].concat()
+        {
             if search.has_succeeded() || self.is_late() || self.forbidden_guess(&other).is_some() {
                 continue;
             }
-            let answer = self.attempt(other.clone(), search)?.filter(|it| matches!(it.meaning(), 400 | 422));
+            let mut answer = self.attempt(other.clone(), search)?;
+            if is_permitted && answer.as_ref().is_some_and(|it| it.was_withheld()) {
+                other.is_permitted = true;
+                answer = self.attempt(other.clone(), search)?;
+            }
+            let answer = answer.filter(|it| matches!(it.meaning(), 400 | 422));
             if let Some(answer) = answer.filter(|it| other.path != call.path && ValidationError::gist(it) != heard) {
                 search.note_progress(other, &answer);
             }

@@ -1,4 +1,6 @@
-//! Makes sure that a create works a second time, and makes a new thing. A fixed value, such as a phone number, may have to be unique.
+//! Makes sure that a call works a second time, and that a create makes a new thing.
+//!
+//! A fixed value, such as a phone number, may have to be unique, and a small id may fit by chance.
 
 use antigen_base::Result;
 use antigen_ownership::Effect;
@@ -20,7 +22,7 @@ impl Explorer<'_> {
             return Ok(first);
         }
         let mut changes = self.unique_changes(call, &first);
-        if changes.is_empty() {
+        if changes.is_empty() && !call.body.iter().all(Expr::is_repeatable) || call.body.is_none() {
             return Ok(first);
         }
         let second = self.try_call(call)?;
@@ -40,7 +42,31 @@ impl Explorer<'_> {
                 return self.finish(&first).map(|()| call_result);
             }
         }
+        self.single_things.insert(call.operation);
         Ok(first)
+    }
+
+    /// Part 2 of thing 2 may be there only this once. So a guessed number is tried under another parent, too.
+    pub(super) fn unless_by_chance(&mut self, call: &Call, first: CallResult) -> Result<CallResult> {
+        let operation_index = &self.known.templates.operation_index;
+        let is_guess = |(name, value): &(String, Expr)| match value {
+            Expr::Literal(value) => value.is_number(),
+            Expr::Link(link) => {
+                let is_above =
+                    operation_index.outline(call.operation).starts_with(operation_index.outline(link.operation));
+                first.exchange.path[name].is_number() && !is_above
+            }
+            _ => false,
+        };
+        let is_own = |(_, value): &&(String, Expr)| value.links().iter().any(|link| link.owned);
+        let mut below_own = call.path.iter().skip_while(|it| !is_own(it)).skip(1);
+        if !first.exchange.succeeded() || !self.settings.live || !below_own.any(is_guess) {
+            return Ok(first);
+        }
+        let second = self.try_afresh(call)?;
+        let (kept, spare) =
+            if second.exchange.succeeded() || !second.was_sent { (first, second) } else { (second, first) };
+        self.finish(&spare).map(|()| kept)
     }
 
     /// A call with nothing random in it is made again: if it then gives another thing, both are new.

@@ -368,13 +368,16 @@ impl Explorer<'_> {
         Call { after, earlier_fields, actor, is_permitted, runs_alone, ..draft.call(&self.linker(frame.operation)) }
     }
 
+    /// Permission changes what may be sent, and not what the server says to it.
+    pub(super) fn earlier_refusal(&self, call: &Call) -> Option<&Arc<Exchange>> {
+        let plain = Call { is_permitted: false, ..call.clone() };
+        self.failures.get(&call.operation)?.iter().find(|(failed, _)| *failed == plain).map(|(_, refusal)| refusal)
+    }
+
     /// Sends a call, unless the server has refused it before. `None` where its set-up failed.
     pub(super) fn attempt(&mut self, call: Call, search: &mut Search) -> Result<Option<Arc<Exchange>>> {
-        // Permission changes what may be sent, and not what the server says to it.
-        let plain = Call { is_permitted: false, ..call.clone() };
-        let earlier = self.failures.get(&call.operation).into_iter().flatten().find(|(failed, _)| *failed == plain);
-        let call_result = match earlier {
-            Some((_, exchange)) => CallResult {
+        let call_result = match self.earlier_refusal(&call) {
+            Some(exchange) => CallResult {
                 exchange: Arc::clone(exchange),
                 run: Run::default(),
                 was_sent: exchange.operation == call.operation,
@@ -382,10 +385,12 @@ impl Explorer<'_> {
             },
             None => {
                 let call_result = self.try_in_search(&call)?;
+                let call_result = self.unless_by_chance(&call, call_result)?;
                 if !call_result.exchange.succeeded() {
                     self.finish(&call_result)?;
                 }
                 if !call_result.exchange.succeeded() && call_result.exchange.refusal.is_none() {
+                    let plain = Call { is_permitted: false, ..call.clone() };
                     self.failures.entry(call.operation).or_default().push((plain, Arc::clone(&call_result.exchange)));
                 }
                 call_result

@@ -1,7 +1,6 @@
 //! Runs calls after their set-up, and cleans up. A set-up that a call leaves unchanged serves the next call too.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use antigen_base::Result;
 
@@ -46,20 +45,20 @@ impl Explorer<'_> {
         while let Some(&step) = set_up.get(run.exchanges.len()) {
             let templates = &self.known.templates;
             let sent = templates.call(step).changed(&templates.changes_in_set_up(call, step));
-            let mut exchange = self.server.send(&sent, &mut run, templates)?;
-            // A time may be a thing's key, and the last such thing stays until its delete is known.
-            if exchange.status == 409 && self.untidy.is_some() && sent.holds_time() {
-                std::thread::sleep(Duration::from_secs(1));
-                run.exchanges.pop();
-                exchange = self.server.send(&sent, &mut run, templates)?;
-            }
+            self.delete_earlier_thing(step)?;
+            let exchange = self.server.send(&sent, &mut run, &self.known.templates)?;
             run.earlier_fields = fields_sent_in(&run, &fields);
-            if let Some(earlier) = self.take_rival(&run, &exchange) {
+            if exchange.succeeded() {
+                continue;
+            } else if self.note_single_thing(&exchange) {
+                run.exchanges.pop();
+            } else if let Some(earlier) = self.earlier_thing(&run) {
                 self.clean_up(std::mem::replace(&mut run, earlier))?;
-            } else if !exchange.succeeded() {
+            } else {
                 return Ok(CallResult { exchange, run, was_sent: false, is_spent: true });
             }
         }
+        self.delete_earlier_thing(call.operation)?;
         let before = run.clone();
         let exchange = self.send_as_its_actor(call, &mut run)?;
         // A search that is sent by POST may well leave a mark, such as when the thing was last polled.
@@ -69,16 +68,6 @@ impl Explorer<'_> {
             self.keep_prepared(before)?;
         }
         Ok(CallResult { exchange, run, was_sent: true, is_spent })
-    }
-
-    /// A thing whose key cannot vary stands in the way of the next until its delete is known, so it is used again.
-    fn take_rival(&mut self, failed: &Run, conflict: &Exchange) -> Option<Run> {
-        let untidy = self.untidy.as_mut().filter(|_| conflict.status == 409)?;
-        let fits = |run: &Run| {
-            let done = run.exchanges.iter().map(|it| it.succeeded().then_some(it.operation));
-            done.eq(failed.exchanges.iter().map(|it| Some(it.operation))) && run.earlier_fields == failed.earlier_fields
-        };
-        Some(untidy.remove(untidy.iter().position(fits)?))
     }
 
     /// Where tests sign their users up, a stranger is signed up for this one call.
@@ -96,6 +85,15 @@ impl Explorer<'_> {
         let exchange = self.server.send(call, run, templates)?;
         run.token = own;
         self.clean_up(strangers).map(|()| exchange)
+    }
+
+    /// Tries a call after a set-up that no other call has used.
+    pub(super) fn try_afresh(&mut self, call: &Call) -> Result<CallResult> {
+        let mut prepared = std::mem::take(&mut self.prepared);
+        let call_result = self.try_call(call);
+        prepared.append(&mut self.prepared);
+        self.prepared = prepared;
+        call_result
     }
 
     /// Tries a call of which nothing is needed afterwards.
@@ -149,6 +147,11 @@ impl Explorer<'_> {
             untidy.push(run);
             return Ok(());
         }
+        self.delete_things_of(&run)
+    }
+
+    pub(super) fn delete_things_of(&mut self, run: &Run) -> Result<()> {
+        let templates = &self.known.templates;
         for position in (0..run.exchanges.len()).rev() {
             let made = &run.exchanges[position];
             let delete = templates.reached.get(&made.operation).and_then(|maker| templates.clean_up_of(&maker.call));

@@ -54,6 +54,7 @@ impl Explorer<'_> {
                 continue;
             }
             tried.push(call.clone());
+            let is_known = self.earlier_refusal(&call).is_some();
             let Some(exchange) = self.attempt(call.clone(), search)? else { continue };
             if exchange.succeeded() {
                 return self.shrink(next.variation.draft, frame, search);
@@ -67,7 +68,8 @@ impl Explorer<'_> {
             let is_news = (400..=500).contains(&exchange.meaning()) && heard.insert(ValidationError::gist(&exchange));
             let names = |it: &Exchange| changed.as_ref().is_some_and(|key| ValidationError::of(it).names(key));
             let is_setback = exchange.status != 404 && names(&exchange) && !before.as_deref().is_some_and(names);
-            in_vain = if is_news && !is_setback { 0 } else { in_vain + 1 };
+            // An answer that is known from an earlier round has cost nothing.
+            in_vain = if is_news && !is_setback { 0 } else { in_vain + usize::from(!is_known) };
             if !is_news {
                 continue;
             }

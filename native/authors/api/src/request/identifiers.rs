@@ -5,7 +5,7 @@ use antigen_openapi::{JsonType, Shape};
 use serde_json::Value;
 
 use super::needs::referred_noun;
-use crate::call::{Link, Part};
+use crate::call::{Expr, Link, Part};
 use crate::pool::{IDENTIFIERS, WRAPPERS};
 use crate::request_templates::{RequestTemplate, RequestTemplates};
 use crate::value::{Key, last_name, leaves, lists_in, value_at};
@@ -35,6 +35,7 @@ pub fn identifiers(
         let usual = IDENTIFIERS.iter().position(|identifier| *identifier == bare);
         let is_token = || part == Part::Reply && is_maker && is_new_token(source, keys, value);
         let by_key = match &foreign[..] {
+            _ if part == Part::Sent && matches!(source.call.body, Some(Expr::File(_))) => None,
             _ if part == Part::Location => Some(LOCATION_RANK),
             [] if part == Part::Path => {
                 source.call.path.last().filter(|(last, id)| id.is_fresh() && squash(last) == key).map(|_| 0)

@@ -88,6 +88,7 @@ impl<'a> Linker<'a> {
         let is_last = outline.len() == at + 1;
         let known = templates.path_values.after(&outline[..at], name);
         if !shape.allowed_values().is_empty() {
+            candidates.extend(self.chosen_by_maker(&outline[..at], &shape));
             candidates.extend(made_up.into_iter().take(2));
         } else if let Some(PathValue { link: proved, is_confirmed, .. }) = known.filter(|it| !it.is_listed) {
             candidates.push(Expr::Link(proved.clone()));
@@ -113,6 +114,17 @@ impl<'a> Linker<'a> {
             .filter(|(at, it)| !candidates[..*at].contains(it))
             .map(|(_, it)| it.clone())
             .collect()
+    }
+
+    /// `POST /rules` with the type `VALIDITY` makes what is at `/rules/VALIDITY`.
+    fn chosen_by_maker(&self, parent: &[String], shape: &Shape<'_>) -> Option<Expr> {
+        let at_parent = self.reached(self.templates.operation_index.at(parent).iter().copied());
+        at_parent.into_iter().filter(|it| self.templates.creates(it.call.operation)).find_map(|maker| {
+            let mut sent = leaves(&maker.sample.sent, 1).into_iter();
+            let (keys, _) = sent.find(|(_, value)| shape.allowed_values().contains(value))?;
+            let (operation, owned) = (maker.call.operation, self.templates.makes_own(maker.call.operation));
+            Some(Expr::Link(Link { operation, part: Part::Sent, keys, owned, is_second: false }))
+        })
     }
 
     fn is_chosen_by_caller(&self, name: &str) -> bool {
@@ -146,6 +158,10 @@ impl<'a> Linker<'a> {
             let is_first_of_source =
                 |at: &usize| links[..*at].iter().all(|(_, it)| it.operation != links[*at].1.operation);
             let firsts = (0..links.len()).filter(is_first_of_source).map(|at| Expr::Link(links[at].1.clone()));
+            // No call makes an episode, but the reply about a series may show one.
+            let collection = outline[..at].last().filter(|it| has_no_maker && !is_chosen_by_caller && *it != "{}");
+            let shown = collection.map(|it| self.pooled(name, &words::noun(it), shape, &Members::new()));
+            found.extend(shown.into_iter().flatten().take(2));
             found.extend(firsts.take(MAX_CANDIDATES).chain(own).chain(others));
         }
         found

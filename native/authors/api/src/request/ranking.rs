@@ -51,10 +51,13 @@ impl Linker<'_> {
             let is_other_kind = |seen: &Seen| {
                 seen.value.is_number()
                     && stem_and_identifier(&seen.name).0.is_empty()
+                    && wanted.kind.last() != seen.thing.last()
                     && templates.operation_index.are_different_kinds(&stem.join(" "), &seen.thing.join(" "))
             };
             let fitting = values.iter().filter_map(|seen| Some((wanted.distance(seen)?, seen)));
-            let fitting = fitting.filter(|(_, seen)| !is_other_kind(seen));
+            // Of an update, only what it has brought into being beside its subject is new.
+            let is_new = |seen: &Seen| !self.is_update(operation) || seen.part == Part::Reply && !seen.is_of_subject;
+            let fitting = fitting.filter(|(_, seen)| !is_other_kind(seen) && is_new(seen));
             let Some((distance, seen)) = fitting.min_by_key(|(distance, _)| *distance) else { continue };
             let Some(cost) = self.cost_of(operation, &at_hand) else { continue };
             let is_own_field = seen.is_of_subject
@@ -69,11 +72,17 @@ impl Linker<'_> {
         (0..ranked.len()).filter(is_new).take(MAX_CANDIDATES).map(|at| Expr::Link(ranked[at].2.clone())).collect()
     }
 
+    fn is_update(&self, operation: OperationId) -> bool {
+        matches!(&*self.spec.operations[operation].method, "PUT" | "PATCH") && !self.templates.is_maker(operation)
+    }
+
     /// How many more calls it takes to have a value of `source`. `None` where no test should depend on it.
     pub(super) fn cost_of(&self, source: OperationId, at_hand: &[OperationId]) -> Option<usize> {
         let (templates, call) = (self.templates, self.templates.call(source));
         let set_up = templates.set_up(call);
-        let is_usable = (templates.is_maker(source) || templates.operation_index.only_reads(source))
+        let is_usable = (templates.is_maker(source)
+            || templates.operation_index.only_reads(source)
+            || self.searches_deeply && self.is_update(source) && call.target().is_some())
             && source != self.id
             && !set_up.contains(&self.id)
             && !call.runs_alone;

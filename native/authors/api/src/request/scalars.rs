@@ -6,6 +6,7 @@ use antigen_ownership::is_identity;
 use regex::Regex;
 use serde_json::Value;
 
+use super::field_names::is_descriptive;
 use super::pattern;
 use crate::call::{Alphabet, Expr, UNUSED_IDS, Unique};
 use crate::samples::{PNG, TEXT};
@@ -128,9 +129,12 @@ fn texts(key: &str, shape: &Shape<'_>, given: Vec<Expr>) -> Vec<Expr> {
     if !is_identity {
         all.extend(given.iter().cloned());
     }
+    let described = described_values(shape.description().unwrap_or_default());
+    // A description that gives several values mostly lists the only ones.
+    let is_choice = described.len() > 1 && !is_identity && !is_descriptive(key);
+    all.extend(described.iter().filter(|_| is_choice).cloned());
     all.extend(by_name(key, shape.description().unwrap_or_default()));
     all.push(free_text(key, &limits));
-    let described = described_values(shape.description().unwrap_or_default());
     all.extend(given.iter().chain(&described).filter(|_| is_identity).filter_map(unique_like));
     let from_pattern = |unique| shape.pattern().map(|text| pattern::candidates(text, unique)).unwrap_or_default();
     all.extend(ends_in(key, "tag tags label labels").then(|| Expr::Unique(Unique::new("key=", ""))));

@@ -27,7 +27,7 @@ const DEMANDS: [(&str, Reading); 14] = [
         Some(Expr::HoursFromNow(72))
     }),
     (
-        r#"(?:one of|allowed values|valid values|should be '|must be ')(?: the following| values| are)*[\s:\[('"`{]*([\w.+-]*\w)"#,
+        r#"(?:one of|allowed values|valid values|should be '|must be '| as ')(?: the following| values| are)*[\s:\[('"`{]*([\w.+-]*\w)"#,
         |it| Some(Expr::text(&it[1])),
     ),
     (r"(\^\S+\$)", |it| pattern::candidates(&it[1], true).into_iter().next()),
@@ -63,8 +63,12 @@ pub struct ValidationError(String);
 impl ValidationError {
     pub fn of(refusal: &Exchange) -> Self {
         let text = refusal.reply.as_ref().map_or_else(|| refusal.text.clone(), wording);
+        // After its first line, a crash has a stack or a query, which names fields that are not at fault.
+        let is_crash = refusal.status >= 500 && refusal.reply.is_some();
+        let first = text.lines().find(|line| line.split_whitespace().count() > 2).filter(|_| is_crash);
+        let text = first.unwrap_or(&text);
         // An error may come as the text of an object, with the request in it.
-        let text = pattern!(r#"'input': .*|'type': '\w+'|'(?:loc|msg)':"#).replace_all(&text, "");
+        let text = pattern!(r#"'input': .*|'type': '\w+'|'(?:loc|msg)':"#).replace_all(text, "");
         Self(text[..text.floor_char_boundary(MAX_BYTES)].replace("; ", "\n"))
     }
 
@@ -77,7 +81,7 @@ impl ValidationError {
             if value.len() >= Unique::LENGTH { text.replace(value, "") } else { text }
         };
         let text = sent.fold(Self::of(refusal).0, unquoted);
-        (refusal.status, pattern!(r"[\w-]*\d[\w-]*").replace_all(&text, "").into_owned())
+        (refusal.status, pattern!(r"[\w-]*\d[\w-]*|\W").replace_all(&text, "").into_owned())
     }
 
     /// Whether it has one of the telling words of `key`, as "dynamic pipelines" has of `isDynamic`.
@@ -166,7 +170,9 @@ fn names(text: &str, key: &str) -> bool {
     // A message may say `start time` for `startTime`.
     let (count, key) = (words::split(key).len().max(1), words::squash(key));
     let is_spelled = |said: &[String]| words::singular(&said.concat()) == words::singular(&key);
-    !key.is_empty() && (tokens.contains(&key) || count > 1 && tokens.windows(count).any(is_spelled))
+    // A database calls the column of `project` `project_id`.
+    let is_named = tokens.contains(&key) || tokens.contains(&format!("{key}id"));
+    !key.is_empty() && (is_named || count > 1 && tokens.windows(count).any(is_spelled))
 }
 
 fn length(found: &Captures<'_>) -> Option<usize> {

@@ -6,6 +6,7 @@ mod next_run;
 mod ownership;
 mod random_apis;
 mod references;
+mod refusals;
 mod search;
 mod states;
 mod suggestions;

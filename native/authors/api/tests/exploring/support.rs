@@ -86,7 +86,11 @@ impl<S: Send + 'static> Mock<S> {
                 };
                 calls.lock().unwrap().push(format!("{} {}", call.method, url.path()));
                 let (status, body) = answer(&mut state.lock().unwrap(), &call);
-                let text = if body.is_null() { String::new() } else { body.to_string() };
+                let text = match body {
+                    Value::Null => String::new(),
+                    Value::String(page) if page.starts_with('<') => page,
+                    body => body.to_string(),
+                };
                 let json = tiny_http::Header::from_bytes("Content-Type", "application/json").unwrap();
                 let _ =
                     request.respond(tiny_http::Response::from_string(text).with_status_code(status).with_header(json));

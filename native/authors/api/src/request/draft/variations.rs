@@ -35,6 +35,14 @@ impl<'a> Draft<'a> {
         // "Either a, or b and c" is met by one of the fields that it names, or by two.
         let absent: Vec<&String> = named.iter().filter(|(_, offer)| !offer.sent).map(|(key, _)| key).collect();
         all.extend(absent.iter().map(|key| self.with(key, Repair::Send(0), 0)));
+        for key in &absent {
+            let quoted = validation_error.quoted_values(key).into_iter().take(MAX_STEPS);
+            all.extend(quoted.zip(1..).map(|(value, rank)| self.with(key, Repair::Use(value), rank)));
+        }
+        // What is wrong with an element is not wrong with no element.
+        let lists =
+            self.offered.iter().filter(|(key, it)| it.required && it.may_be_empty && validation_error.touches(key));
+        all.extend(lists.map(|(key, _)| self.with(key, Repair::Empty, 1)));
         let pairs =
             absent.iter().enumerate().flat_map(|(at, one)| absent[at + 1..].iter().map(move |other| (one, other)));
         all.extend(
@@ -55,6 +63,9 @@ impl<'a> Draft<'a> {
         }
         for (key, offer) in self.offered.iter().filter(|(key, _)| named.iter().all(|(it, _)| it != *key)) {
             match offer {
+                Offer { sent: false, .. } if validation_error.touches(key) => {
+                    all.push(self.with(key, Repair::Send(0), BLIND - 4));
+                }
                 Offer { sent: false, .. } => all.push(self.with(key, Repair::Send(0), BLIND + 2)),
                 Offer { refers: true, .. } => all.extend(self.other_values(key, offer, BLIND - 3)),
                 _ => all.extend(self.other_values(key, offer, BLIND + 1)),

@@ -1,0 +1,52 @@
+//! Deals with a thing of which the server keeps only one, since its key cannot vary: a rule for each type, an address range.
+
+use antigen_base::Result;
+
+use super::Explorer;
+use crate::call::OperationId;
+use crate::run::{Exchange, Run};
+
+impl Explorer<'_> {
+    /// Deletes the thing that is in the way of another call of `maker`, once its delete is known.
+    pub(super) fn delete_earlier_thing(&mut self, maker: OperationId) -> Result<()> {
+        if !self.single_things.contains(&maker) || !self.known.templates.clean_ups.contains_key(&maker) {
+            return Ok(());
+        }
+        let has_one = |run: &Run| run.success(maker).is_some();
+        let (mut holders, others): (Vec<_>, Vec<_>) = self.prepared.drain(..).partition(has_one);
+        self.prepared = others.into();
+        holders.extend(self.shared_set_ups.extract_if(.., |run| has_one(run)));
+        holders.extend(self.untidy.iter_mut().flat_map(|untidy| untidy.extract_if(.., |run| has_one(run))));
+        for mut run in holders {
+            self.delete_things_of(&run)?;
+            // What has no known delete yet still awaits one.
+            run.exchanges.retain(|made| made.operation != maker);
+            self.untidy.iter_mut().for_each(|untidy| untidy.push(run.clone()));
+        }
+        Ok(())
+    }
+
+    /// Whether a step of a set-up was refused while another run holds such a thing, and that is news.
+    pub(super) fn note_single_thing(&mut self, refusal: &Exchange) -> bool {
+        let maker = refusal.operation;
+        let mut runs = self.prepared.iter().chain(&self.shared_set_ups).chain(self.untidy.iter().flatten());
+        matches!(refusal.meaning(), 400 | 409 | 422)
+            && self.known.templates.creates(maker)
+            && runs.any(|run| run.success(maker).is_some())
+            && self.single_things.insert(maker)
+    }
+
+    /// Until its delete is known, the thing that is in the way is used again. `failed` ends with the refusal.
+    pub(super) fn earlier_thing(&self, failed: &Run) -> Option<Run> {
+        let steps = failed.exchanges.iter().map(|it| Some(it.operation));
+        let is_single = failed.exchanges.last().is_some_and(|it| self.single_things.contains(&it.operation));
+        let fits = |run: &&Run| {
+            let done = run.exchanges.iter().map(|it| it.succeeded().then_some(it.operation));
+            let is_there = run.exchanges.iter().all(|it| self.operation(it.operation).method != "DELETE");
+            done.take(steps.len()).eq(steps.clone()) && run.earlier_fields == failed.earlier_fields && is_there
+        };
+        let mut earlier = self.untidy.iter().flatten().filter(|_| is_single).rfind(fits)?.clone();
+        earlier.exchanges.truncate(steps.len());
+        Some(earlier)
+    }
+}

@@ -1,0 +1,177 @@
+//! What the search reads from a refusal, and from the other calls at the same address.
+
+use antigen_api_client::Api;
+use serde_json::{Value, json};
+
+use crate::support::{Mock, bad, find, missing, refuse, spec, store, unreached, write};
+
+fn disposable<S: Send + 'static>(mock: &Mock<S>) -> Api {
+    Api { disposable: true, ..mock.api() }
+}
+
+#[test]
+fn a_field_names_the_kind_of_thing_that_the_refusal_speaks_of() {
+    let mock = Mock::start(Vec::<Value>::new(), |things, call| match call.route() {
+        ("POST", path) if path == ["quays"] && call.body["name"].is_string() => store(things, call, "id"),
+        ("POST", path) if path == ["ferries"] && call.body["home"].is_string() => {
+            match things.iter().any(|quay| quay["name"] == call.body["home"]) {
+                true => (201, json!({"id": 1, "home": call.body["home"]})),
+                false => refuse("no such quay"),
+            }
+        }
+        _ => bad(),
+    });
+    let operations = json!({
+        "POST /quays": {"in": {"name!": ""}, "201": {"id": 1, "name": ""}},
+        "POST /ferries": {"in": {"home!": ""}, "201": {"id": 1, "home": ""}},
+    });
+
+    assert_eq!(unreached(&write(&spec(&operations), disposable(&mock))), [""; 0]);
+}
+
+#[test]
+fn a_field_that_was_not_sent_takes_a_value_that_the_refusal_quotes() {
+    let mock = Mock::start(Vec::new(), |scans, call| match call.body["coding"].as_str() {
+        Some("plain" | "packed") => store(scans, call, "id"),
+        _ => refuse("State the coding of the scan: 'plain' or 'packed'"),
+    });
+    let operations = json!({"POST /scans": {"in": {"name!": "", "coding": ""}, "201": {"id": 1}}});
+
+    assert_eq!(unreached(&write(&spec(&operations), mock.api())), [""; 0]);
+}
+
+#[test]
+fn a_required_list_is_sent_empty_where_its_element_is_refused() {
+    let mock = Mock::start(Vec::new(), |papers, call| match call.body["citations"].as_array() {
+        Some(citations) if citations.is_empty() => store(papers, call, "id"),
+        Some(citations) => (500, json!({"error": format!("Broken citation {}", citations[0])})),
+        None => bad(),
+    });
+    let citation = json!({"book!": "", "chapter!": "", "line!": "", "edition!": ""});
+    let operations = json!({"POST /papers": {"in": {"name!": "", "citations!": [citation]}, "201": {"id": 1}}});
+
+    assert_eq!(unreached(&write(&spec(&operations), mock.api())), [""; 0]);
+}
+
+#[test]
+fn a_crash_names_the_missing_field_by_its_column_in_its_first_line() {
+    let mock = Mock::start(Vec::new(), |things, call| match call.route() {
+        (_, path) if path == ["barns"] && call.body["name"].is_string() => store(things, call, "id"),
+        _ if find(things, "id", &call.body["barn"].to_string()).is_some() => (201, json!({"id": 1})),
+        _ => (500, json!({"error": "NOT NULL failed: bales.barn_id\nINSERT INTO bales (a, b, c, d, barn_id)"})),
+    });
+    let bale = json!({"a": 1, "b": 1, "c": 1, "d": 1, "barn": 1});
+    let operations = json!({
+        "POST /barns": {"in": {"name!": ""}, "201": {"id": 1, "name": ""}},
+        "POST /bales": {"in": bale, "201": {"id": 1}},
+    });
+
+    let written = write(&spec(&operations), disposable(&mock));
+
+    assert_eq!(unreached(&written), [""; 0]);
+    assert!(written.suite.contains(r#""barn", barn"#), "{}", written.suite);
+}
+
+#[test]
+fn an_update_takes_what_no_search_can_guess_from_a_read() {
+    let mock = Mock::start((), |(), call| match call.route() {
+        ("PUT", _) if call.body["layout"] != "3x4/wide" => bad(),
+        _ => (200, json!({"title": "Lobby", "layout": "3x4/wide"})),
+    });
+    let board = json!({"title!": "", "layout!": ""});
+    let operations = json!({"GET /board": {"200": board}, "PUT /board": {"in": board, "200": board}});
+
+    assert_eq!(unreached(&write(&spec(&operations), disposable(&mock))), [""; 0]);
+}
+
+#[test]
+fn a_merge_gets_two_things_of_one_kind() {
+    let mock = Mock::start(Vec::new(), |tribes, call| match call.route() {
+        ("POST", path) if path.len() == 1 && call.body["name"].is_string() => store(tribes, call, "id"),
+        ("GET", path) => find(tribes, "id", path[1]).map_or(missing(), |tribe| (200, tribe)),
+        ("POST", path) if path.len() == 4 && path[1] != path[3] => {
+            find(tribes, "id", path[1]).and(find(tribes, "id", path[3])).map_or(missing(), |tribe| (200, tribe))
+        }
+        _ => bad(),
+    });
+    let tribe = json!({"id": 1, "name": ""});
+    let operations = json!({
+        "POST /tribes": {"in": {"name!": ""}, "201": tribe},
+        "GET /tribes/{id}": {"200": tribe},
+        "POST /tribes/{id}/merge/{other}": {"200": tribe},
+    });
+
+    let written = write(&spec(&operations), disposable(&mock));
+
+    assert_eq!(unreached(&written), [""; 0]);
+    let merge = written.suite.split("@Test\n").find(|test| test.contains("/merge/")).unwrap();
+    assert_eq!(merge.matches("createTribe()").count(), 2, "{merge}");
+}
+
+#[test]
+fn a_part_that_only_an_update_makes_is_found_in_its_reply_and_not_by_a_guess() {
+    let mock = Mock::start((Vec::new(), Vec::new()), |(trails, markers), call| match call.route() {
+        ("POST", _) if call.body["name"].is_string() => store(trails, call, "id"),
+        ("PUT", path) if call.body["start"].is_string() && find(trails, "id", path[1]).is_some() => {
+            markers.push(path[1].to_owned());
+            (200, json!({"id": path[1].parse::<u64>().ok(), "firstMarker": {"id": markers.len()}}))
+        }
+        ("GET", path) if path.len() == 2 => find(trails, "id", path[1]).map_or(missing(), |trail| (200, trail)),
+        ("GET", path) => match path[3].parse::<usize>().ok().and_then(|id| markers.get(id.checked_sub(1)?)) {
+            Some(trail) if trail == path[1] => (200, json!({"id": path[3].parse::<u64>().ok()})),
+            _ => missing(),
+        },
+        _ => bad(),
+    });
+    let operations = json!({
+        "POST /trails": {"in": {"name!": ""}, "201": {"id": 1, "name": ""}},
+        "GET /trails/{id}": {"200": {"id": 1, "name": ""}},
+        "PUT /trails/{id}": {"in": {"start!": ""}, "200": {"id": 1, "firstMarker": {"id": 1}}},
+        "GET /trails/{id}/markers/{mk}": {"200": {"id": 1}},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0]);
+    assert!(written.suite.contains(r#""firstMarker.id""#), "{}", written.suite);
+}
+
+#[test]
+fn a_thing_whose_key_cannot_vary_is_deleted_before_the_next_is_made() {
+    let mock = Mock::start((None::<Value>, 100), |(band, id), call| {
+        let is_there = band.as_ref().is_some_and(|it| call.path.get(1) == Some(&it["id"].to_string()));
+        match call.route() {
+            ("POST", _) if call.body["range"] != "88.1/108" || !call.body["name"].is_string() => bad(),
+            ("POST", _) if band.is_some() => refuse("that range is taken"),
+            ("POST", _) => {
+                *id += 1;
+                (201, band.insert(json!({"id": id, "name": call.body["name"]})).clone())
+            }
+            _ if !is_there => missing(),
+            ("DELETE", _) => (204, band.take().map(|_| Value::Null).unwrap()),
+            _ => (200, band.clone().unwrap()),
+        }
+    });
+    let (band, range) = (json!({"id": 1, "name": ""}), json!({"type": "string", "example": "88.1/108"}));
+    let operations = json!({
+        "POST /bands": {"in": {"name!": "", "range!": range}, "201": band},
+        "GET /bands/{id}": {"200": band},
+        "PUT /bands/{id}": {"in": {"name!": ""}, "200": band},
+        "DELETE /bands/{id}": {"204": null},
+    });
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0]);
+    assert_eq!(mock.state.lock().unwrap().0, None);
+}
+
+#[test]
+fn a_web_page_that_answers_for_an_unknown_path_is_no_success() {
+    let mock = Mock::start((), |(), call| match call.route() {
+        (_, path) if path == ["tides"] => (200, json!([{"id": 1}])),
+        _ => (200, "<!DOCTYPE html><html></html>".into()),
+    });
+    let operations = json!({"GET /tides": {"200": [{"id": 1}]}, "GET /winds": {"200": [{"id": 1}]}});
+
+    assert_eq!(unreached(&write(&spec(&operations), mock.api())), ["GET /winds"]);
+}
