@@ -23,6 +23,9 @@ pub fn identifiers(
     name: &str,
     shape: &Shape<'_>,
 ) -> Vec<(usize, Link)> {
+    // `{id1}` and `{id2}` are two ids.
+    let name =
+        name.strip_suffix(['1', '2']).filter(|it| it.ends_with(char::is_alphabetic) && *it != "sha").unwrap_or(name);
     let operation = source.call.operation;
     let (kind, wanted, is_maker) =
         (squash(templates.operation_index.subject(operation)), squash(name), templates.is_maker(operation));

@@ -10,6 +10,7 @@ use super::parents::with_shared_parents;
 use super::{Linker, scalars, styles};
 use crate::call::{Call, Expr, Link, Members, Part};
 use crate::path_values::PathValue;
+use crate::pool::WRAPPERS;
 use crate::request_templates::RequestTemplate;
 use crate::value::{last_name, leaves, value_at};
 use crate::words::{self, among, squash};
@@ -102,6 +103,7 @@ impl<'a> Linker<'a> {
             }
         } else {
             candidates.extend(self.found_values(name, &shape, known.map(|it| &it.link)));
+            candidates.extend(self.keys_of_parent(&outline[..at], &shape));
             // A parent that is there makes a better test than one that the server only fails to look for.
             if is_last || known.is_none() || !self.api.disposable {
                 candidates.extend(made_up.iter().take(1).chain(made_up.iter().find(|it| it.is_fresh())).cloned());
@@ -125,6 +127,26 @@ impl<'a> Linker<'a> {
             let (operation, owned) = (maker.call.operation, self.templates.makes_own(maker.call.operation));
             Some(Expr::Link(Link { operation, part: Part::Sent, keys, owned, is_second: false }))
         })
+    }
+
+    /// Where `/types` gives an object of lists or objects, `/types/{kind}` mostly gives one of its members.
+    fn keys_of_parent(&self, parent: &[String], shape: &Shape<'_>) -> Vec<Expr> {
+        let at_parent = self.reached(self.templates.operation_index.at(parent).iter().copied());
+        let read = at_parent.into_iter().find(|it| self.spec.operations[it.call.operation].method == "GET");
+        let is_text = matches!(shape.json_type(), None | Some(JsonType::String)) && shape.format().is_none();
+        let Some(read) = read.filter(|_| self.searches_deeply && is_text) else { return Vec::new() };
+        let declared = self.spec.response_shape(&self.spec.operations[read.call.operation], read.sample.status);
+        // A key that the spec does not declare may be somebody's name, which no test should hold.
+        let is_usable = |(key, value): &(&String, &Value)| {
+            (value.is_array() || value.is_object())
+                && (self.api.disposable || declared.declares(key))
+                && !words::looks_like_data(key)
+                && !among(key, WRAPPERS)
+        };
+        let members: Vec<_> =
+            read.sample.part(Part::Reply).as_object().into_iter().flatten().filter(is_usable).collect();
+        // One list beside a few other fields is a page.
+        members.iter().filter(|_| members.len() > 2).take(2).map(|(key, _)| Expr::text(key)).collect()
     }
 
     fn is_chosen_by_caller(&self, name: &str) -> bool {

@@ -277,3 +277,19 @@ fn a_call_by_verb_takes_the_name_that_the_call_beside_it_was_given() {
 
     assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
 }
+
+#[test]
+fn a_path_may_name_a_member_of_what_its_parent_shows() {
+    let mock = Mock::start((), |(), call| match call.route() {
+        (_, path) if path.len() == 1 => (200, json!({"reds": [1], "greens": [2], "blues": [3]})),
+        (_, path) if path[1] == "reds" => (200, json!([1])),
+        _ => missing(),
+    });
+    let operations =
+        |shown| spec(&json!({"GET /palette": {"200": shown}, "GET /palette/{hue}": {"id": "", "200": [1]}}));
+    let (declared, open) = (operations(json!({"reds": [1], "greens": [1], "blues": [1]})), operations(json!({})));
+
+    assert_eq!(unreached(&write(&declared, mock.api())), [""; 0]);
+    assert_eq!(unreached(&write(&open, Api { disposable: true, ..mock.api() })), [""; 0]);
+    assert_eq!(unreached(&write(&open, mock.api())), ["GET /palette/{hue}"]);
+}
