@@ -23,6 +23,8 @@ pub struct Exchange {
     pub path: Value,
     /// The path with them filled in.
     pub address: String,
+    /// The query's parameters, by name.
+    pub query: Value,
     pub sent: Value,
     /// 0 where no reply came.
     pub status: u16,

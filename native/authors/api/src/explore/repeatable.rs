@@ -27,7 +27,9 @@ impl Explorer<'_> {
         }
         let second = self.try_call(call)?;
         self.finish(&second)?;
-        if !second.was_sent || !matches!(second.exchange.meaning(), 400 | 409 | 422 | 500) {
+        // A server may give the thing that it already has, with a 200 in the place of a 201.
+        let is_old = second.exchange.succeeded() && second.exchange.status != first.exchange.status;
+        if !second.was_sent || !is_old && !matches!(second.exchange.meaning(), 400 | 409 | 422 | 500) {
             return Ok(first);
         }
         let validation_error = ValidationError::of(&second.exchange);

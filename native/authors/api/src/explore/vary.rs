@@ -67,7 +67,11 @@ impl Explorer<'_> {
             let Open { variation: Variation { draft, changed, .. }, before, earlier_fields, is_spoiled } = next;
             let is_news = (400..=500).contains(&exchange.meaning()) && heard.insert(ValidationError::gist(&exchange));
             let names = |it: &Exchange| changed.as_ref().is_some_and(|key| ValidationError::of(it).names(key));
-            let is_setback = exchange.status != 404 && names(&exchange) && !before.as_deref().is_some_and(names);
+            let is_taken_out = |before: &Exchange| {
+                changed.as_ref().is_some_and(|key| !before.sent[key].is_null() && exchange.sent[key].is_null())
+            };
+            let was_at_fault = before.as_deref().is_some_and(|before| names(before) && !is_taken_out(before));
+            let is_setback = exchange.status != 404 && names(&exchange) && !was_at_fault;
             // An answer that is known from an earlier round has cost nothing.
             in_vain = if is_news && !is_setback { 0 } else { in_vain + usize::from(!is_known) };
             if !is_news {

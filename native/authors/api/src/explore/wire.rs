@@ -52,6 +52,7 @@ impl Request {
         for parameter in &call.query {
             let text = plain_text(&run.evaluate(&parameter.1)?);
             request.add_encoded_query(&encode(&parameter.0), &encode_as(parameter, &text));
+            exchange.query[&parameter.0] = text.into();
         }
         for (name, value) in &call.headers {
             request.add_header(name, plain_text(&run.evaluate(value)?));

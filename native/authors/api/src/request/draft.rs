@@ -82,6 +82,8 @@ enum Destination {
 #[derive(Clone, PartialEq)]
 enum Repair {
     Omit,
+    /// Leave it out although the spec requires it.
+    Withhold,
     /// Send it, with the candidate value of this rank.
     Send(usize),
     /// Send a value that the server asked for.
@@ -211,9 +213,12 @@ impl Pass<'_, '_> {
         if let Some(patch) = patch::replacement(self.linker, self.draft.path, self.draft.variant).filter(|_| is_patch) {
             return Some(patch);
         }
-        let example = body.examples.first().filter(|_| self.draft.style == Style::Example);
-        let is_unspecified = shape.json_type().is_none() && example.is_none();
-        let value = if is_unspecified { Expr::Object(Vec::new()) } else { self.value("", &shape, example, 0) };
+        let example = body.examples.first().or(shape.examples().first().copied());
+        let example = example.filter(|_| self.draft.style == Style::Example);
+        let value = match shape.json_type().is_none() && example.is_none() {
+            true => Expr::Object(self.undeclared(&Destination::Member(String::new()))),
+            false => self.value("", &shape, example, 0),
+        };
         Some(if is_json(&body.media_type) || matches!(value, Expr::Object(_)) {
             value
         } else {
@@ -236,7 +241,10 @@ impl Pass<'_, '_> {
 
     /// Notes that `key` could be sent, and decides whether it is.
     fn offer(&mut self, key: &str, required: bool, wanted: bool, is_scalar: bool) -> bool {
-        let sent = required || self.draft.repairs.get(key).map_or(wanted, |repair| *repair != Repair::Omit);
+        let sent = match self.draft.repairs.get(key) {
+            Some(Repair::Withhold) => false,
+            repair => required || repair.map_or(wanted, |repair| *repair != Repair::Omit),
+        };
         let new = Offer {
             required,
             sent,

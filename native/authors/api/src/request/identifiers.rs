@@ -45,6 +45,8 @@ pub fn identifiers(
             }
             [] if key == wanted => Some(0),
             [] if bare == ending || key.is_empty() || key == format!("{wanted}name") => Some(1),
+            // The id of a key may be its `accessKeyId`.
+            [] if ending == "id" && key.ends_with(&format!("{kind}id")) && !kind.is_empty() => Some(5),
             [] if ending == "name" && (key.ends_with("name") || key == "title") && !key.starts_with("full") => Some(3),
             [] if wanted == "index" && bare == "number" => Some(2),
             [] => usual.map(|rank| rank + 4).or_else(|| is_token().then_some(UNNAMED_RANK)),

@@ -76,6 +76,12 @@ impl<'a> Linker<'a> {
         ids.into_iter().filter_map(|id| self.templates.reached.get(&id)).collect()
     }
 
+    /// A parameter mostly has its description beside its schema, and not in it.
+    pub(super) fn description<'s>(&'s self, key: &str, shape: &Shape<'s>) -> &'s str {
+        let parameter = || self.operation().parameters.iter().find(|it| it.name == key)?.description.as_deref();
+        shape.description().or_else(parameter).unwrap_or_default()
+    }
+
     /// Values for `key` that come from no other call. None of them holds a credential.
     pub fn made_up(&self, key: &str, shape: &Shape<'_>, examples: &[&Value]) -> Vec<Expr> {
         if shape.format() == Some("binary") {
@@ -89,7 +95,7 @@ impl<'a> Linker<'a> {
             ];
             return SampleFile::ranked(&said.map(Option::unwrap_or_default)).into_iter().map(Expr::File).collect();
         }
-        let mut candidates = scalars::candidates(key, shape, examples);
+        let mut candidates = scalars::candidates(key, self.description(key, shape), shape, examples);
         candidates.retain(|value| !self.holds_secret(value));
         if candidates.is_empty() { vec![Expr::Uuid] } else { candidates }
     }

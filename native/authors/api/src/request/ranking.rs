@@ -27,7 +27,7 @@ struct Wanted<'a> {
 impl Linker<'_> {
     /// The likeliest first. Things that the test makes anyway come before those that need more calls, or are others'.
     pub fn pooled(&self, key: &str, kind: &str, shape: &Shape<'_>, path: &Members) -> Vec<Expr> {
-        let described = singular_words(shape.description().unwrap_or_default()).into_iter().take(DESCRIBING_WORDS);
+        let described = singular_words(self.description(key, shape)).into_iter().take(DESCRIBING_WORDS);
         let wanted =
             Wanted { name: singular_words(key), kind: singular_words(kind), described: described.collect(), shape };
         self.ranked_values(&wanted, path)

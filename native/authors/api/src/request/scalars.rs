@@ -20,7 +20,7 @@ const MIN_RANDOM: usize = 8;
 const MAX_PADDING: usize = 2000;
 
 /// Never empty. `examples` come from around the schema: a parameter's, or a member of the whole body's.
-pub fn candidates(key: &str, shape: &Shape<'_>, examples: &[&Value]) -> Vec<Expr> {
+pub fn candidates(key: &str, description: &str, shape: &Shape<'_>, examples: &[&Value]) -> Vec<Expr> {
     let given =
         shape.tag().into_iter().chain(examples.iter().copied()).chain(shape.examples()).chain(shape.default_value());
     let given: Vec<&Value> = given.filter(|value| fits_type(value, shape)).collect();
@@ -41,7 +41,7 @@ pub fn candidates(key: &str, shape: &Shape<'_>, examples: &[&Value]) -> Vec<Expr
             vec![Expr::Literal(first.into()), Expr::Literal((!first).into())]
         }
         Some(kind @ (JsonType::Integer | JsonType::Number)) => numbers(&given, &limits, kind == JsonType::Integer),
-        _ => texts(key, shape, given.into_iter().filter(|value| **value != "").map(literal).collect()),
+        _ => texts(key, description, shape, given.into_iter().filter(|value| **value != "").map(literal).collect()),
     }
 }
 
@@ -59,7 +59,7 @@ pub fn unknown_id(key: &str, shape: &Shape<'_>, known: &Value) -> Option<Expr> {
     match known {
         Value::Number(_) => Some(Expr::Literal((shape.limits().maximum.unwrap_or(2e9).min(2e9) as i64).into())),
         Value::String(text) if words::is_uuid(text) => Some(Expr::Uuid),
-        _ => texts(key, shape, Vec::new()).into_iter().find(Expr::is_fresh),
+        _ => texts(key, shape.description().unwrap_or_default(), shape, Vec::new()).into_iter().find(Expr::is_fresh),
     }
 }
 
@@ -116,7 +116,7 @@ fn numbers(given: &[&Value], limits: &Limits, whole: bool) -> Vec<Expr> {
     if fitting.is_empty() { vec![literal(low.unwrap_or(1.0))] } else { fitting }
 }
 
-fn texts(key: &str, shape: &Shape<'_>, given: Vec<Expr>) -> Vec<Expr> {
+fn texts(key: &str, description: &str, shape: &Shape<'_>, given: Vec<Expr>) -> Vec<Expr> {
     let limits = shape.limits();
     let given_text = |test: fn(&str) -> bool| {
         given.iter().any(|example| matches!(example, Expr::Literal(Value::String(text)) if test(text)))
@@ -129,11 +129,11 @@ fn texts(key: &str, shape: &Shape<'_>, given: Vec<Expr>) -> Vec<Expr> {
     if !is_identity {
         all.extend(given.iter().cloned());
     }
-    let described = described_values(shape.description().unwrap_or_default());
+    let described = described_values(description);
     // A description that gives several values mostly lists the only ones.
     let is_choice = described.len() > 1 && !is_identity && !is_descriptive(key);
     all.extend(described.iter().filter(|_| is_choice).cloned());
-    all.extend(by_name(key, shape.description().unwrap_or_default()));
+    all.extend(by_name(key, description));
     all.push(free_text(key, &limits));
     all.extend(given.iter().chain(&described).filter(|_| is_identity).filter_map(unique_like));
     let from_pattern = |unique| shape.pattern().map(|text| pattern::candidates(text, unique)).unwrap_or_default();
@@ -261,6 +261,8 @@ fn described_values(description: &str) -> Vec<Expr> {
         r#"(?:^|[\s(\[:])["'`“‘]([^\s"'`”’]{1,40})["'`”’]|(?i:e\.g\.|example:?|such as),? ([^\s"'`“‘,;)]*\w)"#
     );
     let values = quoted.captures_iter(description).filter_map(|found| found.get(1).or(found.get(2)));
+    // A wildcard would reach all things.
+    let values = values.filter(|value| value.as_str().contains(char::is_alphanumeric) && !value.as_str().contains('*'));
     let mut values: Vec<Expr> = values.take(MAX_VALUES).map(|value| Expr::text(value.as_str())).collect();
     values.extend(listed_values(description).into_iter().filter(|it| !values.contains(it)).collect::<Vec<_>>());
     values
@@ -355,7 +357,7 @@ mod tests {
         let text = json!({"openapi": "3.1.0", "paths": {"/a": {"get": {"parameters": parameters}}}}).to_string();
         std::fs::write(&file, text).unwrap();
         let spec = antigen_openapi::Spec::load(file.path()).unwrap();
-        let first = |schema| Run::default().evaluate(&candidates(key, &spec.shape(schema), &[])[0]).unwrap();
+        let first = |schema| Run::default().evaluate(&candidates(key, "", &spec.shape(schema), &[])[0]).unwrap();
         spec.operations[0].parameters.iter().map(|parameter| first(parameter.schema)).collect()
     }
 

@@ -74,7 +74,7 @@ impl ValidationError {
 
     /// What stays the same when only the values of the request differ.
     pub fn gist(refusal: &Exchange) -> (u16, String) {
-        let sent = [&refusal.sent, &refusal.path].into_iter().flat_map(|it| leaves(it, usize::MAX));
+        let sent = [&refusal.sent, &refusal.path, &refusal.query].into_iter().flat_map(|it| leaves(it, usize::MAX));
         let sent = sent.filter_map(|(_, value)| value.as_str());
         let unquoted = |text: String, value: &str| {
             let text = text.replace(&format!("\"{value}\""), "").replace(&format!("'{value}'"), "");

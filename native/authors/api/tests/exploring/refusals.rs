@@ -175,3 +175,49 @@ fn a_web_page_that_answers_for_an_unknown_path_is_no_success() {
 
     assert_eq!(unreached(&write(&spec(&operations), mock.api())), ["GET /winds"]);
 }
+
+#[test]
+fn a_required_field_that_the_server_refuses_is_left_out() {
+    let mock = Mock::start(Vec::new(), |ovens, call| match call.route() {
+        ("POST", _) if call.body["name"].is_string() => store(ovens, call, "id"),
+        ("PATCH", _) if !call.body["fuel"].is_null() => refuse("fuel: unknown field"),
+        ("POST", _) => bad(),
+        (_, path) => find(ovens, "id", path[1]).map_or(missing(), |oven| (200, oven)),
+    });
+    let oven = json!({"name!": "", "fuel!": ""});
+    let operations = json!({
+        "POST /ovens": {"in": oven, "201": {"id": 1}},
+        "PATCH /ovens/{id}": {"in": oven, "200": {"id": 1}},
+    });
+
+    assert_eq!(unreached(&write(&spec(&operations), mock.api())), [""; 0]);
+}
+
+#[test]
+fn a_parameter_takes_a_value_from_its_description_but_no_wildcard() {
+    let mock = Mock::start(Vec::new(), |asked, call| {
+        asked.extend(call.query.get("rack").cloned());
+        match call.query.get("rack") {
+            Some(rack) if rack == "nearest" || rack == "*" => (200, json!({"load": 3})),
+            rack => refuse(&format!("nothing matches {rack:?}")),
+        }
+    });
+    let description = "Where to look: `*` for everywhere, or `nearest`";
+    let rack = json!({"name": "rack", "in": "query", "required": true, "description": description, "schema": {"type": "string"}});
+    let operations = json!({"GET /load": {"200": {"load": 1}, "parameters": [rack]}});
+
+    assert_eq!(unreached(&write(&spec(&operations), mock.api())), [""; 0]);
+    assert!(!mock.state.lock().unwrap().contains(&"*".to_owned()));
+}
+
+#[test]
+fn a_body_without_a_type_is_sent_as_its_example() {
+    let mock = Mock::start(Vec::new(), |pings, call| match call.body["probe"]["depth"].is_number() {
+        true => store(pings, call, "id"),
+        false => bad(),
+    });
+    let body = json!({"content": {"application/json": {"schema": {"example": {"probe": {"depth": 4}}}}}});
+    let operations = json!({"POST /pings": {"requestBody": body, "201": {"id": 1}}});
+
+    assert_eq!(unreached(&write(&spec(&operations), Api { disposable: true, ..mock.api() })), [""; 0]);
+}

@@ -24,7 +24,15 @@ impl Draft<'_> {
                 (None, false) => Repair::Send(0),
                 (None, true) if !offer.required => Repair::Omit,
                 (
-                    None | Some(Repair::Omit | Repair::Send(0) | Repair::Use(_) | Repair::Refer(..) | Repair::Empty),
+                    None
+                    | Some(
+                        Repair::Omit
+                        | Repair::Withhold
+                        | Repair::Send(0)
+                        | Repair::Use(_)
+                        | Repair::Refer(..)
+                        | Repair::Empty,
+                    ),
                     _,
                 ) => demanded.unwrap_or(Repair::Send(1)),
                 (Some(Repair::Send(rank)), _) => Repair::Send(rank + 1),
@@ -40,7 +48,7 @@ impl Draft<'_> {
     }
 
     pub(super) fn named_by(&self, refusal: &Exchange, validation_error: &ValidationError) -> Vec<(String, Offer)> {
-        let sent = leaves(&refusal.sent, MAX_OPTIONAL_DEPTH + 1);
+        let sent = [leaves(&refusal.sent, MAX_OPTIONAL_DEPTH + 1), leaves(&refusal.query, 1)].concat();
         let is_quoted = |key: &str| {
             let mut values =
                 sent.iter().filter(|(keys, _)| last_name(keys) == key).filter_map(|(_, value)| value.as_str());

@@ -60,6 +60,9 @@ impl<'a> Draft<'a> {
                 asked.take(MAX_STEPS).zip(0..).map(|(value, rank)| self.with(key, Repair::Use(value), rank * 2)),
             );
             all.extend(self.other_values(key, offer, 1));
+            // An update often shares the schema of the create, and refuses some of its fields.
+            let is_field = matches!(refusal.meaning(), 400 | 422) && !refusal.sent[key].is_null();
+            all.extend((offer.required && is_field).then(|| self.with(key, Repair::Withhold, 2)));
         }
         for (key, offer) in self.offered.iter().filter(|(key, _)| named.iter().all(|(it, _)| it != *key)) {
             match offer {
