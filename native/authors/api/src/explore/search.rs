@@ -167,7 +167,8 @@ impl Explorer<'_> {
         if search.has_succeeded() || !ownership.is_permitted(id) {
             return None;
         }
-        let is_narrow = self.only_reads(id) || ownership.index.effect(id) == Effect::Create;
+        let is_narrow =
+            self.only_reads(id) || self.is_on_single_thing(id) || ownership.index.effect(id) == Effect::Create;
         match search.refusal.as_ref().map(|refusal| &refusal.reason) {
             Some(Reason::NoOwnTarget | Reason::OthersInPath(_)) if !is_narrow => {
                 self.goes_wide.then(|| self.wide_frame(frame))

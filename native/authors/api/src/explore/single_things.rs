@@ -26,6 +26,13 @@ impl Explorer<'_> {
         Ok(())
     }
 
+    /// Such a thing has nothing random to show whose it is. But the create that went before would have been refused.
+    pub(super) fn is_on_single_thing(&self, id: OperationId) -> bool {
+        let operation_index = &self.known.templates.operation_index;
+        let is_item = |maker: &OperationId| operation_index.on_items_of(operation_index.outline(*maker)).contains(&id);
+        self.single_things.iter().any(is_item)
+    }
+
     /// Whether a step of a set-up was refused while another run holds such a thing, and that is news.
     pub(super) fn note_single_thing(&mut self, refusal: &Exchange) -> bool {
         let maker = refusal.operation;
