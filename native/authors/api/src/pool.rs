@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use antigen_base::Secrets;
+use indexmap::IndexSet;
 use serde_json::Value;
 
 use crate::call::{OperationId, Part};
@@ -75,6 +76,16 @@ impl Pool {
             self.by_word.entry(word.clone()).or_default().insert(exchange.operation);
         }
         self.by_operation.insert(exchange.operation, all);
+    }
+
+    /// The keys that replies have under a member of this name.
+    pub fn keys_of(&self, map: &str) -> Vec<String> {
+        let shown = self.near(&singular_words(map)).flat_map(|(_, values)| values).filter(|it| it.part == Part::Reply);
+        let key = |seen: &Seen| match &seen.keys[..] {
+            [.., Key::Name(holder), Key::Name(key)] if holder == map => Some(key.clone()),
+            _ => None,
+        };
+        shown.filter_map(key).collect::<IndexSet<_>>().into_iter().collect()
     }
 
     /// The values of the operations that have one of these words anywhere.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use antigen_openapi::Spec;
 use antigen_ownership::{Ownership, destroys};
 use indexmap::{IndexMap, IndexSet};
+use serde_json::Value;
 
 use crate::call::{Actor, Call, Change, EarlierField, Expr, Link, OperationId, Part, SetUpCall};
 use crate::listing::Listing;
@@ -59,6 +60,11 @@ impl RequestTemplates {
 
     pub fn call(&self, operation: OperationId) -> &Call {
         &self.reached[&operation].call
+    }
+
+    /// What a link gave in the exchange that proved its call.
+    pub fn sample_value(&self, link: &Link) -> Option<&Value> {
+        value_at(self.reached[&link.operation].sample.part(link.part), &link.keys)
     }
 
     /// The calls that come before `call`, each after those that it needs itself.

@@ -23,8 +23,8 @@ impl Explorer<'_> {
         // The rules of ownership cannot tell what kind of thing a number names in such a place.
         let is_permitted = self.settings.ownership.is_permitted(call.operation) && !self.only_reads(call.operation);
         let heard = ValidationError::gist(&refusal);
-        for mut other in [self.with_second_thing(&call, &refusal), self.with_thing_spoken_of(&call, &refusal)].concat()
-        {
+        let others = [Self::with_second_thing, Self::with_thing_spoken_of, Self::with_new_name];
+        for mut other in others.map(|calls| calls(self, &call, &refusal)).concat() {
             if search.has_succeeded() || self.is_late() || self.forbidden_guess(&other).is_some() {
                 continue;
             }
@@ -69,6 +69,18 @@ impl Explorer<'_> {
         }
         let has_second = links.iter().any(|link| link.is_second);
         repeats.into_iter().chain(guesses).take(if has_second { 0 } else { MAX_SECONDS }).collect()
+    }
+
+    /// `POST /teams/{name}/provision` may make the team, and refuse one that is there.
+    fn with_new_name(&self, call: &Call, refusal: &Exchange) -> Vec<Call> {
+        let operation = self.operation(call.operation);
+        let is_conflict = refusal.status == 409 && matches!(&*operation.method, "POST" | "PUT");
+        let Some(((name, Expr::Link(_)), parents)) = call.path.split_last().filter(|_| is_conflict) else {
+            return Vec::new();
+        };
+        let shape = self.spec.shape(operation.parameter(Location::Path, name).and_then(|it| it.schema));
+        let new = self.linker(call.operation).made_up(name, &shape, &[]).into_iter().find(Expr::is_fresh);
+        Vec::from_iter(new.map(|new| Call { path: [parents, &[(name.clone(), new)]].concat(), ..call.clone() }))
     }
 
     /// "No such person" says what the last parameter of the path must name.

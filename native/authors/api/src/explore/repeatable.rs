@@ -18,11 +18,17 @@ impl Explorer<'_> {
     /// `first` has made a thing, which is still there.
     pub(super) fn make_repeatable(&mut self, call: &mut Call, first: CallResult) -> Result<CallResult> {
         let is_create = self.settings.ownership.index.effect(call.operation) == Effect::Create;
-        if !is_create || !self.settings.live || self.is_late() {
+        // An action below an own thing has a new one each time, and nothing to collide with.
+        let may_collide = is_create
+            || self.operation(call.operation).method == "POST"
+                && !self.only_reads(call.operation)
+                && call.target().is_none();
+        if !may_collide || !self.settings.live || self.is_late() {
             return Ok(first);
         }
         let mut changes = self.unique_changes(call, &first);
-        if changes.is_empty() && !call.body.iter().all(Expr::is_repeatable) || call.body.is_none() {
+        let is_fixed = is_create && call.body.as_ref().is_some_and(Expr::is_repeatable);
+        if changes.is_empty() && !is_fixed {
             return Ok(first);
         }
         let second = self.try_call(call)?;
@@ -44,7 +50,7 @@ impl Explorer<'_> {
                 return self.finish(&first).map(|()| call_result);
             }
         }
-        self.single_things.insert(call.operation);
+        self.single_things.extend(is_create.then_some(call.operation));
         Ok(first)
     }
 

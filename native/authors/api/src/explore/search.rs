@@ -88,6 +88,10 @@ impl Explorer<'_> {
     /// Tries each way to fill in the path. Calls that need no permission come first.
     pub(super) fn search(&mut self, id: OperationId) -> Result<()> {
         self.show_progress("trying", id);
+        // Such a thing is often a setting, which changes what the server takes.
+        for maker in self.single_things.clone() {
+            self.delete_earlier_thing(maker)?;
+        }
         let (mut search, mut frame) = (Search::default(), Call { operation: id, ..Call::default() });
         let login = self.known.templates.usual_session().map(|session| session.token.operation);
         frame.after.extend(login.filter(|_| !self.operation(id).credentials.is_empty()));

@@ -1,5 +1,6 @@
 //! Fills in a request's body and parameters.
 
+mod maps;
 mod references;
 mod repairs;
 mod variations;
@@ -63,6 +64,8 @@ pub struct Draft<'a> {
     shares_parents: bool,
     /// Whether the server has asked for a precondition.
     needs_etag: bool,
+    /// The refusal of a map's entry, and which of the keys that it suggests to take.
+    entry_key: Option<(String, usize)>,
     repairs: BTreeMap<String, Repair>,
     /// The keys whose value takes another alternative than `variant` says.
     variants: BTreeMap<String, usize>,
@@ -90,6 +93,8 @@ enum Repair {
     Use(Expr),
     /// Send the value of this rank among the things that a refusal speaks of.
     Refer(String, usize),
+    /// Send a new name, after that of the thing which a refusal speaks of and this separator.
+    Qualify(String, char),
     /// Send a list with nothing in it.
     Empty,
 }
@@ -105,6 +110,8 @@ struct Offer {
     /// Whether its value comes from another call, or should.
     refers: bool,
     is_file: bool,
+    /// Whether it is an object whose keys the spec leaves open.
+    is_map: bool,
     may_be_empty: bool,
 }
 
@@ -135,6 +142,7 @@ impl<'a> Draft<'a> {
             is_in_past: false,
             shares_parents: false,
             needs_etag: false,
+            entry_key: None,
             repairs,
             variants,
             offered,
@@ -253,6 +261,7 @@ impl Pass<'_, '_> {
             alternatives: 1,
             refers: false,
             is_file: false,
+            is_map: false,
             may_be_empty: false,
         };
         let offer = self.draft.offered.entry(key.to_owned()).or_insert(new);
@@ -331,10 +340,16 @@ impl Pass<'_, '_> {
             }
         }
         pair_confirmations(&mut members);
-        let needs_entry = self.draft.style != Style::Minimal && example.is_none() && !shape.is_closed();
-        if is_free_form && members.is_empty() && needs_entry {
-            let name = shape.key_names().allowed_values().first().and_then(Value::as_str).unwrap_or("sample");
-            members.push((name.to_owned(), self.value(name, &shape.member(name), None, depth + 1)));
+        let may_have_entry = is_free_form && members.is_empty() && example.is_none() && !shape.is_closed();
+        if may_have_entry {
+            self.offer(key, true, true, false);
+            self.draft.offered.entry(key.to_owned()).and_modify(|offer| offer.is_map = true);
+        }
+        if may_have_entry && (self.draft.style != Style::Minimal || self.draft.entry_key.is_some()) {
+            let allowed = shape.key_names().allowed_values().first().and_then(Value::as_str);
+            let name = allowed.map_or_else(|| self.entry_key(key), str::to_owned);
+            let value = self.value(&name, &shape.member(&name), None, depth + 1);
+            members.push((name, value));
         }
         Expr::Object(members)
     }
@@ -423,6 +438,13 @@ impl Pass<'_, '_> {
                 Some(value) => return value.clone(),
                 None => 0,
             },
+            Some(Repair::Qualify(said, separator)) => {
+                let mut scopes = linker.spoken_of("name", said, shape, self.draft.path).into_iter();
+                match scopes.next().zip(self.made_up(key, shape, None).into_iter().find(Expr::is_fresh)) {
+                    Some((scope, name)) => return Expr::Joined(*separator, vec![scope, name]),
+                    None => 0,
+                }
+            }
             _ => 0,
         };
         let mut hints =
@@ -446,6 +468,11 @@ impl Pass<'_, '_> {
         }
         let is_demanded =
             self.draft.repairs.contains_key(key) && self.draft.offered.get(key).is_some_and(|offer| !offer.required);
+        // A flag that is added with its usual value changes nothing.
+        if is_flag && is_demanded && !self.draft.varies && may_be_switched_on(key) {
+            let usual = shape.default_value().map_or(Expr::Literal(false.into()), Expr::of);
+            made_up.sort_by_key(|value| *value == usual);
+        }
         let trusts_hints = style == Style::Linked || is_demanded || words::ends_in(key, VERSION_MARKS);
         let position = if trusts_hints { 0 } else { 1 };
         made_up.splice(position..position, hints.iter().cloned());

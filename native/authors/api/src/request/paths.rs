@@ -12,7 +12,7 @@ use crate::call::{Call, Expr, Link, Members, Part};
 use crate::path_values::PathValue;
 use crate::pool::WRAPPERS;
 use crate::request_templates::RequestTemplate;
-use crate::value::{last_name, leaves, value_at};
+use crate::value::{last_name, leaves};
 use crate::words::{self, among, squash};
 
 const MAX_CANDIDATES: usize = 4;
@@ -55,8 +55,7 @@ impl<'a> Linker<'a> {
     }
 
     fn is_number(&self, value: &Expr) -> bool {
-        let Expr::Link(Link { operation, part, keys, .. }) = value else { return false };
-        value_at(self.templates.reached[operation].sample.part(*part), keys).is_some_and(Value::is_number)
+        matches!(value, Expr::Link(link) if self.templates.sample_value(link).is_some_and(Value::is_number))
     }
 
     /// A thing is found only under the parents that it was made or listed under.
@@ -109,6 +108,12 @@ impl<'a> Linker<'a> {
                 candidates.extend(made_up.iter().take(1).chain(made_up.iter().find(|it| it.is_fresh())).cloned());
                 candidates.extend(scalars::unused_id(&shape).filter(|_| self.is_chosen_by_caller(name)));
             }
+        }
+        // An API's root lists the address of each collection, under the name of that.
+        let is_url =
+            |link: &Link| templates.sample_value(link).and_then(Value::as_str).is_some_and(|it| it.contains("://"));
+        if candidates.len() > 1 && shape.format().is_none() {
+            candidates.retain(|it| !it.links().into_iter().any(is_url));
         }
         candidates
             .iter()

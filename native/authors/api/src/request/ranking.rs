@@ -41,6 +41,17 @@ impl Linker<'_> {
         self.ranked_values(&Wanted { name: identifier, kind: Vec::new(), described, shape }, path)
     }
 
+    /// The names of such things that are there without any set-up, as they were seen.
+    pub fn names_listed(&self, refusal: &str) -> Vec<String> {
+        let things = self.spoken_of("name", refusal, &Shape::unknown(), &Members::new());
+        let is_plain_read = |link: &&Link| {
+            self.templates.operation_index.only_reads(link.operation)
+                && self.templates.set_up(self.templates.call(link.operation)).is_empty()
+        };
+        let links = things.iter().flat_map(Expr::links).filter(is_plain_read);
+        links.filter_map(|link| Some(self.templates.sample_value(link)?.as_str()?.to_owned())).collect()
+    }
+
     fn ranked_values(&self, wanted: &Wanted<'_>, path: &Members) -> Vec<Expr> {
         let (templates, at_hand) =
             (self.templates, self.templates.set_up(&Call { path: path.clone(), ..Call::default() }));

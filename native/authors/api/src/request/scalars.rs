@@ -338,7 +338,8 @@ pub fn constant_named_in(text: &str) -> Option<Expr> {
         ("rrule", "FREQ=DAILY"),
         ("json", "{}"),
     ];
-    constants.iter().find(|(names, _)| mentions(text, names)).map(|(_, value)| Expr::text(value))
+    let text = crate::pool::singular_words(text).join(" ");
+    constants.iter().find(|(names, _)| mentions(&text, names)).map(|(_, value)| Expr::text(value))
 }
 
 #[cfg(test)]

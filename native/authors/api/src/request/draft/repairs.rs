@@ -31,6 +31,7 @@ impl Draft<'_> {
                         | Repair::Send(0)
                         | Repair::Use(_)
                         | Repair::Refer(..)
+                        | Repair::Qualify(..)
                         | Repair::Empty,
                     ),
                     _,

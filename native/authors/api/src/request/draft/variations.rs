@@ -1,16 +1,21 @@
 //! The drafts that differ from a refused one in one respect, the most promising first.
 
 use antigen_openapi::Location;
+use antigen_ownership::is_identity;
 
+use super::maps::ANY_KEY;
 use super::{Destination, Draft, Offer, Repair};
+use crate::pool::IDENTIFIERS;
 use crate::request::ValidationError;
 use crate::run::Exchange;
 use crate::value::plain_text;
+use crate::words;
 
 /// How many further values of one key are tried.
 const MAX_STEPS: usize = 4;
 const MAX_PAIRS: usize = 6;
 const MAX_THINGS: usize = 3;
+const SEPARATORS: [char; 2] = ['.', ':'];
 /// What a change costs that the refusal gives no reason for.
 const BLIND: usize = 8;
 
@@ -75,6 +80,7 @@ impl<'a> Draft<'a> {
             }
         }
         all.extend(self.with_things_spoken_of(refusal, &validation_error, &named));
+        all.extend(self.with_other_entries(&validation_error));
         all.extend(self.with_marked_names(refusal, &validation_error));
         all.push(Variation { draft: Self { shares_parents: true, ..self.clone() }, cost: 1, changed: None });
         // A range of times works only as a whole, and a refusal may name none of its fields.
@@ -96,16 +102,33 @@ impl<'a> Draft<'a> {
         named: &[(String, Offer)],
     ) -> Vec<Variation<'a>> {
         let mut all = Vec::new();
-        for (key, offer) in self.offered.iter().filter(|(_, offer)| offer.sent && offer.candidates > 0) {
+        for (key, offer) in self.offered.iter().filter(|(_, offer)| offer.is_scalar || offer.candidates > 0) {
             let is_named = named.iter().any(|(it, _)| it == key);
-            if is_named || named.is_empty() && (offer.refers || offer.required) {
+            let may_refer = offer.refers || offer.required || IDENTIFIERS.contains(&&*words::squash(key));
+            if is_named || named.is_empty() && may_refer {
                 let said = validation_error.about(key, &plain_text(&refusal.sent[key]));
                 let cost = if is_named || offer.refers { 2 } else { BLIND - 2 };
                 let refer = |rank| self.with(key, Repair::Refer(said.to_owned(), rank), cost + rank * 2);
                 all.extend((0..MAX_THINGS).map(refer));
+                // "The name lacks a namespace" asks for `sales.orders`.
+                let qualify = |separator| self.with(key, Repair::Qualify(said.to_owned(), separator), cost + 1);
+                all.extend(SEPARATORS.into_iter().filter(|_| is_named && offer.sent && is_identity(key)).map(qualify));
             }
         }
         all
+    }
+
+    /// A map that is refused may want another key. The refusal of an empty map does not say which, so any comes first.
+    fn with_other_entries(&self, validation_error: &ValidationError) -> Vec<Variation<'a>> {
+        let mut maps = self.offered.iter().filter(|(_, offer)| offer.is_map && offer.sent).map(|(key, _)| key);
+        let is_blamed =
+            |key: &&String| key.is_empty() || validation_error.names(key) || validation_error.names(ANY_KEY);
+        let Some(key) = maps.find(is_blamed) else { return Vec::new() };
+        let with_key = |rank| {
+            let entry_key = Some((validation_error.about(key, "").to_owned(), rank));
+            Variation { draft: Self { entry_key, ..self.clone() }, cost: rank, changed: None }
+        };
+        (0..MAX_THINGS).map(with_key).collect()
     }
 
     /// "Give one of [a, b]" names fields that the spec may lack.
@@ -128,7 +151,10 @@ impl<'a> Draft<'a> {
     pub fn reductions(&self) -> Vec<Self> {
         let added = self.repairs.keys().filter(|key| self.offered.get(*key).is_some_and(|it| it.sent && !it.required));
         let changed = self.repairs.iter().filter(|(_, repair)| {
-            matches!(repair, Repair::Send(1..) | Repair::Use(_) | Repair::Refer(..) | Repair::Empty)
+            matches!(
+                repair,
+                Repair::Send(1..) | Repair::Use(_) | Repair::Refer(..) | Repair::Qualify(..) | Repair::Empty
+            )
         });
         let undone = added.map(|key| (key, Repair::Omit)).chain(changed.map(|(key, _)| (key, Repair::Send(0))));
         undone.map(|(key, repair)| self.with(key, repair, 0).draft).collect()
