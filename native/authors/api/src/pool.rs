@@ -53,13 +53,24 @@ pub fn stem_and_identifier(name: &[String]) -> (&[String], Option<usize>) {
 }
 
 impl Pool {
-    pub fn add(&mut self, subject: &str, exchange: &Exchange) {
+    /// `chosen` is the parameter of the path that holds a new name.
+    pub fn add(&mut self, subject: &str, chosen: Option<&str>, exchange: &Exchange) {
         let reply = exchange.part(Part::Reply);
         let mut all = [(Part::Reply, reply), (Part::Sent, &exchange.sent)]
             .map(|(part, value)| values_of(subject, part, &[], value))
             .into_iter()
             .flatten()
             .collect::<Vec<_>>();
+        // `PUT /teams/{name}` may answer with no name at all.
+        all.extend(chosen.and_then(|name| Some((name, exchange.path.get(name)?))).map(|(name, value)| Seen {
+            part: Part::Path,
+            keys: vec![Key::name(name)],
+            value: value.clone(),
+            name: vec!["name".to_owned()],
+            thing: singular_words(subject),
+            kind: Vec::new(),
+            is_of_subject: true,
+        }));
         for list in lists_in(reply) {
             let entries = value_at(reply, &list).and_then(Value::as_array).into_iter().flatten();
             let mut kinds = BTreeSet::new();

@@ -171,7 +171,8 @@ impl RequestTemplates {
             }
         }
         self.makers.extend(self.makes(spec, &call).then_some(id));
-        self.pool.add(self.operation_index.subject(id), &sample);
+        let chosen = call.path.last().filter(|(_, value)| value.is_fresh() && self.is_maker(id));
+        self.pool.add(self.operation_index.subject(id), chosen.map(|(name, _)| name.as_str()), &sample);
         self.reached.insert(id, RequestTemplate { call, sample });
         let makers = match operation.method.as_str() {
             "DELETE" => {

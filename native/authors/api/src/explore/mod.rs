@@ -255,6 +255,7 @@ impl<'a> Explorer<'a> {
             secrets,
             id,
             searches_deeply: self.searches_deeply,
+            goes_wide: self.goes_wide,
         }
     }
 

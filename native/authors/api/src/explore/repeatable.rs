@@ -6,6 +6,7 @@ use antigen_base::Result;
 use antigen_ownership::Effect;
 
 use super::search::{BodyForm, Search};
+use super::single_things::may_be_conflict;
 use super::{CallResult, Explorer};
 use crate::call::{Call, Change, Expr};
 use crate::request::{Style, ValidationError, unique_variant};
@@ -35,7 +36,7 @@ impl Explorer<'_> {
         self.finish(&second)?;
         // A server may give the thing that it already has, with a 200 in the place of a 201.
         let is_old = second.exchange.succeeded() && second.exchange.status != first.exchange.status;
-        if !second.was_sent || !is_old && !matches!(second.exchange.meaning(), 400 | 409 | 422 | 500) {
+        if !second.was_sent || !is_old && !may_be_conflict(&second.exchange) {
             return Ok(first);
         }
         let validation_error = ValidationError::of(&second.exchange);

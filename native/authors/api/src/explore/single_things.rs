@@ -37,7 +37,7 @@ impl Explorer<'_> {
     pub(super) fn note_single_thing(&mut self, refusal: &Exchange) -> bool {
         let maker = refusal.operation;
         let mut runs = self.prepared.iter().chain(&self.shared_set_ups).chain(self.untidy.iter().flatten());
-        matches!(refusal.meaning(), 400 | 409 | 422)
+        may_be_conflict(refusal)
             && self.known.templates.creates(maker)
             && runs.any(|run| run.success(maker).is_some())
             && self.single_things.insert(maker)
@@ -52,8 +52,13 @@ impl Explorer<'_> {
             let is_there = run.exchanges.iter().all(|it| self.operation(it.operation).method != "DELETE");
             done.take(steps.len()).eq(steps.clone()) && run.earlier_fields == failed.earlier_fields && is_there
         };
-        let mut earlier = self.untidy.iter().flatten().filter(|_| is_single).rfind(fits)?.clone();
+        let mut earlier = self.untidy.as_ref()?.iter().chain(&self.prepared).filter(|_| is_single).rfind(fits)?.clone();
         earlier.exchanges.truncate(steps.len());
         Some(earlier)
     }
+}
+
+/// The rules of ownership withhold a create whose key is taken.
+pub(super) fn may_be_conflict(answer: &Exchange) -> bool {
+    matches!(answer.meaning(), 400 | 409 | 422 | 500) || answer.was_withheld()
 }

@@ -29,6 +29,8 @@ pub struct Linker<'a> {
     pub id: OperationId,
     /// Whether there is time for the less likely values, too.
     pub searches_deeply: bool,
+    /// Whether the calls that may change what other tests have made are being tried, so that one may build on another.
+    pub goes_wide: bool,
 }
 
 impl<'a> Linker<'a> {

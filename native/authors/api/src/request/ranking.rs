@@ -96,7 +96,7 @@ impl Linker<'_> {
             || self.searches_deeply && self.is_update(source) && call.target().is_some())
             && source != self.id
             && !set_up.contains(&self.id)
-            && !call.runs_alone;
+            && (self.goes_wide || !call.runs_alone);
         is_usable.then(|| set_up.iter().chain([&source]).filter(|step| !at_hand.contains(step)).count())
     }
 }

@@ -221,3 +221,108 @@ fn a_body_without_a_type_is_sent_as_its_example() {
 
     assert_eq!(unreached(&write(&spec(&operations), Api { disposable: true, ..mock.api() })), [""; 0]);
 }
+
+#[test]
+fn a_setting_with_a_fixed_key_is_gone_before_the_calls_that_it_would_block() {
+    let mock = Mock::start((false, Vec::new()), |(is_locked, parcels), call| match call.route() {
+        ("POST", path) if path == ["locks"] && call.body["kind"] != "ALL" => bad(),
+        ("POST", path) if path == ["locks"] => {
+            (if std::mem::replace(is_locked, true) { 409 } else { 204 }, Value::Null)
+        }
+        ("DELETE", _) => (if std::mem::take(is_locked) { 204 } else { 404 }, Value::Null),
+        ("GET", path) if path == ["locks"] => (200, if *is_locked { json!(["ALL"]) } else { json!([]) }),
+        (_, path) if path[0] == "locks" => {
+            if *is_locked {
+                (200, json!({"kind": "ALL"}))
+            } else {
+                missing()
+            }
+        }
+        _ if *is_locked || call.body["weight"] != 100 => bad(),
+        _ => store(parcels, call, "id"),
+    });
+    let kind = json!({"type": "string", "enum": ["ALL"]});
+    let operations = json!({
+        "POST /locks": {"in": {"kind!": kind}, "204": null},
+        "GET /locks": {"200": [kind]},
+        "GET /locks/{kind}": {"id": kind, "200": {"kind": kind}},
+        "PUT /locks/{kind}": {"id": kind, "in": {"kind!": kind}, "200": {"kind": kind}},
+        "DELETE /locks/{kind}": {"id": kind, "204": null},
+        "POST /parcels": {"in": {"name!": "", "weight!": 1}, "201": {"id": 1}},
+    });
+
+    let written = write(&spec(&operations), disposable(&mock));
+
+    assert_eq!(unreached(&written), [""; 0]);
+}
+
+#[test]
+fn an_optional_name_is_that_of_the_thing_which_the_refusal_speaks_of() {
+    let mock = Mock::start(Vec::<Value>::new(), |crews, call| match call.route() {
+        (_, path) if path[1] == "list" => (200, json!({"crews": crews})),
+        (_, path) if path[1] == "add" && call.body["name"].is_string() => {
+            crews.push(call.body["name"].clone());
+            (200, json!({"revision": 1}))
+        }
+        (_, path) if path[1] == "grant" && crews.contains(&call.body["name"]) => (200, json!({"revision": 1})),
+        _ => refuse("crew name not found"),
+    });
+    let operations = json!({
+        "POST /crew/add": {"in": {"name": ""}, "200": {"revision": 1}, "summary": "Adds a new crew"},
+        "POST /crew/grant": {"in": {"name": ""}, "200": {"revision": 1}},
+        "POST /crew/list": {"in": {}, "200": {"crews": [""]}},
+    });
+
+    assert_eq!(unreached(&write(&spec(&operations), disposable(&mock))), [""; 0]);
+}
+
+#[test]
+fn a_name_is_qualified_by_the_thing_that_the_refusal_speaks_of() {
+    let mock = Mock::start(Vec::<String>::new(), |realms, call| {
+        let realm = call.body["name"].as_str().and_then(|name| name.split_once('.')).map(|(realm, _)| realm.to_owned());
+        match call.route() {
+            ("PUT", path) => {
+                realms.push(path[1].to_owned());
+                (201, json!({"message": "done"}))
+            }
+            ("GET", path) if realms.iter().any(|it| it == path[1]) => (200, json!({"size": 1})),
+            ("GET", _) => missing(),
+            _ if realm.is_some_and(|realm| realms.contains(&realm)) => (201, call.body.clone()),
+            _ => refuse(&format!("No realm provided: {}", call.body["name"])),
+        }
+    });
+    let operations = json!({
+        "PUT /realms/{realm}": {"id": "", "201": {"message": ""}},
+        "GET /realms/{realm}": {"id": "", "200": {"size": 1}},
+        "POST /views": {"in": {"name!": ""}, "201": {"name": ""}},
+    });
+
+    let written = write(&spec(&operations), disposable(&mock));
+
+    assert_eq!(unreached(&written), [""; 0]);
+    assert!(written.suite.contains(r#"joined(".""#), "{}", written.suite);
+}
+
+#[test]
+fn a_map_gets_the_kind_of_key_that_the_refusal_asks_for() {
+    let mock = Mock::start(Vec::new(), |halls, call| match call.body["title"].as_object() {
+        Some(title) if title.is_empty() => refuse("title: may not be blank"),
+        Some(title) if title.keys().all(|key| key == "en") => store(halls, call, "id"),
+        _ => refuse("title: unknown languages"),
+    });
+    let title = json!({"type": "object", "additionalProperties": {"type": "string"}});
+    let operations = json!({"POST /halls": {"in": {"title!": title}, "201": {"id": 1}}});
+
+    assert_eq!(unreached(&write(&spec(&operations), mock.api())), [""; 0]);
+}
+
+#[test]
+fn a_flag_that_is_added_is_switched_on() {
+    let mock = Mock::start(Vec::new(), |badges, call| match call.body["opensGate"] == true {
+        true => store(badges, call, "id"),
+        false => refuse("pick at least one right"),
+    });
+    let operations = json!({"POST /badges": {"in": {"name!": "", "opensGate": true}, "201": {"id": 1}}});
+
+    assert_eq!(unreached(&write(&spec(&operations), mock.api())), [""; 0]);
+}
