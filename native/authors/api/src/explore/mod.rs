@@ -32,6 +32,7 @@ mod statuses;
 mod stub;
 mod suggestions;
 mod time_limit;
+mod unnamed_needs;
 mod vary;
 mod wide;
 mod wire;

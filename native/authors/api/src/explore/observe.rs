@@ -37,6 +37,9 @@ impl Explorer<'_> {
             tracing::debug!("round {} of {} tests", round + 1, self.known.scenarios.len());
             // A refusal has no values to tell apart.
             self.observe_each(|scenario| round == 0 || scenario.purpose.accepts(200))?;
+            if round == 0 && self.settings.live {
+                self.observe_with_unnamed_needs()?;
+            }
         }
         self.known.scenarios.retain(|scenario| !scenario.runs.is_empty());
         self.leave_out_harmful_tests();
@@ -52,6 +55,18 @@ impl Explorer<'_> {
         }
         self.known.scenarios.sort_by_key(|scenario| (scenario.call.operation, scenario.finding.is_some()));
         Ok(())
+    }
+
+    fn observe_with_unnamed_needs(&mut self) -> Result<()> {
+        let changed = self.add_unnamed_needs()?;
+        if changed.is_empty() {
+            return Ok(());
+        }
+        self.known.scenarios.retain(|scenario| !changed.contains(&scenario.call.operation));
+        self.known.obstacles.retain(|id, _| !changed.contains(id));
+        let proposals: Vec<_> = changed.iter().flat_map(|&id| self.proposer().propose(id)).collect();
+        self.known.scenarios.extend(proposals);
+        self.observe_each(|scenario| changed.contains(&scenario.call.operation))
     }
 
     /// An operation may have set off the tripwire only after its tests had been watched.

@@ -23,7 +23,8 @@ impl Explorer<'_> {
         // The rules of ownership cannot tell what kind of thing a number names in such a place.
         let is_permitted = self.settings.ownership.is_permitted(call.operation) && !self.only_reads(call.operation);
         let heard = ValidationError::gist(&refusal);
-        let others = [Self::with_second_thing, Self::with_thing_spoken_of, Self::with_new_name];
+        let others =
+            [Self::with_quoted_value, Self::with_second_thing, Self::with_thing_spoken_of, Self::with_new_name];
         for mut other in others.map(|calls| calls(self, &call, &refusal)).concat() {
             if search.has_succeeded() || self.is_late() || self.forbidden_guess(&other).is_some() {
                 continue;
@@ -39,6 +40,22 @@ impl Explorer<'_> {
             }
         }
         Ok(())
+    }
+
+    /// "The family must be 'users' or 'groups'" gives the values of a parameter of the path.
+    fn with_quoted_value(&self, call: &Call, refusal: &Exchange) -> Vec<Call> {
+        let validation_error = ValidationError::of(refusal);
+        let is_blamed = |(name, value): &(String, Expr)| {
+            matches!(refusal.meaning(), 400 | 422) && validation_error.names(name) && !matches!(value, Expr::Given(..))
+        };
+        let Some(position) = call.path.iter().position(is_blamed) else { return Vec::new() };
+        let with_value = |value| {
+            let mut other = call.clone();
+            other.path[position].1 = value;
+            other
+        };
+        let values = validation_error.quoted_values(&call.path[position].0);
+        values.into_iter().take(MAX_SPOKEN_OF).map(with_value).collect()
     }
 
     /// A merge or a comparison takes two things of one kind, and its inputs are seldom named after that kind.

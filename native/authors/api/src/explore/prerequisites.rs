@@ -21,7 +21,10 @@ impl Explorer<'_> {
     pub(super) fn try_prerequisites(&mut self, id: OperationId) -> Result<()> {
         let Some((call, call_result)) = self.refused.get(&id) else { return Ok(()) };
         let after_changes = self.after_changes(call, call_result.exchange.meaning());
-        let attempts = [self.after_same_path(call), Vec::from_iter(self.after_deletion(call)), after_changes].concat();
+        let after_things = self.after_things_spoken_of(call, &call_result.exchange);
+        let attempts =
+            [self.after_same_path(call), Vec::from_iter(self.after_deletion(call)), after_changes, after_things]
+                .concat();
         for call in attempts {
             let is_new = call.after.last().is_some_and(|&last| self.tried_prerequisites.insert((id, last)));
             if self.is_late() || !is_new {

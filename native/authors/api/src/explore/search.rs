@@ -126,6 +126,7 @@ impl Explorer<'_> {
             self.vary(&frame, &mut search)?;
             self.try_other_ids(&mut search)?;
             self.try_read_bodies(&mut search)?;
+            self.try_as_list(&frame, &mut search)?;
         }
         self.drop_needless_fields(&mut search)?;
         self.ask_for_reply(&mut search)?;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use antigen_base::Result;
-use antigen_openapi::{JsonType, Location, Parameter};
+use antigen_openapi::{JsonType, Location, Parameter, is_json};
 use antigen_ownership::{Effect, Reason};
 
 use super::search::Search;
@@ -117,6 +117,30 @@ impl Explorer<'_> {
             if !search.has_succeeded() && !self.is_late() {
                 self.attempt(call, search)?;
             }
+        }
+        Ok(())
+    }
+
+    /// A spec may describe one element of a body that is a list. A server that cannot read a body names no field.
+    pub(super) fn try_as_list(&mut self, frame: &Call, search: &mut Search) -> Result<()> {
+        let Some((_, refusal)) = search.refused() else { return Ok(()) };
+        let validation_error = ValidationError::of(&refusal);
+        let is_unread =
+            refusal.sent.as_object().is_some_and(|sent| !sent.keys().any(|key| validation_error.names(key)));
+        let takes_json = self.operation(frame.operation).body.as_ref().is_some_and(|it| is_json(&it.media_type));
+        // The spec does not say what such a request does.
+        if !frame.is_permitted || !takes_json || !is_unread || !matches!(refusal.meaning(), 400 | 422) {
+            return Ok(());
+        }
+        let mut other = Search::default();
+        for style in [Style::Typical, Style::Full] {
+            let call = self.call_of(&mut Draft::new(&frame.path, style, 0), frame);
+            if !other.has_succeeded() && !self.is_late() {
+                self.attempt(Call { body: call.body.clone().map(|body| Expr::List(vec![body])), ..call }, &mut other)?;
+            }
+        }
+        if other.has_succeeded() {
+            search.take_unless_worse(other);
         }
         Ok(())
     }

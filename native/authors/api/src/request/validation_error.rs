@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use antigen_base::pattern;
+use antigen_ownership::is_identity;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
@@ -19,7 +20,7 @@ const MAX_LENGTH: usize = 2000;
 type Reading = fn(&Captures<'_>) -> Option<Expr>;
 
 /// What a message may say, and the value that meets it. The first that fits counts.
-const DEMANDS: [(&str, Reading); 14] = [
+const DEMANDS: [(&str, Reading); 16] = [
     (r"(?:not|n't|cannot) be (?:in the )?future|(?:must|should|to) be (?:in the )?past|be a past", |_| {
         Some(Expr::HoursFromNow(-48))
     }),
@@ -32,6 +33,8 @@ const DEMANDS: [(&str, Reading); 14] = [
     ),
     (r"(\^\S+\$)", |it| pattern::candidates(&it[1], true).into_iter().next()),
     (r#"\b(?:start|begin)s? with[\s:'"`]+([\w.:/+#-]+)"#, |it| Some(Expr::Unique(Unique::new(&it[1], "")))),
+    (r"\by{4}-m{2}-d{2}(?:[^T\w]|$)", |_| scalars::by_format("date", "")),
+    (r"(?:^|[^T\w])h{2}:[hm]{2}(:ss)?", |it| Some(Expr::text(if it.get(1).is_some() { "12:30:00" } else { "12:30" }))),
     (r"absolute path", |_| Some(Expr::Unique(Unique::new("/tmp/", "")))),
     (r#"\bends? with[\s:'"`]+([\w.@/-]*\w)"#, |it| Some(Expr::Unique(Unique::new("a", &it[1])))),
     (r"(\d+) digits", |it| Some(Expr::Unique(Unique { alphabet: Alphabet::Digits, ..Unique::of_length(length(it)?) }))),
@@ -92,6 +95,11 @@ impl ValidationError {
         singular_words(key).iter().any(|word| word.len() > 3 && is_said(word))
     }
 
+    /// Whether it has the last word of a kind of thing, in the singular or the plural.
+    pub fn speaks_of(&self, kind: &str) -> bool {
+        singular_words(kind).last().is_some_and(|word| singular_words(&self.0).contains(word))
+    }
+
     /// The line that speaks of `key` or quotes its value, or else all of it.
     pub fn about(&self, key: &str, value: &str) -> &str {
         let is_about = |line: &&str| names(line, key) || value.len() >= Unique::LENGTH && line.contains(value);
@@ -127,8 +135,9 @@ impl ValidationError {
         static PATTERNS: LazyLock<Vec<Regex>> =
             LazyLock::new(|| DEMANDS.iter().flat_map(|(pattern, _)| Regex::new(&format!("(?i){pattern}"))).collect());
         let demanded = PATTERNS.iter().zip(DEMANDS).find_map(|(pattern, (_, read))| read(&pattern.captures(line)?));
-        // What the key itself speaks of has been tried already.
-        demanded.or_else(|| scalars::constant_named_in(line).filter(|_| scalars::constant_named_in(key).is_none()))
+        // What the key itself speaks of has been tried already, unless it got a unique name, as `countryCode` does.
+        let is_untried = is_identity(key) || scalars::constant_named_in(key).is_none();
+        demanded.or_else(|| scalars::constant_named_in(line).filter(|_| is_untried))
     }
 
     /// The names that it says are missing, each with its line.
@@ -229,6 +238,8 @@ mod tests {
             ("must be greater than 100", "^101$"),
             ("must be an absolute path", "^\"/"),
             ("holds no valid JSON", "^\"\\{\\}\"$"),
+            ("must have the form HH:MM", "^\"12:30\"$"),
+            ("must have the form YYYY-MM-DD", "^\"20..-..-..\"$"),
             ("is no ISO 4217 currency", "^\"USD\"$"),
             ("is not an ISO 8601 time", "^\"20.*Z\"$"),
         ] {

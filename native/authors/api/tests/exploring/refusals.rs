@@ -300,7 +300,7 @@ fn a_name_is_qualified_by_the_thing_that_the_refusal_speaks_of() {
     let written = write(&spec(&operations), disposable(&mock));
 
     assert_eq!(unreached(&written), [""; 0]);
-    assert!(written.suite.contains(r#"joined(".""#), "{}", written.suite);
+    assert!(written.suite.contains(r#" + "." + "#), "{}", written.suite);
 }
 
 #[test]
@@ -325,4 +325,65 @@ fn a_flag_that_is_added_is_switched_on() {
     let operations = json!({"POST /badges": {"in": {"name!": "", "opensGate": true}, "201": {"id": 1}}});
 
     assert_eq!(unreached(&write(&spec(&operations), mock.api())), [""; 0]);
+}
+
+#[test]
+fn a_call_gets_the_thing_that_it_needs_and_does_not_name() {
+    for refusal in ["there is no courier yet", "not possible"] {
+        let mock =
+            Mock::start((Vec::new(), 0, Vec::new()), move |(couriers, count, parcels), call| match call.route() {
+                ("POST", _) if !call.body["name"].is_string() => bad(),
+                ("POST", path) if path == ["couriers"] => {
+                    *count += 1;
+                    store(couriers, call, "id")
+                }
+                ("POST", _) if *count == 0 => refuse(refusal),
+                ("POST", _) => store(parcels, call, "id"),
+                ("DELETE", path) => match couriers.iter_mut().find(|it| it["id"].as_u64() == path[1].parse().ok()) {
+                    Some(courier) if !courier.is_null() => {
+                        (*courier, *count) = (Value::Null, *count - 1);
+                        (204, Value::Null)
+                    }
+                    _ => missing(),
+                },
+                (_, path) => find(parcels, "id", path[1]).map_or(missing(), |parcel| (200, parcel)),
+            });
+        let thing = json!({"id": 1, "name": ""});
+        let operations = json!({
+            "POST /couriers": {"in": {"name!": ""}, "201": thing},
+            "DELETE /couriers/{id}": {"204": null},
+            "POST /parcels": {"in": {"name!": ""}, "201": thing},
+            "GET /parcels/{id}": {"200": thing},
+        });
+
+        let written = write(&spec(&operations), mock.api());
+
+        assert_eq!(unreached(&written), [""; 0], "{refusal}");
+        assert!(written.test("getsParcel").contains("createCourier()"), "{}", written.suite);
+    }
+}
+
+#[test]
+fn a_path_takes_a_value_that_the_refusal_quotes() {
+    let mock = Mock::start((), |(), call| match call.path[1].as_str() {
+        "north" | "south" => (200, json!({"height": 3})),
+        _ => refuse("The bank should be 'north' or 'south'."),
+    });
+    let operations = json!({"GET /levels/{bank}": {"id": "", "200": {"height": 1}}});
+
+    assert_eq!(unreached(&write(&spec(&operations), mock.api())), [""; 0]);
+}
+
+#[test]
+fn a_body_is_sent_in_a_list_where_the_server_reads_only_that() {
+    let mock = Mock::start((), |(), call| match call.body[0]["name"].is_string() {
+        true => (201, call.body.clone()),
+        false => refuse("cannot read this"),
+    });
+    let operations = json!({"POST /readings": {"in": {"name!": ""}, "201": [{"name": ""}]}});
+
+    let written = write(&spec(&operations), disposable(&mock));
+
+    assert_eq!(unreached(&written), [""; 0]);
+    assert_eq!(written.summaries(), [""; 0]);
 }
