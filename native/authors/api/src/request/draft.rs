@@ -488,7 +488,9 @@ impl Pass<'_, '_> {
         let of_siblings = if self.names.len() == 1 { linker.of_siblings(key, shape) } else { Vec::new() };
         let refers = refers || !of_siblings.is_empty();
         let mut candidates = Vec::<Expr>::new();
-        for candidate in link.into_iter().chain(of_siblings).chain(made_up) {
+        let is_required = self.names.len() == 1 && self.draft.offered.get(key).is_some_and(|offer| offer.required);
+        let assigned = linker.assigned(key, self.draft.path).filter(|_| is_required);
+        for candidate in assigned.into_iter().chain(link).chain(of_siblings).chain(made_up) {
             candidates.extend((!candidates.contains(&candidate)).then_some(candidate));
         }
         if let Some(offer) = self.draft.offered.get_mut(key) {

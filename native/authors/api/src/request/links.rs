@@ -212,6 +212,18 @@ impl<'a> Linker<'a> {
         None
     }
 
+    /// A reference that the server has given the thing at `path`. An update that sent another would move the thing.
+    pub fn assigned(&self, key: &str, path: &Members) -> Option<Expr> {
+        let operation = Call { path: path.clone(), ..Call::default() }.target()?;
+        let link = Link { operation, part: Part::Reply, keys: vec![Key::name(key)], owned: false, is_second: false };
+        let is_assigned = matches!(&*self.operation().method, "PUT" | "PATCH")
+            && referred_noun(key).is_some()
+            && words::ends_in(key, "id uuid")
+            && self.made_with(key, path).is_none()
+            && self.templates.sample_value(&link).is_some_and(|it| it.is_string() || it.is_number());
+        is_assigned.then_some(Expr::Link(link))
+    }
+
     /// The id of a thing that the path speaks of and does not name: `POST /orders/archive` takes those of orders.
     pub fn subject_id(&self, shape: &Shape<'_>) -> Option<Expr> {
         self.subject_named("id", shape)

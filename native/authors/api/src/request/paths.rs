@@ -230,6 +230,10 @@ impl<'a> Linker<'a> {
         if links.is_empty() {
             links.extend(self.nearby(name, parent).into_iter().flat_map(|source| ranked(source, name, LISTED_RANK)));
         }
+        // A text, unlike a small number, does not fit by chance.
+        let is_text = |it: &&PathValue| it.link.owned && !self.is_number(&Expr::Link(it.link.clone()));
+        let bland = templates.path_values.anywhere(name).filter(|_| links.is_empty() && self.searches_deeply);
+        links.extend(bland.filter(is_text).map(|it| (NAMESAKE_RANK, it.link.clone())));
         links
     }
 

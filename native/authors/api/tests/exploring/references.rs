@@ -293,3 +293,47 @@ fn a_path_may_name_a_member_of_what_its_parent_shows() {
     assert_eq!(unreached(&write(&open, Api { disposable: true, ..mock.api() })), [""; 0]);
     assert_eq!(unreached(&write(&open, mock.api())), ["GET /palette/{hue}"]);
 }
+
+#[test]
+fn an_update_keeps_the_parent_that_the_server_has_assigned() {
+    let mock = Mock::start(Vec::new(), |things, call| match call.route() {
+        (_, _) if call.method != "GET" && !call.body["name"].is_string() => bad(),
+        ("POST", _) => {
+            let (status, mut thing) = store(things, call, "id");
+            thing["wardId"] = 7.into();
+            (status, thing)
+        }
+        ("PUT", _) if call.body["wardId"] != 7 => missing(),
+        (_, path) => find(things, "id", path[1]).map_or(missing(), |thing| (200, thing)),
+    });
+    let thing = json!({"id": 1, "name": ""});
+    let operations = json!({
+        "POST /wards": {"in": {"name!": ""}, "201": thing},
+        "POST /beds": {"in": {"name!": ""}, "201": {"id": 1, "name": "", "wardId": 1}},
+        "PUT /beds/{id}": {"in": {"name!": "", "wardId!": 1}, "200": thing},
+    });
+
+    let written = write(&spec(&operations), Api { disposable: true, ..mock.api() });
+
+    assert!(written.suite.contains(r#""wardId", bed.path("wardId")"#), "{}", written.suite);
+}
+
+#[test]
+fn a_slug_that_nothing_explains_is_that_of_another_path() {
+    let mock = Mock::start(Vec::new(), |dishes, call| match call.route() {
+        ("POST", path) if path.len() == 1 && call.body["slug"].is_string() => {
+            dishes.push(call.body["slug"].clone());
+            (201, call.body.clone())
+        }
+        (_, path) if dishes.iter().any(|slug| slug == path[path.len() - 1]) => (200, json!({"slug": path[1]})),
+        _ => missing(),
+    });
+    let dish = json!({"slug!": ""});
+    let operations = json!({
+        "POST /dishes": {"in": dish, "201": dish},
+        "GET /dishes/{slug}": {"id": "", "200": dish},
+        "GET /ratings/{slug}": {"id": "", "200": dish},
+    });
+
+    assert_eq!(unreached(&write(&spec(&operations), mock.api())), [""; 0]);
+}
