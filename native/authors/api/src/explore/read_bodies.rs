@@ -56,11 +56,12 @@ impl Explorer<'_> {
         let shape = self.spec.shape(operation.body.as_ref()?.schema);
         let writable = shape.writable_keys();
         let is_usable = |(key, value): &(&String, &Value)| {
+            let is_new_name = operation.method == "POST" && is_identity(key);
             !value.is_null()
                 && !Secrets::is_sensitive_name(key)
                 && !crate::words::looks_like_data(key)
                 && (writable.is_empty() || writable.contains(&key.as_str()))
-                && !(operation.method == "POST" && is_identity(key))
+                && !is_new_name
         };
         let field = |(key, _): (&String, &Value)| {
             let (operation, keys) = (read.call.operation, Key::name(key).after(&holder));
