@@ -68,19 +68,24 @@ impl Orchard {
     }
 }
 
-#[test]
-fn a_flag_of_the_set_up_and_a_models_value_lead_to_a_suite_that_no_fault_escapes() {
+fn serve(mut answer: impl FnMut(&str, &str, Value) -> (u16, Value) + Send + 'static) -> Arc<Server> {
     let server = Arc::new(Server::http("127.0.0.1:0").unwrap());
-    let (requests, mut orchard) = (Arc::clone(&server), Orchard::default());
+    let requests = Arc::clone(&server);
     std::thread::spawn(move || {
         for mut request in requests.incoming_requests() {
             let sent = serde_json::from_reader(request.as_reader()).unwrap_or_default();
-            let (status, reply) = orchard.answer(request.method().as_str(), request.url(), sent);
+            let (status, body) = answer(request.method().as_str(), request.url(), sent);
             let json = Header::from_bytes("Content-Type", "application/json").unwrap();
-            let _ =
-                request.respond(Response::from_string(reply.to_string()).with_status_code(status).with_header(json));
+            let _ = request.respond(Response::from_string(body.to_string()).with_status_code(status).with_header(json));
         }
     });
+    server
+}
+
+#[test]
+fn a_flag_of_the_set_up_and_a_models_value_lead_to_a_suite_that_no_fault_escapes() {
+    let mut orchard = Orchard::default();
+    let server = serve(move |method, url, sent| orchard.answer(method, url, sent));
     let model = StrictServer::start(|asked, _| {
         let values = r#"Try {"POST /plots/{id}/trees": {"body": {"rootstock": "M26"}}}"#;
         Say::Text(if asked.user.contains("No tree grows on that") { values } else { "NOTHING TO ADD" }.into())
@@ -108,4 +113,39 @@ fn a_flag_of_the_set_up_and_a_models_value_lead_to_a_suite_that_no_fault_escapes
     let again = project.run(&["generate", "--author", "builtin", "--no-held-out"]).exits(0).says(&["5 of 5 reached"]);
     assert!(!again.text.contains("Operations without a test"), "the value is kept: {}", again.text);
     server.unblock();
+}
+
+#[test]
+fn two_things_of_a_kind_a_qualified_name_and_a_bare_string_get_tests_that_pass_at_once() {
+    let mut herds = Vec::new();
+    let server = serve(move |method, url, sent| {
+        let (path, name) = (url.split('/').skip(1).collect::<Vec<_>>(), sent["name"].as_str().unwrap_or_default());
+        let is_herd = |name: &str| herds.iter().any(|it| it == name);
+        match (method, &path[..]) {
+            ("POST", [_]) if name.is_empty() => (400, json!({"error": "name is required"})),
+            ("POST", ["herds"]) => {
+                herds.push(name.to_owned());
+                (201, json!({"name": name}))
+            }
+            ("POST", ["goats"]) if name.split_once('.').is_some_and(|(herd, _)| is_herd(herd)) => (201, sent),
+            ("POST", ["goats"]) => (422, json!({"error": format!("No herd in {name}")})),
+            ("GET", [_, herd]) if is_herd(herd) => (200, json!({"name": herd})),
+            ("GET", [_, herd, _]) if is_herd(herd) => (200, json!("calm")),
+            ("POST", [_, one, _, other]) if one != other && is_herd(one) && is_herd(other) => {
+                (200, json!({"name": one}))
+            }
+            _ => (404, json!({"error": "not found"})),
+        }
+    });
+    let project = Project::new();
+    project.write("openapi.yaml", &fixture_text("herds.yaml"));
+    let settings = "author: builtin\nspec: openapi.yaml\ndisposable: true\nvalidation: {enabled: false}";
+    project.write("antigen.yml", &format!("{settings}\nbaseUrl: http://{}", server.server_addr()));
+
+    let run = project.run(&["generate"]).exits(0).says(&["Attempts: 1"]);
+
+    server.unblock();
+    assert!(!run.text.contains("Operations without a test"), "{}", run.text);
+    let suite: String = project.files_in(OUTPUT).into_values().collect();
+    assert!(suite.contains(r#".getString("$")).isEqualTo("calm")"#), "{suite}");
 }

@@ -36,6 +36,11 @@ pub fn chained<'t>(subject: &'t Term, predicate: &Predicate) -> Option<(&'t str,
         }
         (Term::Header(reply, name), _) => Some((reply, vec![call("header", vec![quoted(name), matcher(predicate)?])])),
         (Term::OptionalField(header, keys), _) if keys.is_empty() => chained(header, predicate),
+        // RestAssured cannot match a reply that is one JSON string by a path.
+        (
+            Term::Body(..),
+            Predicate::Equals(_) | Predicate::EndsWith(_) | Predicate::IsFilled(Some(JsonType::String)),
+        ) => None,
         (Term::Body(..), _) => body(subject, path(&[])),
         (Term::Field(holder, keys) | Term::OptionalField(holder, keys), _) => body(holder, path(keys)),
         (Term::Each(holder, list, keys), _) => body(holder, path_of_each(list, keys)),
