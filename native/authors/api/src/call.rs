@@ -164,6 +164,20 @@ impl Call {
         parameters.map(|(_, value)| value).chain(&mut self.body).chain(earlier).flat_map(Expr::scalars_mut).collect()
     }
 
+    /// The parameters of its path and its query, and the fields of its body.
+    pub fn inputs_mut(&mut self) -> impl Iterator<Item = &mut (String, Expr)> {
+        let in_body = match &mut self.body {
+            Some(Expr::Object(members)) => &mut members[..],
+            _ => &mut [],
+        };
+        self.path.iter_mut().chain(&mut self.query).chain(in_body)
+    }
+
+    /// The call with one more call at the end of its set-up.
+    pub fn preceded_by(&self, earlier: OperationId) -> Self {
+        Self { after: [&self.after[..], &[earlier]].concat(), ..self.clone() }
+    }
+
     /// The call with these changes to its body.
     pub fn changed(&self, changes: &[Change]) -> Self {
         let mut call = self.clone();

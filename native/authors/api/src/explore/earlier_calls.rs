@@ -177,24 +177,27 @@ impl Explorer<'_> {
             };
             return self.unsent_fields(call).into_iter().filter(is_switch).take(MAX_BLIND_TRIES).collect();
         }
-        let mut named = self.fields_spoken_of(call, &validation_error);
-        let others = self.unsent_fields(call).into_iter().filter(|field| !validation_error.touches(&field.key));
+        let (mut named, others) = self.fields_spoken_of(call, &validation_error);
         let is_telling =
             |it: &EarlierField| Some(it.operation) == call.target() && call.body.is_none() && !it.value.is_fresh();
-        named.extend(others.filter(is_telling).take(MAX_BLIND_TRIES));
+        named.extend(others.into_iter().filter(is_telling).take(MAX_BLIND_TRIES));
         named.truncate(MAX_TRIES);
         named
     }
 
-    /// The fields of the set-up that a refusal may be about.
-    pub(super) fn fields_spoken_of(&self, call: &Call, validation_error: &ValidationError) -> Vec<EarlierField> {
-        let mut touched = self.unsent_fields(call);
-        touched.retain(|field| validation_error.touches(&field.key));
+    /// The unsent fields of the set-up that a refusal may be about, and the others.
+    pub(super) fn fields_spoken_of(
+        &self,
+        call: &Call,
+        validation_error: &ValidationError,
+    ) -> (Vec<EarlierField>, Vec<EarlierField>) {
+        let (mut touched, others): (Vec<_>, Vec<_>) =
+            self.unsent_fields(call).into_iter().partition(|field| validation_error.touches(&field.key));
         // A flag says what state a thing is in, and costs least.
         touched.sort_by_key(|field| field.value != Expr::Literal(true.into()));
         let mut fields = [self.choices_named(call, validation_error), touched].concat();
         fields.retain(|field| !call.earlier_fields.contains(field));
-        fields
+        (fields, others)
     }
 
     /// "Only public teams can be joined" names one of the values of a field of the set-up.

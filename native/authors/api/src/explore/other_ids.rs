@@ -49,13 +49,8 @@ impl Explorer<'_> {
             matches!(refusal.meaning(), 400 | 422) && validation_error.names(name) && !matches!(value, Expr::Given(..))
         };
         let Some(position) = call.path.iter().position(is_blamed) else { return Vec::new() };
-        let with_value = |value| {
-            let mut other = call.clone();
-            other.path[position].1 = value;
-            other
-        };
         let values = validation_error.quoted_values(&call.path[position].0);
-        values.into_iter().take(MAX_SPOKEN_OF).map(with_value).collect()
+        values.into_iter().take(MAX_SPOKEN_OF).map(|value| with_in_path(call, position, value)).collect()
     }
 
     /// A merge or a comparison takes two things of one kind, and its inputs are seldom named after that kind.
@@ -68,7 +63,12 @@ impl Explorer<'_> {
         for (position, (name, value)) in inputs(call).into_iter().enumerate() {
             let with_second = |first: &Link| {
                 let mut other = call.clone();
-                *inputs_mut(&mut other).swap_remove(position) = Expr::Link(Link { is_second: true, ..first.clone() });
+                let second = Expr::Link(Link { is_second: true, ..first.clone() });
+                match other.inputs_mut().nth(position) {
+                    Some((_, Expr::List(items))) if !items.is_empty() => items[0] = second,
+                    Some((_, value)) => *value = second,
+                    None => {}
+                }
                 other
             };
             let may_refer = position < call.path.len()
@@ -97,7 +97,7 @@ impl Explorer<'_> {
         };
         let shape = self.spec.shape(operation.parameter(Location::Path, name).and_then(|it| it.schema));
         let new = self.linker(call.operation).made_up(name, &shape, &[]).into_iter().find(Expr::is_fresh);
-        Vec::from_iter(new.map(|new| Call { path: [parents, &[(name.clone(), new)]].concat(), ..call.clone() }))
+        Vec::from_iter(new.map(|new| with_in_path(call, parents.len(), new)))
     }
 
     /// "No such person" says what the last parameter of the path must name.
@@ -114,8 +114,7 @@ impl Explorer<'_> {
         let shape = self.spec.shape(operation.parameter(Location::Path, name).and_then(|it| it.schema));
         let said = validation_error.about(name, &sent);
         let things = self.linker(call.operation).spoken_of(name, said, &shape, &parents.to_vec());
-        let with_thing = |thing| Call { path: [parents, &[(name.clone(), thing)]].concat(), ..call.clone() };
-        things.into_iter().take(MAX_SPOKEN_OF).map(with_thing).collect()
+        things.into_iter().take(MAX_SPOKEN_OF).map(|thing| with_in_path(call, parents.len(), thing)).collect()
     }
 }
 
@@ -129,18 +128,8 @@ fn inputs(call: &Call) -> Vec<(&str, &Expr)> {
     .collect()
 }
 
-fn inputs_mut(call: &mut Call) -> Vec<&mut Expr> {
-    let in_body = match &mut call.body {
-        Some(Expr::Object(members)) => &mut members[..],
-        _ => &mut [],
-    };
-    let all = call.path.iter_mut().chain(&mut call.query).chain(in_body);
-    all.map(|(_, value)| {
-        let has_items = matches!(value, Expr::List(items) if !items.is_empty());
-        match (has_items, value) {
-            (true, Expr::List(items)) => &mut items[0],
-            (_, value) => value,
-        }
-    })
-    .collect()
+fn with_in_path(call: &Call, position: usize, value: Expr) -> Call {
+    let mut other = call.clone();
+    other.path[position].1 = value;
+    other
 }

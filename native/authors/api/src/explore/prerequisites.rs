@@ -60,8 +60,7 @@ impl Explorer<'_> {
                 }
             };
             let path = call.path.iter().map(|(name, _)| name.clone()).zip(put.call.path.iter().map(again)).collect();
-            let after = [&call.after[..], &[operation]].concat();
-            Call { path, after, is_permitted: call.is_permitted || put.call.is_permitted, ..call.clone() }
+            Call { path, is_permitted: call.is_permitted || put.call.is_permitted, ..call.preceded_by(operation) }
         };
         puts.filter_map(|other| templates.reached.get(other)).map(after).collect()
     }
@@ -74,7 +73,7 @@ impl Explorer<'_> {
             words::mentions(&operation.path, ON_DELETED) && templates.call(delete).target() == call.target();
         // Once a thing is deleted, its number no longer shows that it is the run's own.
         let is_permitted = self.settings.ownership.is_permitted(call.operation);
-        is_fitting.then(|| Call { after: [&call.after[..], &[delete]].concat(), is_permitted, ..call.clone() })
+        is_fitting.then(|| Call { is_permitted, ..call.preceded_by(delete) })
     }
 
     fn after_changes(&self, call: &Call, status: u16) -> Vec<Call> {
@@ -101,7 +100,6 @@ impl Explorer<'_> {
         };
         let mut candidates: Vec<_> = templates.reached.iter().filter_map(rank).collect();
         candidates.sort_unstable();
-        let after = |(_, other)| Call { after: [&call.after[..], &[other]].concat(), ..call.clone() };
-        candidates.into_iter().take(MAX_PREREQUISITES).map(after).collect()
+        candidates.into_iter().take(MAX_PREREQUISITES).map(|(_, other)| call.preceded_by(other)).collect()
     }
 }

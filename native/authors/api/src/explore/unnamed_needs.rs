@@ -17,16 +17,19 @@ const MAX_BLIND_TRIES: usize = 8;
 impl Explorer<'_> {
     /// The call after each create of a kind of thing that its refusal speaks of.
     pub(super) fn after_things_spoken_of(&self, call: &Call, refusal: &Exchange) -> Vec<Call> {
+        // A guess in the path is what is not found, and no other thing changes that.
+        let may_need_thing = matches!(refusal.meaning(), 400 | 404 | 409 | 412 | 422 | 424)
+            && (refusal.status != 404 || call.path.iter().all(|(_, value)| !value.links().is_empty()));
+        if !may_need_thing {
+            return Vec::new();
+        }
         let (operation_index, validation_error) = (&self.known.templates.operation_index, ValidationError::of(refusal));
         let subject = operation_index.subject(call.operation);
         let is_spoken_of = |&maker: &OperationId| {
             operation_index.subject(maker) != subject && validation_error.speaks_of(operation_index.subject(maker))
         };
-        // A guess in the path is what is not found, and no other thing changes that.
-        let may_need_thing = matches!(refusal.meaning(), 400 | 404 | 409 | 412 | 422 | 424)
-            && (refusal.status != 404 || call.path.iter().all(|(_, value)| !value.links().is_empty()));
-        let makers = self.other_makers(call).into_iter().filter(|_| may_need_thing).filter(is_spoken_of);
-        makers.take(MAX_SPOKEN_OF).map(|maker| after(call, maker)).collect()
+        let makers = self.other_makers(call).into_iter().filter(is_spoken_of);
+        makers.take(MAX_SPOKEN_OF).map(|maker| call.preceded_by(maker)).collect()
     }
 
     /// Gives the calls that no longer work the thing that they need. Returns the operations whose tests that changes.
@@ -42,11 +45,13 @@ impl Explorer<'_> {
             if !first.was_sent || !(400..500).contains(&first.exchange.meaning()) {
                 continue;
             }
-            // What it found on the server was made before it worked.
-            let earlier = self.other_makers(&call).into_iter().filter(|maker| reached[..position].contains(maker));
-            let blind: Vec<Call> = earlier.rev().take(MAX_BLIND_TRIES).map(|maker| after(&call, maker)).collect();
-            let blind = blind.into_iter().filter(|_| self.known.templates.creates(id));
-            for fuller in [self.after_things_spoken_of(&call, &first.exchange), blind.collect()].concat() {
+            let mut calls = self.after_things_spoken_of(&call, &first.exchange);
+            if self.known.templates.creates(id) {
+                // What it found on the server was made before it worked.
+                let earlier = self.other_makers(&call).into_iter().filter(|maker| reached[..position].contains(maker));
+                calls.extend(earlier.rev().take(MAX_BLIND_TRIES).map(|maker| call.preceded_by(maker)));
+            }
+            for fuller in calls {
                 let call_result = self.try_once(&fuller)?;
                 self.release_prepared(0)?;
                 if call_result.was_sent && call_result.exchange.succeeded() {
@@ -75,8 +80,4 @@ impl Explorer<'_> {
         };
         templates.reached.keys().copied().filter(is_usable).collect()
     }
-}
-
-fn after(call: &Call, maker: OperationId) -> Call {
-    Call { after: [&call.after[..], &[maker]].concat(), ..call.clone() }
 }

@@ -88,7 +88,7 @@ impl Explorer<'_> {
             };
             open.extend(draft.variations(&exchange).into_iter().map(|it| opened(it, earlier_fields.clone())));
             if !is_spoiled {
-                let spoken_of = self.fields_spoken_of(&call, &ValidationError::of(&exchange));
+                let (spoken_of, _) = self.fields_spoken_of(&call, &ValidationError::of(&exchange));
                 for (field, cost) in spoken_of.into_iter().take(MAX_EARLIER_FIELDS).zip(2..) {
                     let variation = Variation { draft: draft.clone(), cost, changed: None };
                     open.push(opened(variation, [&earlier_fields[..], &[field]].concat()));

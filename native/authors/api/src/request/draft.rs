@@ -489,7 +489,7 @@ impl Pass<'_, '_> {
         let refers = refers || !of_siblings.is_empty();
         let mut candidates = Vec::<Expr>::new();
         let is_required = self.names.len() == 1 && self.draft.offered.get(key).is_some_and(|offer| offer.required);
-        let assigned = linker.assigned(key, self.draft.path).filter(|_| is_required);
+        let assigned = is_required.then(|| linker.assigned(key, self.draft.path)).flatten();
         for candidate in assigned.into_iter().chain(link).chain(of_siblings).chain(made_up) {
             candidates.extend((!candidates.contains(&candidate)).then_some(candidate));
         }

@@ -16,11 +16,7 @@ pub fn with_shared_parents(templates: &RequestTemplates, mut call: Call) -> Call
             }
         }
     }
-    let in_body = match &mut call.body {
-        Some(Expr::Object(members)) => &mut members[..],
-        _ => &mut [],
-    };
-    for (name, value) in call.path.iter_mut().chain(&mut call.query).chain(in_body) {
+    for (name, value) in call.inputs_mut() {
         let (Some(kind), Expr::Link(own)) = (kind_named(name), value) else { continue };
         if let Some((_, link)) = used.iter().find(|(other, link)| *other == kind && link.operation != own.operation) {
             own.clone_from(link);

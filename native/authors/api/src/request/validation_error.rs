@@ -131,7 +131,7 @@ impl ValidationError {
 
     /// The value that it asks for under `key`.
     pub fn demand(&self, key: &str) -> Option<Expr> {
-        let line = self.0.lines().find(|line| names(line, key)).unwrap_or(&self.0);
+        let line = self.about(key, "");
         static PATTERNS: LazyLock<Vec<Regex>> =
             LazyLock::new(|| DEMANDS.iter().flat_map(|(pattern, _)| Regex::new(&format!("(?i){pattern}"))).collect());
         let demanded = PATTERNS.iter().zip(DEMANDS).find_map(|(pattern, (_, read))| read(&pattern.captures(line)?));

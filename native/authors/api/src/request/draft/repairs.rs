@@ -23,20 +23,8 @@ impl Draft<'_> {
             let repair = match (before.get(key), offer.sent) {
                 (None, false) => Repair::Send(0),
                 (None, true) if !offer.required => Repair::Omit,
-                (
-                    None
-                    | Some(
-                        Repair::Omit
-                        | Repair::Withhold
-                        | Repair::Send(0)
-                        | Repair::Use(_)
-                        | Repair::Refer(..)
-                        | Repair::Qualify(..)
-                        | Repair::Empty,
-                    ),
-                    _,
-                ) => demanded.unwrap_or(Repair::Send(1)),
-                (Some(Repair::Send(rank)), _) => Repair::Send(rank + 1),
+                (Some(Repair::Send(rank @ 1..)), _) => Repair::Send(rank + 1),
+                _ => demanded.unwrap_or(Repair::Send(1)),
             };
             self.repairs.insert(key.clone(), repair);
         }

@@ -118,7 +118,7 @@ impl<'a> Draft<'a> {
         all
     }
 
-    /// A map that is refused may want another key. The refusal of an empty map does not say which, so any comes first.
+    /// A map that is refused may want another key.
     fn with_other_entries(&self, validation_error: &ValidationError) -> Vec<Variation<'a>> {
         let mut maps = self.offered.iter().filter(|(_, offer)| offer.is_map && offer.sent).map(|(key, _)| key);
         let is_blamed =
