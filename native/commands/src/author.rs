@@ -40,7 +40,7 @@ pub struct Subject<'a> {
     pub contents: &'a Contents,
     pub has_server: bool,
     /// Asks for the server of antigen.yml to be started again.
-    pub restarts: Option<tokio::sync::mpsc::UnboundedSender<()>>,
+    pub restarts: Option<tokio::sync::mpsc::UnboundedSender<antigen_api_author::RestartRequest>>,
 }
 
 /// What `auto` stands for, and why.

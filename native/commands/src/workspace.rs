@@ -4,6 +4,7 @@ use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use antigen_api_author::RestartRequest;
 use antigen_api_client::{Api, Setting};
 use antigen_base::{Error, Layout, Result, Secrets, files};
 use antigen_config::ServerConfig;
@@ -84,8 +85,8 @@ impl<'a> Workspace<'a> {
     }
 
     /// Starts the server of antigen.yml again each time that it is asked to. Ends only if that fails.
-    pub async fn restart_server_on(&self, mut requests: UnboundedReceiver<()>, api: &Api) -> Error {
-        while requests.recv().await.is_some() {
+    pub async fn restart_server_on(&self, mut requests: UnboundedReceiver<RestartRequest>, api: &Api) -> Error {
+        while let Some(_request) = requests.recv().await {
             self.context.server.stop().await;
             if let Err(error) = self.start_server(api).await {
                 return error;

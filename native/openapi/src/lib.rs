@@ -30,6 +30,10 @@ pub use routes::parameter_names;
 pub use schema::{JsonType, Limits, SchemaId, Xml};
 pub use shape::Shape;
 
+/// A reply with more different fields than this is a document, such as the API's own spec. A test of each of its
+/// fields would be a copy of it, so only the outermost count.
+pub const DOCUMENT_FIELDS: usize = 1500;
+
 #[derive(Debug)]
 pub struct Spec {
     /// In the order of the file.

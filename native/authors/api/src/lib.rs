@@ -40,13 +40,16 @@ use async_trait::async_trait;
 use explore::Knowledge;
 pub use report::plan;
 
+/// Is dropped once the server has been started again.
+pub type RestartRequest = std::sync::mpsc::Sender<()>;
+
 pub struct BuiltinSettings {
     pub spec: Arc<Spec>,
     pub api: Api,
     /// Shared with the proxy, and with the clean-up at the end of the run.
     pub ownership: Arc<Ownership>,
     /// Asks for the server to be started again. `None` where Antigen did not start it.
-    pub restarts: Option<tokio::sync::mpsc::UnboundedSender<()>>,
+    pub restarts: Option<tokio::sync::mpsc::UnboundedSender<RestartRequest>>,
     pub package: String,
     /// The output folder, relative to the project.
     pub output: String,

@@ -46,6 +46,8 @@ pub struct Exchange {
     pub curl: String,
     /// Whether the server closed the connection without a reply, and went on serving.
     pub was_dropped: bool,
+    /// Whether it is a 5xx from a server that fails many requests which used to work, and so says nothing of this one.
+    pub met_failing_server: bool,
     /// Whether the server wanted its path with a slash at its end, or without the one that it had.
     pub was_redirected: bool,
     /// What the user can do about a status of 0, where the server did answer, or was not asked.

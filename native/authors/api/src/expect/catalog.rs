@@ -73,7 +73,7 @@ impl<'a> Catalog<'a> {
             Self { spec, live, answers: BTreeMap::new(), coined: BTreeMap::new(), schemas: BTreeMap::new() };
         if live {
             let form = |(answer, values): (Answer, _)| {
-                let form = ObservedSchema::of(values, &catalog.shape(answer));
+                let form = ObservedSchema::of_replies(values, &catalog.shape(answer));
                 (answer, if answer.1 < 300 { form } else { form.outline(&catalog.shape(answer)) })
             };
             let answers: BTreeMap<Answer, ObservedSchema> = replies.into_iter().map(form).collect();
@@ -167,7 +167,7 @@ impl<'a> Catalog<'a> {
     }
 
     pub fn expect(&self, values: &[&Value], shape: Shape<'a>, name: Option<&String>) -> Expectation {
-        let (form, mut expectation) = (ObservedSchema::of(values.iter().copied(), &shape), Expectation::default());
+        let (form, mut expectation) = (ObservedSchema::of_replies(values.iter().copied(), &shape), Expectation::default());
         let location = ObservedField::root(&form, shape);
         self.add_checks(&location, name, Path::default(), &mut expectation.checks);
         self.add_demands(&location, None, name, &Path::default(), &mut expectation);

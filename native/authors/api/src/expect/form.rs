@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use antigen_openapi::Shape;
+use antigen_openapi::{DOCUMENT_FIELDS, Shape};
 use serde_json::Value;
 
 use crate::words;
@@ -29,7 +29,25 @@ pub struct ObservedSchema {
 }
 
 impl ObservedSchema {
-    pub fn of<'v>(values: impl IntoIterator<Item = &'v Value>, shape: &Shape<'_>) -> Self {
+    /// Of a document, only the outermost fields are kept.
+    pub fn of_replies<'v>(replies: impl IntoIterator<Item = &'v Value>, shape: &Shape<'_>) -> Self {
+        let mut form = Self::of(replies, shape);
+        // The faults are planned by a count of their own. The margin keeps every field that gets one checked.
+        if form.size() > DOCUMENT_FIELDS + DOCUMENT_FIELDS / 4 {
+            form.keep_outermost();
+        }
+        form
+    }
+
+    fn keep_outermost(&mut self) {
+        self.variants.clear();
+        self.items.iter_mut().for_each(|items| items.keep_outermost());
+        for field in self.members.values_mut().chain(self.values.as_deref_mut()) {
+            (field.members, field.variants, field.items, field.values) = Default::default();
+        }
+    }
+
+    fn of<'v>(values: impl IntoIterator<Item = &'v Value>, shape: &Shape<'_>) -> Self {
         let mut form = Self::default();
         form.add_all(values.into_iter().collect(), shape);
         form

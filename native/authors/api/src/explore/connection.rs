@@ -38,6 +38,7 @@ pub struct Connection {
     rate_limiter: RateLimiter,
     cancelled: Arc<AtomicBool>,
     has_answered: bool,
+    pub time_waited: Duration,
     /// For each operation, whether its last answer was a 503 that outlasted all waiting.
     unavailable: HashMap<OperationId, bool>,
 }
@@ -50,6 +51,7 @@ impl Connection {
             rate_limiter: RateLimiter::new(api.rate_limit),
             cancelled,
             has_answered: false,
+            time_waited: Duration::ZERO,
             unavailable: HashMap::new(),
         })
     }
@@ -86,7 +88,9 @@ impl Connection {
             if retries > 0 {
                 self.stop_if_cancelled()?;
             }
+            let started = Instant::now();
             let outcome = self.transmit_once(request);
+            self.time_waited += started.elapsed();
             match outcome
                 .as_ref()
                 .ok()

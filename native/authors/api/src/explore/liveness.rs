@@ -1,10 +1,13 @@
 //! Notices that the server has died or hangs, names the request that did it, and waits for the server to come back.
 
+use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
 use antigen_base::{Error, Result};
 
 use super::connection::{Connection, Silence};
+use super::health::Health;
+use super::obstacle::FAILING_SERVER_REMEDY;
 use super::wire::Request;
 use crate::BuiltinSettings;
 use crate::call::Call;
@@ -15,6 +18,8 @@ const RECOVERY_TIME: Duration = Duration::from_secs(60);
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
 /// After this many, no more requests are sent to the operation.
 const MAX_OUTAGES_PER_OPERATION: usize = 2;
+/// A server that is started again for failing, and fails again this often, is left as it is.
+const MAX_RESTARTS: usize = 3;
 
 /// A request after which the server answered no other.
 pub struct Outage {
@@ -33,6 +38,9 @@ pub struct Liveness<'a> {
     answered: Vec<Call>,
     /// One of those, under which the server has gone down since its last answer.
     doubted: Option<Call>,
+    health: Health,
+    /// How often the server has begun to fail.
+    failure_count: usize,
     pub outages: Vec<Outage>,
     /// With those that no request is to blame for.
     pub outage_count: usize,
@@ -48,6 +56,8 @@ impl<'a> Liveness<'a> {
             suspect: None,
             answered: Vec::new(),
             doubted: None,
+            health: Health::default(),
+            failure_count: 0,
             outages: Vec::new(),
             outage_count: 0,
         }
@@ -67,7 +77,7 @@ impl<'a> Liveness<'a> {
         }
         let Some(silence) = self.connection.transmit(request, exchange)? else {
             self.note_answer(call, request, exchange);
-            return Ok(());
+            return self.check_health(call, request, exchange);
         };
         let Some(state) = self.connection.transmit(&self.probe, &mut Exchange::default())? else {
             exchange.was_dropped = silence == Silence::Broken;
@@ -99,12 +109,39 @@ impl<'a> Liveness<'a> {
         }
     }
 
+    fn check_health(&mut self, call: &Call, request: &Request, exchange: &mut Exchange) -> Result<()> {
+        let has_begun_to_fail = self.health.check(call, request, exchange, &mut self.connection)?;
+        exchange.met_failing_server = self.health.explains(exchange);
+        self.failure_count += usize::from(has_begun_to_fail);
+        if !has_begun_to_fail || self.failure_count > MAX_RESTARTS {
+            return Ok(());
+        }
+        let BuiltinSettings { spec, events, .. } = self.settings;
+        let (operation, status) = (&spec.operations[call.operation], exchange.status);
+        let problem = format!("The server now fails requests that worked before, since {operation} answered {status}.");
+        let Some(restart) = self.ask_for_restart() else {
+            events.warning(format!("{problem} These failures are not reported as bugs. {FAILING_SERVER_REMEDY}"));
+            return Ok(());
+        };
+        events.warning(format!("{problem} It is started again."));
+        self.outage_count += 1;
+        self.health.forget_failures();
+        // Only the channel's end counts. Asking the server would not do, as the old process still answers for a moment.
+        let _ = restart.recv_timeout(RECOVERY_TIME);
+        Ok(())
+    }
+
+    /// `None` where Antigen did not start the server.
+    fn ask_for_restart(&self) -> Option<Receiver<()>> {
+        let (request, restart) = channel();
+        self.settings.restarts.as_ref()?.send(request).ok().map(|()| restart)
+    }
+
     fn await_recovery(&mut self, culprit: Option<Exchange>) -> Result<()> {
-        let BuiltinSettings { spec, api, restarts, events, secrets, .. } = self.settings;
+        let BuiltinSettings { spec, api, events, secrets, .. } = self.settings;
         let operation = culprit.as_ref().map(|exchange| &spec.operations[exchange.operation]);
         let after = operation.map(|operation| format!(" after {operation}")).unwrap_or_default();
-        let is_restarted = restarts.as_ref().is_some_and(|restarts| restarts.send(()).is_ok());
-        let next = if is_restarted {
+        let next = if self.ask_for_restart().is_some() {
             "It is started again".to_owned()
         } else {
             format!("Waiting up to {RECOVERY_TIME:?} for it")

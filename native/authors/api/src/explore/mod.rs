@@ -8,6 +8,7 @@ mod discover;
 mod earlier_calls;
 mod findings;
 mod follow_ups;
+mod health;
 mod lists;
 mod liveness;
 mod lost_writes;
@@ -25,6 +26,7 @@ mod search;
 mod search_cache;
 mod server;
 mod session;
+mod set_up_budget;
 mod set_ups;
 mod shared_set_ups;
 mod single_things;
@@ -62,6 +64,7 @@ pub use obstacle::Obstacle;
 pub use roles::token_header;
 use search_cache::SearchCache;
 use server::Server;
+use set_up_budget::SetUpBudget;
 use set_ups::CallResult;
 pub use suggestions::ValueRequests;
 
@@ -122,6 +125,7 @@ struct Explorer<'a> {
     prepared: VecDeque<Run>,
     /// Those that a search adds to, one for each choice of earlier fields.
     shared_set_ups: Vec<Run>,
+    set_up_budget: SetUpBudget,
     /// The creates that are refused while their last thing is still there.
     single_things: BTreeSet<OperationId>,
     tried_prerequisites: BTreeSet<(OperationId, OperationId)>,
@@ -214,6 +218,7 @@ impl<'a> Explorer<'a> {
             was_short_of_time: false,
             prepared: VecDeque::new(),
             shared_set_ups: Vec::new(),
+            set_up_budget: SetUpBudget::default(),
             single_things: BTreeSet::new(),
             tried_prerequisites: BTreeSet::new(),
             helpful_fields: Vec::new(),

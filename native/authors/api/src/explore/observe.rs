@@ -4,12 +4,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use antigen_base::Result;
-use antigen_openapi::Shape;
 use serde_json::Value;
 
 use super::{CallResult, Explorer, Obstacle};
 use crate::call::{Call, Part};
-use crate::expect::ObservedSchema;
 use crate::run::{Exchange, Run};
 use crate::scenario::{ExpectedEffect, FollowUp, Purpose, Scenario};
 use crate::value::{is_scalar, last_name, nodes, value_at};
@@ -21,8 +19,6 @@ pub(super) const ROUNDS: usize = 2;
 const REREADS: usize = 3;
 /// Later tests have longer set-ups than those that have been timed.
 const TIME_MARGIN: u32 = 2;
-/// A reply with more fields than this is a document, such as the API's own spec, and no one would read its test.
-const MAX_FIELDS: usize = 1500;
 /// The fields by which a thing that is kept says that it is deleted.
 const DELETION_MARKS: &str = "status state deleted removed archived active enabled disabled trashed";
 
@@ -183,13 +179,8 @@ impl Explorer<'_> {
         }
         self.finish(&call_result)?;
         let CallResult { exchange, mut run, .. } = call_result;
-        let is_document =
-            self.settings.live && ObservedSchema::of(&exchange.reply, &Shape::unknown()).size() > MAX_FIELDS;
-        if !works || is_document || !keeps_follow_up && matches!(scenario.purpose, Purpose::Filters { .. }) {
-            if scenario.purpose == Purpose::Succeeds && is_document {
-                let reason = format!("its reply has more than {MAX_FIELDS} fields to check");
-                self.known.obstacles.insert(scenario.call.operation, Obstacle::unreliable(&reason));
-            } else if scenario.purpose == Purpose::Succeeds {
+        if !works || !keeps_follow_up && matches!(scenario.purpose, Purpose::Filters { .. }) {
+            if scenario.purpose == Purpose::Succeeds {
                 self.note_obstacle(&scenario.call, &exchange);
             }
             return Ok(false);

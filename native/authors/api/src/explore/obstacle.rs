@@ -10,6 +10,8 @@ use crate::request::ValidationError;
 use crate::run::Exchange;
 use crate::value::plain_text;
 
+pub(super) const FAILING_SERVER_REMEDY: &str =
+    "See its log, and start it again. With `server:` in antigen.yml, Antigen does that itself.";
 const MAX_BLAMED: usize = 3;
 const MAX_QUOTED_CHARACTERS: usize = 160;
 
@@ -62,6 +64,9 @@ impl Obstacle {
         let quote = location.map_or(quote, |it| format!("to {}", secrets.mask(it.split('?').next().unwrap_or(it))));
         let reply =
             if exchange.status == 0 { quote } else { format!("{} {quote}", exchange.status).trim_end().to_owned() };
+        if exchange.met_failing_server {
+            return Self::new("the server had begun to fail requests that worked before", FAILING_SERVER_REMEDY);
+        }
         if exchange.operation != call.operation {
             let step = &spec.operations[exchange.operation];
             return Self::new(format!("its set-up {step} gave {reply}"), format!("Make {step} work each time."));

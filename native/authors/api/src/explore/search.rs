@@ -380,7 +380,32 @@ impl Explorer<'_> {
         self.failures.get(&call.operation)?.iter().find(|(failed, _)| *failed == plain).map(|(_, refusal)| refusal)
     }
 
-    /// Sends a call, unless the server has refused it before. `None` where its set-up failed.
+    /// Only the search for a first success has a budget, and only once the first tries are over.
+    fn is_over_budget(&self, call: &Call, search: &Search) -> bool {
+        self.searches_deeply
+            && !self.is_reached(call.operation)
+            && !search.has_succeeded()
+            && !self.set_up_budget.allows(call, &self.known.templates)
+    }
+
+    fn send_in_search(&mut self, call: &Call) -> Result<CallResult> {
+        let before = self.server.time_waited();
+        let call_result = self.try_in_search(call)?;
+        let call_result = self.unless_by_chance(call, call_result)?;
+        let exchange = &call_result.exchange;
+        if !exchange.succeeded() {
+            self.finish(&call_result)?;
+        }
+        if !exchange.succeeded() && exchange.refusal.is_none() && !exchange.met_failing_server {
+            let plain = Call { is_permitted: false, ..call.clone() };
+            self.failures.entry(call.operation).or_default().push((plain, Arc::clone(exchange)));
+        }
+        let time = (self.server.time_waited() - before).saturating_sub(exchange.duration);
+        self.set_up_budget.spend(call, exchange, time, &self.known.templates);
+        Ok(call_result)
+    }
+
+    /// Sends a call, unless the server has refused it before. `None` where its set-up failed, or would cost too much.
     pub(super) fn attempt(&mut self, call: Call, search: &mut Search) -> Result<Option<Arc<Exchange>>> {
         let call_result = match self.earlier_refusal(&call) {
             Some(exchange) => CallResult {
@@ -389,18 +414,8 @@ impl Explorer<'_> {
                 was_sent: exchange.operation == call.operation,
                 is_spent: false,
             },
-            None => {
-                let call_result = self.try_in_search(&call)?;
-                let call_result = self.unless_by_chance(&call, call_result)?;
-                if !call_result.exchange.succeeded() {
-                    self.finish(&call_result)?;
-                }
-                if !call_result.exchange.succeeded() && call_result.exchange.refusal.is_none() {
-                    let plain = Call { is_permitted: false, ..call.clone() };
-                    self.failures.entry(call.operation).or_default().push((plain, Arc::clone(&call_result.exchange)));
-                }
-                call_result
-            }
+            None if self.is_over_budget(&call, search) => return Ok(None),
+            None => self.send_in_search(&call)?,
         };
         let exchange = call_result.was_sent.then(|| Arc::clone(&call_result.exchange));
         if let Some(refusal) = exchange.as_ref().and_then(|it| it.refusal.clone()) {

@@ -93,6 +93,11 @@ impl<'a> Server<'a> {
         self.live.as_ref().map_or(0, |live| live.outage_count)
     }
 
+    /// All the time that requests have taken, without the pauses that a rate limit asks for.
+    pub fn time_waited(&self) -> Duration {
+        self.live.as_ref().map_or(Duration::ZERO, |live| live.connection.time_waited)
+    }
+
     pub fn fatal_calls(&self) -> &[Outage] {
         self.live.as_ref().map_or(&[], |live| &live.outages)
     }

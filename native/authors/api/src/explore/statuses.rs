@@ -11,7 +11,8 @@ pub(super) fn is_listed(operation: &Operation, status: u16) -> bool {
 /// A 501 or a 503 says that the server does not offer something or is busy, and a listed 5xx is by design.
 pub(super) fn is_crash(operation: &Operation, exchange: &Exchange) -> bool {
     let is_by_design = matches!(exchange.status, 501 | 503) || is_listed(operation, exchange.status);
-    exchange.was_dropped || exchange.status == 500 || exchange.status > 500 && !is_by_design
+    let is_error = exchange.status == 500 || exchange.status > 500 && !is_by_design;
+    exchange.was_dropped || is_error && !exchange.met_failing_server
 }
 
 pub(super) fn answer(exchange: &Exchange) -> String {

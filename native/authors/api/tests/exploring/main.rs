@@ -1,6 +1,7 @@
 //! The built-in author against mock servers, up to the suite that it writes. No JVM takes part.
 
 mod behaviours;
+mod failing_servers;
 mod findings;
 mod next_run;
 mod ownership;

@@ -665,3 +665,15 @@ fn a_create_whose_body_the_spec_leaves_open_takes_the_fields_of_the_update() {
 
     assert_eq!(unreached(&write(&spec(&operations), mock.api())), [""; 0]);
 }
+
+#[test]
+fn a_document_is_checked_by_its_outermost_fields() {
+    let word = |number: u32| number.to_string().bytes().map(|digit| char::from(digit + b'a' - b'0')).collect();
+    let parts: serde_json::Map<_, _> = (0..2000).map(|number| (word(number), json!({"inner": 1}))).collect();
+    let mock = Mock::start(parts, |parts, _| (200, json!({"title": "Manual", "parts": parts})));
+
+    let written = write(&spec(&json!({"GET /manual": {"200": {"type": "object"}}})), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+    assert!(written.suite.contains("parts") && !written.suite.contains("inner"), "{}", written.suite);
+}

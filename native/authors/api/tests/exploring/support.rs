@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use antigen_api_author::{BuiltinAuthor, BuiltinSettings};
+use antigen_api_author::{BuiltinAuthor, BuiltinSettings, RestartRequest};
 use antigen_api_client::Api;
 use antigen_base::Secrets;
 use antigen_engine::{AttemptResult, Author, ValueSource};
@@ -205,6 +205,7 @@ pub struct Options {
     pub search_cache: Option<PathBuf>,
     pub value_source: Option<Box<dyn ValueSource>>,
     pub test_time: Option<Duration>,
+    pub restarts: Option<tokio::sync::mpsc::UnboundedSender<RestartRequest>>,
     /// With these tests begun, and all but the last passed, the suite's run ends early, and the author writes again.
     pub stalled_run: Vec<&'static str>,
 }
@@ -226,7 +227,7 @@ pub fn write_with(spec: &Value, api: Api, options: Options) -> Written {
         spec,
         api,
         ownership: ownership.clone(),
-        restarts: None,
+        restarts: options.restarts,
         package: "generated".to_owned(),
         output: "src/test/java/generated".to_owned(),
         style: Default::default(),

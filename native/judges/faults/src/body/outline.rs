@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use antigen_openapi::Shape;
+use antigen_openapi::{DOCUMENT_FIELDS, Shape};
 use indexmap::IndexMap;
 
 use super::{Contract, FieldPath, Step};
@@ -114,6 +114,10 @@ impl Outline {
             fields.push((path, outline));
         }
         fields
+    }
+
+    pub fn is_document(&self) -> bool {
+        self.fields().len() > DOCUMENT_FIELDS
     }
 
     pub fn unseen_fields(&self) -> usize {

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use antigen_events::FindingKind;
-use antigen_openapi::{Operation, Shape, Spec};
+use antigen_openapi::{DOCUMENT_FIELDS, Operation, Shape, Spec};
 use bytes::Bytes;
 
 use crate::body::{Fault, FaultKind, FieldPath, Outline, Step, Violation, collect_swapped_keys, wrong_status};
@@ -137,8 +137,10 @@ impl Plan {
             violations
                 .extend(violation.field_in(outline).map(|field| fault(&field, FaultKind::Invariant, Some(violation))));
         }
+        let is_document = outline.is_document();
         for (field, _) in outline.fields() {
-            let kinds = FaultKind::all().filter(|kind| kind.is_standard() || !is_error);
+            let is_inner = field.0.iter().rev().skip(1).any(|step| *step != Step::Elements);
+            let kinds = FaultKind::all().filter(|kind| (kind.is_standard() || !is_error) && !(is_document && is_inner));
             let of_invariants = violations.iter().filter(|fault| fault.field == field).cloned();
             for fault in kinds.map(|kind| fault(&field, kind, None)).chain(of_invariants) {
                 let offers =
@@ -185,6 +187,9 @@ impl Plan {
                 "{class}: a body over {} MB gets no faults. Ask for a smaller page.",
                 MAX_JSON_BYTES >> 20
             ));
+        }
+        if outline.is_document() {
+            self.notices.push(format!("{class}: of its more than {DOCUMENT_FIELDS} fields, only the outermost get faults."));
         }
         let is_cut = |(field, inner): &(FieldPath, &Outline)| {
             field.0.len() == MAX_DEPTH && inner.example.starts_with(['{', '['])

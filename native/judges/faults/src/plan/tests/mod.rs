@@ -109,6 +109,18 @@ fn a_body_past_a_limit_is_named() {
 }
 
 #[test]
+fn only_the_outermost_fields_of_a_document_get_faults() {
+    let word = |number: usize| number.to_string().bytes().map(|digit| char::from(digit + b'a' - b'0')).collect::<String>();
+    let fields: Vec<_> = (0..DOCUMENT_FIELDS).map(|number| format!(r#""{}":1"#, word(number))).collect();
+    let line = format!(r#"GET /a 200 {{"parts":{{{}}}}}"#, fields.join(","));
+
+    let plan = plan(&[&line], &[]);
+
+    assert_eq!(names(&plan, false), ["parts missing_field", "parts null_field", "parts invalid_value"]);
+    assert_eq!(plan.notices, ["GET /things 200: of its more than 1500 fields, only the outermost get faults."]);
+}
+
+#[test]
 fn each_standard_fault_is_excused_by_its_own_form_alone() {
     for (first, second, excused) in [
         (r#"{"a":[1]}"#, r#"{"a":[]}"#, "a empty_list"),
