@@ -6,6 +6,7 @@ mod claims;
 mod expect;
 mod explore;
 mod listing;
+mod namesakes;
 mod naming;
 mod observations;
 mod operation_index;

@@ -1,7 +1,7 @@
 //! What exploring has learned: for each operation that was reached, one call that works.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use antigen_openapi::Spec;
 use antigen_ownership::{Ownership, destroys};
@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use crate::call::{Actor, Call, Change, EarlierField, Expr, Link, OperationId, Part, SetUpCall};
 use crate::listing::Listing;
+use crate::namesakes::Namesakes;
 use crate::operation_index::OperationIndex;
 use crate::path_values::{PathValue, PathValues};
 use crate::pool::Pool;
@@ -37,6 +38,8 @@ pub struct RequestTemplates {
     pub pool: Pool,
     pub path_values: PathValues,
     makers: BTreeSet<OperationId>,
+    /// Worked out only once a request has been refused.
+    pub namesakes: OnceLock<Namesakes>,
 }
 
 pub struct RequestTemplate {

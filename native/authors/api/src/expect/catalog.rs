@@ -167,7 +167,8 @@ impl<'a> Catalog<'a> {
     }
 
     pub fn expect(&self, values: &[&Value], shape: Shape<'a>, name: Option<&String>) -> Expectation {
-        let (form, mut expectation) = (ObservedSchema::of_replies(values.iter().copied(), &shape), Expectation::default());
+        let (form, mut expectation) =
+            (ObservedSchema::of_replies(values.iter().copied(), &shape), Expectation::default());
         let location = ObservedField::root(&form, shape);
         self.add_checks(&location, name, Path::default(), &mut expectation.checks);
         self.add_demands(&location, None, name, &Path::default(), &mut expectation);

@@ -11,7 +11,7 @@ use super::{CallResult, Explorer, Obstacle};
 use crate::call::{Actor, Call, Expr, Members, OperationId};
 use crate::request::{Draft, Style, ValidationError, guessed_parameter};
 use crate::run::{Exchange, Run};
-use crate::value::{last_name, nodes, value_at};
+use crate::value::{Key, last_name, nodes, value_at};
 use crate::words;
 
 const MAX_REPAIRS: usize = 8;
@@ -53,8 +53,8 @@ impl Search {
     pub fn note_progress(&mut self, call: Call, refusal: &Arc<Exchange>) {
         let call_result =
             CallResult { exchange: Arc::clone(refusal), run: Run::default(), was_sent: true, is_spent: false };
-        let is_as_close = |(_, best): &(Call, CallResult)| {
-            closeness(&call_result) >= closeness(best) && !blames_addition(&call_result, best)
+        let is_as_close = |best: &(Call, CallResult)| {
+            closeness(&call_result) >= closeness(&best.1) && !blames_guess(&call, &call_result, best)
         };
         if self.closest.as_ref().is_none_or(is_as_close) {
             self.closest = Some((call, call_result));
@@ -424,9 +424,9 @@ impl Explorer<'_> {
             return Ok(exchange);
         }
         exchange.iter().for_each(|exchange| self.remember_crash(&call, exchange));
-        let is_closer = |(other, best): &(Call, CallResult)| {
-            closeness(&call_result) > closeness(best)
-                && !(other.path == call.path && blames_addition(&call_result, best))
+        let is_closer = |best: &(Call, CallResult)| {
+            closeness(&call_result) > closeness(&best.1)
+                && !(best.0.path == call.path && blames_guess(&call, &call_result, best))
         };
         if search.closest.as_ref().is_none_or(is_closer) {
             search.closest = Some((call, call_result));
@@ -435,16 +435,20 @@ impl Explorer<'_> {
     }
 }
 
-/// A refusal of a field that was added on a guess hides why the request without it fails.
-fn blames_addition(call_result: &CallResult, earlier: &CallResult) -> bool {
+/// A refusal of a field that was added or changed on a guess hides why the request fails without that.
+fn blames_guess(call: &Call, call_result: &CallResult, (earlier_call, earlier): &(Call, CallResult)) -> bool {
     let (refusal, before) = (&call_result.exchange, &earlier.exchange);
     if !call_result.was_sent || !earlier.was_sent || !matches!(refusal.meaning(), 400 | 422) {
         return false;
     }
     let (validation_error, earlier_error) = (ValidationError::of(refusal), ValidationError::of(before));
-    let mut added =
-        nodes(&refusal.sent, MAX_BLAMED_DEPTH).into_iter().filter(|(keys, _)| value_at(&before.sent, keys).is_none());
-    added.any(|(keys, _)| validation_error.names(last_name(&keys)) && !earlier_error.names(last_name(&keys)))
+    let is_guess = |keys: &[Key]| {
+        let [new, old] = [call, earlier_call].map(|call| call.body.as_ref().and_then(|body| body.at(keys)));
+        let is_changed = new != old && new.is_some_and(|it| it.links().is_empty() && it.members().is_empty());
+        is_changed || value_at(&before.sent, keys).is_none()
+    };
+    let mut guesses = nodes(&refusal.sent, MAX_BLAMED_DEPTH).into_iter().filter(|(keys, _)| is_guess(keys));
+    guesses.any(|(keys, _)| validation_error.names(last_name(&keys)) && !earlier_error.names(last_name(&keys)))
 }
 
 /// How near a status is to success. A conflict says that the request itself was understood.

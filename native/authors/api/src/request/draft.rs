@@ -432,7 +432,12 @@ impl Pass<'_, '_> {
         let is_bare_id = is_id && self.is_in_list && self.names.len() <= 1 && referred_noun(key).is_none();
         let link = linker.for_key(key, shape, self.draft.path, depth);
         let rank = match self.draft.repairs.get(key) {
-            Some(Repair::Use(value)) if !linker.holds_secret(value) => return value.clone(),
+            // A server knows its own choices better than its spec does, but a word is never a number.
+            Some(Repair::Use(value))
+                if !linker.holds_secret(value) && (linker.fits(value, shape) || !shape.allowed_values().is_empty()) =>
+            {
+                return value.clone();
+            }
             Some(Repair::Send(rank)) => *rank,
             Some(Repair::Refer(said, rank)) => match linker.spoken_of(key, said, shape, self.draft.path).get(*rank) {
                 Some(value) => return value.clone(),
@@ -483,7 +488,9 @@ impl Pass<'_, '_> {
         if refers && link.is_none() || rank > 0 {
             let position = if refers { 0 } else { made_up.len().min(1 + hints.len()) };
             let pooled = linker.pooled(key, &self.kind_of(key), shape, self.draft.path);
+            let listed = if rank > 0 { linker.of_namesakes(key, shape) } else { Vec::new() };
             made_up.splice(position..position, pooled.into_iter().chain(subject_id));
+            made_up.splice(1..1, listed);
         }
         let of_siblings = if self.names.len() == 1 { linker.of_siblings(key, shape) } else { Vec::new() };
         let refers = refers || !of_siblings.is_empty();
@@ -491,7 +498,8 @@ impl Pass<'_, '_> {
         let is_required = self.names.len() == 1 && self.draft.offered.get(key).is_some_and(|offer| offer.required);
         let assigned = is_required.then(|| linker.assigned(key, self.draft.path)).flatten();
         for candidate in assigned.into_iter().chain(link).chain(of_siblings).chain(made_up) {
-            candidates.extend((!candidates.contains(&candidate)).then_some(candidate));
+            let is_misfit = matches!(candidate, Expr::Link(_)) && !linker.fits(&candidate, shape);
+            candidates.extend((!candidates.contains(&candidate) && !is_misfit).then_some(candidate));
         }
         if let Some(offer) = self.draft.offered.get_mut(key) {
             (offer.candidates, offer.refers) = (candidates.len() + usize::from(rank == 0), refers);

@@ -11,6 +11,7 @@ use super::identifiers::{identifiers, stated};
 use super::needs::{DESCRIBING_WORDS, referred_noun};
 use super::scalars;
 use crate::call::{Call, Expr, Link, Members, OperationId, Part};
+use crate::namesakes::Namesakes;
 use crate::pool::IDENTIFIERS;
 use crate::request_templates::{RequestTemplate, RequestTemplates};
 use crate::samples::SampleFile;
@@ -100,6 +101,31 @@ impl<'a> Linker<'a> {
         let mut candidates = scalars::candidates(key, self.description(key, shape), shape, examples);
         candidates.retain(|value| !self.holds_secret(value));
         if candidates.is_empty() { vec![Expr::Uuid] } else { candidates }
+    }
+
+    /// The choices that the spec lists for the same name in another place.
+    pub fn of_namesakes(&self, key: &str, shape: &Shape<'_>) -> Vec<Expr> {
+        let is_plain_text = matches!(shape.json_type(), None | Some(JsonType::String))
+            && shape.format().is_none()
+            && shape.allowed_values().is_empty();
+        if !is_plain_text {
+            return Vec::new();
+        }
+        let namesakes = self.templates.namesakes.get_or_init(|| Namesakes::of(self.spec));
+        namesakes.values(self.templates.operation_index.subject(self.id), key).map(|text| Expr::text(text)).collect()
+    }
+
+    /// Whether a value is of the type that the spec asks for, and one of its choices if it has any.
+    pub fn fits(&self, value: &Expr, shape: &Shape<'_>) -> bool {
+        let known = match value {
+            Expr::Literal(value) => Some(value),
+            Expr::Link(link) => self.templates.sample_value(link),
+            _ => None,
+        };
+        let is_word = known.and_then(Value::as_str).is_some_and(|text| text.parse::<f64>().is_err());
+        let wants_number = matches!(shape.json_type(), Some(JsonType::Integer | JsonType::Number));
+        let allowed = shape.allowed_values();
+        !(wants_number && is_word) && (allowed.is_empty() || known.is_some_and(|it| allowed.contains(it)))
     }
 
     /// The version of the thing at `path`: as a read gives it, or where there is no read, as its maker did.

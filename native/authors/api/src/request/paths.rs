@@ -89,7 +89,7 @@ impl<'a> Linker<'a> {
         let known = templates.path_values.after(&outline[..at], name);
         if !shape.allowed_values().is_empty() {
             candidates.extend(self.chosen_by_maker(&outline[..at], &shape));
-            candidates.extend(made_up.into_iter().take(2));
+            candidates.extend(made_up.into_iter().take(if self.searches_deeply { MAX_PATHS } else { 2 }));
         } else if let Some(PathValue { link: proved, is_confirmed, .. }) = known.filter(|it| !it.is_listed) {
             candidates.push(Expr::Link(proved.clone()));
             // One operation may want the name where the others take the id.
@@ -103,6 +103,7 @@ impl<'a> Linker<'a> {
         } else {
             candidates.extend(self.found_values(name, &shape, known.map(|it| &it.link)));
             candidates.extend(self.keys_of_parent(&outline[..at], &shape));
+            candidates.extend(self.searches_deeply.then(|| self.of_namesakes(name, &shape)).into_iter().flatten());
             // A parent that is there makes a better test than one that the server only fails to look for.
             if is_last || known.is_none() || !self.api.disposable {
                 candidates.extend(made_up.iter().take(1).chain(made_up.iter().find(|it| it.is_fresh())).cloned());

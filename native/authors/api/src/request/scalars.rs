@@ -27,8 +27,11 @@ pub fn candidates(key: &str, description: &str, shape: &Shape<'_>, examples: &[&
     let literal = |value: &Value| Expr::Literal(value.clone());
     let allowed: Vec<&Value> = shape.allowed_values().iter().filter(|value| is_scalar(value)).collect();
     if !allowed.is_empty() {
-        let preferred = given.iter().filter(|value| allowed.contains(value));
-        return preferred.chain(&allowed).map(|value| literal(value)).collect();
+        let preferred = given.iter().filter(|value| allowed.contains(value)).map(|value| literal(value));
+        // The first country or currency of the alphabet is seldom one that a server deals with.
+        let all: Vec<Expr> = allowed.iter().map(|value| literal(value)).collect();
+        let usual = constant_named_in(key).filter(|usual| all.contains(usual));
+        return preferred.chain(usual).chain(all).collect();
     }
     if let Some(tag) = shape.tag() {
         return vec![literal(tag)];
@@ -134,6 +137,7 @@ fn texts(key: &str, description: &str, shape: &Shape<'_>, given: Vec<Expr>) -> V
     let is_choice = described.len() > 1 && !is_identity && !is_descriptive(key);
     all.extend(described.iter().filter(|_| is_choice).cloned());
     all.extend(by_name(key, description));
+    all.extend(constants_named_in(key).filter(|_| !is_identity).skip(1));
     all.push(free_text(key, &limits));
     all.extend(given.iter().chain(&described).filter(|_| is_identity).filter_map(unique_like));
     let from_pattern = |unique| shape.pattern().map(|text| pattern::candidates(text, unique)).unwrap_or_default();
@@ -325,21 +329,28 @@ fn by_name(key: &str, description: &str) -> Option<Expr> {
 
 /// A value of the kind that a key or a refusal speaks of.
 pub fn constant_named_in(text: &str) -> Option<Expr> {
-    let constants = [
-        ("color colour", "#00aabb"),
-        ("country", "US"),
-        ("currency", "USD"),
-        ("language locale lang", "en"),
-        ("timezone tz", "UTC"),
-        ("phone telephone mobile", "2025550123"),
-        ("zip zipcode postcode postal", "12345"),
-        ("version", "1.0.0"),
-        ("cron", "0 0 * * *"),
-        ("rrule", "FREQ=DAILY"),
-        ("json", "{}"),
+    constants_named_in(text).next()
+}
+
+/// That value in each of the ways that servers spell it, the most usual first.
+pub fn constants_named_in(text: &str) -> impl Iterator<Item = Expr> + use<> {
+    const CONSTANTS: [(&str, &[&str]); 12] = [
+        ("color colour", &["#00aabb", "00aabb", "red"]),
+        ("country", &["US", "USA"]),
+        ("currency", &["USD"]),
+        ("language locale lang", &["en", "en-US", "en_US"]),
+        ("timezone tz", &["UTC", "Europe/London"]),
+        ("phone telephone mobile", &["2025550123", "+12025550123"]),
+        ("zip zipcode postcode postal", &["12345"]),
+        ("version", &["1.0.0", "1", "v1"]),
+        ("cron", &["0 0 * * *", "0 0 0 * * ?"]),
+        ("rrule", &["FREQ=DAILY"]),
+        ("json", &["{}", "[]"]),
+        ("duration interval ttl", &["1h", "PT1H", "01:00:00", "3600s"]),
     ];
     let text = crate::pool::singular_words(text).join(" ");
-    constants.iter().find(|(names, _)| mentions(&text, names)).map(|(_, value)| Expr::text(value))
+    let found = CONSTANTS.iter().find(|(names, _)| mentions(&text, names));
+    found.into_iter().flat_map(|(_, values)| values.iter().map(|value| Expr::text(value)))
 }
 
 #[cfg(test)]

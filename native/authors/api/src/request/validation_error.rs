@@ -113,6 +113,13 @@ impl ValidationError {
         names.filter(|name| is_field_name(name) && !words::looks_like_data(name)).collect()
     }
 
+    /// Each field that it names together with the object that holds it, as in `meta.label`.
+    pub fn dotted_names(&self) -> Vec<(&str, &str)> {
+        let names = pattern!(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+").find_iter(&self.0);
+        let pairs = names.filter_map(|name| name.as_str().rsplit_once('.'));
+        pairs.map(|(holders, name)| (holders.rsplit('.').next().unwrap_or(holders), name)).collect()
+    }
+
     /// The texts that it lists or quotes in the line about `key`, any of which may be what it wants.
     pub fn quoted_values(&self, key: &str) -> Vec<Expr> {
         let line = self.0.lines().find(|line| names(line, key)).unwrap_or_default();
@@ -153,6 +160,7 @@ impl ValidationError {
                 r"(?i){NAME}:?(?: {KIND})? (?:(?:must|may|should|can)(?: ?not|n?'t) be (?:null|empty|blank)|must be (?:provided|specified))"
             )),
             pattern!(&format!(r"(?i)\bmissing:? {NAME}(?: {KIND})?[.!]?\s*$")),
+            pattern!(&format!(r"(?i)\b(?:requires?|needs?|must (?:have|contain|include)) (?:an?|the) {NAME} {KIND}")),
             pattern!(&format!(r"(?i)\bno {NAME}(?: {KIND})? (?:provided|specified|given)")),
             pattern!(&format!(r"(?i)(?:must|please) (?:specify|provide)(?: an?| the)? {NAME}[.!]?\s*$")),
             pattern!(r#"(?i)^[^'"`]*['"`]([A-Za-z_][\w-]*)['"`][^'"`]*\b(?:required|missing)\b[^'"`]*$"#),
@@ -259,6 +267,7 @@ mod tests {
             json!({"detail": "Missing region"}),
             json!({"error": "must specify a region"}),
             json!({"message": "No region provided"}),
+            json!({"message": "A store requires a 'region' field"}),
             json!({"errors": [{"field": "region", "message": "must not be blank"}]}),
             json!({"region": ["This field is required."]}),
             json!({"message": "Validation failed for field \"region\". Value is required."}),

@@ -387,3 +387,48 @@ fn a_body_is_sent_in_a_list_where_the_server_reads_only_that() {
     assert_eq!(unreached(&written), [""; 0]);
     assert_eq!(written.summaries(), [""; 0]);
 }
+
+#[test]
+fn a_field_that_a_refusal_names_inside_an_open_object_is_put_there() {
+    let mock = Mock::start(Vec::new(), |crates, call| match call.body["extra"]["shelf"].is_string() {
+        true => store(crates, call, "id"),
+        false => refuse("Crates require an extra.shelf field"),
+    });
+    let operations = json!({"POST /crates": {"in": {"name!": "", "extra": {"type": "object"}}, "201": {"id": 1}}});
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}
+
+#[test]
+fn a_plain_text_takes_the_choices_that_its_name_has_elsewhere_in_the_spec() {
+    let mock = Mock::start(Vec::new(), |crates, call| match call.route() {
+        ("POST", _) if call.body["wood_kind"] == "pine" => store(crates, call, "id"),
+        ("POST", _) => refuse("wood_kind is not a valid choice"),
+        (_, path) if path == ["crates"] || path == ["prices", "pine"] => (200, json!({"count": 1})),
+        _ => missing(),
+    });
+    let operations = json!({
+        "GET /crates": {"query": {"woodKind": {"type": "string", "enum": ["oak", "pine"]}}, "200": {"count": 1}},
+        "POST /crates": {"in": {"name!": "", "wood_kind!": ""}, "201": {"id": 1}},
+        "GET /prices/{wood_kind}": {"id": "", "200": {"count": 1}},
+    });
+
+    let written = write(&spec(&operations), disposable(&mock));
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}
+
+#[test]
+fn a_locale_is_tried_in_each_usual_spelling() {
+    let mock = Mock::start(Vec::new(), |signs, call| match call.body["locale"] == "en_US" {
+        true => store(signs, call, "id"),
+        false => refuse("invalid locale"),
+    });
+    let operations = json!({"POST /signs": {"in": {"name!": "", "locale!": ""}, "201": {"id": 1}}});
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}

@@ -189,7 +189,8 @@ impl Plan {
             ));
         }
         if outline.is_document() {
-            self.notices.push(format!("{class}: of its more than {DOCUMENT_FIELDS} fields, only the outermost get faults."));
+            self.notices
+                .push(format!("{class}: of its more than {DOCUMENT_FIELDS} fields, only the outermost get faults."));
         }
         let is_cut = |(field, inner): &(FieldPath, &Outline)| {
             field.0.len() == MAX_DEPTH && inner.example.starts_with(['{', '['])

@@ -9,6 +9,12 @@ use crate::run::Exchange;
 use crate::value::{last_name, leaves};
 use crate::words;
 
+impl Offer {
+    fn is_absent_holder(self) -> bool {
+        !self.sent && !self.is_scalar
+    }
+}
+
 impl Draft<'_> {
     /// Changes the keys that a refusal names. False where it names none that can be changed.
     pub fn repair(&mut self, refusal: &Exchange) -> bool {
@@ -29,7 +35,8 @@ impl Draft<'_> {
             self.repairs.insert(key.clone(), repair);
         }
         if matches!(refusal.meaning(), 400 | 422)
-            && (self.repairs == before || named.iter().all(|(key, _)| refusal.sent[key].is_object()))
+            && (self.repairs == before
+                || named.iter().all(|(key, it)| refusal.sent[key].is_object() || it.is_absent_holder()))
         {
             self.add_undeclared(&validation_error, refusal);
         }
@@ -65,6 +72,12 @@ impl Draft<'_> {
     }
 
     fn add_undeclared(&mut self, validation_error: &ValidationError, refusal: &Exchange) {
+        for (holder, name) in validation_error.dotted_names() {
+            if self.offered.get(holder).is_some_and(|it| !it.is_scalar) && !self.offered.contains_key(name) {
+                self.undeclared.push((name.to_owned(), Destination::Member(holder.to_owned())));
+                self.repairs.extend([holder, name].map(|key| (key.to_owned(), Repair::Send(0))));
+            }
+        }
         for (name, line) in validation_error.missing().into_iter().filter(|(name, _)| !self.offered.contains_key(*name))
         {
             let is_holder = |(key, offer): &(&String, &Offer)| {

@@ -110,7 +110,8 @@ fn a_body_past_a_limit_is_named() {
 
 #[test]
 fn only_the_outermost_fields_of_a_document_get_faults() {
-    let word = |number: usize| number.to_string().bytes().map(|digit| char::from(digit + b'a' - b'0')).collect::<String>();
+    let word =
+        |number: usize| number.to_string().bytes().map(|digit| char::from(digit + b'a' - b'0')).collect::<String>();
     let fields: Vec<_> = (0..DOCUMENT_FIELDS).map(|number| format!(r#""{}":1"#, word(number))).collect();
     let line = format!(r#"GET /a 200 {{"parts":{{{}}}}}"#, fields.join(","));
 
