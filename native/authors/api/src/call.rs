@@ -97,6 +97,8 @@ pub enum Expr {
     Copies(usize, Box<Expr>),
     /// A parameter's elements, with a separator that is not escaped.
     Joined(char, Vec<Expr>),
+    /// One text of these parts, which may be numbers.
+    Text(Vec<Expr>),
 }
 
 /// Text with a random middle.
@@ -255,7 +257,7 @@ impl Expr {
     pub fn is_repeatable(&self) -> bool {
         match self {
             Self::Object(members) => members.iter().all(|(_, value)| value.is_repeatable()),
-            Self::List(items) | Self::Joined(_, items) => items.iter().all(Self::is_repeatable),
+            Self::List(items) | Self::Joined(_, items) | Self::Text(items) => items.iter().all(Self::is_repeatable),
             _ => !self.is_fresh(),
         }
     }
@@ -264,7 +266,9 @@ impl Expr {
         match self {
             Self::Link(link) => vec![link],
             Self::Object(members) => members.iter().flat_map(|(_, value)| value.links()).collect(),
-            Self::List(items) | Self::Joined(_, items) => items.iter().flat_map(Self::links).collect(),
+            Self::List(items) | Self::Joined(_, items) | Self::Text(items) => {
+                items.iter().flat_map(Self::links).collect()
+            }
             Self::Copies(_, item) => item.links(),
             _ => Vec::new(),
         }
@@ -273,7 +277,9 @@ impl Expr {
     fn scalars_mut(&mut self) -> Vec<&mut Self> {
         match self {
             Self::Object(members) => members.iter_mut().flat_map(|(_, value)| value.scalars_mut()).collect(),
-            Self::List(items) | Self::Joined(_, items) => items.iter_mut().flat_map(Self::scalars_mut).collect(),
+            Self::List(items) | Self::Joined(_, items) | Self::Text(items) => {
+                items.iter_mut().flat_map(Self::scalars_mut).collect()
+            }
             Self::Copies(_, item) => item.scalars_mut(),
             _ => vec![self],
         }

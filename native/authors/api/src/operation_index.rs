@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use antigen_openapi::{Operation, ResponseLink, Spec};
+use antigen_openapi::{Operation, ResponseLink, Spec, parameter_names};
 use antigen_ownership::{Effect, Ownership};
 
 use crate::call::OperationId;
@@ -17,6 +17,8 @@ const READING: &str = "find search filter query count list read get paginate loo
 pub struct OperationIndex {
     entries: Vec<Entry>,
     kinds: HashSet<String>,
+    /// For the parameter after a collection that takes a POST, the kinds of thing that it names.
+    kinds_by_parameter: HashMap<String, HashSet<String>>,
     by_outline: BTreeMap<String, Vec<OperationId>>,
     /// By method and noun.
     by_noun: HashMap<(String, String), Vec<OperationId>>,
@@ -67,6 +69,18 @@ impl OperationIndex {
             by_name.extend(operation.id.iter().cloned().chain([operation.to_string()]).map(|name| (name, id)));
         }
         for (id, operation) in spec.operations.iter().enumerate() {
+            if let [.., collection, item] = &words::segments(&operation.path)[..] {
+                let outline = operation_index.outline(id);
+                let makers = operation_index.at(&outline[..outline.len() - 1]);
+                let has_maker = makers.iter().any(|&maker| spec.operations[maker].method == "POST");
+                for name in parameter_names(item).filter(|_| has_maker && !collection.contains('{')) {
+                    operation_index
+                        .kinds_by_parameter
+                        .entry(name.to_owned())
+                        .or_default()
+                        .insert(words::noun(collection));
+                }
+            }
             for link in operation.responses.iter().flat_map(|response| &response.links) {
                 if let Some(&target) = by_name.get(&link.target) {
                     operation_index.links.entry(target).or_default().push((id, link.clone()));
@@ -87,6 +101,11 @@ impl OperationIndex {
     /// Whether each has addresses of its own, as a task group and a group may have.
     pub fn are_different_kinds(&self, one: &str, other: &str) -> bool {
         one != other && self.kinds.contains(one) && self.kinds.contains(other)
+    }
+
+    /// Whether a parameter of this name is the id of several kinds of thing, as an `{item_id}` may be.
+    pub fn names_several_kinds(&self, parameter: &str) -> bool {
+        self.kinds_by_parameter.get(parameter).is_some_and(|kinds| kinds.len() > 2)
     }
 
     /// Whether an operation changes nothing: a GET, or a search that is sent by POST.

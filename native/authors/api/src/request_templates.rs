@@ -78,6 +78,17 @@ impl RequestTemplates {
     pub fn set_up_calls(&self, call: &Call) -> IndexSet<SetUpCall> {
         let mut order = IndexSet::new();
         self.add_set_up(call, &mut order);
+        // What an earlier field refers to must be there before the step that sends it.
+        let calls = order.iter().map(|&(step, _)| self.call(step)).chain([call]);
+        let fields = calls.flat_map(|it| &it.earlier_fields).filter(|it| order.contains(&(it.operation, false)));
+        let sources: Vec<_> = fields.flat_map(|it| it.value.links()).map(|link| link.operation).collect();
+        if !sources.is_empty() {
+            let logins = call.after.iter().copied().filter(|&earlier| self.is_login(earlier));
+            let after = logins.chain(sources).collect();
+            let rest = std::mem::take(&mut order);
+            self.add_set_up(&Call { after, ..Call::default() }, &mut order);
+            order.extend(rest);
+        }
         order.extend(call.again.map(|operation| (operation, true)));
         order
     }

@@ -187,6 +187,9 @@ impl Run {
             Expr::Object(members) => self.evaluate_members(members)?,
             Expr::List(items) => items.iter().map(|item| self.evaluate(item)).collect::<Option<_>>()?,
             Expr::Copies(count, item) => vec![self.evaluate(item)?; *count].into(),
+            Expr::Text(parts) => {
+                parts.iter().map(|part| Some(plain_text(&self.evaluate(part)?))).collect::<Option<String>>()?.into()
+            }
             Expr::Joined(separator, items) => {
                 let texts = items.iter().map(|item| Some(plain_text(&self.evaluate(item)?)));
                 texts.collect::<Option<Vec<_>>>()?.join(&separator.to_string()).into()

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::search::Search;
 use super::{CallResult, Explorer};
-use crate::call::{Call, EarlierField, Expr, Members, OperationId, Part};
+use crate::call::{Call, EarlierField, Expr, Link, Members, OperationId, Part};
 use crate::pool::singular_words;
 use crate::request::{Draft, Style, ValidationError, may_be_switched_on};
 use crate::run::Exchange;
@@ -191,10 +191,12 @@ impl Explorer<'_> {
         call: &Call,
         validation_error: &ValidationError,
     ) -> (Vec<EarlierField>, Vec<EarlierField>) {
-        let (mut touched, others): (Vec<_>, Vec<_>) =
+        let (mut touched, mut others): (Vec<_>, Vec<_>) =
             self.unsent_fields(call).into_iter().partition(|field| validation_error.touches(&field.key));
+        // A field that refers to another thing makes the set-up longer, so it needs a reason.
+        others.retain(|field| field.value.links().is_empty());
         // A flag says what state a thing is in, and costs least.
-        touched.sort_by_key(|field| field.value != Expr::Literal(true.into()));
+        touched.sort_by_key(|field| (field.value != Expr::Literal(true.into()), !field.value.links().is_empty()));
         let mut fields = [self.choices_named(call, validation_error), touched].concat();
         fields.retain(|field| !call.earlier_fields.contains(field));
         (fields, others)
@@ -221,7 +223,7 @@ impl Explorer<'_> {
         fields
     }
 
-    /// Those of its set-up that need no other call, each with a value that it would not have anyway.
+    /// Those of its set-up, each with a value that it would not have anyway.
     fn unsent_fields(&self, call: &Call) -> Vec<EarlierField> {
         let (templates, mut fields) = (&self.known.templates, Vec::new());
         for operation in self.makers_in_set_up(call) {
@@ -233,7 +235,11 @@ impl Explorer<'_> {
                 for (key, value) in draft.call(&self.linker(operation)).body.iter().flat_map(Expr::members) {
                     let field = EarlierField { operation, key: key.clone(), value: value.clone() };
                     let is_new = sent.iter().all(|(other, _)| other != key) && !fields.contains(&field);
-                    fields.extend((is_new && value.links().is_empty() && value.repeated().is_none()).then_some(field));
+                    let can_come_first = |link: &&Link| {
+                        link.owned && !link.is_second && self.linker(operation).cost_of(link.operation, &[]).is_some()
+                    };
+                    let is_usable = value.links().iter().all(can_come_first) && value.repeated().is_none();
+                    fields.extend((is_new && is_usable).then_some(field));
                 }
             }
         }

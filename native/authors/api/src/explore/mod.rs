@@ -2,6 +2,7 @@
 
 mod account;
 mod behaviours;
+mod closeness;
 mod connection;
 mod crashes;
 mod discover;

@@ -153,11 +153,7 @@ impl Explorer<'_> {
         let is_steady = call_result.was_sent
             && call_result.run.exchanges.iter().rev().skip(1).all(is_as_usual)
             && repeats(&call_result.run, &scenario.runs);
-        // The test would delete a thing that may be somebody else's.
-        let deletes_unproven = |step: &Arc<Exchange>| {
-            step.is_unproven && self.known.templates.clean_ups.get(&step.operation).is_some_and(|it| !it.is_permitted)
-        };
-        let is_steady = is_steady && !call_result.run.exchanges.iter().any(deletes_unproven);
+        let is_steady = is_steady && self.may_delete_things_of(&call_result.run.exchanges);
         let works = is_steady
             && scenario.purpose.is_met_by(&call_result.exchange, self.operation(scenario.call.operation))
             && self.does_its_job(scenario, &call_result);
@@ -180,7 +176,10 @@ impl Explorer<'_> {
         self.finish(&call_result)?;
         let CallResult { exchange, mut run, .. } = call_result;
         if !works || !keeps_follow_up && matches!(scenario.purpose, Purpose::Filters { .. }) {
-            if scenario.purpose == Purpose::Succeeds {
+            if scenario.purpose == Purpose::Succeeds && exchange.succeeded() {
+                let reason = "it works, but not in the same way each time";
+                self.known.obstacles.insert(scenario.call.operation, Obstacle::unreliable(reason));
+            } else if scenario.purpose == Purpose::Succeeds {
                 self.note_obstacle(&scenario.call, &exchange);
             }
             return Ok(false);
@@ -193,6 +192,23 @@ impl Explorer<'_> {
         scenario.runs.iter().for_each(|earlier| self.known.volatile.compare_runs(earlier, &run));
         scenario.runs.push(run);
         Ok(true)
+    }
+
+    /// A thing without proof may be somebody else's. With the user's leave, the tests that delete it come to need that.
+    fn may_delete_things_of(&mut self, exchanges: &[Arc<Exchange>]) -> bool {
+        let templates = &mut self.known.templates;
+        exchanges.iter().filter(|made| made.is_unproven).all(|made| {
+            let Some(delete) = templates.clean_ups.get_mut(&made.operation) else { return true };
+            let ownership = &self.settings.ownership;
+            if !delete.is_permitted
+                && ownership.is_permitted(made.operation)
+                && ownership.is_permitted(delete.operation)
+            {
+                delete.is_permitted = true;
+                templates.reached[&made.operation].call.is_permitted = true;
+            }
+            delete.is_permitted
+        })
     }
 
     fn does_its_job(&self, scenario: &Scenario, CallResult { exchange, run, .. }: &CallResult) -> bool {

@@ -9,7 +9,7 @@ use crate::call::{Call, Expr, Link, Members, Part};
 use crate::request::is_identity;
 use crate::value::{Key, lists_in, value_at};
 
-const MAX_FIELDS: usize = 30;
+const MAX_FIELDS: usize = 60;
 
 impl Explorer<'_> {
     pub(super) fn try_read_bodies(&mut self, search: &mut Search) -> Result<()> {

@@ -67,7 +67,9 @@ impl Explorer<'_> {
     }
 
     fn can_send(&self, call: &Call) -> bool {
-        let needed = call.links().into_iter().map(|link| link.operation).chain(call.after.iter().copied());
+        let of_fields = call.earlier_fields.iter().flat_map(|field| field.value.links());
+        let needed =
+            call.links().into_iter().chain(of_fields).map(|link| link.operation).chain(call.after.iter().copied());
         self.allowed.contains(&call.operation)
             && !self.is_late()
             && needed.chain(call.again).all(|it| self.is_reached(it))

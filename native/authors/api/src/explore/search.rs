@@ -7,11 +7,11 @@ use antigen_base::Result;
 use antigen_openapi::{Location, Parameter};
 use antigen_ownership::{Effect, Reason, Refusal};
 
+use super::closeness::{blames_guess, closeness};
 use super::{CallResult, Explorer, Obstacle};
 use crate::call::{Actor, Call, Expr, Members, OperationId};
 use crate::request::{Draft, Style, ValidationError, guessed_parameter};
 use crate::run::{Exchange, Run};
-use crate::value::{Key, last_name, nodes, value_at};
 use crate::words;
 
 const MAX_REPAIRS: usize = 8;
@@ -19,7 +19,6 @@ const MAX_REPAIRS: usize = 8;
 const MAX_REPEATS: usize = 3;
 /// A request that the rules of ownership refuse costs no call, so there may be more of them.
 const MAX_AVOIDED: usize = 24;
-const MAX_BLAMED_DEPTH: usize = 3;
 const MAX_VARIANTS: usize = 3;
 const MAX_CALLS_PER_OPERATION: usize = 30;
 
@@ -121,6 +120,7 @@ impl Explorer<'_> {
         }
         self.try_other_ids(&mut search)?;
         self.try_proved_bodies(&mut search)?;
+        self.try_own_accounts(&mut search)?;
         self.try_fuller_set_ups(&paths, &mut search)?;
         if let Some(frame) = self.frame_to_vary(&search) {
             self.vary(&frame, &mut search)?;
@@ -425,40 +425,11 @@ impl Explorer<'_> {
         }
         exchange.iter().for_each(|exchange| self.remember_crash(&call, exchange));
         let is_closer = |best: &(Call, CallResult)| {
-            closeness(&call_result) > closeness(&best.1)
-                && !(best.0.path == call.path && blames_guess(&call, &call_result, best))
+            closeness(&call_result) > closeness(&best.1) && !blames_guess(&call, &call_result, best)
         };
         if search.closest.as_ref().is_none_or(is_closer) {
             search.closest = Some((call, call_result));
         }
         Ok(exchange)
-    }
-}
-
-/// A refusal of a field that was added or changed on a guess hides why the request fails without that.
-fn blames_guess(call: &Call, call_result: &CallResult, (earlier_call, earlier): &(Call, CallResult)) -> bool {
-    let (refusal, before) = (&call_result.exchange, &earlier.exchange);
-    if !call_result.was_sent || !earlier.was_sent || !matches!(refusal.meaning(), 400 | 422) {
-        return false;
-    }
-    let (validation_error, earlier_error) = (ValidationError::of(refusal), ValidationError::of(before));
-    let is_guess = |keys: &[Key]| {
-        let [new, old] = [call, earlier_call].map(|call| call.body.as_ref().and_then(|body| body.at(keys)));
-        let is_changed = new != old && new.is_some_and(|it| it.links().is_empty() && it.members().is_empty());
-        is_changed || value_at(&before.sent, keys).is_none()
-    };
-    let mut guesses = nodes(&refusal.sent, MAX_BLAMED_DEPTH).into_iter().filter(|(keys, _)| is_guess(keys));
-    guesses.any(|(keys, _)| validation_error.names(last_name(&keys)) && !earlier_error.names(last_name(&keys)))
-}
-
-/// How near a status is to success. A conflict says that the request itself was understood.
-fn closeness(call_result: &CallResult) -> u8 {
-    match call_result.exchange.meaning() {
-        _ if !call_result.was_sent => 0,
-        200..300 => 4,
-        409 | 412 | 423 => 3,
-        400 | 422 => 2,
-        401 => 0,
-        _ => 1,
     }
 }

@@ -3,12 +3,14 @@
 
 use antigen_base::Result;
 use antigen_openapi::{Credential, Operation};
-use antigen_ownership::{Effect, is_login};
+use antigen_ownership::{Effect, is_login, is_password};
+use serde_json::Value;
 
 use super::Explorer;
+use super::search::Search;
 use crate::call::{Actor, Call, Expr, Link, OperationId, Part};
 use crate::request::{Draft, Style};
-use crate::request_templates::Session;
+use crate::request_templates::{RequestTemplate, Session};
 use crate::run::Exchange;
 use crate::value::{Key, last_name, leaves};
 use crate::words;
@@ -63,7 +65,7 @@ impl Explorer<'_> {
 
     fn takes_password(&self, operation: &Operation) -> bool {
         let shape = self.spec.shape(operation.body.as_ref().and_then(|body| body.schema));
-        let is_password = |key: &&str| antigen_ownership::is_password(key);
+        let is_password = |key: &&str| is_password(key);
         let holds_password = |key: &&str| is_password(key) || shape.member(key).writable_keys().iter().any(is_password);
         operation.method == "POST" && !operation.path.contains('{') && shape.writable_keys().iter().any(holds_password)
     }
@@ -86,6 +88,37 @@ impl Explorer<'_> {
             }
         }
         Ok(false)
+    }
+
+    /// A call that checks a password gets the name and the password of an account that the test has made.
+    pub(super) fn try_own_accounts(&mut self, search: &mut Search) -> Result<()> {
+        let Some((call, _)) = search.refused().filter(|_| self.searches_deeply) else { return Ok(()) };
+        // A create that takes a password would only make the same account again.
+        let is_create = self.settings.ownership.index.effect(call.operation) == Effect::Create;
+        if is_create && !is_login(self.operation(call.operation)) {
+            return Ok(());
+        }
+        let templates = &self.known.templates;
+        let is_sign_up = |template: &&RequestTemplate| {
+            templates.creates(template.call.operation)
+                && has_password(&template.sample.sent)
+                && call.target().is_none_or(|target| target == template.call.operation)
+                && self.linker(call.operation).cost_of(template.call.operation, &[]).is_some()
+        };
+        let with_account = |(sign_up, name_is_email): (&RequestTemplate, bool)| {
+            let mut other = call.clone();
+            other.body.iter_mut().for_each(|body| use_account(body, "", &sign_up.sample, name_is_email));
+            let is_its_password = |link: &&Link| link.part == Part::Sent && is_password(last_name(&link.keys));
+            other.links().iter().any(is_its_password).then_some(other)
+        };
+        let sign_ups = templates.reached.values().filter(is_sign_up).take(MAX_CANDIDATES);
+        let calls: Vec<_> = sign_ups.flat_map(|it| [(it, false), (it, true)]).filter_map(with_account).collect();
+        for other in calls {
+            if !search.has_succeeded() && !self.is_late() {
+                self.attempt(other, search)?;
+            }
+        }
+        Ok(())
     }
 
     fn start_session(&mut self, exchange: &Exchange) -> bool {
@@ -120,6 +153,10 @@ impl Explorer<'_> {
     }
 }
 
+fn has_password(sent: &Value) -> bool {
+    leaves(sent, 2).iter().any(|(keys, _)| is_password(last_name(keys)))
+}
+
 /// Puts what the sign-up sent into each field of the same name.
 fn use_account(value: &mut Expr, key: &str, sign_up: &Exchange, name_is_email: bool) {
     if let Expr::Object(members) = value {
@@ -127,12 +164,13 @@ fn use_account(value: &mut Expr, key: &str, sign_up: &Exchange, name_is_email: b
     }
     let sent = leaves(&sign_up.sent, 2);
     let named = |name: &str| sent.iter().find(|(keys, _)| words::squash(last_name(keys)) == name);
+    let is_present_password = is_password(key) && words::mentions(key, "old current existing");
     let key = words::squash(key);
     let names_account = words::among(&key, "username user login identifier identity usernameoremail");
     let source: Option<&Vec<Key>> = match names_account {
         true if name_is_email => named("email"),
         true => named(&key).or_else(|| named("username")).or_else(|| named("email")),
-        false if key == "password" => named(&key).or_else(|| named("password1")),
+        false if is_present_password || key == "password" => named("password").or_else(|| named("password1")),
         false => named(&key),
     }
     .map(|(keys, _)| keys);

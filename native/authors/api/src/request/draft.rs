@@ -223,6 +223,10 @@ impl Pass<'_, '_> {
         }
         let example = body.examples.first().or(shape.examples().first().copied());
         let example = example.filter(|_| self.draft.style == Style::Example);
+        // A body that is one bare value is varied like a field.
+        if !matches!(shape.json_type(), None | Some(JsonType::Object | JsonType::Array)) {
+            self.offer("", true, true, true);
+        }
         let value = match shape.json_type().is_none() && example.is_none() {
             true => Expr::Object(self.undeclared(&Destination::Member(String::new()))),
             false => self.value("", &shape, example, 0),
@@ -446,7 +450,7 @@ impl Pass<'_, '_> {
             Some(Repair::Qualify(said, separator)) => {
                 let mut scopes = linker.spoken_of("name", said, shape, self.draft.path).into_iter();
                 match scopes.next().zip(self.made_up(key, shape, None).into_iter().find(Expr::is_fresh)) {
-                    Some((scope, name)) => return Expr::Joined(*separator, vec![scope, name]),
+                    Some((scope, name)) => return Expr::Text(vec![scope, Expr::text(&separator.to_string()), name]),
                     None => 0,
                 }
             }
@@ -499,7 +503,12 @@ impl Pass<'_, '_> {
         let assigned = is_required.then(|| linker.assigned(key, self.draft.path)).flatten();
         for candidate in assigned.into_iter().chain(link).chain(of_siblings).chain(made_up) {
             let is_misfit = matches!(candidate, Expr::Link(_)) && !linker.fits(&candidate, shape);
-            candidates.extend((!candidates.contains(&candidate) && !is_misfit).then_some(candidate));
+            // A strict server takes a number as an id only in the type that its spec has there.
+            let as_text = (depth > 0 && linker.is_number(&candidate) && shape.json_type() == Some(JsonType::String))
+                .then(|| Expr::Text(vec![candidate.clone()]));
+            for candidate in [candidate].into_iter().chain(as_text) {
+                candidates.extend((!candidates.contains(&candidate) && !is_misfit).then_some(candidate));
+            }
         }
         if let Some(offer) = self.draft.offered.get_mut(key) {
             (offer.candidates, offer.refers) = (candidates.len() + usize::from(rank == 0), refers);

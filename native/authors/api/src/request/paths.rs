@@ -54,7 +54,7 @@ impl<'a> Linker<'a> {
         all
     }
 
-    fn is_number(&self, value: &Expr) -> bool {
+    pub(super) fn is_number(&self, value: &Expr) -> bool {
         matches!(value, Expr::Link(link) if self.templates.sample_value(link).is_some_and(Value::is_number))
     }
 
@@ -212,8 +212,7 @@ impl<'a> Linker<'a> {
         for (noun, rank) in parameter_nouns(self.operation(), name).iter().zip(1..) {
             elsewhere.extend(templates.makers_of(noun, self.id).flat_map(|maker| ranked(maker, key, rank * NOUN_RANK)));
         }
-        let namesake =
-            templates.path_values.anywhere(name).map(|it| &it.link).filter(|_| !among(&squash(name), BLAND_NAMES));
+        let namesake = templates.path_values.anywhere(name).map(|it| &it.link).filter(|_| !self.is_generic(name));
         let rank = |link: &Link| if operation_index.only_reads(link.operation) { LISTED_RANK } else { NAMESAKE_RANK };
         elsewhere.extend(namesake.map(|link| (rank(link), link.clone())));
         // A name that was chosen in another path means nothing in this one, if this one can make its own.
@@ -231,11 +230,21 @@ impl<'a> Linker<'a> {
         if links.is_empty() {
             links.extend(self.nearby(name, parent).into_iter().flat_map(|source| ranked(source, name, LISTED_RANK)));
         }
+        if self.searches_deeply && own_place.iter().all(|it| !templates.is_maker(it.call.operation)) {
+            // `DELETE /rules/{id}` may take what `POST /rules/{group}/allow` has made.
+            let below = self.reached(operation_index.below(parent)).into_iter().filter(is_maker);
+            links.extend(below.filter(|_| !parent.is_empty()).flat_map(|maker| ranked(maker, name, LISTED_RANK)));
+        }
         // A text, unlike a small number, does not fit by chance.
         let is_text = |it: &&PathValue| it.link.owned && !self.is_number(&Expr::Link(it.link.clone()));
         let bland = templates.path_values.anywhere(name).filter(|_| links.is_empty() && self.searches_deeply);
         links.extend(bland.filter(is_text).map(|it| (NAMESAKE_RANK, it.link.clone())));
         links
+    }
+
+    /// Whether a parameter's name says nothing of what it names.
+    fn is_generic(&self, name: &str) -> bool {
+        among(&squash(name), BLAND_NAMES) || self.templates.operation_index.names_several_kinds(name)
     }
 
     /// The calls under the same parent that may know `name`: they have a field of that name, or are about the same.

@@ -88,7 +88,7 @@ impl Linker<'_> {
     }
 
     /// How many more calls it takes to have a value of `source`. `None` where no test should depend on it.
-    pub(super) fn cost_of(&self, source: OperationId, at_hand: &[OperationId]) -> Option<usize> {
+    pub fn cost_of(&self, source: OperationId, at_hand: &[OperationId]) -> Option<usize> {
         let (templates, call) = (self.templates, self.templates.call(source));
         let set_up = templates.set_up(call);
         let is_usable = (templates.is_maker(source)

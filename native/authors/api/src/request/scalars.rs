@@ -1,5 +1,7 @@
 //! Strings, numbers and booleans that fit a schema, the likeliest to be accepted first.
 
+use std::sync::LazyLock;
+
 use antigen_base::pattern;
 use antigen_openapi::{JsonType, Limits, Shape};
 use antigen_ownership::is_identity;
@@ -7,6 +9,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::field_names::is_descriptive;
+use super::needs::DESCRIBING_WORDS;
 use super::pattern;
 use crate::call::{Alphabet, Expr, UNUSED_IDS, Unique};
 use crate::samples::{PNG, TEXT};
@@ -138,7 +141,10 @@ fn texts(key: &str, description: &str, shape: &Shape<'_>, given: Vec<Expr>) -> V
     all.extend(described.iter().filter(|_| is_choice).cloned());
     all.extend(by_name(key, description));
     all.extend(constants_named_in(key).filter(|_| !is_identity).skip(1));
+    let start = description.split_whitespace().take(DESCRIBING_WORDS).collect::<Vec<_>>().join(" ");
+    let spoken_of = format_named_in(&format!("{start} {}", words::split(key).join(" ")), "");
     all.push(free_text(key, &limits));
+    all.extend(spoken_of.and_then(|format| by_format(format, key)));
     all.extend(given.iter().chain(&described).filter(|_| is_identity).filter_map(unique_like));
     let from_pattern = |unique| shape.pattern().map(|text| pattern::candidates(text, unique)).unwrap_or_default();
     all.extend(ends_in(key, "tag tags label labels").then(|| Expr::Unique(Unique::new("key=", ""))));
@@ -150,7 +156,7 @@ fn texts(key: &str, description: &str, shape: &Shape<'_>, given: Vec<Expr>) -> V
     all.extend([Expr::HoursFromNow(1), Expr::Uuid, Expr::text("1"), email(), Expr::text(NOWHERE), Expr::text("a")]);
     all.extend(matches!(format, Some("date-time" | "date")).then(|| past_moment(key, format == Some("date-time"))));
     all.retain(|text| format.is_none_or(|format| has_format(text, format)));
-    all.dedup();
+    all = all.iter().enumerate().filter(|(at, it)| !all[..*at].contains(it)).map(|(_, it)| it.clone()).collect();
     let regex = shape.pattern().and_then(|pattern| Regex::new(pattern).ok());
     all.retain(|text| samples(text).iter().all(|sample| fits(sample, &limits, regex.as_ref())));
     if all.is_empty() { vec![free_text(key, &limits)] } else { all }
@@ -299,12 +305,37 @@ pub fn by_format(format: &str, key: &str) -> Option<Expr> {
         "time" => Expr::text(if is_end(key) { "14:30:00" } else { "12:30:00" }),
         "duration" => Expr::text("PT1H"),
         "ipv4" => Expr::text("192.0.2.1"),
+        "cidr" => Expr::text("192.0.2.0/24"),
+        "hex" => Expr::Unique(Unique::new("", "")),
         "ipv6" => Expr::text("2001:db8::1"),
         "byte" | "base64" => Expr::text("c2FtcGxl"),
         "json" => Expr::text("{}"),
         "int32" | "int64" | "uint64" | "decimal" => Expr::text("2"),
         _ => return None,
     })
+}
+
+/// The format that a description or a refusal speaks of. The words of `key` count only if nothing else does.
+pub fn format_named_in(text: &str, key: &str) -> Option<&'static str> {
+    static FORMATS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
+        let formats = [
+            ("e-?mail", "email"),
+            ("[gu]uid", "uuid"),
+            ("ur[il]", "uri"),
+            ("date-?time|iso.?8601|rfc.?3339", "date-time"),
+            ("date", "date"),
+            ("base64", "base64"),
+            ("ip|ipv4", "ipv4"),
+            ("cidr|subnet", "cidr"),
+            ("host ?name|domain|fqdn", "hostname"),
+            ("hex|hexadecimal", "hex"),
+        ];
+        let compile = |(names, format)| Some((Regex::new(&format!(r"(?i)\b(?:{names})\b")).ok()?, format));
+        formats.into_iter().filter_map(compile).collect()
+    });
+    let mut named = FORMATS.iter().filter_map(|(names, format)| Some((names.find(text)?.as_str(), *format)));
+    let other = named.clone().find(|(said, _)| !mentions(key, &said.to_lowercase()));
+    other.or_else(|| named.next()).map(|(_, format)| format)
 }
 
 fn by_name(key: &str, description: &str) -> Option<Expr> {
@@ -314,6 +345,7 @@ fn by_name(key: &str, description: &str) -> Option<Expr> {
         _ if named("password passwd passphrase") => Some(password()),
         _ if named("url uri website homepage link href") => by_format("uri", key),
         _ if named("uuid guid") => Some(Expr::Uuid),
+        _ if named("ip ipv4") || mentions(key, "ip") && named("address") => by_format("ipv4", key),
         _ if named("at timestamp datetime") => Some(moment(key, true)),
         _ if named("date birthday") => Some(moment(key, false)),
         _ if named("image avatar logo photo picture") && mentions(description, "base64") => {

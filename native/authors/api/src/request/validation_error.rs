@@ -20,7 +20,7 @@ const MAX_LENGTH: usize = 2000;
 type Reading = fn(&Captures<'_>) -> Option<Expr>;
 
 /// What a message may say, and the value that meets it. The first that fits counts.
-const DEMANDS: [(&str, Reading); 16] = [
+const DEMANDS: [(&str, Reading); 18] = [
     (r"(?:not|n't|cannot) be (?:in the )?future|(?:must|should|to) be (?:in the )?past|be a past", |_| {
         Some(Expr::HoursFromNow(-48))
     }),
@@ -47,17 +47,9 @@ const DEMANDS: [(&str, Reading); 16] = [
     }),
     (r"(?:greater than|more than|above|>) (-?\d+)", |it| number(it, 1)),
     (r"(?:less than|below|<) (-?\d+)", |it| number(it, -1)),
-    (
-        r"\b(e-?mail address|uuid|url|date-time|iso.?8601|rfc.?3339|date|ssh|key format|base64|integer|boolean)\b",
-        |it| match words::squash(&it[1]).as_str() {
-            "emailaddress" => scalars::by_format("email", ""),
-            "datetime" | "iso8601" | "rfc3339" => scalars::by_format("date-time", ""),
-            "ssh" | "keyformat" => Some(scalars::ssh_key()),
-            "integer" => Some(Expr::Literal(2.into())),
-            "boolean" => Some(Expr::Literal(true.into())),
-            format => scalars::by_format(format, ""),
-        },
-    ),
+    (r"\b(ssh|key format)\b", |_| Some(scalars::ssh_key())),
+    (r"\b(integer|a number)\b", |_| Some(Expr::Literal(2.into()))),
+    (r"\bboolean\b", |_| Some(Expr::Literal(true.into()))),
 ];
 
 /// One line for each thing that the server objects to.
@@ -72,7 +64,7 @@ impl ValidationError {
         let text = first.unwrap_or(&text);
         // An error may come as the text of an object, with the request in it.
         let text = pattern!(r#"'input': .*|'type': '\w+'|'(?:loc|msg)':"#).replace_all(text, "");
-        Self(text[..text.floor_char_boundary(MAX_BYTES)].replace("; ", "\n"))
+        Self(text[..text.floor_char_boundary(MAX_BYTES)].replace("; ", "\n").replace(". \"", ".\n\""))
     }
 
     /// What stays the same when only the values of the request differ.
@@ -142,6 +134,7 @@ impl ValidationError {
         static PATTERNS: LazyLock<Vec<Regex>> =
             LazyLock::new(|| DEMANDS.iter().flat_map(|(pattern, _)| Regex::new(&format!("(?i){pattern}"))).collect());
         let demanded = PATTERNS.iter().zip(DEMANDS).find_map(|(pattern, (_, read))| read(&pattern.captures(line)?));
+        let demanded = demanded.or_else(|| scalars::by_format(scalars::format_named_in(line, key)?, ""));
         // What the key itself speaks of has been tried already, unless it got a unique name, as `countryCode` does.
         let is_untried = is_identity(key) || scalars::constant_named_in(key).is_none();
         demanded.or_else(|| scalars::constant_named_in(line).filter(|_| is_untried))
@@ -250,6 +243,11 @@ mod tests {
             ("must have the form YYYY-MM-DD", "^\"20..-..-..\"$"),
             ("is no ISO 4217 currency", "^\"USD\"$"),
             ("is not an ISO 8601 time", "^\"20.*Z\"$"),
+            ("must be a valid uri", "^\"https://"),
+            ("must be a valid email", "@example.com\"$"),
+            ("is no IP address", "^\"192.0.2.1\"$"),
+            ("must be a fully qualified domain name", ".invalid\"$"),
+            ("must be a number", "^2$"),
         ] {
             let errors = json!({"errors": [{"field": "other", "message": "must be one of no"}, {"field": "x", "message": message}]});
             let value = Run::default().evaluate(&validation_error(errors).demand("x").unwrap()).unwrap().to_string();

@@ -154,11 +154,10 @@ impl Block {
             }
             Expr::List(items) => Term::List(all(items)),
             Expr::Copies(count, item) => Term::Copies(*count, Box::new(self.value_in(item, encoding))),
-            // A qualified name is one text, and no list.
-            Expr::Joined(separator, items) if matches!(&items[..], [Expr::Link(_), name] if name.is_fresh()) => {
-                let scope = Term::AsText(Box::new(self.value(&items[0])));
-                Term::concat([scope, Term::text(&separator.to_string()), self.value(&items[1])])
-            }
+            Expr::Text(parts) => Term::concat(parts.iter().map(|part| match part {
+                Expr::Link(_) => Term::AsText(Box::new(self.value(part))),
+                _ => self.value(part),
+            })),
             Expr::Joined(separator, items) => Term::Joined(*separator, all(items)),
         }
     }

@@ -432,3 +432,58 @@ fn a_locale_is_tried_in_each_usual_spelling() {
 
     assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
 }
+
+#[test]
+fn a_number_is_sent_as_text_where_the_spec_and_the_server_want_that() {
+    let mock = Mock::start(Vec::new(), |crates, call| match call.route() {
+        (_, path) if path == ["crates"] => store(crates, call, "id"),
+        _ => match call.body["crateId"].as_str().map(|id| find(crates, "id", id)) {
+            Some(Some(_)) => (201, json!({"id": 1})),
+            Some(None) => missing(),
+            None => refuse("crateId must be a string"),
+        },
+    });
+    let operations = json!({
+        "POST /crates": {"in": {"name!": ""}, "201": {"id": 1}},
+        "POST /labels": {"in": {"crateId!": ""}, "201": {"id": 1}},
+    });
+
+    let written = write(&spec(&operations), disposable(&mock));
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+    assert!(written.suite.contains(r#"crate.jsonPath().getString("id")"#), "{}", written.suite);
+}
+
+#[test]
+fn a_call_that_checks_a_password_gets_that_of_an_account_of_the_test() {
+    let mock = Mock::start(Vec::<Value>::new(), |members, call| {
+        let is_it = |it: &Value| ["username", "password"].iter().all(|key| it[key] == call.body[key]);
+        match call.route() {
+            (_, path) if path == ["members"] => store(members, call, "id"),
+            _ if members.iter().any(is_it) => (200, json!({"valid": true})),
+            _ => (403, json!({"error": "wrong"})),
+        }
+    });
+    let account = json!({"username!": "", "password!": ""});
+    let operations = json!({
+        "POST /members": {"in": account, "201": {"id": 1}},
+        "POST /gate/pass": {"in": account, "200": {"valid": true}},
+    });
+
+    let written = write(&spec(&operations), disposable(&mock));
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}
+
+#[test]
+fn the_reason_that_is_given_is_not_about_a_parameter_that_the_search_has_made_up() {
+    let mock = Mock::start((), |(), call| match (call.query.get("mode"), call.query.keys().find(|it| *it != "mode")) {
+        (_, Some(other)) => refuse(&format!("'{other}' is not allowed")),
+        (Some(_), None) => refuse("mode must be of the kinds [fast, slow]"),
+        (None, None) => refuse("the printer is off"),
+    });
+
+    let written = write(&spec(&json!({"GET /status": {"query": {"mode": ""}, "200": {"ok": true}}})), mock.api());
+
+    assert!(written.unreached[0].reason.contains("the printer is off"), "{:?}", written.unreached);
+}

@@ -94,3 +94,26 @@ fn what_is_put_under_two_chosen_keys_is_read_under_the_same() {
 
     assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
 }
+
+#[test]
+fn a_thing_is_made_with_the_reference_that_a_later_call_misses() {
+    let mock = Mock::start(Vec::new(), |things, call| match call.route() {
+        ("POST", path) if path.len() == 1 => store(things, call, "id"),
+        (_, path) => match find(things, "id", path[1]) {
+            Some(chore) if find(things, "id", &chore["helperId"].to_string()).is_some() => (204, Value::Null),
+            Some(_) => (409, json!({"error": "the chore has no helper"})),
+            None => missing(),
+        },
+    });
+    let operations = json!({
+        "POST /chores": {"in": {"name!": "", "helperId": 1}, "201": {"id": 1}},
+        "POST /chores/{id}/start": {"204": null},
+        "POST /helpers": {"in": {"name!": ""}, "201": {"id": 1}},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+    let test = written.test("startsChore");
+    assert!(test.find("createHelper(") < test.find(r#".with("helperId", helper.path("id"))"#), "{test}");
+}

@@ -13,6 +13,8 @@ use crate::words;
 
 /// How many further values of one key are tried.
 const MAX_STEPS: usize = 4;
+/// The request cannot do without a required key that the server refuses, so more of its values are tried.
+const MAX_STEPS_FOR_BLAMED: usize = 12;
 const MAX_PAIRS: usize = 6;
 const MAX_THINGS: usize = 3;
 const SEPARATORS: [char; 2] = ['.', ':'];
@@ -64,7 +66,7 @@ impl<'a> Draft<'a> {
             all.extend(
                 asked.take(MAX_STEPS).zip(0..).map(|(value, rank)| self.with(key, Repair::Use(value), rank * 2)),
             );
-            all.extend(self.other_values(key, offer, 1));
+            all.extend(self.other_values(key, offer, 1, if offer.required { MAX_STEPS_FOR_BLAMED } else { MAX_STEPS }));
             // An update often shares the schema of the create, and refuses some of its fields.
             let is_field = matches!(refusal.meaning(), 400 | 422) && !refusal.sent[key].is_null();
             all.extend((offer.required && is_field).then(|| self.with(key, Repair::Withhold, 2)));
@@ -75,8 +77,8 @@ impl<'a> Draft<'a> {
                     all.push(self.with(key, Repair::Send(0), BLIND - 4));
                 }
                 Offer { sent: false, .. } => all.push(self.with(key, Repair::Send(0), BLIND + 2)),
-                Offer { refers: true, .. } => all.extend(self.other_values(key, offer, BLIND - 3)),
-                _ => all.extend(self.other_values(key, offer, BLIND + 1)),
+                Offer { refers: true, .. } => all.extend(self.other_values(key, offer, BLIND - 3, MAX_STEPS)),
+                _ => all.extend(self.other_values(key, offer, BLIND + 1, MAX_STEPS)),
             }
         }
         all.extend(self.with_things_spoken_of(refusal, &validation_error, &named));
@@ -160,10 +162,10 @@ impl<'a> Draft<'a> {
         undone.map(|(key, repair)| self.with(key, repair, 0).draft).collect()
     }
 
-    fn other_values(&self, key: &str, offer: &Offer, cost: usize) -> Vec<Variation<'a>> {
+    fn other_values(&self, key: &str, offer: &Offer, cost: usize, steps: usize) -> Vec<Variation<'a>> {
         let rank = if let Some(Repair::Send(rank)) = self.repairs.get(key) { *rank } else { 0 };
         // Only trying tells which kinds of file a server takes.
-        let (steps, step_cost) = if offer.is_file { (usize::MAX, 0) } else { (MAX_STEPS, 2) };
+        let (steps, step_cost) = if offer.is_file { (usize::MAX, 0) } else { (steps, 2) };
         let ranks = (rank + 1..offer.candidates).take(steps).zip(0..);
         let mut all: Vec<_> =
             ranks.map(|(rank, step)| self.with(key, Repair::Send(rank), cost + step * step_cost)).collect();
