@@ -43,14 +43,49 @@ pub fn ends_in(text: &str, list: &str) -> bool {
     split(text).last().is_some_and(|word| among(word, list))
 }
 
+/// By their endings. Libraries for this also make `datum` of `data`, and `hierarchie` of `hierarchies`.
+const IRREGULAR_PLURALS: [(&str, &str); 26] = [
+    ("children", "child"),
+    ("people", "person"),
+    ("women", "woman"),
+    ("smen", "sman"),
+    ("mice", "mouse"),
+    ("teeth", "tooth"),
+    ("feet", "foot"),
+    ("indices", "index"),
+    ("vertices", "vertex"),
+    ("matrices", "matrix"),
+    ("pendices", "pendix"),
+    ("criteria", "criterion"),
+    ("phenomena", "phenomenon"),
+    ("curricula", "curriculum"),
+    ("corpora", "corpus"),
+    ("schemata", "schema"),
+    ("alumni", "alumnus"),
+    ("lyses", "lysis"),
+    ("theses", "thesis"),
+    ("gnoses", "gnosis"),
+    ("quizzes", "quiz"),
+    ("elves", "elf"),
+    ("halves", "half"),
+    ("knives", "knife"),
+    ("heroes", "hero"),
+    ("atoes", "ato"),
+];
+
 pub fn singular(word: &str) -> String {
+    let irregular = |(plural, one): &(&str, &str)| Some(format!("{}{one}", word.strip_suffix(plural)?));
+    if let Some(one) = IRREGULAR_PLURALS.iter().find_map(irregular) {
+        return one;
+    }
     let ends = |endings: &[&str]| endings.iter().any(|ending| word.ends_with(ending));
     match word.strip_suffix('s') {
         _ if word.len() < 3 || ends(&["ss", "us", "sis", "series", "news", "alias"]) => word.to_owned(),
-        Some(stem) if ends(&["movies", "cookies", "caches"]) => stem.to_owned(),
-        _ if ends(&["lves"]) && !ends(&["valves", "solves"]) => format!("{}f", &word[..word.len() - 3]),
+        Some(stem) if ends(&["movies", "cookies", "caches", "calories"]) => stem.to_owned(),
         _ if ends(&["ies"]) => format!("{}y", &word[..word.len() - 3]),
-        _ if ends(&["sses", "xes", "ches", "shes", "tuses", "aliases"]) => word[..word.len() - 2].to_owned(),
+        _ if ends(&["sses", "xes", "ches", "shes", "tuses", "buses", "puses", "ruses", "nuses", "aliases"]) => {
+            word[..word.len() - 2].to_owned()
+        }
         stem => stem.unwrap_or(word).to_owned(),
     }
 }
@@ -166,5 +201,8 @@ mod tests {
     fn a_collection_is_named_by_its_singular() {
         let nouns = ["flow_runs", "categories", "addresses", "status", "branches", "createPet"].map(noun);
         assert_eq!(nouns, ["flow run", "category", "address", "status", "branch", "pet"]);
+        let irregular = ["grandchildren", "salesPeople", "indices", "analyses", "shelves", "valves", "campuses"];
+        let singulars = ["grandchild", "sales person", "index", "analysis", "shelf", "valve", "campus"];
+        assert_eq!(irregular.map(noun), singulars);
     }
 }

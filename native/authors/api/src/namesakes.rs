@@ -33,23 +33,27 @@ impl Namesakes {
 
     fn add<'a>(&mut self, key: &str, shape: &Shape<'a>, depth: usize, seen: &mut HashSet<&'a str>) {
         let shape = if shape.json_type() == Some(JsonType::Array) { &shape.items() } else { shape };
-        let texts = || shape.allowed_values().iter().filter_map(Value::as_str).filter(|it| !it.is_empty());
-        for name in [key].into_iter().chain(shape.name()).filter(|_| texts().next().is_some()) {
-            self.0.entry(singular_words(name)).or_default().extend(texts().map(str::to_owned));
-        }
+        [key].into_iter().chain(shape.name()).for_each(|name| self.note(name, shape));
         if depth >= MAX_DEPTH || shape.name().is_some_and(|name| !seen.insert(name)) {
             return;
         }
         for member in shape.declared_keys() {
             // A `type` says little without the thing that has it.
-            let name = if singular_words(member).len() == 1 { format!("{key} {member}") } else { member.to_owned() };
-            self.add(&name, &shape.member(member), depth + 1, seen);
+            let holders = [key].into_iter().chain(shape.name());
+            holders.for_each(|holder| self.note(&format!("{holder} {member}"), &shape.member(member)));
+            self.add(member, &shape.member(member), depth + 1, seen);
+        }
+    }
+
+    fn note(&mut self, name: &str, shape: &Shape<'_>) {
+        for text in shape.allowed_values().iter().filter_map(Value::as_str).filter(|it| !it.is_empty()) {
+            self.0.entry(singular_words(name)).or_default().insert(text.to_owned());
         }
     }
 
     /// For a field of a `subject`.
     pub fn values(&self, subject: &str, key: &str) -> impl Iterator<Item = &String> + use<'_> {
-        let known = [format!("{subject} {key}"), key.to_owned()].map(|name| self.0.get(&singular_words(&name)));
-        known.into_iter().flatten().flatten().take(MAX_VALUES)
+        let mut names = [format!("{subject} {key}"), key.to_owned()].into_iter();
+        names.find_map(|name| self.0.get(&singular_words(&name))).into_iter().flatten().take(MAX_VALUES)
     }
 }

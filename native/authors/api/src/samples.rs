@@ -83,6 +83,11 @@ impl SampleFile {
         all
     }
 
+    /// The media type to send it with, where the spec may give a range such as `image/*`.
+    pub fn labelled<'a>(&self, declared: &'a str) -> &'a str {
+        if declared.ends_with("/*") { self.media_type } else { declared }
+    }
+
     /// The file that a value of a request stands for.
     pub fn of_value(value: &Value) -> Option<&'static Self> {
         SAMPLE_FILES.iter().find(|file| file.value() == *value)

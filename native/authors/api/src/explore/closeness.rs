@@ -38,7 +38,9 @@ pub(super) fn blames_guess(
         new.iter().any(|member| !old.contains(member) && is_guess(&member.1) && is_newly_blamed(&member.0))
     };
     if call.path != earlier_call.path {
-        return blames_one_of(&call.path, &earlier_call.path);
+        let mut changed = call.path.iter().filter(|it| !earlier_call.path.contains(it));
+        return blames_one_of(&call.path, &earlier_call.path)
+            || !was_not_found && changed.any(|(name, _)| validation_error.names(name));
     }
     let is_guessed_field = |keys: &[Key]| {
         let [new, old] = [call, earlier_call].map(|call| call.body.as_ref().and_then(|body| body.at(keys)));

@@ -58,7 +58,7 @@ impl Explorer<'_> {
         self.save_search(!self.is_late() && !self.was_short_of_time)?;
         self.fill_lists(&unreached)?;
         tracing::debug!("the lists are filled, and the permitted calls are tried");
-        self.fill_optional_fields()?;
+        self.fill_optional_fields(&Vec::from_iter(self.known.templates.reached.keys().copied()))?;
         self.choose_stranger();
         self.trace_obstacles();
         self.release_prepared(0)

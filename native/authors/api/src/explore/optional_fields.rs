@@ -6,7 +6,7 @@ use antigen_base::Result;
 
 use super::Explorer;
 use super::search::{BodyForm, Search};
-use crate::call::Call;
+use crate::call::{Call, OperationId};
 use crate::request::Style;
 use crate::run::Exchange;
 use crate::value::nodes;
@@ -15,7 +15,7 @@ const MAX_TESTED_VARIANTS: usize = 8;
 
 impl Explorer<'_> {
     /// A write that is lost shows only in a field that some test sends.
-    pub(super) fn fill_optional_fields(&mut self) -> Result<()> {
+    pub(super) fn fill_optional_fields(&mut self, operations: &[OperationId]) -> Result<()> {
         let templates = &self.known.templates;
         let is_stored = |call: &&Call| {
             let is_update = self.is_update(call.operation) && call.target().is_some();
@@ -24,8 +24,10 @@ impl Explorer<'_> {
                     || templates.listings.values().any(|it| it.identity.operation == call.operation));
             (is_update || is_create) && !call.is_permitted && !templates.is_login(call.operation) && self.settings.live
         };
-        let writes: Vec<Call> =
-            templates.reached.values().map(|template| &template.call).filter(is_stored).cloned().collect();
+        let calls = operations.iter().map(|&id| templates.call(id));
+        let writes: Vec<Call> = calls.filter(is_stored).cloned().collect();
+        self.known.templates.fullest.retain(|id, _| !operations.contains(id));
+        self.known.templates.variants.retain(|id, _| !operations.contains(id));
         for call in writes.into_iter().filter(|call| call.body.as_ref().is_some_and(|it| !it.members().is_empty())) {
             let fullest = self.find_fullest(&call)?;
             self.known.templates.fullest.extend(fullest.map(|fullest| (call.operation, fullest)));

@@ -124,6 +124,7 @@ impl Explorer<'_> {
         self.try_fuller_set_ups(&paths, &mut search)?;
         if let Some(frame) = self.frame_to_vary(&search) {
             self.vary(&frame, &mut search)?;
+            self.try_pairs(&frame, &mut search)?;
             self.try_other_ids(&mut search)?;
             self.try_read_bodies(&mut search)?;
             self.try_as_list(&frame, &mut search)?;
@@ -407,6 +408,10 @@ impl Explorer<'_> {
 
     /// Sends a call, unless the server has refused it before. `None` where its set-up failed, or would cost too much.
     pub(super) fn attempt(&mut self, call: Call, search: &mut Search) -> Result<Option<Arc<Exchange>>> {
+        // A call that is searched anew must not build on the calls that build on it.
+        if self.is_reached(call.operation) && self.known.templates.set_up(&call).contains(&call.operation) {
+            return Ok(None);
+        }
         let call_result = match self.earlier_refusal(&call) {
             Some(exchange) => CallResult {
                 exchange: Arc::clone(exchange),

@@ -32,7 +32,7 @@ impl Explorer<'_> {
         makers.take(MAX_SPOKEN_OF).map(|maker| call.preceded_by(maker)).collect()
     }
 
-    /// Gives the calls that no longer work the thing that they need. Returns the operations whose tests that changes.
+    /// Gives the calls that no longer work what they need. Returns the operations whose tests that changes.
     pub(super) fn add_unnamed_needs(&mut self) -> Result<BTreeSet<OperationId>> {
         let reached: Vec<OperationId> = self.known.templates.reached.keys().copied().collect();
         let mut mended = Vec::new();
@@ -56,11 +56,18 @@ impl Explorer<'_> {
                 self.release_prepared(0)?;
                 if call_result.was_sent && call_result.exchange.succeeded() {
                     self.learn(fuller, call_result.exchange);
-                    mended.push(id);
                     break;
                 }
             }
+            // A guessed id, or one of the wrong kind, may have fitted a thing that is gone now.
+            if *self.known.templates.call(id) == call {
+                self.failures.remove(&id);
+                self.search(id)?;
+                self.release_prepared(0)?;
+            }
+            mended.extend((*self.known.templates.call(id) != call).then_some(id));
         }
+        self.fill_optional_fields(&mended)?;
         let templates = &self.known.templates;
         let is_changed = |&id: &OperationId| {
             mended.contains(&id) || templates.set_up(templates.call(id)).iter().any(|step| mended.contains(step))

@@ -99,6 +99,23 @@ impl Explorer<'_> {
         Ok(())
     }
 
+    /// One field more changes nothing where the server wants two, and refuses in the same words.
+    pub(super) fn try_pairs(&mut self, frame: &Call, search: &mut Search) -> Result<()> {
+        let mut first = Draft::new(&frame.path, Style::Minimal, 0);
+        first.is_permitted = frame.is_permitted;
+        let plainest = self.call_of(&mut first, frame);
+        if self.earlier_refusal(&plainest).is_none_or(|it| !matches!(it.meaning(), 400 | 422 | 500)) {
+            return Ok(());
+        }
+        for mut draft in first.with_pairs() {
+            if !search.has_succeeded() && !self.is_late() {
+                let call = self.call_of(&mut draft, frame);
+                self.attempt(call, search)?;
+            }
+        }
+        Ok(())
+    }
+
     /// A body that has worked for another operation of the same schema may work here, as at an older address.
     pub(super) fn try_proved_bodies(&mut self, search: &mut Search) -> Result<()> {
         let Some((call, _)) = search.refused() else { return Ok(()) };

@@ -114,6 +114,7 @@ impl Request {
             }
             _ => SampleFile::of_value(value).map_or_else(|| plain_text(value).into_bytes(), SampleFile::bytes),
         };
+        let media_type = SampleFile::of_value(value).map_or(media_type, |file| file.labelled(media_type));
         self.add_header("Content-Type", media_type.to_owned());
         self.body = Some(content);
     }

@@ -3,6 +3,7 @@
 mod maps;
 mod references;
 mod repairs;
+mod times;
 mod variations;
 
 use std::collections::BTreeMap;
@@ -11,6 +12,7 @@ use antigen_openapi::{JsonType, Location, Shape, is_json, is_xml};
 use antigen_ownership::{Effect, is_identity};
 use serde_json::Value;
 
+use times::Times;
 pub use variations::Variation;
 
 use super::confirmations::pair_confirmations;
@@ -30,8 +32,6 @@ const MAX_ITEMS: usize = 20;
 const MAX_VALUES: usize = 400;
 /// Keys that must repeat what the server last said about the thing.
 const VERSION_MARKS: &str = "sha etag checksum revision";
-/// Moves every made-up time before now, and keeps their order.
-const DAYS_BACK: i64 = 4;
 const IF_MATCH: &str = "If-Match";
 const WRAPPERS: &str = "data attributes";
 
@@ -58,8 +58,7 @@ pub struct Draft<'a> {
     pub is_permitted: bool,
     /// Whether an update sends other values than the thing was made with.
     pub varies: bool,
-    /// Whether its times lie before now.
-    is_in_past: bool,
+    times: Times,
     /// Whether it refers to the same parents as the things that it refers to.
     shares_parents: bool,
     /// Whether the server has asked for a precondition.
@@ -95,6 +94,8 @@ enum Repair {
     Refer(String, usize),
     /// Send a new name, after that of the thing which a refusal speaks of and this separator.
     Qualify(String, char),
+    /// Send the id of this rank among all the things that a test can make.
+    AnyThing(usize),
     /// Send a list with nothing in it.
     Empty,
 }
@@ -109,6 +110,10 @@ struct Offer {
     alternatives: usize,
     /// Whether its value comes from another call, or should.
     refers: bool,
+    /// Whether it has the type of an id.
+    may_be_id: bool,
+    /// Its place among the keys, in the order of the spec.
+    position: usize,
     is_file: bool,
     /// Whether it is an object whose keys the spec leaves open.
     is_map: bool,
@@ -139,7 +144,7 @@ impl<'a> Draft<'a> {
             variant,
             is_permitted: false,
             varies: false,
-            is_in_past: false,
+            times: Times::DaysAhead,
             shares_parents: false,
             needs_etag: false,
             entry_key: None,
@@ -264,6 +269,8 @@ impl Pass<'_, '_> {
             candidates: 0,
             alternatives: 1,
             refers: false,
+            may_be_id: false,
+            position: self.draft.offered.len(),
             is_file: false,
             is_map: false,
             may_be_empty: false,
@@ -435,6 +442,7 @@ impl Pass<'_, '_> {
         // A list that is the whole body or a whole parameter has no name to go by.
         let is_bare_id = is_id && self.is_in_list && self.names.len() <= 1 && referred_noun(key).is_none();
         let link = linker.for_key(key, shape, self.draft.path, depth);
+        self.draft.offered.entry(key.to_owned()).and_modify(|it| it.may_be_id = is_id && link.is_none());
         let rank = match self.draft.repairs.get(key) {
             // A server knows its own choices better than its spec does, but a word is never a number.
             Some(Repair::Use(value))
@@ -444,6 +452,10 @@ impl Pass<'_, '_> {
             }
             Some(Repair::Send(rank)) => *rank,
             Some(Repair::Refer(said, rank)) => match linker.spoken_of(key, said, shape, self.draft.path).get(*rank) {
+                Some(value) => return value.clone(),
+                None => 0,
+            },
+            Some(Repair::AnyThing(rank)) => match linker.any_things(shape).get(*rank) {
                 Some(value) => return value.clone(),
                 None => 0,
             },
@@ -516,10 +528,6 @@ impl Pass<'_, '_> {
         }
         let value = candidates.swap_remove(rank.min(candidates.len() - 1));
         self.taken.extend(hints.into_iter().filter(|hint| *hint == value));
-        match value {
-            Expr::HoursFromNow(hours @ 1..) if self.draft.is_in_past => Expr::HoursFromNow(hours - DAYS_BACK * 24),
-            Expr::DaysFromNow(days @ 1..) if self.draft.is_in_past => Expr::DaysFromNow(days - DAYS_BACK),
-            _ => value,
-        }
+        self.draft.times.moved(value)
     }
 }

@@ -4,9 +4,11 @@ use antigen_openapi::{JsonType, Shape};
 use serde_json::Value;
 
 use super::Linker;
+use super::identifiers::identifiers;
 use super::needs::DESCRIBING_WORDS;
 use crate::call::{Call, Expr, Link, Members, OperationId, Part};
 use crate::pool::{Seen, singular_words, stem_and_identifier};
+use crate::request_templates::RequestTemplate;
 use crate::value::Key;
 use crate::words;
 
@@ -39,6 +41,19 @@ impl Linker<'_> {
         let identifier = name[stem_and_identifier(&name).0.len()..].to_vec();
         let described = singular_words(refusal).into_iter().take(MAX_REFUSAL_WORDS).collect();
         self.ranked_values(&Wanted { name: identifier, kind: Vec::new(), described, shape }, path)
+    }
+
+    /// An id of each kind of thing that a test can make, those that need the fewest calls first.
+    pub fn any_things(&self, shape: &Shape<'_>) -> Vec<Expr> {
+        let templates = self.templates;
+        let makers = templates.reached.values().filter(|it| templates.creates(it.call.operation));
+        let best_id = |maker: &RequestTemplate| {
+            let (_, link) = identifiers(templates, maker, "id", shape).into_iter().min_by_key(|(rank, _)| *rank)?;
+            Some((self.cost_of(maker.call.operation, &[])?, link))
+        };
+        let mut ids: Vec<_> = makers.filter_map(best_id).collect();
+        ids.sort_by_key(|(cost, _)| *cost);
+        ids.into_iter().map(|(_, link)| Expr::Link(link)).collect()
     }
 
     /// The names of such things that are there without any set-up, as they were seen.

@@ -120,6 +120,11 @@ impl ValidationError {
         scalars::listed_values(line).into_iter().chain(quoted.filter(is_value).map(|text| Expr::text(&text))).collect()
     }
 
+    /// Whether it says that what `key` refers to is not there.
+    pub fn misses_thing(&self, key: &str) -> bool {
+        pattern!(r"(?i)\bexist|not found|unknown|no such|invalid (?:pk|id)|foreign key").is_match(self.about(key, ""))
+    }
+
     pub fn quotes(&self, value: &str) -> bool {
         value.len() >= Unique::LENGTH && self.0.contains(value)
     }

@@ -240,6 +240,7 @@ impl Builder<'_> {
             Actor::Owner | Actor::Stranger => Sender::CurrentUser,
         };
         let media_type = self.operation(call.operation).body.as_ref().map_or("application/json", |it| &it.media_type);
+        let media_type = if let Some(Expr::File(file)) = call.body { file.labelled(media_type) } else { media_type };
         let content =
             body.map(|value| Content { value, media_type: media_type.to_owned(), encoding: self.encoding(call) });
         Request { query: block.parameters(&call.query), headers, sender, content, ..self.address(block, call) }

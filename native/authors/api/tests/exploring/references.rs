@@ -337,3 +337,49 @@ fn a_slug_that_nothing_explains_is_that_of_another_path() {
 
     assert_eq!(unreached(&write(&spec(&operations), mock.api())), [""; 0]);
 }
+
+/// Poems are by poets, whom they call `author`. Each kind has numbers of its own.
+fn poems(first_poet: u64) -> (Mock<Vec<u64>>, Value) {
+    let next = std::sync::atomic::AtomicU64::new(0);
+    let mock = Mock::start(Vec::new(), move |poets, call| {
+        let count = next.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+        match call.route() {
+            ("POST", path) if path == ["poets"] => {
+                poets.push(first_poet + poets.len() as u64);
+                (201, json!({"id": poets.last(), "name": call.body["name"]}))
+            }
+            ("POST", path) if path == ["inks"] => (201, json!({"id": 5000 + count, "name": call.body["name"]})),
+            ("POST", _) if poets.iter().any(|id| *id > 0 && call.body["author"] == *id) => {
+                (201, json!({"id": 9000 + count, "title": call.body["title"]}))
+            }
+            ("POST", _) => (400, json!({"author": ["This object does not exist."]})),
+            (_, path) => match poets.iter_mut().find(|id| path[1].parse() == Ok(**id)) {
+                Some(id) => {
+                    *id = 0;
+                    (204, Value::Null)
+                }
+                None => missing(),
+            },
+        }
+    });
+    let operations = json!({
+        "POST /inks": {"in": {"name!": ""}, "201": {"id": 1, "name": ""}},
+        "POST /poets": {"in": {"name!": ""}, "201": {"id": 1, "name": ""}},
+        "POST /poems": {"in": {"title!": "", "author!": 1}, "201": {"id": 1, "title": ""}},
+        "DELETE /poets/{id}": {"204": null},
+    });
+    (mock, spec(&operations))
+}
+
+#[test]
+fn a_reference_that_is_named_after_its_role_is_tried_with_each_kind_of_thing() {
+    // With the first poet at 1, a guess works for as long as that poet is there.
+    for first_poet in [700, 1] {
+        let (mock, spec) = poems(first_poet);
+
+        let written = write(&spec, Api { disposable: true, ..mock.api() });
+
+        assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+        assert!(written.suite.contains(r#".with("author", poet.path("id"))"#), "{}", written.suite);
+    }
+}

@@ -2,6 +2,8 @@
 
 use antigen_api_client::Api;
 use serde_json::{Value, json};
+use time::OffsetDateTime;
+use time::format_description::well_known::Rfc3339;
 
 use crate::support::{Mock, bad, find, missing, refuse, spec, store, unreached, write};
 
@@ -486,4 +488,46 @@ fn the_reason_that_is_given_is_not_about_a_parameter_that_the_search_has_made_up
     let written = write(&spec(&json!({"GET /status": {"query": {"mode": ""}, "200": {"ok": true}}})), mock.api());
 
     assert!(written.unreached[0].reason.contains("the printer is off"), "{:?}", written.unreached);
+}
+
+#[test]
+fn two_optional_fields_are_tried_together_where_the_refusal_names_none() {
+    let mock = Mock::start(Vec::new(), |ropes, call| {
+        let keys: Vec<&String> = call.body.as_object().into_iter().flat_map(|it| it.keys()).collect();
+        if keys == ["length", "width"] { store(ropes, call, "id") } else { bad() }
+    });
+    let rope = json!({"length": 1, "weight": 1, "width": 1, "age": 1});
+
+    let written = write(&spec(&json!({"POST /ropes": {"in": rope, "201": {"id": 1}}})), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}
+
+#[test]
+fn a_range_of_times_is_made_short_and_past_at_once() {
+    let mock = Mock::start(Vec::new(), |naps, call| {
+        let time = |key: &str| OffsetDateTime::parse(call.body[key].as_str()?, &Rfc3339).ok();
+        match time("start").zip(time("end")) {
+            Some((_, end)) if end > OffsetDateTime::now_utc() => refuse("It cannot be in the future"),
+            Some((start, end)) if (end - start).whole_hours() > 3 => refuse("Duration too long"),
+            Some(_) => store(naps, call, "id"),
+            None => bad(),
+        }
+    });
+    let time = json!({"type": "string", "format": "date-time"});
+    let operations = json!({"POST /naps": {"in": {"name!": "", "start!": time, "end!": time}, "201": {"id": 1}}});
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}
+
+#[test]
+fn an_upload_for_a_range_of_media_types_is_labelled_with_its_own() {
+    let mock = Mock::start((), |(), _| (201, json!({"id": 1})));
+    let upload = json!({"content": {"image/*": {"schema": {"type": "string", "format": "binary"}}}});
+
+    let written = write(&spec(&json!({"POST /icons": {"requestBody": upload, "201": {"id": 1}}})), disposable(&mock));
+
+    assert!(written.suite.contains(r#"contentType("image/png")"#), "{}", written.suite);
 }

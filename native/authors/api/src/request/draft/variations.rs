@@ -4,6 +4,7 @@ use antigen_openapi::Location;
 use antigen_ownership::is_identity;
 
 use super::maps::ANY_KEY;
+use super::times::Times;
 use super::{Destination, Draft, Offer, Repair};
 use crate::pool::IDENTIFIERS;
 use crate::request::ValidationError;
@@ -17,6 +18,9 @@ const MAX_STEPS: usize = 4;
 const MAX_STEPS_FOR_BLAMED: usize = 12;
 const MAX_PAIRS: usize = 6;
 const MAX_THINGS: usize = 3;
+const MAX_KINDS: usize = 8;
+/// Among this many optional keys, every two are tried together.
+const MAX_PAIRED: usize = 4;
 const SEPARATORS: [char; 2] = ['.', ':'];
 /// What a change costs that the refusal gives no reason for.
 const BLIND: usize = 8;
@@ -67,6 +71,10 @@ impl<'a> Draft<'a> {
                 asked.take(MAX_STEPS).zip(0..).map(|(value, rank)| self.with(key, Repair::Use(value), rank * 2)),
             );
             all.extend(self.other_values(key, offer, 1, if offer.required { MAX_STEPS_FOR_BLAMED } else { MAX_STEPS }));
+            // A reference may be named after its role, as an `author` is, and not after its kind.
+            let ranks =
+                (0..MAX_KINDS).filter(|_| offer.may_be_id && self.is_permitted && validation_error.misses_thing(key));
+            all.extend(ranks.map(|rank| self.with(key, Repair::AnyThing(rank), 3 + rank)));
             // An update often shares the schema of the create, and refuses some of its fields.
             let is_field = matches!(refusal.meaning(), 400 | 422) && !refusal.sent[key].is_null();
             all.extend((offer.required && is_field).then(|| self.with(key, Repair::Withhold, 2)));
@@ -85,9 +93,12 @@ impl<'a> Draft<'a> {
         all.extend(self.with_other_entries(&validation_error));
         all.extend(self.with_marked_names(refusal, &validation_error));
         all.push(Variation { draft: Self { shares_parents: true, ..self.clone() }, cost: 1, changed: None });
-        // A range of times works only as a whole, and a refusal may name none of its fields.
-        let cost = if ["future", "past"].iter().any(|word| validation_error.touches(word)) { 0 } else { BLIND - 2 };
-        all.push(Variation { draft: Self { is_in_past: true, ..self.clone() }, cost, changed: None });
+        // A refusal of a range of times may name none of its fields.
+        let is_about_times = ["future", "past", "duration", "period"].iter().any(|word| validation_error.touches(word));
+        for (times, step) in Times::ALL.into_iter().filter(|it| *it != self.times).zip(0..) {
+            let cost = if is_about_times { step } else { BLIND - 2 + step * 2 };
+            all.push(Variation { draft: Self { times, ..self.clone() }, cost, changed: None });
+        }
         all.push(Variation {
             draft: Self { variant: self.variant + 1, ..self.clone() },
             cost: BLIND - 2,
@@ -149,13 +160,28 @@ impl<'a> Draft<'a> {
         names.filter(|_| matches!(refusal.meaning(), 400 | 422)).map(with_name).collect()
     }
 
+    /// For a server that wants some of the optional keys and does not say which. A spec lists the important ones first.
+    pub fn with_pairs(&self) -> Vec<Self> {
+        let mut absent: Vec<_> = self.offered.iter().filter(|(_, offer)| !offer.sent).collect();
+        absent.sort_by_key(|(_, offer)| offer.position);
+        absent.truncate(MAX_PAIRED);
+        let pairs = (1..absent.len()).flat_map(|second| (0..second).map(move |first| [first, second]));
+        let sending = |draft: Self, at: usize| draft.with(absent[at].0, Repair::Send(0), 0).draft;
+        pairs.map(|pair| pair.into_iter().fold(self.clone(), sending)).collect()
+    }
+
     /// The drafts that each leave out one field that the search put in, or give one its first value back.
     pub fn reductions(&self) -> Vec<Self> {
         let added = self.repairs.keys().filter(|key| self.offered.get(*key).is_some_and(|it| it.sent && !it.required));
         let changed = self.repairs.iter().filter(|(_, repair)| {
             matches!(
                 repair,
-                Repair::Send(1..) | Repair::Use(_) | Repair::Refer(..) | Repair::Qualify(..) | Repair::Empty
+                Repair::Send(1..)
+                    | Repair::Use(_)
+                    | Repair::Refer(..)
+                    | Repair::AnyThing(_)
+                    | Repair::Qualify(..)
+                    | Repair::Empty
             )
         });
         let undone = added.map(|key| (key, Repair::Omit)).chain(changed.map(|(key, _)| (key, Repair::Send(0))));
