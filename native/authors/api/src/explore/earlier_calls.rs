@@ -70,7 +70,7 @@ impl Explorer<'_> {
             _ => self.may_lack_state(call, call_result),
         };
         let Some((call, call_result)) = self.refused.get(&id).filter(may_help) else { return Ok(()) };
-        let (call, mut search) = (call.clone(), Search::default());
+        let (call, mut search) = (call.clone(), Search::after_clue());
         for field in self.fields_to_add(&call, &call_result.exchange) {
             if !self.is_late() && !search.has_succeeded() {
                 self.attempt(with_fields(&call, vec![field]), &mut search)?;
@@ -224,7 +224,7 @@ impl Explorer<'_> {
     }
 
     /// Those of its set-up, each with a value that it would not have anyway.
-    fn unsent_fields(&self, call: &Call) -> Vec<EarlierField> {
+    pub(super) fn unsent_fields(&self, call: &Call) -> Vec<EarlierField> {
         let (templates, mut fields) = (&self.known.templates, Vec::new());
         for operation in self.makers_in_set_up(call) {
             let maker = templates.call(operation).changed(&templates.changes_in_set_up(call, operation));

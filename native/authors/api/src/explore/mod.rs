@@ -127,6 +127,8 @@ struct Explorer<'a> {
     /// Those that a search adds to, one for each choice of earlier fields.
     shared_set_ups: Vec<Run>,
     set_up_budget: SetUpBudget,
+    /// The operations that were reached, and for which no call works any more.
+    broken: BTreeSet<OperationId>,
     /// The creates that are refused while their last thing is still there.
     single_things: BTreeSet<OperationId>,
     tried_prerequisites: BTreeSet<(OperationId, OperationId)>,
@@ -220,6 +222,7 @@ impl<'a> Explorer<'a> {
             prepared: VecDeque::new(),
             shared_set_ups: Vec::new(),
             set_up_budget: SetUpBudget::default(),
+            broken: BTreeSet::new(),
             single_things: BTreeSet::new(),
             tried_prerequisites: BTreeSet::new(),
             helpful_fields: Vec::new(),

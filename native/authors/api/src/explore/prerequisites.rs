@@ -36,7 +36,7 @@ impl Explorer<'_> {
             {
                 continue;
             }
-            let mut search = Search::default();
+            let mut search = Search::after_clue();
             self.attempt(call, &mut search)?;
             if search.has_succeeded() {
                 return self.accept_if_it_works(search);

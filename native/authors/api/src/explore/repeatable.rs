@@ -9,8 +9,8 @@ use super::search::{BodyForm, Search};
 use super::single_things::may_be_conflict;
 use super::{CallResult, Explorer};
 use crate::call::{Call, Change, Expr};
-use crate::request::{Style, ValidationError, unique_variant};
-use crate::value::{last_name, leaves, shapes_at};
+use crate::request::{Draft, Style, ValidationError, unique_variant};
+use crate::value::{Key, last_name, leaves, shapes_at};
 
 const MAX_FIELDS: usize = 4;
 const MAX_DEPTH: usize = 3;
@@ -99,7 +99,20 @@ impl Explorer<'_> {
             return Ok(());
         }
         let mut fuller = Search::without(search.tried.clone());
-        self.try_form(frame, BodyForm { style: Style::Full, variant: 0, varies: false }, &mut fuller)?;
+        // One random field is enough, and needs no set-up.
+        let mut draft = Draft::new(&frame.path, Style::Full, 0);
+        let full = self.call_of(&mut draft, frame);
+        let random = full.body.iter().flat_map(Expr::members).filter(|(_, it)| matches!(it, Expr::Unique(_)));
+        let Some((plain, _)) = search.closest.as_ref() else { return Ok(()) };
+        for (key, value) in random.take(MAX_FIELDS) {
+            if !fuller.has_succeeded() && plain.body.iter().any(|body| matches!(body, Expr::Object(_))) {
+                let change = Change { keys: vec![Key::name(key)], value: Some(value.clone()) };
+                self.attempt(plain.changed(&[change]), &mut fuller)?;
+            }
+        }
+        if !fuller.has_succeeded() {
+            self.try_form(frame, BodyForm { style: Style::Full, variant: 0, varies: false }, &mut fuller)?;
+        }
         if fuller.closest.as_ref().is_some_and(is_distinct) {
             std::mem::swap(&mut search.closest, &mut fuller.closest);
         }

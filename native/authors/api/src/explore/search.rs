@@ -32,6 +32,7 @@ pub(super) struct Search {
     pub closest: Option<(Call, CallResult)>,
     /// Why the first call that was not sent was refused.
     refusal: Option<Refusal>,
+    follows_clue: bool,
 }
 
 /// One way to fill in a body.
@@ -46,6 +47,10 @@ impl Search {
     /// One that sends none of these calls.
     pub fn without(tried: Vec<Call>) -> Self {
         Self { tried, ..Self::default() }
+    }
+
+    pub fn after_clue() -> Self {
+        Self { follows_clue: true, ..Self::default() }
     }
 
     /// Of two refusals of one rank, the later one says what is still wrong.
@@ -381,10 +386,11 @@ impl Explorer<'_> {
         self.failures.get(&call.operation)?.iter().find(|(failed, _)| *failed == plain).map(|(_, refusal)| refusal)
     }
 
-    /// Only the search for a first success has a budget, and only once the first tries are over.
+    /// The first tries have no budget. Nor have the few that follow a clue in a refusal.
     fn is_over_budget(&self, call: &Call, search: &Search) -> bool {
         self.searches_deeply
             && !self.is_reached(call.operation)
+            && !search.follows_clue
             && !search.has_succeeded()
             && !self.set_up_budget.allows(call, &self.known.templates)
     }
@@ -408,8 +414,9 @@ impl Explorer<'_> {
 
     /// Sends a call, unless the server has refused it before. `None` where its set-up failed, or would cost too much.
     pub(super) fn attempt(&mut self, call: Call, search: &mut Search) -> Result<Option<Arc<Exchange>>> {
-        // A call that is searched anew must not build on the calls that build on it.
-        if self.is_reached(call.operation) && self.known.templates.set_up(&call).contains(&call.operation) {
+        // A call that is searched anew must not build on itself, or on one that has stopped working.
+        let is_unusable = |step: &OperationId| *step == call.operation || self.broken.contains(step);
+        if self.is_reached(call.operation) && self.known.templates.set_up(&call).iter().any(is_unusable) {
             return Ok(None);
         }
         let call_result = match self.earlier_refusal(&call) {

@@ -4,7 +4,6 @@
 use antigen_base::Result;
 use antigen_openapi::{Credential, Operation};
 use antigen_ownership::{Effect, is_login, is_password};
-use serde_json::Value;
 
 use super::Explorer;
 use super::search::Search;
@@ -100,14 +99,21 @@ impl Explorer<'_> {
         }
         let templates = &self.known.templates;
         let is_sign_up = |template: &&RequestTemplate| {
-            templates.creates(template.call.operation)
-                && has_password(&template.sample.sent)
-                && call.target().is_none_or(|target| target == template.call.operation)
-                && self.linker(call.operation).cost_of(template.call.operation, &[]).is_some()
+            let id = template.call.operation;
+            templates.creates(id)
+                && self.takes_password(self.operation(id))
+                && call.target().is_none_or(|target| target == id)
+                && self.linker(call.operation).cost_of(id, &[]).is_some()
         };
         let with_account = |(sign_up, name_is_email): (&RequestTemplate, bool)| {
-            let mut other = call.clone();
-            other.body.iter_mut().for_each(|body| use_account(body, "", &sign_up.sample, name_is_email));
+            let (mut other, mut made) = (call.clone(), Exchange::clone(&sign_up.sample));
+            // An account may be made without a password.
+            let fields = self.unsent_fields(&call.preceded_by(made.operation)).into_iter();
+            for field in fields.filter(|it| it.operation == made.operation && it.key == "password") {
+                made.sent.as_object_mut()?.insert(field.key.clone(), "any".into());
+                other.earlier_fields = vec![field];
+            }
+            other.body.iter_mut().for_each(|body| use_account(body, "", &made, name_is_email));
             let is_its_password = |link: &&Link| link.part == Part::Sent && is_password(last_name(&link.keys));
             other.links().iter().any(is_its_password).then_some(other)
         };
@@ -151,10 +157,6 @@ impl Explorer<'_> {
         });
         true
     }
-}
-
-fn has_password(sent: &Value) -> bool {
-    leaves(sent, 2).iter().any(|(keys, _)| is_password(last_name(keys)))
 }
 
 /// Puts what the sign-up sent into each field of the same name.

@@ -8,8 +8,10 @@ use crate::request::ValidationError;
 use crate::request_templates::RequestTemplates;
 use crate::run::Exchange;
 
-/// What an operation may spend since it last heard a new refusal.
+/// What an operation may spend for each kind of refusal that it has heard.
 const TIME: Duration = Duration::from_secs(2);
+/// Or the time of this many ordinary requests, so that a busy machine gets the same search.
+const REQUESTS: u32 = 250;
 /// However slow the server is.
 const LEAST_TRIES: usize = 4;
 
@@ -33,17 +35,19 @@ impl SetUpBudget {
     pub fn allows(&self, call: &Call, templates: &RequestTemplates) -> bool {
         let Some(spending) = self.by_search.get(&(call.operation, call.runs_alone)) else { return true };
         let is_new = |step: &OperationId| templates.reached.get_index_of(step) >= Some(spending.reached);
-        spending.time < TIME || spending.tries < LEAST_TRIES || templates.set_up(call).iter().any(is_new)
+        let mut durations: Vec<_> = templates.reached.values().map(|it| it.sample.duration).collect();
+        durations.sort_unstable();
+        let median = durations.get(durations.len() / 2).copied().unwrap_or_default();
+        spending.time < TIME.max(median * REQUESTS) * spending.heard.len() as u32
+            || spending.tries < LEAST_TRIES
+            || templates.set_up(call).iter().any(is_new)
     }
 
     /// `time` went into other requests than the call's own.
     pub fn spend(&mut self, call: &Call, answer: &Exchange, time: Duration, templates: &RequestTemplates) {
         let spending = self.by_search.entry((call.operation, call.runs_alone)).or_default();
-        let is_news = answer.succeeded() || spending.heard.insert(ValidationError::gist(answer));
-        (spending.time, spending.tries) = match is_news && answer.operation == call.operation {
-            true => (Duration::ZERO, 0),
-            false => (spending.time + time, spending.tries + 1),
-        };
+        spending.heard.extend((answer.operation == call.operation).then(|| ValidationError::gist(answer)));
+        (spending.time, spending.tries) = (spending.time + time, spending.tries + 1);
         spending.reached = templates.reached.len();
     }
 }

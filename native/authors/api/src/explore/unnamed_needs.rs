@@ -37,21 +37,22 @@ impl Explorer<'_> {
         let reached: Vec<OperationId> = self.known.templates.reached.keys().copied().collect();
         let mut mended = Vec::new();
         for (position, &id) in reached.iter().enumerate() {
-            if self.is_late() || self.known.obstacles.get(&id).is_none_or(|it| it.is_left_out) {
+            if self.is_late() || !self.known.obstacles.contains_key(&id) {
                 continue;
             }
             let call = self.known.templates.call(id).clone();
             let first = self.try_once(&call)?;
-            if !first.was_sent || !(400..500).contains(&first.exchange.meaning()) {
+            if first.was_sent && first.exchange.succeeded() {
                 continue;
             }
+            let is_refused = first.was_sent && (400..500).contains(&first.exchange.meaning());
             let mut calls = self.after_things_spoken_of(&call, &first.exchange);
             if self.known.templates.creates(id) {
                 // What it found on the server was made before it worked.
                 let earlier = self.other_makers(&call).into_iter().filter(|maker| reached[..position].contains(maker));
                 calls.extend(earlier.rev().take(MAX_BLIND_TRIES).map(|maker| call.preceded_by(maker)));
             }
-            for fuller in calls {
+            for fuller in calls.into_iter().filter(|_| is_refused) {
                 let call_result = self.try_once(&fuller)?;
                 self.release_prepared(0)?;
                 if call_result.was_sent && call_result.exchange.succeeded() {
@@ -60,12 +61,18 @@ impl Explorer<'_> {
                 }
             }
             // A guessed id, or one of the wrong kind, may have fitted a thing that is gone now.
-            if *self.known.templates.call(id) == call {
+            // Nothing mends a call whose path names a thing that can no longer be made.
+            let is_orphan = call.target().is_some_and(|maker| self.broken.contains(&maker));
+            if *self.known.templates.call(id) == call && !is_orphan {
                 self.failures.remove(&id);
                 self.search(id)?;
                 self.release_prepared(0)?;
             }
-            mended.extend((*self.known.templates.call(id) != call).then_some(id));
+            if *self.known.templates.call(id) == call {
+                self.broken.insert(id);
+            } else {
+                mended.push(id);
+            }
         }
         self.fill_optional_fields(&mended)?;
         let templates = &self.known.templates;

@@ -72,12 +72,33 @@ impl Explorer<'_> {
             };
             let was_at_fault = before.as_deref().is_some_and(|before| names(before) && !is_taken_out(before));
             let is_setback = exchange.status != 404 && names(&exchange) && !was_at_fault;
+            // A text that the server had not objected to has been replaced on a guess, and now it objects anew.
+            let is_telling = |before: &Exchange| draft.is_blamed_by(before);
+            let was_accepted = |before: &Exchange| {
+                changed.as_ref().is_some_and(|key| before.sent[key].is_string() && !is_link(&call, key))
+                    && is_telling(before)
+                    && !names(before)
+            };
+            let is_setback = is_setback || before.as_deref().is_some_and(was_accepted);
             // An answer that is known from an earlier round has cost nothing.
             in_vain = if is_news && !is_setback { 0 } else { in_vain + usize::from(!is_known) };
             if !is_news {
+                // A key that the refusal asked for has been added, and perhaps only its value is not yet right.
+                let is_added = |key: &String| before.as_ref().is_some_and(|it| it.sent[key].is_null());
+                let others = draft.variations(&exchange).into_iter().filter(|it| it.changed == changed);
+                let opened = |variation| Open {
+                    variation,
+                    before: Some(Arc::clone(&exchange)),
+                    earlier_fields: earlier_fields.clone(),
+                    is_spoiled,
+                };
+                if was_at_fault && changed.as_ref().is_some_and(is_added) {
+                    open.extend(others.map(opened));
+                }
                 continue;
             }
-            let is_spoiled = is_setback || is_spoiled && names(&exchange);
+            // Only a change of the spoiled field itself takes a request back to where it was.
+            let is_spoiled = is_setback || is_spoiled && (names(&exchange) || !was_at_fault);
             // What goes on from the latest progress comes first.
             open.iter_mut().filter(|_| !is_spoiled).for_each(|older| older.variation.cost += 3);
             let opened = |variation: Variation<'f>, earlier_fields| Open {
@@ -224,4 +245,8 @@ impl Explorer<'_> {
         }
         Ok(works)
     }
+}
+
+fn is_link(call: &Call, key: &str) -> bool {
+    call.body.iter().flat_map(Expr::members).any(|(name, value)| name == key && !value.links().is_empty())
 }

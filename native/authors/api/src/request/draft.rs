@@ -220,7 +220,8 @@ impl Pass<'_, '_> {
         }
         let says_nothing = shape.format() == Some("binary")
             || shape.writable_keys().is_empty() && matches!(shape.json_type(), None | Some(JsonType::Object));
-        let borrows = says_nothing && is_json(&body.media_type) && body.examples.is_empty();
+        let borrows =
+            says_nothing && is_json(&body.media_type) && body.examples.is_empty() && shape.examples().is_empty();
         let shape = borrows.then(|| self.linker.item_shape()).flatten().unwrap_or(shape);
         let is_patch = patch::is_json_patch(&body.media_type) && shape.json_type() != Some(JsonType::Object);
         if let Some(patch) = patch::replacement(self.linker, self.draft.path, self.draft.variant).filter(|_| is_patch) {
@@ -312,7 +313,10 @@ impl Pass<'_, '_> {
             return if self.is_in_list { id } else { Expr::List(vec![id]) };
         }
         let shape = &if example.is_some_and(Value::is_object) { shape.clone() } else { shape.variant(variant) };
-        let own_example = shape.examples().first().copied().filter(|_| self.draft.style == Style::Example);
+        // Only its example shows which keys a map takes.
+        let is_map = depth > 0 && shape.json_type() == Some(JsonType::Object) && shape.declared_keys().is_empty();
+        let uses_example = self.draft.style == Style::Example || is_map && self.draft.entry_key.is_none();
+        let own_example = shape.examples().first().copied().filter(|_| uses_example);
         let example = example.or(own_example).filter(|example| !example.is_null());
         let is_exhausted = depth > MAX_DEPTH || self.values > MAX_VALUES;
         match (shape.json_type(), example) {
@@ -503,7 +507,8 @@ impl Pass<'_, '_> {
         // The pool is large, so it is asked only for what made-up values cannot be, or have failed to be.
         if refers && link.is_none() || rank > 0 {
             let position = if refers { 0 } else { made_up.len().min(1 + hints.len()) };
-            let pooled = linker.pooled(key, &self.kind_of(key), shape, self.draft.path);
+            let kind = Some(self.kind_of(key)).filter(|it| !it.is_empty()).or_else(|| linker.kind_in_item_path(key));
+            let pooled = linker.pooled(key, &kind.unwrap_or_default(), shape, self.draft.path);
             let listed = if rank > 0 { linker.of_namesakes(key, shape) } else { Vec::new() };
             made_up.splice(position..position, pooled.into_iter().chain(subject_id));
             made_up.splice(1..1, listed);

@@ -12,7 +12,7 @@ use super::needs::{DESCRIBING_WORDS, referred_noun};
 use super::scalars;
 use crate::call::{Call, Expr, Link, Members, OperationId, Part};
 use crate::namesakes::Namesakes;
-use crate::pool::IDENTIFIERS;
+use crate::pool::{IDENTIFIERS, WRAPPERS};
 use crate::request_templates::{RequestTemplate, RequestTemplates};
 use crate::samples::SampleFile;
 use crate::value::{Key, last_name, leaves};
@@ -150,7 +150,7 @@ impl<'a> Linker<'a> {
         matches!(value, Expr::Literal(Value::String(text)) if self.secrets.mask(text) != *text)
     }
 
-    /// The fields of what a POST adds to its collection, going by the update or the read of one such thing.
+    /// The fields of what a POST adds to its collection, going by the update, the read or the reply.
     pub fn item_shape(&self) -> Option<Shape<'a>> {
         let operation_index = &self.templates.operation_index;
         let on_items = operation_index.on_items_of(operation_index.outline(self.id)).iter();
@@ -158,7 +158,21 @@ impl<'a> Linker<'a> {
         let sent = on_items.clone().filter_map(|it| Some(self.spec.shape(it.body.as_ref()?.schema)));
         let shown =
             on_items.filter(|it| it.method == "GET").map(|it| self.spec.response_shape(it, it.success_status()));
-        sent.chain(shown).find(|shape| !shape.writable_keys().is_empty())
+        let own = self.spec.response_shape(self.operation(), self.operation().success_status());
+        let own = (self.index.effect(self.id) == Effect::Create).then_some(own);
+        let unwrapped = |shape: Shape<'a>| match shape.declared_keys()[..] {
+            [key] if among(key, WRAPPERS) => shape.member(key),
+            _ => shape,
+        };
+        sent.chain(shown.chain(own).map(unwrapped)).find(|shape| !shape.writable_keys().is_empty())
+    }
+
+    /// The `code` of a new thing is that of a locale, if such things are found at `/{localeCode}`.
+    pub fn kind_in_item_path(&self, key: &str) -> Option<String> {
+        let operation_index = &self.templates.operation_index;
+        let on_items = operation_index.on_items_of(operation_index.outline(self.id)).iter();
+        let mut names = on_items.filter_map(|&id| parameter_names(&self.spec.operations[id].path).last());
+        names.find_map(|name| referred_noun(name).filter(|_| words::split(name).last() == Some(&squash(key))))
     }
 
     /// Whether some path below this operation's has a parameter that `key` would supply, as `tag` does for `/{tag}`.

@@ -305,6 +305,7 @@ pub fn by_format(format: &str, key: &str) -> Option<Expr> {
         "time" => Expr::text(if is_end(key) { "14:30:00" } else { "12:30:00" }),
         "duration" => Expr::text("PT1H"),
         "ipv4" => Expr::text("192.0.2.1"),
+        "path" => Expr::Unique(Unique::new("/tmp/", "")),
         "cidr" => Expr::text("192.0.2.0/24"),
         "hex" => Expr::Unique(Unique::new("", "")),
         "ipv6" => Expr::text("2001:db8::1"),
@@ -329,6 +330,7 @@ pub fn format_named_in(text: &str, key: &str) -> Option<&'static str> {
             ("cidr|subnet", "cidr"),
             ("host ?name|domain|fqdn", "hostname"),
             ("hex|hexadecimal", "hex"),
+            ("path|directory|dir", "path"),
         ];
         let compile = |(names, format)| Some((Regex::new(&format!(r"(?i)\b(?:{names})\b")).ok()?, format));
         formats.into_iter().filter_map(compile).collect()

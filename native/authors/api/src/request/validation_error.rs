@@ -20,7 +20,7 @@ const MAX_LENGTH: usize = 2000;
 type Reading = fn(&Captures<'_>) -> Option<Expr>;
 
 /// What a message may say, and the value that meets it. The first that fits counts.
-const DEMANDS: [(&str, Reading); 18] = [
+const DEMANDS: [(&str, Reading); 17] = [
     (r"(?:not|n't|cannot) be (?:in the )?future|(?:must|should|to) be (?:in the )?past|be a past", |_| {
         Some(Expr::HoursFromNow(-48))
     }),
@@ -35,7 +35,6 @@ const DEMANDS: [(&str, Reading); 18] = [
     (r#"\b(?:start|begin)s? with[\s:'"`]+([\w.:/+#-]+)"#, |it| Some(Expr::Unique(Unique::new(&it[1], "")))),
     (r"\by{4}-m{2}-d{2}(?:[^T\w]|$)", |_| scalars::by_format("date", "")),
     (r"(?:^|[^T\w])h{2}:[hm]{2}(:ss)?", |it| Some(Expr::text(if it.get(1).is_some() { "12:30:00" } else { "12:30" }))),
-    (r"absolute path", |_| Some(Expr::Unique(Unique::new("/tmp/", "")))),
     (r#"\bends? with[\s:'"`]+([\w.@/-]*\w)"#, |it| Some(Expr::Unique(Unique::new("a", &it[1])))),
     (r"(\d+) digits", |it| Some(Expr::Unique(Unique { alphabet: Alphabet::Digits, ..Unique::of_length(length(it)?) }))),
     (r"(?:shorter|less|fewer) than (\d+) char", |it| {

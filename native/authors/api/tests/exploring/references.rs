@@ -383,3 +383,42 @@ fn a_reference_that_is_named_after_its_role_is_tried_with_each_kind_of_thing() {
         assert!(written.suite.contains(r#".with("author", poet.path("id"))"#), "{}", written.suite);
     }
 }
+
+#[test]
+fn the_parameter_of_a_things_address_says_what_its_code_is_that_of() {
+    let mock = Mock::start((), |(), call| match call.route() {
+        ("GET", path) if path == ["regions"] => (200, json!([{"code": "north"}])),
+        ("POST", _) if call.body["code"] == "north" => (201, call.body.clone()),
+        ("GET", path) if path[1] == "north" => (200, json!({"code": "north"})),
+        _ => missing(),
+    });
+    let operations = json!({
+        "GET /regions": {"200": [{"code": ""}]},
+        "POST /offices": {"in": {"code!": ""}, "201": {"code": ""}},
+        "GET /offices/{regionCode}": {"id": "", "200": {"code": ""}},
+    });
+
+    let written = write(&spec(&operations), Api { disposable: true, ..mock.api() });
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}
+
+#[test]
+fn a_thing_that_no_call_makes_is_replaced_under_the_id_that_a_list_shows() {
+    let mock = Mock::start((), |(), call| match call.route() {
+        ("GET", path) if path == ["scans"] => (200, json!({"count": 1, "results": [{"id": 7, "title": "old"}]})),
+        ("GET", path) if path[1] == "7" => (200, json!({"id": 7, "title": "old"})),
+        ("PUT", path) if path[1] == "7" => (200, json!({"id": 7, "title": call.body["title"]})),
+        _ => missing(),
+    });
+    let scan = json!({"id": 1, "title": ""});
+    let operations = json!({
+        "GET /scans": {"200": {"count": 1, "results": [scan]}},
+        "GET /scans/{id}": {"200": scan},
+        "PUT /scans/{id}": {"in": {"title!": ""}, "200": scan},
+    });
+
+    let written = write(&spec(&operations), Api { disposable: true, ..mock.api() });
+
+    assert_eq!(unreached(&written), [""; 0], "{:?} {:?}", written.unreached, mock.calls.lock().unwrap());
+}

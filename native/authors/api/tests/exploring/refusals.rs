@@ -466,10 +466,9 @@ fn a_call_that_checks_a_password_gets_that_of_an_account_of_the_test() {
             _ => (403, json!({"error": "wrong"})),
         }
     });
-    let account = json!({"username!": "", "password!": ""});
     let operations = json!({
-        "POST /members": {"in": account, "201": {"id": 1}},
-        "POST /gate/pass": {"in": account, "200": {"valid": true}},
+        "POST /members": {"in": {"username!": "", "password": ""}, "201": {"id": 1}},
+        "POST /gate/pass": {"in": {"username!": "", "password!": ""}, "200": {"valid": true}},
     });
 
     let written = write(&spec(&operations), disposable(&mock));
@@ -530,4 +529,25 @@ fn an_upload_for_a_range_of_media_types_is_labelled_with_its_own() {
     let written = write(&spec(&json!({"POST /icons": {"requestBody": upload, "201": {"id": 1}}})), disposable(&mock));
 
     assert!(written.suite.contains(r#"contentType("image/png")"#), "{}", written.suite);
+}
+
+#[test]
+fn the_search_follows_a_chain_of_objections_and_not_those_that_its_own_guesses_cause() {
+    let mock = Mock::start(Vec::new(), |boxes, call| {
+        let text = |key: &str| call.body[key].as_str().unwrap_or_default();
+        match call.body["rights"].as_object() {
+            _ if text("label").is_empty() => refuse("label is mandatory"),
+            _ if !text("label").chars().all(char::is_alphanumeric) => refuse("Only letters and digits are allowed"),
+            _ if !text("home").starts_with('/') => refuse("home must be an absolute path"),
+            Some(rights) if rights.contains_key("/") => store(boxes, call, "id"),
+            Some(rights) if !rights.is_empty() => refuse("rights for '/' must be set"),
+            _ => refuse("please grant some rights"),
+        }
+    });
+    let rights = json!({"type": "object", "additionalProperties": {"type": "string"}});
+    let body = json!({"label": "", "home": "", "rights": rights, "size": 1, "weight": 1});
+
+    let written = write(&spec(&json!({"POST /boxes": {"in": body, "201": {"id": 1}}})), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
 }

@@ -43,6 +43,11 @@ impl Draft<'_> {
         self.repairs != before
     }
 
+    /// Whether a refusal names any of its keys, and so clears the others.
+    pub fn is_blamed_by(&self, refusal: &Exchange) -> bool {
+        !self.named_by(refusal, &ValidationError::of(refusal)).is_empty()
+    }
+
     pub(super) fn named_by(&self, refusal: &Exchange, validation_error: &ValidationError) -> Vec<(String, Offer)> {
         let sent = [leaves(&refusal.sent, MAX_OPTIONAL_DEPTH + 1), leaves(&refusal.query, 1)].concat();
         let is_quoted = |key: &str| {

@@ -139,7 +139,7 @@ impl<'a> Draft<'a> {
         let Some(key) = maps.find(is_blamed) else { return Vec::new() };
         let with_key = |rank| {
             let entry_key = Some((validation_error.about(key, "").to_owned(), rank));
-            Variation { draft: Self { entry_key, ..self.clone() }, cost: rank, changed: None }
+            Variation { draft: Self { entry_key, ..self.clone() }, cost: rank, changed: Some(key.clone()) }
         };
         (0..MAX_THINGS).map(with_key).collect()
     }
