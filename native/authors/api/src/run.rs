@@ -52,6 +52,8 @@ pub struct Exchange {
     pub was_redirected: bool,
     /// What the user can do about a status of 0, where the server did answer, or was not asked.
     pub remedy: Option<&'static str>,
+    /// The field or parameter whose value an earlier reply lacked, so that it was not sent.
+    pub lacking: Option<String>,
     /// Why it was not sent, or what it did to other people's data.
     pub refusal: Option<Refusal>,
     /// Whether it was meant to add a thing, and the thing in its reply may have been there before.

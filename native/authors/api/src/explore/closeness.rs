@@ -10,7 +10,7 @@ const MAX_BLAMED_DEPTH: usize = 3;
 /// How near a status is to success. A conflict says that the request itself was understood.
 pub(super) fn closeness(call_result: &CallResult) -> u8 {
     match call_result.exchange.meaning() {
-        _ if !call_result.was_sent => 0,
+        _ if !call_result.was_sent || call_result.exchange.lacking.is_some() => 0,
         200..300 => 4,
         409 | 412 | 423 => 3,
         400 | 422 => 2,

@@ -356,6 +356,12 @@ impl Explorer<'_> {
                 avoided += 1;
                 continue;
             }
+            if let Some(key) = exchange.as_ref().and_then(|it| it.lacking.as_ref()) {
+                draft.avoid(key);
+                search.tried.push(call);
+                avoided += 1;
+                continue;
+            }
             status = exchange.as_ref().map(|it| it.meaning());
             search.tried.push(call);
             (search.sent, repairs) = (search.sent + 1, repairs + 1);

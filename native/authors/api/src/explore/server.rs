@@ -76,6 +76,9 @@ impl<'a> Server<'a> {
             }
             _ => {
                 "an earlier reply lacked a value that this call needs".clone_into(&mut exchange.text);
+                let is_lacking = |value: &Expr| value.links().iter().any(|link| run.resolve(link).is_none());
+                let mut inputs = call.query.iter().chain(call.body.iter().flat_map(Expr::members));
+                exchange.lacking = inputs.find(|(_, value)| is_lacking(value)).map(|(name, _)| name.clone());
                 exchange.remedy = Some("Give that value under `values` in antigen.yml, or write this test by hand.");
             }
         }
