@@ -10,6 +10,8 @@ use crate::SchemaId;
 pub struct Operation {
     /// In upper case.
     pub method: String,
+    /// The method that such an operation usually has. Some APIs create with a PUT, and update with a POST.
+    pub usual_method: String,
     /// The key under `paths`.
     pub path: String,
     pub id: Option<String>,

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::documents::{Documents, Node};
 use crate::schema::{Schema, SchemaTable};
+use crate::words;
 use crate::{
     Body, Credential, Location, Operation, Parameter, Response, ResponseLink, Style, is_json, parameter_names, servers,
 };
@@ -77,7 +78,8 @@ impl<'a> Reader<'a> {
             }
         }
         let text = |key| node.text(key).map(str::to_owned);
-        Operation {
+        let operation = Operation {
+            usual_method: String::new(),
             method,
             path: path.to_owned(),
             id: text("operationId"),
@@ -88,7 +90,9 @@ impl<'a> Reader<'a> {
             body: self.request_body(node).or_else(|| self.swagger_body(node, &declared)),
             responses: node.map("responses").filter_map(|(status, node)| self.response(status, node)).collect(),
             credentials: self.credentials(node),
-        }
+        };
+        let has_sibling = |method: &str| item.get(method).is_some();
+        Operation { usual_method: usual_method(&operation, has_sibling).to_owned(), ..operation }
     }
 
     fn parameter(&mut self, node: Node<'a>) -> Option<Parameter> {
@@ -280,4 +284,20 @@ fn preference(media_type: &str) -> u8 {
 fn concrete(media_type: &str) -> String {
     let is_open = matches!(media_type, "*/*" | "application/*" | "application/*+json");
     if is_open { JSON } else { media_type }.to_owned()
+}
+
+fn usual_method(operation: &Operation, has_sibling: impl Fn(&str) -> bool) -> &str {
+    let Some(last) = words::outline(&operation.path).pop() else { return &operation.method };
+    let successes: Vec<&str> =
+        operation.responses.iter().map(|it| &*it.status).filter(|it| it.starts_with('2')).collect();
+    let first_word = |title: &String| words::split(title).first().map(|word| words::singular(word));
+    let mut verbs = operation.summary.iter().chain(&operation.id).filter_map(first_word);
+    let says_update = verbs.any(|verb| words::among(&verb, "update edit modify"));
+    match &*operation.method {
+        "PUT" if words::singular(last) != last && successes == ["201"] && !has_sibling("post") && !says_update => {
+            "POST"
+        }
+        "POST" if last == "{}" && says_update && !has_sibling("put") && !has_sibling("patch") => "PUT",
+        method => method,
+    }
 }

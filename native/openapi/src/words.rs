@@ -136,6 +136,14 @@ pub fn ends_in_parameter(path: &str) -> bool {
     outline(path).last() == Some(&"{}")
 }
 
+/// The kind and the id in a field that holds a thing's address: `order` and `7` for `"self": "/orders/7"`.
+pub fn id_in_address(key: &str, text: &str) -> Option<(String, String)> {
+    let (collection, id) = text.trim_end_matches('/').rsplit_once('/')?;
+    let is_plain = !id.is_empty() && id.chars().all(|it| it.is_ascii_alphanumeric() || "-_.".contains(it));
+    let is_address = is_plain && !text.contains([' ', '?', '#']) && ends_in(key, "name id self href url uri");
+    is_address.then(|| (noun(collection.rsplit('/').next().unwrap_or(collection)), id.to_owned()))
+}
+
 pub fn is_uuid(text: &str) -> bool {
     text.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && text.bytes().all(|b| b == b'-' || b.is_ascii_hexdigit())
 }

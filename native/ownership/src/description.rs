@@ -21,7 +21,11 @@ impl Check<'_> {
         let key = steps.pop_if(|_| words::ends_in_parameter(&operation.path));
         let (nouns, body) = (self.nouns(reply), self.own_entry(&reply.body));
         let (shown, sent) = (fields(body), fields(&self.request.body));
-        let located = last_segment(reply).map(|id| (LOCATION.to_owned(), id));
+        let own_address = |field: &Field<'_>| {
+            words::id_in_address(field.name(), field.value.as_str()?).filter(|(noun, _)| *noun == nouns[0])
+        };
+        let addressed = || shown.iter().filter(|it| it.names.len() <= MAX_SHOWN_DEPTH).find_map(own_address);
+        let located = last_segment(reply).or_else(|| Some(addressed()?.1)).map(|id| (LOCATION.to_owned(), id));
 
         let mut identifiers = self.identifiers(&shown, &nouns, located.clone());
         identifiers.splice(..0, key.iter().map(|step| (step.name.to_owned(), step.value.clone())));

@@ -150,6 +150,8 @@ pub enum Part {
     Header,
     /// The last segment of the `Location` header.
     Location,
+    /// Of each field of the reply that holds a thing's address, the last segment.
+    Address,
 }
 
 impl Call {

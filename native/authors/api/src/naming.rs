@@ -63,7 +63,7 @@ fn as_command(mut phrase: Vec<String>, operation: &Operation) -> Option<String> 
 fn by_method(operation: &Operation) -> String {
     let mut nouns = words::path_nouns(&operation.path);
     let last = nouns.pop().unwrap_or_else(|| "root".to_owned());
-    let verb = match operation.method.as_str() {
+    let verb = match operation.usual_method.as_str() {
         "POST" if among(&last, VERBS) && !nouns.is_empty() => return format!("{last} {}", nouns[nouns.len() - 1]),
         "POST" if !is_named_as_read(operation) && words::singular(&collection(operation)) == collection(operation) => {
             "post"
@@ -88,7 +88,7 @@ pub fn distinctions(operation: &Operation) -> Vec<String> {
     let key = parameter_names(&operation.path).last().map(|name| format!("by {name}"));
     let method = format!("with {}", operation.method.to_lowercase());
     // A PATCH mostly shares its name with the PUT of the same path.
-    let of_patch = (operation.method == "PATCH").then(|| method.clone());
+    let of_patch = (operation.usual_method == "PATCH").then(|| method.clone());
     [String::new()].into_iter().chain(of_patch).chain(parents.take(1)).chain(key).chain([method]).collect()
 }
 

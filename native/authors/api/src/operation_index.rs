@@ -1,12 +1,13 @@
 //! The spec's operations by their paths and by what they are about, so that no step has to look through them all.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use antigen_openapi::{Operation, ResponseLink, Spec, parameter_names};
 use antigen_ownership::{Effect, Ownership};
 
 use crate::call::OperationId;
+use crate::request::referred_noun;
 use crate::words;
 
 /// A word such as `status` is the subject of operations all over a large spec.
@@ -38,10 +39,11 @@ impl OperationIndex {
     pub fn of(spec: &Spec, ownership: &Ownership) -> Self {
         let (mut operation_index, mut by_name) =
             (Self { kinds: kinds_with_ids(spec), ..Self::default() }, HashMap::new());
+        let spellings = spellings(spec);
         for (id, operation) in spec.operations.iter().enumerate() {
             let outline: Vec<String> = words::outline(&operation.path).into_iter().map(str::to_owned).collect();
             let schema = spec.response_shape(operation, operation.success_status()).name().map(words::noun);
-            let makes_it = operation.method == "POST" && !words::ends_in_parameter(&operation.path);
+            let makes_it = operation.usual_method == "POST" && !words::ends_in_parameter(&operation.path);
             let is_collection = outline.last().is_some_and(|last| words::singular(last) != *last);
             let adds = ownership.index.effect(id) == Effect::Create || operation.success_status() == 201;
             let filled = (makes_it && !is_collection).then(|| filled_collection(spec, &outline)).flatten();
@@ -56,13 +58,16 @@ impl OperationIndex {
                     .find_map(|it| kind_in(it, &operation_index.kinds)),
             };
             nouns.extend(other.filter(|noun| makes_it && *noun != nouns[0]));
-            for noun in &nouns {
-                operation_index.by_noun.entry((operation.method.clone(), noun.clone())).or_default().push(id);
+            if let Some(spaced) = spellings.get(&nouns[0]) {
+                nouns[0].clone_from(spaced);
+            }
+            for noun in nouns.iter().map(|noun| words::squash(noun)).collect::<BTreeSet<_>>() {
+                operation_index.by_noun.entry((operation.usual_method.clone(), noun)).or_default().push(id);
             }
             operation_index.by_outline.entry(outline.join("/")).or_default().push(id);
             // A name is no proof, but it will do where the user has allowed the call anyway.
             let is_allowed_search =
-                operation.method == "POST" && is_named_as_read(operation) && ownership.is_permitted(id);
+                operation.usual_method == "POST" && is_named_as_read(operation) && ownership.is_permitted(id);
             let only_reads = ownership.index.effect(id) == Effect::Read || is_allowed_search;
             let is_action = makes_it && ownership.index.effect(id) == Effect::Change;
             operation_index.entries.push(Entry { outline, nouns, only_reads, is_action });
@@ -72,7 +77,7 @@ impl OperationIndex {
             if let [.., collection, item] = &words::segments(&operation.path)[..] {
                 let outline = operation_index.outline(id);
                 let makers = operation_index.at(&outline[..outline.len() - 1]);
-                let has_maker = makers.iter().any(|&maker| spec.operations[maker].method == "POST");
+                let has_maker = makers.iter().any(|&maker| spec.operations[maker].usual_method == "POST");
                 for name in parameter_names(item).filter(|_| has_maker && !collection.contains('{')) {
                     operation_index
                         .kinds_by_parameter
@@ -136,7 +141,7 @@ impl OperationIndex {
 
     /// The operations of these methods about `noun`, those with a path most like that of `near` first.
     pub fn about(&self, methods: &[&str], noun: &str, near: OperationId) -> Vec<OperationId> {
-        let groups = methods.iter().filter_map(|method| self.by_noun.get(&((*method).to_owned(), noun.to_owned())));
+        let groups = methods.iter().filter_map(|method| self.by_noun.get(&((*method).to_owned(), words::squash(noun))));
         let mut found: Vec<OperationId> = groups.flatten().copied().collect();
         found.sort_by_cached_key(|&id| (Reverse(self.shared(id, near)), self.outline(id).len(), id));
         found.truncate(MAX_NAMESAKES);
@@ -151,6 +156,12 @@ impl OperationIndex {
     pub fn links_to(&self, id: OperationId) -> &[(OperationId, ResponseLink)] {
         self.links.get(&id).map_or(&[], Vec::as_slice)
     }
+}
+
+/// A path may run words together that a parameter shows apart, as in `/tasktypes/{taskTypeId}`.
+fn spellings(spec: &Spec) -> HashMap<String, String> {
+    let names = spec.operations.iter().flat_map(|operation| parameter_names(&operation.path));
+    names.filter_map(referred_noun).filter(|noun| noun.contains(' ')).map(|noun| (words::squash(&noun), noun)).collect()
 }
 
 /// The nouns that stand before a parameter in some path.
@@ -176,13 +187,13 @@ fn filled_collection<'o>(spec: &Spec, outline: &'o [String]) -> Option<&'o str> 
     let mut near = spec.operations.iter().map(|other| (other, words::outline(&other.path)));
     let has_items =
         near.clone().any(|(_, it)| it.split_last().is_some_and(|(last, rest)| *last == "{}" && rest == parent));
-    (collection != "{}" && has_items && !near.any(|(other, it)| other.method == "POST" && it == parent))
+    (collection != "{}" && has_items && !near.any(|(other, it)| other.usual_method == "POST" && it == parent))
         .then_some(collection)
 }
 
 pub fn is_named_as_read(operation: &Operation) -> bool {
-    if operation.method != "POST" {
-        return matches!(operation.method.as_str(), "GET" | "HEAD" | "OPTIONS" | "QUERY");
+    if operation.usual_method != "POST" {
+        return matches!(operation.usual_method.as_str(), "GET" | "HEAD" | "OPTIONS" | "QUERY");
     }
     let last = words::segments(&operation.path).last().map_or(String::new(), |segment| (*segment).to_owned());
     let verb = |text: &Option<String>| text.as_deref().and_then(|text| words::split(text).into_iter().next());

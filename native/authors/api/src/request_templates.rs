@@ -174,7 +174,7 @@ impl RequestTemplates {
                 let Expr::Link(link @ Link { is_second: false, .. }) = value else { continue };
                 let is_listed = self.operation_index.only_reads(link.operation);
                 let (outline, sent) = (self.operation_index.outline(id), plain_text(&sample.path[name]));
-                let is_confirmed = operation.method == "GET"
+                let is_confirmed = operation.usual_method == "GET"
                     && words::ends_in_parameter(&operation.path)
                     && leaves(sample.part(Part::Reply), 2).iter().any(|(_, shown)| plain_text(shown) == sent);
                 self.path_values.learn(
@@ -188,7 +188,7 @@ impl RequestTemplates {
         let chosen = call.path.last().filter(|(_, value)| value.is_fresh() && self.is_maker(id));
         self.pool.add(self.operation_index.subject(id), chosen.map(|(name, _)| name.as_str()), &sample);
         self.reached.insert(id, RequestTemplate { call, sample });
-        let makers = match operation.method.as_str() {
+        let makers = match operation.usual_method.as_str() {
             "DELETE" => {
                 self.makers_of(self.operation_index.subject(id), id).map(|maker| maker.call.operation).collect()
             }
@@ -202,7 +202,7 @@ impl RequestTemplates {
     /// A maker is a POST, or a PUT that chooses the id or the name itself.
     fn makes(&self, spec: &Spec, call: &Call) -> bool {
         let operation = &spec.operations[call.operation];
-        match operation.method.as_str() {
+        match operation.usual_method.as_str() {
             _ if call.runs_alone && destroys(operation) => false,
             "POST" | "PUT" if call.path.last().is_some_and(|(_, id)| id.is_fresh()) => true,
             "POST" => !self.operation_index.only_reads(call.operation) && !words::ends_in_parameter(&operation.path),
@@ -213,7 +213,7 @@ impl RequestTemplates {
     /// Whether a call puts an item with a new name into a collection, which some APIs do in place of a POST.
     pub fn puts_new_item(&self, spec: &Spec, call: &Call) -> bool {
         let (operation, mut members) = (&spec.operations[call.operation], call.body.iter().flat_map(Expr::members));
-        operation.method == "PUT"
+        operation.usual_method == "PUT"
             && !words::ends_in_parameter(&operation.path)
             && members.any(|(key, value)| words::among(key, "id name key slug") && value.is_fresh())
             && !self.operation_index.on_items_of(self.operation_index.outline(call.operation)).is_empty()

@@ -1,7 +1,7 @@
 //! The exchanges of one test, and the values that a template takes in them.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use antigen_api_client::reports_failure;
 use antigen_ownership::{Reason, Refusal};
@@ -32,6 +32,8 @@ pub struct Exchange {
     pub headers: Value,
     /// The last segment of the reply's `Location`.
     pub located: Value,
+    /// Worked out from the reply when it is first asked for.
+    pub ids_in_addresses: OnceLock<Value>,
     /// The reply, where it is JSON.
     pub reply: Option<Value>,
     /// The fields that the spec keeps out of replies, which were taken out of this one.
@@ -84,9 +86,11 @@ impl Exchange {
         (200..300).contains(&self.meaning())
     }
 
-    /// The status, but 400 for a 2xx whose body says that the call failed.
+    /// The status, but 400 for a 2xx whose body says that the call failed, and for a 412 about a field.
     pub fn meaning(&self) -> u16 {
-        if self.is_refusal_in_body() { 400 } else { self.status }
+        let is_invalid =
+            self.status == 412 && self.sent.is_object() && words::mentions(&self.text, "invalid validation");
+        if self.is_refusal_in_body() || is_invalid { 400 } else { self.status }
     }
 
     /// Whether the rules of ownership kept it from being sent.
@@ -116,6 +120,7 @@ impl Exchange {
             Part::Path => &self.path,
             Part::Header => &self.headers,
             Part::Location => &self.located,
+            Part::Address => self.ids_in_addresses.get_or_init(|| ids_in_addresses("", self.part(Part::Reply))),
         }
     }
 
@@ -215,6 +220,15 @@ pub fn parameter_in(urls: &str, name: &str) -> Option<String> {
     let url = urls.split('<').find(|link| link.contains("rel=\"next\"")).unwrap_or(urls);
     let query = url.split_once('?')?.1.split('>').next()?;
     url::form_urlencoded::parse(query.as_bytes()).find(|(known, _)| known == name).map(|(_, value)| value.into_owned())
+}
+
+/// `value` with an id in the place of each address, and null in that of any other text or number.
+fn ids_in_addresses(key: &str, value: &Value) -> Value {
+    match value {
+        Value::Object(members) => members.iter().map(|(key, it)| (key.clone(), ids_in_addresses(key, it))).collect(),
+        Value::Array(items) => items.iter().map(|item| ids_in_addresses(key, item)).collect(),
+        _ => value.as_str().and_then(|text| words::id_in_address(key, text)).map(|(_, id)| id).into(),
+    }
 }
 
 fn from_now(offset: Duration) -> Option<String> {

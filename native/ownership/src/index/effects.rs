@@ -15,7 +15,9 @@ pub(super) fn effect_of(operation: &Operation, index: &Index) -> Effect {
     let sent = spec.shape(operation.body.as_ref().and_then(|body| body.schema));
     let reply = spec.response_shape(operation, operation.success_status());
     let takes_password = !operation.path.contains('{') && takes(&sent, wording::is_password);
-    match operation.method.as_str() {
+    let may_replace_all = sent.json_type() == Some(JsonType::Array) || !wording::is_named_as_adding(operation);
+    match operation.usual_method.as_str() {
+        _ if operation.method == "PUT" && may_replace_all => Effect::Change,
         "POST" if words::ends_in_parameter(&operation.path) => Effect::Change,
         "POST" if takes_password && wording::is_login(operation) => Effect::Login,
         "POST" if is_search(operation, &reply) => Effect::Read,

@@ -35,7 +35,7 @@ impl<'a> Planner<'a> {
         let is_shown = self.succeeding(call.operation, &Purpose::Succeeds).is_some_and(|it| it.follow_up.is_some());
         let reads = if is_shown && undo.is_none() { Vec::new() } else { self.reads_of_state(call) };
         let mut plans = vec![reads.iter().map(|read| self.changes_state(call, undo, read)).collect()];
-        if self.operation(call).method == "POST" {
+        if self.operation(call).usual_method == "POST" {
             plans.extend([self.twice(call), self.too_early(call)].map(Vec::from_iter));
             let needed = self.templates.set_up(call);
             let earlier = others
@@ -48,17 +48,17 @@ impl<'a> Planner<'a> {
 
     fn is_action(&self, call: &Call) -> bool {
         let (operation, operation_index) = (self.operation(call), &self.templates.operation_index);
-        let is_switch = matches!(&*operation.method, "PUT" | "DELETE") && operation.body.is_none();
-        let is_delete_of_thing =
-            operation.method == "DELETE" && self.templates.clean_ups.values().any(|it| it.operation == call.operation);
+        let is_switch = matches!(&*operation.usual_method, "PUT" | "DELETE") && operation.body.is_none();
+        let is_delete_of_thing = operation.usual_method == "DELETE"
+            && self.templates.clean_ups.values().any(|it| it.operation == call.operation);
         let empties_list = self.templates.listings.contains_key(&call.operation);
         operation_index.is_action(call.operation) && !operation_index.only_reads(call.operation)
             || is_switch && !is_delete_of_thing && !empties_list
     }
 
     fn undoes(&self, undo: &Call, action: &Call) -> bool {
-        let [undo, action] =
-            [undo, action].map(|it| (self.templates.operation_index.outline(it.operation), &self.operation(it).method));
+        let [undo, action] = [undo, action]
+            .map(|it| (self.templates.operation_index.outline(it.operation), &self.operation(it).usual_method));
         let [after, verb] = [undo.0, action.0].map(|it| it.last().map_or(String::new(), |last| words::squash(last)));
         undo.0 == action.0 && undo.1 == "DELETE"
             || ["un", "de"].iter().any(|prefix| after.strip_prefix(prefix) == Some(&verb))
@@ -73,7 +73,7 @@ impl<'a> Planner<'a> {
         let reads = ids
             .filter_map(|id| self.templates.reached.get(id))
             .map(|it| &it.call)
-            .filter(|it| self.operation(it).method == "GET");
+            .filter(|it| self.operation(it).usual_method == "GET");
         let of_same_thing = |read: &Call| {
             let path =
                 read.path.iter().zip(&call.path).map(|((name, _), (_, value))| (name.clone(), value.clone())).collect();

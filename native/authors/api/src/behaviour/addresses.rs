@@ -16,7 +16,7 @@ impl Planner<'_> {
         if call.target().is_none() {
             return Vec::new();
         }
-        let plans = match operation.method.as_str() {
+        let plans = match operation.usual_method.as_str() {
             _ if !words::ends_in_parameter(&operation.path) => Vec::new(),
             "GET" => vec![self.malformed_id(call), self.gone_with_parent(call)],
             "PUT" => vec![self.creates_by_put(call), self.other_id_in_body(call)],
@@ -87,7 +87,7 @@ impl Planner<'_> {
             self.templates.operation_index.at(self.templates.operation_index.outline(delete.operation)).iter().find(
                 |&&id| {
                     let operation = &self.spec.operations[id];
-                    operation.method == "PUT" && operation.lists(201) && self.templates.reached.contains_key(&id)
+                    operation.usual_method == "PUT" && operation.lists(201) && self.templates.reached.contains_key(&id)
                 },
             );
         let again = put.map(|&id| self.templates.call(id)).filter(|it| it.target() == Some(parent));

@@ -25,9 +25,9 @@ impl<'a> Planner<'a> {
         if let Some(tagged) = self.tagged(call) {
             let operation = self.operation(call);
             let takes_it = operation.lists(412) || operation.parameter(Location::Header, "If-Match").is_some();
-            plans.push((operation.method == "GET").then(|| self.not_modified(&tagged)));
+            plans.push((operation.usual_method == "GET").then(|| self.not_modified(&tagged)));
             plans.push(takes_it.then(|| self.stale_if_match(call, &tagged)));
-            plans.push((takes_it && operation.method == "PUT").then(|| self.only_if_absent(call, &tagged)));
+            plans.push((takes_it && operation.usual_method == "PUT").then(|| self.only_if_absent(call, &tagged)));
         }
         plans.into_iter().map(Vec::from_iter).collect()
     }
@@ -42,7 +42,7 @@ impl<'a> Planner<'a> {
                 .filter_map(|id| templates.reached.get(id))
         };
         let at_same_address = |method: &str| {
-            here().find(|it| self.operation(&it.call).method == method && values(&it.call) == values(call))
+            here().find(|it| self.operation(&it.call).usual_method == method && values(&it.call) == values(call))
         };
         let read =
             at_same_address("GET").filter(|it| it.sample.headers["etag"].is_string() && it.call.target().is_some())?;
@@ -99,7 +99,7 @@ impl<'a> Planner<'a> {
             steps.finish(call.operation, Topic::Other, format!("{} obeys {}", self.doing(call), flag.name()))
         };
         // The first entry of a shared list may be anyone's, and look different tomorrow.
-        let applies = self.operation(call).method == "GET"
+        let applies = self.operation(call).usual_method == "GET"
             && self.templates.operation_index.only_reads(call.operation)
             && call.target().is_some();
         self.parameters(call).into_iter().filter(|it| applies && is_flag(it)).map(plan).collect()

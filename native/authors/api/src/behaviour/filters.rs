@@ -245,7 +245,7 @@ impl<'a> Filter<'_, 'a> {
             let page = steps.send(&size.set(&call, Expr::Literal(1.into())), "short page");
             steps.assert(Weight::Optional, Selection::reply(page, &list.listing.list), Test::HasSize(1));
         }
-        let title = match self.planner.operation(&list.call).method.as_str() {
+        let title = match self.planner.operation(&list.call).usual_method.as_str() {
             "DELETE" => format!("deletes only {} that fit {name}", list.noun),
             _ => format!("filters {} by {}", list.noun, name.split_once('.').map_or(&*name, |(_, rest)| rest)),
         };

@@ -11,7 +11,7 @@ use crate::scenario::Purpose;
 
 impl<'a> Planner<'a> {
     pub(super) fn names(&self, call: &Call) -> Vec<Alternatives> {
-        let (id, method) = (call.operation, self.operation(call).method.as_str());
+        let (id, method) = (call.operation, self.operation(call).usual_method.as_str());
         match call.target() {
             _ if self.templates.creates(id) => vec![
                 self.unique_fields(id).iter().filter_map(|name| self.taken_on_create(id, name)).collect(),

@@ -34,7 +34,7 @@ impl<'a> Planner<'a> {
         steps.assert(Weight::Needed, ids.clone(), Test::Contains(vec![list.id_of(own)]));
         steps.assert(Weight::Decisive, ids, Test::Lacks(list.id_of(elsewhere)));
         let (operation, parent) = (self.operation(&list.call), naming::thing(&self.spec.operations[parent]));
-        let verb = if operation.method == "DELETE" { "deletes" } else { "lists" };
+        let verb = if operation.usual_method == "DELETE" { "deletes" } else { "lists" };
         let plan =
             steps.finish(list.call.operation, Topic::Other, format!("{verb} only {} of its own {parent}", list.noun));
         // Each parent may count its children from one, so only a random name proves a mix-up.
@@ -75,7 +75,7 @@ impl<'a> Planner<'a> {
 
     fn under_wrong_parent(&self, read: &Call) -> Option<TestPlan> {
         let operation = self.operation(read);
-        let is_of_one = operation.method == "GET" && words::ends_in_parameter(&operation.path);
+        let is_of_one = operation.usual_method == "GET" && words::ends_in_parameter(&operation.path);
         let parent = self.parent_of(read).filter(|it| is_of_one && self.seconds.contains_key(it))?;
         let (mut steps, name) = (self.steps(), naming::thing(&self.spec.operations[parent]));
         steps.prepare(read);

@@ -28,7 +28,7 @@ impl<'a> Planner<'a> {
     }
 
     pub(super) fn writes(&self, call: &Call) -> Vec<Alternatives> {
-        let (id, method) = (call.operation, self.operation(call).method.as_str());
+        let (id, method) = (call.operation, self.operation(call).usual_method.as_str());
         if self.templates.creates(id) && self.templates.makes_own(id) {
             let plans = [self.defaults(id), self.location(id), self.shows_in_parent(id)];
             return plans.map(Vec::from_iter).into_iter().chain(self.deletes_of_other_forms(id)).collect();
@@ -122,7 +122,7 @@ impl<'a> Planner<'a> {
         let read = self
             .proposer
             .list_back(call)
-            .filter(|_| operation.method == "DELETE" && words::ends_in_parameter(&operation.path))?;
+            .filter(|_| operation.usual_method == "DELETE" && words::ends_in_parameter(&operation.path))?;
         let (list, mut steps) = (self.list(&read)?, self.steps());
         let [sibling, deleted] = ["sibling", "unwanted"].map(|label| steps.make(list.maker, label, Vec::new()));
         steps.send(call, "");
@@ -139,7 +139,7 @@ impl<'a> Planner<'a> {
 
 impl<'a> Edit<'_, 'a> {
     fn is_delete(&self) -> bool {
-        self.planner.operation(self.call).method == "DELETE"
+        self.planner.operation(self.call).usual_method == "DELETE"
     }
 
     fn thing(&self) -> String {
@@ -220,7 +220,7 @@ impl<'a> Edit<'_, 'a> {
         let mut choices: Vec<&Attribute> = all.iter().filter(|it| it.pair().is_some() && !it.is_required).collect();
         // A name may be the thing's address, or have a slug follow it.
         choices.sort_by_key(|it| (is_identity(it.name()), !is_descriptive(it.name()) && !it.is_unique_text()));
-        choices.retain(|_| planner.operation(self.call).method == "PATCH");
+        choices.retain(|_| planner.operation(self.call).usual_method == "PATCH");
         let plan = |changed: &&Attribute| {
             let others: Vec<&Attribute> = made_with.iter().filter(|it| it.name() != changed.name()).collect();
             let kept = others.iter().filter(|it| all.iter().all(|own| own.name() != it.name() || !own.is_required));
@@ -261,7 +261,7 @@ impl<'a> Edit<'_, 'a> {
     }
 
     fn noun_of_call(&self) -> &'static str {
-        match self.planner.operation(self.call).method.as_str() {
+        match self.planner.operation(self.call).usual_method.as_str() {
             "DELETE" => "delete",
             "PUT" => "replacement",
             _ => "update",
@@ -314,7 +314,7 @@ impl<'a> Edit<'_, 'a> {
                 test,
             );
         }
-        let applies = planner.operation(self.call).method == "PUT" && !optional.is_empty() && planner.is_thorough;
+        let applies = planner.operation(self.call).usual_method == "PUT" && !optional.is_empty() && planner.is_thorough;
         applies.then(|| self.finish(steps, format!("{} resets what is left out", planner.doing(self.call))))
     }
 

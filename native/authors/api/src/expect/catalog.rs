@@ -97,7 +97,7 @@ impl<'a> Catalog<'a> {
                 let operation = &self.spec.operations[answer.0];
                 let subject = words::subject(operation);
                 let lists = form.members.values().any(|member| member.arrays > 0) && form.members.len() <= 3;
-                let name = match operation.method.as_str() {
+                let name = match operation.usual_method.as_str() {
                     _ if answer.1 >= 300 => format!("error {}", answer.1),
                     "DELETE" => format!("deleted {subject}"),
                     "GET" if lists && !words::ends_in_parameter(&operation.path) => format!("{subject} list"),

@@ -28,7 +28,7 @@ impl Explorer<'_> {
         // If time runs out, the plainest operations and the means to clean up are the ones to have.
         let mut order: Vec<OperationId> = self.allowed.iter().copied().collect();
         order.sort_by_cached_key(|&id| {
-            let Operation { method, path, .. } = self.operation(id);
+            let Operation { usual_method: method, path, .. } = self.operation(id);
             // The read of a thing shows which id is right, before a call that takes any can mislead the rest.
             let first = ["DELETE", "GET"].iter().position(|it| it == method && words::ends_in_parameter(path));
             (parameter_names(path).count(), first.unwrap_or(usize::MAX))
@@ -145,14 +145,14 @@ impl Explorer<'_> {
                 operation_index.about(&["GET"], noun, id).into_iter().filter(|_| !operation_index.only_reads(id));
             ranked.extend(lists.filter(|&other| !self.operation(other).path.contains('{')).map(|other| (3, 0, other)));
         }
-        for length in (1..=outline.len()).filter(|_| !nouns.is_empty() || operation.method != "POST") {
+        for length in (1..=outline.len()).filter(|_| !nouns.is_empty() || operation.usual_method != "POST") {
             let (is_item, is_own) = (outline[length - 1] == "{}", length == outline.len());
             let is_parent = outline.get(length).is_some_and(|next| next == "{}");
-            let rank = |&other: &OperationId| match (self.operation(other).method.as_str(), is_item) {
+            let rank = |&other: &OperationId| match (self.operation(other).usual_method.as_str(), is_item) {
                 ("POST", false) if is_parent || is_own => Some((0, length, other)),
                 ("POST", true) => Some((1, length, other)),
                 ("PUT", false) if is_parent => Some((2, length, other)),
-                ("PUT", true) if operation.method != "POST" || !is_own => Some((2, length, other)),
+                ("PUT", true) if operation.usual_method != "POST" || !is_own => Some((2, length, other)),
                 ("GET", false) if is_parent => Some((3, length, other)),
                 _ => None,
             };

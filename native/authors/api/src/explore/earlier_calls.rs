@@ -88,7 +88,7 @@ impl Explorer<'_> {
         let has_maker = operation_index
             .at(operation_index.outline(call.operation))
             .iter()
-            .any(|&it| self.operation(it).method == "POST");
+            .any(|&it| self.operation(it).usual_method == "POST");
         if has_maker || !self.only_reads(call.operation) {
             return Ok(());
         }
@@ -131,7 +131,7 @@ impl Explorer<'_> {
         let session = templates.session.as_ref().map(|it| Call { after: vec![it.token.operation], ..Call::default() });
         let session_steps = session.map(|call| templates.set_up(&call)).unwrap_or_default();
         let is_on_item = templates.operation_index.outline(id).last().is_some_and(|last| last == "{}")
-            && matches!(&*self.operation(id).method, "GET" | "DELETE");
+            && matches!(&*self.operation(id).usual_method, "GET" | "DELETE");
         let owner = call.target().filter(|&maker| {
             is_on_item && templates.operation_index.subject(maker) == templates.operation_index.subject(id)
         });

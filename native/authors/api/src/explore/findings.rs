@@ -231,7 +231,7 @@ impl Explorer<'_> {
     /// Whether another user should have been turned away: not from adding to a thing, nor from reading a public one.
     fn is_private(&mut self, call: &Call, run: &Run) -> Result<bool> {
         let operation = self.operation(call.operation);
-        if !words::ends_in_parameter(&operation.path) || operation.method == "POST" {
+        if !words::ends_in_parameter(&operation.path) || operation.usual_method == "POST" {
             return Ok(false);
         }
         if !self.only_reads(call.operation) {

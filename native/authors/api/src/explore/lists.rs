@@ -23,7 +23,10 @@ impl Explorer<'_> {
             let Some(template) = self.known.templates.reached.get(&id) else { continue };
             let (operation, reply) = (self.operation(id), template.sample.part(Part::Reply));
             let is_about_one = words::ends_in_parameter(&operation.path) && template.call.target().is_some();
-            if (self.only_reads(id) || operation.method == "DELETE") && !is_about_one && !lists_in(reply).is_empty() {
+            if (self.only_reads(id) || operation.usual_method == "DELETE")
+                && !is_about_one
+                && !lists_in(reply).is_empty()
+            {
                 self.fill_list(&template.call.clone())?;
             }
         }
@@ -94,7 +97,8 @@ impl Explorer<'_> {
         let (id, templates, operation_index) =
             (list.operation, &self.known.templates, &self.known.templates.operation_index);
         let (outline, set_up) = (operation_index.outline(id), templates.set_up(list));
-        let siblings = operation_index.at(outline).iter().filter(|&&other| self.operation(other).method == "POST");
+        let siblings =
+            operation_index.at(outline).iter().filter(|&&other| self.operation(other).usual_method == "POST");
         let mut ranked: Vec<(usize, OperationId)> = siblings.map(|&other| (0, other)).collect();
         let is_child = |other: &OperationId| {
             operation_index.outline(*other)[outline.len()..].iter().all(|segment| segment == "{}")
@@ -113,7 +117,7 @@ impl Explorer<'_> {
         }
         let weighed = ranked.into_iter().filter_map(|(rank, other)| {
             let needs = templates.set_up(&templates.reached.get(&other)?.call);
-            let adds = matches!(&*self.operation(other).method, "POST" | "PUT")
+            let adds = matches!(&*self.operation(other).usual_method, "POST" | "PUT")
                 && !operation_index.only_reads(other)
                 && !templates.call(other).runs_alone;
             (adds && !needs.contains(&id))

@@ -92,7 +92,7 @@ impl Explorer<'_> {
         // Tests with the same set-up share it until one changes it, so those that do come last.
         let changes = |scenario: &Scenario| {
             scenario.purpose.accepts(200)
-                && (self.operation(scenario.call.operation).method != "GET"
+                && (self.operation(scenario.call.operation).usual_method != "GET"
                     || !self.only_reads(scenario.call.operation))
         };
         scenarios.sort_by_cached_key(|(_, scenario)| {

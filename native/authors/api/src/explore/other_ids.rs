@@ -91,7 +91,7 @@ impl Explorer<'_> {
     /// `POST /teams/{name}/provision` may make the team, and refuse one that is there.
     fn with_new_name(&self, call: &Call, refusal: &Exchange) -> Vec<Call> {
         let operation = self.operation(call.operation);
-        let is_conflict = refusal.status == 409 && matches!(&*operation.method, "POST" | "PUT");
+        let is_conflict = refusal.status == 409 && matches!(&*operation.usual_method, "POST" | "PUT");
         let Some(((name, Expr::Link(_)), parents)) = call.path.split_last().filter(|_| is_conflict) else {
             return Vec::new();
         };

@@ -49,7 +49,7 @@ impl Explorer<'_> {
     fn after_same_path(&self, call: &Call) -> Vec<Call> {
         let templates = &self.known.templates;
         let others = templates.operation_index.at(templates.operation_index.outline(call.operation)).iter();
-        let puts = others.filter(|&&other| matches!(&*self.operation(other).method, "PUT" | "POST"));
+        let puts = others.filter(|&&other| matches!(&*self.operation(other).usual_method, "PUT" | "POST"));
         let after = |put: &RequestTemplate| {
             let operation = put.call.operation;
             let again = |(name, value): &(String, Expr)| match value.is_repeatable() {
@@ -92,7 +92,7 @@ impl Explorer<'_> {
                 || matches!(status, 403..=405 | 500) && is_near;
             let changes_target = is_plausible
                 && !operation_index.only_reads(other)
-                && self.operation(other).method != "DELETE"
+                && self.operation(other).usual_method != "DELETE"
                 && !set_up.contains(&other)
                 && template.call.links().iter().any(|link| link.operation == target)
                 && !templates.set_up(&template.call).contains(&id);

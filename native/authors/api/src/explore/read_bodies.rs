@@ -16,7 +16,7 @@ impl Explorer<'_> {
         let Some((call, _)) = search.refused() else { return Ok(()) };
         let (Some(shown), Some(Expr::Object(sent))) = (self.shown_fields(&call), &call.body) else { return Ok(()) };
         // A new thing needs a name of its own.
-        let is_create = self.operation(call.operation).method == "POST";
+        let is_create = self.operation(call.operation).usual_method == "POST";
         let is_kept = |(key, value): &&(String, Expr)| is_create && is_identity(key) && value.is_fresh();
         let own: Members = sent.iter().filter(is_kept).cloned().collect();
         for first in [sent, &own] {
@@ -44,10 +44,10 @@ impl Explorer<'_> {
         let values = |call: &'_ Call| call.path.iter().map(|(_, value)| value.clone()).collect::<Vec<_>>();
         let others = templates.operation_index.at(templates.operation_index.outline(call.operation)).iter();
         let mut reads =
-            others.filter(|&&id| self.operation(id).method == "GET").filter_map(|id| templates.reached.get(id));
+            others.filter(|&&id| self.operation(id).usual_method == "GET").filter_map(|id| templates.reached.get(id));
         let read = reads.find(|read| values(&read.call) == values(call))?;
         let reply = read.sample.part(Part::Reply);
-        let holder = match &*operation.method {
+        let holder = match &*operation.usual_method {
             // A listed thing is somebody else's, and so is all that it refers to.
             "POST" if call.is_permitted => Key::First.after(lists_in(reply).first()?),
             "POST" => return None,
@@ -56,7 +56,7 @@ impl Explorer<'_> {
         let shape = self.spec.shape(operation.body.as_ref()?.schema);
         let writable = shape.writable_keys();
         let is_usable = |(key, value): &(&String, &Value)| {
-            let is_new_name = operation.method == "POST" && is_identity(key);
+            let is_new_name = operation.usual_method == "POST" && is_identity(key);
             !value.is_null()
                 && !Secrets::is_sensitive_name(key)
                 && !crate::words::looks_like_data(key)

@@ -21,7 +21,7 @@ impl Explorer<'_> {
         let is_create = self.settings.ownership.index.effect(call.operation) == Effect::Create;
         // An action below an own thing has a new one each time, and nothing to collide with.
         let may_collide = is_create
-            || self.operation(call.operation).method == "POST"
+            || self.operation(call.operation).usual_method == "POST"
                 && !self.only_reads(call.operation)
                 && call.target().is_none();
         if !may_collide || !self.settings.live || self.is_late() {

@@ -168,7 +168,9 @@ impl Explorer<'_> {
         let guessed = collections.filter(|(_, (_, value))| !matches!(value, Expr::Link(_) | Expr::Given(..)));
         let mut makers = guessed.flat_map(|(length, _)| operation_index.at(&outline[..length])).copied();
         makers.find(|&maker| {
-            self.operation(maker).method == "POST" && index.effect(maker) != Effect::Read && !self.is_reached(maker)
+            self.operation(maker).usual_method == "POST"
+                && index.effect(maker) != Effect::Read
+                && !self.is_reached(maker)
         })
     }
 
@@ -228,7 +230,7 @@ impl Explorer<'_> {
     pub(super) fn forbidden_guess(&self, call: &Call) -> Option<String> {
         let operation = self.operation(call.operation);
         let is_named = self.settings.api.allowed.matches(&operation.method, &operation.path);
-        let uses_up = operation.method == "DELETE" && words::ends_in_parameter(&operation.path) && !is_named;
+        let uses_up = operation.usual_method == "DELETE" && words::ends_in_parameter(&operation.path) && !is_named;
         // An own thing's reply may show one that it only refers to.
         let is_shown_only = |(_, id): &&(String, Expr)| uses_up && call.target().is_none() && !id.links().is_empty();
         let shown = call.path.last().filter(is_shown_only).map(|(name, _)| name.as_str());
@@ -310,15 +312,15 @@ impl Explorer<'_> {
     }
 
     pub(super) fn is_update(&self, id: OperationId) -> bool {
-        matches!(&*self.operation(id).method, "PUT" | "PATCH")
+        matches!(&*self.operation(id).usual_method, "PUT" | "PATCH")
     }
 
     fn forms(&self, id: OperationId) -> Vec<BodyForm> {
         let form = |style| BodyForm { style, variant: 0, varies: false };
         let Some(body) = &self.operation(id).body else {
             let operation = self.operation(id);
-            let may_want_body = matches!(&*operation.method, "POST" | "PUT" | "PATCH")
-                || operation.method == "DELETE" && !words::ends_in_parameter(&operation.path);
+            let may_want_body = matches!(&*operation.usual_method, "POST" | "PUT" | "PATCH")
+                || operation.usual_method == "DELETE" && !words::ends_in_parameter(&operation.path);
             return [form(Style::Typical)].into_iter().chain(may_want_body.then_some(form(Style::Full))).collect();
         };
         let has_example = !body.examples.is_empty() || !self.spec.shape(body.schema).examples().is_empty();

@@ -66,7 +66,9 @@ impl Explorer<'_> {
         let shape = self.spec.shape(operation.body.as_ref().and_then(|body| body.schema));
         let is_password = |key: &&str| is_password(key);
         let holds_password = |key: &&str| is_password(key) || shape.member(key).writable_keys().iter().any(is_password);
-        operation.method == "POST" && !operation.path.contains('{') && shape.writable_keys().iter().any(holds_password)
+        operation.usual_method == "POST"
+            && !operation.path.contains('{')
+            && shape.writable_keys().iter().any(holds_password)
     }
 
     fn log_in(&mut self, login: OperationId, sign_up: &Exchange) -> Result<bool> {

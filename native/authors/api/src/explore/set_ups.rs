@@ -62,7 +62,7 @@ impl Explorer<'_> {
         let before = run.clone();
         let exchange = self.send_as_its_actor(call, &mut run)?;
         // A search that is sent by POST may well leave a mark, such as when the thing was last polled.
-        let is_plain_read = self.only_reads(call.operation) && self.operation(call.operation).method != "POST";
+        let is_plain_read = self.only_reads(call.operation) && self.operation(call.operation).usual_method != "POST";
         let is_spent = !is_plain_read && !exchange.was_withheld() && !(400..500).contains(&exchange.meaning());
         if !is_spent {
             self.keep_prepared(before)?;
@@ -139,7 +139,7 @@ impl Explorer<'_> {
         let is_unsettled = |made: &Arc<Exchange>| {
             let operation = &self.spec.operations[made.operation];
             made.succeeded()
-                && matches!(&*operation.method, "POST" | "PUT" | "PATCH")
+                && matches!(&*operation.usual_method, "POST" | "PUT" | "PATCH")
                 && !templates.operation_index.only_reads(made.operation)
                 && !templates.clean_ups.contains_key(&made.operation)
         };

@@ -43,7 +43,7 @@ impl Explorer<'_> {
         let (set_up, fields) = (templates.set_up_calls(call), templates.earlier_fields(call));
         let only_adds = |&(step, _): &SetUpCall| templates.creates(step) || templates.operation_index.only_reads(step);
         let is_plain =
-            call.actor == Actor::Owner && !call.runs_alone && self.operation(call.operation).method != "DELETE";
+            call.actor == Actor::Owner && !call.runs_alone && self.operation(call.operation).usual_method != "DELETE";
         let has_single_thing = set_up.iter().any(|(step, _)| self.single_things.contains(step));
         if !self.searches_deeply || has_single_thing || !is_plain || set_up.len() < 2 || !set_up.iter().all(only_adds) {
             return Ok(None);

@@ -49,7 +49,7 @@ impl Explorer<'_> {
         let is_single = failed.exchanges.last().is_some_and(|it| self.single_things.contains(&it.operation));
         let fits = |run: &&Run| {
             let done = run.exchanges.iter().map(|it| it.succeeded().then_some(it.operation));
-            let is_there = run.exchanges.iter().all(|it| self.operation(it.operation).method != "DELETE");
+            let is_there = run.exchanges.iter().all(|it| self.operation(it.operation).usual_method != "DELETE");
             done.take(steps.len()).eq(steps.clone()) && run.earlier_fields == failed.earlier_fields && is_there
         };
         let mut earlier = self.untidy.as_ref()?.iter().chain(&self.prepared).filter(|_| is_single).rfind(fits)?.clone();

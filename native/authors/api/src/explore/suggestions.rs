@@ -34,7 +34,7 @@ impl Explorer<'_> {
                 self.lacks_values(id).is_some_and(|it| !asked.contains(&(id, ValidationError::gist(it))))
             });
             // Other operations may be waiting for what a POST makes.
-            open.sort_by_key(|&id| self.operation(id).method != "POST");
+            open.sort_by_key(|&id| self.operation(id).usual_method != "POST");
             open.truncate(MAX_REQUESTS_PER_QUESTION);
             asked.extend(open.iter().map(|id| (*id, ValidationError::gist(&self.refused[id].1.exchange))));
             let before = self.known.templates.reached.len();

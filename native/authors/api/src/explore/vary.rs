@@ -42,7 +42,8 @@ impl Explorer<'_> {
         let (variation, earlier_fields) =
             (Variation { draft: first, cost: 0, changed: None }, frame.earlier_fields.clone());
         let mut open = vec![Open { variation, before: None, earlier_fields, is_spoiled: false }];
-        let patience = if self.operation(frame.operation).method == "POST" { PATIENCE_WITH_MAKERS } else { PATIENCE };
+        let patience =
+            if self.operation(frame.operation).usual_method == "POST" { PATIENCE_WITH_MAKERS } else { PATIENCE };
         let (mut heard, mut tried, mut in_vain) = (HashSet::new(), Vec::new(), 0);
         while let Some(next) = (0..open.len()).min_by_key(|&at| open[at].variation.cost) {
             let mut next = open.remove(next);

@@ -203,7 +203,7 @@ impl Pass<'_, '_> {
 
     fn body(&mut self) -> Option<Expr> {
         let operation = self.linker.operation();
-        let Some(body) = operation.body.as_ref().filter(|_| !matches!(operation.method.as_str(), "GET" | "HEAD"))
+        let Some(body) = operation.body.as_ref().filter(|_| !matches!(operation.usual_method.as_str(), "GET" | "HEAD"))
         else {
             let is_asked_for = self.draft.undeclared.iter().any(|(_, it)| matches!(it, Destination::Member(_)));
             let body = (self.draft.style == Style::Full || is_asked_for).then(|| self.unmentioned_body());
@@ -229,8 +229,9 @@ impl Pass<'_, '_> {
         }
         let example = body.examples.first().or(shape.examples().first().copied());
         let example = example.filter(|_| self.draft.style == Style::Example);
-        // A body that is one bare value is varied like a field.
-        if !matches!(shape.json_type(), None | Some(JsonType::Object | JsonType::Array)) {
+        // A body that is one bare value, or a list of such, is varied like a field.
+        let bare = if shape.json_type() == Some(JsonType::Array) { shape.items() } else { shape.clone() };
+        if !matches!(bare.json_type(), None | Some(JsonType::Object | JsonType::Array)) {
             self.offer("", true, true, true);
         }
         let value = match shape.json_type().is_none() && example.is_none() {
@@ -248,7 +249,7 @@ impl Pass<'_, '_> {
     /// `DELETE /things` a list of their ids.
     fn unmentioned_body(&mut self) -> Expr {
         let path = &self.linker.operation().path;
-        if self.linker.operation().method == "DELETE" && self.draft.variant == 0 {
+        if self.linker.operation().usual_method == "DELETE" && self.draft.variant == 0 {
             return Expr::List(self.linker.subject_id(&Shape::unknown()).into_iter().collect());
         }
         let collection =
@@ -373,7 +374,7 @@ impl Pass<'_, '_> {
     fn is_address(&self, key: &str) -> bool {
         let link = self.draft.path.last().and_then(|(_, value)| value.links().pop());
         let is_update =
-            self.linker.operation().method != "POST" && words::ends_in_parameter(&self.linker.operation().path);
+            self.linker.operation().usual_method != "POST" && words::ends_in_parameter(&self.linker.operation().path);
         is_update
             && key != "id"
             && link.is_some_and(|link| {
@@ -388,18 +389,18 @@ impl Pass<'_, '_> {
             return false;
         }
         // A new name may be a new address, at which the thing could be neither read back nor deleted.
-        let is_update = self.draft.varies && self.linker.operation().method != "POST";
+        let is_update = self.draft.varies && self.linker.operation().usual_method != "POST";
         if is_update && self.draft.style == Style::Full && is_identity(key) && !is_descriptive(key) {
             return false;
         }
         // The server may need a thing that came with it, and find it by its name.
         let is_of_others = self.draft.path.last().is_some_and(|(_, id)| id.links().iter().any(|link| !link.owned));
-        if self.linker.operation().method != "POST" && is_of_others && is_identity(key) {
+        if self.linker.operation().usual_method != "POST" && is_of_others && is_identity(key) {
             return false;
         }
         if words::ends_in(key, "id ids uuid") || is_list_of_ids(key) {
             let is_needed = self.draft.style == Style::Full
-                || self.linker.operation().method == "PUT" && self.draft.path.is_empty();
+                || self.linker.operation().usual_method == "PUT" && self.draft.path.is_empty();
             return is_needed && self.linker.for_key(key, shape, self.draft.path, depth + 1).is_some();
         }
         let is_wrapper = words::among(key, WRAPPERS)
@@ -419,7 +420,11 @@ impl Pass<'_, '_> {
         }
         // To a search or a bulk change, an empty list may mean all things.
         let is_narrow = self.linker.index.effect(self.linker.id) == Effect::Create || !self.draft.path.is_empty();
-        if is_narrow && depth > 0 && limits.min_items.unwrap_or(0) == 0 && self.linker.operation().method != "DELETE" {
+        if is_narrow
+            && depth > 0
+            && limits.min_items.unwrap_or(0) == 0
+            && self.linker.operation().usual_method != "DELETE"
+        {
             self.draft.offered.entry(key.to_owned()).and_modify(|offer| offer.may_be_empty = true);
             if self.draft.repairs.get(key) == Some(&Repair::Empty) {
                 return Expr::List(Vec::new());
@@ -478,7 +483,7 @@ impl Pass<'_, '_> {
         let mut made_up = self.made_up(key, shape, example);
         // An update proves nothing if it sends the values that the thing was made with.
         let is_flag = shape.json_type() == Some(JsonType::Boolean);
-        let is_update = linker.operation().method != "POST";
+        let is_update = linker.operation().usual_method != "POST";
         if self.draft.varies && depth > 0 && shape.tag().is_none() && (!is_flag || may_be_switched_on(key)) {
             let made_with = linker.made_with(key, self.draft.path).filter(|_| is_update).cloned();
             let before = made_with

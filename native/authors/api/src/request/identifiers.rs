@@ -13,6 +13,9 @@ use crate::words::{self, among, squash};
 
 /// Behind a key of the very name, or `id`.
 const LOCATION_RANK: usize = 5;
+/// An id that the caller has chosen, under a name of its own. It comes before the thing's name.
+const CHOSEN_RANK: usize = 8;
+const LINK_HOLDERS: &str = "links self";
 /// A token under a key of no known name.
 const UNNAMED_RANK: usize = 24;
 
@@ -31,6 +34,9 @@ pub fn identifiers(
         (squash(templates.operation_index.subject(operation)), squash(name), templates.is_maker(operation));
     let ending = words::split(name).pop().map(|word| words::singular(&word)).unwrap_or_default();
     let page = only_list(source.sample.part(Part::Reply)).filter(|_| templates.operation_index.only_reads(operation));
+    let address_at = |keys: &[Key]| {
+        words::id_in_address(last_name(keys), value_at(source.sample.part(Part::Reply), keys)?.as_str()?)
+    };
     let rank = |part: Part, keys: &[Key], value: &Value| {
         let in_entry = page.as_ref().and_then(|list| keys.strip_prefix(&list[..])).unwrap_or(keys);
         let (key, foreign) = (squash(last_name(keys)), foreign_holders(in_entry, &kind));
@@ -40,6 +46,12 @@ pub fn identifiers(
         let by_key = match &foreign[..] {
             _ if part == Part::Sent && matches!(source.call.body, Some(Expr::File(_))) => None,
             _ if part == Part::Location => Some(LOCATION_RANK),
+            _ if part == Part::Address => {
+                let (noun, _) = address_at(keys)?;
+                let is_wanted = squash(&noun) == kind || wanted.starts_with(&squash(&noun));
+                (is_wanted && foreign.iter().all(|it| among(it, LINK_HOLDERS) || *it == squash(&noun)))
+                    .then_some(LOCATION_RANK + 1)
+            }
             [] if part == Part::Path => {
                 source.call.path.last().filter(|(last, id)| id.is_fresh() && squash(last) == key).map(|_| 0)
             }
@@ -49,31 +61,38 @@ pub fn identifiers(
             [] if ending == "id" && key.ends_with(&format!("{kind}id")) && !kind.is_empty() => Some(5),
             [] if ending == "name" && (key.ends_with("name") || key == "title") && !key.starts_with("full") => Some(3),
             [] if wanted == "index" && bare == "number" => Some(2),
+            [] if usual.is_none() && is_maker && is_chosen_id(source, keys, value) => Some(CHOSEN_RANK),
             [] => usual.map(|rank| rank + 4).or_else(|| is_token().then_some(UNNAMED_RANK)),
             // `{owner}` is the name of the reply's `owner`.
             [holder] if *holder == wanted => usual.map(|rank| rank / 4),
             _ => None,
         }?;
-        let is_digits = part == Part::Location && value.as_str().is_some_and(|text| text.parse::<u64>().is_ok());
+        let is_digits = matches!(part, Part::Location | Part::Address)
+            && value.as_str().is_some_and(|text| text.parse::<u64>().is_ok());
         let is_misfit = match shape.json_type() {
             Some(JsonType::Integer | JsonType::Number) if !value.is_number() && !is_digits => return None,
             Some(JsonType::Boolean) => return None,
             _ if shape.format() == Some("uuid") && !value.as_str().is_some_and(words::is_uuid) => return None,
+            _ if part == Part::Reply && address_at(keys).is_some() => true,
             Some(JsonType::String) => value.is_number() && ending != "id",
             _ => false,
+        };
+        let is_own = match address_at(keys).filter(|_| part == Part::Address) {
+            Some((noun, _)) => squash(&noun) == kind,
+            None => foreign.is_empty(),
         };
         let link = Link {
             operation,
             part,
             keys: keys.to_vec(),
-            owned: templates.makes_own(operation) && foreign.is_empty(),
+            owned: templates.makes_own(operation) && is_own,
             is_second: false,
         };
         Some((by_key + usize::from(is_misfit) * 20 + usize::from(part == Part::Sent) * 15, link))
     };
-    let mut found = Vec::new();
-    for part in [Part::Reply, Part::Location, Part::Sent, Part::Path].into_iter().take(if is_maker { 4 } else { 1 }) {
-        let depth = page.as_ref().map_or(0, |list| list.len() + 2).max(3);
+    let (mut found, parts) = (Vec::new(), [Part::Reply, Part::Address, Part::Location, Part::Sent, Part::Path]);
+    for part in parts.into_iter().take(if is_maker { parts.len() } else { 2 }) {
+        let depth = page.as_ref().map_or(0, |list| list.len() + 2).max(3) + usize::from(part == Part::Address) * 2;
         found
             .extend(leaves(source.sample.part(part), depth).iter().filter_map(|(keys, value)| rank(part, keys, value)));
     }
@@ -118,6 +137,14 @@ fn only_list(reply: &Value) -> Option<Vec<Key>> {
 fn foreign_holders(keys: &[Key], kind: &str) -> Vec<String> {
     let holders = keys[..keys.len().saturating_sub(1)].iter().filter_map(Key::as_name).map(squash);
     holders.filter(|key| !among(key, WRAPPERS) && words::singular(key) != kind).collect()
+}
+
+/// Whether a field such as `serialId` gives back a random value that the create was sent.
+fn is_chosen_id(source: &RequestTemplate, keys: &[Key], value: &Value) -> bool {
+    let sent = source.call.body.as_ref().and_then(|body| body.at(keys));
+    words::ends_in(last_name(keys), "id")
+        && sent.is_some_and(|it| matches!(it, Expr::Unique(_)))
+        && value_at(&source.sample.sent, keys) == Some(value)
 }
 
 /// Whether the server made a value up for the new thing, going by its look.

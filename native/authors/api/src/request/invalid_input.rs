@@ -41,9 +41,10 @@ const BREAKERS: [InvalidInputs; 9] =
 /// The first of each kind, then the second of each, and so on: any number from the front is a fair sample.
 pub fn invalid_inputs(spec: &Spec, call: &Call, only_reads: bool) -> Vec<InvalidInput> {
     let operation = &spec.operations[call.operation];
-    let mut fields = if only_reads || operation.method == "DELETE" { Vec::new() } else { body_fields(spec, call) };
+    let mut fields =
+        if only_reads || operation.usual_method == "DELETE" { Vec::new() } else { body_fields(spec, call) };
     // A PATCH often borrows the schema of the whole resource.
-    fields.iter_mut().for_each(|field| field.is_required &= operation.method != "PATCH");
+    fields.iter_mut().for_each(|field| field.is_required &= operation.usual_method != "PATCH");
     let is_form = operation.body.as_ref().is_some_and(|body| !is_json(&body.media_type));
     let parameters = operation.parameters.iter().filter(|it| match it.location {
         Location::Query => only_reads,

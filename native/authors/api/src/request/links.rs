@@ -134,7 +134,7 @@ impl<'a> Linker<'a> {
         let has_read = operation_index
             .at(operation_index.outline(self.id))
             .iter()
-            .any(|&id| self.spec.operations[id].method == "GET");
+            .any(|&id| self.spec.operations[id].usual_method == "GET");
         let maker = Call { path: path.clone(), ..Call::default() }.target().filter(|_| !has_read);
         let link = |operation| Link {
             operation,
@@ -154,10 +154,11 @@ impl<'a> Linker<'a> {
     pub fn item_shape(&self) -> Option<Shape<'a>> {
         let operation_index = &self.templates.operation_index;
         let on_items = operation_index.on_items_of(operation_index.outline(self.id)).iter();
-        let on_items = on_items.filter(|_| self.operation().method == "POST").map(|&id| &self.spec.operations[id]);
+        let on_items =
+            on_items.filter(|_| self.operation().usual_method == "POST").map(|&id| &self.spec.operations[id]);
         let sent = on_items.clone().filter_map(|it| Some(self.spec.shape(it.body.as_ref()?.schema)));
         let shown =
-            on_items.filter(|it| it.method == "GET").map(|it| self.spec.response_shape(it, it.success_status()));
+            on_items.filter(|it| it.usual_method == "GET").map(|it| self.spec.response_shape(it, it.success_status()));
         let own = self.spec.response_shape(self.operation(), self.operation().success_status());
         let own = (self.index.effect(self.id) == Effect::Create).then_some(own);
         let unwrapped = |shape: Shape<'a>| match shape.declared_keys()[..] {
@@ -190,7 +191,7 @@ impl<'a> Linker<'a> {
             parameter_names(path).skip(known).take(count.max(1))
         };
         let mut names = below.flat_map(own_names).map(squash);
-        operation.method == "POST" && key != "id" && names.any(|name| name == key)
+        operation.usual_method == "POST" && key != "id" && names.any(|name| name == key)
     }
 
     /// Less certain values for `key`: what the path or its set-up has under that name, or a thing that it describes.
@@ -207,7 +208,7 @@ impl<'a> Linker<'a> {
             })
         };
         let is_address = |value: &Expr| {
-            self.operation().method != "POST" && value.links().iter().any(|link| last_name(&link.keys) == key)
+            self.operation().usual_method != "POST" && value.links().iter().any(|link| last_name(&link.keys) == key)
         };
         let in_path = path.iter().rev().filter(|(name, value)| (name == key || is_address(value)) && !value.is_fresh());
         let mut hints: Vec<Expr> = in_path.map(|(_, value)| value.clone()).collect();
@@ -256,7 +257,7 @@ impl<'a> Linker<'a> {
     pub fn assigned(&self, key: &str, path: &Members) -> Option<Expr> {
         let operation = Call { path: path.clone(), ..Call::default() }.target()?;
         let link = Link { operation, part: Part::Reply, keys: vec![Key::name(key)], owned: false, is_second: false };
-        let is_assigned = matches!(&*self.operation().method, "PUT" | "PATCH")
+        let is_assigned = matches!(&*self.operation().usual_method, "PUT" | "PATCH")
             && referred_noun(key).is_some()
             && words::ends_in(key, "id uuid")
             && self.made_with(key, path).is_none()
@@ -319,7 +320,7 @@ impl<'a> Linker<'a> {
     pub fn for_key(&self, key: &str, shape: &Shape<'_>, path: &Members, depth: usize) -> Option<Expr> {
         let (operation, subject) = (self.operation(), self.templates.operation_index.subject(self.id));
         let is_bare_id = among(&squash(key), "id uuid pk") && depth <= 1 || is_list_of_ids(key) && depth <= 2;
-        let is_own_id = key == "id" && depth <= 1 && operation.method != "POST";
+        let is_own_id = key == "id" && depth <= 1 && operation.usual_method != "POST";
         if is_own_id && let Some((_, id @ Expr::Link(_))) = path.last() {
             return Some(id.clone());
         }
@@ -330,7 +331,7 @@ impl<'a> Linker<'a> {
             return Some(id);
         }
         let wanted = if is_own_id { subject.to_owned() } else { referred_noun(key)? };
-        if operation.method == "POST" && wanted == subject || !shape.allowed_values().is_empty() {
+        if operation.usual_method == "POST" && wanted == subject || !shape.allowed_values().is_empty() {
             return None;
         }
         words::endings(&wanted).find_map(|noun| {

@@ -97,11 +97,13 @@ impl<'a> Linker<'a> {
             let others = maker.into_iter().flat_map(|maker| identifiers(templates, maker, "name", &shape));
             let others = others.filter(|(_, link)| link.owned && last_name(&link.keys) != last_name(&proved.keys));
             candidates.extend(others.min_by_key(|(rank, _)| *rank).map(|(_, link)| Expr::Link(link)));
-            if !is_confirmed && (self.searches_deeply || is_last && operation.method == "GET") {
+            candidates.extend(self.callers_own(name, &shape));
+            if !is_confirmed && (self.searches_deeply || is_last && operation.usual_method == "GET") {
                 candidates.extend(self.found_values(name, &shape, None));
             }
         } else {
             candidates.extend(self.found_values(name, &shape, known.map(|it| &it.link)));
+            candidates.extend(self.callers_own(name, &shape));
             candidates.extend(self.keys_of_parent(&outline[..at], &shape));
             candidates.extend(self.searches_deeply.then(|| self.of_namesakes(name, &shape)).into_iter().flatten());
             // A parent that is there makes a better test than one that the server only fails to look for.
@@ -124,6 +126,29 @@ impl<'a> Linker<'a> {
             .collect()
     }
 
+    /// Some things below a user are open to that user alone, and a read such as `/me` says who is calling.
+    fn callers_own(&self, name: &str, shape: &Shape<'_>) -> Option<Expr> {
+        let (templates, operation) = (self.templates, self.operation());
+        let is_user = parameter_nouns(operation, name).iter().any(|noun| words::ends_in(noun, "user account"));
+        if !self.searches_deeply
+            || !is_user
+            || position_of(operation, name) + 1 == words::outline(&operation.path).len()
+        {
+            return None;
+        }
+        let is_about_caller = |read: &&RequestTemplate| {
+            let id = read.call.operation;
+            templates.operation_index.only_reads(id)
+                && read.call.links().is_empty()
+                && words::mentions(templates.operation_index.subject(id), "me self whoami current")
+        };
+        let reads = templates.reached.values().filter(is_about_caller);
+        reads
+            .flat_map(|read| identifiers(templates, read, name, shape))
+            .min_by_key(|(rank, _)| *rank)
+            .map(|(_, it)| Expr::Link(it))
+    }
+
     /// `POST /rules` with the type `VALIDITY` makes what is at `/rules/VALIDITY`.
     fn chosen_by_maker(&self, parent: &[String], shape: &Shape<'_>) -> Option<Expr> {
         let at_parent = self.reached(self.templates.operation_index.at(parent).iter().copied());
@@ -138,7 +163,7 @@ impl<'a> Linker<'a> {
     /// Where `/types` gives an object of lists or objects, `/types/{kind}` mostly gives one of its members.
     fn keys_of_parent(&self, parent: &[String], shape: &Shape<'_>) -> Vec<Expr> {
         let at_parent = self.reached(self.templates.operation_index.at(parent).iter().copied());
-        let read = at_parent.into_iter().find(|it| self.spec.operations[it.call.operation].method == "GET");
+        let read = at_parent.into_iter().find(|it| self.spec.operations[it.call.operation].usual_method == "GET");
         let is_text = matches!(shape.json_type(), None | Some(JsonType::String)) && shape.format().is_none();
         let Some(read) = read.filter(|_| self.searches_deeply && is_text) else { return Vec::new() };
         let declared = self.spec.response_shape(&self.spec.operations[read.call.operation], read.sample.status);
@@ -157,7 +182,7 @@ impl<'a> Linker<'a> {
 
     fn is_chosen_by_caller(&self, name: &str) -> bool {
         let (operation, outline) = (self.operation(), self.templates.operation_index.outline(self.id));
-        matches!(operation.method.as_str(), "POST" | "PUT") && outline.len() == position_of(operation, name) + 1
+        matches!(operation.usual_method.as_str(), "POST" | "PUT") && outline.len() == position_of(operation, name) + 1
     }
 
     /// What other calls have for `{name}`. `listed` has been read at this very address.
@@ -219,7 +244,7 @@ impl<'a> Linker<'a> {
         let makes_its_own = operation_index
             .on_items_of(parent)
             .iter()
-            .any(|&id| matches!(&*self.spec.operations[id].method, "PUT" | "POST"));
+            .any(|&id| matches!(&*self.spec.operations[id].usual_method, "PUT" | "POST"));
         links.extend(elsewhere.into_iter().filter(|(_, link)| link.part != Part::Path || !makes_its_own));
         let lists = self.reached(operation_index.at(parent).iter().copied()).into_iter();
         links.extend(

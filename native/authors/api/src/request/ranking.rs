@@ -99,7 +99,7 @@ impl Linker<'_> {
     }
 
     fn is_update(&self, operation: OperationId) -> bool {
-        matches!(&*self.spec.operations[operation].method, "PUT" | "PATCH") && !self.templates.is_maker(operation)
+        matches!(&*self.spec.operations[operation].usual_method, "PUT" | "PATCH") && !self.templates.is_maker(operation)
     }
 
     /// How many more calls it takes to have a value of `source`. `None` where no test should depend on it.

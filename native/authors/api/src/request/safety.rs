@@ -13,7 +13,8 @@ pub fn guessed_parameter<'c>(spec: &Spec, templates: &RequestTemplates, call: &'
     let operation = &spec.operations[call.operation];
     let is_about_own = |source: OperationId| templates.makes_own(source) || templates.call(source).target().is_some();
     let chooses_key = words::ends_in_parameter(&operation.path);
-    let adds = operation.method == "POST" && !chooses_key || call.path.last().is_some_and(|(_, it)| it.is_fresh());
+    let adds =
+        operation.usual_method == "POST" && !chooses_key || call.path.last().is_some_and(|(_, it)| it.is_fresh());
     let mut is_below_own = false;
     let guessed = call.path.iter().find(|(name, value)| {
         let shape = spec.shape(operation.parameter(Location::Path, name).and_then(|parameter| parameter.schema));

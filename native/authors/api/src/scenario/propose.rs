@@ -58,7 +58,7 @@ impl Proposer<'_> {
 
     fn with_follow_up(&self, scenario: Scenario) -> Scenario {
         let (templates, call) = (self.templates, &scenario.call.clone());
-        let (id, is_delete) = (call.operation, self.operation(call).method == "DELETE");
+        let (id, is_delete) = (call.operation, self.operation(call).usual_method == "DELETE");
         // A sign-up shows its effect in the login that it makes possible.
         let login = templates.usual_session().map(|session| templates.call(session.token.operation));
         if let Some(login) = login.filter(|login| templates.set_up(login) == [id]) {
@@ -92,8 +92,9 @@ impl Proposer<'_> {
         if templates.operation_index.only_reads(call.operation) || call.target().is_none() {
             return None;
         }
-        let is_action = operation.method == "POST" && call.body.is_none() && !words::ends_in_parameter(&operation.path);
-        let location = match operation.method.as_str() {
+        let is_action =
+            operation.usual_method == "POST" && call.body.is_none() && !words::ends_in_parameter(&operation.path);
+        let location = match operation.usual_method.as_str() {
             _ if is_action => &outline[..outline.len() - 1],
             "POST" => return None,
             "DELETE" if !words::ends_in_parameter(&operation.path) => return None,
@@ -107,7 +108,7 @@ impl Proposer<'_> {
             .iter()
             .filter_map(|id| templates.reached.get(id))
             .map(|template| &template.call);
-        let mut reads = reads.filter(|read| self.operation(read).method == "GET" && values(read) == values(call));
+        let mut reads = reads.filter(|read| self.operation(read).usual_method == "GET" && values(read) == values(call));
         reads.find(|read| templates.set_up(read).iter().all(|needed| at_hand.contains(needed))).cloned()
     }
 
@@ -219,24 +220,28 @@ impl Proposer<'_> {
                 is_second: false,
             }));
         }
-        (operation.method == "POST" && is_documented && is_json && call.path.iter().all(|(_, it)| it.is_repeatable()))
-            .then(|| Scenario::new(Purpose::Conflicts, again))
+        (operation.usual_method == "POST"
+            && is_documented
+            && is_json
+            && call.path.iter().all(|(_, it)| it.is_repeatable()))
+        .then(|| Scenario::new(Purpose::Conflicts, again))
     }
 
     fn unknown_id(&self, call: &Call) -> Option<Scenario> {
         let operation = self.operation(call);
         let (name, Expr::Link(_)) = call.path.last()? else { return None };
         let is_plain =
-            matches!(operation.method.as_str(), "GET" | "DELETE") && words::ends_in_parameter(&operation.path);
+            matches!(operation.usual_method.as_str(), "GET" | "DELETE") && words::ends_in_parameter(&operation.path);
         let shape = self.spec.shape(operation.parameter(Location::Path, name)?.schema);
         let mut unknown = self.bare(call);
         unknown.path.last_mut()?.1 =
             unknown_id("unknown", &shape, &self.templates.reached[&call.operation].sample.path[name])?;
         // One parent is enough to show how the API answers, and each costs every run of the suite.
         let is_cheap = is_plain
-            && self.templates.set_up(&self.without_login(&unknown)).len() <= usize::from(operation.method == "GET");
+            && self.templates.set_up(&self.without_login(&unknown)).len()
+                <= usize::from(operation.usual_method == "GET");
         // A PUT may make the thing, and a test would not know to delete it.
-        let may_make_it = operation.method == "PUT" && !operation.lists(404);
+        let may_make_it = operation.usual_method == "PUT" && !operation.lists(404);
         ((is_cheap || self.has_room_for(call)) && !may_make_it).then(|| Scenario::new(Purpose::UnknownId, unknown))
     }
 
@@ -267,9 +272,9 @@ impl Proposer<'_> {
 
     fn without_credentials(&self, call: &Call) -> Option<Scenario> {
         let has_credentials = self.auth.main.has_credentials() || self.is_signed_in(call);
-        let is_guarded = self.operation(call).method == "GET" || self.is_protected(call);
+        let is_guarded = self.operation(call).usual_method == "GET" || self.is_protected(call);
         let is_cheap = call.links().is_empty()
-            && (self.operation(call).method == "GET" || self.templates.is_maker(call.operation));
+            && (self.operation(call).usual_method == "GET" || self.templates.is_maker(call.operation));
         let applies = has_credentials
             && is_guarded
             && !call.runs_alone

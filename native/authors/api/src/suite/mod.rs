@@ -309,7 +309,7 @@ impl<'a> Builder<'a> {
             });
         let (thing, collection) = (naming::thing(operation), naming::collection(operation));
         let is_plural = words::singular(&collection) != collection && !words::ends_in_parameter(&operation.path);
-        let (noun, state) = match operation.method.as_str() {
+        let (noun, state) = match operation.usual_method.as_str() {
             _ if status >= 300 => ("error", "refusal"),
             _ if self.known.templates.is_login(call.operation) => ("session", "login"),
             "GET" if is_plural => (collection.as_str(), "listing"),

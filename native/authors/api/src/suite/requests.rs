@@ -61,6 +61,7 @@ impl Reply {
             },
             Part::Header => Term::Header(name, key),
             Part::Location => Term::Helper("idInLocation", vec![self.variable()]),
+            Part::Address => Term::Helper("lastSegment", vec![Term::AsText(Box::new(self.body.clone().at(keys)))]),
         }
     }
 

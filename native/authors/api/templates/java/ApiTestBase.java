@@ -188,6 +188,12 @@ abstract class ApiTestBase {
         return URLDecoder.decode(segment.replace("+", "%2B"), UTF_8);
     }
 {% endif %}
+{% if uses("lastSegment") %}
+
+    static String lastSegment(String address) {
+        return address.replaceAll("/+$", "").replaceAll(".*/", "");
+    }
+{% endif %}
 {% if uses("cookiesOf") %}
 
     /** The cookies that it sets, as a request sends them back. */

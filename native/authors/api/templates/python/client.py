@@ -43,6 +43,12 @@ def id_in_location(created: Response) -> str:
     path = urlsplit(created.headers["Location"]).path
     return unquote(path.rstrip("/").rpartition("/")[2])
 {% endif %}
+{% if uses("lastSegment") %}
+
+
+def last_segment(address: str) -> str:
+    return address.rstrip("/").rpartition("/")[2]
+{% endif %}
 {% if uses("queryValue") or uses("byCursor") %}
 
 

@@ -69,6 +69,12 @@ export function idInLocation(created: ApiResponse): string {
   return decodeURIComponent(path.replace(/.*\//, ""));
 }
 {% endif %}
+{% if uses("lastSegment") %}
+
+export function lastSegment(address: string): string {
+  return address.replace(/\/+$/, "").replace(/.*\//, "");
+}
+{% endif %}
 {% if uses("queryValue") or uses("byCursor") %}
 
 /** A parameter of this URL. Of the URLs in a Link header, the next page's counts. */

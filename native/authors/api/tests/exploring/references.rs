@@ -422,3 +422,100 @@ fn a_thing_that_no_call_makes_is_replaced_under_the_id_that_a_list_shows() {
 
     assert_eq!(unreached(&written), [""; 0], "{:?} {:?}", written.unreached, mock.calls.lock().unwrap());
 }
+
+/// A collection of notes. `made` gives the reply for a new one from its id and its body, and `create` is the method.
+fn notes(create: &'static str, made: fn(&str, &Value) -> Value) -> Mock<Vec<(String, Value)>> {
+    Mock::start(Vec::new(), move |notes, call| {
+        let (method, path) = call.route();
+        let position = notes.iter().position(|(id, _)| path.get(1) == Some(&id.as_str()));
+        match (method, position) {
+            _ if path.len() == 1 && method == create && call.body["title"].is_string() => {
+                let id =
+                    call.body["serialId"].as_str().map_or_else(|| format!("n{}", fastrand::u32(..)), str::to_owned);
+                notes.push((id.clone(), made(&id, &call.body)));
+                (201, made(&id, &call.body))
+            }
+            _ if path.len() == 1 => bad(),
+            ("GET", Some(at)) => (200, notes[at].1.clone()),
+            ("POST", Some(at)) => {
+                notes[at].1["title"] = call.body["title"].clone();
+                (200, notes[at].1.clone())
+            }
+            ("DELETE", Some(at)) => (200, notes.remove(at).1),
+            _ => missing(),
+        }
+    })
+}
+
+#[test]
+fn an_id_may_be_the_end_of_a_things_name() {
+    let mock = notes("POST", |id, sent| json!({"name": format!("notes/{id}"), "title": sent["title"]}));
+    let note = json!({"name": "", "title": ""});
+    let operations = json!({
+        "POST /notes": {"in": {"title!": ""}, "201": note},
+        "GET /notes/{note}": {"id": "", "200": note},
+        "DELETE /notes/{note}": {"id": "", "200": note},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+    assert!(
+        written.test("getsNote").contains(r#"lastSegment(note.jsonPath().getString("name"))"#),
+        "{}",
+        written.suite
+    );
+    assert_eq!(mock.state.lock().unwrap().len(), 0);
+}
+
+#[test]
+fn an_id_that_the_caller_chooses_may_have_a_name_of_its_own() {
+    let mock = notes("POST", |_, sent| sent.clone());
+    let note = json!({"name!": "", "title!": "", "serialId!": ""});
+    let operations = json!({"POST /notes": {"in": note, "201": note}, "GET /notes/{noteId}": {"id": "", "200": note}});
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}
+
+#[test]
+fn an_api_may_create_with_a_put_and_update_with_a_post() {
+    let mock = notes("PUT", |id, sent| json!({"id": id, "title": sent["title"]}));
+    let note = json!({"id": "", "title": ""});
+    let operations = json!({
+        "PUT /notes": {"summary": "Create a note", "in": {"title!": ""}, "201": note},
+        "GET /notes/{id}": {"id": "", "200": note},
+        "POST /notes/{id}": {"summary": "Update a note", "id": "", "in": {"title!": ""}, "200": note},
+        "DELETE /notes/{id}": {"id": "", "200": note},
+        "PUT /rules": {"summary": "Store the rules", "in": {"title!": ""}, "201": note},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), ["PUT /rules"], "{:?}", written.unreached);
+    assert!(!mock.was_called("PUT /rules"));
+    assert!(written.test("updatesNote").contains(".get("), "{}", written.suite);
+    assert_eq!(mock.state.lock().unwrap().len(), 0);
+}
+
+#[test]
+fn what_is_below_a_user_may_be_open_to_the_caller_alone() {
+    let mock = Mock::start(Vec::new(), |users, call| match call.route() {
+        ("POST", _) => store(users, call, "id"),
+        (_, path) if path == ["me"] => (200, json!({"id": 7})),
+        (_, path) if path.len() == 2 => find(users, "id", path[1]).map_or_else(missing, |user| (200, user)),
+        (_, path) if path[1] == "7" => (200, json!({"theme": "dark"})),
+        _ => (403, json!({"error": "denied"})),
+    });
+    let operations = json!({
+        "GET /me": {"200": {"id": 1}},
+        "POST /users": {"in": {"name!": ""}, "201": {"id": 1}},
+        "GET /users/{userId}": {"200": {"id": 1}},
+        "GET /users/{userId}/settings": {"200": {"theme": ""}},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}
