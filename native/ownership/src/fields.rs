@@ -41,7 +41,9 @@ impl Index {
         let (mut stem, outline) = (words::split(name), words::outline(&named.path));
         let ending = stem.pop().map(|word| words::singular(&word)).unwrap_or_default();
         let stem = words::noun(&stem.join(" "));
-        if self.effect(operation) == Effect::Create && holders.is_empty() {
+        // `POST /projects/{id}/teams` adds a team that was made at `/teams`.
+        let adds_existing = stem == subject && outline.contains(&"{}") && self.is_top_kind(&subject);
+        if self.effect(operation) == Effect::Create && holders.is_empty() && !(adds_existing && ending == "id") {
             let mut parameters = self.on_items(&outline).filter_map(|it| parameter_names(&it.path).last());
             let is_own_id = among(&ending, "id uuid") && (stem.is_empty() || stem == subject);
             if is_own_id

@@ -331,7 +331,10 @@ impl<'a> Linker<'a> {
             return Some(id);
         }
         let wanted = if is_own_id { subject.to_owned() } else { referred_noun(key)? };
-        if operation.usual_method == "POST" && wanted == subject || !shape.allowed_values().is_empty() {
+        // `POST /teams` chooses its `teamId`, where `POST /projects/{id}/teams` adds a team that is there.
+        if operation.usual_method == "POST" && wanted == subject && path.is_empty()
+            || !shape.allowed_values().is_empty()
+        {
             return None;
         }
         words::endings(&wanted).find_map(|noun| {

@@ -36,7 +36,8 @@ impl<'a> Linker<'a> {
                 // A parent's small id is also that of its first part, but only by chance.
                 let is_taken = |value: &Expr| self.is_number(value) && path.iter().any(|(_, earlier)| earlier == value);
                 let free = candidates.iter().filter(|value| candidates.len() == 1 || !is_taken(value));
-                free.enumerate().map(with).collect::<Vec<_>>()
+                let of_kind = self.of_kind_before(name, path);
+                of_kind.iter().chain(free).enumerate().map(with).collect::<Vec<_>>()
             };
             paths = paths.iter().flat_map(extend).collect();
             paths.sort_by_key(|(cost, _)| *cost);
@@ -52,6 +53,16 @@ impl<'a> Linker<'a> {
             all.push(path);
         }
         all
+    }
+
+    /// In `/{kind}/{id}`, the first value says what the second must name.
+    fn of_kind_before(&self, name: &str, path: &Members) -> Option<Expr> {
+        let operation = self.operation();
+        let (before, Expr::Literal(Value::String(kind))) = path.last()? else { return None };
+        let is_next = position_of(operation, before) + 1 == position_of(operation, name);
+        let shape = self.spec.shape(operation.parameter(Location::Path, name)?.schema);
+        let key = format!("{}_id", words::noun(kind));
+        (is_next && words::ends_in(name, "id")).then(|| self.for_key(&key, &shape, path, 1))?
     }
 
     pub(super) fn is_number(&self, value: &Expr) -> bool {

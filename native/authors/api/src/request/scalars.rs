@@ -34,7 +34,10 @@ pub fn candidates(key: &str, description: &str, shape: &Shape<'_>, examples: &[&
         // The first country or currency of the alphabet is seldom one that a server deals with.
         let all: Vec<Expr> = allowed.iter().map(|value| literal(value)).collect();
         let usual = constant_named_in(key).filter(|usual| all.contains(usual));
-        return preferred.chain(usual).chain(all).collect();
+        let mut all: Vec<Expr> = preferred.chain(usual).chain(all).collect();
+        // Generated enums begin with a member that stands for no choice.
+        all.sort_by_key(|it| matches!(it, Expr::Literal(Value::String(text)) if ends_in(text, "unspecified unknown")));
+        return all;
     }
     if let Some(tag) = shape.tag() {
         return vec![literal(tag)];
@@ -323,7 +326,7 @@ pub fn format_named_in(text: &str, key: &str) -> Option<&'static str> {
             ("e-?mail", "email"),
             ("[gu]uid", "uuid"),
             ("ur[il]", "uri"),
-            ("date-?time|iso.?8601|rfc.?3339", "date-time"),
+            ("date-?time|timestamp|iso.?8601|rfc.?3339", "date-time"),
             ("date", "date"),
             ("base64", "base64"),
             ("ip|ipv4", "ipv4"),

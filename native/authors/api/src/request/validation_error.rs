@@ -149,6 +149,7 @@ impl ValidationError {
         const NAME: &str = r#"['"`]?([A-Za-z_][\w-]*)['"`]?"#;
         const KIND: &str = "(?:field|property|parameter|param|header|key|attribute|argument)";
         let patterns = [
+            pattern!(r"(?i)^([a-z_][\w-]*): (?:\w+ ){0,2}value (?:is )?required$"),
             pattern!(&format!(r"(?i)(?:missing|required)(?: required| the| query| body| request)* {KIND}s?:? {NAME}")),
             pattern!(&format!(
                 r"(?i){NAME}:?(?: this)?(?: query)?(?: {KIND})?(?: is| are)?(?: a)? (?:required|missing|mandatory)"
@@ -204,7 +205,9 @@ fn wording(reply: &Value) -> String {
         Value::String(_) if words::among(key, "url instance path timestamp type location code") => None,
         Value::Array(items) if key == "loc" => Some(items.iter().skip(1).map(wording).collect::<Vec<_>>().join(" ")),
         Value::Array(items) if items.iter().all(Value::is_string) && !words::among(key, "errors message details") => {
-            Some(format!("\n{key} {}\n", items.iter().map(wording).collect::<Vec<_>>().join(" ")))
+            let has_own_name = |item: &Value| item.as_str().is_some_and(|it| pattern!(r"^\w+: ").is_match(it));
+            let separator = if items.iter().all(has_own_name) { "\n" } else { " " };
+            Some(format!("\n{key}{separator}{}\n", items.iter().map(wording).collect::<Vec<_>>().join(separator)))
         }
         Value::Array(_) => Some(format!("\n{}\n", wording(value))),
         _ if words::among(key, "message msg title detail details description name field status error errors") => {
@@ -269,6 +272,7 @@ mod tests {
             json!({"detail": "Missing region"}),
             json!({"error": "must specify a region"}),
             json!({"message": "No region provided"}),
+            json!({"invalid": ["region: non zero value required", "size: non zero value required"]}),
             json!({"message": "A store requires a 'region' field"}),
             json!({"errors": [{"field": "region", "message": "must not be blank"}]}),
             json!({"region": ["This field is required."]}),

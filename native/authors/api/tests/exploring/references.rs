@@ -519,3 +519,28 @@ fn what_is_below_a_user_may_be_open_to_the_caller_alone() {
 
     assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
 }
+
+#[test]
+fn a_create_below_a_thing_may_add_one_that_is_there_and_a_path_may_name_its_kind() {
+    let mock = Mock::start(Vec::new(), |things, call| {
+        let is_made = |id: &str, kind: &str| find(things, "id", id).is_some_and(|it| it[kind].is_string());
+        match call.route() {
+            (_, path) if path.len() == 1 => store(things, call, "id"),
+            ("POST", _) if is_made(&call.body["crew_id"].to_string(), "motto") => (201, call.body.clone()),
+            ("GET", path) if path[1] == "ship" && is_made(path[2], "hull") => (200, json!({"likes": 0})),
+            _ => missing(),
+        }
+    });
+    let kind =
+        json!({"name": "kind", "in": "path", "schema": {"type": "string", "enum": ["KIND_UNSPECIFIED", "ship"]}});
+    let operations = json!({
+        "POST /crews": {"in": {"motto!": ""}, "201": {"id": 1}},
+        "POST /ships": {"in": {"hull!": ""}, "201": {"id": 1}},
+        "POST /ships/{id}/crews": {"in": {"crew_id": 1}, "201": {"crew_id": 1}},
+        "GET /likes/{kind}/{id}": {"parameters": [kind], "200": {"likes": 1}},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}
