@@ -6,6 +6,7 @@
 mod address;
 mod digest;
 mod documents;
+mod envelope;
 mod lines;
 pub mod lists;
 mod media_type;
@@ -47,6 +48,8 @@ pub struct Spec {
     pub text: String,
     /// False for Swagger 2.0, which has no way to say that a value may be null.
     pub can_say_null: bool,
+    /// The key under which most replies have their content, as in `{"status": …, "response": {…}}`.
+    pub envelope: Option<String>,
     /// With their variables filled in. May be relative.
     servers: Vec<String>,
     schemas: Vec<schema::Schema>,
@@ -76,7 +79,9 @@ impl Spec {
             return Err(Error::bad_input([vec![summary], warnings].concat().join("\n"))
                 .hint("Describe at least one operation under `paths`."));
         }
-        Ok(Self { operations, digests, warnings, address, text, can_say_null, servers, schemas })
+        let spec =
+            Self { operations, digests, warnings, address, text, can_say_null, envelope: None, servers, schemas };
+        Ok(Self { envelope: envelope::of(&spec), ..spec })
     }
 
     /// The URL that the spec's paths follow, with no trailing slash. Unless `given` names one, it is never remote.

@@ -63,6 +63,8 @@ impl Check<'_> {
 
     /// A create may answer with the whole collection.
     fn own_entry<'v>(&self, body: &'v Value) -> &'v Value {
+        let content = self.index.spec.envelope.as_ref().and_then(|key| body.get(key));
+        let body = content.filter(|it| it.is_object() && body.get("data").is_none()).unwrap_or(body);
         let is_new = |entry: &&Value| fields(entry).iter().any(|field| self.state.random.was_sent(&field.text()));
         match body.as_array().or(body["data"].as_array()).filter(|entries| entries.len() > 1) {
             Some(entries) => entries.iter().find(is_new).unwrap_or(&Value::Null),
@@ -77,9 +79,7 @@ impl Check<'_> {
         nouns: &[String],
         located: Option<(String, String)>,
     ) -> Vec<(String, String)> {
-        let outline = words::outline(&self.index.operation(self.operation).path);
-        let parameter =
-            self.index.on_items(&outline).find_map(|it| parameter_names(&it.path).last()).map(words::squash);
+        let parameter = self.item_parameter();
         let ids = ["id".to_owned(), "pk".to_owned(), words::squash(&format!("{}id", nouns[0]))];
         let named = shown.iter().filter(|field| self.is_identifier(field, nouns));
         let mut identifiers: Vec<_> =
@@ -91,6 +91,12 @@ impl Check<'_> {
         identifiers
     }
 
+    /// What the path of one such thing calls it.
+    fn item_parameter(&self) -> Option<String> {
+        let outline = words::outline(&self.index.operation(self.operation).path);
+        self.index.on_items(&outline).find_map(|it| parameter_names(&it.path).last()).map(words::squash)
+    }
+
     fn is_identifier(&self, field: &Field<'_>, nouns: &[String]) -> bool {
         let (name, text) = (field.name(), field.text());
         let names_another = match self.index.role(self.operation, &field.names, &Shape::unknown()) {
@@ -99,8 +105,11 @@ impl Check<'_> {
             }
             _ => false,
         };
-        let is_telling =
-            is_identity(name) || is_random(&text) || words::ends_in(name, "number index pk") || name.is_empty();
+        let is_telling = is_identity(name)
+            || is_random(&text)
+            || words::ends_in(name, "number index pk")
+            || name.is_empty()
+            || name.ends_with("id") && self.item_parameter() == Some(words::squash(name));
         nouns.iter().any(|noun| field.is_own(noun)) && is_telling && !names_another && !is_password(name)
     }
 }

@@ -12,12 +12,14 @@ use crate::words;
 
 /// A word such as `status` is the subject of operations all over a large spec.
 const MAX_NAMESAKES: usize = 12;
+const WRAPPERS: &str = "data result item items results value values content entries";
 const READING: &str = "find search filter query count list read get paginate lookup history average";
 
 #[derive(Default)]
 pub struct OperationIndex {
     entries: Vec<Entry>,
     kinds: HashSet<String>,
+    envelope: Option<String>,
     /// For the parameter after a collection that takes a POST, the kinds of thing that it names.
     kinds_by_parameter: HashMap<String, HashSet<String>>,
     by_outline: BTreeMap<String, Vec<OperationId>>,
@@ -38,7 +40,7 @@ struct Entry {
 impl OperationIndex {
     pub fn of(spec: &Spec, ownership: &Ownership) -> Self {
         let (mut operation_index, mut by_name) =
-            (Self { kinds: kinds_with_ids(spec), ..Self::default() }, HashMap::new());
+            (Self { kinds: kinds_with_ids(spec), envelope: spec.envelope.clone(), ..Self::default() }, HashMap::new());
         let spellings = spellings(spec);
         for (id, operation) in spec.operations.iter().enumerate() {
             let outline: Vec<String> = words::outline(&operation.path).into_iter().map(str::to_owned).collect();
@@ -111,6 +113,11 @@ impl OperationIndex {
     /// Whether a parameter of this name is the id of several kinds of thing, as an `{item_id}` may be.
     pub fn names_several_kinds(&self, parameter: &str) -> bool {
         self.kinds_by_parameter.get(parameter).is_some_and(|kinds| kinds.len() > 2)
+    }
+
+    /// Whether a key only frames a thing or a list, and names neither.
+    pub fn is_wrapper(&self, key: &str) -> bool {
+        words::among(key, WRAPPERS) || self.envelope.as_ref().is_some_and(|it| words::squash(it) == words::squash(key))
     }
 
     /// Whether an operation changes nothing: a GET, or a search that is sent by POST.

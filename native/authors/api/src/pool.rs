@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use serde_json::Value;
 
 use crate::call::{OperationId, Part};
+use crate::operation_index::OperationIndex;
 use crate::run::Exchange;
 use crate::value::{Key, last_name, leaves, lists_in, value_at};
 use crate::words;
@@ -18,8 +19,6 @@ const MAX_LENGTH: usize = 200;
 /// The keys by which things are known, the most usual first.
 pub const IDENTIFIERS: [&str; 12] =
     ["id", "pk", "uuid", "number", "slug", "username", "login", "name", "key", "code", "sha", "path"];
-/// Keys that frame a thing or a list, and name neither.
-pub const WRAPPERS: &str = "data result item items results value values content entries";
 
 #[derive(Default)]
 pub struct Pool {
@@ -54,10 +53,11 @@ pub fn stem_and_identifier(name: &[String]) -> (&[String], Option<usize>) {
 
 impl Pool {
     /// `chosen` is the parameter of the path that holds a new name.
-    pub fn add(&mut self, subject: &str, chosen: Option<&str>, exchange: &Exchange) {
+    pub fn add(&mut self, index: &OperationIndex, chosen: Option<&str>, exchange: &Exchange) {
+        let subject = index.subject(exchange.operation);
         let reply = exchange.part(Part::Reply);
         let mut all = [(Part::Reply, reply), (Part::Sent, &exchange.sent)]
-            .map(|(part, value)| values_of(subject, part, &[], value))
+            .map(|(part, value)| values_of(index, subject, part, &[], value))
             .into_iter()
             .flatten()
             .collect::<Vec<_>>();
@@ -78,7 +78,7 @@ impl Pool {
                 if kinds.len() < MAX_KINDS && kinds.insert(kind) {
                     let location = Key::FirstWith(names, kind.to_owned()).after(&list);
                     let kind = singular_words(kind);
-                    let values = values_of(subject, Part::Reply, &location, entry).into_iter();
+                    let values = values_of(index, subject, Part::Reply, &location, entry).into_iter();
                     all.extend(values.filter(|it| it.is_of_subject).map(|it| Seen { kind: kind.clone(), ..it }));
                 }
             }
@@ -122,7 +122,7 @@ fn kind_of(entry: &Value) -> Option<(Vec<String>, &str)> {
 }
 
 /// The values in `holder`, which is at `position`.
-fn values_of(subject: &str, part: Part, position: &[Key], holder: &Value) -> Vec<Seen> {
+fn values_of(index: &OperationIndex, subject: &str, part: Part, position: &[Key], holder: &Value) -> Vec<Seen> {
     let is_usable = |(keys, value): &(Vec<Key>, &Value)| {
         // A body that is one bare text is a file or a document, and names nothing.
         (part == Part::Reply || !keys.is_empty())
@@ -133,7 +133,7 @@ fn values_of(subject: &str, part: Part, position: &[Key], holder: &Value) -> Vec
     let seen = |(keys, value): (Vec<Key>, &Value)| {
         let (name, keys) = (singular_words(last_name(&keys)), [position, &keys].concat());
         let mut holders = keys.iter().filter_map(Key::as_name).rev().skip(1);
-        let holder = holders.find(|key| !words::among(key, WRAPPERS) && words::noun(key) != subject);
+        let holder = holders.find(|key| !index.is_wrapper(key) && words::noun(key) != subject);
         let (thing, is_of_subject) = (singular_words(holder.unwrap_or(subject)), holder.is_none());
         // A list of bare texts is one of names.
         let name = if name.is_empty() { vec!["name".to_owned()] } else { name };

@@ -186,7 +186,7 @@ impl RequestTemplates {
         }
         self.makers.extend(self.makes(spec, &call).then_some(id));
         let chosen = call.path.last().filter(|(_, value)| value.is_fresh() && self.is_maker(id));
-        self.pool.add(self.operation_index.subject(id), chosen.map(|(name, _)| name.as_str()), &sample);
+        self.pool.add(&self.operation_index, chosen.map(|(name, _)| name.as_str()), &sample);
         self.reached.insert(id, RequestTemplate { call, sample });
         let makers = match operation.usual_method.as_str() {
             "DELETE" => {

@@ -308,7 +308,9 @@ impl<'f, 'a> ObservedField<'f, 'a> {
             let is_optional = self.shape.declares(key) && !self.shape.requires(key);
             // The last page leads nowhere, however long the list was when the test was written.
             let may_end = (is_page || self.is_beside_list) && leads_on(key) && form.objects == 0;
-            let optional = form.seen < self.form.objects || is_optional && (has_required_keys || may_end);
+            let stays_at_end = form.nulls > 0 || form.scalars.iter().any(|it| it == "");
+            let optional =
+                form.seen < self.form.objects || is_optional && (has_required_keys || may_end && !stays_at_end);
             let (shape, lenient) = (self.shape.member(key), self.lenient || may_end);
             (key, Self { form, shape, optional, lenient, is_beside_list: is_page })
         };

@@ -13,6 +13,7 @@ use crate::call::{Call, EarlierField, Expr, Part};
 use crate::request::{Draft, Style, ValidationError, Variation, may_be_switched_on, with_shared_parents};
 use crate::run::Exchange;
 use crate::value::leaves;
+use crate::words;
 
 /// How many requests in a row may bring nothing new. Other operations wait for one that makes a thing.
 const PATIENCE: usize = 8;
@@ -144,7 +145,15 @@ impl Explorer<'_> {
         let schema_of = |id| self.spec.shape(self.operation(id).body.as_ref()?.schema).name();
         let (templates, schema) = (&self.known.templates, schema_of(call.operation));
         let proved = templates.reached.values().map(|template| &template.call);
-        let others = proved.filter(|it| schema.is_some() && schema_of(it.operation) == schema && !it.runs_alone);
+        // An update whose body the spec leaves out mostly takes that of the create.
+        let is_bare_update = self.is_update(call.operation)
+            && self.operation(call.operation).body.is_none()
+            && words::ends_in_parameter(&self.operation(call.operation).path);
+        let fits = |other: &Call| match is_bare_update {
+            true => call.target() == Some(other.operation),
+            false => schema.is_some() && schema_of(other.operation) == schema,
+        };
+        let others = proved.filter(|it| fits(it) && !it.runs_alone);
         // A body that needed permission may hold a guess at somebody's id.
         let is_permitted = |other: &Call| call.is_permitted || other.is_permitted;
         let others = others.filter(|it| !is_permitted(it) || self.settings.ownership.is_permitted(call.operation));

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::needs::referred_noun;
 use crate::call::{Expr, Link, Part};
-use crate::pool::{IDENTIFIERS, WRAPPERS};
+use crate::pool::IDENTIFIERS;
 use crate::request_templates::{RequestTemplate, RequestTemplates};
 use crate::value::{Key, last_name, leaves, lists_in, value_at};
 use crate::words::{self, among, squash};
@@ -39,7 +39,7 @@ pub fn identifiers(
     };
     let rank = |part: Part, keys: &[Key], value: &Value| {
         let in_entry = page.as_ref().and_then(|list| keys.strip_prefix(&list[..])).unwrap_or(keys);
-        let (key, foreign) = (squash(last_name(keys)), foreign_holders(in_entry, &kind));
+        let (key, foreign) = (squash(last_name(keys)), foreign_holders(templates, in_entry, &kind));
         let bare = key.strip_prefix(&kind).filter(|rest| !rest.is_empty()).unwrap_or(&key);
         let usual = IDENTIFIERS.iter().position(|identifier| *identifier == bare);
         let is_token = || part == Part::Reply && is_maker && is_new_token(source, keys, value);
@@ -120,7 +120,7 @@ pub fn stated(templates: &RequestTemplates, source: &RequestTemplate, expression
     value_at(source.sample.part(part), &keys).filter(|value| !value.is_null())?;
     // A link from a new order may as well lead to its customer, who is not the test's to change.
     let subject = templates.operation_index.subject(operation);
-    let is_own_field = foreign_holders(&keys, &squash(subject)).is_empty()
+    let is_own_field = foreign_holders(templates, &keys, &squash(subject)).is_empty()
         && (part == Part::Header || referred_noun(last_name(&keys)).is_none_or(|noun| subject.ends_with(&noun)));
     Some(Link { operation, part, keys, owned: templates.makes_own(operation) && is_own_field, is_second: false })
 }
@@ -134,9 +134,9 @@ fn only_list(reply: &Value) -> Option<Vec<Key>> {
 }
 
 /// The keys on the way to a value that make it some other thing's.
-fn foreign_holders(keys: &[Key], kind: &str) -> Vec<String> {
+fn foreign_holders(templates: &RequestTemplates, keys: &[Key], kind: &str) -> Vec<String> {
     let holders = keys[..keys.len().saturating_sub(1)].iter().filter_map(Key::as_name).map(squash);
-    holders.filter(|key| !among(key, WRAPPERS) && words::singular(key) != kind).collect()
+    holders.filter(|key| !templates.operation_index.is_wrapper(key) && words::singular(key) != kind).collect()
 }
 
 /// Whether a field such as `serialId` gives back a random value that the create was sent.

@@ -12,7 +12,7 @@ use super::needs::{DESCRIBING_WORDS, referred_noun};
 use super::scalars;
 use crate::call::{Call, Expr, Link, Members, OperationId, Part};
 use crate::namesakes::Namesakes;
-use crate::pool::{IDENTIFIERS, WRAPPERS};
+use crate::pool::IDENTIFIERS;
 use crate::request_templates::{RequestTemplate, RequestTemplates};
 use crate::samples::SampleFile;
 use crate::value::{Key, last_name, leaves};
@@ -162,7 +162,7 @@ impl<'a> Linker<'a> {
         let own = self.spec.response_shape(self.operation(), self.operation().success_status());
         let own = (self.index.effect(self.id) == Effect::Create).then_some(own);
         let unwrapped = |shape: Shape<'a>| match shape.declared_keys()[..] {
-            [key] if among(key, WRAPPERS) => shape.member(key),
+            [key] if operation_index.is_wrapper(key) => shape.member(key),
             _ => shape,
         };
         sent.chain(shown.chain(own).map(unwrapped)).find(|shape| !shape.writable_keys().is_empty())

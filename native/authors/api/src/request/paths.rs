@@ -10,7 +10,6 @@ use super::parents::with_shared_parents;
 use super::{Linker, scalars, styles};
 use crate::call::{Call, Expr, Link, Members, Part};
 use crate::path_values::PathValue;
-use crate::pool::WRAPPERS;
 use crate::request_templates::RequestTemplate;
 use crate::value::{last_name, leaves};
 use crate::words::{self, among, squash};
@@ -183,7 +182,7 @@ impl<'a> Linker<'a> {
             (value.is_array() || value.is_object())
                 && (self.api.disposable || declared.declares(key))
                 && !words::looks_like_data(key)
-                && !among(key, WRAPPERS)
+                && !self.templates.operation_index.is_wrapper(key)
         };
         let members: Vec<_> =
             read.sample.part(Part::Reply).as_object().into_iter().flatten().filter(is_usable).collect();

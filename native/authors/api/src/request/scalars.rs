@@ -35,8 +35,7 @@ pub fn candidates(key: &str, description: &str, shape: &Shape<'_>, examples: &[&
         let all: Vec<Expr> = allowed.iter().map(|value| literal(value)).collect();
         let usual = constant_named_in(key).filter(|usual| all.contains(usual));
         let mut all: Vec<Expr> = preferred.chain(usual).chain(all).collect();
-        // Generated enums begin with a member that stands for no choice.
-        all.sort_by_key(|it| matches!(it, Expr::Literal(Value::String(text)) if ends_in(text, "unspecified unknown")));
+        all.sort_by_key(|it| matches!(it, Expr::Literal(value) if stands_for_no_choice(value)));
         return all;
     }
     if let Some(tag) = shape.tag() {
@@ -77,8 +76,15 @@ pub fn other_value(key: &str, shape: &Shape<'_>, known: &Value) -> Option<Expr> 
     match (known, shape.allowed_values()) {
         (Value::Bool(flag), _) => Some(Expr::Literal((!flag).into())),
         (_, []) => unknown_id(key, shape, known),
-        (_, allowed) => allowed.iter().find(|other| *other != known).cloned().map(Expr::Literal),
+        (_, allowed) => {
+            allowed.iter().find(|other| *other != known && !stands_for_no_choice(other)).cloned().map(Expr::Literal)
+        }
     }
+}
+
+/// Generated enums begin with such a member. As a filter, it means "any".
+fn stands_for_no_choice(value: &Value) -> bool {
+    value.as_str().is_some_and(|text| ends_in(text, "unspecified unknown"))
 }
 
 /// Any 32 bytes are an Ed25519 key, and no one holds its private half.
@@ -408,6 +414,11 @@ mod tests {
         let spec = antigen_openapi::Spec::load(file.path()).unwrap();
         let first = |schema| Run::default().evaluate(&candidates(key, "", &spec.shape(schema), &[])[0]).unwrap();
         spec.operations[0].parameters.iter().map(|parameter| first(parameter.schema)).collect()
+    }
+
+    #[test]
+    fn an_enums_placeholder_is_not_the_first_choice() {
+        assert_eq!(draw("state", &[json!({"enum": ["STATE_UNSPECIFIED", "OPEN"]})]), ["OPEN"]);
     }
 
     #[test]

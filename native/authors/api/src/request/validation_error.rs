@@ -159,6 +159,7 @@ impl ValidationError {
             )),
             pattern!(&format!(r"(?i)\bmissing:? {NAME}(?: {KIND})?[.!]?\s*$")),
             pattern!(&format!(r"(?i)\b(?:requires?|needs?|must (?:have|contain|include)) (?:an?|the) {NAME} {KIND}")),
+            pattern!(&format!(r"(?i){NAME}(?: {KIND})?(?: is| was)? not (?:provided|specified|given)")),
             pattern!(&format!(r"(?i)\bno {NAME}(?: {KIND})? (?:provided|specified|given)")),
             pattern!(&format!(r"(?i)(?:must|please) (?:specify|provide)(?: an?| the)? {NAME}[.!]?\s*$")),
             pattern!(r#"(?i)^[^'"`]*['"`]([A-Za-z_][\w-]*)['"`][^'"`]*\b(?:required|missing)\b[^'"`]*$"#),
@@ -176,7 +177,7 @@ impl ValidationError {
 }
 
 fn is_field_name(word: &str) -> bool {
-    !words::among(&word.to_lowercase(), "is are a the this field body value missing request")
+    !words::among(&word.to_lowercase(), "is was are a the this field body value missing request")
 }
 
 fn names(text: &str, key: &str) -> bool {
@@ -272,6 +273,7 @@ mod tests {
             json!({"detail": "Missing region"}),
             json!({"error": "must specify a region"}),
             json!({"message": "No region provided"}),
+            json!({"detail": "region not provided"}),
             json!({"invalid": ["region: non zero value required", "size: non zero value required"]}),
             json!({"message": "A store requires a 'region' field"}),
             json!({"errors": [{"field": "region", "message": "must not be blank"}]}),

@@ -119,3 +119,30 @@ fn what_a_second_create_does_to_the_first_thing_is_not_blamed_on_a_later_write()
         assert_eq!(written.suite.contains("void deletingOneDraftKeepsTheOthers"), !gives_the_same);
     }
 }
+
+#[test]
+fn a_filter_by_an_enums_placeholder_may_show_all_and_an_empty_cursor_is_still_demanded() {
+    let mock = Mock::start(Vec::<Value>::new(), |notes, call| match call.route() {
+        ("POST", _) if call.body["name"].is_string() => {
+            notes.push(json!({"id": notes.len() + 1, "name": call.body["name"], "state": "OPEN"}));
+            (201, notes[notes.len() - 1].clone())
+        }
+        ("POST", _) => bad(),
+        _ => match call.query.get("state").map(String::as_str) {
+            None | Some("OPEN" | "STATE_UNSPECIFIED") => (200, json!({"notes": notes, "nextPageToken": ""})),
+            Some("DONE") => (200, json!({"notes": [], "nextPageToken": ""})),
+            Some(_) => bad(),
+        },
+    });
+    let state = json!({"type": "string", "enum": ["STATE_UNSPECIFIED", "OPEN", "DONE"]});
+    let note = json!({"id": 1, "name": "", "state": state});
+    let operations = json!({
+        "POST /notes": {"in": {"name!": ""}, "201": note},
+        "GET /notes": {"query": {"state": state}, "200": {"notes": [note], "nextPageToken": ""}},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(written.summaries(), [""; 0]);
+    assert!(written.suite.contains(r#""required": ["notes", "nextPageToken"]"#), "{}", written.suite);
+}

@@ -544,3 +544,30 @@ fn a_create_below_a_thing_may_add_one_that_is_there_and_a_path_may_name_its_kind
 
     assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
 }
+
+#[test]
+fn the_key_that_wraps_most_replies_is_looked_through_whatever_its_name() {
+    let mock = Mock::start(Vec::new(), |things, call| {
+        let (status, content) = match call.route() {
+            ("POST", _) => store(things, call, "tid"),
+            ("PUT", _) if !call.body["title"].is_string() => bad(),
+            (_, path) if path.len() == 1 => (200, json!({&*path[0]: 1})),
+            (_, path) => find(things, "tid", path[1]).map_or_else(missing, |thing| (200, thing)),
+        };
+        (status, json!({"state": {"note": "done"}, "parcel": content}))
+    });
+    let wrapped = |content: Value| json!({"state": {"note": ""}, "parcel": content});
+    let topic = wrapped(json!({"tid": 1, "title": ""}));
+    let mut operations = json!({
+        "POST /topics": {"in": {"title!": ""}, "201": topic},
+        "GET /topics/{tid}": {"200": topic},
+        "PUT /topics/{tid}": {"200": topic},
+    });
+    for name in ["load", "uptime", "build"] {
+        operations[format!("GET /{name}")] = json!({"200": wrapped(json!({name: 1}))});
+    }
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}
