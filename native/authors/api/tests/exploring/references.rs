@@ -551,7 +551,7 @@ fn the_key_that_wraps_most_replies_is_looked_through_whatever_its_name() {
         let (status, content) = match call.route() {
             ("POST", _) => store(things, call, "tid"),
             ("PUT", _) if !call.body["title"].is_string() => bad(),
-            (_, path) if path.len() == 1 => (200, json!({&*path[0]: 1})),
+            (_, path) if path.len() == 1 => (200, json!({path[0]: 1})),
             (_, path) => find(things, "tid", path[1]).map_or_else(missing, |thing| (200, thing)),
         };
         (status, json!({"state": {"note": "done"}, "parcel": content}))
