@@ -100,6 +100,14 @@ pub fn noun(text: &str) -> String {
     words.join(" ")
 }
 
+/// `productId` and `productNameOrId` refer to a product.
+pub fn referred_noun(key: &str) -> Option<String> {
+    let words = split(key);
+    let (last, stem) = words.split(|word| word == "or").next()?.split_last()?;
+    let refers = among(last, "id ids pk uuid slug key name code number sku") && !stem.is_empty();
+    refers.then(|| noun(&stem.join(" ")))
+}
+
 pub fn segments(path: &str) -> Vec<&str> {
     path.split(['?', '#']).next().unwrap_or(path).split('/').filter(|segment| !segment.is_empty()).collect()
 }

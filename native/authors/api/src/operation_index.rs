@@ -7,7 +7,6 @@ use antigen_openapi::{Operation, ResponseLink, Spec, parameter_names};
 use antigen_ownership::{Effect, Ownership};
 
 use crate::call::OperationId;
-use crate::request::referred_noun;
 use crate::words;
 
 /// A word such as `status` is the subject of operations all over a large spec.
@@ -168,7 +167,11 @@ impl OperationIndex {
 /// A path may run words together that a parameter shows apart, as in `/tasktypes/{taskTypeId}`.
 fn spellings(spec: &Spec) -> HashMap<String, String> {
     let names = spec.operations.iter().flat_map(|operation| parameter_names(&operation.path));
-    names.filter_map(referred_noun).filter(|noun| noun.contains(' ')).map(|noun| (words::squash(&noun), noun)).collect()
+    names
+        .filter_map(words::referred_noun)
+        .filter(|noun| noun.contains(' '))
+        .map(|noun| (words::squash(&noun), noun))
+        .collect()
 }
 
 /// The nouns that stand before a parameter in some path.

@@ -9,7 +9,7 @@ use antigen_openapi::{Operation, parameter_names};
 use super::Explorer;
 use super::search_cache::SearchCache;
 use crate::call::{Call, Expr, OperationId};
-use crate::request::{referred_noun, wanted_nouns};
+use crate::request::wanted_nouns;
 use crate::words;
 
 /// Bounds the recursion from an operation to the makers of what it needs.
@@ -96,7 +96,7 @@ impl Explorer<'_> {
         let lacking = |call: &Call| {
             let guesses =
                 call.body.iter().flat_map(Expr::members).filter(|(_, it)| matches!(it, Expr::Uuid | Expr::UnusedId));
-            let nouns = guesses.map(|(key, _)| referred_noun(key).unwrap_or_else(|| words::noun(key)));
+            let nouns = guesses.map(|(key, _)| words::referred_noun(key).unwrap_or_else(|| words::noun(key)));
             let makers = |noun: String| {
                 let all = words::endings(&noun)
                     .map(|noun| operation_index.about(&["POST"], noun, call.operation))

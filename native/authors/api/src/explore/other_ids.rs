@@ -6,7 +6,7 @@ use antigen_openapi::Location;
 use super::Explorer;
 use super::search::Search;
 use crate::call::{Call, Expr, Link};
-use crate::request::{ValidationError, referred_noun};
+use crate::request::ValidationError;
 use crate::run::Exchange;
 use crate::value::plain_text;
 use crate::words;
@@ -72,7 +72,7 @@ impl Explorer<'_> {
                 other
             };
             let may_refer = position < call.path.len()
-                || referred_noun(name).is_some()
+                || words::referred_noun(name).is_some()
                 || validation_error.names(name)
                 || matches!(value, Expr::Uuid | Expr::UnusedId | Expr::Link(_));
             match value {

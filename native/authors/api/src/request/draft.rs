@@ -18,7 +18,7 @@ pub use variations::Variation;
 use super::confirmations::pair_confirmations;
 use super::field_names::{is_descriptive, is_list_of_ids, may_be_switched_on};
 use super::parents::with_shared_parents;
-use super::{Linker, patch, referred_noun, styles, xml};
+use super::{Linker, patch, styles, xml};
 use crate::call::{Call, Expr, Members};
 use crate::samples::SampleFile;
 use crate::value::last_name;
@@ -449,7 +449,7 @@ impl Pass<'_, '_> {
             shape.allowed_values().len() > 1 || matches!(shape.json_type(), Some(JsonType::Integer | JsonType::Number));
         let is_id = shape.json_type() == Some(JsonType::Integer) || shape.format() == Some("uuid");
         // A list that is the whole body or a whole parameter has no name to go by.
-        let is_bare_id = is_id && self.is_in_list && self.names.len() <= 1 && referred_noun(key).is_none();
+        let is_bare_id = is_id && self.is_in_list && self.names.len() <= 1 && words::referred_noun(key).is_none();
         let link = linker.for_key(key, shape, self.draft.path, depth);
         self.draft.offered.entry(key.to_owned()).and_modify(|it| it.may_be_id = is_id && link.is_none());
         let rank = match self.draft.repairs.get(key) {

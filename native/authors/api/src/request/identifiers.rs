@@ -4,7 +4,6 @@ use antigen_base::Secrets;
 use antigen_openapi::{JsonType, Shape};
 use serde_json::Value;
 
-use super::needs::referred_noun;
 use crate::call::{Expr, Link, Part};
 use crate::pool::IDENTIFIERS;
 use crate::request_templates::{RequestTemplate, RequestTemplates};
@@ -121,7 +120,7 @@ pub fn stated(templates: &RequestTemplates, source: &RequestTemplate, expression
     // A link from a new order may as well lead to its customer, who is not the test's to change.
     let subject = templates.operation_index.subject(operation);
     let is_own_field = foreign_holders(templates, &keys, &squash(subject)).is_empty()
-        && (part == Part::Header || referred_noun(last_name(&keys)).is_none_or(|noun| subject.ends_with(&noun)));
+        && (part == Part::Header || words::referred_noun(last_name(&keys)).is_none_or(|noun| subject.ends_with(&noun)));
     Some(Link { operation, part, keys, owned: templates.makes_own(operation) && is_own_field, is_second: false })
 }
 

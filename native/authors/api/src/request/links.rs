@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::field_names::is_list_of_ids;
 use super::identifiers::{identifiers, stated};
-use super::needs::{DESCRIBING_WORDS, referred_noun};
+use super::needs::DESCRIBING_WORDS;
 use super::scalars;
 use crate::call::{Call, Expr, Link, Members, OperationId, Part};
 use crate::namesakes::Namesakes;
@@ -173,7 +173,7 @@ impl<'a> Linker<'a> {
         let operation_index = &self.templates.operation_index;
         let on_items = operation_index.on_items_of(operation_index.outline(self.id)).iter();
         let mut names = on_items.filter_map(|&id| parameter_names(&self.spec.operations[id].path).last());
-        names.find_map(|name| referred_noun(name).filter(|_| words::split(name).last() == Some(&squash(key))))
+        names.find_map(|name| words::referred_noun(name).filter(|_| words::split(name).last() == Some(&squash(key))))
     }
 
     /// Whether some path below this operation's has a parameter that `key` would supply, as `tag` does for `/{tag}`.
@@ -258,7 +258,7 @@ impl<'a> Linker<'a> {
         let operation = Call { path: path.clone(), ..Call::default() }.target()?;
         let link = Link { operation, part: Part::Reply, keys: vec![Key::name(key)], owned: false, is_second: false };
         let is_assigned = matches!(&*self.operation().usual_method, "PUT" | "PATCH")
-            && referred_noun(key).is_some()
+            && words::referred_noun(key).is_some()
             && words::ends_in(key, "id uuid")
             && self.made_with(key, path).is_none()
             && self.templates.sample_value(&link).is_some_and(|it| it.is_string() || it.is_number());
@@ -330,7 +330,7 @@ impl<'a> Linker<'a> {
         if is_bare_id && let Some(id) = self.subject_named(key, shape) {
             return Some(id);
         }
-        let wanted = if is_own_id { subject.to_owned() } else { referred_noun(key)? };
+        let wanted = if is_own_id { subject.to_owned() } else { words::referred_noun(key)? };
         // `POST /teams` chooses its `teamId`, where `POST /projects/{id}/teams` adds a team that is there.
         if operation.usual_method == "POST" && wanted == subject && path.is_empty()
             || !shape.allowed_values().is_empty()

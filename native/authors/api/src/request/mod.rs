@@ -23,7 +23,7 @@ pub use draft::{Draft, Style, Variation};
 pub use field_names::{is_descriptive, may_be_switched_on};
 pub use invalid_input::{InvalidInput, at_limits, invalid_inputs};
 pub use links::Linker;
-pub use needs::{referred_noun, wanted_nouns};
+pub use needs::wanted_nouns;
 pub use parents::with_shared_parents;
 pub use safety::guessed_parameter;
 pub use scalars::{other_value, unique_variant, unknown_id};

@@ -3,7 +3,7 @@
 use antigen_openapi::{JsonType, Location, Operation, Shape, Spec, parameter_names};
 
 use crate::pool::IDENTIFIERS;
-use crate::words::{self, among};
+use crate::words::{self, referred_noun};
 
 /// A description names its subject in its first few words.
 pub const DESCRIBING_WORDS: usize = 5;
@@ -30,14 +30,6 @@ fn add_referred_nouns(shape: &Shape<'_>, depth: usize, nouns: &mut Vec<String>) 
             add_referred_nouns(&shape.member(key), depth + 1, nouns);
         }
     }
-}
-
-/// `productId` and `productNameOrId` refer to a product.
-pub fn referred_noun(key: &str) -> Option<String> {
-    let words = words::split(key);
-    let (last, stem) = words.split(|word| word == "or").next()?.split_last()?;
-    let refers = among(last, "id ids pk uuid slug key name code number sku") && !stem.is_empty();
-    refers.then(|| words::noun(&stem.join(" ")))
 }
 
 /// The segment of the path that holds `{name}`.

@@ -1,7 +1,6 @@
 //! Keeps a request and the things that it refers to under one parent: a step and its run belong to the same project.
 
 use super::links::BLAND_NAMES;
-use super::referred_noun;
 use crate::call::{Call, Expr, Link};
 use crate::request_templates::RequestTemplates;
 use crate::words;
@@ -26,5 +25,5 @@ pub fn with_shared_parents(templates: &RequestTemplates, mut call: Call) -> Call
 }
 
 fn kind_named(name: &str) -> Option<String> {
-    referred_noun(name).or_else(|| Some(words::noun(name))).filter(|kind| !words::among(kind, BLAND_NAMES))
+    words::referred_noun(name).or_else(|| Some(words::noun(name))).filter(|kind| !words::among(kind, BLAND_NAMES))
 }
