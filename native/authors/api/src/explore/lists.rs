@@ -38,7 +38,7 @@ impl Explorer<'_> {
         let page_size = self.page_size(self.operation(id), bare).filter(|_| self.only_reads(id));
         let mut nested = None;
         for (is_sibling, maker) in self.makers_for(bare) {
-            let call = Call { after: [&bare.after[..], &[maker]].concat(), ..bare.clone() };
+            let call = bare.preceded_by(maker);
             let paged =
                 page_size.clone().map(|size| Call { query: [&call.query[..], &[size]].concat(), ..call.clone() });
             for call in paged.into_iter().chain([call]) {

@@ -93,7 +93,9 @@ impl Explorer<'_> {
 
     /// A call that checks a password gets the name and the password of an account that the test has made.
     pub(super) fn try_own_accounts(&mut self, search: &mut Search) -> Result<()> {
-        let Some((call, _)) = search.refused().filter(|_| self.searches_deeply) else { return Ok(()) };
+        let Some((call, _)) = search.refused().filter(|(call, _)| self.searches_deeply && call.body.is_some()) else {
+            return Ok(());
+        };
         // A create that takes a password would only make the same account again.
         let is_create = self.settings.ownership.index.effect(call.operation) == Effect::Create;
         if is_create && !is_login(self.operation(call.operation)) {

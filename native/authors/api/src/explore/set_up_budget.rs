@@ -34,12 +34,14 @@ impl SetUpBudget {
     /// A call that builds on what has been reached since the last try may always go.
     pub fn allows(&self, call: &Call, templates: &RequestTemplates) -> bool {
         let Some(spending) = self.by_search.get(&(call.operation, call.runs_alone)) else { return true };
+        if spending.tries < LEAST_TRIES {
+            return true;
+        }
         let is_new = |step: &OperationId| templates.reached.get_index_of(step) >= Some(spending.reached);
         let mut durations: Vec<_> = templates.reached.values().map(|it| it.sample.duration).collect();
         durations.sort_unstable();
         let median = durations.get(durations.len() / 2).copied().unwrap_or_default();
         spending.time < TIME.max(median * REQUESTS) * spending.heard.len() as u32
-            || spending.tries < LEAST_TRIES
             || templates.set_up(call).iter().any(is_new)
     }
 

@@ -75,10 +75,9 @@ impl Explorer<'_> {
             let was_at_fault = before.as_deref().is_some_and(|before| names(before) && !is_taken_out(before));
             let is_setback = exchange.status != 404 && names(&exchange) && !was_at_fault;
             // A text that the server had not objected to has been replaced on a guess, and now it objects anew.
-            let is_telling = |before: &Exchange| draft.is_blamed_by(before);
             let was_accepted = |before: &Exchange| {
                 changed.as_ref().is_some_and(|key| before.sent[key].is_string() && !is_link(&call, key))
-                    && is_telling(before)
+                    && draft.is_blamed_by(before)
                     && !names(before)
             };
             let is_setback = is_setback || before.as_deref().is_some_and(was_accepted);
@@ -87,15 +86,14 @@ impl Explorer<'_> {
             if !is_news {
                 // A key that the refusal asked for has been added, and perhaps only its value is not yet right.
                 let is_added = |key: &String| before.as_ref().is_some_and(|it| it.sent[key].is_null());
-                let others = draft.variations(&exchange).into_iter().filter(|it| it.changed == changed);
-                let opened = |variation| Open {
-                    variation,
-                    before: Some(Arc::clone(&exchange)),
-                    earlier_fields: earlier_fields.clone(),
-                    is_spoiled,
-                };
                 if was_at_fault && changed.as_ref().is_some_and(is_added) {
-                    open.extend(others.map(opened));
+                    let others = draft.variations(&exchange).into_iter().filter(|it| it.changed == changed);
+                    open.extend(others.map(|variation| Open {
+                        variation,
+                        before: Some(Arc::clone(&exchange)),
+                        earlier_fields: earlier_fields.clone(),
+                        is_spoiled,
+                    }));
                 }
                 continue;
             }

@@ -76,7 +76,7 @@ pub fn identifiers(
             Some(JsonType::String) => value.is_number() && ending != "id",
             _ => false,
         };
-        let is_own = match address_at(keys).filter(|_| part == Part::Address) {
+        let is_own = match (part == Part::Address).then(|| address_at(keys)).flatten() {
             Some((noun, _)) => squash(&noun) == kind,
             None => foreign.is_empty(),
         };

@@ -128,12 +128,7 @@ impl<'a> Linker<'a> {
         if candidates.len() > 1 && shape.format().is_none() {
             candidates.retain(|it| !it.links().into_iter().any(is_url));
         }
-        candidates
-            .iter()
-            .enumerate()
-            .filter(|(at, it)| !candidates[..*at].contains(it))
-            .map(|(_, it)| it.clone())
-            .collect()
+        scalars::distinct(candidates)
     }
 
     /// Some things below a user are open to that user alone, and a read such as `/me` says who is calling.

@@ -165,7 +165,7 @@ fn texts(key: &str, description: &str, shape: &Shape<'_>, given: Vec<Expr>) -> V
     all.extend([Expr::HoursFromNow(1), Expr::Uuid, Expr::text("1"), email(), Expr::text(NOWHERE), Expr::text("a")]);
     all.extend(matches!(format, Some("date-time" | "date")).then(|| past_moment(key, format == Some("date-time"))));
     all.retain(|text| format.is_none_or(|format| has_format(text, format)));
-    all = all.iter().enumerate().filter(|(at, it)| !all[..*at].contains(it)).map(|(_, it)| it.clone()).collect();
+    all = distinct(all);
     let regex = shape.pattern().and_then(|pattern| Regex::new(pattern).ok());
     all.retain(|text| samples(text).iter().all(|sample| fits(sample, &limits, regex.as_ref())));
     if all.is_empty() { vec![free_text(key, &limits)] } else { all }
@@ -285,6 +285,20 @@ fn described_values(description: &str) -> Vec<Expr> {
     let mut values: Vec<Expr> = values.take(MAX_VALUES).map(|value| Expr::text(value.as_str())).collect();
     values.extend(listed_values(description).into_iter().filter(|it| !values.contains(it)).collect::<Vec<_>>());
     values
+}
+
+/// Each value once, where it first stands.
+pub fn distinct(values: Vec<Expr>) -> Vec<Expr> {
+    let mut kept = Vec::new();
+    for value in values {
+        kept.extend((!kept.contains(&value)).then_some(value));
+    }
+    kept
+}
+
+/// The single words that a text has in quotes.
+pub fn quoted_words(text: &str) -> impl Iterator<Item = String> + use<'_> {
+    pattern!(r#"["'`]([^\s"'`]{1,40})["'`]"#).captures_iter(text).map(|found| found[1].to_owned())
 }
 
 /// The choices in a text such as "one of red, green or blue".

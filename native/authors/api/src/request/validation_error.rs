@@ -114,7 +114,7 @@ impl ValidationError {
     /// The texts that it lists or quotes in the line about `key`, any of which may be what it wants.
     pub fn quoted_values(&self, key: &str) -> Vec<Expr> {
         let line = self.0.lines().find(|line| names(line, key)).unwrap_or_default();
-        let quoted = pattern!(r#"["'`]([^\s"'`]{1,40})["'`]"#).captures_iter(line).map(|found| found[1].to_owned());
+        let quoted = scalars::quoted_words(line);
         let is_value = |text: &String| !names(text, key) && text != "body" && !words::looks_like_data(text);
         scalars::listed_values(line).into_iter().chain(quoted.filter(is_value).map(|text| Expr::text(&text))).collect()
     }

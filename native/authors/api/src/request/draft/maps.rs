@@ -1,6 +1,5 @@
 //! Chooses the key of the entry in a map whose spec names none.
 
-use antigen_base::pattern;
 use serde_json::Value;
 
 use super::Pass;
@@ -17,7 +16,7 @@ impl Pass<'_, '_> {
         let Some((refusal, rank)) = &self.draft.entry_key else { return ANY_KEY.to_owned() };
         let text = |value: Expr| if let Expr::Literal(Value::String(text)) = value { Some(text) } else { None };
         let asked = scalars::listed_values(refusal).into_iter().chain(scalars::constant_named_in(refusal));
-        let quoted = pattern!(r#"["'`]([^\s"'`]{1,40})["'`]"#).captures_iter(refusal).map(|found| found[1].to_owned());
+        let quoted = scalars::quoted_words(refusal);
         let mut keys: Vec<String> = asked.filter_map(text).collect();
         keys.extend(quoted.filter(|key| ![map, ANY_KEY].contains(&key.as_str()) && !words::looks_like_data(key)));
         // What a reply shows may be somebody's data, which the tests for a shared server must not hold.

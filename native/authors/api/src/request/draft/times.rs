@@ -17,17 +17,13 @@ pub enum Times {
 impl Times {
     pub const ALL: [Self; 4] = [Self::DaysAgo, Self::HoursAgo, Self::HoursAhead, Self::DaysAhead];
 
-    pub fn are_past(self) -> bool {
-        matches!(self, Self::DaysAgo | Self::HoursAgo)
-    }
-
     /// Times keep their order.
     pub fn moved(self, value: Expr) -> Expr {
         match (self, value) {
             (Self::DaysAgo, Expr::HoursFromNow(hours @ 1..)) => Expr::HoursFromNow(hours - MAX_DAYS * 24),
             (Self::HoursAgo, Expr::HoursFromNow(hours @ 1..)) => Expr::HoursFromNow(hours / 24 - MAX_DAYS),
             (Self::HoursAhead, Expr::HoursFromNow(hours @ 1..)) => Expr::HoursFromNow(hours / 24 + 1),
-            (_, Expr::DaysFromNow(days @ 1..)) if self.are_past() => Expr::DaysFromNow(days - MAX_DAYS),
+            (Self::DaysAgo | Self::HoursAgo, Expr::DaysFromNow(days @ 1..)) => Expr::DaysFromNow(days - MAX_DAYS),
             (_, value) => value,
         }
     }
