@@ -188,10 +188,15 @@ dependencies {
 fun JavaExec.runKtlint(vararg flags: String) {
     classpath = ktlintCli
     mainClass = "com.pinterest.ktlint.Main"
-    args(*flags, "--relative", "*.kts", "*/*.kts", "gradle-plugin/src/**/*.kt")
-    args("native/**/*.kt", "native/**/*.kts")
-    // A template, whose comments choose its lines.
-    args("!native/**/api-test.gradle.kts")
+    // Given a glob, ktlint walks the whole project, and fails on a file that Cargo deletes meanwhile.
+    val sources = fileTree(layout.projectDirectory) {
+        include("*.kts", "*/*.kts", "gradle-plugin/src/**/*.kt", "native/**/*.kt", "native/**/*.kts")
+        exclude("target")
+        // A template, whose comments choose its lines.
+        exclude("native/**/api-test.gradle.kts")
+    }
+    args(*flags, "--relative")
+    argumentProviders.add(CommandLineArgumentProvider { sources.map { it.path } })
 }
 
 val ktlint = tasks.register<JavaExec>("ktlint") {
