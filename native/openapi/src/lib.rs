@@ -20,6 +20,7 @@ pub mod words;
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use antigen_base::{Error, Result};
 
@@ -48,8 +49,7 @@ pub struct Spec {
     pub text: String,
     /// False for Swagger 2.0, which has no way to say that a value may be null.
     pub can_say_null: bool,
-    /// The key under which most replies have their content, as in `{"status": …, "response": {…}}`.
-    pub envelope: Option<String>,
+    envelope: OnceLock<Option<String>>,
     /// With their variables filled in. May be relative.
     servers: Vec<String>,
     schemas: Vec<schema::Schema>,
@@ -79,9 +79,22 @@ impl Spec {
             return Err(Error::bad_input([vec![summary], warnings].concat().join("\n"))
                 .hint("Describe at least one operation under `paths`."));
         }
-        let spec =
-            Self { operations, digests, warnings, address, text, can_say_null, envelope: None, servers, schemas };
-        Ok(Self { envelope: envelope::of(&spec), ..spec })
+        Ok(Self {
+            operations,
+            digests,
+            warnings,
+            address,
+            text,
+            can_say_null,
+            envelope: OnceLock::new(),
+            servers,
+            schemas,
+        })
+    }
+
+    /// The key under which most replies have their content, as in `{"status": …, "response": {…}}`.
+    pub fn envelope(&self) -> Option<&str> {
+        self.envelope.get_or_init(|| envelope::of(self)).as_deref()
     }
 
     /// The URL that the spec's paths follow, with no trailing slash. Unless `given` names one, it is never remote.

@@ -44,7 +44,7 @@ pub fn ends_in(text: &str, list: &str) -> bool {
 }
 
 /// By their endings. Libraries for this also make `datum` of `data`, and `hierarchie` of `hierarchies`.
-const IRREGULAR_PLURALS: [(&str, &str); 26] = [
+const IRREGULAR_PLURALS: [(&str, &str); 24] = [
     ("children", "child"),
     ("people", "person"),
     ("women", "woman"),
@@ -66,8 +66,6 @@ const IRREGULAR_PLURALS: [(&str, &str); 26] = [
     ("theses", "thesis"),
     ("gnoses", "gnosis"),
     ("quizzes", "quiz"),
-    ("elves", "elf"),
-    ("halves", "half"),
     ("knives", "knife"),
     ("heroes", "hero"),
     ("atoes", "ato"),
@@ -81,7 +79,10 @@ pub fn singular(word: &str) -> String {
     let ends = |endings: &[&str]| endings.iter().any(|ending| word.ends_with(ending));
     match word.strip_suffix('s') {
         _ if word.len() < 3 || ends(&["ss", "us", "sis", "series", "news", "alias"]) => word.to_owned(),
-        Some(stem) if ends(&["movies", "cookies", "caches", "calories"]) => stem.to_owned(),
+        Some(stem) if ends(&["movies", "cookies", "caches", "calories", "abuses", "valves", "solves", "volves"]) => {
+            stem.to_owned()
+        }
+        _ if ends(&["lves"]) => format!("{}f", &word[..word.len() - 3]),
         _ if ends(&["ies"]) => format!("{}y", &word[..word.len() - 3]),
         _ if ends(&["sses", "xes", "ches", "shes", "tuses", "buses", "puses", "ruses", "nuses", "aliases"]) => {
             word[..word.len() - 2].to_owned()
@@ -220,5 +221,7 @@ mod tests {
         let irregular = ["grandchildren", "salesPeople", "indices", "analyses", "shelves", "valves", "campuses"];
         let singulars = ["grandchild", "sales person", "index", "analysis", "shelf", "valve", "campus"];
         assert_eq!(irregular.map(noun), singulars);
+        let alike = ["wolves", "calves", "solves", "buses", "abuses"];
+        assert_eq!(alike.map(noun), ["wolf", "calf", "solve", "bus", "abuse"]);
     }
 }

@@ -63,7 +63,7 @@ impl Check<'_> {
 
     /// A create may answer with the whole collection.
     fn own_entry<'v>(&self, body: &'v Value) -> &'v Value {
-        let content = self.index.spec.envelope.as_ref().and_then(|key| body.get(key));
+        let content = self.index.spec.envelope().and_then(|key| body.get(key));
         let body = content.filter(|it| it.is_object() && body.get("data").is_none()).unwrap_or(body);
         let is_new = |entry: &&Value| fields(entry).iter().any(|field| self.state.random.was_sent(&field.text()));
         match body.as_array().or(body["data"].as_array()).filter(|entries| entries.len() > 1) {

@@ -108,6 +108,8 @@ impl<'a> Check<'a> {
         let (step, before) = steps.split_last()?;
         let outline = words::outline(&self.index.operation(self.operation).path);
         let outline = outline[..words::segments(&step.path).len().min(outline.len())].join("/");
+        // Thousands of own things may have the number 1, and one read serves for all.
+        let mut read = None;
         for candidate in self.state.things.named(&step.value) {
             let things = &self.state.things;
             let thing = &things.all[candidate];
@@ -127,7 +129,7 @@ impl<'a> Check<'a> {
             if things.proved_addresses.contains(&address) || self.reader.is_none() {
                 return Some(candidate);
             }
-            let is_own = match self.get(&step.path) {
+            let is_own = match read.get_or_insert_with(|| self.get(&step.path)) {
                 Some(reply) if reply.succeeded() => self.shows(candidate, &reply.body, is_in_place),
                 Some(reply) if reply.says_absent() => false,
                 _ if is_in_place && is_likeliest => return Some(candidate),

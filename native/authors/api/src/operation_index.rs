@@ -38,8 +38,10 @@ struct Entry {
 
 impl OperationIndex {
     pub fn of(spec: &Spec, ownership: &Ownership) -> Self {
-        let (mut operation_index, mut by_name) =
-            (Self { kinds: kinds_with_ids(spec), envelope: spec.envelope.clone(), ..Self::default() }, HashMap::new());
+        let (mut operation_index, mut by_name) = (
+            Self { kinds: kinds_with_ids(spec), envelope: spec.envelope().map(str::to_owned), ..Self::default() },
+            HashMap::new(),
+        );
         let spellings = spellings(spec);
         for (id, operation) in spec.operations.iter().enumerate() {
             let outline: Vec<String> = words::outline(&operation.path).into_iter().map(str::to_owned).collect();

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use antigen_openapi::Spec;
 use antigen_ownership::{Ownership, destroys};
@@ -68,6 +69,13 @@ impl RequestTemplates {
     /// What a link gave in the exchange that proved its call.
     pub fn sample_value(&self, link: &Link) -> Option<&Value> {
         value_at(self.reached[&link.operation].sample.part(link.part), &link.keys)
+    }
+
+    /// How long the server takes for an ordinary request.
+    pub fn median_duration(&self) -> Duration {
+        let mut durations: Vec<_> = self.reached.values().map(|it| it.sample.duration).collect();
+        durations.sort_unstable();
+        durations.get(durations.len() / 2).copied().unwrap_or_default()
     }
 
     /// The calls that come before `call`, each after those that it needs itself.

@@ -147,6 +147,12 @@ impl Run {
         self.exchanges.iter().map(Arc::as_ref).filter(move |it| it.operation == operation && it.succeeded())
     }
 
+    /// Forgets the exchanges from `length` on, and the earlier fields that only they sent.
+    pub fn truncate(&mut self, length: usize) {
+        self.exchanges.truncate(length);
+        self.earlier_fields.retain(|field| self.exchanges.iter().any(|it| it.operation == field.operation));
+    }
+
     fn at(&self, Source { position, part, keys }: &Source) -> Option<&Value> {
         value_at(self.exchanges.get(*position)?.part(*part), keys).filter(|value| !value.is_null())
     }

@@ -19,7 +19,7 @@ const SEARCH_SHARE: f64 = 0.6;
 
 impl Explorer<'_> {
     pub(super) fn discover(&mut self) -> Result<()> {
-        self.untidy = Some(Vec::new());
+        (self.untidy, self.reuses_slow_steps) = (Some(Vec::new()), true);
         self.find_session()?;
         // Each run finds its session anew.
         let earlier = SearchCache::read(self.settings);
@@ -51,7 +51,7 @@ impl Explorer<'_> {
         for run in self.untidy.take().unwrap_or_default().into_iter().rev() {
             self.clean_up(run)?;
         }
-        self.release_prepared(0)?;
+        self.release_prepared()?;
         self.fill_lists(&order)?;
         let unreached: Vec<OperationId> = order.iter().copied().filter(|&id| !self.is_reached(id)).collect();
         self.reach_wide_operations(&unreached, &earlier)?;
@@ -61,7 +61,8 @@ impl Explorer<'_> {
         self.fill_optional_fields(&Vec::from_iter(self.known.templates.reached.keys().copied()))?;
         self.choose_stranger();
         self.trace_obstacles();
-        self.release_prepared(0)
+        self.reuses_slow_steps = false;
+        self.release_prepared()
     }
 
     /// Comes back to the operations that failed, for as long as that reaches more. The first round skips `exhausted`.

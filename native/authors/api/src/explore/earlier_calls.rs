@@ -137,7 +137,7 @@ impl Explorer<'_> {
         });
         let is_for_all = |it: &mut EarlierField| Some(it.operation) == owner || session_steps.contains(&it.operation);
         for field in call.earlier_fields.extract_if(.., is_for_all).collect::<Vec<_>>() {
-            self.release_prepared(0)?;
+            self.release_prepared()?;
             let fuller = self.known.templates.call(field.operation).changed(&[field.change()]);
             if let Some(made) = call_result.run.exchanges.iter().find(|it| it.operation == field.operation) {
                 self.learn(fuller, made.clone());

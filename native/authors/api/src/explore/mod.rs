@@ -2,6 +2,7 @@
 
 mod account;
 mod behaviours;
+mod broken_calls;
 mod closeness;
 mod connection;
 mod crashes;
@@ -31,6 +32,7 @@ mod set_up_budget;
 mod set_ups;
 mod shared_set_ups;
 mod single_things;
+mod slow_set_ups;
 mod statuses;
 mod stub;
 mod suggestions;
@@ -40,7 +42,7 @@ mod vary;
 mod wide;
 mod wire;
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
@@ -123,9 +125,11 @@ struct Explorer<'a> {
     /// Whether a stage was cut short, to leave time for the next.
     was_short_of_time: bool,
     /// Set-ups that have run and that no call has changed since, the oldest first.
-    prepared: VecDeque<Run>,
+    prepared: Vec<Run>,
     /// Those that a search adds to, one for each choice of earlier fields.
     shared_set_ups: Vec<Run>,
+    /// Whether a slow step may serve again after a call has used it.
+    reuses_slow_steps: bool,
     set_up_budget: SetUpBudget,
     /// The operations that were reached, and for which no call works any more.
     broken: BTreeSet<OperationId>,
@@ -219,8 +223,9 @@ impl<'a> Explorer<'a> {
             searches_deeply: false,
             goes_wide: false,
             was_short_of_time: false,
-            prepared: VecDeque::new(),
+            prepared: Vec::new(),
             shared_set_ups: Vec::new(),
+            reuses_slow_steps: false,
             set_up_budget: SetUpBudget::default(),
             broken: BTreeSet::new(),
             single_things: BTreeSet::new(),
@@ -238,6 +243,11 @@ impl<'a> Explorer<'a> {
 
     fn only_reads(&self, id: OperationId) -> bool {
         self.known.templates.operation_index.only_reads(id)
+    }
+
+    /// A search that is sent by POST may well leave a mark, such as when the thing was last polled.
+    fn is_plain_read(&self, id: OperationId) -> bool {
+        self.only_reads(id) && self.operation(id).usual_method != "POST"
     }
 
     fn is_late(&self) -> bool {

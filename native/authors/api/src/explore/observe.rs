@@ -34,7 +34,7 @@ impl Explorer<'_> {
             // A refusal has no values to tell apart.
             self.observe_each(|scenario| round == 0 || scenario.purpose.accepts(200))?;
             if round == 0 && self.settings.live {
-                self.observe_with_unnamed_needs()?;
+                self.observe_mended_calls()?;
             }
         }
         self.known.scenarios.retain(|scenario| !scenario.runs.is_empty());
@@ -53,8 +53,8 @@ impl Explorer<'_> {
         Ok(())
     }
 
-    fn observe_with_unnamed_needs(&mut self) -> Result<()> {
-        let changed = self.add_unnamed_needs()?;
+    fn observe_mended_calls(&mut self) -> Result<()> {
+        let changed = self.mend_broken_calls()?;
         if changed.is_empty() {
             return Ok(());
         }
@@ -116,7 +116,7 @@ impl Explorer<'_> {
             // A list must not seem to be filled by what another test's set-up made.
             let set_up = self.known.templates.set_up(&scenario.call);
             if !set_up.starts_with(&std::mem::replace(&mut last_set_up, set_up.clone())) {
-                self.release_prepared(0)?;
+                self.release_prepared()?;
             }
             // When time is short, it goes to the operations that have no test yet.
             let (started, was_first) = (Instant::now(), is_first(&scenario));
@@ -136,7 +136,7 @@ impl Explorer<'_> {
         }
         kept.sort_by_key(|(location, _)| *location);
         self.known.scenarios.splice(..0, kept.into_iter().map(|(_, scenario)| scenario));
-        self.release_prepared(0)
+        self.release_prepared()
     }
 
     /// Runs a test once more. False where it is not fit to keep.

@@ -45,11 +45,15 @@ impl Explorer<'_> {
         Ok(())
     }
 
-    /// A membership or a star can be read and deleted once it has been put at the same path.
+    /// A membership or a star can be read and deleted once it has been put at the same path. One that a new thing
+    /// starts with can be put once it has been deleted there.
     fn after_same_path(&self, call: &Call) -> Vec<Call> {
         let templates = &self.known.templates;
         let others = templates.operation_index.at(templates.operation_index.outline(call.operation)).iter();
-        let puts = others.filter(|&&other| matches!(&*self.operation(other).usual_method, "PUT" | "POST"));
+        let is_put = |id| matches!(&*self.operation(id).usual_method, "PUT" | "POST");
+        let is_switch = is_put(call.operation) && !words::ends_in_parameter(&self.operation(call.operation).path);
+        let switches_off = |id| is_switch && call.target().is_some() && self.operation(id).usual_method == "DELETE";
+        let puts = others.filter(|&&other| is_put(other) || switches_off(other));
         let after = |put: &RequestTemplate| {
             let operation = put.call.operation;
             let again = |(name, value): &(String, Expr)| match value.is_repeatable() {

@@ -214,6 +214,8 @@ impl Explorer<'_> {
                     self.make_distinct(&frame, search)?;
                 }
                 match status {
+                    // Some servers answer so for a thing that is another user's.
+                    Some(401) if self.credentials_work() => continue 'paths,
                     Some(0 | 200..300 | 401 | 429 | 501) => break 'paths,
                     Some(404) if is_blind => continue 'paths,
                     Some(403..=405) if !matches!(form.style, Style::Example | Style::Typical | Style::Minimal) => {
@@ -224,6 +226,10 @@ impl Explorer<'_> {
             }
         }
         Ok(())
+    }
+
+    fn credentials_work(&self) -> bool {
+        self.known.templates.reached.keys().any(|&id| !self.operation(id).credentials.is_empty())
     }
 
     /// Even on a disposable server, a test that deletes what it did not make would fail once that is used up.
@@ -321,7 +327,12 @@ impl Explorer<'_> {
             let operation = self.operation(id);
             let may_want_body = matches!(&*operation.usual_method, "POST" | "PUT" | "PATCH")
                 || operation.usual_method == "DELETE" && !words::ends_in_parameter(&operation.path);
-            return [form(Style::Typical)].into_iter().chain(may_want_body.then_some(form(Style::Full))).collect();
+            let mut forms = vec![form(Style::Typical)];
+            forms.extend(may_want_body.then_some(form(Style::Full)));
+            // These take the fields that the thing's update or read has.
+            let styles = [Style::Typical, Style::Full].into_iter().filter(|_| self.linker(id).item_shape().is_some());
+            forms.extend(styles.map(|style| BodyForm { variant: 1, ..form(style) }));
+            return forms;
         };
         let has_example = !body.examples.is_empty() || !self.spec.shape(body.schema).examples().is_empty();
         let mut forms = Vec::from_iter(has_example.then_some(form(Style::Example)));

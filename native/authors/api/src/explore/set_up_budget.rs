@@ -38,10 +38,7 @@ impl SetUpBudget {
             return true;
         }
         let is_new = |step: &OperationId| templates.reached.get_index_of(step) >= Some(spending.reached);
-        let mut durations: Vec<_> = templates.reached.values().map(|it| it.sample.duration).collect();
-        durations.sort_unstable();
-        let median = durations.get(durations.len() / 2).copied().unwrap_or_default();
-        spending.time < TIME.max(median * REQUESTS) * spending.heard.len() as u32
+        spending.time < TIME.max(templates.median_duration() * REQUESTS) * spending.heard.len() as u32
             || templates.set_up(call).iter().any(is_new)
     }
 

@@ -10,6 +10,8 @@ use crate::run::{Exchange, Run};
 
 /// How many set-ups stay on the server at once.
 const MAX_PREPARED: usize = 6;
+/// And how many slow ones beside those.
+const MAX_SLOW: usize = 24;
 
 pub(super) struct CallResult {
     /// The call's own, or that of the set-up step that failed.
@@ -37,20 +39,22 @@ impl Explorer<'_> {
 
     fn try_after_set_up(&mut self, call: &Call) -> Result<CallResult> {
         let (set_up, fields) = (self.known.templates.set_up(call), self.known.templates.earlier_fields(call));
-        let mut run = self.take_prepared(&set_up, &fields);
+        let mut run = self.take_prepared(&set_up, &fields)?;
         // The call may wreck the other set-ups.
         if call.runs_alone {
-            self.release_prepared(0)?;
+            self.release_prepared()?;
         }
         while let Some(&step) = set_up.get(run.exchanges.len()) {
             let templates = &self.known.templates;
-            let sent = templates.call(step).changed(&templates.changes_in_set_up(call, step));
+            let changes = templates.changes_in_set_up(call, step);
+            let sent = templates.call(step).changed(&changes);
             self.delete_earlier_thing(step)?;
             let exchange = self.server.send(&sent, &mut run, &self.known.templates)?;
             run.earlier_fields = fields_sent_in(&run, &fields);
+            // A step that sends more than its template may be refused for that.
             if exchange.succeeded() {
                 continue;
-            } else if self.note_single_thing(&exchange) {
+            } else if changes.is_empty() && self.note_single_thing(&exchange) {
                 run.exchanges.pop();
             } else if let Some(earlier) = self.earlier_thing(&run) {
                 self.clean_up(std::mem::replace(&mut run, earlier))?;
@@ -61,9 +65,8 @@ impl Explorer<'_> {
         self.delete_earlier_thing(call.operation)?;
         let before = run.clone();
         let exchange = self.send_as_its_actor(call, &mut run)?;
-        // A search that is sent by POST may well leave a mark, such as when the thing was last polled.
-        let is_plain_read = self.only_reads(call.operation) && self.operation(call.operation).usual_method != "POST";
-        let is_spent = !is_plain_read && !exchange.was_withheld() && !(400..500).contains(&exchange.meaning());
+        let is_refused = exchange.was_withheld() || (400..500).contains(&exchange.meaning());
+        let is_spent = !self.is_plain_read(call.operation) && !is_refused;
         if !is_spent {
             self.keep_prepared(before)?;
         }
@@ -104,31 +107,56 @@ impl Explorer<'_> {
     }
 
     pub(super) fn finish(&mut self, call_result: &CallResult) -> Result<()> {
-        if call_result.is_spent { self.clean_up(call_result.run.clone()) } else { Ok(()) }
+        if call_result.is_spent { self.clean_up_or_keep(call_result.run.clone()) } else { Ok(()) }
     }
 
-    /// The longest prepared run that `set_up` begins with.
-    fn take_prepared(&mut self, set_up: &[OperationId], fields: &[EarlierField]) -> Run {
-        let fits = |run: &Run| {
-            run.exchanges.len() <= set_up.len()
-                && run.exchanges.iter().zip(set_up).all(|(done, step)| done.operation == *step)
-                && run.earlier_fields == fields_sent_in(run, fields)
+    /// The prepared run that has most of `set_up`. One with a slow step may lose its other steps for that.
+    fn take_prepared(&mut self, set_up: &[OperationId], fields: &[EarlierField]) -> Result<Run> {
+        let rank = |(location, run): (usize, &Run)| {
+            let is_as_wanted = |&(done, &step): &(&Arc<Exchange>, &OperationId)| {
+                let is_of_step = |field: &&EarlierField| field.operation == step;
+                done.operation == step
+                    && run.earlier_fields.iter().filter(is_of_step).eq(fields.iter().filter(is_of_step))
+            };
+            let (length, slow) =
+                (run.exchanges.iter().zip(set_up).take_while(is_as_wanted).count(), self.slow_steps(run));
+            let is_whole = length == run.exchanges.len();
+            let is_usable = is_whole || slow.last().is_some_and(|&last| last < length) && self.can_undo(run, length);
+            is_usable.then_some((slow.len(), is_whole, length, location))
         };
-        let fitting = self.prepared.iter().enumerate().filter(|(_, run)| fits(run));
-        let longest = fitting.max_by_key(|(_, run)| run.exchanges.len()).map(|(location, _)| location);
-        longest.and_then(|location| self.prepared.remove(location)).unwrap_or_default()
+        let Some((_, _, length, location)) = self.prepared.iter().enumerate().filter_map(rank).max() else {
+            return Ok(Run::default());
+        };
+        let run = self.prepared.remove(location);
+        self.undo(run, length)
     }
 
     pub(super) fn keep_prepared(&mut self, run: Run) -> Result<()> {
         self.prepared.extend((!run.exchanges.is_empty()).then_some(run));
-        self.release_prepared(MAX_PREPARED)
+        let prepared = std::mem::take(&mut self.prepared);
+        let (prepared, mut surplus) = self.split_off_oldest(prepared);
+        let shared = std::mem::take(&mut self.shared_set_ups);
+        let (shared, more) = self.split_off_oldest(shared);
+        (self.prepared, self.shared_set_ups) = (prepared, shared);
+        surplus.extend(more);
+        surplus.into_iter().try_for_each(|run| self.clean_up(run))
     }
 
-    /// Cleans up all but the `kept` newest set-ups.
-    pub(super) fn release_prepared(&mut self, kept: usize) -> Result<()> {
-        let mut surplus: Vec<Run> = self.prepared.drain(..self.prepared.len().saturating_sub(kept)).collect();
-        surplus.extend(self.shared_set_ups.drain(..self.shared_set_ups.len().saturating_sub(kept)));
-        surplus.into_iter().try_for_each(|run| self.clean_up(run))
+    /// The runs that there is room for, and the others.
+    fn split_off_oldest(&self, runs: Vec<Run>) -> (Vec<Run>, Vec<Run>) {
+        let (mut room, mut kept, mut surplus) = ([MAX_PREPARED, MAX_SLOW], Vec::new(), Vec::new());
+        for run in runs.into_iter().rev() {
+            let left = &mut room[usize::from(!self.slow_steps(&run).is_empty())];
+            if *left > 0 { &mut kept } else { &mut surplus }.insert(0, run);
+            *left = left.saturating_sub(1);
+        }
+        (kept, surplus)
+    }
+
+    /// Cleans up all the set-ups that were kept.
+    pub(super) fn release_prepared(&mut self) -> Result<()> {
+        let runs: Vec<Run> = self.prepared.drain(..).chain(self.shared_set_ups.drain(..)).collect();
+        runs.into_iter().try_for_each(|run| self.clean_up(run))
     }
 
     pub(super) fn clean_up(&mut self, run: Run) -> Result<()> {
@@ -147,22 +175,24 @@ impl Explorer<'_> {
             untidy.push(run);
             return Ok(());
         }
-        self.delete_things_of(&run)
+        self.delete_things_from(&run, 0).map(drop)
     }
 
-    pub(super) fn delete_things_of(&mut self, run: &Run) -> Result<()> {
-        let templates = &self.known.templates;
-        for position in (0..run.exchanges.len()).rev() {
+    /// Deletes what the steps from `start` on have made. False if a delete failed.
+    pub(super) fn delete_things_from(&mut self, run: &Run, start: usize) -> Result<bool> {
+        let (templates, mut are_gone) = (&self.known.templates, true);
+        for position in (start..run.exchanges.len()).rev() {
             let made = &run.exchanges[position];
             let delete = templates.reached.get(&made.operation).and_then(|maker| templates.clean_up_of(&maker.call));
             if let Some(delete) = delete.filter(|_| made.succeeded()) {
                 // Links take the first exchange of their operation, and a run may hold two.
                 let mut view = run.clone();
                 view.exchanges[..=position].rotate_right(1);
-                self.server.send(&delete, &mut view, templates)?;
+                let answer = self.server.send(&delete, &mut view, templates)?;
+                are_gone &= answer.succeeded() || matches!(answer.status, 404 | 410);
             }
         }
-        Ok(())
+        Ok(are_gone)
     }
 }
 

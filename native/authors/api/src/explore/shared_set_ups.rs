@@ -15,9 +15,13 @@ impl Explorer<'_> {
         let exchange = self.server.send(call, &mut run, &self.known.templates)?;
         let is_known_crash = exchange.status == 500 && self.crashes.contains_key(&call.operation);
         let is_refused = matches!(exchange.meaning(), 400 | 404 | 422) || is_known_crash || exchange.was_withheld();
-        let call_result = CallResult { exchange, run, was_sent: true, is_spent: !is_refused };
-        if is_refused {
+        let is_kept = is_refused || !self.slow_steps(&shared).is_empty() && self.can_undo(&run, shared.exchanges.len());
+        let call_result = CallResult { exchange, run, was_sent: true, is_spent: !is_kept };
+        if is_kept {
+            let shared = self.undo(call_result.run.clone(), shared.exchanges.len())?;
             self.shared_set_ups.push(shared);
+        }
+        if is_refused {
             return Ok(call_result);
         }
         self.finish(&call_result)?;

@@ -14,11 +14,11 @@ impl Explorer<'_> {
         }
         let has_one = |run: &Run| run.success(maker).is_some();
         let (mut holders, others): (Vec<_>, Vec<_>) = self.prepared.drain(..).partition(has_one);
-        self.prepared = others.into();
+        self.prepared = others;
         holders.extend(self.shared_set_ups.extract_if(.., |run| has_one(run)));
         holders.extend(self.untidy.iter_mut().flat_map(|untidy| untidy.extract_if(.., |run| has_one(run))));
         for mut run in holders {
-            self.delete_things_of(&run)?;
+            self.delete_things_from(&run, 0)?;
             // What has no known delete yet still awaits one.
             run.exchanges.retain(|made| made.operation != maker);
             self.untidy.iter_mut().for_each(|untidy| untidy.push(run.clone()));
@@ -33,7 +33,7 @@ impl Explorer<'_> {
         self.single_things.iter().any(is_item)
     }
 
-    /// Whether a step of a set-up was refused while another run holds such a thing, and that is news.
+    /// Whether a template was refused while another run holds such a thing, and that is news.
     pub(super) fn note_single_thing(&mut self, refusal: &Exchange) -> bool {
         let maker = refusal.operation;
         let mut runs = self.prepared.iter().chain(&self.shared_set_ups).chain(self.untidy.iter().flatten());

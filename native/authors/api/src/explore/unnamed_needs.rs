@@ -2,8 +2,6 @@
 //!
 //! During the search such a call may work by chance, since earlier tries have left their things on the server.
 
-use std::collections::BTreeSet;
-
 use antigen_base::Result;
 
 use super::Explorer;
@@ -32,54 +30,23 @@ impl Explorer<'_> {
         makers.take(MAX_SPOKEN_OF).map(|maker| call.preceded_by(maker)).collect()
     }
 
-    /// Gives the calls that no longer work what they need. Returns the operations whose tests that changes.
-    pub(super) fn add_unnamed_needs(&mut self) -> Result<BTreeSet<OperationId>> {
-        let reached: Vec<OperationId> = self.known.templates.reached.keys().copied().collect();
-        let mut mended = Vec::new();
-        for (position, &id) in reached.iter().enumerate() {
-            if self.is_late() || !self.known.obstacles.contains_key(&id) {
-                continue;
-            }
-            let call = self.known.templates.call(id).clone();
-            let first = self.try_once(&call)?;
-            if first.was_sent && first.exchange.succeeded() {
-                continue;
-            }
-            let is_refused = first.was_sent && (400..500).contains(&first.exchange.meaning());
-            let mut calls = self.after_things_spoken_of(&call, &first.exchange);
-            if self.known.templates.creates(id) {
-                // What it found on the server was made before it worked.
-                let earlier = self.other_makers(&call).into_iter().filter(|maker| reached[..position].contains(maker));
-                calls.extend(earlier.rev().take(MAX_BLIND_TRIES).map(|maker| call.preceded_by(maker)));
-            }
-            for fuller in calls.into_iter().filter(|_| is_refused) {
-                let call_result = self.try_once(&fuller)?;
-                self.release_prepared(0)?;
-                if call_result.was_sent && call_result.exchange.succeeded() {
-                    self.learn(fuller, call_result.exchange);
-                    break;
-                }
-            }
-            // A guessed id, or one of the wrong kind, may have fitted a thing that is gone now.
-            // Nothing mends a call whose path names a thing that can no longer be made.
-            let is_orphan = call.target().is_some_and(|maker| self.broken.contains(&maker));
-            if *self.known.templates.call(id) == call && !is_orphan {
-                self.failures.remove(&id);
-                self.search(id)?;
-                self.release_prepared(0)?;
-            }
-            if *self.known.templates.call(id) == call {
-                self.broken.insert(id);
-            } else {
-                mended.push(id);
+    /// Gives a refused call the first create after which it works. `earlier` were reached before it.
+    pub(super) fn add_unnamed_need(&mut self, call: &Call, refusal: &Exchange, earlier: &[OperationId]) -> Result<()> {
+        let mut calls = self.after_things_spoken_of(call, refusal);
+        if self.known.templates.creates(call.operation) {
+            // What it found on the server was made before it worked.
+            let makers = self.other_makers(call).into_iter().filter(|maker| earlier.contains(maker));
+            calls.extend(makers.rev().take(MAX_BLIND_TRIES).map(|maker| call.preceded_by(maker)));
+        }
+        for fuller in calls {
+            let call_result = self.try_once(&fuller)?;
+            self.release_prepared()?;
+            if call_result.was_sent && call_result.exchange.succeeded() {
+                self.learn(fuller, call_result.exchange);
+                break;
             }
         }
-        self.fill_optional_fields(&mended)?;
-        let templates = &self.known.templates;
-        let is_changed = |&id: &OperationId| {
-            mended.contains(&id) || templates.set_up(templates.call(id)).iter().any(|step| mended.contains(step))
-        };
-        Ok(reached.into_iter().filter(is_changed).collect())
+        Ok(())
     }
 
     /// The creates that could be added to the call's set-up.

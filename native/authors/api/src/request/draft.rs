@@ -32,6 +32,8 @@ const MAX_ITEMS: usize = 20;
 const MAX_VALUES: usize = 400;
 /// Keys that must repeat what the server last said about the thing.
 const VERSION_MARKS: &str = "sha etag checksum revision";
+/// The usual name of an upload's part, for a spec that gives none.
+const FILE_PART: &str = "file";
 const IF_MATCH: &str = "If-Match";
 const WRAPPERS: &str = "data attributes";
 
@@ -205,6 +207,9 @@ impl Pass<'_, '_> {
         let operation = self.linker.operation();
         let Some(body) = operation.body.as_ref().filter(|_| !matches!(operation.usual_method.as_str(), "GET" | "HEAD"))
         else {
+            if let Some(shape) = (self.draft.variant > 0).then(|| self.linker.item_shape()).flatten() {
+                return Some(self.value("", &shape, None, 0));
+            }
             let is_asked_for = self.draft.undeclared.iter().any(|(_, it)| matches!(it, Destination::Member(_)));
             let body = (self.draft.style == Style::Full || is_asked_for).then(|| self.unmentioned_body());
             // To a bulk delete, an empty list may mean all things.
@@ -216,7 +221,11 @@ impl Pass<'_, '_> {
         }
         if !is_json(&body.media_type) && !body.media_type.contains("form") {
             let said = [&body.media_type, operation.summary.as_deref().unwrap_or_default(), &operation.path];
-            return Some(Expr::File(SampleFile::ranked(&said)[self.draft.variant]));
+            return SampleFile::ranked(&said).into_iter().cycle().nth(self.draft.variant).map(Expr::File);
+        }
+        if body.media_type.starts_with("multipart") && shape.format() == Some("binary") {
+            self.offer(FILE_PART, true, true, true);
+            return Some(Expr::Object(vec![(FILE_PART.to_owned(), self.member(FILE_PART, &shape, None, 1))]));
         }
         let says_nothing = shape.format() == Some("binary")
             || shape.writable_keys().is_empty() && matches!(shape.json_type(), None | Some(JsonType::Object));

@@ -163,7 +163,7 @@ impl<'a> Linker<'a> {
         let own = (self.index.effect(self.id) == Effect::Create).then_some(own);
         let unwrapped = |shape: Shape<'a>| match shape.declared_keys()[..] {
             [key] if operation_index.is_wrapper(key) => shape.member(key),
-            _ => shape,
+            _ => self.spec.envelope().filter(|key| shape.declares(key)).map_or(shape.clone(), |key| shape.member(key)),
         };
         sent.chain(shown.chain(own).map(unwrapped)).find(|shape| !shape.writable_keys().is_empty())
     }

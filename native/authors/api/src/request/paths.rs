@@ -135,10 +135,9 @@ impl<'a> Linker<'a> {
     fn callers_own(&self, name: &str, shape: &Shape<'_>) -> Option<Expr> {
         let (templates, operation) = (self.templates, self.operation());
         let is_user = parameter_nouns(operation, name).iter().any(|noun| words::ends_in(noun, "user account"));
-        if !self.searches_deeply
-            || !is_user
-            || position_of(operation, name) + 1 == words::outline(&operation.path).len()
-        {
+        let changes_user = position_of(operation, name) + 1 == words::outline(&operation.path).len()
+            && !templates.operation_index.only_reads(self.id);
+        if !self.searches_deeply || !is_user || changes_user {
             return None;
         }
         let is_about_caller = |read: &&RequestTemplate| {

@@ -99,7 +99,7 @@ impl ValidationError {
 
     /// The words that it sets off with quotes or brackets, any of which may be a field that it wants.
     pub fn marked_names(&self) -> Vec<&str> {
-        let marked = pattern!(r#"["'`\[]([A-Za-z_][\w-]*(?:, ?[A-Za-z_][\w-]*)*)["'`\]]"#).captures_iter(&self.0);
+        let marked = pattern!(r#"["'`\[]([A-Za-z_][\w-]*(?:, ?[A-Za-z_][\w-]*)*)["'`\]]\B"#).captures_iter(&self.0);
         let names = marked.flat_map(|found| found.extract::<1>().1[0].split(',')).map(str::trim);
         names.filter(|name| is_field_name(name) && !words::looks_like_data(name)).collect()
     }
@@ -261,6 +261,12 @@ mod tests {
             let value = Run::default().evaluate(&validation_error(errors).demand("x").unwrap()).unwrap().to_string();
             assert!(Regex::new(met).unwrap().is_match(&value), "{value} for {message}");
         }
+    }
+
+    #[test]
+    fn an_apostrophe_ends_no_quoted_name() {
+        let error = validation_error(json!({"error": "`Couldn't read it`: give `region` or [zone, rack]"}));
+        assert_eq!(error.marked_names(), ["region", "zone", "rack"]);
     }
 
     #[test]

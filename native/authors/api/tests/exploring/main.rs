@@ -9,6 +9,7 @@ mod random_apis;
 mod references;
 mod refusals;
 mod search;
+mod set_ups;
 mod states;
 mod suggestions;
 mod support;

@@ -293,3 +293,28 @@ fn other_peoples_values_are_in_no_test_and_reach_a_model_as_shapes() {
         assert!(!written.suite.contains(value) && !shown.contains(value), "{value} in {shown}{}", written.suite);
     }
 }
+
+#[test]
+fn one_read_settles_a_number_that_many_own_things_have() {
+    let mock = Mock::start(Vec::new(), |shelves, call| match call.route() {
+        ("POST", path) if path.len() == 1 => {
+            shelves.push(call.body["name"].clone());
+            (201, call.body.clone())
+        }
+        ("POST", path) if path[2] == "books" => (201, json!({"id": 1, "title": call.body["title"]})),
+        ("GET", _) => (200, json!({"id": 2, "title": "somebody's"})),
+        _ => bad(),
+    });
+    let operations = json!({
+        "POST /shelves": {"in": {"name!": ""}, "201": {"name": ""}},
+        "POST /shelves/{name}/books": {"id": "", "in": {"title!": ""}, "201": {"id": 1, "title": ""}},
+        "GET /shelves/{name}/books/{id}": {"id": "", "200": {"id": 1, "title": ""}},
+        "DELETE /shelves/{name}/books/{id}": {"id": "", "204": null},
+    });
+
+    write(&spec(&operations), mock.api());
+
+    let calls = mock.calls.lock().unwrap();
+    let longest = calls.chunk_by(|one, next| one == next && one.starts_with("GET")).map(<[_]>::len).max();
+    assert!(longest <= Some(5), "{longest:?} equal reads in a row");
+}

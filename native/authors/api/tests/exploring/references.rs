@@ -571,3 +571,22 @@ fn the_key_that_wraps_most_replies_is_looked_through_whatever_its_name() {
 
     assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
 }
+
+#[test]
+fn a_401_for_another_users_address_does_not_end_the_search() {
+    let mock = Mock::start(Vec::new(), |users, call| match call.route() {
+        ("POST", _) => store(users, call, "id"),
+        (_, path) if path == ["me"] || path[1] == "7" => (200, json!({"id": 7})),
+        _ => (401, json!({"error": "not yours"})),
+    });
+    let security = json!([{"token": []}]);
+    let operations = json!({
+        "GET /me": {"200": {"id": 1}, "security": security},
+        "POST /users": {"in": {"name!": ""}, "201": {"id": 1}, "security": security},
+        "GET /users/{userId}": {"200": {"id": 1}, "security": security},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}

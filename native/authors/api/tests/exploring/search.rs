@@ -677,3 +677,42 @@ fn a_document_is_checked_by_its_outermost_fields() {
     assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
     assert!(written.suite.contains("parts") && !written.suite.contains("inner"), "{}", written.suite);
 }
+
+#[test]
+fn an_upload_whose_part_has_no_name_in_the_spec_is_sent_as_file() {
+    let mock = Mock::start(Vec::new(), |scans, call| store(scans, call, "id"));
+    let mut spec = spec(&json!({"POST /scans": {"in": {"type": "string", "format": "binary"}, "201": {"id": 1}}}));
+    let content = &mut spec["paths"]["/scans"]["post"]["requestBody"]["content"];
+    *content = json!({"multipart/form-data": content["application/json"]});
+
+    let written = write(&spec, Api { disposable: true, ..mock.api() });
+
+    assert!(written.suite.contains(r#""file", SampleFile."#), "{}", written.suite);
+}
+
+#[test]
+fn a_create_without_a_body_in_the_spec_gets_the_fields_that_its_read_shows() {
+    let mock = Mock::start(Vec::new(), |tips, call| match call.route() {
+        ("POST", _) if call.body["content"].is_string() && call.body["cost"].is_number() => store(tips, call, "id"),
+        ("POST", _) => (500, json!({"error": "it failed"})),
+        (_, path) => find(tips, "id", path[1]).map_or_else(missing, |tip| (200, tip)),
+    });
+    let tip = json!({"id": 1, "content": "", "cost": 1});
+
+    let written = write(&spec(&json!({"POST /tips": {"201": tip}, "GET /tips/{id}": {"200": tip}})), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}
+
+#[test]
+fn a_field_that_a_refusal_spells_in_capitals_is_not_sent_twice() {
+    let mock = Mock::start(Vec::new(), |keys, call| {
+        keys.extend(call.body.as_object().into_iter().flat_map(|it| it.keys().cloned()));
+        refuse("No SKUs given")
+    });
+
+    write(&spec(&json!({"POST /batches": {"in": {"skus": [""]}, "201": {"id": 1}}})), mock.api());
+
+    let keys = mock.state.lock().unwrap();
+    assert!(!keys.is_empty() && keys.iter().all(|key| key == "skus"), "{keys:?}");
+}

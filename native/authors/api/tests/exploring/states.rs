@@ -117,3 +117,26 @@ fn a_thing_is_made_with_the_reference_that_a_later_call_misses() {
     let test = written.test("startsChore");
     assert!(test.find("createHelper(") < test.find(r#".with("helperId", helper.path("id"))"#), "{test}");
 }
+
+#[test]
+fn a_switch_that_starts_on_is_put_after_it_was_deleted() {
+    let mock = Mock::start((Vec::new(), Vec::new()), |(lamps, dark), call| match call.route() {
+        ("POST", _) => store(lamps, call, "id"),
+        (_, path) if find(lamps, "id", path[1]).is_none() => missing(),
+        ("DELETE", path) => {
+            dark.push(path[1].to_owned());
+            (204, Value::Null)
+        }
+        (_, path) if dark.iter().any(|it| it == path[1]) => (204, Value::Null),
+        _ => (400, json!({"error": "it is on already"})),
+    });
+    let operations = json!({
+        "POST /lamps": {"in": {"name!": ""}, "201": {"id": 1, "name": ""}},
+        "PUT /lamps/{id}/light": {"204": null},
+        "DELETE /lamps/{id}/light": {"204": null},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}

@@ -76,6 +76,11 @@ impl Draft<'_> {
         self.repairs.insert(key.to_owned(), repair);
     }
 
+    /// A message may say `IDs` for `ids`.
+    fn has_key_spelled_like(&self, name: &str) -> bool {
+        self.offered.keys().any(|key| key.eq_ignore_ascii_case(name))
+    }
+
     fn add_undeclared(&mut self, validation_error: &ValidationError, refusal: &Exchange) {
         for (holder, name) in validation_error.dotted_names() {
             if self.offered.get(holder).is_some_and(|it| !it.is_scalar) && !self.offered.contains_key(name) {
@@ -83,8 +88,9 @@ impl Draft<'_> {
                 self.repairs.extend([holder, name].map(|key| (key.to_owned(), Repair::Send(0))));
             }
         }
-        for (name, line) in validation_error.missing().into_iter().filter(|(name, _)| !self.offered.contains_key(*name))
-        {
+        let mut missing = validation_error.missing();
+        missing.retain(|(name, _)| !self.has_key_spelled_like(name));
+        for (name, line) in missing {
             let is_holder = |(key, offer): &(&String, &Offer)| {
                 offer.sent && refusal.sent[key].is_object() && validation_error.names(key)
             };
