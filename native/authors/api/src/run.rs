@@ -38,6 +38,8 @@ pub struct Exchange {
     pub reply: Option<Value>,
     /// The fields that the spec keeps out of replies, which were taken out of this one.
     pub leaked: Vec<Vec<Key>>,
+    /// Where it stands for a list that was read page by page, those pages.
+    pub pages: Vec<Arc<Exchange>>,
     /// The reply as it came, or why none did.
     pub text: String,
     /// By the server's clock, where it tells.

@@ -83,7 +83,7 @@ impl<'a> Planner<'a> {
             steps.assert(Weight::Optional, entry.clone(), Test::Has([&keys[keys.len() - 1..], &inner].concat(), sent));
         }
         let title = format!("{} shows optional fields", self.doing(&list.call));
-        (!optional.is_empty()).then(|| steps.finish(list.call.operation, Topic::Other, title))
+        (!optional.is_empty()).then(|| steps.finish(list.call.operation, Topic::FullEntry, title))
     }
 
     pub(super) fn parameters(&self, call: &Call) -> Vec<Parameter<'a>> {

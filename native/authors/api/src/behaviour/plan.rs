@@ -39,6 +39,8 @@ pub enum Topic {
     Pages,
     /// Its replies lack fields on purpose, and so say nothing about their schema.
     ChosenFields,
+    /// Its entry in a list has fields that no simpler test's has, so it checks that entry's form.
+    FullEntry,
     Other,
 }
 

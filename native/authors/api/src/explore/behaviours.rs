@@ -259,7 +259,7 @@ impl Explorer<'_> {
                 break;
             }
         }
-        let whole = Arc::new(Exchange { reply: Some(entries.into()), ..whole });
+        let whole = Arc::new(Exchange { reply: Some(entries.into()), pages, ..whole });
         run.exchanges.push(Arc::clone(&whole));
         Ok(whole)
     }

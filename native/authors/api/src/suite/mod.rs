@@ -121,9 +121,9 @@ fn typical_exchanges(known: &Knowledge) -> impl Iterator<Item = (usize, &Exchang
         let is_whole = plan.finding.is_none() && plan.topic != Topic::ChosenFields;
         plan.runs.iter().enumerate().flat_map(move |(round, run)| {
             let steps = plan.steps.iter().zip(&run.exchanges);
-            steps
-                .filter(move |(step, _)| step.is_set_up || is_whole && step.walk.is_none())
-                .map(move |(_, it)| (round, &**it))
+            let single = steps.filter(move |(step, _)| step.is_set_up || is_whole && step.walk.is_none());
+            let pages = run.exchanges.iter().filter(move |_| is_whole && plan.topic == Topic::FullEntry);
+            single.map(|(_, it)| it).chain(pages.flat_map(|it| &it.pages)).map(move |it| (round, &**it))
         })
     });
     of_scenarios.chain(of_plans)

@@ -11,10 +11,11 @@ use super::model::{self, Kind, Predicate, Statement, Term};
 use super::requests::{Block, Reply};
 use crate::behaviour::{Assertion, Selection, Step, Switch, Test, TestPlan, Topic, Walk, Weight};
 use crate::call::{Expr, OperationId, Part};
+use crate::naming;
 use crate::paging::Position;
 use crate::run::Exchange;
 use crate::scenario::Status;
-use crate::value::{Key, nodes, value_at};
+use crate::value::{Key, nodes, shapes_at, value_at};
 
 /// The sorts of value that some test checks the form of: by operation and status, each field with its type.
 #[derive(Default)]
@@ -104,13 +105,29 @@ impl PlanTest<'_, '_> {
                     );
                     Term::Variable(self.block.declare(Kind::List, &[&name, &format!("listed {name}")], values))
                 }
-                Some(entry @ Term::Helper(..)) => Term::Variable(self.block.declare(Kind::Json, &["entry"], entry)),
+                Some(entry @ Term::Helper(..)) => {
+                    let entry = Term::Variable(self.block.declare(Kind::Json, &["entry"], entry));
+                    self.block.statements.extend(self.form_of_entry(&entry, selection));
+                    entry
+                }
                 Some(subject) => subject,
                 None => continue,
             };
             let assertions: Vec<Statement> = same.iter().flat_map(|it| self.assertions(&subject, it)).collect();
             self.block.statements.extend(assertions);
         }
+    }
+
+    fn form_of_entry(&self, entry: &Term, selection: &Selection) -> Vec<Statement> {
+        let (builder, plan) = (self.builder, self.plan);
+        let list = selection.path.split_at_elements().filter(|_| plan.topic == Topic::FullEntry);
+        let Some((list, _)) = list else { return Vec::new() };
+        let (step, read) = (&plan.steps[selection.position], &plan.runs[0].exchanges[selection.position]);
+        let list = step.walk.as_ref().map_or(&list, |walk| &walk.list);
+        let (_, shape) = shapes_at(&builder.catalog.shape((read.operation, read.status)), &Key::First.after(list));
+        let seen: Vec<&Value> = plan.runs.iter().flat_map(|run| selection.seen_in(run)).collect();
+        let subject = format!("full {}", naming::thing(builder.operation(read.operation)));
+        builder.form(entry, seen.first().copied(), &builder.catalog.expect(&seen, shape, None), &subject)
     }
 
     /// A read that only showed the author what was there before.

@@ -182,3 +182,35 @@ fn an_operation_for_a_higher_role_is_reached_as_that_user_and_no_finding() {
     let audit = written.access.iter().filter(|it| it.operation == "GET /audit");
     assert_eq!(audit.map(|it| (&*it.user, it.status)).collect::<Vec<_>>(), [("ann", 403), ("eve", 200)]);
 }
+
+#[test]
+fn the_parts_that_only_a_full_entry_has_are_checked_in_a_paged_list() {
+    let mock = Mock::start(Vec::new(), |notes, call| match call.route() {
+        ("POST", _) => {
+            let files = call.body["files"].as_array().into_iter().flatten();
+            let files: Vec<_> = files.map(|it| json!({"label": it["label"], "bytes": 5})).collect();
+            let note = json!({"id": 100 + notes.len(), "name": call.body["name"], "colour": call.body["colour"].as_str().unwrap_or("none"), "files": files});
+            notes.push(note.clone());
+            (201, note)
+        }
+        ("DELETE", path) => {
+            notes.iter_mut().filter(|it| it["id"].as_u64() == path[1].parse().ok()).for_each(|it| *it = Value::Null);
+            (204, Value::Null)
+        }
+        _ => {
+            let skipped = call.query.get("offset").and_then(|it| it.parse().ok()).unwrap_or(0);
+            (200, json!({"notes": notes.iter().filter(|it| !it.is_null()).skip(skipped).collect::<Vec<_>>()}))
+        }
+    });
+    let note = json!({"id": 1, "name": "", "colour": "", "files": [{"label": "", "bytes": 1}]});
+    let operations = json!({
+        "POST /notes": {"in": {"name!": "", "colour": "", "files": [{"label": ""}]}, "201": note},
+        "GET /notes": {"query": {"offset": 1, "limit": 1}, "200": {"notes": [note]}},
+        "DELETE /notes/{id}": {"204": null},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    let test = written.test("gettingNotesShowsOptionalFields");
+    assert!(test.contains("readPages(") && test.contains(r#"assertValid(entry, "FullNote")"#), "{test}");
+}
