@@ -121,6 +121,15 @@ impl OperationIndex {
         words::among(key, WRAPPERS) || self.envelope.as_ref().is_some_and(|it| words::squash(it) == words::squash(key))
     }
 
+    /// Whether what is under a key is about `subject` itself, as an order's `orderInfo` is, and not about another thing.
+    pub fn is_part_of(&self, key: &str, subject: &str) -> bool {
+        let noun = words::noun(key);
+        let is_section = |rest: &str| !rest.contains(' ') && !self.kinds.contains(rest) && !self.kinds.contains(&noun);
+        self.is_wrapper(key)
+            || words::squash(&noun) == words::squash(subject)
+            || noun.strip_prefix(&format!("{subject} ")).is_some_and(is_section)
+    }
+
     /// Whether an operation changes nothing: a GET, or a search that is sent by POST.
     pub fn only_reads(&self, id: OperationId) -> bool {
         self.entries[id].only_reads

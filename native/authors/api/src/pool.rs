@@ -133,7 +133,7 @@ fn values_of(index: &OperationIndex, subject: &str, part: Part, position: &[Key]
     let seen = |(keys, value): (Vec<Key>, &Value)| {
         let (name, keys) = (singular_words(last_name(&keys)), [position, &keys].concat());
         let mut holders = keys.iter().filter_map(Key::as_name).rev().skip(1);
-        let holder = holders.find(|key| !index.is_wrapper(key) && words::noun(key) != subject);
+        let holder = holders.find(|key| !index.is_part_of(key, subject));
         let (thing, is_of_subject) = (singular_words(holder.unwrap_or(subject)), holder.is_none());
         // A list of bare texts is one of names.
         let name = if name.is_empty() { vec!["name".to_owned()] } else { name };

@@ -2,13 +2,14 @@
 
 use antigen_base::Result;
 use antigen_openapi::Location;
+use antigen_ownership::Effect;
 
 use super::Explorer;
 use super::search::Search;
 use crate::call::{Call, Expr, Link};
 use crate::request::ValidationError;
 use crate::run::Exchange;
-use crate::value::plain_text;
+use crate::value::{last_name, plain_text};
 use crate::words;
 
 const MAX_SECONDS: usize = 3;
@@ -23,8 +24,13 @@ impl Explorer<'_> {
         // The rules of ownership cannot tell what kind of thing a number names in such a place.
         let is_permitted = self.settings.ownership.is_permitted(call.operation) && !self.only_reads(call.operation);
         let heard = ValidationError::gist(&refusal);
-        let others =
-            [Self::with_quoted_value, Self::with_second_thing, Self::with_thing_spoken_of, Self::with_new_name];
+        let others = [
+            Self::with_quoted_value,
+            Self::with_listed_parent,
+            Self::with_second_thing,
+            Self::with_thing_spoken_of,
+            Self::with_new_name,
+        ];
         for mut other in others.map(|calls| calls(self, &call, &refusal)).concat() {
             if search.has_succeeded() || self.is_late() || self.forbidden_guess(&other).is_some() {
                 continue;
@@ -51,6 +57,31 @@ impl Explorer<'_> {
         let Some(position) = call.path.iter().position(is_blamed) else { return Vec::new() };
         let values = validation_error.quoted_values(&call.path[position].0);
         values.into_iter().take(MAX_SPOKEN_OF).map(|value| with_in_path(call, position, value)).collect()
+    }
+
+    /// A server may need some seconds before it knows a new thing everywhere. One that was there before is ready.
+    fn with_listed_parent(&self, call: &Call, refusal: &Exchange) -> Vec<Call> {
+        let (id, ownership) = (call.operation, &self.settings.ownership);
+        let (Some((name, Expr::Link(own))), others) = (call.path.first(), call.path.get(1..).unwrap_or_default())
+        else {
+            return Vec::new();
+        };
+        let validation_error = ValidationError::of(refusal);
+        let is_quoted = |name: &str| validation_error.quotes(&plain_text(&refusal.path[name]));
+        let is_missed = refusal.status == 404
+            && own.owned
+            && is_quoted(name)
+            && !refusal.text.contains(&refusal.address)
+            && others.iter().all(|(name, value)| !is_quoted(name) && value.links().is_empty());
+        let is_below = !self.operation(id).path.trim_end_matches('/').ends_with(&format!("{{{name}}}"));
+        let only_adds = ownership.index.effect(id) == Effect::Create
+            || self.operation(id).usual_method == "POST" && call.path.last().is_some_and(|(_, key)| key.is_fresh());
+        let is_permitted = only_adds && ownership.is_permitted(id);
+        if !is_missed || !is_below || !is_permitted && !self.only_reads(id) {
+            return Vec::new();
+        }
+        let listed = self.linker(id).listed_thing(name, words::ends_in(last_name(&own.keys), "id"));
+        Vec::from_iter(listed.map(|parent| Call { is_permitted, ..with_in_path(call, 0, parent) }))
     }
 
     /// A merge or a comparison takes two things of one kind, and its inputs are seldom named after that kind.

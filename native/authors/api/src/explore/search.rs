@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use antigen_base::Result;
 use antigen_openapi::{Location, Parameter};
-use antigen_ownership::{Effect, Reason, Refusal};
+use antigen_ownership::{Effect, Reason, Refusal, is_login};
 
 use super::closeness::{blames_guess, closeness};
 use super::{CallResult, Explorer, Obstacle};
@@ -153,7 +153,9 @@ impl Explorer<'_> {
             && call.path.iter().all(|(_, value)| !value.is_fresh());
         let has_inputs = call.body.is_some() || call_result.exchange.meaning() != 404 || may_lack_parameter;
         // A field that names another's thing may be what is forbidden.
-        let is_forbidden_body = call_result.exchange.status == 403 && call.body.is_some();
+        let is_forbidden = call_result.exchange.status == 403
+            || call_result.exchange.status == 401 && self.credentials_work() && !is_login(self.operation(id));
+        let is_forbidden_body = is_forbidden && call.body.is_some();
         ((is_forbidden_body || matches!(call_result.exchange.meaning(), 400 | 404 | 409 | 415 | 422 | 500))
             && has_inputs
             && self.missing_maker(call).is_none())
@@ -214,7 +216,6 @@ impl Explorer<'_> {
                     self.make_distinct(&frame, search)?;
                 }
                 match status {
-                    // Some servers answer so for a thing that is another user's.
                     Some(401) if self.credentials_work() => continue 'paths,
                     Some(0 | 200..300 | 401 | 429 | 501) => break 'paths,
                     Some(404) if is_blind => continue 'paths,
@@ -228,6 +229,7 @@ impl Explorer<'_> {
         Ok(())
     }
 
+    /// If they do, a 401 may be about a thing that is another user's.
     fn credentials_work(&self) -> bool {
         self.known.templates.reached.keys().any(|&id| !self.operation(id).credentials.is_empty())
     }

@@ -29,8 +29,8 @@ pub fn identifiers(
     let name =
         name.strip_suffix(['1', '2']).filter(|it| it.ends_with(char::is_alphabetic) && *it != "sha").unwrap_or(name);
     let operation = source.call.operation;
-    let (kind, wanted, is_maker) =
-        (squash(templates.operation_index.subject(operation)), squash(name), templates.is_maker(operation));
+    let subject = templates.operation_index.subject(operation);
+    let (kind, wanted, is_maker) = (squash(subject), squash(name), templates.is_maker(operation));
     let ending = words::split(name).pop().map(|word| words::singular(&word)).unwrap_or_default();
     let page = only_list(source.sample.part(Part::Reply)).filter(|_| templates.operation_index.only_reads(operation));
     let address_at = |keys: &[Key]| {
@@ -38,7 +38,7 @@ pub fn identifiers(
     };
     let rank = |part: Part, keys: &[Key], value: &Value| {
         let in_entry = page.as_ref().and_then(|list| keys.strip_prefix(&list[..])).unwrap_or(keys);
-        let (key, foreign) = (squash(last_name(keys)), foreign_holders(templates, in_entry, &kind));
+        let (key, foreign) = (squash(last_name(keys)), foreign_holders(templates, in_entry, subject));
         let bare = key.strip_prefix(&kind).filter(|rest| !rest.is_empty()).unwrap_or(&key);
         let usual = IDENTIFIERS.iter().position(|identifier| *identifier == bare);
         let is_token = || part == Part::Reply && is_maker && is_new_token(source, keys, value);
@@ -119,7 +119,7 @@ pub fn stated(templates: &RequestTemplates, source: &RequestTemplate, expression
     value_at(source.sample.part(part), &keys).filter(|value| !value.is_null())?;
     // A link from a new order may as well lead to its customer, who is not the test's to change.
     let subject = templates.operation_index.subject(operation);
-    let is_own_field = foreign_holders(templates, &keys, &squash(subject)).is_empty()
+    let is_own_field = foreign_holders(templates, &keys, subject).is_empty()
         && (part == Part::Header || words::referred_noun(last_name(&keys)).is_none_or(|noun| subject.ends_with(&noun)));
     Some(Link { operation, part, keys, owned: templates.makes_own(operation) && is_own_field, is_second: false })
 }
@@ -133,9 +133,9 @@ fn only_list(reply: &Value) -> Option<Vec<Key>> {
 }
 
 /// The keys on the way to a value that make it some other thing's.
-fn foreign_holders(templates: &RequestTemplates, keys: &[Key], kind: &str) -> Vec<String> {
-    let holders = keys[..keys.len().saturating_sub(1)].iter().filter_map(Key::as_name).map(squash);
-    holders.filter(|key| !templates.operation_index.is_wrapper(key) && words::singular(key) != kind).collect()
+fn foreign_holders(templates: &RequestTemplates, keys: &[Key], subject: &str) -> Vec<String> {
+    let holders = keys[..keys.len().saturating_sub(1)].iter().filter_map(Key::as_name);
+    holders.filter(|key| !templates.operation_index.is_part_of(key, subject)).map(squash).collect()
 }
 
 /// Whether a field such as `serialId` gives back a random value that the create was sent.

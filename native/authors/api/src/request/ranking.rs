@@ -70,7 +70,7 @@ impl Linker<'_> {
     fn ranked_values(&self, wanted: &Wanted<'_>, path: &Members) -> Vec<Expr> {
         let (templates, at_hand) =
             (self.templates, self.templates.set_up(&Call { path: path.clone(), ..Call::default() }));
-        let (stem, _) = stem_and_identifier(&wanted.name);
+        let (stem, identifier) = stem_and_identifier(&wanted.name);
         let mut ranked = Vec::new();
         for (operation, values) in templates.pool.near(&[stem, &wanted.kind, &wanted.described].concat()) {
             // A small id of another kind of thing would work only by chance.
@@ -84,13 +84,23 @@ impl Linker<'_> {
             // Of an update, only what it has brought into being beside its subject is new.
             let is_new = |seen: &Seen| !self.is_update(operation) || seen.part == Part::Reply && !seen.is_of_subject;
             let fitting = fitting.filter(|(_, seen)| !is_other_kind(seen) && is_new(seen));
-            let Some((distance, seen)) = fitting.min_by_key(|(distance, _)| *distance) else { continue };
+            let mut fitting: Vec<_> = fitting.collect();
+            fitting.sort_by_key(|(distance, _)| *distance);
+            let Some(&(_, best)) = fitting.first() else { continue };
             let Some(cost) = self.cost_of(operation, &at_hand) else { continue };
-            let is_own_field = seen.is_of_subject
-                && !(stem_and_identifier(&seen.name).1.is_some_and(|it| it < IDS) && seen.name.len() > 1);
-            let owned = templates.makes_own(operation) && is_own_field;
-            let link = Link { operation, part: seen.part, keys: seen.keys.clone(), owned, is_second: false };
-            ranked.push((distance + cost + usize::from(!owned) * 10, &seen.value, link));
+            // An input that says neither may want the thing's id, or else its name.
+            let is_id = |seen: &Seen| stem_and_identifier(&seen.name).1.map(|it| it < IDS);
+            let is_other_way = |seen: &Seen| {
+                identifier.is_none()
+                    && seen.thing == best.thing
+                    && is_id(seen).zip(is_id(best)).is_some_and(|(a, b)| a != b)
+            };
+            for &(distance, seen) in fitting[..1].iter().chain(fitting.iter().find(|(_, seen)| is_other_way(seen))) {
+                let is_own_field = seen.is_of_subject && !(is_id(seen) == Some(true) && seen.name.len() > 1);
+                let owned = templates.makes_own(operation) && is_own_field;
+                let link = Link { operation, part: seen.part, keys: seen.keys.clone(), owned, is_second: false };
+                ranked.push((distance + cost + usize::from(!owned) * 10, &seen.value, link));
+            }
         }
         ranked.sort_by_key(|(rank, ..)| *rank);
         let is_new =

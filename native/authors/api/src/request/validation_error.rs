@@ -144,6 +144,11 @@ impl ValidationError {
         demanded.or_else(|| scalars::constant_named_in(line).filter(|_| is_untried))
     }
 
+    /// Each spelling of the kind of value that it asks for under `key`, such as a duration.
+    pub fn spellings(&self, key: &str) -> Vec<Expr> {
+        scalars::constants_named_in(self.about(key, "")).collect()
+    }
+
     /// The names that it says are missing, each with its line.
     pub fn missing(&self) -> Vec<(&str, &str)> {
         const NAME: &str = r#"['"`]?([A-Za-z_][\w-]*)['"`]?"#;
@@ -256,6 +261,7 @@ mod tests {
             ("is no IP address", "^\"192.0.2.1\"$"),
             ("must be a fully qualified domain name", ".invalid\"$"),
             ("must be a number", "^2$"),
+            ("is no valid uint64", "^\"2\"$"),
         ] {
             let errors = json!({"errors": [{"field": "other", "message": "must be one of no"}, {"field": "x", "message": message}]});
             let value = Run::default().evaluate(&validation_error(errors).demand("x").unwrap()).unwrap().to_string();

@@ -590,3 +590,71 @@ fn a_401_for_another_users_address_does_not_end_the_search() {
 
     assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
 }
+
+/// A van needs the id of a depot in a field that is named neither id nor name. `refusal` is the answer to any other.
+fn explore_vans(refusal: u16) -> Vec<String> {
+    let mock = Mock::start(Vec::new(), move |things, call| {
+        let has_depot = things.iter().any(|it: &Value| it["id"] == call.body["home"]);
+        if call.path == ["vans"] && !has_depot {
+            return (refusal, json!({"error": format!("no depot {}", call.body["home"])}));
+        }
+        things.push(json!({"id": format!("k{}", things.len()), "name": call.body["name"]}));
+        (201, things[things.len() - 1].clone())
+    });
+    let (made, security) = (json!({"id": "", "name": ""}), json!([{"token": []}]));
+    let operations = json!({
+        "POST /depots": {"in": {"name!": ""}, "201": made, "security": security},
+        "POST /vans": {"in": {"name!": "", "home!": ""}, "201": made, "security": security},
+    });
+    unreached(&write(&spec(&operations), mock.api())).into_iter().map(str::to_owned).collect()
+}
+
+#[test]
+fn a_thing_that_a_refusal_speaks_of_is_tried_by_its_id_as_well_as_its_name() {
+    assert_eq!(explore_vans(400), [""; 0]);
+}
+
+#[test]
+fn a_401_may_be_about_a_thing_in_the_body() {
+    assert_eq!(explore_vans(401), [""; 0]);
+}
+
+#[test]
+fn a_listed_thing_may_have_its_name_in_a_section_of_its_own() {
+    let mock = Mock::start((), |(), call| match call.route() {
+        (_, path) if path.len() == 1 => (200, json!({"realms": [{"realmInfo": {"name": "first"}, "size": 1}]})),
+        (_, path) if path[1] == "first" => (200, json!({"count": 0})),
+        _ => missing(),
+    });
+    let operations = json!({
+        "GET /realms": {"200": {"realms": [{"realmInfo": {"name": ""}, "size": 1}]}},
+        "GET /realms/{realm}/usage": {"id": "", "200": {"count": 1}},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}
+
+#[test]
+fn a_parent_that_is_there_serves_where_a_new_one_is_not_yet_known() {
+    let mock = Mock::start(Vec::new(), |things, call| match call.route() {
+        ("POST", path) if path.len() == 1 => (201, call.body.clone()),
+        (_, path) if path.len() == 1 => (200, json!([{"name": "first"}])),
+        (_, path) if path.len() == 2 => (200, json!({"name": path[1]})),
+        (_, path) if path[1] != "first" => (404, json!({"error": format!("realm {} is not found", path[1])})),
+        _ => store(things, call, "id"),
+    });
+    let operations = json!({
+        "GET /realms": {"200": [{"name": ""}]},
+        "POST /realms": {"in": {"name!": ""}, "201": {"name": ""}},
+        "GET /realms/{realm}": {"id": "", "200": {"name": ""}},
+        "POST /realms/{realm}/jobs": {"id": "", "in": {"name!": ""}, "201": {"id": 1, "name": ""}},
+    });
+
+    write(&spec(&operations), mock.api());
+    assert!(!mock.was_called("POST /realms/first/jobs"), "it is somebody else's");
+
+    let written = write(&spec(&operations), Api { disposable: true, ..mock.api() });
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}

@@ -716,3 +716,16 @@ fn a_field_that_a_refusal_spells_in_capitals_is_not_sent_twice() {
     let keys = mock.state.lock().unwrap();
     assert!(!keys.is_empty() && keys.iter().all(|key| key == "skus"), "{keys:?}");
 }
+
+#[test]
+fn a_kind_of_value_that_only_the_refusal_names_is_tried_in_each_spelling() {
+    let mock = Mock::start(Vec::new(), |bins, call| match call.body["keep"].as_str() {
+        Some("3600s") => store(bins, call, "id"),
+        _ => refuse(&format!("invalid Duration value {}", call.body["keep"])),
+    });
+
+    let written =
+        write(&spec(&json!({"POST /bins": {"in": {"name!": "", "keep!": ""}, "201": {"id": 1}}})), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}

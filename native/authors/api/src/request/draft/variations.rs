@@ -70,6 +70,8 @@ impl<'a> Draft<'a> {
             all.extend(
                 asked.take(MAX_STEPS).zip(0..).map(|(value, rank)| self.with(key, Repair::Use(value), rank * 2)),
             );
+            let spellings = validation_error.spellings(key).into_iter().filter(|_| offer.is_scalar);
+            all.extend(spellings.zip(0..).skip(1).map(|(value, rank)| self.with(key, Repair::Use(value), rank)));
             all.extend(self.other_values(key, offer, 1, if offer.required { MAX_STEPS_FOR_BLAMED } else { MAX_STEPS }));
             // A reference may be named after its role, as an `author` is, and not after its kind.
             let ranks =
