@@ -231,7 +231,12 @@ impl Explorer<'_> {
 
     /// If they do, a 401 may be about a thing that is another user's.
     fn credentials_work(&self) -> bool {
-        self.known.templates.reached.keys().any(|&id| !self.operation(id).credentials.is_empty())
+        // A spec may not say what needs credentials, but little other than a sign-up can be made without them.
+        let templates = &self.known.templates;
+        templates.reached.keys().any(|&id| {
+            let operation = self.operation(id);
+            !operation.credentials.is_empty() || templates.creates(id) && !self.takes_password(operation)
+        })
     }
 
     /// Even on a disposable server, a test that deletes what it did not make would fail once that is used up.

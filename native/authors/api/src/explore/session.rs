@@ -62,7 +62,7 @@ impl Explorer<'_> {
         self.settings.api.auth.main.has_credentials()
     }
 
-    fn takes_password(&self, operation: &Operation) -> bool {
+    pub(super) fn takes_password(&self, operation: &Operation) -> bool {
         let shape = self.spec.shape(operation.body.as_ref().and_then(|body| body.schema));
         let is_password = |key: &&str| is_password(key);
         let holds_password = |key: &&str| is_password(key) || shape.member(key).writable_keys().iter().any(is_password);

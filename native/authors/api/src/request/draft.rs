@@ -94,6 +94,10 @@ enum Repair {
     Use(Expr),
     /// Send the value of this rank among the things that a refusal speaks of.
     Refer(String, usize),
+    /// Send the id of the likeliest of those things, where the key would have its name tried.
+    ReferById(String),
+    /// Send what one listed thing has for it. The thing is of the kind that this key names.
+    FromEntry(String),
     /// Send a new name, after that of the thing which a refusal speaks of and this separator.
     Qualify(String, char),
     /// Send the id of this rank among all the things that a test can make.
@@ -469,22 +473,11 @@ impl Pass<'_, '_> {
                 return value.clone();
             }
             Some(Repair::Send(rank)) => *rank,
-            Some(Repair::Refer(said, rank)) => match linker.spoken_of(key, said, shape, self.draft.path).get(*rank) {
-                Some(value) => return value.clone(),
+            Some(repair) => match self.thing_for(repair, key, shape) {
+                Some(value) => return value,
                 None => 0,
             },
-            Some(Repair::AnyThing(rank)) => match linker.any_things(shape).get(*rank) {
-                Some(value) => return value.clone(),
-                None => 0,
-            },
-            Some(Repair::Qualify(said, separator)) => {
-                let mut scopes = linker.spoken_of("name", said, shape, self.draft.path).into_iter();
-                match scopes.next().zip(self.made_up(key, shape, None).into_iter().find(Expr::is_fresh)) {
-                    Some((scope, name)) => return Expr::Text(vec![scope, Expr::text(&separator.to_string()), name]),
-                    None => 0,
-                }
-            }
-            _ => 0,
+            None => 0,
         };
         let mut hints =
             if has_choice && style != Style::Linked { Vec::new() } else { linker.hints(key, shape, self.draft.path) };

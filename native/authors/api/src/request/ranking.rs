@@ -9,10 +9,11 @@ use super::needs::DESCRIBING_WORDS;
 use crate::call::{Call, Expr, Link, Members, OperationId, Part};
 use crate::pool::{Seen, singular_words, stem_and_identifier};
 use crate::request_templates::RequestTemplate;
-use crate::value::Key;
+use crate::value::{Key, last_name, leaves};
 use crate::words;
 
 const MAX_CANDIDATES: usize = 5;
+const MAX_ENTRY_DEPTH: usize = 4;
 const MAX_REFUSAL_WORDS: usize = 30;
 /// The first three identifiers are a thing's id, and the rest are names for it.
 const IDS: usize = 3;
@@ -56,6 +57,22 @@ impl Linker<'_> {
         ids.into_iter().map(|(_, link)| Expr::Link(link)).collect()
     }
 
+    /// The field `key` of the first entry in the list of the things of a kind.
+    pub fn of_listed_entry(&self, kind: &str, key: &str) -> Option<Expr> {
+        let (templates, lists) =
+            (self.templates, self.templates.operation_index.about(&["GET"], &words::noun(kind), self.id));
+        let list = lists.iter().filter_map(|id| templates.reached.get(id)).find(|it| it.call.path.is_empty())?;
+        let fields = leaves(list.sample.part(Part::Reply), MAX_ENTRY_DEPTH).into_iter().map(|(keys, _)| keys);
+        let keys = fields.filter(|keys| keys.contains(&Key::First) && last_name(keys) == key).min_by_key(Vec::len)?;
+        Some(Expr::Link(Link {
+            operation: list.call.operation,
+            part: Part::Reply,
+            keys,
+            owned: false,
+            is_second: false,
+        }))
+    }
+
     /// The names of such things that are there without any set-up, as they were seen.
     pub fn names_listed(&self, refusal: &str) -> Vec<String> {
         let things = self.spoken_of("name", refusal, &Shape::unknown(), &Members::new());
@@ -70,7 +87,7 @@ impl Linker<'_> {
     fn ranked_values(&self, wanted: &Wanted<'_>, path: &Members) -> Vec<Expr> {
         let (templates, at_hand) =
             (self.templates, self.templates.set_up(&Call { path: path.clone(), ..Call::default() }));
-        let (stem, identifier) = stem_and_identifier(&wanted.name);
+        let (stem, _) = stem_and_identifier(&wanted.name);
         let mut ranked = Vec::new();
         for (operation, values) in templates.pool.near(&[stem, &wanted.kind, &wanted.described].concat()) {
             // A small id of another kind of thing would work only by chance.
@@ -84,23 +101,13 @@ impl Linker<'_> {
             // Of an update, only what it has brought into being beside its subject is new.
             let is_new = |seen: &Seen| !self.is_update(operation) || seen.part == Part::Reply && !seen.is_of_subject;
             let fitting = fitting.filter(|(_, seen)| !is_other_kind(seen) && is_new(seen));
-            let mut fitting: Vec<_> = fitting.collect();
-            fitting.sort_by_key(|(distance, _)| *distance);
-            let Some(&(_, best)) = fitting.first() else { continue };
+            let Some((distance, seen)) = fitting.min_by_key(|(distance, _)| *distance) else { continue };
             let Some(cost) = self.cost_of(operation, &at_hand) else { continue };
-            // An input that says neither may want the thing's id, or else its name.
-            let is_id = |seen: &Seen| stem_and_identifier(&seen.name).1.map(|it| it < IDS);
-            let is_other_way = |seen: &Seen| {
-                identifier.is_none()
-                    && seen.thing == best.thing
-                    && is_id(seen).zip(is_id(best)).is_some_and(|(a, b)| a != b)
-            };
-            for &(distance, seen) in fitting[..1].iter().chain(fitting.iter().find(|(_, seen)| is_other_way(seen))) {
-                let is_own_field = seen.is_of_subject && !(is_id(seen) == Some(true) && seen.name.len() > 1);
-                let owned = templates.makes_own(operation) && is_own_field;
-                let link = Link { operation, part: seen.part, keys: seen.keys.clone(), owned, is_second: false };
-                ranked.push((distance + cost + usize::from(!owned) * 10, &seen.value, link));
-            }
+            let is_own_field = seen.is_of_subject
+                && !(stem_and_identifier(&seen.name).1.is_some_and(|it| it < IDS) && seen.name.len() > 1);
+            let owned = templates.makes_own(operation) && is_own_field;
+            let link = Link { operation, part: seen.part, keys: seen.keys.clone(), owned, is_second: false };
+            ranked.push((distance + cost + usize::from(!owned) * 10, &seen.value, link));
         }
         ranked.sort_by_key(|(rank, ..)| *rank);
         let is_new =

@@ -601,10 +601,10 @@ fn explore_vans(refusal: u16) -> Vec<String> {
         things.push(json!({"id": format!("k{}", things.len()), "name": call.body["name"]}));
         (201, things[things.len() - 1].clone())
     });
-    let (made, security) = (json!({"id": "", "name": ""}), json!([{"token": []}]));
+    let made = json!({"id": "", "name": ""});
     let operations = json!({
-        "POST /depots": {"in": {"name!": ""}, "201": made, "security": security},
-        "POST /vans": {"in": {"name!": "", "home!": ""}, "201": made, "security": security},
+        "POST /depots": {"in": {"name!": ""}, "201": made},
+        "POST /vans": {"in": {"name!": "", "home!": ""}, "201": made},
     });
     unreached(&write(&spec(&operations), mock.api())).into_iter().map(str::to_owned).collect()
 }
@@ -656,5 +656,26 @@ fn a_parent_that_is_there_serves_where_a_new_one_is_not_yet_known() {
     assert!(!mock.was_called("POST /realms/first/jobs"), "it is somebody else's");
 
     let written = write(&spec(&operations), Api { disposable: true, ..mock.api() });
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}
+
+#[test]
+fn two_fields_that_must_belong_together_come_from_one_listed_thing() {
+    let mock = Mock::start(Vec::new(), |devices, call| match call.route() {
+        ("GET", _) => (200, json!([{"name": "laser", "about": {"type": "printer"}}])),
+        _ if call.body["driver"] == "laser" && call.body["type"] == "printer" => store(devices, call, "id"),
+        _ => (
+            404,
+            json!({"error": format!("no driver with name {} and type {}", call.body["driver"], call.body["type"])}),
+        ),
+    });
+    let kind = json!({"type": "string", "enum": ["camera", "disk", "keyboard", "mouse", "printer"]});
+    let operations = json!({
+        "GET /drivers": {"200": [{"name": "", "about": {"type!": kind}}]},
+        "POST /devices": {"in": {"name!": "", "type!": kind, "driver!": ""}, "201": {"id": 1}},
+    });
+
+    let written = write(&spec(&operations), Api { disposable: true, ..mock.api() });
+
     assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
 }

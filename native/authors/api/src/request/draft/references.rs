@@ -1,4 +1,4 @@
-//! Keeps guesses at other people's ids and names out of a request that changes something.
+//! Finds the things that a request refers to, and keeps guesses at other people's out of one that changes something.
 
 use antigen_openapi::{JsonType, Shape};
 use antigen_ownership::{Role, is_party};
@@ -49,6 +49,23 @@ impl Pass<'_, '_> {
         let holder = self.names.iter().nth_back(1).filter(|_| key == "id");
         let stated = self.kinds.get(&stem_of(key)).filter(|_| words::ends_in(key, "id uuid"));
         stated.or(holder).cloned().unwrap_or_default()
+    }
+
+    /// The value of a repair that refers to another thing, if there is such a thing.
+    pub(super) fn thing_for(&self, repair: &Repair, key: &str, shape: &Shape<'_>) -> Option<Expr> {
+        let linker = self.linker;
+        let spoken_of = |key, said| linker.spoken_of(key, said, shape, self.draft.path).into_iter();
+        match repair {
+            Repair::Refer(said, rank) => spoken_of(key, said).nth(*rank),
+            Repair::ReferById(said) => spoken_of("id", said).next(),
+            Repair::AnyThing(rank) => linker.any_things(shape).into_iter().nth(*rank),
+            Repair::FromEntry(kind) => linker.of_listed_entry(kind, if key == kind { "name" } else { key }),
+            Repair::Qualify(said, separator) => {
+                let name = self.made_up(key, shape, None).into_iter().find(Expr::is_fresh)?;
+                Some(Expr::Text(vec![spoken_of("name", said).next()?, Expr::text(&separator.to_string()), name]))
+            }
+            Repair::Omit | Repair::Withhold | Repair::Send(_) | Repair::Use(_) | Repair::Empty => None,
+        }
     }
 
     /// Whether a key names a thing, and no call has made one for it.

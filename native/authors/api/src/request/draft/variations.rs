@@ -92,6 +92,7 @@ impl<'a> Draft<'a> {
             }
         }
         all.extend(self.with_things_spoken_of(refusal, &validation_error, &named));
+        all.extend(self.with_fields_of_one_entry(&named));
         all.extend(self.with_other_entries(&validation_error));
         all.extend(self.with_marked_names(refusal, &validation_error));
         all.push(Variation { draft: Self { shares_parents: true, ..self.clone() }, cost: 1, changed: None });
@@ -125,12 +126,27 @@ impl<'a> Draft<'a> {
                 let cost = if is_named || offer.refers { 2 } else { BLIND - 2 };
                 let refer = |rank| self.with(key, Repair::Refer(said.to_owned(), rank), cost + rank * 2);
                 all.extend((0..MAX_THINGS).map(refer));
+                all.extend(
+                    (is_named && offer.sent).then(|| self.with(key, Repair::ReferById(said.to_owned()), cost + 3)),
+                );
                 // "The name lacks a namespace" asks for `sales.orders`.
                 let qualify = |separator| self.with(key, Repair::Qualify(said.to_owned(), separator), cost + 1);
                 all.extend(SEPARATORS.into_iter().filter(|_| is_named && offer.sent && is_identity(key)).map(qualify));
             }
         }
         all
+    }
+
+    /// "No driver of this name and type" is met only by two values that belong together.
+    fn with_fields_of_one_entry(&self, named: &[(String, Offer)]) -> Vec<Variation<'a>> {
+        let keys = named.iter().filter(|(key, offer)| offer.sent && offer.is_scalar && !is_identity(key));
+        let keys: Vec<&String> = keys.map(|(key, _)| key).collect();
+        let from_entry = |kind: &&String| {
+            let mut draft = self.clone();
+            draft.repairs.extend(keys.iter().map(|&key| (key.clone(), Repair::FromEntry((*kind).clone()))));
+            Variation { draft, cost: 0, changed: Some((*kind).clone()) }
+        };
+        keys.iter().filter(|_| keys.len() > 1).map(from_entry).collect()
     }
 
     /// A map that is refused may want another key.
@@ -181,6 +197,8 @@ impl<'a> Draft<'a> {
                 Repair::Send(1..)
                     | Repair::Use(_)
                     | Repair::Refer(..)
+                    | Repair::ReferById(_)
+                    | Repair::FromEntry(_)
                     | Repair::AnyThing(_)
                     | Repair::Qualify(..)
                     | Repair::Empty
