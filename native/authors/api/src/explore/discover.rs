@@ -8,7 +8,7 @@ use antigen_openapi::{Operation, parameter_names};
 
 use super::Explorer;
 use super::search_cache::SearchCache;
-use crate::call::{Call, Expr, OperationId};
+use crate::call::OperationId;
 use crate::request::wanted_nouns;
 use crate::words;
 
@@ -88,32 +88,6 @@ impl Explorer<'_> {
             if self.known.templates.reached.len() == before {
                 return Ok(());
             }
-        }
-    }
-
-    /// An operation that had only a guess for an id has failed for the same cause as the one that makes such things.
-    fn trace_obstacles(&mut self) {
-        let operation_index = &self.known.templates.operation_index;
-        let lacking = |call: &Call| {
-            let guesses =
-                call.body.iter().flat_map(Expr::members).filter(|(_, it)| matches!(it, Expr::Uuid | Expr::UnusedId));
-            let nouns = guesses.map(|(key, _)| words::referred_noun(key).unwrap_or_else(|| words::noun(key)));
-            let makers = |noun: String| {
-                let all = words::endings(&noun)
-                    .map(|noun| operation_index.about(&["POST"], noun, call.operation))
-                    .find(|it| !it.is_empty())?;
-                all.iter().all(|&maker| !self.is_reached(maker) && maker != call.operation).then(|| all[0])
-            };
-            self.missing_maker(call).or_else(|| nouns.filter_map(makers).next())
-        };
-        let is_open = |id: &OperationId| self.known.obstacles.get(id).is_some_and(|it| !it.is_left_out);
-        let refused = self.refused.iter().filter(|(id, (_, call_result))| {
-            is_open(id) && matches!(call_result.exchange.meaning(), 400 | 404 | 422 | 500)
-        });
-        let causes: Vec<_> =
-            refused.filter_map(|(&id, (call, _))| Some((id, lacking(call).filter(is_open)?))).collect();
-        for (id, maker) in causes {
-            self.known.obstacles.entry(id).and_modify(|obstacle| obstacle.needs = Some(maker));
         }
     }
 

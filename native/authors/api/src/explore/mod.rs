@@ -24,6 +24,7 @@ mod repeatable;
 mod resume;
 mod revise;
 mod roles;
+mod root_causes;
 mod search;
 mod search_cache;
 mod server;

@@ -58,6 +58,7 @@ pub fn identifiers(
             [] if bare == ending || key.is_empty() || key == format!("{wanted}name") => Some(1),
             // The id of a key may be its `accessKeyId`.
             [] if ending == "id" && key.ends_with(&format!("{kind}id")) && !kind.is_empty() => Some(5),
+            [] if ending == "name" && is_qualified_name(source, keys, value) => Some(2),
             [] if ending == "name" && (key.ends_with("name") || key == "title") && !key.starts_with("full") => Some(3),
             [] if wanted == "index" && bare == "number" => Some(2),
             [] if usual.is_none() && is_maker && is_chosen_id(source, keys, value) => Some(CHOSEN_RANK),
@@ -136,6 +137,13 @@ fn only_list(reply: &Value) -> Option<Vec<Key>> {
 fn foreign_holders(templates: &RequestTemplates, keys: &[Key], subject: &str) -> Vec<String> {
     let holders = keys[..keys.len().saturating_sub(1)].iter().filter_map(Key::as_name);
     holders.filter(|key| !templates.operation_index.is_part_of(key, subject)).map(squash).collect()
+}
+
+/// Whether a field has the thing's name after those of its parents, as in `sales.orders`.
+fn is_qualified_name(source: &RequestTemplate, keys: &[Key], value: &Value) -> bool {
+    let beside = Key::name("name").after(&keys[..keys.len().saturating_sub(1)]);
+    let name = value_at(source.sample.part(Part::Reply), &beside).and_then(Value::as_str).filter(|it| !it.is_empty());
+    name.zip(value.as_str()).and_then(|(name, text)| text.strip_suffix(name)).is_some_and(|it| it.ends_with(['.', ':']))
 }
 
 /// Whether a field such as `serialId` gives back a random value that the create was sent.

@@ -679,3 +679,22 @@ fn two_fields_that_must_belong_together_come_from_one_listed_thing() {
 
     assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
 }
+
+#[test]
+fn a_thing_may_be_found_only_by_its_name_after_that_of_its_parent() {
+    let mock = Mock::start(Vec::new(), |disks, call| match call.route() {
+        ("POST", _) => {
+            let name = call.body["name"].as_str().unwrap_or_default();
+            disks.push(json!({"name": name, "fullName": format!("main.{name}")}));
+            (201, disks[disks.len() - 1].clone())
+        }
+        (_, path) => disks.iter().find(|it| it["fullName"] == path[1]).map_or_else(bad, |disk| (200, disk.clone())),
+    });
+    let disk = json!({"name": "", "fullName": ""});
+    let operations =
+        json!({"POST /disks": {"in": {"name!": ""}, "201": disk}, "GET /disks/{name}": {"id": "", "200": disk}});
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}

@@ -729,3 +729,20 @@ fn a_kind_of_value_that_only_the_refusal_names_is_tried_in_each_spelling() {
 
     assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
 }
+
+#[test]
+fn all_that_waits_for_one_unknown_parent_is_told_as_one_failure_with_one_value() {
+    let mock = Mock::start((), |(), _| missing());
+    let operations = json!({
+        "POST /v1/{tenant}/boats": {"id": "", "in": {"name!": ""}, "201": {"id": 1}},
+        "GET /v1/{tenant}/boats/{id}": {"id": "", "200": {"id": 1}},
+        "GET /v1/{tenant}": {"id": "", "200": {"name": ""}},
+        "GET /v1/{tenant}/usage": {"id": "", "200": {"count": 1}},
+    });
+
+    let written = write(&spec(&operations), Api { disposable: true, ..mock.api() });
+
+    let (roots, waiting): (Vec<_>, Vec<_>) = written.unreached.iter().partition(|it| it.needs.is_none());
+    assert!(roots.len() == 1 && roots[0].remedy.ends_with("values: {tenant: …}"), "{roots:?}");
+    assert_eq!(waiting.iter().map(|it| it.needs.as_deref()).collect::<Vec<_>>(), [Some("GET /v1/{tenant}"); 3]);
+}
