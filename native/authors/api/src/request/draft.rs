@@ -214,7 +214,8 @@ impl Pass<'_, '_> {
             if let Some(shape) = (self.draft.variant > 0).then(|| self.linker.item_shape()).flatten() {
                 return Some(self.value("", &shape, None, 0));
             }
-            let is_asked_for = self.draft.undeclared.iter().any(|(_, it)| matches!(it, Destination::Member(_)));
+            let is_asked_for = !matches!(operation.usual_method.as_str(), "GET" | "HEAD")
+                && self.draft.undeclared.iter().any(|(_, it)| matches!(it, Destination::Member(_)));
             let body = (self.draft.style == Style::Full || is_asked_for).then(|| self.unmentioned_body());
             // To a bulk delete, an empty list may mean all things.
             return body.filter(|body| *body != Expr::List(Vec::new()));
@@ -356,7 +357,9 @@ impl Pass<'_, '_> {
             let wanted = is_usual && !self.is_address(key) && !self.is_blind_reference(key, &member, depth)
                 || self.linker.given(key, &member).is_some();
             let is_scalar = !matches!(member.json_type(), Some(JsonType::Object | JsonType::Array));
-            if self.offer(key, shape.requires(key), wanted, is_scalar) {
+            // What a reply must have, a request for which the spec has no body may well do without.
+            let is_borrowed = depth == 0 && self.linker.operation().body.is_none();
+            if self.offer(key, shape.requires(key) && !is_borrowed, wanted || shape.requires(key), is_scalar) {
                 members.push((key.to_owned(), self.member(key, &member, shown, depth + 1)));
             }
         }

@@ -209,7 +209,12 @@ fn wording(reply: &Value) -> String {
     let member = |(key, value): (&String, &Value)| match value {
         _ if words::among(key, "input request_body") => None,
         Value::String(_) if words::among(key, "url instance path timestamp type location code") => None,
-        Value::Array(items) if key == "loc" => Some(items.iter().skip(1).map(wording).collect::<Vec<_>>().join(" ")),
+        Value::Array(items) if key == "loc" => {
+            // Some frameworks begin with the part of the request, and others with the field.
+            let is_part = |first: &Value| words::among(&wording(first), "body query path header cookie");
+            let start = usize::from(items.first().is_some_and(is_part));
+            Some(items[start..].iter().map(wording).collect::<Vec<_>>().join(" "))
+        }
         Value::Array(items) if items.iter().all(Value::is_string) && !words::among(key, "errors message details") => {
             let has_own_name = |item: &Value| item.as_str().is_some_and(|it| pattern!(r"^\w+: ").is_match(it));
             let separator = if items.iter().all(has_own_name) { "\n" } else { " " };
@@ -281,6 +286,7 @@ mod tests {
             json!({"error": "Missing required field: region"}),
             json!({"message": "'region' is a required property"}),
             json!({"detail": [{"loc": ["body", "region"], "msg": "Field required", "type": "missing"}]}),
+            json!({"errors": [{"type": "missing", "loc": ["region"], "msg": "Field required"}]}),
             json!({"region": ["is required"]}),
             json!({"detail": "Missing region"}),
             json!({"error": "must specify a region"}),

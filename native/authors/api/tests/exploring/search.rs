@@ -693,11 +693,12 @@ fn an_upload_whose_part_has_no_name_in_the_spec_is_sent_as_file() {
 #[test]
 fn a_create_without_a_body_in_the_spec_gets_the_fields_that_its_read_shows() {
     let mock = Mock::start(Vec::new(), |tips, call| match call.route() {
+        ("POST", _) if !call.body["views"].is_null() => refuse("views is not permitted"),
         ("POST", _) if call.body["content"].is_string() && call.body["cost"].is_number() => store(tips, call, "id"),
         ("POST", _) => (500, json!({"error": "it failed"})),
         (_, path) => find(tips, "id", path[1]).map_or_else(missing, |tip| (200, tip)),
     });
-    let tip = json!({"id": 1, "content": "", "cost": 1});
+    let tip = json!({"id": 1, "content": "", "cost": 1, "views!": 1});
 
     let written = write(&spec(&json!({"POST /tips": {"201": tip}, "GET /tips/{id}": {"200": tip}})), mock.api());
 
@@ -745,4 +746,16 @@ fn all_that_waits_for_one_unknown_parent_is_told_as_one_failure_with_one_value()
     let (roots, waiting): (Vec<_>, Vec<_>) = written.unreached.iter().partition(|it| it.needs.is_none());
     assert!(roots.len() == 1 && roots[0].remedy.ends_with("values: {tenant: …}"), "{roots:?}");
     assert_eq!(waiting.iter().map(|it| it.needs.as_deref()).collect::<Vec<_>>(), [Some("GET /v1/{tenant}"); 3]);
+}
+
+#[test]
+fn a_missing_field_goes_into_a_body_that_the_spec_lacks_once_the_query_does_not_help() {
+    let mock = Mock::start(Vec::new(), |memos, call| match call.body["topic"].is_string() {
+        true => store(memos, call, "id"),
+        false => (400, json!({"errors": [{"loc": ["topic"], "msg": "Field required"}]})),
+    });
+
+    let written = write(&spec(&json!({"POST /memos": {"201": null}})), Api { disposable: true, ..mock.api() });
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
 }

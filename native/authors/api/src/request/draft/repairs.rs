@@ -22,6 +22,9 @@ impl Draft<'_> {
             return !std::mem::replace(&mut self.needs_etag, true);
         }
         let validation_error = ValidationError::of(refusal);
+        if self.move_into_body(&validation_error) {
+            return true;
+        }
         let named = self.named_by(refusal, &validation_error);
         let before = self.repairs.clone();
         for (key, offer) in &named {
@@ -74,6 +77,17 @@ impl Draft<'_> {
             _ => Repair::Send(1),
         };
         self.repairs.insert(key.to_owned(), repair);
+    }
+
+    /// A name that the spec lacks is first sent in the query. If it is still missed, the server wants it in a body.
+    fn move_into_body(&mut self, validation_error: &ValidationError) -> bool {
+        let (missing, mut has_moved) = (validation_error.missing(), false);
+        for (name, destination) in &mut self.undeclared {
+            if *destination == Destination::Parameter(Location::Query) && missing.iter().any(|(it, _)| it == name) {
+                (*destination, has_moved) = (Destination::Member(String::new()), true);
+            }
+        }
+        has_moved
     }
 
     /// A message may say `IDs` for `ids`.
