@@ -153,8 +153,8 @@ impl Explorer<'_> {
             && call.path.iter().all(|(_, value)| !value.is_fresh());
         let has_inputs = call.body.is_some() || call_result.exchange.meaning() != 404 || may_lack_parameter;
         // A field that names another's thing may be what is forbidden.
-        let is_forbidden = call_result.exchange.status == 403
-            || call_result.exchange.status == 401 && self.credentials_work() && !is_login(self.operation(id));
+        let is_forbidden =
+            call_result.exchange.status == 403 || call_result.exchange.status == 401 && self.may_go_on_after_401(id);
         let is_forbidden_body = is_forbidden && call.body.is_some();
         ((is_forbidden_body || matches!(call_result.exchange.meaning(), 400 | 404 | 409 | 415 | 422 | 500))
             && has_inputs
@@ -216,7 +216,7 @@ impl Explorer<'_> {
                     self.make_distinct(&frame, search)?;
                 }
                 match status {
-                    Some(401) if self.credentials_work() => continue 'paths,
+                    Some(401) if self.may_go_on_after_401(frame.operation) => continue 'paths,
                     Some(0 | 200..300 | 401 | 429 | 501) => break 'paths,
                     Some(404) if is_blind => continue 'paths,
                     Some(403..=405) if !matches!(form.style, Style::Example | Style::Typical | Style::Minimal) => {
@@ -229,14 +229,16 @@ impl Explorer<'_> {
         Ok(())
     }
 
-    /// If they do, a 401 may be about a thing that is another user's.
-    fn credentials_work(&self) -> bool {
+    /// Once the credentials have worked, a 401 may be about a thing that is another user's.
+    fn may_go_on_after_401(&self, id: OperationId) -> bool {
+        // More wrong passwords could lock the account.
+        let checks_password = |id| is_login(self.operation(id)) || self.has_password_field(self.operation(id));
         // A spec may not say what needs credentials, but little other than a sign-up can be made without them.
         let templates = &self.known.templates;
-        templates.reached.keys().any(|&id| {
-            let operation = self.operation(id);
-            !operation.credentials.is_empty() || templates.creates(id) && !self.takes_password(operation)
-        })
+        let needed_credentials = |&other: &OperationId| {
+            !self.operation(other).credentials.is_empty() || templates.creates(other) && !checks_password(other)
+        };
+        !checks_password(id) && templates.reached.keys().any(needed_credentials)
     }
 
     /// Even on a disposable server, a test that deletes what it did not make would fail once that is used up.

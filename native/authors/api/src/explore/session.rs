@@ -62,13 +62,16 @@ impl Explorer<'_> {
         self.settings.api.auth.main.has_credentials()
     }
 
-    pub(super) fn takes_password(&self, operation: &Operation) -> bool {
+    /// Whether it may be a sign-up or a login.
+    fn takes_password(&self, operation: &Operation) -> bool {
+        operation.usual_method == "POST" && !operation.path.contains('{') && self.has_password_field(operation)
+    }
+
+    pub(super) fn has_password_field(&self, operation: &Operation) -> bool {
         let shape = self.spec.shape(operation.body.as_ref().and_then(|body| body.schema));
         let is_password = |key: &&str| is_password(key);
         let holds_password = |key: &&str| is_password(key) || shape.member(key).writable_keys().iter().any(is_password);
-        operation.usual_method == "POST"
-            && !operation.path.contains('{')
-            && shape.writable_keys().iter().any(holds_password)
+        shape.writable_keys().iter().any(holds_password)
     }
 
     fn log_in(&mut self, login: OperationId, sign_up: &Exchange) -> Result<bool> {

@@ -318,3 +318,23 @@ fn one_read_settles_a_number_that_many_own_things_have() {
     let longest = calls.chunk_by(|one, next| one == next && one.starts_with("GET")).map(<[_]>::len).max();
     assert!(longest <= Some(5), "{longest:?} equal reads in a row");
 }
+
+#[test]
+fn a_password_that_gets_a_401_is_not_guessed_at_again() {
+    let mock = Mock::start(0, |guesses, call| match call.path[0].as_str() {
+        "notes" => (201, json!({"id": 1, "name": call.body["name"]})),
+        _ => {
+            *guesses += 1;
+            (401, json!({"error": "wrong password"}))
+        }
+    });
+    let operations = json!({
+        "POST /notes": {"in": {"name!": ""}, "201": {"id": 1, "name": ""}},
+        "POST /reports": {"in": {"name!": "", "password!": "", "kind": "", "size": 1}, "201": {"id": 1}},
+    });
+
+    write(&spec(&operations), mock.api());
+
+    let guesses = *mock.state.lock().unwrap();
+    assert!((1..=3).contains(&guesses), "{guesses} guesses");
+}
