@@ -152,7 +152,13 @@ impl Run {
     /// Forgets the exchanges from `length` on, and the earlier fields that only they sent.
     pub fn truncate(&mut self, length: usize) {
         self.exchanges.truncate(length);
-        self.earlier_fields.retain(|field| self.exchanges.iter().any(|it| it.operation == field.operation));
+        self.earlier_fields = self.fields_sent(&self.earlier_fields);
+    }
+
+    /// Those of `fields` whose step it has sent.
+    pub fn fields_sent(&self, fields: &[EarlierField]) -> Vec<EarlierField> {
+        let is_sent = |field: &&EarlierField| self.exchanges.iter().any(|it| it.operation == field.operation);
+        fields.iter().filter(is_sent).cloned().collect()
     }
 
     fn at(&self, Source { position, part, keys }: &Source) -> Option<&Value> {

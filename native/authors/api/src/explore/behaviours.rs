@@ -48,9 +48,7 @@ impl Explorer<'_> {
 
     /// What cannot be made can still be asked for in vain.
     fn observe_absences(&mut self) -> Result<()> {
-        let is_open = |id: &&OperationId| {
-            !self.is_reached(**id) && self.known.obstacles.get(id).is_some_and(|it| !it.is_left_out)
-        };
+        let is_open = |id: &&OperationId| !self.is_reached(**id) && self.was_tried_in_vain(**id);
         for id in self.allowed.iter().filter(is_open).copied().collect::<Vec<_>>() {
             let Some(path) = self.linker(id).paths().into_iter().next().filter(|_| !self.is_late()) else { continue };
             let login = self.known.templates.usual_session().map(|session| session.token.operation);

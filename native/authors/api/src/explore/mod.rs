@@ -295,6 +295,11 @@ impl<'a> Explorer<'a> {
         reached.flat_map(|&id| proposer.propose(id)).collect()
     }
 
+    /// Whether it has an obstacle other than being unsafe to call.
+    fn was_tried_in_vain(&self, id: OperationId) -> bool {
+        self.known.obstacles.get(&id).is_some_and(|it| !it.is_left_out)
+    }
+
     fn note_obstacle(&mut self, call: &Call, exchange: &Exchange) {
         self.known
             .obstacles

@@ -27,7 +27,7 @@ impl Explorer<'_> {
             };
             self.missing_maker(call).or_else(|| nouns.filter_map(makers).next())
         };
-        let is_open = |id: &OperationId| self.known.obstacles.get(id).is_some_and(|it| !it.is_left_out);
+        let is_open = |id: &OperationId| self.was_tried_in_vain(*id);
         let refused = self.refused.iter().filter(|(id, (_, call_result))| {
             is_open(id) && matches!(call_result.exchange.meaning(), 400 | 404 | 422 | 500)
         });
@@ -49,8 +49,7 @@ impl Explorer<'_> {
             };
             let is_guess = !matches!(value, Expr::Link(_) | Expr::Given(..));
             let has_maker = operation_index.at(&outline[..at]).iter().any(|&it| !self.only_reads(it));
-            let is_open = self.known.obstacles.get(&id).is_some_and(|it| !it.is_left_out);
-            if is_guess && is_open && !has_maker && call_result.exchange.status == 404 {
+            if is_guess && self.was_tried_in_vain(id) && !has_maker && call_result.exchange.status == 404 {
                 groups.entry((&outline[..=at], name.clone())).or_default().push(id);
             }
         }

@@ -307,10 +307,8 @@ impl Explorer<'_> {
         let outline = operation_index.outline(id);
         let collections = (1..outline.len()).filter(|&length| outline[length] == "{}");
         let mut makers = collections.flat_map(|length| operation_index.at(&outline[..length]));
-        let has_failed = |maker: &&OperationId| {
-            ownership.index.effect(**maker) == Effect::Create
-                && self.known.obstacles.get(maker).is_some_and(|it| !it.is_left_out)
-        };
+        let has_failed =
+            |maker: &&OperationId| ownership.index.effect(**maker) == Effect::Create && self.was_tried_in_vain(**maker);
         match makers.find(has_failed).filter(|_| matches!(refusal.reason, Reason::OthersInPath(_))) {
             Some(&maker) => Obstacle::lacks_maker(self.spec, maker),
             None if ownership.is_permitted(id) && refusal.reason != Reason::LocksOut => {
@@ -339,8 +337,9 @@ impl Explorer<'_> {
             let mut forms = vec![form(Style::Typical)];
             forms.extend(may_want_body.then_some(form(Style::Full)));
             // These take the fields that the thing's update or read has.
-            let styles = [Style::Typical, Style::Full].into_iter().filter(|_| self.linker(id).item_shape().is_some());
-            forms.extend(styles.map(|style| BodyForm { variant: 1, ..form(style) }));
+            if self.linker(id).item_shape().is_some() {
+                forms.extend([Style::Typical, Style::Full].map(|style| BodyForm { variant: 1, ..form(style) }));
+            }
             return forms;
         };
         let has_example = !body.examples.is_empty() || !self.spec.shape(body.schema).examples().is_empty();

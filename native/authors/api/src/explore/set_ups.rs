@@ -50,7 +50,7 @@ impl Explorer<'_> {
             let sent = templates.call(step).changed(&changes);
             self.delete_earlier_thing(step)?;
             let exchange = self.server.send(&sent, &mut run, &self.known.templates)?;
-            run.earlier_fields = fields_sent_in(&run, &fields);
+            run.earlier_fields = run.fields_sent(&fields);
             // A step that sends more than its template may be refused for that.
             if exchange.succeeded() {
                 continue;
@@ -194,9 +194,4 @@ impl Explorer<'_> {
         }
         Ok(are_gone)
     }
-}
-
-fn fields_sent_in(run: &Run, fields: &[EarlierField]) -> Vec<EarlierField> {
-    let is_sent = |field: &&EarlierField| run.exchanges.iter().any(|it| it.operation == field.operation);
-    fields.iter().filter(is_sent).cloned().collect()
 }
