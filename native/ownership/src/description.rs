@@ -80,7 +80,7 @@ impl Check<'_> {
         located: Option<(String, String)>,
     ) -> Vec<(String, String)> {
         let parameter = self.item_parameter();
-        let ids = ["id".to_owned(), "pk".to_owned(), words::squash(&format!("{}id", nouns[0]))];
+        let ids = usual_ids(&nouns[0]);
         let named = shown.iter().filter(|field| self.is_identifier(field, nouns));
         let mut identifiers: Vec<_> =
             named.map(|field| (field.name().to_owned(), field.text())).chain(located).collect();
@@ -89,6 +89,18 @@ impl Check<'_> {
             (!ids.contains(&squashed), name != LOCATION, Some(squashed) != parameter)
         });
         identifiers
+    }
+
+    /// Whether nothing but a guess says which value of its reply is its id.
+    pub(crate) fn lacks_usual_id(&self, thing: &Thing) -> bool {
+        let is_usual = |name: &str| {
+            let squashed = words::squash(name);
+            usual_ids(&thing.nouns[0]).contains(&squashed)
+                || name == LOCATION
+                || Some(squashed) == self.item_parameter()
+        };
+        !words::ends_in_parameter(&self.index.operation(self.operation).path)
+            && !thing.identifiers.iter().any(|(name, _)| is_usual(name))
     }
 
     /// What the path of one such thing calls it.
@@ -112,6 +124,10 @@ impl Check<'_> {
             || name.ends_with("id") && self.item_parameter() == Some(words::squash(name));
         nouns.iter().any(|noun| field.is_own(noun)) && is_telling && !names_another && !is_password(name)
     }
+}
+
+fn usual_ids(noun: &str) -> [String; 3] {
+    ["id".to_owned(), "pk".to_owned(), words::squash(&format!("{noun}id"))]
 }
 
 fn last_segment(reply: &Reply) -> Option<String> {

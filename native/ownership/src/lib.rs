@@ -10,6 +10,7 @@ mod field_names;
 mod fields;
 mod index;
 mod message;
+mod new_ids;
 mod paths;
 mod proof;
 mod random;
@@ -88,6 +89,8 @@ pub struct Clearance {
 pub struct Outcome {
     /// Whether the call was meant to add a thing, and there is no proof that the thing in its reply is new.
     pub is_unproven: bool,
+    /// The id of the new thing, where the reply has it under no usual name.
+    pub new_id: Option<String>,
     /// Set if the call changed something that was there before. Its operation is refused from then on.
     pub harm: Option<Refusal>,
 }
@@ -174,7 +177,8 @@ impl Ownership {
         let read = &mut |request: &Request| reader.as_mut()?(request);
         let reader = is_live.then_some(read as &mut Reader<'_>);
         let mut check = Check { index: &self.index, api: &self.api, state, operation, request, reader };
-        let is_unproven = !check.learn(&clearance, reply);
+        let mut new_id = None;
+        let is_unproven = !check.learn(&clearance, reply, &mut new_id);
         let change = if self.api.disposable { None } else { check.look_for_harm() };
         let harm = change.filter(|_| !self.is_permitted(operation)).map(|change| {
             let named = self.index.operation(operation);
@@ -186,7 +190,7 @@ impl Ownership {
             Refusal::of(named, Reason::DidHarm(change))
         });
         state.random.note_reply(&reply.body);
-        Outcome { is_unproven, harm }
+        Outcome { is_unproven, new_id, harm }
     }
 
     /// Why an operation that worked at first is no longer called.

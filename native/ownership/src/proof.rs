@@ -18,13 +18,18 @@ const MIN_RARE_LENGTH: usize = 8;
 
 impl Check<'_> {
     /// False if the call was meant to add a thing, and the thing is not proved to be new.
-    pub(crate) fn learn(&mut self, clearance: &Clearance, reply: &Reply) -> bool {
+    pub(crate) fn learn(&mut self, clearance: &Clearance, reply: &Reply, new_id: &mut Option<String>) -> bool {
         self.note_tokens(reply);
         let method = self.request.method.as_str();
         match clearance.target {
             Target::New(holder) if matches!(method, "POST" | "PUT") => {
                 holder.into_iter().for_each(|thing| self.note_parts(thing, &reply.body));
-                return self.note_new(holder, clearance, reply);
+                let refers_to = || fields(&self.request.body).iter().find_map(|field| self.own_reference(field));
+                let mut thing = self.describe(holder.or_else(refers_to), reply);
+                let found = self.lacks_usual_id(&thing).then(|| self.find_new_id(&thing.collection, reply)).flatten();
+                *new_id = found.clone().map(|(_, id)| id);
+                thing.identifiers.splice(..0, found);
+                return self.note_new(thing, clearance, reply);
             }
             Target::Own(thing) if method == "DELETE" => self.note_deletion(thing),
             Target::Own(thing) => self.note_change(thing, reply),
@@ -45,9 +50,7 @@ impl Check<'_> {
         Some(entries(&list.body)?.iter().filter_map(id_of).collect())
     }
 
-    fn note_new(&mut self, holder: Option<usize>, clearance: &Clearance, reply: &Reply) -> bool {
-        let refers_to = || fields(&self.request.body).iter().find_map(|field| self.own_reference(field));
-        let mut thing = self.describe(holder.or_else(refers_to), reply);
+    fn note_new(&mut self, mut thing: Thing, clearance: &Clearance, reply: &Reply) -> bool {
         let id = thing.id().map(str::to_owned).unwrap_or_default();
         if self.state.tripwire.was_listed(&thing, &id) {
             return false;

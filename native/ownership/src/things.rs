@@ -38,6 +38,9 @@ pub(crate) struct Things {
     pub unproven: HashMap<String, Thing>,
     /// The requests that are known to make a new thing each time.
     pub always_new: HashSet<String>,
+    /// For a maker whose reply has the id under no usual name, the names that lead to it.
+    pub id_fields: HashMap<usize, Vec<String>>,
+    pub failed_id_searches: HashMap<usize, usize>,
     /// The id of each maker's latest proved thing.
     pub latest_ids: HashMap<usize, String>,
 }

@@ -152,6 +152,8 @@ pub enum Part {
     Location,
     /// Of each field of the reply that holds a thing's address, the last segment.
     Address,
+    /// A reply that is no JSON, and nothing but an id.
+    Text,
 }
 
 impl Call {

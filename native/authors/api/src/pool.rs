@@ -1,6 +1,6 @@
 //! Every value that a call which works has sent or got, with where it came from.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use antigen_base::Secrets;
 use indexmap::IndexSet;
@@ -24,7 +24,7 @@ pub const IDENTIFIERS: [&str; 12] =
 pub struct Pool {
     by_operation: BTreeMap<OperationId, Vec<Seen>>,
     /// The operations that have a value with this word in its name, or in that of its thing.
-    by_word: HashMap<String, BTreeSet<OperationId>>,
+    by_word: BTreeMap<String, BTreeSet<OperationId>>,
 }
 
 pub struct Seen {
@@ -41,8 +41,21 @@ pub struct Seen {
     pub is_of_subject: bool,
 }
 
+impl Seen {
+    /// A value that is the `name` of the operation's own thing, whatever its key is.
+    fn of_subject(subject: &str, name: &str, part: Part, keys: Vec<Key>, value: Value) -> Self {
+        let (name, thing) = (vec![name.to_owned()], singular_words(subject));
+        Self { part, keys, value, name, thing, kind: Vec::new(), is_of_subject: true }
+    }
+}
+
 pub fn singular_words(text: &str) -> Vec<String> {
     words::split(text).iter().map(|word| words::singular(word)).collect()
+}
+
+/// As `repo` does `repository`.
+pub fn abbreviates(short: &str, word: &str) -> bool {
+    short.len() >= 3 && word.starts_with(short)
 }
 
 /// The words of a key that say what it refers to, and the one that says by what: `owner` and `id` in `ownerId`.
@@ -62,14 +75,12 @@ impl Pool {
             .flatten()
             .collect::<Vec<_>>();
         // `PUT /teams/{name}` may answer with no name at all.
-        all.extend(chosen.and_then(|name| Some((name, exchange.path.get(name)?))).map(|(name, value)| Seen {
-            part: Part::Path,
-            keys: vec![Key::name(name)],
-            value: value.clone(),
-            name: vec!["name".to_owned()],
-            thing: singular_words(subject),
-            kind: Vec::new(),
-            is_of_subject: true,
+        let chosen = chosen.and_then(|name| Some((vec![Key::name(name)], exchange.path.get(name)?.clone())));
+        all.extend(chosen.map(|(keys, value)| Seen::of_subject(subject, "name", Part::Path, keys, value)));
+        let new_id = exchange.place_of_new_id();
+        all.extend(new_id.and_then(|(part, keys)| {
+            let value = value_at(exchange.part(part), &keys)?.clone();
+            Some(Seen::of_subject(subject, "id", part, keys, value))
         }));
         for list in lists_in(reply) {
             let entries = value_at(reply, &list).and_then(Value::as_array).into_iter().flatten();
@@ -101,7 +112,11 @@ impl Pool {
 
     /// The values of the operations that have one of these words anywhere.
     pub fn near(&self, said: &[String]) -> impl Iterator<Item = (OperationId, &[Seen])> + use<'_> {
-        let operations: BTreeSet<_> = said.iter().filter_map(|word| self.by_word.get(word)).flatten().collect();
+        let with_word = |word: &String| {
+            let later = self.by_word.range(word.clone()..).take_while(|(it, _)| *it == word || abbreviates(word, it));
+            later.flat_map(|(_, operations)| operations).collect::<Vec<_>>()
+        };
+        let operations: BTreeSet<_> = said.iter().flat_map(with_word).collect();
         operations.into_iter().map(|&operation| (operation, &self.by_operation[&operation][..]))
     }
 }

@@ -10,11 +10,12 @@ use time::format_description::well_known::Rfc3339;
 use time::{Duration, OffsetDateTime};
 
 use crate::call::{Alphabet, EarlierField, Expr, Link, Members, OperationId, Part, Source, UNUSED_IDS};
-use crate::value::{Key, plain_text, value_at};
+use crate::value::{Key, last_name, leaves, plain_text, value_at};
 use crate::words;
 
 /// Sent where there is nothing to read an `ETag` from.
 const NO_ETAG: &str = "\"none\"";
+const MAX_ID_DEPTH: usize = 6;
 
 #[derive(Debug, Clone, Default)]
 pub struct Exchange {
@@ -32,6 +33,10 @@ pub struct Exchange {
     pub headers: Value,
     /// The last segment of the reply's `Location`.
     pub located: Value,
+    /// The reply, where it is no JSON and nothing but an id.
+    pub bare_id: Value,
+    /// The id of the thing that it made, where only a read of that thing told it from the reply's other values.
+    pub new_id: Option<String>,
     /// Worked out from the reply when it is first asked for.
     pub ids_in_addresses: OnceLock<Value>,
     /// The reply, where it is JSON.
@@ -111,7 +116,7 @@ impl Exchange {
             status: self.status,
             location: self.headers["location"].as_str().map(str::to_owned),
             cookies: cookies.filter_map(|cookie| Some(cookie.split_once('=')?.1.to_owned())).collect(),
-            body: self.reply.clone().unwrap_or_default(),
+            body: self.reply.as_ref().unwrap_or(&self.bare_id).clone(),
         }
     }
 
@@ -122,8 +127,19 @@ impl Exchange {
             Part::Path => &self.path,
             Part::Header => &self.headers,
             Part::Location => &self.located,
+            Part::Text => &self.bare_id,
             Part::Address => self.ids_in_addresses.get_or_init(|| ids_in_addresses("", self.part(Part::Reply))),
         }
+    }
+
+    /// Where its reply has `new_id`.
+    pub fn place_of_new_id(&self) -> Option<(Part, Vec<Key>)> {
+        let id = self.new_id.as_ref()?;
+        let part = if self.reply.is_some() { Part::Reply } else { Part::Text };
+        let places = leaves(self.part(part), MAX_ID_DEPTH).into_iter().filter(|(_, value)| plain_text(value) == *id);
+        // A small number may also be a count or a code.
+        let keys = places.map(|(keys, _)| keys).min_by_key(|keys| !words::ends_in(last_name(keys), "id ids data"))?;
+        Some((part, keys))
     }
 
     /// Whether it has no body, or one that is labelled as JSON.

@@ -36,6 +36,7 @@ impl Explorer<'_> {
         for &id in &order {
             self.reach(id, 0)?;
         }
+        self.repeat_first_tries(&order)?;
         tracing::debug!("each operation has had its first tries");
         self.searches_deeply = true;
         let reserve = self.deadline.saturating_duration_since(Instant::now()).mul_f64(1.0 - SEARCH_SHARE);
@@ -65,6 +66,26 @@ impl Explorer<'_> {
         self.release_prepared()
     }
 
+    /// Where things refer to each other in a circle, some operations have come before the maker of what they need.
+    /// Their plain requests go before any search, since on a slow server the time may not last for all.
+    fn repeat_first_tries(&mut self, order: &[OperationId]) -> Result<()> {
+        loop {
+            let before = self.known.templates.reached.len();
+            for &id in order {
+                let has_news = self.reached_at_last_search.get(&id).is_some_and(|&count| {
+                    let reached = &self.known.templates.reached;
+                    self.sources(id).iter().any(|source| reached.get_index_of(source) >= Some(count))
+                });
+                if has_news && !self.is_reached(id) && !self.is_late() {
+                    self.search(id)?;
+                }
+            }
+            if self.known.templates.reached.len() == before {
+                return Ok(());
+            }
+        }
+    }
+
     /// Comes back to the operations that failed, for as long as that reaches more. The first round skips `exhausted`.
     pub(super) fn reach_in_rounds(&mut self, order: &[OperationId], exhausted: &BTreeSet<OperationId>) -> Result<()> {
         let at_first = self.known.templates.reached.len();
@@ -78,11 +99,19 @@ impl Explorer<'_> {
             for (id, failures) in &mut self.failures {
                 failures.retain(|(_, exchange)| exchange.operation == *id || exchange.status != 409);
             }
-            for &id in order.iter().filter(|id| before > at_first || !exhausted.contains(id)) {
+            let open: Vec<_> = order.iter().filter(|id| before > at_first || !exhausted.contains(id)).collect();
+            for &&id in &open {
                 if !self.is_reached(id) && !self.is_late() {
                     self.search(id)?;
                     self.try_prerequisites(id)?;
                     self.vary_earlier_calls(id)?;
+                }
+            }
+            // It costs many requests, so it waits until the plainer searches get no further.
+            let is_stuck = self.known.templates.reached.len() == before;
+            for &&id in open.iter().filter(|_| is_stuck) {
+                if !self.is_reached(id) && !self.is_late() {
+                    self.combine(id)?;
                 }
             }
             if self.known.templates.reached.len() == before {

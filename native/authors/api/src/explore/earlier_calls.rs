@@ -3,6 +3,7 @@
 //! Only the tests of that call send them, since such a field can make its maker much slower.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use antigen_base::Result;
 use serde_json::Value;
@@ -66,12 +67,14 @@ impl Explorer<'_> {
         let may_help = |(call, call_result): &&(Call, CallResult)| match call_result.exchange.status {
             // What the path names is there, so the part below it may be switched off.
             404 => call_result.was_sent && is_below_own(call) && !words::ends_in_parameter(&self.operation(id).path),
-            405 | 500 => false,
+            405 => false,
             _ => self.may_lack_state(call, call_result),
         };
-        let Some((call, call_result)) = self.refused.get(&id).filter(may_help) else { return Ok(()) };
+        let Some(refused @ (call, call_result)) = self.refused.get(&id) else { return Ok(()) };
+        let mut fields = if may_help(&refused) { self.fields_to_add(call, &call_result.exchange) } else { Vec::new() };
+        fields.extend(if self.may_lack_state(call, call_result) { self.relating_fields(call) } else { Vec::new() });
         let (call, mut search) = (call.clone(), Search::after_clue());
-        for field in self.fields_to_add(&call, &call_result.exchange) {
+        for field in fields {
             if !self.is_late() && !search.has_succeeded() {
                 self.attempt(with_fields(&call, vec![field]), &mut search)?;
             }
@@ -178,11 +181,22 @@ impl Explorer<'_> {
             return self.unsent_fields(call).into_iter().filter(is_switch).take(MAX_BLIND_TRIES).collect();
         }
         let (mut named, others) = self.fields_spoken_of(call, &validation_error);
-        let is_telling =
-            |it: &EarlierField| Some(it.operation) == call.target() && call.body.is_none() && !it.value.is_fresh();
+        let is_telling = |it: &EarlierField| {
+            Some(it.operation) == call.target() && call.body.is_none() && !it.value.is_fresh() && refusal.status != 500
+        };
         named.extend(others.into_iter().filter(is_telling).take(MAX_BLIND_TRIES));
         named.truncate(MAX_TRIES);
         named
+    }
+
+    /// `/teams/{team}/users/{user}` may take only a user that was made with that team.
+    fn relating_fields(&self, call: &Call) -> Vec<EarlierField> {
+        let named: BTreeSet<OperationId> = call.links().iter().filter(|it| it.owned).map(|it| it.operation).collect();
+        let relates = |field: &EarlierField| {
+            named.contains(&field.operation) && field.value.links().iter().any(|it| named.contains(&it.operation))
+        };
+        let fields = if named.len() > 1 { self.unsent_fields(call) } else { Vec::new() };
+        fields.into_iter().filter(relates).take(MAX_BLIND_TRIES).collect()
     }
 
     /// The unsent fields of the set-up that a refusal may be about, and the others.

@@ -4,6 +4,7 @@ mod account;
 mod behaviours;
 mod broken_calls;
 mod closeness;
+mod combine;
 mod connection;
 mod crashes;
 mod discover;
@@ -113,6 +114,8 @@ struct Explorer<'a> {
     /// The operations that are neither excluded nor the configured login.
     allowed: BTreeSet<OperationId>,
     visited: BTreeSet<OperationId>,
+    /// For each operation, how many had been reached when it was last searched.
+    reached_at_last_search: BTreeMap<OperationId, usize>,
     /// For an operation that was not reached, the call that came closest.
     refused: BTreeMap<OperationId, (Call, CallResult)>,
     /// The first call of each operation that got a 5xx.
@@ -137,6 +140,8 @@ struct Explorer<'a> {
     /// The creates that are refused while their last thing is still there.
     single_things: BTreeSet<OperationId>,
     tried_prerequisites: BTreeSet<(OperationId, OperationId)>,
+    /// For each operation, and whether its calls ran alone, how many kinds of refusal its last search had heard.
+    combined: BTreeMap<(OperationId, bool), usize>,
     /// The earlier fields that have made calls work, and how many.
     helpful_fields: Vec<(Vec<EarlierField>, usize)>,
     /// What the next run starts from.
@@ -218,6 +223,7 @@ impl<'a> Explorer<'a> {
             last_progress: Instant::now(),
             allowed: spec.operations.iter().enumerate().filter(is_allowed).map(|(id, _)| id).collect(),
             visited: BTreeSet::new(),
+            reached_at_last_search: BTreeMap::new(),
             refused: BTreeMap::new(),
             crashes: BTreeMap::new(),
             failures: BTreeMap::new(),
@@ -231,6 +237,7 @@ impl<'a> Explorer<'a> {
             broken: BTreeSet::new(),
             single_things: BTreeSet::new(),
             tried_prerequisites: BTreeSet::new(),
+            combined: BTreeMap::new(),
             helpful_fields: Vec::new(),
             cache: SearchCache::default(),
             value_requests,

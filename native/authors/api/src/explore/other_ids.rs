@@ -6,7 +6,7 @@ use antigen_ownership::Effect;
 
 use super::Explorer;
 use super::search::Search;
-use crate::call::{Call, Expr, Link};
+use crate::call::{Actor, Call, Expr, Link};
 use crate::request::ValidationError;
 use crate::run::Exchange;
 use crate::value::{last_name, plain_text};
@@ -30,6 +30,8 @@ impl Explorer<'_> {
             Self::with_second_thing,
             Self::with_thing_spoken_of,
             Self::with_new_name,
+            Self::with_other_entry,
+            Self::without_credentials,
         ];
         for mut other in others.map(|calls| calls(self, &call, &refusal)).concat() {
             if search.has_succeeded() || self.is_late() || self.forbidden_guess(&other).is_some() {
@@ -129,6 +131,20 @@ impl Explorer<'_> {
         let shape = self.spec.shape(operation.parameter(Location::Path, name).and_then(|it| it.schema));
         let new = self.linker(call.operation).made_up(name, &shape, &[]).into_iter().find(Expr::is_fresh);
         Vec::from_iter(new.map(|new| with_in_path(call, parents.len(), new)))
+    }
+
+    /// The first thing of a list may be one that came with the server, and is not open to such a call.
+    fn with_other_entry(&self, call: &Call, _: &Exchange) -> Vec<Call> {
+        let Some(((_, listed), parents)) = call.path.split_last() else { return Vec::new() };
+        let entries = self.linker(call.operation).of_other_entries(listed).into_iter();
+        entries.take(MAX_SPOKEN_OF).map(|entry| with_in_path(call, parents.len(), entry)).collect()
+    }
+
+    /// A sign-up may refuse a caller who is logged in.
+    fn without_credentials(&self, call: &Call, refusal: &Exchange) -> Vec<Call> {
+        let is_about_login = words::mentions(&refusal.text, "logged signed session authenticated");
+        let is_public = self.operation(call.operation).credentials.is_empty() && call.actor == Actor::Owner;
+        Vec::from_iter((is_about_login && is_public).then(|| Call { actor: Actor::Nobody, ..call.clone() }))
     }
 
     /// "No such person" says what the last parameter of the path must name.

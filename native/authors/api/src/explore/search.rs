@@ -92,6 +92,7 @@ impl Explorer<'_> {
     /// Tries each way to fill in the path. Calls that need no permission come first.
     pub(super) fn search(&mut self, id: OperationId) -> Result<()> {
         self.show_progress("trying", id);
+        self.reached_at_last_search.insert(id, self.known.templates.reached.len());
         // Such a thing is often a setting, which changes what the server takes.
         for maker in self.single_things.clone() {
             self.delete_earlier_thing(maker)?;
@@ -127,7 +128,7 @@ impl Explorer<'_> {
         self.try_proved_bodies(&mut search)?;
         self.try_own_accounts(&mut search)?;
         self.try_fuller_set_ups(&paths, &mut search)?;
-        if let Some(frame) = self.frame_to_vary(&search) {
+        if let Some(frame) = search.closest.as_ref().and_then(|(call, it)| self.frame_to_vary(call, it)) {
             self.vary(&frame, &mut search)?;
             self.try_pairs(&frame, &mut search)?;
             self.try_other_ids(&mut search)?;
@@ -141,10 +142,11 @@ impl Explorer<'_> {
         self.conclude(id, search)
     }
 
-    /// The closest call, if another body or query could mend it.
-    fn frame_to_vary(&self, search: &Search) -> Option<Call> {
-        let (call, call_result) =
-            search.closest.as_ref().filter(|(_, call_result)| self.searches_deeply && call_result.was_sent)?;
+    /// A refused call with the permission that it may have, if another body or query could mend it.
+    pub(super) fn frame_to_vary(&self, call: &Call, call_result: &CallResult) -> Option<Call> {
+        if !self.searches_deeply || !call_result.was_sent {
+            return None;
+        }
         let id = call.operation;
         let is_permitted = call.is_permitted || self.settings.ownership.is_permitted(id) && !self.only_reads(id);
         let is_optional = |it: &Parameter| it.location == Location::Query && !it.required;
@@ -155,8 +157,8 @@ impl Explorer<'_> {
         // A field that names another's thing may be what is forbidden.
         let is_forbidden =
             call_result.exchange.status == 403 || call_result.exchange.status == 401 && self.may_go_on_after_401(id);
-        let is_forbidden_body = is_forbidden && call.body.is_some();
-        ((is_forbidden_body || matches!(call_result.exchange.meaning(), 400 | 404 | 409 | 415 | 422 | 500))
+        let is_forbidden_input = is_forbidden && (call.body.is_some() || !call.headers.is_empty());
+        ((is_forbidden_input || matches!(call_result.exchange.meaning(), 400 | 404 | 409 | 415 | 422 | 500))
             && has_inputs
             && self.missing_maker(call).is_none())
         .then(|| Call { is_permitted, ..call.clone() })
@@ -360,21 +362,22 @@ impl Explorer<'_> {
     pub(super) fn try_form(&mut self, frame: &Call, form: BodyForm, search: &mut Search) -> Result<Option<u16>> {
         let mut draft = Draft::new(&frame.path, form.style, form.variant);
         (draft.is_permitted, draft.varies) = (frame.is_permitted, form.varies);
-        let (mut status, mut repairs, mut avoided) = (None, 0, 0);
+        let (mut status, mut repairs, mut avoided, mut withheld) = (None, 0, 0, None);
         while repairs <= MAX_REPAIRS
             && avoided < MAX_AVOIDED
             && search.sent < MAX_CALLS_PER_OPERATION
             && !self.is_late()
         {
             let call = self.call_of(&mut draft, frame);
-            if search.tried.contains(&call) {
+            // The rules of ownership may read from the server to judge a request, so none is put to them twice.
+            if search.tried.contains(&call) || withheld.as_ref() == Some(&call) {
                 break;
             }
             let exchange = self.attempt(call.clone(), search)?;
             if let Some(refusal) = exchange.as_ref().and_then(|it| it.refusal.as_ref()) {
                 let Reason::OthersInField(key) = &refusal.reason else { break };
                 draft.avoid(key);
-                avoided += 1;
+                (avoided, withheld) = (avoided + 1, Some(call));
                 continue;
             }
             if let Some(key) = exchange.as_ref().and_then(|it| it.lacking.as_ref()) {
@@ -410,7 +413,16 @@ impl Explorer<'_> {
     /// Permission changes what may be sent, and not what the server says to it.
     pub(super) fn earlier_refusal(&self, call: &Call) -> Option<&Arc<Exchange>> {
         let plain = Call { is_permitted: false, ..call.clone() };
-        self.failures.get(&call.operation)?.iter().find(|(failed, _)| *failed == plain).map(|(_, refusal)| refusal)
+        // What a read does not find under one new name, it does not find under another.
+        let is_missed_too = |failed: &Call, refusal: &Exchange| {
+            refusal.status == 404
+                && self.only_reads(call.operation)
+                && with_plain_names(failed) == with_plain_names(&plain)
+        };
+        let mut failures = self.failures.get(&call.operation)?.iter();
+        failures
+            .find(|(failed, refusal)| *failed == plain || is_missed_too(failed, refusal))
+            .map(|(_, refusal)| refusal)
     }
 
     /// The first tries have no budget. Nor have the few that follow a clue in a refusal.
@@ -471,4 +483,11 @@ impl Explorer<'_> {
         }
         Ok(exchange)
     }
+}
+
+/// The call with one and the same text in the place of each new name of its query.
+fn with_plain_names(call: &Call) -> Call {
+    let mut call = call.clone();
+    call.query.iter_mut().filter(|(_, value)| value.is_fresh()).for_each(|(_, value)| *value = Expr::Uuid);
+    call
 }

@@ -170,7 +170,7 @@ impl<'a> Server<'a> {
         }
         let reply = exchange.described_reply();
         let outcome = self.with_reader(|reader| ownership.record(clearance, &described, &reply, reader));
-        exchange.is_unproven = outcome.is_unproven;
+        (exchange.is_unproven, exchange.new_id) = (outcome.is_unproven, outcome.new_id);
         if outcome.harm.is_some() {
             (exchange.status, exchange.reply, exchange.refusal) = (0, None, outcome.harm);
         }

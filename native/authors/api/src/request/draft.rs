@@ -3,6 +3,7 @@
 mod maps;
 mod references;
 mod repairs;
+mod samples;
 mod times;
 mod variations;
 
@@ -61,6 +62,7 @@ pub struct Draft<'a> {
     /// Whether an update sends other values than the thing was made with.
     pub varies: bool,
     times: Times,
+    time_ending: Option<&'static str>,
     /// Whether it refers to the same parents as the things that it refers to.
     shares_parents: bool,
     /// Whether the server has asked for a precondition.
@@ -151,6 +153,7 @@ impl<'a> Draft<'a> {
             is_permitted: false,
             varies: false,
             times: Times::DaysAhead,
+            time_ending: None,
             shares_parents: false,
             needs_etag: false,
             entry_key: None,
@@ -543,6 +546,6 @@ impl Pass<'_, '_> {
         }
         let value = candidates.swap_remove(rank.min(candidates.len() - 1));
         self.taken.extend(hints.into_iter().filter(|hint| *hint == value));
-        self.draft.times.moved(value)
+        times::spelled(self.draft.times.moved(value), self.draft.time_ending)
     }
 }

@@ -33,6 +33,7 @@ pub fn identifiers(
     let (kind, wanted, is_maker) = (squash(subject), squash(name), templates.is_maker(operation));
     let ending = words::split(name).pop().map(|word| words::singular(&word)).unwrap_or_default();
     let page = only_list(source.sample.part(Part::Reply)).filter(|_| templates.operation_index.only_reads(operation));
+    let new_id = source.sample.place_of_new_id();
     let address_at = |keys: &[Key]| {
         words::id_in_address(last_name(keys), value_at(source.sample.part(Part::Reply), keys)?.as_str()?)
     };
@@ -42,7 +43,10 @@ pub fn identifiers(
         let bare = key.strip_prefix(&kind).filter(|rest| !rest.is_empty()).unwrap_or(&key);
         let usual = IDENTIFIERS.iter().position(|identifier| *identifier == bare);
         let is_token = || part == Part::Reply && is_maker && is_new_token(source, keys, value);
+        let is_new_id = new_id.as_ref().is_some_and(|it| it.0 == part && it.1 == keys);
+        let foreign = if is_new_id { Vec::new() } else { foreign };
         let by_key = match &foreign[..] {
+            _ if is_new_id && key != wanted => Some(if ending == "id" { 1 } else { 4 }),
             _ if part == Part::Sent && matches!(source.call.body, Some(Expr::File(_))) => None,
             _ if part == Part::Location => Some(LOCATION_RANK),
             _ if part == Part::Address => {
@@ -96,6 +100,10 @@ pub fn identifiers(
         found
             .extend(leaves(source.sample.part(part), depth).iter().filter_map(|(keys, value)| rank(part, keys, value)));
     }
+    // It may lie deeper than the others, or be all that there is.
+    let value =
+        new_id.as_ref().and_then(|(part, keys)| Some((*part, keys, value_at(source.sample.part(*part), keys)?)));
+    found.extend(value.and_then(|(part, keys, value)| rank(part, keys, value)).filter(|it| !found.contains(it)));
     found
 }
 

@@ -213,6 +213,8 @@ impl<'a> Linker<'a> {
         let in_path = path.iter().rev().filter(|(name, value)| (name == key || is_address(value)) && !value.is_fresh());
         let mut hints: Vec<Expr> = in_path.map(|(_, value)| value.clone()).collect();
         hints.extend(field(&|name| name == key).filter(|_| !is_identity(key)));
+        // `expectedVersion` is the `version` that the thing has now.
+        hints.extend(field(&|name| among(name, "version revision") && name != key && words::ends_in(key, name)));
         let described = words::split(shape.description().unwrap_or_default()).into_iter().take(DESCRIBING_WORDS);
         for word in words::split(key).into_iter().rev().chain(described) {
             let word = words::singular(&word);

@@ -1,9 +1,13 @@
 //! Makes up requests from the spec and from what earlier calls returned. Nothing here touches the network.
 
+mod combinations;
 mod confirmations;
 mod draft;
+mod error_text;
 mod field_names;
+mod guesses;
 mod identifiers;
+mod inputs;
 mod invalid_input;
 mod links;
 mod needs;
@@ -19,8 +23,10 @@ mod validation_error;
 pub mod xml;
 
 pub use antigen_ownership::is_identity;
+pub use combinations::Combinations;
 pub use draft::{Draft, Style, Variation};
 pub use field_names::{is_descriptive, may_be_switched_on};
+pub use inputs::Inputs;
 pub use invalid_input::{InvalidInput, at_limits, invalid_inputs};
 pub use links::Linker;
 pub use needs::wanted_nouns;

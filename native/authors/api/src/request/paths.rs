@@ -128,11 +128,16 @@ impl<'a> Linker<'a> {
             candidates.extend(self.callers_own(name, &shape));
             candidates.extend(self.keys_of_parent(&outline[..at], &shape));
             candidates.extend(self.searches_deeply.then(|| self.of_namesakes(name, &shape)).into_iter().flatten());
+            let has_maker = templates.operation_index.at(&outline[..at]).iter().any(|&it| templates.creates(it));
+            let is_only_there = !is_last || templates.operation_index.only_reads(self.id);
+            let first =
+                (self.searches_deeply && !has_maker && is_only_there).then(|| first_of_a_kind(&shape)).flatten();
             // A parent that is there makes a better test than one that the server only fails to look for.
             if is_last || known.is_none() || !self.api.disposable {
                 candidates.extend(made_up.iter().take(1).chain(made_up.iter().find(|it| it.is_fresh())).cloned());
                 candidates.extend(scalars::unused_id(&shape).filter(|_| self.is_chosen_by_caller(name)));
             }
+            candidates.extend(first.filter(|_| known.is_none()));
         }
         // An API's root lists the address of each collection, under the name of that.
         let is_url =
@@ -143,15 +148,18 @@ impl<'a> Linker<'a> {
         scalars::distinct(candidates)
     }
 
-    /// Some things below a user are open to that user alone, and a read such as `/me` says who is calling.
+    /// Some things below a user are open to that user alone.
     fn callers_own(&self, name: &str, shape: &Shape<'_>) -> Option<Expr> {
-        let (templates, operation) = (self.templates, self.operation());
+        let operation = self.operation();
         let is_user = parameter_nouns(operation, name).iter().any(|noun| words::ends_in(noun, "user account"));
         let changes_user = position_of(operation, name) + 1 == words::outline(&operation.path).len()
-            && !templates.operation_index.only_reads(self.id);
-        if !self.searches_deeply || !is_user || changes_user {
-            return None;
-        }
+            && !self.templates.operation_index.only_reads(self.id);
+        (self.searches_deeply && is_user && !changes_user).then(|| self.caller(name, shape))?
+    }
+
+    /// A read such as `/me` says who is calling.
+    pub(super) fn caller(&self, name: &str, shape: &Shape<'_>) -> Option<Expr> {
+        let templates = self.templates;
         let is_about_caller = |read: &&RequestTemplate| {
             let id = read.call.operation;
             templates.operation_index.only_reads(id)
@@ -303,5 +311,13 @@ impl<'a> Linker<'a> {
                 && (self.templates.is_maker(id) && operation_index.shared(id, self.id) > scope || has_field())
         };
         self.reached(operation_index.below(&parent[..scope])).into_iter().filter(knows_it).collect()
+    }
+}
+
+/// What a server mostly calls the one tenant, project or namespace that it starts with.
+fn first_of_a_kind(shape: &Shape<'_>) -> Option<Expr> {
+    match shape.json_type() {
+        Some(JsonType::Integer | JsonType::Number) => Some(Expr::Literal(1.into())),
+        _ => shape.format().is_none().then(|| Expr::text("default")),
     }
 }

@@ -7,7 +7,7 @@ use super::Linker;
 use super::identifiers::identifiers;
 use super::needs::DESCRIBING_WORDS;
 use crate::call::{Call, Expr, Link, Members, OperationId, Part};
-use crate::pool::{Seen, singular_words, stem_and_identifier};
+use crate::pool::{Seen, abbreviates, singular_words, stem_and_identifier};
 use crate::request_templates::RequestTemplate;
 use crate::value::{Key, last_name, leaves};
 use crate::words;
@@ -55,6 +55,16 @@ impl Linker<'_> {
         let mut ids: Vec<_> = makers.filter_map(best_id).collect();
         ids.sort_by_key(|(cost, _)| *cost);
         ids.into_iter().map(|(_, link)| Expr::Link(link)).collect()
+    }
+
+    /// The path at which the thing with this id is read, as in `/api/books/7`.
+    pub fn address_of(&self, id: &Expr) -> Option<Expr> {
+        let read = self.templates.on_product_of(id.links().first()?.operation, "GET")?;
+        let ([(_, id)], path) = (&read.path[..], &self.spec.operations[read.operation].path) else { return None };
+        let (before, after) = (path.split('{').next()?, path.rsplit('}').next()?);
+        let base = url::Url::parse(&self.api.base_url).ok()?.path().trim_end_matches('/').to_owned();
+        let parts = [Expr::text(&(base + before)), id.clone()].into_iter();
+        Some(Expr::Text(parts.chain((!after.is_empty()).then(|| Expr::text(after))).collect()))
     }
 
     /// The field `key` of the first entry in the list of the things of a kind.
@@ -150,6 +160,10 @@ impl Wanted<'_> {
             () if thing.last() == noun.last() => Some(8),
             () => None,
         };
+        let by_abbreviation = || {
+            let pairs = [stem, &self.kind].into_iter().filter_map(|noun| noun.last().zip(thing.last()));
+            pairs.into_iter().any(|(short, word)| abbreviates(short, word)).then_some(22)
+        };
         let by_description = || thing.last().filter(|word| self.described.contains(word)).map(|_| 20);
         let is_id = matches!(self.shape.json_type(), Some(JsonType::Integer)) || self.shape.format() == Some("uuid");
         let by_identifier = own_identifier.filter(|_| self.shape.allowed_values().is_empty()).and_then(|own| {
@@ -159,9 +173,11 @@ impl Wanted<'_> {
                 None if (own < IDS) != is_id => 3,
                 _ => 1,
             };
-            Some(likeness(&self.kind).or(likeness(stem)).or_else(by_description)? + misfit)
+            Some(likeness(&self.kind).or(likeness(stem)).or_else(by_description).or_else(by_abbreviation)? + misfit)
         });
         let by_name = (seen.name == self.name && !stem.is_empty()).then_some(6);
+        // A user's `defaultWorkspace` names a workspace.
+        let by_name = by_name.or((identifier.is_none() && !stem.is_empty() && seen.name.ends_with(stem)).then_some(24));
         let by_address = likeness(stem).filter(|_| is_address && matches!(self.shape.format(), Some("uri" | "url")));
         let by_identifier = by_address.or(by_identifier);
         let is_nested_list = seen.keys.iter().filter(|key| **key == Key::First).count() > 1;

@@ -161,6 +161,7 @@ fn texts(key: &str, description: &str, shape: &Shape<'_>, given: Vec<Expr>) -> V
     all.extend(given);
     all.extend(described);
     all.extend(from_pattern(false));
+    all.extend(if is_identity && format.is_none() { name_forms() } else { Vec::new() });
     // What a server may want where the spec says only "string".
     all.extend([Expr::HoursFromNow(1), Expr::Uuid, Expr::text("1"), email(), Expr::text(NOWHERE), Expr::text("a")]);
     all.extend(matches!(format, Some("date-time" | "date")).then(|| past_moment(key, format == Some("date-time"))));
@@ -213,6 +214,14 @@ fn free_text(key: &str, limits: &Limits) -> Expr {
     prefix.truncate(room - length);
     let padding = limits.min_length.unwrap_or(0).saturating_sub(prefix.len() + length).min(MAX_PADDING);
     Expr::Unique(Unique { length, ..Unique::new(&prefix, &"x".repeat(padding)) })
+}
+
+/// A new name in each of the forms that servers demand and specs leave out.
+pub fn name_forms() -> Vec<Expr> {
+    let short = |prefix: &str, alphabet| Unique { alphabet, length: MIN_RANDOM, ..Unique::new(prefix, "") };
+    let plain = [("", Alphabet::Lower), ("", Alphabet::Upper), ("N", Alphabet::Lower), ("1", Alphabet::Digits)];
+    let joined = ["app.a", "app/a", "/", "Ann A"].map(|prefix| Unique::new(prefix, ""));
+    plain.into_iter().map(|(prefix, alphabet)| short(prefix, alphabet)).chain(joined).map(Expr::Unique).collect()
 }
 
 /// A name of the example's form that no one has: `….example.org.` for `example.org.`, and `AB-…` for `AB-12`.

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use antigen_base::pattern;
 use antigen_ownership::is_identity;
 use regex::{Captures, Regex};
-use serde_json::Value;
 
+use super::error_text::wording;
 use super::{pattern, scalars};
 use crate::call::{Alphabet, Expr, Unique};
 use crate::pool::singular_words;
@@ -63,6 +63,8 @@ impl ValidationError {
         let text = first.unwrap_or(&text);
         // An error may come as the text of an object, with the request in it.
         let text = pattern!(r#"'input': .*|'type': '\w+'|'(?:loc|msg)':"#).replace_all(text, "");
+        // The package of an exception's class is named after things that are not at fault.
+        let text = pattern!(r"\b(?:[a-z]\w*\.){2,}[A-Z][\w$]*(?:Exception|Error)\b").replace_all(&text, "");
         Self(text[..text.floor_char_boundary(MAX_BYTES)].replace("; ", "\n").replace(". \"", ".\n\""))
     }
 
@@ -153,8 +155,14 @@ impl ValidationError {
     pub fn missing(&self) -> Vec<(&str, &str)> {
         const NAME: &str = r#"['"`]?([A-Za-z_][\w-]*)['"`]?"#;
         const KIND: &str = "(?:field|property|parameter|param|header|key|attribute|argument)";
+        // These words have no subject but the field that stands before them.
+        const ABSENT: &str = concat!(
+            r"(?:(?:this|the|non zero) )?(?:(?:field|value) )?(?:is )?",
+            r"(?:required|missing|(?:\w+ ?not|\w+'t) be (?:null|empty|blank)|missing (?:data for|required \w+ in) .*)"
+        );
         let patterns = [
-            pattern!(r"(?i)^([a-z_][\w-]*): (?:\w+ ){0,2}value (?:is )?required$"),
+            pattern!(&format!(r"(?i)^(?:[\w-]+\.)*{NAME}: (?:expected \w+ )?{ABSENT}\W*$")),
+            pattern!(r"(?i)validation for '(\w+)' failed on the 'required'"),
             pattern!(&format!(r"(?i)(?:missing|required)(?: required| the| query| body| request)* {KIND}s?:? {NAME}")),
             pattern!(&format!(
                 r"(?i){NAME}:?(?: this)?(?: query)?(?: {KIND})?(?: is| are)?(?: a)? (?:required|missing|mandatory)"
@@ -204,39 +212,9 @@ fn number(found: &Captures<'_>, step: i64) -> Option<Expr> {
     Some(Expr::Literal(found[1].parse::<i64>().ok()?.checked_add(step)?.into()))
 }
 
-/// The words of an error body, less the parts that only repeat the request or frame the message.
-fn wording(reply: &Value) -> String {
-    let member = |(key, value): (&String, &Value)| match value {
-        _ if words::among(key, "input request_body") => None,
-        Value::String(_) if words::among(key, "url instance path timestamp type location code") => None,
-        Value::Array(items) if key == "loc" => {
-            // Some frameworks begin with the part of the request, and others with the field.
-            let is_part = |first: &Value| words::among(&wording(first), "body query path header cookie");
-            let start = usize::from(items.first().is_some_and(is_part));
-            Some(items[start..].iter().map(wording).collect::<Vec<_>>().join(" "))
-        }
-        Value::Array(items) if items.iter().all(Value::is_string) && !words::among(key, "errors message details") => {
-            let has_own_name = |item: &Value| item.as_str().is_some_and(|it| pattern!(r"^\w+: ").is_match(it));
-            let separator = if items.iter().all(has_own_name) { "\n" } else { " " };
-            Some(format!("\n{key}{separator}{}\n", items.iter().map(wording).collect::<Vec<_>>().join(separator)))
-        }
-        Value::Array(_) => Some(format!("\n{}\n", wording(value))),
-        _ if words::among(key, "message msg title detail details description name field status error errors") => {
-            Some(wording(value))
-        }
-        _ => Some(format!("{key} {}", wording(value))),
-    };
-    match reply {
-        Value::String(text) => text.clone(),
-        Value::Array(items) => items.iter().map(wording).collect::<Vec<_>>().join("\n"),
-        Value::Object(members) => members.iter().filter_map(member).collect::<Vec<_>>().join(" "),
-        _ => String::new(),
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use super::*;
     use crate::run::Run;
@@ -296,6 +274,21 @@ mod tests {
             json!({"message": "A store requires a 'region' field"}),
             json!({"errors": [{"field": "region", "message": "must not be blank"}]}),
             json!({"region": ["This field is required."]}),
+            json!({"region": ["Missing data for required field."]}),
+            json!({"region": ["can't be blank"]}),
+            json!({"reason": "missing required field region"}),
+            json!({"message": {"region": "Missing required parameter in the JSON body"}}),
+            json!({"message": ["region should not be empty"], "error": "Bad Request"}),
+            json!({"errors": [{"code": "required", "detail": "This field is required.", "attr": "region"}]}),
+            json!({"errors": [{"detail": "is required", "source": {"pointer": "/data/attributes/region"}}]}),
+            json!({"errors": [{"type": "field", "msg": "Cannot be empty", "path": "region", "location": "body"}]}),
+            json!({"issues": [{"expected": "string", "path": ["region"], "message": "Required"}]}),
+            json!({"violations": [{"message": "This value should not be blank.", "propertyPath": "create.arg0.region"}]}),
+            json!({"errors": {"region": ["The region field is required."]}, "title": "Invalid"}),
+            json!({"error": "Key: 'Shop.region' Error:Field validation for 'region' failed on the 'required' tag"}),
+            json!({"message": "missing field `region` at line 1 column 2"}),
+            json!({"message": "notNull Violation: Shop.region cannot be null", "path": "/api/shops"}),
+            json!({"className": "com.shop.owner.BadInputException", "message": "region must be specified"}),
             json!({"message": "Validation failed for field \"region\". Value is required."}),
         ] {
             assert_eq!(validation_error(reply.clone()).missing().first().map(|it| it.0), Some("region"), "{reply}");

@@ -60,6 +60,7 @@ impl Reply {
                 None => Term::PathValue(name, key),
             },
             Part::Header => Term::Header(name, key),
+            Part::Text => Term::Text(name),
             Part::Location => Term::Helper("idInLocation", vec![self.variable()]),
             Part::Address => Term::Helper("lastSegment", vec![Term::AsText(Box::new(self.body.clone().at(keys)))]),
         }

@@ -11,6 +11,8 @@ mod refusals;
 mod search;
 mod set_ups;
 mod states;
+mod styles;
 mod suggestions;
 mod support;
 mod time_limits;
+mod unstated_rules;

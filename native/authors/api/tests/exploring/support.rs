@@ -21,10 +21,19 @@ pub struct Call {
     pub path: Vec<String>,
     pub query: HashMap<String, String>,
     pub token: String,
+    /// By their names in lower case.
+    pub headers: HashMap<String, String>,
     pub body: Value,
 }
 
 pub type Answer = (u16, Value);
+
+const PLAIN: &str = "text/plain:";
+
+/// A body that is not JSON.
+pub fn plain(text: &str) -> Value {
+    format!("{PLAIN}{text}").into()
+}
 
 pub fn missing() -> Answer {
     (404, json!({"error": "not found"}))
@@ -82,18 +91,23 @@ impl<S: Send + 'static> Mock<S> {
                     path: url.path_segments().unwrap().map(str::to_owned).collect(),
                     query: url.query_pairs().into_owned().collect(),
                     token: token.map(|it| it.value.to_string().replace("Bearer ", "")).unwrap_or_default(),
+                    headers: (request.headers().iter())
+                        .map(|it| (it.field.to_string().to_lowercase(), it.value.to_string()))
+                        .collect(),
                     body: serde_json::from_reader(request.as_reader()).unwrap_or_default(),
                 };
                 calls.lock().unwrap().push(format!("{} {}", call.method, url.path()));
                 let (status, body) = answer(&mut state.lock().unwrap(), &call);
-                let text = match body {
+                let plain = body.as_str().and_then(|text| text.strip_prefix(PLAIN)).map(str::to_owned);
+                let media_type = if plain.is_some() { "text/plain" } else { "application/json" };
+                let text = plain.unwrap_or_else(|| match body {
                     Value::Null => String::new(),
                     Value::String(page) if page.starts_with('<') => page,
                     body => body.to_string(),
-                };
-                let json = tiny_http::Header::from_bytes("Content-Type", "application/json").unwrap();
+                });
+                let label = tiny_http::Header::from_bytes("Content-Type", media_type).unwrap();
                 let _ =
-                    request.respond(tiny_http::Response::from_string(text).with_status_code(status).with_header(json));
+                    request.respond(tiny_http::Response::from_string(text).with_status_code(status).with_header(label));
             }
         });
         mock

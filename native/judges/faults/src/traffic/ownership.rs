@@ -104,6 +104,7 @@ fn describe_reply(reply: &Reply) -> antigen_ownership::Reply {
         status: reply.status.as_u16(),
         location: reply.headers.get(LOCATION).and_then(|it| it.to_str().ok()).map(str::to_owned),
         cookies: reply.headers.get_all(SET_COOKIE).iter().filter_map(cookie).collect(),
-        body: serde_json::from_slice(&reply.body).unwrap_or_default(),
+        body: serde_json::from_slice(&reply.body)
+            .unwrap_or_else(|_| antigen_ownership::Reply::bare_id(&String::from_utf8_lossy(&reply.body))),
     }
 }

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{Pass, Repair};
 use crate::call::Expr;
+use crate::pool::IDENTIFIERS;
 use crate::request::scalars;
 use crate::words;
 
@@ -46,7 +47,8 @@ impl Pass<'_, '_> {
     }
 
     pub(super) fn kind_of(&self, key: &str) -> String {
-        let holder = self.names.iter().nth_back(1).filter(|_| key == "id");
+        let mut holders = self.names.iter().rev().skip(1).filter(|_| IDENTIFIERS.contains(&key));
+        let holder = holders.find(|name| !self.linker.templates.operation_index.is_wrapper(name));
         let stated = self.kinds.get(&stem_of(key)).filter(|_| words::ends_in(key, "id uuid"));
         stated.or(holder).cloned().unwrap_or_default()
     }

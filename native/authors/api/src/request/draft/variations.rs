@@ -2,14 +2,15 @@
 
 use antigen_openapi::Location;
 use antigen_ownership::is_identity;
+use serde_json::Value;
 
 use super::maps::ANY_KEY;
-use super::times::Times;
+use super::times::{TIME_ENDINGS, Times};
 use super::{Destination, Draft, Offer, Repair};
 use crate::pool::IDENTIFIERS;
 use crate::request::ValidationError;
 use crate::run::Exchange;
-use crate::value::plain_text;
+use crate::value::{last_name, leaves, plain_text};
 use crate::words;
 
 /// How many further values of one key are tried.
@@ -101,6 +102,13 @@ impl<'a> Draft<'a> {
         for (times, step) in Times::ALL.into_iter().filter(|it| *it != self.times).zip(0..) {
             let cost = if is_about_times { step } else { BLIND - 2 + step * 2 };
             all.push(Variation { draft: Self { times, ..self.clone() }, cost, changed: None });
+        }
+        let is_time = |(_, value): &(_, &Value)| value.as_str().is_some_and(words::is_time);
+        let times = [&refusal.sent, &refusal.query].into_iter().flat_map(|it| leaves(it, usize::MAX)).filter(is_time);
+        let blames_time = times.into_iter().any(|(keys, _)| named.iter().any(|(key, _)| key == last_name(&keys)));
+        for (ending, step) in TIME_ENDINGS.into_iter().zip(0..) {
+            let cost = step + if blames_time { 1 } else { BLIND + 3 };
+            all.push(Variation { draft: Self { time_ending: Some(ending), ..self.clone() }, cost, changed: None });
         }
         all.push(Variation {
             draft: Self { variant: self.variant + 1, ..self.clone() },

@@ -1,0 +1,152 @@
+//! The less likely values for one input, which only the last search tries.
+
+use antigen_openapi::{JsonType, Shape};
+use antigen_ownership::{Effect, is_party};
+use serde_json::Value;
+
+use super::inputs::{is_holder, is_in_body, name_of, sent_text, shape_at};
+use super::{Linker, ValidationError, is_descriptive, scalars};
+use crate::call::{Call, Expr, Link, Part, Unique};
+use crate::run::Exchange;
+use crate::value::{Key, lists_in, value_at};
+use crate::words;
+
+const MAX_THINGS: usize = 3;
+const MAX_KINDS: usize = 6;
+const MAX_ENTRIES: usize = 8;
+/// Seconds since 1970, in the future and in the past. They fit a signed number of 32 bits.
+const EPOCH_SECONDS: [i64; 2] = [2_100_000_000, 1_700_000_000];
+
+impl Linker<'_> {
+    /// For an input that a refusal blames, and that had the value `sent`.
+    pub(super) fn guesses_after(&self, refusal: &Exchange, call: &Call, place: &[Key], sent: &Expr) -> Vec<Expr> {
+        let (name, (shape, _), error) = (name_of(place), shape_at(self, place), ValidationError::of(refusal));
+        let (said, mut guesses) = (error.about(name, sent_text(refusal, place)), Vec::new());
+        if !is_holder(sent) {
+            guesses.extend(error.demand(name).into_iter().chain(error.quoted_values(name)));
+            guesses.extend(self.spoken_of(name, said, &shape, &call.path).into_iter().take(MAX_THINGS));
+        }
+        guesses.extend(self.references(call, place, true));
+        let kind = words::referred_noun(name).unwrap_or_else(|| words::noun(name));
+        let only_adds =
+            self.index.effect(self.id) == Effect::Create || self.templates.operation_index.only_reads(self.id);
+        guesses.extend((is_party(&kind) && only_adds).then(|| self.caller(name, &shape)).flatten());
+        match sent {
+            // "Unknown domain" asks for an address in one that the server knows.
+            Expr::Unique(address) if address.suffix.starts_with('@') => {
+                let user = Expr::Unique(Unique { suffix: "@".to_owned(), ..address.clone() });
+                let domains = self.spoken_of("name", said, &Shape::unknown(), &call.path).into_iter().take(1);
+                guesses.extend(domains.map(|domain| Expr::Text(vec![user.clone(), domain])));
+            }
+            Expr::Unique(_) if shape.format().is_none() => guesses.extend(scalars::name_forms()),
+            _ => {}
+        }
+        guesses.extend(if is_in_body(place) { self.other_forms(sent) } else { Vec::new() });
+        guesses.retain(|value| !self.holds_secret(value));
+        guesses
+    }
+
+    /// The things that an input may refer to, each in the forms that APIs use for that.
+    pub(super) fn references(&self, call: &Call, place: &[Key], tries_each_kind: bool) -> Vec<Expr> {
+        let (name, (shape, _)) = (name_of(place), shape_at(self, place));
+        let is_list = shape.json_type() == Some(JsonType::Array);
+        let shape = if is_list { shape.items() } else { shape };
+        let is_plain = matches!(shape.json_type(), Some(JsonType::Boolean | JsonType::Number))
+            || matches!(shape.format(), Some("date" | "date-time" | "binary" | "email" | "password"))
+            || !shape.allowed_values().is_empty()
+            || is_descriptive(name);
+        if name.is_empty() || is_plain {
+            return Vec::new();
+        } else if shape.json_type() == Some(JsonType::Integer) && words::ends_in(name, "at time date timestamp") {
+            let times = EPOCH_SECONDS.into_iter().flat_map(|seconds| [seconds, seconds * 1000]);
+            return times.filter(|_| !is_list).map(|time| Expr::Literal(time.into())).collect();
+        }
+        let is_object = shape.json_type() == Some(JsonType::Object);
+        // In a parameter, a number is as good as a text.
+        let is_any = is_object || !is_in_body(place) && shape.json_type() == Some(JsonType::String);
+        let scalar = if is_any { Shape::unknown() } else { shape };
+        let kind = words::referred_noun(name).unwrap_or_else(|| words::noun(name));
+        let [mut ids, names] = ["id", "name"].map(|key| self.pooled(key, &kind, &scalar, &call.path));
+        let names: Vec<Expr> = names.into_iter().take(1).chain(self.listed_choices(&kind)).collect();
+        ids.truncate(1);
+        if ids.is_empty() && tries_each_kind {
+            // The rules of ownership cannot tell what kind of thing a number names under a key that does not say.
+            let others = self.any_things(&scalar).into_iter().filter(|id| call.is_permitted || !self.is_number(id));
+            ids.extend(others.take(MAX_KINDS));
+        }
+        let objects = |key: &str, values: &[Expr]| {
+            values.iter().map(|value| Expr::Object(vec![(key.to_owned(), value.clone())])).collect()
+        };
+        let first = ids.first().into_iter().chain(names.first());
+        let entries: Vec<Expr> = first.flat_map(|value| self.of_other_entries(value)).collect();
+        let forms = match is_object {
+            true => [objects("id", &ids), objects("name", &names), ids, objects("id", &entries)],
+            false => [ids.clone(), names, Vec::from_iter(ids.first().and_then(|id| self.address_of(id))), entries],
+        };
+        forms.concat().into_iter().map(|form| if is_list { Expr::List(vec![form]) } else { form }).collect()
+    }
+
+    /// The same field of the further entries of the list that a value is from, since the first may be of no use.
+    pub fn of_other_entries(&self, value: &Expr) -> Vec<Expr> {
+        // A test would hold their names, which may be somebody's data.
+        let Some(link) = value.links().pop().filter(|link| self.api.disposable && !link.owned) else {
+            return Vec::new();
+        };
+        let Some(at) = link.keys.iter().position(|key| *key == Key::First) else { return Vec::new() };
+        let list = value_at(self.templates.reached[&link.operation].sample.part(link.part), &link.keys[..at]);
+        let entry = |entry: &Value| {
+            if let Some(text) = entry.as_str() {
+                return is_lasting(text).then(|| Expr::text(text));
+            }
+            let is_name = |(key, it): &(&String, &Value)| {
+                words::among(key, "name slug key code value label") && it.as_str().is_some_and(is_lasting)
+            };
+            let (key, name) = entry.as_object()?.iter().find(is_name)?;
+            let mut keys = link.keys.clone();
+            keys[at] = Key::FirstWith(vec![key.clone()], name.as_str()?.to_owned());
+            Some(Expr::Link(Link { keys, ..link.clone() }))
+        };
+        let others = list.and_then(Value::as_array).into_iter().flatten().skip(1).filter_map(entry);
+        others.filter(|it| !self.holds_secret(it)).take(MAX_ENTRIES).collect()
+    }
+
+    /// A read such as `/pots/types` may give the choices for `type`: as entries with a `value`, or as the keys of a map.
+    fn listed_choices(&self, kind: &str) -> Vec<Expr> {
+        let reads = self.reached(self.templates.operation_index.about(&["GET"], kind, self.id));
+        let Some(read) = reads.into_iter().find(|read| read.call.links().is_empty()) else { return Vec::new() };
+        let (operation, reply) = (read.call.operation, read.sample.part(Part::Reply));
+        if let Some(list) = lists_in(reply).first() {
+            let keys = Key::name("value").after(&Key::First.after(list));
+            let link = Link { operation, part: Part::Reply, keys, owned: false, is_second: false };
+            return Vec::from_iter(self.templates.sample_value(&link).map(|_| Expr::Link(link.clone())));
+        }
+        let keys = reply.as_object().into_iter().flatten().map(|(key, _)| key);
+        let choices = keys.filter(|key| self.api.disposable && is_lasting(key));
+        choices.take(MAX_ENTRIES).map(|key| Expr::text(key)).collect()
+    }
+
+    /// The spec may be wrong about a type, or silent about a length.
+    fn other_forms(&self, value: &Expr) -> Vec<Expr> {
+        let listed = Expr::List(vec![value.clone()]);
+        match value {
+            Expr::List(items) => {
+                let twice = items.first().filter(|it| !it.is_repeatable()).map(|it| Expr::List(vec![it.clone(); 2]));
+                twice.into_iter().chain(items.first().cloned()).collect()
+            }
+            Expr::Object(_) => value.at(&[Key::name("id")]).cloned().into_iter().chain([listed]).collect(),
+            Expr::Link(_) => {
+                let as_text = self.is_number(value).then(|| Expr::Text(vec![value.clone()]));
+                [listed, Expr::Object(vec![("id".to_owned(), value.clone())])].into_iter().chain(as_text).collect()
+            }
+            Expr::Literal(number) if number.is_number() => vec![listed, Expr::text(&number.to_string())],
+            _ => vec![listed],
+        }
+    }
+}
+
+/// Whether a text is one that came with the server, and not one that this run or the server has drawn.
+fn is_lasting(text: &str) -> bool {
+    (1..=40).contains(&text.len())
+        && text.bytes().filter(u8::is_ascii_digit).count() < 3
+        && !words::looks_like_data(text)
+}

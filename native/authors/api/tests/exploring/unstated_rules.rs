@@ -1,0 +1,218 @@
+//! Rules that the spec does not state, and that the server's refusal does not explain.
+
+use antigen_api_client::Api;
+use serde_json::{Value, json};
+
+use crate::support::{Answer, Call, Mock, Written, bad, find, missing, refuse, spec, store, unreached, write};
+
+#[track_caller]
+fn reach_all(operations: &Value, answer: impl Fn(&mut Vec<Value>, &Call) -> Answer + Send + 'static) -> Written {
+    let mock = Mock::start(Vec::new(), answer);
+    let written = write(&spec(operations), Api { disposable: true, ..mock.api() });
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+    written
+}
+
+fn create(body: Value) -> Value {
+    json!({"in": body, "201": {"id": 1}})
+}
+
+#[test]
+fn a_name_is_tried_in_each_usual_form_and_stays_unique() {
+    let rules: [fn(&str) -> bool; 6] = [
+        |name| name.chars().all(|it| it.is_ascii_uppercase()),
+        |name| name.len() <= 8,
+        |name| name.starts_with(char::is_uppercase),
+        |name| name.chars().all(|it| it.is_ascii_digit()),
+        |name| name.contains('.') && !name.contains(['@', '/']),
+        |name| name.contains(' '),
+    ];
+    for rule in rules {
+        reach_all(&json!({"POST /kilns": create(json!({"name!": ""}))}), move |kilns, call| {
+            match call.body["name"].as_str().filter(|name| !name.is_empty() && rule(name)) {
+                Some(name) if kilns.iter().any(|kiln| kiln["name"] == name) => (409, json!({"error": "taken"})),
+                Some(_) => store(kilns, call, "id"),
+                None => refuse("Invalid name"),
+            }
+        });
+    }
+}
+
+#[test]
+fn all_times_are_spelled_as_the_server_reads_them() {
+    for form in [r"T[\d:]+$", r"\d [\d:]+$", r"\.\d{3}Z$", r"\+00:00$", r"^[\d-]{10}$"] {
+        let (time, form) = (json!({"type": "string", "format": "date-time"}), regex::Regex::new(form).unwrap());
+        reach_all(&json!({"POST /naps": create(json!({"start!": time, "end!": time}))}), move |naps, call| {
+            let is_read = |key| call.body[key].as_str().is_some_and(|it| form.is_match(it));
+            if is_read("start") && is_read("end") { store(naps, call, "id") } else { bad() }
+        });
+    }
+}
+
+#[test]
+fn a_number_may_be_a_time() {
+    reach_all(&json!({"POST /passes": create(json!({"expiresAt!": 1}))}), |passes, call| {
+        if call.body["expiresAt"].as_i64() > Some(2_000_000_000) { store(passes, call, "id") } else { bad() }
+    });
+}
+
+#[test]
+fn several_fields_are_changed_at_once_and_only_those_that_matter_are_kept() {
+    let choice = json!({"type": "string", "enum": ["a", "b", "c"]});
+    let body = json!({"name!": "", "size": 1, "mode": choice, "note": "", "fuel": choice, "age": 1, "tall": true});
+    let written = reach_all(&json!({"POST /kilns": create(body)}), |kilns, call| match &call.body {
+        body if body["size"].is_number() => bad(),
+        body if body["mode"] == "b" && body["fuel"].is_string() && body["age"].is_number() => store(kilns, call, "id"),
+        _ => bad(),
+    });
+
+    let body = r#"with("name", unique("name")).with("mode", "b").with("age", 2).with("fuel", "a");"#;
+    assert!(written.suite.contains(body), "{}", written.suite);
+}
+
+#[test]
+fn a_list_may_need_two_elements_and_the_spec_may_be_wrong_about_a_list() {
+    reach_all(&json!({"POST /polls": create(json!({"options!": [""], "round!": 1}))}), |polls, call| {
+        match call.body["options"].as_array() {
+            Some(options) if options.len() < 2 || options[0] == options[1] => refuse("Too few options"),
+            Some(_) if call.body["round"].is_array() => store(polls, call, "id"),
+            _ => refuse("Cannot read round"),
+        }
+    });
+}
+
+#[test]
+fn further_entries_of_a_list_are_tried_and_named_only_on_a_disposable_server() {
+    let operations = json!({"GET /clays": {"200": [{"id": 1}]}, "POST /pots": create(json!({"clayId!": 1}))});
+    let answer = |pots: &mut Vec<Value>, call: &Call| match &*call.method {
+        "GET" => (200, json!([{"id": 31, "name": "red"}, {"id": 32, "name": "grey"}, {"id": 33, "name": "china"}])),
+        _ if call.body["clayId"] == 33 => store(pots, call, "id"),
+        _ => refuse("That clay is not for pots"),
+    };
+
+    assert!(reach_all(&operations, answer).suite.contains("china"));
+    assert!(!write(&spec(&operations), Mock::start(Vec::new(), answer).api()).suite.contains("china"));
+}
+
+#[test]
+fn a_read_may_give_the_choices_as_entries_or_as_keys() {
+    for choices in [json!([{"value": "stoneware", "label": "Stone ware"}]), json!({"stoneware": "Stone ware"})] {
+        let operations = json!({"GET /pots/types": {"200": null}, "POST /pots": create(json!({"type!": ""}))});
+        reach_all(&operations, move |pots, call| match &*call.method {
+            "GET" => (200, choices.clone()),
+            _ if call.body["type"] == "stoneware" => store(pots, call, "id"),
+            _ => bad(),
+        });
+    }
+}
+
+#[test]
+fn a_header_or_a_query_may_name_a_thing_whose_id_is_a_number() {
+    let header = json!([{"name": "X-Kiln", "in": "header", "required": true, "schema": {"type": "string"}}]);
+    let operations = json!({
+        "POST /kilns": create(json!({"name!": ""})),
+        "GET /pots": {"200": [""], "parameters": header},
+        "GET /tiles": {"200": [""], "query": {"page": 1, "kiln": ""}},
+    });
+    reach_all(&operations, |kilns, call| match call.headers.get("x-kiln").or(call.query.get("kiln")) {
+        _ if call.method == "POST" => store(kilns, call, "id"),
+        Some(id) if find(kilns, "id", id).is_some() => (200, json!([])),
+        _ if call.path[0] == "pots" => (403, json!({"error": "no"})),
+        _ => bad(),
+    });
+}
+
+#[test]
+fn two_things_of_one_path_are_made_to_belong_together() {
+    let operations = json!({
+        "POST /kilns": create(json!({"name!": ""})),
+        "POST /pots": create(json!({"name!": "", "kilnId": 1})),
+        "GET /kilns/{kilnId}/pots/{id}": {"200": {"id": 1}},
+    });
+    reach_all(&operations, |things, call| match call.route() {
+        ("POST", _) => store(things, call, "id"),
+        (_, path) => {
+            let pot = find(things, "id", path[3]).filter(|pot| pot["kilnId"].as_u64() == path[1].parse().ok());
+            pot.map_or(missing(), |pot| (200, pot))
+        }
+    });
+}
+
+#[test]
+fn an_action_may_want_the_things_version_and_a_path_may_abbreviate_its_kind() {
+    let operations = json!({
+        "POST /repositories": create(json!({"name!": ""})),
+        "POST /freezes/{repo_id}/start": {"in": {"expectedVersion!": 1}, "204": null},
+    });
+    reach_all(&operations, |all, call| match call.route().1[..] {
+        [_] => (201, json!({"id": store(all, call, "id").1["id"], "name": call.body["name"], "version": 7})),
+        [_, id, _] if find(all, "id", id).is_none() => missing(),
+        _ if call.body["expectedVersion"] == 7 => (204, Value::Null),
+        _ => (409, json!({"error": "conflict"})),
+    });
+}
+
+#[test]
+fn an_address_may_have_to_be_in_a_domain_that_the_server_knows() {
+    let operations =
+        json!({"POST /domains": create(json!({"name!": ""})), "POST /mailboxes": create(json!({"email!": ""}))});
+    reach_all(&operations, |things, call| match call.body["email"].as_str().and_then(|it| it.split_once('@')) {
+        _ if call.path[0] == "domains" => store(things, call, "id"),
+        Some((_, domain)) if things.iter().any(|it| it["name"] == domain) => store(things, call, "id"),
+        _ => refuse("email: domain not found"),
+    });
+}
+
+#[test]
+fn the_callers_own_record_gives_a_user_and_a_workspace() {
+    let operations = json!({
+        "GET /me": {"200": {"id": 1}},
+        "POST /{workspace}/notes": {"id": "", "in": {"name!": "", "userId!": 1}, "201": {"id": 1}},
+    });
+    reach_all(&operations, |notes, call| match &*call.path[0] {
+        "me" => (200, json!({"id": 77, "defaultWorkspace": "acme"})),
+        "acme" if call.body["userId"] == 77 => store(notes, call, "id"),
+        "acme" => refuse("Invalid user ID"),
+        _ => missing(),
+    });
+}
+
+#[test]
+fn a_parent_that_no_call_shows_may_be_the_one_that_a_server_starts_with() {
+    for (sketch, first) in [(json!(""), "default"), (json!(1), "1")] {
+        let operations = json!({"POST /spaces/{space}/notes": {"id": sketch, "in": {"name!": ""}, "201": {"id": 1}}});
+        let answer = move |notes: &mut Vec<Value>, call: &Call| match call.path[1] == first {
+            true => store(notes, call, "id"),
+            false => missing(),
+        };
+        reach_all(&operations, answer);
+
+        let shared = Mock::start(Vec::new(), answer);
+        write(&spec(&operations), shared.api());
+        assert_eq!(*shared.state.lock().unwrap(), [Value::Null; 0]);
+    }
+}
+
+#[test]
+fn a_call_that_refuses_whoever_is_logged_in_is_made_by_nobody() {
+    let mock = Mock::start(Vec::new(), |users, call| match call.token.is_empty() {
+        true => store(users, call, "id"),
+        false => (403, json!({"error": "You are already logged in"})),
+    });
+    let mut api = mock.api();
+    api.auth.main.headers.insert("Authorization".into(), "Bearer secret-token".into());
+
+    let written = write(&spec(&json!({"POST /guests": create(json!({"name!": ""}))})), api);
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}
+
+#[test]
+fn a_read_that_finds_nothing_is_not_asked_for_one_new_name_after_another() {
+    let mock = Mock::start((), |(), _| (404, json!({"error": "No such key"})));
+    let key = json!([{"name": "key", "in": "query", "required": true, "schema": {"type": "string"}}]);
+
+    write(&spec(&json!({"GET /settings": {"parameters": key, "200": {"id": 1}}})), mock.api());
+
+    assert!(mock.calls.lock().unwrap().len() < 10, "{:?}", mock.calls);
+}
