@@ -112,6 +112,7 @@ impl Explorer<'_> {
             for &&id in open.iter().filter(|_| is_stuck) {
                 if !self.is_reached(id) && !self.is_late() {
                     self.combine(id)?;
+                    self.vary_choices_of_set_up(id)?;
                 }
             }
             if self.known.templates.reached.len() == before {

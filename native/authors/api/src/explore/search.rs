@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use antigen_base::Result;
-use antigen_openapi::{Location, Parameter};
+use antigen_openapi::Location;
 use antigen_ownership::{Effect, Reason, Refusal, is_login};
 
 use super::closeness::{blames_guess, closeness};
@@ -149,8 +149,7 @@ impl Explorer<'_> {
         }
         let id = call.operation;
         let is_permitted = call.is_permitted || self.settings.ownership.is_permitted(id) && !self.only_reads(id);
-        let is_optional = |it: &Parameter| it.location == Location::Query && !it.required;
-        let may_lack_parameter = self.operation(id).parameters.iter().any(is_optional)
+        let may_lack_parameter = self.operation(id).parameters.iter().any(|it| it.location == Location::Query)
             && guessed_parameter(self.spec, &self.known.templates, call).is_none()
             && call.path.iter().all(|(_, value)| !value.is_fresh());
         let has_inputs = call.body.is_some() || call_result.exchange.meaning() != 404 || may_lack_parameter;

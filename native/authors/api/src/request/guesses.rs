@@ -1,12 +1,17 @@
 //! The less likely values for one input, which only the last search tries.
 
+use std::cmp::Reverse;
+
 use antigen_openapi::{JsonType, Shape};
 use antigen_ownership::{Effect, is_party};
 use serde_json::Value;
 
+use super::identifiers::identifiers;
 use super::inputs::{is_holder, is_in_body, name_of, sent_text, shape_at};
 use super::{Linker, ValidationError, is_descriptive, scalars};
-use crate::call::{Call, Expr, Link, Part, Unique};
+use crate::call::{Call, Expr, Link, OperationId, Part, Unique};
+use crate::pool::IDENTIFIERS;
+use crate::request_templates::RequestTemplate;
 use crate::run::Exchange;
 use crate::value::{Key, lists_in, value_at};
 use crate::words;
@@ -69,9 +74,10 @@ impl Linker<'_> {
         let [mut ids, names] = ["id", "name"].map(|key| self.pooled(key, &kind, &scalar, &call.path));
         let names: Vec<Expr> = names.into_iter().take(1).chain(self.listed_choices(&kind)).collect();
         ids.truncate(1);
-        if ids.is_empty() && tries_each_kind {
+        if tries_each_kind && (ids.is_empty() || IDENTIFIERS.contains(&name)) {
             // The rules of ownership cannot tell what kind of thing a number names under a key that does not say.
-            let others = self.any_things(&scalar).into_iter().filter(|id| call.is_permitted || !self.is_number(id));
+            let others = self.ids_nearby(&scalar).into_iter().chain(self.any_things(&scalar));
+            let others = others.filter(|id| call.is_permitted || !self.is_number(id));
             ids.extend(others.take(MAX_KINDS));
         }
         let objects = |key: &str, values: &[Expr]| {
@@ -84,6 +90,22 @@ impl Linker<'_> {
             false => [ids.clone(), names, Vec::from_iter(ids.first().and_then(|id| self.address_of(id))), entries],
         };
         forms.concat().into_iter().map(|form| if is_list { Expr::List(vec![form]) } else { form }).collect()
+    }
+
+    /// The ids that the calls beside this one answer with: `GET /checkout/start` begins what `/checkout/pay` goes on with.
+    fn ids_nearby(&self, shape: &Shape<'_>) -> Vec<Expr> {
+        let operation_index = &self.templates.operation_index;
+        let least = operation_index.outline(self.id).len().saturating_sub(1).max(1);
+        let with_id = |(&operation, template): (&OperationId, &RequestTemplate)| {
+            let shared = Some(operation_index.shared(self.id, operation)).filter(|shared| *shared >= least)?;
+            let cost = self.cost_of(operation, &[])?;
+            let ids = identifiers(self.templates, template, "id", shape).into_iter();
+            let (_, link) = ids.filter(|(_, link)| link.keys == [Key::name("id")]).min_by_key(|(rank, _)| *rank)?;
+            Some(((Reverse(shared), cost), link))
+        };
+        let mut ids: Vec<_> = self.templates.reached.iter().filter_map(with_id).collect();
+        ids.sort_by_key(|(rank, _)| *rank);
+        ids.into_iter().take(2).map(|(_, link)| Expr::Link(link)).collect()
     }
 
     /// The same field of the further entries of the list that a value is from, since the first may be of no use.

@@ -161,7 +161,6 @@ impl ValidationError {
             r"(?:required|missing|(?:\w+ ?not|\w+'t) be (?:null|empty|blank)|missing (?:data for|required \w+ in) .*)"
         );
         let patterns = [
-            pattern!(&format!(r"(?i)^(?:[\w-]+\.)*{NAME}: (?:expected \w+ )?{ABSENT}\W*$")),
             pattern!(r"(?i)validation for '(\w+)' failed on the 'required'"),
             pattern!(&format!(r"(?i)(?:missing|required)(?: required| the| query| body| request)* {KIND}s?:? {NAME}")),
             pattern!(&format!(
@@ -177,13 +176,11 @@ impl ValidationError {
             pattern!(&format!(r"(?i)(?:must|please) (?:specify|provide)(?: an?| the)? {NAME}[.!]?\s*$")),
             pattern!(r#"(?i)^[^'"`]*['"`]([A-Za-z_][\w-]*)['"`][^'"`]*\b(?:required|missing)\b[^'"`]*$"#),
         ];
+        let located = pattern!(&format!(r"(?i)^(?:[\w-]+\.)*{NAME}: (?:expected \w+ )?{ABSENT}\W*$"));
         let in_line = |line| {
-            Some((
-                patterns
-                    .iter()
-                    .find_map(|it| Some(it.captures(line)?.get(1)?.as_str()).filter(|it| is_field_name(it)))?,
-                line,
-            ))
+            let name = |pattern: &Regex| Some(pattern.captures(line)?.get(1)?.as_str());
+            let in_sentence = || patterns.iter().find_map(|it| name(it).filter(|it| is_field_name(it)));
+            Some((name(located).or_else(in_sentence)?, line))
         };
         self.0.lines().filter_map(in_line).collect()
     }
@@ -256,6 +253,11 @@ mod tests {
     fn an_apostrophe_ends_no_quoted_name() {
         let error = validation_error(json!({"error": "`Couldn't read it`: give `region` or [zone, rack]"}));
         assert_eq!(error.marked_names(), ["region", "zone", "rack"]);
+    }
+
+    #[test]
+    fn a_field_that_an_error_points_to_may_have_any_name() {
+        assert_eq!(validation_error(json!({"errors": {"value": ["This field is required."]}})).missing()[0].0, "value");
     }
 
     #[test]

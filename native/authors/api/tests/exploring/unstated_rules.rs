@@ -209,10 +209,46 @@ fn a_call_that_refuses_whoever_is_logged_in_is_made_by_nobody() {
 
 #[test]
 fn a_read_that_finds_nothing_is_not_asked_for_one_new_name_after_another() {
-    let mock = Mock::start((), |(), _| (404, json!({"error": "No such key"})));
+    let mock = Mock::start(Vec::new(), |keys, call| {
+        keys.extend(call.query.get("key").cloned());
+        (404, json!({"error": "No such key"}))
+    });
     let key = json!([{"name": "key", "in": "query", "required": true, "schema": {"type": "string"}}]);
 
     write(&spec(&json!({"GET /settings": {"parameters": key, "200": {"id": 1}}})), mock.api());
 
-    assert!(mock.calls.lock().unwrap().len() < 10, "{:?}", mock.calls);
+    let keys = mock.state.lock().unwrap();
+    let is_new_name = |key: &&String| key.len() >= 8 && !key.contains([':', '@']);
+    assert_eq!(keys.iter().filter(is_new_name).count(), 1, "{keys:?}");
+}
+
+#[test]
+fn the_thing_that_a_call_names_is_made_as_each_type_and_with_its_plain_fields() {
+    let kind = json!({"type": "string", "enum": ["text", "number", "date", "choice"]});
+    let operations = json!({
+        "POST /questions": create(json!({"name!": "", "kind!": kind, "currency": "", "width": 1})),
+        "POST /options": create(json!({"name!": "", "questionId!": 1})),
+        "POST /fees": create(json!({"name!": "", "questionId!": 1})),
+    });
+    let written = reach_all(&operations, |things, call| {
+        let question = find(things, "id", &call.body["questionId"].to_string()).unwrap_or_default();
+        match &*call.path[0] {
+            "options" if question["kind"] != "choice" => bad(),
+            "fees" if question["currency"].is_null() => bad(),
+            _ => store(things, call, "id"),
+        }
+    });
+
+    assert!(!written.test("createsFee").contains("width"), "{}", written.test("createsFee"));
+}
+
+#[test]
+fn an_id_may_come_from_a_read_beside_the_call() {
+    let id = json!([{"name": "id", "in": "query", "required": true, "schema": {"type": "string"}}]);
+    let operations = json!({"GET /checkout/begin": {"200": {"id": ""}}, "GET /checkout/state": {"parameters": id, "200": {"id": ""}}});
+    reach_all(&operations, |begun, call| match call.query.get("id") {
+        _ if call.path[1] == "begin" => (200, json!({"id": store(begun, call, "id").1["id"].to_string()})),
+        Some(id) if find(begun, "id", id).is_some() => (200, json!({"id": id})),
+        _ => missing(),
+    });
 }
