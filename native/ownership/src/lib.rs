@@ -33,6 +33,7 @@ pub use field_names::{is_identity, is_party};
 pub use fields::Role;
 pub use index::Index;
 pub use message::{Reader, Reply, Request};
+pub use new_ids::{Entry, NewId};
 pub use refusal::{Reason, Refusal};
 pub use wording::{destroys, is_login, is_password};
 
@@ -89,8 +90,8 @@ pub struct Clearance {
 pub struct Outcome {
     /// Whether the call was meant to add a thing, and there is no proof that the thing in its reply is new.
     pub is_unproven: bool,
-    /// The id of the new thing, where the reply has it under no usual name.
-    pub new_id: Option<String>,
+    /// The id of the new thing, where the reply has it under no usual name, or not at all.
+    pub new_id: Option<NewId>,
     /// Set if the call changed something that was there before. Its operation is refused from then on.
     pub harm: Option<Refusal>,
 }

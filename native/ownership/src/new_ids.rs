@@ -1,10 +1,11 @@
-//! Finds the id of a new thing in a reply that has it under no usual name, by reading the thing with it.
+//! Finds the id of a new thing whose reply has it under no usual name, or not at all. A read must prove it.
 
 use antigen_base::Secrets;
 use antigen_openapi::words;
 use percent_encoding::utf8_percent_encode;
 use serde_json::Value;
 
+use crate::field_names::is_identity;
 use crate::fields::{Field, entries, fields};
 use crate::paths::IN_PATH;
 use crate::random::is_random;
@@ -12,22 +13,81 @@ use crate::{Check, Reply};
 
 const MAX_READS: usize = 4;
 const MAX_DEPTH: usize = 4;
-/// After this many replies in which no id was found, those of the operation are no longer searched.
+/// After this many searches in a row that found no id, the operation's things are no longer sought.
 const MAX_FAILURES: usize = 2;
 
+/// The id of a new thing.
+#[derive(Debug, Clone)]
+pub struct NewId {
+    pub field: String,
+    pub text: String,
+    /// `None` where the reply to the create has it, or where no test could find it.
+    pub entry: Option<Entry>,
+}
+
+/// Where the list at the address of the create shows the new thing.
+#[derive(Debug, Clone)]
+pub struct Entry {
+    /// The names that lead to the list.
+    pub list: Vec<String>,
+    /// The field that has a random value of the create, under the same name in the entry and in the request.
+    pub key: String,
+    pub id: Value,
+}
+
 impl Check<'_> {
-    /// The field's name and its value.
-    pub(crate) fn find_new_id(&mut self, collection: &str, reply: &Reply) -> Option<(String, String)> {
-        let mut shown = fields(&reply.body);
-        let things = &self.state.things;
-        if let Some(names) = things.id_fields.get(&self.operation) {
-            let field = shown.iter().find(|field| field.names == *names)?;
-            return Some((field.name().to_owned(), field.text()));
-        } else if things.failed_id_searches.get(&self.operation) >= Some(&MAX_FAILURES) {
+    pub(crate) fn find_new_id(&mut self, collection: &str, reply: &Reply) -> Option<NewId> {
+        if self.state.things.failed_id_searches.get(&self.operation) >= Some(&MAX_FAILURES) {
             return None;
         }
-        let is_mark = |text: &String| self.state.random.is_made_up(text) && things.named(text).is_empty();
-        let marks: Vec<String> = fields(&self.request.body).iter().map(Field::text).filter(is_mark).collect();
+        let found = self.find_in_reply(collection, reply).or_else(|| self.find_in_list(collection));
+        let failures = self.state.things.failed_id_searches.entry(self.operation).or_default();
+        *failures = if found.is_some() { 0 } else { *failures + 1 };
+        found
+    }
+
+    /// The values that only this request has.
+    fn marks(&self) -> Vec<String> {
+        let is_mark = |text: &String| self.state.random.is_made_up(text) && self.state.things.named(text).is_empty();
+        fields(&self.request.body).iter().map(Field::text).filter(is_mark).collect()
+    }
+
+    /// Things that cannot be deleted would soon fill the first page, and a new one could no longer be found.
+    fn find_in_list(&mut self, collection: &str) -> Option<NewId> {
+        let (operation, marks) = (self.index.operation(self.operation), self.marks());
+        let can_be_deleted = self.index.on_items(&words::outline(&operation.path)).any(|it| it.method == "DELETE");
+        let sent = self.request.body.as_object().filter(|_| can_be_deleted)?;
+        let is_own = |text: &str| self.state.random.is_made_up(text);
+        let mut keys: Vec<&String> = sent.keys().filter(|key| sent[*key].as_str().is_some_and(is_own)).collect();
+        // A name that an own thing has already will do to delete the new one, but a test could not tell the two apart.
+        let is_mark = |key: &String| marks.iter().any(|mark| sent[key] == *mark);
+        keys.retain(|key| marks.is_empty() && is_identity(key) || is_mark(key));
+        let read = (!keys.is_empty()).then(|| self.get(collection))?.filter(Reply::succeeded)?;
+        let own_id = words::squash(&format!("{}id", words::subject(operation)));
+        let is_id =
+            |name: &str| words::among(&words::squash(name), "id pk uuid guid uid") || words::squash(name) == own_id;
+        entries(&read.body)?.iter().find_map(|entry| {
+            let key = *keys.iter().find(|key| entry[key] == sent[**key])?;
+            let id = fields(entry).into_iter().find(|it| it.names.len() == 1 && !it.is_in_list && is_id(it.name()))?;
+            let things = &self.state.things;
+            let is_there = |it: &usize| things.all[*it].collection == collection && !things.all[*it].is_deleted;
+            if !is_mark(key) && things.named(&id.text()).iter().any(is_there) {
+                return None;
+            }
+            let marked = fields(&read.body).into_iter().find(|it| it.name() == key && *it.value == sent[key])?;
+            let list = holders(&marked).iter().map(|name| (*name).to_owned()).collect();
+            let entry = is_mark(key).then(|| Entry { list, key: key.clone(), id: id.value.clone() });
+            Some(NewId { field: id.name().to_owned(), text: id.text(), entry })
+        })
+    }
+
+    fn find_in_reply(&mut self, collection: &str, reply: &Reply) -> Option<NewId> {
+        let new_id = |field: &Field<'_>| NewId { field: field.name().to_owned(), text: field.text(), entry: None };
+        let mut shown = fields(&reply.body);
+        if let Some(names) = self.state.things.id_fields.get(&self.operation) {
+            return shown.iter().find(|field| field.names == *names).map(new_id);
+        }
+        let marks = self.marks();
         let is_beside_mark = |id: &Field<'_>| {
             let is_mark = |field: &Field<'_>| holders(field) == holders(id) && marks.contains(&field.text());
             id.name() == "id" && fields(&reply.body).iter().any(is_mark)
@@ -43,13 +103,9 @@ impl Check<'_> {
                 None => is_beside_mark(field) && !self.has_id_at_top(reply),
             }
         });
-        let things = &mut self.state.things;
-        let Some((field, _)) = found else {
-            *things.failed_id_searches.entry(self.operation).or_default() += 1;
-            return None;
-        };
-        things.id_fields.insert(self.operation, field.names.iter().map(|name| (*name).to_owned()).collect());
-        Some((field.name().to_owned(), field.text()))
+        let (field, _) = found?;
+        self.state.things.id_fields.insert(self.operation, field.names.iter().map(|it| (*it).to_owned()).collect());
+        Some(new_id(field))
     }
 
     fn may_be_new_id(&self, field: &Field<'_>) -> bool {

@@ -11,14 +11,14 @@ use crate::fields::{Field, entries, fields, id_of};
 use crate::paths::{IN_PATH, Target, UNUSED_IDS_FROM};
 use crate::random::is_random;
 use crate::things::Thing;
-use crate::{Check, Clearance, Effect, Reply};
+use crate::{Check, Clearance, Effect, NewId, Reply};
 
 /// A name of this many letters is seldom met twice.
 const MIN_RARE_LENGTH: usize = 8;
 
 impl Check<'_> {
     /// False if the call was meant to add a thing, and the thing is not proved to be new.
-    pub(crate) fn learn(&mut self, clearance: &Clearance, reply: &Reply, new_id: &mut Option<String>) -> bool {
+    pub(crate) fn learn(&mut self, clearance: &Clearance, reply: &Reply, new_id: &mut Option<NewId>) -> bool {
         self.note_tokens(reply);
         let method = self.request.method.as_str();
         match clearance.target {
@@ -26,9 +26,11 @@ impl Check<'_> {
                 holder.into_iter().for_each(|thing| self.note_parts(thing, &reply.body));
                 let refers_to = || fields(&self.request.body).iter().find_map(|field| self.own_reference(field));
                 let mut thing = self.describe(holder.or_else(refers_to), reply);
-                let found = self.lacks_usual_id(&thing).then(|| self.find_new_id(&thing.collection, reply)).flatten();
-                *new_id = found.clone().map(|(_, id)| id);
-                thing.identifiers.splice(..0, found);
+                *new_id = self.lacks_usual_id(&thing).then(|| self.find_new_id(&thing.collection, reply)).flatten();
+                if let Some(NewId { field, text, .. }) = new_id.clone() {
+                    thing.shown.entry(field.clone()).or_insert(text.clone());
+                    thing.identifiers.insert(0, (field, text));
+                }
                 return self.note_new(thing, clearance, reply);
             }
             Target::Own(thing) if method == "DELETE" => self.note_deletion(thing),

@@ -154,6 +154,8 @@ pub enum Part {
     Address,
     /// A reply that is no JSON, and nothing but an id.
     Text,
+    /// The id that the list of such things shows for the new one, where the reply has none.
+    ListedId,
 }
 
 impl Call {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use antigen_api_client::reports_failure;
-use antigen_ownership::{Reason, Refusal};
+use antigen_ownership::{NewId, Reason, Refusal};
 use serde_json::Value;
 use time::format_description::well_known::Rfc3339;
 use time::{Duration, OffsetDateTime};
@@ -35,8 +35,8 @@ pub struct Exchange {
     pub located: Value,
     /// The reply, where it is no JSON and nothing but an id.
     pub bare_id: Value,
-    /// The id of the thing that it made, where only a read of that thing told it from the reply's other values.
-    pub new_id: Option<String>,
+    /// The id of the thing that it made, where it took a read to find that out.
+    pub new_id: Option<NewId>,
     /// Worked out from the reply when it is first asked for.
     pub ids_in_addresses: OnceLock<Value>,
     /// The reply, where it is JSON.
@@ -128,13 +128,16 @@ impl Exchange {
             Part::Header => &self.headers,
             Part::Location => &self.located,
             Part::Text => &self.bare_id,
+            Part::ListedId => self.new_id.as_ref().and_then(|it| it.entry.as_ref()).map_or(&Value::Null, |it| &it.id),
             Part::Address => self.ids_in_addresses.get_or_init(|| ids_in_addresses("", self.part(Part::Reply))),
         }
     }
 
-    /// Where its reply has `new_id`.
+    /// Where a link finds `new_id`.
     pub fn place_of_new_id(&self) -> Option<(Part, Vec<Key>)> {
-        let id = self.new_id.as_ref()?;
+        let NewId { text: id, entry: None, .. } = self.new_id.as_ref()? else {
+            return Some((Part::ListedId, Vec::new()));
+        };
         let part = if self.reply.is_some() { Part::Reply } else { Part::Text };
         let places = leaves(self.part(part), MAX_ID_DEPTH).into_iter().filter(|(_, value)| plain_text(value) == *id);
         // A small number may also be a count or a code.

@@ -1,11 +1,12 @@
 //! The built-in author against an API whose spec does not tell all that a request needs. The model is a script.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 use tiny_http::{Header, Response, Server};
 
+use crate::support::archive::Archive;
 use crate::support::fixture_text;
 use crate::support::project::{OUTPUT, Project};
 use crate::support::strict_server::{KEY, Say, StrictServer};
@@ -75,8 +76,12 @@ fn serve(mut answer: impl FnMut(&str, &str, Value) -> (u16, Value) + Send + 'sta
         for mut request in requests.incoming_requests() {
             let sent = serde_json::from_reader(request.as_reader()).unwrap_or_default();
             let (status, body) = answer(request.method().as_str(), request.url(), sent);
-            let json = Header::from_bytes("Content-Type", "application/json").unwrap();
-            let _ = request.respond(Response::from_string(body.to_string()).with_status_code(status).with_header(json));
+            let (media_type, text) = match body["plainText"].as_str() {
+                Some(text) => ("text/plain", text.to_owned()),
+                None => ("application/json", body.to_string()),
+            };
+            let label = Header::from_bytes("Content-Type", media_type).unwrap();
+            let _ = request.respond(Response::from_string(text).with_status_code(status).with_header(label));
         }
     });
     server
@@ -148,4 +153,50 @@ fn two_things_of_a_kind_a_qualified_name_and_a_bare_string_get_tests_that_pass_a
     assert!(!run.text.contains("Operations without a test"), "{}", run.text);
     let suite: String = project.files_in(OUTPUT).into_values().collect();
     assert!(suite.contains(r#".getString("$")).isEqualTo("calm")"#), "{suite}");
+}
+
+/// A new pen's id is only in the list, and a new stay's is plain text. It reads no time with a zone.
+fn kennel(things: &mut BTreeMap<String, Value>, count: u64, method: &str, url: &str, mut sent: Value) -> (u16, Value) {
+    let (done, refusal) = (json!({"ok": true}), json!({"error": "no"}));
+    let is_stay = things.contains_key(&format!("/pens/{}", sent["penId"]))
+        && sent["arrival"].as_str().is_some_and(|time| time.len() == 19 && time.contains(' '));
+    match (method, url) {
+        ("GET", "/pens") => (200, json!({"data": Vec::from_iter(things.values().filter(|it| it["id"].is_number()))})),
+        ("POST", "/pens") if sent["name"].is_string() => {
+            things.insert(format!("/pens/{count}"), json!({"id": count, "name": sent["name"]}));
+            (200, done)
+        }
+        ("POST", "/stays") if sent["name"].is_string() && is_stay => {
+            let id = format!("a1b2c3d4e5{count:06x}");
+            sent["id"] = id.clone().into();
+            things.insert(format!("/stays/{id}"), sent);
+            (201, json!({"plainText": id}))
+        }
+        ("POST", _) => (400, refusal),
+        ("DELETE", _) => things.remove(url).map_or((404, refusal), |_| (200, done)),
+        _ => things.get(url).map_or((404, refusal), |thing| (200, thing.clone())),
+    }
+}
+
+#[test]
+fn things_whose_create_gives_no_id_in_json_are_tested_and_deleted_in_each_language() {
+    for language in ["java", "python", "typescript"] {
+        let drafts = || Archive::read(&format!("drafts/{language}")).project();
+        let Some(project) = (if language == "java" { Some(Project::new()) } else { drafts() }) else { continue };
+        let before = BTreeMap::from([("/pens/1".to_owned(), json!({"id": 1, "name": "Theirs"}))]);
+        let (things, mut count) = (Arc::new(Mutex::new(before.clone())), 1);
+        let shared = Arc::clone(&things);
+        let server = serve(move |method, url, sent| {
+            count += 1;
+            kennel(&mut shared.lock().unwrap(), count, method, url, sent)
+        });
+        project.write("openapi.yaml", &fixture_text("kennel.yaml"));
+        let settings = "author: builtin\nspec: openapi.yaml\nvalidation: {heldOut: false}";
+        project.write("antigen.yml", &format!("{settings}\nbaseUrl: http://{}", server.server_addr()));
+
+        project.run(&["generate", "--language", language]).exits(0).says(&["7 of 7 reached", "Attempts: 1"]);
+
+        server.unblock();
+        assert_eq!(*things.lock().unwrap(), before, "{language}");
+    }
 }

@@ -7,9 +7,9 @@ use antigen_base::Result;
 use antigen_ownership::{Effect, is_login};
 use indexmap::IndexMap;
 
-use super::Explorer;
 use super::closeness::closeness;
 use super::search::Search;
+use super::{CallResult, Explorer};
 use crate::call::{Call, Expr, OperationId};
 use crate::request::{Combinations, Inputs, ValidationError};
 use crate::run::Exchange;
@@ -49,7 +49,7 @@ impl Explorer<'_> {
         }
         self.show_progress("trying", id);
         starts.values().for_each(|it| combinations.learn_demands(&self.linker(id), &it.call, &it.refusal));
-        let mut search = Search::default();
+        let (mut search, heard) = (Search::default(), Vec::from_iter(starts.keys().cloned()));
         self.send_combinations(&mut combinations, &mut starts, &mut search)?;
         self.combined.insert((id, frame.runs_alone), self.starts(&frame).len());
         if search.has_succeeded() {
@@ -57,7 +57,11 @@ impl Explorer<'_> {
             return self.accept_if_it_works(search);
         }
         // A body that the server now takes may only lack an earlier call.
-        if search.closest.as_ref().is_some_and(|(_, it)| closeness(it) > closeness(&self.refused[&id].1).max(2)) {
+        let is_closer = |(_, it): &(Call, CallResult)| {
+            closeness(it) > closeness(&self.refused[&id].1).max(2)
+                && !heard.contains(&ValidationError::gist(&it.exchange))
+        };
+        if search.closest.as_ref().is_some_and(is_closer) {
             self.tried_prerequisites.retain(|(refused, _)| *refused != id);
             self.conclude(id, search)?;
             self.try_prerequisites(id)?;

@@ -61,6 +61,10 @@ impl Reply {
             },
             Part::Header => Term::Header(name, key),
             Part::Text => Term::Text(name),
+            Part::ListedId => {
+                let id = Term::Helper("idOf", vec![self.variable()]);
+                if self.seen.part(part).is_number() { Term::AsInteger(Box::new(id)) } else { id }
+            }
             Part::Location => Term::Helper("idInLocation", vec![self.variable()]),
             Part::Address => Term::Helper("lastSegment", vec![Term::AsText(Box::new(self.body.clone().at(keys)))]),
         }

@@ -1,5 +1,8 @@
 //! The set-up steps and request bodies that tests share.
 
+use antigen_openapi::parameter_names;
+use antigen_ownership::{Entry, NewId};
+
 use super::Builder;
 use super::assertions::equals;
 use super::credentials::{as_text, authenticate};
@@ -141,7 +144,9 @@ impl Builder<'_> {
         if let Some((sent, keys)) = proof.and_then(|keys| Some((reply.sent_value(&keys)?, keys))) {
             block.add(equals(reply.part(Part::Reply, &keys), sent, []));
         }
-        if let Some(delete) = templates.clean_up_of(call) {
+        let is_id_known = self.look_up_id(block, reply, call).is_some();
+        let needs_id = |delete: &Call| delete.links().iter().any(|it| it.operation == id && it.part == Part::ListedId);
+        if let Some(delete) = templates.clean_up_of(call).filter(|delete| is_id_known || !needs_id(delete)) {
             let request = match matches!(delete.actor, Actor::User(_)) || delete.asks_for_etag() {
                 true => self.request(block, &delete, None),
                 false => self.address(block, &delete),
@@ -168,6 +173,26 @@ impl Builder<'_> {
             }
         }
         block.by_call.extend(earlier.map(|reply| ((id, false), reply)));
+    }
+
+    /// Where a create does not tell the new thing's id, the test finds it in the list.
+    fn look_up_id(&self, block: &mut Block, created: &Reply, call: &Call) -> Option<()> {
+        let NewId { field, entry: Some(Entry { list, key, .. }), .. } = created.seen.new_id.as_ref()? else {
+            return None;
+        };
+        let operation_index = &self.known.templates.operation_index;
+        let mut beside = operation_index.at(operation_index.outline(call.operation)).iter().copied();
+        let operation = beside.find(|&id| self.operation(id).method == "GET")?;
+        let names = parameter_names(&self.operation(operation).path).map(str::to_owned);
+        let path = names.zip(call.path.iter().map(|(_, value)| value.clone())).collect();
+        let read = Call { operation, path, headers: call.headers.clone(), actor: call.actor, ..Call::default() };
+        let keys = vec![Key::name(key)];
+        let (sent, request) = (created.sent_value(&keys)?, self.request(block, &read, None));
+        let listed = block.declare(Kind::Response, &["listed"], Term::Request(Box::new(request)));
+        let entries = Term::Body(listed, true).at(&Vec::from_iter(list.iter().map(|name| Key::name(name))));
+        let id = entries.entry_with(keys, sent).at(&[Key::name(field)]);
+        block.add(Statement::Do(Term::Helper("noteId", vec![created.variable(), id])));
+        Some(())
     }
 
     /// A field with a random value that comes back. A server that answers with another's thing would not have it.

@@ -8,6 +8,9 @@ abstract class ApiTestBase {
     private final RestAssuredConfig config = newConfig();
     private final Map<Response, FilterableRequestSpecification> requests = new IdentityHashMap<>();
     private final Map<String, Runnable> cleanUps = new LinkedHashMap<>();
+{% if uses("noteId") %}
+    private final Map<Response, String> ids = new IdentityHashMap<>();
+{% endif %}
 {% if uses("credentialsOf") %}
     private final Map<String, ApiUser> users = new HashMap<>();
 {% endif %}
@@ -71,6 +74,19 @@ abstract class ApiTestBase {
     /** The path of the request that got this response, below the base URL. */
     String pathOf(Response response) {
         return requests.get(response).getURI().substring(baseUrl().length()).split("\\?")[0];
+    }
+{% endif %}
+{% if uses("noteId") %}
+
+    /** For a create that does not tell the id of the new thing. */
+    void noteId(Response created, String id) {
+        ids.put(created, id);
+    }
+{% endif %}
+{% if uses("idOf") %}
+
+    String idOf(Response created) {
+        return ids.get(created);
     }
 {% endif %}
 {% if uses("origin") %}

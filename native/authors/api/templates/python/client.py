@@ -36,6 +36,19 @@ def path_of(response: Response) -> str:
     """The path of the request that got this response, below the base URL."""
     return str(_SENT[response]["path"])
 {% endif %}
+{% if uses("noteId") %}
+
+
+def note_id(created: Response, new_id: Any) -> None:
+    """For a create that does not tell the id of the new thing."""
+    _SENT[created]["id"] = new_id
+{% endif %}
+{% if uses("idOf") %}
+
+
+def id_of(created: Response) -> Any:
+    return _SENT[created]["id"]
+{% endif %}
 {% if uses("idInLocation") %}
 
 

@@ -62,6 +62,21 @@ export function setting(variable: string, fallback?: string): string {
   if (value === undefined) throw new Error(`Set the environment variable ${variable}`);
   return value;
 }
+{% if uses("noteId") %}
+
+const ids = new WeakMap<ApiResponse, Json>();
+
+/** For a create that does not tell the id of the new thing. */
+export function noteId(created: ApiResponse, id: Json): void {
+  ids.set(created, id);
+}
+{% endif %}
+{% if uses("idOf") %}
+
+export function idOf(created: ApiResponse): Json {
+  return ids.get(created);
+}
+{% endif %}
 {% if uses("idInLocation") %}
 
 export function idInLocation(created: ApiResponse): string {

@@ -60,8 +60,10 @@ fn explore(Style { key, made, field, sketch, refers }: Style) -> Written {
 }
 
 #[test]
-fn a_new_things_id_is_found_wherever_the_reply_has_it_and_the_thing_is_deleted() {
-    let replies: [fn(&Value) -> Value; 7] = [
+fn a_new_things_id_is_found_in_any_reply_or_else_in_the_list_and_the_thing_is_deleted() {
+    let replies: [fn(&Value) -> Value; 9] = [
+        |_| Value::Null,
+        |_| json!({"success": true}),
         |kiln| plain(kiln["id"].as_str().unwrap()),
         |kiln| json!({"ids": [kiln["id"]]}),
         |kiln| json!({"created": kiln}),
@@ -91,7 +93,7 @@ fn an_id_of_any_name_serves_paths_and_references() {
 fn the_id_of_another_thing_in_a_reply_is_not_taken_for_the_new_ones() {
     let written = explore(Style { made: |_| json!({"templateId": THEIRS}), ..usual() });
 
-    assert!(!written.is_tested("DELETE /kilns/{id}") && !written.is_tested("PUT /kilns/{id}"));
+    assert!(written.test("deletesKiln").contains("idOf(kiln)"), "{}", written.suite);
 }
 
 #[test]
