@@ -159,6 +159,7 @@ fn two_things_of_a_kind_a_qualified_name_and_a_bare_string_get_tests_that_pass_a
 fn kennel(things: &mut BTreeMap<String, Value>, count: u64, method: &str, url: &str, mut sent: Value) -> (u16, Value) {
     let (done, refusal) = (json!({"ok": true}), json!({"error": "no"}));
     let is_stay = things.contains_key(&format!("/pens/{}", sent["penId"]))
+        && sent.get("mateId") == Some(&Value::Null)
         && sent["arrival"].as_str().is_some_and(|time| time.len() == 19 && time.contains(' '));
     match (method, url) {
         ("GET", "/pens") => (200, json!({"data": Vec::from_iter(things.values().filter(|it| it["id"].is_number()))})),
@@ -172,6 +173,7 @@ fn kennel(things: &mut BTreeMap<String, Value>, count: u64, method: &str, url: &
             things.insert(format!("/stays/{id}"), sent);
             (201, json!({"plainText": id}))
         }
+        ("POST", "/stays") if sent["mateId"].is_number() => (400, json!({"error": "mateId is unknown"})),
         ("POST", _) => (400, refusal),
         ("DELETE", _) => things.remove(url).map_or((404, refusal), |_| (200, done)),
         _ => things.get(url).map_or((404, refusal), |thing| (200, thing.clone())),

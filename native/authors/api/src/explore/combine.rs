@@ -26,6 +26,9 @@ const ORDINARY_REQUESTS: u32 = 400;
 /// A refusal that a guess has caused counts as heard this often.
 const SETBACK: usize = 6;
 
+/// How many of the calls that an operation may need were reached, and its closest refusal.
+pub(super) type Outset = (usize, (u16, String));
+
 /// A call that got one kind of refusal, to go on from.
 struct Start {
     call: Call,
@@ -38,8 +41,10 @@ impl Explorer<'_> {
     pub(super) fn combine(&mut self, id: OperationId) -> Result<()> {
         let Some(frame) = self.frame_to_combine(id) else { return Ok(()) };
         let mut starts = self.starts(&frame);
+        let sources = self.sources(id).into_iter().filter(|&source| self.is_reached(source)).count();
+        let outset = (sources, ValidationError::gist(&self.refused[&id].1.exchange));
         // Another search is of use only if there is something new to start from.
-        if starts.is_empty() || self.combined.insert((id, frame.runs_alone), starts.len()) == Some(starts.len()) {
+        if starts.is_empty() || self.combined.insert((id, frame.runs_alone), outset.clone()) == Some(outset) {
             return Ok(());
         }
         let earlier: Vec<&Call> = self.failures[&id].iter().map(|(call, _)| call).collect();
@@ -51,7 +56,6 @@ impl Explorer<'_> {
         starts.values().for_each(|it| combinations.learn_demands(&self.linker(id), &it.call, &it.refusal));
         let (mut search, heard) = (Search::default(), Vec::from_iter(starts.keys().cloned()));
         self.send_combinations(&mut combinations, &mut starts, &mut search)?;
-        self.combined.insert((id, frame.runs_alone), self.starts(&frame).len());
         if search.has_succeeded() {
             self.reduce(&combinations, &mut search)?;
             return self.accept_if_it_works(search);
@@ -90,7 +94,8 @@ impl Explorer<'_> {
             starts[drawn].uses += 1;
             let (from, before) = (starts[drawn].call.clone(), Arc::clone(&starts[drawn].refusal));
             let call = combinations.change(&from, &before);
-            if self.earlier_refusal(&call).is_some() {
+            if let Some(known) = self.earlier_refusal(&call) {
+                combinations.learn_faults((&from, &before), (&call, known));
                 continue;
             }
             let Some(answer) = self.attempt(call.clone(), search)?.filter(|it| !it.was_withheld()) else { continue };

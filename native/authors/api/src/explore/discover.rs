@@ -136,7 +136,7 @@ impl Explorer<'_> {
         self.search(id)
     }
 
-    fn sources(&self, id: OperationId) -> Vec<OperationId> {
+    pub(super) fn sources(&self, id: OperationId) -> Vec<OperationId> {
         let (operation, operation_index) = (self.operation(id), &self.known.templates.operation_index);
         let (nouns, outline) = (wanted_nouns(self.spec, operation), operation_index.outline(id));
         let stated = operation_index.links_to(id).iter().map(|(source, _)| *source);

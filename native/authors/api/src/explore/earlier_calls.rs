@@ -20,7 +20,6 @@ use crate::words;
 /// Of the fields that the refusal does not speak of, only those of the thing itself are tried.
 const MAX_BLIND_TRIES: usize = 3;
 const MAX_TRIES: usize = 6;
-const MAX_CHOICES: usize = 16;
 const MAX_HELPFUL_TRIES: usize = 3;
 
 impl Explorer<'_> {
@@ -81,49 +80,6 @@ impl Explorer<'_> {
             }
         }
         self.accept_if_it_works(search)
-    }
-
-    /// Makes the things that a refused call names in other ways: with all their plain fields, and then as each other type.
-    pub(super) fn vary_choices_of_set_up(&mut self, id: OperationId) -> Result<()> {
-        let may_help = |(call, call_result): &&(Call, CallResult)| {
-            self.may_lack_state(call, call_result)
-                && call_result.exchange.status != 405
-                && call.path.iter().all(|(_, value)| !value.is_fresh())
-        };
-        let Some((call, _)) = self.refused.get(&id).filter(may_help) else { return Ok(()) };
-        let (call, mut search) = (call.clone(), Search::default());
-        let mut makers = self.makers_in_set_up(&call);
-        makers.retain(|&maker| call.links().iter().any(|link| link.operation == maker));
-        let mut plain = self.unsent_fields(&call);
-        plain.retain(|it| makers.contains(&it.operation) && matches!(&it.value, Expr::Literal(it) if !it.is_boolean()));
-        plain.sort_by_key(|field| (field.operation, field.key.clone()));
-        plain.dedup_by_key(|field| (field.operation, field.key.clone()));
-        let choices = makers.iter().flat_map(|&maker| self.other_choices(maker)).take(MAX_CHOICES);
-        let all: Vec<_> = [plain].into_iter().chain(choices.map(|field| vec![field])).collect();
-        for fields in all.into_iter().filter(|fields| !fields.is_empty()) {
-            if !self.is_late() && !search.has_succeeded() {
-                self.attempt(with_fields(&call, fields), &mut search)?;
-            }
-        }
-        self.accept_if_it_works(search)
-    }
-
-    /// The other members of each enum that says what type of thing a create makes.
-    fn other_choices(&self, operation: OperationId) -> Vec<EarlierField> {
-        let body = self.spec.shape(self.operation(operation).body.as_ref().and_then(|body| body.schema));
-        let sent = self.known.templates.call(operation).body.as_ref();
-        let mut keys = body.writable_keys();
-        // What the create cannot do without says most about its thing.
-        keys.sort_by_key(|key| !body.requires(key));
-        let choices = |key: &str| {
-            let (shape, usual) = (body.member(key), sent.and_then(|it| it.at(&[Key::name(key)])));
-            let allowed = shape.allowed_values().iter().filter(|it| it.as_str().is_some_and(|it| !it.is_empty()));
-            let others = allowed.map(Expr::of).filter(|value| Some(value) != usual);
-            // A long enum is one of countries or currencies, of which any will do.
-            let count = if shape.allowed_values().len() > MAX_CHOICES { 0 } else { MAX_CHOICES };
-            others.take(count).map(|value| EarlierField { operation, key: key.to_owned(), value }).collect::<Vec<_>>()
-        };
-        keys.into_iter().flat_map(choices).collect()
     }
 
     /// A list that no call adds to may be filled as its parent is made: an order's `lines` are those that it was sent.
@@ -198,7 +154,7 @@ impl Explorer<'_> {
         Ok(())
     }
 
-    fn may_lack_state(&self, call: &Call, call_result: &CallResult) -> bool {
+    pub(super) fn may_lack_state(&self, call: &Call, call_result: &CallResult) -> bool {
         call_result.was_sent
             && matches!(call_result.exchange.meaning(), 400 | 403..=405 | 409 | 412 | 422 | 423 | 500)
             && self.missing_maker(call).is_none()
@@ -206,7 +162,7 @@ impl Explorer<'_> {
     }
 
     /// The latest first.
-    fn makers_in_set_up(&self, call: &Call) -> Vec<OperationId> {
+    pub(super) fn makers_in_set_up(&self, call: &Call) -> Vec<OperationId> {
         let templates = &self.known.templates;
         let steps = templates.set_up(call).into_iter().rev();
         steps.filter(|&step| templates.makes_own(step) && !templates.is_login(step)).collect()
@@ -309,7 +265,7 @@ fn is_below_own(call: &Call) -> bool {
     call.target().is_some() && call.path.iter().all(|(_, value)| matches!(value, Expr::Link(_)))
 }
 
-fn with_fields(call: &Call, fields: Vec<EarlierField>) -> Call {
+pub(super) fn with_fields(call: &Call, fields: Vec<EarlierField>) -> Call {
     Call { earlier_fields: [call.earlier_fields.clone(), fields].concat(), ..call.clone() }
 }
 

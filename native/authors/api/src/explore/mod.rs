@@ -3,6 +3,7 @@
 mod account;
 mod behaviours;
 mod broken_calls;
+mod choices;
 mod closeness;
 mod combine;
 mod connection;
@@ -140,8 +141,8 @@ struct Explorer<'a> {
     /// The creates that are refused while their last thing is still there.
     single_things: BTreeSet<OperationId>,
     tried_prerequisites: BTreeSet<(OperationId, OperationId)>,
-    /// For each operation, and whether its calls ran alone, how many kinds of refusal its last search had heard.
-    combined: BTreeMap<(OperationId, bool), usize>,
+    /// For each operation, and whether its calls ran alone, what its last search of combinations began with.
+    combined: BTreeMap<(OperationId, bool), combine::Outset>,
     /// The earlier fields that have made calls work, and how many.
     helpful_fields: Vec<(Vec<EarlierField>, usize)>,
     /// What the next run starts from.

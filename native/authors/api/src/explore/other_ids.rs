@@ -18,7 +18,7 @@ const MAX_SPOKEN_OF: usize = 3;
 impl Explorer<'_> {
     pub(super) fn try_other_ids(&mut self, search: &mut Search) -> Result<()> {
         let Some((call, refusal)) = search.refused().filter(|_| self.searches_deeply) else { return Ok(()) };
-        if !matches!(refusal.meaning(), 400 | 403 | 404 | 409 | 422 | 500) {
+        if !matches!(refusal.meaning(), 400 | 403 | 404 | 409 | 412 | 422 | 500) {
             return Ok(());
         }
         // The rules of ownership cannot tell what kind of thing a number names in such a place.
@@ -29,6 +29,7 @@ impl Explorer<'_> {
             Self::with_listed_parent,
             Self::with_second_thing,
             Self::with_thing_spoken_of,
+            Self::with_sibling,
             Self::with_new_name,
             Self::with_other_entry,
             Self::without_credentials,
@@ -119,6 +120,17 @@ impl Explorer<'_> {
         }
         let has_second = links.iter().any(|link| link.is_second);
         repeats.into_iter().chain(guesses).take(if has_second { 0 } else { MAX_SECONDS }).collect()
+    }
+
+    /// The last of a parent's things may not be deleted.
+    fn with_sibling(&self, call: &Call, refusal: &Exchange) -> Vec<Call> {
+        let is_kept = self.operation(call.operation).usual_method == "DELETE" && !matches!(refusal.status, 404 | 500);
+        let [.., _, (_, Expr::Link(link @ Link { owned: true, is_second: false, .. }))] = &call.path[..] else {
+            return Vec::new();
+        };
+        let second = Expr::Link(Link { is_second: true, ..link.clone() });
+        let is_made = self.known.templates.creates(link.operation);
+        Vec::from_iter((is_kept && is_made).then(|| with_in_path(call, call.path.len() - 1, second)))
     }
 
     /// `POST /teams/{name}/provision` may make the team, and refuse one that is there.

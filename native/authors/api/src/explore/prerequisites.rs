@@ -1,18 +1,22 @@
 //! Tries a refused call again after each other call that changes the same thing: a payment before shipping.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use antigen_base::Result;
 
 use super::Explorer;
 use super::search::Search;
 use crate::call::{Call, Expr, Link, OperationId, Part};
-use crate::request::guessed_parameter;
+use crate::request::{ValidationError, guessed_parameter};
 use crate::request_templates::RequestTemplate;
+use crate::run::Exchange;
 use crate::value::Key;
 use crate::words;
 
 const MAX_PREREQUISITES: usize = 6;
+/// How many different refusals of one call are followed.
+const MAX_REFUSALS: usize = 4;
 const ON_DELETED: &str = "restore undelete revive recover unarchive archive trash deleted purge permanent";
 /// In a larger API, too many calls change the same thing to try them for a body that may just be wrong.
 const SMALL_API: usize = 100;
@@ -20,14 +24,22 @@ const SMALL_API: usize = 100;
 impl Explorer<'_> {
     pub(super) fn try_prerequisites(&mut self, id: OperationId) -> Result<()> {
         let Some((call, call_result)) = self.refused.get(&id) else { return Ok(()) };
-        let after_changes = self.after_changes(call, call_result.exchange.meaning());
-        let after_things = self.after_things_spoken_of(call, &call_result.exchange);
+        let (call, refusal) = (call.clone(), Arc::clone(&call_result.exchange));
+        self.add_prerequisites(&call, &refusal, &mut vec![ValidationError::gist(&refusal)])
+    }
+
+    /// Goes on from a call that is now refused for a new reason: an order may need a line, and an address too.
+    fn add_prerequisites(&mut self, call: &Call, refusal: &Exchange, heard: &mut Vec<(u16, String)>) -> Result<()> {
+        let (id, is_first) = (call.operation, heard.len() == 1);
+        let after_changes = self.after_changes(call, refusal.meaning());
+        let after_things = self.after_things_spoken_of(call, refusal);
         let attempts =
             [self.after_same_path(call), Vec::from_iter(self.after_deletion(call)), after_changes, after_things]
                 .concat();
+        let mut further = Vec::new();
         for call in attempts {
             let is_new = call.after.last().is_some_and(|&last| self.tried_prerequisites.insert((id, last)));
-            if self.is_late() || !is_new {
+            if self.is_late() || is_first && !is_new {
                 continue;
             }
             if !call.is_permitted
@@ -37,9 +49,17 @@ impl Explorer<'_> {
                 continue;
             }
             let mut search = Search::after_clue();
-            self.attempt(call, &mut search)?;
+            let answer = self.attempt(call.clone(), &mut search)?;
             if search.has_succeeded() {
                 return self.accept_if_it_works(search);
+            }
+            further.extend(answer.filter(|it| matches!(it.meaning(), 400 | 409 | 412 | 422)).map(|it| (call, it)));
+        }
+        for (call, refusal) in further {
+            let gist = ValidationError::gist(&refusal);
+            if heard.len() < MAX_REFUSALS && !heard.contains(&gist) && !self.is_reached(id) {
+                heard.push(gist);
+                self.add_prerequisites(&call, &refusal, heard)?;
             }
         }
         Ok(())

@@ -40,7 +40,8 @@ impl Explorer<'_> {
             return Ok(first);
         }
         let validation_error = ValidationError::of(&second.exchange);
-        changes.sort_by_key(|change| !validation_error.names(last_name(&change.keys)));
+        let is_number = |change: &Change| change.value == Some(Expr::UnusedId);
+        changes.sort_by_key(|change| (!validation_error.names(last_name(&change.keys)), is_number(change)));
         for change in changes.into_iter().take(MAX_FIELDS) {
             let mut search = Search::default();
             self.attempt(call.changed(&[change]), &mut search)?;
@@ -122,14 +123,14 @@ impl Explorer<'_> {
             .map_or(Ok(()), |(_, unused)| self.finish(&unused))
     }
 
-    /// One for each fixed text of a create that the spec leaves free.
+    /// One for each fixed value of a create that the spec leaves free.
     fn unique_changes(&self, call: &Call, CallResult { exchange, .. }: &CallResult) -> Vec<Change> {
         let shape = self.spec.shape(self.operation(call.operation).body.as_ref().and_then(|body| body.schema));
         let fields = leaves(&exchange.sent, MAX_DEPTH).into_iter().map(|(keys, _)| keys);
         let texts = fields.filter(|keys| keys.iter().all(|key| key.as_name().is_some())).filter_map(|keys| {
             let (_, field) = shapes_at(&shape, &keys);
             let Expr::Literal(fixed) = call.body.as_ref()?.at(&keys)? else { return None };
-            Some(Change { value: Some(unique_variant(fixed.as_str()?, &field)?), keys })
+            Some(Change { value: Some(unique_variant(fixed, &field)?), keys })
         });
         texts.collect()
     }

@@ -50,7 +50,7 @@ impl Combinations {
         let mut combinations = Self { values, plainest, required, random: Rng::with_seed(0) };
         combinations.add_proved_values(linker, frame);
         for place in Vec::from_iter(combinations.values.keys().cloned()) {
-            combinations.add_values(&place, linker.references(frame, &place, combinations.required.contains(&place)));
+            combinations.add_values(&place, linker.guesses(frame, &place));
         }
         combinations
     }

@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use antigen_openapi::{JsonType, Shape};
-use antigen_ownership::{Effect, is_party};
+use antigen_openapi::{JsonType, Shape, is_json};
+use antigen_ownership::{Effect, is_identity, is_party};
 use serde_json::Value;
 
 use super::identifiers::identifiers;
@@ -19,6 +19,8 @@ use crate::words;
 const MAX_THINGS: usize = 3;
 const MAX_KINDS: usize = 6;
 const MAX_ENTRIES: usize = 8;
+/// For a number with bounds that the spec does not state, such as a year or a port.
+const MAGNITUDES: [i64; 4] = [10, 2020, 100_000, -1];
 /// Seconds since 1970, in the future and in the past. They fit a signed number of 32 bits.
 const EPOCH_SECONDS: [i64; 2] = [2_100_000_000, 1_700_000_000];
 
@@ -33,9 +35,11 @@ impl Linker<'_> {
         }
         guesses.extend(self.references(call, place, true));
         let kind = words::referred_noun(name).unwrap_or_else(|| words::noun(name));
-        let only_adds =
-            self.index.effect(self.id) == Effect::Create || self.templates.operation_index.only_reads(self.id);
+        let only_adds = self.only_adds();
         guesses.extend((is_party(&kind) && only_adds).then(|| self.caller(name, &shape)).flatten());
+        // To a bulk change, an empty value may mean all things.
+        guesses.extend(if only_adds { self.blanks(place) } else { Vec::new() });
+        guesses.extend(words::ends_in(name, "type kind model").then(|| self.kinds_of_things()).into_iter().flatten());
         match sent {
             // "Unknown domain" asks for an address in one that the server knows.
             Expr::Unique(address) if address.suffix.starts_with('@') => {
@@ -43,7 +47,18 @@ impl Linker<'_> {
                 let domains = self.spoken_of("name", said, &Shape::unknown(), &call.path).into_iter().take(1);
                 guesses.extend(domains.map(|domain| Expr::Text(vec![user.clone(), domain])));
             }
-            Expr::Unique(_) if shape.format().is_none() => guesses.extend(scalars::name_forms()),
+            Expr::Unique(_) if shape.format().is_none() => {
+                // "The name lacks a namespace" asks for `sales.orders`.
+                let holder = self.spoken_of("name", said, &shape, &call.path).into_iter().take(1);
+                guesses.extend(holder.map(|holder| Expr::Text(vec![holder, Expr::text("."), sent.clone()])));
+                guesses.extend(scalars::name_forms());
+            }
+            Expr::Literal(Value::String(text)) if !shape.allowed_values().is_empty() => {
+                guesses.extend([text.to_uppercase(), text.to_lowercase()].map(|it| Expr::text(&it)));
+            }
+            Expr::Literal(Value::Number(_)) if is_unbounded(&shape) && words::referred_noun(name).is_none() => {
+                guesses.extend(MAGNITUDES.map(|number| Expr::Literal(number.into())));
+            }
             _ => {}
         }
         guesses.extend(if is_in_body(place) { self.other_forms(sent) } else { Vec::new() });
@@ -51,8 +66,45 @@ impl Linker<'_> {
         guesses
     }
 
+    /// For an input that the spec requires, or that is named as it is, whatever the refusal says.
+    pub(super) fn guesses(&self, call: &Call, place: &[Key]) -> Vec<Expr> {
+        let (is_required, mut guesses) = (shape_at(self, place).1, Vec::new());
+        guesses.extend(if is_required && self.only_adds() { self.blanks(place) } else { Vec::new() });
+        let is_order =
+            self.templates.operation_index.only_reads(self.id) && words::mentions(name_of(place), "sort order");
+        guesses.extend(["id", "name"].into_iter().filter(|_| is_required && is_order).map(Expr::text));
+        [self.references(call, place, is_required), guesses].concat()
+    }
+
+    fn only_adds(&self) -> bool {
+        self.index.effect(self.id) == Effect::Create || self.templates.operation_index.only_reads(self.id)
+    }
+
+    /// The ways to send a required input and say nothing with it.
+    fn blanks(&self, place: &[Key]) -> Vec<Expr> {
+        let (shape, is_required) = shape_at(self, place);
+        let empty = match shape.json_type() {
+            Some(JsonType::Array) => Some(Expr::List(Vec::new())),
+            Some(JsonType::String) => (!is_identity(name_of(place))).then(|| Expr::text("")),
+            _ => None,
+        };
+        let is_json = self.operation().body.as_ref().is_some_and(|body| is_json(&body.media_type));
+        let null = (shape.is_nullable() && is_json).then_some(Expr::Literal(Value::Null));
+        null.into_iter().chain(empty).filter(|_| is_required && is_in_body(place)).collect()
+    }
+
+    /// What a field such as `objectType` may call the things that a test can make.
+    fn kinds_of_things(&self) -> Vec<Expr> {
+        let things = self.any_things(&Shape::unknown());
+        let makers = things.iter().flat_map(Expr::links).take(MAX_THINGS).map(|link| link.operation);
+        let kinds = makers.map(|maker| self.templates.operation_index.subject(maker));
+        let spellings =
+            |kind: &str| [kind.replace(' ', "_"), words::pascal_case(kind), kind.replace(' ', "_").to_uppercase()];
+        kinds.flat_map(spellings).map(|kind| Expr::text(&kind)).collect()
+    }
+
     /// The things that an input may refer to, each in the forms that APIs use for that.
-    pub(super) fn references(&self, call: &Call, place: &[Key], tries_each_kind: bool) -> Vec<Expr> {
+    fn references(&self, call: &Call, place: &[Key], tries_each_kind: bool) -> Vec<Expr> {
         let (name, (shape, _)) = (name_of(place), shape_at(self, place));
         let is_list = shape.json_type() == Some(JsonType::Array);
         let shape = if is_list { shape.items() } else { shape };
@@ -85,11 +137,13 @@ impl Linker<'_> {
         };
         let first = ids.first().into_iter().chain(names.first());
         let entries: Vec<Expr> = first.flat_map(|value| self.of_other_entries(value)).collect();
+        // A list may need two different things.
+        let pair = ids.first().filter(|_| is_list && !is_object).and_then(with_second);
         let forms = match is_object {
             true => [objects("id", &ids), objects("name", &names), ids, objects("id", &entries)],
             false => [ids.clone(), names, Vec::from_iter(ids.first().and_then(|id| self.address_of(id))), entries],
         };
-        forms.concat().into_iter().map(|form| if is_list { Expr::List(vec![form]) } else { form }).collect()
+        forms.concat().into_iter().map(|form| if is_list { Expr::List(vec![form]) } else { form }).chain(pair).collect()
     }
 
     /// The ids that the calls beside this one answer with: `GET /checkout/start` begins what `/checkout/pay` goes on with.
@@ -164,6 +218,17 @@ impl Linker<'_> {
             _ => vec![listed],
         }
     }
+}
+
+fn is_unbounded(shape: &Shape<'_>) -> bool {
+    let limits = shape.limits();
+    shape.allowed_values().is_empty() && limits.minimum.or(limits.above).or(limits.maximum).or(limits.below).is_none()
+}
+
+/// A list of this thing and of a second one like it.
+fn with_second(id: &Expr) -> Option<Expr> {
+    let Expr::Link(link @ Link { owned: true, .. }) = id else { return None };
+    Some(Expr::List(vec![id.clone(), Expr::Link(Link { is_second: true, ..link.clone() })]))
 }
 
 /// Whether a text is one that came with the server, and not one that this run or the server has drawn.

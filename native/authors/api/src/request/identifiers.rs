@@ -65,6 +65,8 @@ pub fn identifiers(
             [] if ending == "name" && is_qualified_name(source, keys, value) => Some(2),
             [] if ending == "name" && (key.ends_with("name") || key == "title") && !key.starts_with("full") => Some(3),
             [] if wanted == "index" && bare == "number" => Some(2),
+            // A member is known by the id of the user who was added.
+            [] if part == Part::Sent && ending == "id" && is_added_thing(templates, source, keys) => Some(CHOSEN_RANK),
             [] if usual.is_none() && is_maker && is_chosen_id(source, keys, value) => Some(CHOSEN_RANK),
             [] => usual.map(|rank| rank + 4).or_else(|| is_token().then_some(UNNAMED_RANK)),
             // `{owner}` is the name of the reply's `owner`.
@@ -152,6 +154,14 @@ fn is_qualified_name(source: &RequestTemplate, keys: &[Key], value: &Value) -> b
     let beside = Key::name("name").after(&keys[..keys.len().saturating_sub(1)]);
     let name = value_at(source.sample.part(Part::Reply), &beside).and_then(Value::as_str).filter(|it| !it.is_empty());
     name.zip(value.as_str()).and_then(|(name, text)| text.strip_suffix(name)).is_some_and(|it| it.ends_with(['.', ':']))
+}
+
+/// Whether a call below an own thing was sent another own thing there.
+fn is_added_thing(templates: &RequestTemplates, source: &RequestTemplate, keys: &[Key]) -> bool {
+    let is_own =
+        |link: &Link| link.owned && templates.creates(link.operation) && Some(link.operation) != source.call.target();
+    let sent = source.call.body.as_ref().and_then(|body| body.at(keys));
+    source.call.target().is_some() && matches!(sent, Some(Expr::Link(link)) if is_own(link))
 }
 
 /// Whether a field such as `serialId` gives back a random value that the create was sent.

@@ -1,5 +1,6 @@
 //! Strings, numbers and booleans that fit a schema, the likeliest to be accepted first.
 
+use std::net::Ipv4Addr;
 use std::sync::LazyLock;
 
 use antigen_base::pattern;
@@ -19,7 +20,7 @@ use crate::words::{self, ends_in, mentions};
 /// A reserved name that never resolves, for servers that call the addresses they are given.
 const NOWHERE: &str = "https://example.invalid/";
 /// Fewer random characters than this can repeat, and are hard to recognise in a reply.
-const MIN_RANDOM: usize = 8;
+pub const MIN_RANDOM: usize = 8;
 const MAX_PADDING: usize = 2000;
 
 /// Never empty. `examples` come from around the schema: a parameter's, or a member of the whole body's.
@@ -240,8 +241,14 @@ fn unique_like(example: &Expr) -> Option<Expr> {
     Some(Expr::Unique(Unique { alphabet, length: last.len().max(MIN_RANDOM), ..Unique::new(prefix, suffix) }))
 }
 
-/// A text of the same form as `fixed` that differs each time, if the schema allows one.
-pub fn unique_variant(fixed: &str, shape: &Shape<'_>) -> Option<Expr> {
+/// A value of the same form as `fixed` that differs each time, if the schema allows one.
+pub fn unique_variant(fixed: &Value, shape: &Shape<'_>) -> Option<Expr> {
+    let Some(fixed) = fixed.as_str() else { return unused_id(shape).filter(|_| fixed.is_i64()) };
+    if fixed.parse::<Ipv4Addr>().is_ok() {
+        // No network routes this range, so a server that calls the address reaches nobody.
+        let part = Expr::Unique(Unique { alphabet: Alphabet::Digits, length: 2, ..Unique::new(".", "") });
+        return Some(Expr::Text(vec![Expr::text("240"), part.clone(), part.clone(), part]));
+    }
     let is_number = fixed.len() >= MIN_RANDOM && fixed.bytes().all(|byte| byte.is_ascii_digit());
     let unique = match fixed.split_at_checked(fixed.len().saturating_sub(MIN_RANDOM)).filter(|_| is_number) {
         Some((start, _)) => {
@@ -412,7 +419,7 @@ pub fn constants_named_in(text: &str) -> impl Iterator<Item = Expr> + use<> {
         ("version", &["1.0.0", "1", "v1"]),
         ("cron", &["0 0 * * *", "0 0 0 * * ?"]),
         ("rrule", &["FREQ=DAILY"]),
-        ("json", &["{}", "[]"]),
+        ("json yaml", &["{}", "[]"]),
         ("duration interval ttl", &["1h", "PT1H", "01:00:00", "3600s"]),
     ];
     let text = crate::pool::singular_words(text).join(" ");

@@ -7,6 +7,7 @@ use antigen_ownership::is_identity;
 use regex::{Captures, Regex};
 
 use super::error_text::wording;
+use super::scalars::MIN_RANDOM;
 use super::{pattern, scalars};
 use crate::call::{Alphabet, Expr, Unique};
 use crate::pool::singular_words;
@@ -74,7 +75,8 @@ impl ValidationError {
         let sent = sent.filter_map(|(_, value)| value.as_str());
         let unquoted = |text: String, value: &str| {
             let text = text.replace(&format!("\"{value}\""), "").replace(&format!("'{value}'"), "");
-            if value.len() >= Unique::LENGTH { text.replace(value, "") } else { text }
+            let text = text.replace(&format!("`{value}`"), "");
+            if value.len() >= MIN_RANDOM { text.replace(value, "") } else { text }
         };
         let text = sent.fold(Self::of(refusal).0, unquoted);
         (refusal.status, pattern!(r"[\w-]*\d[\w-]*|\W").replace_all(&text, "").into_owned())
@@ -95,7 +97,7 @@ impl ValidationError {
 
     /// The line that speaks of `key` or quotes its value, or else all of it.
     pub fn about(&self, key: &str, value: &str) -> &str {
-        let is_about = |line: &&str| names(line, key) || value.len() >= Unique::LENGTH && line.contains(value);
+        let is_about = |line: &&str| names(line, key) || is_quoted(line, value);
         self.0.lines().find(is_about).unwrap_or(&self.0)
     }
 
@@ -127,7 +129,7 @@ impl ValidationError {
     }
 
     pub fn quotes(&self, value: &str) -> bool {
-        value.len() >= Unique::LENGTH && self.0.contains(value)
+        is_quoted(&self.0, value)
     }
 
     pub fn names(&self, key: &str) -> bool {
@@ -184,6 +186,11 @@ impl ValidationError {
         };
         self.0.lines().filter_map(in_line).collect()
     }
+}
+
+/// A shorter value may be in the message by chance.
+fn is_quoted(text: &str, value: &str) -> bool {
+    value.len() >= MIN_RANDOM && text.contains(value)
 }
 
 fn is_field_name(word: &str) -> bool {
@@ -247,6 +254,15 @@ mod tests {
             let value = Run::default().evaluate(&validation_error(errors).demand("x").unwrap()).unwrap().to_string();
             assert!(Regex::new(met).unwrap().is_match(&value), "{value} for {message}");
         }
+    }
+
+    #[test]
+    fn a_refusal_is_the_same_whatever_short_name_it_repeats() {
+        let gist = |name: &str| {
+            let reply = Some(json!({"error": format!("No shelf for {name}")}));
+            ValidationError::gist(&Exchange { sent: json!({"name": name}), reply, ..Exchange::default() })
+        };
+        assert_eq!(gist("qwertzui"), gist("asdfghjk"));
     }
 
     #[test]

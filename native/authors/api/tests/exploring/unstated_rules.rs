@@ -252,3 +252,137 @@ fn an_id_may_come_from_a_read_beside_the_call() {
         _ => missing(),
     });
 }
+
+#[test]
+fn a_required_field_may_have_to_be_null_or_empty_or_spelled_otherwise() {
+    for (sketch, wanted) in [
+        (json!({"type": ["integer", "null"]}), Value::Null),
+        (json!(""), json!("")),
+        (json!({"type": "string", "enum": ["Gas", "Wood"]}), json!("GAS")),
+        (json!(1), json!(2020)),
+    ] {
+        reach_all(&json!({"POST /kilns": create(json!({"name!": "", "fuel!": sketch}))}), move |kilns, call| {
+            if call.body.get("fuel") == Some(&wanted) { store(kilns, call, "id") } else { refuse("Invalid fuel") }
+        });
+    }
+}
+
+#[test]
+fn a_search_may_need_an_empty_list_of_filters_and_a_field_to_sort_by() {
+    let body = json!({"sortBy!": "", "filters!": [{"field!": "", "value!": ""}]});
+    reach_all(&json!({"POST /kilns/search": {"in": body, "200": [""]}}), |_, call| {
+        if call.body == json!({"sortBy": "id", "filters": []}) { (200, json!([])) } else { bad() }
+    });
+}
+
+#[test]
+fn a_number_or_an_address_that_must_be_unique_is_drawn_anew() {
+    for sketch in [json!(1), json!({"type": "string", "format": "ipv4"})] {
+        let operations =
+            json!({"POST /hosts": create(json!({"name!": "", "at!": sketch})), "GET /hosts/{id}": {"200": null}});
+        reach_all(&operations, |hosts, call| match call.body["at"].as_str().map(str::parse::<std::net::Ipv4Addr>) {
+            _ if call.method == "GET" => find(hosts, "id", &call.path[1]).map_or(missing(), |host| (200, host)),
+            Some(Err(_)) => bad(),
+            _ if hosts.iter().any(|host| host["at"] == call.body["at"]) => (409, json!({"error": "taken"})),
+            _ => store(hosts, call, "id"),
+        });
+    }
+}
+
+#[test]
+fn a_list_may_need_two_things_and_a_request_may_say_the_kind_of_its_thing() {
+    let operations = json!({
+        "POST /players": create(json!({"name!": ""})),
+        "POST /matches": create(json!({"playerIds!": [1]})),
+        "POST /notes": create(json!({"objectType!": "", "objectId!": 1})),
+        "GET /{kind}/{id}/history": {"id": "", "200": [""]},
+    });
+    reach_all(&operations, |players, call| {
+        let (is_player, ids) = (|id: &Value| find(players, "id", &id.to_string()).is_some(), &call.body["playerIds"]);
+        match &*call.path[0] {
+            "players" if call.method == "POST" => store(players, call, "id"),
+            "players" if find(players, "id", &call.path[1]).is_some() => (200, json!([])),
+            "matches" if is_player(&ids[0]) && is_player(&ids[1]) && ids[0] != ids[1] => (201, json!({"id": 1})),
+            "notes" if call.body["objectType"] != "Player" => refuse("Invalid objectType"),
+            "notes" if is_player(&call.body["objectId"]) => (201, json!({"id": 1})),
+            _ => bad(),
+        }
+    });
+}
+
+#[test]
+fn a_member_is_known_by_the_user_that_was_added_and_the_last_one_may_have_to_stay() {
+    let operations = json!({
+        "POST /teams": create(json!({"name!": ""})),
+        "POST /users": create(json!({"name!": ""})),
+        "POST /teams/{id}/members": {"in": {"userId!": 1}, "201": null},
+        "DELETE /teams/{id}/members/{memberId}": {"204": null},
+        "POST /teams/{id}/boards": create(json!({"name!": ""})),
+        "DELETE /teams/{id}/boards/{boardId}": {"204": null},
+    });
+    reach_all(&operations, |all, call| {
+        let below = |it: &&Value| call.path.len() > 2 && it["team"] == call.path[1] && it["kind"] == call.path[2];
+        let parts: Vec<Value> = all.iter().filter(below).cloned().collect();
+        match call.route() {
+            ("POST", path) if path.len() == 1 => store(all, call, "id"),
+            ("POST", path) => {
+                let id = 100 + all.len();
+                all.push(json!({"id": id, "team": path[1], "kind": path[2], "userId": call.body["userId"]}));
+                (201, if path[2] == "boards" { json!({"id": id}) } else { Value::Null })
+            }
+            (_, path) if path[2] == "members" => {
+                find(&parts, "userId", path[3]).map_or(missing(), |_| (204, Value::Null))
+            }
+            (_, path) if find(&parts, "id", path[3]).is_none() => missing(),
+            _ if parts.len() == 1 => (412, json!({"error": "It is the last one"})),
+            _ => (204, Value::Null),
+        }
+    });
+}
+
+#[test]
+fn an_action_may_need_an_update_to_another_state() {
+    let status = json!({"type": "string", "enum": ["draft", "review", "approved", "closed"]});
+    let operations = json!({
+        "POST /orders": create(json!({"name!": ""})),
+        "PATCH /orders/{id}": {"in": {"name": "", "status": status}, "204": null},
+        "POST /orders/{id}/ship": {"204": null},
+    });
+    let written = reach_all(&operations, |orders, call| {
+        let Some(id) = call.path.get(1) else { return store(orders, call, "id") };
+        match orders.iter_mut().find(|order| order["id"].as_u64() == id.parse().ok()) {
+            None => missing(),
+            Some(order) if call.method == "PATCH" => {
+                order["status"] = call.body["status"].clone();
+                (204, Value::Null)
+            }
+            Some(order) if order["status"] == "approved" => (204, Value::Null),
+            Some(_) => (409, json!({"error": "Wrong state"})),
+        }
+    });
+
+    assert!(written.test("shipsOrder").contains(r#""status", "approved""#), "{}", written.test("shipsOrder"));
+}
+
+#[test]
+fn an_action_may_need_two_earlier_calls() {
+    let operations = json!({
+        "POST /orders": create(json!({"name!": ""})),
+        "POST /orders/{id}/lines": create(json!({"name!": ""})),
+        "PUT /orders/{id}/address": {"in": {"street!": ""}, "204": null},
+        "POST /orders/{id}/submit": {"204": null},
+    });
+    reach_all(&operations, |orders, call| {
+        let [_, id, part] = &call.path[..] else { return store(orders, call, "id") };
+        match orders.iter_mut().find(|order| order["id"].as_u64() == id.parse().ok()) {
+            None => missing(),
+            Some(order) if part != "submit" => {
+                order[part] = true.into();
+                if part == "lines" { (201, json!({"id": 1})) } else { (204, Value::Null) }
+            }
+            Some(order) if order["lines"].is_null() => refuse("The order is empty"),
+            Some(order) if order["address"].is_null() => refuse("Nowhere to go"),
+            Some(_) => (204, Value::Null),
+        }
+    });
+}

@@ -13,7 +13,9 @@ impl Draft<'_> {
     /// The plainest first. They differ in which fields they have.
     pub fn sample_forms(&self, linker: &Linker<'_>) -> Vec<Call> {
         let styles = [Style::Minimal, Style::Typical, Style::Full, Style::Example];
-        let mut calls = Vec::from(styles.map(|style| Self { style, ..self.clone() }.call(linker)));
+        // The fullest style would give a body to a call that has none, such as a GET.
+        let styles = styles.into_iter().take(if linker.operation().body.is_some() { styles.len() } else { 1 });
+        let mut calls = Vec::from_iter(styles.map(|style| Self { style, ..self.clone() }.call(linker)));
         for variant in 0..MAX_VARIANTS {
             calls.extend(Self { variant, ..self.clone() }.open_levels(linker));
         }
