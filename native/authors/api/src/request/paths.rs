@@ -66,15 +66,18 @@ impl<'a> Linker<'a> {
         listed.filter(is_plain).min_by_key(order).map(|(_, link)| Expr::Link(link))
     }
 
-    /// In `/{kind}/{id}`, the first may be the collection of any thing that a test can make, or the word for one such.
-    fn kinds_before_id(&self, name: &str) -> Vec<Expr> {
-        let (operation, operation_index) = (self.operation(), &self.templates.operation_index);
+    /// Whether it stands where the first does in `/{kind}/{id}`.
+    fn is_kind_before_id(&self, name: &str) -> bool {
+        let operation = self.operation();
         let is_id = |other: &str| {
             position_of(operation, other) == position_of(operation, name) + 1 && words::ends_in(other, "id")
         };
-        if !self.searches_deeply || words::ends_in(name, "id") || !parameter_names(&operation.path).any(is_id) {
-            return Vec::new();
-        }
+        !words::ends_in(name, "id") && parameter_names(&operation.path).any(is_id)
+    }
+
+    /// The collections of some things that a test can make, each with the word for one such thing.
+    fn collections(&self) -> Vec<Expr> {
+        let operation_index = &self.templates.operation_index;
         let things = self.any_things(&Shape::unknown());
         let collections =
             things.iter().flat_map(Expr::links).filter_map(|it| operation_index.outline(it.operation).last());
@@ -147,11 +150,16 @@ impl<'a> Linker<'a> {
             let is_only_there = !is_last || templates.operation_index.only_reads(self.id);
             let first =
                 (self.searches_deeply && !has_maker && is_only_there).then(|| first_of_a_kind(&shape)).flatten();
-            candidates.extend(self.kinds_before_id(name));
             // A parent that is there makes a better test than one that the server only fails to look for.
             if is_last || known.is_none() || !self.api.disposable {
                 candidates.extend(made_up.iter().take(1).chain(made_up.iter().find(|it| it.is_fresh())).cloned());
                 candidates.extend(scalars::unused_id(&shape).filter(|_| self.is_chosen_by_caller(name)));
+            }
+            if self.searches_deeply && self.is_kind_before_id(name) {
+                let described = scalars::described_values(self.description(name, &shape));
+                candidates.extend(if described.is_empty() { self.collections() } else { Vec::new() });
+                let given = candidates.iter().take_while(|it| matches!(it, Expr::Given(..))).count();
+                candidates.splice(given..given, described);
             }
             candidates.extend(first.filter(|_| known.is_none()));
         }

@@ -290,7 +290,7 @@ pub fn past_moment(key: &str, with_time: bool) -> Expr {
 }
 
 /// The values that a description quotes or gives as examples.
-fn described_values(description: &str) -> Vec<Expr> {
+pub fn described_values(description: &str) -> Vec<Expr> {
     const MAX_VALUES: usize = 4;
     let quoted = pattern!(
         r#"(?:^|[\s(\[:])["'`“‘]([^\s"'`”’]{1,40})["'`”’]|(?i:e\.g\.|example:?|such as),? ([^\s"'`“‘,;)]*\w)"#

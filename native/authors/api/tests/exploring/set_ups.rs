@@ -50,7 +50,7 @@ fn explore(time: Duration) -> (Written, Mock<Yard>) {
 #[test]
 fn a_slow_thing_serves_several_searches_and_the_suite_is_the_same() {
     let (quick, quick_mock) = explore(Duration::ZERO);
-    let (slow, slow_mock) = explore(Duration::from_millis(120));
+    let (slow, slow_mock) = explore(Duration::from_millis(250));
 
     assert_eq!(unreached(&slow), ["POST /ships/{id}/launch"]);
     assert_eq!(slow.suite, quick.suite);
