@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use antigen_openapi::{Operation, ResponseLink, Spec, parameter_names};
 use antigen_ownership::{Effect, Ownership};
+use indexmap::IndexSet;
 
 use crate::call::OperationId;
 use crate::words;
@@ -154,6 +155,15 @@ impl OperationIndex {
         let prefix = format!("{}/", outline.join("/"));
         let deeper = self.by_outline.range(prefix.clone()..).take_while(move |(path, _)| path.starts_with(&prefix));
         deeper.flat_map(|(_, ids)| ids.iter().copied())
+    }
+
+    /// The fixed words that other paths have between `parent` and an id, as `/pets/cat/{id}` has for `/pets/{kind}/{id}`.
+    pub fn kinds_below(&self, parent: &[String]) -> Vec<&str> {
+        let kinds = self.below(parent).filter_map(|id| match &self.outline(id)[parent.len()..] {
+            [kind, next, ..] if kind != "{}" && next == "{}" => Some(kind.as_str()),
+            _ => None,
+        });
+        kinds.collect::<IndexSet<_>>().into_iter().collect()
     }
 
     /// The operations of these methods about `noun`, those with a path most like that of `near` first.

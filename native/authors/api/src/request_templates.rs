@@ -15,6 +15,7 @@ use crate::namesakes::Namesakes;
 use crate::operation_index::OperationIndex;
 use crate::path_values::{PathValue, PathValues};
 use crate::pool::Pool;
+use crate::request::names_kind;
 use crate::run::Exchange;
 use crate::value::{Key, last_name, leaves, plain_text, value_at};
 use crate::words;
@@ -213,7 +214,12 @@ impl RequestTemplates {
         match operation.usual_method.as_str() {
             _ if call.runs_alone && destroys(operation) => false,
             "POST" | "PUT" if call.path.last().is_some_and(|(_, id)| id.is_fresh()) => true,
-            "POST" => !self.operation_index.only_reads(call.operation) && !words::ends_in_parameter(&operation.path),
+            "POST" => {
+                let ends_in_kind =
+                    call.path.last().is_some_and(|(name, it)| names_kind(name) && matches!(it, Expr::Literal(_)));
+                !self.operation_index.only_reads(call.operation)
+                    && (ends_in_kind || !words::ends_in_parameter(&operation.path))
+            }
             _ => self.puts_new_item(spec, call),
         }
     }

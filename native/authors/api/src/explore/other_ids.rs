@@ -31,7 +31,7 @@ impl Explorer<'_> {
             Self::with_thing_spoken_of,
             Self::with_sibling,
             Self::with_new_name,
-            Self::with_other_entry,
+            Self::with_named_entry,
             Self::without_credentials,
         ];
         for mut other in others.map(|calls| calls(self, &call, &refusal)).concat() {
@@ -145,11 +145,21 @@ impl Explorer<'_> {
         Vec::from_iter(new.map(|new| with_in_path(call, parents.len(), new)))
     }
 
-    /// The first thing of a list may be one that came with the server, and is not open to such a call.
-    fn with_other_entry(&self, call: &Call, _: &Exchange) -> Vec<Call> {
-        let Some(((_, listed), parents)) = call.path.split_last() else { return Vec::new() };
-        let entries = self.linker(call.operation).of_other_entries(listed).into_iter();
-        entries.take(MAX_SPOKEN_OF).map(|entry| with_in_path(call, parents.len(), entry)).collect()
+    /// The first thing of a list may not be open to such a call. Nor may a new tenant, if the caller is of another.
+    fn with_named_entry(&self, call: &Call, refusal: &Exchange) -> Vec<Call> {
+        let (linker, operation) = (self.linker(call.operation), self.operation(call.operation));
+        let at = |(position, (name, value)): (usize, &(String, Expr))| {
+            let is_parent = position + 1 < call.path.len() || !words::ends_in_parameter(&operation.path);
+            let listed = match value {
+                Expr::Link(own) if own.owned && is_parent && refusal.status == 403 => {
+                    linker.listed_thing(name, words::ends_in(last_name(&own.keys), "id"))
+                }
+                _ => Some(value.clone()),
+            };
+            let entries = listed.iter().flat_map(|listed| linker.of_named_entries(listed)).take(MAX_SPOKEN_OF);
+            entries.map(|entry| with_in_path(call, position, entry)).collect::<Vec<_>>()
+        };
+        call.path.iter().enumerate().flat_map(at).collect()
     }
 
     /// A sign-up may refuse a caller who is logged in.

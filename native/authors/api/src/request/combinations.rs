@@ -61,6 +61,9 @@ impl Combinations {
         // A body that needed permission may hold a guess at somebody's id.
         let calls = linker.templates.reached.values().map(|it| &it.call);
         for call in calls.filter(|call| !call.is_permitted || frame.is_permitted) {
+            for (name, value) in call.path.iter().filter(|(_, value)| matches!(value, Expr::Literal(_))) {
+                proved.entry(name.clone()).or_default().push(value.clone());
+            }
             for (place, value) in Inputs::of(call).all() {
                 let is_at_hand = value.links().iter().all(|link| linker.cost_of(link.operation, &[]).is_some());
                 if matches!(place[1..], [.., Key::Name(_)]) && is_at_hand && value.repeated().is_none() {

@@ -1,10 +1,11 @@
 //! Turns an error's body into lines of text, each with the field that it is about in front.
 
-use antigen_base::pattern;
+use antigen_base::{pattern, yaml};
 use serde_json::Value;
 
 use crate::words;
 
+const MAX_PRINTED: usize = 10_000;
 /// The keys under which an error says where it is.
 const LOCATORS: &str =
     "loc path field fieldname attr param parameter property propertypath pointer instancepath source";
@@ -28,7 +29,7 @@ pub fn wording(reply: &Value) -> String {
         _ => Some(format!("{key} {}", wording(value))),
     };
     match reply {
-        Value::String(text) => text.clone(),
+        Value::String(text) => printed_object(text).as_ref().map_or_else(|| text.clone(), wording),
         Value::Array(items) => items.iter().map(wording).collect::<Vec<_>>().join("\n"),
         Value::Object(members) => {
             let field = members.iter().find_map(|(key, value)| field_in(key, value)).map(|field| format!("{field}:"));
@@ -36,6 +37,13 @@ pub fn wording(reply: &Value) -> String {
         }
         _ => String::new(),
     }
+}
+
+/// A server may print its errors into one text, as JSON or as a dictionary of Python. Both are YAML.
+fn printed_object(text: &str) -> Option<Value> {
+    let is_printed = text.len() < MAX_PRINTED && pattern!(r#"^\[?\{['"]"#).is_match(text);
+    let options = yaml::Options { is_strict: false, map_text: std::convert::identity };
+    Some(yaml::parse(is_printed.then_some(text)?, options).ok()??.to_json())
 }
 
 /// The field that a member of an error points to, after the objects that hold it: `address.city`.

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::identifiers::identifiers;
 use super::inputs::{is_holder, is_in_body, name_of, sent_text, shape_at};
-use super::{Linker, ValidationError, is_descriptive, scalars};
+use super::{Linker, ValidationError, is_descriptive, names_kind, scalars};
 use crate::call::{Call, Expr, Link, OperationId, Part, Unique};
 use crate::pool::IDENTIFIERS;
 use crate::request_templates::RequestTemplate;
@@ -39,7 +39,7 @@ impl Linker<'_> {
         guesses.extend((is_party(&kind) && only_adds).then(|| self.caller(name, &shape)).flatten());
         // To a bulk change, an empty value may mean all things.
         guesses.extend(if only_adds { self.blanks(place) } else { Vec::new() });
-        guesses.extend(words::ends_in(name, "type kind model").then(|| self.kinds_of_things()).into_iter().flatten());
+        guesses.extend(names_kind(name).then(|| self.kinds_of_things()).into_iter().flatten());
         match sent {
             // "Unknown domain" asks for an address in one that the server knows.
             Expr::Unique(address) if address.suffix.starts_with('@') => {
@@ -136,7 +136,7 @@ impl Linker<'_> {
             values.iter().map(|value| Expr::Object(vec![(key.to_owned(), value.clone())])).collect()
         };
         let first = ids.first().into_iter().chain(names.first());
-        let entries: Vec<Expr> = first.flat_map(|value| self.of_other_entries(value)).collect();
+        let entries: Vec<Expr> = first.flat_map(|value| self.of_named_entries(value)).collect();
         // A list may need two different things.
         let pair = ids.first().filter(|_| is_list && !is_object).and_then(with_second);
         let forms = match is_object {
@@ -162,8 +162,9 @@ impl Linker<'_> {
         ids.into_iter().take(2).map(|(_, link)| Expr::Link(link)).collect()
     }
 
-    /// The same field of the further entries of the list that a value is from, since the first may be of no use.
-    pub fn of_other_entries(&self, value: &Expr) -> Vec<Expr> {
+    /// The same field of each entry that came with the server, in the list that a value is from. The first entry may be
+    /// of no use, or another one each time.
+    pub fn of_named_entries(&self, value: &Expr) -> Vec<Expr> {
         // A test would hold their names, which may be somebody's data.
         let Some(link) = value.links().pop().filter(|link| self.api.disposable && !link.owned) else {
             return Vec::new();
@@ -182,7 +183,7 @@ impl Linker<'_> {
             keys[at] = Key::FirstWith(vec![key.clone()], name.as_str()?.to_owned());
             Some(Expr::Link(Link { keys, ..link.clone() }))
         };
-        let others = list.and_then(Value::as_array).into_iter().flatten().skip(1).filter_map(entry);
+        let others = list.and_then(Value::as_array).into_iter().flatten().filter_map(entry);
         others.filter(|it| !self.holds_secret(it)).take(MAX_ENTRIES).collect()
     }
 

@@ -3,6 +3,7 @@
 use antigen_openapi::{JsonType, Location, Shape, parameter_names};
 use serde_json::Value;
 
+use super::field_names::names_kind;
 use super::identifiers::identifiers;
 use super::links::BLAND_NAMES;
 use super::needs::{is_username, parameter_nouns, position_of};
@@ -155,9 +156,12 @@ impl<'a> Linker<'a> {
                 candidates.extend(made_up.iter().take(1).chain(made_up.iter().find(|it| it.is_fresh())).cloned());
                 candidates.extend(scalars::unused_id(&shape).filter(|_| self.is_chosen_by_caller(name)));
             }
-            if self.searches_deeply && self.is_kind_before_id(name) {
-                let described = scalars::described_values(self.description(name, &shape));
-                candidates.extend(if described.is_empty() { self.collections() } else { Vec::new() });
+            if self.searches_deeply && (self.is_kind_before_id(name) || names_kind(name)) {
+                let mut described = scalars::described_values(self.description(name, &shape));
+                described
+                    .extend(templates.operation_index.kinds_below(&outline[..at]).into_iter().take(2).map(Expr::text));
+                let is_open = described.is_empty() && self.is_kind_before_id(name);
+                candidates.extend(if is_open { self.collections() } else { Vec::new() });
                 let given = candidates.iter().take_while(|it| matches!(it, Expr::Given(..))).count();
                 candidates.splice(given..given, described);
             }

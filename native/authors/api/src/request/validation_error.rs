@@ -64,6 +64,8 @@ impl ValidationError {
         let text = first.unwrap_or(&text);
         // An error may come as the text of an object, with the request in it.
         let text = pattern!(r#"'input': .*|'type': '\w+'|'(?:loc|msg)':"#).replace_all(text, "");
+        // In print, Pydantic has each field on a line of its own, and the request after the message.
+        let text = pattern!(r"(?m)^([\w.]+)\n +(.*?)(?: [\[(]type=.*)?$").replace_all(&text, "$1: $2");
         // The package of an exception's class is named after things that are not at fault.
         let text = pattern!(r"\b(?:[a-z]\w*\.){2,}[A-Z][\w$]*(?:Exception|Error)\b").replace_all(&text, "");
         Self(text[..text.floor_char_boundary(MAX_BYTES)].replace("; ", "\n").replace(". \"", ".\n\""))
@@ -294,6 +296,8 @@ mod tests {
             json!({"region": ["This field is required."]}),
             json!({"region": ["Missing data for required field."]}),
             json!({"region": ["can't be blank"]}),
+            json!({"error": "{'json': {'region': ['Missing data for required field.'], 'size': ['Too big.']}}"}),
+            json!({"msg": "1 validation error for Shop\nregion\n  Field required [type=missing, input_value={'a': 1}]"}),
             json!({"reason": "missing required field region"}),
             json!({"message": {"region": "Missing required parameter in the JSON body"}}),
             json!({"message": ["region should not be empty"], "error": "Bad Request"}),

@@ -386,3 +386,38 @@ fn an_action_may_need_two_earlier_calls() {
         }
     });
 }
+
+#[test]
+fn the_callers_tenant_is_found_by_its_name_where_new_ones_are_listed_first() {
+    let operations = json!({
+        "GET /tenants": {"200": [{"id": 1, "name": ""}]},
+        "POST /tenants": create(json!({"name!": ""})),
+        "POST /tenants/{id}/groups": create(json!({"name!": ""})),
+        "GET /tenants/{id}/groups": {"200": [""]},
+    });
+    reach_all(&operations, |tenants, call| match call.route() {
+        ("POST", path) if path.len() == 1 => store(tenants, call, "id"),
+        (_, path) if path.len() == 1 => {
+            (200, tenants.iter().rev().cloned().chain([json!({"id": 7, "name": "Ours"})]).collect())
+        }
+        (_, path) if path[1] != "7" => (403, json!({"error": "Not your tenant"})),
+        ("POST", _) => (201, json!({"id": 1, "name": call.body["name"]})),
+        _ => (200, json!([])),
+    });
+}
+
+#[test]
+fn a_kind_in_a_path_may_be_a_word_that_other_paths_have_there() {
+    let operations = json!({
+        "POST /pets/{petType}": {"id": "", "in": {"name!": ""}, "200": {"id": 1}},
+        "GET /pets/{petType}/{petId}": {"id": "", "200": {"id": 1}},
+        "GET /pets/cat/{petId}/whiskers": {"200": [""]},
+    });
+    reach_all(&operations, |cats, call| match call.route() {
+        (_, path) if path[1] != "cat" => refuse("No handler for that"),
+        ("POST", _) => store(cats, call, "id"),
+        (_, path) => {
+            find(cats, "id", path[2]).map_or(missing(), |cat| (200, if path.len() == 3 { cat } else { json!([]) }))
+        }
+    });
+}

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Pass, Repair};
 use crate::call::Expr;
 use crate::pool::IDENTIFIERS;
-use crate::request::scalars;
+use crate::request::{names_kind, scalars};
 use crate::words;
 
 const EXCLUSIVE_MARKS: &str = "default primary main current";
@@ -38,7 +38,7 @@ impl Pass<'_, '_> {
 
     /// Notes the value that each field such as `targetType` will have, since `targetId` must name a thing of that type.
     pub(super) fn note_kinds(&mut self, shape: &Shape<'_>, keys: &[&str]) {
-        for key in keys.iter().filter(|key| words::ends_in(key, "type kind")) {
+        for key in keys.iter().filter(|key| names_kind(key)) {
             let rank = if let Some(Repair::Send(rank)) = self.draft.repairs.get(*key) { *rank } else { 0 };
             if let Some(kind) = shape.member(key).allowed_values().get(rank).and_then(Value::as_str) {
                 self.kinds.insert(stem_of(key), kind.to_owned());
