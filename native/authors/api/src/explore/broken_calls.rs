@@ -17,12 +17,26 @@ impl Explorer<'_> {
                 mended.push(id);
             }
         }
+        mended.extend(self.reach_after(&mended)?);
         self.fill_optional_fields(&mended)?;
         let templates = &self.known.templates;
         let is_changed = |&id: &OperationId| {
             mended.contains(&id) || templates.set_up(templates.call(id)).iter().any(|step| mended.contains(step))
         };
-        Ok(reached.into_iter().filter(is_changed).collect())
+        Ok(templates.reached.keys().copied().filter(is_changed).collect())
+    }
+
+    /// Searches again for the operations whose maker had stopped working when they were tried. Returns those it reaches.
+    fn reach_after(&mut self, mended: &[OperationId]) -> Result<Vec<OperationId>> {
+        let waits = |id: &OperationId| self.sources(*id).iter().any(|source| mended.contains(source));
+        let mut waiting: Vec<OperationId> =
+            self.refused.keys().copied().filter(|id| !self.is_reached(*id)).filter(waits).collect();
+        self.failures.retain(|id, _| !waiting.contains(id));
+        self.combined.retain(|(id, _), _| !waiting.contains(id));
+        self.reach_in_rounds(&waiting, &BTreeSet::new())?;
+        self.release_prepared()?;
+        waiting.retain(|&id| self.is_reached(id));
+        Ok(waiting)
     }
 
     /// True if the operation has got another call.

@@ -84,7 +84,9 @@ impl Explorer<'_> {
             return Vec::new();
         }
         let listed = self.linker(id).listed_thing(name, words::ends_in(last_name(&own.keys), "id"));
-        Vec::from_iter(listed.map(|parent| Call { is_permitted, ..with_in_path(call, 0, parent) }))
+        let templates = &self.known.templates;
+        let listed = listed.filter(|link| templates.set_up(templates.call(link.operation)).is_empty());
+        Vec::from_iter(listed.map(|parent| Call { is_permitted, ..with_in_path(call, 0, Expr::Link(parent)) }))
     }
 
     /// A merge or a comparison takes two things of one kind, and its inputs are seldom named after that kind.
@@ -152,7 +154,7 @@ impl Explorer<'_> {
             let is_parent = position + 1 < call.path.len() || !words::ends_in_parameter(&operation.path);
             let listed = match value {
                 Expr::Link(own) if own.owned && is_parent && refusal.status == 403 => {
-                    linker.listed_thing(name, words::ends_in(last_name(&own.keys), "id"))
+                    linker.listed_thing(name, words::ends_in(last_name(&own.keys), "id")).map(Expr::Link)
                 }
                 _ => Some(value.clone()),
             };

@@ -6,8 +6,8 @@ use antigen_openapi::Shape;
 use fastrand::Rng;
 use indexmap::IndexMap;
 
-use super::inputs::{Inputs, Place, is_holder, name_of, sent_text, shape_at};
-use super::{Draft, Linker, Style, ValidationError, is_descriptive, scalars};
+use super::inputs::{Inputs, Place, is_holder, is_in_body, name_of, sent_text, shape_at};
+use super::{Draft, Linker, Style, ValidationError, is_descriptive, may_be_switched_on, scalars};
 use crate::call::{Call, Expr};
 use crate::run::Exchange;
 use crate::value::Key;
@@ -22,6 +22,8 @@ pub struct Combinations {
     plainest: IndexMap<Place, Expr>,
     /// The places that the spec requires, where their holder is sent.
     required: Vec<Place>,
+    /// Without what it requires, a bulk change may be about all things.
+    may_lack_required: bool,
     /// Seeded, so that a server which answers alike gets the same requests.
     pub random: Rng,
 }
@@ -44,10 +46,16 @@ impl Combinations {
         values.retain(|place, known| {
             !place[1..].iter().any(is_given) && !known.iter().any(|it| matches!(it, Expr::Repeated(_)))
         });
+        // Such a flag sends a message or grants a right, which no guess should do.
+        for (_, known) in values.iter_mut().filter(|(place, _)| !may_be_switched_on(name_of(place))) {
+            let usual = known[0].clone();
+            known.retain(|value| *value == usual || *value != Expr::Literal(true.into()));
+        }
         values.values_mut().filter(|known| known.iter().all(is_holder)).for_each(|known| known.sort_by_key(size));
         let required = values.keys().filter(|place| shape_at(linker, place).1).cloned().collect();
         let plainest = values.iter().map(|(place, known)| (place.clone(), known[0].clone())).collect();
-        let mut combinations = Self { values, plainest, required, random: Rng::with_seed(0) };
+        let may_lack_required = linker.only_adds() || frame.target().is_some();
+        let mut combinations = Self { values, plainest, required, may_lack_required, random: Rng::with_seed(0) };
         combinations.add_proved_values(linker, frame);
         for place in Vec::from_iter(combinations.values.keys().cloned()) {
             combinations.add_values(&place, linker.guesses(frame, &place));
@@ -60,7 +68,9 @@ impl Combinations {
         let mut proved = HashMap::<String, Vec<Expr>>::new();
         // A body that needed permission may hold a guess at somebody's id.
         let calls = linker.templates.reached.values().map(|it| &it.call);
-        for call in calls.filter(|call| !call.is_permitted || frame.is_permitted) {
+        let calls = calls.filter(|call| !call.is_permitted || frame.is_permitted);
+        // What the user gave for one operation is not for another.
+        for call in calls.filter(|&call| !call.clone().scalars_mut().iter().any(|it| matches!(it, Expr::Given(..)))) {
             for (name, value) in call.path.iter().filter(|(_, value)| matches!(value, Expr::Literal(_))) {
                 proved.entry(name.clone()).or_default().push(value.clone());
             }
@@ -74,6 +84,7 @@ impl Combinations {
         for (place, known) in self.values.iter_mut().filter(|(place, _)| place.last() != Some(&Key::First)) {
             let is_new = |value: &Expr| {
                 !known.contains(value)
+                    && *value != Expr::Literal(true.into())
                     && is_holder(value) == is_holder(&known[0])
                     && linker.fits(value, &shape_at(linker, place).0)
             };
@@ -192,10 +203,13 @@ impl Combinations {
         // An update often shares the schema of the create, and refuses some of its fields.
         let odds_of_leaving_out = match self.is_optional(place) {
             true => 0.3,
-            false => 0.05 * f32::from(is_blamed && place.len() > 1),
+            false => 0.05 * f32::from(is_blamed && self.may_lack_required && place.len() > 1 && is_in_body(place)),
         };
         if others.is_empty() || sent.is_some() && self.random.f32() < odds_of_leaving_out {
-            return if odds_of_leaving_out > 0.0 { inputs.set(place, None) } else { () };
+            if odds_of_leaving_out > 0.0 {
+                inputs.set(place, None);
+            }
+            return;
         }
         let bias = if sent.is_none() || is_blamed { 3 } else { 2 };
         let value = others[(self.random.f32().powi(bias) * others.len() as f32) as usize].clone();

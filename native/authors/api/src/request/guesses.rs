@@ -76,7 +76,7 @@ impl Linker<'_> {
         [self.references(call, place, is_required), guesses].concat()
     }
 
-    fn only_adds(&self) -> bool {
+    pub(super) fn only_adds(&self) -> bool {
         self.index.effect(self.id) == Effect::Create || self.templates.operation_index.only_reads(self.id)
     }
 

@@ -55,16 +55,18 @@ impl<'a> Linker<'a> {
         all
     }
 
-    /// The first thing in the list of those that `{name}` may name, by its id or else by a name.
-    pub fn listed_thing(&self, name: &str, by_id: bool) -> Option<Expr> {
+    /// The first thing in the list of those that `{name}` may name, by its id or else by a name. A list that needs no
+    /// set-up comes first.
+    pub fn listed_thing(&self, name: &str, by_id: bool) -> Option<Link> {
         let operation = self.operation();
         let shape = self.spec.shape(operation.parameter(Location::Path, name)?.schema);
         let parent = &self.templates.operation_index.outline(self.id)[..position_of(operation, name)];
         let listed = self.ranked_links(name, &shape, parent).into_iter().filter(|(rank, _)| *rank >= LISTED_RANK);
-        let is_plain =
-            |(_, link): &(usize, Link)| self.templates.set_up(self.templates.call(link.operation)).is_empty();
-        let order = |(rank, link): &(usize, Link)| (words::ends_in(last_name(&link.keys), "id") != by_id, *rank);
-        listed.filter(is_plain).min_by_key(order).map(|(_, link)| Expr::Link(link))
+        let order = |(rank, link): &(usize, Link)| {
+            let has_set_up = !self.templates.set_up(self.templates.call(link.operation)).is_empty();
+            (has_set_up, words::ends_in(last_name(&link.keys), "id") != by_id, *rank)
+        };
+        listed.min_by_key(order).map(|(_, link)| link)
     }
 
     /// Whether it stands where the first does in `/{kind}/{id}`.

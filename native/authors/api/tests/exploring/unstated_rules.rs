@@ -421,3 +421,43 @@ fn a_kind_in_a_path_may_be_a_word_that_other_paths_have_there() {
         }
     });
 }
+
+#[test]
+fn what_waits_for_a_maker_that_had_stopped_working_is_reached_once_that_is_mended() {
+    let operations = json!({
+        "GET /tenants": {"200": [{"id": 1, "name": ""}]},
+        "POST /tenants": create(json!({"name!": "", "code": "", "size": 1, "key": ""})),
+        "POST /tenants/{id}/groups": create(json!({"name!": ""})),
+        "POST /tenants/{id}/groups/{groupId}/close": {"in": {"mode": {"type": "string", "enum": ["a", "b"]}, "size": 1}, "204": null},
+    });
+    reach_all(&operations, |all, call| match call.route() {
+        ("POST", path) if path.len() == 1 && call.body["key"].is_string() && call.body["code"].is_null() => {
+            store(all, call, "id")
+        }
+        ("POST", path) if path.len() == 1 => bad(),
+        (_, path) if path.len() == 1 => {
+            let tenants = all.iter().rev().filter(|it| it["key"].is_string()).cloned();
+            (200, tenants.chain([json!({"id": 7, "name": "Ours"})]).collect())
+        }
+        (_, path) if path[1] != "7" => (403, json!({"error": "Not your tenant"})),
+        (_, path) if path.len() == 3 => store(all, call, "id"),
+        (_, path) if find(all, "id", path[3]).is_none() => missing(),
+        _ if call.body == json!({"mode": "b"}) => (204, Value::Null),
+        _ => bad(),
+    });
+}
+
+#[test]
+fn no_search_switches_on_a_flag_that_sends_a_message() {
+    let mock = Mock::start(Vec::new(), |notices, call| {
+        notices.push(call.body.clone());
+        bad()
+    });
+    let body = json!({"name!": "", "site!": "", "size": 1, "notifyAll": true});
+
+    write(&spec(&json!({"POST /notices": create(body)})), mock.api());
+
+    let notices = mock.state.lock().unwrap();
+    assert!(notices.len() > 50, "{notices:?}");
+    assert_eq!(notices.iter().find(|it| it["notifyAll"] == true), None);
+}
