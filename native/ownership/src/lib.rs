@@ -33,7 +33,7 @@ pub use field_names::{is_identity, is_party};
 pub use fields::Role;
 pub use index::Index;
 pub use message::{Reader, Reply, Request};
-pub use new_ids::{Entry, NewId};
+pub use new_ids::{Entry, NewId, bare_id};
 pub use refusal::{Reason, Refusal};
 pub use wording::{destroys, is_login, is_password};
 

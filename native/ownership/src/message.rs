@@ -3,10 +3,6 @@
 use antigen_api_client::{Api, reports_failure};
 use serde_json::Value;
 
-use crate::random::is_random;
-
-const MAX_ID_LENGTH: usize = 100;
-
 /// Sends a request that changes nothing. `None` if no reply came.
 pub type Reader<'a> = dyn FnMut(&Request) -> Option<Reply> + 'a;
 
@@ -66,13 +62,6 @@ impl Request {
 }
 
 impl Reply {
-    /// The body for a text that is no JSON. Some servers answer a create with nothing but the new id.
-    pub fn bare_id(text: &str) -> Value {
-        let is_token =
-            text.len() <= MAX_ID_LENGTH && text.chars().all(|it| it.is_ascii_alphanumeric() || "-_.:".contains(it));
-        (is_token && is_random(text)).then_some(text).into()
-    }
-
     pub fn succeeded(&self) -> bool {
         (200..300).contains(&self.status) && !reports_failure(&self.body)
     }

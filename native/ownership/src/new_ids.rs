@@ -12,6 +12,7 @@ use crate::random::is_random;
 use crate::{Check, Reply};
 
 const MAX_READS: usize = 4;
+const MAX_ID_LENGTH: usize = 100;
 const MAX_DEPTH: usize = 4;
 /// After this many searches in a row that found no id, the operation's things are no longer sought.
 const MAX_FAILURES: usize = 2;
@@ -121,6 +122,13 @@ impl Check<'_> {
     fn has_id_at_top(&self, reply: &Reply) -> bool {
         reply.body.as_object().into_iter().flatten().any(|(name, _)| words::ends_in(name, "id uuid pk"))
     }
+}
+
+/// The body for a reply that is no JSON. Some servers answer a create with nothing but the new id.
+pub fn bare_id(text: &str) -> Value {
+    let is_token =
+        text.len() <= MAX_ID_LENGTH && text.chars().all(|it| it.is_ascii_alphanumeric() || "-_.:".contains(it));
+    (is_token && is_random(text)).then_some(text).into()
 }
 
 fn holders<'f>(field: &'f Field<'_>) -> &'f [&'f str] {

@@ -53,6 +53,11 @@ pub fn singular_words(text: &str) -> Vec<String> {
     words::split(text).iter().map(|word| words::singular(word)).collect()
 }
 
+/// Whether an input says what sort of thing a call is about.
+pub fn names_kind(key: &str) -> bool {
+    words::ends_in(key, "type kind")
+}
+
 /// As `repo` does `repository`.
 pub fn abbreviates(short: &str, word: &str) -> bool {
     short.len() >= 3 && word.starts_with(short)

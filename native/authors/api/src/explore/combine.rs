@@ -47,7 +47,7 @@ impl Explorer<'_> {
         if starts.is_empty() || self.combined.insert((id, frame.runs_alone), outset.clone()) == Some(outset) {
             return Ok(());
         }
-        let earlier: Vec<&Call> = self.failures[&id].iter().map(|(call, _)| call).collect();
+        let earlier: Vec<&Call> = self.failures.get(&id).into_iter().flatten().map(|(call, _)| call).collect();
         let mut combinations = Combinations::new(&self.linker(id), &frame, &earlier);
         if combinations.is_empty() {
             return Ok(());

@@ -120,7 +120,7 @@ impl Connection {
             exchange.text.clear();
         }
         exchange.reply = serde_json::from_str(&exchange.text).ok();
-        exchange.bare_id = antigen_ownership::Reply::bare_id(&exchange.text);
+        exchange.bare_id = antigen_ownership::bare_id(&exchange.text);
         Ok(silence)
     }
 

@@ -20,8 +20,3 @@ pub fn may_be_switched_on(key: &str) -> bool {
 pub fn is_list_of_ids(key: &str) -> bool {
     words::squash(key).strip_suffix('s').is_some_and(|one| IDENTIFIERS.contains(&one))
 }
-
-/// Whether an input says what sort of thing a call is about.
-pub fn names_kind(key: &str) -> bool {
-    words::ends_in(key, "type kind")
-}

@@ -8,9 +8,9 @@ use serde_json::Value;
 
 use super::identifiers::identifiers;
 use super::inputs::{is_holder, is_in_body, name_of, sent_text, shape_at};
-use super::{Linker, ValidationError, is_descriptive, names_kind, scalars};
+use super::{Linker, ValidationError, is_descriptive, scalars};
 use crate::call::{Call, Expr, Link, OperationId, Part, Unique};
-use crate::pool::IDENTIFIERS;
+use crate::pool::{IDENTIFIERS, names_kind};
 use crate::request_templates::RequestTemplate;
 use crate::run::Exchange;
 use crate::value::{Key, lists_in, value_at};

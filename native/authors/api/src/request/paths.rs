@@ -3,7 +3,6 @@
 use antigen_openapi::{JsonType, Location, Shape, parameter_names};
 use serde_json::Value;
 
-use super::field_names::names_kind;
 use super::identifiers::identifiers;
 use super::links::BLAND_NAMES;
 use super::needs::{is_username, parameter_nouns, position_of};
@@ -11,6 +10,7 @@ use super::parents::with_shared_parents;
 use super::{Linker, scalars, styles};
 use crate::call::{Call, Expr, Link, Members, Part};
 use crate::path_values::PathValue;
+use crate::pool::names_kind;
 use crate::request_templates::RequestTemplate;
 use crate::value::{last_name, leaves};
 use crate::words::{self, among, squash};

@@ -105,6 +105,6 @@ fn describe_reply(reply: &Reply) -> antigen_ownership::Reply {
         location: reply.headers.get(LOCATION).and_then(|it| it.to_str().ok()).map(str::to_owned),
         cookies: reply.headers.get_all(SET_COOKIE).iter().filter_map(cookie).collect(),
         body: serde_json::from_slice(&reply.body)
-            .unwrap_or_else(|_| antigen_ownership::Reply::bare_id(&String::from_utf8_lossy(&reply.body))),
+            .unwrap_or_else(|_| antigen_ownership::bare_id(&String::from_utf8_lossy(&reply.body))),
     }
 }

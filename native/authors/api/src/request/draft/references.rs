@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::{Pass, Repair};
 use crate::call::Expr;
-use crate::pool::IDENTIFIERS;
-use crate::request::{names_kind, scalars};
+use crate::pool::{IDENTIFIERS, names_kind};
+use crate::request::scalars;
 use crate::words;
 
 const EXCLUSIVE_MARKS: &str = "default primary main current";
