@@ -207,6 +207,11 @@ impl Link {
     pub fn source(&self) -> SetUpCall {
         (self.operation, self.is_second)
     }
+
+    /// The same value of a second thing of its kind.
+    pub fn of_second(&self) -> Expr {
+        Expr::Link(Self { is_second: true, ..self.clone() })
+    }
 }
 
 impl Change {

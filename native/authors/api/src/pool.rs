@@ -83,10 +83,7 @@ impl Pool {
         let chosen = chosen.and_then(|name| Some((vec![Key::name(name)], exchange.path.get(name)?.clone())));
         all.extend(chosen.map(|(keys, value)| Seen::of_subject(subject, "name", Part::Path, keys, value)));
         let new_id = exchange.place_of_new_id();
-        all.extend(new_id.and_then(|(part, keys)| {
-            let value = value_at(exchange.part(part), &keys)?.clone();
-            Some(Seen::of_subject(subject, "id", part, keys, value))
-        }));
+        all.extend(new_id.map(|(part, keys, value)| Seen::of_subject(subject, "id", part, keys, value.clone())));
         for list in lists_in(reply) {
             let entries = value_at(reply, &list).and_then(Value::as_array).into_iter().flatten();
             let mut kinds = BTreeSet::new();

@@ -133,16 +133,16 @@ impl Exchange {
         }
     }
 
-    /// Where a link finds `new_id`.
-    pub fn place_of_new_id(&self) -> Option<(Part, Vec<Key>)> {
+    /// Where a link finds `new_id`, and what it finds there.
+    pub fn place_of_new_id(&self) -> Option<(Part, Vec<Key>, &Value)> {
         let NewId { text: id, entry: None, .. } = self.new_id.as_ref()? else {
-            return Some((Part::ListedId, Vec::new()));
+            return Some((Part::ListedId, Vec::new(), self.part(Part::ListedId)));
         };
         let part = if self.reply.is_some() { Part::Reply } else { Part::Text };
         let places = leaves(self.part(part), MAX_ID_DEPTH).into_iter().filter(|(_, value)| plain_text(value) == *id);
         // A small number may also be a count or a code.
-        let keys = places.map(|(keys, _)| keys).min_by_key(|keys| !words::ends_in(last_name(keys), "id ids data"))?;
-        Some((part, keys))
+        let (keys, value) = places.min_by_key(|(keys, _)| !words::ends_in(last_name(keys), "id ids data"))?;
+        Some((part, keys, value))
     }
 
     /// Whether it has no body, or one that is labelled as JSON.

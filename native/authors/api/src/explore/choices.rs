@@ -53,13 +53,12 @@ impl Explorer<'_> {
     /// The plainest update of what a call makes, and the calls below it that set a state, as `PUT …/status` does.
     fn updates_of(&self, maker: OperationId) -> Vec<OperationId> {
         let templates = &self.known.templates;
+        let set_up = templates.set_up(templates.call(maker));
         let is_update = |call: &&Call| {
             self.is_update(call.operation)
                 && call.target() == Some(maker)
                 && !call.is_permitted
-                && call.links().iter().all(|link| {
-                    templates.set_up(templates.call(maker)).contains(&link.operation) || link.operation == maker
-                })
+                && call.links().iter().all(|link| set_up.contains(&link.operation) || link.operation == maker)
         };
         let mut updates: Vec<&Call> = templates.reached.values().map(|it| &it.call).filter(is_update).collect();
         updates.sort_by_key(|call| self.operation(call.operation).usual_method != "PATCH");

@@ -107,7 +107,8 @@ impl Explorer<'_> {
                 continue;
             }
             let is_setback = combinations.learn_faults((&from, &before), (&call, &answer));
-            if let Some(known) = starts.get_mut(&ValidationError::gist(&answer)) {
+            let gist = ValidationError::gist(&answer);
+            if let Some(known) = starts.get_mut(&gist) {
                 known.uses += 1;
                 // Changes that the server does not object to add up.
                 if !is_setback && Arc::ptr_eq(&known.refusal, &before) && combinations.random.f32() < 0.2 {
@@ -118,7 +119,7 @@ impl Explorer<'_> {
             combinations.learn_demands(&self.linker(id), &call, &answer);
             in_vain = if is_setback { in_vain } else { 0 };
             let uses = if is_setback { SETBACK } else { 1 };
-            starts.insert(ValidationError::gist(&answer), Start { call, refusal: answer, uses });
+            starts.insert(gist, Start { call, refusal: answer, uses });
         }
         Ok(())
     }

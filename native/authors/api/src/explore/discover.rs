@@ -72,11 +72,11 @@ impl Explorer<'_> {
         loop {
             let before = self.known.templates.reached.len();
             for &id in order {
-                let has_news = self.reached_at_last_search.get(&id).is_some_and(|&count| {
-                    let reached = &self.known.templates.reached;
-                    self.sources(id).iter().any(|source| reached.get_index_of(source) >= Some(count))
-                });
-                if has_news && !self.is_reached(id) && !self.is_late() {
+                let reached = &self.known.templates.reached;
+                let has_news =
+                    |&count: &usize| self.sources(id).iter().any(|source| reached.get_index_of(source) >= Some(count));
+                if !self.is_reached(id) && !self.is_late() && self.reached_at_last_search.get(&id).is_some_and(has_news)
+                {
                     self.search(id)?;
                 }
             }

@@ -99,7 +99,7 @@ impl Explorer<'_> {
         for (position, (name, value)) in inputs(call).into_iter().enumerate() {
             let with_second = |first: &Link| {
                 let mut other = call.clone();
-                let second = Expr::Link(Link { is_second: true, ..first.clone() });
+                let second = first.of_second();
                 match other.inputs_mut().nth(position) {
                     Some((_, Expr::List(items))) if !items.is_empty() => items[0] = second,
                     Some((_, value)) => *value = second,
@@ -130,9 +130,8 @@ impl Explorer<'_> {
         let [.., _, (_, Expr::Link(link @ Link { owned: true, is_second: false, .. }))] = &call.path[..] else {
             return Vec::new();
         };
-        let second = Expr::Link(Link { is_second: true, ..link.clone() });
         let is_made = self.known.templates.creates(link.operation);
-        Vec::from_iter((is_kept && is_made).then(|| with_in_path(call, call.path.len() - 1, second)))
+        Vec::from_iter((is_kept && is_made).then(|| with_in_path(call, call.path.len() - 1, link.of_second())))
     }
 
     /// `POST /teams/{name}/provision` may make the team, and refuse one that is there.

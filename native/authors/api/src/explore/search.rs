@@ -413,10 +413,9 @@ impl Explorer<'_> {
     pub(super) fn earlier_refusal(&self, call: &Call) -> Option<&Arc<Exchange>> {
         let plain = Call { is_permitted: false, ..call.clone() };
         // What a read does not find under one new name, it does not find under another.
+        let unnamed = self.only_reads(call.operation).then(|| with_plain_names(&plain));
         let is_missed_too = |failed: &Call, refusal: &Exchange| {
-            refusal.status == 404
-                && self.only_reads(call.operation)
-                && with_plain_names(failed) == with_plain_names(&plain)
+            refusal.status == 404 && unnamed.as_ref().is_some_and(|it| with_plain_names(failed) == *it)
         };
         let mut failures = self.failures.get(&call.operation)?.iter();
         failures

@@ -35,10 +35,7 @@ impl Linker<'_> {
         }
         guesses.extend(self.references(call, place, true));
         let kind = words::referred_noun(name).unwrap_or_else(|| words::noun(name));
-        let only_adds = self.only_adds();
-        guesses.extend((is_party(&kind) && only_adds).then(|| self.caller(name, &shape)).flatten());
-        // To a bulk change, an empty value may mean all things.
-        guesses.extend(if only_adds { self.blanks(place) } else { Vec::new() });
+        guesses.extend((is_party(&kind) && self.only_adds()).then(|| self.caller(name, &shape)).flatten());
         guesses.extend(names_kind(name).then(|| self.kinds_of_things()).into_iter().flatten());
         match sent {
             // "Unknown domain" asks for an address in one that the server knows.
@@ -69,6 +66,7 @@ impl Linker<'_> {
     /// For an input that the spec requires, or that is named as it is, whatever the refusal says.
     pub(super) fn guesses(&self, call: &Call, place: &[Key]) -> Vec<Expr> {
         let (is_required, mut guesses) = (shape_at(self, place).1, Vec::new());
+        // To a bulk change, an empty value may mean all things.
         guesses.extend(if is_required && self.only_adds() { self.blanks(place) } else { Vec::new() });
         let is_order =
             self.templates.operation_index.only_reads(self.id) && words::mentions(name_of(place), "sort order");
@@ -82,7 +80,7 @@ impl Linker<'_> {
 
     /// The ways to send a required input and say nothing with it.
     fn blanks(&self, place: &[Key]) -> Vec<Expr> {
-        let (shape, is_required) = shape_at(self, place);
+        let (shape, _) = shape_at(self, place);
         let empty = match shape.json_type() {
             Some(JsonType::Array) => Some(Expr::List(Vec::new())),
             Some(JsonType::String) => (!is_identity(name_of(place))).then(|| Expr::text("")),
@@ -90,7 +88,7 @@ impl Linker<'_> {
         };
         let is_json = self.operation().body.as_ref().is_some_and(|body| is_json(&body.media_type));
         let null = (shape.is_nullable() && is_json).then_some(Expr::Literal(Value::Null));
-        null.into_iter().chain(empty).filter(|_| is_required && is_in_body(place)).collect()
+        null.into_iter().chain(empty).filter(|_| is_in_body(place)).collect()
     }
 
     /// What a field such as `objectType` may call the things that a test can make.
@@ -229,7 +227,7 @@ fn is_unbounded(shape: &Shape<'_>) -> bool {
 /// A list of this thing and of a second one like it.
 fn with_second(id: &Expr) -> Option<Expr> {
     let Expr::Link(link @ Link { owned: true, .. }) = id else { return None };
-    Some(Expr::List(vec![id.clone(), Expr::Link(Link { is_second: true, ..link.clone() })]))
+    Some(Expr::List(vec![id.clone(), link.of_second()]))
 }
 
 /// Whether a text is one that came with the server, and not one that this run or the server has drawn.

@@ -103,9 +103,8 @@ pub fn identifiers(
             .extend(leaves(source.sample.part(part), depth).iter().filter_map(|(keys, value)| rank(part, keys, value)));
     }
     // It may lie deeper than the others, or be all that there is.
-    let value =
-        new_id.as_ref().and_then(|(part, keys)| Some((*part, keys, value_at(source.sample.part(*part), keys)?)));
-    found.extend(value.and_then(|(part, keys, value)| rank(part, keys, value)).filter(|it| !found.contains(it)));
+    let ranked = new_id.as_ref().and_then(|(part, keys, value)| rank(*part, keys, value));
+    found.extend(ranked.filter(|it| !found.contains(it)));
     found
 }
 
