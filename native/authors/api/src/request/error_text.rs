@@ -51,6 +51,10 @@ fn field_in(key: &str, value: &Value) -> Option<String> {
     let names: Vec<&str> = match value {
         _ if !words::among(&words::squash(key), LOCATORS) => return None,
         Value::Object(members) => return members.iter().find_map(|(key, value)| field_in(key, value)),
+        // These are the messages about a field that is itself called `source` or `path`.
+        Value::Array(items) if key != "loc" && items.iter().filter_map(Value::as_str).any(|it| it.contains(' ')) => {
+            return None;
+        }
         Value::Array(items) if items.iter().all(|item| !item.is_object()) => {
             items.iter().filter_map(Value::as_str).collect()
         }

@@ -276,6 +276,9 @@ mod tests {
     #[test]
     fn a_field_that_an_error_points_to_may_have_any_name() {
         assert_eq!(validation_error(json!({"errors": {"value": ["This field is required."]}})).missing()[0].0, "value");
+        for name in ["source", "path", "property"] {
+            assert_eq!(validation_error(json!({name: ["This field is required."]})).missing()[0].0, name);
+        }
     }
 
     #[test]
