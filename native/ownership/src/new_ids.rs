@@ -14,7 +14,7 @@ use crate::{Check, Reply};
 const MAX_READS: usize = 4;
 const MAX_ID_LENGTH: usize = 100;
 const MAX_DEPTH: usize = 4;
-/// After this many searches in a row that found no id, the operation's things are no longer sought.
+/// After this many searches that found no id, things are still sought only if one was found or they can be deleted.
 const MAX_FAILURES: usize = 2;
 
 /// The id of a new thing.
@@ -38,13 +38,19 @@ pub struct Entry {
 
 impl Check<'_> {
     pub(crate) fn find_new_id(&mut self, collection: &str, reply: &Reply) -> Option<NewId> {
-        if self.state.things.failed_id_searches.get(&self.operation) >= Some(&MAX_FAILURES) {
+        let failures = *self.state.things.failed_id_searches.entry(self.operation).or_insert(Some(0));
+        if failures >= Some(MAX_FAILURES) && !self.can_be_deleted() {
             return None;
         }
         let found = self.find_in_reply(collection, reply).or_else(|| self.find_in_list(collection));
-        let failures = self.state.things.failed_id_searches.entry(self.operation).or_default();
-        *failures = if found.is_some() { 0 } else { *failures + 1 };
+        let failures = failures.filter(|_| found.is_none()).map(|count| count + 1);
+        self.state.things.failed_id_searches.insert(self.operation, failures);
         found
+    }
+
+    fn can_be_deleted(&self) -> bool {
+        let outline = words::outline(&self.index.operation(self.operation).path);
+        self.index.on_items(&outline).any(|it| it.method == "DELETE")
     }
 
     /// The values that only this request has.
@@ -56,8 +62,7 @@ impl Check<'_> {
     /// Things that cannot be deleted would soon fill the first page, and a new one could no longer be found.
     fn find_in_list(&mut self, collection: &str) -> Option<NewId> {
         let (operation, marks) = (self.index.operation(self.operation), self.marks());
-        let can_be_deleted = self.index.on_items(&words::outline(&operation.path)).any(|it| it.method == "DELETE");
-        let sent = self.request.body.as_object().filter(|_| can_be_deleted)?;
+        let sent = self.request.body.as_object().filter(|_| self.can_be_deleted())?;
         let is_own = |text: &str| self.state.random.is_made_up(text);
         let mut keys: Vec<&String> = sent.keys().filter(|key| sent[*key].as_str().is_some_and(is_own)).collect();
         // A name that an own thing has already will do to delete the new one, but a test could not tell the two apart.

@@ -40,7 +40,8 @@ pub(crate) struct Things {
     pub always_new: HashSet<String>,
     /// For a maker whose reply has the id under no usual name, the names that lead to it.
     pub id_fields: HashMap<usize, Vec<String>>,
-    pub failed_id_searches: HashMap<usize, usize>,
+    /// For such a maker, how often the id was sought in vain. `None` once one was found.
+    pub failed_id_searches: HashMap<usize, Option<usize>>,
     /// The id of each maker's latest proved thing.
     pub latest_ids: HashMap<usize, String>,
 }

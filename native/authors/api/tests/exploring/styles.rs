@@ -81,6 +81,33 @@ fn a_new_things_id_is_found_in_any_reply_or_else_in_the_list_and_the_thing_is_de
 }
 
 #[test]
+fn things_are_still_deleted_after_some_whose_id_was_not_found() {
+    // The list never shows the first two kilns.
+    let mock = Mock::start(Vec::<Value>::new(), |kilns, call| match call.route() {
+        ("GET", path) if path.len() == 1 => (200, kilns.iter().skip(2).filter(|it| !it.is_null()).cloned().collect()),
+        ("POST", _) if call.body["name"].is_string() => {
+            kilns.push(json!({"id": kilns.len(), "name": call.body["name"]}));
+            (201, Value::Null)
+        }
+        ("DELETE", path) => match path[1].parse().ok().and_then(|at: usize| kilns.get_mut(at)).map(Value::take) {
+            Some(Value::Object(_)) => (204, Value::Null),
+            _ => missing(),
+        },
+        _ => bad(),
+    });
+    let operations = json!({
+        "GET /kilns": {"200": [{"id": 1, "name": ""}]},
+        "POST /kilns": {"in": {"name!": ""}, "201": null},
+        "DELETE /kilns/{id}": {"204": null},
+    });
+
+    write(&spec(&operations), mock.api());
+
+    let kilns = mock.state.lock().unwrap();
+    assert!(kilns.len() > 2 && kilns[2..].iter().all(Value::is_null), "{kilns:?}");
+}
+
+#[test]
 fn an_id_of_any_name_serves_paths_and_references() {
     for key in ["guid", "entityId", "externalRef"] {
         let refers = |kiln: &Value| kiln.as_object().unwrap().values().next().unwrap().clone();
