@@ -39,6 +39,13 @@ impl OperationGlobs {
         self.rules.extend(self.rules.iter().filter_map(shorten).collect::<Vec<_>>());
     }
 
+    /// Makes the rules that name an operation as the spec writes it, as in `/users/:id`, name it by its `path` too.
+    pub fn add_other_spelling(&mut self, method: &str, written_path: &str, path: &str) {
+        if self.matches(method, written_path) && !self.matches(method, path) {
+            self.rules.push((method.to_owned(), path.to_owned()));
+        }
+    }
+
     pub fn rules(&self) -> impl Iterator<Item = String> {
         self.rules.iter().map(|(method, path)| format!("{method} {path}"))
     }

@@ -39,7 +39,7 @@ pub(crate) fn of_operations(documents: &Documents, operations: &[Operation]) -> 
     let mut digest_of = |operation: &Operation| {
         // An operation with servers of its own has their path before its key.
         let below_own_servers =
-            || operation.path.match_indices('/').find_map(|(at, _)| paths?.get(&operation.path[at..]));
+            || operation.written_path.match_indices('/').find_map(|(at, _)| paths?.get(&operation.written_path[at..]));
         let item = documents.resolve(below_own_servers()?)?;
         let mut methods = item.entries().chain(item.map("additionalOperations"));
         let own = documents.resolve(methods.find(|(key, _)| key.eq_ignore_ascii_case(&operation.method))?.1)?;

@@ -11,6 +11,7 @@ mod lines;
 pub mod lists;
 mod media_type;
 mod operation;
+mod path_keys;
 mod reader;
 mod routes;
 mod schema;

@@ -5,12 +5,12 @@ use crate::Operation;
 /// The line of its method. Where its path item is a reference, the line of its path.
 pub(crate) fn of_operation(text: &str, operation: &Operation) -> usize {
     let paths = find_key(text, "paths").unwrap_or(0);
-    let Some(path) = find_key(&text[paths..], &operation.path).map(|at| paths + at) else { return 1 };
-    let rest = &text[path + operation.path.len()..];
+    let Some(path) = find_key(&text[paths..], &operation.written_path).map(|at| paths + at) else { return 1 };
+    let rest = &text[path + operation.written_path.len()..];
     let is_path = |line: &&str| line.trim_start().trim_start_matches(['"', '\'']).starts_with('/');
     let item: usize = rest.split_inclusive('\n').take_while(|line| !is_path(line)).map(str::len).sum();
     let method = find_key(&rest[..item], &operation.method.to_lowercase());
-    let at = method.map_or(path, |method| path + operation.path.len() + method);
+    let at = method.map_or(path, |method| path + operation.written_path.len() + method);
     text[..at].matches('\n').count() + 1
 }
 
@@ -28,7 +28,7 @@ mod tests {
     use super::*;
 
     fn line(text: &str, method: &str, path: &str) -> usize {
-        of_operation(text, &Operation { method: method.into(), path: path.into(), ..Operation::default() })
+        of_operation(text, &Operation { method: method.into(), written_path: path.into(), ..Operation::default() })
     }
 
     #[test]

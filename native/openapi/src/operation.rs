@@ -12,8 +12,10 @@ pub struct Operation {
     pub method: String,
     /// The method that such an operation usually has. Some APIs create with a PUT, and update with a POST.
     pub usual_method: String,
-    /// The key under `paths`.
+    /// Below the base URL, with each parameter as `{name}`.
     pub path: String,
+    /// As the spec has it, which may be in a router's syntax.
+    pub written_path: String,
     pub id: Option<String>,
     pub summary: Option<String>,
     pub description: Option<String>,

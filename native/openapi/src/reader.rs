@@ -7,10 +7,10 @@ use serde_json::Value;
 
 use crate::documents::{Documents, Node};
 use crate::schema::{Schema, SchemaTable};
-use crate::words;
 use crate::{
     Body, Credential, Location, Operation, Parameter, Response, ResponseLink, Style, is_json, parameter_names, servers,
 };
+use crate::{path_keys, words};
 
 const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
 const JSON: &str = "application/json";
@@ -23,7 +23,7 @@ pub(crate) fn read(documents: &Documents) -> (Vec<Operation>, Vec<Schema>) {
     let mut operations = Vec::new();
     for (path, entry) in paths.into_iter().flat_map(Node::entries).filter(|(path, _)| !path.starts_with("x-")) {
         let Some(item) = documents.resolve(entry) else { continue };
-        if !path.starts_with('/') || !item.value.is_object() {
+        if !path.starts_with(|first: char| first == '/' || first.is_alphanumeric()) || !item.value.is_object() {
             documents.warn(entry, path, &format!("Skipped {path}: a path begins with / and holds a map of methods"));
             continue;
         }
@@ -35,7 +35,8 @@ pub(crate) fn read(documents: &Documents) -> (Vec<Operation>, Vec<Schema>) {
                     let own = node.get("servers").or(item.get("servers")).map(|servers| servers.value);
                     match own.map_or(Some(String::new()), |own| servers::prefix_below_root(reader.root.value, own)) {
                         Some(prefix) => {
-                            operations.push(reader.operation(method, &format!("{prefix}{path}"), item, node))
+                            let slash = if prefix.is_empty() || path.starts_with('/') { "" } else { "/" };
+                            operations.push(reader.operation(method, &format!("{prefix}{slash}{path}"), item, node))
                         }
                         None => documents.warn(
                             entry,
@@ -70,9 +71,15 @@ impl<'a> Reader<'a> {
                 }
             }
         }
+        let pattern_of = |name: &str| {
+            let (_, parameter) = declared.iter().find(|(key, _)| **key == ("path", name))?;
+            Some(parameter.get("schema").unwrap_or(*parameter).text("pattern").unwrap_or_default())
+        };
+        let (written_path, path) = (path.to_owned(), path_keys::template(path, pattern_of));
         let declared: Vec<Node<'a>> = declared.into_values().collect();
         let mut parameters: Vec<Parameter> = declared.iter().filter_map(|&node| self.parameter(node)).collect();
-        for name in parameter_names(path) {
+        parameters.retain(|it| it.location != Location::Path || parameter_names(&path).any(|name| name == it.name));
+        for name in parameter_names(&path) {
             if !parameters.iter().any(|known| known.location == Location::Path && known.name == name) {
                 parameters.push(undeclared_path_parameter(name));
             }
@@ -81,7 +88,8 @@ impl<'a> Reader<'a> {
         let operation = Operation {
             usual_method: String::new(),
             method,
-            path: path.to_owned(),
+            path,
+            written_path,
             id: text("operationId"),
             summary: text("summary"),
             description: text("description"),

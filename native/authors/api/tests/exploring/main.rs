@@ -3,6 +3,7 @@
 mod behaviours;
 mod failing_servers;
 mod findings;
+mod frameworks;
 mod next_run;
 mod ownership;
 mod random_apis;
