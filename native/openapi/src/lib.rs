@@ -124,6 +124,11 @@ impl Spec {
         routes::find(&self.operations, method, path_below_base)
     }
 
+    /// Where the thing with this id is, in the collection at that path.
+    pub fn item_path(&self, collection: &str, id: &str) -> String {
+        routes::item_path(&self.operations, collection.trim_end_matches('/'), id)
+    }
+
     /// The position of one of this spec's operations among them.
     pub fn index_of(&self, operation: &Operation) -> usize {
         self.operations.element_offset(operation).unwrap_or_default()

@@ -20,6 +20,14 @@ pub(crate) fn find<'a>(operations: &'a [Operation], method: &str, path: &str) ->
     candidates.filter_map(fit).min_by_key(|(_, rank)| Reverse(rank.clone())).map(|(operation, _)| operation)
 }
 
+/// OData has the id in parentheses.
+pub(crate) fn item_path(operations: &[Operation], collection: &str, id: &str) -> String {
+    let with_key = || operations.iter().filter(|operation| operation.path.ends_with(')'));
+    let is_known = |path: &String| with_key().any(|it| find(std::slice::from_ref(it), &it.method, path).is_some());
+    let in_parentheses = [format!("{collection}({id})"), format!("{collection}('{id}')")];
+    in_parentheses.into_iter().find(is_known).unwrap_or_else(|| format!("{collection}/{id}"))
+}
+
 /// The names in braces in a path template, in order.
 pub fn parameter_names(template: &str) -> impl Iterator<Item = &str> {
     template.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0))

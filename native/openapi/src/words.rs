@@ -109,8 +109,29 @@ pub fn referred_noun(key: &str) -> Option<String> {
     refers.then(|| noun(&stem.join(" ")))
 }
 
+/// In a template, a key in parentheses counts as a segment of its own: `/Orders({id})` is like `/orders/{id}`.
 pub fn segments(path: &str) -> Vec<&str> {
+    between_slashes(path).into_iter().flat_map(|segment| apart_from_key(segment, has_key(segment))).collect()
+}
+
+/// What a request's path has for each segment of its template. It may begin with a base path.
+pub fn segments_like<'a>(template: &str, path: &'a str) -> Option<Vec<&'a str>> {
+    let (template, given) = (between_slashes(template), between_slashes(path));
+    let own = given.get(given.len().checked_sub(template.len())?..)?;
+    Some(own.iter().zip(template).flat_map(|(segment, like)| apart_from_key(segment, has_key(like))).collect())
+}
+
+fn between_slashes(path: &str) -> Vec<&str> {
     path.split(['?', '#']).next().unwrap_or(path).split('/').filter(|segment| !segment.is_empty()).collect()
+}
+
+fn has_key(segment: &str) -> bool {
+    segment.split_once('(').is_some_and(|(name, key)| !name.is_empty() && !name.contains('{') && key.contains('{'))
+}
+
+fn apart_from_key(segment: &str, has_key: bool) -> impl Iterator<Item = &str> {
+    let (name, key) = segment.split_at(segment.find('(').filter(|_| has_key).unwrap_or(segment.len()));
+    [name, key].into_iter().take(1 + usize::from(has_key))
 }
 
 /// The nouns of a path's literal segments, in order.
@@ -212,6 +233,13 @@ mod tests {
         for text in ["httpUrlIds", "HTTPUrlIDs", "http_url_ids", "__http-url.ids__"] {
             assert_eq!(split(text), ["http", "url", "ids"], "{text}");
         }
+    }
+
+    #[test]
+    fn a_key_in_parentheses_is_a_segment_only_where_the_template_has_one() {
+        assert_eq!(outline("/Orders({id})/Lines('{no}')"), ["Orders", "{}", "Lines", "{}"]);
+        let given = segments_like("/Orders({id})/files/{name}", "/v4/Orders(7)/files/plan(1)").unwrap();
+        assert_eq!(given, ["Orders", "(7)", "files", "plan(1)"]);
     }
 
     #[test]

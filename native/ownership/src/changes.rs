@@ -28,7 +28,7 @@ impl Check<'_> {
             step.collection == things.all[thing].collection
                 || steps.iter().rev().skip(1).all(|it| it.is_partial || things.all[thing].parents.contains(&it.value))
                     && things.all[thing].is_a(&words::noun(step.literal))
-                    && words::segments(&step.collection).len() <= steps.len() + 1
+                    && step.position <= steps.len() + 1
         });
         if !names_it || !is_its_own_path {
             return;

@@ -77,7 +77,7 @@ impl Ownership {
             .deletes
             .iter()
             .filter(|(maker, (_, fields))| is_alike(maker) && fields.iter().all(|it| made.shown.contains_key(it)));
-        let has_own_item = spec.find_operation("DELETE", &format!("{}/0", made.collection)).is_some();
+        let has_own_item = spec.find_operation("DELETE", &self.index.item_path(&made.collection, "0")).is_some();
         let known = state
             .things
             .deletes
@@ -93,11 +93,11 @@ impl Ownership {
                 (self.index.operation(*operation), path)
             }
             None => {
-                let item = spec.find_operation("DELETE", &format!("{}/{}", made.collection, encode(made.id()?)))?;
+                let item = spec.find_operation("DELETE", &self.index.item_path(&made.collection, made.id()?))?;
                 let parameter = parameter_names(&item.path).last().filter(|_| words::ends_in_parameter(&item.path))?;
                 let named = made.identifiers.iter().find(|(field, _)| words::squash(field) == words::squash(parameter));
                 let id = named.map_or(made.id()?, |(_, value)| value);
-                (item, format!("{}/{}{}", made.collection, encode(id), if item.path.ends_with('/') { "/" } else { "" }))
+                (item, self.index.item_path(&made.collection, id) + if item.path.ends_with('/') { "/" } else { "" })
             }
         };
         let is_excluded = self.api.exclusions.matches("DELETE", &operation.path);

@@ -2,12 +2,10 @@
 
 use antigen_base::Secrets;
 use antigen_openapi::words;
-use percent_encoding::utf8_percent_encode;
 use serde_json::Value;
 
 use crate::field_names::is_identity;
 use crate::fields::{Field, entries, fields};
-use crate::paths::IN_PATH;
 use crate::random::is_random;
 use crate::{Check, Reply};
 
@@ -103,7 +101,7 @@ impl Check<'_> {
         // The reads make every value of the reply a known one.
         let are_unseen: Vec<bool> = shown.iter().map(|field| self.state.random.is_made_up(&field.text())).collect();
         let found = shown.iter().zip(are_unseen).take(MAX_READS).find(|(field, is_unseen)| {
-            match self.get(&format!("{collection}/{}", utf8_percent_encode(&field.text(), IN_PATH))) {
+            match self.get(&self.index.item_path(collection, &field.text())) {
                 Some(read) if marks.is_empty() => read.succeeded() && *is_unseen && has(&read.body, &[field.text()]),
                 Some(read) => read.succeeded() && has(&read.body, &marks),
                 None => is_beside_mark(field) && !self.has_id_at_top(reply),

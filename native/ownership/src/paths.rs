@@ -7,6 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str};
 use crate::field_names::is_party;
 use crate::fields::{fields, id_of};
 use crate::random::is_random;
+use crate::things::Thing;
 use crate::{Check, Effect, Reason, Role};
 
 pub(crate) const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
@@ -37,6 +38,8 @@ impl Target {
 pub(crate) struct Step<'a> {
     pub name: &'a str,
     pub value: String,
+    /// Among the segments of the template.
+    pub position: usize,
     /// The request's path up to this segment, and up to the one before.
     pub path: String,
     pub collection: String,
@@ -48,15 +51,22 @@ pub(crate) struct Step<'a> {
 
 impl<'a> Check<'a> {
     pub(crate) fn steps(&self) -> Vec<Step<'a>> {
-        let template = words::segments(&self.index.operation(self.operation).path);
-        let given = words::segments(&self.request.path);
-        let path = |length: usize| given.iter().take(length).flat_map(|segment| ["/", segment]).collect::<String>();
+        let (template, request) = (&self.index.operation(self.operation).path, &self.request.path);
+        let (template, given) =
+            (words::segments(template), words::segments_like(template, request).unwrap_or_default());
+        let mut ends = vec![0];
+        for segment in &given {
+            let start = ends[ends.len() - 1];
+            ends.push(start + request[start..].find(segment).unwrap_or(0) + segment.len());
+        }
+        let path = |length: usize| request[..ends[length]].to_owned();
         let step = |(at, (segment, text)): (usize, (&&'a str, &&str))| {
             let (before, after) = (segment.split('{').next()?, segment.rsplit('}').next()?);
             let text = text.strip_prefix(before).and_then(|it| it.strip_suffix(after)).unwrap_or(text);
             Some(Step {
                 name: parameter_names(segment).next()?,
                 value: percent_decode_str(text).decode_utf8_lossy().into_owned(),
+                position: at,
                 path: path(at + 1),
                 collection: path(at),
                 literal: template[..at].iter().rfind(|it| !it.contains('{')).copied().unwrap_or_default(),
@@ -107,7 +117,7 @@ impl<'a> Check<'a> {
     pub(crate) fn own_thing(&mut self, steps: &[Step<'_>]) -> Option<usize> {
         let (step, before) = steps.split_last()?;
         let outline = words::outline(&self.index.operation(self.operation).path);
-        let outline = outline[..words::segments(&step.path).len().min(outline.len())].join("/");
+        let outline = outline[..=step.position].join("/");
         // Thousands of own things may have the number 1, and one read serves for all.
         let mut read = None;
         for candidate in self.state.things.named(&step.value) {
@@ -155,9 +165,17 @@ impl<'a> Check<'a> {
     fn is_part_of(&self, thing: usize, step: &Step<'_>) -> bool {
         let mut lineage = std::iter::successors(Some(thing), |&thing| self.state.things.all[thing].holder);
         self.is_constant(step)
+            || self.is_own_member(step)
             || self.state.random.was_sent(&step.value) && self.index.operation(self.operation).method != "PUT"
             || !self.is_independent(step)
                 && lineage.any(|thing| self.state.things.all[thing].parts.contains(&step.value))
+    }
+
+    /// In `/teams/{team}/users/{user}`, the number of a user that the run has made.
+    fn is_own_member(&self, step: &Step<'_>) -> bool {
+        let (things, noun) = (&self.state.things, noun_of(step.literal));
+        let is_member = |thing: &Thing| thing.parents.is_empty() && thing.nouns[0] == noun;
+        things.find(&noun, &step.value).is_some_and(|it| is_member(&things.all[it]))
     }
 
     /// Whether a parameter names a kind of thing that also stands on its own.

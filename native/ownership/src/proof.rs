@@ -3,12 +3,11 @@
 use std::collections::HashSet;
 
 use antigen_openapi::words;
-use percent_encoding::utf8_percent_encode;
 use serde_json::Value;
 
 use crate::field_names::{is_identity, is_party};
 use crate::fields::{Field, entries, fields, id_of};
-use crate::paths::{IN_PATH, Target, UNUSED_IDS_FROM};
+use crate::paths::{Target, UNUSED_IDS_FROM};
 use crate::random::is_random;
 use crate::things::Thing;
 use crate::{Check, Clearance, Effect, NewId, Reply};
@@ -125,8 +124,8 @@ impl Check<'_> {
         if sent.is_empty() || shows(&reply.body) {
             return !sent.is_empty();
         }
-        let id = utf8_percent_encode(thing.id().unwrap_or_default(), IN_PATH);
-        let locations = [format!("{}/{id}", thing.collection), self.request.path.clone()];
+        let locations =
+            [self.index.item_path(&thing.collection, thing.id().unwrap_or_default()), self.request.path.clone()];
         locations.iter().any(|path| {
             let is_about_it = |entry: &&Value| id_of(entry).as_deref() == thing.id();
             self.get(path).is_some_and(|read| match entries(&read.body).filter(|_| *path == self.request.path) {

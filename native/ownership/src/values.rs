@@ -1,12 +1,11 @@
 //! Refuses a request whose body or query could name, or overwrite, something of somebody else's.
 
 use antigen_openapi::{JsonType, Location, Shape, words};
-use percent_encoding::utf8_percent_encode;
 use serde_json::Value;
 
 use crate::field_names::{is_identity, is_party};
 use crate::fields::{Field, fields, is_measure, shape_at};
-use crate::paths::{IN_PATH, Target, UNUSED_IDS_FROM};
+use crate::paths::{Target, UNUSED_IDS_FROM};
 use crate::random::is_random;
 use crate::{Caller, Check, Clearance, Effect, Reason, Role};
 
@@ -66,7 +65,7 @@ impl Check<'_> {
         let names_party = is_party(field.name().trim_end_matches("Id").trim_end_matches("_id"))
             && matches!(clearance.target, Target::New(Some(_)));
         let is_made_up = self.state.random.is_made_up(&text);
-        match self.get(&format!("{collection}/{}", utf8_percent_encode(&text, IN_PATH))) {
+        match self.get(&self.index.item_path(collection, &text)) {
             _ if names_party => is_made_up || self.state.things.find("user", &text).is_some(),
             Some(reply) if reply.says_absent() => {
                 clearance.absent_key = (!is_made_up).then(|| field.names.join("."));

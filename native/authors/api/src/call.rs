@@ -285,7 +285,7 @@ impl Expr {
         }
     }
 
-    fn scalars_mut(&mut self) -> Vec<&mut Self> {
+    pub fn scalars_mut(&mut self) -> Vec<&mut Self> {
         match self {
             Self::Object(members) => members.iter_mut().flat_map(|(_, value)| value.scalars_mut()).collect(),
             Self::List(items) | Self::Joined(_, items) | Self::Text(items) => {
@@ -314,6 +314,12 @@ impl Expr {
             Self::List(items) => items.iter().find_map(Self::repeated),
             _ => self.members().iter().find_map(|(_, value)| value.repeated()),
         }
+    }
+
+    /// Whether it is a path with an earlier call's value in it.
+    pub fn is_address(&self) -> bool {
+        let Self::Text(parts) = self else { return false };
+        matches!(&parts[..], [Self::Literal(Value::String(start)), Self::Link(_), ..] if start.starts_with('/'))
     }
 
     pub fn is_fresh(&self) -> bool {

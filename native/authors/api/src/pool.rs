@@ -84,6 +84,10 @@ impl Pool {
         all.extend(chosen.map(|(keys, value)| Seen::of_subject(subject, "name", Part::Path, keys, value)));
         let new_id = exchange.place_of_new_id();
         all.extend(new_id.map(|(part, keys, value)| Seen::of_subject(subject, "id", part, keys, value.clone())));
+        let has_id = all.iter().any(|seen| seen.is_of_subject && seen.part == Part::Reply && seen.name == ["id"]);
+        if !has_id && exchange.status == 201 && exchange.located.is_string() {
+            all.push(Seen::of_subject(subject, "id", Part::Location, Vec::new(), exchange.located.clone()));
+        }
         for list in lists_in(reply) {
             let entries = value_at(reply, &list).and_then(Value::as_array).into_iter().flatten();
             let mut kinds = BTreeSet::new();

@@ -36,6 +36,8 @@ pub struct RequestTemplates {
     pub session: Option<Session>,
     /// The user of antigen.yml who plays the stranger.
     pub stranger: Option<usize>,
+    /// Whether a call has worked that names a thing by its address, as in `"author": "/authors/7"`.
+    pub refers_by_address: bool,
     pub pool: Pool,
     pub path_values: PathValues,
     makers: BTreeSet<OperationId>,
@@ -192,6 +194,7 @@ impl RequestTemplates {
                 );
             }
         }
+        self.refers_by_address |= call.body.iter().flat_map(Expr::members).any(|(_, value)| value.is_address());
         self.makers.extend(self.makes(spec, &call).then_some(id));
         let chosen = call.path.last().filter(|(_, value)| value.is_fresh() && self.is_maker(id));
         self.pool.add(&self.operation_index, chosen.map(|(name, _)| name.as_str()), &sample);

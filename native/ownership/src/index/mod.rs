@@ -7,7 +7,10 @@ use std::sync::Arc;
 
 use antigen_openapi::{Operation, Spec, words};
 
+use percent_encoding::utf8_percent_encode;
+
 use crate::Effect;
+use crate::paths::IN_PATH;
 use effects::effect_of;
 pub(crate) use effects::is_list;
 
@@ -75,6 +78,10 @@ impl Index {
     /// The operations on one item of the collection at `outline`.
     pub(crate) fn on_items(&self, outline: &[&str]) -> impl Iterator<Item = &Operation> + use<'_> {
         self.at(&[outline, &["{}"]].concat())
+    }
+
+    pub(crate) fn item_path(&self, collection: &str, id: &str) -> String {
+        self.spec.item_path(collection, &utf8_percent_encode(id, IN_PATH).to_string())
     }
 
     pub(crate) fn has_items(&self, outline: &[&str]) -> bool {

@@ -39,7 +39,9 @@ pub(super) fn blames_guess(
     };
     if call.path != earlier_call.path {
         let mut changed = call.path.iter().filter(|it| !earlier_call.path.contains(it));
-        return blames_one_of(&call.path, &earlier_call.path)
+        // A wrong id may crash a server, but does not make it say that it is unavailable.
+        return before.status > 500 && earlier_call.target().is_some()
+            || blames_one_of(&call.path, &earlier_call.path)
             || !was_not_found && changed.any(|(name, _)| validation_error.names(name));
     }
     let is_guessed_field = |keys: &[Key]| {

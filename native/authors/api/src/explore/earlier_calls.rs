@@ -72,7 +72,8 @@ impl Explorer<'_> {
         };
         let Some(refused @ (call, call_result)) = self.refused.get(&id) else { return Ok(()) };
         let mut fields = if may_help(&refused) { self.fields_to_add(call, &call_result.exchange) } else { Vec::new() };
-        fields.extend(if self.may_lack_state(call, call_result) { self.relating_fields(call) } else { Vec::new() });
+        let may_be_unrelated = self.may_lack_state(call, call_result) || call_result.was_sent && is_below_own(call);
+        fields.extend(if may_be_unrelated { self.relating_fields(call) } else { Vec::new() });
         let (call, mut search) = (call.clone(), Search::after_clue());
         for field in fields {
             if !self.is_late() && !search.has_succeeded() {

@@ -159,9 +159,16 @@ impl<'a> Liveness<'a> {
             return Err(api.server_down("it stopped while it was explored"));
         };
         let curl = secrets.mask(&exchange.curl);
-        let message = format!("{operation} took the server down, and it has not come back. The request:\n{curl}");
+        let (message, cause) = match exchange.status {
+            0 => (format!("{operation} took the server down"), "That is a bug of the API"),
+            _ => (
+                format!("The server went down after it had answered {operation}"),
+                "That request, or work that an earlier one began, has met a bug of the API. Its log tells which",
+            ),
+        };
+        let message = format!("{message}, and it has not come back. The request:\n{curl}");
         Err(Error::unavailable(message).hint(format!(
-            "That is a bug of the API. Until it is fixed, add exclude: [\"{operation}\"] to antigen.yml, \
+            "{cause}. Until it is fixed, add exclude: [\"{operation}\"] to antigen.yml, \
              or add `server:` so that Antigen can start the server again."
         )))
     }

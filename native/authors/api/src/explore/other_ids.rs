@@ -28,6 +28,7 @@ impl Explorer<'_> {
             Self::with_quoted_value,
             Self::with_listed_parent,
             Self::with_second_thing,
+            Self::without_body,
             Self::with_thing_spoken_of,
             Self::with_sibling,
             Self::with_new_name,
@@ -122,6 +123,13 @@ impl Explorer<'_> {
         }
         let has_second = links.iter().any(|link| link.is_second);
         repeats.into_iter().chain(guesses).take(if has_second { 0 } else { MAX_SECONDS }).collect()
+    }
+
+    /// An action on an own thing may do without a body that the spec describes wrongly.
+    fn without_body(&self, call: &Call, _: &Exchange) -> Vec<Call> {
+        let is_optional = self.operation(call.operation).body.as_ref().is_some_and(|body| !body.required);
+        let is_action = self.known.templates.operation_index.is_action(call.operation) && call.target().is_some();
+        Vec::from_iter((is_optional && is_action).then(|| Call { body: None, ..call.clone() }))
     }
 
     /// The last of a parent's things may not be deleted.

@@ -1,6 +1,8 @@
 //! Fills in a request's body and parameters.
 
 mod maps;
+mod pairs;
+mod path_ids;
 mod references;
 mod repairs;
 mod samples;
@@ -13,7 +15,10 @@ use antigen_openapi::{JsonType, Location, Shape, is_json, is_xml};
 use antigen_ownership::{Effect, is_identity};
 use serde_json::Value;
 
+use pairs::Pair;
+use path_ids::PathIds;
 use times::Times;
+use variations::BLIND;
 pub use variations::Variation;
 
 use super::confirmations::pair_confirmations;
@@ -65,6 +70,8 @@ pub struct Draft<'a> {
     time_ending: Option<&'static str>,
     /// Whether it refers to the same parents as the things that it refers to.
     shares_parents: bool,
+    path_ids: PathIds,
+    pair: Pair,
     /// Whether the server has asked for a precondition.
     needs_etag: bool,
     /// The refusal of a map's entry, and which of the keys that it suggests to take.
@@ -155,6 +162,8 @@ impl<'a> Draft<'a> {
             times: Times::DaysAhead,
             time_ending: None,
             shares_parents: false,
+            path_ids: PathIds::None,
+            pair: Pair::None,
             needs_etag: false,
             entry_key: None,
             repairs,
@@ -171,7 +180,9 @@ impl<'a> Draft<'a> {
         let mut pass = Pass { linker, draft: self, values: 0, taken, names, is_in_list: false, kinds };
         let [query, headers, cookies] =
             [Location::Query, Location::Header, Location::Cookie].map(|it| pass.parameters(it));
-        let call = Call { operation: linker.id, path, query, headers, cookies, body: pass.body(), ..Call::default() };
+        let mut call =
+            Call { operation: linker.id, path, query, headers, cookies, body: pass.body(), ..Call::default() };
+        self.settle_pair(linker.templates, &mut call);
         if self.shares_parents { with_shared_parents(linker.templates, call) } else { call }
     }
 }
@@ -243,6 +254,13 @@ impl Pass<'_, '_> {
         let is_patch = patch::is_json_patch(&body.media_type) && shape.json_type() != Some(JsonType::Object);
         if let Some(patch) = patch::replacement(self.linker, self.draft.path, self.draft.variant).filter(|_| is_patch) {
             return Some(patch);
+        }
+        // A handler that takes its body as text mostly parses an object from it.
+        let is_raw = is_json(&body.media_type)
+            && shape.json_type() == Some(JsonType::String)
+            && shape.allowed_values().is_empty();
+        if is_raw && self.draft.variant > 0 {
+            return Some(self.object("", &Shape::unknown(), None, 0));
         }
         let example = body.examples.first().or(shape.examples().first().copied());
         let example = example.filter(|_| self.draft.style == Style::Example);
@@ -366,7 +384,8 @@ impl Pass<'_, '_> {
                 members.push((key.to_owned(), self.member(key, &member, shown, depth + 1)));
             }
         }
-        members.extend(self.undeclared(&Destination::Member(key.to_owned())));
+        let undeclared = self.undeclared(&Destination::Member(key.to_owned()));
+        members.extend(undeclared.into_iter().filter(|(name, _)| !shape.declares(name)));
         // A map may need an entry for some of the keys that it allows.
         let allowed = shape.key_names().allowed_values().iter().filter_map(Value::as_str);
         for name in allowed.filter(|_| is_free_form && example.is_none()) {
@@ -375,6 +394,9 @@ impl Pass<'_, '_> {
             }
         }
         pair_confirmations(&mut members);
+        if depth == 0 {
+            self.add_path_ids(&mut members);
+        }
         let may_have_entry = is_free_form && members.is_empty() && example.is_none() && !shape.is_closed();
         if may_have_entry {
             self.offer(key, true, true, false);
@@ -523,7 +545,10 @@ impl Pass<'_, '_> {
             let kind = Some(self.kind_of(key)).filter(|it| !it.is_empty()).or_else(|| linker.kind_in_item_path(key));
             let pooled = linker.pooled(key, &kind.unwrap_or_default(), shape, self.draft.path);
             let listed = if rank > 0 { linker.of_namesakes(key, shape) } else { Vec::new() };
-            made_up.splice(position..position, pooled.into_iter().chain(subject_id));
+            made_up.splice(
+                position..position,
+                linker.with_address(key, shape, self.draft.path, pooled).into_iter().chain(subject_id),
+            );
             made_up.splice(1..1, listed);
         }
         let of_siblings = if self.names.len() == 1 { linker.of_siblings(key, shape) } else { Vec::new() };

@@ -73,7 +73,8 @@ pub fn identifiers(
             [holder] if *holder == wanted => usual.map(|rank| rank / 4),
             _ => None,
         }?;
-        let is_digits = matches!(part, Part::Location | Part::Address)
+        // A reply may have as text what a path calls a number.
+        let is_digits = (matches!(part, Part::Location | Part::Address) || words::ends_in(last_name(keys), "id pk"))
             && value.as_str().is_some_and(|text| text.parse::<u64>().is_ok());
         let is_misfit = match shape.json_type() {
             Some(JsonType::Integer | JsonType::Number) if !value.is_number() && !is_digits => return None,

@@ -67,6 +67,21 @@ impl Linker<'_> {
         Some(Expr::Text(parts.chain((!after.is_empty()).then(|| Expr::text(after))).collect()))
     }
 
+    /// A text that is named after a kind of thing may have to be the address of one. That comes first where it has
+    /// worked elsewhere, since an API mostly refers to all its things in one way.
+    pub fn with_address(&self, key: &str, shape: &Shape<'_>, path: &Members, mut others: Vec<Expr>) -> Vec<Expr> {
+        let kind = words::noun(key);
+        let ids = self.pooled("id", &kind, &Shape::unknown(), path);
+        let is_own = |id: &&Expr| {
+            id.links().iter().all(|it| it.owned && self.templates.operation_index.subject(it.operation) == kind)
+        };
+        let is_text = shape.json_type() == Some(JsonType::String) && shape.format() != Some("uuid");
+        let address = ids.iter().filter(|_| is_text).find(is_own).and_then(|id| self.address_of(id));
+        let position = if self.templates.refers_by_address { 0 } else { others.len().min(1) };
+        others.splice(position..position, address);
+        others
+    }
+
     /// The field `key` of the first entry in the list of the things of a kind.
     pub fn of_listed_entry(&self, kind: &str, key: &str) -> Option<Expr> {
         let (templates, lists) =
@@ -184,14 +199,21 @@ impl Wanted<'_> {
         let doubt = usize::from(!seen.is_of_subject) * 5
             + usize::from(seen.part == Part::Sent) * 2
             + usize::from(is_nested_list) * 5;
-        Some(by_identifier.into_iter().chain(by_name).min().filter(|_| self.takes(&seen.value))? + doubt)
+        Some(
+            by_identifier
+                .into_iter()
+                .chain(by_name)
+                .min()
+                .filter(|_| self.takes(&seen.value, own_identifier.is_some_and(|it| it < IDS)))?
+                + doubt,
+        )
     }
 
-    fn takes(&self, value: &Value) -> bool {
+    fn takes(&self, value: &Value, is_id: bool) -> bool {
         let (allowed, text) = (self.shape.allowed_values(), value.as_str().unwrap_or_default());
         match (self.shape.json_type(), self.shape.format()) {
             _ if !allowed.is_empty() => allowed.contains(value),
-            (Some(JsonType::Integer), _) => value.is_i64(),
+            (Some(JsonType::Integer), _) => value.is_i64() || is_id && text.parse::<u64>().is_ok(),
             (Some(JsonType::Number), _) => value.is_number(),
             (Some(JsonType::String), Some("uuid")) => words::is_uuid(text),
             (Some(JsonType::String), Some("uri" | "url")) => text.contains('/'),

@@ -138,6 +138,11 @@ impl ValidationError {
         names(&self.0, key)
     }
 
+    /// Whether it has all of what an id refers to, as "invalid source account" has of `sourceAccountId`.
+    pub fn names_thing_of(&self, key: &str) -> bool {
+        words::ends_in(key, "id") && words::referred_noun(key).is_some_and(|thing| self.names(&thing))
+    }
+
     /// The value that it asks for under `key`.
     pub fn demand(&self, key: &str) -> Option<Expr> {
         let line = self.about(key, "");
@@ -176,6 +181,9 @@ impl ValidationError {
             pattern!(&format!(r"(?i)\bmissing:? {NAME}(?: {KIND})?[.!]?\s*$")),
             pattern!(&format!(r"(?i)\b(?:requires?|needs?|must (?:have|contain|include)) (?:an?|the) {NAME} {KIND}")),
             pattern!(&format!(r"(?i){NAME}(?: {KIND})?(?: is| was)? not (?:provided|specified|given)")),
+            pattern!(&format!(r"(?i)\brequires {KIND} {NAME}")),
+            // Some validators say of a missing field only which type it should have.
+            pattern!(&format!(r"(?i)^{NAME} must be an? (?:string|object|array|number|integer|boolean|uuid|email)\b")),
             pattern!(&format!(r"(?i)\bno {NAME}(?: {KIND})? (?:provided|specified|given)")),
             pattern!(&format!(r"(?i)(?:must|please) (?:specify|provide)(?: an?| the)? {NAME}[.!]?\s*$")),
             pattern!(r#"(?i)^[^'"`]*['"`]([A-Za-z_][\w-]*)['"`][^'"`]*\b(?:required|missing)\b[^'"`]*$"#),
@@ -289,6 +297,8 @@ mod tests {
             json!({"detail": [{"loc": ["body", "region"], "msg": "Field required", "type": "missing"}]}),
             json!({"errors": [{"type": "missing", "loc": ["region"], "msg": "Field required"}]}),
             json!({"region": ["is required"]}),
+            json!({"message": ["region must be a string"], "error": "Bad Request"}),
+            json!(["instance requires property \"region\""]),
             json!({"detail": "Missing region"}),
             json!({"error": "must specify a region"}),
             json!({"message": "No region provided"}),

@@ -271,7 +271,7 @@ impl Builder<'_> {
                 content.value = Term::Variable(block.declare(Kind::Body, &["body"], content.value.clone()));
             }
             let keys: Vec<Key> = key.split('.').map(Key::name).collect();
-            read.address = Term::text(&format!("{}/{{newKey}}", template.trim_end_matches('/')));
+            read.address = Term::text(&self.spec.item_path(template, "{newKey}"));
             read.path.push(("newKey".to_owned(), Term::Changed(Box::new(content.value.clone()), Vec::new()).at(&keys)));
         }
         block.add(Statement::AssumeAbsent(read));

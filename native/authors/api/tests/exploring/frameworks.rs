@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Mock, bad, missing, spec, unreached, write};
+use crate::support::{Mock, bad, find, missing, refuse, spec, store, unreached, write};
 
 #[test]
 fn a_parameter_may_hold_the_whole_name_of_a_thing() {
@@ -36,4 +36,87 @@ fn a_parameter_may_hold_the_whole_name_of_a_thing() {
 
     assert_eq!(unreached(&written), [""; 0]);
     assert_eq!(*mock.state.lock().unwrap(), [Value::Null; 0]);
+}
+
+#[test]
+fn an_id_may_stand_in_parentheses_and_other_peoples_things_stay() {
+    let theirs = json!({"ID": 2, "name": "old"});
+    let mock = Mock::start(vec![theirs.clone()], |kilns, call| {
+        let id = call.path[0].strip_prefix("Kilns(").and_then(|rest| rest.strip_suffix(')'));
+        let position = id.and_then(|id| kilns.iter().position(|kiln| kiln["ID"].to_string() == id));
+        match (call.method.as_str(), call.path.len(), position) {
+            ("GET", 1, None) if id.is_none() => (200, json!({"value": kilns})),
+            ("POST", 1, None) if call.body["name"].is_string() => store(kilns, call, "ID"),
+            ("POST", 1, None) => bad(),
+            ("GET", 1, Some(at)) | ("POST", 2, Some(at)) => (200, kilns[at].clone()),
+            ("DELETE", 1, Some(at)) => (204, kilns[at].take()["none"].clone()),
+            _ => missing(),
+        }
+    });
+    let kiln = json!({"ID": 1, "name": ""});
+    let operations = json!({
+        "GET /Kilns": {"200": {"value": [kiln]}},
+        "POST /Kilns": {"in": {"name!": ""}, "201": kiln},
+        "GET /Kilns({ID})": {"200": kiln},
+        "DELETE /Kilns({ID})": {"204": null},
+        "POST /Kilns({ID})/fire": {"200": kiln},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0]);
+    assert_eq!(Vec::from_iter(mock.state.lock().unwrap().iter().filter(|kiln| !kiln.is_null())), [&theirs]);
+}
+
+#[test]
+fn a_reply_may_have_as_text_the_id_that_a_path_calls_a_number() {
+    let mock = Mock::start(Vec::<Value>::new(), |kilns, call| match call.route() {
+        ("POST", _) if call.body["data"]["attributes"]["name"].is_string() => {
+            let mut kiln = call.body.clone();
+            kiln["data"]["id"] = (kilns.len() + 100).to_string().into();
+            kilns.push(kiln);
+            (201, kilns[kilns.len() - 1].clone())
+        }
+        ("POST", _) => {
+            let error = json!({"detail": "This field is required.", "source": {"pointer": "/data/attributes/name"}});
+            (400, json!({"errors": [error]}))
+        }
+        (_, path) => kilns.iter().find(|it| it["data"]["id"] == path[1]).map_or(missing(), |it| (200, it.clone())),
+    });
+    let kiln = json!({"data": {"id": 1, "attributes": {"name": ""}}});
+    let operations = json!({
+        "POST /kilns": {"in": {"data!": {"attributes": {"name!": ""}}}, "201": kiln},
+        "GET /kilns/{id}": {"200": kiln},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0]);
+    assert!(mock.state.lock().unwrap().iter().all(|kiln| kiln["data"]["name"].is_null()));
+}
+
+#[test]
+fn a_plain_text_may_be_the_address_of_a_thing_whose_reply_has_no_id() {
+    let mock = Mock::start(Vec::<Value>::new(), |kilns, call| {
+        let kiln = |id: &str| find(kilns, "id", id).map(|kiln| json!({"name": kiln["name"]}));
+        match call.route() {
+            ("POST", path) if path == ["kilns"] => {
+                let (_, kiln) = store(kilns, call, "id");
+                let own = json!({"self": {"href": format!("http://mock/kilns/{}", kiln["id"])}});
+                (201, json!({"name": kiln["name"], "_links": own}))
+            }
+            ("POST", _) => match call.body["kiln"].as_str().and_then(|it| kiln(it.strip_prefix("/kilns/")?)) {
+                Some(_) => (201, json!({"id": fastrand::u32(..), "title": call.body["title"]})),
+                None => refuse("Cannot resolve the URI"),
+            },
+            (_, path) => kiln(path[1]).map_or(missing(), |kiln| (200, kiln)),
+        }
+    });
+    let operations = json!({
+        "POST /kilns": {"in": {"name!": ""}, "201": {"name": ""}},
+        "GET /kilns/{id}": {"id": "", "200": {"name": ""}},
+        "POST /pots": {"in": {"title!": "", "kiln!": ""}, "201": {"id": 1, "title": ""}},
+    });
+
+    assert_eq!(unreached(&write(&spec(&operations), mock.api())), [""; 0]);
 }

@@ -461,3 +461,105 @@ fn no_search_switches_on_a_flag_that_sends_a_message() {
     assert!(notices.len() > 50, "{notices:?}");
     assert_eq!(notices.iter().find(|it| it["notifyAll"] == true), None);
 }
+
+#[test]
+fn an_update_may_have_to_repeat_the_ids_of_its_path() {
+    for message in ["The IDs in the body and the URL differ", "Bad request"] {
+        let operations = json!({
+            "POST /kilns": create(json!({"name!": ""})),
+            "PUT /kilns/{kilnId}": {"in": {"name!": ""}, "204": null},
+            "POST /kilns/{kilnId}/pots": create(json!({"name!": ""})),
+            "PUT /kilns/{kilnId}/pots/{potId}": {"in": {"name!": ""}, "204": null},
+        });
+        reach_all(&operations, move |things, call| {
+            let repeats =
+                |key: &str, at: usize| call.body[key].as_u64().is_some_and(|id| call.path[at].parse() == Ok(id));
+            match call.path.len() {
+                1 | 3 => store(things, call, "id"),
+                2 if repeats("id", 1) => (204, Value::Null),
+                4 if repeats("id", 3) && repeats("kilnId", 1) => (204, Value::Null),
+                _ => refuse(message),
+            }
+        });
+    }
+}
+
+#[test]
+fn a_body_may_need_two_things_of_a_kind_that_the_refusal_names_in_words() {
+    let operations = json!({
+        "POST /kilns": create(json!({"name!": ""})),
+        "POST /moves": create(json!({"sourceKilnId": 1, "targetKilnId": 1, "shelfId": 1})),
+        "POST /swaps": create(json!({"firstKiln!": {"id!": 1}, "secondKiln!": {"id!": 1}})),
+    });
+    reach_all(&operations, |things, call| {
+        let ids = match call.path[0].as_str() {
+            "kilns" => return store(things, call, "id"),
+            "moves" => [&call.body["sourceKilnId"], &call.body["targetKilnId"]],
+            _ => [&call.body["firstKiln"]["id"], &call.body["secondKiln"]["id"]],
+        };
+        match ids.map(|id| things.iter().any(|kiln| kiln["id"] == *id)) {
+            [false, _] => refuse("Unknown source kiln"),
+            [_, false] => refuse("Unknown target kiln"),
+            _ if ids[0] == ids[1] => refuse("Not to itself"),
+            _ => (201, json!({"id": fastrand::u32(1000..)})),
+        }
+    });
+}
+
+#[test]
+fn a_body_that_the_spec_calls_a_text_may_be_an_object_or_have_to_be_absent() {
+    let text = json!({"content": {"application/json": {"schema": {"type": "string"}}}});
+    let operations = json!({
+        "POST /kilns": create(json!({"name!": ""})),
+        "PUT /kilns/{id}/labels": {"in": "", "204": null},
+        "POST /kilns/{id}/fire": {"requestBody": text, "204": null},
+    });
+    reach_all(&operations, |things, call| match call.path.get(2).map(String::as_str) {
+        None => store(things, call, "id"),
+        Some("labels") if call.body.is_object() => (204, Value::Null),
+        Some("fire") if call.body.is_null() => (204, Value::Null),
+        _ => refuse("Cannot read the request"),
+    });
+}
+
+#[test]
+fn an_own_user_is_changed_and_removed_as_a_member_of_an_own_team() {
+    let mock = Mock::start(Vec::<Value>::new(), |things, call| {
+        let member = |user: &str| json!({"team": call.path[1], "user": user});
+        match call.route() {
+            ("POST", path) if path.len() == 1 => store(things, call, "id"),
+            ("POST", _) if things.iter().any(|it| it["id"] == call.body["user_id"] && it["login"].is_string()) => {
+                things.push(member(&call.body["user_id"].to_string()));
+                (204, Value::Null)
+            }
+            (_, path) if path.len() == 4 && things.contains(&member(path[3])) => (204, Value::Null),
+            _ => (404, json!({"error": "not found"})),
+        }
+    });
+    let operations = json!({
+        "POST /users": create(json!({"login!": ""})),
+        "POST /teams": create(json!({"name!": ""})),
+        "POST /teams/{team_id}/users": {"in": {"user_id!": 1}, "204": null},
+        "PUT /teams/{team_id}/users/{user_id}": {"in": {"note!": ""}, "204": null},
+        "DELETE /teams/{team_id}/users/{user_id}": {"204": null},
+    });
+
+    assert_eq!(unreached(&write(&spec(&operations), mock.api())), [""; 0]);
+}
+
+#[test]
+fn the_reason_is_the_failure_on_an_own_thing_and_not_the_refusal_of_a_guessed_id() {
+    let mock = Mock::start(Vec::<Value>::new(), |things, call| match call.path.get(1) {
+        None => store(things, call, "id"),
+        Some(id) if things.iter().any(|it| it["id"].as_u64() == id.parse().ok()) => {
+            (502, json!({"error": "no worker"}))
+        }
+        Some(_) => refuse("Malformed"),
+    });
+    let operations =
+        json!({"POST /kilns": create(json!({"name!": ""})), "GET /kilns/{id}": {"id": "", "200": {"id": 1}}});
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert!(written.unreached[0].reason.contains("no worker"), "{:?}", written.unreached);
+}

@@ -46,8 +46,7 @@ impl<'r> Step<'r> {
         let step = |(exchange, recorded): (usize, &'r Exchange)| {
             let (operation, request) = (&catalog.classes[exchange].as_ref()?.operation, &recorded.request);
             let below_base = |request: &Request| {
-                let segments = words::segments(&request.path);
-                let own = segments.iter().skip(segments.len().checked_sub(words::segments(&operation.path).len())?);
+                let own = words::segments_like(&operation.path, &request.path)?.into_iter();
                 Some(own.map(|it| percent_decode_str(it).decode_utf8_lossy().into_owned()).collect())
             };
             let reply = Some(&recorded.reply).filter(|it| it.body.len() <= MAX_BODY_BYTES).and_then(|it| it.json());

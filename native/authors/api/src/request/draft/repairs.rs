@@ -2,7 +2,7 @@
 
 use antigen_openapi::Location;
 
-use super::{Destination, Draft, MAX_OPTIONAL_DEPTH, Offer, Repair};
+use super::{Destination, Draft, MAX_OPTIONAL_DEPTH, Offer, Pair, Repair};
 use crate::call::Expr;
 use crate::request::ValidationError;
 use crate::run::Exchange;
@@ -26,6 +26,10 @@ impl Draft<'_> {
             return true;
         }
         let named = self.named_by(refusal, &validation_error);
+        if self.pair == Pair::Same && named.iter().filter(|(_, offer)| offer.sent && offer.refers).count() > 1 {
+            self.pair = Pair::Different;
+            return true;
+        }
         let before = self.repairs.clone();
         for (key, offer) in &named {
             let demanded = validation_error.demand(key).map(Repair::Use).filter(|it| before.get(key) != Some(it));
@@ -60,9 +64,11 @@ impl Draft<'_> {
         };
         // A 404 is about the path, unless it quotes a value of the body, or all that the path names is there.
         let may_name_keys = refusal.meaning() != 404 || self.path.iter().all(|(_, it)| matches!(it, Expr::Link(_)));
-        let is_named = |key: &str| is_quoted(key) || may_name_keys && validation_error.names(key);
-        let mut named: Vec<_> =
-            self.offered.iter().filter(|(key, _)| is_named(key)).map(|(key, it)| (key.clone(), *it)).collect();
+        let is_named = |(key, offer): &(&String, &Offer)| {
+            let is_spoken_of = || !offer.required && validation_error.names_thing_of(key);
+            is_quoted(key) || may_name_keys && (validation_error.names(key) || is_spoken_of())
+        };
+        let mut named: Vec<_> = self.offered.iter().filter(is_named).map(|(key, it)| (key.clone(), *it)).collect();
         // An error about `address.city` names the object too, which is not at fault.
         let names_scalar = named.iter().any(|(_, offer)| offer.is_scalar && offer.sent);
         named.retain(|(_, offer)| offer.is_scalar || !names_scalar);
@@ -103,7 +109,10 @@ impl Draft<'_> {
             }
         }
         let mut missing = validation_error.missing();
-        missing.retain(|(name, _)| !self.has_key_spelled_like(name));
+        let is_placed = |name: &str| {
+            validation_error.dotted_names().iter().any(|it| it.1 == name && self.offered.contains_key(it.0))
+        };
+        missing.retain(|(name, _)| !self.has_key_spelled_like(name) && !is_placed(name));
         for (name, line) in missing {
             let is_holder = |(key, offer): &(&String, &Offer)| {
                 offer.sent && refusal.sent[key].is_object() && validation_error.names(key)

@@ -24,7 +24,7 @@ const MAX_KINDS: usize = 8;
 const MAX_PAIRED: usize = 4;
 const SEPARATORS: [char; 2] = ['.', ':'];
 /// What a change costs that the refusal gives no reason for.
-const BLIND: usize = 8;
+pub(super) const BLIND: usize = 8;
 
 pub struct Variation<'a> {
     pub draft: Draft<'a>,
@@ -93,6 +93,8 @@ impl<'a> Draft<'a> {
             }
         }
         all.extend(self.with_things_spoken_of(refusal, &validation_error, &named));
+        all.extend(self.with_different_things());
+        all.extend(self.with_path_ids(refusal, &validation_error));
         all.extend(self.with_fields_of_one_entry(&named));
         all.extend(self.with_other_entries(&validation_error));
         all.extend(self.with_marked_names(refusal, &validation_error));
