@@ -126,7 +126,11 @@ pub fn endangers_account(operation: &Operation) -> bool {
     };
     let ends_account = mentions(&operation.path, "me self user users account accounts profile")
         && (mentions(last, DESTROYING) || mentions(last, "close disable suspend ban lock rename email username"));
-    let is_account = among(&words::noun(last), "me self user account profile") && operation.method != "POST";
+    // The caller's own may be at `/users/current` or `/current-user`.
+    let nouns = words::path_nouns(&operation.path).join(" ");
+    let last_noun = if mentions(last, "current") { nouns.rsplit(' ').find(|it| *it != "current") } else { None };
+    let is_account =
+        among(last_noun.unwrap_or(&words::noun(last)), "me self user account profile") && operation.method != "POST";
     names_credential(&operation.path) || titles(operation).any(|it| names_credential(it)) || ends_account || is_account
 }
 

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use antigen_base::Result;
 use antigen_openapi::{Operation, parameter_names};
+use antigen_ownership::Effect;
 
 use super::Explorer;
 use super::search_cache::SearchCache;
@@ -99,7 +100,7 @@ impl Explorer<'_> {
             for (id, failures) in &mut self.failures {
                 failures.retain(|(_, exchange)| exchange.operation == *id || exchange.status != 409);
             }
-            let open: Vec<_> = order.iter().filter(|id| before > at_first || !exhausted.contains(id)).collect();
+            let mut open: Vec<_> = order.iter().filter(|id| before > at_first || !exhausted.contains(id)).collect();
             for &&id in &open {
                 if !self.is_reached(id) && !self.is_late() {
                     self.search(id)?;
@@ -109,6 +110,8 @@ impl Explorer<'_> {
             }
             // It costs many requests, so it waits until the plainer searches get no further.
             let is_stuck = self.known.templates.reached.len() == before;
+            // The time may not last for all, and other operations wait for those that make things.
+            open.sort_by_key(|&&id| self.settings.ownership.index.effect(id) != Effect::Create);
             for &&id in open.iter().filter(|_| is_stuck) {
                 if !self.is_reached(id) && !self.is_late() {
                     self.combine(id)?;

@@ -33,6 +33,7 @@ impl Linker<'_> {
             guesses.extend(error.demand(name).into_iter().chain(error.quoted_values(name)));
             guesses.extend(self.spoken_of(name, said, &shape, &call.path).into_iter().take(MAX_THINGS));
         }
+        guesses.extend(self.with_kind_and_id(sent, &error));
         guesses.extend(self.references(call, place, true));
         let kind = words::referred_noun(name).unwrap_or_else(|| words::noun(name));
         guesses.extend((is_party(&kind) && self.only_adds()).then(|| self.caller(name, &shape)).flatten());
@@ -93,12 +94,30 @@ impl Linker<'_> {
 
     /// What a field such as `objectType` may call the things that a test can make.
     fn kinds_of_things(&self) -> Vec<Expr> {
-        let things = self.any_things(&Shape::unknown());
-        let makers = things.iter().flat_map(Expr::links).take(MAX_THINGS).map(|link| link.operation);
-        let kinds = makers.map(|maker| self.templates.operation_index.subject(maker));
+        self.any_things(&Shape::unknown()).iter().take(MAX_THINGS).flat_map(|id| self.spellings_of_kind(id)).collect()
+    }
+
+    fn spellings_of_kind(&self, id: &Expr) -> Vec<Expr> {
+        let kinds = id.links().into_iter().map(|link| self.templates.operation_index.subject(link.operation));
         let spellings =
             |kind: &str| [kind.replace(' ', "_"), words::pascal_case(kind), kind.replace(' ', "_").to_uppercase()];
         kinds.flat_map(spellings).map(|kind| Expr::text(&kind)).collect()
+    }
+
+    /// An object of an id and one more text may refer to a thing of any kind: `{"class": "Post", "id": 7}`.
+    fn with_kind_and_id(&self, sent: &Expr, error: &ValidationError) -> Vec<Expr> {
+        let kind = match sent.members() {
+            [(id, _), (kind, _)] | [(kind, _), (id, _)] if id == "id" => kind,
+            _ => return Vec::new(),
+        };
+        let mut things = self.any_things(&Shape::unknown());
+        let subject = |link: &Link| self.templates.operation_index.subject(link.operation);
+        things.sort_by_key(|id| !id.links().into_iter().any(|link| error.speaks_of(subject(link))));
+        let references = |id: &Expr| {
+            let reference = |spelling| Expr::Object(vec![(kind.clone(), spelling), ("id".to_owned(), id.clone())]);
+            self.spellings_of_kind(id).into_iter().map(reference).collect::<Vec<_>>()
+        };
+        things.iter().take(MAX_THINGS).flat_map(references).collect()
     }
 
     /// The things that an input may refer to, each in the forms that APIs use for that.
@@ -122,7 +141,10 @@ impl Linker<'_> {
         let scalar = if is_any { Shape::unknown() } else { shape };
         let kind = words::referred_noun(name).unwrap_or_else(|| words::noun(name));
         let [mut ids, names] = ["id", "name"].map(|key| self.pooled(key, &kind, &scalar, &call.path));
-        let names: Vec<Expr> = names.into_iter().take(1).chain(self.listed_choices(&kind)).collect();
+        let subject = self.templates.operation_index.subject(self.id);
+        let choices = [&kind, subject].into_iter().take(1 + usize::from(names_kind(name)));
+        let names: Vec<Expr> =
+            names.into_iter().take(1).chain(choices.flat_map(|it| self.listed_choices(it))).collect();
         ids.truncate(1);
         if tries_each_kind && (ids.is_empty() || IDENTIFIERS.contains(&name)) {
             // The rules of ownership cannot tell what kind of thing a number names under a key that does not say.

@@ -64,6 +64,7 @@ pub fn identifiers(
             [] if ending == "id" && key.ends_with(&format!("{kind}id")) && !kind.is_empty() => Some(5),
             [] if ending == "name" && is_qualified_name(source, keys, value) => Some(2),
             [] if ending == "name" && (key.ends_with("name") || key == "title") && !key.starts_with("full") => Some(3),
+            [] if ending == "id" && format!("{key}id") == wanted && kind == key => Some(2),
             [] if wanted == "index" && bare == "number" => Some(2),
             // A member is known by the id of the user who was added.
             [] if part == Part::Sent && ending == "id" && is_added_thing(templates, source, keys) => Some(CHOSEN_RANK),

@@ -274,11 +274,13 @@ impl<'a> Linker<'a> {
 
     /// The same thing, by the identifier that `key` asks for.
     fn subject_named(&self, key: &str, shape: &Shape<'_>) -> Option<Expr> {
-        if self.index.effect(self.id) == Effect::Create {
-            return None;
-        }
         let (templates, operation_index) = (self.templates, &self.templates.operation_index);
         let outline = operation_index.outline(self.id);
+        // `POST /posts/{id}/tags` adds the tags whose ids it is given.
+        let adds_existing = is_list_of_ids(key) && outline.iter().any(|segment| segment == "{}");
+        if self.index.effect(self.id) == Effect::Create && !adds_existing {
+            return None;
+        }
         let lengths = (1..=outline.len()).rev().take_while(|&length| outline[length - 1] != "{}");
         let sources = lengths.flat_map(|length| {
             let noun = words::noun(&outline[length - 1]);

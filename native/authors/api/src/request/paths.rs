@@ -145,6 +145,8 @@ impl<'a> Linker<'a> {
                 candidates.extend(self.found_values(name, &shape, None));
             }
         } else {
+            let is_extension = operation.path.contains(&format!(".{{{name}}}")) && words::mentions(name, "format ext");
+            candidates.extend(is_extension.then(|| Expr::text("json")));
             candidates.extend(self.found_values(name, &shape, known.map(|it| &it.link)));
             candidates.extend(self.callers_own(name, &shape));
             candidates.extend(self.keys_of_parent(&outline[..at], &shape));

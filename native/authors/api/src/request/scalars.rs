@@ -150,6 +150,8 @@ fn texts(key: &str, description: &str, shape: &Shape<'_>, given: Vec<Expr>) -> V
     let is_choice = described.len() > 1 && !is_identity && !is_descriptive(key);
     all.extend(described.iter().filter(|_| is_choice).cloned());
     all.extend(by_name(key, description));
+    let is_url = |text: &Expr| matches!(text, Expr::Unique(url) if url.prefix == NOWHERE);
+    all.extend(all.iter().any(is_url).then(url_in_known_domain));
     all.extend(constants_named_in(key).filter(|_| !is_identity).skip(1));
     let start = description.split_whitespace().take(DESCRIBING_WORDS).collect::<Vec<_>>().join(" ");
     let spoken_of = format_named_in(&format!("{start} {}", words::split(key).join(" ")), "");
@@ -259,6 +261,11 @@ pub fn unique_variant(fixed: &Value, shape: &Shape<'_>) -> Option<Expr> {
     let regex = shape.pattern().and_then(|pattern| Regex::new(pattern).ok());
     let is_free = shape.allowed_values().is_empty() && shape.tag().is_none() && shape.format().is_none();
     (is_free && samples(&unique).iter().all(|sample| fits(sample, &shape.limits(), regex.as_ref()))).then_some(unique)
+}
+
+/// For a server that checks the top-level domain. No such host resolves.
+fn url_in_known_domain() -> Expr {
+    Expr::Unique(Unique::new("https://host", ".example.com/"))
 }
 
 fn email() -> Expr {

@@ -563,3 +563,67 @@ fn the_reason_is_the_failure_on_an_own_thing_and_not_the_refusal_of_a_guessed_id
 
     assert!(written.unreached[0].reason.contains("no worker"), "{:?}", written.unreached);
 }
+
+#[test]
+fn a_url_may_need_a_real_top_level_domain_and_a_path_an_extension() {
+    let operations = json!({
+        "POST /kilns": create(json!({"url!": ""})),
+        "GET /kilns/{id}/log.{format}": {"id": "", "200": {"id": 1}},
+    });
+    reach_all(&operations, |kilns, call| match call.path.get(2) {
+        None if call.body["url"].as_str().is_some_and(|url| url.contains(".example.com/")) => store(kilns, call, "id"),
+        None => refuse("Bad request"),
+        Some(file) if file == "log.json" => (200, json!({"id": 1})),
+        Some(_) => (404, Value::Null),
+    });
+}
+
+#[test]
+fn a_reference_may_say_the_class_of_its_thing_and_a_create_may_add_things_by_their_ids() {
+    let operations = json!({
+        "POST /kilns": create(json!({"name!": ""})),
+        "POST /pots": create(json!({"title!": ""})),
+        "POST /notes": create(json!({"about!": {"class!": "", "id!": 1}})),
+        "POST /kilns/{id}/pots": create(json!({"ids!": [1]})),
+    });
+    reach_all(&operations, |things, call| {
+        let is_pot = |id: &Value| things.iter().any(|it| it["id"] == *id && it["title"].is_string());
+        match (call.path[0].as_str(), call.path.len()) {
+            ("notes", _) if call.body["about"]["class"] != "Pot" || !is_pot(&call.body["about"]["id"]) => {
+                refuse("about: must be a Pot")
+            }
+            (_, 3) if !is_pot(&call.body["ids"][0]) => refuse("Bad request"),
+            _ => store(things, call, "id"),
+        }
+    });
+}
+
+#[test]
+fn an_id_may_stand_under_the_bare_name_of_its_kind() {
+    let operations = json!({
+        "POST /kilns": create(json!({"name!": ""})),
+        "GET /kilns/{id}/snapshots": {"200": [{"id": 1, "snapshot": 1}]},
+        "GET /kilns/{id}/snapshots/{snapshotId}": {"200": {"id": 1}},
+    });
+    reach_all(&operations, |kilns, call| {
+        let id: u64 = call.path.get(1).and_then(|id| id.parse().ok()).unwrap_or(0);
+        match call.path.get(3) {
+            None if id == 0 => store(kilns, call, "id"),
+            None => (200, json!([{"id": id, "snapshot": id + 5000}])),
+            Some(snapshot) if snapshot.parse() == Ok(id + 5000) => (200, json!({"id": id})),
+            Some(_) => (404, Value::Null),
+        }
+    });
+}
+
+#[test]
+fn the_callers_account_is_not_renamed_at_any_of_its_usual_addresses() {
+    let mock = Mock::start((), |(), _| (200, json!({"id": 1})));
+    let update = json!({"in": {"username!": ""}, "200": {"id": 1}});
+    let mut api = Api { disposable: true, ..mock.api() };
+    api.auth.main.headers.insert("Authorization".into(), "Bearer abcdefghijk".into());
+
+    let written = write(&spec(&json!({"PUT /users/current": update, "PUT /current-user": update})), api);
+
+    assert_eq!(written.left_out(), ["PUT /users/current", "PUT /current-user"]);
+}
