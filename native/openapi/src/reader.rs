@@ -142,7 +142,10 @@ impl<'a> Reader<'a> {
 
     fn request_body(&mut self, operation: Node<'a>) -> Option<Body> {
         let body = self.documents.resolve(operation.get("requestBody")?)?;
-        let (media_type, media) = body.map("content").min_by_key(|(media_type, _)| preference(media_type))?;
+        let upload =
+            body.map("content").find(|(media_type, media)| *media_type == MULTIPART && self.needs_file(*media));
+        let preferred = || body.map("content").min_by_key(|(media_type, _)| preference(media_type));
+        let (media_type, media) = upload.or_else(preferred)?;
         Some(Body {
             media_type: concrete(media_type),
             required: body.flag("required"),
@@ -150,6 +153,14 @@ impl<'a> Reader<'a> {
             examples: self.examples(media),
             part_types: media.map("encoding").filter_map(part_type).collect(),
         })
+    }
+
+    /// Some frameworks offer every body as JSON too, though only a part can carry a file.
+    fn needs_file(&self, media: Node<'a>) -> bool {
+        let Some(schema) = media.get("schema").and_then(|schema| self.documents.resolve(schema)) else { return false };
+        let mut required =
+            schema.list("required").filter_map(|name| schema.get("properties")?.get(name.value.as_str()?));
+        required.any(|field| field.text("format") == Some("binary"))
     }
 
     fn swagger_body(&mut self, operation: Node<'a>, parameters: &[Node<'a>]) -> Option<Body> {

@@ -273,3 +273,15 @@ fn the_children_of_a_parent_with_a_discriminator_are_its_alternatives() {
         (0..reply(&spec).variant_count()).map(|at| reply(&spec).variant(at).member("kind").tag()).collect();
     assert_eq!(tags, [Some(&"Oak".into()), Some(&"Elm".into())]);
 }
+
+#[test]
+fn a_body_that_needs_a_file_is_sent_in_parts_though_json_is_offered() {
+    let media_type = |required: &str| {
+        let media = format!("{{schema: {{required: [{required}], properties: {{image: {{format: binary}}}}}}}}");
+        let content = format!("{{application/json: {media}, multipart/form-data: {media}}}");
+        let spec = load(&format!("openapi: 3.0.3\npaths: {{/a: {{post: {{requestBody: {{content: {content}}}}}}}}}"));
+        spec.operations[0].body.clone().unwrap().media_type
+    };
+
+    assert_eq!(["image", ""].map(media_type), ["multipart/form-data", "application/json"]);
+}

@@ -9,11 +9,14 @@ const MAX_BLAMED_DEPTH: usize = 3;
 
 /// How near a status is to success. A conflict says that the request itself was understood.
 pub(super) fn closeness(call_result: &CallResult) -> u8 {
-    match call_result.exchange.meaning() {
-        _ if !call_result.was_sent || call_result.exchange.lacking.is_some() => 0,
+    let exchange = &call_result.exchange;
+    match exchange.meaning() {
+        _ if !call_result.was_sent || exchange.lacking.is_some() => 0,
         200..300 => 4,
         409 | 412 | 423 => 3,
         400 | 422 => 2,
+        // With no id in the path, it is about a thing that the body names.
+        404 if exchange.sent.is_object() && exchange.path.as_object().is_some_and(|it| it.is_empty()) => 2,
         401 => 0,
         _ => 1,
     }

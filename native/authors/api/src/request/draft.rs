@@ -72,6 +72,8 @@ pub struct Draft<'a> {
     shares_parents: bool,
     path_ids: PathIds,
     pair: Pair,
+    /// Whether it sends no fraction, since a `number` of the spec may be an integer to the server.
+    has_whole_numbers: bool,
     /// Whether the server has asked for a precondition.
     needs_etag: bool,
     /// The refusal of a map's entry, and which of the keys that it suggests to take.
@@ -164,6 +166,7 @@ impl<'a> Draft<'a> {
             shares_parents: false,
             path_ids: PathIds::None,
             pair: Pair::None,
+            has_whole_numbers: false,
             needs_etag: false,
             entry_key: None,
             repairs,
@@ -491,7 +494,7 @@ impl Pass<'_, '_> {
         let is_id = shape.json_type() == Some(JsonType::Integer) || shape.format() == Some("uuid");
         // A list that is the whole body or a whole parameter has no name to go by.
         let is_bare_id = is_id && self.is_in_list && self.names.len() <= 1 && words::referred_noun(key).is_none();
-        let link = linker.for_key(key, shape, self.draft.path, depth);
+        let link = linker.for_key(&self.with_holder(key), shape, self.draft.path, depth);
         self.draft.offered.entry(key.to_owned()).and_modify(|it| it.may_be_id = is_id && link.is_none());
         let rank = match self.draft.repairs.get(key) {
             // A server knows its own choices better than its spec does, but a word is never a number.

@@ -49,7 +49,10 @@ pub fn candidates(key: &str, description: &str, shape: &Shape<'_>, examples: &[&
             let first = usual.unwrap_or_else(|| mentions(key, "active enabled available"));
             vec![Expr::Literal(first.into()), Expr::Literal((!first).into())]
         }
-        Some(kind @ (JsonType::Integer | JsonType::Number)) => numbers(&given, &limits, kind == JsonType::Integer),
+        Some(kind @ (JsonType::Integer | JsonType::Number)) => {
+            // A spec that is made from TypeScript calls every id a number.
+            numbers(&given, &limits, kind == JsonType::Integer || ends_in(key, "id ids"))
+        }
         _ => texts(key, description, shape, given.into_iter().filter(|value| **value != "").map(literal).collect()),
     }
 }

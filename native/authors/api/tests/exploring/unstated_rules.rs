@@ -627,3 +627,36 @@ fn the_callers_account_is_not_renamed_at_any_of_its_usual_addresses() {
 
     assert_eq!(written.left_out(), ["PUT /users/current", "PUT /current-user"]);
 }
+
+#[test]
+fn the_object_that_holds_an_id_may_say_what_it_refers_to() {
+    let method = json!({"methodId!": {"type": "number"}});
+    let operations = json!({
+        "POST /firings": create(json!({"heating!": method, "cooling!": method})),
+        "POST /heating-methods": create(json!({"heat!": ""})),
+        "POST /cooling-methods": create(json!({"cold!": ""})),
+    });
+    reach_all(&operations, |things, call| {
+        let has = |holder: &str, key: &str| {
+            things.iter().any(|it| it["id"] == call.body[holder]["methodId"] && it[key].is_string())
+        };
+        match call.path[0] != "firings" || has("heating", "heat") && has("cooling", "cold") {
+            true => store(things, call, "id"),
+            false => refuse("Bad request"),
+        }
+    });
+}
+
+#[test]
+fn a_crash_on_a_fraction_is_a_finding_and_whole_numbers_are_sent_from_then_on() {
+    let number = json!({"type": "number"});
+    let body =
+        json!({"name!": "", "width!": number, "height!": number, "shelves!": [{"depth!": number, "load!": number}]});
+    let written =
+        reach_all(&json!({"POST /kilns": create(body)}), |kilns, call| match call.body.to_string().contains(".5") {
+            true => (500, json!({"error": "Internal server error"})),
+            false => store(kilns, call, "id"),
+        });
+
+    assert!(written.summaries().iter().any(|it| it.contains("500")), "{:?}", written.summaries());
+}

@@ -46,6 +46,14 @@ impl Pass<'_, '_> {
         }
     }
 
+    /// The `methodId` of a `payment` is a `payment_methodId`, if a call makes payment methods.
+    pub(super) fn with_holder(&self, key: &str) -> String {
+        let (operation_index, holder) = (&self.linker.templates.operation_index, self.names.iter().nth_back(1));
+        let full = holder.filter(|_| words::referred_noun(key).is_some()).map(|holder| format!("{holder}_{key}"));
+        let is_made = |kind: String| !operation_index.about(&["POST"], &kind, self.linker.id).is_empty();
+        full.filter(|full| words::referred_noun(full).is_some_and(is_made)).unwrap_or_else(|| key.to_owned())
+    }
+
     pub(super) fn kind_of(&self, key: &str) -> String {
         let mut holders = self.names.iter().rev().skip(1).filter(|_| IDENTIFIERS.contains(&key));
         let holder = holders.find(|name| !self.linker.templates.operation_index.is_wrapper(name));
@@ -103,6 +111,9 @@ impl Pass<'_, '_> {
                 drop(values.splice(..0, unused))
             }
             Role::Reference(_) | Role::Plain => values.extend(unused),
+        }
+        if self.draft.has_whole_numbers {
+            values.sort_by_key(|value| matches!(value, Expr::Literal(number) if number.is_f64()));
         }
         // Only one thing of a kind has such a mark, so setting it takes it from another.
         if !self.draft.is_permitted

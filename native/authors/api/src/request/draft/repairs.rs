@@ -2,7 +2,7 @@
 
 use antigen_openapi::Location;
 
-use super::{Destination, Draft, MAX_OPTIONAL_DEPTH, Offer, Pair, Repair};
+use super::{Destination, Draft, MAX_DEPTH, MAX_OPTIONAL_DEPTH, Offer, Pair, Repair};
 use crate::call::Expr;
 use crate::request::ValidationError;
 use crate::run::Exchange;
@@ -20,6 +20,10 @@ impl Draft<'_> {
     pub fn repair(&mut self, refusal: &Exchange) -> bool {
         if refusal.status == 428 {
             return !std::mem::replace(&mut self.needs_etag, true);
+        }
+        let has_fraction = leaves(&refusal.sent, MAX_DEPTH).iter().any(|(_, value)| value.is_f64());
+        if refusal.status == 500 && has_fraction && !std::mem::replace(&mut self.has_whole_numbers, true) {
+            return true;
         }
         let validation_error = ValidationError::of(refusal);
         if self.move_into_body(&validation_error) {
