@@ -10,6 +10,7 @@ use crate::call::{Call, Expr, Part, Source};
 use crate::paging::cursors;
 use crate::scenario::Purpose;
 use crate::value::{Key, last_name, nodes, value_at};
+use crate::words;
 
 const MADE: usize = 3;
 const PAGE: usize = 2;
@@ -118,6 +119,9 @@ impl<'a> Planner<'a> {
         };
         let second = steps.send(&position.set(&of_size(PAGE), value), "second page");
         steps.assert(Weight::Needed, Selection::reply(second, &list.listing.list), Test::IsNotEmpty);
+        for keys in ways_back(sample.part(Part::Reply)) {
+            steps.assert(Weight::Optional, Selection::reply(second, &keys), Test::IsNotEmpty);
+        }
         if let (Next::Cursor { part, keys, .. }, true) = (next, list.is_own) {
             steps.assert(Weight::Optional, Selection { part: *part, ..Selection::reply(second, keys) }, Test::IsBlank);
         }
@@ -148,6 +152,14 @@ impl<'a> Planner<'a> {
         };
         of(Part::Reply).chain(of(Part::Header)).collect()
     }
+}
+
+/// The fields that lead to the page before. A first page has nothing in them.
+fn ways_back(page: &Value) -> Vec<Vec<Key>> {
+    let leads_back = |(keys, value): &(Vec<Key>, &Value)| {
+        !keys.contains(&Key::First) && words::mentions(last_name(keys), "prev previous") && !value.is_boolean()
+    };
+    nodes(page, 2).into_iter().filter(leads_back).map(|(keys, _)| keys).collect()
 }
 
 /// A header gives it as text.

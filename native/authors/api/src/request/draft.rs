@@ -387,8 +387,9 @@ impl Pass<'_, '_> {
                 members.push((key.to_owned(), self.member(key, &member, shown, depth + 1)));
             }
         }
-        let undeclared = self.undeclared(&Destination::Member(key.to_owned()));
-        members.extend(undeclared.into_iter().filter(|(name, _)| !shape.declares(name)));
+        let mut undeclared = self.undeclared(&Destination::Member(key.to_owned()));
+        undeclared.retain(|(name, _)| members.iter().all(|(sent, _)| sent != name));
+        members.extend(undeclared);
         // A map may need an entry for some of the keys that it allows.
         let allowed = shape.key_names().allowed_values().iter().filter_map(Value::as_str);
         for name in allowed.filter(|_| is_free_form && example.is_none()) {

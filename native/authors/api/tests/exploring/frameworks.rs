@@ -120,3 +120,26 @@ fn a_plain_text_may_be_the_address_of_a_thing_whose_reply_has_no_id() {
 
     assert_eq!(unreached(&write(&spec(&operations), mock.api())), [""; 0]);
 }
+
+#[test]
+fn the_second_page_must_lead_back_to_the_first() {
+    let mock = Mock::start(Vec::<Value>::new(), |kilns, call| {
+        let number = |name: &str, usual: usize| call.query.get(name).and_then(|it| it.parse().ok()).unwrap_or(usual);
+        let (offset, limit) = (number("offset", 0), number("limit", 1000));
+        let results = Vec::from_iter(kilns.iter().skip(offset).take(limit));
+        match call.method.as_str() {
+            "GET" => (200, json!({"previous": (offset > 0).then_some("/kilns?offset=0"), "results": results})),
+            _ if call.body["name"].is_string() => store(kilns, call, "id"),
+            _ => bad(),
+        }
+    });
+    let (kiln, previous) = (json!({"id": 1, "name": ""}), json!({"type": ["string", "null"]}));
+    let operations = json!({
+        "GET /kilns": {"query": {"offset": 1, "limit": 1}, "200": {"previous": previous, "results": [kiln]}},
+        "POST /kilns": {"in": {"name!": ""}, "201": kiln},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert!(written.test("pagesThroughKilns").contains("\"previous\""), "{}", written.test("pagesThroughKilns"));
+}

@@ -660,3 +660,12 @@ fn a_crash_on_a_fraction_is_a_finding_and_whole_numbers_are_sent_from_then_on() 
 
     assert!(written.summaries().iter().any(|it| it.contains("500")), "{:?}", written.summaries());
 }
+
+#[test]
+fn a_field_that_the_spec_calls_read_only_may_be_required() {
+    let body = json!({"name!": "", "glaze": {"type": "string", "readOnly": true}});
+    reach_all(&json!({"POST /kilns": create(body)}), |kilns, call| match call.body["glaze"].is_string() {
+        true => store(kilns, call, "id"),
+        false => (400, json!({"glaze": ["This field is required."]})),
+    });
+}
