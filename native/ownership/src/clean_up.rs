@@ -8,7 +8,8 @@ use antigen_api_client::{RateLimiter, blocking_client};
 use antigen_openapi::{parameter_names, words};
 use percent_encoding::utf8_percent_encode;
 
-use crate::paths::{IN_PATH, Target};
+use crate::index::IN_PATH;
+use crate::paths::Target;
 use crate::things::Thing;
 use crate::{Check, Ownership, Reader, Reply, Request};
 

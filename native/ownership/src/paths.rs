@@ -2,7 +2,7 @@
 
 use antigen_openapi::words::{self, squash};
 use antigen_openapi::{JsonType, Location, Shape, parameter_names};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str};
+use percent_encoding::percent_decode_str;
 
 use crate::field_names::is_party;
 use crate::fields::{fields, id_of};
@@ -10,7 +10,6 @@ use crate::random::is_random;
 use crate::things::Thing;
 use crate::{Check, Effect, Reason, Role};
 
-pub(crate) const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 /// No table that Antigen meets has counted this far.
 pub(crate) const UNUSED_IDS_FROM: i64 = 1_000_000_000;
 

@@ -6,13 +6,13 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use antigen_openapi::{Operation, Spec, words};
-
-use percent_encoding::utf8_percent_encode;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::Effect;
-use crate::paths::IN_PATH;
 use effects::effect_of;
 pub(crate) use effects::is_list;
+
+pub(crate) const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
 pub struct Index {
     pub spec: Arc<Spec>,

@@ -43,7 +43,7 @@ fn an_id_may_stand_in_parentheses_and_other_peoples_things_stay() {
     let theirs = json!({"ID": 2, "name": "old"});
     let mock = Mock::start(vec![theirs.clone()], |kilns, call| {
         let id = call.path[0].strip_prefix("Kilns(").and_then(|rest| rest.strip_suffix(')'));
-        let position = id.and_then(|id| kilns.iter().position(|kiln| kiln["ID"].to_string() == id));
+        let position = id.and_then(|id| kilns.iter().position(|kiln| kiln["ID"].as_u64() == id.parse().ok()));
         match (call.method.as_str(), call.path.len(), position) {
             ("GET", 1, None) if id.is_none() => (200, json!({"value": kilns})),
             ("POST", 1, None) if call.body["name"].is_string() => store(kilns, call, "ID"),
