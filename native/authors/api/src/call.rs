@@ -11,6 +11,8 @@ use crate::value::Key;
 pub type OperationId = usize;
 pub type Members = Vec<(String, Expr)>;
 
+/// Fewer random characters than this can repeat, and are hard to recognise in a reply.
+pub const MIN_RANDOM: usize = 8;
 /// They fit a signed number of 32 bits.
 pub const UNUSED_IDS: std::ops::Range<i32> = 1_000_000_000..2_000_000_000;
 
@@ -323,7 +325,10 @@ impl Expr {
     }
 
     pub fn is_fresh(&self) -> bool {
-        matches!(self, Self::Unique(_) | Self::Repeated(_) | Self::Uuid | Self::UnusedId)
+        match self {
+            Self::Text(parts) => parts.iter().all(|part| matches!(part, Self::Unique(_))),
+            _ => matches!(self, Self::Unique(_) | Self::Repeated(_) | Self::Uuid | Self::UnusedId),
+        }
     }
 }
 

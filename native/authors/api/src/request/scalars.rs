@@ -12,15 +12,13 @@ use serde_json::Value;
 use super::field_names::is_descriptive;
 use super::needs::DESCRIBING_WORDS;
 use super::pattern;
-use crate::call::{Alphabet, Expr, UNUSED_IDS, Unique};
+use crate::call::{Alphabet, Expr, MIN_RANDOM, UNUSED_IDS, Unique};
 use crate::samples::{PNG, TEXT};
 use crate::value::is_scalar;
 use crate::words::{self, ends_in, mentions};
 
 /// A reserved name that never resolves, for servers that call the addresses they are given.
 const NOWHERE: &str = "https://example.invalid/";
-/// Fewer random characters than this can repeat, and are hard to recognise in a reply.
-pub const MIN_RANDOM: usize = 8;
 const MAX_PADDING: usize = 2000;
 
 /// Never empty. `examples` come from around the schema: a parameter's, or a member of the whole body's.
@@ -201,6 +199,10 @@ fn samples(text: &Expr) -> Vec<String> {
             .chars()
             .map(|letter| unique.around(&letter.to_string().repeat(unique.length)))
             .collect(),
+        Expr::Text(parts) => {
+            let (parts, end) = (parts.iter().map(samples), |mut it: Vec<String>| it.pop());
+            [parts.clone().filter_map(|it| it.into_iter().next()).collect(), parts.filter_map(end).collect()].into()
+        }
         Expr::Uuid => vec!["0a1b2c3d-0a1b-4a1b-8a1b-0a1b2c3d4e5f".to_owned()],
         Expr::HoursFromNow(_) => vec!["2030-01-01T00:00:00Z".to_owned()],
         Expr::DaysFromNow(_) => vec!["2030-01-01".to_owned()],
@@ -485,6 +487,15 @@ mod tests {
                 assert!(Regex::new(pattern).unwrap().is_match(text) && text.len() <= 5, "{text} for {pattern}");
             }
         }
+    }
+
+    #[test]
+    fn a_short_code_is_random_in_each_of_its_parts() {
+        let codes = draw("code", &vec![json!({"pattern": "^[A-Z]{3}-[0-9]{4}$", "maxLength": 8}); 30]);
+        let codes: Vec<&str> = codes.iter().map(|code| code.as_str().unwrap()).collect();
+        assert!(codes.iter().all(|code| pattern!("^[A-Z]{3}-[0-9]{4}$").is_match(code)), "{codes:?}");
+        assert!(codes.iter().any(|code| code[..3] != codes[0][..3]), "{codes:?}");
+        assert!(codes.iter().any(|code| code[4..] != codes[0][4..]), "{codes:?}");
     }
 
     #[test]

@@ -7,9 +7,8 @@ use antigen_ownership::is_identity;
 use regex::{Captures, Regex};
 
 use super::error_text::wording;
-use super::scalars::MIN_RANDOM;
 use super::{pattern, scalars};
-use crate::call::{Alphabet, Expr, Unique};
+use crate::call::{Alphabet, Expr, MIN_RANDOM, Unique};
 use crate::pool::singular_words;
 use crate::run::Exchange;
 use crate::value::leaves;
