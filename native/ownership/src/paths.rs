@@ -173,7 +173,7 @@ impl<'a> Check<'a> {
     /// In `/teams/{team}/users/{user}`, the number of a user that the run has made.
     fn is_own_member(&self, step: &Step<'_>) -> bool {
         let (things, noun) = (&self.state.things, noun_of(step.literal));
-        let is_member = |thing: &Thing| thing.parents.is_empty() && thing.nouns[0] == noun;
+        let is_member = |thing: &Thing| thing.parents.is_empty() && thing.nouns.first() == Some(&noun);
         things.find(&noun, &step.value).is_some_and(|it| is_member(&things.all[it]))
     }
 
