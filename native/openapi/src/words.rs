@@ -111,18 +111,18 @@ pub fn referred_noun(key: &str) -> Option<String> {
 
 /// In a template, a key in parentheses counts as a segment of its own: `/Orders({id})` is like `/orders/{id}`.
 pub fn segments(path: &str) -> Vec<&str> {
-    between_slashes(path).into_iter().flat_map(|segment| apart_from_key(segment, has_key(segment))).collect()
+    between_slashes(path).flat_map(|segment| apart_from_key(segment, has_key(segment))).collect()
 }
 
 /// What a request's path has for each segment of its template. It may begin with a base path.
 pub fn segments_like<'a>(template: &str, path: &'a str) -> Option<Vec<&'a str>> {
-    let (template, given) = (between_slashes(template), between_slashes(path));
+    let (template, given) = (Vec::from_iter(between_slashes(template)), Vec::from_iter(between_slashes(path)));
     let own = given.get(given.len().checked_sub(template.len())?..)?;
     Some(own.iter().zip(template).flat_map(|(segment, like)| apart_from_key(segment, has_key(like))).collect())
 }
 
-fn between_slashes(path: &str) -> Vec<&str> {
-    path.split(['?', '#']).next().unwrap_or(path).split('/').filter(|segment| !segment.is_empty()).collect()
+fn between_slashes(path: &str) -> impl Iterator<Item = &str> {
+    path.split(['?', '#']).next().unwrap_or(path).split('/').filter(|segment| !segment.is_empty())
 }
 
 fn has_key(segment: &str) -> bool {

@@ -415,12 +415,16 @@ impl Pass<'_, '_> {
         Expr::Object(members)
     }
 
+    /// Whether the path ends in the thing that the call is about, as that of an update does.
+    fn is_on_item(&self) -> bool {
+        let operation = self.linker.operation();
+        operation.usual_method != "POST" && words::ends_in_parameter(&operation.path)
+    }
+
     /// Whether the path finds the thing by this key. An update that changed it could not be read back.
     fn is_address(&self, key: &str) -> bool {
         let link = self.draft.path.last().and_then(|(_, value)| value.links().pop());
-        let is_update =
-            self.linker.operation().usual_method != "POST" && words::ends_in_parameter(&self.linker.operation().path);
-        is_update
+        self.is_on_item()
             && key != "id"
             && link.is_some_and(|link| {
                 last_name(&link.keys) == key

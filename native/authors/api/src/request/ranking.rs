@@ -70,13 +70,15 @@ impl Linker<'_> {
     /// A text that is named after a kind of thing may have to be the address of one. That comes first where it has
     /// worked elsewhere, since an API mostly refers to all its things in one way.
     pub fn with_address(&self, key: &str, shape: &Shape<'_>, path: &Members, mut others: Vec<Expr>) -> Vec<Expr> {
+        if shape.json_type() != Some(JsonType::String) || shape.format() == Some("uuid") {
+            return others;
+        }
         let kind = words::noun(key);
         let ids = self.pooled("id", &kind, &Shape::unknown(), path);
         let is_own = |id: &&Expr| {
             id.links().iter().all(|it| it.owned && self.templates.operation_index.subject(it.operation) == kind)
         };
-        let is_text = shape.json_type() == Some(JsonType::String) && shape.format() != Some("uuid");
-        let address = ids.iter().filter(|_| is_text).find(is_own).and_then(|id| self.address_of(id));
+        let address = ids.iter().find(is_own).and_then(|id| self.address_of(id));
         let position = if self.templates.refers_by_address { 0 } else { others.len().min(1) };
         others.splice(position..position, address);
         others
@@ -199,14 +201,8 @@ impl Wanted<'_> {
         let doubt = usize::from(!seen.is_of_subject) * 5
             + usize::from(seen.part == Part::Sent) * 2
             + usize::from(is_nested_list) * 5;
-        Some(
-            by_identifier
-                .into_iter()
-                .chain(by_name)
-                .min()
-                .filter(|_| self.takes(&seen.value, own_identifier.is_some_and(|it| it < IDS)))?
-                + doubt,
-        )
+        let fits = |_: &usize| self.takes(&seen.value, own_identifier.is_some_and(|it| it < IDS));
+        Some(by_identifier.into_iter().chain(by_name).min().filter(fits)? + doubt)
     }
 
     fn takes(&self, value: &Value, is_id: bool) -> bool {

@@ -27,8 +27,7 @@ impl<'a> Draft<'a> {
 
 impl Pass<'_, '_> {
     pub(super) fn add_path_ids(&self, members: &mut Members) {
-        let (operation, path, wanted) = (self.linker.operation(), self.draft.path, self.draft.path_ids);
-        let is_update = operation.usual_method != "POST" && words::ends_in_parameter(&operation.path);
+        let (is_update, path, wanted) = (self.is_on_item(), self.draft.path, self.draft.path_ids);
         let own = path.last().filter(|_| is_update && wanted != PathIds::None).map(|(_, id)| ("id", id));
         let named = path.iter().filter(|_| wanted == PathIds::All);
         for (name, value) in own.into_iter().chain(named.map(|(name, value)| (name.as_str(), value))) {

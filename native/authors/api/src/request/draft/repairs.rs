@@ -21,8 +21,8 @@ impl Draft<'_> {
         if refusal.status == 428 {
             return !std::mem::replace(&mut self.needs_etag, true);
         }
-        let has_fraction = leaves(&refusal.sent, MAX_DEPTH).iter().any(|(_, value)| value.is_f64());
-        if refusal.status == 500 && has_fraction && !std::mem::replace(&mut self.has_whole_numbers, true) {
+        let has_fraction = || leaves(&refusal.sent, MAX_DEPTH).iter().any(|(_, value)| value.is_f64());
+        if refusal.status == 500 && has_fraction() && !std::mem::replace(&mut self.has_whole_numbers, true) {
             return true;
         }
         let validation_error = ValidationError::of(refusal);
@@ -106,16 +106,15 @@ impl Draft<'_> {
     }
 
     fn add_undeclared(&mut self, validation_error: &ValidationError, refusal: &Exchange) {
-        for (holder, name) in validation_error.dotted_names() {
+        let dotted_names = validation_error.dotted_names();
+        for &(holder, name) in &dotted_names {
             if self.offered.get(holder).is_some_and(|it| !it.is_scalar) && !self.offered.contains_key(name) {
                 self.undeclared.push((name.to_owned(), Destination::Member(holder.to_owned())));
                 self.repairs.extend([holder, name].map(|key| (key.to_owned(), Repair::Send(0))));
             }
         }
         let mut missing = validation_error.missing();
-        let is_placed = |name: &str| {
-            validation_error.dotted_names().iter().any(|it| it.1 == name && self.offered.contains_key(it.0))
-        };
+        let is_placed = |name: &str| dotted_names.iter().any(|it| it.1 == name && self.offered.contains_key(it.0));
         missing.retain(|(name, _)| !self.has_key_spelled_like(name) && !is_placed(name));
         for (name, line) in missing {
             let is_holder = |(key, offer): &(&String, &Offer)| {
