@@ -37,10 +37,10 @@ pub(crate) fn of_operations(documents: &Documents, operations: &[Operation]) -> 
     let (root, mut parts) = (documents.root(), HashMap::<*const Value, Part>::new());
     let paths = root.get("paths").and_then(|paths| documents.resolve(paths));
     let mut digest_of = |operation: &Operation| {
-        // An operation with servers of its own has their path before its key.
-        let below_own_servers =
-            || operation.written_path.match_indices('/').find_map(|(at, _)| paths?.get(&operation.written_path[at..]));
-        let item = documents.resolve(below_own_servers()?)?;
+        // An operation with servers of its own has their path before its key, which may lack its first slash.
+        let written = &operation.written_path;
+        let item = written.char_indices().find_map(|(at, _)| paths?.get(&written[at..]));
+        let item = documents.resolve(item?)?;
         let mut methods = item.entries().chain(item.map("additionalOperations"));
         let own = documents.resolve(methods.find(|(key, _)| key.eq_ignore_ascii_case(&operation.method))?.1)?;
         let security = root.get("security").filter(|_| own.get("security").is_none());
@@ -104,7 +104,7 @@ mod tests {
 paths:
   /racks:
     get: {summary: Lists, responses: {200: {content: {application/json: {schema: {$ref: '#/Rack'}}}}}}
-  /ping:
+  ping:
     get: {responses: {204: {description: Up}}}
 Rack: {required: [a, b], properties: {shelf: {$ref: '#/Shelf'}}}
 Shelf: {description: Wood, properties: {description: {type: string}, rack: {$ref: '#/Rack'}}}

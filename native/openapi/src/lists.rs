@@ -1,8 +1,9 @@
 //! What the parameters and fields of a list are for, going by their names.
 
 use crate::Operation;
-use crate::words::{self, PAGE_SIZES, among, squash};
+use crate::words::{self, among, squash};
 
+const PAGE_SIZES: &str = "limit size pagesize perpage maxresults pagelimit top take maxitems";
 const TOTALS: &str = "total totalcount totalitems totalelements totalresults totalrecords totalobjects totalsize";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,7 +24,7 @@ impl ListParameter {
         let (squashed, parts) = (squash(name), words::split(name));
         let begins_with = |list| parts.first().is_some_and(|first| among(first, list));
         match squashed.as_str() {
-            name if among(name, PAGE_SIZES) || among(name, "pagelimit top take maxitems") => Self::PageSize,
+            name if among(name, PAGE_SIZES) => Self::PageSize,
             name if among(name, "page pagenumber pagenum pageno pageindex") => Self::PageNumber,
             name if among(name, "offset skip start startindex pageoffset") => Self::Offset,
             _ if words::ends_in(name, "cursor marker") => Self::Cursor,

@@ -2,9 +2,6 @@
 
 use crate::Operation;
 
-/// The names of the parameter that says how long a page is, squashed.
-pub const PAGE_SIZES: &str = "limit size pagesize perpage maxresults";
-
 /// Splits at punctuation and changes of case, and lowers: `silenceID` gives `silence`, `id`.
 pub fn split(text: &str) -> Vec<String> {
     let letters: Vec<char> = text.chars().filter(|letter| *letter != '\'').collect();

@@ -128,7 +128,9 @@ impl Explorer<'_> {
     fn keep_first_that_holds(&mut self, alternatives: Alternatives) -> Result<()> {
         let (mut wrong, count) = (Vec::new(), alternatives.len());
         for mut plan in alternatives {
-            match self.watch(&mut plan)? {
+            let outcome = self.watch(&mut plan)?;
+            tracing::debug!("{outcome:?} after {} runs: {}", plan.runs.len(), plan.title);
+            match outcome {
                 Outcome::Holds => {
                     self.known.plans.push(plan);
                     return Ok(());

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use antigen_base::Result;
+use antigen_openapi::lists::ListParameter;
 use antigen_openapi::{Location, Operation};
 use serde_json::Value;
 
@@ -140,7 +141,7 @@ impl Explorer<'_> {
         let parameter =
             operation.parameters.iter().filter(|_| !is_newest_first && call.target().is_none()).find(|parameter| {
                 parameter.location == Location::Query
-                    && words::among(&words::squash(&parameter.name), words::PAGE_SIZES)
+                    && ListParameter::of(&parameter.name) == ListParameter::PageSize
                     && call.query.iter().all(|(name, _)| *name != parameter.name)
             })?;
         let size = self.spec.shape(parameter.schema).limits().maximum.unwrap_or(LARGE_PAGE).min(LARGE_PAGE * 10.0);

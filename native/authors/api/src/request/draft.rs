@@ -36,8 +36,6 @@ const MAX_DEPTH: usize = 8;
 const MAX_ITEMS: usize = 20;
 /// A schema whose required members multiply at each level stops growing here.
 const MAX_VALUES: usize = 400;
-/// Keys that must repeat what the server last said about the thing.
-const VERSION_MARKS: &str = "sha etag checksum revision";
 /// The usual name of an upload's part, for a spec that gives none.
 const FILE_PART: &str = "file";
 const IF_MATCH: &str = "If-Match";
@@ -541,7 +539,7 @@ impl Pass<'_, '_> {
             let usual = shape.default_value().map_or(Expr::Literal(false.into()), Expr::of);
             made_up.sort_by_key(|value| *value == usual);
         }
-        let trusts_hints = style == Style::Linked || is_demanded || words::ends_in(key, VERSION_MARKS);
+        let trusts_hints = style == Style::Linked || is_demanded;
         let position = if trusts_hints { 0 } else { 1 };
         made_up.splice(position..position, hints.iter().cloned());
         let refers = link.is_some() || self.is_reference(key, shape);

@@ -1,5 +1,6 @@
 //! Tests of a list's filters and pages.
 
+use antigen_openapi::lists::ListParameter;
 use antigen_openapi::{Location, Parameter};
 use serde_json::Value;
 
@@ -7,7 +8,7 @@ use super::{ExpectedEffect, Proposer, Purpose, Scenario};
 use crate::call::{Call, Expr, Link, Part};
 use crate::request::other_value;
 use crate::value::{Key, is_scalar, last_name, nodes};
-use crate::words::{self, PAGE_SIZES, among, squash};
+use crate::words::{self, among, squash};
 
 const MAX_FILTERS: usize = 2;
 pub const SEARCHES: &str = "q query search keyword term text";
@@ -50,9 +51,10 @@ impl Proposer<'_> {
 
     pub(super) fn pages(&self, call: &Call) -> Option<Scenario> {
         let maker = self.templates.listings.get(&call.operation)?.identity.operation;
-        let named = |names| self.open_parameters(call).find(|parameter| among(&squash(&parameter.name), names));
-        let mut first = Call { again: Some(maker), ..with(call, &named(PAGE_SIZES)?.name, Expr::Literal(1.into())) };
-        let by_page = named("page pagenumber pageindex").map(|page| {
+        let named = |kind| self.open_parameters(call).find(|parameter| ListParameter::of(&parameter.name) == kind);
+        let size = named(ListParameter::PageSize)?;
+        let mut first = Call { again: Some(maker), ..with(call, &size.name, Expr::Literal(1.into())) };
+        let by_page = named(ListParameter::PageNumber).map(|page| {
             let shape = self.spec.shape(page.schema);
             let start = shape.default_value().and_then(Value::as_f64).or(shape.limits().minimum).unwrap_or(1.0);
             (page, start as i64 + 1)
@@ -61,7 +63,7 @@ impl Proposer<'_> {
         if let Some((page, second)) = by_page {
             first = with(&first, &page.name, Expr::Literal((second - 1).into()));
         }
-        let next = by_page.or_else(|| Some((named("offset skip start")?, 1)));
+        let next = by_page.or_else(|| Some((named(ListParameter::Offset)?, 1)));
         let scenario = Scenario::new(Purpose::Pages, first.clone());
         Some(match next {
             Some((parameter, number)) => {
