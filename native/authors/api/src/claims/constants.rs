@@ -123,7 +123,7 @@ impl View<'_> {
             }
             _ if is_stated => true,
             _ if is_new && member.default_value().is_some() => false,
-            _ if self.known.volatile.differs_between_runs(self.call.operation, name) && !allowed.is_empty() => false,
+            _ if self.known.volatile.is_drawn(self.call.operation, name, allowed) => false,
             _ if !allowed.is_empty() => allowed.contains(value) && !self.is_other_state_than_named(value, allowed),
             Value::Bool(flag) => !flag || !is_new || words::among(name, "success ok"),
             Value::Number(_) => value == 0 && is_new && mentions(name, TALLIES),

@@ -18,6 +18,8 @@ pub struct VolatileFields {
     in_replies: BTreeSet<(OperationId, String)>,
     /// Those that differ between two runs of one test. They hold still within a test, but are no constants.
     between_runs: BTreeSet<(OperationId, String)>,
+    /// The texts, each with its field, that one write got and an equal one did not.
+    drawn: BTreeSet<(String, String)>,
 }
 
 impl VolatileFields {
@@ -25,15 +27,23 @@ impl VolatileFields {
         self.anywhere.contains(name) || self.in_replies.contains(&(operation, name.to_owned()))
     }
 
-    pub fn differs_between_runs(&self, operation: OperationId, name: &str) -> bool {
-        self.between_runs.contains(&(operation, name.to_owned()))
+    /// Whether the server draws this field from these choices, as it may a colour. In one operation, two runs may
+    /// draw the same by chance, so the others count too.
+    pub fn is_drawn(&self, operation: OperationId, name: &str, choices: &[Value]) -> bool {
+        let was_drawn = |choice: &str| self.drawn.contains(&(name.to_owned(), choice.to_owned()));
+        !choices.is_empty() && self.between_runs.contains(&(operation, name.to_owned()))
+            || choices.iter().filter_map(Value::as_str).any(was_drawn)
     }
 
-    /// A value that the server draws, such as a colour, may be the same twice in one test by chance, but not in all.
-    pub fn compare_runs(&mut self, one: &Run, other: &Run) {
+    /// Two runs of one test.
+    pub fn compare_runs(&mut self, one: &Run, other: &Run, only_reads: impl Fn(OperationId) -> bool) {
         for (one, other) in one.exchanges.iter().zip(&other.exchanges) {
-            let names = differences(one.part(Part::Reply), other.part(Part::Reply)).map(|(name, _)| name);
-            self.between_runs.extend(names.map(|name| (one.operation, name)));
+            for (name, value) in differences(one.part(Part::Reply), other.part(Part::Reply)) {
+                // A read may show other people's things.
+                let text = value.as_str().filter(|_| !only_reads(one.operation));
+                self.drawn.extend(text.map(|text| (name.clone(), text.to_owned())));
+                self.between_runs.insert((one.operation, name));
+            }
         }
     }
 

@@ -75,19 +75,15 @@ impl Explorer<'_> {
 
     /// Where the oldest come first, other people's entries fill the first pages.
     fn find_on_later_page(&mut self, call: &Call, maker: OperationId, first: &CallResult) -> Result<Option<Listing>> {
-        let size = |page: &Exchange| {
-            let reply = page.part(Part::Reply);
-            lists_in(reply).iter().filter_map(|keys| Some(value_at(reply, keys)?.as_array()?.len())).max().unwrap_or(0)
-        };
         let Some(paging) = Paging::of(self.spec, &first.exchange) else { return Ok(None) };
-        let (mut pages, mut entries) = (vec![Arc::clone(&first.exchange)], size(&first.exchange));
+        let (mut pages, mut entries) = (vec![Arc::clone(&first.exchange)], length_of(&first.exchange));
         while let Some(next) = paging.next(call, &pages, entries).filter(|_| pages.len() < MAX_PAGES && entries > 0) {
             let page = self.server.send(&next, &mut first.run.clone(), &self.known.templates)?;
             let listing = Listing::detect(&page, maker, &first.run, true);
-            if listing.is_some() || size(&page) == 0 || pages.iter().any(|earlier| earlier.text == page.text) {
+            if listing.is_some() || length_of(&page) == 0 || pages.iter().any(|earlier| earlier.text == page.text) {
                 return Ok(listing.map(|listing| Listing { is_on_later_page: true, ..listing }));
             }
-            entries += size(&page);
+            entries += length_of(&page);
             pages.push(page);
         }
         Ok(None)
@@ -138,13 +134,20 @@ impl Explorer<'_> {
     fn page_size(&self, operation: &Operation, call: &Call) -> Option<(String, Expr)> {
         let is_newest_first =
             operation.summary.iter().chain(&operation.description).any(|it| words::mentions(it, "newest"));
-        let parameter =
-            operation.parameters.iter().filter(|_| !is_newest_first && call.target().is_none()).find(|parameter| {
-                parameter.location == Location::Query
-                    && ListParameter::of(&parameter.name) == ListParameter::PageSize
-                    && call.query.iter().all(|(name, _)| *name != parameter.name)
-            })?;
+        // A list below a new thing may show more than what belongs to that thing.
+        let is_shared = call.target().is_none() || length_of(&self.known.templates.reached[&call.operation].sample) > 0;
+        let parameter = operation.parameters.iter().filter(|_| !is_newest_first && is_shared).find(|parameter| {
+            parameter.location == Location::Query
+                && ListParameter::of(&parameter.name) == ListParameter::PageSize
+                && call.query.iter().all(|(name, _)| *name != parameter.name)
+        })?;
         let size = self.spec.shape(parameter.schema).limits().maximum.unwrap_or(LARGE_PAGE).min(LARGE_PAGE * 10.0);
         Some((parameter.name.clone(), Expr::Literal((size as i64).into())))
     }
+}
+
+/// How many entries its longest list has.
+fn length_of(page: &Exchange) -> usize {
+    let reply = page.part(Part::Reply);
+    lists_in(reply).iter().filter_map(|keys| Some(value_at(reply, keys)?.as_array()?.len())).max().unwrap_or(0)
 }

@@ -134,14 +134,18 @@ impl Explorer<'_> {
     fn is_lost(&self, pair: &Pair<'_>, (sent, shown): &Field, run: &Run) -> bool {
         let (write, view) = (&run.exchanges[pair.write], &run.exchanges[pair.view]);
         let Some(value) = sole_value_at(&write.sent, sent) else { return false };
-        let (holder, shape) = shapes_at(&self.spec.response_shape(self.operation(view.operation), view.status), shown);
-        let is_declared = holder.declared_keys().contains(&last_name(shown)) || shown.last() == Some(&Key::First);
+        let reply = self.spec.response_shape(self.operation(view.operation), view.status);
+        // An element of a list is declared with that list.
+        let field = &shown[..shown.iter().rposition(|key| *key != Key::First).map_or(0, |last| last + 1)];
+        let is_declared = shapes_at(&reply, field).0.declared_keys().contains(&last_name(shown))
+            || field != shown && sole_value_at(view.part(Part::Reply), field).is_some();
         let was_echoed = sole_value_at(write.part(Part::Reply), shown).is_some_and(|echo| same(echo, value));
         let is_blank = |value: &Value| value.is_null() || value == "" || value == false || value == 0;
         let is_update = pair.write == pair.scenario.position() && !self.known.templates.creates(write.operation);
         let made = pair.scenario.call.target().filter(|_| is_update).and_then(|maker| run.success(maker));
         match sole_value_at(view.part(Part::Reply), shown) {
             Some(now) if same(now, value) || plain_text(now) == plain_text(value) => false,
+            Some(now) if is_blank(now) && is_blank(value) => false,
             // A reply may give the whole thing where the request gave its id.
             Some(Value::Object(thing)) if thing.values().any(|it| same(it, value)) => false,
             Some(now) => {
@@ -151,8 +155,10 @@ impl Explorer<'_> {
                 before.flatten().any(|old| old == now)
                     || is_declared && is_blank(now) && !is_blank(value)
                     || was_echoed
-                    || shape.default_value() == Some(now)
+                    || shapes_at(&reply, shown).1.default_value() == Some(now)
             }
+            // A reply may have it under another key than the request.
+            None if run.is_fresh(value) && view.text.contains(&value.to_string()) => false,
             None => {
                 let list = shown.iter().position(|key| *key == Key::First).map(|at| &shown[..at]);
                 let has_entries = list.and_then(|it| sole_value_at(view.part(Part::Reply), it)?.get(0)).is_some();

@@ -20,6 +20,7 @@ mod observe;
 mod obstacle;
 mod optional_fields;
 mod other_ids;
+mod other_makers;
 mod prerequisites;
 mod read_bodies;
 mod repeatable;

@@ -189,7 +189,8 @@ impl Explorer<'_> {
             let length = run.exchanges.len() - 1;
             scenario.runs.iter_mut().chain([&mut run]).for_each(|run| run.exchanges.truncate(length));
         }
-        scenario.runs.iter().for_each(|earlier| self.known.volatile.compare_runs(earlier, &run));
+        let only_reads = |id| self.known.templates.operation_index.only_reads(id);
+        scenario.runs.iter().for_each(|earlier| self.known.volatile.compare_runs(earlier, &run, only_reads));
         scenario.runs.push(run);
         Ok(true)
     }

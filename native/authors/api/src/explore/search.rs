@@ -125,6 +125,7 @@ impl Explorer<'_> {
             self.try_paths(&frame, &paths, &mut search)?;
         }
         self.try_other_ids(&mut search)?;
+        self.try_other_makers(&mut search)?;
         self.try_proved_bodies(&mut search)?;
         self.try_own_accounts(&mut search)?;
         self.try_fuller_set_ups(&paths, &mut search)?;

@@ -110,7 +110,7 @@ impl Schemas {
             }
             (_, Some(item)) if schema["minItems"] == 1 => vec![format!("non empty {item} list")],
             (_, Some(item)) => vec![format!("{item} list")],
-            _ => vec![subject.to_owned()],
+            _ => vec![name_of_plain(schema).unwrap_or_else(|| subject.to_owned())],
         };
         self.claim(&choices.iter().map(String::as_str).collect::<Vec<_>>())
     }
@@ -243,6 +243,15 @@ impl Node {
     }
 }
 
+/// Unrelated replies share a schema that states only types, so it is named after none of them.
+fn name_of_plain(schema: &Value) -> Option<String> {
+    let (kind, keywords) = (schema["type"].as_str()?, schema.as_object()?.len());
+    match schema.get("items") {
+        Some(items) if keywords == 2 => Some(format!("{} list", name_of_plain(items)?.trim_start_matches("any "))),
+        _ => (keywords == 1).then(|| format!("any {}", kind.replace("array", "list"))),
+    }
+}
+
 fn referred(schema: &Value) -> Option<&str> {
     schema["$ref"].as_str()?.strip_suffix(".json")
 }
@@ -301,6 +310,15 @@ mod tests {
                 "owner": {"type": "object", "required": ["tags"], "properties": {"tags": tags}},
             }})
         );
+    }
+
+    #[test]
+    fn a_schema_that_states_only_types_is_not_named_after_its_first_reply() {
+        let (list, texts) = (check(&[], &[JsonType::Array], false), check(&["[]"], &[JsonType::String], false));
+        for (checks, name) in [(vec![list.clone()], "AnyList"), (vec![list, texts], "StringList")] {
+            let expectation = Expectation { checks, demands: Vec::new() };
+            assert_eq!(Schemas::default().name_for(&expectation, "list books reply").unwrap(), name);
+        }
     }
 
     #[test]

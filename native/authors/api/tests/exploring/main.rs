@@ -12,6 +12,7 @@ mod refusals;
 mod search;
 mod set_ups;
 mod states;
+mod steady_tests;
 mod styles;
 mod suggestions;
 mod support;

@@ -669,3 +669,28 @@ fn a_field_that_the_spec_calls_read_only_may_be_required() {
         false => (400, json!({"glaze": ["This field is required."]})),
     });
 }
+
+#[test]
+fn a_call_is_tried_on_the_things_that_other_calls_make() {
+    let quilt = json!({"id": 1, "name": "", "original": 1});
+    let operations = json!({
+        "POST /quilts": {"in": {"name!": ""}, "201": quilt},
+        "GET /quilts/{id}": {"200": quilt},
+        "POST /quilts/{id}/copies": {"in": {"name!": ""}, "201": quilt},
+        "GET /quilts/{id}/differences": {"200": {"count": 1}},
+    });
+    reach_all(&operations, |quilts, call| {
+        let known = call.path.get(1).and_then(|id| find(quilts, "id", id));
+        match (call.method.as_str(), call.path.len(), known) {
+            (_, 2.., None) => missing(),
+            ("POST", _, known) if call.body["name"].is_string() => {
+                let id = 100 + quilts.len();
+                quilts.push(json!({"id": id, "name": call.body["name"], "original": known.map(|it| it["id"].clone())}));
+                (201, quilts[id - 100].clone())
+            }
+            ("GET", 2, Some(quilt)) => (200, quilt),
+            ("GET", _, Some(quilt)) if !quilt["original"].is_null() => (200, json!({"count": 0})),
+            _ => (405, json!({"error": "not possible here"})),
+        }
+    });
+}

@@ -1,0 +1,65 @@
+//! A test demands only what will hold on its next run, and a finding only what the server owes.
+
+use serde_json::{Value, json};
+
+use crate::support::{Mock, bad, find, missing, spec, store, write};
+
+#[test]
+fn a_choice_that_one_operation_draws_is_pinned_in_no_other() {
+    let mock = Mock::start(Vec::new(), |things, call| {
+        let drawn = ["green", "blue", "white", "black", "grey"][things.len() % 5];
+        let (status, mut thing) = store(things, call, "id");
+        thing["colour"] = if call.path[0] == "kites" { "red" } else { drawn }.into();
+        if call.body["name"].is_string() { (status, thing) } else { bad() }
+    });
+    let colour = json!({"type": "string", "enum": ["red", "green", "blue", "white", "black", "grey"]});
+    let create = json!({"in": {"name!": ""}, "201": {"id": 1, "name": "", "colour": colour}});
+
+    let alone = write(&spec(&json!({"POST /kites": create})), mock.api());
+    let both = write(&spec(&json!({"POST /kites": create, "POST /flags": create})), mock.api());
+
+    assert!(alone.test("createsKite").contains("\"red\""), "{}", alone.suite);
+    assert!(!both.test("createsKite").contains("\"red\""), "{}", both.suite);
+}
+
+#[test]
+fn a_list_below_a_new_thing_that_has_other_entries_is_asked_for_a_large_page() {
+    let state = (Vec::new(), vec![json!({"id": 1, "name": "first"})]);
+    let mock = Mock::start(state, |(sheds, tools), call| match call.route() {
+        ("POST", path) if path.len() == 1 => store(sheds, call, "id"),
+        ("POST", _) => store(tools, call, "id"),
+        _ => (200, json!(tools)),
+    });
+    let create = json!({"in": {"name!": ""}, "201": {"id": 1, "name": ""}});
+    let list = json!({"query": {"take": 1}, "200": [{"id": 1, "name": ""}]});
+    let operations = json!({"POST /sheds": create, "POST /sheds/{id}/tools": create, "GET /sheds/{id}/tools": list});
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert!(written.test("getsTools").contains(r#"queryParam("take", 100)"#), "{}", written.suite);
+}
+
+fn lost_writes(reply: &Value, show: fn(&Value) -> Value) -> Vec<String> {
+    let mock = Mock::start(Vec::new(), move |posts, call| {
+        let post = match call.route() {
+            ("POST", _) => Some(store(posts, call, "id").1),
+            (_, path) => find(posts, "id", path[1]),
+        };
+        let Some(post) = post else { return missing() };
+        let mut shown = show(&post["tags"]);
+        shown["id"] = post["id"].clone();
+        (if call.method == "POST" { 201 } else { 200 }, shown)
+    });
+    let operations = json!({"POST /posts": {"in": {"tags": [""]}, "201": reply}, "GET /posts/{id}": {"200": reply}});
+    let written = write(&spec(&operations), mock.api());
+    written.summaries().into_iter().filter(|it| it.contains("does not store")).map(str::to_owned).collect()
+}
+
+#[test]
+fn a_list_is_lost_only_if_the_reply_should_have_it_and_has_it_nowhere() {
+    let (without, with) = (json!({"id": 1}), json!({"id": 1, "tags": [""]}));
+    assert_eq!(lost_writes(&without, |_| json!({})), [""; 0]);
+    assert_eq!(lost_writes(&with, |tags| json!({"related": {"tags": tags}})), [""; 0]);
+    assert_eq!(lost_writes(&with, |_| json!({})), ["POST /posts does not store `tags`"]);
+    assert_eq!(lost_writes(&without, |_| json!({"tags": []})), ["POST /posts does not store `tags`"]);
+}
