@@ -112,6 +112,11 @@ impl Step {
 }
 
 impl TestPlan {
+    /// Whether its last step demands that two pages make one of twice the size.
+    pub fn compares_pages(&self) -> bool {
+        self.steps.last().is_some_and(|last| last.assertions.iter().any(|it| matches!(it.test, Test::ConsistsOf(_))))
+    }
+
     #[must_use]
     pub fn suspecting(self, kind: FindingKind, problem: &str) -> Self {
         Self { suspicion: Some((kind, problem.to_owned())), ..self }

@@ -7,7 +7,8 @@ use antigen_engine::AttemptResult;
 use antigen_events::{CompileError, Feedback, Judgement, TestFailure, TestName};
 
 use super::observe::ROUNDS;
-use super::{Explorer, Obstacle};
+use super::{Explorer, Knowledge, Obstacle};
+use crate::behaviour::TestPlan;
 use crate::scenario::{Purpose, Scenario, TestId};
 
 /// A test that fails first stops counting on the field that it failed on, then on any value, and then is dropped.
@@ -48,14 +49,26 @@ impl Explorer<'_> {
             }
         }
         self.drop_tests("its test did not pass reliably", |scenario| scenario.strikes >= MAX_STRIKES);
-        // A plan claims nothing that it could do without.
-        self.known.plans.retain(|plan| !faulty.iter().any(|(test, _)| plan.name.name == **test));
+        self.revise_plans(|plan| faulty.iter().any(|(test, _)| plan.name.name == **test));
         if let Some(judgement) = last.score() {
             self.close_gaps(judgement)?;
         }
         let revisited: Vec<&TestName> = faulty.iter().map(|(test, _)| *test).chain(weak).collect();
         (0..ROUNDS)
             .try_for_each(|_| self.observe_each(|scenario| revisited.iter().any(|test| scenario.name.name == **test)))
+    }
+
+    /// Entries that tie may come in any order, in each list that shows them. Paging is still worth a test there. Any
+    /// other plan claims nothing that it could do without.
+    fn revise_plans(&mut self, is_faulty: impl Fn(&TestPlan) -> bool) {
+        let Knowledge { plans, templates, .. } = &mut self.known;
+        plans.retain(|plan| !is_faulty(plan) || plan.compares_pages());
+        let maker = |plan: &TestPlan| Some(templates.listings.get(&plan.operation)?.identity.operation);
+        let may_tie: BTreeSet<_> = plans.iter().filter(|plan| is_faulty(plan)).map(maker).collect();
+        for plan in plans.iter_mut().filter(|plan| plan.compares_pages() && may_tie.contains(&maker(plan))) {
+            plan.steps.pop();
+            plan.runs.iter_mut().for_each(|run| run.exchanges.truncate(plan.steps.len()));
+        }
     }
 
     /// The test that holds the line of an error, or where it is in none, all those of its file.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Mock, bad, find, missing, spec, store, write};
+use crate::support::{Mock, Options, bad, find, missing, spec, store, write, write_with};
 
 #[test]
 fn a_choice_that_one_operation_draws_is_pinned_in_no_other() {
@@ -37,6 +37,29 @@ fn a_list_below_a_new_thing_that_has_other_entries_is_asked_for_a_large_page() {
     let written = write(&spec(&operations), mock.api());
 
     assert!(written.test("getsTools").contains(r#"queryParam("take", 100)"#), "{}", written.suite);
+}
+
+#[test]
+fn a_test_of_paging_that_fails_stops_comparing_pages_before_it_is_dropped() {
+    let mock = Mock::start(Vec::new(), |beads, call| {
+        let number = |name: &str, usual| call.query.get(name).and_then(|it| it.parse().ok()).unwrap_or(usual);
+        match call.method.as_str() {
+            "POST" => store(beads, call, "id"),
+            _ => (200, beads.iter().rev().skip(number("offset", 0)).take(number("limit", 20)).cloned().collect()),
+        }
+    });
+    let bead = json!({"id": 1, "name": ""});
+    let list = json!({"query": {"limit": 1, "offset": 1}, "200": [bead]});
+    let operations = json!({"POST /beads": {"in": {"name!": ""}, "201": bead}, "GET /beads": list});
+    let [at_first, weaker, without] = [0, 1, 2].map(|failures| {
+        let options = Options { failing_tests: vec!["BeadApiTest.pagesThroughBeads"; failures], ..Options::default() };
+        write_with(&spec(&operations), mock.api(), options)
+    });
+
+    assert!(at_first.test("pagesThroughBeads").contains("doublePage"));
+    let weaker = weaker.test("pagesThroughBeads");
+    assert!(weaker.contains("secondPage") && !weaker.contains("doublePage"), "{weaker}");
+    assert!(!without.suite.contains("pagesThroughBeads"), "{}", without.suite);
 }
 
 fn lost_writes(reply: &Value, show: fn(&Value) -> Value) -> Vec<String> {

@@ -10,7 +10,7 @@ use antigen_api_client::Api;
 use antigen_base::Secrets;
 use antigen_engine::{AttemptResult, Author, ValueSource};
 use antigen_events::{
-    Access, Event, Events, Feedback, Finding, Observation, Stage, TestEnd, TestName, TestRun, Unreached,
+    Access, Event, Events, Feedback, Finding, Observation, Stage, TestEnd, TestFailure, TestName, TestRun, Unreached,
 };
 use antigen_openapi::Spec;
 use antigen_ownership::Ownership;
@@ -222,6 +222,13 @@ pub struct Options {
     pub restarts: Option<tokio::sync::mpsc::UnboundedSender<RestartRequest>>,
     /// With these tests begun, and all but the last passed, the suite's run ends early, and the author writes again.
     pub stalled_run: Vec<&'static str>,
+    /// For each of these in turn, the test fails in the suite's run, and the author writes again.
+    pub failing_tests: Vec<&'static str>,
+}
+
+fn test_name(name: &str) -> TestName {
+    let (class, method) = name.split_once('.').unwrap();
+    TestName { class: format!("generated.{class}"), method: method.into() }
 }
 
 pub fn write(spec: &Value, api: Api) -> Written {
@@ -260,19 +267,18 @@ pub fn write_with(spec: &Value, api: Api, options: Options) -> Written {
     let mut suite = runtime.block_on(author.write(None)).unwrap();
     if let Some(last) = options.stalled_run.last() {
         let run = |name: &&str| {
-            let (class, method) = name.split_once('.').unwrap();
             let end = if name == last { TestEnd::Unknown } else { TestEnd::Passed };
-            TestRun {
-                test: TestName { class: format!("generated.{class}"), method: method.into() },
-                end,
-                is_unfinished: name == last,
-                exchanges: Vec::new(),
-            }
+            TestRun { test: test_name(name), end, is_unfinished: name == last, exchanges: Vec::new() }
         };
         author.observe(&options.stalled_run.iter().map(run).collect::<Vec<_>>());
         suite = runtime
             .block_on(author.write(Some(&AttemptResult::Failed(Stage::RunClean, Feedback::Stalled(String::new())))))
             .unwrap();
+    }
+    for name in options.failing_tests {
+        let failure = TestFailure { test: test_name(name), message: String::new(), location: None };
+        let result = AttemptResult::Failed(Stage::RunClean, Feedback::TestFailures(vec![failure]));
+        suite = runtime.block_on(author.write(Some(&result))).unwrap();
     }
     ownership.clean_up();
     let own = suite
