@@ -377,7 +377,8 @@ impl Pass<'_, '_> {
             let shown = example.and_then(|example| example.get(key)).filter(|shown| !shown.is_null());
             let is_usual = if example.is_some() { shown.is_some() } else { self.wants(key, &member, depth) };
             let wanted = is_usual && !self.is_address(key) && !self.is_blind_reference(key, &member, depth)
-                || self.linker.given(key, &member).is_some();
+                || self.linker.given(key, &member).is_some()
+                || depth == 0 && self.draft.style != Style::Minimal && self.linker.is_asked_for_again(key);
             let is_scalar = !matches!(member.json_type(), Some(JsonType::Object | JsonType::Array));
             // What a reply must have, a request for which the spec has no body may well do without.
             let is_borrowed = depth == 0 && self.linker.operation().body.is_none();
@@ -562,6 +563,8 @@ impl Pass<'_, '_> {
         let mut candidates = Vec::<Expr>::new();
         let is_required = self.names.len() == 1 && self.draft.offered.get(key).is_some_and(|offer| offer.required);
         let assigned = is_required.then(|| linker.assigned(key, self.draft.path)).flatten();
+        let assigned =
+            assigned.or_else(|| (self.names.len() == 1).then(|| linker.said_before(key, self.draft.path))?);
         for candidate in assigned.into_iter().chain(link).chain(of_siblings).chain(made_up) {
             let is_misfit = matches!(candidate, Expr::Link(_)) && !linker.fits(&candidate, shape);
             // A strict server takes a number as an id only in the type that its spec has there.

@@ -37,6 +37,10 @@ impl Linker<'_> {
         guesses.extend(self.references(call, place, true));
         let kind = words::referred_noun(name).unwrap_or_else(|| words::noun(name));
         guesses.extend((is_party(&kind) && self.only_adds()).then(|| self.caller(name, &shape)).flatten());
+        // A server may want the class of an object named in it, where its spec shows no discriminator.
+        let holder = (names_kind(name) && is_in_body(place)).then(|| shape_at(self, &place[..place.len() - 1]).0);
+        let class = holder.and_then(|holder| holder.name());
+        guesses.extend(class.into_iter().flat_map(|class| spellings(&words::split(class).join(" "))));
         guesses.extend(names_kind(name).then(|| self.kinds_of_things()).into_iter().flatten());
         match sent {
             // "Unknown domain" asks for an address in one that the server knows.
@@ -99,9 +103,7 @@ impl Linker<'_> {
 
     fn spellings_of_kind(&self, id: &Expr) -> Vec<Expr> {
         let kinds = id.links().into_iter().map(|link| self.templates.operation_index.subject(link.operation));
-        let spellings =
-            |kind: &str| [kind.replace(' ', "_"), words::pascal_case(kind), kind.replace(' ', "_").to_uppercase()];
-        kinds.flat_map(spellings).map(|kind| Expr::text(&kind)).collect()
+        kinds.flat_map(spellings).collect()
     }
 
     /// An object of an id and one more text may refer to a thing of any kind: `{"class": "Post", "id": 7}`.
@@ -239,6 +241,10 @@ impl Linker<'_> {
             _ => vec![listed],
         }
     }
+}
+
+fn spellings(kind: &str) -> [Expr; 3] {
+    [kind.replace(' ', "_"), words::pascal_case(kind), kind.replace(' ', "_").to_uppercase()].map(|it| Expr::text(&it))
 }
 
 fn is_unbounded(shape: &Shape<'_>) -> bool {

@@ -194,6 +194,24 @@ impl<'a> Linker<'a> {
         operation.usual_method == "POST" && key != "id" && names.any(|name| name == key)
     }
 
+    /// Whether the calls on what this one makes must say `key` again, as where each thing is found only by its owner.
+    pub fn is_asked_for_again(&self, key: &str) -> bool {
+        let operation_index = &self.templates.operation_index;
+        let asks = |&id: &OperationId| {
+            self.spec.operations[id].parameter(Location::Query, key).is_some_and(|parameter| parameter.required)
+        };
+        self.operation().usual_method == "POST"
+            && operation_index.on_items_of(operation_index.outline(self.id)).iter().any(asks)
+    }
+
+    /// What the thing at `path` was sent under such a key.
+    pub fn said_before(&self, key: &str, path: &Members) -> Option<Expr> {
+        let operation = Call { path: path.clone(), ..Call::default() }.target()?;
+        let link = Link { operation, part: Part::Sent, keys: vec![Key::name(key)], owned: false, is_second: false };
+        let is_fresh = self.made_with(key, path)?.is_fresh() && self.templates.sample_value(&link).is_some();
+        (is_fresh && Linker { id: operation, ..*self }.is_asked_for_again(key)).then_some(Expr::Link(link))
+    }
+
     /// Less certain values for `key`: what the path or its set-up has under that name, or a thing that it describes.
     pub fn hints(&self, key: &str, shape: &Shape<'_>, path: &Members) -> Vec<Expr> {
         let templates = self.templates;
@@ -214,7 +232,8 @@ impl<'a> Linker<'a> {
         let mut hints: Vec<Expr> = in_path.map(|(_, value)| value.clone()).collect();
         hints.extend(field(&|name| name == key).filter(|_| !is_identity(key)));
         // `expectedVersion` is the `version` that the thing has now.
-        hints.extend(field(&|name| among(name, "version revision") && name != key && words::ends_in(key, name)));
+        let is_state = |name: &str| !is_identity(name) && !among(name, BLAND_NAMES);
+        hints.extend(field(&|name| is_state(name) && name != key && words::ends_in(key, name)));
         let described = words::split(shape.description().unwrap_or_default()).into_iter().take(DESCRIBING_WORDS);
         for word in words::split(key).into_iter().rev().chain(described) {
             let word = words::singular(&word);

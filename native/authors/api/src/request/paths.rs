@@ -116,14 +116,27 @@ impl<'a> Linker<'a> {
     }
 
     fn for_parameter(&self, name: &str) -> Vec<Expr> {
-        let (operation, templates) = (self.operation(), self.templates);
-        let parameter = operation.parameter(Location::Path, name);
+        let parameter = self.operation().parameter(Location::Path, name);
         let shape = self.spec.shape(parameter.and_then(|parameter| parameter.schema));
         let is_compound = shape.json_type() == Some(JsonType::Object) || shape.limits().min_items > Some(1);
-        if let Some(parameter) = parameter.filter(|_| is_compound && self.given(name, &shape).is_none()) {
-            return vec![styles::in_path(parameter, &shape, |key, shape| self.made_up(key, shape, &[]))];
+        let Some(parameter) = parameter.filter(|_| is_compound && self.given(name, &shape).is_none()) else {
+            return self
+                .for_scalar(name, if shape.json_type() == Some(JsonType::Array) { shape.items() } else { shape });
+        };
+        let mut candidates = vec![styles::in_path(parameter, &shape, |key, shape| self.made_up(key, shape, &[]))];
+        // A spec that is made from code shows the class into which the server reads a plain text.
+        if shape.json_type() == Some(JsonType::Object) {
+            let has_plain_example =
+                parameter.examples.iter().filter_map(Value::as_str).any(|it| !it.contains([',', '=']));
+            let position = usize::from(!has_plain_example);
+            candidates.splice(position..position, self.for_scalar(name, Shape::unknown()));
         }
-        let shape = if shape.json_type() == Some(JsonType::Array) { shape.items() } else { shape };
+        candidates
+    }
+
+    fn for_scalar(&self, name: &str, shape: Shape<'_>) -> Vec<Expr> {
+        let (operation, templates) = (self.operation(), self.templates);
+        let parameter = operation.parameter(Location::Path, name);
         let examples: Vec<&Value> = parameter.iter().flat_map(|parameter| &parameter.examples).collect();
         let made_up = self.made_up(name, &shape, &examples);
         let mut candidates = Vec::from_iter(self.given(name, &shape).into_iter().chain(self.stated(name)));

@@ -129,6 +129,15 @@ impl ValidationError {
         pattern!(r"(?i)\bexist|not found|unknown|no such|invalid (?:pk|id)|foreign key").is_match(self.about(key, ""))
     }
 
+    /// Whether it says that `key` must not be sent at all.
+    pub fn forbids(&self, key: &str) -> bool {
+        let forbidding = pattern!(concat!(
+            r"(?i)read.?only|(?:can|must|may|should)(?: ?not|n?'t) (?:be )?(?:set|specif|suppl|provid)|must be (?:null|empty|absent)",
+            r"|should not exist|by the server|(?:unknown|unrecogni[sz]ed|unexpected) (?:field|property)"
+        ));
+        self.0.lines().any(|line| names(line, key) && forbidding.is_match(line)) && self.missing().is_empty()
+    }
+
     pub fn quotes(&self, value: &str) -> bool {
         is_quoted(&self.0, value)
     }
@@ -197,9 +206,10 @@ impl ValidationError {
     }
 }
 
-/// A shorter value may be in the message by chance.
+/// A shorter value may be in the message by chance, unless it stands in quotes.
 fn is_quoted(text: &str, value: &str) -> bool {
-    value.len() >= MIN_RANDOM && text.contains(value)
+    let is_in_quotes = || ['\'', '"', '`'].iter().any(|mark| text.contains(&format!("{mark}{value}{mark}")));
+    text.contains(value) && (value.len() >= MIN_RANDOM || value.len() > 2 && is_in_quotes())
 }
 
 fn is_field_name(word: &str) -> bool {
@@ -272,6 +282,21 @@ mod tests {
             ValidationError::gist(&Exchange { sent: json!({"name": name}), reply, ..Exchange::default() })
         };
         assert_eq!(gist("qwertzui"), gist("asdfghjk"));
+    }
+
+    #[test]
+    fn a_short_value_counts_as_quoted_only_in_quotes() {
+        let error = validation_error(json!({"error": "The domain has a branch 'trunk' already"}));
+        assert_eq!(["trunk", "main", "branch"].map(|value| error.quotes(value)), [true, false, false]);
+    }
+
+    #[test]
+    fn a_field_that_is_missing_is_not_forbidden() {
+        let forbids = |message| validation_error(json!({"error": message})).forbids("mark");
+        assert_eq!(
+            ["mark cannot be set", "mark must be set", "mark must not be null"].map(forbids),
+            [true, false, false]
+        );
     }
 
     #[test]

@@ -694,3 +694,95 @@ fn a_call_is_tried_on_the_things_that_other_calls_make() {
         }
     });
 }
+
+#[test]
+fn a_thing_that_is_found_only_with_its_owner_is_made_with_one() {
+    let owner = json!([{"name": "keeper_id", "in": "query", "required": true, "schema": {"type": "string"}},
+        {"name": "id", "in": "path", "required": true, "schema": {"type": "integer"}}]);
+    let operations = json!({
+        "POST /kilns": create(json!({"name": "", "keeper_id": ""})),
+        "GET /kilns/{id}": {"parameters": owner, "200": {"id": 1}},
+        "POST /firings": create(json!({"kiln_id!": 1, "keeper_id!": ""})),
+    });
+    reach_all(&operations, |things, call| {
+        let kept = |id: &str, keeper: &Value| {
+            find(things, "id", id).filter(|it| keeper.is_string() && it["keeper_id"] == *keeper)
+        };
+        match call.route() {
+            ("POST", path) if path == ["kilns"] => store(things, call, "id"),
+            ("POST", _) if kept(&call.body["kiln_id"].to_string(), &call.body["keeper_id"]).is_some() => {
+                store(things, call, "id")
+            }
+            ("GET", path) => kept(path[1], &json!(call.query.get("keeper_id"))).map_or_else(missing, |it| (200, it)),
+            _ => missing(),
+        }
+    });
+}
+
+#[test]
+fn a_change_may_need_any_field_of_the_present_state() {
+    let operations = json!({
+        "POST /kilns": {"in": {"name!": ""}, "201": {"id": 1, "digest": ""}},
+        "POST /kilns/{id}/fire": {"in": {"priorDigest!": ""}, "200": {"id": 1}},
+    });
+    reach_all(&operations, |kilns, call| match call.path.get(1).map(|id| find(kilns, "id", id)) {
+        None => {
+            kilns.push(json!({"id": 100 + kilns.len(), "digest": format!("d{}", kilns.len())}));
+            (201, kilns[kilns.len() - 1].clone())
+        }
+        Some(Some(kiln)) if kiln["digest"] == call.body["priorDigest"] => (200, kiln),
+        Some(_) => (409, json!({"error": "changed meanwhile"})),
+    });
+}
+
+#[test]
+fn an_object_in_the_path_may_be_a_plain_text() {
+    let key = json!({"parts!": [""]});
+    let operations = json!({
+        "POST /kilns": {"in": {"name!": ""}, "201": {"name": ""}},
+        "GET /kilns/{name}": {"id": key, "200": {"name": ""}},
+    });
+    reach_all(&operations, |kilns, call| match call.path.get(1) {
+        None => store(kilns, call, "number"),
+        Some(name) => kilns.iter().find(|it| it["name"] == **name).map_or_else(missing, |it| (200, it.clone())),
+    });
+}
+
+#[test]
+fn a_required_field_that_the_server_forbids_is_left_out_at_any_depth() {
+    for why in
+        ["Cannot set the earlier marks on the client side", "earlierMarks is read-only", "earlierMarks must be null"]
+    {
+        let operations = json!({
+            "POST /kilns": create(json!({"name!": ""})),
+            "PUT /kilns/{id}/log": {"in": {"entry!": {"text!": "", "earlierMarks!": [""]}}, "200": {"id": 1}},
+        });
+        let mock = Mock::start((Vec::new(), 0), move |(kilns, refusals), call| match &call.body["entry"] {
+            _ if call.method == "POST" => store(kilns, call, "id"),
+            entry if entry.get("earlierMarks").is_some() => {
+                *refusals += 1;
+                refuse(why)
+            }
+            entry if entry["text"].is_string() => (200, json!({"id": 1})),
+            _ => bad(),
+        });
+        assert_eq!(unreached(&write(&spec(&operations), mock.api())), [""; 0], "{why}");
+        assert_eq!(mock.state.lock().unwrap().1, 1, "{why}");
+    }
+}
+
+#[test]
+fn an_object_may_have_to_name_its_class() {
+    let mut spec = spec(&json!({"POST /shelves": create(json!({}))}));
+    spec["components"]["schemas"] =
+        json!({"WallShelf": {"type": "object", "properties": {"name": {"type": "string"}}}});
+    spec["paths"]["/shelves"]["post"]["requestBody"]["content"]["application/json"]["schema"] =
+        json!({"$ref": "#/components/schemas/WallShelf"});
+    let mock = Mock::start(Vec::new(), |shelves, call| match call.body["type"].as_str() {
+        Some("WALL_SHELF") => store(shelves, call, "id"),
+        Some(_) => refuse("Could not resolve the type"),
+        None => refuse("missing property 'type'"),
+    });
+
+    assert_eq!(unreached(&write(&spec, mock.api())), [""; 0]);
+}

@@ -40,6 +40,7 @@ impl Draft<'_> {
             let repair = match (before.get(key), offer.sent) {
                 (None, false) => Repair::Send(0),
                 (None, true) if !offer.required => Repair::Omit,
+                (None, true) if validation_error.forbids(key) => Repair::Withhold,
                 (Some(Repair::Send(rank @ 1..)), _) => Repair::Send(rank + 1),
                 _ => demanded.unwrap_or(Repair::Send(1)),
             };
