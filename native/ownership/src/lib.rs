@@ -275,6 +275,7 @@ impl Check<'_> {
         let operation = self.index.operation(self.operation);
         let has_shared_account = self.api.auth.users().any(|user| user.has_credentials()) && !self.has_own_account();
         wording::stops_server(operation)
+            || wording::takes_root_away(&self.index.spec, operation)
             || has_shared_account && self.effect() != Effect::Create && wording::endangers_account(operation)
     }
 }

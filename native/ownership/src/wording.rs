@@ -3,8 +3,8 @@
 //! These lists can never be whole, and no call is sent because of a word alone. A word makes a call count as a change,
 //! or tells apart two things that the spec's structure already allows.
 
-use antigen_openapi::Operation;
 use antigen_openapi::words::{self, among, mentions};
+use antigen_openapi::{Operation, Spec};
 
 /// Verbs that mean a change wherever in a path they stand.
 const DESTROYING: &str = "delete del remove reset clear purge prune flush wipe drop truncate destroy erase revoke cleanup \
@@ -138,6 +138,23 @@ pub fn stops_server(operation: &Operation) -> bool {
     let last = words::outline(&operation.path).last().copied().unwrap_or_default();
     !operation.path.contains('{')
         && among(&words::squash(last), "shutdown restart reboot stop kill terminate quit exit")
+}
+
+/// Whether it moves or deletes the one thing under which all the operations are, such as a workspace.
+pub fn takes_root_away(spec: &Spec, operation: &Operation) -> bool {
+    let outline = words::outline(&operation.path);
+    let root = match outline.split_last() {
+        _ if operation.method == "DELETE" => &outline[..],
+        Some((last, parent)) if among(&words::squash(last), "move rename") => parent,
+        _ => return false,
+    };
+    // Where ids follow it, it is a collection, which stays when it is emptied.
+    let is_below = |other: &Operation| {
+        words::outline(&other.path).strip_prefix(root).is_some_and(|rest| rest.first() != Some(&"{}"))
+    };
+    let has_parts =
+        spec.operations.iter().any(|other| other.method == "GET" && words::outline(&other.path).len() > root.len());
+    !root.is_empty() && !root.contains(&"{}") && has_parts && spec.operations.iter().all(is_below)
 }
 
 fn titles(operation: &Operation) -> impl Iterator<Item = &String> {

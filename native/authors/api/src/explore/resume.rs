@@ -26,7 +26,7 @@ impl Explorer<'_> {
                 Some((_, call_result)) if search.has_succeeded() && self.is_reached(id) => self.finish(call_result)?,
                 Some(_) if search.has_succeeded() => {
                     self.visited.insert(id);
-                    self.check_login_after(&search)?;
+                    self.check_access_after(&search)?;
                     self.conclude(id, search)?;
                 }
                 _ => {}
@@ -45,7 +45,7 @@ impl Explorer<'_> {
             if !self.is_reached(id) && self.can_send(call) {
                 self.attempt(call.clone(), &mut search)?;
                 exhausted.extend(search.closest.iter().any(|(_, it)| digest_of(&it.exchange) == *digest).then_some(id));
-                self.check_login_after(&search)?;
+                self.check_access_after(&search)?;
                 self.conclude(id, search)?;
             }
         }

@@ -139,7 +139,7 @@ impl Explorer<'_> {
         self.drop_needless_fields(&mut search)?;
         self.ask_for_reply(&mut search)?;
         self.fill_from_parent(&mut search)?;
-        self.check_login_after(&search)?;
+        self.check_access_after(&search)?;
         self.conclude(id, search)
     }
 
@@ -299,7 +299,7 @@ impl Explorer<'_> {
         if call.is_permitted && !call.runs_alone {
             self.replace_if_it_works(plain, &mut search)?;
         }
-        self.check_login_after(&search)?;
+        self.check_access_after(&search)?;
         self.conclude(id, search)
     }
 

@@ -11,6 +11,9 @@ use super::search_cache::SearchCache;
 use crate::call::{Call, OperationId};
 use crate::run::Run;
 
+/// A delete may rightly take the things of a few reads with it.
+const MIN_LOST_READS: usize = 4;
+
 impl Explorer<'_> {
     pub(super) fn reach_wide_operations(&mut self, order: &[OperationId], earlier: &SearchCache) -> Result<()> {
         let is_open = |id: &OperationId| self.settings.ownership.is_permitted(*id) && !self.is_reached(*id);
@@ -34,24 +37,26 @@ impl Explorer<'_> {
         Call { after, is_permitted: true, runs_alone: true, ..frame.clone() }
     }
 
-    /// Nothing can be tested once a call has taken the user's account with it.
-    pub(super) fn check_login_after(&mut self, search: &Search) -> Result<()> {
+    /// Nothing can be tested once a call has taken the user's account with it, or the thing that all others are under.
+    pub(super) fn check_access_after(&mut self, search: &Search) -> Result<()> {
         let wide = search.closest.as_ref().filter(|(call, _)| call.runs_alone && search.has_succeeded());
         let Some(culprit) = wide.map(|(call, _)| call.operation) else { return Ok(()) };
         let templates = &self.known.templates;
         let is_plain_read =
             |call: &&Call| templates.operation_index.only_reads(call.operation) && templates.set_up(call).is_empty();
-        let mut reads = templates.reached.values().map(|template| &template.call).filter(is_plain_read);
-        let Some(read) =
-            reads.clone().find(|it| !self.operation(it.operation).credentials.is_empty()).or_else(|| reads.next_back())
-        else {
-            return Ok(());
-        };
-        if self.server.send(read, &mut Run::default(), templates)?.status != 401 {
-            return Ok(());
+        let mut reads: Vec<&Call> = templates.reached.values().map(|it| &it.call).filter(is_plain_read).collect();
+        reads.sort_by_key(|read| self.operation(read.operation).credentials.is_empty());
+        let mut problem = (reads.len() >= MIN_LOST_READS).then_some("refuses all the reads that worked before");
+        for read in reads {
+            problem = match self.server.send(read, &mut Run::default(), templates)?.status {
+                401 => Some("refuses the credentials"),
+                403 | 404 | 410 => continue,
+                _ => None,
+            };
+            break;
         }
-        let culprit = self.operation(culprit);
-        Err(Error::unavailable(format!("Since a call of {culprit}, the server refuses the credentials"))
+        let (Some(problem), culprit) = (problem, self.operation(culprit)) else { return Ok(()) };
+        Err(Error::unavailable(format!("Since a call of {culprit}, the server {problem}"))
             .hint(format!("Set the server up again, and add exclude: [\"{culprit}\"] to antigen.yml.")))
     }
 }

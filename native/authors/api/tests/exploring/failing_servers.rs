@@ -1,8 +1,9 @@
 //! Servers that go on answering, and fail what they did before.
 
+use antigen_api_client::Api;
 use serde_json::{Map, Value, json};
 
-use crate::support::{Mock, Options, spec, unreached, write, write_with};
+use crate::support::{Mock, Options, spec, try_to_write, unreached, write, write_with};
 
 const LISTS: [&str; 8] = ["apples", "beans", "corn", "dates", "eggs", "figs", "grapes", "herbs"];
 
@@ -42,4 +43,30 @@ fn a_failing_server_that_antigen_has_started_is_started_again() {
 
     assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
     assert_eq!(written.summaries(), [""; 0]);
+}
+
+#[test]
+fn a_call_after_which_nothing_works_is_named() {
+    for (status, problem) in [(401, "refuses the credentials"), (404, "refuses all the reads that worked before")] {
+        let mut operations = json!({"POST /relocation": {"204": null}});
+        for number in 0..10 {
+            operations[format!("GET /dial{number}")] = json!({"200": {"level": 1}});
+        }
+        let mock = Mock::start(false, move |is_gone, call| match call.method.as_str() {
+            _ if *is_gone => (status, json!({})),
+            "GET" => (200, json!({"level": 3})),
+            _ => {
+                *is_gone = true;
+                (204, Value::Null)
+            }
+        });
+
+        let api = Api { disposable: true, ..mock.api() };
+        let error = try_to_write(&spec(&operations), api, Options::default()).err().unwrap();
+
+        assert!(
+            error.to_string().starts_with(&format!("Since a call of POST /relocation, the server {problem}")),
+            "{error}"
+        );
+    }
 }

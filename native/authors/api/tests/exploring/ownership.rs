@@ -338,3 +338,25 @@ fn a_password_that_gets_a_401_is_not_guessed_at_again() {
     let guesses = *mock.state.lock().unwrap();
     assert!((1..=3).contains(&guesses), "{guesses} guesses");
 }
+
+#[test]
+fn the_thing_that_all_paths_begin_with_is_neither_moved_nor_deleted() {
+    let operations = json!({
+        "GET /site": {"200": {"title": ""}},
+        "DELETE /site": {"204": null},
+        "POST /site/move": {"in": {"to!": ""}, "204": null},
+        "GET /site/pages": {"200": [""]},
+        "DELETE /site/pages": {"204": null},
+    });
+    let mock = Mock::start((), |(), call| match call.method.as_str() {
+        "GET" if call.path.len() == 1 => (200, json!({"title": "Home"})),
+        "GET" => (200, json!([])),
+        _ => (204, Value::Null),
+    });
+
+    let written = write(&spec(&operations), Api { disposable: true, ..mock.api() });
+
+    assert_eq!(written.left_out(), ["DELETE /site", "POST /site/move"]);
+    assert!(!mock.was_called("DELETE /site") && !mock.was_called("POST /site/move"));
+    assert!(mock.was_called("DELETE /site/pages"));
+}

@@ -236,6 +236,10 @@ pub fn write(spec: &Value, api: Api) -> Written {
 }
 
 pub fn write_with(spec: &Value, api: Api, options: Options) -> Written {
+    try_to_write(spec, api, options).unwrap()
+}
+
+pub fn try_to_write(spec: &Value, api: Api, options: Options) -> antigen_base::Result<Written> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, spec.to_string()).unwrap();
     let (spec, heard) = (Arc::new(Spec::load(file.path()).unwrap()), Arc::new(Mutex::new(Vec::new())));
@@ -264,7 +268,7 @@ pub fn write_with(spec: &Value, api: Api, options: Options) -> Written {
         author = author.asking(source);
     }
     let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
-    let mut suite = runtime.block_on(author.write(None)).unwrap();
+    let mut suite = runtime.block_on(author.write(None))?;
     if let Some(last) = options.stalled_run.last() {
         let run = |name: &&str| {
             let end = if name == last { TestEnd::Unknown } else { TestEnd::Passed };
@@ -288,7 +292,7 @@ pub fn write_with(spec: &Value, api: Api, options: Options) -> Written {
     let heard = heard.lock().unwrap();
     let explored = heard.iter().find_map(|event| if let Event::Explored(it) = event { Some(it.clone()) } else { None });
     let others = heard.iter().filter(|event| !matches!(event, Event::Explored(_)));
-    Written {
+    Ok(Written {
         suite: own.map(|(_, source)| source).collect(),
         unreached: explored.unwrap_or_default().unreached,
         left_out: author.left_out(),
@@ -296,5 +300,5 @@ pub fn write_with(spec: &Value, api: Api, options: Options) -> Written {
         observations: author.observations(),
         access: author.access(),
         said: others.map(|event| format!("{}\n", serde_json::to_value(event).unwrap())).collect(),
-    }
+    })
 }
