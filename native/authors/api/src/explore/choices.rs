@@ -1,4 +1,4 @@
-//! Tries a refused call on things of another type, or in another state: only an approved order may be shipped.
+//! Tries a refused call with things of another type, or in another state: only an approved order may be shipped.
 
 use std::collections::BTreeSet;
 
@@ -14,7 +14,7 @@ use crate::value::{Key, plain_text};
 const MAX_CHOICES: usize = 16;
 
 impl Explorer<'_> {
-    pub(super) fn vary_choices_of_set_up(&mut self, id: OperationId) -> Result<()> {
+    pub(super) fn vary_choices(&mut self, id: OperationId) -> Result<()> {
         let may_help = |(call, call_result): &&(Call, CallResult)| {
             self.may_lack_state(call, call_result)
                 && call_result.exchange.status != 405
@@ -23,15 +23,18 @@ impl Explorer<'_> {
         let Some((call, call_result)) = self.refused.get(&id).filter(may_help) else { return Ok(()) };
         let mut makers = self.makers_in_set_up(call);
         makers.retain(|&maker| call.links().iter().any(|link| link.operation == maker));
-        let made = makers.iter().flat_map(|&maker| self.other_choices(maker)).map(|field| (call.clone(), field));
+        let choices_of = |id| self.other_choices(self.known.templates.call(id));
+        let made = makers.iter().flat_map(|&maker| choices_of(maker)).map(|field| (call.clone(), field));
         let updates = makers.iter().flat_map(|&maker| self.updates_of(maker)).filter(|update| *update != id);
-        let updated = updates.flat_map(|it| self.other_choices(it)).map(|it| (call.preceded_by(it.operation), it));
+        let updated = updates.flat_map(choices_of).map(|it| (call.preceded_by(it.operation), it));
         let (validation_error, mut choices) =
             (ValidationError::of(&call_result.exchange), Vec::from_iter(made.chain(updated)));
         let is_named = |value: &Expr| matches!(value, Expr::Literal(it) if validation_error.names(&plain_text(it)));
         choices.sort_by_key(|(_, field)| !is_named(&field.value));
         let choices = choices.into_iter().take(MAX_CHOICES).map(|(call, field)| with_fields(&call, vec![field]));
-        let calls: Vec<Call> = self.with_plain_fields(call, &makers).into_iter().chain(choices).collect();
+        // A server may be able to make only some types of thing.
+        let own = self.other_choices(call).into_iter().take(MAX_CHOICES).map(|field| call.changed(&[field.change()]));
+        let calls: Vec<Call> = self.with_plain_fields(call, &makers).into_iter().chain(choices).chain(own).collect();
         let mut search = Search::default();
         for call in calls {
             if !self.is_late() && !search.has_succeeded() {
@@ -68,9 +71,9 @@ impl Explorer<'_> {
     }
 
     /// The other members of each enum that says what type of thing a call makes, or what state it puts one in.
-    fn other_choices(&self, operation: OperationId) -> Vec<EarlierField> {
+    fn other_choices(&self, call: &Call) -> Vec<EarlierField> {
+        let (operation, sent) = (call.operation, call.body.as_ref());
         let body = self.spec.shape(self.operation(operation).body.as_ref().and_then(|body| body.schema));
-        let sent = self.known.templates.call(operation).body.as_ref();
         let mut keys = body.writable_keys();
         // What the create cannot do without says most about its thing.
         keys.sort_by_key(|key| !body.requires(key));

@@ -115,7 +115,7 @@ impl Explorer<'_> {
             for &&id in open.iter().filter(|_| is_stuck) {
                 if !self.is_reached(id) && !self.is_late() {
                     self.combine(id)?;
-                    self.vary_choices_of_set_up(id)?;
+                    self.vary_choices(id)?;
                 }
             }
             if self.known.templates.reached.len() == before {

@@ -36,6 +36,9 @@ impl Explorer<'_> {
             Self::without_credentials,
         ];
         for mut other in others.map(|calls| calls(self, &call, &refusal)).concat() {
+            // An own thing may be given one of the things that came with the server, as a role is given a right.
+            let is_below_own = other.path.first().is_some_and(|(_, first)| first.links().iter().any(|it| it.owned));
+            other.is_permitted |= is_permitted && is_below_own && self.forbidden_guess(&other).is_some();
             if search.has_succeeded() || self.is_late() || self.forbidden_guess(&other).is_some() {
                 continue;
             }

@@ -216,8 +216,8 @@ impl<'a> Linker<'a> {
     pub fn hints(&self, key: &str, shape: &Shape<'_>, path: &Members) -> Vec<Expr> {
         let templates = self.templates;
         let set_up = templates.set_up(&Call { path: path.clone(), ..Call::default() });
-        let field = |fits: &dyn Fn(&str) -> bool| {
-            set_up.iter().rev().find_map(|&operation| {
+        let field_of = |sources: &[OperationId], fits: &dyn Fn(&str) -> bool| {
+            sources.iter().rev().find_map(|&operation| {
                 let found = leaves(templates.reached[&operation].sample.part(Part::Reply), 2);
                 let is_text = matches!(shape.json_type(), Some(JsonType::String) | None);
                 let (keys, _) =
@@ -225,6 +225,7 @@ impl<'a> Linker<'a> {
                 Some(Expr::Link(Link { operation, part: Part::Reply, keys, owned: false, is_second: false }))
             })
         };
+        let field = |fits: &dyn Fn(&str) -> bool| field_of(&set_up, fits);
         let is_address = |value: &Expr| {
             self.operation().usual_method != "POST" && value.links().iter().any(|link| last_name(&link.keys) == key)
         };
@@ -233,7 +234,8 @@ impl<'a> Linker<'a> {
         hints.extend(field(&|name| name == key).filter(|_| !is_identity(key)));
         // `expectedVersion` is the `version` that the thing has now.
         let is_state = |name: &str| !is_identity(name) && !among(name, BLAND_NAMES);
-        hints.extend(field(&|name| is_state(name) && name != key && words::ends_in(key, name)));
+        let sources = [self.reads_above(), set_up.clone()].concat();
+        hints.extend(field_of(&sources, &|name| is_state(name) && name != key && words::ends_in(key, name)));
         let described = words::split(shape.description().unwrap_or_default()).into_iter().take(DESCRIBING_WORDS);
         for word in words::split(key).into_iter().rev().chain(described) {
             let word = words::singular(&word);
@@ -250,6 +252,21 @@ impl<'a> Linker<'a> {
             }
         }
         hints
+    }
+
+    /// The reads of a thing that has no id, at or above this change's address. The nearest comes last.
+    fn reads_above(&self) -> Vec<OperationId> {
+        let operation_index = &self.templates.operation_index;
+        let outline = operation_index.outline(self.id);
+        let above = (1..=outline.len()).flat_map(|length| operation_index.at(&outline[..length])).copied();
+        let is_single = |read: &&RequestTemplate| {
+            self.spec.operations[read.call.operation].usual_method == "GET"
+                && read.call.path.is_empty()
+                && !operation_index.only_reads(self.id)
+                && operation_index.on_items_of(operation_index.outline(read.call.operation)).is_empty()
+                && self.cost_of(read.call.operation, &[]) == Some(1)
+        };
+        self.reached(above).into_iter().filter(is_single).map(|read| read.call.operation).collect()
     }
 
     /// The id of the first entry of a list of what `key` refers to.

@@ -195,6 +195,8 @@ impl Wanted<'_> {
         let by_name = (seen.name == self.name && !stem.is_empty()).then_some(6);
         // A user's `defaultWorkspace` names a workspace.
         let by_name = by_name.or((identifier.is_none() && !stem.is_empty() && seen.name.ends_with(stem)).then_some(24));
+        // An entry of `/endpoints` may be known by its `endpoint`.
+        let by_name = by_name.or(by_description().filter(|_| seen.name == seen.thing));
         let by_address = likeness(stem).filter(|_| is_address && matches!(self.shape.format(), Some("uri" | "url")));
         let by_identifier = by_address.or(by_identifier);
         let is_nested_list = seen.keys.iter().filter(|key| **key == Key::First).count() > 1;

@@ -786,3 +786,62 @@ fn an_object_may_have_to_name_its_class() {
 
     assert_eq!(unreached(&write(&spec, mock.api())), [""; 0]);
 }
+
+#[test]
+fn each_type_of_thing_is_tried_where_the_server_can_make_only_one() {
+    let fuels: Vec<String> = (0..14).map(|number| format!("fuel{number}")).collect();
+    let mut body = json!({"name!": "", "fuel!": {"type": "string", "enum": fuels}});
+    (0..12).for_each(|number| body[format!("dial{number}")] = json!(1));
+    reach_all(&json!({"POST /kilns": create(body)}), |kilns, call| match call.body["fuel"] == "fuel13" {
+        true => store(kilns, call, "id"),
+        false => (409, json!({"error": "The burner is not installed"})),
+    });
+}
+
+#[test]
+fn an_own_thing_is_given_one_that_came_with_the_server() {
+    let operations = json!({
+        "GET /glazes": {"200": [{"glaze_id": "", "name": ""}]},
+        "POST /pots": create(json!({"name!": ""})),
+        "PUT /pots/{id}/glazes/{glaze_id}": {"id": "", "204": null},
+    });
+    reach_all(&operations, |pots, call| match call.route() {
+        ("GET", _) => (200, json!([{"glaze_id": "g-71", "name": "Celadon"}])),
+        ("POST", _) => store(pots, call, "id"),
+        (_, path) if find(pots, "id", path[1]).is_none() => missing(),
+        (_, path) if path[3] == "g-71" => (204, Value::Null),
+        (_, path) => (404, json!({"error": format!("Glaze '{}' not found", path[3])})),
+    });
+}
+
+#[test]
+fn a_thing_without_an_id_is_read_for_its_present_revision() {
+    let operations = json!({
+        "GET /recipe": {"200": {"revision": 1}},
+        "POST /recipe/changes": {"in": {"base_revision!": 1, "text!": ""}, "200": {"revision": 1}},
+    });
+    reach_all(&operations, |changes, call| {
+        let revision = json!({"revision": 40 + changes.len()});
+        match call.method.as_str() {
+            "GET" => (200, revision),
+            _ if call.body["base_revision"] != revision["revision"] => (409, json!({"error": "Revision conflict"})),
+            _ => {
+                changes.push(call.body.clone());
+                (200, revision)
+            }
+        }
+    });
+}
+
+#[test]
+fn a_listed_thing_may_be_known_by_a_field_that_is_named_after_it() {
+    let operations = json!({
+        "GET /routes": {"200": [{"route": "", "name": ""}]},
+        "POST /tolls": create(json!({"where!": ""})),
+    });
+    reach_all(&operations, |tolls, call| match call.method.as_str() {
+        "GET" => (200, json!([{"route": "north-7", "name": "Coast road"}])),
+        _ if call.body["where"] == "north-7" => store(tolls, call, "id"),
+        _ => refuse("where matches no route"),
+    });
+}
