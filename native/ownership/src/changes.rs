@@ -1,14 +1,14 @@
 //! Keeps track of what later calls do to the run's own things: deleting them, renaming them, showing their parts.
 
 use antigen_base::Secrets;
-use antigen_openapi::words;
+use antigen_openapi::{Location, words};
 use serde_json::Value;
 
 use crate::field_names::is_identity;
 use crate::fields::{Field, fields};
 use crate::paths::Step;
 use crate::random::is_random;
-use crate::things::Thing;
+use crate::things::{Delete, RequiredParameter, Thing};
 use crate::{Check, Effect, Reply, is_password};
 
 /// Of one reply, and of one thing. They keep the memory of a long run small.
@@ -35,8 +35,8 @@ impl Check<'_> {
         }
         let deleted = &mut things.all[thing];
         deleted.is_deleted = true;
-        let field_of = |step: &Step<'_>| {
-            let fitting = deleted.shown.iter().filter(|(_, value)| **value == step.value).map(|(field, _)| field);
+        let field_of = |sent: &str| {
+            let fitting = deleted.shown.iter().filter(|(_, value)| *value == sent).map(|(field, _)| field);
             // Small numbers meet by chance, so a field that is known to name the thing comes first.
             fitting
                 .min_by_key(|field| {
@@ -49,8 +49,12 @@ impl Check<'_> {
                 })
                 .cloned()
         };
-        if let Some(fields) = steps.iter().map(field_of).collect::<Option<Vec<_>>>().filter(|it| !it.is_empty()) {
-            things.deletes.entry(deleted.maker).or_insert((self.operation, fields));
+        let is_required = |name: &str| operation.parameter(Location::Query, name).is_some_and(|it| it.required);
+        let required = self.request.query.iter().filter(|(name, _)| is_required(name)).cloned();
+        let query = required.map(|(name, value)| RequiredParameter { field: field_of(&value), name, value }).collect();
+        let fields: Option<Vec<_>> = steps.iter().map(|step| field_of(&step.value)).collect();
+        if let Some(fields) = fields.filter(|it| !it.is_empty()) {
+            things.deletes.entry(deleted.maker).or_insert(Delete { operation: self.operation, fields, query });
         }
     }
 

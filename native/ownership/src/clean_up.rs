@@ -10,7 +10,7 @@ use percent_encoding::utf8_percent_encode;
 
 use crate::index::IN_PATH;
 use crate::paths::Target;
-use crate::things::Thing;
+use crate::things::{Delete, RequiredParameter, Thing};
 use crate::{Check, Ownership, Reader, Reply, Request};
 
 const REQUEST_TIME: Duration = Duration::from_secs(5);
@@ -73,20 +73,24 @@ impl Ownership {
         let is_alike = |maker: &usize| {
             words::subject(self.index.operation(*maker)) == made.nouns.first().cloned().unwrap_or_default()
         };
-        let mut deletes = state
-            .things
-            .deletes
-            .iter()
-            .filter(|(maker, (_, fields))| is_alike(maker) && fields.iter().all(|it| made.shown.contains_key(it)));
+        let mut deletes =
+            state.things.deletes.iter().filter(|(maker, delete)| {
+                is_alike(maker) && delete.fields.iter().all(|it| made.shown.contains_key(it))
+            });
         let has_own_item = spec.find_operation("DELETE", &self.index.item_path(&made.collection, "0")).is_some();
         let known = state
             .things
             .deletes
             .get(&made.maker)
             .or_else(|| deletes.next().map(|(_, it)| it).filter(|_| !has_own_item));
+        let mut request = made.request.clone();
         let (operation, path) = match known {
             _ if is_gone(made, &state.things.all) => return None,
-            Some((operation, fields)) => {
+            Some(Delete { operation, fields, query }) => {
+                for RequiredParameter { name, value, field } in query {
+                    let value = field.as_ref().map_or(Some(value), |field| made.shown.get(field))?;
+                    request.query.push((name.clone(), value.clone()));
+                }
                 let mut path = self.index.operation(*operation).template();
                 for (name, field) in parameter_names(&path.clone()).zip(fields) {
                     path = path.replace(&format!("{{{name}}}"), &encode(made.shown.get(field)?));
@@ -102,7 +106,7 @@ impl Ownership {
             }
         };
         let is_excluded = self.api.exclusions.matches("DELETE", &operation.path);
-        (!is_excluded).then(|| (spec.index_of(operation), Request { path, ..made.request.clone() }))
+        (!is_excluded).then(|| (spec.index_of(operation), Request { path, ..request }))
     }
 
     fn list_leftovers(&self) {

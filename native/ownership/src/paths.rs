@@ -119,6 +119,7 @@ impl<'a> Check<'a> {
         let outline = outline[..=step.position].join("/");
         // Thousands of own things may have the number 1, and one read serves for all.
         let mut read = None;
+        self.note_second_id(step);
         for candidate in self.state.things.named(&step.value) {
             let things = &self.state.things;
             let thing = &things.all[candidate];
@@ -150,6 +151,25 @@ impl<'a> Check<'a> {
             }
         }
         None
+    }
+
+    /// A field such as `externalId` may name its thing or another. A read at that address tells which.
+    fn note_second_id(&mut self, step: &Step<'_>) {
+        let things = &self.state.things;
+        if !is_random(&step.value) || !things.named(&step.value).is_empty() {
+            return;
+        }
+        let field_in = |(at, thing): (usize, &Thing)| {
+            let is_at_hand = !thing.is_deleted && thing.collection == step.collection;
+            let fields = thing.shown.iter().filter(|(_, value)| is_at_hand && **value == step.value);
+            Some((at, fields.map(|(field, _)| field).min()?.clone()))
+        };
+        let Some((thing, field)) = things.all.iter().enumerate().rev().find_map(field_in) else { return };
+        let Some(reply) = self.get(&step.path).filter(|reply| reply.succeeded()) else { return };
+        let id = [&reply.body, &reply.body["data"]].into_iter().find_map(id_of);
+        if id.is_some() && id.as_deref() == self.state.things.all[thing].id() {
+            self.state.things.add_identifier(thing, &field, step.value.clone());
+        }
     }
 
     fn shows(&self, thing: usize, body: &serde_json::Value, is_in_place: bool) -> bool {

@@ -26,14 +26,29 @@ pub(crate) struct Thing {
     pub is_deleted: bool,
 }
 
+/// How one thing was deleted.
+pub(crate) struct Delete {
+    pub operation: usize,
+    /// The field of the thing that filled each parameter of the path.
+    pub fields: Vec<String>,
+    pub query: Vec<RequiredParameter>,
+}
+
+pub(crate) struct RequiredParameter {
+    pub name: String,
+    pub value: String,
+    /// The field of the thing that had this value, if it is no constant.
+    pub field: Option<String>,
+}
+
 #[derive(Default)]
 pub(crate) struct Things {
     pub all: Vec<Thing>,
     by_identifier: HashMap<String, Vec<usize>>,
     /// A maker, a field of its reply and the outline of a path, where a read showed that the field names the thing.
     pub proved_addresses: HashSet<(usize, String, String)>,
-    /// For a maker, the operation that deleted one of its things, and the field that filled each parameter.
-    pub deletes: HashMap<usize, (usize, Vec<String>)>,
+    /// By the maker of the thing.
+    pub deletes: HashMap<usize, Delete>,
     /// Things that may or may not be new, by the request that gave them. The same request giving another settles it.
     pub unproven: HashMap<String, Thing>,
     /// The requests that are known to make a new thing each time.

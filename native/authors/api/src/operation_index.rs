@@ -107,6 +107,10 @@ impl OperationIndex {
         &self.entries[id].nouns[0]
     }
 
+    pub fn has_kind(&self, noun: &str) -> bool {
+        words::endings(noun).any(|ending| self.kinds.contains(ending))
+    }
+
     /// Whether each has addresses of its own, as a task group and a group may have.
     pub fn are_different_kinds(&self, one: &str, other: &str) -> bool {
         one != other && self.kinds.contains(one) && self.kinds.contains(other)

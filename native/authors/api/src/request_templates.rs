@@ -267,7 +267,7 @@ impl RequestTemplates {
         let (id, at_hand) = (maker.call.operation, self.set_up(&maker.call));
         let is_permitted = call.is_permitted || maker.call.is_permitted;
         let mut aimed = Call { after: Vec::new(), is_permitted, ..call.clone() };
-        for (_, value) in &mut aimed.path {
+        for (_, value) in aimed.path.iter_mut().chain(&mut aimed.query) {
             match value {
                 Expr::Link(link) if link.operation == *proved_on && !at_hand.contains(proved_on) => {
                     value_at(maker.sample.part(link.part), &link.keys).filter(|value| !value.is_null())?;
@@ -282,7 +282,10 @@ impl RequestTemplates {
         let is_same_place = *proved_on == id || others.starts_with(own) && others.len() <= own.len() + 1;
         let stands_alone = call.links().iter().all(|link| link.operation == *proved_on) && call.path.len() > 1;
         let has_plain_headers = call.headers.iter().all(|(_, value)| *value == Expr::CurrentETag);
-        let is_plain = call.body.is_none() && call.query.is_empty() && has_plain_headers && call.cookies.is_empty();
+        // An address may go on in the query, as with `?project=…` or `?api-version=…`.
+        let has_plain_query =
+            call.query.iter().all(|(_, it)| matches!(it, Expr::Link(_) | Expr::Literal(_) | Expr::Given(..)));
+        let is_plain = call.body.is_none() && has_plain_query && has_plain_headers && call.cookies.is_empty();
         (is_plain && (is_same_place || stands_alone) && aimed.target() == Some(id)).then_some(aimed)
     }
 

@@ -159,6 +159,8 @@ impl Explorer<'_> {
             let rank = |&other: &OperationId| match (self.operation(other).usual_method.as_str(), is_item) {
                 ("POST", false) if is_parent || is_own => Some((0, length, other)),
                 ("POST", true) => Some((1, length, other)),
+                // A delete may answer 204 to any id, so the read comes first.
+                ("GET", true) if is_own && operation.usual_method == "DELETE" => Some((1, length, other)),
                 ("PUT", false) if is_parent => Some((2, length, other)),
                 ("PUT", true) if operation.usual_method != "POST" || !is_own => Some((2, length, other)),
                 ("GET", false) if is_parent => Some((3, length, other)),

@@ -13,7 +13,7 @@ use crate::call::{Actor, Call, Expr, Part};
 use crate::expect::{Check, Detail, Path, Rule, violations};
 use crate::run::{Exchange, Run};
 use crate::scenario::{Bug, ExpectedEffect, Purpose, Scenario, Status};
-use crate::value::{Key, last_name, nodes, value_at};
+use crate::value::{Key, last_name, leaves, nodes, value_at};
 use crate::words;
 
 /// A summary names this many of a reply's broken fields.
@@ -162,8 +162,19 @@ impl Explorer<'_> {
     fn shows_private_data(&mut self, scenario: &Scenario, anonymous: &Exchange, run: &Run) -> Result<bool> {
         let signed_in = Call { actor: Actor::Owner, ..scenario.call.clone() };
         let usual = self.server.send(&signed_in, &mut run.clone(), &self.known.templates)?;
-        let is_empty = crate::value::leaves(anonymous.part(Part::Reply), 3).is_empty();
+        let is_empty = leaves(anonymous.part(Part::Reply), 3).is_empty();
         Ok(!usual.succeeded() || usual.text.len() <= anonymous.text.len() && !is_empty)
+    }
+
+    /// Some servers answer a read of nothing with a 2xx, and leave out what they show of a thing.
+    fn shows_thing(&self, read: &Exchange) -> bool {
+        let usual = &self.known.templates.reached[&read.operation].sample;
+        let (reply, members) = (read.part(Part::Reply), usual.part(Part::Reply).as_object().into_iter().flatten());
+        let has_content = |value: &Value| !leaves(value, 3).is_empty();
+        read.succeeded()
+            && read.status == usual.status
+            && (usual.text.is_empty() || !["", "null", "[]"].contains(&read.text.trim()))
+            && members.filter(|(_, value)| has_content(value)).all(|(key, _)| has_content(&reply[key]))
     }
 
     fn missed_effect(&self, scenario: &Scenario, run: &Run) -> Option<(Purpose, Verdict)> {
@@ -171,7 +182,7 @@ impl Explorer<'_> {
         let ignored = |problem| Verdict::of(FindingKind::IgnoredParameter, problem, Status::Exactly(read.status));
         match (&scenario.purpose, scenario.follow_up.as_ref()?.shows) {
             // A 202 promises the deletion for later.
-            (_, ExpectedEffect::Deletion) if read.succeeded() && call.status != 202 => {
+            (_, ExpectedEffect::Deletion) if self.shows_thing(read) && call.status != 202 => {
                 let problem = "leaves the resource in place".to_owned();
                 let cause = format!("{} {problem}", self.operation(call.operation));
                 Some((

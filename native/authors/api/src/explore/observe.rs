@@ -242,6 +242,7 @@ impl Explorer<'_> {
                 };
                 // With the thing may go the right to ask for it.
                 matches!(read.status, 401 | 403 | 404 | 410)
+                    || read.status == 204 && !usual.is_null()
                     || read.succeeded() && nodes(read.part(Part::Reply), 2).iter().any(says_so)
             }
         }

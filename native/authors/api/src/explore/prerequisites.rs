@@ -6,6 +6,7 @@ use std::sync::Arc;
 use antigen_base::Result;
 
 use super::Explorer;
+use super::earlier_calls::with_fields;
 use super::search::Search;
 use crate::call::{Call, Expr, Link, OperationId, Part};
 use crate::request::{ValidationError, guessed_parameter};
@@ -17,6 +18,7 @@ use crate::words;
 const MAX_PREREQUISITES: usize = 6;
 /// How many different refusals of one call are followed.
 const MAX_REFUSALS: usize = 4;
+const MAX_FIELDS: usize = 2;
 const ON_DELETED: &str = "restore undelete revive recover unarchive archive trash deleted purge permanent";
 /// In a larger API, too many calls change the same thing to try them for a body that may just be wrong.
 const SMALL_API: usize = 100;
@@ -50,6 +52,11 @@ impl Explorer<'_> {
             }
             let mut search = Search::after_clue();
             let answer = self.attempt(call.clone(), &mut search)?;
+            for fuller in answer.as_ref().map(|it| self.with_fuller_prerequisite(&call, it)).unwrap_or_default() {
+                if !search.has_succeeded() {
+                    self.attempt(fuller, &mut search)?;
+                }
+            }
             if search.has_succeeded() {
                 return self.accept_if_it_works(search);
             }
@@ -60,9 +67,26 @@ impl Explorer<'_> {
             if heard.len() < MAX_REFUSALS && !heard.contains(&gist) && !self.is_reached(id) {
                 heard.push(gist);
                 self.add_prerequisites(&call, &refusal, heard)?;
+                // The server may only now have got as far as to look at the body.
+                if call.body.is_some() && !self.is_reached(id) {
+                    let mut search = Search::default();
+                    self.try_paths(&call, std::slice::from_ref(&call.path), &mut search)?;
+                    self.accept_if_it_works(search)?;
+                }
             }
         }
         Ok(())
+    }
+
+    /// "It has no active member" asks for a member, and for one of the member's fields.
+    fn with_fuller_prerequisite(&self, call: &Call, refusal: &Exchange) -> Vec<Call> {
+        let validation_error = ValidationError::of(refusal);
+        let is_spoken_of = |last: &&OperationId| {
+            !refusal.succeeded() && validation_error.speaks_of(self.known.templates.operation_index.subject(**last))
+        };
+        let Some(&last) = call.after.last().filter(is_spoken_of) else { return Vec::new() };
+        let fields = self.fields_spoken_of(call, &validation_error).0.into_iter().filter(|it| it.operation == last);
+        fields.take(MAX_FIELDS).map(|field| with_fields(call, vec![field])).collect()
     }
 
     /// A membership or a star can be read and deleted once it has been put at the same path. One that a new thing

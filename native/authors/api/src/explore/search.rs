@@ -100,7 +100,7 @@ impl Explorer<'_> {
         let (mut search, mut frame) = (Search::default(), Call { operation: id, ..Call::default() });
         let login = self.known.templates.usual_session().map(|session| session.token.operation);
         frame.after.extend(login.filter(|_| !self.operation(id).credentials.is_empty()));
-        let paths = self.linker(id).paths();
+        let (frame, paths) = (self.after_wide_put(frame), self.linker(id).paths());
 
         self.try_paths(&frame, &paths, &mut search)?;
         let own_login = self.known.templates.session.as_ref().map(|session| session.token.operation);

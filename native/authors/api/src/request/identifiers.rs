@@ -17,6 +17,8 @@ const CHOSEN_RANK: usize = 8;
 const LINK_HOLDERS: &str = "links self";
 /// A token under a key of no known name.
 const UNNAMED_RANK: usize = 24;
+/// The last words of the keys whose values do not name the thing that has them.
+const OF_OTHERS: &str = "id ids by owner user author parent version";
 
 /// Each with a rank. Lower is likelier.
 pub fn identifiers(
@@ -43,6 +45,7 @@ pub fn identifiers(
         let bare = key.strip_prefix(&kind).filter(|rest| !rest.is_empty()).unwrap_or(&key);
         let usual = IDENTIFIERS.iter().position(|identifier| *identifier == bare);
         let is_token = || part == Part::Reply && is_maker && is_new_token(source, keys, value);
+        let is_second_id = || ending == "id" && is_token() && is_id_of_no_other_kind(templates, last_name(keys));
         let is_new_id = new_id.as_ref().is_some_and(|it| it.0 == part && it.1 == keys);
         let foreign = if is_new_id { Vec::new() } else { foreign };
         let by_key = match &foreign[..] {
@@ -69,7 +72,10 @@ pub fn identifiers(
             // A member is known by the id of the user who was added.
             [] if part == Part::Sent && ending == "id" && is_added_thing(templates, source, keys) => Some(CHOSEN_RANK),
             [] if usual.is_none() && is_maker && is_chosen_id(source, keys, value) => Some(CHOSEN_RANK),
-            [] => usual.map(|rank| rank + 4).or_else(|| is_token().then_some(UNNAMED_RANK)),
+            [] if usual.is_none() && is_second_id() => Some(UNNAMED_RANK),
+            [] => usual
+                .map(|rank| rank + 4)
+                .or_else(|| (is_token() && !words::ends_in(last_name(keys), OF_OTHERS)).then_some(UNNAMED_RANK)),
             // `{owner}` is the name of the reply's `owner`.
             [holder] if *holder == wanted => usual.map(|rank| rank / 4),
             _ => None,
@@ -78,6 +84,7 @@ pub fn identifiers(
         let is_digits = (matches!(part, Part::Location | Part::Address) || words::ends_in(last_name(keys), "id pk"))
             && value.as_str().is_some_and(|text| text.parse::<u64>().is_ok());
         let is_misfit = match shape.json_type() {
+            Some(JsonType::Integer | JsonType::Number) if is_second_id() => true,
             Some(JsonType::Integer | JsonType::Number) if !value.is_number() && !is_digits => return None,
             Some(JsonType::Boolean) => return None,
             _ if shape.format() == Some("uuid") && !value.as_str().is_some_and(words::is_uuid) => return None,
@@ -182,5 +189,10 @@ fn is_new_token(source: &RequestTemplate, keys: &[Key], value: &Value) -> bool {
     };
     value.as_str().is_some_and(|text| is_token(text) && !source.sample.curl.contains(text))
         && !Secrets::is_sensitive_name(last_name(keys))
-        && !words::ends_in(last_name(keys), "id ids by owner user author parent version")
+}
+
+/// A thing may have a public id, such as `externalId`, beside the number of its row.
+fn is_id_of_no_other_kind(templates: &RequestTemplates, key: &str) -> bool {
+    let is_other_kind = |noun: &str| words::ends_in(noun, OF_OTHERS) || templates.operation_index.has_kind(noun);
+    words::ends_in(key, "id") && words::referred_noun(key).is_some_and(|noun| !is_other_kind(&noun))
 }

@@ -328,6 +328,10 @@ impl<'a> Linker<'a> {
             // `DELETE /rules/{id}` may take what `POST /rules/{group}/allow` has made.
             let below = self.reached(operation_index.below(parent)).into_iter().filter(is_maker);
             links.extend(below.filter(|_| !parent.is_empty()).flat_map(|maker| ranked(maker, name, LISTED_RANK)));
+            // And `/media/files/{id}` what `POST /media` has.
+            let above = parent.split_last().map(|(_, it)| it).filter(|it| it.last().is_some_and(|last| last != "{}"));
+            let above = self.reached(above.into_iter().flat_map(|it| operation_index.at(it)).copied()).into_iter();
+            links.extend(above.filter(is_maker).flat_map(|maker| ranked(maker, name, LISTED_RANK - 1)));
         }
         // A text, unlike a small number, does not fit by chance.
         let is_text = |it: &&PathValue| it.link.owned && !self.is_number(&Expr::Link(it.link.clone()));

@@ -91,6 +91,8 @@ impl<'a> ScenarioTest<'_, 'a> {
         let mut seen =
             self.seen_next().unwrap_or_else(|| Exchange { operation: call.operation, ..Exchange::default() }.into());
         let (status, shown) = match finding.map(|finding| finding.right) {
+            // Where that says that a thing is gone, no other success will do.
+            None if !is_main && seen.status == 204 => (Status::Exactly(204), 204),
             None => (Status::of(operation, seen.status), seen.status),
             Some(right @ Status::Exactly(status)) => (right, status),
             Some(right @ Status::Success) => (right, operation.success_status()),

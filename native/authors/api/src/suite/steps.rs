@@ -147,7 +147,9 @@ impl Builder<'_> {
         let is_id_known = self.look_up_id(block, reply, call).is_some();
         let needs_id = |delete: &Call| delete.links().iter().any(|it| it.operation == id && it.part == Part::ListedId);
         if let Some(delete) = templates.clean_up_of(call).filter(|delete| is_id_known || !needs_id(delete)) {
-            let request = match matches!(delete.actor, Actor::User(_)) || delete.asks_for_etag() {
+            let needs_more =
+                matches!(delete.actor, Actor::User(_)) || delete.asks_for_etag() || !delete.query.is_empty();
+            let request = match needs_more {
                 true => self.request(block, &delete, None),
                 false => self.address(block, &delete),
             };

@@ -360,3 +360,27 @@ fn the_thing_that_all_paths_begin_with_is_neither_moved_nor_deleted() {
     assert!(!mock.was_called("DELETE /site") && !mock.was_called("POST /site/move"));
     assert!(mock.was_called("DELETE /site/pages"));
 }
+
+#[test]
+fn a_second_id_that_names_another_thing_is_not_deleted() {
+    const OTHERS: &str = "7c1e9a4b2d8f4035";
+    let operations = json!({
+        "POST /folders": {"in": {"name!": ""}, "201": {"id": 1, "homeId": "", "name": ""}},
+        "GET /folders/{id}": {"200": {"id": 1, "name": ""}},
+        "DELETE /folders/{id}": {"204": null},
+    });
+    let mock = Mock::start(100, |count, call| match call.route() {
+        ("POST", _) => {
+            *count += 1;
+            (201, json!({"id": count, "homeId": OTHERS, "name": call.body["name"]}))
+        }
+        (_, path) if path[1] != OTHERS => missing(),
+        ("GET", _) => (200, json!({"id": 1, "name": "Home"})),
+        _ => (204, Value::Null),
+    });
+
+    write(&spec(&operations), mock.api());
+
+    assert!(mock.was_called(&format!("GET /folders/{OTHERS}")));
+    assert!(!mock.was_called(&format!("DELETE /folders/{OTHERS}")));
+}

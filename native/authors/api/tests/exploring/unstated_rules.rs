@@ -845,3 +845,158 @@ fn a_listed_thing_may_be_known_by_a_field_that_is_named_after_it() {
         _ => refuse("where matches no route"),
     });
 }
+
+#[test]
+fn a_thing_may_be_known_by_its_second_id_though_a_delete_takes_any() {
+    let operations = json!({
+        "POST /kilns": {"in": {"name": ""}, "201": {"id": 1, "publicId": "", "name": ""}},
+        "GET /kilns/{id}": {"200": {"id": 1, "publicId": "", "name": ""}},
+        "DELETE /kilns/{id}": {"204": null},
+    });
+    let mock = Mock::start((0_u64, Vec::<Value>::new()), |(count, kilns), call| match call.route() {
+        ("POST", _) if !call.body["name"].is_string() => bad(),
+        ("POST", _) => {
+            *count += 1;
+            let public = format!("k{:016x}", count.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+            kilns.push(json!({"id": count, "publicId": public, "name": call.body["name"]}));
+            (201, kilns[kilns.len() - 1].clone())
+        }
+        ("GET", path) => kilns.iter().find(|it| it["publicId"] == path[1]).map_or_else(missing, |it| (200, it.clone())),
+        (_, path) => {
+            kilns.retain(|it| it["publicId"] != path[1]);
+            (204, Value::Null)
+        }
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+    assert_eq!(written.summaries(), [""; 0]);
+    assert_eq!(mock.state.lock().unwrap().1, [Value::Null; 0]);
+}
+
+#[test]
+fn a_single_thing_is_put_before_it_is_read() {
+    let operations = json!({
+        "GET /motto": {"query": {"depth": 1}, "200": {"text": ""}},
+        "PUT /motto": {"in": {"text!": ""}, "200": {"text": ""}},
+        "DELETE /motto": {"204": null},
+    });
+    let written = reach_all(&operations, |mottos, call| match call.method.as_str() {
+        "GET" => mottos.last().map_or_else(missing, |it| (200, it.clone())),
+        "PUT" if !call.body["text"].is_string() => bad(),
+        "PUT" => {
+            mottos.push(call.body.clone());
+            (200, call.body.clone())
+        }
+        _ => {
+            mottos.clear();
+            (204, Value::Null)
+        }
+    });
+
+    assert_eq!(written.summaries(), [""; 0]);
+}
+
+#[test]
+fn a_thing_may_be_made_one_step_above_its_collection() {
+    let operations =
+        json!({"POST /studio": create(json!({"name!": ""})), "GET /studio/works/{id}": {"200": {"id": 1}}});
+    reach_all(&operations, |works, call| match call.route() {
+        ("POST", _) => store(works, call, "id"),
+        (_, path) => find(works, "id", path[2]).map_or_else(missing, |it| (200, it)),
+    });
+}
+
+#[test]
+fn a_prerequisite_gets_the_field_that_the_refusal_speaks_of() {
+    let operations = json!({
+        "POST /kilns": create(json!({"name!": ""})),
+        "POST /kilns/{id}/shelves": create(json!({"name!": ""})),
+        "POST /kilns/{id}/burners": create(json!({"name!": "", "ready": false})),
+        "PUT /kilns/{id}/fire": {"204": null},
+    });
+    reach_all(&operations, |things, call| {
+        let of_kiln = |part: &str| things.iter().find(|it| it["at"] == json!(["kilns", call.path.get(1), part]));
+        match call.method.as_str() {
+            "PUT" if of_kiln("shelves").is_none() => refuse("A kiln cannot be fired without shelves"),
+            "PUT" if of_kiln("burners").is_none_or(|it| it["ready"] != true) => refuse("It has no ready burners"),
+            "PUT" => (204, Value::Null),
+            _ if !call.body.is_object() => bad(),
+            _ => {
+                let answer = store(things, call, "id");
+                things.last_mut().unwrap()["at"] = json!(call.path);
+                answer
+            }
+        }
+    });
+}
+
+#[test]
+fn a_thing_whose_address_goes_on_in_the_query_is_cleaned_up() {
+    let mut spec = spec(&json!({
+        "POST /kilns": {"in": {"name!": "", "yard!": ""}, "201": {"id": 1, "name": "", "yard": ""}},
+        "GET /kilns/{id}": {"query": {"yard": ""}, "200": {"id": 1}},
+        "DELETE /kilns/{id}": {"query": {"yard": ""}, "204": null},
+    }));
+    for method in ["get", "delete"] {
+        spec["paths"]["/kilns/{id}"][method]["parameters"][1]["required"] = true.into();
+    }
+    let mock = Mock::start(Vec::new(), |kilns: &mut Vec<Value>, call| {
+        let kiln = call.path.get(1).and_then(|id| find(kilns, "id", id));
+        match (call.method.as_str(), kiln.filter(|it| call.query.get("yard").is_some_and(|yard| it["yard"] == *yard))) {
+            ("POST", _) if call.body["name"].is_string() && call.body["yard"].is_string() => store(kilns, call, "id"),
+            _ if !call.query.contains_key("yard") => bad(),
+            (_, None) => missing(),
+            ("GET", Some(kiln)) => (200, kiln),
+            (_, Some(kiln)) => {
+                kilns.iter_mut().filter(|it| **it == kiln).for_each(|it| *it = Value::Null);
+                (204, Value::Null)
+            }
+        }
+    });
+
+    let written = write(&spec, mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+    assert!(written.suite.contains(r#"deleteAfterTest(api().queryParam("yard","#), "{}", written.suite);
+    assert!(mock.state.lock().unwrap().iter().all(Value::is_null));
+}
+
+#[test]
+fn a_success_that_shows_nothing_is_no_sign_that_a_thing_has_survived_its_delete() {
+    let operations = json!({
+        "POST /kilns": create(json!({"name!": ""})),
+        "GET /kilns/{id}": {"200": {"code": 1}},
+        "DELETE /kilns/{id}": {"204": null},
+    });
+    let survives = ["DELETE /kilns/{id} leaves the resource in place"];
+    let answers: [(Option<Answer>, &[&str]); 4] = [
+        (Some((204, Value::Null)), &[]),
+        (Some((200, json!({}))), &[]),
+        (Some((200, json!({"code": 0, "data": null}))), &[]),
+        (None, &survives),
+    ];
+    for (when_gone, findings) in answers {
+        let is_exact = when_gone.as_ref().is_some_and(|(status, _)| *status == 204);
+        let written = reach_all(&operations, move |kilns, call| {
+            match (call.method.as_str(), call.path.get(1).and_then(|id| find(kilns, "id", id))) {
+                ("POST", _) if call.body["name"].is_string() => store(kilns, call, "id"),
+                ("POST", _) => bad(),
+                ("GET", Some(kiln)) => (200, json!({"code": 0, "data": kiln})),
+                ("GET", None) => when_gone.clone().unwrap_or_else(missing),
+                (_, kiln) => {
+                    kilns
+                        .iter_mut()
+                        .filter(|it| when_gone.is_some() && Some(&**it) == kiln.as_ref())
+                        .for_each(|it| *it = Value::Null);
+                    (204, Value::Null)
+                }
+            }
+        });
+
+        assert_eq!(written.summaries(), findings);
+        let test = written.suite.split("void deletesKiln()").nth(1).and_then(|it| it.split("@Test").next());
+        assert!(!is_exact || test.unwrap().matches("statusCode(204)").count() == 2, "{}", written.suite);
+    }
+}
