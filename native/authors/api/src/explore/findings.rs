@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use antigen_base::Result;
 use antigen_events::FindingKind;
 use antigen_openapi::{JsonType, Location};
+use antigen_ownership::is_login;
 use serde_json::Value;
 
 use super::Explorer;
@@ -109,8 +110,11 @@ impl Explorer<'_> {
                 (Some(FindingKind::MissingAuthentication), "to a wrong password".into(), listed(&[401]))
             }
             Purpose::NoCredentials => {
-                // A security scheme at the top of a spec covers its public reads too.
+                // A security scheme at the top of a spec covers its public reads too, and its ways to get credentials.
+                let is_way_in =
+                    is_login(operation) || words::ends_in(&operation.path, "register registration signup up");
                 let is_promised = !operation.credentials.is_empty()
+                    && !(is_way_in && self.has_password_field(operation))
                     && (!self.only_reads(last.operation)
                         || is_listed(operation, 401) && self.shows_private_data(scenario, last, run)?);
                 (

@@ -1000,3 +1000,20 @@ fn a_success_that_shows_nothing_is_no_sign_that_a_thing_has_survived_its_delete(
         assert!(!is_exact || test.unwrap().matches("statusCode(204)").count() == 2, "{}", written.suite);
     }
 }
+
+#[test]
+fn a_sign_up_needs_no_credentials_whatever_the_top_of_the_spec_says() {
+    let account = create(json!({"name!": "", "password!": ""}));
+    let mut spec = spec(&json!({"POST /auth/sign-up": account, "POST /admins": account}));
+    spec["security"] = json!([{"token": []}]);
+    let mock = Mock::start(Vec::new(), |accounts, call| {
+        match call.body["name"].is_string() && call.body["password"].is_string() {
+            true => store(accounts, call, "id"),
+            false => bad(),
+        }
+    });
+    let mut api = Api { disposable: true, ..mock.api() };
+    api.auth.main.headers.insert("Authorization".into(), "Bearer 4f9c2d7e".into());
+
+    assert_eq!(write(&spec, api).summaries(), ["POST /admins answers 201 without credentials"]);
+}
