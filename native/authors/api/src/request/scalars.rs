@@ -339,8 +339,10 @@ pub fn listed_values(text: &str) -> Vec<Expr> {
         .captures(text)
         .into_iter()
         .flat_map(|found| pattern!(r",|\||\bor\b|\band\b").split(found.extract::<1>().1[0]));
-    let items = items.map(|item| item.trim_matches(|letter: char| !letter.is_alphanumeric()));
-    items.filter(|item| !item.is_empty() && !item.contains(' ')).take(MAX_VALUES).map(Expr::text).collect()
+    // Quotes and brackets go. The sign before a path, a suffix or a reversed order is part of the value.
+    let value = pattern!(r"[/.@#$+-]?[\p{L}\p{N}](?:.*[\p{L}\p{N}])?/?");
+    let items = items.filter_map(|item| Some(value.find(item)?.as_str()));
+    items.filter(|item| !item.contains(' ')).take(MAX_VALUES).map(Expr::text).collect()
 }
 
 pub fn by_format(format: &str, key: &str) -> Option<Expr> {

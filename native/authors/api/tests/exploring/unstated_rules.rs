@@ -1017,3 +1017,17 @@ fn a_sign_up_needs_no_credentials_whatever_the_top_of_the_spec_says() {
 
     assert_eq!(write(&spec, api).summaries(), ["POST /admins answers 201 without credentials"]);
 }
+
+#[test]
+fn a_choice_that_a_refusal_lists_keeps_its_first_sign() {
+    for (list, wanted) in
+        [("/v2/bisque, /v2/glaze. Code: 7", "/v2/bisque"), ("[.cone, .ring]", ".cone"), ("-heat or -age", "-heat")]
+    {
+        reach_all(&json!({"POST /firings": create(json!({"program!": ""}))}), move |firings, call| {
+            match call.body["program"] == wanted {
+                true => store(firings, call, "id"),
+                false => refuse(&format!("Invalid program. Supported values: {list}")),
+            }
+        });
+    }
+}
