@@ -878,11 +878,12 @@ fn a_thing_may_be_known_by_its_second_id_though_a_delete_takes_any() {
 #[test]
 fn a_single_thing_is_put_before_it_is_read() {
     let operations = json!({
-        "GET /motto": {"query": {"depth": 1}, "200": {"text": ""}},
+        "GET /motto": {"query": {"parts": "", "depth": 1, "width": 1, "brief": true}, "200": {"text": ""}},
         "PUT /motto": {"in": {"text!": ""}, "200": {"text": ""}},
         "DELETE /motto": {"204": null},
     });
     let written = reach_all(&operations, |mottos, call| match call.method.as_str() {
+        "GET" if call.query.contains_key("parts") => refuse(&format!("Invalid key {}", call.query["parts"])),
         "GET" => mottos.last().map_or_else(missing, |it| (200, it.clone())),
         "PUT" if !call.body["text"].is_string() => bad(),
         "PUT" => {
@@ -895,7 +896,8 @@ fn a_single_thing_is_put_before_it_is_read() {
         }
     });
 
-    assert_eq!(written.summaries(), [""; 0]);
+    let test = written.suite.split("void getsMotto()").nth(1).and_then(|it| it.split("@Test").next());
+    assert!(test.is_some_and(|it| it.contains("replaceMotto(") && !it.contains("queryParam")), "{}", written.suite);
 }
 
 #[test]
