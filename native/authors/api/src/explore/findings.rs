@@ -111,10 +111,10 @@ impl Explorer<'_> {
             }
             Purpose::NoCredentials => {
                 // A security scheme at the top of a spec covers its public reads too, and its ways to get credentials.
-                let is_way_in =
-                    is_login(operation) || words::ends_in(&operation.path, "register registration signup up");
+                let is_way_in = self.has_password_field(operation)
+                    && (is_login(operation) || words::ends_in(&operation.path, "register registration signup up"));
                 let is_promised = !operation.credentials.is_empty()
-                    && !(is_way_in && self.has_password_field(operation))
+                    && !is_way_in
                     && (!self.only_reads(last.operation)
                         || is_listed(operation, 401) && self.shows_private_data(scenario, last, run)?);
                 (
