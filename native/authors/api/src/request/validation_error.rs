@@ -157,6 +157,7 @@ impl ValidationError {
         static PATTERNS: LazyLock<Vec<Regex>> =
             LazyLock::new(|| DEMANDS.iter().flat_map(|(pattern, _)| Regex::new(&format!("(?i){pattern}"))).collect());
         let demanded = PATTERNS.iter().zip(DEMANDS).find_map(|(pattern, (_, read))| read(&pattern.captures(line)?));
+        let demanded = demanded.or_else(|| scalars::listed_values(line).into_iter().next());
         let demanded = demanded.or_else(|| scalars::by_format(scalars::format_named_in(line, key)?, ""));
         // What the key itself speaks of has been tried already, unless it got a unique name, as `countryCode` does.
         let is_untried = is_identity(key) || scalars::constant_named_in(key).is_none();

@@ -1033,3 +1033,18 @@ fn a_choice_that_a_refusal_lists_keeps_its_first_sign() {
         });
     }
 }
+
+#[test]
+fn a_choice_that_a_refusal_lists_is_sent_next() {
+    let mock = Mock::start(Vec::new(), |sent, call| {
+        sent.push(call.body["stages"].clone());
+        match call.body["stages"] == json!(["BISQUE"]) {
+            true => (201, json!({"id": sent.len()})),
+            false => refuse("Invalid stages. Valid options are: ['BISQUE', 'GLAZE']"),
+        }
+    });
+
+    write(&spec(&json!({"POST /firings": create(json!({"stages!": [""]}))})), mock.api());
+
+    assert_eq!(mock.state.lock().unwrap()[1], json!(["BISQUE"]));
+}
