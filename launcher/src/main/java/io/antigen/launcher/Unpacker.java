@@ -3,7 +3,9 @@ package io.antigen.launcher;
 import static io.antigen.launcher.Retrying.retrying;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
+import java.io.FileInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
@@ -40,8 +42,11 @@ final class Unpacker {
     }
 
     private static boolean holds(Path file, byte[] content) throws IOException {
-        return Files.isRegularFile(file) && Files.isExecutable(file)
-                && Arrays.equals(Files.readAllBytes(file), content);
+        if (!Files.isRegularFile(file) || !Files.isExecutable(file)) return false;
+        // Files.readAllBytes leaves each thread a direct buffer of the file's size, and a daemon has many threads.
+        try (InputStream stored = new FileInputStream(file.toFile())) {
+            return Arrays.equals(stored.readAllBytes(), content);
+        }
     }
 
     private static String digest(byte[] content) {
