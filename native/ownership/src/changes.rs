@@ -1,14 +1,14 @@
 //! Keeps track of what later calls do to the run's own things: deleting them, renaming them, showing their parts.
 
 use antigen_base::Secrets;
-use antigen_openapi::{Location, words};
+use antigen_openapi::{JsonType, Location, Shape, words};
 use serde_json::Value;
 
 use crate::field_names::is_identity;
 use crate::fields::{Field, fields};
 use crate::paths::Step;
 use crate::random::is_random;
-use crate::things::{Delete, RequiredParameter, Thing};
+use crate::things::{Delete, QueryValue, Thing};
 use crate::{Check, Effect, Reply, is_password};
 
 /// Of one reply, and of one thing. They keep the memory of a long run small.
@@ -49,9 +49,19 @@ impl Check<'_> {
                 })
                 .cloned()
         };
-        let is_required = |name: &str| operation.parameter(Location::Query, name).is_some_and(|it| it.required);
-        let required = self.request.query.iter().filter(|(name, _)| is_required(name)).cloned();
-        let query = required.map(|(name, value)| RequiredParameter { field: field_of(&value), name, value }).collect();
+        // A number may mean another's thing under another `?project=`, so such a value is never guessed.
+        let required = |(name, value): &(String, String)| {
+            let parameter = operation.parameter(Location::Query, name).filter(|it| it.required)?;
+            let is_namesake = |field: &str| field.rsplit('.').next().map(words::squash) == Some(words::squash(name));
+            let namesakes = deleted.shown.iter().filter(|(field, shown)| *shown == value && is_namesake(field));
+            let source = match namesakes.map(|(field, _)| field).min_by_key(|field| (field.len(), *field)) {
+                Some(field) => QueryValue::Field(field.clone()),
+                None if is_constant(&self.index.spec.shape(parameter.schema)) => QueryValue::Constant(value.clone()),
+                None => return None,
+            };
+            Some((name.clone(), source))
+        };
+        let query = self.request.query.iter().filter_map(required).collect();
         let fields: Option<Vec<_>> = steps.iter().map(|step| field_of(&step.value)).collect();
         if let Some(fields) = fields.filter(|it| !it.is_empty()) {
             things.deletes.entry(deleted.maker).or_insert(Delete { operation: self.operation, fields, query });
@@ -125,4 +135,8 @@ pub(crate) fn parts(body: &Value) -> impl Iterator<Item = String> {
         _ => field.names.len() <= 3,
     };
     fields(body).into_iter().filter(is_name).map(|field| field.text()).take(MAX_PARTS)
+}
+
+fn is_constant(shape: &Shape<'_>) -> bool {
+    shape.json_type() == Some(JsonType::Boolean) || shape.allowed_values().len() == 1
 }

@@ -10,7 +10,7 @@ use percent_encoding::utf8_percent_encode;
 
 use crate::index::IN_PATH;
 use crate::paths::Target;
-use crate::things::{Delete, RequiredParameter, Thing};
+use crate::things::{Delete, QueryValue, Thing};
 use crate::{Check, Ownership, Reader, Reply, Request};
 
 const REQUEST_TIME: Duration = Duration::from_secs(5);
@@ -87,8 +87,11 @@ impl Ownership {
         let (operation, path) = match known {
             _ if is_gone(made, &state.things.all) => return None,
             Some(Delete { operation, fields, query }) => {
-                for RequiredParameter { name, value, field } in query {
-                    let value = field.as_ref().map_or(Some(value), |field| made.shown.get(field))?;
+                for (name, source) in query {
+                    let value = match source {
+                        QueryValue::Field(field) => made.shown.get(field)?,
+                        QueryValue::Constant(value) => value,
+                    };
                     request.query.push((name.clone(), value.clone()));
                 }
                 let mut path = self.index.operation(*operation).template();

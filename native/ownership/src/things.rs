@@ -31,14 +31,14 @@ pub(crate) struct Delete {
     pub operation: usize,
     /// The field of the thing that filled each parameter of the path.
     pub fields: Vec<String>,
-    pub query: Vec<RequiredParameter>,
+    /// The required parameters of its query.
+    pub query: Vec<(String, QueryValue)>,
 }
 
-pub(crate) struct RequiredParameter {
-    pub name: String,
-    pub value: String,
-    /// The field of the thing that had this value, if it is no constant.
-    pub field: Option<String>,
+pub(crate) enum QueryValue {
+    /// That of this field of the thing.
+    Field(String),
+    Constant(String),
 }
 
 #[derive(Default)]

@@ -283,8 +283,9 @@ impl RequestTemplates {
         let stands_alone = call.links().iter().all(|link| link.operation == *proved_on) && call.path.len() > 1;
         let has_plain_headers = call.headers.iter().all(|(_, value)| *value == Expr::CurrentETag);
         // An address may go on in the query, as with `?project=…` or `?api-version=…`.
-        let has_plain_query =
-            call.query.iter().all(|(_, it)| matches!(it, Expr::Link(_) | Expr::Literal(_) | Expr::Given(..)));
+        // A fixed value is known to fit only the things of the maker that it was proved on.
+        let is_fixed = |value: &Expr| *proved_on == id && matches!(value, Expr::Literal(_) | Expr::Given(..));
+        let has_plain_query = call.query.iter().all(|(_, it)| matches!(it, Expr::Link(_)) || is_fixed(it));
         let is_plain = call.body.is_none() && has_plain_query && has_plain_headers && call.cookies.is_empty();
         (is_plain && (is_same_place || stands_alone) && aimed.target() == Some(id)).then_some(aimed)
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use antigen_api_client::{Api, GivenValue};
+use antigen_ownership::{Caller, Ownership, Reply, Request};
 use serde_json::{Value, json};
 
 use crate::support::{Answer, Call, Mock, bad, missing, spec, write};
@@ -383,4 +384,42 @@ fn a_second_id_that_names_another_thing_is_not_deleted() {
 
     assert!(mock.was_called(&format!("GET /folders/{OTHERS}")));
     assert!(!mock.was_called(&format!("DELETE /folders/{OTHERS}")));
+}
+
+#[test]
+fn the_last_clean_up_sends_each_things_own_value_in_the_query() {
+    let mut spec = spec(&json!({
+        "POST /kilns": {"in": {"name!": "", "yard!": 1}, "201": {"id": 1}},
+        "DELETE /kilns/{id}": {"query": {"yard": 1}, "204": null},
+    }));
+    spec["paths"]["/kilns/{id}"]["delete"]["parameters"][1]["required"] = true.into();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, spec.to_string()).unwrap();
+    let mock = Mock::start(Vec::new(), |deleted, call| {
+        deleted.push(format!("{} {}", call.path[1], call.query["yard"]));
+        (204, Value::Null)
+    });
+    let spec = std::sync::Arc::new(antigen_openapi::Spec::load(file.path()).unwrap());
+    let ownership = Ownership::new(spec, Api { disposable: true, ..mock.api() }, antigen_events::Events::new(drop));
+    let send = |operation, request: Request, status, body| {
+        let caller = Caller { guesses: false, uses_permission: true };
+        let clearance = ownership.admit(Some(operation), &request, caller, None).unwrap();
+        ownership.record(clearance, &request, &Reply { status, body, ..Reply::default() }, None);
+    };
+    for (id, yard, name) in [(1, 1, "a3f9a7c2e1b5d"), (2, 1, "b84d06e5c7f21"), (3, 5, "c50b1d9e6a4f7")] {
+        let body = json!({"name": name, "yard": yard});
+        let create = Request { method: "POST".into(), path: "/kilns".into(), body, ..Request::default() };
+        send(0, create, 201, json!({"id": id, "name": name, "yard": yard}));
+    }
+    let query = vec![("yard".into(), "1".into())];
+    send(
+        1,
+        Request { method: "DELETE".into(), path: "/kilns/1".into(), query, ..Request::default() },
+        204,
+        Value::Null,
+    );
+
+    ownership.clean_up();
+
+    assert_eq!(*mock.state.lock().unwrap(), ["3 5", "2 1"]);
 }
