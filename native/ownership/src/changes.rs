@@ -35,8 +35,8 @@ impl Check<'_> {
         }
         let deleted = &mut things.all[thing];
         deleted.is_deleted = true;
-        let field_of = |sent: &str| {
-            let fitting = deleted.shown.iter().filter(|(_, value)| *value == sent).map(|(field, _)| field);
+        let field_of = |step: &Step<'_>| {
+            let fitting = deleted.shown.iter().filter(|(_, value)| **value == step.value).map(|(field, _)| field);
             // Small numbers meet by chance, so a field that is known to name the thing comes first.
             fitting
                 .min_by_key(|field| {
@@ -62,7 +62,7 @@ impl Check<'_> {
             Some((name.clone(), source))
         };
         let query = self.request.query.iter().filter_map(required).collect();
-        let fields: Option<Vec<_>> = steps.iter().map(|step| field_of(&step.value)).collect();
+        let fields: Option<Vec<_>> = steps.iter().map(field_of).collect();
         if let Some(fields) = fields.filter(|it| !it.is_empty()) {
             things.deletes.entry(deleted.maker).or_insert(Delete { operation: self.operation, fields, query });
         }

@@ -166,7 +166,7 @@ impl<'a> Check<'a> {
         };
         let Some((thing, field)) = things.all.iter().enumerate().rev().find_map(field_in) else { return };
         let Some(reply) = self.get(&step.path).filter(|reply| reply.succeeded()) else { return };
-        let id = [&reply.body, &reply.body["data"]].into_iter().find_map(id_of);
+        let id = id_in_reply(&reply.body);
         if id.is_some() && id.as_deref() == self.state.things.all[thing].id() {
             self.state.things.add_identifier(thing, &field, step.value.clone());
         }
@@ -176,7 +176,7 @@ impl<'a> Check<'a> {
         let thing = &self.state.things.all[thing];
         let is_mark = |text: &String| self.state.random.was_sent(text) && thing.shown.values().any(|it| it == text);
         let own_fields = fields(body).into_iter().filter(|field| field.names.len() <= 2 && !field.is_in_list);
-        let id = [body, &body["data"]].into_iter().find_map(id_of);
+        let id = id_in_reply(body);
         own_fields.map(|field| field.text()).any(|text| is_mark(&text)) || is_in_place && id.as_deref() == thing.id()
     }
 
@@ -285,6 +285,10 @@ impl<'a> Check<'a> {
         let parameter = self.index.operation(self.operation).parameter(Location::Path, step.name);
         self.index.spec.shape(parameter.and_then(|parameter| parameter.schema))
     }
+}
+
+fn id_in_reply(body: &serde_json::Value) -> Option<String> {
+    [body, &body["data"]].into_iter().find_map(id_of)
 }
 
 /// `user` for `users` and for `userId`.

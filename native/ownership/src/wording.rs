@@ -152,9 +152,11 @@ pub fn takes_root_away(spec: &Spec, operation: &Operation) -> bool {
     let is_below = |other: &Operation| {
         words::outline(&other.path).strip_prefix(root).is_some_and(|rest| rest.first() != Some(&"{}"))
     };
-    let has_parts =
-        spec.operations.iter().any(|other| other.method == "GET" && words::outline(&other.path).len() > root.len());
-    !root.is_empty() && !root.contains(&"{}") && has_parts && spec.operations.iter().all(is_below)
+    let reads_part = |other: &Operation| other.method == "GET" && words::outline(&other.path).len() > root.len();
+    !root.is_empty()
+        && !root.contains(&"{}")
+        && spec.operations.iter().all(is_below)
+        && spec.operations.iter().any(reads_part)
 }
 
 fn titles(operation: &Operation) -> impl Iterator<Item = &String> {

@@ -257,12 +257,14 @@ impl<'a> Linker<'a> {
     /// The reads of a thing that has no id, at or above this change's address. The nearest comes last.
     fn reads_above(&self) -> Vec<OperationId> {
         let operation_index = &self.templates.operation_index;
+        if operation_index.only_reads(self.id) {
+            return Vec::new();
+        }
         let outline = operation_index.outline(self.id);
         let above = (1..=outline.len()).flat_map(|length| operation_index.at(&outline[..length])).copied();
         let is_single = |read: &&RequestTemplate| {
             self.spec.operations[read.call.operation].usual_method == "GET"
                 && read.call.path.is_empty()
-                && !operation_index.only_reads(self.id)
                 && operation_index.on_items_of(operation_index.outline(read.call.operation)).is_empty()
                 && self.cost_of(read.call.operation, &[]) == Some(1)
         };
