@@ -6,6 +6,7 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::search::{ValueSet, is_whole_word};
+use crate::pattern;
 use crate::text::leaves;
 
 /// Shorter numbers are in messages for other reasons: a status, a line, a count.
@@ -59,7 +60,13 @@ impl ForeignData {
     }
 
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
-        self.searchable.find(text).into_iter().filter(|range| is_whole_word(text, range)).collect()
+        // Somebody's record may hold a word such as `lang`, which tells nothing as part of an exception's name.
+        let exceptions = pattern!(r"\b(?:[a-z]\w*\.){2,}[A-Z][\w$]*(?:Exception|Error)\b").find_iter(text);
+        let names: Vec<Range<usize>> = exceptions.map(|name| name.range()).collect();
+        let is_part_of_name = |found: &Range<usize>| {
+            names.iter().any(|name| name.start <= found.start && found.end <= name.end && name != found)
+        };
+        self.searchable.find(text).into_iter().filter(|it| is_whole_word(text, it) && !is_part_of_name(it)).collect()
     }
 
     fn add(&mut self, value: &Value, is_own: bool, is_in_record: bool) {

@@ -232,6 +232,15 @@ fn only_the_records_that_the_run_did_not_make_are_hidden() {
 }
 
 #[test]
+fn a_word_of_a_record_stays_in_the_name_of_an_exception() {
+    let (secrets, reply) = (Secrets::default(), json!([{"id": 1, "field": "lang"}]));
+    let sent = &Value::Null;
+    secrets.note_data(&DataExchange { is_write: false, path: "/a", template: "/a", sent, status: 200, reply: &reply });
+
+    assert_eq!(secrets.hide_foreign("java.lang.AssertionError: a.lang.b"), "java.lang.AssertionError: a.[hidden].b");
+}
+
+#[test]
 fn a_password_that_names_a_kind_does_not_leave_the_rest_of_a_document_unmasked() {
     #[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
     enum Kind {
