@@ -17,7 +17,7 @@ use crate::expect::{Expectation, Path, Step};
 use crate::naming;
 use crate::paging::cursors;
 use crate::run::Exchange;
-use crate::scenario::{Purpose, Scenario, Status};
+use crate::scenario::{ExpectedEffect, Purpose, Scenario, Status};
 use crate::value::{Key, last_name, value_at};
 
 struct ScenarioTest<'w, 'a> {
@@ -90,9 +90,10 @@ impl<'a> ScenarioTest<'_, 'a> {
         let finding = scenario.finding.as_ref().filter(|_| is_last);
         let mut seen =
             self.seen_next().unwrap_or_else(|| Exchange { operation: call.operation, ..Exchange::default() }.into());
+        let follows_delete = !is_main && scenario.follow_up.iter().any(|it| it.shows == ExpectedEffect::Deletion);
         let (status, shown) = match finding.map(|finding| finding.right) {
             // Where that says that a thing is gone, no other success will do.
-            None if !is_main && seen.status == 204 => (Status::Exactly(204), 204),
+            None if follows_delete && seen.status == 204 => (Status::Exactly(204), 204),
             None => (Status::of(operation, seen.status), seen.status),
             Some(right @ Status::Exactly(status)) => (right, status),
             Some(right @ Status::Success) => (right, operation.success_status()),
