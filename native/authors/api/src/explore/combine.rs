@@ -66,7 +66,7 @@ impl Explorer<'_> {
                 && !heard.contains(&ValidationError::gist(&it.exchange))
         };
         if search.closest.as_ref().is_some_and(is_closer) {
-            self.tried_prerequisites.retain(|(refused, _)| *refused != id);
+            self.tried_prerequisites.retain(|(refused, ..)| *refused != id);
             self.conclude(id, search)?;
             self.try_prerequisites(id)?;
         }

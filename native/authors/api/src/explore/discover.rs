@@ -105,6 +105,7 @@ impl Explorer<'_> {
                 if !self.is_reached(id) && !self.is_late() {
                     self.search(id)?;
                     self.try_prerequisites(id)?;
+                    self.try_things_named_by_key(id)?;
                     self.vary_earlier_calls(id)?;
                 }
             }

@@ -21,6 +21,8 @@ use crate::words;
 const MAX_BLIND_TRIES: usize = 3;
 const MAX_TRIES: usize = 6;
 const MAX_HELPFUL_TRIES: usize = 3;
+/// One refusal of a field may have had another cause.
+const MAX_REFUSALS: usize = 2;
 
 impl Explorer<'_> {
     /// Tries the fields that have helped other calls, and then all the flags of the set-up at once.
@@ -155,6 +157,18 @@ impl Explorer<'_> {
         Ok(())
     }
 
+    /// A made-up value that its own operation refuses would fail in every other set-up too.
+    pub(super) fn note_refused_field(&mut self, call: &Call, refusal: &Exchange) {
+        let has_helped = |field: &EarlierField| self.helpful_fields.iter().any(|(fields, _)| fields.contains(field));
+        let is_suspect = |field: &&EarlierField| field.operation == refusal.operation && !has_helped(field);
+        let suspects: Vec<_> = call.earlier_fields.iter().filter(is_suspect).collect();
+        if let ([field], 400 | 422 | 500) = (&suspects[..], refusal.meaning())
+            && field.value.links().is_empty()
+        {
+            self.refused_fields.push((*field).clone());
+        }
+    }
+
     pub(super) fn may_lack_state(&self, call: &Call, call_result: &CallResult) -> bool {
         call_result.was_sent
             && matches!(call_result.exchange.meaning(), 400 | 403..=405 | 409 | 412 | 422 | 423 | 500)
@@ -254,7 +268,8 @@ impl Explorer<'_> {
                         link.owned && !link.is_second && self.linker(operation).cost_of(link.operation, &[]).is_some()
                     };
                     let is_usable = value.links().iter().all(can_come_first) && value.repeated().is_none();
-                    fields.extend((is_new && is_usable).then_some(field));
+                    let is_refused = self.refused_fields.iter().filter(|it| **it == field).count() >= MAX_REFUSALS;
+                    fields.extend((is_new && is_usable && !is_refused).then_some(field));
                 }
             }
         }

@@ -16,6 +16,7 @@ mod health;
 mod lists;
 mod liveness;
 mod lost_writes;
+mod map_keys;
 mod observe;
 mod obstacle;
 mod optional_fields;
@@ -141,7 +142,10 @@ struct Explorer<'a> {
     broken: BTreeSet<OperationId>,
     /// The creates that are refused while their last thing is still there.
     single_things: BTreeSet<OperationId>,
-    tried_prerequisites: BTreeSet<(OperationId, OperationId)>,
+    /// Each by the operation, the call before it, and whether the operation's request was its plainest.
+    tried_prerequisites: BTreeSet<(OperationId, OperationId, bool)>,
+    /// The optional fields that their own operation has refused in a set-up, once for each refusal.
+    refused_fields: Vec<EarlierField>,
     /// For each operation, and whether its calls ran alone, what its last search of combinations began with.
     combined: BTreeMap<(OperationId, bool), combine::Outset>,
     /// The earlier fields that have made calls work, and how many.
@@ -239,6 +243,7 @@ impl<'a> Explorer<'a> {
             broken: BTreeSet::new(),
             single_things: BTreeSet::new(),
             tried_prerequisites: BTreeSet::new(),
+            refused_fields: Vec::new(),
             combined: BTreeMap::new(),
             helpful_fields: Vec::new(),
             cache: SearchCache::default(),

@@ -12,7 +12,7 @@ use crate::call::{Call, Expr, Link, OperationId, Part};
 use crate::request::{ValidationError, guessed_parameter};
 use crate::request_templates::RequestTemplate;
 use crate::run::Exchange;
-use crate::value::Key;
+use crate::value::{Key, last_name, nodes};
 use crate::words;
 
 const MAX_PREREQUISITES: usize = 6;
@@ -26,12 +26,43 @@ const SMALL_API: usize = 100;
 impl Explorer<'_> {
     pub(super) fn try_prerequisites(&mut self, id: OperationId) -> Result<()> {
         let Some((call, call_result)) = self.refused.get(&id) else { return Ok(()) };
-        let (call, refusal) = (call.clone(), Arc::clone(&call_result.exchange));
-        self.add_prerequisites(&call, &refusal, &mut vec![ValidationError::gist(&refusal)])
+        let closest = (call.clone(), Arc::clone(&call_result.exchange));
+        let plainest = self.plainest_refused(&closest.0).map(|it| (it, true));
+        for ((call, refusal), is_plainest) in plainest.into_iter().chain([(closest, false)]) {
+            if !self.is_reached(id) {
+                self.add_prerequisites(&call, &refusal, is_plainest, &mut vec![ValidationError::gist(&refusal)])?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The shortest request to the same address that was refused for none of its inputs. The search has gone on from
+    /// there with guesses, which the server may refuse as soon as the thing is in the right state.
+    fn plainest_refused(&self, closest: &Call) -> Option<(Call, Arc<Exchange>)> {
+        let size = |sent: &Exchange| nodes(&sent.sent, usize::MAX).len() + nodes(&sent.query, 1).len();
+        let is_about_state = |(call, refusal): &&(Call, Arc<Exchange>)| {
+            let validation_error = ValidationError::of(refusal);
+            let mut inputs = [&refusal.sent, &refusal.query].into_iter().flat_map(|it| nodes(it, usize::MAX));
+            refusal.operation == call.operation
+                && (&call.path, &call.after, call.actor) == (&closest.path, &closest.after, closest.actor)
+                && matches!(refusal.meaning(), 400 | 404 | 409 | 412 | 422 | 423)
+                && validation_error.missing().is_empty()
+                && !inputs.any(|(keys, _)| validation_error.names(last_name(&keys)))
+        };
+        let limit = size(&self.refused[&closest.operation].1.exchange);
+        let failures = self.failures.get(&closest.operation)?.iter().filter(|(_, it)| size(it) < limit);
+        let (call, refusal) = failures.filter(is_about_state).min_by_key(|(_, it)| size(it))?;
+        Some((Call { is_permitted: closest.is_permitted, ..call.clone() }, Arc::clone(refusal)))
     }
 
     /// Goes on from a call that is now refused for a new reason: an order may need a line, and an address too.
-    fn add_prerequisites(&mut self, call: &Call, refusal: &Exchange, heard: &mut Vec<(u16, String)>) -> Result<()> {
+    fn add_prerequisites(
+        &mut self,
+        call: &Call,
+        refusal: &Exchange,
+        is_plainest: bool,
+        heard: &mut Vec<(u16, String)>,
+    ) -> Result<()> {
         let (id, is_first) = (call.operation, heard.len() == 1);
         let after_changes = self.after_changes(call, refusal.meaning());
         let after_things = self.after_things_spoken_of(call, refusal);
@@ -40,7 +71,8 @@ impl Explorer<'_> {
                 .concat();
         let mut further = Vec::new();
         for call in attempts {
-            let is_new = call.after.last().is_some_and(|&last| self.tried_prerequisites.insert((id, last)));
+            let is_new =
+                call.after.last().is_some_and(|&last| self.tried_prerequisites.insert((id, last, is_plainest)));
             if self.is_late() || is_first && !is_new {
                 continue;
             }
@@ -66,7 +98,7 @@ impl Explorer<'_> {
             let gist = ValidationError::gist(&refusal);
             if heard.len() < MAX_REFUSALS && !heard.contains(&gist) && !self.is_reached(id) {
                 heard.push(gist);
-                self.add_prerequisites(&call, &refusal, heard)?;
+                self.add_prerequisites(&call, &refusal, is_plainest, heard)?;
                 // The server may only now have got as far as to look at the body.
                 if call.body.is_some() && !self.is_reached(id) {
                     let mut search = Search::default();
@@ -108,7 +140,13 @@ impl Explorer<'_> {
                 }
             };
             let path = call.path.iter().map(|(name, _)| name.clone()).zip(put.call.path.iter().map(again)).collect();
-            Call { path, is_permitted: call.is_permitted || put.call.is_permitted, ..call.preceded_by(operation) }
+            let is_permitted = call.is_permitted || put.call.is_permitted;
+            Call {
+                path,
+                is_permitted,
+                runs_alone: call.runs_alone || put.call.runs_alone,
+                ..call.preceded_by(operation)
+            }
         };
         puts.filter_map(|other| templates.reached.get(other)).map(after).collect()
     }

@@ -100,7 +100,7 @@ impl Explorer<'_> {
         let (mut search, mut frame) = (Search::default(), Call { operation: id, ..Call::default() });
         let login = self.known.templates.usual_session().map(|session| session.token.operation);
         frame.after.extend(login.filter(|_| !self.operation(id).credentials.is_empty()));
-        let (frame, paths) = (self.after_wide_put(frame), self.linker(id).paths());
+        let paths = self.linker(id).paths();
 
         self.try_paths(&frame, &paths, &mut search)?;
         let own_login = self.known.templates.session.as_ref().map(|session| session.token.operation);
@@ -442,6 +442,7 @@ impl Explorer<'_> {
             self.finish(&call_result)?;
         }
         if !exchange.succeeded() && exchange.refusal.is_none() && !exchange.met_failing_server {
+            self.note_refused_field(call, exchange);
             let plain = Call { is_permitted: false, ..call.clone() };
             self.failures.entry(call.operation).or_default().push((plain, Arc::clone(exchange)));
         }

@@ -50,7 +50,7 @@ impl Explorer<'_> {
     }
 
     /// The creates that could be added to the call's set-up.
-    fn other_makers(&self, call: &Call) -> Vec<OperationId> {
+    pub(super) fn other_makers(&self, call: &Call) -> Vec<OperationId> {
         let (templates, set_up) = (&self.known.templates, self.known.templates.set_up(call));
         let is_usable = |&maker: &OperationId| {
             templates.creates(maker)

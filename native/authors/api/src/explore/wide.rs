@@ -37,23 +37,6 @@ impl Explorer<'_> {
         Call { after, is_permitted: true, runs_alone: true, ..frame.clone() }
     }
 
-    /// A read that has found nothing so far needs the permitted call that puts something at its path.
-    pub(super) fn after_wide_put(&self, frame: Call) -> Call {
-        let (templates, id) = (&self.known.templates, frame.operation);
-        let at_same_path = templates.operation_index.at(templates.operation_index.outline(id)).iter().copied();
-        let puts = |&other: &OperationId| {
-            let call = templates.reached.get(&other).map(|template| &template.call);
-            self.operation(other).usual_method == "PUT"
-                && call.is_some_and(|call| {
-                    call.runs_alone && call.path.is_empty() && !templates.set_up(call).contains(&id)
-                })
-        };
-        match at_same_path.filter(|_| self.operation(id).usual_method == "GET").find(puts) {
-            Some(put) => Call { is_permitted: true, runs_alone: true, ..frame.preceded_by(put) },
-            None => frame,
-        }
-    }
-
     /// Nothing can be tested once a call has taken the user's account with it, or the thing that all others are under.
     pub(super) fn check_access_after(&mut self, search: &Search) -> Result<()> {
         let wide = search.closest.as_ref().filter(|(call, _)| call.runs_alone && search.has_succeeded());

@@ -3,6 +3,7 @@
 mod maps;
 mod pairs;
 mod path_ids;
+mod ranges;
 mod references;
 mod repairs;
 mod samples;
@@ -15,6 +16,7 @@ use antigen_openapi::{JsonType, Location, Shape, is_json, is_xml};
 use antigen_ownership::{Effect, is_identity};
 use serde_json::Value;
 
+pub use maps::ANY_KEY;
 use pairs::Pair;
 use path_ids::PathIds;
 use times::Times;
@@ -397,6 +399,7 @@ impl Pass<'_, '_> {
             }
         }
         pair_confirmations(&mut members);
+        self.widen_ranges(&mut members, shape);
         if depth == 0 {
             self.add_path_ids(&mut members);
         }

@@ -24,7 +24,7 @@ pub mod xml;
 
 pub use antigen_ownership::is_identity;
 pub use combinations::Combinations;
-pub use draft::{Draft, Style, Variation};
+pub use draft::{ANY_KEY, Draft, Style, Variation};
 pub use field_names::{is_descriptive, may_be_switched_on};
 pub use inputs::Inputs;
 pub use invalid_input::{InvalidInput, at_limits, invalid_inputs};

@@ -140,3 +140,75 @@ fn a_switch_that_starts_on_is_put_after_it_was_deleted() {
 
     assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
 }
+
+#[test]
+fn the_keys_of_a_row_name_columns_that_the_test_has_made() {
+    let mock = Mock::start((Vec::new(), Vec::new()), |(things, columns), call| match call.route() {
+        (_, path) if path.len() == 1 => store(things, call, "id"),
+        (_, path) if find(things, "id", path[1]).is_none() => missing(),
+        (_, path) if path[2] == "columns" => {
+            columns.push((path[1].to_owned(), call.body["name"].clone()));
+            store(things, call, "id")
+        }
+        (_, path) => match call.body["cells"].as_object().and_then(|cells| cells.keys().next()) {
+            None => refuse("cells cannot be empty"),
+            Some(key) if columns.contains(&(path[1].to_owned(), json!(key))) => store(things, call, "id"),
+            Some(key) => refuse(&format!("unknown key '{key}' in cells")),
+        },
+    });
+    let cells = json!({"type": "object", "additionalProperties": {"type": "string"}});
+    let operations = json!({
+        "POST /sheets": {"in": {"name!": ""}, "201": {"id": 1}},
+        "POST /sheets/{id}/columns": {"in": {"name!": ""}, "201": {"id": 1, "name": ""}},
+        "POST /sheets/{id}/rows": {"in": {"cells!": cells}, "201": {"id": 1}},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+    assert!(written.test("createsRow").contains(r#".with("name", "sample")"#), "{}", written.suite);
+}
+
+#[test]
+fn an_earlier_call_is_tried_with_the_request_that_holds_no_guess() {
+    let mock = Mock::start((Vec::new(), Vec::new()), |(polls, open), call| match call.route() {
+        (_, path) if path.len() == 1 => store(polls, call, "id"),
+        (_, path) if find(polls, "id", path[1]).is_none() => missing(),
+        (_, path) if path[2] == "open" => {
+            open.push(path[1].to_owned());
+            (204, Value::Null)
+        }
+        _ if call.body["voucher"].is_string() => refuse("the checksum is wrong"),
+        (_, path) if open.iter().any(|it| it == path[1]) => (201, json!({"id": 7})),
+        _ => refuse("it is too early"),
+    });
+    let operations = json!({
+        "POST /polls": {"in": {"name!": ""}, "201": {"id": 1}},
+        "POST /polls/{id}/open": {"204": null},
+        "POST /polls/{id}/votes": {"in": {"weight!": 1, "voucher": ""}, "201": {"id": 1}},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}
+
+#[test]
+fn a_field_that_its_create_refuses_is_not_tried_for_each_later_call() {
+    let mock = Mock::start((Vec::new(), 0), |(kilns, refusals), call| match call.route() {
+        (_, path) if path.len() > 1 => (409, json!({"error": "the kiln has no licence"})),
+        _ if call.body["licence"].is_string() => {
+            *refusals += 1;
+            bad()
+        }
+        _ => store(kilns, call, "id"),
+    });
+    let mut operations = json!({"POST /kilns": {"in": {"name!": "", "licence": ""}, "201": {"id": 1}}});
+    for action in ["fire", "vent", "load", "cool", "seal", "clean"] {
+        operations[format!("POST /kilns/{{id}}/{action}")] = json!({"204": null});
+    }
+
+    write(&spec(&operations), mock.api());
+
+    assert_eq!(mock.state.lock().unwrap().1, 2);
+}

@@ -1048,3 +1048,16 @@ fn a_choice_that_a_refusal_lists_is_sent_next() {
 
     assert_eq!(mock.state.lock().unwrap()[1], json!(["BISQUE"]));
 }
+
+#[test]
+fn a_range_of_numbers_ends_above_its_start() {
+    let mock = Mock::start(Vec::new(), |bands, call| {
+        let is_range = |start: &str, end: &str| call.body[start].as_i64() < call.body[end].as_i64();
+        if is_range("start", "end") && is_range("minAge", "maxAge") { store(bands, call, "id") } else { bad() }
+    });
+    let band = json!({"start!": 1, "end!": 1, "minAge!": 1, "maxAge!": 1});
+
+    let written = write(&spec(&json!({"POST /bands": {"in": band, "201": {"id": 1}}})), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}
