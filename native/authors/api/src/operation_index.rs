@@ -55,11 +55,11 @@ impl OperationIndex {
             let other = match () {
                 () if is_collection => schema,
                 () if filled.is_some() => filled.map(words::noun),
-                () => schema
-                    .iter()
-                    .chain(&operation.summary)
-                    .filter(|_| adds)
-                    .find_map(|it| kind_in(it, &operation_index.kinds)),
+                () => {
+                    let named =
+                        schema.iter().chain(&operation.summary).find_map(|it| kind_in(it, &operation_index.kinds));
+                    named.filter(|kind| adds || is_only_source(spec, operation, kind))
+                }
             };
             nouns.extend(other.filter(|noun| makes_it && *noun != nouns[0]));
             if let Some(spaced) = spellings.get(&nouns[0]) {
@@ -213,6 +213,15 @@ fn kind_in(text: &str, kinds: &HashSet<String>) -> Option<String> {
     let said = words::split(text);
     let mut spans = (0..said.len()).flat_map(|start| (start + 1..=said.len()).rev().map(move |end| start..end));
     spans.find_map(|span| Some(words::noun(&said[span].join(" "))).filter(|it| !it.is_empty() && kinds.contains(it)))
+}
+
+/// `POST /send` makes a message if it answers with an id, and no other POST is about messages.
+fn is_only_source(spec: &Spec, operation: &Operation, kind: &str) -> bool {
+    let reply = spec.response_shape(operation, operation.success_status());
+    operation.usual_method == "POST"
+        && !operation.path.contains('{')
+        && reply.declared_keys().iter().any(|key| words::ends_in(key, "id"))
+        && !spec.operations.iter().any(|other| other.usual_method == "POST" && words::subject(other) == kind)
 }
 
 /// `POST /reports/upload` makes a report, if reports have ids and there is no `POST /reports`.

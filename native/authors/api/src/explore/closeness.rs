@@ -3,7 +3,8 @@
 use super::CallResult;
 use crate::call::{Call, Expr, Members};
 use crate::request::ValidationError;
-use crate::value::{Key, last_name, nodes, value_at};
+use crate::run::Exchange;
+use crate::value::{Key, last_name, leaves, nodes, value_at};
 
 const MAX_BLAMED_DEPTH: usize = 3;
 
@@ -17,9 +18,17 @@ pub(super) fn closeness(call_result: &CallResult) -> u8 {
         400 | 422 => 2,
         // With no id in the path, it is about a thing that the body names.
         404 if exchange.sent.is_object() && exchange.path.as_object().is_some_and(|it| it.is_empty()) => 2,
+        404 if quotes_body(exchange) => 2,
         401 => 0,
         _ => 1,
     }
+}
+
+fn quotes_body(refusal: &Exchange) -> bool {
+    let (validation_error, in_path) = (ValidationError::of(refusal), leaves(&refusal.path, 1));
+    let own = leaves(&refusal.sent, MAX_BLAMED_DEPTH).into_iter().map(|(_, value)| value);
+    own.filter(|value| in_path.iter().all(|(_, other)| other != value))
+        .any(|value| value.as_str().is_some_and(|text| validation_error.quotes(text)))
 }
 
 /// A refusal of an input that was added or changed on a guess hides why the request fails without that.

@@ -45,7 +45,7 @@ impl Explorer<'_> {
             let mut inputs = [&refusal.sent, &refusal.query].into_iter().flat_map(|it| nodes(it, usize::MAX));
             refusal.operation == call.operation
                 && (&call.path, &call.after, call.actor) == (&closest.path, &closest.after, closest.actor)
-                && matches!(refusal.meaning(), 400 | 404 | 409 | 412 | 422 | 423)
+                && matches!(refusal.meaning(), 400 | 404 | 409 | 412 | 422 | 423 | 500)
                 && validation_error.missing().is_empty()
                 && !inputs.any(|(keys, _)| validation_error.names(last_name(&keys)))
         };

@@ -698,3 +698,19 @@ fn a_thing_may_be_found_only_by_its_name_after_that_of_its_parent() {
 
     assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
 }
+
+#[test]
+fn a_thing_that_only_an_action_makes_is_known_by_that_actions_title() {
+    let mock = Mock::start(Vec::new(), |letters, call| match call.route() {
+        ("POST", _) => (200, json!({"id": store(letters, call, "id").1["id"]})),
+        (_, path) => find(letters, "id", path[1]).map_or_else(missing, |letter| (200, letter)),
+    });
+    let operations = json!({
+        "POST /dispatch": {"summary": "Send a letter", "in": {"text!": ""}, "200": {"id": 1}},
+        "GET /letter/{id}": {"200": {"id": 1, "text": ""}},
+    });
+
+    let written = write(&spec(&operations), Api { disposable: true, ..mock.api() });
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}

@@ -551,3 +551,23 @@ fn the_search_follows_a_chain_of_objections_and_not_those_that_its_own_guesses_c
 
     assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
 }
+
+#[test]
+fn a_value_of_the_body_that_is_not_found_is_reported_before_the_refusal_of_a_guess() {
+    let mock = Mock::start(Vec::new(), |farms, call| match call.route() {
+        (_, path) if path.len() == 1 => store(farms, call, "id"),
+        (_, path) if find(farms, "id", path[1]).is_none() => missing(),
+        _ if call.body["season"] != "spring" => (422, json!({"error": "season must be spring"})),
+        _ => (404, json!({"error": format!("{} is not in the catalogue", call.body["cropName"])})),
+    });
+    let season = json!({"type": "string", "enum": ["spring", "autumn"]});
+    let operations = json!({
+        "POST /farms": {"in": {"name!": ""}, "201": {"id": 1}},
+        "POST /farms/{id}/sowings": {"in": {"cropName!": "", "season!": season}, "201": {"id": 1}},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    let (reason, remedy) = (&written.unreached[0].reason, &written.unreached[0].remedy);
+    assert!(reason.contains("is not in the catalogue") && remedy.contains("{cropName: …}"), "{reason} {remedy}");
+}

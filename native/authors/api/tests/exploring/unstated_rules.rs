@@ -1051,13 +1051,11 @@ fn a_choice_that_a_refusal_lists_is_sent_next() {
 
 #[test]
 fn a_range_of_numbers_ends_above_its_start() {
-    let mock = Mock::start(Vec::new(), |bands, call| {
-        let is_range = |start: &str, end: &str| call.body[start].as_i64() < call.body[end].as_i64();
-        if is_range("start", "end") && is_range("minAge", "maxAge") { store(bands, call, "id") } else { bad() }
-    });
-    let band = json!({"start!": 1, "end!": 1, "minAge!": 1, "maxAge!": 1});
+    let mock = Mock::start(Vec::new(), |bands, call| store(bands, call, "id"));
+    let band = json!({"start!": 1, "end!": 1, "minAge!": 1, "maxAge!": 1, "maxSize!": 1});
 
-    let written = write(&spec(&json!({"POST /bands": {"in": band, "201": {"id": 1}}})), mock.api());
+    write(&spec(&json!({"POST /bands": {"in": band, "201": {"id": 1}}})), mock.api());
 
-    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+    let first = mock.state.lock().unwrap()[0].clone();
+    assert_eq!(first, json!({"start": 2, "end": 100, "minAge": 2, "maxAge": 100, "maxSize": 2, "id": 100}));
 }
