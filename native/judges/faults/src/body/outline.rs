@@ -143,6 +143,28 @@ impl Outline {
         sites
     }
 
+    /// The same values, in groups that have the same keys in the place of each `*`.
+    pub fn sites_by_data_keys<'a>(&self, root: &'a Node, steps: &[Step]) -> Vec<Vec<Occurrence<'a>>> {
+        let (mut groups, mut outline) = (vec![vec![Occurrence { node: root, holder: None }]], self);
+        for step in steps {
+            let split = |group: Vec<Occurrence<'a>>| {
+                let mut by_key: IndexMap<Option<&str>, Vec<Occurrence<'a>>> = IndexMap::new();
+                for site in group.iter().flat_map(|site| outline.below(site.node, step)) {
+                    let holder = site.holder.filter(|_| *step == Step::DataKeys);
+                    by_key
+                        .entry(holder.map(|(node, index)| node.members()[index].key.as_str()))
+                        .or_default()
+                        .push(site);
+                }
+                by_key.into_values()
+            };
+            groups = groups.into_iter().flat_map(split).collect();
+            let Some(child) = outline.children.get(step) else { return Vec::new() };
+            outline = child;
+        }
+        groups
+    }
+
     fn below<'a>(&self, node: &'a Node, step: &Step) -> Vec<Occurrence<'a>> {
         let is_meant = |key: &str| match step {
             Step::Key(wanted) => key == wanted,

@@ -50,13 +50,14 @@ impl<'a> CleanReplies<'a> {
 
 fn shows_form(fault: &Fault, bodies: &[&Document]) -> bool {
     // The values behind `*` are different things, so one of them being null says nothing about the others.
-    let is_folded = fault.field.0.contains(&Step::DataKeys);
-    let shown = |forms: Vec<bool>| forms.contains(&true) && !(is_folded && forms.contains(&false));
     let has = |is_form: &dyn Fn(&Value) -> bool| {
-        bodies.iter().any(|body| shown(fault.sites(body).iter().map(|site| is_form(&site.node.value)).collect()))
+        bodies.iter().any(|body| {
+            let groups = fault.outline.sites_by_data_keys(&body.root, &fault.field.0);
+            !groups.is_empty() && groups.iter().all(|group| group.iter().any(|site| is_form(&site.node.value)))
+        })
     };
     match fault.kind {
-        FaultKind::MissingField => bodies.iter().any(|body| shown(absences(fault, body))),
+        FaultKind::MissingField => bodies.iter().any(|body| shows_absence(fault, body)),
         FaultKind::NullField | FaultKind::LastElement => has(&|value| matches!(value, Value::Null)),
         FaultKind::EmptyList => has(&|value| matches!(value, Value::Array(elements) if elements.is_empty())),
         FaultKind::EmptyString => has(&|value| matches!(value, Value::String(text) if text.is_empty())),
@@ -67,10 +68,12 @@ fn shows_form(fault: &Fault, bodies: &[&Document]) -> bool {
     }
 }
 
-/// For each object that might hold the field, whether it lacks it.
-fn absences(fault: &Fault, body: &Document) -> Vec<bool> {
-    let Some((_, above)) = fault.field.0.split_last() else { return Vec::new() };
+/// Whether each kind of object that might hold the field is also seen without it.
+fn shows_absence(fault: &Fault, body: &Document) -> bool {
+    let Some((_, above)) = fault.field.0.split_last() else { return false };
     let holders: Vec<_> = fault.sites(body).iter().filter_map(|site| Some(site.holder?.0.span.start)).collect();
-    let lacks_it = |parent: &Occurrence| holders.binary_search(&parent.node.span.start).is_err();
-    fault.outline.sites(&body.root, above).iter().filter(|parent| parent.node.is_object()).map(lacks_it).collect()
+    let lacks_it = |it: &Occurrence| it.node.is_object() && holders.binary_search(&it.node.span.start).is_err();
+    let mut groups = fault.outline.sites_by_data_keys(&body.root, above);
+    groups.retain(|group| group.iter().any(|it| it.node.is_object()));
+    !groups.is_empty() && groups.iter().all(|group| group.iter().any(lacks_it))
 }

@@ -64,6 +64,20 @@ fn keys_that_change_between_runs_fold_and_one_null_among_them_excuses_nothing() 
 }
 
 #[test]
+fn a_field_below_keys_that_are_data_is_excused_by_another_entry_with_the_same_key() {
+    let is_excused = |body: &str, fault: &str| {
+        let plan = plan(&[&format!("GET /a 200 {body}")], &[]);
+        assert_ne!(names(&plan, true).contains(&fault.into()), names(&plan, false).contains(&fault.into()));
+        names(&plan, true).contains(&fault.into())
+    };
+    let (missing, null) = ("[].*.a missing_field", "[].*.a null_field");
+    assert!(is_excused(r#"[{"1":{"a":1},"2":{}},{"1":{}}]"#, missing));
+    assert!(!is_excused(r#"[{"1":{"a":1},"2":{}},{"1":{"a":2}}]"#, missing));
+    assert!(is_excused(r#"[{"1":{"a":1}},{"1":{"a":null}}]"#, null));
+    assert!(!is_excused(r#"[{"1":{"a":1}},{"2":{"a":null}}]"#, null));
+}
+
+#[test]
 fn waivers_excuse_and_the_choice_of_kinds_leaves_out() {
     let mut scope = Scope::default();
     scope.metatest.fault_types = Some(vec!["null_field".into()]);
