@@ -1,7 +1,7 @@
 //! Works out which earlier call has the value that a key such as `productId` asks for.
 
 use antigen_api_client::{Api, TokenSource};
-use antigen_base::Secrets;
+use antigen_base::{Secrets, pattern};
 use antigen_openapi::{JsonType, Location, Operation, Shape, Spec, parameter_names};
 use antigen_ownership::{Effect, Index, is_identity};
 use serde_json::Value;
@@ -13,8 +13,9 @@ use super::scalars;
 use crate::call::{Call, Expr, Link, Members, OperationId, Part};
 use crate::namesakes::Namesakes;
 use crate::pool::IDENTIFIERS;
+use crate::pool::singular_words;
 use crate::request_templates::{RequestTemplate, RequestTemplates};
-use crate::samples::SampleFile;
+use crate::samples::{SampleFile, TEXT};
 use crate::value::{Key, last_name, leaves};
 use crate::words::{self, among, squash};
 
@@ -79,10 +80,19 @@ impl<'a> Linker<'a> {
         ids.into_iter().filter_map(|id| self.templates.reached.get(&id)).collect()
     }
 
-    /// A parameter mostly has its description beside its schema, and not in it.
+    /// A parameter mostly has its description beside its schema, and not in it. Its choices may stand in the operation's.
     pub(super) fn description<'s>(&'s self, key: &str, shape: &Shape<'s>) -> &'s str {
-        let parameter = || self.operation().parameters.iter().find(|it| it.name == key)?.description.as_deref();
-        shape.description().or_else(parameter).unwrap_or_default()
+        let lists_choices = |sentence: &&str| {
+            let said = singular_words(sentence);
+            singular_words(key).iter().all(|word| said.contains(word)) && scalars::described_values(sentence).len() > 1
+        };
+        let of_operation =
+            || pattern!(r"\.\s|\n\n").split(self.operation().description.as_deref()?).find(lists_choices);
+        let of_parameter = || {
+            let parameter = self.operation().parameters.iter().find(|it| it.name == key)?;
+            parameter.description.as_deref().or_else(|| parameter.required.then(of_operation)?)
+        };
+        shape.description().or_else(of_parameter).unwrap_or_default()
     }
 
     /// Values for `key` that come from no other call. None of them holds a credential.
@@ -100,7 +110,18 @@ impl<'a> Linker<'a> {
         }
         let mut candidates = scalars::candidates(key, self.description(key, shape), shape, examples);
         candidates.retain(|value| !self.holds_secret(value));
+        candidates.splice(..0, self.announced_size(key, shape));
         if candidates.is_empty() { vec![Expr::Uuid] } else { candidates }
+    }
+
+    /// A call that begins an upload says how long the file is that a later call will send.
+    fn announced_size(&self, key: &str, shape: &Shape<'_>) -> Option<Expr> {
+        let (operation, size) = (self.operation(), TEXT.bytes().len());
+        let is_size = operation.usual_method == "POST"
+            && words::mentions(&operation.path, "upload uploads")
+            && words::ends_in(key, "size length bytes")
+            && shape.json_type() == Some(JsonType::Integer);
+        (is_size && shape.limits().minimum.is_none_or(|least| least <= size as f64)).then(|| Expr::Literal(size.into()))
     }
 
     /// The choices that the spec lists for the same name in another place.

@@ -714,3 +714,25 @@ fn a_thing_that_only_an_action_makes_is_known_by_that_actions_title() {
 
     assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
 }
+
+#[test]
+fn a_thing_is_linked_to_a_second_one_of_its_kind() {
+    let mock = Mock::start(Vec::new(), |pages, call| {
+        let other = call.body["page_to"]["id"].to_string();
+        match call.route() {
+            (_, path) if path.len() == 1 => store(pages, call, "id"),
+            (_, path) if path[1] == other => (409, json!({"error": "a page cannot lead to itself"})),
+            _ if find(pages, "id", &other).is_some() || other == "2" => (201, json!({"id": 7})),
+            _ => refuse("page_to.id: there is no such page"),
+        }
+    });
+    let operations = json!({
+        "POST /pages": {"in": {"name!": ""}, "201": {"id": 1}},
+        "POST /pages/{id}/pages": {"in": {"page_to!": {"id!": 1}}, "201": {"id": 1}},
+    });
+
+    let written = write(&spec(&operations), Api { disposable: true, ..mock.api() });
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+    assert!(!written.suite.contains(r#".with("id", 2)"#), "{}", written.suite);
+}

@@ -1059,3 +1059,34 @@ fn a_range_of_numbers_ends_above_its_start() {
     let first = mock.state.lock().unwrap()[0].clone();
     assert_eq!(first, json!({"start": 2, "end": 100, "minAge": 2, "maxAge": 100, "maxSize": 2, "id": 100}));
 }
+
+#[test]
+fn the_choices_of_a_parameter_may_stand_in_the_description_of_its_operation() {
+    let mock = Mock::start((), |(), call| if call.path[1] == "svg" { (200, json!({"size": 1})) } else { missing() });
+    let description = "Pass `scale` or `dpi` for a larger one. Both `svg` and `eps` are output formats.";
+    let operations = json!({"GET /chart/{output_format}": {"id": "", "description": description, "200": {"size": 1}}});
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}
+
+#[test]
+fn an_upload_is_begun_with_the_size_of_the_file_that_follows() {
+    let mock = Mock::start(Vec::new(), |uploads, call| match call.route() {
+        ("POST", _) => store(uploads, call, "id"),
+        (_, path) => match find(uploads, "id", path[1]) {
+            Some(upload) if upload["size"].to_string() == call.headers["content-length"] => (204, Value::Null),
+            _ => bad(),
+        },
+    });
+    let file = json!({"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}});
+    let operations = json!({
+        "POST /uploads": {"in": {"name!": "", "size!": 1}, "201": {"id": 1}},
+        "PUT /uploads/{id}": {"requestBody": file, "204": null},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}

@@ -20,7 +20,13 @@ impl<'a> Draft<'a> {
 
     /// Notes whether the body names a thing twice, or gives it a second one there.
     pub(super) fn settle_pair(&mut self, templates: &RequestTemplates, call: &mut Call) {
-        let mut seen = Vec::<Link>::new();
+        // `POST /pages/{id}/pages` links a page to another one.
+        let (index, id) = (&templates.operation_index, call.operation);
+        let is_link_to_own_kind = |link: &&Link| {
+            index.subject(link.operation) == index.subject(id) && index.outline(id).last().is_some_and(|it| it != "{}")
+        };
+        let in_path = call.path.iter().flat_map(|(_, value)| value.links());
+        let mut seen: Vec<Link> = in_path.filter(is_link_to_own_kind).cloned().collect();
         for value in call.body.iter_mut().flat_map(Expr::scalars_mut) {
             let Expr::Link(link @ Link { owned: true, .. }) = value else { continue };
             if !seen.contains(link) || !templates.creates(link.operation) {

@@ -49,7 +49,14 @@ impl Pass<'_, '_> {
     /// The `methodId` of a `payment` is a `payment_methodId`, if a call makes payment methods.
     pub(super) fn with_holder(&self, key: &str) -> String {
         let (operation_index, holder) = (&self.linker.templates.operation_index, self.names.iter().nth_back(1));
-        let full = holder.filter(|_| words::referred_noun(key).is_some()).map(|holder| format!("{holder}_{key}"));
+        let full = match holder {
+            Some(holder) if words::referred_noun(key).is_some() => Some(format!("{holder}_{key}")),
+            // `page_to` holds the id of a page.
+            Some(holder) if key == "id" && words::ends_in(holder, "to from") => {
+                words::split(holder).split_last().map(|(_, kind)| format!("{}_id", kind.join("_")))
+            }
+            _ => None,
+        };
         let is_made = |kind: String| !operation_index.about(&["POST"], &kind, self.linker.id).is_empty();
         full.filter(|full| words::referred_noun(full).is_some_and(is_made)).unwrap_or_else(|| key.to_owned())
     }

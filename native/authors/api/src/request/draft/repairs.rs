@@ -30,7 +30,8 @@ impl Draft<'_> {
             return true;
         }
         let named = self.named_by(refusal, &validation_error);
-        if self.pair == Pair::Same && named.iter().filter(|(_, offer)| offer.sent && offer.refers).count() > 1 {
+        let names_both = named.iter().filter(|(_, offer)| offer.sent && offer.refers).count() > 1;
+        if self.pair == Pair::Same && (names_both || words::mentions(&refusal.text, "itself self same")) {
             self.pair = Pair::Different;
             return true;
         }
