@@ -3,7 +3,7 @@
 use antigen_base::pattern;
 use indexmap::IndexMap;
 use percent_encoding::percent_decode_str;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::documents::{Documents, Node};
 use crate::schema::{Schema, SchemaTable};
@@ -15,6 +15,8 @@ use crate::{path_keys, words};
 const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
 const JSON: &str = "application/json";
 const FORM: &str = "application/x-www-form-urlencoded";
+const JSON_API: &str = "application/vnd.api+json";
+const DATA: &str = "data";
 const MULTIPART: &str = "multipart/form-data";
 
 pub(crate) fn read(documents: &Documents) -> (Vec<Operation>, Vec<Schema>) {
@@ -146,13 +148,24 @@ impl<'a> Reader<'a> {
             body.map("content").find(|(media_type, media)| *media_type == MULTIPART && self.needs_file(*media));
         let preferred = || body.map("content").min_by_key(|(media_type, _)| preference(media_type));
         let (media_type, media) = upload.or_else(preferred)?;
-        Some(Body {
+        let mut body = Body {
             media_type: concrete(media_type),
             required: body.flag("required"),
             schema: media.get("schema").map(|schema| self.schemas.add(schema)),
             examples: self.examples(media),
             part_types: media.map("encoding").filter_map(part_type).collect(),
-        })
+        };
+        if let Some(resource) = body.schema.filter(|_| media_type == JSON_API && self.is_bare_resource(media)) {
+            body.schema = Some(self.schemas.add_object([(DATA.to_owned(), resource)].into(), vec![DATA.to_owned()]));
+            body.examples.iter_mut().filter(|it| it.get(DATA).is_none()).for_each(|it| *it = json!({DATA: it}));
+        }
+        Some(body)
+    }
+
+    /// JSON:API sends each resource under `data`, which some generators leave out of the spec.
+    fn is_bare_resource(&self, media: Node<'a>) -> bool {
+        let fields = media.get("schema").and_then(|schema| self.documents.resolve(schema)?.get("properties"));
+        fields.is_some_and(|it| it.get("type").is_some() && it.get("attributes").is_some() && it.get(DATA).is_none())
     }
 
     /// Some frameworks offer every body as JSON too, though only a part can carry a file.

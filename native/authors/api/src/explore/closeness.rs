@@ -1,7 +1,7 @@
 //! Tells which of two refused calls is nearer to success, and so says better what is wrong.
 
 use super::CallResult;
-use crate::call::{Call, Expr, Members};
+use crate::call::{Call, Expr, Link, Members};
 use crate::request::ValidationError;
 use crate::run::Exchange;
 use crate::value::{Key, last_name, leaves, nodes, value_at};
@@ -38,8 +38,12 @@ pub(super) fn blames_guess(
     (earlier_call, earlier): &(Call, CallResult),
 ) -> bool {
     let (refusal, before) = (&call_result.exchange, &earlier.exchange);
-    if !call_result.was_sent || !earlier.was_sent || !matches!(refusal.meaning(), 400 | 422) {
+    if !call_result.was_sent || !earlier.was_sent {
         return false;
+    } else if !matches!(refusal.meaning(), 400 | 422) {
+        // The server had found the test's own thing, and now misses what was sent in its place.
+        let is_dropped = |link: &&Link| link.owned && call.links().iter().all(|it| it.operation != link.operation);
+        return refusal.status == 404 && before.status != 404 && earlier_call.links().iter().any(is_dropped);
     }
     let (validation_error, earlier_error) = (ValidationError::of(refusal), ValidationError::of(before));
     let is_newly_blamed = |name: &str| validation_error.names(name) && !earlier_error.names(name);

@@ -12,7 +12,7 @@ use crate::call::{Call, Expr, Link, OperationId, Part};
 use crate::request::{ValidationError, guessed_parameter};
 use crate::request_templates::RequestTemplate;
 use crate::run::Exchange;
-use crate::value::{Key, last_name, nodes};
+use crate::value::{Key, last_name, leaves, nodes};
 use crate::words;
 
 const MAX_PREREQUISITES: usize = 6;
@@ -139,7 +139,17 @@ impl Explorer<'_> {
                     Expr::Link(Link { operation, part: Part::Path, keys, owned, is_second: false })
                 }
             };
-            let path = call.path.iter().map(|(name, _)| name.clone()).zip(put.call.path.iter().map(again)).collect();
+            // A file that is put under its type is read under the name that the reply gives it.
+            let told = |name: &str| {
+                let mut fields = leaves(put.sample.part(Part::Reply), 1).into_iter().map(|(keys, _)| keys);
+                let keys = fields.find(|keys| words::squash(last_name(keys)) == words::squash(name))?;
+                Some(Expr::Link(Link { operation, part: Part::Reply, keys, owned: false, is_second: false }))
+            };
+            let value = |((name, _), of_put): (&(String, Expr), &(String, Expr))| {
+                let is_other = *name != of_put.0 && of_put.1.links().is_empty();
+                (name.clone(), is_other.then(|| told(name)).flatten().unwrap_or_else(|| again(of_put)))
+            };
+            let path = call.path.iter().zip(&put.call.path).map(value).collect();
             let is_permitted = call.is_permitted || put.call.is_permitted;
             Call {
                 path,

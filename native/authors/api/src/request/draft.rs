@@ -1,5 +1,6 @@
 //! Fills in a request's body and parameters.
 
+mod linkage;
 mod maps;
 mod pairs;
 mod path_ids;
@@ -368,6 +369,9 @@ impl Pass<'_, '_> {
     }
 
     fn object(&mut self, key: &str, shape: &Shape<'_>, example: Option<&Value>, depth: usize) -> Expr {
+        if let Some(linkage) = self.linkage(shape) {
+            return linkage;
+        }
         let example = example.and_then(Value::as_object);
         let mut keys = shape.writable_keys();
         let is_free_form = keys.is_empty() || words::among(key, WRAPPERS) && shape.has_data_keys();

@@ -1,8 +1,9 @@
 //! The conventions of frameworks that make an API's paths, bodies and spec.
 
+use antigen_api_client::Api;
 use serde_json::{Value, json};
 
-use crate::support::{Mock, bad, find, missing, refuse, spec, store, unreached, write};
+use crate::support::{Mock, bad, find, missing, refuse, schema, spec, store, unreached, write};
 
 #[test]
 fn a_parameter_may_hold_the_whole_name_of_a_thing() {
@@ -142,4 +143,27 @@ fn the_second_page_must_lead_back_to_the_first() {
     let written = write(&spec(&operations), mock.api());
 
     assert!(written.test("pagesThroughKilns").contains("\"previous\""), "{}", written.test("pagesThroughKilns"));
+}
+
+#[test]
+fn a_json_api_resource_is_sent_under_data_with_a_parent_that_is_there() {
+    let root = json!({"type": "drawers", "id": "0a1b2c3d-0a1b-4a1b-8a1b-0a1b2c3d4e5f"});
+    let mock = Mock::start(root, |root, call| match call.method.as_str() {
+        "GET" => (200, json!({"data": [root]})),
+        _ if call.body["data"]["relationships"]["parent"]["data"] == *root => {
+            (201, json!({"data": {"type": "drawers", "id": "1a1b2c3d-0a1b-4a1b-8a1b-0a1b2c3d4e5f"}}))
+        }
+        _ => bad(),
+    });
+    let resource = schema(&json!({
+        "type!": {"type": "string", "enum": ["drawers"]},
+        "attributes!": {"title!": ""},
+        "relationships!": {"parent!": {"data!": {"type!": "", "id!": ""}}},
+    }));
+    let body = json!({"content": {"application/vnd.api+json": {"schema": resource}}});
+    let operations = json!({"GET /drawers": {"200": {}}, "POST /drawers": {"requestBody": body, "201": {}}});
+
+    let written = write(&spec(&operations), Api { disposable: true, ..mock.api() });
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
 }

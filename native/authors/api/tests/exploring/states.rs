@@ -212,3 +212,51 @@ fn a_field_that_its_create_refuses_is_not_tried_for_each_later_call() {
 
     assert_eq!(mock.state.lock().unwrap().1, 2);
 }
+
+#[test]
+fn what_is_put_under_its_type_is_read_under_the_name_that_it_got() {
+    let mock = Mock::start((Vec::new(), Vec::new()), |(albums, covered), call| match call.route() {
+        ("POST", _) => store(albums, call, "id"),
+        (_, path) if find(albums, "id", path[1]).is_none() => missing(),
+        ("PUT", path) => {
+            covered.push(path[1].to_owned());
+            (200, json!({"filename": "front.jpg"}))
+        }
+        (_, path) if path[3] == "front.jpg" && covered.iter().any(|it| it == path[1]) => (200, json!({"size": 1})),
+        _ => missing(),
+    });
+    let parameter = |name, schema| json!({"name": name, "in": "path", "required": true, "schema": schema});
+    let sides = [parameter("id", json!({"type": "integer"})), parameter("side", json!({"enum": ["FRONT", "BACK"]}))];
+    let operations = json!({
+        "POST /albums": {"in": {"name!": ""}, "201": {"id": 1}},
+        "PUT /albums/{id}/cover/{side}": {"parameters": sides, "200": {"filename": ""}},
+        "GET /albums/{id}/cover/{file_name}": {"id": "", "200": {"size": 1}},
+    });
+
+    let written = write(&spec(&operations), Api { disposable: true, ..mock.api() });
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}
+
+#[test]
+fn a_guessed_id_that_is_not_found_does_not_hide_what_the_own_thing_lacks() {
+    let mock = Mock::start((Vec::new(), Vec::new()), |(plays, cast), call| match call.route() {
+        ("POST", path) if path[0] == "plays" => store(plays, call, "id"),
+        ("PUT", path) => {
+            cast.push(path[1].to_owned());
+            (204, Value::Null)
+        }
+        _ if find(plays, "id", &call.body["play_id"].to_string()).is_none() => missing(),
+        _ if cast.contains(&call.body["play_id"].to_string()) => (201, json!({"id": 7})),
+        _ => refuse("play_id: nobody is in it"),
+    });
+    let operations = json!({
+        "POST /plays": {"in": {"name!": ""}, "201": {"id": 1}},
+        "PUT /plays/{id}/lead": {"204": null},
+        "POST /shows": {"in": {"play_id!": 1}, "201": {"id": 1}},
+    });
+
+    let written = write(&spec(&operations), Api { disposable: true, ..mock.api() });
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}
