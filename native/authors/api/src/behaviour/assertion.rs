@@ -175,9 +175,16 @@ impl Assertion {
             };
             let keys =
                 nodes(runs[0].exchanges[with].part(Part::Reply), 3).into_iter().map(|(keys, _)| keys).find(is_own)?;
-            let of =
-                |position, test| Self { selection: Selection::reply(position, &keys), test, weight: Weight::Needed };
-            Some(vec![of(with, Test::IsPresent), of(without, Test::IsMissing)])
+            let of = |at, keys, test| Self { selection: Selection::reply(at, keys), test, weight: Weight::Needed };
+            // Only an object can be asked for its keys.
+            let holder = &keys[..keys.len() - 1];
+            let holders = || runs.iter().filter_map(|run| value_at(run.exchanges[without].part(Part::Reply), holder));
+            let lack = match () {
+                () if holders().all(Value::is_object) => of(without, &keys, Test::IsMissing),
+                () if holders().all(Value::is_null) => of(without, holder, Test::IsBlank),
+                () => return None,
+            };
+            Some(vec![of(with, &keys, Test::IsPresent), lack])
         };
         only_in(one, other).or_else(|| only_in(other, one))
     }

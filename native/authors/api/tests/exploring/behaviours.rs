@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use antigen_api_client::User;
 use serde_json::{Value, json};
 
-use crate::support::{Answer, Call, Mock, Written, bad, missing, spec, write};
+use crate::support::{Answer, Call, Mock, Written, bad, find, missing, spec, store, write};
 
 #[derive(Default)]
 struct Boards {
@@ -213,4 +213,25 @@ fn the_parts_that_only_a_full_entry_has_are_checked_in_a_paged_list() {
 
     let test = written.test("gettingNotesShowsOptionalFields");
     assert!(test.contains("readPages(") && test.contains(r#"assertValid(entry, "FullNote")"#), "{test}");
+}
+
+#[test]
+fn a_part_that_is_null_without_its_flag_is_not_asked_for_its_keys() {
+    let mock = Mock::start(Vec::new(), |crates, call| {
+        let details = call.query.get("expand").filter(|it| *it == "true").map(|_| json!({"weight": 3}));
+        match call.route() {
+            ("POST", _) => store(crates, call, "id"),
+            (_, path) => find(crates, "id", path[1])
+                .map_or_else(missing, |it| (200, json!({"id": it["id"], "details": details}))),
+        }
+    });
+    let operations = json!({
+        "POST /crates": {"in": {"name!": ""}, "201": {"id": 1}},
+        "GET /crates/{id}": {"query": {"expand": true}, "200": {"id": 1, "details": {"weight": 1}}},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    let test = written.test("gettingCrateObeysExpand");
+    assert!(test.contains(r#"withoutIt.then().body("details", blank())"#) && !test.contains("not(hasKey"), "{test}");
 }
