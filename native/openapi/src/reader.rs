@@ -147,7 +147,10 @@ impl<'a> Reader<'a> {
         let upload =
             body.map("content").find(|(media_type, media)| *media_type == MULTIPART && self.needs_file(*media));
         let preferred = || body.map("content").min_by_key(|(media_type, _)| preference(media_type));
-        let (media_type, media) = upload.or_else(preferred)?;
+        // Such a spec repeats its schema for plain JSON, which takes another form.
+        let bare =
+            body.map("content").find(|(media_type, media)| *media_type == JSON_API && self.is_bare_resource(*media));
+        let (media_type, media) = upload.or(bare).or_else(preferred)?;
         let mut body = Body {
             media_type: concrete(media_type),
             required: body.flag("required"),

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::call::{Call, Expr, OperationId};
 use crate::request::ValidationError;
 use crate::run::Exchange;
-use crate::value::plain_text;
+use crate::value::{leaves, plain_text};
 
 pub(super) const FAILING_SERVER_REMEDY: &str =
     "See its log, and start it again. With `server:` in antigen.yml, Antigen does that itself.";
@@ -121,7 +121,9 @@ fn remedy(spec: &Spec, call: &Call, refusal: &Exchange) -> String {
         400 | 404 | 409 | 422 if !unused.is_empty() => give("something that the tests may use", &unused),
         400 | 404 | 409 | 422 if !blamed.is_empty() => give("values that the server takes", &blamed),
         400 | 422 => give("values that the server takes", &["FIELD"]),
-        404 if call.body.iter().any(|body| !body.members().is_empty()) => give("something that exists", &["FIELD"]),
+        404 if leaves(&refusal.sent, usize::MAX).iter().any(|(keys, _)| !keys.is_empty()) => {
+            give("something that exists", &["FIELD"])
+        }
         404 | 405 | 501 if call.path.is_empty() => {
             "This server does not offer it. Turn it on, or exclude it.".to_owned()
         }

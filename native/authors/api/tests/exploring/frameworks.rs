@@ -160,7 +160,7 @@ fn a_json_api_resource_is_sent_under_data_with_a_parent_that_is_there() {
         "attributes!": {"title!": ""},
         "relationships!": {"parent!": {"data!": {"type!": "", "id!": ""}}},
     }));
-    let body = json!({"content": {"application/vnd.api+json": {"schema": resource}}});
+    let body = json!({"content": {"application/json": {"schema": resource}, "application/vnd.api+json": {"schema": resource}}});
     let operations = json!({"GET /drawers": {"200": {}}, "POST /drawers": {"requestBody": body, "201": {}}});
 
     let written = write(&spec(&operations), Api { disposable: true, ..mock.api() });

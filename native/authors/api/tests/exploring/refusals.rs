@@ -571,3 +571,12 @@ fn a_value_of_the_body_that_is_not_found_is_reported_before_the_refusal_of_a_gue
     let (reason, remedy) = (&written.unreached[0].reason, &written.unreached[0].remedy);
     assert!(reason.contains("is not in the catalogue") && remedy.contains("{cropName: …}"), "{reason} {remedy}");
 }
+
+#[test]
+fn a_list_whose_things_are_not_found_is_not_taken_for_a_missing_operation() {
+    let mock = Mock::start((), |(), _| missing());
+
+    let written = write(&spec(&json!({"POST /quotas": {"in": [{"plan!": ""}], "201": {"id": 1}}})), mock.api());
+
+    assert!(written.unreached[0].remedy.starts_with("Give something that exists"), "{:?}", written.unreached);
+}
