@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 
 use super::Sample;
-use crate::body::{Fault, FaultKind, Occurrence, Step};
+use crate::body::{Fault, FaultKind, Occurrence};
 use crate::json::{Document, Value};
 use crate::traffic::Recording;
 
