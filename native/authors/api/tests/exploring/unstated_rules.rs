@@ -1076,7 +1076,9 @@ fn an_upload_is_begun_with_the_size_of_the_file_that_follows() {
     let mock = Mock::start(Vec::new(), |uploads, call| match call.route() {
         ("POST", _) => store(uploads, call, "id"),
         (_, path) => match find(uploads, "id", path[1]) {
-            Some(upload) if upload["size"].to_string() == call.headers["content-length"] => (204, Value::Null),
+            Some(upload) if upload["size"].as_u64() == call.headers["content-length"].parse().ok() => {
+                (204, Value::Null)
+            }
             _ => bad(),
         },
     });
