@@ -166,6 +166,13 @@ impl<'a> Catalog<'a> {
         self.expect(replies, self.shape(answer), self.coined.get(&answer))
     }
 
+    /// The same, where the records are not the test's and come and go. Only what is around a list's entries is demanded.
+    pub fn of_changing_records(&self, answer: Answer, replies: &[&Value], is_entry: bool) -> Expectation {
+        let mut demands = self.particular(answer, replies).demands;
+        demands.retain(|(_, path)| !is_entry && !path.0.contains(&Step::Elements));
+        Expectation { demands, ..self.common(answer) }
+    }
+
     pub fn expect(&self, values: &[&Value], shape: Shape<'a>, name: Option<&String>) -> Expectation {
         let (form, mut expectation) =
             (ObservedSchema::of_replies(values.iter().copied(), &shape), Expectation::default());

@@ -3,6 +3,7 @@
 //! A *check* is about a field's form, and holds for anyone's data. A *claim* is about a value in one test.
 
 mod catalog;
+mod changing;
 mod check;
 mod form;
 mod path;
@@ -12,6 +13,7 @@ mod violations;
 mod volatile;
 
 pub use catalog::{Catalog, Expectation, PresenceCheck};
+pub use changing::shows_changing_records;
 pub use check::Check;
 pub use form::{ECHOES, ObservedSchema};
 pub use path::{Path, Step};

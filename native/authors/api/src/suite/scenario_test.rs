@@ -13,7 +13,7 @@ use super::model::{Kind, Predicate, Statement, Term, Test};
 use super::requests::{Block, Reply};
 use crate::call::{Actor, Call, Part};
 use crate::claims::{Entry, ValueCheck, View};
-use crate::expect::{Expectation, Path, Step};
+use crate::expect::{Expectation, Path, Step, shows_changing_records};
 use crate::naming;
 use crate::paging::cursors;
 use crate::run::Exchange;
@@ -122,11 +122,18 @@ impl<'a> ScenarioTest<'_, 'a> {
             builder.add_consequences(&mut self.block, &reply, call);
         }
         let values: Option<Vec<&Value>> = exchanges.iter().map(|exchange| exchange.reply.as_ref()).collect();
+        let templates = &builder.known.templates;
+        let is_of_others = templates.operation_index.only_reads(call.operation)
+            && !templates.listings.contains_key(&call.operation)
+            && call.after.iter().all(|&earlier| templates.is_login(earlier));
         let expectation = match values {
             _ if scenario.finding.is_some() => Some(Expectation {
                 checks: finding.map(|it| it.checks.clone()).unwrap_or_default(),
                 demands: Vec::new(),
             }),
+            Some(values) if is_of_others && shows_changing_records(call, &exchanges) => {
+                Some(builder.catalog.of_changing_records((call.operation, seen.status), &values, !call.path.is_empty()))
+            }
             values => values.map(|values| builder.catalog.particular((call.operation, seen.status), &values)),
         };
         match expectation {

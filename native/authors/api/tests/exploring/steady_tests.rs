@@ -86,3 +86,29 @@ fn a_list_is_lost_only_if_the_reply_should_have_it_and_has_it_nowhere() {
     assert_eq!(lost_writes(&with, |_| json!({})), ["POST /posts does not store `tags`"]);
     assert_eq!(lost_writes(&without, |_| json!({"tags": []})), ["POST /posts does not store `tags`"]);
 }
+
+#[test]
+fn the_latest_entry_of_a_log_need_not_have_what_the_spec_lets_be_null() {
+    let mock = Mock::start(100, |last, call| {
+        *last += 1;
+        let entry = |id| json!({"id": id, "note": "seen"});
+        (
+            200,
+            if call.path.len() == 1 {
+                json!({"events": [entry(*last)]})
+            } else {
+                entry(call.path[1].parse().unwrap_or(0))
+            },
+        )
+    });
+    let reference = json!({"type": "object", "$ref": "#/components/schemas/Event"});
+    let mut spec =
+        spec(&json!({"GET /events": {"200": {"events": [reference]}}, "GET /events/{id}": {"200": reference}}));
+    let fields = json!({"id": {"type": "integer"}, "note": {"type": ["string", "null"]}});
+    spec["components"]["schemas"] = json!({"Event": {"type": "object", "required": ["id"], "properties": fields}});
+
+    let written = write(&spec, mock.api());
+
+    assert!(written.test("getsEvent").contains(r#"matchesSchema("Event")"#), "{}", written.suite);
+    assert!(!written.test("getsEvent").contains("note") && !written.suite.contains("WithNote"), "{}", written.suite);
+}
