@@ -10,7 +10,7 @@ use super::promised::schema_name;
 use super::{Check, Detail, ObservedSchema, Path, Rule, Step, promised};
 use crate::call::OperationId;
 use crate::run::Exchange;
-use crate::value::plain_text;
+use crate::value::{nodes, plain_text};
 use crate::words;
 
 /// An operation and the status of its reply.
@@ -166,10 +166,18 @@ impl<'a> Catalog<'a> {
         self.expect(replies, self.shape(answer), self.coined.get(&answer))
     }
 
-    /// The same, where the records are not the test's and come and go. Only what is around a list's entries is demanded.
-    pub fn of_changing_records(&self, answer: Answer, replies: &[&Value], is_entry: bool) -> Expectation {
-        let mut demands = self.particular(answer, replies).demands;
-        demands.retain(|(_, path)| !is_entry && !path.0.contains(&Step::Elements));
+    /// The same, where the records are not the test's and come and go. Of a record, at most its own keys are demanded.
+    pub fn of_changing_records(&self, answer: Answer, replies: &[&Value], is_record: bool) -> Expectation {
+        // A server that leaves out what is null may leave out any optional key of the next record.
+        let writes_nulls = replies.iter().any(|reply| nodes(reply, usize::MAX).iter().any(|(_, it)| it.is_null()));
+        let lenient = |(demand, path): (PresenceCheck, Path)| {
+            let entry = path.0.iter().position(|step| *step == Step::Elements).map(|list| list + 1);
+            match if is_record { Some(0) } else { entry } {
+                None => Some((demand, path)),
+                Some(start) => (writes_nulls && path.0.len() == start + 1).then_some((PresenceCheck::Present, path)),
+            }
+        };
+        let demands = self.particular(answer, replies).demands.into_iter().filter_map(lenient).collect();
         Expectation { demands, ..self.common(answer) }
     }
 
