@@ -9,6 +9,8 @@ use serde_json::{Map, Value, json};
 
 use crate::expect::{Check, Detail, EMAIL, Expectation, Path, PresenceCheck, Rule, Step, URI};
 
+const DATE: &str = "^[0-9]{4}-[0-9]{2}-[0-9]{2}$";
+
 #[derive(Default)]
 pub struct Schemas {
     /// The name of each of the catalog's schemas.
@@ -160,7 +162,8 @@ impl Schemas {
         let number = |bound: f64| if bound.fract() == 0.0 { Value::from(bound as i64) } else { bound.into() };
         match &rule.detail {
             Some(Detail::Uuid) => _ = set("format", "uuid".into()),
-            Some(Detail::Date) => _ = set("format", "date".into()),
+            // RestAssured's validator ignores this format.
+            Some(Detail::Date) => _ = [set("format", "date".into()), set("pattern", DATE.into())],
             Some(Detail::DateTime) => _ = set("format", "date-time".into()),
             // Validators differ in what they take for these two formats.
             Some(Detail::Email) => _ = set("pattern", EMAIL.into()),
@@ -310,6 +313,13 @@ mod tests {
                 "owner": {"type": "object", "required": ["tags"], "properties": {"tags": tags}},
             }})
         );
+    }
+
+    #[test]
+    fn a_date_is_checked_by_a_pattern_too() {
+        let rule = Rule { types: vec![JsonType::String], detail: Some(Detail::Date), ..Rule::default() };
+        let pattern = regex::Regex::new(Schemas::default().keywords(&rule)["pattern"].as_str().unwrap()).unwrap();
+        assert_eq!(["2030-01-31", "", "2030-01-31T00:00:00Z"].map(|it| pattern.is_match(it)), [true, false, false]);
     }
 
     #[test]
