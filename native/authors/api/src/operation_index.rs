@@ -53,6 +53,7 @@ impl OperationIndex {
             let filled = (makes_it && !is_collection).then(|| filled_collection(spec, &outline)).flatten();
             let mut nouns = vec![filled.filter(|_| adds).map_or_else(|| words::subject(operation), words::noun)];
             let other = match () {
+                () if !makes_it => None,
                 () if is_collection => schema,
                 () if filled.is_some() => filled.map(words::noun),
                 () => {
@@ -61,7 +62,7 @@ impl OperationIndex {
                     named.filter(|kind| adds || is_only_source(spec, operation, kind))
                 }
             };
-            nouns.extend(other.filter(|noun| makes_it && *noun != nouns[0]));
+            nouns.extend(other.filter(|noun| *noun != nouns[0]));
             if let Some(spaced) = spellings.get(&nouns[0]) {
                 nouns[0].clone_from(spaced);
             }
@@ -218,8 +219,7 @@ fn kind_in(text: &str, kinds: &HashSet<String>) -> Option<String> {
 /// `POST /send` makes a message if it answers with an id, and no other POST is about messages.
 fn is_only_source(spec: &Spec, operation: &Operation, kind: &str) -> bool {
     let reply = spec.response_shape(operation, operation.success_status());
-    operation.usual_method == "POST"
-        && !operation.path.contains('{')
+    !operation.path.contains('{')
         && reply.declared_keys().iter().any(|key| words::ends_in(key, "id"))
         && !spec.operations.iter().any(|other| other.usual_method == "POST" && words::subject(other) == kind)
 }

@@ -18,7 +18,7 @@ pub(super) fn closeness(call_result: &CallResult) -> u8 {
         400 | 422 => 2,
         // With no id in the path, it is about a thing that the body names.
         404 if exchange.sent.is_object() && exchange.path.as_object().is_some_and(|it| it.is_empty()) => 2,
-        404 if quotes_body(exchange) => 2,
+        404 if !exchange.sent.is_null() && quotes_body(exchange) => 2,
         401 => 0,
         _ => 1,
     }

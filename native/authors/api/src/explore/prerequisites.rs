@@ -40,18 +40,19 @@ impl Explorer<'_> {
     /// there with guesses, which the server may refuse as soon as the thing is in the right state.
     fn plainest_refused(&self, closest: &Call) -> Option<(Call, Arc<Exchange>)> {
         let size = |sent: &Exchange| nodes(&sent.sent, usize::MAX).len() + nodes(&sent.query, 1).len();
-        let is_about_state = |(call, refusal): &&(Call, Arc<Exchange>)| {
-            let validation_error = ValidationError::of(refusal);
-            let mut inputs = [&refusal.sent, &refusal.query].into_iter().flat_map(|it| nodes(it, usize::MAX));
+        let is_alike = |(call, refusal): &&(Call, Arc<Exchange>)| {
             refusal.operation == call.operation
                 && (&call.path, &call.after, call.actor) == (&closest.path, &closest.after, closest.actor)
                 && matches!(refusal.meaning(), 400 | 404 | 409 | 412 | 422 | 423 | 500)
-                && validation_error.missing().is_empty()
-                && !inputs.any(|(keys, _)| validation_error.names(last_name(&keys)))
+        };
+        let is_about_state = |(_, refusal): &&(Call, Arc<Exchange>)| {
+            let validation_error = ValidationError::of(refusal);
+            let mut inputs = [&refusal.sent, &refusal.query].into_iter().flat_map(|it| nodes(it, usize::MAX));
+            validation_error.missing().is_empty() && !inputs.any(|(keys, _)| validation_error.names(last_name(&keys)))
         };
         let limit = size(&self.refused[&closest.operation].1.exchange);
         let failures = self.failures.get(&closest.operation)?.iter().filter(|(_, it)| size(it) < limit);
-        let (call, refusal) = failures.filter(is_about_state).min_by_key(|(_, it)| size(it))?;
+        let (call, refusal) = failures.filter(is_alike).filter(is_about_state).min_by_key(|(_, it)| size(it))?;
         Some((Call { is_permitted: closest.is_permitted, ..call.clone() }, Arc::clone(refusal)))
     }
 

@@ -12,8 +12,7 @@ use super::needs::DESCRIBING_WORDS;
 use super::scalars;
 use crate::call::{Call, Expr, Link, Members, OperationId, Part};
 use crate::namesakes::Namesakes;
-use crate::pool::IDENTIFIERS;
-use crate::pool::singular_words;
+use crate::pool::{IDENTIFIERS, singular_words};
 use crate::request_templates::{RequestTemplate, RequestTemplates};
 use crate::samples::{SampleFile, TEXT};
 use crate::value::{Key, last_name, leaves};
@@ -116,12 +115,13 @@ impl<'a> Linker<'a> {
 
     /// A call that begins an upload says how long the file is that a later call will send.
     fn announced_size(&self, key: &str, shape: &Shape<'_>) -> Option<Expr> {
-        let (operation, size) = (self.operation(), TEXT.bytes().len());
+        let operation = self.operation();
         let is_size = operation.usual_method == "POST"
             && words::mentions(&operation.path, "upload uploads")
             && words::ends_in(key, "size length bytes")
             && shape.json_type() == Some(JsonType::Integer);
-        (is_size && shape.limits().minimum.is_none_or(|least| least <= size as f64)).then(|| Expr::Literal(size.into()))
+        let size = is_size.then(|| TEXT.bytes().len())?;
+        shape.limits().minimum.is_none_or(|least| least <= size as f64).then(|| Expr::Literal(size.into()))
     }
 
     /// The choices that the spec lists for the same name in another place.
