@@ -3,8 +3,8 @@
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value, json};
 
-use crate::spelling::starts_with_date;
-use crate::traffic::{Request, is_form};
+use crate::traffic::{Request, is_form, parts_of};
+use antigen_openapi::words::is_time;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Difference {
@@ -20,8 +20,7 @@ impl Difference {
     /// Whether the difference cannot be avoided: the clock moves on, and a server that a test starts takes any free
     /// port.
     pub fn is_inevitable(&self) -> bool {
-        self.pointer == "/origin"
-            || self.texts.as_ref().is_some_and(|(old, new)| starts_with_date(old) && starts_with_date(new))
+        self.pointer == "/origin" || self.texts.as_ref().is_some_and(|(old, new)| is_time(old) && is_time(new))
     }
 
     pub fn is_in_path(&self) -> bool {
@@ -35,10 +34,15 @@ pub fn tree_of(request: &Request) -> Value {
     let headers =
         request.headers.iter().map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes())));
     let form = |bytes| group(url::form_urlencoded::parse(bytes).map(|(name, value)| (name.into_owned(), value)));
-    let body = if is_form(&request.headers) {
-        form(&request.body)
-    } else {
-        serde_json::from_slice(&request.body).unwrap_or_else(|_| json!(String::from_utf8_lossy(&request.body)))
+    let content = |text: &str| serde_json::from_str(text).unwrap_or_else(|_| json!(text));
+    let body = match parts_of(request).filter(|parts| !parts.is_empty()) {
+        Some(parts) => group(parts.into_iter().map(|part| {
+            // A random text of digits and an `e` would pass for a number.
+            let value = if part.text.starts_with(['{', '[']) { content(&part.text) } else { json!(part.text) };
+            (part.name, json!([part.file_name, value]))
+        })),
+        None if is_form(&request.headers) => form(&request.body),
+        None => content(&String::from_utf8_lossy(&request.body)),
     };
     let query = form(request.query.as_deref().unwrap_or_default().as_bytes());
     json!({ "origin": request.origin, "path": path, "query": query, "headers": group(headers), "body": body })

@@ -82,3 +82,31 @@ fn a_first_control_borrows_the_set_up_that_another_test_did() {
     assert_eq!(["POST /login", "GET /me"].map(|line| ask(&mut replay, line, None)), ["token", "me"]);
     assert_eq!(replay.into_script().iter().map(|expected| expected.exchange).collect::<Vec<_>>(), [1, 2]);
 }
+
+#[test]
+fn the_fresh_values_of_a_multipart_body_are_carried_into_its_reply() {
+    let upload = |boundary: &str, title: &str, file: &str, tag: &str| {
+        let part = |head: &str, text: &str| {
+            format!("--{boundary}\r\nContent-Disposition: form-data; {head}\r\n\r\n{text}\r\n")
+        };
+        let parts = [
+            part(r#"name="title""#, title),
+            part(&format!(r#"name="file"; filename="{file}""#), "Some\r\ncontent"),
+            part(r#"name="meta""#, &format!(r#"{{"tag":"{tag}"}}"#)),
+        ];
+        let mut upload = request(&format!("POST /a {}--{boundary}--\r\n", parts.concat()));
+        upload.headers.insert("content-type", format!("multipart/form-data; boundary={boundary}").parse().unwrap());
+        upload
+    };
+    let (mut recording, reply) = (Recording::default(), r#"["title1111","a1111111.txt","tag1111"]"#);
+    recording.start(Default::default());
+    let recorded = upload("one", "title1111", "a1111111.txt", "tag1111");
+    recording.add(recorded, Reply { body: reply.into(), ..Reply::default() }, false, Vec::new());
+    let expected = vec![ExpectedExchange::new(&recording, 0)];
+    let mut control = Replay::new(Arc::new(recording), expected, false, true);
+
+    let answer = control.answer(&upload("x-y_z", "title2222", "b2222222.txt", "tag2222"), None);
+
+    let Answer::Recorded { reply, .. } = answer else { panic!("{answer:?}") };
+    assert_eq!(reply.body, r#"["title2222","b2222222.txt","tag2222"]"#);
+}

@@ -6,6 +6,7 @@ mod exchange;
 mod gateway;
 mod in_process;
 mod links;
+mod multipart;
 mod ownership;
 mod probes;
 mod proxy;
@@ -18,6 +19,7 @@ mod upstream;
 
 pub use exchange::{Exchange, OperationName, Probe, Reply, ReplyClass, Request, is_form, media_type, operation_of};
 pub use gateway::Gateway;
+pub use multipart::parts_of;
 pub use probes::{is_credential_parameter, may_drop};
 pub use proxy::{Forwarded, Listener, Proxy};
 pub use recording::{Node, Recording};

@@ -5,10 +5,9 @@ use std::time::Duration;
 
 use antigen_ownership::{Caller, Clearance, Ownership, Refusal};
 use hyper::header::{CONTENT_TYPE, HeaderName, HeaderValue, LOCATION, SET_COOKIE};
-use serde_json::Value;
 use tokio::runtime::Handle;
 
-use super::{Gateway, OperationName, Reply, Request, is_form, media_type};
+use super::{Gateway, OperationName, Reply, Request, is_form, parts_of};
 
 const READ_TIME: Duration = Duration::from_secs(10);
 
@@ -78,10 +77,10 @@ fn describe(request: &Request, gateway: &Gateway) -> antigen_ownership::Request 
     let text = |(name, value): (&HeaderName, &HeaderValue)| Some((name.to_string(), value.to_str().ok()?.to_owned()));
     // A server may act on this header in place of the method.
     let overridden = request.headers.get("x-http-method-override").and_then(|it| it.to_str().ok());
-    let body = match media_type(&request.headers) {
-        _ if is_form(&request.headers) => pairs(&request.body).into_iter().collect(),
-        multipart if multipart.starts_with("multipart/") => text_parts(&request.body),
-        _ => serde_json::from_slice(&request.body).unwrap_or_default(),
+    let body = match parts_of(request) {
+        Some(parts) => parts.into_iter().filter(|it| it.file_name.is_none()).map(|it| (it.name, it.text)).collect(),
+        None if is_form(&request.headers) => pairs(&request.body).into_iter().collect(),
+        None => serde_json::from_slice(&request.body).unwrap_or_default(),
     };
     antigen_ownership::Request {
         method: overridden.map_or(request.operation.method.clone(), str::to_uppercase),
@@ -90,12 +89,6 @@ fn describe(request: &Request, gateway: &Gateway) -> antigen_ownership::Request 
         headers: request.headers.iter().filter_map(text).collect(),
         body,
     }
-}
-
-/// The parts of a multipart body that are one line of text, which is where an id would stand.
-fn text_parts(body: &[u8]) -> Value {
-    let part = antigen_base::pattern!(r#"(?i)form-data; name="([^"]*)"\r\n(?:[^\r\n]+\r\n)*\r\n([^\r\n]*)\r\n--"#);
-    part.captures_iter(&String::from_utf8_lossy(body)).map(|found| (found[1].to_owned(), found[2].to_owned())).collect()
 }
 
 fn describe_reply(reply: &Reply) -> antigen_ownership::Reply {
