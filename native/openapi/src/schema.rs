@@ -49,6 +49,16 @@ pub struct Limits {
     pub unique_items: bool,
 }
 
+impl Limits {
+    pub fn allows(&self, number: f64) -> bool {
+        self.minimum.is_none_or(|bound| number >= bound)
+            && self.maximum.is_none_or(|bound| number <= bound)
+            && self.above.is_none_or(|bound| number > bound)
+            && self.below.is_none_or(|bound| number < bound)
+            && self.multiple_of.is_none_or(|step| (number / step - (number / step).round()).abs() <= 1e-6)
+    }
+}
+
 /// How a value is written in XML.
 #[derive(Debug, Clone, Default)]
 pub struct Xml {

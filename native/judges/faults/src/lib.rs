@@ -17,7 +17,6 @@ mod messages;
 mod plan;
 mod replay;
 mod settings;
-mod spelling;
 mod test_runs;
 #[cfg(test)]
 mod tests;

@@ -121,7 +121,7 @@ impl<'a> Linker<'a> {
             && words::ends_in(key, "size length bytes")
             && shape.json_type() == Some(JsonType::Integer);
         let size = is_size.then(|| TEXT.bytes().len())?;
-        shape.limits().minimum.is_none_or(|least| least <= size as f64).then(|| Expr::Literal(size.into()))
+        Some(Expr::Literal(size.into())).filter(|value| shape.limits().allows(size as f64) && self.fits(value, shape))
     }
 
     /// The choices that the spec lists for the same name in another place.

@@ -115,13 +115,7 @@ fn numbers(given: &[&Value], limits: &Limits, whole: bool) -> Vec<Expr> {
     let near_bounds =
         low.into_iter().chain(high).flat_map(|bound| [0.0, 1.0, -1.0].map(|n| ((bound / step).ceil() + n) * step));
     let middle = low.zip(high).map(|(low, high)| f64::midpoint(low, high));
-    let fits = |number: &f64| {
-        low.is_none_or(|low| *number >= low)
-            && high.is_none_or(|high| *number <= high)
-            && ![limits.above, limits.below].contains(&Some(*number))
-            && limits.multiple_of.is_none_or(|step| (number / step - (number / step).round()).abs() < 1e-9)
-            && (!whole || number.fract() == 0.0)
-    };
+    let fits = |number: &f64| limits.allows(*number) && (!whole || number.fract() == 0.0);
     let usual = given.iter().filter_map(|value| value.as_f64()).chain([2.0 * step, step, 100.0 * step, 0.0]);
     let literal =
         |number: f64| Expr::Literal(if number.fract() == 0.0 { (number as i64).into() } else { number.into() });

@@ -1,6 +1,6 @@
 //! The conventions of frameworks that make an API's paths, bodies and spec.
 
-use antigen_api_client::Api;
+use antigen_api_client::{Api, GivenValue};
 use serde_json::{Value, json};
 
 use crate::support::{Mock, bad, find, missing, refuse, schema, spec, store, unreached, write};
@@ -166,4 +166,7 @@ fn a_json_api_resource_is_sent_under_data_with_a_parent_that_is_there() {
     let written = write(&spec(&operations), Api { disposable: true, ..mock.api() });
 
     assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+    let given = GivenValue { operation: "*".into(), name: "id".into(), value: "attic".into(), setting: None };
+    let written = write(&spec(&operations), Api { disposable: true, values: vec![given], ..mock.api() });
+    assert_eq!(unreached(&written), ["POST /drawers"], "the parent that the user names is the only one to try");
 }

@@ -1092,3 +1092,14 @@ fn an_upload_is_begun_with_the_size_of_the_file_that_follows() {
 
     assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
 }
+
+#[test]
+fn an_upload_announces_no_size_that_its_schema_forbids() {
+    let mock = Mock::start(Vec::new(), |uploads, call| store(uploads, call, "id"));
+    let size = json!({"type": "integer", "multipleOf": 512, "minimum": 1});
+
+    let written = write(&spec(&json!({"POST /uploads": {"in": {"size!": size}, "201": {"id": 1}}})), mock.api());
+
+    assert!(written.test("createsUpload").contains("statusCode(201)"));
+    assert_eq!(mock.state.lock().unwrap()[0]["size"], 1024);
+}

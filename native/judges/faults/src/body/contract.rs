@@ -75,12 +75,7 @@ impl Contract {
     }
 
     fn rejects_number(&self, number: f64) -> bool {
-        let Limits { minimum, maximum, above, below, multiple_of, .. } = self.limits;
-        is_outside(number, minimum, maximum)
-            || above.is_some_and(|bound| number <= bound)
-            || below.is_some_and(|bound| number >= bound)
-            || multiple_of.is_some_and(|step| (number / step - (number / step).round()).abs() > 1e-6)
-            || self.json_type == Some(JsonType::Integer) && number.fract() != 0.0
+        !self.limits.allows(number) || self.json_type == Some(JsonType::Integer) && number.fract() != 0.0
     }
 }
 

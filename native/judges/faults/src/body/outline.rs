@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
+use antigen_openapi::words::looks_like_data;
 use antigen_openapi::{DOCUMENT_FIELDS, Shape};
 use indexmap::IndexMap;
 
 use super::{Contract, FieldPath, Step};
 use crate::json::{Document, Node, Value};
-use crate::spelling::looks_like_data;
 
 const MAX_SPECIMEN_BYTES: usize = 500;
 

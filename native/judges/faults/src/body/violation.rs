@@ -199,7 +199,7 @@ fn violate(operator: Operator, value: &Value, source: &str, operand: &Value, spe
 
 /// A text that sorts just before or after. A date stays a date, in another year.
 fn beside(text: &str, direction: i32) -> String {
-    match text.get(..4).and_then(|year| year.parse::<i32>().ok()).filter(|_| crate::spelling::starts_with_date(text)) {
+    match text.get(..4).and_then(|year| year.parse::<i32>().ok()).filter(|_| antigen_openapi::words::is_time(text)) {
         Some(year) => format!("{:04}{}", year + direction * 4, &text[4..]),
         None if direction > 0 => format!("{text}z"),
         None => text.chars().take(text.chars().count().saturating_sub(1)).collect(),

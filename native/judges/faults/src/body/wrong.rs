@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::Contract;
 use crate::json::quote;
-use crate::spelling::starts_with_date;
+use antigen_openapi::words::is_time;
 
 /// A string is not made longer than this to break its limit.
 const MAX_LENGTH: usize = 10_000;
@@ -76,7 +76,7 @@ pub fn badly_formed(value: &Value, contract: &Contract) -> Option<String> {
 
 /// With the day of a date changed, or else the last letter or digit, to another of its kind.
 pub fn altered(text: &str) -> String {
-    if starts_with_date(text) {
+    if is_time(text) {
         return format!("{}{}{}", &text[..8], if &text[8..10] == "15" { "16" } else { "15" }, &text[10..]);
     }
     let Some(index) = text.rfind(|letter: char| letter.is_ascii_alphanumeric()) else { return format!("{text}x") };

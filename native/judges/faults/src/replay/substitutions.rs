@@ -7,8 +7,8 @@ use hyper::header::HeaderValue;
 
 use super::difference::{Difference, plain_number};
 use crate::json::{Document, Edit, Value, quote};
-use crate::spelling::starts_with_date;
 use crate::traffic::Reply;
+use antigen_openapi::words::is_time;
 
 /// A value of at least this length is replaced wherever it appears, even inside other text.
 const FRAGMENT_LENGTH: usize = 6;
@@ -41,7 +41,7 @@ impl Substitutions {
         self.is_ambiguous |= earlier.is_some_and(|earlier| earlier != *new);
 
         self.add_fragment(old, new);
-        if starts_with_date(old) && starts_with_date(new) {
+        if is_time(old) && is_time(new) {
             for (old, new) in TIME_PREFIXES.iter().filter_map(|&length| old.get(..length).zip(new.get(..length))) {
                 self.add_fragment(old, new);
             }

@@ -18,7 +18,6 @@ use super::authority::Authority;
 use super::target::Target;
 use super::upstream::{Upstream, end_to_end, url_of};
 use super::{OperationName, Request, operation_of};
-use crate::spelling::looks_like_data;
 
 /// How a request came to the proxy.
 pub struct ProxyMode {
@@ -209,7 +208,7 @@ impl Gateway {
         let guess = || {
             let segments = self.below_prefixes(path).next().unwrap_or(path).split('/');
             self.secrets.mask_own_text(
-                &segments.map(|it| if looks_like_data(it) { "{id}" } else { it }).collect::<Vec<_>>().join("/"),
+                &segments.map(|it| if is_variable_segment(it) { "{id}" } else { it }).collect::<Vec<_>>().join("/"),
             )
         };
         OperationName {
@@ -223,6 +222,14 @@ impl Gateway {
         let rests = self.prefixes.iter().filter_map(|prefix| path.strip_prefix(prefix));
         rests.filter(|rest| rest.is_empty() || rest.starts_with('/'))
     }
+}
+
+/// Whether a path segment is an id or a time rather than a name.
+fn is_variable_segment(text: &str) -> bool {
+    let digits = text.bytes().filter(u8::is_ascii_digit).count();
+    let is_number = digits > 0 && digits == text.len();
+    let is_hex = digits > 0 && text.len() >= 16 && text.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+    is_number || is_hex || antigen_openapi::words::is_time(text)
 }
 
 #[cfg(test)]

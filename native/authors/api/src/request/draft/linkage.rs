@@ -3,19 +3,23 @@
 use antigen_openapi::Shape;
 use serde_json::Value;
 
-use super::Pass;
+use super::{Pass, Repair};
 use crate::call::{Expr, Link};
 use crate::value::Key;
 use crate::words;
 
 impl Pass<'_, '_> {
-    /// `None` unless the value at hand is such a pair, and the request may name a thing of its kind.
+    /// `None` unless the value at hand is such a pair, nobody has named its id, and a thing of its kind may be used.
     pub(super) fn linkage(&self, shape: &Shape<'_>) -> Option<Expr> {
         let [.., holder, name, data] = &self.names[..] else { return None };
         if (holder.as_str(), data.as_str()) != ("relationships", "data") || !shape.declares("id") {
             return None;
         }
         let (linker, templates) = (self.linker, self.linker.templates);
+        let is_asked_for = matches!(self.draft.repairs.get("id"), Some(Repair::Use(_)));
+        if is_asked_for || linker.given("id", &shape.member("id")).is_some() {
+            return None;
+        }
         let choices = |shape: &Shape<'_>| -> Vec<String> {
             shape.member("type").allowed_values().iter().filter_map(Value::as_str).map(words::noun).collect()
         };

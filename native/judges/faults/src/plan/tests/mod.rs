@@ -78,6 +78,14 @@ fn a_field_below_keys_that_are_data_is_excused_by_another_entry_with_the_same_ke
 }
 
 #[test]
+fn a_key_that_is_a_random_name_or_an_address_is_data() {
+    let plan = plan(&[r#"GET /a 200 {"by":{"name790284ef0706":1,"ann@example.com":2}}"#], &[]);
+    let below: Vec<String> =
+        names(&plan, false).into_iter().filter(|it| it.starts_with("by") && it.contains("null")).collect();
+    assert_eq!(below, ["by null_field", "by.* null_field"]);
+}
+
+#[test]
 fn waivers_excuse_and_the_choice_of_kinds_leaves_out() {
     let mut scope = Scope::default();
     scope.metatest.fault_types = Some(vec!["null_field".into()]);
