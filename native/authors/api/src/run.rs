@@ -89,6 +89,11 @@ pub struct Run {
 }
 
 impl Exchange {
+    /// Those of one step of a test, in each of its runs.
+    pub fn at(position: usize, runs: &[Run]) -> Vec<&Self> {
+        runs.iter().filter_map(|run| Some(&**run.exchanges.get(position)?)).collect()
+    }
+
     pub fn succeeded(&self) -> bool {
         (200..300).contains(&self.meaning())
     }

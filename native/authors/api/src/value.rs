@@ -87,6 +87,15 @@ pub fn is_scalar(value: &Value) -> bool {
     value.is_string() || value.is_number() || value.is_boolean()
 }
 
+/// Whether it is null or empty.
+pub fn is_blank(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.is_empty(),
+        Value::Object(members) => members.is_empty(),
+        _ => value.is_null() || value == "",
+    }
+}
+
 /// A value as it stands in a URL, header or form.
 pub fn plain_text(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::call::{Expr, Part};
+use crate::call::{Expr, Part, Source};
 use crate::expect::{Path, Step};
 use crate::run::Run;
 use crate::value::{Key, is_scalar, last_name, nodes, plain_text, same, value_at};
@@ -10,6 +10,8 @@ use crate::words;
 
 /// A longer text is no state, and may be anything.
 const MAX_STATE_LENGTH: usize = 20;
+/// How many of an object's values stand for it.
+const MAX_PARTS: usize = 6;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Assertion {
@@ -156,6 +158,22 @@ impl Assertion {
         match self.test {
             Test::HasNewState(since, back_to) => Self::of_new_state(self.selection.position, since, back_to, runs),
             Test::HasOtherFields(other) => Self::of_other_fields([self.selection.position, other], runs),
+            Test::Has(ref keys, Expr::At(ref source)) => {
+                let sent = runs[0].clone().evaluate(&Expr::At(source.clone()))?;
+                let part = |inner: Vec<Key>| {
+                    let source = Source { keys: [&source.keys[..], &inner].concat(), ..source.clone() };
+                    Self { test: Test::Has([&keys[..], &inner].concat(), Expr::At(source)), ..self.clone() }
+                };
+                Some(parts_to_compare(&sent).into_iter().map(part).collect())
+            }
+            Test::Keeps(before, ref fields) => {
+                let old = runs[0].exchanges[before].part(Part::Reply);
+                let parts = |keys: &Vec<Key>| {
+                    let parts = value_at(old, keys).map(parts_to_compare).unwrap_or_default();
+                    parts.into_iter().map(|inner| [&keys[..], &inner].concat()).collect::<Vec<_>>()
+                };
+                Some(vec![Self { test: Test::Keeps(before, fields.iter().flat_map(parts).collect()), ..self }])
+            }
             _ => Some(vec![self]),
         }
     }
@@ -230,4 +248,19 @@ impl Assertion {
 /// A reference may be shown with the whole of its parent, whose counters and times change in the background.
 fn embeds_record(value: &Value) -> bool {
     value.as_object().is_some_and(|members| members.values().any(|member| !member["id"].is_null()))
+}
+
+/// A record may gain a field without harm, so it is compared by its values, and never whole.
+fn parts_to_compare(value: &Value) -> Vec<Vec<Key>> {
+    let below = |key: Key, inner: &Value| {
+        parts_to_compare(inner).into_iter().map(move |keys| [std::slice::from_ref(&key), &keys].concat())
+    };
+    match value {
+        Value::Null => Vec::new(),
+        Value::Object(members) if !members.keys().any(|key| words::looks_like_data(key)) => {
+            members.iter().flat_map(|(key, inner)| below(Key::name(key), inner)).take(MAX_PARTS).collect()
+        }
+        Value::Array(items) if items.first().is_some_and(Value::is_object) => below(Key::First, &items[0]).collect(),
+        _ => vec![Vec::new()],
+    }
 }

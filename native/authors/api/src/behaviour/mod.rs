@@ -8,6 +8,7 @@ mod addresses;
 mod assertion;
 mod attributes;
 mod conditions;
+mod deletes;
 mod filters;
 mod lists;
 mod names;

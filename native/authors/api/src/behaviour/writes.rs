@@ -85,28 +85,6 @@ impl<'a> Planner<'a> {
         ))
     }
 
-    /// A delete that answers with the thing gives each form of it a reply of its own, which no clean-up checks.
-    fn deletes_of_other_forms(&self, maker: OperationId) -> Vec<Alternatives> {
-        let shows_thing = |delete: &&Call| {
-            let [made, deleted] =
-                [maker, delete.operation].map(|it| self.templates.reached[&it].sample.part(Part::Reply));
-            made.as_object().zip(deleted.as_object()).is_some_and(|(made, deleted)| made.keys().eq(deleted.keys()))
-        };
-        let Some(delete) = self.templates.clean_ups.get(&maker).filter(shows_thing) else { return Vec::new() };
-        let variants =
-            self.templates.variants.get(&maker).into_iter().flatten().map(|(name, it)| (format!("as {name}"), it));
-        let fullest = self.templates.fullest.get(&maker).map(|call| ("with all fields".to_owned(), call));
-        let plan = |(form, call): (String, &Call)| {
-            let mut steps = self.steps();
-            let made = steps.send(call, "");
-            steps.bind(maker, made);
-            steps.send(&Call { after: Vec::from_iter(self.templates.login_after(maker)), ..delete.clone() }, "");
-            let title = format!("deletes {} {form}", naming::thing(self.operation(call)));
-            vec![steps.finish(delete.operation, Topic::Other, title)]
-        };
-        variants.chain(fullest).map(plan).collect()
-    }
-
     /// A parent may count its children, or sum them up.
     fn shows_in_parent(&self, maker: OperationId) -> Option<TestPlan> {
         let (call, delete) = (self.templates.call(maker), self.templates.clean_ups.get(&maker)?);

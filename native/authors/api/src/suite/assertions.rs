@@ -4,10 +4,13 @@ use antigen_openapi::JsonType;
 use serde_json::Value;
 
 use super::Builder;
+use super::checked::Checked;
 use super::model::{Predicate, Statement, Term};
 use super::requests::Reply;
-use crate::expect::{Expectation, PresenceCheck};
+use crate::call::Call;
+use crate::expect::{Expectation, PresenceCheck, shows_changing_records};
 use crate::naming;
+use crate::run::Exchange;
 use crate::value::{Key, instant, value_at};
 
 /// More fields than this that must be filled go into a schema.
@@ -17,10 +20,42 @@ impl Builder<'_> {
     /// The form of a whole reply.
     pub(super) fn form_of(&self, reply: &Reply, expectation: &Expectation) -> Vec<Statement> {
         let subject = match reply.seen.status {
-            status @ 300.. => format!("error {status}"),
+            // Errors of several statuses may share the schema, so it is named after a field.
+            300.. => match reply.seen.reply.as_ref().and_then(|it| it.as_object()?.keys().next()) {
+                Some(field) => format!("error with {field}"),
+                None => "error reply".to_owned(),
+            },
             _ => format!("{} reply", naming::command(self.operation(reply.seen.operation))),
         };
         self.form(&reply.body, reply.seen.reply.as_ref(), expectation, &subject)
+    }
+
+    /// What the replies to one call of a test keep, one for each of its runs. `None` unless all are JSON.
+    pub(super) fn expectation(&self, call: &Call, exchanges: &[&Exchange]) -> Option<Expectation> {
+        let (templates, id) = (&self.known.templates, call.operation);
+        let replies: Vec<&Value> = exchanges.iter().map(|it| it.reply.as_ref()).collect::<Option<_>>()?;
+        let answer = (id, exchanges.first().map_or(0, |it| it.status));
+        let is_of_others = templates.operation_index.only_reads(id)
+            && !templates.listings.contains_key(&id)
+            && call.after.iter().all(|&earlier| templates.is_login(earlier));
+        Some(match is_of_others && shows_changing_records(call, exchanges) {
+            true => self.catalog.of_changing_records(answer, &replies, !call.path.is_empty()),
+            false => self.catalog.particular(answer, &replies),
+        })
+    }
+
+    /// A write in a set-up checks its own schema. The test demands the fields that are filled only there.
+    pub(super) fn form_of_step(&self, reply: &Reply, exchanges: &[&Exchange], checked: &mut Checked) -> Vec<Statement> {
+        let (id, status) = (reply.seen.operation, reply.seen.status);
+        if exchanges.len() < 2 || self.known.templates.operation_index.only_reads(id) {
+            return Vec::new();
+        }
+        let new = checked.add_filled(exchanges);
+        let replies: Vec<&Value> = exchanges.iter().filter_map(|it| it.reply.as_ref()).collect();
+        let mut demands =
+            if new.is_empty() { Vec::new() } else { self.catalog.particular((id, status), &replies).demands };
+        demands.retain(|(_, path)| path.keys().is_some_and(|keys| new.contains(&keys)));
+        self.form_of(reply, &Expectation { checks: Vec::new(), demands })
     }
 
     /// `seen` is what `value` was in one run, and `subject` names its schema if that is new.

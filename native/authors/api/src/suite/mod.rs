@@ -1,6 +1,7 @@
 //! Turns what exploring learned into tests, steps and schemas. Nothing here knows a language's syntax.
 
 mod assertions;
+mod checked;
 mod claims;
 mod credentials;
 pub mod model;
@@ -26,9 +27,9 @@ use crate::run::Exchange;
 use crate::scenario::{Bug, Purpose, Scenario, TestId};
 use crate::value::last_name;
 use crate::{BuiltinSettings, naming, words};
+use checked::Checked;
 use model::{Edit, Statement, SuiteModel, Test};
 use names::Scope;
-use plan_test::Checked;
 use requests::Block;
 use schemas::Schemas;
 
@@ -97,11 +98,9 @@ pub fn build(settings: &BuiltinSettings, known: &mut Knowledge, conventions: &dy
     };
     builder.name_shared_calls();
     let (steps, bodies) = (builder.step_functions(), builder.body_functions());
-    let (mut all, mut checked) = (Vec::new(), Checked::default());
+    let (mut all, mut checked) = (Vec::new(), Checked::by(&known.scenarios));
     for (scenario, views) in known.scenarios.iter().zip(views(settings, known)) {
-        all.push((&scenario.name, scenario.call.operation, builder.scenario_test(scenario, &views)));
-        let runs = scenario.runs.iter().filter(|_| scenario.finding.is_none());
-        runs.flat_map(|run| &run.exchanges).for_each(|exchange| _ = checked.add(exchange));
+        all.push((&scenario.name, scenario.call.operation, builder.scenario_test(scenario, &views, &mut checked)));
     }
     all.extend(known.plans.iter().map(|plan| (&plan.name, plan.operation, builder.plan_test(plan, &mut checked))));
     all.sort_by_key(|(_, operation, _)| *operation);

@@ -1,38 +1,21 @@
 //! Turns the plan of a behaviour test into a test.
 
-use std::collections::HashSet;
 use std::rc::Rc;
 
 use serde_json::Value;
 
 use super::Builder;
 use super::assertions::{equals, has_key, is_filled};
+use super::checked::Checked;
 use super::model::{self, Kind, Predicate, Statement, Term};
 use super::requests::{Block, Reply};
 use crate::behaviour::{Assertion, Selection, Step, Switch, Test, TestPlan, Topic, Walk, Weight};
-use crate::call::{Expr, OperationId, Part};
+use crate::call::{Expr, Part};
 use crate::naming;
 use crate::paging::Position;
 use crate::run::Exchange;
 use crate::scenario::Status;
-use crate::value::{Key, nodes, shapes_at, value_at};
-
-/// The sorts of value that some test checks the form of: by operation and status, each field with its type.
-#[derive(Default)]
-pub struct Checked(HashSet<(OperationId, u16, Vec<Key>, String)>);
-
-impl Checked {
-    /// Whether the reply has a sort of value that no earlier one had.
-    pub fn add(&mut self, exchange: &Exchange) -> bool {
-        let before = self.0.len();
-        for (keys, value) in exchange.reply.iter().flat_map(|reply| nodes(reply, usize::MAX)) {
-            let is_empty = value == "" || value.as_array().is_some_and(Vec::is_empty);
-            let sort = format!("{:?} {is_empty}", std::mem::discriminant(value));
-            self.0.insert((exchange.operation, exchange.status, keys, sort));
-        }
-        self.0.len() > before
-    }
-}
+use crate::value::{Key, shapes_at, value_at};
 
 struct PlanTest<'w, 'a> {
     builder: &'w Builder<'a>,
@@ -89,7 +72,7 @@ impl PlanTest<'_, '_> {
             None => builder.reply(&self.block, &name, &step.call, seen),
         };
         match step.is_set_up {
-            true => self.set_up(position, step, name),
+            true => self.set_up(position, step, &reply, checked),
             false => self.send(position, step, &reply, checked),
         }
         self.block.by_position.push(Some(reply));
@@ -137,7 +120,7 @@ impl PlanTest<'_, '_> {
             && all().all(|it| it.weight == Weight::OptionalSince(position))
     }
 
-    fn set_up(&mut self, position: usize, step: &Step, name: String) {
+    fn set_up(&mut self, position: usize, step: &Step, reply: &Reply, checked: &mut Checked) {
         let (builder, id) = (self.builder, step.call.operation);
         let is_plain = |at: usize, id| {
             self.plan
@@ -155,7 +138,14 @@ impl PlanTest<'_, '_> {
             _ if is_session_at(position) => builder.sign_up_and_log_in(),
             changes => builder.step_call(&mut self.block, id, changes),
         };
-        self.block.add(Statement::Let(Kind::Response, name, call));
+        self.block.add(Statement::Let(Kind::Response, reply.name.clone(), call));
+        if self.plan.finding.is_none() && !is_session_at(position) {
+            self.block.statements.extend(builder.form_of_step(
+                reply,
+                &Exchange::at(position, &self.plan.runs),
+                checked,
+            ));
+        }
     }
 
     fn send(&mut self, position: usize, step: &Step, reply: &Rc<Reply>, checked: &mut Checked) {
@@ -178,16 +168,14 @@ impl PlanTest<'_, '_> {
             builder.add_consequences(&mut self.block, reply, call);
         }
         // The form of a reply is left to the simpler tests, unless none of them gets one like it.
-        let replies: Option<Vec<&Value>> =
-            plan.runs.iter().map(|run| run.exchanges.get(position)?.reply.as_ref()).collect();
-        if let Some(replies) =
-            replies.filter(|_| plan.finding.is_none() && plan.topic != Topic::ChosenFields && checked.add(seen))
-        {
+        let exchanges = Exchange::at(position, &plan.runs);
+        if plan.finding.is_none() && plan.topic != Topic::ChosenFields && checked.add(&exchanges) {
             let is_shared = builder.known.templates.listings.contains_key(&call.operation) && call.target().is_none();
-            let answer = (call.operation, seen.status);
-            let expectation =
-                if is_shared { builder.catalog.common(answer) } else { builder.catalog.particular(answer, &replies) };
-            self.block.statements.extend(builder.form_of(reply, &expectation));
+            let expectation = match is_shared {
+                true => Some(builder.catalog.common((call.operation, seen.status))),
+                false => builder.expectation(call, &exchanges),
+            };
+            self.block.statements.extend(expectation.iter().flat_map(|it| builder.form_of(reply, it)));
         }
     }
 

@@ -8,12 +8,13 @@ use serde_json::Value;
 
 use super::Builder;
 use super::assertions::{equals, is_filled};
+use super::checked::Checked;
 use super::claims::Claims;
 use super::model::{Kind, Predicate, Statement, Term, Test};
 use super::requests::{Block, Reply};
 use crate::call::{Actor, Call, Part};
 use crate::claims::{Entry, ValueCheck, View};
-use crate::expect::{Expectation, Path, Step, shows_changing_records};
+use crate::expect::{Expectation, Path, Step};
 use crate::naming;
 use crate::paging::cursors;
 use crate::run::Exchange;
@@ -28,9 +29,9 @@ struct ScenarioTest<'w, 'a> {
 }
 
 impl Builder<'_> {
-    pub(super) fn scenario_test(&self, scenario: &Scenario, views: &[View<'_>]) -> Test {
+    pub(super) fn scenario_test(&self, scenario: &Scenario, views: &[View<'_>], checked: &mut Checked) -> Test {
         let mut test = ScenarioTest { builder: self, scenario, views, block: self.block() };
-        test.set_up();
+        test.set_up(checked);
         if scenario.call.actor == Actor::Stranger {
             test.block.statements.extend(self.become_stranger(true));
         }
@@ -41,7 +42,7 @@ impl Builder<'_> {
 }
 
 impl<'a> ScenarioTest<'_, 'a> {
-    fn set_up(&mut self) {
+    fn set_up(&mut self, checked: &mut Checked) {
         let (builder, templates) = (self.builder, &self.builder.known.templates);
         let set_up = templates.set_up(&self.scenario.call);
         let calls = set_up
@@ -63,7 +64,11 @@ impl<'a> ScenarioTest<'_, 'a> {
                 _ => builder.step_call(&mut self.block, id, &changes),
             };
             let seen = self.seen_next().filter(|it| it.operation == id).unwrap_or_else(|| template.sample.clone());
-            self.declare(&template.call.changed(&changes), template.sample.status, step, &seen);
+            let exchanges = Exchange::at(self.block.by_position.len(), &self.scenario.runs);
+            let reply = self.declare(&template.call.changed(&changes), template.sample.status, step, &seen);
+            if self.scenario.finding.is_none() && session.is_none_or(|[sign_up, _]| sign_up != id) {
+                self.block.statements.extend(builder.form_of_step(&reply, &exchanges, checked));
+            }
         }
     }
 
@@ -85,8 +90,7 @@ impl<'a> ScenarioTest<'_, 'a> {
     fn act(&mut self, call: &Call, is_last: bool) {
         let (builder, scenario, position) = (self.builder, self.scenario, self.block.by_position.len());
         let (operation, is_main) = (builder.operation(call.operation), std::ptr::eq(call, &scenario.call));
-        let exchanges: Vec<&Exchange> =
-            scenario.runs.iter().filter_map(|run| Some(&**run.exchanges.get(position)?)).collect();
+        let exchanges = Exchange::at(position, &scenario.runs);
         let finding = scenario.finding.as_ref().filter(|_| is_last);
         let mut seen =
             self.seen_next().unwrap_or_else(|| Exchange { operation: call.operation, ..Exchange::default() }.into());
@@ -121,20 +125,12 @@ impl<'a> ScenarioTest<'_, 'a> {
         } else if !exchanges.is_empty() && (200..300).contains(&shown) {
             builder.add_consequences(&mut self.block, &reply, call);
         }
-        let values: Option<Vec<&Value>> = exchanges.iter().map(|exchange| exchange.reply.as_ref()).collect();
-        let templates = &builder.known.templates;
-        let is_of_others = templates.operation_index.only_reads(call.operation)
-            && !templates.listings.contains_key(&call.operation)
-            && call.after.iter().all(|&earlier| templates.is_login(earlier));
-        let expectation = match values {
-            _ if scenario.finding.is_some() => Some(Expectation {
+        let expectation = match scenario.finding {
+            Some(_) => Some(Expectation {
                 checks: finding.map(|it| it.checks.clone()).unwrap_or_default(),
                 demands: Vec::new(),
             }),
-            Some(values) if is_of_others && shows_changing_records(call, &exchanges) => {
-                Some(builder.catalog.of_changing_records((call.operation, seen.status), &values, !call.path.is_empty()))
-            }
-            values => values.map(|values| builder.catalog.particular((call.operation, seen.status), &values)),
+            None => builder.expectation(call, &exchanges),
         };
         match expectation {
             Some(mut expectation) => {

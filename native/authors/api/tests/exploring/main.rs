@@ -2,6 +2,7 @@
 
 mod behaviours;
 mod failing_servers;
+mod field_checks;
 mod findings;
 mod frameworks;
 mod next_run;
