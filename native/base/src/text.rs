@@ -17,6 +17,11 @@ macro_rules! pattern {
     }};
 }
 
+/// The name of an exception's class, with its package.
+pub fn exception_name() -> &'static Regex {
+    pattern!(r"\b(?:[a-z]\w*\.){2,}[A-Z][\w$]*(?:Exception|Error)\b")
+}
+
 /// The first `letters` of the text, with an ellipsis if it was longer. Mask it first: half of a secret is not
 /// recognised.
 pub fn shortened(text: &str, letters: usize) -> String {

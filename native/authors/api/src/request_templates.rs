@@ -136,6 +136,16 @@ impl RequestTemplates {
         Some(Call { actor: if is_by_maker { call.actor } else { delete.actor }, ..delete.clone() })
     }
 
+    /// Whether a thing was made, and neither the request nor the reply has the value that its delete needs.
+    pub fn cannot_delete(&self, made: &Exchange) -> bool {
+        let is_lacking = |link: &Link| {
+            link.operation == made.operation
+                && matches!(link.part, Part::Reply | Part::Sent)
+                && value_at(made.part(link.part), &link.keys).is_none_or(Value::is_null)
+        };
+        made.succeeded() && self.clean_ups.get(&made.operation).is_some_and(|it| it.links().into_iter().any(is_lacking))
+    }
+
     pub fn is_login(&self, operation: OperationId) -> bool {
         self.session.as_ref().is_some_and(|session| session.token.operation == operation)
     }

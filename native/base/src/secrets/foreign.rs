@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::search::{ValueSet, is_whole_word};
-use crate::pattern;
+use crate::text::exception_name;
 use crate::text::leaves;
 
 /// Shorter numbers are in messages for other reasons: a status, a line, a count.
@@ -61,7 +61,7 @@ impl ForeignData {
 
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
         // Somebody's record may hold a word such as `lang`, which tells nothing as part of an exception's name.
-        let exceptions = pattern!(r"\b(?:[a-z]\w*\.){2,}[A-Z][\w$]*(?:Exception|Error)\b").find_iter(text);
+        let exceptions = exception_name().find_iter(text);
         let names: Vec<Range<usize>> = exceptions.map(|name| name.range()).collect();
         let is_part_of_name = |found: &Range<usize>| {
             names.iter().any(|name| name.start <= found.start && found.end <= name.end && name != found)

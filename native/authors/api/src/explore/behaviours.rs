@@ -216,7 +216,7 @@ impl Explorer<'_> {
         let is_doubtful =
             exchange.is_unproven && templates.clean_ups.get(&exchange.operation).is_some_and(|it| !it.is_permitted);
         let is_as_usual = !step.is_set_up || exchange.status == templates.reached[&exchange.operation].sample.status;
-        if is_doubtful || !is_as_usual || exchange.is_refusal_in_body() {
+        if is_doubtful || templates.cannot_delete(exchange) || !is_as_usual || exchange.is_refusal_in_body() {
             return Outcome::Unfit;
         }
         if !step.expect.accepts(exchange.status) {

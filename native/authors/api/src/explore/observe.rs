@@ -198,6 +198,9 @@ impl Explorer<'_> {
     /// A thing without proof may be somebody else's. With the user's leave, the tests that delete it come to need that.
     fn may_delete_things_of(&mut self, exchanges: &[Arc<Exchange>]) -> bool {
         let templates = &mut self.known.templates;
+        if exchanges.iter().any(|made| templates.cannot_delete(made)) {
+            return false;
+        }
         exchanges.iter().filter(|made| made.is_unproven).all(|made| {
             let Some(delete) = templates.clean_ups.get_mut(&made.operation) else { return true };
             let ownership = &self.settings.ownership;

@@ -6,10 +6,10 @@ use antigen_base::Result;
 
 use super::Explorer;
 use super::search::{BodyForm, Search};
-use crate::call::{Call, OperationId};
+use crate::call::{Call, Change, Expr, OperationId};
 use crate::request::Style;
 use crate::run::Exchange;
-use crate::value::nodes;
+use crate::value::{Key, nodes, value_at};
 
 const MAX_TESTED_VARIANTS: usize = 8;
 
@@ -75,6 +75,14 @@ impl Explorer<'_> {
             return Ok(None);
         };
         self.finish(&call_result)?;
-        Ok(Some((call, call_result.exchange)))
+        if !self.known.templates.cannot_delete(&call_result.exchange) {
+            return Ok(Some((call, call_result.exchange)));
+        }
+        // The field by which the thing is deleted may be among those that this form lacks.
+        let usual = template.body.iter().flat_map(Expr::members).map(|(key, value)| (vec![Key::name(key)], value));
+        let lacking = usual.filter(|(keys, _)| value_at(&call_result.exchange.sent, keys).is_none());
+        let call = call.changed(&Vec::from_iter(lacking.map(|(keys, it)| Change { keys, value: Some(it.clone()) })));
+        let made = self.try_once(&call)?.exchange;
+        Ok((made.succeeded() && !self.known.templates.cannot_delete(&made)).then_some((call, made)))
     }
 }

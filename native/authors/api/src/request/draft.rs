@@ -508,6 +508,8 @@ impl Pass<'_, '_> {
         let link = linker.for_key(&self.with_holder(key), shape, self.draft.path, depth);
         self.draft.offered.entry(key.to_owned()).and_modify(|it| it.may_be_id = is_id && link.is_none());
         let rank = match self.draft.repairs.get(key) {
+            // What a refusal says of an upload is about its content.
+            Some(Repair::Use(_)) if shape.format() == Some("binary") => 1,
             // A server knows its own choices better than its spec does, but a word is never a number.
             Some(Repair::Use(value))
                 if !linker.holds_secret(value) && (linker.fits(value, shape) || !shape.allowed_values().is_empty()) =>

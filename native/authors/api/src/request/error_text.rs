@@ -11,9 +11,10 @@ const LOCATORS: &str =
     "loc path field fieldname attr param parameter property propertypath pointer instancepath source";
 
 /// The words of an error body, less the parts that only repeat the request or frame the message.
-pub fn wording(reply: &Value) -> String {
+pub fn wording(reply: &Value, sent: &Value) -> String {
+    let wording = |inner: &Value| wording(inner, sent);
     let member = |(key, value): (&String, &Value)| match value {
-        _ if words::among(key, "input request_body") => None,
+        _ if value == sent && (sent.is_object() || sent.is_array()) || words::among(key, "input request_body") => None,
         Value::String(_) if words::among(key, "url instance path timestamp type location code") => None,
         _ if field_in(key, value).is_some() => None,
         Value::Array(items) if items.iter().all(Value::is_string) && !words::among(key, "errors message details") => {

@@ -13,7 +13,7 @@ use crate::call::{Call, Expr, Link, OperationId, Part, Unique};
 use crate::pool::{IDENTIFIERS, names_kind};
 use crate::request_templates::RequestTemplate;
 use crate::run::Exchange;
-use crate::value::{Key, lists_in, value_at};
+use crate::value::{Key, last_name, lists_in, value_at};
 use crate::words;
 
 const MAX_THINGS: usize = 3;
@@ -198,7 +198,8 @@ impl Linker<'_> {
                 return is_lasting(text).then(|| Expr::text(text));
             }
             let is_name = |(key, it): &(&String, &Value)| {
-                words::among(key, "name slug key code value label") && it.as_str().is_some_and(is_lasting)
+                let is_id = *key == last_name(&link.keys);
+                (is_id || words::among(key, "name slug key code value label")) && it.as_str().is_some_and(is_lasting)
             };
             let (key, name) = entry.as_object()?.iter().find(is_name)?;
             let mut keys = link.keys.clone();

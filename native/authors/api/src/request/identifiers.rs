@@ -4,6 +4,7 @@ use antigen_base::Secrets;
 use antigen_openapi::{JsonType, Shape};
 use serde_json::Value;
 
+use super::field_names::is_descriptive;
 use crate::call::{Expr, Link, Part};
 use crate::pool::IDENTIFIERS;
 use crate::request_templates::{RequestTemplate, RequestTemplates};
@@ -72,6 +73,7 @@ pub fn identifiers(
             // A member is known by the id of the user who was added.
             [] if part == Part::Sent && ending == "id" && is_added_thing(templates, source, keys) => Some(CHOSEN_RANK),
             [] if usual.is_none() && is_maker && is_chosen_id(source, keys, value) => Some(CHOSEN_RANK),
+            [] if part == Part::Reply && is_maker && is_only_name(source, keys, value) => Some(UNNAMED_RANK),
             [] if usual.is_none() && is_second_id() => Some(UNNAMED_RANK),
             [] => usual
                 .map(|rank| rank + 4)
@@ -174,10 +176,21 @@ fn is_added_thing(templates: &RequestTemplates, source: &RequestTemplate, keys: 
 
 /// Whether a field such as `serialId` gives back a random value that the create was sent.
 fn is_chosen_id(source: &RequestTemplate, keys: &[Key], value: &Value) -> bool {
+    words::ends_in(last_name(keys), "id") && is_chosen(source, keys, value)
+}
+
+/// A thing that has no id of a usual name is known by some value that it was made with.
+fn is_only_name(source: &RequestTemplate, keys: &[Key], value: &Value) -> bool {
+    let is_id = |key: &str| IDENTIFIERS.contains(&key) || words::ends_in(key, "id");
+    is_chosen(source, keys, value)
+        && !is_descriptive(last_name(keys))
+        && !Secrets::is_sensitive_name(last_name(keys))
+        && !leaves(source.sample.part(Part::Reply), 2).iter().any(|(other, _)| is_id(last_name(other)))
+}
+
+fn is_chosen(source: &RequestTemplate, keys: &[Key], value: &Value) -> bool {
     let sent = source.call.body.as_ref().and_then(|body| body.at(keys));
-    words::ends_in(last_name(keys), "id")
-        && sent.is_some_and(|it| matches!(it, Expr::Unique(_)))
-        && value_at(&source.sample.sent, keys) == Some(value)
+    sent.is_some_and(|it| matches!(it, Expr::Unique(_))) && value_at(&source.sample.sent, keys) == Some(value)
 }
 
 /// Whether the server made a value up for the new thing, going by its look.

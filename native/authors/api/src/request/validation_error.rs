@@ -56,7 +56,7 @@ pub struct ValidationError(String);
 
 impl ValidationError {
     pub fn of(refusal: &Exchange) -> Self {
-        let text = refusal.reply.as_ref().map_or_else(|| refusal.text.clone(), wording);
+        let text = refusal.reply.as_ref().map_or_else(|| refusal.text.clone(), |it| wording(it, &refusal.sent));
         // After its first line, a crash has a stack or a query, which names fields that are not at fault.
         let is_crash = refusal.status >= 500 && refusal.reply.is_some();
         let first = text.lines().find(|line| line.split_whitespace().count() > 2).filter(|_| is_crash);
@@ -66,7 +66,7 @@ impl ValidationError {
         // In print, Pydantic has each field on a line of its own, and the request after the message.
         let text = pattern!(r"(?m)^([\w.]+)\n +(.*?)(?: [\[(]type=.*)?$").replace_all(&text, "$1: $2");
         // The package of an exception's class is named after things that are not at fault.
-        let text = pattern!(r"\b(?:[a-z]\w*\.){2,}[A-Z][\w$]*(?:Exception|Error)\b").replace_all(&text, "");
+        let text = antigen_base::text::exception_name().replace_all(&text, "");
         Self(text[..text.floor_char_boundary(MAX_BYTES)].replace("; ", "\n").replace(". \"", ".\n\""))
     }
 

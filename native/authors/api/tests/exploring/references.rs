@@ -736,3 +736,48 @@ fn a_thing_is_linked_to_a_second_one_of_its_kind() {
     assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
     assert!(!written.suite.contains(r#".with("id", 2)"#), "{}", written.suite);
 }
+
+#[test]
+fn a_thing_with_no_usual_id_is_known_by_the_value_that_it_was_made_with() {
+    let mock = Mock::start(Vec::new(), |molds: &mut Vec<Value>, call| match call.route() {
+        ("POST", _) if !call.body["handle"].is_string() => bad(),
+        ("POST", _) => {
+            molds.push(call.body.clone());
+            (200, call.body.clone())
+        }
+        (method, path) => match molds.iter().position(|it| it["handle"] == path[1]) {
+            Some(at) if method == "DELETE" => (200, molds.remove(at)),
+            Some(at) => (200, molds[at].clone()),
+            None => missing(),
+        },
+    });
+    let mold = json!({"handle!": ""});
+    let operations = json!({
+        "POST /molds": {"in": mold, "200": mold},
+        "GET /molds/{mold_id}": {"id": "", "200": mold},
+        "DELETE /molds/{mold_id}": {"id": "", "200": mold},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+    assert_eq!(*mock.state.lock().unwrap(), [Value::Null; 0]);
+}
+
+#[test]
+fn a_parent_that_is_read_only_gives_way_to_the_next_that_is_listed() {
+    let mock = Mock::start(Vec::new(), |entries, call| match call.route() {
+        ("GET", _) => (200, json!([{"id": "sample"}, {"id": "local"}])),
+        (_, path) if path[1] == "local" => store(entries, call, "id"),
+        (_, path) if path[1] == "sample" => (403, json!({"error": "read only"})),
+        _ => missing(),
+    });
+    let operations = json!({
+        "GET /shelves": {"200": [{"id": ""}]},
+        "POST /shelves/{id}/entries": {"id": "", "in": {"name!": ""}, "201": {"id": 1}},
+    });
+
+    let written = write(&spec(&operations), Api { disposable: true, ..mock.api() });
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+}

@@ -580,3 +580,38 @@ fn a_list_whose_things_are_not_found_is_not_taken_for_a_missing_operation() {
 
     assert!(written.unreached[0].remedy.starts_with("Give something that exists"), "{:?}", written.unreached);
 }
+
+#[test]
+fn a_refusal_that_repeats_the_whole_body_blames_only_the_field_that_it_names() {
+    let mock = Mock::start(Vec::new(), |hosts, call| match (&call.body["scheme"], &call.body["port"]) {
+        (scheme, port) if scheme == "gopher" && port.is_u64() => store(hosts, call, "id"),
+        _ => {
+            let detail = json!([{"loc": ["body", "scheme"], "msg": "It must be one of the following gopher, finger"}]);
+            (422, json!({"detail": detail, "echo": call.body}))
+        }
+    });
+    let operations = json!({"POST /hosts": {"in": {"name!": "", "port!": 1, "scheme!": ""}, "201": {"id": 1}}});
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+    assert_eq!(written.suite.matches(r#""name", "gopher""#).count(), 0, "{}", written.suite);
+}
+
+#[test]
+fn a_refusal_that_misses_if_match_gets_the_etag_whatever_its_status() {
+    let mock = Mock::start(Vec::new(), |pots, call| match call.method.as_str() {
+        "POST" => store(pots, call, "id"),
+        "PATCH" if !call.headers.contains_key("if-match") => refuse("If-Match header is required"),
+        _ => find(pots, "id", &call.path[1]).map_or_else(missing, |pot| (200, pot)),
+    });
+    let operations = json!({
+        "POST /pots": {"in": {"name!": ""}, "201": {"id": 1}},
+        "GET /pots/{id}": {"200": {"id": 1}},
+        "PATCH /pots/{id}": {"in": {"name": ""}, "200": {"id": 1}},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert!(written.test("updatesPot").contains("CURRENT_ETAG"), "{}", written.test("updatesPot"));
+}

@@ -1,5 +1,6 @@
 //! Changes a draft as the server's refusal asks.
 
+use antigen_base::pattern;
 use antigen_openapi::Location;
 
 use super::{Destination, Draft, MAX_DEPTH, MAX_OPTIONAL_DEPTH, Offer, Pair, Repair};
@@ -18,8 +19,11 @@ impl Offer {
 impl Draft<'_> {
     /// Changes the keys that a refusal names. False where it names none that can be changed.
     pub fn repair(&mut self, refusal: &Exchange) -> bool {
-        if refusal.status == 428 {
-            return !std::mem::replace(&mut self.needs_etag, true);
+        let misses_etag = refusal.status == 428 || pattern!(r"(?i)if[-_]match").is_match(&refusal.text);
+        if misses_etag && !std::mem::replace(&mut self.needs_etag, true) {
+            return true;
+        } else if refusal.status == 428 {
+            return false;
         }
         let has_fraction = || leaves(&refusal.sent, MAX_DEPTH).iter().any(|(_, value)| value.is_f64());
         if refusal.status == 500 && has_fraction() && !std::mem::replace(&mut self.has_whole_numbers, true) {
