@@ -46,6 +46,7 @@ pub async fn read(context: &Context, settings: &Settings) -> Result<Option<Arc<S
             fetching.await.map_err(|cause| Error::unavailable(format!("Cannot fetch the spec: {cause}")))??
         }
     };
+    context.secrets.note_public(spec.constants());
     let shown = if context.global.verbose { usize::MAX } else { MAX_WARNINGS };
     spec.warnings.iter().take(shown).for_each(|warning| context.events.warning(warning));
     if spec.warnings.len() > shown {

@@ -143,6 +143,11 @@ impl Spec {
         self.schemas.iter().any(|schema| schema.write_only)
     }
 
+    /// The texts of all its enums and constants.
+    pub fn constants(&self) -> impl Iterator<Item = &str> {
+        self.schemas.iter().flat_map(|schema| &schema.allowed).filter_map(|value| value.as_str())
+    }
+
     pub fn shape(&self, schema: Option<SchemaId>) -> Shape<'_> {
         Shape::of(&self.schemas, schema)
     }

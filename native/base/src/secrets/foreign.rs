@@ -95,7 +95,7 @@ impl ForeignData {
         }
     }
 
-    fn add_own(&mut self, text: String) {
+    pub fn add_own(&mut self, text: String) {
         if self.foreign.remove(&text) {
             self.searchable.remove(&text);
         }

@@ -138,6 +138,12 @@ impl Secrets {
         self.write().foreign.note(exchange);
     }
 
+    /// These texts are nobody's data, whichever record holds them.
+    pub fn note_public<'t>(&self, texts: impl Iterator<Item = &'t str>) {
+        let foreign = &mut self.write().foreign;
+        texts.for_each(|text| foreign.add_own(text.to_owned()));
+    }
+
     /// Whether a string or a number was seen only in records that the run did not make.
     pub fn is_foreign(&self, value: &Value) -> bool {
         let foreign = &self.read().foreign;

@@ -232,6 +232,16 @@ fn only_the_records_that_the_run_did_not_make_are_hidden() {
 }
 
 #[test]
+fn a_constant_of_the_spec_is_nobodys_data() {
+    let (secrets, reply) = (Secrets::default(), json!([{"id": 1, "status": "failed", "note": "costly"}]));
+    let sent = &Value::Null;
+    secrets.note_public(["failed"].into_iter());
+    secrets.note_data(&DataExchange { is_write: false, path: "/a", template: "/a", sent, status: 200, reply: &reply });
+
+    assert_eq!(secrets.hide_foreign("1 expectation failed: costly"), "1 expectation failed: [hidden]");
+}
+
+#[test]
 fn a_word_of_a_record_stays_in_the_name_of_an_exception() {
     let (secrets, reply) = (Secrets::default(), json!([{"id": 1, "field": "lang"}]));
     let sent = &Value::Null;
