@@ -117,6 +117,14 @@ impl TestPlan {
         self.steps.last().is_some_and(|last| last.assertions.iter().any(|it| matches!(it.test, Test::ConsistsOf(_))))
     }
 
+    /// Whether it only makes things and is then refused. Like any refusal, it has no values to tell apart.
+    pub fn is_plain_refusal(&self, templates: &RequestTemplates) -> bool {
+        let is_usual = |id| templates.creates(id) || templates.operation_index.only_reads(id);
+        let is_plain =
+            |step: &Step| if step.is_set_up { is_usual(step.call.operation) } else { !step.expect.accepts(200) };
+        self.steps.iter().all(|step| is_plain(step) && step.assertions.is_empty())
+    }
+
     #[must_use]
     pub fn suspecting(self, kind: FindingKind, problem: &str) -> Self {
         Self { suspicion: Some((kind, problem.to_owned())), ..self }

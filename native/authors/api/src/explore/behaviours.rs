@@ -171,7 +171,11 @@ impl Explorer<'_> {
         self.show_progress("testing the behaviour of", plan.operation);
         let first = if self.is_late() { Outcome::Unfit } else { self.run_plan(plan)? };
         let is_worth_repeating = first == Outcome::Holds || first != Outcome::Unfit && plan.suspicion.is_some();
-        let rounds = if plan.is_guess || first != Outcome::Holds { ROUNDS_FOR_A_GUESS } else { ROUNDS };
+        let rounds = match first {
+            Outcome::Holds if plan.is_plain_refusal(&self.known.templates) => 1,
+            Outcome::Holds if !plan.is_guess => ROUNDS,
+            _ => ROUNDS_FOR_A_GUESS,
+        };
         for _ in (1..rounds).filter(|_| is_worth_repeating) {
             if self.run_plan(plan)? != first {
                 return Ok(Outcome::Unfit);

@@ -7,7 +7,7 @@ use antigen_base::Result;
 use serde_json::Value;
 
 use super::{CallResult, Explorer, Obstacle};
-use crate::call::{Call, Part};
+use crate::call::{Call, Change, Expr, MIN_RANDOM, Part};
 use crate::run::{Exchange, Run};
 use crate::scenario::{ExpectedEffect, FollowUp, Purpose, Scenario};
 use crate::value::{is_scalar, last_name, nodes, value_at};
@@ -156,7 +156,8 @@ impl Explorer<'_> {
         let is_steady = is_steady && self.may_delete_things_of(&call_result.run.exchanges);
         let works = is_steady
             && scenario.purpose.is_met_by(&call_result.exchange, self.operation(scenario.call.operation))
-            && self.does_its_job(scenario, &call_result);
+            && self.does_its_job(scenario, &call_result)
+            && self.may_repeat_short_texts(scenario, &call_result)?;
         if works
             && self.settings.live
             && scenario.purpose == Purpose::Succeeds
@@ -213,6 +214,28 @@ impl Explorer<'_> {
             }
             delete.is_permitted
         })
+    }
+
+    /// A short random text comes up again sooner or later, so a test sends none where the server wants it unique.
+    fn may_repeat_short_texts(
+        &mut self,
+        scenario: &Scenario,
+        CallResult { exchange, run, .. }: &CallResult,
+    ) -> Result<bool> {
+        let again = |change: &Change| {
+            let is_short = matches!(&change.value, Some(Expr::Unique(text)) if text.length < MIN_RANDOM);
+            let sent = value_at(&exchange.sent, &change.keys).filter(|_| is_short)?;
+            Some(Change { keys: change.keys.clone(), value: Some(Expr::of(sent)) })
+        };
+        let repeated: Vec<Change> = scenario.changes.iter().filter_map(again).collect();
+        let is_new_test = self.settings.live && scenario.runs.is_empty() && exchange.succeeded();
+        if repeated.is_empty() || !is_new_test || !self.known.templates.creates(scenario.call.operation) {
+            return Ok(true);
+        }
+        let mut twice = run.clone();
+        let answer = self.server.send(&scenario.call.changed(&repeated), &mut twice, &self.known.templates)?;
+        self.delete_things_from(&twice, run.exchanges.len())?;
+        Ok(answer.succeeded() || answer.was_withheld())
     }
 
     fn does_its_job(&self, scenario: &Scenario, CallResult { exchange, run, .. }: &CallResult) -> bool {

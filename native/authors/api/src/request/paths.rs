@@ -1,5 +1,6 @@
 //! Fills in the parameters of a path.
 
+use antigen_base::Secrets;
 use antigen_openapi::{JsonType, Location, Shape, parameter_names};
 use serde_json::Value;
 
@@ -333,11 +334,28 @@ impl<'a> Linker<'a> {
             let above = self.reached(above.into_iter().flat_map(|it| operation_index.at(it)).copied()).into_iter();
             links.extend(above.filter(is_maker).flat_map(|maker| ranked(maker, name, LISTED_RANK - 1)));
         }
+        links.extend(self.tokens_of_own_things(name).into_iter().map(|link| (NOUN_RANK, link)));
         // A text, unlike a small number, does not fit by chance.
         let is_text = |it: &&PathValue| it.link.owned && !self.is_number(&Expr::Link(it.link.clone()));
         let bland = templates.path_values.anywhere(name).filter(|_| links.is_empty() && self.searches_deeply);
         links.extend(bland.filter(is_text).map(|it| (NAMESAKE_RANK, it.link.clone())));
         links
+    }
+
+    /// `/albums/shared/{token}` takes the `shareToken` of an album. The pool holds no value of such a name.
+    fn tokens_of_own_things(&self, name: &str) -> Vec<Link> {
+        let (templates, ending) = (self.templates, words::split(name).pop().unwrap_or_default());
+        let nouns =
+            if Secrets::is_sensitive_name(name) { words::path_nouns(&self.operation().path) } else { Vec::new() };
+        let makers = nouns.iter().flat_map(|noun| templates.makers_of(noun, self.id));
+        let tokens = |maker: &RequestTemplate| {
+            let operation = maker.call.operation;
+            let shown = leaves(maker.sample.part(Part::Reply), 2).into_iter().map(|(keys, _)| keys);
+            let link = |keys| Link { operation, part: Part::Reply, keys, owned: true, is_second: false };
+            shown.filter(|keys| words::ends_in(last_name(keys), &ending)).map(link).collect::<Vec<_>>()
+        };
+        let is_own = |id| templates.creates(id) && templates.makes_own(id) && !templates.is_login(id);
+        makers.filter(|maker| is_own(maker.call.operation)).flat_map(tokens).collect()
     }
 
     /// Whether a parameter's name says nothing of what it names.

@@ -781,3 +781,25 @@ fn a_parent_that_is_read_only_gives_way_to_the_next_that_is_listed() {
 
     assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
 }
+
+#[test]
+fn a_public_address_takes_the_token_of_a_new_thing() {
+    let mock = Mock::start(Vec::new(), |albums, call| match call.route() {
+        ("POST", _) => {
+            let (status, mut album) = store(albums, call, "id");
+            album["share_token"] = format!("kq7zt{}wv3", album["id"]).into();
+            (status, album)
+        }
+        (_, path) if path[2].starts_with("kq7zt") => (200, json!({"photos": 0})),
+        _ => missing(),
+    });
+    let operations = json!({
+        "POST /albums": {"in": {"name!": ""}, "201": {"id": 1, "share_token": ""}},
+        "GET /album/s/{token}/summary": {"id": "", "200": {"photos": 1}},
+    });
+
+    let written = write(&spec(&operations), mock.api());
+
+    assert_eq!(unreached(&written), [""; 0], "{:?}", written.unreached);
+    assert!(!written.suite.contains("kq7zt"), "{}", written.suite);
+}

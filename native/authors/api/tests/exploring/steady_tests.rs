@@ -112,3 +112,18 @@ fn the_latest_entry_of_a_log_need_not_have_what_the_spec_lets_be_null() {
     assert!(written.test("getsEvent").contains(r#"matchesSchema("Event")"#), "{}", written.suite);
     assert!(!written.test("getsEvent").contains("note") && !written.suite.contains("WithNote"), "{}", written.suite);
 }
+
+#[test]
+fn a_text_of_one_letter_is_sent_only_where_it_need_not_be_unique() {
+    for is_unique in [true, false] {
+        let mock = Mock::start(Vec::new(), move |tags: &mut Vec<Value>, call| match &call.body["text"] {
+            text if is_unique && tags.iter().any(|it| it["text"] == *text) => (409, json!({"error": "taken"})),
+            _ => store(tags, call, "id"),
+        });
+        let text = json!({"type": "string", "minLength": 1});
+
+        let written = write(&spec(&json!({"POST /tags": {"in": {"text!": text}, "201": {"id": 1}}})), mock.api());
+
+        assert_eq!(written.suite.contains("createsTagAtLowerLimits"), !is_unique, "{}", written.suite);
+    }
+}
