@@ -159,7 +159,7 @@ fn check_script(name: &str, options: &[&str], file: &str, kept: &[&str], shown: 
 #[test]
 fn a_model_adds_tests_to_a_draft_in_python() {
     let kept = ["pytestmark = pytest.mark.api", "from .steps import create_note", "skip(reason=\"Suspected bug: "];
-    let shown = ["create_note(api: Api)", "Schemas, by name: Error400, Note", "at `assert found.status_code == 418`"];
+    let shown = ["create_note(api: Api)", "Schemas, by name: ErrorReply, Note", "at `assert found.status_code == 418`"];
     check_script("python", &[], "test_note_flow.py", &kept, &shown);
 }
 

@@ -21,10 +21,12 @@ impl Builder<'_> {
     pub(super) fn form_of(&self, reply: &Reply, expectation: &Expectation) -> Vec<Statement> {
         let subject = match reply.seen.status {
             // Errors of several statuses may share the schema, so it is named after a field.
-            300.. => match reply.seen.reply.as_ref().and_then(|it| it.as_object()?.keys().next()) {
-                Some(field) => format!("error with {field}"),
-                None => "error reply".to_owned(),
-            },
+            300.. => {
+                match reply.seen.reply.as_ref().and_then(|it| it.as_object()?.keys().find(|key| *key != "error")) {
+                    Some(field) => format!("error with {field}"),
+                    None => "error reply".to_owned(),
+                }
+            }
             _ => format!("{} reply", naming::command(self.operation(reply.seen.operation))),
         };
         self.form(&reply.body, reply.seen.reply.as_ref(), expectation, &subject)

@@ -91,6 +91,6 @@ fn the_schema_that_errors_of_two_statuses_share_is_named_after_neither() {
     let written = write(&spec(&operations), mock.api());
 
     for test in ["cannotGetUnknownPot", "refusesToCreatePotWithoutName"] {
-        assert!(written.test(test).contains(r#"matchesSchema("ErrorWithError")"#), "{}", written.test(test));
+        assert!(written.test(test).contains(r#"matchesSchema("ErrorReply")"#), "{}", written.test(test));
     }
 }
