@@ -344,9 +344,11 @@ impl<'a> Linker<'a> {
 
     /// `/albums/shared/{token}` takes the `shareToken` of an album. The pool holds no value of such a name.
     fn tokens_of_own_things(&self, name: &str) -> Vec<Link> {
+        if !Secrets::is_sensitive_name(name) {
+            return Vec::new();
+        }
         let (templates, ending) = (self.templates, words::split(name).pop().unwrap_or_default());
-        let nouns =
-            if Secrets::is_sensitive_name(name) { words::path_nouns(&self.operation().path) } else { Vec::new() };
+        let nouns = words::path_nouns(&self.operation().path);
         let makers = nouns.iter().flat_map(|noun| templates.makers_of(noun, self.id));
         let tokens = |maker: &RequestTemplate| {
             let operation = maker.call.operation;

@@ -53,9 +53,11 @@ impl Builder<'_> {
             return Vec::new();
         }
         let new = checked.add_filled(exchanges);
+        if new.is_empty() {
+            return Vec::new();
+        }
         let replies: Vec<&Value> = exchanges.iter().filter_map(|it| it.reply.as_ref()).collect();
-        let mut demands =
-            if new.is_empty() { Vec::new() } else { self.catalog.particular((id, status), &replies).demands };
+        let mut demands = self.catalog.particular((id, status), &replies).demands;
         demands.retain(|(_, path)| path.keys().is_some_and(|keys| new.contains(&keys)));
         self.form_of(reply, &Expectation { checks: Vec::new(), demands })
     }

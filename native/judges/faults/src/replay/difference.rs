@@ -34,15 +34,17 @@ pub fn tree_of(request: &Request) -> Value {
     let headers =
         request.headers.iter().map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes())));
     let form = |bytes| group(url::form_urlencoded::parse(bytes).map(|(name, value)| (name.into_owned(), value)));
-    let content = |text: &str| serde_json::from_str(text).unwrap_or_else(|_| json!(text));
+    let content =
+        |bytes: &[u8]| serde_json::from_slice(bytes).unwrap_or_else(|_| json!(String::from_utf8_lossy(bytes)));
     let body = match parts_of(request).filter(|parts| !parts.is_empty()) {
         Some(parts) => group(parts.into_iter().map(|part| {
             // A random text of digits and an `e` would pass for a number.
-            let value = if part.text.starts_with(['{', '[']) { content(&part.text) } else { json!(part.text) };
+            let value =
+                if part.text.starts_with(['{', '[']) { content(part.text.as_bytes()) } else { json!(part.text) };
             (part.name, json!([part.file_name, value]))
         })),
         None if is_form(&request.headers) => form(&request.body),
-        None => content(&String::from_utf8_lossy(&request.body)),
+        None => content(&request.body),
     };
     let query = form(request.query.as_deref().unwrap_or_default().as_bytes());
     json!({ "origin": request.origin, "path": path, "query": query, "headers": group(headers), "body": body })
